@@ -1,0 +1,42 @@
+"""Splits as values: which rows train and which rows test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from evalreport.metrics.predicted import Array
+from evalreport.study.hashing import digest
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Positions in the dataset, in the splitter's order."""
+
+    train: Array
+    test: Array
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.train, self.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """One dataset's splits, fold by fold and then repeat by repeat, shared by all its models.
+
+    `kind` is what decides the statistics: in `kfold` every row is tested once in each repeat, in
+    `time` each fold trains on the past, and `holdout` is one split.
+    """
+
+    kind: Literal["kfold", "holdout", "time"]
+    splits: tuple[Split, ...]
+    repeats: int = 1
+    description: str = ""
+
+    @property
+    def folds(self) -> int:
+        return len(self.splits) // self.repeats
+
+    @property
+    def first_repeat(self) -> tuple[Split, ...]:
+        return self.splits[: self.folds]

@@ -1,0 +1,23 @@
+"""What every part of results.json shares."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+Task = Literal["classification", "regression"]
+BASELINE = "baseline"
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+# Strict JSON has no NaN or infinity, so they become null on the way in.
+Number = Annotated[float | None, AfterValidator(_finite)]
+
+
+class Record(BaseModel):
+    """A frozen value. Schemas are built on first use, which keeps start-up short."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)

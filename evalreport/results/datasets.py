@@ -1,0 +1,99 @@
+"""A dataset, how it was split, and how its models did."""
+
+from typing import Literal
+
+from evalreport.results.base import Number, Record, Task
+from evalreport.results.models import Histogram, ModelResult
+from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score
+
+
+class ColumnSummary(Record):
+    name: str
+    kind: Literal["number", "category"]
+    missing: int
+    distinct: int
+    mean: Number = None
+    std: Number = None
+
+
+class Correlations(Record):
+    """Pearson's r, as values[feature][target]; past two classes, each class against the rest.
+
+    A category enters as 0 or 1 for one of its values. Only the strongest of `total` are kept.
+    """
+
+    features: list[str]
+    targets: list[str]
+    values: list[list[Number]]
+    total: int
+
+
+class DataSummary(Record):
+    columns: list[ColumnSummary]
+    class_counts: list[int] | None = None
+    target_histogram: Histogram | None = None
+    correlations: Correlations | None = None
+    rows_without_target: int = 0
+
+
+class SplitSummary(Record):
+    """Sizes are in rows, one for each split. Splits run fold by fold, then repeat by repeat."""
+
+    method: Literal["kfold", "holdout", "time", "column", "all"]
+    description: str
+    folds: int
+    repeats: int
+    train_sizes: list[int]
+    test_sizes: list[int]
+    final_test_size: int | None = None
+
+
+class Finding(Record):
+    code: str
+    severity: Literal["warning", "note"]
+    model: str | None = None
+    message: str
+
+
+class DatasetResult(Record):
+    """`models` is in the study's order, with the baseline last."""
+
+    title: str = ""
+    description: str | None = None
+    source: str | None = None
+    license: str | None = None
+    citation: str | None = None
+    origin: str
+    rows: int
+    target: str
+    task: Task
+    classes: list[str] | None
+    positive: str | None
+    primary_metric: str
+    confidence: float
+    data_hash: str
+    splits_hash: str
+    metrics: dict[str, MetricInfo]
+    methods: dict[str, MethodInfo]
+    split: SplitSummary
+    data: DataSummary
+    conclusion: Conclusion = Conclusion()
+    models: dict[str, ModelResult]
+    comparisons: list[Comparison]
+    findings: list[Finding] = []
+
+    def primary(self, model: str) -> Score:
+        """A model's primary score, which is empty if the model failed."""
+        return self.models[model].metrics.get(self.primary_metric, Score())
+
+    def ranked(self) -> list[str]:
+        """Models that have a primary score, best first; ties keep the study's order."""
+        sign = -1 if self.metrics[self.primary_metric].higher_is_better else 1
+        values = {name: self.primary(name).value for name in self.models}
+        scored = {name: sign * value for name, value in values.items() if value is not None}
+        return sorted(scored, key=scored.__getitem__)
+
+    def leaderboard(self) -> list[str]:
+        """Every model: the ranked ones, then those with no primary score."""
+        ranked = self.ranked()
+        return ranked + [name for name in self.models if name not in ranked]

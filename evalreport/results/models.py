@@ -1,0 +1,144 @@
+"""Everything on a model's card."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from evalreport.results.base import Number, Record
+from evalreport.results.scores import Score
+
+Params = dict[str, JsonValue]
+
+
+class Card(Record):
+    """The authored sections, as Markdown."""
+
+    summary: str | None = None
+    intended_use: str | None = None
+    out_of_scope: str | None = None
+    limitations: str | None = None
+    ethics: str | None = None
+    owners: str | None = None
+    version: str | None = None
+    license: str | None = None
+
+
+class Step(Record):
+    """One stage of a pipeline, with the parameters that the study sets and the defaults it keeps."""
+
+    name: str
+    estimator: str
+    role: Literal["encoding", "transformer", "sampler", "estimator"]
+    params: Params = {}
+    defaults: Params = {}
+
+
+class ClassScores(Record):
+    label: str
+    precision: Number
+    recall: Number
+    f1: Number
+    support: int
+
+
+class ClassReport(Record):
+    """From the first repeat's test rows, so that each row counts once."""
+
+    classes: list[ClassScores]
+    macro: ClassScores
+    weighted: ClassScores
+    # confusion[actual][predicted], both in the order of the dataset's classes.
+    confusion: list[list[int]]
+
+
+class Histogram(Record):
+    edges: list[float]
+    counts: list[int]
+
+
+class Density(Record):
+    """Rows counted on a grid: each cell is (x bin, y bin, rows). Empty cells are left out."""
+
+    x_edges: list[float]
+    y_edges: list[float]
+    cells: list[tuple[int, int, int]]
+
+
+class Residuals(Record):
+    """From the first repeat's test rows. A residual is actual minus predicted."""
+
+    predicted_by_actual: Density
+    residual_by_predicted: Density
+    histogram: Histogram
+
+
+class LearningCurve(Record):
+    """The primary metric by training rows. Times are mean seconds for one split.
+
+    A size that could not be fitted has nulls, and its reason in `errors`.
+    """
+
+    sizes: list[int]
+    train: list[Number]
+    test: list[Number]
+    test_low: list[Number]
+    test_high: list[Number]
+    fit_time: list[Number]
+    predict_time: list[Number]
+    errors: list[str | None]
+
+
+class Candidate(Record):
+    """`score` and `spread` are the mean and standard deviation over all inner folds."""
+
+    params: Params
+    score: Number
+    spread: Number
+    rank: int | None
+    wins: int
+    fit_time: Number
+    fit_time_spread: Number
+    predict_time: Number
+    predict_time_spread: Number
+    error: str | None = None
+
+
+class Search(Record):
+    """`chosen` is each outer split's winner; `best_inner` is the mean of their inner scores."""
+
+    kind: Literal["grid", "random"]
+    metric: str
+    inner: str
+    candidates: list[Candidate]
+    chosen: list[Params]
+    recommended: Params
+    best_inner: Number
+    # The outer, honest score on the search's metric.
+    nested: Number = None
+
+
+class Timing(Record):
+    """Mean seconds for one split, without tuning; `total` covers every fit of the model."""
+
+    fit: float
+    predict: float
+    total: float
+    fits: int
+
+
+class ModelResult(Record):
+    title: str = ""
+    status: Literal["ok", "failed"]
+    error: str | None = None
+    card: Card = Card()
+    features: list[str] = []
+    pipeline: list[Step] = []
+    metrics: dict[str, Score] = {}
+    final_test: dict[str, Score] | None = None
+    class_report: ClassReport | None = None
+    residuals: Residuals | None = None
+    search: Search | None = None
+    learning_curve: LearningCurve | None = None
+    timing: Timing | None = None
+    # Plain facts that a reader of the card needs, such as what the baseline predicts.
+    notes: list[str] = []
