@@ -1,0 +1,77 @@
+"""A metric on one set of predictions, in a form that is quick to compute again on resamples.
+
+To resample, rows are gathered into units (single rows, blocks or groups), and each resample says
+how many times each unit counts.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from evalreport.errors import EvalreportError
+from evalreport.metrics.predicted import Array, Predicted
+
+
+class NotAvailable(EvalreportError):
+    """These predictions cannot give this metric. The message is a sentence that says why."""
+
+    @property
+    def reason(self) -> str:
+        return str(self)
+
+
+class Statistic(Protocol):
+    def value(self) -> float: ...
+
+    def resampled(self, units: Array, weights: Array) -> Array:
+        """A score for each row of `weights`, NaN where undefined. `units` has each row's unit."""
+
+
+@dataclass(frozen=True, eq=False)
+class OfMeans:
+    """A function of the means of some terms, each of which has a value for every row."""
+
+    terms: Sequence[Array]
+    finish: Callable[..., Array] = np.asarray
+
+    def value(self) -> float:
+        return float(self.finish(*(term.mean() for term in self.terms)))
+
+    def resampled(self, units: Array, weights: Array) -> Array:
+        count = weights.shape[1]
+        rows = weights @ np.bincount(units, minlength=count)
+        return self.finish(
+            *(weights @ np.bincount(units, term, count) / rows for term in self.terms)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class OfRows:
+    """Any function of how many times each row counts: the general case, and the slow one."""
+
+    rows: int
+    function: Callable[[Array], float]
+
+    def value(self) -> float:
+        return self.function(np.ones(self.rows, dtype=np.intp))
+
+    def resampled(self, units: Array, weights: Array) -> Array:
+        return np.array([self.function(each.astype(np.intp)[units]) for each in weights])
+
+
+def probabilities_of(predicted: Predicted) -> Array:
+    if predicted.probabilities is None:
+        raise NotAvailable("The model gives no probabilities.")
+    if not np.isfinite(predicted.probabilities).all():
+        raise NotAvailable("Some of the model's probabilities are missing or infinite.")
+    return predicted.probabilities
+
+
+def ranking_of(predicted: Predicted) -> Array:
+    if predicted.ranking is None:
+        raise NotAvailable("The model gives neither probabilities nor scores to rank rows by.")
+    if np.isnan(predicted.ranking).any():
+        raise NotAvailable("Some of the model's scores are missing.")
+    return predicted.ranking

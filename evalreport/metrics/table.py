@@ -1,0 +1,218 @@
+"""The table of metrics, and finding one by name."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalreport.errors import suggest
+from evalreport.metrics import counts, losses, ranking
+from evalreport.metrics.metric import Definition, Formula, Metric, Size
+from evalreport.metrics.predicted import Target
+from evalreport.metrics.statistic import NotAvailable
+
+__all__ = ["Metric", "NotAvailable", "canonical", "default_metrics", "known_names", "resolve"]
+
+
+def _share(title: str, formula: Formula, size: Size, **more: Any) -> Definition:
+    more = {"depends_on_classes": True} | more
+    return Definition(title=title, formula=formula, range=(0, 1), scale="share", size=size, **more)
+
+
+def _loss(title: str, formula: Formula, **more: Any) -> Definition:
+    more = {"higher_is_better": False, "range": (0, math.inf)} | more
+    return Definition(title=title, formula=formula, scale="positive", **more)
+
+
+def _explained(title: str, formula: Formula, **more: Any) -> Definition:
+    return Definition(title=title, formula=formula, range=(-math.inf, 1), **more)
+
+
+def _agreement(title: str, formula: Formula) -> Definition:
+    return Definition(
+        title=title,
+        formula=formula,
+        range=(-1, 1),
+        depends_on_classes=True,
+        size=counts.balanced_rows,
+    )
+
+
+def _averaged(title: str, per_class: counts.PerClass, average: counts.Average) -> Definition:
+    if average in ("macro", "weighted"):
+        title = f"{title} ({average})"
+    return _share(title, counts.averaged(per_class, average), counts.size_of(per_class, average))
+
+
+def _auc(title: str, *, calibrated: bool = True, **how: bool) -> Definition:
+    return _share(
+        title,
+        ranking.auc(calibrated=calibrated, **how),
+        counts.all_rows if how.get("weighted") else counts.balanced_rows,
+        needs="probabilities" if calibrated else "scores",
+        kind="auc",
+    )
+
+
+_ACCURACY = _share(
+    "Accuracy", counts.accuracy, counts.all_rows, kind="accuracy", depends_on_classes=False
+)
+_PER_CLASS: dict[str, tuple[str, counts.PerClass]] = {
+    "precision": ("Precision", counts.precision),
+    "recall": ("Recall", counts.recall),
+    "f1": ("F1", counts.f1),
+    "jaccard": ("Jaccard index", counts.jaccard),
+}
+_AVERAGES: tuple[counts.Average, ...] = ("macro", "weighted")
+_BRIER = _loss("Brier score", losses.mean(losses.brier), needs="probabilities", range=(0, 1))
+_AUCS = {
+    "roc_auc_ovr": _auc("ROC AUC (one against the rest)"),
+    "roc_auc_ovo": _auc("ROC AUC (pairwise)", pairwise=True),
+    "roc_auc_ovr_weighted": _auc("ROC AUC (one against the rest, weighted)", weighted=True),
+    "roc_auc_ovo_weighted": _auc("ROC AUC (pairwise, weighted)", pairwise=True, weighted=True),
+}
+
+_CLASSIFICATION: dict[str, Definition] = {
+    "accuracy": _ACCURACY,
+    "balanced_accuracy": _share(
+        "Balanced accuracy", counts.from_counts(counts.balanced_accuracy), counts.balanced_rows
+    ),
+    **{
+        f"{name}_{average}": _averaged(title, per_class, average)
+        for name, (title, per_class) in _PER_CLASS.items()
+        for average in _AVERAGES
+    },
+    # With one answer to a row, these micro averages are all the accuracy.
+    **{
+        f"{name}_micro": replace(_ACCURACY, title=f"{_PER_CLASS[name][0]} (micro)")
+        for name in ("precision", "recall", "f1")
+    },
+    "jaccard_micro": _share(
+        "Jaccard index (micro)", counts.micro_jaccard, counts.all_rows, depends_on_classes=False
+    ),
+    "matthews_corrcoef": _agreement("MCC", counts.from_counts(counts.matthews)),
+    "kappa": _agreement("Cohen's kappa", counts.from_counts(counts.kappa)),
+    "log_loss": _loss("Log loss", losses.mean(losses.log_loss), needs="probabilities"),
+    "d2_log_loss_score": _explained(
+        "D² (log loss)", losses.d2_log_loss, needs="probabilities", depends_on_classes=True
+    ),
+    "d2_brier_score": _explained(
+        "D² (Brier)", losses.d2_brier, needs="probabilities", depends_on_classes=True
+    ),
+}
+
+_BINARY: dict[str, Definition] = {
+    **_CLASSIFICATION,
+    **{name: _averaged(title, each, "positive") for name, (title, each) in _PER_CLASS.items()},
+    "specificity": _averaged("Specificity", counts.recall, "negative"),
+    "roc_auc": _auc("ROC AUC", calibrated=False),
+    # Two classes have one curve, so there is nothing to average.
+    **{name: _auc(auc.title) for name, auc in _AUCS.items()},
+    "average_precision": _share(
+        "Average precision", ranking.average_precision, counts.positive_rows, needs="scores"
+    ),
+    "brier_score": _BRIER,
+    "positive_likelihood_ratio": _loss(
+        "Positive likelihood ratio",
+        counts.from_counts(counts.positive_likelihood_ratio),
+        higher_is_better=True,
+        depends_on_classes=True,
+    ),
+    "negative_likelihood_ratio": _loss(
+        "Negative likelihood ratio",
+        counts.from_counts(counts.negative_likelihood_ratio),
+        depends_on_classes=True,
+    ),
+}
+
+_MULTICLASS: dict[str, Definition] = {
+    **_CLASSIFICATION,
+    **{name: _CLASSIFICATION[f"{name}_macro"] for name in _PER_CLASS},
+    "specificity": _averaged("Specificity", counts.specificity, "macro"),
+    "roc_auc": _auc("ROC AUC (macro)", calibrated=False),
+    **_AUCS,
+    "average_precision": _share(
+        "Average precision (macro)", ranking.average_precision, counts.balanced_rows, needs="scores"
+    ),
+    "brier_score": replace(_BRIER, range=(0, 2)),
+    "top_k_accuracy": _share(
+        "Top-2 accuracy",
+        ranking.top_two_accuracy,
+        counts.all_rows,
+        needs="scores",
+        depends_on_classes=False,
+    ),
+}
+
+_REGRESSION: dict[str, Definition] = {
+    "root_mean_squared_error": _loss("RMSE", losses.root_mean(losses.squared)),
+    "mean_squared_error": _loss("MSE", losses.mean(losses.squared)),
+    "mean_absolute_error": _loss("MAE", losses.mean(losses.absolute)),
+    "mean_absolute_percentage_error": _loss("MAPE", losses.mean(losses.relative)),
+    "median_absolute_error": _loss(
+        "Median absolute error", losses.summary(losses.absolute, np.median)
+    ),
+    "max_error": _loss("Largest error", losses.summary(losses.absolute, np.max), kind="extreme"),
+    "mean_squared_log_error": _loss("MSLE", losses.mean(losses.squared_log)),
+    "root_mean_squared_log_error": _loss("RMSLE", losses.root_mean(losses.squared_log)),
+    "mean_poisson_deviance": _loss("Poisson deviance", losses.mean(losses.poisson)),
+    "mean_gamma_deviance": _loss("Gamma deviance", losses.mean(losses.gamma)),
+    "r2": _explained("R²", losses.r2),
+    "explained_variance": _explained("Explained variance", losses.explained_variance),
+    "d2_absolute_error_score": _explained("D² (absolute error)", losses.d2_absolute),
+}
+
+_ALIASES = {
+    "mae": "mean_absolute_error",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+    "mape": "mean_absolute_percentage_error",
+    "mcc": "matthews_corrcoef",
+    "brier": "brier_score",
+}
+
+
+def canonical(name: str) -> str:
+    """Scores keep their natural sign, so scikit-learn's `neg_` says nothing."""
+    return name.removeprefix("neg_")
+
+
+def known_names() -> list[str]:
+    return sorted({*_BINARY, *_MULTICLASS, *_REGRESSION, *_ALIASES})
+
+
+def default_metrics(target: Target) -> list[str]:
+    if target.task == "regression":
+        return ["rmse", "mae", "mse", "r2"]
+    suffix = "_macro" if len(target.classes) > 2 else ""
+    per_class = [name + suffix for name in ("precision", "recall", "f1")]
+    return ["balanced_accuracy", "accuracy", *per_class, "roc_auc", "log_loss"]
+
+
+def resolve(name: str, target: Target) -> Metric:
+    """The metric of that name, or a `ValueError` whose message is meant for the user."""
+    spelling = canonical(name)
+    key = _ALIASES.get(spelling, spelling)
+    table = _table(target)
+    if key in table:
+        return Metric(name=spelling, target=target, **vars(table[key]))
+    usual = f" The usual choices are {', '.join(default_metrics(target))}."
+    if spelling not in known_names():
+        fitting = [each for each in known_names() if _ALIASES.get(each, each) in table]
+        raise ValueError(f'There is no metric "{name}".{suggest(spelling, fitting) or usual}')
+    if target.task == "regression":
+        fault = "is for classification, but this task is regression"
+    elif key in _REGRESSION:
+        fault = "is for regression, but this task is classification"
+    else:
+        wanted = "exactly two" if key in _BINARY else "more than two"
+        fault = f"needs {wanted} classes, but the target has {len(target.classes)}"
+    raise ValueError(f'The metric "{name}" {fault}.{usual}')
+
+
+def _table(target: Target) -> Mapping[str, Definition]:
+    if target.task == "regression":
+        return _REGRESSION
+    return _MULTICLASS if len(target.classes) > 2 else _BINARY

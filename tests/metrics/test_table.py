@@ -1,0 +1,195 @@
+import subprocess
+import sys
+from functools import partial
+
+import cloudpickle
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from imblearn.metrics import specificity_score
+from sklearn import metrics as sk
+from sklearn.datasets import make_classification, make_regression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from evalreport.metrics.aggregate import lacks_class, over_folds
+from evalreport.metrics.predicted import Predicted, Target
+from evalreport.metrics.table import NotAvailable, default_metrics, known_names, resolve
+
+BINARY = Target("classification", ("no", "yes"), 1)
+THREE = Target("classification", ("a", "b", "c"))
+NUMBER = Target("regression")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def fitted(target):
+    if target is NUMBER:
+        x, y = make_regression(90, 3, noise=40, bias=1000, random_state=0)
+        model = LinearRegression().fit(x, y)
+        return model, x, y, Predicted(model.predict(x))
+    classes = len(target.classes)
+    x, y = make_classification(
+        90, 6, n_informative=3, n_classes=classes, weights=[0.6, 0.25][: classes - 1], flip_y=0.3,
+        random_state=0,
+    )  # fmt: skip
+    x = x[:, :2].round()  # Tied scores.
+    model = LogisticRegression().fit(x, y)
+    return model, x, y, Predicted(model.predict(x), model.predict_proba(x))
+
+
+def fitting(target):
+    for name in known_names():
+        try:
+            yield resolve(name, target)
+        except ValueError:
+            continue
+
+
+def scorer_for(name, target):
+    aliases = {
+        "mae": "mean_absolute_error",
+        "mse": "mean_squared_error",
+        "rmse": "root_mean_squared_error",
+        "mape": "mean_absolute_percentage_error",
+        "mcc": "matthews_corrcoef",
+        "brier": "brier_score",
+    }
+    name = aliases.get(name, name)
+    if name == "kappa":
+        return sk.make_scorer(sk.cohen_kappa_score), 1
+    if name == "specificity":
+        return sk.make_scorer(
+            specificity_score, average="macro" if target is THREE else "binary"
+        ), 1
+    if target is THREE:
+        if name == "average_precision":
+            return sk.make_scorer(sk.average_precision_score, response_method="predict_proba"), 1
+        if name in ("precision", "recall", "f1", "jaccard"):
+            name += "_macro"
+        name = {"roc_auc": "roc_auc_ovr"}.get(name, name)
+    if name in sk.get_scorer_names():
+        return sk.get_scorer(name), 1
+    return sk.get_scorer(f"neg_{name}"), -1
+
+
+@pytest.mark.parametrize("target", [BINARY, THREE, NUMBER])
+def test_every_metric_equals_scikit_learns_and_has_its_direction(target):
+    model, x, y, predicted = fitted(target)
+    for metric in fitting(target):
+        scorer, sign = scorer_for(metric.name, target)
+        value = metric.score(y, predicted)
+        assert value == pytest.approx(sign * scorer(model, x, y), rel=1e-9), metric.name
+        assert metric.higher_is_better == (sign == 1), metric.name
+        assert metric.range[0] <= value <= metric.range[1]
+
+
+def test_every_scorer_of_scikit_learn_is_known_but_those_for_clusters_and_multiple_labels():
+    missing = {name.removeprefix("neg_") for name in sk.get_scorer_names()} - set(known_names())
+    unfit = ("mutual_info", "rand_", "completeness", "fowlkes", "homogen", "v_measure", "_samples")
+    assert [name for name in missing if not any(word in name for word in unfit)] == []
+
+
+@pytest.mark.parametrize("target", [BINARY, THREE, NUMBER])
+def test_a_resample_scores_as_its_rows_written_out_do(target):
+    _, _, y, predicted = fitted(target)
+    units = np.arange(len(y)) % 30
+    weights = np.random.default_rng(0).multinomial(30, np.full(30, 1 / 30), 3).astype(float)
+    drawn = [np.arange(len(y)).repeat(each.astype(int)[units]) for each in weights]
+    for metric in fitting(target):
+        expected = [metric.score(y[rows], predicted.take(rows)) for rows in drawn]
+        found = metric.statistic(y, predicted).resampled(units, weights)
+        assert found == pytest.approx(expected), metric.name
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(-1, 2)), max_size=12))
+def test_unmatched_answers_and_absent_classes_score_as_in_scikit_learn(pairs):
+    truth, values = np.array([(0, 0), (1, 0), *pairs]).T
+    labels = sorted({*truth, *values} - {-1})
+    expected = {
+        "accuracy": sk.accuracy_score,
+        "balanced_accuracy": sk.balanced_accuracy_score,
+        "mcc": sk.matthews_corrcoef,
+        "kappa": sk.cohen_kappa_score,
+        "f1_micro": partial(sk.f1_score, average="micro"),
+        "f1_macro": partial(sk.f1_score, average="macro", labels=labels),
+        "precision_weighted": partial(sk.precision_score, average="weighted", labels=labels),
+    }
+    for name, function in expected.items():
+        found = resolve(name, THREE).score(truth, Predicted(values))
+        assert found == pytest.approx(function(truth, values)), name
+
+
+def test_the_positive_class_may_be_the_first():
+    _, _, y, predicted = fitted(BINARY)
+    target = Target("classification", ("bad", "good"), 0)
+    expected = {
+        "f1": sk.f1_score(y, predicted.values, pos_label=0),
+        "specificity": sk.recall_score(y, predicted.values, pos_label=1),
+        "roc_auc": sk.roc_auc_score(y == 0, predicted.probabilities[:, 0]),
+        "average_precision": sk.average_precision_score(y == 0, predicted.probabilities[:, 0]),
+    }
+    assert {n: resolve(n, target).score(y, predicted) for n in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "truth", "predicted", "reason"),
+    [
+        ("log_loss", BINARY, [0, 1], Predicted(np.arange(2), None, np.eye(2)), "no probabilities"),
+        ("roc_auc", BINARY, [0, 1], Predicted(np.arange(2)), "neither probabilities nor scores"),
+        ("roc_auc", BINARY, [0, 0], Predicted(np.arange(2), np.eye(2)), 'class "no"'),
+        ("mape", NUMBER, [0.0, 10.0], Predicted(np.ones(2)), "1 of 2 true values is zero"),
+        ("rmse", NUMBER, [0.0, 1.0], Predicted(np.array([1, np.nan])), "missing or infinite"),
+        ("mse", NUMBER, [0.0, 1.0], Predicted(np.array([1, 1e200])), "infinite"),
+        ("r2", NUMBER, [3.0, 3.0], Predicted(np.ones(2)), "do not vary"),
+        ("positive_likelihood_ratio", BINARY, [0, 1], Predicted(np.arange(2)), "infinite"),
+    ],
+)
+def test_a_score_that_cannot_be_given_says_why(name, target, truth, predicted, reason):
+    with pytest.raises(NotAvailable, match=reason):
+        resolve(name, target).score(np.array(truth), predicted)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "message"),
+    [
+        ("acuracy", BINARY, 'Did you mean "accuracy"'),
+        ("zzz", NUMBER, "usual choices are rmse"),
+        ("rmse", BINARY, "is for regression"),
+        ("f1", NUMBER, "is for classification"),
+        ("top_k_accuracy", BINARY, "more than two classes"),
+        ("positive_likelihood_ratio", THREE, "exactly two classes"),
+    ],
+)
+def test_a_name_that_does_not_fit_is_refused_with_the_cause(name, target, message):
+    with pytest.raises(ValueError, match=message):
+        resolve(name, target)
+
+
+def test_a_metric_keeps_the_users_spelling_without_neg():
+    names = [resolve(name, NUMBER).name for name in ("mae", "neg_mean_absolute_error")]
+    assert names == ["mae", "mean_absolute_error"]
+
+
+@pytest.mark.parametrize("target", [BINARY, THREE, NUMBER])
+def test_default_metrics_survive_the_trip_to_a_worker(target):
+    _, _, y, predicted = fitted(target)
+    for name in default_metrics(target):
+        metric = resolve(name, target)
+        copy = cloudpickle.loads(cloudpickle.dumps(metric))
+        assert copy.score(y, predicted) == metric.score(y, predicted)
+
+
+def test_folds_that_lack_a_class_are_pooled_for_metrics_that_depend_on_classes():
+    truths = [np.array([0, 1]), np.array([0, 0])]
+    perfect = [Predicted(truth) for truth in truths]
+    assert lacks_class(BINARY, truths)
+    assert not lacks_class(BINARY, truths[:1])
+    assert over_folds(resolve("f1", BINARY), truths, perfect, True) == [1]
+    assert over_folds(resolve("accuracy", BINARY), truths, perfect, True) == [1, 1]
+
+
+def test_the_table_loads_no_slow_library():
+    code = "import sys, evalreport.metrics.table; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "pandas", "scipy"} & set(loaded)
