@@ -1,0 +1,1 @@
+"""Study to Dataset and Splits: reading, column types and encoding."""

@@ -1,0 +1,1 @@
+"""Dataset and models to predictions: the plan, the worker and what runs it."""

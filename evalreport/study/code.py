@@ -1,0 +1,117 @@
+"""Finds classes and functions by name, keeping each study's own modules apart."""
+
+import importlib
+import pkgutil
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from evalreport.errors import suggest
+from evalreport.study.problems import Refused, describe_error
+
+# Searched in this order, the commonest first, so that a name costs few imports.
+_MODULES = [
+    *(
+        f"sklearn.{module}"
+        for module in "preprocessing tree linear_model svm neighbors dummy decomposition ensemble "
+        "naive_bayes discriminant_analysis feature_selection impute neural_network calibration "
+        "compose pipeline feature_extraction feature_extraction.text gaussian_process "
+        "kernel_approximation kernel_ridge cluster cross_decomposition isotonic manifold mixture "
+        "model_selection multiclass multioutput random_projection semi_supervised covariance "
+        "metrics datasets".split()
+    ),
+    *(f"imblearn.{module}" for module in ("over_sampling", "under_sampling", "combine", "ensemble")),
+    "imblearn",
+]
+_imported: dict[str, dict[str, ModuleType]] = {}
+
+
+@dataclass(frozen=True)
+class Code:
+    """The modules beside a study. Each build has a new `token`, so edited files are read again."""
+
+    folder: Path
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @contextmanager
+    def on_path(self) -> Iterator[None]:
+        folder = str(self.folder)
+        if self.token not in _imported:
+            importlib.invalidate_caches()
+        own = _imported.setdefault(self.token, {})
+        before = set(sys.modules) - set(own)
+        sys.modules.update(own)
+        sys.path.insert(0, folder)
+        # Bytecode is trusted by its source's time in whole seconds, which can miss a quick edit.
+        bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            yield
+        finally:
+            sys.dont_write_bytecode = bytecode
+            for name in [name for name in sys.modules.keys() - before if self._owns(name)]:
+                own[name] = sys.modules[name]
+            for name in own:
+                sys.modules.pop(name, None)
+            sys.path.remove(folder)
+
+    def _owns(self, module: str) -> bool:
+        top = module.partition(".")[0]
+        spec = getattr(sys.modules.get(top), "__spec__", None)
+        places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+        return any(place and Path(place).parent == self.folder for place in places)
+
+
+def find_class(name: str) -> type:
+    """An estimator class. Anything else is refused, and is never called."""
+    found = _find(name, "estimator")
+    if not isinstance(found, type) or not callable(getattr(found, "fit", None)):
+        raise Refused(f'"{name}" is not a class with a fit method, so it is no estimator.')
+    return found
+
+
+def find_function(name: str) -> Callable[..., Any]:
+    found: Callable[..., Any] = _find(name, "function")
+    if not callable(found):
+        raise Refused(f'"{name}" is not a function.')
+    return found
+
+
+def _find(name: str, kind: str) -> Any:
+    if "." not in name:
+        return _bundled(name, kind)
+    module, _, attribute = name.rpartition(".")
+    try:
+        parent = pkgutil.resolve_name(module)
+    except ModuleNotFoundError as error:
+        beside = [found.name for found in pkgutil.iter_modules(sys.path[:1])]
+        raise Refused(
+            f'"{name}" needs the module "{error.name}", which is neither installed nor beside the '
+            f"study.{suggest(error.name or '', [*beside, 'sklearn', 'imblearn'], listed=0)}"
+        ) from None
+    except (Exception, SystemExit) as error:
+        raise Refused(f'importing "{module}" raised {describe_error(error)}') from None
+    if not hasattr(parent, attribute):
+        public = [known for known in dir(parent) if not known.startswith("_")]
+        raise Refused(f'"{module}" has no "{attribute}".{suggest(attribute, public)}')
+    return getattr(parent, attribute)
+
+
+@cache
+def _bundled(name: str, kind: str) -> Any:
+    if name == "IterativeImputer":
+        importlib.import_module("sklearn.experimental.enable_iterative_imputer")
+    known: list[str] = []
+    for module in map(importlib.import_module, _MODULES):
+        if name in module.__all__ and hasattr(module, name):
+            return getattr(module, name)
+        known += [other for other in module.__all__ if other[0].isupper() == (kind == "estimator")]
+    raise Refused(
+        f'scikit-learn and imbalanced-learn have no {kind} "{name}".{suggest(name, known)} '
+        "For another package, give the dotted name."
+    )

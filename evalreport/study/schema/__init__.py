@@ -1,0 +1,1 @@
+"""The study language, table by table."""

@@ -1,0 +1,87 @@
+"""The `[datasets.NAME]` tables."""
+
+import codecs
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from evalreport.results.base import Task
+from evalreport.study.schema.evaluation import EvaluationSpec
+from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table
+
+
+class ReadSpec(Table):
+    """What a file does not say about itself."""
+
+    separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
+    """One character. Default: the one of comma, semicolon, tab and bar that finds the target."""
+    encoding: str | None = None
+    """The text encoding, such as cp1252. Default: UTF-8."""
+    missing: list[Scalar] = Field(default=[])
+    """Cells that mean a missing value, in any column."""
+    skip_rows: int | None = Field(default=None, ge=0)
+    """The rows above the header. Default: those before the first that names the target."""
+    sheet: str | None = None
+    """The name of a workbook's sheet. Default: the one that holds the target."""
+    columns: SomeNames | None = None
+    """Column names, for a file with no header."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        try:
+            "".encode(codecs.lookup(name).name)
+        except LookupError:
+            raise ValueError(f'"{name}" is no text encoding. Try "cp1252" or "utf-16".') from None
+        return name
+
+
+class DatasetSpec(Table):
+    """A table of rows, and the column to predict."""
+
+    path: str | None = None
+    """A CSV, TSV, JSON Lines, Parquet or xlsx file, relative to the study."""
+    builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
+    """One of scikit-learn's bundled datasets."""
+    loader: str | None = None
+    """The dotted name of a function that returns a DataFrame, an (X, y) pair or a Bunch."""
+    params: dict[str, Any] = Field(default={})
+    """The loader's arguments."""
+    read: ReadSpec = Field(default_factory=ReadSpec)
+    """What the file does not say about itself."""
+    target: str | None = None
+    """The column to predict. Built-in sets, (X, y) pairs and Bunches bring their own."""
+    task: Task | None = None
+    """Default: from the estimators, never from the values."""
+    positive: Scalar | None = None
+    """The positive class of a binary task. Default: 1, true or yes, else the rarer class."""
+    features: SomeNames | None = None
+    """The columns that models may use, in order. Default: all that have no other role."""
+    drop: Names = Field(default=[])
+    """Columns that no model may use."""
+    categorical: Names = Field(default=[])
+    """Number-like columns that are categories."""
+    id: str | None = None
+    """The column that names each row. Default: the row's position in the source, from 0."""
+    evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
+    """Each key here replaces the same key of the study's [evaluation], whole."""
+    title: str | None = None
+    """The name that pages show."""
+    description: str | None = None
+    """What the rows are, in Markdown."""
+    source: str | None = None
+    """Where the data comes from, in Markdown."""
+    license: str | None = None
+    """The data's licence."""
+    citation: str | None = None
+    """Whom to credit, in Markdown."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.exactly_one("path", "builtin", "loader")
+        self.at_most_one("features", "drop")
+        if self.given("params") and self.loader is None:
+            raise ValueError("params are a loader's arguments, and there is no loader.")
+        if self.path is not None and self.target is None:
+            raise ValueError('needs target = "COLUMN", the column to predict.')
+        return self

@@ -1,0 +1,99 @@
+"""The `[evaluation]` table."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from evalreport.study.schema.tables import Scalar, Share, Some, SomeNames, Table, shorthand
+
+SplitMethod = Literal["kfold", "holdout"]
+SPLIT_KEYS: dict[str, tuple[str, ...]] = {
+    "kfold": ("folds", "repeats", "shuffle", "stratify", "test_size"),
+    "holdout": ("test_size", "validation_size", "stratify"),
+}
+
+
+class SplitSpec(Table):
+    """How rows are divided into training and test rows."""
+
+    method: SplitMethod | None = None
+    """Default: kfold."""
+    folds: int = Field(default=5, ge=2)
+    """The number of folds."""
+    repeats: int | None = Field(default=None, ge=1)
+    """How often the folds are drawn anew. Default: 3, or 1 if not shuffled."""
+    shuffle: bool = True
+    """Whether rows are shuffled before they are cut into folds."""
+    stratify: bool | None = None
+    """Whether every split keeps the class shares. Default: true for classification."""
+    test_size: Share | None = None
+    """The share of rows held out (default 0.25). With kfold: a final test set (default none)."""
+    validation_size: Share | None = None
+    """The share of all rows on which searches tune, in place of inner folds."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.shuffle and (self.repeats or 1) > 1:
+            raise ValueError("unshuffled folds are the same in every repeat. Remove repeats.")
+        if (self.test_size or 0.25) + (self.validation_size or 0) >= 1:
+            raise ValueError("test_size and validation_size leave no rows to train on.")
+        return self
+
+
+class BaselineSpec(Table):
+    """The model that ignores the features."""
+
+    strategy: Literal[
+        "best",
+        "most_frequent",
+        "prior",
+        "stratified",
+        "uniform",
+        "constant",
+        "mean",
+        "median",
+        "quantile",
+    ] = "best"
+    """best is the constant that does best on the primary metric; the rest are scikit-learn's."""
+    constant: Scalar | None = None
+    """The label or number that the constant strategy predicts."""
+    quantile: float | None = Field(default=None, ge=0, le=1)
+    """The quantile that the quantile strategy predicts."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for key in ("constant", "quantile"):
+            if (self.strategy == key) != bool(self.given(key)):
+                raise ValueError(f'write {{ strategy = "{key}", {key} = ... }}, with both keys.')
+        return self
+
+
+class CurveSpec(Table):
+    """The learning curve."""
+
+    sizes: Some[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.1, 0.25, 0.5, 0.75, 1.0])
+    """Shares of each split's training rows."""
+
+
+def _switch(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
+class EvaluationSpec(Table):
+    """How models are scored."""
+
+    metrics: SomeNames | None = None
+    """The first is primary: it ranks, tunes and decides. Default: by the task."""
+    confidence: float = Field(default=0.95, ge=0.5, lt=1)
+    """The level of every interval and verdict."""
+    split: SplitSpec = Field(default_factory=SplitSpec)
+    """How rows are divided into training and test rows."""
+    baseline: Annotated[
+        BaselineSpec,
+        BeforeValidator(shorthand("strategy"), json_schema_input_type=str | BaselineSpec),
+    ] = Field(default_factory=BaselineSpec)
+    """The strategy of the model that ignores the features. Default: best."""
+    learning_curve: Annotated[
+        CurveSpec | None, BeforeValidator(_switch, json_schema_input_type=bool | CurveSpec)
+    ] = Field(default_factory=CurveSpec)
+    """The sizes of the learning curve; false turns it off."""

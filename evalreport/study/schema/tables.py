@@ -1,0 +1,62 @@
+"""What all tables of the study language share."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
+
+
+class Table(BaseModel):
+    """A TOML table. The docstring under a key is its description in the JSON Schema."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        strict=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        use_attribute_docstrings=True,
+    )
+
+    def given(self, *keys: str) -> list[str]:
+        """Those of `keys` that the study sets."""
+        return [key for key in keys if key in self.model_fields_set]
+
+    def at_most_one(self, *keys: str) -> None:
+        if len(given := self.given(*keys)) > 1:
+            raise ValueError(f"{' and '.join(given)} cannot be used together. Keep one.")
+
+    def exactly_one(self, *keys: str) -> None:
+        self.at_most_one(*keys)
+        if not self.given(*keys):
+            raise ValueError(f"needs {'one of: ' if len(keys) > 1 else ''}{', '.join(keys)}.")
+
+
+def shorthand(key: str) -> Callable[[Any], Any]:
+    """Read a bare value as a table that sets only `key`."""
+    return lambda value: value if isinstance(value, dict) else {key: value}
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise ValueError(f'lists "{name}" twice.')
+        seen.add(name)
+    return names
+
+
+def _scalar(value: Any) -> str | int | float | bool:
+    if not isinstance(value, str | int | float | bool):
+        raise ValueError("must be text, a number, true or false.")
+    return value
+
+
+_Item = TypeVar("_Item")
+Some = Annotated[list[_Item], Field(min_length=1)]
+Names = Annotated[list[str], AfterValidator(_distinct)]
+SomeNames = Annotated[list[str], Field(min_length=1), AfterValidator(_distinct)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Scalar = Annotated[
+    str | int | float | bool, PlainValidator(_scalar, json_schema_input_type=str | float | bool)
+]

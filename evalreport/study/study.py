@@ -1,0 +1,112 @@
+"""A study: one file, read and checked as far as it can be without data or estimators."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalreport.errors import suggest
+from evalreport.results.base import BASELINE
+from evalreport.study.document import read_document
+from evalreport.study.problems import Problems
+from evalreport.study.schema.evaluation import EvaluationSpec
+from evalreport.study.schema.models import ModelSpec
+from evalreport.study.schema.study import StudySpec
+from evalreport.study.validation import validate
+
+RESERVED = ("index", "assets", BASELINE)
+
+
+@dataclass(frozen=True)
+class Study:
+    """Where problems were reported, `spec` lacks the tables that they were in."""
+
+    path: Path
+    source: str
+    spec: StudySpec
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def folder(self) -> Path:
+        return self.path.absolute().parent
+
+    def evaluation(self, dataset: str) -> EvaluationSpec:
+        own = self.spec.datasets[dataset].evaluation
+        replaced = {key: getattr(own, key) for key in own.model_fields_set}
+        return self.spec.evaluation.model_copy(update=replaced)
+
+    def evaluation_key(self, dataset: str, key: str) -> str:
+        """Where the file sets an evaluation key for this dataset."""
+        own = self.spec.datasets[dataset].evaluation.given(key)
+        return f"datasets.{dataset}.evaluation.{key}" if own else f"evaluation.{key}"
+
+    def models(self, dataset: str) -> dict[str, ModelSpec]:
+        return {
+            name: model
+            for name, model in self.spec.models.items()
+            if model.datasets is None or dataset in model.datasets
+        }
+
+
+def read_study(path: Path, problems: Problems) -> Study | None:
+    with problems.catching():
+        source, raw = read_document(path)
+        before = len(problems)
+        spec = validate(StudySpec, raw, problems)
+        if spec is not None:
+            study = Study(path, source, spec)
+            _check_references(study, raw, problems, intact=len(problems) == before)
+            return study
+    return None
+
+
+def check_names(kind: str, named: Iterable[tuple[str, Problems]]) -> None:
+    """Names become paths, on file systems that may ignore case."""
+    seen: dict[str, str] = {}
+    for name, problems in named:
+        folded = name.casefold()
+        if not re.fullmatch(r"[\w-]{1,60}", name):
+            problems.add(
+                f'the {kind} name "{name}" becomes a path, so it takes up to 60 letters, digits, '
+                "_ and -. Put any other text in title."
+            )
+        elif folded in RESERVED:
+            problems.add(f'the name "{name}" is reserved. Rename this {kind}.')
+        elif folded in seen:
+            problems.add(f'the name "{name}" is taken by the {kind} "{seen[folded]}". Rename one.')
+        seen.setdefault(folded, name)
+
+
+def _check_references(
+    study: Study, raw: dict[str, Any], problems: Problems, *, intact: bool
+) -> None:
+    spec = study.spec
+
+    def declared(table: str) -> list[str]:
+        written = raw.get(table)
+        return list(written if isinstance(written, dict) else getattr(spec, table))
+
+    def check(kind: str, names: Iterable[str] | None, known: list[str], where: Problems) -> None:
+        for name in names or ():
+            if name not in known:
+                where.add(f'there is no {kind} "{name}".{suggest(name, known)}')
+
+    datasets, models = declared("datasets"), declared("models")
+    for kind, names in (("dataset", datasets), ("model", models)):
+        check_names(kind, ((name, problems.at(f"{kind}s", name)) for name in names))
+        if not names and intact:
+            problems.at(f"{kind}s").add(f"the study needs at least one [{kind}s.NAME] table.")
+    before = len(problems)
+    for name, model in spec.models.items():
+        check("dataset", model.datasets, datasets, problems.at("models", name, "datasets"))
+    if intact and models and len(problems) == before:
+        for name in spec.datasets:
+            if not study.models(name):
+                problems.at("datasets", name).add("no model lists this dataset.")
+    for index, comparison in enumerate(spec.comparisons):
+        where = problems.at("comparisons", index)
+        check("model", comparison.models, [*models, BASELINE], where.at("models"))

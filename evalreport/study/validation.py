@@ -1,0 +1,149 @@
+"""Validates raw TOML against the schema, and words what is wrong."""
+
+import copy
+import re
+import typing
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from evalreport.errors import suggest
+from evalreport.study.problems import Problems
+from evalreport.study.schema.tables import Table
+
+_Table = TypeVar("_Table", bound=Table)
+_Place = tuple[str | int, ...]
+
+_EXPECTED = {
+    "string_type": "text in quotes",
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "bool_type": "true or false",
+    "list_type": "an array, in square brackets",
+    "dict_type": "a table",
+    "model_type": "a table",
+    "greater_than": "above {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than": "below {lt}",
+    "less_than_equal": "at most {le}",
+    "string_pattern_mismatch": "text that matches {pattern}",
+}
+# Without these, what is left of a table would only raise errors that are not the user's.
+_OPTIONAL = {"title", "description", "card", "evaluation", "search", "positive", "id", "slices"}
+
+
+def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _Table | None:
+    """Report every problem, and return what is valid of `raw`, so that later checks can go on.
+
+    A misspelt key is read as the one that it resembles. A wrong value is left out, and so is a
+    dataset or model that makes no sense without it.
+    """
+    raw = copy.deepcopy(raw)
+    while True:
+        try:
+            return schema.model_validate(raw)
+        except ValidationError as invalid:
+            errors = invalid.errors(include_url=False)
+        unknown = [error for error in errors if error["type"] == "extra_forbidden"]
+        if unknown:
+            for error in unknown:
+                _rename(schema, raw, error["loc"], problems)
+            continue
+        for error in errors:
+            problems.at(*_as_written(raw, error["loc"])).add(_message(error))
+        doomed = {_doomed(error["loc"], raw) for error in errors}
+        if () in doomed:
+            return None
+        for *parents, last in sorted(doomed, key=lambda place: (len(place), place), reverse=True):
+            del _follow(raw, tuple(parents))[last]
+
+
+def _doomed(place: _Place, raw: dict[str, Any]) -> _Place:
+    """What to remove for an error at `place`."""
+    if place[:1] not in {("datasets",), ("models",), ("metrics",), ("comparisons",), ("gates",)}:
+        place = place[:2] if place[:1] == ("evaluation",) else place[:1]
+    elif len(place) > 2 and place[2] in _OPTIONAL:
+        place = place[:3]
+    else:
+        place = place[:2]
+    return place if _as_written(raw, place) == place and place and place[0] in raw else ()
+
+
+def _as_written(raw: Any, place: _Place) -> _Place:
+    """The part of `place` that the file has: shorthand forms add levels that it lacks."""
+    written: list[str | int] = []
+    for part in place:
+        if isinstance(raw, dict) and isinstance(part, str):
+            raw = raw.get(part)
+        elif isinstance(raw, list) and isinstance(part, int):
+            raw = raw[part]
+        else:
+            continue
+        written.append(part)
+    return tuple(written)
+
+
+def _follow(raw: Any, place: _Place) -> Any:
+    for part in _as_written(raw, place):
+        raw = raw[part]
+    return raw
+
+
+def _rename(schema: type[Table], raw: dict[str, Any], place: _Place, problems: Problems) -> None:
+    table, key = _follow(raw, place[:-1]), str(place[-1])
+    known = list(_table_at(schema, place[:-1]).model_fields)
+    hint = suggest(key, known, listed=40)
+    close = re.search(r'Did you mean "(.*)"', hint)
+    if key in schema.model_fields and not close:
+        hint = " It belongs at the top of the file, above the first [table]."
+    problems.at(*place).add(f"unknown key.{hint}")
+    value = table.pop(key)
+    if close and close[1] not in table:
+        table[close[1]] = value
+
+
+def _table_at(schema: type[Table], place: _Place) -> type[Table]:
+    parts = iter(place)
+    for part in parts:
+        if isinstance(part, str):
+            annotation = schema.model_fields[part].annotation
+            if typing.get_origin(annotation) is dict:
+                next(parts)
+            schema = next(_tables_in(annotation))
+    return schema
+
+
+def _tables_in(annotation: Any) -> Iterator[type[Table]]:
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation
+    for argument in typing.get_args(annotation):
+        yield from _tables_in(argument)
+
+
+def _message(error: ErrorDetails) -> str:
+    kind, context, given = error["type"], error.get("ctx", {}), error["input"]
+    if kind == "value_error":
+        return str(context["error"])
+    if kind == "missing":
+        return "is required."
+    if kind == "too_short":
+        return "must not be empty."
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        return f"{shown(given)} is not known.{suggest(str(given), choices)}"
+    if kind in _EXPECTED:
+        return f"must be {_EXPECTED[kind].format(**context)}, not {shown(given)}."
+    return f"{error['msg']}."
+
+
+def shown(value: Any) -> str:
+    """A value much as TOML spells it, cut short."""
+    if isinstance(value, dict):
+        return "a table"
+    if isinstance(value, bool):
+        return str(value).lower()
+    text = f'"{value}"' if isinstance(value, str) else str(value)
+    return text if len(text) <= 80 else text[:80] + "…"
