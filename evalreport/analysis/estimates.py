@@ -1,0 +1,98 @@
+"""From the variance that a method finds to an interval or a test that suits the metric."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.analysis.evidence import Evidence
+from evalreport.metrics.predicted import Array
+from evalreport.stats import intervals
+from evalreport.stats.intervals import Interval, Spread
+
+# Relative to the scores, anything smaller is the rounding of floating-point sums.
+_ROUNDING = 1e-10
+
+
+class NotEstimable(Exception):
+    """There is an estimate but no honest interval. The message is a sentence that says why."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a method says of a difference. One with no p-value may give a `sign` itself."""
+
+    interval: Interval | None = None
+    p: float | None = None
+    sign: int = 0
+    a_interval: Interval | None = None
+    b_interval: Interval | None = None
+    note: str | None = None
+
+
+def _negligible(*models: Evidence) -> float:
+    least = 0 if models[0].metric.scale == "positive" else 1
+    return _ROUNDING * max(least, *(abs(each.value) for each in models))
+
+
+def difference(a: Evidence, b: Evidence) -> float:
+    gap = a.value - b.value
+    return gap if abs(gap) > _negligible(a, b) else 0.0
+
+
+def pair_size(a: Evidence, b: Evidence) -> float:
+    return min((each.size for each in (a, b) if each.size), default=0)
+
+
+@dataclass(frozen=True)
+class ByVariance:
+    """A method that finds a variance in `parts`: split scores, resampled scores or influences.
+
+    Parts line up between models, so the parts of a difference are the difference of the parts.
+    `floored` says whether a difference of shares is held to the least believable variance.
+    """
+
+    parts: Callable[[Evidence], Array]
+    spread: Callable[[Array, Evidence], Spread]
+    floored: Callable[[Evidence], bool] = lambda _: True
+    # For a method that has no degrees of freedom of its own to allow for few rows.
+    pair_df: Callable[[Evidence, Evidence], float] | None = None
+
+    def _spread(self, a: Evidence, b: Evidence | None = None) -> Spread:
+        with np.errstate(all="ignore"):
+            parts = self.parts(a) if b is None else self.parts(a) - self.parts(b)
+            spread = self.spread(parts, a)
+        if not math.isfinite(spread.variance):
+            raise NotEstimable("There are too few test rows or groups to estimate an interval.")
+        if math.sqrt(spread.variance) <= _negligible(a, b or a):
+            return replace(spread, variance=0.0)
+        return spread
+
+    def interval(self, model: Evidence) -> Interval:
+        metric, confidence = model.metric, model.design.confidence
+        spread = self._spread(model)
+        if metric.scale == "share":
+            if not model.size:
+                raise NotEstimable("No row was predicted positive, so no interval can be given.")
+            return intervals.effective_wilson(model.value, spread, model.size, confidence)
+        if not spread.variance:
+            raise NotEstimable("The score does not vary, so no interval can be estimated.")
+        on_log_scale = metric.scale == "positive" and model.value > 0
+        form = intervals.log_symmetric if on_log_scale else intervals.symmetric
+        return intervals.clip(form(model.value, spread, confidence), metric.range)
+
+    def test(self, a: Evidence, b: Evidence) -> Outcome:
+        metric, gap, size = a.metric, difference(a, b), pair_size(a, b)
+        width = metric.range[1] - metric.range[0]
+        spread = self._spread(a, b)
+        # A gap that never varies, as between a perfect model and a constant, needs the floor too.
+        if size and (not spread.variance or (metric.scale == "share" and self.floored(a))):
+            floor = width**2 * intervals.variance_floor(gap / width, size)
+            spread = replace(spread, variance=max(spread.variance, floor))
+        if not spread.variance:
+            raise NotEstimable("The difference does not vary, so no interval can be estimated.")
+        if self.pair_df:
+            spread = replace(spread, df=self.pair_df(a, b))
+        interval = intervals.symmetric(gap, spread, a.design.confidence)
+        return Outcome(intervals.clip(interval, (-width, width)), intervals.p_value(gap, spread))

@@ -1,0 +1,78 @@
+"""Intervals and tests from an estimate and its variance."""
+
+import math
+from dataclasses import dataclass
+
+from scipy import special
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """An estimate's variance, and the degrees of freedom with which that is known."""
+
+    variance: float
+    df: float = math.inf
+
+    def half_width(self, confidence: float) -> float:
+        return quantile(confidence, self.df) * math.sqrt(self.variance)
+
+
+def quantile(confidence: float, df: float = math.inf) -> float:
+    """Student's two-sided critical value; by default, the normal one."""
+    level = (1 + confidence) / 2
+    return float(special.ndtri(level) if math.isinf(df) else special.stdtrit(df, level))
+
+
+def p_value(estimate: float, spread: Spread) -> float:
+    """Two-sided, against a true value of 0."""
+    t = -abs(estimate) / math.sqrt(spread.variance)
+    return 2 * float(special.ndtr(t) if math.isinf(spread.df) else special.stdtr(spread.df, t))
+
+
+def clip(interval: Interval, limits: Interval) -> Interval:
+    return max(interval[0], limits[0]), min(interval[1], limits[1])
+
+
+def wald(share: float, n: float, confidence: float) -> Interval:
+    """The textbook interval, with its literal 1.96. It has no width at 0 and 1."""
+    z = 1.96 if confidence == 0.95 else quantile(confidence)
+    half = z * math.sqrt(share * (1 - share) / n)
+    return clip((share - half, share + half), (0, 1))
+
+
+def wilson(share: float, n: float, confidence: float, df: float = math.inf) -> Interval:
+    """Wilson (1927). Unlike SciPy's, this takes a fractional `n` and a t quantile."""
+    pull = quantile(confidence, df) ** 2 / n
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
+    # Rounding must not leave a score of 0 or 1 outside its own interval.
+    return clip((min(centre - half, share), max(centre + half, share)), (0, 1))
+
+
+def effective_wilson(share: float, spread: Spread, size: float, confidence: float) -> Interval:
+    """Wilson at the number of rows that would give this variance, and never more than `size`."""
+    if spread.variance > 0 and 0 < share < 1:
+        size = min(size, share * (1 - share) / spread.variance)
+    return wilson(share, size, confidence, spread.df)
+
+
+def symmetric(estimate: float, spread: Spread, confidence: float) -> Interval:
+    half = spread.half_width(confidence)
+    return estimate - half, estimate + half
+
+
+def log_symmetric(estimate: float, spread: Spread, confidence: float) -> Interval:
+    """For a positive estimate, whose errors lean upwards."""
+    factor = math.exp(min(spread.half_width(confidence) / estimate, 500))
+    return estimate / factor, estimate * factor
+
+
+def variance_floor(difference: float, size: float) -> float:
+    """The least variance to believe for a difference of two shares of `size` rows.
+
+    It is the variance if every disagreement favoured one model, with one more added on each side.
+    """
+    disagreements, rows = abs(difference) * size, size + 2
+    return ((disagreements + 2) / rows - (disagreements / rows) ** 2) / rows

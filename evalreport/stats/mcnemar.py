@@ -1,0 +1,39 @@
+"""Two accuracies on the same rows, from the rows that only one of the models gets right."""
+
+import numpy as np
+from scipy import special
+
+from evalreport.stats.intervals import Interval
+
+
+def p_value(only_a: int, only_b: int) -> float:
+    """McNemar's exact test, two-sided."""
+    if only_a == only_b:
+        return 1.0
+    return min(1.0, 2 * float(special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
+
+
+def interval(only_a: int, only_b: int, rows: int, confidence: float) -> Interval:
+    """The melded interval of Fay and Lumbard (2021), which never contradicts the exact test."""
+    tail = (1 - confidence) / 2
+    return -_upper(only_b, only_a, rows, tail), _upper(only_a, only_b, rows, tail)
+
+
+def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
+    """A quantile of T(2B − 1): T is the share of rows in dispute, and B the share of those won."""
+    from scipy.optimize import brentq
+
+    disputed = wins + losses
+    if losses == 0:
+        return 1.0 if wins == rows else float(special.betaincinv(wins + 1, rows - wins, 1 - tail))
+    nodes, weights = special.roots_legendre(200)
+    # The bound moves outwards with T if it is positive, and inwards if it is negative.
+    positive = special.betainc(wins + 1, losses, 0.5) < 1 - tail
+    a, b = (disputed + 1, rows - disputed) if positive else (disputed, rows - disputed + 1)
+    shares = special.betaincinv(a, b, (nodes + 1) / 2) if b else np.ones_like(nodes)
+
+    def excess(bound: float) -> float:
+        won = np.clip((1 + bound / shares) / 2, 0, 1)
+        return float(special.betainc(wins + 1, losses, won) @ weights / 2 - (1 - tail))
+
+    return float(brentq(excess, -1, 1))
