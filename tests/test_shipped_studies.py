@@ -1,0 +1,108 @@
+"""The studies in studies/ build, and each shows what its text says it shows."""
+
+from pathlib import Path
+
+import pytest
+
+import evalreport
+
+STUDIES = Path(__file__).parent.parent / "studies"
+
+# One worker runs them all, so the studies are built once.
+pytestmark = pytest.mark.xdist_group("shipped_studies")
+
+
+@pytest.fixture(scope="session")
+def shipped_site(tmp_path_factory):
+    return tmp_path_factory.mktemp("shipped") / "site"
+
+
+@pytest.fixture(scope="session")
+def shipped(shipped_site):
+    """Each study's one dataset, by the study's name."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(shipped_site.parent)
+        built = evalreport.build([STUDIES], output=shipped_site)
+    return {results.study: next(iter(results.datasets.values())) for results in built}
+
+
+def rivals(dataset):
+    return {name: model for name, model in dataset.models.items() if name != "baseline"}
+
+
+def test_every_model_runs_and_has_a_card_with_every_section(shipped, shipped_site):
+    assert set(shipped) == {"iris", "digits", "fraud", "breast_cancer", "diabetes", "penguins"}
+    for study, dataset in shipped.items():
+        for name, model in rivals(dataset).items():
+            assert model.status == "ok", (study, name, model.error)
+            assert all(model.card.model_dump(exclude={"version", "license"}).values()), name
+            (page,) = (shipped_site / study).glob(f"*/{name}.html")
+            assert model.card.owners in page.read_text(encoding="utf-8")
+
+
+def test_every_leader_beats_the_baseline(shipped):
+    for study, dataset in shipped.items():
+        pair = (dataset.conclusion.leader, "baseline")
+        assert [c.verdict for c in dataset.comparisons if (c.a, c.b) == pair] == ["better"], study
+
+
+def test_iris_is_judged_by_a_paired_test_and_by_overlap(shipped):
+    iris = shipped["iris"]
+    assert iris.primary_metric == "accuracy"
+    assert len(iris.models["tree"].search.candidates) == 2 * 5 * 9
+    assert len(iris.models["svc"].search.candidates) == 2 * 7
+    paired, overlap = (c for c in iris.comparisons if {c.a, c.b} == {"tree", "svc"})
+    assert paired.family != overlap.family
+    assert paired.p is not None
+    assert (overlap.method, overlap.p) == ("overlap", None)
+    assert paired.verdict == overlap.verdict == "inconclusive"
+
+
+def test_digits_models_improve_with_more_rows(shipped):
+    for model in rivals(shipped["digits"]).values():
+        curve = model.learning_curve
+        assert len(curve.sizes) == 5
+        assert curve.test[0] < 0.95 < curve.test[-1]
+
+
+def test_the_fraud_baseline_is_99_percent_accurate_and_finds_no_fraud(shipped):
+    fraud = shipped["fraud"]
+    assert (fraud.data.class_counts, fraud.positive) == ([9900, 100], "1")
+    baseline = fraud.models["baseline"].metrics
+    assert baseline["accuracy"].value == pytest.approx(0.99)
+    assert baseline["recall"].value == 0
+
+
+@pytest.mark.parametrize("name", ["weighted", "oversampled", "undersampled", "smote"])
+def test_rebalancing_finds_more_fraud_at_the_cost_of_false_alarms(shipped, name):
+    plain, model = (shipped["fraud"].models[each] for each in ("plain", name))
+    assert model.metrics["recall"].value > plain.metrics["recall"].value + 0.2
+    assert model.metrics["precision"].value < plain.metrics["precision"].value
+    assert [sum(row) for row in model.class_report.confusion] == [9900, 100]
+
+
+def test_breast_cancer_keeps_its_final_test_set_out_of_the_folds(shipped):
+    cancer = shipped["breast_cancer"]
+    assert (cancer.rows, cancer.positive) == (569, "malignant")
+    assert cancer.split.final_test_size == 114
+    assert sum(cancer.split.test_sizes[:5]) == 569 - 114
+    for model in rivals(cancer).values():
+        assert model.final_test["balanced_accuracy"].value > 0.85
+
+
+def test_diabetes_is_a_regression_with_a_random_search(shipped):
+    diabetes = shipped["diabetes"]
+    assert (diabetes.task, diabetes.rows) == ("regression", 442)
+    ridge = diabetes.models["ridge"]
+    assert (ridge.search.kind, len(ridge.search.candidates)) == ("random", 10)
+    assert sum(ridge.residuals.histogram.counts) == 442
+
+
+def test_penguins_keeps_rows_with_gaps_and_reads_na_as_missing(shipped):
+    penguins = shipped["penguins"]
+    assert penguins.rows == 344
+    columns = {column.name: (column.kind, column.missing) for column in penguins.data.columns}
+    assert columns["sex"] == ("category", 11)
+    assert columns["body_mass_g"] == ("number", 2)
+    ablated = set(penguins.models["measurements_only"].features)
+    assert set(penguins.models["logistic"].features) - ablated == {"island", "sex"}
