@@ -80,7 +80,7 @@ def _standing(dataset: DatasetResult, leader: str, verdicts: dict[str, Verdict |
     }
     parts = []
     for verdict, clause in clauses.items():
-        if names = [name for name, found in verdicts.items() if found == verdict]:
+        if names := [name for name, found in verdicts.items() if found == verdict]:
             joiner = "or" if verdict in ("inconclusive", None) else "and"
             listed = _listed(dataset, names, joiner)
             methods = [{c.method for c in _deciding(dataset, leader, name)} for name in names]

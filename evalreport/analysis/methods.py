@@ -169,7 +169,7 @@ MCNEMAR = replace(
         title="McNemar's exact test",
         description="Looks at the test rows that only one of two models gets right, and asks "
         "whether they divide more unevenly than coin flips would. Its interval, Fay and Lumbard's, "
-        "always agrees with it. It compares these two fitted models, not their training procedures.",
+        "always agrees with it. It compares two fitted models, not their training procedures.",
     ),
 )
 
