@@ -22,7 +22,7 @@ def _share(title: str, formula: Formula, size: Size, **more: Any) -> Definition:
 
 
 def _loss(title: str, formula: Formula, **more: Any) -> Definition:
-    more = {"higher_is_better": False, "range": (0, math.inf)} | more
+    more = {"higher_is_better": False, "range": (0, math.inf), **more}
     return Definition(title=title, formula=formula, scale="positive", **more)
 
 
