@@ -1,0 +1,1 @@
+"""Chart functions: plain values in, an Altair chart out. Only drawing imports them."""

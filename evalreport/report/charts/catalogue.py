@@ -1,0 +1,17 @@
+"""The chart functions, by the names that descriptions use."""
+
+from collections.abc import Callable
+
+import altair as alt
+
+from evalreport.report.charts import grids, planes, rows
+
+FUNCTIONS: dict[str, Callable[..., alt.LayerChart]] = {
+    "intervals": rows.intervals,
+    "strips": rows.strips,
+    "bars": rows.bars,
+    "points": planes.points,
+    "histogram": planes.histogram,
+    "density": planes.density,
+    "heatmap": grids.heatmap,
+}

@@ -1,0 +1,79 @@
+"""Matrices of shaded cells."""
+
+import altair as alt
+
+from evalreport.report.charts.theme import MUTED, NARROW, Row, colour, framed, marks, pixel_y, words
+
+
+def heatmap(
+    cells: list[Row],
+    rows: list[str],
+    columns: list[str],
+    row_title: str,
+    column_title: str,
+    dense: bool,
+) -> alt.LayerChart:
+    """Each cell has a `row`, a `column`, a `colour`, a `strength` from 0 to 1 and a `text`.
+
+    The stylesheet gives a `dense` chart smaller type, and a whole line of a wide page.
+    """
+    size = 8.5 if dense else 12
+    letter = size * 0.56
+    left = min(150, letter * max(map(len, rows)) + 10) + (size + 6 if row_title else 0)
+    width = min((NARROW - left - 1) / len(columns), 110)
+    height = min(max(width, size + 1), 18 if dense else 56 if row_title else 24)
+    longest = letter * max(map(len, columns))
+    upright = longest > width - 2
+    top = (longest if upright else size) + 8 + (size + 8 if column_title else 0)
+    right, bottom = width * len(columns), height * len(rows)
+
+    def box(row: float, column: float, across: float = 1) -> Row:
+        return {
+            "left": column * width + 0.4,
+            "right": (column + across) * width - 0.4,
+            "top": row * height + 0.4,
+            "bottom": (row + 1) * height - 0.4,
+        }
+
+    def middle(text: str, row: float, column: float) -> Row:
+        return {"text": text, "left": (column + 0.5) * width, "top": (row + 0.5) * height}
+
+    place = {
+        "x": alt.X("left:Q", scale=None, axis=None),
+        "x2": alt.X2("right"),
+        "y": pixel_y(),
+        "y2": alt.Y2("bottom"),
+    }
+    shaded = [
+        {**cell, **box(cell["row"], cell["column"]), "shade": 0.1 + 0.9 * cell["strength"]}
+        for cell in cells
+    ]
+    heads = [
+        {**middle(text, 0, i), "top": -4 if upright else -size} for i, text in enumerate(columns)
+    ]
+    sides = [{**middle(text, i, 0), "left": -6} for i, text in enumerate(rows)]
+    across = {"text": column_title, "left": right / 2, "top": size / 2 + 1 - top}
+    down = {"text": row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
+    layers = [
+        marks([box(i, 0, len(columns)) for i in range(len(rows))])
+        .mark_rect(aria=False, color="var(--wash)")
+        .encode(**place),
+        marks(shaded)
+        .mark_rect()
+        .encode(
+            **place,
+            color=colour(),
+            opacity=alt.Opacity("shade:Q", scale=None),
+            description=alt.Description("tip:N"),
+        ),
+        words(
+            [middle(cell["text"], cell["row"], cell["column"]) for cell in cells],
+            color="var(--cell)",
+            fontSize=size * 0.7 if dense else size,
+        ),
+        words(sides, align="right", fontSize=size, limit=left - (size + 8 if row_title else 6)),
+        words(heads, fontSize=size, angle=270 * upright, align="left" if upright else "center"),
+        words([across], color=MUTED, fontSize=size),
+        words([down], color=MUTED, fontSize=size, angle=270),
+    ]
+    return framed(layers, NARROW, bottom, left=left, top=top, bottom=2)

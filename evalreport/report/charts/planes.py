@@ -1,0 +1,134 @@
+"""Charts with two numeric axes."""
+
+import math
+from itertools import pairwise
+
+import altair as alt
+
+from evalreport.report.charts.theme import MUTED, NARROW, PAPER, Row, axis, colour, marks
+
+HEIGHT = 260
+
+
+def _fitted(layers: list[alt.Chart], height: int = HEIGHT) -> alt.LayerChart:
+    size = alt.AutoSizeParams(type="fit", contains="padding")
+    return alt.LayerChart(layer=layers, width=NARROW, height=height, padding=3, autosize=size)
+
+
+def _seconds_axis(title: str, values: list[float]) -> tuple[alt.Scale, alt.Axis]:
+    """Logarithmic, since fit times differ by orders of magnitude."""
+    first, last = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
+    steps = (1, 2, 5) if last - first < 3 else (1,)
+    ticks = [step * 10.0**power for power in range(first, last + 1) for step in steps]
+    low = max(tick for tick in ticks if tick <= min(values) * 1.000001)
+    high = min(tick for tick in ticks if tick > max(values))
+    label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : datum.value + ' s'"
+    scale = alt.Scale(type="log", domain=[low / 1.15, high * 1.15], nice=False)
+    return scale, axis(title, ticks=20, values=ticks, labelExpr=label)
+
+
+def points(
+    rows: list[Row],
+    x_title: str,
+    y_title: str,
+    joined: bool = False,
+    seconds: bool = False,
+    from_zero: bool = False,
+    reference: float | None = None,
+) -> alt.LayerChart:
+    """Dots with optional intervals and labels; `joined` draws a line through each colour and fill.
+
+    x is a count, or a time if `seconds`.
+    """
+    if seconds:
+        x_scale, x_axis = _seconds_axis(x_title, [row["x"] for row in rows])
+    else:
+        x_scale = alt.Scale(zero=False, nice=False, padding=12)
+        span = max(row["x"] for row in rows) - min(row["x"] for row in rows)
+        x_axis = axis(x_title, ticks=max(1, min(5, span)), format=",d", grid=False)
+    x = alt.X("x:Q", scale=x_scale, axis=x_axis)
+
+    def y(field: str) -> alt.Y:
+        scale = alt.Scale(zero=True) if from_zero else alt.Scale(zero=False, nice=False, padding=14)
+        return alt.Y(f"{field}:Q", scale=scale, axis=axis(y_title, titleLimit=200))
+
+    layers = []
+    if reference is not None:
+        level = marks([{"y": reference}]).mark_rule(aria=False, color=MUTED, strokeDash=[3, 3])
+        layers.append(level.encode(y=y("y")))
+    if ranged := [row for row in rows if None not in (row["low"], row["high"])]:
+        spread = (
+            marks(ranged).mark_area(aria=False, opacity=0.16)
+            if joined
+            else marks(ranged).mark_rule(aria=False, opacity=0.45, strokeWidth=1.5)
+        )
+        layers.append(spread.encode(x=x, y=y("low"), y2=alt.Y2("high"), color=colour()))
+    for hollow in (False, True) if joined else ():
+        if series := [row for row in rows if row["hollow"] == hollow]:
+            dash = [4, 3] if hollow else [1, 0]
+            line = marks(series).mark_line(aria=False, strokeWidth=1.8, strokeDash=dash)
+            layers.append(line.encode(x=x, y=y("y"), color=colour()))
+    layers.append(
+        marks([{**row, "fill": PAPER if row["hollow"] else row["colour"]} for row in rows])
+        .mark_point(size=46 if len(rows) <= 40 else 14, opacity=1, strokeWidth=1.4)
+        .encode(
+            x=x,
+            y=y("y"),
+            fill=alt.Fill("fill:N", scale=None),
+            stroke=alt.Stroke("colour:N", scale=None),
+            description=alt.Description("tip:N"),
+        )
+    )
+    if labelled := [row for row in rows if row["label"]]:
+        label = marks(labelled).mark_text(aria=False, align="left", dx=6, dy=-7)
+        layers.append(label.encode(x=x, y=y("y"), text=alt.Text("label:N")))
+    return _fitted(layers)
+
+
+def histogram(
+    edges: list[float], counts: list[int], tips: list[str], title: str, fill: str
+) -> alt.LayerChart:
+    rows = [
+        {"x": start, "end": end, "y": count, "tip": tip}
+        for (start, end), count, tip in zip(pairwise(edges), counts, tips, strict=True)
+        if count
+    ]
+    columns = (
+        marks(rows)
+        .mark_rect(color=fill, stroke=PAPER, strokeWidth=0.6)
+        .encode(
+            x=alt.X("x:Q", scale=alt.Scale(zero=False, nice=False), axis=axis(title, grid=False)),
+            x2=alt.X2("end"),
+            y=alt.Y("y:Q", axis=axis("Rows", tickMinStep=1)),
+            y2=alt.datum(0),
+            description=alt.Description("tip:N"),
+        )
+    )
+    return _fitted([columns])
+
+
+def density(
+    cells: list[Row], guide: list[Row], x_title: str, y_title: str, fill: str
+) -> alt.LayerChart:
+    """Cells shaded by their rows, and a dashed `guide` where perfect predictions would lie."""
+    scale = alt.Scale(zero=False, nice=False, padding=4)
+    x = alt.X("x:Q", scale=scale, axis=axis(x_title))
+    y = alt.Y("y:Q", scale=scale, axis=axis(y_title, titleLimit=250))
+    most = max(2, *(cell["rows"] for cell in cells))
+    shade = alt.Scale(type="log", domain=[1, most], range=[0.28, 1])
+    layers = [
+        marks(cells)
+        .mark_rect(color=fill)
+        .encode(
+            x=x,
+            x2=alt.X2("x_end"),
+            y=y,
+            y2=alt.Y2("y_end"),
+            opacity=alt.Opacity("rows:Q", scale=shade, legend=None),
+            description=alt.Description("tip:N"),
+        ),
+        marks(guide)
+        .mark_line(aria=False, color="var(--ink)", strokeWidth=1, strokeDash=[4, 3])
+        .encode(x=x, y=y),
+    ]
+    return _fitted(layers, 320)

@@ -1,0 +1,82 @@
+"""What all charts share. Colours are CSS variables, so one drawing serves light and dark."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+
+# One datum. Its keys are ours; users' text goes only into values.
+Row = dict[str, Any]
+
+# A narrow chart fills a phone's screen unscaled, and half of a desktop page.
+NARROW = 360
+WIDE = 760
+INK = "var(--ink)"
+MUTED = "var(--muted)"
+PAPER = "var(--paper)"
+RULE = "var(--rule)"
+
+# The stylesheet sets the font. Text is measured in this one, which vl-convert carries.
+CONFIG = {
+    "font": "Liberation Sans",
+    "background": None,
+    "view": {"stroke": None},
+    "text": {"fontSize": 12, "color": INK, "baseline": "middle"},
+    "axis": {
+        "aria": False,
+        "domain": False,
+        "ticks": False,
+        "gridColor": RULE,
+        "labelColor": MUTED,
+        "labelFontSize": 12,
+        "labelPadding": 6,
+        "labelSeparation": 8,
+        "labelOverlap": True,
+        "titleColor": MUTED,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titlePadding": 9,
+        "titleLimit": 320,
+    },
+}
+
+
+def marks(rows: Sequence[Row]) -> alt.Chart:
+    return alt.Chart(alt.InlineData(values=list(rows)))
+
+
+def axis(title: str | None, *, ticks: int = 5, **options: Any) -> alt.Axis:
+    short = "abs(datum.value) >= 1e5 ? format(datum.value, '~s') : datum.label"
+    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": short, **options})
+
+
+def colour() -> alt.Color:
+    return alt.Color("colour:N", scale=None)
+
+
+def pixel_y() -> alt.Y:
+    return alt.Y("top:Q", scale=None, axis=None)
+
+
+def words(rows: Sequence[Row], **style: Any) -> alt.Chart:
+    """Each row's `text`, at `left` and `top` in pixels."""
+    chart: alt.Chart = (
+        marks([row for row in rows if row["text"]])
+        .mark_text(aria=False, **style)
+        .encode(x=alt.X("left:Q", scale=None, axis=None), y=pixel_y(), text=alt.Text("text:N"))
+    )
+    return chart
+
+
+def framed(
+    layers: Sequence[alt.Chart], width: float, height: float, **margins: float
+) -> alt.LayerChart:
+    """A plot `height` tall inside fixed margins, `width` wide with them."""
+    padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
+    return alt.LayerChart(
+        layer=list(layers),
+        width=width - padding["left"] - padding["right"],
+        height=height,
+        padding=padding,
+        autosize="none",
+    )

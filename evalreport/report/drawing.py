@@ -1,0 +1,68 @@
+"""Descriptions of charts, and the one place where they become SVG."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from evalreport.report.svg import compact
+from evalreport.report.text import printable
+
+
+def _plain(value: object) -> object:
+    """Every text on one line, in characters that XML allows."""
+    if isinstance(value, str):
+        return " ".join(printable(value).split())
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The name of a chart function and its arguments as JSON: all that a drawing depends on."""
+
+    function: str
+    arguments: str
+
+    @classmethod
+    def of(cls, function: str, **arguments: object) -> "Chart":
+        return cls(function, json.dumps(_plain(arguments), sort_keys=True, allow_nan=False))
+
+
+def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
+    """The chart in Vega-Lite."""
+    from altair.utils.schemapi import debug_mode
+
+    from evalreport.report.charts.catalogue import FUNCTIONS
+    from evalreport.report.charts.theme import CONFIG
+
+    with debug_mode(validate):
+        built = FUNCTIONS[chart.function](**json.loads(chart.arguments))
+        return {**built.to_dict(validate=validate), "config": CONFIG}
+
+
+def draw_svg(chart: Chart, *, validate: bool = False) -> str:
+    import altair
+    import vl_convert
+
+    version = ".".join(altair.VEGALITE_VERSION.split(".")[:2])
+    spec = specification(chart, validate=validate)
+    return compact(vl_convert.vegalite_to_svg(spec, vl_version=version, allowed_base_urls=[]))
+
+
+class Drawer:
+    """Draws a batch of charts, each distinct one once. `validate` checks their schema."""
+
+    def __init__(self, *, validate: bool = False) -> None:
+        self._validate = validate
+        self._drawn: dict[Chart, str] = {}
+
+    def __call__(self, charts: Iterable[Chart]) -> dict[Chart, str]:
+        wanted = dict.fromkeys(charts)
+        for chart in wanted:
+            if chart not in self._drawn:
+                self._drawn[chart] = draw_svg(chart, validate=self._validate)
+        return {chart: self._drawn[chart] for chart in wanted}

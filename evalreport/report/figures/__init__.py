@@ -1,0 +1,1 @@
+"""Results -> figures: what each chart shows, with its caption and its numbers."""

@@ -1,0 +1,252 @@
+"""Differences between models, family by family."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalreport.report.figures.parts import Cell, Figure, Interval, Table, interval_figure
+from evalreport.report.figures.subject import Subject, estimate, shared_places, span
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import decimals, number, p_value
+from evalreport.results.scores import Comparison, Score, Verdict
+
+MOST_PAIRS = 15
+MOST_NOTES = 3
+_TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
+_REVERSED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+
+
+@dataclass(frozen=True)
+class Family:
+    """A family has no figure if none of its differences could be computed."""
+
+    title: str
+    figure: Figure | None
+    table: Table
+    notes: Sequence[str]
+
+
+def _seen_from(model: str, pair: Comparison) -> Comparison:
+    """The same comparison with `model` as `a`. Its note was worded the other way, and goes."""
+    if pair.a == model:
+        return pair
+
+    def negated(value: float | None) -> float | None:
+        return None if value is None else -value
+
+    turned = {
+        "a": pair.b,
+        "b": pair.a,
+        "difference": negated(pair.difference),
+        "low": negated(pair.high),
+        "high": negated(pair.low),
+        "a_interval": pair.b_interval,
+        "b_interval": pair.a_interval,
+        "verdict": _REVERSED.get(pair.verdict, pair.verdict),
+        "note": None,
+    }
+    return pair.model_copy(update=turned)
+
+
+def _p(pair: Comparison) -> str:
+    if pair.p_adjusted is None:
+        return ""
+    text = p_value(pair.p_adjusted)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def _places(pairs: Sequence[Comparison]) -> int:
+    return shared_places(Score(value=p.difference, low=p.low, high=p.high) for p in pairs)
+
+
+def _difference(pair: Comparison, places: int) -> Cell:
+    interval = span(pair.low, pair.high, places, signed=True)
+    return Cell(number(pair.difference, places, signed=True), interval)
+
+
+def _verdict(pair: Comparison, detail: str = "") -> Cell:
+    return Cell(pair.verdict, detail, style=f"verdict {pair.verdict}")
+
+
+def _own_intervals(pair: Comparison) -> str:
+    if not (pair.a_interval and pair.b_interval):
+        return ""
+    places = max(decimals(None, *ends) for ends in (pair.a_interval, pair.b_interval))
+    return f"{span(*pair.a_interval, places)} against {span(*pair.b_interval, places)}"
+
+
+def _table(subject: Subject, pairs: Sequence[Comparison]) -> Table:
+    places = _places(pairs)
+    tested = any(pair.p_adjusted is not None for pair in pairs)
+    noted = any(pair.note for pair in pairs)
+    heads = ["Model", "Against", "Verdict", "Difference"] + ["Adjusted p"] * tested
+    rows = [
+        [subject.cell(p.a), subject.cell(p.b), _verdict(p, _own_intervals(p))]
+        + [_difference(p, places)]
+        + [Cell(p_value(p.p_adjusted))] * tested
+        + [Cell(p.note or "", style="note")] * noted
+        for p in pairs
+    ]
+    return Table(heads + ["Note"] * noted, rows, prose=(1, 2, len(heads)))
+
+
+def _drawn(subject: Subject, pairs: Sequence[Comparison]) -> tuple[list[Comparison], str]:
+    """Many models make too many pairs to read; the best model's are the ones that decide."""
+    known = [pair for pair in pairs if pair.difference is not None]
+    if len(known) <= MOST_PAIRS or all(pair.b == known[0].b for pair in known):
+        return known, ""
+    best = next(m for m in subject.dataset.leaderboard() if any(m in (p.a, p.b) for p in known))
+    own = [_seen_from(best, pair) for pair in known if best in (pair.a, pair.b)]
+    return own, f" Only the leading model's pairs are drawn; the table has all {len(pairs)}."
+
+
+def _differences(subject: Subject, pairs: Sequence[Comparison], table: Table) -> Figure | None:
+    drawn, omitted = _drawn(subject, pairs)
+    if not drawn:
+        return None
+    first, places = drawn[0], _places(pairs)
+    rows = []
+    for pair in drawn:
+        assert pair.difference is not None
+        a, b = subject.label(pair.a), subject.label(pair.b)
+        text = estimate(pair.difference, pair.low, pair.high, places, signed=True)
+        remark = ", ".join(filter(None, [pair.verdict, _p(pair)]))
+        rows.append(
+            Interval(
+                label=a,
+                versus="" if pair.family == BASELINE else f"minus {b}",
+                value=pair.difference,
+                low=pair.low,
+                high=pair.high,
+                colour=subject.colours[pair.a],
+                text=text,
+                remark=remark,
+                tip=f"{a} minus {b}: {text}, {remark}",
+                hollow=pair.verdict == "inconclusive",
+            )
+        )
+    metric = subject.metric_title(first.metric)
+    side = "Right" if subject.dataset.metrics[first.metric].higher_is_better else "Left"
+    caption = (
+        f"{side} of the dashed line, the model named first did better on {subject.test_rows}. "
+        f"Bars are {subject.level} intervals for each pair alone; a hollow dot is inconclusive."
+    )
+    if any(pair.p_adjusted is not None for pair in pairs) and len(pairs) > 1:
+        caption += f" Verdicts and p allow for all {len(pairs)} comparisons (Holm)."
+    if first.margin:
+        caption += (
+            f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
+        )
+    return interval_figure(
+        f"{metric}, difference",
+        f"{caption}{omitted} Method: {_method(subject, pairs)}.",
+        rows,
+        table,
+        axis=f"{metric}, difference",
+        reference=0,
+        margin=first.margin,
+    )
+
+
+def _overlaps(subject: Subject, pairs: Sequence[Comparison], table: Table) -> Figure | None:
+    """The overlap rule looks at each model's own interval, so that is what is drawn."""
+    metric = pairs[0].metric
+    ends = {m: e for p in pairs for m, e in ((p.a, p.a_interval), (p.b, p.b_interval)) if e}
+    rows = []
+    for model in subject.dataset.leaderboard():
+        value = subject.scores(model).get(metric, Score()).value
+        if model in ends and value is not None:
+            (low, high), label = ends[model], subject.label(model)
+            text = estimate(value, low, high, subject.places(metric))
+            colour = subject.colours[model]
+            rows.append(Interval(label, value, low, high, colour, text, f"{label}: {text}"))
+    if not rows:
+        return None
+    caption = (
+        "This rule finds a difference only where two bars do not overlap, and gives no p. "
+        f"Scores are from {subject.test_rows}. Method: {_method(subject, pairs)}."
+    )
+    title = subject.metric_title(metric)
+    return interval_figure(f"{title}, each model's own interval", caption, rows, table, axis=title)
+
+
+def _method(subject: Subject, pairs: Sequence[Comparison]) -> str:
+    return "; ".join(map(subject.method_title, dict.fromkeys(pair.method for pair in pairs)))
+
+
+def _grouped(subject: Subject) -> dict[str, list[Comparison]]:
+    """The baseline's family comes last: which model wins is the first question."""
+    groups: dict[str, list[Comparison]] = {}
+    for pair in sorted(subject.dataset.comparisons, key=lambda pair: pair.family == BASELINE):
+        groups.setdefault(pair.family, []).append(pair)
+    if BASELINE in groups:
+        order = subject.dataset.leaderboard()
+        groups[BASELINE].sort(key=lambda pair: order.index(pair.a))
+    return groups
+
+
+def families(subject: Subject) -> list[Family]:
+    found = []
+    for name, pairs in _grouped(subject).items():
+        table = _table(subject, pairs)
+        draw = _overlaps if any(pair.a_interval for pair in pairs) else _differences
+        notes = [
+            f"{subject.label(pair.a)} against {subject.label(pair.b)}: {pair.verdict}. {pair.note}"
+            for pair in pairs
+            if pair.note
+        ]
+        title = _TITLES.get(name, f"{name.capitalize()}: {_method(subject, pairs)}")
+        shown = notes if len(notes) <= MOST_NOTES else []
+        found.append(Family(title, draw(subject, pairs, table), table, shown))
+    return found
+
+
+def side_by_side(subject: Subject) -> Table | None:
+    """Pairs that several families judge on one metric, with a column for each family."""
+    groups = {name: pairs for name, pairs in _grouped(subject).items() if name != BASELINE}
+    judged: dict[tuple[frozenset[str], str], dict[str, Comparison]] = {}
+    for name, pairs in groups.items():
+        for pair in pairs:
+            judged.setdefault((frozenset((pair.a, pair.b)), pair.metric), {})[name] = pair
+    shared = [verdicts for verdicts in judged.values() if len(verdicts) > 1]
+    names = [name for name in groups if any(name in verdicts for verdicts in shared)]
+    rows = []
+    for verdicts in shared:
+        first = next(iter(verdicts.values()))
+        against = f"against {subject.label(first.b)}, on {subject.metric_title(first.metric)}"
+        row = [Cell(subject.label(first.a), against, model=first.a)]
+        for name in names:
+            if name not in verdicts:
+                row.append(Cell("not compared", style="quiet"))
+                continue
+            pair = _seen_from(first.a, verdicts[name])
+            gap = estimate(pair.difference, pair.low, pair.high, _places([pair]), signed=True)
+            row.append(_verdict(pair, _own_intervals(pair) or f"{gap}, {_p(pair)}".rstrip(", ")))
+        rows.append(row)
+    heads = [Cell("Pair"), *(Cell(_method(subject, groups[name]), name) for name in names)]
+    return Table(heads, rows, prose=range(len(heads))) if rows else None
+
+
+def of_model(subject: Subject, model: str) -> Table | None:
+    """Every comparison that a model is part of, from its side."""
+    pairs = [
+        _seen_from(model, pair) for pair in subject.dataset.comparisons if model in (pair.a, pair.b)
+    ]
+    if not pairs:
+        return None
+    places = {p.metric: _places([q for q in pairs if q.metric == p.metric]) for p in pairs}
+    rows = [
+        [
+            subject.cell(pair.b),
+            _verdict(pair, _p(pair) or _own_intervals(pair)),
+            _difference(pair, places[pair.metric]),
+            Cell(subject.metric_title(pair.metric), subject.method_title(pair.method)),
+        ]
+        for pair in pairs
+    ]
+    note = (
+        f"A difference is this model minus the other, with the {subject.level} interval for that "
+        "pair alone. Each p is adjusted for its family of comparisons. Inconclusive does not mean "
+        "equal."
+    )
+    heads = ["Against", "This model is", "Difference", "Metric and method"]
+    return Table(heads, rows, prose=(1, 3), notes=[note])

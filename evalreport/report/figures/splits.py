@@ -1,0 +1,122 @@
+"""How scores vary from split to split, and what they cost in time."""
+
+from collections.abc import Sequence
+
+from evalreport.report.drawing import Chart
+from evalreport.report.figures.parts import Cell, Figure, Key, Point, Table, point_chart
+from evalreport.report.figures.subject import Subject
+from evalreport.report.text import count, duration
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import number
+
+# A clock can read 0, which a logarithmic axis cannot show.
+SHORTEST = 1e-6
+
+
+def _scored(subject: Subject, model: str) -> list[tuple[int, float, str]]:
+    """Each split that has a score: its position, the score, and both in words."""
+    score = subject.dataset.primary(model)
+    places, pooled = subject.places(subject.dataset.primary_metric), score.aggregation == "pooled"
+    return [
+        (i, value, f"{subject.split_name(i, pooled=pooled)}: {number(value, places)}")
+        for i, value in enumerate(score.splits)
+        if value is not None
+    ]
+
+
+def _varying(subject: Subject) -> list[str]:
+    return [model for model in subject.dataset.ranked() if len(_scored(subject, model)) > 1]
+
+
+def _unit(subject: Subject, model: str) -> str:
+    return "repeat" if subject.dataset.primary(model).aggregation == "pooled" else "fold"
+
+
+def _table(subject: Subject, models: Sequence[str]) -> Table:
+    places = subject.places(subject.dataset.primary_metric)
+    pooled = _unit(subject, models[0]) == "repeat"
+    columns = [subject.dataset.primary(model).splits for model in models]
+    rows = [
+        [subject.split_name(i, pooled=pooled), *(number(value, places) for value in values)]
+        for i, values in enumerate(zip(*columns, strict=True))
+    ]
+    return Table(["Split", *map(subject.label, models)], rows)
+
+
+def all_folds(subject: Subject) -> Figure | None:
+    models = _varying(subject)
+    if not models:
+        return None
+    rows = [
+        {
+            "label": subject.label(model),
+            "colour": subject.colours[model],
+            "value": subject.dataset.primary(model).value,
+            "dots": [{"value": value, "tip": tip} for _, value, tip in _scored(subject, model)],
+        }
+        for model in models
+    ]
+    unit = _unit(subject, models[0])
+    caption = (
+        f"Each dot is the score on one {unit}'s test rows, and the tick is their mean. "
+        "A wide scatter means that the score depends on which rows were drawn."
+    )
+    chart = Chart.of("strips", rows=rows, title=subject.metric)
+    return Figure(f"Scores by {unit}", caption, chart, _table(subject, models))
+
+
+def model_folds(subject: Subject, model: str) -> Figure | None:
+    varying = _varying(subject)
+    if model not in varying:
+        return None
+    models = [m for m in dict.fromkeys([model, BASELINE]) if m in varying]
+    points = [
+        Point(i + 1, value, subject.colours[m], tip, hollow=m != model)
+        for m in models
+        for i, value, tip in _scored(subject, m)
+    ]
+    unit, mean = _unit(subject, model), subject.dataset.primary(model).value
+    legend = [
+        Key(subject.label(m), subject.colours[m], "dot" if m == model else "ring") for m in models
+    ]
+    return Figure(
+        f"Scores by {unit}",
+        f"The score on each {unit}'s test rows. The closer the dots lie to their mean, "
+        "the less the score depends on which rows were drawn.",
+        point_chart(
+            points, "Split" if unit == "fold" else "Repeat", subject.metric, reference=mean
+        ),
+        _table(subject, models),
+        legend=[*legend, Key("Mean", "var(--muted)", "dash")],
+    )
+
+
+def fit_times(subject: Subject) -> Figure | None:
+    points, legend, rows = [], [], []
+    for rank, model in enumerate(subject.dataset.ranked(), 1):
+        timing, score = subject.dataset.models[model].timing, subject.dataset.primary(model)
+        if timing is None or score.value is None:
+            continue
+        label, colour, text = (
+            subject.label(model),
+            subject.colours[model],
+            subject.primary_text(model),
+        )
+        tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
+        seconds = max(timing.fit, SHORTEST)
+        points.append(Point(seconds, score.value, colour, tip, score.low, score.high, str(rank)))
+        legend.append(Key(f"{rank}\u00a0 {label}", colour))
+        total = Cell(duration(timing.total), count(timing.fits, "fit"))
+        times = [Cell(duration(timing.fit)), Cell(duration(timing.predict)), total]
+        rows.append([subject.cell(model), Cell(text), *times])
+    if not points:
+        return None
+    higher = subject.dataset.metrics[subject.dataset.primary_metric].higher_is_better
+    return Figure(
+        "Score against fit time",
+        f"Models towards the {'top' if higher else 'bottom'} left score better on test rows and "
+        "fit faster. Times are the mean for one split, without tuning, and depend on the machine.",
+        point_chart(points, "Fit time (log scale)", subject.metric, seconds=True),
+        Table(["Model", subject.metric, "Fit", "Predict", "In all"], rows),
+        legend=legend,
+    )

@@ -1,0 +1,140 @@
+"""A dataset's results, with the names, colours and rounding that all its pages share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from evalreport.report.figures.parts import Cell
+from evalreport.report.text import count, level
+from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.rounding import decimals, number
+from evalreport.results.scores import Score
+
+# The stylesheet defines --m0 to --m14.
+PALETTE_SIZE = 15
+GREY = "var(--baseline)"
+
+
+def span(low: float | None, high: float | None, places: int, *, signed: bool = False) -> str:
+    if low is None or high is None:
+        return ""
+    return f"{number(low, places, signed=signed)} to {number(high, places, signed=signed)}"
+
+
+def estimate(
+    value: float | None, low: float | None, high: float | None, places: int, *, signed: bool = False
+) -> str:
+    text, interval = number(value, places, signed=signed), span(low, high, places, signed=signed)
+    return f"{text} ({interval})" if interval else text
+
+
+def shared_places(scores: Iterable[Score]) -> int:
+    """One number of decimals for a column of scores, so that their points line up."""
+    valued = [score for score in scores if score.value is not None]
+    ranged = [s for s in valued if s.low is not None and s.high is not None and s.low < s.high]
+    return max((decimals(s.value, s.low, s.high) for s in ranged or valued), default=3)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    dataset: DatasetResult
+    colours: dict[str, str]
+
+    @property
+    def title(self) -> str:
+        return self.dataset.title or self.name
+
+    @property
+    def metric(self) -> str:
+        """The primary metric's title."""
+        return self.metric_title(self.dataset.primary_metric)
+
+    @property
+    def level(self) -> str:
+        return level(self.dataset.confidence)
+
+    @property
+    def one_split(self) -> bool:
+        return len(self.dataset.split.test_sizes) == 1
+
+    @property
+    def test_rows(self) -> str:
+        """The rows that scores come from."""
+        sizes = self.dataset.split.test_sizes
+        if self.one_split:
+            return f"the {count(sizes[0], 'test row')}"
+        return f"the test rows of {len(sizes)} splits"
+
+    @property
+    def counted_rows(self) -> str:
+        """The rows that confusion matrices and residuals come from."""
+        if self.dataset.split.repeats > 1:
+            return "the test rows of the first repeat, so each row counts once"
+        return self.test_rows
+
+    @property
+    def scope(self) -> str:
+        """What an interval is about."""
+        if self.one_split:
+            return (
+                "Intervals describe one fitted model on new rows like these. "
+                "They leave out how much it would change if trained again."
+            )
+        return (
+            "Intervals describe the training procedure, not one fitted model: "
+            "how well models trained this way do on new rows like these."
+        )
+
+    def label(self, model: str) -> str:
+        return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
+
+    def cell(self, model: str) -> Cell:
+        return Cell(self.label(model), model=model)
+
+    def metric_title(self, metric: str) -> str:
+        info = self.dataset.metrics.get(metric)
+        title = info.title if info else metric
+        return title[:1].upper() + title[1:]
+
+    def direction(self, metric: str) -> str:
+        info = self.dataset.metrics.get(metric)
+        return "" if not info else f"{'higher' if info.higher_is_better else 'lower'} is better"
+
+    def method_title(self, method: str) -> str:
+        info = self.dataset.methods[method]
+        unsaid = info.approximate and "approximate" not in info.title.lower()
+        return f"{info.title} (approximate)" if unsaid else info.title
+
+    def scores(self, model: str, *, final: bool = False) -> dict[str, Score]:
+        result = self.dataset.models.get(model)
+        return {} if result is None else (result.final_test or {}) if final else result.metrics
+
+    def places(self, metric: str, *, final: bool = False) -> int:
+        """The baseline's interval is often the narrowest and the least read, so it has no say."""
+        scores = {m: self.scores(m, final=final).get(metric, Score()) for m in self.dataset.models}
+        rivals = [s for model, s in scores.items() if model != BASELINE and s.value is not None]
+        return shared_places(rivals or scores.values())
+
+    def primary_text(self, model: str) -> str:
+        score = self.dataset.primary(model)
+        if score.value is None:
+            return "failed" if self.dataset.models[model].status == "failed" else "not available"
+        places = self.places(self.dataset.primary_metric)
+        return estimate(score.value, score.low, score.high, places)
+
+    def split_name(self, index: int, *, pooled: bool) -> str:
+        split = self.dataset.split
+        if pooled:
+            return f"Repeat {index + 1}"
+        repeat, fold = divmod(index, split.folds)
+        return f"Repeat {repeat + 1}, fold {fold + 1}" if split.repeats > 1 else f"Fold {index + 1}"
+
+
+def subjects(results: Results) -> list[Subject]:
+    """A model keeps its colour on every dataset of the study."""
+    names = dict.fromkeys(m for d in results.datasets.values() for m in d.models if m != BASELINE)
+    colours = {name: f"var(--m{i % PALETTE_SIZE})" for i, name in enumerate(names)}
+    colours[BASELINE] = GREY
+    return [Subject(name, dataset, colours) for name, dataset in results.datasets.items()]

@@ -1,0 +1,77 @@
+"""Vega's SVG, made small and fit to stand inside a page."""
+
+import re
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+_GEOMETRY = {"d", "transform", "x", "y", "x1", "y1", "x2", "y2", "dy", "stroke-width"}
+_OPACITY = {"opacity", "fill-opacity", "stroke-opacity"}
+_PAINT = {"fill", "stroke", "stroke-dasharray", "stroke-linecap", "text-anchor", "font-weight"}
+_DEFAULTS = {
+    ("transform", "translate(0,0)"),
+    ("text-anchor", "start"),
+    ("stroke-width", "1"),
+    ("stroke-dasharray", "1,0"),
+    *((name, "1") for name in _OPACITY),
+}
+_DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
+
+
+def compact(svg: str) -> str:
+    """Keep what is visible, and turn each mark's description into a tooltip.
+
+    Fonts are left to the stylesheet. No id survives, so charts cannot collide in a page; it
+    follows that a chart cannot use clipping or gradients.
+    """
+    source = ElementTree.fromstring(svg)
+    root = Element("svg", viewBox=source.attrib["viewBox"])
+    root.extend(kept for child in source for kept in _visible(child))
+    return ElementTree.tostring(root, encoding="unicode").replace(" />", "/>")
+
+
+def _visible(source: Element) -> list[Element]:
+    tag = source.tag.rpartition("}")[2]
+    if (
+        tag == "defs"
+        or source.get("class") in ("background", "foreground")
+        or source.get("opacity") == "0"
+        or (tag == "text" and not "".join(source.itertext()))
+    ):
+        return []
+    element = Element(tag, _attributes(source))
+    element.text = source.text
+    element.extend(kept for child in source for kept in _visible(child))
+    if tag == "g":
+        _hoist(element)
+        return [element] if element.attrib and len(element) else list(element)
+    if tip := source.get("aria-label"):
+        ElementTree.SubElement(element, "title").text = tip
+    return [element]
+
+
+def _attributes(source: Element) -> dict[str, str]:
+    kept = {}
+    for name, value in source.attrib.items():
+        if name in _GEOMETRY or name in _OPACITY:
+            places = 2 if name in _OPACITY else 1
+            value = _rounded(value, places)
+        elif name not in _PAINT:
+            continue
+        if (name, value) not in _DEFAULTS:
+            kept[name] = value
+    return kept
+
+
+def _rounded(value: str, places: int) -> str:
+    return _DECIMAL.sub(lambda match: f"{round(float(match[0]), places):g}", value)
+
+
+def _hoist(group: Element) -> None:
+    """State once the paint that all of a group's marks share."""
+    if len(group) < 2:
+        return
+    for name, value in list(group[0].attrib.items()):
+        if name in _PAINT and all(child.get(name) == value for child in group):
+            group.set(name, value)
+            for child in group:
+                del child.attrib[name]

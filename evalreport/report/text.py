@@ -1,0 +1,89 @@
+"""Users' text, made safe and short enough for pages and charts."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from pydantic import JsonValue
+
+from evalreport.results.rounding import number
+
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Replace what XML forbids with a visible sign; one such character aborts vl-convert."""
+
+    def sign(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+    return _FORBIDDEN.sub(sign, text)
+
+
+def shorten(text: str, length: int) -> str:
+    """Cut from the middle, since long names tend to differ at one of their ends."""
+    if len(text) <= length:
+        return text
+    tail = (length - 1) // 2
+    return f"{text[: length - 1 - tail].rstrip()}…{text[-tail:].lstrip()}"
+
+
+def distinct(labels: Sequence[str], length: int) -> list[str]:
+    """Short labels, numbered where shortening would make two alike."""
+    short = [shorten(label, length) for label in labels]
+    if len(set(short)) == len(short):
+        return short
+    return [f"{i} {shorten(label, length - 3)}" for i, label in enumerate(labels, 1)]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # An image would be loaded from a network, so it stays a link.
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+def markdown(text: str) -> Markup:
+    """Authored text as HTML. Raw HTML stays text, and headings rank below the page's own."""
+    parser = _parser()
+    tokens = parser.parse(text)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = "h4"
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def count(value: int, noun: str = "", plural: str = "") -> str:
+    word = noun if value == 1 or not noun else plural or f"{noun}s"
+    return f"{value:,} {word}".rstrip()
+
+
+def percent(share: float) -> str:
+    """Never 0% for some rows, nor 100% for most."""
+    if 0 < share < 0.001:
+        return "< 0.1%"
+    return "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def level(confidence: float) -> str:
+    return f"{confidence * 100:g}%"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "n/a"
+    value, unit = (seconds * 1000, "ms") if seconds < 1 else (seconds, "s")
+    return f"{number(value, 2 if value < 1 else 1 if value < 10 else 0)}\u00a0{unit}"
+
+
+def parameter(value: JsonValue) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+
+
+def parameters(params: dict[str, JsonValue]) -> str:
+    return ", ".join(f"{key} = {parameter(value)}" for key, value in params.items()) or "defaults"

@@ -1,0 +1,148 @@
+"""What a study page and a card show, gathered before anything is drawn."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass
+
+from evalreport.report.drawing import Chart
+from evalreport.report.figures import comparisons, data, mistakes, scores, splits, training
+from evalreport.report.figures.parts import Figure, Table
+from evalreport.report.figures.subject import Subject
+from evalreport.results.base import BASELINE
+from evalreport.results.datasets import Finding
+from evalreport.results.models import ModelResult
+
+AUTHORED = {
+    "intended_use": "Intended use",
+    "out_of_scope": "Out of scope",
+    "limitations": "Limitations",
+    "ethics": "Ethical considerations",
+    "owners": "Owners",
+}
+
+
+@dataclass(frozen=True)
+class CardView:
+    subject: Subject
+    name: str
+    model: ModelResult
+    standing: str
+    findings: Sequence[Finding]
+    authored: Sequence[tuple[str, str]]
+    unwritten: Sequence[str]
+    metrics: Table | None
+    final_test: Table | None
+    comparisons: Table | None
+    folds: Figure | None
+    class_report: Table | None
+    confusion: Figure | None
+    residuals: Sequence[Figure]
+    learning: Sequence[Figure]
+    learning_errors: Sequence[str]
+    winners: Table | None
+    search: Sequence[Figure]
+    search_errors: Sequence[str]
+
+
+@dataclass(frozen=True)
+class DatasetView:
+    subject: Subject
+    findings: Sequence[Finding]
+    leaderboard: Figure | None
+    metrics: Table | None
+    final_test: Table | None
+    side_by_side: Table | None
+    families: Sequence[comparisons.Family]
+    variation: Sequence[Figure]
+    data: Sequence[Figure]
+    column_summary: str
+    columns: Table
+    cards: Sequence[CardView]
+
+
+def _present(*figures: Figure | None) -> list[Figure]:
+    return [figure for figure in figures if figure]
+
+
+def _standing(subject: Subject, name: str) -> str:
+    """A rank is only an order of estimates, so the verdict against the baseline goes with it."""
+    dataset = subject.dataset
+    ranked = dataset.ranked()
+    if name not in ranked:
+        return ""
+    values = [dataset.primary(model).value for model in ranked]
+    value = dataset.primary(name).value
+    shared = "shares rank" if values.count(value) > 1 else "ranks"
+    text = f"It {shared} {values.index(value) + 1} of {len(ranked)}"
+    verdicts = {
+        "better": " and beats the baseline",
+        "worse": " and does worse than the baseline",
+        "equivalent": " and is equivalent to the baseline",
+        "inconclusive": "; these data cannot tell it from the baseline",
+    }
+    for pair in dataset.comparisons:
+        if (pair.family, pair.a, pair.metric) == (BASELINE, name, dataset.primary_metric):
+            return f"{text}{verdicts[pair.verdict]}."
+    return f"{text}."
+
+
+def _card(subject: Subject, name: str) -> CardView:
+    model = subject.dataset.models[name]
+    sections = [(title, getattr(model.card, key)) for key, title in AUTHORED.items()]
+    # A warning about the data bears on every model's scores.
+    findings = [
+        finding
+        for finding in subject.dataset.findings
+        if finding.model == name or (finding.model is None and finding.severity == "warning")
+    ]
+    return CardView(
+        subject=subject,
+        name=name,
+        model=model,
+        standing=_standing(subject, name),
+        findings=findings,
+        authored=[(title, text) for title, text in sections if text],
+        unwritten=[title.lower() for title, text in sections if not text and name != BASELINE],
+        metrics=scores.model_metrics(subject, name),
+        final_test=scores.model_metrics(subject, name, final=True),
+        comparisons=comparisons.of_model(subject, name),
+        folds=splits.model_folds(subject, name),
+        class_report=mistakes.class_report(subject, name),
+        confusion=mistakes.confusion(subject, name),
+        residuals=mistakes.residuals(subject, name),
+        learning=_present(
+            training.learning_curve(subject, name), training.learning_times(subject, name)
+        ),
+        learning_errors=training.curve_errors(model.learning_curve),
+        winners=training.winners(subject, model.search) if model.search else None,
+        search=training.search_figures(subject, name),
+        search_errors=training.search_errors(model.search),
+    )
+
+
+def dataset_view(subject: Subject) -> DatasetView:
+    return DatasetView(
+        subject=subject,
+        findings=subject.dataset.findings,
+        leaderboard=scores.leaderboard(subject),
+        metrics=scores.all_metrics(subject),
+        final_test=scores.all_metrics(subject, final=True),
+        side_by_side=comparisons.side_by_side(subject),
+        families=comparisons.families(subject),
+        variation=_present(splits.all_folds(subject), splits.fit_times(subject)),
+        data=_present(data.target(subject), data.correlations(subject)),
+        column_summary=data.column_summary(subject),
+        columns=data.columns(subject),
+        cards=[_card(subject, name) for name in subject.dataset.leaderboard()],
+    )
+
+
+def charts_in(view: object) -> Iterator[Chart]:
+    """Every chart of a view, at any depth, so that a new figure needs only a field."""
+    if isinstance(view, Figure):
+        yield from view.charts
+    elif isinstance(view, list):
+        for item in view:
+            yield from charts_in(item)
+    elif is_dataclass(view) and not isinstance(view, Table):
+        for field in fields(view):
+            yield from charts_in(getattr(view, field.name))

@@ -1,0 +1,205 @@
+"""Made-up results of any shape, for testing pages without fitting a model."""
+
+import random
+
+from evalreport.results import Results
+
+STEP = {"name": "svc", "estimator": "SVC", "role": "estimator", "params": {"C": 1.5}}
+
+
+def score(value, width=0.031):
+    return {
+        "value": value,
+        "low": value - width,
+        "high": value + width,
+        "train": value + 0.04,
+        "train_low": value + 0.02,
+        "train_high": value + 0.06,
+        "splits": [value + gap for gap in (-0.03, -0.01, 0, 0.01, 0.03)],
+        "method": "t",
+    }
+
+
+def class_report(classes, rng):
+    def row(label):
+        return {"label": label, "precision": 0.8, "recall": 0.7, "f1": 0.75, "support": 40}
+
+    size = range(len(classes))
+    return {
+        "classes": [row(label) for label in classes],
+        "macro": row("macro"),
+        "weighted": row("weighted"),
+        "confusion": [[rng.randint(1, 9) + 300 * (i == j) for j in size] for i in size],
+    }
+
+
+def residuals():
+    edges = [10.0 * i for i in range(21)]
+    cells = [(i, j, 9 - 2 * abs(i - j)) for i in range(20) for j in range(20) if abs(i - j) < 4]
+    grid = {"x_edges": edges, "y_edges": edges, "cells": cells}
+    return {
+        "predicted_by_actual": grid,
+        "residual_by_predicted": {**grid, "y_edges": [edge - 100 for edge in edges]},
+        "histogram": {"edges": [-2, -1, 0, 1, 2], "counts": [3, 20, 22, 0]},
+    }
+
+
+def search(value, text):
+    candidates = [
+        {
+            "params": {"depth": i, "kind": text},
+            "score": value - 0.002 * i,
+            "spread": 0.02,
+            "rank": i + 1,
+            "wins": {0: 3, 2: 2}.get(i, 0),
+            "fit_time": 0.001 * (i + 1),
+            "fit_time_spread": 0.0002,
+            "predict_time": 0.0004,
+            "predict_time_spread": 0.0001,
+        }
+        for i in range(12)
+    ]
+    return {
+        "kind": "grid",
+        "metric": "f1",
+        "inner": "3 stratified folds",
+        "candidates": candidates,
+        "chosen": [candidates[i]["params"] for i in (0, 0, 2, 0, 2)],
+        "recommended": candidates[0]["params"],
+        "best_inner": value + 0.01,
+        "nested": value,
+    }
+
+
+def model(title, value, classes, text, rng):
+    test = [value - gap for gap in (0.2, 0.05, 0)]
+    return {
+        "title": title,
+        "status": "ok",
+        "card": {"summary": text, "intended_use": text},
+        "features": ["age", text],
+        "pipeline": [{**STEP, "defaults": {"kernel": text}}],
+        "metrics": {"f1": score(value), "log_loss": score(1.2 - value)},
+        "class_report": class_report(classes, rng) if classes else None,
+        "residuals": None if classes else residuals(),
+        "search": search(value, text),
+        "learning_curve": {
+            "sizes": [40, 200, 400],
+            "train": [0.99, 0.97, 0.95],
+            "test": test,
+            "test_low": [x - 0.03 for x in test],
+            "test_high": [x + 0.03 for x in test],
+            "fit_time": [0.001, 0.004, 0.01],
+            "predict_time": [0.001, 0.001, 0.002],
+            "errors": [None] * 3,
+        },
+        "timing": {"fit": rng.uniform(0.001, 2), "predict": 0.002, "total": 9.5, "fits": 20},
+        "notes": [text],
+    }
+
+
+def comparison(a, b, gap, family):
+    return {
+        "a": a,
+        "b": b,
+        "metric": "f1",
+        "difference": gap,
+        "low": gap - 0.04,
+        "high": gap + 0.04,
+        "p": 0.0001 if gap > 0.05 else 0.3,
+        "p_adjusted": 0.0004 if gap > 0.05 else 0.6,
+        "family": family,
+        "verdict": "better" if gap > 0.05 else "inconclusive",
+        "method": "t",
+    }
+
+
+def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words."):
+    """A dataset as plain values, for a test to alter. No classes make it a regression."""
+    rng = random.Random(0)
+    values = {f"m{i}": 0.9 - 0.02 * i for i in range(len(titles))}
+    models = {
+        name: model(title, value, classes, text, rng)
+        for (name, value), title in zip(values.items(), titles, strict=True)
+    }
+    models["baseline"] = model("", 0.4, classes, text, rng)
+    models["baseline"].update(search=None, learning_curve=None, card={})
+    pairs = [(a, b) for i, a in enumerate(values) for b in list(values)[i + 1 :]]
+    targets = list(classes) if len(classes) > 2 else ["target"]
+    return {
+        "title": text,
+        "description": text,
+        "citation": text,
+        "origin": "data.csv",
+        "rows": 500,
+        "target": text,
+        "task": "classification" if classes else "regression",
+        "classes": list(classes) or None,
+        "positive": classes[1] if len(classes) == 2 else None,
+        "primary_metric": "f1",
+        "confidence": 0.95,
+        "data_hash": "ab12" * 16,
+        "splits_hash": "cd34" * 16,
+        "metrics": {
+            "f1": {"title": "F1", "higher_is_better": True},
+            "log_loss": {"title": "log loss", "higher_is_better": False},
+        },
+        "methods": {
+            "t": {"title": "Corrected t", "description": "Allows for shared training rows."},
+            "overlap": {"title": "Overlap rule", "description": "Disjoint intervals decide."},
+        },
+        "split": {
+            "method": "kfold",
+            "description": "5 folds",
+            "folds": 5,
+            "repeats": 1,
+            "train_sizes": [400] * 5,
+            "test_sizes": [100] * 5,
+        },
+        "data": {
+            "columns": [
+                {"name": "age", "kind": "number", "missing": 4, "distinct": 60, "mean": 41.2},
+                {"name": text, "kind": "category", "missing": 0, "distinct": 3},
+            ],
+            "class_counts": [20 + 7 * i for i in range(len(classes))] or None,
+            "target_histogram": None if classes else {"edges": [0, 5, 10], "counts": [300, 200]},
+            "correlations": {
+                "features": ["age", text],
+                "targets": targets,
+                "values": [[rng.uniform(-1, 1) for _ in targets] for _ in range(2)],
+                "total": 2,
+            },
+        },
+        "conclusion": {
+            "text": f"{titles[0]} leads with F1 0.900 (0.869 to 0.931).",
+            "leader": "m0",
+        },
+        "models": models,
+        "comparisons": [comparison(a, b, values[a] - values[b], "all pairs") for a, b in pairs]
+        + [comparison(a, "baseline", value - 0.4, "baseline") for a, value in values.items()],
+        "findings": [{"code": "duplicate-rows", "severity": "warning", "message": text}],
+    }
+
+
+def study(title="A study", **datasets):
+    provenance = {
+        "seed": 0,
+        "versions": {"scikit-learn": "1.9.1"},
+        "file": "demo.toml",
+        "source": f"title = '{title}'",
+        "command": "evalreport build demo.toml",
+    }
+    return Results.model_validate(
+        {"study": "demo", "title": title, "provenance": provenance, "datasets": datasets}
+    )
+
+
+def crowded(models):
+    """26 classes, every one confused with every other, and names of 60 characters."""
+    titles = [
+        f"Gradient boosting with calibrated outputs and tuned depth {i:02}" for i in range(models)
+    ]
+    classes = [
+        f"Northern long-eared woodland bat, wintering population no {i:02}" for i in range(26)
+    ]
+    return dataset(titles, classes)

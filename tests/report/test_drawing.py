@@ -1,0 +1,108 @@
+import pickle
+import re
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from evalreport.report import drawing
+from evalreport.report.drawing import Chart, Drawer, draw_svg, specification
+from evalreport.report.figures.subject import subjects
+from evalreport.report.text import distinct, printable
+from evalreport.report.views import charts_in, dataset_view
+from tests.report import factory
+
+
+def view_of(dataset):
+    return dataset_view(subjects(factory.study(d=dataset))[0])
+
+
+def drawn(chart):
+    return ElementTree.fromstring(draw_svg(chart))
+
+
+def tips(svg):
+    return [title.text for title in svg.iter("title")]
+
+
+def place(element):
+    return tuple(
+        map(float, re.match(r"translate\((.*?),(.*?)\)", element.get("transform")).groups())
+    )
+
+
+def test_every_chart_function_gives_valid_vega_lite():
+    from evalreport.report.charts.catalogue import FUNCTIONS
+
+    views = [view_of(factory.dataset()), view_of(factory.dataset(classes=()))]
+    charts = {chart.function: chart for chart in charts_in(views)}
+    assert set(charts) == set(FUNCTIONS)
+    for chart in charts.values():
+        assert specification(chart, validate=True)["layer"]
+
+
+def test_the_confusion_matrix_has_truth_down_the_side_labelled_actual():
+    dataset = factory.dataset(classes=("cat", "dog"))
+    dataset["models"]["m0"]["class_report"]["confusion"] = [[11, 7], [0, 23]]
+    svg = drawn(view_of(dataset).cards[0].confusion.chart)
+    texts = [(text.text, *place(text)) for text in svg.iter("text")]
+    at = {text: (x, y) for text, x, y in texts}
+    side = {text: y for text, x, y in texts if x < 0 and text in ("cat", "dog")}
+    head = {text: x for text, x, y in texts if y < 0 and text in ("cat", "dog")}
+    assert at["Actual"][0] < 0 < at["Actual"][1]
+    assert at["Predicted"][1] < 0 < at["Predicted"][0]
+    assert at["7"] == (head["dog"], side["cat"])
+    assert len(tips(svg)) == 3
+    assert "Actual cat, predicted dog: 7 (38.9% of the class)" in tips(svg)
+
+
+@pytest.mark.parametrize("layout", ["chart", "wide"])
+def test_the_leaderboard_has_a_dot_for_each_model_placed_by_its_score(layout):
+    svg = drawn(getattr(view_of(factory.dataset()).leaderboard, layout))
+    dots = [path for path in svg.iter("path") if path.find("title") is not None]
+    assert [tip.split(":")[0] for tip in tips(svg)] == ["Forest", "Tree", "Baseline"]
+    assert [dot.get("fill") for dot in dots] == ["var(--m0)", "var(--m1)", "var(--baseline)"]
+    forest, tree, baseline = (place(dot)[0] for dot in dots)
+    assert (tree - baseline) / (forest - baseline) == pytest.approx(0.48 / 0.5, abs=0.002)
+
+
+def test_each_split_candidate_and_size_is_a_mark():
+    view = view_of(factory.dataset())
+    card = view.cards[0]
+    figures = [*view.variation, card.folds, *card.search, *card.learning, *view.data]
+    assert [len(tips(drawn(f.chart))) for f in figures] == [15, 3, 10, 12, 12, 6, 6, 2, 2]
+
+
+def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
+    family = view_of(factory.crowded(15)).families[0]
+    assert len(tips(drawn(family.figure.wide))) == 14
+    assert len(family.table.rows) == 105
+
+
+def test_a_model_keeps_its_colour_on_every_dataset():
+    second = factory.dataset()
+    del second["models"]["m0"]
+    first, other = subjects(factory.study(d=factory.dataset(), e=second))
+    assert first.colours["m1"] == other.colours["m1"] != first.colours["m0"]
+
+
+def test_equal_descriptions_are_drawn_once(monkeypatch):
+    calls = []
+    monkeypatch.setattr(drawing, "draw_svg", lambda chart, validate: calls.append(chart) or "svg")
+    chart, draw = Chart.of("bars", rows=[]), Drawer()
+    assert draw([chart, pickle.loads(pickle.dumps(chart))]) == draw([chart]) == {chart: "svg"}
+    assert calls == [chart]
+
+
+@settings(derandomize=True, max_examples=100)
+@given(st.text(st.characters(exclude_characters="<&]")))
+def test_any_text_becomes_valid_xml_of_the_same_length(text):
+    cleaned = printable(text)
+    assert ElementTree.fromstring(f"<a>{cleaned}</a>").tag == "a"
+    assert len(cleaned) == len(text)
+
+
+def test_shortened_labels_stay_distinct():
+    labels = [f"{'a' * 30}{i}{'z' * 30}" for i in range(26)]
+    assert len(set(distinct(labels, 16))) == 26

@@ -1,0 +1,174 @@
+import html
+import posixpath
+import re
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from evalreport.report.drawing import Drawer
+from evalreport.report.pages import render_index, render_study
+from tests.report import factory
+
+HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
+
+
+@pytest.fixture(scope="module")
+def draw():
+    return Drawer()
+
+
+def undrawn(charts):
+    """For tests of the words alone."""
+    return dict.fromkeys(charts, "<svg></svg>")
+
+
+def words(page):
+    body = re.sub(r"<(style|svg).*?</\1>", "", page, flags=re.S)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def pages_of(dataset):
+    pages = render_study(factory.study(d=dataset), undrawn)
+    return {path.removeprefix("demo/"): words(page) for path, page in pages.items()}
+
+
+@pytest.fixture(scope="module")
+def site(draw):
+    results = factory.study(d=factory.dataset(), e=factory.dataset(classes=()))
+    return render_study(results, draw) | render_index([results])
+
+
+def test_there_is_a_page_for_the_index_the_study_and_each_card(site):
+    cards = {f"demo/{d}/{m}.html" for d in "de" for m in ("m0", "m1", "baseline")}
+    assert set(site) == cards | {"index.html", "demo/index.html", "demo/report.html"}
+
+
+def test_every_link_resolves_and_no_id_repeats(site):
+    ids = {path: Counter(re.findall(r' id="([^"]+)"', page)) for path, page in site.items()}
+    for path, page in site.items():
+        assert set(ids[path].values()) == {1}
+        links = re.findall(r'<a [^>]*href="([^"]+)"', page)
+        assert links
+        for link in links:
+            file, _, anchor = link.partition("#")
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
+            target = target if file else path
+            assert target in site or target == "demo/results.json", (path, link)
+            assert not anchor or anchor in ids[target], (path, link)
+
+
+def test_the_one_file_report_needs_no_other_file(site):
+    addresses = re.findall(r'(?:href|src)="([^"]*)"', site["demo/report.html"])
+    assert {address for address in addresses if not address.startswith("#")} == {"data:,"}
+
+
+def test_every_figure_has_marks_with_tooltips_a_caption_and_its_numbers(site):
+    figures = re.findall(r"<figure.*?</figure>", site["demo/report.html"], flags=re.S)
+    assert len(figures) > 30
+    for figure in figures:
+        assert re.search(r"<path [^>]*><title>", figure)
+        assert re.search(r"<figcaption><p>\w.*<details>.*<td", figure, flags=re.S)
+        assert not re.search("NaN|undefined|None", figure)
+
+
+def test_the_conclusion_and_warnings_come_before_the_evidence():
+    text = pages_of(factory.dataset())["index.html"]
+    assert text.index("Forest leads") < text.index("duplicate-rows") < text.index("Best first")
+
+
+def test_the_same_results_give_the_same_pages():
+    results = factory.study(d=factory.dataset(titles=["Only"]))
+    assert render_study(results, Drawer()) == render_study(results, Drawer())
+
+
+def test_markup_and_control_characters_stay_text(draw):
+    results = factory.study(HOSTILE, d=factory.dataset([HOSTILE], [HOSTILE, "__proto__"], HOSTILE))
+    for page in (render_study(results, draw) | render_index([results])).values():
+        assert "<script" not in page
+        assert "\x0b" not in page
+        assert '<script>x</script> {{ 7*7 }} "a.b[0]"␋ & 猫' in words(page)
+
+
+def test_authored_text_is_markdown_that_loads_and_runs_nothing():
+    text = "# Big\n**bold** ![a](https://example.org/a.png) <img src=x> [b](javascript:alert(1))"
+    page = render_study(factory.study(d=factory.dataset(text=text)), undrawn)["demo/d/m0.html"]
+    assert "<strong>bold</strong>" in page
+    assert page.count("<h1") == 1
+    assert "<img" not in page
+    assert 'href="javascript' not in page
+
+
+def test_a_failed_model_shows_its_error_even_when_all_fail():
+    dataset = factory.dataset()
+    failed = {"status": "failed", "error": "ValueError: too few rows"}
+    dataset.update(models=dict.fromkeys(dataset["models"], failed), comparisons=[])
+    for text in pages_of(dataset).values():
+        assert "ValueError: too few rows" in text
+
+
+def test_a_missing_metric_gives_its_reason_and_a_pooled_one_is_marked():
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["metrics"]["log_loss"] = {"reason": "It gives no probabilities."}
+    dataset["models"]["m0"]["metrics"]["f1"]["aggregation"] = "pooled"
+    pages = pages_of(dataset)
+    for text in (pages["index.html"], pages["d/m0.html"]):
+        assert "0.900 0.869 to 0.931, pooled [1]" in text
+        assert "not available [2]" in text
+        assert "[2] It gives no probabilities." in text
+
+
+def test_a_card_has_test_and_train_intervals_beside_the_baselines():
+    row = "0.900 0.869 to 0.931 0.400 0.369 to 0.431 0.940 0.920 to 0.960 0.440 0.420 to 0.460"
+    assert row in pages_of(factory.dataset())["d/m0.html"]
+
+
+def test_a_card_states_comparisons_from_its_own_side():
+    text = pages_of(factory.dataset())["d/baseline.html"]
+    assert "Forest worse p < 0.001 −0.500 −0.540 to −0.460 F1 Corrected t" in text
+
+
+def test_the_final_test_set_stands_apart_and_does_not_reorder_models():
+    dataset = factory.dataset()
+    dataset["split"]["final_test_size"] = 77
+    for name, value in [("m0", 0.611), ("m1", 0.755)]:
+        dataset["models"][name]["final_test"] = {"f1": factory.score(value)}
+    before, after = pages_of(dataset)["index.html"].split("77 rows were set aside")
+    assert "0.755" not in before
+    assert after.index("Forest 0.611") < after.index("Tree 0.755")
+
+
+def test_pages_say_what_an_interval_describes():
+    dataset = factory.dataset()
+    assert "describe the training procedure" in pages_of(dataset)["index.html"]
+    dataset["split"].update(method="holdout", folds=1, train_sizes=[400], test_sizes=[100])
+    text = pages_of(dataset)["index.html"]
+    assert "describe one fitted model" in text
+    assert "training procedure" not in text
+
+
+def test_two_methods_on_one_pair_are_shown_side_by_side():
+    dataset = factory.dataset()
+    overlap = {"a": "m1", "b": "m0", "metric": "f1", "difference": -0.02, "method": "overlap"}
+    overlap.update(family="comparison 2", verdict="worse")
+    overlap.update(a_interval=(0.71, 0.89), b_interval=(0.895, 0.999))
+    dataset["comparisons"].append(overlap)
+    row = (
+        "inconclusive +0.020 (−0.020 to +0.060), p = 0.60 better 0.90 to 1.00 against 0.71 to 0.89"
+    )
+    assert row in pages_of(dataset)["index.html"]
+
+
+def test_pages_stay_small_with_26_classes_and_long_names(draw):
+    pages = render_study(factory.study(d=factory.crowded(4)), draw)
+    assert len(pages["demo/d/m0.html"].encode()) <= 300_000
+    assert len(pages["demo/report.html"].encode()) <= 1_000_000
+
+
+def test_the_index_is_rendered_without_altair():
+    code = (
+        "import sys; from evalreport.report.pages import render_index; render_index([]);"
+        "print('altair' in sys.modules, 'vl_convert' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\n"
