@@ -1,6 +1,7 @@
 """Vega's SVG, made small and fit to stand inside a page."""
 
 import re
+from statistics import mode
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,7 @@ _DEFAULTS = {
     ("stroke-dasharray", "1,0"),
     *((name, "1") for name in _OPACITY),
 }
+_MOVED = re.compile(r"translate\(([^,]+),([^)]+)\)")
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 
 
@@ -44,6 +46,9 @@ def _visible(source: Element) -> list[Element]:
     if tag == "g":
         _hoist(element)
         return [element] if element.attrib and len(element) else list(element)
+    if tag == "text" and (moved := _MOVED.fullmatch(element.get("transform", ""))):
+        del element.attrib["transform"]
+        element.attrib.update(x=moved[1], y=moved[2])
     if tip := source.get("aria-label"):
         ElementTree.SubElement(element, "title").text = tip
     return [element]
@@ -67,11 +72,13 @@ def _rounded(value: str, places: int) -> str:
 
 
 def _hoist(group: Element) -> None:
-    """State once the paint that all of a group's marks share."""
+    """State once the paint that most of a group's marks share; the others override it."""
     if len(group) < 2:
         return
-    for name, value in list(group[0].attrib.items()):
-        if name in _PAINT and all(child.get(name) == value for child in group):
+    for name in [name for name in group[0].attrib if name in _PAINT]:
+        if all(name in child.attrib for child in group):
+            value = mode(child.attrib[name] for child in group)
             group.set(name, value)
             for child in group:
-                del child.attrib[name]
+                if child.attrib[name] == value:
+                    del child.attrib[name]

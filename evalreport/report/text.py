@@ -61,6 +61,13 @@ def count(value: int, noun: str = "", plural: str = "") -> str:
     return f"{value:,} {word}".rstrip()
 
 
+def ordinal(rank: int) -> str:
+    suffix = (
+        "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    )
+    return f"{rank}{suffix}"
+
+
 def percent(share: float) -> str:
     """Never 0% for some rows, nor 100% for most."""
     if 0 < share < 0.001:

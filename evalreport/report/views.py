@@ -7,6 +7,7 @@ from evalreport.report.drawing import Chart
 from evalreport.report.figures import comparisons, data, mistakes, scores, splits, training
 from evalreport.report.figures.parts import Figure, Table
 from evalreport.report.figures.subject import Subject
+from evalreport.report.text import ordinal
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import Finding
 from evalreport.results.models import ModelResult
@@ -71,8 +72,8 @@ def _standing(subject: Subject, name: str) -> str:
         return ""
     values = [dataset.primary(model).value for model in ranked]
     value = dataset.primary(name).value
-    shared = "shares rank" if values.count(value) > 1 else "ranks"
-    text = f"It {shared} {values.index(value) + 1} of {len(ranked)}"
+    shared = "joint " * (values.count(value) > 1)
+    text = f"It ranks {shared}{ordinal(values.index(value) + 1)} of {len(ranked)}"
     verdicts = {
         "better": " and beats the baseline",
         "worse": " and does worse than the baseline",
@@ -81,7 +82,10 @@ def _standing(subject: Subject, name: str) -> str:
     }
     for pair in dataset.comparisons:
         if (pair.family, pair.a, pair.metric) == (BASELINE, name, dataset.primary_metric):
-            return f"{text}{verdicts[pair.verdict]}."
+            text += "" if pair.difference is None else verdicts[pair.verdict]
+    rivals = set(ranked) - {name, BASELINE}
+    if rivals and name == dataset.conclusion.leader != dataset.conclusion.winner:
+        return f"{text}. It is not shown to beat every rival."
     return f"{text}."
 
 

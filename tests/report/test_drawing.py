@@ -27,6 +27,8 @@ def tips(svg):
 
 
 def place(element):
+    if "x" in element.attrib:
+        return float(element.get("x")), float(element.get("y"))
     return tuple(
         map(float, re.match(r"translate\((.*?),(.*?)\)", element.get("transform")).groups())
     )
@@ -62,7 +64,12 @@ def test_the_leaderboard_has_a_dot_for_each_model_placed_by_its_score(layout):
     svg = drawn(getattr(view_of(factory.dataset()).leaderboard, layout))
     dots = [path for path in svg.iter("path") if path.find("title") is not None]
     assert [tip.split(":")[0] for tip in tips(svg)] == ["Forest", "Tree", "Baseline"]
-    assert [dot.get("fill") for dot in dots] == ["var(--m0)", "var(--m1)", "var(--baseline)"]
+    inherited = {dot: group.get("fill") for group in svg.iter("g") for dot in group}
+    assert [dot.get("fill", inherited.get(dot)) for dot in dots] == [
+        "var(--m0)",
+        "var(--m1)",
+        "var(--baseline)",
+    ]
     forest, tree, baseline = (place(dot)[0] for dot in dots)
     assert (tree - baseline) / (forest - baseline) == pytest.approx(0.48 / 0.5, abs=0.002)
 
@@ -71,13 +78,32 @@ def test_each_split_candidate_and_size_is_a_mark():
     view = view_of(factory.dataset())
     card = view.cards[0]
     figures = [*view.variation, card.folds, *card.search, *card.learning, *view.data]
-    assert [len(tips(drawn(f.chart))) for f in figures] == [15, 3, 10, 12, 12, 6, 6, 2, 2]
+    assert [len(tips(drawn(f.chart))) for f in figures] == [10, 2, 5, 12, 12, 6, 6, 2, 2]
+
+
+def test_a_distant_baseline_is_stated_and_a_near_one_is_drawn():
+    dataset = factory.dataset()
+    far = view_of(dataset).cards[0].folds
+    assert "The baseline, 0.400, is off this scale." in far.caption
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.85)
+    near = view_of(dataset).cards[0].folds
+    assert "off this scale" not in near.caption
+    assert [len(tips(drawn(figure.chart))) for figure in (far, near)] == [5, 10]
 
 
 def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
     family = view_of(factory.crowded(15)).families[0]
     assert len(tips(drawn(family.figure.wide))) == 14
     assert len(family.table.rows) == 105
+
+
+def test_hundreds_of_candidates_and_equal_times_still_draw():
+    dataset = factory.dataset()
+    search = dataset["models"]["m0"]["search"]
+    search["candidates"] = [{**search["candidates"][1], "fit_time": 0}] * 400
+    by_rank, by_time = view_of(dataset).cards[0].search
+    assert [len(tips(drawn(figure.chart))) for figure in (by_rank, by_time)] == [100, 100]
+    assert "the best 300 of 400" in by_rank.table.notes[-1]
 
 
 def test_a_model_keeps_its_colour_on_every_dataset():

@@ -129,6 +129,20 @@ def test_a_card_states_comparisons_from_its_own_side():
     assert "Forest worse p < 0.001 −0.500 −0.540 to −0.460 F1 Corrected t" in text
 
 
+def test_a_pair_with_no_difference_is_untested_rather_than_inconclusive():
+    dataset = factory.dataset()
+    dataset["comparisons"][0].update(difference=None, low=None, high=None, p_adjusted=None)
+    assert "Tree not tested" in pages_of(dataset)["d/m0.html"]
+
+
+def test_a_leader_that_is_no_winner_says_so_on_its_card():
+    dataset = factory.dataset()
+    standing = "It ranks 1st of 3 and beats the baseline. It is not shown to beat every rival."
+    assert standing in pages_of(dataset)["d/m0.html"]
+    dataset["conclusion"]["winner"] = "m0"
+    assert "not shown to beat" not in pages_of(dataset)["d/m0.html"]
+
+
 def test_the_final_test_set_stands_apart_and_does_not_reorder_models():
     dataset = factory.dataset()
     dataset["split"]["final_test_size"] = 77

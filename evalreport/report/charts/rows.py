@@ -45,11 +45,12 @@ def _beside(rows: list[Row], left: int, right: int) -> list[alt.Chart]:
             lines = [first, shorten(" ".join(rest), 38)]
         start = top - 7.5 if versus or len(lines) > 1 else top
         names += [{"text": t, "left": left, "top": start + 15 * i} for i, t in enumerate(lines)]
-        numbers.append({"text": row["text"], "left": right, "top": top - 7.5 if remark else top})
+        numbers.append(
+            {"text": remark or row["text"], "left": right, "top": top - 7.5 if remark else top}
+        )
         quiet.append({"text": shorten(versus, 40), "left": left, "top": top + 7.5})
-        quiet.append({"text": remark, "left": right, "top": top + 7.5})
-    limit = -left - 8
-    return [words(names + numbers, align="left", limit=max(limit, 220)), _quiet(quiet, 250)]
+        quiet.append({"text": row["text"] if remark else "", "left": right, "top": top + 7.5})
+    return [words(names + numbers, align="left", limit=240), _quiet(quiet, 240)]
 
 
 def _quiet(rows: list[Row], limit: int) -> alt.Chart:
@@ -62,7 +63,7 @@ def _above(rows: list[Row], lines: int) -> list[alt.Chart]:
     for row in rows:
         top = row["top"] - 15 * lines
         names.append({"text": shorten(row["label"], 60), "left": 0, "top": top})
-        numbers = " · ".join(filter(None, [row["text"], row["remark"]]))
+        numbers = " · ".join(filter(None, [row["remark"], row["text"]]))
         for i, text in enumerate(filter(None, [shorten(row["versus"], 60), numbers]), 1):
             quiet.append({"text": text, "left": 0, "top": top + 15 * i})
     return [words(names, align="left", limit=NARROW - 4), _quiet(quiet, NARROW - 4)]
@@ -77,7 +78,7 @@ def intervals(
     offset = step / 2 if wide else step - 14
     rows = [{**row, "top": i * step + offset} for i, row in enumerate(rows)]
     longest = max(len(row[key]) for row in rows for key in ("label", "versus"))
-    left = min(250, 24 + round(6.4 * longest))
+    left = min(250, max(130, 24 + round(6.4 * longest)))
     right = min(240, 24 + round(6.2 * max(len(row[k]) for row in rows for k in ("text", "remark"))))
     plot = WIDE - left - right if wide else NARROW - 2
 
@@ -125,7 +126,7 @@ def strips(rows: list[Row], title: str) -> alt.LayerChart:
     step = 44
     rows = [{**row, "top": i * step + 30} for i, row in enumerate(rows)]
     dots = [
-        {**dot, "colour": row["colour"], "top": row["top"] + (i % 5 - 2) * 2.5}
+        {**dot, "colour": row["colour"], "top": row["top"] + (i * 2 % 5 - 2) * 2.5}
         for row in rows
         for i, dot in enumerate(row["dots"])
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalreport.report.figures.parts import Cell, Figure, Interval, Table, interval_figure
 from evalreport.report.figures.subject import Subject, estimate, shared_places, span
+from evalreport.report.text import count
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import decimals, number, p_value
 from evalreport.results.scores import Comparison, Score, Verdict
@@ -64,6 +65,8 @@ def _difference(pair: Comparison, places: int) -> Cell:
 
 
 def _verdict(pair: Comparison, detail: str = "") -> Cell:
+    if pair.difference is None:
+        return Cell("not tested", style="quiet")
     return Cell(pair.verdict, detail, style=f"verdict {pair.verdict}")
 
 
@@ -109,7 +112,7 @@ def _differences(subject: Subject, pairs: Sequence[Comparison], table: Table) ->
         assert pair.difference is not None
         a, b = subject.label(pair.a), subject.label(pair.b)
         text = estimate(pair.difference, pair.low, pair.high, places, signed=True)
-        remark = ", ".join(filter(None, [pair.verdict, _p(pair)]))
+        remark = ", ".join(filter(None, [pair.verdict.capitalize(), _p(pair)]))
         rows.append(
             Interval(
                 label=a,
@@ -127,11 +130,13 @@ def _differences(subject: Subject, pairs: Sequence[Comparison], table: Table) ->
     metric = subject.metric_title(first.metric)
     side = "Right" if subject.dataset.metrics[first.metric].higher_is_better else "Left"
     caption = (
-        f"{side} of the dashed line, the model named first did better on {subject.test_rows}. "
+        f"{side} of the dashed line, the model named first scored better on {subject.test_rows}. "
         f"Bars are {subject.level} intervals for each pair alone; a hollow dot is inconclusive."
     )
-    if any(pair.p_adjusted is not None for pair in pairs) and len(pairs) > 1:
-        caption += f" Verdicts and p allow for all {len(pairs)} comparisons (Holm)."
+    if (tests := sum(pair.p_adjusted is not None for pair in pairs)) > 1:
+        caption += f" Verdicts and p are adjusted for {tests} comparisons (Holm)."
+    if untested := sum(pair.difference is None for pair in pairs):
+        caption += f" {count(untested, 'pair')} could not be tested; the table says why."
     if first.margin:
         caption += (
             f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
@@ -170,7 +175,8 @@ def _overlaps(subject: Subject, pairs: Sequence[Comparison], table: Table) -> Fi
 
 
 def _method(subject: Subject, pairs: Sequence[Comparison]) -> str:
-    return "; ".join(map(subject.method_title, dict.fromkeys(pair.method for pair in pairs)))
+    tested = [pair for pair in pairs if pair.difference is not None] or pairs
+    return "; ".join(map(subject.method_title, dict.fromkeys(pair.method for pair in tested)))
 
 
 def _grouped(subject: Subject) -> dict[str, list[Comparison]]:
@@ -192,7 +198,7 @@ def families(subject: Subject) -> list[Family]:
         notes = [
             f"{subject.label(pair.a)} against {subject.label(pair.b)}: {pair.verdict}. {pair.note}"
             for pair in pairs
-            if pair.note
+            if pair.note and pair.difference is not None
         ]
         title = _TITLES.get(name, f"{name.capitalize()}: {_method(subject, pairs)}")
         shown = notes if len(notes) <= MOST_NOTES else []
@@ -244,9 +250,9 @@ def of_model(subject: Subject, model: str) -> Table | None:
         for pair in pairs
     ]
     note = (
-        f"A difference is this model minus the other, with the {subject.level} interval for that "
-        "pair alone. Each p is adjusted for its family of comparisons. Inconclusive does not mean "
-        "equal."
+        "Verdicts are about this model. A difference is its score minus the other's, with the "
+        f"{subject.level} interval for that pair alone. Each p is adjusted for its family of "
+        "comparisons. Inconclusive does not mean equal."
     )
-    heads = ["Against", "This model is", "Difference", "Metric and method"]
+    heads = ["Against", "Verdict", "Difference", "Metric and method"]
     return Table(heads, rows, prose=(1, 3), notes=[note])

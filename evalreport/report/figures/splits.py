@@ -47,6 +47,9 @@ def all_folds(subject: Subject) -> Figure | None:
     models = _varying(subject)
     if not models:
         return None
+    aside = subject.baseline_aside(
+        value for model in models if model != BASELINE for _, value, _ in _scored(subject, model)
+    )
     rows = [
         {
             "label": subject.label(model),
@@ -55,11 +58,12 @@ def all_folds(subject: Subject) -> Figure | None:
             "dots": [{"value": value, "tip": tip} for _, value, tip in _scored(subject, model)],
         }
         for model in models
+        if not (aside and model == BASELINE)
     ]
     unit = _unit(subject, models[0])
     caption = (
         f"Each dot is the score on one {unit}'s test rows, and the tick is their mean. "
-        "A wide scatter means that the score depends on which rows were drawn."
+        f"A wide scatter means that the score depends on which rows were drawn.{aside}"
     )
     chart = Chart.of("strips", rows=rows, title=subject.metric)
     return Figure(f"Scores by {unit}", caption, chart, _table(subject, models))
@@ -70,19 +74,21 @@ def model_folds(subject: Subject, model: str) -> Figure | None:
     if model not in varying:
         return None
     models = [m for m in dict.fromkeys([model, BASELINE]) if m in varying]
+    aside = subject.baseline_aside(value for _, value, _ in _scored(subject, model))
+    drawn = [model] if aside else models
     points = [
         Point(i + 1, value, subject.colours[m], tip, hollow=m != model)
-        for m in models
+        for m in drawn
         for i, value, tip in _scored(subject, m)
     ]
     unit, mean = _unit(subject, model), subject.dataset.primary(model).value
     legend = [
-        Key(subject.label(m), subject.colours[m], "dot" if m == model else "ring") for m in models
+        Key(subject.label(m), subject.colours[m], "dot" if m == model else "ring") for m in drawn
     ]
     return Figure(
         f"Scores by {unit}",
         f"The score on each {unit}'s test rows. The closer the dots lie to their mean, "
-        "the less the score depends on which rows were drawn.",
+        f"the less the score depends on which rows were drawn.{aside}",
         point_chart(
             points, "Split" if unit == "fold" else "Repeat", subject.metric, reference=mean
         ),
@@ -93,6 +99,10 @@ def model_folds(subject: Subject, model: str) -> Figure | None:
 
 def fit_times(subject: Subject) -> Figure | None:
     points, legend, rows = [], [], []
+    scores = [
+        subject.dataset.primary(model) for model in subject.dataset.models if model != BASELINE
+    ]
+    aside = subject.baseline_aside(x for s in scores for x in (s.low, s.value, s.high))
     for rank, model in enumerate(subject.dataset.ranked(), 1):
         timing, score = subject.dataset.models[model].timing, subject.dataset.primary(model)
         if timing is None or score.value is None:
@@ -104,8 +114,11 @@ def fit_times(subject: Subject) -> Figure | None:
         )
         tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
         seconds = max(timing.fit, SHORTEST)
-        points.append(Point(seconds, score.value, colour, tip, score.low, score.high, str(rank)))
-        legend.append(Key(f"{rank}\u00a0 {label}", colour))
+        if not (aside and model == BASELINE):
+            points.append(
+                Point(seconds, score.value, colour, tip, score.low, score.high, str(rank))
+            )
+            legend.append(Key(f"{rank}\u00a0 {label}", colour))
         total = Cell(duration(timing.total), count(timing.fits, "fit"))
         times = [Cell(duration(timing.fit)), Cell(duration(timing.predict)), total]
         rows.append([subject.cell(model), Cell(text), *times])
@@ -115,7 +128,8 @@ def fit_times(subject: Subject) -> Figure | None:
     return Figure(
         "Score against fit time",
         f"Models towards the {'top' if higher else 'bottom'} left score better on test rows and "
-        "fit faster. Times are the mean for one split, without tuning, and depend on the machine.",
+        f"fit faster. Bars are {subject.level} intervals. Times are the mean for one split, "
+        f"without tuning, and depend on the machine.{aside}",
         point_chart(points, "Fit time (log scale)", subject.metric, seconds=True),
         Table(["Model", subject.metric, "Fit", "Predict", "In all"], rows),
         legend=legend,

@@ -82,10 +82,12 @@ class Subject:
                 "Intervals describe one fitted model on new rows like these. "
                 "They leave out how much it would change if trained again."
             )
+        scores = [s for model in self.dataset.models.values() for s in model.metrics.values()]
+        pooled = any(score.aggregation == "pooled" for score in scores)
         return (
             "Intervals describe the training procedure, not one fitted model: "
             "how well models trained this way do on new rows like these."
-        )
+        ) + " Those of pooled scores leave out the variation between fits." * pooled
 
     def label(self, model: str) -> str:
         return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
@@ -123,6 +125,18 @@ class Subject:
             return "failed" if self.dataset.models[model].status == "failed" else "not available"
         places = self.places(self.dataset.primary_metric)
         return estimate(score.value, score.low, score.high, places)
+
+    def baseline_aside(self, values: Iterable[float | None]) -> str:
+        """A sentence to stand in for the baseline, where drawing it would squash `values`."""
+        known = [value for value in values if value is not None]
+        baseline = self.scores(BASELINE).get(self.dataset.primary_metric, Score()).value
+        if baseline is None or not known:
+            return ""
+        low, high = min(known), max(known)
+        if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):
+            return ""
+        text = number(baseline, self.places(self.dataset.primary_metric))
+        return f" The baseline, {text}, is off this scale."
 
     def split_name(self, index: int, *, pooled: bool) -> str:
         split = self.dataset.split

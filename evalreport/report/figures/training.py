@@ -38,7 +38,8 @@ def learning_curve(subject: Subject, model: str) -> Figure | None:
         rows.append([Cell(count(size)), tested, Cell(number(train, places))])
     if not points:
         return None
-    baseline = subject.scores(BASELINE).get(metric, Score()).value
+    aside = subject.baseline_aside(x for point in points for x in (point.low, point.y, point.high))
+    baseline = None if aside else subject.scores(BASELINE).get(metric, Score()).value
     legend = [Key("Test rows", colour), Key("Training rows", colour, "ring")]
     legend += [Key("Baseline", "var(--muted)", "dash")] * (baseline is not None)
     caption = (
@@ -51,7 +52,7 @@ def learning_curve(subject: Subject, model: str) -> Figure | None:
         caption += " From the first repeat."
     chart = point_chart(points, "Training rows", subject.metric, joined=True, reference=baseline)
     table = Table(["Training rows", "Test score", "Train score"], rows)
-    return Figure("Score by training rows", caption, chart, table, legend=legend)
+    return Figure("Score by training rows", caption + aside, chart, table, legend=legend)
 
 
 def learning_times(subject: Subject, model: str) -> Figure | None:
