@@ -203,3 +203,14 @@ def crowded(models):
         f"Northern long-eared woodland bat, wintering population no {i:02}" for i in range(26)
     ]
     return dataset(titles, classes)
+
+
+def scattered(models):
+    """A regression on a million rows, which reach every cell of a 30 by 30 grid."""
+    found = dataset([f"Model {i}" for i in range(models)], classes=())
+    edges = [12345.6 * i for i in range(31)]
+    cells = [(i, j, 700 + 2 * i * j) for i in range(30) for j in range(30)]
+    grid = {"x_edges": edges, "y_edges": edges, "cells": cells}
+    for each in found["models"].values():
+        each["residuals"].update(predicted_by_actual=grid, residual_by_predicted=grid)
+    return found

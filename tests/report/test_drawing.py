@@ -106,6 +106,14 @@ def test_hundreds_of_candidates_and_equal_times_still_draw():
     assert "the best 300 of 400" in by_rank.table.notes[-1]
 
 
+def test_a_full_grid_is_merged_without_losing_a_row():
+    dataset = factory.scattered(1)
+    cells = dataset["models"]["m0"]["residuals"]["predicted_by_actual"]["cells"]
+    marks = tips(drawn(view_of(dataset).cards[0].residuals[0].chart))
+    assert len(marks) == 15 * 15
+    assert sum(int(tip.split()[0].replace(",", "")) for tip in marks) == sum(c[2] for c in cells)
+
+
 def test_a_model_keeps_its_colour_on_every_dataset():
     second = factory.dataset()
     del second["models"]["m0"]

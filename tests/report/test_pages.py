@@ -174,8 +174,9 @@ def test_two_methods_on_one_pair_are_shown_side_by_side():
     assert row in pages_of(dataset)["index.html"]
 
 
-def test_pages_stay_small_with_26_classes_and_long_names(draw):
-    pages = render_study(factory.study(d=factory.crowded(4)), draw)
+@pytest.mark.parametrize("hardest", [factory.crowded, factory.scattered])
+def test_pages_stay_small_when_every_cell_of_a_matrix_is_filled(draw, hardest):
+    pages = render_study(factory.study(d=hardest(4)), draw)
     assert len(pages["demo/d/m0.html"].encode()) <= 300_000
     assert len(pages["demo/report.html"].encode()) <= 1_000_000
 

@@ -1,5 +1,7 @@
 """Where a model goes wrong: by class, or by the size of its residuals."""
 
+from collections import Counter
+
 from evalreport.report.drawing import Chart
 from evalreport.report.figures.data import bin_names, histogram
 from evalreport.report.figures.parts import Cell, Figure, Key, Shade, Table
@@ -9,6 +11,9 @@ from evalreport.results.models import ClassScores, Density
 from evalreport.results.rounding import number
 
 MOST_CLASSES = 30
+MOST_CELLS = 400
+# Past this many cells, tooltips are brief, or they would be most of the page's weight.
+CROWDED = 300
 RIGHT = "var(--positive)"
 WRONG = "var(--negative)"
 
@@ -48,8 +53,7 @@ def confusion(subject: Subject, model: str) -> Figure | None:
     if len(shown) < len(classes):
         caption += f" Only the {MOST_CLASSES} classes with most errors are shown; see results.json."
     dense = len(shown) > 6
-    # Hundreds of cells leave room for neither long tooltips nor long numbers.
-    crowded = sum(matrix[i][j] > 0 for i in shown for j in shown) > 200
+    crowded = sum(matrix[i][j] > 0 for i in shown for j in shown) > CROWDED
     names = distinct([classes[i] for i in shown], 18 if crowded else 60)
     cells = []
     for row, i in enumerate(shown):
@@ -89,9 +93,23 @@ def _brief(rows: int) -> str:
     return str(rows) if rows < 10_000 else f"{rows / 1000:.0f}k"
 
 
+def _coarser(grid: Density) -> Density:
+    """Merge cells two by two. The last edge stays, so an odd bin stands alone."""
+    merged: Counter[tuple[int, int]] = Counter()
+    for i, j, rows in grid.cells:
+        merged[i // 2, j // 2] += rows
+    return Density(
+        x_edges=[*grid.x_edges[:-1:2], grid.x_edges[-1]],
+        y_edges=[*grid.y_edges[:-1:2], grid.y_edges[-1]],
+        cells=[(i, j, rows) for (i, j), rows in merged.items()],
+    )
+
+
 def _density(
     grid: Density, x_title: str, y_title: str, fill: str, guide: list[tuple[float, float]]
 ) -> tuple[Chart, Table]:
+    while len(grid.cells) > MOST_CELLS:
+        grid = _coarser(grid)
     xs, ys = bin_names(grid.x_edges), bin_names(grid.y_edges)
     cells = [
         {
