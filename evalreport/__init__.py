@@ -1,0 +1,28 @@
+"""Turn TOML studies into model cards that say which model is better, and how sure that is."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from evalreport.errors import EvalreportError, InputError, OutputError, Problem
+
+if TYPE_CHECKING:
+    from evalreport.commands.build import build
+    from evalreport.results import Results, load_results
+
+__all__ = [
+    "EvalreportError",
+    "InputError",
+    "OutputError",
+    "Problem",
+    "Results",
+    "build",
+    "load_results",
+]
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {"build": "commands.build", "Results": "results", "load_results": "results"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -63,7 +63,7 @@ class DatasetResult(Record):
     source: str | None = None
     license: str | None = None
     citation: str | None = None
-    origin: str
+    origin: str = ""
     rows: int
     target: str
     task: Task

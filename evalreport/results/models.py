@@ -24,7 +24,7 @@ class Card(Record):
 
 
 class Step(Record):
-    """One stage of a pipeline, with the parameters that the study sets and the defaults it keeps."""
+    """One stage of a pipeline, with the parameters that the study sets and those it leaves."""
 
     name: str
     estimator: str

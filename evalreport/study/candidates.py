@@ -33,9 +33,9 @@ def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Can
             space[key] = _choices(raw, problems.at("random", key))
     if len(problems) > before:
         return []
-    if all(isinstance(choices, list) for choices in space.values()):
-        if math.prod(map(len, space.values())) >= 2**31:
-            raise Refused("has too many combinations to draw from. Use ranges.", "random")
+    listed = all(isinstance(choices, list) for choices in space.values())
+    if listed and math.prod(map(len, space.values())) >= 2**31:
+        raise Refused("has too many combinations to draw from. Use ranges.", "random")
     with warnings.catch_warnings():
         # Asking for more candidates than there are just gives them all.
         warnings.simplefilter("ignore")

@@ -16,18 +16,17 @@ from evalreport.errors import suggest
 from evalreport.study.problems import Refused, describe_error
 
 # Searched in this order, the commonest first, so that a name costs few imports.
+_SKLEARN = """
+    preprocessing tree linear_model svm neighbors dummy decomposition ensemble naive_bayes
+    discriminant_analysis feature_selection impute neural_network calibration compose pipeline
+    feature_extraction feature_extraction.text gaussian_process kernel_approximation kernel_ridge
+    cluster cross_decomposition isotonic manifold mixture model_selection multiclass multioutput
+    random_projection semi_supervised covariance metrics datasets
+"""
+_IMBLEARN = "over_sampling under_sampling combine ensemble base"
 _MODULES = [
-    *(
-        f"sklearn.{module}"
-        for module in "preprocessing tree linear_model svm neighbors dummy decomposition ensemble "
-        "naive_bayes discriminant_analysis feature_selection impute neural_network calibration "
-        "compose pipeline feature_extraction feature_extraction.text gaussian_process "
-        "kernel_approximation kernel_ridge cluster cross_decomposition isotonic manifold mixture "
-        "model_selection multiclass multioutput random_projection semi_supervised covariance "
-        "metrics datasets".split()
-    ),
-    *(f"imblearn.{module}" for module in ("over_sampling", "under_sampling", "combine", "ensemble")),
-    "imblearn",
+    *(f"sklearn.{module}" for module in _SKLEARN.split()),
+    *(f"imblearn.{module}" for module in _IMBLEARN.split()),
 ]
 _imported: dict[str, dict[str, ModuleType]] = {}
 
@@ -108,9 +107,14 @@ def _bundled(name: str, kind: str) -> Any:
         importlib.import_module("sklearn.experimental.enable_iterative_imputer")
     known: list[str] = []
     for module in map(importlib.import_module, _MODULES):
-        if name in module.__all__ and hasattr(module, name):
+        public = getattr(module, "__all__", None) or [
+            other
+            for other, value in vars(module).items()
+            if getattr(value, "__module__", None) == module.__name__ and other[0] != "_"
+        ]
+        if name in public and hasattr(module, name):
             return getattr(module, name)
-        known += [other for other in module.__all__ if other[0].isupper() == (kind == "estimator")]
+        known += [other for other in public if other[0].isupper() == (kind == "estimator")]
     raise Refused(
         f'scikit-learn and imbalanced-learn have no {kind} "{name}".{suggest(name, known)} '
         "For another package, give the dotted name."

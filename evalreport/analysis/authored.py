@@ -1,0 +1,60 @@
+"""Joins what was measured with what the study's authors wrote. This needs no data and no fit."""
+
+import platform
+import shlex
+from collections.abc import Mapping
+from pathlib import PurePath
+
+from evalreport.analysis.conclusion import conclude
+from evalreport.results.base import BASELINE
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.models import Card, ModelResult
+from evalreport.results.study import Provenance, Results
+from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.study.study import Study
+from evalreport.study.versions import library_versions
+
+
+def assemble(study: Study, measured: Mapping[str, DatasetResult]) -> Results:
+    provenance = Provenance(
+        seed=study.spec.seed,
+        versions={"python": platform.python_version(), **library_versions(study)},
+        file=study.path.name,
+        source=study.source,
+        command=shlex.join(["evalreport", "build", study.path.name]),
+    )
+    return Results(
+        study=study.name,
+        title=study.spec.title or study.name,
+        description=study.spec.description,
+        provenance=provenance,
+        datasets={name: _dataset(study, name, measured[name]) for name in study.spec.datasets},
+    )
+
+
+def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:
+    spec = study.spec.datasets[name]
+    dataset = measured.model_copy(
+        update={
+            **spec.model_dump(include={"description", "source", "license", "citation"}),
+            "title": spec.title or name,
+            "origin": _origin(spec),
+            "models": {key: _model(study, key, model) for key, model in measured.models.items()},
+        }
+    )
+    return dataset.model_copy(update={"conclusion": conclude(dataset)})
+
+
+def _origin(spec: DatasetSpec) -> str:
+    if spec.path is not None:
+        return PurePath(spec.path).name
+    return f"scikit-learn’s {spec.builtin} dataset" if spec.builtin else f"{spec.loader}()"
+
+
+def _model(study: Study, name: str, measured: ModelResult) -> ModelResult:
+    if name == BASELINE:
+        return measured.model_copy(update={"title": "Baseline"})
+    spec = study.spec.models[name]
+    sections = study.spec.card.model_dump() | spec.card.model_dump(exclude_none=True)
+    card = Card(**{key: text for key, text in sections.items() if text and text.strip()})
+    return measured.model_copy(update={"title": spec.title or name, "card": card})

@@ -1,0 +1,41 @@
+"""Counts rows in bins, so that a chart's size does not grow with the data."""
+
+import numpy as np
+
+from evalreport.metrics.predicted import Array
+from evalreport.results.models import Density, Histogram, Residuals
+
+_GRID = 30
+
+
+def edges(values: Array, bins: int) -> Array:
+    low, high = float(values.min()), float(values.max())
+    # Too narrow a range has no room for distinct edges.
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-290):
+        pad = max(abs(low) * 0.01, 0.5)
+        low, high = low - pad, high + pad
+    return np.linspace(low, high, bins + 1)
+
+
+def histogram(values: Array) -> Histogram:
+    bins = int(np.clip(np.sqrt(len(values)), 5, _GRID))
+    counts, cuts = np.histogram(values, edges(values, bins))
+    return Histogram(edges=cuts.tolist(), counts=counts.tolist())
+
+
+def _density(x: Array, y: Array, x_edges: Array, y_edges: Array) -> Density:
+    counts, _, _ = np.histogram2d(x, y, (x_edges, y_edges))
+    cells = [(int(i), int(j), int(counts[i, j])) for i, j in np.argwhere(counts)]
+    return Density(x_edges=x_edges.tolist(), y_edges=y_edges.tolist(), cells=cells)
+
+
+def residuals(actual: Array, predicted: Array) -> Residuals:
+    residual = actual - predicted
+    # One scale for both axes keeps perfect predictions on the diagonal.
+    both = edges(np.concatenate([actual, predicted]), _GRID)
+    centred = edges(np.concatenate([residual, -residual]), _GRID + 1)
+    return Residuals(
+        predicted_by_actual=_density(actual, predicted, both, both),
+        residual_by_predicted=_density(predicted, residual, edges(predicted, _GRID), centred),
+        histogram=histogram(residual),
+    )

@@ -1,0 +1,80 @@
+"""An experiment's predictions to its results: all that is measured, and nothing authored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.analysis.comparisons import Family, compare
+from evalreport.analysis.models import ModelAnalysis
+from evalreport.analysis.summary import summarise
+from evalreport.engine.experiment import Experiment
+from evalreport.engine.predictions import Predictions
+from evalreport.results.datasets import DatasetResult, SplitSummary
+from evalreport.results.scores import Comparison, MetricInfo
+from evalreport.study.hashing import digest
+
+
+def analyse(
+    experiment: Experiment, families: Sequence[Family], predictions: Mapping[str, Predictions]
+) -> DatasetResult:
+    dataset, target = experiment.dataset, experiment.dataset.target
+    tuned = [model.tuning.metric for model in experiment.models.values() if model.tuning]
+    named = (*experiment.metrics, *tuned, *(family.metric for family in families))
+    metrics = {metric.name: metric for metric in named}
+    analysis = ModelAnalysis(experiment, list(metrics.values()))
+    with experiment.code.on_path():
+        models = {
+            name: analysis.result(model, predictions[name])
+            for name, model in experiment.models.items()
+        }
+        comparisons = _comparisons(analysis, families, predictions)
+    rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
+    return DatasetResult(
+        rows=len(dataset.y),
+        target=dataset.target_name,
+        task=target.task,
+        classes=target.labels or None,
+        positive=None if target.positive is None else target.labels[target.positive],
+        primary_metric=experiment.metrics[0].name,
+        confidence=experiment.evaluation.confidence,
+        data_hash=dataset.hash,
+        splits_hash=digest([split.hash for split in experiment.outer]),
+        metrics={
+            name: MetricInfo(title=metric.title, higher_is_better=metric.higher_is_better)
+            for name, metric in metrics.items()
+        },
+        methods=analysis.methods,
+        split=_split_summary(experiment),
+        data=summarise(dataset, rows),
+        models=models,
+        comparisons=comparisons,
+    )
+
+
+def _comparisons(
+    analysis: ModelAnalysis, families: Sequence[Family], predictions: Mapping[str, Predictions]
+) -> list[Comparison]:
+    answers = {
+        name: analysis.ranking_splits(own).test
+        for name, own in predictions.items()
+        if own.outer.error is None
+    }
+    comparisons = []
+    for family in families:
+        pairs = tuple((a, b) for a, b in family.pairs if a in answers and b in answers)
+        comparisons += compare(analysis.scorer, replace(family, pairs=pairs), answers)
+    return comparisons
+
+
+def _split_summary(experiment: Experiment) -> SplitSummary:
+    splits, final = experiment.splits, experiment.final
+    return SplitSummary(
+        method=experiment.splitter.method,
+        description=splits.description,
+        folds=splits.folds,
+        repeats=splits.repeats,
+        train_sizes=[len(split.train) for split in splits.splits],
+        test_sizes=[len(split.test) for split in splits.splits],
+        final_test_size=None if final is None else len(final.test),
+    )

@@ -1,0 +1,136 @@
+"""One model's predictions to the numbers on its card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.analysis.binning import residuals
+from evalreport.analysis.classes import class_report
+from evalreport.analysis.learning import learning_curve, mean_times
+from evalreport.analysis.pipelines import describe_pipeline
+from evalreport.analysis.scores import Scorer
+from evalreport.analysis.searches import summarise_search
+from evalreport.data.splits import Splits
+from evalreport.engine.baseline import BEST_CONSTANT
+from evalreport.engine.experiment import Experiment, Model
+from evalreport.engine.fits import TRAIN_ROWS_SCORED
+from evalreport.engine.predictions import Predictions, Scored
+from evalreport.metrics.predicted import Predicted
+from evalreport.metrics.table import Metric
+from evalreport.results.models import ModelResult, Search, Timing
+from evalreport.results.rounding import number
+from evalreport.results.scores import MethodInfo, Score
+
+
+def scorer_for(experiment: Experiment, splits: Splits) -> Scorer:
+    dataset = experiment.dataset
+    confidence, seed = experiment.evaluation.confidence, experiment.splitter.seed
+    return Scorer(dataset.target, dataset.y, splits, confidence, seed)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAnalysis:
+    """`metrics` are the evaluation's, then any other that a search or a comparison names."""
+
+    experiment: Experiment
+    metrics: Sequence[Metric]
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return scorer_for(self.experiment, self.experiment.splits)
+
+    @cached_property
+    def first_repeat(self) -> Scorer:
+        splits = self.experiment.splits
+        return scorer_for(self.experiment, replace(splits, splits=splits.first_repeat, repeats=1))
+
+    @cached_property
+    def final(self) -> Scorer | None:
+        final = self.experiment.final
+        return None if final is None else scorer_for(self.experiment, Splits("holdout", (final,)))
+
+    @property
+    def methods(self) -> dict[str, MethodInfo]:
+        return self.scorer.methods | (self.final.methods if self.final else {})
+
+    def ranking_splits(self, predictions: Predictions) -> Scored:
+        """Every outer split but the final test."""
+        return predictions.outer.part(slice(len(self.experiment.splits.splits)))
+
+    def result(self, model: Model, predictions: Predictions) -> ModelResult:
+        experiment, dataset = self.experiment, self.experiment.dataset
+        features, pipeline = list(model.recipe.features), describe_pipeline(model, dataset)
+        if (error := predictions.outer.error) is not None:
+            return ModelResult(status="failed", error=error, features=features, pipeline=pipeline)
+        scored = self.ranking_splits(predictions)
+        metrics = self._scores(self.scorer, scored)
+        once = scored.test[: experiment.splits.folds]
+        truth = dataset.y[np.concatenate([answers.rows for answers in once])]
+        predicted = Predicted.join([answers.predicted for answers in once])
+        classes = dataset.target.task == "classification"
+        final, curve = predictions.outer.part(slice(-1, None)), predictions.curve
+        return ModelResult(
+            status="ok",
+            features=features,
+            pipeline=pipeline,
+            metrics=metrics,
+            final_test=self._scores(self.final, final) if self.final else None,
+            class_report=class_report(dataset.target, truth, predicted) if classes else None,
+            residuals=None if classes else residuals(truth, predicted.values),
+            search=self._search(model, predictions, metrics),
+            learning_curve=learning_curve(experiment, curve, self.first_repeat) if curve else None,
+            timing=_timing(scored, predictions),
+            notes=self._notes(model, scored),
+        )
+
+    def _scores(self, scorer: Scorer, scored: Scored) -> dict[str, Score]:
+        test, train = scored.test, scored.train
+        return {metric.name: scorer.score(metric, test, train) for metric in self.metrics}
+
+    def _search(
+        self, model: Model, predictions: Predictions, metrics: dict[str, Score]
+    ) -> Search | None:
+        if (tuning := model.tuning) is None:
+            return None
+        count = len(self.experiment.splits.splits)
+        return summarise_search(
+            tuning,
+            predictions.trials[:count],
+            predictions.winners[:count],
+            self.experiment.splitter.describe_inner(tuning.spec.folds),
+            metrics[tuning.metric.name].value,
+        )
+
+    def _notes(self, model: Model, scored: Scored) -> list[str]:
+        notes = []
+        if model.recipe.parts[-1].estimator == BEST_CONSTANT:
+            notes.append(self._constant_note(scored))
+        if scored.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in scored.fits):
+            notes.append(f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows.")
+        return notes
+
+    def _constant_note(self, scored: Scored) -> str:
+        target = self.experiment.dataset.target
+        constants = [each.test.values[0] for each in scored.fitted]
+        if target.task == "regression":
+            answer = f"about {number(float(np.mean(constants)))}"
+        else:
+            answer = " or ".join(f"“{target.labels[code]}”" for code in np.unique(constants))
+        return (
+            f"It ignores the features and always predicts {answer}: the constant that does best "
+            "on the primary metric on each split’s training rows."
+        )
+
+
+def _timing(scored: Scored, predictions: Predictions) -> Timing:
+    fitted = {each for part in (predictions.outer, *predictions.curve) for each in part.fitted}
+    trials = [trial for outer in predictions.trials for trial in outer]
+    seconds = [each.fit_time + each.predict_time for each in fitted] + [
+        fit + predict
+        for trial in trials
+        for fit, predict in zip(trial.fit_times, trial.predict_times, strict=True)
+    ]
+    fit, predict = mean_times(scored)
+    return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))

@@ -1,0 +1,94 @@
+"""Describes a dataset in aggregates: its columns, its target, and how they go together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evalreport.analysis.binning import histogram
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.metrics.predicted import Array
+from evalreport.results.datasets import ColumnSummary, Correlations, DataSummary
+
+_SHOWN_FEATURES = 20
+_SHOWN_CLASSES = 30
+_VALUES_OF_A_CATEGORY = 10
+# A rarer value could be one person's name, and the site holds no rows.
+_FEWEST_ROWS = 5
+
+
+def summarise(dataset: Dataset, rows: Array) -> DataSummary:
+    """Correlations use `rows` only, which leaves a final test set untouched."""
+    classes = dataset.target.task == "classification"
+    return DataSummary(
+        columns=[_column(name, dataset.columns[name]) for name in dataset.features],
+        class_counts=np.bincount(dataset.y).tolist() if classes else None,
+        target_histogram=None if classes else histogram(dataset.y),
+        correlations=_correlations(dataset, rows),
+        rows_without_target=dataset.rows_without_target,
+    )
+
+
+def _column(name: str, column: Column) -> ColumnSummary:
+    known = column.values[~column.missing]
+    numbers = column.categories is None
+    with np.errstate(all="ignore"):
+        return ColumnSummary(
+            name=name,
+            kind="number" if numbers else "category",
+            missing=len(column.values) - len(known),
+            distinct=len(np.unique(known)),
+            mean=float(known.mean()) if numbers and len(known) else None,
+            std=float(known.std(ddof=1)) if numbers and len(known) > 1 else None,
+        )
+
+
+def _as_numbers(name: str, column: Column) -> Iterator[tuple[str, Array]]:
+    if column.categories is None:
+        yield name, column.values
+        return
+    counts = np.bincount(column.values[~column.missing], minlength=len(column.categories))
+    commonest = np.argsort(-counts, kind="stable")[:_VALUES_OF_A_CATEGORY]
+    for code in [1] if len(counts) == 2 else commonest:
+        if counts[code] >= _FEWEST_ROWS:
+            indicator = np.where(column.missing, np.nan, column.values == code)
+            yield f"{name} = {column.categories[code]}", indicator
+
+
+def _pearson(x: Array, y: Array, classes: int) -> Array:
+    """With each class against the rest, or with a numeric target; over rows where x is known."""
+    known = ~np.isnan(x)
+    x, y = x[known], y[known]
+    if len(x) < 3 or np.ptp(x) == 0:
+        return np.full(max(classes, 1), np.nan)
+    x = (x - x.mean()) / x.std()
+    if not classes:
+        return np.array([np.mean(x * (y - y.mean())) / y.std()])
+    share = np.bincount(y, minlength=classes) / len(y)
+    r: Array = np.bincount(y, x, classes) / len(y) / np.sqrt(share * (1 - share))
+    return r
+
+
+def _correlations(dataset: Dataset, rows: Array) -> Correlations | None:
+    target, y = dataset.target, dataset.y[rows]
+    shown, names = [0], [dataset.target_name]
+    if target.task == "classification":
+        commonest = np.argsort(-np.bincount(dataset.y), kind="stable")[:_SHOWN_CLASSES]
+        shown = sorted(commonest) if target.positive is None else [target.positive]
+        names = [target.labels[index] for index in shown]
+    with np.errstate(all="ignore"):
+        found = [
+            (label, _pearson(x, y, len(target.classes))[shown])
+            for name in dataset.features
+            for label, x in _as_numbers(name, dataset.columns[name].take(rows))
+        ]
+    found = [(label, r) for label, r in found if np.isfinite(r).any()]
+    strongest = sorted(found, key=lambda pair: -np.abs(pair[1][np.isfinite(pair[1])]).max())
+    if not strongest:
+        return None
+    return Correlations(
+        features=[label for label, _ in strongest[:_SHOWN_FEATURES]],
+        targets=names,
+        values=[r.tolist() for _, r in strongest[:_SHOWN_FEATURES]],
+        total=len(found),
+    )

@@ -1,0 +1,67 @@
+"""The command line: arguments in, text and an exit status out. Commands import their work late."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalreport.errors import EvalreportError, InputError
+
+MODEL_FAILED, BAD_INPUT = 1, 2
+
+app = typer.Typer(
+    help="Turn TOML studies into model cards that say which model is better, and how sure that is.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Studies = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Study files, or folders of them.")
+]
+Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
+Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only what went wrong.")]
+
+
+@app.command()
+def build(paths: Studies, output: Output = Path("site"), quiet: Quiet = False) -> None:
+    """Evaluate studies and write their site."""
+    from evalreport import terminal
+    from evalreport.commands import build as command
+
+    studies = command.build(paths, output, progress=terminal.watch(quiet=quiet))
+    if not quiet:
+        terminal.say(*(line for results in studies for line in terminal.summary(results)))
+        terminal.say("", f"Site: {output / 'index.html'}")
+    if failures := [line for results in studies for line in terminal.failures(results)]:
+        terminal.say(*failures, error=True)
+        raise typer.Exit(MODEL_FAILED)
+
+
+@app.command()
+def check(paths: Studies) -> None:
+    """Validate studies and their data, and count the fits, without fitting."""
+    from evalreport import terminal
+    from evalreport.commands import check as command
+
+    checked = command.check(paths)
+    terminal.say(*map(terminal.checked_line, checked))
+    terminal.say(f"Ready to build: {terminal.counted(sum(c.fits for c in checked), 'fit')} in all.")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="evalreport")
+    except EvalreportError as error:
+        from evalreport import terminal
+
+        problems = error.problems if isinstance(error, InputError) else [error]
+        terminal.say(*(f"error: {problem}" for problem in problems), error=True)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,48 @@
+"""`evalreport build`: the stages, in order."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from evalreport.analysis.authored import assemble
+from evalreport.analysis.datasets import analyse
+from evalreport.commands.prepare import Prepared, prepare
+from evalreport.commands.progress import Progress
+from evalreport.engine.predictions import predict
+from evalreport.engine.runner import Runner
+from evalreport.report.drawing import Drawer
+from evalreport.report.pages import render_study
+from evalreport.report.site import write_site
+from evalreport.results import Results
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+
+
+def build(
+    paths: Paths, output: str | PathLike[str] = "site", *, progress: Progress | None = None
+) -> list[Results]:
+    """Evaluate study files or folders, write their site, and return each study's results.
+
+    Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
+    status in the results is "failed".
+    """
+    studies = [evaluate(prepared, progress or Progress()) for prepared in prepare(as_paths(paths))]
+    draw = Drawer()
+    write_site(Path(output), [(results, render_study(results, draw)) for results in studies])
+    return studies
+
+
+def evaluate(prepared: Prepared, progress: Progress) -> Results:
+    measured = {}
+    for name, ready in prepared.datasets.items():
+        progress.start(f"{prepared.study.name}/{name}", ready.fits)
+        try:
+            predictions = predict(ready.experiment, Runner(progress.advance))
+            measured[name] = analyse(ready.experiment, ready.families, predictions)
+        finally:
+            progress.finish()
+    return assemble(prepared.study, measured)

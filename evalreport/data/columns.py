@@ -1,0 +1,36 @@
+"""A typed column: the form in which data reaches the engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.metrics.predicted import Array
+from evalreport.study.hashing import digest
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Floats with NaN for missing, or indices into sorted `categories` with -1 for missing."""
+
+    values: Array
+    categories: tuple[str, ...] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = False
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.values, self.categories)
+
+    @property
+    def missing(self) -> Array:
+        missing: Array = np.isnan(self.values) if self.categories is None else self.values < 0
+        return missing
+
+    def take(self, rows: Array) -> "Column":
+        return Column(self.values[rows], self.categories)
+
+
+Columns = Mapping[str, Column]

@@ -1,0 +1,71 @@
+"""Asks a fitted estimator for predictions, and puts them in the dataset's terms."""
+
+from typing import Any
+
+import numpy as np
+
+from evalreport.metrics.predicted import Array, Needs, Predicted, Target
+from evalreport.study.problems import Refused
+
+
+def predict_values(model: Any, x: Any, target: Target, present: Array | None) -> Array:
+    """`present` holds the class behind each code that the model learnt from."""
+    values = np.asarray(model.predict(x))
+    rows = x.shape[0] if hasattr(x, "shape") else len(x)
+    if values.shape not in {(rows,), (rows, 1)}:
+        raise Refused(f"predict returned shape {values.shape} for {rows} rows.")
+    if present is not None:
+        return _classes(values.ravel(), target, present)
+    numbers = values.ravel().astype(float)
+    if not (np.abs(numbers) < 1e150).all():
+        raise Refused("predict returned NaN, infinity or a number too large to score.")
+    return numbers
+
+
+def add_rankings(
+    model: Any, x: Any, values: Array, target: Target, present: Array | None, needs: Needs | None
+) -> Predicted:
+    """Probabilities and decision scores, as far as they are needed and the model has them."""
+    if present is None or needs == "values":
+        return Predicted(values)
+    width = len(target.classes)
+    learnt = np.asarray(getattr(model, "classes_", np.arange(len(present))))
+    columns = _classes(learnt, target, present)
+    probabilities = scores = None
+    if hasattr(model, "predict_proba"):
+        probabilities = _aligned(model.predict_proba(x), columns, width, 0.0, "predict_proba")
+    # With two classes scikit-learn ranks by the decision function, which does not saturate.
+    ranks = needs != "probabilities" and (probabilities is None or width == 2)
+    if ranks and hasattr(model, "decision_function"):
+        decided = np.asarray(model.decision_function(x), dtype=float)
+        if decided.ndim == 1 or decided.shape[1] == 1:
+            decided = np.column_stack([-decided, decided])
+        one_against_one = getattr(model, "decision_function_shape", "") == "ovo" and width > 2
+        if decided.shape[1] == len(columns) and np.isfinite(decided).all() and not one_against_one:
+            scores = _aligned(decided, columns, width, -1e300, "decision_function")
+    return Predicted(values, probabilities, scores)
+
+
+def _classes(answers: Array, target: Target, present: Array) -> Array:
+    if answers.dtype.kind in "iu" and 0 <= answers.min() <= answers.max() < len(present):
+        return present[answers].astype(np.int16)
+    # An estimator of the user's may answer with the labels themselves.
+    known: dict[object, int] = {label: index for index, label in enumerate(target.labels)}
+    known.update(enumerate(present.tolist()))
+    for answer in set(answers.tolist()) - known.keys():
+        raise Refused(
+            f"the model answered {answer!r}, which is no class. It learns from, and should answer "
+            f"with, the codes 0 to {len(present) - 1}."
+        )
+    return np.array([known[answer] for answer in answers.tolist()], dtype=np.int16)
+
+
+def _aligned(given: Any, columns: Array, width: int, absent: float, method: str) -> Array:
+    given = np.asarray(given, dtype=float)
+    if given.ndim != 2 or given.shape[1] != len(columns):
+        raise Refused(f"{method} returned shape {given.shape} for {len(columns)} classes.")
+    if not np.isfinite(given).all():
+        raise Refused(f"{method} returned NaN or infinity.")
+    aligned = np.full((len(given), width), absent)
+    aligned[:, columns] = given
+    return aligned

@@ -1,0 +1,106 @@
+"""Runs an experiment's plan, phase by phase, and keeps what each model predicted."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from evalreport.engine.experiment import Experiment
+from evalreport.engine.fits import Failed, Fit, Fitted, Outcome, scored_train_rows
+from evalreport.engine.plan import scoring_fits, tuning_fits
+from evalreport.engine.runner import Runner
+from evalreport.engine.tuning import Trial, best_of, score_trials
+from evalreport.metrics.predicted import Answers
+from evalreport.study.recipes import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Fits on several splits that all succeeded, or else the error of those that did not."""
+
+    fits: Sequence[Fit] = ()
+    fitted: Sequence[Fitted] = ()
+    error: str | None = None
+
+    @property
+    def test(self) -> list[Answers]:
+        return [Answers(fit.split.test, each.test) for fit, each in self._pairs]
+
+    @property
+    def train(self) -> list[Answers] | None:
+        answers = [
+            Answers(scored_train_rows(fit.split), each.train)
+            for fit, each in self._pairs
+            if each.train is not None
+        ]
+        return answers or None
+
+    def part(self, which: slice) -> "Scored":
+        return Scored(self.fits[which], self.fitted[which], self.error)
+
+    @property
+    def _pairs(self) -> list[tuple[Fit, Fitted]]:
+        return list(zip(self.fits, self.fitted, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One model's. `trials` and `winners` go by outer split, and `curve` by size."""
+
+    outer: Scored = field(default_factory=Scored)
+    trials: Sequence[Sequence[Trial]] = ()
+    winners: Sequence[int] = ()
+    curve: Sequence[Scored] = ()
+
+
+def predict(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
+    done = _tune(experiment, runner)
+    plans = {
+        name: scoring_fits(experiment, _recipes(experiment, name, tuned.winners))
+        for name, tuned in done.items()
+        if tuned.outer.error is None
+    }
+    outcomes = runner.run(experiment.workload, (f for plan in plans.values() for f in plan.outer))
+    for name, plan in plans.items():
+        done[name] = replace(done[name], outer=_gather(plan.outer, outcomes))
+    # A model that has failed needs no learning curve.
+    curves = {name: plan.curve for name, plan in plans.items() if done[name].outer.error is None}
+    points = (fit for curve in curves.values() for point in curve for fit in point)
+    outcomes |= runner.run(experiment.workload, [f for f in points if f.key not in outcomes])
+    for name, curve in curves.items():
+        done[name] = replace(done[name], curve=[_gather(point, outcomes) for point in curve])
+    return done
+
+
+def _tune(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
+    plans = {name: tuning_fits(model) for name, model in experiment.models.items()}
+    fits = (fit for plan in plans.values() for outer in plan for own in outer for fit in own)
+    outcomes = runner.run(experiment.workload, fits)
+    done = dict.fromkeys(experiment.models, Predictions())
+    for name, model in experiment.models.items():
+        if model.tuning is None:
+            continue
+        metric, y = model.tuning.metric, experiment.dataset.y
+        trials = [score_trials(metric, y, outer, outcomes) for outer in plans[name]]
+        best = [best_of([trial.mean for trial in outer], metric) for outer in trials]
+        if None in best:
+            error = f"No candidate could be scored. {trials[best.index(None)][0].error}"
+            done[name] = Predictions(Scored(error=error))
+        else:
+            done[name] = Predictions(trials=trials, winners=[i for i in best if i is not None])
+    return done
+
+
+def _recipes(experiment: Experiment, name: str, winners: Sequence[int]) -> list[Recipe]:
+    model = experiment.models[name]
+    if model.tuning is None:
+        return [model.recipe] * len(experiment.outer)
+    return [model.recipe.tuned(model.tuning.candidates[index]) for index in winners]
+
+
+def _gather(fits: Sequence[Fit], outcomes: Mapping[str, Outcome]) -> Scored:
+    own = [outcomes[fit.key] for fit in fits]
+    errors = Counter(outcome.error for outcome in own if isinstance(outcome, Failed))
+    if not errors:
+        return Scored(fits, [outcome for outcome in own if isinstance(outcome, Fitted)])
+    error, count = errors.most_common(1)[0]
+    return Scored(error=error if len(own) == 1 else f"{error} (in {count} of {len(own)} splits)")

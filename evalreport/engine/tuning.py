@@ -1,0 +1,56 @@
+"""Scores a search's candidates on inner splits, and picks each outer split's winner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.engine.fits import Failed, Fit, Fitted, Outcome
+from evalreport.metrics.aggregate import lacks_class, over_folds
+from evalreport.metrics.predicted import Array
+from evalreport.metrics.table import Metric, NotAvailable
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One candidate inside one outer split. With an `error` it has no scores, and cannot win."""
+
+    scores: tuple[float, ...] = ()
+    fit_times: tuple[float, ...] = ()
+    predict_times: tuple[float, ...] = ()
+    error: str | None = None
+
+    @property
+    def mean(self) -> float | None:
+        return float(np.mean(self.scores)) if self.scores else None
+
+
+def score_trials(
+    metric: Metric, y: Array, fits: Sequence[Sequence[Fit]], outcomes: Mapping[str, Outcome]
+) -> list[Trial]:
+    """`fits` is one outer split's, by candidate and then inner split."""
+    truths = [y[fit.split.test] for fit in fits[0]]
+    pooled = lacks_class(metric.target, truths)
+    return [_trial(metric, truths, pooled, [outcomes[fit.key] for fit in own]) for own in fits]
+
+
+def _trial(metric: Metric, truths: list[Array], pooled: bool, outcomes: list[Outcome]) -> Trial:
+    fitted: list[Fitted] = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failed):
+            return Trial(error=outcome.error)
+        fitted.append(outcome)
+    try:
+        scores = over_folds(metric, truths, [each.test for each in fitted], pooled)
+    except NotAvailable as reason:
+        return Trial(error=f"{metric.title}, which the search tunes, is not available. {reason}")
+    return Trial(
+        tuple(scores), tuple(f.fit_time for f in fitted), tuple(f.predict_time for f in fitted)
+    )
+
+
+def best_of(scores: Sequence[float | None], metric: Metric) -> int | None:
+    """The index of the best score; ties go to the first."""
+    sign = 1 if metric.higher_is_better else -1
+    scored = {index: sign * score for index, score in enumerate(scores) if score is not None}
+    return max(scored, key=scored.__getitem__, default=None)

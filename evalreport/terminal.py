@@ -1,0 +1,137 @@
+"""What the command line prints. Users' text is never read as markup or as control codes."""
+
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from evalreport.commands.progress import Progress
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.rounding import p_value, score_text, with_interval
+from evalreport.results.study import Results
+
+if TYPE_CHECKING:
+    from evalreport.commands.check import Checked
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_VERDICTS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "equivalent": "is equivalent to",
+    "inconclusive": "cannot be told from",
+}
+
+
+def inert(text: str) -> str:
+    """One line, with control characters spelt out."""
+    return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
+
+
+def say(*lines: str, error: bool = False) -> None:
+    for line in lines:
+        print(inert(line), file=sys.stderr if error else sys.stdout, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Lines(Progress):
+    """Plain lines for a log: one at the start, and one now and then."""
+
+    def start(self, label: str, fits: int) -> None:
+        self._label, self._fits, self._done, self._last = label, fits, 0, time.monotonic()
+        say(f"{label}: {counted(fits, 'fit')}", error=True)
+
+    def advance(self, fits: int) -> None:
+        self._done += fits
+        if time.monotonic() - self._last > 10:
+            self._last = time.monotonic()
+            say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)
+
+
+class Bar(Progress):
+    def start(self, label: str, fits: int) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        self._bar = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task(inert(label), total=fits)
+        self._bar.start()
+
+    def advance(self, fits: int) -> None:
+        self._bar.advance(self._task, fits)
+
+    def finish(self) -> None:
+        self._bar.stop()
+
+
+def watch(*, quiet: bool) -> Progress:
+    return Progress() if quiet else Bar() if sys.stderr.isatty() else Lines()
+
+
+def summary(results: Results) -> Iterator[str]:
+    for name, dataset in results.datasets.items():
+        yield from (
+            "",
+            f"{results.study}/{name}: {results.title}",
+            f"  {dataset.conclusion.text}",
+            "",
+        )
+        yield from _aligned(_leaderboard(dataset))
+        if dataset.comparisons:
+            yield ""
+            yield from _aligned(_verdicts(dataset))
+
+
+def failures(results: Results) -> Iterator[str]:
+    for name, dataset in results.datasets.items():
+        for key, model in dataset.models.items():
+            if model.status == "failed":
+                yield f"failed: {results.study}/{name}/{key}: {model.error}"
+
+
+def checked_line(checked: "Checked") -> str:
+    positive = "" if checked.positive is None else f' (positive: "{checked.positive}")'
+    return (
+        f"{checked.label}: {checked.task}{positive}, {counted(checked.rows, 'row')}, "
+        f"{counted(checked.features, 'feature')}. {checked.split}. "
+        f"{counted(checked.models, 'model')} with the baseline, {counted(checked.fits, 'fit')}."
+    )
+
+
+def _leaderboard(dataset: DatasetResult) -> list[list[str]]:
+    title = dataset.metrics[dataset.primary_metric].title
+    positive = "" if dataset.positive is None else f', positive class "{dataset.positive}"'
+    rows = [["model", f"{title} ({dataset.confidence * 100:g}% interval){positive}"]]
+    for name in dataset.leaderboard():
+        failed = dataset.models[name].status == "failed"
+        rows.append([name, "failed" if failed else score_text(dataset.primary(name))])
+    return rows
+
+
+def _verdicts(dataset: DatasetResult) -> list[list[str]]:
+    return [
+        [
+            f"{each.a} {_VERDICTS[each.verdict]} {each.b}",
+            f"{each.metric} {with_interval(each.difference, each.low, each.high, signed=True)}",
+            "" if each.p_adjusted is None else f"adjusted p {p_value(each.p_adjusted)}",
+            each.method,
+        ]
+        for each in dataset.comparisons
+    ]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()

@@ -1,0 +1,119 @@
+"""The command line and the Python entry points, as their users meet them."""
+
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+import evalreport
+
+STUDY = """
+    title = "Flowers"
+    datasets.iris.builtin = "iris"
+    evaluation = { split.method = "holdout", learning_curve = false }
+    models.tree.estimator = "DecisionTreeClassifier"
+"""
+COMMAND = [sys.executable, "-m", "evalreport"]
+
+
+def run(project, *arguments):
+    return subprocess.run(
+        [*COMMAND, *arguments], cwd=project.folder, capture_output=True, text=True
+    )
+
+
+def files(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_a_build_writes_the_site_and_prints_the_answer(project):
+    project.write("studies/flowers.toml", STUDY)
+    done = run(project, "build", "studies")
+    assert done.returncode == 0, done.stderr
+    assert "tree is better than baseline" in done.stdout
+    assert os.path.join("site", "index.html") in done.stdout
+    assert done.stderr.startswith("flowers/iris: 2 fits")
+    site = files(project.folder / "site")
+    assert site.keys() >= {
+        "index.html",
+        "flowers/index.html",
+        "flowers/report.html",
+        "flowers/iris/tree.html",
+        "flowers/iris/baseline.html",
+    }
+    stored = json.loads(site["flowers/results.json"], parse_constant=pytest.fail)
+    assert (stored["format"], stored["study"]) == (1, "flowers")
+
+
+def test_a_failed_model_exits_1_with_the_site_written(project):
+    bad = 'models.bad = { estimator = "KNeighborsClassifier", params.n_neighbors = 900 }'
+    project.write("s.toml", STUDY + bad)
+    done = run(project, "build", "s.toml", "-q")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "failed: s/iris/bad: ValueError" in done.stderr
+    assert "n_neighbors" in (project.folder / "site/s/iris/bad.html").read_text()
+
+
+def test_bad_input_exits_2_with_every_studys_problems_and_writes_nothing(project):
+    project.write("good.toml", STUDY)
+    project.write("bad.toml", STUDY + '"se\\u001b[31med" = 1')
+    done = run(project, "build", "good.toml", "bad.toml", "absent.toml")
+    assert done.returncode == 2
+    first, second = done.stderr.splitlines()
+    assert first.startswith("error: bad.toml: se\\x1b[31med: unknown key.")
+    assert second.startswith("error: absent.toml: there is no file")
+    assert not (project.folder / "site").exists()
+
+
+def test_check_counts_the_fits_that_a_build_makes(project):
+    study = """
+        datasets.iris.builtin = "iris"
+        models.tree = { estimator = "DecisionTreeClassifier", search.grid.max_depth = [1, 2] }
+    """
+    fits = sum(model.timing.fits for model in project.dataset(study).models.values())
+    assert fits == 2 * 3 * 15 + 2 * (15 + 4 * 5)
+    done = run(project, "check", "study.toml")
+    assert done.returncode == 0
+    assert f"{fits} fits in all" in done.stdout
+
+
+def test_a_terminal_gets_a_progress_bar(project):
+    project.write("s.toml", STUDY)
+    screen, terminal = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm"}
+    subprocess.run(
+        [*COMMAND, "build", "s.toml"], cwd=project.folder, stderr=terminal, env=environment
+    )
+    os.close(terminal)
+    assert "━" in os.read(screen, 100_000).decode(errors="ignore")
+    os.close(screen)
+
+
+def test_a_build_keeps_other_studies_and_other_peoples_files(project):
+    site = project.folder / "site"
+    project.write("site/CNAME", "example.org")
+    one = project.write("one.toml", STUDY + 'models.bayes.estimator = "GaussianNB"')
+    (results,) = evalreport.build(one, output=site)
+    assert evalreport.load_results(site / "one/results.json") == results
+    evalreport.build([project.write("two.toml", STUDY)], output=site)
+    evalreport.build(project.write("one.toml", STUDY), output=site)
+    left = files(site)
+    assert {"CNAME", "two/iris/tree.html", "one/iris/tree.html"} <= left.keys()
+    assert "one/iris/bayes.html" not in left
+    assert b"two/index.html" in left["index.html"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("{", "not valid JSON"), ('{"format": 99}', "Upgrade"), ('{"format": 1}', "damaged at study")],
+)
+def test_results_that_cannot_be_read_are_refused(project, text, message):
+    with pytest.raises(evalreport.InputError, match=message):
+        evalreport.load_results(project.write("results.json", text))

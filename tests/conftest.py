@@ -1,0 +1,84 @@
+import os
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+from evalreport import InputError
+from evalreport.commands.build import evaluate
+from evalreport.commands.prepare import prepare
+from evalreport.commands.progress import Progress
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """Tests run side by side, and thread pools that compete for cores crawl."""
+    import sklearn.ensemble  # noqa: F401
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = os.environ.get("EVALREPORT_TEST_DATA")
+    if not folder:
+        pytest.skip("EVALREPORT_TEST_DATA is not set, so the public data sets are not at hand")
+    return Path(folder).resolve()
+
+
+class Project:
+    """A folder to write studies and data in, and ways to run them without drawing any page."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if hasattr(content, "to_csv"):
+            content.to_csv(path, index=False)
+        elif isinstance(content, bytes):
+            path.write_bytes(content)
+        else:
+            path.write_text(textwrap.dedent(content), encoding="utf-8")
+        return path
+
+    def prepare(self, study):
+        path = study if isinstance(study, Path) else self.write("study.toml", study)
+        return prepare([path])[0]
+
+    def experiment(self, study):
+        """The only dataset of a study, ready to run."""
+        (ready,) = self.prepare(study).datasets.values()
+        return ready.experiment
+
+    def results(self, study):
+        return evaluate(self.prepare(study), Progress())
+
+    def dataset(self, study):
+        """The results of a study's only dataset."""
+        (dataset,) = self.results(study).datasets.values()
+        return dataset
+
+    def problems(self, study):
+        """Each problem of a study that is refused, as "key: message"."""
+        with pytest.raises(InputError) as refused:
+            self.prepare(study)
+        return [f"{problem.key}: {problem.message}" for problem in refused.value.problems]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

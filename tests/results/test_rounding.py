@@ -1,0 +1,17 @@
+import pytest
+
+from evalreport.results.rounding import with_interval
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((0.8412, 0.7531, 0.9114), "0.84 (0.75 to 0.91)"),
+        ((0.99123, 0.98871, 0.99312), "0.9912 (0.9887 to 0.9931)"),
+        ((3012.4, 2500.2, 3650.9), "3,012 (2,500 to 3,651)"),
+        ((-0.001, -0.2, 0.2), "0.00 (−0.20 to 0.20)"),
+        ((0.123456, None, None), "0.123"),
+    ],
+)
+def test_a_number_is_rounded_to_what_its_interval_supports(numbers, text):
+    assert with_interval(*numbers) == text

@@ -1,0 +1,18 @@
+"""Studies of public data give the numbers that a textbook printed or scikit-learn computed."""
+
+import json
+
+import pytest
+
+
+@pytest.mark.parametrize("study", ["obesity", "obesity_cv", "bank", "energy"])
+def test_study_gives_the_expected_numbers(study, shared, project):
+    expected = json.loads((shared / "studies/expected.json").read_text())
+    results = project.results(shared / f"studies/{study}.toml")
+    cases = [case for case in expected["numbers"] if case["study"] == study]
+    assert cases
+    for case in cases:
+        score = results.datasets[case["dataset"]].models[case["model"]].metrics[case["metric"]]
+        assert getattr(score, case["field"]) == pytest.approx(
+            case["expected"], abs=case["tolerance"]
+        ), case
