@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalreport.commands.progress import Progress
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.rounding import p_value, score_text, with_interval
+from evalreport.results.rounding import decimals, p_value, with_interval
 from evalreport.results.study import Results
 
 if TYPE_CHECKING:
@@ -113,9 +113,11 @@ def _leaderboard(dataset: DatasetResult) -> list[list[str]]:
     title = dataset.metrics[dataset.primary_metric].title
     positive = "" if dataset.positive is None else f', positive class "{dataset.positive}"'
     rows = [["model", f"{title} ({dataset.confidence * 100:g}% interval){positive}"]]
-    for name in dataset.leaderboard():
-        failed = dataset.models[name].status == "failed"
-        rows.append([name, "failed" if failed else score_text(dataset.primary(name))])
+    scores = {name: dataset.primary(name) for name in dataset.leaderboard()}
+    places = max((decimals(s.value, s.low, s.high) for s in scores.values() if s.value), default=2)
+    for name, score in scores.items():
+        text = with_interval(score.value, score.low, score.high, places=places)
+        rows.append([name, "failed" if dataset.models[name].status == "failed" else text])
     return rows
 
 

@@ -1,0 +1,1 @@
+"""Predictions to Results: scores, curves and comparisons."""

@@ -30,10 +30,15 @@ def number(value: float | None, places: int | None = None, *, signed: bool = Fal
 
 
 def with_interval(
-    value: float | None, low: float | None, high: float | None, *, signed: bool = False
+    value: float | None,
+    low: float | None,
+    high: float | None,
+    *,
+    signed: bool = False,
+    places: int | None = None,
 ) -> str:
     """For example `0.84 (0.81 to 0.87)`."""
-    places = decimals(value, low, high)
+    places = decimals(value, low, high) if places is None else places
     text, start, end = (number(x, places, signed=signed) for x in (value, low, high))
     return text if low is None or high is None else f"{text} ({start} to {end})"
 
