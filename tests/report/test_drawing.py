@@ -114,6 +114,21 @@ def test_a_full_grid_is_merged_without_losing_a_row():
     assert sum(int(tip.split()[0].replace(",", "")) for tip in marks) == sum(c[2] for c in cells)
 
 
+def test_pairs_are_turned_so_that_the_higher_ranked_model_comes_first():
+    dataset = factory.dataset(["A", "B", "C"])
+    dataset["comparisons"][0] = factory.comparison("m1", "m0", -0.1, "all pairs")
+    dataset["comparisons"][0]["verdict"] = "worse"
+    first, *_ = tips(drawn(view_of(dataset).families[0].figure.wide))
+    assert first.startswith("A minus B: +0.100 (+0.060 to +0.140), Better")
+
+
+def test_models_at_one_spot_share_a_label():
+    dataset = factory.dataset()
+    dataset["models"]["m1"] = dataset["models"]["m0"]
+    svg = drawn(view_of(dataset).variation[1].chart)
+    assert "1, 2" in [text.text for text in svg.iter("text")]
+
+
 def test_a_model_keeps_its_colour_on_every_dataset():
     second = factory.dataset()
     del second["models"]["m0"]

@@ -20,7 +20,7 @@ def heatmap(
     size = 8.5 if dense else 12
     letter = size * 0.56
     left = min(150, letter * max(map(len, rows)) + 10) + (size + 6 if row_title else 0)
-    width = min((NARROW - left - 1) / len(columns), 110)
+    width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
     height = min(max(width, size + 1), 18 if dense else 56 if row_title else 24)
     longest = letter * max(map(len, columns))
     upright = longest > width - 2

@@ -27,6 +27,32 @@ def _seconds_axis(title: str, values: list[float]) -> tuple[alt.Scale, alt.Axis]
     return scale, axis(title, ticks=20, values=ticks, labelExpr=label)
 
 
+def _labels(rows: list[Row], seconds: bool) -> list[Row]:
+    """Dots too close to label apart share one label, at the rightmost of them."""
+
+    def across(row: Row) -> float:
+        return math.log10(row["x"]) if seconds else float(row["x"])
+
+    xs = [across(row) for row in rows]
+    ys = [row[key] for row in rows for key in ("y", "low", "high") if row[key] is not None]
+    near_x, near_y = 0.08 * max(max(xs) - min(xs), 0.5), 0.06 * (max(ys) - min(ys))
+    groups: list[list[Row]] = []
+    for row in (row for row in rows if row["label"]):
+        for group in groups:
+            if (
+                abs(across(row) - across(group[0])) <= near_x
+                and abs(row["y"] - group[0]["y"]) <= near_y
+            ):
+                group.append(row)
+                break
+        else:
+            groups.append([row])
+    return [
+        {**max(group, key=across), "label": ", ".join(row["label"] for row in group)}
+        for group in groups
+    ]
+
+
 def points(
     rows: list[Row],
     x_title: str,
@@ -60,7 +86,9 @@ def points(
         spread = (
             marks(ranged).mark_area(aria=False, opacity=0.16)
             if joined
-            else marks(ranged).mark_rule(aria=False, opacity=0.45, strokeWidth=1.5)
+            else marks(ranged).mark_rule(
+                aria=False, opacity=0.45 if len(rows) <= 40 else 0.2, strokeWidth=1.5
+            )
         )
         layers.append(spread.encode(x=x, y=y("low"), y2=alt.Y2("high"), color=colour()))
     for hollow in (False, True) if joined else ():
@@ -68,18 +96,25 @@ def points(
             dash = [4, 3] if hollow else [1, 0]
             line = marks(series).mark_line(aria=False, strokeWidth=1.8, strokeDash=dash)
             layers.append(line.encode(x=x, y=y("y"), color=colour()))
+    # Filled dots are the ones to see, so they lie on top, and keep their size in a crowd.
+    dots = [
+        {**row, "fill": PAPER, "size": 46 if len(rows) <= 40 else 10}
+        for row in rows
+        if row["hollow"]
+    ] + [{**row, "fill": row["colour"], "size": 46} for row in rows if not row["hollow"]]
     layers.append(
-        marks([{**row, "fill": PAPER if row["hollow"] else row["colour"]} for row in rows])
-        .mark_point(size=46 if len(rows) <= 40 else 14, opacity=1, strokeWidth=1.4)
+        marks(dots)
+        .mark_point(opacity=1, strokeWidth=1.4)
         .encode(
             x=x,
             y=y("y"),
+            size=alt.Size("size:Q", scale=None),
             fill=alt.Fill("fill:N", scale=None),
             stroke=alt.Stroke("colour:N", scale=None),
             description=alt.Description("tip:N"),
         )
     )
-    if labelled := [row for row in rows if row["label"]]:
+    if labelled := _labels(rows, seconds):
         label = marks(labelled).mark_text(aria=False, align="left", dx=6, dy=-7)
         layers.append(label.encode(x=x, y=y("y"), text=alt.Text("label:N")))
     return _fitted(layers)

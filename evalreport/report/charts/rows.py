@@ -123,14 +123,17 @@ def intervals(
 
 def strips(rows: list[Row], title: str) -> alt.LayerChart:
     """Each row's `dots`, staggered so that ties stay visible, and a tick at its `value`."""
-    step = 44
-    rows = [{**row, "top": i * step + 30} for i, row in enumerate(rows)]
+    step, stagger = (66, 5) if len(rows) <= 4 else (46, 2.5)
+    rows = [{**row, "top": i * step + 22 + 3 * stagger} for i, row in enumerate(rows)]
     dots = [
-        {**dot, "colour": row["colour"], "top": row["top"] + (i * 2 % 5 - 2) * 2.5}
+        {**dot, "colour": row["colour"], "top": row["top"] + (i * 2 % 5 - 2) * stagger}
         for row in rows
         for i, dot in enumerate(row["dots"])
     ]
-    names = [{"text": shorten(r["label"], 60), "left": 0, "top": r["top"] - 19} for r in rows]
+    names = [
+        {"text": shorten(r["label"], 60), "left": 0, "top": r["top"] - 14 - 2.5 * stagger}
+        for r in rows
+    ]
     x = _x("value", title, 5, grid=False)
     layers = [
         _tracks(rows, NARROW - 2),

@@ -184,10 +184,22 @@ def _grouped(subject: Subject) -> dict[str, list[Comparison]]:
     groups: dict[str, list[Comparison]] = {}
     for pair in sorted(subject.dataset.comparisons, key=lambda pair: pair.family == BASELINE):
         groups.setdefault(pair.family, []).append(pair)
-    if BASELINE in groups:
-        order = subject.dataset.leaderboard()
-        groups[BASELINE].sort(key=lambda pair: order.index(pair.a))
-    return groups
+    return {name: _best_first(subject, pairs) for name, pairs in groups.items()}
+
+
+def _best_first(subject: Subject, pairs: list[Comparison]) -> list[Comparison]:
+    """In the leaderboard's order. Unless all face one model, the higher ranked is named first."""
+    rank = subject.dataset.leaderboard().index
+
+    def turned(pair: Comparison) -> Comparison:
+        if rank(pair.a) < rank(pair.b):
+            return pair
+        note = pair.note and f"Taking {subject.label(pair.a)} first: {pair.note}"
+        return _seen_from(pair.b, pair).model_copy(update={"note": note})
+
+    if len({pair.b for pair in pairs}) > 1:
+        pairs = [turned(pair) for pair in pairs]
+    return sorted(pairs, key=lambda pair: (rank(pair.a), rank(pair.b)))
 
 
 def families(subject: Subject) -> list[Family]:
@@ -239,6 +251,7 @@ def of_model(subject: Subject, model: str) -> Table | None:
     ]
     if not pairs:
         return None
+    pairs.sort(key=lambda pair: subject.dataset.leaderboard().index(pair.b))
     places = {p.metric: _places([q for q in pairs if q.metric == p.metric]) for p in pairs}
     rows = [
         [

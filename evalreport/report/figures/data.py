@@ -78,11 +78,14 @@ def correlations(subject: Subject) -> Figure | None:
     caption += " Blue is positive and orange negative; r near ±1 can be a sign of a leak."
     if found.total > len(found.features):
         caption += f" These are the strongest {len(found.features)} of {found.total:,}."
+    heads = found.targets
+    if subject.dataset.positive is not None and heads == [subject.dataset.positive]:
+        heads = [f"{subject.dataset.target} = {heads[0]}"]
     chart = Chart.of(
         "heatmap",
         cells=cells,
         rows=distinct(found.features, 20 if dense else 26),
-        columns=distinct(found.targets, 16),
+        columns=distinct(heads, 16 if len(heads) > 1 else 28),
         row_title="",
         column_title="",
         dense=dense,
@@ -91,7 +94,7 @@ def correlations(subject: Subject) -> Figure | None:
         [feature, *(number(r, 2) for r in values)]
         for feature, values in zip(found.features, found.values, strict=True)
     ]
-    table = Table(["Feature", *found.targets], rows)
+    table = Table(["Feature", *heads], rows)
     return Figure("Correlation with the target", caption, chart, table, dense=dense)
 
 
@@ -101,8 +104,8 @@ def column_summary(subject: Subject) -> str:
     kinds = [(numbers, "numeric"), (len(columns) - numbers, "categorical")]
     gaps = sum(column.missing > 0 for column in columns)
     missing = f"Values are missing in {gaps:,} of them." if gaps else "No value is missing."
-    listed = " and ".join(f"{n:,} {kind}" for n, kind in kinds if n)
-    return f"{count(len(columns), 'feature')}: {listed}. {missing}" if columns else "No features."
+    listed = " and ".join(f"{'all' if n == len(columns) else count(n)} {k}" for n, k in kinds if n)
+    return f"{count(len(columns), 'feature')}, {listed}. {missing}" if columns else "No features."
 
 
 def columns(subject: Subject) -> Table:
@@ -115,7 +118,10 @@ def columns(subject: Subject) -> Table:
             if column.missing
             else Cell("0", style="quiet"),
             Cell(count(column.distinct)),
-            *(Cell("" if x is None else number(x)) for x in (column.mean, column.std)),
+            *(
+                Cell("" if x is None else number(x, decimals(column.std or column.mean)))
+                for x in (column.mean, column.std)
+            ),
         ]
         for column in dataset.data.columns[:MOST_COLUMNS]
     ]

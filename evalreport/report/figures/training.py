@@ -90,8 +90,13 @@ def _ranked(search: Search) -> list[Candidate]:
     return sorted(search.candidates, key=lambda c: (c.rank is None, c.rank or 0))
 
 
+def _places(subject: Subject, search: Search) -> int:
+    """One more than a test score has, or close candidates would all read the same."""
+    return subject.places(search.metric) + 1
+
+
 def _candidates(subject: Subject, search: Search, listed: list[Candidate], most: int) -> Table:
-    places = subject.places(search.metric)
+    places = _places(subject, search)
     keys = list(dict.fromkeys(key for candidate in listed for key in candidate.params))
 
     def timed(mean: float | None, spread: float | None) -> str:
@@ -138,7 +143,7 @@ def search_figures(subject: Subject, model: str) -> list[Figure]:
     search, colour = subject.dataset.models[model].search, subject.colours[model]
     if search is None:
         return []
-    ranked, places = _ranked(search), subject.places(search.metric)
+    ranked, places = _ranked(search), _places(subject, search)
     by_rank, by_time, rows = [], [], []
     for position, c in enumerate(ranked[:MOST_DRAWN], 1):
         if c.score is None:
@@ -165,8 +170,6 @@ def search_figures(subject: Subject, model: str) -> list[Figure]:
         figures.append(Figure("Every candidate", caption, chart, table, legend=legend))
     if by_time:
         caption = f"Whether slower candidates score better on the inner folds.{cut}"
-        # Winners are drawn last, so that no other dot hides them.
-        by_time.sort(key=lambda point: not point.hollow)
         chart = point_chart(by_time, "Fit time (log scale)", metric, seconds=True)
         table = Table(["Candidate", "Inner score", "Fit"], rows)
         figures.append(Figure("Candidates' fit times", caption, chart, table, legend=legend))
