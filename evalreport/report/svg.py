@@ -7,10 +7,19 @@ from xml.etree.ElementTree import Element
 
 _GEOMETRY = {"d", "transform", "x", "y", "x1", "y1", "x2", "y2", "dy", "stroke-width"}
 _OPACITY = {"opacity", "fill-opacity", "stroke-opacity"}
-_PAINT = {"fill", "stroke", "stroke-dasharray", "stroke-linecap", "text-anchor", "font-weight"}
+_PAINT = {
+    "font-size",
+    "fill",
+    "stroke",
+    "stroke-dasharray",
+    "stroke-linecap",
+    "text-anchor",
+    "font-weight",
+}
 _DEFAULTS = {
     ("transform", "translate(0,0)"),
     ("text-anchor", "start"),
+    ("font-size", "12px"),
     ("stroke-width", "1"),
     ("stroke-dasharray", "1,0"),
     *((name, "1") for name in _OPACITY),
@@ -22,7 +31,7 @@ _DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 def compact(svg: str) -> str:
     """Keep what is visible, and turn each mark's description into a tooltip.
 
-    Fonts are left to the stylesheet. No id survives, so charts cannot collide in a page; it
+    The font is left to the stylesheet. No id survives, so charts cannot collide in a page; it
     follows that a chart cannot use clipping or gradients.
     """
     source = ElementTree.fromstring(svg)

@@ -15,7 +15,7 @@ def heatmap(
 ) -> alt.LayerChart:
     """Each cell has a `row`, a `column`, a `colour`, a `strength` from 0 to 1 and a `text`.
 
-    The stylesheet gives a `dense` chart smaller type, and a whole line of a wide page.
+    A `dense` chart has smaller type, and the stylesheet enlarges it on a wide page.
     """
     size = 8.5 if dense else 12
     letter = size * 0.56
@@ -44,6 +44,7 @@ def heatmap(
         "y": pixel_y(),
         "y2": alt.Y2("bottom"),
     }
+    digits = max([1, *(len(cell["text"]) for cell in cells)])
     shaded = [
         {**cell, **box(cell["row"], cell["column"]), "shade": 0.1 + 0.9 * cell["strength"]}
         for cell in cells
@@ -69,7 +70,7 @@ def heatmap(
         words(
             [middle(cell["text"], cell["row"], cell["column"]) for cell in cells],
             color="var(--cell)",
-            fontSize=size * 0.7 if dense else size,
+            fontSize=round(min(size, (width - 1) / (0.56 * digits)), 1),
         ),
         words(sides, align="right", fontSize=size, limit=left - (size + 8 if row_title else 6)),
         words(heads, fontSize=size, angle=270 * upright, align="left" if upright else "center"),

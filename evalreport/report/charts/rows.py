@@ -61,7 +61,7 @@ def _above(rows: list[Row], lines: int) -> list[alt.Chart]:
     """Names and numbers over each row's marks, for a narrow screen."""
     names, quiet = [], []
     for row in rows:
-        top = row["top"] - 15 * lines
+        top = row["top"] - 15 * lines - 4
         names.append({"text": shorten(row["label"], 60), "left": 0, "top": top})
         numbers = " · ".join(filter(None, [row["remark"], row["text"]]))
         for i, text in enumerate(filter(None, [shorten(row["versus"], 60), numbers]), 1):
@@ -74,7 +74,7 @@ def intervals(
 ) -> alt.LayerChart:
     """A dot and its interval for each row, with a dashed line at `reference`."""
     lines = 3 if any(row["versus"] for row in rows) else 2
-    step = 40 if wide else 15 * lines + 26
+    step = 40 if wide else 15 * lines + 30
     offset = step / 2 if wide else step - 14
     rows = [{**row, "top": i * step + offset} for i, row in enumerate(rows)]
     longest = max(len(row[key]) for row in rows for key in ("label", "versus"))

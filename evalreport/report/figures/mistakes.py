@@ -52,7 +52,7 @@ def confusion(subject: Subject, model: str) -> Figure | None:
     shown = sorted(by_errors[:MOST_CLASSES])
     if len(shown) < len(classes):
         caption += f" Only the {MOST_CLASSES} classes with most errors are shown; see results.json."
-    dense = len(shown) > 6
+    dense = len(shown) > (10 if max(len(classes[i]) for i in shown) <= 6 else 6)
     crowded = sum(matrix[i][j] > 0 for i in shown for j in shown) > CROWDED
     names = distinct([classes[i] for i in shown], 18 if crowded else 60)
     cells = []
