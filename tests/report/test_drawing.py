@@ -129,6 +129,14 @@ def test_models_at_one_spot_share_a_label():
     assert "1, 2" in [text.text for text in svg.iter("text")]
 
 
+@pytest.mark.parametrize(("value", "tick"), [(0.5, "0.5"), (1 / 3, "0.333"), (4e-15, "4e-15")])
+def test_an_axis_of_equal_scores_is_labelled_with_that_score(value, tick):
+    dataset = factory.dataset()
+    dataset["models"]["baseline"]["metrics"]["f1"] = {"value": value, "splits": [value] * 5}
+    svg = drawn(view_of(dataset).cards[-1].folds.chart)
+    assert tick in [text.text for text in svg.iter("text")]
+
+
 def test_a_model_keeps_its_colour_on_every_dataset():
     second = factory.dataset()
     del second["models"]["m0"]

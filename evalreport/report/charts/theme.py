@@ -40,14 +40,22 @@ CONFIG = {
     },
 }
 
+# Very large and very small ticks are shortened. Where all values are equal, Vega rounds the one
+# tick to a whole number, so a label with no point is trusted only for a whole value.
+_TICK = (
+    "abs(datum.value) >= 1e5 ? format(datum.value, '~s')"
+    " : datum.value && abs(datum.value) < 1e-5 ? format(datum.value, '.3~e')"
+    " : datum.value % 1 && indexof(datum.label, '.') < 0 ? format(datum.value, ',.3~r')"
+    " : datum.value ? datum.label : '0'"
+)
+
 
 def marks(rows: Sequence[Row]) -> alt.Chart:
     return alt.Chart(alt.InlineData(values=list(rows)))
 
 
 def axis(title: str | None, *, ticks: int = 5, **options: Any) -> alt.Axis:
-    short = "abs(datum.value) >= 1e5 ? format(datum.value, '~s') : datum.label"
-    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": short, **options})
+    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": _TICK, **options})
 
 
 def colour() -> alt.Color:
