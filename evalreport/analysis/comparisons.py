@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.analysis.choices import CHOICES
 from evalreport.analysis.estimates import NotEstimable, Outcome, difference
 from evalreport.analysis.evidence import Evidence
-from evalreport.analysis.methods import CHOICES, Options
+from evalreport.analysis.methods import Options
 from evalreport.analysis.scores import Scorer
 from evalreport.errors import suggest
 from evalreport.metrics.predicted import Answers

@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalreport.analysis.estimates import ByVariance, NotEstimable, Outcome, pair_size
-from evalreport.analysis.evidence import Design, Evidence
+from evalreport.analysis.evidence import Evidence
 from evalreport.metrics.aggregate import lacks_class
-from evalreport.metrics.metric import Metric
 from evalreport.metrics.predicted import Array
 from evalreport.metrics.ranking import Auc
 from evalreport.results.scores import MethodInfo
@@ -249,18 +248,5 @@ def for_interval(model: Evidence) -> Method:
     return _automatic(model, WILSON)
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A value of `method` in a study: what then runs, where it may, and that limit in words."""
-
-    pick: Callable[[Evidence], Method]
-    fits: Callable[[Metric, Design], bool] = lambda metric, design: True
-    limit: str = ""
-
-
-CHOICES = {
-    "auto": Choice(lambda model: _automatic(model, MCNEMAR)),
-    "overlap": Choice(
-        lambda _: OVERLAP, lambda metric, _: metric.kind == "accuracy", "compares accuracy only"
-    ),
-}
+def for_pair(model: Evidence) -> Method:
+    return _automatic(model, MCNEMAR)
