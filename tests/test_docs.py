@@ -37,6 +37,9 @@ SECTIONS = {
     "SearchSpec": "`[models.NAME.search]`",
     "RangeSpec": "`[models.NAME.search]`",
     "CardSpec": "`[card]`",
+    "GroupSpec": "Groups and time",
+    "TimeSpec": "Groups and time",
+    "MetricSpec": "`[metrics.NAME]`",
     "ComparisonSpec": "`[[comparisons]]`",
 }
 

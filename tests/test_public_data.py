@@ -5,7 +5,9 @@ import json
 import pytest
 
 
-@pytest.mark.parametrize("study", ["obesity", "obesity_cv", "bank", "energy"])
+@pytest.mark.parametrize(
+    "study", ["obesity", "obesity_cv", "bank", "energy", "parkinsons", "bikes"]
+)
 def test_study_gives_the_expected_numbers(study, shared, project):
     expected = json.loads((shared / "studies/expected.json").read_text())
     results = project.results(shared / f"studies/{study}.toml")

@@ -8,6 +8,7 @@ import numpy as np
 from evalreport.analysis.comparisons import Family, compare
 from evalreport.analysis.models import ModelAnalysis
 from evalreport.analysis.summary import summarise
+from evalreport.data.findings import data_findings
 from evalreport.engine.experiment import Experiment
 from evalreport.engine.predictions import Predictions
 from evalreport.results.datasets import DatasetResult, SplitSummary
@@ -49,6 +50,7 @@ def analyse(
         data=summarise(dataset, rows),
         models=models,
         comparisons=comparisons,
+        findings=data_findings(experiment.splitter),
     )
 
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 from evalreport.analysis.comparisons import Family, refusal
 from evalreport.analysis.models import scorer_for
-from evalreport.engine.experiment import Experiment, find_metric
+from evalreport.engine.experiment import Experiment
 from evalreport.results.base import BASELINE
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.schema.study import ComparisonSpec
@@ -27,15 +27,15 @@ def families_of(study: Study, experiment: Experiment, problems: Problems) -> tup
 def _declared(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Experiment) -> Family:
     models = [model for model in spec.models or rivals if model in experiment.models]
     pairs = tuple(combinations(models, 2))
-    metric = experiment.metrics[0]
-    # A block whose models are all on other datasets need not suit this one.
-    if spec.models and not pairs:
-        return Family(name, (), metric)
-    if spec.metric is not None:
-        try:
-            metric = find_metric(spec.metric, experiment.dataset.target)
-        except Refused as refused:
-            raise Refused(str(refused), "metric") from None
+    if (against := spec.against) is not None:
+        pairs = tuple((m, against) for m in models if m != against and against in experiment.models)
+    # A block whose models are on other datasets need not suit this one.
+    if (spec.models or against) and not pairs:
+        return Family(name, (), experiment.metrics[0])
+    try:
+        metric = experiment.metric(spec.metric)
+    except Refused as refused:
+        raise Refused(str(refused), "metric") from None
     if reason := refusal(spec.method, metric, scorer_for(experiment, experiment.splits)):
         raise Refused(reason, "method")
-    return Family(name, pairs, metric, spec.method, n=spec.n)
+    return Family(name, pairs, metric, spec.method, spec.margin, spec.n)

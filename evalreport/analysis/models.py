@@ -27,7 +27,7 @@ from evalreport.results.scores import MethodInfo, Score
 def scorer_for(experiment: Experiment, splits: Splits) -> Scorer:
     dataset = experiment.dataset
     confidence, seed = experiment.evaluation.confidence, experiment.splitter.seed
-    return Scorer(dataset.target, dataset.y, splits, confidence, seed)
+    return Scorer(dataset.target, dataset.y, splits, confidence, seed, experiment.splitter.clusters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,23 +105,24 @@ class ModelAnalysis:
 
     def _notes(self, model: Model, scored: Scored) -> list[str]:
         notes = []
-        if model.recipe.parts[-1].estimator == BEST_CONSTANT:
-            notes.append(self._constant_note(scored))
+        if not model.recipe.features:
+            notes.append(self._baseline_note(model, scored))
         if scored.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in scored.fits):
             notes.append(f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows.")
         return notes
 
-    def _constant_note(self, scored: Scored) -> str:
-        target = self.experiment.dataset.target
+    def _baseline_note(self, model: Model, scored: Scored) -> str:
+        target, part = self.experiment.dataset.target, model.recipe.parts[-1]
+        if any(np.ptp(each.test.values) for each in scored.fitted):
+            return "It guesses at random."
         constants = [each.test.values[0] for each in scored.fitted]
         if target.task == "regression":
             answer = f"about {number(float(np.mean(constants)))}"
         else:
             answer = " or ".join(f"“{target.labels[code]}”" for code in np.unique(constants))
-        return (
-            f"It ignores the features and always predicts {answer}: the constant that does best "
-            "on the primary metric on each split’s training rows."
-        )
+        if part.estimator == BEST_CONSTANT:
+            answer += ": the constant that does best on the primary metric on the training rows"
+        return f"It always predicts {answer}."
 
 
 def _timing(scored: Scored, predictions: Predictions) -> Timing:

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from evalreport.analysis.comparisons import Family
 from evalreport.analysis.families import families_of
-from evalreport.data.dataset import find_roles, make_dataset
+from evalreport.data.dataset import make_dataset
+from evalreport.data.roles import find_roles
 from evalreport.data.sources import read_source
 from evalreport.engine.experiment import Experiment, make_experiment, own_features
 from evalreport.engine.plan import count_fits
-from evalreport.errors import InputError, Problem, suggest
-from evalreport.metrics.table import canonical, known_names
+from evalreport.errors import InputError, Problem
 from evalreport.results.base import Task
 from evalreport.study import limits
 from evalreport.study.code import Code
 from evalreport.study.document import find_studies
+from evalreport.study.metrics import check_metrics
 from evalreport.study.models import CheckedModel, check_model
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.schema.datasets import DatasetSpec
@@ -54,18 +55,18 @@ def prepare(paths: Iterable[Path]) -> list[Prepared]:
 def _datasets(study: Study, problems: Problems) -> dict[str, Ready]:
     code = Code(study.folder)
     with code.on_path():
+        check_metrics(study, problems)
         checked = {
             name: model
             for name, spec in study.spec.models.items()
             if (model := check_model(spec, study.spec.seed, problems.at("models", name)))
         }
-    ready = {}
-    for name in study.spec.datasets:
-        models = {key: checked[key] for key in study.models(name) if key in checked}
-        with problems.at("datasets", name).catching():
-            if (dataset := _dataset(study, name, models, code, problems)) is not None:
-                ready[name] = dataset
-    _check_metric_names(study, problems)
+        ready = {}
+        for name in study.spec.datasets:
+            models = {key: checked[key] for key in study.models(name) if key in checked}
+            with problems.at("datasets", name).catching():
+                if (dataset := _dataset(study, name, models, code, problems)) is not None:
+                    ready[name] = dataset
     return ready
 
 
@@ -74,11 +75,11 @@ def _dataset(
 ) -> Ready | None:
     spec, here = study.spec.datasets[name], problems.at("datasets", name)
     table = read_source(spec, code, study.spec.seed)
-    roles = find_roles(table, spec, here)
+    roles = find_roles(table, study, name, problems)
     for key, model in study.models(name).items():
         own_features(model, roles.features, problems.at("models", key))
     task = _task(spec, models, faultless=not problems)
-    dataset = make_dataset(table, roles, spec, task, here) if task and roles.target else None
+    dataset = make_dataset(table, roles, spec, task, here) if task and roles.complete else None
     experiment = dataset and make_experiment(study, name, dataset, models, code, problems)
     if not experiment:
         return None
@@ -101,23 +102,3 @@ def _task(spec: DatasetSpec, models: Mapping[str, CheckedModel], *, faultless: b
     if not said and faultless:
         raise Refused('the models do not tell it. Set "classification" or "regression".', "task")
     return next(iter(said), None)
-
-
-def _check_metric_names(study: Study, problems: Problems) -> None:
-    """A misspelt metric is reported even where faults in the data kept it from being reached."""
-    spec = study.spec
-    named = [(problems.at("evaluation.metrics"), spec.evaluation.metrics or [])]
-    for name, dataset in spec.datasets.items():
-        where = problems.at("datasets", name, "evaluation.metrics")
-        named.append((where, dataset.evaluation.metrics or []))
-    for name, model in spec.models.items():
-        if model.search and model.search.metric:
-            named.append((problems.at("models", name, "search.metric"), [model.search.metric]))
-    for index, comparison in enumerate(spec.comparisons):
-        if comparison.metric:
-            named.append((problems.at("comparisons", index, "metric"), [comparison.metric]))
-    known, reported = known_names(), {(problem.file, problem.key) for problem in problems.found}
-    for where, names in named:
-        for name in names:
-            if canonical(name) not in known and (where.file, where.key) not in reported:
-                where.add(f'There is no metric "{name}".{suggest(name, known)}')

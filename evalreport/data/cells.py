@@ -32,6 +32,15 @@ def as_text(cell: object) -> str:
     return str(cell)
 
 
+def as_categories(text: pd.Series) -> Column:
+    codes, labels = pd.factorize(text.mask(text == ""), sort=True)
+    numbers = pd.to_numeric(labels, errors="coerce")
+    # Number-like categories keep the order of their values, as they would in scikit-learn.
+    order = np.arange(len(labels)) if numbers.hasnans else np.argsort(numbers, kind="stable")
+    ranks = np.append(np.argsort(order), -1).astype(np.int32)
+    return Column(ranks[codes], tuple(labels[order]))
+
+
 @dataclass(frozen=True)
 class Cells:
     """A raw table, with the study's word on how to read it."""
@@ -48,14 +57,16 @@ class Cells:
             text = pd.Series([as_text(cell) for cell in cells], cells.index, dtype="str")
         return text.mask(text.isin([as_text(mark) for mark in self.read.missing]), "")
 
-    def categories(self, name: str) -> Column:
+    def require(self, name: str) -> pd.Series:
+        """The text of a column that every row needs."""
         text = self.text(name)
-        codes, labels = pd.factorize(text.mask(text == ""), sort=True)
-        numbers = pd.to_numeric(labels, errors="coerce")
-        # Number-like categories keep the order of their values, as they would in scikit-learn.
-        order = np.arange(len(labels)) if numbers.hasnans else np.argsort(numbers, kind="stable")
-        ranks = np.append(np.argsort(order), -1).astype(np.int32)
-        return Column(ranks[codes], tuple(labels[order]))
+        if (empty := (text == "").to_numpy()).any():
+            where = self.table.place(int(empty.argmax()))
+            raise Refused(f'column "{name}" needs a value in every row, but {where} is empty.')
+        return text
+
+    def categories(self, name: str) -> Column:
+        return as_categories(self.text(name))
 
     def numbers(self, name: str, advice: str = "") -> Column:
         """The column as numbers, or a refusal that names the first cell that is not one."""

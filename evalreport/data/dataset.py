@@ -1,14 +1,17 @@
 """A dataset: typed columns, a coded target, and the role of each column."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from evalreport.data.cells import Cells
+from evalreport.data.cells import Cells, as_categories
 from evalreport.data.columns import Column, Columns
 from evalreport.data.raw import RawTable
+from evalreport.data.roles import Roles
 from evalreport.data.targets import code_target, read_target
+from evalreport.data.times import read_times
 from evalreport.metrics.predicted import Array, Target
 from evalreport.results.base import Task
 from evalreport.study.hashing import digest
@@ -27,6 +30,11 @@ class Dataset:
     y: Array
     ids: Array
     rows_without_target: int = 0
+    groups: Column | None = None
+    # Each row's rank among the distinct times.
+    times: Array | None = None
+    split_column: Column | None = None
+    held_out: Array | None = None
 
     @cached_property
     def target_hash(self) -> str:
@@ -35,42 +43,6 @@ class Dataset:
     @cached_property
     def hash(self) -> str:
         return digest(self.target_hash, [(name, self.columns[name].hash) for name in self.features])
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns that a study names, spelt as the table spells them."""
-
-    target: str
-    features: tuple[str, ...]
-    categorical: frozenset[str]
-    id: str | None
-
-
-def find_roles(table: RawTable, spec: DatasetSpec, problems: Problems) -> Roles:
-    """Columns that are not there are reported and left out; the target is then empty."""
-
-    def find(key: str, *names: str | None) -> list[str]:
-        found = []
-        for name in names:
-            if name is not None:
-                with problems.at(key).catching():
-                    found.append(table.find(name))
-        return found
-
-    if spec.target is None and table.target is None:
-        problems.at("target").add("is required, since the loader returns one table.")
-    target = find("target", table.target if spec.target is None else spec.target)
-    ids = find("id", spec.id)
-    if spec.features is None:
-        others = {*target, *ids, *find("drop", *spec.drop), table.target}
-        features = [name for name in table.names if name not in others]
-    else:
-        features = list(dict.fromkeys(find("features", *spec.features)))
-        if target and target[0] in features:
-            problems.at("features").add(f'"{target[0]}" is the target, so it cannot be a feature.')
-    categorical = frozenset(find("categorical", *spec.categorical))
-    return Roles("".join(target), tuple(features), categorical, next(iter(ids), None))
 
 
 def make_dataset(
@@ -92,20 +64,56 @@ def make_dataset(
             columns[name] = (cells.categories if name in roles.categorical else cells.column)(name)
     with problems.at("id").catching():
         ids = kept if roles.id is None else _ids(cells, roles.id)
+    groups = times = split_column = None
+    with problems.at("group").catching():
+        if spec.group and roles.group:
+            groups = _groups(cells, roles.group, spec.group.pattern)
+    with problems.at("time").catching():
+        if spec.time:
+            times = read_times(cells, roles.time, spec.time.format)
+    with problems.catching():
+        if roles.split:
+            split_column = as_categories(cells.require(roles.split))
     with problems.catching():
         truth_values = table.frame[roles.target].dtype.kind == "b"
         target, y = code_target(whole.take(kept), task, spec.positive, truth_values=truth_values)
     if len(problems) > before:
         return None
     y.flags.writeable = False
-    dropped = len(table.frame) - len(kept)
-    return Dataset(columns, roles.features, roles.target, target, y, ids, dropped)
+    return Dataset(
+        columns=columns,
+        features=roles.features,
+        target_name=roles.target,
+        target=target,
+        y=y,
+        ids=ids,
+        rows_without_target=len(table.frame) - len(kept),
+        groups=groups,
+        times=times,
+        split_column=split_column,
+        held_out=cells.table.held_out,
+    )
 
 
 def _ids(cells: Cells, name: str) -> Array:
-    text = cells.text(name)
-    for wrong, fault in ((text == "", "is empty"), (text.duplicated(), "repeats an earlier row")):
-        if wrong.any():
-            where = cells.table.place(int(wrong.to_numpy().argmax()))
-            raise Refused(f'column "{name}" must name each row once, but {where} {fault}.')
+    text = cells.require(name)
+    if (repeated := text.duplicated().to_numpy()).any():
+        where = cells.table.place(int(repeated.argmax()))
+        raise Refused(
+            f'column "{name}" must name each row once, but {where} repeats an earlier row.'
+        )
     return np.asarray(text, dtype=object)
+
+
+def _groups(cells: Cells, name: str, pattern: str | None) -> Column:
+    text = cells.require(name)
+    if pattern is None:
+        return as_categories(text)
+    found, search = {}, re.compile(pattern).search
+    for cell in text.unique():
+        match = search(cell)
+        found[cell] = match and match[min(1, match.re.groups)]
+        if not found[cell]:
+            where = cells.table.place(int((text == cell).to_numpy().argmax()))
+            raise Refused(f'finds no group in "{cell}", in {where}.', "pattern")
+    return as_categories(text.map(found))

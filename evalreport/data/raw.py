@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from evalreport.errors import suggest
+from evalreport.metrics.predicted import Array
 from evalreport.study.problems import Refused
 
 
@@ -17,6 +19,8 @@ class RawTable:
     unit: str = "row"
     # The target's name, where the source brings one.
     target: str | None = None
+    # Which rows come from a separate test file.
+    held_out: Array | None = None
 
     @property
     def names(self) -> list[str]:
@@ -26,10 +30,21 @@ class RawTable:
         return find_column(name, self.names)
 
     def place(self, position: int) -> str:
-        return f"{self.unit} {self.frame.index[position]}"
+        in_test_file = self.held_out is not None and self.held_out[position]
+        return f"{self.unit} {self.frame.index[position]}{' of the test file' * bool(in_test_file)}"
 
-    def take(self, rows: object) -> "RawTable":
-        return replace(self, frame=self.frame.iloc[rows])
+    def take(self, rows: Array) -> "RawTable":
+        held_out = None if self.held_out is None else self.held_out[rows]
+        return replace(self, frame=self.frame.iloc[rows], held_out=held_out)
+
+    def with_test(self, test: "RawTable") -> "RawTable":
+        """Both files as one table, so that a column has one type in both."""
+        if len(test.names) > len(self.names):
+            for name in test.names:
+                find_column(name, self.names, "the training file has no column")
+        names = [find_column(name, test.names, "it has no column") for name in self.names]
+        frame = pd.concat([self.frame, test.frame[names].set_axis(self.names, axis=1)])
+        return replace(self, frame=frame, held_out=np.arange(len(frame)) >= len(self.frame))
 
 
 def fold(name: str) -> str:
@@ -37,7 +52,7 @@ def fold(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def find_column(name: str, names: Iterable[str]) -> str:
+def find_column(name: str, names: Iterable[str], lack: str = "there is no column") -> str:
     """The column that a study means, whatever its letter case."""
     names = list(names)
     if name in names:
@@ -45,7 +60,7 @@ def find_column(name: str, names: Iterable[str]) -> str:
     alike = [other for other in names if fold(other) == fold(name)]
     if len(alike) == 1:
         return alike[0]
-    raise Refused(f'there is no column "{name}".{suggest(name, names, listed=30)}')
+    raise Refused(f'{lack} "{name}".{suggest(name, names, listed=30)}')
 
 
 def tidy(frame: pd.DataFrame, unit: str = "row") -> RawTable:

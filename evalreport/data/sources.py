@@ -24,7 +24,12 @@ def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
     key = "path" if spec.path is not None else "builtin" if spec.builtin else "loader"
     try:
         if spec.path is not None:
-            return read_file(code.folder / spec.path, spec.target or "", spec.read)
+            table = read_file(code.folder / spec.path, spec.target or "", spec.read)
+            if spec.test_path is None:
+                return table
+            key = "test_path"
+            test = read_file(code.folder / spec.test_path, spec.target or "", spec.read)
+            return table.with_test(test)
         if spec.builtin is not None:
             return _builtin(spec.builtin, spec.target)
         return _from_loader(spec, code, seed)

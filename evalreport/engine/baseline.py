@@ -1,6 +1,7 @@
 """The model that ignores the features."""
 
 import contextlib
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from evalreport.study.estimators import find_label
 from evalreport.study.problems import Refused
 from evalreport.study.recipes import Part, Recipe
 from evalreport.study.schema.evaluation import BaselineSpec
+from evalreport.study.schema.study import MetricSpec
 
 BEST_CONSTANT = "evalreport.engine.baseline.BestConstant"
 _STRATEGIES = {
@@ -19,9 +21,13 @@ _STRATEGIES = {
 }
 
 
-def baseline_recipe(spec: BaselineSpec, target: Target, primary: Metric, seed: int) -> Recipe:
+def baseline_recipe(
+    spec: BaselineSpec, target: Target, primary: Metric, custom: Mapping[str, MetricSpec], seed: int
+) -> Recipe:
     if spec.strategy == "best":
-        return Recipe((), (Part("constant", BEST_CONSTANT, {"metric": primary.name}),), seed)
+        own = {name: own.model_dump() for name, own in custom.items() if name == primary.name}
+        params = {"metric": primary.name, "custom": own}
+        return Recipe((), (Part("constant", BEST_CONSTANT, params),), seed)
     if spec.strategy not in _STRATEGIES[target.task]:
         choices = ", ".join(("best", *_STRATEGIES[target.task]))
         raise Refused(

@@ -11,18 +11,19 @@ from evalreport.data.splits import Split, Splits
 from evalreport.data.splitter import Splitter
 from evalreport.engine.baseline import baseline_recipe
 from evalreport.engine.fits import Workload
-from evalreport.metrics.predicted import Target
 from evalreport.metrics.table import Metric, default_metrics, resolve
 from evalreport.results.base import BASELINE
 from evalreport.study import limits
 from evalreport.study.candidates import Candidate
 from evalreport.study.code import Code
 from evalreport.study.estimators import Builder
+from evalreport.study.metrics import find_metric
 from evalreport.study.models import CheckedModel, check_values
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.recipes import Recipe
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.models import ModelSpec, SearchSpec
+from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
 
 
@@ -54,6 +55,13 @@ class Experiment:
     metrics: tuple[Metric, ...]
     models: Mapping[str, Model]
     code: Code
+    custom_metrics: Mapping[str, MetricSpec]
+
+    def metric(self, name: str | None) -> Metric:
+        """The metric of that name; by default, the primary one."""
+        if name is None:
+            return self.metrics[0]
+        return find_metric(name, self.dataset.target, self.custom_metrics)
 
     @property
     def outer(self) -> tuple[Split, ...]:
@@ -78,13 +86,6 @@ class Experiment:
         used = {name for model in self.models.values() for name in model.recipe.features}
         columns = {name: column for name, column in self.dataset.columns.items() if name in used}
         return Workload(columns, self.dataset.y, self.dataset.target, self.code)
-
-
-def find_metric(name: str, target: Target) -> Metric:
-    try:
-        return resolve(name, target)
-    except ValueError as error:
-        raise Refused(str(error)) from None
 
 
 def own_features(spec: ModelSpec, features: tuple[str, ...], problems: Problems) -> tuple[str, ...]:
@@ -112,12 +113,12 @@ def make_experiment(
     code: Code,
     problems: Problems,
 ) -> Experiment | None:
-    """What can be set up; `problems` says whether that is all."""
-    evaluation, seed = study.evaluation(name), study.spec.seed
+    """What can be set up; `problems` says whether that is all. Call with `code` on the path."""
+    evaluation, seed, custom = study.evaluation(name), study.spec.seed, study.spec.metrics
     metrics: dict[str, Metric] = {}
     for metric_name in evaluation.metrics or default_metrics(dataset.target):
         with problems.at(study.evaluation_key(name, "metrics")).catching():
-            metric = find_metric(metric_name, dataset.target)
+            metric = find_metric(metric_name, dataset.target, custom)
             metrics[metric.name] = metric
     if not metrics:
         # Reported above. A stand-in lets the other checks go on.
@@ -125,9 +126,9 @@ def make_experiment(
     splitter = Splitter(dataset, evaluation.split, seed)
     experiment = None
     with problems.at(study.evaluation_key(name, "split")).catching():
-        splits, final = splitter.outer()
+        splits, final = splitter.outer
         experiment = Experiment(
-            dataset, evaluation, splitter, splits, final, tuple(metrics.values()), {}, code
+            dataset, evaluation, splitter, splits, final, tuple(metrics.values()), {}, code, custom
         )
     if experiment is None:
         return None
@@ -138,7 +139,7 @@ def make_experiment(
     with problems.at(study.evaluation_key(name, "baseline")).catching():
         primary = experiment.metrics[0]
         models[BASELINE] = Model(
-            baseline_recipe(evaluation.baseline, dataset.target, primary, seed)
+            baseline_recipe(evaluation.baseline, dataset.target, primary, custom, seed)
         )
     return replace(experiment, models=models)
 
@@ -146,8 +147,7 @@ def make_experiment(
 def _model(model: CheckedModel, experiment: Experiment, problems: Problems) -> Model:
     dataset = experiment.dataset
     if dataset.target.task == "classification":
-        with experiment.code.on_path():
-            check_values(model, Builder(model.recipe.seed, dataset.target.labels), problems)
+        check_values(model, Builder(model.recipe.seed, dataset.target.labels), problems)
     recipe = replace(model.recipe, features=own_features(model.spec, dataset.features, problems))
     cells = len(dataset.y) * sum(encoded_width(dataset.columns[name]) for name in recipe.features)
     if cells > limits.ENCODED_CELLS:
@@ -166,9 +166,7 @@ def _tuning(spec: SearchSpec, candidates: tuple[Candidate, ...], experiment: Exp
         raise Refused(f"needs {fits:,} fits, past the limit of {limits.FITS:,}.", "search")
     key = "search.metric"
     try:
-        metric = experiment.metrics[0]
-        if spec.metric is not None:
-            metric = find_metric(spec.metric, experiment.dataset.target)
+        metric = experiment.metric(spec.metric)
         key = "search.folds"
         splitter = experiment.splitter
         inner = tuple(splitter.inner(s.train, spec.folds, spec.shuffle) for s in experiment.outer)

@@ -80,7 +80,8 @@ def _tune(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
         if model.tuning is None:
             continue
         metric, y = model.tuning.metric, experiment.dataset.y
-        trials = [score_trials(metric, y, outer, outcomes) for outer in plans[name]]
+        with experiment.code.on_path():
+            trials = [score_trials(metric, y, outer, outcomes) for outer in plans[name]]
         best = [best_of([trial.mean for trial in outer], metric) for outer in trials]
         if None in best:
             error = f"No candidate could be scored. {trials[best.index(None)][0].error}"

@@ -7,8 +7,9 @@ from evalreport.engine.answers import add_rankings, predict_values
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
 from evalreport.engine.fits import Failed, Fit, Fitted, Outcome, Workload, scored_train_rows
 from evalreport.engine.stages import Cost, Stages, measured, private
-from evalreport.metrics.table import resolve
+from evalreport.study.metrics import find_metric
 from evalreport.study.problems import Refused, describe_error
+from evalreport.study.schema.study import MetricSpec
 
 
 def run_batch(workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
@@ -49,7 +50,9 @@ def _run(fit: Fit, stages: Stages) -> Fitted:
 
 
 def _run_best_constant(fit: Fit, workload: Workload) -> Fitted:
-    metric = resolve(fit.recipe.parts[-1].params["metric"], workload.target)
+    params = fit.recipe.parts[-1].params
+    custom = {name: MetricSpec(**spec) for name, spec in params["custom"].items()}
+    metric = find_metric(params["metric"], workload.target, custom)
     start = perf_counter()
     model = BestConstant(metric, workload.target).fit(workload.y[fit.split.train])
     fitted = perf_counter()

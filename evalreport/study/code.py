@@ -28,6 +28,7 @@ _MODULES = [
     *(f"sklearn.{module}" for module in _SKLEARN.split()),
     *(f"imblearn.{module}" for module in _IMBLEARN.split()),
 ]
+_entered: list[str] = []
 _imported: dict[str, dict[str, ModuleType]] = {}
 
 
@@ -41,6 +42,9 @@ class Code:
     @contextmanager
     def on_path(self) -> Iterator[None]:
         folder = str(self.folder)
+        if _entered[-1:] == [self.token]:
+            yield
+            return
         if self.token not in _imported:
             importlib.invalidate_caches()
         own = _imported.setdefault(self.token, {})
@@ -49,9 +53,11 @@ class Code:
         sys.path.insert(0, folder)
         # Bytecode is trusted by its source's time in whole seconds, which can miss a quick edit.
         bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        _entered.append(self.token)
         try:
             yield
         finally:
+            _entered.pop()
             sys.dont_write_bytecode = bytecode
             for name in [name for name in sys.modules.keys() - before if self._owns(name)]:
                 own[name] = sys.modules[name]

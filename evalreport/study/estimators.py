@@ -12,7 +12,7 @@ from evalreport.study.code import find_class, find_function
 from evalreport.study.problems import Refused, describe_error
 
 
-def find_label(labels: Sequence[str], given: object) -> int:
+def find_label(labels: Sequence[str], given: object, lack: str = "the target has no class") -> int:
     """The index of the class that a study's text or number means."""
     text = str(given).strip()
     spellings = [text, text.removesuffix(".0")]
@@ -22,7 +22,7 @@ def find_label(labels: Sequence[str], given: object) -> int:
             return labels.index(spelling)
         if folded.count(spelling.casefold()) == 1:
             return folded.index(spelling.casefold())
-    raise Refused(f'the target has no class "{text}".{suggest(text, labels)}')
+    raise Refused(f'{lack} "{text}".{suggest(text, labels)}')
 
 
 @dataclass(frozen=True)

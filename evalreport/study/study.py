@@ -110,3 +110,5 @@ def _check_references(
     for index, comparison in enumerate(spec.comparisons):
         where = problems.at("comparisons", index)
         check("model", comparison.models, [*models, BASELINE], where.at("models"))
+        against = [] if comparison.against is None else [comparison.against]
+        check("model", against, [*models, BASELINE], where.at("against"))

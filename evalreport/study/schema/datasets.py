@@ -1,13 +1,14 @@
 """The `[datasets.NAME]` tables."""
 
 import codecs
-from typing import Any, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalreport.results.base import Task
 from evalreport.study.schema.evaluation import EvaluationSpec
-from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table
+from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, shorthand
 
 
 class ReadSpec(Table):
@@ -36,11 +37,44 @@ class ReadSpec(Table):
         return name
 
 
+class GroupSpec(Table):
+    """Rows that belong together, such as one patient's, and are never on both sides of a split."""
+
+    column: str
+    """The column that names each row's group."""
+    pattern: str | None = None
+    """A regular expression that finds the group in the cell: its first bracket, or its match."""
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"is no regular expression: {error}.") from None
+        return pattern
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+class TimeSpec(Table):
+    """When each row happened."""
+
+    column: Annotated[SomeNames, BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+    """A column of dates or numbers, or several, the largest unit first."""
+    format: str | None = None
+    """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""
+
+
 class DatasetSpec(Table):
     """A table of rows, and the column to predict."""
 
     path: str | None = None
     """A CSV, TSV, JSON Lines, Parquet or xlsx file, relative to the study."""
+    test_path: str | None = None
+    """A ready-made hold-out: a file with the same columns."""
     builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
     """One of scikit-learn's bundled datasets."""
     loader: str | None = None
@@ -63,6 +97,16 @@ class DatasetSpec(Table):
     """Number-like columns that are categories."""
     id: str | None = None
     """The column that names each row. Default: the row's position in the source, from 0."""
+    group: Annotated[
+        GroupSpec | None,
+        BeforeValidator(shorthand("column"), json_schema_input_type=str | GroupSpec),
+    ] = None
+    """The column whose values must never be on both sides of a split."""
+    time: Annotated[
+        TimeSpec | None,
+        BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
+    ] = None
+    """The column that orders rows in time."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
     """Each key here replaces the same key of the study's [evaluation], whole."""
     title: str | None = None
@@ -82,6 +126,8 @@ class DatasetSpec(Table):
         self.at_most_one("features", "drop")
         if self.given("params") and self.loader is None:
             raise ValueError("params are a loader's arguments, and there is no loader.")
+        if self.test_path is not None and self.path is None:
+            raise ValueError("test_path goes with path, which then holds the training rows.")
         if self.path is not None and self.target is None:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self

@@ -6,10 +6,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from evalreport.study.schema.tables import Scalar, Share, Some, SomeNames, Table, shorthand
 
-SplitMethod = Literal["kfold", "holdout"]
+SplitMethod = Literal["kfold", "holdout", "time", "column"]
 SPLIT_KEYS: dict[str, tuple[str, ...]] = {
     "kfold": ("folds", "repeats", "shuffle", "stratify", "test_size"),
     "holdout": ("test_size", "validation_size", "stratify"),
+    "time": ("folds", "gap"),
+    "column": ("column", "test"),
 }
 
 
@@ -17,7 +19,7 @@ class SplitSpec(Table):
     """How rows are divided into training and test rows."""
 
     method: SplitMethod | None = None
-    """Default: kfold."""
+    """Default: holdout if the dataset has test_path, time if it has time, else kfold."""
     folds: int = Field(default=5, ge=2)
     """The number of folds."""
     repeats: int | None = Field(default=None, ge=1)
@@ -30,6 +32,12 @@ class SplitSpec(Table):
     """The share of rows held out (default 0.25). With kfold: a final test set (default none)."""
     validation_size: Share | None = None
     """The share of all rows on which searches tune, in place of inner folds."""
+    gap: int = Field(default=0, ge=0)
+    """The distinct times left out between a time fold's training and test rows."""
+    column: str | None = None
+    """The column that holds your own split."""
+    test: Scalar | None = None
+    """That column's value for test rows. Default: each value is a fold."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

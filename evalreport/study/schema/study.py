@@ -1,6 +1,6 @@
 """The top level of a study file."""
 
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,15 +10,34 @@ from evalreport.study.schema.models import CardSpec, ModelSpec
 from evalreport.study.schema.tables import SomeNames, Table
 
 
+class MetricSpec(Table):
+    """A metric of your own."""
+
+    function: str
+    """The dotted name of f(y_true, y_pred, **params), which gets labels as the data spells them."""
+    higher_is_better: bool
+    """Whether a larger value is a better one."""
+    params: dict[str, Any] = Field(default={})
+    """The function's other arguments."""
+    needs: Literal["values", "probabilities"] = "values"
+    """With probabilities, y_pred is the positive class's, or has a column for each class."""
+    title: str | None = None
+    """The name that pages show."""
+
+
 class ComparisonSpec(Table):
     """A family of pairwise comparisons, adjusted together."""
 
     models: SomeNames | None = None
     """The models to compare. Default: all."""
+    against: str | None = None
+    """Compare each model with this one alone. Default: every pair."""
     metric: str | None = None
     """Default: the primary metric."""
     method: str = "auto"
     """auto picks the test that fits the split and the metric."""
+    margin: float | None = Field(default=None, gt=0)
+    """A difference this small does not matter. It allows the verdict equivalent."""
     n: int | None = Field(default=None, ge=1)
     """For overlap: the rows behind each interval. Default: one fold's test rows."""
 
@@ -26,7 +45,9 @@ class ComparisonSpec(Table):
     def _consistent(self) -> Self:
         if self.n is not None and self.method != "overlap":
             raise ValueError('n belongs to method = "overlap".')
-        if self.models is not None and len(self.models) < 2:
+        if self.margin is not None and self.method == "overlap":
+            raise ValueError("the overlap rule has no interval of a difference to hold to margin.")
+        if self.models is not None and len({*self.models, self.against} - {None}) < 2:
             raise ValueError("needs at least two models.")
         return self
 
@@ -48,5 +69,7 @@ class StudySpec(Table):
     """The models, by name."""
     card: CardSpec = Field(default_factory=CardSpec)
     """Default card sections for all models."""
+    metrics: dict[str, MetricSpec] = Field(default={})
+    """Metrics of your own, by name."""
     comparisons: list[ComparisonSpec] = Field(default=[])
     """Default: every pair, on the primary metric."""

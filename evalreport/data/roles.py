@@ -1,0 +1,63 @@
+"""Finds the columns that a study names, and so which are left as features."""
+
+from dataclasses import dataclass
+
+from evalreport.data.raw import RawTable
+from evalreport.study.problems import Problems
+from evalreport.study.study import Study
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns, spelt as the table spells them. `complete` is false if a split lacks one."""
+
+    target: str
+    features: tuple[str, ...]
+    categorical: frozenset[str]
+    id: str | None
+    group: str | None
+    time: tuple[str, ...]
+    split: str | None
+    complete: bool
+
+
+def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> Roles:
+    """Columns that are not there are reported and left out."""
+    spec, here = study.spec.datasets[name], problems.at("datasets", name)
+
+    def find(where: Problems, *names: str | None) -> list[str]:
+        found = []
+        for column in names:
+            if column is not None:
+                with where.catching():
+                    found.append(table.find(column))
+        return found
+
+    before = len(problems)
+    if spec.target is None and table.target is None:
+        here.at("target").add("is required, since the loader returns one table.")
+    target = find(here.at("target"), table.target if spec.target is None else spec.target)
+    group = find(here.at("group"), spec.group.column if spec.group else None)
+    time = find(here.at("time"), *(spec.time.column if spec.time else ()))
+    split_key = problems.at(study.evaluation_key(name, "split"), "column")
+    split = find(split_key, study.evaluation(name).split.column)
+    complete = len(problems) == before
+    ids = find(here.at("id"), spec.id)
+    if spec.features is None:
+        others = {*target, *ids, *group, *time, *split, table.target}
+        others.update(find(here.at("drop"), *spec.drop))
+        features = [column for column in table.names if column not in others]
+    else:
+        features = list(dict.fromkeys(find(here.at("features"), *spec.features)))
+        if target and target[0] in features:
+            here.at("features").add(f'"{target[0]}" is the target, so it cannot be a feature.')
+    return Roles(
+        target="".join(target),
+        features=tuple(features),
+        categorical=frozenset(find(here.at("categorical"), *spec.categorical)),
+        id=next(iter(ids), None),
+        group=next(iter(group), None),
+        time=tuple(time),
+        split=next(iter(split), None),
+        complete=complete,
+    )
