@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from evalreport.commands.progress import Progress
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import decimals, p_value, with_interval
+from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
 
 if TYPE_CHECKING:
-    from evalreport.commands.check import Checked
+    from evalreport.commands.check import Checked, CheckedRanking
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _VERDICTS = {
@@ -91,6 +93,46 @@ def summary(results: Results) -> Iterator[str]:
         if dataset.comparisons:
             yield ""
             yield from _aligned(_verdicts(dataset))
+        yield from _next_step(dataset)
+    if results.ranking:
+        yield from ("", f"{results.study}, over its datasets: {results.title}")
+        yield from _ranking(results.ranking)
+
+
+def _next_step(dataset: DatasetResult) -> Iterator[str]:
+    """For the leader and its closest undecided rival only; the pages have the rest."""
+    for rival in dataset.ranked()[1:]:
+        for each in dataset.comparisons:
+            if each.next_step and {each.a, each.b} == {dataset.conclusion.leader, rival}:
+                yield from ("", f"  {each.a} and {each.b}, {each.metric}. {each.next_step.text}")
+                return
+
+
+def _ranking(ranking: Ranking) -> Iterator[str]:
+    yield from (f"  {line}" for line in (ranking.conclusion.text, *ranking.left_out))
+    if ranking.method is None:
+        return
+    # The critical-difference diagram in text: a bar joins models that cannot be told apart.
+    rows = [
+        [name, f"{model.mean_rank:.2f}", " ".join(" |"[name in run] for run in ranking.cliques)]
+        for name, model in ranking.models.items()
+    ]
+    yield ""
+    yield from _aligned([["model", "mean rank", "not told apart" * bool(ranking.cliques)], *rows])
+    yield ""
+    yield from _aligned(
+        [
+            [
+                f"{pair.a} {_VERDICTS[pair.verdict]} {pair.b}",
+                f"won {pair.wins}, tied {pair.ties}, lost {pair.losses}",
+                f"adjusted p {p_value(pair.p_adjusted)}",
+                ranking.method.title,
+            ]
+            for pair in ranking.pairs
+        ]
+    )
+    if ranking.friedman:
+        yield f"  Friedman test of equal ranks (Iman–Davenport): p {p_value(ranking.friedman.p)}"
 
 
 def failures(results: Results) -> Iterator[str]:
@@ -100,7 +142,11 @@ def failures(results: Results) -> Iterator[str]:
                 yield f"failed: {results.study}/{name}/{key}: {model.error}"
 
 
-def checked_line(checked: "Checked") -> str:
+def checked_line(checked: "Checked | CheckedRanking") -> str:
+    from evalreport.commands.check import CheckedRanking
+
+    if isinstance(checked, CheckedRanking):
+        return f"{checked.label}: {checked.outlook}"
     positive = "" if checked.positive is None else f' (positive: "{checked.positive}")'
     return (
         f"{checked.label}: {checked.task}{positive}, {counted(checked.rows, 'row')}, "
@@ -126,11 +172,20 @@ def _verdicts(dataset: DatasetResult) -> list[list[str]]:
         [
             f"{each.a} {_VERDICTS[each.verdict]} {each.b}",
             f"{each.metric} {with_interval(each.difference, each.low, each.high, signed=True)}",
-            "" if each.p_adjusted is None else f"adjusted p {p_value(each.p_adjusted)}",
-            each.method,
+            _support(each),
+            dataset.methods[each.method].title,
         ]
         for each in dataset.comparisons
     ]
+
+
+def _support(pair: Comparison) -> str:
+    parts = [] if pair.p_adjusted is None else [f"adjusted p {p_value(pair.p_adjusted)}"]
+    if pair.chances:
+        parts.append(pair.chances.text(margin=bool(pair.margin)))
+    if pair.margin:
+        parts.append(f"margin {pair.margin:g}")
+    return ", ".join(parts)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

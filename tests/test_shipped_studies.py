@@ -19,7 +19,7 @@ def shipped_site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shipped(shipped_site):
-    """Each study's one dataset, by the study's name."""
+    """Each study's first dataset, by the study's name."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(shipped_site.parent)
         built = evalreport.build([STUDIES], output=shipped_site)
@@ -31,12 +31,12 @@ def rivals(dataset):
 
 
 def test_every_model_runs_and_has_a_card_with_every_section(shipped, shipped_site):
-    assert set(shipped) == {"iris", "digits", "fraud", "breast_cancer", "diabetes", "penguins"}
+    assert set(shipped) == {path.stem for path in STUDIES.glob("*.toml")}
     for study, dataset in shipped.items():
         for name, model in rivals(dataset).items():
             assert model.status == "ok", (study, name, model.error)
             assert all(model.card.model_dump(exclude={"version", "license"}).values()), name
-            (page,) = (shipped_site / study).glob(f"*/{name}.html")
+            page = min((shipped_site / study).glob(f"*/{name}.html"))
             assert model.card.owners in page.read_text(encoding="utf-8")
 
 
@@ -106,3 +106,10 @@ def test_penguins_keeps_rows_with_gaps_and_reads_na_as_missing(shipped):
     assert columns["body_mass_g"] == ("number", 2)
     ablated = set(penguins.models["measurements_only"].features)
     assert set(penguins.models["logistic"].features) - ablated == {"island", "sex"}
+
+
+def test_the_benchmark_has_enough_datasets_to_separate_its_models(shipped, shipped_site):
+    ranking = evalreport.load_results(shipped_site / "benchmark").ranking
+    assert (len(ranking.datasets), ranking.fewest_datasets, ranking.left_out) == (10, 7, [])
+    verdicts = {(pair.a, pair.b): pair.verdict for pair in ranking.pairs}
+    assert verdicts["svm", "tree"] == "better"

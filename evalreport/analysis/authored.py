@@ -9,6 +9,7 @@ from evalreport.analysis.conclusion import conclude
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import Card, ModelResult
+from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.study import Study
@@ -23,13 +24,23 @@ def assemble(study: Study, measured: Mapping[str, DatasetResult]) -> Results:
         source=study.source,
         command=shlex.join(["evalreport", "build", study.path.name]),
     )
+    datasets = {name: _dataset(study, name, measured[name]) for name in study.spec.datasets}
     return Results(
         study=study.name,
         title=study.spec.title or study.name,
         description=study.spec.description,
         provenance=provenance,
-        datasets={name: _dataset(study, name, measured[name]) for name in study.spec.datasets},
+        datasets=datasets,
+        ranking=_ranking(study, datasets) if len(datasets) > 1 else None,
     )
+
+
+def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | None:
+    # These import SciPy, which a study of one dataset can do without.
+    from evalreport.analysis.coverage import source_mark
+    from evalreport.analysis.ranking import rank
+
+    return rank(datasets, {name: source_mark(spec) for name, spec in study.spec.datasets.items()})
 
 
 def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:

@@ -9,6 +9,8 @@ from evalreport.analysis.choices import CHOICES
 from evalreport.analysis.estimates import NotEstimable, Outcome, difference
 from evalreport.analysis.evidence import Evidence
 from evalreport.analysis.methods import Options
+from evalreport.analysis.next_steps import next_step
+from evalreport.analysis.published import Posterior
 from evalreport.analysis.scores import Scorer
 from evalreport.errors import suggest
 from evalreport.metrics.predicted import Answers
@@ -47,14 +49,15 @@ class _Tested:
 
 def refusal(method: str, metric: Metric, scorer: Scorer) -> str | None:
     """Why this method cannot compare this metric on these splits, or None if it can."""
-    fitting = [name for name, each in CHOICES.items() if each.fits(metric, scorer.design)]
+    obstacles = {name: each.obstacle(metric, scorer.design) for name, each in CHOICES.items()}
+    fitting = [name for name, obstacle in obstacles.items() if obstacle is None]
     if method in fitting:
         return None
     if method not in CHOICES:
         return f'There is no method "{method}".{suggest(method, fitting)}'
-    choices = " or ".join(f'"{name}"' for name in fitting)
+    choices = " or ".join(", ".join(f'"{name}"' for name in fitting).rsplit(", ", 1))
     return (
-        f'The method "{method}" {CHOICES[method].limit}. '
+        f'The method "{method}" {obstacles[method]}. '
         f'For "{metric.name}" on these splits, use {choices}.'
     )
 
@@ -85,31 +88,37 @@ def compare(
     # Rounded, so that a p of exactly 0.1 passes at a confidence of 0.9.
     alpha = round(1 - scorer.design.confidence, 12)
     count = sum(p is not None for p in adjusted)
+    # Holm's next hurdle: the level is shared among the tests that have not passed.
+    hurdle = alpha / max(sum(p is not None and p > alpha for p in adjusted), 1)
 
     comparisons = []
     for (a, b), tested, p in zip(family.pairs, tests, adjusted, strict=True):
         outcome = tested.outcome
         low, high = outcome.interval or (None, None)
-        verdict = _verdict(family, tested, significant=p is not None and p <= alpha)
-        comparisons.append(
-            Comparison(
-                a=a,
-                b=b,
-                metric=family.metric.name,
-                difference=tested.difference,
-                low=low,
-                high=high,
-                p=outcome.p,
-                p_adjusted=p,
-                family=family.name,
-                margin=family.margin,
-                verdict=verdict,
-                method=tested.method,
-                a_interval=outcome.a_interval,
-                b_interval=outcome.b_interval,
-                note=_note(family, tested, verdict, count),
-            )
+        significant = p is not None and p <= alpha
+        verdict = _verdict(family, tested, scorer.design.confidence, significant)
+        pair = Comparison(
+            a=a,
+            b=b,
+            metric=family.metric.name,
+            difference=tested.difference,
+            low=low,
+            high=high,
+            p=outcome.p,
+            p_adjusted=p,
+            family=family.name,
+            margin=family.margin,
+            verdict=verdict,
+            method=tested.method,
+            a_interval=outcome.a_interval,
+            b_interval=outcome.b_interval,
+            note=_note(family, tested, verdict, count, significant),
+            chances=outcome.chances if isinstance(outcome, Posterior) else None,
         )
+        if verdict == "inconclusive" and outcome.interval:
+            step = next_step(pair, models[a], models[b], hurdle)
+            pair = pair.model_copy(update={"next_step": step})
+        comparisons.append(pair)
     return comparisons
 
 
@@ -134,7 +143,16 @@ def _identical(a: Evidence, b: Evidence) -> bool:
     )
 
 
-def _verdict(family: Family, tested: _Tested, *, significant: bool) -> Verdict:
+def _verdict(family: Family, tested: _Tested, confidence: float, significant: bool) -> Verdict:
+    if isinstance(tested.outcome, Posterior):
+        chances = tested.outcome.chances
+        by_verdict: dict[Verdict, float] = {
+            "equivalent": chances.within,
+            "better": chances.better,
+            "worse": chances.worse,
+        }
+        likeliest = max(by_verdict, key=by_verdict.__getitem__)
+        return likeliest if by_verdict[likeliest] >= confidence else "inconclusive"
     interval, margin = tested.outcome.interval, family.margin
     if interval and margin is not None and -margin <= interval[0] and interval[1] <= margin:
         return "equivalent"
@@ -144,7 +162,9 @@ def _verdict(family: Family, tested: _Tested, *, significant: bool) -> Verdict:
     return "better" if (sign > 0) == family.metric.higher_is_better else "worse"
 
 
-def _note(family: Family, tested: _Tested, verdict: Verdict, tests: int) -> str | None:
+def _note(
+    family: Family, tested: _Tested, verdict: Verdict, tests: int, significant: bool
+) -> str | None:
     sentences = []
     if tested.identical:
         sentences.append("The two models gave the same predictions for every test row.")
@@ -154,8 +174,13 @@ def _note(family: Family, tested: _Tested, verdict: Verdict, tests: int) -> str 
         low, high = tested.outcome.interval
         places = rounding.decimals(tested.difference, low, high)
         start, end = (rounding.number(x, places, signed=True) for x in (low, high))
-        if verdict == "equivalent":
+        by_chances = isinstance(tested.outcome, Posterior)
+        if by_chances and verdict != "inconclusive":
+            sentences.append("The chances decide this verdict, not the interval.")
+        elif verdict == "equivalent":
             sentences.append(f"The whole interval lies within the margin of {family.margin:g}.")
+            if significant:
+                sentences.append("There is a difference, but it is too small to matter.")
         elif verdict == "inconclusive":
             sentences.append(f"These data allow any difference from {start} to {end}.")
             if tests > 1 and (low > 0 or high < 0):

@@ -52,8 +52,10 @@ def _deciding(dataset: DatasetResult, a: str, b: str) -> list[Comparison]:
         and each.metric == dataset.primary_metric
         and each.difference is not None
     ]
+    # The baseline's own family has no margin, so only a declared one can show equivalence.
     return (
-        [each for each in found if each.family == BASELINE]
+        [each for each in found if each.verdict == "equivalent"]
+        or [each for each in found if each.family == BASELINE]
         or [each for each in found if each.method != "overlap"]
         or found
     )
@@ -65,15 +67,23 @@ def _verdict(dataset: DatasetResult, a: str, b: str) -> Verdict | None:
         each.verdict if each.a == a else _REVERSED.get(each.verdict, each.verdict)
         for each in _deciding(dataset, a, b)
     }
-    if len(verdicts) > 1:
-        return "equivalent" if "equivalent" in verdicts else "inconclusive"
-    return next(iter(verdicts), None)
+    return "inconclusive" if len(verdicts) > 1 else next(iter(verdicts), None)
+
+
+def _margin(dataset: DatasetResult, leader: str, verdicts: dict[str, Verdict | None]) -> str:
+    """The least margin that holds for all of the leader's equivalents."""
+    margins = [
+        min(each.margin or 0 for each in _deciding(dataset, leader, rival))
+        for rival, verdict in verdicts.items()
+        if verdict == "equivalent"
+    ]
+    return f"a margin of {max(margins):g}" if any(margins) else "the margin"
 
 
 def _standing(dataset: DatasetResult, leader: str, verdicts: dict[str, Verdict | None]) -> str:
     clauses: dict[Verdict | None, str] = {
         "better": "it beats {}",
-        "equivalent": "it is equivalent, within the margin, to {}",
+        "equivalent": f"it is equivalent, within {_margin(dataset, leader, verdicts)}, to {{}}",
         "inconclusive": "these data cannot tell it from {}",
         "worse": "it loses to {}",
         None: "it was not compared with {} on this metric",
@@ -146,10 +156,15 @@ def _name(dataset: DatasetResult, model: str) -> str:
 
 
 def _listed(dataset: DatasetResult, models: Sequence[str], joiner: str = "and") -> str:
-    names = [_name(dataset, model) for model in models]
+    return joined([_name(dataset, model) for model in models], "models", joiner)
+
+
+def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:
+    """A list in words. A long one ends in a count."""
+    names = list(items)
     if len(names) > _MOST_NAMED:
         shown = _MOST_NAMED - 1
-        names[shown:] = [f"{len(names) - shown} other models"]
+        names[shown:] = [f"{len(names) - shown} other {plural}"]
     return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
 
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from evalreport.analysis.coverage import NO_BLOCK, Entry, largest_block, source_mark, too_few
 from evalreport.commands.build import Paths, as_paths
-from evalreport.commands.prepare import prepare
+from evalreport.commands.prepare import Prepared, prepare
+from evalreport.results.base import BASELINE
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,17 @@ class Checked:
     fits: int
 
 
-def check(paths: Paths) -> list[Checked]:
-    checked = []
+@dataclass(frozen=True)
+class CheckedRanking:
+    """What a study's ranking over its datasets can show. It costs no fit."""
+
+    label: str
+    outlook: str
+    fits: int = 0
+
+
+def check(paths: Paths) -> list[Checked | CheckedRanking]:
+    checked: list[Checked | CheckedRanking] = []
     for prepared in prepare(as_paths(paths)):
         for name, ready in prepared.datasets.items():
             dataset, target = ready.experiment.dataset, ready.experiment.dataset.target
@@ -37,4 +48,30 @@ def check(paths: Paths) -> list[Checked]:
                     fits=ready.fits,
                 )
             )
+        if outlook := _outlook(prepared):
+            checked.append(CheckedRanking(prepared.study.name, outlook))
     return checked
+
+
+def _outlook(prepared: Prepared) -> str | None:
+    experiments = {name: ready.experiment for name, ready in prepared.datasets.items()}
+    specs = prepared.study.spec
+    if len(experiments) < 2 or len(specs.models) < 2:
+        return None
+    entries = {
+        name: Entry(
+            [model for model in experiment.models if model != BASELINE],
+            frozenset({experiment.dataset.hash, source_mark(specs.datasets[name])}),
+        )
+        for name, experiment in experiments.items()
+    }
+    if (block := largest_block(entries)) is None:
+        return NO_BLOCK
+    confidence = max(experiment.evaluation.confidence for experiment in experiments.values())
+    sentences = [
+        f"{len(block.models)} of {len(specs.models)} models will be ranked over "
+        f"{len(block.datasets)} of {len(entries)} datasets.",
+        *(f'"{copy}" has the rows of "{first}".' for copy, first in block.copies.items()),
+        too_few(block, confidence),
+    ]
+    return " ".join(filter(None, sentences))

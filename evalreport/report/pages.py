@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from evalreport.report import text
 from evalreport.report.drawing import Drawer
+from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.views import charts_in, dataset_view
 from evalreport.results import Results, rounding
@@ -65,8 +66,9 @@ def _render(template: str, **context: object) -> str:
 def render_study(results: Results, draw: Drawer) -> dict[str, str]:
     """The study page, a card for each model on each dataset, and all of them as one file."""
     views = [dataset_view(subject) for subject in subjects(results)]
-    drawn = {chart: Markup(svg) for chart, svg in draw(charts_in(views)).items()}
-    shared = {"results": results, "views": views, "drawn": drawn}
+    ranking = ranking_view(results.ranking, [view.subject for view in views])
+    drawn = {chart: Markup(svg) for chart, svg in draw(charts_in([ranking, views])).items()}
+    shared = {"results": results, "views": views, "ranking": ranking, "drawn": drawn}
     study = results.study
     pages = {f"{study}/index.html": _render("study.html", links=Links(""), **shared)}
     for view in views:

@@ -40,6 +40,38 @@ class Score(Record):
     reason: str | None = None
 
 
+class Chances(Record):
+    """That model `a` is better by more than the margin, within it, or worse. They add up to 1."""
+
+    better: float
+    within: float
+    worse: float
+
+    def text(self, *, margin: bool) -> str:
+        """With no margin, nothing lies within it. No chance is rounded to a certainty."""
+        named = {"better": self.better, "within": self.within, "worse": self.worse}
+        return ", ".join(
+            f"{'<0.1%' if p < 0.001 else '>99.9%' if p > 0.999 else format(p, '.1%')} {name}"
+            for name, p in named.items()
+            if margin or name != "within"
+        )
+
+
+class NextStep(Record):
+    """Estimates for an inconclusive comparison, at 80% power.
+
+    `detectable` is the smallest difference that the design finds. `needed` is the size of dataset,
+    in `unit`, that would settle the observed one; `reason` says why it is null.
+    """
+
+    detectable: Number
+    unit: Literal["rows", "groups"]
+    available: int
+    needed: int | None
+    reason: str | None = None
+    text: str = ""
+
+
 class Comparison(Record):
     """Model `a` minus model `b`. The interval is for this pair alone; the verdict is about `a`."""
 
@@ -60,6 +92,8 @@ class Comparison(Record):
     b_interval: tuple[float, float] | None = None
     # What the verdict leaves open, in a sentence or two.
     note: str | None = None
+    chances: Chances | None = None
+    next_step: NextStep | None = None
 
 
 class Conclusion(Record):

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from evalreport.errors import InputError, Problem
 from evalreport.results.base import Record
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.ranking import Ranking
 
 FORMAT = 1
 
@@ -32,6 +33,7 @@ class Results(Record):
     description: str | None = None
     provenance: Provenance
     datasets: dict[str, DatasetResult]
+    ranking: Ranking | None = None
 
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"

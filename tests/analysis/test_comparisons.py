@@ -121,7 +121,7 @@ def test_a_method_that_does_not_fit_is_refused_naming_those_that_do():
     scorer = Scorer(BINARY, Y, KFOLD, 0.95, 0)
     accuracy, f1 = resolve("accuracy", BINARY), resolve("f1", BINARY)
     assert refusal("overlap", accuracy, scorer) is None
-    assert refusal("overlap", f1, scorer).endswith('use "auto".')
+    assert refusal("overlap", f1, scorer).endswith('use "auto", "corrected_t" or "bayesian".')
     assert 'Did you mean "overlap"' in refusal("overlaps", accuracy, scorer)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import altair as alt
 
-from evalreport.report.charts import grids, planes, rows
+from evalreport.report.charts import grids, planes, ranks, rows
 
 FUNCTIONS: dict[str, Callable[..., alt.LayerChart]] = {
     "intervals": rows.intervals,
     "strips": rows.strips,
     "bars": rows.bars,
+    "critical_difference": ranks.critical_difference,
     "points": planes.points,
     "histogram": planes.histogram,
     "density": planes.density,

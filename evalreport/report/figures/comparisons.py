@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evalreport.report.figures import grounds
 from evalreport.report.figures.parts import Cell, Figure, Interval, Table, interval_figure
 from evalreport.report.figures.subject import Subject, estimate, shared_places, span
 from evalreport.report.text import count
 from evalreport.results.base import BASELINE
-from evalreport.results.rounding import decimals, number, p_value
+from evalreport.results.rounding import number, p_value
 from evalreport.results.scores import Comparison, Score, Verdict
 
 MOST_PAIRS = 15
@@ -24,6 +25,7 @@ class Family:
     figure: Figure | None
     table: Table
     notes: Sequence[str]
+    next_step: str
 
 
 def _seen_from(model: str, pair: Comparison) -> Comparison:
@@ -44,6 +46,10 @@ def _seen_from(model: str, pair: Comparison) -> Comparison:
         "b_interval": pair.a_interval,
         "verdict": _REVERSED.get(pair.verdict, pair.verdict),
         "note": None,
+        "chances": pair.chances
+        and pair.chances.model_copy(
+            update={"better": pair.chances.worse, "worse": pair.chances.better}
+        ),
     }
     return pair.model_copy(update=turned)
 
@@ -70,26 +76,22 @@ def _verdict(pair: Comparison, detail: str = "") -> Cell:
     return Cell(pair.verdict, detail, style=f"verdict {pair.verdict}")
 
 
-def _own_intervals(pair: Comparison) -> str:
-    if not (pair.a_interval and pair.b_interval):
-        return ""
-    places = max(decimals(None, *ends) for ends in (pair.a_interval, pair.b_interval))
-    return f"{span(*pair.a_interval, places)} against {span(*pair.b_interval, places)}"
-
-
 def _table(subject: Subject, pairs: Sequence[Comparison]) -> Table:
     places = _places(pairs)
     tested = any(pair.p_adjusted is not None for pair in pairs)
     noted = any(pair.note for pair in pairs)
     heads = ["Model", "Against", "Verdict", "Difference"] + ["Adjusted p"] * tested
+    notes = grounds.settling_notes(pairs)
+    heads += ["To settle"] * bool(notes)
     rows = [
-        [subject.cell(p.a), subject.cell(p.b), _verdict(p, _own_intervals(p))]
+        [subject.cell(p.a), subject.cell(p.b), _verdict(p, grounds.support(p))]
         + [_difference(p, places)]
         + [Cell(p_value(p.p_adjusted))] * tested
+        + [grounds.to_settle(p)] * bool(notes)
         + [Cell(p.note or "", style="note")] * noted
         for p in pairs
     ]
-    return Table(heads + ["Note"] * noted, rows, prose=(1, 2, len(heads)))
+    return Table(heads + ["Note"] * noted, rows, prose=(1, 2, len(heads)), notes=notes)
 
 
 def _drawn(subject: Subject, pairs: Sequence[Comparison]) -> tuple[list[Comparison], str]:
@@ -112,7 +114,9 @@ def _differences(subject: Subject, pairs: Sequence[Comparison], table: Table) ->
         assert pair.difference is not None
         a, b = subject.label(pair.a), subject.label(pair.b)
         text = estimate(pair.difference, pair.low, pair.high, places, signed=True)
-        remark = ", ".join(filter(None, [pair.verdict.capitalize(), _p(pair)]))
+        remark = ", ".join(
+            filter(None, [pair.verdict.capitalize(), _p(pair) or grounds.likeliest(pair)])
+        )
         rows.append(
             Interval(
                 label=a,
@@ -135,6 +139,8 @@ def _differences(subject: Subject, pairs: Sequence[Comparison], table: Table) ->
     )
     if (tests := sum(pair.p_adjusted is not None for pair in pairs)) > 1:
         caption += f" Verdicts and p are adjusted for {tests} comparisons (Holm)."
+    if any(pair.chances for pair in pairs):
+        caption += " Verdicts follow the chances, which are not adjusted for the number of pairs."
     if untested := sum(pair.difference is None for pair in pairs):
         caption += f" {count(untested, 'pair')} could not be tested; the table says why."
     if first.margin:
@@ -208,13 +214,15 @@ def families(subject: Subject) -> list[Family]:
         table = _table(subject, pairs)
         draw = _overlaps if any(pair.a_interval for pair in pairs) else _differences
         notes = [
-            f"{subject.label(pair.a)} against {subject.label(pair.b)}: {pair.verdict}. {pair.note}"
+            f"{subject.label(pair.a)} against {subject.label(pair.b)}: {pair.verdict}. "
+            + (f"Chances: {grounds.chances(pair)}." if pair.chances else pair.note or "")
             for pair in pairs
             if pair.note and pair.difference is not None
         ]
         title = _TITLES.get(name, f"{name.capitalize()}: {_method(subject, pairs)}")
         shown = notes if len(notes) <= MOST_NOTES else []
-        found.append(Family(title, draw(subject, pairs, table), table, shown))
+        figure = draw(subject, pairs, table)
+        found.append(Family(title, figure, table, shown, grounds.next_step(subject, pairs)))
     return found
 
 
@@ -238,7 +246,10 @@ def side_by_side(subject: Subject) -> Table | None:
                 continue
             pair = _seen_from(first.a, verdicts[name])
             gap = estimate(pair.difference, pair.low, pair.high, _places([pair]), signed=True)
-            row.append(_verdict(pair, _own_intervals(pair) or f"{gap}, {_p(pair)}".rstrip(", ")))
+            backing = _p(pair) or grounds.chances(pair)
+            row.append(
+                _verdict(pair, grounds.own_intervals(pair) or f"{gap}, {backing}".rstrip(", "))
+            )
         rows.append(row)
     heads = [Cell("Pair"), *(Cell(_method(subject, groups[name]), name) for name in names)]
     return Table(heads, rows, prose=range(len(heads))) if rows else None
@@ -253,11 +264,13 @@ def of_model(subject: Subject, model: str) -> Table | None:
         return None
     pairs.sort(key=lambda pair: subject.dataset.leaderboard().index(pair.b))
     places = {p.metric: _places([q for q in pairs if q.metric == p.metric]) for p in pairs}
+    settling = grounds.settling_notes(pairs)
     rows = [
         [
             subject.cell(pair.b),
-            _verdict(pair, _p(pair) or _own_intervals(pair)),
+            _verdict(pair, "; ".join(filter(None, [_p(pair), grounds.support(pair)]))),
             _difference(pair, places[pair.metric]),
+            *[grounds.to_settle(pair)] * bool(settling),
             Cell(subject.metric_title(pair.metric), subject.method_title(pair.method)),
         ]
         for pair in pairs
@@ -267,5 +280,11 @@ def of_model(subject: Subject, model: str) -> Table | None:
         f"{subject.level} interval for that pair alone. Each p is adjusted for its family of "
         "comparisons. Inconclusive does not mean equal."
     )
-    heads = ["Against", "Verdict", "Difference", "Metric and method"]
-    return Table(heads, rows, prose=(1, 3), notes=[note])
+    heads = [
+        "Against",
+        "Verdict",
+        "Difference",
+        *["To settle"] * bool(settling),
+        "Metric and method",
+    ]
+    return Table(heads, rows, prose=(1, len(heads) - 1), notes=[note, *settling])

@@ -1,0 +1,89 @@
+"""The critical-difference diagram."""
+
+import altair as alt
+
+from evalreport.report.charts.theme import (
+    INK,
+    MUTED,
+    NARROW,
+    RULE,
+    WIDE,
+    Row,
+    colour,
+    framed,
+    marks,
+    pixel_y,
+    words,
+)
+from evalreport.report.text import shorten
+
+_AXIS = 46
+
+
+def _lines(rows: list[Row], width: float) -> alt.Chart:
+    chart: alt.Chart = (
+        marks(rows)
+        .mark_rule(aria=False, strokeWidth=width, strokeCap="round")
+        .encode(x=_pixel_x(), x2=alt.X2("right"), y=pixel_y(), y2=alt.Y2("bottom"), color=colour())
+    )
+    return chart
+
+
+def _pixel_x() -> alt.X:
+    return alt.X("left:Q", scale=None, axis=None)
+
+
+def _line(left: float, top: float, right: float, bottom: float, ink: str) -> Row:
+    return {"left": left, "top": top, "right": right, "bottom": bottom, "colour": ink}
+
+
+def critical_difference(rows: list[Row], bars: list[list[float]], wide: bool) -> alt.LayerChart:
+    """Each row hangs from its mean rank, best first. `bars` are the spans of cliques."""
+    count = len(rows)
+    width, start, end = (WIDE, 210, WIDE - 210) if wide else (NARROW, 160, NARROW - 12)
+    on_left = (count + 1) // 2 if wide else count
+
+    def x(rank: float) -> float:
+        return start + (end - start) * (rank - 1) / (count - 1)
+
+    first = _AXIS + 30 + 10 * len(bars)
+    ticks = range(1, count + 1, 1 + count * 22 // (end - start))
+    stems, dots = [], []
+    names: dict[str, list[Row]] = {"right": [], "left": []}
+    quiet: dict[str, list[Row]] = {"right": [], "left": []}
+    for i, row in enumerate(rows):
+        # The outermost stem on each side is the shortest, so no two lines cross.
+        level, align, side = (i, "right", -1) if i < on_left else (count - 1 - i, "left", 1)
+        at, top, edge = (
+            x(row["value"]),
+            first + 36 * level,
+            (start if side < 0 else end) + 14 * side,
+        )
+        stems += [
+            _line(at, _AXIS, at, top, row["colour"]),
+            _line(at, top, edge, top, row["colour"]),
+        ]
+        dots.append({**row, "left": at, "top": _AXIS})
+        names[align].append({"text": row["label"], "left": edge + 8 * side, "top": top - 6})
+        quiet[align].append({"text": row["text"], "left": edge + 8 * side, "top": top + 9})
+    for name in (*names["left"], *names["right"]):
+        name["text"] = shorten(name["text"], 30 if wide else 22)
+    joins = [
+        _line(x(low) - 5, _AXIS + 18 + 10 * i, x(high) + 5, _AXIS + 18 + 10 * i, INK)
+        for i, (low, high) in enumerate(bars)
+    ]
+    scale = [{"text": str(tick), "left": x(tick), "top": _AXIS - 16} for tick in ticks]
+    scale.append({"text": "Mean rank; 1 is best", "left": (start + end) / 2, "top": 9})
+    layers = [
+        _lines([_line(start, _AXIS, end, _AXIS, RULE)], 2),
+        _lines([_line(x(tick), _AXIS - 6, x(tick), _AXIS, MUTED) for tick in ticks], 1),
+        words(scale, align="center", color=MUTED),
+        _lines(stems, 1.5),
+        _lines(joins, 4),
+        marks(dots)
+        .mark_circle(size=90, opacity=1)
+        .encode(x=_pixel_x(), y=pixel_y(), color=colour(), description=alt.Description("tip:N")),
+        *(words(each, align=align, limit=start - 24) for align, each in names.items()),
+        *(words(each, align=align, color=MUTED) for align, each in quiet.items()),
+    ]
+    return framed(layers, width, first + 36 * on_left - 14)

@@ -1,0 +1,29 @@
+"""What a test could detect, and how much more data a difference would need."""
+
+import math
+from collections.abc import Callable
+
+from evalreport.stats.intervals import Spread, quantile
+
+POWER = 0.8
+
+
+def reach(alpha: float, df: float, power: float = POWER) -> float:
+    """The true difference, in standard errors, that a two-sided t test finds with this power."""
+    return quantile(1 - alpha, df) + quantile(2 * power - 1, df)
+
+
+def detectable(spread: Spread, alpha: float, floor: Callable[[float], float]) -> float:
+    """The smallest difference found with `POWER`. `floor` is the least variance at a difference."""
+    errors, gap = reach(alpha, spread.df), 0.0
+    # A larger difference has a higher floor, so the two are raised in turn until they agree.
+    for _ in range(50):
+        gap = max(gap, errors * math.sqrt(max(spread.variance, floor(gap))))
+    return gap
+
+
+def growth(distance: float, spread: Spread, alpha: float, power: float = POWER) -> float:
+    """By what factor the data must grow to resolve `distance`, if variance falls as 1/n."""
+    if distance <= 0:
+        return math.inf
+    return (reach(alpha, spread.df, power) * math.sqrt(spread.variance) / distance) ** 2

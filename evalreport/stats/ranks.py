@@ -1,0 +1,86 @@
+"""Models compared over several datasets, from one score on each (Demšar, 2006)."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+
+def ranks(values: NDArray[Any]) -> NDArray[Any]:
+    """Along the last axis, 1 for the smallest. Ties share the mean of their ranks."""
+    from scipy.stats import rankdata
+
+    return np.asarray(rankdata(values, axis=-1), dtype=float)
+
+
+@dataclass(frozen=True)
+class Friedman:
+    """`chi2` is corrected for ties; `f` is Iman and Davenport's form of it, which gives `p`."""
+
+    chi2: float
+    f: float
+    p: float
+
+
+def friedman(table: NDArray[Any]) -> Friedman:
+    """From ranks, with a row for each dataset and a column for each model."""
+    datasets, models = table.shape
+    centred = table - (models + 1) / 2
+    if not centred.any():
+        return Friedman(0, 0, 1)
+    chi2 = float((models - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum())
+    rest = datasets * (models - 1) - chi2
+    f = (datasets - 1) * chi2 / rest if rest > 0 else math.inf
+    p = float(special.fdtrc(models - 1, (models - 1) * (datasets - 1), f))
+    # F gives 0 where all datasets agree, though a few may well agree by chance.
+    orders = sorted(map(_orders, table))
+    return Friedman(chi2, f, max(p, 1 / math.prod(orders[:-1])))
+
+
+def _orders(row: NDArray[Any]) -> int:
+    ties = np.unique_counts(row).counts
+    return math.factorial(len(row)) // math.prod(map(math.factorial, ties))
+
+
+@dataclass(frozen=True)
+class SignedRanks:
+    plus: float
+    minus: float
+    p: float
+
+
+def wilcoxon(differences: NDArray[Any]) -> SignedRanks:
+    """Two-sided, with the ranks of zeros split evenly. On signs alone, it is the sign test.
+
+    Exact with ties too, where SciPy either tries all 2ⁿ signs or approximates.
+    """
+    rounded = differences.round(12)
+    order = ranks(np.abs(rounded))
+    plus, minus, zeros = (float(order[np.sign(rounded) == s].sum()) for s in (1, -1, 0))
+    # The chance of each sum of doubled ranks, which are whole numbers, under random signs.
+    chance = np.ones(1)
+    for step in (2 * order[rounded != 0]).astype(int):
+        chance = (np.pad(chance, (0, step)) + np.pad(chance, (step, 0))) / 2
+    p = min(1.0, 2 * float(chance[: int(2 * min(plus, minus)) + 1].sum()))
+    return SignedRanks(plus + zeros / 2, minus + zeros / 2, p)
+
+
+def fewest_datasets(models: int, alpha: float) -> int:
+    """Below this, not even a model that wins everywhere passes Holm: its p is 2 / 2ⁿ."""
+    return math.ceil(1 + math.log2(math.comb(models, 2) / alpha))
+
+
+def cliques(count: int, differ: Callable[[int, int], bool]) -> list[range]:
+    """The longest runs of two or more neighbours in which no pair differs."""
+    found: list[range] = []
+    for start in range(count):
+        stop = start + 1
+        while stop < count and not any(differ(each, stop) for each in range(start, stop)):
+            stop += 1
+        if stop - start > 1 and (not found or stop > found[-1].stop):
+            found.append(range(start, stop))
+    return found

@@ -1,0 +1,68 @@
+"""The ranking over datasets, chances, equivalence and next steps, on pages."""
+
+import re
+
+import pytest
+
+from evalreport.analysis.ranking import rank
+from evalreport.report.drawing import draw_svg
+from evalreport.report.figures.ranking import ranking_view
+from evalreport.report.figures.subject import subjects
+from evalreport.report.pages import render_index, render_study
+from evalreport.results.scores import Chances, NextStep
+from tests.report import factory
+
+
+def pages(results):
+    return render_study(results, lambda charts: dict.fromkeys(charts, "")) | render_index([results])
+
+
+def ranked(titles, count):
+    results = factory.study(d=factory.dataset(titles))
+    datasets = {
+        f"d{i}": results.datasets["d"].model_copy(update={"data_hash": str(i)})
+        for i in range(count)
+    }
+    return results.model_copy(update={"datasets": datasets, "ranking": rank(datasets)})
+
+
+def with_pairs(titles, **fields):
+    results = factory.study(d=factory.dataset(titles))
+    dataset = results.datasets["d"]
+    pairs = [p if p.b == "baseline" else p.model_copy(update=fields) for p in dataset.comparisons]
+    changed = dataset.model_copy(update={"comparisons": pairs})
+    return pages(results.model_copy(update={"datasets": {"d": changed}}))
+
+
+def test_the_ranking_leads_the_study_the_report_and_the_index_and_names_stay_text():
+    site = pages(ranked(("<b>Forest</b>", "Tree"), 2))
+    for path in ("demo/index.html", "demo/report.html", "index.html"):
+        assert site[path].index("2 datasets are too few") < site[path].rindex("Dataset by dataset")
+        assert "<b>Forest" not in site[path]
+
+
+@pytest.mark.parametrize(("datasets", "bars"), [(3, 1), (7, 0)])
+def test_the_diagram_has_a_dot_for_each_model_and_a_bar_for_each_clique(datasets, bars):
+    results = ranked(("A\x0b", "B", "C"), datasets)
+    for chart in ranking_view(results.ranking, subjects(results)).diagram.charts:
+        svg = draw_svg(chart, validate=True)
+        assert sorted(re.findall(r"<title>[^<]*mean rank ([\d.]+)", svg)) == [
+            "1.00",
+            "2.00",
+            "3.00",
+        ]
+        assert svg.count('stroke-width="4"') == bars
+
+
+def test_chances_turn_with_the_card_that_shows_them():
+    chances = Chances(better=0.03, within=0.96, worse=0.01)
+    site = with_pairs(("A", "B"), chances=chances, margin=0.1, verdict="equivalent")
+    assert "3.0% better, 96.0% within, 1.0% worse; margin ±0.1" in site["demo/d/m0.html"]
+    assert "1.0% better, 96.0% within, 3.0% worse" in site["demo/d/m1.html"]
+
+
+def test_many_undecided_pairs_get_one_sentence_and_a_column():
+    step = NextStep(detectable=0.05, unit="groups", available=40, needed=1200, text="Estimate: X.")
+    page = with_pairs(tuple("ABCDEF"), next_step=step, verdict="inconclusive")["demo/index.html"]
+    assert page.count("Estimate: X.") == 1
+    assert page.count("about 1,200 groups") == 15
