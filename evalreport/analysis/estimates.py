@@ -45,12 +45,33 @@ def pair_size(a: Evidence, b: Evidence) -> float:
     return min((each.size for each in (a, b) if each.size), default=0)
 
 
+def _bounded(model: Evidence, spread: Spread) -> Interval:
+    """Wilson's interval, for the score as a share of the metric's range."""
+    least, most = model.metric.range
+    width = most - least
+    low, high = intervals.effective_wilson(
+        (model.value - least) / width,
+        replace(spread, variance=spread.variance / width**2),
+        model.size,
+        model.design.confidence,
+    )
+    return min(least + width * low, model.value), max(least + width * high, model.value)
+
+
+def _loss(model: Evidence, spread: Spread) -> Interval:
+    """Where a few rows make most of a loss, worse ones may be unseen: the upper limit grows."""
+    cautious = replace(spread, df=min(spread.df, model.tail_df))
+    low, _ = intervals.log_symmetric(model.value, spread, model.design.confidence)
+    _, high = intervals.log_symmetric(model.value, cautious, model.design.confidence)
+    return low, high
+
+
 @dataclass(frozen=True)
 class ByVariance:
     """A method that finds a variance in `parts`: split scores, resampled scores or influences.
 
     Parts line up between models, so the parts of a difference are the difference of the parts.
-    `floored` says whether a difference of shares is held to the least believable variance.
+    `floored` says whether a bounded difference is held to the least believable variance.
     """
 
     parts: Callable[[Evidence], Array]
@@ -72,22 +93,22 @@ class ByVariance:
     def interval(self, model: Evidence) -> Interval:
         metric, confidence = model.metric, model.design.confidence
         spread = self._spread(model)
+        if model.size:
+            return _bounded(model, spread)
         if metric.scale == "share":
-            if not model.size:
-                raise NotEstimable("No row was predicted positive, so no interval can be given.")
-            return intervals.effective_wilson(model.value, spread, model.size, confidence)
+            raise NotEstimable("No row was predicted positive, so no interval can be given.")
         if not spread.variance:
             raise NotEstimable("The score does not vary, so no interval can be estimated.")
-        on_log_scale = metric.scale == "positive" and model.value > 0
-        form = intervals.log_symmetric if on_log_scale else intervals.symmetric
-        return intervals.clip(form(model.value, spread, confidence), metric.range)
+        if metric.scale == "positive" and model.value > 0:
+            return intervals.clip(_loss(model, spread), metric.range)
+        return intervals.clip(intervals.symmetric(model.value, spread, confidence), metric.range)
 
     def test(self, a: Evidence, b: Evidence) -> Outcome:
         metric, gap, size = a.metric, difference(a, b), pair_size(a, b)
         width = metric.range[1] - metric.range[0]
         spread = self._spread(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
-        if size and (not spread.variance or (metric.scale == "share" and self.floored(a))):
+        if size and (not spread.variance or self.floored(a)):
             floor = width**2 * intervals.variance_floor(gap / width, size)
             spread = replace(spread, variance=max(spread.variance, floor))
         if not spread.variance:

@@ -1,5 +1,6 @@
 """What intervals and tests are computed from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,8 @@ from evalreport.data.splits import Splits
 from evalreport.metrics.aggregate import lacks_class, over_folds
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.predicted import Answers, Array, Predicted
-from evalreport.metrics.statistic import OfRows, Statistic
-from evalreport.stats import resampling
+from evalreport.metrics.statistic import OfMeans, OfRows, Statistic
+from evalreport.stats import intervals, resampling
 
 # Past this many rows, a metric with no quick form gets fewer resamples.
 _MANY_ROWS = 20_000
@@ -79,6 +80,13 @@ class Evidence:
     @cached_property
     def statistic(self) -> Statistic:
         return self.metric.statistic(self.truth, self.once.predicted)
+
+    @cached_property
+    def tail_df(self) -> float:
+        """The degrees of freedom that a mean loss has, given how unevenly rows add to it."""
+        if not isinstance(self.statistic, OfMeans):
+            return math.inf
+        return intervals.tail_df(self.statistic.terms[0])
 
     @cached_property
     def bootstrapped(self) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from evalreport.analysis.estimates import ByVariance, NotEstimable, Outcome, pair_size
 from evalreport.analysis.evidence import Evidence
 from evalreport.metrics.aggregate import lacks_class
+from evalreport.metrics.counts import balanced_rows
 from evalreport.metrics.predicted import Array
 from evalreport.metrics.ranking import Auc
 from evalreport.results.scores import MethodInfo
@@ -49,43 +50,69 @@ CAPPED_T = _by_variance(
         title="Corrected t over folds",
         description="Folds share most of their training rows, so their scores agree more than "
         "independent trials would. This is Nadeau–Bengio's corrected t, which allows for that, "
-        "with two changes of our own: at most two repeats count as evidence, and the uncertainty "
-        "is never less than the number of rows allows. It describes the training procedure, not "
-        "one fitted model.",
+        "with two changes of our own: repeats count as at most five more splits (one, with "
+        "groups), and the uncertainty is never less than the number of rows allows. It describes "
+        "the training procedure, not one fitted model.",
     ),
     ByVariance(
         lambda model: model.scores,
-        lambda scores, model: folds.capped(scores, model.design.splits.folds),
+        lambda scores, model: folds.capped(
+            scores, model.design.splits.folds, grouped=model.design.groups is not None
+        ),
     ),
 )
+
+
+def _tested_per_trained(model: Evidence) -> float:
+    splits = model.design.splits.splits
+    return sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
 
 
 def _time_spread(scores: Array, model: Evidence) -> Spread:
+    return folds.corrected(scores, _tested_per_trained(model))
+
+
+def _time_pair_spread(gaps: Array, model: Evidence) -> Spread:
+    """What a period does to both models cancels in a difference, which needs less correction."""
     splits = model.design.splits.splits
-    tested, trained = sum(len(s.test) for s in splits), sum(len(s.train) for s in splits)
-    return folds.corrected(scores, tested / trained)
+    tested = sum(len(s.test) for s in splits) / len(splits)
+    return folds.corrected(gaps, tested / max(len(s.train) for s in splits))
 
 
-TIME_T = _by_variance(
+TIME_T = Method(
     "time_t",
     MethodInfo(
         title="Corrected t over time folds",
-        description="Nadeau–Bengio's corrected t on the scores of successive periods. It takes the "
-        "periods to be alike, which they are not if the data drift.",
+        description="Nadeau–Bengio's corrected t on the scores of successive periods, with a "
+        "smaller correction for differences. It takes the periods to be alike, which they are not "
+        "if the data drift.",
         approximate=True,
     ),
-    ByVariance(lambda model: model.scores, _time_spread),
+    ByVariance(lambda model: model.scores, _time_spread).interval,
+    lambda a, b, _: ByVariance(lambda model: model.scores, _time_pair_spread).test(a, b),
 )
 
 
+def _across_fits(spread: Spread, model: Evidence) -> Spread:
+    """Pooled rows come from fits that share training rows, which resampling them cannot see."""
+    if not model.pooled:
+        return spread
+    count, grouped = model.design.splits.folds, model.design.groups is not None
+    credited = folds.credited_splits(len(model.answers), count, grouped=grouped)
+    factor = folds.inflation(count, _tested_per_trained(model), credited)
+    return replace(spread, variance=factor * spread.variance)
+
+
 def _pair_df(a: Evidence, b: Evidence) -> float:
+    if a.metric.size is balanced_rows:
+        return intervals.balanced_df(np.unique_counts(a.truth).counts)
     return max((pair_size(a, b) or len(a.truth)) - 1, 1)
 
 
 def _bootstrap_spread(scores: Array, model: Evidence) -> Spread:
     # Wilson's interval allows for few rows by itself.
-    df = math.inf if model.metric.scale == "share" else max(len(model.truth) - 1, 1)
-    return Spread(resampling.bootstrap_variance(scores), df)
+    df = math.inf if model.metric.size else max(len(model.truth) - 1, 1)
+    return _across_fits(Spread(resampling.bootstrap_variance(scores), df), model)
 
 
 def _bootstrapped(model: Evidence) -> Array:
@@ -111,7 +138,10 @@ JACKKNIFE = _by_variance(
         description="Rows of one group resemble each other, so groups are counted, not rows: each "
         f"is left out in turn, to see how far a score or a difference moves. {_ONE_FIT}",
     ),
-    ByVariance(lambda model: model.jackknifed, lambda scores, _: resampling.jackknife(scores)),
+    ByVariance(
+        lambda model: model.jackknifed,
+        lambda scores, model: _across_fits(resampling.jackknife(scores), model),
+    ),
 )
 
 
@@ -133,7 +163,7 @@ DELONG = _by_variance(
     ),
     ByVariance(
         _influence,
-        lambda influence, model: Spread(delong.variance(influence, model.truth)),
+        lambda parts, model: _across_fits(Spread(delong.variance(parts, model.truth)), model),
         floored=_has_rare_class,
         pair_df=lambda a, b: _pair_df(a, b) if _has_rare_class(a) else math.inf,
     ),
@@ -175,7 +205,8 @@ MCNEMAR = replace(
 
 def _wald(model: Evidence, n: int | None = None) -> Interval:
     one_fold = float(np.mean([len(each.rows) for each in model.answers]))
-    return intervals.wald(model.value, n or one_fold, model.design.confidence)
+    form = intervals.wilson if model.value in (0, 1) else intervals.wald
+    return form(model.value, n or one_fold, model.design.confidence)
 
 
 def _overlap(a: Evidence, b: Evidence, options: Options) -> Outcome:
@@ -187,8 +218,8 @@ def _overlap(a: Evidence, b: Evidence, options: Options) -> Outcome:
         else "The two intervals overlap. This rule misses many real differences, so that does "
         "not show the models to be equal."
     )
-    if first[0] == first[1] or second[0] == second[1]:
-        note += " At an accuracy of 0 or 1 its interval has no width, which overstates certainty."
+    if {a.value, b.value} & {0, 1}:
+        note += " At an accuracy of 0 or 1 Wald's interval has no width, so Wilson's stands in."
     return Outcome(sign=sign, a_interval=first, b_interval=second, note=note)
 
 
@@ -220,8 +251,8 @@ def _automatic(model: Evidence, for_accuracy: Method) -> Method:
             "pooled",
             "folds pooled",
             "Some test folds lack a class, so the score is taken on each repeat's predictions "
-            "together, and its uncertainty from the first repeat's. That leaves out the variation "
-            "between fits.",
+            "together. Its uncertainty comes from the first repeat's, widened by Nadeau–Bengio's "
+            "factor to allow for the variation between fits.",
         )
     if model.metric.depends_on_classes and lacks_class(model.metric.target, [model.truth]):
         method = _qualified(

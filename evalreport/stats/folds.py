@@ -6,6 +6,11 @@ from numpy.typing import NDArray
 
 from evalreport.stats.intervals import Spread
 
+# Repeats reuse the same rows, so together they count as few more splits. Both limits come from
+# benchmarks/calibration.py: unstable learners need them, and more so on groups.
+_MOST_EXTRA_SPLITS = 5
+_MOST_EXTRA_GROUPED_SPLITS = 1
+
 
 def corrected(scores: NDArray[Any], ratio: float, credited: int | None = None) -> Spread:
     """`ratio` is test rows over training rows; `credited` splits count as evidence."""
@@ -13,6 +18,16 @@ def corrected(scores: NDArray[Any], ratio: float, credited: int | None = None) -
     return Spread((1 / count + ratio) * float(scores.var(ddof=1)), count - 1)
 
 
-def capped(scores: NDArray[Any], folds: int) -> Spread:
-    """Credits at most two repeats: more of them reuse the same rows and add little."""
-    return corrected(scores, 1 / (folds - 1), min(len(scores), 2 * folds))
+def credited_splits(splits: int, folds: int, *, grouped: bool) -> int:
+    """How many splits count as evidence: never more than two repeats' worth."""
+    extra = _MOST_EXTRA_GROUPED_SPLITS if grouped else _MOST_EXTRA_SPLITS
+    return min(splits, folds + min(folds, extra))
+
+
+def capped(scores: NDArray[Any], folds: int, *, grouped: bool = False) -> Spread:
+    return corrected(scores, 1 / (folds - 1), credited_splits(len(scores), folds, grouped=grouped))
+
+
+def inflation(folds: int, ratio: float, credited: int) -> float:
+    """The corrected variance, as a multiple of the variance that the test rows alone give."""
+    return folds * (1 / credited + ratio)

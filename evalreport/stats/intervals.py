@@ -2,7 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 Interval = tuple[float, float]
@@ -23,6 +26,22 @@ def quantile(confidence: float, df: float = math.inf) -> float:
     """Student's two-sided critical value; by default, the normal one."""
     level = (1 + confidence) / 2
     return float(special.ndtri(level) if math.isinf(df) else special.stdtrit(df, level))
+
+
+def balanced_df(sizes: NDArray[Any]) -> float:
+    """Welch–Satterthwaite, for a plain mean over classes of these sizes: the rarest ones decide."""
+    variances = 1 / sizes
+    return float(variances.sum() ** 2 / (variances**2 / np.maximum(sizes - 1, 1)).sum())
+
+
+def tail_df(values: NDArray[Any]) -> float:
+    """Satterthwaite's, for the variance of these values: few, if a few of them dominate it."""
+    deviations = values - values.mean()
+    if not deviations.any():
+        return math.inf
+    squares = (deviations / np.abs(deviations).max()) ** 2
+    unevenness = float(squares.var() / squares.mean() ** 2)
+    return 2 * len(values) / unevenness if unevenness else math.inf
 
 
 def p_value(estimate: float, spread: Spread) -> float:

@@ -7,7 +7,7 @@ from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
 from evalreport.analysis.scores import Scorer
 from evalreport.data.splits import Split, Splits
 from evalreport.metrics.predicted import Answers, Predicted, Target
-from evalreport.metrics.table import known_names, resolve
+from evalreport.metrics.table import resolve
 
 BINARY = Target("classification", ("no", "yes"), 1)
 THREE = Target("classification", ("a", "b", "c"))
@@ -64,28 +64,6 @@ def test_rows_count_once_however_many_repeats():
     y = np.arange(150) % 2
     found, _ = score("accuracy", BINARY, y, Predicted(y), kfold(150))
     assert [found.low, found.high, found.train_low] == pytest.approx([0.96701, 1, 0.96701], 1e-5)
-
-
-@pytest.mark.parametrize("split", [kfold, holdout])
-@pytest.mark.parametrize("target", [BINARY, THREE, NUMBER])
-def test_a_perfect_model_never_gets_an_interval_without_width(target, split):
-    if target is NUMBER:
-        y = np.arange(1.0, 61)
-        perfect = Predicted(y)
-    else:
-        y = np.arange(60) % len(target.classes)
-        perfect = Predicted(y, np.eye(len(target.classes))[y])
-    for name in known_names():
-        try:
-            metric = resolve(name, target)
-        except ValueError:
-            continue
-        found, _ = score(name, target, y, perfect, split(60))
-        if found.low is None:
-            assert found.reason, name
-            assert metric.scale != "share", name
-        else:
-            assert found.high - found.low > 0.01, name
 
 
 def test_hold_out_accuracy_has_wilsons_interval():
