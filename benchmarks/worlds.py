@@ -1,0 +1,123 @@
+"""Synthetic data in which the truth is known, and quick learners for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import signal, spatial, special
+from sklearn.tree import DecisionTreeClassifier
+
+from evalreport.metrics.predicted import Array, Predicted, Target
+
+FEATURES = 3
+# Each model reads its own view of a row. The twin is as informative as the first, the third less.
+FIRST, TWIN, WEAK = range(3)
+_STRENGTHS = np.array([1, 1, 0.55])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`views` is indexed by view, row and feature."""
+
+    views: Array
+    y: Array
+    groups: Array | None
+
+
+@dataclass(frozen=True)
+class World:
+    """`shares` are the classes' shares, the positive class last; a regression has none."""
+
+    shares: tuple[float, ...] = ()
+    separation: float = 1.5
+    # The part of the noise that the views have in common, which makes models err alike.
+    likeness: float = 0.0
+    group_size: int = 1
+    autocorrelation: float = 0.0
+    errors: Literal["normal", "lognormal"] = "normal"
+
+    @property
+    def target(self) -> Target:
+        count = len(self.shares)
+        if not count:
+            return Target("regression")
+        return Target("classification", tuple(range(count)), 1 if count == 2 else None)
+
+    def draw(self, rng: np.random.Generator, rows: int) -> Sample:
+        if self.shares:
+            y = self._classes(rng, rows // self.group_size).repeat(self.group_size)
+            centres = np.eye(FEATURES)[y] / np.sqrt(2)
+        else:
+            centres, error = self._noise(rng, rows, FEATURES), self._noise(rng, rows, 1)[:, 0]
+            y = centres.sum(axis=1) + (np.exp(error) if self.errors == "lognormal" else error)
+        common, *own = (self._noise(rng, rows, FEATURES) for _ in range(1 + len(_STRENGTHS)))
+        noise = np.sqrt(self.likeness) * common + np.sqrt(1 - self.likeness) * np.array(own)
+        views = self.separation * _STRENGTHS[:, None, None] * centres + noise
+        groups = np.arange(rows) // self.group_size if self.group_size > 1 else None
+        return Sample(views, y, groups)
+
+    def _classes(self, rng: np.random.Generator, count: int) -> Array:
+        """Drawn again until every class has two members, the fewest that can be split."""
+        while True:
+            y = rng.choice(len(self.shares), count, p=self.shares)
+            if np.bincount(y, minlength=len(self.shares)).min() >= 2:
+                return y
+
+    def _noise(self, rng: np.random.Generator, rows: int, columns: int) -> Array:
+        """Of variance 1, half of which belongs to the group where there are groups."""
+        noise = rng.normal(size=(rows, columns))
+        if self.group_size > 1:
+            of_group = rng.normal(size=(rows // self.group_size, columns))
+            return (noise + of_group.repeat(self.group_size, axis=0)) / np.sqrt(2)
+        if phi := self.autocorrelation:
+            noise[1:] *= np.sqrt(1 - phi**2)
+            return signal.lfilter([1], [1, -phi], noise, axis=0)
+        return noise
+
+
+Fit = Callable[[Array], Predicted]
+Learner = Callable[[Array, Array], Fit]
+
+
+def least_squares(x: Array, y: Array) -> Fit:
+    centre = x.mean(axis=0)
+    centred = x - centre
+    slopes = np.linalg.solve(centred.T @ centred, centred.T @ y)
+    return lambda new: Predicted((new - centre) @ slopes + y.mean())
+
+
+def lda(x: Array, y: Array, *, balanced: bool = False) -> Fit:
+    counts = np.bincount(y)
+    means = np.eye(len(counts))[y].T @ x / counts[:, None]
+    within = x - means[y]
+    slopes = np.linalg.solve(within.T @ within / len(y), means.T)
+    offsets = (0 if balanced else np.log(counts)) - (means.T * slopes).sum(axis=0) / 2
+
+    def predict(new: Array) -> Predicted:
+        odds = new @ slopes + offsets
+        return Predicted(odds.argmax(axis=1), special.softmax(odds, axis=1))
+
+    return predict
+
+
+def balanced_lda(x: Array, y: Array) -> Fit:
+    return lda(x, y, balanced=True)
+
+
+def nearest_neighbour(x: Array, y: Array) -> Fit:
+    return lambda new: Predicted(y[spatial.distance.cdist(new, x, "sqeuclidean").argmin(axis=1)])
+
+
+def tree(x: Array, y: Array) -> Fit:
+    fitted = DecisionTreeClassifier(random_state=0).fit(x, y)
+    return lambda new: Predicted(fitted.predict(new))
+
+
+LEARNERS: dict[str, Learner] = {
+    "least squares": least_squares,
+    "LDA": lda,
+    "balanced LDA": balanced_lda,
+    "1-NN": nearest_neighbour,
+    "tree": tree,
+}
