@@ -14,7 +14,7 @@ from evalreport.stats.intervals import Spread
 
 # Models trained on this many times the data are other models, so no figure would mean much.
 _MOST_GROWTH = 100
-# These credit every repeat and have no floor.
+# These credit every repeat.
 _PUBLISHED = (BAYESIAN.key, CORRECTED_T.key)
 
 
@@ -34,12 +34,20 @@ def next_step(pair: Comparison, a: Evidence, b: Evidence, alpha: float) -> NextS
     spread = Spread((arm / intervals.quantile(design.confidence, df)) ** 2, df)
 
     width = a.metric.range[1] - a.metric.range[0]
-    size = 0 if pair.method in _PUBLISHED else pair_size(a, b)
+    size, fold_count = pair_size(a, b), design.splits.folds
+    # How far the correction for shared training rows exceeds the variance of the rows alone.
+    inflation = 1.0
+    if fold_count > 1 and not a.pooled:
+        inflation = fold_count * (1 / (df + 1) + 1 / (fold_count - 1))
 
-    def floor(gap: float) -> float:
-        return width**2 * intervals.variance_floor(min(gap / width, 1), size) if size else 0
+    def least(difference: float) -> float:
+        return width**2 * intervals.variance_floor(min(difference / width, 1), size) if size else 0
 
-    smallest = offset + power.detectable(spread, alpha, floor)
+    def variance(difference: float) -> float:
+        """A larger difference of shares means more rows in dispute, and so more variance."""
+        return spread.variance + inflation * max(least(difference) - least(gap), 0)
+
+    smallest = offset + power.detectable(variance, df, alpha)
 
     to_differ = power.growth(gap - offset, spread, alpha)
     # Equivalence can fail at either end of the interval, so each end gets half the risk.

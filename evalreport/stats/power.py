@@ -13,12 +13,12 @@ def reach(alpha: float, df: float, power: float = POWER) -> float:
     return quantile(1 - alpha, df) + quantile(2 * power - 1, df)
 
 
-def detectable(spread: Spread, alpha: float, floor: Callable[[float], float]) -> float:
-    """The smallest difference found with `POWER`. `floor` is the least variance at a difference."""
-    errors, gap = reach(alpha, spread.df), 0.0
-    # A larger difference has a higher floor, so the two are raised in turn until they agree.
+def detectable(variance: Callable[[float], float], df: float, alpha: float) -> float:
+    """The smallest difference found with `POWER`, given the variance at each difference."""
+    errors, gap = reach(alpha, df), 0.0
+    # A larger difference may vary more, so the two are raised in turn until they agree.
     for _ in range(50):
-        gap = max(gap, errors * math.sqrt(max(spread.variance, floor(gap))))
+        gap = max(gap, errors * math.sqrt(variance(gap)))
     return gap
 
 

@@ -102,3 +102,21 @@ def test_no_difference_gets_a_reason_unless_a_margin_gives_it_an_aim():
     step = errors(level, margin=0.1).next_step
     assert step.needed == pytest.approx(2 * ((1.96 + 1.28) / 0.1) ** 2, rel=0.2)
     assert "equivalence" in step.text
+
+
+@pytest.mark.parametrize("folds", [1, 5])
+def test_a_gap_in_accuracy_of_the_detectable_size_is_usually_detected(folds):
+    rng, y, made = np.random.default_rng(0), np.arange(300) % 2, splits(300, folds)
+    family = Family("f", (("a", "b"),), resolve("accuracy", BINARY))
+
+    def trial(gap):
+        luck = rng.random(300)
+        wrong = {"a": luck < 0.05, "b": luck > 0.95 - gap}
+        answers = {
+            name: [Answers(s.test, Predicted((y ^ rows)[s.test])) for s in made.splits]
+            for name, rows in wrong.items()
+        }
+        return compare(Scorer(BINARY, y, made, 0.95, 0), family, answers)[0]
+
+    steps = [step for _ in range(100) if (step := trial(0.02).next_step)]
+    assert 0.68 < np.mean([trial(step.detectable).verdict == "better" for step in steps]) < 0.92

@@ -2,6 +2,7 @@
 
 import random
 
+from evalreport.analysis.ranking import rank
 from evalreport.results import Results
 
 STEP = {"name": "svc", "estimator": "SVC", "role": "estimator", "params": {"C": 1.5}}
@@ -214,3 +215,12 @@ def scattered(models):
     for each in found["models"].values():
         each["residuals"].update(predicted_by_actual=grid, residual_by_predicted=grid)
     return found
+
+
+def ranked(titles, count):
+    results = study(d=dataset(titles))
+    datasets = {
+        f"d{i}": results.datasets["d"].model_copy(update={"data_hash": str(i)})
+        for i in range(count)
+    }
+    return results.model_copy(update={"datasets": datasets, "ranking": rank(datasets)})

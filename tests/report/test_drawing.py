@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from evalreport.report import drawing
 from evalreport.report.drawing import Chart, Drawer, draw_svg, specification
+from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.text import distinct, printable
 from evalreport.report.views import charts_in, dataset_view
@@ -38,6 +39,8 @@ def test_every_chart_function_gives_valid_vega_lite():
     from evalreport.report.charts.catalogue import FUNCTIONS
 
     views = [view_of(factory.dataset()), view_of(factory.dataset(classes=()))]
+    ranked = factory.ranked(("Forest", "Tree"), 2)
+    views.append(ranking_view(ranked.ranking, subjects(ranked)))
     charts = {chart.function: chart for chart in charts_in(views)}
     assert set(charts) == set(FUNCTIONS)
     for chart in charts.values():

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from evalreport.analysis.ranking import rank
 from evalreport.report.drawing import draw_svg
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
@@ -17,15 +16,6 @@ def pages(results):
     return render_study(results, lambda charts: dict.fromkeys(charts, "")) | render_index([results])
 
 
-def ranked(titles, count):
-    results = factory.study(d=factory.dataset(titles))
-    datasets = {
-        f"d{i}": results.datasets["d"].model_copy(update={"data_hash": str(i)})
-        for i in range(count)
-    }
-    return results.model_copy(update={"datasets": datasets, "ranking": rank(datasets)})
-
-
 def with_pairs(titles, **fields):
     results = factory.study(d=factory.dataset(titles))
     dataset = results.datasets["d"]
@@ -35,7 +25,7 @@ def with_pairs(titles, **fields):
 
 
 def test_the_ranking_leads_the_study_the_report_and_the_index_and_names_stay_text():
-    site = pages(ranked(("<b>Forest</b>", "Tree"), 2))
+    site = pages(factory.ranked(("<b>Forest</b>", "Tree"), 2))
     for path in ("demo/index.html", "demo/report.html", "index.html"):
         assert site[path].index("2 datasets are too few") < site[path].rindex("Dataset by dataset")
         assert "<b>Forest" not in site[path]
@@ -43,7 +33,7 @@ def test_the_ranking_leads_the_study_the_report_and_the_index_and_names_stay_tex
 
 @pytest.mark.parametrize(("datasets", "bars"), [(3, 1), (7, 0)])
 def test_the_diagram_has_a_dot_for_each_model_and_a_bar_for_each_clique(datasets, bars):
-    results = ranked(("A\x0b", "B", "C"), datasets)
+    results = factory.ranked(("A\x0b", "B", "C"), datasets)
     for chart in ranking_view(results.ranking, subjects(results)).diagram.charts:
         svg = draw_svg(chart, validate=True)
         assert sorted(re.findall(r"<title>[^<]*mean rank ([\d.]+)", svg)) == [

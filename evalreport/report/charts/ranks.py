@@ -15,7 +15,7 @@ from evalreport.report.charts.theme import (
     pixel_y,
     words,
 )
-from evalreport.report.text import shorten
+from evalreport.report.text import distinct
 
 _AXIS = 46
 
@@ -38,7 +38,7 @@ def _line(left: float, top: float, right: float, bottom: float, ink: str) -> Row
 
 
 def critical_difference(rows: list[Row], bars: list[list[float]], wide: bool) -> alt.LayerChart:
-    """Each row hangs from its mean rank, best first. `bars` are the spans of cliques."""
+    """Each row hangs from its mean rank, best first. `bars` are each clique's ranks."""
     count = len(rows)
     width, start, end = (WIDE, 210, WIDE - 210) if wide else (NARROW, 160, NARROW - 12)
     on_left = (count + 1) // 2 if wide else count
@@ -48,6 +48,7 @@ def critical_difference(rows: list[Row], bars: list[list[float]], wide: bool) ->
 
     first = _AXIS + 30 + 10 * len(bars)
     ticks = range(1, count + 1, 1 + count * 22 // (end - start))
+    labels = distinct([row["label"] for row in rows], 28 if wide else 20)
     stems, dots = [], []
     names: dict[str, list[Row]] = {"right": [], "left": []}
     quiet: dict[str, list[Row]] = {"right": [], "left": []}
@@ -64,14 +65,12 @@ def critical_difference(rows: list[Row], bars: list[list[float]], wide: bool) ->
             _line(at, top, edge, top, row["colour"]),
         ]
         dots.append({**row, "left": at, "top": _AXIS})
-        names[align].append({"text": row["label"], "left": edge + 8 * side, "top": top - 6})
+        names[align].append({"text": labels[i], "left": edge + 8 * side, "top": top - 6})
         quiet[align].append({"text": row["text"], "left": edge + 8 * side, "top": top + 9})
-    for name in (*names["left"], *names["right"]):
-        name["text"] = shorten(name["text"], 30 if wide else 22)
-    joins = [
-        _line(x(low) - 5, _AXIS + 18 + 10 * i, x(high) + 5, _AXIS + 18 + 10 * i, INK)
-        for i, (low, high) in enumerate(bars)
-    ]
+    # Knots mark a bar's members, since a bar that overhung would touch stems that it does not join.
+    heights = [(_AXIS + 18 + 10 * i, bar) for i, bar in enumerate(bars)]
+    joins = [_line(x(bar[0]), top, x(bar[-1]), top, INK) for top, bar in heights]
+    knots = [{"left": x(rank), "top": top} for top, bar in heights for rank in bar]
     scale = [{"text": str(tick), "left": x(tick), "top": _AXIS - 16} for tick in ticks]
     scale.append({"text": "Mean rank; 1 is best", "left": (start + end) / 2, "top": 9})
     layers = [
@@ -80,6 +79,9 @@ def critical_difference(rows: list[Row], bars: list[list[float]], wide: bool) ->
         words(scale, align="center", color=MUTED),
         _lines(stems, 1.5),
         _lines(joins, 4),
+        marks(knots)
+        .mark_circle(aria=False, size=50, opacity=1, color=INK)
+        .encode(x=_pixel_x(), y=pixel_y()),
         marks(dots)
         .mark_circle(size=90, opacity=1)
         .encode(x=_pixel_x(), y=pixel_y(), color=colour(), description=alt.Description("tip:N")),

@@ -40,7 +40,7 @@ def _diagram(ranking: Ranking, subjects: Sequence[Subject]) -> Figure:
         }
         for name, model in models.items()
     ]
-    bars = [[models[run[0]].mean_rank, models[run[-1]].mean_rank] for run in ranking.cliques]
+    bars = [[models[name].mean_rank for name in run] for run in ranking.cliques]
     narrow, wide = (
         Chart.of("critical_difference", rows=rows, bars=bars, wide=w) for w in (False, True)
     )
