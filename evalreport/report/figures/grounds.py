@@ -45,8 +45,8 @@ def to_settle(pair: Comparison) -> Cell:
 
 def settling_notes(pairs: Sequence[Comparison]) -> list[str]:
     note = (
-        "“To settle” is an estimate: the size of dataset that would probably decide the pair if the "
-        "observed difference holds, and the smallest difference now found four times in five."
+        "“To settle” is an estimate: the size of dataset that would probably decide the pair if "
+        "the observed gap holds, and the smallest difference now found four times in five."
     )
     return [note] if any(pair.next_step for pair in pairs) else []
 
