@@ -12,6 +12,7 @@ from evalreport.metrics.aggregate import lacks_class
 from evalreport.metrics.counts import balanced_rows
 from evalreport.metrics.predicted import Array
 from evalreport.metrics.ranking import Auc
+from evalreport.metrics.statistic import OfMeans
 from evalreport.results.scores import MethodInfo
 from evalreport.stats import delong, folds, intervals, mcnemar, resampling
 from evalreport.stats.intervals import Interval, Spread
@@ -106,7 +107,12 @@ def _across_fits(spread: Spread, model: Evidence) -> Spread:
 def _pair_df(a: Evidence, b: Evidence) -> float:
     if a.metric.size is balanced_rows:
         return intervals.balanced_df(np.unique_counts(a.truth).counts)
-    return max((pair_size(a, b) or len(a.truth)) - 1, 1)
+    df = max((pair_size(a, b) or len(a.truth)) - 1, 1)
+    if a.metric.target.task == "regression" and a.metric.scale == "positive":
+        first, second = a.statistic, b.statistic
+        if isinstance(first, OfMeans) and isinstance(second, OfMeans):
+            return min(df, intervals.tail_df(first.terms[0] - second.terms[0]))
+    return df
 
 
 def _bootstrap_spread(scores: Array, model: Evidence) -> Spread:
