@@ -5,7 +5,9 @@ from typing import Literal
 from pydantic import JsonValue
 
 from evalreport.results.base import Number, Record
+from evalreport.results.curves import Curves
 from evalreport.results.scores import Score
+from evalreport.results.slices import Slices
 
 Params = dict[str, JsonValue]
 
@@ -64,12 +66,59 @@ class Density(Record):
     cells: list[tuple[int, int, int]]
 
 
+class ErrorBand(Record):
+    """The rows whose target lies from `low` to `high`. `bias` is their mean residual."""
+
+    low: float
+    high: float
+    rows: int
+    mae: Number
+    rmse: Number
+    bias: Number
+    baseline_mae: Number = None
+
+
 class Residuals(Record):
     """From the first repeat's test rows. A residual is actual minus predicted."""
 
     predicted_by_actual: Density
     residual_by_predicted: Density
     histogram: Histogram
+    by_size: list[ErrorBand] = []
+
+
+class ColumnImportance(Record):
+    """`loss` is how much worse the metric gets with the column shuffled; above 0, it is used.
+
+    `spread`, `least` and `most` are the standard deviation and range over splits and shuffles.
+    """
+
+    column: str
+    loss: Number
+    spread: Number
+    least: Number
+    most: Number
+
+
+class Importance(Record):
+    """Permutation importance on the first repeat's test rows, the most important column first.
+
+    Each column is shuffled `shuffles` times in each split, over `rows` test rows in all.
+    """
+
+    metric: str
+    columns: list[ColumnImportance]
+    shuffles: int
+    rows: int
+    reason: str | None = None
+
+
+class Reading(Record):
+    """What a learning curve shows, in a sentence. `overfits` can hold with any `trend`."""
+
+    trend: Literal["rising", "level", "falling", "unclear"]
+    overfits: bool
+    text: str
 
 
 class LearningCurve(Record):
@@ -86,6 +135,7 @@ class LearningCurve(Record):
     fit_time: list[Number]
     predict_time: list[Number]
     errors: list[str | None]
+    reading: Reading | None = None
 
 
 class Candidate(Record):
@@ -137,6 +187,9 @@ class ModelResult(Record):
     final_test: dict[str, Score] | None = None
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
+    curves: Curves | None = None
+    slices: list[Slices] = []
+    importance: Importance | None = None
     search: Search | None = None
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
