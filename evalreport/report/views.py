@@ -43,6 +43,20 @@ class CardView:
     search: Sequence[Figure]
     search_errors: Sequence[str]
 
+    @property
+    def contents(self) -> Sequence[tuple[str, str]]:
+        """The anchor key and title of each section that the card shows, in order."""
+        sections = [
+            ("use", "Use and limits", self.authored),
+            ("scores", "Scores", self.metrics),
+            ("final", "Final test set", self.final_test),
+            ("mistakes", "Where it goes wrong", self.class_report or self.residuals),
+            ("learning", "Learning curve", self.model.learning_curve),
+            ("search", "Search", self.model.search),
+            ("pipeline", "Pipeline", self.model.pipeline),
+        ]
+        return [(key, title) for key, title, shown in sections if shown]
+
 
 @dataclass(frozen=True)
 class DatasetView:
@@ -58,6 +72,20 @@ class DatasetView:
     column_summary: str
     columns: Table
     cards: Sequence[CardView]
+
+    @property
+    def contents(self) -> Sequence[tuple[str, str]]:
+        """The anchor key and title of each section that the study page shows, in order."""
+        sections = [
+            ("conclusion", "Conclusion", True),
+            ("leaderboard", "Leaderboard", self.metrics),
+            ("comparisons", "Comparisons", self.families),
+            ("final", "Final test set", self.final_test),
+            ("variation", "Stability and cost", self.variation),
+            ("data", "Data", True),
+            ("method", "Method", True),
+        ]
+        return [(key, title) for key, title, shown in sections if shown]
 
 
 def _present(*figures: Figure | None) -> list[Figure]:
