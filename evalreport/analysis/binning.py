@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from evalreport.metrics.predicted import Array
-from evalreport.results.models import Density, Histogram, Residuals
+from evalreport.data.slicing import bins_of
+from evalreport.metrics.predicted import Array, Predicted
+from evalreport.results.models import Density, ErrorBand, Histogram, Residuals
 
 _GRID = 30
+_BANDS = 8
+_ROWS_IN_BAND = 30
 
 
 def edges(values: Array, bins: int) -> Array:
@@ -29,7 +32,21 @@ def _density(x: Array, y: Array, x_edges: Array, y_edges: Array) -> Density:
     return Density(x_edges=x_edges.tolist(), y_edges=y_edges.tolist(), cells=cells)
 
 
-def residuals(actual: Array, predicted: Array) -> Residuals:
+def _band(actual: Array, predicted: Array, baseline: Array | None) -> ErrorBand:
+    residual = actual - predicted
+    return ErrorBand(
+        low=actual.min(),
+        high=actual.max(),
+        rows=len(actual),
+        mae=np.abs(residual).mean(),
+        rmse=np.sqrt((residual**2).mean()),
+        bias=residual.mean(),
+        baseline_mae=None if baseline is None else np.abs(actual - baseline).mean(),
+    )
+
+
+def residuals(actual: Array, model: Predicted, baseline: Predicted | None) -> Residuals:
+    predicted = model.values
     residual = actual - predicted
     # One scale for both axes keeps perfect predictions on the diagonal.
     both = edges(np.concatenate([actual, predicted]), _GRID)
@@ -38,4 +55,8 @@ def residuals(actual: Array, predicted: Array) -> Residuals:
         predicted_by_actual=_density(actual, predicted, both, both),
         residual_by_predicted=_density(predicted, residual, edges(predicted, _GRID), centred),
         histogram=histogram(residual),
+        by_size=[
+            _band(actual[at], predicted[at], baseline.values[at] if baseline else None)
+            for at in bins_of(actual, int(np.clip(len(actual) // _ROWS_IN_BAND, 2, _BANDS)))
+        ],
     )

@@ -11,6 +11,7 @@ from evalreport.analysis.summary import summarise
 from evalreport.data.findings import data_findings
 from evalreport.engine.experiment import Experiment
 from evalreport.engine.predictions import Predictions
+from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary
 from evalreport.results.scores import Comparison, MetricInfo
 from evalreport.study.hashing import digest
@@ -23,7 +24,7 @@ def analyse(
     tuned = [model.tuning.metric for model in experiment.models.values() if model.tuning]
     named = (*experiment.metrics, *tuned, *(family.metric for family in families))
     metrics = {metric.name: metric for metric in named}
-    analysis = ModelAnalysis(experiment, list(metrics.values()))
+    analysis = ModelAnalysis(experiment, list(metrics.values()), predictions[BASELINE])
     with experiment.code.on_path():
         models = {
             name: analysis.result(model, predictions[name])

@@ -8,26 +8,25 @@ import numpy as np
 
 from evalreport.analysis.binning import residuals
 from evalreport.analysis.classes import class_report
+from evalreport.analysis.curves import curves
+from evalreport.analysis.importance import importance
 from evalreport.analysis.learning import learning_curve, mean_times
 from evalreport.analysis.pipelines import describe_pipeline
+from evalreport.analysis.readings import read_curve
 from evalreport.analysis.scores import Scorer
 from evalreport.analysis.searches import summarise_search
+from evalreport.analysis.slices import Slicer
 from evalreport.data.splits import Splits
 from evalreport.engine.baseline import BEST_CONSTANT
 from evalreport.engine.experiment import Experiment, Model
 from evalreport.engine.fits import TRAIN_ROWS_SCORED
 from evalreport.engine.predictions import Predictions, Scored
-from evalreport.metrics.predicted import Predicted
+from evalreport.metrics.predicted import Array, Predicted
 from evalreport.metrics.table import Metric
-from evalreport.results.models import ModelResult, Search, Timing
+from evalreport.results.curves import Curves
+from evalreport.results.models import LearningCurve, ModelResult, Search, Timing
 from evalreport.results.rounding import number
 from evalreport.results.scores import MethodInfo, Score
-
-
-def scorer_for(experiment: Experiment, splits: Splits) -> Scorer:
-    dataset = experiment.dataset
-    confidence, seed = experiment.evaluation.confidence, experiment.splitter.seed
-    return Scorer(dataset.target, dataset.y, splits, confidence, seed, experiment.splitter.clusters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +35,44 @@ class ModelAnalysis:
 
     experiment: Experiment
     metrics: Sequence[Metric]
+    baseline: Predictions
 
     @cached_property
     def scorer(self) -> Scorer:
-        return scorer_for(self.experiment, self.experiment.splits)
+        return Scorer.of(self.experiment, self.experiment.splits)
 
     @cached_property
     def first_repeat(self) -> Scorer:
         splits = self.experiment.splits
-        return scorer_for(self.experiment, replace(splits, splits=splits.first_repeat, repeats=1))
+        return Scorer.of(self.experiment, replace(splits, splits=splits.first_repeat, repeats=1))
 
     @cached_property
     def final(self) -> Scorer | None:
         final = self.experiment.final
-        return None if final is None else scorer_for(self.experiment, Splits("holdout", (final,)))
+        return None if final is None else Scorer.of(self.experiment, Splits("holdout", (final,)))
 
     @property
     def methods(self) -> dict[str, MethodInfo]:
-        return self.scorer.methods | (self.final.methods if self.final else {})
+        final = self.final.methods if self.final else {}
+        return self.scorer.methods | final | self.slicer.methods
+
+    @cached_property
+    def rows(self) -> Array:
+        """The first repeat's test rows, in which each row counts once."""
+        return np.concatenate([split.test for split in self.experiment.splits.first_repeat])
+
+    @cached_property
+    def slicer(self) -> Slicer:
+        return Slicer(self.experiment, self.rows, self._baseline_once)
+
+    def once(self, predictions: Predictions) -> Predicted:
+        """A model's predictions for `rows`."""
+        first = predictions.outer.fitted[: self.experiment.splits.folds]
+        return Predicted.join([each.test for each in first])
+
+    @cached_property
+    def _baseline_once(self) -> Predicted | None:
+        return None if self.baseline.outer.error else self.once(self.baseline)
 
     def ranking_splits(self, predictions: Predictions) -> Scored:
         """Every outer split but the final test."""
@@ -66,11 +85,9 @@ class ModelAnalysis:
             return ModelResult(status="failed", error=error, features=features, pipeline=pipeline)
         scored = self.ranking_splits(predictions)
         metrics = self._scores(self.scorer, scored)
-        once = scored.test[: experiment.splits.folds]
-        truth = dataset.y[np.concatenate([answers.rows for answers in once])]
-        predicted = Predicted.join([answers.predicted for answers in once])
+        truth, predicted = dataset.y[self.rows], self.once(predictions)
         classes = dataset.target.task == "classification"
-        final, curve = predictions.outer.part(slice(-1, None)), predictions.curve
+        final = predictions.outer.part(slice(-1, None))
         return ModelResult(
             status="ok",
             features=features,
@@ -78,9 +95,12 @@ class ModelAnalysis:
             metrics=metrics,
             final_test=self._scores(self.final, final) if self.final else None,
             class_report=class_report(dataset.target, truth, predicted) if classes else None,
-            residuals=None if classes else residuals(truth, predicted.values),
+            residuals=None if classes else residuals(truth, predicted, self._baseline_once),
+            curves=self._curves(truth, predicted) if classes else None,
+            slices=self.slicer(predicted),
+            importance=importance(experiment.metrics[0], model.recipe.features, scored),
             search=self._search(model, predictions, metrics),
-            learning_curve=learning_curve(experiment, curve, self.first_repeat) if curve else None,
+            learning_curve=self._learning_curve(predictions),
             timing=_timing(scored, predictions),
             notes=self._notes(model, scored),
         )
@@ -88,6 +108,21 @@ class ModelAnalysis:
     def _scores(self, scorer: Scorer, scored: Scored) -> dict[str, Score]:
         test, train = scored.test, scored.train
         return {metric.name: scorer.score(metric, test, train) for metric in self.metrics}
+
+    def _curves(self, truth: Array, predicted: Predicted) -> Curves | None:
+        design = self.scorer.design
+        groups = None if design.groups is None else design.groups[self.rows]
+        return curves(self.scorer.target, truth, predicted, design.confidence, groups)
+
+    def _learning_curve(self, predictions: Predictions) -> LearningCurve | None:
+        if not predictions.curve:
+            return None
+        curve = learning_curve(self.experiment, predictions.curve, self.first_repeat)
+        if predictions is self.baseline:
+            return curve
+        metric, scorer = self.experiment.metrics[0], self.first_repeat
+        reading = read_curve(curve, predictions.curve, self.baseline.curve, metric, scorer)
+        return curve.model_copy(update={"reading": reading})
 
     def _search(
         self, model: Model, predictions: Predictions, metrics: dict[str, Score]

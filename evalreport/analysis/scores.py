@@ -6,6 +6,7 @@ from evalreport.analysis.estimates import NotEstimable
 from evalreport.analysis.evidence import Design, Evidence
 from evalreport.analysis.methods import for_interval
 from evalreport.data.splits import Splits
+from evalreport.engine.experiment import Experiment
 from evalreport.metrics.predicted import Answers, Array, Target
 from evalreport.metrics.table import Metric, NotAvailable
 from evalreport.results.scores import MethodInfo, Score
@@ -26,6 +27,14 @@ class Scorer:
         self.target = target
         self.design = Design(y, splits, confidence, seed, groups)
         self.methods: dict[str, MethodInfo] = {}
+
+    @staticmethod
+    def of(experiment: Experiment, splits: Splits) -> "Scorer":
+        dataset, splitter = experiment.dataset, experiment.splitter
+        confidence = experiment.evaluation.confidence
+        return Scorer(
+            dataset.target, dataset.y, splits, confidence, splitter.seed, splitter.clusters
+        )
 
     def score(
         self, metric: Metric, test: Sequence[Answers], train: Sequence[Answers] | None = None

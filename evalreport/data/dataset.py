@@ -1,7 +1,7 @@
 """A dataset: typed columns, a coded target, and the role of each column."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,7 @@ class Dataset:
     times: Array | None = None
     split_column: Column | None = None
     held_out: Array | None = None
+    slices: Columns = field(default_factory=dict)
 
     @cached_property
     def target_hash(self) -> str:
@@ -59,7 +60,7 @@ def make_dataset(
         return None
     cells = Cells(table if len(kept) == len(table.frame) else table.take(kept), spec.read)
     columns: dict[str, Column] = {}
-    for name in roles.features:
+    for name in dict.fromkeys([*roles.features, *roles.slices]):
         with problems.catching():
             columns[name] = (cells.categories if name in roles.categorical else cells.column)(name)
     with problems.at("id").catching():
@@ -81,7 +82,7 @@ def make_dataset(
         return None
     y.flags.writeable = False
     return Dataset(
-        columns=columns,
+        columns={name: columns[name] for name in roles.features},
         features=roles.features,
         target_name=roles.target,
         target=target,
@@ -92,6 +93,7 @@ def make_dataset(
         times=times,
         split_column=split_column,
         held_out=cells.table.held_out,
+        slices={name: columns[name] for name in roles.slices},
     )
 
 

@@ -18,6 +18,7 @@ class Roles:
     group: str | None
     time: tuple[str, ...]
     split: str | None
+    slices: tuple[str, ...]
     complete: bool
 
 
@@ -59,5 +60,6 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
         group=next(iter(group), None),
         time=tuple(time),
         split=next(iter(split), None),
+        slices=tuple(dict.fromkeys(find(here.at("slices"), *spec.slices))),
         complete=complete,
     )

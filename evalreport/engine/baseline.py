@@ -1,7 +1,6 @@
 """The model that ignores the features."""
 
 import contextlib
-from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from evalreport.metrics.predicted import Array, Predicted, Target
 from evalreport.metrics.table import Metric, NotAvailable
 from evalreport.study.estimators import find_label
+from evalreport.study.metrics import NamedMetric
 from evalreport.study.problems import Refused
 from evalreport.study.recipes import Part, Recipe
 from evalreport.study.schema.evaluation import BaselineSpec
-from evalreport.study.schema.study import MetricSpec
 
 BEST_CONSTANT = "evalreport.engine.baseline.BestConstant"
 _STRATEGIES = {
@@ -21,13 +20,9 @@ _STRATEGIES = {
 }
 
 
-def baseline_recipe(
-    spec: BaselineSpec, target: Target, primary: Metric, custom: Mapping[str, MetricSpec], seed: int
-) -> Recipe:
+def baseline_recipe(spec: BaselineSpec, target: Target, primary: NamedMetric, seed: int) -> Recipe:
     if spec.strategy == "best":
-        own = {name: own.model_dump() for name, own in custom.items() if name == primary.name}
-        params = {"metric": primary.name, "custom": own}
-        return Recipe((), (Part("constant", BEST_CONSTANT, params),), seed)
+        return Recipe((), (Part("constant", BEST_CONSTANT, {"metric": primary}),), seed)
     if spec.strategy not in _STRATEGIES[target.task]:
         choices = ", ".join(("best", *_STRATEGIES[target.task]))
         raise Refused(

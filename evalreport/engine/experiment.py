@@ -17,7 +17,7 @@ from evalreport.study import limits
 from evalreport.study.candidates import Candidate
 from evalreport.study.code import Code
 from evalreport.study.estimators import Builder
-from evalreport.study.metrics import find_metric
+from evalreport.study.metrics import NamedMetric, find_metric
 from evalreport.study.models import CheckedModel, check_values
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.recipes import Recipe
@@ -62,6 +62,11 @@ class Experiment:
         if name is None:
             return self.metrics[0]
         return find_metric(name, self.dataset.target, self.custom_metrics)
+
+    @property
+    def primary(self) -> NamedMetric:
+        name = self.metrics[0].name
+        return NamedMetric(name, self.custom_metrics.get(name))
 
     @property
     def outer(self) -> tuple[Split, ...]:
@@ -137,10 +142,8 @@ def make_experiment(
         with problems.at("models", model_name).catching():
             models[model_name] = _model(model, experiment, problems.at("models", model_name))
     with problems.at(study.evaluation_key(name, "baseline")).catching():
-        primary = experiment.metrics[0]
-        models[BASELINE] = Model(
-            baseline_recipe(evaluation.baseline, dataset.target, primary, custom, seed)
-        )
+        recipe = baseline_recipe(evaluation.baseline, dataset.target, experiment.primary, seed)
+        models[BASELINE] = Model(recipe)
     return replace(experiment, models=models)
 
 

@@ -10,6 +10,7 @@ from evalreport.data.splits import Split
 from evalreport.metrics.predicted import Array, Needs, Predicted, Target
 from evalreport.study.code import Code
 from evalreport.study.hashing import digest
+from evalreport.study.metrics import NamedMetric
 from evalreport.study.recipes import Recipe
 
 # Training scores only show overfitting, so past this many rows a sample does.
@@ -28,17 +29,31 @@ class Workload:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`needs` is the one kind of prediction to keep, or None for every kind that the model has."""
+    """`needs` is the one kind of prediction to keep, or None for every kind that the model has.
+
+    `importance` is the metric on which to measure each feature's importance.
+    """
 
     recipe: Recipe
     split: Split
     needs: Needs | None = None
     on_train: bool = True
+    importance: NamedMetric | None = None
 
     @cached_property
     def key(self) -> str:
         """The same for fits that give the same outcome, within one dataset."""
-        return digest(self.recipe.prefixes[-1], self.split.hash, self.needs, self.on_train)
+        kept = self.needs, self.on_train, self.importance
+        return digest(self.recipe.prefixes[-1], self.split.hash, kept)
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled:
+    """`losses[feature][shuffle]` is how much worse the metric got, on so many test `rows`."""
+
+    losses: Array | None
+    rows: int
+    reason: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +65,7 @@ class Fitted:
     fit_time: float
     predict_time: float
     warnings: tuple[str, ...] = ()
+    shuffled: Shuffled | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The plan: which fits a model needs, first to tune and then to be scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalreport.engine.experiment import Experiment, Model
 from evalreport.engine.fits import Fit
@@ -31,6 +31,9 @@ class ScoringFits:
 def scoring_fits(experiment: Experiment, recipes: Sequence[Recipe]) -> ScoringFits:
     """`recipes` has each outer split's winner."""
     outer = [Fit(recipe, split) for recipe, split in zip(recipes, experiment.outer, strict=True)]
+    if experiment.evaluation.importance and recipes[0].features:
+        first = experiment.splits.folds
+        outer[:first] = [replace(fit, importance=experiment.primary) for fit in outer[:first]]
     needs = experiment.metrics[0].needs
     curve = [
         [

@@ -6,10 +6,9 @@ from time import perf_counter
 from evalreport.engine.answers import add_rankings, predict_values
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
 from evalreport.engine.fits import Failed, Fit, Fitted, Outcome, Workload, scored_train_rows
+from evalreport.engine.importance import shuffle_features
 from evalreport.engine.stages import Cost, Stages, measured, private
-from evalreport.study.metrics import find_metric
 from evalreport.study.problems import Refused, describe_error
-from evalreport.study.schema.study import MetricSpec
 
 
 def run_batch(workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
@@ -46,13 +45,12 @@ def _run(fit: Fit, stages: Stages) -> Fitted:
         if fit.on_train:
             values = predict_values(model, private(stage.train), target, present)
             train = add_rankings(model, private(stage.train), values, target, present, fit.needs)
-    return Fitted(test, train, fitting.seconds, predicting.seconds, rest.warnings)
+        shuffled = shuffle_features(fit, model, stages) if fit.importance else None
+    return Fitted(test, train, fitting.seconds, predicting.seconds, rest.warnings, shuffled)
 
 
 def _run_best_constant(fit: Fit, workload: Workload) -> Fitted:
-    params = fit.recipe.parts[-1].params
-    custom = {name: MetricSpec(**spec) for name, spec in params["custom"].items()}
-    metric = find_metric(params["metric"], workload.target, custom)
+    metric = fit.recipe.parts[-1].params["metric"].find(workload.target)
     start = perf_counter()
     model = BestConstant(metric, workload.target).fit(workload.y[fit.split.train])
     fitted = perf_counter()

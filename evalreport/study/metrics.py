@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,17 @@ from evalreport.study.estimators import Builder, check_parameter
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
+
+
+@dataclass(frozen=True)
+class NamedMetric:
+    """A metric as plain values, which can be hashed and sent to a worker."""
+
+    name: str
+    custom: MetricSpec | None = None
+
+    def find(self, target: Target) -> Metric:
+        return find_metric(self.name, target, {self.name: self.custom} if self.custom else {})
 
 
 def find_metric(name: str, target: Target, custom: Mapping[str, MetricSpec]) -> Metric:

@@ -107,6 +107,8 @@ class DatasetSpec(Table):
         BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
     ] = None
     """The column that orders rows in time."""
+    slices: Names = Field(default=[])
+    """Columns by whose values the scores are broken down. They need not be features."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
     """Each key here replaces the same key of the study's [evaluation], whole."""
     title: str | None = None

@@ -105,3 +105,5 @@ class EvaluationSpec(Table):
         CurveSpec | None, BeforeValidator(_switch, json_schema_input_type=bool | CurveSpec)
     ] = Field(default_factory=CurveSpec)
     """The sizes of the learning curve; false turns it off."""
+    importance: bool = False
+    """Whether to measure how much each model leans on each column, by shuffling it."""
