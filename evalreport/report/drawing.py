@@ -32,6 +32,14 @@ class Chart:
         return cls(function, json.dumps(_plain(arguments), sort_keys=True, allow_nan=False))
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """A chart as SVG, and as Vega-Lite in JSON."""
+
+    svg: str
+    spec: str
+
+
 def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
     """The chart in Vega-Lite."""
     from altair.utils.schemapi import debug_mode
@@ -44,13 +52,18 @@ def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
         return {**built.to_dict(validate=validate), "config": CONFIG}
 
 
-def draw_svg(chart: Chart, *, validate: bool = False) -> str:
+def draw_chart(chart: Chart, *, validate: bool = False) -> Drawing:
     import altair
     import vl_convert
 
     version = ".".join(altair.VEGALITE_VERSION.split(".")[:2])
     spec = specification(chart, validate=validate)
-    return compact(vl_convert.vegalite_to_svg(spec, vl_version=version, allowed_base_urls=[]))
+    svg = vl_convert.vegalite_to_svg(spec, vl_version=version, allowed_base_urls=[])
+    return Drawing(compact(svg), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+
+
+def draw_svg(chart: Chart, *, validate: bool = False) -> str:
+    return draw_chart(chart, validate=validate).svg
 
 
 class Drawer:
@@ -58,11 +71,11 @@ class Drawer:
 
     def __init__(self, *, validate: bool = False) -> None:
         self._validate = validate
-        self._drawn: dict[Chart, str] = {}
+        self._drawn: dict[Chart, Drawing] = {}
 
-    def __call__(self, charts: Iterable[Chart]) -> dict[Chart, str]:
+    def __call__(self, charts: Iterable[Chart]) -> dict[Chart, Drawing]:
         wanted = dict.fromkeys(charts)
         for chart in wanted:
             if chart not in self._drawn:
-                self._drawn[chart] = draw_svg(chart, validate=self._validate)
+                self._drawn[chart] = draw_chart(chart, validate=self._validate)
         return {chart: self._drawn[chart] for chart in wanted}

@@ -1,23 +1,18 @@
 """Results -> the text of each page, by its path in the site."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
-
-from evalreport.report import text
-from evalreport.report.drawing import Drawer
+from evalreport.report.drawing import Chart, Drawing
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
+from evalreport.report.interactive import BUNDLE, PageCharts
+from evalreport.report.templating import Templates
 from evalreport.report.views import charts_in, dataset_view
-from evalreport.results import Results, rounding
+from evalreport.results import Results
 
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel holds the templates inside the package, and a checkout beside it.
-TEMPLATES = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
+Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,14 @@ class Links:
     """Addresses as one page sees them. `folder` leads to the study's; None means one file."""
 
     folder: str | None
+
+    @property
+    def root(self) -> str | None:
+        return None if self.folder is None else f"{self.folder}../"
+
+    @property
+    def bundle(self) -> str:
+        return f"{self.root}{BUNDLE}"
 
     def study(self, anchor: str = "") -> str:
         if self.folder is None:
@@ -37,50 +40,35 @@ class Links:
         return f"{self.folder}{dataset}/{model}.html"
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    environment.filters.update(
-        markdown=text.markdown,
-        counted=text.count,
-        duration=text.duration,
-        parameter=text.parameter,
-        parameters=text.parameters,
-        number=rounding.number,
-    )
-    return environment
-
-
-def _render(template: str, **context: object) -> str:
-    return text.printable(_environment().get_template(template).render(context))
-
-
-def render_study(results: Results, draw: Drawer) -> dict[str, str]:
+def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
     """The study page, a card for each model on each dataset, and all of them as one file."""
+    render = Templates(templates).render
     views = [dataset_view(subject) for subject in subjects(results)]
     ranking = ranking_view(results.ranking, [view.subject for view in views])
-    drawn = {chart: Markup(svg) for chart, svg in draw(charts_in([ranking, views])).items()}
-    shared = {"results": results, "views": views, "ranking": ranking, "drawn": drawn}
-    study = results.study
-    pages = {f"{study}/index.html": _render("study.html", links=Links(""), **shared)}
-    for view in views:
-        for card in view.cards:
-            page = _render("card.html", links=Links("../"), view=view, card=card, **shared)
-            pages[f"{study}/{view.subject.name}/{card.name}.html"] = page
-    pages[f"{study}/report.html"] = _render("report.html", links=Links(None), **shared)
-    return pages
+    drawings = draw(charts_in([ranking, views]))
+    shared = {"results": results, "views": views, "ranking": ranking}
+
+    def page(template: str, folder: str | None, **own: object) -> str:
+        return render(template, links=Links(folder), drawn=PageCharts(drawings), **shared, **own)
+
+    pages = {"index.html": page("study.html", "")}
+    cards = [(view, card) for view in views for card in view.cards]
+    neighbours = [None, *(card for _, card in cards), None]
+    for (view, card), before, after in zip(cards, neighbours, neighbours[2:], strict=False):
+        path = f"{view.subject.name}/{card.name}.html"
+        pages[path] = page("card.html", "../", view=view, card=card, before=before, after=after)
+    pages["report.html"] = page("report.html", None)
+    return {f"{results.study}/{path}": text for path, text in pages.items()}
 
 
-def render_index(studies: Sequence[Results]) -> dict[str, str]:
-    """The list of studies. Every page carries its own stylesheet, so there are no assets."""
+def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
+    """The list of studies."""
     ordered = sorted(studies, key=lambda results: results.study.casefold())
     entries = [(results, subjects(results), Links(f"{results.study}/")) for results in ordered]
-    return {"index.html": _render("index.html", entries=entries)}
+    return {"index.html": Templates(templates).render("index.html", entries=entries)}
+
+
+def check_templates(templates: Path | None) -> None:
+    """Raise `InputError` if the user's templates cannot render a page. It needs no results."""
+    if templates is not None:
+        render_index([], templates)

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from evalreport.errors import InputError, OutputError
+from evalreport.report.interactive import render_assets
 from evalreport.report.pages import render_index
 from evalreport.results import Results, load_results
 
@@ -17,15 +18,19 @@ _Manifest = TypeAdapter(dict[str, list[str]])
 _SITE = ""
 
 
-def write_site(root: Path, built: Sequence[tuple[Results, Mapping[str, str]]]) -> None:
+def write_site(
+    root: Path, built: Sequence[tuple[Results, Mapping[str, str]]], templates: Path | None = None
+) -> None:
     """Replace the given studies' pages, and keep the site's other studies."""
     try:
-        _write(root, built)
+        _write(root, built, templates)
     except OSError as error:
         raise OutputError(f"The site could not be written: {error}") from None
 
 
-def _write(root: Path, built: Sequence[tuple[Results, Mapping[str, str]]]) -> None:
+def _write(
+    root: Path, built: Sequence[tuple[Results, Mapping[str, str]]], templates: Path | None
+) -> None:
     old = _manifest(root)
     studies = {results.study: results for results, _ in built}
     files = {
@@ -35,7 +40,7 @@ def _write(root: Path, built: Sequence[tuple[Results, Mapping[str, str]]]) -> No
     for name in old.keys() - {_SITE, *studies}:
         with contextlib.suppress(InputError):
             studies[name] = load_results(root / name)
-    files[_SITE] = {**render_index([studies[name] for name in sorted(studies)])}
+    files[_SITE] = render_index(list(studies.values()), templates) | render_assets()
     ours = {path for paths in old.values() for path in paths}
     for path in (path for owned in files.values() for path in owned):
         if path not in ours and os.path.lexists(root / path):

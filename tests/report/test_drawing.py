@@ -149,7 +149,7 @@ def test_a_model_keeps_its_colour_on_every_dataset():
 
 def test_equal_descriptions_are_drawn_once(monkeypatch):
     calls = []
-    monkeypatch.setattr(drawing, "draw_svg", lambda chart, validate: calls.append(chart) or "svg")
+    monkeypatch.setattr(drawing, "draw_chart", lambda chart, validate: calls.append(chart) or "svg")
     chart, draw = Chart.of("bars", rows=[]), Drawer()
     assert draw([chart, pickle.loads(pickle.dumps(chart))]) == draw([chart]) == {chart: "svg"}
     assert calls == [chart]

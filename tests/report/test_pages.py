@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from evalreport.report.drawing import Drawer
+from evalreport.report.drawing import Drawer, Drawing
 from evalreport.report.pages import render_index, render_study
 from tests.report import factory
 
@@ -21,7 +21,7 @@ def draw():
 
 def undrawn(charts):
     """For tests of the words alone."""
-    return dict.fromkeys(charts, "<svg></svg>")
+    return dict.fromkeys(charts, Drawing("<svg></svg>", "{}"))
 
 
 def words(page):

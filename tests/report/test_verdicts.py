@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evalreport.report.drawing import draw_svg
+from evalreport.report.drawing import Drawing, draw_svg
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.pages import render_index, render_study
@@ -13,7 +13,8 @@ from tests.report import factory
 
 
 def pages(results):
-    return render_study(results, lambda charts: dict.fromkeys(charts, "")) | render_index([results])
+    pages = render_study(results, lambda charts: dict.fromkeys(charts, Drawing("", "{}")))
+    return pages | render_index([results])
 
 
 def with_pairs(titles, **fields):

@@ -1,0 +1,48 @@
+"""What interactive charts need: each page's Vega-Lite specs, and the site's one script."""
+
+import base64
+import zlib
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+
+from markupsafe import Markup
+
+from evalreport.report.drawing import Chart, Drawing
+
+BUNDLE = "assets/vega.js"
+
+
+class PageCharts:
+    """Hands drawings to one page, and remembers whose specs that page must carry."""
+
+    def __init__(self, drawings: Mapping[Chart, Drawing]) -> None:
+        self._drawings = drawings
+        self._numbers: dict[Chart, int] = {}
+
+    def __getitem__(self, chart: Chart) -> Markup:
+        return Markup(self._drawings[chart].svg)
+
+    def number(self, chart: Chart) -> int:
+        """The place of the chart's spec in `specs`."""
+        return self._numbers.setdefault(chart, len(self._numbers))
+
+    def specs(self) -> str:
+        """A JSON array, deflated and in base 64: plain, it would outweigh the rest of the page."""
+        array = f"[{','.join(self._drawings[chart].spec for chart in self._numbers)}]"
+        return base64.b64encode(zlib.compress(array.encode(), 9)).decode()
+
+
+@cache
+def vega_bundle(vl_convert_version: str) -> str:
+    """Vega as a script that defines `vegaEmbed` alone. Slow, and the same for a given version."""
+    import vl_convert
+
+    code = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    credit = f"Vega, Vega-Lite and Vega-Embed (BSD-3-Clause), from vl-convert {vl_convert_version}"
+    return f"// {credit}\n(() => {{\n{code}\n}})();\n"
+
+
+def render_assets() -> dict[str, str]:
+    """The files that all studies share, by their path in the site."""
+    return {BUNDLE: vega_bundle(version("vl-convert-python"))}

@@ -1,0 +1,126 @@
+"""Our Jinja templates, with the user's base.html laid over ours."""
+
+import traceback
+from functools import cache
+from pathlib import Path
+
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateNotFound,
+    TemplateSyntaxError,
+    nodes,
+)
+
+from evalreport.errors import InputError, Problem, suggest
+from evalreport.report import text
+from evalreport.results import rounding
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel holds the templates inside the package, and a checkout beside it.
+TEMPLATES = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
+PUBLIC_BLOCKS = ("head", "header", "footer")
+_BASE = "base.html"
+_USER = "user"
+
+
+class _Environment(Environment):
+    def join_path(self, template: str, parent: str) -> str:
+        """In the user's templates, base.html means ours, and any other name one of their files."""
+        theirs = parent.startswith(f"{_USER}/") and template != _BASE
+        return f"{_USER}/{template}" if theirs else template
+
+
+def _environment(loader: BaseLoader) -> Environment:
+    environment = _Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        markdown=text.markdown,
+        counted=text.count,
+        duration=text.duration,
+        parameter=text.parameter,
+        parameters=text.parameters,
+        number=rounding.number,
+    )
+    return environment
+
+
+@cache
+def _our_environment() -> Environment:
+    return _environment(FileSystemLoader(TEMPLATES))
+
+
+class Templates:
+    """Renders pages. A fault in the user's `folder` is an `InputError` with its file and line."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        if folder is None:
+            self._environment, self._layout = _our_environment(), _BASE
+            return
+        theirs = PrefixLoader({_USER: FileSystemLoader(folder.resolve())})
+        self._environment = _environment(ChoiceLoader([theirs, FileSystemLoader(TEMPLATES)]))
+        self._layout = f"{_USER}/{_BASE}"
+        if problems := self._problems(folder):
+            raise InputError(problems)
+
+    def render(self, template: str, **context: object) -> str:
+        try:
+            page = self._environment.get_template(template).render(context, layout=self._layout)
+        except Exception as error:
+            if self._folder and (problem := _blame(error, self._folder)):
+                raise InputError([problem]) from None
+            raise
+        return text.printable(page)
+
+    def _problems(self, folder: Path) -> list[Problem]:
+        if not folder.is_dir():
+            return [Problem(str(folder), "", f"is not a folder. Name one that holds {_BASE}.")]
+        file = str(folder / _BASE)
+        try:
+            tree = self._environment.parse(Path(file).read_text(encoding="utf-8"))
+        except OSError as error:
+            return [Problem(file, "", f"cannot be read: {error.strerror}.")]
+        except UnicodeDecodeError:
+            return [Problem(file, "", "is not UTF-8 text. Save it as UTF-8.")]
+        except TemplateSyntaxError as error:
+            return [Problem(file, f"line {error.lineno}", str(error.message))]
+        problems = [
+            Problem(
+                file,
+                f"line {block.lineno}",
+                f'The block "{block.name}" cannot be replaced.{suggest(block.name, PUBLIC_BLOCKS)}',
+            )
+            for block in tree.find_all(nodes.Block)
+            if block.name not in PUBLIC_BLOCKS
+        ]
+        if [node.template for node in tree.find_all(nodes.Extends)] != [nodes.Const(_BASE)]:
+            problems.insert(0, Problem(file, "line 1", 'Begin with {% extends "base.html" %}.'))
+        return problems
+
+
+def _blame(error: Exception, folder: Path) -> Problem | None:
+    """Jinja puts templates' lines into tracebacks. The innermost of the user's is at fault."""
+    message = str(error)
+    if isinstance(error, TemplateNotFound):
+        name = str(error.name).removeprefix(f"{_USER}/")
+        message = f'There is no file "{name}" in {folder}.'
+    elif isinstance(error, TemplateSyntaxError):
+        message = str(error.message)
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file.suffix != ".py" and file.is_relative_to(folder.resolve()):
+            shown = folder / file.relative_to(folder.resolve())
+            return Problem(str(shown), f"line {frame.lineno}", message)
+    return None
