@@ -143,8 +143,8 @@ def _thresholds(target: Target, truth: Array, predicted: Predicted) -> Threshold
     if target.positive is None or ranking is None:
         return None
     sweep = _Sweep.of(ranking[:, target.positive], truth == target.positive)
-    ends = (sweep.scores[-1], sweep.scores[0]) if chances is None else (0, 1)
-    thresholds = np.unique(np.linspace(*ends, _THRESHOLDS).round(10))
+    low, high = (sweep.scores[-1], sweep.scores[0]) if chances is None else (0, 1)
+    thresholds = np.unique(np.linspace(low, high, _THRESHOLDS).round(10))
     reached = np.searchsorted(-sweep.scores, -thresholds, side="right")
     flagged, found = (np.append(0, each)[reached] for each in (sweep.flagged, sweep.found))
     positives = sweep.found[-1]

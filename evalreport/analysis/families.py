@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from evalreport.analysis.comparisons import Family, refusal
-from evalreport.analysis.models import scorer_for
+from evalreport.analysis.scores import Scorer
 from evalreport.engine.experiment import Experiment
 from evalreport.results.base import BASELINE
 from evalreport.study.problems import Problems, Refused
@@ -36,6 +36,6 @@ def _declared(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Ex
         metric = experiment.metric(spec.metric)
     except Refused as refused:
         raise Refused(str(refused), "metric") from None
-    if reason := refusal(spec.method, metric, scorer_for(experiment, experiment.splits)):
+    if reason := refusal(spec.method, metric, Scorer.of(experiment, experiment.splits)):
         raise Refused(reason, "method")
     return Family(name, pairs, metric, spec.method, spec.margin, spec.n)

@@ -58,7 +58,7 @@ def _encoding(features: tuple[str, ...], dataset: Dataset) -> Step:
 
 def _step(part: Part, tuned: Collection[str], seed: int, *, final: bool) -> Step:
     if part.estimator == BEST_CONSTANT:
-        params = {"metric": part.params["metric"]}
+        params = {"metric": part.params["metric"].name}
         return Step(name=part.name, estimator="Best constant", role="estimator", params=params)
     kind = find_class(part.estimator)
     defaults = {
