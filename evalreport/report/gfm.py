@@ -1,0 +1,137 @@
+"""Writes GitHub Flavored Markdown in which users' text stays text."""
+
+import re
+import textwrap
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from evalreport.report.text import printable
+
+_WORD = re.compile(r"[^\s|`\\]+|[|`\\]")
+# GitHub finds mentions, issue numbers, addresses and emoji after it has read the backslashes.
+# Only a code span stops it.
+_LIVE = re.compile(r"@\w|#\d|gh-\d|://|www\.|:[a-z_+-][\w+-]*:|:\d+:(?!\d)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*\[\]|~$#>]|(?<![^\W_])_|_(?![^\W_])|&(?=[#\w])")
+# The place for a backslash in a line that would open a list or a rule, or underline a heading.
+_OPENER = re.compile(r"^( *)(\d+(?=[.)](?: |$))|(?=[-+](?: |$)|[-=:][-=: ]*$))")
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"[^\S\u00a0\u3000]+", " ", printable(text))
+
+
+def escape(text: str) -> str:
+    """Plain text as one line that is safe in a paragraph, a heading, a list or a table."""
+    return _escape(one_line(text).strip())
+
+
+def _escape(text: str) -> str:
+    def word(match: re.Match[str]) -> str:
+        if _LIVE.search(match[0]):
+            return f"`{match[0]}`"
+        return _MARKUP.sub(r"\\\g<0>", match[0]).replace("<", "&lt;")
+
+    escaped = _OPENER.sub(r"\1\2\\", _WORD.sub(word, text))
+    # Before a link, it would make an image.
+    return re.sub("!$", r"\\!", escaped)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def code(text: str) -> str:
+    """A code span. In a table, its pipes need escaping too."""
+    if not (text := one_line(text).strip()):
+        return ""
+    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    ticks = _ticks(text, 3)
+    return "\n".join([ticks + language, *printable(text).splitlines(), ticks])
+
+
+def bullets(items: Iterable[str]) -> str:
+    """A list of items that are already Markdown."""
+    return "\n".join(f"- {item}" for item in items)
+
+
+def table(
+    columns: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[int] = ()
+) -> str:
+    """A table of plain text. The columns in `numbers` are aligned right."""
+    rule = ["--:" if index in numbers else "---" for index in range(len(columns))]
+    return _grid([map(escape, columns), rule, *(map(escape, row) for row in rows)])
+
+
+def _grid(rows: Iterable[Iterable[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+def authored(text: str) -> str:
+    """Authored Markdown, parsed and written again, so that it cannot reach past its own section.
+
+    As on the pages, raw HTML stays text, an image is a link, and headings rank below our own.
+    """
+    return _write(SyntaxTreeNode(_parser().parse(text)))
+
+
+def _write(node: SyntaxTreeNode) -> str:
+    inside = [_write(child) for child in node.children]
+    line, blocks = "".join(inside), "\n\n".join(inside)
+    match node.type:
+        case "text":
+            return _escape(one_line(node.content))
+        case "code_inline":
+            return code(node.content)
+        case "softbreak":
+            return " "
+        case "hardbreak":
+            return "\\\n"
+        case "em" | "strong":
+            return f"{node.markup}{line}{node.markup}"
+        case "link":
+            return f"[{line}](<{node.attrs['href']}>)"
+        case "inline":
+            return _join(inside)
+        case "heading":
+            return f"#### {one_line(line)}"
+        case "fence" | "code_block":
+            return fenced(node.content, re.split(r"[^\w+-]", node.info.strip())[0])
+        case "hr":
+            return "___"
+        case "blockquote":
+            return textwrap.indent(blocks, "> ", lambda _: True)
+        case "list_item":
+            marker = f"{node.info}{node.markup} "
+            return marker + textwrap.indent(blocks, " " * len(marker)).lstrip()
+        case "bullet_list" | "ordered_list" | "thead" | "tbody" | "table":
+            return "\n".join(inside)
+        case "tr":
+            cells = [re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in inside]
+            heads = node.children[0].type == "th"
+            return _grid([cells, ["---"] * len(cells)] if heads else [cells])
+        case _:
+            return blocks
+
+
+def _join(parts: Sequence[str]) -> str:
+    """Code spans that touch would merge their backticks, and let their text out."""
+    line = ""
+    for part in parts:
+        line += " " * (line.endswith("`") and part.startswith("`")) + part
+    return line

@@ -1,0 +1,60 @@
+"""A card's front matter, in the form that the Hugging Face Hub reads.
+
+The form is https://github.com/huggingface/hub-docs/blob/main/modelcard.md.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from evalreport.report.figures.subject import Subject
+from evalreport.report.gfm import one_line
+
+# The Hub refuses a card whose licence is not one of its identifiers. These are its general ones.
+_LICENSES = """
+    afl-3.0 agpl-3.0 apache-2.0 artistic-2.0 bigcode-openrail-m bigscience-bloom-rail-1.0
+    bigscience-openrail-m bsd bsd-2-clause bsd-3-clause bsd-3-clause-clear bsl-1.0 c-uda cc
+    cc-by-2.0 cc-by-2.5 cc-by-3.0 cc-by-4.0 cc-by-nc-2.0 cc-by-nc-3.0 cc-by-nc-4.0 cc-by-nc-nd-3.0
+    cc-by-nc-nd-4.0 cc-by-nc-sa-2.0 cc-by-nc-sa-3.0 cc-by-nc-sa-4.0 cc-by-nd-4.0 cc-by-sa-3.0
+    cc-by-sa-4.0 cc0-1.0 cdla-permissive-1.0 cdla-permissive-2.0 cdla-sharing-1.0
+    creativeml-openrail-m ecl-2.0 epl-1.0 epl-2.0 etalab-2.0 eupl-1.1 gfdl gpl gpl-2.0 gpl-3.0 isc
+    lgpl lgpl-2.1 lgpl-3.0 lgpl-lr lppl-1.3c mit mpl-2.0 ms-pl ncsa odbl odc-by ofl-1.1 openrail
+    openrail++ osl-3.0 other pddl postgresql unknown unlicense wtfpl zlib
+"""
+
+
+def front_matter(subject: Subject, name: str) -> str:
+    lines = [f"pipeline_tag: tabular-{subject.dataset.task}"]
+    licence = "-".join((subject.dataset.models[name].card.license or "").lower().split())
+    if licence in _LICENSES.split():
+        lines.append(f"license: {_text(licence)}")
+    if results := [*_result(subject, name, final=False), *_result(subject, name, final=True)]:
+        lines += ["model-index:", f"- name: {_text(subject.label(name))}", "  results:", *results]
+    return "\n".join(["---", *lines, "---"])
+
+
+def _result(subject: Subject, name: str, *, final: bool) -> Iterator[str]:
+    scores = subject.scores(name, final=final)
+    values = {metric: score.value for metric, score in scores.items() if score.value is not None}
+    if not values:
+        return
+    split = "final_test" if final else "test" if subject.one_split else "cross_validation"
+    identifier = re.sub(r"[^A-Za-z0-9_-]", "_", subject.name)
+    yield "  - task:"
+    yield f"      type: tabular-{subject.dataset.task}"
+    yield "    dataset:"
+    yield f"      type: {_text(identifier)}"
+    yield f"      name: {_text(subject.title)}"
+    yield f"      split: {split}"
+    yield "    metrics:"
+    for metric, value in values.items():
+        yield f"    - type: {_text(metric)}"
+        yield f"      name: {_text(subject.metric_title(metric) + ' (final test)' * final)}"
+        # YAML 1.1 reads 1e-05 as text.
+        yield f"      value: {Decimal(repr(value)):f}"
+
+
+def _text(text: str) -> str:
+    """Always quoted, since YAML's versions disagree on which bare words are text."""
+    return json.dumps(one_line(text), ensure_ascii=False)

@@ -1,0 +1,164 @@
+import re
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from evalreport.report import gfm
+from evalreport.report.figures.subject import subjects
+from evalreport.report.markdown import render_cards
+from evalreport.report.views import dataset_view
+from tests.report import factory
+
+# A reader that, like GitHub, lets HTML through.
+READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+HOSTILE = 'a|b\n---\n# <script>x</script> `t` ``` @team [l](http://x.test) *e* &amp; "q": \\ 猫\x0b'
+PIECES = [*"|`\\*_[]()<>!#-+=:~$&;. \n\ta1é", "@a", "#1", "www.", "http://", "<b>", "&lt;", "```"]
+texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+
+
+def cards(dataset, title="A study"):
+    results = factory.study(title, d=dataset)
+    return render_cards(results, [dataset_view(subject) for subject in subjects(results)])
+
+
+def parts(card):
+    _, front, body = re.split(r"^---$", card, maxsplit=2, flags=re.MULTILINE)
+    return yaml.safe_load(front), body
+
+
+def spans(markdown):
+    return [child for token in READER.parse(markdown) for child in token.children or ()]
+
+
+def shown(markdown):
+    """The text of each paragraph, heading and cell."""
+    inline = [token for token in READER.parse(markdown) if token.type == "inline"]
+    return ["".join(child.content for child in token.children) for token in inline]
+
+
+def test_the_front_matter_is_a_model_index_with_the_exact_scores():
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["metrics"]["log_loss"] = factory.score(1e-05)
+    dataset["models"]["m0"]["final_test"] = {"f1": factory.score(0.85)}
+    written = cards(dataset)
+    assert set(written) == {"demo/d/m0.md", "demo/d/m1.md", "demo/d/baseline.md"}
+    (index,) = parts(written["demo/d/m0.md"])[0]["model-index"]
+    folds, final = index["results"]
+    assert index["name"] == "Forest"
+    assert folds == {
+        "task": {"type": "tabular-classification"},
+        "dataset": {"type": "d", "name": "Plain words.", "split": "cross_validation"},
+        "metrics": [
+            {"type": "f1", "name": "F1", "value": 0.9},
+            {"type": "log_loss", "name": "Log loss", "value": 1e-05},
+        ],
+    }
+    assert (final["dataset"]["split"], final["metrics"][0]["value"]) == ("final_test", 0.85)
+
+
+def test_a_failed_model_has_no_results_and_a_missing_metric_no_entry():
+    dataset = factory.dataset(classes=())
+    dataset["models"]["m0"]["metrics"]["log_loss"] = {"reason": "It gives no probabilities."}
+    dataset["models"]["m1"] = {"status": "failed", "error": "ValueError: ```\n<b>"}
+    dataset["comparisons"] = []
+    written = cards(dataset)
+    (result,) = parts(written["demo/d/m0.md"])[0]["model-index"][0]["results"]
+    assert [metric["type"] for metric in result["metrics"]] == ["f1"]
+    front, body = parts(written["demo/d/m1.md"])
+    assert front == {"pipeline_tag": "tabular-regression"}
+    assert "ValueError: ```\n<b>\n" in [token.content for token in READER.parse(body)]
+
+
+@pytest.mark.parametrize(
+    ("given", "known"), [("MIT", "mit"), ("CC BY 4.0", "cc-by-4.0"), ("Internal use", None)]
+)
+def test_a_licence_enters_the_front_matter_only_if_the_hub_knows_it(given, known):
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["card"]["license"] = given
+    front, body = parts(cards(dataset)["demo/d/m0.md"])
+    assert front.get("license") == known
+    assert f"Licence: {given}" in shown(body)
+
+
+def test_a_card_gives_the_answer_first_and_then_its_evidence():
+    dataset = factory.dataset()
+    share = {"value": 0.5, "low": 0.4, "high": 0.6, "rows": 9}
+    young = {"label": "young", "rows": 9, "small": True, "value": 0.7, "low": 0.5, "high": 0.8}
+    gap = {"rate": "recall", "highest": "old", "lowest": "young", "difference": 0.2}
+    column = {"column": "age", "loss": 0.125, "spread": 0.01, "least": 0.1, "most": 0.15}
+    dataset["models"]["m0"].update(
+        slices=[
+            {
+                "column": "age",
+                "overall": 0.9,
+                "slices": [{**young, "baseline": 0.3, "rates": {"recall": share}}],
+                "gaps": [{**gap, "low": 0.1, "high": 0.3}],
+            }
+        ],
+        importance={"metric": "f1", "columns": [column], "shuffles": 5, "rows": 500},
+    )
+    _, body = parts(cards(dataset)["demo/d/m0.md"])
+    assert shown(body)[1].startswith("F1 is 0.900 (0.869 to 0.931) on test rows. It ranks 1st")
+    assert "| 0.900 (0.869 to 0.931) | 0.400 (0.369 to 0.431) |" in body
+    assert "| young (small) | 9 | 0.700 (0.500 to 0.800) | 0.300 | 0.50 (0.40 to 0.60) |" in body
+    assert '"old" (highest) and "young": 0.20 (0.10 to 0.30)' in body
+    assert "| age | 0.125 | 0.010 | 0.100 to 0.150 |" in body
+    for expected in ("## Intended use", "## Against the others", "duplicate-rows", "ab12" * 16):
+        assert expected in body
+
+
+def test_users_text_stays_text_throughout_a_card():
+    dataset = factory.dataset([HOSTILE, "1e3"], classes=("<i>", HOSTILE), text=HOSTILE)
+    for model in dataset["models"].values():
+        model["card"] = {"version": HOSTILE, "license": HOSTILE}
+    written = cards(dataset, HOSTILE)
+    front, body = parts(written["demo/d/m0.md"])
+    title = " ".join(HOSTILE.replace("\x0b", "␋").split())
+    assert front["model-index"][0]["name"] == shown(body)[0] == title
+    assert 'name: "1e3"' in written["demo/d/m1.md"]
+    assert {span.type for span in spans(body)} == {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+    }
+    assert "<script" not in READER.render(body)
+    assert READER.render(body).count("<h1>") == 1
+
+
+@settings(max_examples=300)
+@given(texts)
+def test_escaped_text_reads_back_as_itself_and_mentions_nobody(text):
+    plain = " ".join(text.split())
+    escaped = gfm.escape(text)
+    if plain:
+        for markdown in (escaped, f"# {escaped}", gfm.bullets([escaped])):
+            assert shown(markdown) == [plain]
+        assert shown(f"({gfm.code(text)})") == [f"({plain})"]
+    assert shown(gfm.table([text, "b"], [["c", text]])) == [plain, "b", "c", plain]
+    for span in spans(escaped):
+        assert span.type == "code_inline" or not re.search(r"@a|#1|www\.|://", span.content)
+
+
+@settings(max_examples=300)
+@given(texts)
+def test_authored_text_holds_no_html_and_ends_with_its_section(text):
+    markdown = gfm.document([gfm.authored(text), "## Next"])
+    kinds = {token.type for token in [*READER.parse(markdown), *spans(markdown)]}
+    assert not kinds & {"html_block", "html_inline", "image"}
+    assert READER.render(markdown).endswith("<h2>Next</h2>\n")
+
+
+def test_authored_markdown_keeps_its_meaning():
+    text = (
+        "Some *soft* and **strong** `<code>`, and [a link](https://x.test/a_(b)).\n\n"
+        "3. one\n4. two\n\n> quoted\n>\n> twice\n\n- a\n- b\n\n"
+        "| x | y |\n|---|---|\n| `a\\|b` | c\\|d |\n\n```python\nx = '<b>'\n```\n"
+    )
+    assert READER.render(gfm.authored(text)) == READER.render(text)
+    assert READER.render(gfm.authored("# Big\n\n<b>x</b> ![i](u)")) == (
+        '<h4>Big</h4>\n<p>&lt;b&gt;x&lt;/b&gt; !<a href="u">i</a></p>\n'
+    )
