@@ -4,8 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 
 from evalreport.report.drawing import Chart
-from evalreport.report.figures import comparisons, data, mistakes, scores, splits, training
+from evalreport.report.figures import (
+    comparisons,
+    curves,
+    data,
+    importance,
+    mistakes,
+    pipeline,
+    probabilities,
+    residuals,
+    scores,
+    slices,
+    splits,
+    training,
+)
 from evalreport.report.figures.parts import Figure, Table
+from evalreport.report.figures.slices import SliceView
 from evalreport.report.figures.subject import Subject
 from evalreport.report.text import ordinal
 from evalreport.results.base import BASELINE
@@ -42,6 +56,13 @@ class CardView:
     winners: Table | None
     search: Sequence[Figure]
     search_errors: Sequence[str]
+    confusions: Sequence[str]
+    curves: Sequence[Figure]
+    lacks_curves: bool
+    slices: Sequence[SliceView]
+    importance: Figure | None
+    importance_reason: str | None
+    stages: Sequence[pipeline.Stage]
 
     @property
     def contents(self) -> Sequence[tuple[str, str]]:
@@ -51,6 +72,9 @@ class CardView:
             ("scores", "Scores", self.metrics),
             ("final", "Final test set", self.final_test),
             ("mistakes", "Where it goes wrong", self.class_report or self.residuals),
+            ("curves", "Curves", self.curves),
+            ("slices", "Slices", self.slices),
+            ("importance", "What it relies on", self.importance or self.importance_reason),
             ("learning", "Learning curve", self.model.learning_curve),
             ("search", "Search", self.model.search),
             ("pipeline", "Pipeline", self.model.pipeline),
@@ -71,6 +95,10 @@ class DatasetView:
     data: Sequence[Figure]
     column_summary: str
     columns: Table
+    curves: Sequence[Figure]
+    without_curves: Sequence[str]
+    slices: Sequence[Table]
+    importance: Figure | None
     cards: Sequence[CardView]
 
     @property
@@ -81,6 +109,9 @@ class DatasetView:
             ("leaderboard", "Leaderboard", self.metrics),
             ("comparisons", "Comparisons", self.families),
             ("final", "Final test set", self.final_test),
+            ("curves", "Curves", self.curves),
+            ("slices", "Slices", self.slices),
+            ("importance", "What the models rely on", self.importance),
             ("variation", "Stability and cost", self.variation),
             ("data", "Data", True),
             ("method", "Method", True),
@@ -140,7 +171,7 @@ def _card(subject: Subject, name: str) -> CardView:
         folds=splits.model_folds(subject, name),
         class_report=mistakes.class_report(subject, name),
         confusion=mistakes.confusion(subject, name),
-        residuals=mistakes.residuals(subject, name),
+        residuals=residuals.residuals(subject, name),
         learning=_present(
             training.learning_curve(subject, name), training.learning_times(subject, name)
         ),
@@ -148,6 +179,17 @@ def _card(subject: Subject, name: str) -> CardView:
         winners=training.winners(subject, model.search) if model.search else None,
         search=training.search_figures(subject, name),
         search_errors=training.search_errors(model.search),
+        confusions=mistakes.confusions(subject, name),
+        curves=_present(
+            *curves.of_model(subject, name),
+            probabilities.calibration(subject, name),
+            probabilities.thresholds(subject, name),
+        ),
+        lacks_curves=name in curves.without_curves(subject),
+        slices=slices.of_model(subject, name),
+        importance=importance.of_model(subject, name),
+        importance_reason=model.importance.reason if model.importance else None,
+        stages=pipeline.stages(model),
     )
 
 
@@ -164,6 +206,10 @@ def dataset_view(subject: Subject) -> DatasetView:
         data=_present(data.target(subject), data.correlations(subject)),
         column_summary=data.column_summary(subject),
         columns=data.columns(subject),
+        curves=_present(*curves.overlays(subject), probabilities.calibration_overlay(subject)),
+        without_curves=[subject.label(name) for name in curves.without_curves(subject)],
+        slices=slices.side_by_side(subject),
+        importance=importance.side_by_side(subject),
         cards=[_card(subject, name) for name in subject.dataset.leaderboard()],
     )
 

@@ -5,6 +5,7 @@ import random
 from evalreport.analysis.ranking import rank
 from evalreport.results import Results
 
+RATES = ("selection_rate", "recall", "false_positive_rate")
 STEP = {"name": "svc", "estimator": "SVC", "role": "estimator", "params": {"C": 1.5}}
 
 
@@ -42,6 +43,95 @@ def residuals():
         "predicted_by_actual": grid,
         "residual_by_predicted": {**grid, "y_edges": [edge - 100 for edge in edges]},
         "histogram": {"edges": [-2, -1, 0, 1, 2], "counts": [3, 20, 22, 0]},
+        "by_size": [
+            {"low": 50 * i, "high": 50 * i + 50, "rows": 125, "mae": 10 + i, "rmse": 14 + i}
+            | {"bias": 4 * i - 6, "baseline_mae": 20 + 30 * abs(i - 1.5)}
+            for i in range(4)
+        ],
+    }
+
+
+def class_curves(label, power, share, rng):
+    """200 jagged points, which thinning cannot shorten for free."""
+    xs = [i / 199 for i in range(200)]
+    recalls = [0, *sorted(rng.random() ** power for _ in xs[2:]), 1]
+    precisions = [1 - (1 - share) * x ** (1 / power) * rng.uniform(0.9, 1) for x in xs]
+    return {
+        "label": label,
+        "share": share,
+        "roc": {"x": xs, "y": recalls},
+        "roc_auc": 1 / (1 + power),
+        "precision_recall": {"x": xs, "y": precisions},
+        "average_precision": 1 - (1 - share) * power / (1 + power),
+    }
+
+
+def curves(classes, value, rng):
+    binary = len(classes) == 2
+    steps = [i / 100 for i in range(101)]
+    bins = [
+        {"predicted": p, "observed": p**value, "low": 0.9 * p**value, "high": p ** (value / 1.5)}
+        | {"rows": 50}
+        for p in steps[5::10]
+    ]
+    thresholds = {
+        "scale": "probability",
+        "thresholds": steps,
+        "precision": [0.3 + 0.7 * t for t in steps[:-1]] + [None],
+        "recall": [1 - t * t for t in steps],
+        "f1": [2 * (0.3 + 0.7 * t) * (1 - t * t) / (1.3 + 0.7 * t - t * t) for t in steps],
+    }
+    return {
+        "classes": [
+            class_curves(label, 1 - value + 0.01 * i, 1 / len(classes), rng)
+            for i, label in enumerate(classes[binary:])
+        ],
+        "calibration": {
+            "event": "positive" if binary else "likeliest",
+            "bins": bins,
+            "error": 0.03,
+        },
+        "thresholds": thresholds if binary else None,
+    }
+
+
+def slices(column, labels, value, binary):
+    """The last slice is small."""
+
+    def part(i, label):
+        own, share = value - 0.03 * i, 0.2 + 0.05 * i
+        rate = {"value": share, "low": share - 0.04, "high": share + 0.04, "rows": 90}
+        small = i == len(labels) - 1
+        return {
+            "label": label,
+            "rows": 9 if small else 200 - i,
+            "small": small,
+            **{"value": own, "low": own - 0.05, "high": own + 0.05, "baseline": 0.4},
+            "rates": dict.fromkeys(RATES if binary else (), rate),
+        }
+
+    gap = {"highest": labels[1], "lowest": labels[0], "difference": 0.05, "high": 0.12}
+    gaps = [{**gap, "rate": "selection_rate", "low": 0.01}, {**gap, "rate": "recall", "low": -0.02}]
+    return {
+        "column": column,
+        "slices": [part(i, label) for i, label in enumerate(labels)],
+        "overall": value,
+        "gaps": gaps if binary else [],
+        "method": "t",
+        "rate_method": "t" if binary else None,
+    }
+
+
+def importance(columns, value):
+    losses = {column: value / 4 / (i + 1) - 0.004 for i, column in enumerate(columns)}
+    return {
+        "metric": "f1",
+        "columns": [
+            {"column": column, "loss": x, "spread": 0.01, "least": x - 0.02, "most": x + 0.02}
+            for column, x in losses.items()
+        ],
+        "shuffles": 5,
+        "rows": 500,
     }
 
 
@@ -83,6 +173,9 @@ def model(title, value, classes, text, rng):
         "metrics": {"f1": score(value), "log_loss": score(1.2 - value)},
         "class_report": class_report(classes, rng) if classes else None,
         "residuals": None if classes else residuals(),
+        "curves": curves(classes, value, random.Random(value)) if classes else None,
+        "slices": [slices("plan", ["basic", "plus", text], value, len(classes) == 2)],
+        "importance": importance(["age", text], value),
         "search": search(value, text),
         "learning_curve": {
             "sizes": [40, 200, 400],
@@ -93,6 +186,7 @@ def model(title, value, classes, text, rng):
             "fit_time": [0.001, 0.004, 0.01],
             "predict_time": [0.001, 0.001, 0.002],
             "errors": [None] * 3,
+            "reading": {"trend": "rising", "overfits": False, "text": "More rows would help."},
         },
         "timing": {"fit": rng.uniform(0.001, 2), "predict": 0.002, "total": 9.5, "fits": 20},
         "notes": [text],
@@ -124,7 +218,7 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
         for (name, value), title in zip(values.items(), titles, strict=True)
     }
     models["baseline"] = model("", 0.4, classes, text, rng)
-    models["baseline"].update(search=None, learning_curve=None, card={})
+    models["baseline"].update(search=None, learning_curve=None, importance=None, card={})
     pairs = [(a, b) for i, a in enumerate(values) for b in list(values)[i + 1 :]]
     targets = list(classes) if len(classes) > 2 else ["target"]
     return {
@@ -203,7 +297,20 @@ def crowded(models):
     classes = [
         f"Northern long-eared woodland bat, wintering population no {i:02}" for i in range(26)
     ]
-    return dataset(titles, classes)
+    return widened(dataset(titles, classes))
+
+
+def widened(found):
+    """With 200 columns of long names, and slices by three of them."""
+    columns = [
+        f"Mean wing length at the second capture, in millimetres no {i:03}" for i in range(200)
+    ]
+    labels = [f"Woodland to the north of the river, surveyed in winter no {i:02}" for i in range(8)]
+    for name, each in found["models"].items():
+        value, binary = each["metrics"]["f1"]["value"], found["positive"] is not None
+        each["slices"] = [slices(column, labels, value, binary) for column in columns[:3]]
+        each["importance"] = None if name == "baseline" else importance(columns, value)
+    return found
 
 
 def scattered(models):
@@ -214,7 +321,7 @@ def scattered(models):
     grid = {"x_edges": edges, "y_edges": edges, "cells": cells}
     for each in found["models"].values():
         each["residuals"].update(predicted_by_actual=grid, residual_by_predicted=grid)
-    return found
+    return widened(found)
 
 
 def ranked(titles, count):

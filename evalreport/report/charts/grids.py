@@ -55,11 +55,17 @@ def heatmap(
     sides = [{**middle(text, i, 0), "left": -6} for i, text in enumerate(rows)]
     across = {"text": column_title, "left": right / 2, "top": size / 2 + 1 - top}
     down = {"text": row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
+    # A second line needs a tall cell; without one, the tooltip and the table give it.
+    details = [cell for cell in cells if cell.get("detail")] if height >= 27 else []
+    lift = min(7, height / 5) / height if details else 0
     layers = [
         marks([box(i, 0, len(columns)) for i in range(len(rows))])
         .mark_rect(aria=False, color="var(--wash)")
         .encode(**place),
-        marks(shaded)
+        marks([cell for cell in shaded if not cell["tip"]])
+        .mark_rect(aria=False)
+        .encode(**place, color=colour(), opacity=alt.Opacity("shade:Q", scale=None)),
+        marks([cell for cell in shaded if cell["tip"]])
         .mark_rect()
         .encode(
             **place,
@@ -68,9 +74,14 @@ def heatmap(
             description=alt.Description("tip:N"),
         ),
         words(
-            [middle(cell["text"], cell["row"], cell["column"]) for cell in cells],
+            [middle(cell["text"], cell["row"] - lift, cell["column"]) for cell in cells],
             color="var(--cell)",
             fontSize=round(min(size, (width - 1) / (0.56 * digits)), 1),
+        ),
+        words(
+            [middle(cell["detail"], cell["row"] + lift * 1.15, cell["column"]) for cell in details],
+            color="var(--cell)",
+            fontSize=round(min(11, width / 3.3), 1),
         ),
         words(sides, align="right", fontSize=size, limit=left - (size + 8 if row_title else 6)),
         words(heads, fontSize=size, angle=270 * upright, align="left" if upright else "center"),

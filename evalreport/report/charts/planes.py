@@ -5,14 +5,7 @@ from itertools import pairwise
 
 import altair as alt
 
-from evalreport.report.charts.theme import MUTED, NARROW, PAPER, Row, axis, colour, marks
-
-HEIGHT = 260
-
-
-def _fitted(layers: list[alt.Chart], height: int = HEIGHT) -> alt.LayerChart:
-    size = alt.AutoSizeParams(type="fit", contains="padding")
-    return alt.LayerChart(layer=layers, width=NARROW, height=height, padding=3, autosize=size)
+from evalreport.report.charts.theme import MUTED, PAPER, Row, axis, colour, fitted, marks
 
 
 def _seconds_axis(title: str, values: list[float]) -> tuple[alt.Scale, alt.Axis]:
@@ -117,7 +110,7 @@ def points(
     if labelled := _labels(rows, seconds):
         label = marks(labelled).mark_text(aria=False, align="left", dx=6, dy=-7)
         layers.append(label.encode(x=x, y=y("y"), text=alt.Text("label:N")))
-    return _fitted(layers)
+    return fitted(layers)
 
 
 def histogram(
@@ -139,7 +132,7 @@ def histogram(
             description=alt.Description("tip:N"),
         )
     )
-    return _fitted([columns])
+    return fitted([columns])
 
 
 def density(
@@ -166,4 +159,4 @@ def density(
         .mark_line(aria=False, color="var(--ink)", strokeWidth=1, strokeDash=[4, 3])
         .encode(x=x, y=y),
     ]
-    return _fitted(layers, 320)
+    return fitted(layers, 320)

@@ -34,6 +34,11 @@ def _tracks(rows: list[Row], width: int) -> alt.Chart:
     return chart
 
 
+def _tick(row: Row, value: float, series: str, reach: int) -> Row:
+    top = row["top"]
+    return {"value": value, "series": series, "top": top - reach, "bottom": top + reach}
+
+
 def _beside(rows: list[Row], left: int, right: int) -> list[alt.Chart]:
     """Names left of the plot and numbers right of it, each on one or two lines."""
     names, quiet, numbers = [], [], []
@@ -76,7 +81,7 @@ def intervals(
     lines = 3 if any(row["versus"] for row in rows) else 2
     step = 40 if wide else 15 * lines + 30
     offset = step / 2 if wide else step - 14
-    rows = [{**row, "top": i * step + offset} for i, row in enumerate(rows)]
+    rows = [{**row, "series": row["label"], "top": i * step + offset} for i, row in enumerate(rows)]
     longest = max(len(row[key]) for row in rows for key in ("label", "versus"))
     left = min(250, max(130, 24 + round(6.4 * longest)))
     right = min(240, 24 + round(6.2 * max(len(row[k]) for row in rows for k in ("text", "remark"))))
@@ -121,12 +126,56 @@ def intervals(
     return framed(layers + _above(rows, lines), NARROW, height, left=1, right=1, bottom=44)
 
 
+def dots(rows: list[Row], title: str, ink: str, reference: float | None) -> alt.LayerChart:
+    """A dot and its range beside each short label, compact enough to serve every screen."""
+    step = 34 if any(row["detail"] for row in rows) else 22
+    rows = [{**row, "top": (i + 0.5) * step} for i, row in enumerate(rows)]
+    longest = max(len(row[key]) for row in rows for key in ("label", "detail"))
+    left = min(150, 12 + round(6.2 * longest))
+    right = 14 + round(6.7 * max(len(row["text"]) for row in rows))
+    plot, height = NARROW - left - right, step * len(rows)
+
+    def x(field: str) -> alt.X:
+        return _x(field, title, 4, grid=False)
+
+    layers = [_tracks(rows, plot)]
+    if reference is not None:
+        line = marks([{"value": reference}]).mark_rule(aria=False, color=MUTED, strokeDash=[3, 3])
+        layers.append(line.encode(x=x("value")))
+    if ticks := [_tick(r, r["baseline"], "Baseline", 7) for r in rows if r["baseline"] is not None]:
+        rule = marks(ticks).mark_rule(aria=False, color="var(--baseline)", strokeWidth=2.5)
+        layers.append(rule.encode(x=x("value"), y=pixel_y(), y2=alt.Y2("bottom")))
+    names = [
+        {"text": r["label"], "left": -left, "top": r["top"] - 7 * bool(r["detail"])} for r in rows
+    ]
+    details = [{"text": r["detail"], "left": -left, "top": r["top"] + 7} for r in rows]
+    values = [{"text": r["text"], "left": plot + right, "top": r["top"]} for r in rows]
+    layers += [
+        marks([row for row in rows if None not in (row["low"], row["high"])])
+        .mark_rule(aria=False, color=ink, strokeWidth=2, strokeCap="round")
+        .encode(x=x("low"), x2=alt.X2("high"), y=pixel_y()),
+        marks([{**row, "fill": PAPER if row["hollow"] else ink} for row in rows])
+        .mark_point(size=56, opacity=1, stroke=ink, strokeWidth=1.6)
+        .encode(
+            x=x("value"),
+            y=pixel_y(),
+            fill=alt.Fill("fill:N", scale=None),
+            description=alt.Description("tip:N"),
+        ),
+        words(names, align="left", limit=left - 4),
+        words(details, align="left", color=MUTED, fontSize=11),
+        words(values, align="right"),
+    ]
+    return framed(layers, NARROW, height, left=left, right=right, top=2, bottom=44)
+
+
 def strips(rows: list[Row], title: str) -> alt.LayerChart:
     """Each row's `dots`, staggered so that ties stay visible, and a tick at its `value`."""
     step, stagger = (66, 5) if len(rows) <= 4 else (46, 2.5)
     rows = [{**row, "top": i * step + 22 + 3 * stagger} for i, row in enumerate(rows)]
     dots = [
-        {**dot, "colour": row["colour"], "top": row["top"] + (i * 2 % 5 - 2) * stagger}
+        {**dot, "colour": row["colour"], "series": row["label"]}
+        | {"top": row["top"] + (i * 2 % 5 - 2) * stagger}
         for row in rows
         for i, dot in enumerate(row["dots"])
     ]
@@ -140,7 +189,7 @@ def strips(rows: list[Row], title: str) -> alt.LayerChart:
         marks(dots)
         .mark_circle(size=42, opacity=0.65)
         .encode(x=x, y=pixel_y(), color=colour(), description=alt.Description("tip:N")),
-        marks([{"value": r["value"], "top": r["top"] - 9, "bottom": r["top"] + 9} for r in rows])
+        marks([_tick(row, row["value"], row["label"], 9) for row in rows])
         .mark_rule(aria=False, color="var(--ink)", strokeWidth=1.5)
         .encode(x=x, y=pixel_y(), y2=alt.Y2("bottom")),
         words(names, align="left", limit=NARROW - 4),

@@ -88,3 +88,9 @@ def framed(
         padding=padding,
         autosize="none",
     )
+
+
+def fitted(layers: list[alt.Chart], height: int = 260) -> alt.LayerChart:
+    """A narrow chart whose plot takes the room that its axes leave."""
+    size = alt.AutoSizeParams(type="fit", contains="padding")
+    return alt.LayerChart(layer=layers, width=NARROW, height=height, padding=3, autosize=size)

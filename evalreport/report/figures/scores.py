@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalreport.report.figures.parts import Cell, Figure, Interval, Table, interval_figure
+from evalreport.report.figures.parts import Cell, Figure, Interval, Notes, Table, interval_figure
 from evalreport.report.figures.subject import Subject, span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
@@ -14,20 +14,7 @@ POOLED = (
 )
 
 
-class _Notes:
-    """Footnotes, each given once however many cells refer to it."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-
-    def mark(self, text: str | None) -> str:
-        return f" [{self._numbers.setdefault(text, len(self._numbers) + 1)}]" if text else ""
-
-    def lines(self) -> list[str]:
-        return [f"[{n}] {text[:1].upper()}{text[1:]}" for text, n in self._numbers.items()]
-
-
-def _test_cell(score: Score | None, places: int, notes: _Notes, style: str = "") -> Cell:
+def _test_cell(score: Score | None, places: int, notes: Notes, style: str = "") -> Cell:
     if score is None or score.value is None:
         return Cell("not available" + notes.mark(score.reason if score else None), style="quiet")
     detail = span(score.low, score.high, places) or "no interval" + notes.mark(score.reason)
@@ -64,7 +51,7 @@ def _heading(subject: Subject, metric: str) -> Cell:
 
 def all_metrics(subject: Subject, *, final: bool = False) -> Table | None:
     """Every model on every metric, in the leaderboard's order."""
-    dataset, notes = subject.dataset, _Notes()
+    dataset, notes = subject.dataset, Notes()
     models = [model for model in dataset.leaderboard() if subject.scores(model, final=final)]
     if not models:
         return None
@@ -85,7 +72,7 @@ def all_metrics(subject: Subject, *, final: bool = False) -> Table | None:
 
 def model_metrics(subject: Subject, model: str, *, final: bool = False) -> Table | None:
     """One model's test and train scores, beside the baseline's."""
-    own, notes = subject.scores(model, final=final), _Notes()
+    own, notes = subject.scores(model, final=final), Notes()
     if not own:
         return None
     baseline = {} if model == BASELINE else subject.scores(BASELINE, final=final)
@@ -106,7 +93,7 @@ def model_metrics(subject: Subject, model: str, *, final: bool = False) -> Table
 
 
 def leaderboard(subject: Subject) -> Figure | None:
-    dataset, notes = subject.dataset, _Notes()
+    dataset, notes = subject.dataset, Notes()
     places = subject.places(dataset.primary_metric)
     dots, rows = [], []
     for rank, model in enumerate(dataset.ranked(), 1):

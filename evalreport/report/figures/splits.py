@@ -77,7 +77,7 @@ def model_folds(subject: Subject, model: str) -> Figure | None:
     aside = subject.baseline_aside(value for _, value, _ in _scored(subject, model))
     drawn = [model] if aside else models
     points = [
-        Point(i + 1, value, subject.colours[m], tip, hollow=m != model)
+        Point(i + 1, value, subject.colours[m], tip, hollow=m != model, series=subject.label(m))
         for m in drawn
         for i, value, tip in _scored(subject, m)
     ]
@@ -115,10 +115,11 @@ def fit_times(subject: Subject) -> Figure | None:
         tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
         seconds = max(timing.fit, SHORTEST)
         if not (aside and model == BASELINE):
+            key, ends = Key(f"{rank}. {label}", colour), (score.low, score.high)
             points.append(
-                Point(seconds, score.value, colour, tip, score.low, score.high, str(rank))
+                Point(seconds, score.value, colour, tip, *ends, str(rank), series=key.label)
             )
-            legend.append(Key(f"{rank}\u00a0 {label}", colour))
+            legend.append(key)
         total = Cell(duration(timing.total), count(timing.fits, "fit"))
         times = [Cell(duration(timing.fit)), Cell(duration(timing.predict)), total]
         rows.append([subject.cell(model), Cell(text), *times])

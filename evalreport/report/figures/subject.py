@@ -75,6 +75,11 @@ class Subject:
         return self.test_rows
 
     @property
+    def pooled_rows(self) -> str:
+        """The rows that curves and slices come from."""
+        return "the first repeat's test rows" if self.dataset.split.repeats > 1 else self.test_rows
+
+    @property
     def scope(self) -> str:
         """What an interval is about."""
         if self.one_split:
@@ -114,7 +119,13 @@ class Subject:
         return {} if result is None else (result.final_test or {}) if final else result.metrics
 
     def places(self, metric: str, *, final: bool = False) -> int:
-        """The baseline's interval is often the narrowest and the least read, so it has no say."""
+        """The baseline's interval is often the narrowest and the least read, so it has no say.
+
+        The primary metric is rounded as the conclusion rounds the best model's score.
+        """
+        ranked = [model for model in self.dataset.ranked() if model != BASELINE]
+        if ranked and metric == self.dataset.primary_metric and not final:
+            return shared_places([self.dataset.primary(ranked[0])])
         scores = {m: self.scores(m, final=final).get(metric, Score()) for m in self.dataset.models}
         rivals = [s for model, s in scores.items() if model != BASELINE and s.value is not None]
         return shared_places(rivals or scores.values())

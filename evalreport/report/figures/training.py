@@ -30,10 +30,10 @@ def learning_curve(subject: Subject, model: str) -> Figure | None:
     for size, train, test, low, high in zip(*columns, strict=True):
         if train is not None:
             tip = f"{count(size, 'row')}, train: {number(train, places)}"
-            points.append(Point(size, train, colour, tip, hollow=True))
+            points.append(Point(size, train, colour, tip, hollow=True, series="Training rows"))
         if test is not None:
             tip = f"{count(size, 'row')}, test: {estimate(test, low, high, places)}"
-            points.append(Point(size, test, colour, tip, low, high))
+            points.append(Point(size, test, colour, tip, low, high, series="Test rows"))
         tested = Cell(number(test, places), span(low, high, places))
         rows.append([Cell(count(size)), tested, Cell(number(train, places))])
     if not points:
@@ -43,8 +43,10 @@ def learning_curve(subject: Subject, model: str) -> Figure | None:
     legend = [Key("Test rows", colour), Key("Training rows", colour, "ring")]
     legend += [Key("Baseline", "var(--muted)", "dash")] * (baseline is not None)
     caption = (
-        "If the test score is still improving at the right, more rows would help. A lasting gap "
-        "between the lines is overfitting."
+        curve.reading.text
+        if curve.reading
+        else "If the test score is still improving at the right, more rows would help. A lasting "
+        "gap between the lines is overfitting."
     )
     if any(point.low is not None for point in points):
         caption += f" The band is the test score's {subject.level} interval."
