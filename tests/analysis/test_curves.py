@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from evalreport.analysis.curves import curves
+from evalreport.metrics.predicted import Predicted, Target
+
+BINARY = Target("classification", ("no", "yes"), 1)
+
+
+def binary(truth, chance):
+    chance = np.asarray(chance, float)
+    predicted = Predicted((chance > 0.5).astype(int), np.column_stack([1 - chance, chance]))
+    return curves(BINARY, np.asarray(truth), predicted, 0.95, None)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 10)), max_size=40))
+def test_curves_equal_scikit_learns_with_any_ties(rows):
+    truth = np.array([0, 1, *(int(label) for label, _ in rows)])
+    chance = np.array([3, 3, *(score for _, score in rows)]) / 10
+    found = binary(truth, chance)
+    (own,) = found.classes
+    assert own.roc_auc == pytest.approx(metrics.roc_auc_score(truth, chance))
+    assert own.average_precision == pytest.approx(metrics.average_precision_score(truth, chance))
+    # The drawn lines enclose the stated areas.
+    assert np.trapezoid(own.roc.y, own.roc.x) == pytest.approx(own.roc_auc, abs=1e-4)
+    drawn = np.trapezoid(own.precision_recall.y, own.precision_recall.x)
+    assert drawn == pytest.approx(own.average_precision, abs=1e-4)
+    at = found.thresholds
+    for index in (0, 15, 25, 50):
+        flagged = chance >= at.thresholds[index]
+        expected = metrics.precision_recall_fscore_support(
+            truth, flagged, average="binary", zero_division=0
+        )
+        assert (at.precision[index], at.recall[index], at.f1[index]) == pytest.approx(expected[:3])
+
+
+def test_a_constant_scorer_has_the_diagonal():
+    (own,) = binary([0, 1, 0, 0], [0.25] * 4).classes
+    assert (own.roc.x, own.roc.y, own.roc_auc) == ([0, 1], [0, 1], 0.5)
+
+
+def test_large_data_is_thinned_and_keeps_its_shape():
+    random = np.random.default_rng(0)
+    chance = random.random(100_000)
+    truth = (random.random(len(chance)) < chance).astype(int)
+    found = binary(truth, chance)
+    (own,) = found.classes
+    assert len(own.roc.x) <= 120
+    assert np.trapezoid(own.roc.y, own.roc.x) == pytest.approx(own.roc_auc, abs=1e-3)
+    observed, predicted = calibration_curve(truth, chance, n_bins=10)
+    bins = found.calibration.bins
+    assert [each.observed for each in bins] == pytest.approx(observed)
+    assert [each.predicted for each in bins] == pytest.approx(predicted)
+    wilson = binomtest(round(observed[0] * bins[0].rows), bins[0].rows).proportion_ci(
+        0.95, "wilson"
+    )
+    assert (bins[0].low, bins[0].high) == pytest.approx(wilson)
+
+
+def test_several_classes_go_one_against_the_rest():
+    random = np.random.default_rng(1)
+    chances, truth = random.dirichlet([1] * 4, 300), random.integers(3, size=300)
+    target = Target("classification", ("a", "b", "c", "untested"))
+    found = curves(target, truth, Predicted(chances.argmax(1), chances), 0.95, None)
+    assert {own.label: own.roc_auc for own in found.classes} == pytest.approx(
+        {label: metrics.roc_auc_score(truth == i, chances[:, i]) for i, label in enumerate("abc")}
+    )
+    assert (found.calibration.event, found.thresholds) == ("likeliest", None)
+    assert sum(each.rows for each in found.calibration.bins) == 300
+
+
+def test_a_model_that_ranks_nothing_has_no_curves():
+    assert curves(BINARY, np.array([0, 1]), Predicted(np.array([0, 1])), 0.95, None) is None
