@@ -1,6 +1,8 @@
 """The command line: arguments in, text and an exit status out. Commands import their work late."""
 
+import contextlib
 import io
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -25,15 +27,26 @@ Studies = Annotated[
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only what went wrong.")]
+Templates = Annotated[
+    Path | None,
+    typer.Option("--templates", metavar="DIR", help="Templates that override the built-in ones."),
+]
+Port = Annotated[
+    int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free port.")
+]
 
 
 @app.command()
-def build(paths: Studies, output: Output = Path("site"), quiet: Quiet = False) -> None:
+def build(
+    paths: Studies, output: Output = Path("site"), templates: Templates = None, quiet: Quiet = False
+) -> None:
     """Evaluate studies and write their site."""
     from evalreport import terminal
     from evalreport.commands import build as command
 
-    studies = command.build(paths, output, progress=terminal.watch(quiet=quiet))
+    studies = command.build(
+        paths, output, templates=templates, progress=terminal.watch(quiet=quiet)
+    )
     if not quiet:
         terminal.say(*(line for results in studies for line in terminal.summary(results)))
         terminal.say("", f"Site: {output / 'index.html'}")
@@ -51,6 +64,32 @@ def check(paths: Studies) -> None:
     checked = command.check(paths)
     terminal.say(*map(terminal.checked_line, checked))
     terminal.say(f"Ready to build: {terminal.counted(sum(c.fits for c in checked), 'fit')} in all.")
+
+
+@app.command()
+def serve(
+    paths: Studies, output: Output = Path("site"), port: Port = 8000, templates: Templates = None
+) -> None:
+    """Build studies, serve their site on this machine, and rebuild it on a change."""
+    from evalreport import terminal
+    from evalreport.commands import serve as command
+    from evalreport.commands.watching import Inputs
+
+    options = _options(output=output, templates=templates)
+    # Either signal then ends the running build too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt):
+        inputs = Inputs(paths, output, templates)
+        command.serve(inputs, options, port, lambda line: terminal.say(line, error=True))
+
+
+def _options(**values: object) -> list[str]:
+    """Parsed options as arguments again, for `serve` to hand to each build."""
+    return [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in values.items()
+        if value is not None and value is not False
+    ]
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from evalreport.commands.progress import Progress
 from evalreport.engine.predictions import predict
 from evalreport.engine.runner import Runner
 from evalreport.report.drawing import Drawer
-from evalreport.report.pages import render_study
+from evalreport.report.pages import check_templates, render_study
 from evalreport.report.site import write_site
 from evalreport.results import Results
 
@@ -23,16 +23,23 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def build(
-    paths: Paths, output: str | PathLike[str] = "site", *, progress: Progress | None = None
+    paths: Paths,
+    output: str | PathLike[str] = "site",
+    *,
+    templates: str | PathLike[str] | None = None,
+    progress: Progress | None = None,
 ) -> list[Results]:
     """Evaluate study files or folders, write their site, and return each study's results.
 
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
     status in the results is "failed".
     """
+    overrides = None if templates is None else Path(templates)
+    check_templates(overrides)
     studies = [evaluate(prepared, progress or Progress()) for prepared in prepare(as_paths(paths))]
     draw = Drawer()
-    write_site(Path(output), [(results, render_study(results, draw)) for results in studies])
+    built = [(results, render_study(results, draw, overrides)) for results in studies]
+    write_site(Path(output), built, overrides)
     return studies
 
 

@@ -129,7 +129,7 @@ def _final_test(card: CardView) -> Iterator[str]:
 def _slices(subject: Subject, sliced: Slices) -> Iterator[str]:
     places = subject.places(subject.dataset.primary_metric)
     rates = [rate for rate in _RATES if any(rate in each.rates for each in sliced.slices)]
-    rows = []
+    rows: list[list[Cell | str]] = []
     for each in sliced.slices:
         shares = [each.rates.get(rate) for rate in rates]
         rows.append(

@@ -1,0 +1,135 @@
+"""Which files a build reads, and waiting for one of them to change."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import watchfiles
+
+from evalreport.study.document import find_studies, read_document
+from evalreport.study.problems import Refused
+
+_FILE_KEYS = {"path", "test_path", "predictions", "fitted", "include"}
+_DATA = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".sql", ".sqlite", ".db"}
+Stamps = Mapping[Path, tuple[int, int, int]]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The state of the files that a build reads, and of `nearby` data that a loader might."""
+
+    sources: Stamps
+    nearby: Stamps
+
+    def changed(self, other: Self) -> list[Path]:
+        mine, theirs = {**self.nearby, **self.sources}, {**other.nearby, **other.sources}
+        return sorted({path for path, _ in mine.items() ^ theirs.items()})
+
+
+@dataclass(frozen=True)
+class Inputs:
+    paths: Sequence[Path]
+    output: Path
+    templates: Path | None
+
+    def snapshot(self) -> Snapshot:
+        sources: list[Path] = []
+        nearby: list[Path] = []
+        for study in find_studies(self.paths, []):
+            folder, strings = study.absolute().parent, _strings(study)
+            packages = {text.partition(".")[0] for _, text in strings if "." in text}
+            sources += [study, *(folder / text for key, text in strings if key in _FILE_KEYS)]
+            for entry in self._entries(folder):
+                if entry.suffix == ".py":
+                    sources.append(entry)
+                elif entry.name in packages or os.path.isfile(entry / "__init__.py"):
+                    sources += (file for file in self._below(entry) if file.suffix == ".py")
+            if any(key == "loader" for key, _ in strings):
+                files = self._below(folder, depth=2)
+                nearby += (file for file in files if _DATA.intersection(file.suffixes))
+                nearby += (folder / text for _, text in strings if os.path.isfile(folder / text))
+        if self.templates:
+            sources += self._below(self.templates)
+        return Snapshot(_stamps(sources), _stamps(nearby))
+
+    def wait(self, before: Snapshot) -> list[Path]:
+        """The files that differ from `before`, a snapshot from the start of the last build."""
+        # A loader may write data, which must not start another build.
+        before = replace(before, nearby=self.snapshot().nearby)
+        while not before.changed(now := self.snapshot()):
+            _pause({path.parent for path in (*now.sources, *now.nearby)})
+        # A save can take several steps, and a large file a while.
+        while True:
+            time.sleep(0.1)
+            last, now = now, self.snapshot()
+            if not last.changed(now):
+                return before.changed(now)
+
+    def _entries(self, folder: Path) -> list[Path]:
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            return []
+        output = os.path.abspath(self.output)
+        return [
+            folder / name
+            for name in names
+            if not name.startswith((".", "#"))
+            and not name.endswith("~")
+            and name != "__pycache__"
+            and os.path.abspath(folder / name) != output
+        ]
+
+    def _below(self, folder: Path, depth: int = 8) -> Iterator[Path]:
+        for entry in self._entries(folder):
+            if not os.path.isdir(entry):
+                yield entry
+            elif depth > 1:
+                yield from self._below(entry, depth - 1)
+
+
+def _strings(study: Path) -> list[tuple[str, str]]:
+    """Each string of a study with its key. The study need not be valid."""
+
+    def walk(key: str, value: object) -> Iterator[tuple[str, str]]:
+        if isinstance(value, str):
+            yield key, value
+        elif isinstance(value, list):
+            for item in value:
+                yield from walk(key, item)
+        elif isinstance(value, dict):
+            for name, item in value.items():
+                # Whatever its name, a parameter is not one of the study's own keys.
+                yield from walk(key if key == "params" else name, item)
+
+    try:
+        return list(walk("", read_document(study)[1]))
+    except Refused:
+        return []
+
+
+def _stamps(files: Sequence[Path]) -> Stamps:
+    stamps = {}
+    for file in files:
+        with contextlib.suppress(OSError, ValueError):
+            if not file.is_dir():
+                status = file.stat()
+                stamps[file.absolute()] = (status.st_ino, status.st_size, status.st_mtime_ns)
+    return stamps
+
+
+def _pause(folders: set[Path]) -> None:
+    """Until something stirs in these folders, or for a second, since new folders go unheard."""
+    with contextlib.suppress(OSError):
+        if folders:
+            next(
+                watchfiles.watch(
+                    *folders, rust_timeout=1000, yield_on_timeout=True, recursive=False
+                )
+            )
+            return
+    time.sleep(1)
