@@ -3,21 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from evalreport.report import gfm
+from evalreport.report.figures.importance import CORRELATED
 from evalreport.report.figures.parts import Cell, Table
-from evalreport.report.figures.subject import Subject, estimate, span
+from evalreport.report.figures.subject import Subject
 from evalreport.report.hub import front_matter
 from evalreport.report.text import count, parameters
 from evalreport.report.views import CardView, DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.slices import RateName, Slices
-
-_RATES: dict[RateName, str] = {
-    "selection_rate": "Selection rate",
-    "recall": "Recall",
-    "false_positive_rate": "False-positive rate",
-}
 
 
 def render_cards(results: Results, views: Sequence[DatasetView]) -> dict[str, str]:
@@ -39,9 +32,9 @@ def _card(results: Results, card: CardView) -> Iterator[str]:
         ("Scores", _scores(card)),
         ("Against the others", _table(card.comparisons)),
         ("Final test set", _final_test(card)),
-        ("Scores by class", _table(card.class_report)),
-        ("Slices", (block for each in card.model.slices for block in _slices(card.subject, each))),
-        ("Importance", _importance(card)),
+        ("Where it goes wrong", _mistakes(card)),
+        ("Slices", _slices(card)),
+        ("What it relies on", _importance(card)),
         ("Learning curve", _learning(card)),
         ("Search", _search(card)),
         ("Pipeline", _pipeline(card)),
@@ -126,61 +119,30 @@ def _final_test(card: CardView) -> Iterator[str]:
         yield from _table(card.final_test)
 
 
-def _slices(subject: Subject, sliced: Slices) -> Iterator[str]:
-    places = subject.places(subject.dataset.primary_metric)
-    rates = [rate for rate in _RATES if any(rate in each.rates for each in sliced.slices)]
-    rows: list[list[Cell | str]] = []
-    for each in sliced.slices:
-        shares = [each.rates.get(rate) for rate in rates]
-        rows.append(
-            [
-                Cell(each.label, "small" * each.small),
-                count(each.rows),
-                estimate(each.value, each.low, each.high, places),
-                number(each.baseline, places),
-                *(with_interval(s.value, s.low, s.high) if s else "n/a" for s in shares),
-            ]
-        )
-    notes = [
-        f"{subject.metric} is {number(sliced.overall, places)} over all slices, on "
-        f"{subject.counted_rows}."
-        + " A small slice has too few rows to rank."
-        * any(each.small for each in sliced.slices)
-    ]
-    heads = ["Slice", "Rows", subject.metric, "Baseline", *(_RATES[rate] for rate in rates)]
-    yield f"### By {gfm.escape(sliced.column)}"
-    yield from _table(Table(heads, rows, notes=notes))
-    remarks = [
-        f'The largest gap in {_RATES[gap.rate].lower()} is between "{gap.highest}" (highest) and '
-        f'"{gap.lowest}": {with_interval(gap.difference, gap.low, gap.high)}.'
-        for gap in sliced.gaps
-    ]
-    remarks += [f"{each.label}: {each.reason}" for each in sliced.slices if each.reason]
-    yield gfm.bullets(map(gfm.escape, remarks))
+def _mistakes(card: CardView) -> Iterator[str]:
+    yield gfm.bullets(map(gfm.escape, card.confusions))
+    yield from _table(card.class_report)
+
+
+def _slices(card: CardView) -> Iterator[str]:
+    if card.slices:
+        yield gfm.escape(f"From {card.subject.pooled_rows}.")
+    for sliced in card.slices:
+        yield f"### By {gfm.escape(sliced.column)}"
+        yield from _table(sliced.table)
+        yield from _table(sliced.rates)
+        yield gfm.bullets(map(gfm.escape, sliced.gaps))
 
 
 def _importance(card: CardView) -> Iterator[str]:
-    if (importance := card.model.importance) is None:
-        return
-    if columns := importance.columns:
-        places = decimals(max(abs(each.loss or 0) for each in columns))
+    if card.importance and (found := card.model.importance):
         yield gfm.escape(
-            f"How much worse {card.subject.metric_title(importance.metric)} gets on "
-            f"{count(importance.rows, 'test row')} when one column is shuffled, "
-            f"{count(importance.shuffles, 'time')} in each split. It shows what this model uses, "
-            "not what causes the target, and correlated columns hide each other."
+            f"{card.subject.metric_title(found.metric)} gets this much worse when one column is "
+            f"shuffled. From {count(found.rows, 'test row')}, shuffled "
+            f"{count(found.shuffles, 'time')}. {CORRELATED}"
         )
-        rows = [
-            [
-                each.column,
-                number(each.loss, places),
-                number(each.spread, places),
-                span(each.least, each.most, places),
-            ]
-            for each in columns
-        ]
-        yield from _table(Table(["Column", "Loss", "Standard deviation", "Range"], rows))
-    yield gfm.escape(importance.reason or "")
+        yield from _table(card.importance.table)
+    yield gfm.escape(card.importance_reason or "")
 
 
 def _learning(card: CardView) -> Iterator[str]:
@@ -200,16 +162,16 @@ def _search(card: CardView) -> Iterator[str]:
 
 
 def _pipeline(card: CardView) -> Iterator[str]:
-    if steps := card.model.pipeline:
+    if card.stages:
         rows = [
             [
-                step.estimator,
-                step.role + ", on training rows only" * (step.role == "sampler"),
-                parameters(step.params),
+                stage.kind + ", on training rows only" * (stage.step.role == "sampler"),
+                stage.step.estimator,
+                parameters(stage.step.params | dict.fromkeys(stage.tuned, "tuned")),
             ]
-            for step in steps
+            for stage in card.stages
         ]
-        yield gfm.table(["Step", "Role", "Parameters"], rows)
+        yield gfm.table(["Stage", "Class", "Parameters"], rows)
         yield _facts(("Features", ", ".join(map(gfm.escape, card.model.features))))
 
 

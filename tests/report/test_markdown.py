@@ -103,8 +103,9 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
     _, body = parts(cards(dataset)["demo/d/m0.md"])
     assert shown(body)[1].startswith("F1 is 0.900 (0.869 to 0.931) on test rows. It ranks 1st")
     assert "| 0.900 (0.869 to 0.931) | 0.400 (0.369 to 0.431) |" in body
-    assert "| young (small) | 9 | 0.700 (0.500 to 0.800) | 0.300 | 0.50 (0.40 to 0.60) |" in body
-    assert '"old" (highest) and "young": 0.20 (0.10 to 0.30)' in body
+    assert "| young (9 rows, small) | 0.70 (0.50 to 0.80) | 0.30 |" in body
+    assert "| 0.50 (0.40 to 0.60) |" in body
+    assert "0.200 (0.100 to 0.300) higher for “old” than for “young”" in body
     assert "| age | 0.125 | 0.010 | 0.100 to 0.150 |" in body
     for expected in ("## Intended use", "## Against the others", "duplicate-rows", "ab12" * 16):
         assert expected in body
