@@ -57,7 +57,8 @@ def test_the_confusion_matrix_has_truth_down_the_side_labelled_actual():
     head = {text: x for text, x, y in texts if y < 0 and text in ("cat", "dog")}
     assert at["Actual"][0] < 0 < at["Actual"][1]
     assert at["Predicted"][1] < 0 < at["Predicted"][0]
-    assert at["7"] == (head["dog"], side["cat"])
+    assert at["7"][0] == at["39%"][0] == head["dog"]
+    assert at["7"][1] < side["cat"] < at["39%"][1] < side["dog"]
     assert len(tips(svg)) == 3
     assert "Actual cat, predicted dog: 7 (38.9% of the class)" in tips(svg)
 

@@ -189,7 +189,9 @@ def strips(rows: list[Row], title: str) -> alt.LayerChart:
         marks(dots)
         .mark_circle(size=42, opacity=0.65)
         .encode(x=x, y=pixel_y(), color=colour(), description=alt.Description("tip:N")),
-        marks([_tick(row, row["value"], row["label"], 9) for row in rows])
+        marks(
+            [_tick(row, row["value"], row["label"], 9) | {"colour": row["colour"]} for row in rows]
+        )
         .mark_rule(aria=False, color="var(--ink)", strokeWidth=1.5)
         .encode(x=x, y=pixel_y(), y2=alt.Y2("bottom")),
         words(names, align="left", limit=NARROW - 4),

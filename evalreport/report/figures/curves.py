@@ -17,7 +17,7 @@ from evalreport.report.figures.parts import (
 )
 from evalreport.report.figures.subject import GREY, Subject
 from evalreport.report.figures.tracing import averaged, heights, thinned
-from evalreport.report.text import percent, shorten
+from evalreport.report.text import distinct, percent
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import ClassCurves, Curve
 from evalreport.results.rounding import number
@@ -89,6 +89,7 @@ def _readings(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, Curve
             [name, number(area, 3), *(number(y, 2) for y in heights(curve, kind.readings))]
             for name, area, curve in rows
         ],
+        notes=["The area uses every threshold; the other columns are read off the drawn curve."],
     )
 
 
@@ -130,8 +131,9 @@ def _each_class(
 ) -> Figure:
     shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
     lines = []
+    names = distinct([each.label for each in shown], 44)
     for i, each in enumerate(shown):
-        tip = f"{shorten(each.label, 60)} · {number(kind.area(each), 3)}"
+        tip = f"{names[i]} · {number(kind.area(each), 3)}"
         if i < len(STROKES):
             curve = thinned(kind.curve(each), MOST_POINTS // 2)
             lines.append(Line(curve, subject.colours[model], tip, tip, STROKES[i]))
@@ -175,7 +177,7 @@ def _overlay(subject: Subject, kind: _Kind, models: dict[str, Sequence[ClassCurv
         curve, area = averaged([kind.curve(c) for c in classes]), fmean(map(kind.area, classes))
         if kind is _ROC:
             curve = Curve(x=[0, *curve.x], y=[0, *curve.y])
-        label = f"{subject.label(model)} · {number(area, 3)}"
+        label = f"{subject.short_label(model)} · {number(area, 3)}"
         lines.append(Line(thinned(curve, MOST_POINTS), subject.colours[model], label, label))
         rows.append((subject.cell(model), area, curve))
     classes = next(iter(models.values()))

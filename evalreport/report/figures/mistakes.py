@@ -44,7 +44,7 @@ def confusion(subject: Subject, model: str) -> Figure | None:
     right = sum(row[i] for i, row in enumerate(matrix))
     caption = (
         f"{right:,} of {count(sum(totals), 'row')} are on the diagonal, predicted correctly. "
-        f"Shading and percentages are shares of the actual class. From {subject.counted_rows}."
+        f"Shading is the share of the actual class. From {subject.counted_rows}."
     )
     by_errors = sorted(range(len(classes)), key=lambda i: matrix[i][i] - totals[i])
     shown = sorted(by_errors[:MOST_CLASSES])

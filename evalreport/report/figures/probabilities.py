@@ -80,7 +80,8 @@ def calibration_overlay(subject: Subject) -> Figure | None:
         return None
     lines, dots, rows = [], [], []
     for model, found in models.items():
-        colour, label = subject.colours[model], f"{subject.label(model)} · {number(found.error, 3)}"
+        colour = subject.colours[model]
+        label = f"{subject.short_label(model)} · {number(found.error, 3)}"
         lines.append(Line(_joined(found), colour, label, label, "thin"))
         dots += [Point(b.predicted, b.observed, colour, _tip(b), series=label) for b in found.bins]
         rows += [[subject.cell(model), *_cells(each)] for each in found.bins]

@@ -98,7 +98,8 @@ def _by_size(subject: Subject, model: str, bands: Sequence[ErrorBand]) -> Figure
     colour, target = subject.colours[model], subject.dataset.target
     places = decimals(median(band.mae or 0 for band in bands))
     edge_places = decimals(bands[0].low, 0, median(band.high - band.low for band in bands))
-    dots, rows = [], []
+    dots = []
+    rows: list[list[Cell | str]] = []
     for band in bands:
         name = span(band.low, band.high, edge_places)
         name = number(band.low) if band.low == band.high else name

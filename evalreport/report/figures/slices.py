@@ -165,12 +165,12 @@ def side_by_side(subject: Subject) -> list[Table]:
         rows = [
             [
                 Cell(part.label, _size(part)),
-                *(_score(each.get(part.label), places, notes) for each in parts),
                 Cell(number(part.baseline, places), style="quiet"),
+                *(_score(each.get(part.label), places, notes) for each in parts),
             ]
             for part in first.slices
         ]
-        heads = [Cell(column), *map(subject.cell, models), Cell("Baseline")]
+        heads = [Cell(column), Cell("Baseline"), *map(subject.cell, models)]
         footnote = " ".join(_footnotes(subject, first, first.method))
         tables.append(Table(heads, rows, notes=notes.lines() + [footnote] * bool(footnote)))
     return tables

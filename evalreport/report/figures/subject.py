@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evalreport.report.figures.parts import Cell
-from evalreport.report.text import count, level
+from evalreport.report.text import count, distinct, level
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
@@ -96,6 +96,11 @@ class Subject:
 
     def label(self, model: str) -> str:
         return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
+
+    def short_label(self, model: str) -> str:
+        """Fits one line of a legend, and differs from every other model's."""
+        names = list(self.dataset.models)
+        return distinct([self.label(name) for name in names], 44)[names.index(model)]
 
     def cell(self, model: str) -> Cell:
         return Cell(self.label(model), model=model)
