@@ -57,7 +57,8 @@ function equip(figure) {
   const hidden = new Set();
   const stage = make("div", { className: "stage" });
   const status = make("p", { className: "small", role: "status" });
-  const toggles = make("div", { className: "toggles", role: "group", ariaLabel: "Series to show" });
+  const keys = [...figure.querySelectorAll(".legend li")].map((key) => key.cloneNode(true));
+  const toggles = make("ul", { className: "legend toggles" }, ...keys);
   const panel = make("div", { className: "explorer" }, stage, toggles, status);
   const button = make("button", { type: "button", ariaPressed: "false" }, "Interactive");
   let spec, embedded;
@@ -68,16 +69,14 @@ function equip(figure) {
     embedded = await vegaEmbed(stage, explorable(spec, hidden), { actions: false, renderer: "svg", tooltip });
   }
 
-  if (series.size > 1) {
-    for (const [name, colour] of series) {
-      const box = make("input", { type: "checkbox", checked: true });
-      box.style.accentColor = colour;
-      box.onchange = () => {
-        hidden[box.checked ? "delete" : "add"](name);
-        draw();
-      };
-      toggles.append(make("label", {}, box, name));
-    }
+  for (const [name, colour] of series.size > 1 ? series : []) {
+    const box = make("input", { type: "checkbox", checked: true });
+    box.onchange = () => {
+      hidden[box.checked ? "delete" : "add"](name);
+      draw();
+    };
+    const key = [...toggles.children].find((item) => item.textContent === name) ?? toggles.appendChild(make("li", { style: `--key:${colour ?? "var(--muted)"}` }));
+    key.replaceChildren(make("label", {}, box, name));
   }
 
   button.onclick = async () => {

@@ -8,6 +8,7 @@ from evalreport.report.drawing import Chart, Drawing
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.interactive import BUNDLE, PageCharts
+from evalreport.report.markdown import render_cards
 from evalreport.report.templating import Templates
 from evalreport.report.views import charts_in, dataset_view
 from evalreport.results import Results
@@ -41,7 +42,7 @@ class Links:
 
 
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
-    """The study page, a card for each model on each dataset, and all of them as one file."""
+    """The study page, each card as HTML and as Markdown, and all of the pages as one file."""
     render = Templates(templates).render
     views = [dataset_view(subject) for subject in subjects(results)]
     ranking = ranking_view(results.ranking, [view.subject for view in views])
@@ -58,7 +59,8 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
         path = f"{view.subject.name}/{card.name}.html"
         pages[path] = page("card.html", "../", view=view, card=card, before=before, after=after)
     pages["report.html"] = page("report.html", None)
-    return {f"{results.study}/{path}": text for path, text in pages.items()}
+    placed = {f"{results.study}/{path}": text for path, text in pages.items()}
+    return placed | render_cards(results, views)
 
 
 def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:

@@ -35,6 +35,11 @@ class _Environment(Environment):
         return f"{_USER}/{template}" if theirs else template
 
 
+class _Prefixed(PrefixLoader):
+    # Jinja's own drops the prefix from a template's name, and `join_path` needs it.
+    load = BaseLoader.load
+
+
 def _environment(loader: BaseLoader) -> Environment:
     environment = _Environment(
         loader=loader,
@@ -69,7 +74,7 @@ class Templates:
         if folder is None:
             self._environment, self._layout = _our_environment(), _BASE
             return
-        theirs = PrefixLoader({_USER: FileSystemLoader(folder.resolve())})
+        theirs = _Prefixed({_USER: FileSystemLoader(folder.resolve())})
         self._environment = _environment(ChoiceLoader([theirs, FileSystemLoader(TEMPLATES)]))
         self._layout = f"{_USER}/{_BASE}"
         if problems := self._problems(folder):

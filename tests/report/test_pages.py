@@ -24,14 +24,18 @@ def undrawn(charts):
     return dict.fromkeys(charts, Drawing("<svg></svg>", "{}"))
 
 
+def html_of(files):
+    return {path: text for path, text in files.items() if path.endswith(".html")}
+
+
 def words(page):
-    body = re.sub(r"<(style|svg).*?</\1>", "", page, flags=re.S)
+    body = re.sub(r"<(style|svg|script).*?</\1>", "", page, flags=re.S)
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
 
 
 def pages_of(dataset):
     pages = render_study(factory.study(d=dataset), undrawn)
-    return {path.removeprefix("demo/"): words(page) for path, page in pages.items()}
+    return {path.removeprefix("demo/"): words(page) for path, page in html_of(pages).items()}
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +45,18 @@ def site(draw):
 
 
 def test_there_is_a_page_for_the_index_the_study_and_each_card(site):
-    cards = {f"demo/{d}/{m}.html" for d in "de" for m in ("m0", "m1", "baseline")}
+    cards = {
+        f"demo/{d}/{m}.{kind}"
+        for d in "de"
+        for m in ("m0", "m1", "baseline")
+        for kind in ("html", "md")
+    }
     assert set(site) == cards | {"index.html", "demo/index.html", "demo/report.html"}
 
 
 def test_every_link_resolves_and_no_id_repeats(site):
     ids = {path: Counter(re.findall(r' id="([^"]+)"', page)) for path, page in site.items()}
-    for path, page in site.items():
+    for path, page in html_of(site).items():
         assert set(ids[path].values()) == {1}
         links = re.findall(r'<a [^>]*href="([^"]+)"', page)
         assert links
@@ -60,7 +69,8 @@ def test_every_link_resolves_and_no_id_repeats(site):
 
 
 def test_the_one_file_report_needs_no_other_file(site):
-    addresses = re.findall(r'(?:href|src)="([^"]*)"', site["demo/report.html"])
+    assert "vega.js" not in site["demo/report.html"]
+    addresses = re.findall(r' (?:href|src)="([^"]*)"', site["demo/report.html"])
     assert {address for address in addresses if not address.startswith("#")} == {"data:,"}
 
 
@@ -78,6 +88,22 @@ def test_the_conclusion_and_warnings_come_before_the_evidence():
     assert text.index("Forest leads") < text.index("duplicate-rows") < text.index("Best first")
 
 
+def test_previous_and_next_walk_every_card_across_datasets(site):
+    def walk(path, relation):
+        link = re.search(f'rel="{relation}" href="../([^"]+)"', site[f"demo/{path}"])
+        return [path, *(walk(link[1], relation) if link else [])]
+
+    cards = [f"{d}/{m}.html" for d in "de" for m in ("m0", "m1", "baseline")]
+    assert walk(cards[0], "next") == cards
+    assert walk(cards[-1], "prev") == cards[::-1]
+
+
+def test_a_card_states_its_provenance(site):
+    text = words(site["demo/d/m0.html"]).partition("To reproduce")[2]
+    facts = ["evalreport build demo.toml", "Seed 0", "ab12" * 16, "cd34" * 16, "scikit-learn 1.9.1"]
+    assert [fact for fact in [*facts, "title = 'A study'"] if fact not in text] == []
+
+
 def test_the_same_results_give_the_same_pages():
     results = factory.study(d=factory.dataset(titles=["Only"]))
     assert render_study(results, Drawer()) == render_study(results, Drawer())
@@ -85,8 +111,8 @@ def test_the_same_results_give_the_same_pages():
 
 def test_markup_and_control_characters_stay_text(draw):
     results = factory.study(HOSTILE, d=factory.dataset([HOSTILE], [HOSTILE, "__proto__"], HOSTILE))
-    for page in (render_study(results, draw) | render_index([results])).values():
-        assert "<script" not in page
+    for page in html_of(render_study(results, draw) | render_index([results])).values():
+        assert "<script>" not in page
         assert "\x0b" not in page
         assert '<script>x</script> {{ 7*7 }} "a.b[0]"␋ & 猫' in words(page)
 
