@@ -13,6 +13,7 @@ import pytest
 from evalreport import InputError
 from evalreport.cli import _options
 from evalreport.commands.preview import Preview, State
+from evalreport.commands.serve import run_build
 from evalreport.commands.watching import Inputs
 
 PAGE = "<!doctype html><body><p>Hello</p></body>"
@@ -131,6 +132,14 @@ def test_an_edit_during_a_build_counts_but_what_a_loader_wrote_does_not(project,
     assert inputs.wait(before) == [edited]
 
 
+def test_a_build_that_crashes_gives_its_last_words_and_status(project, monkeypatch):
+    project.write("sitecustomize.py", "import os; os.write(2, b'last words'); os._exit(7)")
+    monkeypatch.setenv("PYTHONPATH", str(project.folder))
+    said = []
+    error = run_build(["demo.toml"], said.append)
+    assert error.splitlines() == said == ["last words", "error: the build stopped with status 7."]
+
+
 STUDY = """
 [datasets.iris]
 builtin = "iris"
@@ -142,9 +151,9 @@ estimator = "team.Tree"
 """
 
 
-def test_serving_outlives_errors_and_crashes_and_follows_edits(project):
+def test_serving_outlives_a_first_error_and_follows_a_save_by_rename(project):
     project.write("demo.toml", "title = <b>")
-    project.write("team.py", "import os; os._exit(7)")
+    project.write("team.py", "from sklearn.tree import DecisionTreeClassifier as Tree")
     project.write(
         "theme/base.html",
         '{% extends "base.html" %}{% block footer %}Ours{% endblock %}',
@@ -174,12 +183,8 @@ def test_serving_outlives_errors_and_crashes_and_follows_edits(project):
         assert "error: demo.toml: line 1" in said
         assert "error: demo.toml: line 1" in get(url)[1]
 
-        project.write("draft", STUDY).replace(project.folder / "demo.toml")
-        assert "stopped with status 7" in built()
-        assert "stopped with status 7" in get(url)[1]
         version = get(url, "/.version")
-
-        project.write("team.py", "from sklearn.tree import DecisionTreeClassifier as Tree")
+        project.write("draft", STUDY).replace(project.folder / "demo.toml")
         assert "error" not in built()
         status, page = get(url, "/demo/iris/tree.html")
         assert status == 200
