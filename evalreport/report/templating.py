@@ -62,7 +62,7 @@ def _environment(loader: BaseLoader) -> Environment:
 
 
 @cache
-def _our_environment() -> Environment:
+def our_environment() -> Environment:
     return _environment(FileSystemLoader(TEMPLATES))
 
 
@@ -72,7 +72,7 @@ class Templates:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
         if folder is None:
-            self._environment, self._layout = _our_environment(), _BASE
+            self._environment, self._layout = our_environment(), _BASE
             return
         theirs = _Prefixed({_USER: FileSystemLoader(folder.resolve())})
         self._environment = _environment(ChoiceLoader([theirs, FileSystemLoader(TEMPLATES)]))
