@@ -65,6 +65,12 @@ class CardView:
     stages: Sequence[pipeline.Stage]
 
     @property
+    def short_pipeline(self) -> bool:
+        """Whether the stages fit side by side."""
+        names = [stage.step.estimator for stage in self.stages]
+        return len(names) <= 4 and sum(max(len(name), 10) for name in names) <= 64
+
+    @property
     def contents(self) -> Sequence[tuple[str, str]]:
         """The anchor key and title of each section that the card shows, in order."""
         sections = [

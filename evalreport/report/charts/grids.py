@@ -1,8 +1,11 @@
 """Matrices of shaded cells."""
 
+import textwrap
+
 import altair as alt
 
 from evalreport.report.charts.theme import MUTED, NARROW, Row, colour, framed, marks, pixel_y, words
+from evalreport.report.text import distinct
 
 
 def heatmap(
@@ -22,9 +25,16 @@ def heatmap(
     left = min(150, letter * max(map(len, rows)) + 10) + (size + 6 if row_title else 0)
     width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
     height = min(max(width, size + 1), 18 if dense else 56 if row_title else 24)
+    wrapped = [
+        textwrap.wrap(text, int(width / letter) or 1, break_long_words=False) for text in columns
+    ]
+    depth = max(1, *map(len, wrapped))
+    upright = depth > 5 or any(
+        0.95 * letter * len(line) > width + 1 for each in wrapped for line in each
+    )
+    columns = distinct(columns, 22) if upright else columns
     longest = letter * max(map(len, columns))
-    upright = longest > width - 2
-    top = (longest if upright else size) + 8 + (size + 8 if column_title else 0)
+    top = (longest if upright else (size + 2) * depth - 2) + 8 + (size + 8 if column_title else 0)
     right, bottom = width * len(columns), height * len(rows)
 
     def box(row: float, column: float, across: float = 1) -> Row:
@@ -50,7 +60,9 @@ def heatmap(
         for cell in cells
     ]
     heads = [
-        {**middle(text, 0, i), "top": -4 if upright else -size} for i, text in enumerate(columns)
+        {**middle(line, 0, i), "top": -4 if upright else -size - (size + 2) * above}
+        for i, text in enumerate(columns)
+        for above, line in enumerate([text] if upright else reversed(wrapped[i]))
     ]
     sides = [{**middle(text, i, 0), "left": -6} for i, text in enumerate(rows)]
     across = {"text": column_title, "left": right / 2, "top": size / 2 + 1 - top}

@@ -82,7 +82,8 @@ def framed(
     """A plot `height` tall inside fixed margins, `width` wide with them."""
     padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
     return alt.LayerChart(
-        layer=list(layers),
+        # An empty layer shows nothing, and takes as long to compile as any other.
+        layer=[layer for layer in layers if layer.data["values"]],
         width=width - padding["left"] - padding["right"],
         height=height,
         padding=padding,

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from evalreport.report.drawing import Chart
-from evalreport.report.figures.parts import Cell, Dot, Figure, Key, Shade, Table, dot_chart
+from evalreport.report.figures.parts import Dot, Figure, Key, Shade, Table, dot_chart
 from evalreport.report.figures.subject import Subject, span
 from evalreport.report.text import count, distinct, shorten
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import decimals, number
 
 MOST_DRAWN = 20
-MOST_LISTED = 50
+MOST_LISTED = 30
 CORRELATED = (
     "Correlated columns stand in for each other, so each can look unimportant. "
     "This is what a model uses, not what causes the target."
@@ -18,7 +18,8 @@ CORRELATED = (
 
 
 def _places(losses: Iterable[float]) -> int:
-    return decimals(max(map(abs, losses)))
+    """Three figures of the greatest, or two where it starts with 5 or more."""
+    return decimals(2 * max(map(abs, losses)))
 
 
 def _cut(total: int) -> tuple[str, list[str]]:
@@ -73,14 +74,15 @@ def side_by_side(subject: Subject) -> Figure | None:
     drawn = features[:MOST_DRAWN]
     values = [x for losses in models.values() for x in losses.values()]
     places, scale = _places(values), max(map(abs, values)) or 1
+    brief = max(places - 1, 0)
     labels = [subject.label(model) for model in models]
     cells = [
         Shade(
             row=i,
             column=j,
-            colour="var(--positive)" if loss >= 0 else "var(--negative)",
+            colour="var(--positive)" if round(loss, brief) >= 0 else "var(--negative)",
             strength=round(abs(loss) / scale, 2),
-            text=number(loss, max(places - 1, 0)) if len(models) <= 10 else "",
+            text=number(loss, brief) if len(models) <= 10 else "",
             tip=f"{shorten(feature, 30)}, {shorten(labels[j], 30)}: {number(loss, places)}",
             series=labels[j],
         )
@@ -88,12 +90,13 @@ def side_by_side(subject: Subject) -> Figure | None:
         for j, losses in enumerate(models.values())
         if (loss := losses.get(feature)) is not None
     ]
+    improves = any(cell["colour"] == "var(--negative)" for cell in cells)
     dense = len(models) > 5
     chart = Chart.of(
         "heatmap",
         cells=cells,
         rows=distinct(drawn, 24),
-        columns=distinct(labels, 22),
+        columns=distinct(labels, 44),
         row_title="",
         column_title="",
         dense=dense,
@@ -111,10 +114,10 @@ def side_by_side(subject: Subject) -> Figure | None:
         f"How much worse each model's primary score gets on test rows when one column is "
         f"shuffled; the cards show the spread.{blank}{cut} {CORRELATED}",
         chart,
-        Table([Cell("Column"), *map(subject.cell, models)], rows, notes=notes),
+        Table(["Column", *labels], rows, notes=notes),
         legend=[
             Key("Worse when shuffled", "var(--positive)", "square"),
-            *[Key("Better", "var(--negative)", "square")] * (min(values) < 0),
+            *[Key("Better", "var(--negative)", "square")] * improves,
         ],
         dense=dense,
     )

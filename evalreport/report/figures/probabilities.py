@@ -90,7 +90,8 @@ def calibration_overlay(subject: Subject) -> Figure | None:
         "Calibration",
         f"{advice} The key gives the mean gap from the diagonal. A dot of few rows is noisy: the "
         f"table and the cards have intervals. From {subject.pooled_rows}.",
-        curve_chart(lines, x_title, y_title, dots=dots, guide=_DIAGONAL),
+        # Reversed, so that the leader's dots lie on top.
+        curve_chart(lines, x_title, y_title, dots=dots[::-1], guide=_DIAGONAL),
         Table(["Model", x_title, y_title, "Rows"], rows),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
     )
@@ -120,6 +121,6 @@ def thresholds(subject: Subject, model: str) -> Figure | None:
         f"threshold. From {subject.pooled_rows}: a threshold picked from this chart will look "
         "better here than on new rows.",
         curve_chart(lines, f"Threshold on the {found.scale}", "Score", x_range=ends),
-        Table(["Threshold", *rates], rows),
+        Table(["Threshold", *rates], rows, notes=["With no row counted, precision is 0."]),
         legend=[line.key for line in lines],
     )

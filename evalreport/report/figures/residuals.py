@@ -116,8 +116,8 @@ def _by_size(subject: Subject, model: str, bands: Sequence[ErrorBand]) -> Figure
     legend += [Key("Baseline", GREY, "tick")] * any(dot.baseline is not None for dot in dots)
     return Figure(
         "Error by size of the target",
-        f"The mean absolute error in bands of the actual “{target}”. Any model errs most at the "
-        f"extremes, so compare with the baseline. From {subject.pooled_rows}.",
+        f"The mean absolute error in bands of the actual “{target}”. The baseline's constant is "
+        f"hard to beat in the band that holds it. From {subject.pooled_rows}.",
         dot_chart(dots, "Mean absolute error", colour, 0),
         Table([f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Bias"], rows, notes=[note]),
         legend=legend,

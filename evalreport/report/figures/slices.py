@@ -91,7 +91,7 @@ def _figure(
         )
     caption = f"From {subject.pooled_rows}."
     if found.method:
-        caption += f" Bars are {subject.level} intervals ({subject.method_title(found.method)})."
+        caption += f" Bars are {subject.level} intervals: {subject.method_title(found.method)}."
     if len(drawn) < len(found.slices):
         caption += f" {len(drawn)} of {len(found.slices)} slices are drawn; the table has them all."
     legend = [Key("This model", colour)]
@@ -170,7 +170,7 @@ def side_by_side(subject: Subject) -> list[Table]:
             ]
             for part in first.slices
         ]
-        heads = [Cell(column), Cell("Baseline"), *map(subject.cell, models)]
+        heads = [column, "Baseline", *map(subject.label, models)]
         footnote = " ".join(_footnotes(subject, first, first.method))
         tables.append(Table(heads, rows, notes=notes.lines() + [footnote] * bool(footnote)))
     return tables
