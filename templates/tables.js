@@ -1,5 +1,5 @@
 // Sorts a table by a column: ascending, descending, then as it was.
-const NUMBER = /^(?:p )?([<>=] )?([+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?)(\sms\b)?(?=$|[\s%])/;
+const NUMBER = /^(?:p |about )?([<>=] ?)?([+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?)(\sms\b)?(?=$|[\s%])/;
 const alphabet = new Intl.Collator("en", { numeric: true });
 
 function textOf(cell) {
@@ -10,7 +10,7 @@ function textOf(cell) {
 function numberIn(text) {
   const [, bound, digits, milliseconds] = NUMBER.exec(text.replaceAll("−", "-")) ?? [];
   const value = Number(digits?.replaceAll(",", "")) / (milliseconds ? 1000 : 1);
-  return value * ({ "< ": 1 - 1e-9, "> ": 1 + 1e-9 }[bound] ?? 1);
+  return value * ({ "<": 1 - 1e-9, ">": 1 + 1e-9 }[bound?.trim()] ?? 1);
 }
 
 function sorted(rows, header, sign) {

@@ -5,14 +5,14 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import evalreport
-from tests.browser.site import PAGES, write_studies
+from tests.browser.studies import PAGES, write_studies
 
 # Charts get their controls once the specs are unpacked, which may be after the page has loaded.
 READY = "!document.querySelector('[data-spec]') || !!document.querySelector('.tools')"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     chromium = shutil.which("chromium")
     if not chromium:
@@ -22,7 +22,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def site(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     write_studies(folder)
@@ -55,11 +55,11 @@ class Tab:
         return self.page
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def tab(browser, site):
     return Tab(browser, site, scripts=True)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def scriptless(browser, site):
     return Tab(browser, site, scripts=False)

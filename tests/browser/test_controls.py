@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from evalreport.report.figures.parts import Cell, Table
 from evalreport.report.templating import our_environment
-from tests.browser.site import PAGES, shown
+from tests.browser.studies import PAGES, shown
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -95,7 +95,7 @@ def test_a_downloaded_spec_draws_elsewhere_in_real_colours(tab):
 
 def test_tables_sort_by_value_from_the_keyboard(tab, tmp_path):
     rows = [
-        ["b10", Cell("1,200", "1 to 2"), "900\u00a0ms", "0.001"],
+        ["b10", Cell("about 1,200 rows", "1 to 2"), "900\u00a0ms", "0.001"],
         ["b9", "not available", "1.5\u00a0s", "0.20"],
         ["a", Cell("−3.5", "9 to 9"), "12\u00a0s", "< 0.001"],
         ["c", "+95", "20\u00a0ms", "1e-05"],

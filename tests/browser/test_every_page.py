@@ -4,7 +4,7 @@ from urllib.parse import urldefrag
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.browser.site import PAGES, WITH_CHARTS, shown
+from tests.browser.studies import PAGES, WITH_CHARTS, shown
 
 pytestmark = pytest.mark.xdist_group("browser")
 
