@@ -172,8 +172,8 @@ def _note(
         sentences.append(tested.outcome.note)
     if tested.outcome.interval:
         low, high = tested.outcome.interval
-        places = rounding.decimals(tested.difference, low, high)
-        start, end = (rounding.number(x, places, signed=True) for x in (low, high))
+        # Without a sign, the note holds whichever model a page names first.
+        widest = rounding.number(max(-low, high), rounding.decimals(tested.difference, low, high))
         by_chances = isinstance(tested.outcome, Posterior)
         if by_chances and verdict != "inconclusive":
             sentences.append("The chances decide this verdict, not the interval.")
@@ -182,7 +182,7 @@ def _note(
             if significant:
                 sentences.append("There is a difference, but it is too small to matter.")
         elif verdict == "inconclusive":
-            sentences.append(f"These data allow any difference from {start} to {end}.")
+            sentences.append(f"These data allow a difference of up to {widest}.")
             if tests > 1 and (low > 0 or high < 0):
                 sentences.append(
                     "This pair's own interval excludes 0, but the evidence is too weak once all "

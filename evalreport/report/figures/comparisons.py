@@ -198,10 +198,7 @@ def _best_first(subject: Subject, pairs: list[Comparison]) -> list[Comparison]:
     rank = subject.dataset.leaderboard().index
 
     def turned(pair: Comparison) -> Comparison:
-        if rank(pair.a) < rank(pair.b):
-            return pair
-        note = pair.note and f"Taking {subject.label(pair.a)} first: {pair.note}"
-        return _seen_from(pair.b, pair).model_copy(update={"note": note})
+        return pair if rank(pair.a) < rank(pair.b) else _seen_from(pair.b, pair)
 
     if len({pair.b for pair in pairs}) > 1:
         pairs = [turned(pair) for pair in pairs]
