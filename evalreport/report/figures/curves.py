@@ -177,7 +177,8 @@ def _overlay(subject: Subject, kind: _Kind, models: dict[str, Sequence[ClassCurv
         curve, area = averaged([kind.curve(c) for c in classes]), fmean(map(kind.area, classes))
         if kind is _ROC:
             curve = Curve(x=[0, *curve.x], y=[0, *curve.y])
-        label = f"{subject.short_label(model)} · {number(area, 3)}"
+        # The mark keeps a right-to-left name from taking the number with it.
+        label = f"{subject.short_label(model)}\u200e · {number(area, 3)}"
         lines.append(Line(thinned(curve, MOST_POINTS), subject.colours[model], label, label))
         rows.append((subject.cell(model), area, curve))
     classes = next(iter(models.values()))

@@ -81,7 +81,8 @@ def calibration_overlay(subject: Subject) -> Figure | None:
     lines, dots, rows = [], [], []
     for model, found in models.items():
         colour = subject.colours[model]
-        label = f"{subject.short_label(model)} · {number(found.error, 3)}"
+        # The mark keeps a right-to-left name from taking the number with it.
+        label = f"{subject.short_label(model)}\u200e · {number(found.error, 3)}"
         lines.append(Line(_joined(found), colour, label, label, "thin"))
         dots += [Point(b.predicted, b.observed, colour, _tip(b), series=label) for b in found.bins]
         rows += [[subject.cell(model), *_cells(each)] for each in found.bins]
