@@ -3,7 +3,6 @@
 import platform
 import shlex
 from collections.abc import Mapping
-from pathlib import PurePath
 
 from evalreport.analysis.conclusion import conclude
 from evalreport.results.base import BASELINE
@@ -11,7 +10,6 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import Card, ModelResult
 from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
-from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.study import Study
 from evalreport.study.versions import library_versions
 
@@ -49,17 +47,11 @@ def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:
         update={
             **spec.model_dump(include={"description", "source", "license", "citation"}),
             "title": spec.title or name,
-            "origin": _origin(spec),
+            "origin": spec.origin,
             "models": {key: _model(study, key, model) for key, model in measured.models.items()},
         }
     )
     return dataset.model_copy(update={"conclusion": conclude(dataset)})
-
-
-def _origin(spec: DatasetSpec) -> str:
-    if spec.path is not None:
-        return PurePath(spec.path).name
-    return f"scikit-learn’s {spec.builtin} dataset" if spec.builtin else f"{spec.loader}()"
 
 
 def _model(study: Study, name: str, measured: ModelResult) -> ModelResult:

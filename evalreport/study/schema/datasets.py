@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -121,6 +122,13 @@ class DatasetSpec(Table):
     """The data's licence."""
     citation: str | None = None
     """Whom to credit, in Markdown."""
+
+    @property
+    def origin(self) -> str:
+        """Where the rows come from, as a page may say it."""
+        if self.path is not None:
+            return PurePath(self.path).name
+        return f"scikit-learn’s {self.builtin} dataset" if self.builtin else f"{self.loader}()"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
