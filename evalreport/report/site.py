@@ -1,68 +1,126 @@
-"""Writes a site. A manifest says which files are ours; no other file is ever changed."""
+"""Writes a site. Only files that carry our stamp are ever replaced or deleted."""
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
 from evalreport.errors import InputError, OutputError
-from evalreport.report.interactive import render_assets
+from evalreport.report.interactive import BUNDLE, render_assets
+from evalreport.report.ownership import Survey, folded
 from evalreport.report.pages import render_index
+from evalreport.report.stamps import is_ours, stamped
+from evalreport.report.writing import change, locked
 from evalreport.results import Results, load_results
+from evalreport.results.base import BASELINE
 
-MANIFEST = ".evalreport-manifest.json"
-_Manifest = TypeAdapter(dict[str, list[str]])
-# In the manifest, the owner of the files that belong to no study.
-_SITE = ""
+_INDEX, _RESULTS, _ASSETS = "index.html", "results.json", "assets"
+_LISTED = 10
+
+
+def planned_paths(study: str, models: Mapping[str, Iterable[str]]) -> list[str]:
+    """The files that a study will have, given the models of each dataset."""
+    cards = [
+        f"{dataset}/{model}{suffix}"
+        for dataset, names in models.items()
+        for model in dict.fromkeys([*names, BASELINE])
+        for suffix in (".html", ".md")
+    ]
+    return [f"{study}/{path}" for path in (_INDEX, "report.html", _RESULTS, *cards)]
+
+
+def check_site(root: Path, paths: Iterable[str]) -> None:
+    """Raise `OutputError` if these files or the shared ones cannot be written. Changes nothing."""
+    with _explaining(root):
+        nearest = next(path for path in (root, *root.absolute().parents) if os.path.lexists(path))
+        if not nearest.is_dir():
+            _refuse([f"{nearest} is not a folder."])
+        if nearest == root:
+            with locked(root):
+                _refuse(Survey(root).obstacles([*paths, _INDEX, BUNDLE]))
+        elif not os.access(nearest, os.W_OK | os.X_OK):
+            _refuse([f"{nearest} is not writable."])
 
 
 def write_site(
-    root: Path, built: Sequence[tuple[Results, Mapping[str, str]]], templates: Path | None = None
+    root: Path,
+    built: Sequence[tuple[Results, Mapping[str, str]]],
+    templates: Path | None = None,
+    *,
+    prune: bool = False,
+    assets: Mapping[str, str] | None = None,
 ) -> None:
-    """Replace the given studies' pages, and keep the site's other studies."""
+    """Replace the given studies' pages. The site's other studies stay, unless `prune` is set."""
+    texts = dict(render_assets() if assets is None else assets)
+    for results, pages in built:
+        texts |= {**pages, f"{results.study}/{_RESULTS}": results.to_json()}
+    studies = [results for results, _ in built]
+    renewed = {_ASSETS, *(folded(results.study) for results in studies)}
+    with _explaining(root):
+        root.mkdir(parents=True, exist_ok=True)
+        with locked(root):
+            survey = Survey(root)
+            folders = [name for name, is_folder in survey.entries().items() if is_folder]
+            others = _studies(root, [name for name in folders if folded(name) not in renewed])
+            if prune:
+                renewed |= set(map(folded, others))
+            else:
+                studies += [results for results in others.values() if results]
+            texts |= render_index(studies, templates)
+            # A page goes in after those that it links to, so a killed build breaks no link.
+            order = sorted(texts, key=lambda path: (path == _INDEX, path.endswith(f"/{_INDEX}")))
+            files = {path: stamped(path, texts[path]) for path in order}
+            swept = [name for name in folders if folded(name) in renewed]
+            found = [path for name in swept for path in survey.files(name)]
+            present = files.keys() & {*found, *survey.entries()}
+            unchanged = {path for path in present if _holds(root / path, files[path])}
+            _refuse(survey.obstacles(files, unchanged))
+            stale = [path for path in found if path not in files and is_ours(root, path)]
+            # The file that marks a folder as a study goes last, so a killed prune can be resumed.
+            stale.sort(key=lambda path: path.endswith(f"/{_RESULTS}"))
+            change(root, {path: files[path] for path in files if path not in unchanged}, stale)
+
+
+def _studies(root: Path, folders: Iterable[str]) -> dict[str, Results | None]:
+    """Our studies among the folders, but for those whose results we cannot read.
+
+    None stands for one that has lost its results.json.
+    """
+    found: dict[str, Results | None] = {}
+    for name in folders:
+        if is_ours(root, f"{name}/{_RESULTS}") or is_ours(root, f"{name}/{_INDEX}"):
+            file = root / name / _RESULTS
+            if not os.path.lexists(file):
+                found[name] = None
+            elif file.is_file():
+                with contextlib.suppress(InputError):
+                    if (results := load_results(file)).study == name:
+                        found[name] = results
+    return found
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    """Whether the file has this content already, with either kind of line end."""
     try:
-        _write(root, built, templates)
+        if not file.is_file() or file.stat().st_size > 2 * len(content):
+            return False
+        held = file.read_bytes()
+    except OSError:
+        return False
+    return held == content or held.replace(b"\r\n", b"\n") == content
+
+
+def _refuse(obstacles: Sequence[str]) -> None:
+    if obstacles:
+        more = [f"And {len(obstacles) - _LISTED:,} more."] * (len(obstacles) > _LISTED)
+        advice = "Move what is in the way, or choose another folder with -o."
+        reasons = " ".join([*obstacles[:_LISTED], *more, advice])
+        raise OutputError(f"The site cannot be written: {reasons}")
+
+
+@contextlib.contextmanager
+def _explaining(root: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise OutputError(f"The site could not be written: {error}") from None
-
-
-def _write(
-    root: Path, built: Sequence[tuple[Results, Mapping[str, str]]], templates: Path | None
-) -> None:
-    old = _manifest(root)
-    studies = {results.study: results for results, _ in built}
-    files = {
-        results.study: {**pages, f"{results.study}/results.json": results.to_json()}
-        for results, pages in built
-    }
-    for name in old.keys() - {_SITE, *studies}:
-        with contextlib.suppress(InputError):
-            studies[name] = load_results(root / name)
-    files[_SITE] = render_index(list(studies.values()), templates) | render_assets()
-    ours = {path for paths in old.values() for path in paths}
-    for path in (path for owned in files.values() for path in owned):
-        if path not in ours and os.path.lexists(root / path):
-            raise OutputError(f"{root / path} was not written by evalreport. Move it, or use -o.")
-    for owner, owned in files.items():
-        for path, text in owned.items():
-            _replace(root / path, text)
-        for path in set(old.get(owner, ())) - owned.keys():
-            (root / path).unlink(missing_ok=True)
-    manifest = old | {owner: sorted(owned) for owner, owned in files.items()}
-    _replace(root / MANIFEST, _Manifest.dump_json(dict(sorted(manifest.items()))).decode())
-
-
-def _manifest(root: Path) -> dict[str, list[str]]:
-    try:
-        return _Manifest.validate_json((root / MANIFEST).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return {}
-
-
-def _replace(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(text.encode())
-    draft.replace(path)
+        raise OutputError(f"The site in {root} could not be written: {error}.") from None

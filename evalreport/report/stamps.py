@@ -1,0 +1,56 @@
+"""The stamp that ends every file of a site: a hash of the file's place and content.
+
+A file that was copied, renamed or edited no longer matches its stamp, and so is not ours.
+"""
+
+import hashlib
+import os
+import re
+import stat
+from pathlib import Path, PurePosixPath
+
+_COMMENT = (b"<!-- evalreport stamp: ", b" -->\n")
+# What stands before and after the hash, by the kind of file.
+_FORMS = {
+    ".html": _COMMENT,
+    ".md": _COMMENT,
+    ".js": (b"// evalreport stamp: ", b"\n"),
+    ".json": (b',"stamp":"', b'"}\n'),
+}
+_DIGITS = 32
+_TAIL = 100
+
+
+def stamped(path: str, text: str) -> bytes:
+    """The file to write at `path` in the site. JSON must be an object with a key."""
+    suffix = PurePosixPath(path).suffix
+    before, after = _FORMS[suffix]
+    body = text.encode().rstrip()
+    start = (body.removesuffix(b"}") if suffix == ".json" else body + b"\n") + before
+    return start + _hash(path, start) + after
+
+
+def is_ours(root: Path, path: str) -> bool:
+    """Whether we wrote this file, at this place. Of anyone else's, only the end is read."""
+    if (form := _FORMS.get(PurePosixPath(path).suffix)) is None:
+        return False
+    ending = rb"%b([0-9a-f]{%d})%b\s*\Z" % (form[0], _DIGITS, re.escape(form[1].rstrip()))
+    try:
+        status = os.lstat(root / path)
+        if not stat.S_ISREG(status.st_mode):
+            return False
+        with open(root / path, "rb") as file:
+            offset = file.seek(max(0, status.st_size - _TAIL))
+            if (found := re.search(ending, file.read())) is None:
+                return False
+            file.seek(0)
+            return _hash(path, file.read(offset + found.start(1))) == found[1]
+    except OSError:
+        return False
+
+
+def _hash(path: str, content: bytes) -> bytes:
+    digest = hashlib.sha256(os.fsencode(path) + b"\0")
+    # Git may check text out with CRLF.
+    digest.update(content.replace(b"\r", b""))
+    return digest.hexdigest()[:_DIGITS].encode()
