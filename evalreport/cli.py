@@ -10,8 +10,9 @@ from typing import Annotated
 import typer
 
 from evalreport.errors import EvalreportError, InputError
+from evalreport.interrupts import interruptible
 
-MODEL_FAILED, BAD_INPUT = 1, 2
+FAILED, BAD_INPUT = 1, 2
 
 app = typer.Typer(
     help="Turn TOML studies into model cards that say which model is better, and how sure that is.",
@@ -27,6 +28,8 @@ Studies = Annotated[
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only what went wrong.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on any warning.")]
+Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 Templates = Annotated[
     Path | None,
     typer.Option("--templates", metavar="DIR", help="Templates that override the built-in ones."),
@@ -38,32 +41,39 @@ Port = Annotated[
 
 @app.command()
 def build(
-    paths: Studies, output: Output = Path("site"), templates: Templates = None, quiet: Quiet = False
+    paths: Studies,
+    output: Output = Path("site"),
+    strict: Strict = False,
+    prune: Prune = False,
+    templates: Templates = None,
+    quiet: Quiet = False,
 ) -> None:
     """Evaluate studies and write their site."""
-    from evalreport import terminal
-    from evalreport.commands import build as command
+    with interruptible():
+        from evalreport import terminal
+        from evalreport.commands import build as command
 
-    studies = command.build(
-        paths, output, templates=templates, progress=terminal.watch(quiet=quiet)
-    )
+        progress = terminal.watch(quiet=quiet)
+        studies = command.build(paths, output, prune=prune, templates=templates, progress=progress)
     if not quiet:
         terminal.say(*(line for results in studies for line in terminal.summary(results)))
         terminal.say("", f"Site: {output / 'index.html'}")
-    if failures := [line for results in studies for line in terminal.failures(results)]:
-        terminal.say(*failures, error=True)
-        raise typer.Exit(MODEL_FAILED)
+    warnings = [line for results in studies for line in terminal.warnings(results)]
+    failures = [line for results in studies for line in terminal.failures(results)]
+    terminal.say(*(warnings if strict or not quiet else ()), *failures, error=True)
+    if failures or (strict and warnings):
+        raise typer.Exit(FAILED)
 
 
 @app.command()
 def check(paths: Studies) -> None:
     """Validate studies and their data, and count the fits, without fitting."""
-    from evalreport import terminal
-    from evalreport.commands import check as command
+    with interruptible():
+        from evalreport import terminal
+        from evalreport.commands import check as command
 
-    checked = command.check(paths)
-    terminal.say(*map(terminal.checked_line, checked))
-    terminal.say(f"Ready to build: {terminal.counted(sum(c.fits for c in checked), 'fit')} in all.")
+        checked = command.check(paths)
+    terminal.say(*terminal.checked_lines(checked))
 
 
 @app.command()

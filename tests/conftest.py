@@ -10,6 +10,7 @@ from evalreport import InputError
 from evalreport.commands.build import evaluate
 from evalreport.commands.prepare import prepare
 from evalreport.commands.progress import Progress
+from evalreport.engine.executor import Executor
 
 settings.register_profile(
     "seeded",
@@ -41,8 +42,9 @@ def shared():
 class Project:
     """A folder to write studies and data in, and ways to run them without drawing any page."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, executor):
         self.folder = folder
+        self.executor = executor
 
     def write(self, name, content):
         path = self.folder / name
@@ -65,7 +67,7 @@ class Project:
         return ready.experiment
 
     def results(self, study):
-        return evaluate(self.prepare(study), Progress())
+        return evaluate(self.prepare(study), self.executor, Progress())
 
     def dataset(self, study):
         """The results of a study's only dataset."""
@@ -79,6 +81,13 @@ class Project:
         return [f"{problem.key}: {problem.message}" for problem in refused.value.problems]
 
 
+@pytest.fixture(scope="session")
+def executor():
+    """One for all tests, since a worker process takes seconds to start."""
+    with Executor.local(1) as executor:
+        yield executor
+
+
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def project(tmp_path, executor):
+    return Project(tmp_path, executor)

@@ -90,7 +90,8 @@ class Experiment:
     def workload(self) -> Workload:
         used = {name for model in self.models.values() for name in model.recipe.features}
         columns = {name: column for name, column in self.dataset.columns.items() if name in used}
-        return Workload(columns, self.dataset.y, self.dataset.target, self.code)
+        dataset = self.dataset
+        return Workload(columns, dataset.y, dataset.target, self.code, self.evaluation.timeout)
 
 
 def own_features(spec: ModelSpec, features: tuple[str, ...], problems: Problems) -> tuple[str, ...]:

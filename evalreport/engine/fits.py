@@ -1,6 +1,8 @@
 """A fit, which is one row of the plan, and what comes of it."""
 
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +10,16 @@ import numpy as np
 from evalreport.data.columns import Columns
 from evalreport.data.splits import Split
 from evalreport.metrics.predicted import Array, Needs, Predicted, Target
-from evalreport.study.code import Code
+from evalreport.study.code import Code, code_names, is_scikit_learns
 from evalreport.study.hashing import digest
 from evalreport.study.metrics import NamedMetric
 from evalreport.study.recipes import Recipe
 
 # Training scores only show overfitting, so past this many rows a sample does.
 TRAIN_ROWS_SCORED = 50_000
+# Past these, even scikit-learn's estimators can run out of memory.
+_SAFE_ROWS = 20_000
+_SAFE_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,23 @@ class Workload:
     y: Array
     target: Target
     code: Code
+    timeout: float | None = None
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def time_limit(self, fit: "Fit") -> float | None:
+        """The baseline has none."""
+        return self.timeout if fit.recipe.features else None
+
+    def is_safe(self, fit: "Fit") -> bool:
+        """Whether a fit may run in the build's own process, where nothing could stop it."""
+        metric = fit.importance or fit.recipe.parts[-1].params.get("metric")
+        if isinstance(metric, NamedMetric) and metric.custom:
+            return False
+        if not fit.recipe.features:
+            return True
+        rows = len(self.y)
+        small = rows <= _SAFE_ROWS and rows * len(self.columns) <= _SAFE_CELLS
+        return small and self.timeout is None and _is_scikit_learns(fit.recipe)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +88,28 @@ class Fitted:
     predict_time: float
     warnings: tuple[str, ...] = ()
     shuffled: Shuffled | None = None
+    # All the time that the worker spent on it.
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
 class Failed:
+    """It is `fatal` if the fit crashed, ran out of memory or passed the timeout."""
+
     error: str
+    fatal: bool = False
 
 
 Outcome = Fitted | Failed
+
+
+def _is_scikit_learns(recipe: Recipe) -> bool:
+    return all(map(is_scikit_learns, code_in(recipe)))
+
+
+def code_in(recipe: Recipe) -> Iterator[str]:
+    """The name of every class and function that a recipe uses."""
+    return code_names([{"estimator": p.estimator, "params": p.params} for p in recipe.parts])
 
 
 def scored_train_rows(split: Split) -> Array:

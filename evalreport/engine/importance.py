@@ -44,6 +44,8 @@ def shuffle_features(fit: Fit, model: Any, stages: Stages) -> Shuffled:
         shuffled = np.array([scores({**intact, name: mixed[name]}) for name in intact])
     except NotAvailable as reason:
         return Shuffled(None, len(rows), f"{metric.title} is not available in a split. {reason}")
+    except MemoryError:
+        return Shuffled(None, len(rows), "The shuffled rows did not fit in memory.")
     except Exception as error:
         return Shuffled(None, len(rows), f"On shuffled rows: {describe_error(error)}")
     return Shuffled(whole - shuffled if metric.higher_is_better else shuffled - whole, len(rows))

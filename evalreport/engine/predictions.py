@@ -1,7 +1,7 @@
 """Runs an experiment's plan, phase by phase, and keeps what each model predicted."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from evalreport.engine.experiment import Experiment
@@ -59,13 +59,14 @@ def predict(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
         for name, tuned in done.items()
         if tuned.outer.error is None
     }
-    outcomes = runner.run(experiment.workload, (f for plan in plans.values() for f in plan.outer))
+    outcomes = runner.run(experiment.workload, [plan.outer for plan in plans.values()])
     for name, plan in plans.items():
         done[name] = replace(done[name], outer=_gather(plan.outer, outcomes))
     # A model that has failed needs no learning curve.
     curves = {name: plan.curve for name, plan in plans.items() if done[name].outer.error is None}
-    points = (fit for curve in curves.values() for point in curve for fit in point)
-    outcomes |= runner.run(experiment.workload, [f for f in points if f.key not in outcomes])
+    points = (point for curve in curves.values() for point in curve)
+    unsettled = [[fit for fit in point if fit.key not in outcomes] for point in points]
+    outcomes |= runner.run(experiment.workload, unsettled)
     for name, curve in curves.items():
         done[name] = replace(done[name], curve=[_gather(point, outcomes) for point in curve])
     return done
@@ -73,11 +74,17 @@ def predict(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
 
 def _tune(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
     plans = {name: tuning_fits(model) for name, model in experiment.models.items()}
-    fits = (fit for plan in plans.values() for outer in plan for own in outer for fit in own)
-    outcomes = runner.run(experiment.workload, fits)
+    fits = {
+        name: [f for outer in plan for own in outer for f in own] for name, plan in plans.items()
+    }
+    outcomes = runner.run(experiment.workload, list(fits.values()))
     done = dict.fromkeys(experiment.models, Predictions())
     for name, model in experiment.models.items():
         if model.tuning is None:
+            continue
+        # Dropping just that candidate would let the machine's speed or memory pick the winner.
+        if fatal := _fatal(outcomes[fit.key] for fit in fits[name]):
+            done[name] = Predictions(Scored(error=f"{fatal} It was a fit of the search."))
             continue
         metric, y = model.tuning.metric, experiment.dataset.y
         with experiment.code.on_path():
@@ -98,8 +105,14 @@ def _recipes(experiment: Experiment, name: str, winners: Sequence[int]) -> list[
     return [model.recipe.tuned(model.tuning.candidates[index]) for index in winners]
 
 
+def _fatal(outcomes: Iterable[Outcome]) -> str | None:
+    return next((each.error for each in outcomes if isinstance(each, Failed) and each.fatal), None)
+
+
 def _gather(fits: Sequence[Fit], outcomes: Mapping[str, Outcome]) -> Scored:
     own = [outcomes[fit.key] for fit in fits]
+    if fatal := _fatal(own):
+        return Scored(error=fatal)
     errors = Counter(outcome.error for outcome in own if isinstance(outcome, Failed))
     if not errors:
         return Scored(fits, [outcome for outcome in own if isinstance(outcome, Fitted)])

@@ -19,6 +19,7 @@ class Trial:
     fit_times: tuple[float, ...] = ()
     predict_times: tuple[float, ...] = ()
     error: str | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def mean(self) -> float | None:
@@ -45,7 +46,10 @@ def _trial(metric: Metric, truths: list[Array], pooled: bool, outcomes: list[Out
     except NotAvailable as reason:
         return Trial(error=f"{metric.title}, which the search tunes, is not available. {reason}")
     return Trial(
-        tuple(scores), tuple(f.fit_time for f in fitted), tuple(f.predict_time for f in fitted)
+        tuple(scores),
+        tuple(each.fit_time for each in fitted),
+        tuple(each.predict_time for each in fitted),
+        warnings=tuple(warning for each in fitted for warning in each.warnings),
     )
 
 

@@ -1,31 +1,80 @@
 """The one function that fits: baselines, candidates and learning-curve points all come here."""
 
+import importlib
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from time import perf_counter
+
+from joblib import parallel_config
 
 from evalreport.engine.answers import add_rankings, predict_values
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
-from evalreport.engine.fits import Failed, Fit, Fitted, Outcome, Workload, scored_train_rows
+from evalreport.engine.fits import (
+    Failed,
+    Fit,
+    Fitted,
+    Outcome,
+    Workload,
+    code_in,
+    scored_train_rows,
+)
 from evalreport.engine.importance import shuffle_features
 from evalreport.engine.stages import Cost, Stages, measured, private
+from evalreport.study.code import find
 from evalreport.study.problems import Refused, describe_error
+from evalreport.study.recipes import Recipe
 
 
-def run_batch(workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+class Worker:
     """Fits that follow one another on the same split share the steps that they have in common."""
-    outcomes: list[Outcome] = []
-    stages = None
-    with workload.code.on_path():
-        for fit in fits:
-            if stages is None or stages.split.hash != fit.split.hash:
-                stages = Stages(workload, fit.split)
-            try:
-                outcomes.append(_run(fit, stages))
-            except Refused as refusal:
-                outcomes.append(Failed(str(refusal)))
-            except (Exception, SystemExit) as error:
-                outcomes.append(Failed(describe_error(error)))
-    return outcomes
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload = workload
+        self._stages: Stages | None = None
+
+    def run(self, fits: Sequence[Fit]) -> list[Outcome]:
+        # An estimator's own n_jobs would compete with the other workers for their cores.
+        with self.workload.code.on_path(), parallel_config(backend="sequential"):
+            return [self._attempt(fit) for fit in fits]
+
+    def _attempt(self, fit: Fit) -> Outcome:
+        if self._stages is None or self._stages.split.hash != fit.split.hash:
+            self._stages = Stages(self.workload, fit.split)
+        start = perf_counter()
+        try:
+            return replace(_run(fit, self._stages), seconds=perf_counter() - start)
+        except Refused as refusal:
+            return Failed(str(refusal))
+        except MemoryError as error:
+            return Failed(f"A fit ran out of memory. {error}".strip(), fatal=True)
+        except BaseException as error:
+            return Failed(describe_error(error))
+
+
+# A worker process holds one dataset at a time.
+_held: list[Worker] = []
+
+
+def warm() -> None:
+    """Pay for the imports that nearly every fit needs."""
+    importlib.import_module("sklearn.linear_model")
+
+
+def hold(workload: Workload) -> None:
+    _held[:] = [Worker(workload)]
+
+
+def import_code(recipe: Recipe) -> None:
+    """Imports come before a timeout's clock starts. What fails here fails again in the fit."""
+    with _held[0].workload.code.on_path():
+        for name in code_in(recipe):
+            with suppress(Refused):
+                find(name)
+
+
+def run_held(fits: Sequence[Fit]) -> list[Outcome]:
+    return _held[0].run(fits)
 
 
 def _run(fit: Fit, stages: Stages) -> Fitted:

@@ -4,12 +4,19 @@ import importlib
 import pkgutil
 import sys
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    ExtensionFileLoader,
+    FileFinder,
+    ModuleSpec,
+    SourceFileLoader,
+)
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from evalreport.errors import suggest
@@ -28,8 +35,29 @@ _MODULES = [
     *(f"sklearn.{module}" for module in _SKLEARN.split()),
     *(f"imblearn.{module}" for module in _IMBLEARN.split()),
 ]
+_CODE_KEYS = ("estimator", "function", "factory", "loader")
 _entered: list[str] = []
 _imported: dict[str, dict[str, ModuleType]] = {}
+
+
+class _FromSource(SourceFileLoader):
+    """Bytecode is trusted by its source's time in whole seconds, which can miss a quick edit."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _Finder(FileFinder):
+    """Finds a study's modules, and those in its packages, without their bytecode."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_FromSource, [".py"]))
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = super().find_spec(fullname, target)
+        for folder in (spec and spec.submodule_search_locations) or ():
+            sys.path_importer_cache[folder] = _Finder(folder)
+        return spec
 
 
 @dataclass(frozen=True)
@@ -51,14 +79,13 @@ class Code:
         before = set(sys.modules) - set(own)
         sys.modules.update(own)
         sys.path.insert(0, folder)
-        # Bytecode is trusted by its source's time in whole seconds, which can miss a quick edit.
-        bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        if not isinstance(sys.path_importer_cache.get(folder), _Finder):
+            sys.path_importer_cache[folder] = _Finder(folder)
         _entered.append(self.token)
         try:
             yield
         finally:
             _entered.pop()
-            sys.dont_write_bytecode = bytecode
             for name in [name for name in sys.modules.keys() - before if self._owns(name)]:
                 own[name] = sys.modules[name]
             for name in own:
@@ -72,22 +99,43 @@ class Code:
         return any(place and Path(place).parent == self.folder for place in places)
 
 
+def code_names(value: Any) -> Iterator[str]:
+    """Every name of a class or function in part of a study, at any depth."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if key in _CODE_KEYS and isinstance(item, str):
+                yield item
+            yield from code_names(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from code_names(item)
+
+
+@cache
+def is_scikit_learns(name: str) -> bool:
+    if "." in name and not name.startswith("sklearn."):
+        return False
+    with suppress(Refused):
+        return str(getattr(find(name), "__module__", "")).startswith("sklearn.")
+    return False
+
+
 def find_class(name: str) -> type:
     """An estimator class. Anything else is refused, and is never called."""
-    found = _find(name, "estimator")
+    found = find(name)
     if not isinstance(found, type) or not callable(getattr(found, "fit", None)):
         raise Refused(f'"{name}" is not a class with a fit method, so it is no estimator.')
     return found
 
 
 def find_function(name: str) -> Callable[..., Any]:
-    found: Callable[..., Any] = _find(name, "function")
+    found: Callable[..., Any] = find(name, "function")
     if not callable(found):
         raise Refused(f'"{name}" is not a function.')
     return found
 
 
-def _find(name: str, kind: str) -> Any:
+def find(name: str, kind: str = "estimator") -> Any:
     if "." not in name:
         return _bundled(name, kind)
     module, _, attribute = name.rpartition(".")

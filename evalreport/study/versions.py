@@ -1,26 +1,13 @@
 """The versions of the libraries that a study's numbers depend on, found without importing them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
-from typing import Any
 
+from evalreport.study.code import code_names
 from evalreport.study.study import Study
 
 _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
-_CODE_KEYS = ("estimator", "function", "factory", "loader")
-
-
-def dotted_names(value: Any) -> Iterator[str]:
-    """Every dotted name of code in part of a study, at any depth."""
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            if key in _CODE_KEYS and isinstance(item, str) and "." in item:
-                yield item
-            yield from dotted_names(item)
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from dotted_names(item)
 
 
 @cache
@@ -29,7 +16,9 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 def library_versions(study: Study) -> dict[str, str]:
-    modules = {name.partition(".")[0] for name in dotted_names(study.spec.model_dump())}
+    modules = {
+        name.partition(".")[0] for name in code_names(study.spec.model_dump()) if "." in name
+    }
     others = [_distributions().get(module, []) for module in modules - {"sklearn", "imblearn"}]
     names = [*_ALWAYS, *sorted(name for found in others for name in found)]
     return {name: metadata.version(name) for name in names}

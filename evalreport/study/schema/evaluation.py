@@ -107,3 +107,5 @@ class EvaluationSpec(Table):
     """The sizes of the learning curve; false turns it off."""
     importance: bool = False
     """Whether to measure how much each model leans on each column, by shuffling it."""
+    timeout: float | None = Field(default=None, gt=0)
+    """Seconds for one fit with its predictions. A fit that takes longer fails its model."""

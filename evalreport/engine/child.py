@@ -1,0 +1,179 @@
+"""One worker process, which can crash, hang or be killed without harm to any other.
+
+A pool would lose all its work to one crash, and cannot stop a call that hangs.
+"""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+_POSIX = os.name == "posix"
+_THREADS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+_ENVIRONMENT = {
+    # The workers fill the cores, so each computes on one.
+    **{f"{library}_NUM_THREADS": "1" for library in _THREADS},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "LOKY_MAX_CPU_COUNT": "1",
+    # A file in the working folder must not stand in for a module that the worker starts with.
+    "PYTHONSAFEPATH": "1",
+}
+
+
+class Lost(Exception):
+    """The process ended during a call. The message says how."""
+
+
+class Child:
+    """For one thread at a time, except `close`. `lives` counts the processes started so far."""
+
+    def __init__(self) -> None:
+        self.lives = 0
+        self._process: Any = None
+        self._pipe: Any = None
+        self._unread = 0
+        self._closed = False
+        self._lock = threading.Lock()
+
+    @property
+    def busy(self) -> bool:
+        """Whether a call that was sent is still running."""
+        with contextlib.suppress(Lost):
+            while self._unread and self._pipe.poll():
+                self._receive(None)
+        return self._unread > 0
+
+    def start(self) -> None:
+        """Have a living process."""
+        from loky.backend import get_context
+
+        if self._process is not None and not self._process.is_alive():
+            self._stop()
+        with self._lock:
+            if self._closed:
+                raise Lost("The build has stopped.")
+            if self._process is None:
+                context = get_context("loky")
+                self._pipe, theirs = context.Pipe()
+                arguments = theirs, os.getpid()
+                process = context.Process(target=_serve, args=arguments, env=_ENVIRONMENT)
+                _start_deaf(process)
+                theirs.close()
+                self._process, self._unread = process, 0
+                self.lives += 1
+
+    def send(self, function: Callable[..., object], *arguments: object) -> None:
+        """Begin a call whose result is not wanted."""
+        self._unread += 1
+        with contextlib.suppress(OSError):  # The next read says how the process ended.
+            self._pipe.send((function, arguments))
+
+    def call(
+        self, function: Callable[..., _T], *arguments: object, timeout: float | None = None
+    ) -> _T:
+        """Raises `Lost` or `TimeoutError`, after which the process is gone."""
+        while self._unread:
+            self._receive(None)
+        self.send(function, *arguments)
+        result: _T = self._receive(timeout)
+        return result
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        self._stop()
+
+    def _receive(self, timeout: float | None) -> Any:
+        process, deadline = self._process, time.monotonic() + (timeout or float("inf"))
+        try:
+            # A process that the fit started may keep the pipe open after the worker's death.
+            while not self._pipe.poll(min(0.5, max(deadline - time.monotonic(), 0))):
+                if process is None or not process.is_alive():
+                    raise EOFError
+                if time.monotonic() >= deadline:
+                    break
+            else:
+                result, fault = self._pipe.recv()
+                self._unread -= 1
+                if fault:
+                    raise RuntimeError(f"A worker raised an error.\n{fault}")
+                return result
+        except (EOFError, OSError):
+            raise Lost(_ending(self._stop(grace=1))) from None
+        self._stop()
+        raise TimeoutError
+
+    def _stop(self, grace: float = 0) -> int | None:
+        """Ends the process and any that it started, and returns its exit code."""
+        with self._lock:
+            process, self._process, self._unread = self._process, None, 0
+        if process is None:
+            return None
+        process.join(grace)
+        with contextlib.suppress(OSError):
+            if process.is_alive():
+                os.kill(process.pid, signal.SIGKILL if _POSIX else signal.SIGTERM)
+            if _POSIX:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.join()
+        code: int | None = process.exitcode
+        return code
+
+
+def _start_deaf(process: Any) -> None:
+    """A process inherits its thread's blocked signals, so Ctrl-C cannot hit it as it starts."""
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as lokys
+
+    if not _POSIX:
+        process.start()
+        return
+    # Starting either tracker unblocks the signal.
+    resource_tracker.ensure_running()
+    lokys.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        process.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _ending(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"A fit ended its process, with exit code {code}."
+    if code == -signal.SIGKILL:
+        return "A fit was killed, most likely because it ran out of memory."
+    return f"A fit crashed its process: {signal.strsignal(-code)}."
+
+
+def _serve(pipe: Any, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if _POSIX:
+        os.setsid()
+        threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    # What an estimator prints is no result.
+    os.dup2(2, 1)
+    with contextlib.suppress(OSError):
+        # Out of memory, Linux then kills a worker and not the build.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            function, arguments = pipe.recv()
+            try:
+                result, fault = function(*arguments), None
+            except Exception:
+                result, fault = None, traceback.format_exc()
+            pipe.send((result, fault))
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os.killpg(0, signal.SIGKILL)

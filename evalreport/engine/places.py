@@ -1,0 +1,114 @@
+"""Where a batch of fits can run: in the build's own process, or in a worker process."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Protocol
+
+from threadpoolctl import threadpool_limits
+
+from evalreport.engine import worker
+from evalreport.engine.child import Child, Lost
+from evalreport.engine.fits import Failed, Fit, Outcome, Workload
+
+
+class Place(Protocol):
+    """One core. `batch_seconds` is enough work to make a trip there worthwhile."""
+
+    batch_seconds: float
+
+    def ready(self) -> bool:
+        """Whether work would start at once."""
+
+    def warm(self) -> None:
+        """Begin to get ready, without waiting."""
+
+    def working(self) -> AbstractContextManager[None]:
+        """Held by the thread that feeds this place, for as long as it does."""
+
+    def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+        """An outcome for each fit, in order, up to the first that is fatal."""
+
+    def close(self) -> None:
+        """Stop at once. Any thread may call this."""
+
+
+class Apart:
+    """A worker process. It gets a dataset once, and starts again after a crash."""
+
+    batch_seconds = 0.15
+
+    def __init__(self) -> None:
+        self._child = Child()
+        self._holds: tuple[int, str] | None = None
+
+    def ready(self) -> bool:
+        return self._child.lives > 0 and not self._child.busy
+
+    def warm(self) -> None:
+        if not self._child.lives:
+            self._child.start()
+            self._child.send(worker.warm)
+
+    def working(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+        if len(fits) > 1 and workload.timeout is None:
+            try:
+                return self._call(workload, fits, None)
+            except Lost:
+                pass  # One by one, the fit that did it shows itself.
+        outcomes: list[Outcome] = []
+        for fit in fits:
+            outcomes.append(outcome := self._one(workload, fit))
+            if isinstance(outcome, Failed) and outcome.fatal:
+                break
+        return outcomes
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _one(self, workload: Workload, fit: Fit) -> Outcome:
+        limit = workload.time_limit(fit)
+        try:
+            return self._call(workload, [fit], limit)[0]
+        except Lost as lost:
+            return Failed(str(lost), fatal=True)
+        except TimeoutError:
+            return Failed(f"A fit was stopped at the timeout of {limit:g} s.", fatal=True)
+
+    def _call(self, workload: Workload, fits: Sequence[Fit], limit: float | None) -> list[Outcome]:
+        child = self._child
+        child.start()
+        if self._holds != (child.lives, workload.token):
+            child.call(worker.hold, workload)
+            self._holds = child.lives, workload.token
+        if limit is not None:
+            child.call(worker.import_code, fits[0].recipe)
+        return child.call(worker.run_held, fits, timeout=limit)
+
+
+class Home(Apart):
+    """The build's own process, for fits that are safe there. The others go to a worker."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._worker: worker.Worker | None = None
+
+    def ready(self) -> bool:
+        return True
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            with threadpool_limits(1):
+                yield
+        finally:
+            self._worker = None
+
+    def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+        if not all(map(workload.is_safe, fits)):
+            return super().run(workload, fits)
+        if self._worker is None or self._worker.workload is not workload:
+            self._worker = worker.Worker(workload)
+        return self._worker.run(fits)
