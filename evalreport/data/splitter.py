@@ -43,6 +43,7 @@ class Splitter:
         rows, held_out = np.arange(len(self.dataset.y)), self.dataset.held_out
         aside = None if held_out is None else Split(rows[~held_out], rows[held_out])
         if self.method == "holdout":
+            self._check_size(1)
             split = aside or self._cutter.hold_out(rows, self.spec.test_size or 0.25)
             splits, aside = self._one(split, "the test file" if aside else ""), None
         elif self.method == "column":
@@ -82,6 +83,7 @@ class Splitter:
     def inner(self, train: Array, folds: int, shuffle: bool | None) -> tuple[Split, ...]:
         """Splits of an outer split's training rows, to tune on."""
         cutter = self._cutter
+        self._check_inner_size(folds if self.spec.validation_size is None else 1)
         if self.spec.validation_size is not None:
             splits: tuple[Split, ...] = (self._validation(train, self.spec.validation_size),)
         elif self.in_time:
@@ -154,7 +156,7 @@ class Splitter:
     def _cross_validation(self, rows: Array) -> Splits:
         folds, shuffle = self.spec.folds, self.spec.shuffle
         repeats = 1 if self.method == "time" else self.spec.repeats or (3 if shuffle else 1)
-        _check_count(folds * repeats)
+        self._check_size(folds * repeats)
         if self.method == "time":
             gap = f", with a gap of {self.spec.gap}" if self.spec.gap else ""
             text = f"{folds} folds forward in time, each trained on all that came before{gap}"
@@ -186,7 +188,7 @@ class Splitter:
                 ]
             except Refused as refusal:
                 raise Refused(str(refusal), "test") from None
-        _check_count(len(codes))
+        self._check_size(len(codes))
         splits = tuple(Split(rows[column.values != c], rows[column.values == c]) for c in codes)
         if self.spec.test is not None:
             return self._one(splits[0], f'the column "{name}"')
@@ -230,7 +232,21 @@ class Splitter:
                 f"{self._cutter.rarest(np.arange(len(y)))}"
             )
 
+    def _check_size(self, splits: int) -> None:
+        if splits > limits.SPLITS:
+            raise Refused(f"has {limits.past(splits, 'splits', limits.SPLITS)}")
+        cells = splits * len(self.dataset.y) * max(1, len(self.dataset.target.classes))
+        if cells > limits.PREDICTED_CELLS:
+            kept = limits.past(
+                cells, "predictions (splits × rows × classes)", limits.PREDICTED_CELLS
+            )
+            raise Refused(f"each model would keep {kept} Use fewer splits or rows.")
 
-def _check_count(splits: int) -> None:
-    if splits > limits.SPLITS:
-        raise Refused(f"has {splits:,} splits, past the limit of {limits.SPLITS:,}.")
+    def _check_inner_size(self, folds: int) -> None:
+        splits = folds * len(self.outer[0].splits)
+        for count, things, limit in (
+            (splits, "inner splits in all", limits.INNER_SPLITS),
+            (splits * len(self.dataset.y), "rows in its inner splits", limits.INNER_ROWS),
+        ):
+            if count > limit:
+                raise Refused(f"makes {limits.past(count, things, limit)} Use fewer folds.")

@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 from evalreport.study import limits
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.schema.models import RangeSpec, SearchSpec
+from evalreport.study.sizes import count_candidates
 from evalreport.study.validation import validate
 
 Candidate = dict[str, Any]
@@ -18,10 +19,9 @@ Candidate = dict[str, Any]
 def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
     """Empty where a problem was reported."""
     if search.grid is not None:
-        count = sum(math.prod(map(len, grid.values())) for grid in search.grid)
-        if count > limits.CANDIDATES:
+        if (count := count_candidates(search)) > limits.CANDIDATES:
             problems.at("grid").add(
-                f"has {count:,} candidates, past the limit of {limits.CANDIDATES:,}. "
+                f"has {limits.past(count, 'candidates', limits.CANDIDATES)} "
                 "Use fewer values, or a random search."
             )
             return []

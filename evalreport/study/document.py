@@ -58,7 +58,20 @@ def read_document(path: Path) -> tuple[str, dict[str, Any]]:
         raise Refused(f"is not valid TOML: {error}.") from None
     if _deeper_than(limits.NESTING, tables):
         raise too_deep
+    _check_integers(tables, "")
     return text, tables
+
+
+def _check_integers(value: Any, key: str) -> None:
+    """TOML's have 64 bits. tomli reads longer ones, which overflow floats and arrays."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            _check_integers(item, f"{key}.{name}" if key else name)
+    elif isinstance(value, list):
+        for item in value:
+            _check_integers(item, key)
+    elif isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise Refused("is past the limit of 64 bits for a whole number.", key)
 
 
 def _deeper_than(levels: int, value: Any) -> bool:

@@ -2,8 +2,22 @@
 
 STUDY_BYTES = 1_000_000
 NESTING = 30
-FITS = 1_000_000
+DATASETS = 200
+MODELS = 200
+COMPARISONS = 100
+PAIRS = 20_000
+CURVE_SIZES = 100
 CANDIDATES = 10_000
 SPLITS = 10_000
+INNER_SPLITS = 50_000
+FITS = 1_000_000
 CLASSES = 1_000
-ENCODED_CELLS = 1_000_000_000
+# Each of these is 4 GB, at eight bytes a number.
+ENCODED_CELLS = 500_000_000
+PREDICTED_CELLS = 500_000_000
+INNER_ROWS = 500_000_000
+
+
+def past(count: int, things: str, limit: int) -> str:
+    shown = f"{count:,}" if count < 10**18 else "over 10^18"
+    return f"{shown} {things}, past the limit of {limit:,}."

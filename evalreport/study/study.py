@@ -8,6 +8,7 @@ from typing import Any
 
 from evalreport.errors import suggest
 from evalreport.results.base import BASELINE
+from evalreport.study import limits, sizes
 from evalreport.study.document import read_document
 from evalreport.study.problems import Problems
 from evalreport.study.schema.evaluation import EvaluationSpec
@@ -56,12 +57,34 @@ def read_study(path: Path, problems: Problems) -> Study | None:
     with problems.catching():
         source, raw = read_document(path)
         before = len(problems)
-        spec = validate(StudySpec, raw, problems)
+        sizes.check_counts(raw, problems)
+        spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
             study = Study(path, source, spec)
             _check_references(study, raw, problems, intact=len(problems) == before)
-            return study
+            return study if _within_limits(study, problems) else None
     return None
+
+
+def _within_limits(study: Study, problems: Problems) -> bool:
+    before = len(problems)
+    for name, dataset in study.spec.datasets.items():
+        evaluation, models = study.evaluation(name), study.models(name)
+        curve = evaluation.learning_curve
+        if curve and len(curve.sizes) > limits.CURVE_SIZES:
+            where = problems.at(study.evaluation_key(name, "learning_curve"))
+            where.add(f"has {limits.past(len(curve.sizes), 'sizes', limits.CURVE_SIZES)}")
+        pairs = sum(sizes.count_pairs(family, models) for family in study.spec.comparisons)
+        if pairs > limits.PAIRS:
+            problems.at("comparisons").add(
+                f"make {limits.past(pairs, 'pairs', limits.PAIRS)} Set against, or name models."
+            )
+        if (fits := sizes.least_fits(dataset, evaluation.split, models)) > limits.FITS:
+            problems.at("datasets", name).add(
+                f"needs {limits.past(fits, 'fits or more', limits.FITS)} "
+                "Use fewer candidates, folds or repeats."
+            )
+    return len(problems) == before
 
 
 def check_names(kind: str, named: Iterable[tuple[str, Problems]]) -> None:

@@ -97,7 +97,7 @@ class SearchSpec(Table):
         BeforeValidator(_flat, json_schema_input_type=dict[str, list[Any] | RangeSpec]),
     ] = None
     """By parameter, an array of values or a range to draw from."""
-    candidates: int = Field(default=30, ge=1, le=limits.CANDIDATES)
+    candidates: int = Field(default=30, ge=1)
     """How many candidates a random search draws."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds."""
@@ -110,6 +110,8 @@ class SearchSpec(Table):
     def _consistent(self) -> Self:
         self.exactly_one("grid", "random")
         self.at_most_one("grid", "candidates")
+        if self.candidates > limits.CANDIDATES:
+            raise ValueError(f"has {limits.past(self.candidates, 'candidates', limits.CANDIDATES)}")
         if not any(self.grid or [self.random]):
             raise ValueError("names no parameter to tune.")
         return self

@@ -1,0 +1,50 @@
+"""Holds a study to the limits that its file alone decides, before any data is read."""
+
+import math
+from typing import Any
+
+from evalreport.study import limits
+from evalreport.study.problems import Problems
+from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.study.schema.evaluation import SplitSpec
+from evalreport.study.schema.models import ModelSpec, SearchSpec
+from evalreport.study.schema.study import ComparisonSpec
+
+
+def check_counts(raw: dict[str, Any], problems: Problems) -> None:
+    for key, limit in (
+        ("datasets", limits.DATASETS),
+        ("models", limits.MODELS),
+        ("comparisons", limits.COMPARISONS),
+    ):
+        if isinstance(tables := raw.get(key), dict | list) and len(tables) > limit:
+            problems.at(key).add(f"has {limits.past(len(tables), key, limit)} Split the study.")
+
+
+def count_pairs(comparison: ComparisonSpec, models: dict[str, ModelSpec]) -> int:
+    """Among one dataset's models, leaving the baseline aside."""
+    count = sum(name in models for name in {*(comparison.models or models)} - {comparison.against})
+    return math.comb(count, 2) if comparison.against is None else count
+
+
+def count_candidates(search: SearchSpec) -> int:
+    if search.grid is not None:
+        return sum(math.prod(map(len, grid.values())) for grid in search.grid)
+    choices = (search.random or {}).values()
+    if all(isinstance(values, list) for values in choices):
+        return min(search.candidates, math.prod(map(len, choices)))
+    return search.candidates
+
+
+def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSpec]) -> int:
+    """A lower bound. What is past a limit of its own counts as nothing, and is refused there."""
+    in_time = split.method == "time" or (split.method is None and dataset.time is not None)
+    by_column = split.column is not None
+    outer = split.folds * (1 if in_time else split.repeats or (3 if split.shuffle else 1))
+    if by_column or split.method == "holdout" or (split.method is None and dataset.test_path):
+        outer = 1
+    fits = len(models) + 1
+    for search in (model.search for model in models.values() if model.search):
+        if (candidates := count_candidates(search)) <= limits.CANDIDATES:
+            fits += candidates * (1 if split.validation_size or by_column else search.folds)
+    return outer * fits if outer <= limits.SPLITS else 0
