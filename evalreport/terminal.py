@@ -142,6 +142,18 @@ def failures(results: Results) -> Iterator[str]:
                 yield f"failed: {results.study}/{name}/{key}: {model.error}"
 
 
+def warnings(results: Results) -> Iterator[str]:
+    for name, dataset in results.datasets.items():
+        for finding in dataset.findings:
+            if finding.severity == "warning":
+                where = "/".join(filter(None, (results.study, name, finding.model)))
+                yield f"warning: {where}: {finding.message} [{finding.code}]"
+
+
+def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str]:
+    return map(checked_line, checked)
+
+
 def checked_line(checked: "Checked | CheckedRanking") -> str:
     from evalreport.commands.check import CheckedRanking
 

@@ -1,0 +1,17 @@
+from types import SimpleNamespace
+
+from evalreport import terminal
+from evalreport.results.datasets import Finding
+
+
+def test_each_warning_gets_a_line_and_notes_get_none():
+    findings = [
+        Finding(code="few-groups", severity="warning", message="Only 5 groups."),
+        Finding(code="overfitting", severity="warning", model="tree", message="A gap."),
+        Finding(code="constant-feature", severity="note", message="One value."),
+    ]
+    results = SimpleNamespace(study="s", datasets={"d": SimpleNamespace(findings=findings)})
+    assert list(terminal.warnings(results)) == [
+        "warning: s/d: Only 5 groups. [few-groups]",
+        "warning: s/d/tree: A gap. [overfitting]",
+    ]
