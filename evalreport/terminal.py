@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from evalreport.commands.progress import Progress
-from evalreport.results.datasets import DatasetResult
+from evalreport.results.datasets import DatasetResult, Finding
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import decimals, p_value, with_interval
 from evalreport.results.scores import Comparison
@@ -147,11 +147,20 @@ def warnings(results: Results) -> Iterator[str]:
         for finding in dataset.findings:
             if finding.severity == "warning":
                 where = "/".join(filter(None, (results.study, name, finding.model)))
-                yield f"warning: {where}: {finding.message} [{finding.code}]"
+                yield _finding_line(where, finding)
+
+
+def _finding_line(where: str, finding: Finding) -> str:
+    return f"{finding.severity}: {where}: {finding.message} [{finding.code}]"
 
 
 def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str]:
-    return map(checked_line, checked)
+    from evalreport.commands.check import Checked
+
+    for each in checked:
+        yield checked_line(each)
+        if isinstance(each, Checked):
+            yield from (_finding_line(each.label, finding) for finding in each.findings)
 
 
 def checked_line(checked: "Checked | CheckedRanking") -> str:

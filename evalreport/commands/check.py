@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from evalreport.analysis.coverage import NO_BLOCK, Entry, largest_block, source_mark, too_few
 from evalreport.commands.build import Paths, as_paths
 from evalreport.commands.prepare import Prepared, prepare
+from evalreport.data.findings import data_findings
 from evalreport.results.base import BASELINE
+from evalreport.results.datasets import Finding
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Checked:
     split: str
     models: int
     fits: int
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ def check(paths: Paths) -> list[Checked | CheckedRanking]:
                     split=ready.experiment.splits.description,
                     models=len(ready.experiment.models),
                     fits=ready.fits,
+                    findings=tuple(data_findings(ready.experiment.splitter)),
                 )
             )
         if outlook := _outlook(prepared):
