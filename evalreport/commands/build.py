@@ -15,7 +15,6 @@ from evalreport.report.drawing import Drawer
 from evalreport.report.pages import check_templates, render_study
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.results import Results
-from evalreport.results.base import BASELINE
 from evalreport.study.study import Study
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -51,8 +50,7 @@ def build(
 
 
 def _paths(study: Study) -> list[str]:
-    models = {name: [*study.models(name), BASELINE] for name in study.spec.datasets}
-    return planned_paths(study.name, models)
+    return planned_paths(study.name, {name: study.models(name) for name in study.spec.datasets})
 
 
 def evaluate(prepared: Prepared, executor: Executor, progress: Progress) -> Results:

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import evalreport
+from evalreport.commands.progress import Progress
 
 STUDY = """
     title = "Flowers"
@@ -117,3 +118,28 @@ def test_a_build_keeps_other_studies_and_other_peoples_files(project):
 def test_results_that_cannot_be_read_are_refused(project, text, message):
     with pytest.raises(evalreport.InputError, match=message):
         evalreport.load_results(project.write("results.json", text))
+
+
+def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_studies(project):
+    guess = 'models.guess.estimator = "DummyClassifier"\n'
+    project.write("old.toml", STUDY + guess)
+    done = run(project, "build", "old.toml", "--strict", "-q")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "no-better-than-baseline" in done.stderr
+    assert (project.folder / "site/old/index.html").exists()
+    project.write("new.toml", f'mute = ["no-better-than-baseline"]\n{STUDY}{guess}')
+    done = run(project, "build", "new.toml", "--strict", "--prune", "-q")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert not (project.folder / "site/old").exists()
+
+
+def test_a_file_in_the_way_is_refused_before_any_fit(project):
+    mine = project.write("index.html", "mine")
+    with pytest.raises(evalreport.OutputError, match=r"index\.html"):
+        evalreport.build(project.write("s.toml", STUDY), project.folder, progress=NoFits())
+    assert mine.read_text() == "mine"
+
+
+class NoFits(Progress):
+    def start(self, label, fits):
+        pytest.fail("a fit was started")
