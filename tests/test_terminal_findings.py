@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from evalreport import terminal
-from evalreport.results.datasets import Finding
+from evalreport.results.findings import Finding
 
 
 def test_each_warning_gets_a_line_and_notes_get_none():

@@ -51,7 +51,7 @@ def analyse(
         data=summarise(dataset, rows),
         models=models,
         comparisons=comparisons,
-        findings=data_findings(experiment.splitter),
+        findings=data_findings(experiment.splitter)[0],
     )
 
 

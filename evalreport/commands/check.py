@@ -7,7 +7,7 @@ from evalreport.commands.build import Paths, as_paths
 from evalreport.commands.prepare import Prepared, prepare
 from evalreport.data.findings import data_findings
 from evalreport.results.base import BASELINE
-from evalreport.results.datasets import Finding
+from evalreport.results.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def check(paths: Paths) -> list[Checked | CheckedRanking]:
                     split=ready.experiment.splits.description,
                     models=len(ready.experiment.models),
                     fits=ready.fits,
-                    findings=tuple(data_findings(ready.experiment.splitter)),
+                    findings=tuple(data_findings(ready.experiment.splitter)[0]),
                 )
             )
         if outlook := _outlook(prepared):

@@ -3,18 +3,15 @@
 import numpy as np
 
 from evalreport.data.splitter import Splitter
-from evalreport.results.datasets import Finding
+from evalreport.results.findings import Check, Finding
 
 _FEW_GROUPS = 20
 
 
-def data_findings(splitter: Splitter) -> list[Finding]:
+def data_findings(splitter: Splitter) -> tuple[list[Finding], list[Check]]:
     messages = {"shuffled-time": _shuffled_time(splitter), "few-groups": _few_groups(splitter)}
-    return [
-        Finding(code=code, severity="warning", message=message)
-        for code, message in messages.items()
-        if message
-    ]
+    found = [Finding(code=c, severity="warning", message=m) for c, m in messages.items() if m]
+    return found, []
 
 
 def _shuffled_time(splitter: Splitter) -> str | None:

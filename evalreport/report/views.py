@@ -23,7 +23,7 @@ from evalreport.report.figures.slices import SliceView
 from evalreport.report.figures.subject import Subject
 from evalreport.report.text import ordinal
 from evalreport.results.base import BASELINE
-from evalreport.results.datasets import Finding
+from evalreport.results.findings import Finding
 from evalreport.results.models import ModelResult
 
 AUTHORED = {

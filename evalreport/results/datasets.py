@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record, Task
+from evalreport.results.findings import Check, Finding
 from evalreport.results.models import Histogram, ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score
 
@@ -48,13 +49,6 @@ class SplitSummary(Record):
     final_test_size: int | None = None
 
 
-class Finding(Record):
-    code: str
-    severity: Literal["warning", "note"]
-    model: str | None = None
-    message: str
-
-
 class DatasetResult(Record):
     """`models` is in the study's order, with the baseline last."""
 
@@ -81,6 +75,7 @@ class DatasetResult(Record):
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
     findings: list[Finding] = []
+    checks: list[Check] = []
 
     def primary(self, model: str) -> Score:
         """A model's primary score, which is empty if the model failed."""
