@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from evalreport.commands.progress import Progress
-from evalreport.results.datasets import DatasetResult, Finding
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.findings import Finding
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import decimals, p_value, with_interval
 from evalreport.results.scores import Comparison
