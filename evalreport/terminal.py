@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from evalreport.commands.progress import Progress
+from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import decimals, p_value, with_interval
 from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
+from evalreport.results.wording import count
 
 if TYPE_CHECKING:
     from evalreport.commands.check import Checked, CheckedRanking
@@ -36,16 +38,12 @@ def say(*lines: str, error: bool = False) -> None:
         print(inert(line), file=sys.stderr if error else sys.stdout, flush=True)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 class Lines(Progress):
     """Plain lines for a log: one at the start, and one now and then."""
 
     def start(self, label: str, fits: int) -> None:
         self._label, self._fits, self._done, self._last = label, fits, 0, time.monotonic()
-        say(f"{label}: {counted(fits, 'fit')}", error=True)
+        say(f"{label}: {count(fits, 'fit')}", error=True)
 
     def advance(self, fits: int) -> None:
         self._done += fits
@@ -145,14 +143,14 @@ def failures(results: Results) -> Iterator[str]:
 
 def warnings(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
-        for finding in dataset.findings:
-            if finding.severity == "warning":
-                where = "/".join(filter(None, (results.study, name, finding.model)))
-                yield _finding_line(where, finding)
+        for finding in dataset.warnings():
+            where = "/".join(filter(None, (results.study, name, finding.model)))
+            yield _finding_line(where, finding)
 
 
 def _finding_line(where: str, finding: Finding) -> str:
-    return f"{finding.severity}: {where}: {finding.message} [{finding.code}]"
+    kind = "muted" if finding.muted else finding.severity
+    return f"{kind}: {where}: {finding.message} [{finding.code}]"
 
 
 def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str]:
@@ -162,6 +160,7 @@ def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str
         yield checked_line(each)
         if isinstance(each, Checked):
             yield from (_finding_line(each.label, finding) for finding in each.findings)
+            yield from (f"not checked: {each.label}: {c.reason} [{c.code}]" for c in each.unchecked)
 
 
 def checked_line(checked: "Checked | CheckedRanking") -> str:
@@ -171,9 +170,9 @@ def checked_line(checked: "Checked | CheckedRanking") -> str:
         return f"{checked.label}: {checked.outlook}"
     positive = "" if checked.positive is None else f' (positive: "{checked.positive}")'
     return (
-        f"{checked.label}: {checked.task}{positive}, {counted(checked.rows, 'row')}, "
-        f"{counted(checked.features, 'feature')}. {checked.split}. "
-        f"{counted(checked.models, 'model')} with the baseline, {counted(checked.fits, 'fit')}."
+        f"{checked.label}: {checked.task}{positive}, {count(checked.rows, 'row')}, "
+        f"{count(checked.features, 'feature')}. {checked.split}. "
+        f"{count(checked.models, 'model')} with the baseline, {count(checked.fits, 'fit')}."
     )
 
 
@@ -182,7 +181,9 @@ def _leaderboard(dataset: DatasetResult) -> list[list[str]]:
     positive = "" if dataset.positive is None else f', positive class "{dataset.positive}"'
     rows = [["model", f"{title} ({dataset.confidence * 100:g}% interval){positive}"]]
     scores = {name: dataset.primary(name) for name in dataset.leaderboard()}
-    places = max((decimals(s.value, s.low, s.high) for s in scores.values() if s.value), default=2)
+    # As on the pages, the best model's interval decides the rounding.
+    best = dataset.primary(min(scores, key=lambda name: name == BASELINE))
+    places = decimals(best.value, best.low, best.high)
     for name, score in scores.items():
         text = with_interval(score.value, score.low, score.high, places=places)
         rows.append([name, "failed" if dataset.models[name].status == "failed" else text])

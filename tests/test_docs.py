@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 
 import evalreport
 from evalreport.metrics.table import known_names
+from evalreport.results.findings import CODES
 from evalreport.study.schema.models import RangeSpec
 from evalreport.study.schema.study import StudySpec
 from evalreport.study.schema.tables import Table
@@ -126,6 +127,10 @@ def test_every_key_has_a_row_in_its_section(table):
     )
     first_cells = re.findall(r"^\|(.*?)\|", sections[SECTIONS[table.__name__]], re.MULTILINE)
     assert set(table.model_fields) <= set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+
+
+def test_every_finding_has_its_paragraph():
+    assert anchors(DOCS / "findings.md") >= set(CODES)
 
 
 def test_every_metric_is_listed():

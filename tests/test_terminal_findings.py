@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 from evalreport import terminal
+from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 
 
@@ -9,8 +10,10 @@ def test_each_warning_gets_a_line_and_notes_get_none():
         Finding(code="few-groups", severity="warning", message="Only 5 groups."),
         Finding(code="overfitting", severity="warning", model="tree", message="A gap."),
         Finding(code="constant-feature", severity="note", message="One value."),
+        Finding(code="rare-class", severity="warning", message="One row.", muted=True),
     ]
-    results = SimpleNamespace(study="s", datasets={"d": SimpleNamespace(findings=findings)})
+    dataset = DatasetResult.model_construct(findings=findings)
+    results = SimpleNamespace(study="s", datasets={"d": dataset})
     assert list(terminal.warnings(results)) == [
         "warning: s/d: Only 5 groups. [few-groups]",
         "warning: s/d/tree: A gap. [overfitting]",

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from evalreport.analysis.conclusion import conclude
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.models import Card, ModelResult
+from evalreport.results.findings import Found, muting, note, run_checks
+from evalreport.results.models import SECTIONS, Card, ModelResult
 from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
+from evalreport.results.wording import joined, quoted
 from evalreport.study.study import Study
 from evalreport.study.versions import library_versions
 
@@ -51,7 +53,29 @@ def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:
             "models": {key: _model(study, key, model) for key, model in measured.models.items()},
         }
     )
-    return dataset.model_copy(update={"conclusion": conclude(dataset)})
+    unwritten, checks = run_checks({"card-incomplete": _unwritten}, dataset)
+    return dataset.model_copy(
+        update={
+            "conclusion": conclude(dataset),
+            "findings": muting([*dataset.findings, *unwritten], study.spec.mute),
+            "checks": [*dataset.checks, *checks],
+        }
+    )
+
+
+def _unwritten(dataset: DatasetResult) -> Found:
+    by_lack: dict[str, list[str]] = {}
+    for name, model in dataset.models.items():
+        lacking = [key for key in SECTIONS if not getattr(model.card, key)]
+        if lacking and name != BASELINE:
+            by_lack.setdefault(", ".join(lacking), []).append(quoted(name))
+    return [
+        note(
+            f"Not written for {joined(names, 'models')}: {lacking}. Add them to [card], or to a "
+            "model's own."
+        )
+        for lacking, names in by_lack.items()
+    ]
 
 
 def _model(study: Study, name: str, measured: ModelResult) -> ModelResult:

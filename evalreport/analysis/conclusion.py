@@ -6,8 +6,8 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import score_text
 from evalreport.results.scores import Comparison, Conclusion, Verdict
+from evalreport.results.wording import joined
 
-_MOST_NAMED = 4
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
 _REVERSED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
 
@@ -157,15 +157,6 @@ def _name(dataset: DatasetResult, model: str) -> str:
 
 def _listed(dataset: DatasetResult, models: Sequence[str], joiner: str = "and") -> str:
     return joined([_name(dataset, model) for model in models], "models", joiner)
-
-
-def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:
-    """A list in words. A long one ends in a count."""
-    names = list(items)
-    if len(names) > _MOST_NAMED:
-        shown = _MOST_NAMED - 1
-        names[shown:] = [f"{len(names) - shown} other {plural}"]
-    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _metric(dataset: DatasetResult) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.analysis.comparisons import Family, compare
+from evalreport.analysis.findings import model_findings
 from evalreport.analysis.models import ModelAnalysis
 from evalreport.analysis.summary import summarise
 from evalreport.data.findings import data_findings
@@ -32,7 +33,7 @@ def analyse(
         }
         comparisons = _comparisons(analysis, families, predictions)
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
-    return DatasetResult(
+    result = DatasetResult(
         rows=len(dataset.y),
         target=dataset.target_name,
         task=target.task,
@@ -51,8 +52,11 @@ def analyse(
         data=summarise(dataset, rows),
         models=models,
         comparisons=comparisons,
-        findings=data_findings(experiment.splitter)[0],
     )
+    findings, checks = data_findings(experiment.review)
+    with experiment.code.on_path():
+        more, others = model_findings(experiment, result, predictions)
+    return result.model_copy(update={"findings": findings + more, "checks": checks + others})
 
 
 def _comparisons(

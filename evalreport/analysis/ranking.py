@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.conclusion import joined
 from evalreport.analysis.coverage import NO_BLOCK, Block, Entry, largest_block, too_few
 from evalreport.metrics.predicted import Array
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.ranking import Basis, Friedman, RankedModel, RankedPair, Ranking
 from evalreport.results.scores import Conclusion, MethodInfo, Verdict
+from evalreport.results.wording import joined
 from evalreport.stats import ranks
 from evalreport.stats.holm import holm
 

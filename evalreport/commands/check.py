@@ -7,7 +7,7 @@ from evalreport.commands.build import Paths, as_paths
 from evalreport.commands.prepare import Prepared, prepare
 from evalreport.data.findings import data_findings
 from evalreport.results.base import BASELINE
-from evalreport.results.findings import Finding
+from evalreport.results.findings import Check, Finding, muting
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Checked:
     split: str
     models: int
     fits: int
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...]
+    unchecked: tuple[Check, ...]
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ def check(paths: Paths) -> list[Checked | CheckedRanking]:
     for prepared in prepare(as_paths(paths)):
         for name, ready in prepared.datasets.items():
             dataset, target = ready.experiment.dataset, ready.experiment.dataset.target
+            findings, checks = data_findings(ready.experiment.review)
             checked.append(
                 Checked(
                     label=f"{prepared.study.name}/{name}",
@@ -49,7 +51,8 @@ def check(paths: Paths) -> list[Checked | CheckedRanking]:
                     split=ready.experiment.splits.description,
                     models=len(ready.experiment.models),
                     fits=ready.fits,
-                    findings=tuple(data_findings(ready.experiment.splitter)[0]),
+                    findings=tuple(muting(findings, prepared.study.spec.mute)),
+                    unchecked=tuple(each for each in checks if each.reason),
                 )
             )
         if outlook := _outlook(prepared):

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def read_delimited(path: Path, target: str, read: ReadSpec) -> RawTable:
             separator, start = _layout(head, target, read)
             rows = _rows(chain(head[start:], lines), separator, skipped + start)
             names = read.columns or next(rows, (0, []))[1]
-            return tidy(_frame(names, rows), "line")
+            return replace(tidy(_frame(names, rows), "line"), separator=separator)
     except UnicodeError:
         raise Refused(
             f"{path.name} is not {encoding} text. Name its encoding, for example "

@@ -1,5 +1,6 @@
 """A table as its source gives it, before any column has a type."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,8 @@ class RawTable:
     target: str | None = None
     # Which rows come from a separate test file.
     held_out: Array | None = None
+    # A semicolon suggests that commas are decimal marks.
+    separator: str | None = None
 
     @property
     def names(self) -> list[str]:
@@ -82,4 +85,12 @@ def tidy(frame: pd.DataFrame, unit: str = "row") -> RawTable:
     frame = frame.iloc[:, list(kept.values())].set_axis(list(kept), axis=1)
     if frame.empty:
         raise Refused("the table has no rows of data.")
+    _refuse_totals(frame, unit)
     return RawTable(frame, unit)
+
+
+def _refuse_totals(frame: pd.DataFrame, unit: str) -> None:
+    for name, cell in frame.iloc[-1].iloc[:2].items():
+        is_total = isinstance(cell, str) and re.fullmatch(r"(?i)(grand )?(totals?|sum):?", cell)
+        if is_total and len(frame) > 1 and (frame[name] == cell).sum() == 1:
+            raise Refused(f'{unit} {frame.index[-1]} holds totals ("{cell}"), not data. Remove it.')

@@ -1,4 +1,4 @@
-"""Gets a dataset's table from its file, its loader or scikit-learn."""
+"""Gets a dataset's table from its file, its address, its loader or scikit-learn."""
 
 import contextlib
 import json
@@ -11,18 +11,21 @@ import pandas as pd
 from pandas.io.common import get_handle
 
 from evalreport.data.delimited import read_delimited
+from evalreport.data.download import download
 from evalreport.data.raw import RawTable, tidy
 from evalreport.data.workbook import read_workbook
 from evalreport.study.code import Code, find_function
 from evalreport.study.document import missing_file
 from evalreport.study.estimators import Builder, check_parameter
 from evalreport.study.problems import Refused, describe_error
-from evalreport.study.schema.datasets import DatasetSpec, ReadSpec
+from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
-    key = "path" if spec.path is not None else "builtin" if spec.builtin else "loader"
+    (key,) = spec.given(*SOURCES)
     try:
+        if spec.url is not None and spec.sha256 is not None:
+            return read_file(download(spec.url, spec.sha256), spec.target or "", spec.read)
         if spec.path is not None:
             table = read_file(code.folder / spec.path, spec.target or "", spec.read)
             if spec.test_path is None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from evalreport.data.dataset import Dataset
 from evalreport.data.encoding import encoded_width
+from evalreport.data.findings import Review
 from evalreport.data.raw import find_column
 from evalreport.data.splits import Split, Splits
 from evalreport.data.splitter import Splitter
@@ -85,6 +86,13 @@ class Experiment:
             )
             points[sum(len(split.train) for split in splits) // len(splits)] = splits
         return tuple(points.values())
+
+    @property
+    def review(self) -> Review:
+        """What the checks on the data look at."""
+        used = {name for model in self.models.values() for name in model.recipe.features}
+        features = [name for name in self.dataset.features if name in used]
+        return Review(self.splitter, self.metrics[0], features)
 
     @cached_property
     def workload(self) -> Workload:

@@ -7,10 +7,11 @@ from evalreport.report.figures.importance import CORRELATED
 from evalreport.report.figures.parts import Cell, Table
 from evalreport.report.figures.subject import Subject
 from evalreport.report.hub import front_matter
-from evalreport.report.text import count, parameters
+from evalreport.report.text import parameters
 from evalreport.report.views import CardView, DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
+from evalreport.results.wording import count
 
 
 def render_cards(results: Results, views: Sequence[DatasetView]) -> dict[str, str]:

@@ -19,6 +19,7 @@ from jinja2 import (
 from evalreport.errors import InputError, Problem, suggest
 from evalreport.report import text
 from evalreport.results import rounding
+from evalreport.results.wording import count
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the templates inside the package, and a checkout beside it.
@@ -52,7 +53,7 @@ def _environment(loader: BaseLoader) -> Environment:
     )
     environment.filters.update(
         markdown=text.markdown,
-        counted=text.count,
+        counted=count,
         duration=text.duration,
         parameter=text.parameter,
         parameters=text.parameters,

@@ -56,23 +56,11 @@ def markdown(text: str) -> Markup:
     return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
-def count(value: int, noun: str = "", plural: str = "") -> str:
-    word = noun if value == 1 or not noun else plural or f"{noun}s"
-    return f"{value:,} {word}".rstrip()
-
-
 def ordinal(rank: int) -> str:
     suffix = (
         "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
     )
     return f"{rank}{suffix}"
-
-
-def percent(share: float) -> str:
-    """Never 0% for some rows, nor 100% for most."""
-    if 0 < share < 0.001:
-        return "< 0.1%"
-    return "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
 def level(confidence: float) -> str:

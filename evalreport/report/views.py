@@ -23,16 +23,8 @@ from evalreport.report.figures.slices import SliceView
 from evalreport.report.figures.subject import Subject
 from evalreport.report.text import ordinal
 from evalreport.results.base import BASELINE
-from evalreport.results.findings import Finding
-from evalreport.results.models import ModelResult
-
-AUTHORED = {
-    "intended_use": "Intended use",
-    "out_of_scope": "Out of scope",
-    "limitations": "Limitations",
-    "ethics": "Ethical considerations",
-    "owners": "Owners",
-}
+from evalreport.results.findings import CODES, Finding
+from evalreport.results.models import SECTIONS, ModelResult
 
 
 @dataclass(frozen=True)
@@ -92,6 +84,10 @@ class CardView:
 class DatasetView:
     subject: Subject
     findings: Sequence[Finding]
+    muted: Sequence[Finding]
+    # Each check's code, with what it showed or why it could not run.
+    passed: Sequence[tuple[str, str]]
+    unchecked: Sequence[tuple[str, str]]
     leaderboard: Figure | None
     metrics: Table | None
     final_test: Table | None
@@ -156,12 +152,13 @@ def _standing(subject: Subject, name: str) -> str:
 
 def _card(subject: Subject, name: str) -> CardView:
     model = subject.dataset.models[name]
-    sections = [(title, getattr(model.card, key)) for key, title in AUTHORED.items()]
+    sections = [(title, getattr(model.card, key)) for key, title in SECTIONS.items()]
     # A warning about the data bears on every model's scores.
     findings = [
         finding
         for finding in subject.dataset.findings
         if finding.model == name or (finding.model is None and finding.severity == "warning")
+        if not finding.muted
     ]
     return CardView(
         subject=subject,
@@ -200,9 +197,13 @@ def _card(subject: Subject, name: str) -> CardView:
 
 
 def dataset_view(subject: Subject) -> DatasetView:
+    findings, checks = subject.dataset.findings, subject.dataset.checks
     return DatasetView(
         subject=subject,
-        findings=subject.dataset.findings,
+        findings=[each for each in findings if not each.muted],
+        muted=[each for each in findings if each.muted],
+        passed=[(each.code, CODES.get(each.code, "")) for each in checks if not each.reason],
+        unchecked=[(each.code, each.reason) for each in checks if each.reason],
         leaderboard=scores.leaderboard(subject),
         metrics=scores.all_metrics(subject),
         final_test=scores.all_metrics(subject, final=True),

@@ -77,6 +77,10 @@ class DatasetResult(Record):
     findings: list[Finding] = []
     checks: list[Check] = []
 
+    def warnings(self) -> list[Finding]:
+        """Those that are not muted."""
+        return [each for each in self.findings if each.severity == "warning" and not each.muted]
+
     def primary(self, model: str) -> Score:
         """A model's primary score, which is empty if the model failed."""
         return self.models[model].metrics.get(self.primary_metric, Score())

@@ -1,7 +1,7 @@
 """What could be wrong: the findings' codes, what was found, and what was checked in vain."""
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 from evalreport.results.base import Record
 
@@ -31,9 +31,12 @@ CODES = {
 }
 
 
+Severity = Literal["warning", "note"]
+
+
 class Finding(Record):
     code: str
-    severity: Literal["warning", "note"]
+    severity: Severity
     model: str | None = None
     message: str
     muted: bool = False
@@ -50,21 +53,41 @@ class CannotCheck(Exception):
     """The message is a sentence that says why."""
 
 
+class Remark(NamedTuple):
+    severity: Severity
+    message: str
+
+
+# What a check has to say, or None where it does not apply.
+Found = Sequence[Remark] | None
+
+
+def warning(message: str) -> Remark:
+    return Remark("warning", message)
+
+
+def note(message: str) -> Remark:
+    return Remark("note", message)
+
+
 def run_checks(
-    checks: Mapping[str, Callable[[_Subject], Iterable[Finding] | None]], subject: _Subject
+    checks: Mapping[str, Callable[[_Subject], Found]], subject: _Subject, model: str | None = None
 ) -> tuple[list[Finding], list[Check]]:
-    """A check returns its findings, or None where it does not apply. None can stop a report."""
+    """No check can stop a report."""
     findings: list[Finding] = []
     quiet: list[Check] = []
     for code, check in checks.items():
         try:
             found = check(subject)
-            own = None if found is None else list(found)
         except CannotCheck as reason:
             quiet.append(Check(code=code, reason=str(reason)))
         except Exception as error:
             quiet.append(Check(code=code, reason=f"It raised {type(error).__name__}: {error}"))
         else:
-            findings += own or ()
-            quiet += [Check(code=code)] * (own == [])
+            findings += [Finding(code=code, model=model, **r._asdict()) for r in found or ()]
+            quiet += [Check(code=code)] * (found == [])
     return findings, quiet
+
+
+def muting(findings: Iterable[Finding], codes: Collection[str]) -> list[Finding]:
+    return [each.model_copy(update={"muted": each.code in codes}) for each in findings]

@@ -12,6 +12,16 @@ from evalreport.results.slices import Slices
 Params = dict[str, JsonValue]
 
 
+# The sections that every card should have, with their titles.
+SECTIONS = {
+    "intended_use": "Intended use",
+    "out_of_scope": "Out of scope",
+    "limitations": "Limitations",
+    "ethics": "Ethical considerations",
+    "owners": "Owners",
+}
+
+
 class Card(Record):
     """The authored sections, as Markdown."""
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from evalreport.report.figures import grounds
 from evalreport.report.figures.parts import Cell, Figure, Interval, Table, interval_figure
 from evalreport.report.figures.subject import Subject, estimate, shared_places, span
-from evalreport.report.text import count
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, p_value
 from evalreport.results.scores import Comparison, Score, Verdict
+from evalreport.results.wording import count
 
 MOST_PAIRS = 15
 MOST_NOTES = 3

@@ -17,10 +17,11 @@ from evalreport.report.figures.parts import (
 )
 from evalreport.report.figures.subject import GREY, Subject
 from evalreport.report.figures.tracing import averaged, heights, thinned
-from evalreport.report.text import distinct, percent
+from evalreport.report.text import distinct
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import ClassCurves, Curve
 from evalreport.results.rounding import number
+from evalreport.results.wording import percent
 
 MOST_POINTS = 80
 MOST_THIN_POINTS = 20

@@ -6,9 +6,10 @@ from itertools import pairwise
 from evalreport.report.drawing import Chart
 from evalreport.report.figures.parts import Cell, Figure, Shade, Table
 from evalreport.report.figures.subject import Subject, span
-from evalreport.report.text import count, distinct, percent, shorten
+from evalreport.report.text import distinct, shorten
 from evalreport.results.models import Histogram
 from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, percent
 
 MOST_BARS = 30
 MOST_COLUMNS = 500

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from evalreport.report.figures.parts import Cell
 from evalreport.report.figures.subject import Subject, span
-from evalreport.report.text import percent
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Comparison
+from evalreport.results.wording import percent
 
 
 def own_intervals(pair: Comparison) -> str:

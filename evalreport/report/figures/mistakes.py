@@ -3,10 +3,11 @@
 from evalreport.report.drawing import Chart
 from evalreport.report.figures.parts import Cell, Figure, Key, Shade, Table
 from evalreport.report.figures.subject import Subject
-from evalreport.report.text import count, distinct, percent
+from evalreport.report.text import distinct
 from evalreport.results.base import BASELINE
 from evalreport.results.models import ClassScores
 from evalreport.results.rounding import number
+from evalreport.results.wording import count, percent
 
 MOST_CLASSES = 30
 # Only so many mistakes get a tooltip, or tooltips would be most of the page's weight.

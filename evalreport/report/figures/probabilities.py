@@ -12,10 +12,10 @@ from evalreport.report.figures.parts import (
     curve_chart,
 )
 from evalreport.report.figures.subject import Subject, estimate, span
-from evalreport.report.text import count
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import Calibration, CalibrationBin, Curve, Curves
 from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count
 
 MOST_LISTED = 20
 _DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from evalreport.report.drawing import Chart
 from evalreport.report.figures.parts import Cell, Figure, Table
 from evalreport.report.figures.subject import Subject
-from evalreport.report.text import count, level
+from evalreport.report.text import level
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import number, p_value
+from evalreport.results.wording import count
 
 MOST_PAIRS_IN_VIEW = 10
 

@@ -8,10 +8,11 @@ from evalreport.report.drawing import Chart
 from evalreport.report.figures.data import bin_names, histogram
 from evalreport.report.figures.parts import Cell, Dot, Figure, Key, Table, dot_chart
 from evalreport.report.figures.subject import GREY, Subject, span
-from evalreport.report.text import count, shorten
+from evalreport.report.text import shorten
 from evalreport.results.base import BASELINE
 from evalreport.results.models import Density, ErrorBand
 from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count
 
 MOST_CELLS = 400
 

@@ -14,11 +14,12 @@ from evalreport.report.figures.parts import (
     dot_chart,
 )
 from evalreport.report.figures.subject import GREY, Subject, estimate, shared_places, span
-from evalreport.report.text import count, distinct
+from evalreport.report.text import distinct
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
 from evalreport.results.slices import Gap, RateName, Share, Slice, Slices
+from evalreport.results.wording import count
 
 MOST_DRAWN = 20
 RATES: dict[RateName, str] = {

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from evalreport.report.drawing import Chart
 from evalreport.report.figures.parts import Cell, Figure, Key, Point, Table, point_chart
 from evalreport.report.figures.subject import Subject
-from evalreport.report.text import count, duration
+from evalreport.report.text import duration
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
+from evalreport.results.wording import count
 
 # A clock can read 0, which a logarithmic axis cannot show.
 SHORTEST = 1e-6

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evalreport.report.figures.parts import Cell
-from evalreport.report.text import count, distinct, level
+from evalreport.report.text import distinct, level
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Score
+from evalreport.results.wording import count
 
 # The stylesheet defines --m0 to --m14.
 PALETTE_SIZE = 15

@@ -3,11 +3,12 @@
 from evalreport.report.figures.parts import Cell, Figure, Key, Point, Table, point_chart
 from evalreport.report.figures.splits import SHORTEST
 from evalreport.report.figures.subject import Subject, estimate, span
-from evalreport.report.text import count, duration, parameter, parameters, shorten
+from evalreport.report.text import duration, parameter, parameters, shorten
 from evalreport.results.base import BASELINE
 from evalreport.results.models import Candidate, LearningCurve, Search
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
+from evalreport.results.wording import count
 
 MOST_DRAWN = 100
 MOST_LISTED = 300

@@ -4,6 +4,7 @@ import codecs
 import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -11,12 +12,18 @@ from evalreport.results.base import Task
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, shorthand
 
+SOURCES = ("path", "url", "builtin", "loader")
+
 
 class ReadSpec(Table):
     """What a file does not say about itself."""
 
     separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
     """One character. Default: the one of comma, semicolon, tab and bar that finds the target."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. Default: the one that the file's numbers show."""
+    thousands: Literal[",", ".", " ", "'"] | None = None
+    """The mark between thousands. Default: any that is not the decimal mark."""
     encoding: str | None = None
     """The text encoding, such as cp1252. Default: UTF-8."""
     missing: list[Scalar] = Field(default=[])
@@ -36,6 +43,12 @@ class ReadSpec(Table):
         except LookupError:
             raise ValueError(f'"{name}" is no text encoding. Try "cp1252" or "utf-16".') from None
         return name
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise ValueError("decimal and thousands must differ.")
+        return self
 
 
 class GroupSpec(Table):
@@ -74,6 +87,10 @@ class DatasetSpec(Table):
 
     path: str | None = None
     """A CSV, TSV, JSON Lines, Parquet or xlsx file, relative to the study."""
+    url: str | None = Field(default=None, pattern=r"^https?://[^\s/\[\]]+/\S*$")
+    """The address of such a file. It is downloaded once, and needs sha256."""
+    sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
+    """The hash that the file at url must have."""
     test_path: str | None = None
     """A ready-made hold-out: a file with the same columns."""
     builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
@@ -128,16 +145,21 @@ class DatasetSpec(Table):
         """Where the rows come from, as a page may say it."""
         if self.path is not None:
             return PurePath(self.path).name
+        if self.url is not None:
+            address = urlsplit(self.url)
+            return f"{PurePath(address.path).name} from {address.hostname}"
         return f"scikit-learn’s {self.builtin} dataset" if self.builtin else f"{self.loader}()"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.exactly_one("path", "builtin", "loader")
+        self.exactly_one(*SOURCES)
+        if (self.url is None) != (self.sha256 is None):
+            raise ValueError("url and sha256 go together: the hash pins the file. See sha256sum.")
         self.at_most_one("features", "drop")
         if self.given("params") and self.loader is None:
             raise ValueError("params are a loader's arguments, and there is no loader.")
         if self.test_path is not None and self.path is None:
             raise ValueError("test_path goes with path, which then holds the training rows.")
-        if self.path is not None and self.target is None:
+        if self.given("path", "url") and self.target is None:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self

@@ -1,9 +1,11 @@
 """The top level of a study file."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from evalreport.errors import suggest
+from evalreport.results.findings import CODES
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
@@ -52,6 +54,12 @@ class ComparisonSpec(Table):
         return self
 
 
+def _finding_code(code: str) -> str:
+    if code not in CODES:
+        raise ValueError(f'there is no finding "{code}".{suggest(code, CODES, listed=len(CODES))}')
+    return code
+
+
 class StudySpec(Table):
     """An evalreport study: datasets, models, and how to compare them."""
 
@@ -61,6 +69,10 @@ class StudySpec(Table):
     """The question that the study asks, in Markdown."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the splits, and every random_state left unset."""
+    mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
+        default=[], json_schema_extra={"items": {"enum": [*CODES]}}
+    )
+    """Codes of findings that you accept. They are still listed, as muted."""
     datasets: dict[str, DatasetSpec] = Field(default={})
     """The datasets, by name."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)

@@ -1,0 +1,30 @@
+"""Counts and lists in words. Findings, conclusions, pages and the terminal share these."""
+
+from collections.abc import Sequence
+
+_MOST_NAMED = 4
+
+
+def count(value: int, noun: str = "", plural: str = "") -> str:
+    word = noun if value == 1 or not noun else plural or f"{noun}s"
+    return f"{value:,} {word}".rstrip()
+
+
+def percent(share: float) -> str:
+    """Never 0% for some rows, nor 100% for most."""
+    if 0 < share < 0.001:
+        return "< 0.1%"
+    return "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def quoted(name: str) -> str:
+    return f'"{name if len(name) <= 80 else name[:79] + "…"}"'
+
+
+def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:
+    """A list in words. A long one ends in a count."""
+    names = list(items)
+    if len(names) > _MOST_NAMED:
+        shown = _MOST_NAMED - 1
+        names[shown:] = [f"{len(names) - shown} other {plural}"]
+    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
