@@ -113,3 +113,13 @@ def test_the_benchmark_has_enough_datasets_to_separate_its_models(shipped, shipp
     assert (len(ranking.datasets), ranking.fewest_datasets, ranking.left_out) == (10, 7, [])
     verdicts = {(pair.a, pair.b): pair.verdict for pair in ranking.pairs}
     assert verdicts["svm", "tree"] == "better"
+
+
+def test_the_only_warnings_are_that_tumours_of_middling_size_are_harder(shipped, shipped_site):
+    raised = {
+        (study, finding.code, '"mean radius"' in finding.message)
+        for study in shipped
+        for dataset in evalreport.load_results(shipped_site / study).datasets.values()
+        for finding in dataset.warnings()
+    }
+    assert raised == {("breast_cancer", "weak-slice", True)}

@@ -77,7 +77,7 @@ def _duplicate_rows(review: Review) -> Found:
         "among their training rows, which a model can recite. Remove the copies, or keep them "
         "together with group."
     )
-    return [(warning if crossing >= 0.01 * tested else note)(text)]
+    return [(warning if max(crossing / tested, copies / len(kinds)) >= 0.01 else note)(text)]
 
 
 def _leaky_feature(review: Review) -> Found:
@@ -234,7 +234,7 @@ def _ordered_rows(review: Review) -> Found:
         for name, column in [(dataset.target_name, target), *review.columns]
         for share, p in _between_folds(column.take(review.tested), fold)
     ]
-    strong = sorted((t for t in tests if t[0] >= 0.05 and t[1] * len(tests) < 0.001), reverse=True)
+    strong = sorted((t for t in tests if t[0] >= 0.02 and t[1] * len(tests) < 0.001), reverse=True)
     if not strong:
         return []
     names = [*dict.fromkeys(quoted(name) for _, _, name in strong)]
