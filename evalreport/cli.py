@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from evalreport.cache import DEFAULT_FOLDER
 from evalreport.errors import EvalreportError, InputError
 from evalreport.interrupts import interruptible
 
@@ -28,6 +29,14 @@ Studies = Annotated[
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only what went wrong.")]
+Jobs = Annotated[
+    int | None, typer.Option("-j", "--jobs", metavar="N", help="Cores to use. Default: all.")
+]
+CacheFolder = Annotated[Path, typer.Option("--cache", metavar="DIR", help="The cache's folder.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+Scheduler = Annotated[
+    str | None, typer.Option("--scheduler", metavar="URL", help="Run the fits on a Dask cluster.")
+]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on any warning.")]
 Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 Templates = Annotated[
@@ -43,8 +52,12 @@ Port = Annotated[
 def build(
     paths: Studies,
     output: Output = Path("site"),
+    jobs: Jobs = None,
+    cache: CacheFolder = Path(DEFAULT_FOLDER),
+    no_cache: NoCache = False,
     strict: Strict = False,
     prune: Prune = False,
+    scheduler: Scheduler = None,
     templates: Templates = None,
     quiet: Quiet = False,
 ) -> None:
@@ -53,8 +66,16 @@ def build(
         from evalreport import terminal
         from evalreport.commands import build as command
 
-        progress = terminal.watch(quiet=quiet)
-        studies = command.build(paths, output, prune=prune, templates=templates, progress=progress)
+        studies = command.build(
+            paths,
+            output,
+            jobs=jobs,
+            cache=None if no_cache else cache,
+            prune=prune,
+            scheduler=scheduler,
+            templates=templates,
+            progress=terminal.watch(quiet=quiet),
+        )
     if not quiet:
         terminal.say(*(line for results in studies for line in terminal.summary(results)))
         terminal.say("", f"Site: {output / 'index.html'}")
@@ -78,14 +99,22 @@ def check(paths: Studies) -> None:
 
 @app.command()
 def serve(
-    paths: Studies, output: Output = Path("site"), port: Port = 8000, templates: Templates = None
+    paths: Studies,
+    output: Output = Path("site"),
+    port: Port = 8000,
+    jobs: Jobs = None,
+    cache: CacheFolder = Path(DEFAULT_FOLDER),
+    no_cache: NoCache = False,
+    templates: Templates = None,
 ) -> None:
     """Build studies, serve their site on this machine, and rebuild it on a change."""
     from evalreport import terminal
     from evalreport.commands import serve as command
     from evalreport.commands.watching import Inputs
 
-    options = _options(output=output, templates=templates)
+    options = _options(
+        output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates
+    )
     # Either signal then ends the running build too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):

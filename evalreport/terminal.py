@@ -38,7 +38,12 @@ def say(*lines: str, error: bool = False) -> None:
         print(inert(line), file=sys.stderr if error else sys.stdout, flush=True)
 
 
-class Lines(Progress):
+class Remarks(Progress):
+    def remark(self, text: str) -> None:
+        say(text, error=True)
+
+
+class Lines(Remarks):
     """Plain lines for a log: one at the start, and one now and then."""
 
     def start(self, label: str, fits: int) -> None:
@@ -52,7 +57,7 @@ class Lines(Progress):
             say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)
 
 
-class Bar(Progress):
+class Bar(Remarks):
     def start(self, label: str, fits: int) -> None:
         from rich import progress
         from rich.console import Console

@@ -7,10 +7,11 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from evalreport import InputError
-from evalreport.commands.build import evaluate
+from evalreport.cache import Cache
+from evalreport.commands.cores import Cores
+from evalreport.commands.evaluate import Evaluator
 from evalreport.commands.prepare import prepare
 from evalreport.commands.progress import Progress
-from evalreport.engine.executor import Executor
 
 settings.register_profile(
     "seeded",
@@ -42,9 +43,9 @@ def shared():
 class Project:
     """A folder to write studies and data in, and ways to run them without drawing any page."""
 
-    def __init__(self, folder, executor):
+    def __init__(self, folder, cores):
         self.folder = folder
-        self.executor = executor
+        self.cores = cores
 
     def write(self, name, content):
         path = self.folder / name
@@ -67,7 +68,7 @@ class Project:
         return ready.experiment
 
     def results(self, study):
-        return evaluate(self.prepare(study), self.executor, Progress())
+        return Evaluator(self.cores, Cache(None), Progress())(self.prepare(study))
 
     def dataset(self, study):
         """The results of a study's only dataset."""
@@ -82,12 +83,12 @@ class Project:
 
 
 @pytest.fixture(scope="session")
-def executor():
+def cores():
     """One for all tests, since a worker process takes seconds to start."""
-    with Executor.local(1) as executor:
-        yield executor
+    with Cores(1) as cores:
+        yield cores
 
 
 @pytest.fixture
-def project(tmp_path, executor):
-    return Project(tmp_path, executor)
+def project(tmp_path, cores):
+    return Project(tmp_path, cores)

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from evalreport.analysis.authored import assemble
-from evalreport.analysis.datasets import analyse
-from evalreport.commands.prepare import Prepared, prepare
+from evalreport.cache import DEFAULT_FOLDER, Cache
+from evalreport.commands.cores import Cores
+from evalreport.commands.evaluate import Evaluator
+from evalreport.commands.prepare import prepare
 from evalreport.commands.progress import Progress
-from evalreport.engine.executor import Executor
-from evalreport.engine.predictions import predict
-from evalreport.engine.runner import Runner
-from evalreport.report.drawing import Drawer
-from evalreport.report.pages import check_templates, render_study
+from evalreport.commands.rendering import Renderer
+from evalreport.errors import InputError, Problem
+from evalreport.report.pages import check_templates
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.results import Results
 from evalreport.study.study import Study
 
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+Folder = str | PathLike[str]
+Paths = Folder | Iterable[Folder]
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -26,10 +26,13 @@ def as_paths(paths: Paths) -> list[Path]:
 
 def build(
     paths: Paths,
-    output: str | PathLike[str] = "site",
+    output: Folder = "site",
     *,
+    jobs: int | None = None,
+    cache: Folder | None = DEFAULT_FOLDER,
     prune: bool = False,
-    templates: str | PathLike[str] | None = None,
+    scheduler: str | None = None,
+    templates: Folder | None = None,
     progress: Progress | None = None,
 ) -> list[Results]:
     """Evaluate study files or folders, write their site, and return each study's results.
@@ -37,29 +40,24 @@ def build(
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
     status in the results is "failed".
     """
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError([Problem("", "jobs", f"must be at least 1, or -1 for all, not {jobs}.")])
     root, overrides = Path(output), None if templates is None else Path(templates)
+    kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
     check_templates(overrides)
-    prepared = prepare(as_paths(paths))
-    check_site(root, [path for each in prepared for path in _paths(each.study)])
-    with Executor.local(1) as executor:
-        studies = [evaluate(each, executor, progress or Progress()) for each in prepared]
-    draw = Drawer()
-    built = [(results, render_study(results, draw, overrides)) for results in studies]
-    write_site(root, built, overrides, prune=prune)
+    with Cores(None if jobs == -1 else jobs, scheduler) as cores:
+        render, evaluate = Renderer(cores, kept, overrides), Evaluator(cores, kept, progress)
+        prepared = prepare(as_paths(paths), kept, render.head_start)
+        check_site(root, [path for each in prepared for path in _paths(each.study)])
+        studies = [evaluate(each) for each in prepared]
+        progress.tally(evaluate.ran, evaluate.reused)
+        built = [(results, render.pages(results)) for results in studies]
+        assets = render.assets()
+    write_site(root, built, overrides, prune=prune, assets=assets)
+    if kept.trouble:
+        progress.remark(f"The cache could not be written, so work will be redone: {kept.trouble}")
     return studies
 
 
 def _paths(study: Study) -> list[str]:
     return planned_paths(study.name, {name: study.models(name) for name in study.spec.datasets})
-
-
-def evaluate(prepared: Prepared, executor: Executor, progress: Progress) -> Results:
-    measured = {}
-    for name, ready in prepared.datasets.items():
-        progress.start(f"{prepared.study.name}/{name}", ready.fits)
-        try:
-            predictions = predict(ready.experiment, Runner(executor, progress.advance))
-            measured[name] = analyse(ready.experiment, ready.families, predictions)
-        finally:
-            progress.finish()
-    return assemble(prepared.study, measured)

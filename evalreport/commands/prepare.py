@@ -1,104 +1,60 @@
 """Everything before the first fit: reads studies and data, and gathers all that is wrong."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from evalreport.analysis.comparisons import Family
-from evalreport.analysis.families import families_of
-from evalreport.data.dataset import make_dataset
-from evalreport.data.roles import find_roles
-from evalreport.data.sources import read_source
-from evalreport.engine.experiment import Experiment, make_experiment, own_features
-from evalreport.engine.plan import count_fits
+from evalreport.cache import Cache
+from evalreport.commands.reuse import Inputs, Measured
 from evalreport.errors import InputError, Problem
-from evalreport.results.base import Task
-from evalreport.study import limits
 from evalreport.study.code import Code
 from evalreport.study.document import find_studies
-from evalreport.study.metrics import check_metrics
-from evalreport.study.models import CheckedModel, check_model
-from evalreport.study.problems import Problems, Refused
-from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.study.problems import Problems
 from evalreport.study.study import Study, check_names, read_study
 
-
-@dataclass(frozen=True)
-class Ready:
-    """One dataset of a study, ready to run."""
-
-    experiment: Experiment
-    families: tuple[Family, ...]
-    fits: int
+if TYPE_CHECKING:
+    from evalreport.commands.readiness import Ready
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """Each dataset is either `known` from the cache, or one of the `datasets` to run."""
+
     study: Study
-    datasets: Mapping[str, Ready]
+    datasets: Mapping[str, "Ready"]
+    known: Mapping[str, Measured]
+    inputs: Mapping[str, Inputs]
 
 
-def prepare(paths: Iterable[Path]) -> list[Prepared]:
+def prepare(
+    paths: Iterable[Path],
+    cache: Cache | None = None,
+    before_slow_work: Callable[[], object] = lambda: None,
+) -> list[Prepared]:
     """Raises `InputError` with every problem of every study."""
     found: list[Problem] = []
     files = [(file, Problems(str(file), found)) for file in find_studies(paths, found)]
     check_names("study", ((file.stem, problems) for file, problems in files if file.exists()))
     prepared = []
     for file, problems in files:
-        if (study := read_study(file, problems)) is not None:
-            prepared.append(Prepared(study, _datasets(study, problems)))
+        if (study := read_study(file, problems)) is None:
+            continue
+        code = Code(study.folder)
+        inputs = {name: Inputs(study, name, code) for name in study.spec.datasets}
+        usable = cache if not found else None
+        known = {
+            name: hit for name, own in inputs.items() if usable and (hit := own.recall(usable))
+        }
+        unknown = {name: own for name, own in inputs.items() if name not in known}
+        ready = {}
+        if unknown or found:
+            if not found:
+                before_slow_work()
+            from evalreport.commands.readiness import make_ready
+
+            ready = make_ready(study, code, unknown, problems)
+        prepared.append(Prepared(study, ready, known, inputs))
     if found:
         raise InputError(found)
     return prepared
-
-
-def _datasets(study: Study, problems: Problems) -> dict[str, Ready]:
-    code = Code(study.folder)
-    with code.on_path():
-        check_metrics(study, problems)
-        checked = {
-            name: model
-            for name, spec in study.spec.models.items()
-            if (model := check_model(spec, study.spec.seed, problems.at("models", name)))
-        }
-        ready = {}
-        for name in study.spec.datasets:
-            models = {key: checked[key] for key in study.models(name) if key in checked}
-            with problems.at("datasets", name).catching():
-                if (dataset := _dataset(study, name, models, code, problems)) is not None:
-                    ready[name] = dataset
-    return ready
-
-
-def _dataset(
-    study: Study, name: str, models: Mapping[str, CheckedModel], code: Code, problems: Problems
-) -> Ready | None:
-    spec, here = study.spec.datasets[name], problems.at("datasets", name)
-    table = read_source(spec, code, study.spec.seed)
-    roles = find_roles(table, study, name, problems)
-    for key, model in study.models(name).items():
-        own_features(model, roles.features, problems.at("models", key))
-    task = _task(spec, models, faultless=not problems)
-    dataset = make_dataset(table, roles, spec, task, here) if task and roles.complete else None
-    experiment = dataset and make_experiment(study, name, dataset, models, code, problems)
-    if not experiment:
-        return None
-    if (fits := count_fits(experiment)) > limits.FITS:
-        raise Refused(f"needs {fits:,} fits, past the limit of {limits.FITS:,}.")
-    return Ready(experiment, families_of(study, experiment, problems), fits)
-
-
-def _task(spec: DatasetSpec, models: Mapping[str, CheckedModel], *, faultless: bool) -> Task | None:
-    """None where the models that would tell are themselves at fault."""
-    said = {model.task: f'the model "{name}"' for name, model in models.items() if model.task}
-    if spec.task is not None:
-        said[spec.task] = "this dataset"
-    if len(said) > 1:
-        raise Refused(
-            f"{said['classification']} is for classification, and {said['regression']} for "
-            "regression. Change one, or give each model its own datasets = [...].",
-            "task",
-        )
-    if not said and faultless:
-        raise Refused('the models do not tell it. Set "classification" or "regression".', "task")
-    return next(iter(said), None)

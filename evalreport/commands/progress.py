@@ -12,3 +12,10 @@ class Progress:
 
     def finish(self) -> None:
         """Work on the dataset has ended, for whatever reason."""
+
+    def tally(self, ran: int, reused: int) -> None:
+        """All fits are settled."""
+        self.remark(f"Fits: {ran:,} ran, {reused:,} reused.")
+
+    def remark(self, text: str) -> None:
+        """Something that the user may want to know."""

@@ -1,7 +1,6 @@
 """A fit, which is one row of the plan, and what comes of it."""
 
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -39,14 +38,15 @@ class Workload:
 
     def is_safe(self, fit: "Fit") -> bool:
         """Whether a fit may run in the build's own process, where nothing could stop it."""
-        metric = fit.importance or fit.recipe.parts[-1].params.get("metric")
-        if isinstance(metric, NamedMetric) and metric.custom:
-            return False
         if not fit.recipe.features:
-            return True
+            return fit.is_scikit_learns
         rows = len(self.y)
         small = rows <= _SAFE_ROWS and rows * len(self.columns) <= _SAFE_CELLS
-        return small and self.timeout is None and _is_scikit_learns(fit.recipe)
+        return small and self.timeout is None and fit.is_scikit_learns
+
+    @cached_property
+    def target_hash(self) -> str:
+        return digest(self.y, self.target.task, self.target.classes, self.target.positive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,18 @@ class Fit:
         """The same for fits that give the same outcome, within one dataset."""
         kept = self.needs, self.on_train, self.importance
         return digest(self.recipe.prefixes[-1], self.split.hash, kept)
+
+    @cached_property
+    def code_names(self) -> tuple[str, ...]:
+        """Every class and function that it uses, other than our own."""
+        metric = self.importance or self.recipe.parts[-1].params.get("metric")
+        custom = metric.custom if isinstance(metric, NamedMetric) else None
+        own = code_names(custom.model_dump()) if custom else ()
+        return (*self.recipe.code_names, *own)
+
+    @property
+    def is_scikit_learns(self) -> bool:
+        return all(map(is_scikit_learns, self.code_names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +113,6 @@ class Failed:
 
 
 Outcome = Fitted | Failed
-
-
-def _is_scikit_learns(recipe: Recipe) -> bool:
-    return all(map(is_scikit_learns, code_in(recipe)))
-
-
-def code_in(recipe: Recipe) -> Iterator[str]:
-    """The name of every class and function that a recipe uses."""
-    return code_names([{"estimator": p.estimator, "params": p.params} for p in recipe.parts])
 
 
 def scored_train_rows(split: Split) -> Array:

@@ -1,8 +1,9 @@
-"""Where a batch of fits can run: in the build's own process, or in a worker process."""
+"""Where work can run: in the build's own process, or in a worker process."""
 
-from collections.abc import Iterator, Sequence
+import importlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -10,23 +11,31 @@ from evalreport.engine import worker
 from evalreport.engine.child import Child, Lost
 from evalreport.engine.fits import Failed, Fit, Outcome, Workload
 
+_T = TypeVar("_T")
+# Pays a process's start-up costs for one kind of work.
+WarmUp = Callable[[], object]
+
+
+def warm_up_fits() -> None:
+    importlib.import_module("sklearn.linear_model")
+
 
 class Place(Protocol):
     """One core. `batch_seconds` is enough work to make a trip there worthwhile."""
 
     batch_seconds: float
 
-    def ready(self) -> bool:
-        """Whether work would start at once."""
+    def ready(self, warm_up: WarmUp) -> bool:
+        """Whether that kind of work would start at once."""
 
-    def warm(self) -> None:
+    def warm(self, warm_up: WarmUp) -> None:
         """Begin to get ready, without waiting."""
 
-    def working(self) -> AbstractContextManager[None]:
-        """Held by the thread that feeds this place, for as long as it does."""
+    def fitting(self) -> AbstractContextManager[None]:
+        """Held by the thread that feeds this place with fits, for as long as it does."""
 
     def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
-        """An outcome for each fit, in order, up to the first that is fatal."""
+        """An outcome for each fit, in order. It may stop after one that is fatal."""
 
     def close(self) -> None:
         """Stop at once. Any thread may call this."""
@@ -40,17 +49,27 @@ class Apart:
     def __init__(self) -> None:
         self._child = Child()
         self._holds: tuple[int, str] | None = None
+        self._warmed: set[WarmUp] = set()
 
-    def ready(self) -> bool:
-        return self._child.lives > 0 and not self._child.busy
+    def ready(self, warm_up: WarmUp) -> bool:
+        return warm_up in self._warmed and not self._child.busy
 
-    def warm(self) -> None:
-        if not self._child.lives:
+    def warm(self, warm_up: WarmUp) -> None:
+        if warm_up not in self._warmed:
+            self._warmed.add(warm_up)
             self._child.start()
-            self._child.send(worker.warm)
+            self._child.send(_for_effect, warm_up)
 
-    def working(self) -> AbstractContextManager[None]:
+    def fitting(self) -> AbstractContextManager[None]:
         return nullcontext()
+
+    def call(self, function: Callable[..., _T], *arguments: object) -> _T:
+        """For our own code, which is safe to run here if the worker is lost."""
+        try:
+            self._child.start()
+            return self._child.call(function, *arguments)
+        except Lost:
+            return function(*arguments)
 
     def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
         if len(fits) > 1 and workload.timeout is None:
@@ -84,7 +103,7 @@ class Apart:
             child.call(worker.hold, workload)
             self._holds = child.lives, workload.token
         if limit is not None:
-            child.call(worker.import_code, fits[0].recipe)
+            child.call(worker.import_code, fits[0])
         return child.call(worker.run_held, fits, timeout=limit)
 
 
@@ -95,11 +114,14 @@ class Home(Apart):
         super().__init__()
         self._worker: worker.Worker | None = None
 
-    def ready(self) -> bool:
+    def ready(self, warm_up: WarmUp) -> bool:
         return True
 
+    def call(self, function: Callable[..., _T], *arguments: object) -> _T:
+        return function(*arguments)
+
     @contextmanager
-    def working(self) -> Iterator[None]:
+    def fitting(self) -> Iterator[None]:
         try:
             with threadpool_limits(1):
                 yield
@@ -112,3 +134,7 @@ class Home(Apart):
         if self._worker is None or self._worker.workload is not workload:
             self._worker = worker.Worker(workload)
         return self._worker.run(fits)
+
+
+def _for_effect(warm_up: WarmUp) -> None:
+    warm_up()

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from evalreport.engine.experiment import Experiment
+from evalreport.engine.experiment import Experiment, Tuning
 from evalreport.engine.fits import Failed, Fit, Fitted, Outcome, scored_train_rows
 from evalreport.engine.plan import scoring_fits, tuning_fits
 from evalreport.engine.runner import Runner
 from evalreport.engine.tuning import Trial, best_of, score_trials
 from evalreport.metrics.predicted import Answers
 from evalreport.study.recipes import Recipe
+
+_HELD_NUMBERS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,43 +61,58 @@ def predict(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
         for name, tuned in done.items()
         if tuned.outer.error is None
     }
-    outcomes = runner.run(experiment.workload, [plan.outer for plan in plans.values()])
+    outcomes = runner.run([plan.outer for plan in plans.values()])
     for name, plan in plans.items():
         done[name] = replace(done[name], outer=_gather(plan.outer, outcomes))
     # A model that has failed needs no learning curve.
     curves = {name: plan.curve for name, plan in plans.items() if done[name].outer.error is None}
     points = (point for curve in curves.values() for point in curve)
     unsettled = [[fit for fit in point if fit.key not in outcomes] for point in points]
-    outcomes |= runner.run(experiment.workload, unsettled)
+    outcomes |= runner.run(unsettled)
     for name, curve in curves.items():
         done[name] = replace(done[name], curve=[_gather(point, outcomes) for point in curve])
     return done
 
 
 def _tune(experiment: Experiment, runner: Runner) -> dict[str, Predictions]:
-    plans = {name: tuning_fits(model) for name, model in experiment.models.items()}
-    fits = {
-        name: [f for outer in plan for own in outer for f in own] for name, plan in plans.items()
-    }
-    outcomes = runner.run(experiment.workload, list(fits.values()))
+    tunings = {name: model.tuning for name, model in experiment.models.items() if model.tuning}
+    plans = {name: tuning_fits(experiment.models[name]) for name in tunings}
+    trials: dict[str, list[list[Trial]]] = {name: [] for name in tunings}
     done = dict.fromkeys(experiment.models, Predictions())
-    for name, model in experiment.models.items():
-        if model.tuning is None:
-            continue
-        # Dropping just that candidate would let the machine's speed or memory pick the winner.
-        if fatal := _fatal(outcomes[fit.key] for fit in fits[name]):
-            done[name] = Predictions(Scored(error=f"{fatal} It was a fit of the search."))
-            continue
-        metric, y = model.tuning.metric, experiment.dataset.y
-        with experiment.code.on_path():
-            trials = [score_trials(metric, y, outer, outcomes) for outer in plans[name]]
-        best = [best_of([trial.mean for trial in outer], metric) for outer in trials]
+    for part in _rounds(experiment, tunings.values()):
+        fits = {
+            name: [fit for outer in plans[name][part] for own in outer for fit in own]
+            for name in trials
+        }
+        outcomes = runner.run(list(fits.values()))
+        for name in fits:
+            # Dropping just that candidate would let the machine's speed or memory pick the winner.
+            if fatal := _fatal(outcomes[fit.key] for fit in fits[name]):
+                done[name] = Predictions(Scored(error=f"{fatal} It was a fit of the search."))
+                del trials[name]
+                continue
+            metric, y = tunings[name].metric, experiment.dataset.y
+            with experiment.code.on_path():
+                trials[name] += [
+                    score_trials(metric, y, own, outcomes) for own in plans[name][part]
+                ]
+    for name, own in trials.items():
+        best = [best_of([trial.mean for trial in outer], tunings[name].metric) for outer in own]
         if None in best:
-            error = f"No candidate could be scored. {trials[best.index(None)][0].error}"
+            error = f"No candidate could be scored. {own[best.index(None)][0].error}"
             done[name] = Predictions(Scored(error=error))
         else:
-            done[name] = Predictions(trials=trials, winners=[i for i in best if i is not None])
+            done[name] = Predictions(trials=own, winners=[i for i in best if i is not None])
     return done
+
+
+def _rounds(experiment: Experiment, tunings: Iterable[Tuning]) -> list[slice]:
+    """The outer splits, as many at a time as their candidates' predictions fit in memory."""
+    dataset = experiment.dataset
+    ranked = 2 * len(dataset.target.classes)
+    width = sum(len(t.candidates) * (1 + ranked * (t.metric.needs != "values")) for t in tunings)
+    step = max(_HELD_NUMBERS // max(width * len(dataset.y), 1), 1)
+    return [slice(start, start + step) for start in range(0, len(experiment.outer), step)]
 
 
 def _recipes(experiment: Experiment, name: str, winners: Sequence[int]) -> list[Recipe]:

@@ -1,6 +1,5 @@
 """The one function that fits: baselines, candidates and learning-curve points all come here."""
 
-import importlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +7,7 @@ from time import perf_counter
 
 from joblib import parallel_config
 
-from evalreport.engine.answers import add_rankings, predict_values
+from evalreport.engine.answers import add_rankings, computing_once, predict_values
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
 from evalreport.engine.fits import (
     Failed,
@@ -16,14 +15,12 @@ from evalreport.engine.fits import (
     Fitted,
     Outcome,
     Workload,
-    code_in,
     scored_train_rows,
 )
 from evalreport.engine.importance import shuffle_features
 from evalreport.engine.stages import Cost, Stages, measured, private
 from evalreport.study.code import find
 from evalreport.study.problems import Refused, describe_error
-from evalreport.study.recipes import Recipe
 
 
 class Worker:
@@ -56,19 +53,14 @@ class Worker:
 _held: list[Worker] = []
 
 
-def warm() -> None:
-    """Pay for the imports that nearly every fit needs."""
-    importlib.import_module("sklearn.linear_model")
-
-
 def hold(workload: Workload) -> None:
     _held[:] = [Worker(workload)]
 
 
-def import_code(recipe: Recipe) -> None:
+def import_code(fit: Fit) -> None:
     """Imports come before a timeout's clock starts. What fails here fails again in the fit."""
     with _held[0].workload.code.on_path():
-        for name in code_in(recipe):
+        for name in fit.code_names:
             with suppress(Refused):
                 find(name)
 
@@ -86,15 +78,17 @@ def _run(fit: Fit, stages: Stages) -> Fitted:
     with measured(stage.cost) as fitting:
         model.fit(private(stage.x), stage.y)
     x, transforming = stage.test
-    with measured(transforming) as predicting:
-        values = predict_values(model, private(x), target, present)
     train = None
-    with measured(Cost(0, fitting.warnings + predicting.warnings)) as rest:
-        test = add_rankings(model, private(x), values, target, present, fit.needs)
-        if fit.on_train:
-            values = predict_values(model, private(stage.train), target, present)
-            train = add_rankings(model, private(stage.train), values, target, present, fit.needs)
-        shuffled = shuffle_features(fit, model, stages) if fit.importance else None
+    with computing_once(model):
+        with measured(transforming) as predicting:
+            values = predict_values(model, private(x), target, present)
+        with measured(Cost(0, fitting.warnings + predicting.warnings)) as rest:
+            test = add_rankings(model, private(x), values, target, present, fit.needs)
+            if fit.on_train:
+                x = stage.train
+                values = predict_values(model, private(x), target, present)
+                train = add_rankings(model, private(x), values, target, present, fit.needs)
+            shuffled = shuffle_features(fit, model, stages) if fit.importance else None
     return Fitted(test, train, fitting.seconds, predicting.seconds, rest.warnings, shuffled)
 
 

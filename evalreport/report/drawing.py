@@ -52,14 +52,26 @@ def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
         return {**built.to_dict(validate=validate), "config": CONFIG}
 
 
-def draw_chart(chart: Chart, *, validate: bool = False) -> Drawing:
+def _svg(spec: dict[str, Any]) -> str:
     import altair
     import vl_convert
 
     version = ".".join(altair.VEGALITE_VERSION.split(".")[:2])
+    return vl_convert.vegalite_to_svg(spec, vl_version=version, allowed_base_urls=[])
+
+
+def draw_chart(chart: Chart, *, validate: bool = False) -> Drawing:
     spec = specification(chart, validate=validate)
-    svg = vl_convert.vegalite_to_svg(spec, vl_version=version, allowed_base_urls=[])
-    return Drawing(compact(svg), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+    return Drawing(compact(_svg(spec)), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+
+
+def warm_up_drawing() -> None:
+    """The first chart of a process costs as much as twenty others."""
+    import altair
+
+    from evalreport.report.charts import catalogue  # noqa: F401
+
+    _svg(altair.Chart({"values": [{}]}).mark_text().to_dict(validate=False))
 
 
 def draw_svg(chart: Chart, *, validate: bool = False) -> str:

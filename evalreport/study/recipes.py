@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from evalreport.errors import suggest
+from evalreport.study.code import code_names
 from evalreport.study.hashing import digest
 from evalreport.study.problems import Refused
 from evalreport.study.schema.models import ModelSpec
@@ -35,6 +36,12 @@ class Recipe:
         for part in self.parts:
             hashes.append(digest(hashes[-1], part.estimator, sorted(part.params.items())))
         return tuple(hashes)
+
+    @cached_property
+    def code_names(self) -> tuple[str, ...]:
+        """Every class and function that it uses, other than our own."""
+        parts = [{"estimator": part.estimator, "params": part.params} for part in self.parts]
+        return tuple(name for name in code_names(parts) if not name.startswith("evalreport."))
 
     def locate(self, key: str) -> tuple[int, str]:
         """The part and the parameter that a search key means."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evalreport.engine.executor import Executor
+from evalreport.commands.cores import Cores
 from evalreport.engine.fits import Fit
 
 pytestmark = pytest.mark.xdist_group("isolation")
@@ -97,7 +97,7 @@ def test_a_crash_at_one_size_marks_the_curve_and_the_model_stands(project):
 
 def test_two_workers_compute_on_one_thread_each(project, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
-    with Executor.local(2) as project.executor:
+    with Cores(2) as project.cores:
         project.dataset(STUDY + NO_CURVE + odd("count"))
     assert {*logged(project, "threads")} == {json.dumps([[1], True])}
 

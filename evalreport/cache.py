@@ -1,0 +1,102 @@
+"""A folder of checked entries. Whatever happens to it, a build can only be slower, never wrong."""
+
+import contextlib
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+DEFAULT_FOLDER = ".evalreport"
+Kind = Literal["fits", "results", "charts", "pages"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+# An entry, or the draft of one.
+_NAME = re.compile(r"[0-9a-f]{32}\.entry(\.[0-9a-f]{32})?")
+_CHECK_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`used` is when a build last wrote or needed it."""
+
+    kind: Kind
+    path: Path
+    size: int
+    used: float
+
+
+class Cache:
+    """With no folder, it keeps nothing. `trouble` is the first error in writing to it."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder and folder.absolute()
+        self.trouble: OSError | None = None
+
+    def __bool__(self) -> bool:
+        return self.folder is not None
+
+    def get(self, kind: Kind, key: str) -> bytes | None:
+        """None if the entry is absent or damaged."""
+        if not self:
+            return None
+        try:
+            with open(self._path(kind, key), "rb") as file:
+                check, content = file.read(_CHECK_BYTES), file.read()
+        except OSError:
+            return None
+        if check != _check(key, content):
+            return None
+        self.touch(kind, [key])
+        return content
+
+    def put(self, kind: Kind, key: str, content: bytes) -> None:
+        if not self:
+            return
+        path = self._path(kind, key)
+        draft = f"{path}.{uuid.uuid4().hex}"
+        try:
+            if not os.path.isdir(os.path.dirname(path)):
+                self._make(kind)
+            with open(draft, "xb") as file:
+                file.writelines([_check(key, content), content])
+            os.replace(draft, path)
+        except OSError as error:
+            self.trouble = self.trouble or error
+            with contextlib.suppress(OSError):
+                os.unlink(draft)
+
+    def touch(self, kind: Kind, keys: Iterable[str]) -> None:
+        """Mark entries as still needed."""
+        for key in keys:
+            with contextlib.suppress(OSError):
+                os.utime(self._path(kind, key))
+
+    def entries(self) -> Iterator[Entry]:
+        """Only files that are named as ours: the folder may hold others."""
+        for kind in KINDS if self.folder else ():
+            with contextlib.suppress(OSError), os.scandir(f"{self.folder}/{kind}") as found:
+                for file in found:
+                    with contextlib.suppress(OSError):
+                        if _NAME.fullmatch(file.name) and file.is_file(follow_symlinks=False):
+                            status = file.stat()
+                            yield Entry(kind, Path(file.path), status.st_size, status.st_mtime)
+
+    def _path(self, kind: Kind, key: str) -> str:
+        return f"{self.folder}/{kind}/{key}.entry"
+
+    def _make(self, kind: Kind) -> None:
+        assert self.folder is not None
+        with contextlib.suppress(FileExistsError):
+            self.folder.mkdir(parents=True)
+            # Only a folder that we made is ours to hide from git.
+            (self.folder / ".gitignore").write_text("*\n")
+        (self.folder / kind).mkdir(exist_ok=True)
+
+
+def _check(key: str, content: bytes) -> bytes:
+    check = hashlib.sha256(key.encode())
+    check.update(content)
+    return check.digest()

@@ -1,0 +1,88 @@
+"""Checks a study's models against its data, and makes each dataset ready to run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evalreport.analysis.comparisons import Family
+from evalreport.analysis.families import families_of
+from evalreport.commands.reuse import Inputs
+from evalreport.data.dataset import make_dataset
+from evalreport.data.raw import RawTable
+from evalreport.data.roles import find_roles
+from evalreport.engine.experiment import Experiment, make_experiment, own_features
+from evalreport.engine.plan import count_fits
+from evalreport.results.base import Task
+from evalreport.study import limits
+from evalreport.study.code import Code
+from evalreport.study.metrics import check_metrics
+from evalreport.study.models import CheckedModel, check_model
+from evalreport.study.problems import Problems, Refused
+from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.study.study import Study
+
+
+@dataclass(frozen=True)
+class Ready:
+    """One dataset of a study, ready to run."""
+
+    experiment: Experiment
+    families: tuple[Family, ...]
+    fits: int
+
+
+def make_ready(
+    study: Study, code: Code, inputs: Mapping[str, Inputs], problems: Problems
+) -> dict[str, Ready]:
+    """The datasets of `inputs`, but for those with problems."""
+    with code.on_path():
+        check_metrics(study, problems)
+        checked = {
+            name: model
+            for name, spec in study.spec.models.items()
+            if (model := check_model(spec, study.spec.seed, problems.at("models", name)))
+        }
+        ready = {}
+        for name, own in inputs.items():
+            models = {key: checked[key] for key in study.models(name) if key in checked}
+            with problems.at("datasets", name).catching():
+                if dataset := _dataset(study, name, own.take_table(), models, code, problems):
+                    ready[name] = dataset
+    return ready
+
+
+def _dataset(
+    study: Study,
+    name: str,
+    table: RawTable,
+    models: Mapping[str, CheckedModel],
+    code: Code,
+    problems: Problems,
+) -> Ready | None:
+    spec, here = study.spec.datasets[name], problems.at("datasets", name)
+    roles = find_roles(table, study, name, problems)
+    for key, model in study.models(name).items():
+        own_features(model, roles.features, problems.at("models", key))
+    task = _task(spec, models, faultless=not problems)
+    dataset = make_dataset(table, roles, spec, task, here) if task and roles.complete else None
+    experiment = dataset and make_experiment(study, name, dataset, models, code, problems)
+    if not experiment:
+        return None
+    if (fits := count_fits(experiment)) > limits.FITS:
+        raise Refused(f"needs {fits:,} fits, past the limit of {limits.FITS:,}.")
+    return Ready(experiment, families_of(study, experiment, problems), fits)
+
+
+def _task(spec: DatasetSpec, models: Mapping[str, CheckedModel], *, faultless: bool) -> Task | None:
+    """None where the models that would tell are themselves at fault."""
+    said = {model.task: f'the model "{name}"' for name, model in models.items() if model.task}
+    if spec.task is not None:
+        said[spec.task] = "this dataset"
+    if len(said) > 1:
+        raise Refused(
+            f"{said['classification']} is for classification, and {said['regression']} for "
+            "regression. Change one, or give each model its own datasets = [...].",
+            "task",
+        )
+    if not said and faultless:
+        raise Refused('the models do not tell it. Set "classification" or "regression".', "task")
+    return next(iter(said), None)
