@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from evalreport.errors import EvalreportError, InputError, OutputError, Problem
+from evalreport.errors import ClusterError, EvalreportError, InputError, OutputError, Problem
 
 if TYPE_CHECKING:
     from evalreport.commands.build import build
     from evalreport.results import Results, load_results
 
 __all__ = [
+    "ClusterError",
     "EvalreportError",
     "InputError",
     "OutputError",

@@ -1,6 +1,8 @@
 """The command line: arguments in, text and an exit status out. Commands import their work late."""
 
+import atexit
 import contextlib
+import gc
 import io
 import signal
 import sys
@@ -42,6 +44,9 @@ Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other st
 Templates = Annotated[
     Path | None,
     typer.Option("--templates", metavar="DIR", help="Templates that override the built-in ones."),
+]
+Days = Annotated[
+    float, typer.Option("--days", metavar="N", min=0, help="What counts as recent; 0 removes all.")
 ]
 Port = Annotated[
     int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free port.")
@@ -122,6 +127,28 @@ def serve(
         command.serve(inputs, options, port, lambda line: terminal.say(line, error=True))
 
 
+cache_app = typer.Typer(help="Look after the cache.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(cache_app, name="cache")
+
+
+@cache_app.command("info")
+def cache_info(cache: CacheFolder = Path(DEFAULT_FOLDER)) -> None:
+    """Say what the cache holds."""
+    from evalreport import terminal
+    from evalreport.commands import cache as command
+
+    terminal.say(*command.info(cache))
+
+
+@cache_app.command("prune")
+def cache_prune(cache: CacheFolder = Path(DEFAULT_FOLDER), days: Days = 30) -> None:
+    """Remove the entries that no recent build has needed."""
+    from evalreport import terminal
+    from evalreport.commands import cache as command
+
+    terminal.say(*command.prune(cache, days))
+
+
 def _options(**values: object) -> list[str]:
     """Parsed options as arguments again, for `serve` to hand to each build."""
     return [
@@ -132,6 +159,9 @@ def _options(**values: object) -> list[str]:
 
 
 def main() -> None:
+    # The libraries make millions of lasting objects, which are slow to sweep again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

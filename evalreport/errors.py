@@ -33,7 +33,11 @@ class InputError(EvalreportError):
 
 
 class OutputError(EvalreportError):
-    """The site or the cache could not be written."""
+    """The site could not be written, or the cache pruned."""
+
+
+class ClusterError(EvalreportError):
+    """The Dask cluster could not be reached, or could not run the fits."""
 
 
 def suggest(given: str, known: Iterable[str], *, listed: int = 12) -> str:

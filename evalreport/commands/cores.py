@@ -23,4 +23,8 @@ class Cores(ExitStack):
 
     @cached_property
     def for_fits(self) -> "Executor[Any]":
-        return self.local
+        if self._scheduler is None:
+            return self.local
+        from evalreport.engine.cluster import connect
+
+        return self.enter_context(connect(self._scheduler))

@@ -4,6 +4,8 @@ A pool would lose all its work to one crash, and cannot stop a call that hangs.
 """
 
 import contextlib
+import gc
+import multiprocessing
 import os
 import signal
 import threading
@@ -62,7 +64,9 @@ class Child:
                 context = get_context("loky")
                 self._pipe, theirs = context.Pipe()
                 arguments = theirs, os.getpid()
-                process = context.Process(target=_serve, args=arguments, env=_ENVIRONMENT)
+                process = context.Process(
+                    target=_serve, args=arguments, daemon=True, env=_ENVIRONMENT
+                )
                 _start_deaf(process)
                 theirs.close()
                 self._process, self._unread = process, 0
@@ -155,9 +159,12 @@ def _ending(code: int | None) -> str:
 
 def _serve(pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # To its parent it is a daemon, which is never waited for; but a fit may start processes.
+    multiprocessing.current_process().daemon = False
     if _POSIX:
         os.setsid()
         threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    gc.set_threshold(100_000)
     # What an estimator prints is no result.
     os.dup2(2, 1)
     with contextlib.suppress(OSError):

@@ -16,7 +16,7 @@ from evalreport.metrics.table import Metric, default_metrics, resolve
 from evalreport.results.base import BASELINE
 from evalreport.study import limits
 from evalreport.study.candidates import Candidate
-from evalreport.study.code import Code
+from evalreport.study.code import Code, code_names
 from evalreport.study.estimators import Builder
 from evalreport.study.metrics import NamedMetric, find_metric
 from evalreport.study.models import CheckedModel, check_values
@@ -42,6 +42,11 @@ class Tuning:
 class Model:
     recipe: Recipe
     tuning: Tuning | None = None
+
+    @property
+    def code_names(self) -> set[str]:
+        candidates = self.tuning.candidates if self.tuning else ()
+        return {*self.recipe.code_names, *code_names(candidates)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +104,10 @@ class Experiment:
         used = {name for model in self.models.values() for name in model.recipe.features}
         columns = {name: column for name, column in self.dataset.columns.items() if name in used}
         dataset = self.dataset
-        return Workload(columns, dataset.y, dataset.target, self.code, self.evaluation.timeout)
+        names = {name for model in self.models.values() for name in model.code_names}
+        names.update(code_names([spec.model_dump() for spec in self.custom_metrics.values()]))
+        timeout = self.evaluation.timeout
+        return Workload(columns, dataset.y, dataset.target, self.code, tuple(names), timeout)
 
 
 def own_features(spec: ModelSpec, features: tuple[str, ...], problems: Problems) -> tuple[str, ...]:

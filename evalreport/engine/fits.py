@@ -23,12 +23,13 @@ _SAFE_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    """All that a worker needs of a dataset."""
+    """All that a worker needs of a dataset. `code_names` covers every fit on it."""
 
     columns: Columns
     y: Array
     target: Target
     code: Code
+    code_names: tuple[str, ...] = ()
     timeout: float | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 

@@ -51,7 +51,8 @@ _TICK = (
 
 
 def marks(rows: Sequence[Row]) -> alt.Chart:
-    return alt.Chart(alt.InlineData(values=list(rows)))
+    # Altair copies a list again and again as a chart is built, and leaves a tuple alone.
+    return alt.Chart(alt.InlineData(values=tuple(rows)))
 
 
 def axis(title: str | None, *, ticks: int = 5, **options: Any) -> alt.Axis:

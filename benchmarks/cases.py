@@ -1,0 +1,203 @@
+"""The speed benchmarks. Each yields, for every round, its measures as (top, bottom) of a ratio."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
+from sklearn.datasets import load_iris
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from benchmarks import plain
+from benchmarks.table import mixed_table
+from evalreport import Results, load_results
+from evalreport.cache import Cache
+from evalreport.commands.cores import Cores
+from evalreport.commands.evaluate import Evaluator
+from evalreport.commands.prepare import prepare
+from evalreport.commands.progress import Progress
+
+ROOT = Path(__file__).parent.parent
+STUDIES = Path(__file__).parent / "studies"
+Rounds = Generator[dict[str, tuple[float, float]], None, None]
+
+
+@dataclass(frozen=True)
+class Setting:
+    folder: Path
+    skore: str | None
+
+    def study(self, name: str, rows: int = 20_000) -> Path:
+        mixed_table(rows).to_csv(self.folder / "table.csv", index=False)
+        return Path(shutil.copy(STUDIES / f"{name}.toml", self.folder))
+
+    def run(self, *command: object) -> tuple[float, str]:
+        """The seconds that a process takes, and what it prints."""
+        seconds, done = timed(lambda: subprocess.run(**self._process(command), check=True))
+        return seconds, done.stdout
+
+    def build(self, study: Path, *, cold: bool = True) -> float:
+        for name in ("site", ".evalreport") if cold else ():
+            shutil.rmtree(self.folder / name, ignore_errors=True)
+        return self.run(sys.executable, "-m", "evalreport", "build", study, "-j", 2, "-q")[0]
+
+    def _process(self, command: tuple[object, ...]) -> dict[str, Any]:
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        arguments = [*map(str, command)]
+        return {
+            "args": arguments,
+            "cwd": self.folder,
+            "env": environment,
+            "stdout": subprocess.PIPE,
+        }
+
+
+def timed(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> Any:
+    start = clock()
+    result = work()
+    return clock() - start, result
+
+
+def check_same(ours: Results, theirs: dict[str, float]) -> None:
+    (dataset,) = ours.datasets.values()
+    for name, expected in theirs.items():
+        if not math.isclose(value := dataset.primary(name).value, expected, abs_tol=1e-6):
+            raise SystemExit(f"The two sides differ on {name}: {value} and {expected}.")
+
+
+def evaluate(study: Path, cores: Cores) -> Results:
+    """From the study file to all its results, without the cache or the site."""
+    return Evaluator(cores, Cache(None), Progress())(prepare([study])[0])
+
+
+def _evaluations(study: Path, theirs: Callable[[], dict[str, float]]) -> Rounds:
+    with Cores(2) as cores:
+        # An untimed round starts both sides' workers.
+        theirs(), evaluate(study, cores)
+        while True:
+            (slow, expected), (quick, results) = (
+                timed(theirs),
+                timed(lambda: evaluate(study, cores)),
+            )
+            check_same(results, expected)
+            yield {"scikit-learn's time over ours": (slow, quick)}
+
+
+def grids(setting: Setting) -> Rounds:
+    data = load_iris(return_X_y=True)
+    return _evaluations(
+        STUDIES / "grids.toml", lambda: plain.scores(plain.iris_grids(), *data, ["accuracy"])
+    )
+
+
+def cheap(setting: Setting) -> Rounds:
+    study = setting.study("cheap")
+
+    def theirs() -> dict[str, float]:
+        table = pd.read_csv(setting.folder / "table.csv")
+        return plain.scores(plain.cheap_models(), table.drop(columns="y"), table.y, plain.METRICS)
+
+    return _evaluations(study, theirs)
+
+
+def ensembles(setting: Setting) -> Rounds:
+    study, table = setting.study("ensembles"), mixed_table(20_000)
+    y, splits = table.pop("y").to_numpy(), []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(table, y):
+        encoder = plain.encoder().fit(table.iloc[train])
+        splits.append([(encoder.transform(table.iloc[rows]), y[rows]) for rows in (train, test)])
+
+    def bare() -> dict[str, list[Any]]:
+        return {
+            name: [model.fit(*train).predict(x) for train, (x, _) in splits]
+            for name, model in plain.ensembles().items()
+        }
+
+    # On one core these fits stay in this process, so its clock has all of our time.
+    with Cores(1) as cores, threadpool_limits(1):
+        while True:
+            theirs, predicted = timed(bare, time.process_time)
+            ours, results = timed(lambda: evaluate(study, cores), time.process_time)
+            truths = [truth for _, (_, truth) in splits]
+            means = {
+                name: sum(map(balanced_accuracy_score, truths, own)) / len(own)
+                for name, own in predicted.items()
+            }
+            check_same(results, means)
+            yield {"our CPU time over the bare calls'": (ours, theirs)}
+
+
+def _cold_builds(setting: Setting, study: Path, *script: object) -> Rounds:
+    while True:
+        (theirs, printed), ours = setting.run(*script), setting.build(study)
+        expected = json.loads(printed.splitlines()[-1])
+        check_same(load_results(setting.folder / "site" / study.stem), expected)
+        yield {"the script's time over ours": (theirs, ours)}
+
+
+def nested(setting: Setting) -> Rounds:
+    script = sys.executable, "-m", "benchmarks.plain", "table.csv"
+    return _cold_builds(setting, setting.study("nested"), *script)
+
+
+def skore(setting: Setting) -> Rounds:
+    script = setting.skore or sys.executable, "-m", "benchmarks.with_skore"
+    return _cold_builds(setting, STUDIES / "cancer.toml", *script)
+
+
+def rebuild(setting: Setting) -> Rounds:
+    studies = Path(shutil.copytree(ROOT / "studies", setting.folder / "studies"))
+    edited = studies / "penguins.toml"
+    while True:
+        cold, unchanged = setting.build(studies), setting.build(studies, cold=False)
+        edited.write_text(edited.read_text().replace('summary = "', 'summary = "Edited. ', 1))
+        yield {
+            "cold over unchanged": (cold, unchanged),
+            "cold over one card edited": (cold, setting.build(studies, cold=False)),
+        }
+
+
+def start(setting: Setting) -> Rounds:
+    while True:
+        theirs, _ = setting.run(sys.executable, "-c", "import sklearn")
+        ours, _ = setting.run(sys.executable, "-m", "evalreport", "--help")
+        yield {"importing scikit-learn over --help": (theirs, ours)}
+
+
+def scale(setting: Setting) -> Rounds:
+    def measure(rows: int) -> tuple[float, float, float]:
+        study, peak = setting.study("scale", rows), 0
+        with ThreadPoolExecutor(1) as pool:
+            building = pool.submit(setting.build, study)
+            while not building.done():
+                time.sleep(0.1)
+                with suppress(psutil.Error):
+                    processes = psutil.Process().children(recursive=True)
+                    peak = max(peak, sum(each.memory_info().rss for each in processes))
+        size = (setting.folder / "site/scale/report.html").stat().st_size
+        return building.result(), peak / 1e9, size / 1e3
+
+    while True:
+        measures = zip(measure(1_000_000), measure(100_000), strict=True)
+        names = ("seconds", "GB in all processes", "kB of report.html")
+        yield {
+            f"{name}, ten times the rows": pair for name, pair in zip(names, measures, strict=True)
+        }
+
+
+CASES = {
+    case.__name__: case for case in (grids, cheap, ensembles, nested, skore, rebuild, start, scale)
+}
