@@ -34,7 +34,7 @@ def capture(page: Path, chromium: str) -> bytes:
 def main() -> None:
     chromium = shutil.which("chromium") or sys.exit("There is no chromium on PATH.")
     with tempfile.TemporaryDirectory() as site:
-        (results,) = evalreport.build(STUDY, output=site)
+        (results,) = evalreport.build(STUDY, output=site, cache=None)
         shot = capture(Path(site, results.study, "index.html"), chromium)
     PICTURE.parent.mkdir(exist_ok=True)
     # A palette keeps the file small, and a page has few colours.

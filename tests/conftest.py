@@ -1,4 +1,5 @@
 import os
+import re
 import textwrap
 from pathlib import Path
 
@@ -70,6 +71,13 @@ class Project:
     def results(self, study):
         return Evaluator(self.cores, Cache(None), Progress())(self.prepare(study))
 
+    def cached(self, study):
+        """The results by way of the folder's cache, and how many fits ran."""
+        cache = Cache(self.folder / ".evalreport")
+        path = study if isinstance(study, Path) else self.write("study.toml", study)
+        evaluate = Evaluator(self.cores, cache, Progress())
+        return evaluate(prepare([path], cache)[0]), evaluate.ran
+
     def dataset(self, study):
         """The results of a study's only dataset."""
         (dataset,) = self.results(study).datasets.values()
@@ -80,6 +88,18 @@ class Project:
         with pytest.raises(InputError) as refused:
             self.prepare(study)
         return [f"{problem.key}: {problem.message}" for problem in refused.value.problems]
+
+
+@pytest.fixture(scope="session")
+def numbers():
+    """Results as plain values, without the timings that differ from run to run."""
+
+    def without_times(value):
+        if isinstance(value, dict):
+            return {k: without_times(v) for k, v in value.items() if not re.search("tim(e|ing)", k)}
+        return [*map(without_times, value)] if isinstance(value, list) else value
+
+    return lambda results: without_times(results.model_dump(mode="json"))
 
 
 @pytest.fixture(scope="session")

@@ -46,9 +46,9 @@ def not_strict(constant):
     raise AssertionError(f"{constant} in results.json")
 
 
-def site_or_refusal(executor, study, table, draw=undrawn):
+def site_or_refusal(cores, study, table, draw=undrawn):
     with tempfile.TemporaryDirectory() as folder:
-        project, root = Project(Path(folder), executor), Path(folder, "site")
+        project, root = Project(Path(folder), cores), Path(folder, "site")
         project.write("d.csv", table.encode())
         try:
             results = project.results(project.write("study.toml", study))
@@ -167,16 +167,16 @@ seeds = st.integers(0, 2**32)
 
 @examples(40)
 @given(seeds)
-def test_any_small_table(executor, seed):
+def test_any_small_table(cores, seed):
     study, table = scenario(seed)
-    site_or_refusal(executor, document(study), table)
+    site_or_refusal(cores, document(study), table)
 
 
 @examples(3)
 @given(seeds)
-def test_any_small_table_can_be_drawn(executor, seed):
+def test_any_small_table_can_be_drawn(cores, seed):
     study, table = scenario(seed)
-    site_or_refusal(executor, document(study), table, Drawer())
+    site_or_refusal(cores, document(study), table, Drawer())
 
 
 TABLE = as_csv(
@@ -275,12 +275,12 @@ def test_the_study_that_is_changed_is_itself_valid(project):
 
 @examples(100)
 @given(st.deferred(every_place), st.sampled_from(KEYS), values)
-def test_any_value_at_any_key(executor, place, key, value):
-    site_or_refusal(executor, changed(place, key, value), TABLE)
+def test_any_value_at_any_key(cores, place, key, value):
+    site_or_refusal(cores, changed(place, key, value), TABLE)
 
 
 @examples(60)
 @given(st.integers(0, len(document(STUDY))), st.integers(0, 30), st.binary(max_size=3))
-def test_any_mangled_text(executor, start, length, inserted):
+def test_any_mangled_text(cores, start, length, inserted):
     text = document(STUDY)
-    site_or_refusal(executor, text[:start] + inserted + text[start + length :], TABLE)
+    site_or_refusal(cores, text[:start] + inserted + text[start + length :], TABLE)

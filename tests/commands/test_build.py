@@ -97,7 +97,8 @@ def test_a_terminal_gets_a_progress_bar(project):
     os.close(screen)
 
 
-def test_a_build_keeps_other_studies_and_other_peoples_files(project):
+def test_a_build_keeps_other_studies_and_other_peoples_files(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
     site = project.folder / "site"
     project.write("site/CNAME", "example.org")
     one = project.write("one.toml", STUDY + 'models.bayes.estimator = "GaussianNB"')
@@ -136,7 +137,9 @@ def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_st
 def test_a_file_in_the_way_is_refused_before_any_fit(project):
     mine = project.write("index.html", "mine")
     with pytest.raises(evalreport.OutputError, match=r"index\.html"):
-        evalreport.build(project.write("s.toml", STUDY), project.folder, progress=NoFits())
+        evalreport.build(
+            project.write("s.toml", STUDY), project.folder, cache=None, progress=NoFits()
+        )
     assert mine.read_text() == "mine"
 
 
