@@ -166,6 +166,7 @@ def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str
         if isinstance(each, Checked):
             yield from (_finding_line(each.label, finding) for finding in each.findings)
             yield from (f"not checked: {each.label}: {c.reason} [{c.code}]" for c in each.unchecked)
+    yield f"No problem stops a build. {count(sum(each.fits for each in checked), 'fit')} in all."
 
 
 def checked_line(checked: "Checked | CheckedRanking") -> str:

@@ -13,10 +13,10 @@ from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
 from evalreport import InputError, load_results
-from evalreport.report.drawing import Drawer, Drawing
 from evalreport.report.pages import render_study
 from evalreport.report.site import write_site
 from tests.conftest import Project
+from tests.report.drawers import Drawer, undrawn
 
 # For a longer search: EVALREPORT_TEST_EXAMPLES=20 pytest tests/test_any_input.py
 TIMES = int(os.environ.get("EVALREPORT_TEST_EXAMPLES", "1"))
@@ -24,10 +24,6 @@ TIMES = int(os.environ.get("EVALREPORT_TEST_EXAMPLES", "1"))
 
 def examples(count):
     return settings(max_examples=count * TIMES, suppress_health_check=list(HealthCheck))
-
-
-def undrawn(charts):
-    return dict.fromkeys(charts, Drawing("<svg></svg>", "{}"))
 
 
 def toml(value):

@@ -1,46 +1,11 @@
 """Asks a fitted estimator for predictions, and puts them in the dataset's terms."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from evalreport.metrics.predicted import Array, Needs, Predicted, Target
 from evalreport.study.problems import Refused
-
-# Where these estimators spend their time, whichever kind of prediction is asked of them.
-_SHARED_CALLS = {
-    "sklearn.ensemble._forest": "predict_proba",
-    "sklearn.ensemble._bagging": "predict_proba",
-    "sklearn.ensemble._gb": "decision_function",
-    "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
-    "sklearn.neighbors._classification": "predict_proba",
-}
-
-
-@contextmanager
-def computing_once(model: Any) -> Iterator[None]:
-    """Classes, probabilities and scores of one matrix share the work that they have in common."""
-    name = _SHARED_CALLS.get(type(model).__module__, "")
-    if not hasattr(model, name):
-        yield
-        return
-    compute: Callable[..., Array] = getattr(model, name)
-    last: list[Any] = []
-
-    def remembering(x: Any, **options: Any) -> Array:
-        if options or not isinstance(x, np.ndarray) or x.flags.writeable:
-            return compute(x, **options)
-        if not last or last[0] is not x:
-            last[:] = x, compute(x)
-        return np.array(last[1])
-
-    setattr(model, name, remembering)
-    try:
-        yield
-    finally:
-        delattr(model, name)
 
 
 def predict_values(model: Any, x: Any, target: Target, present: Array | None) -> Array:

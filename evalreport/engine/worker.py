@@ -7,7 +7,7 @@ from time import perf_counter
 
 from joblib import parallel_config
 
-from evalreport.engine.answers import add_rankings, computing_once, predict_values
+from evalreport.engine.answers import add_rankings, predict_values
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
 from evalreport.engine.fits import (
     Failed,
@@ -18,6 +18,7 @@ from evalreport.engine.fits import (
     scored_train_rows,
 )
 from evalreport.engine.importance import shuffle_features
+from evalreport.engine.shortcuts import computing_once, fit_quickly
 from evalreport.engine.stages import Cost, Stages, measured, private
 from evalreport.study.code import find
 from evalreport.study.problems import Refused, describe_error
@@ -76,7 +77,7 @@ def _run(fit: Fit, stages: Stages) -> Fitted:
     stage = stages.before_estimator(fit.recipe)
     model = stages.builder(fit.recipe).estimator(final.estimator, final.params)
     with measured(stage.cost) as fitting:
-        model.fit(private(stage.x), stage.y)
+        fit_quickly(model, private(stage.x), stage.y)
     x, transforming = stage.test
     train = None
     with computing_once(model):

@@ -1,7 +1,6 @@
 """Descriptions of charts, and the one place where they become SVG."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,22 +71,3 @@ def warm_up_drawing() -> None:
     from evalreport.report.charts import catalogue  # noqa: F401
 
     _svg(altair.Chart({"values": [{}]}).mark_text().to_dict(validate=False))
-
-
-def draw_svg(chart: Chart, *, validate: bool = False) -> str:
-    return draw_chart(chart, validate=validate).svg
-
-
-class Drawer:
-    """Draws a batch of charts, each distinct one once. `validate` checks their schema."""
-
-    def __init__(self, *, validate: bool = False) -> None:
-        self._validate = validate
-        self._drawn: dict[Chart, Drawing] = {}
-
-    def __call__(self, charts: Iterable[Chart]) -> dict[Chart, Drawing]:
-        wanted = dict.fromkeys(charts)
-        for chart in wanted:
-            if chart not in self._drawn:
-                self._drawn[chart] = draw_chart(chart, validate=self._validate)
-        return {chart: self._drawn[chart] for chart in wanted}

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalreport.report import drawing
-from evalreport.report.drawing import Chart, Drawer, draw_svg, specification
+from evalreport.report.drawing import Chart, draw_chart, specification
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.text import distinct, printable
@@ -20,7 +20,7 @@ def view_of(dataset):
 
 
 def drawn(chart):
-    return ElementTree.fromstring(draw_svg(chart))
+    return ElementTree.fromstring(draw_chart(chart).svg)
 
 
 def tips(svg):

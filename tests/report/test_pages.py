@@ -7,9 +7,10 @@ from collections import Counter
 
 import pytest
 
-from evalreport.report.drawing import Drawer, Drawing
+from evalreport.report.drawing import Drawing
 from evalreport.report.pages import render_index, render_study
 from tests.report import factory
+from tests.report.drawers import Drawer
 
 HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
 

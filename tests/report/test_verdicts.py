@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evalreport.report.drawing import Drawing, draw_svg
+from evalreport.report.drawing import Drawing, draw_chart
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.pages import render_index, render_study
@@ -36,7 +36,7 @@ def test_the_ranking_leads_the_study_the_report_and_the_index_and_names_stay_tex
 def test_the_diagram_has_a_dot_for_each_model_and_a_bar_for_each_clique(datasets, bars):
     results = factory.ranked(("A\x0b", "B", "C"), datasets)
     for chart in ranking_view(results.ranking, subjects(results)).diagram.charts:
-        svg = draw_svg(chart, validate=True)
+        svg = draw_chart(chart, validate=True).svg
         assert sorted(re.findall(r"<title>[^<]*mean rank ([\d.]+)", svg)) == [
             "1.00",
             "2.00",
