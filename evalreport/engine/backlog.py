@@ -28,8 +28,9 @@ class Backlog:
         self._ended: dict[int, Failed] = {}
         self._lock = threading.Lock()
 
-    def __bool__(self) -> bool:
-        return bool(self._splits)
+    def __len__(self) -> int:
+        with self._lock:
+            return sum(map(len, self._splits.values()))
 
     def take(self, after: Fit | None, seconds: float) -> list[Fit]:
         """About so many seconds of fits of one split: that of `after`, while it has any."""

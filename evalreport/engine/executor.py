@@ -13,8 +13,9 @@ from evalreport.engine.places import Apart, Home, Place, WarmUp, warm_up_fits
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 _P = TypeVar("_P", bound=Place)
-# A worker takes seconds to start, so the first waits for this much work, and later ones longer.
-_PATIENCE = 0.2
+# A worker takes about this long to start, which must be worth it: more so for each further one.
+_SECONDS_TO_START = 2.0
+_SECONDS_TO_JUDGE = 0.5
 _LARGEST_SHARE = 8
 
 
@@ -32,7 +33,7 @@ class Executor(Generic[_P]):
         for place in self.places:
             place.close()
 
-    def fit(self, waiting: Callable[[], bool], work: Callable[[_P], Iterator[_T]]) -> Iterator[_T]:
+    def fit(self, waiting: Callable[[], int], work: Callable[[_P], Iterator[_T]]) -> Iterator[_T]:
         def on_one_core(place: _P) -> Iterator[_T]:
             with place.fitting():
                 yield from work(place)
@@ -40,20 +41,25 @@ class Executor(Generic[_P]):
         return self.drain(waiting, on_one_core, warm_up_fits)
 
     def drain(
-        self, waiting: Callable[[], bool], work: Callable[[_P], Iterator[_T]], warm_up: WarmUp
+        self, waiting: Callable[[], int], work: Callable[[_P], Iterator[_T]], warm_up: WarmUp
     ) -> Iterator[_T]:
-        """Runs `work` on each place while anything is `waiting`, and yields what they yield.
+        """Runs `work` on each place while any items are `waiting`, and yields what they yield.
 
         The calling thread only waits, so Ctrl-C reaches it even during a long fit.
         """
         events: queue.SimpleQueue[tuple[_T] | BaseException | None] = queue.SimpleQueue()
         drained, stopped = threading.Event(), threading.Event()
-        since = time.monotonic() - self._busy.get(warm_up, 0)
+        start, before, total = time.monotonic(), self._busy.get(warm_up, 0), waiting()
+
+        def piles_up(rank: int) -> bool:
+            spent, left = time.monotonic() - start, waiting()
+            ahead = spent * left / max(total - left, 1) if spent > _SECONDS_TO_JUDGE else 0
+            return left > 0 and max(before + spent, ahead) > _SECONDS_TO_START * math.log2(rank + 1)
 
         def feed(rank: int, place: _P) -> None:
             try:
                 while not place.ready(warm_up):
-                    if waiting() and time.monotonic() - since > _PATIENCE * math.log2(rank + 1):
+                    if piles_up(rank):
                         place.warm(warm_up)
                     if drained.wait(0.03):
                         return
@@ -78,7 +84,7 @@ class Executor(Generic[_P]):
         finally:
             drained.set()
             stopped.set()
-            self._busy[warm_up] = time.monotonic() - since
+            self._busy[warm_up] = before + time.monotonic() - start
 
 
 class Local(Executor[Apart]):
@@ -116,7 +122,7 @@ class Local(Executor[Apart]):
             while share := take():
                 yield from zip(share, place.call(_each, function, share), strict=True)
 
-        return self.drain(lambda: bool(pending), work, warm_up) if pending else iter(())
+        return self.drain(pending.__len__, work, warm_up) if pending else iter(())
 
 
 def _each(function: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:

@@ -38,7 +38,7 @@ class Runner:
         backlog = Backlog([fit for fit in group if fit.key not in outcomes] for group in groups)
         if not backlog:
             return outcomes
-        for ran, settled in self.executor.fit(backlog.__bool__, lambda at: self._work(backlog, at)):
+        for ran, settled in self.executor.fit(backlog.__len__, lambda at: self._work(backlog, at)):
             self.store.put(ran, settled)
             outcomes |= settled
             self.ran += len(ran)

@@ -1,4 +1,3 @@
-import pickle
 import re
 from xml.etree import ElementTree
 
@@ -6,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.report import drawing
-from evalreport.report.drawing import Chart, draw_chart, specification
+from evalreport.report.drawing import draw_chart, specification
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.text import distinct, printable
@@ -146,14 +144,6 @@ def test_a_model_keeps_its_colour_on_every_dataset():
     del second["models"]["m0"]
     first, other = subjects(factory.study(d=factory.dataset(), e=second))
     assert first.colours["m1"] == other.colours["m1"] != first.colours["m0"]
-
-
-def test_equal_descriptions_are_drawn_once(monkeypatch):
-    calls = []
-    monkeypatch.setattr(drawing, "draw_chart", lambda chart, validate: calls.append(chart) or "svg")
-    chart, draw = Chart.of("bars", rows=[]), Drawer()
-    assert draw([chart, pickle.loads(pickle.dumps(chart))]) == draw([chart]) == {chart: "svg"}
-    assert calls == [chart]
 
 
 @settings(derandomize=True, max_examples=100)

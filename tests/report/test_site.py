@@ -9,11 +9,11 @@ import sys
 import pytest
 
 from evalreport import OutputError, load_results
-from evalreport.report.drawing import Drawing
 from evalreport.report.pages import render_study
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.report.stamps import is_ours
 from tests.report import factory
+from tests.report.drawers import undrawn
 
 ASSETS = {"assets/vega.js": "let vega;\n"}
 RESULTS = factory.study()
@@ -57,7 +57,7 @@ def root(tmp_path):
 
 
 def test_the_planned_paths_are_the_written_ones_and_results_read_back(root):
-    pages = render_study(RESULTS, lambda charts: dict.fromkeys(charts, Drawing("<svg/>", "{}")))
+    pages = render_study(RESULTS, undrawn)
     models = {name: list(dataset.models)[:-1] for name, dataset in RESULTS.datasets.items()}
     planned = planned_paths(RESULTS.study, models)
     check_site(root, planned)

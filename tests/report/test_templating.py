@@ -1,16 +1,16 @@
 import pytest
 
 from evalreport import InputError
-from evalreport.report.drawing import Drawing
 from evalreport.report.pages import check_templates, render_index, render_study
 from tests.report import factory
+from tests.report.drawers import undrawn
 
 EXTENDS = '{% extends "base.html" %}\n'
 
 
 def pages_with(folder):
     results = factory.study(d=factory.dataset())
-    pages = render_study(results, lambda charts: dict.fromkeys(charts, Drawing("", "{}")), folder)
+    pages = render_study(results, undrawn, folder)
     pages |= render_index([results], folder)
     return {path: page for path, page in pages.items() if path.endswith(".html")}
 

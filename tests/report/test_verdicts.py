@@ -4,16 +4,17 @@ import re
 
 import pytest
 
-from evalreport.report.drawing import Drawing, draw_chart
+from evalreport.report.drawing import draw_chart
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.pages import render_index, render_study
 from evalreport.results.scores import Chances, NextStep
 from tests.report import factory
+from tests.report.drawers import undrawn
 
 
 def pages(results):
-    pages = render_study(results, lambda charts: dict.fromkeys(charts, Drawing("", "{}")))
+    pages = render_study(results, undrawn)
     return pages | render_index([results])
 
 
