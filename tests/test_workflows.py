@@ -30,7 +30,7 @@ def test_the_workflow_to_copy_is_ours_but_for_how_it_installs():
 
 
 def test_the_build_is_a_real_command_and_its_site_is_what_is_uploaded():
-    (line,) = [s["run"] for s in steps("copied") if s.get("run", "").startswith("evalreport")]
+    (line,) = [s["run"] for s in steps("copied") if s.get("run", "").startswith("evalreport b")]
     _, command, *arguments = shlex.split(line)
     parsed = typer.main.get_command(app).commands[command].make_context(command, arguments).params
     (upload,) = [step for step in steps("copied") if step.get("id") == "upload"]

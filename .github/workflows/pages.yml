@@ -35,6 +35,7 @@ jobs:
           key: evalreport-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: evalreport-
       - run: evalreport build studies/ -o _site
+      - run: evalreport cache prune --days 7
       - uses: actions/cache/save@v5
         if: ${{ !cancelled() && hashFiles('.evalreport/**') != '' }}
         with:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import pyarrow
+
 from evalreport.analysis.comparisons import Family
 from evalreport.analysis.families import families_of
 from evalreport.commands.reuse import Inputs
@@ -47,6 +49,8 @@ def make_ready(
             with problems.at("datasets", name).catching():
                 if dataset := _dataset(study, name, own.take_table(), models, code, problems):
                     ready[name] = dataset
+    # Arrow would keep the memory of the tables' text, which the fits need more.
+    pyarrow.default_memory_pool().release_unused()
     return ready
 
 

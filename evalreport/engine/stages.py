@@ -139,7 +139,9 @@ class Stages:
             else:
                 stage = self._step(self._path[-1][1], recipe.parts[depth - 1], recipe)
             self._path.append((prefix, stage))
-        return self._path[len(recipe.parts) - 1][1]
+        # Another pipeline's later stages would only take memory from this fit.
+        del self._path[len(recipe.parts) :]
+        return self._path[-1][1]
 
     def _encode(self, recipe: Recipe) -> Stage:
         source = Source(self.workload, self.split, recipe.features)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from evalreport.report.pages import render_study
+from tests.report.drawers import undrawn
 
 QUICK = "evaluation = { learning_curve = false, split.repeats = 1 }\n"
 LOGISTIC = 'models.good.estimator = "LogisticRegression"\n'
@@ -117,18 +118,11 @@ def test_an_incomplete_card_names_what_it_lacks(project):
     assert message.startswith('note: Not written for "good": out_of_scope, ethics.')
 
 
-class Blank(dict):
-    def __missing__(self, chart):
-        from evalreport.report.drawing import Drawing
-
-        return Drawing("<svg></svg>", "{}")
-
-
 def test_a_muted_finding_is_listed_apart_and_passed_checks_are_folded(project):
     models = 'mute = ["no-better-than-baseline"]\nmodels.m.estimator = "DummyClassifier"'
     results = project.results(study(project, table(), models))
     assert results.datasets["d"].warnings() == []
-    pages = render_study(results, lambda charts: Blank())
+    pages = render_study(results, undrawn)
     before, after = pages["study/index.html"].split("1 muted by the study")
     assert "no-better-than-baseline" not in before
     assert "not shown to beat" in after

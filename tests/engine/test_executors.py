@@ -15,6 +15,7 @@ import pytest
 from evalreport import ClusterError
 from evalreport.commands.cores import Cores
 from evalreport.engine import cluster
+from evalreport.engine.places import warm_up_fits
 
 pytestmark = pytest.mark.xdist_group("executors")
 
@@ -26,7 +27,7 @@ from settings import LOG
 class Logged(ExtraTreesClassifier):
     def fit(self, x, y):
         with open(LOG, "a") as log:
-            print(os.getppid(), __file__, file=log)
+            print(os.getppid(), os.getpid(), __file__, file=log)
         time.sleep(0.05)
         return super().fit(x, y)
 """
@@ -90,8 +91,11 @@ def dask(tmp_path_factory):
 
 def test_more_cores_give_the_same_numbers(project, numbers, log):
     alone = numbers(project.results(STUDY))
-    with Cores(3) as project.cores:
+    with Cores(2) as project.cores:
+        project.cores.local.head_start(warm_up_fits)
+        log.write_text("")
         assert numbers(project.results(STUDY)) == alone
+    assert len({line.split()[1] for line in log.read_text().splitlines()}) == 2
 
 
 def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, log, dask):

@@ -7,10 +7,9 @@ from collections import Counter
 
 import pytest
 
-from evalreport.report.drawing import Drawing
 from evalreport.report.pages import render_index, render_study
 from tests.report import factory
-from tests.report.drawers import Drawer
+from tests.report.drawers import Drawer, undrawn
 
 HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
 
@@ -18,11 +17,6 @@ HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
 @pytest.fixture(scope="module")
 def draw():
     return Drawer()
-
-
-def undrawn(charts):
-    """For tests of the words alone."""
-    return dict.fromkeys(charts, Drawing("<svg></svg>", "{}"))
 
 
 def html_of(files):
