@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+# Exit statuses.
+FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
+
 
 class EvalreportError(Exception):
     """Base of every error that names a cause and needs no traceback."""

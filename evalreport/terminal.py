@@ -1,10 +1,13 @@
 """What the command line prints. Users' text is never read as markup or as control codes."""
 
+import io
 import re
+import shlex
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TextIO
 
 from evalreport.commands.progress import Progress
 from evalreport.results.base import BASELINE
@@ -18,6 +21,7 @@ from evalreport.results.wording import count
 
 if TYPE_CHECKING:
     from evalreport.commands.check import Checked, CheckedRanking
+    from evalreport.commands.init import Started
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _VERDICTS = {
@@ -36,6 +40,20 @@ def inert(text: str) -> str:
 def say(*lines: str, error: bool = False) -> None:
     for line in lines:
         print(inert(line), file=sys.stderr if error else sys.stdout, flush=True)
+
+
+@contextmanager
+def document() -> Iterator[TextIO]:
+    """Standard output, for a file's content: exact UTF-8, but inert on a terminal."""
+    if sys.stdout.isatty():
+        with io.StringIO() as held:
+            yield held
+            say(*held.getvalue().removesuffix("\n").split("\n"))
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    yield sys.stdout
+    sys.stdout.flush()
 
 
 class Remarks(Progress):
@@ -101,6 +119,11 @@ def summary(results: Results) -> Iterator[str]:
     if results.ranking:
         yield from ("", f"{results.study}, over its datasets: {results.title}")
         yield from _ranking(results.ranking)
+    if results.gates:
+        yield from ("", f"{results.study}, gates:")
+        yield from _aligned(
+            [["passed" if g.passed else "FAILED", g.dataset, g.message] for g in results.gates]
+        )
 
 
 def _next_step(dataset: DatasetResult) -> Iterator[str]:
@@ -143,7 +166,16 @@ def failures(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
         for key, model in dataset.models.items():
             if model.status == "failed":
-                yield f"failed: {results.study}/{name}/{key}: {model.error}"
+                yield failure(f"{results.study}/{name}/{key}", model.error)
+
+
+def failure(where: str, error: str | None) -> str:
+    return f"failed: {where}: {error}"
+
+
+def failed_gates(results: Results) -> Iterator[str]:
+    for gate in results.failed_gates():
+        yield f"gate failed: {results.study}/{gate.dataset}: {gate.message}"
 
 
 def warnings(results: Results) -> Iterator[str]:
@@ -167,6 +199,13 @@ def checked_lines(checked: "Sequence[Checked | CheckedRanking]") -> Iterator[str
             yield from (_finding_line(each.label, finding) for finding in each.findings)
             yield from (f"not checked: {each.label}: {c.reason} [{c.code}]" for c in each.unchecked)
     yield f"No problem stops a build. {count(sum(each.fits for each in checked), 'fit')} in all."
+
+
+def started_lines(started: "Started") -> Iterator[str]:
+    yield from list(checked_lines(started.checked))[:-1]
+    yield from started.remarks
+    study = shlex.quote(str(started.study))
+    yield from ("", f"Wrote {started.study}. Read its comments, then run: evalreport build {study}")
 
 
 def checked_line(checked: "Checked | CheckedRanking") -> str:

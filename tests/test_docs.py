@@ -5,19 +5,18 @@ import shutil
 import subprocess
 import sys
 import tomllib
-import typing
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer.main
 from markdown_it import MarkdownIt
 
 import evalreport
+from evalreport.cli import app
+from evalreport.commands.schema import schema
 from evalreport.metrics.table import known_names
 from evalreport.results.findings import CODES
-from evalreport.study.schema.models import RangeSpec
-from evalreport.study.schema.study import StudySpec
-from evalreport.study.schema.tables import Table
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
@@ -37,6 +36,10 @@ SECTIONS = {
     "StepSpec": "`[[models.NAME.steps]]`",
     "SearchSpec": "`[models.NAME.search]`",
     "RangeSpec": "`[models.NAME.search]`",
+    "ThresholdSpec": "`[models.NAME.threshold]`",
+    "PredictionsSpec": "`[models.NAME.predictions]`",
+    "FittedSpec": "`[models.NAME.fitted]`",
+    "GateSpec": "`[[gates]]`",
     "CardSpec": "`[card]`",
     "GroupSpec": "Groups and time",
     "TimeSpec": "Groups and time",
@@ -63,15 +66,6 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def tables_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, Table):
-        yield annotation
-        for field in annotation.model_fields.values():
-            yield from tables_in(field.annotation)
-    for argument in typing.get_args(annotation):
-        yield from tables_in(argument)
-
-
 def check(folder):
     command = shutil.which("evalreport", path=Path(sys.executable).parent)
     return subprocess.run([command, "check", folder], capture_output=True, text=True)
@@ -79,7 +73,8 @@ def check(folder):
 
 def test_every_complete_study_passes_checking(tmp_path):
     shutil.copy(PENGUINS, tmp_path)
-    for page in PAGES:
+    # These have data of their own, and are run in test_recipes.py.
+    for page in (page for page in PAGES if page.stem != "recipes"):
         for index, text in enumerate(blocks(page, "toml")):
             if {"datasets", "models"} <= tomllib.loads(text).keys():
                 (tmp_path / f"{page.stem}-{index}.toml").write_text(text, encoding="utf-8")
@@ -118,15 +113,34 @@ def test_the_tutorial_builds_and_its_python_reads_the_result(tmp_path, monkeypat
     assert low < value == models["tree"].metrics["f1_macro"].value < high
 
 
-@pytest.mark.parametrize(
-    "table", dict.fromkeys([*tables_in(StudySpec), RangeSpec]), ids=lambda table: table.__name__
-)
-def test_every_key_has_a_row_in_its_section(table):
+@pytest.mark.parametrize("heading", dict.fromkeys(SECTIONS.values()))
+def test_the_reference_has_a_row_for_each_key_of_the_schema_and_no_other(heading):
+    made = schema()
+    tables = {**made["$defs"], "StudySpec": made}
     sections = dict(
         section.split("\n", 1) for section in read(DOCS / "studies.md").split("\n## ")[1:]
     )
-    first_cells = re.findall(r"^\|(.*?)\|", sections[SECTIONS[table.__name__]], re.MULTILINE)
-    assert set(table.model_fields) <= set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+    rows = "".join(re.findall(r"^\| Key\b.*\n(?:\|.*\n)+", sections[heading], re.MULTILINE))
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", rows, re.MULTILINE)))
+
+    assert tables.keys() == SECTIONS.keys()
+    own = [tables[name]["properties"] for name in tables if SECTIONS[name] == heading]
+    assert set(listed) == {key for keys in own for key in keys}
+    for key, described in (pair for keys in own for pair in keys.items()):
+        assert described["description"], key
+        for choice in described.get("enum", ()):
+            assert re.search(f'`"?{re.escape(choice)}"?`', sections[heading]), (key, choice)
+
+
+def test_every_command_and_option_is_in_the_manual_and_has_an_example():
+    page = read(DOCS / "commands.md") + read(DOCS / "cache.md")
+    commands = dict(typer.main.get_command(app).commands)
+    commands |= {f"cache {k}": each for k, each in commands.pop("cache").commands.items()}
+    for name, command in commands.items():
+        assert f"evalreport {name}" in page
+        assert f"evalreport {name}" in command.epilog
+        for option in (each.opts[-1] for each in command.params if each.opts[0][0] == "-"):
+            assert re.search(rf"{option}\b", page), (name, option)
 
 
 def test_every_finding_has_its_paragraph():

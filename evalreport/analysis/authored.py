@@ -8,6 +8,7 @@ from evalreport.analysis.conclusion import conclude
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Found, muting, note, run_checks
+from evalreport.results.gates import Gate
 from evalreport.results.models import SECTIONS, Card, ModelResult
 from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
@@ -16,12 +17,13 @@ from evalreport.study.study import Study
 from evalreport.study.versions import library_versions
 
 
-def assemble(study: Study, measured: Mapping[str, DatasetResult]) -> Results:
+def assemble(study: Study, measured: Mapping[str, DatasetResult], gates: list[Gate]) -> Results:
     provenance = Provenance(
         seed=study.spec.seed,
         versions={"python": platform.python_version(), **library_versions(study)},
         file=study.path.name,
         source=study.source,
+        included=dict(study.included),
         command=shlex.join(["evalreport", "build", study.path.name]),
     )
     datasets = {name: _dataset(study, name, measured[name]) for name in study.spec.datasets}
@@ -32,6 +34,7 @@ def assemble(study: Study, measured: Mapping[str, DatasetResult]) -> Results:
         provenance=provenance,
         datasets=datasets,
         ranking=_ranking(study, datasets) if len(datasets) > 1 else None,
+        gates=gates,
     )
 
 

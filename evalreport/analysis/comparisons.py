@@ -130,10 +130,10 @@ def _test(scorer: Scorer, family: Family, a: Evidence, b: Evidence) -> _Tested:
     except NotEstimable as error:
         outcome = Outcome(note=str(error))
     gap = difference(a, b)
-    return _Tested(method.key, gap, outcome, identical=not gap and _identical(a, b))
+    return _Tested(method.key, gap, outcome, identical=not gap and identical(a, b))
 
 
-def _identical(a: Evidence, b: Evidence) -> bool:
+def identical(a: Evidence, b: Evidence) -> bool:
     """Whether the two models gave the same answers, as far as the metric reads them."""
     part = {"values": "values", "scores": "ranking", "probabilities": "probabilities"}
     name = part[a.metric.needs]

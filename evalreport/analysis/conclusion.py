@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import score_text
-from evalreport.results.scores import Comparison, Conclusion, Verdict
+from evalreport.results.scores import Comparison, Conclusion, Verdict, reversed_verdict
 from evalreport.results.wording import joined
 
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
-_REVERSED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
 
 
 def conclude(dataset: DatasetResult) -> Conclusion:
@@ -64,7 +63,7 @@ def _deciding(dataset: DatasetResult, a: str, b: str) -> list[Comparison]:
 def _verdict(dataset: DatasetResult, a: str, b: str) -> Verdict | None:
     """About `a`; None if the pair was not compared. Families that disagree show no advantage."""
     verdicts = {
-        each.verdict if each.a == a else _REVERSED.get(each.verdict, each.verdict)
+        each.verdict if each.a == a else reversed_verdict(each.verdict)
         for each in _deciding(dataset, a, b)
     }
     return "inconclusive" if len(verdicts) > 1 else next(iter(verdicts), None)

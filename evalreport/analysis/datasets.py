@@ -7,6 +7,7 @@ import numpy as np
 
 from evalreport.analysis.comparisons import Family, compare
 from evalreport.analysis.findings import model_findings
+from evalreport.analysis.gates import Condition, judge
 from evalreport.analysis.models import ModelAnalysis
 from evalreport.analysis.summary import summarise
 from evalreport.data.findings import data_findings
@@ -14,16 +15,25 @@ from evalreport.engine.experiment import Experiment
 from evalreport.engine.predictions import Predictions
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary
+from evalreport.results.gates import Gate
 from evalreport.results.scores import Comparison, MetricInfo
 from evalreport.study.hashing import digest
 
 
 def analyse(
-    experiment: Experiment, families: Sequence[Family], predictions: Mapping[str, Predictions]
-) -> DatasetResult:
+    experiment: Experiment,
+    families: Sequence[Family],
+    conditions: Sequence[Condition],
+    predictions: Mapping[str, Predictions],
+) -> tuple[DatasetResult, list[Gate]]:
     dataset, target = experiment.dataset, experiment.dataset.target
-    tuned = [model.tuning.metric for model in experiment.models.values() if model.tuning]
-    named = (*experiment.metrics, *tuned, *(family.metric for family in families))
+    tunings = [model.tuning for model in experiment.models.values() if model.tuning]
+    named = [
+        *experiment.metrics,
+        *(metric for each in tunings for metric in (each.metric, each.threshold_metric) if metric),
+        *(family.metric for family in families),
+        *(condition.metric for condition in conditions),
+    ]
     metrics = {metric.name: metric for metric in named}
     analysis = ModelAnalysis(experiment, list(metrics.values()), predictions[BASELINE])
     with experiment.code.on_path():
@@ -32,6 +42,7 @@ def analyse(
             for name, model in experiment.models.items()
         }
         comparisons = _comparisons(analysis, families, predictions)
+        gates = [_gate(analysis, condition, predictions) for condition in conditions]
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
@@ -56,7 +67,7 @@ def analyse(
     findings, checks = data_findings(experiment.review)
     with experiment.code.on_path():
         more, others = model_findings(experiment, result, predictions)
-    return result.model_copy(update={"findings": findings + more, "checks": checks + others})
+    return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
 
 
 def _comparisons(
@@ -72,6 +83,16 @@ def _comparisons(
         pairs = tuple((a, b) for a, b in family.pairs if a in answers and b in answers)
         comparisons += compare(analysis.scorer, replace(family, pairs=pairs), answers)
     return comparisons
+
+
+def _gate(
+    analysis: ModelAnalysis, condition: Condition, predictions: Mapping[str, Predictions]
+) -> Gate:
+    scorer, part = analysis.scorer, analysis.ranking_splits
+    if condition.spec.final_test and analysis.final:
+        scorer, part = analysis.final, analysis.final_split
+    answers = {name: part(own).test for name, own in predictions.items() if own.outer.error is None}
+    return judge(condition, scorer, answers)
 
 
 def _split_summary(experiment: Experiment) -> SplitSummary:

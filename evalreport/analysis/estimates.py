@@ -45,6 +45,12 @@ def pair_size(a: Evidence, b: Evidence) -> float:
     return min((each.size for each in (a, b) if each.size), default=0)
 
 
+def floored(spread: Spread, gap: float, width: float, size: float) -> Spread:
+    """With at least the variance that so many rows allow, for a metric of that range."""
+    floor = width**2 * intervals.variance_floor(gap / width, size)
+    return replace(spread, variance=max(spread.variance, floor))
+
+
 def _bounded(model: Evidence, spread: Spread) -> Interval:
     """Wilson's interval, for the score as a share of the metric's range."""
     least, most = model.metric.range
@@ -109,8 +115,7 @@ class ByVariance:
         spread = self._spread(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
         if size and (not spread.variance or self.floored(a)):
-            floor = width**2 * intervals.variance_floor(gap / width, size)
-            spread = replace(spread, variance=max(spread.variance, floor))
+            spread = floored(spread, gap, width, size)
         if not spread.variance:
             raise NotEstimable("The difference does not vary, so no interval can be estimated.")
         if self.pair_df:

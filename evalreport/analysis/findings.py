@@ -14,7 +14,7 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Check, Finding, Found, note, run_checks, warning
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.wording import count, joined, quoted
+from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.stats.intervals import quantile
 
 _MOST_WARNINGS = 5
@@ -131,10 +131,44 @@ def _weak_slice(own: _Reviewed) -> Found:
     return [note(f"{text}The baseline does worse there too, so these rows may just be harder.")]
 
 
+def _unmatched_answers(own: _Reviewed) -> Found:
+    model, report = own.experiment.models[own.name], own.model.class_report
+    if model.trains or report is None:
+        return None
+    if not (rows := report.macro.support - sum(map(sum, report.confusion))):
+        return []
+    given = model.outside.unmatched if model.outside else ()
+    examples = [quoted(answer) if answer else "an empty cell" for answer in given]
+    listed = f": {joined(examples, 'answers')}" if examples else ""
+    return [
+        warning(
+            f"{rows:,} of {count(report.macro.support, 'answer')} "
+            f"({percent(rows / report.macro.support)}) {'is' if rows == 1 else 'are'} no class of "
+            f"the target{listed}. Each counts as "
+            "wrong. If they mean a class, spell them as the target does."
+        )
+    ]
+
+
+def _unknown_training_rows(own: _Reviewed) -> Found:
+    models = own.experiment.models
+    rivals = any(not model.fixed for name, model in models.items() if name != BASELINE)
+    if models[own.name].trains or not rivals:
+        return None
+    text = (
+        "Its training rows are unknown, and its rivals never saw their test rows. If it did, the "
+        "comparison favours it. Test on rows that are newer than it, or train it on the splits "
+        "that evalreport export --splits gives."
+    )
+    return [note(text)] if models[own.name].fixed else []
+
+
 def _fit_warning(own: _Reviewed) -> Found:
+    if own.experiment.models[own.name].outside:
+        return None
     predictions = own.predictions
     scored = predictions.outer.fitted
-    others = [f for point in predictions.curve for f in point.fitted if f not in scored]
+    others = predictions.unscored
     trials = [text for outer in predictions.trials for trial in outer for text in trial.warnings]
     # Warnings that differ only in their numbers are one warning.
     first: dict[str, str] = {}
@@ -163,6 +197,8 @@ _CHECKS: Mapping[str, Callable[[_Reviewed], Found]] = {
     "poorly-calibrated": _poorly_calibrated,
     "weak-slice": _weak_slice,
     "fit-warning": _fit_warning,
+    "unmatched-answers": _unmatched_answers,
+    "unknown-training-rows": _unknown_training_rows,
 }
 
 

@@ -73,7 +73,7 @@ def _time_spread(scores: Array, model: Evidence) -> Spread:
     return folds.corrected(scores, _tested_per_trained(model))
 
 
-def _time_pair_spread(gaps: Array, model: Evidence) -> Spread:
+def time_pair_spread(gaps: Array, model: Evidence) -> Spread:
     """What a period does to both models cancels in a difference, which needs less correction."""
     splits = model.design.splits.splits
     tested = sum(len(s.test) for s in splits) / len(splits)
@@ -90,11 +90,11 @@ TIME_T = Method(
         approximate=True,
     ),
     ByVariance(lambda model: model.scores, _time_spread).interval,
-    lambda a, b, _: ByVariance(lambda model: model.scores, _time_pair_spread).test(a, b),
+    lambda a, b, _: ByVariance(lambda model: model.scores, time_pair_spread).test(a, b),
 )
 
 
-def _across_fits(spread: Spread, model: Evidence) -> Spread:
+def across_fits(spread: Spread, model: Evidence) -> Spread:
     """Pooled rows come from fits that share training rows, which resampling them cannot see."""
     if not model.pooled:
         return spread
@@ -104,7 +104,7 @@ def _across_fits(spread: Spread, model: Evidence) -> Spread:
     return replace(spread, variance=factor * spread.variance)
 
 
-def _pair_df(a: Evidence, b: Evidence) -> float:
+def pair_df(a: Evidence, b: Evidence) -> float:
     if a.metric.size is balanced_rows:
         return intervals.balanced_df(np.unique_counts(a.truth).counts)
     df = max((pair_size(a, b) or len(a.truth)) - 1, 1)
@@ -118,7 +118,7 @@ def _pair_df(a: Evidence, b: Evidence) -> float:
 def _bootstrap_spread(scores: Array, model: Evidence) -> Spread:
     # Wilson's interval allows for few rows by itself.
     df = math.inf if model.metric.size else max(len(model.truth) - 1, 1)
-    return _across_fits(Spread(resampling.bootstrap_variance(scores), df), model)
+    return across_fits(Spread(resampling.bootstrap_variance(scores), df), model)
 
 
 def _bootstrapped(model: Evidence) -> Array:
@@ -134,7 +134,7 @@ BOOTSTRAP = _by_variance(
         description="The test rows are drawn again at random many times, the same draws for every "
         f"model, to see how far a score or a difference moves by chance. {_ONE_FIT}",
     ),
-    ByVariance(_bootstrapped, _bootstrap_spread, pair_df=_pair_df),
+    ByVariance(_bootstrapped, _bootstrap_spread, pair_df=pair_df),
 )
 
 JACKKNIFE = _by_variance(
@@ -146,7 +146,7 @@ JACKKNIFE = _by_variance(
     ),
     ByVariance(
         lambda model: model.jackknifed,
-        lambda scores, model: _across_fits(resampling.jackknife(scores), model),
+        lambda scores, model: across_fits(resampling.jackknife(scores), model),
     ),
 )
 
@@ -156,7 +156,7 @@ def _influence(model: Evidence) -> Array:
     return model.statistic.influence()
 
 
-def _has_rare_class(model: Evidence) -> bool:
+def has_rare_class(model: Evidence) -> bool:
     return bool(np.unique_counts(model.truth).counts.min() < _FEW_ROWS)
 
 
@@ -169,9 +169,9 @@ DELONG = _by_variance(
     ),
     ByVariance(
         _influence,
-        lambda parts, model: _across_fits(Spread(delong.variance(parts, model.truth)), model),
-        floored=_has_rare_class,
-        pair_df=lambda a, b: _pair_df(a, b) if _has_rare_class(a) else math.inf,
+        lambda parts, model: across_fits(Spread(delong.variance(parts, model.truth)), model),
+        floored=has_rare_class,
+        pair_df=lambda a, b: pair_df(a, b) if has_rare_class(a) else math.inf,
     ),
 )
 

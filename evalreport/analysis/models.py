@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -11,27 +12,25 @@ from evalreport.analysis.classes import class_report
 from evalreport.analysis.curves import curves
 from evalreport.analysis.importance import importance
 from evalreport.analysis.learning import learning_curve, mean_times
+from evalreport.analysis.notes import card_notes
 from evalreport.analysis.pipelines import describe_pipeline
 from evalreport.analysis.readings import read_curve
 from evalreport.analysis.scores import Scorer
 from evalreport.analysis.searches import summarise_search
 from evalreport.analysis.slices import Slicer
 from evalreport.data.splits import Splits
-from evalreport.engine.baseline import BEST_CONSTANT
 from evalreport.engine.experiment import Experiment, Model
-from evalreport.engine.fits import TRAIN_ROWS_SCORED
 from evalreport.engine.predictions import Predictions, Scored
 from evalreport.metrics.predicted import Array, Predicted
 from evalreport.metrics.table import Metric
 from evalreport.results.curves import Curves
-from evalreport.results.models import LearningCurve, ModelResult, Search, Timing
-from evalreport.results.rounding import number
+from evalreport.results.models import LearningCurve, ModelResult, Search, Threshold, Timing
 from evalreport.results.scores import MethodInfo, Score
 
 
 @dataclass(frozen=True, eq=False)
 class ModelAnalysis:
-    """`metrics` are the evaluation's, then any other that a search or a comparison names."""
+    """`metrics` are the evaluation's, then any other that the study names."""
 
     experiment: Experiment
     metrics: Sequence[Metric]
@@ -78,16 +77,20 @@ class ModelAnalysis:
         """Every outer split but the final test."""
         return predictions.outer.part(slice(len(self.experiment.splits.splits)))
 
+    def final_split(self, predictions: Predictions) -> Scored:
+        return predictions.outer.part(slice(-1, None))
+
     def result(self, model: Model, predictions: Predictions) -> ModelResult:
         experiment, dataset = self.experiment, self.experiment.dataset
         features, pipeline = list(model.recipe.features), describe_pipeline(model, dataset)
         if (error := predictions.outer.error) is not None:
             return ModelResult(status="failed", error=error, features=features, pipeline=pipeline)
         scored = self.ranking_splits(predictions)
-        metrics = self._scores(self.scorer, scored)
+        metrics = self._scores(self.scorer, scored, paired=True)
         truth, predicted = dataset.y[self.rows], self.once(predictions)
         classes = dataset.target.task == "classification"
-        final = predictions.outer.part(slice(-1, None))
+        final = self.final_split(predictions)
+        threshold = self._threshold(model, predictions)
         return ModelResult(
             status="ok",
             features=features,
@@ -100,14 +103,15 @@ class ModelAnalysis:
             slices=self.slicer(predicted),
             importance=importance(experiment.metrics[0], model.recipe.features, scored),
             search=self._search(model, predictions, metrics),
+            threshold=threshold,
             learning_curve=self._learning_curve(predictions),
-            timing=_timing(scored, predictions),
-            notes=self._notes(model, scored),
+            timing=_timing(scored, predictions) if model.trains else None,
+            notes=card_notes(self.experiment, model, scored, threshold),
         )
 
-    def _scores(self, scorer: Scorer, scored: Scored) -> dict[str, Score]:
+    def _scores(self, scorer: Scorer, scored: Scored, paired: bool = False) -> dict[str, Score]:
         test, train = scored.test, scored.train
-        return {metric.name: scorer.score(metric, test, train) for metric in self.metrics}
+        return {each.name: scorer.score(each, test, train, paired=paired) for each in self.metrics}
 
     def _curves(self, truth: Array, predicted: Predicted) -> Curves | None:
         design = self.scorer.design
@@ -127,41 +131,40 @@ class ModelAnalysis:
     def _search(
         self, model: Model, predictions: Predictions, metrics: dict[str, Score]
     ) -> Search | None:
-        if (tuning := model.tuning) is None:
+        if (tuning := model.tuning) is None or tuning.search is None:
             return None
         count = len(self.experiment.splits.splits)
         return summarise_search(
             tuning,
             predictions.trials[:count],
             predictions.winners[:count],
-            self.experiment.splitter.describe_inner(tuning.spec.folds),
+            self.experiment.splitter.describe_inner(tuning.folds),
             metrics[tuning.metric.name].value,
         )
 
-    def _notes(self, model: Model, scored: Scored) -> list[str]:
-        notes = []
-        if not model.recipe.features:
-            notes.append(self._baseline_note(model, scored))
-        if scored.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in scored.fits):
-            notes.append(f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows.")
-        return notes
-
-    def _baseline_note(self, model: Model, scored: Scored) -> str:
-        target, part = self.experiment.dataset.target, model.recipe.parts[-1]
-        if any(np.ptp(each.test.values) for each in scored.fitted):
-            return "It guesses at random."
-        constants = [each.test.values[0] for each in scored.fitted]
-        if target.task == "regression":
-            answer = f"about {number(float(np.mean(constants)))}"
-        else:
-            answer = " or ".join(f"“{target.labels[code]}”" for code in np.unique(constants))
-        if part.estimator == BEST_CONSTANT:
-            answer += ": the constant that does best on the primary metric on the training rows"
-        return f"It always predicts {answer}."
+    def _threshold(self, model: Model, predictions: Predictions) -> Threshold | None:
+        if not model.has_threshold:
+            return None
+        chances = predictions.outer.fitted[0].test.probabilities is not None
+        scale: Literal["probability", "score"] = "probability" if chances else "score"
+        if model.threshold is not None:
+            return Threshold(scale=scale, value=model.threshold)
+        assert model.tuning is not None
+        assert model.tuning.threshold_metric is not None
+        picks = zip(predictions.trials, predictions.winners, strict=True)
+        chosen = [trials[winner].threshold or 0.0 for trials, winner in picks]
+        final = chosen.pop() if self.final else None
+        return Threshold(
+            scale=scale,
+            value=float(np.median(chosen)),
+            metric=model.tuning.threshold_metric.name,
+            chosen=chosen,
+            final_test=final,
+        )
 
 
 def _timing(scored: Scored, predictions: Predictions) -> Timing:
-    fitted = {each for part in (predictions.outer, *predictions.curve) for each in part.fitted}
+    fitted = [*predictions.outer.fitted, *predictions.unscored]
     trials = [trial for outer in predictions.trials for trial in outer]
     seconds = [each.fit_time + each.predict_time for each in fitted] + [
         fit + predict

@@ -36,14 +36,28 @@ def as_params(values: Mapping[str, Any]) -> Params:
 
 def describe_pipeline(model: Model, dataset: Dataset) -> list[Step]:
     """Call with the study's code on the path. Searched parameters are shown with the search."""
-    recipe = model.recipe
+    recipe, last = model.recipe, len(model.recipe.every_part) - 1
     candidates = model.tuning.candidates if model.tuning else ()
     searched = {recipe.locate(key) for candidate in candidates for key in candidate}
-    steps = [_encoding(recipe.features, dataset)] if recipe.features else []
-    for index, part in enumerate(recipe.parts):
+    steps = [_encoding(recipe.automatic, dataset)] if recipe.automatic else []
+    for index, part in enumerate(recipe.every_part):
         tuned = {parameter for at, parameter in searched if at == index}
-        steps.append(_step(part, tuned, recipe.seed, final=index == len(recipe.parts) - 1))
+        if part.kind == "estimator":
+            steps.append(_step(part, tuned, recipe.seed, final=index == last))
+        else:
+            steps.append(_made_elsewhere(part, tuned, model.printed))
     return steps
+
+
+def _made_elsewhere(part: Part, tuned: Collection[str], printed: str | None) -> Step:
+    """What a factory returned, or a file held."""
+    if part.kind == "fitted":
+        name = part.estimator.rpartition(".")[2]
+        return Step(name=part.name, estimator=name, role="estimator", printed=printed)
+    params = as_params({key: value for key, value in part.params.items() if key not in tuned})
+    return Step(
+        name=part.name, estimator=part.estimator, role="estimator", params=params, printed=printed
+    )
 
 
 def _encoding(features: tuple[str, ...], dataset: Dataset) -> Step:
@@ -75,6 +89,7 @@ def _step(part: Part, tuned: Collection[str], seed: int, *, final: bool) -> Step
         role=role,
         params=as_params({key: value for key, value in part.params.items() if key not in tuned}),
         defaults=as_params(defaults),
+        column=part.column,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from evalreport.analysis.estimates import NotEstimable
 from evalreport.analysis.evidence import Design, Evidence
 from evalreport.analysis.methods import for_interval
+from evalreport.analysis.pairing import Pairer
 from evalreport.data.splits import Splits
 from evalreport.engine.experiment import Experiment
 from evalreport.metrics.predicted import Answers, Array, Target
@@ -26,6 +27,7 @@ class Scorer:
     ) -> None:
         self.target = target
         self.design = Design(y, splits, confidence, seed, groups)
+        self._pairer = Pairer(self.design)
         self.methods: dict[str, MethodInfo] = {}
 
     @staticmethod
@@ -37,10 +39,18 @@ class Scorer:
         )
 
     def score(
-        self, metric: Metric, test: Sequence[Answers], train: Sequence[Answers] | None = None
+        self,
+        metric: Metric,
+        test: Sequence[Answers],
+        train: Sequence[Answers] | None = None,
+        *,
+        paired: bool = False,
     ) -> Score:
-        """From one `Answers` for each split, in order, of all repeats or of the first alone."""
-        score, info = self._score(metric, test)
+        """From one `Answers` for each split, in order, of all repeats or of the first alone.
+
+        A `paired` score can be tested against another build's.
+        """
+        score, info = self._score(metric, test, paired)
         if score.method and info:
             self.methods[score.method] = info
         if not train or score.value is None:
@@ -50,7 +60,9 @@ class Scorer:
             update={"train": fitted.value, "train_low": fitted.low, "train_high": fitted.high}
         )
 
-    def _score(self, metric: Metric, answers: Sequence[Answers]) -> tuple[Score, MethodInfo | None]:
+    def _score(
+        self, metric: Metric, answers: Sequence[Answers], paired: bool = False
+    ) -> tuple[Score, MethodInfo | None]:
         try:
             model = Evidence.gather(self.design, metric, answers)
         except NotAvailable as error:
@@ -69,5 +81,6 @@ class Scorer:
             aggregation="pooled" if model.pooled else "mean",
             method=method.key,
             reason=reason,
+            pairing=self._pairer(model) if paired else None,
         )
         return score, method.info

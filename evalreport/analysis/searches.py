@@ -50,7 +50,7 @@ def summarise_search(
         outer[winner].mean or 0.0 for outer, winner in zip(trials, winners, strict=True)
     ]
     return Search(
-        kind="grid" if tuning.spec.grid else "random",
+        kind="grid" if tuning.search and tuning.search.grid else "random",
         metric=tuning.metric.name,
         inner=inner,
         candidates=candidates,

@@ -58,7 +58,9 @@ def _is_bound(model: Model, key: str, value: float, largest: bool) -> bool:
     if not largest and (value == 0 or (value == 1 and isinstance(value, int) and key != "C")):
         return True
     index, parameter = model.recipe.locate(key)
-    kind = find_class(model.recipe.parts[index].estimator)
+    if (part := model.recipe.every_part[index]).kind != "estimator":
+        return False
+    kind = find_class(part.estimator)
     allowed = getattr(kind, "_parameter_constraints", {}).get(parameter, ())
     return any(getattr(each, "right" if largest else "left", None) == value for each in allowed)
 
@@ -66,6 +68,8 @@ def _is_bound(model: Model, key: str, value: float, largest: bool) -> bool:
 def unscaled(model: Model, experiment: Experiment) -> Found:
     """Any step that we do not know may scale, so only what comes before it is judged."""
     for part in model.recipe.parts:
+        if part.kind != "estimator":
+            return None
         name = part.estimator.rpartition(".")[2]
         if hasattr(find_class(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(name):
             continue
@@ -81,7 +85,8 @@ def unscaled(model: Model, experiment: Experiment) -> Found:
 
 def _compare_spreads(estimator: str, model: Model, experiment: Experiment) -> Found:
     spreads = {}
-    for name in model.recipe.features:
+    own = {part.column for part in model.recipe.encoders or ()}
+    for name in (name for name in model.recipe.features if name not in own):
         column = experiment.dataset.columns[name]
         known = column.values[~column.missing]
         if len(known) and np.ptp(known):

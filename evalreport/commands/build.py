@@ -10,7 +10,6 @@ from evalreport.commands.evaluate import Evaluator
 from evalreport.commands.prepare import prepare
 from evalreport.commands.progress import Progress
 from evalreport.commands.rendering import Renderer
-from evalreport.errors import InputError, Problem
 from evalreport.report.pages import check_templates
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.results import Results
@@ -38,14 +37,12 @@ def build(
     """Evaluate study files or folders, write their site, and return each study's results.
 
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
-    status in the results is "failed".
+    status in the results is "failed". Nor does a gate: see `Results.failed_gates`.
     """
-    if jobs is not None and jobs < 1 and jobs != -1:
-        raise InputError([Problem("", "jobs", f"must be at least 1, or -1 for all, not {jobs}.")])
     root, overrides = Path(output), None if templates is None else Path(templates)
     kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
     check_templates(overrides)
-    with Cores(None if jobs == -1 else jobs, scheduler) as cores:
+    with Cores(jobs, scheduler) as cores:
         render, evaluate = Renderer(cores, kept, overrides), Evaluator(cores, kept, progress)
         prepared = prepare(as_paths(paths), kept, render.head_start)
         check_site(root, [path for each in prepared for path in _paths(each.study)])

@@ -4,6 +4,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from evalreport.errors import InputError, Problem
+
 if TYPE_CHECKING:
     from evalreport.engine.executor import Executor, Local
 
@@ -13,7 +15,10 @@ class Cores(ExitStack):
 
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
         super().__init__()
-        self._jobs, self._scheduler = jobs, scheduler
+        if jobs is not None and jobs < 1 and jobs != -1:
+            message = f"must be at least 1, or -1 for all, not {jobs}."
+            raise InputError([Problem("", "jobs", message)])
+        self._jobs, self._scheduler = None if jobs == -1 else jobs, scheduler
 
     @cached_property
     def local(self) -> "Local":

@@ -1,5 +1,7 @@
 """Gets a study's results: each dataset's from the cache, or by running and scoring its plan."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,10 +11,11 @@ from evalreport.commands.prepare import Prepared
 from evalreport.commands.progress import Progress
 from evalreport.commands.reuse import Measured
 from evalreport.results import Results
-from evalreport.results.datasets import DatasetResult
 
 if TYPE_CHECKING:
     from evalreport.commands.cores import Cores
+    from evalreport.engine.experiment import Experiment
+    from evalreport.engine.runner import Runner
 
 
 @dataclass
@@ -27,27 +30,35 @@ class Evaluator:
 
     def __call__(self, prepared: Prepared) -> Results:
         self.reused += sum(known.fits for known in prepared.known.values())
-        measured = {name: known.result for name, known in prepared.known.items()}
-        measured |= {name: self._measure(prepared, name) for name in prepared.datasets}
-        return assemble(prepared.study, measured)
+        measured = {name: self._measure(prepared, name) for name in prepared.datasets}
+        measured |= prepared.known
+        gates = [gate for name in prepared.study.spec.datasets for gate in measured[name].gates]
+        return assemble(prepared.study, {name: m.result for name, m in measured.items()}, gates)
 
-    def _measure(self, prepared: Prepared, name: str) -> DatasetResult:
-        from evalreport.analysis.datasets import analyse
-        from evalreport.engine.predictions import predict
+    @contextmanager
+    def running(self, label: str, experiment: "Experiment", fits: int) -> Iterator["Runner"]:
         from evalreport.engine.runner import Runner
         from evalreport.engine.store import Store
 
-        ready = prepared.datasets[name]
-        store = Store(self.cache, ready.experiment.workload)
+        store = Store(self.cache, experiment.workload)
         runner = Runner(self.cores.for_fits, store, self.progress.advance)
-        self.progress.start(f"{prepared.study.name}/{name}", ready.fits)
+        self.progress.start(label, fits)
         try:
-            result = analyse(ready.experiment, ready.families, predict(ready.experiment, runner))
+            yield runner
         finally:
             self.progress.finish()
         self.ran += runner.ran
         self.reused += runner.reused
+
+    def _measure(self, prepared: Prepared, name: str) -> Measured:
+        from evalreport.analysis.datasets import analyse
+        from evalreport.engine.predictions import predict
+
+        ready = prepared.datasets[name]
+        with self.running(f"{prepared.study.name}/{name}", ready.experiment, ready.fits) as runner:
+            predictions = predict(ready.experiment, runner)
+            result, gates = analyse(ready.experiment, ready.families, ready.conditions, predictions)
+        measured = Measured(result, gates, ready.fits, list(runner.store.keys.values()))
         if runner.repeatable and all(model.status == "ok" for model in result.models.values()):
-            measured = Measured(result, ready.fits, list(store.keys.values()))
             prepared.inputs[name].keep(self.cache, measured)
-        return result
+        return measured

@@ -10,6 +10,7 @@ from evalreport.commands.reuse import Inputs, Measured
 from evalreport.errors import InputError, Problem
 from evalreport.study.code import Code
 from evalreport.study.document import find_studies
+from evalreport.study.includes import without_shared
 from evalreport.study.problems import Problems
 from evalreport.study.study import Study, check_names, read_study
 
@@ -31,29 +32,32 @@ def prepare(
     paths: Iterable[Path],
     cache: Cache | None = None,
     before_slow_work: Callable[[], object] = lambda: None,
+    *,
+    files: bool = True,
 ) -> list[Prepared]:
-    """Raises `InputError` with every problem of every study."""
+    """Raises `InputError` with every problem of every study. `files` is for `make_ready`."""
     found: list[Problem] = []
-    files = [(file, Problems(str(file), found)) for file in find_studies(paths, found)]
-    check_names("study", ((file.stem, problems) for file, problems in files if file.exists()))
+    own = without_shared(find_studies(paths, found))
+    studies = [(file, Problems(str(file), found)) for file in own]
+    check_names("study", ((file.stem, problems) for file, problems in studies if file.exists()))
     prepared = []
-    for file, problems in files:
+    for file, problems in studies:
         if (study := read_study(file, problems)) is None:
             continue
         code = Code(study.folder)
         inputs = {name: Inputs(study, name, code) for name in study.spec.datasets}
         usable = cache if not found else None
         known = {
-            name: hit for name, own in inputs.items() if usable and (hit := own.recall(usable))
+            name: hit for name, each in inputs.items() if usable and (hit := each.recall(usable))
         }
-        unknown = {name: own for name, own in inputs.items() if name not in known}
+        unknown = {name: each for name, each in inputs.items() if name not in known}
         ready = {}
         if unknown or found:
             if not found:
                 before_slow_work()
             from evalreport.commands.readiness import make_ready
 
-            ready = make_ready(study, code, unknown, problems)
+            ready = make_ready(study, code, unknown, problems, files=files)
         prepared.append(Prepared(study, ready, known, inputs))
     if found:
         raise InputError(found)

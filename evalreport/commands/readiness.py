@@ -7,12 +7,14 @@ import pyarrow
 
 from evalreport.analysis.comparisons import Family
 from evalreport.analysis.families import families_of
+from evalreport.analysis.gates import Condition, conditions_of
 from evalreport.commands.reuse import Inputs
 from evalreport.data.dataset import make_dataset
 from evalreport.data.raw import RawTable
 from evalreport.data.roles import find_roles
-from evalreport.engine.experiment import Experiment, make_experiment, own_features
+from evalreport.engine.experiment import Experiment
 from evalreport.engine.plan import count_fits
+from evalreport.engine.setup import make_experiment, own_features
 from evalreport.results.base import Task
 from evalreport.study import limits
 from evalreport.study.code import Code
@@ -29,25 +31,30 @@ class Ready:
 
     experiment: Experiment
     families: tuple[Family, ...]
+    conditions: tuple[Condition, ...]
     fits: int
 
 
 def make_ready(
-    study: Study, code: Code, inputs: Mapping[str, Inputs], problems: Problems
+    study: Study, code: Code, inputs: Mapping[str, Inputs], problems: Problems, *, files: bool
 ) -> dict[str, Ready]:
-    """The datasets of `inputs`, but for those with problems."""
+    """The datasets of `inputs`, but for those with problems.
+
+    Without `files`, models that come from a file are left out, since it may not be made yet.
+    """
     with code.on_path():
         check_metrics(study, problems)
-        checked = {
-            name: model
-            for name, spec in study.spec.models.items()
-            if (model := check_model(spec, study.spec.seed, problems.at("models", name)))
-        }
+        checked = {}
+        for name, spec in study.spec.models.items():
+            where = problems.at("models", name) if files or not spec.file else Problems("")
+            if model := check_model(spec, study.spec.seed, study.folder, where):
+                checked[name] = model
         ready = {}
         for name, own in inputs.items():
             models = {key: checked[key] for key in study.models(name) if key in checked}
             with problems.at("datasets", name).catching():
-                if dataset := _dataset(study, name, own.take_table(), models, code, problems):
+                table = own.take_table()
+                if dataset := _dataset(study, name, table, models, code, problems, files=files):
                     ready[name] = dataset
     # Arrow would keep the memory of the tables' text, which the fits need more.
     pyarrow.default_memory_pool().release_unused()
@@ -61,19 +68,24 @@ def _dataset(
     models: Mapping[str, CheckedModel],
     code: Code,
     problems: Problems,
+    *,
+    files: bool,
 ) -> Ready | None:
     spec, here = study.spec.datasets[name], problems.at("datasets", name)
     roles = find_roles(table, study, name, problems)
     for key, model in study.models(name).items():
-        own_features(model, roles.features, problems.at("models", key))
+        if model.predictions is None:
+            own_features(model, roles.features, problems.at("models", key))
     task = _task(spec, models, faultless=not problems)
+    models = {key: model for key, model in models.items() if files or not model.spec.file}
     dataset = make_dataset(table, roles, spec, task, here) if task and roles.complete else None
     experiment = dataset and make_experiment(study, name, dataset, models, code, problems)
     if not experiment:
         return None
     if (fits := count_fits(experiment)) > limits.FITS:
         raise Refused(f"needs {fits:,} fits, past the limit of {limits.FITS:,}.")
-    return Ready(experiment, families_of(study, experiment, problems), fits)
+    families = families_of(study, experiment, problems)
+    return Ready(experiment, families, conditions_of(study, name, experiment, problems), fits)
 
 
 def _task(spec: DatasetSpec, models: Mapping[str, CheckedModel], *, faultless: bool) -> Task | None:
@@ -87,6 +99,10 @@ def _task(spec: DatasetSpec, models: Mapping[str, CheckedModel], *, faultless: b
             "regression. Change one, or give each model its own datasets = [...].",
             "task",
         )
+    if not said and spec.positive is not None:
+        return "classification"
     if not said and faultless:
-        raise Refused('the models do not tell it. Set "classification" or "regression".', "task")
+        raise Refused(
+            'the models do not tell it. Set task = "classification" or "regression".', "task"
+        )
     return next(iter(said), None)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalreport.cache import Cache
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.gates import Gate
 from evalreport.study.code import Code, code_names
 from evalreport.study.hashing import digest
 from evalreport.study.imports import Stamp, Traced, stamp, trace
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from evalreport.data.raw import RawTable
 
 # Only what is named here is left out of the key, so a new key of the language is never missed.
-_STUDY_TEXT = {"title", "description", "card", "mute"}
+_STUDY_TEXT = {"title", "description", "card", "mute", "include"}
 _DATASET_TEXT = {"title", "description", "source", "license", "citation"}
 _MODEL_TEXT = {"title", "card", "datasets"}
 _READERS = ("pyarrow", "python-calamine")
@@ -35,6 +36,7 @@ class Measured:
     """`fits` counts the rows of the plan, and `entries` names those that the cache has."""
 
     result: DatasetResult
+    gates: Sequence[Gate]
     fits: int
     entries: Sequence[str]
 
@@ -62,15 +64,17 @@ class Inputs:
             return None
         self._loaded = None
         header, _, body = content.partition(b"\n")
-        fits, entries = json.loads(header)
+        gates, fits, entries = json.loads(header)
         cache.touch("fits", entries)
-        return Measured(DatasetResult.model_validate_json(body), fits, entries)
+        result = DatasetResult.model_validate_json(body)
+        return Measured(result, [*map(Gate.model_validate, gates)], fits, entries)
 
     def keep(self, cache: Cache, measured: Measured) -> None:
         """Unless a file was edited after it went into the key."""
         unedited = all(stamp(file) == before for file, before in self._stamps.items())
         if self._key is not None and unedited and self._traced.unedited:
-            header = json.dumps([measured.fits, measured.entries])
+            gates = [gate.model_dump() for gate in measured.gates]
+            header = json.dumps([gates, measured.fits, measured.entries])
             content = f"{header}\n{measured.result.model_dump_json()}"
             cache.put("results", self._key, content.encode())
 
@@ -94,8 +98,13 @@ class Inputs:
         """None where the data cannot be read, or the code cannot be followed."""
         spec, code = self._spec, code_key(self._traced)
         own = spec.model_dump(exclude_unset=True, exclude={"path", "test_path", *_DATASET_TEXT})
+        models = self._study.models(self._name).values()
+        # Only loading a fitted model shows which code it runs.
+        if any(model.fitted for model in models):
+            return None
+        paths = [spec.path, spec.test_path, *(model.file for model in models)]
         try:
-            files = [self._hash_file(name) for name in (spec.path, spec.test_path) if name]
+            files = [self._hash_file(name) for name in paths if name]
         except (OSError, ValueError):
             return None
         if spec.loader is not None:
@@ -103,7 +112,8 @@ class Inputs:
             if isinstance(self._loaded, Refused):
                 return None
             files.append(_hash_table(self._loaded))
-        return code and digest(code, [*map(version, _READERS)], self._settings, own, files)
+        versions = [*map(version, _READERS)]
+        return code and digest(code, versions, self._name, self._settings, own, files)
 
     def _hash_file(self, name: str) -> str:
         """Its content, and the suffixes that say how to read it."""

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from evalreport.commands.preview import Preview, State
 from evalreport.commands.watching import Inputs
+from evalreport.errors import GATE_FAILED
 
 Say = Callable[[str], None]
 
@@ -58,7 +59,7 @@ def run_build(arguments: Sequence[str], say: Say) -> str:
             build.wait()
     if not build.returncode:
         return ""
-    if errors:
+    if errors or build.returncode == GATE_FAILED:
         return "\n".join(errors)
     ending = f"error: the build stopped with status {build.returncode}."
     say(ending)

@@ -10,10 +10,11 @@ from typing import Self
 
 import watchfiles
 
-from evalreport.study.document import find_studies, read_document
+from evalreport.study.document import find_studies
+from evalreport.study.includes import Joined, read_joined
 from evalreport.study.problems import Refused
 
-_FILE_KEYS = {"path", "test_path", "predictions", "fitted", "include"}
+_FILE_KEYS = {"path", "test_path", "predictions", "fitted"}
 _DATA = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".sql", ".sqlite", ".db"}
 Stamps = Mapping[Path, tuple[int, int, int]]
 
@@ -106,10 +107,10 @@ def _strings(study: Path) -> list[tuple[str, str]]:
                 # Whatever its name, a parameter is not one of the study's own keys.
                 yield from walk(key if key == "params" else name, item)
 
-    try:
-        return list(walk("", read_document(study)[1]))
-    except Refused:
-        return []
+    joined = Joined()
+    with contextlib.suppress(Refused):
+        read_joined(study, joined)
+    return [*walk("", joined.tables), *(("path", name) for name in joined.named)]
 
 
 def _stamps(files: Sequence[Path]) -> Stamps:

@@ -1,7 +1,7 @@
 """A dataset: typed columns, a coded target, and the role of each column."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,9 @@ class Dataset:
     split_column: Column | None = None
     held_out: Array | None = None
     slices: Columns = field(default_factory=dict)
+    id_name: str | None = None
+    # The columns that hold predictions, still unread.
+    answers: Cells | None = None
 
     @cached_property
     def target_hash(self) -> str:
@@ -43,7 +46,9 @@ class Dataset:
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.target_hash, [(name, self.columns[name].hash) for name in self.features])
+        columns = [(name, self.columns[name].hash) for name in self.features]
+        # With no features, only their names tell one set of rows from another.
+        return digest(self.target_hash, columns or self.ids.tolist())
 
 
 def make_dataset(
@@ -81,6 +86,7 @@ def make_dataset(
     if len(problems) > before:
         return None
     y.flags.writeable = False
+    answers = replace(cells.table, frame=cells.table.frame[list(roles.answers)])
     return Dataset(
         columns={name: columns[name] for name in roles.features},
         features=roles.features,
@@ -94,6 +100,8 @@ def make_dataset(
         split_column=split_column,
         held_out=cells.table.held_out,
         slices={name: columns[name] for name in roles.slices},
+        id_name=roles.id,
+        answers=Cells(answers, spec.read) if roles.answers else None,
     )
 
 

@@ -12,6 +12,7 @@ from scipy import special
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.data.duplicates import beyond_chance, kinds_of
+from evalreport.data.identifiers import names_rows
 from evalreport.data.leaks import Probe
 from evalreport.data.splits import Split
 from evalreport.data.splitter import Splitter
@@ -22,8 +23,6 @@ from evalreport.results.wording import count, joined, percent, quoted
 
 _FEW_GROUPS = 20
 _FEW_ROWS = 10
-_ID_ROWS = 20
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed|^column \d+$)|[a-z]I[dD]$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,17 +104,11 @@ def _leaky_feature(review: Review) -> Found:
 def _id_like_feature(review: Review) -> Found:
     if not review.features:
         return None
-    counters, names = [], []
+    counters: list[str] = []
+    names: list[str] = []
     for name, column in review.columns:
-        known = column.values[~column.missing]
-        whole = column.categories is not None or not (known % 1).any()
-        if len(known) < _ID_ROWS or not whole or name in review.texts:
-            continue
-        distinct = len(pd.unique(known))
-        if column.categories is not None:
-            names += [quoted(name)] * (distinct >= 0.9 * len(known))
-        elif distinct == len(known) and (np.ptp(known) < 1.1 * distinct or _ID_NAME.search(name)):
-            counters.append(quoted(name))
+        if name not in review.texts and names_rows(name, column):
+            (counters if column.categories is None else names).append(quoted(name))
     found = []
     if counters:
         found.append(

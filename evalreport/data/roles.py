@@ -19,6 +19,8 @@ class Roles:
     time: tuple[str, ...]
     split: str | None
     slices: tuple[str, ...]
+    # Those that hold a model's predictions.
+    answers: tuple[str, ...]
     complete: bool
 
 
@@ -44,14 +46,24 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
     split = find(split_key, study.evaluation(name).split.column)
     complete = len(problems) == before
     ids = find(here.at("id"), spec.id)
+    models, answers = study.models(name), []
+    for key, model in models.items():
+        where = problems.at("models", key, "predictions")
+        own = find(where, *(model.predictions.dataset_columns if model.predictions else ()))
+        if target and target[0] in own:
+            where.add(f'"{target[0]}" is the target itself.')
+        answers += own
     if spec.features is None:
-        others = {*target, *ids, *group, *time, *split, table.target}
+        others = {*target, *ids, *group, *time, *split, *answers, table.target}
         others.update(find(here.at("drop"), *spec.drop))
-        features = [column for column in table.names if column not in others]
+        unused = bool(models) and all(model.predictions for model in models.values())
+        features = [] if unused else [column for column in table.names if column not in others]
     else:
         features = list(dict.fromkeys(find(here.at("features"), *spec.features)))
         if target and target[0] in features:
             here.at("features").add(f'"{target[0]}" is the target, so it cannot be a feature.')
+        for column in (column for column in features if column in answers):
+            here.at("features").add(f'"{column}" holds predictions, so it cannot be a feature.')
     return Roles(
         target="".join(target),
         features=tuple(features),
@@ -61,5 +73,6 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
         time=tuple(time),
         split=next(iter(split), None),
         slices=tuple(dict.fromkeys(find(here.at("slices"), *spec.slices))),
+        answers=tuple(dict.fromkeys(answers)),
         complete=complete,
     )

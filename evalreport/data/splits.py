@@ -40,3 +40,9 @@ class Splits:
     @property
     def first_repeat(self) -> tuple[Split, ...]:
         return self.splits[: self.folds]
+
+
+def split_names(splits: Splits, final: Split | None) -> dict[str, Split]:
+    """As files of splits and of predictions name them: by position from 0, and then "final"."""
+    named = {str(index): split for index, split in enumerate(splits.splits)}
+    return named if final is None else {**named, "final": final}

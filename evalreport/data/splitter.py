@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.data import subsets
 from evalreport.data.cutting import Cutter
 from evalreport.data.dataset import Dataset
-from evalreport.data.splits import Split, Splits
+from evalreport.data.splits import Split, Splits, split_names
 from evalreport.metrics.predicted import Array
 from evalreport.study import limits
 from evalreport.study.estimators import find_label
@@ -25,6 +25,8 @@ class Splitter:
     dataset: Dataset
     spec: SplitSpec
     seed: int
+    # Whether any model of the dataset is trained here.
+    trains: bool = True
 
     @property
     def method(self) -> SplitMethod:
@@ -34,6 +36,8 @@ class Splitter:
             return "column"
         if self.dataset.held_out is not None:
             return "holdout"
+        if not self.trains and not self.spec.model_fields_set:
+            return "all"
         return "kfold" if self.dataset.times is None else "time"
 
     @cached_property
@@ -42,7 +46,9 @@ class Splitter:
         self._check_keys()
         rows, held_out = np.arange(len(self.dataset.y)), self.dataset.held_out
         aside = None if held_out is None else Split(rows[~held_out], rows[held_out])
-        if self.method == "holdout":
+        if self.method == "all":
+            splits, aside = self._all(rows), None
+        elif self.method == "holdout":
             self._check_size(1)
             split = aside or self._cutter.hold_out(rows, self.spec.test_size or 0.25)
             splits, aside = self._one(split, "the test file" if aside else ""), None
@@ -52,7 +58,7 @@ class Splitter:
             if self.spec.test_size is not None:
                 aside = self._cutter.hold_out(rows, self.spec.test_size)
             splits = self._cross_validation(rows if aside is None else aside.train)
-        for split in (*splits.splits, *([aside] if aside else [])):
+        for split in () if self.method == "all" else split_names(splits, aside).values():
             self._check_apart(split)
             self._check_trainable(split)
         if splits.kind == "holdout" and self._is_forward(splits):
@@ -76,8 +82,8 @@ class Splitter:
         stretches += [(final.test, _PERIODS)] if final else []
         clusters = np.zeros(len(times), int)
         for rows, periods in [(splits.splits[0].train, _PERIODS), *stretches]:
-            _, rank = np.unique(times[rows], return_inverse=True)
-            clusters[rows] = clusters.max() + 1 + rank * periods // (rank.max() + 1)
+            distinct, rank = np.unique(times[rows], return_inverse=True)
+            clusters[rows] = clusters.max() + 1 + rank * periods // max(len(distinct), 1)
         return clusters
 
     def inner(self, train: Array, folds: int, shuffle: bool | None) -> tuple[Split, ...]:
@@ -130,7 +136,7 @@ class Splitter:
     def _is_forward(self, splits: Splits) -> bool:
         times = self.dataset.times
         return times is not None and all(
-            times[split.train].max() < times[split.test].min() for split in splits.splits
+            times[split.train].max(initial=-1) < times[split.test].min() for split in splits.splits
         )
 
     def _own_folds(self, train: Array) -> Array | None:
@@ -167,6 +173,17 @@ class Splitter:
         elif not shuffle:
             text += ", unshuffled"
         return Splits("kfold", self._cutter.folds(rows, folds, repeats, shuffle), repeats, text)
+
+    def _all(self, rows: Array) -> Splits:
+        if self.trains:
+            raise Refused(
+                '"all" leaves no row to train on, and a model here trains. Use another method, '
+                "or give that model other datasets.",
+                "method",
+            )
+        self._check_size(1)
+        text = f"All {len(rows):,} rows are test rows, since no model is trained here"
+        return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
     def _one(self, split: Split, given: str) -> Splits:
         manner = "grouped " if self.dataset.groups else "stratified " * self._cutter.stratified
@@ -207,6 +224,8 @@ class Splitter:
             raise Refused('"time" needs the dataset to name its time = "COLUMN".', "method")
         if self.method == "column" and spec.column is None:
             raise Refused('"column" needs column = "NAME".', "method")
+        if dataset.held_out is not None and self.method == "all":
+            raise Refused('"all" would test on the training file too. Use "holdout".', "method")
         if dataset.held_out is not None and (clash := spec.given("test_size", "column")):
             raise Refused("cannot be used with test_path, which gives the test rows.", clash[0])
 

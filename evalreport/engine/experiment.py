@@ -1,47 +1,64 @@
-"""One dataset with its splits, metrics and models, checked against each other and ready to run."""
+"""One dataset with its splits, metrics and models, ready to run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from evalreport.data.dataset import Dataset
-from evalreport.data.encoding import encoded_width
 from evalreport.data.findings import Review
-from evalreport.data.raw import find_column
-from evalreport.data.splits import Split, Splits
+from evalreport.data.outside import Outside
+from evalreport.data.splits import Split, Splits, split_names
 from evalreport.data.splitter import Splitter
-from evalreport.engine.baseline import baseline_recipe
 from evalreport.engine.fits import Workload
-from evalreport.metrics.table import Metric, default_metrics, resolve
-from evalreport.results.base import BASELINE
-from evalreport.study import limits
+from evalreport.metrics.table import Metric
 from evalreport.study.candidates import Candidate
 from evalreport.study.code import Code, code_names
-from evalreport.study.estimators import Builder
 from evalreport.study.metrics import NamedMetric, find_metric
-from evalreport.study.models import CheckedModel, check_values
-from evalreport.study.problems import Problems, Refused
 from evalreport.study.recipes import Recipe
+from evalreport.study.saved import Saved
 from evalreport.study.schema.evaluation import EvaluationSpec
-from evalreport.study.schema.models import ModelSpec, SearchSpec
+from evalreport.study.schema.models import SearchSpec
 from evalreport.study.schema.study import MetricSpec
-from evalreport.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`inner` holds the inner splits of each outer split."""
+    """What is picked on inner splits: a `search`'s winner, a threshold, or both at once.
 
-    spec: SearchSpec
+    `inner` holds the inner splits of each outer split. With no search, there is one candidate.
+    """
+
+    search: SearchSpec | None
     metric: Metric
     candidates: tuple[Candidate, ...]
     inner: tuple[tuple[Split, ...], ...]
+    folds: int
+    threshold_metric: Metric | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """`threshold` is a fixed one. `printed` is what a factory returned, or a file held."""
+
     recipe: Recipe
     tuning: Tuning | None = None
+    threshold: float | None = None
+    outside: Outside | None = None
+    saved: Saved | None = None
+    printed: str | None = None
+
+    @property
+    def trains(self) -> bool:
+        return self.outside is None and self.saved is None
+
+    @property
+    def fixed(self) -> bool:
+        """Whether one model, trained on unknown rows, answers in every split."""
+        return self.outside.fixed if self.outside else self.saved is not None
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.threshold is not None or bool(self.tuning and self.tuning.threshold_metric)
 
     @property
     def code_names(self) -> set[str]:
@@ -77,14 +94,18 @@ class Experiment:
     @property
     def outer(self) -> tuple[Split, ...]:
         """Every split that a model is scored on, with the final test last."""
-        return self.splits.splits if self.final is None else (*self.splits.splits, self.final)
+        return tuple(self.named_splits.values())
+
+    @cached_property
+    def named_splits(self) -> dict[str, Split]:
+        return split_names(self.splits, self.final)
 
     @cached_property
     def curve(self) -> tuple[tuple[Split, ...], ...]:
         """For each size of the learning curve, the first repeat with that many training rows."""
         spec = self.evaluation.learning_curve
         points = {}
-        for share in sorted(spec.sizes) if spec else ():
+        for share in sorted(spec.sizes) if spec and self.splitter.trains else ():
             splits = tuple(
                 Split(self.splitter.subset(split.train, share), split.test)
                 for split in self.splits.first_repeat
@@ -97,7 +118,8 @@ class Experiment:
         """What the checks on the data look at."""
         used = {name for model in self.models.values() for name in model.recipe.features}
         features = [name for name in self.dataset.features if name in used]
-        return Review(self.splitter, self.metrics[0], features)
+        automatic = {name for model in self.models.values() for name in model.recipe.automatic}
+        return Review(self.splitter, self.metrics[0], features, frozenset(used - automatic))
 
     @cached_property
     def workload(self) -> Workload:
@@ -107,89 +129,6 @@ class Experiment:
         names = {name for model in self.models.values() for name in model.code_names}
         names.update(code_names([spec.model_dump() for spec in self.custom_metrics.values()]))
         timeout = self.evaluation.timeout
-        return Workload(columns, dataset.y, dataset.target, self.code, tuple(names), timeout)
-
-
-def own_features(spec: ModelSpec, features: tuple[str, ...], problems: Problems) -> tuple[str, ...]:
-    """A model's share of the dataset's features."""
-    named = []
-    for name in spec.features or spec.drop:
-        try:
-            named.append(find_column(name, features))
-        except Refused as refusal:
-            where = problems.at("features" if spec.features else "drop")
-            where.add(f"among the dataset's features, {refusal}")
-    if spec.features:
-        return tuple(dict.fromkeys(named))
-    kept = tuple(name for name in features if name not in named)
-    if not kept:
-        problems.add("has no feature left to learn from.")
-    return kept
-
-
-def make_experiment(
-    study: Study,
-    name: str,
-    dataset: Dataset,
-    checked: Mapping[str, CheckedModel],
-    code: Code,
-    problems: Problems,
-) -> Experiment | None:
-    """What can be set up; `problems` says whether that is all. Call with `code` on the path."""
-    evaluation, seed, custom = study.evaluation(name), study.spec.seed, study.spec.metrics
-    metrics: dict[str, Metric] = {}
-    for metric_name in evaluation.metrics or default_metrics(dataset.target):
-        with problems.at(study.evaluation_key(name, "metrics")).catching():
-            metric = find_metric(metric_name, dataset.target, custom)
-            metrics[metric.name] = metric
-    if not metrics:
-        # Reported above. A stand-in lets the other checks go on.
-        metrics[""] = resolve(default_metrics(dataset.target)[0], dataset.target)
-    splitter = Splitter(dataset, evaluation.split, seed)
-    experiment = None
-    with problems.at(study.evaluation_key(name, "split")).catching():
-        splits, final = splitter.outer
-        experiment = Experiment(
-            dataset, evaluation, splitter, splits, final, tuple(metrics.values()), {}, code, custom
-        )
-    if experiment is None:
-        return None
-    models: dict[str, Model] = {}
-    for model_name, model in checked.items():
-        with problems.at("models", model_name).catching():
-            models[model_name] = _model(model, experiment, problems.at("models", model_name))
-    with problems.at(study.evaluation_key(name, "baseline")).catching():
-        recipe = baseline_recipe(evaluation.baseline, dataset.target, experiment.primary, seed)
-        models[BASELINE] = Model(recipe)
-    return replace(experiment, models=models)
-
-
-def _model(model: CheckedModel, experiment: Experiment, problems: Problems) -> Model:
-    dataset = experiment.dataset
-    if dataset.target.task == "classification":
-        check_values(model, Builder(model.recipe.seed, dataset.target.labels), problems)
-    recipe = replace(model.recipe, features=own_features(model.spec, dataset.features, problems))
-    cells = len(dataset.y) * sum(encoded_width(dataset.columns[name]) for name in recipe.features)
-    if cells > limits.ENCODED_CELLS:
-        raise Refused(
-            f"would encode {cells:,} cells, past the limit of {limits.ENCODED_CELLS:,}. "
-            "Drop columns with many categories, or use fewer rows."
-        )
-    if model.spec.search is None:
-        return Model(recipe)
-    return Model(recipe, _tuning(model.spec.search, model.candidates, experiment))
-
-
-def _tuning(spec: SearchSpec, candidates: tuple[Candidate, ...], experiment: Experiment) -> Tuning:
-    fits = len(candidates) * spec.folds * len(experiment.outer)
-    if fits > limits.FITS:
-        raise Refused(f"needs {fits:,} fits, past the limit of {limits.FITS:,}.", "search")
-    key = "search.metric"
-    try:
-        metric = experiment.metric(spec.metric)
-        key = "search.folds"
-        splitter = experiment.splitter
-        inner = tuple(splitter.inner(s.train, spec.folds, spec.shuffle) for s in experiment.outer)
-    except Refused as refusal:
-        raise Refused(str(refusal), key) from None
-    return Tuning(spec, metric, candidates, inner)
+        models = self.models.values()
+        saved = {each.recipe.parts[-1].params["file"]: each.saved for each in models if each.saved}
+        return Workload(columns, dataset.y, dataset.target, self.code, tuple(names), timeout, saved)

@@ -1,6 +1,7 @@
 """A fit, which is one row of the plan, and what comes of it."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from evalreport.study.code import Code, code_names, is_scikit_learns
 from evalreport.study.hashing import digest
 from evalreport.study.metrics import NamedMetric
 from evalreport.study.recipes import Recipe
+from evalreport.study.saved import Saved
 
 # Training scores only show overfitting, so past this many rows a sample does.
 TRAIN_ROWS_SCORED = 50_000
@@ -31,6 +33,8 @@ class Workload:
     code: Code
     code_names: tuple[str, ...] = ()
     timeout: float | None = None
+    # Models that were fitted elsewhere, by their files' hashes.
+    saved: Mapping[str, Saved] = field(default_factory=dict)
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def time_limit(self, fit: "Fit") -> float | None:
@@ -54,7 +58,7 @@ class Workload:
 class Fit:
     """`needs` is the one kind of prediction to keep, or None for every kind that the model has.
 
-    `importance` is the metric on which to measure each feature's importance.
+    `importance` is the metric on which to measure each feature's importance, at `threshold`.
     """
 
     recipe: Recipe
@@ -62,11 +66,12 @@ class Fit:
     needs: Needs | None = None
     on_train: bool = True
     importance: NamedMetric | None = None
+    threshold: float | None = None
 
     @cached_property
     def key(self) -> str:
         """The same for fits that give the same outcome, within one dataset."""
-        kept = self.needs, self.on_train, self.importance
+        kept = self.needs, self.on_train, self.importance, self.threshold
         return digest(self.recipe.prefixes[-1], self.split.hash, kept)
 
     @cached_property
@@ -79,7 +84,8 @@ class Fit:
 
     @property
     def is_scikit_learns(self) -> bool:
-        return all(map(is_scikit_learns, self.code_names))
+        trained = self.recipe.parts[-1].kind == "estimator"
+        return trained and all(map(is_scikit_learns, self.code_names))
 
 
 @dataclass(frozen=True, eq=False)

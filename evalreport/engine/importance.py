@@ -1,13 +1,12 @@
 """Permutation importance: scores a fitted model with one feature shuffled at a time."""
 
-from typing import Any
-
 import numpy as np
 
 from evalreport.data.columns import Columns
-from evalreport.engine.answers import add_rankings, predict_values
-from evalreport.engine.fits import Fit, Shuffled
-from evalreport.engine.stages import Stages
+from evalreport.engine.answers import Asker
+from evalreport.engine.fits import Fit, Shuffled, Workload
+from evalreport.engine.stages import Stage
+from evalreport.engine.thresholds import cut
 from evalreport.metrics.predicted import Array
 from evalreport.metrics.table import NotAvailable
 from evalreport.study.problems import describe_error
@@ -16,21 +15,19 @@ SHUFFLES = 5
 MOST_ROWS = 10_000
 
 
-def shuffle_features(fit: Fit, model: Any, stages: Stages) -> Shuffled:
+def shuffle_features(fit: Fit, ask: Asker, stage: Stage, workload: Workload) -> Shuffled:
     """A failure here costs the model its importance, and not its scores."""
     assert fit.importance is not None
-    workload, random = stages.workload, np.random.default_rng(fit.recipe.seed)
+    random = np.random.default_rng(fit.recipe.seed)
     rows = fit.split.test
     if len(rows) > MOST_ROWS:
         rows = random.choice(rows, MOST_ROWS, replace=False)
     metric, truth = fit.importance.find(workload.target), workload.y[rows]
-    stage = stages.before_estimator(fit.recipe)
+    needs = metric.needs if fit.threshold is None else None
 
     def scores(columns: Columns) -> list[float]:
-        x = stage.apply(columns)
-        values = predict_values(model, x, workload.target, stages.present)
-        predicted = add_rankings(model, x, values, workload.target, stages.present, metric.needs)
-        copies = np.arange(len(values)).reshape(-1, len(rows))
+        predicted = cut(ask(stage.apply(columns), needs), fit.threshold, workload.target)
+        copies = np.arange(len(predicted.values)).reshape(-1, len(rows))
         return [metric.score(truth, predicted.take(copy)) for copy in copies]
 
     def taken(at: Array) -> Columns:

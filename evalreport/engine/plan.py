@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from evalreport.data.splits import Split
 from evalreport.engine.experiment import Experiment, Model
 from evalreport.engine.fits import Fit
 from evalreport.study.recipes import Recipe
@@ -13,11 +14,19 @@ def tuning_fits(model: Model) -> list[list[list[Fit]]]:
     if (tuning := model.tuning) is None:
         return []
     recipes = [model.recipe.tuned(candidate) for candidate in tuning.candidates]
-    needs = tuning.metric.needs
+    needs = None if model.has_threshold else tuning.metric.needs
     return [
         [[Fit(recipe, split, needs, on_train=False) for split in inner] for recipe in recipes]
         for inner in tuning.inner
     ]
+
+
+@dataclass(frozen=True)
+class Pick:
+    """What a model is scored with on one outer split, once any tuning is done."""
+
+    recipe: Recipe
+    threshold: float | None
 
 
 @dataclass(frozen=True)
@@ -28,22 +37,32 @@ class ScoringFits:
     curve: list[list[Fit]]
 
 
-def scoring_fits(experiment: Experiment, recipes: Sequence[Recipe]) -> ScoringFits:
-    """`recipes` has each outer split's winner."""
-    outer = [Fit(recipe, split) for recipe, split in zip(recipes, experiment.outer, strict=True)]
-    if experiment.evaluation.importance and recipes[0].features:
-        first = experiment.splits.folds
-        outer[:first] = [replace(fit, importance=experiment.primary) for fit in outer[:first]]
-    needs = experiment.metrics[0].needs
+def scoring_fits(experiment: Experiment, model: Model, picks: Sequence[Pick]) -> ScoringFits:
+    """`picks` goes by outer split."""
+    outer = [
+        _outer_fit(model, pick.recipe, split)
+        for pick, split in zip(picks, experiment.outer, strict=True)
+    ]
+    if experiment.evaluation.importance and model.recipe.features:
+        for at, pick in enumerate(picks[: experiment.splits.folds]):
+            outer[at] = replace(outer[at], importance=experiment.primary, threshold=pick.threshold)
+    needs = None if model.has_threshold else experiment.metrics[0].needs
     curve = [
         [
             # A curve's full size is the outer fit itself.
             whole if split.hash == whole.split.hash else Fit(whole.recipe, split, needs)
             for split, whole in zip(point, outer, strict=False)
         ]
-        for point in experiment.curve
+        for point in (experiment.curve if model.trains else ())
     ]
     return ScoringFits(outer, curve)
+
+
+def _outer_fit(model: Model, recipe: Recipe, split: Split) -> Fit:
+    if model.trains and not len(split.train):
+        # Where every row is a test row, the baseline is chosen on them.
+        return Fit(recipe, Split(split.test, split.test), on_train=False)
+    return Fit(recipe, split, on_train=model.trains)
 
 
 def count_fits(experiment: Experiment) -> int:
@@ -53,6 +72,7 @@ def count_fits(experiment: Experiment) -> int:
         for point in experiment.curve
         for split, whole in zip(point, experiment.outer, strict=False)
     )
-    tunings = [model.tuning for model in experiment.models.values() if model.tuning]
+    models = [model for model in experiment.models.values() if model.outside is None]
+    tunings = [model.tuning for model in models if model.tuning]
     tuning = sum(len(t.candidates) * sum(map(len, t.inner)) for t in tunings)
-    return tuning + len(experiment.models) * (len(experiment.outer) + partial)
+    return tuning + sum(len(experiment.outer) + partial * model.trains for model in models)

@@ -24,13 +24,15 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 _thread = threading.local()
 
 
-def fit_quickly(model: Any, x: Any, y: Array) -> None:
-    """On a hundred rows, checks and seeding take longer than the fit itself."""
+def fit_quickly(model: Any, x: Any, y: Array, *, checked: bool) -> None:
+    """On a hundred rows, checks and seeding take longer than the fit itself.
+
+    `checked` says that the parameters were held to their constraints before the first fit.
+    """
     from sklearn import config_context
 
     module = type(model).__module__
-    # An estimator that wraps others may set their parameters as it runs.
-    if not module.startswith("sklearn.") or {"estimator", "steps"} & vars(model).keys():
+    if not (checked and module.startswith("sklearn.")) or _wraps(model):
         model.fit(x, y)
         return
     if module in _SEEDED_ONCE and isinstance(model.random_state, int):
@@ -38,12 +40,16 @@ def fit_quickly(model: Any, x: Any, y: Array) -> None:
             _thread.generator = np.random.RandomState()
         _thread.generator.seed(model.random_state)
         model.random_state = _thread.generator
-    # The parameters were checked before the first fit.
     with config_context(skip_parameter_validation=True):
         if module == _TREES and model.criterion != "poisson" and _is_plain(x):
             model.fit(x.astype(np.float32), y, check_input=False)
         else:
             model.fit(x, y)
+
+
+def _wraps(model: Any) -> bool:
+    """An estimator that holds others may set their parameters as it runs."""
+    return not {"estimator", "estimators", "steps", "regressor"}.isdisjoint(vars(model))
 
 
 def _is_plain(x: Any) -> bool:

@@ -9,10 +9,11 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from evalreport.data.columns import Column, Columns
-from evalreport.data.encoding import Encoder
 from evalreport.data.splits import Split
+from evalreport.engine.encoders import dense, fit_encoding, fit_transform, takes_sparse
 from evalreport.engine.fits import Workload, scored_train_rows
 from evalreport.metrics.predicted import Array
 from evalreport.study.estimators import Builder
@@ -62,6 +63,12 @@ class Stage:
 
     def apply(self, columns: Columns) -> Any:
         return self.transform(self.parent.apply(columns))
+
+    def suiting(self, part: Any) -> "Stage":
+        """Dense, for a part that cannot take a sparse matrix."""
+        if not sparse.issparse(self.x) or takes_sparse(part):
+            return self
+        return Stage(_shared(dense(self.x)), self.y, self.cost, dense, self)
 
     @cached_property
     def test(self) -> tuple[Any, Cost]:
@@ -147,23 +154,20 @@ class Stages:
         source = Source(self.workload, self.split, recipe.features)
         with measured(Cost()) as cost:
             training = source.take(self.split.train)
-            encoder = Encoder(training)
-            x = encoder.transform(training)
-        return Stage(_shared(x), self.y, cost, encoder.transform, source)
+            x, transform = fit_encoding(recipe, training, self.y, self.builder(recipe))
+        return Stage(_shared(x), self.y, cost, transform, source)
 
     def _step(self, parent: Stage, part: Part, recipe: Recipe) -> Stage:
-        step = self.builder(recipe).estimator(part.estimator, part.params)
+        step = self.builder(recipe).part(part)
+        parent = parent.suiting(step)
         x, y = private(parent.x), parent.y
         with measured(parent.cost) as cost:
             if hasattr(step, "fit_resample"):
                 x, y = self._resample(step, x, y)
                 # Rows that are only predicted pass a sampler untouched.
                 transform = lambda rows: rows  # noqa: E731
-            elif hasattr(step, "fit_transform"):
-                x, transform = step.fit_transform(x, y), step.transform
             else:
-                step.fit(x, y)
-                x, transform = step.transform(x), step.transform
+                x, transform = fit_transform(step, x, y), step.transform
         return Stage(_shared(x), _shared(y), cost, transform, parent)
 
     def _resample(self, sampler: Any, x: Any, y: Array) -> tuple[Any, Array]:

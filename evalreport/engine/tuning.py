@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.engine.experiment import Model
 from evalreport.engine.fits import Failed, Fit, Fitted, Outcome
+from evalreport.engine.thresholds import best_threshold, cut
 from evalreport.metrics.aggregate import lacks_class, over_folds
-from evalreport.metrics.predicted import Array
+from evalreport.metrics.predicted import Array, Predicted
 from evalreport.metrics.table import Metric, NotAvailable
 
 
@@ -20,6 +22,7 @@ class Trial:
     predict_times: tuple[float, ...] = ()
     error: str | None = None
     warnings: tuple[str, ...] = ()
+    threshold: float | None = None
 
     @property
     def mean(self) -> float | None:
@@ -27,29 +30,39 @@ class Trial:
 
 
 def score_trials(
-    metric: Metric, y: Array, fits: Sequence[Sequence[Fit]], outcomes: Mapping[str, Outcome]
+    model: Model, y: Array, fits: Sequence[Sequence[Fit]], outcomes: Mapping[str, Outcome]
 ) -> list[Trial]:
     """`fits` is one outer split's, by candidate and then inner split."""
+    assert model.tuning is not None
     truths = [y[fit.split.test] for fit in fits[0]]
-    pooled = lacks_class(metric.target, truths)
-    return [_trial(metric, truths, pooled, [outcomes[fit.key] for fit in own]) for own in fits]
+    pooled = lacks_class(model.tuning.metric.target, truths)
+    return [_trial(model, truths, pooled, [outcomes[fit.key] for fit in own]) for own in fits]
 
 
-def _trial(metric: Metric, truths: list[Array], pooled: bool, outcomes: list[Outcome]) -> Trial:
+def _trial(model: Model, truths: list[Array], pooled: bool, outcomes: list[Outcome]) -> Trial:
+    assert model.tuning is not None
     fitted: list[Fitted] = []
     for outcome in outcomes:
         if isinstance(outcome, Failed):
             return Trial(error=outcome.error)
         fitted.append(outcome)
+    predicted, threshold = [each.test for each in fitted], model.threshold
+    metric = model.tuning.threshold_metric
     try:
-        scores = over_folds(metric, truths, [each.test for each in fitted], pooled)
+        if metric is not None:
+            threshold = best_threshold(metric, np.concatenate(truths), Predicted.join(predicted))
+        metric = model.tuning.metric
+        predicted = [cut(each, threshold, metric.target) for each in predicted]
+        scores = over_folds(metric, truths, predicted, pooled)
     except NotAvailable as reason:
-        return Trial(error=f"{metric.title}, which the search tunes, is not available. {reason}")
+        assert metric is not None
+        return Trial(error=f"{metric.title}, which it is tuned for, is not available. {reason}")
     return Trial(
         tuple(scores),
         tuple(each.fit_time for each in fitted),
         tuple(each.predict_time for each in fitted),
         warnings=tuple(warning for each in fitted for warning in each.warnings),
+        threshold=threshold,
     )
 
 

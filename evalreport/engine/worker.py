@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
+import numpy as np
 from joblib import parallel_config
 
-from evalreport.engine.answers import add_rankings, predict_values
+from evalreport.engine.answers import Asker
 from evalreport.engine.baseline import BEST_CONSTANT, BestConstant
+from evalreport.engine.encoders import warn_of_lost_columns
 from evalreport.engine.fits import (
     Failed,
     Fit,
@@ -19,7 +21,7 @@ from evalreport.engine.fits import (
 )
 from evalreport.engine.importance import shuffle_features
 from evalreport.engine.shortcuts import computing_once, fit_quickly
-from evalreport.engine.stages import Cost, Stages, measured, private
+from evalreport.engine.stages import Cost, Stage, Stages, measured, private
 from evalreport.study.code import find
 from evalreport.study.problems import Refused, describe_error
 
@@ -71,25 +73,33 @@ def run_held(fits: Sequence[Fit]) -> list[Outcome]:
 
 
 def _run(fit: Fit, stages: Stages) -> Fitted:
-    final, target, present = fit.recipe.parts[-1], stages.workload.target, stages.present
+    final, workload = fit.recipe.parts[-1], stages.workload
     if final.estimator == BEST_CONSTANT:
-        return _run_best_constant(fit, stages.workload)
+        return _run_best_constant(fit, workload)
     stage = stages.before_estimator(fit.recipe)
-    model = stages.builder(fit.recipe).estimator(final.estimator, final.params)
-    with measured(stage.cost) as fitting:
-        fit_quickly(model, private(stage.x), stage.y)
+    if final.kind == "fitted":
+        with measured(Cost()) as fitting:
+            model = workload.saved[final.params["file"]].load()
+        classes = final.params["classes"] and np.array(final.params["classes"])
+        ask = Asker(model, workload.target, classes, fitted_elsewhere=True)
+        if (names := final.params["names"]) is not None:
+            as_learnt = (lambda frame: frame.set_axis(names, axis=1)) if names else np.asarray
+            stage = Stage(None, stage.y, stage.cost, as_learnt, stage)
+    else:
+        model = stages.builder(fit.recipe).part(final)
+        stage, ask = stage.suiting(model), Asker(model, workload.target, stages.present)
+        with measured(stage.cost) as fitting:
+            fit_quickly(model, private(stage.x), stage.y, checked=final.kind == "estimator")
+            if hasattr(stage.x, "columns"):
+                warn_of_lost_columns(model, stage.x)
     x, transforming = stage.test
-    train = None
     with computing_once(model):
         with measured(transforming) as predicting:
-            values = predict_values(model, private(x), target, present)
+            values = ask.values(x)
         with measured(Cost(0, fitting.warnings + predicting.warnings)) as rest:
-            test = add_rankings(model, private(x), values, target, present, fit.needs)
-            if fit.on_train:
-                x = stage.train
-                values = predict_values(model, private(x), target, present)
-                train = add_rankings(model, private(x), values, target, present, fit.needs)
-            shuffled = shuffle_features(fit, model, stages) if fit.importance else None
+            test = ask.with_rankings(x, values, fit.needs)
+            train = ask(stage.train, fit.needs) if fit.on_train else None
+            shuffled = shuffle_features(fit, ask, stage, workload) if fit.importance else None
     return Fitted(test, train, fitting.seconds, predicting.seconds, rest.warnings, shuffled)
 
 

@@ -28,6 +28,7 @@ def _card(results: Results, card: CardView) -> Iterator[str]:
     yield f"# {gfm.escape(card.subject.label(card.name))}"
     yield from _opening(card)
     sections = [
+        ("Gates", _gates(results, card)),
         ("Findings", _findings(card)),
         *((title, [gfm.authored(text)]) for title, text in card.authored),
         ("Scores", _scores(card)),
@@ -91,6 +92,14 @@ def _opening(card: CardView) -> Iterator[str]:
     )
     yield gfm.authored(model.card.summary or "")
     yield from map(gfm.escape, model.notes)
+
+
+def _gates(results: Results, card: CardView) -> Iterator[str]:
+    yield gfm.bullets(
+        f"**{'Passed' if gate.passed else 'Failed'}:** {gfm.escape(gate.message)}"
+        for gate in results.gates
+        if (gate.dataset, gate.model) == (card.subject.name, card.name)
+    )
 
 
 def _findings(card: CardView) -> Iterator[str]:
@@ -173,6 +182,7 @@ def _pipeline(card: CardView) -> Iterator[str]:
             for stage in card.stages
         ]
         yield gfm.table(["Stage", "Class", "Parameters"], rows)
+        yield from (gfm.fenced(step.printed) for step in card.model.pipeline if step.printed)
         yield _facts(("Features", ", ".join(map(gfm.escape, card.model.features))))
 
 
@@ -200,3 +210,5 @@ def _provenance(results: Results, subject: Subject) -> Iterator[str]:
         ("Versions", gfm.escape(versions)),
     )
     yield gfm.fenced(provenance.source, "toml")
+    for name, source in provenance.included.items():
+        yield from (f"It includes {gfm.code(name)}:", gfm.fenced(source, "toml"))

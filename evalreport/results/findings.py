@@ -27,6 +27,8 @@ CODES = {
     "poorly-calibrated": "Predicted probabilities agree with what happened.",
     "weak-slice": "No slice is shown to be weaker than the rest.",
     "fit-warning": "No estimator gave a warning.",
+    "unmatched-answers": "Every answer from elsewhere is one of the classes.",
+    "unknown-training-rows": "Models from elsewhere were trained on this study's splits.",
     "card-incomplete": "Every card has its authored sections.",
 }
 

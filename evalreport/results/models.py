@@ -43,6 +43,10 @@ class Step(Record):
     role: Literal["encoding", "transformer", "sampler", "estimator"]
     params: Params = {}
     defaults: Params = {}
+    # The column that an encoder is for.
+    column: str | None = None
+    # What a factory returned or a file held, as Python prints it.
+    printed: str | None = None
 
 
 class ClassScores(Record):
@@ -177,6 +181,19 @@ class Search(Record):
     nested: Number = None
 
 
+class Threshold(Record):
+    """A row counts as positive if its probability, or its decision score, is at least this.
+
+    If it was tuned for a `metric`, `chosen` has each split's, and `value` is their median.
+    """
+
+    scale: Literal["probability", "score"]
+    value: float
+    metric: str | None = None
+    chosen: list[float] = []
+    final_test: float | None = None
+
+
 class Timing(Record):
     """Mean seconds for one split, without tuning; `total` covers every fit of the model."""
 
@@ -201,6 +218,7 @@ class ModelResult(Record):
     slices: list[Slices] = []
     importance: Importance | None = None
     search: Search | None = None
+    threshold: Threshold | None = None
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
     # Plain facts that a reader of the card needs, such as what the baseline predicts.

@@ -7,6 +7,11 @@ from evalreport.results.base import Number, Record
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 
 
+def reversed_verdict(verdict: Verdict) -> Verdict:
+    """The same verdict, about the other model."""
+    return "worse" if verdict == "better" else "better" if verdict == "worse" else verdict
+
+
 class MetricInfo(Record):
     title: str
     higher_is_better: bool
@@ -18,6 +23,23 @@ class MethodInfo(Record):
     title: str
     description: str
     approximate: bool = False
+
+
+class Pairing(Record):
+    """What it takes to compare a score with one from another build. Their `key`s must be equal.
+
+    Their difference has the variance of the differences of their `replicates`, times `factor`,
+    with `df` degrees of freedom. For a metric whose range has a `width`, `size` rows' worth of
+    evidence put a floor under that variance.
+    """
+
+    key: str
+    method: str
+    replicates: list[Number]
+    factor: float
+    df: float
+    size: float
+    width: Number
 
 
 class Score(Record):
@@ -38,6 +60,7 @@ class Score(Record):
     aggregation: Literal["mean", "pooled"] = "mean"
     method: str | None = None
     reason: str | None = None
+    pairing: Pairing | None = None
 
 
 class Chances(Record):

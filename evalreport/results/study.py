@@ -9,18 +9,20 @@ from pydantic import ValidationError
 from evalreport.errors import InputError, Problem
 from evalreport.results.base import Record
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.gates import Gate
 from evalreport.results.ranking import Ranking
 
 FORMAT = 1
 
 
 class Provenance(Record):
-    """`file` is the study's file name, and `source` its text."""
+    """`file` is the study's file name, `source` its text, and `included` that of its includes."""
 
     seed: int
     versions: dict[str, str]
     file: str
     source: str
+    included: dict[str, str] = {}
     command: str
 
 
@@ -34,6 +36,10 @@ class Results(Record):
     provenance: Provenance
     datasets: dict[str, DatasetResult]
     ranking: Ranking | None = None
+    gates: list[Gate] = []
+
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates if not gate.passed]
 
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"

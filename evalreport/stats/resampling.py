@@ -13,21 +13,21 @@ RESAMPLES = 1000
 MOST_UNITS = 2000
 
 
-def units(count: int, seed: int) -> NDArray[Any]:
+def units(count: int, seed: int, most: int = MOST_UNITS) -> NDArray[Any]:
     """A unit for each of `count` independent things. If they are many, they share units at random.
 
     Random blocks of independent things are independent too, so they show the same variance.
     """
-    if count <= MOST_UNITS:
+    if count <= most:
         return np.arange(count)
-    return np.random.default_rng(seed).permutation(count) % MOST_UNITS
+    return np.random.default_rng(seed).permutation(count) % most
 
 
 @lru_cache(maxsize=4)
-def bootstrap_weights(count: int, seed: int) -> NDArray[Any]:
+def bootstrap_weights(count: int, seed: int, resamples: int = RESAMPLES) -> NDArray[Any]:
     """How often each resample draws each unit. One seed gives all models the same resamples."""
-    draws = np.random.default_rng(seed).integers(count, size=(RESAMPLES, count))
-    draws += count * np.arange(RESAMPLES)[:, None]
+    draws = np.random.default_rng(seed).integers(count, size=(resamples, count))
+    draws += count * np.arange(resamples)[:, None]
     weights = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
     weights.flags.writeable = False
     return weights

@@ -1,7 +1,7 @@
 """Builds estimators from names and TOML values."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, partial
@@ -10,6 +10,9 @@ from typing import Any
 from evalreport.errors import suggest
 from evalreport.study.code import find_class, find_function
 from evalreport.study.problems import Refused, describe_error
+from evalreport.study.recipes import Part
+
+_BY_CLASS = ("class_weight", "sampling_strategy")
 
 
 def find_label(labels: Sequence[str], given: object, lack: str = "the target has no class") -> int:
@@ -38,6 +41,10 @@ class Builder:
     labels: Sequence[str] | None = None
     codes: Mapping[int, int] | None = None
 
+    def part(self, part: Part) -> Any:
+        build = self._from_factory if part.kind == "factory" else self.estimator
+        return build(part.estimator, part.params)
+
     def estimator(self, name: str, params: Mapping[str, Any]) -> Any:
         kind = find_class(name)
         own = {key: value for key, value in params.items() if "__" not in key}
@@ -50,12 +57,46 @@ class Builder:
             built = kind(**arguments)
         except (Exception, SystemExit) as error:
             raise Refused(f"{kind.__name__} cannot be made: {describe_error(error)}") from None
+        if not kind.__module__.startswith("sklearn."):
+            self._seed(built, (key for key in _inside(built) if "__" in key))
         for key in (key for key in params if key not in own):
             self._reach_inside(built, key, params[key])
         return built
 
+    def _from_factory(self, name: str, params: Mapping[str, Any]) -> Any:
+        """What the function does not take belongs to the estimator that it returns."""
+        function = find_function(name)
+        takes = parameters(function)
+        own = {k: v for k, v in params.items() if k in takes or ("**" in takes and "__" not in k)}
+        arguments = self.arguments(function, own)
+        try:
+            built = function(**arguments)
+        except (Exception, SystemExit) as error:
+            for key in params.keys() - own.keys() if isinstance(error, TypeError) else ():
+                check_parameter(function, key)
+            raise Refused(f"{name} raised {describe_error(error)}") from None
+        if isinstance(built, type) or not all(hasattr(built, each) for each in ("fit", "predict")):
+            what = "a class" if isinstance(built, type) else f"a {type(built).__name__}"
+            raise Refused(f"{name} returned {what}, not an estimator with fit and predict.")
+        inside = _inside(built)
+        self._seed(built, inside)
+        for key, value in inside.items():
+            if key.rpartition("__")[2] in _BY_CLASS and isinstance(value, dict):
+                built.set_params(**{key: self.by_class(value)})
+        for key in (key for key in params if key not in own):
+            if key not in inside:
+                hint = suggest(key, [*takes, *inside])
+                raise Refused(f'neither {name} nor what it returns has a parameter "{key}".{hint}')
+            self._reach_inside(built, key, params[key])
+        return built
+
+    def _seed(self, built: Any, keys: Iterable[str]) -> None:
+        if seeds := [key for key in keys if key.rpartition("__")[2] == "random_state"]:
+            inside = _inside(built)
+            built.set_params(**{key: self.seed for key in seeds if inside[key] is None})
+
     def argument(self, kind: type, key: str, raw: Any) -> Any:
-        if key in ("class_weight", "sampling_strategy") and _is_plain_table(raw):
+        if key in _BY_CLASS and _is_plain_table(raw):
             return self.by_class(raw)
         if key == "constant" and kind.__name__ == "DummyClassifier":
             return next(iter(self.by_class({raw: None})), None)
@@ -103,12 +144,20 @@ class Builder:
         return arguments
 
     def _reach_inside(self, built: Any, key: str, raw: Any) -> None:
-        inside = built.get_params(deep=True) if hasattr(built, "get_params") else {}
+        inside = _inside(built)
         if key not in inside:
             name = type(built).__name__
             raise Refused(f'{name} has no parameter "{key}".{suggest(key, inside)}')
         owner, _, leaf = key.rpartition("__")
-        built.set_params(**{key: self.argument(type(inside.get(owner)), leaf, raw)})
+        built.set_params(**{key: self.argument(type(inside.get(owner, built)), leaf, raw)})
+
+
+def _inside(estimator: Any) -> dict[str, Any]:
+    """Its parameters at any depth, if it follows scikit-learn's convention for them."""
+    try:
+        return dict(estimator.get_params(deep=True)) if hasattr(estimator, "set_params") else {}
+    except (AttributeError, TypeError, RuntimeError):
+        return {}
 
 
 def _is_plain_table(raw: Any) -> bool:

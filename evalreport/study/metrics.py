@@ -88,6 +88,12 @@ def check_metrics(study: Study, problems: Problems) -> None:
     for index, comparison in enumerate(spec.comparisons):
         if comparison.metric:
             named.append((problems.at("comparisons", index, "metric"), [comparison.metric]))
+    for name, model in spec.models.items():
+        if model.threshold and model.threshold.tune is not None:
+            named.append((problems.at("models", name, "threshold.tune"), [model.threshold.tune]))
+    for index, gate in enumerate(spec.gates):
+        if gate.metric is not None:
+            named.append((problems.at("gates", index, "metric"), [gate.metric]))
     for where, names in named:
         for name in names:
             with where.catching():

@@ -1,8 +1,9 @@
 """Checks a model's estimators and parameters by building them, without fitting."""
 
+import inspect
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from sklearn.base import is_classifier, is_regressor
@@ -11,45 +12,66 @@ from sklearn.utils._param_validation import validate_parameter_constraints
 from evalreport.errors import suggest
 from evalreport.results.base import Task
 from evalreport.study.candidates import Candidate, candidates_of
-from evalreport.study.code import find_class
-from evalreport.study.estimators import Builder, check_parameter
+from evalreport.study.code import find_class, find_function
+from evalreport.study.estimators import Builder, check_parameter, parameters
 from evalreport.study.problems import Problems, Refused
 from evalreport.study.recipes import Part, Recipe, recipe_of
+from evalreport.study.saved import Saved
 from evalreport.study.schema.models import ModelSpec
 
 
 @dataclass(frozen=True)
 class CheckedModel:
-    """`task` is None where the estimator does not say what it does."""
+    """`built` is the final estimator: unfitted, unless it was `saved`. Predictions have none."""
 
     spec: ModelSpec
     recipe: Recipe
-    candidates: tuple[Candidate, ...]
-    task: Task | None
+    candidates: tuple[Candidate, ...] = ()
+    built: Any = None
+    saved: Saved | None = None
+
+    @property
+    def task(self) -> Task | None:
+        """None where the estimator does not say what it does."""
+        return task_of(self.built)
 
 
-def check_model(spec: ModelSpec, seed: int, problems: Problems) -> CheckedModel | None:
+def check_model(
+    spec: ModelSpec, seed: int, folder: Path, problems: Problems
+) -> CheckedModel | None:
     """Call with the study's code on the path."""
+    if spec.predictions is not None:
+        return CheckedModel(spec, Recipe((), (), seed))
+    if spec.fitted is not None:
+        with problems.at("fitted").catching():
+            saved = Saved.read(spec.fitted, folder)
+            built, part = saved.examine()
+            return CheckedModel(spec, Recipe((), (part,), seed, None), (), built, saved)
+        return None
     with problems.catching():
         recipe = recipe_of(spec, seed)
         candidates: list[Candidate] = []
         if spec.search is not None:
             with problems.at("search").catching():
                 candidates = candidates_of(spec.search, seed, problems.at("search"))
-        model = CheckedModel(spec, recipe, tuple(candidates), None)
-        final = check_values(model, Builder(seed), problems)
-        return replace(model, task=task_of(final))
+        model = CheckedModel(spec, recipe, tuple(candidates))
+        return replace(model, built=check_values(model, Builder(seed), problems))
     return None
 
 
 def check_values(model: CheckedModel, builder: Builder, problems: Problems) -> Any:
     """Build every part, and every searched value. Returns the final estimator, if it builds."""
-    recipe = model.recipe
-    built: list[Any] = []
-    for index, part in enumerate(recipe.parts):
-        final = index == len(recipe.parts) - 1
-        where = problems if final else problems.at("steps", index)
-        built.append(_check_part(part, builder, where, final=final))
+    recipe, (*steps, final) = model.recipe, model.recipe.parts
+    places = [(part, problems.at("encode", part.column or "")) for part in recipe.encoders or ()]
+    places += [(part, problems.at("steps", index)) for index, part in enumerate(steps)]
+    built = [_check_part(part, builder, where, final=False) for part, where in places]
+    if final.kind == "factory":
+        built.append(None)
+        with problems.at("factory").catching():
+            # The search may set an argument that the function cannot do without.
+            built[-1] = _build(recipe.tuned(_needed(model)).parts[-1], builder)
+    else:
+        built.append(_check_part(final, builder, problems, final=True))
     search = model.spec.search
     searched = problems.at("search", "grid" if search and search.grid else "random")
     seen: set[tuple[str, str]] = set()
@@ -62,13 +84,22 @@ def check_values(model: CheckedModel, builder: Builder, problems: Problems) -> A
             try:
                 index, _ = recipe.locate(key)
                 # A key that reaches inside needs the rest of its candidate to reach into.
-                part = recipe.tuned(candidate if "__" in key else {key: value}).parts[index]
+                values = candidate if "__" in key else {**_needed(model), key: value}
                 if built[index] is not None:
-                    _build(part.estimator, part.params, builder)
+                    _build(recipe.tuned(values).every_part[index], builder)
             except Refused as refusal:
                 refused.add(key)
                 searched.at(key).add(str(refusal))
     return built[-1]
+
+
+def _needed(model: CheckedModel) -> Candidate:
+    """The first candidate's values for a factory's required arguments."""
+    final = model.recipe.parts[-1]
+    if final.kind != "factory" or not model.candidates:
+        return {}
+    takes = parameters(find_function(final.estimator))
+    return {k: v for k, v in model.candidates[0].items() if takes.get(k) is inspect.Parameter.empty}
 
 
 def task_of(estimator: Any) -> Task | None:
@@ -90,6 +121,8 @@ def _check_part(part: Part, builder: Builder, problems: Problems, *, final: bool
         kind = find_class(part.estimator)
         if final and not hasattr(kind, "predict"):
             raise Refused(f"{kind.__name__} does not predict. A transformer belongs in steps.")
+        if part.column is not None and not hasattr(kind, "transform"):
+            raise Refused(f"{kind.__name__} does not transform, so it cannot encode a column.")
         if not final and not (hasattr(kind, "transform") or hasattr(kind, "fit_resample")):
             raise Refused(f"{kind.__name__} neither transforms nor resamples, so it is no step.")
         for key, value in part.params.items():
@@ -99,12 +132,12 @@ def _check_part(part: Part, builder: Builder, problems: Problems, *, final: bool
                     _check_value(kind, key, builder.argument(kind, key, value), builder)
     if len(problems) == before:
         with problems.at("params").catching():
-            return _build(part.estimator, part.params, builder)
+            return _build(part, builder)
     return None
 
 
-def _build(name: str, params: Mapping[str, Any], builder: Builder) -> Any:
-    built = builder.estimator(name, params)
+def _build(part: Part, builder: Builder) -> Any:
+    built = builder.part(part)
     owners = [built]
     if hasattr(built, "_parameter_constraints"):
         owners += [v for v in built.get_params(deep=True).values() if not isinstance(v, type)]

@@ -1,5 +1,6 @@
 """Collects what is wrong with a study, so that all of it is reported at once."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,13 +15,26 @@ class Refused(Exception):
         self.key = key
 
 
+@contextmanager
+def within(key: str) -> Iterator[None]:
+    """A refusal in this block is about that key, or about one inside it."""
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(str(refusal), f"{key}.{refusal.key}" if refusal.key else key) from None
+
+
 class Problems:
-    """A place in a study file, and the shared list that its problems go to."""
+    """A place in a study file, and the shared list that its problems go to.
+
+    `origins` has, for each key that comes from an included file, that file and the key there.
+    """
 
     def __init__(self, file: str, found: list[Problem] | None = None, key: str = "") -> None:
         self.file = file
         self.found = [] if found is None else found
         self.key = key
+        self.origins: dict[str, tuple[str, str]] = {}
 
     def at(self, *parts: str | int) -> "Problems":
         key = self.key
@@ -29,10 +43,15 @@ class Problems:
                 key += f"[{part + 1}]"
             elif part:
                 key += f".{part}" if key else part
-        return Problems(self.file, self.found, key)
+        inner = Problems(self.file, self.found, key)
+        inner.origins = self.origins
+        return inner
 
     def add(self, message: str) -> None:
-        self.found.append(Problem(self.file, self.key, message))
+        ends = [match.start() for match in re.finditer(r"[.\[]|$", self.key)]
+        outer = next((self.key[:end] for end in ends[::-1] if self.key[:end] in self.origins), "")
+        file, written = self.origins.get(outer, (self.file, ""))
+        self.found.append(Problem(file, written + self.key[len(outer) :], message))
 
     def __len__(self) -> int:
         return len(self.found)

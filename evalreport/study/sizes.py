@@ -16,6 +16,7 @@ def check_counts(raw: dict[str, Any], problems: Problems) -> None:
         ("datasets", limits.DATASETS),
         ("models", limits.MODELS),
         ("comparisons", limits.COMPARISONS),
+        ("gates", limits.GATES),
     ):
         if isinstance(tables := raw.get(key), dict | list) and len(tables) > limit:
             problems.at(key).add(f"has {limits.past(len(tables), key, limit)} Split the study.")

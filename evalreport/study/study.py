@@ -1,17 +1,18 @@
 """A study: one file, read and checked as far as it can be without data or estimators."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from evalreport.errors import suggest
 from evalreport.results.base import BASELINE
 from evalreport.study import limits, sizes
-from evalreport.study.document import read_document
+from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems
 from evalreport.study.schema.evaluation import EvaluationSpec
+from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.schema.study import StudySpec
 from evalreport.study.validation import validate
@@ -26,6 +27,8 @@ class Study:
     path: Path
     source: str
     spec: StudySpec
+    # The text of each included file, by its path from the study's folder.
+    included: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -52,15 +55,26 @@ class Study:
             if model.datasets is None or dataset in model.datasets
         }
 
+    def gates(self, dataset: str) -> dict[int, GateSpec]:
+        """Those that apply to this dataset, by their place in the study."""
+        models = {*self.models(dataset), BASELINE}
+        return {
+            index: gate
+            for index, gate in enumerate(self.spec.gates)
+            if gate.dataset == dataset or (gate.dataset is None and gate.model in models)
+        }
+
 
 def read_study(path: Path, problems: Problems) -> Study | None:
     with problems.catching():
-        source, raw = read_document(path)
+        joined = read_joined(path)
+        source, raw = joined.sources.pop(path.name), joined.tables
+        problems.origins.update(joined.origins)
         before = len(problems)
         sizes.check_counts(raw, problems)
         spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
-            study = Study(path, source, spec)
+            study = Study(path, source, spec, joined.sources)
             _check_references(study, raw, problems, intact=len(problems) == before)
             return study if _within_limits(study, problems) else None
     return None
@@ -135,3 +149,18 @@ def _check_references(
         check("model", comparison.models, [*models, BASELINE], where.at("models"))
         against = [] if comparison.against is None else [comparison.against]
         check("model", against, [*models, BASELINE], where.at("against"))
+    for index, gate in enumerate(spec.gates):
+        where = problems.at("gates", index)
+        named = {"model": gate.model, gate.rule: gate.rival}
+        for key, model_name in named.items():
+            if model_name is not None:
+                check("model", [model_name], [*models, BASELINE], where.at(key))
+        if gate.dataset is not None:
+            check("dataset", [gate.dataset], datasets, where.at("dataset"))
+    for name in spec.datasets:
+        for index, gate in study.gates(name).items():
+            for absent in {gate.model, gate.rival} & spec.models.keys() - study.models(name).keys():
+                problems.at("gates", index).add(
+                    f'the model "{absent}" is not evaluated on "{name}". Add that to its datasets, '
+                    "or give the gate another dataset."
+                )

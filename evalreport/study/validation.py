@@ -110,7 +110,7 @@ def _table_at(schema: type[Table], place: _Place) -> type[Table]:
     for part in parts:
         if isinstance(part, str):
             annotation = schema.model_fields[part].annotation
-            if typing.get_origin(annotation) is dict:
+            if dict in map(typing.get_origin, (annotation, *typing.get_args(annotation))):
                 next(parts)
             schema = next(_tables_in(annotation))
     return schema

@@ -8,13 +8,12 @@ from evalreport.report.figures.parts import Cell, Figure, Interval, Table, inter
 from evalreport.report.figures.subject import Subject, estimate, shared_places, span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, p_value
-from evalreport.results.scores import Comparison, Score, Verdict
+from evalreport.results.scores import Comparison, Score, reversed_verdict
 from evalreport.results.wording import count
 
 MOST_PAIRS = 15
 MOST_NOTES = 3
 _TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
-_REVERSED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def _seen_from(model: str, pair: Comparison) -> Comparison:
         "high": negated(pair.low),
         "a_interval": pair.b_interval,
         "b_interval": pair.a_interval,
-        "verdict": _REVERSED.get(pair.verdict, pair.verdict),
+        "verdict": reversed_verdict(pair.verdict),
         "note": None,
         "chances": pair.chances
         and pair.chances.model_copy(

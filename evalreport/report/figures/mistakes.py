@@ -41,12 +41,14 @@ def confusion(subject: Subject, model: str) -> Figure | None:
     if report is None or not classes:
         return None
     matrix = report.confusion
-    totals = [sum(row) for row in matrix]
+    totals = [each.support for each in report.classes]
     right = sum(row[i] for i, row in enumerate(matrix))
     caption = (
         f"{right:,} of {count(sum(totals), 'row')} are on the diagonal, predicted correctly. "
         f"Shading is the share of the actual class. From {subject.counted_rows}."
     )
+    if unmatched := sum(totals) - sum(map(sum, matrix)):
+        caption += f" An answer that is no class has no cell: {count(unmatched, 'row')}."
     by_errors = sorted(range(len(classes)), key=lambda i: matrix[i][i] - totals[i])
     shown = sorted(by_errors[:MOST_CLASSES])
     if len(shown) < len(classes):
@@ -106,10 +108,10 @@ def confusions(subject: Subject, model: str) -> list[str]:
     if report is None or not classes or model == BASELINE:
         return []
     mistakes = _mistakes(report.confusion)
-    total = sum(rows for rows, _, _ in mistakes)
+    total = report.macro.support - sum(row[i] for i, row in enumerate(report.confusion))
     return [
         f"“{classes[i]}” is taken for “{classes[j]}” in {count(rows, 'row')}: "
-        f"{_whole_percent(rows / sum(report.confusion[i]))} of that class, and "
+        f"{_whole_percent(rows / report.classes[i].support)} of that class, and "
         f"{_whole_percent(rows / total)} of all mistakes."
         for rows, i, j in mistakes[:MOST_NAMED]
     ]

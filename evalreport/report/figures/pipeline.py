@@ -41,5 +41,6 @@ def stages(model: ModelResult) -> list[Stage]:
             for key in own
         }
         plain = step.name in (step.role, step.estimator.rpartition(".")[2].lower())
-        found.append(Stage(step, _KINDS[step.role], "" if plain else step.name, tuned))
+        kind = _KINDS[step.role] if step.column is None else f"Encoding of {step.column}"
+        found.append(Stage(step, kind, "" if plain else step.name, tuned))
     return found

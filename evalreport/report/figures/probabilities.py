@@ -116,12 +116,16 @@ def thresholds(subject: Subject, model: str) -> Figure | None:
         [number(found.thresholds[i], places), *(number(each[i], 3) for each in rates.values())]
         for i in listed
     ]
+    used = subject.dataset.models[model].threshold
+    guide = (
+        [(used.value, y) for y in (0.0, 1.0) if ends[0] <= used.value <= ends[1]] if used else []
+    )
     return Figure(
         "Choosing a threshold",
         f"A row counts as “{subject.dataset.positive}” if its {found.scale} is at least the "
         f"threshold. From {subject.pooled_rows}: a threshold picked from this chart will look "
         "better here than on new rows.",
-        curve_chart(lines, f"Threshold on the {found.scale}", "Score", x_range=ends),
+        curve_chart(lines, f"Threshold on the {found.scale}", "Score", guide=guide, x_range=ends),
         Table(["Threshold", *rates], rows, notes=["With no row counted, precision is 0."]),
-        legend=[line.key for line in lines],
+        legend=[line.key for line in lines] + [Key("Its threshold", GUIDE, "dash")] * bool(guide),
     )

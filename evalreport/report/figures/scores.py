@@ -76,17 +76,18 @@ def model_metrics(subject: Subject, model: str, *, final: bool = False) -> Table
     if not own:
         return None
     baseline = {} if model == BASELINE else subject.scores(BASELINE, final=final)
+    trained = not final and subject.trained(model)
     rows = []
     for metric, score in own.items():
         places = subject.places(metric, final=final)
         row = [_heading(subject, metric), _test_cell(score, places, notes, "strong")]
         row += [_test_cell(baseline.get(metric), places, notes)] if baseline else []
-        if not final:
+        if trained:
             row.append(_train_cell(score, places))
             row += [_train_cell(baseline.get(metric), places)] if baseline else []
         rows.append(row)
     owners = ["This model", "Baseline"] if baseline else ["This model"]
-    sides = ["final test rows"] if final else ["test rows", "training rows"]
+    sides = ["final test rows"] if final else ["test rows", "training rows"][: 1 + trained]
     heads = [Cell("Metric"), *(Cell(owner, side) for side in sides for owner in owners)]
     methods = _method_notes(subject, {m: [score, baseline.get(m)] for m, score in own.items()})
     return Table(heads, rows, notes=notes.lines() + methods)
@@ -95,7 +96,7 @@ def model_metrics(subject: Subject, model: str, *, final: bool = False) -> Table
 def leaderboard(subject: Subject) -> Figure | None:
     dataset, notes = subject.dataset, Notes()
     places = subject.places(dataset.primary_metric)
-    dots, rows = [], []
+    dots, rows, sides = [], [], 1 + any(map(subject.trained, dataset.models))
     for rank, model in enumerate(dataset.ranked(), 1):
         score, label, text = (
             dataset.primary(model),
@@ -106,7 +107,7 @@ def leaderboard(subject: Subject) -> Figure | None:
         colour, tip = subject.colours[model], f"{label}: {text}"
         dots.append(Interval(label, score.value, score.low, score.high, colour, text, tip))
         cells = [_test_cell(score, places, notes), _train_cell(score, places)]
-        rows.append([subject.cell(model), Cell(str(rank)), *cells])
+        rows.append([subject.cell(model), Cell(str(rank)), *cells[:sides]])
     if not dots:
         return None
     scores = [dataset.primary(model) for model in dataset.ranked()]
@@ -120,7 +121,9 @@ def leaderboard(subject: Subject) -> Figure | None:
         f"{subject.metric} on test rows",
         f"{caption} {subject.scope}",
         dots,
-        Table(["Model", "Rank", "Test rows", "Training rows"], rows, notes=notes.lines()),
+        Table(
+            ["Model", "Rank", "Test rows", "Training rows"][: 2 + sides], rows, notes=notes.lines()
+        ),
         axis=f"{subject.metric} ({subject.direction(dataset.primary_metric)})",
         reference=reference,
     )

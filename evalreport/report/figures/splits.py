@@ -124,7 +124,8 @@ def fit_times(subject: Subject) -> Figure | None:
         total = Cell(duration(timing.total), count(timing.fits, "fit"))
         times = [Cell(duration(timing.fit)), Cell(duration(timing.predict)), total]
         rows.append([subject.cell(model), Cell(text), *times])
-    if not points:
+    timed = {name for name, model in subject.dataset.models.items() if model.timing}
+    if not points or timed == {BASELINE}:
         return None
     higher = subject.dataset.metrics[subject.dataset.primary_metric].higher_is_better
     return Figure(

@@ -124,6 +124,10 @@ class Subject:
         result = self.dataset.models.get(model)
         return {} if result is None else (result.final_test or {}) if final else result.metrics
 
+    def trained(self, model: str) -> bool:
+        """Whether it has scores on training rows, which a model from elsewhere lacks."""
+        return any(score.train is not None for score in self.scores(model).values())
+
     def places(self, metric: str, *, final: bool = False) -> int:
         """The baseline's interval is often the narrowest and the least read, so it has no say.
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalreport.results.base import Task
 from evalreport.study.schema.evaluation import EvaluationSpec
-from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, shorthand
+from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, listed, shorthand
 
 SOURCES = ("path", "url", "builtin", "loader")
 
@@ -69,14 +69,10 @@ class GroupSpec(Table):
         return pattern
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 class TimeSpec(Table):
     """When each row happened."""
 
-    column: Annotated[SomeNames, BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+    column: Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=str | list[str])]
     """A column of dates or numbers, or several, the largest unit first."""
     format: str | None = None
     """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""

@@ -1,17 +1,18 @@
 """The `[evaluation]` table."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from evalreport.study.schema.tables import Scalar, Share, Some, SomeNames, Table, shorthand
+from evalreport.study.schema.tables import Scalar, Share, Some, SomeNames, Table, shorthand, switch
 
-SplitMethod = Literal["kfold", "holdout", "time", "column"]
+SplitMethod = Literal["kfold", "holdout", "time", "column", "all"]
 SPLIT_KEYS: dict[str, tuple[str, ...]] = {
     "kfold": ("folds", "repeats", "shuffle", "stratify", "test_size"),
     "holdout": ("test_size", "validation_size", "stratify"),
     "time": ("folds", "gap"),
     "column": ("column", "test"),
+    "all": (),
 }
 
 
@@ -19,7 +20,7 @@ class SplitSpec(Table):
     """How rows are divided into training and test rows."""
 
     method: SplitMethod | None = None
-    """Default: holdout if the dataset has test_path, time if it has time, else kfold."""
+    """Default: holdout with test_path, all if no model trains, time with time, else kfold."""
     folds: int = Field(default=5, ge=2)
     """The number of folds."""
     repeats: int | None = Field(default=None, ge=1)
@@ -83,10 +84,6 @@ class CurveSpec(Table):
     """Shares of each split's training rows."""
 
 
-def _switch(value: Any) -> Any:
-    return {} if value is True else None if value is False else value
-
-
 class EvaluationSpec(Table):
     """How models are scored."""
 
@@ -102,7 +99,7 @@ class EvaluationSpec(Table):
     ] = Field(default_factory=BaselineSpec)
     """The strategy of the model that ignores the features. Default: best."""
     learning_curve: Annotated[
-        CurveSpec | None, BeforeValidator(_switch, json_schema_input_type=bool | CurveSpec)
+        CurveSpec | None, BeforeValidator(switch, json_schema_input_type=bool | CurveSpec)
     ] = Field(default_factory=CurveSpec)
     """The sizes of the learning curve; false turns it off."""
     importance: bool = False

@@ -5,7 +5,10 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from evalreport.study import limits
-from evalreport.study.schema.tables import Names, Some, SomeNames, Table, shorthand
+from evalreport.study.schema.outside import FittedSpec, PredictionsSpec
+from evalreport.study.schema.tables import Names, Some, SomeNames, Table, listed, shorthand, switch
+
+KINDS = ("estimator", "factory", "predictions", "fitted")
 
 
 class CardSpec(Table):
@@ -44,6 +47,25 @@ Step = Annotated[
     StepSpec, BeforeValidator(shorthand("estimator"), json_schema_input_type=str | StepSpec)
 ]
 
+Steps = Annotated[Some[Step], BeforeValidator(listed, json_schema_input_type=Step | list[Step])]
+
+
+class ThresholdSpec(Table):
+    """The probability, or else the decision score, from which a row counts as positive."""
+
+    value: float | None = None
+    """A fixed threshold."""
+    tune: str | None = None
+    """The metric for which each split picks its threshold, on inner folds."""
+    folds: int = Field(default=3, ge=2)
+    """The number of inner folds. With a search, the search's are used."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.exactly_one("value", "tune")
+        self.at_most_one("value", "folds")
+        return self
+
 
 class RangeSpec(Table):
     """Numbers to draw from; whole numbers if both ends are written as such, except 0 to 1."""
@@ -79,22 +101,29 @@ def _flat(table: Any) -> Any:
 
 
 def _grids(value: Any) -> Any:
-    return [_flat(grid) for grid in (value if isinstance(value, list) else [value])]
+    return [_flat(grid) for grid in listed(value)]
 
 
 Grid = dict[str, Some[Any]]
+_WrittenGrid = dict[str, list[Any] | dict[str, list[Any]]]
 
 
 class SearchSpec(Table):
     """Tuning, which always runs inside each split's training rows."""
 
     grid: Annotated[
-        Some[Grid] | None, BeforeValidator(_grids, json_schema_input_type=Grid | list[Grid])
+        Some[Grid] | None,
+        BeforeValidator(_grids, json_schema_input_type=_WrittenGrid | list[_WrittenGrid]),
     ] = None
     """Arrays of values by parameter, or an array of such tables. Every combination is tried."""
     random: Annotated[
         dict[str, Any] | None,
-        BeforeValidator(_flat, json_schema_input_type=dict[str, list[Any] | RangeSpec]),
+        BeforeValidator(
+            _flat,
+            json_schema_input_type=dict[
+                str, list[Any] | RangeSpec | dict[str, list[Any] | RangeSpec]
+            ],
+        ),
     ] = None
     """By parameter, an array of values or a range to draw from."""
     candidates: int = Field(default=30, ge=1)
@@ -122,12 +151,34 @@ class ModelSpec(Table):
 
     estimator: str | None = None
     """A class of scikit-learn or imbalanced-learn, or a dotted name."""
+    factory: str | None = None
+    """The dotted name of a function that returns an estimator, which gets the table unencoded."""
+    predictions: Annotated[
+        PredictionsSpec | None,
+        BeforeValidator(shorthand("path"), json_schema_input_type=str | PredictionsSpec),
+    ] = None
+    """A file or a column of predictions that were made elsewhere."""
+    fitted: Annotated[
+        FittedSpec | None,
+        BeforeValidator(shorthand("path"), json_schema_input_type=str | FittedSpec),
+    ] = None
+    """A joblib or skops file with a fitted model. Loading a joblib file runs code."""
     params: dict[str, Any] = Field(default={})
-    """The estimator's arguments."""
+    """The arguments of the estimator or the factory."""
+    encode: Annotated[
+        dict[str, Steps] | None,
+        BeforeValidator(switch, json_schema_input_type=bool | dict[str, Steps]),
+    ] = Field(default={})
+    """By column, the transformers that replace its automatic encoding; false: no encoding."""
     steps: list[Step] = Field(default=[])
     """Transformers and samplers that run before the estimator, in order."""
     search: SearchSpec | None = None
     """Parameters to tune."""
+    threshold: Annotated[
+        ThresholdSpec | None,
+        BeforeValidator(shorthand("value"), json_schema_input_type=float | ThresholdSpec),
+    ] = None
+    """For two classes: a number, or { tune = "METRIC" }. Default: the estimator's own rule."""
     datasets: SomeNames | None = None
     """The datasets to evaluate it on. Default: all."""
     features: SomeNames | None = None
@@ -139,8 +190,27 @@ class ModelSpec(Table):
     card: CardSpec = Field(default_factory=CardSpec)
     """The authored sections of its card."""
 
+    @property
+    def file(self) -> str | None:
+        """The path of its predictions, or of the fitted model."""
+        outside = self.predictions or self.fitted
+        return outside.path if outside else None
+
+    @property
+    def trains(self) -> bool:
+        return self.predictions is None and self.fitted is None
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.exactly_one("estimator")
+        self.exactly_one(*KINDS)
         self.at_most_one("features", "drop")
+        tuned = self.threshold is not None and self.threshold.tune is not None
+        if self.search and self.threshold and self.threshold.given("folds"):
+            raise ValueError("the threshold is tuned on the search's folds. Set search.folds.")
+        if not self.trains:
+            unused = self.given("params", "encode", "steps", "search") + ["threshold.tune"] * tuned
+            unused += self.given("features", "drop") if self.predictions else []
+            if unused:
+                kind = self.given(*KINDS)[0]
+                raise ValueError(f"{unused[0]} cannot be used with {kind}, which trains nothing.")
         return self

@@ -8,6 +8,7 @@ from evalreport.errors import suggest
 from evalreport.results.findings import CODES
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import EvaluationSpec
+from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
 from evalreport.study.schema.tables import SomeNames, Table
 
@@ -69,6 +70,8 @@ class StudySpec(Table):
     """The question that the study asks, in Markdown."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the splits, and every random_state left unset."""
+    include: list[str] = Field(default=[])
+    """Files of tables that studies share. This file's own entries win."""
     mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
         default=[], json_schema_extra={"items": {"enum": [*CODES]}}
     )
@@ -85,3 +88,5 @@ class StudySpec(Table):
     """Metrics of your own, by name."""
     comparisons: list[ComparisonSpec] = Field(default=[])
     """Default: every pair, on the primary metric."""
+    gates: list[GateSpec] = Field(default=[])
+    """Conditions that the models must meet."""

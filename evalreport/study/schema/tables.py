@@ -37,6 +37,16 @@ def shorthand(key: str) -> Callable[[Any], Any]:
     return lambda value: value if isinstance(value, dict) else {key: value}
 
 
+def listed(value: Any) -> Any:
+    """Read a bare value as an array of one."""
+    return value if isinstance(value, list) else [value]
+
+
+def switch(value: Any) -> Any:
+    """Read true as a table of defaults, and false as none."""
+    return {} if value is True else None if value is False else value
+
+
 def _distinct(names: list[str]) -> list[str]:
     seen: set[str] = set()
     for name in names:

@@ -1,0 +1,187 @@
+"""Finds what changed between two builds of a study and, where it can, whether that is noise."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from evalreport.analysis.estimates import NotEstimable
+from evalreport.analysis.pairing import paired_spread
+from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.findings import Finding
+from evalreport.results.gates import Gate
+from evalreport.results.rounding import decimals, score_text
+from evalreport.results.scores import Comparison, Score, Verdict, reversed_verdict
+from evalreport.stats import intervals
+from evalreport.stats.holm import holm
+
+# Two machines can differ this much in a sum.
+_SAME = 1e-9
+
+
+def study_changes(old: Results | None, new: Results | None) -> StudyChanges:
+    if new is None:
+        assert old is not None
+        return StudyChanges(old.study, "removed", _gates(old.gates, ()))
+    before = old.datasets if old else {}
+    datasets = [_dataset(name, before.get(name), each) for name, each in new.datasets.items()]
+    datasets += [
+        DatasetChanges(name, "removed", each.confidence)
+        for name, each in before.items()
+        if name not in new.datasets
+    ]
+    for primary in (True, False):
+        datasets = _judged(datasets, primary)
+    was, now = (
+        each.ranking.conclusion.text if each and each.ranking else "" for each in (old, new)
+    )
+    versions = old.provenance.versions if old else {}
+    return StudyChanges(
+        new.study,
+        "kept" if old else "added",
+        _gates(old.gates if old else (), new.gates),
+        [each for each in datasets if each],
+        now if now != was else "",
+        {
+            name: (versions[name], version)
+            for name, version in new.provenance.versions.items()
+            if versions.get(name, version) != version
+        },
+    )
+
+
+def _gates(old: Sequence[Gate], new: Sequence[Gate]) -> list[tuple[Gate | None, Gate | None]]:
+    """A gate whose bound moves is another gate, so that a reviewer sees it being loosened."""
+    before, after = (
+        {gate.model_dump_json(exclude={"observed", "passed", "message"}): gate for gate in gates}
+        for gates in (old, new)
+    )
+    pairs = [(before.get(key), after.get(key)) for key in after | before]
+    changed = [(was, now) for was, now in pairs if not (was and now and was.passed and now.passed)]
+    return sorted(changed, key=lambda pair: pair[1] is None or pair[1].passed)
+
+
+def _dataset(name: str, old: DatasetResult | None, new: DatasetResult) -> DatasetChanges:
+    if old is None:
+        warnings = _findings((), new.warnings())
+        return DatasetChanges(name, "added", new.confidence, new.conclusion.text, findings=warnings)
+    hashes = {"data": "data_hash", "splits": "splits_hash"}
+    differing = [what for what, key in hashes.items() if getattr(old, key) != getattr(new, key)]
+    return DatasetChanges(
+        name,
+        "kept",
+        new.confidence,
+        new.conclusion.text,
+        differing,
+        list(_remarks(old, new)),
+        list(_scores(old, new, paired=not differing)),
+        list(_verdicts(old.comparisons, new.comparisons)),
+        _findings(old.findings, new.findings),
+    )
+
+
+def _remarks(old: DatasetResult, new: DatasetResult) -> Iterator[str]:
+    title = new.metrics[new.primary_metric].title
+    if old.primary_metric != new.primary_metric:
+        yield f"The primary metric is now {title}, not {old.metrics[old.primary_metric].title}."
+    if old.confidence != new.confidence:
+        yield f"The confidence is now {new.confidence:g}, not {old.confidence:g}."
+    for name, model in new.models.items():
+        was = old.models.get(name)
+        if model.status == "failed":
+            if was is None or was.status != "failed":
+                yield f"Model {'now fails' if was else 'added, and fails'}: {name}. {model.error}"
+        elif was is None or was.status == "failed":
+            event = "no longer fails" if was else "added"
+            yield f"Model {event}: {name}, with {title} {score_text(new.primary(name))}."
+    yield from (f"Model removed: {name}." for name in old.models if name not in new.models)
+    for event, one, other in (("added", new, old), ("removed", old, new)):
+        if titles := [info.title for key, info in one.metrics.items() if key not in other.metrics]:
+            yield f"Metrics {event}: {', '.join(titles)}."
+
+
+def _scores(old: DatasetResult, new: DatasetResult, *, paired: bool) -> Iterator[ScoreChange]:
+    for name in (name for name in new.leaderboard() if name in old.models):
+        for metric, now in new.models[name].metrics.items():
+            was = old.models[name].metrics.get(metric)
+            if was is None or _same(was.value, now.value):
+                continue
+            places = decimals(now.value, now.low, now.high)
+            primary, info = metric == new.primary_metric, new.metrics[metric]
+            change = ScoreChange(name, metric, info, primary, was.value, now.value, places)
+            yield _tested(change, was, now, new.confidence) if paired else change
+
+
+def _same(old: float | None, new: float | None) -> bool:
+    return old == new if old is None or new is None else math.isclose(old, new, rel_tol=_SAME)
+
+
+def _tested(change: ScoreChange, old: Score, new: Score, confidence: float) -> ScoreChange:
+    if old.value is None or new.value is None:
+        return replace(change, reason="One build has no such score.")
+    if old.pairing is None or new.pairing is None:
+        return replace(change, reason="This score cannot be tested on these splits.")
+    if old.pairing.key != new.pairing.key or len(old.pairing.replicates) != len(
+        new.pairing.replicates
+    ):
+        return replace(change, reason="The metric, the groups or the resampling changed.")
+    gap, width = new.value - old.value, new.pairing.width or math.inf
+    change = replace(change, difference=gap, verdict="inconclusive", method=new.pairing.method)
+    try:
+        spread = paired_spread(gap, old.pairing, new.pairing)
+    except NotEstimable as reason:
+        return replace(change, reason=str(reason))
+    interval = intervals.clip(intervals.symmetric(gap, spread, confidence), (-width, width))
+    places = decimals(gap, *interval)
+    return replace(change, interval=interval, p=intervals.p_value(gap, spread), places=places)
+
+
+def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
+    """A study's primary scores are one family, and its other scores another."""
+    scores = [each for dataset in datasets for each in dataset.scores]
+    adjusted = iter(holm([each.p if each.primary == primary else None for each in scores]))
+
+    def judge(change: ScoreChange, confidence: float) -> ScoreChange:
+        if (p := next(adjusted)) is None or p > round(1 - confidence, 12):
+            return change
+        gains = ((change.difference or 0) > 0) == change.info.higher_is_better
+        return replace(change, verdict="better" if gains else "worse")
+
+    return [replace(d, scores=[judge(each, d.confidence) for each in d.scores]) for d in datasets]
+
+
+def _verdicts(
+    old: Sequence[Comparison], new: Sequence[Comparison]
+) -> Iterator[tuple[Verdict, Comparison]]:
+    def key(pair: Comparison) -> tuple[object, ...]:
+        kind = pair.family == BASELINE, pair.method == "overlap", pair.margin
+        return frozenset((pair.a, pair.b)), pair.metric, kind
+
+    before = {key(pair): pair for pair in old}
+    for pair in {key(pair): pair for pair in new}.values():
+        if was := before.get(key(pair)):
+            verdict = was.verdict if was.a == pair.a else reversed_verdict(was.verdict)
+            if verdict != pair.verdict:
+                yield verdict, pair
+
+
+def _findings(
+    old: Sequence[Finding], new: Sequence[Finding]
+) -> list[tuple[Literal["new", "muted", "gone"], Finding]]:
+    """By code and model, since the numbers in a message move with every change."""
+    before, after = (
+        {(each.code, each.model, each.severity): each for each in reversed(findings)}
+        for findings in (old, new)
+    )
+    changes: list[tuple[Literal["new", "muted", "gone"], Finding]] = []
+    for key, each in reversed(after.items()):
+        if each.muted != (before[key].muted if key in before else not each.muted):
+            changes.append(("muted" if each.muted else "new", each))
+    remaining = {key[:2] for key in after}
+    changes += [
+        ("gone", f) for key, f in before.items() if key[:2] not in remaining and not f.muted
+    ]
+    return sorted(changes, key=lambda change: change[1].severity != "warning")

@@ -1,0 +1,82 @@
+"""Reads the columns of outside predictions: the answer, probabilities and decision scores."""
+
+import numpy as np
+
+from evalreport.data.cells import Cells
+from evalreport.data.labels import UNMATCHED, match
+from evalreport.data.raw import fold
+from evalreport.errors import suggest
+from evalreport.metrics.predicted import Array, Predicted, Target
+from evalreport.study.problems import Refused
+from evalreport.study.schema.outside import PredictionsSpec
+
+PROBABILITY, SCORE = "probability_", "score_"
+# Probabilities are often saved with two decimals.
+_ROUNDING = 0.005
+
+
+def read_answers(
+    cells: Cells, spec: PredictionsSpec, target: Target
+) -> tuple[Predicted, list[str]]:
+    """The predictions for every row, and the answers that are no class."""
+    if spec.probability is not None and target.positive is None:
+        raise Refused("is for a task with two classes.", "probability")
+    if target.task == "regression":
+        return Predicted(_filled(cells, cells.table.find(spec.column or "prediction"))), []
+    probabilities = _probabilities(cells, spec, target)
+    scores = _by_class(cells, SCORE, target) if spec.path else {}
+    ranking = None
+    if len(scores) == len(target.classes):
+        ranking = np.column_stack([scores[code] for code in sorted(scores)])
+    named = spec.column or (spec.path and "prediction" in map(fold, cells.table.names))
+    if probabilities is not None and not named:
+        return Predicted(probabilities.argmax(axis=1), probabilities, ranking), []
+    text = cells.text(cells.table.find(spec.column or "prediction"))
+    values = match(text, target.labels)
+    unmatched = text[values == UNMATCHED].value_counts().index.tolist()
+    return Predicted(values, probabilities, ranking), unmatched
+
+
+def _filled(cells: Cells, name: str) -> Array:
+    column = cells.numbers(name)
+    if column.missing.any():
+        where = cells.table.place(int(column.missing.argmax()))
+        raise Refused(f'column "{name}" needs a number in every test row, but {where} has none.')
+    return column.values
+
+
+def _by_class(cells: Cells, prefix: str, target: Target) -> dict[int, Array]:
+    """An empty column is another model's, in a file that holds several."""
+    found = {}
+    for name in (name for name in cells.table.names if name.lower().startswith(prefix)):
+        if (cells.text(name) == "").all():
+            continue
+        label = name[len(prefix) :]
+        if (code := int(match([label], target.labels)[0])) != UNMATCHED:
+            found[code] = _filled(cells, name)
+        elif prefix == PROBABILITY:
+            hint = suggest(name, [prefix + label for label in target.labels])
+            raise Refused(f'column "{name}" is for no class of the target.{hint}')
+    return found
+
+
+def _probabilities(cells: Cells, spec: PredictionsSpec, target: Target) -> Array | None:
+    if spec.probability is not None and target.positive is not None:
+        given = {target.positive: _filled(cells, cells.table.find(spec.probability))}
+    elif not (given := _by_class(cells, PROBABILITY, target) if spec.path else {}):
+        return None
+    classes = len(target.classes)
+    if classes == 2 and len(given) == 1:
+        given |= {1 - code: 1 - column for code, column in given.items()}
+    table = np.zeros((len(cells.table.frame), classes))
+    for code, column in given.items():
+        table[:, code] = column
+    totals = table.sum(axis=1, keepdims=True)
+    error = np.abs(totals - 1)
+    odd = ((table < 0) | (table > 1) | (error > min(_ROUNDING * classes + 1e-9, 0.1))).any(axis=1)
+    if odd.any():
+        raise Refused(
+            f"the probabilities in {cells.table.place(int(odd.argmax()))} must lie from 0 to 1 and "
+            f"add up to 1, over the {classes} classes. Put other scores in {SCORE}LABEL."
+        )
+    return np.where(error > 1e-5, table / totals, table)

@@ -1,0 +1,40 @@
+"""Matches answers and names from other tools' files to our own, and writes ours for them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from evalreport.data.cells import as_text
+from evalreport.data.numbers import PLAIN
+from evalreport.data.raw import fold
+from evalreport.metrics.predicted import Array
+
+UNMATCHED = -1
+_FORMULA = re.compile(r"'*[=+\-@\t\r＝＋－＠]")
+_NUMBER = re.compile(PLAIN)
+
+
+def guarded(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula, so it gets an apostrophe."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _loose(text: str) -> str:
+    """Without what saving changes: letter case, spaces, and the decimals of a whole number."""
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(text))
+
+
+def match(given: Iterable[object], known: Sequence[str]) -> Array:
+    """The index in `known` of each, or `UNMATCHED`. A loose match counts if it is the only one."""
+    exact = {guarded(name): at for at, name in enumerate(known)}
+    exact |= {
+        name: at for at, name in enumerate(known) if guarded(name) == name or name not in exact
+    }
+    texts = [as_text(each) for each in given]
+    loose: dict[str, int] = {}
+    if others := set(texts) - exact.keys():
+        for at, name in enumerate(map(_loose, known)):
+            loose[name] = UNMATCHED if name in loose else at
+        exact |= {text: loose.get(_loose(text), UNMATCHED) for text in others}
+    return np.array([exact[text] for text in texts], dtype=np.intp)

@@ -1,0 +1,71 @@
+"""What differs between two builds of a study. Unlike the results, this is never stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evalreport.results.findings import Finding
+from evalreport.results.gates import Gate
+from evalreport.results.scores import Comparison, MetricInfo, Verdict
+
+Presence = Literal["added", "removed", "kept"]
+
+
+@dataclass(frozen=True)
+class ScoreChange:
+    """`difference` is new minus old, and the verdict is about the new. Both need a paired test.
+
+    `reason` says why a score on the same data and splits has no verdict.
+    """
+
+    model: str
+    metric: str
+    info: MetricInfo
+    primary: bool
+    old: float | None
+    new: float | None
+    places: int
+    difference: float | None = None
+    interval: tuple[float, float] | None = None
+    p: float | None = None
+    verdict: Verdict | None = None
+    method: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class DatasetChanges:
+    """`differing` names what keeps the two builds from being compared: "data" or "splits"."""
+
+    name: str
+    presence: Presence
+    confidence: float
+    conclusion: str = ""
+    differing: Sequence[str] = ()
+    # Sentences on models and metrics that came, went or failed.
+    remarks: Sequence[str] = ()
+    scores: Sequence[ScoreChange] = ()
+    # Each pair's old verdict, and its new comparison.
+    verdicts: Sequence[tuple[Verdict, Comparison]] = ()
+    findings: Sequence[tuple[Literal["new", "muted", "gone"], Finding]] = ()
+
+    def __bool__(self) -> bool:
+        parts = self.differing, self.remarks, self.scores, self.verdicts, self.findings
+        return self.presence != "kept" or any(parts)
+
+
+@dataclass(frozen=True)
+class StudyChanges:
+    """`gates` has the old and the new state of each gate that changed, or that fails now."""
+
+    name: str
+    presence: Presence
+    gates: Sequence[tuple[Gate | None, Gate | None]] = ()
+    datasets: Sequence[DatasetChanges] = ()
+    # The new conclusion over datasets, where it changed.
+    ranking: str = ""
+    # The old and new version of each library that changed.
+    versions: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return self.presence != "kept" or any((self.gates, self.datasets, self.ranking))

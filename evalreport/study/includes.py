@@ -1,0 +1,121 @@
+"""Joins a study with the files that it includes."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
+
+from evalreport.study import limits
+from evalreport.study.document import read_document
+from evalreport.study.problems import Refused
+from evalreport.study.schema.datasets import SOURCES
+from evalreport.study.schema.models import KINDS
+
+# An entry with one of these keys is whole. Without, it amends the included entry of its name.
+_DEFINING = {"datasets": SOURCES, "models": KINDS, "metrics": ("function",)}
+_ADDED_UP = ("comparisons", "gates", "mute")
+
+
+@dataclass
+class Joined:
+    """`sources` has each file's text by its path from the study's folder, the study's own first."""
+
+    tables: dict[str, Any] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Every file that was asked for, even one that could not be read.
+    named: list[str] = field(default_factory=list)
+
+
+def read_joined(study: Path, into: Joined | None = None) -> Joined:
+    """After a refusal, `into` holds what came before it."""
+    joined, seen = into or Joined(), set[str]()
+
+    def visit(name: str, chain: tuple[str, ...]) -> None:
+        file = study.parent / name
+        joined.named.append(name)
+        try:
+            real = os.path.realpath(file)
+            if real in chain:
+                raise Refused("includes itself, directly or not.")
+            if real in seen:
+                return
+            if len(seen) > limits.INCLUDES:
+                raise Refused(f"is past the limit of {limits.INCLUDES} included files.")
+            seen.add(real)
+            joined.sources[name], tables = read_document(file)
+            names = _included(tables)
+        except (Refused, ValueError) as error:
+            key = getattr(error, "key", "")
+            if not chain:
+                raise Refused(str(error), key) from None
+            raise Refused(f"{name}: {key}{': ' * bool(key)}{error}", "include") from None
+        folder = PurePath(name).parent
+        if chain:
+            _rebase(tables, folder)
+        _fill(joined, tables, str(file))
+        # What is joined first wins, and a later file wins over an earlier one.
+        for included in reversed(names):
+            visit((folder / included).as_posix(), (*chain, real))
+
+    visit(study.name, ())
+    return joined
+
+
+def without_shared(files: Sequence[Path]) -> list[Path]:
+    """A file that another includes is no study, unless it has datasets and models itself."""
+    shared, whole = set[str](), set[Path]()
+    for file in files:
+        with contextlib.suppress(Refused):
+            joined = read_joined(file)
+            shared.update(os.path.realpath(file.parent / name) for name in [*joined.sources][1:])
+            if {"datasets", "models"} <= joined.tables.keys():
+                whole.add(file)
+    return [file for file in files if file in whole or os.path.realpath(file) not in shared]
+
+
+def _included(tables: dict[str, Any]) -> list[str]:
+    names = tables.get("include", [])
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise Refused('must be an array of file names, such as ["common.toml"].', "include")
+    return names
+
+
+def _entries(tables: dict[str, Any], kind: str) -> Iterator[dict[str, Any]]:
+    if isinstance(table := tables.get(kind), dict):
+        yield from (entry for entry in table.values() if isinstance(entry, dict))
+
+
+def _rebase(tables: dict[str, Any], folder: PurePath) -> None:
+    """Paths are relative to the file that holds them."""
+    places = [(each, key) for each in _entries(tables, "datasets") for key in ("path", "test_path")]
+    for model in _entries(tables, "models"):
+        for key in ("predictions", "fitted"):
+            places.append(
+                (model[key], "path") if isinstance(model.get(key), dict) else (model, key)
+            )
+    for table, key in places:
+        if isinstance(table.get(key), str):
+            table[key] = (folder / table[key]).as_posix()
+
+
+def _fill(joined: Joined, tables: dict[str, Any], file: str) -> None:
+    """Adds what the files before it have left unsaid."""
+
+    def fill(into: dict[str, Any], added: dict[str, Any], prefix: str) -> None:
+        for key, value in added.items():
+            own, place = into.get(key), prefix + key
+            if key not in into:
+                into[key], joined.origins[place] = value, (file, place)
+            elif place in _ADDED_UP and isinstance(own, list) and isinstance(value, list):
+                for number, item in enumerate(value, 1):
+                    own.append(item)
+                    joined.origins[f"{key}[{len(own)}]"] = file, f"{key}[{number}]"
+            elif isinstance(own, dict) and isinstance(value, dict):
+                defining = _DEFINING.get(prefix[:-1])
+                if not prefix or (defining and own.keys().isdisjoint(defining)):
+                    fill(own, value, f"{place}.")
+
+    fill(joined.tables, tables, "")

@@ -1,0 +1,52 @@
+"""The `[[gates]]` tables."""
+
+from typing import Literal, Self, cast
+
+from pydantic import Field, model_validator
+
+from evalreport.results.gates import RULES, Rule
+from evalreport.study.schema.tables import Table
+
+
+class GateSpec(Table):
+    """A condition on a model. If it fails, the build exits with status 3."""
+
+    model: str
+    """The model that must pass."""
+    dataset: str | None = None
+    """Default: each of the model's datasets."""
+    metric: str | None = None
+    """Default: the primary metric."""
+    final_test: bool = False
+    """Whether to judge the score on the final test set."""
+    at_least: float | None = None
+    """The least score that passes."""
+    at_most: float | None = None
+    """The greatest score that passes."""
+    beats: str | None = None
+    """A model, or baseline, that it must be better than."""
+    not_worse_than: str | None = None
+    """A model that it may trail by at most margin."""
+    margin: float | None = Field(default=None, ge=0)
+    """How far it may trail, for not_worse_than; how far it must lead, for beats."""
+    on: Literal["estimate", "interval"] | None = None
+    """What is tested. Default: the estimate for a score, and the interval for a pair."""
+
+    @property
+    def rule(self) -> Rule:
+        return cast(Rule, self.given(*RULES)[0])
+
+    @property
+    def rival(self) -> str | None:
+        return self.not_worse_than if self.beats is None else self.beats
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.exactly_one(*RULES)
+        if self.not_worse_than is not None and self.margin is None:
+            raise ValueError("not_worse_than needs margin: the largest loss that you accept.")
+        if self.rival is None and self.margin is not None:
+            raise ValueError("margin belongs to beats and not_worse_than.")
+        if self.rival == self.model:
+            raise ValueError("holds the model to itself. Name another.")
+        return self

@@ -1,0 +1,46 @@
+"""The tables for models that were trained elsewhere."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from evalreport.study.schema.datasets import ReadSpec
+from evalreport.study.schema.tables import Names, Scalar, Some, Table
+
+
+class PredictionsSpec(Table):
+    """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
+
+    path: str | None = None
+    """A table with id and prediction, and optionally probability_LABEL and split."""
+    column: str | None = None
+    """The column of predictions: the dataset's or, with path, the file's. Default: prediction."""
+    probability: str | None = None
+    """The column that holds the positive class's probability."""
+    model: str | None = None
+    """Whose rows to read, where the file has a column model. Default: this model's name."""
+    read: ReadSpec = Field(default_factory=ReadSpec)
+    """What the file does not say about itself."""
+
+    @property
+    def dataset_columns(self) -> list[str]:
+        return [name for name in (self.column, self.probability) if name and self.path is None]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.path is None and not self.dataset_columns:
+            raise ValueError('needs path = "FILE" or column = "NAME".')
+        if self.path is None and (unused := self.given("model", "read")):
+            raise ValueError(f"{unused[0]} is for a file, and there is no path.")
+        return self
+
+
+class FittedSpec(Table):
+    """A model that is already fitted."""
+
+    path: str
+    """A joblib file or, if it ends in .skops, a skops file."""
+    classes: Some[Scalar] | None = None
+    """For a model that answers with codes: the label of each, in the order of its classes_."""
+    trusted: Names = Field(default=[])
+    """The types that a skops file may hold, beyond those that skops trusts."""

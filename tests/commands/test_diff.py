@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from markdown_it import MarkdownIt
+
+from evalreport import InputError
+from evalreport.commands.diff import diff
+from evalreport.report.diff import MOST_CHARACTERS
+
+STUDY = """
+[datasets.iris]
+builtin = "iris"
+[evaluation]
+metrics = ["accuracy", "f1_macro"]
+split.repeats = 1
+learning_curve = false
+[models.bayes]
+estimator = "GaussianNB"
+[models.tree]
+estimator = "DecisionTreeClassifier"
+params.max_depth = 3
+[[gates]]
+model = "tree"
+at_least = 0.9
+"""
+
+
+@pytest.fixture
+def site(project):
+    def built(folder, **studies):
+        for name, text in studies.items():
+            results = project.results(project.write(f"{name}.toml", text))
+            project.write(f"{folder}/{name}/results.json", results.to_json())
+        return project.folder / folder
+
+    return built
+
+
+def test_builds_that_differ_only_in_timings_have_no_change(site):
+    assert diff(site("old", s=STUDY), site("new", s=STUDY)).endswith("No change in 1 study.\n")
+
+
+def test_a_regression_shows_in_its_gate_its_score_and_its_verdicts(site):
+    old, new = site("old", s=STUDY), site("new", s=STUDY.replace("depth = 3", "depth = 1"))
+
+    text = diff(old, new)
+
+    assert "**1 gate fails.** Primary scores: 1 worse." in text
+    assert "**Gate now fails** (iris): tree must have Accuracy of at least 0.9." in text
+    (row,) = [line for line in text.splitlines() if line.startswith("| tree | Accuracy")]
+    assert row.endswith("| worse |")
+    assert "| bayes" not in text
+    assert "bayes now beats tree (before: cannot be told from)" in text
+    assert text == diff(old / "s/results.json", new / "s") == diff(old / "s", new)
+    assert "**Gate now passes**" in diff(new, old)
+
+
+def test_what_came_and_went_is_named_and_a_loosened_gate_shows(site):
+    edited = STUDY.replace("bayes", "guess").replace("GaussianNB", "DummyClassifier")
+
+    text = diff(
+        site("old", s=STUDY, gone=STUDY, same=STUDY),
+        site("new", s=edited.replace("0.9", "0.5"), fresh=STUDY, same=STUDY),
+    )
+
+    for expected in (
+        "Model added: guess, with Accuracy 0.33",
+        "Model removed: bayes.",
+        "New warning for guess, `no-better-than-baseline`",
+        "**Gate removed** (iris): tree must have Accuracy of at least 0.9.",
+        "**New gate passes** (iris): tree must have Accuracy of at least 0.5.",
+        "### gone (removed)",
+        "### fresh (added)",
+        "Unchanged: same.",
+    ):
+        assert expected in text
+
+
+def test_with_other_splits_it_says_so_and_claims_nothing(site):
+    text = diff(site("old", s=STUDY), site("new", s="seed = 1" + STUDY.replace("= 3", "= 2")))
+
+    assert "The splits differ between the builds" in text
+    assert not {"better", "worse", "inconclusive"} & set(text.split())
+
+
+def test_text_from_a_study_stays_text_and_a_long_diff_is_cut(site):
+    old = site("old", s=STUDY) / "s/results.json"
+    stored = json.loads(old.read_text())
+    nasty = "<img src=x> | @team [a](b)\n# heading </details> " * 20
+    failed = {"status": "failed", "error": nasty}
+    dataset = stored["datasets"]["iris"]
+    stored["datasets"] = {f"d{n}": dataset for n in range(40)}
+    old.write_text(json.dumps(stored))
+    dataset["models"] |= {f"m{n}": failed for n in range(30)}
+    new = old.with_name("new.json")
+    new.write_text(json.dumps(stored))
+
+    text = diff(old, new)
+
+    html = MarkdownIt().enable("table").render(text)
+    assert "&lt;img src=x&gt;" in html
+    assert not any(tag in html for tag in ("<img", "<a ", "<h1", "</details>", " @team"))
+    assert len(text) < MOST_CHARACTERS + 200
+    assert "The rest is cut" in text
+
+
+def test_both_bad_arguments_are_reported_at_once(project):
+    with pytest.raises(InputError) as refused:
+        diff(project.folder, project.write("other.json", "{}"))
+
+    assert ["is no site" in each.message for each in refused.value.problems] == [True, False]
