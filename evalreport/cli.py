@@ -194,7 +194,7 @@ def export(
 
 @app.command(
     epilog=examples("evalreport schema > evalreport.schema.json")
-    + "\n\n\b\nThen make this a study's first line, for an editor that uses Taplo or Tombi:"
+    + "\n\n\b\nThen make this a study's first line, for an editor that uses Taplo:"
     "\n  #:schema ./evalreport.schema.json"
 )
 def schema() -> None:

@@ -15,7 +15,9 @@ ROOT = Path(__file__).parent.parent
 (COPIED,) = re.findall(
     r"```yaml\n(.*?)```", (ROOT / "docs/publishing.md").read_text(encoding="utf-8"), re.DOTALL
 )
+(PULL,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/gates.md").read_text("utf-8"), re.DOTALL)
 WORKFLOWS = {
+    "pull request": yaml.safe_load(PULL),
     "copied": yaml.safe_load(COPIED),
     **{file.stem: yaml.safe_load(file.read_bytes()) for file in ROOT.glob(".github/workflows/*")},
 }
@@ -52,3 +54,19 @@ def test_a_job_that_runs_code_can_only_read(name):
         runs = any("run" in step for step in job["steps"])
         allowed = {"contents": "read"} if runs else {"pages": "write", "id-token": "write"}
         assert job.get("permissions", workflow["permissions"]) == allowed
+
+
+def test_the_pull_request_workflow_gives_a_fork_nothing_and_compares_what_it_built():
+    # YAML 1.1 reads the key "on" as true.
+    assert WORKFLOWS["pull request"][True] == "pull_request"
+    assert "secrets." not in PULL
+    assert PULL.count("persist-credentials: false") == PULL.count("actions/checkout") == 2
+    lines = [step["run"] for step in steps("pull request") if "run" in step]
+    assert not any("${{" in line for line in lines)
+    commands = typer.main.get_command(app).commands
+    base, branch, compared = (
+        commands[command].make_context(command, arguments).params
+        for _, command, *arguments in (shlex.split(line.split(">>")[0]) for line in lines[1:])
+    )
+    assert (compared["old"], compared["new"]) == (base["output"], branch["output"])
+    assert base["cache"] == branch["cache"]

@@ -60,7 +60,7 @@ class Condition:
             "at_most": f"have {self.metric.title} of at most {_exact(self.bound)}",
             "beats": f"beat {spec.rival} on {self.metric.title}"
             + f" by over {margin}" * bool(spec.margin),
-            "not_worse_than": f"trail {spec.rival} on {self.metric.title} by at most {margin}",
+            "not_worse_than": f"not trail {spec.rival} on {self.metric.title} by over {margin}",
         }[spec.rule]
         return f"{spec.model} must {text}{' on the final test set' * spec.final_test}."
 

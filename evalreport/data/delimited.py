@@ -47,14 +47,15 @@ def read_delimited(path: Path, target: str, read: ReadSpec) -> RawTable:
 def _layout(head: list[str], target: str, read: ReadSpec) -> tuple[str, int]:
     """The separator, and the index of the first line to read."""
     separators = read.separator or SEPARATORS
-    filled = [(index, line) for index, line in enumerate(head) if line.strip()]
+    filled = [index for index, line in enumerate(head) if line.strip()]
     if not filled:
         raise Refused("the file is empty.")
     if read.columns or read.skip_rows is not None:
         filled = filled[:1]
+    # A name in quotes may run over several lines.
     options = [
-        ((separator, index), next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for index, line in filled
+        ((separator, at), next(csv.reader(head[at:], delimiter=separator, skipinitialspace=True)))
+        for at in filled
         for separator in separators
     ]
     for layout, cells in options:

@@ -90,6 +90,8 @@ class Probe:
         """The number columns that add up to the target, and their R²."""
         columns, target = self.dataset.columns, self.dataset.target
         numbers = {n: columns[n].values[self.rows] for n in names if columns[n].categories is None}
+        if len(numbers) < 2:
+            return None
         x = pd.DataFrame(numbers)
         x = ((x - x.mean()) / x.std()).replace([np.inf, -np.inf], np.nan).fillna(0)
         y = self._y.astype(float)
@@ -98,8 +100,6 @@ class Probe:
         y = (y - y.mean()) / y.std()
         strongest = (x.T @ y).abs().nlargest(min(_MIXED_COLUMNS, len(y) // 4)).index
         chosen = [name for name in numbers if name in strongest]
-        if len(chosen) < 2:
-            return None
         matrix, (train, test) = np.column_stack([x[chosen], np.ones(len(y))]), self._halves[0]
         weights = np.linalg.lstsq(matrix[train], y[train])[0]
         if not (error := _unexplained(y[test], matrix[test] @ weights)) <= _MIX_ERROR:

@@ -100,9 +100,12 @@ def _join(cells: Cells, wanted: Wanted) -> tuple[list[Array], bool]:
     if fixed := bool((split == UNMATCHED).all()):
         split = np.zeros(len(rows), np.intp)
     elif (unknown := split == UNMATCHED).any():
+        has = f"it has {count(len(names), 'split')}, from 0"
+        if not len(wanted.splits["0"].train):
+            has = 'with no model to train, its method is "all"'
         raise Refused(
-            f"{cells.table.place(int(unknown.argmax()))} names a split that the study lacks: it "
-            f"has {count(len(names), 'split')}, from 0. Use the split that they were exported with."
+            f"{cells.table.place(int(unknown.argmax()))} names a split that the study lacks: "
+            f'{has}. Set the one that the file was made for, such as split.method = "kfold".'
         )
     _check_once(cells, ids, rows, split)
     places = []

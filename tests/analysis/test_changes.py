@@ -121,7 +121,12 @@ def test_other_data_or_splits_get_no_verdict(project, study, edit, differing):
 
 
 def test_a_redefined_metric_gets_no_verdict(project, study):
-    metric = '[metrics.own]\nfunction = "fbeta_score"\nhigher_is_better = true\nparams.beta = '
+    metric = """
+    [metrics.own]
+    function = "fbeta_score"
+    higher_is_better = true
+    params.average = "macro"
+    params.beta = """
 
     (dataset,) = changes(project, *(study(metric="own") + metric + beta for beta in "19")).datasets
 

@@ -51,6 +51,18 @@ estimator = "RidgeClassifier"
 [models.broken]
 estimator = "KNeighborsClassifier"
 params = {{ n_neighbors = 500 }}
+
+[models.outside]
+predictions = {{ column = "answer" }}
+
+[[gates]]
+model = "linear"
+beats = "baseline"
+on = "estimate"
+
+[[gates]]
+model = "outside"
+at_least = 0.99
 """
 
 SEVERAL = """
@@ -79,6 +91,7 @@ PAGES = {
     "several datasets": "several/index.html",
     "classification card": "one/pets/linear.html",
     "regression card": "several/weights/line.html",
+    "outside card": "one/pets/outside.html",
     "failed card": "one/pets/broken.html",
     "report": "one/report.html",
 }
@@ -94,6 +107,7 @@ def write_studies(folder):
         written("Column"): rng.choice([written("Value"), "other"], 120),
         "kind": np.where(size + rng.normal(size=120) > 0.3, written("Label"), "dog"),
     }
+    pets["answer"] = np.where(size > -1, pets["kind"], written("Answer"))
     pd.DataFrame(pets).to_csv(folder / "pets.csv", index=False)
     (folder / "one.toml").write_text(ONE, encoding="utf-8")
     (folder / "several.toml").write_text(SEVERAL, encoding="utf-8")

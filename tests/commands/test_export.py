@@ -63,8 +63,14 @@ def as_frame(export):
     ("head", "models"),
     [
         (study(dataset='id = "key"', split="{ test_size = 0.2 }"), ["LogisticRegression", "SVC"]),
-        (study("three", 'group = "group"'), ["LogisticRegression", "LinearSVC"]),
-        (study("amount", 'time = "group"'), ["Ridge", "KNeighborsRegressor"]),
+        (
+            study("three", 'group = "group"', '{ method = "kfold" }'),
+            ["LogisticRegression", "LinearSVC"],
+        ),
+        (
+            study("amount", 'time = "group"', '{ method = "time" }'),
+            ["Ridge", "KNeighborsRegressor"],
+        ),
         (study(split='{ method = "holdout" }'), ["GaussianNB", "RidgeClassifier"]),
     ],
 )

@@ -212,3 +212,13 @@ def test_a_url_is_fetched_once_and_held_to_its_hash(project, monkeypatch):
             server.shutdown()
     assert seen(project, remote("d.xlsx", sha.hexdigest())) == fetched
     assert fetched == seen(project, study(path="d.xlsx"))
+
+
+def test_a_name_that_a_spreadsheet_wrapped_stays_one_header(project):
+    project.write("d.csv", 'Title\n"weight\n(kg)";y\n' + "1,5;a\n2,5;b\n" * 10)
+
+    dataset = project.experiment(
+        'datasets.d = { path = "d.csv", target = "y" }\nmodels.m.estimator = "SVC"'
+    ).dataset
+
+    assert dataset.columns["weight\n(kg)"].values[:2].tolist() == [1.5, 2.5]

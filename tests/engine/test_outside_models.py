@@ -162,7 +162,8 @@ def test_a_fitted_regressor_takes_an_array(project, table):
     joblib.dump(fitted, project.folder / "m.joblib")
 
     dataset = project.dataset(
-        '[datasets.d]\npath = "d.csv"\ntarget = "b"\n[models.m]\nfitted = "m.joblib"\nfeatures = ["a"]'
+        'datasets.d = { path = "d.csv", target = "b" }\n'
+        'models.m = { fitted = "m.joblib", features = ["a"] }'
     )
 
     expected = mean_absolute_error(table["b"], fitted.predict(table[["a"]].to_numpy()))
