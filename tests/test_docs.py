@@ -127,7 +127,8 @@ def test_the_reference_has_a_row_for_each_key_of_the_schema_and_no_other(heading
     own = [tables[name]["properties"] for name in tables if SECTIONS[name] == heading]
     assert set(listed) == {key for keys in own for key in keys}
     for key, described in (pair for keys in own for pair in keys.items()):
-        assert described["description"], key
+        inherited = tables.get(described.get("$ref", "").rpartition("/")[2], {})
+        assert (inherited | described)["description"], key
         for choice in described.get("enum", ()):
             assert re.search(f'`"?{re.escape(choice)}"?`', sections[heading]), (key, choice)
 

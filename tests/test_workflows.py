@@ -59,7 +59,7 @@ def test_a_job_that_runs_code_can_only_read(name):
 def test_the_pull_request_workflow_gives_a_fork_nothing_and_compares_what_it_built():
     # YAML 1.1 reads the key "on" as true.
     assert WORKFLOWS["pull request"][True] == "pull_request"
-    assert "secrets." not in PULL
+    assert "secrets" not in str(WORKFLOWS["pull request"])
     assert PULL.count("persist-credentials: false") == PULL.count("actions/checkout") == 2
     lines = [step["run"] for step in steps("pull request") if "run" in step]
     assert not any("${{" in line for line in lines)

@@ -19,7 +19,7 @@ _FEWEST_GROUPS = 5
 _WORDS_IN_TEXT = 4
 _GROUP_NAME = re.compile(
     r"(?i)(patient|subject|participant|user|customer|client|account|household|device|session|site"
-    r"|speaker|student|store|group)([\W_]?(name|no|nr|number|code))?"
+    r"|speaker|student|person|individual|store|firm|group)([\W_]?(name|no|nr|number|code))?"
 )
 _TIME_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp)|year")
 _NUMBERED = r"(.+)[_-]\d+$"
@@ -93,14 +93,21 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
         if unique and outline.id is None:
             outline.id = name
         else:
-            outline.dropped[name] = "An identifier."
+            outline.dropped[name] = "It looks like an identifier."
         stems = text.str.extract(_NUMBERED)[0]
         if complete and _forms_groups(text):
             outline.groups[name] = None
         elif not stems.hasnans and _forms_groups(stems):
             outline.groups[name] = _NUMBERED
-    elif _GROUP_NAME.fullmatch(name) and complete and _forms_groups(text):
+    elif complete and _forms_groups(text) and (_GROUP_NAME.fullmatch(name) or _in_runs(text)):
         outline.groups[name] = None
+
+
+def _in_runs(text: pd.Series) -> bool:
+    """Whether each of many values has its rows together, in no order that sorting would give."""
+    firsts = text[text != text.shift()]
+    sorted_numbers = pd.to_numeric(firsts, errors="coerce").is_monotonic_increasing
+    return len(firsts) >= 2 * _FEWEST_GROUPS and firsts.is_unique and not sorted_numbers
 
 
 def _forms_groups(text: pd.Series) -> bool:

@@ -103,7 +103,8 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
             "scores are not comparable, and there is no verdict."
         )
     yield _scores(dataset, [each for each in dataset.scores if each.primary])
-    if others := [each for each in dataset.scores if not each.primary]:
+    others = [each for each in dataset.scores if not each.primary]
+    if others and not dataset.differing:
         fallen = sum(each.verdict == "worse" for each in others)
         summary = count(len(others), "other score") + f", {fallen:,} worse" * bool(fallen)
         others.sort(key=lambda each: each.verdict != "worse")

@@ -42,8 +42,8 @@ def read_joined(study: Path, into: Joined | None = None) -> Joined:
                 raise Refused("includes itself, directly or not.")
             if real in seen:
                 return
-            if len(seen) > limits.INCLUDES:
-                raise Refused(f"is past the limit of {limits.INCLUDES} included files.")
+            if len(seen) > limits.INCLUDED_FILES:
+                raise Refused(f"is past the limit of {limits.INCLUDED_FILES} included files.")
             seen.add(real)
             joined.sources[name], tables = read_document(file)
             names = _included(tables)

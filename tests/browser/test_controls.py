@@ -129,7 +129,7 @@ def test_the_leaderboard_sorts_with_a_missing_metric_last(tab):
     for _ in range(2):
         table.get_by_role("button", name="Log loss").click()
     names = table.locator("tbody th").all_inner_texts()
-    assert names[:3] == ["Baseline", shown("Model"), "ridge"]
+    assert names[:3] == ["Baseline", shown("Model"), "outside"]
 
 
 def test_the_skip_link_comes_first_and_the_contents_follow_the_reader(tab):

@@ -98,6 +98,14 @@ def test_the_task_can_be_given_and_a_tiny_table_gets_fewer_folds(project, start)
     assert project.dataset(study).split.folds == 3
 
 
+def test_rows_that_come_in_runs_are_hinted_as_groups_but_a_sorted_number_is_not(start):
+    shops = np.repeat([*"qwertzuiopas"], 5)
+
+    _, text, _ = start({"shop": shops, "age": ROWS // 5, "x": ROWS % 7, "y": ROWS % 2})
+
+    assert re.findall("# group = (.*)", text) == ['"shop"']
+
+
 def test_nothing_is_overwritten(project, start):
     mine = project.write("studies/s.toml", "mine")
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from evalreport import InputError
-from evalreport.cli import _options
+from evalreport.cli import _flags
 from evalreport.commands.preview import Preview, State
 from evalreport.commands.serve import run_build
 from evalreport.commands.watching import Inputs
@@ -81,7 +81,7 @@ def test_a_busy_port_is_a_clear_error(preview):
 
 
 def test_options_become_arguments_again():
-    given = _options(output="-a b", templates=None, no_cache=True, strict=False, jobs=0)
+    given = _flags(output="-a b", templates=None, no_cache=True, strict=False, jobs=0)
     assert given == ["--output=-a b", "--no-cache", "--jobs=0"]
 
 

@@ -54,7 +54,7 @@ def test_a_candidate_that_fails_cannot_win(project):
 def test_a_search_on_a_metric_that_the_model_lacks_fails_with_the_reason(project):
     model = '{ estimator = "LinearSVC", search = { grid.C = [1, 2], metric = "log_loss" } }'
     failed = project.dataset(f"{BASE}models.m = {model}").models["m"]
-    assert "Log loss, which the search tunes, is not available" in failed.error
+    assert "Log loss, which it is tuned for, is not available" in failed.error
 
 
 def test_a_curve_size_that_cannot_be_fitted_is_marked_and_the_model_stands(project):

@@ -23,15 +23,18 @@ def score(value, width=0.031):
 
 
 def class_report(classes, rng):
-    def row(label):
-        return {"label": label, "precision": 0.8, "recall": 0.7, "f1": 0.75, "support": 40}
-
     size = range(len(classes))
+    return report_of(classes, [[rng.randint(1, 9) + 300 * (i == j) for j in size] for i in size])
+
+
+def report_of(classes, confusion):
+    def row(label, support):
+        return {"label": label, "precision": 0.8, "recall": 0.7, "f1": 0.75, "support": support}
+
     return {
-        "classes": [row(label) for label in classes],
-        "macro": row("macro"),
-        "weighted": row("weighted"),
-        "confusion": [[rng.randint(1, 9) + 300 * (i == j) for j in size] for i in size],
+        "classes": [row(label, sum(own)) for label, own in zip(classes, confusion, strict=True)],
+        **{kind: row(kind, sum(map(sum, confusion))) for kind in ("macro", "weighted")},
+        "confusion": confusion,
     }
 
 

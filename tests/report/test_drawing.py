@@ -47,7 +47,9 @@ def test_every_chart_function_gives_valid_vega_lite():
 
 def test_the_confusion_matrix_has_truth_down_the_side_labelled_actual():
     dataset = factory.dataset(classes=("cat", "dog"))
-    dataset["models"]["m0"]["class_report"]["confusion"] = [[11, 7], [0, 23]]
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[11, 7], [0, 23]]
+    )
     svg = drawn(view_of(dataset).cards[0].confusion.chart)
     texts = [(text.text, *place(text)) for text in svg.iter("text")]
     at = {text: (x, y) for text, x, y in texts}

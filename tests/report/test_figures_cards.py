@@ -19,7 +19,9 @@ def texts(svg):
 
 def test_the_matrix_gives_counts_over_row_shares_and_the_commonest_mistakes_in_words():
     dataset = factory.dataset(classes=("cat", "dog"))
-    dataset["models"]["m0"]["class_report"]["confusion"] = [[18, 2], [6, 24]]
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[18, 2], [6, 24]]
+    )
     card = view_of(dataset).cards[0]
     at = texts(drawn(card.confusion.chart))
     for rows, share in [("18", "90%"), ("2", "10%"), ("6", "20%"), ("24", "80%")]:

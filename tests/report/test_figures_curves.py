@@ -35,7 +35,9 @@ def in_units(points, diagonal):
 def with_roc(x, y):
     dataset = factory.dataset()
     dataset["models"]["m0"]["curves"]["classes"][0].update(roc={"x": x, "y": y}, roc_auc=0.5)
-    dataset["models"]["m0"]["class_report"]["confusion"] = [[90, 10], [30, 70]]
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[90, 10], [30, 70]]
+    )
     return drawn(view_of(dataset).cards[0].curves[0].chart)
 
 
@@ -67,7 +69,9 @@ def test_precision_steps_keep_their_order_and_chance_is_the_class_share():
     dataset = factory.dataset()
     steps = {"x": [0, 0.5, 0.5, 1], "y": [1, 1, 0.25, 0.25]}
     dataset["models"]["m0"]["curves"]["classes"][0].update(precision_recall=steps, share=0.25)
-    dataset["models"]["m0"]["class_report"]["confusion"] = [[90, 10], [30, 70]]
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[90, 10], [30, 70]]
+    )
     svg = drawn(view_of(dataset).cards[0].curves[1].chart)
     start, edge, foot, end = corners(next(iter(tipped(svg).values())))
     assert start[1] == edge[1] < foot[1] == end[1] == guide(svg)[0][1]

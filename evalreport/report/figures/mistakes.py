@@ -48,7 +48,7 @@ def confusion(subject: Subject, model: str) -> Figure | None:
         f"Shading is the share of the actual class. From {subject.counted_rows}."
     )
     if unmatched := sum(totals) - sum(map(sum, matrix)):
-        caption += f" An answer that is no class has no cell: {count(unmatched, 'row')}."
+        caption += f" The matrix leaves out {count(unmatched, 'row')} whose answer is no class."
     by_errors = sorted(range(len(classes)), key=lambda i: matrix[i][i] - totals[i])
     shown = sorted(by_errors[:MOST_CLASSES])
     if len(shown) < len(classes):
