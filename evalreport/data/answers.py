@@ -1,16 +1,21 @@
 """Reads the columns of outside predictions: the answer, probabilities and decision scores."""
 
+import re
+
 import numpy as np
+import pandas as pd
 
 from evalreport.data.cells import Cells
 from evalreport.data.labels import UNMATCHED, match
 from evalreport.data.raw import fold
 from evalreport.errors import suggest
 from evalreport.metrics.predicted import Array, Predicted, Target
+from evalreport.results.wording import quoted
 from evalreport.study.problems import Refused
 from evalreport.study.schema.outside import PredictionsSpec
 
 PROBABILITY, SCORE = "probability_", "score_"
+_BY_CLASS = re.compile(r"(probability|score)[-_.\s](.+)", re.IGNORECASE | re.DOTALL)
 # Probabilities are often saved with two decimals.
 _ROUNDING = 0.005
 
@@ -28,13 +33,44 @@ def read_answers(
     ranking = None
     if len(scores) == len(target.classes):
         ranking = np.column_stack([scores[code] for code in sorted(scores)])
-    named = spec.column or (spec.path and "prediction" in map(fold, cells.table.names))
+    others = set(map(fold, cells.table.names)) - {fold(spec.probability or "")}
+    named = spec.column or (spec.path and "prediction" in others)
     if probabilities is not None and not named:
         return Predicted(probabilities.argmax(axis=1), probabilities, ranking), []
-    text = cells.text(cells.table.find(spec.column or "prediction"))
+    name = cells.table.find(spec.column or "prediction")
+    text = cells.text(name)
     values = match(text, target.labels)
     unmatched = text[values == UNMATCHED].value_counts().index.tolist()
+    if unmatched:
+        _check_spelling(name, text[text != ""], target)
     return Predicted(values, probabilities, ranking), unmatched
+
+
+def _check_spelling(name: str, answers: pd.Series, target: Target) -> None:
+    """An odd answer is the model's mistake. A whole column in other terms would belie the model."""
+    if answers.empty:
+        raise Refused(f'column "{name}" is empty in every test row.')
+    odd = answers[match(answers, target.labels) == UNMATCHED]
+    if odd.empty:
+        return
+    numbers = pd.to_numeric(answers.str.replace(",", "."), errors="coerce")
+    codes = set(numbers) == set(range(len(target.classes)))
+    fix = "Spell the answers as the target does."
+    if not codes and numbers.between(0, 1).all() and not numbers.isin([0, 1]).all():
+        cause = "seems to hold probabilities"
+        if target.positive is not None:
+            fix = f'Name it in predictions as probability = "{name}", with no column.'
+    elif codes:
+        cause = "seems to hold class codes from 0"
+    elif len(odd) == len(answers):
+        cause = "holds no class at all"
+    else:
+        return
+    classes = ", ".join(map(quoted, target.labels[:10])) + ", …" * (len(target.labels) > 10)
+    raise Refused(
+        f'column "{name}" {cause}: it has {quoted(odd.iloc[0])}, and the classes are {classes}. '
+        + fix
+    )
 
 
 def _filled(cells: Cells, name: str) -> Array:
@@ -48,11 +84,13 @@ def _filled(cells: Cells, name: str) -> Array:
 def _by_class(cells: Cells, prefix: str, target: Target) -> dict[int, Array]:
     """An empty column is another model's, in a file that holds several."""
     found = {}
-    for name in (name for name in cells.table.names if name.lower().startswith(prefix)):
-        if (cells.text(name) == "").all():
+    for name in cells.table.names:
+        parts = _BY_CLASS.fullmatch(name)
+        if not parts or f"{parts[1].lower()}_" != prefix or (cells.text(name) == "").all():
             continue
-        label = name[len(prefix) :]
-        if (code := int(match([label], target.labels)[0])) != UNMATCHED:
+        if (code := int(match([parts[2]], target.labels)[0])) in found:
+            raise Refused(f'column "{name}" is the second for its class. Remove one.')
+        if code != UNMATCHED:
             found[code] = _filled(cells, name)
         elif prefix == PROBABILITY:
             hint = suggest(name, [prefix + label for label in target.labels])

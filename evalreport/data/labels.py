@@ -21,8 +21,9 @@ def guarded(text: str) -> str:
 
 
 def _loose(text: str) -> str:
-    """Without what saving changes: letter case, spaces, and the decimals of a whole number."""
-    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(text))
+    """Without what saving changes: letter case, spaces, whole numbers' decimals, True for 1."""
+    text = re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", fold(text))
+    return {"true": "1", "false": "0"}.get(text, text)
 
 
 def match(given: Iterable[object], known: Sequence[str]) -> Array:

@@ -64,7 +64,7 @@ def test_a_file_is_joined_by_id_and_every_row_is_a_test_row(project, table, answ
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_scores(project, answers):
     clean = project.dataset(from_file(project, answers)).models["m"].metrics
     shouted = answers.assign(prediction=" " + answers["prediction"].str.upper())
-    text = shouted.rename(columns={"id": "Key", "prediction": "Prediction"}).to_csv(
+    text = shouted.set_axis(["Key", "Prediction", "Probability Yes"], axis=1).to_csv(
         index=False, sep=";", decimal=",", lineterminator="\r\n"
     )
 
@@ -110,6 +110,11 @@ def test_a_column_of_predictions_is_no_feature_and_its_rival_is_told(project, ta
         (lambda p: p.drop(columns="id"), 'needs a column "id"'),
         (lambda p: p.assign(probability_yes=70), "must lie from 0 to 1"),
         (lambda p: p.rename(columns={"probability_yes": "probability_1"}), "is for no class"),
+        (lambda p: p.assign(**{"Probability Yes": 0.5}), "is the second for its class"),
+        (lambda p: p.assign(prediction=p["probability_yes"]), 'probability = "prediction"'),
+        (lambda p: p.assign(prediction=np.arange(120) % 2), "class codes from 0"),
+        (lambda p: p.assign(prediction=p["prediction"].str[0]), 'the classes are "no", "yes"'),
+        (lambda p: p.assign(prediction=""), "is empty in every test row"),
         (lambda p: p.assign(split=np.arange(120) % 3), "a split that the study lacks"),
     ],
 )
@@ -118,6 +123,35 @@ def test_a_file_that_does_not_fit_the_rows_is_refused(project, answers, spoil, e
 
     assert problem.startswith("models.m.predictions: ")
     assert expected in problem
+
+
+def test_true_and_false_answer_for_one_and_zero(project, table, answers):
+    project.write("d.csv", table.assign(y=(table["y"] == "yes").astype(int)))
+    said = answers[["id"]].assign(prediction=answers["prediction"] == "yes")
+
+    dataset = project.dataset(from_file(project, said).replace(', "log_loss"', ""))
+
+    assert dataset.primary("m").value == accuracy_score(table["y"], answers["prediction"])
+
+
+def test_codes_from_zero_are_not_taken_for_classes_from_one(project, table, answers):
+    project.write("d.csv", table.assign(y=np.arange(120) % 3 + 1))
+
+    (problem,) = project.problems(
+        from_file(project, answers[["id"]].assign(prediction=np.arange(120) % 3))
+    )
+
+    assert "class codes from 0" in problem
+
+
+def test_probabilities_named_as_the_refusal_says_are_read(project, table, answers):
+    study = from_file(project, answers[["id"]].assign(prediction=answers["probability_yes"]))
+
+    dataset = project.dataset(
+        study.replace('"p.csv"', '{ path = "p.csv", probability = "prediction" }')
+    )
+
+    assert dataset.primary("m").value == accuracy_score(table["y"], answers["prediction"])
 
 
 def test_positions_that_count_from_one_are_refused(project, answers):
