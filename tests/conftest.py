@@ -1,5 +1,8 @@
+import gc
 import os
 import re
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -8,11 +11,12 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from evalreport import InputError
-from evalreport.cache import Cache
+from evalreport.cache import DEFAULT_FOLDER, Cache
 from evalreport.commands.cores import Cores
 from evalreport.commands.evaluate import Evaluator
 from evalreport.commands.prepare import prepare
 from evalreport.commands.progress import Progress
+from evalreport.commands.rendering import Renderer
 
 settings.register_profile(
     "seeded",
@@ -22,6 +26,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# As the command line sets it: the libraries' many objects make each collection slow.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -77,6 +83,23 @@ class Project:
         path = study if isinstance(study, Path) else self.write("study.toml", study)
         evaluate = Evaluator(self.cores, cache, Progress())
         return evaluate(prepare([path], cache)[0]), evaluate.ran
+
+    def keep_script(self):
+        """Puts the charts' script in the cache. A build would take seconds to make it anew."""
+        Renderer(self.cores, Cache(self.folder / DEFAULT_FOLDER), None).assets()
+
+    def run(self, *arguments, as_given=False, python=(), **env):
+        """The command line. Unless `as_given`, a build gets one core and the cached script."""
+        if arguments[:1] == ("build",) and not as_given:
+            self.keep_script()
+            arguments = (*arguments, "-j", "1")
+        return subprocess.run(
+            [sys.executable, *python, "-m", "evalreport", *arguments],
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | env,
+        )
 
     def dataset(self, study):
         """The results of a study's only dataset."""

@@ -99,7 +99,7 @@ def test_the_tutorial_builds_and_its_python_reads_the_result(tmp_path, monkeypat
     shutil.copy(PENGUINS, tmp_path)
     Path("birds.toml").write_text("\n".join(blocks(tutorial, "toml")), encoding="utf-8")
 
-    (results,) = evalreport.build(["birds.toml"], output="site")
+    (results,) = evalreport.build(["birds.toml"], output="site", jobs=1)
 
     models = results.datasets["penguins"].models
     assert {name: model.status for name, model in models.items()} == dict.fromkeys(

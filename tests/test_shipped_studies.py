@@ -22,7 +22,7 @@ def shipped(shipped_site):
     """Each study's first dataset, by the study's name."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(shipped_site.parent)
-        built = evalreport.build([STUDIES], output=shipped_site)
+        built = evalreport.build([STUDIES], output=shipped_site, jobs=1)
     return {results.study: next(iter(results.datasets.values())) for results in built}
 
 

@@ -1,15 +1,22 @@
-"""Where work can run: in the build's own process, or in a worker process."""
+"""Where work can run: in the build's own process, or in a worker process.
+
+The code for fits is imported late, since a worker that only draws charts has no use for pandas.
+"""
+
+from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from evalreport.engine import worker
 from evalreport.engine.child import Child, Lost
-from evalreport.engine.fits import Failed, Fit, Outcome, Workload
+
+if TYPE_CHECKING:
+    from evalreport.engine.fits import Fit, Outcome, Workload
+    from evalreport.engine.worker import Worker
 
 _T = TypeVar("_T")
 # Pays a process's start-up costs for one kind of work.
@@ -17,6 +24,7 @@ WarmUp = Callable[[], object]
 
 
 def warm_up_fits() -> None:
+    importlib.import_module("evalreport.engine.worker")
     importlib.import_module("sklearn.linear_model")
 
 
@@ -72,6 +80,8 @@ class Apart:
             return function(*arguments)
 
     def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+        from evalreport.engine.fits import Failed
+
         if len(fits) > 1 and workload.timeout is None:
             try:
                 return self._call(workload, fits, None)
@@ -88,6 +98,8 @@ class Apart:
         self._child.close()
 
     def _one(self, workload: Workload, fit: Fit) -> Outcome:
+        from evalreport.engine.fits import Failed
+
         limit = workload.time_limit(fit)
         try:
             return self._call(workload, [fit], limit)[0]
@@ -97,6 +109,8 @@ class Apart:
             return Failed(f"A fit was stopped at the timeout of {limit:g} s.", fatal=True)
 
     def _call(self, workload: Workload, fits: Sequence[Fit], limit: float | None) -> list[Outcome]:
+        from evalreport.engine import worker
+
         child = self._child
         child.start()
         if self._holds != (child.lives, workload.token):
@@ -112,7 +126,7 @@ class Home(Apart):
 
     def __init__(self) -> None:
         super().__init__()
-        self._worker: worker.Worker | None = None
+        self._worker: Worker | None = None
 
     def ready(self, warm_up: WarmUp) -> bool:
         return True
@@ -129,10 +143,12 @@ class Home(Apart):
             self._worker = None
 
     def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
+        from evalreport.engine.worker import Worker
+
         if not all(map(workload.is_safe, fits)):
             return super().run(workload, fits)
         if self._worker is None or self._worker.workload is not workload:
-            self._worker = worker.Worker(workload)
+            self._worker = Worker(workload)
         return self._worker.run(fits)
 
 

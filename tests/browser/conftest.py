@@ -27,7 +27,7 @@ def site(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
     write_studies(folder)
     output = folder / "sub path" / "site"
-    evalreport.build(folder, output, cache=None)
+    evalreport.build(folder, output, cache=None, jobs=1)
     return output
 
 

@@ -17,13 +17,6 @@ STUDY = """
     evaluation = { split.method = "holdout", learning_curve = false }
     models.tree.estimator = "DecisionTreeClassifier"
 """
-COMMAND = [sys.executable, "-m", "evalreport"]
-
-
-def run(project, *arguments):
-    return subprocess.run(
-        [*COMMAND, *arguments], cwd=project.folder, capture_output=True, text=True
-    )
 
 
 def files(folder):
@@ -36,7 +29,7 @@ def files(folder):
 
 def test_a_build_writes_the_site_and_prints_the_answer(project):
     project.write("studies/flowers.toml", STUDY)
-    done = run(project, "build", "studies")
+    done = project.run("build", "studies", as_given=True)
     assert done.returncode == 0, done.stderr
     assert "tree is better than baseline" in done.stdout
     assert os.path.join("site", "index.html") in done.stdout
@@ -44,6 +37,7 @@ def test_a_build_writes_the_site_and_prints_the_answer(project):
     site = files(project.folder / "site")
     assert site.keys() >= {
         "index.html",
+        "assets/vega.js",
         "flowers/index.html",
         "flowers/report.html",
         "flowers/iris/tree.html",
@@ -56,7 +50,7 @@ def test_a_build_writes_the_site_and_prints_the_answer(project):
 def test_a_failed_model_exits_1_with_the_site_written(project):
     bad = 'models.bad = { estimator = "KNeighborsClassifier", params.n_neighbors = 900 }'
     project.write("s.toml", STUDY + bad)
-    done = run(project, "build", "s.toml", "-q")
+    done = project.run("build", "s.toml", "-q")
     assert (done.returncode, done.stdout) == (1, "")
     assert "failed: s/iris/bad: ValueError" in done.stderr
     assert "n_neighbors" in (project.folder / "site/s/iris/bad.html").read_text()
@@ -65,7 +59,7 @@ def test_a_failed_model_exits_1_with_the_site_written(project):
 def test_bad_input_exits_2_with_every_studys_problems_and_writes_nothing(project):
     project.write("good.toml", STUDY)
     project.write("bad.toml", STUDY + '"se\\u001b[31med" = 1')
-    done = run(project, "build", "good.toml", "bad.toml", "absent.toml")
+    done = project.run("build", "good.toml", "bad.toml", "absent.toml")
     assert done.returncode == 2
     first, second = done.stderr.splitlines()
     assert first.startswith("error: bad.toml: se\\x1b[31med: unknown key.")
@@ -80,7 +74,7 @@ def test_check_counts_the_fits_that_a_build_makes(project):
     """
     fits = sum(model.timing.fits for model in project.dataset(study).models.values())
     assert fits == 2 * 3 * 15 + 2 * (15 + 4 * 5)
-    done = run(project, "check", "study.toml")
+    done = project.run("check", "study.toml")
     assert done.returncode == 0
     assert f"{fits} fits in all" in done.stdout
 
@@ -89,9 +83,9 @@ def test_a_terminal_gets_a_progress_bar(project):
     project.write("s.toml", STUDY)
     screen, terminal = pty.openpty()
     environment = {**os.environ, "TERM": "xterm"}
-    subprocess.run(
-        [*COMMAND, "build", "s.toml"], cwd=project.folder, stderr=terminal, env=environment
-    )
+    project.keep_script()
+    line = [sys.executable, "-m", "evalreport", "build", "s.toml", "-j", "1"]
+    subprocess.run(line, cwd=project.folder, stderr=terminal, env=environment)
     os.close(terminal)
     assert "━" in os.read(screen, 100_000).decode(errors="ignore")
     os.close(screen)
@@ -99,13 +93,14 @@ def test_a_terminal_gets_a_progress_bar(project):
 
 def test_a_build_keeps_other_studies_and_other_peoples_files(project, monkeypatch):
     monkeypatch.chdir(project.folder)
+    project.keep_script()
     site = project.folder / "site"
     project.write("site/CNAME", "example.org")
     one = project.write("one.toml", STUDY + 'models.bayes.estimator = "GaussianNB"')
-    (results,) = evalreport.build(one, output=site)
+    (results,) = evalreport.build(one, output=site, jobs=1)
     assert evalreport.load_results(site / "one/results.json") == results
-    evalreport.build([project.write("two.toml", STUDY)], output=site)
-    evalreport.build(project.write("one.toml", STUDY), output=site)
+    evalreport.build([project.write("two.toml", STUDY)], output=site, jobs=1)
+    evalreport.build(project.write("one.toml", STUDY), output=site, jobs=1)
     left = files(site)
     assert {"CNAME", "two/iris/tree.html", "one/iris/tree.html"} <= left.keys()
     assert "one/iris/bayes.html" not in left
@@ -124,12 +119,12 @@ def test_results_that_cannot_be_read_are_refused(project, text, message):
 def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_studies(project):
     guess = 'models.guess.estimator = "DummyClassifier"\n'
     project.write("old.toml", STUDY + guess)
-    done = run(project, "build", "old.toml", "--strict", "-q")
+    done = project.run("build", "old.toml", "--strict", "-q")
     assert (done.returncode, done.stdout) == (1, "")
     assert "no-better-than-baseline" in done.stderr
     assert (project.folder / "site/old/index.html").exists()
     project.write("new.toml", f'mute = ["no-better-than-baseline"]\n{STUDY}{guess}')
-    done = run(project, "build", "new.toml", "--strict", "--prune", "-q")
+    done = project.run("build", "new.toml", "--strict", "--prune", "-q")
     assert (done.returncode, done.stderr) == (0, "")
     assert not (project.folder / "site/old").exists()
 

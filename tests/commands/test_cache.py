@@ -87,11 +87,6 @@ def write(project, **edits):
     return project.write("study.toml", STUDY.format(**state))
 
 
-def command(project, *arguments, python=()):
-    line = [sys.executable, *python, "-m", "evalreport", *arguments]
-    return subprocess.run(line, cwd=project.folder, capture_output=True, text=True, check=True)
-
-
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -209,13 +204,14 @@ def test_a_cache_restored_elsewhere_with_new_file_times_hits(project):
 
 def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(project, numbers):
     study = write(project)
+    project.keep_script()
     line = [sys.executable, "-m", "evalreport", "build", study, "-q"]
     builds = [subprocess.Popen([*line, "-j", jobs], cwd=project.folder) for jobs in "12"]
     assert [build.wait() for build in builds] == [0, 0]
-    command(project, "build", study)
+    assert project.run("build", study, as_given=True).returncode == 0
     site = contents(project.folder / "site")
 
-    said = command(project, "build", study, python=["-X", "importtime"]).stderr
+    said = project.run("build", study, as_given=True, python=["-X", "importtime"]).stderr
     assert "Fits: 0 ran, 21 reused." in said
     imported = {row.rpartition("|")[2].strip() for row in said.splitlines()}
     assert "pydantic" in imported
@@ -225,7 +221,7 @@ def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(projec
     stored = json.loads(site[project.folder / "site/study/results.json"])
     cold = numbers(project.results(study))["datasets"]["d"]
     assert stored["datasets"]["d"]["comparisons"] == cold["comparisons"]
-    assert "fits: 21 entries" in command(project, "cache", "info").stdout
+    assert "fits: 21 entries" in project.run("cache", "info").stdout
 
 
 def test_prune_removes_old_entries_and_no_one_elses_files(project):

@@ -11,18 +11,7 @@ from pathlib import Path
 
 import pytest
 
-COMMAND = [sys.executable, "-m", "evalreport"]
 PENGUINS = Path(__file__).parents[2] / "studies/data/penguins.csv"
-
-
-def run(project, *arguments, **env):
-    return subprocess.run(
-        [*COMMAND, *arguments],
-        cwd=project.folder,
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | env,
-    )
 
 
 def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(project):
@@ -38,22 +27,22 @@ def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(proje
         """,
     )
 
-    built = run(project, "build", "s.toml", "-q")
+    built = project.run("build", "s.toml", "-q")
 
     assert built.returncode == 3
     assert "gate failed: s/iris: guess must beat baseline on Accuracy." in built.stderr
     page = (project.folder / "site/s/index.html").read_text(encoding="utf-8")
     assert page.index("Gate failed") < page.index('class="conclusion"')
-    compared = run(project, "diff", "site", "site/s/results.json", PYTHONIOENCODING="ascii")
+    compared = project.run("diff", "site", "site/s/results.json", PYTHONIOENCODING="ascii")
     assert (compared.returncode, "**Gate still fails**" in compared.stdout) == (0, True)
     assert "−" in compared.stdout
-    exported = run(project, "export", "s.toml", "--predictions", "--model", "guess")
+    exported = project.run("export", "s.toml", "--predictions", "--model", "guess")
     assert (exported.returncode, len(exported.stdout.splitlines())) == (0, 1 + 38)
     assert "0 ran" in exported.stderr
 
 
 def test_init_says_what_to_run_next_and_will_not_run_twice(project):
-    first, second = (run(project, "init", PENGUINS, "--target", "Species") for _ in range(2))
+    first, second = (project.run("init", PENGUINS, "--target", "Species") for _ in range(2))
 
     assert (first.returncode, second.returncode) == (0, 2)
     assert first.stdout.endswith("evalreport build penguins.toml\n")
@@ -61,10 +50,10 @@ def test_init_says_what_to_run_next_and_will_not_run_twice(project):
 
 
 def test_version_schema_and_completion(project):
-    assert run(project, "--version").stdout == f"evalreport {version('evalreport')}\n"
-    assert "gates" in json.loads(run(project, "schema").stdout)["properties"]
+    assert project.run("--version").stdout == f"evalreport {version('evalreport')}\n"
+    assert "gates" in json.loads(project.run("schema").stdout)["properties"]
     typed = {"COMP_WORDS": "evalreport export --sp", "COMP_CWORD": "2"}
-    assert run(project, _EVALREPORT_COMPLETE="complete_bash", **typed).stdout == "--splits\n"
+    assert project.run(_EVALREPORT_COMPLETE="complete_bash", **typed).stdout == "--splits\n"
 
 
 @pytest.mark.parametrize(("setting", "coloured"), [("", True), ("1", False)])

@@ -56,6 +56,7 @@ def wait_for(condition, seconds=120):
 def start(project):
     def started(study):
         project.write("team.py", HANGS)
+        project.keep_script()
         build = subprocess.Popen(
             [sys.executable, "-m", "evalreport", "build", project.write("study.toml", study)],
             cwd=project.folder,

@@ -158,7 +158,8 @@ def test_serving_outlives_a_first_error_and_follows_a_save_by_rename(project):
         "theme/base.html",
         '{% extends "base.html" %}{% block footer %}Ours{% endblock %}',
     )
-    command = ["serve", "demo.toml", "-o", "out", "--port", "0", "--templates", "theme"]
+    command = ["serve", "demo.toml", "-o", "out", "--port", "0", "--templates", "theme", "-j", "1"]
+    project.keep_script()
     server = subprocess.Popen(
         [sys.executable, "-m", "evalreport", *command],
         cwd=project.folder,

@@ -69,6 +69,17 @@ def german(text):
     return text.translate(str.maketrans(",.", ".,"))
 
 
+def seen_with_times(project, path):
+    return seen(project, study(path=path)), [
+        *project.experiment(study('time = "day"', path)).dataset.times
+    ]
+
+
+@pytest.fixture
+def clean(project):
+    return seen_with_times(project, save(project, [HEADER, *ROWS], ","))
+
+
 @settings(max_examples=60)
 @given(
     kind=st.sampled_from([",", ";", "\t", "|", "xlsx"]),
@@ -82,18 +93,14 @@ def german(text):
     gaps=st.booleans(),
 )
 def test_any_mix_of_habits_gives_the_clean_dataset(
-    project, kind, notation, price, share, missing, day, title, case, gaps
+    project, clean, kind, notation, price, share, missing, day, title, case, gaps
 ):
-    save(project, [HEADER, *ROWS], ",")
-    clean, times = seen(project, study()), project.experiment(study('time = "day"')).dataset.times
     rows = [*title, [*map(case, HEADER)]]
     for row in ROWS:
         cost = notation(price.format(row[0])) if row[0] else missing
         cells = [cost, notation(share.format(row[1])), *row[2:4], row[4].strftime(day), row[5]]
         rows += [[f" {cell}" * bool(cell) for cell in cells], [], [""] * 6] if gaps else [cells]
-    path = save(project, rows, kind)
-    assert seen(project, study(path=path)) == clean
-    assert (project.experiment(study('time = "day"', path)).dataset.times == times).all()
+    assert seen_with_times(project, save(project, rows, kind)) == clean
 
 
 def test_a_bom_and_crlf_in_the_data_and_in_the_study(project):
