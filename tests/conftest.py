@@ -1,16 +1,20 @@
 import gc
+import io
 import os
 import re
 import subprocess
 import sys
 import textwrap
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
-from evalreport import InputError
+from evalreport import InputError, cli
 from evalreport.cache import DEFAULT_FOLDER, Cache
 from evalreport.commands.cores import Cores
 from evalreport.commands.evaluate import Evaluator
@@ -86,13 +90,11 @@ class Project:
 
     def keep_script(self):
         """Puts the charts' script in the cache. A build would take seconds to make it anew."""
-        Renderer(self.cores, Cache(self.folder / DEFAULT_FOLDER), None).assets()
+        here = SimpleNamespace(local=SimpleNamespace(call_apart=lambda function: function()))
+        Renderer(here, Cache(self.folder / DEFAULT_FOLDER), None).assets()
 
-    def run(self, *arguments, as_given=False, python=(), **env):
-        """The command line. Unless `as_given`, a build gets one core and the cached script."""
-        if arguments[:1] == ("build",) and not as_given:
-            self.keep_script()
-            arguments = (*arguments, "-j", "1")
+    def run(self, *arguments, python=(), **env):
+        """The command line, in a process of its own."""
         return subprocess.run(
             [sys.executable, *python, "-m", "evalreport", *arguments],
             cwd=self.folder,
@@ -100,6 +102,22 @@ class Project:
             encoding="utf-8",
             env=os.environ | env,
         )
+
+    def invoke(self, *arguments):
+        """The command line in this process, which has the libraries loaded, and on one core."""
+        if arguments[0] == "build":
+            self.keep_script()
+            arguments = (*arguments, "-j", "1")
+        with (
+            chdir(self.folder),
+            mock.patch("sys.argv", ["evalreport", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as out,
+            redirect_stderr(io.StringIO()) as error,
+            pytest.raises(SystemExit) as end,
+        ):
+            cli.main()
+        status = end.value.code or 0
+        return subprocess.CompletedProcess(arguments, status, out.getvalue(), error.getvalue())
 
     def dataset(self, study):
         """The results of a study's only dataset."""

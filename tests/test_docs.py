@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -66,12 +64,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-def check(folder):
-    command = shutil.which("evalreport", path=Path(sys.executable).parent)
-    return subprocess.run([command, "check", folder], capture_output=True, text=True)
-
-
-def test_every_complete_study_passes_checking(tmp_path):
+def test_every_complete_study_passes_checking(project, tmp_path):
     shutil.copy(PENGUINS, tmp_path)
     # These have data of their own, and are run in test_recipes.py.
     for page in (page for page in PAGES if page.stem != "recipes"):
@@ -79,23 +72,26 @@ def test_every_complete_study_passes_checking(tmp_path):
             if {"datasets", "models"} <= tomllib.loads(text).keys():
                 (tmp_path / f"{page.stem}-{index}.toml").write_text(text, encoding="utf-8")
     assert (tmp_path / "README-0.toml").exists()
-    done = check(tmp_path)
+    done = project.invoke("check", tmp_path)
     assert done.returncode == 0, done.stderr
 
 
-def test_the_obesity_example_passes_checking_on_a_table_with_its_columns(tmp_path):
+def test_the_obesity_example_passes_checking_on_a_table_with_its_columns(project, tmp_path):
     study = shutil.copy(DOCS / "examples" / "obesity.toml", tmp_path)
     dataset = tomllib.loads(read(Path(study)))["datasets"]["obesity"]
     table = pd.DataFrame({name: range(60) for name in dataset["features"]})
     table[dataset["target"]] = ["low", "normal", "high"] * 20
     table.to_csv(tmp_path / dataset["path"], index=False)
-    done = check(tmp_path)
+    done = project.invoke("check", tmp_path)
     assert done.returncode == 0, done.stderr
 
 
-def test_the_tutorial_builds_and_its_python_reads_the_result(tmp_path, monkeypatch, capsys):
+def test_the_tutorial_builds_and_its_python_reads_the_result(
+    project, tmp_path, monkeypatch, capsys
+):
     tutorial = DOCS / "tutorial.md"
     monkeypatch.chdir(tmp_path)
+    project.keep_script()
     shutil.copy(PENGUINS, tmp_path)
     Path("birds.toml").write_text("\n".join(blocks(tutorial, "toml")), encoding="utf-8")
 

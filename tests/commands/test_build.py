@@ -29,7 +29,7 @@ def files(folder):
 
 def test_a_build_writes_the_site_and_prints_the_answer(project):
     project.write("studies/flowers.toml", STUDY)
-    done = project.run("build", "studies", as_given=True)
+    done = project.run("build", "studies")
     assert done.returncode == 0, done.stderr
     assert "tree is better than baseline" in done.stdout
     assert os.path.join("site", "index.html") in done.stdout
@@ -50,7 +50,7 @@ def test_a_build_writes_the_site_and_prints_the_answer(project):
 def test_a_failed_model_exits_1_with_the_site_written(project):
     bad = 'models.bad = { estimator = "KNeighborsClassifier", params.n_neighbors = 900 }'
     project.write("s.toml", STUDY + bad)
-    done = project.run("build", "s.toml", "-q")
+    done = project.invoke("build", "s.toml", "-q")
     assert (done.returncode, done.stdout) == (1, "")
     assert "failed: s/iris/bad: ValueError" in done.stderr
     assert "n_neighbors" in (project.folder / "site/s/iris/bad.html").read_text()
@@ -59,7 +59,7 @@ def test_a_failed_model_exits_1_with_the_site_written(project):
 def test_bad_input_exits_2_with_every_studys_problems_and_writes_nothing(project):
     project.write("good.toml", STUDY)
     project.write("bad.toml", STUDY + '"se\\u001b[31med" = 1')
-    done = project.run("build", "good.toml", "bad.toml", "absent.toml")
+    done = project.invoke("build", "good.toml", "bad.toml", "absent.toml")
     assert done.returncode == 2
     first, second = done.stderr.splitlines()
     assert first.startswith("error: bad.toml: se\\x1b[31med: unknown key.")
@@ -74,7 +74,7 @@ def test_check_counts_the_fits_that_a_build_makes(project):
     """
     fits = sum(model.timing.fits for model in project.dataset(study).models.values())
     assert fits == 2 * 3 * 15 + 2 * (15 + 4 * 5)
-    done = project.run("check", "study.toml")
+    done = project.invoke("check", "study.toml")
     assert done.returncode == 0
     assert f"{fits} fits in all" in done.stdout
 
@@ -119,12 +119,12 @@ def test_results_that_cannot_be_read_are_refused(project, text, message):
 def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_studies(project):
     guess = 'models.guess.estimator = "DummyClassifier"\n'
     project.write("old.toml", STUDY + guess)
-    done = project.run("build", "old.toml", "--strict", "-q")
+    done = project.invoke("build", "old.toml", "--strict", "-q")
     assert (done.returncode, done.stdout) == (1, "")
     assert "no-better-than-baseline" in done.stderr
     assert (project.folder / "site/old/index.html").exists()
     project.write("new.toml", f'mute = ["no-better-than-baseline"]\n{STUDY}{guess}')
-    done = project.run("build", "new.toml", "--strict", "--prune", "-q")
+    done = project.invoke("build", "new.toml", "--strict", "--prune", "-q")
     assert (done.returncode, done.stderr) == (0, "")
     assert not (project.folder / "site/old").exists()
 

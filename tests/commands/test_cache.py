@@ -208,10 +208,10 @@ def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(projec
     line = [sys.executable, "-m", "evalreport", "build", study, "-q"]
     builds = [subprocess.Popen([*line, "-j", jobs], cwd=project.folder) for jobs in "12"]
     assert [build.wait() for build in builds] == [0, 0]
-    assert project.run("build", study, as_given=True).returncode == 0
+    assert project.invoke("build", study).returncode == 0
     site = contents(project.folder / "site")
 
-    said = project.run("build", study, as_given=True, python=["-X", "importtime"]).stderr
+    said = project.run("build", study, python=["-X", "importtime"]).stderr
     assert "Fits: 0 ran, 21 reused." in said
     imported = {row.rpartition("|")[2].strip() for row in said.splitlines()}
     assert "pydantic" in imported

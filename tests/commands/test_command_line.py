@@ -1,4 +1,4 @@
-"""A team's way through the commands, each in a process of its own."""
+"""A team's way through the commands."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(proje
         """,
     )
 
-    built = project.run("build", "s.toml", "-q")
+    built = project.invoke("build", "s.toml", "-q")
 
     assert built.returncode == 3
     assert "gate failed: s/iris: guess must beat baseline on Accuracy." in built.stderr
@@ -42,7 +42,7 @@ def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(proje
 
 
 def test_init_says_what_to_run_next_and_will_not_run_twice(project):
-    first, second = (project.run("init", PENGUINS, "--target", "Species") for _ in range(2))
+    first, second = (project.invoke("init", PENGUINS, "--target", "Species") for _ in range(2))
 
     assert (first.returncode, second.returncode) == (0, 2)
     assert first.stdout.endswith("evalreport build penguins.toml\n")

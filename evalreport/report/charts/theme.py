@@ -77,14 +77,21 @@ def words(rows: Sequence[Row], **style: Any) -> alt.Chart:
     return chart
 
 
+def _layered(layers: list[alt.Chart], **properties: Any) -> alt.LayerChart:
+    chart = alt.LayerChart(**properties)
+    # The constructor would copy every layer twice, in search of parameters that ours never have.
+    chart.layer = layers
+    return chart
+
+
 def framed(
     layers: Sequence[alt.Chart], width: float, height: float, **margins: float
 ) -> alt.LayerChart:
     """A plot `height` tall inside fixed margins, `width` wide with them."""
     padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
-    return alt.LayerChart(
+    return _layered(
         # An empty layer shows nothing, and takes as long to compile as any other.
-        layer=[layer for layer in layers if layer.data["values"]],
+        [layer for layer in layers if layer.data["values"]],
         width=width - padding["left"] - padding["right"],
         height=height,
         padding=padding,
@@ -95,4 +102,4 @@ def framed(
 def fitted(layers: list[alt.Chart], height: int = 260) -> alt.LayerChart:
     """A narrow chart whose plot takes the room that its axes leave."""
     size = alt.AutoSizeParams(type="fit", contains="padding")
-    return alt.LayerChart(layer=layers, width=NARROW, height=height, padding=3, autosize=size)
+    return _layered(layers, width=NARROW, height=height, padding=3, autosize=size)
