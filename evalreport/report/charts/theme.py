@@ -80,7 +80,7 @@ def words(rows: Sequence[Row], **style: Any) -> alt.Chart:
 def _layered(layers: list[alt.Chart], **properties: Any) -> alt.LayerChart:
     chart = alt.LayerChart(**properties)
     # The constructor would copy every layer twice, in search of parameters that ours never have.
-    chart.layer = layers
+    chart.layer = [*layers]
     return chart
 
 
