@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalreport.report.drawing import draw_chart, specification
+from evalreport.report.figures.parts import Point, point_chart
 from evalreport.report.figures.ranking import ranking_view
 from evalreport.report.figures.subject import subjects
 from evalreport.report.text import distinct, printable
@@ -131,6 +132,20 @@ def test_models_at_one_spot_share_a_label():
     dataset["models"]["m1"] = dataset["models"]["m0"]
     svg = drawn(view_of(dataset).variation[1].chart)
     assert "1, 2" in [text.text for text in svg.iter("text")]
+
+
+@pytest.mark.parametrize(
+    ("times", "labels"),
+    [
+        ([0.021, 0.022, 0.016, 0.013], {"1, 2, 3, 4"}),
+        ([0.080, 0.085, 0.016, 0.013], {"1, 2", "3, 4"}),
+    ],
+)
+def test_a_label_takes_in_the_dots_that_it_would_cover(times, labels):
+    dots = [Point(x, 0.9, "red", "", label=str(rank)) for rank, x in enumerate(times, 1)]
+    dots.append(Point(0.0006, 0.5, "red", "", label="5"))
+    svg = drawn(point_chart(dots, "Time", "Score", seconds=True))
+    assert labels | {"5"} <= {text.text for text in svg.iter("text")}
 
 
 @pytest.mark.parametrize(("value", "tick"), [(0.5, "0.5"), (1 / 3, "0.333"), (4e-15, "4e-15")])

@@ -1,49 +1,55 @@
 """Charts with two numeric axes."""
 
 import math
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import altair as alt
 
 from evalreport.report.charts.theme import MUTED, PAPER, Row, axis, colour, fitted, marks
 
+# The room that a label's text takes, as shares of the plot's width and height.
+_LETTER, _LINE = 0.02, 0.06
 
-def _seconds_axis(title: str, values: list[float]) -> tuple[alt.Scale, alt.Axis]:
-    """Logarithmic, since fit times differ by orders of magnitude."""
+
+def _seconds_range(values: list[float]) -> tuple[list[float], list[float]]:
+    """The ends and the ticks of an axis that holds these times."""
     first, last = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
     steps = (1, 2, 5) if last - first < 3 else (1,)
     ticks = [step * 10.0**power for power in range(first, last + 1) for step in steps]
     low = max(tick for tick in ticks if tick <= min(values) * 1.000001)
     high = min(tick for tick in ticks if tick > max(values))
+    return [low / 1.15, high * 1.15], ticks
+
+
+def _seconds_axis(title: str, values: list[float]) -> tuple[alt.Scale, alt.Axis]:
+    """Logarithmic, since fit times differ by orders of magnitude."""
+    ends, ticks = _seconds_range(values)
     label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : datum.value + ' s'"
-    scale = alt.Scale(type="log", domain=[low / 1.15, high * 1.15], nice=False)
+    scale = alt.Scale(type="log", domain=ends, nice=False)
     return scale, axis(title, ticks=20, values=ticks, labelExpr=label)
 
 
 def _labels(rows: list[Row], seconds: bool) -> list[Row]:
-    """Dots too close to label apart share one label, at the rightmost of them."""
-
-    def across(row: Row) -> float:
-        return math.log10(row["x"]) if seconds else float(row["x"])
-
-    xs = [across(row) for row in rows]
+    """A label stands right of its dot. If it would cover the next dot, they share one there."""
+    across = math.log10 if seconds else float
+    xs = [row["x"] for row in rows]
+    left, right = map(across, _seconds_range(xs)[0] if seconds else (min(xs), max(xs)))
     ys = [row[key] for row in rows for key in ("y", "low", "high") if row[key] is not None]
-    near_x, near_y = 0.08 * max(max(xs) - min(xs), 0.5), 0.06 * (max(ys) - min(ys))
+    letter, line = _LETTER * (right - left), _LINE * (max(ys) - min(ys))
+
+    def label(group: list[Row]) -> Row:
+        return {**group[-1], "label": ", ".join(row["label"] for row in rows if row in group)}
+
+    def covers(text: Row, dot: Row) -> bool:
+        # The gap before the text and the dot's own width come to two letters.
+        end = across(text["x"]) + letter * (len(text["label"]) + 2)
+        return bool(across(dot["x"]) <= end and abs(dot["y"] - text["y"]) <= line)
+
     groups: list[list[Row]] = []
-    for row in (row for row in rows if row["label"]):
-        for group in groups:
-            if (
-                abs(across(row) - across(group[0])) <= near_x
-                and abs(row["y"] - group[0]["y"]) <= near_y
-            ):
-                group.append(row)
-                break
-        else:
-            groups.append([row])
-    return [
-        {**max(group, key=across), "label": ", ".join(row["label"] for row in group)}
-        for group in groups
-    ]
+    for dot in sorted((row for row in rows if row["label"]), key=lambda row: row["x"]):
+        near = [group for group in groups if covers(label(group), dot)]
+        groups = [group for group in groups if group not in near] + [[*chain(*near), dot]]
+    return [label(group) for group in groups]
 
 
 def points(
