@@ -26,7 +26,7 @@ def assemble(study: Study, measured: Mapping[str, DatasetResult], gates: list[Ga
         included=dict(study.included),
         command=shlex.join(["evalreport", "build", study.path.name]),
     )
-    datasets = {name: _dataset(study, name, measured[name]) for name in study.spec.datasets}
+    datasets = {name: _dataset(study, name, measured[name], gates) for name in study.spec.datasets}
     return Results(
         study=study.name,
         title=study.spec.title or study.name,
@@ -46,7 +46,7 @@ def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | N
     return rank(datasets, {name: source_mark(spec) for name, spec in study.spec.datasets.items()})
 
 
-def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:
+def _dataset(study: Study, name: str, measured: DatasetResult, gates: list[Gate]) -> DatasetResult:
     spec = study.spec.datasets[name]
     dataset = measured.model_copy(
         update={
@@ -61,7 +61,7 @@ def _dataset(study: Study, name: str, measured: DatasetResult) -> DatasetResult:
     unwritten, checks = card_check.run(dataset)
     return dataset.model_copy(
         update={
-            "conclusion": conclude(dataset),
+            "conclusion": conclude(dataset, [gate for gate in gates if gate.dataset == name]),
             "findings": muting([*dataset.findings, *unwritten], study.spec.mute),
             "checks": [*dataset.checks, *checks],
         }

@@ -7,6 +7,7 @@ from typing import Literal
 
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.pairing import paired_test
+from evalreport.inference.sketch import sketched_test
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
@@ -14,7 +15,7 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
-from evalreport.results.scores import Comparison, Score, Verdict, reversed_verdict
+from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
 from evalreport.stats.holm import holm
 
 # Two machines can differ this much in a sum.
@@ -130,11 +131,13 @@ def _tested(change: ScoreChange, old: Score, new: Score, confidence: float) -> S
     gap = new.value - old.value
     change = replace(change, difference=gap, verdict="inconclusive", method=new.pairing.method)
     try:
-        test = paired_test(gap, old.pairing, new.pairing, confidence)
+        if (test := sketched_test(old, new)) and new.pairing.sketch:
+            change = replace(change, method=new.pairing.sketch.method)
+        test = test or paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
-    places = decimals(gap, *test.interval or ())
-    return replace(change, interval=test.interval, p=test.p, places=places)
+    interval = test.interval(confidence)
+    return replace(change, interval=interval, p=test.p, places=decimals(gap, *interval or ()))
 
 
 def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
@@ -143,7 +146,7 @@ def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetCh
     adjusted = iter(holm([each.p if each.primary == primary else None for each in scores]))
 
     def judge(change: ScoreChange, confidence: float) -> ScoreChange:
-        if (p := next(adjusted)) is None or p > round(1 - confidence, 12):
+        if (p := next(adjusted)) is None or p > alpha_of(confidence):
             return change
         gains = (change.difference or 0) * change.info.sign > 0
         return replace(change, verdict="better" if gains else "worse")

@@ -1,164 +1,261 @@
-"""The answer, in a few sentences: which model leads, and what the data can say about the rest."""
+"""The answer as a decision: which model to use, what its score means, and what is against it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from evalreport.analysis.best_set import Contest
+from evalreport.analysis.caveats import caveats
+from evalreport.analysis.meaning import meaning
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.rounding import score_text
-from evalreport.results.scores import Comparison, Conclusion, Verdict, reversed_verdict
+from evalreport.results.gates import Gate
+from evalreport.results.rounding import at_most, decimals, number, score_text
+from evalreport.results.scores import Conclusion, Score
 from evalreport.results.wording import joined
 
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
+_COUNTS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine"), 3))
+# With no margin, a model will do if it gives up at most this share of the best's lead on the
+# baseline.
+_TOLERANCE = 0.1
+_FASTER = 1.5
 
 
-def conclude(dataset: DatasetResult) -> Conclusion:
-    ranked = dataset.ranked()
+def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
+    """`gates` are those of this dataset."""
+    ranked, metric = dataset.ranked(), dataset.primary_metric
+    pairs = [pair for pair in (*dataset.comparisons, *dataset.undeclared) if pair.metric == metric]
+    contest = Contest(ranked, pairs, dataset.metrics[metric].sign)
+    words = _Words(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
     if not set(ranked) - {BASELINE}:
-        return Conclusion(text=_nothing_ranked(dataset))
-    leader, *rivals = ranked
-    missing = _missing(dataset)
-    if leader == BASELINE:
-        sentences = [*_baseline_leads(dataset, rivals[0]), missing]
-        return Conclusion(text=" ".join(filter(None, sentences)), leader=leader)
-
-    # The baseline is named first, so that a long list never hides it.
-    rivals.sort(key=lambda name: name != BASELINE)
-    verdicts = {rival: _verdict(dataset, leader, rival) for rival in rivals}
-    wins = not missing and bool(rivals) and set(verdicts.values()) == {"better"}
-    score = dataset.primary(leader)
-    if len(dataset.models.keys() - {BASELINE}) == 1:
-        verb = "has"
-    elif any(dataset.primary(rival).value == score.value for rival in rivals):
-        verb = "shares the lead with"
-    else:
-        verb = "wins with" if wins else "leads with"
-    sentences = [
-        f"{_name(dataset, leader)} {verb} {_metric(dataset)} {score_text(score)}.",
-        _standing(dataset, leader, verdicts),
-        missing,
-    ]
+        return Conclusion(text=words.nothing_ranked(), decision=words.nothing_ranked())
+    decision, chosen = words.decide()
+    sentences = [decision, *words.support(decision, chosen), words.missing()]
+    alone = len(contest.best_set) == 1 and ranked[0] != BASELINE and not words.missing()
     return Conclusion(
-        text=" ".join(filter(None, sentences)), leader=leader, winner=leader if wins else None
+        text=" ".join(filter(None, sentences)),
+        decision=decision,
+        leader=ranked[0],
+        winner=ranked[0] if alone else None,
+        best_set=contest.best_set,
+        behind=contest.behind,
+        beaten_by=contest.beaten_by,
+        recommended=chosen,
+        fit_time_hint=words.fastest(chosen),
     )
 
 
-def _deciding(dataset: DatasetResult, a: str, b: str) -> list[Comparison]:
-    """The comparisons that speak for a pair. The overlap rule does so only if no other can."""
-    found = [
-        each
-        for each in dataset.comparisons
-        if {each.a, each.b} == {a, b} and each.metric == dataset.primary_metric and each.tested
-    ]
-    # The baseline's own family has no margin, so only a declared one can show equivalence.
-    return (
-        [each for each in found if each.verdict == "equivalent"]
-        or [each for each in found if each.family == BASELINE]
-        or [each for each in found if each.method != "overlap"]
-        or found
-    )
+@dataclass(frozen=True, eq=False)
+class _Words:
+    dataset: DatasetResult
+    contest: Contest
+    caveats: dict[str, list[str]]
 
+    def decide(self) -> tuple[str, list[str]]:
+        """The decision, and the models that it recommends."""
+        if not (useful := self._useful(self.contest)):
+            return self._no_better(), []
+        if not any(self.caveats[model] for model in useful):
+            return self._choose(self.contest)
+        clean = replace(
+            self.contest,
+            models=[m for m in self.contest.models if not self.caveats[m] or m == BASELINE],
+        )
+        if not self._useful(clean):
+            chosen = self._choose(self.contest)[1]
+            first = chosen[0] if chosen else useful[0]
+            verb = (
+                "scores best"
+                if first == self.contest.models[0] and len(self._rivals) > 1
+                else "beats the baseline"
+            )
+            return (
+                f"Use no model on these scores yet: {self._name(first)} {verb}, but it "
+                f"{self._against(first)}.",
+                [],
+            )
+        decision, chosen = self._choose(clean)
+        flawed = next(model for model in useful if self.caveats[model])
+        verb = "scores best" if flawed == self.contest.models[0] else "scores about as well"
+        return (
+            f"{self._name(flawed)} {verb}, but it {self._against(flawed)}. Of the rest, "
+            f"{decision[0].lower()}{decision[1:]}",
+            chosen,
+        )
 
-def _verdict(dataset: DatasetResult, a: str, b: str) -> Verdict | None:
-    """About `a`; None if the pair was not compared. Families that disagree show no advantage."""
-    verdicts = {
-        each.verdict if each.a == a else reversed_verdict(each.verdict)
-        for each in _deciding(dataset, a, b)
-    }
-    return "inconclusive" if len(verdicts) > 1 else next(iter(verdicts), None)
+    def support(self, decision: str, chosen: Sequence[str]) -> Iterator[str]:
+        """What the foremost model's score means, the score, and what else bears on the choice."""
+        model = chosen[0] if chosen else self._rivals[0]
+        score, name = self.dataset.primary(model), self._name(model)
+        subject = "It" if len(self._rivals) == 1 or decision.startswith(f"Use {name}") else name
+        yield (counts := meaning(self.dataset, model, subject))
+        text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
+        if BASELINE in self.contest.models:
+            places = decimals(score.value, score.low, score.high)
+            text += (
+                f", against the baseline's {number(self.dataset.primary(BASELINE).value, places)}"
+            )
+        yield f"{text}."
+        if chosen:
+            yield self._final_test(chosen)
+            others = [
+                m
+                for m in self.contest.best_set
+                if m not in (*chosen, BASELINE) and not self.caveats[m]
+            ]
+            if others and self._name(others[0]) not in decision:
+                yield (
+                    f"{self._listed(others)} could be the best too, but could also be further "
+                    "behind."
+                )
 
+    def fastest(self, chosen: Sequence[str]) -> str:
+        times = sorted((t.fit, name) for name in chosen if (t := self.dataset.models[name].timing))
+        if len(times) < max(len(chosen), 2) or times[0][0] * _FASTER > times[1][0]:
+            return ""
+        return f"{self._name(times[0][1])} fits fastest."
 
-def _margin(dataset: DatasetResult, leader: str, verdicts: dict[str, Verdict | None]) -> str:
-    """The least margin that holds for all of the leader's equivalents."""
-    margins = [
-        min(each.margin or 0 for each in _deciding(dataset, leader, rival))
-        for rival, verdict in verdicts.items()
-        if verdict == "equivalent"
-    ]
-    return f"a margin of {max(margins):g}" if any(margins) else "the margin"
+    def missing(self) -> str:
+        failed, unscored = self._unranked
+        causes = [f"{self._listed(failed)}, which failed"] if failed else []
+        if unscored:
+            causes.append(f"{self._listed(unscored)}, for which {self._metric} is not available")
+        return f"This leaves out {', and '.join(causes)}." if causes else ""
 
+    def nothing_ranked(self) -> str:
+        failed, unscored = ([n for n in names if n != BASELINE] for names in self._unranked)
+        if not unscored:
+            subject = self._name(failed[0]) if len(failed) == 1 else "Every model"
+            return f"{subject} failed, so there is nothing to rank."
+        cause = f"{self._metric} is not available for {self._listed(unscored)}"
+        if failed:
+            cause += f", and {self._listed(failed)} failed"
+        reason = self.dataset.primary(unscored[0]).reason or ""
+        return f"No model can be ranked: {cause}. {reason}".strip()
 
-def _standing(dataset: DatasetResult, leader: str, verdicts: dict[str, Verdict | None]) -> str:
-    clauses: dict[Verdict | None, str] = {
-        "better": "it beats {}",
-        "equivalent": f"it is equivalent, within {_margin(dataset, leader, verdicts)}, to {{}}",
-        "inconclusive": "these data cannot tell it from {}",
-        "worse": "it loses to {}",
-        None: "it was not tested against {} on this metric",
-    }
-    parts = []
-    for verdict, clause in clauses.items():
-        if names := [name for name, found in verdicts.items() if found == verdict]:
-            joiner = "or" if verdict in ("inconclusive", None) else "and"
-            listed = _listed(dataset, names, joiner)
-            methods = [{c.method for c in _deciding(dataset, leader, name)} for name in names]
-            if count := methods.count({"overlap"}):
-                listed += f" ({'' if count == len(names) else 'in part '}by the overlap rule)"
-            parts.append(clause.format(listed))
-    if verdicts.get(BASELINE) == "inconclusive" and len(verdicts) > 1 and _none_beats(dataset):
-        parts.insert(0, "no model is shown to beat the baseline")
-    text = "; ".join(parts)
-    return text and f"{text[0].upper()}{text[1:]}."
+    def _useful(self, contest: Contest) -> list[str]:
+        """The best set, as far as it is shown to beat the baseline, where there is one to beat."""
+        return [
+            model
+            for model in contest.best_set
+            if BASELINE not in contest.models or contest.verdict(model, BASELINE) == "better"
+        ]
 
+    def _no_better(self) -> str:
+        contest, best = self.contest, self._rivals[0]
+        one = self._name(best) if len(self._rivals) == 1 else ""
+        if any(contest.verdict(model, BASELINE) == "better" for model in self._rivals):
+            steady = next(m for m in self._rivals if contest.verdict(m, BASELINE) == "better")
+            return (
+                f"Only {self._name(steady)} is shown to beat guessing, yet "
+                f"{self._name(contest.beaten_by[steady])} beats it: test on more rows."
+            )
+        if contest.verdict(best, BASELINE) is None:
+            return f"{one or 'The models'} could not be tested against guessing."
+        if contest.models[0] == BASELINE or self.dataset.ranks()[BASELINE] == 1:
+            return f"{one} does not beat guessing." if one else "None beats guessing."
+        return f"{one} is not shown to beat guessing." if one else "None is shown to beat guessing."
 
-def _none_beats(dataset: DatasetResult) -> bool:
-    return all(_verdict(dataset, name, BASELINE) != "better" for name in dataset.ranked())
+    def _choose(self, contest: Contest) -> tuple[str, list[str]]:
+        """Those that are sure to be near the best will do. Failing any, the least risk is named."""
+        useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
+        if len(could_be) == 1:
+            return f"Use {self._name(useful[0])}.", useful
+        risks = {model: behind for model in useful if (behind := contest.behind[model]) is not None}
+        near = [model for model, risk in risks.items() if risk <= self._tolerance]
+        chosen = near or [min(risks, key=risks.__getitem__, default=useful[0])]
+        if not near:
+            listed = self._listed(could_be)
+            text = (
+                f"These data cannot choose {'between' if len(could_be) == 2 else 'among'} {listed}"
+            )
+            if not risks:
+                return f"{text}.", []
+            return (
+                f"{text}; the safest is {self._name(chosen[0])}, which trails the best by at most "
+                f"{at_most(risks[chosen[0]])}.",
+                chosen,
+            )
+        most = at_most(max(risks[model] for model in near))
+        if len(near) == 1:
+            text = f"Use {self._name(near[0])}: it is the best, or within {most} of it."
+        elif len(near) == 2:
+            text = (
+                f"Either {self._listed(near, 'or')} will do: neither trails the best by more than "
+                f"{most}."
+            )
+        else:
+            text = (
+                f"Any of these {_COUNTS.get(len(near), len(near))} will do, as none trails the "
+                f"best by more than {most}: {self._listed(near, 'or')}."
+            )
+        return text, near
 
+    def _final_test(self, chosen: Sequence[str]) -> str:
+        dataset, model, metric = self.dataset, chosen[0], self.dataset.primary_metric
+        scores = {n: (m.final_test or {}).get(metric, Score()) for n, m in dataset.models.items()}
+        if (own := scores[model]).value is None:
+            return ""
+        sign, final = (
+            self.contest.sign,
+            Contest(self.contest.models, dataset.final_comparisons, self.contest.sign),
+        )
+        ahead = {n: sign * s.value for n, s in sorted(scores.items()) if s.value is not None}
+        rivals = sorted(ahead, key=lambda name: -ahead[name])
+        for beaten in chosen:
+            if better := next((m for m in rivals if final.verdict(m, beaten) == "better"), None):
+                return (
+                    f"The final test set disagrees: there {self._name(better)} beats "
+                    f"{self._name(beaten)}, with {score_text(scores[better])} against "
+                    f"{score_text(scores[beaten])}."
+                )
+        inner = dataset.primary(model)
+        ends = (own.high, inner.low) if sign > 0 else (inner.high, own.low)
+        if ends[0] is not None and ends[1] is not None and ends[0] < ends[1]:
+            return f"On the final test set it falls to {score_text(own)}."
+        if rivals[0] not in chosen and ahead[rivals[0]] > max(
+            ahead.get(m, -math.inf) for m in chosen
+        ):
+            return (
+                f"On the final test set it has {score_text(own)}; {self._name(rivals[0])} is "
+                "ahead there, by no more than chance allows."
+            )
+        return f"The final test set agrees, with {score_text(own)}."
 
-def _baseline_leads(dataset: DatasetResult, best: str) -> list[str]:
-    endings: dict[Verdict | None, str] = {
-        "worse": ", which is worse",
-        "equivalent": ", which is equivalent within the margin",
-        "inconclusive": ", which these data cannot tell from the baseline's",
-    }
-    ending = endings.get(_verdict(dataset, best, BASELINE), "")
-    name = _name(dataset, best)
-    subject = f"The closest model, {name}," if len(dataset.ranked()) > 2 else name
-    return [
-        "No model beats the baseline, a guess that ignores the features: it leads with "
-        f"{_metric(dataset)} {score_text(dataset.primary(BASELINE))}.",
-        f"{subject} has {score_text(dataset.primary(best))}{ending}.",
-    ]
+    @cached_property
+    def _tolerance(self) -> float:
+        if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
+            return max(margins)
+        values = [self.dataset.primary(model).value or 0 for model in self.contest.models]
+        guess = self.dataset.primary(BASELINE).value if BASELINE in self.contest.models else 0
+        return _TOLERANCE * abs(values[0] - (guess or 0))
 
+    @cached_property
+    def _rivals(self) -> list[str]:
+        return [model for model in self.contest.models if model != BASELINE]
 
-def _unranked(dataset: DatasetResult) -> tuple[list[str], list[str]]:
-    """The models that failed, and those that ran but have no primary score."""
-    names = [name for name in dataset.models if dataset.primary(name).value is None]
-    failed = [name for name in names if dataset.models[name].status == "failed"]
-    return failed, [name for name in names if name not in failed]
+    @cached_property
+    def _unranked(self) -> tuple[list[str], list[str]]:
+        """The models that failed, and those that ran but have no primary score."""
+        names = sorted(self.dataset.models.keys() - self.contest.models)
+        failed = [name for name in names if self.dataset.models[name].status == "failed"]
+        return failed, [name for name in names if name not in failed]
 
+    @property
+    def _metric(self) -> str:
+        """The primary metric's title as it reads inside a sentence."""
+        title = self.dataset.metrics[self.dataset.primary_metric].title
+        if title[1:2].islower() and not title.startswith(_PROPER_NAMES):
+            return title[0].lower() + title[1:]
+        return title
 
-def _missing(dataset: DatasetResult) -> str:
-    failed, unscored = _unranked(dataset)
-    causes = []
-    if failed:
-        causes.append(f"{_listed(dataset, failed)} failed")
-    if unscored:
-        causes.append(f"{_metric(dataset)} is not available for {_listed(dataset, unscored)}")
-    return f"No winner is named, because {' and '.join(causes)}." if causes else ""
+    def _against(self, model: str) -> str:
+        return ", and ".join(self.caveats[model])
 
+    def _name(self, model: str) -> str:
+        return "the baseline" if model == BASELINE else self.dataset.models[model].title or model
 
-def _nothing_ranked(dataset: DatasetResult) -> str:
-    failed, unscored = ([n for n in names if n != BASELINE] for names in _unranked(dataset))
-    if not unscored:
-        subject = _name(dataset, failed[0]) if len(failed) == 1 else "Every model"
-        return f"{subject} failed, so there is nothing to rank."
-    cause = f"{_metric(dataset)} is not available for {_listed(dataset, unscored)}"
-    if failed:
-        cause += f", and {_listed(dataset, failed)} failed"
-    return f"No model can be ranked: {cause}. {dataset.primary(unscored[0]).reason or ''}".strip()
-
-
-def _name(dataset: DatasetResult, model: str) -> str:
-    return "the baseline" if model == BASELINE else dataset.models[model].title or model
-
-
-def _listed(dataset: DatasetResult, models: Sequence[str], joiner: str = "and") -> str:
-    return joined([_name(dataset, model) for model in models], "models", joiner)
-
-
-def _metric(dataset: DatasetResult) -> str:
-    """The primary metric's title as it reads inside a sentence."""
-    title = dataset.metrics[dataset.primary_metric].title
-    if title[1:2].islower() and not title.startswith(_PROPER_NAMES):
-        return title[0].lower() + title[1:]
-    return title
+    def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
+        return joined([*map(self._name, models)], "models", joiner)

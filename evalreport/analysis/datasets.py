@@ -1,7 +1,8 @@
 """An experiment's predictions to its results: all that is measured, and nothing authored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -13,13 +14,15 @@ from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.hashing import digest
-from evalreport.inference.comparisons import compare
+from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.gates import judge
+from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
 from evalreport.results.gates import Gate
+from evalreport.results.scores import Comparison
 
 
 def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetResult, list[Gate]]:
@@ -37,6 +40,11 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
     for family in experiment.families:
         pairs = tuple(pair for pair in family.pairs if not any(runs[name].error for name in pair))
         comparisons += compare(analysis.scorer, replace(family, pairs=pairs), tests(family.metric))
+    primary = experiment.metrics[0]
+    undeclared = _undeclared(analysis.scorer, primary, tests(primary), comparisons)
+    on_final = []
+    if analysis.final:
+        on_final = _all_pairs("final test", analysis.final, primary, tests(primary, final=True))
     for condition in experiment.conditions:
         final = analysis.final if condition.spec.final_test else None
         gates.append(
@@ -61,10 +69,35 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         data=summarise(dataset, rows),
         models=models,
         comparisons=comparisons,
+        undeclared=undeclared,
+        final_comparisons=on_final,
     )
     findings, checks = data_findings(experiment)
     more, others = model_findings(experiment, result, runs)
     return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
+
+
+Tests = Mapping[str, Sequence[Prediction]]
+
+
+def _all_pairs(name: str, scorer: Scorer, metric: Metric, tests: Tests) -> list[Comparison]:
+    """Every pair of the models, and then each against the baseline, as two families."""
+    rivals = [model for model in tests if model != BASELINE]
+    families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
+    if BASELINE in tests:
+        families.append(Family(BASELINE, tuple((model, BASELINE) for model in rivals), metric))
+    return [pair for family in families for pair in compare(scorer, family, tests)]
+
+
+def _undeclared(
+    scorer: Scorer, metric: Metric, tests: Tests, declared: Sequence[Comparison]
+) -> list[Comparison]:
+    covered = {frozenset((c.a, c.b)) for c in declared if c.metric == metric.name}
+    rivals = {name: test for name, test in tests.items() if name != BASELINE}
+    if covered.issuperset(map(frozenset, combinations(rivals, 2))):
+        return []
+    pairs = _all_pairs("all pairs", scorer, metric, rivals)
+    return [pair for pair in pairs if frozenset((pair.a, pair.b)) not in covered]
 
 
 def _weights(dataset: Dataset) -> Weights | None:

@@ -23,14 +23,15 @@ class Remark(NamedTuple):
 
     severity: Severity
     message: str
+    columns: Sequence[str] = ()
 
 
 # What a check has to say, or None where it does not apply.
 Found = Sequence[Remark] | None
 
 
-def warning(message: str) -> Remark:
-    return Remark("warning", message)
+def warning(message: str, columns: Sequence[str] = ()) -> Remark:
+    return Remark("warning", message, columns)
 
 
 def note(message: str) -> Remark:

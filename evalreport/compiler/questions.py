@@ -23,7 +23,9 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
     )
     families, conditions = [], []
     if not study.spec.comparisons:
-        families.append(Family("all pairs", tuple(combinations(rivals, 2)), primary))
+        families.append(
+            Family("all pairs", tuple(combinations(rivals, 2)), primary, is_contest=True)
+        )
     for index, spec in enumerate(study.spec.comparisons):
         with problems.at("comparisons", index).catching():
             families.append(_family(f"comparison {index + 1}", spec, rivals, experiment))

@@ -88,7 +88,10 @@ class Experiment:
 
     def design(self, splits: Splits) -> Design:
         truth = replace(self.dataset.truth, groups=self.splitter.clusters)
-        return Design(truth, splits, self.evaluation.confidence, self.splitter.seed)
+        periods = truth.groups is not None and self.dataset.groups is None
+        return Design(
+            truth, splits, self.evaluation.confidence, self.splitter.seed, periods=periods
+        )
 
     @property
     def outer(self) -> tuple[Split, ...]:

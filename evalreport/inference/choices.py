@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from evalreport.errors import Refused, unknown
 from evalreport.inference.corrected_t import BAYESIAN, CORRECTED_T
 from evalreport.inference.estimate import Design, Estimate
-from evalreport.inference.methods import BOOTSTRAP, DELONG, MCNEMAR, OVERLAP, Method, for_pair
+from evalreport.inference.methods import (
+    BOOTSTRAP,
+    DELONG,
+    MCNEMAR,
+    OVERLAP,
+    Method,
+    by_folds,
+    for_pair,
+)
 from evalreport.metrics.metric import Metric
 
 
@@ -51,6 +59,7 @@ _ROWS = (
 
 CHOICES = {
     "auto": Choice(for_pair),
+    "capped_t": Choice(by_folds, _FOLDS[:1]),
     "corrected_t": Choice(lambda _: CORRECTED_T, _FOLDS),
     "bayesian": Choice(lambda _: BAYESIAN, _FOLDS),
     "mcnemar": Choice(lambda _: MCNEMAR, (_ACCURACY, *_ROWS, _UNWEIGHTED)),

@@ -9,14 +9,23 @@ from evalreport.inference.choices import CHOICES
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
 from evalreport.inference.methods import Options
+from evalreport.inference.multiplicity import Adjusted, Pair, StepDown
 from evalreport.inference.power import next_step
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results import rounding
-from evalreport.results.scores import Comparison, MethodInfo, Verdict
-from evalreport.stats.holm import holm
+from evalreport.results.scores import (
+    MANY_MODELS,
+    Comparison,
+    MethodInfo,
+    Verdict,
+    alpha_of,
+    is_tied,
+)
+from evalreport.stats.intervals import Interval
+from evalreport.stats.max_t import Errors
 
 _UNTESTED = "none"
 _UNTESTED_INFO = MethodInfo(
@@ -34,6 +43,8 @@ class Family:
     method: str = "auto"
     margin: float | None = None
     n: int | None = None
+    # Whether it is every pair of the models, with no question of the study's behind it.
+    is_contest: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,49 +72,79 @@ def compare(
         except NotAvailable as error:
             absent[name] = f'{family.metric.title} is not available for "{name}". {error}'
 
-    tests = []
+    tests = {}
     for a, b in family.pairs:
         if reason := absent.get(a) or absent.get(b):
             scorer.methods[_UNTESTED] = _UNTESTED_INFO
-            tests.append(_Tested(_UNTESTED, None, Test(note=reason)))
+            tests[a, b] = _Tested(_UNTESTED, None, Test(note=reason))
         else:
-            tests.append(_test(scorer, family, models[a], models[b]))
-    adjusted = holm([tested.test.p for tested in tests])
-    # Rounded, so that a p of exactly 0.1 passes at a confidence of 0.9.
-    alpha = round(1 - scorer.design.confidence, 12)
-    count = sum(p is not None for p in adjusted)
-    # Holm's next hurdle: the level is shared among the tests that have not passed.
-    hurdle = alpha / max(sum(p is not None and p > alpha for p in adjusted), 1)
-
+            tests[a, b] = _test(scorer, family, models[a], models[b])
+    confidence = scorer.design.confidence
+    adjusted = _adjust(family, models, tests, alpha_of(confidence))
     comparisons = []
-    for (a, b), tested, p in zip(family.pairs, tests, adjusted, strict=True):
-        test = tested.test
-        low, high = test.interval or (None, None)
-        significant = p is not None and p <= alpha
-        verdict = _verdict(family, tested, scorer.design.confidence, significant)
-        pair = Comparison(
-            a=a,
-            b=b,
-            metric=family.metric.name,
-            difference=tested.difference,
-            low=low,
-            high=high,
-            p=test.p,
-            p_adjusted=p,
-            family=family.name,
-            margin=family.margin,
-            verdict=verdict,
-            method=tested.method,
-            a_interval=test.a_interval,
-            b_interval=test.b_interval,
-            note=_note(family, tested, verdict, count, significant),
-            chances=test.chances,
-        )
-        if verdict == "inconclusive" and test.interval:
-            step = next_step(pair, models[a], models[b], test.df, hurdle)
+    for (a, b), tested in tests.items():
+        pair = _comparison(family, (a, b), tested, adjusted.get((a, b)), confidence)
+        if pair.verdict == "inconclusive" and tested.test.at and not tested.identical:
+            level = adjusted[a, b].alpha if (a, b) in adjusted else 1 - confidence
+            step = next_step(pair, models[a], models[b], tested.test, level)
             pair = pair.model_copy(update={"next_step": step})
         comparisons.append(pair)
     return comparisons
+
+
+def _adjust(
+    family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, _Tested], alpha: float
+) -> dict[Pair, Adjusted]:
+    with_p = {pair: tested.test for pair, tested in tests.items() if tested.test.p is not None}
+    models = {name: models[name] for name in sorted({name for pair in with_p for name in pair})}
+    errors = None
+    if len(with_p) > 1:
+        joint = {name: CHOICES[family.method].pick(one).joint(one) for name, one in models.items()}
+        known = {name: deviations for name, deviations in joint.items() if deviations is not None}
+        errors = Errors(known) if len(known) == len(joint) else None
+    steps = StepDown(with_p, alpha, errors)
+    if not family.is_contest or len(models) < MANY_MODELS:
+        return steps.all_pairs()
+    # Else pairs of models that are both far behind would blunt the search for the best.
+    best = max(family.metric.sign * one.value for one in models.values())
+    leader = next(
+        name for name, one in models.items() if is_tied(family.metric.sign * one.value, best)
+    )
+    return steps.all_pairs() | steps.against(leader)
+
+
+def _comparison(
+    family: Family, names: Pair, tested: _Tested, adjusted: Adjusted | None, confidence: float
+) -> Comparison:
+    test = tested.test
+    own = wide = test.interval(confidence)
+    if adjusted and adjusted.alpha < alpha_of(confidence):
+        wide = test.interval(1 - adjusted.alpha)
+    significant = adjusted is not None and adjusted.p <= alpha_of(confidence)
+    verdict = _verdict(family, tested, wide, confidence, significant)
+    low, high = own or (None, None)
+    low_adjusted, high_adjusted = wide if wide and adjusted else (None, None)
+    return Comparison(
+        a=names[0],
+        b=names[1],
+        metric=family.metric.name,
+        difference=tested.difference,
+        low=low,
+        high=high,
+        low_adjusted=low_adjusted,
+        high_adjusted=high_adjusted,
+        p=test.p,
+        p_adjusted=adjusted.p if adjusted else None,
+        family=family.name,
+        margin=family.margin,
+        verdict=verdict,
+        method=tested.method,
+        a_interval=test.a_interval,
+        b_interval=test.b_interval,
+        note=_note(family, tested, wide, verdict, significant),
+        chances=test.chances,
+        identical=tested.identical,
+    )
 
 
 def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> _Tested:
@@ -127,7 +168,9 @@ def identical(a: Estimate, b: Estimate) -> bool:
     )
 
 
-def _verdict(family: Family, tested: _Tested, confidence: float, significant: bool) -> Verdict:
+def _verdict(
+    family: Family, tested: _Tested, interval: Interval | None, confidence: float, significant: bool
+) -> Verdict:
     if chances := tested.test.chances:
         by_verdict: dict[Verdict, float] = {
             "equivalent": chances.within,
@@ -136,7 +179,7 @@ def _verdict(family: Family, tested: _Tested, confidence: float, significant: bo
         }
         likeliest = max(by_verdict, key=by_verdict.__getitem__)
         return likeliest if by_verdict[likeliest] >= confidence else "inconclusive"
-    interval, margin = tested.test.interval, family.margin
+    margin = family.margin
     if interval and margin is not None and -margin <= interval[0] and interval[1] <= margin:
         return "equivalent"
     sign = tested.difference if significant else tested.test.sign
@@ -146,17 +189,17 @@ def _verdict(family: Family, tested: _Tested, confidence: float, significant: bo
 
 
 def _note(
-    family: Family, tested: _Tested, verdict: Verdict, tests: int, significant: bool
+    family: Family, tested: _Tested, interval: Interval | None, verdict: Verdict, significant: bool
 ) -> str | None:
+    """It has no sign, so that it holds whichever model a page names first."""
     sentences = []
     if tested.identical:
         sentences.append("The two models gave the same predictions for every test row.")
     if tested.test.note:
         sentences.append(tested.test.note)
-    if tested.test.interval:
-        low, high = tested.test.interval
-        # Without a sign, the note holds whichever model a page names first.
-        widest = rounding.number(max(-low, high), rounding.decimals(tested.difference, low, high))
+    if interval:
+        low, high = interval
+        widest = rounding.at_most(max(-low, high))
         if tested.test.chances and verdict != "inconclusive":
             sentences.append("The chances decide this verdict, not the interval.")
         elif verdict == "equivalent":
@@ -164,12 +207,7 @@ def _note(
             if significant:
                 sentences.append("There is a difference, but it is too small to matter.")
         elif verdict == "inconclusive":
-            sentences.append(f"These data allow a difference of up to {widest}.")
-            if tests > 1 and (low > 0 or high < 0):
-                sentences.append(
-                    "This pair's own interval excludes 0, but the evidence is too weak once all "
-                    f"{tests} comparisons of its family are allowed for."
-                )
+            sentences.append(f"These data rule out a difference of more than {widest}.")
         elif family.margin is not None and min(abs(low), abs(high)) < family.margin:
             sentences.append(f"The difference may be smaller than the margin of {family.margin:g}.")
     return " ".join(sentences) or None

@@ -20,7 +20,7 @@ def _variance(a: Estimate, b: Estimate) -> Variance:
 
 
 def _corrected(a: Estimate, b: Estimate, options: Options) -> Test:
-    return t_test(difference(a, b), _variance(a, b), a.metric.width, 0, a.design.confidence)
+    return t_test(difference(a, b), _variance(a, b), a.metric.width)
 
 
 def _bayesian(a: Estimate, b: Estimate, options: Options) -> Test:

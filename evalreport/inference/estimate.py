@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,11 @@ class Design:
     confidence: float
     seed: int
     scored: Sequence[Array] | None = None
+    # Whether the truth's groups are stretches of time, and not the study's own.
+    periods: bool = False
+    # For a metric whose variance only resampling can tell, in each repeat.
+    resamples: int = 200
+    _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def rows(self) -> Sequence[Array]:
@@ -35,6 +41,26 @@ class Design:
     def once(self) -> tuple[Array, Array]:
         """The first repeat's rows in the dataset's order, each once, and where each first comes."""
         return np.unique(np.concatenate(self.rows[: self.splits.folds]), return_index=True)
+
+    @cached_property
+    def orders(self) -> list[Array]:
+        """For each repeat of a k-fold, what puts its rows in the order of `once`."""
+        folds = self.splits.folds
+        repeats = (self.rows[at : at + folds] for at in range(0, len(self.rows), folds))
+        return [np.argsort(np.concatenate(repeat)) for repeat in repeats]
+
+    @cached_property
+    def fold_shares(self) -> Array:
+        """By repeat and row: what it counts for in a mean of folds, against all rows pooled."""
+        weights, folds = self.truth.relative_weights, self.splits.folds
+        totals = np.array([weights[rows].sum() for rows in self.rows]).reshape(-1, folds)
+        sizes = np.array([*map(len, self.rows)]).reshape(-1, folds)
+        return np.array(
+            [
+                (total.mean() / total).repeat(size)[order]
+                for total, size, order in zip(totals, sizes, self.orders, strict=True)
+            ]
+        )
 
     @cached_property
     def truth_once(self) -> Truth:
@@ -54,11 +80,15 @@ class Design:
 
     def units(self, seed: int, most: int = resampling.MOST_UNITS) -> Array:
         """The unit in which each row of `once` is resampled: its own, its group, or a block."""
-        groups = self.truth_once.groups
-        if groups is None:
-            return resampling.units(len(self.truth_once), seed, most)
-        names, group = np.unique(groups, return_inverse=True)
-        return np.asarray(resampling.units(len(names), seed, most)[group])
+        if (seed, most) not in self._units:
+            groups = self.truth_once.groups
+            own = (
+                np.arange(len(self.truth_once))
+                if groups is None
+                else np.unique(groups, return_inverse=True)[1]
+            )
+            self._units[seed, most] = resampling.units(int(own.max()) + 1, seed, most)[own]
+        return self._units[seed, most]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +101,7 @@ class Estimate:
     scores: Array
     pooled: bool
     # What each variance estimator has made of it.
-    replicates: dict[str, Array] = field(default_factory=dict)
+    replicates: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
     def of(design: Design, metric: Metric, predictions: Sequence[Prediction]) -> "Estimate":
@@ -107,6 +137,21 @@ class Estimate:
     def size(self) -> float:
         """Rows' worth of evidence, or 0 where the metric has no such count."""
         return self.metric.size(self.truth, self.once) if self.metric.size else 0
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether it is a constant's score that no rows could change, as a balanced accuracy is."""
+        constant = all(
+            prediction.ranking is not None and not np.ptp(array, axis=0).any()
+            for prediction in self.predictions
+            for array in prediction.arrays.values()
+        )
+        if not constant or np.ptp(self.scores) > negligible(self):
+            return False
+        one = self.predictions[0].take(np.zeros(len(self.truth), np.intp))
+        with np.errstate(all="ignore"):
+            influence = self.metric.statistic(self.truth, one).influence()
+        return influence is not None and bool(np.abs(influence).sum() <= 1e4 * negligible(self))
 
     @cached_property
     def statistic(self) -> Statistic:

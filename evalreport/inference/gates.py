@@ -140,7 +140,9 @@ def _observe(
 
 
 def _interval(method: Method, model: Estimate, rival: Estimate | None) -> Interval | None:
-    return method.test(model, rival, Options()).interval if rival else method.interval(model)
+    if rival:
+        return method.test(model, rival, Options()).interval(model.design.confidence)
+    return (model.value, model.value) if model.is_exact else method.interval(model)
 
 
 def _exact(value: float) -> str:

@@ -1,9 +1,9 @@
 """From a variance to an interval or a test that suits the metric."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from evalreport.inference.estimate import Estimate, NotEstimable
+from evalreport.inference.estimate import Estimate, NotEstimable, difference, pair_size
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals
 from evalreport.stats.intervals import Interval, Variance
@@ -11,16 +11,24 @@ from evalreport.stats.intervals import Interval, Variance
 
 @dataclass(frozen=True)
 class Test:
-    """What a method says of a difference. One with no p-value may give a `sign` or `chances`."""
+    """What a method says of a difference. One with no p-value may give a `sign` or `chances`.
 
-    interval: Interval | None = None
+    `at` gives the interval at any confidence. Of its `variance`, the part that the rows' joint
+    deviations have `explained` is neither luck nor a floor.
+    """
+
+    at: Callable[[float], Interval] | None = None
     p: float | None = None
-    df: float = math.inf
+    variance: Variance | None = None
+    explained: float = 1.0
     sign: int = 0
     chances: Chances | None = None
     a_interval: Interval | None = None
     b_interval: Interval | None = None
     note: str | None = None
+
+    def interval(self, confidence: float) -> Interval | None:
+        return self.at(confidence) if self.at else None
 
 
 def score_interval(estimate: Estimate, variance: Variance) -> Interval:
@@ -46,12 +54,31 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
     return intervals.clip((low, high), metric.range)
 
 
-def t_test(gap: float, variance: Variance, width: float, size: float, confidence: float) -> Test:
-    """Tests a difference on a metric of that width, with the least variance that `size` allows."""
-    if size:
-        floor = width**2 * intervals.variance_floor(gap / width, size)
-        variance = replace(variance, value=max(variance.value, floor))
-    if not variance.value:
+def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Test:
+    """Tests a difference on a metric of that width, with a variance of at least `least`."""
+    floored = replace(variance, value=max(variance.value, least))
+    if not floored.value:
         raise NotEstimable("The difference does not vary, so no interval can be estimated.")
-    interval = intervals.clip(intervals.symmetric(gap, variance, confidence), (-width, width))
-    return Test(interval, intervals.p_value(gap, variance), variance.df)
+
+    def at(confidence: float) -> Interval:
+        return intervals.clip(intervals.symmetric(gap, floored, confidence), (-width, width))
+
+    explained = (variance.value - variance.luck) / floored.value
+    return Test(at, intervals.p_value(gap, floored), floored, min(max(explained, 0), 1))
+
+
+def least_variance(gap: float, width: float, size: float) -> float:
+    """The floor for a difference in a metric that has a `size`, and else 0."""
+    return width**2 * intervals.variance_floor(min(abs(gap) / width, 1), size) if size else 0
+
+
+def floor_of(a: Estimate, b: Estimate) -> float:
+    """The least variance to believe for their difference."""
+    if a.is_exact == b.is_exact:
+        return least_variance(difference(a, b), a.metric.width, pair_size(a, b))
+    # Against a fixed number, it is one share's: Agresti and Coull's.
+    model, width = b if a.is_exact else a, a.metric.width
+    if not model.size:
+        return 0
+    share = ((model.value - model.metric.range[0]) / width * model.size + 2) / (model.size + 4)
+    return width**2 * share * (1 - share) / (model.size + 4)

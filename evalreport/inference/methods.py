@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from evalreport.inference.estimate import Estimate, difference, pair_size
-from evalreport.inference.intervals import Test, score_interval, t_test
+from evalreport.inference.estimate import Estimate, difference
+from evalreport.inference.intervals import Test, floor_of, score_interval, t_test
+from evalreport.inference.rows import RowsAndFits
 from evalreport.inference.variance import (
     Bootstrap,
     CappedFolds,
@@ -15,6 +18,7 @@ from evalreport.inference.variance import (
     TimeFolds,
     VarianceEstimator,
 )
+from evalreport.metrics.prediction import Array
 from evalreport.results.scores import MethodInfo
 from evalreport.stats import intervals, mcnemar
 from evalreport.stats.intervals import Interval
@@ -36,21 +40,37 @@ class Method:
     info: MethodInfo
     interval: Callable[[Estimate], Interval]
     test: Callable[[Estimate, Estimate, Options], Test]
-    estimator: VarianceEstimator | None = None
+    estimator: VarianceEstimator[Any] | None = None
+    # Deviations that show how models' errors go together.
+    joint: Callable[[Estimate], Array | None] = lambda _: None
 
 
-def by_variance(key: str, info: MethodInfo, estimator: VarianceEstimator) -> Method:
+def by_variance(key: str, info: MethodInfo, estimator: VarianceEstimator[Any]) -> Method:
     def test(a: Estimate, b: Estimate, options: Options) -> Test:
         variance = estimator.of(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
-        size = pair_size(a, b) if not variance.value or estimator.floors(a) else 0
-        return t_test(difference(a, b), variance, a.metric.width, size, a.design.confidence)
+        least = floor_of(a, b) if not variance.value or estimator.floors(a) else 0
+        return t_test(difference(a, b), variance, a.metric.width, least)
 
-    return Method(key, info, lambda one: score_interval(one, estimator.of(one)), test, estimator)
+    def interval(one: Estimate) -> Interval:
+        return score_interval(one, estimator.of(one))
+
+    return Method(key, info, interval, test, estimator, estimator.joint)
 
 
 _ONE_FIT = "It describes this one fitted model, not how another training set would change it."
 
+ROWS = by_variance(
+    "rows",
+    MethodInfo(
+        title="Rows, training and luck",
+        description="Measures how much each test row moves the score, in every repeat. To that it "
+        "adds an allowance for the same rows having trained the models, and one for luck that "
+        "moves a whole fit, such as a seed. The rule is our own, and is checked by simulation. It "
+        "describes the training procedure, not one fitted model.",
+    ),
+    RowsAndFits(),
+)
 CAPPED_T = by_variance(
     "capped_t",
     MethodInfo(
@@ -111,8 +131,7 @@ def _wilson(model: Estimate) -> Interval:
 def _mcnemar(a: Estimate, b: Estimate, options: Options) -> Test:
     a_right, b_right = (model.once.values == model.truth.values for model in (a, b))
     only = int((a_right & ~b_right).sum()), int((b_right & ~a_right).sum())
-    interval = mcnemar.interval(*only, len(a_right), a.design.confidence)
-    return Test(interval, mcnemar.p_value(*only))
+    return Test(partial(mcnemar.interval, *only, len(a_right)), mcnemar.p_value(*only))
 
 
 WILSON = Method(
@@ -124,6 +143,7 @@ WILSON = Method(
     ),
     _wilson,
     _mcnemar,
+    joint=lambda model: model.statistic.influence(),
 )
 MCNEMAR = replace(
     WILSON,
@@ -174,6 +194,15 @@ OVERLAP = Method(
 
 
 def _automatic(model: Estimate, for_accuracy: Method) -> Method:
+    design = model.design
+    # Training rows are scored many times in a repeat, and no row shows an unseen extreme.
+    if design.splits.kind == "kfold" and design.scored is None and model.metric.kind != "extreme":
+        return _with_caveats(ROWS, model)
+    return by_folds(model, for_accuracy)
+
+
+def by_folds(model: Estimate, for_accuracy: Method = MCNEMAR) -> Method:
+    """The method that reads the scores of folds where there are any, and else one test set."""
     if model.by_split:
         return TIME_T if model.design.splits.kind == "time" else CAPPED_T
     if model.design.grouped and model.metric.kind != "extreme":
@@ -191,6 +220,10 @@ def _automatic(model: Estimate, for_accuracy: Method) -> Method:
             "each repeat's predictions together. Its uncertainty comes from the first repeat's, "
             "widened by Nadeau–Bengio's factor to allow for the variation between fits.",
         )
+    return _with_caveats(method, model)
+
+
+def _with_caveats(method: Method, model: Estimate) -> Method:
     if model.metric.depends_on_classes and model.truth.lacks_class:
         method = _qualified(
             method,

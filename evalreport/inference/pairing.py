@@ -9,7 +9,8 @@ import numpy as np
 from evalreport.hashing import digest
 from evalreport.inference import methods
 from evalreport.inference.estimate import Design, Estimate, NotEstimable, negligible
-from evalreport.inference.intervals import Test, t_test
+from evalreport.inference.intervals import Test, least_variance, t_test
+from evalreport.inference.sketch import sketch
 from evalreport.inference.variance import TOO_FEW, DeLong
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
@@ -37,7 +38,7 @@ class Pairer:
             return None
         method = methods.JACKKNIFE if self.design.grouped else methods.BOOTSTRAP
         if model.by_split:
-            method = methods.for_pair(model)
+            method = methods.by_folds(model)
         with np.errstate(all="ignore"):
             replicates = model.scores if model.by_split else self._resampled(model)
         # Each estimator's variance is a multiple of the plain one, so any numbers show the factor.
@@ -61,6 +62,7 @@ class Pairer:
             df=variance.df,
             size=model.size if floored else 0,
             width=model.metric.width,
+            sketch=sketch(model, self._seed, self._keys[model.metric.name]),
         )
 
     def _resampled(self, model: Estimate) -> Array:
@@ -103,7 +105,7 @@ class Pairer:
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 
-def paired_test(gap: float, old: Pairing, new: Pairing, confidence: float) -> Test:
+def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
     """Tests the `gap` between two scores whose pairings have one key."""
     gaps = np.array(new.replicates, dtype=float) - np.array(old.replicates, dtype=float)
     variance = new.factor * resampling.bootstrap_variance(gaps) if len(gaps) > 1 else math.nan
@@ -114,4 +116,4 @@ def paired_test(gap: float, old: Pairing, new: Pairing, confidence: float) -> Te
         variance = 0.0
     size = min(filter(None, (old.size, new.size)), default=0) if new.width else 0
     df, width = min(old.df, new.df), new.width or math.inf
-    return t_test(gap, Variance(variance, df), width, size, confidence)
+    return t_test(gap, Variance(variance, df), width, least_variance(gap, width, size))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from evalreport.inference.estimate import Estimate, pair_size
+from evalreport.inference.intervals import Test, least_variance
 from evalreport.results import rounding
 from evalreport.results.scores import Comparison, NextStep
 from evalreport.stats import intervals, power
@@ -12,53 +13,55 @@ from evalreport.stats.intervals import Variance
 
 # Models trained on this many times the data are other models, so no figure would mean much.
 _MOST_GROWTH = 100
+_AGREES = 1.75
+_MOSTLY = 0.5
 
 
 def next_step(
-    pair: Comparison, a: Estimate, b: Estimate, df: float, alpha: float
+    pair: Comparison, a: Estimate, b: Estimate, test: Test, alpha: float
 ) -> NextStep | None:
-    """What would settle a pair whose test had `df`, and whose p must reach `alpha`."""
-    if pair.difference is None or pair.low is None or pair.high is None:
+    """What would settle a pair whose p must reach `alpha`."""
+    if pair.difference is None or (interval := pair.interval) is None:
         return None
-    design, gap, margin = a.design, abs(pair.difference), pair.margin or 0
-    own_alpha, offset = 1 - design.confidence, 0.0
+    design, gap, margin, offset = a.design, abs(pair.difference), pair.margin or 0, 0.0
+    # The end that faces 0 is the one that decides, and is not cut off by the metric's range.
+    arm = pair.difference - interval[0] if pair.difference >= 0 else interval[1] - pair.difference
+    variance = test.variance or Variance((arm / intervals.quantile(1 - alpha)) ** 2)
     if pair.chances:
         # One tail decides, and it starts at the margin.
-        alpha = own_alpha = min(2 * own_alpha, 0.999)
-        offset = margin
-    # The end that faces 0 is the one that decides, and is not cut off by the metric's range.
-    arm = pair.difference - pair.low if pair.difference >= 0 else pair.high - pair.difference
-    variance = Variance((arm / intervals.quantile(design.confidence, df)) ** 2, df)
-
-    width = a.metric.width
-    size, fold_count = pair_size(a, b), design.splits.folds
-    # How far the correction for shared training rows exceeds the variance of the rows alone.
-    inflation = 1.0
-    if a.by_split:
-        inflation = fold_count * (1 / (df + 1) + 1 / (fold_count - 1))
-
-    def least(difference: float) -> float:
-        return width**2 * intervals.variance_floor(min(difference / width, 1), size) if size else 0
+        alpha, offset = min(2 * alpha, 0.999), margin
 
     def variance_at(difference: float) -> float:
         """The variance at a larger difference of shares, which has more rows in dispute."""
-        return variance.value + inflation * max(least(difference) - least(gap), 0)
+        least = (
+            least_variance(each, a.metric.width, pair_size(a, b)) for each in (difference, gap)
+        )
+        return variance.value + (a.metric.needs == "values") * max(next(least) - next(least), 0)
 
-    smallest = offset + power.detectable(variance_at, df, alpha)
-
-    to_differ = power.growth(gap - offset, variance, alpha)
+    smallest = offset + power.detectable(variance_at, variance.df, alpha)
+    # More data gives more rows and groups to count, but no more folds or periods.
+    df_grows = not design.periods and (pair.method.startswith("rows") or not a.by_split)
+    to_differ = power.growth(gap - offset, variance, alpha, df_grows=df_grows)
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
-    to_match = power.growth(margin - gap, variance, own_alpha, (1 + power.POWER) / 2)
-    growth = min(to_differ, to_match)
-    available = len(design.truth if design.truth.groups is None else np.unique(design.truth.groups))
+    to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
+    growth, reason = min(to_differ, to_match), None
+    if variance.luck > _MOSTLY * variance.value:
+        reason = (
+            "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
+        )
+    elif growth > _MOST_GROWTH:
+        reason = _out_of_reach(pair)
+    groups = None if design.periods else design.truth.groups
+    available = len(design.truth if groups is None else np.unique(groups))
     step = NextStep(
-        detectable=smallest if smallest < width else None,
-        unit="rows" if design.truth.groups is None else "groups",
-        available=available,
-        needed=_rounded_up(max(available * growth, available + 1))
-        if growth <= _MOST_GROWTH
+        # Past this it would seem to deny what the interval rules out.
+        detectable=smallest
+        if smallest - offset <= _AGREES * arm and smallest < a.metric.width
         else None,
-        reason=None if growth <= _MOST_GROWTH else _out_of_reach(pair),
+        unit="rows" if groups is None else "groups",
+        available=available,
+        needed=None if reason else _rounded_up(max(available * growth, available + 1)),
+        reason=reason,
     )
     return step.model_copy(update={"text": _sentence(step, equivalence=to_match < to_differ)})
 
@@ -73,19 +76,21 @@ def _out_of_reach(pair: Comparison) -> str:
     advice = "" if pair.margin else " Set a margin to test for equivalence."
     if not pair.difference and not pair.margin:
         return f"The observed difference is 0, which no amount of data would confirm.{advice}"
-    return f"Settling the observed one would take over {_MOST_GROWTH} times the data.{advice}"
+    return (
+        f"Settling the observed difference would take over {_MOST_GROWTH} times the data.{advice}"
+    )
 
 
 def _sentence(step: NextStep, *, equivalence: bool) -> str:
-    if step.detectable is None:
-        first = "this design is too small to detect any difference reliably."
-    else:
+    sentences = []
+    if step.detectable is not None:
         size = rounding.number(step.detectable, rounding.decimals(None, 0, step.detectable))
-        first = f"this design detects a difference of about {size} four times in five."
+        sentences.append(f"This design detects a difference of about {size} four times in five.")
     if step.needed is None:
-        return f"Estimate: {first} {step.reason}"
+        return " ".join([*sentences, step.reason or ""])
     aim = "show equivalence" if equivalence else "settle it"
-    return (
-        f"Estimate: {first} If the observed one holds, roughly {step.needed:,} {step.unit} of data "
-        f"(now {step.available:,}), split the same way, would {aim}."
+    sentences.append(
+        f"If the observed difference holds, roughly {step.needed:,} {step.unit} of data (now "
+        f"{step.available:,}), split the same way, would {aim}."
     )
+    return " ".join(sentences)

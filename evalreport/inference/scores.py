@@ -47,7 +47,7 @@ class Scorer:
         self.methods[method.key] = method.info
         low = high = reason = None
         try:
-            low, high = method.interval(estimate)
+            low, high = (estimate.value,) * 2 if estimate.is_exact else method.interval(estimate)
         except NotEstimable as error:
             reason = str(error)
         if train:

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,36 +14,46 @@ from evalreport.metrics.ranking import Auc
 from evalreport.metrics.statistic import OfMeans, OfRows
 from evalreport.stats import delong, folds, intervals, resampling
 from evalreport.stats.intervals import Variance
+from evalreport.stats.rows import Deviations
 
 # With fewer rows than this in a class, DeLong's variance is too often far too small.
-_FEW_ROWS = 10
+FEW_ROWS = 10
 # A user's own metric gets fewer resamples, as does one with no quick form past this many rows.
 _MANY_ROWS, _FEWER_RESAMPLES = 20_000, 200
 
 
-class VarianceEstimator(ABC):
+_Replicates = TypeVar("_Replicates", Array, Deviations)
+
+
+class VarianceEstimator(ABC, Generic[_Replicates]):
     """Finds a variance in replicates: split scores, resampled scores or rows' influences.
 
     Replicates line up between models, so those of a difference are the difference of theirs.
     """
 
     @abstractmethod
-    def replicate(self, estimate: Estimate) -> Array: ...
+    def replicate(self, estimate: Estimate) -> _Replicates: ...
 
     @abstractmethod
-    def variance(self, replicates: Array, estimate: Estimate) -> Variance: ...
+    def variance(self, replicates: _Replicates, estimate: Estimate) -> Variance: ...
 
-    def pair_variance(self, gaps: Array, a: Estimate, b: Estimate) -> Variance:
+    def pair_variance(self, gaps: _Replicates, a: Estimate, b: Estimate) -> Variance:
         return self.variance(gaps, a)
 
     def floors(self, estimate: Estimate) -> bool:
         """Whether a bounded difference is held to the least believable variance."""
         return True
 
-    def replicates(self, estimate: Estimate) -> Array:
+    def joint(self, estimate: Estimate) -> Array | None:
+        """Deviations that show how models' errors go together, if there are enough to."""
+        return None
+
+    def replicates(self, estimate: Estimate) -> _Replicates:
         if (key := type(self).__name__) not in estimate.replicates:
-            estimate.replicates[key] = self.replicate(estimate)
-        return estimate.replicates[key]
+            with np.errstate(all="ignore"):
+                estimate.replicates[key] = self.replicate(estimate)
+        kept: _Replicates = estimate.replicates[key]
+        return kept
 
     def of(self, a: Estimate, b: Estimate | None = None) -> Variance:
         """The variance of one estimate, or of the difference of two."""
@@ -61,7 +72,7 @@ class VarianceEstimator(ABC):
 TOO_FEW = "There are too few test rows or groups to estimate an interval."
 
 
-class CorrectedFolds(VarianceEstimator):
+class CorrectedFolds(VarianceEstimator[Array]):
     """Nadeau and Bengio's (2003), from the scores of folds."""
 
     def replicate(self, estimate: Estimate) -> Array:
@@ -90,7 +101,14 @@ class TimeFolds(CorrectedFolds):
         return folds.corrected(gaps, tested / max(len(s.train) for s in splits))
 
 
-class Bootstrap(VarianceEstimator):
+class _OneTestSet(VarianceEstimator[Array]):
+    def joint(self, estimate: Estimate) -> Array | None:
+        replicates = self.replicates(estimate)
+        known = np.isfinite(replicates)
+        return np.where(known, replicates - replicates[known].mean(), 0) if known.any() else None
+
+
+class Bootstrap(_OneTestSet):
     """From the test rows, drawn again at random."""
 
     def replicate(self, estimate: Estimate) -> Array:
@@ -113,7 +131,7 @@ class Bootstrap(VarianceEstimator):
         return replace(self.variance(gaps, a), df=_pair_df(a, b))
 
 
-class Jackknife(VarianceEstimator):
+class Jackknife(_OneTestSet):
     """From the scores without each group in turn."""
 
     def replicate(self, estimate: Estimate) -> Array:
@@ -128,7 +146,7 @@ class Jackknife(VarianceEstimator):
         return _across_fits(resampling.jackknife(replicates), estimate)
 
 
-class DeLong(VarianceEstimator):
+class DeLong(_OneTestSet):
     """From each row's influence on the area under a ROC curve."""
 
     def replicate(self, estimate: Estimate) -> Array:
@@ -142,7 +160,7 @@ class DeLong(VarianceEstimator):
         return replace(self.variance(gaps, a), df=_pair_df(a, b) if self.floors(a) else math.inf)
 
     def floors(self, estimate: Estimate) -> bool:
-        return bool(estimate.truth.effective_class_rows.min() < _FEW_ROWS)
+        return bool(estimate.truth.effective_class_rows.min() < FEW_ROWS)
 
 
 def _across_fits(variance: Variance, estimate: Estimate) -> Variance:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.metrics.metric import Formula, Size
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.statistic import OfMeans
+from evalreport.metrics.statistic import STEP, OfMeans
 from evalreport.stats.weights import effective_size
 
 Average = Literal["positive", "negative", "macro", "weighted"]
@@ -66,6 +66,18 @@ class OfCounts:
         )
         has_two_classes = (drawn.actual > 0).sum(-1) > 1
         return np.where(has_two_classes, self.finish(self.truth, drawn), np.nan)
+
+    def influence(self) -> Array:
+        counts = np.array([*vars(Counts.of(self.truth, self.prediction)).values()])
+        # Each count moves in turn. One of 0 has no row, so its slope is never needed.
+        moves = np.diag(STEP * counts.ravel()).reshape(-1, *counts.shape).swapaxes(0, 1)
+        up, down = (self.finish(self.truth, Counts(*counts[:, None] + m)) for m in (moves, -moves))
+        right, actual, predicted = _ratio((up - down).reshape(counts.shape), 2 * STEP * counts)
+        y, answers, weights = self.truth.values, self.prediction.values, self.truth.relative_weights
+        slopes = actual[y] + right[y] * (y == answers) + predicted[answers] * (answers >= 0)
+        # What is left of a slope of 0 is the rounding of the differences.
+        slopes[np.abs(slopes) * weights.sum() < 1e-7] = 0
+        return np.asarray(slopes * weights)
 
 
 def from_counts(finish: Callable[[Truth, Counts], Array]) -> Formula:

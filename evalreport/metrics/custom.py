@@ -4,9 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from evalreport.errors import describe_error
-from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic
+
+_FEW_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class CustomFormula:
     function: Callable[..., object]
     arguments: Callable[[Truth, Prediction], tuple[Array, Array]]
     columns: Sequence[str] = ()
+    needs: Needs = "values"
 
     def __call__(self, truth: Truth, prediction: Prediction) -> Statistic:
         y_true, y_pred = self.arguments(truth, prediction)
@@ -35,4 +40,14 @@ class CustomFormula:
                     return math.nan
                 raise NotAvailable(f"{self.name} raised {describe_error(error)}") from None
 
-        return OfRows(len(truth), score)
+        def by_kind() -> Array | None:
+            """The jackknife, which is quick where rows are of few kinds: a class and an answer."""
+            classes = len(truth.classes)
+            if named or self.needs != "values" or not 0 < classes <= _FEW_CLASSES:
+                return None
+            cells = truth.values * (classes + 1) + prediction.values
+            _, first, kind = np.unique(cells, return_index=True, return_inverse=True)
+            without = np.array([score((np.arange(len(truth)) != row) * 1) for row in first])[kind]
+            return np.asarray((without.mean() - without) * (1 - 1 / len(truth)))
+
+        return OfRows(len(truth), score, by_kind)

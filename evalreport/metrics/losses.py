@@ -124,7 +124,9 @@ def d2_absolute(truth: Truth, prediction: Prediction) -> OfRows:
         weights = times * truth.relative_weights
         return float(_explained(errors @ weights, np.abs(y - median(y, weights)) @ weights))
 
-    return OfRows(len(truth), explained)
+    # At the median, moving the constant changes its loss by nothing.
+    linear = OfMeans(truth, [errors, np.abs(y - median(y, truth.relative_weights))], _explained)
+    return OfRows(len(truth), explained, linear.influence)
 
 
 def log_loss(truth: Truth, prediction: Prediction) -> Array:

@@ -99,7 +99,21 @@ def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> O
                 means.append((found * found.cumsum() / flagged).sum() / found.sum())
         return float(np.mean(means)) if means else np.nan
 
-    return OfRows(len(truth), mean_precision)
+    def influences() -> Array:
+        weights, total = truth.relative_weights, np.zeros(len(truth))
+        for levels, level, hits in curves:
+            found = np.bincount(level[hits], weights[hits], levels)
+            flagged = np.maximum(np.bincount(level, weights, levels).cumsum(), 1e-300)
+            share, precision = found / found.sum(), found.cumsum() / flagged
+            # A row is flagged at its own level and at all that follow, and counts in each.
+            gain, loss = (
+                (part / flagged)[::-1].cumsum()[::-1] for part in (share, share * precision)
+            )
+            total -= loss[level]
+            total[hits] += (gain + (precision - share @ precision) / found.sum())[level[hits]]
+        return np.asarray(total * weights / len(curves))
+
+    return OfRows(len(truth), mean_precision, influences)
 
 
 def top_two_accuracy(truth: Truth, prediction: Prediction) -> OfMeans:

@@ -13,6 +13,9 @@ import numpy as np
 from evalreport.errors import EvalreportError
 from evalreport.metrics.prediction import Array, Prediction, Truth
 
+# For slopes by finite differences, as a share of the quantity that is moved.
+STEP = 1e-5
+
 
 class NotAvailable(EvalreportError):
     """These predictions cannot give this metric. The message is a sentence that says why."""
@@ -23,6 +26,12 @@ class Statistic(Protocol):
 
     def resampled(self, units: Array, counts: Array) -> Array:
         """A score for each row of `counts`, NaN where undefined. `units` has each row's unit."""
+
+    def influence(self) -> Array | None:
+        """How far each row moves the score, or None if only resampling can tell.
+
+        Influences add up to 0, and their squares to the variance of the score.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +53,21 @@ class OfMeans:
         weight = totals(1)
         return self.finish(*(totals(term) / weight for term in self.terms))
 
+    def influence(self) -> Array:
+        means, total = (
+            [np.float64(self.truth.mean(term)) for term in self.terms],
+            np.zeros(len(self.truth)),
+        )
+        for at, (term, mean) in enumerate(zip(self.terms, means, strict=True)):
+            if step := STEP * self.truth.mean(np.abs(term - mean)):
+                up, down = (
+                    self.finish(*means[:at], mean + move, *means[at + 1 :])
+                    for move in (step, -step)
+                )
+                total += (up - down) / (2 * step) * (term - mean)
+        weights = self.truth.relative_weights
+        return np.asarray(total * weights / weights.sum())
+
     @property
     def deviations(self) -> Array:
         """How far each row pulls the mean of the first term."""
@@ -54,10 +78,17 @@ class OfMeans:
 
 @dataclass(frozen=True, eq=False)
 class OfRows:
-    """Any function of how many times each row counts: the general case, and the slow one."""
+    """Any function of how many times each row counts: the general case, and the slow one.
+
+    `influences` is a quick way to them, where there is one.
+    """
 
     rows: int
     function: Callable[[Array], float]
+    influences: Callable[[], Array | None] = lambda: None
+
+    def influence(self) -> Array | None:
+        return self.influences()
 
     def value(self) -> float:
         return self.function(np.ones(self.rows, dtype=np.intp))

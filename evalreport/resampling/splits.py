@@ -45,6 +45,7 @@ class Splits:
     splits: tuple[Split, ...]
     repeats: int = 1
     description: str = ""
+    stratified: bool = False
 
     @property
     def folds(self) -> int:

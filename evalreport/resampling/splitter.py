@@ -174,7 +174,8 @@ class Splitter:
             text += f", repeated {repeats} times"
         elif not shuffle:
             text += ", unshuffled"
-        return Splits("kfold", self._cutter.folds(rows, folds, repeats, shuffle), repeats, text)
+        splits = self._cutter.folds(rows, folds, repeats, shuffle)
+        return Splits("kfold", splits, repeats, text, self._cutter.stratified)
 
     def _all(self, rows: Array) -> Splits:
         if self.trains:

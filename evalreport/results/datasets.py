@@ -1,11 +1,12 @@
 """A dataset, how it was split, and how its models did."""
 
+from collections.abc import Mapping
 from typing import Literal
 
-from evalreport.results.base import Number, Record, TaskName
+from evalreport.results.base import BASELINE, Number, Record, TaskName
 from evalreport.results.findings import Check, Finding
 from evalreport.results.models import Histogram, ModelResult
-from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score
+from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
 
 
 class ColumnSummary(Record):
@@ -84,6 +85,10 @@ class DatasetResult(Record):
     conclusion: Conclusion = Conclusion()
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
+    # Pairs on the primary metric that no block of the study compares. They settle the best set.
+    undeclared: list[Comparison] = []
+    # Every pair on the primary metric, on the final test set.
+    final_comparisons: list[Comparison] = []
     findings: list[Finding] = []
     checks: list[Check] = []
 
@@ -98,14 +103,26 @@ class DatasetResult(Record):
         """A model's primary score, which is empty if the model failed."""
         return self.models[model].metrics.get(self.primary_metric, Score())
 
-    def ranked(self) -> list[str]:
-        """Models that have a primary score, best first; ties keep the study's order."""
+    def ranks(self) -> dict[str, int]:
+        """Models that have a primary score, best first. Ties share a rank, and go by name."""
         sign = -self.metrics[self.primary_metric].sign
         values = {name: self.primary(name).value for name in self.models}
-        scored = {name: sign * value for name, value in values.items() if value is not None}
-        return sorted(scored, key=scored.__getitem__)
+        return shared_ranks({name: sign * v for name, v in values.items() if v is not None})
+
+    def ranked(self) -> list[str]:
+        return list(self.ranks())
 
     def leaderboard(self) -> list[str]:
         """Every model: the ranked ones, then those with no primary score."""
         ranked = self.ranked()
-        return ranked + [name for name in self.models if name not in ranked]
+        return ranked + sorted(self.models.keys() - ranked)
+
+
+def shared_ranks(losses: Mapping[str, float]) -> dict[str, int]:
+    """From 1 for the least. Among ties, the baseline comes last."""
+    ranks: dict[str, int] = {}
+    first = ""
+    for place, name in enumerate(sorted(losses, key=losses.__getitem__), 1):
+        first = first if first and is_tied(losses[first], losses[name]) else name
+        ranks[name] = ranks.get(first, place)
+    return dict(sorted(ranks.items(), key=lambda item: (item[1], item[0] == BASELINE, item[0])))

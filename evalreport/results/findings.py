@@ -43,6 +43,8 @@ class Finding(Record):
     model: str | None = None
     message: str
     muted: bool = False
+    # The columns that it is about, where that decides which models it touches.
+    columns: list[str] = []
 
 
 class Check(Record):

@@ -106,6 +106,7 @@ class Residuals(Record):
     residual_by_predicted: Density
     histogram: Histogram
     by_size: list[ErrorBand] = []
+    mae: Number = None
 
 
 class ColumnImportance(Record):

@@ -40,7 +40,13 @@ def with_interval(
     """For example `0.84 (0.81 to 0.87)`."""
     places = decimals(value, low, high) if places is None else places
     text, start, end = (number(x, places, signed=signed) for x in (value, low, high))
-    return text if low is None or high is None else f"{text} ({start} to {end})"
+    return text if low is None or high is None or low == high else f"{text} ({start} to {end})"
+
+
+def at_most(bound: float) -> str:
+    """To two figures, rounded up so that it is still a bound."""
+    places = decimals(None, 0, bound)
+    return number(math.ceil(round(bound * 10**places, 6)) / 10**places, places) if bound else "0"
 
 
 def score_text(score: Score) -> str:

@@ -1,10 +1,23 @@
 """Scores, their intervals, and the differences between models."""
 
+import math
 from typing import Literal
 
 from evalreport.results.base import Number, Record
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+# From this many, the leader's pairs are adjusted apart from the rest, and pages lead with them.
+MANY_MODELS = 7
+
+
+def alpha_of(confidence: float) -> float:
+    """Rounded, so that a p of exactly 0.1 passes at a confidence of 0.9."""
+    return round(1 - confidence, 12)
+
+
+def is_tied(a: float, b: float) -> bool:
+    """Whether two scores differ only by the rounding of floating-point sums."""
+    return math.isclose(a, b, rel_tol=1e-10)
 
 
 def reversed_verdict(verdict: Verdict) -> Verdict:
@@ -30,12 +43,31 @@ class MethodInfo(Record):
     approximate: bool = False
 
 
+class Sketch(Record):
+    """A score's deviations in k-fold splits, after a random projection that two builds share.
+
+    Each part is a vector of 32-bit floats in Base64. `df` is that of its own rows' part, and
+    `most_df` that of its units. If it is `floored`, so is a difference, by `size`.
+    """
+
+    key: str
+    method: str
+    mean: str
+    wobble: str
+    strata: str
+    repeats: int
+    df: float
+    most_df: float
+    size: float
+    floored: bool
+
+
 class Pairing(Record):
     """What it takes to compare a score with one from another build. Their `key`s must be equal.
 
     Their difference has the variance of the differences of their `replicates`, times `factor`,
     with `df` degrees of freedom. For a metric whose range has a `width`, `size` rows' worth of
-    evidence put a floor under that variance.
+    evidence put a floor under that variance. Where both builds have a `sketch`, it is used instead.
     """
 
     key: str
@@ -45,6 +77,7 @@ class Pairing(Record):
     df: float
     size: float
     width: Number
+    sketch: Sketch | None = None
 
 
 class Score(Record):
@@ -96,7 +129,8 @@ class Chances(Record):
 class NextStep(Record):
     """Estimates for an inconclusive comparison, at 80% power.
 
-    `detectable` is the smallest difference that the design finds. `needed` is the size of dataset,
+    `detectable` is the smallest difference that the design finds, where that is near what the
+    interval rules out. `needed` is the size of dataset,
     in `unit`, that would settle the observed one; `reason` says why it is null.
     """
 
@@ -109,7 +143,11 @@ class NextStep(Record):
 
 
 class Comparison(Record):
-    """Model `a` minus model `b`. The interval is for this pair alone; the verdict is about `a`."""
+    """Model `a` minus model `b`. The verdict is about `a`.
+
+    `low` and `high` are for this pair alone. The adjusted interval allows for its family, and
+    excludes 0 exactly when the adjusted p is significant.
+    """
 
     a: str
     b: str
@@ -117,6 +155,8 @@ class Comparison(Record):
     difference: Number
     low: Number = None
     high: Number = None
+    low_adjusted: Number = None
+    high_adjusted: Number = None
     p: Number = None
     p_adjusted: Number = None
     family: str
@@ -129,17 +169,62 @@ class Comparison(Record):
     # What the verdict leaves open, in a sentence or two.
     note: str | None = None
     chances: Chances | None = None
+    # Whether the two gave the same prediction for every test row.
+    identical: bool = False
     next_step: NextStep | None = None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The interval that goes with its verdict: the adjusted one, where there is one."""
+        low = self.low if self.low_adjusted is None else self.low_adjusted
+        high = self.high if self.high_adjusted is None else self.high_adjusted
+        return None if low is None or high is None else (low, high)
+
+    def seen_from(self, model: str) -> "Comparison":
+        """The same comparison with `model` as `a`."""
+        if self.a == model:
+            return self
+
+        def negated(value: float | None) -> float | None:
+            return value and -value
+
+        odds = self.chances
+        turned = {
+            "a": self.b,
+            "b": self.a,
+            "difference": negated(self.difference),
+            "low": negated(self.high),
+            "high": negated(self.low),
+            "low_adjusted": negated(self.high_adjusted),
+            "high_adjusted": negated(self.low_adjusted),
+            "a_interval": self.b_interval,
+            "b_interval": self.a_interval,
+            "verdict": reversed_verdict(self.verdict),
+            "chances": odds and Chances(better=odds.worse, within=odds.within, worse=odds.better),
+        }
+        return self.model_copy(update=turned)
 
     @property
     def tested(self) -> bool:
         """Whether its method could run. If not, its verdict is inconclusive for want of a test."""
-        return self.low is not None or self.a_interval is not None
+        return self.low is not None or self.a_interval is not None or self.identical
 
 
 class Conclusion(Record):
-    """`leader` has the best estimate. It is the `winner` only if it beats every rival."""
+    """`text` begins with the `decision`. `leader` has the best estimate.
+
+    `best_set` has the models that could be the best, best estimate first; if it has one, that is
+    the `winner`. `behind` says at most how far each model trails the best, and `beaten_by` names
+    the best model that is shown to beat it. `recommended` has those that the decision says will
+    do. `fit_time_hint` names the fastest of them, and is apart because times vary between builds.
+    """
 
     text: str = ""
     leader: str | None = None
     winner: str | None = None
+    decision: str = ""
+    best_set: list[str] = []
+    behind: dict[str, Number] = {}
+    beaten_by: dict[str, str] = {}
+    recommended: list[str] = []
+    fit_time_hint: str = ""

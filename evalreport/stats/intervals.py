@@ -13,10 +13,14 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Variance:
-    """An estimate's variance, and the degrees of freedom with which that is known."""
+    """An estimate's variance, and the degrees of freedom with which that is known.
+
+    `luck` is the part of it that comes from whole fits, and not from rows.
+    """
 
     value: float
     df: float = math.inf
+    luck: float = 0.0
 
     def half_width(self, confidence: float) -> float:
         return quantile(confidence, self.df) * math.sqrt(self.value)

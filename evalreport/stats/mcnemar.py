@@ -1,5 +1,8 @@
 """Two accuracies on the same rows, from the rows that only one of the models gets right."""
 
+from functools import cache, lru_cache
+from typing import Any
+
 import numpy as np
 from scipy import special
 
@@ -13,10 +16,17 @@ def p_value(only_a: int, only_b: int) -> float:
     return min(1.0, 2 * float(special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
 
 
+@lru_cache(maxsize=4096)
 def interval(only_a: int, only_b: int, rows: int, confidence: float) -> Interval:
     """The melded interval of Fay and Lumbard (2021), which never contradicts the exact test."""
     tail = (1 - confidence) / 2
     return -_upper(only_b, only_a, rows, tail), _upper(only_a, only_b, rows, tail)
+
+
+@cache
+def _quadrature() -> tuple[Any, Any]:
+    nodes, weights = special.roots_legendre(200)
+    return nodes, weights
 
 
 def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
@@ -26,7 +36,7 @@ def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
     disputed = wins + losses
     if losses == 0:
         return 1.0 if wins == rows else float(special.betaincinv(wins + 1, rows - wins, 1 - tail))
-    nodes, weights = special.roots_legendre(200)
+    nodes, weights = _quadrature()
     # The bound moves outwards with T if it is positive, and inwards if it is negative.
     positive = special.betainc(wins + 1, losses, 0.5) < 1 - tail
     a, b = (disputed + 1, rows - disputed) if positive else (disputed, rows - disputed + 1)

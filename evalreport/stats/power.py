@@ -22,8 +22,21 @@ def detectable(variance: Callable[[float], float], df: float, alpha: float) -> f
     return gap
 
 
-def growth(distance: float, variance: Variance, alpha: float, power: float = POWER) -> float:
+def growth(
+    distance: float,
+    variance: Variance,
+    alpha: float,
+    power: float = POWER,
+    *,
+    df_grows: bool = False,
+) -> float:
     """By what factor the data must grow to resolve `distance`, if variance falls as 1/n."""
     if distance <= 0:
         return math.inf
-    return (reach(alpha, variance.df, power) * math.sqrt(variance.value) / distance) ** 2
+    factor = 1.0
+    # The degrees of freedom depend on the answer, so the two are settled in turn.
+    for _ in range(20 if df_grows else 1):
+        df = (variance.df + 1) * max(factor, 1) - 1
+        needed = (reach(alpha, df, power) * math.sqrt(variance.value) / distance) ** 2
+        factor = math.sqrt(factor * needed) if df_grows else needed
+    return factor

@@ -62,7 +62,11 @@ class NamedMetric:
             name=self.name,
             title=spec.title or self.name,
             formula=CustomFormula(
-                spec.function, function, partial(task.arguments, spec.needs), spec.columns
+                spec.function,
+                function,
+                partial(task.arguments, spec.needs),
+                spec.columns,
+                spec.needs,
             ),
             higher_is_better=spec.higher_is_better,
             needs=spec.needs,

@@ -7,7 +7,7 @@ from typing import Literal
 
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
-from evalreport.inference.estimate import Estimate, NotEstimable
+from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.methods import Options, for_pair
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
@@ -19,6 +19,8 @@ from evalreport.results.scores import Score
 _WORTHWHILE = 0.02
 _SLIGHT = 0.05
 _RULED_OUT = 0.1
+# Fewer than for a score, since there is one for each size.
+_RESAMPLES = 50
 
 Trend = Literal["rising", "level", "falling", "unclear"]
 
@@ -28,7 +30,8 @@ def learning_curve(
 ) -> LearningCurve:
     """A model's curve, on the first repeat. The baseline's own has no reading."""
     metric, splits = experiment.metrics[0], experiment.splits
-    scorer = Scorer(experiment.design(replace(splits, splits=splits.first_repeat, repeats=1)))
+    design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
+    scorer = Scorer(replace(design, resamples=_RESAMPLES))
     scores = [
         Score(reason=point.error) if point.error else scorer.score(metric, point.test, point.train)
         for point in points
@@ -62,9 +65,10 @@ def _read(
         return None
     last = scored[-1]
     half = min(scored[:-1], key=lambda at: abs(curve.sizes[at] - curve.sizes[last] / 2))
-    more, fewer = (Estimate.of(scorer.design, metric, points[at].test) for at in (last, half))
+    more, fewer = (scorer.estimate(metric, points[at].test) for at in (last, half))
     try:
-        low, high = for_pair(more).test(more, fewer, Options()).interval or (None, None)
+        test = for_pair(more).test(more, fewer, Options())
+        low, high = test.interval(scorer.design.confidence) or (None, None)
     except NotEstimable:
         low = high = None
     trend, verdict = _trend(metric, fewer.value, more.value, low, high)
@@ -83,8 +87,10 @@ def _read(
     chance = scorer.score(metric, baseline[last].test).value if fitted else None
     if too_close := score.overfits(chance, metric.sign):
         places = rounding.decimals(score.value, score.low, score.high)
-        train, test = (rounding.number(value, places) for value in (score.train, score.value))
-        text += f" The model overfits: it scores {train} on training rows and {test} on test rows."
+        train, tested = (rounding.number(value, places) for value in (score.train, score.value))
+        text += (
+            f" The model overfits: it scores {train} on training rows and {tested} on test rows."
+        )
     return Reading(trend=trend, overfits=too_close, text=text)
 
 

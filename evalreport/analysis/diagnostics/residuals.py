@@ -56,6 +56,7 @@ def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> R
         predicted_by_actual=_density(actual, predicted, both, both),
         residual_by_predicted=_density(predicted, residual, edges(predicted, _GRID), centred),
         histogram=histogram(residual),
+        mae=truth.mean(np.abs(actual - predicted)),
         by_size=[
             _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None)
             for at in bins_of(actual, int(np.clip(len(actual) // _ROWS_IN_BAND, 2, _BANDS)))

@@ -37,12 +37,15 @@ def leaky_feature(experiment: Experiment) -> Found:
         listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
         words = ("it is", "it") if len(leaks) == 1 else ("they are", "them")
         return [
-            warning(f"One column alone all but gives the target: {listed}. {fix.format(*words)}")
+            warning(
+                f"One column alone all but gives the target: {listed}. {fix.format(*words)}",
+                [*leaks],
+            )
         ]
     if mix := probe.mixed(list(experiment.features)):
         listed = joined([*map(quoted, mix[0])], "columns")
         text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
-        return [warning(f"{text} {fix.format('they are', 'them')}")]
+        return [warning(f"{text} {fix.format('they are', 'them')}", mix[0])]
     return []
 
 

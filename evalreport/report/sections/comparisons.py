@@ -83,7 +83,7 @@ def _drawn(view: DatasetView, pairs: Sequence[Comparison]) -> tuple[list[Compari
     if len(known) <= MOST_PAIRS or all(pair.b == known[0].b for pair in known):
         return known, ""
     best = next(m for m in view.dataset.leaderboard() if any(m in (p.a, p.b) for p in known))
-    leaders = [verdicts.seen_from(best, pair) for pair in known if best in (pair.a, pair.b)]
+    leaders = [pair.seen_from(best) for pair in known if best in (pair.a, pair.b)]
     return leaders, f" Only the leading model's pairs are drawn; the table has all {len(pairs)}."
 
 
@@ -170,7 +170,7 @@ def _best_first(view: DatasetView, pairs: list[Comparison]) -> list[Comparison]:
     rank = view.dataset.leaderboard().index
 
     def turned(pair: Comparison) -> Comparison:
-        return pair if rank(pair.a) < rank(pair.b) else verdicts.seen_from(pair.b, pair)
+        return pair if rank(pair.a) < rank(pair.b) else pair.seen_from(pair.b)
 
     if len({pair.b for pair in pairs}) > 1:
         pairs = [turned(pair) for pair in pairs]
@@ -195,7 +195,7 @@ def _side_by_side(view: DatasetView) -> Table | None:
             if name not in judgements:
                 row.append(Cell("not compared", style="quiet"))
                 continue
-            pair = verdicts.seen_from(first.a, judgements[name])
+            pair = judgements[name].seen_from(first.a)
             gap = verdicts.difference_text(pair, _places([pair]))
             backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
             detail = verdicts.both_intervals(pair) or f"{gap}, {backing}".rstrip(", ")
@@ -207,7 +207,7 @@ def _side_by_side(view: DatasetView) -> Table | None:
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     """Every comparison that a model is part of, from its side."""
-    pairs = [verdicts.seen_from(model, p) for p in view.dataset.comparisons if model in (p.a, p.b)]
+    pairs = [p.seen_from(model) for p in view.dataset.comparisons if model in (p.a, p.b)]
     if not pairs:
         return
     pairs.sort(key=lambda pair: view.dataset.leaderboard().index(pair.b))

@@ -6,37 +6,13 @@ from evalreport.report.figures import Cell
 from evalreport.report.text import p_text
 from evalreport.report.view import DatasetView, span
 from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.scores import Chances, Comparison, reversed_verdict
+from evalreport.results.scores import Comparison
 from evalreport.results.wording import percent
 
 TO_SETTLE = (
     "“To settle” is an estimate: the size of dataset that would probably decide the pair if "
     "the observed gap holds, and the smallest difference now found four times in five."
 )
-
-
-def seen_from(model: str, pair: Comparison) -> Comparison:
-    """The same comparison with `model` as `a`. Its note was worded the other way, and goes."""
-    if pair.a == model:
-        return pair
-
-    def negated(value: float | None) -> float | None:
-        return None if value is None else -value
-
-    odds = pair.chances
-    turned = {
-        "a": pair.b,
-        "b": pair.a,
-        "difference": negated(pair.difference),
-        "low": negated(pair.high),
-        "high": negated(pair.low),
-        "a_interval": pair.b_interval,
-        "b_interval": pair.a_interval,
-        "verdict": reversed_verdict(pair.verdict),
-        "note": None,
-        "chances": odds and Chances(better=odds.worse, within=odds.within, worse=odds.better),
-    }
-    return pair.model_copy(update=turned)
 
 
 def difference_text(pair: Comparison, places: int) -> str:

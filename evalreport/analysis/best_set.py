@@ -1,0 +1,79 @@
+"""Which models could be the best, and how far each may trail it.
+
+Both are read from the verdicts and their adjusted intervals, so neither can contradict one.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalreport.results.base import BASELINE
+from evalreport.results.scores import Comparison, Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Models, best estimate first, and their comparisons on one metric, whose `sign` is given."""
+
+    models: Sequence[str]
+    comparisons: Iterable[Comparison]
+    sign: int
+
+    @cached_property
+    def _by_pair(self) -> dict[frozenset[str], list[Comparison]]:
+        found = defaultdict(list)
+        for pair in self.comparisons:
+            if pair.tested:
+                found[frozenset((pair.a, pair.b))].append(pair)
+        return found
+
+    def deciding(self, a: str, b: str) -> list[Comparison]:
+        """What speaks for a pair, seen from `a`. The overlap rule does only if no other can."""
+        found = [pair.seen_from(a) for pair in self._by_pair.get(frozenset((a, b)), ())]
+        # The baseline's own family has no margin, so only a declared one can show equivalence.
+        return (
+            [pair for pair in found if pair.verdict == "equivalent"]
+            or [pair for pair in found if pair.family == BASELINE]
+            or [pair for pair in found if pair.method != "overlap"]
+            or found
+        )
+
+    def verdict(self, a: str, b: str) -> Verdict | None:
+        """About `a`, or None if untested. Of several methods, any that finds a gap decides."""
+        verdicts = {pair.verdict for pair in self.deciding(a, b)}
+        return next(iter(verdicts - {"inconclusive"} or verdicts), None)
+
+    @cached_property
+    def beaten_by(self) -> dict[str, str]:
+        """For each model that is shown to be worse than any, the best of those."""
+        return {
+            model: better
+            for at, model in enumerate(self.models)
+            if (
+                better := next(
+                    (m for m in self.models[:at] if self.verdict(m, model) == "better"), None
+                )
+            )
+        }
+
+    @property
+    def best_set(self) -> list[str]:
+        return [model for model in self.models if model not in self.beaten_by]
+
+    @cached_property
+    def behind(self) -> dict[str, float | None]:
+        """At most how far each model trails the true best, which is in the best set."""
+        bounds = {
+            model: [self._most_behind(model, best) for best in self.best_set if best != model]
+            for model in self.models
+        }
+        return {
+            model: None if None in own else max([0.0, *filter(None, own)])
+            for model, own in bounds.items()
+        }
+
+    def _most_behind(self, model: str, rival: str) -> float | None:
+        pairs = self.deciding(rival, model)
+        ends = [max(self.sign * end for end in pair.interval) for pair in pairs if pair.interval]
+        return max(ends, default=0.0 if any(pair.identical for pair in pairs) else None)

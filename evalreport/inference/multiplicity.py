@@ -1,0 +1,73 @@
+"""Allows for the number of pairs in a family, in their p-values and their intervals alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from evalreport.inference.intervals import Test
+from evalreport.stats.max_t import Errors, effective_counts
+
+Pair = tuple[str, str]
+
+
+class Adjusted(NamedTuple):
+    """A pair's adjusted `p`, and the `alpha` that its own p was held to."""
+
+    p: float
+    alpha: float
+
+
+@dataclass(frozen=True, eq=False)
+class StepDown:
+    """Holm's method, with correlated tests counted as fewer where their `errors` are known."""
+
+    tests: Mapping[Pair, Test]
+    alpha: float
+    errors: Errors | None = None
+
+    def all_pairs(self) -> dict[Pair, Adjusted]:
+        order = self._by_p(list(self.tests))
+        return self._adjusted(order, [[pair] for pair in order])
+
+    def against(self, leader: str) -> dict[Pair, Adjusted]:
+        """The leader's pairs, as in Hansen, Lunde and Nason's (2011) model confidence set.
+
+        Any model might have led, so each step allows for all pairs of those that are left.
+        """
+        order = self._by_p([pair for pair in self.tests if leader in pair])
+        place = {a if b == leader else b: at for at, (a, b) in enumerate(order)}
+        leaving: list[list[Pair]] = [[] for _ in order]
+        for pair in self.tests if order else ():
+            leaving[min(place.get(name, len(order) - 1) for name in pair)].append(pair)
+        return self._adjusted(order, leaving)
+
+    def _p(self, pair: Pair) -> float:
+        return self.tests[pair].p or 0.0
+
+    def _by_p(self, pairs: Sequence[Pair]) -> list[Pair]:
+        return sorted(pairs, key=lambda pair: (self._p(pair), sorted(pair)))
+
+    def _counts(self, leaving: Sequence[Sequence[Pair]]) -> Iterator[float]:
+        """What the tests that are left are worth at each step, from the last step back."""
+        if (errors := self.errors) is None:
+            return accumulate(map(len, reversed(leaving)))
+        draws = (
+            (errors.of_pair(*pair, self.tests[pair].explained) for pair in pairs)
+            for pairs in reversed(leaving)
+        )
+        return effective_counts(draws, self.alpha)
+
+    def _adjusted(
+        self, order: Sequence[Pair], leaving: Sequence[Sequence[Pair]]
+    ) -> dict[Pair, Adjusted]:
+        """`leaving` has the tests that no longer count once each pair of `order` is decided."""
+        adjusted, highest, level, last = {}, 0.0, self.alpha, None
+        for pair, count in zip(order, [*self._counts(leaving)][::-1], strict=True):
+            # Once one pair fails its hurdle, the rest are held to the same. So are ties.
+            if highest <= self.alpha and self._p(pair) != last:
+                level = self.alpha / count
+            last = self._p(pair)
+            highest = max(highest, min(1.0, count * last))
+            adjusted[pair] = Adjusted(highest, level)
+        return adjusted

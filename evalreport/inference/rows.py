@@ -1,0 +1,98 @@
+"""The variance estimator for k-fold splits, which reads every row's prediction in every repeat."""
+
+import math
+
+import numpy as np
+
+from evalreport.inference.estimate import Design, Estimate, NotEstimable
+from evalreport.inference.variance import FEW_ROWS, TOO_FEW, VarianceEstimator
+from evalreport.metrics.prediction import Array, Prediction
+from evalreport.stats import resampling, rows
+from evalreport.stats.intervals import Variance
+from evalreport.stats.rows import Deviations
+
+
+class RowsAndFits(VarianceEstimator[Deviations]):
+    """From each row's influence on the score, and from how fits differ beyond that."""
+
+    def replicate(self, estimate: Estimate) -> Deviations:
+        design = estimate.design
+        units, between = design.units(design.seed), np.zeros(0)
+        if not units.any():
+            raise NotEstimable(TOO_FEW)
+        statistics = [estimate.metric.statistic(estimate.truth, p) for p in _by_repeat(estimate)]
+        influences = [each for s in statistics if (each := s.influence()) is not None]
+        count = int(units.max()) + 1
+        if influences:
+            by_row = np.array(influences) * (design.fold_shares if estimate.by_split else 1)
+            by_repeat = np.array([np.bincount(units, each) for each in by_row])
+            between = _between_strata(by_row.mean(axis=0), design)
+            by_repeat -= by_repeat.mean(axis=1, keepdims=True)
+        else:
+            counts = resampling.bootstrap_weights(count, design.seed, design.resamples)
+            by_repeat = np.array([_spread(s.resampled(units, counts)) for s in statistics])
+        # Deviations from their own mean are too small by this much.
+        by_repeat = by_repeat * math.sqrt(count / (count - 1))
+        return Deviations.of(
+            by_repeat, between, estimate.scores if estimate.by_split else np.zeros(0)
+        )
+
+    def variance(self, replicates: Deviations, estimate: Estimate) -> Variance:
+        # Wilson's interval allows for few rows by itself.
+        df = self.most_df(replicates, estimate) if estimate.size else self._df(replicates, estimate)
+        return rows.variance(replicates, estimate.design.splits.repeats, df)
+
+    def pair_variance(self, gaps: Deviations, a: Estimate, b: Estimate) -> Variance:
+        return rows.variance(gaps, a.design.splits.repeats, self._df(gaps, a))
+
+    def joint(self, estimate: Estimate) -> Array:
+        return self.replicates(estimate).mean
+
+    def floors(self, estimate: Estimate) -> bool:
+        # Ranks and probabilities can differ by less than one row's worth.
+        return estimate.metric.needs == "values" or (
+            bool(estimate.size) and estimate.truth.effective_class_rows.min() < FEW_ROWS
+        )
+
+    def most_df(self, replicates: Deviations, estimate: Estimate) -> float:
+        design = estimate.design
+        return min(len(replicates.mean), int(design.units(design.seed).max()) + 1) - 1
+
+    def _df(self, replicates: Deviations, estimate: Estimate) -> float:
+        return min(rows.tail_df(replicates.mean), self.most_df(replicates, estimate))
+
+
+def _by_repeat(estimate: Estimate) -> list[Prediction]:
+    """Each repeat's prediction, with the rows in one order."""
+    design, predictions = estimate.design, estimate.predictions
+    if estimate.by_split and estimate.metric.needs == "scores":
+        # Each fit has a scale of its own, which does not matter within its fold.
+        predictions = [*map(_ranked, predictions)]
+    folds = design.splits.folds
+    return [
+        Prediction.join(predictions[at * folds : (at + 1) * folds]).take(order)
+        for at, order in enumerate(design.orders)
+    ]
+
+
+def _ranked(prediction: Prediction) -> Prediction:
+    """With scores as the share of the fold's that lie below, across all of its classes' columns."""
+    assert prediction.ranking is not None
+    _, level, counts = np.unique(prediction.ranking, return_inverse=True, return_counts=True)
+    below = (counts.cumsum() - counts / 2) / prediction.ranking.size
+    return Prediction(prediction.values, scores=below[level].reshape(prediction.ranking.shape))
+
+
+def _between_strata(influences: Array, design: Design) -> Array:
+    if not design.splits.stratified or design.grouped:
+        return np.zeros(0)
+    y, sizes = design.truth_once.values, design.truth_once.class_rows
+    return np.asarray(np.bincount(y, influences, len(sizes)) / np.sqrt(np.maximum(sizes, 1)))
+
+
+def _spread(resampled: Array) -> Array:
+    """Deviations whose squares add up to the variance of these scores. One with none adds 0."""
+    known = np.isfinite(resampled)
+    if 2 * known.sum() <= len(known):
+        raise NotEstimable(TOO_FEW)
+    return np.where(known, resampled - resampled[known].mean(), 0) / math.sqrt(known.sum() - 1)

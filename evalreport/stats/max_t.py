@@ -1,0 +1,57 @@
+"""How many independent tests some correlated ones are worth (Westfall and Young, 1993).
+
+Pairs of models share rows, and models too, so their tests tend to fail together. Holm's method
+with these counts in place of its own is the step-down max-t.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+_DRAWS = 20_000
+_FEWEST_IN_TAIL = 100
+
+
+class Errors:
+    """Seeded normal draws of models' errors, which vary together as their `deviations` do."""
+
+    def __init__(self, deviations: Mapping[str, NDArray[Any]]) -> None:
+        # By name, so that the order of a study's models changes nothing.
+        names = sorted(deviations)
+        table = np.array([deviations[name] for name in names])
+        table -= table.mean(axis=0)
+        table /= np.abs(table).max() or 1
+        values, vectors = np.linalg.eigh(table @ table.T)
+        root = vectors * np.sqrt(values.clip(0)) @ vectors.T
+        joint, own = np.random.default_rng(0).standard_normal((2, len(names), _DRAWS))
+        self._joint = dict(zip(names, root @ joint, strict=True))
+        self._own = dict(zip(names, own, strict=True))
+
+    def of_pair(self, a: str, b: str, explained: float) -> NDArray[Any]:
+        """A standardised difference. What deviations leave unexplained is each model's own."""
+        joint = self._joint[a] - self._joint[b]
+        spread = math.sqrt(joint @ joint / _DRAWS)
+        explained = explained if spread > 1e-6 else 0
+        z = joint * math.sqrt(explained) / (spread or 1)
+        z += (self._own[a] - self._own[b]) * math.sqrt((1 - explained) / 2)
+        return np.asarray(np.abs(z))
+
+
+def effective_counts(groups: Iterable[Iterable[NDArray[Any]]], alpha: float) -> Iterator[float]:
+    """What the first group of tests is worth, then the first two, and so on."""
+    largest, count, worth = np.zeros(_DRAWS), 0, 1.0
+    tail = round(alpha * _DRAWS)
+    for group in groups:
+        for z in group:
+            np.maximum(largest, z, out=largest)
+            count += 1
+        if tail < _FEWEST_IN_TAIL:
+            worth = count
+        else:
+            critical = np.partition(largest, -tail)[-tail]
+            worth = min(max(alpha / (2 * float(special.ndtr(-critical))), worth), count)
+        yield worth

@@ -1,0 +1,67 @@
+"""The variance of a cross-validated score, from every row's influence on it in every repeat.
+
+V = A + min(3W, A) + T. A is for which rows were tested (Bayle, Bayle, Janson and Mackey, 2020). The
+second term is for the same rows having trained the models that scored the others, and T is for
+luck that moves a whole fit. The sum is our own rule, held to benchmarks/calibration.py.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.stats.intervals import Variance
+
+_FEWEST_DF = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Deviations:
+    """What a variance is found from. Those of a difference are the difference of two models'.
+
+    The squares of `mean` add up to A, those of `wobble` to W, and those of `strata` to the part of
+    A that lies between classes, which stratified folds do not show. `scores` are the splits'.
+    """
+
+    mean: NDArray[Any]
+    wobble: NDArray[Any]
+    strata: NDArray[Any]
+    scores: NDArray[Any]
+
+    @staticmethod
+    def of(by_repeat: NDArray[Any], strata: NDArray[Any], scores: NDArray[Any]) -> "Deviations":
+        mean = by_repeat.mean(axis=0)
+        wobble = (by_repeat - mean).ravel() / math.sqrt(max(len(by_repeat) - 1, 1))
+        return Deviations(mean, wobble, strata, scores)
+
+    def __sub__(self, other: "Deviations") -> "Deviations":
+        return Deviations(*map(np.subtract, vars(self).values(), vars(other).values()))
+
+
+def tail_df(deviations: NDArray[Any]) -> float:
+    """The degrees of freedom of their sum of squares, 2n / (kurtosis − 1): few, if few make it."""
+    squares, units = deviations**2, len(deviations)
+    if not squares.any():
+        return units - 1
+    squares /= squares.max()
+    kurtosis = units * float(squares @ squares) / float(squares.sum()) ** 2
+    return min(max(2 * units / max(kurtosis - 1, 0.1), _FEWEST_DF), units - 1)
+
+
+def variance(deviations: Deviations, repeats: int, rows_df: float) -> Variance:
+    """`rows_df` is how well the rows' part is known. With no `scores`, there is no T."""
+    tested, wobble, between = (
+        float(part @ part) for part in (deviations.mean, deviations.wobble, deviations.strata)
+    )
+    rows = tested + (min(3 * wobble, tested) if repeats > 1 else tested)
+    if (splits := len(deviations.scores)) < 2:
+        return Variance(rows, rows_df)
+    within_repeat = max(tested + wobble * (repeats - 1) / repeats - between, 0)
+    luck = max(float(deviations.scores.var(ddof=1)) - splits / repeats * within_repeat, 0) / splits
+    if not (total := rows + luck):
+        return Variance(0, rows_df)
+    # Satterthwaite's.
+    df = 1 / ((rows / total) ** 2 / rows_df + (luck / total) ** 2 / (splits - 1))
+    return Variance(total, df, luck)
