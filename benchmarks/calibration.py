@@ -1,180 +1,203 @@
-"""How often intervals hold the truth, and verdicts find a difference that is or is not there.
+"""How often intervals miss the truth, how wide they are, and how often a verdict finds a gap.
 
-Run it from the repository's root: python -m benchmarks.calibration
+Run it from the repository's root: python -m benchmarks.calibration > benchmarks/calibration.md
 """
 
 import argparse
 import math
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 from benchmarks.scenarios import SCENARIOS, Scenario
-from benchmarks.trials import Trial, trials
+from benchmarks.trials import CONFIDENCE, Trial, trials
 from evalreport.inference.comparisons import Family, compare
-from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
-from evalreport.results.scores import Comparison, Score
 
-CONFIDENCE = 0.95
-MOST_FALSE_POSITIVES = 0.06
+MOST_MISSES = 0.07
 LEAST_COVERAGE = 0.93
-_MODELS = ("first", "twin", "weak")
-_PAIRS = (("first", "twin"), ("first", "weak"))
-_HEADER = (
-    "| Design | Metric | True gap | False positives | Power | Covers score | Covers gap "
-    "| Plain t | Overlap |\n|---|---|--:|--:|--:|--:|--:|--:|--:|"
-)
+# The gap, in true standard deviations, that an ideal test finds 80% of the time.
+_GAP = 2.8
+_COLUMNS = "Miss | Worst | Width | Power | Covers | Capped t | Plain t |\n|---|---|" + "--:|" * 7
 
 
-@dataclass
-class Rate:
-    """How often something happened, of the trials in which it could."""
+@dataclass(frozen=True)
+class Judged:
+    """One rule's intervals, with a figure for each pair."""
 
-    hits: int = 0
-    trials: int = 0
+    misses: Array
+    widths: Array
+    powers: Array
 
-    def add(self, hit: bool) -> None:
-        self.hits += bool(hit)
-        self.trials += 1
+    @staticmethod
+    def of(found: Array, truth: Array) -> "Judged":
+        """Both go by trial and pair. `found` has each difference, low and high."""
+        gap, low, high = np.moveaxis(found, 2, 0)
+        errors, tested = gap - truth, ~np.isnan(low)
+        spread = np.nanstd(errors, axis=0)
+        return Judged(
+            np.mean((truth < low) | (truth > high), axis=0),
+            np.where(tested, high - low, 0).sum(axis=0) / tested.sum(axis=0) / (2 * 1.96 * spread),
+            np.mean(low - truth + _GAP * spread > 0, axis=0),
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["Judged"]) -> "Judged":
+        return Judged(
+            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        )
 
     @property
-    def share(self) -> float:
-        return self.hits / self.trials
-
-    def text(self, least: float = 0, most: float = 1) -> str:
-        """A percentage, in bold if it misses its target by more than chance would."""
-        if not self.trials:
-            return "–"
-        target = min(max(self.share, least), most)
-        error = math.sqrt(target * (1 - target) / self.trials)
-        text = f"{100 * self.share:.1f}"
-        return f"**{text}**" if abs(self.share - target) > 1.645 * error else text
-
-
-@dataclass
-class Decisions:
-    """One rule's verdicts on two equal models, and on two that differ."""
-
-    false_positives: Rate = field(default_factory=Rate)
-    power: Rate = field(default_factory=Rate)
-
-    def add(self, equal: int, unequal: int, gap: float) -> None:
-        """From the sign of each difference found, or 0. Only the true gap's sign counts."""
-        self.false_positives.add(equal != 0)
-        self.power.add(unequal * gap > 0)
-
     def text(self) -> str:
-        return f"{self.false_positives.text()} / {self.power.text()}" if self.power.trials else ""
+        return (
+            f"{100 * self.misses.mean():.1f} / {np.median(self.widths):.2f} / "
+            f"{100 * self.powers.mean():.0f}"
+        )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tally:
     """One metric in one scenario."""
 
-    metric: Metric
-    gaps: list[float] = field(default_factory=list)
-    auto: Decisions = field(default_factory=Decisions)
-    plain_t: Decisions = field(default_factory=Decisions)
-    overlap: Decisions = field(default_factory=Decisions)
-    covers_score: Rate = field(default_factory=Rate)
-    covers_gap: Rate = field(default_factory=Rate)
-    pooled: Rate = field(default_factory=Rate)
+    title: str
+    auto: Judged
+    covers: float
+    capped: Judged | None
+    plain: Judged | None
 
 
 def simulate(scenario: Scenario, replications: int, seed: int) -> list[Tally]:
     # Seeded by name, so that a scenario gives the same figures alone as among the others.
     rng = np.random.default_rng([seed, zlib.crc32(scenario.name.encode())])
-    task = scenario.world.task
-    tallies = [Tally(task.metric(name)) for name in scenario.metrics]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        for at, trial in enumerate(trials(scenario, rng, replications)):
-            sample = trial.sample
-            target = task.truth(sample.y, groups=sample.groups, weights=sample.weights)
-            scorer = Scorer(Design(target, trial.splits, CONFIDENCE, seed + at))
-            for tally, truth in zip(tallies, trial.truth, strict=True):
-                _judge(tally, scorer, trial, truth, with_plain_t=tally is tallies[0])
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        return judge(scenario, trials(scenario, rng, replications))
+
+
+def judge(scenario: Scenario, studies: Iterable[Trial]) -> list[Tally]:
+    by_trial = [
+        [
+            (*_measure(scenario, metric, trial), truth)
+            for metric, truth in zip(scenario.measures, trial.truth, strict=True)
+        ]
+        for trial in studies
+    ]
+    first, second = np.transpose(scenario.line_up.pairs)
+    tallies = []
+    for metric, measured in zip(scenario.measures, zip(*by_trial, strict=True), strict=True):
+        scores, auto, capped, plain, truth = map(np.array, zip(*measured, strict=True))
+        gaps, folds = truth[:, first] - truth[:, second], scenario.kind != "holdout"
+        known = ~np.isnan(scores[..., 0])
+        covers = ((scores[..., 0] <= truth) & (truth <= scores[..., 1])).sum() / known.sum()
+        others = (Judged.of(found, gaps) if folds else None for found in (capped, plain))
+        tallies.append(Tally(metric.title, Judged.of(auto, gaps), covers, *others))
     return tallies
 
 
-def _judge(tally: Tally, scorer: Scorer, trial: Trial, truth: Array, *, with_plain_t: bool) -> None:
-    metric, gap = tally.metric, truth[0] - truth[1]
-    answers = dict(zip(_MODELS, trial.answers, strict=True))
-    score = scorer.score(metric, answers["first"])
-    equal, unequal = compare(scorer, Family("auto", _PAIRS, metric), answers)
-    tally.gaps.append(abs(gap))
-    tally.pooled.add(score.aggregation == "pooled")
-    tally.auto.add(_sign(equal), _sign(unequal), gap)
-    _cover(tally.covers_score, score, truth[0])
-    _cover(tally.covers_gap, unequal, gap)
-    if metric.kind == "accuracy":
-        found = compare(scorer, Family("overlap", _PAIRS, metric, "overlap"), answers)
-        equal_sign, unequal_sign = ({"better": 1, "worse": -1}.get(c.verdict, 0) for c in found)
-        tally.overlap.add(equal_sign, unequal_sign, gap)
-    if with_plain_t and trial.splits.folds > 1 and score.aggregation == "mean":
-        twin, weak = (scorer.score(metric, answers[name]) for name in _MODELS[1:])
-        tally.plain_t.add(_plain_t(score, twin), _plain_t(score, weak), gap)
+def _measure(scenario: Scenario, metric: Metric, trial: Trial) -> tuple[Array, ...]:
+    """Each model's interval, and each pair's difference with its interval by three rules."""
+    scorer, pairs = Scorer(trial.design), scenario.line_up.pairs
+    predictions = {str(at): each for at, each in enumerate(trial.predictions)}
+    scores = [scorer.score(metric, each) for each in trial.predictions]
+
+    def by(method: str) -> Array:
+        families = (Family("", ((str(a), str(b)),), metric, method) for a, b in pairs)
+        found = (pair for family in families for pair in compare(scorer, family, predictions))
+        return np.array([(pair.difference, pair.low, pair.high) for pair in found], dtype=float)
+
+    own = np.array([(score.low, score.high) for score in scores], dtype=float)
+    if scenario.kind == "holdout":
+        return own, by("auto"), own, own
+    gaps = np.array([np.subtract(scores[a].splits, scores[b].splits) for a, b in pairs])
+    half = stats.sem(gaps, axis=1) * stats.t.ppf((1 + CONFIDENCE) / 2, gaps.shape[1] - 1)
+    plain = gaps.mean(axis=1)[:, None] + half[:, None] * [0, -1, 1]
+    return own, by("auto"), by("capped_t"), plain
 
 
-def _sign(comparison: Comparison) -> int:
-    """From the unadjusted p, which decides the verdict of a pair that is tested alone."""
-    if comparison.p is None or comparison.difference is None or comparison.p > 1 - CONFIDENCE:
-        return 0
-    return int(np.sign(comparison.difference))
+def marked(share: float, count: int, least: float = 0, most: float = 1) -> str:
+    """A percentage of so many trials, in bold if it misses its target by more than chance would."""
+    target = min(max(share, least), most)
+    missed = abs(share - target) > 1.645 * math.sqrt(target * (1 - target) / count)
+    return f"**{100 * share:.1f}**" if missed else f"{100 * share:.1f}"
 
 
-def _plain_t(a: Score, b: Score) -> int:
-    gaps = np.subtract(a.splits, b.splits)
-    error = gaps.std(ddof=1) / math.sqrt(len(gaps))
-    found = error and 2 * stats.t.sf(abs(gaps.mean()) / error, len(gaps) - 1) <= 1 - CONFIDENCE
-    return int(np.sign(gaps.mean())) if found else 0
+def _cells(tallies: Sequence[Tally], count: int) -> str:
+    auto = Judged.joined([tally.auto for tally in tallies])
+    capped, plain = (
+        Judged.joined(parts)
+        if (parts := [getattr(t, rule) for t in tallies if getattr(t, rule)])
+        else None
+        for rule in ("capped", "plain")
+    )
+    cells = (
+        marked(auto.misses.mean(), count, most=MOST_MISSES),
+        f"{100 * auto.misses.max():.1f}",
+        f"{np.median(auto.widths):.2f}",
+        f"{100 * auto.powers.mean():.0f}",
+        marked(np.mean([tally.covers for tally in tallies]), count, least=LEAST_COVERAGE),
+        capped.text if capped else "",
+        f"{100 * plain.misses.mean():.0f}" if plain else "",
+    )
+    return " | ".join(cells)
 
 
-def _cover(rate: Rate, estimate: Score | Comparison, truth: float) -> None:
-    if estimate.low is not None and estimate.high is not None:
-        rate.add(estimate.low <= truth <= estimate.high)
+def _group(scenario: Scenario) -> str:
+    if scenario.kind != "kfold":
+        return "Time folds" if scenario.kind == "time" else "Hold-outs"
+    if (scenario.folds, scenario.repeats) != (5, 3):
+        return "One repeat" if scenario.repeats == 1 else "Other repeated folds"
+    related = len({model.view for model in scenario.line_up.models}) == 1
+    return f"5×3, {scenario.models.partition(',')[0] if related else 'unrelated features'}"
 
 
-def _rows(scenario: Scenario, tallies: Sequence[Tally]) -> Iterator[str]:
-    pooled = tallies[0].pooled.share
-    design = scenario.name + (f" ({pooled:.0%} pooled)" if pooled >= 0.05 else "")
-    for tally in tallies:
-        cells = (
-            design if tally is tallies[0] else "",
-            tally.metric.title,
-            f"{np.mean(tally.gaps):.3f}",
-            tally.auto.false_positives.text(most=MOST_FALSE_POSITIVES),
-            tally.auto.power.text(),
-            tally.covers_score.text(least=LEAST_COVERAGE),
-            tally.covers_gap.text(least=LEAST_COVERAGE),
-            tally.plain_t.text(),
-            tally.overlap.text(),
-        )
-        yield f"| {' | '.join(cells)} |"
+def tables(results: dict[Scenario, list[Tally]], count: int) -> Iterator[str]:
+    groups: dict[str, list[Tally]] = {}
+    for scenario, tallies in results.items():
+        groups.setdefault(_group(scenario), []).extend(tallies)
+    if usual := [t for name, tallies in groups.items() if name.startswith("5×3") for t in tallies]:
+        groups["5×3, all"] = usual
+    yield f"## Summary\n\n| Designs | Pairs | {_COLUMNS}"
+    for name, tallies in sorted(groups.items()):
+        yield f"| {name} | {sum(len(t.auto.misses) for t in tallies)} | {_cells(tallies, count)} |"
+    yield f"\n## Every design\n\n| Design | Metric | {_COLUMNS}"
+    for scenario, tallies in results.items():
+        for tally in tallies:
+            name = scenario.name if tally is tallies[0] else ""
+            yield f"| {name} | {tally.title} | {_cells([tally], count)} |"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="run the designs whose name has any of these texts")
-    parser.add_argument("--replications", type=int, default=750)
+    parser.add_argument("--replications", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args(arguments)
     chosen = [s for s in SCENARIOS if any(text in s.name for text in options.only or [""])]
     if not chosen:
         parser.error("no design matches. They are:\n" + "\n".join(s.name for s in SCENARIOS))
-    if options.replications < 1 or options.seed < 0:
-        parser.error("--replications must be at least 1, and --seed at least 0")
-    print(_HEADER)
-    for scenario in chosen:
-        tallies = simulate(scenario, options.replications, options.seed)
-        print(*_rows(scenario, tallies), sep="\n", flush=True)
+    if options.replications < 2 or options.seed < 0:
+        parser.error("--replications must be at least 2, and --seed at least 0")
+    run = partial(simulate, replications=options.replications, seed=options.seed)
+    with ProcessPoolExecutor(options.jobs) as pool:
+        results = dict(
+            zip(chosen, (pool.map if options.jobs > 1 else map)(run, chosen), strict=True)
+        )
+    print(
+        f"# Calibration\n\n{options.replications} studies of each design, with seed "
+        f"{options.seed}.",
+        end=" ",
+    )
+    print("[The method](README.md#calibration) explains the columns.\n")
+    print(*tables(results, options.replications), sep="\n")
 
 
 if __name__ == "__main__":

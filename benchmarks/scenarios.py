@@ -1,9 +1,29 @@
 """The designs that are simulated."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Literal
 
-from benchmarks.worlds import World
+import numpy as np
+
+from benchmarks.learners import LINE_UPS, LineUp
+from benchmarks.worlds import Table, World
+from evalreport.metrics.custom import CustomFormula
+from evalreport.metrics.metric import Metric
+from evalreport.tasks.task import Task
+
+# Metrics as a user would write them.
+_OWN = {
+    "own cost": lambda y, said: np.mean(5 * (y > said) + (y < said)),
+    "own 80th percentile": lambda y, said: np.quantile(np.abs(y - said), 0.8),
+}
+
+
+def _own(task: Task, name: str) -> Metric:
+    formula = CustomFormula(name, _OWN[name], partial(task.arguments, "values"))
+    return Metric(
+        name=name, title=name.capitalize(), formula=formula, higher_is_better=False, custom=True
+    )
 
 
 @dataclass(frozen=True)
@@ -13,7 +33,7 @@ class Scenario:
     kind: Literal["kfold", "holdout", "time"]
     data: str
     rows: int
-    learner: str
+    models: str
     metrics: tuple[str, ...]
     folds: int = 5
     repeats: int = 3
@@ -23,13 +43,28 @@ class Scenario:
         return WORLDS[self.data]
 
     @property
+    def line_up(self) -> LineUp:
+        return LINE_UPS[self.models]
+
+    @cached_property
+    def measures(self) -> list[Metric]:
+        task = self.world.task
+        return [_own(task, name) if name in _OWN else task.metric(name) for name in self.metrics]
+
+    @property
+    def in_time(self) -> bool:
+        return bool(self.world.autocorrelation)
+
+    @property
     def split(self) -> str:
-        names = {"kfold": f"{self.folds}×{self.repeats}", "holdout": "hold-out", "time": "time"}
-        return ("grouped " if self.world.group_size > 1 else "") + names[self.kind]
+        if self.kind == "time":
+            return f"{self.folds} time folds"
+        name = f"{self.folds}×{self.repeats}" if self.kind == "kfold" else "hold-out"
+        return ("grouped " if self.world.group_size > 1 else "") + name + " in time" * self.in_time
 
     @property
     def name(self) -> str:
-        return f"{self.split}, {self.rows} rows, {self.data}, {self.learner}"
+        return f"{self.split}, {self.rows} rows, {self.data}, {self.models}"
 
 
 _BINARY, _NUMBER = World((0.5, 0.5)), World()
@@ -49,6 +84,10 @@ WORLDS = {
     "normal weighted": World(weight_spread=0.7),
     "binary AR": replace(_BINARY, autocorrelation=0.7),
     "normal AR": World(autocorrelation=0.7),
+    "normal, long memory": World(autocorrelation=0.9),
+    "breast cancer": Table((0.37, 0.63), name="breast_cancer"),
+    "odd or even digits": Table((0.5, 0.5), name="digits"),
+    "diabetes": Table(name="diabetes"),
 }
 
 _BALANCED, _RMSE = ("balanced_accuracy",), ("rmse",)
@@ -57,7 +96,33 @@ _OF_RANKS = ("roc_auc", "average_precision", "log_loss")
 _OF_CLASSES = (*_BALANCED, "f1_macro", "f1_weighted")
 _OF_NUMBERS = (*_RMSE, "mae", "r2")
 
+_SAME = "same features"
+
 SCENARIOS = (
+    Scenario("kfold", "binary", 150, _SAME, ("accuracy", "f1", "roc_auc", "brier", "own cost")),
+    Scenario("kfold", "3 classes", 150, _SAME, (*_BALANCED, "f1_macro", "kappa_quadratic")),
+    Scenario("kfold", "5% positive", 600, _SAME, (*_BALANCED, "average_precision")),
+    Scenario("kfold", "normal", 150, _SAME, (*_OF_NUMBERS, "own 80th percentile")),
+    Scenario("kfold", "heavy tails", 150, _SAME, (*_RMSE, "mae")),
+    Scenario("kfold", "breast cancer", 200, _SAME, (*_BALANCED, "roc_auc")),
+    Scenario("kfold", "odd or even digits", 200, _SAME, ("accuracy", "log_loss")),
+    Scenario("kfold", "diabetes", 150, _SAME, (*_RMSE, "r2")),
+    Scenario("kfold", "binary", 150, "near twins", ("accuracy", "roc_auc")),
+    Scenario("kfold", "diabetes", 150, "near twins", _RMSE),
+    Scenario("kfold", "binary", 150, "tuned", ("accuracy", "roc_auc")),
+    Scenario("kfold", "diabetes", 150, "tuned", _RMSE),
+    Scenario("kfold", "binary", 3000, "same features, linear", ("accuracy", "roc_auc")),
+    Scenario("kfold", "binary", 3000, "lucky fits", ("accuracy",)),
+    Scenario("kfold", "normal", 3000, "lucky fits", _RMSE),
+    Scenario("kfold", "binary weighted", 200, _SAME, ("accuracy", "roc_auc")),
+    Scenario("kfold", "normal by 10", 300, _SAME, _RMSE),
+    Scenario("kfold", "binary by 5", 200, _SAME, _BALANCED),
+    Scenario("kfold", "binary", 150, _SAME, ("accuracy", "roc_auc"), repeats=1),
+    Scenario("kfold", "diabetes", 150, _SAME, _RMSE, repeats=1),
+    Scenario("kfold", "normal", 3000, "lucky fits", _RMSE, repeats=1),
+    Scenario("kfold", "binary", 150, _SAME, ("accuracy",), folds=2, repeats=5),
+    Scenario("kfold", "normal", 150, _SAME, _RMSE, folds=10, repeats=1),
+    Scenario("kfold", "normal", 40, _SAME, _RMSE, folds=40, repeats=1),
     Scenario("kfold", "binary", 150, "LDA", ("accuracy", *_BALANCED, "log_loss")),
     Scenario("kfold", "binary", 150, "1-NN", ("accuracy", *_BALANCED)),
     Scenario("kfold", "binary", 150, "tree", _BALANCED),
@@ -96,4 +161,8 @@ SCENARIOS = (
     Scenario("time", "binary AR", 300, "1-NN", _BALANCED),
     Scenario("time", "normal AR", 300, "least squares", _RMSE),
     Scenario("time", "normal AR", 300, "1-NN", _RMSE),
+    Scenario("time", "normal AR", 600, _SAME, (*_RMSE, "mae")),
+    Scenario("time", "normal, long memory", 600, _SAME, _RMSE),
+    Scenario("holdout", "binary AR", 200, _SAME, _BALANCED),
+    Scenario("holdout", "normal AR", 200, _SAME, _RMSE),
 )

@@ -1,14 +1,14 @@
-"""Synthetic data in which the truth is known, and quick learners for it."""
+"""Populations in which the truth is known: synthetic ones, and scikit-learn's bundled tables."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy import signal, spatial, special
-from sklearn.tree import DecisionTreeClassifier
+from scipy import signal
+from sklearn import datasets
 
-from evalreport.metrics.prediction import Array, Prediction
+from evalreport.metrics.prediction import Array
 from evalreport.tasks.classification import Binary, Multiclass
 from evalreport.tasks.regression import Regression
 from evalreport.tasks.task import Task
@@ -85,48 +85,19 @@ class World:
         return noise
 
 
-Fit = Callable[[Array], Prediction]
-Learner = Callable[[Array, Array], Fit]
+@dataclass(frozen=True)
+class Table(World):
+    """A bundled table as a population, from which rows are drawn with replacement."""
 
+    name: str = ""
 
-def least_squares(x: Array, y: Array) -> Fit:
-    centre = x.mean(axis=0)
-    centred = x - centre
-    slopes = np.linalg.solve(centred.T @ centred, centred.T @ y)
-    return lambda new: Prediction((new - centre) @ slopes + y.mean())
+    @cached_property
+    def _rows(self) -> tuple[Array, Array]:
+        x, y = getattr(datasets, f"load_{self.name}")(return_X_y=True)
+        x = x[:, x.std(axis=0) > 0]
+        return (x - x.mean(axis=0)) / x.std(axis=0), y % len(self.shares) if self.shares else y
 
-
-def lda(x: Array, y: Array, *, balanced: bool = False) -> Fit:
-    counts = np.bincount(y)
-    means = np.eye(len(counts))[y].T @ x / counts[:, None]
-    within = x - means[y]
-    slopes = np.linalg.solve(within.T @ within / len(y), means.T)
-    offsets = (0 if balanced else np.log(counts)) - (means.T * slopes).sum(axis=0) / 2
-
-    def predict(new: Array) -> Prediction:
-        odds = new @ slopes + offsets
-        return Prediction(odds.argmax(axis=1), special.softmax(odds, axis=1))
-
-    return predict
-
-
-def balanced_lda(x: Array, y: Array) -> Fit:
-    return lda(x, y, balanced=True)
-
-
-def nearest_neighbour(x: Array, y: Array) -> Fit:
-    return lambda new: Prediction(y[spatial.distance.cdist(new, x, "sqeuclidean").argmin(axis=1)])
-
-
-def tree(x: Array, y: Array) -> Fit:
-    fitted = DecisionTreeClassifier(random_state=0).fit(x, y)
-    return lambda new: Prediction(fitted.predict(new))
-
-
-LEARNERS: dict[str, Learner] = {
-    "least squares": least_squares,
-    "LDA": lda,
-    "balanced LDA": balanced_lda,
-    "1-NN": nearest_neighbour,
-    "tree": tree,
-}
+    def draw(self, rng: np.random.Generator, rows: int) -> Sample:
+        x, y = self._rows
+        drawn = rng.integers(len(y), size=rows)
+        return Sample(x[None, drawn], y[drawn], None)

@@ -78,7 +78,9 @@ class ModelAnalysis:
             metrics=metrics,
             final_test=self.final and self._scores(self.final, run, final=True),
             slices=self._slicer(prediction),
-            importance=importance(experiment.metrics[0], learner.features, fits),
+            importance=importance(
+                self.scorer.design, experiment.metrics[0], learner.features, fits
+            ),
             search=self._search(model, run, metrics),
             threshold=threshold,
             rounds=rounds,

@@ -78,11 +78,15 @@ class Workload:
 
 @dataclass(frozen=True, eq=False)
 class Permutations:
-    """How much worse the metric got, as `losses[feature][shuffle]`, on so many test `rows`."""
+    """How much worse the metric got, as `losses[feature][shuffle]`, on so many test `rows`.
+
+    `moments[feature]` has the sums of the second and fourth powers of the influences on that.
+    """
 
     losses: Array | None
     rows: int
     reason: str | None = None
+    moments: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

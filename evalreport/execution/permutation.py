@@ -29,12 +29,25 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
     )
     needs = metric.needs if fit.threshold is None else None
 
-    def scores(columns: Columns) -> list[float]:
+    units = (
+        np.arange(len(rows))
+        if truth.groups is None
+        else np.unique(truth.groups, return_inverse=True)[1]
+    )
+
+    def scores(columns: Columns) -> tuple[Array, Array | None]:
+        """A score for each shuffle, and each row's or group's mean influence on them."""
         prediction = cut(
             predictor.predict(predictor.features.apply(columns), needs), fit.threshold, truth
         )
         copies = np.arange(len(prediction.values)).reshape(-1, len(rows))
-        return [metric.score(truth, prediction.take(copy)) for copy in copies]
+        parts = [prediction.take(copy) for copy in copies]
+        values = np.array([metric.score(truth, part) for part in parts])
+        with np.errstate(all="ignore"):
+            found = [
+                i for part in parts if (i := metric.statistic(truth, part).influence()) is not None
+            ]
+        return values, np.bincount(units, np.mean(found, axis=0)) if found else None
 
     def taken(at: Array) -> Columns:
         return {name: dataset.columns[name].take(at) for name in fit.learner.features}
@@ -43,8 +56,12 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
     intact = taken(np.tile(rows, SHUFFLES))
     mixed = taken(np.concatenate([random.permutation(rows) for _ in range(SHUFFLES)]))
     try:
-        whole = np.array(scores(intact))
-        shuffled = np.array([scores({**intact, name: mixed[name]}) for name in intact])
+        (whole, influence), shuffled, moments = scores(intact), [], []
+        for name in intact:
+            values, moved = scores({**intact, name: mixed[name]})
+            shuffled.append(values)
+            if influence is not None and moved is not None:
+                moments.append([((influence - moved) ** power).sum() for power in (2, 4)])
     except NotAvailable as reason:
         return Permutations(
             None, len(rows), f"{metric.title} is not available in a split. {reason}"
@@ -53,4 +70,5 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
         return Permutations(None, len(rows), "The shuffled rows did not fit in memory.")
     except Exception as error:
         return Permutations(None, len(rows), f"On shuffled rows: {describe_error(error)}")
-    return Permutations(metric.sign * (whole - shuffled), len(rows))
+    losses = metric.sign * (whole - np.array(shuffled))
+    return Permutations(losses, len(rows), moments=np.array(moments) if moments else None)

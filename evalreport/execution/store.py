@@ -76,8 +76,10 @@ def _pack(result: FitResult, record: Record) -> bytes:
         for side, prediction in (("test", result.test), ("train", result.train))
         for name, array in (prediction.arrays if prediction else {}).items()
     }
-    if (permutations := result.permutations) and permutations.losses is not None:
-        arrays["permutations.losses"] = permutations.losses
+    permutations = result.permutations
+    for name in ("losses", "moments"):
+        if (array := getattr(permutations, name, None)) is not None:
+            arrays[f"permutations.{name}"] = array
     header = {
         "arrays": {name: [array.shape, array.dtype.str] for name, array in arrays.items()},
         "times": {name: getattr(result, name) for name in ("fit_time", "predict_time", "seconds")},
@@ -96,12 +98,15 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
         owner, _, kind = name.partition(".")
         arrays[owner][kind] = np.ndarray(shape, dtype, content, start).copy()
         start += arrays[owner][kind].nbytes
-    permuted = header["permutations"]
+    permuted, (losses, moments) = (
+        header["permutations"],
+        map(arrays["permutations"].get, ("losses", "moments")),
+    )
     result = FitResult(
         test=Prediction(**arrays["test"]),
         train=Prediction(**arrays["train"]) if arrays["train"] else None,
         warnings=tuple(header["warnings"]),
-        permutations=permuted and Permutations(arrays["permutations"].get("losses"), *permuted),
+        permutations=permuted and Permutations(losses, permuted[0], permuted[1], moments),
         rounds=header["rounds"],
         **header["times"],
     )

@@ -31,12 +31,12 @@ def next_step(
         # One tail decides, and it starts at the margin.
         alpha, offset = min(2 * alpha, 0.999), margin
 
+    size = pair_size(a, b) if a.metric.needs == "values" and not (a.is_exact or b.is_exact) else 0
+    least = least_variance(gap, a.metric.width, size)
+
     def variance_at(difference: float) -> float:
         """The variance at a larger difference of shares, which has more rows in dispute."""
-        least = (
-            least_variance(each, a.metric.width, pair_size(a, b)) for each in (difference, gap)
-        )
-        return variance.value + (a.metric.needs == "values") * max(next(least) - next(least), 0)
+        return variance.value + max(least_variance(difference, a.metric.width, size) - least, 0)
 
     smallest = offset + power.detectable(variance_at, variance.df, alpha)
     # More data gives more rows and groups to count, but no more folds or periods.

@@ -19,7 +19,7 @@ from evalreport.study.schema.evaluation import SPLIT_KEYS, SplitMethod, SplitSpe
 from evalreport.tasks.labels import find_label
 
 # Neighbours in time resemble each other, so one stretch of test rows counts as this many periods.
-_PERIODS = 5
+PERIODS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Splitter:
             self._check_apart(split)
             self._check_trainable(split)
         if splits.kind == "holdout" and self._is_forward(splits):
-            text = f"{splits.description}. Intervals treat {_PERIODS} successive periods as groups"
+            text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
             splits = replace(splits, description=text)
         return splits, aside
 
@@ -82,10 +82,10 @@ class Splitter:
         if self.dataset.groups is not None or times is None or not self.in_time:
             return None if self.dataset.groups is None else self.dataset.groups.values
         splits, final = self.outer
-        stretches = [(split.test, _PERIODS if splits.folds == 1 else 1) for split in splits.splits]
-        stretches += [(final.test, _PERIODS)] if final else []
+        stretches = [(split.test, PERIODS if splits.folds == 1 else 1) for split in splits.splits]
+        stretches += [(final.test, PERIODS)] if final else []
         clusters = np.zeros(len(times), int)
-        for rows, periods in [(splits.splits[0].train, _PERIODS), *stretches]:
+        for rows, periods in [(splits.splits[0].train, PERIODS), *stretches]:
             distinct, rank = np.unique(times[rows], return_inverse=True)
             clusters[rows] = clusters.max() + 1 + rank * periods // max(len(distinct), 1)
         return clusters

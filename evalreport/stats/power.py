@@ -18,7 +18,9 @@ def detectable(variance: Callable[[float], float], df: float, alpha: float) -> f
     errors, gap = reach(alpha, df), 0.0
     # A larger difference may vary more, so the two are raised in turn until they agree.
     for _ in range(50):
-        gap = max(gap, errors * math.sqrt(variance(gap)))
+        gap, before = max(gap, errors * math.sqrt(variance(gap))), gap
+        if gap - before <= 1e-4 * gap:
+            break
     return gap
 
 

@@ -42,11 +42,12 @@ class Deviations:
 
 def tail_df(deviations: NDArray[Any]) -> float:
     """The degrees of freedom of their sum of squares, 2n / (kurtosis − 1): few, if few make it."""
-    squares, units = deviations**2, len(deviations)
-    if not squares.any():
-        return units - 1
-    squares /= squares.max()
-    kurtosis = units * float(squares @ squares) / float(squares.sum()) ** 2
+    squares = (deviations / (np.abs(deviations).max() or 1)) ** 2
+    return df_of_moments(float(squares.sum()), float(squares @ squares), len(squares))
+
+
+def df_of_moments(second: float, fourth: float, units: int) -> float:
+    kurtosis = units * fourth / second**2 if second else 1
     return min(max(2 * units / max(kurtosis - 1, 0.1), _FEWEST_DF), units - 1)
 
 
