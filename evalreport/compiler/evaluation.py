@@ -6,13 +6,16 @@ estimator, which is what makes an unchanged build quick.
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
+from evalreport.data.io.paths import files_at
 from evalreport.errors import Refused, blaming
 from evalreport.execution.dependencies import Dependencies
 from evalreport.execution.pool import Pool
@@ -53,6 +56,7 @@ class Evaluation:
         self.trace, self.loading, self._files = Trace(), Trace(), Trace()
         self._dependencies: Dependencies | None = None
         self._loaded: RawTable | Refused | None = None
+        self._listed: dict[Path, list[Path]] = {}
         self._key: str | None = None
 
     def take_table(self) -> "RawTable":
@@ -119,7 +123,8 @@ class Evaluation:
         """Keeps the results, unless a model failed or a file was edited after it was read."""
         record = runner.store.dependencies.record(self.trace, self._imports)
         whole = runner.repeatable and all(m.status == "ok" for m in result.models.values())
-        if whole and self._key and record is not None and not self._files.changed():
+        edited = self._files.changed() or any(files_at(p) != f for p, f in self._listed.items())
+        if whole and self._key and record is not None and not edited:
             gates = [gate.model_dump() for gate in self.gates]
             fits, entries = runner.ran + runner.reused, [*runner.store.keys.values()]
             header = json.dumps([gates, fits, entries, record])
@@ -157,8 +162,8 @@ class Evaluation:
             return None
         paths = [spec.path, spec.test_path, *(model.file for model in models)]
         try:
-            files = [self._hash_file(name) for name in paths if name]
-        except (OSError, ValueError):
+            files = [self._hash_files(name) for name in paths if name]
+        except (OSError, ValueError, Refused):
             return None
         if spec.loader is not None:
             self._loaded = self._read()
@@ -168,9 +173,16 @@ class Evaluation:
         versions = [*map(version, _READERS)]
         return code and digest(code, versions, self.name, self._settings, settings, files)
 
-    def _hash_file(self, name: str) -> str:
-        """A hash of a file's content, and of the suffixes that say how to read it."""
+    def _hash_files(self, name: str) -> str:
+        """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
         path = self.study.folder / name
+        files = self._listed[path] = files_at(path)
+        if files == [path]:
+            return self._hash_file(path)
+        return digest([(os.path.relpath(file, path), self._hash_file(file)) for file in files])
+
+    def _hash_file(self, path: Path) -> str:
+        """A hash of a file's content, and of the suffixes that say how to read it."""
         if not path.is_file():
             raise OSError
         read = Read("content", str(path))
