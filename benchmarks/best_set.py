@@ -20,18 +20,18 @@ from evalreport.metrics.prediction import Array, Prediction
 from evalreport.resampling.splits import Split, Splits
 from evalreport.tasks.regression import Regression
 
-_ROWS, _TRAINING_ROWS, _STEP = 200, 160, 0.08
+_ROWS, _TRAINING_ROWS, _STEP = 200, 160, 0.2
 # By how much each of so many models' noise exceeds the first's.
 LADDERS = {
     "tied": np.zeros,
     "one just ahead": lambda count: np.minimum(np.arange(count), 1) * _STEP,
     "two tied ahead": lambda count: (np.arange(count) > 1) * 6 * _STEP,
-    "evenly spread": lambda count: np.arange(count) * 2 * _STEP,
+    "evenly spread": lambda count: np.arange(count) * _STEP,
 }
 
 
 def _study(noise: Array, rng: np.random.Generator) -> Contest:
-    """Each model regresses the target on its own noisy copy of it. Copies share half their noise."""
+    """Each model regresses the target on a noisy copy of it. Copies share half their noise."""
     y, errors = rng.normal(size=_ROWS), rng.normal(size=(len(noise) + 1, _ROWS))
     x = y + np.sqrt(noise[:, None] / 2) * (errors[0] + errors[1:])
     made = RepeatedKFold(n_splits=5, n_repeats=3, random_state=rng.integers(2**31)).split(y)

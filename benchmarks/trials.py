@@ -53,8 +53,11 @@ def _design(scenario: Scenario, sample: Sample, splits: Splits, rng: np.random.G
     groups, periods = sample.groups, scenario.kind == "holdout" and scenario.in_time
     if periods:
         groups = np.arange(scenario.rows) * PERIODS // scenario.rows
+    times = np.arange(scenario.rows) if scenario.in_time else None
+    if scenario.kind == "time":
+        groups, periods = np.searchsorted([s.test[0] for s in splits.splits], times, "right"), True
     truth = scenario.world.task.truth(sample.y, groups=groups, weights=sample.weights)
-    return Design(truth, splits, CONFIDENCE, int(rng.integers(2**31)), periods=periods)
+    return Design(truth, splits, CONFIDENCE, int(rng.integers(2**31)), periods=periods, times=times)
 
 
 def _held_out(scenario: Scenario, rng: np.random.Generator, count: int) -> Iterator[Trial]:

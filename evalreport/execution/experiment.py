@@ -90,7 +90,12 @@ class Experiment:
         truth = replace(self.dataset.truth, groups=self.splitter.clusters)
         periods = truth.groups is not None and self.dataset.groups is None
         return Design(
-            truth, splits, self.evaluation.confidence, self.splitter.seed, periods=periods
+            truth,
+            splits,
+            self.evaluation.confidence,
+            self.splitter.seed,
+            periods=periods,
+            times=self.dataset.times,
         )
 
     @property

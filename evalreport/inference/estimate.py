@@ -14,6 +14,8 @@ from evalreport.metrics.statistic import OfMeans, Statistic
 from evalreport.resampling.splits import Splits
 from evalreport.stats import intervals, resampling
 
+_STRETCHES = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -29,6 +31,8 @@ class Design:
     scored: Sequence[Array] | None = None
     # Whether the truth's groups are stretches of time, and not the study's own.
     periods: bool = False
+    # Each row's rank among the distinct times.
+    times: Array | None = None
     # For a metric whose variance only resampling can tell, in each repeat.
     resamples: int = 200
     _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
@@ -48,6 +52,14 @@ class Design:
         folds = self.splits.folds
         repeats = (self.rows[at : at + folds] for at in range(0, len(self.rows), folds))
         return [np.argsort(np.concatenate(repeat)) for repeat in repeats]
+
+    @cached_property
+    def stretches(self) -> Array:
+        """For each row of `once`: which of its fold's few stretches of time it lies in."""
+        assert self.times is not None
+        ranks = [np.unique(self.times[rows], return_inverse=True)[1] for rows in self.rows]
+        codes = [(at + rank / (rank.max() + 1)) * _STRETCHES // 1 for at, rank in enumerate(ranks)]
+        return np.unique(np.concatenate(codes)[self.once[1]], return_inverse=True)[1]
 
     @cached_property
     def fold_shares(self) -> Array:
@@ -163,6 +175,16 @@ class Estimate:
         if not isinstance(self.statistic, OfMeans):
             return math.inf
         return intervals.tail_df(self.statistic.deviations)
+
+    @cached_property
+    def skew(self) -> float:
+        """How far a mean loss leans to the worse side: near 1 if one row or group makes it."""
+        if not isinstance(self.statistic, OfMeans):
+            return 0.0
+        with np.errstate(all="ignore"):
+            losses = np.bincount(self.design.units(self.design.seed), self.statistic.influence())
+            losses *= -self.metric.sign / np.abs(losses).max()
+            return max(float(np.nan_to_num((losses**3).sum() / (losses @ losses) ** 1.5)), 0.0)
 
 
 class NotEstimable(Exception):

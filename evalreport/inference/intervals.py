@@ -1,5 +1,6 @@
 """From a variance to an interval or a test that suits the metric."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,9 @@ from evalreport.inference.estimate import Estimate, NotEstimable, difference, pa
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals
 from evalreport.stats.intervals import Interval, Variance
+
+# Found by simulation, on errors from normal to lognormal.
+_SKEW = 3
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,17 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
         raise NotEstimable("No row was predicted positive, so no interval can be given.")
     if not variance.value:
         raise NotEstimable("The score does not vary, so no interval can be estimated.")
+    # Where a few rows make most of a loss, worse ones may be unseen: the worse limit grows.
+    reach = intervals.quantile(confidence, min(variance.df, estimate.tail_df))
+    reach += _SKEW * estimate.skew**2 * intervals.quantile(confidence)
+    worse = reach * math.sqrt(variance.value)
+    better = variance.half_width(confidence)
+    below, above = (worse, better) if metric.higher_is_better else (better, worse)
     if metric.scale != "positive" or value <= 0:
-        return intervals.clip(intervals.symmetric(value, variance, confidence), metric.range)
-    # Where a few rows make most of a loss, worse ones may be unseen: the upper limit grows.
-    cautious = replace(variance, df=min(variance.df, estimate.tail_df))
-    low, _ = intervals.log_symmetric(value, variance, confidence)
-    _, high = intervals.log_symmetric(value, cautious, confidence)
-    return intervals.clip((low, high), metric.range)
+        return intervals.clip((value - below, value + above), metric.range)
+    # A positive estimate's errors lean upwards, and are even on a log scale.
+    down, up = (math.exp(min(arm / value, 500)) for arm in (below, above))
+    return intervals.clip((value / down, value * up), metric.range)
 
 
 def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Test:

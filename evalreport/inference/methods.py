@@ -9,8 +9,9 @@ import numpy as np
 
 from evalreport.inference.estimate import Estimate, difference
 from evalreport.inference.intervals import Test, floor_of, score_interval, t_test
-from evalreport.inference.rows import RowsAndFits
+from evalreport.inference.rows import RowsAndFits, Stretches, has_few
 from evalreport.inference.variance import (
+    FEW_ROWS,
     Bootstrap,
     CappedFolds,
     DeLong,
@@ -70,6 +71,18 @@ ROWS = by_variance(
         "describes the training procedure, not one fitted model.",
     ),
     RowsAndFits(),
+)
+STRETCHES = by_variance(
+    "rows_in_time",
+    MethodInfo(
+        title="Stretches of time",
+        description="Rows that are near in time resemble each other, so each test fold is cut into "
+        "three stretches, and those are counted. To their spread it adds an allowance for their "
+        "likeness, and one for whatever moves a whole fold. It takes the periods to be alike, "
+        "which they are not if the data drift.",
+        approximate=True,
+    ),
+    Stretches(),
 )
 CAPPED_T = by_variance(
     "capped_t",
@@ -195,9 +208,13 @@ OVERLAP = Method(
 
 def _automatic(model: Estimate, for_accuracy: Method) -> Method:
     design = model.design
-    # Training rows are scored many times in a repeat, and no row shows an unseen extreme.
-    if design.splits.kind == "kfold" and design.scored is None and model.metric.kind != "extreme":
-        return _with_caveats(ROWS, model)
+    # Training rows are scored many times in a repeat, and no row shows an unseen extreme. A
+    # handful of rows cannot show how much they shaped the models.
+    if design.scored is None and model.metric.kind != "extreme" and not has_few(model, FEW_ROWS):
+        if design.splits.kind == "kfold":
+            return _with_caveats(ROWS, model)
+        if design.splits.kind == "time" and design.periods:
+            return _with_caveats(STRETCHES, model)
     return by_folds(model, for_accuracy)
 
 

@@ -45,7 +45,7 @@ def next_step(
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
     growth, reason = min(to_differ, to_match), None
-    if variance.luck > _MOSTLY * variance.value:
+    if variance.luck > _MOSTLY * variance.value and not design.periods:
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
         )

@@ -1,23 +1,34 @@
-"""The variance estimator for k-fold splits, which reads every row's prediction in every repeat."""
+"""The variance estimators for folds, which read every row's prediction in every repeat."""
 
 import math
 
 import numpy as np
 
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
-from evalreport.inference.variance import FEW_ROWS, TOO_FEW, VarianceEstimator
+from evalreport.inference.variance import TOO_FEW, VarianceEstimator
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.stats import resampling, rows
 from evalreport.stats.intervals import Variance
-from evalreport.stats.rows import Deviations
+from evalreport.stats.rows import Deviations, Rule
+
+_RARE_CLASS = 40
 
 
 class RowsAndFits(VarianceEstimator[Deviations]):
     """From each row's influence on the score, and from how fits differ beyond that."""
 
+    def units(self, design: Design) -> Array:
+        """A code for each row, such that rows with different codes are independent."""
+        return design.units(design.seed)
+
+    def rule(self, estimate: Estimate) -> Rule:
+        design = estimate.design
+        few = design.grouped or has_few(estimate, _RARE_CLASS)
+        return Rule.of(design.splits.folds, design.splits.repeats, few=few)
+
     def replicate(self, estimate: Estimate) -> Deviations:
         design = estimate.design
-        units, between = design.units(design.seed), np.zeros(0)
+        units, between = self.units(design), np.zeros(0)
         if not units.any():
             raise NotEstimable(TOO_FEW)
         statistics = [estimate.metric.statistic(estimate.truth, p) for p in _by_repeat(estimate)]
@@ -40,26 +51,39 @@ class RowsAndFits(VarianceEstimator[Deviations]):
     def variance(self, replicates: Deviations, estimate: Estimate) -> Variance:
         # Wilson's interval allows for few rows by itself.
         df = self.most_df(replicates, estimate) if estimate.size else self._df(replicates, estimate)
-        return rows.variance(replicates, estimate.design.splits.repeats, df)
+        return rows.variance(replicates, self.rule(estimate), df)
 
     def pair_variance(self, gaps: Deviations, a: Estimate, b: Estimate) -> Variance:
-        return rows.variance(gaps, a.design.splits.repeats, self._df(gaps, a))
+        return rows.variance(gaps, self.rule(a), self._df(gaps, a))
 
     def joint(self, estimate: Estimate) -> Array:
         return self.replicates(estimate).mean
 
     def floors(self, estimate: Estimate) -> bool:
         # Ranks and probabilities can differ by less than one row's worth.
-        return estimate.metric.needs == "values" or (
-            bool(estimate.size) and estimate.truth.effective_class_rows.min() < FEW_ROWS
-        )
+        return estimate.metric.needs == "values"
 
     def most_df(self, replicates: Deviations, estimate: Estimate) -> float:
-        design = estimate.design
-        return min(len(replicates.mean), int(design.units(design.seed).max()) + 1) - 1
+        return min(len(replicates.mean), int(self.units(estimate.design).max()) + 1) - 1
 
     def _df(self, replicates: Deviations, estimate: Estimate) -> float:
         return min(rows.tail_df(replicates.mean), self.most_df(replicates, estimate))
+
+
+class Stretches(RowsAndFits):
+    """The same for folds in time, where only stretches of time are nearly independent."""
+
+    def units(self, design: Design) -> Array:
+        return design.stretches
+
+    def rule(self, estimate: Estimate) -> Rule:
+        # No row trains a model that tests an earlier one, but neighbouring stretches are alike.
+        return Rule(repeats=1, cap=0.5)
+
+
+def has_few(estimate: Estimate, rows: int) -> bool:
+    """Whether its metric turns on a class with fewer rows than this."""
+    return estimate.metric.depends_on_classes and estimate.truth.effective_class_rows.min() < rows
 
 
 def _by_repeat(estimate: Estimate) -> list[Prediction]:

@@ -1,4 +1,4 @@
-"""A k-fold score's deviations in a few hundred numbers, from which `diff` tests two builds.
+"""A cross-validated score's deviations in a few hundred numbers, for `diff` to test.
 
 A random projection keeps sums of squares: exactly up to its own length, and beyond that within
 about a tenth. It is seeded by the targets, so without the data no row's value can be solved for.
@@ -19,7 +19,7 @@ from evalreport.inference.rows import RowsAndFits
 from evalreport.metrics.prediction import Array
 from evalreport.results.scores import Score, Sketch
 from evalreport.stats import rows
-from evalreport.stats.rows import Deviations
+from evalreport.stats.rows import Deviations, Rule
 
 _MEAN, _WOBBLE = 512, 128
 
@@ -35,13 +35,13 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         return None
     return Sketch(
         key=digest(
-            key, design.units(design.seed), design.seed, len(deviations.mean), model.truth.classes
+            key, estimator.units(design), design.seed, len(deviations.mean), model.truth.classes
         ),
         method=method.info.title,
         mean=_packed(_projected(deviations.mean, _MEAN, seed)),
         wobble=_packed(_projected(deviations.wobble, _WOBBLE, seed)),
         strata=_packed(deviations.strata),
-        repeats=design.splits.repeats,
+        **vars(estimator.rule(model)),
         df=min(rows.tail_df(deviations.mean), estimator.most_df(deviations, model)),
         most_df=estimator.most_df(deviations, model),
         size=model.size,
@@ -62,7 +62,7 @@ def sketched_test(old: Score, new: Score) -> Test | None:
     if size and after.floored:
         # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
         df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
-    variance = rows.variance(gaps, after.repeats, df)
+    variance = rows.variance(gaps, Rule(after.repeats, after.cap, after.slope), df)
     if math.sqrt(variance.value) <= 1e-6 * float(np.linalg.norm(_unpacked(after, new).mean)):
         variance = replace(variance, value=0.0)
     least = least_variance(gap, width, size) if after.floored or not variance.value else 0

@@ -44,10 +44,11 @@ class MethodInfo(Record):
 
 
 class Sketch(Record):
-    """A score's deviations in k-fold splits, after a random projection that two builds share.
+    """A score's deviations over folds, after a random projection that two builds share.
 
     Each part is a vector of 32-bit floats in Base64. `df` is that of its own rows' part, and
-    `most_df` that of its units. If it is `floored`, so is a difference, by `size`.
+    `most_df` that of its units. If it is `floored`, so is a difference, by `size`. The rest is
+    the rule for its variance.
     """
 
     key: str
@@ -56,6 +57,8 @@ class Sketch(Record):
     wobble: str
     strata: str
     repeats: int
+    cap: float
+    slope: float | None
     df: float
     most_df: float
     size: float

@@ -86,12 +86,6 @@ def symmetric(estimate: float, variance: Variance, confidence: float) -> Interva
     return estimate - half, estimate + half
 
 
-def log_symmetric(estimate: float, variance: Variance, confidence: float) -> Interval:
-    """The interval of a positive estimate, whose errors lean upwards."""
-    factor = math.exp(min(variance.half_width(confidence) / estimate, 500))
-    return estimate / factor, estimate * factor
-
-
 def variance_floor(difference: float, size: float) -> float:
     """The least variance to believe for a difference of two shares of `size` rows.
 

@@ -1,8 +1,9 @@
 """The variance of a cross-validated score, from every row's influence on it in every repeat.
 
-V = A + min(3W, A) + T. A is for which rows were tested (Bayle, Bayle, Janson and Mackey, 2020). The
-second term is for the same rows having trained the models that scored the others, and T is for
-luck that moves a whole fit. The sum is our own rule, held to benchmarks/calibration.py.
+In five folds, V = A + min(3W, A) + T. A is for which rows were tested (Bayle, Bayle, Janson and
+Mackey, 2020). The second term is for the same rows having trained the models that scored the
+others, and T is for luck that moves a whole fit. The sum is our own rule, held to
+benchmarks/calibration.py.
 """
 
 import math
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from evalreport.stats.intervals import Variance
 
 _FEWEST_DF = 3
+_MOST_FOLDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,30 @@ def df_of_moments(second: float, fourth: float, units: int) -> float:
     return min(max(2 * units / max(kurtosis - 1, 0.1), _FEWEST_DF), units - 1)
 
 
-def variance(deviations: Deviations, repeats: int, rows_df: float) -> Variance:
+@dataclass(frozen=True)
+class Rule:
+    """The training term is `cap` times A or, with a `slope`, that times W if it is less."""
+
+    repeats: int
+    cap: float
+    slope: float | None = None
+
+    @staticmethod
+    def of(folds: int, repeats: int, *, few: bool = False) -> "Rule":
+        """With `few` groups, or rows of a class, each does more to shape the models."""
+        # Refits differ in a k-th of their rows, so W falls with k while the term does not.
+        told = repeats > 1 and folds <= _MOST_FOLDS
+        slope = (1.2 if few else 0.6) * max(folds, 5) if told else None
+        return Rule(repeats, 1.25 if few else 1, slope)
+
+
+def variance(deviations: Deviations, rule: Rule, rows_df: float) -> Variance:
     """`rows_df` is how well the rows' part is known. With no `scores`, there is no T."""
     tested, wobble, between = (
         float(part @ part) for part in (deviations.mean, deviations.wobble, deviations.strata)
     )
-    rows = tested + (min(3 * wobble, tested) if repeats > 1 else tested)
+    repeats, most = rule.repeats, rule.cap * tested
+    rows = tested + (most if rule.slope is None else min(rule.slope * wobble, most))
     if (splits := len(deviations.scores)) < 2:
         return Variance(rows, rows_df)
     within_repeat = max(tested + wobble * (repeats - 1) / repeats - between, 0)
