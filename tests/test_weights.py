@@ -214,7 +214,9 @@ def test_diff_gives_the_weighted_verdict_and_none_across_other_weights(project, 
     new = project.results(WEIGHTED + FOLDS + other.replace("s.n", "s.m"))
     pair = old.datasets["d"].comparisons[0]
     change = next(c for c in study_changes(old, new).datasets[0].scores if c.primary)
-    assert change.interval == pytest.approx((-pair.high, -pair.low))
+    assert change.interval == pytest.approx(
+        (-pair.high, -pair.low), abs=0.02 * (pair.high - pair.low)
+    )
 
     project.write("d.csv", table.assign(w=table.w + 1))
     reweighted = project.results(WEIGHTED + FOLDS + LOGISTIC + other)

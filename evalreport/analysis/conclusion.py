@@ -172,7 +172,9 @@ class _Words:
                 f"These data cannot choose {'between' if len(could_be) == 2 else 'among'} {listed}"
             )
             if not risks:
-                return f"{text}.", []
+                deciding = contest.deciding(*could_be[:2])
+                by_overlap = any(pair.method == "overlap" for pair in deciding)
+                return f"{text}{', by the overlap rule' * by_overlap}.", []
             return (
                 f"{text}; the safest is {self._name(chosen[0])}, which trails the best by at most "
                 f"{at_most(risks[chosen[0]])}.",

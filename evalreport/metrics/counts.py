@@ -157,7 +157,9 @@ def matthews(truth: Truth, counts: Counts) -> Array:
     covariance = counts.right.sum(-1) * rows - (counts.actual * counts.predicted).sum(-1)
     of_truth = rows**2 - (counts.actual**2).sum(-1)
     of_answers = rows**2 - (counts.predicted**2).sum(-1) - unmatched**2
-    return _ratio(covariance, np.sqrt(of_truth * of_answers))
+    # With one answer for all rows it is 0, and must stay so when a count is moved a little.
+    varied = ((counts.predicted > 0).sum(-1) > 1) | (unmatched > 2 * STEP * rows)
+    return _ratio(covariance * varied, np.sqrt(of_truth * of_answers * varied))
 
 
 def kappa(truth: Truth, counts: Counts) -> Array:

@@ -64,9 +64,14 @@ class Auc:
         return self._area(1)
 
     def influence(self) -> Array:
-        total, shares = np.zeros(len(self.truth)), 0.0
-        for share, rows, curve in self._weighed(self.truth.relative_weights):
-            total[rows] += share * delong.influence(*curve)
+        total, shares, value = np.zeros(len(self.truth)), 0.0, self.value() if self.weighted else 0
+        for share, rows, (levels, high, low) in self._weighed(self.truth.relative_weights):
+            total[rows] += share * delong.influence(levels, high, low)
+            if self.weighted:
+                # A row adds to its curve's share too.
+                total[rows] += (high + low * self.pairwise) * (
+                    delong.area(levels, high, low) - value
+                )
             shares += share
         return total / shares
 

@@ -1,5 +1,7 @@
 """Two builds are compared from their results alone, as two models of one study would be."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,10 +74,26 @@ def test_the_interval_is_that_of_the_same_two_models_in_one_study(
     pair = both.comparisons[0]
     assert change.difference == pytest.approx(pair.difference)
     # Other resamples stand in for McNemar's test, DeLong's and the longer bootstrap.
+    # A sketch stands in for the rows.
     exact = pair.method.startswith(("capped_t", "time_t", "jackknife"))
-    slack = (pair.high - pair.low) * (1e-6 if exact else 0.1)
+    slack = (pair.high - pair.low) * (1e-6 if exact else 0.05 if "rows" in pair.method else 0.1)
     assert change.interval == pytest.approx((pair.low, pair.high), abs=slack)
     assert change.verdict == pair.verdict
+
+
+@pytest.mark.parametrize("design", ["kfold", "grouped kfold", "time"])
+def test_against_a_build_with_no_sketch_it_is_the_capped_t(project, study, design):
+    old, new = (study(features, design) for features in ('["a"]', '["a", "b"]'))
+    named = old[old.index("[models.m]") :].replace("models.m", "models.old")
+    pair = project.dataset(f'{new}{named}[[comparisons]]\nmethod = "capped_t"').comparisons[0]
+    before = json.loads(project.results(old).to_json())
+    del before["datasets"]["d"]["models"]["m"]["metrics"]["accuracy"]["pairing"]["sketch"]
+
+    (change,) = (
+        study_changes(Results.model_validate(before), project.results(new)).datasets[0].scores
+    )
+
+    assert change.interval == pytest.approx((pair.low, pair.high))
 
 
 def test_noise_is_inconclusive_and_a_loss_is_worse(project, study):

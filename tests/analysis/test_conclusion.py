@@ -1,76 +1,115 @@
+from itertools import combinations
+
+import pytest
+
 from evalreport.analysis.conclusion import conclude
+from evalreport.analysis.meaning import in_hundred
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.models import ModelResult
+from evalreport.results.findings import Finding
+from evalreport.results.gates import Gate
+from evalreport.results.models import ModelResult, Timing
 from evalreport.results.scores import Comparison, MetricInfo, Score
 
+TWO = {"tree": 0.7, "forest": 0.84}
 
-def model(name, value):
+
+def scored(value, half=0.06):
+    return {"m": Score(value=value, low=value - half, high=value + half)}
+
+
+def model(name, value, final=None):
     if value == "failed":
         return ModelResult(title=name.title(), status="failed")
-    score = Score(reason="The model gives no probabilities.")
-    if value is not None:
-        score = Score(value=value, low=value - 0.06, high=value + 0.06)
-    return ModelResult(title=name.title(), status="ok", metrics={"m": score})
-
-
-def pair(a, verdict, b, **more):
-    family = "baseline" if b == "baseline" else "all pairs"
-    fields = {"metric": "m", "difference": 0.1, "family": family, "method": "capped_t"} | more
-    return Comparison(low=0, high=0.2, a=a, b=b, verdict=verdict, **fields)
-
-
-def conclusion(values, *comparisons, title="F1", higher_is_better=True):
-    return conclude(
-        DatasetResult.model_construct(
-            primary_metric="m",
-            metrics={"m": MetricInfo(title=title, higher_is_better=higher_is_better)},
-            models={name: model(name, v) for name, v in ({"baseline": 0.5} | values).items()},
-            comparisons=list(comparisons),
-        )
+    metrics = (
+        {"m": Score(reason="The model gives no probabilities.")} if value is None else scored(value)
+    )
+    timing = Timing(fit=len(name), predict=0, total=0, fits=1)
+    final = final and scored(final[name])
+    return ModelResult(
+        title=name.title(),
+        status="ok",
+        metrics=metrics,
+        features=[name],
+        timing=timing,
+        final_test=final,
     )
 
 
-TWO = {"tree": 0.7, "forest": 0.84}
-BEATS_BASELINE = pair("forest", "better", "baseline")
+def pairs(values, half, sign=1, **more):
+    """Every pair, with an interval of that half-width and the verdict that goes with it."""
+    known = {name: value for name, value in values.items() if isinstance(value, float)}
+    for a, b in combinations(known, 2):
+        gap, family = known[a] - known[b], "baseline" if b == "baseline" else "all pairs"
+        verdict = "inconclusive" if abs(gap) <= half else "better" if sign * gap > 0 else "worse"
+        fields = {"metric": "m", "family": family, "method": "rows", "verdict": verdict} | more
+        yield Comparison(a=a, b=b, difference=gap, low=gap - half, high=gap + half, **fields)
 
 
-def test_a_leader_is_named_with_those_it_cannot_be_told_from():
-    found = conclusion(
-        TWO | {"boosting": 0.83},
-        BEATS_BASELINE,
-        pair("tree", "worse", "forest"),
-        pair("forest", "inconclusive", "boosting"),
+def conclusion(values, half=0.02, *, sign=1, more=(), final=None, gates=(), findings=(), **fields):
+    values = values | {"baseline": 0.5}
+    dataset = DatasetResult.model_construct(
+        primary_metric="m",
+        metrics={"m": MetricInfo(title="F1", higher_is_better=sign > 0)},
+        models={name: model(name, value, final) for name, value in values.items()},
+        comparisons=[*pairs(values, half, sign, **fields), *more],
+        final_comparisons=list(pairs(final or {}, 0.05)),
+        findings=list(findings),
     )
-    assert found.text == (
-        "Forest leads with F1 0.84 (0.78 to 0.90). It beats the baseline and Tree; "
-        "these data cannot tell it from Boosting."
+    return conclude(dataset, gates)
+
+
+def test_a_model_that_beats_all_others_is_the_one_to_use():
+    found = conclusion(TWO)
+    assert found.text == "Use Forest. It has F1 0.84 (0.78 to 0.90), against the baseline's 0.50."
+    assert (found.winner, found.best_set) == ("forest", ["forest"])
+    assert found.behind == pytest.approx({"forest": 0, "tree": 0.16, "baseline": 0.36})
+    assert found.beaten_by == {"tree": "forest", "baseline": "forest"}
+
+
+def test_models_that_are_sure_to_be_near_the_best_will_all_do():
+    found = conclusion(TWO | {"net": 0.839, "boosting": 0.835})
+    assert found.decision == (
+        "Any of these three will do, as none trails the best by more than 0.025: Forest, Net or "
+        "Boosting."
     )
-    assert (found.leader, found.winner) == ("forest", None)
+    assert (found.leader, found.winner, found.fit_time_hint) == (
+        "forest",
+        None,
+        "Net fits fastest.",
+    )
+    assert found.best_set == found.recommended == ["forest", "net", "boosting"]
 
 
-def test_a_winner_beats_every_rival_and_the_baseline():
-    beats_tree = pair("tree", "worse", "forest")
-    assert conclusion(TWO, BEATS_BASELINE, beats_tree).winner == "forest"
-    found = conclusion(TWO, pair("forest", "inconclusive", "baseline"), beats_tree)
-    assert found.winner is None
-    assert "No model is shown to beat the baseline" in found.text
+def test_a_leader_that_risks_little_is_chosen_over_a_rival_that_risks_much():
+    found = conclusion({"forest": 0.84, "tree": 0.8}, 0.05)
+    assert found.decision == "Use Forest: it is the best, or within 0.010 of it."
+    assert found.text.endswith("Tree could be the best too, but could also be further behind.")
 
 
-def test_a_single_model_is_judged_against_the_baseline():
-    found = conclusion({"forest": 0.84}, BEATS_BASELINE, title="Balanced accuracy")
-    assert found.text == "Forest has balanced accuracy 0.84 (0.78 to 0.90). It beats the baseline."
+def test_wide_intervals_choose_nothing_but_name_the_least_risk():
+    assert conclusion(TWO, 0.19).decision == (
+        "These data cannot choose between Forest and Tree; the safest is Forest, which trails the "
+        "best by at most 0.050."
+    )
 
 
-def test_a_leading_baseline_is_no_winner():
-    found = conclusion(TWO, pair("tree", "worse", "baseline"), higher_is_better=False)
-    assert (found.leader, found.winner) == ("baseline", None)
-    assert found.text.endswith("The closest model, Tree, has 0.70 (0.64 to 0.76), which is worse.")
+def test_none_is_recommended_unless_it_beats_guessing():
+    hopeless, unsure = conclusion(TWO, sign=-1), conclusion(TWO, 0.4)
+    assert (hopeless.decision, hopeless.leader) == ("None beats guessing.", "baseline")
+    assert unsure.decision == "None is shown to beat guessing."
+    assert hopeless.winner is unsure.winner is None
+    assert hopeless.recommended == unsure.recommended == []
+
+
+def test_a_lower_score_can_be_the_better():
+    found = conclusion({"tree": 0.3, "forest": 0.1}, sign=-1)
+    assert (found.winner, found.behind["tree"]) == ("forest", pytest.approx(0.22))
 
 
 def test_a_failed_or_unranked_rival_leaves_no_winner():
-    found = conclusion({"forest": 0.84, "net": "failed", "svm": None}, BEATS_BASELINE)
+    found = conclusion({"forest": 0.84, "net": "failed", "svm": None})
     assert found.winner is None
-    assert found.text.endswith("because Net failed and F1 is not available for Svm.")
+    assert found.text.endswith("out Net, which failed, and Svm, for which F1 is not available.")
 
 
 def test_nothing_is_ranked_when_no_model_has_a_score():
@@ -80,35 +119,82 @@ def test_nothing_is_ranked_when_no_model_has_a_score():
 
 
 def test_a_comparison_on_another_metric_does_not_decide():
-    found = conclusion(TWO, BEATS_BASELINE, pair("forest", "better", "tree", metric="other"))
-    assert found.winner is None
-    assert "not tested against Tree" in found.text
-
-
-def test_the_overlap_rule_decides_only_where_no_other_method_did():
-    overlap = pair("forest", "inconclusive", "tree", method="overlap", family="comparison 2")
-    assert "Tree (by the overlap rule)" in conclusion(TWO, BEATS_BASELINE, overlap).text
-    ours = pair("forest", "better", "tree")
-    assert conclusion(TWO, BEATS_BASELINE, overlap, ours).winner == "forest"
-
-
-def test_families_that_disagree_name_no_winner():
-    found = conclusion(
-        TWO,
-        BEATS_BASELINE,
-        pair("forest", "better", "tree"),
-        pair("forest", "equivalent", "tree", family="comparison 2"),
+    assert (
+        conclusion(TWO, metric="other").decision
+        == "The models could not be tested against guessing."
     )
-    assert found.winner is None
-    assert "equivalent, within the margin, to Tree" in found.text
 
 
-def test_a_tie_is_not_called_a_lead():
-    assert "shares the lead" in conclusion({"forest": 0.84, "tree": 0.84}).text
+def test_an_equivalence_outranks_a_difference_and_the_overlap_rule_outranks_nothing():
+    declared = {"family": "comparison 1"}
+    overlap = pairs(TWO, 0.5, method="overlap", **declared)
+    assert conclusion(TWO, more=overlap).winner == "forest"
+    found = conclusion(TWO, more=pairs(TWO, 0.02, verdict="equivalent", margin=0.2, **declared))
+    assert (
+        found.decision
+        == "Either Forest or Tree will do: neither trails the best by more than 0.16."
+    )
 
 
-def test_many_models_are_counted_after_the_closest():
-    rivals = {f"m{n}": 0.8 - n / 100 for n in range(14)}
-    close = [pair("forest", "inconclusive", name) for name in rivals]
-    found = conclusion(rivals | {"forest": 0.84}, BEATS_BASELINE, *close)
-    assert found.text.endswith("cannot tell it from M0, M1, M2 or 11 other models.")
+@pytest.mark.parametrize("muted", [False, True])
+def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model(muted):
+    leak = Finding(
+        code="leaky-feature", severity="warning", message="", columns=["forest"], muted=muted
+    )
+    gates = [Gate.model_construct(model=name, passed=False) for name in TWO]
+    found = conclusion(TWO, findings=[leak])
+    assert found.decision == (
+        'Forest scores best, but it reads "forest", which looks like a leak. Of the rest, use Tree.'
+    )
+    assert found.recommended == ["tree"]
+    found = conclusion(TWO, gates=gates)
+    assert (
+        found.decision
+        == "Use no model on these scores yet: Forest scores best, but it fails a gate."
+    )
+    assert found.recommended == []
+
+
+@pytest.mark.parametrize(
+    ("forest", "tree", "said"),
+    [
+        (0.83, 0.7, "The final test set agrees"),
+        (0.6, 0.8, "The final test set disagrees: there Tree beats Forest"),
+        (0.62, 0.6, "On the final test set it falls to 0.62"),
+        (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
+    ],
+)
+def test_the_final_test_set_has_its_say(forest, tree, said):
+    assert said in conclusion(TWO, final={"forest": forest, "tree": tree, "baseline": 0.5}).text
+
+
+def test_exact_ties_share_a_rank_and_go_by_name():
+    values = {"b": 0.8, "baseline": 0.8, "c": 0.7, "a": 0.1 + 0.7}
+    dataset = DatasetResult.model_construct(
+        primary_metric="m",
+        metrics={"m": MetricInfo(title="F1", higher_is_better=True)},
+        models={name: model(name, value) for name, value in values.items()},
+    )
+    assert list(dataset.ranks().items()) == [("a", 1), ("b", 1), ("baseline", 1), ("c", 4)]
+
+
+def test_a_count_is_never_rounded_to_none_or_all():
+    shares = (0.93, 0.998, 0.0004, 1)
+    assert [*map(in_hundred, shares)] == ["93 of 100", "998 of 1,000", "4 of 10,000", "all"]
+
+
+def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_set(project):
+    dataset = project.dataset("""
+        datasets.d.builtin = "breast_cancer"
+        evaluation = { learning_curve = false, split.method = "holdout" }
+        models.lda.estimator = "LinearDiscriminantAnalysis"
+        models.poor = { estimator = "GaussianNB", features = ["mean symmetry"] }
+        comparisons = [{ metric = "log_loss" }]
+        """)
+    _, (missed, found) = dataset.models["lda"].class_report.confusion
+    assert dataset.conclusion.text.startswith(
+        f"Use lda. It finds {round(100 * found / (found + missed))} of 100 “malignant” rows"
+    )
+    assert [(pair.metric, pair.verdict) for pair in dataset.undeclared] == [
+        ("balanced_accuracy", "better")
+    ]

@@ -101,12 +101,11 @@ def test_one_table_counts_once_in_check_and_in_the_results(project):
     assert results.ranking.datasets == ["iris", "wine"]
     printed = "\n".join(summary(results))
     assert "petals is left out: it has the rows of iris" in printed
-    assert "Corrected t over folds" in printed
 
 
 @pytest.mark.parametrize("method", ["auto", "bayesian"])
 def test_an_equivalence_reaches_the_conclusion_with_its_margin(project, method):
     results = project.results(f'{STUDY}[[comparisons]]\nmargin = 0.2\nmethod = "{method}"')
     conclusion = results.datasets["iris"].conclusion
-    assert "it is equivalent, within a margin of 0.2, to" in conclusion.text
+    assert "Either lda or bayes will do" in conclusion.text
     assert conclusion.winner is None

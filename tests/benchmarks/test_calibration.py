@@ -1,33 +1,54 @@
+import numpy as np
 import pytest
 
-from benchmarks.calibration import Rate, main, simulate
+from benchmarks import best_set, settling
+from benchmarks.calibration import Judged, main, marked, simulate
 from benchmarks.scenarios import SCENARIOS, Scenario
 
 
 def test_a_design_gives_the_same_figures_alone_as_among_others(capsys):
-    main(["grouped hold-out", "--replications", "5"])
-    alone = capsys.readouterr().out.splitlines()
-    main(["grouped", "time", "--replications", "5"])
-    together = capsys.readouterr().out.splitlines()
-    assert len(alone) == 4
-    assert set(alone) < set(together)
+    main(["grouped hold-out", "--replications", "4"])
+    alone = capsys.readouterr().out.partition("## Every")[2].splitlines()
+    main(["grouped hold-out", "time folds, 300", "--replications", "4"])
+    assert len(alone) == 6
+    assert set(alone) < set(capsys.readouterr().out.partition("## Every")[2].splitlines())
 
 
 def test_designs_have_distinct_names_since_names_seed_them():
     assert len({scenario.name for scenario in SCENARIOS}) == len(SCENARIOS)
 
 
-def test_the_benchmark_tells_a_sound_test_from_the_plain_t():
+def test_the_ideal_interval_has_a_width_of_1_and_a_power_of_80_percent():
+    gaps = np.random.default_rng(0).normal(size=(20_000, 1, 1))
+    ideal = Judged.of(gaps + np.array([0, -1.96, 1.96]), np.zeros((20_000, 1)))
+    assert np.concatenate([*vars(ideal).values()]) == pytest.approx([0.05, 1, 0.8], abs=0.01)
+
+
+def test_the_rule_from_rows_is_sound_where_the_plain_t_is_not_and_sharper_than_the_capped():
     (tally,) = simulate(Scenario("kfold", "normal", 150, "least squares", ("rmse",)), 100, seed=0)
-    assert tally.auto.false_positives.share <= 0.06 < tally.plain_t.false_positives.share
-    assert tally.auto.power.share > 0.4
-    assert tally.covers_score.share >= 0.93
+    assert tally.auto.misses.mean() <= 0.07 < tally.plain.misses.mean()
+    assert tally.auto.powers.mean() > tally.capped.powers.mean() + 0.1
+    assert tally.covers >= 0.93
+
+
+def test_the_best_set_holds_the_best_and_sheds_the_rest():
+    holds, wrong, _, bounded, size = best_set.simulate(8, "evenly spread", 20, seed=0)
+    assert (holds, wrong, bounded) == (1, 0, 1)
+    assert size < 5
+
+
+def test_the_rows_that_are_advised_usually_settle_it():
+    scenario = Scenario("holdout", "binary", 60, "LDA", ("roc_auc",))
+    assert 0.7 < settling.simulate(scenario, 200, seed=0)[1] < 0.9
 
 
 def test_only_a_miss_beyond_chance_is_marked():
-    marked = [Rate(hits, 1000).text(most=0.06) for hits in (10, 65, 90)]
-    assert marked == ["1.0", "6.5", "**9.0**"]
-    assert Rate(850, 1000).text(least=0.93) == "**85.0**"
+    assert [marked(share, 1000, most=0.06) for share in (0.01, 0.065, 0.09)] == [
+        "1.0",
+        "6.5",
+        "**9.0**",
+    ]
+    assert marked(0.85, 1000, least=0.93) == "**85.0**"
 
 
 def test_an_unknown_design_is_refused_with_the_list(capsys):

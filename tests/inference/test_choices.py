@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.model_selection import KFold
@@ -29,12 +30,17 @@ def splits(rows, folds):
 def errors(gap, rows=400, seed=0, folds=1, groups=None, pairs=1, **options):
     """Compares the MAE of two models, of which the first is truly worse by `gap`."""
     made = splits(rows, folds)
-    noise = np.random.default_rng(seed).normal(10, 1, size=(2, rows))
+    noise = np.random.default_rng(seed).normal(10, 1, size=(1 + pairs, rows))
     answers = {
         name: [Prediction(values[s.test]) for s in made.splits]
-        for name, values in {"a": noise[0] + gap, "b": noise[1]}.items()
+        for name, values in {
+            "a": noise[0] + gap,
+            **{str(at): x for at, x in enumerate(noise[1:])},
+        }.items()
     }
-    family = Family("f", (("a", "b"),) * pairs, NUMBER.metric("mae"), **options)
+    family = Family(
+        "f", tuple(("a", str(at)) for at in range(pairs)), NUMBER.metric("mae"), **options
+    )
     return compare(
         Scorer(Design(NUMBER.truth(np.zeros(rows), groups=groups), made, 0.95, 0)), family, answers
     )[0]
@@ -46,16 +52,24 @@ def errors(gap, rows=400, seed=0, folds=1, groups=None, pairs=1, **options):
         ("accuracy", 1, Y, None, {"mcnemar", "bootstrap", "overlap"}),
         ("roc_auc", 1, Y, None, {"delong", "bootstrap"}),
         ("roc_auc", 1, Y, np.arange(120) // 4, set()),
-        ("accuracy", 5, Y, None, {"corrected_t", "bayesian", "overlap"}),
-        ("f1", 5, Y, np.arange(120) // 4, {"corrected_t", "bayesian"}),
-        ("f1", 5, np.sort(Y), None, set()),
+        ("accuracy", 5, Y, None, {"capped_t", "corrected_t", "bayesian", "overlap"}),
+        ("f1", 5, Y, np.arange(120) // 4, {"capped_t", "corrected_t", "bayesian"}),
+        ("f1", 5, np.sort(Y), None, {"capped_t"}),
     ],
 )
 def test_a_method_that_does_not_fit_is_refused_naming_those_that_do(
     metric, folds, y, groups, fitting
 ):
     scorer = Scorer(Design(BINARY.truth(y, groups=groups), splits(120, folds), 0.95, 0))
-    for method in ("corrected_t", "bayesian", "mcnemar", "delong", "bootstrap", "overlap"):
+    for method in (
+        "capped_t",
+        "corrected_t",
+        "bayesian",
+        "mcnemar",
+        "delong",
+        "bootstrap",
+        "overlap",
+    ):
         reason = refusal(method, BINARY.metric(metric), scorer)
         assert (reason is None) == (method in fitting)
         if reason:
@@ -83,7 +97,7 @@ def test_the_detectable_difference_and_the_rows_needed_give_80_percent_power():
     found = errors(0.12)
     step = found.next_step
     assert (step.unit, step.available, found.verdict) == ("rows", 400, "inconclusive")
-    assert step.text.startswith("Estimate")
+    assert "roughly" in step.text
     for gap, rows in ((step.detectable, 400), (abs(found.difference), step.needed)):
         power = stats.nct.sf(stats.t.ppf(0.975, rows - 1), rows - 1, gap / np.sqrt(2 / rows))
         assert power == pytest.approx(0.8, abs=0.08)
@@ -123,5 +137,34 @@ def test_a_gap_in_accuracy_of_the_detectable_size_is_usually_detected(folds):
         }
         return compare(Scorer(Design(BINARY.truth(y), made, 0.95, 0)), family, answers)[0]
 
-    steps = [step for _ in range(100) if (step := trial(0.02).next_step)]
+    steps = [step for _ in range(100) if (step := trial(0.02).next_step) and step.detectable]
+    assert len(steps) > 30
     assert 0.68 < np.mean([trial(step.detectable).verdict == "better" for step in steps]) < 0.92
+
+
+def test_no_detectable_difference_is_given_that_the_interval_would_seem_to_deny():
+    made, y = splits(2000, 5), np.arange(2000) % 2
+    answers = {
+        name: [Prediction((y ^ (np.arange(2000) < wrong))[s.test]) for s in made.splits]
+        for name, wrong in {"a": 50, "b": 51, "c": 50}.items()
+    }
+    family = Family("f", (("a", "b"), ("a", "c")), BINARY.metric("accuracy"))
+    twin, same = compare(Scorer(Design(BINARY.truth(y), made, 0.95, 0)), family, answers)
+    assert (twin.next_step.detectable, same.next_step) == (None, None)
+    assert "rule out a difference of more than 0.00" in twin.note
+
+
+def test_periods_are_not_counted_as_groups(project):
+    row = np.arange(300)
+    noise = np.random.default_rng(0).normal(size=(3, 300))
+    project.write(
+        "d.csv", pd.DataFrame({"t": row, "a": noise[0], "b": noise[1], "y": noise.sum(0)})
+    )
+    dataset = project.dataset("""
+        datasets.d = { path = "d.csv", target = "y", time = "t" }
+        evaluation.learning_curve = false
+        models.a = { estimator = "Ridge", features = ["a"] }
+        models.b = { estimator = "Ridge", features = ["b"] }
+        """)
+    step = dataset.comparisons[0].next_step
+    assert (step.unit, step.available) == ("rows", 300)

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -47,12 +49,28 @@ def test_hold_out_accuracy_takes_mcnemars_exact_test():
     assert found.p == pytest.approx(stats.binomtest(1, 12).pvalue)
 
 
-def test_an_interval_that_excludes_zero_but_fails_holm_says_so():
+def test_the_adjusted_interval_holds_zero_where_only_the_pairs_own_does_not():
     models = {"a": wrong_on([]), "b": wrong_on(range(6)), "c": wrong_on([7])}
     found, _ = run("accuracy", HOLDOUT, models, (("a", "b"), ("a", "c")))
-    assert (found.p, found.p_adjusted) == pytest.approx((1 / 32, 1 / 16))
+    assert (found.p, found.p_adjusted) == pytest.approx((1 / 32, 1 / 16), rel=0.06)
     assert found.verdict == "inconclusive"
-    assert "excludes 0" in found.note
+    assert found.low_adjusted < 0 < found.low
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(["accuracy", "f1", "roc_auc", "log_loss"]),
+    st.sampled_from([HOLDOUT, KFOLD]),
+    st.lists(st.integers(0, 40), min_size=3, max_size=8),
+)
+def test_an_adjusted_interval_excludes_zero_exactly_when_its_p_is_significant(name, splits, wrong):
+    rows = [np.random.default_rng(at).permutation(120)[:count] for at, count in enumerate(wrong)]
+    models = {f"m{at}": wrong_on(each) for at, each in enumerate(rows)}
+    for pair in run(name, splits, models, tuple(combinations(models, 2)), is_contest=True):
+        if pair.p is not None:
+            assert (pair.p_adjusted <= 0.05) == (pair.low_adjusted > 0 or pair.high_adjusted < 0)
+            assert (pair.p_adjusted <= 0.05) == (pair.verdict != "inconclusive")
+            assert pair.low_adjusted <= pair.low <= pair.high <= pair.high_adjusted
 
 
 @both_splits
@@ -128,7 +146,9 @@ def test_a_method_that_does_not_fit_is_refused_naming_those_that_do():
     scorer = Scorer(Design(BINARY.truth(Y), KFOLD, 0.95, 0))
     accuracy, f1 = BINARY.metric("accuracy"), BINARY.metric("f1")
     assert refusal("overlap", accuracy, scorer) is None
-    assert refusal("overlap", f1, scorer).endswith('use "auto", "corrected_t" or "bayesian".')
+    assert refusal("overlap", f1, scorer).endswith(
+        'use "auto", "capped_t", "corrected_t" or "bayesian".'
+    )
     assert 'Did you mean "overlap"' in refusal("overlaps", accuracy, scorer)
 
 

@@ -20,7 +20,7 @@ ROWS = np.arange(200)
 HOLDOUT = Splits("holdout", (Split(ROWS[:0], ROWS),))
 
 
-def judged(name, y, a, b, splits, groups=None):
+def judged(name, y, a, b, splits, groups=None, method="auto"):
     target = NUMBER if y.dtype == float else BINARY
     scorer, metric = (
         Scorer(Design(target.truth(y, groups=groups), splits, 0.95, 0)),
@@ -30,7 +30,7 @@ def judged(name, y, a, b, splits, groups=None):
         model: [Prediction(values[s.test]) for s in splits.splits]
         for model, values in {"a": a, "b": b}.items()
     }
-    (pair,) = compare(scorer, Family("f", (("a", "b"),), metric), answers)
+    (pair,) = compare(scorer, Family("f", (("a", "b"),), metric, method), answers)
     return scorer.score(metric, answers["a"]), pair
 
 
@@ -38,7 +38,7 @@ def half_width_of_mae_gap(splits, credited, ratio, groups=None):
     y, a, b = np.random.default_rng(0).normal(size=(3, len(ROWS)))
     gaps = [(abs(y - a) - abs(y - b))[s.test].mean() for s in splits.splits]
     error = np.sqrt((1 / credited + ratio) * np.var(gaps, ddof=1))
-    _, pair = judged("mae", y, a, b, splits, groups)
+    _, pair = judged("mae", y, a, b, splits, groups, "capped_t")
     return pair.high - pair.difference, stats.t.ppf(0.975, credited - 1) * error
 
 
@@ -63,7 +63,7 @@ def test_pooled_folds_are_less_certain_than_one_fit_with_the_same_predictions():
     y = (ROWS < 60).astype(int)
     a, b = np.where(np.random.default_rng(0).random((2, len(y))) < 0.7, y, 1 - y)
     unshuffled = Splits("kfold", tuple(Split(*each) for each in KFold(5).split(ROWS)))
-    score, pooled = judged("balanced_accuracy", y, a, b, unshuffled)
+    score, pooled = judged("balanced_accuracy", y, a, b, unshuffled, method="capped_t")
     _, one_fit = judged("balanced_accuracy", y, a, b, HOLDOUT)
     assert score.aggregation == "pooled"
     assert (pooled.high - pooled.low) / (one_fit.high - one_fit.low) == pytest.approx(1.5)
@@ -101,4 +101,5 @@ def test_a_loss_made_by_a_few_rows_reaches_further_up_than_down():
     score, _ = judged("mse", errors, 0 * errors, errors, HOLDOUT)
     df = 2 * len(errors) / (stats.kurtosis(errors**2, fisher=False) - 1)
     up, down = np.log(score.high / score.value), np.log(score.value / score.low)
-    assert up / down == pytest.approx(stats.t.ppf(0.975, df) / stats.t.ppf(0.975, 199))
+    reach = stats.t.ppf(0.975, df) + 3 * stats.skew(errors**2) ** 2 / 200 * stats.norm.ppf(0.975)
+    assert up / down == pytest.approx(reach / stats.t.ppf(0.975, 199), rel=1e-5)

@@ -54,7 +54,7 @@ def test_intervals_match_scikit_learns_example(method):
     inputs, expected, tolerance = parts("sklearn_example_intervals")
     for level, interval in expected["ci_by_level"].items():
         found = method.test(*models(inputs, expected, float(level)), Options())
-        assert found.interval == pytest.approx(interval, abs=tolerance)
+        assert found.interval(float(level)) == pytest.approx(interval, abs=tolerance)
 
 
 def test_friedman_matches_demsars_table_once_its_tie_correction_is_undone():

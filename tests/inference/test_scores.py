@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, f1_score, mean_squared_error
-from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
+from sklearn.model_selection import RepeatedKFold
 
 from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
@@ -39,33 +39,37 @@ def noisy_labels(rows):
     return y, np.where(rng.random(rows) < 0.8, y, 1 - y)
 
 
-def test_a_loss_over_folds_has_a_corrected_interval_on_the_log_scale():
+def test_a_loss_over_folds_is_their_mean_and_training_rows_get_the_corrected_t():
     y, guess = np.random.default_rng(0).normal(size=(2, 100))
     splits = kfold(100)
     found, methods = score("mse", NUMBER, y, Prediction(guess), splits)
-    folds = [mean_squared_error(y[s.test], guess[s.test]) for s in splits.splits]
-    half = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 1 / 4) * np.var(folds, ddof=1))
-    assert found.splits == pytest.approx(folds)
-    assert [found.low, found.high] == pytest.approx(
-        np.mean(folds) * np.exp(np.array([-half, half]) / np.mean(folds))
+    test, train = (
+        [mean_squared_error(y[getattr(s, side)], guess[getattr(s, side)]) for s in splits.splits]
+        for side in ("test", "train")
     )
-    assert found.train_low < found.train < found.train_high
-    assert "Nadeau–Bengio" in methods[found.method].description
+    half = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 1 / 4) * np.var(train, ddof=1))
+    assert found.splits == pytest.approx(test)
+    assert found.train_low == pytest.approx(np.mean(train) / np.exp(half / np.mean(train)))
+    assert methods[found.method].title == "Rows, training and luck"
 
 
-def test_time_folds_use_their_own_ratio_and_are_approximate():
-    y, guess = np.random.default_rng(0).normal(size=(2, 120))
-    splits = Splits("time", tuple(Split(*each) for each in TimeSeriesSplit(5).split(y)))
-    found, methods = score("r2", NUMBER, y, Prediction(guess), splits)
-    half = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 100 / 300) * np.var(found.splits, ddof=1))
-    assert found.low == pytest.approx(found.value - half)
-    assert methods[found.method].approximate
+def test_a_constants_balanced_accuracy_is_exact_and_its_accuracy_is_not():
+    y = (np.arange(200) % 4 == 0).astype(int)
+    constant = Prediction(0 * y, np.tile([0.75, 0.25], (200, 1)))
+    for splits in (kfold(200), holdout(200)):
+        for name in ("balanced_accuracy", "roc_auc"):
+            found, _ = score(name, BINARY, y, constant, splits)
+            assert (found.value, found.low, found.high) == (0.5, 0.5, 0.5)
+        found, _ = score("accuracy", BINARY, y, constant, splits)
+        assert found.low < 0.7 < 0.8 < found.high
 
 
 def test_rows_count_once_however_many_repeats():
     y = np.arange(150) % 2
     found, _ = score("accuracy", BINARY, y, Prediction(y), kfold(150))
-    assert [found.low, found.high, found.train_low] == pytest.approx([0.96701, 1, 0.96701], 1e-5)
+    assert [found.low, found.high, found.train_low] == pytest.approx(
+        [150 / (150 + stats.t.ppf(0.975, 149) ** 2), 1, 0.96701], 1e-5
+    )
 
 
 def test_hold_out_accuracy_has_wilsons_interval():

@@ -108,7 +108,7 @@ def test_a_grouped_hold_out_equals_the_survey_package(inputs, expected, toleranc
 
 
 @cases("default")
-def test_the_default_rule_for_folds_equals_the_reference(inputs, expected, tolerance):
+def test_the_capped_t_equals_the_reference(inputs, expected, tolerance):
     y = np.zeros(inputs["cap"], dtype=int)
     folds = np.array_split(np.arange(len(y)), inputs["folds"]) * inputs["repeats"]
     splits = Splits("kfold", tuple(Split(rows, rows) for rows in folds), inputs["repeats"])
@@ -120,7 +120,9 @@ def test_the_default_rule_for_folds_equals_the_reference(inputs, expected, toler
     )
     outcome = CAPPED_T.test(a, b, Options())
     assert CAPPED_T.interval(a) == pytest.approx(expected["ci_a"], abs=tolerance)
-    assert outcome.interval == pytest.approx(expected["difference_ci"], abs=tolerance)
+    assert outcome.interval(inputs["level"]) == pytest.approx(
+        expected["difference_ci"], abs=tolerance
+    )
     assert outcome.p == pytest.approx(expected["p_two_sided"], abs=tolerance)
     assert difference(a, b) == pytest.approx(np.mean(expected["difference_ci"]))
 

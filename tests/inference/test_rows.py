@@ -1,0 +1,166 @@
+"""The rule from rows, against the same written out by hand, and the influences that it reads."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
+
+from evalreport.inference.comparisons import Family, compare
+from evalreport.inference.estimate import Design
+from evalreport.inference.scores import Scorer
+from evalreport.metrics.custom import CustomFormula
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Prediction
+from evalreport.resampling.splits import Split, Splits
+from evalreport.stats.max_t import Errors, effective_counts
+from evalreport.tasks.classification import Binary, Multiclass
+from evalreport.tasks.regression import Regression
+
+NUMBER, ROWS = Regression(), 200
+TASKS = {"binary": Binary((0, 1), 1), "three": Multiclass((0, 1, 2)), "number": NUMBER}
+
+
+def kfold(repeats, folds=5, size=1):
+    units = np.arange(ROWS).reshape(-1, size)
+    made = RepeatedKFold(n_splits=folds, n_repeats=repeats, random_state=0).split(units)
+    return Splits(
+        "kfold", tuple(Split(units[a].ravel(), units[b].ravel()) for a, b in made), repeats
+    )
+
+
+def simulated(splits, wobble, luck):
+    """Two models' absolute errors by repeat and row, and their predictions of a target of 0."""
+    random = np.random.default_rng(0)
+    losses = random.gamma(9, size=(2, 1, ROWS)) + wobble * random.random((2, splits.repeats, ROWS))
+    for at, split in enumerate(splits.splits):
+        losses[0, at // splits.folds, split.test] += luck * random.random()
+    predictions = {
+        name: [Prediction(own[at // splits.folds, s.test]) for at, s in enumerate(splits.splits)]
+        for name, own in zip("ab", losses, strict=True)
+    }
+    return losses[0] - losses[1], predictions
+
+
+def half_width(splits, predictions, metric=None, groups=None, **design):
+    scorer = Scorer(Design(NUMBER.truth(np.zeros(ROWS), groups=groups), splits, 0.95, 0, **design))
+    (pair,) = compare(
+        scorer, Family("f", (("a", "b"),), metric or NUMBER.metric("mae")), predictions
+    )
+    return pair.high - pair.difference
+
+
+def by_hand(d, splits, slope=3, cap=1):
+    """From the differences of the losses, by repeat and unit."""
+    (repeats, n), k = d.shape, splits.folds
+    size = ROWS // n
+    scores = [d[at // k, s.test[::size] // size].mean() for at, s in enumerate(splits.splits)]
+    a = d.mean(axis=0).var(ddof=1) / n
+    centred = d - d.mean(axis=1, keepdims=True)
+    w = centred.var(axis=0, ddof=1).sum() / n / (n - 1) if repeats > 1 else np.inf
+    t = max(0, np.var(scores, ddof=1) - k * d.var(axis=1, ddof=1).mean() / n) / (k * repeats)
+    rows = a + min(slope * w, cap * a)
+    tail = np.clip(2 * n / (stats.kurtosis(d.mean(axis=0), fisher=False) - 1), 3, n - 1)
+    df = (rows + t) ** 2 / (rows**2 / tail + t**2 / (k * repeats - 1))
+    return stats.t.ppf(0.975, df) * np.sqrt(rows + t)
+
+
+@pytest.mark.parametrize(
+    ("repeats", "wobble", "luck"), [(3, 0, 0), (3, 3, 0), (3, 30, 0), (3, 1, 9), (1, 1, 9)]
+)
+def test_a_difference_has_the_variance_of_rows_training_and_luck(repeats, wobble, luck):
+    d, predictions = simulated(splits := kfold(repeats), wobble, luck)
+    assert half_width(splits, predictions) == pytest.approx(by_hand(d, splits), rel=1e-5)
+
+
+def test_more_folds_and_groups_weigh_the_wobble_more():
+    d, predictions = simulated(splits := kfold(3, folds=10), 2, 0)
+    assert half_width(splits, predictions) == pytest.approx(by_hand(d, splits, slope=6), rel=1e-5)
+    d, predictions = simulated(splits := kfold(3, size=5), 2, 3)
+    expected = by_hand(d.reshape(3, -1, 5).mean(axis=2), splits, slope=6, cap=1.25)
+    assert half_width(splits, predictions, groups=np.arange(ROWS) // 5) == pytest.approx(
+        expected, rel=1e-5
+    )
+
+
+def test_a_users_own_metric_gets_about_the_interval_of_its_built_in_twin():
+    _, predictions = simulated(splits := kfold(3), 3, 2)
+    formula = CustomFormula(
+        "own", lambda y, p: np.abs(y - p).mean(), lambda t, p: (t.values, p.values)
+    )
+    own = Metric(name="own", title="Own", formula=formula, custom=True)
+    assert half_width(splits, predictions, own) == pytest.approx(
+        half_width(splits, predictions), rel=0.12
+    )
+
+
+def test_folds_in_time_count_three_stretches_each():
+    made = TimeSeriesSplit(5, test_size=30).split(np.arange(ROWS))
+    d, predictions = simulated(splits := Splits("time", tuple(Split(*each) for each in made)), 0, 0)
+    stretches = d[0, -150:].reshape(15, 10).mean(axis=1)
+    a = stretches.var(ddof=1) / 15
+    t = max(stretches.reshape(5, 3).mean(axis=1).var(ddof=1) / 5 - a, 0)
+    tail = np.clip(30 / (stats.kurtosis(stretches, fisher=False) - 1), 3, 14)
+    df = (1.5 * a + t) ** 2 / ((1.5 * a) ** 2 / tail + t**2 / 4)
+    found = half_width(splits, predictions, periods=True, times=np.arange(ROWS))
+    assert found == pytest.approx(stats.t.ppf(0.975, df) * np.sqrt(1.5 * a + t), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(k, n) for k, task in TASKS.items() for n in task.metrics]
+)
+def test_a_rows_influence_is_the_slope_of_the_score_in_its_weight(kind, name):
+    task, random = TASKS[kind], np.random.default_rng(0)
+    weights, metric = random.uniform(0.5, 1, 60), task.metric(name)
+    if task.classes:
+        y = random.integers(len(task.classes), size=60)
+        odds = (np.eye(len(task.classes))[y] + random.normal(size=(60, len(task.classes)))).round(1)
+        prediction = Prediction(odds.argmax(axis=1), special.softmax(odds, axis=1))
+    else:
+        y, guess = random.gamma(5, size=(2, 60))
+        prediction = Prediction(guess)
+    influence = metric.statistic(task.truth(y, weights=weights), prediction).influence()
+    if influence is None:
+        assert name in ("median_absolute_error", "max_error")
+        return
+    for row in range(0, 60, 7):
+        moved = [weights * np.where(np.arange(60) == row, 1 + step, 1) for step in (1e-4, -1e-4)]
+        up, down = (metric.score(task.truth(y, weights=each), prediction) for each in moved)
+        assert influence[row] == pytest.approx((up - down) / 2e-4, abs=1e-7, rel=1e-4)
+
+
+@pytest.mark.parametrize("models", [3, 10])
+def test_all_pairs_of_independent_models_are_held_to_tukeys_range(models):
+    errors = Errors({str(at): np.eye(models)[at] for at in range(models)})
+    pairs = [errors.of_pair(str(a), str(b), 1) for a in range(models) for b in range(a)]
+    (worth,) = effective_counts([pairs], 0.05)
+    tukey = stats.studentized_range.ppf(0.95, models, np.inf) / np.sqrt(2)
+    assert stats.norm.isf(0.05 / worth / 2) == pytest.approx(tukey, abs=0.025)
+
+
+def test_copies_of_one_test_count_once_unless_luck_sets_them_apart():
+    errors = Errors({"base": np.array([1.0, 0]), **dict.fromkeys("abcd", np.array([0, 1.0]))})
+    (same,), (apart,) = (
+        effective_counts([[errors.of_pair(name, "base", explained) for name in "abcd"]], 0.05)
+        for explained in (1, 0)
+    )
+    assert same == pytest.approx(1, abs=0.06)
+    assert apart > 3
+
+
+def test_an_importances_interval_tells_a_used_column_from_noise(project):
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    project.write(
+        "d.csv", pd.DataFrame({"used": x[:, 0], "noise": x[:, 1], "y": x[:, 0] + x[:, 2]})
+    )
+    study = """
+        datasets.d = { path = "d.csv", target = "y" }
+        evaluation = { metrics = ["mse"], learning_curve = false, importance = true }
+        models.m.estimator = "LinearRegression"
+        """
+    used, noise = project.cached(study)[0].datasets["d"].models["m"].importance.columns
+    # Shuffling a column with a slope of 1 adds twice its variance to the squared error.
+    assert 1 < used.low < 2 < used.high < 3
+    assert noise.low < 0 < noise.high < 0.1
+    again, ran = project.cached(study.replace('"mse"', '"mse", "mae"'))
+    assert (again.datasets["d"].models["m"].importance.columns, ran) == ([used, noise], 0)
