@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from evalreport.cli.summary import _verdicts
+from evalreport.cli.summary import summary
 
 CASES = Path(__file__).parent / "cases"
 
@@ -251,8 +251,9 @@ def test_test_values_that_training_never_saw_are_counted(project, case):
 
 
 def test_an_untested_pair_is_not_one_that_cannot_be_told_apart(project, case):
-    dataset = project.dataset(case("untested-pair-wording"))
-    lines = [line for line in map(" ".join, _verdicts(dataset)) if "svc" in line]
+    printed = "\n".join(summary(project.results(case("untested-pair-wording")), verbose=True))
+    pairs = printed.partition("Between models")[2]
+    lines = [line for line in pairs.splitlines() if "svc" in line]
     assert lines
     assert all("was not tested against" in line for line in lines)
 

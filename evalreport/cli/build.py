@@ -14,7 +14,7 @@ from evalreport.errors import FAILED, GATE_FAILED, EvalreportError
 
 _Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on any warning.")]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
-
+_Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
 # For `serve`, which shows on its pages what went wrong, and watches what users' code read.
 _Errors = Annotated[Path | None, typer.Option("--errors", hidden=True)]
@@ -36,6 +36,7 @@ def build(
     scheduler: options.Scheduler = None,
     templates: options.Templates = None,
     quiet: options.Quiet = False,
+    verbose: _Verbose = False,
     errors: _Errors = None,
     reads: _Reads = None,
 ) -> None:
@@ -65,7 +66,8 @@ def build(
 
                 save_reads(reads, progress.traces)
     if not quiet:
-        terminal.say(*(line for results in studies for line in summary.summary(results)))
+        for results in studies:
+            terminal.say(*summary.summary(results, verbose=verbose))
         terminal.say("", f"Site: {output / 'index.html'}")
     warnings = [line for results in studies for line in terminal.warnings(results)]
     failures = [line for results in studies for line in terminal.failures(results)]

@@ -1,120 +1,144 @@
 """What a build prints of a study's results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from evalreport.results.base import BASELINE
-from evalreport.results.datasets import DatasetResult
+from evalreport.cli.layout import heading, prose, table
+from evalreport.report import standing
+from evalreport.report.families import families, methods
+from evalreport.report.sections import against, verdicts
+from evalreport.report.text import p_text
+from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.ranking import Ranking
-from evalreport.results.rounding import decimals, p_value, with_interval
 from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
+from evalreport.results.wording import count
 
-_VERDICTS = {
-    "better": "is better than",
-    "worse": "is worse than",
-    "equivalent": "is equivalent to",
-    "inconclusive": "cannot be told from",
-}
+SCREEN = 24
+# The best few are listed even where that takes more than a screen.
+_FEWEST = 2
+_MOST_RANKED = 8
 
 
-def summary(results: Results) -> Iterator[str]:
-    for name, dataset in results.datasets.items():
-        yield from (
-            "",
-            f"{results.study}/{name}: {results.title}",
-            f"  {dataset.conclusion.text}",
-            "",
-        )
-        yield from _aligned(_leaderboard(dataset))
-        if dataset.comparisons:
-            yield ""
-            yield from _aligned(_verdicts(dataset))
-        yield from _next_step(dataset)
+def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
+    for view in dataset_views(results):
+        conclusion = view.dataset.conclusion
+        opening = heading(f"{results.study}/{view.name}: {results.title}")
+        opening += prose(conclusion.headline, conclusion.support)
+        yield from opening
+        yield from _in_full(view) if verbose else _in_brief(view, SCREEN - len(opening))
     if results.ranking:
-        yield from ("", f"{results.study}, over its datasets: {results.title}")
-        yield from _ranking(results.ranking)
+        yield from heading(f"{results.study}, over its datasets: {results.title}")
+        yield from _ranking(results.ranking, verbose=verbose)
     if results.gates:
-        yield from ("", f"{results.study}, gates:")
-        yield from _aligned(
+        yield from heading(f"{results.study}, gates:")
+        yield from table(
             [["passed" if g.passed else "FAILED", g.dataset, g.message] for g in results.gates]
         )
 
 
-def _next_step(dataset: DatasetResult) -> Iterator[str]:
-    """For the leader and its closest undecided rival only; the pages have the rest."""
-    for rival in dataset.ranked()[1:]:
-        for each in dataset.comparisons:
-            if each.next_step and {each.a, each.b} == {dataset.conclusion.leader, rival}:
-                yield from ("", f"  {each.a} and {each.b}, {each.metric}. {each.next_step.text}")
-                return
+def _in_brief(view: DatasetView, room: int) -> list[str]:
+    """The leaderboard and the leader's pairs, for as many models as there is room for."""
+    pairs = against.pairs_of(view, view.leader, view.pairs)
+    for most in range(SCREEN // 2, _FEWEST - 1, -1):
+        models = view.foremost(most)
+        lines = _leaderboard(view, models) + _leaders(view, [p for p in pairs if p.b in models])
+        if len(lines) <= room:
+            break
+    advice = _advice(view, pairs)
+    return lines + advice if len(lines + advice) <= room else lines
 
 
-def _ranking(ranking: Ranking) -> Iterator[str]:
-    yield from (f"  {line}" for line in (ranking.conclusion.text, *ranking.left_out))
+def _in_full(view: DatasetView) -> Iterator[str]:
+    yield from _leaderboard(view, view.dataset.models)
+    for family in families(view):
+        pairs, places = family.pairs, verdicts.places_for(family.pairs)
+        method = methods(view, pairs)
+        title = family.title if method in family.title else f"{family.title}: {method}"
+        yield ""
+        yield from prose(f"{title}. Differences in {view.metric_title(pairs[0].metric)}:")
+        rows = [_pair(view, pair, places, f"{view.label(pair.a)} ") for pair in pairs]
+        yield from table(rows, numbers=1)
+    yield from _advice(view, against.pairs_of(view, view.leader, view.pairs))
+
+
+def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
+    ranks, everyone = view.dataset.ranks(), view.dataset.leaderboard()
+    rows = [
+        [str(ranks.get(m, "")), view.label(m), view.primary_text(m), standing.remark(view, m)]
+        for m in everyone
+        if m in models
+    ]
+    positive = f', positive class "{view.positive}"' if view.positive else ""
+    lines = ["", *prose(f"{view.metric} ({view.level} interval){positive}:")]
+    lines += table(rows, numbers=2)
+    if hidden := [model for model in everyone if model not in models]:
+        could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
+        among = f", of which {could_be:,} could be the best" if could_be else ""
+        lines += prose(f"And {count(len(hidden), 'more model')}{among}. Use -v to see all.")
+    return lines
+
+
+def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
+    """The method of the closest pair is named once, and any other beside its pair."""
+    if not pairs:
+        return []
+    usual, rows = view.method_title(pairs[0].method), []
+    for pair in pairs:
+        places = verdicts.places_for(each for each in pairs if each.metric == pair.metric)
+        claim, difference, support = _pair(view, pair, places)
+        if pair.metric != view.dataset.primary_metric:
+            claim += f", on {view.metric_title(pair.metric)}"
+        method = view.method_title(pair.method)
+        unusual = method if pair.tested and method != usual else ""
+        rows.append([claim, difference, "; ".join(filter(None, [support, unusual]))])
+    adjusted = "adjusted intervals; " if pairs[0].low_adjusted is not None else ""
+    title = f"{view.label(view.leader)} ({adjusted}{usual}):"
+    return ["", *prose(title), *table(rows, numbers=1)]
+
+
+def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -> list[str]:
+    return [
+        f"{subject}{verdicts.RELATIONS[verdicts.word(pair)]} {view.label(pair.b)}",
+        "" if pair.difference is None else verdicts.difference_text(pair, places),
+        verdicts.support(pair, with_p=True),
+    ]
+
+
+def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
+    """For the leader's closest undecided rival only; the pages have the rest."""
+    if pair := next((pair for pair in pairs if pair.next_step), None):
+        return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
+    return []
+
+
+def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
+    yield from prose(ranking.conclusion.text, *ranking.left_out)
     if ranking.method is None:
         return
+    models = dict([*ranking.models.items()][: None if verbose else _MOST_RANKED])
+    cliques = [run for run in ranking.cliques if run[0] in models]
     # The critical-difference diagram in text: a bar joins models that cannot be told apart.
     rows = [
-        [name, f"{model.mean_rank:.2f}", " ".join(" |"[name in run] for run in ranking.cliques)]
-        for name, model in ranking.models.items()
+        [model.title, f"{model.mean_rank:.2f}", "".join("·|"[name in run] for run in cliques)]
+        for name, model in models.items()
     ]
     yield ""
-    yield from _aligned([["model", "mean rank", "not told apart" * bool(ranking.cliques)], *rows])
-    yield ""
-    yield from _aligned(
+    yield from table([["model", "mean rank", "not told apart" if cliques else ""], *rows])
+    if hidden := len(ranking.models) - len(models):
+        yield from prose(f"And {count(hidden, 'more model')}. Use -v to see all.")
+    yield from ("", *prose(f"{ranking.method.title}, with adjusted p:"))
+    yield from table(
         [
             [
-                f"{pair.a} {_VERDICTS[pair.verdict]} {pair.b}",
-                f"won {pair.wins}, tied {pair.ties}, lost {pair.losses}",
-                f"adjusted p {p_value(pair.p_adjusted)}",
-                ranking.method.title,
+                f"{models[p.a].title} {verdicts.RELATIONS[p.verdict]} {models[p.b].title}",
+                f"won {p.wins}, tied {p.ties}, lost {p.losses}",
+                p_text(p.p_adjusted),
             ]
-            for pair in ranking.pairs
+            for p in ranking.pairs
+            if verbose or (p.a == ranking.conclusion.leader and p.b in models)
         ]
     )
     if ranking.friedman:
-        yield f"  Friedman test of equal ranks (Iman–Davenport): p {p_value(ranking.friedman.p)}"
-
-
-def _leaderboard(dataset: DatasetResult) -> list[list[str]]:
-    title = dataset.metrics[dataset.primary_metric].title
-    positive = (
-        f', positive class "{dataset.class_title(dataset.positive)}"' if dataset.positive else ""
-    )
-    rows = [["model", f"{title} ({dataset.confidence * 100:g}% interval){positive}"]]
-    scores = {name: dataset.primary(name) for name in dataset.leaderboard()}
-    # As on the pages, the best model's interval decides the rounding.
-    best = dataset.primary(min(scores, key=lambda name: name == BASELINE))
-    places = decimals(best.value, best.low, best.high)
-    for name, score in scores.items():
-        text = with_interval(score.value, score.low, score.high, places=places)
-        rows.append([name, "failed" if dataset.models[name].status == "failed" else text])
-    return rows
-
-
-def _verdicts(dataset: DatasetResult) -> list[list[str]]:
-    return [
-        [
-            f"{each.a} {_VERDICTS[each.verdict] if each.tested else 'was not tested against'} "
-            f"{each.b}",
-            f"{each.metric} {with_interval(each.difference, each.low, each.high, signed=True)}",
-            _support(each),
-            dataset.methods[each.method].title,
-        ]
-        for each in dataset.comparisons
-    ]
-
-
-def _support(pair: Comparison) -> str:
-    parts = [] if pair.p_adjusted is None else [f"adjusted p {p_value(pair.p_adjusted)}"]
-    if pair.chances:
-        parts.append(pair.chances.text(margin=bool(pair.margin)))
-    if pair.margin:
-        parts.append(f"margin {pair.margin:g}")
-    return ", ".join(parts)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
+        yield from prose(
+            f"Friedman test of equal ranks (Iman–Davenport): {p_text(ranking.friedman.p)}"
+        )

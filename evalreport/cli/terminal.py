@@ -98,7 +98,7 @@ def errors(error: EvalreportError) -> list[str]:
 
 def failures(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
-        for key, model in dataset.models.items():
+        for key, model in sorted(dataset.models.items()):
             if model.status == "failed":
                 yield failure(f"{results.study}/{name}/{key}", model.error)
 
@@ -114,7 +114,7 @@ def failed_gates(results: Results) -> Iterator[str]:
 
 def warnings(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
-        for finding in dataset.warnings():
+        for finding in sorted(dataset.warnings(), key=lambda finding: finding.model or ""):
             where = "/".join(filter(None, (results.study, name, finding.model)))
             yield _finding_line(where, finding)
 

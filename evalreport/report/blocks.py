@@ -45,7 +45,9 @@ Text = str | Sequence[str | Styled | Link]
 @dataclass(frozen=True)
 class Paragraph(Block):
     content: Text
-    style: Literal["", "conclusion", "lead", "small", "figure-title", "next-step"] = ""
+    style: Literal[
+        "", "conclusion", "support", "key", "lead", "small", "figure-title", "next-step"
+    ] = ""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evalreport.report import gfm
+from evalreport.report.sections import verdicts
 from evalreport.report.text import and_more, level, shorten
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.gates import Gate
@@ -54,8 +55,8 @@ def _headline(studies: Sequence[StudyChanges]) -> str:
     sentences = []
     if failed := sum(map(_failed, studies)):
         sentences.append(f"**{count(failed, 'gate')} {'fails' if failed == 1 else 'fail'}.**")
-    verdicts = Counter(score.verdict for study in studies for score in _primary(study))
-    if tally := [f"{verdicts[v]:,} {v}" for v in _STANDING if verdicts[v]]:
+    found = Counter(score.verdict for study in studies for score in _primary(study))
+    if tally := [f"{found[v]:,} {v}" for v in _STANDING if found[v]]:
         sentences.append(f"Primary scores: {', '.join(tally)}.")
     if apart := sum(bool(dataset.differing) for study in studies for dataset in study.datasets):
         sentences.append(f"{count(apart, 'dataset')} cannot be compared.")
@@ -127,10 +128,12 @@ def _events(dataset: DatasetChanges) -> Iterator[str]:
         said = f": {_text(finding.message)}" if (event, severity) == ("new", "warning") else "."
         yield f"{label.capitalize()}{where}, {gfm.code(finding.code)}{said}"
     for was, pair in dataset.verdicts:
-        yield _text(
-            f"Verdict on {pair.metric}: {pair.a} now {_STANDING[pair.verdict]} {pair.b} "
-            f"(before: {_STANDING[was]})."
-        )
+        now = f"now {_STANDING[pair.verdict]}" if pair.tested else "is now untested against"
+        text = f"Verdict on {pair.metric}: {pair.a} {now} {pair.b} (before: {_STANDING[was]})."
+        if pair.interval and verdicts.is_adjusted(pair):
+            gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
+            text += f" The difference is {gap}."
+        yield _text(text)
 
 
 def _scores(dataset: DatasetChanges, scores: Sequence[ScoreChange]) -> str:

@@ -8,6 +8,9 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic import JsonValue
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 from evalreport.results.rounding import number, p_value
 
@@ -30,6 +33,13 @@ def shorten(text: str, length: int) -> str:
         return text
     tail = (length - 1) // 2
     return f"{text[: length - 1 - tail].rstrip()}…{text[-tail:].lstrip()}"
+
+
+def wrapped(text: str, cells: int) -> list[str]:
+    """Lines of at most that width, where a wide character takes two cells."""
+    if cell_len(text) <= cells:
+        return [text] if text else []
+    return [line.plain.rstrip() for line in Text(text).wrap(Console(), cells, overflow="fold")]
 
 
 def distinct(labels: Sequence[str], length: int) -> list[str]:

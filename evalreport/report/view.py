@@ -11,7 +11,7 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.scores import Score
+from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.wording import count
 
 # The stylesheet defines --m0 to --m14.
@@ -22,6 +22,11 @@ def span(low: float | None, high: float | None, places: int, *, signed: bool = F
     if low is None or high is None:
         return ""
     return f"{number(low, places, signed=signed)} to {number(high, places, signed=signed)}"
+
+
+def score_span(low: float | None, high: float | None, places: int) -> str:
+    """A score's interval. One that chance cannot move has none."""
+    return "exact" if low is not None and low == high else span(low, high, places)
 
 
 def shared_places(scores: Iterable[Score]) -> int:
@@ -110,6 +115,32 @@ class DatasetView:
     def baseline_score(self) -> float | None:
         return self.scores(BASELINE).get(self.dataset.primary_metric, Score()).value
 
+    @property
+    def leader(self) -> str:
+        """The first model of the leaderboard, other than the baseline."""
+        return min(self.dataset.leaderboard(), key=lambda model: model == BASELINE)
+
+    def foremost(self, most: int) -> list[str]:
+        """The leaderboard's first few, with the model to use and the baseline."""
+        models = self.dataset.leaderboard()
+        kept = [model for model in models if model != BASELINE][:most]
+        kept += [BASELINE, *self.dataset.conclusion.recommended[:1]]
+        return [model for model in models if model in kept]
+
+    @property
+    def crowded(self) -> bool:
+        """Whether there are so many models that pages fold most of their pairs."""
+        return len(set(self.dataset.ranked()) - {BASELINE}) >= MANY_MODELS
+
+    @property
+    def undeclared(self) -> list[Comparison]:
+        """The pairs that were tested only to find the best set."""
+        return [pair for pair in self.dataset.undeclared if pair.tested]
+
+    @property
+    def pairs(self) -> list[Comparison]:
+        return [*self.dataset.comparisons, *self.undeclared]
+
     def class_title(self, label: str) -> str:
         """What pages call a class. Every label goes through here before it is shown."""
         return self.dataset.class_title(label)
@@ -119,7 +150,7 @@ class DatasetView:
 
     def short_label(self, model: str) -> str:
         """A label that fits one line of a legend, and differs from every other model's."""
-        names = list(self.dataset.models)
+        names = self.dataset.leaderboard()
         return distinct([self.label(name) for name in names], 44)[names.index(model)]
 
     def link(self, model: str) -> Link:
@@ -133,6 +164,7 @@ class DatasetView:
     ) -> Estimate:
         """A model's row in a chart of intervals."""
         label, text = self.label(model), with_interval(value, low, high, places=places)
+        text += " (exact)" if low is not None and low == high else ""
         return Estimate(label, value, text, f"{label}: {text}", self.colours[model], low, high)
 
     def metric_title(self, metric: str) -> str:

@@ -120,6 +120,8 @@ class ColumnImportance(Record):
     spread: Number
     least: Number
     most: Number
+    low: Number = None
+    high: Number = None
 
 
 class Importance(Record):

@@ -228,3 +228,13 @@ class Conclusion(Record):
     beaten_by: dict[str, str] = {}
     recommended: list[str] = []
     fit_time_hint: str = ""
+
+    @property
+    def headline(self) -> str:
+        """The decision and its hint, or all of the text where there is no decision."""
+        return f"{self.decision} {self.fit_time_hint}".strip() or self.text
+
+    @property
+    def support(self) -> str:
+        """The rest of the text."""
+        return self.text.removeprefix(self.decision).strip() if self.decision else ""

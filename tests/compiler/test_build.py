@@ -32,7 +32,7 @@ def test_a_build_writes_the_site_and_prints_the_answer(project):
     project.write("studies/flowers.toml", STUDY)
     done = project.run("build", "studies")
     assert done.returncode == 0, done.stderr
-    assert "tree is better than baseline" in done.stdout
+    assert "is better than Baseline" in done.stdout
     assert os.path.join("site", "index.html") in done.stdout
     assert done.stderr.startswith("flowers/iris: 2 fits")
     site = files(project.folder / "site")

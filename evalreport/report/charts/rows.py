@@ -1,18 +1,22 @@
 """Charts with one labelled row for each model, pair or class."""
 
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, repeat
 
 import altair as alt
+from rich.cells import cell_len
 
 from evalreport.report.charts import kinds
 from evalreport.report.charts.channels import axis, colour, outlined, pixel_y, tip
 from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, Estimate
 from evalreport.report.charts.theme import NARROW, WIDE, Datum, framed, marks, ranged, text, words
-from evalreport.report.text import shorten
+from evalreport.report.text import shorten, wrapped
 
-# Rows, each with its distance from the top in pixels.
-_Placed = Sequence[tuple[Estimate, float]]
+# A line of text, and whether it is quiet.
+_Line = tuple[str, bool]
+_LEADING = 15
+# The characters that fit on a line beside a wide plot, and above a narrow one.
+_BESIDE, _ABOVE = 40, 60
 
 
 def _x(field: str, title: str, ticks: int, *, grid: bool = True) -> alt.X:
@@ -37,48 +41,59 @@ def _dot(row: Estimate, top: float) -> Datum:
     return {**vars(row), "top": top, "fill": PAPER if row.hollow else row.colour}
 
 
-def _beside(placed: _Placed, left: int, right: int) -> list[alt.Chart]:
-    """Names left of the plot and numbers right of it, each on one or two lines."""
-    names, quiet, numbers = [], [], []
-    for row, top in placed:
-        lines = [shorten(row.label, 40)]
-        if not row.detail and len(row.label) > 38:
-            first, *rest = textwrap.wrap(row.label, 36)
-            lines = [first, shorten(" ".join(rest), 38)]
-        start = top - 7.5 if row.detail or len(lines) > 1 else top
-        names += [text(line, left, start + 15 * i) for i, line in enumerate(lines)]
-        numbers.append(text(row.remark or row.text, right, top - 7.5 if row.remark else top))
-        quiet.append(text(shorten(row.detail, 40), left, top + 7.5))
-        quiet.append(text(row.text if row.remark else "", right, top + 7.5))
-    return [words(names + numbers, align="left", limit=240), _quiet(quiet, 240)]
+def _name(row: Estimate, cells: int) -> list[_Line]:
+    """A name and its detail. They wrap, and are cut only past two lines each."""
+    name, detail = (
+        wrapped(shorten(part, 2 * cells - 8), cells) for part in (row.label, row.detail)
+    )
+    return [(line, False) for line in name] + [(line, True) for line in detail]
 
 
-def _quiet(data: list[Datum], limit: int) -> alt.Chart:
-    return words(data, align="left", color=MUTED, limit=limit)
+def _numbers(row: Estimate) -> list[_Line]:
+    remark = wrapped(shorten(row.remark, 80), _BESIDE)
+    return [*((line, False) for line in remark), (row.text, bool(remark))]
 
 
-def _above(placed: _Placed, lines: int) -> list[alt.Chart]:
-    """Names and numbers over each row's marks, for a narrow screen."""
-    names, quiet = [], []
-    for row, track in placed:
-        top = track - 15 * lines - 4
-        names.append(text(shorten(row.label, 60), 0, top))
-        numbers = " · ".join(filter(None, [row.remark, row.text]))
-        for i, line in enumerate(filter(None, [shorten(row.detail, 60), numbers]), 1):
-            quiet.append(text(line, 0, top + 15 * i))
-    return [words(names, align="left", limit=NARROW - 4), _quiet(quiet, NARROW - 4)]
+def _above(row: Estimate) -> list[_Line]:
+    """Names and numbers over a row's marks, for a narrow screen."""
+    numbers = " · ".join(filter(None, [row.remark, row.text]))
+    if cell_len(numbers) <= _ABOVE:
+        return [*_name(row, _ABOVE), (numbers, True)]
+    lines = [*wrapped(shorten(row.remark, 80), _ABOVE), row.text]
+    return [*_name(row, _ABOVE), *((line, True) for line in lines)]
+
+
+def _written(blocks: Iterable[tuple[list[_Line], float, float]], limit: int) -> list[alt.Chart]:
+    """Blocks of lines, each given with its left edge and its middle."""
+    data: dict[bool, list[Datum]] = {False: [], True: []}
+    for lines, left, middle in blocks:
+        for i, (line, quiet) in enumerate(lines):
+            data[quiet].append(text(line, left, middle + _LEADING * (i - (len(lines) - 1) / 2)))
+    return [
+        words(data[False], align="left", limit=limit),
+        words(data[True], align="left", color=MUTED, limit=limit),
+    ]
+
+
+def _margin(blocks: Iterable[list[_Line]], pixels_a_cell: float) -> int:
+    return 24 + round(pixels_a_cell * max(cell_len(line) for each in blocks for line, _ in each))
 
 
 def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
     rows, wide = chart.rows, chart.wide
-    lines = 3 if any(row.detail for row in rows) else 2
-    step = 40 if wide else 15 * lines + 30
-    tops = [i * step + (step / 2 if wide else step - 14) for i in range(len(rows))]
+    names = [_name(row, _BESIDE) if wide else _above(row) for row in rows]
+    numbers = [*map(_numbers, rows)]
+    if wide:
+        steps = [
+            _LEADING * max(2, *map(len, both)) + 10 for both in zip(names, numbers, strict=True)
+        ]
+    else:
+        steps = [_LEADING * len(lines) + 30 for lines in names]
+    ends = zip(accumulate(steps), steps, strict=True)
+    tops = [end - (step / 2 if wide else 14) for end, step in ends]
     placed = list(zip(rows, tops, strict=True))
-    longest = max(len(name) for row in rows for name in (row.label, row.detail))
-    left = min(250, max(130, 24 + round(6.4 * longest)))
-    right = min(240, 24 + round(6.2 * max(len(t) for row in rows for t in (row.text, row.remark))))
-    plot, height = WIDE - left - right if wide else NARROW - 2, step * len(rows)
+    left, right = min(250, max(130, _margin(names, 6.4))), min(258, _margin(numbers, 6.2))
+    plot, height = WIDE - left - right if wide else NARROW - 2, sum(steps)
 
     def x(field: str) -> alt.X:
         return _x(field, chart.x_title, 6 if wide else 5, grid=wide)
@@ -107,9 +122,12 @@ def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
         .encode(x=x("value"), y=pixel_y(), description=tip(), **outlined()),
     ]
     if wide:
-        layers += _beside(placed, -left, plot + 18)
+        layers += _written(zip(names, repeat(-left), tops), 240)
+        layers += _written(zip(numbers, repeat(plot + 18), tops), 240)
         return framed(layers, WIDE, height, left=left, right=right, top=2, bottom=44)
-    return framed(layers + _above(placed, lines), NARROW, height, left=1, right=1, bottom=44)
+    middles = [top - 11.5 - _LEADING * len(n) / 2 for n, top in zip(names, tops, strict=True)]
+    layers += _written(zip(names, repeat(0), middles), NARROW - 4)
+    return framed(layers, NARROW, height, left=1, right=1, bottom=44)
 
 
 def dots(chart: kinds.DotChart) -> alt.LayerChart:

@@ -1,64 +1,97 @@
 """Differences between models, family by family."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Bullets, Paragraph, Styled, Subheading
+from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Subheading
 from evalreport.report.charts.kinds import Estimate, IntervalChart
+from evalreport.report.families import Family, families, methods
 from evalreport.report.figures import Cell, Figure, Table, wide_figure
 from evalreport.report.sections import verdicts
 from evalreport.report.text import p_text
-from evalreport.report.view import DatasetView, shared_places
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import p_value
-from evalreport.results.scores import Comparison, Score
+from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.wording import count
 
-MOST_PAIRS = 15
-MOST_NOTES = 3
-_TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
+NOTES_IN_VIEW = 3
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if not view.dataset.comparisons:
+    if not (found := families(view)):
         return
     yield Paragraph(
         "Models are tested on the same rows, so each pair is compared directly. “Inconclusive” "
         "means that these data cannot tell two models apart, not that they are equal.",
         "lead",
     )
-    if table := _side_by_side(view):
+    if table := _side_by_side(view, found):
         yield from (Subheading("Verdicts side by side"), table)
-    for name, pairs in _by_family(view).items():
-        yield Subheading(_TITLES.get(name, f"{name.capitalize()}: {_method(view, pairs)}"))
-        yield from _family(view, pairs)
+    for family in found:
+        yield Subheading(family.title)
+        blocks = list(_family(view, family))
+        if family.name == BASELINE and view.crowded:
+            tally = Counter(map(verdicts.word, family.pairs))
+            yield Details(", ".join(f"{n:,} {word}" for word, n in tally.items()), blocks)
+        else:
+            yield from blocks
 
 
-def _family(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
-    """Pairs that are tested together: a figure, or a table if no difference could be computed."""
-    table = _table(view, pairs)
-    draw = _overlaps if any(pair.a_interval for pair in pairs) else _differences
-    if (figure := draw(view, pairs, table)) is None:
-        yield table
-        return
-    yield figure
-    notes = [
-        f"{view.label(pair.a)} against {view.label(pair.b)}: {pair.verdict}. "
-        + (f"Chances: {verdicts.chances(pair)}." if pair.chances else pair.note or "")
-        for pair in pairs
-        if pair.note and pair.difference is not None
-    ]
-    if len(notes) <= MOST_NOTES:
-        yield Bullets(notes)
-    if advice := verdicts.next_step(view, pairs):
-        yield Paragraph([Styled("What next?", "strong"), f" {advice}"], "next-step")
+def _family(view: DatasetView, family: Family) -> Blocks:
+    """A figure, or a table if no difference could be computed, and then what is left open."""
+    pairs, rest = _divided(view, family)
+    if pairs:
+        table = _table(view, pairs)
+        if any(pair.a_interval for pair in pairs):
+            figure = _overlaps(view, pairs, table)
+        else:
+            figure = _differences(view, family, pairs, table)
+        yield from (figure, *_remarks(view, pairs)) if figure else (table,)
+    if rest:
+        yield Details(f"{count(len(rest), 'pair')} without the leader", [_table(view, rest)])
 
 
-def _places(pairs: Sequence[Comparison]) -> int:
-    return shared_places(Score(value=p.difference, low=p.low, high=p.high) for p in pairs)
+def _divided(view: DatasetView, family: Family) -> tuple[list[Comparison], list[Comparison]]:
+    """The pairs in view, and those that are folded.
+
+    The leader's decide, as does any that is the leaderboard's reason to call a model beaten.
+    """
+    models = {model for pair in family.pairs for model in (pair.a, pair.b)}
+    if family.declared and (len(models) < MANY_MODELS or len(family.pairs) < len(models)):
+        return list(family.pairs), []
+    leader = family.pairs[0].a if family.declared else view.leader
+    beaten_by = view.dataset.conclusion.beaten_by
+
+    def decides(pair: Comparison) -> bool:
+        return leader in (pair.a, pair.b) or beaten_by.get(pair.b) == pair.a
+
+    return [p for p in family.pairs if decides(p)], [p for p in family.pairs if not decides(p)]
+
+
+def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
+    """Each pair's note, and advice on the first that is undecided."""
+    undecided = [pair for pair in pairs if pair.next_step]
+    advised = undecided[0] if undecided else None
+    # An undecided pair's note only puts its bar into words, so the other notes come first.
+    noted = sorted(pairs, key=lambda pair: pair.next_step is not None)
+    notes = []
+    for pair in noted:
+        chances = f"Chances: {verdicts.chances(pair)}." if pair.chances else ""
+        if said := " ".join(filter(None, [chances, "" if pair is advised else pair.note])):
+            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(pair)}. {said}")
+    yield Bullets(notes[:NOTES_IN_VIEW])
+    more = notes[NOTES_IN_VIEW:]
+    yield Details(count(len(more), "more note"), [Bullets(more)])
+    if advised:
+        text = f" {verdicts.advice(advised)}"
+        if len(undecided) > 1:
+            text += " “Show the numbers” has the other undecided pairs."
+        yield Paragraph([Styled(verdicts.what_next(view, advised), "strong"), text], "next-step")
 
 
 def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
-    places = _places(pairs)
+    places = verdicts.places_for(pairs)
     columns = {
         "Model": [view.cell(pair.a) for pair in pairs],
         "Against": [view.cell(pair.b) for pair in pairs],
@@ -77,34 +110,23 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     return Table(list(columns), list(zip(*columns.values(), strict=True)), prose, notes)
 
 
-def _drawn(view: DatasetView, pairs: Sequence[Comparison]) -> tuple[list[Comparison], str]:
-    """The pairs to draw, and a sentence if some are left out. Of many, the leader's decide."""
-    known = [pair for pair in pairs if pair.difference is not None]
-    if len(known) <= MOST_PAIRS or all(pair.b == known[0].b for pair in known):
-        return known, ""
-    best = next(m for m in view.dataset.leaderboard() if any(m in (p.a, p.b) for p in known))
-    leaders = [pair.seen_from(best) for pair in known if best in (pair.a, pair.b)]
-    return leaders, f" Only the leading model's pairs are drawn; the table has all {len(pairs)}."
-
-
-def _differences(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> Figure | None:
-    drawn, omitted = _drawn(view, pairs)
-    if not drawn:
-        return None
-    first, places = drawn[0], _places(pairs)
-    rows = []
-    for pair in drawn:
-        assert pair.difference is not None
+def _differences(
+    view: DatasetView, family: Family, pairs: Sequence[Comparison], table: Table
+) -> Figure | None:
+    places, rows = verdicts.places_for(pairs), []
+    for pair in pairs:
+        if pair.difference is None:
+            continue
         a, b = view.label(pair.a), view.label(pair.b)
-        text = verdicts.difference_text(pair, places)
+        text, (low, high) = verdicts.difference_text(pair, places), pair.interval or (None, None)
         backing = p_text(pair.p_adjusted) or verdicts.likeliest(pair)
-        remark = ", ".join(filter(None, [pair.verdict.capitalize(), backing]))
+        remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
         row = Estimate(
             label=a,
             detail="" if pair.family == BASELINE else f"minus {b}",
             value=pair.difference,
-            low=pair.low,
-            high=pair.high,
+            low=low,
+            high=high,
             colour=view.colours[pair.a],
             text=text,
             remark=remark,
@@ -112,25 +134,37 @@ def _differences(view: DatasetView, pairs: Sequence[Comparison], table: Table) -
             hollow=pair.verdict == "inconclusive",
         )
         rows.append(row)
-    metric = view.metric_title(first.metric)
+    if not rows:
+        return None
+    first = pairs[0]
     side = "Right" if view.dataset.metrics[first.metric].higher_is_better else "Left"
     caption = (
         f"{side} of the dashed line, the model named first scored better on {view.test_rows}. "
-        f"Bars are {view.level} intervals for each pair alone; a hollow dot is inconclusive."
+        f"{_bars(view, family)} A hollow dot is undecided."
     )
-    if (tests := sum(pair.p_adjusted is not None for pair in pairs)) > 1:
-        caption += f" Verdicts and p are adjusted for {tests} comparisons (Holm)."
-    if any(pair.chances for pair in pairs):
-        caption += " Verdicts follow the chances, which are not adjusted for the number of pairs."
-    if untested := sum(pair.difference is None for pair in pairs):
-        caption += f" {count(untested, 'pair')} could not be tested; the table says why."
     if first.margin:
         caption += (
             f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
         )
-    title = f"{metric}, difference"
+    title = f"{view.metric_title(first.metric)}, difference"
     chart = IntervalChart(rows, title, reference=0, margin=first.margin)
-    return wide_figure(title, f"{caption}{omitted} Method: {_method(view, pairs)}.", chart, table)
+    return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table)
+
+
+def _bars(view: DatasetView, family: Family) -> str:
+    """What the bars are, and how they go with the verdicts."""
+    pairs, text = family.pairs, f"Bars are {view.level} intervals"
+    tests = sum(pair.p_adjusted is not None for pair in pairs)
+    if any(pair.chances for pair in pairs):
+        return f"{text}. Verdicts follow the chances, and neither is adjusted for other pairs."
+    if not all(map(verdicts.is_adjusted, pairs)):
+        return f"{text} for each pair alone. Verdicts and p are adjusted for {tests} comparisons."
+    if not family.declared:
+        text += ", adjusted for all pairs of the models"
+    elif tests > 1:
+        text += f", adjusted for {tests:,} comparisons"
+    unless = ", unless it lies inside the band" if pairs[0].margin else ""
+    return f"{text}: the verdict is better or worse exactly when a bar misses the line{unless}."
 
 
 def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> Figure | None:
@@ -146,40 +180,15 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
         return None
     caption = (
         "This rule finds a difference only where two bars do not overlap, and gives no p. "
-        f"Scores are from {view.test_rows}. Method: {_method(view, pairs)}."
+        f"Scores are from {view.test_rows}. Method: {methods(view, pairs)}."
     )
     chart = IntervalChart(rows, view.metric_title(metric))
     return wide_figure(f"{chart.x_title}, each model's own interval", caption, chart, table)
 
 
-def _method(view: DatasetView, pairs: Sequence[Comparison]) -> str:
-    tested = [pair for pair in pairs if pair.difference is not None] or pairs
-    return "; ".join(map(view.method_title, dict.fromkeys(pair.method for pair in tested)))
-
-
-def _by_family(view: DatasetView) -> dict[str, list[Comparison]]:
-    """Each family's pairs. The baseline's come last: which model wins is the first question."""
-    groups: dict[str, list[Comparison]] = {}
-    for pair in sorted(view.dataset.comparisons, key=lambda pair: pair.family == BASELINE):
-        groups.setdefault(pair.family, []).append(pair)
-    return {name: _best_first(view, pairs) for name, pairs in groups.items()}
-
-
-def _best_first(view: DatasetView, pairs: list[Comparison]) -> list[Comparison]:
-    """Pairs in the leaderboard's order. Unless all face one model, the higher is named first."""
-    rank = view.dataset.leaderboard().index
-
-    def turned(pair: Comparison) -> Comparison:
-        return pair if rank(pair.a) < rank(pair.b) else pair.seen_from(pair.b)
-
-    if len({pair.b for pair in pairs}) > 1:
-        pairs = [turned(pair) for pair in pairs]
-    return sorted(pairs, key=lambda pair: (rank(pair.a), rank(pair.b)))
-
-
-def _side_by_side(view: DatasetView) -> Table | None:
+def _side_by_side(view: DatasetView, found: Sequence[Family]) -> Table | None:
     """Pairs that several families judge on one metric, with a column for each family."""
-    groups = {name: pairs for name, pairs in _by_family(view).items() if name != BASELINE}
+    groups = {family.name: family.pairs for family in found if family.name != BASELINE}
     judged: dict[tuple[frozenset[str], str], dict[str, Comparison]] = {}
     for name, pairs in groups.items():
         for pair in pairs:
@@ -196,38 +205,10 @@ def _side_by_side(view: DatasetView) -> Table | None:
                 row.append(Cell("not compared", style="quiet"))
                 continue
             pair = judgements[name].seen_from(first.a)
-            gap = verdicts.difference_text(pair, _places([pair]))
+            gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
             backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
             detail = verdicts.both_intervals(pair) or f"{gap}, {backing}".rstrip(", ")
-            row.append(verdicts.cell(pair, detail))
+            row.append(verdicts.cell(pair, detail if pair.tested else ""))
         rows.append(row)
-    heads = [Cell("Pair"), *(Cell(_method(view, groups[name]), name) for name in names)]
+    heads = [Cell("Pair"), *(Cell(methods(view, groups[name]), name) for name in names)]
     return Table(heads, rows, prose=range(len(heads))) if rows else None
-
-
-def of_model(view: DatasetView, model: str) -> Blocks:
-    """Every comparison that a model is part of, from its side."""
-    pairs = [p.seen_from(model) for p in view.dataset.comparisons if model in (p.a, p.b)]
-    if not pairs:
-        return
-    pairs.sort(key=lambda pair: view.dataset.leaderboard().index(pair.b))
-    places = {p.metric: _places([q for q in pairs if q.metric == p.metric]) for p in pairs}
-    columns = {
-        "Against": [view.cell(pair.b) for pair in pairs],
-        "Verdict": [verdicts.cell(pair, verdicts.support(pair, with_p=True)) for pair in pairs],
-        "Difference": [verdicts.difference_cell(pair, places[pair.metric]) for pair in pairs],
-    }
-    notes = [
-        "Verdicts are about this model. A difference is its score minus the other's, with the "
-        f"{view.level} interval for that pair alone. Each p is adjusted for its family of "
-        "comparisons. Inconclusive does not mean equal."
-    ]
-    if any(pair.next_step for pair in pairs):
-        columns["To settle"] = [verdicts.to_settle(pair) for pair in pairs]
-        notes.append(verdicts.TO_SETTLE)
-    columns["Metric and method"] = [
-        Cell(view.metric_title(pair.metric), view.method_title(pair.method)) for pair in pairs
-    ]
-    rows = list(zip(*columns.values(), strict=True))
-    yield Subheading("Against the others")
-    yield Table(list(columns), rows, prose=(1, len(columns) - 1), notes=notes)

@@ -1,25 +1,27 @@
 """The answer that opens a dataset's page or a card, with the few facts that it needs."""
 
+from itertools import takewhile
+
+from evalreport.report import standing
 from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
-from evalreport.report.text import duration, ordinal, parameter
-from evalreport.report.view import DatasetView
+from evalreport.report.meanings import meaning
+from evalreport.report.text import duration, parameter
+from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.base import BASELINE
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
 
-_AGAINST_BASELINE = {
-    "better": " and beats the baseline",
-    "worse": " and does worse than the baseline",
-    "equivalent": " and is equivalent to the baseline",
-    "inconclusive": "; these data cannot tell it from the baseline",
-}
-
 
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, sizes = view.dataset, view.dataset.split.test_sizes
     classes = len(dataset.data.class_counts or ())
-    yield Paragraph(dataset.conclusion.text, "conclusion")
+    yield Paragraph(dataset.conclusion.headline, "conclusion")
+    yield Paragraph(dataset.conclusion.support, "support")
+    # A study's datasets share one page, which says each thing once.
+    earlier = takewhile(lambda other: other.name != view.name, dataset_views(view.study))
+    said = {sentence for other in earlier for sentence in _key(other)}
+    yield Paragraph(" ".join(sentence for sentence in _key(view) if sentence not in said), "key")
     facts = [
         Fact("Rows", count(dataset.rows)),
         Fact("Effective rows", view.effective_rows),
@@ -38,7 +40,10 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Code(result.error, style="error")
     elif model in dataset.ranked():
         score = f"{view.metric} is {view.primary_text(model)} on test rows."
-        yield Paragraph(f"{score} {_standing(view, model)}", "conclusion")
+        yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
+        if decision := dataset.conclusion.decision:
+            yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
+        yield Paragraph(" ".join(_key(view)), "key")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
@@ -68,16 +73,12 @@ def _threshold_and_times(result: ModelResult) -> Blocks:
         yield Fact("Predict time", duration(result.timing.predict))
 
 
-def _standing(view: DatasetView, model: str) -> str:
-    """A model's rank, which only orders estimates, with its verdict against the baseline."""
-    dataset, ranked = view.dataset, view.dataset.ranked()
-    values, value = [dataset.primary(name).value for name in ranked], dataset.primary(model).value
-    joint = "joint " if values.count(value) > 1 else ""
-    text = f"It ranks {joint}{ordinal(values.index(value) + 1)} of {len(ranked)}"
-    for pair in dataset.comparisons:
-        if (pair.family, pair.a, pair.metric) == (BASELINE, model, dataset.primary_metric):
-            text += "" if pair.difference is None else _AGAINST_BASELINE[pair.verdict]
-    rivals = set(ranked) - {model, BASELINE}
-    if rivals and model == dataset.conclusion.leader != dataset.conclusion.winner:
-        return f"{text}. It is not shown to beat every rival."
-    return f"{text}."
+def _key(view: DatasetView) -> list[str]:
+    """What the primary metric and the brackets mean."""
+    name = view.dataset.primary_metric
+    words = meaning(name, view.dataset.metrics[name], view.positive)
+    metric = f"{view.metric} is {words};" if words else f"For {view.metric},"
+    return [
+        f"{metric} {view.direction(name)}.",
+        f"Brackets hold a {view.level} interval: the range in which the true value probably lies.",
+    ]

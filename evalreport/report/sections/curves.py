@@ -69,7 +69,7 @@ def of_dataset(view: DatasetView) -> Blocks:
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
     yield Grid([*figures, calibration.overlay(view)])
-    if lacking := ", ".join(view.label(m) for m in view.dataset.models if lacks_curves(view, m)):
+    if lacking := ", ".join(view.label(model) for model in found if lacks_curves(view, model)):
         note = f"Curves need a score for each row, so these have none: {lacking}."
         yield Paragraph(note, "small")
 

@@ -48,6 +48,7 @@ def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") ->
         text = (*about, f"{finding.message} ", Styled(finding.code, "code"))
         return Callout(finding.severity.capitalize(), text, finding.severity)
 
+    findings = sorted(findings, key=lambda f: [None, *view.dataset.leaderboard()].index(f.model))
     return [Callouts([callout(f) for f in findings if f.severity == s]) for s in _SEVERITIES]
 
 
@@ -60,7 +61,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     dataset = view.dataset
     failures = [
         (view.link(name), " has no scores. ", Styled(model.error or "", "samp"))
-        for name, model in dataset.models.items()
+        for name, model in sorted(dataset.models.items())
         if model.status == "failed"
     ]
     yield Callouts([Callout("Failed", text, "failure") for text in failures])

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, Estimate, HeatmapChart, Tile
-from evalreport.report.figures import Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct, shorten
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView, score_span, span
 from evalreport.results.base import BASELINE
 from evalreport.results.models import Importance
-from evalreport.results.rounding import decimals, number
+from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count
 
 MOST_DRAWN = 20
@@ -51,22 +51,35 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
     places, metric = _places(losses.values()), view.metric_title(found.metric)
     columns = [column for column in found.columns if column.column in losses]
     drawn, dots = columns[:MOST_DRAWN], []
+    intervals = any(column.low is not None for column in columns)
     for column, label in zip(drawn, distinct([c.column for c in drawn], 24), strict=True):
-        loss, spread = losses[column.column], column.spread
-        low, high = (None, None) if spread is None else (loss - spread, loss + spread)
-        text = number(loss, places)
-        tip = f"{column.column}: {text} ± {number(spread, places)}"
+        loss, spread, (low, high) = losses[column.column], column.spread, (column.low, column.high)
+        text, tip = number(loss, places), with_interval(loss, low, high, places=places)
+        if not intervals and spread is not None:
+            low, high, tip = loss - spread, loss + spread, f"{text} ± {number(spread, places)}"
+        tip = f"{column.column}: {tip}"
         dots.append(Estimate(label, loss, text, tip, view.colours[model], low, high))
-    rows = [
-        [c.column, number(c.loss, places), number(c.spread, places), span(c.least, c.most, places)]
+    rows: list[Row] = [
+        [
+            c.column,
+            Cell(number(c.loss, places), score_span(c.low, c.high, places)),
+            number(c.spread, places),
+            span(c.least, c.most, places),
+        ]
         for c in columns[:MOST_LISTED]
     ]
     cut, notes = _cut(len(columns))
-    table = Table(["Column", "Worse by", "Std. dev.", "Range"], rows, notes=notes)
+    worse = Cell("Worse by", f"{view.level} interval" if intervals else "")
+    table = Table(["Column", worse, "Std. dev.", "Range"], rows, notes=notes)
     source = f"From {count(found.rows, 'test row')}, shuffled {count(found.shuffles, 'time')}."
+    bars = (
+        f"with its {view.level} interval"
+        if intervals
+        else "± one standard deviation over splits and shuffles"
+    )
     caption = (
-        "How much worse the score gets when one column is shuffled, ± one standard deviation over "
-        f"splits and shuffles. {source}{cut} {CORRELATED}"
+        f"How much worse the score gets when one column is shuffled, {bars}. "
+        f"{source}{cut} {CORRELATED}"
     )
     chart = DotChart(dots, f"{metric}: worse by", reference=0)
     yield Grid([Figure("Permutation importance", caption, chart, table)])

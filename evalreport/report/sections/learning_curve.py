@@ -4,7 +4,7 @@ from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import MUTED, Point, ScatterChart
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.text import duration
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView, score_span
 from evalreport.results.models import LearningCurve
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.wording import count
@@ -31,7 +31,7 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         if test is not None:
             tip = f"{count(size, 'row')}, test: {with_interval(test, low, high, places=places)}"
             points.append(Point(size, test, colour, tip, low, high, series="Test rows"))
-        tested = Cell(number(test, places), span(low, high, places))
+        tested = Cell(number(test, places), score_span(low, high, places))
         rows.append([Cell(count(size)), tested, Cell(number(train, places))])
     if not points:
         return None

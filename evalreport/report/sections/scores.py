@@ -1,12 +1,14 @@
 """Scores with their intervals: the leaderboard and the tables of metrics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from evalreport.report import standing
 from evalreport.report.blocks import Blocks, Grid, Paragraph, Subheading
 from evalreport.report.charts.kinds import IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
-from evalreport.report.sections import comparisons, variation
-from evalreport.report.view import DatasetView, span
+from evalreport.report.sections import against, variation
+from evalreport.report.view import DatasetView, score_span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
@@ -33,13 +35,13 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         lead += " Training scores far better than these are a sign of overfitting."
     yield Paragraph(f"{lead} {view.scope}", "lead")
     yield _model_metrics(view, model)
-    yield from comparisons.of_model(view, model)
+    yield from against.of_model(view, model)
     yield Grid([variation.model_folds(view, model)])
 
 
 def final_of_dataset(view: DatasetView) -> Blocks:
     if table := _all_metrics(view, final=True):
-        yield from (_final_lead(view), table)
+        yield from (_final_lead(view), table, *against.on_final_test(view))
 
 
 def final_of_model(view: DatasetView, model: str) -> Blocks:
@@ -59,7 +61,7 @@ def _final_lead(view: DatasetView) -> Paragraph:
 def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:
     if score is None or score.value is None:
         return Cell("not available" + notes.mark(score.reason if score else None), style="quiet")
-    detail = span(score.low, score.high, places) or "no interval" + notes.mark(score.reason)
+    detail = score_span(score.low, score.high, places) or "no interval" + notes.mark(score.reason)
     if score.aggregation == "pooled":
         detail += ", pooled" + notes.mark(POOLED)
     return Cell(number(score.value, places), detail, style=style)
@@ -68,7 +70,7 @@ def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = 
 def _train_cell(score: Score | None, places: int) -> Cell:
     if score is None or score.train is None:
         return Cell("not available", style="quiet")
-    return Cell(number(score.train, places), span(score.train_low, score.train_high, places))
+    return Cell(number(score.train, places), score_span(score.train_low, score.train_high, places))
 
 
 def _methods(view: DatasetView, scores: Sequence[Score | None]) -> str:
@@ -138,25 +140,30 @@ def _model_metrics(view: DatasetView, model: str, *, final: bool = False) -> Tab
 def _leaderboard(view: DatasetView) -> Figure | None:
     dataset, notes = view.dataset, Footnotes()
     places = view.places(dataset.primary_metric)
-    heads = ["Model", "Rank", "Test rows"]
-    if trained := any(map(view.trained, dataset.models)):
-        heads.append("Training rows")
-    dots, rows = [], []
-    for rank, model in enumerate(dataset.ranked(), 1):
-        score = dataset.primary(model)
-        assert score.value is not None
-        dots.append(view.estimate(model, score.value, score.low, score.high, places))
-        rows.append([view.cell(model), Cell(str(rank)), score_cell(score, places, notes)])
-        if trained:
-            rows[-1].append(_train_cell(score, places))
-    if not dots:
+    if not (ranks := dataset.ranks()):
         return None
-    scores = [dataset.primary(model) for model in dataset.ranked()]
+    scores, conclusion, dots = [*map(dataset.primary, ranks)], dataset.conclusion, []
+    for model, score in zip(ranks, scores, strict=True):
+        assert score.value is not None
+        dot = view.estimate(model, score.value, score.low, score.high, places)
+        remark = standing.remark(view, model)
+        dots.append(replace(dot, remark=remark, hollow=model in conclusion.beaten_by))
+    columns = {
+        "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
+        "Rank": [Cell(str(rank)) for rank in ranks.values()],
+        "Test rows": [score_cell(score, places, notes) for score in scores],
+    }
+    if conclusion.behind:
+        columns["At most behind"] = [Cell(standing.behind(view, m) or "n/a") for m in ranks]
+    if any(map(view.trained, dataset.models)):
+        columns["Training rows"] = [_train_cell(score, places) for score in scores]
     pooled = any(score.aggregation == "pooled" for score in scores)
     caption = f"Best first. Dots are {'pooled ' if pooled else ''}scores on {view.test_rows}"
     if methods := _methods(view, scores):
         caption += f", and bars their {view.level} intervals ({methods})"
     caption += "." if view.baseline_score is None else ". The dashed line is the baseline."
+    if conclusion.beaten_by:
+        caption += " A hollow dot is beaten: the comparisons decide that, even where bars overlap."
     chart = IntervalChart(dots, view.metric_axis, view.baseline_score)
-    table = Table(heads, rows, notes=notes.lines())
+    table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
     return wide_figure(f"{view.metric} on test rows", f"{caption} {view.scope}", chart, table)

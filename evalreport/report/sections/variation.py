@@ -1,6 +1,8 @@
 """How scores vary from split to split, and what they cost in time."""
 
 from collections.abc import Sequence
+from itertools import cycle, groupby
+from string import ascii_lowercase
 
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import MUTED, Point, ScatterChart, Strip, StripChart
@@ -91,11 +93,21 @@ def model_folds(view: DatasetView, model: str) -> Figure | None:
     )
 
 
+def _marks(view: DatasetView) -> dict[str, str]:
+    """Each model's rank, with a letter where several share it."""
+    marks: dict[str, str] = {}
+    for rank, sharing in groupby(ranks := view.dataset.ranks(), ranks.get):
+        models = list(sharing)
+        letters = cycle(ascii_lowercase if len(models) > 1 else [""])
+        marks |= {model: f"{rank}{next(letters)}" for model in models}
+    return marks
+
+
 def _fit_times(view: DatasetView) -> Figure | None:
     points, legend, rows = [], [], []
     scores = [view.dataset.primary(model) for model in view.dataset.models if model != BASELINE]
     aside = view.baseline_aside(x for s in scores for x in (s.low, s.value, s.high))
-    for rank, model in enumerate(view.dataset.ranked(), 1):
+    for model, rank in _marks(view).items():
         timing, score = view.dataset.models[model].timing, view.dataset.primary(model)
         if timing is None or score.value is None:
             continue
@@ -103,7 +115,7 @@ def _fit_times(view: DatasetView) -> Figure | None:
         tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
         if not (aside and model == BASELINE):
             name, ends = f"{rank}. {label}", (score.low, score.high)
-            dot = Point(timing.fit, score.value, colour, tip, *ends, str(rank), series=name)
+            dot = Point(timing.fit, score.value, colour, tip, *ends, rank, series=name)
             points.append(dot)
             legend.append(Key(name, colour))
         total = Cell(duration(timing.total), count(timing.fits, "fit"))

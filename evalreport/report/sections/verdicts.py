@@ -1,33 +1,62 @@
 """One comparison in words: its verdict, what that rests on, and what would settle it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from evalreport.report.figures import Cell
 from evalreport.report.text import p_text
-from evalreport.report.view import DatasetView, span
-from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.scores import Comparison
+from evalreport.report.view import DatasetView, shared_places, span
+from evalreport.results.rounding import decimals, number
+from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import percent
 
+UNTESTED = "not tested"
+# What stands between the two models' names.
+RELATIONS = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "equivalent": "is equivalent to",
+    "inconclusive": "cannot be told from",
+    UNTESTED: "was not tested against",
+}
 TO_SETTLE = (
     "“To settle” is an estimate: the size of dataset that would probably decide the pair if "
-    "the observed gap holds, and the smallest difference now found four times in five."
+    "the observed gap holds, and any difference that is now found four times in five."
 )
 
 
+def word(pair: Comparison) -> str:
+    return pair.verdict if pair.tested else UNTESTED
+
+
+def places_for(pairs: Iterable[Comparison]) -> int:
+    ends = ((pair, pair.interval or (None, None)) for pair in pairs)
+    return shared_places(Score(value=p.difference, low=low, high=high) for p, (low, high) in ends)
+
+
+def _interval_text(pair: Comparison, places: int) -> str:
+    """The side of 0 that an end lies on is the verdict, so no end is rounded to 0."""
+    return " to ".join(
+        number(end, decimals(end) - 2 if end and not round(end, places) else places, signed=True)
+        for end in pair.interval or ()
+    )
+
+
 def difference_text(pair: Comparison, places: int) -> str:
-    return with_interval(pair.difference, pair.low, pair.high, places=places, signed=True)
+    text, interval = number(pair.difference, places, signed=True), _interval_text(pair, places)
+    return f"{text} ({interval})" if interval else text
 
 
 def difference_cell(pair: Comparison, places: int) -> Cell:
-    interval = span(pair.low, pair.high, places, signed=True)
-    return Cell(number(pair.difference, places, signed=True), interval)
+    return Cell(number(pair.difference, places, signed=True), _interval_text(pair, places))
 
 
 def cell(pair: Comparison, detail: str = "") -> Cell:
-    if not pair.tested:
-        return Cell("not tested", style="quiet")
-    return Cell(pair.verdict, detail, style=f"verdict {pair.verdict}")
+    return Cell(word(pair), detail, style=f"verdict {pair.verdict}" if pair.tested else "quiet")
+
+
+def is_adjusted(pair: Comparison) -> bool:
+    """Whether its interval allows for all that its verdict does. In older results it does not."""
+    return pair.p_adjusted == pair.p or pair.low_adjusted is not None
 
 
 def both_intervals(pair: Comparison) -> str:
@@ -65,11 +94,15 @@ def to_settle(pair: Comparison) -> Cell:
     )
 
 
-def next_step(view: DatasetView, pairs: Sequence[Comparison]) -> str:
-    """What would settle the first of the undecided pairs."""
-    undecided = [(pair, pair.next_step) for pair in pairs if pair.next_step]
-    if not undecided:
-        return ""
-    pair, step = undecided[0]
-    rest = " “Show the numbers” has the other undecided pairs." if len(undecided) > 1 else ""
-    return f"{view.label(pair.a)} against {view.label(pair.b)} is undecided. {step.text}{rest}"
+def names(view: DatasetView, pair: Comparison) -> str:
+    return f"{view.label(pair.a)} against {view.label(pair.b)}"
+
+
+def what_next(view: DatasetView, pair: Comparison) -> str:
+    """The heading of a pair's advice."""
+    return f"What next? {names(view, pair)}, on {view.metric_title(pair.metric)}."
+
+
+def advice(pair: Comparison) -> str:
+    """What the data rule out, and what would settle the pair."""
+    return " ".join(filter(None, [pair.note, pair.next_step.text if pair.next_step else ""]))

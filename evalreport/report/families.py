@@ -1,0 +1,51 @@
+"""A dataset's comparisons, family by family, in an order that the study's own has no part in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.scores import Comparison
+
+_TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
+
+
+@dataclass(frozen=True)
+class Family:
+    """Pairs that are tested together. Those that are not `declared` are only part of a family."""
+
+    name: str
+    title: str
+    pairs: Sequence[Comparison]
+    declared: bool = True
+
+
+def families(view: DatasetView) -> list[Family]:
+    """The baseline's come last: which model wins is the first question."""
+    groups: dict[str, list[Comparison]] = {}
+    for pair in view.dataset.comparisons:
+        groups.setdefault(pair.family, []).append(pair)
+    found = []
+    for name, pairs in groups.items():
+        # Where all face one model, that one stays second.
+        facing = name == BASELINE or len(pairs) > len({pair.b for pair in pairs}) == 1
+        pairs = _best_first(view, pairs, turn=not facing)
+        title = _TITLES.get(name, f"{name.capitalize()}: {methods(view, pairs)}")
+        found.append(Family(name, title, pairs))
+    if others := _best_first(view, view.undeclared, turn=True):
+        family = Family("", "Pairs tested to find the best", others, declared=False)
+        found.insert(0 if view.crowded else len(found), family)
+    return sorted(found, key=lambda family: family.name == BASELINE)
+
+
+def methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+    tested = [pair for pair in pairs if pair.difference is not None] or pairs
+    return "; ".join(map(view.method_title, dict.fromkeys(pair.method for pair in tested)))
+
+
+def _best_first(view: DatasetView, pairs: Sequence[Comparison], *, turn: bool) -> list[Comparison]:
+    """Pairs in the leaderboard's order. If they may `turn`, the higher model is named first."""
+    rank = view.dataset.leaderboard().index
+    if turn:
+        pairs = [pair.seen_from(min(pair.a, pair.b, key=rank)) for pair in pairs]
+    return sorted(pairs, key=lambda pair: (rank(pair.a), rank(pair.b)))

@@ -1,0 +1,74 @@
+"""Where a model stands: its rank, and whether it could be the best. The terminal shares this."""
+
+from evalreport.report.text import ordinal
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import at_most
+
+_AGAINST_BASELINE = {
+    "better": " and beats the baseline",
+    "worse": " and does worse than the baseline",
+    "equivalent": " and is equivalent to the baseline",
+    "inconclusive": "; these data cannot tell it from the baseline",
+}
+
+
+def behind(view: DatasetView, model: str) -> str:
+    """At most how far it trails the best, or "" where no bound is known."""
+    bound = view.dataset.conclusion.behind.get(model)
+    return "" if bound is None else at_most(bound)
+
+
+def remark(view: DatasetView, model: str) -> str:
+    """A few words for a leaderboard, or none where the results have no best set."""
+    conclusion, bound = view.dataset.conclusion, behind(view, model)
+    if better := conclusion.beaten_by.get(model):
+        opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
+        return f"{opening} by {view.label(better)}"
+    if model not in conclusion.best_set:
+        return ""
+    if len(conclusion.best_set) == 1:
+        text = "Scores best" if _passed_over(view, model) else "Best"
+    elif bound == "0":
+        text = "Best, or tied for best"
+    else:
+        text = f"Could be best, at most {bound} behind" if bound else "Could be best"
+    return f"{text}, but not recommended" if _passed_over(view, model) else text
+
+
+def _passed_over(view: DatasetView, model: str) -> bool:
+    """Whether its rank would suggest it, though the decision does not."""
+    ranks, chosen = view.dataset.ranks(), view.dataset.conclusion.recommended
+    return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks[m] for m in chosen)
+
+
+def sentences(view: DatasetView, model: str) -> str:
+    """For the top of a ranked model's card."""
+    dataset, ranks = view.dataset, view.dataset.ranks()
+    joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
+    text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"
+    for pair in dataset.comparisons:
+        if (pair.family, pair.a, pair.metric) == (BASELINE, model, dataset.primary_metric):
+            text += _AGAINST_BASELINE[pair.verdict] if pair.tested else ""
+    return f"{text}. {_against_the_best(view, model)}".rstrip()
+
+
+def _against_the_best(view: DatasetView, model: str) -> str:
+    conclusion, bound = view.dataset.conclusion, behind(view, model)
+    if not conclusion.best_set:
+        rivals = set(view.dataset.ranked()) - {model, BASELINE}
+        doubted = rivals and model == conclusion.leader != conclusion.winner
+        return "It is not shown to beat every rival." if doubted else ""
+    if better := conclusion.beaten_by.get(model):
+        text = f"{view.label(better)} beats it"
+        if model in conclusion.recommended:
+            return f"{text}, but is not recommended."
+        return f"{text}, and it trails the best by at most {bound}." if bound else f"{text}."
+    advised = model in (*conclusion.recommended, BASELINE)
+    if len(conclusion.best_set) == 1:
+        text = "It is the best" if advised else "It scores best"
+    elif bound == "0":
+        text = "It is the best, or tied for best"
+    else:
+        text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")
+    return f"{text}." if advised else f"{text}, but the study does not recommend it."
