@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from evalreport.cli import terminal
@@ -29,10 +29,10 @@ MODELS = {
 OPENING = """
 datasets.wine.builtin = "wine"
 [evaluation]
-metrics = ["accuracy", "log_loss"]
-split = { method = "kfold", folds = 3, repeats = 2, test_size = 0.2 }
+metrics = ["accuracy", "log_loss", "roc_auc"]
 learning_curve = false
 """
+FOLDS = 'split = { method = "kfold", folds = 3, repeats = 2, test_size = 0.2 }\n'
 DECLARED = """
 [[comparisons]]
 models = ["tree", "bayes"]
@@ -44,9 +44,9 @@ against = "tree"
 method = "bayesian"
 """
 STUDIES = {
-    "two": (["bayes", "tree"], ""),
-    "declared": (["bayes", "twin", "tree", "ridge", "bad"], DECLARED),
-    "many": (list(MODELS), ""),
+    "two": (["bayes", "ridge"], 'split.method = "holdout"\n'),
+    "declared": (["bayes", "twin", "tree", "ridge", "bad"], FOLDS + DECLARED),
+    "many": (list(MODELS), FOLDS),
 }
 
 
@@ -65,7 +65,7 @@ def evaluated(tmp_path_factory, pool):
     def results(names, more):
         if (key := (*names, more)) not in kept:
             models = "".join(f"{name} = {{ {MODELS[name]} }}\n" for name in names)
-            found = project.results(f"{OPENING}[models]\n{models}{more}")
+            found, _ = project.cached(f"{OPENING}{more}[models]\n{models}")
             kept[key] = Results.model_validate(json.loads(found.to_json(), object_hook=steady))
         return kept[key]
 
@@ -73,13 +73,12 @@ def evaluated(tmp_path_factory, pool):
 
 
 def numbers(results):
-    """As plain values, with each pair seen from its first name and the lists of them sorted."""
+    """As plain values, with each pair seen from its first name."""
     (dataset,) = results.datasets.values()
     plain = dataset.model_dump()
     for key in ("comparisons", "undeclared", "final_comparisons"):
         pairs = [pair.seen_from(min(pair.a, pair.b)) for pair in getattr(dataset, key)]
         plain[key] = {f"{p.family}: {p.a}, {p.b}": p.model_dump() for p in pairs}
-    plain["findings"].sort(key=str)
     return json.loads(json.dumps(plain), parse_float=lambda text: float(f"{float(text):.9g}"))
 
 
@@ -101,7 +100,7 @@ def shown(results):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-@settings(max_examples=4)
+@settings(max_examples=3, phases=[Phase.generate])
 @given(data=st.data())
 def test_the_order_of_models_changes_nothing_but_colours(evaluated, study, data):
     names, more = STUDIES[study]

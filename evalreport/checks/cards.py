@@ -12,7 +12,7 @@ card_check = Checks[DatasetResult]()
 @card_check("card-incomplete")
 def card_incomplete(dataset: DatasetResult) -> Found:
     by_lack: dict[str, list[str]] = {}
-    for name, model in dataset.models.items():
+    for name, model in sorted(dataset.models.items()):
         lacking = [key for key in SECTIONS if not getattr(model.card, key)]
         if lacking and name != BASELINE:
             by_lack.setdefault(", ".join(lacking), []).append(quoted(name))

@@ -114,7 +114,7 @@ def failed_gates(results: Results) -> Iterator[str]:
 
 def warnings(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
-        for finding in sorted(dataset.warnings(), key=lambda finding: finding.model or ""):
+        for finding in dataset.warnings():
             where = "/".join(filter(None, (results.study, name, finding.model)))
             yield _finding_line(where, finding)
 

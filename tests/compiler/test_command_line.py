@@ -41,6 +41,23 @@ def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(proje
     assert "0 ran" in exported.stderr
 
 
+def test_verbose_prints_the_pairs_without_the_leader_too(project):
+    project.write(
+        "s.toml",
+        """
+        datasets.iris.builtin = "iris"
+        evaluation = { split.method = "holdout", learning_curve = false, metrics = ["accuracy"] }
+        models.bayes.estimator = "GaussianNB"
+        models.guess.estimator = "DummyClassifier"
+        """,
+    )
+
+    brief, full = (project.invoke("build", "s.toml", *flag).stdout for flag in ([], ["-v"]))
+
+    assert "Use bayes." in brief
+    assert ["guess cannot be told from Baseline" in text for text in (brief, full)] == [False, True]
+
+
 def test_init_says_what_to_run_next_and_will_not_run_twice(project):
     first, second = (project.invoke("init", PENGUINS, "--target", "Species") for _ in range(2))
 

@@ -1,9 +1,10 @@
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
 
-from evalreport import InputError
+from evalreport import InputError, load_results
 from evalreport.compiler.diff import diff
 from evalreport.report.diff import MOST_CHARACTERS
 
@@ -50,7 +51,10 @@ def test_a_regression_shows_in_its_gate_its_score_and_its_verdicts(site):
     (row,) = [line for line in text.splitlines() if line.startswith("| tree | Accuracy")]
     assert row.endswith("| worse |")
     assert "| bayes" not in text
-    assert "bayes now beats tree (before: cannot be told from)" in text
+    (pair, *_) = load_results(new / "s").datasets["iris"].comparisons
+    changed = "bayes now beats tree (before: cannot be told from). The difference is "
+    ends = re.search(re.escape(changed) + r"\S+ \((\S+) to (\S+)\)", text).groups()
+    assert tuple(map(float, ends)) == pytest.approx(pair.interval, abs=0.005)
     assert text == diff(old / "s/results.json", new / "s") == diff(old / "s", new)
     assert "**Gate now passes**" in diff(new, old)
 

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 
 from evalreport.report.charts.drawing import draw_chart, specification
 from evalreport.report.charts.kinds import Chart, Point, ScatterChart
+from evalreport.report.figures import Table
 from evalreport.report.site.pages import render_study
 from evalreport.report.text import distinct, printable
 from evalreport.report.view import dataset_views
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.report.filled import figures
+from tests.report.filled import blocks, figures
 
 
 def drawn(chart):
@@ -129,7 +130,8 @@ def test_a_distant_baseline_is_stated_and_a_near_one_is_drawn():
 def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
     figure = figures(factory.crowded(15), "comparisons")[0]
     assert len(tips(drawn(figure.wide))) == 14
-    assert len(figure.table.rows) == 105
+    (folded,) = blocks(factory.crowded(15), "comparisons", kind=Table)
+    assert (len(figure.table.rows), len(folded.rows)) == (14, 105 - 14)
 
 
 def test_hundreds_of_candidates_and_equal_times_still_draw():
@@ -161,7 +163,7 @@ def test_models_at_one_spot_share_a_label():
     dataset = factory.dataset()
     dataset["models"]["m1"] = dataset["models"]["m0"]
     svg = drawn(figures(dataset, "variation")[1].chart)
-    assert "1, 2" in [text.text for text in svg.iter("text")]
+    assert "1a, 1b" in [text.text for text in svg.iter("text")]
 
 
 @pytest.mark.parametrize(

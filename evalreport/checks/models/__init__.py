@@ -44,7 +44,7 @@ def model_findings(
     """Every model's findings, and the checks that found nothing for any model."""
     findings: list[Finding] = []
     checks: dict[str, Check] = {}
-    for name, model in dataset.models.items():
+    for name, model in sorted(dataset.models.items()):
         if name != BASELINE and model.status == "ok":
             evaluated = Evaluated(name, experiment, dataset, runs[name])
             found, quiet = model_check.run(evaluated, experiment.dataset.task, name)

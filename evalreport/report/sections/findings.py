@@ -48,7 +48,6 @@ def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") ->
         text = (*about, f"{finding.message} ", Styled(finding.code, "code"))
         return Callout(finding.severity.capitalize(), text, finding.severity)
 
-    findings = sorted(findings, key=lambda f: [None, *view.dataset.leaderboard()].index(f.model))
     return [Callouts([callout(f) for f in findings if f.severity == s]) for s in _SEVERITIES]
 
 

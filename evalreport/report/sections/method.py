@@ -26,7 +26,8 @@ def of_dataset(view: DatasetView) -> Blocks:
         predicts = " ".join(baseline.notes) or "A model that ignores the features."
         facts.append(Fact("Baseline", predicts))
     facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
-    facts += [Fact(view.method_title(key), m.description) for key, m in dataset.methods.items()]
+    methods = sorted(dataset.methods.items())
+    facts += [Fact(view.method_title(key), method.description) for key, method in methods]
     yield Facts(facts)
 
 
