@@ -2,7 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: site test lint
+LOWEST := .venv/lowest
+# Slow tests that say little about a library's version: simulations, signals and traced imports.
+NOT_CORE := browser benchmarks analysis/test_changes.py inference/test_perfect_models.py \
+	compiler/test_interrupts.py execution/test_dependencies.py
+
+.PHONY: site test test-lowest lint
 
 site: $(INSTALLED)
 	$(BIN)/evalreport build studies/ -o site
@@ -10,6 +15,11 @@ site: $(INSTALLED)
 # loadgroup keeps tests that share a slow fixture in one worker.
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+# The core tests, on the lowest version of each library that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -n 2 --dist loadgroup -m 'not dask and not frozen' \
+		$(addprefix --ignore tests/,$(NOT_CORE))
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -22,4 +32,15 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+	touch $@
+
+# Only what users install is held down, to the lowest version with a wheel for this Python.
+# The tools of the tests stay as new as that lets them be.
+$(LOWEST)/.installed: $(INSTALLED)
+	rm -rf $(LOWEST)
+	$(BIN)/uv venv --quiet --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST)/bin/python --resolution lowest-direct \
+		--only-binary :all: --extra skops --no-deps -o $(LOWEST)/versions.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python \
+		--constraints $(LOWEST)/versions.txt --editable '.[dev]'
 	touch $@

@@ -3,12 +3,12 @@
 Libraries are imported late, so that this module costs nothing to import.
 """
 
+import copy
 import inspect
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 _SKLEARN_TREES = "sklearn.tree._classes"
@@ -74,6 +74,16 @@ def declared_type(estimator: object) -> object:
     return getattr(estimator, "_estimator_type", None)
 
 
+def set_classes(classifier: Any, labels: Any) -> None:
+    """Gives a fitted classifier other labels. Raises `AttributeError` where it cannot take them."""
+    try:
+        classifier.classes_ = labels
+    except AttributeError:
+        # The ridge classifiers of scikit-learn 1.6 only pass on those of their binarizer.
+        classifier._label_binarizer = copy.copy(classifier._label_binarizer)
+        classifier._label_binarizer.classes_ = labels
+
+
 def scorer_parts(scorer: object) -> tuple[Any, dict[str, Any]]:
     """The metric behind what make_scorer made, and the very dict of its arguments."""
     return getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
@@ -121,17 +131,6 @@ def computing_once(estimator: Any) -> Iterator[None]:
         yield
     finally:
         delattr(estimator, name)
-
-
-@contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[Iterable[str]]:
-    """A file's lines, unpacked as its suffix says. The plain route unpacks nothing."""
-    if get_handle := _private("pandas.io.common:get_handle"):
-        with get_handle(path, "r", encoding=encoding, compression="infer") as handles:
-            yield handles.handle
-    else:
-        with open(path, encoding=encoding, newline="") as file:
-            yield file
 
 
 def start_resource_trackers() -> None:

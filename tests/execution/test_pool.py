@@ -98,6 +98,7 @@ def test_more_cores_give_the_same_numbers(project, numbers, log):
     assert len({line.split()[1] for line in log.read_text().splitlines()}) == 2
 
 
+@pytest.mark.dask
 def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, log, dask):
     address, workers = dask
     alone, done = numbers(project.results(STUDY)), threading.Event()
@@ -140,6 +141,7 @@ class Sum(DummyRegressor):
 """
 
 
+@pytest.mark.dask
 def test_a_cluster_gets_the_files_that_code_asks_for_and_the_cache_sees_them(project, dask):
     shared = project.write("shared.txt", "0")
     project.write("s/reader.py", READER.format(shared=str(shared)))
