@@ -106,7 +106,8 @@ def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -
 
 def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
     """For the leader's closest undecided rival only; the pages have the rest."""
-    if pair := next((pair for pair in pairs if pair.next_step), None):
+    primary = (pair for pair in pairs if pair.metric == view.dataset.primary_metric)
+    if pair := next((pair for pair in primary if pair.next_step), None):
         return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
     return []
 

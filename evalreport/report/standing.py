@@ -33,6 +33,8 @@ def remark(view: DatasetView, model: str) -> str:
         text = "Best, or tied for best"
     else:
         text = f"Could be best, at most {bound} behind" if bound else "Could be best"
+    if model in conclusion.recommended and conclusion.leader not in conclusion.recommended:
+        return f"{text}, and recommended"
     return f"{text}, but not recommended" if _passed_over(view, model) else text
 
 

@@ -128,6 +128,13 @@ def test_a_best_model_that_fails_a_gate_is_not_recommended_anywhere():
     assert remarks(concluded(found))[:2] == ["Best", "Beaten by A"]
 
 
+def test_a_model_that_is_recommended_over_the_leader_is_marked():
+    assert remarks(concluded(decided.dataset("A", "B"), failing="m0"))[:2] == [
+        "Could be best, at most 0.030 behind, but not recommended",
+        "Could be best, at most 0.070 behind, and recommended",
+    ]
+
+
 def test_ties_share_a_rank_in_the_leaderboard_and_on_cards():
     found = decided.dataset("A", "B", "C")
     found["models"]["m1"]["metrics"]["f1"] = factory.score(0.9 + 1e-15)

@@ -22,7 +22,7 @@ def no_better_than_baseline(evaluated: Evaluated) -> Found:
         return None
     if pair.verdict == "better":
         return []
-    gap = with_interval(pair.difference, pair.low, pair.high, signed=True)
+    gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
     hopeful = pair.difference * evaluated.metric.sign > 0
     fix = "More test rows could settle it." if hopeful else "Try other features or another model."
