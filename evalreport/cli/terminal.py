@@ -99,7 +99,7 @@ def errors(error: EvalreportError) -> list[str]:
 
 def failures(results: Results) -> Iterator[str]:
     for name, dataset in results.datasets.items():
-        for key, model in dataset.models.items():
+        for key, model in sorted(dataset.models.items()):
             if model.status == "failed":
                 yield failure(f"{results.study}/{name}/{key}", model.error)
 

@@ -60,7 +60,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     dataset = view.dataset
     failures = [
         (view.link(name), " has no scores. ", Styled(model.error or "", "samp"))
-        for name, model in dataset.models.items()
+        for name, model in sorted(dataset.models.items())
         if model.status == "failed"
     ]
     yield Callouts([Callout("Failed", text, "failure") for text in failures])
