@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from evalreport.inference.estimate import NotEstimable
+from evalreport.inference.intervals import Test
+from evalreport.inference.multiplicity import StepDown
 from evalreport.inference.pairing import paired_test
 from evalreport.inference.sketch import sketched_test
 from evalreport.results import Results
@@ -16,7 +18,6 @@ from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
-from evalreport.stats.holm import holm
 
 # Two machines can differ this much in a sum.
 _SAME = 1e-9
@@ -112,14 +113,14 @@ def _scores(old: DatasetResult, new: DatasetResult, *, paired: bool) -> Iterator
             places = decimals(now.value, now.low, now.high)
             primary, info = metric == new.primary_metric, new.metrics[metric]
             change = ScoreChange(name, metric, info, primary, was.value, now.value, places)
-            yield _tested(change, was, now, new.confidence) if paired else change
+            yield _tested(change, was, now) if paired else change
 
 
 def _same(old: float | None, new: float | None) -> bool:
     return old == new if old is None or new is None else math.isclose(old, new, rel_tol=_SAME)
 
 
-def _tested(change: ScoreChange, old: Score, new: Score, confidence: float) -> ScoreChange:
+def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
     if old.value is None or new.value is None:
         return replace(change, reason="One build has no such score.")
     if old.pairing is None or new.pairing is None:
@@ -136,22 +137,32 @@ def _tested(change: ScoreChange, old: Score, new: Score, confidence: float) -> S
         test = test or paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
-    interval = test.interval(confidence)
-    return replace(change, interval=interval, p=test.p, places=decimals(gap, *interval or ()))
+    return replace(change, at=test.at, p=test.p)
 
 
 def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
     """With verdicts on one family: a study's primary scores, or its other scores."""
-    scores = [each for dataset in datasets for each in dataset.scores]
-    adjusted = iter(holm([each.p if each.primary == primary else None for each in scores]))
+    tests = {
+        (f"{dataset.name}/{each.model}", each.metric): Test(p=each.p)
+        for dataset in datasets
+        for each in dataset.scores
+        if each.primary == primary and each.p is not None
+    }
+    levels = {alpha_of(dataset.confidence) for dataset in datasets}
+    by_level = {alpha: StepDown(tests, alpha).all_pairs() for alpha in levels}
 
-    def judge(change: ScoreChange, confidence: float) -> ScoreChange:
-        if (p := next(adjusted)) is None or p > alpha_of(confidence):
+    def judge(change: ScoreChange, dataset: DatasetChanges) -> ScoreChange:
+        alpha = alpha_of(dataset.confidence)
+        adjusted = by_level[alpha].get((f"{dataset.name}/{change.model}", change.metric))
+        if adjusted is None or change.at is None or change.difference is None:
             return change
-        gains = (change.difference or 0) * change.info.sign > 0
-        return replace(change, verdict="better" if gains else "worse")
+        interval, gain = change.at(1 - adjusted.alpha), change.difference * change.info.sign
+        change = replace(change, interval=interval, places=decimals(change.difference, *interval))
+        if adjusted.p > alpha:
+            return change
+        return replace(change, verdict="better" if gain > 0 else "worse")
 
-    return [replace(d, scores=[judge(each, d.confidence) for each in d.scores]) for d in datasets]
+    return [replace(d, scores=[judge(each, d) for each in d.scores]) for d in datasets]
 
 
 def _verdicts(
@@ -163,7 +174,7 @@ def _verdicts(
 
     before = {key(pair): pair for pair in old}
     for pair in {key(pair): pair for pair in new}.values():
-        if was := before.get(key(pair)):
+        if (was := before.get(key(pair))) and was.tested:
             verdict = was.verdict if was.a == pair.a else reversed_verdict(was.verdict)
             if verdict != pair.verdict:
                 yield verdict, pair

@@ -1,18 +1,18 @@
 """The answer as a decision: which model to use, what its score means, and what is against it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evalreport.analysis.best_set import Contest
 from evalreport.analysis.caveats import caveats
+from evalreport.analysis.later_tests import later_tests
 from evalreport.analysis.meaning import meaning
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import at_most, decimals, number, score_text
-from evalreport.results.scores import Conclusion, Score
+from evalreport.results.scores import Conclusion
 from evalreport.results.wording import joined
 
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
@@ -32,7 +32,13 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     if not set(ranked) - {BASELINE}:
         return Conclusion(text=words.nothing_ranked(), decision=words.nothing_ranked())
     decision, chosen = words.decide()
-    sentences = [decision, *words.support(decision, chosen), words.missing()]
+    support = list(words.support(decision, chosen))
+    for remark in later_tests(dataset, chosen):
+        if remark.contradicts:
+            decision += f" {remark.text}"
+        else:
+            support.append(remark.text)
+    sentences = [decision, *support, words.missing()]
     alone = len(contest.best_set) == 1 and ranked[0] != BASELINE and not words.missing()
     return Conclusion(
         text=" ".join(filter(None, sentences)),
@@ -43,6 +49,7 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
         behind=contest.behind,
         beaten_by=contest.beaten_by,
         recommended=chosen,
+        caveats={name: words.against(name) for name in ranked if words.caveats[name]},
         fit_time_hint=words.fastest(chosen),
     )
 
@@ -66,21 +73,17 @@ class _Words:
         if not self._useful(clean):
             chosen = self._choose(self.contest)[1]
             first = chosen[0] if chosen else useful[0]
-            verb = (
-                "scores best"
-                if first == self.contest.models[0] and len(self._rivals) > 1
-                else "beats the baseline"
-            )
+            verb = self._standing(first) if len(self._rivals) > 1 else "beats the baseline"
             return (
                 f"Use no model on these scores yet: {self._name(first)} {verb}, but it "
-                f"{self._against(first)}.",
+                f"{self.against(first)}.",
                 [],
             )
-        decision, chosen = self._choose(clean)
+        decision, chosen = self._choose(clean, "their best")
         flawed = next(model for model in useful if self.caveats[model])
-        verb = "scores best" if flawed == self.contest.models[0] else "scores about as well"
+        verb, decision = self._standing(flawed), decision
         return (
-            f"{self._name(flawed)} {verb}, but it {self._against(flawed)}. Of the rest, "
+            f"{self._name(flawed)} {verb}, but it {self.against(flawed)}. Of the rest, "
             f"{decision[0].lower()}{decision[1:]}",
             chosen,
         )
@@ -99,7 +102,6 @@ class _Words:
             )
         yield f"{text}."
         if chosen:
-            yield self._final_test(chosen)
             others = [
                 m
                 for m in self.contest.best_set
@@ -125,7 +127,7 @@ class _Words:
         return f"This leaves out {', and '.join(causes)}." if causes else ""
 
     def nothing_ranked(self) -> str:
-        failed, unscored = ([n for n in names if n != BASELINE] for names in self._unranked)
+        failed, unscored = self._unranked
         if not unscored:
             subject = self._name(failed[0]) if len(failed) == 1 else "Every model"
             return f"{subject} failed, so there is nothing to rank."
@@ -134,6 +136,12 @@ class _Words:
             cause += f", and {self._listed(failed)} failed"
         reason = self.dataset.primary(unscored[0]).reason or ""
         return f"No model can be ranked: {cause}. {reason}".strip()
+
+    def _standing(self, model: str) -> str:
+        ranks = self.dataset.ranks()
+        if ranks[model] > 1:
+            return "scores about as well as any"
+        return "scores best" if [*ranks.values()].count(1) == 1 else "ties for the best score"
 
     def _useful(self, contest: Contest) -> list[str]:
         """The best set, as far as it is shown to beat the baseline, where there is one to beat."""
@@ -158,7 +166,7 @@ class _Words:
             return f"{one} does not beat guessing." if one else "None beats guessing."
         return f"{one} is not shown to beat guessing." if one else "None is shown to beat guessing."
 
-    def _choose(self, contest: Contest) -> tuple[str, list[str]]:
+    def _choose(self, contest: Contest, best: str = "the best") -> tuple[str, list[str]]:
         """Those that are sure to be near the best will do. Failing any, the least risk is named."""
         useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
         if len(could_be) == 1:
@@ -176,55 +184,24 @@ class _Words:
                 by_overlap = any(pair.method == "overlap" for pair in deciding)
                 return f"{text}{', by the overlap rule' * by_overlap}.", []
             return (
-                f"{text}; the safest is {self._name(chosen[0])}, which trails the best by at most "
+                f"{text}; the safest is {self._name(chosen[0])}, which trails {best} by at most "
                 f"{at_most(risks[chosen[0]])}.",
                 chosen,
             )
         most = at_most(max(risks[model] for model in near))
         if len(near) == 1:
-            text = f"Use {self._name(near[0])}: it is the best, or within {most} of it."
+            text = f"Use {self._name(near[0])}: it is {best}, or within {most} of it."
         elif len(near) == 2:
             text = (
-                f"Either {self._listed(near, 'or')} will do: neither trails the best by more than "
+                f"Either {self._listed(near, 'or')} will do: neither trails {best} by more than "
                 f"{most}."
             )
         else:
             text = (
-                f"Any of these {_COUNTS.get(len(near), len(near))} will do, as none trails the "
-                f"best by more than {most}: {self._listed(near, 'or')}."
+                f"Any of these {_COUNTS.get(len(near), len(near))} will do, as none trails "
+                f"{best} by more than {most}: {self._listed(near, 'or')}."
             )
         return text, near
-
-    def _final_test(self, chosen: Sequence[str]) -> str:
-        dataset, model, metric = self.dataset, chosen[0], self.dataset.primary_metric
-        scores = {n: (m.final_test or {}).get(metric, Score()) for n, m in dataset.models.items()}
-        if (own := scores[model]).value is None:
-            return ""
-        sign, final = (
-            self.contest.sign,
-            Contest(self.contest.models, dataset.final_comparisons, self.contest.sign),
-        )
-        ahead = {n: sign * s.value for n, s in sorted(scores.items()) if s.value is not None}
-        rivals = sorted(ahead, key=lambda name: -ahead[name])
-        for beaten in chosen:
-            if better := next((m for m in rivals if final.verdict(m, beaten) == "better"), None):
-                return (
-                    f"The final test set disagrees: there {self._name(better)} beats "
-                    f"{self._name(beaten)}, with {score_text(scores[better])} against "
-                    f"{score_text(scores[beaten])}."
-                )
-        inner = dataset.primary(model)
-        ends = (own.high, inner.low) if sign > 0 else (inner.high, own.low)
-        if ends[0] is not None and ends[1] is not None and ends[0] < ends[1]:
-            return f"On the final test set it falls to {score_text(own)}."
-        if rivals[0] not in chosen and ahead[rivals[0]] > max(
-            ahead.get(m, -math.inf) for m in chosen
-        ):
-            return (
-                f"On the final test set it has {score_text(own)}; {self._name(rivals[0])} is "
-                "ahead there, by no more than chance allows."
-            )
-        return f"The final test set agrees, with {score_text(own)}."
 
     @cached_property
     def _tolerance(self) -> float:
@@ -232,7 +209,13 @@ class _Words:
             return max(margins)
         values = [self.dataset.primary(model).value or 0 for model in self.contest.models]
         guess = self.dataset.primary(BASELINE).value if BASELINE in self.contest.models else 0
-        return _TOLERANCE * abs(values[0] - (guess or 0))
+        lead, perfect = (
+            abs(values[0] - (guess or 0)),
+            self.dataset.metrics[self.dataset.primary_metric].perfect,
+        )
+        # Near a perfect score, a small step doubles the mistakes.
+        left = math.inf if perfect is None else abs(perfect - values[0]) / 2
+        return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))
 
     @cached_property
     def _rivals(self) -> list[str]:
@@ -241,7 +224,7 @@ class _Words:
     @cached_property
     def _unranked(self) -> tuple[list[str], list[str]]:
         """The models that failed, and those that ran but have no primary score."""
-        names = sorted(self.dataset.models.keys() - self.contest.models)
+        names = sorted(self.dataset.models.keys() - self.contest.models - {BASELINE})
         failed = [name for name in names if self.dataset.models[name].status == "failed"]
         return failed, [name for name in names if name not in failed]
 
@@ -253,11 +236,11 @@ class _Words:
             return title[0].lower() + title[1:]
         return title
 
-    def _against(self, model: str) -> str:
+    def against(self, model: str) -> str:
         return ", and ".join(self.caveats[model])
 
     def _name(self, model: str) -> str:
-        return "the baseline" if model == BASELINE else self.dataset.models[model].title or model
+        return self.dataset.spoken(model)
 
     def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
         return joined([*map(self._name, models)], "models", joiner)

@@ -10,7 +10,7 @@ from evalreport.metrics.prediction import Array
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.ranking import Basis, Friedman, RankedModel, RankedPair, Ranking
-from evalreport.results.scores import Conclusion, MethodInfo, Verdict
+from evalreport.results.scores import Conclusion, MethodInfo, Verdict, alpha_of
 from evalreport.results.wording import joined
 from evalreport.stats import ranks
 from evalreport.stats.holm import holm
@@ -48,6 +48,8 @@ def rank(
         for name, model in dataset.models.items()
         if name != BASELINE
     }
+    # By name, so that the study's order settles no tie.
+    titles = dict(sorted(titles.items()))
     if len(datasets) < 2 or len(titles) < 2:
         return None
     confidence = max(dataset.confidence for dataset in datasets.values())
@@ -65,7 +67,7 @@ def rank(
     table = ranks.ranks(-merits)
     order = np.argsort(table.mean(axis=0), kind="stable")
     names, table, merits = [block.models[i] for i in order], table[:, order], merits[:, order]
-    alpha = round(1 - confidence, 12)
+    alpha = alpha_of(confidence)
     pairs = _pairs(names, merits, basis, alpha)
     differ = {(pair.a, pair.b) for pair in pairs if pair.verdict != "inconclusive"}
     runs = ranks.cliques(len(names), lambda i, j: (names[i], names[j]) in differ)

@@ -68,10 +68,12 @@ def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Te
     if not floored.value:
         raise NotEstimable("The difference does not vary, so no interval can be estimated.")
 
+    explained = (variance.value - variance.luck) / floored.value
+    floored = floored.for_far_tails
+
     def at(confidence: float) -> Interval:
         return intervals.clip(intervals.symmetric(gap, floored, confidence), (-width, width))
 
-    explained = (variance.value - variance.luck) / floored.value
     return Test(at, intervals.p_value(gap, floored), floored, min(max(explained, 0), 1))
 
 

@@ -53,11 +53,10 @@ def next_step(
         reason = _out_of_reach(pair)
     groups = None if design.periods else design.truth.groups
     available = len(design.truth if groups is None else np.unique(groups))
+    # Outside these limits it would seem to deny what the interval rules out.
+    agrees = max(map(abs, interval)) <= smallest <= min(offset + _AGREES * arm, a.metric.width)
     step = NextStep(
-        # Past this it would seem to deny what the interval rules out.
-        detectable=smallest
-        if smallest - offset <= _AGREES * arm and smallest < a.metric.width
-        else None,
+        detectable=smallest if agrees else None,
         unit="rows" if groups is None else "groups",
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),

@@ -54,7 +54,7 @@ class RowsAndFits(VarianceEstimator[Deviations]):
         return rows.variance(replicates, self.rule(estimate), df)
 
     def pair_variance(self, gaps: Deviations, a: Estimate, b: Estimate) -> Variance:
-        return rows.variance(gaps, self.rule(a), self._df(gaps, a))
+        return rows.variance(gaps, self.rule(a), self._df(gaps, a), self.most_df(gaps, a))
 
     def joint(self, estimate: Estimate) -> Array:
         return self.replicates(estimate).mean

@@ -62,7 +62,7 @@ def sketched_test(old: Score, new: Score) -> Test | None:
     if size and after.floored:
         # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
         df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
-    variance = rows.variance(gaps, Rule(after.repeats, after.cap, after.slope), df)
+    variance = rows.variance(gaps, Rule(after.repeats, after.cap, after.slope), df, after.most_df)
     if math.sqrt(variance.value) <= 1e-6 * float(np.linalg.norm(_unpacked(after, new).mean)):
         variance = replace(variance, value=0.0)
     least = least_variance(gap, width, size) if after.floored or not variance.value else 0

@@ -128,7 +128,8 @@ class Bootstrap(_OneTestSet):
         return _across_fits(Variance(resampling.bootstrap_variance(replicates), df), estimate)
 
     def pair_variance(self, gaps: Array, a: Estimate, b: Estimate) -> Variance:
-        return replace(self.variance(gaps, a), df=_pair_df(a, b))
+        far_df = max(a.truth.effective_rows - 1, 1) if a.metric.heavy_tailed else None
+        return replace(self.variance(gaps, a), df=_pair_df(a, b), far_df=far_df)
 
 
 class Jackknife(_OneTestSet):

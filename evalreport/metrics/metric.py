@@ -52,7 +52,11 @@ class Metric:
 
     @cached_property
     def info(self) -> MetricInfo:
-        return MetricInfo(title=self.title, higher_is_better=self.higher_is_better)
+        return MetricInfo(
+            title=self.title,
+            higher_is_better=self.higher_is_better,
+            perfect=self.range[self.higher_is_better],
+        )
 
     @property
     def sign(self) -> int:

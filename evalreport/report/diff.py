@@ -111,8 +111,8 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
         yield f"<details><summary>{summary}</summary>\n\n{_scores(dataset, others)}\n\n</details>"
     if methods := dict.fromkeys(score.method for score in dataset.scores if score.method):
         yield gfm.escape(
-            f"Paired on the same test rows: {'; '.join(methods)}. Intervals are for one change "
-            "alone; verdicts allow for the number of changes (Holm)."
+            f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
+            "allow for the number of changes."
         )
     yield _listed(list(_events(dataset)))
     if dataset.conclusion:

@@ -73,4 +73,6 @@ def _against_the_best(view: DatasetView, model: str) -> str:
         text = "It is the best, or tied for best"
     else:
         text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")
+    if caveat := conclusion.caveats.get(model):
+        return f"{text}, but it {caveat}."
     return f"{text}." if advised else f"{text}, but the study does not recommend it."

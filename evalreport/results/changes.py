@@ -1,6 +1,6 @@
 """What differs between two builds of a study. Unlike the results, this is never stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,7 +15,8 @@ Presence = Literal["added", "removed", "kept"]
 class ScoreChange:
     """`difference` is new minus old, and the verdict is about the new. Both need a paired test.
 
-    `reason` says why a score on the same data and splits has no verdict.
+    `interval` allows for the number of changes. `reason` says why a score on the same data and
+    splits has no verdict.
     """
 
     model: str
@@ -28,6 +29,8 @@ class ScoreChange:
     difference: float | None = None
     interval: tuple[float, float] | None = None
     p: float | None = None
+    # The interval at any confidence.
+    at: Callable[[float], tuple[float, float]] | None = None
     verdict: Verdict | None = None
     method: str | None = None
     reason: str | None = None

@@ -95,6 +95,10 @@ class DatasetResult(Record):
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)
 
+    def spoken(self, model: str) -> str:
+        """A model's name inside a sentence."""
+        return "the baseline" if model == BASELINE else self.models[model].title or model
+
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]

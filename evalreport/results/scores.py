@@ -26,8 +26,11 @@ def reversed_verdict(verdict: Verdict) -> Verdict:
 
 
 class MetricInfo(Record):
+    """`perfect` is the score of a model that makes no mistake, where there is one."""
+
     title: str
     higher_is_better: bool
+    perfect: Number = None
 
     @property
     def sign(self) -> int:
@@ -230,6 +233,8 @@ class Conclusion(Record):
     behind: dict[str, Number] = {}
     beaten_by: dict[str, str] = {}
     recommended: list[str] = []
+    # By model, what speaks against it, as words that follow "it".
+    caveats: dict[str, str] = {}
     fit_time_hint: str = ""
 
     @property

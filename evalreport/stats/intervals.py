@@ -15,12 +15,26 @@ Interval = tuple[float, float]
 class Variance:
     """An estimate's variance, and the degrees of freedom with which that is known.
 
-    `luck` is the part of it that comes from whole fits, and not from rows.
+    `luck` is the part of it that comes from whole fits, and not from rows. Where `df` is low
+    because a few rows dominate, `far_df` is what the count of rows would give.
     """
 
     value: float
     df: float = math.inf
     luck: float = 0.0
+    far_df: float | None = None
+
+    @property
+    def for_far_tails(self) -> "Variance":
+        """With the same 95% interval, and `far_df`.
+
+        A few large rows widen an interval, but do not fatten the t statistic's far tails (Efron,
+        1969). With three degrees of freedom, a large family would make it seven times too wide.
+        """
+        if self.far_df is None or self.far_df <= self.df:
+            return self
+        factor = (quantile(0.95, self.df) / quantile(0.95, self.far_df)) ** 2
+        return Variance(self.value * factor, self.far_df, self.luck * factor)
 
     def half_width(self, confidence: float) -> float:
         return quantile(confidence, self.df) * math.sqrt(self.value)

@@ -70,19 +70,23 @@ class Rule:
         return Rule(repeats, 1.25 if few else 1, slope)
 
 
-def variance(deviations: Deviations, rule: Rule, rows_df: float) -> Variance:
-    """`rows_df` is how well the rows' part is known. With no `scores`, there is no T."""
+def variance(
+    deviations: Deviations, rule: Rule, rows_df: float, most_df: float | None = None
+) -> Variance:
+    """`rows_df` is how well the rows' part is known, of `most_df`. T needs `scores`."""
     tested, wobble, between = (
         float(part @ part) for part in (deviations.mean, deviations.wobble, deviations.strata)
     )
     repeats, most = rule.repeats, rule.cap * tested
     rows = tested + (most if rule.slope is None else min(rule.slope * wobble, most))
     if (splits := len(deviations.scores)) < 2:
-        return Variance(rows, rows_df)
+        return Variance(rows, rows_df, far_df=most_df)
     within_repeat = max(tested + wobble * (repeats - 1) / repeats - between, 0)
     luck = max(float(deviations.scores.var(ddof=1)) - splits / repeats * within_repeat, 0) / splits
     if not (total := rows + luck):
-        return Variance(0, rows_df)
-    # Satterthwaite's.
-    df = 1 / ((rows / total) ** 2 / rows_df + (luck / total) ** 2 / (splits - 1))
-    return Variance(total, df, luck)
+        return Variance(0, rows_df, far_df=most_df)
+
+    def satterthwaite(df: float) -> float:
+        return 1 / ((rows / total) ** 2 / df + (luck / total) ** 2 / (splits - 1))
+
+    return Variance(total, satterthwaite(rows_df), luck, most_df and satterthwaite(most_df))

@@ -160,7 +160,7 @@ def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model(m
     [
         (0.83, 0.7, "The final test set agrees"),
         (0.6, 0.8, "The final test set disagrees: there Tree beats Forest"),
-        (0.62, 0.6, "On the final test set it falls to 0.62"),
+        (0.62, 0.6, "On the final test set Forest falls to 0.62"),
         (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
     ],
 )

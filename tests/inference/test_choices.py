@@ -98,13 +98,19 @@ def test_the_detectable_difference_and_the_rows_needed_give_80_percent_power():
     step = found.next_step
     assert (step.unit, step.available, found.verdict) == ("rows", 400, "inconclusive")
     assert "roughly" in step.text
-    for gap, rows in ((step.detectable, 400), (abs(found.difference), step.needed)):
+    for gap, rows in (
+        (errors(-errors(0).difference).next_step.detectable, 400),
+        (abs(found.difference), step.needed),
+    ):
         power = stats.nct.sf(stats.t.ppf(0.975, rows - 1), rows - 1, gap / np.sqrt(2 / rows))
         assert power == pytest.approx(0.8, abs=0.08)
 
 
 def test_a_larger_family_detects_less():
-    assert errors(0, pairs=10).next_step.detectable > 1.2 * errors(0).next_step.detectable
+    assert (
+        errors(level := -errors(0).difference, pairs=10).next_step.detectable
+        > 1.2 * errors(level).next_step.detectable
+    )
 
 
 def test_groups_are_counted_where_there_are_groups():
@@ -137,7 +143,7 @@ def test_a_gap_in_accuracy_of_the_detectable_size_is_usually_detected(folds):
         }
         return compare(Scorer(Design(BINARY.truth(y), made, 0.95, 0)), family, answers)[0]
 
-    steps = [step for _ in range(100) if (step := trial(0.02).next_step) and step.detectable]
+    steps = [step for _ in range(100) if (step := trial(0).next_step) and step.detectable]
     assert len(steps) > 30
     assert 0.68 < np.mean([trial(step.detectable).verdict == "better" for step in steps]) < 0.92
 

@@ -1,5 +1,7 @@
 """The rule from rows, against the same written out by hand, and the influences that it reads."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,3 +166,15 @@ def test_an_importances_interval_tells_a_used_column_from_noise(project):
     assert noise.low < 0 < noise.high < 0.1
     again, ran = project.cached(study.replace('"mse"', '"mse", "mae"'))
     assert (again.datasets["d"].models["m"].importance.columns, ran) == ([used, noise], 0)
+
+
+def test_a_difference_that_a_few_rows_make_is_not_blown_up_by_a_large_family():
+    splits, gaps = kfold(3), np.zeros((20, ROWS))
+    gaps[1:, :19] = np.eye(19)
+    predictions = {
+        str(at): [Prediction(gap[s.test]) for s in splits.splits] for at, gap in enumerate(gaps)
+    }
+    scorer = Scorer(Design(NUMBER.truth(np.zeros(ROWS)), splits, 0.95, 0))
+    family = Family("f", tuple(combinations(predictions, 2)), NUMBER.metric("mae"))
+    pair = compare(scorer, family, predictions)[0]
+    assert 1.5 < (pair.high_adjusted - pair.low_adjusted) / (pair.high - pair.low) < 2

@@ -122,7 +122,7 @@ def test_a_best_model_that_fails_a_gate_is_not_recommended_anywhere():
     ]
     pages = site(decided.study(found, failing="m0"))
     for kind in ("html", "md"):
-        assert "It scores best, but the study does not recommend it." in pages[f"d/m0.{kind}"]
+        assert "It scores best, but it fails a gate." in pages[f"d/m0.{kind}"]
         assert "A beats it, but is not recommended." in pages[f"d/m1.{kind}"]
         assert "but it fails a gate" in pages[f"d/m1.{kind}"]
     assert remarks(concluded(found))[:2] == ["Best", "Beaten by A"]

@@ -177,7 +177,7 @@ def test_time_may_span_columns(project, form):
     [
         (GROUP, '{ method = "holdout" }', "jackknife"),
         (TIME, '{ column = "part", test = "test" }', "jackknife"),
-        (TIME, "{ folds = 3 }", "time_t"),
+        (TIME, "{ folds = 3 }", "rows_in_time"),
     ],
 )
 def test_rows_that_resemble_each_other_are_not_counted_one_by_one(project, dataset, split, method):
