@@ -1,5 +1,6 @@
 """The answer as a decision: which model to use, what its score means, and what is against it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
