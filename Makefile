@@ -32,6 +32,8 @@ $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+	@# A reference for the tests. What it needs for survival curves would hold pandas at 2.
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps dcurves
 	touch $@
 
 # Only what users install is held down, to the lowest version with a wheel for this Python.

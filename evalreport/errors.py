@@ -113,6 +113,16 @@ def describe_error(error: BaseException) -> str:
 
 
 @contextmanager
+def prefixed(words: str) -> Iterator[None]:
+    """Begins the message of any refusal in this block with these words."""
+    try:
+        yield
+    except Refused as refusal:
+        refusal.message = words + refusal.message
+        raise
+
+
+@contextmanager
 def blaming(action: str, key: str = "") -> Iterator[None]:
     """Turns whatever other people's code raises in this block into a refusal."""
     try:

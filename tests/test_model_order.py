@@ -76,9 +76,11 @@ def numbers(results):
     """As plain values, with each pair seen from its first name."""
     (dataset,) = results.datasets.values()
     plain = dataset.model_dump()
-    for key in ("comparisons", "undeclared", "final_comparisons"):
-        pairs = [pair.seen_from(min(pair.a, pair.b)) for pair in getattr(dataset, key)]
-        plain[key] = {f"{p.family}: {p.a}, {p.b}": p.model_dump() for p in pairs}
+    lists = [(dataset, plain, key) for key in ("comparisons", "undeclared")]
+    lists += [(each, plain["cohorts"][n], "comparisons") for n, each in dataset.cohorts.items()]
+    for owner, dumped, key in lists:
+        pairs = [pair.seen_from(min(pair.a, pair.b)) for pair in getattr(owner, key)]
+        dumped[key] = {f"{p.family}: {p.a}, {p.b}": p.model_dump() for p in pairs}
     return json.loads(json.dumps(plain), parse_float=lambda text: float(f"{float(text):.9g}"))
 
 

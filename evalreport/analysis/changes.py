@@ -129,10 +129,10 @@ def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
         new.pairing.replicates
     ):
         return replace(change, reason="The metric, the groups or the resampling changed.")
-    gap = new.value - old.value
+    gap = change.info.compared(new.value) - change.info.compared(old.value)
     change = replace(change, difference=gap, verdict="inconclusive", method=new.pairing.method)
     try:
-        if (test := sketched_test(old, new)) and new.pairing.sketch:
+        if (test := sketched_test(old, new, gap)) and new.pairing.sketch:
             change = replace(change, method=new.pairing.sketch.method)
         test = test or paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:

@@ -208,14 +208,12 @@ class _Words:
     def _tolerance(self) -> float:
         if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
             return max(margins)
-        values = [self.dataset.primary(model).value or 0 for model in self.contest.models]
-        guess = self.dataset.primary(BASELINE).value if BASELINE in self.contest.models else 0
-        lead, perfect = (
-            abs(values[0] - (guess or 0)),
-            self.dataset.metrics[self.dataset.primary_metric].perfect,
-        )
+        info = self.dataset.metrics[self.dataset.primary_metric]
+        merits = {m: info.merit(self.dataset.primary(m).value or 0) for m in self.contest.models}
+        best = merits[self.contest.models[0]]
+        lead = abs(best - merits.get(BASELINE, 0))
         # Near a perfect score, a small step doubles the mistakes.
-        left = math.inf if perfect is None else abs(perfect - values[0]) / 2
+        left = math.inf if info.perfect is None else (info.merit(info.perfect) - best) / 2
         return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))
 
     @cached_property

@@ -6,7 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.models import ModelAnalysis
+from evalreport.analysis.benches import Bench, benches
+from evalreport.analysis.cohorts import cohort_of, development
+from evalreport.analysis.gates import judge_gate
+from evalreport.analysis.models import model_result
+from evalreport.analysis.periods import periods
+from evalreport.analysis.shifts import shifts
 from evalreport.analysis.summary import summarise
 from evalreport.checks.data import data_findings
 from evalreport.checks.models import model_findings
@@ -14,11 +19,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.hashing import digest
-from evalreport.inference.comparisons import Family, compare
-from evalreport.inference.gates import judge
-from evalreport.inference.scores import Scorer
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Prediction
+from evalreport.inference.comparisons import compare
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
 from evalreport.results.gates import Gate
@@ -27,29 +28,17 @@ from evalreport.results.scores import Comparison
 
 def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetResult, list[Gate]]:
     dataset, task = experiment.dataset, experiment.dataset.task
-    analysis = ModelAnalysis(experiment, runs[BASELINE])
-    models = {name: analysis.result(model, runs[name]) for name, model in experiment.models.items()}
-
-    def tests(metric: Metric, final: bool = False) -> dict[str, list[Prediction]]:
-        ran = {name: run for name, run in runs.items() if not run.error}
-        return {
-            name: analysis.fits(run, metric.name, final=final).test for name, run in ran.items()
-        }
-
-    comparisons, gates = [], []
+    bench, cohorts = benches(experiment, runs)
+    models = {name: model_result(name, bench, cohorts) for name in experiment.models}
+    comparisons = []
     for family in experiment.families:
         pairs = tuple(pair for pair in family.pairs if not any(runs[name].error for name in pair))
-        comparisons += compare(analysis.scorer, replace(family, pairs=pairs), tests(family.metric))
-    primary = experiment.metrics[0]
-    undeclared = _undeclared(analysis.scorer, primary, tests(primary), comparisons)
-    on_final = []
-    if analysis.final:
-        on_final = _all_pairs("final test", analysis.final, primary, tests(primary, final=True))
-    for condition in experiment.conditions:
-        final = analysis.final if condition.spec.final_test else None
-        gates.append(
-            judge(condition, final or analysis.scorer, tests(condition.metric, final is not None))
+        comparisons += compare(
+            bench.scorer, replace(family, pairs=pairs), bench.predictions(family.metric)
         )
+    undeclared = _undeclared(bench, comparisons)
+    described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
+    gates = [judge_gate(c, cohorts[c.cohort] if c.cohort else bench) for c in experiment.conditions]
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
@@ -62,41 +51,33 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         primary_metric=experiment.metrics[0].name,
         confidence=experiment.evaluation.confidence,
         data_hash=dataset.hash,
-        splits_hash=digest([split.hash for split in experiment.outer]),
+        splits_hash=digest([split.hash for split in experiment.named_splits.values()]),
         metrics={metric.name: metric.info for metric in experiment.named_metrics},
-        methods=analysis.methods,
+        methods={
+            key: info for each in (bench, *cohorts.values()) for key, info in each.methods.items()
+        },
         split=_split_summary(experiment),
         data=summarise(dataset, rows),
         models=models,
         comparisons=comparisons,
         undeclared=undeclared,
-        final_comparisons=on_final,
+        cohorts=described,
+        development=development(experiment),
+        shifts=shifts(bench, cohorts),
+        periods=periods(bench),
     )
     findings, checks = data_findings(experiment)
     more, others = model_findings(experiment, result, runs)
     return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
 
 
-Tests = Mapping[str, Sequence[Prediction]]
-
-
-def _all_pairs(name: str, scorer: Scorer, metric: Metric, tests: Tests) -> list[Comparison]:
-    """Every pair of the models, and then each against the baseline, as two families."""
-    rivals = [model for model in tests if model != BASELINE]
-    families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
-    if BASELINE in tests:
-        families.append(Family(BASELINE, tuple((model, BASELINE) for model in rivals), metric))
-    return [pair for family in families for pair in compare(scorer, family, tests)]
-
-
-def _undeclared(
-    scorer: Scorer, metric: Metric, tests: Tests, declared: Sequence[Comparison]
-) -> list[Comparison]:
-    covered = {frozenset((c.a, c.b)) for c in declared if c.metric == metric.name}
-    rivals = {name: test for name, test in tests.items() if name != BASELINE}
+def _undeclared(bench: Bench, declared: Sequence[Comparison]) -> list[Comparison]:
+    metric = bench.experiment.metrics[0]
+    covered = {frozenset((pair.a, pair.b)) for pair in declared if pair.metric == metric.name}
+    rivals = bench.predictions(metric).keys() - {BASELINE}
     if covered.issuperset(map(frozenset, combinations(rivals, 2))):
         return []
-    pairs = _all_pairs("all pairs", scorer, metric, rivals)
+    pairs = bench.all_pairs("all pairs", with_baseline=False)
     return [pair for pair in pairs if frozenset((pair.a, pair.b)) not in covered]
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
-from evalreport.results.datasets import DatasetResult
+from evalreport.results.cohorts import FINAL
+from evalreport.results.datasets import DatasetResult, shared_ranks
 from evalreport.results.rounding import score_text
-from evalreport.results.scores import Score
+from evalreport.results.wording import joined
 
 
 class Word(NamedTuple):
@@ -17,27 +18,55 @@ class Word(NamedTuple):
 
 
 def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]:
-    metric, name = dataset.primary_metric, dataset.spoken
-    scores = {n: (m.final_test or {}).get(metric, Score()) for n, m in dataset.models.items()}
-    if not chosen or (own := scores[chosen[0]]).value is None:
-        return
-    sign, inner = dataset.metrics[metric].sign, dataset.primary(chosen[0])
-    merits = {n: sign * s.value for n, s in sorted(scores.items()) if s.value is not None}
-    final = Contest(sorted(merits, key=lambda n: -merits[n]), dataset.final_comparisons, sign)
-    ends = (own.high, inner.low) if sign > 0 else (inner.high, own.low)
-    if beaten := next((model for model in chosen if model in final.beaten_by), None):
-        better = final.beaten_by[beaten]
+    scored = [
+        key for key in dataset.cohorts if chosen and dataset.on(key, chosen[0]).value is not None
+    ]
+    for key in scored:
+        yield from _reversal(dataset, key, chosen)
+    if fallen := [
+        _score(dataset, key, chosen[0]) for key in scored if dataset.falls(key, chosen[0])
+    ]:
+        yield Word(f"{dataset.spoken(chosen[0])} falls to {joined(fallen, 'sets')}.", True)
+    held = [key for key in scored if not dataset.falls(key, chosen[0])]
+    if external := [_score(dataset, key, chosen[0]) for key in held if key != FINAL]:
+        yield Word(f"Externally it has {joined(external, 'sets')}.")
+    if FINAL in held and not any(_reversal(dataset, FINAL, chosen)):
+        own, first = score_text(dataset.on(FINAL, chosen[0])), _contest(dataset, FINAL).models[0]
+        if any(
+            dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
+        ):
+            yield Word(f"The final test set agrees, with {own}.")
+        else:
+            yield Word(
+                f"On the final test set it has {own}; {dataset.spoken(first)} is ahead there, by "
+                "no more than chance allows."
+            )
+
+
+def _score(dataset: DatasetResult, cohort: str, model: str) -> str:
+    where = "on the final test set" if cohort == FINAL else f"in {dataset.cohorts[cohort].title}"
+    return f"{score_text(dataset.on(cohort, model))} {where}"
+
+
+def _contest(dataset: DatasetResult, cohort: str) -> Contest:
+    info, values = (
+        dataset.metrics[dataset.primary_metric],
+        {n: dataset.on(cohort, n).value for n in dataset.models},
+    )
+    ranked = shared_ranks(
+        {n: -info.merit(value) for n, value in values.items() if value is not None}
+    )
+    return Contest(list(ranked), dataset.cohorts[cohort].comparisons, info.sign)
+
+
+def _reversal(dataset: DatasetResult, cohort: str, chosen: Sequence[str]) -> Iterator[Word]:
+    beaten_by, name = _contest(dataset, cohort).beaten_by, dataset.spoken
+    if beaten := next((model for model in chosen if model in beaten_by), None):
+        subject = "The final test set" if cohort == FINAL else dataset.cohorts[cohort].title
+        better = beaten_by[beaten]
         yield Word(
-            f"The final test set disagrees: there {name(better)} beats {name(beaten)}, with "
-            f"{score_text(scores[better])} against {score_text(scores[beaten])}.",
+            f"{subject} disagrees: there {name(better)} beats {name(beaten)}, with "
+            f"{score_text(dataset.on(cohort, better))} against "
+            f"{score_text(dataset.on(cohort, beaten))}.",
             contradicts=True,
         )
-    elif ends[0] is not None and ends[1] is not None and ends[0] < ends[1]:
-        yield Word(f"On the final test set {name(chosen[0])} falls to {score_text(own)}.", True)
-    elif merits[final.models[0]] > max(merits[model] for model in chosen if model in merits):
-        yield Word(
-            f"On the final test set it has {score_text(own)}; {name(final.models[0])} is ahead "
-            "there, by no more than chance allows."
-        )
-    else:
-        yield Word(f"The final test set agrees, with {score_text(own)}.")

@@ -1,123 +1,88 @@
 """One model's predictions to the numbers on its card."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from evalreport.analysis.diagnostics import DIAGNOSTICS
+from evalreport.analysis.benches import Bench
 from evalreport.analysis.diagnostics.importance import importance
 from evalreport.analysis.diagnostics.learning_curve import learning_curve
 from evalreport.analysis.diagnostics.search import summarise_search
-from evalreport.analysis.diagnostics.slices import Slicer
 from evalreport.analysis.diagnostics.threshold import summarise_threshold, threshold_note
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run
-from evalreport.inference.scores import Scorer
 from evalreport.learners.baseline import constants_of
-from evalreport.metrics.prediction import Prediction
-from evalreport.resampling.splits import TRAIN_ROWS_SCORED, Splits
-from evalreport.results.models import ModelResult, Search, Timing
-from evalreport.results.scores import MethodInfo, Score
+from evalreport.resampling.splits import TRAIN_ROWS_SCORED
+from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
+from evalreport.results.models import ModelResult, Search, Threshold, Timing, Validation
+from evalreport.results.scores import Score
 from evalreport.results.wording import count
 
 
-class ModelAnalysis:
-    """Analyses an experiment's models, on every metric that its study names."""
+def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> ModelResult:
+    experiment, run = bench.experiment, bench.runs[name]
+    model = experiment.models[name]
+    learner, searched = model.learner, {key for each in model.candidates for key in each}
+    features, pipeline = list(learner.features), learner.steps(experiment.dataset, searched)
+    if run.error is not None:
+        return ModelResult(status="failed", error=run.error, features=features, pipeline=pipeline)
+    fits, metrics = bench.fits(name), bench.scores(name, paired=True)
+    threshold = summarise_threshold(experiment, model, run)
+    rounds = [result.rounds for result in fits.results if result.rounds is not None]
+    validations = {key: _validation(name, cohort) for key, cohort in cohorts.items()}
+    final, curve = validations.pop(FINAL, None), bench.runs[BASELINE].curve
+    return ModelResult(
+        status="ok",
+        features=features,
+        pipeline=pipeline,
+        metrics=metrics,
+        final_test=final and final.metrics,
+        final=final,
+        external=validations,
+        importance=importance(bench.design, experiment.metrics[0], learner.features, fits),
+        search=_search(experiment, model, run, metrics),
+        threshold=threshold,
+        rounds=rounds,
+        learning_curve=learning_curve(experiment, run.curve, curve) if run.curve else None,
+        timing=_timing(fits, run) if learner.trains else None,
+        notes=list(_notes(name, bench, threshold, rounds)),
+        **bench.diagnostics(name, threshold.value if threshold else None),
+    )
 
-    def __init__(self, experiment: Experiment, baseline: Run) -> None:
-        self._experiment, self._baseline = experiment, baseline
-        self.scorer = Scorer(experiment.design(experiment.splits))
-        self.final = experiment.final and Scorer(
-            experiment.design(Splits("holdout", (experiment.final,)))
-        )
-        self._baseline_once = None if baseline.error else self._once(baseline)
-        self._slicer = Slicer(experiment, experiment.splits.tested, self._baseline_once)
 
-    @property
-    def methods(self) -> dict[str, MethodInfo]:
-        return (
-            self.scorer.methods | (self.final.methods if self.final else {}) | self._slicer.methods
-        )
+def _validation(name: str, cohort: Bench) -> Validation:
+    if error := cohort.fits(name).error:
+        return Validation(reason=error)
+    threshold = cohort.runs[name].winners[-1].threshold
+    return Validation(metrics=cohort.scores(name), **cohort.diagnostics(name, threshold))
 
-    def fits(self, run: Run, metric: str = "", *, final: bool = False) -> Fits:
-        """A model's fits on the splits that rank it, or else on the final test."""
-        count = len(self._experiment.splits.splits)
-        return run.by_metric.get(metric, run.outer).part(
-            slice(count, None) if final else slice(count)
-        )
 
-    def result(self, model: Model, run: Run) -> ModelResult:
-        experiment, learner = self._experiment, model.learner
-        features = list(learner.features)
-        pipeline = learner.steps(experiment.dataset, {key for c in model.candidates for key in c})
-        if run.error is not None:
-            return ModelResult(
-                status="failed", error=run.error, features=features, pipeline=pipeline
-            )
-        fits, prediction = self.fits(run), self._once(run)
-        metrics = self._scores(self.scorer, run)
-        threshold = summarise_threshold(experiment, model, run)
-        notes = learner.notes(experiment.splitter, fits.test)
-        notes += [
-            f"For {metric.title} it predicts {constants_of(experiment.dataset.task, own.test)}, "
-            "which does best on that."
-            for metric in experiment.named_metrics
-            if (own := run.by_metric.get(metric.name))
-        ]
-        if rounds := [result.rounds for result in fits.results if result.rounds is not None]:
-            notes.append(_rounds_note(rounds))
-        if threshold:
-            notes.append(threshold_note(experiment, model, threshold))
-        if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):
-            notes.append(f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows.")
-        return ModelResult(
-            status="ok",
-            features=features,
-            pipeline=pipeline,
-            metrics=metrics,
-            final_test=self.final and self._scores(self.final, run, final=True),
-            slices=self._slicer(prediction),
-            importance=importance(
-                self.scorer.design, experiment.metrics[0], learner.features, fits
-            ),
-            search=self._search(model, run, metrics),
-            threshold=threshold,
-            rounds=rounds,
-            learning_curve=learning_curve(experiment, run.curve, self._baseline.curve)
-            if run.curve
-            else None,
-            timing=_timing(fits, run) if learner.trains else None,
-            notes=notes,
-            **self._diagnostics(prediction),
-        )
+def _notes(
+    name: str, bench: Bench, threshold: Threshold | None, rounds: Sequence[int]
+) -> Iterator[str]:
+    experiment, fits = bench.experiment, bench.fits(name)
+    model = experiment.models[name]
+    yield from model.learner.notes(experiment.splitter, fits.test)
+    for metric in (each for each in experiment.named_metrics if each.name in model.by_metric):
+        constants = constants_of(experiment.dataset.task, bench.fits(name, metric.name).test)
+        yield f"For {metric.title} it predicts {constants}, which does best on that."
+    if rounds:
+        yield _rounds_note(rounds)
+    if threshold:
+        yield threshold_note(experiment, model, threshold)
+    if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):
+        yield f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows."
 
-    def _once(self, run: Run) -> Prediction:
-        """A model's prediction for the first repeat's test rows, in which each row counts once."""
-        return Prediction.join(run.outer.test[: self._experiment.splits.folds])
 
-    def _scores(self, scorer: Scorer, run: Run, *, final: bool = False) -> dict[str, Score]:
-        scores = {}
-        for metric in self._experiment.named_metrics:
-            fits = self.fits(run, metric.name, final=final)
-            scores[metric.name] = scorer.score(metric, fits.test, fits.train, paired=not final)
-        return scores
-
-    def _diagnostics(self, prediction: Prediction) -> dict[str, Any]:
-        design = self.scorer.design
-        truth = design.truth.take(design.splits.tested)
-        named = (DIAGNOSTICS[name] for name in self._experiment.dataset.task.diagnostics)
-        return {
-            key: make(truth, prediction, self._baseline_once, design.confidence)
-            for key, make in named
-        }
-
-    def _search(self, model: Model, run: Run, metrics: dict[str, Score]) -> Search | None:
-        if (tuning := model.tuning) is None or tuning.search is None:
-            return None
-        inner = self._experiment.splitter.describe_inner(tuning.folds)
-        tuners = run.tuners[: len(self._experiment.splits.splits)]
-        return summarise_search(tuners, inner, metrics[tuning.metric.name].value)
+def _search(
+    experiment: Experiment, model: Model, run: Run, metrics: Mapping[str, Score]
+) -> Search | None:
+    if (tuning := model.tuning) is None or tuning.search is None:
+        return None
+    inner = experiment.splitter.describe_inner(tuning.folds)
+    tuners = run.tuners[: len(experiment.splits.splits)]
+    return summarise_search(tuners, inner, metrics[tuning.metric.name].value)
 
 
 def _rounds_note(rounds: Sequence[int]) -> str:

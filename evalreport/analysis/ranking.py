@@ -103,7 +103,15 @@ def rank(
 def _merits(datasets: Sequence[DatasetResult], models: Sequence[str]) -> tuple[Basis, Array]:
     """Scores by dataset and model, turned so that more is better, and how they may be compared."""
     # Twelve figures, so that the rounding of sums breaks no tie.
-    scores = np.array([[float(f"{d.primary(m).value:.12g}") for m in models] for d in datasets])
+    scores = np.array(
+        [
+            [
+                float(f"{d.metrics[d.primary_metric].compared(d.primary(m).value or 0):.12g}")
+                for m in models
+            ]
+            for d in datasets
+        ]
+    )
     signs = np.array([[d.metrics[d.primary_metric].sign] for d in datasets])
     if len({dataset.primary_metric for dataset in datasets}) == 1:
         shares = all(task_named(d.task).unitless for d in datasets) and np.abs(scores).max() <= 1

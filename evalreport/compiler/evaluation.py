@@ -160,7 +160,7 @@ class Evaluation:
         # Only loading a fitted model shows which code it runs.
         if any(model.fitted for model in models):
             return None
-        paths = [spec.path, spec.test_path, *(model.file for model in models)]
+        paths = [*spec.files, *(model.file for model in models)]
         try:
             files = [self._hash_files(name) for name in paths if name]
         except (OSError, ValueError, Refused):

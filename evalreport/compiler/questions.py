@@ -9,10 +9,12 @@ from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family
 from evalreport.inference.gates import Condition
 from evalreport.results.base import BASELINE
+from evalreport.results.slices import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.study import ComparisonSpec
 from evalreport.study.study import Study
+from evalreport.tasks.labels import fold
 from evalreport.usercode.metrics import named_metric
 
 
@@ -42,7 +44,11 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
 def _with_baselines(experiment: Experiment) -> Experiment:
     """With the best constant for each metric on which the baseline is compared or gated."""
     judged = [f.metric for f in experiment.families if any(BASELINE in pair for pair in f.pairs)]
-    judged += [c.metric for c in experiment.conditions if BASELINE in (c.spec.model, c.spec.rival)]
+    judged += [
+        c.metric
+        for c in experiment.conditions
+        if BASELINE in (c.spec.model, c.spec.rival) and not c.disparity
+    ]
     baseline = experiment.models[BASELINE]
     by_metric = {
         metric.name: learner
@@ -74,12 +80,27 @@ def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Expe
 
 
 def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
+    dataset = experiment.dataset
+    disparity = next((name for name in DISPARITIES if spec.slice and name == spec.metric), None)
+    disparity = None if disparity in experiment.custom_metrics else disparity
     with within("metric"):
-        metric = experiment.metric(spec.metric)
+        metric = experiment.metric(None if disparity else spec.metric)
+        if disparity:
+            dataset.task.require_positive()
+            metric = replace(
+                metric,
+                name=disparity,
+                title=f"a {DISPARITIES[disparity].lower()}".replace("a e", "an e"),
+            )
     if spec.final_test and experiment.final is None:
         raise Refused(
             f'"{experiment.name}" has no final test set. Give its k-fold split a test_size, or '
             "remove final_test.",
             "final_test",
         )
-    return Condition(spec, experiment.name, metric)
+    judged = dataset.externals.get(spec.external or "", dataset)
+    wanted = set(map(fold, spec.slice or ()))
+    slicing = next((s for s in judged.slicings if set(map(fold, s.columns)) == wanted), None)
+    if spec.slice and slicing is None and judged is not dataset:
+        raise Refused(f'names a column that "{spec.external}" lacks.', "slice")
+    return Condition(spec, experiment.name, metric, slicing, disparity, judged.title)

@@ -11,6 +11,7 @@ import pyarrow
 from evalreport import limits
 from evalreport.compiler.questions import with_questions
 from evalreport.data.dataset import Dataset, make_dataset
+from evalreport.data.external import read_external
 from evalreport.data.io.table import RawTable
 from evalreport.data.roles import find_roles, model_features
 from evalreport.errors import Refused, within
@@ -107,7 +108,16 @@ class Setup:
         if task is None or not roles.complete:
             return None
         here = problems.at("datasets", name)
-        return make_dataset(table, roles, spec, task_named(task), here, trains=study.trains(name))
+        dataset = make_dataset(
+            table, roles, spec, task_named(task), here, trains=study.trains(name)
+        )
+        if dataset is None:
+            return None
+        externals = {}
+        for key in spec.external:
+            with here.at("external", key).catching():
+                externals[key] = read_external(key, spec, study.folder, roles, dataset)
+        return replace(dataset, externals=externals)
 
     def _without_models(self, name: str, dataset: Dataset) -> Experiment | None:
         study, task, code = self._study, dataset.task, self._builder.code

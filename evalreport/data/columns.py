@@ -12,10 +12,14 @@ from evalreport.metrics.prediction import Array
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Floats with NaN for missing, or indices into sorted `categories` with -1 for missing."""
+    """Floats with NaN for missing, or indices into sorted `categories` with -1 for missing.
+
+    In an external set the first categories are the dataset's, and so many `unseen` follow.
+    """
 
     values: Array
     categories: tuple[str, ...] | None = field(default=None, repr=False)
+    unseen: int = 0
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -37,7 +41,7 @@ class Column:
         return np.asarray(np.array([*self.categories, None], dtype=object)[self.values])
 
     def take(self, rows: Array) -> "Column":
-        return Column(self.values[rows], self.categories)
+        return Column(self.values[rows], self.categories, self.unseen)
 
 
 Columns = Mapping[str, Column]

@@ -1,23 +1,27 @@
 """A dataset: typed columns, a coded target, and the role of each column."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
 
 from evalreport.data.columns import Column, Columns
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells, as_categories
-from evalreport.data.parsing.times import read_times
+from evalreport.data.parsing.times import Times, read_times
 from evalreport.data.roles import Roles
+from evalreport.data.slicing import Slicing
+from evalreport.data.text import TEXT
 from evalreport.errors import Refused, within
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array, Label, Truth
+from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import Classes, DatasetSpec
-from evalreport.tasks.labels import UNMATCHED, match
+from evalreport.tasks.labels import UNMATCHED, as_text, match
 from evalreport.tasks.task import Task
 
 
@@ -33,11 +37,14 @@ class Dataset:
     ids: Array
     rows_without_target: int = 0
     groups: Column | None = None
-    # Each row's rank among the distinct times.
-    times: Array | None = None
+    timeline: Times | None = None
     split_column: Column | None = None
     held_out: Array | None = None
     slices: Columns = field(default_factory=dict)
+    slicings: tuple[Slicing, ...] = ()
+    # Its external sets, each of which has a `title`.
+    externals: Mapping[str, "Dataset"] = field(default_factory=dict)
+    title: str = ""
     id_name: str | None = None
     weights: Column | None = None
     weight_name: str | None = None
@@ -57,6 +64,11 @@ class Dataset:
             columns={name: column.spelt for name, column in self.metric_columns.items()},
         )
 
+    @property
+    def times(self) -> Array | None:
+        """Each row's rank among the distinct times."""
+        return self.timeline.ranks if self.timeline else None
+
     @cached_property
     def strata(self) -> Array:
         return self.task.strata(self.y)
@@ -68,7 +80,15 @@ class Dataset:
     def for_fits(self, features: Collection[str]) -> "Dataset":
         """Only what a worker needs to fit on these features."""
         columns = {name: column for name, column in self.columns.items() if name in features}
-        return replace(self, columns=columns, ids=self.ids[:0], slices={}, predictions=None)
+        externals = {name: each.for_fits(features) for name, each in self.externals.items()}
+        return replace(
+            self,
+            columns=columns,
+            ids=self.ids[:0],
+            slices={},
+            predictions=None,
+            externals=externals,
+        )
 
     @cached_property
     def target_hash(self) -> str:
@@ -89,6 +109,22 @@ _TARGET_READERS: dict[str, Callable[[Cells, str], Column]] = {
 }
 
 
+def _merges(classes: Mapping[str, str]) -> bool:
+    return len(set(classes.values())) < len(classes)
+
+
+def target_column(cells: Cells, name: str, kind: type[Task], classes: Classes | None) -> Column:
+    """The target's cells. Labels that `classes` gives one title become that title."""
+    column = _TARGET_READERS[kind.cells](cells, name)
+    if not (isinstance(classes, dict) and _merges(classes)):
+        return column
+    found = match(column.spelt, list(classes))
+    if (odd := (found == UNMATCHED) & ~column.missing).any():
+        label = quoted(as_text(column.spelt[odd][0]))
+        raise Refused(f"must list every class of the target, and lacks {label}.", "classes")
+    return as_categories(pd.Series(np.array([*classes.values(), ""])[found], dtype=TEXT))
+
+
 def read_target(
     cells: Cells,
     name: str,
@@ -99,7 +135,12 @@ def read_target(
     trains: bool = True,
 ) -> tuple[Task, Array, Array]:
     """The task, the positions of the rows that have a target, and those rows' coded targets."""
-    column = _TARGET_READERS[kind.cells](cells, name)
+    column = target_column(cells, name, kind, classes)
+    merged = False
+    if isinstance(classes, dict) and (merged := _merges(classes)):
+        stated = [] if positive is None else match([positive], list(classes)).tolist()
+        positive = [*classes.values()][stated[0]] if stated and stated[0] != UNMATCHED else positive
+        classes = list(dict.fromkeys(classes.values()))
     if not len(kept := np.flatnonzero(~column.missing)):
         raise Refused(f'column "{name}" is empty.')
     values = column.values[kept]
@@ -109,7 +150,9 @@ def read_target(
     titles = [*classes.values()] if isinstance(classes, dict) else []
     if positive in titles:
         positive = list(classes or ())[titles.index(str(positive))]
-    task, y = kind.of(values, (False, True) if dtype.kind == "b" else column.categories, positive)
+    task, y = kind.of(
+        values, (False, True) if dtype.kind == "b" and not merged else column.categories, positive
+    )
     if trains:
         task.check_learnable(y)
     if classes is None and getattr(dtype, "ordered", False):
@@ -145,14 +188,14 @@ def make_dataset(
         with problems.catching():
             columns[name] = (cells.categories if name in roles.categorical else cells.column)(name)
     with problems.at("id").catching():
-        ids = kept if roles.id is None else _ids(cells, roles.id)
+        ids = kept if roles.id is None else read_ids(cells, roles.id)
     groups = times = split_column = weights = None
     with problems.at("weight").catching():
         if roles.weight:
-            weights = _weights(cells, roles.weight)
+            weights = read_weights(cells, roles.weight)
     with problems.at("group").catching():
         if spec.group and roles.group:
-            groups = _groups(cells, roles.group, spec.group.pattern)
+            groups = read_groups(cells, roles.group, spec.group.pattern)
     with problems.at("time").catching():
         if spec.time:
             times = read_times(cells, roles.time, spec.time.format)
@@ -171,10 +214,11 @@ def make_dataset(
         ids=ids,
         rows_without_target=len(table.frame) - len(kept),
         groups=groups,
-        times=times,
+        timeline=times,
         split_column=split_column,
         held_out=cells.table.held_out,
         slices={name: columns[name] for name in roles.slices},
+        slicings=roles.slicings,
         id_name=roles.id,
         weights=weights,
         weight_name=roles.weight,
@@ -184,7 +228,7 @@ def make_dataset(
     )
 
 
-def _ids(cells: Cells, name: str) -> Array:
+def read_ids(cells: Cells, name: str) -> Array:
     text = cells.require(name)
     if (repeated := text.duplicated().to_numpy()).any():
         where = cells.table.place(int(repeated.argmax()))
@@ -194,7 +238,7 @@ def _ids(cells: Cells, name: str) -> Array:
     return np.asarray(text, dtype=object)
 
 
-def _weights(cells: Cells, name: str) -> Column:
+def read_weights(cells: Cells, name: str) -> Column:
     column = cells.numbers(name)
     for bad, fault in ((column.missing, "has none"), (column.values < 0, "is negative")):
         if bad.any():
@@ -206,7 +250,7 @@ def _weights(cells: Cells, name: str) -> Column:
     return column
 
 
-def _groups(cells: Cells, name: str, pattern: str | None) -> Column:
+def read_groups(cells: Cells, name: str, pattern: str | None) -> Column:
     text = cells.as_in_training(cells.require(name))
     if pattern is None:
         return as_categories(text)

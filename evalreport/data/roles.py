@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from evalreport.data.io.table import RawTable, find_columns
+from evalreport.data.slicing import Slicing
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
@@ -23,9 +24,13 @@ class Roles:
     metric_columns: Mapping[str, str]
     time: tuple[str, ...]
     split: str | None
-    slices: tuple[str, ...]
+    slicings: tuple[Slicing, ...]
     predictions: tuple[str, ...]
     complete: bool
+
+    @property
+    def slices(self) -> list[str]:
+        return list(dict.fromkeys(name for slicing in self.slicings for name in slicing.columns))
 
 
 def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> Roles:
@@ -62,7 +67,9 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
     metric_columns = {
         column: found
         for metric in dict.fromkeys(metric for _, metric in study.named_metrics(name))
-        for column in (study.spec.metrics[metric].columns if metric in study.spec.metrics else ())
+        for column in (
+            study.spec.metrics[metric].read_columns if metric in study.spec.metrics else ()
+        )
         for found in find(problems.at("metrics", metric, "columns"), column)
     }
     models, predictions = study.models(name), []
@@ -87,6 +94,12 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
             here.at("features").add(f'"{weight[0]}" holds the weights, so it cannot be a feature.')
         for column in (column for column in features if column in predictions):
             here.at("features").add(f'"{column}" holds predictions, so it cannot be a feature.')
+    slicings: dict[frozenset[str], Slicing] = {}
+    for key, names in study.slicings(name):
+        if len(crossed := find(problems.at(key), *names)) == len(names):
+            slicings.setdefault(
+                frozenset(crossed), Slicing(tuple(crossed), key.endswith("protected"))
+            )
     return Roles(
         target="".join(target),
         features=tuple(features),
@@ -97,7 +110,7 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
         metric_columns=metric_columns,
         time=tuple(time),
         split=next(iter(split), None),
-        slices=tuple(dict.fromkeys(find(here.at("slices"), *spec.slices))),
+        slicings=tuple(slicings.values()),
         predictions=tuple(dict.fromkeys(predictions)),
         complete=complete,
     )

@@ -1,13 +1,49 @@
 """Cuts rows into slices by a column's values."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from evalreport.data.columns import Column
+from evalreport.data.columns import Column, Columns
 from evalreport.metrics.prediction import Array
 
 MOST_SLICES = 20
+_MOST_CROSSED = 40
 _BINS = 5
 _FEW_NUMBERS = 10
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """A column to slice rows by, or several whose slices are crossed."""
+
+    columns: tuple[str, ...]
+    protected: bool = False
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.columns)
+
+    def cut(self, columns: Columns, rows: Array) -> list[tuple[str, Array]]:
+        """Each slice's label, and its positions among `rows`."""
+        first, *others = (slices_of(columns[name].take(rows)) for name in self.columns)
+        for other in others:
+            crossed = (
+                (f"{a}, {b}", np.intersect1d(mine, theirs))
+                for a, mine in first
+                for b, theirs in other
+            )
+            first = _largest([(label, at) for label, at in crossed if len(at)])
+        return first
+
+
+def _largest(slices: list[tuple[str, Array]]) -> list[tuple[str, Array]]:
+    if len(slices) <= _MOST_CROSSED:
+        return slices
+    order = sorted(range(len(slices)), key=lambda at: -len(slices[at][1]))
+    kept, rest = sorted(order[: _MOST_CROSSED - 1]), order[_MOST_CROSSED - 1 :]
+    pooled = np.sort(np.concatenate([slices[at][1] for at in rest]))
+    return [*(slices[at] for at in kept), (f"({len(rest):,} other pairs)", pooled)]
 
 
 def spelt(value: float, figures: int = 4) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.execution.fits import Workload
@@ -13,7 +15,7 @@ from evalreport.inference.gates import Condition
 from evalreport.learners.learner import Candidate, Learner
 from evalreport.metrics.metric import Metric
 from evalreport.resampling.splits import Split, Splits, split_names
-from evalreport.resampling.splitter import Splitter
+from evalreport.resampling.splitter import PERIODS, Splitter
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.study import MetricSpec
 from evalreport.tuning.tuner import Tuning
@@ -86,6 +88,17 @@ class Experiment:
         evaluation = self.evaluation.model_copy(update={"learning_curve": None})
         return replace(self, models={n: self.models[n] for n in models}, evaluation=evaluation)
 
+    def external_design(self, name: str) -> Design:
+        external = self.dataset.externals[name]
+        rows, truth = np.arange(len(external.y)), external.truth
+        periods = external.groups is None and external.times is not None
+        if periods and external.times is not None:
+            truth = replace(truth, groups=external.times * PERIODS // (external.times.max() + 1))
+        splits = Splits("holdout", (Split(rows[:0], rows),))
+        return Design(
+            truth, splits, self.evaluation.confidence, self.splitter.seed, periods=periods
+        )
+
     def design(self, splits: Splits) -> Design:
         truth = replace(self.dataset.truth, groups=self.splitter.clusters)
         periods = truth.groups is not None and self.dataset.groups is None
@@ -100,8 +113,14 @@ class Experiment:
 
     @property
     def outer(self) -> tuple[Split, ...]:
-        """Every split that a model is scored on, with the final test last."""
-        return tuple(self.named_splits.values())
+        """Every split that a model is fitted for, with any `refit` last."""
+        return (*self.splits.splits, *filter(None, [self.refit]))
+
+    @cached_property
+    def refit(self) -> Split | None:
+        """The one fit that the final test and the external sets score."""
+        rows = np.arange(len(self.dataset.y))
+        return self.final or (Split(rows, rows[:0]) if self.dataset.externals else None)
 
     @cached_property
     def named_splits(self) -> dict[str, Split]:
@@ -144,7 +163,7 @@ class Experiment:
             *self.metrics,
             *(metric for t in tunings for metric in (t.metric, t.threshold_metric) if metric),
             *(family.metric for family in self.families),
-            *(condition.metric for condition in self.conditions),
+            *(condition.metric for condition in self.conditions if not condition.disparity),
         ]
         return list({metric.name: metric for metric in named}.values())
 

@@ -1,6 +1,7 @@
 """A fit, which is one row of the plan, and what comes of it."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -31,11 +32,13 @@ class Fit:
     on_train: bool = True
     importance: NamedMetric | None = None
     threshold: float | None = None
+    # Whether it predicts the dataset's external sets too.
+    external: bool = False
 
     @cached_property
     def key(self) -> str:
         """The same for fits that give the same result, within one dataset."""
-        kept = self.needs, self.on_train, self.importance, self.threshold
+        kept = self.needs, self.on_train, self.importance, self.threshold, self.external
         return digest(self.learner.hashes[-1], self.split.hash, kept)
 
     @property
@@ -99,6 +102,8 @@ class FitResult:
     predict_time: float = 0.0
     warnings: tuple[str, ...] = ()
     permutations: Permutations | None = None
+    # For each external set: its prediction, or the error that it gave.
+    external: Mapping[str, Prediction | str] = field(default_factory=dict)
     # The boosting rounds that early stopping kept.
     rounds: int | None = None
     # All the time that the worker spent on it.

@@ -36,7 +36,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
     )
 
     def scores(columns: Columns) -> tuple[Array, Array | None]:
-        """A score for each shuffle, and each row's or group's mean influence on them."""
+        """The merit of each shuffle, and each row's or group's mean influence on them."""
         prediction = cut(
             predictor.predict(predictor.features.apply(columns), needs), fit.threshold, truth
         )
@@ -47,7 +47,9 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
             found = [
                 i for part in parts if (i := metric.statistic(truth, part).influence()) is not None
             ]
-        return values, np.bincount(units, np.mean(found, axis=0)) if found else None
+        side = 1 if metric.ideal is None else np.sign(values.mean() - metric.ideal)
+        merits = np.array([*map(metric.merit, values)])
+        return merits, side * np.bincount(units, np.mean(found, axis=0)) if found else None
 
     def taken(at: Array) -> Columns:
         return {name: dataset.columns[name].take(at) for name in fit.learner.features}
@@ -70,5 +72,5 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
         return Permutations(None, len(rows), "The shuffled rows did not fit in memory.")
     except Exception as error:
         return Permutations(None, len(rows), f"On shuffled rows: {describe_error(error)}")
-    losses = metric.sign * (whole - np.array(shuffled))
+    losses = whole - np.array(shuffled)
     return Permutations(losses, len(rows), moments=np.array(moments) if moments else None)

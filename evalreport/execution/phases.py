@@ -200,7 +200,12 @@ def _cut(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
         return outcome
     try:
         train = outcome.train and cut(outcome.train, threshold, truth)
-        return replace(outcome, test=cut(outcome.test, threshold, truth), train=train)
+        test = cut(outcome.test, threshold, truth) if len(outcome.test.values) else outcome.test
+        external = {
+            name: each if isinstance(each, str) else cut(each, threshold, truth)
+            for name, each in outcome.external.items()
+        }
+        return replace(outcome, test=test, train=train, external=external)
     except NotAvailable as reason:
         return FitError(str(reason))
 

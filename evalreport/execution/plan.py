@@ -25,6 +25,8 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
         if learner.trains and not len(split.train):
             # Where every row is a test row, the baseline is chosen on them.
             fit = Fit(learner, Split(split.test, split.test), on_train=False)
+        if split is experiment.refit and experiment.dataset.externals:
+            fit = replace(fit, external=True)
         if experiment.evaluation.importance and learner.features and at < experiment.splits.folds:
             fit = replace(fit, importance=experiment.primary, threshold=winner.threshold)
         fits.append(fit)

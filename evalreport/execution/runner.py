@@ -30,7 +30,9 @@ class Runner:
         """Outcomes by the fits' keys. A crash or a timeout fails the rest of its group unrun."""
         planned = [fit for group in groups for fit in group]
         outcomes: dict[str, Outcome] = {
-            fit.key: FitResult(given) for fit in planned if (given := fit.learner.given(fit.split))
+            fit.key: FitResult(given, external=fit.learner.external if fit.external else {})
+            for fit in planned
+            if (given := fit.learner.given(fit.split))
         }
         planned = [fit for fit in planned if fit.key not in outcomes]
         fits = {fit.key: fit for fit in planned}

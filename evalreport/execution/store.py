@@ -56,12 +56,15 @@ class Store:
 
     def _context(self, fit: Fit) -> tuple[str | None, Imports]:
         """A hash of the data and code behind a fit. Its own key has the pipeline, seed and rows."""
-        kind = f"{fit.learner.hashes[-1]} {fit.importance}"
+        kind = f"{fit.learner.hashes[-1]} {fit.importance} {fit.external}"
         if kind not in self._contexts:
             dataset = self.workload.dataset
             imports = follow_imports(self.workload.code, fit.code_names)
             columns = [dataset.columns[name].hash for name in fit.learner.features]
             columns += [dataset.metric_columns[c].hash for m in fit.metrics for c in m.columns]
+            for name, external in dataset.externals.items() if fit.external else ():
+                own = [external.columns[column].hash for column in fit.learner.features]
+                columns.append(digest(name, len(external.y), own))
             code = code_key(self.workload.code, imports, *FIT_CODE)
             self._contexts[kind] = (
                 code and digest(code, dataset.target_hash, dataset.task.classes, columns),
@@ -71,10 +74,12 @@ class Store:
 
 
 def _pack(result: FitResult, record: Record) -> bytes:
+    sides: dict[str, object] = {"test": result.test, "train": result.train}
+    sides |= {f"external {name}": each for name, each in result.external.items()}
     arrays = {
         f"{side}.{name}": array
-        for side, prediction in (("test", result.test), ("train", result.train))
-        for name, array in (prediction.arrays if prediction else {}).items()
+        for side, prediction in sides.items()
+        for name, array in (prediction.arrays if isinstance(prediction, Prediction) else {}).items()
     }
     permutations = result.permutations
     for name in ("losses", "moments"):
@@ -83,6 +88,7 @@ def _pack(result: FitResult, record: Record) -> bytes:
     header = {
         "arrays": {name: [array.shape, array.dtype.str] for name, array in arrays.items()},
         "times": {name: getattr(result, name) for name in ("fit_time", "predict_time", "seconds")},
+        "external": {n: e if isinstance(e, str) else None for n, e in result.external.items()},
         "rounds": result.rounds,
         "record": record,
         "warnings": result.warnings,
@@ -107,6 +113,10 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
         train=Prediction(**arrays["train"]) if arrays["train"] else None,
         warnings=tuple(header["warnings"]),
         permutations=permuted and Permutations(losses, permuted[0], permuted[1], moments),
+        external={
+            name: error or Prediction(**arrays[f"external {name}"])
+            for name, error in header["external"].items()
+        },
         rounds=header["rounds"],
         **header["times"],
     )

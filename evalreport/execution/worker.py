@@ -5,12 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 
+import numpy as np
 from joblib import parallel_config
 
+from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused, describe_error
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload
 from evalreport.execution.permutation import permute_features
-from evalreport.learners.training import Cost, Training, measured
+from evalreport.learners.learner import Predictor
+from evalreport.learners.training import Cost, Training, Unencoded, measured
+from evalreport.metrics.prediction import Prediction
 from evalreport.usercode.trace import Trace
 
 
@@ -49,17 +53,36 @@ class Worker:
 
 
 def _run(fit: Fit, training: Training) -> FitResult:
-    predictor = fit.learner.fit(training)
-    x, transforming = predictor.features.test
+    predictor, dataset = fit.learner.fit(training), training.dataset
+    test, predicting = Prediction(dataset.y[:0]), Cost()
     with predictor.predicting():
-        with measured(transforming) as predicting:
-            values = predictor.values(x)
+        # A fit for external sets alone has no test rows.
+        if tested := len(fit.split.test):
+            x, transforming = predictor.features.test
+            with measured(transforming) as predicting:
+                values = predictor.values(x)
         with measured(Cost(0, predictor.cost.warnings + predicting.warnings)) as rest:
-            test = predictor.complete(x, values, fit.needs)
-            train = predictor.predict(predictor.features.train, fit.needs) if fit.on_train else None
-            permutations = permute_features(fit, predictor, training.dataset)
+            test = predictor.complete(x, values, fit.needs) if tested else test
+            on_train = fit.on_train and tested
+            train = predictor.predict(predictor.features.train, fit.needs) if on_train else None
+            permutations = permute_features(fit, predictor, dataset)
+            externals = dataset.externals.items() if fit.external else ()
+            external = {name: _on_external(fit, predictor, each) for name, each in externals}
     times = predictor.cost.seconds, predicting.seconds
-    return FitResult(test, train, *times, rest.warnings, permutations, predictor.rounds)
+    return FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
+
+
+def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Prediction | str:
+    """A failure here costs the model none of its other scores."""
+    columns = Unencoded(external, fit.split, fit.learner.features).take(np.arange(len(external.y)))
+    try:
+        return predictor.predict(predictor.features.apply(columns), None)
+    except Refused as refusal:
+        return str(refusal)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return describe_error(error)
 
 
 # A worker process holds one dataset at a time.

@@ -68,7 +68,7 @@ def compare(
             absent[name] = f'The model "{name}" failed.'
             continue
         try:
-            models[name] = scorer.estimate(family.metric, predictions[name])
+            models[name] = scorer.estimate(family.metric, predictions[name]).compared
         except NotAvailable as error:
             absent[name] = f'{family.metric.title} is not available for "{name}". {error}'
 

@@ -129,6 +129,16 @@ class Estimate:
     def value(self) -> float:
         return float(self.scores.mean())
 
+    @cached_property
+    def compared(self) -> "Estimate":
+        """What a difference is taken of: itself, or its distance from the metric's ideal."""
+        if (ideal := self.metric.ideal) is None:
+            return self
+        scores = math.copysign(1, self.value - ideal) * (self.scores - ideal)
+        return Estimate(
+            self.design, self.metric.as_distance(self.value), self.predictions, scores, self.pooled
+        )
+
     @property
     def by_split(self) -> bool:
         """Whether it is a mean of several splits' scores."""
@@ -179,7 +189,7 @@ class Estimate:
     @cached_property
     def skew(self) -> float:
         """How far a mean loss leans to the worse side: near 1 if one row or group makes it."""
-        if not isinstance(self.statistic, OfMeans):
+        if not isinstance(self.statistic, OfMeans) or self.metric.ideal is not None:
             return 0.0
         with np.errstate(all="ignore"):
             losses = np.bincount(self.design.units(self.design.seed), self.statistic.influence())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from evalreport.data.slicing import Slicing
 from evalreport.inference.comparisons import identical
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.methods import Method, Options, for_interval, for_pair
@@ -11,7 +12,10 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results import rounding
+from evalreport.results.cohorts import FINAL
 from evalreport.results.gates import Gate
+from evalreport.results.slices import DisparityName
+from evalreport.results.wording import quoted
 from evalreport.stats.intervals import Interval
 from evalreport.study.schema.gates import GateSpec
 
@@ -25,7 +29,16 @@ class Condition:
 
     spec: GateSpec
     dataset: str
+    # For a measure of `disparity`, only its name and title count.
     metric: Metric
+    slicing: Slicing | None = None
+    disparity: DisparityName | None = None
+    # The title of its external set.
+    where: str = ""
+
+    @property
+    def cohort(self) -> str | None:
+        return FINAL if self.spec.final_test else self.spec.external
 
     @property
     def on_interval(self) -> bool:
@@ -59,40 +72,75 @@ class Condition:
             + (f" by over {margin}" if spec.margin else ""),
             "not_worse_than": f"not trail {spec.rival} on {self.metric.title} by over {margin}",
         }[spec.rule]
-        return f"{spec.model} must {text}{' on the final test set' if spec.final_test else ''}."
+        if self.slicing:
+            text += (
+                f" {'over the slices' if self.disparity else 'in every slice'} of "
+                f"{quoted(self.slicing.name)}"
+            )
+        where = (
+            " on the final test set" if spec.final_test else f" in {self.where}" * bool(self.where)
+        )
+        return f"{spec.model} must {text}{where}."
+
+    def outcome(self, observed: float | None, found: str, *, passed: bool | None = None) -> Gate:
+        spec = self.spec
+        return Gate(
+            model=spec.model,
+            dataset=self.dataset,
+            metric=self.metric.name,
+            rule=spec.rule,
+            rival=spec.rival,
+            bound=self.bound,
+            on="interval" if self.on_interval else "estimate",
+            final_test=spec.final_test,
+            external=spec.external,
+            slice=self.slicing.name if self.slicing else None,
+            observed=observed,
+            passed=passed or (observed is not None and self.holds(observed)),
+            message=f"{self.demand} {found}",
+        )
+
+    def observe(
+        self, value: float, interval: Interval | None, confidence: float, method: str
+    ) -> tuple[float | None, str]:
+        """The number to hold to the bound, and the score in words. `method` made the interval."""
+        observed: float | None = value
+        if self.on_interval:
+            observed = interval[self.sign < 0] if interval else None
+        low, high = interval or (None, None)
+        places = rounding.decimals(value, low, high)
+        # Rounding must not make a miss look like a pass, or a pass like a miss.
+        while observed is not None and places < 8:
+            if self.holds(round(observed, places)) == self.holds(observed):
+                break
+            places += 1
+        signed = self.spec.rival is not None
+        text = f"{rounding.with_interval(value, low, high, signed=signed, places=places)}."
+        if observed is None:
+            return None, f"{text} The gate needs an interval."
+        if self.on_interval:
+            end = "lower" if self.sign > 0 else "upper"
+            text += f" The {end} end of the {confidence * 100:g}% interval decides ({method})."
+            if self.holds(value) and not self.holds(observed):
+                text += " The estimate would pass, but these data do not show it."
+        return observed, text
 
 
 def judge(
     condition: Condition, scorer: Scorer, predictions: Mapping[str, Sequence[Prediction]]
 ) -> Gate:
     """Holds a model to a condition. One with no `predictions` has failed."""
-    spec, observed, passed = condition.spec, None, False
+    spec = condition.spec
     try:
         models = [
             _estimate(name, condition.metric, scorer, predictions)
             for name in filter(None, (spec.model, spec.rival))
         ]
     except NotAvailable as reason:
-        found = str(reason)
-    else:
-        if spec.rule == "not_worse_than" and identical(*models):
-            observed, passed, found = 0.0, True, "Their predictions are identical."
-        else:
-            observed, found = _observe(condition, *models)
-            passed = observed is not None and condition.holds(observed)
-    return Gate(
-        model=spec.model,
-        dataset=condition.dataset,
-        metric=condition.metric.name,
-        rule=spec.rule,
-        rival=spec.rival,
-        bound=condition.bound,
-        on="interval" if condition.on_interval else "estimate",
-        final_test=spec.final_test,
-        observed=observed,
-        passed=passed,
-        message=f"{condition.demand} {found}",
-    )
+        return condition.outcome(None, str(reason))
+    if spec.rule == "not_worse_than" and identical(*models):
+        return condition.outcome(0.0, "Their predictions are identical.", passed=True)
+    return condition.outcome(*_observe(condition, *models))
 
 
 def _estimate(
@@ -110,33 +158,17 @@ def _observe(
     condition: Condition, model: Estimate, rival: Estimate | None = None
 ) -> tuple[float | None, str]:
     """The number to hold to the bound, and what was found in words."""
+    if rival is not None:
+        model, rival = model.compared, rival.compared
     value = model.value if rival is None else difference(model, rival)
     method = for_interval(model) if rival is None else for_pair(model)
     try:
         interval, lack = _interval(method, model, rival), ""
     except NotEstimable as reason:
         interval, lack = None, str(reason)
-    observed: float | None = value
-    if condition.on_interval:
-        observed = interval[condition.sign < 0] if interval else None
-    low, high = interval or (None, None)
-    places = rounding.decimals(value, low, high)
-    # Rounding must not make a miss look like a pass, or a pass like a miss.
-    while observed is not None and places < 8:
-        if condition.holds(round(observed, places)) == condition.holds(observed):
-            break
-        places += 1
-    found = rounding.with_interval(value, low, high, signed=rival is not None, places=places)
-    text = f"{'It has' if rival is None else 'The difference is'} {found}."
-    if observed is None:
-        return None, f"{text} The gate needs an interval. {lack}"
-    if condition.on_interval:
-        end = "lower" if condition.sign > 0 else "upper"
-        level = f"{model.design.confidence * 100:g}%"
-        text += f" The {end} end of the {level} interval decides ({method.info.title})."
-        if condition.holds(value) and not condition.holds(observed):
-            text += " The estimate would pass, but these data do not show it."
-    return observed, text
+    observed, text = condition.observe(value, interval, model.design.confidence, method.info.title)
+    text = f"{'It has' if rival is None else 'The difference is'} {text}"
+    return observed, f"{text} {lack}" if observed is None else text
 
 
 def _interval(method: Method, model: Estimate, rival: Estimate | None) -> Interval | None:

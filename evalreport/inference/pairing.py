@@ -14,7 +14,6 @@ from evalreport.inference.sketch import sketch
 from evalreport.inference.variance import TOO_FEW, DeLong
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
-from evalreport.metrics.ranking import Auc
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.scores import Pairing
 from evalreport.stats import resampling
@@ -67,7 +66,7 @@ class Pairer:
 
     def _resampled(self, model: Estimate) -> Array:
         statistic, weights = model.statistic, self._weights
-        if isinstance(statistic, Auc) and not self.design.grouped:
+        if model.metric.kind == "auc" and not self.design.grouped:
             return np.asarray(weights @ np.bincount(self._units, statistic.influence()))
         return statistic.resampled(self._units, weights)
 
@@ -102,6 +101,8 @@ class Pairer:
             score = metric.score(truth.take(rows), Prediction(truth.values[others], chances))
         except NotAvailable:
             score = math.nan
+        # A distance's sign is that of the side that each model is on.
+        score = abs(score) if metric.is_distance else score
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 

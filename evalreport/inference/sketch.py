@@ -49,14 +49,14 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
     )
 
 
-def sketched_test(old: Score, new: Score) -> Test | None:
+def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
     """The test of a study's own pairs, if both scores have sketches that line up."""
-    if not (old.pairing and new.pairing and old.value is not None and new.value is not None):
+    if not (old.pairing and new.pairing):
         return None
     before, after = old.pairing.sketch, new.pairing.sketch
     if before is None or after is None or before.key != after.key:
         return None
-    gaps, gap = _unpacked(after, new) - _unpacked(before, old), new.value - old.value
+    gaps = _unpacked(after, new) - _unpacked(before, old)
     width, df = new.pairing.width or math.inf, min(before.df, after.df)
     size = min(filter(None, (before.size, after.size)), default=0)
     if size and after.floored:
@@ -90,5 +90,6 @@ def _packed(vector: Array) -> str:
 def _unpacked(sketch: Sketch, score: Score) -> Deviations:
     parts = (sketch.mean, sketch.wobble, sketch.strata)
     mean, wobble, strata = (np.frombuffer(base64.b64decode(p), "<f4").astype(float) for p in parts)
-    scores = np.array(score.splits if score.aggregation == "mean" else [], dtype=float)
+    by_split = score.pairing.replicates if score.pairing and score.aggregation == "mean" else []
+    scores = np.array(by_split, dtype=float)
     return Deviations(mean, wobble, strata, scores)

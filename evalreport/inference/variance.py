@@ -10,7 +10,6 @@ import numpy as np
 from evalreport.inference.estimate import Estimate, NotEstimable, negligible, pair_size
 from evalreport.metrics.counts import balanced_rows
 from evalreport.metrics.prediction import Array
-from evalreport.metrics.ranking import Auc
 from evalreport.metrics.statistic import OfMeans, OfRows
 from evalreport.stats import delong, folds, intervals, resampling
 from evalreport.stats.intervals import Variance
@@ -151,8 +150,9 @@ class DeLong(_OneTestSet):
     """From each row's influence on the area under a ROC curve."""
 
     def replicate(self, estimate: Estimate) -> Array:
-        assert isinstance(estimate.statistic, Auc)
-        return estimate.statistic.influence()
+        influence = estimate.statistic.influence()
+        assert influence is not None
+        return influence
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
         return _across_fits(Variance(delong.variance(replicates, estimate.truth.values)), estimate)

@@ -28,7 +28,8 @@ class _OneHot:
     width: int
 
     def write(self, values: Array, out: Array) -> None:
-        places = self.places[values]
+        known = values < len(self.places) - 1
+        places = np.where(known, self.places[values * known], -1)
         rows = np.flatnonzero(places >= 0)
         out[rows, places[rows]] = 1
 

@@ -25,9 +25,22 @@ def levels_of(categories: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(numbers if exact and categories else text)
 
 
+def is_free_text(categories: tuple[str, ...]) -> bool:
+    """Whether they are many and of several words, so that a new one is read, and not unknown."""
+    return len(categories) > 50 and 2 * sum(" " in each for each in categories) > len(categories)
+
+
 def as_series(name: str, column: Column) -> pd.Series:
     if column.categories is None:
         return pd.Series(column.values, name=name, copy=True)
+    if column.unseen:
+        known = column.categories[: -column.unseen]
+        if is_free_text(known):
+            return as_texts(name, column).mask(column.missing).astype("category")
+        # Boosters refuse a category that they have not met.
+        return as_series(
+            name, Column(np.where(column.values < len(known), column.values, -1), known)
+        )
     levels = levels_of(column.categories)
     if levels.categories.dtype == bool:
         truths = pd.Series(column.values, name=name)

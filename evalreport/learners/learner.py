@@ -76,6 +76,8 @@ class Learner(ABC):
     traits: Traits = Traits()
     # Its answers that are known to be no class, the commonest first.
     unmatched: Sequence[str] = ()
+    # If it takes no fit: its prediction for each external set, or why it has none.
+    external: Mapping[str, Prediction | str] = field(default_factory=dict)
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> "Learner":
         """The same for the dataset of that name, checked against it and its splits."""

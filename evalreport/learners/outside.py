@@ -6,11 +6,12 @@ from pathlib import PurePath
 
 import numpy as np
 
+from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
 from evalreport.data.outside.columns import read_prediction
-from evalreport.data.outside.join import Joined, join, rows_of
+from evalreport.data.outside.join import Joined, by_external, join, rows_of
 from evalreport.data.parsing.cells import Cells
-from evalreport.errors import within
+from evalreport.errors import prefixed, within
 from evalreport.hashing import digest
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
 from evalreport.metrics.prediction import Prediction
@@ -63,6 +64,7 @@ class OutsidePredictions(Learner):
             if spec.path is None:
                 assert dataset.predictions is not None
                 cells, joined = dataset.predictions, Joined(list(tests.values()))
+                others = {n: e.predictions for n, e in dataset.externals.items() if e.predictions}
             else:
                 table = read_file(
                     self.code.folder / spec.path, spec.column or "prediction", spec.read
@@ -72,13 +74,15 @@ class OutsidePredictions(Learner):
                     ("dataset", name, spec.dataset, self.datasets),
                     ("model", self.name, spec.model, self.models),
                 ):
-                    others = [other for other in names if other != (stated or own)]
-                    cells, mark = rows_of(cells, column, own, stated, others)
+                    rest = [other for other in names if other != (stated or own)]
+                    cells, mark = rows_of(cells, column, own, stated, rest)
                     marks |= {column: mark} if mark else {}
+                cells, others = by_external(cells, list(dataset.externals))
                 joined = join(cells, dataset, tests)
             # Rows that are never tested need no answer.
             used = np.unique(np.concatenate(joined.places))
             whole, unmatched = read_prediction(cells.take(used), spec, dataset.task)
+            external = {n: self._on(each, others.get(n)) for n, each in dataset.externals.items()}
         predictions = {
             split.hash: whole.take(np.searchsorted(used, rows))
             for split, rows in zip(splits.values(), joined.places, strict=True)
@@ -90,9 +94,22 @@ class OutsidePredictions(Learner):
             predictions=predictions,
             by_split=not joined.fixed,
             unmatched=unmatched,
+            external=external,
             marks=marks,
             padded_id=joined.padded,
         )
+
+    def _on(self, external: Dataset, cells: Cells | None) -> Prediction | str:
+        if cells is None:
+            return "Its file has no row whose split is the name of this external set."
+        if lacking := [name for name in self.spec.dataset_columns if not cells.table.has(name)]:
+            return f"This external set has no column {quoted(lacking[0])}."
+        with prefixed(f"for {external.title}, "):
+            if self.spec.path is not None:
+                cells = cells.take(
+                    join(cells, external, {"0": np.arange(len(external.y))}).places[0]
+                )
+            return read_prediction(cells, self.spec, external.task)[0]
 
     @property
     def hashes(self) -> tuple[str, ...]:
@@ -103,7 +120,7 @@ class OutsidePredictions(Learner):
         return self.by_split
 
     def given(self, split: Split) -> Prediction | None:
-        return self.predictions[split.hash]
+        return self.predictions[split.hash] if len(split.test) else Prediction(split.test)
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         path, caveat = self.spec.path, UNKNOWN_TRAINING_ROWS

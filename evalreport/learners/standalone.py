@@ -29,7 +29,14 @@ from evalreport.data.columns import Column, Columns
 from evalreport.errors import Refused, describe_error
 from evalreport.learners.automatic_encoding import MAX_CATEGORIES
 from evalreport.learners.encoding import ColumnSteps, Dense, Encoding
-from evalreport.learners.frames import as_frame, as_series, calling, cell_type, levels_of
+from evalreport.learners.frames import (
+    as_frame,
+    as_series,
+    calling,
+    cell_type,
+    is_free_text,
+    levels_of,
+)
 from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import is_sampler
 from evalreport.learners.training import Features, Training
@@ -116,7 +123,7 @@ def _as_learnt(column: Column) -> FunctionTransformer:
     """The step that gives a table of one column the type that `as_frame` gives it."""
     dtype = as_series("", column).dtype
     call = methodcaller("astype", str(dtype))
-    if isinstance(dtype, pd.CategoricalDtype):
+    if isinstance(dtype, pd.CategoricalDtype) and not is_free_text(column.categories or ()):
         # A category that training never saw becomes missing.
         levels = calling("set_categories", dtype.categories.tolist())
         steps = make_pipeline(

@@ -106,6 +106,14 @@ def f1(counts: Counts) -> tuple[Array, Array]:
     return _ratio(2 * counts.right, both), both - counts.right
 
 
+def fbeta(beta: float) -> PerClass:
+    def per_class(counts: Counts) -> tuple[Array, Array]:
+        both = beta**2 * counts.actual + counts.predicted
+        return _ratio((1 + beta**2) * counts.right, both), f1(counts)[1]
+
+    return per_class
+
+
 def jaccard(counts: Counts) -> tuple[Array, Array]:
     either = counts.actual + counts.predicted - counts.right
     return _ratio(counts.right, either), either

@@ -55,6 +55,14 @@ def squared(truth: Truth, prediction: Prediction) -> Array:
     return absolute(truth, prediction) ** 2
 
 
+def pinball(quantile: float) -> Loss:
+    def loss(truth: Truth, prediction: Prediction) -> Array:
+        error = truth.values - _numbers(prediction)
+        return np.asarray(np.maximum(quantile * error, (quantile - 1) * error))
+
+    return loss
+
+
 def relative(truth: Truth, prediction: Prediction) -> Array:
     _refuse(truth.values == 0, "true values", "zero")
     return np.asarray(absolute(truth, prediction) / np.abs(truth.values))

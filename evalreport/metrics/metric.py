@@ -1,15 +1,15 @@
 """What a metric knows about itself."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
-from evalreport.metrics.statistic import NotAvailable, Statistic
+from evalreport.metrics.statistic import NotAvailable, Rescaled, Statistic
 from evalreport.results.scores import MetricInfo
 
 Formula = Callable[[Truth, Prediction], Statistic]
@@ -20,13 +20,24 @@ Scale = Literal["share", "positive", "plain"]
 Kind = Literal["accuracy", "auc", "extreme", "other"]
 # With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
 SMALL_FOLD = 10
+FEW_CASES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """A way to score predictions. `name` is what the study calls it."""
+    """A way to score predictions. `name` is what the study calls it.
+
+    With an `ideal`, a score is better the nearer it is to that, and higher is not better.
+    """
 
     name: str = ""
+    # Its name in the tables, and the arguments that it was made with.
+    builtin: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # Those of the dataset that it reads as numbers.
+    columns: tuple[str, ...] = ()
+    ideal: float | None = None
+    is_distance: bool = False
     title: str
     formula: Formula
     higher_is_better: bool = True
@@ -39,7 +50,9 @@ class Metric:
     # Such a metric has no meaning on rows whose target does not vary.
     depends_on_spread: bool = False
     # On a fold of fewer rows it is another quantity, as the RMSE of one row is its absolute error.
-    fewest_rows: int = 1
+    fewest_rows: float = 1
+    # The same for the rows of any class.
+    fewest_cases: int = 1
     needs_order: bool = False
     # Whether it is a user's function, each call of which is slow.
     custom: bool = False
@@ -55,7 +68,29 @@ class Metric:
         return MetricInfo(
             title=self.title,
             higher_is_better=self.higher_is_better,
-            perfect=self.range[self.higher_is_better],
+            ideal=self.ideal,
+            perfect=self.range[self.higher_is_better] if self.ideal is None else self.ideal,
+            builtin=self.builtin,
+            params=dict(self.params),
+        )
+
+    def merit(self, score: float) -> float:
+        return self.info.merit(score)
+
+    def as_distance(self, score: float) -> "Metric":
+        """The distance from the ideal, as it changes near this score."""
+        side, ideal = math.copysign(1, score - (self.ideal or 0)), self.ideal or 0
+
+        def formula(truth: Truth, prediction: Prediction) -> Statistic:
+            return Rescaled(self.formula(truth, prediction), side, -side * ideal)
+
+        return replace(
+            self,
+            formula=formula,
+            ideal=None,
+            is_distance=True,
+            range=(-math.inf, math.inf),
+            scale="plain",
         )
 
     @property
@@ -92,6 +127,11 @@ class Metric:
             return True
         if self.depends_on_spread:
             return not all(truth.take(rows).varies for rows in folds)
+        if (
+            self.fewest_cases > 1
+            and min(truth.take(r).class_rows.min() for r in folds) < self.fewest_cases
+        ):
+            return True
         return self.depends_on_classes and any(truth.take(rows).lacks_class for rows in folds)
 
     def over_folds(

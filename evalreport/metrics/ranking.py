@@ -10,7 +10,7 @@ import numpy as np
 
 from evalreport.metrics.metric import Formula
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.statistic import OfMeans, OfRows, probabilities_of, ranking_of
+from evalreport.metrics.statistic import OfMeans, OfRows, Rescaled, probabilities_of, ranking_of
 from evalreport.stats import delong
 
 # Which classes are judged against the others.
@@ -84,6 +84,10 @@ def auc(
 ) -> Formula:
     read = probabilities_of if calibrated else ranking_of
     return lambda truth, prediction: Auc(truth, read(prediction), judged, pairwise, weighted)
+
+
+def gini(truth: Truth, prediction: Prediction) -> Rescaled:
+    return Rescaled(auc(positive_class, calibrated=False)(truth, prediction), 2, -1)
 
 
 def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> OfRows:

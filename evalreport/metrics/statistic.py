@@ -80,12 +80,14 @@ class OfMeans:
 class OfRows:
     """Any function of how many times each row counts: the general case, and the slow one.
 
-    `influences` is a quick way to them, where there is one.
+    `influences` is a quick way to them, where there is one. If it is `linear` enough, they stand
+    in for the function on resamples.
     """
 
     rows: int
     function: Callable[[Array], float]
     influences: Callable[[], Array | None] = lambda: None
+    linear: bool = False
 
     def influence(self) -> Array | None:
         return self.influences()
@@ -94,7 +96,30 @@ class OfRows:
         return self.function(np.ones(self.rows, dtype=np.intp))
 
     def resampled(self, units: Array, counts: Array) -> Array:
+        if self.linear and (influence := self.influence()) is not None:
+            moves = (counts - 1) @ np.bincount(units, influence, counts.shape[1])
+            # A resample of fewer rows, as in the jackknife, is moved more by each.
+            return np.asarray(self.value() + moves / counts.mean(axis=1))
         return np.array([self.function(times.astype(np.intp)[units]) for times in counts])
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaled:
+    """A statistic times `factor`, plus `shift`."""
+
+    inner: Statistic
+    factor: float
+    shift: float
+
+    def value(self) -> float:
+        return self.factor * self.inner.value() + self.shift
+
+    def resampled(self, units: Array, counts: Array) -> Array:
+        return self.factor * self.inner.resampled(units, counts) + self.shift
+
+    def influence(self) -> Array | None:
+        influence = self.inner.influence()
+        return None if influence is None else self.factor * influence
 
 
 def probabilities_of(prediction: Prediction) -> Array:

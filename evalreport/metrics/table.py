@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evalreport.metrics import counts, losses, ranking
-from evalreport.metrics.metric import SMALL_FOLD, Formula, Metric, Size
+from evalreport.metrics import calibration, counts, losses, operating, ranking
+from evalreport.metrics.metric import FEW_CASES, SMALL_FOLD, Formula, Metric, Size
 from evalreport.stats.weights import median
 
 
-def _share(title: str, formula: Formula, size: Size, **more: Any) -> Metric:
+def share(title: str, formula: Formula, size: Size, **more: Any) -> Metric:
     more = {"depends_on_classes": True} | more
     return Metric(title=title, formula=formula, range=(0, 1), scale="share", size=size, **more)
 
 
-def _loss(title: str, formula: Formula, **more: Any) -> Metric:
+def loss(title: str, formula: Formula, **more: Any) -> Metric:
     more = {"higher_is_better": False, "range": (0, math.inf), **more}
     return Metric(title=title, formula=formula, scale="positive", **more)
 
@@ -38,7 +38,7 @@ def _agreement(title: str, formula: Formula, **more: Any) -> Metric:
 def _averaged(title: str, per_class: counts.PerClass, average: counts.Average) -> Metric:
     if average in ("macro", "weighted"):
         title = f"{title} ({average})"
-    return _share(title, counts.averaged(per_class, average), counts.size_of(per_class, average))
+    return share(title, counts.averaged(per_class, average), counts.size_of(per_class, average))
 
 
 def _auc(
@@ -48,7 +48,7 @@ def _auc(
     calibrated: bool = True,
     **how: bool,
 ) -> Metric:
-    return _share(
+    return share(
         title,
         ranking.auc(judged, calibrated=calibrated, **how),
         counts.all_rows if how.get("weighted") else counts.balanced_rows,
@@ -57,7 +57,7 @@ def _auc(
     )
 
 
-_ACCURACY = _share(
+_ACCURACY = share(
     "Accuracy", counts.accuracy, counts.all_rows, kind="accuracy", depends_on_classes=False
 )
 _PER_CLASS: dict[str, tuple[str, counts.PerClass]] = {
@@ -67,7 +67,7 @@ _PER_CLASS: dict[str, tuple[str, counts.PerClass]] = {
     "jaccard": ("Jaccard index", counts.jaccard),
 }
 _AVERAGES: tuple[counts.Average, ...] = ("macro", "weighted")
-_BRIER = _loss("Brier score", losses.mean(losses.brier), needs="probabilities", range=(0, 1))
+_BRIER = loss("Brier score", losses.mean(losses.brier), needs="probabilities", range=(0, 1))
 _AUCS = {
     "roc_auc_ovr": _auc("ROC AUC (one against the rest)"),
     "roc_auc_ovo": _auc("ROC AUC (pairwise)", pairwise=True),
@@ -77,7 +77,7 @@ _AUCS = {
 
 _CLASSIFICATION: dict[str, Metric] = {
     "accuracy": _ACCURACY,
-    "balanced_accuracy": _share(
+    "balanced_accuracy": share(
         "Balanced accuracy", counts.from_counts(counts.balanced_accuracy), counts.balanced_rows
     ),
     **{
@@ -90,12 +90,12 @@ _CLASSIFICATION: dict[str, Metric] = {
         f"{name}_micro": replace(_ACCURACY, title=f"{_PER_CLASS[name][0]} (micro)")
         for name in ("precision", "recall", "f1")
     },
-    "jaccard_micro": _share(
+    "jaccard_micro": share(
         "Jaccard index (micro)", counts.micro_jaccard, counts.all_rows, depends_on_classes=False
     ),
     "matthews_corrcoef": _agreement("MCC", counts.from_counts(counts.matthews)),
     "kappa": _agreement("Cohen's kappa", counts.from_counts(counts.kappa)),
-    "log_loss": _loss("Log loss", losses.mean(losses.log_loss), needs="probabilities"),
+    "log_loss": loss("Log loss", losses.mean(losses.log_loss), needs="probabilities"),
     "d2_log_loss_score": _explained(
         "D² (log loss)", losses.d2_log_loss, needs="probabilities", depends_on_classes=True
     ),
@@ -111,20 +111,20 @@ BINARY: dict[str, Metric] = {
     "roc_auc": _auc("ROC AUC", ranking.positive_class, calibrated=False),
     # Two classes have one curve, so there is nothing to average.
     **{name: _auc(auc.title, ranking.positive_class) for name, auc in _AUCS.items()},
-    "average_precision": _share(
+    "average_precision": share(
         "Average precision",
         partial(ranking.average_precision, ranking.positive_class),
         counts.positive_rows,
         needs="scores",
     ),
     "brier_score": _BRIER,
-    "positive_likelihood_ratio": _loss(
+    "positive_likelihood_ratio": loss(
         "Positive likelihood ratio",
         counts.from_counts(counts.positive_likelihood_ratio),
         higher_is_better=True,
         depends_on_classes=True,
     ),
-    "negative_likelihood_ratio": _loss(
+    "negative_likelihood_ratio": loss(
         "Negative likelihood ratio",
         counts.from_counts(counts.negative_likelihood_ratio),
         depends_on_classes=True,
@@ -137,14 +137,14 @@ MULTICLASS: dict[str, Metric] = {
     "specificity": _averaged("Specificity", counts.specificity, "macro"),
     "roc_auc": _auc("ROC AUC (macro)", calibrated=False),
     **_AUCS,
-    "average_precision": _share(
+    "average_precision": share(
         "Average precision (macro)",
         partial(ranking.average_precision, ranking.present_classes),
         counts.balanced_rows,
         needs="scores",
     ),
     "brier_score": replace(_BRIER, range=(0, 2)),
-    "top_k_accuracy": _share(
+    "top_k_accuracy": share(
         "Top-2 accuracy",
         ranking.top_two_accuracy,
         counts.all_rows,
@@ -155,22 +155,20 @@ MULTICLASS: dict[str, Metric] = {
 
 # Means over rows, which a fold of any size estimates.
 _MEAN_ERRORS = {
-    "mean_squared_error": _loss("MSE", losses.mean(losses.squared), best_at_centre=True),
-    "mean_absolute_error": _loss("MAE", losses.mean(losses.absolute), best_at_centre=True),
-    "mean_absolute_percentage_error": _loss("MAPE", losses.mean(losses.relative)),
-    "mean_squared_log_error": _loss("MSLE", losses.mean(losses.squared_log)),
-    "mean_poisson_deviance": _loss(
+    "mean_squared_error": loss("MSE", losses.mean(losses.squared), best_at_centre=True),
+    "mean_absolute_error": loss("MAE", losses.mean(losses.absolute), best_at_centre=True),
+    "mean_absolute_percentage_error": loss("MAPE", losses.mean(losses.relative)),
+    "mean_squared_log_error": loss("MSLE", losses.mean(losses.squared_log)),
+    "mean_poisson_deviance": loss(
         "Poisson deviance", losses.mean(losses.poisson), best_at_centre=True
     ),
-    "mean_gamma_deviance": _loss("Gamma deviance", losses.mean(losses.gamma), best_at_centre=True),
+    "mean_gamma_deviance": loss("Gamma deviance", losses.mean(losses.gamma), best_at_centre=True),
 }
 _OTHER_ERRORS = {
-    "root_mean_squared_error": _loss("RMSE", losses.root_mean(losses.squared), best_at_centre=True),
-    "root_mean_squared_log_error": _loss("RMSLE", losses.root_mean(losses.squared_log)),
-    "median_absolute_error": _loss(
-        "Median absolute error", losses.summary(losses.absolute, median)
-    ),
-    "max_error": _loss(
+    "root_mean_squared_error": loss("RMSE", losses.root_mean(losses.squared), best_at_centre=True),
+    "root_mean_squared_log_error": loss("RMSLE", losses.root_mean(losses.squared_log)),
+    "median_absolute_error": loss("Median absolute error", losses.summary(losses.absolute, median)),
+    "max_error": loss(
         "Largest error", losses.summary(losses.absolute, losses.largest), kind="extreme"
     ),
     **{
@@ -204,7 +202,44 @@ _ORDINAL = {
     "kappa_linear": _agreement("Linear kappa", counts.weighted_kappa(1), needs_order=True),
     "kappa_quadratic": _agreement("Quadratic kappa", counts.weighted_kappa(2), needs_order=True),
 }
-BINARY |= _ORDINAL
+
+
+def _calibration(title: str, formula: Formula, ideal: float, **more: Any) -> Metric:
+    more = {"depends_on_classes": True, "fewest_cases": FEW_CASES, **more}
+    return Metric(
+        title=title,
+        formula=formula,
+        needs="probabilities",
+        higher_is_better=False,
+        ideal=ideal,
+        **more,
+    )
+
+
+BINARY |= {
+    **_ORDINAL,
+    "npv": _averaged("NPV", counts.precision, "negative"),
+    "ks": share(
+        "KS",
+        operating.swept(operating.ks),
+        counts.balanced_rows,
+        needs="scores",
+        fewest_cases=FEW_CASES,
+    ),
+    "gini": _agreement("Gini", ranking.gini, needs="scores", kind="auc"),
+    # A fold's own slope is biased, and infinite where the fold happens to have no mistake.
+    "calibration_slope": _calibration(
+        "Calibration slope", calibration.slope, 1, fewest_rows=math.inf
+    ),
+    "calibration_intercept": _calibration("Calibration intercept", calibration.intercept, 0),
+    "observed_expected": _calibration(
+        "Observed over expected",
+        calibration.observed_expected,
+        1,
+        range=(0, math.inf),
+        scale="positive",
+    ),
+}
 MULTICLASS |= _ORDINAL
 
 

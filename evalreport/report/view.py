@@ -174,6 +174,8 @@ class DatasetView:
 
     def direction(self, metric: str) -> str:
         info = self.dataset.metrics.get(metric)
+        if info and info.ideal is not None:
+            return f"nearer {info.ideal:g} is better"
         return "" if not info else f"{'higher' if info.higher_is_better else 'lower'} is better"
 
     def method_title(self, method: str) -> str:

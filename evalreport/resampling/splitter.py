@@ -70,6 +70,12 @@ class Splitter:
             splits = replace(splits, description=text)
         return splits, aside
 
+    @property
+    def is_given(self) -> bool:
+        """Whether time, a column or a file decides the test rows, and not chance."""
+        in_file = self.method == "holdout" and self.dataset.held_out is not None
+        return in_file or self.method == "time" or self.spec.test is not None
+
     @cached_property
     def in_time(self) -> bool:
         """Whether every split trains on the past alone. Inner splits then do too."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from evalreport.results.base import BASELINE, Number, Record, TaskName
+from evalreport.results.cohorts import Cohort, Period, Shift
 from evalreport.results.findings import Check, Finding
 from evalreport.results.models import Histogram, ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
@@ -87,8 +88,11 @@ class DatasetResult(Record):
     comparisons: list[Comparison]
     # Pairs on the primary metric that no block of the study compares. They settle the best set.
     undeclared: list[Comparison] = []
-    # Every pair on the primary metric, on the final test set.
-    final_comparisons: list[Comparison] = []
+    # The final test set and the external sets, and the rows that their models were fitted on.
+    cohorts: dict[str, Cohort] = {}
+    development: Cohort | None = None
+    shifts: list[Shift] = []
+    periods: list[Period] = []
     findings: list[Finding] = []
     checks: list[Check] = []
 
@@ -99,6 +103,15 @@ class DatasetResult(Record):
         """A model's name inside a sentence."""
         return "the baseline" if model == BASELINE else self.models[model].title or model
 
+    @property
+    def is_shifted(self) -> bool:
+        """Whether the rows that rank the models are unlike those that trained them.
+
+        In time the calendar's columns always move, so only the target counts there.
+        """
+        splits = [each for each in self.shifts if each.kind == "split"]
+        return any(each.target.shifted or (each.found and not self.periods) for each in splits)
+
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]
@@ -107,11 +120,20 @@ class DatasetResult(Record):
         """A model's primary score, which is empty if the model failed."""
         return self.models[model].metrics.get(self.primary_metric, Score())
 
+    def on(self, cohort: str, model: str) -> Score:
+        """The same on the final test set or an external set."""
+        return self.models[model].validation(cohort).metrics.get(self.primary_metric, Score())
+
+    def falls(self, cohort: str, model: str) -> bool:
+        """Whether a model does worse on a cohort than where it was ranked, by more than chance."""
+        info = self.metrics[self.primary_metric]
+        return self.on(cohort, model).is_below(self.primary(model), info)
+
     def ranks(self) -> dict[str, int]:
         """Models that have a primary score, best first. Ties share a rank, and go by name."""
-        sign = -self.metrics[self.primary_metric].sign
+        merit = self.metrics[self.primary_metric].merit
         values = {name: self.primary(name).value for name in self.models}
-        return shared_ranks({name: sign * v for name, v in values.items() if v is not None})
+        return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
 
     def ranked(self) -> list[str]:
         return list(self.ranks())

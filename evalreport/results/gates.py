@@ -23,6 +23,8 @@ class Gate(Record):
     bound: float
     on: Literal["estimate", "interval"]
     final_test: bool = False
+    external: str | None = None
+    slice: str | None = None
     observed: Number
     passed: bool
     message: str

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from evalreport.results.base import Number, Record
+from evalreport.results.cohorts import FINAL
 from evalreport.results.curves import Curves
 from evalreport.results.scores import Score
 from evalreport.results.slices import Slices
@@ -213,6 +214,20 @@ class Timing(Record):
     fits: int
 
 
+class Validation(Record):
+    """A model that was fitted once, on the final test set or an external set.
+
+    `reason` says why it has no predictions there.
+    """
+
+    reason: str | None = None
+    metrics: dict[str, Score] = {}
+    class_report: ClassReport | None = None
+    residuals: Residuals | None = None
+    curves: Curves | None = None
+    slices: list[Slices] = []
+
+
 class ModelResult(Record):
     title: str = ""
     status: Literal["ok", "failed"]
@@ -222,6 +237,8 @@ class ModelResult(Record):
     pipeline: list[Step] = []
     metrics: dict[str, Score] = {}
     final_test: dict[str, Score] | None = None
+    final: Validation | None = None
+    external: dict[str, Validation] = {}
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
     curves: Curves | None = None
@@ -237,3 +254,7 @@ class ModelResult(Record):
     command: str | None = None
     # Plain facts that a reader of the card needs, such as what the baseline predicts.
     notes: list[str] = []
+
+    def validation(self, cohort: str) -> Validation:
+        """On that cohort. It is empty if the model failed."""
+        return (self.final if cohort == FINAL else self.external.get(cohort)) or Validation()

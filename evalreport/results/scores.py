@@ -3,6 +3,8 @@
 import math
 from typing import Literal
 
+from pydantic import JsonValue
+
 from evalreport.results.base import Number, Record
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
@@ -26,11 +28,25 @@ def reversed_verdict(verdict: Verdict) -> Verdict:
 
 
 class MetricInfo(Record):
-    """`perfect` is the score of a model that makes no mistake, where there is one."""
+    """`perfect` is the score of a model that makes no mistake, where there is one.
+
+    With an `ideal`, models are compared by their distance from it, of which higher is not better.
+    """
 
     title: str
     higher_is_better: bool
+    ideal: Number = None
     perfect: Number = None
+    builtin: str | None = None
+    params: dict[str, JsonValue] = {}
+
+    def compared(self, score: float) -> float:
+        """What a difference is taken of: the score, or its distance from the ideal."""
+        return score if self.ideal is None else abs(score - self.ideal)
+
+    def merit(self, score: float) -> float:
+        """The same, turned so that more is better."""
+        return self.sign * self.compared(score)
 
     @property
     def sign(self) -> int:
@@ -106,9 +122,25 @@ class Score(Record):
     reason: str | None = None
     pairing: Pairing | None = None
 
-    def overfits(self, baseline: float | None, sign: int) -> bool:
+    def is_below(self, other: "Score", info: MetricInfo) -> bool:
+        """Whether it is worse than a score on other rows, by more than both intervals allow.
+
+        The two arms that face each other are added in squares, as in Newcombe's interval.
+        """
+        if self.value is None or other.value is None:
+            return False
+        up = self.value < other.value if info.ideal is None else self.value < info.ideal
+        other_up = not up if info.ideal is None else other.value >= info.ideal
+        ends = self.high if up else self.low, other.high if other_up else other.low
+        if ends[0] is None or ends[1] is None:
+            return False
+        doubt = math.hypot(ends[0] - self.value, ends[1] - other.value)
+        return info.merit(other.value) - info.merit(self.value) > doubt
+
+    def overfits(self, baseline: float | None, info: MetricInfo) -> bool:
         """Whether the training score is past the interval, and a quarter of its lead is lost."""
-        best = self.high if sign > 0 else self.low
+        sign = info.sign
+        best = None if info.ideal is not None else self.high if sign > 0 else self.low
         if self.train is None or self.value is None or best is None or baseline is None:
             return False
         lost, lead = sign * (self.train - self.value), sign * (self.train - baseline)

@@ -50,3 +50,16 @@ def gap_interval(a: Share, b: Share, confidence: float) -> Interval:
         gap - math.hypot(a.value - a_low, b_high - b.value),
         gap + math.hypot(a_high - a.value, b.value - b_low),
     )
+
+
+def ratio_interval(a: Share, b: Share, confidence: float) -> Interval:
+    """For `a` over `b`, on different rows, from Wilson's limits: Donner and Zou (2012)."""
+    (a_low, a_high), (b_low, b_high) = a.interval(confidence), b.interval(confidence)
+
+    def lower(top: float, top_low: float, bottom: float, bottom_high: float) -> float:
+        both, constant = top * bottom, top_low * (2 * top - top_low)
+        root = math.sqrt(max(both**2 - constant * bottom_high * (2 * bottom - bottom_high), 0))
+        return constant / (both + root) if constant > 0 else 0.0
+
+    inverse = lower(b.value, b_low, a.value, a_high)
+    return lower(a.value, a_low, b.value, b_high), 1 / inverse if inverse else math.inf

@@ -94,11 +94,14 @@ def _entries(tables: dict[str, Any], kind: str) -> Iterator[dict[str, Any]]:
 def _rebase(tables: dict[str, Any], folder: PurePath) -> None:
     """Paths are relative to the file that holds them."""
     places = [(each, key) for each in _entries(tables, "datasets") for key in ("path", "test_path")]
-    for model in _entries(tables, "models"):
-        for key in ("predictions", "fitted"):
-            places.append(
-                (model[key], "path") if isinstance(model.get(key), dict) else (model, key)
-            )
+    # A file's name, or a table with its path.
+    either = [
+        (model, key) for model in _entries(tables, "models") for key in ("predictions", "fitted")
+    ]
+    for dataset in _entries(tables, "datasets"):
+        if isinstance(external := dataset.get("external"), dict):
+            either += [(external, name) for name in external]
+    places += [(t[key], "path") if isinstance(t.get(key), dict) else (t, key) for t, key in either]
     for table, key in places:
         if isinstance(table.get(key), str):
             table[key] = (folder / table[key]).as_posix()

@@ -9,6 +9,7 @@ from typing import Any
 from evalreport import limits
 from evalreport.errors import unknown
 from evalreport.results.base import BASELINE
+from evalreport.results.slices import DISPARITIES
 from evalreport.study import sizes
 from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems
@@ -56,6 +57,15 @@ class Study:
             if model.datasets is None or dataset in model.datasets
         }
 
+    def slicings(self, dataset: str) -> Iterator[tuple[str, list[str]]]:
+        """The columns of each way to slice this dataset, after the key that names them."""
+        spec = self.spec.datasets[dataset]
+        for key in ("protected", "slices"):
+            yield from ((f"datasets.{dataset}.{key}", columns) for columns in getattr(spec, key))
+        for at, gate in self.gates(dataset).items():
+            if gate.slice:
+                yield f"gates[{at + 1}].slice", gate.slice
+
     def trains(self, dataset: str) -> bool:
         """Whether any of a dataset's models is trained here."""
         return any(model.trains for model in self.models(dataset).values())
@@ -75,7 +85,9 @@ class Study:
             if len(here) > 1 or not (family.models or family.against):
                 named.append((f"comparisons[{index}].metric", family.metric))
         named += [
-            (f"gates[{at + 1}].metric", gate.metric) for at, gate in self.gates(dataset).items()
+            (f"gates[{at + 1}].metric", gate.metric)
+            for at, gate in self.gates(dataset).items()
+            if not (gate.slice and gate.metric in DISPARITIES)
         ]
         return ((key, metric) for key, metric in named if metric is not None)
 
@@ -157,6 +169,12 @@ def _check_references(
         check_names(kind, ((name, problems.at(f"{kind}s", name)) for name in names))
         if not names and intact:
             problems.at(f"{kind}s").add(f"the study needs at least one [{kind}s.NAME] table.")
+    for name, dataset in spec.datasets.items():
+        where = problems.at("datasets", name, "external")
+        check_names("external set", ((each, where.at(each)) for each in dataset.external))
+        # Files of predictions name their splits so.
+        for each in filter(re.compile(r"\d+|(?i:final)").fullmatch, dataset.external):
+            where.at(each).add(f'the name "{each}" is that of a split. Rename this external set.')
     before = len(problems)
     for name, model in spec.models.items():
         check("dataset", model.datasets, datasets, problems.at("models", name, "datasets"))
@@ -179,6 +197,11 @@ def _check_references(
             check("dataset", [gate.dataset], datasets, where.at("dataset"))
     for name in spec.datasets:
         for index, gate in study.gates(name).items():
+            if gate.external is not None:
+                known = list(spec.datasets[name].external)
+                check(
+                    "external set", [gate.external], known, problems.at("gates", index, "external")
+                )
             for absent in {gate.model, gate.rival} & spec.models.keys() - study.models(name).keys():
                 problems.at("gates", index).add(
                     f'the model "{absent}" is not evaluated on "{name}". Add that to its datasets, '

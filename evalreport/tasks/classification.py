@@ -9,6 +9,7 @@ import numpy as np
 
 from evalreport import limits
 from evalreport.errors import Refused, within
+from evalreport.metrics.arguments import BINARY_MAKERS, MULTICLASS_MAKERS, REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.statistic import probabilities_of
@@ -103,14 +104,19 @@ class Classification(Task):
             labels = np.append(labels, other)
         return np.asarray(labels[values])
 
+    def coded(self, spelt: Array) -> Array:
+        if (codes := match(spelt, self.labels)).min() == UNMATCHED:
+            find_label(self.labels, spelt[codes.argmin()], "the dataset has no class")
+        return codes
+
     @property
     def has_order(self) -> bool:
         return self.ordered or not any(isinstance(label, str) for label in self.classes)
 
     def misfit(self, metric: str) -> str:
-        if metric in REGRESSION:
+        if metric in (*REGRESSION, *REGRESSION_MAKERS):
             return "is for regression, but this task is classification"
-        wanted = "exactly two" if metric in BINARY else "more than two"
+        wanted = "exactly two" if metric in (*BINARY, *BINARY_MAKERS) else "more than two"
         return f"needs {wanted} classes, but the target has {len(self.classes)}"
 
     def arguments(self, needs: Needs, truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
@@ -122,6 +128,9 @@ class Classification(Task):
             else self.positive
         )
         return self.spelt(truth.values), probabilities_of(prediction)[:, columns]
+
+    def level(self, truth: Truth) -> float:
+        return truth.mean(truth.values == (self.positive or 0))
 
     def strata(self, values: Array) -> Array:
         return self.recoded(values, self.unarranged)
@@ -198,9 +207,15 @@ def _defaults(average: str) -> tuple[str, ...]:
 
 class Binary(Classification):
     metrics = BINARY
+    makers = BINARY_MAKERS
     default_metrics = _defaults("")
     diagnostics = ("class_report", "positive_curves")
     has_rates = True
+
+    def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
+        if prediction.probabilities is None:
+            return super().in_one_column(prediction)
+        return prediction.probabilities[:, self.positive].copy(), None
 
     def told_to_scikit_learn(
         self, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]
@@ -224,6 +239,7 @@ class Binary(Classification):
 
 class Multiclass(Classification):
     metrics = MULTICLASS
+    makers = MULTICLASS_MAKERS
     default_metrics = _defaults("_macro")
     diagnostics = ("class_report", "class_curves")
 

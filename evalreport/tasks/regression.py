@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalreport.errors import Refused
+from evalreport.metrics.arguments import REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Truth
 from evalreport.metrics.table import REGRESSION
@@ -21,6 +22,7 @@ class Regression(Task):
     name = "regression"
     cells = "numbers"
     metrics = REGRESSION
+    makers = REGRESSION_MAKERS
     default_metrics = ("rmse", "mae", "mse", "r2")
     diagnostics = ("residuals",)
     dummy = "DummyRegressor"

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from evalreport.errors import Refused, unknown
+from evalreport.metrics.arguments import MAKERS, Maker, made
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
@@ -27,6 +28,8 @@ class Task(ABC):
     # How the cells of the target, and of outside predictions, are read.
     cells: ClassVar[Literal["labels", "numbers"]]
     metrics: ClassVar[Mapping[str, Metric]]
+    # Those that take arguments.
+    makers: ClassVar[Mapping[str, Maker]] = {}
     default_metrics: ClassVar[tuple[str, ...]]
     predictions: ClassVar[tuple[Needs, ...]] = ("values",)
     # Keys of analysis.diagnostics.DIAGNOSTICS.
@@ -107,9 +110,16 @@ class Task(ABC):
     def spelt(self, values: Array) -> Array:
         """Values of the target or of predictions, as the data spells them."""
 
-    def metric(self, name: str) -> Metric:
+    def coded(self, spelt: Array) -> Array:
+        """Another table's target, as this one's values."""
+        return spelt
+
+    def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
         """The built-in metric of that name."""
-        spelling = canonical(name)
+        if (spelling := canonical(name)) in self.makers:
+            return replace(
+                made(spelling, self.makers[spelling], params or {}), name=spelling, builtin=spelling
+            )
         if (key := ALIASES.get(spelling, spelling)) in self.metrics:
             if self.metrics[key].needs_order and not self.has_order:
                 raise Refused(
@@ -117,9 +127,9 @@ class Task(ABC):
                     "the dataset's classes = [...].",
                     suggestion="classes",
                 )
-            return replace(self.metrics[key], name=spelling)
+            return replace(self.metrics[key], name=spelling, builtin=key)
         usual = f"The usual choices are {', '.join(self.default_metrics)}."
-        if spelling in known_names():
+        if spelling in (*known_names(), *MAKERS):
             raise Refused(f'The metric "{name}" {self.misfit(key)}. {usual}')
         fitting = [known for known in known_names() if ALIASES.get(known, known) in self.metrics]
         raise unknown(f'There is no metric "{name}".', spelling, fitting, advice=usual)
@@ -137,6 +147,14 @@ class Task(ABC):
     ) -> Function:
         """One of scikit-learn's metrics, told what it would otherwise guess about the target."""
         return metric
+
+    def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
+        """What says most of a prediction in one value a row, with its labels if those are codes."""
+        return prediction.values.copy(), tuple(self.labels) or None
+
+    def level(self, truth: Truth) -> float:
+        """The target of these rows in one number: its mean, or the share of the class to watch."""
+        return truth.mean(truth.values)
 
     def strata(self, values: Array) -> Array:
         """A code for each row, such that a fair share of the rows has its share of each code."""

@@ -114,5 +114,5 @@ class Tuner(ABC):
 
 def best_of(scores: Sequence[float | None], metric: Metric) -> int | None:
     """The index of the best score; ties go to the first."""
-    scored = {at: metric.sign * score for at, score in enumerate(scores) if score is not None}
+    scored = {at: metric.merit(score) for at, score in enumerate(scores) if score is not None}
     return max(scored, key=scored.__getitem__, default=None)

@@ -2,16 +2,20 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from evalreport.errors import Refused, unknown
+import numpy as np
+
+from evalreport.errors import Refused, unknown, within
+from evalreport.metrics.arguments import MAKERS, made
 from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import SMALL_FOLD, Metric
 from evalreport.metrics.prediction import Truth
 from evalreport.metrics.table import RESERVED, canonical, known_names
+from evalreport.results.slices import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
@@ -33,11 +37,21 @@ class NamedMetric:
 
     @property
     def columns(self) -> Sequence[str]:
-        return self.custom.columns if self.custom else ()
+        return self.custom.read_columns if self.custom else ()
 
     def find(self, task: Task, truth: Truth, code: Code) -> Metric:
         if (spec := self.custom) is None:
             return task.metric(self.name)
+        if lacking := [name for name in spec.read_columns if name not in truth.columns]:
+            raise Refused(f'The metric "{self.name}" needs the column "{lacking[0]}".')
+        if spec.function is None:
+            metric = task.metric(spec.builtin or "", spec.params)
+            for name in metric.columns:
+                if (column := truth.columns[name]).dtype.kind != "f" or np.isnan(column).any():
+                    raise Refused(
+                        f'The metric "{self.name}" needs a number in every row of "{name}".'
+                    )
+            return replace(metric, name=self.name, title=spec.title or metric.title)
         if spec.needs not in task.predictions:
             message = f'The metric "{self.name}" needs {spec.needs}, but this task is {task.name}.'
             raise Refused(message)
@@ -49,8 +63,6 @@ class NamedMetric:
                 f'The dataset has weights, and the metric "{self.name}" cannot take them. Give '
                 f"{spec.function} a parameter sample_weight."
             )
-        if lacking := [name for name in spec.columns if name not in truth.columns]:
-            raise Refused(f'The metric "{self.name}" needs the column "{lacking[0]}".')
         # It may import more of the study's modules as it runs.
         function = code.on_path()(_function(spec, code))
         if is_scikit_learns(spec.function):
@@ -68,7 +80,8 @@ class NamedMetric:
                 spec.columns,
                 spec.needs,
             ),
-            higher_is_better=spec.higher_is_better,
+            higher_is_better=bool(spec.higher_is_better),
+            ideal=spec.ideal,
             needs=spec.needs,
             # It may well do so, and pooling a metric that does not is harmless.
             depends_on_classes=bool(task.classes),
@@ -78,15 +91,19 @@ class NamedMetric:
 
 
 def named_metric(name: str, custom: Mapping[str, MetricSpec]) -> NamedMetric:
+    if name not in custom and name in DISPARITIES:
+        raise Refused(f'The metric "{name}" compares slices, so it is for a gate with a slice.')
+    if name not in custom and canonical(name) in MAKERS:
+        made(canonical(name), MAKERS[canonical(name)], {})
     if name not in custom and canonical(name) not in known_names():
         advice = "Define it in a [metrics.NAME] table."
-        known = [*custom, *known_names()]
+        known = [*custom, *known_names(), *MAKERS]
         raise unknown(f'There is no metric "{name}".', name, known, advice=advice)
     return NamedMetric(name, custom.get(name))
 
 
 def _function(spec: MetricSpec, code: Code) -> Callable[..., Any]:
-    function = code.find_function(spec.function)
+    function = code.find_function(spec.function or "")
     for key in (*spec.params, *spec.columns):
         check_parameter(function, key)
     arguments = Builder(code, 0).arguments(function, spec.params)
@@ -106,8 +123,21 @@ def _function(spec: MetricSpec, code: Code) -> Callable[..., Any]:
 
 def weighs_by_order(spec: MetricSpec) -> bool:
     """Whether it is scikit-learn's weighted kappa, with no labels of its own."""
-    kappa = is_scikit_learns(spec.function) and spec.function.endswith("cohen_kappa_score")
+    function = spec.function or ""
+    kappa = is_scikit_learns(function) and function.endswith("cohen_kappa_score")
     return kappa and spec.params.get("weights", "None") != "None" and "labels" not in spec.params
+
+
+def _check_builtin(name: str, params: Mapping[str, Any]) -> None:
+    if name in MAKERS:
+        with within("params"):
+            made(name, MAKERS[name], params)
+    elif name not in known_names():
+        raise unknown(
+            f'there is no built-in metric "{name}".', name, [*MAKERS, *known_names()], "builtin"
+        )
+    elif params:
+        raise Refused(f"{name} takes no arguments.", "params")
 
 
 def check_metrics(study: Study, code: Code, problems: Problems) -> None:
@@ -117,7 +147,10 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> None:
         with problems.at("metrics", name).catching():
             if canonical(name) in RESERVED:
                 raise Refused(f'"{name}" is a built-in metric. Give yours another name.')
-            _function(custom, code)
+            if custom.builtin is None:
+                _function(custom, code)
+            else:
+                _check_builtin(canonical(custom.builtin), custom.params)
     named = [("evaluation.metrics", name) for name in spec.evaluation.metrics or ()]
     named += [
         (f"comparisons[{at}].metric", c.metric)

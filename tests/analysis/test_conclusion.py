@@ -4,10 +4,11 @@ import pytest
 
 from evalreport.analysis.conclusion import conclude
 from evalreport.analysis.meaning import in_hundred
+from evalreport.results.cohorts import Cohort
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
-from evalreport.results.models import ModelResult, Timing
+from evalreport.results.models import ModelResult, Timing, Validation
 from evalreport.results.scores import Comparison, MetricInfo, Score
 
 TWO = {"tree": 0.7, "forest": 0.84}
@@ -24,14 +25,14 @@ def model(name, value, final=None):
         {"m": Score(reason="The model gives no probabilities.")} if value is None else scored(value)
     )
     timing = Timing(fit=len(name), predict=0, total=0, fits=1)
-    final = final and scored(final[name])
+    final = final and Validation(metrics=scored(final[name]))
     return ModelResult(
         title=name.title(),
         status="ok",
         metrics=metrics,
         features=[name],
         timing=timing,
-        final_test=final,
+        final=final,
     )
 
 
@@ -52,7 +53,9 @@ def conclusion(values, half=0.02, *, sign=1, more=(), final=None, gates=(), find
         metrics={"m": MetricInfo(title="F1", higher_is_better=sign > 0)},
         models={name: model(name, value, final) for name, value in values.items()},
         comparisons=[*pairs(values, half, sign, **fields), *more],
-        final_comparisons=list(pairs(final or {}, 0.05)),
+        cohorts={"final": Cohort.model_construct(comparisons=[*pairs(final, 0.05)])}
+        if final
+        else {},
         findings=list(findings),
     )
     return conclude(dataset, gates)
@@ -160,7 +163,7 @@ def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model(m
     [
         (0.83, 0.7, "The final test set agrees"),
         (0.6, 0.8, "The final test set disagrees: there Tree beats Forest"),
-        (0.62, 0.6, "On the final test set Forest falls to 0.62"),
+        (0.62, 0.6, "Forest falls to 0.62 (0.56 to 0.68) on the final test set"),
         (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
     ],
 )

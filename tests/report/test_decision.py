@@ -190,8 +190,10 @@ def test_the_final_test_gives_the_leaders_pairs():
     found = decided.dataset("A", "B")
     for model in found["models"].values():
         model["final_test"] = model["metrics"]
-    found["final_comparisons"] = [factory.comparison("m1", "m0", 0.1, "final test")]
-    found["final_comparisons"] += found["comparisons"][1:]
+    pairs = [factory.comparison("m1", "m0", 0.1, "final test"), *found["comparisons"][1:]]
+    target = {"name": "y", "missing": 0}
+    final = {"title": "Final", "rows": 9, "target": target, "columns": [], "comparisons": pairs}
+    found["cohorts"] = {"final": final}
     assert blocks(found, "final", kind=Paragraph)[1].content == (
         "On these rows alone, A is better than Baseline; it is worse than B."
     )

@@ -1,25 +1,25 @@
 import pytest
 
-from evalreport.metrics.table import ALIASES, BINARY, MULTICLASS, REGRESSION
+from evalreport.metrics.arguments import MAKERS
+from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
 from evalreport.report.meanings import meaning
 from evalreport.results.scores import MetricInfo
+from evalreport.tasks.classification import Binary
 
 
-@pytest.mark.parametrize("table", [BINARY, MULTICLASS, REGRESSION])
+@pytest.mark.parametrize("table", [BINARY, MULTICLASS, REGRESSION, MAKERS])
 def test_no_built_in_metric_lacks_a_meaning(table):
-    named = table | {alias: table[name] for alias, name in ALIASES.items() if name in table}
-    assert [name for name, metric in named.items() if not meaning(name, metric.info, "")] == []
+    infos = [MetricInfo(title="", higher_is_better=True, builtin=name) for name in table]
+    assert [info.builtin for info in infos if not meaning(info, "")] == []
 
 
 def test_a_meaning_names_the_positive_class_unless_it_is_an_average():
-    assert meaning("recall", BINARY["recall"].info, "ill") == (
-        "the share of “ill” rows that are found"
-    )
-    assert meaning("recall_macro", BINARY["recall_macro"].info, "ill") == (
+    one, all_ = (Binary((0, 1), 1).metric(name).info for name in ("recall", "recall_macro"))
+    assert meaning(one, "ill") == "the share of “ill” rows that are found"
+    assert meaning(all_, "ill") == (
         "the share of a class's rows that are found, averaged over the classes"
     )
 
 
-@pytest.mark.parametrize(("name", "title"), [("ours", "Recall"), ("kappa_linear", "kappa_linear")])
-def test_a_studys_own_metric_gets_none_from_a_built_in_with_its_name_or_title(name, title):
-    assert meaning(name, MetricInfo(title=title, higher_is_better=True), "") == ""
+def test_a_studys_own_metric_gets_none_from_a_built_in_with_its_title():
+    assert meaning(MetricInfo(title="Recall", higher_is_better=True), "") == ""

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from evalreport.analysis.diagnostics import class_report, curves, residuals
-from evalreport.metrics.prediction import Prediction, Truth
+from evalreport.analysis.diagnostics.tested import Tested
 
-# From the first repeat's truth and prediction, the baseline's, and the confidence.
-Diagnostic = Callable[[Truth, Prediction, Prediction | None, float], object]
-
-# Those that a Task may name, each with the field of ModelResult that it fills.
-DIAGNOSTICS: dict[str, tuple[str, Diagnostic]] = {
-    "class_report": ("class_report", lambda truth, own, *_: class_report.class_report(truth, own)),
-    "positive_curves": ("curves", lambda t, own, _, level: curves.positive_curves(t, own, level)),
-    "class_curves": ("curves", lambda t, own, _, level: curves.class_curves(t, own, level)),
-    "residuals": ("residuals", lambda t, own, baseline, _: residuals.residuals(t, own, baseline)),
+# Those that a Task may name, each with the field of a model's results that it fills.
+DIAGNOSTICS: dict[str, tuple[str, Callable[[Tested], object]]] = {
+    "class_report": ("class_report", lambda t: class_report.class_report(t.truth, t.prediction)),
+    "positive_curves": (
+        "curves",
+        lambda t: curves.positive_curves(t.truth, t.prediction, t.confidence),
+    ),
+    "class_curves": ("curves", lambda t: curves.class_curves(t.truth, t.prediction, t.confidence)),
+    "residuals": ("residuals", lambda t: residuals.residuals(t.truth, t.prediction, t.baseline)),
 }

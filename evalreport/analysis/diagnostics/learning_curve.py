@@ -66,26 +66,27 @@ def _read(
     last = scored[-1]
     half = min(scored[:-1], key=lambda at: abs(curve.sizes[at] - curve.sizes[last] / 2))
     more, fewer = (scorer.estimate(metric, points[at].test) for at in (last, half))
+    value, more, fewer = more.value, more.compared, fewer.compared
     try:
         test = for_pair(more).test(more, fewer, Options())
         low, high = test.interval(scorer.design.confidence) or (None, None)
     except NotEstimable:
         low = high = None
-    trend, verdict = _trend(metric, fewer.value, more.value, low, high)
+    trend, verdict = _trend(more.metric, fewer.value, more.value, low, high)
     change = rounding.with_interval(more.value - fewer.value, low, high, signed=True)
     text = (
         f"{verdict} From {curve.sizes[half]:,} to {curve.sizes[last]:,} training rows, the test "
-        f"score changes by {change}."
+        f"{'score' if metric.ideal is None else 'distance from the ideal'} changes by {change}."
     )
     score = Score(
-        value=more.value,
+        value=value,
         low=curve.test_low[last],
         high=curve.test_high[last],
         train=curve.train[last],
     )
     fitted = baseline and not baseline[last].error
     chance = scorer.score(metric, baseline[last].test).value if fitted else None
-    if too_close := score.overfits(chance, metric.sign):
+    if too_close := score.overfits(chance, metric.info):
         places = rounding.decimals(score.value, score.low, score.high)
         train, tested = (rounding.number(value, places) for value in (score.train, score.value))
         text += (

@@ -28,8 +28,8 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
         None if error else float(np.mean([trial.mean or 0.0 for trial in trials]))
         for trials, error in zip(by_candidate, errors, strict=True)
     ]
-    sign = tuning.metric.sign
-    order = np.sort([-sign * mean for mean in means if mean is not None])
+    merit = tuning.metric.merit
+    order = np.sort([-merit(mean) for mean in means if mean is not None])
     candidates = []
     for index, (trials, mean) in enumerate(zip(by_candidate, means, strict=True)):
         fit_time, fit_spread = _mean_and_spread([t for trial in trials for t in trial.fit_times])
@@ -42,7 +42,7 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
                 params=as_params(trials[0].candidate),
                 score=mean,
                 spread=None if mean is None else spread,
-                rank=None if mean is None else 1 + int(np.searchsorted(order, -sign * mean)),
+                rank=None if mean is None else 1 + int(np.searchsorted(order, -merit(mean))),
                 wins=chosen.count(index),
                 fit_time=fit_time,
                 fit_time_spread=fit_spread,

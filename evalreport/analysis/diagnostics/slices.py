@@ -1,21 +1,23 @@
 """Scores a model on each slice of the first repeat's test rows."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from evalreport.data.slicing import slices_of
-from evalreport.execution.experiment import Experiment
+from evalreport.analysis.diagnostics.disparity import Rated, disparities, gaps
+from evalreport.data.dataset import Dataset
+from evalreport.data.slicing import Slicing
 from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
+from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import Gap, RateName, Share, Slice, Slices
+from evalreport.results.slices import RateName, Share, Slice, Slices
+from evalreport.results.wording import count
 from evalreport.stats import shares
 
 FEWEST_ROWS = 30
@@ -24,8 +26,8 @@ FEWEST_CASES = 10
 FEWEST_GROUPS = 5
 
 _RATES: tuple[RateName, ...] = ("selection_rate", "recall", "false_positive_rate")
-# Each rate, with the number of rows that it is a share of.
-_Rates = dict[RateName, tuple[shares.Share | None, int]]
+# Each rate, with the rows that count and those that it is a share of.
+_Rates = dict[RateName, tuple[shares.Share | None, int, int]]
 _RATE_METHOD = MethodInfo(
     title="Wilson interval for a slice's rates",
     description="Each rate has Wilson's interval, widened where rows come in groups. A gap between "
@@ -36,46 +38,52 @@ _RATE_METHOD = MethodInfo(
 
 @dataclass(frozen=True, eq=False)
 class Slicer:
-    """Scores slices of the tested `rows`, in whose order it takes every prediction."""
+    """Scores slices of a design's first repeat, in whose order it takes every prediction."""
 
-    experiment: Experiment
-    rows: Array
+    dataset: Dataset
+    design: Design
+    metric: Metric
     baseline: Prediction | None
     methods: dict[str, MethodInfo] = field(default_factory=dict)
     _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
 
     def __call__(self, prediction: Prediction) -> list[Slices]:
-        return [self._column(name, cuts, prediction) for name, cuts in self._cuts.items()]
+        return [self.by(slicing, prediction) for slicing in self.dataset.slicings]
+
+    @property
+    def rows(self) -> Array:
+        return self.design.splits.tested
 
     @cached_property
-    def _cuts(self) -> dict[str, list[tuple[str, Array]]]:
-        columns = self.experiment.dataset.slices
-        return {name: slices_of(column.take(self.rows)) for name, column in columns.items()}
+    def _cuts(self) -> dict[Slicing, list[tuple[str, Array]]]:
+        return {each: each.cut(self.dataset.slices, self.rows) for each in self.dataset.slicings}
 
     @cached_property
     def _design(self) -> Design:
         """A slice's rows are too few to score fold by fold, so they count as one test set."""
-        return self.experiment.design(Splits("holdout", (Split(self.rows[:0], self.rows),)))
+        return replace(self.design, splits=Splits("holdout", (Split(self.rows[:0], self.rows),)))
 
     def _truth(self, at: Array) -> Truth:
         return self._design.truth.take(self.rows[at])
 
-    def _column(
-        self, name: str, cuts: Sequence[tuple[str, Array]], prediction: Prediction
-    ) -> Slices:
+    def by(self, slicing: Slicing, prediction: Prediction) -> Slices:
+        cuts = self._cuts[slicing]
         rates = [self._rates(at, prediction) for _, at in cuts]
         scored = [
             self._slice(label, at, prediction, own)
             for (label, at), own in zip(cuts, rates, strict=True)
         ]
         slices = [each for each, _ in scored]
+        rated, confidence = self._rated(cuts, rates), self.design.confidence
         if any(rates):
             self.methods["slice_rates"] = _RATE_METHOD
         return Slices(
-            column=name,
+            column=slicing.name,
+            protected=slicing.protected,
+            disparities=disparities(rated, [part.label for part in slices], confidence),
             slices=slices,
             overall=self._value(np.arange(len(self.rows)), prediction),
-            gaps=list(self._gaps(slices, rates)),
+            gaps=list(gaps(rated, confidence)),
             # The shortest key is the one that no missing class qualifies.
             method=self._method(min((key for _, key in scored if key), key=len, default=None)),
             rate_method="slice_rates" if any(rates) else None,
@@ -85,7 +93,7 @@ class Slicer:
         if key is None:
             return None
         info = self._unqualified[key]
-        if self.experiment.splits.folds > 1:
+        if self.design.splits.folds > 1:
             info = MethodInfo(
                 title=f"{info.title}, in slices",
                 description="A slice's rows from all folds of the first repeat count as one test "
@@ -99,7 +107,7 @@ class Slicer:
 
     def _value(self, at: Array, prediction: Prediction | None) -> float | None:
         try:
-            metric = self.experiment.metrics[0]
+            metric = self.metric
             return (
                 None if prediction is None else metric.score(self._truth(at), prediction.take(at))
             )
@@ -109,19 +117,20 @@ class Slicer:
     def _slice(
         self, label: str, at: Array, prediction: Prediction, rates: _Rates
     ) -> tuple[Slice, str | None]:
-        metric, confidence = self.experiment.metrics[0], self.experiment.evaluation.confidence
+        metric, confidence = self.metric, self.design.confidence
         scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._unqualified)
         score = scorer.score(metric, [prediction.take(at)])
         measured = {}
-        for name, (share, rows) in rates.items():
+        for name, (share, hits, rows) in rates.items():
             low, high = share.interval(confidence) if share else (None, None)
             measured[name] = Share(
-                value=share.value if share else None, low=low, high=high, rows=rows
+                value=share.value if share else None, low=low, high=high, rows=rows, hits=hits
             )
         scored = Slice(
             label=label,
             rows=len(at),
-            small=self._is_small(at),
+            small=bool(lack := self._lack(at)),
+            small_because=lack,
             value=score.value,
             low=score.low,
             high=score.high,
@@ -132,9 +141,9 @@ class Slicer:
         return scored, score.method
 
     def _rates(self, at: Array, prediction: Prediction) -> _Rates:
-        if not self.experiment.dataset.task.has_rates:
+        if not self.dataset.task.has_rates:
             return {}
-        positive = self.experiment.dataset.task.positive
+        positive = self.dataset.task.positive
         is_positive = self._truth(at).values == positive
         rates: _Rates = {}
         for name, among in zip(_RATES, (at, at[is_positive], at[~is_positive]), strict=True):
@@ -142,34 +151,37 @@ class Slicer:
             truth = self._truth(among)
             weights = truth.relative_weights
             share = shares.share_of(flagged, truth.groups, weights) if weights.any() else None
-            rates[name] = share, len(among)
+            rates[name] = share, int(flagged.sum()), len(among)
         return rates
 
-    def _gaps(self, slices: Sequence[Slice], rates: Sequence[_Rates]) -> Iterator[Gap]:
-        for name in _RATES:
-            ranked = [
-                (share, each.label)
-                for each, own in zip(slices, rates, strict=True)
-                for share, rows in [own.get(name, (None, 0))]
-                if share and not each.small and rows >= FEWEST_CASES
-            ]
-            if len(ranked) < 2:
-                continue
-            (least, lowest), *_, (most, highest) = sorted(ranked, key=lambda pair: pair[0].value)
-            risk = (1 - self.experiment.evaluation.confidence) / math.comb(len(ranked), 2)
-            low, high = shares.gap_interval(most, least, 1 - risk)
-            gap = most.value - least.value
-            yield Gap(rate=name, highest=highest, lowest=lowest, difference=gap, low=low, high=high)
+    def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
+        """A rate counts where enough rows stand behind it, whatever the primary metric needs."""
+        rated: Rated = {name: {} for name in _RATES}
+        for (label, at), own in zip(cuts, rates, strict=True):
+            for name, (share, _, rows) in own.items():
+                if share and rows >= FEWEST_CASES and not self._lack_of_rows(self._truth(at)):
+                    rated[name][label] = share
+        return rated
 
-    def _is_small(self, at: Array) -> bool:
-        """Whether a slice is too small to rank: by the truth alone, so for every model or none."""
+    def _lack_of_rows(self, truth: Truth) -> str | None:
+        if truth.effective_rows < FEWEST_ROWS:
+            worth = f"weights worth {count(int(truth.effective_rows), 'row')}"
+            return f"only {worth if len(truth) >= FEWEST_ROWS else count(len(truth), 'row')}"
+        if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
+            return f"only {count(groups, 'period' if self.design.periods else 'group')}"
+        return None
+
+    def _lack(self, at: Array) -> str | None:
+        """What makes a slice too small to rank: by the truth alone, so for every model or none."""
         truth = self._truth(at)
-        groups = truth.groups
-        if truth.effective_rows < FEWEST_ROWS or (
-            groups is not None and len(np.unique(groups)) < FEWEST_GROUPS
-        ):
-            return True
-        if not self.experiment.metrics[0].depends_on_classes:
-            return False
+        if (lack := self._lack_of_rows(truth)) or not self.metric.depends_on_classes:
+            return lack
         sizes = truth.effective_class_rows
-        return bool(sizes.sum() - sizes.max() < FEWEST_CASES)
+        if sizes.sum() - sizes.max() >= FEWEST_CASES:
+            return None
+        commonest = int(truth.class_weights.argmax())
+        others = len(truth) - int(truth.class_rows[commonest])
+        only = f"only {count(others, 'row')}" if others else "no row"
+        if len(truth.classes) == 2:
+            return f"{only} of “{truth.titles[1 - commonest]}”"
+        return f"{only} other than “{truth.titles[commonest]}”"

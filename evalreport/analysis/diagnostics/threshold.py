@@ -18,7 +18,7 @@ def summarise_threshold(experiment: Experiment, model: Model, run: Run) -> Thres
     chosen = [winner.threshold or 0.0 for winner in run.winners]
     if not (model.tuning and model.tuning.threshold_metric):
         return Threshold(scale=scale, value=chosen[0])
-    final = chosen.pop() if experiment.final else None
+    final = chosen.pop() if experiment.refit else None
     return Threshold(
         scale=scale,
         value=float(np.median(chosen)),
@@ -41,5 +41,6 @@ def threshold_note(experiment: Experiment, model: Model, threshold: Threshold) -
         ends = f"{number(min(chosen))} to {number(max(chosen))}"
         text += f" That is the median: each split chose its own, from {ends}."
     if threshold.final_test is not None:
-        text += f" The final test used {number(threshold.final_test)}."
+        later = "final test" if experiment.final else "external sets"
+        text += f" The {later} used {number(threshold.final_test)}."
     return text

@@ -1,13 +1,14 @@
 """The check for classes and categories that test rows have, and their training rows lack."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
 
 from evalreport.checks.check import Found, Remark, note, warning
 from evalreport.checks.data import data_check
-from evalreport.data.columns import Column
+from evalreport.data.columns import Column, Columns
+from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
@@ -35,7 +36,8 @@ def unseen_values(experiment: Experiment) -> Found:
     tests = {"test rows": experiment.splits.first_repeat}
     if experiment.final:
         tests["final test rows"] = (experiment.final,)
-    return [
+    found = [_in_external(experiment, each) for each in experiment.dataset.externals.values()]
+    return [*filter(None, found)] + [
         remark
         for rows, splits in tests.items()
         for remark in (_classes(experiment, splits, rows), _categories(experiment, splits, rows))
@@ -62,13 +64,31 @@ def _classes(experiment: Experiment, splits: Sequence[Split], rows: str) -> Rema
     )
 
 
+def _in_external(experiment: Experiment, external: Dataset) -> Remark | None:
+    columns = {name: external.columns[name] for name in experiment.features}
+    unseen = {
+        n: np.flatnonzero(c.values >= len(c.categories) - c.unseen)
+        for n, c in columns.items()
+        if c.categories
+    }
+    return _remark(experiment, columns, unseen, len(external.y), f"rows of {external.title}")
+
+
 def _categories(experiment: Experiment, splits: Sequence[Split], rows: str) -> Remark | None:
-    tested, found = sum(len(split.test) for split in splits), []
-    for name, column in experiment.features.items():
-        unseen = unseen_rows(column, splits if name in experiment.as_categories else ())
-        if len(unseen) and not names_rows(name, column):
-            example = quoted(_spelt(column, unseen)[0])
-            found.append((len(unseen), f"{quoted(name)} ({len(unseen):,}, such as {example})"))
+    unseen = {name: unseen_rows(column, splits) for name, column in experiment.features.items()}
+    return _remark(experiment, experiment.features, unseen, sum(len(s.test) for s in splits), rows)
+
+
+def _remark(
+    experiment: Experiment, columns: Columns, unseen: Mapping[str, Array], tested: int, rows: str
+) -> Remark | None:
+    found = [
+        (len(at), f"{quoted(name)} ({len(at):,}, such as {quoted(_spelt(columns[name], at)[0])})")
+        for name, at in unseen.items()
+        if len(at)
+        and name in experiment.as_categories
+        and not names_rows(name, experiment.features[name])
+    ]
     if not found:
         return None
     found.sort(key=lambda pair: -pair[0])

@@ -8,9 +8,11 @@ from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Run
 from evalreport.metrics.metric import Metric
 from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import CODES, Check, Finding
 from evalreport.results.models import ModelResult
+from evalreport.results.slices import Slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,15 @@ class Evaluated:
     @property
     def result(self) -> ModelResult:
         return self.dataset.models[self.name]
+
+    @property
+    def slicings(self) -> list[tuple[str, Slices]]:
+        """Its slices on every set of test rows, each after the words that say which."""
+        found = [("", each) for each in self.result.slices]
+        for name, cohort in self.dataset.cohorts.items():
+            where = " on the final test set" if name == FINAL else f" in {cohort.title}"
+            found += [(where, each) for each in self.result.validation(name).slices]
+        return found
 
     @property
     def metric(self) -> Metric:

@@ -8,8 +8,7 @@ from evalreport.checks.models import Evaluated, model_check
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import CalibrationBin
 from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.wording import count, joined, percent, quoted
-from evalreport.stats.intervals import quantile
+from evalreport.results.wording import count, percent
 
 _FAR = 3
 
@@ -41,7 +40,7 @@ def overfitting(evaluated: Evaluated) -> Found:
     )
     if score.train is None or score.value is None or baseline is None:
         return None
-    if not score.overfits(baseline, evaluated.metric.sign):
+    if not score.overfits(baseline, evaluated.metric.info):
         return []
     experiment = evaluated.experiment
     # Classes that training lacks are no fault of the model's, and have a finding of their own.
@@ -49,6 +48,10 @@ def overfitting(evaluated: Evaluated) -> Found:
         experiment.splits.tested
     ):
         raise CannotCheck("Many test rows are of a class that no training row has.")
+    if evaluated.dataset.is_shifted:
+        raise CannotCheck(
+            "The test rows have shifted, which can explain a gap to the training score."
+        )
     places = decimals(score.value, score.low, score.high)
     train, test, guess = (number(each, places) for each in (score.train, score.value, baseline))
     text = (
@@ -99,48 +102,3 @@ def _is_far_off(part: CalibrationBin, bins: int) -> bool:
         else special.bdtr(events, part.rows, said)
     )
     return bool(max(seen, said) >= _FAR * min(seen, said) and chance < 0.01 / bins)
-
-
-@model_check("weak-slice")
-def weak_slice(evaluated: Evaluated) -> Found:
-    baselines = {each.column: each.overall for each in evaluated.dataset.models[BASELINE].slices}
-    tested = [
-        (column, part, column.overall, part.value, edge)
-        for column in evaluated.result.slices
-        for part in column.slices
-        for edge in [part.high if evaluated.metric.sign > 0 else part.low]
-        if not part.small and column.overall is not None and len(column.slices) > 1
-        if part.value is not None and edge is not None
-    ]
-    if not tested:
-        return None
-    confidence = evaluated.dataset.confidence
-    widening = quantile(1 - (1 - confidence) / len(tested)) / quantile(confidence)
-    weak, severe = [], False
-    for column, part, overall, value, edge in tested:
-        gap, baseline = evaluated.metric.sign * (overall - value), baselines.get(column.column)
-        lead = abs(overall - (baseline or 0))
-        if gap > max(widening * abs(edge - value), 0.1 * lead):
-            shown = with_interval(value, part.low, part.high)
-            places = decimals(value, part.low, part.high)
-            where = f"{quoted(column.column)} is {quoted(part.label)}, {count(part.rows, 'row')}"
-            weak.append((gap, f"{shown} where {where}", number(overall, places)))
-            # Some slices are harder for any model, which the baseline shows.
-            known = baseline is not None and part.baseline is not None
-            excused = evaluated.metric.sign * ((baseline or 0) - (part.baseline or 0)) * known
-            severe |= excused < gap / 2
-    if not weak and evaluated.experiment.final:
-        raise CannotCheck(
-            "It found no weak slice among the folds, and does not see the final test set."
-        )
-    if not weak:
-        return []
-    weak.sort(reverse=True)
-    listed = joined([where for _, where, _ in weak], "slices")
-    text = (
-        f"{evaluated.metric.title} is {weak[0][2]} overall, but {listed}. That "
-        f"allows for {count(len(tested), 'slice')} being looked at. "
-    )
-    if severe:
-        return [warning(f"{text}Gather more such rows, or state the limit on the card.")]
-    return [note(f"{text}The baseline does worse there too, so these rows may just be harder.")]

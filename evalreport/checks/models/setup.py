@@ -34,14 +34,14 @@ def search_at_edge(evaluated: Evaluated) -> Found:
     model, search = evaluated.model, evaluated.result.search
     if search is None or model.tuning is None:
         return None
-    sign, found = model.tuning.metric.sign, []
+    merit, found = model.tuning.metric.merit, []
     for key, chosen in search.recommended.items():
         tried = [(c.params[key], c) for c in search.candidates if key in c.params]
         best: dict[float, tuple[float, float]] = {}
         for value, candidate in tried:
             if type(value) in (int, float) and candidate.score is not None:
                 assert isinstance(value, int | float)
-                scored = sign * candidate.score, candidate.spread or 0.0
+                scored = merit(candidate.score), candidate.spread or 0.0
                 best[value] = max(best.get(value, scored), scored)
         values = sorted(best)
         if len(values) < 3 or chosen not in (values[0], values[-1]):

@@ -17,7 +17,7 @@ from evalreport.study.document import find_studies
 from evalreport.study.includes import Joined, read_joined
 from evalreport.usercode.trace import Read, Trace
 
-_FILE_KEYS = {"path", "test_path", "predictions", "fitted"}
+_FILE_KEYS = {"path", "test_path", "predictions", "fitted", "external"}
 _DATA = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".sql", ".sqlite", ".db"}
 Stamps = Mapping[Path, tuple[int, int, int]]
 
@@ -141,7 +141,8 @@ def _strings(study: Path) -> list[tuple[str, str]]:
         elif isinstance(value, dict):
             for name, item in value.items():
                 # Whatever its name, a parameter is not one of the study's own keys.
-                yield from walk(key if key == "params" else name, item)
+                inherited = key == "params" or (key == "external" and isinstance(item, str))
+                yield from walk(key if inherited else name, item)
 
     joined = Joined()
     with contextlib.suppress(Refused):

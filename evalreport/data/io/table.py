@@ -40,6 +40,9 @@ class RawTable:
     def find(self, name: str) -> str:
         return find_column(name, self.frame.columns)
 
+    def has(self, name: str) -> bool:
+        return fold(name) in map(fold, self.names)
+
     def place(self, position: int) -> str:
         file = None if self.files is None else self.files[position]
         if not file and self.held_out is not None and self.held_out[position]:

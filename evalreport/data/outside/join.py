@@ -38,6 +38,15 @@ def rows_of(
     )
 
 
+def by_external(cells: Cells, names: Sequence[str]) -> tuple[Cells, dict[str, Cells]]:
+    """The rows for the dataset itself, and those whose split names each of its external sets."""
+    if not names or (column := _column(cells, "split")) is None:
+        return cells, {}
+    found = match(cells.text(column), names)
+    own = {names[at]: cells.take(np.flatnonzero(found == at)) for at in set(found) - {UNMATCHED}}
+    return cells.take(np.flatnonzero(found == UNMATCHED)), own
+
+
 def _column(cells: Cells, name: str | None) -> str | None:
     return next((each for each in cells.table.names if name and fold(each) == fold(name)), None)
 

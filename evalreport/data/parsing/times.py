@@ -1,6 +1,7 @@
 """Puts rows in time order."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -10,10 +11,25 @@ from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import YEAR_LAST, by_format, parsed
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
+from evalreport.tasks.labels import as_text
 
 
-def read_times(cells: Cells, names: Sequence[str], form: str | None) -> Array:
-    """Each row's rank among the distinct times. With no format, columns order like digits."""
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Each row's rank among the distinct times, and for each of those, its columns' `values`."""
+
+    ranks: Array
+    values: Sequence[Array]
+
+    def label(self, rank: int) -> str:
+        parts = (each[rank] for each in self.values)
+        return " ".join(
+            as_text(pd.Timestamp(x) if x.dtype.kind == "M" else x.item()) for x in parts
+        )
+
+
+def read_times(cells: Cells, names: Sequence[str], form: str | None) -> Times:
+    """With no format, columns order like digits."""
     for name in names:
         cells.require(name)
     if form is not None:
@@ -22,7 +38,10 @@ def read_times(cells: Cells, names: Sequence[str], form: str | None) -> Array:
     else:
         keys = [_key(cells, name) for name in names]
     ranks = [np.unique(key, return_inverse=True)[1] for key in keys]
-    return np.unique(np.column_stack(ranks), axis=0, return_inverse=True)[1].ravel()
+    _, first, rank = np.unique(
+        np.column_stack(ranks), axis=0, return_index=True, return_inverse=True
+    )
+    return Times(rank.ravel(), [key[first] for key in keys])
 
 
 def _in_format(cells: Cells, text: pd.Series, form: str) -> Array:

@@ -1,4 +1,4 @@
-"""One model against the others: on its card, and on the final test set."""
+"""One model against the others: on its card, and on each cohort."""
 
 from collections.abc import Iterable, Sequence
 
@@ -31,11 +31,12 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Details(count(len(folded), "more comparison"), [_table(view, folded)])
 
 
-def on_final_test(view: DatasetView) -> Blocks:
+def on_cohort(view: DatasetView, cohort: str) -> Blocks:
     """The leader's pairs, and those of any recommended model that is beaten there."""
     dataset = view.dataset
+    compared = dataset.cohorts[cohort].comparisons if cohort in dataset.cohorts else []
     for model in dict.fromkeys([view.leader, *dataset.conclusion.recommended]):
-        pairs = pairs_of(view, model, dataset.final_comparisons)
+        pairs = pairs_of(view, model, compared)
         if pairs and (model == view.leader or any(pair.verdict == "worse" for pair in pairs)):
             clauses = [
                 f"{relation} {joined(rivals, 'models')}"

@@ -76,7 +76,7 @@ def _threshold_and_times(result: ModelResult) -> Blocks:
 def _key(view: DatasetView) -> list[str]:
     """What the primary metric and the brackets mean."""
     name = view.dataset.primary_metric
-    words = meaning(name, view.dataset.metrics[name], view.positive)
+    words = meaning(view.dataset.metrics[name], view.positive)
     metric = f"{view.metric} is {words};" if words else f"For {view.metric},"
     return [
         f"{metric} {view.direction(name)}.",

@@ -10,6 +10,7 @@ from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figur
 from evalreport.report.sections import against, variation
 from evalreport.report.view import DatasetView, score_span
 from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
 from evalreport.results.wording import count
@@ -41,7 +42,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 def final_of_dataset(view: DatasetView) -> Blocks:
     if table := _all_metrics(view, final=True):
-        yield from (_final_lead(view), table, *against.on_final_test(view))
+        yield from (_final_lead(view), table, *against.on_cohort(view, FINAL))
 
 
 def final_of_model(view: DatasetView, model: str) -> Blocks:

@@ -12,15 +12,10 @@ from evalreport.report.view import DatasetView, shared_places, span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
-from evalreport.results.slices import Gap, RateName, Share, Slice, Slices
+from evalreport.results.slices import RATES, Gap, Share, Slice, Slices
 from evalreport.results.wording import count
 
 MOST_DRAWN = 20
-RATES: dict[RateName, str] = {
-    "selection_rate": "Selection rate",
-    "recall": "Recall",
-    "false_positive_rate": "False-positive rate",
-}
 SMALL = "A small slice has too few rows to be ranked against the others."
 
 

@@ -79,6 +79,24 @@ class TimeSpec(Table):
     """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""
 
 
+class ExternalSpec(Table):
+    """Rows from another place or time, on which models are scored and never trained."""
+
+    path: str
+    """A data file with the dataset's target and features."""
+    read: ReadSpec = Field(default_factory=ReadSpec)
+    """Each key here replaces the same key of the dataset's read."""
+    title: str | None = None
+    """The name that pages show."""
+
+
+# A column, or several whose slices are crossed.
+Crossed = Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=str | list[str])]
+_External = Annotated[
+    ExternalSpec, BeforeValidator(shorthand("path"), json_schema_input_type=str | ExternalSpec)
+]
+
+
 def _classes(given: Any) -> Any:
     titles = list(given.values()) if isinstance(given, dict) else []
     if not given or not isinstance(given, list | dict):
@@ -89,8 +107,6 @@ def _classes(given: Any) -> Any:
         raise ValueError(
             "must give each class a title in quotes. A label with a dot needs them too."
         )
-    if len(set(titles)) < len(titles):
-        raise ValueError("gives two classes one title.")
     return given
 
 
@@ -123,7 +139,7 @@ class DatasetSpec(Table):
         Classes | None,
         PlainValidator(_classes, json_schema_input_type=list[Scalar] | dict[str, str]),
     ] = None
-    """The classes in their order, or a table that also gives each a title. Default: sorted."""
+    """The classes in their order, or a table of titles. Labels with one title are one class."""
     weight: str | None = None
     """The column of sampling weights, from 0 up. It is no feature."""
     features: SomeNames | None = None
@@ -144,8 +160,12 @@ class DatasetSpec(Table):
         BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
     ] = None
     """The column that orders rows in time."""
-    slices: Names = Field(default=[])
-    """Columns by whose values the scores are broken down. They need not be features."""
+    slices: list[Crossed] = Field(default=[])
+    """Columns by whose values the scores are broken down. An array is an intersection."""
+    protected: list[Crossed] = Field(default=[])
+    """Slices whose rates are also checked for disparity."""
+    external: dict[str, _External] = Field(default={})
+    """External sets, by name. They are scored, and never rank or tune."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
     """Each key here replaces the same key of the study's [evaluation], whole."""
     title: str | None = None
@@ -158,6 +178,11 @@ class DatasetSpec(Table):
     """The data's licence."""
     citation: str | None = None
     """Whom to credit, in Markdown."""
+
+    @property
+    def files(self) -> list[str]:
+        paths = (self.path, self.test_path, *(each.path for each in self.external.values()))
+        return [path for path in paths if path]
 
     @property
     def origin(self) -> str:

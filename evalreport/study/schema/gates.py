@@ -5,6 +5,7 @@ from typing import Literal, Self, cast
 from pydantic import Field, model_validator
 
 from evalreport.results.gates import RULES, Rule
+from evalreport.study.schema.datasets import Crossed
 from evalreport.study.schema.tables import Table
 
 
@@ -19,6 +20,10 @@ class GateSpec(Table):
     """Default: the primary metric."""
     final_test: bool = False
     """Whether to judge the score on the final test set."""
+    external: str | None = None
+    """The external set on which to judge it."""
+    slice: Crossed | None = None
+    """Judge the worst of these slices that is not small, or a measure of disparity over them."""
     at_least: float | None = None
     """The least score that passes."""
     at_most: float | None = None
@@ -47,6 +52,10 @@ class GateSpec(Table):
             raise ValueError("not_worse_than needs margin: the largest loss that you accept.")
         if self.rival is None and self.margin is not None:
             raise ValueError("margin belongs to beats and not_worse_than.")
+        if self.final_test and self.external is not None:
+            raise ValueError("final_test and external cannot be used together. Keep one.")
+        if self.slice and self.rival:
+            raise ValueError("slice goes with at_least or at_most.")
         if self.rival == self.model:
             raise ValueError("holds the model to itself. Name another.")
         return self

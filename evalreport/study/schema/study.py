@@ -14,12 +14,16 @@ from evalreport.study.schema.tables import Names, SomeNames, Table
 
 
 class MetricSpec(Table):
-    """A metric of your own."""
+    """A metric of your own, or a built-in one with arguments."""
 
-    function: str
+    builtin: str | None = None
+    """The name of a built-in metric, whose arguments are in params."""
+    function: str | None = None
     """The dotted name of f(y_true, y_pred, **params), which gets labels as the data spells them."""
-    higher_is_better: bool
+    higher_is_better: bool | None = None
     """Whether a larger value is a better one."""
+    ideal: float | None = None
+    """In its place: the best value. Models are compared by their distance from it."""
     params: dict[str, Any] = Field(default={})
     """The function's other arguments."""
     columns: Names = Field(default=[])
@@ -28,6 +32,21 @@ class MetricSpec(Table):
     """With probabilities, y_pred is the positive class's, or has a column for each class."""
     title: str | None = None
     """The name that pages show."""
+
+    @property
+    def read_columns(self) -> list[str]:
+        """Its `columns`, or those that a built-in's arguments name."""
+        named = [value for value in self.params.values() if isinstance(value, str)]
+        return named if self.builtin == "cost" else self.columns
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self.exactly_one("function", "builtin")
+        if self.function is not None:
+            self.exactly_one("higher_is_better", "ideal")
+        elif unused := self.given("higher_is_better", "ideal", "columns", "needs"):
+            raise ValueError(f"{unused[0]} is for a function. A built-in metric knows its own.")
+        return self
 
 
 class ComparisonSpec(Table):

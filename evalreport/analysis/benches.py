@@ -1,0 +1,118 @@
+"""The Bench: a set of test rows, with every model's predictions for it.
+
+A dataset has one for the splits that rank its models, and one for each of its cohorts.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
+from typing import Any
+
+from evalreport.analysis.diagnostics import DIAGNOSTICS
+from evalreport.analysis.diagnostics.slices import Slicer
+from evalreport.analysis.diagnostics.tested import Tested
+from evalreport.data.dataset import Dataset
+from evalreport.execution.experiment import Experiment
+from evalreport.execution.fits import FitResult
+from evalreport.execution.phases import Fits, Run
+from evalreport.inference.comparisons import Family, compare
+from evalreport.inference.estimate import Design
+from evalreport.inference.scores import Scorer
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Prediction
+from evalreport.resampling.splits import Splits
+from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
+from evalreport.results.scores import Comparison, MethodInfo, Score
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """`part` takes its own share of a model's outer fits. That has an error if it has none."""
+
+    experiment: Experiment
+    dataset: Dataset
+    design: Design
+    runs: Mapping[str, Run]
+    part: Callable[[Fits], Fits]
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.design)
+
+    @cached_property
+    def slicer(self) -> Slicer:
+        metric = self.experiment.metrics[0]
+        return Slicer(self.dataset, self.design, metric, self.once(BASELINE))
+
+    @property
+    def methods(self) -> dict[str, MethodInfo]:
+        return self.scorer.methods | self.slicer.methods
+
+    def fits(self, model: str, metric: str = "") -> Fits:
+        run = self.runs[model]
+        return run.outer if run.error else self.part(run.by_metric.get(metric, run.outer))
+
+    def predictions(self, metric: Metric) -> dict[str, list[Prediction]]:
+        """Each model's for each split, but for the models that have none."""
+        fits = {name: self.fits(name, metric.name) for name in self.runs}
+        return {name: each.test for name, each in fits.items() if not each.error}
+
+    def once(self, model: str) -> Prediction | None:
+        """For the first repeat's test rows, in which each row counts once."""
+        fits = self.fits(model)
+        return None if fits.error else Prediction.join(fits.test[: self.design.splits.folds])
+
+    def scores(self, model: str, *, paired: bool = False) -> dict[str, Score]:
+        scores = {}
+        for metric in self.experiment.named_metrics:
+            fits = self.fits(model, metric.name)
+            scores[metric.name] = self.scorer.score(metric, fits.test, fits.train, paired=paired)
+        return scores
+
+    def diagnostics(self, model: str, threshold: float | None) -> dict[str, Any]:
+        """The fields of a model's results that go beyond its scores."""
+        design, prediction = self.design, self.once(model)
+        assert prediction is not None
+        tested = Tested(
+            design.truth.take(design.splits.tested),
+            prediction,
+            self.once(BASELINE),
+            design.confidence,
+            self.experiment.named_metrics,
+            threshold,
+        )
+        named = (DIAGNOSTICS[name] for name in self.dataset.task.diagnostics)
+        return {key: make(tested) for key, make in named} | {"slices": self.slicer(prediction)}
+
+    def all_pairs(self, name: str, *, with_baseline: bool = True) -> list[Comparison]:
+        """On the primary metric: every pair of models, and then each against the baseline."""
+        predictions = self.predictions(metric := self.experiment.metrics[0])
+        rivals = [model for model in predictions if model != BASELINE]
+        families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
+        if with_baseline and BASELINE in predictions:
+            families.append(Family(BASELINE, tuple((model, BASELINE) for model in rivals), metric))
+        return [pair for family in families for pair in compare(self.scorer, family, predictions)]
+
+
+def benches(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[Bench, dict[str, Bench]]:
+    """The one that ranks the models, and those of the cohorts by name."""
+    dataset, count, cohorts = experiment.dataset, len(experiment.splits.splits), {}
+    if experiment.final:
+        design = experiment.design(Splits("holdout", (experiment.final,)))
+        cohorts[FINAL] = Bench(
+            experiment, dataset, design, runs, lambda f: f.part(slice(count, None))
+        )
+    for name, external in dataset.externals.items():
+        design = experiment.external_design(name)
+        cohorts[name] = Bench(experiment, external, design, runs, partial(_on_external, name))
+    design = experiment.design(experiment.splits)
+    return Bench(experiment, dataset, design, runs, lambda f: f.part(slice(count))), cohorts
+
+
+def _on_external(name: str, outer: Fits) -> Fits:
+    prediction = outer.results[-1].external[name]
+    if isinstance(prediction, str):
+        return Fits(error=prediction)
+    return Fits(outer.fits[-1:], [FitResult(prediction)])

@@ -1,0 +1,81 @@
+"""Describes each cohort, as the first table of a paper does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.analysis.benches import Bench
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.cohorts import Cohort, Profile
+from evalreport.tasks.labels import as_text
+
+_MOST_COLUMNS = 40
+_MOST_VALUES = 6
+# A rarer value could be one person's name, and the site holds no rows.
+_FEWEST_ROWS = 5
+
+
+def development(experiment: Experiment) -> Cohort | None:
+    """The rows that are fitted on for the cohorts, if there is any."""
+    refit, dataset = experiment.refit, experiment.dataset
+    return _described("Development", dataset, refit.train, dataset) if refit else None
+
+
+def cohort_of(bench: Bench) -> Cohort:
+    title, rows = bench.dataset.title or "Final test set", bench.design.splits.tested
+    cohort = _described(title, bench.dataset, rows, bench.experiment.dataset)
+    lacking = bench.dataset.rows_without_target if bench.dataset.title else 0
+    return cohort.model_copy(
+        update={"comparisons": bench.all_pairs("all pairs"), "rows_without_target": lacking}
+    )
+
+
+def _described(title: str, dataset: Dataset, rows: Array, like: Dataset) -> Cohort:
+    columns, known = {**dataset.slices, **dataset.columns}, {**like.slices, **like.columns}
+    return Cohort(
+        title=title,
+        rows=len(rows),
+        rows_without_target=dataset.rows_without_target,
+        groups=len(np.unique(dataset.groups.values[rows])) if dataset.groups else None,
+        weighted=dataset.weights is not None,
+        target=_profile(dataset.target_name, dataset.target.take(rows), dataset.task.labels),
+        columns=[
+            _profile(name, columns[name].take(rows), _shown(known[name]))
+            for name in list(known)[:_MOST_COLUMNS]
+            if name in columns
+        ],
+    )
+
+
+def _shown(column: Column) -> list[str]:
+    """The values to count: a category's commonest, or those of a number that has only a few."""
+    values, counts = np.unique(column.values[~column.missing], return_counts=True)
+    if column.categories is None and len(values) > _MOST_VALUES:
+        return []
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
+    kept = np.sort(values[commonest[counts[commonest] >= _FEWEST_ROWS]])
+    return [*map(as_text, replace(column, values=kept).spelt.tolist())]
+
+
+def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
+    known, missing = column.values[~column.missing], int(column.missing.sum())
+    if shown or column.categories is not None:
+        values, counts = np.unique(known, return_counts=True)
+        found = dict(
+            zip(
+                map(as_text, replace(column, values=values).spelt.tolist()),
+                counts.tolist(),
+                strict=True,
+            )
+        )
+        return Profile(name=name, missing=missing, counts={v: found.get(v, 0) for v in shown})
+    return Profile(
+        name=name,
+        missing=missing,
+        mean=float(known.mean()) if len(known) else None,
+        std=float(known.std(ddof=1)) if len(known) > 1 else None,
+    )

@@ -1,0 +1,53 @@
+"""The check that a model treats protected slices alike."""
+
+from collections.abc import Iterator
+
+from evalreport.checks.check import CannotCheck, Found, Remark, warning
+from evalreport.checks.models import Evaluated, model_check
+from evalreport.results.rounding import with_interval
+from evalreport.results.slices import DISPARITIES, RATES, Disparity, Slices
+from evalreport.results.wording import percent, quoted
+
+# The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
+_LEAST_RATIO, _MOST_GAP = 0.8, 0.1
+
+
+@model_check("disparity")
+def disparity(evaluated: Evaluated) -> Found:
+    protected = [(where, each) for where, each in evaluated.slicings if each.protected]
+    if not protected:
+        return None
+    if not evaluated.experiment.dataset.task.has_rates:
+        raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
+    found = [remark for where, each in protected for remark in _remarks(where, each)]
+    for where, each in () if found else protected:
+        if len(each.disparities) < len(DISPARITIES):
+            raise CannotCheck(
+                f"Too few slices of {quoted(each.column)} have enough rows to compare{where}."
+            )
+    return found
+
+
+def _remarks(where: str, found: Slices) -> Iterator[Remark]:
+    ratio, odds = (found.disparities.get(name) for name in DISPARITIES)
+    sentences = []
+    if ratio and ratio.value < _LEAST_RATIO and ratio.high < 1:
+        sentences.append(f"{_rates(found, ratio)}, a ratio of {_measure(ratio)}.")
+    if odds and odds.value > _MOST_GAP and odds.low > 0:
+        sentences.append(f"{_rates(found, odds)}, a gap of {_measure(odds)}.")
+    if sentences:
+        yield warning(
+            f"It treats slices of {quoted(found.column)} differently{where}. {' '.join(sentences)} "
+            "The slices' true rates may differ too: judge whether that justifies it.",
+            [found.column],
+        )
+
+
+def _measure(measure: Disparity) -> str:
+    return with_interval(measure.value, measure.low, measure.high, places=2)
+
+
+def _rates(found: Slices, measure: Disparity) -> str:
+    rates = {part.label: part.rates[measure.rate].value or 0 for part in found.slices}
+    low, high = (f"{percent(rates[x])} for {quoted(x)}" for x in (measure.lowest, measure.highest))
+    return f"{RATES[measure.rate]} is {low} and {high}"

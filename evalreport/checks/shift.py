@@ -1,0 +1,180 @@
+"""Measures how far test rows have moved from training rows. It needs no fit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.data.parsing.identifiers import names_rows
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.cohorts import FINAL, MISSING, Shift, Stability
+from evalreport.stats import stability
+from evalreport.stats.holm import holm
+
+_BINS = 10
+_MOST_KEPT = 20
+_RISK = 0.01
+# The usual mark of a large move. The target is held to less, since every score depends on it.
+LARGE_PSI, _TARGET_PSI = 0.25, 0.1
+_TARGET_RATIO = 1.5
+_MORE_MISSING = 0.2
+_found: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows of a dataset."""
+
+    dataset: Dataset
+    rows: Array
+
+    @property
+    def weights(self) -> Array:
+        """They add up to the number of rows."""
+        weights = self.dataset.truth.relative_weights[self.rows]
+        return np.asarray(weights / (weights.mean() or 1))
+
+    def design_effect(self, bins: Array, count: int) -> float:
+        """How many times groups and weights inflate the variance of the bins' shares."""
+        weights, groups = self.weights, self.dataset.groups
+        if groups is None:
+            return float((weights**2).mean())
+        units = np.unique(groups.values[self.rows], return_inverse=True)[1]
+        table = np.bincount(units * count + bins, weights, (units.max() + 1) * count).reshape(
+            -1, count
+        )
+        shares, sizes = table.sum(axis=0) / len(bins), table.sum(axis=1, keepdims=True)
+        if (spread := shares @ (1 - shares)) == 0 or len(table) < 2:
+            return len(bins) / len(table)
+        clustered = ((table - sizes * shares) ** 2).sum() * len(table) / (len(table) - 1)
+        return max(float(clustered / len(bins) / spread), 1.0)
+
+
+def measured_shifts(experiment: Experiment) -> list[Shift]:
+    """For each cohort, and for each split that was not drawn at random."""
+    if experiment not in _found:
+        _found[experiment] = list(_shifts(experiment))
+    return _found[experiment]
+
+
+def _shifts(experiment: Experiment) -> Iterator[Shift]:
+    dataset, splits, pairs = experiment.dataset, experiment.splits, []
+    if experiment.splitter.is_given and len(splits.splits[0].train):
+        for at, split in enumerate(splits.splits):
+            title = f"Fold {at + 1}" if splits.folds > 1 else "Test rows"
+            pairs.append(
+                (str(at), title, Sample(dataset, split.train), Sample(dataset, split.test))
+            )
+    if refit := experiment.refit:
+        train = Sample(dataset, refit.train)
+        if experiment.final:
+            pairs.append((FINAL, "Final test set", train, Sample(dataset, refit.test)))
+        for name, external in dataset.externals.items():
+            pairs.append(
+                (name, external.title, train, Sample(external, np.arange(len(external.y))))
+            )
+    names = [name for name, column in experiment.features.items() if not names_rows(name, column)]
+    for name, title, train, test in pairs:
+        target, *features = _tested(names, train, test, _RISK / len(pairs))
+        yield Shift(
+            name=name,
+            title=title,
+            kind="split" if name.isdigit() else "cohort",
+            train_rows=len(train.rows),
+            test_rows=len(test.rows),
+            target=target,
+            features=sorted(features, key=lambda each: (not each.shifted, -each.psi))[:_MOST_KEPT],
+            tested=len(features),
+            shifted=sum(each.shifted for each in features),
+        )
+
+
+def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Iterator[Stability]:
+    """The target and then each feature, with p adjusted for their number."""
+    dataset, sides = train.dataset, (train, test)
+    first, second = (side.dataset.target.take(side.rows) for side in sides)
+    measured = [
+        stability_of(dataset.target_name, first, second, train, test, dataset.task.positive)
+    ]
+    for name in names:
+        first, second = (side.dataset.columns[name].take(side.rows) for side in sides)
+        measured.append(stability_of(name, first, second, train, test))
+    for at, ((each, _), p) in enumerate(zip(measured, holm([p for _, p in measured]), strict=True)):
+        large = each.psi >= (LARGE_PSI if at else _TARGET_PSI)
+        if not at and each.value is not None:
+            # A rare event's rate can double with no mark on the index.
+            least, most = sorted((each.train or 0, each.test or 0))
+            large |= most >= _TARGET_RATIO * least
+        yield each.model_copy(update={"p_adjusted": p, "shifted": large and (p or 0) <= risk})
+
+
+def stability_of(
+    name: str, first: Column, second: Column, train: Sample, test: Sample, code: int | None = None
+) -> tuple[Stability, float]:
+    """With its p. Categories are told by that `code`'s value, or else the one that moved most."""
+    a, b = _binned(first, second)
+    count = int(max(a.max(), b.max())) + 1
+    counts = np.bincount(a, train.weights, count), np.bincount(b, test.weights, count)
+    effects = train.design_effect(a, count), test.design_effect(b, count)
+    inflation = (effects[0] / len(a) + effects[1] / len(b)) / (1 / len(a) + 1 / len(b))
+    value, before, after = _summary(first, second, train.weights, test.weights, code)
+    found = Stability(
+        column=name, psi=stability.psi(*counts), value=value, train=before, test=after
+    )
+    return found, stability.p_value(*counts, inflation)
+
+
+def _binned(first: Column, second: Column) -> tuple[Array, Array]:
+    """Tenths of the training rows, or categories, and missing values. Thin bins are joined."""
+    values, missing = (
+        np.concatenate([getattr(c, key) for c in (first, second)]) for key in ("values", "missing")
+    )
+    fewer = min(len(first.values), len(second.values))
+    if first.categories is None:
+        known, count = (
+            first.values[~first.missing],
+            min(max(fewer // (2 * stability.FEWEST_EXPECTED), 2), _BINS),
+        )
+        shares = np.arange(1, count) / count
+        edges = np.quantile(known, shares, method="lower") if len(known) else known
+        # Values outside the training rows' range get bins of their own.
+        ends = [np.nextafter(known.min(), -np.inf), known.max()] if len(known) else []
+        values = np.searchsorted(np.union1d(edges, ends), values)
+    bins = np.unique(np.where(missing, -1, values), return_inverse=True)[1]
+    thin = np.bincount(bins) * fewer / len(bins) < stability.FEWEST_EXPECTED
+    if thin.sum() > 1:
+        bins = np.unique(np.where(thin[bins], -1, bins), return_inverse=True)[1]
+    return bins[: len(first.values)], bins[len(first.values) :]
+
+
+def _summary(
+    first: Column, second: Column, before: Array, after: Array, code: int | None
+) -> tuple[str | None, float | None, float | None]:
+    """A value and its two shares, or else the two means."""
+    missing = [float(c.missing @ w / len(w)) for c, w in ((first, before), (second, after))]
+    if second.categories is None:
+        if abs(missing[0] - missing[1]) > _MORE_MISSING or 1 in missing:
+            return MISSING, missing[0], missing[1]
+        with np.errstate(all="ignore"):
+            means = (
+                np.nansum(c.values * w) / w[~c.missing].sum()
+                for c, w in ((first, before), (second, after))
+            )
+        return None, float(next(means)), float(next(means))
+    labels = [*second.categories, MISSING]
+    a, b = (
+        np.bincount(c.values % len(labels), w, len(labels)) / len(w)
+        for c, w in ((first, before), (second, after))
+    )
+    # A rare value could be one person's name.
+    common = a * len(before) + b * len(after) >= stability.FEWEST_EXPECTED
+    at = int((np.abs(a - b) * common + 1e-9 * a).argmax()) if code is None else code
+    return (
+        labels[at] if common[at] or code is not None else "(rare values)",
+        float(a[at]),
+        float(b[at]),
+    )

@@ -1,0 +1,104 @@
+"""The built-in metrics that take arguments, each as a function that makes one."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from evalreport.errors import Refused, unknown
+from evalreport.metrics import counts, losses, operating
+from evalreport.metrics.metric import FEW_CASES, Metric
+from evalreport.metrics.table import loss, share
+
+Maker = Callable[..., Metric]
+
+
+def _number(name: str, value: Any, low: float, high: float, *, closed: bool = False) -> float:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not is_number or not (low < value < high or (closed and value == high)):
+        upper = "" if math.isinf(high) else f" and {'at most' if closed else 'below'} {high:g}"
+        raise Refused(f"must be a number above {low:g}{upper}.", name)
+    return float(value)
+
+
+def _percent(value: float) -> str:
+    return f"{100 * value:.4g}%"
+
+
+def _net_benefit(threshold: float) -> Metric:
+    formula = operating.net_benefit(_number("threshold", threshold, 0, 1))
+    title = f"Net benefit at {_percent(threshold)}"
+    return Metric(title=title, formula=formula, needs="probabilities")
+
+
+def _cost(false_positive: float | str, false_negative: float | str) -> Metric:
+    given = {"false_positive": false_positive, "false_negative": false_negative}
+    for name, price in given.items():
+        if not isinstance(price, str) and price != 0:
+            _number(name, price, 0, math.inf)
+    columns = tuple(price for price in given.values() if isinstance(price, str))
+    return loss("Cost", operating.cost(**given), columns=columns, heavy_tailed=bool(columns))
+
+
+def _lift(top: float) -> Metric:
+    formula = operating.swept(operating.lift(_number("top", top, 0, 1, closed=True)))
+    return Metric(
+        title=f"Lift in the top {_percent(top)}",
+        formula=formula,
+        needs="scores",
+        range=(0, 1 / top),
+        depends_on_classes=True,
+        fewest_cases=FEW_CASES,
+        size=counts.positive_rows,
+    )
+
+
+def _recall_at(name: str, level: float, sweep: Callable[[float], operating.OfSweep]) -> Metric:
+    formula = operating.swept(sweep(_number(name, level, 0, 1, closed=True)))
+    title = f"Recall at {_percent(level)} {name}"
+    return share(title, formula, counts.positive_rows, needs="scores", fewest_cases=FEW_CASES)
+
+
+def _fbeta(average: counts.Average) -> Maker:
+    def make(beta: float) -> Metric:
+        per_class = counts.fbeta(_number("beta", beta, 0, math.inf))
+        title = f"F{beta:g}{' (macro)' * (average == 'macro')}"
+        return share(title, counts.averaged(per_class, average), counts.size_of(per_class, average))
+
+    return make
+
+
+def _pinball(quantile: float) -> Metric:
+    formula = losses.mean(losses.pinball(_number("quantile", quantile, 0, 1)))
+    return loss(f"Pinball loss at {_percent(quantile)}", formula, heavy_tailed=True)
+
+
+BINARY_MAKERS: dict[str, Maker] = {
+    "net_benefit": _net_benefit,
+    "cost": _cost,
+    "lift": _lift,
+    "recall_at_precision": lambda precision: _recall_at(
+        "precision", precision, operating.recall_at_precision
+    ),
+    "recall_at_specificity": lambda specificity: _recall_at(
+        "specificity", specificity, operating.recall_at_specificity
+    ),
+    "fbeta": _fbeta("positive"),
+}
+MULTICLASS_MAKERS: dict[str, Maker] = {"fbeta": _fbeta("macro")}
+REGRESSION_MAKERS: dict[str, Maker] = {"pinball": _pinball}
+MAKERS = BINARY_MAKERS | REGRESSION_MAKERS
+
+
+def made(name: str, maker: Maker, params: Mapping[str, Any]) -> Metric:
+    takes = list(inspect.signature(maker).parameters)
+    for key in params.keys() - takes:
+        raise unknown(f'{name} has no argument "{key}".', key, takes, key)
+    if len(params) < len(takes):
+        arguments = ", ".join(f"{key} = ..." for key in takes)
+        raise Refused(
+            f'The metric "{name}" needs arguments. Give them in a [metrics.NAME] table, as '
+            f'builtin = "{name}" and params = {{ {arguments} }}.'
+        )
+    return replace(maker(**params), params=dict(params))

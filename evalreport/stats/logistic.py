@@ -1,0 +1,53 @@
+"""Logistic regression on a few columns, with each row's influence on the coefficients."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+_MOST_STEPS = 60
+# A probability of exactly 0 or 1 has no logit.
+_TINY = 1e-8
+
+
+def logit(chances: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(special.logit(np.clip(chances, _TINY, 1 - _TINY, dtype=float)))
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit:
+    """`influences` go by row and column. Their squares add up to the sandwich variance."""
+
+    coefficients: NDArray[Any]
+    influences: NDArray[Any]
+
+
+def fit(
+    x: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], offset: NDArray[Any] | float = 0.0
+) -> LogisticFit | None:
+    """By Newton's method. None where the columns part the classes, and no estimate is finite."""
+
+    def deviance(coefficients: NDArray[Any]) -> float:
+        odds = x @ coefficients + offset
+        return float(weights @ np.logaddexp(0, np.where(y, -odds, odds)))
+
+    coefficients = np.zeros(x.shape[1])
+    least = deviance(coefficients)
+    for _ in range(_MOST_STEPS):
+        chances = special.expit(x @ coefficients + offset)
+        scores = x * (weights * (y - chances))[:, None]
+        try:
+            inverse = np.linalg.inv((x.T * (weights * chances * (1 - chances))) @ x)
+        except np.linalg.LinAlgError:
+            return None
+        step = inverse @ scores.sum(axis=0)
+        if np.abs(step).max() < 1e-9:
+            separated = least < 1e-8 * weights.sum()
+            return None if separated else LogisticFit(coefficients, scores @ inverse)
+        # Far from the optimum, a whole step overshoots.
+        while (reached := deviance(coefficients + step)) > least * (1 + 1e-12) and step.any():
+            step /= 2
+        coefficients, least = coefficients + step, reached
+    return None
