@@ -9,6 +9,7 @@ from evalreport.report.sections import against, verdicts
 from evalreport.report.text import p_text
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.ranking import Ranking
+from evalreport.results.rounding import score_text
 from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
 from evalreport.results.wording import count
@@ -42,6 +43,7 @@ def _in_brief(view: DatasetView, room: int) -> list[str]:
     for most in range(SCREEN // 2, _FEWEST - 1, -1):
         models = view.foremost(most)
         lines = _leaderboard(view, models) + _leaders(view, [p for p in pairs if p.b in models])
+        lines += _cohorts(view, view.dataset.conclusion.recommended[:1] or [view.leader])
         if len(lines) <= room:
             break
     advice = _advice(view, pairs)
@@ -58,6 +60,7 @@ def _in_full(view: DatasetView) -> Iterator[str]:
         yield from prose(f"{title}. Differences in {view.metric_title(pairs[0].metric)}:")
         rows = [_pair(view, pair, places, f"{view.label(pair.a)} ") for pair in pairs]
         yield from table(rows, numbers=1)
+    yield from _cohorts(view, view.dataset.ranked())
     yield from _advice(view, against.pairs_of(view, view.leader, view.pairs))
 
 
@@ -76,6 +79,24 @@ def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
         among = f", of which {could_be:,} could be the best" if could_be else ""
         lines += prose(f"And {count(len(hidden), 'more model')}{among}. Use -v to see all.")
     return lines
+
+
+def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
+    """Scores on the external sets, and on any final test set beside them."""
+    dataset = view.dataset
+    rows = [
+        [
+            view.label(m),
+            each.title,
+            score_text(dataset.on(name, m)),
+            "worse than inside" * dataset.falls(name, m),
+        ]
+        for m in (models if view.externals else ())
+        for name, each in dataset.cohorts.items()
+    ]
+    return (
+        ["", *prose("Fitted once, and tested elsewhere:"), *table(rows, numbers=2)] if rows else []
+    )
 
 
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:

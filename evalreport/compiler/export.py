@@ -9,6 +9,8 @@ from itertools import chain, repeat
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
+
 from evalreport.cache import Cache
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
@@ -58,15 +60,35 @@ def export_splits(study: Path, dataset: str | None) -> Export:
     rows = (
         row
         for name, experiment in experiments.items()
-        for key, split in experiment.named_splits.items()
-        for role, at in (("train", split.train), ("test", split.test))
+        for key, role, owner, at in _sides(experiment)
         for row in zip(
-            *(repeat(guarded(name)), repeat(key), _ids(experiment.dataset, at), repeat(role)),
-            *(_weights(experiment.dataset, at) for _ in weighted),
+            *(repeat(guarded(name)), repeat(guarded(key)), _ids(owner, at), repeat(role)),
+            *(_weights(owner, at) for _ in weighted),
             strict=False,
         )
     )
     return Export(chain([(*_SPLITS, *weighted)], rows), {})
+
+
+def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
+    """Each split's training and test rows. An external set is a split, with ids of its own."""
+    dataset, refit = experiment.dataset, experiment.refit
+    for key, split in experiment.named_splits.items():
+        yield from ((key, "train", dataset, split.train), (key, "test", dataset, split.test))
+    for key, external in dataset.externals.items():
+        assert refit is not None
+        yield key, "train", dataset, refit.train
+        yield key, "test", external, np.arange(len(external.y))
+
+
+def _tested(
+    experiment: Experiment, outer: Fits
+) -> Iterator[tuple[str, Dataset, Array, Prediction]]:
+    for (key, split), test in zip(experiment.named_splits.items(), outer.test, strict=False):
+        yield key, experiment.dataset, split.test, test
+    for key, each in outer.results[-1].external.items() if outer.results else ():
+        if isinstance(each, Prediction):
+            yield key, experiment.dataset.externals[key], np.arange(len(each.values)), each
 
 
 def export_predictions(
@@ -125,11 +147,9 @@ def _prediction_rows(
     experiments: Mapping[str, Experiment], fits: Mapping[tuple[str, str], Fits]
 ) -> Iterator[Sequence[object]]:
     parts = [
-        (name, model, key, split.test, test, _rankings(experiments[name].dataset, test))
+        (name, model, key, dataset, rows, test, _rankings(dataset, test))
         for (name, model), outer in fits.items()
-        for (key, split), test in zip(
-            experiments[name].named_splits.items(), outer.test, strict=False
-        )
+        for key, dataset, rows, test in _tested(experiments[name], outer)
     ]
     extra = sorted(
         dict.fromkeys(column for *_, rankings in parts for column in rankings),
@@ -137,8 +157,7 @@ def _prediction_rows(
     )
     weighted = _weight_column(experiments)
     yield *_PREDICTIONS, *extra, *weighted
-    for name, model, key, rows, test, rankings in parts:
-        dataset = experiments[name].dataset
+    for name, model, key, dataset, rows, test, rankings in parts:
         yield from zip(
             *(repeat(guarded(each)) for each in (name, model, key)),
             _ids(dataset, rows),

@@ -10,6 +10,7 @@ from decimal import Decimal
 
 from evalreport.report.gfm import one_line
 from evalreport.report.view import DatasetView
+from evalreport.results.cohorts import FINAL
 
 # The Hub refuses a card whose licence is not one of its identifiers. These are its general ones.
 _LICENSES = """
@@ -27,7 +28,7 @@ _LICENSES = """
 def front_matter(view: DatasetView, name: str) -> str:
     lines = [f"pipeline_tag: tabular-{view.dataset.task}"]
     lines += _licence(view.dataset.models[name].card.license or "")
-    if results := [*_result(view, name, final=False), *_result(view, name, final=True)]:
+    if results := [line for on in ("", FINAL, *view.externals) for line in _result(view, name, on)]:
         lines += ["model-index:", f"- name: {_text(view.label(name))}", "  results:", *results]
     return "\n".join(["---", *lines, "---"])
 
@@ -43,13 +44,16 @@ def _licence(given: str) -> Iterator[str]:
             yield f"license_name: {_text(name)}"
 
 
-def _result(view: DatasetView, name: str, *, final: bool) -> Iterator[str]:
-    scores = view.scores(name, final=final)
+def _result(view: DatasetView, name: str, cohort: str) -> Iterator[str]:
+    scores = view.scores(name, cohort)
     values = {metric: score.value for metric, score in scores.items() if score.value is not None}
     if not values:
         return
-    split = "final_test" if final else "test" if view.one_split else "cross_validation"
-    suffix = " (final test)" if final else ""
+    split, suffix = "test" if view.one_split else "cross_validation", ""
+    if cohort == FINAL:
+        split, suffix = "final_test", " (final test)"
+    elif cohort:
+        split, suffix = _text(f"external_{cohort}"), f" ({view.cohort_title(cohort)})"
     identifier = re.sub(r"[^A-Za-z0-9_-]", "_", view.name)
     yield "  - task:"
     yield f"      type: tabular-{view.dataset.task}"

@@ -9,9 +9,11 @@ from evalreport.report.figures import Cell
 from evalreport.report.text import distinct, level
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
+from evalreport.results.slices import Slices
 from evalreport.results.wording import count
 
 # The stylesheet defines --m0 to --m14.
@@ -183,23 +185,48 @@ class DatasetView:
         unsaid = info.approximate and "approximate" not in info.title.lower()
         return f"{info.title} (approximate)" if unsaid else info.title
 
-    def scores(self, model: str, *, final: bool = False) -> dict[str, Score]:
-        result = self.dataset.models.get(model)
-        return {} if result is None else (result.final_test or {}) if final else result.metrics
+    def scores(self, model: str, cohort: str = "") -> dict[str, Score]:
+        """On the splits that rank it, or else on that cohort."""
+        if (result := self.dataset.models.get(model)) is None:
+            return {}
+        if cohort == FINAL:
+            return result.final_test or {}
+        return result.validation(cohort).metrics if cohort else result.metrics
+
+    def slices(self, model: str, cohort: str = "") -> list[Slices]:
+        """The baseline's stand beside the other models' only."""
+        result = self.dataset.models[model]
+        return [] if model == BASELINE else (result.validation(cohort) if cohort else result).slices
+
+    def rows_of(self, cohort: str = "") -> str:
+        """The rows that slices and curves come from."""
+        if not cohort:
+            return self.pooled_rows
+        return "the final test set" if cohort == FINAL else self.cohort_title(cohort)
+
+    def cohort_title(self, cohort: str = "") -> str:
+        """With no cohort, that of the splits that rank the models."""
+        if cohort:
+            return "Final test set" if cohort == FINAL else self.dataset.cohorts[cohort].title
+        return "Internal test rows" if self.one_split else "Cross-validation"
+
+    @property
+    def externals(self) -> list[str]:
+        return [name for name in self.dataset.cohorts if name != FINAL]
 
     def trained(self, model: str) -> bool:
         """Whether it has scores on training rows, which a model from elsewhere lacks."""
         return any(score.train is not None for score in self.scores(model).values())
 
-    def places(self, metric: str, *, final: bool = False) -> int:
+    def places(self, metric: str, cohort: str = "") -> int:
         """A metric's decimals. The primary one has those of the conclusion's score.
 
         The baseline's interval is often the narrowest and the least read, so it has no say.
         """
         ranked = [model for model in self.dataset.ranked() if model != BASELINE]
-        if ranked and metric == self.dataset.primary_metric and not final:
+        if ranked and metric == self.dataset.primary_metric and not cohort:
             return shared_places([self.dataset.primary(ranked[0])])
-        scores = {m: self.scores(m, final=final).get(metric, Score()) for m in self.dataset.models}
+        scores = {m: self.scores(m, cohort).get(metric, Score()) for m in self.dataset.models}
         rivals = [s for model, s in scores.items() if model != BASELINE and s.value is not None]
         return shared_places(rivals or scores.values())
 

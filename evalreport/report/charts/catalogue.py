@@ -4,7 +4,7 @@ from functools import singledispatch
 
 import altair as alt
 
-from evalreport.report.charts import curves, heatmap, ranks, rows, scatter
+from evalreport.report.charts import curves, heatmap, ranks, rows, scatter, series
 from evalreport.report.charts.kinds import Chart
 
 
@@ -22,4 +22,5 @@ plot.register(curves.curves)
 plot.register(scatter.scatter)
 plot.register(scatter.histogram)
 plot.register(scatter.density)
+plot.register(series.series)
 plot.register(heatmap.heatmap)

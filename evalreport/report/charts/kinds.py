@@ -167,6 +167,27 @@ class CurveChart(Chart):
     x_range: tuple[float, float] = (0, 1)
 
 
+@dataclass(frozen=True)
+class Series:
+    """A value, or None, at each step. With no `tips`, it is a line with no dots."""
+
+    label: str
+    colour: str
+    values: Sequence[float | None]
+    tips: Sequence[str] = ()
+    dashed: bool = False
+
+
+class SeriesChart(Chart):
+    """Lines over evenly spaced `steps`, such as periods, with an upright rule at `divide`."""
+
+    series: Sequence[Series]
+    steps: Sequence[str]
+    y_title: str
+    divide: float | None = None
+    x_title: str | None = None
+
+
 class HistogramChart(Chart):
     bins: Histogram
     tips: Sequence[str]

@@ -10,19 +10,17 @@ from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figur
 from evalreport.report.sections import against, variation
 from evalreport.report.view import DatasetView, score_span
 from evalreport.results.base import BASELINE
-from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
-from evalreport.results.wording import count
 
 POOLED = (
-    "Pooled: a test fold lacks a class, so this score comes from all of a repeat's predictions "
-    "together, not from a mean of folds."
+    "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
+    "predictions together, not from a mean of folds."
 )
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if table := _all_metrics(view):
+    if table := all_metrics(view):
         yield _leaderboard(view)
         yield Subheading("Every metric, on test rows")
         yield table
@@ -35,28 +33,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if view.trained(model):
         lead += " Training scores far better than these are a sign of overfitting."
     yield Paragraph(f"{lead} {view.scope}", "lead")
-    yield _model_metrics(view, model)
+    yield model_metrics(view, model)
     yield from against.of_model(view, model)
     yield Grid([variation.model_folds(view, model)])
-
-
-def final_of_dataset(view: DatasetView) -> Blocks:
-    if table := _all_metrics(view, final=True):
-        yield from (_final_lead(view), table, *against.on_cohort(view, FINAL))
-
-
-def final_of_model(view: DatasetView, model: str) -> Blocks:
-    if view.scores(model, final=True):
-        yield from (_final_lead(view), _model_metrics(view, model, final=True))
-
-
-def _final_lead(view: DatasetView) -> Paragraph:
-    return Paragraph(
-        f"{count(view.dataset.split.final_test_size or 0, 'row')} were set aside before anything "
-        "else. Each model was refitted on the rest and scored on them once. These scores rank and "
-        "select nothing, and their intervals describe that one fitted model.",
-        "lead",
-    )
 
 
 def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:
@@ -79,7 +58,7 @@ def _methods(view: DatasetView, scores: Sequence[Score | None]) -> str:
     return "; ".join(map(view.method_title, keys))
 
 
-def _method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> list[str]:
+def method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> list[str]:
     metrics_of: dict[str, list[str]] = {}
     for metric, column in scores.items():
         if method := _methods(view, column):
@@ -90,51 +69,51 @@ def _method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> l
     return [" ".join([f"{view.level} intervals.", *parts])] if parts else []
 
 
-def _heading(view: DatasetView, metric: str) -> Cell:
+def heading(view: DatasetView, metric: str) -> Cell:
     return Cell(view.metric_title(metric), view.direction(metric))
 
 
-def _all_metrics(view: DatasetView, *, final: bool = False) -> Table | None:
+def all_metrics(view: DatasetView, cohort: str = "") -> Table | None:
     """Every model on every metric, in the leaderboard's order."""
     dataset, notes = view.dataset, Footnotes()
-    models = [model for model in dataset.leaderboard() if view.scores(model, final=final)]
+    models = [model for model in dataset.leaderboard() if view.scores(model, cohort)]
     if not models:
         return None
     columns = {
-        metric: [view.scores(model, final=final).get(metric) for model in models]
+        metric: [view.scores(model, cohort).get(metric) for model in models]
         for metric in dataset.metrics
     }
-    places = {metric: view.places(metric, final=final) for metric in columns}
+    places = {metric: view.places(metric, cohort) for metric in columns}
     styles = {dataset.primary_metric: "strong"}
     rows = [
         [view.cell(model)]
         + [score_cell(columns[m][i], places[m], notes, styles.get(m, "")) for m in columns]
         for i, model in enumerate(models)
     ]
-    heads = [Cell("Model"), *(_heading(view, metric) for metric in columns)]
-    return Table(heads, rows, notes=notes.lines() + _method_notes(view, columns))
+    heads = [Cell("Model"), *(heading(view, metric) for metric in columns)]
+    return Table(heads, rows, notes=notes.lines() + method_notes(view, columns))
 
 
-def _model_metrics(view: DatasetView, model: str, *, final: bool = False) -> Table:
+def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
     """One model's test and train scores, beside the baseline's."""
-    scores, notes = view.scores(model, final=final), Footnotes()
-    baseline = {} if model == BASELINE else view.scores(BASELINE, final=final)
-    trained = not final and view.trained(model)
+    scores, notes = view.scores(model, cohort), Footnotes()
+    baseline = {} if model == BASELINE else view.scores(BASELINE, cohort)
+    trained = not cohort and view.trained(model)
     rows = []
     for metric, score in scores.items():
-        places = view.places(metric, final=final)
-        row = [_heading(view, metric), score_cell(score, places, notes, "strong")]
+        places = view.places(metric, cohort)
+        row = [heading(view, metric), score_cell(score, places, notes, "strong")]
         row += [score_cell(baseline.get(metric), places, notes)] if baseline else []
         if trained:
             row.append(_train_cell(score, places))
             row += [_train_cell(baseline.get(metric), places)] if baseline else []
         rows.append(row)
     owners = ["This model", "Baseline"] if baseline else ["This model"]
-    sides = ["final test rows" if final else "test rows"]
+    sides = ["final test rows" if cohort else "test rows"]
     if trained:
         sides.append("training rows")
     heads = [Cell("Metric"), *(Cell(owner, side) for side in sides for owner in owners)]
-    methods = _method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
+    methods = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
     return Table(heads, rows, notes=notes.lines() + methods)
 
 

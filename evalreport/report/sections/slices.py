@@ -9,18 +9,23 @@ from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
 from evalreport.report.sections.scores import score_cell
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, shared_places, span
-from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.slices import RATES, Gap, Share, Slice, Slices
 from evalreport.results.wording import count
 
 MOST_DRAWN = 20
-SMALL = "A small slice has too few rows to be ranked against the others."
+SMALL = "A small slice is not ranked against the others."
 
 
 def _size(part: Slice) -> str:
-    return count(part.rows, "row") + (", small" if part.small else "")
+    """With why it is small, unless its rows say that themselves."""
+    rows = count(part.rows, "row")
+    if not part.small:
+        return rows
+    return f"{rows}, small" + (
+        f": {why}" if (why := part.small_because) and why != f"only {rows}" else ""
+    )
 
 
 def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
@@ -41,6 +46,17 @@ def _footnotes(view: DatasetView, found: Slices, method: str | None) -> list[str
     return [*named, SMALL] if any(part.small for part in found.slices) else named
 
 
+def _overall(view: DatasetView, model: str, found: Slices, places: int) -> str:
+    """A sentence, where all the slices together do not give the headline score."""
+    whole, headline = (
+        number(found.overall, places),
+        number(view.dataset.primary(model).value, places),
+    )
+    if whole == headline:
+        return ""
+    return f" Scored together they give {whole}; the headline's {headline} is a mean over splits."
+
+
 def _figure(
     view: DatasetView, model: str, found: Slices, places: int, table: Table
 ) -> Figure | None:
@@ -56,7 +72,9 @@ def _figure(
         tip = f"{part.label}: {with_interval(part.value, *ends, places=places)}; {_size(part)}"
         if part.baseline is not None:
             tip += f"; baseline {number(part.baseline, places)}"
-        dot = Estimate(label, part.value, text, tip, colour, *ends, _size(part), hollow=part.small)
+        dot = Estimate(
+            label, part.value, text, tip, colour, *ends, count(part.rows, "row"), hollow=part.small
+        )
         dots.append(replace(dot, baseline=part.baseline))
     caption = f"From {view.pooled_rows}."
     if found.method:
@@ -69,7 +87,8 @@ def _figure(
     if any(part.baseline is not None for part in drawn):
         legend.append(Key("Baseline", GREY, "tick"))
     if found.overall is not None:
-        legend.append(Key("All rows", MUTED, "dash"))
+        legend.append(Key("All these rows", MUTED, "dash"))
+        caption += _overall(view, model, found, places)
     chart = DotChart(dots, view.metric_axis, found.overall)
     return Figure(f"{view.metric} by {found.column}", caption, chart, table, legend=legend)
 
@@ -77,7 +96,8 @@ def _figure(
 def _share(share: Share | None, small: bool) -> Cell:
     if share is None or share.value is None:
         return Cell("no rows", style="quiet")
-    return Cell(number(share.value, 2), span(share.low, share.high, 2), "quiet" if small else "")
+    counted = "" if share.hits is None else f"{share.hits:,} of {share.rows:,}; "
+    return Cell(number(share.value, 2), counted + span(share.low, share.high, 2), "quiet" * small)
 
 
 def _rates(view: DatasetView, found: Slices) -> Table | None:
@@ -88,6 +108,7 @@ def _rates(view: DatasetView, found: Slices) -> Table | None:
         for part in found.slices
     ]
     notes = [f"The selection rate is the share of rows predicted “{view.positive}”."]
+    notes += ["Rates are weighted, and counts are not."] if view.dataset.weights else []
     notes += _footnotes(view, found, found.rate_method)
     return Table([found.column, *RATES.values()], rows, notes=[" ".join(notes)])
 
@@ -104,20 +125,19 @@ def _gap(gap: Gap) -> str:
     return f"{text} The interval includes 0, so this may be chance."
 
 
-def _slices(view: DatasetView, model: str) -> list[Slices]:
-    """A model's slices by each column. The baseline's stand beside the other models' only."""
-    return [] if model == BASELINE else view.dataset.models[model].slices
-
-
-def _column(view: DatasetView, model: str, found: Slices) -> Iterator[Block]:
-    """One column's scores, as a figure if any slice has one, and its rates."""
+def _scores(view: DatasetView, found: Slices) -> Table:
     places, notes = _places(view, found.slices), Footnotes()
     rows = [
         [Cell(p.label, _size(p)), _score(p, places, notes), Cell(number(p.baseline, places))]
         for p in found.slices
     ]
     heads = [found.column, view.metric, "Baseline"]
-    table = Table(heads, rows, notes=notes.lines() + _footnotes(view, found, found.method))
+    return Table(heads, rows, notes=notes.lines() + _footnotes(view, found, found.method))
+
+
+def _column(view: DatasetView, model: str, found: Slices) -> Iterator[Block]:
+    """One column's scores, as a figure if any slice has one, and its rates."""
+    places, table = _places(view, found.slices), _scores(view, found)
     yield Only("markdown", [Subheading(f"By {found.column}"), table])
     yield _figure(view, model, found, places, table) or Only("html", [Box("half", [table])])
     if rates := _rates(view, found):
@@ -125,7 +145,7 @@ def _column(view: DatasetView, model: str, found: Slices) -> Iterator[Block]:
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if not (columns := _slices(view, model)):
+    if not (columns := view.slices(model)):
         return
     yield Paragraph(
         "The same test predictions, a part of the data at a time. Some parts are harder for any "
@@ -143,14 +163,20 @@ def of_model(view: DatasetView, model: str) -> Blocks:
             yield Bullets([_gap(gap) for gap in found.gaps])
 
 
-def of_dataset(view: DatasetView) -> Blocks:
+def on_cohort(view: DatasetView, model: str, cohort: str) -> Blocks:
+    """One model's, as tables alone: they are a second look."""
+    for found in view.slices(model, cohort):
+        yield from (_scores(view, found), _rates(view, found))
+
+
+def of_dataset(view: DatasetView, cohort: str = "") -> Blocks:
     """A table for each column, with its slices down the side and the models across."""
     columns: dict[str, dict[str, Slices]] = {}
     for model in view.dataset.leaderboard():
-        for found in _slices(view, model):
+        for found in view.slices(model, cohort):
             columns.setdefault(found.column, {})[model] = found
     if columns:
-        lead = f"{view.metric} on parts of the data, from {view.pooled_rows}"
+        lead = f"{view.metric} on parts of the data, from {view.rows_of(cohort)}"
         yield Paragraph(f"{lead}; {view.direction(view.dataset.primary_metric)}.", "lead")
     for column, models in columns.items():
         first, notes = next(iter(models.values())), Footnotes()

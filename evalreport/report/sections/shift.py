@@ -1,0 +1,145 @@
+"""How the test rows differ from the training rows, and how the scores move over time."""
+
+from collections.abc import Sequence
+
+from evalreport.report.blocks import Blocks, Grid, Paragraph
+from evalreport.report.charts.kinds import DATA, Series, SeriesChart
+from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.text import shorten
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import MISSING, Period, Shift, Stability
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, percent
+
+_MOST_COLUMNS = 10
+_MOST_MODELS = 5
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    shifts = view.dataset.shifts
+    if not view.externals and not any(each.found for each in shifts):
+        return
+    yield Paragraph(
+        "How far each set of test rows lies from its training rows, by the population stability "
+        "index (PSI): 0 is no move, and from 0.25 a move is large. A shift is a large move that "
+        "chance does not explain, allowing for the number of columns.",
+        "lead",
+    )
+    rows = [
+        [
+            Cell(view.dataset.target, "the target"),
+            *(_cell(view, s.target, target=True) for s in shifts),
+        ]
+    ]
+    for column in _largest(shifts):
+        found = [next((f for f in each.features if f.column == column), None) for each in shifts]
+        rows.append([Cell(column), *(_cell(view, each) for each in found)])
+    for model in _drawn(view):
+        if any(found := [each.predictions.get(model) for each in shifts]):
+            rows.append(
+                [view.cell(model, "its predictions"), *(_cell(view, f, target=True) for f in found)]
+            )
+    heads = [
+        Cell("Column"),
+        *(Cell(s.title, f"{s.shifted} of {count(s.tested, 'feature')} shifted") for s in shifts),
+    ]
+    notes = [
+        "Below each index, the mean or the share that moved most, from training rows to test rows."
+    ]
+    if shifts[0].tested > _MOST_COLUMNS:
+        notes.append(f"The {_MOST_COLUMNS} features that moved most are listed.")
+    yield Table(heads, rows, notes=notes)
+
+
+def _largest(shifts: Sequence[Shift]) -> list[str]:
+    moved = sorted(
+        (f for each in shifts for f in each.features), key=lambda f: (not f.shifted, -f.psi)
+    )
+    return list(dict.fromkeys(each.column for each in moved))[:_MOST_COLUMNS]
+
+
+def _drawn(view: DatasetView) -> list[str]:
+    return [model for model in view.dataset.ranked() if model != BASELINE][:_MOST_MODELS]
+
+
+def _cell(view: DatasetView, moved: Stability | None, *, target: bool = False) -> Cell:
+    if moved is None:
+        return Cell("not listed", style="quiet")
+    if moved.value is None:
+        places = min(decimals(moved.train), decimals(moved.test))
+        detail = f"{number(moved.train, places)} → {number(moved.test, places)}"
+    else:
+        value = view.class_title(moved.value) if target and moved.value != MISSING else moved.value
+        detail = f"{shorten(value, 24)}: {percent(moved.train or 0)} → {percent(moved.test or 0)}"
+    return Cell(
+        f"{'shift, ' * moved.shifted}{number(moved.psi, 2)}", detail, "strong" * moved.shifted
+    )
+
+
+def over_time(view: DatasetView) -> Blocks:
+    if periods := view.dataset.periods:
+        yield Grid([_scores(view, periods, _drawn(view)), _target(view, periods)])
+
+
+def over_time_of_model(view: DatasetView, model: str) -> Blocks:
+    if (periods := view.dataset.periods) and view.scores(model):
+        yield Grid([_scores(view, periods, [model]), _target(view, periods)])
+
+
+def _span(period: Period) -> Cell:
+    dates = period.start if period.start == period.end else f"{period.start} to {period.end}"
+    return Cell(dates, count(period.rows, "row"))
+
+
+def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str]) -> Figure | None:
+    places, series = view.places(view.dataset.primary_metric), []
+    shown = [
+        m
+        for m in dict.fromkeys([*models, BASELINE])
+        if any(p.scores.get(m) is not None for p in periods)
+    ]
+    for model in shown:
+        label, values = view.short_label(model), [period.scores.get(model) for period in periods]
+        tips = [
+            f"{label}, {_span(p).text}: {number(v, places)}"
+            for p, v in zip(periods, values, strict=True)
+        ]
+        series.append(Series(label, view.colours[model], values, tips))
+    if not series:
+        return None
+    rows = [
+        [_span(p), *(Cell(number(p.scores.get(m), places)) for m in shown)]
+        for p in periods
+        if p.scores
+    ]
+    caption = "Each period's test rows, scored together. Short periods are noisy: read the trend."
+    chart = SeriesChart(series, [period.start for period in periods], view.metric_axis)
+    table = Table(["Period", *map(view.label, shown)], rows)
+    return Figure(
+        f"{view.metric} by period",
+        caption,
+        chart,
+        table,
+        [Key(s.label, s.colour, "line") for s in series],
+    )
+
+
+def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
+    dataset, values = view.dataset, [period.target for period in periods]
+    title = f"Mean {dataset.target}"
+    if dataset.classes:
+        title = f"Share of “{view.class_title(dataset.positive or dataset.classes[0])}”"
+    places = decimals(max(abs(value or 0) for value in values))
+    tips = [f"{_span(period).text}: {number(period.target, places)}" for period in periods]
+    tested = next((at for at, period in enumerate(periods) if period.scores), 0)
+    caption = "All rows, in periods of about equal size."
+    caption += " Those left of the dashed line only train." if tested else ""
+    chart = SeriesChart(
+        [Series(title, DATA, values, tips)],
+        [p.start for p in periods],
+        title,
+        tested - 0.5 if tested else None,
+    )
+    table = Table(["Period", title], [[_span(p), Cell(number(p.target, places))] for p in periods])
+    return Figure(f"{title} by period", caption, chart, table)
