@@ -61,6 +61,16 @@ def measured_shifts(experiment: Experiment) -> list[Shift]:
     return _found[experiment]
 
 
+def is_shifted(experiment: Experiment) -> bool:
+    """Whether the rows that rank the models are unlike those that trained them.
+
+    In time the calendar's columns always move, so only the target counts there.
+    """
+    splits = [each for each in measured_shifts(experiment) if each.kind == "split"]
+    timeless = experiment.dataset.timeline is None
+    return any(each.target.shifted or (each.found and timeless) for each in splits)
+
+
 def _shifts(experiment: Experiment) -> Iterator[Shift]:
     dataset, splits, pairs = experiment.dataset, experiment.splits, []
     if experiment.splitter.is_given and len(splits.splits[0].train):

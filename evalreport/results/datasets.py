@@ -103,15 +103,6 @@ class DatasetResult(Record):
         """A model's name inside a sentence."""
         return "the baseline" if model == BASELINE else self.models[model].title or model
 
-    @property
-    def is_shifted(self) -> bool:
-        """Whether the rows that rank the models are unlike those that trained them.
-
-        In time the calendar's columns always move, so only the target counts there.
-        """
-        splits = [each for each in self.shifts if each.kind == "split"]
-        return any(each.target.shifted or (each.found and not self.periods) for each in splits)
-
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from evalreport.checks.shift import is_shifted
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import NotEstimable
@@ -49,7 +50,9 @@ def learning_curve(
     )
     if points is baseline:
         return curve
-    return curve.model_copy(update={"reading": _read(curve, points, baseline, metric, scorer)})
+    # A shift explains a gap to the training score, so no baseline is there to measure one by.
+    chance = () if is_shifted(experiment) else baseline
+    return curve.model_copy(update={"reading": _read(curve, points, chance, metric, scorer)})
 
 
 def _read(

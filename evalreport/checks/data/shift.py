@@ -16,10 +16,11 @@ def shift(experiment: Experiment) -> Found:
         return None
     splits = [each for each in shifts if each.kind == "split" and each.found]
     cohorts = [[each] for each in shifts if each.kind == "cohort" and each.found]
-    return [_remark(experiment, group) for group in (splits, *cohorts) if group]
+    groups = [group for group in (splits, *cohorts) if group]
+    return [_remark(experiment, group, advise=group is groups[0]) for group in groups]
 
 
-def _remark(experiment: Experiment, shifts: Sequence[Shift]) -> Remark:
+def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) -> Remark:
     worst = max(shifts, key=lambda each: (each.target.shifted, each.target.psi))
     if worst.kind == "cohort":
         subject = f"The rows of {worst.title}" if worst.name != FINAL else "The final test rows"
@@ -39,9 +40,10 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift]) -> Remark:
             f"{joined(named, 'columns')} "
             f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}."
         )
-    sentences.append(
-        "Scores there show how a model carries over, and its probabilities may need recalibrating."
-    )
+    if advise:
+        sentences.append(
+            "Scores there show how a model carries over, and it may need recalibrating."
+        )
     # In time, the calendar moves whatever else does.
     expected = experiment.splitter.in_time and worst.kind == "split" and not worst.target.shifted
     return Remark("note" if expected else "warning", " ".join(sentences), columns)

@@ -1,12 +1,12 @@
 """The check that a model treats protected slices alike."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalreport.checks.check import CannotCheck, Found, Remark, warning
 from evalreport.checks.models import Evaluated, model_check
 from evalreport.results.rounding import with_interval
 from evalreport.results.slices import DISPARITIES, RATES, Disparity, Slices
-from evalreport.results.wording import percent, quoted
+from evalreport.results.wording import joined, percent, quoted
 
 # The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
 _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
@@ -19,7 +19,14 @@ def disparity(evaluated: Evaluated) -> Found:
         return None
     if not evaluated.experiment.dataset.task.has_rates:
         raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
-    found = [remark for where, each in protected for remark in _remarks(where, each)]
+    columns = dict.fromkeys(each.column for _, each in protected)
+    found = [
+        remark
+        for column in columns
+        for remark in _remarks(
+            [(where, each) for where, each in protected if each.column == column]
+        )
+    ]
     for where, each in () if found else protected:
         if len(each.disparities) < len(DISPARITIES):
             raise CannotCheck(
@@ -28,19 +35,26 @@ def disparity(evaluated: Evaluated) -> Found:
     return found
 
 
-def _remarks(where: str, found: Slices) -> Iterator[Remark]:
-    ratio, odds = (found.disparities.get(name) for name in DISPARITIES)
-    sentences = []
-    if ratio and ratio.value < _LEAST_RATIO and ratio.high < 1:
-        sentences.append(f"{_rates(found, ratio)}, a ratio of {_measure(ratio)}.")
-    if odds and odds.value > _MOST_GAP and odds.low > 0:
-        sentences.append(f"{_rates(found, odds)}, a gap of {_measure(odds)}.")
-    if sentences:
+def _remarks(slicings: Sequence[tuple[str, Slices]]) -> Iterator[Remark]:
+    """One for a column, with the figures of the first set of rows that shows a disparity."""
+    shown = [(where, each) for where, each in slicings if any(_sentences(each))]
+    if shown:
+        (where, first), others = shown[0], [where.strip() for where, _ in shown[1:]]
+        again = f"It does so {joined(others, 'sets')} too. " if others else ""
         yield warning(
-            f"It treats slices of {quoted(found.column)} differently{where}. {' '.join(sentences)} "
+            f"It treats slices of {quoted(first.column)} differently{where}. "
+            f"{' '.join(_sentences(first))} {again}"
             "The slices' true rates may differ too: judge whether that justifies it.",
-            [found.column],
+            [first.column],
         )
+
+
+def _sentences(found: Slices) -> Iterator[str]:
+    ratio, odds = (found.disparities.get(name) for name in DISPARITIES)
+    if ratio and ratio.value < _LEAST_RATIO and ratio.high < 1:
+        yield f"{_rates(found, ratio)}, a ratio of {_measure(ratio)}."
+    if odds and odds.value > _MOST_GAP and odds.low > 0:
+        yield f"{_rates(found, odds)}, a gap of {_measure(odds)}."
 
 
 def _measure(measure: Disparity) -> str:

@@ -5,6 +5,7 @@ from scipy import special
 from evalreport.checks.check import CannotCheck, Found, note, warning
 from evalreport.checks.data.unseen import unseen_rows
 from evalreport.checks.models import Evaluated, model_check
+from evalreport.checks.shift import is_shifted
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import CalibrationBin
 from evalreport.results.rounding import decimals, number, with_interval
@@ -48,7 +49,7 @@ def overfitting(evaluated: Evaluated) -> Found:
         experiment.splits.tested
     ):
         raise CannotCheck("Many test rows are of a class that no training row has.")
-    if evaluated.dataset.is_shifted:
+    if is_shifted(experiment):
         raise CannotCheck(
             "The test rows have shifted, which can explain a gap to the training score."
         )

@@ -141,7 +141,9 @@ def _dots(view: DatasetView, model: str, named: bool) -> Iterator[Estimate]:
             label=dot.label if named else title,
             detail=", ".join(filter(None, [title * named, rows])),
             tip=f"{title}. {dot.tip}",
-            remark="Worse than inside" if cohort and view.dataset.falls(cohort, model) else "",
+            remark="Worse than the internal estimate"
+            if cohort and view.dataset.falls(cohort, model)
+            else "",
             hollow=not cohort,
         )
 

@@ -137,7 +137,8 @@ def _differences(
     if not rows:
         return None
     first = pairs[0]
-    side = "Right" if view.dataset.metrics[first.metric].higher_is_better else "Left"
+    info = view.dataset.metrics[first.metric]
+    side = "Right" if info.sign > 0 else "Left"
     caption = (
         f"{side} of the dashed line, the model named first scored better on {view.test_rows}. "
         f"{_bars(view, family)} A hollow dot is undecided."
@@ -147,6 +148,8 @@ def _differences(
             f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
         )
     title = f"{view.metric_title(first.metric)}, difference"
+    if info.ideal is not None:
+        title += f" in distance from {info.ideal:g}"
     chart = IntervalChart(rows, title, reference=0, margin=first.margin)
     return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table)
 

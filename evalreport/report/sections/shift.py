@@ -22,8 +22,9 @@ def of_dataset(view: DatasetView) -> Blocks:
         return
     yield Paragraph(
         "How far each set of test rows lies from its training rows, by the population stability "
-        "index (PSI): 0 is no move, and from 0.25 a move is large. A shift is a large move that "
-        "chance does not explain, allowing for the number of columns.",
+        "index (PSI): 0 is no move, and a move is large from 0.25, or for the target from 0.1 or "
+        "half again its rate. A shift is a large move that chance does not explain, allowing for "
+        "the number of columns.",
         "lead",
     )
     rows = [

@@ -124,10 +124,13 @@ def _fit_times(view: DatasetView) -> Figure | None:
     timed = {name for name, model in view.dataset.models.items() if model.timing}
     if not points or timed == {BASELINE}:
         return None
-    higher = view.dataset.metrics[view.dataset.primary_metric].higher_is_better
+    info = view.dataset.metrics[view.dataset.primary_metric]
+    corner = f"towards the {'top' if info.higher_is_better else 'bottom'} left"
+    if info.ideal is not None:
+        corner = f"on the left and nearest {info.ideal:g}"
     return Figure(
         "Score against fit time",
-        f"Models towards the {'top' if higher else 'bottom'} left score better on test rows and "
+        f"Models {corner} score better on test rows and "
         f"fit faster. Bars are {view.level} intervals. Times are the mean for one split, "
         f"without tuning, and depend on the machine.{aside}",
         ScatterChart(points, "Fit time (log scale)", view.metric, seconds=True),
