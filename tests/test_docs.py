@@ -26,6 +26,7 @@ SECTIONS = {
     "StudySpec": "Top level",
     "DatasetSpec": "`[datasets.NAME]`",
     "ReadSpec": "`[datasets.NAME.read]`",
+    "ExternalSpec": "`[datasets.NAME.external.NAME]`",
     "EvaluationSpec": "`[evaluation]`",
     "SplitSpec": "`[evaluation.split]`",
     "BaselineSpec": "`[evaluation.baseline]`",

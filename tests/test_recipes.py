@@ -58,7 +58,13 @@ def tables():
     insured, years = risk + noise() > 0, random.uniform(0.1, 1, rows)
     survey = {"household": np.arange(rows) // 2, "income": risk, "insured": insured * 1}
     rate = random.poisson(years * np.exp(risk - 0.5)) / years
+    sex, amount = random.choice(["f", "m"], rows), random.uniform(1, 9, rows)
+    income = noise() + (sex == "m")
+    loans = {"sex": sex, "income": income, "amount": amount, "interest": amount / 2}
     return tables | {
+        "loans": loans | {"repaid": said(income + noise() > 0)},
+        "here": {"severity": risk, "died": said(risk + noise() > 1.3)},
+        "there": {"severity": usage, "died": said(usage + noise() > 0.2)},
         "survey": survey | {"person_weight": np.where(insured, 900, 100)},
         "policies": {"power": risk, "years": years, "claims_per_year": rate},
     }
@@ -75,6 +81,13 @@ def beats_baseline(dataset, _):
 
 LESSONS = {
     "Imbalanced data": lambda d, _: d.primary("tuned").value < d.primary("plain").value,
+    "A credit model": lambda d, results: (
+        [each.code for each in d.warnings()] == ["disparity"] and not results.gates[0].passed
+    ),
+    "A clinical validation": lambda d, _: (
+        [each.code for each in d.warnings()] == ["shift"]
+        and d.models["logistic"].external["there"].metrics["calibration_intercept"].low > 1
+    ),
     "Patients": lambda d, _: verdict(d, "neighbours", "baseline") == "inconclusive",
     "Forecasting with a log target": lambda d, _: d.conclusion.winner == "log",
     "Survey weights": lambda d, _: verdict(d, "weighted", "unweighted") == "better",

@@ -96,6 +96,11 @@ def test_breast_cancer_keeps_its_final_test_set_out_of_the_folds(shipped):
         assert model.final_test["balanced_accuracy"].value > 0.85
 
 
+def test_a_threshold_that_follows_the_costs_loses_less_on_credit(shipped):
+    verdicts = {(c.a, c.b): c.verdict for c in shipped["credit"].comparisons}
+    assert verdicts["scorecard", "untuned"] == "better"
+
+
 def test_diabetes_is_a_regression_with_a_random_search(shipped):
     diabetes = shipped["diabetes"]
     assert (diabetes.task, diabetes.rows) == ("regression", 442)
@@ -121,11 +126,15 @@ def test_the_benchmark_has_enough_datasets_to_separate_its_models(shipped, shipp
     assert verdicts["svm", "tree"] == "better"
 
 
-def test_the_only_warnings_are_that_tumours_of_middling_size_are_harder(shipped, shipped_site):
+def test_the_only_warnings_are_those_that_the_studies_are_about(shipped, shipped_site):
     raised = {
         (study, finding.code, '"mean radius"' in finding.message)
         for study in shipped
         for dataset in evalreport.load_results(shipped_site / study).datasets.values()
         for finding in dataset.warnings()
     }
-    assert raised == {("breast_cancer", "weak-slice", True)}
+    assert raised == {
+        ("breast_cancer", "weak-slice", True),
+        ("credit", "disparity", False),
+        ("credit", "no-better-than-baseline", False),
+    }

@@ -1,6 +1,6 @@
 """Measures how far test rows have moved from training rows. It needs no fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -126,34 +126,49 @@ def stability_of(
     name: str, first: Column, second: Column, train: Sample, test: Sample, code: int | None = None
 ) -> tuple[Stability, float]:
     """With its p. Categories are told by that `code`'s value, or else the one that moved most."""
-    a, b = _binned(first, second)
-    count = int(max(a.max(), b.max())) + 1
-    counts = np.bincount(a, train.weights, count), np.bincount(b, test.weights, count)
-    effects = train.design_effect(a, count), test.design_effect(b, count)
+    index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
+    # Edges from the training rows alone would make those look too even, and the test too eager.
+    a, b = bins = _binned(first, second, _pooled_edges)
+    counts = _counts(bins, train, test)
+    effects = train.design_effect(a, len(counts[0])), test.design_effect(b, len(counts[0]))
     inflation = (effects[0] / len(a) + effects[1] / len(b)) / (1 / len(a) + 1 / len(b))
     value, before, after = _summary(first, second, train.weights, test.weights, code)
-    found = Stability(
-        column=name, psi=stability.psi(*counts), value=value, train=before, test=after
-    )
+    found = Stability(column=name, psi=index, value=value, train=before, test=after)
     return found, stability.p_value(*counts, inflation)
 
 
-def _binned(first: Column, second: Column) -> tuple[Array, Array]:
-    """Tenths of the training rows, or categories, and missing values. Thin bins are joined."""
+def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Array, Array]:
+    count = max(int(each.max()) for each in bins) + 1
+    return np.bincount(bins[0], train.weights, count), np.bincount(bins[1], test.weights, count)
+
+
+def _quantiles(values: Array, count: int) -> Array:
+    shares = np.arange(1, count) / count
+    return np.unique(np.quantile(values, shares, method="lower") if len(values) else values)
+
+
+def _training_edges(train: Array, test: Array, count: int) -> Array:
+    """Values outside the training rows' range get bins of their own."""
+    ends = [np.nextafter(train.min(), -np.inf), train.max()] if len(train) else []
+    return np.union1d(_quantiles(train, count), ends)
+
+
+def _pooled_edges(train: Array, test: Array, count: int) -> Array:
+    return _quantiles(np.concatenate([train, test]), count)
+
+
+def _binned(
+    first: Column, second: Column, edges: Callable[[Array, Array, int], Array]
+) -> tuple[Array, Array]:
+    """Up to ten ranges of numbers, or categories, and missing values. Thin bins are joined."""
     values, missing = (
         np.concatenate([getattr(c, key) for c in (first, second)]) for key in ("values", "missing")
     )
     fewer = min(len(first.values), len(second.values))
     if first.categories is None:
-        known, count = (
-            first.values[~first.missing],
-            min(max(fewer // (2 * stability.FEWEST_EXPECTED), 2), _BINS),
-        )
-        shares = np.arange(1, count) / count
-        edges = np.quantile(known, shares, method="lower") if len(known) else known
-        # Values outside the training rows' range get bins of their own.
-        ends = [np.nextafter(known.min(), -np.inf), known.max()] if len(known) else []
-        values = np.searchsorted(np.union1d(edges, ends), values)
+        count = min(max(fewer // (2 * stability.FEWEST_EXPECTED), 2), _BINS)
+        train, test = (column.values[~column.missing] for column in (first, second))
+        values = np.searchsorted(edges(train, test, count), values)
     bins = np.unique(np.where(missing, -1, values), return_inverse=True)[1]
     thin = np.bincount(bins) * fewer / len(bins) < stability.FEWEST_EXPECTED
     if thin.sum() > 1:

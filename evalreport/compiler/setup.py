@@ -58,7 +58,7 @@ class Setup:
         # For the places that name a metric, which may be the user's.
         self._of_metrics = problems.running_code() if study.spec.metrics else problems
         with code.on_path():
-            check_metrics(study, code, self._of_metrics)
+            self._faulty_metrics = check_metrics(study, code, self._of_metrics)
         for name, spec in study.spec.models.items():
             where = problems.at("models", name) if files or not spec.file else Problems("")
             candidates: Sequence[Candidate] = ()
@@ -122,7 +122,8 @@ class Setup:
     def _without_models(self, name: str, dataset: Dataset) -> Experiment | None:
         study, task, code = self._study, dataset.task, self._builder.code
         evaluation, metrics = study.evaluation(name), {}
-        for metric_name in evaluation.metrics or task.default_metrics:
+        names = evaluation.metrics or task.default_metrics
+        for metric_name in (each for each in names if each not in self._faulty_metrics):
             with self._of_metrics.at(study.evaluation_key(name, "metrics")).catching():
                 metric = named_metric(metric_name, study.spec.metrics).find(
                     task, dataset.truth, code

@@ -140,9 +140,10 @@ def _check_builtin(name: str, params: Mapping[str, Any]) -> None:
         raise Refused(f"{name} takes no arguments.", "params")
 
 
-def check_metrics(study: Study, code: Code, problems: Problems) -> None:
-    """Reports all that can be said of a study's metrics without its data."""
+def check_metrics(study: Study, code: Code, problems: Problems) -> set[str]:
+    """Reports all that needs no data, and returns the study's own metrics that are at fault."""
     spec = study.spec
+    faulty = set(spec.metrics)
     for name, custom in spec.metrics.items():
         with problems.at("metrics", name).catching():
             if canonical(name) in RESERVED:
@@ -151,6 +152,7 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> None:
                 _function(custom, code)
             else:
                 _check_builtin(canonical(custom.builtin), custom.params)
+            faulty.remove(name)
     named = [("evaluation.metrics", name) for name in spec.evaluation.metrics or ()]
     named += [
         (f"comparisons[{at}].metric", c.metric)
@@ -160,3 +162,4 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> None:
     for key, name in chain(named, *map(study.named_metrics, spec.datasets)):
         with problems.at(key).catching():
             named_metric(name, spec.metrics)
+    return faulty

@@ -123,7 +123,7 @@ def test_a_rows_influence_is_the_slope_of_the_score_in_its_weight(kind, name):
         prediction = Prediction(guess)
     influence = metric.statistic(task.truth(y, weights=weights), prediction).influence()
     if influence is None:
-        assert name in ("median_absolute_error", "max_error")
+        assert name in ("median_absolute_error", "max_error", "ks")
         return
     for row in range(0, 60, 7):
         moved = [weights * np.where(np.arange(60) == row, 1 + step, 1) for step in (1e-4, -1e-4)]

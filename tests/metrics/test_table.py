@@ -51,9 +51,18 @@ def fitting(target):
 
 def with_reference(target):
     """An older scikit-learn has no D² scorers for probabilities, nor Brier for many classes."""
-    if "d2_brier_score" in sk.get_scorer_names():
-        return fitting(target)
-    lacking = {"d2_brier_score", "d2_log_loss_score", *["brier", "brier_score"] * (target is THREE)}
+    # test_evidence.py holds these to other libraries.
+    lacking = {
+        "npv",
+        "ks",
+        "gini",
+        "calibration_slope",
+        "calibration_intercept",
+        "observed_expected",
+    }
+    if "d2_brier_score" not in sk.get_scorer_names():
+        lacking |= {"d2_brier_score", "d2_log_loss_score"}
+        lacking |= {"brier", "brier_score"} if target is THREE else set()
     return (metric for metric in fitting(target) if metric.name not in lacking)
 
 

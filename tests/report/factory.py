@@ -254,6 +254,10 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
             "t": {"title": "Corrected t", "description": "Allows for shared training rows."},
             "overlap": {"title": "Overlap rule", "description": "Disjoint intervals decide."},
         },
+        "periods": [
+            {"start": day, "end": day, "rows": 100, "target": 0.3, "scores": values}
+            for day in ("2024-01-01", "2024-02-01", "2024-03-01")
+        ],
         "split": {
             "method": "kfold",
             "description": "5 folds",

@@ -108,7 +108,6 @@ def test_every_page_and_line_gives_the_title_and_an_export_the_label(project, ta
         ('["low", "medium"]', 'lacks "high"'),
         ('["low", "medum", "high"]', 'Did you mean "medium"'),
         ('["low", "LOW", "medium", "high"]', '"low" twice'),
-        ('{ low = "a", medium = "a", high = "b" }', "two classes one title"),
         ("{ low = 1 }", "title in quotes"),
         ("[]", "array of labels"),
     ],
@@ -117,3 +116,10 @@ def test_a_list_that_is_not_the_targets_classes_is_refused(project, table, class
     (problem,) = project.problems(f"{GRADES}classes = {classes}")
     assert problem.startswith("datasets.d.classes")
     assert cause in problem
+
+
+def test_labels_with_one_title_are_one_class(project, table):
+    titles = 'classes = { low = "well", medium = "ill", high = "ill" }\npositive = "ill"'
+    study = f'models.m.estimator = "GaussianNB"\n[datasets.d]\npath = "d.csv"\n{titles}'
+    dataset = project.experiment(f'{study}\ntarget = "grade"').dataset
+    assert (dataset.y == dataset.task.positive).tolist() == (table.grade != "low").tolist()

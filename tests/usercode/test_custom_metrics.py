@@ -67,7 +67,7 @@ def test_against_and_margin_shape_a_family(project):
     [
         ('c = { function = "team.misses", higher_is_better = false }', "'price'"),
         ('c = { function = "team.mises", higher_is_better = false }', 'Did you mean "misses"?'),
-        ('c = { function = "team.squared" }', "higher_is_better: is required"),
+        ('c = { function = "team.squared" }', "needs one of: higher_is_better, ideal"),
         ('f1 = { function = "team.squared", higher_is_better = false }', "is a built-in metric"),
     ],
 )

@@ -1,0 +1,35 @@
+"""Writes the made-up tables in studies/data. Run it from the repository's root."""
+
+import numpy as np
+import pandas as pd
+
+
+def loans(random):
+    """Sex has no effect of its own on default. It has one on income, which does."""
+    rows = 2000
+    sex = random.choice(["female", "male"], rows)
+    income = random.lognormal(np.where(sex == "male", 10.65, 10.45), 0.4).round(-2)
+    amount = random.lognormal(8.9, 0.5, rows).round(-2)
+    late = random.poisson(0.5, rows)
+    years = random.gamma(2, 3, rows).round()
+    home = random.choice(["rents", "mortgage", "owns"], rows, p=[0.45, 0.4, 0.15])
+    odds = -1.5 + 1.3 * np.log(5 * amount / income) + 0.8 * late - 0.12 * years
+    odds += 0.5 * (home == "rents")
+    return {
+        "sex": sex,
+        "age_band": random.choice(["under 40", "40 and over"], rows),
+        "income": income.astype(int),
+        "amount": amount.astype(int),
+        "late_payments": late,
+        "years_employed": years.astype(int),
+        "home": home,
+        "loss_if_default": (0.6 * amount).astype(int),
+        "profit_if_repaid": (0.15 * amount).astype(int),
+        "default": random.binomial(1, 1 / (1 + np.exp(-odds))),
+    }
+
+
+if __name__ == "__main__":
+    for table in (loans,):
+        columns = table(np.random.default_rng(0))
+        pd.DataFrame(columns).to_csv(f"studies/data/{table.__name__}.csv", index=False)
