@@ -54,6 +54,15 @@ class Key:
 
 
 @dataclass(frozen=True)
+class Slider:
+    """A control that scripts add. Each of its `stops` has a text for each name, its own first."""
+
+    names: Sequence[str]
+    stops: Sequence[Sequence[str]]
+    start: int
+
+
+@dataclass(frozen=True)
 class Figure(Block):
     """A chart that fits a phone, with its caption and its numbers. Markdown leaves it out."""
 
@@ -69,6 +78,7 @@ class Figure(Block):
     # A dense figure fills the line too. If it `scrolls`, a phone does not shrink it.
     dense: bool = False
     scrolls: bool = False
+    slider: Slider | None = None
 
     @property
     def charts(self) -> list[Chart]:

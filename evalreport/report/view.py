@@ -10,6 +10,7 @@ from evalreport.report.text import distinct, level
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
+from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
@@ -197,6 +198,16 @@ class DatasetView:
         """The baseline's stand beside the other models' only."""
         result = self.dataset.models[model]
         return [] if model == BASELINE else (result.validation(cohort) if cohort else result).slices
+
+    def curves(self, model: str, cohort: str = "") -> Curves:
+        """The baseline has none to show: its curve is the line of chance."""
+        result = self.dataset.models[model]
+        found = (result.validation(cohort) if cohort else result).curves
+        return found if found and model != BASELINE else Curves(classes=[])
+
+    def titled(self, title: str, cohort: str = "") -> str:
+        """A figure's title, which names its cohort."""
+        return f"{title}: {self.cohort_title(cohort)}" if cohort else title
 
     def rows_of(self, cohort: str = "") -> str:
         """The rows that slices and curves come from."""

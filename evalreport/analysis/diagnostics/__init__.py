@@ -10,7 +10,9 @@ DIAGNOSTICS: dict[str, tuple[str, Callable[[Tested], object]]] = {
     "class_report": ("class_report", lambda t: class_report.class_report(t.truth, t.prediction)),
     "positive_curves": (
         "curves",
-        lambda t: curves.positive_curves(t.truth, t.prediction, t.confidence),
+        lambda t: curves.positive_curves(
+            t.truth, t.prediction, t.confidence, t.metrics, t.threshold
+        ),
     ),
     "class_curves": ("curves", lambda t: curves.class_curves(t.truth, t.prediction, t.confidence)),
     "residuals": ("residuals", lambda t: residuals.residuals(t.truth, t.prediction, t.baseline)),

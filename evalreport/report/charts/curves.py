@@ -1,9 +1,12 @@
-"""Lines whose vertical axis is a share."""
+"""Curves, with their bands and points."""
+
+import json
+from itertools import pairwise
 
 import altair as alt
 
 from evalreport.report.charts.channels import axis, colour, tip
-from evalreport.report.charts.kinds import MUTED, PAPER, CurveChart, Stroke
+from evalreport.report.charts.kinds import GREY, MUTED, PAPER, CurveChart, Stroke
 from evalreport.report.charts.theme import Datum, fitted, marks, ranged
 
 _STROKES: dict[Stroke, Datum] = {
@@ -12,34 +15,72 @@ _STROKES: dict[Stroke, Datum] = {
     "dashed": {"strokeWidth": 2, "strokeDash": [6, 3]},
     "dotted": {"strokeWidth": 2, "strokeDash": [2, 2]},
 }
+_STRETCHED_TICKS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
+# The share of the chart's height that the tallest bar takes.
+_BARS = 0.12
+
+
+def stretch(share: float) -> float:
+    """Tukey's folded cube root. It opens up both ends as log-odds do, but has room for 0 and 1."""
+    share = min(max(share, 0), 1)
+    return round(float(1 + share ** (1 / 3) - (1 - share) ** (1 / 3)) / 2, 4)
+
+
+def _axis(title: str, stretched: bool, limit: int) -> alt.Axis:
+    if not stretched:
+        return axis(title, titleLimit=limit)
+    places = [stretch(tick) for tick in _STRETCHED_TICKS]
+    labels = json.dumps([f"{tick:g}" for tick in _STRETCHED_TICKS])
+    label = f"{labels}[indexof({places}, datum.value)]"
+    return axis(title, ticks=len(places), titleLimit=limit, values=places, labelExpr=label)
 
 
 def curves(chart: CurveChart) -> alt.LayerChart:
-    across = alt.Scale(domain=list(chart.x_range), nice=False, zero=False, padding=5)
-    x = alt.X("x:Q", scale=across, axis=axis(chart.x_title))
+    across, up = (stretch if name in chart.stretched else float for name in "xy")
+    scale = alt.Scale(domain=list(chart.x_range), nice=False, zero=False, padding=5)
+    x = alt.X("x:Q", scale=scale, axis=_axis(chart.x_title, "x" in chart.stretched, 320))
 
     def y(field: str) -> alt.Y:
-        scale = alt.Scale(domain=[0, 1], nice=False, padding=5)
-        return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, titleLimit=250))
+        scale = alt.Scale(domain=list(chart.y_range), nice=False, zero=False, padding=5)
+        titled = _axis(chart.y_title, "y" in chart.stretched, 250)
+        return alt.Y(f"{field}:Q", scale=scale, axis=titled)
 
     layers = []
+    if spread := chart.spread:
+        tallest = max(spread.shares)
+        data: list[Datum] = [
+            {"x": across(a), "end": across(b), "low": 0, "high": _BARS * share / tallest}
+            for (a, b), share in zip(pairwise(spread.edges), spread.shares, strict=True)
+            if share
+        ]
+        bars = marks(data).mark_rect(aria=False, color=GREY, opacity=0.35)
+        layers.append(bars.encode(x=x, x2=alt.X2("end"), y=y("low"), y2=alt.Y2("high")))
+    for line in chart.lines:
+        if band := line.band:
+            ends = {"low": [*map(up, band.low)], "high": [*map(up, band.high)]}
+            area = marks([{"x": [*map(across, band.x)], **ends, "series": line.series}])
+            shaded = area.transform_flatten(["x", "low", "high"]).mark_area(
+                aria=False, color=line.colour, opacity=0.16
+            )
+            layers.append(shaded.encode(x=x, y=y("low"), y2=alt.Y2("high")))
     if chart.guide:
-        ends = marks([{"x": a, "y": b} for a, b in chart.guide])
-        guide = ends.mark_line(aria=False, color=MUTED, strokeWidth=1, strokeDash=[3, 3])
+        corners = marks([{"x": across(a), "y": up(b)} for a, b in chart.guide])
+        guide = corners.mark_line(aria=False, color=MUTED, strokeWidth=1, strokeDash=[3, 3])
         layers.append(guide.encode(x=x, y=y("y")))
     for stroke, style in _STROKES.items():
         # Reversed, so that the first line lies on top.
         if alike := [line for line in reversed(chart.lines) if line.stroke == stroke]:
             data = [
-                dict(line.curve, line=i, colour=line.colour, series=line.series, tip=line.tip)
+                {"x": [*map(across, line.curve.x)], "y": [*map(up, line.curve.y)], "line": i}
+                | {"colour": line.colour, "series": line.series, "tip": line.tip}
                 for i, line in enumerate(alike)
             ]
             lines = marks(data).transform_flatten(["x", "y"]).mark_line(order=False, **style)
             layers.append(
                 lines.encode(x=x, y=y("y"), detail="line:N", color=colour(), description=tip())
             )
-    points = [vars(point) for point in chart.points]
-    if intervals := ranged(points):
+    points = [vars(point) | {"x": across(point.x), "y": up(point.y)} for point in chart.points]
+    if intervals := [p | {"low": up(p["low"]), "high": up(p["high"])} for p in ranged(points)]:
         bars = marks(intervals).mark_rule(aria=False, opacity=0.5, strokeWidth=1.5)
         layers.append(bars.encode(x=x, y=y("low"), y2=alt.Y2("high"), color=colour()))
     if points:

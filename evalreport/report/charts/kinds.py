@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, dataclass_transform
 
 from evalreport.hashing import digest
-from evalreport.results.curves import Curve
+from evalreport.results.curves import Band, Curve, Spread
 from evalreport.results.models import Density, Histogram
 
 # Colours are the stylesheet's variables, so one drawing serves light and dark.
@@ -154,10 +154,14 @@ class Line:
     series: str
     tip: str
     stroke: Stroke = "line"
+    band: Band | None = None
 
 
 class CurveChart(Chart):
-    """Lines and points whose y is a share, from 0 to 1."""
+    """Lines and points, over bars that show the `spread` of rows along x.
+
+    A `stretched` axis runs from 0 to 1, and gives more room to both ends.
+    """
 
     lines: Sequence[Line]
     x_title: str
@@ -165,6 +169,9 @@ class CurveChart(Chart):
     guide: Guide = ()
     points: Sequence[Point] = ()
     x_range: tuple[float, float] = (0, 1)
+    y_range: tuple[float, float] = (0, 1)
+    stretched: Literal["", "x", "xy"] = ""
+    spread: Spread | None = None
 
 
 @dataclass(frozen=True)

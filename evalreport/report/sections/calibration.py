@@ -1,21 +1,125 @@
-"""Whether a classifier's probabilities can be believed, and what a threshold trades."""
+"""Whether a classifier's probabilities can be believed, in a sentence and in figures."""
 
-from evalreport.report.charts.kinds import MUTED, STROKES, CurveChart, Line, Point
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from evalreport.report.blocks import Bullets, Details, Paragraph, Styled, Text
+from evalreport.report.charts.kinds import GREY, MUTED, CurveChart, Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.view import DatasetView, span
-from evalreport.results.base import BASELINE
-from evalreport.results.curves import Calibration, CalibrationBin, Curve, Curves
-from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.wording import count
+from evalreport.results.curves import (
+    Calibration,
+    CalibrationBin,
+    Coefficient,
+    Curve,
+    Miscalibration,
+    Spread,
+)
+from evalreport.results.rounding import number, with_interval
+from evalreport.results.wording import count, percent
 
-MOST_LISTED = 20
 _DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 _PERFECT = Key("Perfect calibration", MUTED, "dash")
+STRETCHED = " The scale is stretched near 0 and 1, where most rows lie."
+# The width of a bar, and of each end of the scale.
+_STEP = 0.05
+# Trust takes so many rows of each outcome (Van Calster and others, 2016), and a band so close.
+_FEWEST_CASES = 100
+_WIDEST_MARGIN = 0.1
+_IDEALS = {"slope": 1, "intercept": 0}
 
 
-def _curves(view: DatasetView, model: str) -> Curves:
-    found = view.dataset.models[model].curves
-    return found if found and model != BASELINE else Curves(classes=[])
+def _calibration(view: DatasetView, model: str, cohort: str = "") -> Calibration | None:
+    found = view.curves(model, cohort).calibration
+    return found if found and found.bins else None
+
+
+def at_ends(found: Calibration | None) -> bool:
+    """Whether so many probabilities are near 0 or 1 that a plain axis would hide them."""
+    if not (found and found.spread):
+        return False
+    bars = zip(pairwise(found.spread.edges), found.spread.shares, strict=True)
+    return sum(share for (a, b), share in bars if b <= _STEP or a >= 1 - _STEP) > 0.5
+
+
+def trust(view: DatasetView, model: str, cohort: str = "") -> Paragraph | None:
+    if not (said := _verdict(view, model, cohort)):
+        return None
+    return Paragraph([Styled(said[0], "strong"), f" {said[1]}"], "support")
+
+
+def trust_of_all(view: DatasetView) -> Details:
+    said = {model: _verdict(view, model, "") for model in view.dataset.leaderboard()}
+    items: list[Text] = [
+        [view.link(model), f": {' '.join(text)}"] for model, text in said.items() if text
+    ]
+    return Details("Whether each model's probabilities can be trusted", [Bullets(items)])
+
+
+def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | None:
+    """A headline, and its grounds. Finding no fault is not enough for trust."""
+    found = _calibration(view, model, cohort)
+    if not found or found.margin is None or found.cases is None:
+        return None
+    fitted = _coefficients(view, model, cohort, found)
+    numbers = "".join(
+        f" The calibration {name} is {with_interval(c.value, c.low, c.high)}, "
+        f"where {_IDEALS[name]} is ideal."
+        for name, c in fitted.items()
+    )
+    if found.faults:
+        faults = " ".join(_fault(view, found, fault) for fault in found.faults)
+        return "Its probabilities cannot be taken at face value.", faults + numbers
+    if doubts := _doubts(view, model, cohort, fitted):
+        return "Its probabilities are in doubt.", f"They seem {' and '.join(doubts)}.{numbers}"
+    margin = f"they could be off by {percent(found.margin).replace('%', ' points')} on average"
+    if round(found.cases) < _FEWEST_CASES or found.margin > _WIDEST_MARGIN:
+        outcome = "the rarer class" if found.event == "positive" else "the rarer outcome"
+        few = f", and {outcome} has the weight of only {count(round(found.cases), 'row')}"
+        headline = "There are too few rows to vouch for its probabilities."
+        few = few if round(found.cases) < _FEWEST_CASES else ""
+        return headline, f"No range is clearly off, but {margin}{few}.{numbers}"
+    headline = "Its probabilities can be trusted on rows like these."
+    return headline, f"No range is clearly off; at worst, {margin}.{numbers}"
+
+
+def _coefficients(
+    view: DatasetView, model: str, cohort: str, found: Calibration
+) -> dict[str, Coefficient]:
+    """The study's own scores where it has them, so that a page gives one number for each."""
+    fitted = {"slope": found.slope, "intercept": found.intercept}
+    for metric, score in view.scores(model, cohort).items():
+        name = (view.dataset.metrics[metric].builtin or "").removeprefix("calibration_")
+        if name in fitted:
+            known = None not in (score.value, score.low, score.high)
+            fitted[name] = Coefficient.model_validate(score.model_dump()) if known else None
+    return {name: coefficient for name, coefficient in fitted.items() if coefficient}
+
+
+def _doubts(
+    view: DatasetView, model: str, cohort: str, fitted: dict[str, Coefficient]
+) -> list[str]:
+    """What the whole suggests, where no one range is clearly off."""
+    # With very many rows, even a harmless distance from the ideal is certain.
+    fitted = {name: c for name, c in fitted.items() if abs(c.value - _IDEALS[name]) > 0.1}
+    doubts = []
+    if (slope := fitted.get("slope")) and (slope.low > 1 or slope.high < 1):
+        doubts.append("too extreme" if slope.value < 1 else "too timid")
+    if (shift := fitted.get("intercept")) and (shift.low > 0 or shift.high < 0):
+        doubts.append(f"too {'high' if shift.value < 0 else 'low'} on the whole")
+    noted = any((f.code, f.model) == ("poorly-calibrated", model) for f in view.dataset.findings)
+    return doubts or (["off in places, as the dots show"] if noted and not cohort else [])
+
+
+def _fault(view: DatasetView, found: Calibration, fault: Miscalibration) -> str:
+    start, end = percent(fault.start), percent(fault.end)
+    where = f"near {start}" if start == end else f"from about {start} to {end}"
+    outcome = f"“{view.positive}”" if found.event == "positive" else "right"
+    return (
+        f"They are too {'high' if fault.predicted > fault.observed else 'low'} {where}: where it "
+        f"says {percent(fault.predicted)}, about {percent(fault.observed)} are {outcome}."
+    )
 
 
 def _wording(view: DatasetView, found: Calibration) -> tuple[str, str, str]:
@@ -34,8 +138,12 @@ def _tip(dot: CalibrationBin) -> str:
     return f"Predicted {number(dot.predicted, 2)}, observed {observed}; {count(dot.rows, 'row')}"
 
 
-def _joined(found: Calibration) -> Curve:
-    return Curve(x=[b.predicted for b in found.bins], y=[b.observed for b in found.bins])
+def _line(found: Calibration, colour: str, label: str) -> Line:
+    """The smooth curve. A model with only a few probabilities has its dots joined."""
+    if found.smooth:
+        return Line(found.smooth, colour, label, label)
+    joined = Curve(x=[b.predicted for b in found.bins], y=[b.observed for b in found.bins])
+    return Line(joined, colour, label, label, "thin")
 
 
 def _cells(dot: CalibrationBin) -> Row:
@@ -43,82 +151,83 @@ def _cells(dot: CalibrationBin) -> Row:
     return [number(dot.predicted, 3), observed, count(dot.rows)]
 
 
-def reliability(view: DatasetView, model: str) -> Figure | None:
-    found, colour = _curves(view, model).calibration, view.colours[model]
-    if not (found and found.bins):
+def _even(spread: Spread) -> Spread:
+    """With the narrow bars at both ends joined, so that all are as wide."""
+    shares = [0.0] * round(1 / _STEP)
+    for (a, b), share in zip(pairwise(spread.edges), spread.shares, strict=True):
+        shares[int((a + b) / 2 / _STEP)] += share
+    return Spread(edges=[i * _STEP for i in range(len(shares) + 1)], shares=shares)
+
+
+def reliability(view: DatasetView, model: str, cohort: str = "") -> Figure | None:
+    """On a cohort, the internal curve is drawn too."""
+    if not (found := _calibration(view, model, cohort)):
         return None
     x_title, y_title, advice = _wording(view, found)
-    label = f"Mean gap {number(found.error, 3)}"
+    colour, label = view.colours[model], f"Mean gap {number(found.error, 3)}"
     dots = [
-        Point(b.predicted, b.observed, colour, _tip(b), b.low, b.high, series=label)
+        Point(b.predicted, b.observed, colour, _tip(b), series=label)
+        if found.band
+        else Point(b.predicted, b.observed, colour, _tip(b), b.low, b.high, series=label)
         for b in found.bins
     ]
-    line = Line(_joined(found), colour, label, label, "thin")
-    if any(b.low is not None for b in found.bins):
+    lines = [replace(_line(found, colour, label), band=found.band)]
+    legend, internal = [Key(label, colour), _PERFECT], _calibration(view, model)
+    if cohort and internal:
+        lines.append(replace(_line(internal, GREY, view.cohort_title()), stroke="dashed"))
+        legend.insert(1, Key(view.cohort_title(), GREY, "dashed"))
+    if found.band:
+        advice += f" Dots are bins; the curve is smoothed, with {view.level} intervals shaded."
+    elif any(b.low is not None for b in found.bins):
         advice += f" Bars are {view.level} intervals."
+    # All of a card's charts have one scale, so that they can be compared.
+    stretched, spread = at_ends(internal), found.spread
+    if spread:
+        spread = spread if stretched else _even(spread)
+        legend.append(Key("Where the rows lie", GREY, "square"))
     return Figure(
-        "Calibration",
-        f"{advice} From {view.pooled_rows}.",
-        CurveChart([line], x_title, y_title, _DIAGONAL, dots),
+        view.titled("Calibration", cohort),
+        f"{advice}{STRETCHED if stretched else ''} From {view.rows_of(cohort)}.",
+        _chart(lines, dots, x_title, y_title, stretched, spread),
         Table([x_title, y_title, "Rows"], [_cells(b) for b in found.bins]),
-        legend=[Key(label, colour), _PERFECT],
+        legend=legend,
     )
 
 
+def _chart(
+    lines: Sequence[Line],
+    dots: Sequence[Point],
+    x_title: str,
+    y_title: str,
+    stretched: bool,
+    spread: Spread | None = None,
+) -> CurveChart:
+    chart = CurveChart(lines, x_title, y_title, _DIAGONAL, dots, spread=spread)
+    return replace(chart, stretched="xy") if stretched else chart
+
+
 def overlay(view: DatasetView) -> Figure | None:
-    every = {model: _curves(view, model).calibration for model in view.dataset.leaderboard()}
-    models = {model: found for model, found in every.items() if found and found.bins}
-    if not models:
+    every = {model: _calibration(view, model) for model in view.dataset.leaderboard()}
+    if not (models := {model: found for model, found in every.items() if found}):
         return None
     lines, dots, rows = [], [], []
     for model, found in models.items():
         colour = view.colours[model]
         # The mark keeps a right-to-left name from taking the number with it.
         label = f"{view.short_label(model)}\u200e · {number(found.error, 3)}"
-        lines.append(Line(_joined(found), colour, label, label, "thin"))
-        dots += [Point(b.predicted, b.observed, colour, _tip(b), series=label) for b in found.bins]
+        lines.append(_line(found, colour, label))
+        for b in () if found.smooth else found.bins:
+            dots.append(Point(b.predicted, b.observed, colour, _tip(b), series=label))
         rows += [[view.cell(model), *_cells(b)] for b in found.bins]
     x_title, y_title, advice = _wording(view, next(iter(models.values())))
+    stretched = any(map(at_ends, models.values()))
     return Figure(
         "Calibration",
-        f"{advice} The key gives the mean gap from the diagonal. A dot of few rows is noisy: the "
-        f"table and the cards have intervals. From {view.pooled_rows}.",
+        f"{advice} The key gives the mean gap from the diagonal. A stretch of few rows is noisy: "
+        f"the table and the cards have intervals.{STRETCHED if stretched else ''} From "
+        f"{view.pooled_rows}.",
         # Reversed, so that the leader's dots lie on top.
-        CurveChart(lines, x_title, y_title, _DIAGONAL, dots[::-1]),
+        _chart(lines, dots[::-1], x_title, y_title, stretched),
         Table(["Model", x_title, y_title, "Rows"], rows),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
-    )
-
-
-def thresholds(view: DatasetView, model: str) -> Figure | None:
-    found = _curves(view, model).thresholds
-    if not found or len(set(found.thresholds)) < 2:
-        return None
-    rates = {"F1": found.f1, "Precision": found.precision, "Recall": found.recall}
-    lines = []
-    for (name, values), stroke in zip(rates.items(), STROKES, strict=True):
-        known = [(x, y) for x, y in zip(found.thresholds, values, strict=True) if y is not None]
-        curve = Curve(x=[x for x, _ in known], y=[y for _, y in known])
-        lines.append(Line(curve, view.colours[model], name, name, stroke))
-    ends = (min(found.thresholds), max(found.thresholds))
-    ends = (0, 1) if found.scale == "probability" else ends
-    places, last = decimals(None, *ends) + 1, len(found.thresholds) - 1
-    listed = sorted({round(last * i / MOST_LISTED) for i in range(MOST_LISTED + 1)})
-    rows = [
-        [number(found.thresholds[i], places), *(number(rate[i], 3) for rate in rates.values())]
-        for i in listed
-    ]
-    used = view.dataset.models[model].threshold
-    guide, legend = [], [Key(line.series, line.colour, line.stroke) for line in lines]
-    if used and ends[0] <= used.value <= ends[1]:
-        guide = [(used.value, 0.0), (used.value, 1.0)]
-        legend.append(Key("Its threshold", MUTED, "dash"))
-    return Figure(
-        "Choosing a threshold",
-        f"A row counts as “{view.positive}” if its {found.scale} is at least the "
-        f"threshold. From {view.pooled_rows}: a threshold picked from this chart will look "
-        "better here than on new rows.",
-        CurveChart(lines, f"Threshold on the {found.scale}", "Score", guide, x_range=ends),
-        Table(["Threshold", *rates], rows, notes=["With no row counted, precision is 0."]),
-        legend=legend,
     )

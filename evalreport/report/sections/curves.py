@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from evalreport.report.blocks import Blocks, Grid, Paragraph
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph, Subheading
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Guide, Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
-from evalreport.report.sections import calibration
+from evalreport.report.sections import calibration, thresholds
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView
+from evalreport.report.view import DatasetView, span
 from evalreport.results.base import BASELINE
-from evalreport.results.curves import ClassCurves, Curve
+from evalreport.results.curves import Band, ClassCurves, Curve
 from evalreport.results.geometry import averaged, heights, thinned
 from evalreport.results.rounding import number
 from evalreport.results.wording import percent
@@ -32,6 +32,7 @@ class _Kind:
     area_name: str
     advice: str
     curve: Callable[[ClassCurves], Curve]
+    band: Callable[[ClassCurves], Band | None]
     area: Callable[[ClassCurves], float]
     # The x at which a table reads several curves.
     listed_at: tuple[float, ...]
@@ -48,6 +49,7 @@ _ROC = _Kind(
     "ROC AUC",
     "The nearer the top left, the better; guessing gives the diagonal.",
     lambda curves: curves.roc,
+    lambda curves: curves.roc_band,
     lambda curves: curves.roc_auc,
     (0.05, 0.2),
 )
@@ -58,40 +60,45 @@ _PRECISION_RECALL = _Kind(
     "average precision",
     "The nearer the top right, the better; guessing gives the class's share of the rows.",
     lambda curves: curves.precision_recall,
+    lambda curves: curves.precision_recall_band,
     lambda curves: curves.average_precision,
     (0.5, 0.9),
 )
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    found = {model: _classes(view, model) for model in view.dataset.leaderboard()}
+    found = {model: view.curves(model).classes for model in view.dataset.leaderboard()}
     if not (models := {model: classes for model, classes in found.items() if classes}):
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
     yield Grid([*figures, calibration.overlay(view)])
+    yield calibration.trust_of_all(view)
     if lacking := ", ".join(view.label(model) for model in found if lacks_curves(view, model)):
         note = f"Curves need a score for each row, so these have none: {lacking}."
         yield Paragraph(note, "small")
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if classes := _classes(view, model):
-        draw = _one_class if len(classes) == 1 else _by_class
-        figures = [draw(view, model, kind, classes) for kind in (_ROC, _PRECISION_RECALL)]
-        reliability = calibration.reliability(view, model)
-        yield Grid([*figures, reliability, calibration.thresholds(view, model)])
+    if figures := _of_classes(view, model, "", _ROC, _PRECISION_RECALL):
+        yield calibration.trust(view, model)
+        yield Grid([*figures, calibration.reliability(view, model), thresholds.figure(view, model)])
+    for cohort in view.dataset.cohorts:
+        if figures := _of_classes(view, model, cohort, _ROC):
+            trust, title = calibration.trust(view, model, cohort), view.cohort_title(cohort)
+            yield from (Subheading(title), trust) if trust else [Only("html", [Subheading(title)])]
+            yield Grid([*figures, calibration.reliability(view, model, cohort)])
+
+
+def _of_classes(view: DatasetView, model: str, cohort: str, *kinds: _Kind) -> list[Figure]:
+    classes = view.curves(model, cohort).classes
+    draw = _one_class if len(classes) == 1 else _by_class
+    return [draw(view, model, cohort, kind, classes) for kind in kinds if classes]
 
 
 def lacks_curves(view: DatasetView, model: str) -> bool:
     """Whether a model predicted classes, but has no curves."""
     classified = view.dataset.models[model].class_report is not None
-    return classified and model != BASELINE and not _classes(view, model)
-
-
-def _classes(view: DatasetView, model: str) -> list[ClassCurves]:
-    """A model's curves. The baseline has none to show: its curve is the line of chance."""
-    found = view.dataset.models[model].curves
-    return found.classes if found and model != BASELINE else []
+    return classified and model != BASELINE and not view.curves(model).classes
 
 
 def _thinned(curve: Curve, most: int) -> Curve:
@@ -115,7 +122,9 @@ def _finding(view: DatasetView, curves: ClassCurves) -> str:
     return f"Finding “{view.class_title(curves.label)}”, at every threshold"
 
 
-def _source(view: DatasetView) -> str:
+def _source(view: DatasetView, cohort: str = "") -> str:
+    if cohort:
+        return f"From {view.rows_of(cohort)}."
     if view.one_split:
         return f"From {view.test_rows}."
     return f"Pooled over {view.pooled_rows}, so areas can differ a little from a mean of splits."
@@ -131,9 +140,12 @@ def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, 
     return Table([heading, kind.area_title, *heads], cells, notes=[note])
 
 
-def _operating_point(view: DatasetView, model: str, kind: _Kind, label: str) -> list[Point]:
+def _operating_point(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, label: str
+) -> list[Point]:
     """Where a model's predictions of one class of two fall, which its confusion matrix tells."""
-    report = view.dataset.models[model].class_report
+    result = view.dataset.models[model]
+    report = (result.validation(cohort) if cohort else result).class_report
     if report is None or len(report.classes) != 2:
         return []
     yes = [scores.label for scores in report.classes].index(label)
@@ -147,24 +159,43 @@ def _operating_point(view: DatasetView, model: str, kind: _Kind, label: str) -> 
     return [Point(x, y, view.colours[model], tip, series="Its predictions")]
 
 
-def _one_class(view: DatasetView, model: str, kind: _Kind, classes: list[ClassCurves]) -> Figure:
+def _one_class(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+) -> Figure:
+    """On a cohort, the internal curve is drawn too."""
     (only,) = classes
     colour, label = view.colours[model], f"{kind.area_title} {number(kind.area(only), 3)}"
-    line = Line(_thinned(kind.curve(only), MOST_POINTS), colour, label, label)
+    band = kind.band(only)
+    lines = [Line(_thinned(kind.curve(only), MOST_POINTS), colour, label, label, band=band)]
+    for internal in view.curves(model).classes if cohort else ():
+        curve, name = _thinned(kind.curve(internal), MOST_POINTS), view.cohort_title()
+        lines.append(Line(curve, GREY, name, name, "dashed"))
     guide, chance = _guide(kind, classes)
-    dots = _operating_point(view, model, kind, only.label)
+    dots = _operating_point(view, model, cohort, kind, only.label)
     listed = _thinned(kind.curve(only), MOST_LISTED)
     rows = [[number(x, 3), number(y, 3)] for x, y in zip(listed.x, listed.y, strict=True)]
+    table = Table([kind.x, kind.y], rows, notes=["The curve's main turns; results.json has more."])
+    shaded = f" Shading is the {view.level} interval at each point, for these fits." if band else ""
     return Figure(
-        kind.title,
-        f"{_finding(view, only)}. {kind.advice} {_source(view)}",
-        CurveChart([line], kind.x, kind.y, guide, dots),
-        Table([kind.x, kind.y], rows, notes=["The curve's main turns; results.json has more."]),
-        legend=[_key(line), *(Key(dot.series, colour) for dot in dots), chance],
+        view.titled(kind.title, cohort),
+        f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, cohort)}",
+        CurveChart(lines, kind.x, kind.y, guide, dots),
+        _band_table(kind, kind.curve(only), band) if band else table,
+        legend=[*map(_key, lines), *(Key(dot.series, colour) for dot in dots), chance],
     )
 
 
-def _by_class(view: DatasetView, model: str, kind: _Kind, classes: list[ClassCurves]) -> Figure:
+def _band_table(kind: _Kind, curve: Curve, band: Band) -> Table:
+    points = list(zip(band.x, heights(curve, band.x), band.low, band.high, strict=True))
+    rows: list[Row] = [
+        [number(x, 3), Cell(number(y, 3), span(low, high, 3))] for x, y, low, high in points[::-2]
+    ]
+    return Table([kind.x, kind.y], rows[::-1], notes=["Read off the drawn curve."])
+
+
+def _by_class(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+) -> Figure:
     shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
     lines = []
     names = distinct([view.class_title(curves.label) for curves in shown], 44)
@@ -183,8 +214,8 @@ def _by_class(view: DatasetView, model: str, kind: _Kind, classes: list[ClassCur
         caption += f" The weakest {len(shown)} of {len(classes)} are shown."
     rows = [(Cell(view.class_title(c.label)), kind.area(c), kind.curve(c)) for c in shown]
     return Figure(
-        f"{kind.title}, by class",
-        f"{caption} {kind.advice} {_source(view)}",
+        view.titled(f"{kind.title}, by class", cohort),
+        f"{caption} {kind.advice} {_source(view, cohort)}",
         CurveChart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Class", rows),
         legend=[*dict.fromkeys(_key(line) for line in lines), chance],

@@ -1,0 +1,184 @@
+"""Whether probabilities mean what they say: in bins, as a smooth curve, and where they do not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from evalreport.metrics.prediction import Array, Truth
+from evalreport.results.curves import (
+    Band,
+    Calibration,
+    CalibrationBin,
+    Coefficient,
+    Curve,
+    Miscalibration,
+    Spread,
+)
+from evalreport.stats import logistic
+from evalreport.stats.intervals import Variance, symmetric
+from evalreport.stats.shares import Share, share_of
+
+_BINS = 10
+_ROWS_IN_BIN = 20
+_WINDOWS = 30
+_ROWS_IN_WINDOW = 40
+# A curve has about so many independent stretches. With no more distinct values, it has no line.
+_STRETCHES = 10
+# Probabilities nearer than this to 0 or 1 are not told apart.
+_EDGE = 0.001
+# A smaller fault is not worth a word, however many rows prove it.
+_GAP, _RATIO = 0.05, 1.5
+_TAIL = np.array([0.001, 0.002, 0.005, 0.01, 0.02])
+_SPREAD = np.unique(np.concatenate([_TAIL, np.linspace(0, 1, 21), 1 - _TAIL]).round(3))
+
+
+@dataclass(frozen=True)
+class _Window:
+    """Rows with much the same probability."""
+
+    predicted: float
+    observed: Share
+
+    @property
+    def p(self) -> float:
+        """The exact binomial test's, two-sided, at the effective number of rows."""
+        said, size = np.clip(self.predicted, _EDGE, 1 - _EDGE), self.observed.size
+        hits = self.observed.value * size
+        if hits < said * size:
+            said, hits = 1 - said, size - hits
+        return 2 * float(special.betainc(hits, size - hits + 1, said))
+
+    def side(self, confidence: float) -> int:
+        """1 if the probability is clearly too high, −1 if clearly too low, and else 0."""
+        said, seen = np.clip([self.predicted, self.observed.value], _EDGE, 1 - _EDGE)
+        ratio = max(said / seen, seen / said, (1 - said) / (1 - seen), (1 - seen) / (1 - said))
+        matters = abs(said - seen) >= _GAP or ratio >= _RATIO
+        return (
+            int(np.sign(said - seen)) if matters and self.p < (1 - confidence) / _STRETCHES else 0
+        )
+
+
+def calibration(
+    event: Literal["positive", "likeliest"],
+    chance: Array,
+    happened: Array,
+    truth: Truth,
+    confidence: float,
+) -> Calibration:
+    counted = np.flatnonzero(truth.relative_weights)
+    chance, happened, truth = chance[counted].astype(float), happened[counted], truth.take(counted)
+    weights, bins, error = truth.relative_weights, [], 0.0
+    for rows in _bins(chance):
+        part = _window(chance, happened, truth, rows, 1)
+        error += weights[rows].sum() * abs(part.predicted - part.observed.value)
+        low, high = part.observed.interval(confidence)
+        bins.append(
+            CalibrationBin(
+                predicted=part.predicted,
+                observed=part.observed.value,
+                low=low,
+                high=high,
+                rows=len(rows),
+            )
+        )
+    values = np.unique(chance)
+    smooth = len(values) > _STRETCHES
+    if smooth:
+        windows = list(_sliding(chance, happened, truth))
+    else:
+        windows = [_window(chance, happened, truth, chance == value, 1) for value in values]
+    points = [(w.predicted, w.observed.value, *w.observed.interval(confidence)) for w in windows]
+    x, y, lows, highs = np.round(points, 5).T
+    drawn = smooth and len(windows) > 1
+    ones, logits = np.ones((len(chance), 1)), logistic.logit(chance)
+    slope = intercept = None
+    if event == "positive" and np.ptp(logits):
+        slope = _coefficient(np.column_stack([ones, logits]), happened, 0, truth, confidence)
+        intercept = _coefficient(ones, happened, logits, truth, confidence)
+    shares = np.histogram(chance.clip(0, 1), _SPREAD, weights=weights / weights.sum())[0]
+    return Calibration(
+        event=event,
+        bins=bins,
+        error=error / weights.sum(),
+        smooth=Curve(x=x.tolist(), y=y.tolist()) if drawn else None,
+        band=Band(x=x.tolist(), low=lows.tolist(), high=highs.tolist()) if drawn else None,
+        spread=Spread(edges=_SPREAD.tolist(), shares=shares.round(6).tolist()),
+        faults=list(_faults(windows, confidence)),
+        margin=truth.mean(np.interp(chance, x, np.maximum(highs - x, x - lows))),
+        cases=min(truth.take(rows).effective_rows for rows in (happened, ~happened)),
+        slope=slope,
+        intercept=intercept,
+    )
+
+
+def _bins(chance: Array) -> list[Array]:
+    """Tenths of the scale, so that a rare class's few high chances show; thin ones are joined."""
+    tenth = np.clip((chance * _BINS).astype(int), 0, _BINS - 1)
+    bins: list[Array] = []
+    for rows in (np.flatnonzero(tenth == each) for each in np.unique(tenth)):
+        if bins and len(bins[-1]) < _ROWS_IN_BIN:
+            rows = np.append(bins.pop(), rows)
+        bins.append(rows)
+    if len(bins) > 2 and len(bins[-1]) < _ROWS_IN_BIN:
+        bins[-2:] = [np.concatenate(bins[-2:])]
+    return bins
+
+
+def _window(
+    chance: Array, happened: Array, truth: Truth, rows: Array, nearness: Array | float
+) -> _Window:
+    weights = truth.relative_weights[rows] * nearness
+    groups = None if truth.groups is None else truth.groups[rows]
+    predicted = float(np.average(chance[rows], weights=weights))
+    return _Window(predicted, share_of(happened[rows], groups, weights))
+
+
+def _sliding(chance: Array, happened: Array, truth: Truth) -> Iterator[_Window]:
+    """Tricube windows on the log-odds, which narrow towards 0 and 1 and widen where rows are few.
+
+    Each stands at its rows' mean probability, so smoothing cannot bend a true diagonal.
+    """
+    logits = special.logit(chance.clip(_EDGE, 1 - _EDGE))
+    narrowest = 4 * max(min(happened.sum(), (~happened).sum()), 20) ** -0.2
+    nearest, reached = min(_ROWS_IN_WINDOW, len(chance)) - 1, -1.0
+    for centre in np.linspace(logits.min() - narrowest / 2, logits.max() + narrowest / 2, _WINDOWS):
+        distances = np.abs(logits - centre)
+        width = max(narrowest, 1.2 * np.partition(distances, nearest)[nearest])
+        rows = np.flatnonzero(distances < width)
+        window = _window(chance, happened, truth, rows, (1 - (distances[rows] / width) ** 3) ** 3)
+        if window.predicted > reached + 1e-5:
+            reached = window.predicted
+            yield window
+
+
+def _faults(windows: list[_Window], confidence: float) -> Iterator[Miscalibration]:
+    for side, alike in groupby(windows, lambda window: window.side(confidence)):
+        if side:
+            run = list(alike)
+            clearest = min(run, key=lambda window: window.p)
+            yield Miscalibration(
+                start=run[0].predicted,
+                end=run[-1].predicted,
+                predicted=clearest.predicted,
+                observed=clearest.observed.value,
+            )
+
+
+def _coefficient(
+    x: Array, happened: Array, offset: Array | float, truth: Truth, confidence: float
+) -> Coefficient | None:
+    """The last one of a logistic fit, with a sandwich interval that allows for groups."""
+    if (fit := logistic.fit(x, happened, truth.relative_weights, offset)) is None:
+        return None
+    pulls = fit.influences[:, -1]
+    if truth.groups is not None:
+        pulls = np.bincount(np.unique(truth.groups, return_inverse=True)[1], pulls)
+    if (units := len(pulls)) < 2:
+        return None
+    value, variance = float(fit.coefficients[-1]), units / (units - 1) * float(pulls @ pulls)
+    low, high = symmetric(value, Variance(variance, units - 1), confidence)
+    return Coefficient(value=value, low=low, high=high) if np.isfinite(variance) else None
