@@ -33,12 +33,13 @@ def test_curves_equal_scikit_learns_with_any_ties(rows):
     drawn = np.trapezoid(own.precision_recall.y, own.precision_recall.x)
     assert drawn == pytest.approx(own.average_precision, abs=1e-4)
     at = found.thresholds
-    for index in (0, 15, 25, 50):
-        flagged = chance >= at.thresholds[index]
+    for threshold in (0, 0.3, 0.5, 1):
+        index, flagged = at.thresholds.index(threshold), chance >= threshold
         expected = metrics.precision_recall_fscore_support(
             truth, flagged, average="binary", zero_division=0
         )
-        assert (at.precision[index], at.recall[index], at.f1[index]) == pytest.approx(expected[:3])
+        assert at.precision[index] == (pytest.approx(expected[0]) if flagged.any() else None)
+        assert (at.recall[index], at.f1[index]) == pytest.approx(expected[1:3])
 
 
 def test_a_constant_scorer_has_the_diagonal():

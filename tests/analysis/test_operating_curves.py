@@ -1,0 +1,168 @@
+import sys
+from dataclasses import replace
+from unittest.mock import MagicMock
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from evalreport.analysis.diagnostics.curves import positive_curves
+from evalreport.metrics.arguments import MAKERS, made
+from evalreport.metrics.prediction import Prediction, Truth
+from evalreport.report.sections import calibration, operating, thresholds
+from tests.report import factory
+from tests.report.filled import blocks, figures, view_of
+
+
+def metric(name, **params):
+    return replace(made(name, MAKERS[name], params), name=name, builtin=name)
+
+
+def sample(rows, seed=0, centre=0):
+    random = np.random.default_rng(seed)
+    chance = special.expit(random.normal(centre, 1.5, rows))
+    return random.random(rows) < chance, chance
+
+
+def curves(y, chance, *metrics, positive=1, **roles):
+    chances = np.column_stack([1 - chance, chance])[:, :: 1 if positive else -1]
+    truth = Truth((y == positive).astype(int), ("a", "b"), positive, **roles)
+    return positive_curves(truth, Prediction(chances.argmax(1), chances), 0.95, metrics)
+
+
+def dataset_with(found, *metrics):
+    dataset = factory.dataset(["A"], ["a", "b"])
+    dataset["models"]["m0"]["curves"] = found.model_dump()
+    dataset["metrics"] |= {each.name: each.info.model_dump() for each in metrics}
+    return dataset
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_counts_costs_and_gains_equal_those_of_plain_arithmetic(positive):
+    y, chance = sample(500)
+    weights, amount = np.random.default_rng(1).integers(0, 4, (2, 500)).astype(float)
+    named = metric("cost", false_positive=2, false_negative="amount"), metric("lift", top=0.125)
+    roles = {"weights": weights, "columns": {"amount": amount}}
+    found = curves(y, chance, *named, positive=positive, **roles)
+    at, counted = found.thresholds, weights > 0
+    for index, threshold in enumerate(at.thresholds):
+        flagged = chance >= threshold
+        assert at.counts.caught[index] == (flagged & y & counted).sum()
+        assert at.counts.false_alarms[index] == (flagged & ~y & counted).sum()
+        cost = np.average(2 * (flagged & ~y) + amount * (~flagged & y), weights=weights)
+        assert at.costs["cost"].values[index] == pytest.approx(cost)
+    assert at.costs["cost"].none == pytest.approx(np.average(amount * y, weights=weights))
+    order = np.argsort(-chance)
+    repeated = y[order].repeat(weights[order].astype(int))
+    top = repeated[: round(len(repeated) / 8)].sum() / repeated.sum()
+    assert found.gains.y[found.gains.x.index(0.125)] == pytest.approx(top, abs=0.002)
+    assert (at.used, found.net_benefit) == (0.5, None)
+
+
+def test_the_decision_curve_equals_that_of_dcurves(monkeypatch):
+    for name in ("lifelines", "matplotlib", "matplotlib.pyplot"):
+        monkeypatch.setitem(sys.modules, name, MagicMock())
+    dcurves = pytest.importorskip("dcurves")
+    y, chance = sample(300)
+    found = curves(y, chance, metric("net_benefit", threshold=0.125)).net_benefit
+    table = pd.DataFrame({"y": y.astype(int), "m": chance})
+    expected = dcurves.dca(table, "y", ["m"], thresholds=found.x[1:]).query("model == 'm'")
+    assert found.y[1:] == pytest.approx(expected.net_benefit.tolist())
+
+
+def test_a_rare_classs_table_has_no_leap_in_recall_and_marks_the_threshold_in_use():
+    found = curves(*sample(10_000, centre=-5.5))
+    recalls = [found.thresholds.recall[at] for at in thresholds.listed(found.thresholds)]
+    assert (recalls[0], recalls[-1]) == (1, 0)
+    assert np.abs(np.diff(recalls)).max() < 0.12
+    rows = thresholds.figure(view_of(dataset_with(found)), "m0").table.rows
+    assert [row[0].text for row in rows if row[0].detail == "in use"] == ["0.5"]
+
+
+def test_a_model_that_leaves_out_ties_is_marked_above_them():
+    at = curves(np.array([0, 1, 1, 0], bool), np.array([0.1, 0.5, 0.9, 0.5])).thresholds
+    assert thresholds.threshold_text(at.used) == "above 0.5"
+    assert at.counts.caught[at.thresholds.index(at.used)] == 1
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_bands_cover_the_true_curves_even_if_a_groups_rows_are_copies(copies):
+    random, covered = np.random.default_rng(0), []
+    y = np.arange(160) < 60
+    for _ in range(30):
+        chance = special.expit(random.normal(y * 1.0)).repeat(copies)
+        (found,) = curves(y.repeat(copies), chance, groups=np.arange(160).repeat(copies)).classes
+        roc, pr = found.roc_band, found.precision_recall_band
+        recall = stats.norm.sf(stats.norm.isf(roc.x) - 1)
+        precision = 1 / (1 + stats.norm.sf(stats.norm.isf(pr.x) + 1) / pr.x * 100 / 60)
+        pairs = (roc, recall), (pr, precision)
+        covered.append([((b.low <= true) & (true <= b.high))[3:-3].mean() for b, true in pairs])
+    assert all(0.91 < share < 0.995 for share in np.mean(covered, axis=0))
+
+
+def test_the_calibration_slope_and_its_interval_equal_those_of_statsmodels():
+    sm = pytest.importorskip("statsmodels.api")
+    (y, chance), groups = sample(600), np.arange(600) // 3
+    model = sm.GLM(y, sm.add_constant(special.logit(chance)), sm.families.Binomial())
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
+    slope = curves(y, chance, groups=groups).calibration.slope
+    expected = [fit.params[1], *fit.conf_int()[1]]
+    assert [slope.value, slope.low, slope.high] == pytest.approx(expected, abs=1e-3)
+
+
+def test_true_probabilities_are_seldom_faulted():
+    samples = (sample(400, seed, centre=-(seed % 4)) for seed in range(40))
+    assert sum(bool(curves(*each).calibration.faults) for each in samples) <= 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "shift", "headline", "grounds"),
+    [
+        (20_000, 0, "can be trusted", "No range is clearly off"),
+        (60, 0, "too few rows", "they could be off by"),
+        (2_000, 1, "cannot be taken at face value", "They are too high from about"),
+        (2_000, -1, "cannot be taken at face value", "They are too low from about"),
+    ],
+)
+def test_a_sentence_says_whether_probabilities_can_be_trusted(rows, shift, headline, grounds):
+    y, chance = sample(rows)
+    found = curves(y, special.expit(special.logit(chance) + shift))
+    first, rest = calibration.trust(view_of(dataset_with(found)), "m0").content
+    assert headline in first.text
+    assert grounds in rest
+
+
+@pytest.mark.parametrize(
+    ("named", "titles"),
+    [
+        ([], []),
+        ([metric("lift", top=0.1)], ["Gains", "Lift"]),
+        ([metric("net_benefit", threshold=0.2)], ["Decision curve"]),
+        ([metric("cost", false_positive=1, false_negative=5)], ["Cost against threshold"]),
+    ],
+)
+def test_each_figure_shows_only_with_a_metric_of_its_kind(named, titles):
+    dataset = dataset_with(curves(*sample(300), *named), *named)
+    for model in (None, "m0"):
+        assert [figure.title for figure in figures(dataset, "operating", model)] == titles
+
+
+def test_the_decile_table_counts_each_tenths_positives():
+    (y, chance), lift = sample(300), metric("lift", top=0.1)
+    dataset = dataset_with(curves(y, chance, lift), lift)
+    (table,) = blocks(dataset, "operating", "m0", operating.Table)
+    expected = y[np.argsort(-chance)].reshape(10, -1).sum(axis=1)
+    assert [float(row[1]) for row in table.rows] == expected.tolist()
+
+
+def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
+    dataset, profile = dataset_with(curves(*sample(300))), {"name": "y", "missing": 0}
+    dataset["cohorts"] = {"z": {"title": "Zurich", "rows": 200, "target": profile, "columns": []}}
+    dataset["models"]["m0"]["external"] = {"z": {"curves": curves(*sample(200, 1)).model_dump()}}
+    inner_roc, _, inner_calibration, _, *outer = figures(dataset, "curves", "m0")
+    assert [figure.title for figure in outer] == ["ROC: Zurich", "Calibration: Zurich"]
+    for figure, inner in zip(outer, (inner_roc, inner_calibration), strict=True):
+        own, internal = figure.chart.lines
+        assert own.band
+        assert own.curve != internal.curve == inner.chart.lines[0].curve
