@@ -1,3 +1,4 @@
+import json
 import sys
 from dataclasses import replace
 from unittest.mock import MagicMock
@@ -5,6 +6,8 @@ from unittest.mock import MagicMock
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import special, stats
 
 from evalreport.analysis.diagnostics.curves import positive_curves
@@ -166,3 +169,32 @@ def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
         own, internal = figure.chart.lines
         assert own.band
         assert own.curve != internal.curve == inner.chart.lines[0].curve
+
+
+def test_trust_does_not_extend_to_a_rare_classs_few_high_probabilities():
+    found = curves(*sample(20_000, 1, centre=-5.5))
+    first, rest = calibration.trust(view_of(dataset_with(found)), "m0").content
+    assert "can be trusted" in first.text
+    assert "too few rows to tell" in rest
+
+
+@settings(max_examples=30, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.booleans(), st.floats(0, 1), st.integers(0, 3), st.integers(0, 7)), max_size=50
+    )
+)
+def test_any_rows_give_finite_curves_and_figures(rows):
+    y, chance, weights, groups = map(
+        np.array, zip((True, 0.5, 1, 0), (False, 0.5, 1, 0), *rows, strict=True)
+    )
+    named = (
+        metric("lift", top=0.1),
+        metric("net_benefit", threshold=0.2),
+        metric("cost", false_positive=0, false_negative=5),
+    )
+    found = curves(y, chance, *named, weights=weights.astype(float), groups=groups)
+    json.dumps(found.model_dump(), allow_nan=False)
+    dataset = dataset_with(found, *named)
+    drawn = [*figures(dataset, "curves", "m0"), *figures(dataset, "operating", "m0")]
+    assert len({figure.chart.key for figure in drawn}) == 8

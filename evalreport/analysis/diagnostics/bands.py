@@ -47,6 +47,8 @@ def bands(
     # A threshold that raised no false alarm here may have a rate as high as this.
     roc[wilson(0, controls, confidence)[1] > _GRID, 0] = 0
     roc[-1] = 1
+    # The true curve only rises, so the band is widened until it does too.
+    roc[::-1, 0], roc[:, 1] = np.minimum.accumulate(roc[::-1, 0]), np.maximum.accumulate(roc[:, 1])
     flagged = np.maximum(_GRID / precisions, 1 / cases)
     return _band(_GRID, roc), _band(_GRID[1:], limits(precisions, variances[1], flagged)[1:])
 

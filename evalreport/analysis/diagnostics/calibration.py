@@ -53,13 +53,11 @@ class _Window:
         return 2 * float(special.betainc(hits, size - hits + 1, said))
 
     def side(self, confidence: float) -> int:
-        """1 if the probability is clearly too high, −1 if clearly too low, and else 0."""
+        """1 if the probability is too high at this confidence, −1 if too low, and else 0."""
         said, seen = np.clip([self.predicted, self.observed.value], _EDGE, 1 - _EDGE)
         ratio = max(said / seen, seen / said, (1 - said) / (1 - seen), (1 - seen) / (1 - said))
         matters = abs(said - seen) >= _GAP or ratio >= _RATIO
-        return (
-            int(np.sign(said - seen)) if matters and self.p < (1 - confidence) / _STRETCHES else 0
-        )
+        return int(np.sign(said - seen)) if matters and self.p < 1 - confidence else 0
 
 
 def calibration(
@@ -156,10 +154,11 @@ def _sliding(chance: Array, happened: Array, truth: Truth) -> Iterator[_Window]:
 
 
 def _faults(windows: list[_Window], confidence: float) -> Iterator[Miscalibration]:
+    """Runs of windows that are off. One of each must pass a test that allows for their number."""
     for side, alike in groupby(windows, lambda window: window.side(confidence)):
-        if side:
-            run = list(alike)
-            clearest = min(run, key=lambda window: window.p)
+        run = list(alike)
+        clearest = min(run, key=lambda window: window.p)
+        if side and clearest.p < (1 - confidence) / _STRETCHES:
             yield Miscalibration(
                 start=run[0].predicted,
                 end=run[-1].predicted,

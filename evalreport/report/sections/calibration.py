@@ -75,13 +75,26 @@ def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | No
         return "Its probabilities are in doubt.", f"They seem {' and '.join(doubts)}.{numbers}"
     margin = f"they could be off by {percent(found.margin).replace('%', ' points')} on average"
     if round(found.cases) < _FEWEST_CASES or found.margin > _WIDEST_MARGIN:
-        outcome = "the rarer class" if found.event == "positive" else "the rarer outcome"
-        few = f", and {outcome} has the weight of only {count(round(found.cases), 'row')}"
+        rows = count(round(found.cases), "effective row" if view.dataset.weights else "row")
+        few = f", and the rarer outcome has only {rows}"
         headline = "There are too few rows to vouch for its probabilities."
         few = few if round(found.cases) < _FEWEST_CASES else ""
         return headline, f"No range is clearly off, but {margin}{few}.{numbers}"
     headline = "Its probabilities can be trusted on rows like these."
-    return headline, f"No range is clearly off; at worst, {margin}.{numbers}"
+    return headline, f"No range is clearly off, though {margin}.{_unsure(found)}{numbers}"
+
+
+def _unsure(found: Calibration) -> str:
+    """Where the band is wide. A rare class's high probabilities hardly count in an average."""
+    points = zip(band.x, band.low, band.high, strict=True) if (band := found.band) else ()
+    if not (wide := [x for x, low, high in points if max(high - x, x - low) > 2 * _WIDEST_MARGIN]):
+        return ""
+    return f" There are too few rows to tell {_between(wide[0], wide[-1])}."
+
+
+def _between(first: float, last: float) -> str:
+    start, end = percent(first), percent(last)
+    return f"near {start}" if start == end else f"from about {start} to {end}"
 
 
 def _coefficients(
@@ -113,8 +126,7 @@ def _doubts(
 
 
 def _fault(view: DatasetView, found: Calibration, fault: Miscalibration) -> str:
-    start, end = percent(fault.start), percent(fault.end)
-    where = f"near {start}" if start == end else f"from about {start} to {end}"
+    where = _between(fault.start, fault.end)
     outcome = f"“{view.positive}”" if found.event == "positive" else "right"
     return (
         f"They are too {'high' if fault.predicted > fault.observed else 'low'} {where}: where it "

@@ -111,7 +111,7 @@ def _deciles(view: DatasetView, curves: Curves, gains: Curve) -> Table:
         row: Row = [str(tenth), percent(min(lift * curves.classes[0].share, 1)), number(lift, 2)]
         rows.append([*row, percent(caught), number(10 * caught / tenth, 2)])
         if counts:
-            rows[-1].insert(1, number(counts.positives * (caught - before), 1))
+            rows[-1].insert(1, number(counts.positives * (caught - before), 1).removesuffix(".0"))
     heads = [f"Share “{view.positive}”", "Lift", "Caught so far", "Lift so far"]
     note = "Rows that tie at the edge of a tenth count in proportion."
     if counts:
