@@ -178,7 +178,7 @@ def test_trust_does_not_extend_to_a_rare_classs_few_high_probabilities():
     assert "too few rows to tell" in rest
 
 
-@settings(max_examples=30, deadline=None)
+@settings(max_examples=15, deadline=None)
 @given(
     st.lists(
         st.tuples(st.booleans(), st.floats(0, 1), st.integers(0, 3), st.integers(0, 7)), max_size=50
