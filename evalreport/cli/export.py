@@ -1,5 +1,7 @@
 """`evalreport export`."""
 
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -17,18 +19,37 @@ _Dataset = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help=
 _Model = Annotated[
     str | None, typer.Option("--model", metavar="NAME", help="Default: all but the baseline.")
 ]
+_Figures = Annotated[
+    Path | None, typer.Option("--figures", metavar="DIR", help="Every chart, for a paper.")
+]
+_Tables = Annotated[
+    Path | None,
+    typer.Option("--tables", metavar="DIR", help="Every table, and a methods paragraph."),
+]
+_Formats = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--format", metavar="NAME", help="Figures: svg, pdf or png. Tables: tex, md or csv."
+    ),
+]
+# The first of each is its default.
+_FORMATS = {"--figures": ("svg", "pdf", "png"), "--tables": ("tex", "md", "csv")}
 
 
 @app.command(
     epilog=examples(
         "evalreport export churn.toml --splits -o splits.csv",
         "evalreport export churn.toml --predictions --model forest > forest.csv",
+        "evalreport export churn.toml --figures paper --tables paper --format pdf",
     )
 )
 def export(
     study: options.Study,
     splits: _Splits = False,
     predictions: _Predictions = False,
+    figures: _Figures = None,
+    tables: _Tables = None,
+    formats: _Formats = None,
     output: options.Table = None,
     dataset: _Dataset = None,
     model: _Model = None,
@@ -37,27 +58,71 @@ def export(
     no_cache: options.NoCache = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Write a study's splits or test predictions as CSV."""
-    if splits == predictions:
-        raise InputError([Problem("", "", "export needs one of --splits and --predictions.")])
+    """Write a study's splits, predictions, figures or tables."""
+    folders = {key: each for key, each in zip(_FORMATS, (figures, tables), strict=True) if each}
+    if splits + predictions + bool(folders) != 1:
+        text = "export needs one of --splits and --predictions, or else --figures or --tables."
+        raise InputError([Problem("", "", text)])
     if splits and model is not None:
         raise InputError([Problem("", "--model", "is for --predictions. Models share the splits.")])
+    if folders and output is not None:
+        raise InputError([Problem("", "--output", "is for --splits and --predictions.")])
+    chosen, kept = _formats(formats or [], folders), None if no_cache else cache
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import export as command
 
-        if output is not None:
-            command.check_export(output, splits=splits)
-        if splits:
-            table = command.export_splits(study, dataset)
+        if folders:
+            from evalreport.compiler.paper import Target, export_paper
+            from evalreport.results.wording import count
+
+            targets = {key: Target(folder, chosen[key]) for key, folder in folders.items()}
+            results, files = export_paper(
+                study,
+                targets.get("--figures"),
+                targets.get("--tables"),
+                dataset,
+                model,
+                jobs,
+                kept,
+                terminal.watch(quiet=quiet),
+            )
+            written = Counter(file.parent for file in files)
+            if not quiet:
+                terminal.say(
+                    *(f"Wrote {count(n, 'file')} to {folder}" for folder, n in written.items())
+                )
+            failures = list(terminal.failures(results))
         else:
-            kept, progress = None if no_cache else cache, terminal.watch(quiet=quiet)
-            table = command.export_predictions(study, dataset, model, jobs, kept, progress)
-        if output is not None:
-            table.save(output)
-        else:
-            with terminal.document() as file:
-                file.writelines(table.lines())
-    terminal.say(*map(terminal.failure, table.failures, table.failures.values()), error=True)
-    if table.failures:
+            from evalreport.compiler import export as command
+
+            if output is not None:
+                command.check_export(output, splits=splits)
+            if splits:
+                table = command.export_splits(study, dataset)
+            else:
+                progress = terminal.watch(quiet=quiet)
+                table = command.export_predictions(study, dataset, model, jobs, kept, progress)
+            if output is not None:
+                table.save(output)
+            else:
+                with terminal.document() as file:
+                    file.writelines(table.lines())
+            failures = list(map(terminal.failure, table.failures, table.failures.values()))
+    terminal.say(*failures, error=True)
+    if failures:
         raise typer.Exit(FAILED)
+
+
+def _formats(given: list[str], asked: Collection[str]) -> dict[str, list[str]]:
+    """The formats for each of --figures and --tables that is asked for."""
+    for name in given:
+        owner = next((key for key, known in _FORMATS.items() if name in known), None)
+        if owner is None:
+            takes = "; ".join(f"{key} takes {', '.join(known)}" for key, known in _FORMATS.items())
+            raise InputError([Problem("", "--format", f'there is no format "{name}": {takes}.')])
+        if owner not in asked:
+            raise InputError([Problem("", "--format", f"{name} is for {owner} DIR.")])
+    return {
+        key: [name for name in _FORMATS[key] if name in given] or [_FORMATS[key][0]]
+        for key in asked
+    }

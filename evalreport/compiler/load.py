@@ -66,11 +66,26 @@ def load_one(
     path: Folder, dataset: str | None, model: str | None = None, *, files: bool = True
 ) -> list[Evaluation]:
     """One study's datasets, or only the one that is named. `model` must be on one of them."""
+    return choose(load_study(path, files=files), path, dataset, model)
+
+
+def load_study(
+    path: Folder,
+    cache: Cache | None = None,
+    progress: Progress | None = None,
+    *,
+    files: bool = True,
+) -> list[Evaluation]:
     if Path(path).is_dir():
         raise InputError([Problem(str(path), "", "is a folder. Name one study file.")])
     # What a study's own code prints is no part of a command's output.
     with contextlib.redirect_stdout(sys.stderr):
-        evaluations = load(path, files=files)[0]
+        return load(path, cache, progress, files=files)[0]
+
+
+def choose(
+    evaluations: list[Evaluation], path: Folder, dataset: str | None, model: str | None
+) -> list[Evaluation]:
     chosen = [evaluation for evaluation in evaluations if dataset in (None, evaluation.name)]
     models = [*(name for e in chosen for name in e.study.models(e.name)), BASELINE]
     for kind, name, known in (

@@ -53,7 +53,7 @@ class Renderer:
 
         def draw(charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
             used.extend(dict.fromkeys(charts))
-            return self._draw(used)
+            return self.draw(used)
 
         pages = render_study(results, draw, self.templates)
         if self.cache and not self.templates and all(chart in self._drawn for chart in used):
@@ -71,7 +71,7 @@ class Renderer:
             self._put(self._key("assets"), assets)
         return assets or {}
 
-    def _draw(self, charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
+    def draw(self, charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
         missing = []
         for chart in (chart for chart in charts if chart not in self._drawn):
             if (content := self.cache.get("charts", self._chart_key(chart))) is None:

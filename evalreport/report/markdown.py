@@ -52,7 +52,7 @@ def _block(block: blocks.Block) -> str:
         case blocks.Details(summary, content):
             return f"**{gfm.escape(summary)}**\n\n{_blocks(content)}"
         case Table():
-            return _table(block)
+            return render_table(block)
         case blocks.Flow(steps):
             return gfm.table(["Step", "Class", "Parameters"], map(_step, steps))
     raise TypeError(f"A {type(block).__name__} cannot be written as Markdown.")
@@ -74,7 +74,7 @@ def _text(text: blocks.Text) -> str:
     return gfm.join(pieces)
 
 
-def _table(table: Table) -> str:
+def render_table(table: Table) -> str:
     def plain(cell: Cell | str) -> str:
         if isinstance(cell, str):
             return cell

@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Code, Details, Fact, Facts, Only, Styled
+from evalreport.report.blocks import (
+    Blocks,
+    Bullets,
+    Code,
+    Details,
+    Fact,
+    Facts,
+    Only,
+    Paragraph,
+    Styled,
+)
+from evalreport.report.paper.methods import methods
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
@@ -26,9 +37,12 @@ def of_dataset(view: DatasetView) -> Blocks:
         predicts = " ".join(baseline.notes) or "A model that ignores the features."
         facts.append(Fact("Baseline", predicts))
     facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
-    methods = sorted(dataset.methods.items())
-    facts += [Fact(view.method_title(key), method.description) for key, method in methods]
+    used = sorted(dataset.methods.items())
+    facts += [Fact(view.method_title(key), method.description) for key, method in used]
     yield Facts(facts)
+    text = methods(view.study, [view])
+    paper = [*map(Paragraph, text.paragraphs), Bullets(text.references)]
+    yield Details("A methods paragraph for a paper", paper)
 
 
 def provenance(study: Results, views: Sequence[DatasetView]) -> Blocks:

@@ -1,0 +1,1 @@
+"""A paper's files: figures, tables and a methods paragraph."""
