@@ -43,7 +43,7 @@ def export_paper(
     cache: Path | None,
     progress: Progress,
 ) -> tuple[Results, list[Path]]:
-    """Writes the files, or none if one would replace another's work. Returns them with the results."""
+    """Writes the files, or none if one would replace other work. Also returns the results."""
     for target in filter(None, (for_figures, for_tables)):
         _check_folder(target.folder)
     kept, files = Cache(cache), dict[Path, bytes]()
@@ -103,7 +103,7 @@ def _entry(path: Path, content: bytes) -> bytes:
 
 
 def _write(files: Mapping[Path, bytes], ledger: str) -> None:
-    """Each folder's `ledger` has a hash of all that the study wrote there, which may be replaced."""
+    """Each folder's `ledger` has hashes of what the study wrote there, which may be replaced."""
     try:
         known = {
             folder: set((folder / ledger).read_bytes().splitlines(keepends=True))

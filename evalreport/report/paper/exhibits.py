@@ -23,6 +23,8 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 
 _LONGEST_SLUG = 70
+# Subheadings of one table, after which their section goes on.
+_OF_ONE_TABLE = {("Against the others",)}
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,10 @@ def _of_section(
     for each in found:
         said = ", ".join(each.headings)
         table = each.table
-        if each.lead and not each.figure:
+        if each.figure:
+            # It says which rows the numbers come from, and what their intervals are.
+            table = replace(table, notes=[*table.notes, f"As a figure: {each.figure.caption}"])
+        elif each.lead:
             table = replace(table, notes=[each.lead, *table.notes])
         yield Exhibit(
             name=f"{owner}_{_slug(f'{key} {said}') or 'table'}",
@@ -106,7 +111,7 @@ def _walk(blocks: Iterable[Block | None], above: tuple[str, ...], lead: str) -> 
                 yield _Found((*headings, block.title), lead, block.table, block)
             case Table():
                 yield _Found((*headings, *label), lead, block)
-                label = ()
+                subheading, label = () if subheading in _OF_ONE_TABLE else subheading, ()
             case Details(summary, content):
                 noun = re.sub(r"^(Show the|Show|Its) ", "", summary)
                 yield from _walk(content, (*headings, noun), lead)

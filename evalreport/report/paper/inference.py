@@ -39,10 +39,9 @@ def _base(key: str) -> str:
 
 
 def method_phrase(view: DatasetView, key: str) -> str:
-    key = key if _base(key) not in _METHODS else key.removesuffix("_partial")
     if (phrase := _METHODS.get(_base(key))) is None:
         return f"the method “{view.method_title(key)}”"
-    return phrase + (_POOLED if key.endswith("_pooled") else "")
+    return phrase + (_POOLED if "_pooled" in key else "")
 
 
 def _by_metric(view: DatasetView, used: Sequence[tuple[str, str]]) -> str:
@@ -65,7 +64,7 @@ def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
     return _by_metric(view, used)
 
 
-def test_methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+def pair_methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
     return _by_metric(view, [(pair.method, pair.metric) for pair in pairs if pair.tested])
 
 
@@ -89,7 +88,7 @@ def comparisons(view: DatasetView) -> Iterator[str]:
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
     yield (
         f"Models were compared on {metrics} by paired differences on the same test rows, using "
-        f"{test_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
+        f"{pair_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
     )
     margins = [
         f"{p.margin:g} in {metric_name(view, p.metric)}" for p in pairs if p.margin is not None
@@ -128,7 +127,7 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
             "largest t (Westfall and Young, 1993)"
         )
     yield f"{text}."
-    contests = [f for f in adjusted if f[0].family == "all pairs" or f[0] in dataset.undeclared]
+    contests = [f for f in adjusted if f[0].family == "all pairs"]
     if any(len({name for p in f for name in (p.a, p.b)}) >= MANY_MODELS for f in contests):
         yield (
             "The leading model's pairs were adjusted apart from the rest, as in the model "

@@ -73,7 +73,7 @@ def _data(view: DatasetView) -> Iterator[str]:
     features = f" and {count(len(columns), 'feature')}" if columns else ""
     yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}. {target}."
     if lacking := dataset.data.rows_without_target:
-        yield f"It leaves out {count(lacking, 'row')} with no target."
+        yield f"That leaves out {count(lacking, 'row')} with no target."
     if incomplete := sum(column.missing > 0 for column in columns):
         yield f"Values were missing in {count(incomplete, 'feature')}."
     if dataset.weights:
@@ -181,15 +181,20 @@ def _metrics(view: DatasetView) -> Iterator[str]:
     yield f"The primary metric was {cited(dataset.primary_metric)}{also}."
     if view.one_split:
         return
-    pooled = [
-        metric_name(view, metric)
+    scores = [
+        (metric_name(view, metric), score.aggregation == "pooled")
         for model in dataset.models.values()
         for metric, score in model.metrics.items()
-        if score.aggregation == "pooled"
+        if score.value is not None
+    ]
+    pooled = [
+        f"{name} for some models" if (name, False) in scores else name
+        for name, is_pooled in scores
+        if is_pooled
     ]
     mean = f"means over the {len(dataset.split.test_sizes)} test folds"
     if pooled:
-        rest = f"; other scores are {mean}" if len(set(pooled)) < len(dataset.metrics) else ""
+        rest = f"; other scores are {mean}" if len(pooled) < len(scores) else ""
         yield f"Each repeat's test folds were pooled to score {listed(pooled)}{rest}."
     else:
         yield f"Scores are {mean}."
@@ -215,7 +220,7 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
     if intervals := inference.interval_methods(view, [FINAL, *view.externals]):
         yield f"Intervals there describe one fitted model, and came from {intervals}."
     pairs = [pair for cohort in cohorts.values() for pair in cohort.comparisons]
-    if tests := inference.test_methods(view, pairs):
+    if tests := inference.pair_methods(view, pairs):
         yield f"Paired comparisons there, on the primary metric, used {tests}."
 
 

@@ -17,7 +17,7 @@ def markdown_table(exhibit: Exhibit) -> str:
 
 
 def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:
-    """Cells' second lines, such as intervals, get a column of their own, so numbers stay numbers."""
+    """Second lines, such as intervals, get a column of their own, so numbers stay numbers."""
     table = exhibit.table
     heads, *rows = ([_cell(each) for each in row] for row in (table.columns, *table.rows))
     detailed = {at for row in rows for at, cell in enumerate(row) if cell.detail}

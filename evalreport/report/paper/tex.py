@@ -72,8 +72,9 @@ def escape(text: str) -> str:
 def _character(char: str) -> str:
     if char in _SIGNS or char.isascii():
         return _SIGNS.get(char, char)
-    letter, *marks = unicodedata.normalize("NFD", char)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{letter}}}"
     # pdfLaTeX would stop at it, so there its code point stands in.
     return rf"{{\ifdefined\Umathcode {char}\else[U+{ord(char):04X}]\allowbreak\fi}}"

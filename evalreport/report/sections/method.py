@@ -40,8 +40,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     used = sorted(dataset.methods.items())
     facts += [Fact(view.method_title(key), method.description) for key, method in used]
     yield Facts(facts)
-    text = methods(view.study, [view])
-    paper = [*map(Paragraph, text.paragraphs), Bullets(text.references)]
+    written = methods(view.study, [view])
+    paper = [*map(Paragraph, written.paragraphs), Bullets(written.references)]
     yield Details("A methods paragraph for a paper", paper)
 
 
