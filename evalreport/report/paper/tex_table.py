@@ -12,6 +12,8 @@ from evalreport.report.paper.exhibits import Exhibit
 _PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 9.0, 12.0
 _LINES_ON_PAGE = 40
 _LONG_WORD = re.compile(r"\S{19,}")
+# LaTeX stops with an error once about fifty floats are waiting for a page.
+_MAKE_ROOM = r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
 
 # The lines of each cell of a row.
 _Row = Sequence[Sequence[str]]
@@ -36,6 +38,7 @@ def tex_table(exhibit: Exhibit) -> str:
         caption = rf"\caption{{{tex.escape(exhibit.heading)}{' (continued)' if at else ''}}}"
         notes = table.notes if at == len(parts) - 1 else ()
         lines += [
+            _MAKE_ROOM,
             r"\begin{table}[htbp]",
             rf"\addtocounter{{table}}{{-1}}{caption}"
             if at

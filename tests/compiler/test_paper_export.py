@@ -1,0 +1,168 @@
+import csv
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from evalreport.report.paper.methods import methods
+from evalreport.report.sections import method
+from evalreport.report.view import dataset_views
+
+STUDY = """
+[datasets.d]
+path = "d.csv"
+target = "{target}"
+features = ["a", "b"]
+{dataset}
+[evaluation]
+split = {split}
+metrics = {metrics}
+learning_curve = false
+"""
+BAYES = '[models.bayes]\ntitle = "=1+1"\nestimator = "GaussianNB"\n'
+TREE = '[models.tree]\nestimator = "DecisionTreeClassifier"\n'
+HOLDOUT = '{ method = "holdout" }'
+
+
+def study(models=BAYES, split=HOLDOUT, metrics='["accuracy"]', dataset="", target="y"):
+    return STUDY.format(**locals()) + models
+
+
+@pytest.fixture(autouse=True)
+def table(project):
+    random = np.random.default_rng(1)
+    a, b, noise = random.normal(size=(3, 200))
+    frame = pd.DataFrame({"a": a, "b": b, "y": np.where(a + noise > 0, "yes", "no")})
+    frame = frame.assign(amount=a + noise, w=random.uniform(1, 3, 200), day=range(200))
+    frame["sex"] = np.where(b > 0, "f", "m")
+    project.write("d.csv", frame[:140])
+    project.write("e.csv", frame[140:])
+    return frame
+
+
+def export(project, *arguments):
+    return project.invoke("export", "s.toml", "-j", "1", *arguments)
+
+
+def described(project, text):
+    """The paragraph, and the first author of each reference."""
+    results = project.results(text)
+    written = methods(results, dataset_views(results))
+    (paragraph,) = written.paragraphs
+    assert len(set(re.findall(r"\(([^()]+, \d{4})\)", paragraph))) == len(written.references)
+    return paragraph, {each.split()[0] for each in written.references} - {"Pedregosa"}
+
+
+def test_tables_have_the_scores_of_plain_scikit_learn_and_no_formula(project, table):
+    project.write("s.toml", study(dataset='test_path = "e.csv"'))
+    run = export(project, "--tables", "out/t", "--format", "csv", "--format", "tex")
+    assert run.returncode == 0, run.stderr
+    folder = project.folder / "out/t"
+    path = folder / "d_leaderboard-every-metric-on-test-rows.csv"
+    row = list(csv.reader(path.read_text("utf-8").splitlines()))[1]
+    x, y = table[["a", "b"]], table["y"]
+    assert row[0] == "'=1+1"
+    expected = GaussianNB().fit(x[:140], y[:140]).score(x[140:], y[140:])
+    assert float(row[1]) == pytest.approx(expected, abs=0.005)
+    assert row[1] in path.with_suffix(".tex").read_text("utf-8")
+    assert {"methods.md", "methods.tex", "notes.md"} <= {each.name for each in folder.iterdir()}
+
+
+def test_figures_of_one_model_are_files_with_captions(project):
+    project.write("s.toml", study(BAYES + TREE))
+    assert export(project, "--figures", "f", "--model", "bayes").returncode == 0
+    drawn = {each.stem: each.read_text("utf-8") for each in project.folder.glob("f/*.svg")}
+    assert "d_bayes_curves-roc" in drawn
+    assert all(name.startswith("d_bayes_") and "var(" not in svg for name, svg in drawn.items())
+    captions = (project.folder / "f/captions.md").read_text("utf-8")
+    assert set(re.findall("^`(.*?)`", captions, re.MULTILINE)) == set(drawn)
+
+
+def test_an_export_replaces_its_own_files_and_never_an_edited_one(project):
+    project.write("s.toml", study())
+    assert export(project, "--tables", "t").returncode == 0
+    project.write("s.toml", study().replace("=1+1", "Renamed"))
+    assert export(project, "--tables", "t").returncode == 0
+    assert "Renamed" in (project.folder / "t/methods.tex").read_text("utf-8")
+    project.write("t/methods.tex", "My own words.")
+    project.write("s.toml", study())
+    before = {each: each.read_bytes() for each in project.folder.glob("t/*")}
+    run = export(project, "--tables", "t")
+    assert (run.returncode != 0, "methods.tex exists" in run.stderr) == (True, True)
+    assert {each: each.read_bytes() for each in project.folder.glob("t/*")} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--tables t --splits", "needs one of"),
+        ("--tables t --format pdf", "pdf is for --figures"),
+        ("--splits --format csv", "csv is for --tables"),
+        ("--figures t --format eps", 'no format "eps"'),
+        ("--figures t -o x.csv", "is for --splits"),
+        ("--tables t --model bays", 'no model "bays"'),
+        ("--tables d.csv/t", "is not a folder"),
+    ],
+)
+def test_bad_options_are_refused_before_any_fit(project, arguments, cause):
+    project.write("s.toml", study())
+    run = export(project, *arguments.split())
+    assert run.returncode != 0
+    assert cause in run.stderr
+    assert "fits" not in run.stderr.lower()
+    assert not (project.folder / "t").exists()
+
+
+def test_a_failed_model_is_said_and_the_rest_are_written(project):
+    broken = '[models.knn]\nestimator = "KNeighborsClassifier"\nparams = { n_neighbors = 999 }\n'
+    project.write("s.toml", study(BAYES + broken))
+    run = export(project, "--tables", "t", "--format", "md")
+    assert (run.returncode, "failed: s/d/knn" in run.stderr) == (1, True)
+    assert "no scores for knn" in (project.folder / "t/methods.md").read_text("utf-8")
+
+
+def test_methods_of_a_hold_out_cite_its_exact_tests_alone(project, table):
+    text, cited = described(project, study())
+    assert cited == {"Wilson", "McNemar", "Fay"}
+    assert f"“yes”, had {(table['y'][:140] == 'yes').sum()} rows" in text
+    assert "describe one fitted model" in text
+    assert "none was adjusted" in text
+
+
+def test_methods_state_tuning_weights_external_sets_and_multiplicity(project):
+    tuned = "search = { grid = { max_depth = [1, 2] }, folds = 2 }\nthreshold = { value = 0.3 }\n"
+    dataset = 'weight = "w"\nprotected = ["sex"]\nexternal = { far = "e.csv" }'
+    split = "{ folds = 3, repeats = 1 }"
+    text, cited = described(project, study(BAYES + TREE + tuned, split, '["roc_auc"]', dataset))
+    assert cited >= {"Bayle", "Kish", "DeLong", "Holm", "Westfall", "Yurdakul", "Donner"}
+    assert not cited & {"McNemar", "Bergstra", "Hansen", "Nadeau"}
+    for said in (
+        "stratified 3-fold cross-validation",
+        "grid search of 2 candidates chose max_depth by ROC AUC",
+        "fixed at a probability of 0.3",
+        "weighted by “w”",
+        "140 development rows",
+        "far (60 rows)",
+    ):
+        assert said in text
+
+
+def test_methods_of_a_regression_in_time_follow_the_named_test(project):
+    models = '[models.r]\nestimator = "Ridge"\n[models.l]\nestimator = "Lasso"\n'
+    models += '[[comparisons]]\nmodels = ["r", "l"]\nmethod = "bayesian"\nmargin = 0.1\n'
+    text = study(models, "{ folds = 3 }", '["rmse"]', 'time = "day"', "amount")
+    text, cited = described(project, text)
+    assert "Corani" in cited
+    assert not cited & {"Wilson", "Bayle", "DeLong"}
+    assert "3 folds forward in time" in text
+    assert "margin of equivalence was 0.1" in text
+
+
+def test_the_page_folds_the_same_paragraph(project):
+    results = project.results(study())
+    (view,) = dataset_views(results)
+    *_, folded = method.of_dataset(view)
+    assert not folded.open
+    assert folded.content[0].content == methods(results, [view]).paragraphs[0]

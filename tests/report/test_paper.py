@@ -1,0 +1,153 @@
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalreport.report import sections
+from evalreport.report.blocks import Details, Grid, Paragraph, Subheading
+from evalreport.report.charts.drawing import draw_chart
+from evalreport.report.charts.kinds import BarChart, Item
+from evalreport.report.figures import Cell, Figure, Key, Table, charts_in
+from evalreport.report.paper import figures, tables, tex
+from evalreport.report.paper.exhibits import Exhibit, exhibits
+from evalreport.report.paper.methods import methods
+from evalreport.report.paper.tex_table import tex_table
+from evalreport.report.sections.section import Section
+from evalreport.report.site.pages import Chapter
+from evalreport.report.view import dataset_views
+from tests.report import factory
+
+AWKWARD = '[a] *b* \\input{x} 5% $1 & #2 ~^_ <|> --- "q" Zürich 字 ą 😀\n\x07 var(--ink)'
+needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+
+
+def exhibits_of(study, model=None):
+    return exhibits(study, dataset_views(study), model)
+
+
+def exhibit(table, figure=None):
+    return Exhibit("name", "Data", "Title", table, figure)
+
+
+def compiled(folder, parts):
+    """The log of a document that loads booktabs alone."""
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}\listoftables"
+    (folder / "main.tex").write_text("\n".join([start, *parts, r"\end{document}"]), "utf-8")
+    # The second run reads the captions back.
+    for _ in range(2):
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
+        run = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+        assert run.returncode == 0, run.stdout[-1500:]
+    return run.stdout
+
+
+def test_every_figure_of_the_pages_is_an_exhibit_with_a_name_of_its_own():
+    study = factory.study(d=factory.dataset())
+    chapter = Chapter(dataset_views(study)[0])
+    pages = [chapter, *(card for card in chapter.cards if card.model != "baseline")]
+    shown = {chart for page in pages for each in page.sections for chart in charts_in(each.html)}
+    found = exhibits_of(study)
+    assert {chart for each in found if each.figure for chart in each.figure.charts} == shown
+    names = [each.name for each in found]
+    assert len(set(names)) == len(names)
+    assert {"d_curves-roc", "d_m0_curves-roc", "d_m1_mistakes-confusion-matrix"} <= set(names)
+    assert {each.name.split("_")[1] for each in exhibits_of(study, "baseline")} == {"baseline"}
+
+
+def test_a_new_section_is_exported_under_its_headings(monkeypatch):
+    def table(head, value):
+        return Table([head, "n"], [["row", value]])
+
+    blocks = [
+        Subheading("Zürich"),
+        Paragraph("About Zürich.", "lead"),
+        table("a", "1"),
+        Details("More rows", [table("a", "2")]),
+        Subheading("../字"),
+        Grid([table("sex", "3"), table("age", "4"), table("age", "5")]),
+    ]
+    monkeypatch.setattr(sections, "DATASET", [Section("new", "New", lambda view: blocks)])
+    monkeypatch.setattr(sections, "CARD", [])
+    found = exhibits_of(factory.study(d=factory.dataset()))
+    names = ["d_new-zurich", "d_new-sex", "d_new-age", "d_new-age-2"]
+    assert [each.name for each in found] == names
+    assert (found[0].title, found[0].table.rows) == ("New: Zürich", [["row", "1"], ["row", "2"]])
+    assert [list(each.table.notes) for each in found] == [["About Zürich."], [], [], []]
+
+
+def test_a_figure_holds_its_title_and_legend_in_print_colours():
+    chart = BarChart([Item("var(--m1)", 3, "3", "tip", "var(--m0)")])
+    keys = [Key("<b> & co", "var(--m2)", "dashed"), Key("long " * 30, "var(--baseline)", "ring")]
+    figure = Figure("Title", "A caption.", chart, Table([], []), keys)
+    svg = figures.standalone(exhibit(figure.table, figure), draw_chart(chart).svg)
+    root = ElementTree.fromstring(svg)
+    texts = list(root.iter("{http://www.w3.org/2000/svg}text"))
+    words = [each.text for each in texts]
+    assert {"Title", "Data", "<b> & co", "var(--m1)"} <= set(words)
+    assert " ".join(words).count("long") == 30
+    assert float(texts[-1].get("y")) + 14 < float(root.get("height"))
+    values = {value for element in root.iter() for value in element.attrib.values()}
+    assert {"#0072b2", "#009e73", "#868e99", "#fff"} <= values
+    assert not any("var(" in value for value in values)
+    assert figures.converted(svg, "pdf").startswith(b"%PDF")
+    assert figures.converted(svg, "png").startswith(b"\x89PNG")
+
+
+@given(st.text(st.sampled_from("\\{}$&#^_~%[]a \n") | st.characters()))
+def test_no_text_leaves_a_special_character_of_tex_bare(text):
+    known = r"\\ensuremath\{[^{}]*\}|\\[#$%&_{}~^]"
+    bare = re.sub(known, "", tex.escape(text.replace("\u00a0", "")))
+    assert not re.search(r"[#$%&_^~\n]|\\\\", bare)
+    assert bare.count("{") == bare.count("}")
+
+
+def test_tex_spells_out_commands_ligatures_and_accents():
+    assert tex.escape(r"\input{x} a--b é −1") == (
+        r"\textbackslash{}input\{x\} a-{}-b \'{e} \ensuremath{-}1"
+    )
+
+
+@needs_tex
+def test_all_tables_and_the_methods_compile_together_whatever_the_names(tmp_path):
+    data = factory.dataset((AWKWARD, "W" * 60), ("[no]", "*yes"), AWKWARD)
+    study = factory.study(AWKWARD, a_b=data, c=factory.dataset(), d=factory.dataset(classes=()))
+    parts = [*map(tex_table, exhibits_of(study)), methods(study, dataset_views(study)).tex()]
+    assert len(parts) > 60
+    signs = "".join(map(chr, [*range(0x250), *range(0x391, 0x3CA), *range(0x2010, 0x2030)]))
+    assert "Float too large" not in compiled(tmp_path, [*parts, tex.escape(signs + "≤≥≈→∞€")])
+
+
+@needs_tex
+def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
+    rows = [[f"row {r}", *(Cell(f"{r}.{c:02}", "1 to 2") for c in range(26))] for r in range(45)]
+    written = tex_table(exhibit(Table(["", *(f"Class {c}" for c in range(26))], rows)))
+    assert sorted(re.findall(r"(\d+\.\d\d)\\par", written)) == sorted(
+        cell.text for row in rows for cell in row[1:]
+    )
+    assert not re.search("Overfull|too large", compiled(tmp_path, [written]))
+
+
+def test_markdown_and_csv_keep_text_as_text_and_numbers_as_numbers():
+    rows = [["1,000", Cell("−1,234.5", "−2 to 1")], ["*a*|b", "n/a"]]
+    one = exhibit(Table(["<Name>", Cell("Gap", "signed")], rows))
+    assert list(tables.csv_rows(one)) == [
+        ["<Name>", "Gap (signed)", "Gap (signed): detail"],
+        ["1,000", "-1234.5", "−2 to 1"],
+        ["*a*|b", "n/a", ""],
+    ]
+    assert r"| \*a\*\|b | n/a |" in tables.markdown_table(one)
+
+
+def test_a_ranking_over_datasets_is_exported_and_described_once():
+    study = factory.ranked(("A", "B", "C"), 7)
+    views = dataset_views(study)
+    assert exhibits_of(study)[0].name == "study_ranking-critical-difference-diagram"
+    text = methods(study, views)
+    assert len(text.paragraphs) == 8
+    assert "each of 7 datasets" in text.paragraphs[-1]
+    assert any(each.startswith("Demšar") for each in text.references)
+    assert "Demšar" not in methods(study, views[:1]).markdown()
