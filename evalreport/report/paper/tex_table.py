@@ -13,7 +13,10 @@ _PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 9.0, 12.0
 _LINES_ON_PAGE = 40
 _LONG_WORD = re.compile(r"\S{19,}")
 # LaTeX stops with an error once about fifty floats are waiting for a page.
-_MAKE_ROOM = r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
+_MAKE_ROOM = (
+    r"\ifnum\deadcycles>40 \clearpage\fi"
+    r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
+)
 
 # The lines of each cell of a row.
 _Row = Sequence[Sequence[str]]
