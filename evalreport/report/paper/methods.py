@@ -44,7 +44,7 @@ class Methods:
     def tex(self) -> str:
         references = (rf"\noindent {tex.escape(each)}" for each in self.references)
         parts = [*map(tex.escape, self.paragraphs), r"\paragraph{References}\mbox{}", *references]
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join(parts) + "\\par\n"
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:

@@ -9,12 +9,12 @@ from evalreport.report.paper import tex
 from evalreport.report.paper.exhibits import Exhibit
 
 # In ems of the table's type. The page is that of the article class, which is narrower than most.
-_PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 9.0, 12.0
+_PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 7.0, 12.0
 _LINES_ON_PAGE = 40
 _LONG_WORD = re.compile(r"\S{19,}")
 # LaTeX stops with an error once about fifty floats are waiting for a page.
 _MAKE_ROOM = (
-    r"\ifnum\deadcycles>40 \clearpage\fi"
+    r"\maxdeadcycles=1000 "
     r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
 )
 
