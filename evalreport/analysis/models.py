@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from evalreport.analysis.benches import Bench
+from evalreport.analysis.diagnostics.explanation import coefficients, dependence
 from evalreport.analysis.diagnostics.importance import importance
 from evalreport.analysis.diagnostics.learning_curve import learning_curve
 from evalreport.analysis.diagnostics.search import summarise_search
@@ -32,6 +33,7 @@ def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> Model
     rounds = [result.rounds for result in fits.results if result.rounds is not None]
     validations = {key: _validation(name, cohort) for key, cohort in cohorts.items()}
     final, curve = validations.pop(FINAL, None), bench.runs[BASELINE].curve
+    ranked = importance(bench.design, experiment.metrics[0], learner.features, fits)
     return ModelResult(
         status="ok",
         features=features,
@@ -40,7 +42,9 @@ def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> Model
         final_test=final and final.metrics,
         final=final,
         external=validations,
-        importance=importance(bench.design, experiment.metrics[0], learner.features, fits),
+        importance=ranked,
+        coefficients=coefficients(experiment, run.outer),
+        dependence=dependence(experiment.dataset, fits, ranked),
         search=_search(experiment, model, run, metrics),
         threshold=threshold,
         rounds=rounds,

@@ -10,6 +10,7 @@ from evalreport.hashing import digest
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
+from evalreport.results.explanations import CoefficientScale, DependenceScale
 from evalreport.usercode.code import Code, is_scikit_learns
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace
@@ -34,12 +35,14 @@ class Fit:
     threshold: float | None = None
     # Whether it predicts the dataset's external sets too.
     external: bool = False
+    # Whether it gives its coefficients and, if it has `importance`, its partial dependence.
+    explain: bool = False
 
     @cached_property
     def key(self) -> str:
         """The same for fits that give the same result, within one dataset."""
         kept = self.needs, self.on_train, self.importance, self.threshold, self.external
-        return digest(self.learner.hashes[-1], self.split.hash, kept)
+        return digest(self.learner.hashes[-1], self.split.hash, kept, self.explain)
 
     @property
     def metrics(self) -> list[NamedMetric]:
@@ -92,6 +95,32 @@ class Permutations:
     moments: Array | None = None
 
 
+@dataclass(frozen=True)
+class Equation:
+    """A linear fit: its score is the `intercept` plus a term for each feature, on some `scale`.
+
+    The intercept and each term have a value for each class, or one for a numeric target. A feature
+    of numbers has two `terms`: its slope, and what a missing value adds to the median's score. One
+    of categories has a term for each of `probing.levels`. What the fit could not learn is NaN.
+    """
+
+    reason: str | None = None
+    scale: CoefficientScale = "target"
+    intercept: list[float] = field(default_factory=list)
+    terms: dict[str, list[list[float]]] = field(default_factory=dict)
+    penalised: bool = False
+
+
+@dataclass(frozen=True)
+class Responses:
+    """A fit's mean output over some test `rows`, as `means[feature][point of its grid][class]`."""
+
+    reason: str | None = None
+    scale: DependenceScale = "target"
+    means: dict[str, list[list[float]]] = field(default_factory=dict)
+    rows: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class FitResult:
     """A fit's predictions for its split's test rows and `scored_train`. Times include the steps."""
@@ -106,6 +135,8 @@ class FitResult:
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
     # The boosting rounds that early stopping kept.
     rounds: int | None = None
+    equation: Equation | None = None
+    responses: Responses | None = None
     # All the time that the worker spent on it.
     seconds: float = 0.0
     trace: Trace = field(default_factory=Trace)

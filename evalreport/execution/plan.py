@@ -27,7 +27,10 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
             fit = Fit(learner, Split(split.test, split.test), on_train=False)
         if split is experiment.refit and experiment.dataset.externals:
             fit = replace(fit, external=True)
-        if experiment.evaluation.importance and learner.features and at < experiment.splits.folds:
+        explain = experiment.evaluation.explain and bool(learner.features)
+        fit = replace(fit, explain=explain)
+        permutes = explain or experiment.evaluation.importance
+        if permutes and learner.features and at < experiment.splits.folds:
             fit = replace(fit, importance=experiment.primary, threshold=winner.threshold)
         fits.append(fit)
     return fits

@@ -9,7 +9,15 @@ import numpy as np
 
 from evalreport.cache import Cache
 from evalreport.execution.dependencies import Dependencies, Record
-from evalreport.execution.fits import Fit, FitResult, Outcome, Permutations, Workload
+from evalreport.execution.fits import (
+    Equation,
+    Fit,
+    FitResult,
+    Outcome,
+    Permutations,
+    Responses,
+    Workload,
+)
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.imports import Imports, follow_imports
@@ -93,6 +101,8 @@ def _pack(result: FitResult, record: Record) -> bytes:
         "record": record,
         "warnings": result.warnings,
         "permutations": permutations and [permutations.rows, permutations.reason],
+        "equation": result.equation and vars(result.equation),
+        "responses": result.responses and vars(result.responses),
     }
     return b"".join([json.dumps(header).encode(), b"\n", *(a.tobytes() for a in arrays.values())])
 
@@ -118,6 +128,8 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
             for name, error in header["external"].items()
         },
         rounds=header["rounds"],
+        equation=header["equation"] and Equation(**header["equation"]),
+        responses=header["responses"] and Responses(**header["responses"]),
         **header["times"],
     )
     return result, header["record"]

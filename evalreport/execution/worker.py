@@ -1,5 +1,6 @@
 """The one function that fits: baselines, candidates and learning-curve points all come here."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,8 @@ from joblib import parallel_config
 
 from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused, describe_error
+from evalreport.execution.coefficients import read_equation
+from evalreport.execution.dependence import vary_features
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload
 from evalreport.execution.permutation import permute_features
 from evalreport.learners.learner import Predictor
@@ -69,7 +72,14 @@ def _run(fit: Fit, training: Training) -> FitResult:
             externals = dataset.externals.items() if fit.external else ()
             external = {name: _on_external(fit, predictor, each) for name, each in externals}
     times = predictor.cost.seconds, predicting.seconds
-    return FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
+    result = FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
+    if not fit.explain:
+        return result
+    # What a model says of made-up rows is no warning about its fit.
+    with predictor.predicting(), warnings.catch_warnings(action="ignore"):
+        equation = read_equation(fit, predictor, dataset)
+        responses = vary_features(fit, predictor, dataset, permutations) if permutations else None
+    return replace(result, equation=equation, responses=responses)
 
 
 def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Prediction | str:

@@ -181,6 +181,10 @@ class Predictor:
 
         return self.coding.complete(values, ask, getattr(estimator, "classes_", None), needs)
 
+    def decisions(self, x: Any) -> Array:
+        """The decision function as the estimator gives it, with a row for each row."""
+        return np.asarray(self._ask("decision_function", x), float).reshape(count_rows(x), -1)
+
     def _ask(self, method: str, x: Any) -> Any:
         return library_of(self.estimator).ask(self.estimator, method, private(x, self.estimator))
 

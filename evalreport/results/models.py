@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from evalreport.results.base import Number, Record
 from evalreport.results.cohorts import FINAL
 from evalreport.results.curves import Curves
+from evalreport.results.explanations import Coefficients, Dependence
 from evalreport.results.scores import Score
 from evalreport.results.slices import Slices
 
@@ -244,6 +245,8 @@ class ModelResult(Record):
     curves: Curves | None = None
     slices: list[Slices] = []
     importance: Importance | None = None
+    coefficients: Coefficients | None = None
+    dependence: Dependence | None = None
     search: Search | None = None
     threshold: Threshold | None = None
     # The boosting rounds that early stopping kept in each split.

@@ -33,7 +33,7 @@ class Logged(ExtraTreesClassifier):
 """
 STUDY = """
 datasets.wine.builtin = "wine"
-evaluation = { split.repeats = 2, importance = true, learning_curve.sizes = [0.5, 1.0] }
+evaluation = { split.repeats = 2, explain = true, learning_curve.sizes = [0.5, 1.0] }
 [models.own]
 estimator = "team.Logged"
 params.n_estimators = 3

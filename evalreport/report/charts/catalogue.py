@@ -4,7 +4,7 @@ from functools import singledispatch
 
 import altair as alt
 
-from evalreport.report.charts import curves, heatmap, ranks, rows, scatter, series
+from evalreport.report.charts import curves, heatmap, ranks, rows, scatter, series, trends
 from evalreport.report.charts.kinds import Chart
 
 
@@ -23,4 +23,5 @@ plot.register(scatter.scatter)
 plot.register(scatter.histogram)
 plot.register(scatter.density)
 plot.register(series.series)
+plot.register(trends.trends)
 plot.register(heatmap.heatmap)

@@ -188,6 +188,23 @@ class SeriesChart(Chart):
     x_title: str | None = None
 
 
+@dataclass(frozen=True)
+class Trend:
+    """A line through dots, with a band from their `low` to their `high`."""
+
+    points: Sequence[Point]
+    stroke: Stroke = "line"
+
+
+class TrendChart(Chart):
+    """Lines over a quantity. Charts with one `y_range` can be compared."""
+
+    trends: Sequence[Trend]
+    x_title: str
+    y_title: str
+    y_range: tuple[float, float]
+
+
 class HistogramChart(Chart):
     bins: Histogram
     tips: Sequence[str]

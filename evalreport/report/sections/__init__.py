@@ -2,11 +2,13 @@
 
 from evalreport.report.sections import (
     authored,
+    coefficients,
     cohorts,
     comparisons,
     conclusion,
     curves,
     data,
+    dependence,
     fairness,
     findings,
     importance,
@@ -59,6 +61,8 @@ CARD: list[Section[[DatasetView, str]]] = [
     Section("slices", "Slices", slices.of_model),
     Section("fairness", "Fairness", fairness.of_model),
     Section("importance", "What it relies on", importance.of_model),
+    Section("coefficients", "Coefficients", coefficients.of_model),
+    Section("dependence", "Partial dependence", dependence.of_model),
     Section("learning", "Learning curve", learning_curve.of_model),
     Section("search", "Search", search.of_model),
     Section("pipeline", "Pipeline", pipeline.of_model),

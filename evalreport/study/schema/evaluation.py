@@ -104,5 +104,7 @@ class EvaluationSpec(Table):
     """The sizes of the learning curve; false turns it off."""
     importance: bool = False
     """Whether to measure how much each model leans on each column, by shuffling it."""
+    explain: bool = False
+    """Whether cards give coefficients and partial dependence. It turns `importance` on too."""
     timeout: float | None = Field(default=None, gt=0)
     """Seconds for one fit with its predictions. A fit that takes longer fails its model."""

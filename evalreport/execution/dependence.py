@@ -1,0 +1,67 @@
+"""Partial dependence: a fitted model's mean prediction, with one feature set to each value in turn.
+
+Friedman (2001), Greedy function approximation: a gradient boosting machine, section 8.2.
+"""
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.errors import describe_error
+from evalreport.execution.fits import Fit, Permutations, Responses
+from evalreport.execution.probing import grid, known_rows, sample
+from evalreport.learners.learner import Predictor
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.thresholds import cut
+from evalreport.results.explanations import DependenceScale
+
+MOST_ROWS = 1_000
+# The top columns are known only once all splits are done, so each split does more than are shown.
+MOST_VARIED = 30
+
+
+def vary_features(
+    fit: Fit, predictor: Predictor, dataset: Dataset, permutations: Permutations
+) -> Responses:
+    """For the fit's most important features. A failure here costs the model no score."""
+    if permutations.losses is None:
+        return Responses("It is for the most important columns, and importance is not available.")
+    names, known = fit.learner.features, known_rows(fit, dataset)
+    ranked = np.argsort(-permutations.losses.mean(axis=1), kind="stable")
+    rows = sample(fit.split.test[_weighs(dataset, fit.split.test)], MOST_ROWS, fit.learner.seed)
+    truth, means = dataset.truth.take(rows), {}
+    scale: DependenceScale = "target"
+    try:
+        for name in (names[at] for at in ranked[:MOST_VARIED]):
+            column = dataset.columns[name]
+            points = grid(column)
+            met = np.isin(points, column.values[known]) | (column.categories is None)
+            if met.sum() < 2:
+                continue
+            tiled = np.tile(rows, met.sum())
+            columns = {other: dataset.columns[other].take(tiled) for other in names}
+            columns[name] = Column(np.repeat(points[met], len(rows)), column.categories)
+            prediction = predictor.predict(predictor.features.apply(columns), None)
+            scale, outputs = _outputs(cut(prediction, fit.threshold, truth), truth)
+            found = np.full((len(points), outputs.shape[1]), np.nan)
+            by_point = outputs.reshape(met.sum(), len(rows), -1)
+            found[met] = np.average(by_point, axis=1, weights=truth.relative_weights)
+            means[name] = found.tolist()
+    except MemoryError:
+        return Responses("The rows with changed values did not fit in memory.")
+    except Exception as error:
+        return Responses(f"On rows with a changed value: {describe_error(error)}")
+    return Responses(None, scale, means, len(rows))
+
+
+def _weighs(dataset: Dataset, rows: Array) -> Array:
+    return np.asarray(dataset.truth.relative_weights[rows] > 0)
+
+
+def _outputs(prediction: Prediction, truth: Truth) -> tuple[DependenceScale, Array]:
+    """What is averaged, with a column for each class or one for a numeric target."""
+    if not truth.classes:
+        return "target", prediction.values[:, None]
+    if prediction.probabilities is not None:
+        return "probability", prediction.probabilities
+    return "share", prediction.values[:, None] == np.arange(len(truth.classes))

@@ -1,0 +1,43 @@
+"""The values at which a fitted model is tried. They go by the whole column, so splits agree."""
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.execution.fits import Fit
+from evalreport.learners.frames import is_free_text
+from evalreport.metrics.prediction import Array
+
+MOST_LEVELS = 50
+_GRID_LEVELS = 12
+_PERCENTILES = np.arange(5, 100, 5)
+
+
+def levels(column: Column, most: int = MOST_LEVELS) -> Array:
+    """The codes of the commonest categories, in the categories' order and with missing last."""
+    codes, rows = np.unique(column.values, return_counts=True)
+    kept = codes[np.argsort(-rows, kind="stable")[:most]]
+    return np.array(sorted(kept, key=lambda code: (code < 0, code)))
+
+
+def grid(column: Column) -> Array:
+    """The values for a column's partial dependence. Free text has none."""
+    if column.categories is not None:
+        return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
+    known = column.values[~column.missing]
+    if len(distinct := np.unique(known)) <= len(_PERCENTILES):
+        return distinct
+    points = np.unique(np.percentile(known, _PERCENTILES, method="inverted_cdf"))
+    if len(points) < 3:
+        # Nearly all rows have one value, so the others would go unseen.
+        points = np.union1d(points, np.percentile(distinct, _PERCENTILES, method="inverted_cdf"))
+    return np.asarray(points)
+
+
+def known_rows(fit: Fit, dataset: Dataset) -> Array:
+    """The rows whose values a fit has met. One from elsewhere is taken to know them all."""
+    return fit.split.train if fit.learner.trains else np.arange(len(dataset.y))
+
+
+def sample(rows: Array, most: int, seed: int) -> Array:
+    return rows if len(rows) <= most else np.random.default_rng(seed).choice(rows, most, False)

@@ -1,0 +1,156 @@
+"""A linear model's equation, by original column."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from evalreport.report.blocks import Blocks, Details, Paragraph
+from evalreport.report.figures import Cell, Row, Table
+from evalreport.report.view import DatasetView, span
+from evalreport.results.explanations import ClassTerms, Coefficients, Term
+from evalreport.results.models import ModelResult
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, joined, quoted
+
+# The rows of one table, and of all classes' tables together.
+MOST_LISTED = 60
+MOST_IN_ALL = 200
+_RATIOS = {"log_odds": "Odds ratio", "log_target": "Ratio"}
+# Past this, a ratio says only that a column separates the classes.
+_VAST = math.log(1e9)
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    result = view.dataset.models[model]
+    if (found := result.coefficients) is None:
+        return
+    if found.reason:
+        yield Paragraph(f"No coefficients are given. {found.reason}", "small")
+        return
+    yield Paragraph(f"{_meaning(view, found)} {_source(found)}")
+    most = min(MOST_LISTED, max(MOST_IN_ALL // len(found.equations), 5))
+    for at, equation in enumerate(found.equations):
+        table = _table(found, _listed(equation.terms, result, most), len(equation.terms))
+        if len(found.equations) == 1:
+            yield table
+        else:
+            yield Details(_contrast(view, found, equation), [table], open=at == 0)
+    yield Paragraph(" ".join(_notes(found, result)), "small")
+
+
+def category_title(category: str | None) -> str:
+    return "(missing)" if category is None else category
+
+
+def _contrast(view: DatasetView, found: Coefficients, equation: ClassTerms) -> str:
+    title = f"“{view.class_title(equation.label or '')}”"
+    if found.against is None:
+        return title
+    return f"{title} against “{view.class_title(found.against)}”"
+
+
+def _meaning(view: DatasetView, found: Coefficients) -> str:
+    whose = "each class"
+    if len(found.equations) == 1:
+        whose = _contrast(view, found, found.equations[0])
+    elif found.against is not None:
+        whose += f" against “{view.class_title(found.against)}”"
+    effect = {
+        "target": "A coefficient is what a term adds to the prediction",
+        "log_target": "A ratio is what a term multiplies the prediction by",
+        "log_odds": f"An odds ratio is what a term multiplies the odds of {whose} by",
+        "score": f"A coefficient is what a term adds to the decision score for {whose}",
+    }[found.scale or "target"]
+    logged = " The coefficient is its natural logarithm." if found.scale in _RATIOS else ""
+    unlike = " That score is no log odds, so there are no odds ratios."
+    held = f"{effect}, with the other columns held fixed.{logged}"
+    return held + (unlike if found.scale == "score" else "")
+
+
+def _source(found: Coefficients) -> str:
+    if found.splits == 1:
+        return "They are from one fit, so they have no spread."
+    return (
+        f"Each coefficient is the mean over the fits of {found.splits} splits. Their range is a "
+        "spread, not a confidence interval: the fits share training rows, so it understates the "
+        "uncertainty."
+    )
+
+
+def _listed(terms: Sequence[Term], result: ModelResult, most: int) -> list[Term]:
+    """In the table's order or, if they are too many, the most important columns' first."""
+    if len(terms) <= most:
+        return list(terms)
+    ranked = result.importance.columns if result.importance else []
+    ranks = {each.column: at for at, each in enumerate(ranked)}
+    return sorted(terms, key=lambda term: ranks.get(term.column or "", -1))[:most]
+
+
+def _table(found: Coefficients, terms: Sequence[Term], total: int) -> Table:
+    ratio, spread = _RATIOS.get(found.scale or ""), found.splits > 1
+    refitted = any(term.refit is not None for term in terms)
+    over = "range over splits" if spread else ""
+    columns: Row = ["Column", "Term"]
+    columns += [Cell(ratio, over)] if ratio else []
+    columns.append(Cell("Coefficient", over))
+    columns += [Cell("Std. dev.", "over splits")] if spread else []
+    columns += [Cell("Validated fit", ratio.lower() if ratio else "")] if refitted else []
+    rows = []
+    for term in terms:
+        places = decimals(max(abs(term.value or term.refit or 0), term.spread or 0))
+        ranged, has_ratio = term.splits > 1, bool(ratio) and term.kind != "intercept"
+        row: Row = [term.column or "Intercept", _describe(term, found.splits)]
+        if ratio:
+            ends = f"{_ratio(term.least, places)} to {_ratio(term.most, places)}" if ranged else ""
+            row.append(Cell(_ratio(term.value, places), ends) if has_ratio else "")
+        ends = span(term.least, term.most, places) if ranged else ""
+        row.append(Cell(number(term.value, places), ends))
+        if spread:
+            row.append(number(term.spread, places))
+        if refitted:
+            row.append(
+                Cell(number(term.refit, places), _ratio(term.refit, places) if has_ratio else "")
+            )
+        rows.append(row)
+    cut = f"These are {len(terms)} of {total:,} terms, by importance; results.json has them all."
+    return Table(columns, rows, prose=[1], notes=[cut] if len(terms) < total else [])
+
+
+def _ratio(coefficient: float | None, places: int) -> str:
+    """Its exponential. One near 1 keeps the figures that tell it from 1."""
+    if coefficient is None:
+        return "n/a"
+    if abs(coefficient) > _VAST:
+        return "> 1e9" if coefficient > 0 else "< 1e−9"
+    ratio = math.exp(coefficient)
+    return number(ratio, max(decimals(ratio), min(places - 1, 8) if abs(coefficient) < 0.1 else 0))
+
+
+def _describe(term: Term, splits: int) -> Cell:
+    text = {
+        "intercept": "numbers at 0, categories at their reference",
+        "slope": "per 1 more",
+        "missing": "missing, against the median",
+        "category": f"{category_title(term.category)}, against {category_title(term.reference)}",
+    }[term.kind]
+    if term.splits == splits:
+        return Cell(text)
+    return Cell(text, f"learnt in {term.splits} of {count(splits, 'split')}")
+
+
+def _notes(found: Coefficients, result: ModelResult) -> Iterator[str]:
+    yield "Numbers are in the column's own units, whatever scaling the pipeline does."
+    if any(term.refit is not None for term in found.equations[0].terms):
+        yield "The validated fit is the one that the final test set or external sets judge."
+    if found.imputed:
+        names = joined([*map(quoted, found.imputed)], "columns")
+        yield f"A missing number in {names} counts as the training rows' median."
+    if found.abridged:
+        names = joined([*map(quoted, found.abridged)], "columns")
+        yield f"Rare categories of {names} are left out."
+    if found.penalised:
+        yield "The fit is penalised, which shrinks coefficients towards 0."
+    if result.search:
+        yield "Each split's fit is of the candidate that its search chose."
+    if any(step.role == "sampler" or step.params.get("class_weight") for step in result.pipeline):
+        yield "The classes were rebalanced for the fit, which moves the intercept above all."
+    yield "They describe the model, not what causes the target."
