@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from statsmodels.genmod.families import Poisson
 
 from evalreport.execution import dependence
 
@@ -146,7 +147,7 @@ estimator = "PoissonRegressor"
 params = { alpha = 0, tol = 1e-10 }"""
     result, splits = run(table, model)
     assert result.coefficients.scale == "log_target"
-    fits = [smf.poisson(FORMULA, train).fit(disp=0).params for train, _ in splits]
+    fits = [smf.glm(FORMULA, train, family=Poisson()).fit().params for train, _ in splits]
     assert_summarises(result.coefficients.equations[0], fits, 1e-4)
 
 
@@ -254,6 +255,7 @@ def test_where_no_coefficient_belongs_to_a_column_it_says_why(run, table, model,
 
 @pytest.mark.parametrize("classifies", [True, False])
 def test_partial_dependence_is_scikit_learns_on_weighted_test_rows(run, table, classifies):
+    pytest.importorskip("sklearn", "1.7", reason="partial_dependence takes no custom_values")
     table["w"] = np.random.default_rng(1).integers(1, 9, len(table))
     kind = DecisionTreeClassifier if classifies else DecisionTreeRegressor
     model = f'estimator = "{kind.__name__}"\nparams.min_samples_leaf = 15'

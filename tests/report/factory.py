@@ -146,6 +146,42 @@ def importance(columns, value):
     }
 
 
+def explained(found, text="north"):
+    """The same dataset, with coefficients and partial dependence for its first model."""
+    classes = found["classes"] or []
+    labels = classes[1:] or [None]
+
+    def term(kind, value, **what):
+        spread = {"spread": abs(value) / 10, "least": value - abs(value) / 5, "splits": 10}
+        return {"kind": kind, "value": value, "most": value + abs(value) / 5, **spread, **what}
+
+    def responses(*means):
+        least, most = ([mean + shift for mean in means] for shift in (-0.05, 0.05))
+        return [{"label": c, "mean": means, "least": least, "most": most} for c in labels]
+
+    terms = [
+        term("intercept", -2.5),
+        term("slope", 0.00002, column="income"),
+        term("category", 0.6931, column=text, category=None, reference=text),
+    ]
+    found["models"]["m0"]["coefficients"] = {
+        "scale": "log_odds" if classes else "target",
+        "equations": [{"label": label, "terms": terms} for label in labels],
+        "against": classes[0] if classes else None,
+        "splits": 10,
+    }
+    found["models"]["m0"]["dependence"] = {
+        "scale": "probability" if classes else "target",
+        "columns": [
+            {"column": "income", "numbers": [0.5, 1, 2.5], "responses": responses(0.2, 0.3, 0.6)},
+            {"column": text, "categories": [text, None], "responses": responses(0.4, 0.3)},
+        ],
+        "rows": 500,
+        "splits": 5,
+    }
+    return found
+
+
 def search(value, text):
     candidates = [
         {

@@ -44,7 +44,7 @@ def every_chart():
         charts.update(undrawn(wanted))
         return charts
 
-    render_study(factory.study(d=factory.dataset(classes=())), draw)
+    render_study(factory.study(d=factory.explained(factory.dataset(classes=()))), draw)
     render_study(factory.ranked(("Forest", "Tree"), 2), draw)
     return list(charts)
 

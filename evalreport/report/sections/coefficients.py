@@ -71,8 +71,8 @@ def _source(found: Coefficients) -> str:
         return "They are from one fit, so they have no spread."
     return (
         f"Each coefficient is the mean over the fits of {found.splits} splits. Their range is a "
-        "spread, not a confidence interval: the fits share training rows, so it understates the "
-        "uncertainty."
+        "spread, not a confidence interval: the fits share training rows, so it can understate "
+        "the uncertainty."
     )
 
 
@@ -93,7 +93,9 @@ def _table(found: Coefficients, terms: Sequence[Term], total: int) -> Table:
     columns += [Cell(ratio, over)] if ratio else []
     columns.append(Cell("Coefficient", over))
     columns += [Cell("Std. dev.", "over splits")] if spread else []
-    columns += [Cell("Validated fit", ratio.lower() if ratio else "")] if refitted else []
+    columns += (
+        [Cell("Validated fit's coefficient", ratio.lower() if ratio else "")] if refitted else []
+    )
     rows = []
     for term in terms:
         places = decimals(max(abs(term.value or term.refit or 0), term.spread or 0))
@@ -128,7 +130,7 @@ def _ratio(coefficient: float | None, places: int) -> str:
 def _describe(term: Term, splits: int) -> Cell:
     text = {
         "intercept": "numbers at 0, categories at their reference",
-        "slope": "per 1 more",
+        "slope": "per unit",
         "missing": "missing, against the median",
         "category": f"{category_title(term.category)}, against {category_title(term.reference)}",
     }[term.kind]

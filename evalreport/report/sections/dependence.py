@@ -86,13 +86,15 @@ class _Panels:
     def figure(self, column: ColumnDependence) -> Figure:
         drawn, values = _drawn(column), _values(column)
         caption, table = self._caption(column, drawn, values), self._table(drawn, values)
-        if not column.numbers:
-            return Figure(column.column, caption, self._dots(drawn, values), table)
+        title = f"Dependence on {column.column}"
+        # Between the two values of a flag there is nothing to draw a line through.
+        if len(column.numbers) <= 2:
+            return Figure(title, caption, self._dots(drawn, values), table)
         strokes = list(zip(drawn, STROKES, strict=False))
         trends = [Trend(self._points(column, each), stroke) for each, stroke in strokes]
         legend = [Key(self._class(each), self.colour, stroke) for each, stroke in strokes]
         chart = TrendChart(trends, "The column's value", self.axis, self.ends)
-        return Figure(column.column, caption, chart, table, legend if len(drawn) > 1 else ())
+        return Figure(title, caption, chart, table, legend if len(drawn) > 1 else ())
 
     def _class(self, response: Response) -> str:
         return self.view.class_title(response.label or "")

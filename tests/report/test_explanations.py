@@ -1,0 +1,62 @@
+import pytest
+
+from evalreport.report.figures import Cell, Table
+from evalreport.report.site.pages import render_study
+from tests.report import factory
+from tests.report.drawers import undrawn
+from tests.report.filled import blocks, figures
+from tests.report.test_drawing import drawn, tips
+from tests.report.test_figures_cards import dots
+from tests.report.test_pages import pages_of
+
+
+def test_odds_ratios_name_their_reference_and_call_their_range_a_spread():
+    dataset = factory.explained(factory.dataset(classes=("well", "ill")))
+    (table,) = blocks(dataset, "coefficients", "m0", Table)
+    intercept, income, category = table.rows
+    assert intercept[2:4] == ["", Cell("−2.50", "−3.00 to −2.00")]
+    assert income[2] == Cell("1.000020", "1.000016 to 1.000024")
+    assert category[1:3] == [Cell("(missing), against north"), Cell("2.00", "1.74 to 2.30")]
+    page = pages_of(dataset)["d/m0.html"]
+    assert "the odds of “ill” against “well”" in page
+    assert "a spread, not a confidence interval" in page
+
+
+def test_a_regression_has_no_odds_ratios():
+    page = pages_of(factory.explained(factory.dataset(classes=())))["d/m0.html"]
+    assert "what a term adds to the prediction" in page
+    assert "odds" not in page.lower()
+
+
+def test_a_card_says_why_it_has_no_coefficients_and_only_if_they_were_asked_for():
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["coefficients"] = {"reason": "PCA mixes the columns."}
+    pages = pages_of(dataset)
+    assert "No coefficients are given. PCA mixes the columns." in pages["d/m0.html"]
+    assert "oefficients" not in pages["d/m1.html"]
+    assert "Partial dependence" not in pages["d/m1.html"]
+
+
+def test_numbers_are_drawn_to_scale_and_categories_by_name():
+    numbers, categories = figures(factory.explained(factory.dataset()), "dependence", "m0")
+    (a, a_y), (b, b_y), (c, c_y) = dots(drawn(numbers.chart))
+    assert [(b - a) / (c - a), (b_y - a_y) / (c_y - a_y)] == pytest.approx([0.25, 0.25], abs=0.01)
+    assert numbers.caption == "It is lowest at 0.5 (0.200) and highest at 2.5 (0.600)."
+    assert tips(drawn(categories.chart))[1].endswith("0.300 (splits: 0.250 to 0.350)")
+
+
+def test_many_classes_get_a_table_each_and_three_lines():
+    dataset = factory.explained(factory.dataset(classes=tuple("abcdef")))
+    assert len(blocks(dataset, "coefficients", "m0", Table)) == 5
+    numbers, _ = figures(dataset, "dependence", "m0")
+    assert [key.label for key in numbers.legend] == ["b", "c", "d"]
+    assert "the 3 classes that it moves most" in numbers.caption
+
+
+def test_users_text_stays_text():
+    dataset = factory.explained(factory.dataset(), "<blink>a|b")
+    pages = render_study(factory.study(d=dataset), undrawn)
+    assert "&lt;blink&gt;a|b" in pages["demo/d/m0.html"]
+    assert "<blink>" not in pages["demo/d/m0.html"]
+    assert "a\\|b" in pages["demo/d/m0.md"]
+    assert "a|b" not in pages["demo/d/m0.md"]
