@@ -80,8 +80,9 @@ def _outputs(dataset: Dataset) -> list[tuple[int, str | None]]:
 
 def _reference_class(dataset: Dataset, fit: Equation) -> int | None:
     """The negative class or, for a multinomial model, the commonest."""
-    if dataset.task.positive is not None:
-        return 1 - dataset.task.positive
+    task = dataset.task
+    if others := [at for at in range(len(task.classes)) if at not in task.judged]:
+        return others[0]
     return int(dataset.truth.class_rows.argmax()) if fit.scale == "log_odds" else None
 
 
