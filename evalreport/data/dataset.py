@@ -138,8 +138,8 @@ def read_target(
     column = target_column(cells, name, kind, classes)
     merged = False
     if isinstance(classes, dict) and (merged := _merges(classes)):
-        stated = [] if positive is None else match([positive], list(classes)).tolist()
-        positive = [*classes.values()][stated[0]] if stated and stated[0] != UNMATCHED else positive
+        if (stated := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+            positive = [*classes.values()][stated]
         classes = list(dict.fromkeys(classes.values()))
     if not len(kept := np.flatnonzero(~column.missing)):
         raise Refused(f'column "{name}" is empty.')

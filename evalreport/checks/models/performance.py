@@ -49,10 +49,9 @@ def overfitting(evaluated: Evaluated) -> Found:
         experiment.splits.tested
     ):
         raise CannotCheck("Many test rows are of a class that no training row has.")
+    # A shift explains the gap to the training score, and has a finding of its own.
     if is_shifted(experiment):
-        raise CannotCheck(
-            "The test rows have shifted, which can explain a gap to the training score."
-        )
+        return None
     places = decimals(score.value, score.low, score.high)
     train, test, guess = (number(each, places) for each in (score.train, score.value, baseline))
     text = (

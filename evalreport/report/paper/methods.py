@@ -57,7 +57,7 @@ def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
 
 def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
     """The models that have results, by their labels, without the baseline."""
-    models = view.dataset.models.items()
+    models = ((name, view.dataset.models[name]) for name in view.dataset.leaderboard())
     return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]
 
 
@@ -94,7 +94,9 @@ def _models(view: DatasetView) -> Iterator[str]:
     models = view.dataset.models
     if rivals := _rivals(view):
         yield f"We evaluated {listed(described(*rival) for rival in rivals)}."
-    if failed := [view.label(name) for name, model in models.items() if model.status == "failed"]:
+    if failed := [
+        view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
+    ]:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
         yield "A baseline that ignores the features was scored in the same way."
