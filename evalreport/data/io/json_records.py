@@ -16,6 +16,11 @@ _WHOLE = " If the file is one JSON document, end its name in .json."
 
 
 def read_json_lines(lines: Iterable[str], target: str, read: ReadSpec) -> RawTable:
+    return _table(parsed_lines(lines), "line")
+
+
+def parsed_lines(lines: Iterable[str]) -> dict[int, Any]:
+    """The value on each line that is not empty, by the line's number."""
     records = {}
     for number, line in enumerate(lines, 1):
         if line.strip():
@@ -23,7 +28,7 @@ def read_json_lines(lines: Iterable[str], target: str, read: ReadSpec) -> RawTab
                 records[number] = json.loads(line)
             except json.JSONDecodeError as error:
                 raise _invalid(error, number, "" if records else _WHOLE) from None
-    return _table(records, "line")
+    return records
 
 
 def read_json(file: TextIO, target: str, read: ReadSpec) -> RawTable:

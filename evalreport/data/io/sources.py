@@ -41,7 +41,7 @@ def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
 
 def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
     """The table in a file, in a Parquet folder, or in the files that a glob matches."""
-    with _reading(path.name):
+    with reading(path.name):
         if path.is_dir():
             return _read_folder(path)
         if is_glob(path):
@@ -52,7 +52,7 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except Refused:
@@ -80,13 +80,13 @@ def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
     tables, top = {}, os.path.commonpath([file.parent for file in files])
     for file in files:
         name = file.relative_to(top).as_posix()
-        with _reading(name), _naming(name), suppress(NoRows):
+        with reading(name), naming(name), suppress(NoRows):
             tables[name] = read_one(file, target, read)
     return stacked(tables)
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:

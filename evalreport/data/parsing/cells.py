@@ -97,6 +97,10 @@ class Cells:
             )
         return Column(values)
 
+    def numbers_and_odd(self, name: str) -> tuple[Array, Array]:
+        """The numbers, and which cells are neither numbers nor missing, without a refusal."""
+        return self._parse(name)
+
     def if_numbers(self, name: str) -> Array | None:
         """The column, if every cell is a number."""
         values, _ = self._parse(name)

@@ -1,0 +1,1 @@
+"""Items that were graded elsewhere: tables of scores, and the logs of evaluation tools."""

@@ -1,0 +1,156 @@
+"""Reads the logs of Inspect, as .eval archives or as JSON. A record is one epoch of one sample."""
+
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evalreport.data.io.packing import unpacked
+from evalreport.data.scores.inspect_archive import members
+from evalreport.data.scores.source import ERROR, MODEL, TASK, Log, Stated, Tool
+from evalreport.errors import Refused
+from evalreport.hashing import digest
+from evalreport.results.wording import count
+
+TOOL = Tool(
+    "Inspect", "record", "scorer", id="id", sample="epoch", hash="input_hash", hash_is_ours=True
+)
+
+_KEPT = ("id", "metadata", "total_time", "working_time", "model_usage")
+_USAGE = ("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost")
+_UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
+_MEANS = ("accuracy", "mean")
+
+
+def begins_log(name: str, head: bytes) -> bool:
+    keys = (rb'"eval"\s*:\s*\{', rb'"(run_id|task_id|eval_id)"\s*:', rb"^(\xef\xbb\xbf)?\s*\{")
+    return name.lower().endswith(".json") and all(re.search(key, head) for key in keys)
+
+
+def read_log(file: Path) -> Log:
+    parts = members(file) if _is_archive(file) else _parts_of_json(file)
+    header = next(parts)
+    if not isinstance(run := header.get("eval"), dict):
+        raise Refused('there is no "eval", as every log of Inspect has.')
+    status = header.get("status", "started")
+    shared = {
+        MODEL: run.get("model"),
+        TASK: run.get("task"),
+        "status": status,
+        "date": run.get("created"),
+        "task_args": run.get("task_args") or None,
+    }
+    # An archive has them in the order in which they finished.
+    found = sorted((_record(sample, run.get("model")) | shared for sample in parts), key=_order)
+    if fault := _fault(status, len(found)):
+        return Log(dict(enumerate(found or [shared], 1)), {}, fault=fault)
+    scores = dict(pair for record in found for pair in _score_columns(record["scores"]))
+    # A scorer with several values gives one NaN for a sample that it could not score.
+    scores = {n: c for n, c in scores.items() if not any(o.startswith(f"{n}.") for o in scores)}
+    results = header.get("results") or {}
+    return Log(dict(enumerate(found, 1)), scores, [*_stated(results)], [*_notes(results, found)])
+
+
+def _is_archive(file: Path) -> bool:
+    return file.suffix.lower() == ".eval" or (file.suffix != ".zip" and zipfile.is_zipfile(file))
+
+
+def _parts_of_json(file: Path) -> Iterator[Any]:
+    with unpacked(file) as (_, content):
+        document = json.load(content)
+    yield document if isinstance(document, dict) else {}
+    yield from document.get("samples") or []
+
+
+def _fault(status: str, records: int) -> str | None:
+    if status != "success":
+        return (
+            f"is the log of a run that {_UNFINISHED.get(status, 'did not succeed')}, so the items "
+            "that it holds are no fair sample. Finish it with `inspect eval-retry`, or pass over "
+            'it among others with where = { status = "success" }.'
+        )
+    return None if records else "holds no samples. Run Inspect without --no-log-samples."
+
+
+def _order(record: dict[str, Any]) -> tuple[str, int]:
+    name = record["id"]
+    return name if isinstance(name, str) else str(name).zfill(20), record["epoch"]
+
+
+def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
+    attached = sample.get("attachments") or {}
+    output = sample.get("output") or {}
+    replies = [choice.get("message") for choice in output.get("choices") or []]
+    question = _text(sample.get("input"), attached)
+    target = sample.get("target")
+    # The first version of the format has one score, without a name.
+    scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
+    usage = sample.get("model_usage") or {}
+    # A model that grades has a usage of its own, which is not the cost of the answer.
+    used = [usage[model]] if model in usage else list(usage.values())
+    return {
+        **{key: sample.get(key) for key in _KEPT},
+        "epoch": sample.get("epoch", 1),
+        "question": question,
+        "target": ", ".join(map(str, target)) if isinstance(target, list) else target,
+        "answer": _text(output.get("completion") or replies[:1], attached),
+        "scores": {
+            name: {key: score.get(key) for key in ("value", "answer", "explanation", "metadata")}
+            for name, score in scores.items()
+        },
+        **{
+            key: sum(amounts)
+            for key in _USAGE
+            if (amounts := [each[key] for each in used if each.get(key) is not None])
+        },
+        ERROR: (sample.get("error") or {}).get("message"),
+        "limit": (sample.get("limit") or {}).get("type"),
+        "invalidated": bool(sample.get("invalidation")),
+        # Inspect numbers the samples that have no id, so one number may be another item elsewhere.
+        "input_hash": digest(question) if isinstance(sample.get("id"), int) else None,
+    }
+
+
+def _text(content: Any, attached: dict[str, str]) -> str:
+    """The words in a text, a message, or a list of either, without the system's instructions."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, (_text(part, attached) for part in content)))
+    if isinstance(content, dict):
+        inner = content.get("content") or content.get("text")
+        return "" if content.get("role") == "system" else _text(inner, attached)
+    if isinstance(content, str) and content.startswith("attachment://"):
+        return attached.get(content.removeprefix("attachment://"), content)
+    return content if isinstance(content, str) else ""
+
+
+def _score_columns(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, score in scores.items():
+        if isinstance(score["value"], dict):
+            yield from ((f"{name}.{k}", f"scores.{name}.value.{k}") for k in score["value"])
+        else:
+            yield name, f"scores.{name}.value"
+
+
+def _stated(results: dict[str, Any]) -> Iterator[Stated]:
+    for entry in results.get("scores") or []:
+        name, scorer, reducer = entry.get("name"), entry.get("scorer"), entry.get("reducer")
+        metrics = {key: each.get("value") for key, each in (entry.get("metrics") or {}).items()}
+        figures = [key for key in metrics if not re.search("std|var|^ci", key)]
+        for key in [key for key in figures if key.rpartition("/")[2] in _MEANS] or figures:
+            how = f' (with epochs reduced by "{reducer}")' if reducer not in (None, "mean") else ""
+            if isinstance(metrics[key], int | float):
+                score = name if scorer in (name, None) else f"{scorer}.{name}"
+                yield Stated(score, key + how, metrics[key])
+
+
+def _notes(results: dict[str, Any], records: list[dict[str, Any]]) -> Iterator[str]:
+    if (total := results.get("total_samples") or 0) > len(records):
+        yield f"The log holds only {len(records):,} of the run's {total:,} records."
+    if errors := sum(bool(record[ERROR] and record["scores"]) for record in records):
+        yield f"Inspect scored {count(errors, 'record')} in spite of an error."
+    if stopped := sum(bool(record["limit"]) for record in records):
+        yield f"A limit, such as on tokens or time, cut {count(stopped, 'record')} short."
+    if invalid := sum(record["invalidated"] for record in records):
+        yield f"The log marks {count(invalid, 'record')} as invalid, with scores that still count."

@@ -1,0 +1,101 @@
+"""Tells which format the files at a path have, and reads them once however many models ask."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from evalreport.data.io.packing import unpacked
+from evalreport.data.io.paths import files_at, is_glob
+from evalreport.data.io.sources import naming, read_file, reading
+from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores import inspect_log, lm_eval
+from evalreport.data.scores.source import FILE, Source
+from evalreport.errors import Refused
+from evalreport.study.schema.datasets import ReadSpec
+from evalreport.study.schema.scores import ScoresFormat
+
+_HEAD_BYTES = 65_536
+_READERS = {
+    "lm-eval": (lm_eval.TOOL, lm_eval.read_log),
+    "inspect": (inspect_log.TOOL, inspect_log.read_log),
+}
+# What the tools keep beside their logs.
+_COMPANION = re.compile(r"(logs|listing|eval-set|.*_\d{4}-\d\d-\d\dT[\d.-]+)\.json")
+
+
+@dataclass(frozen=True)
+class _Request:
+    """Equal to another for as long as the files stay as they are."""
+
+    path: Path
+    stamps: tuple[tuple[Path, int, int, int], ...]
+    form: ScoresFormat | None
+    header: str
+    options: str
+    read: ReadSpec = field(compare=False)
+
+
+def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> Source:
+    """The records at a path. `header` is a column's name, by which a table's header is found."""
+    with reading(path.name):
+        stats = {file: file.stat() for file in files_at(path) if file.exists()}
+    stamps = tuple((f, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in stats.items())
+    options = read.model_dump_json(exclude_unset=True)
+    return _open(_Request(path, stamps, form, header, options, read))
+
+
+@lru_cache(maxsize=8)
+def _open(request: _Request) -> Source:
+    path, read = request.path, request.read
+    files = [file for file, *_ in request.stamps]
+    form, files = _sorted_out(path, files, request.form)
+    if form == "table":
+        table = read_file(path, request.header, read)
+        if table.files is not None and not table.has(FILE):
+            table = replace(table, frame=table.frame.assign(**{FILE: table.files}))
+        return Source(Cells(table, read), path.name)
+    tool, read_log = _READERS[form]
+    logs, top = {}, os.path.commonpath([file.parent for file in files])
+    for file in files:
+        name = file.relative_to(top).as_posix()
+        with reading(name), naming(name):
+            logs[name] = read_log(file)
+    return Source.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
+
+
+def _sorted_out(
+    path: Path, files: list[Path], stated: ScoresFormat | None
+) -> tuple[ScoresFormat, list[Path]]:
+    """The format, and the files that have it."""
+    if stated == "table" or not files:
+        return "table", files
+    forms = {file: format_of(file) for file in files}
+    logs = [file for file in files if forms[file] != "table"]
+    if logs and (path.is_dir() or is_glob(path)):
+        others = [file for file in files if not path.is_dir() and forms[file] == "table"]
+        # A damaged log must not be passed over.
+        others += [file for file in files if path.is_dir() and file.suffix in (".json", ".jsonl")]
+        files = sorted({*logs, *(file for file in others if not _COMPANION.fullmatch(file.name))})
+    if not logs and lm_eval.is_summary(files[0]):
+        raise Refused(
+            f"{files[0].name} holds only the totals of lm-evaluation-harness. Name the "
+            "samples_*.jsonl files that it writes when it is run with --log_samples."
+        )
+    form = stated or (forms[logs[0]] if logs else "table")
+    if not stated and (other := next((file for file in files if forms[file] != form), None)):
+        raise Refused(f"{logs[0].name} and {other.name} differ in their format. Narrow path.")
+    return form, files
+
+
+def format_of(file: Path) -> ScoresFormat:
+    if file.suffix.lower() == ".eval":
+        return "inspect"
+    if not re.search(r"(?i)\.(json|jsonl|ndjson)(\.\w+)?$", file.name):
+        return "table"
+    with reading(file.name), unpacked(file) as (name, content):
+        head = content.read(_HEAD_BYTES)
+    if lm_eval.begins_log(name, head):
+        return "lm-eval"
+    return "inspect" if inspect_log.begins_log(name, head) else "table"

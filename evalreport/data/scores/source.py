@@ -1,0 +1,114 @@
+"""A table or a tool's logs, read once and shared by every model that has records in it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.io.nested import flattened
+from evalreport.data.io.table import RawTable
+from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.grades import Grades, read_grades
+from evalreport.metrics.prediction import Array
+from evalreport.study.schema.datasets import ReadSpec
+
+# The columns that every log's records are given.
+FILE, TASK, MODEL, FILTER, ERROR = "file", "task", "model", "filter", "error"
+
+
+class Stated(NamedTuple):
+    """A figure that the tool itself reports for a score, over one log's records of one filter."""
+
+    score: str
+    name: str
+    value: float
+    filter: str = ""
+
+
+@dataclass(frozen=True)
+class Log:
+    """One file that a tool wrote. One with a `fault` is refused if any of it is chosen."""
+
+    records: Mapping[int, dict[str, Any]]
+    # Each score's column, by the name that the tool gives it.
+    scores: Mapping[str, str]
+    stated: Sequence[Stated] = ()
+    notes: Sequence[str] = ()
+    fault: str | None = None
+    # Why the mean of a score would not be what its name says.
+    no_means: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The words and columns of a tool that writes logs."""
+
+    title: str
+    unit: str
+    score_word: str
+    id: str
+    sample: str | None = None
+    hash: str | None = None
+    # Whether the hash only stands in for ids that nobody has vouched for.
+    hash_is_ours: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Records with their columns, each of which is parsed once. A plain table has no `tool`."""
+
+    cells: Cells
+    name: str
+    tool: Tool | None = None
+    logs: Mapping[str, Log] = field(default_factory=dict)
+    _coded: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    _grades: dict[str, Grades] = field(default_factory=dict)
+
+    @staticmethod
+    def of_logs(logs: Mapping[str, Log], name: str, tool: Tool, read: ReadSpec) -> "Source":
+        records = [
+            {**each, FILE: file} for file, log in logs.items() for each in log.records.values()
+        ]
+        numbers = [number for log in logs.values() for number in log.records]
+        frame = flattened(pd.DataFrame(records, index=numbers, dtype=object))
+        table = RawTable(frame, tool.unit, optional_columns=True)
+        if len(logs) > 1:
+            table = replace(table, files=frame[FILE].to_numpy())
+        return Source(Cells(table, read), name, tool, logs)
+
+    @property
+    def table(self) -> RawTable:
+        return self.cells.table
+
+    def coded(self, column: str) -> tuple[Array, Array]:
+        """Each record's index into the column's distinct texts, and these. 1.0 is spelt 1."""
+        if column not in self._coded:
+            text = self.cells.text(column).str.replace(r"^(-?[0-9]+)[.,]00?$", r"\1", regex=True)
+            codes, texts = pd.factorize(text)
+            self._coded[column] = codes, np.array(texts.tolist(), object)
+        return self._coded[column]
+
+    def text(self, column: str, rows: Array) -> Array:
+        codes, texts = self.coded(column)
+        return np.asarray(texts[codes[rows]])
+
+    def distinct(self, column: str, rows: Array) -> list[str]:
+        """The values that these records have, in the file's order."""
+        codes, texts = self.coded(column)
+        return [text for text in texts[pd.unique(codes[rows])] if text]
+
+    def grades(self, column: str) -> Grades:
+        if column not in self._grades:
+            self._grades[column] = read_grades(self.cells, column)
+        return self._grades[column]
+
+    def logs_of(self, rows: Array) -> dict[str, Log]:
+        """The logs that these records come from."""
+        return {file: self.logs[file] for file in self.distinct(FILE, rows)} if self.logs else {}
+
+    def scores_of(self, rows: Array) -> dict[str, str]:
+        """The columns of the scores that the tool gave in these records' logs, by name."""
+        logs = self.logs_of(rows).values()
+        return {name: column for log in logs for name, column in log.scores.items()}
