@@ -2,24 +2,44 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
-from evalreport.results.base import TaskName
 
 _Data = Annotated[
-    Path, typer.Argument(metavar="DATA", help="A data file, a Parquet folder, or a glob in quotes.")
+    list[Path],
+    typer.Argument(
+        metavar="DATA...",
+        help="A data file, a Parquet folder, or a glob in quotes. With --scores, any number of "
+        "tables, logs and folders of them.",
+    ),
 ]
-_Target = Annotated[str, typer.Option("--target", metavar="COLUMN", help="The column to predict.")]
+_Target = Annotated[
+    str | None, typer.Option("--target", metavar="COLUMN", help="The column to predict.")
+]
+_Scores = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--scores",
+        metavar="COLUMN",
+        help="In place of --target: the column, metric or scorer with the grades. Repeatable.",
+    ),
+]
+_Id = Annotated[
+    str | None,
+    typer.Option(
+        "--id", metavar="COLUMN", help="With --scores: names each item. Default: guessed."
+    ),
+]
 _NewStudy = Annotated[
     Path | None,
     typer.Option("-o", "--output", metavar="FILE", help="Default: the data's name, with .toml."),
 ]
 _Task = Annotated[
-    TaskName | None,
+    Literal["classification", "regression"] | None,
     typer.Option("--task", help="Default: guessed from the target's values."),
 ]
 _Encoding = Annotated[
@@ -39,11 +59,15 @@ _Missing = Annotated[
     epilog=examples(
         "evalreport init customers.csv --target churned",
         "evalreport init sales.csv --target units --encoding cp1252 -o studies/sales.toml",
+        "evalreport init results.jsonl --scores passed",
+        "evalreport init logs/ --scores exact_match",
     )
 )
 def init(
     data: _Data,
-    target: _Target,
+    target: _Target = None,
+    scores: _Scores = None,
+    item: _Id = None,
     output: _NewStudy = None,
     task: _Task = None,
     encoding: _Encoding = None,
@@ -51,14 +75,29 @@ def init(
     decimal: _Decimal = None,
     missing: _Missing = None,
 ) -> None:
-    """Write a starter study for a data file. It overwrites nothing."""
+    """Write a starter study for a data file, or for graded items. It overwrites nothing."""
+    if (target is None) == (not scores):
+        raise typer.BadParameter(
+            "give either the column to predict, or the one that grades each item.",
+            param_hint="--target or --scores",
+        )
+    if scores and task:
+        raise typer.BadParameter("goes with --target.", param_hint="--task")
+    if not scores and item:
+        raise typer.BadParameter("goes with --scores.", param_hint="--id")
+    if not scores and len(data) > 1:
+        raise typer.BadParameter("--target takes one. Put a glob in quotes.", param_hint="DATA")
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
     with interruptible():
         from evalreport.cli import terminal
         from evalreport.compiler.starter import init as command
+        from evalreport.compiler.starter.graded import init as graded
 
         given = {key: value for key, value in read.items() if value}
-        started = command.init(data, target, output, task, given)
+        if target is None:
+            started = graded.init(data, scores or [], item, output, given)
+        else:
+            started = command.init(data[0], target, output, task, given)
     study = shlex.quote(str(started.study))
     terminal.say(*terminal.checked(started.checked[0]), *started.remarks, "")
     terminal.say(f"Wrote {started.study}. Read its comments, then run: evalreport build {study}")

@@ -37,15 +37,9 @@ def init(
     name = re.sub(r"[^\w-]+", "_", data.name.partition(".")[0]).strip("_")[:50] or "data"
     if name.casefold() in (*RESERVED, "pyproject"):
         name += "_data"
-    study, problems = output or Path(f"{name}.toml"), Problems(str(data))
-    if os.path.lexists(study):
-        raise OutputError(f"{study} exists, and is never overwritten. Name another with -o.")
-    if study.suffix != ".toml":
-        raise InputError([Problem(str(study), "", "a study's name must end in .toml.")])
-    check_names("study", [(study.stem, Problems(str(study), problems.found))])
-    spec = validate(ReadSpec, dict(read), problems)
-    if problems or spec is None:
-        raise InputError(problems.found)
+    study = output or Path(f"{name}.toml")
+    check_new(study)
+    spec = read_options(read, str(data))
     try:
         cells = Cells(read_file(data, target, spec), spec)
         if words := missing_words(cells.labels(cells.table.find(target)).categories or ()):
@@ -53,23 +47,56 @@ def init(
             cells = Cells(cells.table, ReadSpec.model_validate(read))
         outline = outline_of(cells, target, task)
     except Refused as refusal:
-        if option := _OPTIONS.get(refusal.suggestion or ""):
-            refusal.message += f" With init, give it as {option}."
-        raise InputError([refusal.problem(data, "")]) from None
+        raise InputError([with_option(refusal.problem(data, ""))]) from None
     path = Path(os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve()))
-    _create(study, starter(name, path.as_posix(), read, outline))
-    try:
-        checked = check(study)
-    except InputError as error:
-        study.unlink()
-        raise InputError(replace(p, file=str(data), key="") for p in error.problems) from None
+    checked = written(study, starter(name, path.as_posix(), read, outline), str(data))
     dropped = [f'Dropped "{column}". {why}' for column, why in outline.dropped.items()]
     missing = [
         f'Took "{word}" in the target for a missing value. If it is a class, take it out of '
         "read.missing."
         for word in words
     ]
-    return Started(study, checked, [*missing, *dropped, *hints(outline)])
+    answers = [
+        f'Took "{column}" for the answers of another tool: it is scored, and is no feature.'
+        for keys in outline.answers.values()
+        for column in keys.values()
+    ]
+    return Started(study, checked, [*missing, *answers, *dropped, *hints(outline)])
+
+
+def check_new(study: Path) -> None:
+    """Refuses a path at which no new study can be written."""
+    if os.path.lexists(study):
+        raise OutputError(f"{study} exists, and is never overwritten. Name another with -o.")
+    if study.suffix != ".toml":
+        raise InputError([Problem(str(study), "", "a study's name must end in .toml.")])
+    check_names("study", [(study.stem, problems := Problems(str(study)))])
+    if problems:
+        raise InputError(problems.found)
+
+
+def read_options(read: Mapping[str, object], data: str) -> ReadSpec:
+    spec = validate(ReadSpec, dict(read), problems := Problems(data))
+    if problems or spec is None:
+        raise InputError(problems.found)
+    return spec
+
+
+def with_option(problem: Problem) -> Problem:
+    if option := _OPTIONS.get(problem.suggestion or ""):
+        return replace(problem, message=f"{problem.message} With init, give it as {option}.")
+    return problem
+
+
+def written(study: Path, text: str, data: str) -> list[CheckedStudy]:
+    """Writes the study and checks it. One that is refused is removed, and the data is blamed."""
+    _create(study, text)
+    try:
+        return check(study)
+    except InputError as error:
+        study.unlink()
+        problems = (replace(problem, file=data, key="") for problem in error.problems)
+        raise InputError(map(with_option, problems)) from None
 
 
 def _create(study: Path, text: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from evalreport.compiler.starter.answers import find_answers
 from evalreport.data.columns import Column
 from evalreport.data.dataset import read_target
 from evalreport.data.parsing.cells import Cells
@@ -41,6 +42,10 @@ class Outline:
     task: Task
     y: Array
     id: str | None = None
+    # The keys of `predictions` for each other tool that has answered.
+    answers: dict[str, dict[str, str]] = field(default_factory=dict)
+    # Not if those answers leave no column to learn from.
+    trains: bool = True
     dropped: dict[str, str] = field(default_factory=dict)
     texts: list[str] = field(default_factory=list)
     groups: dict[str, str | None] = field(default_factory=dict)
@@ -56,7 +61,9 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
             refusal.message = f'column "{target}" {refusal}'
         raise
     outline, cells = Outline(target, task, y), cells.take(kept)
-    for name in (name for name in cells.table.names if name != target):
+    outline.answers = find_answers(cells, target, task, y)
+    taken = {target, *(column for keys in outline.answers.values() for column in keys.values())}
+    for name in (name for name in cells.table.names if name not in taken):
         try:
             if _holds_lists(cells.table.frame[name]):
                 outline.dropped[name] = "Lists or objects, which would be learnt as categories."
@@ -64,6 +71,8 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
                 _place(outline, name, cells.column(name), cells.text(name))
         except Refused as refusal:
             outline.dropped[name] = f"Cannot be read as it is: {refusal}"
+    features = set(cells.table.names) - {*taken, *outline.dropped, outline.id}
+    outline.trains = bool(features) or not outline.answers
     return outline
 
 

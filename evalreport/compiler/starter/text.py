@@ -1,45 +1,37 @@
 """Writes the text of a starter study. Names from the data stay text, in comments too."""
 
-import json
-import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from evalreport.compiler.starter.names import safe_names
 from evalreport.compiler.starter.outline import Outline
+from evalreport.compiler.starter.toml import comment
+from evalreport.compiler.starter.toml import key as _key
+from evalreport.compiler.starter.toml import toml as _toml
 
 _ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
-_CARD = """[card]  # What a reviewer will ask. Fill these in, in Markdown.
+CARD = """[card]  # What a reviewer will ask. Fill these in, in Markdown.
 # intended_use = "Who should use these models, and for which decision?"
 # out_of_scope = "What must they not be used for?"
 # limitations = "Where are they known or expected to fail?"
 # ethics = "Who could be harmed by a mistake, and what guards against it?"
 # owners = "Who answers for them?\""""
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{_key(k)} = {_toml(v)}' for k, v in value.items())} }}"
-    text = json.dumps(value, ensure_ascii=False)
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+SCHEMA_HINT = "# To have an editor complete this file, see: evalreport schema --help"
 
 
 def starter(name: str, path: str, read: Mapping[str, object], outline: Outline) -> str:
     title = f"Predicting {outline.target}"
     tables = [
         [
-            "# To have an editor complete this file, see: evalreport schema --help",
+            SCHEMA_HINT,
             f"title = {_toml(title)}",
         ],
         [f"[datasets.{_key(name)}]", *_dataset(path, read, outline), *hints(outline)],
         ["[evaluation]", *_evaluation(outline)],
-        *_models(outline),
-        [_CARD],
+        *_answers(outline),
+        *(_models(outline) if outline.trains else ()),
+        [CARD],
     ]
     return "\n\n".join("\n".join(lines) for lines in tables) + "\n"
 
@@ -60,7 +52,7 @@ def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterato
         return
     yield f"drop = [  {advice}"
     for name, why in outline.dropped.items():
-        yield f"  {_toml(name)},  # {_CONTROL.sub(' ', why)}"
+        yield f"  {_toml(name)},  {comment(why)}"
     yield "]"
 
 
@@ -86,6 +78,8 @@ def _evaluation(outline: Outline) -> Iterator[str]:
     (metrics, _), rows = outline.task.starter(outline.y), len(outline.y)
     yield "# The first metric ranks the models. Choose it before you look at results."
     yield f"metrics = {_toml(metrics)}"
+    if not outline.trains:
+        return
     folds = max(min(np.bincount(outline.task.strata(outline.y)).max(), rows // 2, 5), 2)
     if rows > _HOLD_OUT_ROWS and not outline.times:
         yield 'split = { method = "holdout" }'
@@ -107,4 +101,14 @@ def _models(outline: Outline) -> Iterator[list[str]]:
             *(['steps = ["StandardScaler"]'] if name == "linear" else []),
             f'estimator = "{estimator}"',
             *([f"params = {_toml(params)}"] if params else []),
+        ]
+
+
+def _answers(outline: Outline) -> Iterator[list[str]]:
+    _, trained = outline.task.starter(outline.y)
+    for title, name in safe_names(outline.answers, "model", trained).items():
+        yield [
+            f"[models.{_key(name)}]  # Another tool's answers. Remove this if it is a feature.",
+            *([f"title = {_toml(title)}"] if title != name else []),
+            f"predictions = {_toml(outline.answers[title])}",
         ]

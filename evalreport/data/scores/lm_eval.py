@@ -32,7 +32,7 @@ def begins_log(name: str, head: bytes) -> bool:
 
 
 def is_summary(file: Path) -> bool:
-    if file.suffix != ".json":
+    if file.suffix != ".json" or not file.is_file():
         return False
     with file.open("rb") as content:
         head = content.read(4096)

@@ -21,8 +21,6 @@ _READERS = {
     "lm-eval": (lm_eval.TOOL, lm_eval.read_log),
     "inspect": (inspect_log.TOOL, inspect_log.read_log),
 }
-# What the tools keep beside their logs.
-_COMPANION = re.compile(r"(logs|listing|eval-set|.*_\d{4}-\d\d-\d\dT[\d.-]+)\.json")
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSp
     return _open(_Request(path, stamps, form, header, options, read))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _open(request: _Request) -> Source:
     path, read = request.path, request.read
     files = [file for file, *_ in request.stamps]
@@ -71,13 +69,13 @@ def _sorted_out(
     """The format, and the files that have it."""
     if stated == "table" or not files:
         return "table", files
-    forms = {file: format_of(file) for file in files}
+    forms = {file: _format_of(file) for file in files}
     logs = [file for file in files if forms[file] != "table"]
     if logs and (path.is_dir() or is_glob(path)):
         others = [file for file in files if not path.is_dir() and forms[file] == "table"]
         # A damaged log must not be passed over.
         others += [file for file in files if path.is_dir() and file.suffix in (".json", ".jsonl")]
-        files = sorted({*logs, *(file for file in others if not _COMPANION.fullmatch(file.name))})
+        files = sorted({*logs, *(file for file in others if not is_companion(file))})
     if not logs and lm_eval.is_summary(files[0]):
         raise Refused(
             f"{files[0].name} holds only the totals of lm-evaluation-harness. Name the "
@@ -89,7 +87,12 @@ def _sorted_out(
     return form, files
 
 
-def format_of(file: Path) -> ScoresFormat:
+def is_companion(file: Path) -> bool:
+    """Whether it is one of the listings and totals that the tools keep beside their logs."""
+    return file.name in ("logs.json", "listing.json", "eval-set.json") or lm_eval.is_summary(file)
+
+
+def _format_of(file: Path) -> ScoresFormat:
     if file.suffix.lower() == ".eval":
         return "inspect"
     if not re.search(r"(?i)\.(json|jsonl|ndjson)(\.\w+)?$", file.name):

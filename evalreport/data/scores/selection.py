@@ -145,6 +145,10 @@ def _way_apart(
         return "Remove the repeats or, if they are samples, number them in a column for sample."
     column = min(named, key=left.__getitem__)
     values = source.distinct(column, rows)
+    if MODEL in column.lower():
+        return (
+            f'"{column}" has {listing(values)}. Choose one, as in {condition(column, values[0])}.'
+        )
     if SAMPLE_NAME.fullmatch(column) and not has_sample:
         return f'If they are samples of one item, set sample = "{column}".'
     if RUN_NAME.fullmatch(column) or has_sample:

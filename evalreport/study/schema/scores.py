@@ -17,7 +17,7 @@ def _dotted(given: Any) -> Any:
     """TOML reads the key doc.level as a table in a table. Here it is one column's name."""
     if not isinstance(given, dict):
         return given
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in given.items():
         inner = _dotted(value) if isinstance(value, dict) and value else None
         flat |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}

@@ -1,0 +1,1 @@
+"""A first study for items that were graded elsewhere."""

@@ -1,0 +1,66 @@
+"""A starter study for files of scores, checked before it is handed over."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from evalreport.compiler.starter.graded.plan import Keys, Plan, plan_of
+from evalreport.compiler.starter.graded.survey import survey
+from evalreport.compiler.starter.init import Started, check_new, read_options, with_option, written
+from evalreport.compiler.starter.names import safe_names
+from evalreport.compiler.starter.text import CARD, SCHEMA_HINT
+from evalreport.compiler.starter.toml import comment, key, toml
+from evalreport.errors import InputError
+from evalreport.results.wording import joined
+
+_COMMENTS = {
+    "id": "Names each item.",
+    "sample": "An item's samples are averaged, and count as one item.",
+    "run": "Independent training runs.",
+}
+
+
+def init(
+    paths: Sequence[Path],
+    scores: Sequence[str],
+    item: str | None,
+    output: Path | None,
+    read: Mapping[str, object],
+) -> Started:
+    origin = str(paths[0]) if len(paths) == 1 else ""
+    entries, refused, passed_over = survey(paths, scores, item, read_options(read, origin))
+    if refused:
+        raise InputError(map(with_option, refused))
+    titles = list(dict.fromkeys(entry.dataset or "" for entry in entries))
+    name = titles[0] if len(titles) == 1 else paths[0].name.partition(".")[0] if origin else ""
+    study = output or Path(f"{safe_names([name], 'scores')[name]}.toml")
+    check_new(study)
+    plan = plan_of(entries, scores, study.parent, read)
+    plan.remarks += [f"Passed over {problem.file}: {problem.message}" for problem in passed_over]
+    text = "\n\n".join("\n".join(lines) for lines in _tables(plan, titles)) + "\n"
+    return Started(study, written(study, text, origin), plan.remarks)
+
+
+def _tables(plan: Plan, titles: Sequence[str]) -> Iterator[list[str]]:
+    title = f"Models on {joined(titles, 'datasets')}"
+    yield [SCHEMA_HINT, f"title = {toml(title)}"]
+    for remark in plan.remarks:
+        yield [comment(line) for line in textwrap.wrap(remark, 98)]
+    for name, keys in plan.datasets.items():
+        yield [f"[datasets.{key(name)}]", *_lines(keys)]
+    yield [
+        "[evaluation]",
+        "# The first metric ranks the models. Choose it before you look at results.",
+        f"metrics = {toml([*plan.metrics])}",
+        f"# baseline = {toml({'model': next(iter(plan.models))})}  # The one to beat, if any.",
+    ]
+    yield ["[metrics]  # Check which way is better.", *_lines({**plan.metrics}, commented=False)]
+    for name, keys in plan.models.items():
+        yield [f"[models.{key(name)}]", *_lines(keys)]
+    yield [CARD]
+
+
+def _lines(keys: Keys, *, commented: bool = True) -> Iterator[str]:
+    for name, value in keys.items():
+        why = f"  # {_COMMENTS[name]}" if commented and name in _COMMENTS else ""
+        yield f"{key(name)} = {toml(value)}{why}"

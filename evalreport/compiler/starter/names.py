@@ -1,0 +1,24 @@
+"""Makes names that a study accepts out of those that the data has."""
+
+import re
+from collections.abc import Iterable
+
+from evalreport.study.study import RESERVED
+
+_LONGEST = 50
+
+
+def safe_names(titles: Iterable[str], kind: str, taken: Iterable[str] = ()) -> dict[str, str]:
+    """A different name for each title, even where letter case is ignored."""
+    names: dict[str, str] = {}
+    used = {name.casefold() for name in taken}
+    for title in dict.fromkeys(titles):
+        stem = re.sub(r"[^\w-]+", "_", title.replace("+", "_plus_")).strip("_")[:_LONGEST] or kind
+        name = stem = f"{stem}_{kind}" if stem.casefold() in (*RESERVED, "pyproject") else stem
+        number = 1
+        while name.casefold() in used:
+            number += 1
+            name = f"{stem}_{number}"
+        used.add(name.casefold())
+        names[title] = name
+    return names
