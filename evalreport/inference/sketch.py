@@ -33,7 +33,6 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         deviations = estimator.replicates(model)
     except NotEstimable:
         return None
-    most_df = estimator.most_df(deviations, model)
     return Sketch(
         key=digest(
             key, estimator.units(design), design.seed, len(deviations.mean), model.truth.classes
@@ -43,9 +42,8 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         wobble=_packed(_projected(deviations.wobble, _WOBBLE, seed)),
         strata=_packed(deviations.strata),
         **vars(estimator.rule(model)),
-        # An exact score's deviations are only rounding.
-        df=most_df if model.is_exact else min(rows.tail_df(deviations.mean), most_df),
-        most_df=most_df,
+        df=min(rows.tail_df(deviations.mean), estimator.most_df(deviations, model)),
+        most_df=estimator.most_df(deviations, model),
         size=model.size,
         floored=estimator.floors(model),
     )
