@@ -80,6 +80,7 @@ def test_a_fits_key_covers_the_code_that_a_fit_runs_and_no_page(project):
     assert {name for name in ours if not name.startswith(FIT_CODE)} <= {
         "hashing.py",
         "errors.py",
+        "results/base.py",
         "results/scores.py",
     }
     assert len(ours) > 15

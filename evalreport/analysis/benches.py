@@ -44,7 +44,7 @@ class Bench:
     @cached_property
     def slicer(self) -> Slicer:
         metric = self.experiment.metrics[0]
-        return Slicer(self.dataset, self.design, metric, self.once(BASELINE))
+        return Slicer(self.dataset, self.design, metric, self.once(self.experiment.baseline))
 
     @property
     def methods(self) -> dict[str, MethodInfo]:
@@ -59,8 +59,10 @@ class Bench:
         fits = {name: self.fits(name, metric.name) for name in self.runs}
         return {name: each.test for name, each in fits.items() if not each.error}
 
-    def once(self, model: str) -> Prediction | None:
+    def once(self, model: str | None) -> Prediction | None:
         """For the first repeat's test rows, in which each row counts once."""
+        if model is None:
+            return None
         fits = self.fits(model)
         return None if fits.error else Prediction.join(fits.test[: self.design.splits.folds])
 
@@ -78,7 +80,7 @@ class Bench:
         tested = Tested(
             design.truth.take(design.splits.tested),
             prediction,
-            self.once(BASELINE),
+            self.once(self.experiment.baseline),
             design.confidence,
             self.experiment.named_metrics,
             threshold,
@@ -89,10 +91,11 @@ class Bench:
     def all_pairs(self, name: str, *, with_baseline: bool = True) -> list[Comparison]:
         """On the primary metric: every pair of models, and then each against the baseline."""
         predictions = self.predictions(metric := self.experiment.metrics[0])
-        rivals = [model for model in predictions if model != BASELINE]
+        baseline = self.experiment.baseline
+        rivals = [model for model in predictions if model != baseline]
         families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
-        if with_baseline and BASELINE in predictions:
-            families.append(Family(BASELINE, tuple((model, BASELINE) for model in rivals), metric))
+        if with_baseline and baseline is not None and baseline in predictions:
+            families.append(Family(BASELINE, tuple((model, baseline) for model in rivals), metric))
         return [pair for family in families for pair in compare(self.scorer, family, predictions)]
 
 

@@ -63,6 +63,8 @@ class _Words:
 
     def decide(self) -> tuple[str, list[str]]:
         """The decision, and the models that it recommends."""
+        if kept := self._keep():
+            return kept
         if not (useful := self._useful(self.contest)):
             return self._no_better(), []
         if not any(self.caveats[model] for model in useful):
@@ -93,20 +95,21 @@ class _Words:
         """What the foremost model's score means, the score, and what else bears on the choice."""
         model = chosen[0] if chosen else self._rivals[0]
         score, name = self.dataset.primary(model), self._name(model)
-        subject = "It" if len(self._rivals) == 1 or decision.startswith(f"Use {name}") else name
+        named = decision.startswith((f"Use {name}", f"Keep {name}"))
+        subject = "It" if len(self._rivals) == 1 or named else name
         yield (counts := meaning(self.dataset, model, subject))
         text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
-        if BASELINE in self.contest.models:
+        if (baseline := self.dataset.baseline or "") in self.contest.models and baseline != model:
             places = decimals(score.value, score.low, score.high)
-            text += (
-                f", against the baseline's {number(self.dataset.primary(BASELINE).value, places)}"
-            )
+            other = number(self.dataset.primary(baseline).value, places)
+            text += f", against the baseline's {other}"
+            text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
         yield f"{text}."
         if chosen:
             others = [
                 m
                 for m in self.contest.best_set
-                if m not in (*chosen, BASELINE) and not self.caveats[m]
+                if m not in (*chosen, self.dataset.baseline) and not self.caveats[m]
             ]
             if others and self._name(others[0]) not in decision:
                 yield (
@@ -146,11 +149,31 @@ class _Words:
 
     def _useful(self, contest: Contest) -> list[str]:
         """The best set, as far as it is shown to beat the baseline, where there is one to beat."""
-        return [
-            model
-            for model in contest.best_set
-            if BASELINE not in contest.models or contest.verdict(model, BASELINE) == "better"
-        ]
+        baseline = self.dataset.baseline or ""
+        if baseline not in contest.models or (baseline != BASELINE and self.caveats[baseline]):
+            return contest.best_set
+        return [model for model in contest.best_set if contest.verdict(model, baseline) == "better"]
+
+    def _keep(self) -> tuple[str, list[str]] | None:
+        """Where one of the study's models is the baseline, it stays until another beats it."""
+        held, contest = self.dataset.baseline or "", self.contest
+        if held == BASELINE or held not in contest.models or self.caveats[held]:
+            return None
+        better = [model for model in contest.models if contest.verdict(model, held) == "better"]
+        if sound := [model for model in better if not self.caveats[model]]:
+            # One that is not shown to beat the baseline may yet beat all that are.
+            return None if self._useful(contest) else (f"Use {self._name(sound[0])}.", sound[:1])
+        text = f"Keep {self._name(held)}"
+        if better:
+            flawed = better[0]
+            return f"{text}: {self._name(flawed)} beats it, but {self.against(flawed)}.", [held]
+        if most := contest.behind[held]:
+            return (
+                f"{text}: no other model is shown to beat it, and it trails the best by at most "
+                f"{at_most(most)}.",
+                [held],
+            )
+        return f"{text}: no other model {'beats' if most == 0 else 'is shown to beat'} it.", [held]
 
     def _no_better(self) -> str:
         contest, best = self.contest, self._rivals[0]
@@ -211,7 +234,8 @@ class _Words:
         info = self.dataset.metrics[self.dataset.primary_metric]
         merits = {m: info.merit(self.dataset.primary(m).value or 0) for m in self.contest.models}
         best = merits[self.contest.models[0]]
-        lead = abs(best - merits.get(BASELINE, 0))
+        # With nothing to measure it from, the lead is taken to be half of the score.
+        lead = abs(best - merits.get(BASELINE, best / 2))
         # Near a perfect score, a small step doubles the mistakes.
         left = math.inf if info.perfect is None else (info.merit(info.perfect) - best) / 2
         return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))

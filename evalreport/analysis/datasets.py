@@ -9,6 +9,7 @@ import numpy as np
 from evalreport.analysis.benches import Bench, benches
 from evalreport.analysis.cohorts import cohort_of, development
 from evalreport.analysis.gates import judge_gate
+from evalreport.analysis.items import items
 from evalreport.analysis.models import model_result
 from evalreport.analysis.periods import periods
 from evalreport.analysis.shifts import shifts
@@ -20,7 +21,6 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.hashing import digest
 from evalreport.inference.comparisons import compare
-from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
 from evalreport.results.gates import Gate
 from evalreport.results.scores import Comparison
@@ -48,6 +48,8 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         positive=task.positive_label,
         class_titles=dict(task.titled),
         weights=_weights(dataset),
+        baseline=experiment.baseline,
+        items=items(bench),
         primary_metric=experiment.metrics[0].name,
         confidence=experiment.evaluation.confidence,
         data_hash=dataset.hash,
@@ -74,7 +76,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
 def _undeclared(bench: Bench, declared: Sequence[Comparison]) -> list[Comparison]:
     metric = bench.experiment.metrics[0]
     covered = {frozenset((pair.a, pair.b)) for pair in declared if pair.metric == metric.name}
-    rivals = bench.predictions(metric).keys() - {BASELINE}
+    rivals = bench.predictions(metric).keys() - {bench.experiment.baseline}
     if covered.issuperset(map(frozenset, combinations(rivals, 2))):
         return []
     pairs = bench.all_pairs("all pairs", with_baseline=False)

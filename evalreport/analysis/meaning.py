@@ -1,6 +1,5 @@
 """What a model's score means, in counts that need no knowledge of the metric."""
 
-from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ClassReport
 from evalreport.results.rounding import decimals, number
@@ -14,13 +13,22 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
         return f"{subject} {tell(dataset, report)}."
     if result.residuals and (error := result.residuals.mae) is not None:
         text = f"{subject} is off by {number(error)} on average"
-        guess = dataset.models[BASELINE].residuals
-        if guess and (usual := guess.mae) is not None:
+        baseline = dataset.models.get(dataset.baseline or "")
+        if (
+            baseline is not result
+            and (guess := baseline and baseline.residuals)
+            and (usual := guess.mae) is not None
+        ):
             text += (
                 ", where the baseline is off by "
                 f"{number(usual, min(decimals(error), decimals(usual)))}"
             )
         return f"{text}."
+    info, share = dataset.metrics[dataset.primary_metric], dataset.primary(model).value
+    if info.builtin == "pass_rate" and info.higher_is_better and share is not None:
+        k = info.params.get("pass_at", 1)
+        tries = "" if k == 1 else f" in {k} tries"
+        return f"{subject} passes {in_hundred(share)} items{tries}."
     return ""
 
 

@@ -12,7 +12,6 @@ from evalreport.analysis.diagnostics.search import summarise_search
 from evalreport.analysis.diagnostics.threshold import summarise_threshold, threshold_note
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run
-from evalreport.learners.baseline import constants_of
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
@@ -32,7 +31,8 @@ def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> Model
     threshold = summarise_threshold(experiment, model, run)
     rounds = [result.rounds for result in fits.results if result.rounds is not None]
     validations = {key: _validation(name, cohort) for key, cohort in cohorts.items()}
-    final, curve = validations.pop(FINAL, None), bench.runs[BASELINE].curve
+    final = validations.pop(FINAL, None)
+    curve = bench.runs[BASELINE].curve if BASELINE in bench.runs else ()
     ranked = importance(bench.design, experiment.metrics[0], learner.features, fits)
     return ModelResult(
         status="ok",
@@ -69,7 +69,10 @@ def _notes(
     model = experiment.models[name]
     yield from model.learner.notes(experiment.splitter, fits.test)
     for metric in (each for each in experiment.named_metrics if each.name in model.by_metric):
-        constants = constants_of(experiment.dataset.task, bench.fits(name, metric.name).test)
+        tests = bench.fits(name, metric.name).test
+        constants = experiment.dataset.task.describe_constants(
+            np.array([t.values[0] for t in tests])
+        )
         yield f"For {metric.title} it predicts {constants}, which does best on that."
     if rounds:
         yield _rounds_note(rounds)

@@ -19,6 +19,8 @@ _FEWEST_ROWS = 5
 
 def summarise(dataset: Dataset, rows: Array) -> DataSummary:
     """Describes a dataset. Correlations use `rows` only, which spares a final test set."""
+    if dataset.grades:
+        return DataSummary(columns=[])
     classes = dataset.target.categories
     return DataSummary(
         columns=[_column(name, dataset.columns[name]) for name in dataset.features],

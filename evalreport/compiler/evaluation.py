@@ -156,13 +156,13 @@ class Evaluation:
         settings = spec.model_dump(
             exclude_unset=True, exclude={"path", "test_path", *_DATASET_TEXT}
         )
-        models = self.study.models(self.name).values()
+        models = self.study.models(self.name)
         # Only loading a fitted model shows which code it runs.
-        if any(model.fitted for model in models):
+        if any(model.fitted for model in models.values()):
             return None
-        paths = [*spec.files, *(model.file for model in models)]
+        paths = [*spec.files, *(model.file(self.name, key) for key, model in models.items())]
         try:
-            files = [self._hash_files(name) for name in paths if name]
+            files = [self._hash_files(name) for name in dict.fromkeys(paths) if name]
         except (OSError, ValueError, Refused):
             return None
         if spec.loader is not None:

@@ -19,10 +19,8 @@ from evalreport.usercode.metrics import named_metric
 
 
 def with_questions(experiment: Experiment, study: Study, problems: Problems) -> Experiment:
-    rivals, primary = (
-        [name for name in experiment.models if name != BASELINE],
-        experiment.metrics[0],
-    )
+    baseline, primary = experiment.baseline, experiment.metrics[0]
+    rivals = [name for name in experiment.models if name != baseline]
     families, conditions = [], []
     if not study.spec.comparisons:
         families.append(
@@ -31,7 +29,8 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
     for index, spec in enumerate(study.spec.comparisons):
         with problems.at("comparisons", index).catching():
             families.append(_family(f"comparison {index + 1}", spec, rivals, experiment))
-    families.append(Family(BASELINE, tuple((name, BASELINE) for name in rivals), primary))
+    if baseline is not None:
+        families.append(Family(BASELINE, tuple((name, baseline) for name in rivals), primary))
     for index, gate in study.gates(experiment.name).items():
         with problems.at("gates", index).catching():
             conditions.append(_condition(gate, experiment))
@@ -65,9 +64,13 @@ def _with_baselines(experiment: Experiment) -> Experiment:
 
 
 def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Experiment) -> Family:
-    models = [model for model in spec.models or rivals if model in experiment.models]
+    if experiment.baseline is None and BASELINE in (spec.against, *(spec.models or ())):
+        raise Refused(f'"{experiment.name}" has no baseline. Name one of the models.')
+    aliases = {BASELINE: experiment.baseline or BASELINE}
+    named = dict.fromkeys(aliases.get(model, model) for model in spec.models or rivals)
+    models = [model for model in named if model in experiment.models]
     pairs = tuple(combinations(models, 2))
-    if (against := spec.against) is not None:
+    if against := spec.against and aliases.get(spec.against, spec.against):
         pairs = tuple((m, against) for m in models if m != against and against in experiment.models)
     # A block whose models are on other datasets need not suit this one.
     if (spec.models or against) and not pairs:

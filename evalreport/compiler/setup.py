@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from itertools import chain
 
 import pyarrow
@@ -14,18 +15,15 @@ from evalreport.data.dataset import Dataset, make_dataset
 from evalreport.data.external import read_external
 from evalreport.data.io.table import RawTable
 from evalreport.data.roles import find_roles, model_features
+from evalreport.data.scores.items import read_items
 from evalreport.errors import Refused, within
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.plan import count_fits
-from evalreport.learners.baseline import baseline_of
-from evalreport.learners.factory import Factory
-from evalreport.learners.fitted_file import FittedFile
 from evalreport.learners.learner import Candidate, Learner, Traits
-from evalreport.learners.outside import OutsidePredictions
-from evalreport.learners.pipeline import Pipeline
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
 from evalreport.study.problems import Problems
+from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.tasks import settle_task, task_named
@@ -35,13 +33,20 @@ from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code
 from evalreport.usercode.metrics import check_metrics, named_metric
 
-# What makes the learner for each kind of model.
-_LEARNERS: dict[str, Callable[..., Learner]] = {
-    "estimator": Pipeline.of,
-    "factory": Factory.of,
-    "fitted": FittedFile.of,
-    "predictions": OutsidePredictions.of,
+# The module and the class of each kind of model. Most of them import scikit-learn, which is slow.
+_LEARNERS = {
+    "estimator": ("pipeline", "Pipeline"),
+    "factory": ("factory", "Factory"),
+    "fitted": ("fitted_file", "FittedFile"),
+    "predictions": ("outside", "OutsidePredictions"),
+    "scores": ("graded", "Graded"),
 }
+
+
+def _maker(kind: str) -> Callable[..., Learner]:
+    module, name = _LEARNERS[kind]
+    make: Callable[..., Learner] = getattr(import_module(f"evalreport.learners.{module}"), name).of
+    return make
 
 
 class Setup:
@@ -60,20 +65,25 @@ class Setup:
         with code.on_path():
             self._faulty_metrics = check_metrics(study, code, self._of_metrics)
         for name, spec in study.spec.models.items():
-            where = problems.at("models", name) if files or not spec.file else Problems("")
+            where = problems.at("models", name) if files or not spec.from_file else Problems("")
             candidates: Sequence[Candidate] = ()
             with where.at("search").catching():
                 if spec.search:
                     candidates = candidates_of(spec.search, study.spec.seed, where.at("search"))
             with self._inspecting(spec, where) as where:
-                make = partial(_LEARNERS[spec.kind], builder=self._builder, problems=where)
+                make = partial(_maker(spec.kind), builder=self._builder, problems=where)
                 learner = make(name=name, spec=spec, study=study.spec, candidates=candidates)
                 self._learners[name], self._candidates[name] = learner, candidates
 
     def experiment(self, name: str, table: Callable[[], RawTable]) -> Experiment | None:
         """As much of a dataset's experiment as can be made. It is whole if there is no problem."""
         with self._problems.at("datasets", name).catching():
-            dataset = self._dataset(name, table())
+            spec = self._study.spec.datasets[name]
+            if spec.graded:
+                listed = table() if spec.given(*SOURCES) else None
+                dataset = read_items(self._study, name, listed, self._problems)
+            else:
+                dataset = self._dataset(name, table())
             # Arrow would keep the memory of the table's text, which the fits need more.
             pyarrow.default_memory_pool().release_unused()
             if experiment := dataset and self._without_models(name, dataset):
@@ -85,7 +95,7 @@ class Setup:
     @contextmanager
     def _inspecting(self, spec: ModelSpec, problems: Problems) -> Iterator[Problems]:
         """Reports a model's problems, with whatever its own code raises, and goes on."""
-        runs_code = spec.predictions is None
+        runs_code = spec.runs_here
         problems = problems.running_code() if runs_code else problems
         with self._builder.code.on_path() if runs_code else nullcontext(), problems.catching():
             yield problems
@@ -94,7 +104,7 @@ class Setup:
         study, problems = self._study, self._problems
         roles, spec = find_roles(table, study, name, problems), study.spec.datasets[name]
         for key, model in study.models(name).items():
-            if model.predictions is None:
+            if model.runs_here:
                 model_features(model, roles.features, problems.at("models", key))
         said = {
             key: self._learners[key].traits.task
@@ -134,15 +144,22 @@ class Setup:
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))
         with self._problems.at(study.evaluation_key(name, "split")).catching():
             if splitter.outer:
-                return Experiment(name, splitter, evaluation, code, study.spec.metrics, found)
+                baseline, custom = study.baseline(name), study.spec.metrics
+                return Experiment(
+                    name, splitter, evaluation, code, custom, found, baseline=baseline
+                )
         return None
 
     def _models(self, experiment: Experiment) -> dict[str, Model]:
         models = {}
         for name, spec in self._study.models(experiment.name).items():
-            if name in self._learners and (self._files or not spec.file):
+            if name in self._learners and (self._files or not spec.from_file):
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
+        if experiment.baseline != BASELINE:
+            return models
+        from evalreport.learners.baseline import baseline_of
+
         with self._problems.at(self._study.evaluation_key(experiment.name, "baseline")).catching():
             baseline, task = experiment.evaluation.baseline, experiment.dataset.task
             models[BASELINE] = Model(baseline_of(baseline, task, experiment.primary, self._builder))
@@ -154,7 +171,7 @@ class Setup:
         dataset, learner = experiment.dataset, self._learners[name]
         if spec.threshold:
             dataset.task.require_positive("threshold")
-        if spec.predictions is None:
+        if spec.runs_here:
             learner = replace(learner, features=model_features(spec, dataset.features, problems))
         learner = learner.bound(experiment.name, experiment.splitter, problems)
         if not problems:

@@ -13,6 +13,7 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.times import Times, read_times
 from evalreport.data.roles import Roles
+from evalreport.data.scores.gradebook import Gradebook
 from evalreport.data.slicing import Slicing
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused, within
@@ -54,6 +55,8 @@ class Dataset:
     decimal: str | None = None
     # The columns that hold predictions, still unread.
     predictions: Cells | None = None
+    # Every model's marks, where its rows are graded items.
+    grades: Gradebook | None = None
 
     @cached_property
     def truth(self) -> Truth:
@@ -87,6 +90,7 @@ class Dataset:
             ids=self.ids[:0],
             slices={},
             predictions=None,
+            grades=None,
             externals=externals,
         )
 
@@ -138,8 +142,8 @@ def read_target(
     column = target_column(cells, name, kind, classes)
     merged = False
     if isinstance(classes, dict) and (merged := _merges(classes)):
-        stated = [] if positive is None else match([positive], list(classes)).tolist()
-        positive = [*classes.values()][stated[0]] if stated and stated[0] != UNMATCHED else positive
+        if (stated := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+            positive = [*classes.values()][stated]
         classes = list(dict.fromkeys(classes.values()))
     if not len(kept := np.flatnonzero(~column.missing)):
         raise Refused(f'column "{name}" is empty.')

@@ -84,7 +84,7 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
     if spec.features is None:
         others = {*target, *ids, *group, *weight, *time, *split, *predictions, table.target}
         others.update(find_all(here.at("drop"), spec.drop))
-        unused = bool(models) and all(model.predictions for model in models.values())
+        unused = bool(models) and not any(model.runs_here for model in models.values())
         features = [] if unused else [column for column in table.names if column not in others]
     else:
         features = list(dict.fromkeys(find_all(here.at("features"), spec.features)))

@@ -16,6 +16,7 @@ from evalreport.learners.learner import Candidate, Learner
 from evalreport.metrics.metric import Metric
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.resampling.splitter import PERIODS, Splitter
+from evalreport.results.base import BASELINE
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.study import MetricSpec
 from evalreport.tuning.tuner import Tuning
@@ -57,6 +58,8 @@ class Experiment:
     models: Mapping[str, Model] = field(default_factory=dict)
     families: Sequence[Family] = ()
     conditions: Sequence[Condition] = ()
+    # The model that the others must beat.
+    baseline: str | None = BASELINE
 
     @property
     def dataset(self) -> Dataset:

@@ -11,6 +11,7 @@ from evalreport.inference.methods import (
     DELONG,
     MCNEMAR,
     OVERLAP,
+    PASSES,
     Method,
     by_folds,
     for_pair,
@@ -37,7 +38,10 @@ class Choice:
         return next((need.unmet for need in self.needs if not need.holds(metric, design)), None)
 
 
-_ACCURACY = Need(lambda metric, _: metric.kind == "accuracy", "compares accuracy only")
+_ACCURACY = Need(
+    lambda metric, _: metric.kind in ("accuracy", "passes"),
+    "compares only accuracy, or one pass or fail for each item",
+)
 _AUC = Need(lambda metric, _: metric.kind == "auc", "compares ROC AUC only")
 _NO_EXTREME = Need(
     lambda metric, _: metric.kind != "extreme", "cannot show how large an unseen error may be"
@@ -55,6 +59,7 @@ _UNWEIGHTED = Need(
 _ROWS = (
     Need(lambda _, design: len(design.splits.splits) == 1, "needs one test set, not several folds"),
     Need(lambda _, design: not design.grouped, "needs independent rows, not groups of them"),
+    Need(lambda metric, _: not metric.has_runs, "leaves out the spread between runs"),
 )
 
 CHOICES = {
@@ -62,7 +67,10 @@ CHOICES = {
     "capped_t": Choice(by_folds, _FOLDS[:1]),
     "corrected_t": Choice(lambda _: CORRECTED_T, _FOLDS),
     "bayesian": Choice(lambda _: BAYESIAN, _FOLDS),
-    "mcnemar": Choice(lambda _: MCNEMAR, (_ACCURACY, *_ROWS, _UNWEIGHTED)),
+    "mcnemar": Choice(
+        lambda one: PASSES if one.metric.kind == "passes" else MCNEMAR,
+        (_ACCURACY, *_ROWS, _UNWEIGHTED),
+    ),
     "delong": Choice(lambda _: DELONG, (_AUC, *_ROWS)),
     "bootstrap": Choice(lambda _: BOOTSTRAP, (_NO_EXTREME, *_ROWS)),
     "overlap": Choice(lambda _: OVERLAP, (_ACCURACY,)),

@@ -160,10 +160,9 @@ def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> _Tested:
 
 def identical(a: Estimate, b: Estimate) -> bool:
     """Whether the two models gave the same answers, as far as the metric reads them."""
-    part = {"values": "values", "scores": "ranking", "probabilities": "probabilities"}
-    name = part[a.metric.needs]
+    reads = a.metric.reads
     return all(
-        np.array_equal(getattr(first, name), getattr(second, name))
+        np.array_equal(np.asarray(reads(first)), np.asarray(reads(second)))
         for first, second in zip(a.predictions, b.predictions, strict=True)
     )
 
@@ -194,7 +193,12 @@ def _note(
     """It has no sign, so that it holds whichever model a page names first."""
     sentences = []
     if tested.identical:
-        sentences.append("The two models gave the same predictions for every test row.")
+        same = (
+            "scores on every item"
+            if family.metric.mark is not None
+            else "predictions for every test row"
+        )
+        sentences.append(f"The two models gave the same {same}.")
     if tested.test.note:
         sentences.append(tested.test.note)
     if interval:

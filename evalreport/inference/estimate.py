@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.metrics.marks import item_marks
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import OfMeans, Statistic
@@ -154,6 +155,13 @@ class Estimate:
         return Prediction.join(self.predictions[: self.design.splits.folds]).take(
             self.design.once[1]
         )
+
+    @cached_property
+    def hits(self) -> Array:
+        """Which rows of `truth` it gets right, or passes."""
+        if (at := self.metric.mark) is None:
+            return np.asarray(self.once.values == self.truth.values)
+        return np.asarray(item_marks(at, self.once) == 1)
 
     @cached_property
     def size(self) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalreport.inference.estimate import Estimate, difference
 from evalreport.inference.intervals import Test, floor_of, score_interval, t_test
+from evalreport.inference.items import Items
 from evalreport.inference.rows import RowsAndFits, Stretches, has_few
 from evalreport.inference.variance import (
     FEW_ROWS,
@@ -142,9 +143,8 @@ def _wilson(model: Estimate) -> Interval:
 
 
 def _mcnemar(a: Estimate, b: Estimate, options: Options) -> Test:
-    a_right, b_right = (model.once.values == model.truth.values for model in (a, b))
-    only = int((a_right & ~b_right).sum()), int((b_right & ~a_right).sum())
-    return Test(partial(mcnemar.interval, *only, len(a_right)), mcnemar.p_value(*only))
+    only = int((a.hits & ~b.hits).sum()), int((b.hits & ~a.hits).sum())
+    return Test(partial(mcnemar.interval, *only, len(a.hits)), mcnemar.p_value(*only))
 
 
 WILSON = Method(
@@ -167,6 +167,40 @@ MCNEMAR = replace(
         "whether they divide more unevenly than coin flips would. Its interval, Fay and Lumbard's, "
         "always agrees with it. It compares two fitted models, not their training procedures.",
     ),
+)
+
+PASS_RATE = replace(
+    WILSON,
+    key="wilson_items",
+    info=MethodInfo(
+        title="Wilson interval",
+        description="The range of true pass rates that could have given this many passes.",
+    ),
+)
+PASSES = replace(
+    WILSON,
+    key="mcnemar_items",
+    info=MethodInfo(
+        title="McNemar's exact test",
+        description="Looks at the items that only one of two models passes, and asks whether they "
+        "divide more unevenly than coin flips would. Its interval, Fay and Lumbard's, always "
+        "agrees with it.",
+    ),
+)
+_ITEMS = Items()
+MARKS = Method(
+    "items",
+    MethodInfo(
+        title="Jackknife of the items",
+        description="An item's samples are averaged first. Items, or their groups, are then left "
+        "out in turn, to see how far a mean or a paired difference moves. The spread between "
+        "runs is added where there are several, and an interval reaches further on the side to "
+        "which the marks are skewed.",
+    ),
+    _ITEMS.interval,
+    lambda a, b, _: _ITEMS.test(a, b),
+    _ITEMS,
+    _ITEMS.joint,
 )
 
 
@@ -263,8 +297,8 @@ def _qualified(method: Method, key: str, title: str, caveat: str) -> Method:
 
 
 def for_interval(model: Estimate) -> Method:
-    return _automatic(model, WILSON)
+    return {"passes": PASS_RATE, "marks": MARKS}.get(model.metric.kind) or _automatic(model, WILSON)
 
 
 def for_pair(model: Estimate) -> Method:
-    return _automatic(model, MCNEMAR)
+    return {"passes": PASSES, "marks": MARKS}.get(model.metric.kind) or _automatic(model, MCNEMAR)

@@ -56,7 +56,8 @@ class StepDown:
             (errors.of_pair(*pair, self.tests[pair].explained) for pair in pairs)
             for pairs in reversed(leaving)
         )
-        return effective_counts(draws, self.alpha)
+        # The last digits of a matrix product depend on the number of threads.
+        return (round(count, 6) for count in effective_counts(draws, self.alpha))
 
     def _adjusted(
         self, order: Sequence[Pair], leaving: Sequence[Sequence[Pair]]

@@ -10,6 +10,7 @@ from evalreport.hashing import digest
 from evalreport.inference import methods
 from evalreport.inference.estimate import Design, Estimate, NotEstimable, negligible
 from evalreport.inference.intervals import Test, least_variance, t_test
+from evalreport.inference.items import run_variance, with_runs
 from evalreport.inference.sketch import sketch
 from evalreport.inference.variance import TOO_FEW, DeLong
 from evalreport.metrics.metric import Metric
@@ -53,6 +54,7 @@ class Pairer:
         if model.metric.name not in self._keys:
             shared = method.key, model.pooled, self._hash, self._fingerprint(model.metric)
             self._keys[model.metric.name] = digest(*shared)
+        runs = run_variance(model) if model.metric.has_runs else Variance(0, 0)
         return Pairing(
             key=self._keys[model.metric.name],
             method=method.info.title,
@@ -61,6 +63,8 @@ class Pairer:
             df=variance.df,
             size=model.size if floored else 0,
             width=model.metric.width,
+            run_variance=runs.value,
+            runs=int(runs.df) + 1 if runs.value else 1,
             sketch=sketch(model, self._seed, self._keys[model.metric.name]),
         )
 
@@ -94,6 +98,8 @@ class Pairer:
 
     def _fingerprint(self, metric: Metric) -> str:
         """Its score for made-up answers, which tells when a custom metric has been redefined."""
+        if metric.mark is not None:
+            return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
         rows, others = random.choice(len(truth), (2, _PROBED_ROWS))
         chances = random.dirichlet(np.ones(len(truth.classes)), len(rows))
@@ -117,4 +123,7 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
         variance = 0.0
     size = min(filter(None, (old.size, new.size)), default=0) if new.width else 0
     df, width = min(old.df, new.df), new.width or math.inf
-    return t_test(gap, Variance(variance, df), width, least_variance(gap, width, size))
+    runs = (Variance(each.run_variance, max(each.runs - 1, 1)) for each in (old, new))
+    return t_test(
+        gap, with_runs(Variance(variance, df), *runs), width, least_variance(gap, width, size)
+    )

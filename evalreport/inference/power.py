@@ -49,6 +49,8 @@ def next_step(
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
         )
+        if a.metric.has_runs:
+            reason = "Most of the doubt is between runs, so more runs would help before more items."
     elif growth > _MOST_GROWTH:
         reason = _out_of_reach(pair)
     groups = None if design.periods else design.truth.groups
@@ -57,7 +59,7 @@ def next_step(
     agrees = max(map(abs, interval)) <= smallest <= min(offset + _AGREES * arm, a.metric.width)
     step = NextStep(
         detectable=smallest if agrees else None,
-        unit="rows" if groups is None else "groups",
+        unit="groups" if groups is not None else "rows" if a.metric.mark is None else "items",
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
@@ -88,8 +90,8 @@ def _sentence(step: NextStep, *, equivalence: bool) -> str:
     if step.needed is None:
         return " ".join([*sentences, step.reason or ""])
     aim = "show equivalence" if equivalence else "settle it"
-    sentences.append(
-        f"If the observed difference holds, roughly {step.needed:,} {step.unit} of data (now "
-        f"{step.available:,}), split the same way, would {aim}."
-    )
+    more = f"{step.needed:,} {step.unit} of data (now {step.available:,}), split the same way,"
+    if step.unit == "items":
+        more = f"{step.needed:,} items (now {step.available:,})"
+    sentences.append(f"If the observed difference holds, roughly {more} would {aim}.")
     return " ".join(sentences)

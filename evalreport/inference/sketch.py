@@ -33,6 +33,7 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         deviations = estimator.replicates(model)
     except NotEstimable:
         return None
+    most_df = estimator.most_df(deviations, model)
     return Sketch(
         key=digest(
             key, estimator.units(design), design.seed, len(deviations.mean), model.truth.classes
@@ -42,8 +43,9 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         wobble=_packed(_projected(deviations.wobble, _WOBBLE, seed)),
         strata=_packed(deviations.strata),
         **vars(estimator.rule(model)),
-        df=min(rows.tail_df(deviations.mean), estimator.most_df(deviations, model)),
-        most_df=estimator.most_df(deviations, model),
+        # An exact score's deviations are only rounding.
+        df=most_df if model.is_exact else min(rows.tail_df(deviations.mean), most_df),
+        most_df=most_df,
         size=model.size,
         floored=estimator.floors(model),
     )

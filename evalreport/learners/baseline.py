@@ -36,12 +36,9 @@ def baseline_of(spec: BaselineSpec, task: Task, primary: NamedMetric, builder: B
     return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
 
 
-def constants_of(task: Task, tests: Sequence[Prediction]) -> str:
-    return task.describe_constants(np.array([test.values[0] for test in tests]))
-
-
 def _always(task: Task, tests: Sequence[Prediction]) -> str:
-    return f"It always predicts {constants_of(task, tests)}"
+    constants = np.array([test.values[0] for test in tests])
+    return f"It always predicts {task.describe_constants(constants)}"
 
 
 class Dummy(Pipeline):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sklearn.base import OneToOneFeatureMixin
-
 _DEEPEST = 12
 
 
@@ -61,6 +59,8 @@ def _held_by(estimator: Any) -> Iterator[Nested]:
 
 
 def keeps_columns(step: Any) -> bool:
+    from sklearn.base import OneToOneFeatureMixin
+
     return (
         is_sampler(step)
         or isinstance(step, OneToOneFeatureMixin)

@@ -17,7 +17,8 @@ Size = Callable[[Truth, Prediction], float]
 # Decides the form of an interval: Wilson's, symmetric on a log scale, or symmetric.
 Scale = Literal["share", "positive", "plain"]
 # Hold-out methods differ by what is estimated. No resample can exceed an observed extreme.
-Kind = Literal["accuracy", "auc", "extreme", "other"]
+# Graded items have `passes` where exact methods can count them, and else `marks`.
+Kind = Literal["accuracy", "auc", "extreme", "passes", "marks", "other"]
 # With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
 SMALL_FOLD = 10
 FEW_CASES = 10
@@ -62,6 +63,9 @@ class Metric:
     heavy_tailed: bool = False
     # How many rows' worth of evidence stand behind the score. Every share has this.
     size: Size | None = None
+    # For the mean of graded items: its place in a prediction's marks, and whether any has runs.
+    mark: int | None = None
+    has_runs: bool = False
 
     @cached_property
     def info(self) -> MetricInfo:
@@ -100,6 +104,13 @@ class Metric:
     @property
     def width(self) -> float:
         return self.range[1] - self.range[0]
+
+    def reads(self, prediction: Prediction) -> Array | None:
+        """The part of a prediction that decides the score."""
+        if self.mark is not None and prediction.marks is not None:
+            return prediction.marks[:, self.mark]
+        parts = {"values": prediction.values, "scores": prediction.ranking}
+        return parts.get(self.needs, prediction.probabilities)
 
     def statistic(self, truth: Truth, prediction: Prediction) -> Statistic:
         if len(truth) == 0:

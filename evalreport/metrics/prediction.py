@@ -102,11 +102,16 @@ class Prediction:
     `values` holds numbers or class codes, with -1 for an answer that matches no class.
     `probabilities` and `scores` have a column for every class of the dataset. `scores` ranks rows
     and is not calibrated; where it is None, probabilities do that job.
+
+    Graded items have `marks` by item, metric and run, and the primary metric's as their `values`.
+    `mark_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
     """
 
     values: Array
     probabilities: Array | None = None
     scores: Array | None = None
+    marks: Array | None = None
+    mark_noise: Array | None = None
 
     @property
     def arrays(self) -> dict[str, Array]:

@@ -26,11 +26,16 @@ _LICENSES = """
 
 
 def front_matter(view: DatasetView, name: str) -> str:
-    lines = [f"pipeline_tag: tabular-{view.dataset.task}"]
+    lines = [] if view.dataset.items else [f"pipeline_tag: {_task(view)}"]
     lines += _licence(view.dataset.models[name].card.license or "")
     if results := [line for on in ("", FINAL, *view.externals) for line in _result(view, name, on)]:
         lines += ["model-index:", f"- name: {_text(view.label(name))}", "  results:", *results]
     return "\n".join(["---", *lines, "---"])
+
+
+def _task(view: DatasetView) -> str:
+    """Scores do not say what was graded."""
+    return "other" if view.dataset.items else f"tabular-{view.dataset.task}"
 
 
 def _licence(given: str) -> Iterator[str]:
@@ -56,7 +61,7 @@ def _result(view: DatasetView, name: str, cohort: str) -> Iterator[str]:
         split, suffix = _text(f"external_{cohort}"), f" ({view.cohort_title(cohort)})"
     identifier = re.sub(r"[^A-Za-z0-9_-]", "_", view.name)
     yield "  - task:"
-    yield f"      type: tabular-{view.dataset.task}"
+    yield f"      type: {_task(view)}"
     yield "    dataset:"
     yield f"      type: {_text(identifier)}"
     yield f"      name: {_text(view.title)}"

@@ -73,6 +73,9 @@ _MEANINGS = {
     "recall_at_specificity": "the share of {rows} that can be found at that specificity",
     "fbeta": "a score from 0 to 1 that weighs finding {rows} against false alarms",
     "pinball": "the error of a quantile, where one side costs more than the other",
+    "pass_rate": "the share of items that pass",
+    "pass_at": "the chance that at least one of {pass_at} tries at an item passes",
+    "mean_mark": "a mean over the items",
 }
 _AVERAGES = {
     "macro": ", averaged over the classes",
@@ -83,7 +86,8 @@ _AVERAGES = {
 
 def meaning(info: MetricInfo, positive: str) -> str:
     """The words that follow "TITLE is", or "" for a study's own function."""
-    words = _MEANINGS.get(re.sub("(_(macro|micro|weighted|ovr|ovo))+$", "", info.builtin or ""), "")
+    name = re.sub("(_(macro|micro|weighted|ovr|ovo))+$", "", info.builtin or "")
+    words = _MEANINGS.get("pass_at" if "pass_at" in info.params else name, "")
     average = next((kind for kind in _AVERAGES if info.title.endswith(f"({kind})")), "")
     rows = f"“{positive}” rows" if positive and not average else "a class's rows"
-    return words and words.format(rows=rows) + _AVERAGES.get(average, "")
+    return words and words.format(rows=rows, **info.params) + _AVERAGES.get(average, "")

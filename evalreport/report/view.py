@@ -68,11 +68,30 @@ class DatasetView:
         return len(self.dataset.split.test_sizes) == 1
 
     @property
+    def row(self) -> str:
+        """What one row of the dataset is called."""
+        return "item" if self.dataset.items else "row"
+
+    @property
+    def test_row(self) -> str:
+        return "item" if self.dataset.items else "test row"
+
+    @property
+    def on_test_rows(self) -> str:
+        """What tells a score from one on training rows, where there are such."""
+        return "" if self.dataset.items else " on test rows"
+
+    @property
+    def baseline(self) -> str:
+        """The name of the model that the others must beat, or "" where there is none."""
+        return self.dataset.baseline or ""
+
+    @property
     def test_rows(self) -> str:
         """The rows that scores come from."""
         sizes = self.dataset.split.test_sizes
         if self.one_split:
-            return f"the {count(sizes[0], 'test row')}"
+            return f"the {count(sizes[0], self.test_row)}"
         return f"the test rows of {len(sizes)} splits"
 
     @property
@@ -90,6 +109,9 @@ class DatasetView:
     @property
     def scope(self) -> str:
         """What an interval is about."""
+        if items := self.dataset.items:
+            anew = ", run anew," if any(model.runs > 1 for model in items.models.values()) else ""
+            return f"Intervals describe how a model{anew} would do on more items like these."
         if self.one_split:
             return (
                 "Intervals describe one fitted model on new rows like these. "
@@ -116,7 +138,7 @@ class DatasetView:
 
     @property
     def baseline_score(self) -> float | None:
-        return self.scores(BASELINE).get(self.dataset.primary_metric, Score()).value
+        return self.dataset.primary(self.baseline).value
 
     @property
     def leader(self) -> str:
@@ -127,7 +149,7 @@ class DatasetView:
         """The leaderboard's first few, with the model to use and the baseline."""
         models = self.dataset.leaderboard()
         kept = [model for model in models if model != BASELINE][:most]
-        kept += [BASELINE, *self.dataset.conclusion.recommended[:1]]
+        kept += [self.baseline, *self.dataset.conclusion.recommended[:1]]
         return [model for model in models if model in kept]
 
     @property
@@ -251,7 +273,7 @@ class DatasetView:
     def baseline_aside(self, values: Iterable[float | None]) -> str:
         """A sentence to stand in for the baseline, where drawing it would squash `values`."""
         known = [value for value in values if value is not None]
-        if (baseline := self.baseline_score) is None or not known:
+        if (baseline := self.dataset.primary(BASELINE).value) is None or not known:
             return ""
         low, high = min(known), max(known)
         if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import model_selection
 
 from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused
@@ -24,6 +23,8 @@ class Cutter:
     groups: Array | None
 
     def folds(self, rows: Array, folds: int, repeats: int, shuffle: bool) -> tuple[Split, ...]:
+        from sklearn import model_selection
+
         y, kind = self.dataset.strata[rows], "Stratified" if self.stratified else ""
         with self._explaining(rows, f"{folds} folds"):
             if self.groups is None:
@@ -46,6 +47,8 @@ class Cutter:
 
     def hold_out(self, rows: Array, size: float) -> Split:
         """One split. `size` is a share or a count: of groups where there are any, else of rows."""
+        from sklearn import model_selection
+
         with self._explaining(rows, "training and test rows"):
             if self.groups is not None:
                 splitter = model_selection.GroupShuffleSplit(
@@ -60,6 +63,8 @@ class Cutter:
 
     def forward(self, rows: Array, folds: int, gap: int) -> tuple[Split, ...]:
         """Folds that train on the past. Rows of one time stay together, and `gap` counts times."""
+        from sklearn import model_selection
+
         assert self.dataset.times is not None
         rows = rows[np.argsort(self.dataset.times[rows], kind="stable")]
         distinct, starts = np.unique(self.dataset.times[rows], return_index=True)

@@ -192,6 +192,8 @@ class Splitter:
             )
         self._check_size(1)
         text = f"All {len(rows):,} rows are test rows, since no model is trained here"
+        if self.dataset.grades:
+            text = f"Every model is scored on the same {len(rows):,} items"
         return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
     def _one(self, split: Split, given: str) -> Splits:
@@ -219,6 +221,8 @@ class Splitter:
 
     def _check_keys(self) -> None:
         spec, dataset, allowed = self.spec, self.dataset, SPLIT_KEYS[self.method]
+        if dataset.grades and self.method != "all":
+            raise Refused("does not apply to scores: every item counts once. Remove it.")
         if extra := sorted(spec.model_fields_set - {"method", *allowed}):
             takes = ", ".join(allowed) or "no other key"
             raise Refused(f'is no key of method = "{self.method}", which takes {takes}.', extra[0])

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 # Each names a module of evalreport.tasks.
-TaskName = Literal["classification", "regression"]
+TaskName = Literal["classification", "regression", "scores"]
 BASELINE = "baseline"
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from evalreport.results.base import BASELINE, Number, Record, TaskName
 from evalreport.results.cohorts import Cohort, Period, Shift
 from evalreport.results.findings import Check, Finding
+from evalreport.results.items import Items
 from evalreport.results.models import Histogram, ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
 
@@ -75,6 +76,9 @@ class DatasetResult(Record):
     # By label, for the classes that have a title.
     class_titles: dict[str, str] = {}
     weights: Weights | None = None
+    # The model that the others must beat. Graded items need none.
+    baseline: str | None = BASELINE
+    items: Items | None = None
     primary_metric: str
     confidence: float
     data_hash: str
@@ -107,9 +111,10 @@ class DatasetResult(Record):
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]
 
-    def primary(self, model: str) -> Score:
-        """A model's primary score, which is empty if the model failed."""
-        return self.models[model].metrics.get(self.primary_metric, Score())
+    def primary(self, model: str | None) -> Score:
+        """A model's primary score, which is empty if the model failed or there is none."""
+        metrics = self.models[model].metrics if model in self.models else {}
+        return metrics.get(self.primary_metric, Score())
 
     def on(self, cohort: str, model: str) -> Score:
         """The same on the final test set or an external set."""

@@ -20,6 +20,8 @@ CODES = {
     "unseen-values": "Training rows hold every class and category that test rows do.",
     "shift": "The test rows are like the training rows.",
     "missing-target": "Every row has a target.",
+    "missing-items": "Every model has a score for every item.",
+    "single-run": "Every model has several runs.",
     "ordered-rows": "The unshuffled folds resemble each other.",
     "shuffled-time": "No split trains on the future.",
     "imbalanced-accuracy": "No class is so common that accuracy misleads.",

@@ -99,6 +99,9 @@ class Pairing(Record):
     df: float
     size: float
     width: Number
+    # What whole runs add to the score's variance, and how many there are.
+    run_variance: float = 0
+    runs: int = 1
     sketch: Sketch | None = None
 
 
@@ -173,7 +176,7 @@ class NextStep(Record):
     """
 
     detectable: Number
-    unit: Literal["rows", "groups"]
+    unit: Literal["rows", "groups", "items"]
     available: int
     needed: int | None
     reason: str | None = None

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 _MOST_STEPS = 60
 # A probability of exactly 0 or 1 has no logit.
@@ -13,7 +12,8 @@ _TINY = 1e-8
 
 
 def logit(chances: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(special.logit(np.clip(chances, _TINY, 1 - _TINY, dtype=float)))
+    held = np.clip(chances, _TINY, 1 - _TINY, dtype=float)
+    return np.asarray(np.log(held) - np.log1p(-held))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def fit(
     coefficients = np.zeros(x.shape[1])
     least = deviance(coefficients)
     for _ in range(_MOST_STEPS):
-        chances = special.expit(x @ coefficients + offset)
+        chances = np.exp(-np.logaddexp(0, -(x @ coefficients + offset)))
         scores = x * (weights * (y - chances))[:, None]
         try:
             inverse = np.linalg.inv((x.T * (weights * chances * (1 - chances))) @ x)

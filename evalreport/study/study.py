@@ -16,7 +16,7 @@ from evalreport.study.problems import Problems
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import ModelSpec
-from evalreport.study.schema.study import StudySpec
+from evalreport.study.schema.study import SOLE_SCORE, MetricSpec, StudySpec
 from evalreport.study.validation import validate
 
 RESERVED = ("index", "assets", BASELINE)
@@ -43,7 +43,14 @@ class Study:
     def evaluation(self, dataset: str) -> EvaluationSpec:
         own = self.spec.datasets[dataset].evaluation
         replaced = {key: getattr(own, key) for key in own.model_fields_set}
+        if self.spec.datasets[dataset].graded and not (own.metrics or self.spec.evaluation.metrics):
+            replaced["metrics"] = [n for n, m in self.spec.metrics.items() if m.column is not None]
         return self.spec.evaluation.model_copy(update=replaced)
+
+    def baseline(self, dataset: str) -> str | None:
+        """The name of the model that the others must beat. Graded items have none by default."""
+        named = self.evaluation(dataset).baseline.model
+        return named or (None if self.spec.datasets[dataset].graded else BASELINE)
 
     def evaluation_key(self, dataset: str, key: str) -> str:
         """Where the file sets an evaluation key for this dataset."""
@@ -93,9 +100,15 @@ class Study:
 
     def gates(self, dataset: str) -> dict[int, GateSpec]:
         """The gates that apply to this dataset, by their place in the study."""
-        models = {*self.models(dataset), BASELINE}
+        models, baseline = {*self.models(dataset), BASELINE}, self.baseline(dataset) or BASELINE
         return {
-            index: gate
+            index: gate.model_copy(
+                update={
+                    key: baseline
+                    for key, name in gate
+                    if name == BASELINE and key in ("model", gate.rule)
+                }
+            )
             for index, gate in enumerate(self.spec.gates)
             if gate.dataset == dataset or (gate.dataset is None and gate.model in models)
         }
@@ -110,10 +123,18 @@ def read_study(path: Path, problems: Problems) -> Study | None:
         sizes.check_counts(raw, problems)
         spec = validate(StudySpec, raw, problems) if len(problems) == before else None
         if spec is not None:
-            study = Study(path, source, spec, joined.sources)
+            study = Study(path, source, _with_sole_score(spec), joined.sources)
             _check_references(study, raw, problems, intact=len(problems) == before)
             return study if _within_limits(study, problems) else None
     return None
+
+
+def _with_sole_score(spec: StudySpec) -> StudySpec:
+    graded = any(dataset.graded for dataset in spec.datasets.values())
+    if not graded or any(metric.column is not None for metric in spec.metrics.values()):
+        return spec
+    metrics = {"score": MetricSpec.model_validate(SOLE_SCORE), **spec.metrics}
+    return spec.model_copy(update={"metrics": metrics})
 
 
 def _within_limits(study: Study, problems: Problems) -> bool:
@@ -182,6 +203,8 @@ def _check_references(
         for name in spec.datasets:
             if not study.models(name):
                 problems.at("datasets", name).add("no model lists this dataset.")
+            else:
+                _check_baseline(study, name, problems)
     for index, comparison in enumerate(spec.comparisons):
         where = problems.at("comparisons", index)
         check("model", comparison.models, [*models, BASELINE], where.at("models"))
@@ -207,3 +230,19 @@ def _check_references(
                     f'the model "{absent}" is not evaluated on "{name}". Add that to its datasets, '
                     "or give the gate another dataset."
                 )
+
+
+def _check_baseline(study: Study, dataset: str, problems: Problems) -> None:
+    spec, models = study.evaluation(dataset).baseline, list(study.models(dataset))
+    here = problems.at(study.evaluation_key(dataset, "baseline"))
+    if spec.model is not None and spec.model not in models:
+        here.at("model").add(
+            unknown(f'"{dataset}" has no model "{spec.model}".', spec.model, models)
+        )
+    elif study.baseline(dataset) is None:
+        advice = 'Name one of the models: baseline = { model = "NAME" }.'
+        if spec.model_fields_set:
+            here.add(f"scores have no constant baseline. {advice}")
+        for index, gate in study.gates(dataset).items():
+            if BASELINE in (gate.model, gate.rival):
+                problems.at("gates", index).add(f'"{dataset}" has no baseline. {advice}')

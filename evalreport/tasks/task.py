@@ -36,6 +36,8 @@ class Task(ABC):
     diagnostics: ClassVar[tuple[str, ...]]
     # Whether a slice has a selection rate, a recall and a false-positive rate.
     has_rates: ClassVar[bool] = False
+    # What its rows are called.
+    unit: ClassVar[str] = "row"
     # scikit-learn's class that ignores the features, and its strategies.
     dummy: ClassVar[str]
     strategies: ClassVar[tuple[str, ...]]
@@ -134,9 +136,13 @@ class Task(ABC):
         fitting = [known for known in known_names() if ALIASES.get(known, known) in self.metrics]
         raise unknown(f'There is no metric "{name}".', spelling, fitting, advice=usual)
 
-    @abstractmethod
+    def mean_of(self, name: str, truth: Truth) -> Metric:
+        """The study's metric of that name, which is the mean of a column of scores."""
+        raise Refused(f'The metric "{name}" reads a column of scores, and the task is {self.name}.')
+
     def misfit(self, metric: str) -> str:
         """Why another task's metric does not suit this one."""
+        return f"does not suit {self.name}"
 
     def arguments(self, needs: Needs, truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
         """The y_true and y_pred of a user's own metric."""
@@ -184,21 +190,23 @@ class Task(ABC):
         """The same for an estimator that was fitted elsewhere, with its `own` classes."""
         return Coding()
 
-    @abstractmethod
+    # The rest is asked only of a task that has a target.
+
     def best_constant(self, truth: Truth, metric: Metric) -> Any:
         """The one answer for all rows that does best on a metric."""
+        raise NotImplementedError
 
     def constant_prediction(self, training: Truth, values: Array) -> Prediction:
         return Prediction(values)
 
-    @abstractmethod
     def check_constant(self, constant: Label) -> None:
         """Refuses a constant that this target cannot take."""
+        raise NotImplementedError
 
-    @abstractmethod
     def describe_constants(self, constants: Array) -> str:
         """What a baseline predicts, in words, from the constant of each split."""
+        raise NotImplementedError
 
-    @abstractmethod
     def starter(self, values: Array) -> tuple[list[str], StarterModels]:
         """The metrics and the models of a first study."""
+        raise NotImplementedError

@@ -5,7 +5,6 @@ import warnings
 from typing import Any
 
 from scipy import stats
-from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from evalreport import limits
 from evalreport.errors import Refused
@@ -18,6 +17,8 @@ from evalreport.study.validation import validate
 
 def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
     """A search's candidates, or none where a problem was reported."""
+    from sklearn.model_selection import ParameterGrid, ParameterSampler
+
     if search.grid is not None:
         advice = "Use fewer values, or a random search."
         limits.check(

@@ -42,6 +42,13 @@ class NamedMetric:
     def find(self, task: Task, truth: Truth, code: Code) -> Metric:
         if (spec := self.custom) is None:
             return task.metric(self.name)
+        if spec.column is not None:
+            return replace(
+                task.mean_of(self.name, truth),
+                title=spec.title or self.name,
+                higher_is_better=bool(spec.higher_is_better),
+                params={"pass_at": spec.pass_at} if spec.pass_at else {},
+            )
         if lacking := [name for name in spec.read_columns if name not in truth.columns]:
             raise Refused(f'The metric "{self.name}" needs the column "{lacking[0]}".')
         if spec.function is None:
@@ -146,11 +153,12 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> set[str]:
     faulty = set(spec.metrics)
     for name, custom in spec.metrics.items():
         with problems.at("metrics", name).catching():
-            if canonical(name) in RESERVED:
+            # Such a column is often called accuracy, and no built-in metric applies beside it.
+            if canonical(name) in RESERVED and custom.column is None:
                 raise Refused(f'"{name}" is a built-in metric. Give yours another name.')
-            if custom.builtin is None:
+            if custom.function is not None:
                 _function(custom, code)
-            else:
+            elif custom.builtin is not None:
                 _check_builtin(canonical(custom.builtin), custom.params)
             faulty.remove(name)
     named = [("evaluation.metrics", name) for name in spec.evaluation.metrics or ()]

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
@@ -168,7 +169,13 @@ def test_a_resample_scores_as_its_rows_written_out_do(target):
     drawn = [np.arange(len(y)).repeat(each.astype(int)[units]) for each in weights]
     for metric in fitting(target):
         expected = [metric.score(target.truth(y[rows]), predicted.take(rows)) for rows in drawn]
-        found = metric.statistic(target.truth(y), predicted).resampled(units, weights)
+        statistic = metric.statistic(target.truth(y), predicted)
+        found = statistic.resampled(units, weights)
+        if getattr(statistic, "linear", False):
+            # A logistic fit is not made anew for each resample, so its moves are first-order.
+            moves = np.array(expected) - statistic.value()
+            assert np.abs(found - expected).max() < 0.25 * np.abs(moves).max(), metric.name
+            found = replace(statistic, linear=False).resampled(units, weights)
         assert found == pytest.approx(expected), metric.name
 
 

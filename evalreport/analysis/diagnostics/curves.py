@@ -27,15 +27,16 @@ def positive_curves(
     threshold: float | None = None,
 ) -> Curves | None:
     """The curves of the positive class, for a model that ranks rows and on rows of both classes."""
-    if prediction.ranking is None or truth.positive is None or truth.lacks_class:
+    if prediction.ranking is None or truth.lacks_class:
         return None
-    wanted, calibrated = truth.values == truth.positive, None
+    positive = truth.positive or 0
+    wanted, calibrated = truth.values == positive, None
     if prediction.probabilities is not None:
-        chance = prediction.probabilities[:, truth.positive]
+        chance = prediction.probabilities[:, positive]
         calibrated = calibration("positive", chance, wanted, truth, confidence)
-    scores = prediction.ranking[:, truth.positive]
-    sweep = Sweep.of(scores, truth.positive, truth)
-    curves = _class_curves(str(truth.classes[truth.positive]), sweep, _POINTS)
+    scores = prediction.ranking[:, positive]
+    sweep = Sweep.of(scores, positive, truth)
+    curves = _class_curves(str(truth.classes[positive]), sweep, _POINTS)
     roc, precision = bands(truth, scores, sweep, confidence)
     return Curves(
         classes=[curves.model_copy(update={"roc_band": roc, "precision_recall_band": precision})],

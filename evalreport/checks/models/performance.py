@@ -18,7 +18,8 @@ _FAR = 3
 def no_better_than_baseline(evaluated: Evaluated) -> Found:
     pairs = evaluated.dataset.comparisons
     pair = next((p for p in pairs if (p.family, p.a) == (BASELINE, evaluated.name)), None)
-    if pair is None or pair.difference is None:
+    # To trail one of the study's own models is a result, and no fault.
+    if pair is None or pair.difference is None or pair.b != BASELINE:
         return None
     if pair.verdict == "better":
         return []
@@ -39,6 +40,8 @@ def overfitting(evaluated: Evaluated) -> Found:
         evaluated.dataset.primary(evaluated.name),
         evaluated.dataset.primary(BASELINE).value,
     )
+    if score.train is not None and BASELINE not in evaluated.dataset.models:
+        raise CannotCheck("It measures the gap by a constant baseline, and there is none.")
     if score.train is None or score.value is None or baseline is None:
         return None
     if not score.overfits(baseline, evaluated.metric.info):
@@ -49,10 +52,9 @@ def overfitting(evaluated: Evaluated) -> Found:
         experiment.splits.tested
     ):
         raise CannotCheck("Many test rows are of a class that no training row has.")
+    # A shift explains the gap to the training score, and has a finding of its own.
     if is_shifted(experiment):
-        raise CannotCheck(
-            "The test rows have shifted, which can explain a gap to the training score."
-        )
+        return None
     places = decimals(score.value, score.low, score.high)
     train, test, guess = (number(each, places) for each in (score.train, score.value, baseline))
     text = (

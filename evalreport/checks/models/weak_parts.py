@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from evalreport.checks.check import Found, note, warning
 from evalreport.checks.models import Evaluated, model_check
-from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import decimals, number, score_text, with_interval
 from evalreport.results.slices import Slice, Slices
@@ -26,8 +25,9 @@ class _Part(NamedTuple):
 
 @model_check("weak-slice")
 def weak_slice(evaluated: Evaluated) -> Found:
-    metric, baseline = evaluated.metric, replace(evaluated, name=BASELINE)
-    guesses = {(where, each.column): each.overall for where, each in baseline.slicings}
+    metric, name = evaluated.metric, evaluated.dataset.baseline
+    baseline = replace(evaluated, name=name).slicings if name and name != evaluated.name else []
+    guesses = {(where, each.column): each.overall for where, each in baseline}
     parts = [
         _Part(where, column, part, guesses.get((where, column.column)))
         for where, column in evaluated.slicings
@@ -38,7 +38,7 @@ def weak_slice(evaluated: Evaluated) -> Found:
         return None
     confidence = evaluated.dataset.confidence
     widening = quantile(1 - (1 - confidence) / len(parts)) / quantile(confidence)
-    weak, severe = [], False
+    weak, severe, unit = [], False, evaluated.experiment.dataset.task.unit
     for where, column, part, guess in parts:
         overall, value = column.overall or 0, part.value or 0
         edge, gap = part.high if metric.sign > 0 else part.low, metric.sign * (overall - value)
@@ -46,7 +46,7 @@ def weak_slice(evaluated: Evaluated) -> Found:
             whole = number(overall, decimals(value, part.low, part.high))
             text = (
                 f"{with_interval(value, part.low, part.high)} where {quoted(column.column)} is "
-                f"{quoted(part.label)}{where} ({count(part.rows, 'row')}; {whole} on all)"
+                f"{quoted(part.label)}{where} ({count(part.rows, unit)}; {whole} on all)"
             )
             weak.append((gap, text))
             # Some slices are harder for any model, which the baseline shows.
@@ -60,8 +60,8 @@ def weak_slice(evaluated: Evaluated) -> Found:
         "at. "
     )
     if severe:
-        return [warning(f"{text}Gather more such rows, or state the limit on the card.")]
-    return [note(f"{text}The baseline does worse there too, so these rows may just be harder.")]
+        return [warning(f"{text}Gather more such {unit}s, or state the limit on the card.")]
+    return [note(f"{text}The baseline does worse there too, so these {unit}s may just be harder.")]
 
 
 @model_check("weak-cohort")

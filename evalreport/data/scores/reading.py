@@ -41,7 +41,7 @@ def read_records(
         check_logs(source, rows, [name for name in (sample, run) if name])
     keys = keys_of(source, rows, _id_column(source, named), sample, run)
     scores = find_scores(source, rows, columns, spec.column)
-    values, kept, notes = settle(spec, source, rows, keys.ids, scores)
+    values, kept, notes, unscored = settle(spec, source, rows, keys.ids, scores)
     if source.tool:
         notes = [*log_notes(source, source.tool, rows, [*scores.values()]), *notes]
     return Records(
@@ -52,6 +52,7 @@ def read_records(
         hashes=_hashes(source, rows[kept], id_is_named=named is not None),
         file=source.name,
         notes=notes,
+        unscored=unscored,
         table=source.table.take(rows[kept]),
     )
 

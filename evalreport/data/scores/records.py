@@ -23,3 +23,5 @@ class Records:
     notes: list[str]
     # The same records with all their columns.
     table: RawTable
+    # How many had no score, and were dropped or given one.
+    unscored: int = 0

@@ -102,6 +102,7 @@ class Settled(NamedTuple):
     values: dict[str, Array]
     kept: Array
     notes: list[str]
+    unscored: int
 
 
 def settle(
@@ -109,6 +110,7 @@ def settle(
 ) -> Settled:
     values = {key: values_of(source, rows, score) for key, score in scores.items()}
     kept, notes = np.ones(len(rows), bool), []
+    unscored = int(np.isnan([*values.values()]).any(axis=0).sum())
     for key, score in scores.items():
         if not (lacking := np.isnan(values[key])).any():
             continue
@@ -138,7 +140,7 @@ def settle(
             notes.append(f"{fact}, and {'counts' if one else 'count'} as {fill:g}.")
     if not kept.any():
         raise Refused(f"no record of {source.name} has all the scores that the metrics read.")
-    return Settled(values, kept, notes)
+    return Settled(values, kept, notes, unscored)
 
 
 def _errors(source: Source, rows: Array) -> str:

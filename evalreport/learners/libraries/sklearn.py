@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 
 from evalreport import internals
 from evalreport.errors import Refused
@@ -141,6 +140,8 @@ class ScikitLearn(Library):
                 _thread.generator = np.random.RandomState()
             _thread.generator.seed(estimator.random_state)
             estimator.random_state = _thread.generator
+        from sklearn import config_context
+
         with config_context(skip_parameter_validation=True):
             if (
                 internals.can_skip_checks(estimator)

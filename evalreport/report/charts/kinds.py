@@ -147,6 +147,15 @@ class ScatterChart(Chart):
     reference: float | None = None
 
 
+class FrontierChart(Chart):
+    """Points by cost and quality, with steps through those of the `frontier`, cheapest first."""
+
+    points: Sequence[Point]
+    frontier: Sequence[tuple[float, float]]
+    x_title: str
+    y_title: str
+
+
 @dataclass(frozen=True)
 class Line:
     curve: Curve
@@ -217,6 +226,9 @@ class HistogramChart(Chart):
     tips: Sequence[str]
     x_title: str
     colour: str
+    y_title: str = "Rows"
+    # Whether x takes only whole numbers.
+    whole: bool = False
 
 
 class DensityChart(Chart):

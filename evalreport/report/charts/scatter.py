@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
+from typing import Any
 
 import altair as alt
 
@@ -14,10 +16,12 @@ from evalreport.report.charts.theme import fitted, marks, ranged
 
 # The room that a label's text takes, as shares of the plot's width and height.
 _LETTER, _LINE = 0.02, 0.06
+# Costs that differ by more than this factor get a logarithmic axis.
+_WIDE = 20
 
 
-def _seconds_range(values: list[float]) -> tuple[list[float], list[float]]:
-    """The ends and the ticks of an axis that holds these times."""
+def _log_range(values: list[float]) -> tuple[list[float], list[float]]:
+    """The ends and the ticks of a logarithmic axis that holds these values."""
     first, last = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
     steps = (1, 2, 5) if last - first < 3 else (1,)
     ticks = [step * 10.0**power for power in range(first, last + 1) for step in steps]
@@ -28,7 +32,7 @@ def _seconds_range(values: list[float]) -> tuple[list[float], list[float]]:
 
 def _seconds_axis(title: str, values: list[float]) -> alt.X:
     """An axis of time. It is logarithmic, since fit times differ by orders of magnitude."""
-    ends, ticks = _seconds_range(values)
+    ends, ticks = _log_range(values)
     label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : datum.value + ' s'"
     scale = alt.Scale(type="log", domain=ends, nice=False)
     return alt.X("x:Q", scale=scale, axis=axis(title, ticks=20, values=ticks, labelExpr=label))
@@ -40,11 +44,10 @@ def _count_axis(title: str, values: list[float]) -> alt.X:
     return alt.X("x:Q", scale=scale, axis=axis(title, ticks=ticks, format=",d", grid=False))
 
 
-def _labels(points: Sequence[Point], seconds: bool) -> list[Point]:
+def _labels(points: Sequence[Point], log: bool, ends: Sequence[float]) -> list[Point]:
     """The points to label. Where a label would cover the next dot, the two share one there."""
-    across = math.log10 if seconds else float
-    xs = [point.x for point in points]
-    left, right = map(across, _seconds_range(xs)[0] if seconds else (min(xs), max(xs)))
+    across = math.log10 if log else float
+    left, right = map(across, ends)
     ys = [y for point in points for y in (point.y, point.low, point.high) if y is not None]
     letter, line = _LETTER * (right - left), _LINE * (max(ys) - min(ys))
 
@@ -64,17 +67,41 @@ def _labels(points: Sequence[Point], seconds: bool) -> list[Point]:
 
 
 def scatter(chart: kinds.ScatterChart) -> alt.LayerChart:
-    points, crowded = chart.points, len(chart.points) > 40
+    points = chart.points
     if chart.seconds:
         # A clock can read 0, which a logarithmic axis cannot show.
         points = [replace(point, x=max(point.x, 1e-6)) for point in points]
-    x = (_seconds_axis if chart.seconds else _count_axis)(chart.x_title, [p.x for p in points])
+    xs = [point.x for point in points]
+    x = (_seconds_axis if chart.seconds else _count_axis)(chart.x_title, xs)
+    ends = _log_range(xs)[0] if chart.seconds else (min(xs), max(xs))
+    return fitted(_layers(replace(chart, points=points), x, _labels(points, chart.seconds, ends)))
+
+
+def frontier(chart: kinds.FrontierChart) -> alt.LayerChart:
+    xs = [point.x for point in chart.points]
+    if log := 0 < _WIDE * min(xs) < max(xs):
+        ends, ticks = _log_range(xs)
+        scale = alt.Scale(type="log", domain=ends, nice=False)
+        along = axis(f"{chart.x_title}, log scale", ticks=20, values=ticks, format=",~r")
+    else:
+        ends, along = [min(xs), max(xs)], axis(chart.x_title)
+        scale = alt.Scale(zero=False, nice=False, padding=20)
+    x = alt.X("x:Q", scale=scale, axis=along)
+    dots = kinds.ScatterChart(chart.points, chart.x_title, chart.y_title)
+    steps = marks([{"x": cost, "y": quality} for cost, quality in chart.frontier])
+    steps = steps.mark_line(aria=False, color=MUTED, strokeDash=[4, 3], interpolate="step-after")
+    labels = _labels(chart.points, log, ends)
+    return fitted([steps.encode(x=x, y=_y(dots, "y")), *_layers(dots, x, labels)])
+
+
+def _y(chart: kinds.ScatterChart, field: str) -> alt.Y:
     around = alt.Scale(zero=False, nice=False, padding=14)
-    y_scale = alt.Scale(zero=True) if chart.from_zero else around
+    scale = alt.Scale(zero=True) if chart.from_zero else around
+    return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, titleLimit=200))
 
-    def y(field: str) -> alt.Y:
-        return alt.Y(f"{field}:Q", scale=y_scale, axis=axis(chart.y_title, titleLimit=200))
 
+def _layers(chart: kinds.ScatterChart, x: alt.X, labels: Sequence[Point]) -> list[alt.Chart]:
+    points, crowded, y = chart.points, len(chart.points) > 40, partial(_y, chart)
     layers = []
     if chart.reference is not None:
         rule = marks([{"y": chart.reference}]).mark_rule(aria=False, color=MUTED, strokeDash=[3, 3])
@@ -96,18 +123,19 @@ def scatter(chart: kinds.ScatterChart) -> alt.LayerChart:
     dots = marks(hollow + filled).mark_point(opacity=1, strokeWidth=1.4)
     size = alt.Size("size:Q", scale=None)
     layers.append(dots.encode(x=x, y=y("y"), size=size, description=tip(), **outlined()))
-    if labelled := [vars(point) for point in _labels(points, chart.seconds)]:
+    if labelled := [vars(point) for point in labels]:
         label = marks(labelled).mark_text(aria=False, align="left", dx=6, dy=-7)
         layers.append(label.encode(x=x, y=y("y"), text=alt.Text("label:N")))
-    return fitted(layers)
+    return layers
 
 
 def histogram(chart: kinds.HistogramChart) -> alt.LayerChart:
     bins = zip(pairwise(chart.bins.edges), chart.bins.counts, chart.tips, strict=True)
     data = [{"x": x, "end": end, "y": rows, "tip": text} for (x, end), rows, text in bins if rows]
-    x_scale = alt.Scale(zero=False, nice=False)
-    x = alt.X("x:Q", scale=x_scale, axis=axis(chart.x_title, grid=False))
-    y = alt.Y("y:Q", axis=axis("Rows", tickMinStep=1))
+    x_scale = alt.Scale(domain=[chart.bins.edges[0], chart.bins.edges[-1]], zero=False, nice=False)
+    steps: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if chart.whole else {}
+    x = alt.X("x:Q", scale=x_scale, axis=axis(chart.x_title, grid=False, **steps))
+    y = alt.Y("y:Q", axis=axis(chart.y_title, tickMinStep=1))
     columns = marks(data).mark_rect(color=chart.colour, stroke=PAPER, strokeWidth=0.6)
     return fitted([columns.encode(x=x, x2=alt.X2("end"), y=y, y2=alt.datum(0), description=tip())])
 

@@ -28,6 +28,9 @@ _METHODS = {
     "mcnemar": "McNemar's exact test (McNemar, 1947) and its matching interval "
     "(Fay and Lumbard, 2021)",
     "overlap": "the overlap of two Wald intervals, which ignores the pairing",
+    "items": "the jackknife (Efron and Stein, 1981) over items or their groups, with Student's t, "
+    "the wider of its limits and Hall's (Hall, 1992) for skewed marks, and any spread between "
+    "runs added",
 }
 _POOLED = ", widened approximately for variation between fits (Nadeau and Bengio, 2003)"
 # These read split scores alone, so they cannot say how the pairs' errors go together.
@@ -35,7 +38,7 @@ _BY_SPLIT = {"capped_t", "time_t", "corrected_t"}
 
 
 def _base(key: str) -> str:
-    return key.removesuffix("_partial").removesuffix("_pooled")
+    return key.removesuffix("_items").removesuffix("_partial").removesuffix("_pooled")
 
 
 def method_phrase(view: DatasetView, key: str) -> str:
@@ -57,7 +60,7 @@ def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
     used = [
         (score.method, metric)
         for cohort in cohorts
-        for model in view.dataset.models
+        for model in view.dataset.leaderboard()
         for metric, score in view.scores(model, cohort).items()
         if score.method and score.low is not None and score.low != score.high
     ]
@@ -72,6 +75,9 @@ def intervals(view: DatasetView) -> Iterator[str]:
     if not (methods := interval_methods(view, [""])):
         return
     about = "one fitted model" if view.one_split else "the training procedure"
+    if view.dataset.items:
+        yield f"The {view.level} confidence intervals came from {methods}."
+        return
     yield f"The {view.level} confidence intervals describe {about}, and came from {methods}."
     scores = (score for model in view.dataset.models.values() for score in model.metrics.values())
     if any(score.low != score.high and score.method != "wilson" for score in scores):
@@ -87,8 +93,8 @@ def comparisons(view: DatasetView) -> Iterator[str]:
         return
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
     yield (
-        f"Models were compared on {metrics} by paired differences on the same test rows, using "
-        f"{pair_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
+        f"Models were compared on {metrics} by paired differences on the same {view.test_row}s, "
+        f"using {pair_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
     )
     margins = [
         f"{p.margin:g} in {metric_name(view, p.metric)}" for p in pairs if p.margin is not None

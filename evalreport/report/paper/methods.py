@@ -22,6 +22,7 @@ _METRIC_SOURCES = {
     "kappa_linear": "Cohen, 1968",
     "kappa_quadratic": "Cohen, 1968",
     "matthews_corrcoef": "Matthews, 1975",
+    "pass_at": "Chen et al., 2021",
     "net_benefit": "Vickers and Elkin, 2006",
 }
 
@@ -48,7 +49,10 @@ class Methods:
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
-    paragraphs = [[sentence for part in _PARTS for sentence in part(view)] for view in views]
+    paragraphs = [
+        [text for part in (_OF_ITEMS if view.dataset.items else _PARTS) for text in part(view)]
+        for view in views
+    ]
     if study.ranking and study.ranking.models and len(views) == len(study.datasets):
         paragraphs.append(list(inference.over_datasets(study.ranking)))
     paragraphs[-1].append(_software(study))
@@ -57,7 +61,7 @@ def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
 
 def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
     """The models that have results, by their labels, without the baseline."""
-    models = view.dataset.models.items()
+    models = ((name, view.dataset.models[name]) for name in view.dataset.leaderboard())
     return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]
 
 
@@ -94,10 +98,32 @@ def _models(view: DatasetView) -> Iterator[str]:
     models = view.dataset.models
     if rivals := _rivals(view):
         yield f"We evaluated {listed(described(*rival) for rival in rivals)}."
-    if failed := [view.label(name) for name, model in models.items() if model.status == "failed"]:
+    if failed := [
+        view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
+    ]:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
         yield "A baseline that ignores the features was scored in the same way."
+    elif view.baseline not in ("", BASELINE):
+        yield f"The baseline was {view.label(view.baseline)}."
+
+
+def _items(view: DatasetView) -> Iterator[str]:
+    if (items := view.dataset.items) is None:
+        return
+    groups = f", in {count(items.groups, 'group')}" if items.groups else ""
+    yield (
+        f"We compared {count(len(items.models), 'model')} on the same "
+        f"{count(view.dataset.rows, 'item')} of “{view.title}”{groups}."
+    )
+    if items.left_out:
+        yield f"That leaves out {count(items.left_out, 'item')} that some model lacked."
+    if any(model.samples > 1 for model in items.models.values()):
+        yield "An item's samples were combined before the items were."
+    if view.dataset.weights:
+        yield f"Items were weighted by “{view.dataset.weights.column}”."
+    if view.baseline:
+        yield f"The baseline was {view.label(view.baseline)}."
 
 
 def _splits(view: DatasetView) -> Iterator[str]:
@@ -172,7 +198,7 @@ def _tuning(view: DatasetView) -> Iterator[str]:
 def _metrics(view: DatasetView) -> Iterator[str]:
     def cited(metric: str) -> str:
         info = dataset.metrics[metric]
-        source = _METRIC_SOURCES.get(info.builtin or "")
+        source = _METRIC_SOURCES.get("pass_at" if "pass_at" in info.params else info.builtin or "")
         return f"{info.title} ({source})" if source else info.title
 
     dataset = view.dataset
@@ -295,4 +321,12 @@ _PARTS = (
     _shift,
     _slices,
     _importance,
+)
+_OF_ITEMS = (
+    _items,
+    _metrics,
+    inference.intervals,
+    inference.comparisons,
+    inference.multiplicity,
+    _slices,
 )

@@ -11,6 +11,8 @@ SOURCES = {
     "Monthly Weather Review 78:1–3.",
     "Chawla et al., 2002": "Chawla NV, Bowyer KW, Hall LO, Kegelmeyer WP (2002). SMOTE: synthetic "
     "minority over-sampling technique. Journal of Artificial Intelligence Research 16:321–357.",
+    "Chen et al., 2021": "Chen M, Tworek J, Jun H, et al. (2021). Evaluating large language models "
+    "trained on code. arXiv:2107.03374.",
     "Cohen, 1960": "Cohen J (1960). A coefficient of agreement for nominal scales. Educational and "
     "Psychological Measurement 20:37–46.",
     "Cohen, 1968": "Cohen J (1968). Weighted kappa: nominal scale agreement with provision for "
@@ -36,6 +38,8 @@ SOURCES = {
     "Medicine 40:1147–1159.",
     "Hansen et al., 2011": "Hansen PR, Lunde A, Nason JM (2011). The model confidence set. "
     "Econometrica 79:453–497.",
+    "Hall, 1992": "Hall P (1992). On the removal of skewness by transformation. Journal of the "
+    "Royal Statistical Society, Series B 54:221–228.",
     "Hardt et al., 2016": "Hardt M, Price E, Srebro N (2016). Equality of opportunity in "
     "supervised learning. Advances in Neural Information Processing Systems 29.",
     "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "

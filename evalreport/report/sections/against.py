@@ -6,7 +6,6 @@ from evalreport.report.blocks import Blocks, Details, Paragraph, Subheading
 from evalreport.report.figures import Cell, Footnotes, Table
 from evalreport.report.sections import verdicts
 from evalreport.report.view import DatasetView
-from evalreport.results.base import BASELINE
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined
 
@@ -23,7 +22,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     yield Subheading("Against the others")
     rivals = list(dict.fromkeys(pair.b for pair in pairs))
-    foremost = {*rivals[:3], view.dataset.conclusion.beaten_by.get(model), BASELINE}
+    foremost = {*rivals[:3], view.dataset.conclusion.beaten_by.get(model), view.baseline}
     folded = [pair for pair in pairs if view.crowded and pair.b not in foremost]
     shown = [pair for pair in pairs if pair not in folded]
     yield _table(view, shown, _legend(view, pairs, "this model"))

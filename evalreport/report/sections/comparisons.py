@@ -22,8 +22,9 @@ def of_dataset(view: DatasetView) -> Blocks:
     if not (found := families(view)):
         return
     yield Paragraph(
-        "Models are tested on the same rows, so each pair is compared directly. “Inconclusive” "
-        "means that these data cannot tell two models apart, not that they are equal.",
+        f"Models are tested on the same {view.row}s, so each pair is compared directly. "
+        "“Inconclusive” means that these data cannot tell two models apart, not that they are "
+        "equal.",
         "lead",
     )
     if table := _side_by_side(view, found):
@@ -123,7 +124,7 @@ def _differences(
         remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
         row = Estimate(
             label=a,
-            detail="" if pair.family == BASELINE else f"minus {b}",
+            detail="" if pair.b == BASELINE == pair.family else f"minus {b}",
             value=pair.difference,
             low=low,
             high=high,

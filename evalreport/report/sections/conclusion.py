@@ -23,13 +23,20 @@ def of_dataset(view: DatasetView) -> Blocks:
     said = {sentence for other in earlier for sentence in _key(other)}
     yield Paragraph(" ".join(sentence for sentence in _key(view) if sentence not in said), "key")
     facts = [
-        Fact("Rows", count(dataset.rows)),
-        Fact("Effective rows", view.effective_rows),
+        Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
+        Fact(f"Effective {view.row}s", view.effective_rows),
         Fact("Task", count(classes, "class", "classes") if classes else dataset.task.capitalize()),
         Fact("Positive class", view.positive),
         Fact("Ranked by", view.metric),
-        Fact("Tested on", count(sizes[0], "row") if view.one_split else count(len(sizes), "split")),
+        Fact(
+            "Baseline", view.label(view.baseline) if view.baseline not in ("", BASELINE) else None
+        ),
     ]
+    if dataset.items:
+        facts.append(Fact("Groups", count(dataset.items.groups) if dataset.items.groups else None))
+    else:
+        tested = count(sizes[0], "row") if view.one_split else count(len(sizes), "split")
+        facts.append(Fact("Tested on", tested))
     yield Facts(facts, across=True)
 
 
@@ -39,7 +46,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Paragraph("This model failed, so it has no scores.", "conclusion")
         yield Code(result.error, style="error")
     elif model in dataset.ranked():
-        score = f"{view.metric} is {view.primary_text(model)} on test rows."
+        score = f"{view.metric} is {view.primary_text(model)}{view.on_test_rows}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
         if decision := dataset.conclusion.decision:
             yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
@@ -48,13 +55,13 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
         yield Paragraph(dataset.primary(model).reason or "", "lead")
-    has_baseline = model != BASELINE and BASELINE in dataset.models
+    has_baseline = model != view.baseline and view.baseline in dataset.models
     # A Markdown card is read away from the study's page, so it repeats a little of that.
     facts = [
         Only("markdown", [Fact("Dataset", view.title)]),
-        Fact("Baseline", view.primary_text(BASELINE) if has_baseline else None),
+        Fact("Baseline", view.primary_text(view.baseline) if has_baseline else None),
         Fact("Positive class", view.positive),
-        Fact("Effective rows", view.effective_rows),
+        Fact(f"Effective {view.row}s", view.effective_rows),
         Only("markdown", [Fact("The study's conclusion", dataset.conclusion.text)]),
         Only("html", [*_threshold_and_times(result)]),
         Fact("Version", result.card.version),

@@ -26,8 +26,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     facts = [
         Fact("Dataset", [f"{view.title} ", Styled(f"({dataset.origin})", "quiet")]),
         Fact("Target", dataset.target),
-        Fact("Rows", rows),
-        Fact("Columns", _column_summary(view)),
+        Fact(f"{view.row.capitalize()}s", rows),
+        Fact("Columns", None if dataset.items else _column_summary(view)),
         *(Fact(name, Authored(text)) for name, text in credits.items() if text),
     ]
     yield Authored(dataset.description)
@@ -42,10 +42,10 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     """The data in brief, for a card that is read away from the study's page."""
     dataset = view.dataset
     facts = [
-        Fact("Rows", count(dataset.rows)),
+        Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact("Target", dataset.target),
         Fact("Weighted by", dataset.weights.column if dataset.weights else None),
-        Fact("Splits", dataset.split.description),
+        Fact("Splits", None if dataset.items else dataset.split.description),
         Fact("Licence", dataset.license),
         Fact("Source", Authored(dataset.source) if dataset.source else dataset.origin),
         Fact("Citation", Authored(dataset.citation) if dataset.citation else None),

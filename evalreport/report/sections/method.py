@@ -23,7 +23,7 @@ from evalreport.results.wording import count
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, direction = view.dataset, view.direction(view.dataset.primary_metric)
     facts = [
-        Fact("Splits", dataset.split.description),
+        Fact("Items" if dataset.items else "Splits", dataset.split.description),
         Fact("Primary metric", f"{view.metric}; {direction}. It ranks the models."),
     ]
     if dataset.weights:
@@ -36,6 +36,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     if baseline := dataset.models.get(BASELINE):
         predicts = " ".join(baseline.notes) or "A model that ignores the features."
         facts.append(Fact("Baseline", predicts))
+    elif view.baseline:
+        facts.append(Fact("Baseline", f"{view.label(view.baseline)}, which the others must beat."))
     facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
     used = sorted(dataset.methods.items())
     facts += [Fact(view.method_title(key), method.description) for key, method in used]

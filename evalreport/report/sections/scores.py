@@ -9,7 +9,6 @@ from evalreport.report.charts.kinds import IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
 from evalreport.report.sections import against, variation
 from evalreport.report.view import DatasetView, score_span
-from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
 
@@ -22,14 +21,15 @@ POOLED = (
 def of_dataset(view: DatasetView) -> Blocks:
     if table := all_metrics(view):
         yield _leaderboard(view)
-        yield Subheading("Every metric, on test rows")
-        yield table
+        if len(view.dataset.metrics) > 1 or not view.dataset.items:
+            yield Subheading("Every metric" + (view.on_test_rows and f",{view.on_test_rows}"))
+            yield table
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     if not view.scores(model):
         return
-    lead = f"Test scores come from {view.test_rows}."
+    lead = f"{'Scores' if view.dataset.items else 'Test scores'} come from {view.test_rows}."
     if view.trained(model):
         lead += " Training scores far better than these are a sign of overfitting."
     yield Paragraph(f"{lead} {view.scope}", "lead")
@@ -97,7 +97,7 @@ def all_metrics(view: DatasetView, cohort: str = "") -> Table | None:
 def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
     """One model's test and train scores, beside the baseline's."""
     scores, notes = view.scores(model, cohort), Footnotes()
-    baseline = {} if model == BASELINE else view.scores(BASELINE, cohort)
+    baseline = {} if model == view.baseline else view.scores(view.baseline, cohort)
     trained = not cohort and view.trained(model)
     rows = []
     for metric, score in scores.items():
@@ -109,7 +109,7 @@ def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
             row += [_train_cell(baseline.get(metric), places)] if baseline else []
         rows.append(row)
     owners = ["This model", "Baseline"] if baseline else ["This model"]
-    sides = ["final test rows" if cohort else "test rows"]
+    sides = ["final test rows" if cohort else f"{view.test_row}s"]
     if trained:
         sides.append("training rows")
     heads = [Cell("Metric"), *(Cell(owner, side) for side in sides for owner in owners)]
@@ -131,7 +131,9 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     columns = {
         "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
         "Rank": [Cell(str(rank)) for rank in ranks.values()],
-        "Test rows": [score_cell(score, places, notes) for score in scores],
+        (view.metric if dataset.items else "Test rows"): [
+            score_cell(score, places, notes) for score in scores
+        ],
     }
     if conclusion.behind:
         columns["At most behind"] = [Cell(standing.behind(view, m) or "n/a") for m in ranks]
@@ -146,4 +148,4 @@ def _leaderboard(view: DatasetView) -> Figure | None:
         caption += " A hollow dot is beaten: the comparisons decide that, even where bars overlap."
     chart = IntervalChart(dots, view.metric_axis, view.baseline_score)
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
-    return wide_figure(f"{view.metric} on test rows", f"{caption} {view.scope}", chart, table)
+    return wide_figure(f"{view.metric}{view.on_test_rows}", f"{caption} {view.scope}", chart, table)

@@ -13,6 +13,10 @@ from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, listed, shorthand
 
 SOURCES = ("path", "url", "builtin", "loader")
+_NEED_A_TARGET = (
+    *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
+    *("time", "protected"),
+)
 Classes = list[Scalar] | dict[str, str]
 
 
@@ -150,6 +154,12 @@ class DatasetSpec(Table):
     """Number-like columns that are categories."""
     id: str | None = None
     """The column that names each row. Default: the row's position in the source, from 0."""
+    sample: str | None = None
+    """For scores: the column that tells an item's samples apart. They are averaged first."""
+    run: str | None = None
+    """For scores: the column that names independent training runs."""
+    items: Literal["all", "common"] = "all"
+    """For scores: with common, items that some model lacks are left out, and not refused."""
     group: Annotated[
         GroupSpec | None,
         BeforeValidator(shorthand("column"), json_schema_input_type=str | GroupSpec),
@@ -180,6 +190,11 @@ class DatasetSpec(Table):
     """Whom to credit, in Markdown."""
 
     @property
+    def graded(self) -> bool:
+        """Whether it holds items that were graded elsewhere, and has no target."""
+        return self.task == "scores"
+
+    @property
     def files(self) -> list[str]:
         paths = (self.path, self.test_path, *(each.path for each in self.external.values()))
         return [path for path in paths if path]
@@ -192,11 +207,20 @@ class DatasetSpec(Table):
         if self.url is not None:
             address = urlsplit(self.url)
             return f"{PurePath(address.path).name} from {address.hostname}"
+        if not self.given(*SOURCES):
+            return "the models’ files of scores"
         return f"scikit-learn’s {self.builtin} dataset" if self.builtin else f"{self.loader}()"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.exactly_one(*SOURCES)
+        if self.graded:
+            self.at_most_one(*SOURCES)
+            if unused := self.given(*_NEED_A_TARGET):
+                raise ValueError(f'{unused[0]} cannot be used with task = "scores".')
+        elif unused := self.given("sample", "run", "items"):
+            raise ValueError(f'{unused[0]} is for task = "scores".')
+        else:
+            self.exactly_one(*SOURCES)
         if (self.url is None) != (self.sha256 is None):
             raise ValueError("url and sha256 go together: the hash pins the file. See sha256sum.")
         self.at_most_one("features", "drop")
@@ -204,6 +228,6 @@ class DatasetSpec(Table):
             raise ValueError("params are a loader's arguments, and there is no loader.")
         if self.test_path is not None and self.path is None:
             raise ValueError("test_path goes with path, which then holds the training rows.")
-        if self.given("path", "url") and self.target is None:
+        if self.given("path", "url") and self.target is None and not self.graded:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self

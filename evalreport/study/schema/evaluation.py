@@ -50,8 +50,10 @@ class SplitSpec(Table):
 
 
 class BaselineSpec(Table):
-    """The model that ignores the features."""
+    """The model that the others must beat: one that ignores the features, or one of the study's."""
 
+    model: str | None = None
+    """The name of a model, such as the one in use. There is then no other baseline."""
     strategy: Literal[
         "best",
         "most_frequent",
@@ -71,6 +73,7 @@ class BaselineSpec(Table):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        self.at_most_one("model", "strategy")
         for key in ("constant", "quantile"):
             if (self.strategy == key) != bool(self.given(key)):
                 raise ValueError(f'write {{ strategy = "{key}", {key} = ... }}, with both keys.')

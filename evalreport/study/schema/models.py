@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from evalreport import limits
 from evalreport.errors import Refused
 from evalreport.study.schema.outside import FittedSpec, PredictionsSpec
+from evalreport.study.schema.scores import ScoresSpec
 from evalreport.study.schema.tables import (
     Names,
     Share,
@@ -18,7 +19,7 @@ from evalreport.study.schema.tables import (
     switch,
 )
 
-KINDS = ("estimator", "factory", "predictions", "fitted")
+KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
 # Each names a module of evalreport.tuning.
 TunerName = Literal["exhaustive"]
 
@@ -188,6 +189,11 @@ class ModelSpec(Table):
         BeforeValidator(shorthand("path"), json_schema_input_type=str | FittedSpec),
     ] = None
     """A joblib or skops file with a fitted model. Loading a joblib file runs code."""
+    scores: Annotated[
+        ScoresSpec | None,
+        BeforeValidator(shorthand("path"), json_schema_input_type=str | ScoresSpec),
+    ] = None
+    """A table or a log with a pass or a mark for each item."""
     params: dict[str, Any] = Field(default={})
     """The arguments of the estimator or the factory."""
     encode: Annotated[
@@ -225,15 +231,25 @@ class ModelSpec(Table):
     def kind(self) -> str:
         return self.given(*KINDS)[0]
 
-    @property
-    def file(self) -> str | None:
-        """The path of its predictions, or of the fitted model."""
+    def file(self, dataset: str, name: str) -> str | None:
+        """The path of its predictions, its scores or the fitted model."""
+        if self.scores:
+            return self.scores.path_for(dataset, name)
         outside = self.predictions or self.fitted
         return outside.path if outside else None
 
     @property
+    def from_file(self) -> bool:
+        return self.file("", "") is not None
+
+    @property
     def trains(self) -> bool:
-        return self.predictions is None and self.fitted is None
+        return self.runs_here and self.fitted is None
+
+    @property
+    def runs_here(self) -> bool:
+        """Whether it is given features, and runs code on them."""
+        return self.predictions is None and self.scores is None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -245,7 +261,8 @@ class ModelSpec(Table):
         if not self.trains:
             unused = self.given("params", "encode", "steps", "search", "weighted", "early_stopping")
             unused += ["threshold.tune"] if tuned else []
-            unused += self.given("features", "drop") if self.predictions else []
+            unused += [] if self.runs_here else self.given("features", "drop")
+            unused += self.given("threshold") if self.scores else []
             if unused:
                 raise ValueError(
                     f"{unused[0]} cannot be used with {self.kind}, which trains nothing."

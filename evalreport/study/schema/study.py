@@ -14,12 +14,16 @@ from evalreport.study.schema.tables import Names, SomeNames, Table
 
 
 class MetricSpec(Table):
-    """A metric of your own, or a built-in one with arguments."""
+    """A metric of your own, a built-in one with arguments, or the mean of a column of scores."""
 
     builtin: str | None = None
     """The name of a built-in metric, whose arguments are in params."""
     function: str | None = None
     """The dotted name of f(y_true, y_pred, **params), which gets labels as the data spells them."""
+    column: str | None = None
+    """For scores: the column that holds each item's. A dotted path reaches into JSON."""
+    pass_at: int | None = Field(default=None, ge=1)
+    """With column: the chance that one of this many samples passes, estimated without bias."""
     higher_is_better: bool | None = None
     """Whether a larger value is a better one."""
     ideal: float | None = None
@@ -41,12 +45,22 @@ class MetricSpec(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.exactly_one("function", "builtin")
-        if self.function is not None:
+        self.exactly_one("function", "builtin", "column")
+        if self.column is None and self.pass_at is not None:
+            raise ValueError('pass_at needs column = "NAME", which holds the passes.')
+        if self.column is not None:
+            if unused := self.given("ideal", "params", "columns", "needs"):
+                raise ValueError(f"{unused[0]} cannot be used with column.")
+            self.exactly_one("higher_is_better")
+        elif self.function is not None:
             self.exactly_one("higher_is_better", "ideal")
         elif unused := self.given("higher_is_better", "ideal", "columns", "needs"):
             raise ValueError(f"{unused[0]} is for a function. A built-in metric knows its own.")
         return self
+
+
+# The metric of a study that names no column: whichever one score its files hold.
+SOLE_SCORE = {"column": "", "higher_is_better": True, "title": "Score"}
 
 
 class ComparisonSpec(Table):

@@ -1,0 +1,130 @@
+"""Intervals and tests for graded items, which may come in groups, with weights and in runs."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.inference.estimate import Estimate, NotEstimable, difference
+from evalreport.inference.intervals import Test
+from evalreport.inference.variance import TOO_FEW, VarianceEstimator
+from evalreport.metrics.prediction import Array
+from evalreport.stats import intervals, skew
+from evalreport.stats.intervals import Interval, Variance
+
+
+@dataclass(frozen=True)
+class _Units:
+    """What is counted: items, or their groups. `shares` has each item's share of the weight."""
+
+    codes: Array
+    shares: Array
+
+    @staticmethod
+    def of(estimate: Estimate) -> "_Units":
+        truth = estimate.truth
+        groups = np.arange(len(truth)) if truth.groups is None else truth.groups
+        shares = truth.relative_weights / truth.relative_weights.sum()
+        return _Units(np.unique(groups, return_inverse=True)[1], shares)
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.codes, self.shares)
+
+    @property
+    def effective(self) -> float:
+        return float(1 / (self.sizes @ self.sizes))
+
+    def influences(self, marks: Array) -> Array:
+        """The jackknife's, scaled so that their squares add up to the variance of the mean."""
+        sizes, moves = self.sizes, self.shares * (marks - self.shares @ marks)
+        count = np.count_nonzero(sizes)
+        if count < 2:
+            raise NotEstimable(TOO_FEW)
+        return np.asarray(np.bincount(self.codes, moves) / (1 - sizes) * math.sqrt(1 - 1 / count))
+
+
+def _by_run(estimate: Estimate) -> Array:
+    marks = estimate.metric.reads(estimate.once)
+    assert marks is not None
+    return marks
+
+
+def run_variance(estimate: Estimate) -> Variance:
+    """What whole runs add to the variance of a score, beyond what their items show of it."""
+    if "runs" not in estimate.replicates:
+        marks, units, extra = _by_run(estimate), _Units.of(estimate), 0.0
+        if (runs := marks.shape[1]) > 1:
+            apart = (marks - marks.mean(axis=1, keepdims=True)).T
+            by_items = sum((units.influences(run) ** 2).sum() for run in apart) / (runs - 1)
+            extra = max(float((units.shares @ marks).var(ddof=1) - by_items), 0) / runs
+        estimate.replicates["runs"] = Variance(extra, max(runs - 1, 1))
+    variance: Variance = estimate.replicates["runs"]
+    return variance
+
+
+def with_runs(items: Variance, *runs: Variance) -> Variance:
+    """The sum, with Banerjee's (1961) width at 95%: Satterthwaite's is too short for few runs."""
+    if not (luck := sum(each.value for each in runs)):
+        return items
+    parts, total = (items, *runs), items.value + luck
+    width = math.sqrt(sum(part.half_width(0.95) ** 2 for part in parts))
+    df = total**2 / sum(part.value**2 / part.df for part in parts)
+    scale = (width / Variance(total, df).half_width(0.95)) ** 2
+    return Variance(total * scale, df, total * scale - items.value)
+
+
+class Items(VarianceEstimator[Array]):
+    """From the items or their groups, each left out in turn, and from the spread of runs."""
+
+    def replicate(self, estimate: Estimate) -> Array:
+        return _Units.of(estimate).influences(_by_run(estimate).mean(axis=1))
+
+    def variance(self, replicates: Array, estimate: Estimate) -> Variance:
+        return Variance(float(replicates @ replicates), max(self.units(estimate) - 1, 1))
+
+    def joint(self, estimate: Estimate) -> Array | None:
+        return self.replicates(estimate)
+
+    def units(self, estimate: Estimate) -> float:
+        if "units" not in estimate.replicates:
+            estimate.replicates["units"] = _Units.of(estimate).effective
+        return float(estimate.replicates["units"])
+
+    def interval(self, model: Estimate) -> Interval:
+        items, value, confidence = self.of(model), model.value, model.design.confidence
+        centre = value
+        if model.metric.scale == "share":
+            if value in (0, 1):
+                return intervals.wilson(value, self.units(model), confidence)
+            # Agresti and Coull's: a few more items that pass, and as many that fail.
+            rows, added = model.truth.effective_rows, intervals.quantile(confidence) ** 2 / 2
+            centre = (rows * value + added) / (rows + 2 * added)
+            squares = rows**2 * items.value + added * (centre**2 + (1 - centre) ** 2)
+            items = replace(items, value=squares / (rows + 2 * added) ** 2)
+        if not (variance := with_runs(items, run_variance(model))).value:
+            raise NotEstimable("Every item has the same mark, so no interval can be estimated.")
+        lean = self._lean(self.replicates(model), variance, model)
+        low, high = skew.interval(centre, variance, lean, confidence)
+        return intervals.clip((min(low, value), max(high, value)), model.metric.range)
+
+    def test(self, a: Estimate, b: Estimate) -> Test:
+        items, gap, width = self.of(a, b), difference(a, b), a.metric.width
+        shown = items.value
+        if a.metric.scale == "share":
+            # Bonett and Price's: one more item that only the first passes, and one for the second.
+            items = replace(items, value=shown + 2 / (a.truth.effective_rows + 2) ** 2)
+        if not (variance := with_runs(items, run_variance(a), run_variance(b))).value:
+            raise NotEstimable("The difference does not vary, so no interval can be estimated.")
+        lean = self._lean(self.replicates(a) - self.replicates(b), variance, a)
+
+        def at(confidence: float) -> Interval:
+            return intervals.clip(skew.interval(gap, variance, lean, confidence), (-width, width))
+
+        return Test(at, skew.p_value(gap, variance, lean), variance, shown / variance.value)
+
+    def _lean(self, influences: Array, variance: Variance, model: Estimate) -> float:
+        """Added items already allow for the skew of a share, unless groups are what is counted."""
+        if model.metric.scale == "share" and not model.design.grouped:
+            return 0.0
+        return skew.lean(influences) * math.sqrt(influences @ influences / variance.value) ** 3

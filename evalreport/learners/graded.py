@@ -1,0 +1,58 @@
+"""The learner whose answers were graded elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from evalreport.data.scores.gradebook import ModelMarks
+from evalreport.errors import Refused
+from evalreport.hashing import digest
+from evalreport.learners.learner import Learner, Traits
+from evalreport.metrics.prediction import Prediction
+from evalreport.resampling.splits import Split
+from evalreport.resampling.splitter import Splitter
+from evalreport.study.problems import Problems
+from evalreport.usercode.builder import Builder
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Graded(Learner):
+    """Its marks are read with the dataset, whose items they decide."""
+
+    trains = False
+
+    name: str
+    grades: ModelMarks | None = None
+
+    @classmethod
+    def of(cls, name: str, builder: Builder, **_: object) -> Learner:
+        return cls(code=builder.code, name=name, traits=Traits(scores=False))
+
+    def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
+        if (grades := splitter.dataset.grades) is None:
+            raise Refused(
+                f'is for a dataset with task = "scores", and "{name}" has a target. To score '
+                "answers against it, use predictions.",
+                "scores",
+            )
+        return replace(self, grades=grades.models[self.name])
+
+    @property
+    def hashes(self) -> tuple[str, ...]:
+        return (digest("graded", self.name),)
+
+    def given(self, split: Split) -> Prediction | None:
+        assert self.grades is not None
+        return self.grades.prediction.take(split.test)
+
+    def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
+        assert self.grades is not None
+        grades = self.grades
+        notes = [f"Its scores were read from {grades.records.file}.", *grades.records.notes]
+        if grades.samples > 1:
+            about = "" if grades.samples.is_integer() else "about "
+            notes.append(f"Each item's mark comes from {about}{grades.samples:.3g} samples.")
+        if grades.runs > 1:
+            notes.append(
+                f"It is the mean of {grades.runs} runs, whose spread is in every interval."
+            )
+        return notes

@@ -1,0 +1,48 @@
+"""Scores: items that were graded elsewhere, with a pass or a mark each and no target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalreport.errors import Refused
+from evalreport.metrics.marks import Mark, mean_mark
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array, Label, Truth
+from evalreport.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Scores(Task):
+    """An item's true value only stands for the item, so that other items are other data."""
+
+    name = "scores"
+    cells = "numbers"
+    default_metrics = ()
+    predictions = ()
+    diagnostics = ()
+    unit = "item"
+    unitless = True
+
+    marks: tuple[Mark, ...] = ()
+
+    @classmethod
+    def of(
+        cls, values: Array, categories: Sequence[Label] | None, positive: Label | None
+    ) -> tuple[Task, Array]:
+        return cls(), values
+
+    def spelt(self, values: Array) -> Array:
+        return values
+
+    def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
+        raise Refused(
+            f'The metric "{name}" needs a target, and scores have none. Name the column that '
+            'holds them: [metrics] NAME = { column = "COLUMN", higher_is_better = true }.'
+        )
+
+    def mean_of(self, name: str, truth: Truth) -> Metric:
+        at = [mark.name for mark in self.marks].index(name)
+        return mean_mark(at, self.marks[at], truth)
+
+
+TASK = Scores
