@@ -16,6 +16,7 @@ import numpy as np
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from benchmarks import items
 from benchmarks.scenarios import SCENARIOS, Scenario
 from benchmarks.trials import CONFIDENCE, Trial, trials
 from evalreport.inference.comparisons import Family, compare
@@ -182,22 +183,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args(arguments)
     chosen = [s for s in SCENARIOS if any(text in s.name for text in options.only or [""])]
-    if not chosen:
-        parser.error("no design matches. They are:\n" + "\n".join(s.name for s in SCENARIOS))
+    graded = [g for g in items.DESIGNS if any(text in g.name for text in options.only or [""])]
+    if not (chosen or graded):
+        names = (each.name for each in (*SCENARIOS, *items.DESIGNS))
+        parser.error("no design matches. They are:\n" + "\n".join(names))
     if options.replications < 2 or options.seed < 0:
         parser.error("--replications must be at least 2, and --seed at least 0")
     run = partial(simulate, replications=options.replications, seed=options.seed)
     with ProcessPoolExecutor(options.jobs) as pool:
-        results = dict(
-            zip(chosen, (pool.map if options.jobs > 1 else map)(run, chosen), strict=True)
-        )
+        each = pool.map if options.jobs > 1 else map
+        results = dict(zip(chosen, each(run, chosen), strict=True))
+        # They take no fit, so many more of them cost as little.
+        scored = partial(items.simulate, replications=4 * options.replications, seed=options.seed)
+        of_items = list(zip(graded, each(scored, graded), strict=True))
     print(
         f"# Calibration\n\n{options.replications} studies of each design, with seed "
         f"{options.seed}.",
         end=" ",
     )
     print("[The method](README.md#calibration) explains the columns.\n")
-    print(*tables(results, options.replications), sep="\n")
+    if results:
+        print(*tables(results, options.replications), sep="\n")
+    if of_items:
+        print(*items.table(of_items), sep="\n")
 
 
 if __name__ == "__main__":

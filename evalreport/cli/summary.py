@@ -60,12 +60,12 @@ def _in_full(view: DatasetView) -> Iterator[str]:
         yield from prose(f"{title}. Differences in {view.metric_title(pairs[0].metric)}:")
         rows = [_pair(view, pair, places, f"{view.label(pair.a)} ") for pair in pairs]
         yield from table(rows, numbers=1)
-    yield from _cohorts(view, view.dataset.ranked())
+    yield from _cohorts(view, view.ranked)
     yield from _advice(view, against.pairs_of(view, view.leader, view.pairs))
 
 
 def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
-    ranks, everyone = view.dataset.ranks(), view.dataset.leaderboard()
+    ranks, everyone = view.ranks, view.leaderboard
     rows = [
         [str(ranks.get(m, "")), view.label(m), view.primary_text(m), standing.remark(view, m)]
         for m in everyone

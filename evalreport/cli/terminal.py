@@ -131,12 +131,15 @@ def checked(study: "CheckedStudy") -> Iterator[str]:
     for experiment, findings, unchecked in study.experiments:
         label, dataset = f"{study.name}/{experiment.name}", experiment.dataset
         positive = f' (positive: "{name}")' if (name := dataset.task.positive_title) else ""
-        yield (
-            f"{label}: {dataset.task.name}{positive}, {count(len(dataset.y), 'row')}, "
-            f"{count(len(dataset.features), 'feature')}. {experiment.splits.description}. "
-            f"{count(len(experiment.models), 'model')} with the baseline, "
-            f"{count(count_fits(experiment), 'fit')}."
-        )
+        models = count(len(experiment.models), "model")
+        if dataset.grades:
+            yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."
+        else:
+            yield (
+                f"{label}: {dataset.task.name}{positive}, {count(len(dataset.y), 'row')}, "
+                f"{count(len(dataset.features), 'feature')}. {experiment.splits.description}. "
+                f"{models} with the baseline, {count(count_fits(experiment), 'fit')}."
+            )
         yield from (_finding_line(label, finding) for finding in findings)
         yield from (f"not checked: {label}: {c.reason} [{c.code}]" for c in unchecked)
     if study.outlook:

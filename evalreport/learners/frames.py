@@ -2,11 +2,10 @@
 
 from functools import lru_cache
 from operator import methodcaller
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.preprocessing import FunctionTransformer
 
 from evalreport.data.columns import Column, Columns
 from evalreport.tasks.labels import as_text
@@ -72,6 +71,8 @@ def category_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name, dtype in frame.dtypes.items() if dtype == "category"]
 
 
-def calling(method: str, *arguments: object, **options: object) -> FunctionTransformer:
+def calling(method: str, *arguments: object, **options: object) -> Any:
     """A step that calls one of a DataFrame's methods. It pickles with no code of ours."""
+    from sklearn.preprocessing import FunctionTransformer
+
     return FunctionTransformer(methodcaller(method, *arguments, **options))

@@ -147,11 +147,12 @@ class Box(Block):
 
 @dataclass(frozen=True)
 class Details(Block):
-    """Blocks folded under a summary."""
+    """Blocks folded under a summary. In the one file, any `stand_in` is all that is shown."""
 
     summary: str
     content: Sequence[Block | None]
     open: bool = False
+    stand_in: str = ""
 
 
 @dataclass(frozen=True)

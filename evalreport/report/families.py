@@ -45,7 +45,7 @@ def methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
 
 def _best_first(view: DatasetView, pairs: Sequence[Comparison], *, turn: bool) -> list[Comparison]:
     """Pairs in the leaderboard's order. If they may `turn`, the higher model is named first."""
-    rank = view.dataset.leaderboard().index
+    rank = view.leaderboard.index
     if turn:
         pairs = [pair.seen_from(min(pair.a, pair.b, key=rank)) for pair in pairs]
     return sorted(pairs, key=lambda pair: (rank(pair.a), rank(pair.b)))

@@ -40,13 +40,13 @@ def remark(view: DatasetView, model: str) -> str:
 
 def _passed_over(view: DatasetView, model: str) -> bool:
     """Whether its rank would suggest it, though the decision does not."""
-    ranks, chosen = view.dataset.ranks(), view.dataset.conclusion.recommended
+    ranks, chosen = view.ranks, view.dataset.conclusion.recommended
     return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks[m] for m in chosen)
 
 
 def sentences(view: DatasetView, model: str) -> str:
     """For the top of a ranked model's card."""
-    dataset, ranks = view.dataset, view.dataset.ranks()
+    dataset, ranks = view.dataset, view.ranks
     joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
     text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"
     for pair in dataset.comparisons:
@@ -58,7 +58,7 @@ def sentences(view: DatasetView, model: str) -> str:
 def _against_the_best(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if not conclusion.best_set:
-        rivals = set(view.dataset.ranked()) - {model, BASELINE}
+        rivals = set(view.ranked) - {model, BASELINE}
         doubted = rivals and model == conclusion.leader != conclusion.winner
         return "It is not shown to beat every rival." if doubted else ""
     if better := conclusion.beaten_by.get(model):

@@ -1,7 +1,8 @@
 """A dataset's results, with the names, colours and rounding that all its pages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from evalreport.report.blocks import Link
 from evalreport.report.charts.kinds import GREY, Estimate
@@ -45,6 +46,18 @@ class DatasetView:
     name: str
     dataset: DatasetResult
     colours: dict[str, str]
+
+    @cached_property
+    def ranks(self) -> Mapping[str, int]:
+        return self.dataset.ranks()
+
+    @cached_property
+    def ranked(self) -> Sequence[str]:
+        return self.dataset.ranked()
+
+    @cached_property
+    def leaderboard(self) -> Sequence[str]:
+        return self.dataset.leaderboard()
 
     @property
     def title(self) -> str:
@@ -143,26 +156,26 @@ class DatasetView:
     @property
     def leader(self) -> str:
         """The first model of the leaderboard, other than the baseline."""
-        return min(self.dataset.leaderboard(), key=lambda model: model == BASELINE)
+        return min(self.leaderboard, key=lambda model: model == BASELINE)
 
     def foremost(self, most: int) -> list[str]:
         """The leaderboard's first few, with the model to use and the baseline."""
-        models = self.dataset.leaderboard()
+        models = self.leaderboard
         kept = [model for model in models if model != BASELINE][:most]
         kept += [self.baseline, *self.dataset.conclusion.recommended[:1]]
         return [model for model in models if model in kept]
 
-    @property
+    @cached_property
     def crowded(self) -> bool:
         """Whether there are so many models that pages fold most of their pairs."""
-        return len(set(self.dataset.ranked()) - {BASELINE}) >= MANY_MODELS
+        return len(set(self.ranked) - {BASELINE}) >= MANY_MODELS
 
     @property
     def undeclared(self) -> list[Comparison]:
         """The pairs that were tested only to find the best set."""
         return [pair for pair in self.dataset.undeclared if pair.tested]
 
-    @property
+    @cached_property
     def pairs(self) -> list[Comparison]:
         return [*self.dataset.comparisons, *self.undeclared]
 
@@ -175,7 +188,7 @@ class DatasetView:
 
     def short_label(self, model: str) -> str:
         """A label that fits one line of a legend, and differs from every other model's."""
-        names = self.dataset.leaderboard()
+        names = self.leaderboard
         return distinct([self.label(name) for name in names], 44)[names.index(model)]
 
     def link(self, model: str) -> Link:
@@ -256,7 +269,7 @@ class DatasetView:
 
         The baseline's interval is often the narrowest and the least read, so it has no say.
         """
-        ranked = [model for model in self.dataset.ranked() if model != BASELINE]
+        ranked = [model for model in self.ranked if model != BASELINE]
         if ranked and metric == self.dataset.primary_metric and not cohort:
             return shared_places([self.dataset.primary(ranked[0])])
         scores = {m: self.scores(m, cohort).get(metric, Score()) for m in self.dataset.models}

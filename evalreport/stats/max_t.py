@@ -34,10 +34,12 @@ class Errors:
     def of_pair(self, a: str, b: str, explained: float) -> NDArray[Any]:
         """A standardised difference. What deviations leave unexplained is each model's own."""
         joint = self._joint[a] - self._joint[b]
-        spread = math.sqrt(joint @ joint / _DRAWS)
+        # A dot product this long would wake BLAS's threads, which costs more than it does.
+        spread = math.sqrt(np.square(joint).mean())
         explained = explained if spread > 1e-6 else 0
         z = joint * math.sqrt(explained) / (spread or 1)
-        z += (self._own[a] - self._own[b]) * math.sqrt((1 - explained) / 2)
+        if explained < 1:
+            z += (self._own[a] - self._own[b]) * math.sqrt((1 - explained) / 2)
         return np.asarray(np.abs(z))
 
 

@@ -29,6 +29,12 @@ def _quadrature() -> tuple[Any, Any]:
     return nodes, weights
 
 
+@lru_cache(maxsize=1024)
+def _beta_nodes(a: int, b: int) -> Any:
+    nodes = _quadrature()[0]
+    return special.betaincinv(a, b, (nodes + 1) / 2) if b else np.ones_like(nodes)
+
+
 def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
     """A quantile of T(2B − 1): T is the share of rows in dispute, and B the share of those won."""
     from scipy.optimize import brentq
@@ -36,11 +42,10 @@ def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
     disputed = wins + losses
     if losses == 0:
         return 1.0 if wins == rows else float(special.betaincinv(wins + 1, rows - wins, 1 - tail))
-    nodes, weights = _quadrature()
     # The bound moves outwards with T if it is positive, and inwards if it is negative.
     positive = special.betainc(wins + 1, losses, 0.5) < 1 - tail
     a, b = (disputed + 1, rows - disputed) if positive else (disputed, rows - disputed + 1)
-    shares = special.betaincinv(a, b, (nodes + 1) / 2) if b else np.ones_like(nodes)
+    shares, weights = _beta_nodes(a, b), _quadrature()[1]
 
     def excess(bound: float) -> float:
         won = np.clip((1 + bound / shares) / 2, 0, 1)

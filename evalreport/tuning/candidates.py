@@ -4,7 +4,7 @@ import math
 import warnings
 from typing import Any
 
-from scipy import stats
+import scipy
 
 from evalreport import limits
 from evalreport.errors import Refused
@@ -44,7 +44,7 @@ def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Can
 
 class _WholeLogUniform:
     def __init__(self, low: int, high: int) -> None:
-        self._continuous = stats.loguniform(low, high + 1)
+        self._continuous = scipy.stats.loguniform(low, high + 1)
 
     def rvs(self, random_state: Any) -> int:
         return int(self._continuous.rvs(random_state=random_state))
@@ -63,5 +63,5 @@ def _choices(raw: Any, problems: Problems) -> Any:
     if max(abs(low), abs(high)) > 1e15:
         raise Refused("must lie within ±1e15.")
     if isinstance(low, int) and isinstance(high, int) and (low, high) != (0, 1):
-        return _WholeLogUniform(low, high) if span.log else stats.randint(low, high + 1)
-    return stats.loguniform(low, high) if span.log else stats.uniform(low, high - low)
+        return _WholeLogUniform(low, high) if span.log else scipy.stats.randint(low, high + 1)
+    return scipy.stats.loguniform(low, high) if span.log else scipy.stats.uniform(low, high - low)

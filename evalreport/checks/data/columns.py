@@ -129,6 +129,8 @@ def _variants(labels: Sequence[str], counts: Array) -> list[str]:
 @data_check("label-variants")
 def label_variants(experiment: Experiment) -> Found:
     dataset, found = experiment.dataset, []
+    if not (dataset.task.labels or experiment.features):
+        return None
     fix = "If they mean the same, spell them alike in the data."
     if dataset.task.labels and (same := _variants(dataset.task.labels, np.bincount(dataset.y))):
         found.append(warning(f"The target has {'; '.join(same[:3])} as separate classes. {fix}"))

@@ -70,9 +70,12 @@ def few_groups(experiment: Experiment) -> Found:
     if (groups := experiment.dataset.groups) is None:
         return None
     tested = len(np.unique(groups.values[experiment.splits.tested]))
+    rows = "items" if experiment.dataset.grades else "test rows"
     text = (
-        f"The test rows hold only {count(tested, 'group')}. Below {_FEW_GROUPS}, intervals are "
+        f"The {rows} hold only {count(tested, 'group')}. Below {_FEW_GROUPS}, intervals are "
         "rough and one unusual group can decide a verdict. Test on more groups"
     )
-    advice = ", as kfold does." if len(experiment.splits.first_repeat) == 1 else "."
+    advice = (
+        ", as kfold does." if len(experiment.splits.first_repeat) == 1 and rows != "items" else "."
+    )
     return [warning(text + advice)] if tested < _FEW_GROUPS else []

@@ -46,6 +46,8 @@ def rare_class(experiment: Experiment) -> Found:
 
 @data_check("missing-target")
 def missing_target(experiment: Experiment) -> Found:
+    if experiment.dataset.grades:
+        return None
     if not (lacking := experiment.dataset.rows_without_target):
         return []
     total = lacking + len(experiment.dataset.y)

@@ -62,7 +62,7 @@ def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) ->
         for section in sections.DATASET if model is None else ():
             blocks = section.blocks(view)
             found += _of_section(view.name, view.title, section.key, section.title, blocks)
-        for name in view.dataset.leaderboard():
+        for name in view.leaderboard:
             if name == model or (model is None and name != BASELINE):
                 owner, subject = f"{view.name}_{name}", f"{view.title}, {view.label(name)}"
                 for card in sections.CARD:

@@ -60,7 +60,7 @@ def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
     used = [
         (score.method, metric)
         for cohort in cohorts
-        for model in view.dataset.leaderboard()
+        for model in view.leaderboard
         for metric, score in view.scores(model, cohort).items()
         if score.method and score.low is not None and score.low != score.high
     ]

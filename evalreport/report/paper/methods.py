@@ -61,7 +61,7 @@ def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
 
 def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
     """The models that have results, by their labels, without the baseline."""
-    models = ((name, view.dataset.models[name]) for name in view.dataset.leaderboard())
+    models = ((name, view.dataset.models[name]) for name in view.leaderboard)
     return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]
 
 
@@ -298,11 +298,12 @@ def _importance(view: DatasetView) -> Iterator[str]:
 
 
 def _software(study: Results) -> str:
-    made = study.provenance
+    made, learnt = study.provenance, any(not each.items for each in study.datasets.values())
     versions = (
         f"{'Python' if name == 'python' else name} {version}"
         + (" (Pedregosa et al., 2011)" if name == "scikit-learn" else "")
         for name, version in made.versions.items()
+        if learnt or name not in ("scikit-learn", "imbalanced-learn")
     )
     return f"The analysis used {listed(versions)}, with the random seed {made.seed}."
 

@@ -9,10 +9,12 @@ from evalreport.report.view import DatasetView
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined
 
+_MOST_FOLDED = 10
+
 
 def pairs_of(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list[Comparison]:
     """A model's pairs, from its side, with the best rival first."""
-    rank = view.dataset.leaderboard().index
+    rank = view.leaderboard.index
     own = [pair.seen_from(model) for pair in pairs if model in (pair.a, pair.b)]
     return sorted(own, key=lambda pair: rank(pair.b))
 
@@ -27,7 +29,14 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     shown = [pair for pair in pairs if pair not in folded]
     yield _table(view, shown, _legend(view, pairs, "this model"))
     if folded:
-        yield Details(count(len(folded), "more comparison"), [_table(view, folded)])
+        more = count(len(folded), "more comparison")
+        # With every card's, the one file would grow with the square of the models.
+        away = (
+            ""
+            if len(folded) <= _MOST_FOLDED
+            else f"The site's page of this card, and results.json, have {more}."
+        )
+        yield Details(more, [_table(view, folded)], stand_in=away)
 
 
 def on_cohort(view: DatasetView, cohort: str) -> Blocks:

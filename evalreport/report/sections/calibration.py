@@ -50,7 +50,7 @@ def trust(view: DatasetView, model: str, cohort: str = "") -> Paragraph | None:
 
 
 def trust_of_all(view: DatasetView) -> Details:
-    said = {model: _verdict(view, model, "") for model in view.dataset.leaderboard()}
+    said = {model: _verdict(view, model, "") for model in view.leaderboard}
     items: list[Text] = [
         [view.link(model), f": {' '.join(text)}"] for model, text in said.items() if text
     ]
@@ -219,7 +219,7 @@ def _chart(
 
 
 def overlay(view: DatasetView) -> Figure | None:
-    every = {model: _calibration(view, model) for model in view.dataset.leaderboard()}
+    every = {model: _calibration(view, model) for model in view.leaderboard}
     if not (models := {model: found for model, found in every.items() if found}):
         return None
     lines, dots, rows = [], [], []

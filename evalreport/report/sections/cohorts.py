@@ -92,7 +92,7 @@ def _sets(view: DatasetView) -> list[str]:
 
 def _foremost(view: DatasetView) -> list[str]:
     """The best models, as many as a chart has room for."""
-    models = [model for model in view.dataset.ranked() if model != BASELINE]
+    models = [model for model in view.ranked if model != BASELINE]
     return models[: max(_MOST_DOTS // len(_sets(view)), 1)]
 
 
@@ -106,7 +106,7 @@ def _forest(view: DatasetView, models: Sequence[str]) -> Figure | None:
     ):
         return None
     notes, sets = Footnotes(), _sets(view)
-    shown = models if len(models) == 1 else view.dataset.ranked()
+    shown = models if len(models) == 1 else view.ranked
     places = shared_places(_primary(view, model, cohort) for model in models for cohort in sets)
     rows = [
         [view.cell(m), *(score_cell(_primary(view, m, c), places, notes) for c in sets)]

@@ -16,6 +16,7 @@ from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.wording import count
 
 NOTES_IN_VIEW = 3
+_MOST_FOLDED = 100
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -50,7 +51,10 @@ def _family(view: DatasetView, family: Family) -> Blocks:
             figure = _differences(view, family, pairs, table)
         yield from (figure, *_remarks(view, pairs)) if figure else (table,)
     if rest:
-        yield Details(f"{count(len(rest), 'pair')} without the leader", [_table(view, rest)])
+        cut = f"These are the first {_MOST_FOLDED}. Each model's own page has all of its pairs."
+        blocks = [_table(view, rest[:_MOST_FOLDED])]
+        more = [Paragraph(cut, "small")] if len(rest) > _MOST_FOLDED else []
+        yield Details(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
 
 
 def _divided(view: DatasetView, family: Family) -> tuple[list[Comparison], list[Comparison]]:
@@ -176,7 +180,7 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
     metric = pairs[0].metric
     ends = {m: e for p in pairs for m, e in ((p.a, p.a_interval), (p.b, p.b_interval)) if e}
     rows = []
-    for model in view.dataset.leaderboard():
+    for model in view.leaderboard:
         value = view.scores(model).get(metric, Score()).value
         if model in ends and value is not None:
             rows.append(view.estimate(model, value, *ends[model], view.places(metric)))

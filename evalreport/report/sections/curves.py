@@ -67,7 +67,7 @@ _PRECISION_RECALL = _Kind(
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    found = {model: view.curves(model).classes for model in view.dataset.leaderboard()}
+    found = {model: view.curves(model).classes for model in view.leaderboard}
     if not (models := {model: classes for model, classes in found.items() if classes}):
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]

@@ -12,7 +12,7 @@ from evalreport.results.wording import joined
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    return _section(view, [model for model in view.dataset.leaderboard() if model != BASELINE])
+    return _section(view, [model for model in view.leaderboard if model != BASELINE])
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:

@@ -88,7 +88,7 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    every = {model: _losses(view, model) for model in view.dataset.leaderboard()}
+    every = {model: _losses(view, model) for model in view.leaderboard}
     models = {model: losses for model, losses in every.items() if losses}
     if not models:
         return

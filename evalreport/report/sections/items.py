@@ -22,7 +22,7 @@ def head_to_head(view: DatasetView) -> Blocks:
         return
     leader, metric, rows = items.leader, view.dataset.primary_metric, []
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
-    for model in view.dataset.ranked():
+    for model in view.ranked:
         if tally := items.models[model].against_leader:
             pair = pairs.get(model)
             verdict = verdicts.cell(pair.seen_from(model), "") if pair else Cell("")
@@ -47,7 +47,7 @@ def cost(view: DatasetView) -> Blocks:
         if len(models) == 1:
             text = f"{names[0]} alone is on the frontier of {title}: each of the rest"
         text += " is matched on both counts by one that is."
-        if len(models) == len(view.dataset.ranked()):
+        if len(models) == len(view.ranked):
             text = f"Every model is on the frontier of {title}: a better score always costs more."
         yield Paragraph(text, "lead")
     yield Grid([_frontier(view, metric, models) for metric, models in frontiers.items()])
@@ -55,7 +55,7 @@ def cost(view: DatasetView) -> Blocks:
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
     points, rows, notes = {}, [], Footnotes()
-    numbered = {model: str(at) for at, model in enumerate(view.dataset.ranked(), 1)}
+    numbered = {model: str(at) for at, model in enumerate(view.ranked, 1)}
     named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
     for model, mark in numbered.items():
         quality, spent = view.dataset.primary(model), view.scores(model)[metric]
@@ -136,7 +136,7 @@ def _passed_by(found: Difficulty) -> Figure:
 def noise(view: DatasetView) -> Blocks:
     if (items := view.dataset.items) is None:
         return
-    rivals = [model for model in view.dataset.ranked() if items.models[model].gap_noise]
+    rivals = [model for model in view.ranked if items.models[model].gap_noise]
     first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
     if first is None:
         return
@@ -145,7 +145,7 @@ def noise(view: DatasetView) -> Blocks:
         subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
     yield Paragraph(_advice(first, subject), "lead")
     rows = []
-    for model in view.dataset.ranked():
+    for model in view.ranked:
         graded = items.models[model]
         for what, own in (("its score", graded.noise), ("its gap to the leader", graded.gap_noise)):
             if own and (own.samples is not None or own.runs):
@@ -166,9 +166,10 @@ def _advice(found: Noise, subject: str) -> str:
 
     text = f"Of the variance in {subject}, "
     if found.samples is None:
-        text += (
-            "the part that is luck in sampling cannot be told with one sample of an item. Grade "
-            "several, and name them with sample, to see what more would gain."
+        text = (
+            "With one sample of an item, there is no telling how much of the variance in "
+            f"{subject} is luck in sampling. Grade each item several times to see what more "
+            "samples would gain."
         )
     else:
         text += f"more samples of the same items would remove at most {narrower(found.samples)}."

@@ -25,7 +25,7 @@ Models = Mapping[str, Curves]
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    return _section(view, view.dataset.leaderboard())
+    return _section(view, view.leaderboard)
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:

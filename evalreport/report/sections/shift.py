@@ -61,7 +61,7 @@ def _largest(shifts: Sequence[Shift]) -> list[str]:
 
 
 def _drawn(view: DatasetView) -> list[str]:
-    return [model for model in view.dataset.ranked() if model != BASELINE][:_MOST_MODELS]
+    return [model for model in view.ranked if model != BASELINE][:_MOST_MODELS]
 
 
 def _cell(view: DatasetView, moved: Stability | None, *, target: bool = False) -> Cell:

@@ -172,7 +172,7 @@ def on_cohort(view: DatasetView, model: str, cohort: str) -> Blocks:
 def of_dataset(view: DatasetView, cohort: str = "") -> Blocks:
     """A table for each column, with its slices down the side and the models across."""
     columns: dict[str, dict[str, Slices]] = {}
-    for model in view.dataset.leaderboard():
+    for model in view.leaderboard:
         for found in view.slices(model, cohort):
             columns.setdefault(found.column, {})[model] = found
     if columns:

@@ -30,7 +30,7 @@ def _scored(view: DatasetView, model: str) -> list[tuple[int, float, str]]:
 
 
 def _varying(view: DatasetView) -> list[str]:
-    return [model for model in view.dataset.ranked() if len(_scored(view, model)) > 1]
+    return [model for model in view.ranked if len(_scored(view, model)) > 1]
 
 
 def _unit(view: DatasetView, model: str) -> str:
@@ -96,7 +96,7 @@ def model_folds(view: DatasetView, model: str) -> Figure | None:
 def _marks(view: DatasetView) -> dict[str, str]:
     """Each model's rank, with a letter where several share it."""
     marks: dict[str, str] = {}
-    for rank, sharing in groupby(ranks := view.dataset.ranks(), ranks.get):
+    for rank, sharing in groupby(ranks := view.ranks, ranks.get):
         models = list(sharing)
         letters = cycle(ascii_lowercase if len(models) > 1 else [""])
         marks |= {model: f"{rank}{next(letters)}" for model in models}

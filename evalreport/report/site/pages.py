@@ -62,7 +62,7 @@ class Chapter:
     def __init__(self, view: DatasetView) -> None:
         self.view = view
         self.sections = [section.fill(f"{view.name}.", view) for section in sections.DATASET]
-        self.cards = [Card(view, model) for model in view.dataset.leaderboard()]
+        self.cards = [Card(view, model) for model in view.leaderboard]
 
 
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:

@@ -1,0 +1,160 @@
+"""The calibration of scores from elsewhere: passes and marks, with samples, groups and runs."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evalreport.data.io.table import RawTable
+from evalreport.data.scores.gradebook import describe, grade
+from evalreport.data.scores.records import Records
+from evalreport.inference.comparisons import Family, compare
+from evalreport.inference.estimate import Design
+from evalreport.inference.scores import Scorer
+from evalreport.metrics.prediction import Array
+from evalreport.resampling.splits import Split, Splits
+from evalreport.study.schema.study import MetricSpec
+from evalreport.tasks.scores import Scores
+
+_METRICS = {"m": MetricSpec(column="m", higher_is_better=True)}
+_GAP = 2.8
+
+
+@dataclass(frozen=True)
+class Graded:
+    """Two models on the same items. A latent normal value makes each pass or lognormal mark.
+
+    That value is the model's level, plus the item's difficulty, and parts that are the model's own
+    on the item, its group, the run and the sample. Their standard deviations are given.
+    """
+
+    title: str
+    items: int
+    passes: bool = True
+    levels: tuple[float, float] = (0.8, 0.5)
+    difficulty: float = 1.0
+    own: tuple[float, float] = (0.5, 0.5)
+    samples: int = 1
+    group_size: int = 1
+    group: float = 0.0
+    runs: int = 1
+    run: float = 0.0
+    weighted: bool = False
+    uneven: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.items:,} items, {self.title}"
+
+    @property
+    def sample(self) -> float:
+        return 1.0 if self.passes else 0.3
+
+    def truth(self, model: int) -> float:
+        shared = self.difficulty**2 + self.group**2 + self.run**2 + self.sample**2
+        variance, level = shared + self.own[model] ** 2, self.levels[model]
+        return special.ndtr(level / variance**0.5) if self.passes else np.exp(level + variance / 2)
+
+    def groups(self) -> Array:
+        share = np.arange(self.items) / self.items
+        return ((share**2 if self.uneven else share) * (self.items // self.group_size)).astype(int)
+
+    def records(self, model: int, difficulty: Array, rng: np.random.Generator) -> Records:
+        shape, groups = (self.items, self.runs, self.samples), self.groups()
+        own = rng.normal(0, self.own[model], self.items)
+        own += rng.normal(0, self.group, groups.max() + 1)[groups]
+        latent = (self.levels[model] + difficulty + own)[:, None, None]
+        latent = latent + rng.normal(0, self.run, self.runs)[:, None]
+        latent = (latent + rng.normal(0, self.sample, shape)).ravel()
+        item, run, _ = np.indices(shape).reshape(3, -1)
+        values = {"m": (latent > 0) * 1.0 if self.passes else np.exp(latent)}
+        return Records(item, None, run, values, None, "", [], RawTable(pd.DataFrame()))
+
+
+_MARKS = {"passes": False, "difficulty": 0.8}
+DESIGNS = (
+    Graded("passes", 30),
+    Graded("passes", 500),
+    Graded("passes near 1", 200, levels=(3.2, 2.8)),
+    Graded("passes, weighted", 200, weighted=True),
+    Graded("passes, 5 samples", 30, samples=5),
+    Graded("passes, 5 samples", 200, samples=5),
+    Graded("passes, 50 samples", 100, samples=50),
+    Graded("passes near 1, 10 samples", 100, levels=(3.2, 2.8), samples=10),
+    Graded("passes, 10 groups", 200, group_size=20, group=0.5),
+    Graded("passes, 40 groups", 400, group_size=10, group=0.5),
+    Graded("passes, 20 uneven groups", 400, group_size=20, group=0.5, uneven=True),
+    Graded("passes, 2 runs", 300, runs=2, run=0.2),
+    Graded("passes, 3 runs", 300, runs=3, run=0.2),
+    Graded("passes, 3 runs that are alike", 300, runs=3),
+    Graded("passes, 10 runs", 300, runs=10, run=0.2),
+    Graded(
+        "passes, 3 samples, 20 groups, 5 runs",
+        200,
+        True,
+        samples=3,
+        group_size=10,
+        group=0.4,
+        runs=5,
+        run=0.2,
+    ),
+    Graded("skewed marks", 30, **_MARKS),
+    Graded("skewed marks", 300, **_MARKS),
+    Graded("marks, one model's far more skewed", 100, **_MARKS, own=(1.0, 0.2)),
+    Graded("marks, one model's far more skewed", 1000, **_MARKS, own=(1.0, 0.2)),
+    Graded("skewed marks, 20 groups", 200, **_MARKS, group_size=10, group=0.4),
+    Graded("skewed marks, 3 runs", 200, **_MARKS, runs=3, run=0.15),
+)
+
+
+def _trial(graded: Graded, rng: np.random.Generator) -> list[float]:
+    """The difference with its limits, each score's limits, and those of a plain paired t."""
+    rows, difficulty = np.arange(graded.items), rng.normal(0, graded.difficulty, graded.items)
+    records = [graded.records(model, difficulty, rng) for model in range(2)]
+    models = [grade(each, pd.Index(rows, object), _METRICS) for each in records]
+    task = Scores(marks=describe(models, _METRICS))
+    truth = task.truth(
+        rows,
+        groups=graded.groups() if graded.group_size > 1 else None,
+        weights=rng.lognormal(size=len(rows)) if graded.weighted else None,
+    )
+    scorer = Scorer(Design(truth, Splits("holdout", (Split(rows[:0], rows),)), 0.95, 0))
+    metric, predictions = (
+        task.mean_of("m", truth),
+        {"a": [models[0].prediction], "b": [models[1].prediction]},
+    )
+    (pair,) = compare(scorer, Family("", (("a", "b"),), metric), predictions)
+    scores = [scorer.score(metric, each) for each in predictions.values()]
+    gaps = records[0].values["m"] - records[1].values["m"]
+    plain = 1.96 * gaps.std(ddof=1) / len(gaps) ** 0.5
+    ends = [end for score in scores for end in (score.low, score.high)]
+    return [pair.difference, pair.low, pair.high, *ends, gaps.mean() - plain, gaps.mean() + plain]
+
+
+def simulate(graded: Graded, replications: int, seed: int) -> dict[str, float]:
+    rng = np.random.default_rng([seed, zlib.crc32(graded.name.encode())])
+    gap, low, high, *ends, plain_low, plain_high = np.array(
+        [_trial(graded, rng) for _ in range(replications)], float
+    ).T
+    truths = [graded.truth(model) for model in range(2)]
+    true = truths[0] - truths[1]
+    spread = (gap - true).std()
+    held = [(ends[2 * at] <= t) & (t <= ends[2 * at + 1]) for at, t in enumerate(truths)]
+    return {
+        "miss": np.mean((true < low) | (true > high)),
+        "width": np.median(high - low) / (2 * 1.96 * spread),
+        "power": np.mean(low - true + _GAP * spread > 0),
+        "covers": min(each.mean() for each in held),
+        "plain": np.mean((true < plain_low) | (true > plain_high)),
+    }
+
+
+def table(results: Sequence[tuple[Graded, dict[str, float]]]) -> Iterator[str]:
+    yield "\n## Scores from elsewhere\n\n| Design | Miss | Width | Power | Covers | Plain t |"
+    yield "|---|--:|--:|--:|--:|--:|"
+    for graded, found in results:
+        cells = (f"{v:.2f}" if key == "width" else f"{100 * v:.1f}" for key, v in found.items())
+        yield f"| {graded.name} | {' | '.join(cells)} |"
