@@ -31,6 +31,7 @@ SECTIONS = {
     "SplitSpec": "`[evaluation.split]`",
     "BaselineSpec": "`[evaluation.baseline]`",
     "CurveSpec": "`[evaluation.learning_curve]`",
+    "ExamplesSpec": "`[evaluation.examples]`",
     "ModelSpec": "`[models.NAME]`",
     "StepSpec": "`[[models.NAME.steps]]`",
     "SearchSpec": "`[models.NAME.search]`",

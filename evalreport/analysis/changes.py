@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from evalreport.analysis.flips import between_builds
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test
 from evalreport.inference.multiplicity import StepDown
@@ -81,6 +82,7 @@ def _dataset(name: str, old: DatasetResult | None, new: DatasetResult) -> Datase
         list(_scores(old, new, paired=not differing)),
         list(_verdicts(old.comparisons, new.comparisons)),
         _findings(old.findings, new.findings),
+        [] if differing else list(between_builds(old, new)),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.analysis.benches import Bench, benches
 from evalreport.analysis.cohorts import cohort_of, development
+from evalreport.analysis.examples import examples
 from evalreport.analysis.gates import judge_gate
 from evalreport.analysis.models import model_result
 from evalreport.analysis.periods import periods
@@ -66,6 +67,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         shifts=shifts(bench, cohorts),
         periods=periods(bench),
     )
+    result = result.model_copy(update={"examples": examples(bench, result.ranked())})
     findings, checks = data_findings(experiment)
     more, others = model_findings(experiment, result, runs)
     return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates

@@ -15,7 +15,7 @@ from evalreport.cache import Cache
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
 from evalreport.data.dataset import Dataset
-from evalreport.data.outside.columns import PROBABILITY, SCORE
+from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits, run_experiment
 from evalreport.execution.pool import Pool
@@ -25,7 +25,6 @@ from evalreport.results.base import BASELINE
 from evalreport.tasks.labels import guarded
 
 _SPLITS = ("dataset", "split", "id", "role")
-_PREDICTIONS = ("dataset", "model", "split", "id", "actual", "prediction")
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,10 @@ class Export:
     failures: Mapping[str, str]
 
     def lines(self) -> Iterator[str]:
-        # A writer returns what its file's `write` does.
-        return map(csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow, self.rows)
+        # A writer returns what its file's `write` does. Before Python 3.13, it quotes a cell with
+        # a carriage return only if lines end in one.
+        writer = csv.writer(SimpleNamespace(write=lambda line: f"{line[:-2]}\n"))
+        return map(writer.writerow, self.rows)
 
     def save(self, path: Path) -> None:
         write_output(path, map(str.encode, self.lines()))
@@ -45,7 +46,7 @@ class Export:
 
 def check_export(path: Path, *, splits: bool) -> None:
     """Refuses to replace anything but an earlier export of the same kind."""
-    header = ",".join(_SPLITS if splits else _PREDICTIONS).encode()
+    header = ",".join(_SPLITS if splits else EXPORTED).encode()
 
     def is_ours(path: Path) -> bool:
         with path.open("rb") as file:
@@ -134,6 +135,13 @@ def _values(dataset: Dataset, values: Array) -> list[object]:
     return [labels[code] for code in values] if dataset.target.categories else list(values.tolist())
 
 
+def _answers(experiment: Experiment, model: str, split: str) -> Iterable[str] | None:
+    """A model's answers as its file had them, if it has such."""
+    own = experiment.named_splits.get(split)
+    written = experiment.models[model].learner.answers.get(own.hash if own else split)
+    return None if written is None else map(guarded, written.tolist())
+
+
 def _rankings(dataset: Dataset, prediction: Prediction) -> dict[str, Array]:
     return {
         prefix + label: table[:, code]
@@ -156,14 +164,16 @@ def _prediction_rows(
         key=lambda column: column.startswith(SCORE),
     )
     weighted = _weight_column(experiments)
-    yield *_PREDICTIONS, *extra, *weighted
+    yield *EXPORTED, *extra, *weighted, ANSWER
     for name, model, key, dataset, rows, test, rankings in parts:
+        values = _values(dataset, test.values)
         yield from zip(
             *(repeat(guarded(each)) for each in (name, model, key)),
             _ids(dataset, rows),
             _values(dataset, dataset.y[rows]),
-            _values(dataset, test.values),
+            values,
             *(rankings[each].tolist() if each in rankings else repeat("") for each in extra),
             *(_weights(dataset, rows) for _ in weighted),
+            _answers(experiments[name], model, key) or values,
             strict=False,
         )

@@ -54,6 +54,8 @@ class Dataset:
     decimal: str | None = None
     # The columns that hold predictions, still unread.
     predictions: Cells | None = None
+    # The columns that examples show, as text.
+    shown: Mapping[str, pd.Series] = field(default_factory=dict)
 
     @cached_property
     def truth(self) -> Truth:
@@ -87,6 +89,7 @@ class Dataset:
             ids=self.ids[:0],
             slices={},
             predictions=None,
+            shown={},
             externals=externals,
         )
 
@@ -225,6 +228,7 @@ def make_dataset(
         metric_columns={name: columns[found] for name, found in roles.metric_columns.items()},
         decimal=cells.decimal,
         predictions=Cells(predictions, spec.read) if roles.predictions else None,
+        shown={name: cells.written(name) for name in roles.shown},
     )
 
 

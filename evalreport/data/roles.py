@@ -27,6 +27,8 @@ class Roles:
     slicings: tuple[Slicing, ...]
     predictions: tuple[str, ...]
     complete: bool
+    # Those that examples show.
+    shown: tuple[str, ...] = ()
 
     @property
     def slices(self) -> list[str]:
@@ -100,6 +102,11 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
             slicings.setdefault(
                 frozenset(crossed), Slicing(tuple(crossed), key.endswith("protected"))
             )
+    examples = study.evaluation(name).examples
+    shown = find_all(
+        problems.at(study.evaluation_key(name, "examples"), "columns"),
+        examples.columns if examples else (),
+    )
     return Roles(
         target="".join(target),
         features=tuple(features),
@@ -113,6 +120,7 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
         slicings=tuple(slicings.values()),
         predictions=tuple(dict.fromkeys(predictions)),
         complete=complete,
+        shown=tuple(dict.fromkeys(shown)),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from evalreport import internals
 from evalreport.data.dataset import Dataset
@@ -76,6 +77,8 @@ class Learner(ABC):
     traits: Traits = Traits()
     # Its answers that are known to be no class, the commonest first.
     unmatched: Sequence[str] = ()
+    # Its answers as a file had them, for a split's test rows by its hash, or an external set's.
+    answers: Mapping[str, pd.Series] = field(default_factory=dict)
     # If it takes no fit: its prediction for each external set, or why it has none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
-from evalreport.data.outside.columns import read_prediction
+from evalreport.data.outside.columns import Said, read_prediction
 from evalreport.data.outside.join import Joined, by_external, join, rows_of
 from evalreport.data.parsing.cells import Cells
 from evalreport.errors import prefixed, within
@@ -81,25 +81,30 @@ class OutsidePredictions(Learner):
                 joined = join(cells, dataset, tests)
             # Rows that are never tested need no answer.
             used = np.unique(np.concatenate(joined.places))
-            whole, unmatched = read_prediction(cells.take(used), spec, dataset.task)
+            whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
             external = {n: self._on(each, others.get(n)) for n, each in dataset.externals.items()}
-        predictions = {
-            split.hash: whole.take(np.searchsorted(used, rows))
+        places = {
+            split.hash: np.searchsorted(used, rows)
             for split, rows in zip(splits.values(), joined.places, strict=True)
         }
+        answers = {} if written is None else {key: written.iloc[at] for key, at in places.items()}
+        for key, said in external.items():
+            if isinstance(said, Said) and said.answers is not None:
+                answers[key] = said.answers
         traits = Traits(None, whole.probabilities is not None, whole.scores is not None)
         return replace(
             self,
             traits=traits,
-            predictions=predictions,
+            predictions={key: whole.take(at) for key, at in places.items()},
+            answers=answers,
             by_split=not joined.fixed,
             unmatched=unmatched,
-            external=external,
+            external={n: s.prediction if isinstance(s, Said) else s for n, s in external.items()},
             marks=marks,
             padded_id=joined.padded,
         )
 
-    def _on(self, external: Dataset, cells: Cells | None) -> Prediction | str:
+    def _on(self, external: Dataset, cells: Cells | None) -> Said | str:
         if cells is None:
             return "Its file has no row whose split is the name of this external set."
         if lacking := [name for name in self.spec.dataset_columns if not cells.table.has(name)]:
@@ -109,7 +114,7 @@ class OutsidePredictions(Learner):
                 cells = cells.take(
                     join(cells, external, {"0": np.arange(len(external.y))}).places[0]
                 )
-            return read_prediction(cells, self.spec, external.task)[0]
+            return read_prediction(cells, self.spec, external.task)
 
     @property
     def hashes(self) -> tuple[str, ...]:

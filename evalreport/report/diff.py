@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from evalreport.report import gfm
+from evalreport.report.flips import flip_counts, flip_tables
 from evalreport.report.sections import verdicts
 from evalreport.report.text import and_more, level, shorten
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
@@ -27,13 +29,13 @@ _STANDING: dict[Verdict, str] = {
 def render_diff(studies: Sequence[StudyChanges]) -> str:
     blocks, length = ["## Evaluation changes", _headline(studies)], 0
     # What needs a reviewer comes first, where no cut can reach it.
-    for study in sorted(filter(None, studies), key=lambda study: not _is_bad(study)):
-        for block in _study(study):
-            if (length := length + len(block) + 2) > MOST_CHARACTERS:
-                return gfm.document([*blocks, "The rest is cut for length. See the reports."])
-            blocks.append(block)
-    if any(studies) and (same := [study.name for study in studies if not study]):
-        blocks.append(gfm.escape(f"Unchanged: {joined(same, 'studies')}."))
+    changed = sorted(filter(None, studies), key=lambda study: not _is_bad(study))
+    same = [study.name for study in studies if changed and not study]
+    unchanged = [gfm.escape(f"Unchanged: {joined(same, 'studies')}.")] if same else []
+    for block in chain(*map(_study, changed), unchanged, flip_tables(changed)):
+        if (length := length + len(block) + 2) > MOST_CHARACTERS:
+            return gfm.document([*blocks, "The rest is cut for length. See the reports."])
+        blocks.append(block)
     return gfm.document(blocks)
 
 
@@ -114,6 +116,7 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
             f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
             "allow for the number of changes."
         )
+    yield flip_counts(dataset.flips)
     yield _listed(list(_events(dataset)))
     if dataset.conclusion:
         yield f"**Now:** {_text(dataset.conclusion)}"

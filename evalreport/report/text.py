@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from evalreport.results.rounding import number, p_value
+from evalreport.results.wording import shorten as shorten
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -25,14 +26,6 @@ def printable(text: str) -> str:
         return chr(0x2400 + code) if code < 0x20 else "\ufffd"
 
     return _FORBIDDEN.sub(sign, text)
-
-
-def shorten(text: str, length: int) -> str:
-    """The text cut to a length from the middle, since long names tend to differ at an end."""
-    if len(text) <= length:
-        return text
-    tail = (length - 1) // 2
-    return f"{text[: length - 1 - tail].rstrip()}…{text[-tail:].lstrip()}"
 
 
 def wrapped(text: str, cells: int) -> list[str]:

@@ -1,9 +1,10 @@
 """What differs between two builds of a study. Unlike the results, this is never stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from evalreport.results.examples import Answer, Grading, Value
 from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.scores import Comparison, MetricInfo, Verdict
@@ -37,6 +38,31 @@ class ScoreChange:
 
 
 @dataclass(frozen=True)
+class FlippedRow:
+    """A row with its mark in each build. It has `cells` and answers where a build shows them."""
+
+    id: str
+    cells: Mapping[str, str]
+    truth: Value
+    marks: tuple[float, float]
+    answers: tuple[Answer | None, Answer | None]
+
+
+@dataclass(frozen=True)
+class RowChanges:
+    """On how many of the `compared` rows a model is now `better` and `worse`. `rows` has some."""
+
+    model: str
+    grading: Grading
+    unit: str
+    tested: int
+    compared: int
+    better: int
+    worse: int
+    rows: Sequence[FlippedRow]
+
+
+@dataclass(frozen=True)
 class DatasetChanges:
     """`differing` names what keeps the two builds from being compared: "data" or "splits"."""
 
@@ -51,9 +77,10 @@ class DatasetChanges:
     # Each pair's old verdict, and its new comparison.
     verdicts: Sequence[tuple[Verdict, Comparison]] = ()
     findings: Sequence[tuple[Literal["new", "muted", "gone"], Finding]] = ()
+    flips: Sequence[RowChanges] = ()
 
     def __bool__(self) -> bool:
-        parts = self.differing, self.remarks, self.scores, self.verdicts, self.findings
+        parts = self.differing, self.remarks, self.scores, self.verdicts, self.findings, self.flips
         return self.presence != "kept" or any(parts)
 
 

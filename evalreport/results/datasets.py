@@ -5,6 +5,7 @@ from typing import Literal
 
 from evalreport.results.base import BASELINE, Number, Record, TaskName
 from evalreport.results.cohorts import Cohort, Period, Shift
+from evalreport.results.examples import Examples
 from evalreport.results.findings import Check, Finding
 from evalreport.results.models import Histogram, ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
@@ -93,6 +94,7 @@ class DatasetResult(Record):
     development: Cohort | None = None
     shifts: list[Shift] = []
     periods: list[Period] = []
+    examples: Examples | None = None
     findings: list[Finding] = []
     checks: list[Check] = []
 

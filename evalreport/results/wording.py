@@ -28,3 +28,11 @@ def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:
         shown = _MOST_NAMED - 1
         names[shown:] = [f"{len(names) - shown} other {plural}"]
     return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
+
+
+def shorten(text: str, length: int) -> str:
+    """The text cut to a length from the middle, since long names tend to differ at an end."""
+    if len(text) <= length:
+        return text
+    tail = (length - 1) // 2
+    return f"{text[: length - 1 - tail].rstrip()}…{text[-tail:].lstrip()}"

@@ -20,6 +20,7 @@ from evalreport.study.schema.study import StudySpec
 from evalreport.study.validation import validate
 
 RESERVED = ("index", "assets", BASELINE)
+_ALL_ROWS = "`evalreport export --predictions` writes them all."
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,10 @@ def _within_limits(study: Study, problems: Problems) -> bool:
         curve = evaluation.learning_curve
         with problems.at(study.evaluation_key(name, "learning_curve")).catching():
             limits.check(len(curve.sizes) if curve else 0, limits.CURVE_SIZES, "has {} sizes")
+        if examples := evaluation.examples:
+            with problems.at(study.evaluation_key(name, "examples")).catching():
+                limits.check(examples.rows, limits.EXAMPLE_ROWS, "asks for {} rows", _ALL_ROWS)
+                limits.check(len(examples.columns), limits.EXAMPLE_COLUMNS, "has {} columns")
         with problems.at("comparisons").catching():
             pairs = sum(sizes.count_pairs(family, models) for family in study.spec.comparisons)
             limits.check(pairs, limits.PAIRS, "make {} pairs", "Set against, or name models.")

@@ -14,9 +14,11 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.statistic import probabilities_of
 from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
+from evalreport.results.examples import Grading, Value
 from evalreport.results.wording import joined, quoted
 from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
 from evalreport.tasks.constants import best_of
+from evalreport.tasks.grades import Grades
 from evalreport.tasks.labels import UNMATCHED, as_text, find_label, match
 from evalreport.tasks.task import Function, StarterModels, Task
 
@@ -128,6 +130,29 @@ class Classification(Task):
             else self.positive
         )
         return self.spelt(truth.values), probabilities_of(prediction)[:, columns]
+
+    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
+        answers, title, confidence = prediction.values, None, None
+        unmatched, rows = answers == UNMATCHED, np.arange(len(answers))
+        for name, table in (
+            ("Decision score", prediction.scores),
+            ("Probability", prediction.probabilities),
+        ):
+            if table is not None:
+                title, confidence = name, np.where(unmatched, np.nan, table[rows, answers])
+        grading = Grading(
+            title="Outcome",
+            worst="Most confident mistakes" if title else "Mistakes",
+            higher_is_better=True,
+            perfect=1,
+            words=("right", "wrong"),
+            confidence=title,
+        )
+        return Grades(grading, (answers == truth.values).astype(float), confidence, unmatched)
+
+    def shown(self, values: Array) -> Sequence[Value]:
+        titles = self.titles
+        return [None if code == UNMATCHED else titles[code] for code in values]
 
     def level(self, truth: Truth) -> float:
         return truth.mean(truth.values == (self.positive or 0))

@@ -42,6 +42,11 @@ def guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
+def unguarded(text: str) -> str:
+    """The text that `guarded` made this cell of."""
+    return text[1:] if text and guarded(text[1:]) == text else text
+
+
 def as_typed(text: str) -> str:
     """A label without what typing and saving change: case, spaces, a final .0, True for 1."""
     text = re.sub(r"^(-?[0-9]+)(\.0+|,00?)$", r"\1", fold(text))

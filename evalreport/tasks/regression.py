@@ -9,11 +9,13 @@ import numpy as np
 from evalreport.errors import Refused
 from evalreport.metrics.arguments import REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Truth
+from evalreport.metrics.prediction import Array, Label, Prediction, Truth
 from evalreport.metrics.table import REGRESSION
+from evalreport.results.examples import Grading
 from evalreport.results.rounding import number
 from evalreport.stats.weights import median
 from evalreport.tasks.constants import best_number, best_of
+from evalreport.tasks.grades import Grades
 from evalreport.tasks.task import StarterModels, Task
 
 
@@ -40,6 +42,10 @@ class Regression(Task):
 
     def spelt(self, values: Array) -> Array:
         return values
+
+    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
+        grading = Grading(title="Error", worst="Largest errors", higher_is_better=False, perfect=0)
+        return Grades(grading, np.abs(truth.values - prediction.values))
 
     def misfit(self, metric: str) -> str:
         return "is for classification, but this task is regression"

@@ -13,7 +13,9 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
 from evalreport.results.base import TaskName
+from evalreport.results.examples import Value
 from evalreport.tasks.coding import Coding
+from evalreport.tasks.grades import Grades
 
 # What a starter study's models are called, with the estimator and the parameters of each.
 StarterModels = dict[str, tuple[str, dict[str, object]]]
@@ -41,6 +43,8 @@ class Task(ABC):
     strategies: ClassVar[tuple[str, ...]]
     # Whether scores mean the same on every dataset.
     unitless: ClassVar[bool] = False
+    # What examples call a row.
+    example: ClassVar[str] = "row"
 
     classes: tuple[Label, ...] = ()
     positive: int | None = None
@@ -151,6 +155,14 @@ class Task(ABC):
     def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
         """What says most of a prediction in one value a row, with its labels if those are codes."""
         return prediction.values.copy(), tuple(self.labels) or None
+
+    @abstractmethod
+    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
+        """How well each row was answered, where models are judged on that metric."""
+
+    def shown(self, values: Array) -> Sequence[Value]:
+        """Values of the target or of predictions, as examples show them."""
+        return list(values.astype(float).tolist())
 
     def level(self, truth: Truth) -> float:
         """The target of these rows in one number: its mean, or the share of the class to watch."""

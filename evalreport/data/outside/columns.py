@@ -1,39 +1,64 @@
 """Reads the columns of outside predictions: the answer, probabilities and decision scores."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.text import TEXT
 from evalreport.errors import Refused, unknown
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import quoted
 from evalreport.study.schema.outside import PredictionsSpec
-from evalreport.tasks.labels import UNMATCHED, fold, match
+from evalreport.tasks.labels import UNMATCHED, fold, match, unguarded
 from evalreport.tasks.task import Task
 
 PROBABILITY, SCORE = "probability_", "score_"
+# The first columns of an export of predictions, and its last.
+EXPORTED, ANSWER = ("dataset", "model", "split", "id", "actual", "prediction"), "answer"
 _BY_CLASS = re.compile(r"(probability|score)[-_.\s](.+)", re.IGNORECASE | re.DOTALL)
 # Probabilities are often saved with two decimals.
 _ROUNDING = 0.005
 
 
-def read_prediction(
-    cells: Cells, spec: PredictionsSpec, task: Task
-) -> tuple[Prediction, list[str]]:
-    """The prediction for every row, and the answers that are no class."""
+class Said(NamedTuple):
+    """A prediction for every row, any `answers` as they were written, and those of no class."""
+
+    prediction: Prediction
+    answers: pd.Series | None = None
+    unmatched: Sequence[str] = ()
+
+
+def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
     if spec.probability is not None:
         task.require_positive("probability")
-    return _READERS[task.cells](cells, spec, task)
+    names, read = cells.table.names, _READERS[task.cells]
+    if spec.column or (*names[: len(EXPORTED)], names[-1]) != (*EXPORTED, ANSWER):
+        return read(cells, spec, task)
+    # An export's answers are in another file's notation, which says nothing of its own numbers.
+    table = replace(cells.table, frame=cells.table.frame[names[:-1]])
+    said = read(replace(cells, table=table), spec, task)
+    answers = cells.written(ANSWER).map(unguarded).astype(TEXT)
+    unmatched = _commonest(answers, said.prediction.values) if said.unmatched else ()
+    return Said(said.prediction, answers, unmatched)
 
 
-def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> tuple[Prediction, list[str]]:
-    return Prediction(_filled(cells, cells.table.find(spec.column or "prediction"))), []
+def _commonest(answers: pd.Series, values: Array) -> list[str]:
+    """The distinct answers that are no class."""
+    return list(answers[values == UNMATCHED].value_counts().index)
 
 
-def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> tuple[Prediction, list[str]]:
+def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
+    name = cells.table.find(spec.column or "prediction")
+    return Said(Prediction(_filled(cells, name)), cells.written(name))
+
+
+def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
     probabilities = _probabilities(cells, spec, task)
     scores = _by_class(cells, SCORE, task) if spec.path else {}
     ranking = None
@@ -42,14 +67,13 @@ def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> tuple[Prediction
     others = set(map(fold, cells.table.names)) - {fold(spec.probability or "")}
     named = spec.column or (spec.path and "prediction" in others)
     if probabilities is not None and not named:
-        return Prediction(probabilities.argmax(axis=1), probabilities, ranking), []
+        return Said(Prediction(probabilities.argmax(axis=1), probabilities, ranking))
     name = cells.table.find(spec.column or "prediction")
     text = cells.text(name)
     values = match(text, task.labels)
-    unmatched = text[values == UNMATCHED].value_counts().index.tolist()
-    if unmatched:
+    if unmatched := _commonest(text, values):
         _check_spelling(name, text[text != ""], task)
-    return Prediction(values, probabilities, ranking), unmatched
+    return Said(Prediction(values, probabilities, ranking), cells.written(name), unmatched)
 
 
 _READERS = {"numbers": _numbers, "labels": _labels}

@@ -57,14 +57,17 @@ class Cells:
 
     def text(self, name: str) -> pd.Series:
         """Trimmed text, empty where missing."""
+        text = self.written(name)
+        return text.mask(text.isin(self._missing), "")
+
+    def written(self, name: str) -> pd.Series:
+        """Trimmed text, in which the study's marks for "missing" still stand."""
         cells = self.table.frame[name]
         if isinstance(cells.dtype, pd.StringDtype):
-            text = cells.astype(TEXT).fillna("").str.strip()
-        else:
-            # JSON can hold half of an emoji, which is no UTF-8.
-            spelt = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
-            text = pd.Series(pd.array(pa.array(spelt, pa.large_string()), TEXT), cells.index)
-        return text.mask(text.isin(self._missing), "")
+            return cells.astype(TEXT).fillna("").str.strip()
+        # JSON can hold half of an emoji, which is no UTF-8.
+        spelt = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
+        return pd.Series(pd.array(pa.array(spelt, pa.large_string()), TEXT), cells.index)
 
     def require(self, name: str) -> pd.Series:
         """The text of a column that every row needs."""

@@ -4,7 +4,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from evalreport.study.schema.tables import Scalar, Share, Some, SomeNames, Table, shorthand, switch
+from evalreport.study.schema.tables import (
+    Names,
+    Scalar,
+    Share,
+    Some,
+    SomeNames,
+    Table,
+    shorthand,
+    switch,
+)
 
 SplitMethod = Literal["kfold", "holdout", "time", "column", "all"]
 SPLIT_KEYS: dict[str, tuple[str, ...]] = {
@@ -84,6 +93,17 @@ class CurveSpec(Table):
     """Shares of each split's training rows."""
 
 
+class ExamplesSpec(Table):
+    """Rows of the data that the site shows: mistakes, and those on which two models differ."""
+
+    rows: int = Field(default=20, ge=1)
+    """The most rows that a card, or a pair of models, shows."""
+    columns: Names = Field(default=[])
+    """Columns to show beside the id, the truth and the answer. They need not be features."""
+    diff: bool = True
+    """Whether results.json holds each test row's id and mark, from which diff finds flips."""
+
+
 class EvaluationSpec(Table):
     """How models are scored."""
 
@@ -106,5 +126,9 @@ class EvaluationSpec(Table):
     """Whether to measure how much each model leans on each column, by shuffling it."""
     explain: bool = False
     """Whether cards give coefficients and partial dependence. It turns `importance` on too."""
+    examples: Annotated[
+        ExamplesSpec | None, BeforeValidator(switch, json_schema_input_type=bool | ExamplesSpec)
+    ] = None
+    """Shows the worst rows, and those that flip between models. It publishes rows of the data."""
     timeout: float | None = Field(default=None, gt=0)
     """Seconds for one fit with its predictions. A fit that takes longer fails its model."""
