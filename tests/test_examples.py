@@ -1,6 +1,5 @@
 """Examples, from a study to its results, its pages, a diff and an export."""
 
-import io
 import json
 import re
 
@@ -73,7 +72,7 @@ def built(project, folder, text):
 def exported(project, text):
     export = export_predictions(project.write("s.toml", text), None, None, 1, None, Progress())
     export.save(project.folder / "p.csv")
-    return pd.read_csv(io.StringIO("".join(export.lines())), dtype=str, keep_default_na=False)
+    return pd.read_csv(project.folder / "p.csv", dtype=str, keep_default_na=False)
 
 
 def test_the_most_confident_mistakes_are_those_of_scikit_learn(project, table):
@@ -238,9 +237,12 @@ def test_a_diff_counts_every_flip_and_says_what_it_cannot_show(project, table):
     assert f"study/d/m: 6 of {len(broken) + len(mended)} flipped rows" in text
     assert "fair: of" not in text
     rows = re.findall(r"^\| key-(\d+)- \| (\S*) \| (\w*) \| (\w+).*? \| (\w+)", text, re.MULTILINE)
-    assert len(rows) == 6
+    assert len(rows) == 6 > sum(bool(row[1]) for row in rows) > 0
     for at, question, truth, *outcomes in rows:
-        assert (question, truth) == (f"secret-{at}-", table["label"][int(at)])
+        known = f"secret-{at}-" in old.read_text() + new.read_text()
+        assert (question, truth) == (
+            (f"secret-{at}-", table["label"][int(at)]) if known else ("", "")
+        )
         assert outcomes == ["right" if each[int(at)] else "wrong" for each in (was, now)]
     assert "known only where" in text
     assert diff(new, new).endswith("No change in 1 study.\n")
@@ -350,9 +352,10 @@ def test_an_export_of_numbers_in_another_notation_reads_back(project, table):
     )
     project.write("d.csv", frame.to_csv(sep=";", decimal=",", index=False))
     direct = study(columns(m="good"), target="amount")
+    direct = direct.replace("[evaluation]", 'read.decimal = ","\n[evaluation]')
 
     assert [*exported(project, direct)["answer"]] == [*frame["good"]]
-    again = project.dataset(study('m.predictions = "p.csv"', target="amount"))
+    again = project.dataset(direct.replace(columns(m="good"), 'm.predictions = "p.csv"'))
     assert again.primary("m") == project.dataset(direct).primary("m")
 
 
