@@ -225,6 +225,19 @@ def test_users_text_stays_text_and_long_cells_are_cut(project, table):
     assert "matches no class" in pages["study/d/m.html"]
 
 
+def test_a_papers_tables_say_that_they_hold_rows_and_no_cell_is_a_formula(project, table):
+    project.write("d.csv", table.assign(question="=1+1"))
+    project.write("s.toml", study(columns("good", "poor")))
+
+    done = project.invoke("export", "s.toml", "--tables", "out", "--format", "csv", "-j", "1")
+
+    assert done.returncode == 0, done.stderr
+    tables = [pd.read_csv(file) for file in (project.folder / "out").glob("*examples*.csv")]
+    assert [set(each["question"]) for each in tables] == [{"'=1+1"}] * 4
+    notes = "".join(file.read_text() for file in (project.folder / "out").glob("*.md"))
+    assert notes.count("publishes rows") == 4
+
+
 def test_a_diff_counts_every_flip_and_says_what_it_cannot_show(project, table):
     old = built(project, "old", study(columns("fair", m="good")))
     new = built(project, "new", study(columns("fair", m="poor")))

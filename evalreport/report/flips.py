@@ -36,7 +36,7 @@ def flip_tables(studies: Sequence[StudyChanges]) -> Iterator[str]:
     if tables:
         yield "### Examples that flipped"
         yield (
-            "This publishes rows of the data. Every flip has its id and its marks, but its cells "
+            "This publishes rows of the data. A flip's id and outcome are always known. Its cells "
             "and answers are known only where a build's own examples show them."
         )
         yield from tables
@@ -74,4 +74,6 @@ def _folded(name: str, change: RowChanges) -> str:
 
 def _outcome(row: FlippedRow, build: int, speller: Speller) -> str:
     answer, mark = row.answers[build], speller.mark(row.marks[build])
-    return f"{mark} ({speller.answer(answer).text})" if answer and has_answer(answer) else mark
+    if answer is None or not has_answer(answer):
+        return mark
+    return f"{mark} (answer: {speller.answer(answer).text})"
