@@ -383,6 +383,100 @@ def test_an_export_has_the_raw_answers_of_an_external_set(project, table):
     assert trained["answer"].equals(trained["prediction"])
 
 
+@pytest.fixture
+def graded(project):
+    """Four models, with two samples of each item."""
+    random = np.random.default_rng(5)
+    index = pd.MultiIndex.from_product(
+        [[*"wxyz"], [f"q{n}" for n in range(40)], [0, 1]], names=["model", "id", "sample"]
+    )
+    frame = index.to_frame(index=False)
+    chance = frame["model"].map({"w": 0.9, "x": 0.7, "y": 0.5, "z": 0.3})
+    frame = frame.assign(
+        ok=(random.random(len(frame)) < chance).astype(int),
+        cost=random.random(len(frame)).round(4),
+        question="secret-" + frame["id"],
+        answer=frame["model"] + "-" + frame["id"] + "-" + frame["sample"].astype(str),
+    ).sample(frac=1, random_state=0)
+    project.write("g.csv", frame)
+    return frame
+
+
+def of_scores(models="wxyz", where=", sample = 0", dataset="", **renamed):
+    return (
+        f'[datasets.d]\ntask = "scores"\n{dataset}\n[evaluation]\n'
+        'examples = { rows = 6, columns = ["question"] }\n[metrics]\n'
+        'ok = { column = "ok", higher_is_better = true }\n'
+        'cost = { column = "cost", higher_is_better = false }\n[models]\n'
+    ) + "".join(
+        f'{name}.scores = {{ path = "g.csv", where = {{ model = "{model}"{where} }} }}\n'
+        for name, model in ({name: name for name in models} | renamed).items()
+    )
+
+
+def marks(frame, column):
+    table = frame.pivot_table(column, "id", "model")
+    return table.loc[sorted(table.index, key=lambda id: int(id[1:]))]
+
+
+def test_failed_items_that_most_other_models_pass_come_first(project, graded):
+    results = project.results(of_scores())
+
+    examples, passes = results.datasets["d"].examples, marks(graded[graded["sample"] == 0], "ok")
+    failed = passes[passes["y"] == 0].sum(axis=1).sort_values(ascending=False, kind="stable")
+    own = examples.models["y"]
+    assert (own.imperfect, ids(examples, own.worst)) == (len(failed), [*failed.index[:6]])
+    assert [answer.text for answer in own.worst] == [f"y-{id}-0" for id in failed.index[:6]]
+    assert [(pair.b, pair.better, pair.worse) for pair in examples.pairs] == [
+        (m, (passes["w"] > passes[m]).sum(), (passes["w"] < passes[m]).sum()) for m in "xyz"
+    ]
+    pages, first = render_study(results, undrawn), failed.index[0]
+    assert (
+        f"| id | question | Answer |\n| --- | --- | --- |\n| {first} | secret-{first} | y-{first}-0 |"
+        in pages["study/d/y.md"]
+    )
+    assert "Only w is passing" in pages["study/index.html"]
+
+
+def test_an_item_with_samples_shows_its_mean_mark_and_its_worst_answer(project, graded):
+    examples = project.dataset(of_scores(where="", dataset='sample = "sample"')).examples
+
+    passes, worst = marks(graded, "ok")["w"], examples.models["w"].worst
+    assert examples.models["w"].imperfect == (passes < 1).sum()
+    assert (
+        [answer.mark for answer in worst] == [*passes[ids(examples, worst)]] == sorted(passes)[:6]
+    )
+    assert 0.5 in {answer.mark for answer in worst}
+    assert not graded.set_index("answer")["ok"][[answer.text for answer in worst]].any()
+
+
+def test_a_pair_that_is_declared_on_cost_flips_on_cost(project, graded):
+    text = of_scores("wx") + '[[comparisons]]\nmetric = "cost"'
+    examples, costs = project.dataset(text).examples, marks(graded[graded["sample"] == 0], "cost")
+
+    saved, pair = costs["x"] - costs["w"], examples.pairs[1]
+    assert (pair.grading.title, pair.better) == ("cost", (saved > 0).sum())
+    assert ids(examples, [a for a, _ in pair.gains]) == [*saved.nlargest(3).index]
+
+
+def test_a_column_of_expected_answers_is_not_shown_as_a_models_own(project, graded):
+    project.write("g.csv", graded.assign(answer="gold-" + graded["id"]))
+    assert "gold-" not in project.results(of_scores()).to_json()
+
+
+def test_graded_items_flip_between_builds_and_export_their_answers(project, graded):
+    old, new = (built(project, name, of_scores("x", m=name)) for name in "wz")
+
+    passes = marks(graded[graded["sample"] == 0], "ok")
+    broken, mended = (passes["w"] > passes["z"]).sum(), (passes["w"] < passes["z"]).sum()
+    text = diff(old, new)
+    assert f"m: of 40 items, {broken} now failing and {mended} now passing." in text
+    assert re.search(r"\| (q\d+) \| secret-\1 \| passing.* \| failing \(answer: z-\1-0\)", text)
+    rows = exported(project, of_scores("z"))
+    assert [*rows["answer"]] == [f"z-{id}-0" for id in passes.index]
+    assert ([*rows["prediction"].astype(float)], set(rows["actual"])) == ([*passes["z"]], {""})
+
+
 @given(st.lists(st.tuples(*[st.integers(-9, 9)] * 2), min_size=1), st.sampled_from([1, -1]))
 def test_flips_are_the_rows_that_differ_with_the_widest_gap_first(pairs, sign):
     a, b = np.array(pairs, float).T / 3

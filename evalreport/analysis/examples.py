@@ -39,11 +39,11 @@ def examples(bench: Bench, ranked: Sequence[str]) -> Examples | None:
     answers = [answer for each in models.values() for answer in each.worst]
     answers += [first for pair in pairs for first, _ in (*pair.gains, *pair.losses)]
     return Examples(
-        unit=dataset.task.example,
+        unit=dataset.task.unit,
         limit=spec.rows,
         characters=CELL_CHARACTERS,
         tested=tested,
-        id_column=dataset.id_name,
+        id_column=dataset.id_name or ("id" if dataset.grades else None),
         columns=list(dataset.shown),
         rows={at: picker.row(at) for at in sorted({answer.row for answer in answers})},
         models=models,

@@ -170,10 +170,11 @@ def _prediction_rows(
         yield from zip(
             *(repeat(guarded(each)) for each in (name, model, key)),
             _ids(dataset, rows),
-            _values(dataset, dataset.y[rows]),
+            # A graded item has no target, and its "prediction" is its mark.
+            repeat("") if dataset.grades else _values(dataset, dataset.y[rows]),
             values,
             *(rankings[each].tolist() if each in rankings else repeat("") for each in extra),
             *(_weights(dataset, rows) for _ in weighted),
-            _answers(experiments[name], model, key) or values,
+            _answers(experiments[name], model, key) or (repeat("") if dataset.grades else values),
             strict=False,
         )

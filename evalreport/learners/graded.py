@@ -8,7 +8,7 @@ from evalreport.errors import Refused
 from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Traits
 from evalreport.metrics.prediction import Prediction
-from evalreport.resampling.splits import Split
+from evalreport.resampling.splits import Split, split_names
 from evalreport.resampling.splitter import Splitter
 from evalreport.study.problems import Problems
 from evalreport.usercode.builder import Builder
@@ -34,7 +34,9 @@ class Graded(Learner):
                 "answers against it, use predictions.",
                 "scores",
             )
-        return replace(self, grades=grades.models[self.name])
+        said, splits = grades.answers.get(self.name), split_names(*splitter.outer).values()
+        answers = {} if said is None else {split.hash: said.iloc[split.test] for split in splits}
+        return replace(self, grades=grades.models[self.name], answers=answers)
 
     @property
     def hashes(self) -> tuple[str, ...]:

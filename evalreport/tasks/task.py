@@ -45,8 +45,6 @@ class Task(ABC):
     strategies: ClassVar[tuple[str, ...]]
     # Whether scores mean the same on every dataset.
     unitless: ClassVar[bool] = False
-    # What examples call a row.
-    example: ClassVar[str] = "row"
 
     classes: tuple[Label, ...] = ()
     positive: int | None = None

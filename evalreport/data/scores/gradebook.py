@@ -35,6 +35,8 @@ class Gradebook:
 
     models: Mapping[str, ModelMarks]
     left_out: int
+    # Item by item, for the models whose records have them.
+    answers: Mapping[str, pd.Series]
 
 
 def covered(records: Records) -> pd.Index:

@@ -9,6 +9,7 @@ from evalreport.data.dataset import Dataset, make_dataset, read_ids
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.roles import find_roles
+from evalreport.data.scores.answers import answers_of
 from evalreport.data.scores.gradebook import Gradebook, describe, grade, item_hashes, shared_items
 from evalreport.data.scores.reading import read_records
 from evalreport.data.scores.records import Records
@@ -65,7 +66,7 @@ def read_items(
         target_name="",
         task=Scores(marks=describe([*models.values()], metrics)),
         ids=ids.to_numpy(),
-        grades=Gradebook(models, left_out),
+        grades=Gradebook(models, left_out, answers_of(models, ids, next(iter(metrics.values())))),
     )
 
 

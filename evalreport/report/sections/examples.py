@@ -74,6 +74,10 @@ def _notice(view: DatasetView, examples: Examples) -> Paragraph:
     text = " The study asks for them with “examples”."
     if view.dataset.split.repeats > 1:
         text += " Answers are from the first repeat."
+    if (items := view.dataset.items) and any(
+        model.samples > 1 or model.runs > 1 for model in items.models.values()
+    ):
+        text += " A mark is over all of an item's samples, and any answer is the worst one's."
     if examples.tracked:
         tracked = count(len(examples.tracked), examples.unit)
         text += f" results.json also has the ids of {tracked}, with how each model did on each."
@@ -94,6 +98,8 @@ def _choice(examples: Examples, own: ModelExamples) -> str:
         )
     else:
         text = f"The worst {shown:,} of {_tested(examples)}."
+        if len(examples.models) > 1 and len({answer.mark for answer in own.worst}) < shown:
+            text += " Among equals, those on which the other models do best come first."
     if own.unmatched:
         text += f" Answers that match no class come first: it has {own.unmatched:,}."
     rest = "Then come" if own.unmatched else "First come"
