@@ -165,7 +165,10 @@ def test_a_record_without_a_score_is_never_dropped_in_silence(read, refusal):
     zero, dropped = read(table, missing=0), read(table, missing="drop")
 
     assert f"{fact}. Set missing = 0" in refusal(table)
-    assert (zero.values["passed"].tolist(), zero.notes) == ([1, 0, 0, 1], [f"{fact}, and count as 0."])
+    assert (zero.values["passed"].tolist(), zero.notes) == (
+        [1, 0, 0, 1],
+        [f"{fact}, and count as 0."],
+    )
     assert (dropped.ids.tolist(), dropped.notes) == (["0", "3"], [f"{fact}, and are left out."])
     assert dropped.table.frame["id"].tolist() == ["0", "3"]
 

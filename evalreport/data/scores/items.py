@@ -92,7 +92,7 @@ def _read_models(
             continue
         with problems.at("models", key, "scores").catching():
             records[key] = read_records(
-                model.scores,
+                model.scores.model_copy(update={"where": dataset.where | model.scores.where}),
                 study.folder / model.scores.path_for(name, key),
                 id=dataset.id,
                 columns=columns,

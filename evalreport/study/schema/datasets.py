@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 
 from evalreport.results.base import TaskName
 from evalreport.study.schema.evaluation import EvaluationSpec
-from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, listed, shorthand
+from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, Where, listed, shorthand
 
 SOURCES = ("path", "url", "builtin", "loader")
 _NEED_A_TARGET = (
@@ -158,6 +158,8 @@ class DatasetSpec(Table):
     """For scores: the column that tells an item's samples apart. They are averaged first."""
     run: str | None = None
     """For scores: the column that names independent training runs."""
+    where: Where = Field(default={})
+    """For scores: read only the records that have these values, in every model's files."""
     items: Literal["all", "common"] = "all"
     """For scores: with common, items that some model lacks are left out, and not refused."""
     group: Annotated[
@@ -217,7 +219,7 @@ class DatasetSpec(Table):
             self.at_most_one(*SOURCES)
             if unused := self.given(*_NEED_A_TARGET):
                 raise ValueError(f'{unused[0]} cannot be used with task = "scores".')
-        elif unused := self.given("sample", "run", "items"):
+        elif unused := self.given("sample", "run", "items", "where"):
             raise ValueError(f'{unused[0]} is for task = "scores".')
         else:
             self.exactly_one(*SOURCES)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 
 class Table(BaseModel):
@@ -47,6 +47,17 @@ def switch(value: Any) -> Any:
     return {} if value is True else None if value is False else value
 
 
+def dotted(given: Any) -> Any:
+    """TOML reads the key doc.level as a table in a table. Here it is one column's name."""
+    if not isinstance(given, dict):
+        return given
+    flat: dict[str, Any] = {}
+    for key, value in given.items():
+        inner = dotted(value) if isinstance(value, dict) and value else None
+        flat |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {key: value}
+    return flat
+
+
 def _distinct(names: list[str]) -> list[str]:
     seen: set[str] = set()
     for name in names:
@@ -70,3 +81,4 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Scalar = Annotated[
     str | int | float | bool, PlainValidator(_scalar, json_schema_input_type=str | float | bool)
 ]
+Where = Annotated[dict[str, Scalar], BeforeValidator(dotted)]
