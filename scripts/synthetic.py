@@ -29,7 +29,39 @@ def loans(random):
     }
 
 
+def answers(random):
+    """Four invented setups answer 200 sums three times each. Sums of one worksheet are alike."""
+    sheet = np.arange(200) // 5
+    digits = 2 + sheet % 3
+    a, b = (random.integers(10 ** (digits - 1), 10**digits) for _ in range(2))
+    ease = 3.4 - digits + random.normal(0, 0.5, 40)[sheet] + random.normal(0, 1, 200)
+    setups = {
+        "terse": (0, 0.2),
+        "stepwise": (0.9, 0.9),
+        "examples": (0.1, 1.3),
+        "checked": (1, 2.6),
+    }
+    tables = []
+    for setup, (skill, cents) in setups.items():
+        own = ease + skill + random.normal(0, 0.6, 200)
+        for attempt in (1, 2, 3):
+            passed = own + random.logistic(size=200) > 0
+            table = {
+                "item": [f"sum-{at:03}" for at in range(200)],
+                "worksheet": sheet,
+                "digits": digits,
+                "question": [f"{x} × {y}" for x, y in zip(a, b, strict=True)],
+                "setup": setup,
+                "attempt": attempt,
+                "answer": a * b + np.where(passed, 0, 10 * random.integers(1, 30, 200)),
+                "passed": passed.astype(int),
+                "cents": (cents * digits / 3 * random.lognormal(0, 0.5, 200)).round(2),
+            }
+            tables.append(pd.DataFrame(table))
+    return pd.concat(tables)
+
+
 if __name__ == "__main__":
-    for table in (loans,):
+    for table in (loans, answers):
         columns = table(np.random.default_rng(0))
         pd.DataFrame(columns).to_csv(f"studies/data/{table.__name__}.csv", index=False)

@@ -40,6 +40,7 @@ SECTIONS = {
     "ThresholdSpec": "`[models.NAME.threshold]`",
     "PredictionsSpec": "`[models.NAME.predictions]`",
     "FittedSpec": "`[models.NAME.fitted]`",
+    "ScoresSpec": "`[models.NAME.scores]`",
     "GateSpec": "`[[gates]]`",
     "CardSpec": "`[card]`",
     "GroupSpec": "Groups and time",

@@ -61,7 +61,11 @@ def tables():
     sex, amount = random.choice(["f", "m"], rows), random.uniform(1, 9, rows)
     income = noise() + (sex == "m")
     loans = {"sex": sex, "income": income, "amount": amount, "interest": amount / 2}
+    prompt, question, attempt = np.indices((2, 30, 10)).reshape(3, -1)
+    passed = 2 * noise(60)[30 * prompt + question] + noise() > 0
+    graded = {"question": question, "attempt": attempt, "passed": passed, "seconds": np.exp(risk)}
     return tables | {
+        "graded": graded | {"prompt": np.where(prompt, "reworded", "current")},
         "loans": loans | {"repaid": said(income + noise() > 0)},
         "here": {"severity": risk, "died": said(risk + noise() > 1.3)},
         "there": {"severity": usage, "died": said(usage + noise() > 0.2)},
@@ -99,6 +103,7 @@ LESSONS = {
     "Stacking": beats_baseline,
     "Early stopping": beats_baseline,
     "LLM outputs": lambda d, _: d.conclusion.winner == "long-prompt" and d.warnings(),
+    "Graded runs": lambda d, _: d.conclusion.decision.startswith("Keep current"),
     "A release gate": lambda _, results: [gate.passed for gate in results.gates] == [True, True],
 }
 

@@ -48,8 +48,14 @@ def test_the_split_scores_are_those_of_the_release(shipped, shipped_site, study)
 
 def test_every_leader_beats_the_baseline(shipped):
     for study, dataset in shipped.items():
-        pair = (dataset.conclusion.leader, "baseline")
+        pair = (dataset.conclusion.leader, dataset.baseline)
         assert [c.verdict for c in dataset.comparisons if (c.a, c.b) == pair] == ["better"], study
+
+
+def test_prompts_show_one_that_costs_more_and_is_no_better(shipped):
+    prompts = shipped["prompts"]
+    assert prompts.conclusion.best_set == ["checked", "stepwise"]
+    assert prompts.items.frontiers == {"cents": ["terse", "stepwise", "checked"]}
 
 
 def test_iris_is_judged_by_a_paired_test_and_by_overlap(shipped):

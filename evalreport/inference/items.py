@@ -9,7 +9,7 @@ from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
 from evalreport.inference.variance import TOO_FEW, VarianceEstimator
 from evalreport.metrics.prediction import Array
-from evalreport.stats import intervals, skew
+from evalreport.stats import intervals, rows, skew
 from evalreport.stats.intervals import Interval, Variance
 
 
@@ -81,7 +81,11 @@ class Items(VarianceEstimator[Array]):
         return _Units.of(estimate).influences(_by_run(estimate).mean(axis=1))
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
-        return Variance(float(replicates @ replicates), max(self.units(estimate) - 1, 1))
+        df = max(self.units(estimate) - 1, 1)
+        variance = Variance(float(replicates @ replicates), df)
+        if not estimate.metric.heavy_tailed:
+            return variance
+        return replace(variance, df=min(rows.tail_df(replicates), df), far_df=df).for_far_tails
 
     def joint(self, estimate: Estimate) -> Array | None:
         return self.replicates(estimate)
@@ -98,10 +102,10 @@ class Items(VarianceEstimator[Array]):
             if value in (0, 1):
                 return intervals.wilson(value, self.units(model), confidence)
             # Agresti and Coull's: a few more items that pass, and as many that fail.
-            rows, added = model.truth.effective_rows, intervals.quantile(confidence) ** 2 / 2
-            centre = (rows * value + added) / (rows + 2 * added)
-            squares = rows**2 * items.value + added * (centre**2 + (1 - centre) ** 2)
-            items = replace(items, value=squares / (rows + 2 * added) ** 2)
+            size, added = model.truth.effective_rows, intervals.quantile(confidence) ** 2 / 2
+            centre = (size * value + added) / (size + 2 * added)
+            squares = size**2 * items.value + added * (centre**2 + (1 - centre) ** 2)
+            items = replace(items, value=squares / (size + 2 * added) ** 2)
         if not (variance := with_runs(items, run_variance(model))).value:
             raise NotEstimable("Every item has the same mark, so no interval can be estimated.")
         lean = self._lean(self.replicates(model), variance, model)

@@ -79,6 +79,14 @@ def test_the_study_of_added_keys_builds(project):
             assert model.status == "ok"
 
 
+def test_the_study_of_scores_builds(project):
+    shutil.copytree(HERE / "additions", project.folder, dirs_exist_ok=True)
+    lines = [f"{i // 4},{i % 2},{i // 2 % 2},{i % 3 % 2},{i % 5 % 2}" for i in range(80)]
+    project.write("graded.csv", "\n".join(["item,attempt,seed,passed,again", *lines]))
+    dataset = project.dataset(project.folder / "added-scores.toml")
+    assert [(each.samples, each.runs) for each in dataset.items.models.values()] == [(2, 2), (2, 1)]
+
+
 def keys_set(value):
     if isinstance(value, BaseModel):
         for key in value.model_fields_set:
