@@ -432,7 +432,7 @@ def test_failed_items_that_most_other_models_pass_come_first(project, graded):
     ]
     pages, first = render_study(results, undrawn), failed.index[0]
     assert (
-        f"| id | question | Answer |\n| --- | --- | --- |\n| {first} | secret-{first} | y-{first}-0 |"
+        f"| Answer |\n| --- | --- | --- |\n| {first} | secret-{first} | y-{first}-0 |"
         in pages["study/d/y.md"]
     )
     assert "Only w is passing" in pages["study/index.html"]
@@ -457,6 +457,12 @@ def test_a_pair_that_is_declared_on_cost_flips_on_cost(project, graded):
     saved, pair = costs["x"] - costs["w"], examples.pairs[1]
     assert (pair.grading.title, pair.better) == ("cost", (saved > 0).sum())
     assert ids(examples, [a for a, _ in pair.gains]) == [*saved.nlargest(3).index]
+
+
+def test_no_graded_item_is_published_unless_the_study_asks(project, graded):
+    results = project.results(re.sub("examples = .*", "", of_scores()))
+    everything = "".join([results.to_json(), *render_study(results, undrawn).values()])
+    assert not re.search(r"secret-|\bq\d+\b", everything)
 
 
 def test_a_column_of_expected_answers_is_not_shown_as_a_models_own(project, graded):

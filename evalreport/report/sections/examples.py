@@ -127,7 +127,9 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
             title += f", of which the {'first' if grading.words else 'clearest'} {len(rows):,}"
         sides = list(zip(*rows, strict=True))
         columns = _about(examples, sides[0], speller)
-        columns += [_side(name, side, speller) for name, side in zip((a, b), sides, strict=True)]
+        # With no answers, passes and failures would only repeat the title.
+        if not grading.words or any(map(has_answer, (*sides[0], *sides[1]))):
+            columns += [_side(a, sides[0], speller), _side(b, sides[1], speller)]
         blocks += [Paragraph(title, "figure-title"), _table(examples, columns)]
     summary = (
         f"{a} against {b}{measure}: better on {count(pair.better, examples.unit)}, "
