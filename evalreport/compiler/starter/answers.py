@@ -1,6 +1,7 @@
 """Finds the columns of a table that hold other tools' answers, which must not be features."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 
 import numpy as np
@@ -24,16 +25,17 @@ _MOST_STRAYS, _LEAST_KAPPA = 0.2, 0.4
 def find_answers(cells: Cells, target: str, task: Task, y: Array) -> dict[str, dict[str, str]]:
     """The keys of `predictions` for each tool, by its name."""
     tools: dict[str, dict[str, str]] = {}
-    for name in (name for name in cells.table.names if name != target):
+    names = [name for name in cells.table.names if name != target]
+    for name in names:
         with suppress(Refused):
             if _FITS[task.cells](cells, name, task, y):
-                key = "column"
-            elif task.positive_label and _has(name, _PROBABILITY) and _are_chances(cells, name, y):
-                key = "probability"
-            else:
-                continue
-            tool = _tool(name)
-            tools.setdefault(name if key in tools.get(tool, {}) else tool, {})[key] = name
+                tools[name if _tool(name) in tools else _tool(name)] = {"column": name}
+    answers = {keys["column"] for keys in tools.values()}
+    for name in (name for name in names if name not in answers and _has(name, _PROBABILITY)):
+        with suppress(Refused):
+            if task.positive_label and _are_chances(cells, name, y, tools):
+                tool = name if "probability" in tools.get(_tool(name), {}) else _tool(name)
+                tools.setdefault(tool, {})["probability"] = name
     return tools
 
 
@@ -75,12 +77,12 @@ def _are_estimates(cells: Cells, name: str, task: Task, y: Array) -> bool:
     return bool(np.abs(values - y).mean() < np.abs(y - np.median(y)).mean())
 
 
-def _are_chances(cells: Cells, name: str, y: Array) -> bool:
+def _are_chances(cells: Cells, name: str, y: Array, tools: Collection[str]) -> bool:
     """Probabilities that rank the classes well, or that are named as a tool's."""
     values = cells.numbers(name).values
     if not ((values >= 0) & (values <= 1)).all() or np.ptp(values) == 0:
         return False
-    named = _has(name, _ANSWER) or _has(name, _TOOL) or _tool(name) == "predicted"
+    named = _has(name, _ANSWER) or _has(name, _TOOL) or _tool(name) in ("predicted", *tools)
     return named or abs(float(np.corrcoef(values, y)[0, 1])) > _LEAST_KAPPA
 
 

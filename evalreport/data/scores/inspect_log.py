@@ -9,7 +9,7 @@ from typing import Any
 
 from evalreport.data.io.packing import unpacked
 from evalreport.data.scores.inspect_archive import members
-from evalreport.data.scores.source import ERROR, MODEL, TASK, Log, Stated, Tool
+from evalreport.data.scores.source import ERROR, MODEL, STATUS, TASK, Log, Stated, Tool
 from evalreport.errors import Refused
 from evalreport.hashing import digest
 from evalreport.results.wording import count
@@ -38,7 +38,7 @@ def read_log(file: Path) -> Log:
     shared = {
         MODEL: run.get("model"),
         TASK: run.get("task"),
-        "status": status,
+        STATUS: status,
         "date": run.get("created"),
         "task_args": run.get("task_args") or None,
     }
@@ -68,8 +68,7 @@ def _fault(status: str, records: int) -> str | None:
     if status != "success":
         return (
             f"is the log of a run that {_UNFINISHED.get(status, 'did not succeed')}, so the items "
-            "that it holds are no fair sample. Finish it with `inspect eval-retry`, or pass over "
-            'it among others with where = { status = "success" }.'
+            "that it holds are no fair sample. Finish it with `inspect eval-retry`."
         )
     return None if records else "holds no samples. Run Inspect without --no-log-samples."
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from evalreport.data.io.packing import unpacked
-from evalreport.data.io.paths import files_at, is_glob
+from evalreport.data.io.paths import files_at
 from evalreport.data.io.sources import naming, read_file, reading
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores import inspect_log, lm_eval
@@ -69,13 +69,12 @@ def _sorted_out(
     """The format, and the files that have it."""
     if stated == "table" or not files:
         return "table", files
+    files = [file for file in files if not is_companion(file)] or files
     forms = {file: _format_of(file) for file in files}
     logs = [file for file in files if forms[file] != "table"]
-    if logs and (path.is_dir() or is_glob(path)):
-        others = [file for file in files if not path.is_dir() and forms[file] == "table"]
-        # A damaged log must not be passed over.
-        others += [file for file in files if path.is_dir() and file.suffix in (".json", ".jsonl")]
-        files = sorted({*logs, *(file for file in others if not is_companion(file))})
+    if logs and path.is_dir():
+        # Notes may lie beside the logs, but a damaged log must not be passed over.
+        files = [file for file in files if file in logs or file.suffix in (".json", ".jsonl")]
     if not logs and lm_eval.is_summary(files[0]):
         raise Refused(
             f"{files[0].name} holds only the totals of lm-evaluation-harness. Name the "

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalreport.data.scores.source import FILE, FILTER, MODEL, TASK, Source
+from evalreport.data.scores.source import FILE, FILTER, MODEL, STATUS, TASK, Source
 from evalreport.errors import Refused, unknown, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
@@ -33,6 +33,9 @@ class Keys(NamedTuple):
 def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
     rows = np.arange(len(source.table.frame))
     for key, value in where.items():
+        # One file has no column for its own name, as the files of a glob have.
+        if (key, value) == (FILE, source.name) and not source.table.has(FILE):
+            continue
         with within("where"):
             column = source.table.find(key)
         codes, texts = source.coded(column)
@@ -65,7 +68,9 @@ def check_logs(source: Source, rows: Array, apart: list[str]) -> None:
     """Refuses logs that are not one finished run of one model, but for the columns in `apart`."""
     for file, log in source.logs_of(rows).items():
         if log.fault:
-            raise Refused(f"{file} {log.fault}")
+            others = f" To pass over it, set {condition(STATUS, 'success')}."
+            failed = len(source.distinct(STATUS, rows)) > 1
+            raise Refused(f"{file} {log.fault}{others if failed else ''}")
     if MODEL not in apart and len(models := source.distinct(MODEL, rows)) > 1:
         raise _choice(source, "models", MODEL, models)
     columns = [TASK, FILE, *([FILTER] if source.table.has(FILTER) else []), *apart]

@@ -14,8 +14,9 @@ from evalreport.data.scores.grades import Grades, read_grades
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ReadSpec
 
-# The columns that every log's records are given.
+# Columns that the readers of logs give their records.
 FILE, TASK, MODEL, FILTER, ERROR = "file", "task", "model", "filter", "error"
+STATUS = "status"
 
 
 class Stated(NamedTuple):

@@ -9,7 +9,7 @@ from evalreport.metrics.prediction import Array
 
 COST_NAME = re.compile(
     r"(?i)(^|[\W_])(cost|price|usd|dollars?|latency|duration|elapsed|seconds|secs|ms|runtime"
-    r"|(total|response|wall)_time|total_tokens)($|[\W_])|^(time|tokens)$"
+    r"|(total|working|response|wall|inference|generation)_time|total_tokens)($|[\W_])|^(time|tokens)$"
 )
 
 

@@ -36,7 +36,7 @@ def init(
     study = output or Path(f"{safe_names([name], 'scores')[name]}.toml")
     check_new(study)
     plan = plan_of(entries, scores, study.parent, read)
-    plan.remarks += [f"Passed over {problem.file}: {problem.message}" for problem in passed_over]
+    plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
     text = "\n\n".join("\n".join(lines) for lines in _tables(plan, titles)) + "\n"
     return Started(study, written(study, text, origin), plan.remarks)
 

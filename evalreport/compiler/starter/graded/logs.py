@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.compiler.starter.graded.entry import Entry
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import FILTER, MODEL, TASK, Source
+from evalreport.data.scores.source import FILTER, MODEL, STATUS, TASK, Source
 from evalreport.data.scores.values import SCORE, find_score
 from evalreport.errors import Refused, unknown
 
@@ -52,9 +52,7 @@ def log_entry(file: Path, source: Source, scores: Sequence[str], item: str | Non
         model=model,
         dataset=task,
         columns=columns,
-        of_model={MODEL: model, "status": "success"}
-        if source.table.has("status") and model
-        else {},
+        of_model={MODEL: model, STATUS: "success"} if source.table.has(STATUS) and model else {},
         of_dataset=where,
         keys={"id": item} if item else {},
         date=next(iter(source.distinct("date", rows)), None),

@@ -12,10 +12,9 @@ import numpy as np
 
 from evalreport.compiler.starter.graded.entry import COST_NAME, Entry
 from evalreport.compiler.starter.names import safe_names
-from evalreport.data.scores.source import TASK
+from evalreport.data.scores.source import FILE, TASK
 from evalreport.data.scores.values import find_score
 from evalreport.metrics.prediction import Array
-from evalreport.metrics.table import known_names
 from evalreport.results.wording import count, joined, quoted
 
 _KEYS = ("id", "sample", "run")
@@ -42,7 +41,12 @@ def plan_of(
     models = safe_names((entry.model or "" for entry in entries), "model")
     on = {title: [entry for entry in entries if entry.dataset == title] for title in datasets}
     columns = {title: _shared_columns(found, asked) for title, found in on.items()}
-    metrics = safe_names((c for own in columns.values() for c in own), "score", known_names())
+    order = {name.partition(",")[0].casefold(): at for at, name in enumerate(asked)}
+    read_columns = [column for own in columns.values() for column in own]
+    read_columns.sort(
+        key=lambda column: order.get(column.casefold(), len(order) * bool(COST_NAME.search(column)))
+    )
+    metrics = safe_names(read_columns, "score")
     for column, name in metrics.items():
         lower = COST_NAME.search(column) or _LOWER_NAME.search(column)
         plan.metrics[name] = {"column": column, "higher_is_better": not lower}
@@ -59,9 +63,12 @@ def plan_of(
         plan.datasets[name] = _title(name, title) | {"task": "scores"}
         keys = plan.datasets[name]
         keys |= {key: column for key, column in common.items() if column}
-        if where := _needed([(e, e.of_dataset) for e in found], always=globbed and len(on) > 1):
+        pooled = globbed and len(on) > 1
+        if where := _needed([(entry, entry.of_dataset) for entry in found], always=pooled):
             keys["where"] = where
-        if len({_task(entry) for entry in found}) > 1:
+        elif pooled:
+            keys["where"] = {FILE: found[0].file.name}
+        if _has_parts(found):
             keys["slices"] = [TASK]
         if len(columns[title]) < len(metrics):
             keys["evaluation"] = {"metrics": [metrics[column] for column in columns[title]]}
@@ -93,6 +100,11 @@ def _title(name: str, title: str) -> Keys:
 
 def _agreed(values: Iterable[str | None]) -> str | None:
     return distinct.pop() if len(distinct := set(values)) == 1 else None
+
+
+def _has_parts(entries: Sequence[Entry]) -> bool:
+    """Whether a dataset is made of several tasks, each in a log of its own."""
+    return len(entries) > len({entry.model for entry in entries})
 
 
 def _task(entry: Entry) -> str:
@@ -175,9 +187,9 @@ def _missing(
         if lacking := sum(int(np.isnan(_values(entry, metric)).sum()) for entry in having):
             fills[metric] = 0 if all(_fill(entry, metric) == 0 for entry in having) else "drop"
             fate = (
-                'They count as failures. If they were never run, write missing = "drop".'
+                'Each counts as a failure. If it was never run, write missing = "drop".'
                 if fills[metric] == 0
-                else "They are left out. If they failed, give missing the score of a failure."
+                else "Each is left out. If it failed, give missing the score of a failure."
             )
             remarks.append(f'"{title}" has no "{metric}" in {count(lacking, "record")}. {fate}')
     return fills
@@ -191,7 +203,7 @@ def _uneven(title: str, entries: Sequence[Entry], metrics: Sequence[str]) -> str
         for metric in (m for m in metrics if m in entry.columns and _fill(entry, m) == "drop"):
             rows = np.intersect1d(rows, entry.rows[~np.isnan(_values(entry, metric))])
         column = entry.keys.get("id") or (source.tool.id if source.tool else "")
-        task = _task(entry) if len(entries) > len({e.model for e in entries}) else ""
+        task = _task(entry) if _has_parts(entries) else ""
         ids = source.distinct(source.table.find(column), rows)
         items.setdefault(entry.model or "", set()).update((task, each) for each in ids)
     every, common = set.union(*items.values()), set.intersection(*items.values())

@@ -63,6 +63,18 @@ def _stem(file: Path) -> str:
     return _SUFFIXES.sub("", file.name) or file.name
 
 
+def _first_item(entry: Entry) -> str | None:
+    """The hash of the first item in a log that does not say when it was written."""
+    tool = entry.source.tool
+    if entry.date or not tool or not tool.hash or not entry.source.table.has(tool.hash):
+        return None
+    return next(iter(entry.source.distinct(tool.hash, entry.rows)), None)
+
+
+def _of_any_task(entry: Entry) -> Entry:
+    return replace(entry, of_dataset={k: v for k, v in entry.of_dataset.items() if k != TASK})
+
+
 def _titled(entries: list[Entry]) -> list[Entry]:
     """Files that do not name their model are told apart by their folders, or else their names."""
     files = list(dict.fromkeys(entry.file for entry in entries))
@@ -70,10 +82,19 @@ def _titled(entries: list[Entry]) -> list[Entry]:
     top = Path(os.path.commonpath([*folders.values()]))
     by_folder = len(set(folders.values())) > 1 and len({*map(_stem, files)}) < len(files)
     several = by_folder and len(set(folders.values())) < len(files)
+    # A log that was renamed has lost its task. Those that hold the same items are of one.
+    renamed: dict[str | None, set[str | None]] = {}
+    for entry in entries:
+        if item := _first_item(entry):
+            renamed.setdefault(item, set()).add(entry.dataset)
 
     def titled(entry: Entry) -> Entry:
         folder = folders[entry.file]
         place = folder.relative_to(top).as_posix() if folder != top else folder.name
+        if len(renamed.get(_first_item(entry), ())) > 1:
+            name = top.name or "scores"
+            name += f" {[*renamed].index(_first_item(entry)) + 1}" if len(renamed) > 1 else ""
+            return replace(_of_any_task(entry), model=_stem(entry.file), dataset=name)
         if entry.source.tool:
             # lm-evaluation-harness names the folder for the model, with __ for a slash.
             return replace(entry, model=entry.model or place.replace("__", "/") or "model")
@@ -106,7 +127,4 @@ def _as_one_benchmark(entries: list[Entry]) -> list[Entry]:
     if not all(entry.source.tool for entry in entries):
         return entries
     (family,) = families
-    return [
-        replace(e, dataset=family, of_dataset={k: v for k, v in e.of_dataset.items() if k != TASK})
-        for e in entries
-    ]
+    return [replace(_of_any_task(entry), dataset=family) for entry in entries]
