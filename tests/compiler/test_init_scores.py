@@ -213,6 +213,7 @@ def test_two_runs_of_one_model_are_two_models(project, start):
         (["r.csv", "absent.csv", "--scores", "ok"], "absent.csv"),
         (["twice.csv", "--scores", "ok"], 'both have the id "q0"'),
         (["bare.csv", "--scores", "ok"], "Name one with --id"),
+        (["merged.csv", "--scores", "ok"], '"model" needs a value in every row'),
         (["r.csv"], "--target or --scores"),
         (["r.csv", "--scores", "ok", "--target", "ok"], "--target or --scores"),
         (["r.csv", "twice.csv", "--target", "ok"], "--target takes one"),
@@ -221,6 +222,7 @@ def test_two_runs_of_one_model_are_two_models(project, start):
 def test_bad_input_is_named_and_leaves_no_study(project, arguments, said):
     project.write("r.csv", long_table())
     project.write("twice.csv", pd.concat([long_table()] * 2))
+    project.write("merged.csv", long_table().assign(model=["a", *[""] * 7, "b", *[""] * 7]))
     project.write("bare.csv", long_table()[["model", "ok"]])
 
     done = project.invoke("init", *arguments)

@@ -126,6 +126,14 @@ def test_a_where_that_matches_nothing_lists_the_values(refusal):
     assert 'has model = "c". It has "a", "b".' in refusal(LONG, where={"model": "c"})
 
 
+def test_records_that_a_where_narrowly_misses_are_noted(read):
+    assert read(LONG, where={"model": "a"}).notes == []
+    assert read(LONG + "A,3,1\n,4,1\n,5,0\n", where={"model": "a"}).notes == [
+        'Not read: 1 record of s.csv with model = "A".',
+        'Not read: 2 records of s.csv with no "model".',
+    ]
+
+
 def test_a_version_is_not_taken_for_another_with_the_same_value(read):
     table = "v,id,passed\n3.1,1,0\n3.10,1,1\n"
     assert read(table, where={"v": "3.10"}).values["passed"].tolist() == [1]

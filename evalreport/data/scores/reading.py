@@ -6,7 +6,7 @@ from pathlib import Path
 from evalreport.data.scores.opening import open_source
 from evalreport.data.scores.provenance import log_notes
 from evalreport.data.scores.records import Records
-from evalreport.data.scores.selection import check_logs, chosen_rows, keys_of, listing
+from evalreport.data.scores.selection import check_logs, chosen_rows, keys_of, listing, near_misses
 from evalreport.data.scores.source import Source
 from evalreport.data.scores.values import find_scores, settle
 from evalreport.errors import Refused
@@ -44,6 +44,8 @@ def read_records(
     values, kept, notes, unscored = settle(spec, source, rows, keys.ids, scores)
     if source.tool:
         notes = [*log_notes(source, source.tool, rows, [*scores.values()]), *notes]
+    else:
+        notes += near_misses(source, spec.where, rows)
     return Records(
         ids=keys.ids[kept],
         samples=None if keys.samples is None else keys.samples[kept],

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from evalreport.data.scores.source import FILE, FILTER, MODEL, STATUS, TASK, Sou
 from evalreport.errors import Refused, unknown, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
-from evalreport.tasks.labels import UNMATCHED, as_text, match
+from evalreport.tasks.labels import UNMATCHED, as_text, fold, match
 
 SAMPLE_NAME = re.compile(
     r"(?i)(sample|epoch|attempt|trial|repeat|repetition|rep|rollout|generation|completion)"
@@ -51,6 +52,23 @@ def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
             raise refusal
         rows = rows[found]
     return rows
+
+
+def near_misses(source: Source, where: Mapping[str, object], rows: Array) -> Iterator[str]:
+    """Notes on a table's records that may be the model's, though `where` leaves them out."""
+    for column in (source.table.find(key) for key in where if source.table.has(key)):
+        codes, texts = source.coded(column)
+        own = codes[rows[0]]
+        spelling = _loosely(texts[own])
+        for at, text in enumerate(texts):
+            if at != own and (not text or _loosely(text) == spelling):
+                cell = f"{column} = {quoted(text)}" if text else f'no "{column}"'
+                records = count(int((codes == at).sum()), "record")
+                yield f"Not read: {records} of {source.name} with {cell}."
+
+
+def _loosely(text: str) -> str:
+    return fold(unicodedata.normalize("NFKC", text)).strip(".")
 
 
 def listing(values: list[str]) -> str:

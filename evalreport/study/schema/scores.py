@@ -4,7 +4,7 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator
+from pydantic import Field
 
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.tables import Table, Where, dotted
@@ -27,12 +27,8 @@ def _fills(given: Any) -> Any:
     return dotted(given)
 
 
-_Columns = Annotated[
-    str | dict[str, str], PlainValidator(_columns, json_schema_input_type=str | dict[str, str])
-]
-_Fills = Annotated[
-    Fill | dict[str, Fill], PlainValidator(_fills, json_schema_input_type=Fill | dict[str, Fill])
-]
+_Columns = Annotated[str | dict[str, str], BeforeValidator(_columns)]
+_Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 
 
 class ScoresSpec(Table):

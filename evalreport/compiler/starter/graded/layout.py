@@ -47,6 +47,9 @@ def model_column(source: Source) -> str | None:
 def layout_of(source: Source, scores: Collection[str], item: str | None, *, wide: bool) -> Layout:
     """The first likely id with which, given samples, runs and variants, no record repeats."""
     names = [name for name in source.table.names if name not in scores]
+    # Such as where a workbook's merged cells name the model once.
+    for name in [] if wide else _called(_MODELS[0], names)[:1]:
+        source.cells.require(name)
     names = [name for name in names if "" not in source.coded(name)[1]]
     model = [] if wide else [name for kind in _MODELS for name in _called(kind, names)][:1]
     dataset = _called(_DATASET, names)[:1]
