@@ -4,7 +4,7 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.tables import Table, Where, dotted
