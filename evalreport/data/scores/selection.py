@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from evalreport.data.scores.source import FILE, FILTER, MODEL, TASK, Source
+from evalreport.data.scores.source import FILE, FILTER, MODEL, STATUS, TASK, Source
 from evalreport.errors import Refused, unknown, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
-from evalreport.tasks.labels import UNMATCHED, as_text, match
+from evalreport.tasks.labels import UNMATCHED, as_text, fold, match
 
 SAMPLE_NAME = re.compile(
     r"(?i)(sample|epoch|attempt|trial|repeat|repetition|rep|rollout|generation|completion)"
@@ -33,6 +34,9 @@ class Keys(NamedTuple):
 def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
     rows = np.arange(len(source.table.frame))
     for key, value in where.items():
+        # One file has no column for its own name, as the files of a glob have.
+        if (key, value) == (FILE, source.name) and not source.table.has(FILE):
+            continue
         with within("where"):
             column = source.table.find(key)
         codes, texts = source.coded(column)
@@ -50,6 +54,23 @@ def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
     return rows
 
 
+def near_misses(source: Source, where: Mapping[str, object], rows: Array) -> Iterator[str]:
+    """Notes on a table's records that may be the model's, though `where` leaves them out."""
+    for column in (source.table.find(key) for key in where if source.table.has(key)):
+        codes, texts = source.coded(column)
+        own = codes[rows[0]]
+        spelling = _loosely(texts[own])
+        for at, text in enumerate(texts):
+            if at != own and (not text or _loosely(text) == spelling):
+                cell = f"{column} = {quoted(text)}" if text else f'no "{column}"'
+                records = count(int((codes == at).sum()), "record")
+                yield f"Not read: {records} of {source.name} with {cell}."
+
+
+def _loosely(text: str) -> str:
+    return fold(unicodedata.normalize("NFKC", text)).strip(".")
+
+
 def listing(values: list[str]) -> str:
     shown = ", ".join(map(quoted, values[:_MOST_LISTED]))
     more = len(values) - _MOST_LISTED
@@ -65,7 +86,9 @@ def check_logs(source: Source, rows: Array, apart: list[str]) -> None:
     """Refuses logs that are not one finished run of one model, but for the columns in `apart`."""
     for file, log in source.logs_of(rows).items():
         if log.fault:
-            raise Refused(f"{file} {log.fault}")
+            others = f" To pass over it, set {condition(STATUS, 'success')}."
+            failed = len(source.distinct(STATUS, rows)) > 1
+            raise Refused(f"{file} {log.fault}{others if failed else ''}")
     if MODEL not in apart and len(models := source.distinct(MODEL, rows)) > 1:
         raise _choice(source, "models", MODEL, models)
     columns = [TASK, FILE, *([FILTER] if source.table.has(FILTER) else []), *apart]
