@@ -113,15 +113,15 @@ def test_samples_are_averaged_first_so_copies_of_one_add_nothing(project):
 
 def test_the_share_that_samples_would_remove_is_what_many_more_do_remove(project):
     def variance(samples):
-        table = graded(400, samples, levels=(0.5, 0.3))
+        table = graded(2000, samples, levels=(0.5, 0.3))
         dataset = project.dataset(
             study(project, table, 'sample = "sample"', metric='column = "mark"')
         )
         return (pair(dataset).high - pair(dataset).low) ** 2, dataset.items.models["b"].gap_noise
 
-    (few, noise), (many, _) = variance(2), variance(60)
+    (few, noise), (many, _) = variance(2), variance(20)
     assert noise.samples + noise.items == pytest.approx(1)
-    assert noise.items == pytest.approx(many / few, abs=0.08)
+    assert noise.items + noise.samples * 2 / 20 == pytest.approx(many / few, abs=0.08)
 
 
 def test_runs_that_differ_widen_an_interval_to_the_t_interval_of_their_means(project):
@@ -290,12 +290,10 @@ def test_diff_does_not_pair_other_items(project):
 
 def test_models_are_ranked_over_datasets_of_scores(project):
     for at in range(7):
-        project.write(f"d{at}.csv", graded(200, seed=at).eval(f"item = item + {1000 * at}"))
+        project.write(f"d{at}.csv", graded(200, seed=at))
     tables = [f'datasets.d{at} = {{ task = "scores", id = "item" }}' for at in range(7)]
-    tables += [
-        f'models.{m}.scores = {{ path = "{{dataset}}.csv", where.model = "{m}", column = "passed" }}'
-        for m in "cab"
-    ]
+    source = 'path = "{dataset}.csv", column = "passed"'
+    tables += [f'models.{m}.scores = {{ {source}, where.model = "{m}" }}' for m in "cab"]
     ranking = project.results("\n".join(tables)).ranking
     assert (list(ranking.models), len(ranking.datasets)) == (["a", "b", "c"], 7)
 
@@ -307,7 +305,7 @@ def test_no_page_speaks_of_training_and_scikit_learn_is_not_imported(project):
         words = re.sub(r"(?s)<(script|style|pre).*?</\1>|<[^>]+>", " ", pages[path])
         assert re.findall(r"(?i)\b(?:train|fit|baseline|rows?\b|feature).{0,40}", words) == []
     project.keep_script()
-    done = project.run("build", project.prepare(text), "-j", "1", python=["-X", "importtime"])
+    done = project.run("build", project.write("study.toml", text), "-j", "1", python=["-X", "importtime"])
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert (done.returncode, "pandas" in imported, "sklearn" in imported) == (0, True, False)
 

@@ -43,7 +43,9 @@ def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | N
     from evalreport.analysis.ranked_block import source_mark
     from evalreport.analysis.ranking import rank
 
-    return rank(datasets, {name: source_mark(spec) for name, spec in study.spec.datasets.items()})
+    return rank(
+        datasets, {name: source_mark(name, spec) for name, spec in study.spec.datasets.items()}
+    )
 
 
 def _dataset(study: Study, name: str, measured: DatasetResult, gates: list[Gate]) -> DatasetResult:

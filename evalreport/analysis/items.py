@@ -77,7 +77,10 @@ def _difficulty(models: Sequence[Estimate], ids: Array) -> Difficulty | None:
         found = ids[(passes == share).all(axis=0)]
         return Extreme(count=len(found), ids=[*map(str, found[:_MOST_IDS])])
 
-    passed_by = np.bincount((passes >= 0.5).sum(axis=0), minlength=len(models) + 1)
+    # Rounding must not put an item with the ones that none passes, or that all do.
+    total, most = passes.sum(axis=0), len(models)
+    rounded = np.where((total == 0) | (total == most), total, total.round().clip(1, most - 1))
+    passed_by = np.bincount(rounded.astype(int), minlength=most + 1)
     return Difficulty(
         metric=metric.name, passed_by=passed_by.tolist(), none=extreme(0), every=extreme(1)
     )

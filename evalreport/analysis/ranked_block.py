@@ -27,9 +27,9 @@ class Block:
     copies: Mapping[str, str]
 
 
-def source_mark(spec: DatasetSpec) -> str:
+def source_mark(name: str, spec: DatasetSpec) -> str:
     """A text that is the same for two datasets that take different columns from one table."""
-    return repr(spec.model_dump(include=_SOURCE))
+    return name if spec.graded else repr(spec.model_dump(include=_SOURCE))
 
 
 def largest_block(entries: Mapping[str, Contenders]) -> Block | None:

@@ -46,7 +46,7 @@ def _outlook(specs: StudySpec, experiments: Mapping[str, Experiment]) -> str | N
     entries = {
         name: Contenders(
             [model for model in experiment.models if model != BASELINE],
-            frozenset({experiment.dataset.hash, source_mark(specs.datasets[name])}),
+            frozenset({experiment.dataset.hash, source_mark(name, specs.datasets[name])}),
         )
         for name, experiment in experiments.items()
     }

@@ -64,7 +64,8 @@ def next_step(
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
     )
-    return step.model_copy(update={"text": _sentence(step, equivalence=to_match < to_differ)})
+    text = _sentence(step, equivalence=to_match < to_differ, split=a.metric.mark is None)
+    return step.model_copy(update={"text": text})
 
 
 def _rounded_up(count: float) -> int:
@@ -82,7 +83,7 @@ def _out_of_reach(pair: Comparison) -> str:
     )
 
 
-def _sentence(step: NextStep, *, equivalence: bool) -> str:
+def _sentence(step: NextStep, *, equivalence: bool, split: bool) -> str:
     sentences = []
     if step.detectable is not None:
         size = rounding.number(step.detectable, rounding.decimals(None, 0, step.detectable))
@@ -91,7 +92,7 @@ def _sentence(step: NextStep, *, equivalence: bool) -> str:
         return " ".join([*sentences, step.reason or ""])
     aim = "show equivalence" if equivalence else "settle it"
     more = f"{step.needed:,} {step.unit} of data (now {step.available:,}), split the same way,"
-    if step.unit == "items":
-        more = f"{step.needed:,} items (now {step.available:,})"
+    if not split:
+        more = f"{step.needed:,} {step.unit} (now {step.available:,})"
     sentences.append(f"If the observed difference holds, roughly {more} would {aim}.")
     return " ".join(sentences)

@@ -19,7 +19,7 @@ class Extreme(Record):
 
 
 class Difficulty(Record):
-    """`passed_by[k]` items are passed by k models, in at least half of their samples.
+    """`passed_by[k]` items are passed by about k models, each counted for its share of passes.
 
     No sample of any model passes the items of `none`, and every sample passes those of `every`.
     """

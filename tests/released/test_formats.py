@@ -81,8 +81,8 @@ def test_the_study_of_added_keys_builds(project):
 
 def test_the_study_of_scores_builds(project):
     shutil.copytree(HERE / "additions", project.folder, dirs_exist_ok=True)
-    lines = [f"{i // 4},{i % 2},{i // 2 % 2},{i % 3 % 2},{i % 5 % 2}" for i in range(80)]
-    project.write("graded.csv", "\n".join(["item,attempt,seed,passed,again", *lines]))
+    lines = [f"{i // 4},{i % 2},{i // 2 % 2},{i % 3 % 2},{i % 5 % 2},all" for i in range(80)]
+    project.write("graded.csv", "\n".join(["item,attempt,seed,passed,again,suite", *lines]))
     dataset = project.dataset(project.folder / "added-scores.toml")
     assert [(each.samples, each.runs) for each in dataset.items.models.values()] == [(2, 2), (2, 1)]
 

@@ -165,8 +165,9 @@ class Slicer:
 
     def _lack_of_rows(self, truth: Truth) -> str | None:
         if truth.effective_rows < FEWEST_ROWS:
-            worth = f"weights worth {count(int(truth.effective_rows), 'row')}"
-            return f"only {worth if len(truth) >= FEWEST_ROWS else count(len(truth), 'row')}"
+            unit = self.dataset.task.unit
+            worth = f"weights worth {count(int(truth.effective_rows), unit)}"
+            return f"only {worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit)}"
         if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
             return f"only {count(groups, 'period' if self.design.periods else 'group')}"
         return None

@@ -50,7 +50,8 @@ def read_items(
     else:
         table = table.take(listed.get_indexer(ids))
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
-    stand_ins = np.array([int(digest(key)[:12], 16) for key in keys], float)
+    # Two benchmarks often number their items alike, so the dataset's name counts too.
+    stand_ins = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
     table = replace(table, frame=table.frame.assign(**{_STAND_IN: stand_ins}), target=_STAND_IN)
     # The ids are known, and a log's own column may repeat from one of its tasks to the next.
     spec = spec.model_copy(update={"id": None})

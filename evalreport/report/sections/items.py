@@ -15,6 +15,7 @@ from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, percent, quoted
 
 _IN_VIEW = 10
+_ROUGH = 0.1
 
 
 def head_to_head(view: DatasetView) -> Blocks:
@@ -43,12 +44,13 @@ def cost(view: DatasetView) -> Blocks:
     frontiers = view.dataset.items.frontiers if view.dataset.items else {}
     for metric, models in frontiers.items():
         title, names = view.metric_title(metric), [*map(view.label, models)]
-        text = f"Only {joined(names, 'models')} are on the frontier of {title}: each of the rest"
-        if len(models) == 1:
-            text = f"{names[0]} alone is on the frontier of {title}: each of the rest"
-        text += " is matched on both counts by one that is."
+        verb = "is" if len(models) == 1 else "are"
+        text = (
+            f"By {title}, only {joined(names, 'models')} {verb} on the frontier. Each of the rest "
+            "costs at least as much as a model that scores as well or better."
+        )
         if len(models) == len(view.ranked):
-            text = f"Every model is on the frontier of {title}: a better score always costs more."
+            text = f"By {title}, every model is on the frontier: a better score costs more."
         yield Paragraph(text, "lead")
     yield Grid([_frontier(view, metric, models) for metric, models in frontiers.items()])
 
@@ -126,8 +128,8 @@ def _passed_by(found: Difficulty) -> Figure:
     tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
     return Figure(
         "Items by how many models pass them",
-        "Hard items are on the left and easy ones on the right. A model passes an item here if at "
-        "least half of its samples do.",
+        "Hard items are on the left and easy ones on the right. With several samples, a model "
+        "counts for its share of passes.",
         HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
         Table(["Passed by", "Items"], [[models, count(n)] for models, n in counted if n]),
     )
@@ -149,8 +151,8 @@ def noise(view: DatasetView) -> Blocks:
         graded = items.models[model]
         for what, own in (("its score", graded.noise), ("its gap to the leader", graded.gap_noise)):
             if own and (own.samples is not None or own.runs):
-                sampled = "not known" if own.samples is None else percent(own.samples)
-                shares = sampled, percent(own.runs), percent(own.items)
+                sampled = "not known" if own.samples is None else _part(own.samples)
+                shares = sampled, _part(own.runs), _part(own.items)
                 counts = f"{graded.samples:.3g}", count(graded.runs)
                 rows.append([view.cell(model, what), *map(Cell, (*counts, *shares))])
     if rows:
@@ -160,24 +162,26 @@ def noise(view: DatasetView) -> Blocks:
 
 
 def _advice(found: Noise, subject: str) -> str:
-    def narrower(share: float) -> str:
-        width = percent(1 - math.sqrt(1 - share))
-        return f"{percent(share)} of it, and narrow the interval by {width}"
-
-    text = f"Of the variance in {subject}, "
     if found.samples is None:
         text = (
             "With one sample of an item, there is no telling how much of the variance in "
             f"{subject} is luck in sampling. Grade each item several times to see what more "
             "samples would gain."
         )
-    else:
-        text += f"more samples of the same items would remove at most {narrower(found.samples)}."
-    if found.runs:
-        text += f" More runs would remove at most {narrower(found.runs)}."
-    if found.samples is not None:
-        text += f" Only more items would remove the other {percent(found.items)}."
-    return text
+        return f"{text} More runs could remove {_part(found.runs)} of it." if found.runs else text
+    text = f"More samples of the same items could remove {_part(found.samples)} of the variance in "
+    text += subject
+    if _ROUGH < found.samples < 1 - _ROUGH:
+        text += f", which would cut {_part(1 - math.sqrt(1 - found.samples))} off its interval"
+    text += f". More runs could remove {_part(found.runs)}" if found.runs else ""
+    return f"{text}. That leaves {_part(found.items)} that only more items would remove."
+
+
+def _part(share: float) -> str:
+    """Such shares are differences of estimated variances, so they are rough."""
+    if _ROUGH < share < 1 - _ROUGH:
+        return f"about {5 * round(20 * share)}%"
+    return "little" if share <= _ROUGH else "nearly all"
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:

@@ -18,9 +18,9 @@ MOST_DRAWN = 20
 SMALL = "A small slice is not ranked against the others."
 
 
-def _size(part: Slice) -> str:
+def _size(view: DatasetView, part: Slice) -> str:
     """With why it is small, unless its rows say that themselves."""
-    rows = count(part.rows, "row")
+    rows = count(part.rows, view.row)
     if not part.small:
         return rows
     return f"{rows}, small" + (
@@ -69,11 +69,20 @@ def _figure(
     for part, label in zip(drawn, distinct([part.label for part in drawn], 20), strict=True):
         assert part.value is not None
         text, ends = number(part.value, places), (part.low, part.high)
-        tip = f"{part.label}: {with_interval(part.value, *ends, places=places)}; {_size(part)}"
+        tip = (
+            f"{part.label}: {with_interval(part.value, *ends, places=places)}; {_size(view, part)}"
+        )
         if part.baseline is not None:
             tip += f"; baseline {number(part.baseline, places)}"
         dot = Estimate(
-            label, part.value, text, tip, colour, *ends, count(part.rows, "row"), hollow=part.small
+            label,
+            part.value,
+            text,
+            tip,
+            colour,
+            *ends,
+            count(part.rows, view.row),
+            hollow=part.small,
         )
         dots.append(replace(dot, baseline=part.baseline))
     caption = f"From {view.pooled_rows}."
@@ -87,7 +96,7 @@ def _figure(
     if any(part.baseline is not None for part in drawn):
         legend.append(Key("Baseline", GREY, "tick"))
     if found.overall is not None:
-        legend.append(Key("All these rows", MUTED, "dash"))
+        legend.append(Key(f"All these {view.row}s", MUTED, "dash"))
         caption += _overall(view, model, found, places)
     chart = DotChart(dots, view.metric_axis, found.overall)
     return Figure(f"{view.metric} by {found.column}", caption, chart, table, legend=legend)
@@ -104,7 +113,10 @@ def _rates(view: DatasetView, found: Slices) -> Table | None:
     if not any(part.rates for part in found.slices):
         return None
     rows = [
-        [Cell(part.label, _size(part)), *(_share(part.rates.get(r), part.small) for r in RATES)]
+        [
+            Cell(part.label, _size(view, part)),
+            *(_share(part.rates.get(r), part.small) for r in RATES),
+        ]
         for part in found.slices
     ]
     notes = [f"The selection rate is the share of rows predicted “{view.positive}”."]
@@ -125,13 +137,17 @@ def _gap(gap: Gap) -> str:
     return f"{text} The interval includes 0, so this may be chance."
 
 
+def _baseline(view: DatasetView, part: Slice, places: int) -> list[Cell]:
+    return [Cell(number(part.baseline, places), style="quiet")] if view.baseline else []
+
+
 def _scores(view: DatasetView, found: Slices) -> Table:
     places, notes = _places(view, found.slices), Footnotes()
     rows = [
-        [Cell(p.label, _size(p)), _score(p, places, notes), Cell(number(p.baseline, places))]
+        [Cell(p.label, _size(view, p)), _score(p, places, notes), *_baseline(view, p, places)]
         for p in found.slices
     ]
-    heads = [found.column, view.metric, "Baseline"]
+    heads = [found.column, view.metric, *(["Baseline"] if view.baseline else [])]
     return Table(heads, rows, notes=notes.lines() + _footnotes(view, found, found.method))
 
 
@@ -148,8 +164,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if not (columns := view.slices(model)):
         return
     yield Paragraph(
-        "The same test predictions, a part of the data at a time. Some parts are harder for any "
-        "model, so read each beside the baseline.",
+        "The same scores, a part of the data at a time. Some parts are harder for any model, so "
+        f"read each beside {'the baseline' if view.baseline else 'the other models'}.",
         "lead",
     )
     yield Only("markdown", [Paragraph(f"From {view.pooled_rows}.")])
@@ -179,18 +195,20 @@ def of_dataset(view: DatasetView, cohort: str = "") -> Blocks:
         lead = f"{view.metric} on parts of the data, from {view.rows_of(cohort)}"
         yield Paragraph(f"{lead}; {view.direction(view.dataset.primary_metric)}.", "lead")
     for column, models in columns.items():
+        # A baseline that is one of the models has its column among theirs.
+        apart = view.baseline not in ("", *models)
         first, notes = next(iter(models.values())), Footnotes()
         places = _places(view, first.slices)
         by_model = [{part.label: part for part in found.slices} for found in models.values()]
         rows = [
             [
-                Cell(part.label, _size(part)),
-                Cell(number(part.baseline, places), style="quiet"),
+                Cell(part.label, _size(view, part)),
+                *(_baseline(view, part, places) if apart else ()),
                 *(_score(parts.get(part.label), places, notes) for parts in by_model),
             ]
             for part in first.slices
         ]
-        heads = [column, "Baseline", *map(view.label, models)]
+        heads = [column, *(["Baseline"] if apart else []), *map(view.label, models)]
         lines = notes.lines()
         if footnotes := _footnotes(view, first, first.method):
             lines.append(" ".join(footnotes))
