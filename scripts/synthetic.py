@@ -29,7 +29,22 @@ def loans(random):
     }
 
 
+def sales(random):
+    """Each store has a level that drifts, a weekly pattern, and promotions that are planned."""
+    days = pd.date_range("2024-01-01", periods=364)
+    week = np.array([0.85, 0.8, 0.85, 0.95, 1.2, 1.5, 0.85])[days.day_of_week]
+    stores = []
+    for store, size in {"centre": 210, "harbour": 120, "station": 160, "suburb": 70}.items():
+        promotion = random.binomial(1, 0.15, len(days))
+        level = size * np.exp(0.0006 * np.arange(len(days)) + random.normal(0, 0.003, 364).cumsum())
+        units = random.poisson(level * week * (1 + 0.4 * promotion))
+        table = pd.DataFrame({"day": days, "store": store, "promotion": promotion, "units": units})
+        # One store opens late, and each is closed on a few days.
+        stores.append(table[90 * (store == "suburb") :].sample(frac=0.99, random_state=random))
+    return pd.concat(stores).sort_values(["day", "store"])
+
+
 if __name__ == "__main__":
-    for table in (loans,):
+    for table in (loans, sales):
         columns = table(np.random.default_rng(0))
         pd.DataFrame(columns).to_csv(f"studies/data/{table.__name__}.csv", index=False)

@@ -61,6 +61,9 @@ def tables():
     sex, amount = random.choice(["f", "m"], rows), random.uniform(1, 9, rows)
     income = noise() + (sex == "m")
     loans = {"sex": sex, "income": income, "amount": amount, "interest": amount / 2}
+    days, store = pd.date_range("2024-01-01", periods=500).repeat(3), np.tile([1, 2, 3], 500)
+    units = 20 * store + 9 * (days.day_of_week > 4) + np.random.default_rng(1).normal(size=1500)
+    tables["stores"] = {"day": days, "store": store, "units": units}
     return tables | {
         "loans": loans | {"repaid": said(income + noise() > 0)},
         "here": {"severity": risk, "died": said(risk + noise() > 1.3)},
@@ -90,6 +93,10 @@ LESSONS = {
     ),
     "Patients": lambda d, _: verdict(d, "neighbours", "baseline") == "inconclusive",
     "Forecasting with a log target": lambda d, _: d.conclusion.winner == "log",
+    "Forecasting many series": lambda d, _: (
+        (verdict(d, "store-mean", "baseline"), verdict(d, "calendar", "baseline"))
+        == ("worse", "better")
+    ),
     "Survey weights": lambda d, _: verdict(d, "weighted", "unweighted") == "better",
     "Claim rates with exposure": beats_baseline,
     "Text columns": beats_baseline,

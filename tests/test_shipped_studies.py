@@ -101,6 +101,13 @@ def test_a_threshold_that_follows_the_costs_loses_less_on_credit(shipped):
     assert verdicts["scorecard", "untuned"] == "better"
 
 
+def test_sales_need_the_calendar_to_beat_last_week(shipped):
+    sales = shipped["sales"]
+    verdicts = {c.a: c.verdict for c in sales.comparisons if c.b == "baseline"}
+    assert verdicts["poisson"] == "better" != verdicts["undated"]
+    assert (sales.forecast.series, sales.forecast.reach, sales.forecast.step) == (4, 28, "1 day")
+
+
 def test_diabetes_is_a_regression_with_a_random_search(shipped):
     diabetes = shipped["diabetes"]
     assert (diabetes.task, diabetes.rows) == ("regression", 442)

@@ -155,17 +155,18 @@ class _Words:
     def _no_better(self) -> str:
         contest, best = self.contest, self._rivals[0]
         one = self._name(best) if len(self._rivals) == 1 else ""
+        guess = self.dataset.naive_baseline or "guessing"
         if any(contest.verdict(model, BASELINE) == "better" for model in self._rivals):
             steady = next(m for m in self._rivals if contest.verdict(m, BASELINE) == "better")
             return (
-                f"Only {self._name(steady)} is shown to beat guessing, yet "
+                f"Only {self._name(steady)} is shown to beat {guess}, yet "
                 f"{self._name(contest.beaten_by[steady])} beats it: test on more rows."
             )
         if contest.verdict(best, BASELINE) is None:
-            return f"{one or 'The models'} could not be tested against guessing."
+            return f"{one or 'The models'} could not be tested against {guess}."
         if contest.models[0] == BASELINE or self.dataset.ranks()[BASELINE] == 1:
-            return f"{one} does not beat guessing." if one else "None beats guessing."
-        return f"{one} is not shown to beat guessing." if one else "None is shown to beat guessing."
+            return f"{one} does not beat {guess}." if one else f"None beats {guess}."
+        return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
     def _choose(self, contest: Contest, best: str = "the best") -> tuple[str, list[str]]:
         """Those that are sure to be near the best will do. Failing any, the least risk is named."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.analysis.benches import Bench, benches
 from evalreport.analysis.cohorts import cohort_of, development
+from evalreport.analysis.forecasts import forecast_of
 from evalreport.analysis.gates import judge_gate
 from evalreport.analysis.models import model_result
 from evalreport.analysis.periods import periods
@@ -39,6 +40,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
     undeclared = _undeclared(bench, comparisons)
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
     gates = [judge_gate(c, cohorts[c.cohort] if c.cohort else bench) for c in experiment.conditions]
+    forecast = forecast_of(bench)
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
@@ -65,6 +67,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         development=development(experiment),
         shifts=shifts(bench, cohorts),
         periods=periods(bench),
+        forecast=forecast,
     )
     findings, checks = data_findings(experiment)
     more, others = model_findings(experiment, result, runs)

@@ -26,7 +26,7 @@ def periods(bench: Bench) -> list[Period]:
     for rows in (earlier, tested):
         ranks = timeline.ranks[rows]
         for at in bins_of(ranks, max(round(len(rows) / size), 1)) if len(rows) else ():
-            truth, scores = dataset.truth.take(rows[at]), dict[str, float | None]()
+            truth, scores = bench.design.truth.take(rows[at]), dict[str, float | None]()
             for name, prediction in predictions.items() if rows is tested else ():
                 scores[name] = None
                 with suppress(NotAvailable):

@@ -21,8 +21,10 @@ from evalreport.learners.baseline import baseline_of
 from evalreport.learners.factory import Factory
 from evalreport.learners.fitted_file import FittedFile
 from evalreport.learners.learner import Candidate, Learner, Traits
+from evalreport.learners.naive import require_history
 from evalreport.learners.outside import OutsidePredictions
 from evalreport.learners.pipeline import Pipeline
+from evalreport.metrics.table import canonical
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
 from evalreport.study.problems import Problems
@@ -79,7 +81,9 @@ class Setup:
             if experiment := dataset and self._without_models(name, dataset):
                 experiment = replace(experiment, models=self._models(experiment))
                 limits.check(count_fits(experiment), limits.FITS, "needs {} fits")
-                return with_questions(experiment, self._study, self._of_metrics)
+                experiment = with_questions(experiment, self._study, self._of_metrics)
+                self._check_scales(experiment)
+                return experiment
         return None
 
     @contextmanager
@@ -92,7 +96,9 @@ class Setup:
 
     def _dataset(self, name: str, table: RawTable) -> Dataset | None:
         study, problems = self._study, self._problems
-        roles, spec = find_roles(table, study, name, problems), study.spec.datasets[name]
+        learners = filter(None, map(self._learners.get, study.models(name)))
+        requested = [column for learner in learners for column in learner.requested]
+        roles, spec = find_roles(table, study, name, problems, requested), study.spec.datasets[name]
         for key, model in study.models(name).items():
             if model.predictions is None:
                 model_features(model, roles.features, problems.at("models", key))
@@ -144,9 +150,18 @@ class Setup:
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
         with self._problems.at(self._study.evaluation_key(experiment.name, "baseline")).catching():
-            baseline, task = experiment.evaluation.baseline, experiment.dataset.task
-            models[BASELINE] = Model(baseline_of(baseline, task, experiment.primary, self._builder))
+            baseline, splitter = experiment.evaluation.baseline, experiment.splitter
+            learner = baseline_of(baseline, splitter, experiment.primary, self._builder)
+            models[BASELINE] = Model(learner)
         return models
+
+    def _check_scales(self, experiment: Experiment) -> None:
+        """Refuses MASE, wherever it is named, if the splits cannot give it a scale."""
+        scaled = {metric.name for metric in experiment.named_metrics if metric.scaled}
+        for key, name in self._study.named_metrics(experiment.name):
+            if canonical(name) in scaled:
+                with self._problems.at(key).catching():
+                    require_history(experiment.splitter, f'The metric "{name}"')
 
     def _model(
         self, name: str, spec: ModelSpec, experiment: Experiment, problems: Problems
@@ -155,7 +170,8 @@ class Setup:
         if spec.threshold:
             dataset.task.require_positive("threshold")
         if spec.predictions is None:
-            learner = replace(learner, features=model_features(spec, dataset.features, problems))
+            features = dataset.features_for([*learner.requested, *(spec.features or spec.drop)])
+            learner = replace(learner, features=model_features(spec, features, problems))
         learner = learner.bound(experiment.name, experiment.splitter, problems)
         if not problems:
             # Its card will ask the same, when an error would cost the whole build.

@@ -1,7 +1,7 @@
 """A dataset: typed columns, a coded target, and the role of each column."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.columns import Column, Columns
+from evalreport.data.history import History
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells, as_categories
-from evalreport.data.parsing.times import Times, read_times
+from evalreport.data.parsing.times import Times, read_date_format, read_times
 from evalreport.data.roles import Roles
+from evalreport.data.series import read_history
 from evalreport.data.slicing import Slicing
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused, within
@@ -21,7 +23,7 @@ from evalreport.metrics.prediction import Array, Label, Truth
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import Classes, DatasetSpec
-from evalreport.tasks.labels import UNMATCHED, as_text, match
+from evalreport.tasks.labels import UNMATCHED, as_text, fold, match
 from evalreport.tasks.task import Task
 
 
@@ -54,6 +56,12 @@ class Dataset:
     decimal: str | None = None
     # The columns that hold predictions, still unread.
     predictions: Cells | None = None
+    # The target as series in time, where it is one to forecast.
+    history: History | None = None
+    # How the table spells each feature that a model encodes as dates.
+    date_formats: Mapping[str, str] = field(default_factory=dict)
+    # The features that only the models which ask for them get.
+    on_request: tuple[str, ...] = ()
 
     @cached_property
     def truth(self) -> Truth:
@@ -63,6 +71,20 @@ class Dataset:
             weights=self.weights and self.weights.values,
             columns={name: column.spelt for name, column in self.metric_columns.items()},
         )
+
+    def scaled_truth(self, splits: Iterable[tuple[Array, Array]]) -> Truth:
+        """The truth, where each split's scored rows have the scales of its training rows."""
+        if (history := self.history) is None:
+            return self.truth
+        scales = np.full(len(self.y), np.nan)
+        for train, scored in splits:
+            scales[scored] = history.scales(train)[history.series[scored]]
+        return replace(self.truth, scales=scales)
+
+    def features_for(self, requested: Iterable[str]) -> tuple[str, ...]:
+        """Those that are open to a model which asks for these by name."""
+        asked = set(map(fold, requested))
+        return tuple(n for n in self.features if n not in self.on_request or fold(n) in asked)
 
     @property
     def times(self) -> Array | None:
@@ -202,6 +224,18 @@ def make_dataset(
     with problems.catching():
         if roles.split:
             split_column = as_categories(cells.require(roles.split))
+    if roles.series and not kind.forecasts:
+        problems.at("series").add("is for a forecast of numbers. Name the column in slices.")
+    if len(problems) > before:
+        return None
+    history, date_formats = None, {}
+    with problems.at("series").catching():
+        if times and kind.forecasts:
+            history = read_history(cells, roles.series, times, y, roles.period)
+    for name in roles.dates:
+        stated = spec.time.format if spec.time and roles.time == (name,) else None
+        with problems.catching():
+            date_formats[name] = stated or read_date_format(cells, name)
     if len(problems) > before:
         return None
     predictions = replace(cells.table, frame=cells.table.frame[list(roles.predictions)])
@@ -225,6 +259,9 @@ def make_dataset(
         metric_columns={name: columns[found] for name, found in roles.metric_columns.items()},
         decimal=cells.decimal,
         predictions=Cells(predictions, spec.read) if roles.predictions else None,
+        history=history,
+        date_formats=date_formats,
+        on_request=roles.on_request,
     )
 
 

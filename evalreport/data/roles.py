@@ -8,6 +8,7 @@ from evalreport.data.slicing import Slicing
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
+from evalreport.tasks.labels import fold
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,26 @@ class Roles:
     slicings: tuple[Slicing, ...]
     predictions: tuple[str, ...]
     complete: bool
+    series: tuple[str, ...] = ()
+    # The steps in a season.
+    period: int = 1
+    # The features that a model encodes as dates.
+    dates: tuple[str, ...] = ()
+    # The columns of the time that are features only for the models that ask for them.
+    on_request: tuple[str, ...] = ()
 
     @property
     def slices(self) -> list[str]:
         return list(dict.fromkeys(name for slicing in self.slicings for name in slicing.columns))
 
 
-def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> Roles:
-    """The role of each column. Columns that are not there are reported and left out."""
+def find_roles(
+    table: RawTable, study: Study, name: str, problems: Problems, requested: Iterable[str] = ()
+) -> Roles:
+    """The role of each column. Columns that are not there are reported and left out.
+
+    `requested` are the columns that models ask for by name.
+    """
     spec, here = study.spec.datasets[name], problems.at("datasets", name)
 
     def find(where: Problems, *names: str | None) -> list[str]:
@@ -59,6 +72,9 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
     target = find(here.at("target"), table.target if spec.target is None else spec.target)
     group = find(here.at("group"), spec.group.column if spec.group else None)
     time = find(here.at("time"), *(spec.time.column if spec.time else ()))
+    series = find(here.at("series"), *spec.series or ())
+    for column in (column for column in series if column in (*target, *time)):
+        here.at("series").add(f'"{column}" is the {"time" if column in time else "target"} itself.')
     split_key = problems.at(study.evaluation_key(name, "split"), "column")
     split = find(split_key, study.evaluation(name).split.column)
     weight = find(here.at("weight"), spec.weight)
@@ -94,6 +110,11 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
             here.at("features").add(f'"{weight[0]}" holds the weights, so it cannot be a feature.')
         for column in (column for column in features if column in predictions):
             here.at("features").add(f'"{column}" holds predictions, so it cannot be a feature.')
+    settled = {*map(fold, spec.drop), *map(fold, (*features, *target))}
+    asked = set(map(fold, requested)) - settled
+    on_request = [column for column in time if fold(column) in asked]
+    features += on_request
+    dates = {fold(column) for model in models.values() for column in model.dates}
     slicings: dict[frozenset[str], Slicing] = {}
     for key, names in study.slicings(name):
         if len(crossed := find(problems.at(key), *names)) == len(names):
@@ -103,7 +124,7 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
     return Roles(
         target="".join(target),
         features=tuple(features),
-        categorical=frozenset(find_all(here.at("categorical"), spec.categorical)),
+        categorical=frozenset([*find_all(here.at("categorical"), spec.categorical), *series]),
         id=next(iter(ids), None),
         group=next(iter(group), None),
         weight=next(iter(weight), None),
@@ -113,6 +134,10 @@ def find_roles(table: RawTable, study: Study, name: str, problems: Problems) -> 
         slicings=tuple(slicings.values()),
         predictions=tuple(dict.fromkeys(predictions)),
         complete=complete,
+        series=tuple(series),
+        period=study.evaluation(name).baseline.period or 1,
+        dates=tuple(column for column in features if fold(column) in dates),
+        on_request=tuple(on_request),
     )
 
 

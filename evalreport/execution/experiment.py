@@ -100,7 +100,10 @@ class Experiment:
         )
 
     def design(self, splits: Splits) -> Design:
-        truth = replace(self.dataset.truth, groups=self.splitter.clusters)
+        truth, history = self.dataset.truth, self.splitter.history
+        if history:
+            truth = self.dataset.scaled_truth((split.train, split.test) for split in splits.splits)
+        truth = replace(truth, groups=self.splitter.clusters)
         periods = truth.groups is not None and self.dataset.groups is None
         return Design(
             truth,
@@ -109,6 +112,7 @@ class Experiment:
             self.splitter.seed,
             periods=periods,
             times=self.dataset.times,
+            history=history,
         )
 
     @property

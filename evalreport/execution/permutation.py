@@ -25,7 +25,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
         rows = random.choice(rows, MOST_ROWS, replace=False)
     metric, truth = (
         fit.importance.find(dataset.task, dataset.truth, fit.learner.code),
-        dataset.truth.take(rows),
+        dataset.scaled_truth([(fit.split.train, rows)]).take(rows),
     )
     needs = metric.needs if fit.threshold is None else None
 

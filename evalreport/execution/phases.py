@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome
 from evalreport.execution.plan import curve_fits, outer_fits, tuning_fits
@@ -84,7 +85,7 @@ def tune(experiment: Experiment, runner: Runner) -> dict[str, Run]:
     }
     tuned = [(models[name], run) for name, run in runs.items() if run.tuners]
     for part in _rounds(experiment):
-        while _ask_and_tell(tuned, part, experiment.dataset.truth, runner):
+        while _ask_and_tell(tuned, part, experiment.dataset, runner):
             pass
     for name, run in runs.items():
         _pick_winners(models[name], run, len(experiment.outer))
@@ -115,7 +116,7 @@ def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
 
 
 def _ask_and_tell(
-    tuned: Sequence[tuple[Model, Run]], part: slice, truth: Truth, runner: Runner
+    tuned: Sequence[tuple[Model, Run]], part: slice, dataset: Dataset, runner: Runner
 ) -> bool:
     """Asks the tuners of these outer splits once, and tells them. False if none had a proposal."""
     asked = [
@@ -134,7 +135,7 @@ def _ask_and_tell(
             run.outer = Fits(error=f"{fatal} It was a fit of the search.")
     for model, _, tuner, planned in asked:
         done = {proposal: [outcomes[f.key] for f in fits] for proposal, fits in planned.items()}
-        tuner.tell([_trial(tuner, *pair, truth, model.threshold) for pair in done.items()])
+        tuner.tell([_trial(tuner, *pair, dataset, model.threshold) for pair in done.items()])
     return bool(asked)
 
 
@@ -142,7 +143,7 @@ def _trial(
     tuner: Tuner,
     proposal: Proposal,
     outcomes: Sequence[Outcome],
-    truth: Truth,
+    dataset: Dataset,
     threshold: float | None,
 ) -> Trial:
     results = []
@@ -150,6 +151,9 @@ def _trial(
         if isinstance(outcome, FitError):
             return Trial(proposal.candidate, error=outcome.message)
         results.append(outcome)
+    truth = dataset.truth
+    if tuner.tuning.metric.scaled:
+        truth = dataset.scaled_truth((split.train, split.test) for split in proposal.splits)
     return replace(
         tuner.tuning.trial(proposal, truth, [result.test for result in results], threshold),
         fit_times=tuple(result.fit_time for result in results),

@@ -70,6 +70,8 @@ class Store:
             imports = follow_imports(self.workload.code, fit.code_names)
             columns = [dataset.columns[name].hash for name in fit.learner.features]
             columns += [dataset.metric_columns[c].hash for m in fit.metrics for c in m.columns]
+            if dataset.history and fit.metrics:
+                columns.append(dataset.history.hash)
             for name, external in dataset.externals.items() if fit.external else ():
                 own = [external.columns[column].hash for column in fit.learner.features]
                 columns.append(digest(name, len(external.y), own))

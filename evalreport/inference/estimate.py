@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from evalreport.data.history import History
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import OfMeans, Statistic
@@ -35,6 +36,8 @@ class Design:
     times: Array | None = None
     # For a metric whose variance only resampling can tell, in each repeat.
     resamples: int = 200
+    # In a forecast, the series behind the truth's scales.
+    history: History | None = None
     _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -86,6 +89,17 @@ class Design:
     def test_per_train(self) -> float:
         splits = self.splits.splits
         return sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
+
+    def on_training(self, rows: Sequence[Array], metric: Metric) -> "Design":
+        """The same where these training rows are scored in each split."""
+        if not metric.scaled or (history := self.history) is None:
+            return replace(self, scored=rows)
+        # A row has another scale in each split that it trains, so each split gets its own copy.
+        pairs = zip(self.splits.splits, rows, strict=True)
+        scales = [history.scales(split.train)[history.series[own]] for split, own in pairs]
+        truth = replace(self.truth.take(np.concatenate(rows)), scales=np.concatenate(scales))
+        copies = np.split(np.arange(len(truth)), np.cumsum([*map(len, rows)])[:-1])
+        return replace(self, truth=truth, scored=copies, times=None, history=None)
 
     def is_pooled(self, metric: Metric) -> bool:
         return self.splits.folds > 1 and metric.is_pooled(self.truth, self.rows)

@@ -1,7 +1,7 @@
 """A model's score on a metric, with its interval."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
@@ -52,7 +52,7 @@ class Scorer:
             reason = str(error)
         if train:
             rows, predictions = zip(*train, strict=True)
-            trained = Scorer(replace(self.design, scored=rows)).score(metric, predictions)
+            trained = Scorer(self.design.on_training(rows, metric)).score(metric, predictions)
         return Score(
             value=estimate.value,
             low=low,

@@ -11,6 +11,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused
 from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Predictor
+from evalreport.learners.naive import Naive, require_history
 from evalreport.learners.parts import Part
 from evalreport.learners.pipeline import Pipeline
 from evalreport.learners.training import Cost, Features, Training, measured
@@ -24,15 +25,26 @@ from evalreport.usercode.builder import Builder
 from evalreport.usercode.metrics import NamedMetric
 
 
-def baseline_of(spec: BaselineSpec, task: Task, primary: NamedMetric, builder: Builder) -> Learner:
+def baseline_of(
+    spec: BaselineSpec, splitter: Splitter, primary: NamedMetric, builder: Builder
+) -> Learner:
+    task = splitter.dataset.task
     if spec.strategy == "best":
         return BestConstant(code=builder.code, metric=primary)
     if spec.strategy not in task.strategies:
         choices = ", ".join(("best", *task.strategies))
         raise Refused(f'"{spec.strategy}" is no strategy for {task.name}. Choose from: {choices}.')
+    if spec.strategy in ("naive", "seasonal_naive"):
+        history = require_history(splitter, f'"{spec.strategy}"')
+        period = 1 if spec.strategy == "naive" else history.period
+        if period > (known := np.ptp(history.steps[splitter.outer[0].splits[0].train]) + 1):
+            raise Refused(
+                f"is longer than the {known:,} steps of the first training rows.", "period"
+            )
+        return Naive(code=builder.code, period=period, structure=history.hash)
     if spec.constant is not None:
         task.check_constant(spec.constant)
-    part = Part("constant", task.dummy, spec.model_dump(exclude_none=True))
+    part = Part("constant", task.dummy, spec.model_dump(exclude_none=True, exclude={"period"}))
     return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
 
 
@@ -71,7 +83,8 @@ class BestConstant(Learner):
         return None if metric == self.metric else replace(self, metric=metric)
 
     def fit(self, training: Training) -> Predictor:
-        task, truth = training.dataset.task, training.truth
+        task, train = training.dataset.task, training.split.train
+        truth = training.dataset.scaled_truth([(train, train)]).take(train)
         with measured(Cost()) as cost:
             constant = task.best_constant(truth, self.metric.find(task, truth, self.code))
         rows = Features(None, truth.values, Cost(), lambda c: c[""].values, training.columns(()))

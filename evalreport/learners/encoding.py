@@ -12,6 +12,7 @@ from evalreport import internals, limits
 from evalreport.data.columns import Column, Columns
 from evalreport.errors import Refused
 from evalreport.learners.automatic_encoding import Encoder
+from evalreport.learners.calendar import Calendar
 from evalreport.learners.frames import as_frame, as_series, as_texts
 from evalreport.metrics.prediction import Array
 
@@ -66,7 +67,9 @@ class ColumnSteps:
             first = first.steps[0][1]
         # Vectorizers take texts, skrub's encoders a series, and all others a table.
         self.takes = "table" if _tag(first, "two_d_array") else "texts"
-        if internals.takes_one_column(first):
+        if isinstance(first, Calendar):
+            self.takes = "texts"
+        elif internals.takes_one_column(first):
             self.takes = "series"
 
     def fit_transform(self, training: Columns, y: Array) -> Any:

@@ -110,6 +110,10 @@ class FittedFile(Learner):
         return self.holds
 
     @property
+    def requested(self) -> tuple[str, ...]:
+        return tuple(self.names or ())
+
+    @property
     def is_scikit_learns(self) -> bool:
         return False
 

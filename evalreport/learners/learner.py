@@ -114,6 +114,11 @@ class Learner(ABC):
         return all(map(is_scikit_learns, self.code_names))
 
     @property
+    def requested(self) -> tuple[str, ...]:
+        """The columns that it names itself. It gets those of the time only by doing so."""
+        return ()
+
+    @property
     def encoded(self) -> tuple[str, ...]:
         """The features that get the automatic encoding."""
         return ()

@@ -10,10 +10,11 @@ from pydantic import JsonValue
 
 from evalreport import internals
 from evalreport.errors import Refused, unknown
+from evalreport.learners.calendar import ISO, Calendar
 from evalreport.learners.learner import Candidate, Traits
 from evalreport.results.models import Params, Step
 from evalreport.study.problems import Problems
-from evalreport.study.schema.models import ModelSpec, StepSpec
+from evalreport.study.schema.models import CALENDAR, ModelSpec, StepSpec
 from evalreport.usercode.builder import Builder, check_parameter, nested_parameters, parameters
 from evalreport.usercode.code import Code
 
@@ -92,6 +93,37 @@ class Part:
         )
 
 
+@dataclass(frozen=True)
+class CalendarPart(Part):
+    """The `calendar` encoder. Once it is bound, `form` is how the table spells its dates."""
+
+    form: str = ISO
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        return (*super().content, self.form)
+
+    def build(self, builder: Builder) -> Any:
+        if self.params:
+            raise Refused(f'"{CALENDAR}" takes no parameters.')
+        return Calendar(self.form)
+
+    def check(self, builder: Builder, problems: Problems, *, final: bool = False) -> Any:
+        with problems.at("params").catching():
+            return self.build(builder)
+        return None
+
+    def describe(self, tuned: Collection[str], builder: Builder) -> Step:
+        params: Params = {"makes": "a trend; one-hot month, weekday and hour, where they vary"}
+        return Step(
+            name=self.name,
+            estimator=CALENDAR,
+            role="transformer",
+            params=params,
+            column=self.column,
+        )
+
+
 def parts_of(spec: ModelSpec, last: type[Part]) -> list[Part]:
     """A model's encoders, its steps, and then its estimator or factory."""
     final = StepSpec(estimator=spec.factory or spec.estimator or "", params=spec.params)
@@ -104,11 +136,13 @@ def parts_of(spec: ModelSpec, last: type[Part]) -> list[Part]:
         default = step.estimator.rpartition(".")[2].lower()
         if default in taken:
             default += f"-{len(parts) + 1}"
-        parts.append(
-            (last if step is final else Part)(
-                step.name or default, step.estimator, step.params, column
-            )
-        )
+        kind = last if step is final else Part
+        if step.estimator == CALENDAR:
+            if column is None or column in (part.column for part in parts):
+                example = f'encode = {{ COLUMN = "{CALENDAR}" }}'
+                raise Refused(f'"{CALENDAR}" must be the first encoder of a column: {example}.')
+            kind = CalendarPart
+        parts.append(kind(step.name or default, step.estimator, step.params, column))
     return parts
 
 

@@ -17,7 +17,7 @@ from evalreport.learners.fitting import Fitting
 from evalreport.learners.learner import Candidate, Learner, Predictor
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
-from evalreport.learners.parts import Part, check_built, parts_of
+from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.samplers import check_neighbours
 from evalreport.learners.training import Training, layout_of
 from evalreport.metrics.prediction import Array, Prediction
@@ -121,6 +121,12 @@ class Pipeline(Learner):
                 replace(part, column=part.column and find_column(part.column, self.features, lack))
                 for part in self.parts
             )
+        parts = tuple(
+            replace(part, form=dataset.date_formats[part.column or ""])
+            if isinstance(part, CalendarPart)
+            else part
+            for part in parts
+        )
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
         limits.check(
             len(dataset.y) * sum(encoded_width(dataset.columns[name]) for name in learner.encoded),
@@ -190,9 +196,12 @@ class Pipeline(Learner):
 
     @cached_property
     def code_names(self) -> tuple[str, ...]:
-        return tuple(
-            code_names([{"estimator": p.estimator, "params": p.params} for p in self.parts])
-        )
+        parts = (part for part in self.parts if not isinstance(part, CalendarPart))
+        return tuple(code_names([{"estimator": p.estimator, "params": p.params} for p in parts]))
+
+    @property
+    def requested(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts if part.column is not None)
 
     @property
     def encoded(self) -> tuple[str, ...]:

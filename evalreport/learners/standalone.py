@@ -28,6 +28,7 @@ from evalreport import internals
 from evalreport.data.columns import Column, Columns
 from evalreport.errors import Refused, describe_error
 from evalreport.learners.automatic_encoding import MAX_CATEGORIES
+from evalreport.learners.calendar import Calendar
 from evalreport.learners.encoding import ColumnSteps, Dense, Encoding
 from evalreport.learners.frames import (
     as_frame,
@@ -107,6 +108,8 @@ def _preprocessing(features: Features, columns: Columns) -> list[tuple[str, Any]
 
 
 def _portable(step: Any) -> Any:
+    if isinstance(step, Calendar):
+        return step.pipeline
     return calling("toarray") if isinstance(step, Dense) else step
 
 

@@ -68,6 +68,30 @@ def relative(truth: Truth, prediction: Prediction) -> Array:
     return np.asarray(absolute(truth, prediction) / np.abs(truth.values))
 
 
+def signed(truth: Truth, prediction: Prediction) -> Array:
+    return np.asarray(_numbers(prediction) - truth.values)
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    return np.asarray(above / np.where(below > 0, below, np.nan))
+
+
+def wape(truth: Truth, prediction: Prediction) -> OfMeans:
+    if not truth.mean(sizes := np.abs(truth.values)):
+        raise NotAvailable("Undefined: every true value of the scored rows is zero.")
+    return OfMeans(truth, [absolute(truth, prediction), sizes], _ratio)
+
+
+def mase(truth: Truth, prediction: Prediction) -> OfMeans:
+    """Hyndman and Koehler's (2006), over the rows whose series has a scale."""
+    if truth.scales is None or not truth.mean(known := truth.scales > 0):
+        raise NotAvailable(
+            "Undefined: no scored series changes over a period in its training rows."
+        )
+    scaled = absolute(truth, prediction) / np.where(known, truth.scales, np.inf)
+    return OfMeans(truth, [scaled, known.astype(float)], _ratio)
+
+
 def squared_log(truth: Truth, prediction: Prediction) -> Array:
     values = _numbers(prediction)
     _refuse(truth.values <= -1, "true values", "−1 or less")

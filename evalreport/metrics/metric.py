@@ -54,6 +54,8 @@ class Metric:
     # The same for the rows of any class.
     fewest_cases: int = 1
     needs_order: bool = False
+    # Whether it reads the truth's `scales`, which come from each split's training rows.
+    scaled: bool = False
     # Whether it is a user's function, each call of which is slow.
     custom: bool = False
     # Whether the best constant is the target's mean or its median.

@@ -22,6 +22,7 @@ class Truth:
 
     Rows with one code in `groups` are not independent of each other. `weights` are sampling
     weights. `columns` has the other columns that metrics read, and `titles` names the classes.
+    In a forecast, `scales` has each row's divisor for MASE, or NaN where its series has none.
     """
 
     values: Array
@@ -31,6 +32,7 @@ class Truth:
     weights: Array | None = None
     columns: Mapping[str, Array] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
+    scales: Array | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,6 +43,7 @@ class Truth:
             values=self.values[rows],
             groups=_taken(self.groups, rows),
             weights=_taken(self.weights, rows),
+            scales=_taken(self.scales, rows),
             columns={name: column[rows] for name, column in self.columns.items()},
         )
 

@@ -241,6 +241,20 @@ BINARY |= {
     ),
 }
 MULTICLASS |= _ORDINAL
+REGRESSION |= {
+    "mase": loss("MASE", losses.mase, heavy_tailed=True, scaled=True),
+    "wape": loss(
+        "WAPE", losses.wape, heavy_tailed=True, best_at_centre=True, fewest_rows=SMALL_FOLD
+    ),
+    "bias": Metric(
+        title="Bias",
+        formula=losses.mean(losses.signed),
+        higher_is_better=False,
+        ideal=0,
+        heavy_tailed=True,
+        best_at_centre=True,
+    ),
+}
 
 
 def canonical(name: str) -> str:

@@ -72,6 +72,12 @@ _MEANINGS = {
     "recall_at_precision": "the share of {rows} that can be found at that precision",
     "recall_at_specificity": "the share of {rows} that can be found at that specificity",
     "fbeta": "a score from 0 to 1 that weighs finding {rows} against false alarms",
+    "mase": (
+        "the average error, as a multiple of how much the series changed over one period in its "
+        "training rows"
+    ),
+    "wape": "the sum of the errors as a share of the sum of the true values, where 0.1 is 10%",
+    "bias": "the mean of predicted minus actual, so above 0 where predictions run high",
     "pinball": "the error of a quantile, where one side costs more than the other",
 }
 _AVERAGES = {

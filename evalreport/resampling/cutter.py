@@ -58,22 +58,25 @@ class Cutter:
             )
         return Split(train, test)
 
-    def forward(self, rows: Array, folds: int, gap: int) -> tuple[Split, ...]:
-        """Folds that train on the past. Rows of one time stay together, and `gap` counts times."""
+    def forward(
+        self, rows: Array, folds: int, gap: int, horizon: int | None = None
+    ) -> tuple[Split, ...]:
+        """Folds that train on the past. `gap` and `horizon` count times, which are never cut."""
         assert self.dataset.times is not None
         rows = rows[np.argsort(self.dataset.times[rows], kind="stable")]
         distinct, starts = np.unique(self.dataset.times[rows], return_index=True)
         starts = np.append(starts, len(rows))
         try:
-            splitter = model_selection.TimeSeriesSplit(folds, gap=gap)
+            splitter = model_selection.TimeSeriesSplit(folds, gap=gap, test_size=horizon)
             return tuple(
                 Split(rows[: starts[past[-1] + 1]], rows[starts[now[0]] : starts[now[-1] + 1]])
                 for past, now in splitter.split(distinct)
             )
         except ValueError:
+            length, shorter = (f" of {horizon:,}", ", a shorter horizon") if horizon else ("", "")
             raise Refused(
-                f"{len(distinct):,} distinct times are too few for {folds} folds with a gap of "
-                f"{gap}. Use fewer folds or a smaller gap."
+                f"{len(distinct):,} distinct times are too few for {folds} folds{length} with a "
+                f"gap of {gap}. Use fewer folds{shorter} or a smaller gap."
             ) from None
 
     @contextmanager

@@ -21,6 +21,7 @@ class InnerSplitter:
     in_time: bool
     gap: int
     structure: str | None
+    horizon: int | None = None
 
     @property
     def has_structure(self) -> bool:
@@ -47,7 +48,7 @@ class InnerSplitter:
         cutter, place = self.cutter(dataset), np.zeros(len(dataset.y), np.intp)
         place[train] = np.arange(len(train))
         splits = (
-            cutter.forward(train, folds, self.gap)
+            cutter.forward(train, folds, self.gap, self.horizon)
             if self.in_time
             else cutter.folds(train, folds, 1, shuffle=True)
         )

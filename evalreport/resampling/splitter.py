@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport import limits
 from evalreport.data.dataset import Dataset
+from evalreport.data.history import History
 from evalreport.errors import Refused, within
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array
@@ -15,6 +16,7 @@ from evalreport.resampling import subsets
 from evalreport.resampling.cutter import Cutter
 from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split, Splits, split_names
+from evalreport.results.wording import count
 from evalreport.study.schema.evaluation import SPLIT_KEYS, SplitMethod, SplitSpec
 from evalreport.tasks.labels import find_label
 
@@ -81,6 +83,13 @@ class Splitter:
         """Whether every split trains on the past alone. Inner splits then do too."""
         return self._is_forward(self.outer[0])
 
+    @property
+    def history(self) -> History | None:
+        """The dataset's series, if every split forecasts them from their past."""
+        if self.dataset.history is None or self.method == "all" or not self.in_time:
+            return None
+        return self.dataset.history
+
     @cached_property
     def clusters(self) -> Array | None:
         """What intervals count in place of rows: groups, or periods of a split in time."""
@@ -102,7 +111,12 @@ class Splitter:
         groups, times = self.dataset.groups, self.dataset.times if self.in_time else None
         structure = digest(groups and groups.hash, times) if groups or self.in_time else None
         return InnerSplitter(
-            self.seed, self._cutter.stratified, self.in_time, self.spec.gap, structure
+            self.seed,
+            self._cutter.stratified,
+            self.in_time,
+            self.spec.gap,
+            structure,
+            self.spec.horizon,
         )
 
     def inner(self, train: Array, folds: int, shuffle: bool | None) -> tuple[Split, ...]:
@@ -112,7 +126,7 @@ class Splitter:
         if self.spec.validation_size is not None:
             splits: tuple[Split, ...] = (self._validation(train, self.spec.validation_size),)
         elif self.in_time:
-            splits = cutter.forward(train, folds, self.spec.gap)
+            splits = cutter.forward(train, folds, self.spec.gap, self.spec.horizon)
         else:
             if (own := self._own_folds(train)) is not None:
                 folds = min(folds, len(np.unique(own[train])))
@@ -173,8 +187,11 @@ class Splitter:
         self._check_size(folds * repeats)
         if self.method == "time":
             gap = f", with a gap of {self.spec.gap}" if self.spec.gap else ""
-            text = f"{folds} folds forward in time, each trained on all that came before{gap}"
-            return Splits("time", self._cutter.forward(rows, folds, self.spec.gap), 1, text)
+            horizon = self.spec.horizon
+            tested = f"tested on {count(horizon, 'time')} and " if horizon else ""
+            text = f"{folds} folds forward in time, each {tested}trained on all that came before"
+            forward = self._cutter.forward(rows, folds, self.spec.gap, horizon)
+            return Splits("time", forward, 1, text + gap)
         text = f"{self._manner()}{folds}-fold cross-validation".capitalize()
         if repeats > 1:
             text += f", repeated {repeats} times"
@@ -242,6 +259,7 @@ class Splitter:
                 f'the group "{groups.categories[both[0]]}" would be on both sides of a split '
                 f"({len(both):,} in all would). Split by group with kfold or holdout, or remove "
                 "group if the model will meet known groups again."
+                + (" In a forecast, name it in series." if self.dataset.history else "")
             )
 
     def _check_trainable(self, split: Split) -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 from evalreport.results.base import BASELINE, Number, Record, TaskName
 from evalreport.results.cohorts import Cohort, Period, Shift
 from evalreport.results.findings import Check, Finding
+from evalreport.results.forecasts import Forecast
 from evalreport.results.models import Histogram, ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
 
@@ -93,11 +94,17 @@ class DatasetResult(Record):
     development: Cohort | None = None
     shifts: list[Shift] = []
     periods: list[Period] = []
+    forecast: Forecast | None = None
     findings: list[Finding] = []
     checks: list[Check] = []
 
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)
+
+    @property
+    def naive_baseline(self) -> str | None:
+        """Its name inside a sentence, if the baseline is a naive forecast."""
+        return f"the {self.forecast.baseline}" if self.forecast and self.forecast.baseline else None
 
     def spoken(self, model: str) -> str:
         """A model's name inside a sentence."""

@@ -26,7 +26,8 @@ class Regression(Task):
     default_metrics = ("rmse", "mae", "mse", "r2")
     diagnostics = ("residuals",)
     dummy = "DummyRegressor"
-    strategies = ("mean", "median", "quantile", "constant")
+    strategies = ("mean", "median", "quantile", "constant", "naive", "seasonal_naive")
+    forecasts = True
 
     @classmethod
     def of(

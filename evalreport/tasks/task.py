@@ -39,6 +39,8 @@ class Task(ABC):
     # scikit-learn's class that ignores the features, and its strategies.
     dummy: ClassVar[str]
     strategies: ClassVar[tuple[str, ...]]
+    # Whether its rows, given a time, are series to forecast.
+    forecasts: ClassVar[bool] = False
     # Whether scores mean the same on every dataset.
     unitless: ClassVar[bool] = False
 

@@ -19,7 +19,7 @@ FIT_CODE = (
     *("internals", "learners", "metrics", "tasks", "usercode", "data/columns", "data/dataset"),
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
     *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
-    *("execution/coefficients", "execution/dependence", "execution/probing"),
+    *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
 )
 RESULTS_CODE = (
     *(*FIT_CODE, "analysis", "checks", "compiler", "data", "execution", "inference", "limits"),

@@ -73,7 +73,8 @@ def test_the_study_of_added_keys_builds(project):
     write_files(project.folder)
     rows = range(len(pd.read_csv(project.folder / "train.csv")))
     project.write("marked.csv", pd.DataFrame({"dataset": "theirs", "id": rows, "prediction": "no"}))
-    for dataset in project.results(project.folder / "added-keys.toml").datasets.values():
+    studies = map(project.results, sorted(project.folder.glob("added-*.toml")))
+    for dataset in (dataset for results in studies for dataset in results.datasets.values()):
         for model in dataset.models.values():
             assert None not in [score.value for score in model.metrics.values()]
             assert model.status == "ok"

@@ -1,15 +1,20 @@
 """The check for classes and categories that test rows have, and their training rows lack."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
+import pandas as pd
 
 from evalreport.checks.check import Found, Remark, note, warning
 from evalreport.checks.data import data_check
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
+from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import names_rows
+from evalreport.data.text import TEXT
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
@@ -17,6 +22,8 @@ from evalreport.results.wording import joined, quoted
 
 # From this share of the test rows, what a model does with an unknown value shapes its score.
 _MANY = 0.2
+# So few dates may well be meant as categories, such as a survey's waves.
+_FEW_DATES = 12
 
 
 def unseen_rows(column: Column, splits: Sequence[Split]) -> Array:
@@ -36,13 +43,34 @@ def unseen_values(experiment: Experiment) -> Found:
     tests = {"test rows": experiment.splits.first_repeat}
     if experiment.final:
         tests["final test rows"] = (experiment.final,)
-    found = [_in_external(experiment, each) for each in experiment.dataset.externals.values()]
+    found = [_dates(experiment, name) for name in experiment.features]
+    found += [_in_external(experiment, each) for each in experiment.dataset.externals.values()]
     return [*filter(None, found)] + [
         remark
         for rows, splits in tests.items()
         for remark in (_classes(experiment, splits, rows), _categories(experiment, splits, rows))
         if remark
     ]
+
+
+def _holds_dates(column: Column) -> bool:
+    labels = pd.Series(column.categories or (), dtype=TEXT)
+    return len(labels) > _FEW_DATES and bool(date_formats(labels))
+
+
+def _dates(experiment: Experiment, name: str) -> Remark | None:
+    """Even where the test rows share the training rows' dates, rows met in use will not."""
+    column, splits = experiment.features[name], experiment.splits
+    if name not in experiment.as_categories or not _holds_dates(column):
+        return None
+    unseen, tested = len(unseen_rows(column, splits.first_repeat)), len(splits.tested)
+    lack = f"{unseen:,} of {tested:,} test rows have one that their training rows lack"
+    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
+    return warning(
+        f"The dates of {quoted(name)} are read as {len(column.categories or ()):,} categories, and "
+        f"{lack if unseen else 'any later date will be new'}. A model knows nothing of such a "
+        f'value. Give it a trend, month and weekday with encode = {{ {key} = "calendar" }}.'
+    )
 
 
 def _spelt(column: Column, rows: Array) -> list[str]:
@@ -88,6 +116,7 @@ def _remark(
         if len(at)
         and name in experiment.as_categories
         and not names_rows(name, experiment.features[name])
+        and not _holds_dates(experiment.features[name])
     ]
     if not found:
         return None

@@ -26,11 +26,8 @@ def no_better_than_baseline(evaluated: Evaluated) -> Found:
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
     hopeful = pair.difference * evaluated.metric.sign > 0
     fix = "More test rows could settle it." if hopeful else "Try other features or another model."
-    return [
-        warning(
-            f"{claim} a guess that ignores the features. {evaluated.metric.title}: {gap}. {fix}"
-        )
-    ]
+    guess = evaluated.dataset.naive_baseline or "a guess that ignores the features"
+    return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}")]
 
 
 @model_check("overfitting")

@@ -9,9 +9,10 @@ import pandas as pd
 from evalreport.data.columns import Column
 from evalreport.data.dataset import read_target
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.parsing.dates import by_format
+from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import ID_NAME, names_rows
 from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.series import crossed, likely_series
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
@@ -45,6 +46,8 @@ class Outline:
     texts: list[str] = field(default_factory=list)
     groups: dict[str, str | None] = field(default_factory=dict)
     times: dict[str, str | None] = field(default_factory=dict)
+    # In a forecast: what tells apart the rows of each value of the first of `times`.
+    series: tuple[str, ...] = ()
 
 
 def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
@@ -56,14 +59,19 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
             refusal.message = f'column "{target}" {refusal}'
         raise
     outline, cells = Outline(target, task, y), cells.take(kept)
+    columns: dict[str, Column] = {}
     for name in (name for name in cells.table.names if name != target):
         try:
             if _holds_lists(cells.table.frame[name]):
                 outline.dropped[name] = "Lists or objects, which would be learnt as categories."
             else:
-                _place(outline, name, cells.column(name), cells.text(name))
+                columns[name] = cells.column(name)
+                _place(outline, name, columns[name], cells.text(name))
         except Refused as refusal:
             outline.dropped[name] = f"Cannot be read as it is: {refusal}"
+    if task.forecasts and outline.times:
+        times = crossed([columns[next(iter(outline.times))]])
+        outline.series = likely_series(times, columns)
     return outline
 
 
@@ -83,7 +91,7 @@ def _guess_task(cells: Cells, target: str) -> TaskName:
 def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None:
     distinct = pd.Series(text[text != ""].unique(), dtype=TEXT)
     complete, unique = not (text == "").any(), len(distinct) == len(text)
-    if column.categories and (forms := _date_forms(distinct)):
+    if column.categories and (forms := date_formats(distinct)):
         outline.dropped[name] = "Dates, which would be learnt as categories."
         outline.times |= {name: forms[0] if len(forms) > 1 else None} if complete else {}
     elif kind := quantity_kind(column):
@@ -124,15 +132,3 @@ def _forms_groups(text: pd.Series) -> bool:
 def _is_text(distinct: pd.Series, rows: int) -> bool:
     words = distinct.str.count(r"\S+").mean()
     return bool(words >= _WORDS_IN_TEXT and len(distinct) > min(50, rows / 2))
-
-
-def _date_forms(distinct: pd.Series) -> list[str]:
-    """One format for each different way in which all the cells read as dates."""
-    if not distinct.str.contains(r"\d.*\d").all():
-        return []
-    whole = {
-        moments.tobytes(): form
-        for form, moments in reversed(by_format(distinct).items())
-        if not np.isnat(moments).any() and re.search("ISO|%[yY]", form)
-    }
-    return list(whole.values())[::-1]

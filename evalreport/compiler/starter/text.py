@@ -74,6 +74,9 @@ def hints(outline: Outline) -> Iterator[str]:
         yield "# Rows seem to have a time. If the model will predict the future, scores are too"
         yield "# good until you test on rows that come after the training rows:"
         yield from _options("time", "format", outline.times)
+    if series := outline.series:
+        yield "# With that time, rows seem to form series. To hold each to its own last value:"
+        yield f"# series = {_toml(series if len(series) > 1 else series[0])}"
 
 
 def _options(key: str, detail: str, columns: Mapping[str, str | None]) -> Iterator[str]:
@@ -86,6 +89,8 @@ def _evaluation(outline: Outline) -> Iterator[str]:
     (metrics, _), rows = outline.task.starter(outline.y), len(outline.y)
     yield "# The first metric ranks the models. Choose it before you look at results."
     yield f"metrics = {_toml(metrics)}"
+    if outline.times and outline.task.forecasts:
+        yield '# baseline = "naive"  # With a time: the last value, which a forecast must beat.'
     folds = max(min(np.bincount(outline.task.strata(outline.y)).max(), rows // 2, 5), 2)
     if rows > _HOLD_OUT_ROWS and not outline.times:
         yield 'split = { method = "holdout" }'

@@ -1,5 +1,6 @@
 """Reads dates as people write them. Where day and month could be swapped, nothing is guessed."""
 
+import re
 import warnings
 
 import numpy as np
@@ -51,3 +52,15 @@ def spelt_alike(labels: pd.Series) -> pd.Series:
     if not whole or any((each != whole[0]).any() for each in whole):
         return labels
     return pd.Series(whole[0]).dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00")
+
+
+def date_formats(distinct: pd.Series) -> list[str]:
+    """One format for each different way in which all the cells read as dates."""
+    if distinct.empty or not distinct.str.contains(r"\d.*\d").all():
+        return []
+    whole = {
+        moments.tobytes(): form
+        for form, moments in reversed(by_format(distinct).items())
+        if not np.isnat(moments).any() and re.search("ISO|%[yY]", form)
+    }
+    return list(whole.values())[::-1]

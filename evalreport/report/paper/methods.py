@@ -11,6 +11,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
+from evalreport.results.forecasts import Forecast, steps_ahead
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
 
@@ -21,6 +22,7 @@ _METRIC_SOURCES = {
     "kappa": "Cohen, 1960",
     "kappa_linear": "Cohen, 1968",
     "kappa_quadratic": "Cohen, 1968",
+    "mase": "Hyndman and Koehler, 2006",
     "matthews_corrcoef": "Matthews, 1975",
     "net_benefit": "Vickers and Elkin, 2006",
 }
@@ -97,7 +99,22 @@ def _models(view: DatasetView) -> Iterator[str]:
     if failed := [view.label(name) for name, model in models.items() if model.status == "failed"]:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
-        yield "A baseline that ignores the features was scored in the same way."
+        naive = view.dataset.naive_baseline
+        baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
+        yield f"{baseline} was scored in the same way."
+    if forecast := view.dataset.forecast:
+        yield from _forecast(view, forecast)
+
+
+def _forecast(view: DatasetView, forecast: Forecast) -> Iterator[str]:
+    if forecast.series_columns:
+        columns = listed(f"“{name}”" for name in forecast.series_columns)
+        yield f"The test rows held {forecast.series:,} series, by {columns}."
+    if forecast.error == "MASE" or forecast.period > 1:
+        yield f"The seasonal period was {count(forecast.period, 'step')}."
+    for model, own in forecast.models.items():
+        if own.lead:
+            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
 
 
 def _splits(view: DatasetView) -> Iterator[str]:

@@ -40,6 +40,8 @@ SOURCES = {
     "supervised learning. Advances in Neural Information Processing Systems 29.",
     "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6:65–70.",
+    "Hyndman and Koehler, 2006": "Hyndman RJ, Koehler AB (2006). Another look at measures of "
+    "forecast accuracy. International Journal of Forecasting 22:679–688.",
     "Iman and Davenport, 1980": "Iman RL, Davenport JM (1980). Approximations of the critical "
     "region of the Friedman statistic. Communications in Statistics: Theory and Methods 9:571–595.",
     "Kish, 1965": "Kish L (1965). Survey Sampling. New York: Wiley.",

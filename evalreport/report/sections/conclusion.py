@@ -5,6 +5,7 @@ from itertools import takewhile
 from evalreport.report import standing
 from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
 from evalreport.report.meanings import meaning
+from evalreport.report.sections.forecast import lead_of_model
 from evalreport.report.text import duration, parameter
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.base import BASELINE
@@ -41,6 +42,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     elif model in dataset.ranked():
         score = f"{view.metric} is {view.primary_text(model)} on test rows."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
+        yield from lead_of_model(view, model)
         if decision := dataset.conclusion.decision:
             yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
         yield Paragraph(" ".join(_key(view)), "key")

@@ -92,17 +92,22 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
         dots.append(Estimate(name, value, mae, tip, colour, detail=size, baseline=tick))
         rows.append([Cell(name, size), mae, baseline, rmse, number(band.bias, places, signed=True)])
     note = (
-        "Bias is the mean of actual minus predicted. Grouped by the actual value, it rises from "
+        "A residual is actual minus predicted. Grouped by the actual value, its mean rises from "
         "low to high for any imperfect model, so a slope alone is no fault."
     )
     legend = [Key("This model", colour)]
     if any(dot.baseline is not None for dot in dots):
         legend.append(Key("Baseline", GREY, "tick"))
+    constant = " The baseline's constant is hard to beat in the band that holds it."
     return Figure(
         "Error by size of the target",
-        f"The mean absolute error in bands of the actual “{target}”. The baseline's constant is "
-        f"hard to beat in the band that holds it. From {view.pooled_rows}.",
+        f"The mean absolute error in bands of the actual “{target}”."
+        f"{'' if view.dataset.naive_baseline else constant} From {view.pooled_rows}.",
         DotChart(dots, "Mean absolute error", reference=0),
-        Table([f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Bias"], rows, notes=[note]),
+        Table(
+            [f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Mean residual"],
+            rows,
+            notes=[note],
+        ),
         legend=legend,
     )

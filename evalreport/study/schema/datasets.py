@@ -160,6 +160,8 @@ class DatasetSpec(Table):
         BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
     ] = None
     """The column that orders rows in time."""
+    series: Crossed | None = None
+    """The column, or columns, that name each row's series in a forecast."""
     slices: list[Crossed] = Field(default=[])
     """Columns by whose values the scores are broken down. An array is an intersection."""
     protected: list[Crossed] = Field(default=[])
@@ -204,6 +206,8 @@ class DatasetSpec(Table):
             raise ValueError("params are a loader's arguments, and there is no loader.")
         if self.test_path is not None and self.path is None:
             raise ValueError("test_path goes with path, which then holds the training rows.")
+        if self.series and self.time is None:
+            raise ValueError('series needs time = "COLUMN", which puts each series in order.')
         if self.given("path", "url") and self.target is None:
             raise ValueError('needs target = "COLUMN", the column to predict.')
         return self

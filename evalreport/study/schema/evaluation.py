@@ -10,7 +10,7 @@ SplitMethod = Literal["kfold", "holdout", "time", "column", "all"]
 SPLIT_KEYS: dict[str, tuple[str, ...]] = {
     "kfold": ("folds", "repeats", "shuffle", "stratify", "test_size"),
     "holdout": ("test_size", "validation_size", "stratify"),
-    "time": ("folds", "gap"),
+    "time": ("folds", "gap", "horizon"),
     "column": ("column", "test"),
     "all": (),
 }
@@ -35,6 +35,8 @@ class SplitSpec(Table):
     """The share of all rows on which searches tune, in place of inner folds."""
     gap: int = Field(default=0, ge=0)
     """The distinct times left out between a time fold's training and test rows."""
+    horizon: int | None = Field(default=None, ge=1)
+    """The distinct times that each time fold tests. Default: as many as the first trains on."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None
@@ -62,18 +64,24 @@ class BaselineSpec(Table):
         "mean",
         "median",
         "quantile",
+        "naive",
+        "seasonal_naive",
     ] = "best"
-    """best is the constant that does best on the primary metric; the rest are scikit-learn's."""
+    """best is the constant that does best on the primary metric; the naive ones are forecasts."""
     constant: Scalar | None = None
     """The label or number that the constant strategy predicts."""
     quantile: float | None = Field(default=None, ge=0, le=1)
     """The quantile that the quantile strategy predicts."""
+    period: int | None = Field(default=None, ge=1, le=10**9)
+    """The steps in a season, for seasonal_naive and for the scale of MASE. Default: 1."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         for key in ("constant", "quantile"):
             if (self.strategy == key) != bool(self.given(key)):
                 raise ValueError(f'write {{ strategy = "{key}", {key} = ... }}, with both keys.')
+        if self.strategy == "seasonal_naive" and self.period is None:
+            raise ValueError("seasonal_naive needs period, the steps in a season, such as 7 days.")
         return self
 
 

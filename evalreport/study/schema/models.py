@@ -19,6 +19,8 @@ from evalreport.study.schema.tables import (
 )
 
 KINDS = ("estimator", "factory", "predictions", "fitted")
+# The one encoder that is no class of a library's.
+CALENDAR = "calendar"
 # Each names a module of evalreport.tuning.
 TunerName = Literal["exhaustive"]
 
@@ -230,6 +232,12 @@ class ModelSpec(Table):
         """The path of its predictions, or of the fitted model."""
         outside = self.predictions or self.fitted
         return outside.path if outside else None
+
+    @property
+    def dates(self) -> list[str]:
+        """The columns that it encodes as dates."""
+        encoders = (self.encode or {}).items()
+        return [column for column, steps in encoders if steps[0].estimator == CALENDAR]
 
     @property
     def trains(self) -> bool:

@@ -1,0 +1,94 @@
+"""Finds features that are the target of an earlier step, which a forecast would not yet know."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from evalreport.data.history import History
+from evalreport.data.series import crossed, likely_series
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count
+
+_SAMPLE, _FEWEST_ROWS = 100, 10
+# How far back a lag is looked for, and a moving mean.
+_LONGEST_LAG, _LONGEST_MEAN = 2_000, 400
+# Gaps, and first rows that were filled in, keep a lag from matching everywhere.
+_MATCHING = 0.8
+_found: WeakKeyDictionary[Experiment, dict[str, "Lag"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Lag:
+    """The target of so many `steps` before, or its mean over a `window` that ends there."""
+
+    steps: int
+    window: int = 1
+
+    def __str__(self) -> str:
+        if self.window > 1:
+            return f"the mean of the last {self.window:,} values"
+        return f"the value {count(self.steps, 'step')} before"
+
+
+def reach_of(experiment: Experiment, history: History) -> int:
+    """The most steps by which a test row follows its training rows."""
+    return max(int(history.ahead(s.train, s.test).max()) for s in experiment.splits.splits)
+
+
+def near_lags(experiment: Experiment) -> dict[str, Lag]:
+    """By feature: those that some test rows can only have from other test rows, or from a gap."""
+    if experiment not in _found:
+        _found[experiment] = dict(_near_lags(experiment))
+    return _found[experiment]
+
+
+def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
+    if (history := experiment.splitter.history) is None:
+        return
+    dataset, times = experiment.dataset, experiment.dataset.times
+    assert times is not None
+    # A time that no row has makes the test fold no longer for a lag that was made by shifting rows.
+    reach = max(int(times[s.test].max() - times[s.train].max()) for s in experiment.splits.splits)
+    if history.shares_times and (names := likely_series(times, dataset.columns)):
+        history = replace(history, series=crossed([dataset.columns[name] for name in names]))
+    order = np.argsort(history.places, kind="stable")
+    y, series, steps = history.y[order], history.series[order], history.steps[order]
+    for name, column in experiment.features.items():
+        if column.categories is None and reach > 1:
+            lag = _lag_of(column.values[order], y, series, steps, min(reach - 1, _LONGEST_LAG))
+            if lag:
+                yield name, lag
+
+
+def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> Lag | None:
+    """The arrays are sorted by series and time. A lag may count steps, or rows as `shift` does."""
+    if not len(known := np.flatnonzero(~np.isnan(x))):
+        return None
+    # Where most values are one, such as 0, any lag matches those.
+    values, counts = np.unique(x[known], return_counts=True)
+    if len(rows := known[x[known] != values[counts.argmax()]]) < _FEWEST_ROWS:
+        return None
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)]
+    back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(y)) + 1)
+    earlier = np.maximum(rows[:, None] - back, 0)
+    within = (rows[:, None] >= back) & (series[earlier] == series[rows, None])
+    past = np.where(within, y[earlier], np.nan)
+
+    def matches(candidates: Array) -> Array:
+        return np.isclose(candidates, x[rows, None], rtol=1e-5, atol=0)
+
+    same = matches(past)
+    by_step = np.bincount(
+        np.minimum((steps[rows, None] - steps[earlier])[same], len(back) + 1),
+        minlength=len(back) + 2,
+    )
+    hits = np.maximum(same.sum(axis=0), by_step[1:-1])
+    # A copy of the target itself matches its last value too, wherever that has not changed.
+    least = max(_MATCHING * len(rows), matches(y[rows, None]).sum() + 1)
+    if hits.max() >= least:
+        return Lag(int(hits.argmax()) + 1) if hits.argmax() < longest else None
+    hits = matches(past.cumsum(axis=1) / back).sum(axis=0)
+    return Lag(1, int(hits.argmax()) + 1) if hits.max() >= least else None

@@ -1,0 +1,100 @@
+"""The naive forecasts: each series' last value, or its last season again."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalreport.data.columns import Column, Columns
+from evalreport.data.dataset import Dataset
+from evalreport.data.history import History
+from evalreport.errors import Refused
+from evalreport.hashing import digest
+from evalreport.learners.learner import Learner, Predictor
+from evalreport.learners.training import Cost, Features, Training, Unencoded
+from evalreport.metrics.prediction import Array, Needs, Prediction
+from evalreport.resampling.splitter import Splitter
+from evalreport.results.models import Params, Step
+from evalreport.tasks.coding import Coding
+
+
+def require_history(splitter: Splitter, what: str) -> History:
+    """The dataset's series, or a refusal that says why `what` cannot read their past."""
+    dataset = splitter.dataset
+    if dataset.history is None:
+        raise Refused(f'{what} is for a forecast, and needs the dataset\'s time = "COLUMN".')
+    if splitter.history is None:
+        raise Refused(
+            f"{what} needs training rows that all come before the test rows. Use split = "
+            '{ method = "time" }.'
+        )
+    if dataset.externals:
+        raise Refused(
+            f"{what} reads each series' training rows, and an external set has none. Give later "
+            "rows as test_path, or use a dataset of their own."
+        )
+    if dataset.history.shares_times:
+        raise Refused(
+            f"{what} needs one row for each time of a series, and rows share their times. Name "
+            'the column that tells them apart in the dataset\'s series = "COLUMN".',
+            suggestion="series",
+        )
+    return dataset.history
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Naive(Learner):
+    """`structure` is a hash of the dataset's series and times, which it reads for features."""
+
+    period: int
+    structure: str
+
+    @property
+    def title(self) -> str:
+        return "naive forecast" if self.period == 1 else "seasonal naive forecast"
+
+    @property
+    def hashes(self) -> tuple[str, ...]:
+        return (digest("naive", self.period, self.structure),)
+
+    def fit(self, training: Training) -> Predictor:
+        history, train = training.dataset.history, training.split.train
+        assert history is not None
+
+        def forecast(columns: Columns) -> Array:
+            return history.naive(train, columns[""].values, self.period)
+
+        rows = _Positions(training.dataset, training.split, ())
+        features = Features(None, training.truth.values, Cost(), forecast, rows)
+        return _Forecast(None, features, Coding(), Cost())
+
+    def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
+        params: Params = {} if self.period == 1 else {"period": self.period}
+        title = self.title.capitalize()
+        return [Step(name="estimator", estimator=title, role="estimator", params=params)]
+
+    def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
+        history = splitter.dataset.history
+        assert history is not None
+        whose = "each series'" if history.columns else "the"
+        if self.period == 1:
+            return [f"It repeats {whose} last value in the training rows."]
+        unit = f" A step is {history.unit}." if history.unit else ""
+        return [f"It repeats {whose} last {self.period:,} steps in the training rows.{unit}"]
+
+
+class _Positions(Unencoded):
+    """Rows as their positions in the dataset."""
+
+    def take(self, rows: Array) -> Columns:
+        return {"": Column(rows.copy())}
+
+
+class _Forecast(Predictor):
+    """Its one feature is the forecast itself."""
+
+    def values(self, x: Any) -> Array:
+        values: Array = x
+        return values
+
+    def complete(self, x: Any, values: Array, needs: Needs | None) -> Prediction:
+        return Prediction(values)

@@ -1,0 +1,223 @@
+"""A forecast against what happened: over time, by steps ahead, and by series."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
+from evalreport.report.charts.kinds import (
+    GREY,
+    INK,
+    MUTED,
+    DotChart,
+    Estimate,
+    Series,
+    SeriesChart,
+)
+from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.text import distinct, shorten
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.forecasts import Forecast, ForecastErrors, steps_ahead
+from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.wording import count, joined
+
+_MOST_MODELS, _MOST_SERIES = 3, 12
+# Past this, dots would hide their lines.
+_MOST_DOTS = 30
+_NAIVE = "Naive forecast"
+_VERDICTS = {"better": "beats", "worse": "does worse than"}
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    if (forecast := view.dataset.forecast) and (models := _rivals(view, forecast)):
+        drawn = models[:_MOST_MODELS]
+        yield Paragraph(_design(forecast), "lead")
+        yield _against_naive(view, forecast, models)
+        yield Grid(_figures(view, forecast, drawn))
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    if (forecast := view.dataset.forecast) is None or model not in forecast.models:
+        return
+    own, text = forecast.models[model], _design(forecast)
+    if own.naive.value is not None:
+        naive = number(own.naive.value, view.places(view.dataset.primary_metric))
+        verdict = _VERDICTS.get(own.comparison.verdict, "is not shown to beat")
+        text += (
+            f" This model {verdict} the naive forecast, which repeats {_repeated(own.lead)} and "
+            f"has {view.metric} {naive}."
+        )
+    if own.series_won is not None:
+        text += f" Its error is below the baseline's in {_won(forecast, model)} series."
+    yield Paragraph(text, "lead")
+    yield Grid(figures := _figures(view, forecast, [model]))
+    yield Only("markdown", [figure.table for figure in figures[1:] if figure])
+
+
+def lead_of_model(view: DatasetView, model: str) -> Blocks:
+    """What a card must say beside its score, if the model is told the recent target."""
+    if (forecast := view.dataset.forecast) and (lead := forecast.lead_of(model)):
+        yield Paragraph(
+            f"This score is for {steps_ahead(lead)}, not for the {forecast.reach:,} that the test "
+            f"rows reach: a feature tells the model the target of {count(lead, 'step')} before.",
+            "support",
+        )
+
+
+def _rivals(view: DatasetView, forecast: Forecast) -> list[str]:
+    return [model for model in view.dataset.ranked() if model in forecast.models]
+
+
+def _design(forecast: Forecast) -> str:
+    text = f"Test rows lie up to {count(forecast.reach, 'step')} after their training rows."
+    if forecast.step:
+        text += f" A step is {forecast.step}."
+    if forecast.series_columns:
+        columns = joined([f"“{name}”" for name in forecast.series_columns], "columns")
+        text += f" They hold {forecast.series:,} series, by {columns}"
+        text += (
+            f", {forecast.new_series:,} with no history in a split." if forecast.new_series else "."
+        )
+    return text
+
+
+def _repeated(lead: int | None) -> str:
+    return f"the value {count(lead, 'step')} before" if lead else "the last value in training"
+
+
+def _won(forecast: Forecast, model: str) -> str:
+    return f"{forecast.models[model].series_won or 0:,} of {forecast.series:,}"
+
+
+def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
+    places, rows = view.places(view.dataset.primary_metric), []
+    for model in models:
+        own = forecast.models[model]
+        pair = own.comparison
+        gap = "not available"
+        if pair.difference is not None:
+            low, high = pair.interval or (None, None)
+            gap = with_interval(pair.difference, low, high, signed=True, places=places)
+        row = [
+            view.cell(model, steps_ahead(own.lead) if own.lead else ""),
+            Cell(number(view.dataset.primary(model).value, places)),
+            Cell(number(own.naive.value, places)),
+            Cell(gap),
+            Cell(pair.verdict),
+        ]
+        rows.append([*row, Cell(_won(forecast, model))] if forecast.series_columns else row)
+    heads = [Cell("Model"), Cell(view.metric), Cell(_NAIVE), Cell("Difference"), Cell("Verdict")]
+    if forecast.series_columns:
+        heads.append(Cell("Series", "better than the baseline"))
+    note = "The naive forecast repeats the last value in training."
+    if any(map(forecast.lead_of, models)):
+        note += " Against a model that is told a more recent value, it repeats that one."
+    return Table(heads, rows, prose=(4,), notes=[note])
+
+
+def _figures(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> list[Figure | None]:
+    shown = [*models, *([BASELINE] if view.scores(BASELINE) else [])]
+    return [draw(view, forecast, shown) for draw in (_over_time, _by_step, _by_series)]
+
+
+def _keys(lines: Sequence[Series]) -> list[Key]:
+    return [Key(line.label, line.colour, "dashed" if line.dashed else "line") for line in lines]
+
+
+def _line(
+    label: str, colour: str, values: Sequence[float | None], steps: Sequence[str], places: int
+) -> Series:
+    tips = [f"{label}, {s}: {number(v, places)}" for s, v in zip(steps, values, strict=True)]
+    return Series(label, colour, values, tips if len(values) <= _MOST_DOTS else ())
+
+
+def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: int) -> Table:
+    rows = [
+        [name, *(Cell(number(line.values[at], places)) for line in lines)]
+        for at, name in enumerate(names)
+    ]
+    return Table([head, *(line.label for line in lines)], rows)
+
+
+def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
+    if len(points := forecast.over_time) < 2:
+        return None
+    spans = [p.start if p.start == p.end else f"{p.start} to {p.end}" for p in points]
+    places = decimals(max(abs(point.actual or 0) for point in points))
+    lines = [
+        _line(view.short_label(m), view.colours[m], [p.predicted[m] for p in points], spans, places)
+        for m in models
+    ]
+    lines.insert(0, _line("Actual", INK, [point.actual for point in points], spans, places))
+    names = [Cell(span, count(p.rows, "row")) for span, p in zip(spans, points, strict=True)]
+    rows = count(round(median(point.rows for point in points)), "test row")
+    caption = (
+        f"Each point is the mean of about {rows}"
+        f"{', over all series' if forecast.series_columns else ''}. A line that stays above or "
+        "below the actual one is biased. Errors that cancel in a mean do not show here."
+    )
+    title = f"Mean {shorten(view.dataset.target, 28)}"
+    chart = SeriesChart(lines, [point.start for point in points], title)
+    table = _table("Time", names, lines, places)
+    return Figure("Forecast against actual", caption, chart, table, _keys(lines))
+
+
+def _error_places(parts: Sequence[ForecastErrors], model: str) -> int:
+    return decimals(median(part.errors[model] or 0 for part in parts))
+
+
+def _error_lines(
+    view: DatasetView,
+    parts: Sequence[ForecastErrors],
+    names: Sequence[str],
+    models: Sequence[str],
+    places: int,
+) -> list[Series]:
+    """One for each model, and for the naive forecast unless the baseline is that."""
+    lines = [
+        _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
+        for m in models
+    ]
+    if any(part.naive != part.errors.get(BASELINE) for part in parts):
+        lines.append(Series(_NAIVE, MUTED, [part.naive for part in parts], dashed=True))
+    return lines
+
+
+def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
+    if len(parts := forecast.by_step) < 2:
+        return None
+    steps = [f"{p.first:,}" if p.first == p.last else f"{p.first:,} to {p.last:,}" for p in parts]
+    places = _error_places(parts, models[0])
+    lines = _error_lines(view, parts, [f"{step} ahead" for step in steps], models, places)
+    caption = (
+        f"{forecast.error} by how far the test rows lie after their training rows, over all folds. "
+        "A rising line shows how soon a forecast goes stale."
+    )
+    if told := [view.label(model) for model in models if forecast.lead_of(model)]:
+        caption += f" It does not for {joined(told, 'models')}, whose features hold later targets."
+    chart = SeriesChart(lines, steps, forecast.error, x_title="Steps ahead")
+    names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
+    table = _table("Steps ahead", names, lines, places)
+    return Figure(f"{forecast.error} by steps ahead", caption, chart, table, _keys(lines))
+
+
+def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
+    """The first model's are drawn."""
+    model, label = models[0], view.short_label(models[0])
+    if len(parts := sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))) < 2:
+        return None
+    places, names, dots = _error_places(parts, model), [part.name for part in parts], []
+    for short, part in zip(distinct(names, 26)[:_MOST_SERIES], parts, strict=False):
+        value, baseline = part.errors[model] or 0, part.errors.get(BASELINE)
+        text = number(value, places)
+        tip = f"{part.name}: {forecast.error} {text}, baseline {number(baseline, places)}"
+        dots.append(Estimate(short, value, text, tip, view.colours[model], baseline=baseline))
+    caption = f"{forecast.error} on each series' test rows, the worst first."
+    if len(dots) < forecast.series:
+        caption += f" {len(dots)} of {forecast.series:,} series are drawn."
+    caption += " A dot to the right of its tick is a series where the baseline does better."
+    cells = [Cell(part.name, count(part.rows, "row")) for part in parts]
+    table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
+    legend = [Key(label, view.colours[model]), Key("Baseline", GREY, "tick")]
+    chart = DotChart(dots, forecast.error, reference=0)
+    return Figure(f"{forecast.error} by series", caption, chart, table, legend)
