@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 
 
 def loss(y_true, y_pred, amount, sample_weight):
