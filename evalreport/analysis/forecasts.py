@@ -25,9 +25,10 @@ from evalreport.results.forecasts import (
 
 # No model can have this name.
 _NAIVE = "the naive forecast"
-_POINTS, _STEPS, _SERIES = 90, 28, 30
+_POINTS, _STEPS, _SERIES = 60, 28, 30
 # The site holds no rows, so no mean is of fewer than these.
 _FEWEST_ROWS = 5
+_FEWEST_SEASONS = 8
 
 
 def forecast_of(bench: Bench) -> Forecast | None:
@@ -39,6 +40,7 @@ def forecast_of(bench: Bench) -> Forecast | None:
     return Forecast(
         series_columns=list(history.columns),
         series=len(np.unique(history.series[backtest.rows])),
+        scored_series=backtest.scored_series,
         new_series=len(np.unique(history.series[new])),
         step=history.unit,
         period=history.period,
@@ -97,11 +99,16 @@ class _Backtest:
             totals = np.bincount(codes, np.nan_to_num(values) * weights)
             return np.asarray(totals / np.bincount(codes, weights))
 
-    def _bins(self, keys: Array, most: int) -> tuple[Array, list[tuple[int, int, int]]]:
+    def _bins(
+        self, keys: Array, most: int, season: int = 1
+    ) -> tuple[Array, list[tuple[int, int, int]]]:
         """Runs of neighbouring keys: each row's, and the first key, last key and rows of each."""
         distinct, at = np.unique(keys, return_inverse=True)
         sizes = np.bincount(at, self._truth.relative_weights > 0)
         width = max(-(-len(distinct) // most), int(np.ceil(_FEWEST_ROWS / sizes.mean())))
+        # Means over parts of a season would zigzag in a pattern of their own.
+        if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
+            width += -width % season
         starts, held = [0], 0
         for index, size in enumerate(sizes):
             held += size
@@ -120,7 +127,7 @@ class _Backtest:
     def over_time(self) -> Iterator[ForecastPoint]:
         timeline = self.bench.dataset.timeline
         assert timeline is not None
-        codes, runs = self._bins(timeline.ranks[self.rows], _POINTS)
+        codes, runs = self._bins(timeline.ranks[self.rows], _POINTS, self.history.period)
         actual = self._means(self._truth.values, codes)
         predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
         for at, (first, last, rows) in enumerate(runs):
@@ -144,6 +151,10 @@ class _Backtest:
     def _of_series(self) -> dict[str, Array]:
         codes = self.history.series[self.rows]
         return {name: self._means(errors, codes) for name, errors in self._errors.items()}
+
+    @property
+    def scored_series(self) -> int:
+        return int((~np.isnan(self._of_series[_NAIVE])).sum())
 
     def by_series(self) -> Iterator[SeriesErrors]:
         """All of a few series. Of many, each model's worst in turn."""

@@ -18,9 +18,10 @@ from evalreport.learners.frames import calling
 from evalreport.metrics.prediction import Array
 
 ISO = "ISO8601"
-# The hour that matters is the one on the local clock, so an offset is dropped. So is the ".0"
-# that a column of floats adds to 20240131.
-_TRAILING = {r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d:?\d\d)$": r"\1", r"^(\d+)\.0$": r"\1"}
+# The hour that matters is the one on the local clock, so an offset is dropped.
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d:?\d\d)$"
+# A column of floats spells 20240131 with a point.
+_POINT = r"^(\d+)\.0$"
 # What a missing date is as a number.
 _NO_DATE = float(np.iinfo(np.int64).min)
 
@@ -60,8 +61,10 @@ def _get(attribute: str) -> FunctionTransformer:
 
 def _reader(form: str) -> Pipeline:
     """Cells to moments. One that is neither empty nor a date raises."""
-    steps = [calling("astype", "string"), calling("fillna", ""), calling("astype", "object")]
-    steps.append(calling("replace", regex=_TRAILING))
+    steps = [calling("astype", "object")]
+    for pattern in (_OFFSET, _POINT):
+        # skops loses a call's keywords, so n, case, flags and regex go by position.
+        steps += [_get("str"), calling("replace", pattern, r"\1", -1, None, 0, True)]
     if form != ISO:
         own = _parser(form.removesuffix("%z").rstrip(), "coerce")
         fits = make_pipeline(own, calling("notna"))

@@ -99,6 +99,12 @@ def _preprocessing(features: Features, columns: Columns) -> list[tuple[str, Any]
         features = features.parent
     # Whatever types a caller's table has, numbers become floats, and text is "" where missing.
     texts = [name for name, column in columns.items() if cell_type(column) == "text"]
+    dates = [
+        block.name
+        for block in getattr(features.step, "blocks", ())
+        if isinstance(block, ColumnSteps) and isinstance(block.fitted[0], Calendar)
+    ]
+    texts = list(dict.fromkeys([*texts, *dates]))
     types = {name: "string" if name in texts else "float64" for name in columns}
     typing = make_pipeline(calling("astype", types), calling("fillna", dict.fromkeys(texts, "")))
     typed = typing.fit_transform(as_frame(columns))

@@ -57,6 +57,8 @@ class Forecast(Record):
 
     series_columns: list[str]
     series: int
+    # The tested series that have an `error`: some may have no scale, or no weight.
+    scored_series: int
     # The tested series that have no training row in some split.
     new_series: int
     step: str | None

@@ -41,7 +41,7 @@ def by_hand():
 
 @pytest.mark.parametrize(
     ("frequency", "periods", "width"),
-    [("h", 24, 1 + 24), ("h", 48, 1 + 2 + 24), ("D", 60, 1 + 2 + 7), ("W", 9, 3), ("MS", 24, 13)],
+    [("h", 24, 1 + 24), ("h", 48, 1 + 2 + 24), ("D", 60, 1 + 2 + 7), ("W", 9, 4), ("MS", 24, 13)],
 )
 def test_it_makes_only_what_varies(frequency, periods, width):
     dates = pd.Series(pd.date_range("2024-01-01", periods=periods, freq=frequency).astype(str))

@@ -32,7 +32,9 @@ def of_dataset(view: DatasetView) -> Blocks:
     if (forecast := view.dataset.forecast) and (models := _rivals(view, forecast)):
         drawn = models[:_MOST_MODELS]
         yield Paragraph(_design(forecast), "lead")
-        yield _against_naive(view, forecast, models)
+        # Else the comparisons with the baseline have said it all.
+        if not _baseline_is_naive(view, forecast, models):
+            yield _against_naive(view, forecast, models)
         yield Grid(_figures(view, forecast, drawn))
 
 
@@ -47,8 +49,6 @@ def of_model(view: DatasetView, model: str) -> Blocks:
             f" This model {verdict} the naive forecast, which repeats {_repeated(own.lead)} and "
             f"has {view.metric} {naive}."
         )
-    if own.series_won is not None:
-        text += f" Its error is below the baseline's in {_won(forecast, model)} series."
     yield Paragraph(text, "lead")
     yield Grid(figures := _figures(view, forecast, [model]))
     yield Only("markdown", [figure.table for figure in figures[1:] if figure])
@@ -68,25 +68,24 @@ def _rivals(view: DatasetView, forecast: Forecast) -> list[str]:
     return [model for model in view.dataset.ranked() if model in forecast.models]
 
 
+def _baseline_is_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> bool:
+    splits = view.dataset.primary(BASELINE).splits
+    return all(forecast.models[model].naive.splits == splits for model in models)
+
+
 def _design(forecast: Forecast) -> str:
-    text = f"Test rows lie up to {count(forecast.reach, 'step')} after their training rows."
-    if forecast.step:
-        text += f" A step is {forecast.step}."
+    sentences = [f"Test rows lie up to {count(forecast.reach, 'step')} after their training rows."]
     if forecast.series_columns:
         columns = joined([f"“{name}”" for name in forecast.series_columns], "columns")
-        text += f" They hold {forecast.series:,} series, by {columns}"
-        text += (
-            f", {forecast.new_series:,} with no history in a split." if forecast.new_series else "."
-        )
-    return text
+        new = f", {forecast.new_series:,} with no history in a split" if forecast.new_series else ""
+        sentences.append(f"They hold {forecast.series:,} series, by {columns}{new}.")
+    if forecast.step:
+        sentences.append(f"A step is {forecast.step}.")
+    return " ".join(sentences)
 
 
 def _repeated(lead: int | None) -> str:
     return f"the value {count(lead, 'step')} before" if lead else "the last value in training"
-
-
-def _won(forecast: Forecast, model: str) -> str:
-    return f"{forecast.models[model].series_won or 0:,} of {forecast.series:,}"
 
 
 def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
@@ -105,10 +104,8 @@ def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str])
             Cell(gap),
             Cell(pair.verdict),
         ]
-        rows.append([*row, Cell(_won(forecast, model))] if forecast.series_columns else row)
+        rows.append(row)
     heads = [Cell("Model"), Cell(view.metric), Cell(_NAIVE), Cell("Difference"), Cell("Verdict")]
-    if forecast.series_columns:
-        heads.append(Cell("Series", "better than the baseline"))
     note = "The naive forecast repeats the last value in training."
     if any(map(forecast.lead_of, models)):
         note += " Against a model that is told a more recent value, it repeats that one."
@@ -157,9 +154,12 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         "below the actual one is biased. Errors that cancel in a mean do not show here."
     )
     title = f"Mean {shorten(view.dataset.target, 28)}"
-    chart = SeriesChart(lines, [point.start for point in points], title)
+    # More lines than the first model's and the baseline's would hide the actual one.
+    kept = (line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], BASELINE))
+    drawn = [lines[0], *kept]
+    chart = SeriesChart(drawn[::-1], [point.start for point in points], title)
     table = _table("Time", names, lines, places)
-    return Figure("Forecast against actual", caption, chart, table, _keys(lines))
+    return Figure("Forecast against actual", caption, chart, table, _keys(drawn))
 
 
 def _error_places(parts: Sequence[ForecastErrors], model: str) -> int:
@@ -215,7 +215,10 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     caption = f"{forecast.error} on each series' test rows, the worst first."
     if len(dots) < forecast.series:
         caption += f" {len(dots)} of {forecast.series:,} series are drawn."
-    caption += " A dot to the right of its tick is a series where the baseline does better."
+    if (won := forecast.models[model].series_won) is not None:
+        caption += (
+            f" {label} has less error than the baseline in {won:,} of {forecast.scored_series:,}."
+        )
     cells = [Cell(part.name, count(part.rows, "row")) for part in parts]
     table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
     legend = [Key(label, view.colours[model]), Key("Baseline", GREY, "tick")]
