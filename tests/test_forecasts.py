@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
 from evalreport.compiler.starter.init import init
+from evalreport.inference.pairing import paired_test
 from evalreport.report.blocks import Paragraph
 from evalreport.report.figures import Figure
 from evalreport.report.sections import conclusion, forecast
@@ -396,3 +397,17 @@ def test_init_proposes_the_time_and_the_series(project, series):
     history = project.experiment(text).splitter.history
 
     assert list(history.columns) == np.atleast_1d(series).tolist()
+
+
+def test_a_diff_tests_a_change_in_mase_only_if_the_scale_is_the_same(project):
+    project.write("d.csv", panel())
+    builds = {
+        "old": study(),
+        "new": study(model='encode.day = "calendar"'),
+        "rescaled": study(model='encode.day = "calendar"', baseline='"naive"'),
+    }
+    scores = {name: project.dataset(text).primary("m") for name, text in builds.items()}
+    old, new, rescaled = (score.pairing for score in scores.values())
+
+    assert old.key == new.key != rescaled.key
+    assert 0 < paired_test(scores["new"].value - scores["old"].value, old, new).p < 1

@@ -27,7 +27,7 @@ def no_better_than_naive(evaluated: Evaluated) -> Found:
         value = f"the value {count(own.lead, 'step')} before"
     places = decimals(score.value, score.low, score.high)
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
-    fix = "More folds could settle it." if hopeful else "Give it the series' recent level."
+    fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
     text = (
         f"{claim} the naive forecast, which repeats {value}. {evaluated.metric.title}: "
         f"{number(score.value, places)} against {number(own.naive.value, places)}, a difference "
