@@ -15,6 +15,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused, describe_error
 from evalreport.execution.fits import Equation, Fit
 from evalreport.execution.probing import known_rows, levels, sample
+from evalreport.learners.calendar import Calendar
 from evalreport.learners.encoding import ColumnSteps, Encoding
 from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import nested_in
@@ -114,6 +115,8 @@ def _check_steps(predictor: Predictor) -> None:
         name, module = type(step).__name__, type(step).__module__
         if module.startswith("sklearn.feature_extraction.text"):
             raise Refused(f"{name} makes many columns of a text, so they belong to its words.")
+        if isinstance(step, Calendar):
+            raise Refused("A calendar makes many columns of a date, so they belong to those.")
         if module.startswith("sklearn.decomposition"):
             raise Refused(f"{name} mixes the columns, so they belong to its components.")
 

@@ -41,6 +41,11 @@ def fitted(target):
     return model, x, y, Prediction(model.predict(x), model.predict_proba(x))
 
 
+def truth_of(target, y, **more):
+    """With a scale for MASE in most rows, which follows the row wherever it is taken."""
+    return target.truth(y, scales=np.where(y % 5 < 1, np.nan, y % 5), **more)
+
+
 def fitting(target):
     for name in known_names():
         try:
@@ -60,6 +65,8 @@ def with_reference(target):
         "calibration_intercept",
         "observed_expected",
     }
+    # test_forecasts.py does so for these.
+    lacking |= {"mase", "wape", "bias"}
     if "d2_brier_score" not in sk.get_scorer_names():
         lacking |= {"d2_brier_score", "d2_log_loss_score"}
         lacking |= {"brier", "brier_score"} if target is THREE else set()
@@ -147,8 +154,8 @@ def test_whole_weights_score_and_resample_as_repeated_rows_do(target):
     counts = np.random.default_rng(0).multinomial(30, np.full(30, 1 / 30), 2).astype(float)
     rows = np.arange(len(y)).repeat(weights)
     for metric in fitting(target):
-        ours = metric.statistic(target.truth(y, weights=weights * 0.1), predicted)
-        repeated = metric.statistic(target.truth(y[rows]), predicted.take(rows))
+        ours = metric.statistic(truth_of(target, y, weights=weights * 0.1), predicted)
+        repeated = metric.statistic(truth_of(target, y[rows]), predicted.take(rows))
         assert ours.value() == pytest.approx(repeated.value()), metric.name
         expected = repeated.resampled(units[rows], counts)
         assert ours.resampled(units, counts) == pytest.approx(expected), metric.name
@@ -167,8 +174,8 @@ def test_a_resample_scores_as_its_rows_written_out_do(target):
     weights = np.random.default_rng(0).multinomial(30, np.full(30, 1 / 30), 3).astype(float)
     drawn = [np.arange(len(y)).repeat(each.astype(int)[units]) for each in weights]
     for metric in fitting(target):
-        expected = [metric.score(target.truth(y[rows]), predicted.take(rows)) for rows in drawn]
-        found = metric.statistic(target.truth(y), predicted).resampled(units, weights)
+        expected = [metric.score(truth_of(target, y[rows]), predicted.take(rows)) for rows in drawn]
+        found = metric.statistic(truth_of(target, y), predicted).resampled(units, weights)
         assert found == pytest.approx(expected), metric.name
 
 

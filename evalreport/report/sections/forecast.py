@@ -179,7 +179,9 @@ def _error_lines(
         for m in models
     ]
     if any(part.naive != part.errors.get(BASELINE) for part in parts):
-        lines.append(Series(_NAIVE, MUTED, [part.naive for part in parts], dashed=True))
+        lines.append(
+            Series("Last value in training", MUTED, [part.naive for part in parts], dashed=True)
+        )
     return lines
 
 
