@@ -14,6 +14,7 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.times import Times, read_date_format, read_times
 from evalreport.data.roles import Roles
+from evalreport.data.scores.gradebook import Gradebook
 from evalreport.data.series import read_history
 from evalreport.data.slicing import Slicing
 from evalreport.data.text import TEXT
@@ -62,6 +63,8 @@ class Dataset:
     date_formats: Mapping[str, str] = field(default_factory=dict)
     # The features that only the models which ask for them get.
     on_request: tuple[str, ...] = ()
+    # Every model's marks, where its rows are graded items.
+    grades: Gradebook | None = None
 
     @cached_property
     def truth(self) -> Truth:
@@ -109,6 +112,7 @@ class Dataset:
             ids=self.ids[:0],
             slices={},
             predictions=None,
+            grades=None,
             externals=externals,
         )
 
@@ -160,8 +164,8 @@ def read_target(
     column = target_column(cells, name, kind, classes)
     merged = False
     if isinstance(classes, dict) and (merged := _merges(classes)):
-        stated = [] if positive is None else match([positive], list(classes)).tolist()
-        positive = [*classes.values()][stated[0]] if stated and stated[0] != UNMATCHED else positive
+        if (stated := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+            positive = [*classes.values()][stated]
         classes = list(dict.fromkeys(classes.values()))
     if not len(kept := np.flatnonzero(~column.missing)):
         raise Refused(f'column "{name}" is empty.')

@@ -24,6 +24,7 @@ _METRIC_SOURCES = {
     "kappa_quadratic": "Cohen, 1968",
     "mase": "Hyndman and Koehler, 2006",
     "matthews_corrcoef": "Matthews, 1975",
+    "pass_at": "Chen et al., 2021",
     "net_benefit": "Vickers and Elkin, 2006",
 }
 
@@ -50,7 +51,10 @@ class Methods:
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
-    paragraphs = [[sentence for part in _PARTS for sentence in part(view)] for view in views]
+    paragraphs = [
+        [text for part in (_OF_ITEMS if view.dataset.items else _PARTS) for text in part(view)]
+        for view in views
+    ]
     if study.ranking and study.ranking.models and len(views) == len(study.datasets):
         paragraphs.append(list(inference.over_datasets(study.ranking)))
     paragraphs[-1].append(_software(study))
@@ -59,7 +63,7 @@ def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
 
 def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
     """The models that have results, by their labels, without the baseline."""
-    models = view.dataset.models.items()
+    models = ((name, view.dataset.models[name]) for name in view.dataset.leaderboard())
     return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]
 
 
@@ -96,12 +100,16 @@ def _models(view: DatasetView) -> Iterator[str]:
     models = view.dataset.models
     if rivals := _rivals(view):
         yield f"We evaluated {listed(described(*rival) for rival in rivals)}."
-    if failed := [view.label(name) for name, model in models.items() if model.status == "failed"]:
+    if failed := [
+        view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
+    ]:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
         naive = view.dataset.naive_baseline
         baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
         yield f"{baseline} was scored in the same way."
+    elif view.baseline not in ("", BASELINE):
+        yield f"The baseline was {view.label(view.baseline)}."
     if forecast := view.dataset.forecast:
         yield from _forecast(view, forecast)
 
@@ -115,6 +123,24 @@ def _forecast(view: DatasetView, forecast: Forecast) -> Iterator[str]:
     for model, own in forecast.models.items():
         if own.lead:
             yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
+
+
+def _items(view: DatasetView) -> Iterator[str]:
+    if (items := view.dataset.items) is None:
+        return
+    groups = f", in {count(items.groups, 'group')}" if items.groups else ""
+    yield (
+        f"We compared {count(len(items.models), 'model')} on the same "
+        f"{count(view.dataset.rows, 'item')} of “{view.title}”{groups}."
+    )
+    if items.left_out:
+        yield f"That leaves out {count(items.left_out, 'item')} that some model lacked."
+    if any(model.samples > 1 for model in items.models.values()):
+        yield "An item's samples were combined before the items were."
+    if view.dataset.weights:
+        yield f"Items were weighted by “{view.dataset.weights.column}”."
+    if view.baseline:
+        yield f"The baseline was {view.label(view.baseline)}."
 
 
 def _splits(view: DatasetView) -> Iterator[str]:
@@ -189,7 +215,7 @@ def _tuning(view: DatasetView) -> Iterator[str]:
 def _metrics(view: DatasetView) -> Iterator[str]:
     def cited(metric: str) -> str:
         info = dataset.metrics[metric]
-        source = _METRIC_SOURCES.get(info.builtin or "")
+        source = _METRIC_SOURCES.get("pass_at" if "pass_at" in info.params else info.builtin or "")
         return f"{info.title} ({source})" if source else info.title
 
     dataset = view.dataset
@@ -312,4 +338,12 @@ _PARTS = (
     _shift,
     _slices,
     _importance,
+)
+_OF_ITEMS = (
+    _items,
+    _metrics,
+    inference.intervals,
+    inference.comparisons,
+    inference.multiplicity,
+    _slices,
 )
