@@ -411,3 +411,19 @@ def test_a_diff_tests_a_change_in_mase_only_if_the_scale_is_the_same(project):
 
     assert old.key == new.key != rescaled.key
     assert 0 < paired_test(scores["new"].value - scores["old"].value, old, new).p < 1
+
+
+def test_a_model_that_is_the_baseline_is_held_to_the_naive_forecast_too(project):
+    project.write("d.csv", table := panel())
+    other = 'features = ["x"]\n[models.dated]\nestimator = "Ridge"\nencode.day = "calendar"'
+
+    (view,) = dataset_views(
+        project.results(study(baseline='{ model = "m", period = 7 }', model=other))
+    )
+
+    expected = [mase(train, test, fitted(train, test), WEEK) for train, test in folds(table)]
+    assert view.dataset.primary("m").splits == pytest.approx(expected)
+    assert "m" in [finding.model for finding in found(view.dataset, "no-better-than-naive")]
+    won = {name: each.series_won for name, each in view.dataset.forecast.models.items()}
+    assert won == {"m": None, "dated": 3}
+    assert all([*forecast.of_dataset(view), *forecast.of_model(view, "m")])

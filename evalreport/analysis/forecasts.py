@@ -35,7 +35,8 @@ def forecast_of(bench: Bench) -> Forecast | None:
     experiment = bench.experiment
     if (history := experiment.splitter.history) is None:
         return None
-    backtest, baseline = _Backtest(bench, history), experiment.models[BASELINE].learner
+    backtest = _Backtest(bench, history)
+    baseline = experiment.models[BASELINE].learner if BASELINE in experiment.models else None
     new = without_history(history, experiment.named_splits.values())
     return Forecast(
         series_columns=list(history.columns),
@@ -168,9 +169,10 @@ class _Backtest:
             yield SeriesErrors(name=name, rows=int(sizes[code]), errors=errors, naive=naive)
 
     def _series_won(self, model: str) -> int | None:
-        if not self.history.columns or BASELINE not in self._predicted:
+        baseline = self.bench.experiment.baseline or ""
+        if not self.history.columns or baseline not in self._predicted.keys() - {model}:
             return None
-        return int((self._of_series[model] < self._of_series[BASELINE]).sum())
+        return int((self._of_series[model] < self._of_series[baseline]).sum())
 
     def against_naive(self) -> Iterator[tuple[str, ModelForecast]]:
         """A model that is told the recent target meets a naive forecast that is told it too."""

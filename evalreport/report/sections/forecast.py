@@ -16,7 +16,6 @@ from evalreport.report.charts.kinds import (
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.text import distinct, shorten
 from evalreport.report.view import DatasetView
-from evalreport.results.base import BASELINE
 from evalreport.results.forecasts import Forecast, ForecastErrors, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count, joined
@@ -69,7 +68,7 @@ def _rivals(view: DatasetView, forecast: Forecast) -> list[str]:
 
 
 def _baseline_is_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> bool:
-    splits = view.dataset.primary(BASELINE).splits
+    splits = view.dataset.primary(view.baseline).splits
     return all(forecast.models[model].naive.splits == splits for model in models)
 
 
@@ -113,7 +112,7 @@ def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str])
 
 
 def _figures(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> list[Figure | None]:
-    shown = [*models, *([BASELINE] if view.scores(BASELINE) else [])]
+    shown = [model for model in dict.fromkeys([*models, view.baseline]) if view.scores(model)]
     return [draw(view, forecast, shown) for draw in (_over_time, _by_step, _by_series)]
 
 
@@ -155,7 +154,9 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     )
     title = f"Mean {shorten(view.dataset.target, 28)}"
     # More lines than the first model's and the baseline's would hide the actual one.
-    kept = (line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], BASELINE))
+    kept = (
+        line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], view.baseline)
+    )
     drawn = [lines[0], *kept]
     chart = SeriesChart(drawn[::-1], [point.start for point in points], title)
     table = _table("Time", names, lines, places)
@@ -178,7 +179,7 @@ def _error_lines(
         _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
         for m in models
     ]
-    if any(part.naive != part.errors.get(BASELINE) for part in parts):
+    if any(part.naive != part.errors.get(view.baseline) for part in parts):
         lines.append(
             Series("Last value in training", MUTED, [part.naive for part in parts], dashed=True)
         )
@@ -210,7 +211,7 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         return None
     places, names, dots = _error_places(parts, model), [part.name for part in parts], []
     for short, part in zip(distinct(names, 26)[:_MOST_SERIES], parts, strict=False):
-        value, baseline = part.errors[model] or 0, part.errors.get(BASELINE)
+        value, baseline = part.errors[model] or 0, part.errors.get(view.baseline)
         text = number(value, places)
         tip = f"{part.name}: {forecast.error} {text}, baseline {number(baseline, places)}"
         dots.append(Estimate(short, value, text, tip, view.colours[model], baseline=baseline))

@@ -98,11 +98,12 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
     legend = [Key("This model", colour)]
     if any(dot.baseline is not None for dot in dots):
         legend.append(Key("Baseline", GREY, "tick"))
+    is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
     constant = " The baseline's constant is hard to beat in the band that holds it."
     return Figure(
         "Error by size of the target",
         f"The mean absolute error in bands of the actual “{target}”."
-        f"{'' if view.dataset.naive_baseline else constant} From {view.pooled_rows}.",
+        f"{constant if is_constant else ''} From {view.pooled_rows}.",
         DotChart(dots, "Mean absolute error", reference=0),
         Table(
             [f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Mean residual"],
