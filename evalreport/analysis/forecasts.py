@@ -161,7 +161,7 @@ class _Backtest:
         """All of a few series. Of many, each model's worst in turn."""
         means, sizes = self._of_series, np.bincount(self.history.series[self.rows])
         shown = np.flatnonzero((sizes >= _FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
-        rivals = [name for name in self._predicted if name != BASELINE]
+        rivals = sorted(self._predicted.keys() - {BASELINE})
         worst = (shown[np.argsort(-means[name][shown], kind="stable")[:_SERIES]] for name in rivals)
         chosen = list(dict.fromkeys(chain(*zip(*worst, strict=True))))[:_SERIES]
         for code in sorted(chosen) if self.history.columns else ():

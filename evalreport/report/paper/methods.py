@@ -120,7 +120,7 @@ def _forecast(view: DatasetView, forecast: Forecast) -> Iterator[str]:
         yield f"The test rows held {forecast.series:,} series, by {columns}."
     if forecast.error == "MASE" or forecast.period > 1:
         yield f"The seasonal period was {count(forecast.period, 'step')}."
-    for model, own in forecast.models.items():
+    for model, own in sorted(forecast.models.items()):
         if own.lead:
             yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
 
