@@ -64,6 +64,9 @@ def tables():
     prompt, question, attempt = np.indices((2, 30, 10)).reshape(3, -1)
     passed = 2 * noise(60)[30 * prompt + question] + noise() > 0
     graded = {"question": question, "attempt": attempt, "passed": passed, "seconds": np.exp(risk)}
+    days, store = pd.date_range("2024-01-01", periods=500).repeat(3), np.tile([1, 2, 3], 500)
+    units = 20 * store + 9 * (days.day_of_week > 4) + np.random.default_rng(1).normal(size=1500)
+    tables["stores"] = {"day": days, "store": store, "units": units}
     return tables | {
         "graded": graded | {"prompt": np.where(prompt, "reworded", "current")},
         "loans": loans | {"repaid": said(income + noise() > 0)},
@@ -94,6 +97,10 @@ LESSONS = {
     ),
     "Patients": lambda d, _: verdict(d, "neighbours", "baseline") == "inconclusive",
     "Forecasting with a log target": lambda d, _: d.conclusion.winner == "log",
+    "Forecasting many series": lambda d, _: (
+        (verdict(d, "store-mean", "baseline"), verdict(d, "calendar", "baseline"))
+        == ("worse", "better")
+    ),
     "Survey weights": lambda d, _: verdict(d, "weighted", "unweighted") == "better",
     "Claim rates with exposure": beats_baseline,
     "Text columns": beats_baseline,

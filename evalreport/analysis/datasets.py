@@ -9,6 +9,7 @@ import numpy as np
 from evalreport.analysis.benches import Bench, benches
 from evalreport.analysis.cohorts import cohort_of, development
 from evalreport.analysis.examples import examples
+from evalreport.analysis.forecasts import forecast_of
 from evalreport.analysis.gates import judge_gate
 from evalreport.analysis.items import items
 from evalreport.analysis.models import model_result
@@ -40,6 +41,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
     undeclared = _undeclared(bench, comparisons)
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
     gates = [judge_gate(c, cohorts[c.cohort] if c.cohort else bench) for c in experiment.conditions]
+    forecast = forecast_of(bench)
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
@@ -68,6 +70,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         development=development(experiment),
         shifts=shifts(bench, cohorts),
         periods=periods(bench),
+        forecast=forecast,
     )
     result = result.model_copy(update={"examples": examples(bench, result.ranked())})
     findings, checks = data_findings(experiment)

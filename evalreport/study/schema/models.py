@@ -20,6 +20,8 @@ from evalreport.study.schema.tables import (
 )
 
 KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
+# The one encoder that is no class of a library's.
+CALENDAR = "calendar"
 # Each names a module of evalreport.tuning.
 TunerName = Literal["exhaustive"]
 
@@ -241,6 +243,12 @@ class ModelSpec(Table):
     @property
     def from_file(self) -> bool:
         return self.file("", "") is not None
+
+    @property
+    def dates(self) -> list[str]:
+        """The columns that it encodes as dates."""
+        encoders = (self.encode or {}).items()
+        return [column for column, steps in encoders if steps[0].estimator == CALENDAR]
 
     @property
     def trains(self) -> bool:
