@@ -11,7 +11,7 @@ from evalreport.data.io.paths import files_at
 from evalreport.data.io.sources import naming, read_file, reading
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores import inspect_log, lm_eval
-from evalreport.data.scores.source import FILE, Source
+from evalreport.data.scores.source import FILE, Log, Source
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.scores import ScoresFormat
@@ -54,13 +54,21 @@ def _open(request: _Request) -> Source:
         if table.files is not None and not table.has(FILE):
             table = replace(table, frame=table.frame.assign(**{FILE: table.files}))
         return Source(Cells(table, read), path.name)
-    tool, read_log = _READERS[form]
+    stamps = {file: tuple(stamp) for file, *stamp in request.stamps}
     logs, top = {}, os.path.commonpath([file.parent for file in files])
     for file in files:
         name = file.relative_to(top).as_posix()
         with reading(name), naming(name):
-            logs[name] = read_log(file)
+            logs[name] = _log(form, file, stamps[file])
+    tool, _ = _READERS[form]
     return Source.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
+
+
+@lru_cache(maxsize=1024)
+def _log(form: ScoresFormat, file: Path, stamp: tuple[int, ...]) -> Log:
+    """Kept by itself too, since several globs may match one log."""
+    _, read_log = _READERS[form]
+    return read_log(file)
 
 
 def _sorted_out(
