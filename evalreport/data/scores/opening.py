@@ -59,7 +59,7 @@ def _open(request: _Request) -> Source:
     for file in files:
         name = file.relative_to(top).as_posix()
         with reading(name), naming(name):
-            logs[name] = _log(form, file, stamps[file])
+            logs[name] = _log(form, file.parent.resolve() / file.name, stamps[file])
     tool, _ = _READERS[form]
     return Source.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
 
