@@ -61,8 +61,6 @@ def answers(random):
     return pd.concat(tables)
 
 
-
-
 def sales(random):
     """Each store has a level that drifts, a weekly pattern, and promotions that are planned."""
     days = pd.date_range("2024-01-01", periods=364)

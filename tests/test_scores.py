@@ -305,7 +305,9 @@ def test_no_page_speaks_of_training_and_scikit_learn_is_not_imported(project):
         words = re.sub(r"(?s)<(script|style|pre).*?</\1>|<[^>]+>", " ", pages[path])
         assert re.findall(r"(?i)\b(?:train|fit|baseline|rows?\b|feature).{0,40}", words) == []
     project.keep_script()
-    done = project.run("build", project.write("study.toml", text), "-j", "1", python=["-X", "importtime"])
+    done = project.run(
+        "build", project.write("study.toml", text), "-j", "1", python=["-X", "importtime"]
+    )
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert (done.returncode, "pandas" in imported, "sklearn" in imported) == (0, True, False)
 

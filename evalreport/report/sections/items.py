@@ -12,7 +12,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results.items import Difficulty, Extreme, Noise, Tally
 from evalreport.results.models import Histogram
 from evalreport.results.rounding import score_text
-from evalreport.results.wording import count, joined, percent, quoted
+from evalreport.results.wording import count, joined, quoted
 
 _IN_VIEW = 10
 _ROUGH = 0.1
