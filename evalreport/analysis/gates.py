@@ -15,7 +15,8 @@ def judge_gate(condition: Condition, bench: Bench) -> Gate:
     spec = condition.spec
     for name in filter(None, (spec.model, spec.rival)):
         if not bench.runs[name].error and (error := bench.fits(name).error):
-            return condition.outcome(None, f"{name} has no predictions there. {error}")
+            who = condition.role(name).capitalize()
+            return condition.outcome(None, f"{who} has no predictions there. {error}")
     predictions = bench.predictions(condition.metric)
     if condition.slicing is None or spec.model not in predictions:
         return judge(condition, bench.scorer, predictions)

@@ -15,11 +15,12 @@ def card_incomplete(dataset: DatasetResult) -> Found:
     for name, model in sorted(dataset.models.items()):
         lacking = [key for key in SECTIONS if not getattr(model.card, key)]
         if lacking and name != BASELINE:
-            by_lack.setdefault(", ".join(lacking), []).append(quoted(name))
+            by_lack.setdefault(", ".join(lacking), []).append(name)
     return [
         note(
-            f"Not written for {joined(names, 'models')}: {lacking}. Add them to [card], or to a "
-            "model's own."
+            f"Not written for {joined([*map(quoted, names)], 'models')}: {lacking}. Add them to "
+            "[card], or to a model's own.",
+            names,
         )
         for lacking, names in by_lack.items()
     ]

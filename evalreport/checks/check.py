@@ -24,18 +24,19 @@ class Remark(NamedTuple):
     severity: Severity
     message: str
     columns: Sequence[str] = ()
+    named: Sequence[str] = ()
 
 
 # What a check has to say, or None where it does not apply.
 Found = Sequence[Remark] | None
 
 
-def warning(message: str, columns: Sequence[str] = ()) -> Remark:
-    return Remark("warning", message, columns)
+def warning(message: str, columns: Sequence[str] = (), named: Sequence[str] = ()) -> Remark:
+    return Remark("warning", message, columns, named)
 
 
-def note(message: str) -> Remark:
-    return Remark("note", message)
+def note(message: str, named: Sequence[str] = ()) -> Remark:
+    return Remark("note", message, named=named)
 
 
 class Checks(Generic[_Checked]):

@@ -33,7 +33,10 @@ def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
     if results.gates:
         yield from heading(f"{results.study}, gates:")
         yield from table(
-            [["passed" if g.passed else "FAILED", g.dataset, g.message] for g in results.gates]
+            [
+                ["passed" if g.passed else "FAILED", g.dataset, results.gate_text(g)]
+                for g in results.gates
+            ]
         )
 
 

@@ -82,6 +82,10 @@ class Condition:
         )
         return f"{spec.model} must {text}{where}."
 
+    def role(self, model: str) -> str:
+        """Only the demand names models, so that pages can put their titles there."""
+        return "the model" if model == self.spec.model else "its rival"
+
     def outcome(self, observed: float | None, found: str, *, passed: bool | None = None) -> Gate:
         spec = self.spec
         return Gate(
@@ -133,7 +137,7 @@ def judge(
     spec = condition.spec
     try:
         models = [
-            _estimate(name, condition.metric, scorer, predictions)
+            _estimate(name, condition, scorer, predictions)
             for name in filter(None, (spec.model, spec.rival))
         ]
     except NotAvailable as reason:
@@ -144,14 +148,14 @@ def judge(
 
 
 def _estimate(
-    name: str, metric: Metric, scorer: Scorer, predictions: Mapping[str, Sequence[Prediction]]
+    name: str, condition: Condition, scorer: Scorer, predictions: Mapping[str, Sequence[Prediction]]
 ) -> Estimate:
     if name not in predictions:
-        raise NotAvailable(f"The model {name} failed.")
+        raise NotAvailable(f"{condition.role(name).capitalize()} failed.")
     try:
-        return scorer.estimate(metric, predictions[name])
+        return scorer.estimate(condition.metric, predictions[name])
     except NotAvailable as reason:
-        raise NotAvailable(f"It is not available for {name}. {reason}") from None
+        raise NotAvailable(f"It is not available for {condition.role(name)}. {reason}") from None
 
 
 def _observe(

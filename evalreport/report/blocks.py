@@ -30,12 +30,13 @@ class Styled:
 
 @dataclass(frozen=True)
 class Link:
-    """A link to a model's card or, with no `model`, to a dataset's results."""
+    """A link to a model's card or, with no `model`, to a dataset's results or an `anchor`."""
 
     text: str
     dataset: str
     model: str = ""
     colour: str = ""
+    anchor: str = ""
 
 
 # Plain text, or pieces that run together. It is never read as markup.
@@ -107,7 +108,7 @@ class Callout(Block):
 @dataclass(frozen=True)
 class Callouts(Block):
     content: Sequence[Block | None]
-    style: Literal["", "gates"] = ""
+    style: Literal["", "gates", "brief"] = ""
 
 
 @dataclass(frozen=True)

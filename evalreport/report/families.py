@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.scores import Comparison
+from evalreport.results.wording import count, joined
 
 _TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
+_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,26 @@ def families(view: DatasetView) -> list[Family]:
         # Where all face one model, that one stays second.
         facing = name == BASELINE or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
-        title = _TITLES.get(name, f"{name.capitalize()}: {methods(view, pairs)}")
+        title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
         found.append(Family(name, title, pairs))
     if others := _best_first(view, view.undeclared, turn=True):
         family = Family("", "Pairs tested to find the best", others, declared=False)
         found.insert(0 if view.crowded else len(found), family)
     return sorted(found, key=lambda family: family.name == BASELINE)
+
+
+def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> str:
+    """All that a block may declare: its models, metric, margin and method."""
+    first, models = pairs[0], dict.fromkeys(name for pair in pairs for name in (pair.a, pair.b))
+    who = (
+        joined([*map(view.label, models)], "models")
+        if len(models) <= _NAMED
+        else f"{len(models)} models"
+    )
+    if facing:
+        who = f"{count(len(pairs), 'model')} against {view.label(first.b)}"
+    margin = f", within {first.margin:g}" if first.margin else ""
+    return f"{who}, on {view.metric_title(first.metric)}{margin} ({methods(view, pairs)})"
 
 
 def methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:

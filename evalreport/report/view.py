@@ -283,6 +283,11 @@ class DatasetView:
         places = self.places(self.dataset.primary_metric)
         return with_interval(score.value, score.low, score.high, places=places)
 
+    def primary_parts(self, model: str) -> tuple[str, str]:
+        """The same as a value and an interval."""
+        value, _, interval = self.primary_text(model).partition(" (")
+        return value, interval.removesuffix(")")
+
     def baseline_aside(self, values: Iterable[float | None]) -> str:
         """A sentence to stand in for the baseline, where drawing it would squash `values`."""
         known = [value for value in values if value is not None]

@@ -120,6 +120,16 @@ class DatasetResult(Record):
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]
 
+    def voiding(self, model: str | None = None) -> list[Finding]:
+        """The findings, muted or not, that void scores: that model's, or any."""
+
+        def touches(finding: Finding) -> bool:
+            features = self.models[model].features if model else ()
+            reads = any(column in features for column in finding.columns)
+            return finding.model == model if finding.model else reads or not finding.columns
+
+        return [each for each in self.findings if each.voids and (not model or touches(each))]
+
     def primary(self, model: str | None) -> Score:
         """A model's primary score, which is empty if the model failed or there is none."""
         metrics = self.models[model].metrics if model in self.models else {}

@@ -45,6 +45,8 @@ CODES = {
     "card-incomplete": "Every card has its authored sections.",
 }
 
+# A warning of these kinds means that the scores it touches cannot be believed.
+_VOIDING = ("leaky-feature", "duplicate-rows", "shuffled-time", "lagged-target")
 
 Severity = Literal["warning", "note"]
 
@@ -57,6 +59,12 @@ class Finding(Record):
     muted: bool = False
     # The columns that it is about, where that decides which models it touches.
     columns: list[str] = []
+    # The models whose names stand, in quotes, in its message.
+    named: list[str] = []
+
+    @property
+    def voids(self) -> bool:
+        return self.severity == "warning" and self.code in _VOIDING
 
 
 class Check(Record):

@@ -1,11 +1,14 @@
 """A condition that a study sets for a model, and whether it was met."""
 
-from typing import Literal, get_args
+from collections.abc import Callable
+from typing import Literal, TypeVar, get_args
 
 from evalreport.results.base import Number, Record
 
 Rule = Literal["at_least", "at_most", "beats", "not_worse_than"]
 RULES: tuple[Rule, ...] = get_args(Rule)
+_VERBS = {"beats": " must beat ", "not_worse_than": " must not trail "}
+_Name = TypeVar("_Name")
 
 
 class Gate(Record):
@@ -28,3 +31,12 @@ class Gate(Record):
     observed: Number
     passed: bool
     message: str
+
+    def worded(self, name: Callable[[str], _Name]) -> list[str | _Name]:
+        """The message in pieces, with what `name` makes of each model's name."""
+        if not self.message.startswith(f"{self.model} must "):
+            return [self.message]
+        rest, verb = self.message.removeprefix(self.model), _VERBS.get(self.rule, "")
+        if self.rival is None or not rest.startswith(verb + self.rival):
+            return [name(self.model), rest]
+        return [name(self.model), verb, name(self.rival), rest.removeprefix(verb + self.rival)]

@@ -41,6 +41,11 @@ class Results(Record):
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]
 
+    def gate_text(self, gate: Gate) -> str:
+        """A gate's message, with its models' titles."""
+        models = self.datasets[gate.dataset].models
+        return "".join(gate.worded(lambda name: models[name].title or name))
+
     def to_json(self) -> str:
         return self.model_dump_json() + "\n"
 

@@ -89,13 +89,14 @@ PAGES = {
     "index": "index.html",
     "study": "one/index.html",
     "several datasets": "several/index.html",
+    "dataset": "several/weights/index.html",
     "classification card": "one/pets/linear.html",
     "regression card": "several/weights/line.html",
     "outside card": "one/pets/outside.html",
     "failed card": "one/pets/broken.html",
     "report": "one/report.html",
 }
-WITH_CHARTS = [kind for kind in PAGES if kind not in ("index", "failed card")]
+WITH_CHARTS = [kind for kind in PAGES if kind not in ("index", "several datasets", "failed card")]
 
 
 def write_studies(folder):

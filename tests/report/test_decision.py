@@ -38,13 +38,14 @@ def test_the_decision_and_its_hint_stand_apart_and_are_all_that_the_index_says()
     assert "fits fastest" not in pages["d/m0.md"]
 
 
-def test_a_page_of_several_datasets_says_once_what_brackets_and_each_metric_mean():
+def test_each_datasets_page_says_once_what_brackets_and_each_metric_mean():
     custom = factory.dataset() | {"primary_metric": "log_loss"}
     custom["metrics"]["log_loss"]["title"] = "our cost"
     results = factory.study(d=factory.dataset(), e=factory.dataset(), f=custom)
-    page = words(site(results)["index.html"])
+    pages = [words(site(results)[f"{name}/index.html"]) for name in "def"]
     said = ["Brackets hold a 95% interval", "F1 is a score", "For Our cost, lower is better."]
-    assert [page.count(sentence) for sentence in said] == [1, 1, 1]
+    counts = [[page.count(sentence) for sentence in said] for page in pages]
+    assert counts == [[1, 1, 0], [1, 1, 0], [1, 0, 1]]
 
 
 def test_the_interval_beside_a_verdict_is_the_adjusted_one():

@@ -19,13 +19,12 @@ def missing_items(experiment: Experiment) -> Found:
             "good. Grade them, or count them as failures."
         )
         found.append(warning(text))
-    if unscored := [quoted(n) for n, m in sorted(grades.models.items()) if m.records.unscored]:
-        found.append(
-            note(
-                f"Some records of {joined(unscored, 'models')} have no score. The cards say how "
-                "many, and what they count as."
-            )
+    if unscored := [n for n, m in sorted(grades.models.items()) if m.records.unscored]:
+        text = (
+            f"Some records of {joined([*map(quoted, unscored)], 'models')} have no score. The "
+            "cards say how many, and what they count as."
         )
+        found.append(note(text, unscored))
     return found
 
 
@@ -33,13 +32,14 @@ def missing_items(experiment: Experiment) -> Found:
 def single_run(experiment: Experiment) -> Found:
     grades = experiment.dataset.grades
     assert grades is not None
-    once = [quoted(name) for name, model in sorted(grades.models.items()) if model.runs == 1]
+    once = [name for name, model in sorted(grades.models.items()) if model.runs == 1]
     if len(once) == len(grades.models):
         return None
     if not once:
         return []
     text = (
-        f"There is one run of {joined(once, 'models')}, and several of the others. The spread "
-        "between runs cannot be seen in one, so those intervals and verdicts leave it out."
+        f"There is one run of {joined([*map(quoted, once)], 'models')}, and several of the others. "
+        "The spread between runs cannot be seen in one, so those intervals and verdicts leave it "
+        "out."
     )
-    return [warning(text)]
+    return [warning(text, named=once)]

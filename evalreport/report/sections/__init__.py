@@ -57,6 +57,7 @@ DATASET: list[Section[[DatasetView]]] = [
 
 # These are also given the model's name.
 CARD: list[Section[[DatasetView, str]]] = [
+    Section("", "", findings.voiding_of_model),
     Section("", "", conclusion.of_model),
     Section("", "Gates", findings.gates_of_model),
     Section("", "Findings", findings.of_model),

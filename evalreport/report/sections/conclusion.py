@@ -1,13 +1,11 @@
 """The answer that opens a dataset's page or a card, with the few facts that it needs."""
 
-from itertools import takewhile
-
 from evalreport.report import standing
 from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
 from evalreport.report.meanings import meaning
 from evalreport.report.sections.forecast import lead_of_model
 from evalreport.report.text import duration, parameter
-from evalreport.report.view import DatasetView, dataset_views
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
@@ -19,10 +17,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     classes = len(dataset.data.class_counts or ())
     yield Paragraph(dataset.conclusion.headline, "conclusion")
     yield Paragraph(dataset.conclusion.support, "support")
-    # A study's datasets share one page, which says each thing once.
-    earlier = takewhile(lambda other: other.name != view.name, dataset_views(view.study))
-    said = {sentence for other in earlier for sentence in _key(other)}
-    yield Paragraph(" ".join(sentence for sentence in _key(view) if sentence not in said), "key")
+    yield Paragraph(" ".join(_key(view)), "key")
     facts = [
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact(f"Effective {view.row}s", view.effective_rows),

@@ -1,54 +1,129 @@
 """What could be wrong: gates, failed models, findings, and the checks that found nothing."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
+from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView
-from evalreport.results import Results
 from evalreport.results.findings import CODES, Check, Finding, Severity
 from evalreport.results.gates import Gate
-from evalreport.results.wording import count
+from evalreport.results.wording import count, quoted
 
 MOST_PASSED_IN_VIEW = 3
+MOST_IN_BRIEF = 6
 _SEVERITIES: tuple[Severity, ...] = ("warning", "note")
+_Pieces = list[str | Styled | Link]
 
 
-def _gates(gates: Sequence[Gate], links: dict[str, Link]) -> Callouts:
-    """Gates, the failed ones first. Each begins with its dataset's link, if there is one."""
-    callouts = []
-    for gate in sorted(gates, key=lambda gate: gate.passed):
-        text = (links[gate.dataset], ": ", gate.message) if links else gate.message
-        if gate.passed:
-            callouts.append(Callout("Gate passed", text, "passed"))
-        else:
-            callouts.append(Callout("Gate failed", text, "failure"))
-    return Callouts(callouts, "gates")
+def _gates_of(view: DatasetView) -> list[Gate]:
+    return [gate for gate in view.study.gates if gate.dataset == view.name]
 
 
-def gates_of_study(study: Results) -> Blocks:
-    links = {name: Link(dataset.title, name) for name, dataset in study.datasets.items()}
-    links = links if len(links) > 1 else {}
-    passed = [gate for gate in study.gates if gate.passed]
+def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
+    """What begins a line about one of several datasets."""
+    return [Link(view.title, view.name), ": "] if len(views) > 1 else []
+
+
+def _gate(view: DatasetView, gate: Gate, where: _Pieces) -> Callout:
+    text = [*where, *gate.worded(view.link)]
+    if gate.passed:
+        return Callout("Gate passed", text, "passed")
+    return Callout("Gate failed", text, "failure")
+
+
+def _worded(view: DatasetView, finding: Finding) -> _Pieces:
+    """Its message, with a link for each model that it names."""
+    names = {quoted(name): name for name in finding.named}
+    parts = re.split(f"({'|'.join(map(re.escape, names))})", finding.message) if names else ()
+    return [view.link(names[p]) if p in names else p for p in parts or [finding.message]]
+
+
+def _finding(
+    view: DatasetView, finding: Finding, card: str = "", where: Sequence[str | Styled | Link] = ()
+) -> Callout:
+    """It names its model, except on that model's `card`."""
+    about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
+    text = (*where, *about, *_worded(view, finding), " ", Styled(finding.code, "code"))
+    if finding.voids and finding.muted:
+        return Callout("Muted", text, "note")
+    return Callout(finding.severity.capitalize(), text, finding.severity)
+
+
+def alerts(views: Sequence[DatasetView]) -> Blocks:
+    """What opens a page: findings that void a score, then failed gates, then those that passed."""
+    found, passed = list[Callout](), list[Callout]()
+    for view in views:
+        found += [_finding(view, f, where=_where(view, views)) for f in view.dataset.voiding()]
+    for view in views:
+        for gate in _gates_of(view):
+            (passed if gate.passed else found).append(_gate(view, gate, _where(view, views)))
     if len(passed) <= MOST_PASSED_IN_VIEW:
-        yield _gates(study.gates, links)
+        yield Callouts([*found, *passed], "gates")
     else:
-        yield _gates(study.failed_gates(), links)
-        yield Details(f"{len(passed)} of {len(study.gates)} gates passed", [_gates(passed, links)])
+        total = sum(len(_gates_of(view)) for view in views)
+        yield Callouts(found, "gates")
+        yield Details(f"{len(passed)} of {total} gates passed", [Callouts(passed, "gates")])
 
 
-def gates_of_model(view: DatasetView, model: str) -> Blocks:
-    yield _gates([g for g in view.study.gates if (g.dataset, g.model) == (view.name, model)], {})
+def in_brief(views: Sequence[DatasetView]) -> Blocks:
+    """For the list of studies: a linked line for each thing that is wrong, the gravest first."""
+    parts = (_voiding_lines, _gate_lines, _failure_lines, _warning_lines)
+    lines = [
+        Callout(
+            line.label,
+            [*([f"{view.title}: "] if len(views) > 1 else []), *line.content],
+            line.style,
+        )
+        for part in parts
+        for view in views
+        for line in part(view)
+    ]
+    yield Callouts(lines[:MOST_IN_BRIEF], "brief")
+    more = lines[MOST_IN_BRIEF:]
+    yield Details(f"{len(more):,} more", [Callouts(more, "brief")])
+
+
+def _opening(text: str) -> str:
+    return shorten(re.split(r"(?<=[^\d]\.) (?=[A-Z\"“])|\n", text.strip())[0], 200)
+
+
+def _finding_line(view: DatasetView, finding: Finding) -> Callout:
+    words = "".join(p if isinstance(p, str) else p.text for p in _worded(view, finding))
+    about = f"{view.label(finding.model)}: " if finding.model else ""
+    link = Link(about + _opening(words), view.name, anchor="gates" if finding.voids else "")
+    return (
+        Callout("Muted", [link], "note") if finding.muted else Callout("Warning", [link], "warning")
+    )
+
+
+def _voiding_lines(view: DatasetView) -> Iterator[Callout]:
+    return (_finding_line(view, finding) for finding in view.dataset.voiding())
+
+
+def _warning_lines(view: DatasetView) -> Iterator[Callout]:
+    return (_finding_line(view, each) for each in view.dataset.warnings() if not each.voids)
+
+
+def _gate_lines(view: DatasetView) -> Iterator[Callout]:
+    for gate in (gate for gate in _gates_of(view) if not gate.passed):
+        link = Link(shorten(view.study.gate_text(gate), 200), view.name, anchor="gates")
+        yield Callout("Gate failed", [link], "failure")
+
+
+def _failure_lines(view: DatasetView) -> Iterator[Callout]:
+    for name, model in sorted(view.dataset.models.items()):
+        if model.status == "failed":
+            link = Link(f"{view.label(name)}: {_opening(model.error or '')}", view.name, name)
+            yield Callout("Failed", [link], "failure")
 
 
 def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") -> list[Callouts]:
-    """The warnings, then the notes. Each names its model, except on that model's `card`."""
-
-    def callout(finding: Finding) -> Callout:
-        about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
-        text = (*about, f"{finding.message} ", Styled(finding.code, "code"))
-        return Callout(finding.severity.capitalize(), text, finding.severity)
-
-    return [Callouts([callout(f) for f in findings if f.severity == s]) for s in _SEVERITIES]
+    """The warnings, then the notes."""
+    return [
+        Callouts([_finding(view, each, card) for each in findings if each.severity == severity])
+        for severity in _SEVERITIES
+    ]
 
 
 def _checks(checks: Sequence[Check], outcome: str) -> Details:
@@ -57,6 +132,7 @@ def _checks(checks: Sequence[Check], outcome: str) -> Details:
 
 
 def of_dataset(view: DatasetView) -> Blocks:
+    """All but the `alerts`, which stand above the conclusion."""
     dataset = view.dataset
     failures = [
         (view.link(name), " has no scores. ", Styled(model.error or "", "samp"))
@@ -64,9 +140,10 @@ def of_dataset(view: DatasetView) -> Blocks:
         if model.status == "failed"
     ]
     yield Callouts([Callout("Failed", text, "failure") for text in failures])
-    warnings, notes = _findings(view, [f for f in dataset.findings if not f.muted])
+    findings = [finding for finding in dataset.findings if not finding.voids]
+    warnings, notes = _findings(view, [finding for finding in findings if not finding.muted])
     yield warnings
-    muted = [finding for finding in dataset.findings if finding.muted]
+    muted = [finding for finding in findings if finding.muted]
     folded = [
         Details(count(len(notes.content), "note"), [notes]),
         Details(f"{len(muted)} muted by the study", _findings(view, muted)),
@@ -76,12 +153,21 @@ def of_dataset(view: DatasetView) -> Blocks:
     yield Box("folded", folded)
 
 
+def voiding_of_model(view: DatasetView, model: str) -> Blocks:
+    yield Callouts([_finding(view, each, model) for each in view.dataset.voiding(model)])
+
+
+def gates_of_model(view: DatasetView, model: str) -> Blocks:
+    gates = sorted((g for g in _gates_of(view) if g.model == model), key=lambda gate: gate.passed)
+    yield Callouts([_gate(view, gate, []) for gate in gates], "gates")
+
+
 def of_model(view: DatasetView, model: str) -> Blocks:
     # A warning about the data bears on every model's scores.
     findings = [
         finding
         for finding in view.dataset.findings
         if finding.model == model or (finding.model is None and finding.severity == "warning")
-        if not finding.muted
+        if not (finding.muted or finding.voids)
     ]
     return _findings(view, findings, card=model)

@@ -8,6 +8,7 @@ from evalreport.report.figures import Cell, Figure, Row, Table, wide_figure
 from evalreport.report.text import level, p_text
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
+from evalreport.results.base import BASELINE
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import number, p_value
 from evalreport.results.wording import count
@@ -78,3 +79,11 @@ def _pairs(ranking: Ranking) -> Table:
     )
     heads = ["Model", "Against", "Verdict", "Wins", "Ties", "Losses", "Adjusted p"]
     return Table(heads, rows, prose=(1, 2), notes=[note])
+
+
+def columns(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetView]:
+    """Every model, with a view that has it: by rank, then by name, and the baseline last."""
+    found = {model: view for view in reversed(views) for model in view.dataset.models}
+    ranked = list(study.ranking.models) if study.ranking else []
+    rest = sorted(found.keys() - ranked, key=lambda model: (model == BASELINE, model))
+    return {model: found[model] for model in (*ranked, *rest)}

@@ -9,6 +9,7 @@ from evalreport.report.charts.kinds import IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
 from evalreport.report.sections import against, variation
 from evalreport.report.view import DatasetView, score_span
+from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
 from evalreport.results.scores import Score
 
@@ -31,11 +32,27 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     lead = f"{'Scores' if view.dataset.items else 'Test scores'} come from {view.test_rows}."
     if view.trained(model):
-        lead += " Training scores far better than these are a sign of overfitting."
+        lead += f" {_overfitting(view, model)}"
     yield Paragraph(f"{lead} {view.scope}", "lead")
     yield model_metrics(view, model)
     yield from against.of_model(view, model)
     yield Grid([variation.model_folds(view, model)])
+
+
+def _overfitting(view: DatasetView, model: str) -> str:
+    dataset = view.dataset
+    score, guess = dataset.primary(model), dataset.primary(BASELINE).value
+    known = model != BASELINE and None not in (score.train, score.low, guess)
+    info = dataset.metrics[dataset.primary_metric]
+    if not known or info.ideal is not None or score.overfits(guess, info):
+        return "Training scores far better than these are a sign of overfitting."
+    train, test = (
+        number(each, view.places(dataset.primary_metric)) for each in (score.train, score.value)
+    )
+    return (
+        f"It shows no sign of overfitting: {view.metric} is {train} on training rows and {test} on "
+        "test rows."
+    )
 
 
 def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:

@@ -36,7 +36,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         "lead",
     )
     places = view.places(search.metric)
-    flatters = Styled(" (it picked the winners, so it tends to flatter them)", "quiet")
+    flatters = Styled(" (the mean of each split's own winner, which tends to flatter)", "quiet")
     facts = [
         Fact("Recommended", Parameters(search.recommended)),
         Fact("Tuned on", f"{view.metric_title(search.metric)}; {search.inner}"),
@@ -46,9 +46,26 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         quote = Styled(" (the one to quote)", "quiet")
         facts.append(Fact("Test score", [Styled(number(search.nested, places), "strong"), quote]))
     yield Facts(facts)
+    yield Paragraph(_how_chosen(search, places), "small")
     yield Grid(list(_figures(view, search, view.colours[model])))
     yield Bullets(list(_errors(search)))
     yield Only("html", [Subheading("The winners"), _winners(view, search)])
+
+
+def _how_chosen(search: Search, places: int) -> str:
+    best = next((each for each in search.candidates if each.params == search.recommended), None)
+    if best is None or best.score is None:
+        return "No candidate has a score in every split, so the commonest winner is recommended."
+    score, text = number(best.score, places), "The recommended candidate has the best inner score"
+    if len(search.chosen) == 1:
+        return f"{text}."
+    text += f" over all splits together, {score}"
+    if score == number(search.best_inner, places):
+        return f"{text}."
+    return (
+        f"{text}. The best inner score differs from that because each split picks its own winner, "
+        "partly by luck."
+    )
 
 
 def _best_first(search: Search) -> list[CandidateScore]:
@@ -132,5 +149,5 @@ def _figures(view: DatasetView, search: Search, colour: str) -> Iterator[Figure]
     if by_time:
         caption = f"Whether slower candidates score better on the inner folds.{cut}"
         chart = ScatterChart(by_time, "Fit time (log scale)", metric, seconds=True)
-        table = Table(["CandidateScore", "Inner score", "Fit"], rows)
+        table = Table(["Candidate", "Inner score", "Fit"], rows)
         yield Figure("Candidates' fit times", caption, chart, table, legend=legend)

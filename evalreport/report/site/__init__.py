@@ -27,7 +27,8 @@ def planned_paths(study: str, models: Mapping[str, Iterable[str]]) -> list[str]:
         for model in dict.fromkeys([*names, BASELINE])
         for suffix in (".html", ".md")
     ]
-    return [f"{study}/{path}" for path in (_INDEX, "report.html", _RESULTS, *cards)]
+    datasets = [f"{dataset}/{_INDEX}" for dataset in models if len(models) > 1]
+    return [f"{study}/{path}" for path in (_INDEX, "report.html", _RESULTS, *datasets, *cards)]
 
 
 def check_site(root: Path, paths: Iterable[str]) -> None:
@@ -69,7 +70,7 @@ def write_site(
                 studies += [results for results in others.values() if results]
             texts |= render_index(studies, templates)
             # A page goes in after those that it links to, so a killed build breaks no link.
-            order = sorted(texts, key=lambda path: (path == _INDEX, path.endswith(f"/{_INDEX}")))
+            order = sorted(texts, key=lambda path: (path.endswith(_INDEX), -path.count("/")))
             files = {path: stamped(path, texts[path]) for path in order}
             swept = [name for name in folders if folded(name) in renewed]
             found = [path for name in swept for path in site.files(name)]

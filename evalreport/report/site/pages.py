@@ -28,6 +28,8 @@ class Links:
     """Addresses as one page sees them. `folder` leads to the study's; None means one file."""
 
     folder: str | None
+    # Whether each dataset has a page of its own.
+    apart: bool = False
 
     @property
     def root(self) -> str | None:
@@ -41,6 +43,11 @@ class Links:
         if not self.folder:
             return f"#{anchor or 'top'}"
         return f"{self.folder}index.html" + (f"#{anchor}" if anchor else "")
+
+    def dataset(self, name: str) -> str:
+        if self.apart and self.folder is not None:
+            return f"{self.folder}{name}/index.html"
+        return self.study(f"{name}.conclusion")
 
     def card(self, dataset: str, model: str) -> str:
         if self.folder is None:
@@ -57,18 +64,18 @@ class Card:
 
 
 class Chapter:
-    """A dataset's part of the study's page, and its models' cards."""
+    """A dataset's results, and its models' cards."""
 
     def __init__(self, view: DatasetView) -> None:
-        self.view = view
+        self.view, self.alerts = view, list(visible(findings.alerts([view]), "html"))
         self.sections = [section.fill(f"{view.name}.", view) for section in sections.DATASET]
         self.cards = [Card(view, model) for model in view.leaderboard]
 
 
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
-    """The study page, each card as HTML and as Markdown, and all of the pages as one file."""
+    """The pages of a study, its datasets and its cards; the cards' Markdown; and the one file."""
     render, views = Templates(templates).render, dataset_views(results)
-    gates = list(visible(findings.gates_of_study(results), "html"))
+    gates = list(visible(findings.alerts(views), "html"))
     ranks = list(visible(ranking.of_study(results, views), "html"))
     chapters = [Chapter(view) for view in views]
     cards = [card for chapter in chapters for card in chapter.cards]
@@ -77,11 +84,17 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
 
     def page(template: str, folder: str | None, **context: object) -> str:
         context |= {"results": results, "chapters": chapters, "gates": gates, "ranking": ranks}
-        return render(template, links=Links(folder), drawn=PageCharts(drawings), **context)
+        context["columns"] = ranking.columns(results, views)
+        links = Links(folder, len(views) > 1)
+        return render(template, links=links, drawn=PageCharts(drawings), **context)
 
     provenance = _PROVENANCE.fill("", results, views)
     pages = {"index.html": page("study.html", "", provenance=provenance)}
     pages["report.html"] = page("report.html", None, provenance=provenance)
+    for chapter in chapters if len(chapters) > 1 else ():
+        provenance = _PROVENANCE.fill("", results, [chapter.view])
+        path = f"{chapter.view.name}/index.html"
+        pages[path] = page("dataset.html", "../", chapter=chapter, provenance=provenance)
     for card, before, after in zip(cards, [None, *cards], [*cards[1:], None], strict=False):
         path = f"{card.view.name}/{card.model}"
         provenance = _PROVENANCE.fill("", results, [card.view])
@@ -94,7 +107,11 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
 def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
     """The list of studies."""
     ordered = sorted(studies, key=lambda results: results.study.casefold())
-    entries = [(results, dataset_views(results), Links(f"{results.study}/")) for results in ordered]
+    entries = []
+    for results in ordered:
+        views = dataset_views(results)
+        problems = list(visible(findings.in_brief(views), "html"))
+        entries.append((results, views, Links(f"{results.study}/", len(views) > 1), problems))
     return {"index.html": Templates(templates).render("index.html", entries=entries)}
 
 
