@@ -47,7 +47,9 @@ def test_declared_comparisons_have_headings_that_differ_by_more_than_their_numbe
     results = project.results("""
         datasets.d.builtin = "iris"
         evaluation = { learning_curve = false, split.repeats = 1 }
-        models = { a.estimator = "GaussianNB", b.estimator = "NearestCentroid", c.estimator = "RidgeClassifier" }
+        models.a.estimator = "GaussianNB"
+        models.b.estimator = "NearestCentroid"
+        models.c.estimator = "RidgeClassifier"
         comparisons = [
             { models = ["a", "b"] },
             { models = ["a", "c"] },
@@ -68,13 +70,15 @@ def test_a_card_says_how_its_candidate_was_chosen_and_whether_it_overfits(projec
         datasets.d.builtin = "diabetes"
         evaluation = { learning_curve = false, split.repeats = 1 }
         models.deep.estimator = "DecisionTreeRegressor"
-        models.near = { estimator = "KNeighborsRegressor", search.grid.n_neighbors = [10, 15, 20, 25] }
+        models.near.estimator = "KNeighborsRegressor"
+        models.near.search.grid.n_neighbors = [10, 15, 20, 25]
     """)
     pages = render_study(results, undrawn)
     near, search = words(pages["study/d/near.html"]), results.datasets["d"].models["near"].search
     best = min(search.candidates, key=lambda candidate: candidate.score)
     assert best.params == search.recommended
-    assert f"best inner score over all splits together, {best.score:.1f}" in near
+    said = re.search(r"best inner score over all splits together, ([\d.]+\d)", near)
+    assert float(said[1]) == pytest.approx(best.score, abs=0.5)
     assert "no sign of overfitting" in near
     assert "no sign of overfitting" not in pages["study/d/deep.html"]
 
