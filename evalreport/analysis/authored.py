@@ -3,6 +3,7 @@
 import platform
 import shlex
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from evalreport.analysis.conclusion import conclude
 from evalreport.checks.cards import card_check
@@ -17,16 +18,30 @@ from evalreport.study.study import Study
 from evalreport.usercode.versions import library_versions
 
 
-def assemble(study: Study, measured: Mapping[str, DatasetResult], gates: list[Gate]) -> Results:
+@dataclass(frozen=True)
+class Location:
+    """A study file's `path`, as commands give it, and the `mark` that a site knows it by."""
+
+    path: str
+    mark: str | None = None
+
+
+def assemble(
+    study: Study, measured: Mapping[str, DatasetResult], gates: list[Gate], location: Location
+) -> Results:
     provenance = Provenance(
         seed=study.spec.seed,
         versions={"python": platform.python_version(), **library_versions(study)},
         file=study.path.name,
         source=study.source,
         included=dict(study.included),
-        command=shlex.join(["evalreport", "build", study.path.name]),
+        command=shlex.join(["evalreport", "build", location.path]),
+        location=location.mark,
     )
-    datasets = {name: _dataset(study, name, measured[name], gates) for name in study.spec.datasets}
+    datasets = {
+        name: _dataset(study, name, measured[name], gates, location.path)
+        for name in study.spec.datasets
+    }
     return Results(
         study=study.name,
         title=study.spec.title or study.name,
@@ -35,6 +50,7 @@ def assemble(study: Study, measured: Mapping[str, DatasetResult], gates: list[Ga
         datasets=datasets,
         ranking=_ranking(study, datasets) if len(datasets) > 1 else None,
         gates=gates,
+        images=dict(study.images),
     )
 
 
@@ -48,7 +64,9 @@ def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | N
     )
 
 
-def _dataset(study: Study, name: str, measured: DatasetResult, gates: list[Gate]) -> DatasetResult:
+def _dataset(
+    study: Study, name: str, measured: DatasetResult, gates: list[Gate], path: str
+) -> DatasetResult:
     spec = study.spec.datasets[name]
     dataset = measured.model_copy(
         update={
@@ -56,7 +74,7 @@ def _dataset(study: Study, name: str, measured: DatasetResult, gates: list[Gate]
             "title": spec.title or name,
             "origin": spec.origin,
             "models": {
-                key: _model(study, name, key, model) for key, model in measured.models.items()
+                key: _model(study, name, key, model, path) for key, model in measured.models.items()
             },
         }
     )
@@ -70,13 +88,13 @@ def _dataset(study: Study, name: str, measured: DatasetResult, gates: list[Gate]
     )
 
 
-def _model(study: Study, dataset: str, name: str, measured: ModelResult) -> ModelResult:
+def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: str) -> ModelResult:
     if name == BASELINE:
         return measured.model_copy(update={"title": "Baseline"})
     spec = study.spec.models[name]
     sections = study.spec.card.model_dump() | spec.card.model_dump(exclude_none=True)
     card = Card(**{key: text for key, text in sections.items() if text and text.strip()})
-    words = ["evalreport", "fit", study.path.name, "--model", name]
+    words = ["evalreport", "fit", path, "--model", name]
     if len(study.spec.datasets) > 1:
         words += ["--dataset", dataset]
     fits = spec.trains and measured.status == "ok"

@@ -68,8 +68,9 @@ def build(
     if not quiet:
         for results in studies:
             terminal.say(*summary.summary(results, verbose=verbose))
-        terminal.say("", f"Site: {output / 'index.html'}")
+        terminal.say("", *progress.site_changes, f"Site: {output / 'index.html'}")
     warnings = [line for results in studies for line in terminal.warnings(results)]
+    warnings += [f"warning: {text}" for text in progress.warnings]
     failures = [line for results in studies for line in terminal.failures(results)]
     _tell(errors, failures)
     terminal.say(*(warnings if strict or not quiet else ()), *failures, error=True)

@@ -1,16 +1,19 @@
 """A build: its stages, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from evalreport.analysis.authored import assemble
+from evalreport.analysis.authored import Location, assemble
 from evalreport.cache import DEFAULT_FOLDER, Cache
+from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, Paths, load
+from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.execution.pool import Pool
 from evalreport.report.site import check_site, planned_paths, write_site
+from evalreport.report.site.changes import SiteChanges
 from evalreport.report.site.pages import check_templates
 from evalreport.results import Results
 from evalreport.study.study import Study
@@ -34,16 +37,19 @@ def build(
     """
     root, overrides = Path(output), None if templates is None else Path(templates)
     kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
-    check_templates(overrides)
+    progress.warnings.extend(check_templates(overrides))
     with Pool(jobs, scheduler) as pool:
         render = Renderer(pool, kept, overrides)
         loaded = load(paths, kept, progress, render.head_start)
         check_site(root, [path for datasets in loaded for path in _paths(datasets[0].study)])
-        studies = [evaluate(datasets, pool, kept, progress) for datasets in loaded]
+        studies = [evaluate(datasets, pool, kept, progress, root) for datasets in loaded]
         progress.tally()
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
-    write_site(root, built, overrides, prune=prune, assets=assets)
+    changes = write_site(root, built, overrides, prune=prune, assets=assets)
+    progress.site_changes.extend(changes.lines())
+    for datasets, (_, pages) in zip(loaded, built, strict=True):
+        _review(datasets[0].study, pages, changes, progress)
     if render.undrawn:
         progress.remark(
             f"The charts could not be drawn under {render.limit}, so their tables stand in for "
@@ -55,11 +61,31 @@ def build(
 
 
 def evaluate(
-    datasets: Sequence[Evaluation], pool: Pool, cache: Cache, progress: Progress
+    datasets: Sequence[Evaluation],
+    pool: Pool,
+    cache: Cache,
+    progress: Progress,
+    site: Path | None = None,
 ) -> Results:
-    """One study's results."""
+    """One study's results, for the `site` if there is one."""
+    study = datasets[0].study
+    location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
-    return assemble(datasets[0].study, measured, [gate for d in datasets for gate in d.gates])
+    return assemble(study, measured, [gate for d in datasets for gate in d.gates], location)
+
+
+def _review(
+    study: Study, pages: Mapping[str, str], changes: SiteChanges, progress: Progress
+) -> None:
+    """Tells what the author of a study that is now in the site may not have meant."""
+    if old := changes.replaced.get(study.name):
+        progress.warnings.append(
+            f'{study.path}: it has replaced "{old.title}", a study of the same name from another '
+            f"file ({old.provenance.command}). To have both in the site, rename one file."
+        )
+    progress.warnings.extend(dead_links(study, pages[f"{study.name}/report.html"]))
+    for note in unembedded(study):
+        progress.remark(f"note: {note}")
 
 
 def _paths(study: Study) -> list[str]:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from evalreport.cache import Cache
+from evalreport.compiler.authored import with_images
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
 from evalreport.errors import InputError, Problem, unknown
@@ -16,6 +17,7 @@ from evalreport.study.includes import without_shared
 from evalreport.study.problems import Problems
 from evalreport.study.study import check_names, read_study
 from evalreport.usercode.code import Code
+from evalreport.usercode.trace import Trace
 
 Folder = str | PathLike[str]
 Paths = Folder | Iterable[Folder]
@@ -28,6 +30,7 @@ def load(
     before_slow_work: Callable[[], object] = lambda: None,
     *,
     files: bool = True,
+    images: bool = True,
 ) -> list[list[Evaluation]]:
     """Each study's datasets. Raises `InputError` with every problem. `files` is for `Setup`."""
     found: list[Problem] = []
@@ -41,6 +44,9 @@ def load(
     for file, problems in named:
         if (study := read_study(file, problems)) is None:
             continue
+        if images:
+            progress.traces.append(shown := Trace())
+            study = with_images(study, problems, shown)
         code = Code(study.folder)
         studies.append([Evaluation(study, name, code) for name in study.spec.datasets])
         progress.traces.append(code.trace)
@@ -80,7 +86,7 @@ def load_study(
         raise InputError([Problem(str(path), "", "is a folder. Name one study file.")])
     # What a study's own code prints is no part of a command's output.
     with contextlib.redirect_stdout(sys.stderr):
-        return load(path, cache, progress, files=files)[0]
+        return load(path, cache, progress, files=files, images=False)[0]
 
 
 def choose(

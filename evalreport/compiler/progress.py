@@ -15,6 +15,16 @@ class Progress:
         """What users' code has read so far, even in a build that fails."""
         return []
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What is amiss with the site. Warnings about the evaluation are in the results."""
+        return []
+
+    @cached_property
+    def site_changes(self) -> list[str]:
+        """What became of the site's other studies."""
+        return []
+
     def start(self, label: str, fits: int) -> None:
         """Work on one dataset begins."""
 

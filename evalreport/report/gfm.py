@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from markdown_it.tree import SyntaxTreeNode
 
-from evalreport.report.text import markdown_parser, printable
+from evalreport.report.text import parse_authored, printable
 
 _WORD = re.compile(r"[^\s|`\\]+|[|`\\]")
 # GitHub finds mentions, issue numbers, addresses, mathematics and emoji after it has read the
@@ -82,9 +82,10 @@ def document(blocks: Iterable[str]) -> str:
 def authored(text: str) -> str:
     """Authored Markdown, parsed and written again, so that it cannot reach past its own section.
 
-    As on the pages, raw HTML stays text, an image is a link, and headings rank below our own.
+    As on the pages, raw HTML stays text and headings rank below our own. An image is only named:
+    the card is read without its file, and GitHub shows no data: address.
     """
-    return _write(SyntaxTreeNode(markdown_parser().parse(text)))
+    return _write(SyntaxTreeNode(parse_authored(text)))
 
 
 def _write(node: SyntaxTreeNode) -> str:

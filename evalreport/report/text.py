@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Literal
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 from pydantic import JsonValue
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from evalreport.report.images import is_file, path_of
 from evalreport.results.rounding import number, p_value
 from evalreport.results.wording import shorten as shorten
 
@@ -45,14 +48,54 @@ def distinct(labels: Sequence[str], length: int) -> list[str]:
 
 @cache
 def markdown_parser() -> MarkdownIt:
-    # An image would be loaded from a network, so it stays a link.
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    return MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
-def markdown(text: str) -> Markup:
+def addresses(text: str, kind: Literal["image", "link"]) -> list[str]:
+    """The addresses of the images, or of the links, in authored text."""
+    name, attribute = ("image", "src") if kind == "image" else ("link_open", "href")
+    blocks = markdown_parser().parse(text) if "[" in text else []
+    spans = (span for block in blocks for span in block.children or ())
+    return [str(span.attrs[attribute]) for span in spans if span.type == name]
+
+
+def parse_authored(text: str, images: Mapping[str, str] | None = None) -> list[Token]:
+    """Authored text that loads nothing. With no `images`, not even a data: address is shown."""
+    blocks = markdown_parser().parse(text)
+    for block in blocks:
+        spans, links = [], 0
+        for span in block.children or ():
+            links += {"link_open": 1, "link_close": -1}.get(span.type, 0)
+            spans += _image(span, images, in_link=links > 0) if span.type == "image" else [span]
+        block.children = spans or block.children
+    return blocks
+
+
+def _image(image: Token, images: Mapping[str, str] | None, *, in_link: bool) -> list[Token]:
+    """The image embedded, or else a link to it on the web, or else its name."""
+
+    def words(text: str, kind: str = "text") -> Token:
+        return Token(kind, "", 0, content=text)
+
+    address = str(image.attrs["src"])
+    inline, alt = address.startswith("data:"), "".join(s.content for s in image.children or ())
+    if images is not None and (inline or address in images):
+        attrs = {**image.attrs, "src": images.get(address, address)}
+        return [image.copy(attrs=attrs, children=[words(alt)])]
+    if inline or is_file(address):
+        said = words(f"Image: {alt}" if alt else "Image")
+        named = [words(" ("), words(path_of(address), "code_inline"), words(")")]
+        return [said] if inline else [said, *named]
+    if in_link:
+        return [words(alt or address)]
+    opening = Token("link_open", "a", 1, attrs={"href": address})
+    return [opening, words(alt or address), Token("link_close", "a", -1)]
+
+
+def markdown(text: str, images: Mapping[str, str] | None = None) -> Markup:
     """Authored text as HTML. Raw HTML stays text, and headings rank below the page's own."""
     parser = markdown_parser()
-    tokens = parser.parse(text)
+    tokens = parse_authored(text, images)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h4"

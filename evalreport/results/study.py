@@ -16,7 +16,10 @@ FORMAT = 1
 
 
 class Provenance(Record):
-    """`file` is the study's file name, `source` its text, and `included` that of its includes."""
+    """`file` is the study's file name, `source` its text, and `included` that of its includes.
+
+    `location` is a hash of the way from the site to the file, which tells two of one name apart.
+    """
 
     seed: int
     versions: dict[str, str]
@@ -24,6 +27,7 @@ class Provenance(Record):
     source: str
     included: dict[str, str] = {}
     command: str
+    location: str | None = None
 
 
 class Results(Record):
@@ -37,6 +41,8 @@ class Results(Record):
     datasets: dict[str, DatasetResult]
     ranking: Ranking | None = None
     gates: list[Gate] = []
+    # Each image as a data: address, by its address in the authored text.
+    images: dict[str, str] = {}
 
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]

@@ -39,11 +39,15 @@ class Problems:
 
     def add(self, problem: str | Refused) -> None:
         refusal = Refused(problem) if isinstance(problem, str) else problem
-        key = self.at(refusal.key).key
+        self.found.append(refusal.problem(*self.at(refusal.key).place()))
+
+    def place(self) -> tuple[str, str]:
+        """The file in which this key is written, and the key there."""
+        key = self.key
         ends = [match.start() for match in re.finditer(r"[.\[]|$", key)]
         outer = next((key[:end] for end in ends[::-1] if key[:end] in self.origins), "")
         file, written = self.origins.get(outer, (self.file, ""))
-        self.found.append(refusal.problem(file, written + key[len(outer) :]))
+        return file, written + key[len(outer) :]
 
     def __len__(self) -> int:
         return len(self.found)

@@ -32,6 +32,8 @@ class Study:
     spec: StudySpec
     # The text of each included file, by its path from the study's folder.
     included: Mapping[str, str] = field(default_factory=dict)
+    # As in `Results.images`. They are read only where pages are to be made.
+    images: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:

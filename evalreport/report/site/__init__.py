@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from evalreport.errors import InputError, OutputError
+from evalreport.report.site.changes import SiteChanges, from_another_file
 from evalreport.report.site.interactive import BUNDLE, render_assets
 from evalreport.report.site.ownership import SiteFolder, folded
 from evalreport.report.site.pages import render_index
@@ -50,7 +51,7 @@ def write_site(
     *,
     prune: bool = False,
     assets: Mapping[str, str] | None = None,
-) -> None:
+) -> SiteChanges:
     """Replace the given studies' pages. The site's other studies stay, unless `prune` is set."""
     texts = dict(render_assets() if assets is None else assets)
     for results, pages in built:
@@ -62,11 +63,14 @@ def write_site(
         with locked(root):
             site = SiteFolder(root)
             folders = [name for name, is_folder in site.entries().items() if is_folder]
-            others = _studies(root, [name for name in folders if folded(name) not in renewed])
+            others, spared = _studies(root, [n for n in folders if folded(n) not in renewed])
             if prune:
-                renewed |= set(map(folded, others))
+                kept, pruned = {}, sorted(others)
             else:
-                studies += [results for results in others.values() if results]
+                kept, pruned = {name: each for name, each in others.items() if each}, []
+                spared |= {name: "is missing." for name in others if name not in kept}
+            renewed |= set(map(folded, pruned))
+            studies += kept.values()
             texts |= render_index(studies, templates)
             # A page goes in after those that it links to, so a killed build breaks no link.
             order = sorted(texts, key=lambda path: (path == _INDEX, path.endswith(f"/{_INDEX}")))
@@ -79,25 +83,48 @@ def write_site(
             stale = [path for path in found if path not in files and is_ours(root, path)]
             # The file that marks a folder as a study goes last, so a killed prune can be resumed.
             stale.sort(key=lambda path: path.endswith(f"/{_RESULTS}"))
+            altered = [n for n in swept if n not in pruned and f"{n}/{_RESULTS}" not in unchanged]
+            replaced = _replaced(root, altered, [results for results, _ in built])
             change(root, {path: files[path] for path in files if path not in unchanged}, stale)
+            left = {name: len({*site.files(name)}.difference(stale)) for name in pruned}
+    return SiteChanges(sorted(kept), left, dict(sorted(spared.items())), replaced)
 
 
-def _studies(root: Path, folders: Iterable[str]) -> dict[str, Results | None]:
+def _replaced(root: Path, folders: Iterable[str], built: Iterable[Results]) -> dict[str, Results]:
+    """What these folders hold from another file than the study that is to take their place."""
+    held = {folded(name): old for name, old in _studies(root, folders)[0].items()}
+    return {
+        new.study: old
+        for new in built
+        if (old := held.get(folded(new.study))) and from_another_file(old, new)
+    }
+
+
+def _studies(
+    root: Path, folders: Iterable[str]
+) -> tuple[dict[str, Results | None], dict[str, str]]:
     """The results of each folder that holds one of our studies, or None if they were deleted.
 
-    A folder whose results.json cannot be read is left out, and so is never pruned.
+    A folder whose results.json cannot be read is never pruned. These come second, with the reason.
     """
     found: dict[str, Results | None] = {}
+    unread: dict[str, str] = {}
     for name in folders:
         if is_ours(root, f"{name}/{_RESULTS}") or is_ours(root, f"{name}/{_INDEX}"):
             file = root / name / _RESULTS
             if not os.path.lexists(file):
                 found[name] = None
-            elif file.is_file():
-                with contextlib.suppress(InputError):
+            elif not file.is_file():
+                unread[name] = "is not a file."
+            else:
+                try:
                     if (results := load_results(file)).study == name:
                         found[name] = results
-    return found
+                    else:
+                        unread[name] = f'is that of "{results.study}".'
+                except InputError as error:
+                    unread[name] = error.problems[0].message
+    return found, unread
 
 
 def _holds(file: Path, content: bytes) -> bool:

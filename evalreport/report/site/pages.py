@@ -98,7 +98,10 @@ def render_index(studies: Sequence[Results], templates: Path | None = None) -> d
     return {"index.html": Templates(templates).render("index.html", entries=entries)}
 
 
-def check_templates(templates: Path | None) -> None:
-    """Raise `InputError` if the user's templates cannot render a page. It needs no results."""
-    if templates is not None:
-        render_index([], templates)
+def check_templates(templates: Path | None) -> list[str]:
+    """Warnings about the user's templates, or `InputError` if they cannot render a page."""
+    if templates is None:
+        return []
+    warnings = Templates(templates).review()
+    render_index([], templates)
+    return warnings

@@ -1,5 +1,6 @@
 """Our Jinja templates, with the user's base.html laid over ours."""
 
+import contextlib
 import traceback
 from functools import cache
 from pathlib import Path
@@ -13,13 +14,16 @@ from jinja2 import (
     StrictUndefined,
     TemplateNotFound,
     TemplateSyntaxError,
+    meta,
     nodes,
     pass_context,
 )
 from jinja2.runtime import Context
+from markupsafe import Markup
 
 from evalreport.errors import InputError, Problem, unknown
 from evalreport.report import text
+from evalreport.report.site.template_images import TemplateImages
 from evalreport.results import rounding
 from evalreport.results.wording import count
 
@@ -29,6 +33,7 @@ TEMPLATES = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent)
 PUBLIC_BLOCKS = ("head", "header", "footer")
 _BASE = "base.html"
 _USER = "user"
+_CUSTOM = "partials/custom.html"
 
 
 class _Environment(Environment):
@@ -49,6 +54,13 @@ def _macro_for(context: Context, block: object) -> object:
     return context[type(block).__name__]
 
 
+@pass_context
+def _markdown(context: Context, source: str) -> Markup:
+    """Authored text, with the images of the page's study."""
+    results = context.get("results")
+    return text.markdown(source, results.images if results else {})
+
+
 def _environment(loader: BaseLoader) -> Environment:
     environment = _Environment(
         loader=loader,
@@ -60,7 +72,7 @@ def _environment(loader: BaseLoader) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        markdown=text.markdown,
+        markdown=_markdown,
         counted=count,
         parameter=text.parameter,
         number=rounding.number,
@@ -84,7 +96,8 @@ class Templates:
             return
         theirs = _Prefixed({_USER: FileSystemLoader(folder.resolve())})
         self._environment = _environment(ChoiceLoader([theirs, FileSystemLoader(TEMPLATES)]))
-        self._layout = f"{_USER}/{_BASE}"
+        self._layout, self._images = _CUSTOM, TemplateImages(folder)
+        self._environment.filters["embedded"] = self._images.embedded
         if problems := self._problems(folder):
             raise InputError(problems)
 
@@ -96,6 +109,25 @@ class Templates:
                 raise InputError([problem]) from None
             raise
         return text.printable(page)
+
+    def review(self) -> list[str]:
+        """Warnings of dead links, or `InputError` for an image that cannot be embedded.
+
+        It reads the files, since a branch that only a study's page takes is rendered after the fits.
+        """
+        assert self._folder
+        literal: dict[Path, str] = {}
+        pending = [_BASE]
+        while pending:
+            if (file := self._folder / pending.pop()) in literal:
+                continue
+            # Rendering says what is wrong with a file that cannot be read.
+            with contextlib.suppress(OSError, ValueError, TemplateSyntaxError):
+                source = file.read_text(encoding="utf-8")
+                names = meta.find_referenced_templates(self._environment.parse(source))
+                literal[file] = source
+                pending += [name for name in names if name and ".." not in name.split("/")]
+        return self._images.review(literal)
 
     def _problems(self, folder: Path) -> list[Problem]:
         if not folder.is_dir():
