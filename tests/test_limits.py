@@ -12,6 +12,8 @@ TREE = 'models.m.estimator = "DecisionTreeClassifier"\n'
 ROWS = {
     "Study file": "STUDY_BYTES",
     "Learning-curve sizes": "CURVE_SIZES",
+    "One image": "IMAGE_BYTES",
+    "All images": "IMAGE_BYTES_IN_ALL",
     "Predictions": "PREDICTED_CELLS",
     "Rows in inner splits": "INNER_ROWS",
 }

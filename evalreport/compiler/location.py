@@ -15,7 +15,7 @@ def locate(study: Path, site: Path) -> Location:
 
 
 def _from_here(study: Path, real: Path) -> str:
-    """The path from the working folder, or the bare name if that would spell out an absolute one."""
+    """The path from the working folder, or the bare name if that would give away where it is."""
     here = Path.cwd()
     if not study.is_absolute() and ".." not in study.parts:
         path = study

@@ -78,7 +78,8 @@ def _image(image: Token, images: Mapping[str, str] | None, *, in_link: bool) -> 
         return Token(kind, "", 0, content=text)
 
     address = str(image.attrs["src"])
-    inline, alt = address.startswith("data:"), "".join(s.content for s in image.children or ())
+    inline = address.startswith("data:")
+    alt = "".join(" " if "break" in span.type else span.content for span in image.children or ())
     if images is not None and (inline or address in images):
         attrs = {**image.attrs, "src": images.get(address, address)}
         return [image.copy(attrs=attrs, children=[words(alt)])]

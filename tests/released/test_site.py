@@ -35,12 +35,17 @@ def test_a_build_over_it_keeps_its_other_study_and_every_path_and_anchor(project
     done = project.invoke("build", "patients.toml")
 
     assert done.returncode == 0, done.stderr
+    assert "Kept from earlier builds: flowers." in done.stdout
+    assert "replaced" not in done.stderr
     after = files(site)
     for path, content in before.items():
         assert anchors(content) <= anchors(after[path]), path
         assert path.relative_to(site).parts[0] != "flowers" or after[path] == content
     assert 'href="flowers/index.html"' in after[site / "index.html"].decode()
     assert load_results(site / "flowers").datasets["iris"].primary("stump").value > 0.6
+
+    assert "Pruned: flowers.\n" in project.invoke("build", "patients.toml", "--prune").stdout
+    assert not (site / "flowers").exists()
 
 
 @pytest.mark.frozen

@@ -198,6 +198,7 @@ def test_authored_markdown_keeps_its_meaning():
         "| x | y |\n|---|---|\n| `a\\|b` | c\\|d |\n\n```python\nx = '<b>'\n```\n"
     )
     assert READER.render(gfm.authored(text)) == READER.render(text)
-    assert READER.render(gfm.authored("# Big\n\n<b>x</b> ![i](u)")) == (
-        '<h4>Big</h4>\n<p>&lt;b&gt;x&lt;/b&gt; !<a href="u">i</a></p>\n'
+    assert READER.render(gfm.authored("# Big\n\n<b>x</b> ![i](u) ![w](https://x.test/w)")) == (
+        "<h4>Big</h4>\n<p>&lt;b&gt;x&lt;/b&gt; Image: i (<code>u</code>) "
+        '<a href="https://x.test/w">w</a></p>\n'
     )

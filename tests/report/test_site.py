@@ -27,7 +27,7 @@ def study(name="one", cards=("data/tree",), text="old"):
 
 
 def write(root, *built, **options):
-    write_site(root, built, None, **{"assets": ASSETS, **options})
+    return write_site(root, built, None, **{"assets": ASSETS, **options})
 
 
 def tree(root):
@@ -302,3 +302,22 @@ print(*map(status, [fork(lambda: work(number)) for number in range(5)]))
     assert len({page.splitlines()[0] for page in pages}) == 1
     index = (root / "index.html").read_text(encoding="utf-8")
     assert all(f'href="own{number}/index.html' in index for number in range(5))
+
+
+def test_a_build_names_the_studies_that_it_kept_spared_or_pruned(root):
+    later = RESULTS.model_copy(update={"study": "later", "format": 99}), study("later")[1]
+    assert [*write(root, *map(study, ("two", "lost", "noted")), later).lines()] == []
+    (root / "lost/results.json").unlink()
+    put(root / "noted/notes.txt")
+    put(root / "mine/index.html")
+    spared = (
+        "Spared, and not in the index: later. Its results.json has format 99, and this version "
+        "reads up to 1. Upgrade."
+    )
+    assert [*write(root, study()).lines()] == [
+        "Kept from earlier builds: noted, two.",
+        spared,
+        "Spared, and not in the index: lost. Its results.json is missing.",
+    ]
+    pruned = "Pruned: lost, noted (but for 1 file of yours), two."
+    assert [*write(root, study(), prune=True).lines()] == [pruned, spared]

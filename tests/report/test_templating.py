@@ -1,9 +1,10 @@
 import pytest
 
-from evalreport import InputError
+from evalreport import InputError, limits
 from evalreport.report.site.pages import check_templates, render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
+from tests.report.pictures import address, png
 
 EXTENDS = '{% extends "base.html" %}\n'
 
@@ -79,3 +80,49 @@ def test_a_fault_that_only_a_study_page_meets_is_named_too(tmp_path):
     block = "{% block head %}{{ results.nope if results is defined }}{% endblock %}"
     (tmp_path / "base.html").write_text(EXTENDS + block)
     assert refusal(tmp_path, pages_with).startswith("base.html: line 2: ")
+
+
+def header(folder, markup):
+    (folder / "base.html").write_text(EXTENDS + "{% block header %}\n" + markup + "{% endblock %}")
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("<IMG alt='a > b' SRC=a.png>", "<IMG alt='a > b' SRC=\"@\">"),
+        ("<img src=\"{{ 'a' }}.png?v=2\">", '<img src="@">'),
+        ('<source srcset="a.png, ./a.png 2x">', '<source srcset="@, @ 2x">'),
+        ('<link href="a.png" rel="shortcut icon">', '<link href="@" rel="shortcut icon">'),
+        ("<p style=\"background: url('a.png')\">", '<p style="background: url(@)">'),
+        ('<style>{% include "css/a.css" %}</style>', "<style>p { background: url(@) }</style>"),
+        ('<!-- <img src="no.png"> --><script>"<img src=no.png>"</script> url(no.png)', None),
+        ('<img src="https://example.org/a.png"><path style="fill: url(#shade)"/>', None),
+    ],
+)
+def test_a_templates_images_are_embedded_and_all_else_is_left(tmp_path, written, expected):
+    (tmp_path / "a.png").write_bytes(png())
+    (tmp_path / "css").mkdir()
+    (tmp_path / "css/a.css").write_text('p { background: url("a.png") }')
+    header(tmp_path, written)
+    assert check_templates(tmp_path) == []
+    page = render_index([], tmp_path)["index.html"]
+    assert (expected or written).replace("@", address(png())) in page
+
+
+def test_a_bad_image_is_refused_at_once_even_if_only_a_studys_page_shows_it(tmp_path):
+    (folder := tmp_path / "t").mkdir()
+    (tmp_path / "out.png").write_bytes(png())
+    header(folder, '{% if results is defined %}\n<img src="../out.png">{% endif %}')
+    assert refusal(folder).startswith('base.html: line 4: the image "../out.png" leads outside')
+    header(folder, "<img src=\"{{ '../out.png' }}\">")
+    assert "leads outside the templates' folder" in refusal(folder)
+    (folder / "a.png").write_bytes(png(size=limits.IMAGE_BYTES))
+    header(folder, '<img src="a.png">' * 6)
+    assert "past the limit of 10,000,000" in refusal(folder)
+
+
+def test_a_templates_link_to_a_file_gets_a_warning_and_home_gets_none(tmp_path):
+    links = '<a href="{{ home }}"><a href="https://example.org"><a href="#top">'
+    header(tmp_path, links + '\n<a href="../index.html">')
+    (warning,) = check_templates(tmp_path)
+    assert 'base.html: line 4: the link "../index.html" will be dead in report.html' in warning

@@ -113,7 +113,7 @@ class Templates:
     def review(self) -> list[str]:
         """Warnings of dead links, or `InputError` for an image that cannot be embedded.
 
-        It reads the files, since a branch that only a study's page takes is rendered after the fits.
+        It reads the files, since a branch for studies' pages is rendered only after the fits.
         """
         assert self._folder
         literal: dict[Path, str] = {}
