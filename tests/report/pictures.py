@@ -6,7 +6,7 @@ import struct
 import zlib
 from pathlib import Path
 
-SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><script>alert(1)</script></svg>'
+SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><circle r="9"/></svg>'
 
 
 def png(width=3, size=0):
