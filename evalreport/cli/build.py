@@ -1,6 +1,5 @@
 """`evalreport build`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -16,9 +15,9 @@ _Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on a
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
-# For `serve`, which shows on its pages what went wrong, and watches what users' code read.
-_Errors = Annotated[Path | None, typer.Option("--errors", hidden=True)]
-_Reads = Annotated[Path | None, typer.Option("--reads", hidden=True)]
+# For `serve`: the file by which it follows the build, and its process, which the build ends with.
+_Events = Annotated[typer.FileBinaryWrite | None, typer.Option("--events", hidden=True, mode="ab")]
+_Server = Annotated[int | None, typer.Option("--server", hidden=True)]
 
 
 @app.command(
@@ -37,15 +36,20 @@ def build(
     templates: options.Templates = None,
     quiet: options.Quiet = False,
     verbose: _Verbose = False,
-    errors: _Errors = None,
-    reads: _Reads = None,
+    events: _Events = None,
+    server: _Server = None,
 ) -> None:
     """Evaluate studies and write their site."""
     with interruptible():
         from evalreport.cli import summary, terminal
         from evalreport.compiler import build as command
+        from evalreport.compiler.serving.events import Relay
+        from evalreport.compiler.serving.process import end_with
 
+        if server:
+            end_with(server)
         progress = terminal.watch(quiet=quiet)
+        relay = Relay(progress, events) if events else None
         try:
             studies = command.build(
                 paths,
@@ -55,31 +59,23 @@ def build(
                 prune=prune,
                 scheduler=scheduler,
                 templates=templates,
-                progress=progress,
+                progress=relay or progress,
             )
         except EvalreportError as error:
-            _tell(errors, terminal.errors(error))
+            if relay:
+                relay.end(terminal.errors(error), published=False)
             raise
-        finally:
-            if reads:
-                from evalreport.compiler.serving.watching import save_reads
-
-                save_reads(reads, progress.traces)
     if not quiet:
         for results in studies:
             terminal.say(*summary.summary(results, verbose=verbose))
         terminal.say("", f"Site: {output / 'index.html'}")
     warnings = [line for results in studies for line in terminal.warnings(results)]
     failures = [line for results in studies for line in terminal.failures(results)]
-    _tell(errors, failures)
+    if relay:
+        relay.end(failures, published=True)
     terminal.say(*(warnings if strict or not quiet else ()), *failures, error=True)
     if unmet := [line for results in studies for line in terminal.failed_gates(results)]:
         terminal.say(*unmet, error=True)
         raise typer.Exit(GATE_FAILED)
     if failures or (strict and warnings):
         raise typer.Exit(FAILED)
-
-
-def _tell(file: Path | None, lines: Iterable[str]) -> None:
-    if file:
-        file.write_text("\n".join(lines), encoding="utf-8", errors="backslashreplace")

@@ -43,6 +43,7 @@ def build(
         progress.tally()
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
+    progress.write()
     write_site(root, built, overrides, prune=prune, assets=assets)
     if render.undrawn:
         progress.remark(

@@ -28,5 +28,8 @@ class Progress:
         """All fits are settled."""
         self.remark(f"Fits: {self.ran:,} ran, {self.reused:,} reused.")
 
+    def write(self) -> None:
+        """The pages are ready, and the site is about to change."""
+
     def remark(self, text: str) -> None:
         """Something that the user may want to know."""

@@ -1,4 +1,6 @@
 import http.client
+import itertools
+import json
 import queue
 import re
 import signal
@@ -9,14 +11,19 @@ from pathlib import Path
 from unittest import mock
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from evalreport import InputError
 from evalreport.cli.serve import _flags
-from evalreport.compiler.serving.preview import Preview, State
-from evalreport.compiler.serving.serve import run_build
-from evalreport.compiler.serving.watching import Watcher, load_reads
+from evalreport.compiler.serving.builds import Step
+from evalreport.compiler.serving.events import WRITING, read_events
+from evalreport.compiler.serving.notice import State
+from evalreport.compiler.serving.preview import Preview
+from evalreport.compiler.serving.process import BuildProcess
+from evalreport.compiler.serving.watching import Watcher
 from evalreport.usercode.trace import Read
+from tests.compiler.test_serve_builds import is_running
 
 PAGE = "<!doctype html><body><p>Hello</p></body>"
 
@@ -29,6 +36,10 @@ def get(url, path="/", **headers):
         return reply.status, reply.headers["Location"] or reply.read().decode()
     finally:
         connection.close()
+
+
+def notice(url):
+    return json.loads(get(url, "/.notice?place=index.html")[1])
 
 
 @pytest.fixture
@@ -46,10 +57,18 @@ def test_only_pages_that_are_viewed_get_the_reload_script(preview, project):
     project.write("site/card.md", PAGE)
     status, page = get(preview.url)
     assert status == 200
-    assert get(preview.url, "/.version")[1] in page
+    assert notice(preview.url)["version"] in page
     assert page.endswith("</script></body>")
     assert get(preview.url, "/card.md") == (200, PAGE)
     assert get(preview.url, "/index.html", **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
+
+
+def test_a_download_is_the_file_itself_even_while_it_is_old(preview, project):
+    project.write("site/card.md", PAGE)
+    preview.state = State(Step("Starting"))
+    for path in ("/card.md", "/index.html"):
+        assert get(preview.url, path, **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
+    assert get(preview.url, "/card.md") == (200, PAGE)
 
 
 def test_a_folder_leads_to_its_index(preview):
@@ -71,7 +90,7 @@ def test_it_answers_on_loopback_and_to_loopback_names_only(preview):
 
 
 def test_an_error_shows_as_text_on_every_page(preview):
-    preview.state = State("error: <b>100%</b>")
+    preview.state = State(published=False, error="error: <b>100%</b>")
     for path in ("/", "/missing.html"):
         assert "error: &lt;b&gt;100%&lt;/b&gt;" in get(preview.url, path)[1]
 
@@ -127,11 +146,45 @@ def test_only_what_a_build_reads_is_a_change(project, watcher, name, matters):
     assert [path.resolve() for path in before.changed(watcher.snapshot())] == [file] * matters
 
 
+def next_changes(watcher, before, reads):
+    before = watcher.after_build(before, reads)
+    watcher.wait(before, threading.Event())
+    return watcher.settle(before)
+
+
+def stoppers(watcher, before, written=()):
+    """The edits that stop a build, which ends after one look at the files."""
+    ended = mock.Mock(
+        is_set=mock.Mock(side_effect=itertools.chain([False], itertools.repeat(True)))
+    )
+    return [path.name for path in watcher.during_build(before, written, ended)]
+
+
+@pytest.mark.parametrize(
+    ("name", "stops"),
+    [
+        ("studies/b.toml", [True, True]),
+        ("studies/team.py", [True, True]),
+        ("theme/base.html", [True, True]),
+        ("data/d.txt", [True, False]),
+        ("read.ini", [True, False]),
+        ("written.ini", [False, False]),
+        ("studies/downloaded.csv", [False, False]),
+    ],
+)
+def test_an_edit_stops_a_build_but_no_build_stops_itself_for_ever(project, watcher, name, stops):
+    reads = [Read("content", str(project.folder / file)) for file in ("read.ini", "written.ini")]
+    for attempt, stopped in enumerate(stops):
+        before = watcher.snapshot(reads)
+        file = project.write(name, "#" * attempt)
+        assert stoppers(watcher, before, [reads[1].path]) == [file.name] * stopped
+
+
 def test_an_edit_during_a_build_counts_but_what_a_loader_wrote_does_not(project, watcher):
     before = watcher.snapshot()
     project.write("studies/downloaded.csv", "")
     edited = project.write("studies/team.py", "")
-    assert watcher.wait(before, {}) == [edited]
+    assert next_changes(watcher, before, {}) == [edited]
 
 
 READS = """
@@ -157,9 +210,12 @@ def test_what_users_code_read_is_watched_even_if_it_was_missing(project, options
     def changes(name, status):
         before = watcher.snapshot()
         with mock.patch("evalreport.compiler.render.Renderer.pages", return_value={}):
-            assert project.invoke("build", study, "--reads", report, *options).returncode == status
+            assert project.invoke("build", study, "--events", report, *options).returncode == status
         project.write(name, name)
-        return watcher.wait(before, load_reads(report))
+        with report.open("rb") as file:
+            *_, step, outcome = read_events(file)
+        assert outcome.published == (step == WRITING) == (status == 0)
+        return next_changes(watcher, before, outcome.reads)
 
     with mock.patch("evalreport.compiler.render.Renderer.assets", return_value={}):
         assert changes("early.ini", 2) == [project.folder / "early.ini"]
@@ -175,16 +231,18 @@ def test_a_file_that_changes_in_every_build_starts_only_one_more(project, watche
         project.write("restless", reads[read])
         return before, reads
 
-    assert watcher.wait(*built()) == [project.folder / "restless"]
+    assert next_changes(watcher, *built()) == [project.folder / "restless"]
     second, edited = built(), project.write("studies/team.py", "")
-    assert watcher.wait(*second) == [edited]
+    assert next_changes(watcher, *second) == [edited]
 
 
 def test_a_build_that_crashes_gives_its_last_words_and_status(project, monkeypatch):
     project.write("sitecustomize.py", "import os; os.write(2, b'last words'); os._exit(7)")
     monkeypatch.setenv("PYTHONPATH", str(project.folder))
     said = []
-    error = run_build(["demo.toml"], said.append)
+    build = BuildProcess(["demo.toml"], said.append, print)
+    build.ended.wait()
+    error = build.outcome.error
     assert error.splitlines() == said == ["last words", "error: the build stopped with status 7."]
 
 
@@ -199,9 +257,21 @@ estimator = "team.Tree"
 """
 
 
-def test_serving_outlives_a_first_error_and_follows_a_save_by_rename(project):
+HANGS = """
+import subprocess, sys
+from sklearn.tree import DecisionTreeClassifier
+
+class Tree(DecisionTreeClassifier):
+    def fit(self, x, y):
+        child = subprocess.Popen(["sleep", "600"])
+        print("Hanging", file=sys.stderr, flush=True)
+        child.wait()
+"""
+
+
+def test_serving_outlives_a_first_error_and_stops_a_build_for_a_save_by_rename(project):
     project.write("demo.toml", "title = <b>")
-    project.write("team.py", "from sklearn.tree import DecisionTreeClassifier as Tree")
+    project.write("team.py", HANGS)
     project.write(
         "theme/base.html",
         '{% extends "base.html" %}{% block footer %}Ours{% endblock %}',
@@ -220,9 +290,9 @@ def test_serving_outlives_a_first_error_and_follows_a_save_by_rename(project):
     reader = threading.Thread(target=lambda: [lines.put(line) for line in server.stderr])
     reader.start()
 
-    def built():
+    def built(until="Watching"):
         said = ""
-        while "Watching" not in said:
+        while until not in said:
             said += lines.get(timeout=120)
         return said
 
@@ -232,15 +302,28 @@ def test_serving_outlives_a_first_error_and_follows_a_save_by_rename(project):
         assert "error: demo.toml: line 1" in said
         assert "error: demo.toml: line 1" in get(url)[1]
 
-        version = get(url, "/.version")
+        version = notice(url)["version"]
         project.write("draft", STUDY).replace(project.folder / "demo.toml")
+        built("Hanging")
+        while "Fitting demo/iris" not in notice(url)["step"]:
+            pass
+        started = [child.pid for child in psutil.Process(server.pid).children(recursive=True)]
+        assert len(started) >= 2
+        mended = project.write("draft", "from sklearn.tree import DecisionTreeClassifier as Tree")
+        mended.replace(project.folder / "team.py")
+        assert built("Changed").splitlines() == [
+            "Stopping the build, which an edit has overtaken.",
+            "Changed: team.py",
+        ]
+        assert not any(map(is_running, started))
         assert "error" not in built()
+        assert not [*project.folder.rglob(".evalreport-draft-*")]
         status, page = get(url, "/demo/iris/tree.html")
         assert status == 200
         assert "Ours" in page
         assert "build-error" not in page
-        assert get(url, "/.version") != version
-        assert "/.version" not in (project.folder / "out/index.html").read_text(encoding="utf-8")
+        assert notice(url)["version"] != version
+        assert "serve-notice" not in (project.folder / "out/index.html").read_text(encoding="utf-8")
 
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 0

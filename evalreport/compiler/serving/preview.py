@@ -1,4 +1,4 @@
-"""Serves a site on loopback, adding to each page the last build's error and a reload script."""
+"""Serves a site on loopback, adding to each page a notice of whether its numbers are current."""
 
 import contextlib
 import html
@@ -6,44 +6,25 @@ import mimetypes
 import os
 import re
 import socketserver
-import uuid
-from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import parse_qs, quote, unquote
 
+from evalreport.compiler.serving.builds import Step
+from evalreport.compiler.serving.notice import State, notice_for
 from evalreport.errors import InputError, Problem
-from evalreport.report.text import printable
 
 # Any other name may be a stranger's site that has pointed itself at this machine.
 _HOST = re.compile(r"(localhost|127\.0\.0\.1)(:\d+)?", re.IGNORECASE)
-_VERSION = "/.version"
-# It asks, since a connection held open by each tab would soon use up the browser's six.
-_RELOAD = """<script>setInterval(async () => {
-  const version = await fetch("%s").then(reply => reply.text(), () => null);
-  if (version && version !== "%s") location.reload();
-}, 500)</script>"""
-_BANNER = (
-    '<pre id="build-error" role="alert" tabindex="0" style="position:fixed;inset:auto 0 0;'
-    "z-index:99;max-height:60vh;overflow:auto;margin:0;padding:1rem 1.5rem;white-space:pre-wrap;"
-    "font:14px/1.5 ui-monospace,monospace;color:#fff;background:#7a1616;border-radius:0"
-    '">%s</pre>'
-)
+_NOTICE = "/.notice"
 _BLANK = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>evalreport</title>'
+    '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
     '<meta name="color-scheme" content="light dark">'
-    '<body style="font-family:system-ui;margin:3rem"><p>%s</p></body></html>'
+    '<body style="display:grid;grid-template-rows:1fr;min-height:100vh;margin:0">'
+    '<main style="font-family:system-ui;margin:2rem;overflow-wrap:anywhere">%s</main></body></html>'
 )
-
-
-@dataclass(frozen=True)
-class State:
-    """How the last build ended. Open pages reload when the `version` changes."""
-
-    error: str = ""
-    finished: bool = True
-    version: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
 class Preview(socketserver.ThreadingTCPServer):
@@ -52,7 +33,7 @@ class Preview(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name != "nt"
 
     def __init__(self, root: Path, port: int) -> None:
-        self.root, self.state = root, State(finished=False)
+        self.root, self.state = root, State(Step("Starting"))
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -86,11 +67,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         # Read before the file, so that an old page never carries a new version.
-        state, path = self.server.state, unquote(self.path.partition("?")[0])
+        state, (address, _, query) = self.server.state, self.path.partition("?")
+        path = unquote(address)
         if not _HOST.fullmatch(self.headers.get("Host", "")):
             return self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
-        if path == _VERSION:
-            return self._send(HTTPStatus.OK, "text/plain", state.version.encode())
+        if path == _NOTICE:
+            place = parse_qs(query).get("place", [None])[0]
+            return self._send(HTTPStatus.OK, "application/json", notice_for(state, place).to_json())
         try:
             file = self.server.find(path + "index.html" * path.endswith("/"))
             if file.is_dir():
@@ -100,21 +83,33 @@ class _Handler(BaseHTTPRequestHandler):
         except (OSError, ValueError):
             return self._missing(state)
         kind = "text/plain" if file.suffix == ".md" else mimetypes.guess_type(file.name)[0]
+        place = file.relative_to(os.path.realpath(self.server.root)).parts[0]
         # A download, such as of report.html, has no destination and must be the file itself.
-        if kind == "text/html" and self.headers.get("Sec-Fetch-Dest") != "empty":
-            body = _live(body, state)
+        destination = self.headers.get("Sec-Fetch-Dest")
+        if kind == "text/html" and destination != "empty":
+            return self._page(HTTPStatus.OK, body, state, place)
+        is_text = file.suffix in (".md", ".json")
+        if is_text and destination == "document" and notice_for(state, place).old:
+            text = html.escape(body.decode(errors="replace"))
+            page = _BLANK % f'<pre style="white-space:pre-wrap">{text}</pre>'
+            return self._page(HTTPStatus.OK, page.encode(), state, place)
         self._send(HTTPStatus.OK, kind or "application/octet-stream", body)
 
     do_HEAD = do_GET
 
     def _missing(self, state: State) -> None:
-        if not state.finished:
-            status, text = HTTPStatus.SERVICE_UNAVAILABLE, "Building. This page will reload."
-        else:
-            status, text = HTTPStatus.NOT_FOUND, 'No such page. <a href="/">All studies</a>'
-            if state.error:
-                text = "This page is not built. It will reload when the error is mended."
-        self._send(status, "text/html", _live((_BLANK % text).encode(), state))
+        status, text = HTTPStatus.NOT_FOUND, "No such page."
+        if state.step:
+            status = HTTPStatus.SERVICE_UNAVAILABLE
+            text = "This page is not built. It will reload when the build ends."
+        elif not state.published:
+            text = "This page is not built. It will reload when the error is mended."
+        link = ' <a href="/">All studies</a>' if self.path != "/" else ""
+        self._page(status, (_BLANK % f"<p>{text}{link}</p>").encode(), state, None)
+
+    def _page(self, status: HTTPStatus, body: bytes, state: State, place: str | None) -> None:
+        address = f"{_NOTICE}?place={quote(place or '', errors='replace')}"
+        self._send(status, "text/html", notice_for(state, place).added_to(body, address))
 
     def _send(self, status: HTTPStatus, kind: str, body: bytes, **headers: str) -> None:
         self.send_response(status)
@@ -127,10 +122,3 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "GET":
             self.wfile.write(body)
-
-
-def _live(page: bytes, state: State) -> bytes:
-    banner = _BANNER % html.escape(printable(state.error)) if state.error else ""
-    added = (banner + _RELOAD % (_VERSION, state.version)).encode()
-    before, end, after = page.rpartition(b"</body>")
-    return before + added + end + after if end else page + added

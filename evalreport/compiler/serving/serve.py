@@ -1,77 +1,87 @@
 """Builds a site, serves it, and builds again on a change."""
 
-import contextlib
-import os
-import subprocess
-import sys
-import tempfile
 import threading
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
-from evalreport.compiler.serving.preview import Preview, State
-from evalreport.compiler.serving.watching import Watcher, load_reads
+from evalreport.compiler.serving.builds import Outcome, Say, Start, Step
+from evalreport.compiler.serving.ledger import Ledger
+from evalreport.compiler.serving.notice import State, new_version
+from evalreport.compiler.serving.preview import Preview
+from evalreport.compiler.serving.watching import Snapshot, Watcher
 
-Say = Callable[[str], None]
 
+class Server:
+    """Keeps a site up to date with what is watched, and its pages honest while it is not."""
 
-def serve(watcher: Watcher, options: Sequence[str], port: int, say: Say) -> NoReturn:
-    """Runs until it is interrupted. `options` go to every build."""
-    with Preview(watcher.output, port) as preview, tempfile.TemporaryDirectory() as folder:
-        reads = Path(folder, "reads")
-        arguments = [*options, f"--reads={reads}", "--", *map(str, watcher.paths)]
-        threading.Thread(target=preview.serve_forever, daemon=True).start()
+    def __init__(self, watcher: Watcher, start: Start, port: int, say: Say) -> None:
+        self._watcher, self._start, self._say = watcher, start, say
+        self._ledger = Ledger(watcher.paths, watcher.output, watcher.templates)
+        self._last = Outcome(published=False)
+        self.preview = Preview(watcher.output, port)
+
+    def run(self, closing: threading.Event) -> None:
+        """Runs until it is interrupted, or `closing` is set."""
+        with self.preview as preview:
+            threading.Thread(target=preview.serve_forever, args=[0.05], daemon=True).start()
+            try:
+                self._say(f"Serving {self._watcher.output} at {preview.url} until Ctrl-C.")
+                while not closing.is_set():
+                    self._round(closing)
+            finally:
+                preview.shutdown()
+
+    def _round(self, closing: threading.Event) -> None:
+        """One build, and the wait for a reason to start the next."""
+        watcher = self._watcher
+        before = watcher.snapshot(self._last.reads)
+        studies = watcher.studies()
+        self._drop_all_but(studies)
+        if outcome := self._build(before, studies, closing):
+            if not outcome.published:
+                # It may have failed before its code read what it did the last time.
+                outcome = replace(outcome, reads={**before.reads, **outcome.reads})
+            self._last, before = outcome, watcher.after_build(before, outcome.reads)
+            # An edit in the build's last moments has made its numbers old already.
+            if not watcher.changes(before):
+                unwatched = self._ledger.others(studies)
+                self.preview.state = State(None, outcome.published, outcome.error, unwatched)
+                self._say(f"Watching for changes. The site is at {self.preview.url}")
+                watcher.wait(before, closing)
+            else:
+                self._show(version=new_version())
+        if not closing.is_set():
+            self._show(step=Step("Waiting for the files to be saved"))
+            if changed := watcher.settle(before):
+                self._say(f"Changed: {_names(changed)}")
+
+    def _build(
+        self, before: Snapshot, studies: Sequence[str], closing: threading.Event
+    ) -> Outcome | None:
+        """None if the build was stopped."""
+        self._show(step=Step("Starting"))
+        build = self._start(lambda step: self._show(step=step))
         try:
-            say(f"Serving {watcher.output} at {preview.url} until Ctrl-C.")
-            while True:
-                before = watcher.snapshot()
-                preview.state = State(run_build(arguments, say))
-                say(f"Watching for changes. The site is at {preview.url}")
-                names = [path.name for path in watcher.wait(before, load_reads(reads))]
-                say(f"Changed: {', '.join(names[:5])}{', …' if len(names) > 5 else ''}")
+            edits = self._watcher.during_build(before, self._last.written, build.ended, closing)
+            if edits:
+                self._say("Stopping the build, which an edit has overtaken.")
         finally:
-            preview.shutdown()
+            build.stop()
+            if build.outcome.published:
+                self._ledger.enter(studies)
+        return None if edits or closing.is_set() else build.outcome
+
+    def _drop_all_but(self, studies: Sequence[str]) -> None:
+        if dropped := self._ledger.drop_all_but(studies):
+            self._show(version=new_version())
+            self._say(f"Dropped from the site, as no longer watched: {', '.join(dropped)}")
+        self._show(unwatched=self._ledger.others(studies))
+
+    def _show(self, **changes: Any) -> None:
+        self.preview.state = replace(self.preview.state, **changes)
 
 
-def run_build(arguments: Sequence[str], say: Say) -> str:
-    """Runs a build, and returns what went wrong, if anything.
-
-    In a process of its own, a build reads users' modules afresh, and can crash without harm.
-    """
-    last: deque[str] = deque(maxlen=40)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        subprocess.Popen(
-            # Without -P, a file in the working folder could stand in for a library.
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "evalreport",
-                "build",
-                f"--errors={folder}/errors",
-                *arguments,
-            ],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            env={**os.environ, "PYTHONIOENCODING": "utf-8"},
-        ) as build,
-    ):
-        assert build.stderr
-        try:
-            for line in map(str.rstrip, build.stderr):
-                say(line)
-                last.append(line)
-            build.wait()
-        finally:
-            build.terminate()
-            build.wait()
-        with contextlib.suppress(FileNotFoundError):
-            return Path(folder, "errors").read_text(encoding="utf-8")
-    ending = f"error: the build stopped with status {build.returncode}."
-    say(ending)
-    return "\n".join([*last, ending])
+def _names(files: Sequence[Path]) -> str:
+    return ", ".join(file.name for file in files[:5]) + (", …" if len(files) > 5 else "")

@@ -1,10 +1,10 @@
 """Which files a build reads, and waiting for one of them to change."""
 
 import contextlib
-import json
 import os
+import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -14,8 +14,8 @@ import watchfiles
 from evalreport.data.io.paths import files_at
 from evalreport.errors import Refused
 from evalreport.study.document import find_studies
-from evalreport.study.includes import Joined, read_joined
-from evalreport.usercode.trace import Read, Trace
+from evalreport.study.includes import Joined, read_joined, without_shared
+from evalreport.usercode.trace import Read
 
 _FILE_KEYS = {"path", "test_path", "predictions", "fitted", "external"}
 _DATA = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".sql", ".sqlite", ".db"}
@@ -48,6 +48,12 @@ class Watcher:
     templates: Path | None
     # The reads that changed during the last build.
     _restless: set[Read] = field(default_factory=set)
+    # The files that have stopped a build since one last ended.
+    _stoppers: set[Path] = field(default_factory=set)
+
+    def studies(self) -> list[str]:
+        """The names that the watched studies have in the site."""
+        return [file.stem for file in without_shared(find_studies(self.paths, []))]
 
     def snapshot(self, reads: Iterable[Read] = ()) -> Snapshot:
         sources: list[Path] = []
@@ -72,24 +78,60 @@ class Watcher:
             sources += self._below(self.templates)
         return Snapshot(_stamps(sources), _stamps(nearby), {read: read.stamp() for read in reads})
 
-    def wait(self, before: Snapshot, reads: Mapping[Read, str]) -> list[Path]:
-        """The files that differ from the start of the last build, or from what its code read."""
+    def changes(self, before: Snapshot) -> list[Path]:
+        return before.changed(self.snapshot(before.reads))
+
+    def during_build(
+        self, before: Snapshot, written: Collection[str], *until: threading.Event
+    ) -> list[Path]:
+        """Waits for edits that make a build pointless, or for one of the events.
+
+        The build itself may write data, as it did the paths `written`, and must not stop itself
+        for ever by that. So any one data file stops a build only once.
+        """
+        reads = {
+            read: stamp
+            for read, stamp in before.reads.items()
+            if read.kind in ("content", "source") and read.path not in written
+        }
+        before = replace(before, reads=reads)
+        while not any(event.is_set() for event in until):
+            now = self.snapshot(reads)
+            changed = replace(before, nearby=now.nearby).changed(now)
+            if edits := [f for f in changed if f not in self._stoppers or self._is_authored(f)]:
+                self._stoppers.update(edits)
+                return edits
+            _pause(now, until)
+        self._stoppers.clear()
+        return []
+
+    def after_build(self, before: Snapshot, reads: Mapping[Read, str]) -> Snapshot:
+        """What a build's numbers rest on: the files at its start, and what its code read."""
         now = self.snapshot(reads)
         changed = {read for read in reads if now.reads[read] != reads[read]}
         # A build may change files unseen, as through a loader, and must not start another by that.
         reads = {**reads, **{read: now.reads[read] for read in changed & self._restless}}
-        before = replace(before, nearby=now.nearby, reads=reads)
         self._restless.clear()
         self._restless.update(changed)
-        while not before.changed(now := self.snapshot(reads)):
-            read = (Path(read.path).absolute() for read in reads)
-            _pause({path.parent for path in (*now.sources, *now.nearby, *read)})
-        # A save can take several steps, and a large file a while.
+        return replace(before, nearby=now.nearby, reads=reads)
+
+    def wait(self, before: Snapshot, until: threading.Event) -> None:
+        """Waits for any change, or for the event."""
+        while not until.is_set() and not before.changed(now := self.snapshot(before.reads)):
+            _pause(now, [until])
+
+    def settle(self, before: Snapshot) -> list[Path]:
+        """What has changed, once it rests: a save can take several steps, and a large file a while."""
+        now = self.snapshot(before.reads)
         while True:
             time.sleep(0.1)
-            last, now = now, self.snapshot(reads)
+            last, now = now, self.snapshot(before.reads)
             if not last.changed(now):
                 return before.changed(now)
+
+    def _is_authored(self, file: Path) -> bool:
+        is_template = self.templates is not None and file.is_relative_to(self.templates.absolute())
+        return is_template or file.suffix in (".toml", ".py")
 
     def _entries(self, folder: Path) -> list[Path]:
         try:
@@ -112,21 +154,6 @@ class Watcher:
                 yield entry
             elif depth > 1:
                 yield from self._below(entry, depth - 1)
-
-
-def save_reads(file: Path, traces: Iterable[Trace]) -> None:
-    """Tells `serve` what a build read. What its code wrote is no reason for another."""
-    whole = Trace()
-    for trace in traces:
-        whole.add(trace)
-    stamps = {r: r.stamp() if r.path in whole.written else was for r, was in whole.reads.items()}
-    file.write_text(json.dumps([*stamps.items()]))
-
-
-def load_reads(file: Path) -> dict[Read, str]:
-    with contextlib.suppress(OSError, ValueError):
-        return {Read(*read): stamp for read, stamp in json.loads(file.read_text())}
-    return {}
 
 
 def _strings(study: Path) -> list[tuple[str, str]]:
@@ -160,14 +187,27 @@ def _stamps(files: Sequence[Path]) -> Stamps:
     return stamps
 
 
-def _pause(folders: set[Path]) -> None:
-    """Waits for a change in these folders, or a second: new folders are not watched."""
+@dataclass(frozen=True)
+class _AnyOf:
+    events: Sequence[threading.Event]
+
+    def is_set(self) -> bool:
+        return any(event.is_set() for event in self.events)
+
+
+def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
+    """Waits for a change beside these files, an event, or a second: new folders are not watched."""
+    files = (*watched.sources, *watched.nearby, *(Path(r.path).absolute() for r in watched.reads))
     with contextlib.suppress(OSError):
-        if folders := set(filter(os.path.isdir, folders)):
-            next(
-                watchfiles.watch(
-                    *folders, rust_timeout=1000, yield_on_timeout=True, recursive=False
-                )
+        if folders := set(filter(os.path.isdir, {file.parent for file in files})):
+            changes = watchfiles.watch(
+                *folders,
+                debounce=200,
+                stop_event=_AnyOf(until),
+                rust_timeout=1000,
+                yield_on_timeout=True,
+                recursive=False,
             )
+            next(changes, None)
             return
-    time.sleep(1)
+    until[0].wait(1)

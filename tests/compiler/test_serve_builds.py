@@ -1,0 +1,151 @@
+"""The builds that `serve` starts and stops, and the studies that it drops."""
+
+import io
+import queue
+import subprocess
+import sys
+from unittest import mock
+
+import psutil
+import pytest
+
+from evalreport.compiler.progress import Progress
+from evalreport.compiler.serving import process
+from evalreport.compiler.serving.builds import Outcome, Step
+from evalreport.compiler.serving.events import WRITING, Relay, read_events
+from evalreport.compiler.serving.ledger import Ledger
+from evalreport.compiler.serving.process import BuildProcess
+from evalreport.report.site import write_site
+
+PRELUDE = """
+import json, os, signal, subprocess, sys, time
+def tell(*event):
+    with open(sys.argv[1].removeprefix("--events="), "a") as file:
+        print(json.dumps(event), file=file)
+"""
+
+
+@pytest.fixture
+def play(monkeypatch):
+    """Starts a script in a build's place, and returns once it has told its first step."""
+
+    def start(script):
+        monkeypatch.setattr(process, "COMMAND", (sys.executable, "-c", PRELUDE + script))
+        said, steps = [], queue.Queue()
+        return BuildProcess([], said.append, steps.put), steps.get(timeout=30), said
+
+    return start
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_build_that_will_not_stop_is_killed_with_all_that_it_started(play, monkeypatch):
+    monkeypatch.setattr(process, "_SECONDS_TO_TIDY", 0.2)
+    build, step, said = play(
+        "signal.signal(signal.SIGINT, lambda *_: print('No.', file=sys.stderr))\n"
+        "tell('step', 'Hanging', os.getpid(), subprocess.Popen(['sleep', '60']).pid)\n"
+        "time.sleep(60)"
+    )
+    assert [*map(is_running, (step.done, step.total))] == [True, True]
+    build.stop()
+    assert [*map(is_running, (step.done, step.total))] == [False, False]
+    assert (build.outcome, said) == (Outcome(published=False), [])
+
+
+def test_a_build_that_is_writing_the_site_may_finish(play):
+    build, _, _ = play(
+        f"tell('step', {WRITING.text!r}); time.sleep(0.3); tell('outcome', True, '', [], [])"
+    )
+    build.stop()
+    assert build.outcome.published
+
+
+def test_a_build_ends_when_its_server_has_been_killed():
+    script = (
+        "import time; from evalreport.compiler.serving.process import end_with\n"
+        "end_with(-1); time.sleep(60)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], start_new_session=True).returncode == -9
+
+
+def test_progress_reaches_both_the_terminal_and_the_server():
+    file, shown = io.BytesIO(), mock.Mock(Progress)
+    relay = Relay(shown, file)
+    relay.start("s/d", 5)
+    relay.advance(2)
+    relay.advance(3)
+    relay.ran = 5
+    relay.tally()
+    relay.write()
+    relay.end(["failed: a", "failed: 猫"], published=True)
+    assert read_events(io.BytesIO(file.getvalue())) == [
+        Step("Reading studies and data"),
+        Step("Fitting s/d", 0, 5),
+        Step("Fitting s/d", 2, 5),
+        Step("Scoring s/d"),
+        Step("Drawing the pages"),
+        WRITING,
+        Outcome(True, "failed: a\nfailed: 猫", {}, []),
+    ]
+    assert [call.args for call in shown.mock_calls] == [
+        ("s/d", 5),
+        (2,),
+        (3,),
+        ("Fits: 5 ran, 0 reused.",),
+    ]
+
+
+def test_half_an_event_waits_for_its_other_half(tmp_path):
+    with open(tmp_path / "events", "wb", 0) as sent, open(tmp_path / "events", "rb", 0) as file:
+        sent.write(b'["step", "a"]\n["step", ')
+        assert read_events(file) == [Step("a")]
+        assert read_events(file) == []
+        sent.write(b'"b"]\n')
+        assert read_events(file) == [Step("b")]
+
+
+STUDY = """
+[datasets.iris]
+builtin = "iris"
+[evaluation]
+split = { method = "holdout" }
+learning_curve = false
+[models.bayes]
+estimator = "sklearn.naive_bayes.GaussianNB"
+"""
+
+
+def test_only_what_this_server_wrote_and_nobody_changed_is_dropped(project):
+    site, results = project.folder / "site", project.results(STUDY)
+
+    def write(name, title="Served"):
+        pages = {f"{name}/index.html": "Page", f"{name}/d/m.html": "Card"}
+        study = results.model_copy(update={"study": name, "title": title})
+        write_site(site, [(study, pages)], assets={})
+
+    def ledger(folder="studies", templates=None):
+        return Ledger([project.folder / folder], site, templates)
+
+    served = ["gone", "annotated", "replaced", "linked", "watched"]
+    for name in [*served, "built"]:
+        write(name)
+    ledger().enter(served)
+    write("replaced", title="From another file")
+    own = [project.write(f"site/annotated/{name}", "Mine") for name in ("notes.md", "d/m.html")]
+    (site / "linked").rename(project.folder / "moved")
+    (site / "linked").symlink_to(project.folder / "moved")
+
+    assert ledger("elsewhere").drop_all_but([]) == []
+    assert ledger(templates=project.folder / "missing").drop_all_but([]) == []
+    assert ledger().drop_all_but(["watched"]) == ["annotated", "gone"]
+    assert not (site / "gone").exists()
+    assert {file for file in (site / "annotated").rglob("*") if file.is_file()} == set(own)
+    assert ledger().others(["watched"]) == ["built", "linked", "replaced"]
+    index = (site / "index.html").read_text(encoding="utf-8")
+    linked = [name for name in [*served, "built"] if f'href="{name}/' in index]
+    assert linked == ["replaced", "watched", "built"]
