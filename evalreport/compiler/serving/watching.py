@@ -76,6 +76,7 @@ class Watcher:
                 nearby += (folder / text for _, text in strings if os.path.isfile(folder / text))
         if self.templates:
             sources += self._below(self.templates)
+        nearby = [*set(nearby).difference(sources)]
         return Snapshot(_stamps(sources), _stamps(nearby), {read: read.stamp() for read in reads})
 
     def changes(self, before: Snapshot) -> list[Path]:
@@ -121,7 +122,7 @@ class Watcher:
             _pause(now, [until])
 
     def settle(self, before: Snapshot) -> list[Path]:
-        """What has changed, once it rests: a save can take several steps, and a large file a while."""
+        """What has changed, once it rests: a save can take several steps, or a while."""
         now = self.snapshot(before.reads)
         while True:
             time.sleep(0.1)
@@ -196,7 +197,7 @@ class _AnyOf:
 
 
 def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
-    """Waits for a change beside these files, an event, or a second: new folders are not watched."""
+    """Waits for a change beside these files, an event, or a moment: new folders are not watched."""
     files = (*watched.sources, *watched.nearby, *(Path(r.path).absolute() for r in watched.reads))
     with contextlib.suppress(OSError):
         if folders := set(filter(os.path.isdir, {file.parent for file in files})):
@@ -204,10 +205,10 @@ def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
                 *folders,
                 debounce=200,
                 stop_event=_AnyOf(until),
-                rust_timeout=1000,
+                rust_timeout=500,
                 yield_on_timeout=True,
                 recursive=False,
             )
             next(changes, None)
             return
-    until[0].wait(1)
+    until[0].wait(0.5)
