@@ -46,6 +46,7 @@ def build(
         progress.tally()
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
+    progress.write()
     changes = write_site(root, built, overrides, prune=prune, assets=assets)
     progress.site_changes.extend(changes.lines())
     for datasets, (_, pages) in zip(loaded, built, strict=True):
