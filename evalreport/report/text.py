@@ -28,6 +28,12 @@ def printable(text: str) -> str:
     return _FORBIDDEN.sub(sign, text)
 
 
+def css_string(text: str) -> Markup:
+    """Text as a quoted CSS string, which can end neither itself nor its <style> element."""
+    escaped = re.sub(r"[^\w .-]", lambda match: f"\\{ord(match[0]):x} ", printable(text))
+    return Markup(f'"{escaped}"')
+
+
 def wrapped(text: str, cells: int) -> list[str]:
     """Lines of at most that width, where a wide character takes two cells."""
     if cell_len(text) <= cells:

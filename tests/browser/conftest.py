@@ -1,10 +1,8 @@
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 import evalreport
+from tests.browser.programs import program
 from tests.browser.studies import PAGES, write_studies
 
 # Charts get their controls once the specs are unpacked, which may be after the page has loaded.
@@ -14,10 +12,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        stop = pytest.fail if os.environ.get("EVALREPORT_REQUIRE_BROWSER") else pytest.skip
-        stop("There is no chromium on PATH")
+    chromium = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

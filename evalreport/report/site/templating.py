@@ -62,6 +62,7 @@ def _environment(loader: BaseLoader) -> Environment:
     environment.filters.update(
         markdown=text.markdown,
         counted=count,
+        css_string=text.css_string,
         parameter=text.parameter,
         number=rounding.number,
     )
