@@ -74,6 +74,7 @@ def _environment(loader: BaseLoader) -> Environment:
     environment.filters.update(
         markdown=_markdown,
         counted=count,
+        css_string=text.css_string,
         parameter=text.parameter,
         number=rounding.number,
     )
