@@ -15,8 +15,10 @@ function numberIn(text) {
 
 function sorted(rows, header, sign) {
   const keys = rows.map((row) => {
-    const text = textOf(row.cells[header.cellIndex]);
-    return { row, text, value: numberIn(text) };
+    const cell = row.cells[header.cellIndex];
+    const text = textOf(cell);
+    // A cell carries its value wherever rounding would hide the order.
+    return { row, text, value: Number(cell.dataset.value ?? numberIn(text)) };
   });
   const numbers = keys.filter(({ value }) => !isNaN(value));
   const words = header.cellIndex === 0 || header.matches(".prose");

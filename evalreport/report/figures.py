@@ -1,11 +1,20 @@
 """Tables and figures: the blocks that hold numbers."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Literal
 
 from evalreport.report.blocks import Block, Blocks, Container, Link
 from evalreport.report.charts.kinds import Chart, IntervalChart, RankChart, Stroke
+from evalreport.report.text import isolated
+from evalreport.results.rounding import Rounded
+
+# A legend wraps, so a name is cut only past this.
+LONGEST_KEY = 120
+_DIGITS = re.compile(r"[\d,]+(?:\.(\d+))?")
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,30 @@ class Table(Block):
     prose: Sequence[int] = ()
     notes: Sequence[str] = ()
 
+    def sort_values(self) -> dict[tuple[int, int], str]:
+        """By row and column, the exact values of the cells that their text would sort wrongly.
+
+        The other cells go without, since a value in each would add much to a page's size.
+        """
+        return {
+            (row, column): f"{value:.12g}"
+            for column, cells in enumerate(zip_longest(*self.rows, fillvalue=""))
+            for row, value in _hidden_by_rounding(cells).items()
+        }
+
+
+def _hidden_by_rounding(cells: Sequence[Cell | str]) -> dict[int, float]:
+    """The values of cells that read alike but differ, or of all if their decimals vary."""
+    alike: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    places = set()
+    for row, cell in enumerate(cells):
+        text = cell if isinstance(cell, str) else cell.text
+        if isinstance(text, Rounded) and (digits := _DIGITS.search(text)):
+            alike[digits[0]][row] = text.value
+            places.add(len(digits[1] or ""))
+    unclear = (group for group in alike.values() if len(places) > 1 or len({*group.values()}) > 1)
+    return {row: value for group in unclear for row, value in group.items()}
+
 
 class Footnotes:
     """A table's numbered notes, each given once however many cells refer to it."""
@@ -51,6 +84,10 @@ class Key:
     label: str
     colour: str
     mark: Literal["dot", "ring", "dash", "square", "tick"] | Stroke = "dot"
+
+    @property
+    def text(self) -> str:
+        return isolated(self.label)
 
 
 @dataclass(frozen=True)

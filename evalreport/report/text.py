@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from os.path import commonprefix
+from unicodedata import bidirectional
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -12,10 +15,11 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from evalreport.results.rounding import number, p_value
+from evalreport.results.rounding import number, p_value, rounded
 from evalreport.results.wording import shorten as shorten
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_ISOLATE, _END_ISOLATE = "\u2068", "\u2069"
 
 
 def printable(text: str) -> str:
@@ -36,11 +40,37 @@ def wrapped(text: str, cells: int) -> list[str]:
 
 
 def distinct(labels: Sequence[str], length: int) -> list[str]:
-    """Short labels, numbered where shortening would make two alike."""
-    short = [shorten(label, length) for label in labels]
+    """Labels of at most a length. Those that would be cut alike keep the part where they differ.
+
+    Where even that leaves two alike, all are numbered.
+    """
+    cut_to: defaultdict[str, set[str]] = defaultdict(set)
+    for label in labels:
+        cut_to[shorten(label, length)].add(label)
+    short = [_apart(label, cut_to[shorten(label, length)] - {label}, length) for label in labels]
     if len(set(short)) == len(short):
         return short
     return [f"{i} {shorten(label, length - 3)}" for i, label in enumerate(labels, 1)]
+
+
+def _apart(label: str, others: set[str], length: int) -> str:
+    """The label's start, and its text around the place where it parts from the most similar."""
+    if not others or len(label) <= length:
+        return shorten(label, length)
+    parting = max(len(commonprefix([label, other])) for other in others)
+    head = length // 4
+    room = length - head - 2
+    start = max(head, parting - room // 2)
+    rest = "…" if start + room < len(label) else ""
+    return f"{label[:head].rstrip()}…{label[start : start + room].strip()}{rest}"
+
+
+def isolated(name: str) -> str:
+    """A name that, if written from right to left, does not reorder the text beside it."""
+    if name.isascii() or _ISOLATE in name:
+        return name
+    leftwards = any(bidirectional(letter) in ("R", "AL", "RLE", "RLO") for letter in name)
+    return f"{_ISOLATE}{name}{_END_ISOLATE}" if leftwards else name
 
 
 @cache
@@ -79,14 +109,15 @@ def p_text(p: float | None) -> str:
     if p is None:
         return ""
     text = p_value(p)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
+    return rounded(f"p {text}" if text.startswith("<") else f"p = {text}", p)
 
 
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return "n/a"
     value, unit = (seconds * 1000, "ms") if seconds < 1 else (seconds, "s")
-    return f"{number(value, 2 if value < 1 else 1 if value < 10 else 0)}\u00a0{unit}"
+    digits = number(value, 2 if value < 1 else 1 if value < 10 else 0)
+    return rounded(f"{digits}\u00a0{unit}", seconds)
 
 
 def parameter(value: JsonValue) -> str:

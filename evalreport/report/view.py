@@ -3,17 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median_low
 
 from evalreport.report.blocks import Link
 from evalreport.report.charts.kinds import GREY, Estimate
-from evalreport.report.figures import Cell
-from evalreport.report.text import distinct, level
+from evalreport.report.figures import LONGEST_KEY, Cell
+from evalreport.report.text import distinct, isolated, level
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.rounding import (
+    MOST_PLACES,
+    decimals,
+    dwarfed,
+    number,
+    own_places,
+    with_interval,
+)
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.slices import Slices
 from evalreport.results.wording import count
@@ -33,11 +41,24 @@ def score_span(low: float | None, high: float | None, places: int) -> str:
     return "exact" if low is not None and low == high else span(low, high, places)
 
 
+def _ordinary(scores: Sequence[Score], among: Sequence[Score]) -> list[Score]:
+    """The scores that may set a format: not one all but perfect, unless there is no other."""
+    needs = [decimals(s.value, s.low, s.high) for s in among if s.value is not None]
+    usual = median_low(needs or [0])
+    return [
+        s
+        for s in scores
+        if not dwarfed(s.value, s.low, s.high, usual)
+        and decimals(s.value, s.low, s.high) <= max(usual, MOST_PLACES)
+    ] or list(scores)
+
+
 def shared_places(scores: Iterable[Score]) -> int:
     """One number of decimals for a column of scores, so that their points line up."""
     valued = [score for score in scores if score.value is not None]
     ranged = [s for s in valued if s.low is not None and s.high is not None and s.low < s.high]
-    return max((decimals(s.value, s.low, s.high) for s in ranged or valued), default=3)
+    setting = _ordinary(ranged or valued, valued)
+    return max((decimals(s.value, s.low, s.high) for s in setting), default=3)
 
 
 @dataclass(frozen=True)
@@ -187,9 +208,9 @@ class DatasetView:
         return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
 
     def short_label(self, model: str) -> str:
-        """A label that fits one line of a legend, and differs from every other model's."""
+        """A label for a legend, which differs from every other model's."""
         names = self.leaderboard
-        return distinct([self.label(name) for name in names], 44)[names.index(model)]
+        return distinct([self.label(name) for name in names], LONGEST_KEY)[names.index(model)]
 
     def link(self, model: str) -> Link:
         return Link(self.label(model), self.name, model, self.colours[model])
@@ -201,9 +222,11 @@ class DatasetView:
         self, model: str, value: float, low: float | None, high: float | None, places: int
     ) -> Estimate:
         """A model's row in a chart of intervals."""
+        places = own_places(value, low, high, places)
         label, text = self.label(model), with_interval(value, low, high, places=places)
         text += " (exact)" if low is not None and low == high else ""
-        return Estimate(label, value, text, f"{label}: {text}", self.colours[model], low, high)
+        tip = f"{isolated(label)}: {text}"
+        return Estimate(label, value, text, tip, self.colours[model], low, high)
 
     def metric_title(self, metric: str) -> str:
         info = self.dataset.metrics.get(metric)
@@ -265,23 +288,31 @@ class DatasetView:
         return any(score.train is not None for score in self.scores(model).values())
 
     def places(self, metric: str, cohort: str = "") -> int:
-        """A metric's decimals. The primary one has those of the conclusion's score.
+        """A metric's decimals. The primary one has those of the best ordinary score.
 
         The baseline's interval is often the narrowest and the least read, so it has no say.
         """
-        ranked = [model for model in self.ranked if model != BASELINE]
-        if ranked and metric == self.dataset.primary_metric and not cohort:
-            return shared_places([self.dataset.primary(ranked[0])])
+        if metric == self.dataset.primary_metric and not cohort and self._foremost_scores:
+            return shared_places(self._foremost_scores[:1])
         scores = {m: self.scores(m, cohort).get(metric, Score()) for m in self.dataset.models}
         rivals = [s for model, s in scores.items() if model != BASELINE and s.value is not None]
         return shared_places(rivals or scores.values())
+
+    @cached_property
+    def _foremost_scores(self) -> list[Score]:
+        rivals = [self.dataset.primary(model) for model in self.ranked if model != BASELINE]
+        return _ordinary(rivals, [*map(self.dataset.primary, self.ranked)])
+
+    def primary_places(self, model: str) -> int:
+        """The decimals of one model's primary score."""
+        score, shared = self.dataset.primary(model), self.places(self.dataset.primary_metric)
+        return own_places(score.value, score.low, score.high, shared)
 
     def primary_text(self, model: str) -> str:
         score = self.dataset.primary(model)
         if score.value is None:
             return "failed" if self.dataset.models[model].status == "failed" else "not available"
-        places = self.places(self.dataset.primary_metric)
-        return with_interval(score.value, score.low, score.high, places=places)
+        return with_interval(score.value, score.low, score.high, places=self.primary_places(model))
 
     def baseline_aside(self, values: Iterable[float | None]) -> str:
         """A sentence to stand in for the baseline, where drawing it would squash `values`."""
@@ -291,7 +322,7 @@ class DatasetView:
         low, high = min(known), max(known)
         if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):
             return ""
-        text = number(baseline, self.places(self.dataset.primary_metric))
+        text = number(baseline, self.primary_places(BASELINE))
         return f" The baseline, {text}, is off this scale."
 
     def split_name(self, index: int, *, pooled: bool) -> str:

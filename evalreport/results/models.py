@@ -77,16 +77,30 @@ class ClassReport(Record):
 
 
 class Histogram(Record):
+    """Rows counted in bins, and those that lie `below` and `above` them all.
+
+    With a `knee`, the bins are of even width on the scale sign(x) · log(1 + |x| / knee).
+    """
+
     edges: list[float]
     counts: list[int]
+    below: int = 0
+    above: int = 0
+    knee: float | None = None
 
 
 class Density(Record):
-    """Rows counted on a grid: each cell is (x bin, y bin, rows). Empty cells are left out."""
+    """Rows counted on a grid: each cell is (x bin, y bin, rows). Empty cells are left out.
+
+    `outside` counts the rows off the grid. A knee is as in a `Histogram`.
+    """
 
     x_edges: list[float]
     y_edges: list[float]
     cells: list[tuple[int, int, int]]
+    outside: int = 0
+    x_knee: float | None = None
+    y_knee: float | None = None
 
 
 class ErrorBand(Record):

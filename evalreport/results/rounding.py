@@ -5,6 +5,22 @@ import math
 from evalreport.results.scores import Score
 
 MINUS = "−"
+# Past this, a number is written with an exponent.
+MOST_PLACES = 8
+# How many places a score may gain or lose to line up with the others.
+_SLACK = 2
+
+
+class Rounded(str):
+    """A number as text that remembers its `value`, so that a table can sort by it."""
+
+    value: float
+
+
+def rounded(text: str, value: float) -> str:
+    result = Rounded(text)
+    result.value = value
+    return result
 
 
 def decimals(value: float | None, low: float | None = None, high: float | None = None) -> int:
@@ -16,17 +32,32 @@ def decimals(value: float | None, low: float | None = None, high: float | None =
     return max(0, 2 - math.floor(math.log10(abs(value))))
 
 
+def dwarfed(value: float | None, low: float | None, high: float | None, places: int) -> bool:
+    """Whether a score is so small that the places which suit the others would erase it."""
+    return bool(value) and min(decimals(value), decimals(value, low, high)) > places + _SLACK
+
+
+def own_places(value: float | None, low: float | None, high: float | None, shared: int) -> int:
+    """The places that a column shares, unless this score is of quite another size."""
+    own = decimals(value, low, high)
+    return own if dwarfed(value, low, high, shared) or (value and own < shared - _SLACK) else shared
+
+
 def number(value: float | None, places: int | None = None, *, signed: bool = False) -> str:
     if value is None:
         return "n/a"
     places = decimals(value) if places is None else places
     sign = "+" if signed else ""
-    if abs(value) >= 1e12 or (places > 8 and value):
-        return f"{value:{sign}.3g}".replace("-", MINUS)
-    places = min(places, 8)
-    if round(value, places) == 0:
-        return f"{0:.{places}f}"
-    return f"{value:{sign},.{places}f}".replace("-", MINUS)
+    if places > MOST_PLACES and abs(value) >= 1e-4:
+        # So many places were meant for a far smaller number.
+        places = decimals(value)
+    if abs(value) >= 1e12 or (places > MOST_PLACES and value):
+        text = f"{value:{sign}.3g}"
+    elif round(value, places := min(places, MOST_PLACES)) == 0:
+        text = f"{0:.{places}f}"
+    else:
+        text = f"{value:{sign},.{places}f}"
+    return rounded(text.replace("-", MINUS), value)
 
 
 def with_interval(
@@ -40,13 +71,16 @@ def with_interval(
     """For example `0.84 (0.81 to 0.87)`."""
     places = decimals(value, low, high) if places is None else places
     text, start, end = (number(x, places, signed=signed) for x in (value, low, high))
-    return text if low is None or high is None or low == high else f"{text} ({start} to {end})"
+    if value is None or low is None or high is None or low == high:
+        return text
+    return rounded(f"{text} ({start} to {end})", value)
 
 
 def at_most(bound: float) -> str:
     """To two figures, rounded up so that it is still a bound."""
     places = decimals(None, 0, bound)
-    return number(math.ceil(round(bound * 10**places, 6)) / 10**places, places) if bound else "0"
+    text = number(math.ceil(round(bound * 10**places, 6)) / 10**places, places) if bound else "0"
+    return rounded(text, bound)
 
 
 def score_text(score: Score) -> str:
@@ -58,4 +92,4 @@ def score_text(score: Score) -> str:
 def p_value(p: float | None) -> str:
     if p is None:
         return "n/a"
-    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    return rounded("< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}", p)

@@ -4,18 +4,23 @@ from typing import Any
 
 import altair as alt
 
-# Very large and very small ticks are shortened. Where all values are equal, Vega rounds the one
-# tick to a whole number, so a label with no point is trusted only for a whole value.
+# The axis's largest value picks one format for all its ticks: an exponent, a unit, or plain.
+# Where all values are equal, Vega rounds the one tick to a whole number, so a label with no point
+# is trusted only for a whole value.
 _TICK = (
-    "abs(datum.value) >= 1e5 ? format(datum.value, '~s')"
-    " : datum.value && abs(datum.value) < 1e-5 ? format(datum.value, '.3~e')"
+    "!datum.value ? '0'"
+    " : {size} < -4 || {size} >= 15 ? format(datum.value, '.3~e')"
+    " : {size} >= 5 ? format(datum.value / pow(1000, floor({size} / 3)), ',~f')"
+    " + ['', 'k', 'M', 'G', 'T'][floor({size} / 3)]"
     " : datum.value % 1 && indexof(datum.label, '.') < 0 ? format(datum.value, ',.3~r')"
-    " : datum.value ? datum.label : '0'"
+    " : datum.label"
 )
 
 
-def axis(title: str | None, *, ticks: int = 5, **options: Any) -> alt.Axis:
-    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": _TICK, **options})
+def axis(title: str | None, along: str = "x", *, ticks: int = 5, **options: Any) -> alt.Axis:
+    size = f"log(max(-domain('{along}')[0], domain('{along}')[1])) / LN10"
+    label = _TICK.format(size=size)
+    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": label, **options})
 
 
 def colour() -> alt.Color:

@@ -16,6 +16,24 @@ _STROKES: dict[Stroke, Datum] = {
     "dotted": {"strokeWidth": 2, "strokeDash": [2, 2]},
 }
 _STRETCHED_TICKS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
+_NEAR_AN_END = (
+    0,
+    0.0001,
+    0.001,
+    0.002,
+    0.005,
+    0.01,
+    0.02,
+    0.03,
+    0.05,
+    0.07,
+    0.1,
+    0.15,
+    0.2,
+    0.3,
+    0.4,
+)
+_ZOOMED_TICKS = (*_NEAR_AN_END, 0.5, *(1 - tick for tick in reversed(_NEAR_AN_END)))
 # The share of the chart's height that the tallest bar takes.
 _BARS = 0.12
 
@@ -26,9 +44,9 @@ def stretch(share: float) -> float:
     return round(float(1 + share ** (1 / 3) - (1 - share) ** (1 / 3)) / 2, 4)
 
 
-def _axis(title: str, stretched: bool, limit: int) -> alt.Axis:
+def _axis(title: str, along: str, stretched: bool, limit: int) -> alt.Axis:
     if not stretched:
-        return axis(title, titleLimit=limit)
+        return axis(title, along, titleLimit=limit)
     places = [stretch(tick) for tick in _STRETCHED_TICKS]
     labels = json.dumps([f"{tick:g}" for tick in _STRETCHED_TICKS])
     label = f"{labels}[indexof({places}, datum.value)]"
@@ -38,11 +56,11 @@ def _axis(title: str, stretched: bool, limit: int) -> alt.Axis:
 def curves(chart: CurveChart) -> alt.LayerChart:
     across, up = (stretch if name in chart.stretched else float for name in "xy")
     scale = alt.Scale(domain=list(chart.x_range), nice=False, zero=False, padding=5)
-    x = alt.X("x:Q", scale=scale, axis=_axis(chart.x_title, "x" in chart.stretched, 320))
+    x = alt.X("x:Q", scale=scale, axis=_axis(chart.x_title, "x", "x" in chart.stretched, 320))
 
     def y(field: str) -> alt.Y:
         scale = alt.Scale(domain=list(chart.y_range), nice=False, zero=False, padding=5)
-        titled = _axis(chart.y_title, "y" in chart.stretched, 250)
+        titled = _axis(chart.y_title, "y", "y" in chart.stretched, 250)
         return alt.Y(f"{field}:Q", scale=scale, axis=titled)
 
     layers = []
@@ -86,4 +104,5 @@ def curves(chart: CurveChart) -> alt.LayerChart:
     if points:
         dots = marks(points).mark_circle(size=56, opacity=1, stroke=PAPER, strokeWidth=1)
         layers.append(dots.encode(x=x, y=y("y"), color=colour(), description=tip()))
-    return fitted(layers, 300)
+    finer = tuple((stretch(tick), f"{tick:g}") for tick in _ZOOMED_TICKS)
+    return fitted(layers, 300, dict.fromkeys(chart.stretched, finer))

@@ -1,35 +1,82 @@
 """Matrices of shaded cells."""
 
-import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 import altair as alt
 
+from evalreport.report.charts import lettering
 from evalreport.report.charts.channels import colour, pixel_x, pixel_y, tip
 from evalreport.report.charts.kinds import MUTED, HeatmapChart
-from evalreport.report.charts.theme import NARROW, Datum, framed, marks, words
-from evalreport.report.text import distinct
+from evalreport.report.charts.lettering import widest, widest_word, wrap, wrap_names
+from evalreport.report.charts.theme import NARROW, Datum, framed, marks, stacked, text, words
 
 _TEXT = "var(--cell)"
+# The lengths that a name may take, beside a row or upright over a column.
+_BESIDE, _UPRIGHT = (96, 140), (70, 100, 135, 170)
+_MOST_LEVEL_LINES = 5
+
+
+@dataclass(frozen=True)
+class _Heads:
+    """The columns' names, placed over the cells."""
+
+    lines: list[Datum]
+    height: float
+    style: Datum
+
+
+def _wrapped(
+    names: Sequence[str], rooms: Sequence[float], size: float, lines: int, most_lines: int
+) -> list[list[str]]:
+    """Names in the least of the `rooms` where they fit so many `lines`, or else in the largest."""
+    word = widest_word(names, size)
+    fitting = (
+        room
+        for room in rooms
+        if word <= room and all(len(wrap(name, room, size)) <= lines for name in names)
+    )
+    found = wrap_names(names, next(fitting, rooms[-1]), size, max(lines, most_lines))
+    return [found[name] for name in names]
+
+
+def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
+    """Level if their words fit a column, if need be in smaller type, and otherwise upright."""
+    for small in (size, min(size, 10.5)):
+        if widest_word(names, small) > width - 2:
+            continue
+        level = [wrap(name, width - 2, small) for name in names]
+        if (depth := max(1, *map(len, level))) <= _MOST_LEVEL_LINES:
+            lines = [
+                text(line, (i + 0.5) * width, -small - (small + 2) * above)
+                for i, name in enumerate(level)
+                for above, line in enumerate(reversed(name))
+            ]
+            return _Heads(lines, (small + 2) * depth - 2, {"fontSize": small, "align": "center"})
+    abreast = max(1, int((width - 3) / (size + 1)))
+    upright = _wrapped(names, _UPRIGHT, size, abreast, abreast)
+    lines = [
+        text(line, (i + 0.5) * width + (size + 1) * (at - (len(name) - 1) / 2), -4)
+        for i, name in enumerate(upright)
+        for at, line in enumerate(name)
+    ]
+    style = {"fontSize": size, "align": "left", "angle": 270}
+    return _Heads(lines, widest(chain(*upright), size), style)
 
 
 def heatmap(chart: HeatmapChart) -> alt.LayerChart:
-    rows, columns, row_title = chart.rows, chart.columns, chart.row_title
+    columns, row_title = chart.columns, chart.row_title
     size = 8.5 if chart.dense else 12
-    letter = size * 0.56
-    left = min(150, letter * max(map(len, rows)) + 10) + (size + 6 if row_title else 0)
+    tallest = 18 if chart.dense else 56 if row_title else 24
+    most_lines = 3 if chart.dense else 6
+    rows = _wrapped(chart.rows, _BESIDE, size, tallest // int(size + 2), most_lines)
+    left = round(widest(chain(*rows), size)) + 10 + (size + 6 if row_title else 0)
     width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
-    height = min(max(width, size + 1), 18 if chart.dense else 56 if row_title else 24)
-    wrapped = [
-        textwrap.wrap(text, int(width / letter) or 1, break_long_words=False) for text in columns
-    ]
-    depth = max(1, *map(len, wrapped))
-    upright = depth > 5 or any(
-        0.95 * letter * len(line) > width + 1 for lines in wrapped for line in lines
-    )
-    columns = distinct(columns, 22) if upright else columns
-    longest = letter * max(map(len, columns))
-    head = longest if upright else (size + 2) * depth - 2
-    top = head + 8 + (size + 8 if chart.column_title else 0)
+    depth = max(1, *map(len, rows))
+    height = max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0))
+    heads = _heads(columns, width, size)
+    top = heads.height + 8 + (size + 8 if chart.column_title else 0)
     right, bottom = width * len(columns), height * len(rows)
 
     def box(row: float, column: float, across: float = 1) -> Datum:
@@ -40,22 +87,17 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
             "bottom": (row + 1) * height - 0.4,
         }
 
-    def middle(text: str, row: float, column: float) -> Datum:
-        return {"text": text, "left": (column + 0.5) * width, "top": (row + 0.5) * height}
+    def middle(content: str, row: float, column: float) -> Datum:
+        return text(content, (column + 0.5) * width, (row + 0.5) * height)
 
     place = {"x": pixel_x(), "x2": alt.X2("right"), "y": pixel_y(), "y2": alt.Y2("bottom")}
     shading = {**place, "color": colour(), "opacity": alt.Opacity("shade:Q", scale=None)}
-    digits = max([1, *(len(tile.text) for tile in chart.tiles)])
+    ems = max([0.5, *(lettering.width(tile.text, 1) for tile in chart.tiles)])
     shaded = [
         {**vars(tile), **box(tile.row, tile.column), "shade": 0.1 + 0.9 * tile.strength}
         for tile in chart.tiles
     ]
-    heads = [
-        {**middle(line, 0, i), "top": -4 if upright else -size - (size + 2) * above}
-        for i, text in enumerate(columns)
-        for above, line in enumerate([text] if upright else reversed(wrapped[i]))
-    ]
-    sides = [{**middle(text, i, 0), "left": -6} for i, text in enumerate(rows)]
+    sides = [stacked(lines, -6, (i + 0.5) * height, size + 1) for i, lines in enumerate(rows)]
     across = {"text": chart.column_title, "left": right / 2, "top": size / 2 + 1 - top}
     down = {"text": row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
     # A second line needs a tall cell; without one, the tooltip and the table give it.
@@ -63,7 +105,6 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
     lift = min(7, height / 5) / height if details else 0
     values = [middle(tile.text, tile.row - lift, tile.column) for tile in chart.tiles]
     under = [middle(tile.detail, tile.row + lift * 1.15, tile.column) for tile in details]
-    heading = {"angle": 270, "align": "left"} if upright else {"angle": 0, "align": "center"}
     layers = [
         marks([box(i, 0, len(columns)) for i in range(len(rows))])
         .mark_rect(aria=False, color="var(--wash)")
@@ -72,10 +113,10 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
         marks([tile for tile in shaded if tile["tip"]])
         .mark_rect()
         .encode(**shading, description=tip()),
-        words(values, color=_TEXT, fontSize=round(min(size, (width - 1) / (0.56 * digits)), 1)),
+        words(values, color=_TEXT, fontSize=round(min(size, (width - 1) / ems), 1)),
         words(under, color=_TEXT, fontSize=round(min(11, width / 3.3), 1)),
-        words(sides, align="right", fontSize=size, limit=left - (size + 8 if row_title else 6)),
-        words(heads, fontSize=size, **heading),
+        words([*chain(*sides)], align="right", fontSize=size),
+        words(heads.lines, **heads.style),
         words([across], color=MUTED, fontSize=size),
         words([down], color=MUTED, fontSize=size, angle=270),
     ]

@@ -71,6 +71,8 @@ class Estimate(Item):
     # Only an `IntervalChart` prints a remark, and only a `DotChart` marks the baseline.
     remark: str = ""
     baseline: float | None = None
+    # The edge of an `IntervalChart` at which an arrow stands for a value too far off to draw.
+    beyond: Literal["", "left", "right"] = ""
 
 
 class IntervalChart(Chart):
@@ -229,6 +231,7 @@ class HistogramChart(Chart):
     y_title: str = "Rows"
     # Whether x takes only whole numbers.
     whole: bool = False
+    reference: float | None = None
 
 
 class DensityChart(Chart):

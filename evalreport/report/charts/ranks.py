@@ -4,8 +4,8 @@ import altair as alt
 
 from evalreport.report.charts.channels import colour, pixel_x, pixel_y, tip
 from evalreport.report.charts.kinds import INK, MUTED, RULE, RankChart
-from evalreport.report.charts.theme import NARROW, WIDE, Datum, framed, marks, text, words
-from evalreport.report.text import distinct
+from evalreport.report.charts.lettering import wrap_names
+from evalreport.report.charts.theme import NARROW, WIDE, Datum, framed, marks, stacked, text, words
 
 _AXIS = 46
 
@@ -33,19 +33,22 @@ def critical_difference(chart: RankChart) -> alt.LayerChart:
 
     first = _AXIS + 30 + 10 * len(chart.cliques)
     ticks = range(1, count + 1, 1 + count * 22 // (end - start))
-    labels = distinct([row.label for row in chart.rows], 28 if wide else 20)
+    labels = wrap_names((row.label for row in chart.rows), start - 26)
+    extra = 14 * (max(1, *map(len, labels.values())) - 1)
+    step = 36 + extra
     stems, dots = [], []
     names: dict[str, list[Datum]] = {"right": [], "left": []}
     quiet: dict[str, list[Datum]] = {"right": [], "left": []}
     for i, row in enumerate(chart.rows):
         # The outermost stem on each side is the shortest, so no two lines cross.
         level, align, side = (i, "right", -1) if i < on_left else (count - 1 - i, "left", 1)
-        at, top = x(row.value), first + 36 * level
+        at, top = x(row.value), first + extra / 2 + step * level
         edge = (start if side < 0 else end) + 14 * side
         stems += [_line(at, _AXIS, at, top, row.colour), _line(at, top, edge, top, row.colour)]
         dots.append({**vars(row), "left": at, "top": _AXIS})
-        names[align].append(text(labels[i], edge + 8 * side, top - 6))
-        quiet[align].append(text(row.text, edge + 8 * side, top + 9))
+        *name, rank = stacked([*labels[row.label], row.text], edge + 8 * side, top + 1.5, 14)
+        names[align] += name
+        quiet[align].append(rank)
     # Knots mark a bar's members, since a bar that overhung would touch stems that it does not join.
     heights = [(_AXIS + 18 + 10 * i, bar) for i, bar in enumerate(chart.cliques)]
     joins = [_line(x(bar[0]), top, x(bar[-1]), top, INK) for top, bar in heights]
@@ -64,7 +67,7 @@ def critical_difference(chart: RankChart) -> alt.LayerChart:
         marks(dots)
         .mark_circle(size=90, opacity=1)
         .encode(x=pixel_x(), y=pixel_y(), color=colour(), description=tip()),
-        *(words(texts, align=align, limit=start - 24) for align, texts in names.items()),
+        *(words(texts, align=align) for align, texts in names.items()),
         *(words(texts, align=align, color=MUTED) for align, texts in quiet.items()),
     ]
-    return framed(layers, width, first + 36 * on_left - 14)
+    return framed(layers, width, first + step * on_left - 14)

@@ -18,6 +18,7 @@ from evalreport.report.charts.theme import fitted, marks, ranged
 _LETTER, _LINE = 0.02, 0.06
 # Costs that differ by more than this factor get a logarithmic axis.
 _WIDE = 20
+_PLAIN = "format(datum.value, ',~r')"
 
 
 def _log_range(values: list[float]) -> tuple[list[float], list[float]]:
@@ -82,7 +83,7 @@ def frontier(chart: kinds.FrontierChart) -> alt.LayerChart:
     if log := 0 < _WIDE * min(xs) < max(xs):
         ends, ticks = _log_range(xs)
         scale = alt.Scale(type="log", domain=ends, nice=False)
-        along = axis(f"{chart.x_title}, log scale", ticks=20, values=ticks, format=",~r")
+        along = axis(f"{chart.x_title}, log scale", ticks=20, values=ticks, labelExpr=_PLAIN)
     else:
         ends, along = [min(xs), max(xs)], axis(chart.x_title)
         scale = alt.Scale(zero=False, nice=False, padding=20)
@@ -97,7 +98,7 @@ def frontier(chart: kinds.FrontierChart) -> alt.LayerChart:
 def _y(chart: kinds.ScatterChart, field: str) -> alt.Y:
     around = alt.Scale(zero=False, nice=False, padding=14)
     scale = alt.Scale(zero=True) if chart.from_zero else around
-    return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, titleLimit=200))
+    return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, "y", titleLimit=200))
 
 
 def _layers(chart: kinds.ScatterChart, x: alt.X, labels: Sequence[Point]) -> list[alt.Chart]:
@@ -129,15 +130,37 @@ def _layers(chart: kinds.ScatterChart, x: alt.X, labels: Sequence[Point]) -> lis
     return layers
 
 
+def _binned(
+    title: str, along: str, edges: Sequence[float], knee: float | None, padding: int, **options: Any
+) -> dict[str, Any]:
+    """The scale and axis over bins. With a `knee`, they are logarithmic beyond it both ways."""
+    low, high = edges[0], edges[-1]
+    ends = {"domain": [low, high], "zero": False, "nice": False, "padding": padding}
+    if knee is None:
+        return {"scale": alt.Scale(**ends), "axis": axis(title, along, **options)}
+    decades = range(math.ceil(math.log10(max(-low, high, knee) / knee)) + 1)
+    # A round number of decades apart, and clear of zero's own label.
+    stride = 1 + len(decades) * (2 if low < 0 < high else 1) // 8
+    sizes = [knee * 10**power for power in decades[stride - 1 :: stride]]
+    ticks = [tick for tick in sorted([0, *sizes, *(-s for s in sizes)]) if low <= tick <= high]
+    label = "format(datum.value, '~s')" if knee >= 1 and max(-low, high) >= 1e5 else _PLAIN
+    titled = axis(title, along, ticks=len(ticks) + 4, values=ticks, labelExpr=label, **options)
+    return {"scale": alt.Scale(type="symlog", constant=knee, **ends), "axis": titled}
+
+
 def histogram(chart: kinds.HistogramChart) -> alt.LayerChart:
     bins = zip(pairwise(chart.bins.edges), chart.bins.counts, chart.tips, strict=True)
     data = [{"x": x, "end": end, "y": rows, "tip": text} for (x, end), rows, text in bins if rows]
-    x_scale = alt.Scale(domain=[chart.bins.edges[0], chart.bins.edges[-1]], zero=False, nice=False)
     steps: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if chart.whole else {}
-    x = alt.X("x:Q", scale=x_scale, axis=axis(chart.x_title, grid=False, **steps))
-    y = alt.Y("y:Q", axis=axis(chart.y_title, tickMinStep=1))
+    along = _binned(chart.x_title, "x", chart.bins.edges, chart.bins.knee, 0, grid=False, **steps)
+    x = alt.X("x:Q", **along)
+    y = alt.Y("y:Q", axis=axis(chart.y_title, "y", tickMinStep=1))
     columns = marks(data).mark_rect(color=chart.colour, stroke=PAPER, strokeWidth=0.6)
-    return fitted([columns.encode(x=x, x2=alt.X2("end"), y=y, y2=alt.datum(0), description=tip())])
+    layers = [columns.encode(x=x, x2=alt.X2("end"), y=y, y2=alt.datum(0), description=tip())]
+    if chart.reference is not None:
+        rule = marks([{"x": chart.reference}]).mark_rule(aria=False, color=INK, strokeDash=[4, 3])
+        layers.append(rule.encode(x=x))
+    return fitted(layers)
 
 
 def density(chart: kinds.DensityChart) -> alt.LayerChart:
@@ -146,9 +169,8 @@ def density(chart: kinds.DensityChart) -> alt.LayerChart:
         {"x": xs[i], "x_end": xs[i + 1], "y": ys[j], "y_end": ys[j + 1], "rows": rows, "tip": text}
         for (i, j, rows), text in zip(chart.grid.cells, chart.tips, strict=True)
     ]
-    scale = alt.Scale(zero=False, nice=False, padding=4)
-    x = alt.X("x:Q", scale=scale, axis=axis(chart.x_title))
-    y = alt.Y("y:Q", scale=scale, axis=axis(chart.y_title, titleLimit=250))
+    x = alt.X("x:Q", **_binned(chart.x_title, "x", xs, chart.grid.x_knee, 4))
+    y = alt.Y("y:Q", **_binned(chart.y_title, "y", ys, chart.grid.y_knee, 4, titleLimit=250))
     most = max(2, *(rows for _, _, rows in chart.grid.cells))
     shade = alt.Scale(type="log", domain=[1, most], range=[0.28, 1])
     opacity = alt.Opacity("rows:Q", scale=shade, legend=None)

@@ -24,7 +24,7 @@ def series(chart: kinds.SeriesChart) -> alt.LayerChart:
         axis=alt.Axis(title=chart.x_title, labels=False, grid=False, titlePadding=24),
     )
     scale = alt.Scale(zero=False, nice=False, padding=14)
-    y = alt.Y("y:Q", scale=scale, axis=axis(chart.y_title, titleLimit=220))
+    y = alt.Y("y:Q", scale=scale, axis=axis(chart.y_title, "y", titleLimit=220))
     layers = []
     if chart.divide is not None:
         rule = marks([{"x": chart.divide}]).mark_rule(aria=False, color=MUTED, strokeDash=[3, 3])
@@ -57,4 +57,4 @@ def series(chart: kinds.SeriesChart) -> alt.LayerChart:
             aria=False, color=MUTED, align=align, dy=14
         )
         layers += [text.encode(x=x, y=alt.value("height"), text="text:N")] if chosen else []
-    return fitted(layers, _HEIGHT)
+    return fitted(layers, _HEIGHT, {"x": tuple(enumerate(labels))})

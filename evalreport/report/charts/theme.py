@@ -1,15 +1,18 @@
 """What all plots share: sizes, type, and layers of marks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import altair as alt
 
 from evalreport.report.charts.channels import pixel_x, pixel_y
 from evalreport.report.charts.kinds import INK, MUTED, RULE
+from evalreport.report.text import isolated
 
 # One mark's values, as Vega-Lite reads them. The keys are ours; users' text goes only into values.
 Datum = dict[str, Any]
+# Places along an axis, in order, each with its label.
+Ticks = Sequence[tuple[float, str]]
 
 # A narrow chart fills a phone's screen unscaled, and half of a desktop page.
 NARROW = 360
@@ -55,9 +58,15 @@ def text(content: str, left: float, top: float) -> Datum:
     return {"text": content, "left": left, "top": top}
 
 
+def stacked(lines: Sequence[str], left: float, middle: float, leading: float) -> list[Datum]:
+    """Data for `words`: lines one under another, centred on a height."""
+    first = middle - leading * (len(lines) - 1) / 2
+    return [text(line, left, first + leading * i) for i, line in enumerate(lines)]
+
+
 def words(data: Sequence[Datum], **style: Any) -> alt.Chart:
     chart: alt.Chart = (
-        marks([datum for datum in data if datum["text"]])
+        marks([datum | {"text": isolated(datum["text"])} for datum in data if datum["text"]])
         .mark_text(aria=False, **style)
         .encode(x=pixel_x(), y=pixel_y(), text=alt.Text("text:N"))
     )
@@ -86,7 +95,13 @@ def framed(
     )
 
 
-def fitted(layers: list[alt.Chart], height: int = 260) -> alt.LayerChart:
-    """A narrow chart whose plot takes the room that its axes leave."""
+def fitted(
+    layers: list[alt.Chart], height: int = 260, ticks: Mapping[str, Ticks] | None = None
+) -> alt.LayerChart:
+    """A narrow chart whose plot takes the room that its axes leave.
+
+    An axis whose labels are not its numbers gives `ticks`, which charts.js picks from as it zooms.
+    """
     size = alt.AutoSizeParams(type="fit", contains="padding")
-    return _layered(layers, width=NARROW, height=height, padding=3, autosize=size)
+    notes = {"usermeta": {"ticks": ticks}} if ticks else {}
+    return _layered(layers, width=NARROW, height=height, padding=3, autosize=size, **notes)

@@ -15,7 +15,7 @@ def trends(chart: TrendChart) -> alt.LayerChart:
 
     def y(field: str) -> alt.Y:
         scale = alt.Scale(domain=list(chart.y_range), zero=False, nice=False, padding=10)
-        return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, titleLimit=200))
+        return alt.Y(f"{field}:Q", scale=scale, axis=axis(chart.y_title, "y", titleLimit=200))
 
     layers = []
     for trend in chart.trends:

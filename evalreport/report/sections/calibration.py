@@ -7,6 +7,7 @@ from itertools import pairwise
 from evalreport.report.blocks import Bullets, Details, Paragraph, Styled, Text
 from evalreport.report.charts.kinds import GREY, MUTED, CurveChart, Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView, span
 from evalreport.results.curves import (
     Calibration,
@@ -226,7 +227,7 @@ def overlay(view: DatasetView) -> Figure | None:
     for model, found in models.items():
         colour = view.colours[model]
         # The mark keeps a right-to-left name from taking the number with it.
-        label = f"{view.short_label(model)}\u200e · {number(found.error, 3)}"
+        label = f"{isolated(view.short_label(model))} · {number(found.error, 3)}"
         lines.append(_line(found, colour, label))
         for b in () if found.smooth else found.bins:
             dots.append(Point(b.predicted, b.observed, colour, _tip(b), series=label))

@@ -6,9 +6,9 @@ from statistics import fmean
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph, Subheading
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Guide, Line, Point
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Row, Table
 from evalreport.report.sections import calibration, thresholds
-from evalreport.report.text import distinct
+from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView, span
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import Band, ClassCurves, Curve
@@ -198,9 +198,9 @@ def _by_class(
 ) -> Figure:
     shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
     lines = []
-    names = distinct([view.class_title(curves.label) for curves in shown], 44)
+    names = distinct([view.class_title(curves.label) for curves in shown], LONGEST_KEY)
     for i, curves in enumerate(shown):
-        tip = f"{names[i]} · {number(kind.area(curves), 3)}"
+        tip = f"{isolated(names[i])} · {number(kind.area(curves), 3)}"
         if i < len(STROKES):
             curve = _thinned(kind.curve(curves), MOST_POINTS // 2)
             lines.append(Line(curve, view.colours[model], tip, tip, STROKES[i]))
@@ -228,8 +228,7 @@ def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]
         curve, area = averaged([kind.curve(c) for c in classes]), fmean(map(kind.area, classes))
         if kind is _ROC:
             curve = Curve(x=[0, *curve.x], y=[0, *curve.y])
-        # The mark keeps a right-to-left name from taking the number with it.
-        label = f"{view.short_label(model)}\u200e · {number(area, 3)}"
+        label = f"{isolated(view.short_label(model))} · {number(area, 3)}"
         lines.append(Line(_thinned(curve, MOST_POINTS), view.colours[model], label, label))
         rows.append((view.cell(model), area, curve))
     classes = next(iter(models.values()))

@@ -7,7 +7,7 @@ from evalreport.report.blocks import Authored, Blocks, Details, Fact, Facts, Gri
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
 from evalreport.report.figures import Cell, Figure, Row, Table
-from evalreport.report.text import distinct, shorten
+from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, span
 from evalreport.results.models import Histogram
 from evalreport.results.rounding import decimals, number
@@ -54,15 +54,25 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def bin_names(edges: Sequence[float]) -> list[str]:
-    places = decimals(edges[0], edges[0], edges[1])
+    places = decimals(edges[0], 0, min(end - start for start, end in pairwise(edges)))
     return [span(start, end, places) for start, end in pairwise(edges)]
 
 
-def histogram(title: str, caption: str, bins: Histogram, axis: str, fill: str) -> Figure:
+def histogram(
+    title: str, caption: str, bins: Histogram, axis: str, fill: str, reference: float | None = None
+) -> Figure:
     counted = list(zip(bin_names(bins.edges), bins.counts, strict=True))
     tips = [f"{name}: {count(rows, 'row')}" for name, rows in counted]
-    chart = kinds.HistogramChart(bins, tips, axis, fill)
-    return Figure(title, caption, chart, Table([axis, "Rows"], [[n, count(r)] for n, r in counted]))
+    chart = kinds.HistogramChart(bins, tips, axis, fill, reference=reference)
+    if bins.knee:
+        caption += " The axis is logarithmic away from zero, so bins widen outwards."
+    start, end = counted[0][0].split(" to ")[0], counted[-1][0].split(" to ")[-1]
+    below = [(f"below {start}", bins.below)] if bins.below else []
+    above = [(f"above {end}", bins.above)] if bins.above else []
+    if beyond := [f"{count(rows, 'row')} {name}" for name, rows in below + above]:
+        caption += f" Off this scale: {' and '.join(beyond)}."
+    table = Table([axis, "Rows"], [[name, count(rows)] for name, rows in below + counted + above])
+    return Figure(title, caption, chart, table)
 
 
 def _target(view: DatasetView) -> Figure | None:
@@ -81,8 +91,7 @@ def _target(view: DatasetView) -> Figure | None:
         drawn = sorted(classes, key=lambda item: -item[1])[:MOST_BARS]
         caption += f" The {MOST_BARS} commonest are drawn; the table has all {len(classes)}."
     bars = [
-        Item(short, n, f"{n:,} · {share}", f"{c}: {count(n, 'row')}", DATA)
-        for short, (c, n, share) in zip(distinct([c for c, _, _ in drawn], 42), drawn, strict=True)
+        Item(c, n, f"{n:,} · {share}", f"{c}: {count(n, 'row')}", DATA) for c, n, share in drawn
     ]
     table = Table(["Class", "Rows", "Share"], [[c, count(n), share] for c, n, share in classes])
     return Figure("Rows by class", caption, kinds.BarChart(bars), table)
@@ -93,6 +102,7 @@ def _correlations(view: DatasetView) -> Figure | None:
     if not found or not found.features:
         return None
     heads, dense = [view.class_title(label) for label in found.targets], len(found.targets) > 5
+    features, names = distinct(found.features, 40), distinct(heads, 40)
     tiles = [
         Tile(
             row=i,
@@ -100,10 +110,10 @@ def _correlations(view: DatasetView) -> Figure | None:
             colour=BLUE if r >= 0 else ORANGE,
             strength=round(abs(r), 2),
             text=number(r, 2) if len(found.targets) <= 12 else "−" if r <= -0.005 else "",
-            tip=f"{shorten(feature, 40)}, {shorten(name, 40)}: {number(r, 2)}",
+            tip=f"{feature}, {name}: {number(r, 2)}",
         )
-        for i, (feature, values) in enumerate(zip(found.features, found.values, strict=True))
-        for j, (name, r) in enumerate(zip(heads, values, strict=True))
+        for i, (feature, values) in enumerate(zip(features, found.values, strict=True))
+        for j, (name, r) in enumerate(zip(names, values, strict=True))
         if r is not None
     ]
     if not tiles:
@@ -117,8 +127,7 @@ def _correlations(view: DatasetView) -> Figure | None:
         caption += f" These are the strongest {len(found.features)} of {found.total:,}."
     if found.targets == [view.dataset.positive]:
         heads = [f"{view.dataset.target} = {view.positive}"]
-    sides = distinct(found.features, 20 if dense else 26)
-    chart = kinds.HeatmapChart(tiles, sides, distinct(heads, 16 if len(heads) > 1 else 28), dense)
+    chart = kinds.HeatmapChart(tiles, found.features, heads, dense)
     rows = [
         [feature, *(number(r, 2) for r in values)]
         for feature, values in zip(found.features, found.values, strict=True)

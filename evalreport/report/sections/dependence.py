@@ -8,7 +8,7 @@ from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import STROKES, DotChart, Estimate, Point, Trend, TrendChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.sections.coefficients import category_title
-from evalreport.report.text import distinct, shorten
+from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView, span
 from evalreport.results.explanations import ColumnDependence, Dependence, Response
 from evalreport.results.rounding import MINUS, decimals, number
@@ -121,7 +121,7 @@ class _Panels:
         ]
 
     def _dots(self, drawn: Sequence[Response], values: Sequence[str]) -> DotChart:
-        classes = distinct([*map(self._class, drawn)], 24) if len(drawn) > 1 else [""]
+        classes = [*map(self._class, drawn)] if len(drawn) > 1 else [""]
         rows = [
             Estimate(
                 label,
@@ -133,7 +133,7 @@ class _Panels:
                 detail=detail,
             )
             for each, detail in zip(drawn, classes, strict=True)
-            for at, label in enumerate(distinct(values, 24))
+            for at, label in enumerate(values)
         ]
         return DotChart(rows, self.axis)
 

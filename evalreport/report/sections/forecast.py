@@ -14,7 +14,7 @@ from evalreport.report.charts.kinds import (
     SeriesChart,
 )
 from evalreport.report.figures import Cell, Figure, Key, Table
-from evalreport.report.text import distinct, shorten
+from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView
 from evalreport.results.forecasts import Forecast, ForecastErrors, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
@@ -210,11 +210,11 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     if len(parts := sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))) < 2:
         return None
     places, names, dots = _error_places(parts, model), [part.name for part in parts], []
-    for short, part in zip(distinct(names, 26)[:_MOST_SERIES], parts, strict=False):
+    for part in parts[:_MOST_SERIES]:
         value, baseline = part.errors[model] or 0, part.errors.get(view.baseline)
         text = number(value, places)
         tip = f"{part.name}: {forecast.error} {text}, baseline {number(baseline, places)}"
-        dots.append(Estimate(short, value, text, tip, view.colours[model], baseline=baseline))
+        dots.append(Estimate(part.name, value, text, tip, view.colours[model], baseline=baseline))
     caption = f"{forecast.error} on each series' test rows, the worst first."
     if len(dots) < forecast.series:
         caption += f" {len(dots)} of {forecast.series:,} series are drawn."

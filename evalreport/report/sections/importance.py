@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, Estimate, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
-from evalreport.report.text import distinct, shorten
+from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, score_span, span
 from evalreport.results.base import BASELINE
 from evalreport.results.models import Importance
@@ -52,13 +52,13 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
     columns = [column for column in found.columns if column.column in losses]
     drawn, dots = columns[:MOST_DRAWN], []
     intervals = any(column.low is not None for column in columns)
-    for column, label in zip(drawn, distinct([c.column for c in drawn], 24), strict=True):
+    for column in drawn:
         loss, spread, (low, high) = losses[column.column], column.spread, (column.low, column.high)
         text, tip = number(loss, places), with_interval(loss, low, high, places=places)
         if not intervals and spread is not None:
             low, high, tip = loss - spread, loss + spread, f"{text} ± {number(spread, places)}"
         tip = f"{column.column}: {tip}"
-        dots.append(Estimate(label, loss, text, tip, view.colours[model], low, high))
+        dots.append(Estimate(column.column, loss, text, tip, view.colours[model], low, high))
     rows: list[Row] = [
         [
             c.column,
@@ -101,6 +101,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     places, scale = _places(values), max(map(abs, values)) or 1
     brief = max(places - 1, 0)
     labels = [view.label(model) for model in models]
+    sides, heads = distinct(drawn, 30), distinct(labels, 30)
     tiles = [
         Tile(
             row=i,
@@ -108,7 +109,7 @@ def of_dataset(view: DatasetView) -> Blocks:
             colour=BLUE if round(loss, brief) >= 0 else ORANGE,
             strength=round(abs(loss) / scale, 2),
             text=number(loss, brief) if len(models) <= 10 else "",
-            tip=f"{shorten(feature, 30)}, {shorten(labels[j], 30)}: {number(loss, places)}",
+            tip=f"{sides[i]}, {heads[j]}: {number(loss, places)}",
             series=labels[j],
         )
         for i, feature in enumerate(drawn)
@@ -119,7 +120,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     if any(tile.colour == ORANGE for tile in tiles):
         legend.append(Key("Better", ORANGE, "square"))
     dense = len(models) > 5
-    chart = HeatmapChart(tiles, distinct(drawn, 24), distinct(labels, 44), dense)
+    chart = HeatmapChart(tiles, drawn, labels, dense)
     rows = [
         [feature, *(number(losses.get(feature), places) for losses in models.values())]
         for feature in features[:MOST_LISTED]

@@ -4,7 +4,7 @@ from evalreport.report.blocks import Blocks, Box, Bullets, Details, Grid, Only, 
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.sections import curves, residuals
-from evalreport.report.text import distinct
+from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.models import ClassReport, ClassScores
@@ -81,7 +81,7 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
         return None
     mistakes = _mistakes(matrix)
     untipped = {(i, j) for _, i, j in mistakes[MOST_TIPS:]}
-    names = distinct([classes[i] for i in shown], 18 if untipped else 60)
+    names = [*map(isolated, distinct([classes[i] for i in shown], 18 if untipped else 60))]
     tiles = []
     for row, i in enumerate(shown):
         for column, j in enumerate(shown):
@@ -93,7 +93,7 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
                 text = _brief(rows) if len(shown) > 3 else f"{rows:,}"
                 tip = "" if (i, j) in untipped else tip
                 tiles.append(Tile(row, column, colour, strength, text, tip, _whole_percent(share)))
-    labels = distinct([classes[i] for i in shown], 18 if dense else 16)
+    labels = [classes[i] for i in shown]
     chart = HeatmapChart(tiles, labels, labels, dense, row_title="Actual", column_title="Predicted")
     table = Table(
         [Cell("Actual", "predicted across"), *(classes[j] for j in shown)],

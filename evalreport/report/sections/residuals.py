@@ -23,11 +23,24 @@ def _coarser(grid: Density) -> Density:
     merged: Counter[tuple[int, int]] = Counter()
     for i, j, rows in grid.cells:
         merged[i // 2, j // 2] += rows
-    return Density(
-        x_edges=[*grid.x_edges[:-1:2], grid.x_edges[-1]],
-        y_edges=[*grid.y_edges[:-1:2], grid.y_edges[-1]],
-        cells=[(i, j, rows) for (i, j), rows in merged.items()],
+    return grid.model_copy(
+        update={
+            "x_edges": [*grid.x_edges[:-1:2], grid.x_edges[-1]],
+            "y_edges": [*grid.y_edges[:-1:2], grid.y_edges[-1]],
+            "cells": [(i, j, rows) for (i, j), rows in merged.items()],
+        }
     )
+
+
+def _scale_notes(grid: Density) -> str:
+    """What a caption must add where an axis bends, or leaves rows off."""
+    notes = ""
+    if grid.x_knee and grid.y_knee:
+        notes = " Both axes are logarithmic away from zero."
+    elif grid.x_knee or grid.y_knee:
+        which = "horizontal" if grid.x_knee else "vertical"
+        notes = f" The {which} axis is logarithmic away from zero."
+    return notes + (f" Off this scale: {count(grid.outside, 'row')}." if grid.outside else "")
 
 
 def _density(
@@ -56,19 +69,20 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     diagonal = [(x, x) for x in (fit.x_edges[0], fit.x_edges[-1])]
     level = [(x, 0.0) for x in (left.x_edges[0], left.x_edges[-1])]
     caption = f"Right of zero, the model predicted too little; left of it, too much. {source}"
-    spread = histogram("Residuals", caption, found.histogram, "Actual minus predicted", fill)
+    spread = histogram("Residuals", caption, found.histogram, "Actual minus predicted", fill, 0)
     if model == BASELINE:
         yield Grid([spread])
         return
     against_actual = Figure(
         "Predicted against actual",
-        f"Perfect predictions lie on the dashed line. Stronger cells hold more rows. {source}",
+        "Perfect predictions lie on the dashed line. Stronger cells hold more rows. "
+        f"{source}{_scale_notes(fit)}",
         *_density(fit, f"Actual {target}", f"Predicted {target}", fill, diagonal),
     )
     against_predicted = Figure(
         "Residuals against predicted",
         "A residual is actual minus predicted. An even band round zero is healthy; a curve or "
-        f"a funnel is a pattern that the model misses. {source}",
+        f"a funnel is a pattern that the model misses. {source}{_scale_notes(left)}",
         *_density(left, f"Predicted {target}", "Residual", fill, level),
     )
     bands = [band for band in found.by_size if band.mae is not None]

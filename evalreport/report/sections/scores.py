@@ -5,17 +5,19 @@ from dataclasses import replace
 
 from evalreport.report import standing
 from evalreport.report.blocks import Blocks, Grid, Paragraph, Subheading
-from evalreport.report.charts.kinds import IntervalChart
+from evalreport.report.charts.kinds import Estimate, IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
 from evalreport.report.sections import against, variation
 from evalreport.report.view import DatasetView, score_span
-from evalreport.results.rounding import number
+from evalreport.results.rounding import number, own_places
 from evalreport.results.scores import Score
 
 POOLED = (
     "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
     "predictions together, not from a mean of folds."
 )
+# How far the leaderboard's axis stretches for one more score, in lengths of the axis so far.
+_BASELINE_REACH, _MODEL_REACH = 1.5, 5
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -41,6 +43,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:
     if score is None or score.value is None:
         return Cell("not available" + notes.mark(score.reason if score else None), style="quiet")
+    places = own_places(score.value, score.low, score.high, places)
     detail = score_span(score.low, score.high, places) or "no interval" + notes.mark(score.reason)
     if score.aggregation == "pooled":
         detail += ", pooled" + notes.mark(POOLED)
@@ -50,6 +53,7 @@ def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = 
 def _train_cell(score: Score | None, places: int) -> Cell:
     if score is None or score.train is None:
         return Cell("not available", style="quiet")
+    places = own_places(score.value, score.low, score.high, places)
     return Cell(number(score.train, places), score_span(score.train_low, score.train_high, places))
 
 
@@ -117,6 +121,22 @@ def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
     return Table(heads, rows, notes=notes.lines() + methods)
 
 
+def _in_scale(dots: Sequence[Estimate], baseline: int | None) -> list[Estimate]:
+    """The ranked dots, with those marked that would squash the leaders if the axis reached them."""
+    ends: list[float] = []
+    for at, dot in enumerate(dots):
+        if at >= 2 and (spread := max(ends) - min(ends)):
+            reach = spread * (_BASELINE_REACH if at == baseline else _MODEL_REACH)
+            if not min(ends) - reach <= dot.value <= max(ends) + reach:
+                continue
+        ends += [end for end in (dot.low, dot.value, dot.high) if end is not None]
+    low, high = min(ends), max(ends)
+    return [
+        replace(dot, beyond="left" if dot.value < low else "right" if dot.value > high else "")
+        for dot in dots
+    ]
+
+
 def _leaderboard(view: DatasetView) -> Figure | None:
     dataset, notes = view.dataset, Footnotes()
     places = view.places(dataset.primary_metric)
@@ -128,6 +148,9 @@ def _leaderboard(view: DatasetView) -> Figure | None:
         dot = view.estimate(model, score.value, score.low, score.high, places)
         remark = standing.remark(view, model)
         dots.append(replace(dot, remark=remark, hollow=model in conclusion.beaten_by))
+    baseline = list(ranks).index(view.baseline) if view.baseline in ranks else None
+    dots = _in_scale(dots, baseline)
+    reference = None if baseline is None or dots[baseline].beyond else view.baseline_score
     columns = {
         "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
         "Rank": [Cell(str(rank)) for rank in ranks.values()],
@@ -143,9 +166,11 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     caption = f"Best first. Dots are {'pooled ' if pooled else ''}scores on {view.test_rows}"
     if methods := _methods(view, scores):
         caption += f", and bars their {view.level} intervals ({methods})"
-    caption += "." if view.baseline_score is None else ". The dashed line is the baseline."
+    caption += "." if reference is None else ". The dashed line is the baseline."
+    if any(dot.beyond for dot in dots):
+        caption += " An arrow points to a score that is off this scale."
     if conclusion.beaten_by:
         caption += " A hollow dot is beaten: the comparisons decide that, even where bars overlap."
-    chart = IntervalChart(dots, view.metric_axis, view.baseline_score)
+    chart = IntervalChart(dots, view.metric_axis, reference)
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
     return wide_figure(f"{view.metric}{view.on_test_rows}", f"{caption} {view.scope}", chart, table)

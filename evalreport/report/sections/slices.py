@@ -7,7 +7,6 @@ from evalreport.report.blocks import Block, Blocks, Box, Bullets, Grid, Only, Pa
 from evalreport.report.charts.kinds import GREY, MUTED, DotChart, Estimate
 from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
 from evalreport.report.sections.scores import score_cell
-from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, shared_places, span
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
@@ -66,7 +65,7 @@ def _figure(
     if not drawn:
         return None
     colour, dots = view.colours[model], []
-    for part, label in zip(drawn, distinct([part.label for part in drawn], 20), strict=True):
+    for part in drawn:
         assert part.value is not None
         text, ends = number(part.value, places), (part.low, part.high)
         tip = (
@@ -75,7 +74,7 @@ def _figure(
         if part.baseline is not None:
             tip += f"; baseline {number(part.baseline, places)}"
         dot = Estimate(
-            label,
+            part.label,
             part.value,
             text,
             tip,

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import MUTED, Point, ScatterChart, Strip, StripChart
 from evalreport.report.figures import Cell, Figure, Key, Table
-from evalreport.report.text import duration
+from evalreport.report.text import duration, isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
@@ -21,7 +21,7 @@ def of_dataset(view: DatasetView) -> Blocks:
 def _scored(view: DatasetView, model: str) -> list[tuple[int, float, str]]:
     """Each split that has a score: its position, the score, and both in words."""
     score = view.dataset.primary(model)
-    places, pooled = view.places(view.dataset.primary_metric), score.aggregation == "pooled"
+    places, pooled = view.primary_places(model), score.aggregation == "pooled"
     return [
         (i, value, f"{view.split_name(i, pooled=pooled)}: {number(value, places)}")
         for i, value in enumerate(score.splits)
@@ -38,11 +38,11 @@ def _unit(view: DatasetView, model: str) -> str:
 
 
 def _table(view: DatasetView, models: Sequence[str]) -> Table:
-    places = view.places(view.dataset.primary_metric)
+    places = [*map(view.primary_places, models)]
     pooled = _unit(view, models[0]) == "repeat"
     columns = [view.dataset.primary(model).splits for model in models]
     rows = [
-        [view.split_name(i, pooled=pooled), *(number(value, places) for value in values)]
+        [view.split_name(i, pooled=pooled), *map(number, values, places)]
         for i, values in enumerate(zip(*columns, strict=True))
     ]
     return Table(["Split", *map(view.label, models)], rows)
@@ -114,7 +114,7 @@ def _fit_times(view: DatasetView) -> Figure | None:
         label, colour, text = view.label(model), view.colours[model], view.primary_text(model)
         tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
         if not (aside and model == BASELINE):
-            name, ends = f"{rank}. {label}", (score.low, score.high)
+            name, ends = f"{rank}. {isolated(label)}", (score.low, score.high)
             dot = Point(timing.fit, score.value, colour, tip, *ends, rank, series=name)
             points.append(dot)
             legend.append(Key(name, colour))

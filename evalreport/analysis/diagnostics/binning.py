@@ -1,0 +1,109 @@
+"""Bins for charts, on a scale that a skewed column or a few outliers cannot squash."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.metrics.prediction import Array
+from evalreport.results.models import Density, Histogram
+
+GRID = 30
+# Tukey's fences for values that are "far out", in interquartile ranges.
+_FENCE = 3
+# Outliers are left off only if they would make the axis this many times longer.
+_SQUASH = 2
+# If more than this share of rows are outliers, they are a tail, and the axis bends to hold it.
+_MOST_LEFT_OFF = 0.03
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis from `low` to `high`. With a `knee`, it is logarithmic beyond that either way."""
+
+    low: float
+    high: float
+    knee: float | None = None
+
+    def edges(self, bins: int) -> Array:
+        low, high = self.low, self.high
+        # Too narrow a range has no room for distinct edges.
+        if high - low <= 1e-9 * max(abs(low), abs(high), 1e-290):
+            pad = max(abs(low) * 0.01, 0.5)
+            low, high = low - pad, high + pad
+        edges = _unbent(np.linspace(*_bent(np.array([low, high]), self.knee), bins + 1), self.knee)
+        # Rounding must not push the first or last row out.
+        edges[0], edges[-1] = low, high
+        return edges
+
+    def edges_from_zero(self, bins: int) -> Array:
+        """About so many bins, none of which holds both signs."""
+        low, high = _bent(np.array([min(self.low, 0), max(self.high, 0)]), self.knee)
+        step = (high - low) / bins if high - low > 1e-290 else 0.5
+        steps = np.arange(np.floor(low / step - 1e-9), np.floor(high / step + 1e-9) + 2)
+        return _unbent(steps * step, self.knee)
+
+    def edges_around_zero(self, each_side: int) -> Array:
+        reach = max(-self.low, self.high)
+        side = Scale(0, reach if reach > 1e-290 else 0.5, self.knee).edges(each_side)
+        return np.concatenate([-side[:0:-1], side])
+
+
+def _bent(values: Array, knee: float | None) -> Array:
+    return values if knee is None else np.sign(values) * np.log1p(np.abs(values) / knee)
+
+
+def _unbent(places: Array, knee: float | None) -> Array:
+    return places if knee is None else np.sign(places) * np.expm1(np.abs(places)) * knee
+
+
+def _bulk(values: Array, knee: float | None = None) -> Array:
+    """The values less any outliers that would squash them."""
+    places = _bent(values, knee)
+    # Where most values are equal, the quartiles coincide and wider quantiles stand in.
+    for tail in (0.25, 0.1, 0.02):
+        low, high = np.quantile(places, [tail, 1 - tail])
+        if reach := _FENCE * (high - low):
+            inside = (low - reach <= places) & (places <= high + reach)
+            return values[inside] if np.ptp(places) > _SQUASH * np.ptp(places[inside]) else values
+    return values
+
+
+def scale_of(*columns: Array) -> Scale:
+    """One scale that holds the bulk of each column."""
+    bulks, knee = [_bulk(column) for column in columns], None
+    for column, bulk in zip(columns, bulks, strict=True):
+        if len(column) - len(bulk) > max(_MOST_LEFT_OFF * len(column), 2):
+            small = np.quantile(np.abs(column[column != 0]), 0.25)
+            knee = float(10 ** np.round(np.log10(small)))
+            bulks = [_bulk(each, knee) for each in columns]
+            break
+    return Scale(float(min(map(np.min, bulks))), float(max(map(np.max, bulks))), knee)
+
+
+def histogram(values: Array, *, from_zero: bool = False) -> Histogram:
+    scale, bins = scale_of(values), int(np.clip(np.sqrt(len(values)), 5, GRID))
+    edges = scale.edges_from_zero(bins) if from_zero else scale.edges(bins)
+    return Histogram(
+        edges=edges.tolist(),
+        counts=np.histogram(values, edges)[0].tolist(),
+        below=int(np.sum(values < edges[0])),
+        above=int(np.sum(values > edges[-1])),
+        knee=scale.knee,
+    )
+
+
+def density(x: Array, y: Array, across: Scale, up: Scale, *, around_zero: bool = False) -> Density:
+    # An even number of bins each side keeps the edge at zero when a chart merges them in twos.
+    x_edges, y_edges = (
+        across.edges(GRID),
+        up.edges_around_zero(14) if around_zero else up.edges(GRID),
+    )
+    counts, _, _ = np.histogram2d(x, y, (x_edges, y_edges))
+    return Density(
+        x_edges=x_edges.tolist(),
+        y_edges=y_edges.tolist(),
+        cells=[(int(i), int(j), int(counts[i, j])) for i, j in np.argwhere(counts)],
+        outside=len(x) - int(counts.sum()),
+        x_knee=across.knee,
+        y_knee=up.knee,
+    )
