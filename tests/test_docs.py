@@ -151,7 +151,7 @@ def test_every_finding_has_its_paragraph():
 
 
 def test_every_metric_is_listed():
-    listed = set(re.findall(r"`(\w+)`", read(DOCS / "studies.md")))
+    listed = set(re.findall(r"`(\w+)`", read(DOCS / "evaluation.md") + read(DOCS / "studies.md")))
     assert {re.sub("_(macro|micro|weighted)$", "", name) for name in known_names()} <= listed
 
 
