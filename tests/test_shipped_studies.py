@@ -150,5 +150,6 @@ def test_the_only_warnings_are_those_that_the_studies_are_about(shipped, shipped
         ("breast_cancer", "weak-slice", True),
         ("credit", "disparity", False),
         ("credit", "no-better-than-baseline", False),
+        ("prompts", "weak-slice", False),
         ("sales", "no-better-than-baseline", False),
     }

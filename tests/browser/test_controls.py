@@ -133,10 +133,10 @@ def test_the_leaderboard_sorts_with_a_missing_metric_last(tab):
 
 
 def test_the_skip_link_comes_first_and_the_contents_follow_the_reader(tab):
-    page = tab.open("several datasets")
+    page = tab.open("dataset")
     page.keyboard.press("Tab")
     expect(page.locator(".skip:focus")).to_be_in_viewport()
-    page.evaluate("document.getElementById('sizes.data').scrollIntoView()")
+    page.evaluate("document.getElementById('weights.data').scrollIntoView()")
     current = page.locator(".contents [aria-current]")
-    expect(current).to_have_attribute("href", "#sizes.data")
+    expect(current).to_have_attribute("href", "#weights.data")
     expect(current).to_be_visible()

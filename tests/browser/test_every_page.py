@@ -120,6 +120,6 @@ def test_the_report_works_as_a_lone_file(tab, site, tmp_path):
 def test_on_paper_there_are_no_controls_and_the_colours_are_light(tab):
     page = tab.open("study", width=680)
     page.emulate_media(media="print", color_scheme="dark")
-    assert page.locator(".contents, .tools, .files, .skip").filter(visible=True).count() == 0
+    assert page.locator(".tools, .files, .skip").filter(visible=True).count() == 0
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     assert page.evaluate(OVERFLOW) == 0

@@ -209,7 +209,8 @@ def test_what_users_code_read_is_watched_even_if_it_was_missing(project, options
 
     def changes(name, status):
         before = watcher.snapshot()
-        with mock.patch("evalreport.compiler.render.Renderer.pages", return_value={}):
+        pages = {"s/report.html": ""}
+        with mock.patch("evalreport.compiler.render.Renderer.pages", return_value=pages):
             assert project.invoke("build", study, "--events", report, *options).returncode == status
         project.write(name, name)
         with report.open("rb") as file:

@@ -11,7 +11,7 @@ from evalreport import limits, load_results
 from evalreport.compiler.load import load_study
 from evalreport.compiler.location import locate
 from evalreport.compiler.render import Renderer
-from evalreport.compiler.serving.watching import load_reads
+from evalreport.compiler.serving.events import read_events
 from evalreport.report.charts.drawing import Drawing
 from tests.report.pictures import SVG, address, png
 
@@ -33,14 +33,19 @@ def showing(path):
     return f"card.summary = '![A *flow* chart]({path})'{STUDY}"
 
 
+def load_reads(events):
+    with events.open("rb") as file:
+        return read_events(file)[-1].reads
+
+
 def test_an_image_is_embedded_and_an_edit_gets_past_the_cache_and_to_serve(project):
     project.write("s/s.toml", showing("<my figs/猫.png>"))
     reads, site = project.folder / "reads", project.folder / "site/s"
-    assert project.invoke("build", "s", "--reads", reads).returncode == 2
+    assert project.invoke("build", "s", "--events", reads).returncode == 2
     for content in (png(3), png(4)):
         project.write("s/my figs/猫.png", content)
         assert any(read.stamp() != was for read, was in load_reads(reads).items())
-        done = project.invoke("build", "s", "--reads", reads, "--strict")
+        done = project.invoke("build", "s", "--events", reads, "--strict")
         assert done.returncode == 0, done.stderr
         assert all(read.stamp() == was for read, was in load_reads(reads).items())
         for page in ("report.html", "iris/tree.html"):

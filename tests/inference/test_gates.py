@@ -107,7 +107,7 @@ def test_a_failed_model_fails_its_gate(gate, keys):
     judged = gate(TRAINED, keys)
 
     assert (judged.passed, judged.observed) == (False, None)
-    assert "The model broken failed." in judged.message
+    assert judged.message.endswith("Its rival failed." if "beats" in keys else "The model failed.")
 
 
 def test_a_near_miss_is_not_rounded_into_a_pass(project, gate):

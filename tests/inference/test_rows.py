@@ -1,5 +1,6 @@
 """The rule from rows, against the same written out by hand, and the influences that it reads."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -121,13 +122,14 @@ def test_a_rows_influence_is_the_slope_of_the_score_in_its_weight(kind, name):
     else:
         y, guess = random.gamma(5, size=(2, 60))
         prediction = Prediction(guess)
-    influence = metric.statistic(task.truth(y, weights=weights), prediction).influence()
+    truth = partial(task.truth, y, scales=random.uniform(1, 2, 60))
+    influence = metric.statistic(truth(weights=weights), prediction).influence()
     if influence is None:
         assert name in ("median_absolute_error", "max_error", "ks")
         return
     for row in range(0, 60, 7):
         moved = [weights * np.where(np.arange(60) == row, 1 + step, 1) for step in (1e-4, -1e-4)]
-        up, down = (metric.score(task.truth(y, weights=each), prediction) for each in moved)
+        up, down = (metric.score(truth(weights=each), prediction) for each in moved)
         assert influence[row] == pytest.approx((up - down) / 2e-4, abs=1e-7, rel=1e-4)
 
 

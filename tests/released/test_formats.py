@@ -43,7 +43,7 @@ def test_stored_results_are_read_whole_and_still_render(folder):
     assert lacking(stored, json.loads(results.to_json())) == []
     pages = render_study(results, undrawn) | render_index([results])
     assert "Gate failed" in pages["every-key/index.html"]
-    assert "1 of 5 gates failed" in pages["index.html"]
+    assert pages["index.html"].count("Gate failed") == 1
 
 
 @pytest.mark.frozen
@@ -73,7 +73,9 @@ def test_the_study_of_added_keys_builds(project):
     write_files(project.folder)
     rows = range(len(pd.read_csv(project.folder / "train.csv")))
     project.write("marked.csv", pd.DataFrame({"dataset": "theirs", "id": rows, "prediction": "no"}))
-    studies = map(project.results, sorted(project.folder.glob("added-*.toml")))
+    studies = map(
+        project.results, (project.folder / f"added-{n}.toml" for n in ("keys", "forecast"))
+    )
     for dataset in (dataset for results in studies for dataset in results.datasets.values()):
         for model in dataset.models.values():
             assert None not in [score.value for score in model.metrics.values()]

@@ -46,7 +46,9 @@ def test_there_is_a_page_for_the_index_the_study_and_each_card(site):
         for m in ("m0", "m1", "baseline")
         for kind in ("html", "md")
     }
-    assert set(site) == cards | {"index.html", "demo/index.html", "demo/report.html"}
+    assert set(site) == cards | {"index.html", "demo/report.html"} | {
+        f"demo/{folder}index.html" for folder in ("", "d/", "e/")
+    }
 
 
 def test_every_link_resolves_and_no_id_repeats(site):
@@ -78,9 +80,9 @@ def test_every_figure_has_marks_with_tooltips_a_caption_and_its_numbers(site):
         assert not re.search("NaN|undefined|None", figure)
 
 
-def test_the_conclusion_and_warnings_come_before_the_evidence():
+def test_a_voiding_warning_and_the_conclusion_come_before_the_evidence():
     text = pages_of(factory.dataset())["index.html"]
-    assert text.index("Forest leads") < text.index("duplicate-rows") < text.index("Best first")
+    assert text.index("duplicate-rows") < text.index("Forest leads") < text.index("Best first")
 
 
 def test_previous_and_next_walk_every_card_across_datasets(site):

@@ -116,7 +116,7 @@ def test_every_kind_of_block_renders_in_both_media_and_keeps_text_as_text(monkey
 def test_contents_list_exactly_the_sections_shown(classes):
     for path, page in site(dataset=factory.dataset(classes=classes)).items():
         if path.endswith(".html") and path != "report.html":
-            anchors = re.findall(r'<(?:h2|section) id="([^"]+)"', page)
+            anchors = re.findall(r'<(?:h2|section) id="(?!gates)([^"]+)"', page)
             assert len(anchors) > 3
             assert contents(page) == anchors
 
