@@ -106,19 +106,21 @@ def test_noise_is_inconclusive_and_a_loss_is_worse(project, study):
 
 def test_answers_that_are_equally_good_are_seldom_told_apart(project):
     study = """
-    datasets.d = { path = "d.csv", target = "y", task = "classification" }
     evaluation.metrics = ["balanced_accuracy"]
     comparisons = [{ models = ["m0", "m1"] }]
     """
     random, y = np.random.default_rng(0), np.arange(150) % 5 == 0
-    study += "".join(f'models.m{n}.predictions.column = "m{n}"\n' for n in range(200))
+    for d in range(10):
+        study += f'datasets.d{d} = {{ path = "{d}.csv", target = "y", task = "classification" }}\n'
+    study += "".join(f'models.m{n}.predictions.column = "m{n}"\n' for n in range(20))
     builds = []
     for _ in range(2):
-        answers = {f"m{n}": y ^ (random.random(150) < 0.2) for n in range(200)}
-        project.write("d.csv", pd.DataFrame({"y": y, **answers}))
+        for d in range(10):
+            answers = {f"m{n}": y ^ (random.random(150) < 0.2) for n in range(20)}
+            project.write(f"{d}.csv", pd.DataFrame({"y": y, **answers}))
         builds.append(project.results(study))
 
-    scores = study_changes(*builds).datasets[0].scores
+    scores = [score for each in study_changes(*builds).datasets for score in each.scores]
 
     assert 0.01 <= sum(each.p < 0.05 for each in scores) / 200 <= 0.07
     assert {each.verdict for each in scores} == {"inconclusive"}
