@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
-from os.path import commonprefix
 from typing import Literal
 from unicodedata import bidirectional
 
@@ -62,11 +61,17 @@ def distinct(labels: Sequence[str], length: int) -> list[str]:
     return [f"{i} {shorten(label, length - 3)}" for i, label in enumerate(labels, 1)]
 
 
+def _shared_start(one: str, other: str) -> int:
+    """The number of letters with which both begin."""
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
 def _apart(label: str, others: set[str], length: int) -> str:
     """The label's start, and its text around the place where it parts from the most similar."""
     if not others or len(label) <= length:
         return shorten(label, length)
-    parting = max(len(commonprefix([label, other])) for other in others)
+    parting = max(_shared_start(label, other) for other in others)
     head = length // 4
     room = length - head - 2
     start = max(head, parting - room // 2)

@@ -30,7 +30,8 @@ class Scale:
         if high - low <= 1e-9 * max(abs(low), abs(high), 1e-290):
             pad = max(abs(low) * 0.01, 0.5)
             low, high = low - pad, high + pad
-        edges = _unbent(np.linspace(*_bent(np.array([low, high]), self.knee), bins + 1), self.knee)
+        start, end = _bent(np.array([low, high]), self.knee)
+        edges = _unbent(np.linspace(start, end, bins + 1), self.knee)
         # Rounding must not push the first or last row out.
         edges[0], edges[-1] = low, high
         return edges
@@ -94,10 +95,8 @@ def histogram(values: Array, *, from_zero: bool = False) -> Histogram:
 
 def density(x: Array, y: Array, across: Scale, up: Scale, *, around_zero: bool = False) -> Density:
     # An even number of bins each side keeps the edge at zero when a chart merges them in twos.
-    x_edges, y_edges = (
-        across.edges(GRID),
-        up.edges_around_zero(14) if around_zero else up.edges(GRID),
-    )
+    y_edges = up.edges_around_zero(14) if around_zero else up.edges(GRID)
+    x_edges = across.edges(GRID)
     counts, _, _ = np.histogram2d(x, y, (x_edges, y_edges))
     return Density(
         x_edges=x_edges.tolist(),

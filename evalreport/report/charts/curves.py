@@ -16,23 +16,7 @@ _STROKES: dict[Stroke, Datum] = {
     "dotted": {"strokeWidth": 2, "strokeDash": [2, 2]},
 }
 _STRETCHED_TICKS = (0, 0.01, 0.1, 0.5, 0.9, 0.99, 1)
-_NEAR_AN_END = (
-    0,
-    0.0001,
-    0.001,
-    0.002,
-    0.005,
-    0.01,
-    0.02,
-    0.03,
-    0.05,
-    0.07,
-    0.1,
-    0.15,
-    0.2,
-    0.3,
-    0.4,
-)
+_NEAR_AN_END = (0, 0.0001, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4)
 _ZOOMED_TICKS = (*_NEAR_AN_END, 0.5, *(1 - tick for tick in reversed(_NEAR_AN_END)))
 # The share of the chart's height that the tallest bar takes.
 _BARS = 0.12

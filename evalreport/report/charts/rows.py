@@ -202,7 +202,7 @@ def dots(chart: kinds.DotChart) -> alt.LayerChart:
 def _headed(
     labels: Sequence[str], room: float, step: float
 ) -> tuple[list[Datum], list[float], float]:
-    """Rows `step` tall that grow where a name wraps: the names, each last line's top, the height."""
+    """The names, the top of each one's last line, and the height. A row grows if its name wraps."""
     lines = wrap_names(labels, room)
     names, tops, top = [], [], 0.0
     for label in labels:

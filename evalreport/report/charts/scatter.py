@@ -135,7 +135,7 @@ def _binned(
 ) -> dict[str, Any]:
     """The scale and axis over bins. With a `knee`, they are logarithmic beyond it both ways."""
     low, high = edges[0], edges[-1]
-    ends = {"domain": [low, high], "zero": False, "nice": False, "padding": padding}
+    ends: dict[str, Any] = {"domain": [low, high], "zero": False, "nice": False, "padding": padding}
     if knee is None:
         return {"scale": alt.Scale(**ends), "axis": axis(title, along, **options)}
     decades = range(math.ceil(math.log10(max(-low, high, knee) / knee)) + 1)
