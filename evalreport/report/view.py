@@ -20,6 +20,7 @@ from evalreport.results.rounding import (
     dwarfed,
     number,
     own_places,
+    rounded,
     with_interval,
 )
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
@@ -33,7 +34,8 @@ PALETTE_SIZE = 15
 def span(low: float | None, high: float | None, places: int, *, signed: bool = False) -> str:
     if low is None or high is None:
         return ""
-    return f"{number(low, places, signed=signed)} to {number(high, places, signed=signed)}"
+    start, end = (number(x, places, signed=signed) for x in (low, high))
+    return rounded(f"{start} to {end}", low)
 
 
 def score_span(low: float | None, high: float | None, places: int) -> str:

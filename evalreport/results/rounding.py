@@ -17,7 +17,10 @@ class Rounded(str):
     value: float
 
 
-def rounded(text: str, value: float) -> str:
+def rounded(text: str, value: float | None) -> str:
+    """The text, which sorts by the value if there is one."""
+    if value is None:
+        return text
     result = Rounded(text)
     result.value = value
     return result

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from evalreport.results.rounding import rounded
+
 _MOST_NAMED = 4
 
 
@@ -12,9 +14,8 @@ def count(value: int, noun: str = "", plural: str = "") -> str:
 
 def percent(share: float) -> str:
     """Never 0% for some rows, nor 100% for most."""
-    if 0 < share < 0.001:
-        return "< 0.1%"
-    return "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+    text = "< 0.1%" if 0 < share < 0.001 else "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+    return rounded(text, 100 * share)
 
 
 def quoted(name: str) -> str:

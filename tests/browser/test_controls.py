@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from evalreport.report.figures import Cell, Table
 from evalreport.report.site.templating import our_environment
+from evalreport.results.rounding import number
 from tests.browser.studies import PAGES, shown
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -19,6 +20,15 @@ def go_live(figure):
     figure.get_by_role("button", name="Interactive").click()
     expect(figure.locator(".chart:visible")).to_have_count(0, timeout=30_000)
     return figure.locator(".stage")
+
+
+def open_table(tab, folder, table):
+    template = our_environment().from_string(
+        '{% import "partials/blocks.html" as ui %}<meta charset="utf-8">{{ ui.Table(table) }}'
+        '<script type="module">{% include "tables.js" %}</script>'
+    )
+    (folder / "index.html").write_text(template.render(table=table), encoding="utf-8")
+    return tab.open((folder / "index.html").as_uri())
 
 
 @pytest.fixture
@@ -101,13 +111,7 @@ def test_tables_sort_by_value_from_the_keyboard(tab, tmp_path):
         ["c", "+95", "20\u00a0ms", "1e-05"],
         [Cell("All", style="total"), "0", "0", "0"],
     ]
-    template = our_environment().from_string(
-        '{% import "partials/blocks.html" as ui %}<meta charset="utf-8">{{ ui.Table(table) }}'
-        '<script type="module">{% include "tables.js" %}</script>'
-    )
-    table = Table(["Name", "Score", "Time", "p"], rows)
-    (tmp_path / "index.html").write_text(template.render(table=table), encoding="utf-8")
-    page = tab.open((tmp_path / "index.html").as_uri())
+    page = open_table(tab, tmp_path, Table(["Name", "Score", "Time", "p"], rows))
 
     def press(name):
         page.get_by_role("button", name=name, exact=True).press("Enter")
@@ -133,10 +137,40 @@ def test_the_leaderboard_sorts_with_a_missing_metric_last(tab):
 
 
 def test_the_skip_link_comes_first_and_the_contents_follow_the_reader(tab):
-    page = tab.open("several datasets")
+    page = tab.open("dataset")
     page.keyboard.press("Tab")
     expect(page.locator(".skip:focus")).to_be_in_viewport()
-    page.evaluate("document.getElementById('sizes.data').scrollIntoView()")
+    page.evaluate("document.getElementById('weights.data').scrollIntoView()")
     current = page.locator(".contents [aria-current]")
-    expect(current).to_have_attribute("href", "#sizes.data")
+    expect(current).to_have_attribute("href", "#weights.data")
     expect(current).to_be_visible()
+
+
+def test_scores_that_read_alike_sort_by_their_values(tab, tmp_path):
+    scores = {"b": 0.8412, "c": 0.8449, "d": 0.9, "a": 0.8377}
+    rows = [[name, Cell(number(score, 2), "0.8 to 0.9")] for name, score in scores.items()]
+    page = open_table(tab, tmp_path, Table(["Name", "Score"], rows))
+    for order in ("abcd", "dcba"):
+        page.get_by_role("button", name="Score").click()
+        assert "".join(page.locator("tbody th").all_inner_texts()) == order
+
+
+def test_a_headings_focus_ring_goes_round_its_arrow(tab):
+    table = tab.open("study").locator("table:visible", has_text="Log loss").first
+    buttons = table.locator(".sort").all()
+    assert len(buttons) > 2
+    for button in buttons:
+        button.press("Enter")
+        outline, ring, arrow = button.evaluate(
+            """(button) => {
+                const edges = (part) => {
+                    const style = getComputedStyle(button, part);
+                    const left = parseFloat(style.left) + parseFloat(style.borderLeftWidth);
+                    const right = button.offsetWidth - parseFloat(style.right);
+                    return [left, right - parseFloat(style.borderRightWidth)];
+                };
+                return [getComputedStyle(button).outlineStyle, edges('::before'), edges('::after')];
+            }"""
+        )
+        assert outline == "none"
+        assert ring[0] <= arrow[0] < arrow[1] <= ring[1]

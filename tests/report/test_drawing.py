@@ -102,7 +102,9 @@ def test_the_confusion_matrix_has_truth_down_the_side_labelled_actual():
 
 @pytest.mark.parametrize("layout", ["chart", "wide"])
 def test_the_leaderboard_has_a_dot_for_each_model_placed_by_its_score(layout):
-    svg = drawn(getattr(figures(factory.dataset(), "leaderboard")[0], layout))
+    dataset = factory.dataset()
+    dataset["models"]["baseline"]["metrics"]["f1"] = factory.score(0.8)
+    svg = drawn(getattr(figures(dataset, "leaderboard")[0], layout))
     dots = [path for path in svg.iter("path") if path.find("title") is not None]
     assert [tip.split(":")[0] for tip in tips(svg)] == ["Forest", "Tree", "Baseline"]
     inherited = {dot: group.get("fill") for group in svg.iter("g") for dot in group}
@@ -112,7 +114,7 @@ def test_the_leaderboard_has_a_dot_for_each_model_placed_by_its_score(layout):
         "var(--baseline)",
     ]
     forest, tree, baseline = (place(dot)[0] for dot in dots)
-    assert (tree - baseline) / (forest - baseline) == pytest.approx(0.48 / 0.5, abs=0.002)
+    assert (tree - baseline) / (forest - baseline) == pytest.approx(0.08 / 0.1, abs=0.002)
 
 
 def test_each_split_candidate_and_size_is_a_mark():

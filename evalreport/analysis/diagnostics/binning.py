@@ -69,16 +69,22 @@ def _bulk(values: Array, knee: float | None = None) -> Array:
     return values
 
 
+def _has_tail(values: Array, knee: float | None = None) -> bool:
+    """Whether the outliers are too many to leave off."""
+    return len(values) - len(_bulk(values, knee)) > max(_MOST_LEFT_OFF * len(values), 2)
+
+
+def _knee(values: Array) -> float:
+    """A power of ten among the smaller values, and not so small that dividing by it overflows."""
+    small = max(np.quantile(np.abs(values[values != 0]), 0.25), 1e-100)
+    return float(10 ** np.round(np.log10(small)))
+
+
 def scale_of(*columns: Array) -> Scale:
-    """One scale that holds the bulk of each column."""
-    bulks, knee = [_bulk(column) for column in columns], None
-    for column, bulk in zip(columns, bulks, strict=True):
-        if len(column) - len(bulk) > max(_MOST_LEFT_OFF * len(column), 2):
-            small = np.quantile(np.abs(column[column != 0]), 0.25)
-            knee = float(10 ** np.round(np.log10(small)))
-            bulks = [_bulk(each, knee) for each in columns]
-            break
-    return Scale(float(min(map(np.min, bulks))), float(max(map(np.max, bulks))), knee)
+    """One scale that holds all but a few outliers of each column."""
+    knee = next((_knee(column) for column in columns if _has_tail(column)), None)
+    held = [column if _has_tail(column, knee) else _bulk(column, knee) for column in columns]
+    return Scale(float(min(map(np.min, held))), float(max(map(np.max, held))), knee)
 
 
 def histogram(values: Array, *, from_zero: bool = False) -> Histogram:
@@ -94,9 +100,9 @@ def histogram(values: Array, *, from_zero: bool = False) -> Histogram:
 
 
 def density(x: Array, y: Array, across: Scale, up: Scale, *, around_zero: bool = False) -> Density:
+    x_edges = across.edges(GRID)
     # An even number of bins each side keeps the edge at zero when a chart merges them in twos.
     y_edges = up.edges_around_zero(14) if around_zero else up.edges(GRID)
-    x_edges = across.edges(GRID)
     counts, _, _ = np.histogram2d(x, y, (x_edges, y_edges))
     return Density(
         x_edges=x_edges.tolist(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, repeat
+from typing import Any
 
 import altair as alt
 
@@ -28,9 +29,9 @@ _LEADING = 15
 _BESIDE, _ABOVE, _TIGHT = 232, NARROW - 6, 138
 
 
-def _x(field: str, title: str, ticks: int, *, grid: bool = True, padding: int = 14) -> alt.X:
+def _x(field: str, title: str, ticks: int, *, padding: int = 14, **options: Any) -> alt.X:
     scale = alt.Scale(zero=False, nice=False, padding=padding)
-    return alt.X(f"{field}:Q", scale=scale, axis=axis(title, ticks=ticks, grid=grid))
+    return alt.X(f"{field}:Q", scale=scale, axis=axis(title, ticks=ticks, **options))
 
 
 def _tracks(tops: Sequence[float], length: float) -> alt.Chart:
@@ -129,7 +130,9 @@ def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
     far = [{**_dot(row, top), "series": row.label} for row, top in placed if row.beyond]
 
     def x(field: str) -> alt.X:
-        return _x(field, chart.x_title, 6 if wide else 5, grid=wide, padding=34 if far else 14)
+        ticks, padding = 6 if wide else 5, 34 if far else 14
+        # A narrow plot has no margin for a tick's label to overhang.
+        return _x(field, chart.x_title, ticks, padding=padding, grid=wide, labelBound=not wide)
 
     def upright(values: Datum) -> alt.Chart:
         # On a narrow screen a full-height guide would run through the names.
@@ -223,7 +226,7 @@ def strips(chart: kinds.StripChart) -> alt.LayerChart:
         for row, top in placed
         for i, (value, tooltip) in enumerate(row.dots)
     ]
-    x = _x("value", chart.x_title, 5, grid=False)
+    x = _x("value", chart.x_title, 5, grid=False, labelBound=True)
     layers = [
         _tracks([top for _, top in placed], NARROW - 2),
         marks(dots)

@@ -34,7 +34,7 @@ def _log_range(values: list[float]) -> tuple[list[float], list[float]]:
 def _seconds_axis(title: str, values: list[float]) -> alt.X:
     """An axis of time. It is logarithmic, since fit times differ by orders of magnitude."""
     ends, ticks = _log_range(values)
-    label = "datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : datum.value + ' s'"
+    label = f"datum.value < 1 ? format(datum.value * 1000, '~g') + ' ms' : {_PLAIN} + ' s'"
     scale = alt.Scale(type="log", domain=ends, nice=False)
     return alt.X("x:Q", scale=scale, axis=axis(title, ticks=20, values=ticks, labelExpr=label))
 
@@ -143,21 +143,24 @@ def _binned(
     stride = 1 + len(decades) * (2 if low < 0 < high else 1) // 8
     sizes = [knee * 10**power for power in decades[stride - 1 :: stride]]
     ticks = [tick for tick in sorted([0, *sizes, *(-s for s in sizes)]) if low <= tick <= high]
-    label = "format(datum.value, '~s')" if knee >= 1 and max(-low, high) >= 1e5 else _PLAIN
+    large = max(-low, high) >= 1e5
+    style = "~s" if large and knee >= 1 else "~e" if large or knee < 1e-4 else ",~r"
+    label = f"datum.value ? format(datum.value, '{style}') : '0'"
     titled = axis(title, along, ticks=len(ticks) + 4, values=ticks, labelExpr=label, **options)
     return {"scale": alt.Scale(type="symlog", constant=knee, **ends), "axis": titled}
 
 
 def histogram(chart: kinds.HistogramChart) -> alt.LayerChart:
-    bins = zip(pairwise(chart.bins.edges), chart.bins.counts, chart.tips, strict=True)
+    edges = chart.bins.edges
+    bins = zip(pairwise(edges), chart.bins.counts, chart.tips, strict=True)
     data = [{"x": x, "end": end, "y": rows, "tip": text} for (x, end), rows, text in bins if rows]
     steps: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if chart.whole else {}
-    along = _binned(chart.x_title, "x", chart.bins.edges, chart.bins.knee, 0, grid=False, **steps)
+    along = _binned(chart.x_title, "x", edges, chart.bins.knee, 0, grid=False, **steps)
     x = alt.X("x:Q", **along)
     y = alt.Y("y:Q", axis=axis(chart.y_title, "y", tickMinStep=1))
     columns = marks(data).mark_rect(color=chart.colour, stroke=PAPER, strokeWidth=0.6)
     layers = [columns.encode(x=x, x2=alt.X2("end"), y=y, y2=alt.datum(0), description=tip())]
-    if chart.reference is not None:
+    if chart.reference is not None and edges[0] <= chart.reference <= edges[-1]:
         rule = marks([{"x": chart.reference}]).mark_rule(aria=False, color=INK, strokeDash=[4, 3])
         layers.append(rule.encode(x=x))
     return fitted(layers)

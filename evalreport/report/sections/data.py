@@ -53,8 +53,12 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     yield Only("markdown", [Facts(facts)])
 
 
+def _edge_places(edges: Sequence[float]) -> int:
+    return decimals(edges[0], 0, min(end - start for start, end in pairwise(edges)))
+
+
 def bin_names(edges: Sequence[float]) -> list[str]:
-    places = decimals(edges[0], 0, min(end - start for start, end in pairwise(edges)))
+    places = _edge_places(edges)
     return [span(start, end, places) for start, end in pairwise(edges)]
 
 
@@ -66,7 +70,7 @@ def histogram(
     chart = kinds.HistogramChart(bins, tips, axis, fill, reference=reference)
     if bins.knee:
         caption += " The axis is logarithmic away from zero, so bins widen outwards."
-    start, end = counted[0][0].split(" to ")[0], counted[-1][0].split(" to ")[-1]
+    start, end = (number(bins.edges[at], _edge_places(bins.edges)) for at in (0, -1))
     below = [(f"below {start}", bins.below)] if bins.below else []
     above = [(f"above {end}", bins.above)] if bins.above else []
     if beyond := [f"{count(rows, 'row')} {name}" for name, rows in below + above]:

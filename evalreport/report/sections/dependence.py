@@ -8,7 +8,7 @@ from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import STROKES, DotChart, Estimate, Point, Trend, TrendChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.sections.coefficients import category_title
-from evalreport.report.text import shorten
+from evalreport.report.text import distinct, shorten
 from evalreport.report.view import DatasetView, span
 from evalreport.results.explanations import ColumnDependence, Dependence, Response
 from evalreport.results.rounding import MINUS, decimals, number
@@ -161,7 +161,7 @@ class _Panels:
         it = f"For “{self._class(moved)}” it" if len(drawn) > 1 else "It"
         caption = f"{it} stays at {least}."
         if least != most:
-            lowest, highest = (shorten(values[moved.mean.index(end)], 60) for end in (low, high))
+            lowest, highest = distinct([values[moved.mean.index(end)] for end in (low, high)], 60)
             caption = f"{it} is lowest at {lowest} ({least}) and highest at {highest} ({most})."
         if len(drawn) < len(column.responses):
             caption += f" These are the {len(drawn)} classes that it moves most."

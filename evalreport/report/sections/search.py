@@ -19,7 +19,7 @@ from evalreport.report.figures import Figure, Key, Table
 from evalreport.report.text import duration, parameter, parameters, shorten
 from evalreport.report.view import DatasetView
 from evalreport.results.models import CandidateScore, Search
-from evalreport.results.rounding import number
+from evalreport.results.rounding import number, rounded
 from evalreport.results.wording import count
 
 MOST_DRAWN = 100
@@ -84,14 +84,17 @@ def _candidates(
     keys = list(dict.fromkeys(key for candidate in listed for key in candidate.params))
 
     def timed(mean: float | None, spread: float | None) -> str:
-        return duration(mean) if spread is None else f"{duration(mean)} ± {duration(spread)}"
+        return rounded(duration(mean) + ("" if spread is None else f" ± {duration(spread)}"), mean)
+
+    def scored(mean: float | None, spread: float | None) -> str:
+        either_way = "" if spread is None else f" ± {number(spread, places)}"
+        return rounded(number(mean, places) + either_way, mean)
 
     rows = [
         [
             "failed" if c.error else "n/a" if c.rank is None else str(c.rank),
             *(parameter(c.params[key]) if key in c.params else "" for key in keys),
-            number(c.score, places)
-            + ("" if c.spread is None else f" ± {number(c.spread, places)}"),
+            scored(c.score, c.spread),
             count(c.wins),
             timed(c.fit_time, c.fit_time_spread),
             timed(c.predict_time, c.predict_time_spread),
