@@ -141,7 +141,7 @@ def test_the_skip_link_comes_first_and_the_contents_follow_the_reader(tab):
     page.keyboard.press("Tab")
     expect(page.locator(".skip:focus")).to_be_in_viewport()
     page.evaluate("document.getElementById('weights.data').scrollIntoView()")
-    current = page.locator(".contents [aria-current]")
+    current = page.locator(".contents [aria-current=location]")
     expect(current).to_have_attribute("href", "#weights.data")
     expect(current).to_be_visible()
 

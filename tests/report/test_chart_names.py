@@ -6,6 +6,7 @@ from evalreport.report.charts.lettering import width, wrap, wrap_names
 from evalreport.report.text import distinct, isolated
 from tests.report import factory
 from tests.report.filled import figures
+from tests.report.test_drawing import drawn, place
 
 TEXT = st.text("ab WM_/-猫犬、", max_size=80)
 
@@ -43,6 +44,13 @@ def test_names_that_differ_in_the_middle_keep_their_middle():
     assert "depth 3 " in shallow
     assert "depth 12 " in deep
     assert max(len(shallow), len(deep)) <= 30
+
+
+def test_a_large_matrix_keeps_its_columns_names_distinct_and_a_line_apart():
+    svg = drawn(figures(factory.crowded(2), "mistakes", "m0")[0].chart)
+    heads = [t for t in svg.iter("text") if "rotate" in t.get("transform", "") and place(t)[1] < 0]
+    assert len({head.text for head in heads}) == len(heads) == 26
+    assert place(heads[1])[0] - place(heads[0])[0] > 9
 
 
 def test_a_legend_gives_long_titles_whole():

@@ -15,6 +15,7 @@ from evalreport.report.charts.theme import NARROW, Datum, framed, marks, stacked
 _TEXT = "var(--cell)"
 # The lengths that a name may take, beside a row or upright over a column.
 _BESIDE, _UPRIGHT = (96, 140), (70, 100, 135, 170)
+_LEAST_BESIDE = 60
 _MOST_LEVEL_LINES = 5
 
 
@@ -69,9 +70,13 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
     columns, row_title = chart.columns, chart.row_title
     size = 8.5 if chart.dense else 12
     tallest = 18 if chart.dense else 56 if row_title else 24
-    most_lines = 3 if chart.dense else 6
-    rows = _wrapped(chart.rows, _BESIDE, size, tallest // int(size + 2), most_lines)
-    left = round(widest(chain(*rows), size)) + 10 + (size + 6 if row_title else 0)
+    most_lines = 2 if chart.dense else 6
+    margin = 10 + (size + 6 if row_title else 0)
+    # The rows' names leave each column room for an upright line of type.
+    spare = max(NARROW - 1 - margin - (size + 1) * len(columns), _LEAST_BESIDE)
+    rooms = [min(room, spare) for room in _BESIDE]
+    rows = _wrapped(chart.rows, rooms, size, tallest // int(size + 2), most_lines)
+    left = round(widest(chain(*rows), size)) + margin
     width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
     depth = max(1, *map(len, rows))
     height = max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0))
