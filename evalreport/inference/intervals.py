@@ -11,6 +11,7 @@ from evalreport.stats.intervals import Interval, Variance
 
 # Found by simulation, on errors from normal to lognormal.
 _SKEW = 3
+_BEND = 2
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,13 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
     if metric.scale != "positive" or value <= 0:
         return intervals.clip((value - below, value + above), metric.range)
     # A positive estimate's errors lean upwards, and are even on a log scale.
-    down, up = (math.exp(min(arm / value, 500)) for arm in (below, above))
+    down, up = _factor(below / value), _factor(above / value)
     return intervals.clip((value / down, value * up), metric.range)
+
+
+def _factor(arm: float) -> float:
+    """Exponential, then straight: one outlier would else give a limit far past its own error."""
+    return math.exp(min(arm, _BEND)) * (1 + max(arm - _BEND, 0))
 
 
 def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Test:

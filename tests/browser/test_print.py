@@ -74,7 +74,7 @@ def sheets(scriptless, report):
 
 def test_without_scripts_folded_blocks_are_printed_but_charts_tables_are_not(sheets):
     text = joined(sheets)
-    assert re.search(r"Muted One column alone all but gives.{,200}“leak”", text, flags=re.S)
+    assert re.search(r"Muted One column alone all but gives.{,99}\bleak\b", text, flags=re.S)
     for name in CLASSES:
         assert re.search(rf"^{name}( 1\.0+){{3}} 20$", text, flags=re.M)
     assert re.search(r"^noise29 number 0 260 ", text, flags=re.M)

@@ -103,3 +103,9 @@ def test_a_loss_made_by_a_few_rows_reaches_further_up_than_down():
     up, down = np.log(score.high / score.value), np.log(score.value / score.low)
     reach = stats.t.ppf(0.975, df) + 3 * stats.skew(errors**2) ** 2 / 200 * stats.norm.ppf(0.975)
     assert up / down == pytest.approx(reach / stats.t.ppf(0.975, 199), rel=1e-5)
+
+
+def test_one_outlier_gives_no_limit_past_its_own_error():
+    errors = np.where(ROWS == 0, 1e6, np.random.default_rng(0).lognormal(size=len(ROWS)))
+    score, _ = judged("mae", errors, 0 * errors, errors, HOLDOUT)
+    assert 10 * score.value < score.high < errors.max()
