@@ -45,7 +45,7 @@ class Table(Block):
         The other cells go without, since a value in each would add much to a page's size.
         """
         return {
-            (row, column): f"{value:.12g}"
+            (row, column): f"{value:.9g}"
             for column, cells in enumerate(zip_longest(*self.rows, fillvalue=""))
             for row, value in _hidden_by_rounding(cells).items()
         }

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalreport.report.charts.drawing import draw_chart, specification
-from evalreport.report.charts.kinds import Chart, Point, ScatterChart
+from evalreport.report.charts.kinds import Chart, HeatmapChart, Point, ScatterChart, Tile
 from evalreport.report.figures import Table
 from evalreport.report.site.pages import render_study
 from evalreport.report.text import distinct, printable
@@ -155,6 +155,16 @@ def test_a_full_grid_is_merged_without_losing_a_row():
     marks = tips(drawn(figures(dataset, "mistakes", "m0")[0].chart))
     assert len(marks) == 15 * 15
     assert sum(int(tip.split()[0].replace(",", "")) for tip in marks) == sum(c[2] for c in cells)
+
+
+def test_tiles_of_one_shade_share_a_path_unless_they_have_tooltips():
+    shades = [(1, ""), (0, ""), (1, ""), (1, "One"), (1, "Two")]
+    tiles = [Tile(0, at, "red", strength, "", tip) for at, (strength, tip) in enumerate(shades)]
+    svg = drawn(HeatmapChart(tiles, ["row"], list("abcde"), False))
+    _, *paths = svg.iter("path")
+    found = [(path.get("opacity"), path.get("d").count("M")) for path in paths]
+    assert found == [("0.1", 1), (None, 2), (None, 1), (None, 1)]
+    assert tips(svg) == ["One", "Two"]
 
 
 def test_pairs_are_turned_so_that_the_higher_ranked_model_comes_first():

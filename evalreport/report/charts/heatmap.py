@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from math import ceil
+from operator import itemgetter
 
 import altair as alt
 
@@ -50,7 +52,7 @@ def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
         level = [wrap(name, width - 2, small) for name in names]
         if (depth := max(1, *map(len, level))) <= _MOST_LEVEL_LINES:
             lines = [
-                text(line, (i + 0.5) * width, -small - (small + 2) * above)
+                text(line, (i + 0.5) * width - 0.5, -small - (small + 2) * above)
                 for i, name in enumerate(level)
                 for above, line in enumerate(reversed(name))
             ]
@@ -73,27 +75,29 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
     most_lines = 2 if chart.dense else 6
     margin = 10 + (size + 6 if row_title else 0)
     # The rows' names leave each column room for an upright line of type.
-    spare = max(NARROW - 1 - margin - (size + 1) * len(columns), _LEAST_BESIDE)
+    spare = max(NARROW - 1 - margin - ceil(size + 1) * len(columns), _LEAST_BESIDE)
     rooms = [min(room, spare) for room in _BESIDE]
     rows = _wrapped(chart.rows, rooms, size, tallest // int(size + 2), most_lines)
-    left = round(widest(chain(*rows), size)) + margin
+    left = int(widest(chain(*rows), size) + margin)
     width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
+    # Whole pixels take fewer digits, which counts in a large matrix. Thin columns cannot spare any.
+    width, gap = (int(width), 1) if width >= 8 else (width, width / 8)
     depth = max(1, *map(len, rows))
-    height = max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0))
+    height = ceil(max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0)))
     heads = _heads(columns, width, size)
     top = heads.height + 8 + (size + 8 if chart.column_title else 0)
     right, bottom = width * len(columns), height * len(rows)
 
     def box(row: float, column: float, across: float = 1) -> Datum:
         return {
-            "left": column * width + 0.4,
-            "right": (column + across) * width - 0.4,
-            "top": row * height + 0.4,
-            "bottom": (row + 1) * height - 0.4,
+            "left": column * width,
+            "right": (column + across) * width - gap,
+            "top": row * height,
+            "bottom": (row + 1) * height - 1,
         }
 
     def middle(content: str, row: float, column: float) -> Datum:
-        return text(content, (column + 0.5) * width, (row + 0.5) * height)
+        return text(content, (column + 0.5) * width - gap / 2, (row + 0.5) * height - 0.5)
 
     place = {"x": pixel_x(), "x2": alt.X2("right"), "y": pixel_y(), "y2": alt.Y2("bottom")}
     shading = {**place, "color": colour(), "opacity": alt.Opacity("shade:Q", scale=None)}
@@ -102,7 +106,9 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
         {**vars(tile), **box(tile.row, tile.column), "shade": 0.1 + 0.9 * tile.strength}
         for tile in chart.tiles
     ]
-    sides = [stacked(lines, -6, (i + 0.5) * height, size + 1) for i, lines in enumerate(rows)]
+    # Side by side, the tiles of one shade become one path, which keeps a large matrix's page small.
+    untipped = sorted((t for t in shaded if not t["tip"]), key=itemgetter("colour", "shade"))
+    sides = [stacked(name, -6, (i + 0.5) * height - 0.5, size + 1) for i, name in enumerate(rows)]
     across = {"text": chart.column_title, "left": right / 2, "top": size / 2 + 1 - top}
     down = {"text": row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
     # A second line needs a tall cell; without one, the tooltip and the table give it.
@@ -114,7 +120,7 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
         marks([box(i, 0, len(columns)) for i in range(len(rows))])
         .mark_rect(aria=False, color="var(--wash)")
         .encode(**place),
-        marks([tile for tile in shaded if not tile["tip"]]).mark_rect(aria=False).encode(**shading),
+        marks(untipped).mark_rect(aria=False).encode(**shading),
         marks([tile for tile in shaded if tile["tip"]])
         .mark_rect()
         .encode(**shading, description=tip()),

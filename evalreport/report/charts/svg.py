@@ -25,6 +25,7 @@ _DEFAULTS = {
     *((name, "1") for name in _OPACITY),
 }
 _MOVED = re.compile(r"translate\(([^,]+),([^)]+)\)")
+_RECTANGLE = re.compile(r"M[-\d.,]+h[-\d.]+v[-\d.]+h[-\d.]+Z")
 _DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 
 
@@ -53,6 +54,7 @@ def _visible(source: Element) -> list[Element]:
     element.text = source.text
     element.extend(kept for child in source for kept in _visible(child))
     if tag == "g":
+        element[:] = _joined(element)
         _hoist(element)
         return [element] if element.attrib and len(element) else list(element)
     if tag == "text" and (moved := _MOVED.fullmatch(element.get("transform", ""))):
@@ -78,6 +80,21 @@ def _attributes(source: Element) -> dict[str, str]:
 
 def _rounded(value: str, places: int) -> str:
     return _DECIMAL.sub(lambda match: f"{round(float(match[0]), places):g}", value)
+
+
+def _joined(group: Element) -> list[Element]:
+    """The marks, with each run of rectangles that look alike and have no tooltip as one path."""
+    kept: list[Element] = []
+    last_look = None
+    for mark in group:
+        plain = not len(mark) and _RECTANGLE.fullmatch(mark.get("d", ""))
+        look = mark.attrib | {"d": ""} if plain else None
+        if look and look == last_look:
+            kept[-1].attrib["d"] += mark.attrib["d"]
+        else:
+            kept.append(mark)
+        last_look = look
+    return kept
 
 
 def _hoist(group: Element) -> None:
