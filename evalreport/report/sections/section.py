@@ -1,10 +1,11 @@
 """A section: one part of a page, with its HTML, its Markdown and its entry in the contents."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, ParamSpec
 
 from evalreport.report.blocks import Block, Blocks, visible
+from evalreport.report.figures import charts_in
 
 _P = ParamSpec("_P")
 
@@ -17,6 +18,10 @@ class FilledSection:
     title: str
     html: list[Block]
     markdown: list[Block]
+
+    def without_charts(self) -> "FilledSection":
+        """Its Markdown's blocks already say in words and tables what they can of a chart."""
+        return replace(self, html=self.markdown) if any(charts_in(self.html)) else self
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from evalreport.report.charts.kinds import Chart
 from evalreport.report.figures import charts_in
 from evalreport.report.markdown import render_card
 from evalreport.report.sections import findings, method, ranking
-from evalreport.report.sections.section import Section
+from evalreport.report.sections.section import FilledSection, Section
 from evalreport.report.site.interactive import BUNDLE, PageCharts
 from evalreport.report.site.templating import Templates
 from evalreport.report.view import DatasetView, dataset_views
@@ -21,6 +21,8 @@ from evalreport.results import Results
 Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
 # Every page ends with this, once, however many cards it holds.
 _PROVENANCE = Section("provenance", "Provenance", method.provenance)
+# In the one file, a dataset with more cards than the first number has charts on its best few alone.
+MOST_WHOLE_CARDS, CHARTED_CARDS = 16, 5
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Card:
     def __init__(self, view: DatasetView, model: str) -> None:
         self.view, self.model, self.anchor = view, model, f"{view.name}.card.{model}"
         self.sections = [section.fill(f"{self.anchor}.", view, model) for section in sections.CARD]
+        self.has_charts = any(charts_in(chain(*(section.html for section in self.sections))))
+
+    def without_charts(self) -> list[FilledSection]:
+        return [section.without_charts() for section in self.sections]
 
 
 class Chapter:
@@ -70,6 +76,9 @@ class Chapter:
         self.view, self.alerts = view, list(visible(findings.alerts([view]), "html"))
         self.sections = [section.fill(f"{view.name}.", view) for section in sections.DATASET]
         self.cards = [Card(view, model) for model in view.leaderboard]
+        later = self.cards[CHARTED_CARDS:] if len(self.cards) > MOST_WHOLE_CARDS else []
+        recommended = view.dataset.conclusion.recommended[:CHARTED_CARDS]
+        self.brief = [card for card in later if card.model not in recommended]
 
 
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
