@@ -133,6 +133,26 @@ def computing_once(estimator: Any) -> Iterator[None]:
         delattr(estimator, name)
 
 
+def first_rounds(boosting: Any, rounds: int) -> Any:
+    """Fitted histogram boosting, cut to so many rounds. If this raises, each is fitted alone."""
+    part = copy.copy(boosting)
+    part._predictors = boosting._predictors[:rounds]
+    return part
+
+
+def pruned(tree: Any, alpha: float) -> Any:
+    """A fitted tree, pruned to this `ccp_alpha`. If this raises, each is fitted alone."""
+    part = copy.copy(tree)
+    part.ccp_alpha = alpha
+    part._prune_tree()
+    return part
+
+
+def searches_row_by_row(neighbours: object) -> bool:
+    """Whether a row's neighbours cannot depend on which other rows are asked for with it."""
+    return getattr(neighbours, "_fit_method", None) in ("kd_tree", "ball_tree")
+
+
 def start_resource_trackers() -> None:
     """Starts the helpers that a worker's start would. Else Ctrl-C can hit it while it starts."""
     for package in ("multiprocessing", "loky.backend"):

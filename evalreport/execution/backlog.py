@@ -9,6 +9,12 @@ from evalreport.execution.fits import Fit, FitError, Outcome
 _LARGEST_BATCH = 250
 
 
+def _order(fit: Fit) -> tuple[object, ...]:
+    """The largest first, so that no core is left with a long fit at the end."""
+    *steps, last = fit.learner.hashes
+    return -len(fit.split.train), [*steps, fit.learner.path or last if fit.tunes else last], last
+
+
 class Backlog:
     """A thread-safe queue of groups of fits. A fatal failure ends its whole group."""
 
@@ -20,8 +26,7 @@ class Backlog:
                 fits[fit.key] = fit
                 self._groups[fit.key].add(number)
         self._splits: dict[str, deque[Fit]] = defaultdict(deque)
-        # The largest first, so that no core is left with a long fit at the end.
-        for fit in sorted(fits.values(), key=lambda f: (-len(f.split.train), f.learner.hashes)):
+        for fit in sorted(fits.values(), key=_order):
             self._splits[fit.split.hash].append(fit)
         self._untouched = deque(self._splits)
         # Fits that run the same code are taken to cost about the same.
@@ -40,13 +45,15 @@ class Backlog:
                 return []
             split = self._next_split(after)
             fits, batch = self._splits[split], list[Fit]()
-            while fits and seconds > 0 and len(batch) < _LARGEST_BATCH:
+            while fits:
                 cost = (
                     0.0
                     if self._end_of(fits[0])
                     else self._seconds.get(fits[0].learner.code_names, seconds)
                 )
-                if batch and cost > seconds:
+                full = cost > seconds or seconds <= 0 or len(batch) >= _LARGEST_BATCH
+                # A path that is cut in two is fitted twice.
+                if batch and full and fits[0].path != batch[-1].path:
                     break
                 batch.append(fits.popleft())
                 seconds -= cost

@@ -37,6 +37,14 @@ class Fit:
     external: bool = False
     # Whether it gives its coefficients and, if it has `importance`, its partial dependence.
     explain: bool = False
+    # Whether only its test rows' prediction is wanted, which a path can give.
+    tunes: bool = False
+
+    @cached_property
+    def path(self) -> str:
+        """The same for fits that one can serve. It is the `key` of a fit that is alone."""
+        shared = self.learner.path if self.tunes else None
+        return f"{shared} {self.split.hash}" if shared else self.key
 
     @cached_property
     def key(self) -> str:
@@ -137,7 +145,9 @@ class FitResult:
     rounds: int | None = None
     equation: Equation | None = None
     responses: Responses | None = None
-    # All the time that the worker spent on it.
+    # Whether it came from one fit of a whole path, so that its times are estimates.
+    shared: bool = False
+    # All the time that the worker spent on it, or would have alone.
     seconds: float = 0.0
     trace: Trace = field(default_factory=Trace)
 

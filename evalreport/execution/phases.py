@@ -158,6 +158,7 @@ def _trial(
         tuner.tuning.trial(proposal, truth, [result.test for result in results], threshold),
         fit_times=tuple(result.fit_time for result in results),
         predict_times=tuple(result.predict_time for result in results),
+        shared=any(result.shared for result in results),
         warnings=tuple(warning for result in results for warning in result.warnings),
     )
 

@@ -13,7 +13,7 @@ def tuning_fits(model: Model, proposal: Proposal) -> list[Fit]:
     assert model.tuning is not None
     needs = None if model.has_threshold else model.tuning.metric.needs
     learner = model.learner.tuned(proposal.candidate)
-    return [Fit(learner, split, needs, on_train=False) for split in proposal.splits]
+    return [Fit(learner, split, needs, on_train=False, tunes=True) for split in proposal.splits]
 
 
 def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -> list[Fit]:

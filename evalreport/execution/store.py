@@ -100,6 +100,7 @@ def _pack(result: FitResult, record: Record) -> bytes:
         "times": {name: getattr(result, name) for name in ("fit_time", "predict_time", "seconds")},
         "external": {n: e if isinstance(e, str) else None for n, e in result.external.items()},
         "rounds": result.rounds,
+        "shared": result.shared,
         "record": record,
         "warnings": result.warnings,
         "permutations": permutations and [permutations.rows, permutations.reason],
@@ -130,6 +131,7 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
             for name, error in header["external"].items()
         },
         rounds=header["rounds"],
+        shared=header["shared"],
         equation=header["equation"] and Equation(**header["equation"]),
         responses=header["responses"] and Responses(**header["responses"]),
         **header["times"],

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from time import perf_counter
 
 import numpy as np
@@ -33,20 +34,23 @@ class Worker:
     def run(self, fits: Sequence[Fit]) -> list[Outcome]:
         # An estimator's own n_jobs would compete with the other workers for their cores.
         with self.workload.code.on_path(), parallel_config(backend="sequential"):
-            return [self._traced(fit) for fit in fits]
+            paths = groupby(fits, lambda fit: fit.path)
+            return [outcome for _, path in paths for outcome in self._traced(list(path))]
 
-    def _traced(self, fit: Fit) -> Outcome:
-        with self.workload.code.traced(trace := Trace(), fit.code_names, self._unowned):
-            outcome = self._attempt(fit)
+    def _traced(self, path: Sequence[Fit]) -> list[Outcome]:
+        if self._training is None or self._training.split.hash != path[0].split.hash:
+            self._training = Training(self.workload.dataset, path[0].split)
+        with self.workload.code.traced(trace := Trace(), path[0].code_names, self._unowned):
+            served = zip(path, _predictors(path, self._training), strict=True)
+            outcomes = [self._attempt(fit, self._training, predictor) for fit, predictor in served]
         trace.add(self._unowned)
-        return replace(outcome, trace=trace)
+        return [replace(outcome, trace=trace) for outcome in outcomes]
 
-    def _attempt(self, fit: Fit) -> Outcome:
-        if self._training is None or self._training.split.hash != fit.split.hash:
-            self._training = Training(self.workload.dataset, fit.split)
-        start = perf_counter()
+    def _attempt(self, fit: Fit, training: Training, served: Predictor | None) -> Outcome:
+        start = perf_counter() - (served.cost.seconds + served.lent if served else 0)
         try:
-            return replace(_run(fit, self._training), seconds=perf_counter() - start)
+            result = _run(fit, served or fit.learner.fit(training), training.dataset)
+            return replace(result, seconds=perf_counter() - start, shared=served is not None)
         except Refused as refusal:
             return FitError(str(refusal))
         except MemoryError as error:
@@ -55,8 +59,15 @@ class Worker:
             return FitError(describe_error(error))
 
 
-def _run(fit: Fit, training: Training) -> FitResult:
-    predictor, dataset = fit.learner.fit(training), training.dataset
+def _predictors(path: Sequence[Fit], training: Training) -> Sequence[Predictor | None]:
+    """From one fit for the whole path. If that fails, each fit meets its own error alone."""
+    if len(path) > 1:
+        with suppress(Exception, SystemExit):
+            return path[0].learner.fit_path([fit.learner for fit in path], training)
+    return [None] * len(path)
+
+
+def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
     test, predicting = Prediction(dataset.y[:0]), Cost()
     with predictor.predicting():
         # A fit for external sets alone has no test rows.
@@ -71,7 +82,7 @@ def _run(fit: Fit, training: Training) -> FitResult:
             permutations = permute_features(fit, predictor, dataset)
             externals = dataset.externals.items() if fit.external else ()
             external = {name: _on_external(fit, predictor, each) for name, each in externals}
-    times = predictor.cost.seconds, predicting.seconds
+    times = predictor.cost.seconds, predicting.seconds + predictor.lent
     result = FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
     if not fit.explain:
         return result

@@ -49,6 +49,29 @@ class Fitting:
                 warn_of_lost_columns(estimator, features.x)
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
+    def along(self, finals: Sequence[Part]) -> list[Predictor | None]:
+        """The same for several final estimators, which are on one path."""
+        estimators = [final.build(self._builder) for final in finals]
+        first, features = estimators[0], self._features(self.pipeline.after_encoding[:-1])
+        features, path = features.suiting(first), library_of(first).path(type(first))
+        assert path is not None
+        with measured(features.cost) as shared:
+            readied = [_readied(self._adapted(each, features), features) for each in estimators]
+            x, y = private(readied[0].x, first), private(readied[0].y, first)
+            rows = Rows(x, y, self._weights(self._split.train))
+            submodels = path.fit(estimators, rows, private(readied[0].test[0], first))
+        return [
+            each
+            and Predictor(
+                each.estimator,
+                readied[0],
+                self._coding,
+                Cost(features.cost.seconds + each.seconds, shared.warnings),
+                lent=each.lent,
+            )
+            for each in submodels
+        ]
+
     @cached_property
     def _split(self) -> Split:
         return self.pipeline.set_aside(self.training.dataset, self.training.split.train)

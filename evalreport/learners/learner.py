@@ -144,6 +144,15 @@ class Learner(ABC):
         """Called only for splits that it has no `given` prediction for."""
         raise NotImplementedError
 
+    @property
+    def path(self) -> str | None:
+        """A hash that it shares with the candidates that one fit can serve along with it."""
+        return None
+
+    def fit_path(self, learners: Sequence[Any], training: Training) -> "list[Predictor | None]":
+        """For learners with its `path`: a predictor of the test rows, or None to fit that alone."""
+        raise NotImplementedError
+
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         """The same fit as a scikit-learn pipeline that needs nothing of ours."""
         raise Refused("is no estimator that is trained here, so there is nothing to fit.")
@@ -167,6 +176,8 @@ class Predictor:
     cost: Cost
     # The boosting rounds that early stopping kept.
     rounds: int | None = field(default=None, kw_only=True)
+    # On a path: the seconds of its test rows' prediction that were spent once for all.
+    lent: float = field(default=0.0, kw_only=True)
 
     def predicting(self) -> AbstractContextManager[None]:
         return library_of(self.estimator).predicting(self.estimator)

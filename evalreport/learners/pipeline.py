@@ -15,7 +15,7 @@ from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting
 from evalreport.learners.learner import Candidate, Learner, Predictor
-from evalreport.learners.libraries import library_of
+from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.samplers import check_neighbours
@@ -214,6 +214,27 @@ class Pipeline(Learner):
 
     def fit(self, training: Training) -> Predictor:
         return Fitting(self, training).predictor()
+
+    @cached_property
+    def path(self) -> str | None:
+        final = self.parts[-1]
+        if self.stopping or not final.checked:
+            return None
+        kind = self.code.find_class(final.estimator)
+        path = library_for(kind).path(kind)
+        # With no seed, no two fits are alike.
+        if path is None or "None" in map(final.params.get, ("random_state", "random_seed")):
+            return None
+        rest = sorted((key, value) for key, value in final.params.items() if key not in path.params)
+        branch = path.branch(final.params)
+        return (
+            None
+            if branch is None
+            else digest(self.hashes[-2], final.estimator, rest, branch, self.weighted)
+        )
+
+    def fit_path(self, learners: Sequence[Any], training: Training) -> list[Predictor | None]:
+        return Fitting(self, training).along([learner.parts[-1] for learner in learners])
 
     def set_aside(self, dataset: Dataset, train: Array) -> Split:
         """The rows to fit on, and those to stop on. No step may learn from the second."""

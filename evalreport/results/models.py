@@ -191,6 +191,8 @@ class Search(Record):
     best_inner: Number
     # The outer, honest score on the search's metric.
     nested: Number = None
+    # Whether candidates shared fits, so that each one's times are its part of those.
+    times_estimated: bool = False
 
 
 class Threshold(Record):

@@ -35,6 +35,8 @@ class Trial:
     fit_times: tuple[float, ...] = ()
     predict_times: tuple[float, ...] = ()
     warnings: tuple[str, ...] = ()
+    # Whether its fits were shared with other candidates.
+    shared: bool = False
 
     @property
     def mean(self) -> float | None:

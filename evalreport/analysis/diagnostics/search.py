@@ -62,6 +62,7 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
         recommended=candidates[max(chosen, key=chosen.count) if best is None else best].params,
         best_inner=float(np.mean([winner.mean or 0.0 for winner in winners])),
         nested=nested,
+        times_estimated=any(trial.shared for tuner in tuners for trial in tuner.trials),
     )
 
 

@@ -12,11 +12,12 @@ LIBRARIES = ("catboost", "lightgbm", "sklearn", "xgboost")
 def library_of(estimator: object) -> Library:
     """The adapter for the nearest of an estimator's classes that has one."""
     kind: type = type(estimator)
-    return _library_of(kind)
+    return library_for(kind)
 
 
 @cache
-def _library_of(estimator: type) -> Library:
+def library_for(estimator: type) -> Library:
+    """The same for a class."""
     packages = (kind.__module__.partition(".")[0] for kind in estimator.__mro__)
     name = next((package for package in packages if package in LIBRARIES), "library")
     library: Library = importlib.import_module(f"{__name__}.{name}").LIBRARY

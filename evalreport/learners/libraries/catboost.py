@@ -1,14 +1,35 @@
 """CatBoost. Its estimators tell only the parameters that were set, and copy them as they do."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalreport.learners.frames import calling, category_columns
 from evalreport.learners.libraries.booster import Booster
 from evalreport.learners.libraries.library import Rows
+from evalreport.learners.libraries.paths import Asked, Path, Sizes, Submodel
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
 _VERBOSITY = ("verbose", "silent", "logging_level", "verbose_eval")
+_SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling"}
+# Below this many, it has other defaults.
+_FEW_ROUNDS = 200
+
+
+class _Rounds(Path):
+    params = ("iterations", "n_estimators", "num_boost_round", "num_trees")
+
+    def branch(self, params: Mapping[str, Any]) -> object:
+        named = [key for key in self.params if type(params.get(key)) is int]
+        # It picks a learning rate by the number of rounds, and these rescale the earlier trees.
+        if len(named) != 1 or params.keys().isdisjoint({"learning_rate", "eta"}):
+            return None
+        return None if params.keys() & _SHRINKING else (named[0], params[named[0]] < _FEW_ROUNDS)
+
+    def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
+        size = next(key for key in self.params if key in estimators[0].get_params())
+        path = Sizes(size, lambda whole, rounds: Asked(whole, ntree_end=rounds, thread_count=1))
+        return path.fit(estimators, rows, test)
 
 
 class CatBoost(Booster):
@@ -72,6 +93,9 @@ class CatBoost(Booster):
             calling("fillna", dict.fromkeys(names + texts, "")),
             calling("astype", dict.fromkeys(names, "category") | dict.fromkeys(texts, "object")),
         ]
+
+    def path(self, kind: type) -> Path | None:
+        return _Rounds() if kind.__module__ == "catboost.core" else None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         from catboost import Pool

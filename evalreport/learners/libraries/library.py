@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from evalreport.learners.layout import Layout
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
+
+if TYPE_CHECKING:
+    from evalreport.learners.libraries.paths import Path
 
 # How a parameter speaks of columns: a sign or a weight for each, some of them, or groups of them.
 ColumnKind = Literal["signs", "weights", "columns", "groups"]
@@ -98,6 +101,10 @@ class Library:
     def fit(self, estimator: Any, rows: Rows, *, checked: bool) -> None:
         """`checked` says that the parameters were held to their constraints before any fit."""
         estimator.fit(rows.x, rows.y, **self.weighing(estimator, rows.weights))
+
+    def path(self, kind: type) -> "Path | None":
+        """How one fit can serve several candidates of exactly this class, if it can."""
+        return None
 
     def weighing(self, estimator: Any, weights: Array | None) -> dict[str, Any]:
         name = None if weights is None else self.weight_parameter(estimator)

@@ -1,12 +1,25 @@
 """LightGBM."""
 
+import re
 from typing import Any
 
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.library import Rows
+from evalreport.learners.libraries.paths import Asked, Path, Sizes
 from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
+# The other names of the number of rounds, any of which wins over n_estimators.
+_COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
+_ROUNDS = Sizes(
+    "n_estimators",
+    lambda whole, rounds: Asked(whole, num_iteration=rounds),
+    # DART rescales its earlier trees.
+    lambda params: (
+        any(map(_COUNTS.fullmatch, params))
+        or any(params.get(key, "gbdt") != "gbdt" for key in ("boosting_type", "boosting", "boost"))
+    ),
+)
 
 
 class LightGBM(Booster):
@@ -28,6 +41,9 @@ class LightGBM(Booster):
 
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         return plain_names(x)
+
+    def path(self, kind: type) -> Path | None:
+        return _ROUNDS if kind.__module__ == "lightgbm.sklearn" else None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         given = self.params(estimator).keys() & self.stops_after

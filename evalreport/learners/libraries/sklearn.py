@@ -15,6 +15,8 @@ from evalreport.learners.encoding import fit_transform
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Library, Rows
+from evalreport.learners.libraries.paths import Path
+from evalreport.learners.libraries.sklearn_paths import PATHS
 from evalreport.learners.nesting import is_sampler, wraps
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
@@ -151,6 +153,10 @@ class ScikitLearn(Library):
                 estimator.fit(x.astype(np.float32), y, check_input=False, **options)
             else:
                 estimator.fit(x, y, **options)
+
+    def path(self, kind: type) -> Path | None:
+        own = kind.__module__.startswith("sklearn.")
+        return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__)) if own else None
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
         return internals.computing_once(estimator)

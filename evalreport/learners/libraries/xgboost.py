@@ -6,6 +6,18 @@ from typing import Any
 from evalreport.learners.frames import calling, category_columns
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.library import Rows
+from evalreport.learners.libraries.paths import Asked, Path, Sizes
+
+_BOOSTERS = ("XGBClassifier", "XGBRegressor")
+_ROUNDS = Sizes(
+    "n_estimators",
+    lambda whole, rounds: Asked(whole, iteration_range=(0, rounds)),
+    # DART rescales its earlier trees, and a linear booster has no rounds to keep.
+    lambda params: (
+        params.get("booster", "gbtree") != "gbtree"
+        or params.keys() & {"callbacks", "rate_drop", "one_drop", "skip_drop"}
+    ),
+)
 
 
 class XGBoost(Booster):
@@ -31,6 +43,10 @@ class XGBoost(Booster):
             calling("astype", dict.fromkeys(fractions, kind)) for kind in ("string", "category")
         ]
         return [*(retyped if fractions else ()), *plain_names(x)]
+
+    def path(self, kind: type) -> Path | None:
+        own = (kind.__module__, kind.__name__)
+        return _ROUNDS if own in {("xgboost.sklearn", name) for name in _BOOSTERS} else None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         self.set(estimator, early_stopping_rounds=patience)

@@ -99,6 +99,10 @@ def _candidates(
         for c in listed[:most]
     ]
     notes = ["± is one standard deviation over the inner folds."]
+    if search.times_estimated:
+        notes.append(
+            "One fit served several candidates. Times estimate what each would take alone."
+        )
     if len(listed) > most:
         notes.append(f"These are the best {most} of {len(listed):,}; results.json has them all.")
     heads = ["Rank", *keys, "Inner score", "Splits won", "Fit", "Predict"]
