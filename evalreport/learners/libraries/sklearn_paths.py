@@ -50,7 +50,7 @@ class Pruning(Path):
 
 
 class Neighbours(Path):
-    """One search for the most neighbours gives every smaller number of them, with either weights."""
+    """One search for the most neighbours gives every smaller number, with either weights."""
 
     params = ("n_neighbors", "weights")
 
