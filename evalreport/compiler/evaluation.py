@@ -89,8 +89,9 @@ class Evaluation:
             return self.result
         from evalreport.analysis.datasets import analyse
         from evalreport.execution.phases import run_experiment
+        from evalreport.execution.resamples import resampling_on
 
-        with self.runner(pool, cache, progress) as runner:
+        with self.runner(pool, cache, progress) as runner, resampling_on(pool, self._code):
             result, self.gates = analyse(self.experiment, run_experiment(self.experiment, runner))
         with self._code.traced(self.trace, code_names(self._settings)):
             self.trace.add(self._code.trace)

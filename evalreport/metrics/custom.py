@@ -2,15 +2,44 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from evalreport.errors import describe_error
+from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic
 
 _FEW_CLASSES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class CustomStatistic(OfRows):
+    """A user's function on some predictions. A worker can make it again from its `origin`."""
+
+    origin: "Origin | None" = None
+
+    def resampled(self, units: Array, counts: Array) -> Array:
+        spread = SPREAD.get()
+        return spread(self, units, counts) if spread else self.resampled_here(units, counts)
+
+    def resampled_here(self, units: Array, counts: Array) -> Array:
+        return super().resampled(units, counts)
+
+
+class Origin(NamedTuple):
+    """Plain values: what `find`s the metric for a truth, and what it was given."""
+
+    find: Callable[[Truth], Metric]
+    truth: Truth
+    prediction: Prediction
+
+
+# What shares resamples among cores, while a build has any to lend.
+SPREAD = ContextVar[Callable[[CustomStatistic, Array, Array], Array] | None]("spread", default=None)
 
 
 @dataclass(frozen=True)
@@ -22,6 +51,7 @@ class CustomFormula:
     arguments: Callable[[Truth, Prediction], tuple[Array, Array]]
     columns: Sequence[str] = ()
     needs: Needs = "values"
+    find: Callable[[Truth], Metric] | None = None
 
     def __call__(self, truth: Truth, prediction: Prediction) -> Statistic:
         y_true, y_pred = self.arguments(truth, prediction)
@@ -50,4 +80,5 @@ class CustomFormula:
             without = np.array([score((np.arange(len(truth)) != row) * 1) for row in first])[kind]
             return np.asarray((without.mean() - without) * (1 - 1 / len(truth)))
 
-        return OfRows(len(truth), score, by_kind)
+        origin = self.find and Origin(self.find, truth, prediction)
+        return CustomStatistic(len(truth), score, by_kind, origin=origin)

@@ -86,6 +86,7 @@ class NamedMetric:
                 partial(task.arguments, spec.needs),
                 spec.columns,
                 spec.needs,
+                partial(self.find, task, code=code),
             ),
             higher_is_better=bool(spec.higher_is_better),
             ideal=spec.ideal,

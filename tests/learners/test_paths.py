@@ -54,7 +54,8 @@ def one_split(project, name, grid, params, classes=2, more=""):
     project.write("d.csv", table.assign(y=pd.qcut(y, classes, labels=False) if classes else y))
     experiment = project.experiment(f"""
         datasets.d = {{ path = "d.csv", target = "y", weight = "w" }}
-        evaluation = {{ split.method = "holdout", metrics = ["{"roc_auc_ovr" if classes > 2 else "roc_auc" if classes else "mae"}"] }}
+        evaluation.split.method = "holdout"
+        evaluation.metrics = ["{"roc_auc_ovr" if classes > 2 else "roc_auc" if classes else "mae"}"]
         [models.m]
         estimator = "{name}{"Classifier" if classes else "Regressor"}"
         params = {{ {params} }}
@@ -143,7 +144,8 @@ def test_each_candidate_is_cached_and_its_time_is_its_share_of_the_fit(project):
         return f"""
             datasets.d.builtin = "iris"
             evaluation = {{ learning_curve = false, split.method = "holdout" }}
-            models.m = {{ estimator = "ExtraTreesClassifier", search.grid.n_estimators = {json.dumps(sizes)} }}
+            models.m.estimator = "ExtraTreesClassifier"
+            models.m.search.grid.n_estimators = {json.dumps(sizes)}
         """
 
     results, ran = project.cached(study([2, 20]))
