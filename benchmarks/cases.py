@@ -42,7 +42,8 @@ class Setting:
 
     def study(self, name: str, rows: int = 20_000) -> Path:
         mixed_table(rows).to_csv(self.folder / "table.csv", index=False)
-        return Path(shutil.copy(STUDIES / f"{name}.toml", self.folder))
+        shutil.copytree(STUDIES, self.folder, dirs_exist_ok=True)
+        return self.folder / f"{name}.toml"
 
     def run(self, *command: object) -> tuple[float, str]:
         """The seconds that a process takes, and what it prints."""
@@ -148,9 +149,21 @@ def _cold_builds(setting: Setting, study: Path, *script: object) -> Rounds:
         yield {"the script's time over ours": (theirs, ours)}
 
 
+def _searches(setting: Setting, name: str, rows: int = 20_000) -> Rounds:
+    script = sys.executable, "-m", "benchmarks.plain", name
+    return _cold_builds(setting, setting.study(name, rows), *script)
+
+
 def nested(setting: Setting) -> Rounds:
-    script = sys.executable, "-m", "benchmarks.plain", "table.csv"
-    return _cold_builds(setting, setting.study("nested"), *script)
+    return _searches(setting, "nested")
+
+
+def neighbours(setting: Setting) -> Rounds:
+    return _searches(setting, "neighbours")
+
+
+def sizes(setting: Setting) -> Rounds:
+    return _searches(setting, "sizes", 10_000)
 
 
 def skore(setting: Setting) -> Rounds:
@@ -199,5 +212,6 @@ def scale(setting: Setting) -> Rounds:
 
 
 CASES = {
-    case.__name__: case for case in (grids, cheap, ensembles, nested, skore, rebuild, start, scale)
+    case.__name__: case
+    for case in (grids, cheap, ensembles, nested, neighbours, sizes, skore, rebuild, start, scale)
 }

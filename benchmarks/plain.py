@@ -1,6 +1,6 @@
 """The other side of the speed benchmarks: plain scikit-learn, as a careful user would write it.
 
-Run as a module on a CSV file, it is the script that only computes a nested search's scores.
+Run as a module, with a case's name, it is the script that only computes that case's scores.
 """
 
 import json
@@ -20,7 +20,8 @@ from sklearn.model_selection import (
     cross_validate,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -34,6 +35,8 @@ TREE_GRID = {
 SVC_GRID = {"kernel": ["linear", "rbf"], "C": [0.5, 0.75, 1, 2, 5, 7, 10]}
 LOGISTIC_GRID = {"C": [0.001, 0.01, 0.1, 1, 10], "class_weight": [None, "balanced"]}
 DEPTH_GRID = {"max_depth": [3, 5, 7]}
+K_GRID = {"n_neighbors": list(range(1, 31)), "weights": ["uniform", "distance"]}
+SIZES = [25, 50, 75, 100, 125, 150]
 Models = dict[str, BaseEstimator]
 
 
@@ -43,6 +46,10 @@ def encoder() -> BaseEstimator:
         (SimpleImputer(strategy="median"), make_column_selector("number_")),
         (one_hot, make_column_selector("category_")),
     )
+
+
+def encoded(model: BaseEstimator) -> Pipeline:
+    return Pipeline([("encoder", encoder()), ("model", model)])
 
 
 def tuned(model: BaseEstimator, grid: dict, metric: str, step: str = "") -> GridSearchCV:
@@ -82,9 +89,25 @@ def searches() -> Models:
     }
 
 
-def scores(models: Models, x: object, y: object, metrics: list[str]) -> dict[str, float]:
+def neighbours() -> Models:
+    knn = make_pipeline(encoder(), StandardScaler(), KNeighborsClassifier())
+    return {"knn": tuned(knn, K_GRID, METRICS[0], "kneighborsclassifier__")}
+
+
+def sizes() -> Models:
+    forest = RandomForestClassifier(random_state=0)
+    boosting = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    return neighbours() | {
+        "forest": tuned(encoded(forest), {"n_estimators": SIZES}, METRICS[0], "model__"),
+        "boosting": tuned(encoded(boosting), {"max_iter": SIZES}, METRICS[0], "model__"),
+    }
+
+
+def scores(
+    models: Models, x: object, y: object, metrics: list[str], repeats: int = 3
+) -> dict[str, float]:
     """Each model's mean test score on the first metric."""
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0)
     runs = {
         name: cross_validate(model, x, y, cv=folds, scoring=metrics, n_jobs=2)
         for name, model in models.items()
@@ -92,6 +115,9 @@ def scores(models: Models, x: object, y: object, metrics: list[str]) -> dict[str
     return {name: run[f"test_{metrics[0]}"].mean() for name, run in runs.items()}
 
 
+# Each case's models, and how often its folds are repeated.
+SCRIPTS = {"nested": (searches, 3), "neighbours": (neighbours, 1), "sizes": (sizes, 1)}
+
 if __name__ == "__main__":
-    table = pd.read_csv(sys.argv[1])
-    print(json.dumps(scores(searches(), table.drop(columns="y"), table.y, METRICS)))
+    table, (models, repeats) = pd.read_csv("table.csv"), SCRIPTS[sys.argv[1]]
+    print(json.dumps(scores(models(), table.drop(columns="y"), table.y, METRICS, repeats)))
