@@ -159,7 +159,7 @@ def nested(setting: Setting) -> Rounds:
 
 
 def neighbours(setting: Setting) -> Rounds:
-    return _searches(setting, "neighbours")
+    return _searches(setting, "neighbours", 10_000)
 
 
 def sizes(setting: Setting) -> Rounds:

@@ -20,7 +20,7 @@ _SHARED_CALLS = {
     "sklearn.ensemble._bagging": "predict_proba",
     "sklearn.ensemble._gb": "decision_function",
     "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
-    "sklearn.neighbors._classification": "predict_proba",
+    "sklearn.neighbors._classification": "predict_proba kneighbors",
 }
 
 
@@ -111,26 +111,31 @@ def _takes_check_input(kind: Any) -> bool:
 @contextmanager
 def computing_once(estimator: Any) -> Iterator[None]:
     """Classes, probabilities and scores of one matrix share the work that they have in common."""
-    import numpy as np
-
-    name = _SHARED_CALLS.get(type(estimator).__module__, "")
-    if not hasattr(estimator, name):
-        yield
-        return
-    compute, last = getattr(estimator, name), list[Any]()
-
-    def remembering(x: Any, *arguments: Any, **options: Any) -> Any:
-        if arguments or options or not isinstance(x, np.ndarray) or x.flags.writeable:
-            return compute(x, *arguments, **options)
-        if not last or last[0] is not x:
-            last[:] = x, compute(x)
-        return np.array(last[1])
-
-    setattr(estimator, name, remembering)
+    shared = _SHARED_CALLS.get(type(estimator).__module__, "").split()
+    names = [name for name in shared if hasattr(estimator, name)]
+    for name in names:
+        setattr(estimator, name, _remembering(getattr(estimator, name)))
     try:
         yield
     finally:
-        delattr(estimator, name)
+        for name in names:
+            delattr(estimator, name)
+
+
+def _remembering(compute: Any) -> Any:
+    """A method that keeps its last answer, for a matrix that cannot change."""
+    import numpy as np
+
+    last = list[Any]()
+
+    def remembering(x: Any, *arguments: Any, **options: Any) -> Any:
+        if arguments or not isinstance(x, np.ndarray) or x.flags.writeable:
+            return compute(x, *arguments, **options)
+        if not last or last[0] is not x or last[1] != options:
+            last[:] = x, options, compute(x, **options)
+        return copy.deepcopy(last[2])
+
+    return remembering
 
 
 def first_rounds(boosting: Any, rounds: int) -> Any:

@@ -25,6 +25,7 @@ SHORTCUT = [
     ensemble.GradientBoostingClassifier(n_estimators=5, subsample=0.7, random_state=1),
     ensemble.HistGradientBoostingClassifier(max_iter=5),
     neighbors.KNeighborsClassifier(4),
+    neighbors.KNeighborsClassifier(4, weights="distance"),
     tree.DecisionTreeClassifier(max_features=2, random_state=1),
     tree.ExtraTreeClassifier(random_state=1),
     svm.LinearSVC(dual=True, max_iter=20, random_state=1),

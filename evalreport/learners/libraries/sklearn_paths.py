@@ -13,8 +13,9 @@ from evalreport.learners.libraries.library import Rows
 from evalreport.learners.libraries.paths import Path, Sizes, Submodel
 from evalreport.metrics.prediction import Array
 
-# Distances or votes that are this near may come out in either order.
-_NEAR = 1e-6
+# What is this near may come out in either order. No distance depends on the number of neighbours,
+# but a tree's bounds are rounded. Votes may be added up in single precision.
+_NEAR_DISTANCES, _NEAR_VOTES = 1e-12, 1e-6
 
 
 def _first_members(whole: Any, size: int) -> Any:
@@ -81,7 +82,7 @@ class _Found:
 
     def __init__(self, whole: Any, y: Array, distances: Array, indices: Array) -> None:
         self.whole, self.targets = whole, y[indices]
-        tied = np.diff(distances, axis=1) <= _NEAR * distances[:, 1:] + _NEAR * distances.mean()
+        tied = np.diff(distances, axis=1) <= _NEAR_DISTANCES * (distances[:, 1:] + distances.mean())
         # A tie at the last neighbour is harmless among equal targets, if it ends within sight.
         runs = np.cumsum(np.pad(~tied, ((0, 0), (1, 0))), axis=1)
         harmful = runs == runs[:, -1:]
@@ -135,7 +136,7 @@ class _Votes(_Near):
     def predict(self, x: Any) -> Any:
         votes, doubtful = self._votes(), self._doubtful
         if self._weights is not None:
-            leading = votes >= (1 - _NEAR) * votes.max(axis=1, keepdims=True)
+            leading = votes >= (1 - _NEAR_VOTES) * votes.max(axis=1, keepdims=True)
             doubtful = doubtful | (leading.sum(axis=1) > 1)
         return self._settled(self.classes_[votes.argmax(axis=1)], "predict", x, doubtful)
 
