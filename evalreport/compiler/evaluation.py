@@ -166,7 +166,7 @@ class Evaluation:
             files = [self._hash_files(name) for name in dict.fromkeys(paths) if name]
         except (OSError, ValueError, Refused):
             return None
-        if spec.loader is not None:
+        if spec.loader is not None and not spec.is_generated:
             self._loaded = self._read()
             if isinstance(self._loaded, Refused):
                 return None

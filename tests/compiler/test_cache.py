@@ -5,14 +5,18 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.datasets import make_moons
 
+from evalreport.cache import Cache
 from evalreport.compiler import cache as cache_command
+from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.execution.store import Store
 from evalreport.usercode import versions
@@ -151,6 +155,29 @@ def test_another_version_of_a_library_reuses_nothing(project, monkeypatch):
     real = versions.environment()
     monkeypatch.setattr(versions, "environment", lambda modules: real | {"scikit-learn": "99"})
     assert project.cached(write(project))[1] == cold
+
+
+def test_a_generator_runs_again_only_if_its_rows_can_differ(project):
+    def recalled(params):
+        path = project.write(
+            "s.toml",
+            f"""
+            datasets.d = {{ loader = "sklearn.datasets.make_moons", params = {{ {params} }} }}
+            evaluation = {{ split.method = "holdout", learning_curve = false }}
+            models.m.estimator = "GaussianNB"
+            """,
+        )
+        with mock.patch(
+            "sklearn.datasets.make_moons", autospec=True, side_effect=make_moons
+        ) as run:
+            ((evaluation,),) = load(path, Cache(project.folder / ".evalreport"))
+        known = evaluation.result is not None
+        project.cached(path)
+        return known, run.called
+
+    assert [recalled("noise = 0.1") for _ in range(2)] == [(False, True), (True, False)]
+    assert recalled("noise = 0.2") == (False, True)
+    assert [recalled('noise = 0.2, random_state = "None"') for _ in range(2)] == [(False, True)] * 2
 
 
 def test_a_loaders_new_rows_are_seen(project):

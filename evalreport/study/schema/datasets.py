@@ -204,6 +204,13 @@ class DatasetSpec(Table):
         return [path for path in paths if path]
 
     @property
+    def is_generated(self) -> bool:
+        """Whether its loader is a seeded generator of scikit-learn's, given only plain values."""
+        seeded = isinstance(self.params.get("random_state", 0), int)
+        plain = not any(isinstance(value, dict) for value in self.params.values())
+        return (self.loader or "").startswith("sklearn.datasets.make_") and seeded and plain
+
+    @property
     def origin(self) -> str:
         """Where the rows come from, as a page may say it."""
         if self.path is not None:
