@@ -42,7 +42,7 @@ $(LOWEST)/.installed: $(INSTALLED)
 	rm -rf $(LOWEST)
 	$(BIN)/uv venv --quiet --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST)/bin/python --resolution lowest-direct \
-		--only-binary :all: --extra skops --no-deps -o $(LOWEST)/versions.txt pyproject.toml
+		--only-binary :all: --extra optuna --extra skops --no-deps -o $(LOWEST)/versions.txt pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python \
 		--constraints $(LOWEST)/versions.txt --editable '.[dev]'
 	touch $@

@@ -26,7 +26,7 @@ from evalreport.study.study import Study
 from evalreport.usercode.code import Code, code_names
 from evalreport.usercode.imports import Imports, follow_imports
 from evalreport.usercode.trace import Read, Trace
-from evalreport.usercode.versions import RESULTS_CODE, code_key, version
+from evalreport.usercode.versions import RESULTS_CODE, code_key, tuning_libraries, version
 
 if TYPE_CHECKING:
     from evalreport.data.io.table import RawTable
@@ -170,7 +170,7 @@ class Evaluation:
             if isinstance(self._loaded, Refused):
                 return None
             files.append(_hash_table(self._loaded))
-        versions = [*map(version, _READERS)]
+        versions = [*map(version, (*_READERS, *tuning_libraries(models)))]
         return code and digest(code, versions, self.name, self._settings, settings, files)
 
     def _hash_files(self, name: str) -> str:

@@ -107,7 +107,7 @@ def _tuned(
         return Trial({}, threshold=model.threshold)
     tuning = replace(tuning, inner=[experiment.splitter.inner(rows, tuning.folds, tuning.shuffle)])
     evaluation.experiment = replace(experiment, models={name: replace(model, tuning=tuning)})
-    with evaluation.runner(pool, cache, progress, tuning.tuners()[0].count_fits()) as runner:
+    with evaluation.runner(pool, cache, progress, tuning.count_fits()) as runner:
         run = tune(evaluation.experiment, runner)[name]
     if run.error:
         raise Refused(run.error)

@@ -29,8 +29,7 @@ from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.tasks import settle_task, task_named
-from evalreport.tuning.candidates import candidates_of
-from evalreport.tuning.tuner import Tuning
+from evalreport.tuning.tuner import Tuning, tuner_named
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code
 from evalreport.usercode.metrics import check_metrics, named_metric
@@ -71,7 +70,8 @@ class Setup:
             candidates: Sequence[Candidate] = ()
             with where.at("search").catching():
                 if spec.search:
-                    candidates = candidates_of(spec.search, study.spec.seed, where.at("search"))
+                    tuner = tuner_named(spec.search.method)
+                    candidates = tuner.candidates(spec.search, study.spec.seed, where.at("search"))
             with self._inspecting(spec, where) as where:
                 make = partial(_maker(spec.kind), builder=self._builder, problems=where)
                 learner = make(name=name, spec=spec, study=study.spec, candidates=candidates)
@@ -244,9 +244,10 @@ def _tuning(
         )
     else:
         return None
-    limits.check(
-        len(candidates) * folds * len(experiment.outer), limits.FITS, "needs {} fits", key=key
-    )
     with within(f"{key}.folds"):
         inner = [experiment.splitter.inner(s.train, folds, shuffle) for s in experiment.outer]
-    return Tuning(search, metric, candidates, inner, folds, shuffle, for_threshold)
+    tuning = Tuning(
+        experiment.splitter, search, metric, candidates, inner, folds, shuffle, for_threshold
+    )
+    limits.check(tuning.count_fits(), limits.FITS, "needs {} fits", key=key)
+    return tuning

@@ -153,7 +153,8 @@ def _trial(
         results.append(outcome)
     truth = dataset.truth
     if tuner.tuning.metric.scaled:
-        truth = dataset.scaled_truth((split.train, split.test) for split in proposal.splits)
+        # A subset may hold too little of a series to give it a scale.
+        truth = dataset.scaled_truth((split.train, split.test) for split in tuner.inner)
     return replace(
         tuner.tuning.trial(proposal, truth, [result.test for result in results], threshold),
         fit_times=tuple(result.fit_time for result in results),
@@ -168,11 +169,14 @@ def _pick_winners(model: Model, run: Run, splits: int) -> None:
     run.winners = [winner for tuner in run.tuners if (winner := tuner.winner)] or untuned
     if not run.error and (lost := next((t for t in run.tuners if t.winner is None), None)):
         what = "candidate" if lost.tuning.search else "threshold"
-        run.outer = Fits(error=f"No {what} could be scored. {lost.trials[0].error}")
+        run.outer = Fits(error=f"No {what} could be scored. {lost.rungs[-1].trials[0].error}")
 
 
 def _rounds(experiment: Experiment) -> list[slice]:
-    """The outer splits, as many at a time as their candidates' predictions fit in memory."""
+    """The outer splits, as many at a time as their candidates' predictions fit in memory.
+
+    No tuner asks at once for more than every candidate on every row.
+    """
     dataset = experiment.dataset
     ranked = 2 * len(dataset.task.classes)
     width = sum(

@@ -60,5 +60,5 @@ def count_fits(experiment: Experiment) -> int:
         total += sum(model.learner.given(split) is None for split in experiment.outer)
         total += len(model.by_metric) * len(experiment.outer)
         total += smaller if model.learner.trains else 0
-        total += sum(tuner.count_fits() for tuner in model.tuning.tuners()) if model.tuning else 0
+        total += model.tuning.count_fits() if model.tuning else 0
     return total

@@ -17,11 +17,14 @@ from evalreport.resampling.cutter import Cutter
 from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.results.wording import count
+from evalreport.stats.weights import effective_size
 from evalreport.study.schema.evaluation import SPLIT_KEYS, SplitMethod, SplitSpec
 from evalreport.tasks.labels import find_label
 
 # Neighbours in time resemble each other, so one stretch of test rows counts as this many periods.
 PERIODS = 5
+# A group, a time or a row of the rarest class is worth at most this many rows.
+_ROWS_A_UNIT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,12 +151,26 @@ class Splitter:
         return f"{folds} {self._manner()}inner folds"
 
     def subset(self, train: Array, share: float) -> Array:
-        """A share of training rows: the most recent, whole groups or seeded rows."""
+        """A share of rows: the most recent, whole groups or seeded rows."""
         dataset = self.dataset
         if self.in_time and dataset.times is not None:
             return subsets.latest(train, dataset.times, share)
         units = train if dataset.groups is None else dataset.groups.values[train]
         return subsets.seeded(train, units, dataset.strata[train], share, self.seed)
+
+    def worth(self, rows: Array) -> float:
+        """How many rows these count as, when a share of them must be large enough to learn from.
+
+        Uneven weights lower it, and so do few groups, few times, or few rows of some class.
+        """
+        dataset, weights = self.dataset, self.dataset.truth.relative_weights[rows]
+        by_class = np.bincount(dataset.strata[rows], weights > 0)
+        units = [by_class[by_class > 0].min(initial=len(rows))]
+        for codes in dataset.truth.groups, dataset.times if self.in_time else None:
+            if codes is not None:
+                units.append(len(np.unique(codes[rows])))
+        effective = effective_size(weights.sum(), (weights**2).sum())
+        return float(min(effective, _ROWS_A_UNIT * min(units)))
 
     @cached_property
     def _cutter(self) -> Cutter:

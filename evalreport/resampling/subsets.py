@@ -1,4 +1,4 @@
-"""Shares of a split's training rows, for learning curves. A smaller one lies inside a larger."""
+"""Shares of some rows, for learning curves and halving. A smaller one lies inside a larger."""
 
 import numpy as np
 

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 # Each names a module of evalreport.tasks.
 TaskName = Literal["classification", "regression", "scores"]
+# Each names a module of evalreport.tuning.
+TunerName = Literal["exhaustive", "halving", "tpe"]
 BASELINE = "baseline"
 
 

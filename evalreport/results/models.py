@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from evalreport.results.base import Number, Record
+from evalreport.results.base import Number, Record, TunerName
 from evalreport.results.cohorts import FINAL
 from evalreport.results.curves import Curves
 from evalreport.results.explanations import Coefficients, Dependence
@@ -179,7 +179,10 @@ class LearningCurve(Record):
 
 
 class CandidateScore(Record):
-    """A search's candidate, with its mean `score` and `spread` over all inner folds."""
+    """A search's candidate, with its mean `score` and `spread` over all inner folds.
+
+    It has neither unless every split tried it on all rows. Its times are of such trials alone.
+    """
 
     params: Params
     score: Number
@@ -191,6 +194,20 @@ class CandidateScore(Record):
     predict_time: Number
     predict_time_spread: Number
     error: str | None = None
+
+
+class SearchRung(Record):
+    """What one split tried on the same rows: a `share` of its inner folds' training rows.
+
+    `candidates` are places among the search's, in the order tried. A failure's score is null.
+    """
+
+    share: float
+    train_rows: int
+    validation_rows: int
+    folds: int
+    candidates: list[int]
+    scores: list[Number]
 
 
 class Search(Record):
@@ -207,6 +224,16 @@ class Search(Record):
     nested: Number = None
     # Whether candidates shared fits, so that each one's times are its part of those.
     times_estimated: bool = False
+    method: TunerName = "exhaustive"
+    # Unless it is exhaustive: each outer split's, from the fewest rows to all of them.
+    rungs: list[list[SearchRung]] = []
+    # How many candidates TPE draws at random before it proposes its own.
+    startup: int | None = None
+
+    @property
+    def alike(self) -> bool:
+        """Whether every split tried every candidate on all rows, so that mean scores rank them."""
+        return all(len(rungs[-1].candidates) == len(self.candidates) for rungs in self.rungs)
 
 
 class Threshold(Record):

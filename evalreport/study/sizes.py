@@ -48,5 +48,6 @@ def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSp
     fits = len(models) + 1
     for search in (model.search for model in models.values() if model.search):
         if (candidates := count_candidates(search)) <= limits.CANDIDATES:
-            fits += candidates * (1 if split.validation_size or by_column else search.folds)
+            one_fold = split.validation_size or by_column or search.method == "halving"
+            fits += candidates * (1 if one_fold else search.folds)
     return outer * fits if outer <= limits.SPLITS else 0

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import scipy
@@ -42,6 +43,12 @@ def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Can
     return [{key: getattr(v, "item", lambda v=v: v)() for key, v in row.items()} for row in drawn]
 
 
+def is_whole(span: Mapping[str, Any]) -> bool:
+    """Whether a range, as it is written, draws whole numbers."""
+    low, high = span["low"], span["high"]
+    return isinstance(low, int) and isinstance(high, int) and (low, high) != (0, 1)
+
+
 class _WholeLogUniform:
     def __init__(self, low: int, high: int) -> None:
         self._continuous = scipy.stats.loguniform(low, high + 1)
@@ -62,6 +69,6 @@ def _choices(raw: Any, problems: Problems) -> Any:
     low, high = raw["low"], raw["high"]
     if max(abs(low), abs(high)) > 1e15:
         raise Refused("must lie within ±1e15.")
-    if isinstance(low, int) and isinstance(high, int) and (low, high) != (0, 1):
+    if is_whole(raw):
         return _WholeLogUniform(low, high) if span.log else scipy.stats.randint(low, high + 1)
     return scipy.stats.loguniform(low, high) if span.log else scipy.stats.uniform(low, high - low)

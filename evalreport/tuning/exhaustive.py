@@ -5,10 +5,7 @@ from evalreport.tuning.tuner import Proposal, Tuner
 
 class Exhaustive(Tuner):
     def ask(self) -> list[Proposal]:
-        return [
-            Proposal(candidate, self.inner)
-            for candidate in self.tuning.candidates[len(self.trials) :]
-        ]
+        return [] if self.rungs else self._propose(self.tuning.candidates)
 
     def count_fits(self) -> int:
         return len(self.tuning.candidates) * len(self.inner)

@@ -4,6 +4,7 @@ import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +14,11 @@ from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.metrics.thresholds import best_threshold, cut
 from evalreport.resampling.splits import Split
+from evalreport.resampling.splitter import Splitter
+from evalreport.results.base import TunerName
+from evalreport.study.problems import Problems
 from evalreport.study.schema.models import SearchSpec
+from evalreport.tuning.candidates import candidates_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +49,30 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
+class Rung:
+    """Trials on the same splits, which hold a `share` of the inner splits' training rows.
+
+    Scores can be compared within a rung, and never between two.
+    """
+
+    share: float
+    splits: tuple[Split, ...]
+    trials: list[Trial] = field(default_factory=list)
+
+    def best_first(self, metric: Metric) -> list[Trial]:
+        """The trials that have a score. Of two that tie, the earlier comes first."""
+        scored = [trial for trial in self.trials if trial.scores]
+        return sorted(scored, key=lambda trial: -metric.merit(trial.mean or 0.0))
+
+
+@dataclass(frozen=True, eq=False)
 class Tuning:
     """What is picked on inner splits: a `search`'s winner, a threshold, or both at once.
 
     `inner` holds the inner splits of each outer split. With no search, there is one candidate.
     """
 
+    splitter: Splitter
     search: SearchSpec | None
     metric: Metric
     candidates: Sequence[Candidate]
@@ -60,9 +83,11 @@ class Tuning:
 
     def tuners(self) -> "list[Tuner]":
         """A new one for each outer split."""
-        method = self.search.method if self.search else "exhaustive"
-        tuner = importlib.import_module(f"{__package__}.{method}").TUNER
+        tuner = tuner_named(self.search.method if self.search else "exhaustive")
         return [tuner(self, inner) for inner in self.inner]
+
+    def count_fits(self) -> int:
+        return sum(tuner.count_fits() for tuner in self.tuners())
 
     def trial(
         self,
@@ -92,9 +117,18 @@ class Tuning:
 class Tuner(ABC):
     """Picks one outer split's candidate. It sees that split's training rows alone."""
 
+    # How many candidates are drawn at random before it proposes its own, if it does.
+    startup: ClassVar[int | None] = None
+
     tuning: Tuning
     inner: tuple[Split, ...]
-    trials: list[Trial] = field(default_factory=list)
+    # Those begun so far. Once it has finished, the last is on all of `inner`.
+    rungs: list[Rung] = field(default_factory=list)
+
+    @staticmethod
+    def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
+        """Those known before any fit. They hold every listed value that it may try."""
+        return candidates_of(search, seed, problems)
 
     @abstractmethod
     def ask(self) -> list[Proposal]:
@@ -102,19 +136,28 @@ class Tuner(ABC):
 
     @abstractmethod
     def count_fits(self) -> int:
-        """How many fits it will ask for."""
+        """How many fits it plans to ask for."""
 
     def tell(self, trials: Sequence[Trial]) -> None:
         """Takes a trial for each proposal, in order."""
-        self.trials += trials
+        self.rungs[-1].trials.extend(trials)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for rung in self.rungs for trial in rung.trials]
 
     @property
     def winner(self) -> Trial | None:
-        best = best_of([trial.mean for trial in self.trials], self.tuning.metric)
-        return None if best is None else self.trials[best]
+        ranked = self.rungs[-1].best_first(self.tuning.metric) if self.rungs else []
+        return ranked[0] if ranked else None
+
+    def _propose(self, candidates: Sequence[Candidate], rung: Rung | None = None) -> list[Proposal]:
+        """Proposals for a new rung, or else for the one on all rows."""
+        if rung or not self.rungs or self.rungs[-1].share < 1:
+            self.rungs.append(rung or Rung(1.0, self.inner))
+        return [Proposal(candidate, self.rungs[-1].splits) for candidate in candidates]
 
 
-def best_of(scores: Sequence[float | None], metric: Metric) -> int | None:
-    """The index of the best score; ties go to the first."""
-    scored = {at: metric.merit(score) for at, score in enumerate(scores) if score is not None}
-    return max(scored, key=scored.__getitem__, default=None)
+def tuner_named(method: TunerName) -> type[Tuner]:
+    tuner: type[Tuner] = importlib.import_module(f"{__package__}.{method}").TUNER
+    return tuner

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from evalreport.hashing import digest
+from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.usercode.code import Code, code_names, places_of
 from evalreport.usercode.imports import Imports, code_files, follow_imports, is_installed
@@ -51,8 +52,13 @@ def _providers(modules: Iterable[str]) -> list[str]:
 def library_versions(study: Study) -> dict[str, str]:
     """The libraries that the study and its code import, for its provenance."""
     imports = follow_imports(Code(study.folder), code_names(study.spec.model_dump()))
-    versions = {name: version(name) for name in (*_ALWAYS, *_providers(imports.libraries))}
-    return {name: found for name, found in versions.items() if found}
+    names = *_ALWAYS, *_providers(imports.libraries), *tuning_libraries(study.spec.models)
+    return {name: found for name in names if (found := version(name))}
+
+
+def tuning_libraries(models: Mapping[str, ModelSpec]) -> list[str]:
+    """Those that the models' searches run on."""
+    return sorted({name for m in models.values() if m.search for name in m.search.libraries})
 
 
 @cache

@@ -1,68 +1,137 @@
 """Sums up a search over all its outer splits."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from evalreport.learners.parts import as_params
-from evalreport.results.models import CandidateScore, Search
-from evalreport.tuning.tuner import Trial, Tuner, best_of
+from evalreport.metrics.metric import Metric
+from evalreport.results.models import CandidateScore, Params, Search, SearchRung
+from evalreport.tuning.tuner import Rung, Trial, Tuner
 
 
 def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) -> Search:
     """From the tuner of each outer split, without the final test's."""
     tuning, winners = tuners[0].tuning, [tuner.winner for tuner in tuners if tuner.winner]
-    # Tuners may try different candidates, each of which is one object in all of them.
-    tried = defaultdict[int, list[Trial]](list)
-    for trial in (trial for tuner in tuners for trial in tuner.trials):
-        tried[id(trial.candidate)].append(trial)
-    by_candidate, chosen = (
-        list(tried.values()),
-        [list(tried).index(id(w.candidate)) for w in winners],
-    )
-    errors = [
-        next((trial.error for trial in trials if trial.error), None) for trials in by_candidate
+    assert tuning.search is not None
+    index, params = _numbered(tuners)
+    chosen = [index[id(winner)] for winner in winners]
+    # Trials on fewer rows have no part in a candidate's scores and times.
+    full: list[list[Trial]] = [[] for _ in params]
+    for trial in (trial for tuner in tuners for trial in tuner.rungs[-1].trials):
+        full[index[id(trial)]].append(trial)
+    candidates = [
+        _candidate(params[at], trials, len(tuners), chosen.count(at))
+        for at, trials in enumerate(full)
     ]
-    means = [
-        None if error else float(np.mean([trial.mean or 0.0 for trial in trials]))
-        for trials, error in zip(by_candidate, errors, strict=True)
-    ]
-    merit = tuning.metric.merit
-    order = np.sort([-merit(mean) for mean in means if mean is not None])
-    candidates = []
-    for index, (trials, mean) in enumerate(zip(by_candidate, means, strict=True)):
-        fit_time, fit_spread = _mean_and_spread([t for trial in trials for t in trial.fit_times])
-        predict_time, predict_spread = _mean_and_spread(
-            [t for trial in trials for t in trial.predict_times]
+    if all(len(trials) == len(tuners) for trials in full):
+        standings = _by_score(candidates, tuning.metric)
+    else:
+        standings = _by_wins(candidates, tuners, index)
+    order = sorted(standings.values())
+    for at, standing in standings.items():
+        candidates[at] = candidates[at].model_copy(
+            update={"rank": 1 + bisect_left(order, standing)}
         )
-        _, spread = _mean_and_spread([score for trial in trials for score in trial.scores])
-        candidates.append(
-            CandidateScore(
-                params=as_params(trials[0].candidate),
-                score=mean,
-                spread=None if mean is None else spread,
-                rank=None if mean is None else 1 + int(np.searchsorted(order, -merit(mean))),
-                wins=chosen.count(index),
-                fit_time=fit_time,
-                fit_time_spread=fit_spread,
-                predict_time=predict_time,
-                predict_time_spread=predict_spread,
-                error=errors[index],
-            )
-        )
-    best = best_of(means, tuning.metric)
+    # Where every candidate failed in some split, the commonest winner is the best guess.
+    best = min(standings, key=standings.__getitem__, default=max(chosen, key=chosen.count))
+    adaptive = tuners if tuning.search.method != "exhaustive" else ()
     return Search(
-        kind="grid" if tuning.search and tuning.search.grid else "random",
+        kind="grid" if tuning.search.grid else "random",
         metric=tuning.metric.name,
         inner=inner,
         candidates=candidates,
-        chosen=[candidates[index].params for index in chosen],
-        # Where every candidate failed in some split, the commonest winner is the best guess.
-        recommended=candidates[max(chosen, key=chosen.count) if best is None else best].params,
+        chosen=[params[at] for at in chosen],
+        recommended=params[best],
         best_inner=float(np.mean([winner.mean or 0.0 for winner in winners])),
         nested=nested,
-        times_estimated=any(trial.shared for tuner in tuners for trial in tuner.trials),
+        times_estimated=any(trial.shared for trials in full for trial in trials),
+        method=tuning.search.method,
+        rungs=[[_rung(rung, index) for rung in tuner.rungs] for tuner in adaptive],
+        startup=tuners[0].startup,
+    )
+
+
+def _numbered(tuners: Sequence[Tuner]) -> tuple[dict[int, int], list[Params]]:
+    """The number of each trial's candidate, by the trial's id, and each candidate's parameters.
+
+    Equal parameters are one candidate in every split, unless a random search drew them twice.
+    """
+    numbers: dict[tuple[str, int], int] = {}
+    index, params = {}, []
+    for rung in (rung for tuner in tuners for rung in tuner.rungs):
+        drawn = Counter[str]()
+        for trial in rung.trials:
+            drawn[text := repr(trial.candidate)] += 1
+            index[id(trial)] = numbers.setdefault((text, drawn[text]), len(numbers))
+            if len(params) < len(numbers):
+                params.append(as_params(trial.candidate))
+    return index, params
+
+
+def _candidate(params: Params, trials: Sequence[Trial], splits: int, wins: int) -> CandidateScore:
+    error = next((trial.error for trial in trials if trial.error), None)
+    # A mean over some splits would say as much of those splits as of the candidate.
+    scored = len(trials) == splits and not error
+    fit_time, fit_spread = _mean_and_spread([t for trial in trials for t in trial.fit_times])
+    predict_time, predict_spread = _mean_and_spread(
+        [t for trial in trials for t in trial.predict_times]
+    )
+    _, spread = _mean_and_spread([score for trial in trials for score in trial.scores])
+    return CandidateScore(
+        params=params,
+        score=float(np.mean([trial.mean or 0.0 for trial in trials])) if scored else None,
+        spread=spread if scored else None,
+        rank=None,
+        wins=wins,
+        fit_time=fit_time,
+        fit_time_spread=fit_spread,
+        predict_time=predict_time,
+        predict_time_spread=predict_spread,
+        error=error,
+    )
+
+
+# By a candidate's number: what ranks it, the least first. One that failed has none.
+_Standings = dict[int, tuple[float, ...]]
+
+
+def _by_score(candidates: Sequence[CandidateScore], metric: Metric) -> _Standings:
+    return {at: (-metric.merit(c.score),) for at, c in enumerate(candidates) if c.score is not None}
+
+
+def _by_wins(
+    candidates: Sequence[CandidateScore], tuners: Sequence[Tuner], index: dict[int, int]
+) -> _Standings:
+    """Splits won, then the mean place in the splits that tried it, then the latest of those."""
+    places, latest = defaultdict[int, list[int]](list), {}
+    for split, tuner in enumerate(tuners):
+        order = dict.fromkeys(index[id(trial)] for trial in _furthest_first(tuner))
+        for place, at in enumerate(order):
+            places[at].append(place)
+            latest[at] = split
+    return {
+        at: (-candidate.wins, float(np.mean(places[at])), -latest[at])
+        for at, candidate in enumerate(candidates)
+        if not candidate.error
+    }
+
+
+def _furthest_first(tuner: Tuner) -> Iterator[Trial]:
+    for rung in reversed(tuner.rungs):
+        yield from rung.best_first(tuner.tuning.metric)
+
+
+def _rung(rung: Rung, index: dict[int, int]) -> SearchRung:
+    return SearchRung(
+        share=rung.share,
+        train_rows=sum(len(split.train) for split in rung.splits) // len(rung.splits),
+        validation_rows=sum(len(split.test) for split in rung.splits),
+        folds=len(rung.splits),
+        candidates=[index[id(trial)] for trial in rung.trials],
+        scores=[trial.mean for trial in rung.trials],
     )
 
 

@@ -1,11 +1,12 @@
 """The `[models.NAME]` tables."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from evalreport import limits
 from evalreport.errors import Refused
+from evalreport.results.base import TunerName
 from evalreport.study.schema.outside import FittedSpec, PredictionsSpec
 from evalreport.study.schema.scores import ScoresSpec
 from evalreport.study.schema.tables import (
@@ -22,8 +23,6 @@ from evalreport.study.schema.tables import (
 KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
 # The one encoder that is no class of a library's.
 CALENDAR = "calendar"
-# Each names a module of evalreport.tuning.
-TunerName = Literal["exhaustive"]
 
 
 class CardSpec(Table):
@@ -151,9 +150,13 @@ class SearchSpec(Table):
     ] = None
     """By parameter, an array of values or a range to draw from."""
     candidates: int = Field(default=30, ge=1)
-    """How many candidates a random search draws."""
+    """How many candidates a random search draws, or TPE proposes."""
     method: TunerName = "exhaustive"
-    """How the candidates are tried."""
+    """How the candidates are tried: all alike, by successive halving, or as TPE proposes them."""
+    factor: int = Field(default=3, ge=2)
+    """In halving, each rung has this many times the rows, and so many times fewer candidates."""
+    min_rows: int = Field(default=300, ge=10)
+    """In halving, the fewest training rows that a rung may have."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds."""
     metric: str | None = None
@@ -161,9 +164,18 @@ class SearchSpec(Table):
     shuffle: bool | None = None
     """Whether inner folds are shuffled. Default: as the outer folds are."""
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The installed packages that decide which candidates are tried."""
+        return ("optuna",) if self.method == "tpe" else ()
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.exactly_one("grid", "random")
+        if self.method == "tpe" and self.grid is not None:
+            raise ValueError('method = "tpe" draws its candidates. Write random in place of grid.')
+        if self.method != "halving" and (unused := self.given("factor", "min_rows")):
+            raise ValueError(f'{unused[0]} needs method = "halving".')
         self.at_most_one("grid", "candidates")
         try:
             limits.check(self.candidates, limits.CANDIDATES, "has {} candidates")
