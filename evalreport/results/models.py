@@ -231,6 +231,16 @@ class Search(Record):
     startup: int | None = None
 
     @property
+    def tried(self) -> int:
+        """The most candidates that one split tried."""
+        return max((len(rungs[0].candidates) for rungs in self.rungs), default=len(self.candidates))
+
+    @property
+    def halved(self) -> bool:
+        """Whether some split began on a subset of its rows."""
+        return any(len(rungs) > 1 for rungs in self.rungs)
+
+    @property
     def alike(self) -> bool:
         """Whether every split tried every candidate on all rows, so that mean scores rank them."""
         return all(len(rungs[-1].candidates) == len(self.candidates) for rungs in self.rungs)

@@ -60,7 +60,7 @@ def _numbered(tuners: Sequence[Tuner]) -> tuple[dict[int, int], list[Params]]:
     Equal parameters are one candidate in every split, unless a random search drew them twice.
     """
     numbers: dict[tuple[str, int], int] = {}
-    index, params = {}, []
+    index, params = {}, list[Params]()
     for rung in (rung for tuner in tuners for rung in tuner.rungs):
         drawn = Counter[str]()
         for trial in rung.trials:

@@ -10,6 +10,7 @@ from evalreport.checks.models import Evaluated, model_check
 from evalreport.data.dataset import Dataset
 from evalreport.learners.learner import Learner
 from evalreport.learners.pipeline import Pipeline
+from evalreport.results.models import Search
 from evalreport.results.rounding import number
 from evalreport.results.wording import quoted
 from evalreport.usercode.code import is_scikit_learns
@@ -34,6 +35,8 @@ def search_at_edge(evaluated: Evaluated) -> Found:
     model, search = evaluated.model, evaluated.result.search
     if search is None or model.tuning is None:
         return None
+    if not search.alike:
+        return _winners_at_edge(search, model.learner)
     merit, found = model.tuning.metric.merit, []
     for key, chosen in search.recommended.items():
         tried = [(c.params[key], c) for c in search.candidates if key in c.params]
@@ -63,6 +66,24 @@ def search_at_edge(evaluated: Evaluated) -> Found:
                     f"{number(gain)} over {inner:g}. Add {more} values."
                 )
             )
+    return found
+
+
+def _winners_at_edge(search: Search, learner: Learner) -> Found:
+    """Without scores that can be compared, an edge counts if every split chose it."""
+    found = []
+    for key, chosen in search.recommended.items():
+        tried = [c.params[key] for c in search.candidates if key in c.params]
+        values = sorted({v for v in tried if isinstance(v, int | float) and type(v) is not bool})
+        if len(values) < 3 or any(winner.get(key) != chosen for winner in search.chosen):
+            continue
+        for edge, largest in (values[0], False), (values[-1], True):
+            # None may stand for what lies beyond.
+            beyond = largest and any(value not in values for value in tried)
+            if chosen == edge and not beyond and not _is_bound(learner, key, edge, largest):
+                end, more = ("largest", "larger") if largest else ("smallest", "smaller")
+                text = f"The search always chose {key} = {edge:g}, the {end} value tried."
+                found.append(note(f"{text} Add {more} values."))
     return found
 
 

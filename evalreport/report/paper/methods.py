@@ -12,7 +12,7 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.forecasts import Forecast, steps_ahead
-from evalreport.results.models import ModelResult
+from evalreport.results.models import ModelResult, Search
 from evalreport.results.wording import count
 
 _METRIC_SOURCES = {
@@ -189,17 +189,35 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         yield from (f"We fitted {labels} {how} the weights." for how, labels in fits.items())
 
 
+def _search(view: DatasetView, label: str, search: Search) -> Iterator[str]:
+    kind = (
+        "a grid search" if search.kind == "grid" else "a random search (Bergstra and Bengio, 2012)"
+    )
+    if search.method == "tpe":
+        kind = (
+            "a search by the tree-structured Parzen estimator (Bergstra et al., 2011) in Optuna "
+            "(Akiba et al., 2019)"
+        )
+    tuned = [key for candidate in search.candidates for key in candidate.params]
+    yield (
+        f"For {label}, {kind} of {count(search.tried, 'candidate')} chose "
+        f"{listed(tuned or ['the parameters'])} by {metric_name(view, search.metric)}, on "
+        f"{search.inner} within each split's training rows."
+    )
+    if search.halved:
+        rungs = max(search.rungs, key=len)
+        yield (
+            f"Successive halving (Jamieson and Talwalkar, 2016) began on as little as 1/"
+            f"{round(1 / rungs[0].share)} of the inner training rows, and passed the best "
+            f"1/{round(1 / rungs[-2].share)} of the candidates to each larger subset; the winner "
+            "was chosen on all of those rows."
+        )
+
+
 def _tuning(view: DatasetView) -> Iterator[str]:
     for label, model in _rivals(view):
         if search := model.search:
-            source = " (Bergstra and Bengio, 2012)" if search.kind == "random" else ""
-            tuned = [key for candidate in search.candidates for key in candidate.params]
-            yield (
-                f"For {label}, a {search.kind} search{source} of "
-                f"{count(len(search.candidates), 'candidate')} chose "
-                f"{listed(tuned or ['the parameters'])} by {metric_name(view, search.metric)}, on "
-                f"{search.inner} within each split's training rows."
-            )
+            yield from _search(view, label, search)
         if model.rounds:
             yield f"Early stopping for {label} was judged on rows set aside from the training rows."
         if (threshold := model.threshold) and threshold.metric:

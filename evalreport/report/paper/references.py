@@ -2,10 +2,15 @@
 
 # Each by its citation in a sentence.
 SOURCES = {
+    "Akiba et al., 2019": "Akiba T, Sano S, Yanase T, Ohta T, Koyama M (2019). Optuna: a "
+    "next-generation hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD "
+    "International Conference on Knowledge Discovery and Data Mining, 2623–2631.",
     "Bayle et al., 2020": "Bayle P, Bayle A, Janson L, Mackey L (2020). Cross-validation "
     "confidence intervals for test error. Advances in Neural Information Processing Systems 33.",
     "Bergstra and Bengio, 2012": "Bergstra J, Bengio Y (2012). Random search for hyper-parameter "
     "optimization. Journal of Machine Learning Research 13:281–305.",
+    "Bergstra et al., 2011": "Bergstra J, Bardenet R, Bengio Y, Kégl B (2011). Algorithms for "
+    "hyper-parameter optimization. Advances in Neural Information Processing Systems 24.",
     "Breiman, 2001": "Breiman L (2001). Random forests. Machine Learning 45:5–32.",
     "Brier, 1950": "Brier GW (1950). Verification of forecasts expressed in terms of probability. "
     "Monthly Weather Review 78:1–3.",
@@ -48,6 +53,9 @@ SOURCES = {
     "forecast accuracy. International Journal of Forecasting 22:679–688.",
     "Iman and Davenport, 1980": "Iman RL, Davenport JM (1980). Approximations of the critical "
     "region of the Friedman statistic. Communications in Statistics: Theory and Methods 9:571–595.",
+    "Jamieson and Talwalkar, 2016": "Jamieson K, Talwalkar A (2016). Non-stochastic best arm "
+    "identification and hyperparameter optimization. Proceedings of Machine Learning Research "
+    "51:240–248.",
     "Kish, 1965": "Kish L (1965). Survey Sampling. New York: Wiley.",
     "Matthews, 1975": "Matthews BW (1975). Comparison of the predicted and observed secondary "
     "structure of T4 phage lysozyme. Biochimica et Biophysica Acta 405:442–451.",

@@ -16,6 +16,7 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts.kinds import Point, ScatterChart
 from evalreport.report.figures import Figure, Key, Table
+from evalreport.report.sections import search_rungs
 from evalreport.report.text import duration, parameter, parameters, shorten
 from evalreport.report.view import DatasetView
 from evalreport.results.models import CandidateScore, Search
@@ -25,14 +26,15 @@ from evalreport.results.wording import count
 MOST_DRAWN = 100
 MOST_LISTED = 300
 MOST_WINNERS = 10
+_ADAPTIVE = {"halving": search_rungs.halving, "tpe": search_rungs.tpe}
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     if (search := view.dataset.models[model].search) is None:
         return
     yield Paragraph(
-        f"A {search.kind} search over {count(len(search.candidates), 'candidate')}, tuned inside "
-        "each split's training rows, so no test row had a say in the choice.",
+        f"{_what(search)}, tuned inside each split's training rows, so no test row had a say in "
+        "the choice.",
         "lead",
     )
     places = view.places(search.metric)
@@ -46,10 +48,46 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         quote = Styled(" (the one to quote)", "quiet")
         facts.append(Fact("Test score", [Styled(number(search.nested, places), "strong"), quote]))
     yield Facts(facts)
-    yield Paragraph(_how_chosen(search, places), "small")
-    yield Grid(list(_figures(view, search, view.colours[model])))
+    if search.alike:
+        yield from _ranked_by_score(view, search, view.colours[model])
+    else:
+        yield Paragraph(_how_chosen_by_wins(search), "small")
+        yield from _ADAPTIVE[search.method](view, search, view.colours[model])
+        yield Bullets(list(_errors(search)))
+
+
+def _what(search: Search) -> str:
+    candidates = count(search.tried, "candidate")
+    if search.method == "tpe":
+        return f"A search by Optuna's TPE over {candidates} a split"
+    halved = ", by successive halving" if search.halved else ""
+    return f"A {search.kind} search over {candidates}{halved}"
+
+
+def _ranked_by_score(view: DatasetView, search: Search, colour: str) -> Blocks:
+    if search.method == "halving":
+        yield Paragraph(
+            "Halving dropped no candidate early: there were too few candidates or rows, or smaller "
+            "subsets could not tell them apart.",
+            "small",
+        )
+    yield Paragraph(_how_chosen(search, view.places(search.metric)), "small")
+    yield Grid(list(_figures(view, search, colour)))
     yield Bullets(list(_errors(search)))
     yield Only("html", [Subheading("The winners"), _winners(view, search)])
+
+
+def _how_chosen_by_wins(search: Search) -> str:
+    if len(search.chosen) == 1:
+        return "The recommended candidate has the best inner score of those tried on all rows."
+    wins = search.chosen.count(search.recommended)
+    text = f"The recommended candidate won {wins:,} of {count(len(search.chosen), 'split')}"
+    if any(c.wins >= wins and c.params != search.recommended for c in search.candidates):
+        text += ", as others did, so the choice among them is open"
+    return (
+        f"{text}. Candidates are ranked by wins and then by their places, since the splits did "
+        "not all score the same ones on all rows."
+    )
 
 
 def _how_chosen(search: Search, places: int) -> str:
