@@ -31,6 +31,7 @@ class Tpe(Tuner):
     # Optuna's trials that await their scores, and every candidate so far as text.
     _pending: list[Any] = field(default_factory=list)
     _seen: set[str] = field(default_factory=set)
+    _finished: bool = False
 
     @staticmethod
     def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
@@ -45,10 +46,14 @@ class Tpe(Tuner):
         return drawn
 
     def ask(self) -> list[Proposal]:
+        if self._finished:
+            return []
         tried = len(self._seen)
         size = min(_BATCH if tried else _STARTUP, count_candidates(self._search) - tried)
         with _quietly():
             found = [(tried and self._suggested()) or self._drawn() for _ in range(size)]
+        # It is asked for as long as other tuners run, which must not give it more tries.
+        self._finished = not any(found)
         return self._propose([candidate for candidate in found if candidate])
 
     def tell(self, trials: Sequence[Trial]) -> None:

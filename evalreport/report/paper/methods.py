@@ -204,6 +204,8 @@ def _search(view: DatasetView, label: str, search: Search) -> Iterator[str]:
         f"{listed(tuned or ['the parameters'])} by {metric_name(view, search.metric)}, on "
         f"{search.inner} within each split's training rows."
     )
+    if search.startup:
+        yield f"The first {min(search.startup, search.tried):,} were drawn at random."
     if search.halved:
         rungs = max(search.rungs, key=len)
         yield (

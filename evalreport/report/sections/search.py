@@ -67,8 +67,8 @@ def _what(search: Search) -> str:
 def _ranked_by_score(view: DatasetView, search: Search, colour: str) -> Blocks:
     if search.method == "halving":
         yield Paragraph(
-            "Halving dropped no candidate early: there were too few candidates or rows, or smaller "
-            "subsets could not tell them apart.",
+            "Halving saved nothing here, and tried every candidate on all rows. There were too few "
+            "candidates or rows, or smaller subsets could not settle anything.",
             "small",
         )
     yield Paragraph(_how_chosen(search, view.places(search.metric)), "small")
@@ -82,11 +82,11 @@ def _how_chosen_by_wins(search: Search) -> str:
         return "The recommended candidate has the best inner score of those tried on all rows."
     wins = search.chosen.count(search.recommended)
     text = f"The recommended candidate won {wins:,} of {count(len(search.chosen), 'split')}"
-    if any(c.wins >= wins and c.params != search.recommended for c in search.candidates):
+    if wins and any(c.wins == wins and c.params != search.recommended for c in search.candidates):
         text += ", as others did, so the choice among them is open"
     return (
-        f"{text}. Candidates are ranked by wins and then by their places, since the splits did "
-        "not all score the same ones on all rows."
+        f"{text}. Those that never failed are ranked by wins and then by their places, since the "
+        "splits did not all score the same candidates on all rows."
     )
 
 

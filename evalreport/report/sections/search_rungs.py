@@ -4,7 +4,7 @@ Only scores of one rung of one split are set side by side, since only they have 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from evalreport.report.blocks import Blocks, Details, Grid, Paragraph, Subheading
 from evalreport.report.charts.kinds import Point, ScatterChart
@@ -78,7 +78,7 @@ def _of_last(search: Search) -> str:
     return " in the last split" if len(search.rungs) > 1 else ""
 
 
-def _rungs(search: Search, numbers: Mapping[float, int]) -> Table:
+def _rungs(search: Search, numbers: dict[float, int]) -> Table:
     by_share = defaultdict[float, list[tuple[SearchRung, int]]](list)
     for rungs in search.rungs:
         going_on = [*(len(rung.candidates) for rung in rungs[1:]), 1]
@@ -105,7 +105,7 @@ def _rungs(search: Search, numbers: Mapping[float, int]) -> Table:
     return Table(heads, rows, notes=notes)
 
 
-def _fates(search: Search, numbers: Mapping[float, int]) -> Table:
+def _fates(search: Search, numbers: dict[float, int]) -> Table:
     ended = Counter(
         last
         for rungs in search.rungs
@@ -126,7 +126,7 @@ def _fates(search: Search, numbers: Mapping[float, int]) -> Table:
 
 
 def _last_split(
-    view: DatasetView, search: Search, numbers: Mapping[float, int], colour: str
+    view: DatasetView, search: Search, numbers: dict[float, int], colour: str
 ) -> Figure:
     rungs, merit = search.rungs[-1], _merit(view, search)
     scores = [_scores(rung) for rung in rungs]
@@ -137,7 +137,7 @@ def _last_split(
 
     shown = sorted(scores[0], key=standing, reverse=True)[:_MOST_LISTED]
     names = {at: shorten(parameters(search.candidates[at].params), 90) for at in shown}
-    kept = [*map(set, scores[1:]), {shown[0]}]
+    kept: list[Container[int | None]] = [*map(set, scores[1:]), {_best(rungs[-1], merit)}]
     points = [
         Point(
             numbers[rung.share],
