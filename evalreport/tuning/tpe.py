@@ -138,7 +138,8 @@ class Tpe(Tuner):
         sampler = optuna.samplers.TPESampler(
             n_startup_trials=_STARTUP,
             seed=self.tuning.splitter.seed,
-            multivariate=True,
+            # On a few dozen trials, the joint model is more often stuck near its first good one.
+            multivariate=False,
             # It keeps the candidates of one batch apart.
             constant_liar=True,
         )

@@ -234,7 +234,7 @@ def test_one_fit_serves_a_path_within_a_rung(project):
     dataset = project.dataset(study(project, model))
     assert dataset.models["m"].search.times_estimated
     (edge,) = (finding for finding in dataset.findings if finding.code == "search-at-edge")
-    assert "always chose n_estimators = 4, the largest" in edge.text
+    assert "always chose n_estimators = 4, the largest" in edge.message
 
 
 def test_its_keys_are_refused_for_another_method(project):

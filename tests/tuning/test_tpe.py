@@ -44,8 +44,9 @@ def batches(project, text, score):
 
 
 def test_each_split_tries_its_own_candidates_with_scikit_learns_scores(project, capfd):
-    verbosity, experiment = optuna.logging.get_verbosity(), project.experiment(study())
-    results, ran = project.cached(study())
+    text = study("alpha = { low = 1e-4, high = 1, log = true }")
+    verbosity, experiment = optuna.logging.get_verbosity(), project.experiment(text)
+    results, ran = project.cached(text)
     search, dataset = results.datasets["d"].models["m"].search, experiment.dataset
     x = np.column_stack([dataset.columns[name].values for name in dataset.features])
     splits = zip(search.rungs, experiment.models["m"].tuning.inner, search.chosen, strict=True)
@@ -60,7 +61,8 @@ def test_each_split_tries_its_own_candidates_with_scikit_learns_scores(project, 
     assert set(range(10)) <= first & second != first
     scored = {at for at, candidate in enumerate(search.candidates) if candidate.score is not None}
     assert scored == first & second
-    assert search.recommended in search.chosen
+    gains = [min(rung.scores[:10]) - min(rung.scores) for (rung,) in search.rungs]
+    assert search.recommended == search.chosen[np.argmax(gains)]
     assert ran == count_fits(experiment)
     assert results.provenance.versions["optuna"] == metadata.version("optuna")
     assert capfd.readouterr() == ("", "")
@@ -79,7 +81,12 @@ def test_it_asks_in_fixed_batches_and_closes_in_on_the_best(project, metric, sig
 
 
 def test_it_steers_away_from_failures(project):
-    asked = batches(project, study(candidates=30), lambda c: None if c["alpha"] < 100 else 1.0)
+    def score(candidate):
+        power = math.log10(candidate["alpha"])
+        return None if power < 2 else abs(power - 4)
+
+    # Of random candidates, 0.6 would fail.
+    asked = batches(project, study(candidates=30), score)
     assert np.mean([c["alpha"] < 100 for batch in asked[1:] for c in batch]) < 0.3
 
 

@@ -105,15 +105,22 @@ def _by_score(candidates: Sequence[CandidateScore], metric: Metric) -> _Standing
 def _by_wins(
     candidates: Sequence[CandidateScore], tuners: Sequence[Tuner], index: dict[int, int]
 ) -> _Standings:
-    """Splits won, then the mean place in the splits that tried it, then the latest of those."""
-    places, latest = defaultdict[int, list[int]](list), {}
-    for split, tuner in enumerate(tuners):
+    """Splits won, then the mean place in the splits that tried it, then its lead in those.
+
+    A lead is over the best of the candidates that every split scored, on the same rows.
+    """
+    places, leads = defaultdict[int, list[int]](list), defaultdict[int, list[float]](list)
+    merit = tuners[0].tuning.metric.merit
+    for tuner in tuners:
         order = dict.fromkeys(index[id(trial)] for trial in _furthest_first(tuner))
         for place, at in enumerate(order):
             places[at].append(place)
-            latest[at] = split
+        merits = {index[id(t)]: merit(t.mean) for t in tuner.rungs[-1].trials if t.mean is not None}
+        if common := [value for at, value in merits.items() if candidates[at].score is not None]:
+            for at, value in merits.items():
+                leads[at].append(value - max(common))
     return {
-        at: (-candidate.wins, float(np.mean(places[at])), -latest[at])
+        at: (-candidate.wins, float(np.mean(places[at])), -float(np.mean(leads[at] or [0])))
         for at, candidate in enumerate(candidates)
         if not candidate.error
     }

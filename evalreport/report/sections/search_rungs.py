@@ -43,6 +43,12 @@ def _span(values: Iterable[int]) -> str:
     return f"{least:,} to {rest[-1]:,}" if rest else f"{least:,}"
 
 
+def _rows(values: Iterable[int]) -> str:
+    """Folds differ by a row or two, which is not worth a range."""
+    rows = sorted(values)
+    return _span(rows if rows[-1] > 1.01 * rows[0] else rows[-1:])
+
+
 def _keys(search: Search) -> list[str]:
     return list(dict.fromkeys(key for each in search.candidates for key in each.params))
 
@@ -87,8 +93,8 @@ def _rungs(search: Search, numbers: dict[float, int]) -> Table:
     rows = [
         [
             str(at),
-            _span(rung.train_rows for rung, _ in by_share[share]),
-            _span(rung.validation_rows for rung, _ in by_share[share]),
+            _rows(rung.train_rows for rung, _ in by_share[share]),
+            _rows(rung.validation_rows for rung, _ in by_share[share]),
             _span(rung.folds for rung, _ in by_share[share]),
             _span(len(rung.candidates) for rung, _ in by_share[share]),
             _span(dropped for _, dropped in by_share[share]),

@@ -1,0 +1,60 @@
+"""What a card, the methods and `evalreport fit` make of an adaptive search."""
+
+import pytest
+
+import evalreport
+from evalreport.cache import Cache
+from evalreport.compiler.progress import Progress
+from evalreport.execution.phases import tune
+from evalreport.report.paper.methods import methods
+from evalreport.report.site.pages import render_study
+from evalreport.report.view import dataset_views
+from tests.report.drawers import undrawn
+
+STUDY = """
+    datasets.d.builtin = "diabetes"
+    [evaluation]
+    metrics = ["mae"]
+    learning_curve = false
+    split = {{ {split} }}
+    [models.halved]
+    estimator = "Ridge"
+    search = {{ method = "halving", min_rows = 20, grid.alpha = [1e3, 0.1, 1e2, 1, 10, 1e4] }}
+    [models.whole]
+    estimator = "Ridge"
+    search = {{ method = "halving", grid.alpha = [1e3, 0.1, 1e2, 1, 10, 1e4] }}
+    [models.proposed]
+    estimator = "Ridge"
+    [models.proposed.search]
+    method = "tpe"
+    random.alpha = {{ low = 1e-4, high = 1, log = true }}
+    candidates = 14
+"""
+
+
+def test_cards_and_methods_say_what_was_tried_and_dropped(project):
+    results = project.results(STUDY.format(split="folds = 2, repeats = 1"))
+    pages = render_study(results, undrawn)
+    halved, whole, proposed = (pages[f"d/{name}.md"] for name in ("halved", "whole", "proposed"))
+    assert "| 1 | 48 | 221 | 3 | 6 | 4 |\n| 2 | 147 | 221 | 3 | 2 | 1 |" in halved
+    assert "| Won | Out at rung 2 | Out at rung 1 |" in halved
+    assert "| 10000 | 0 | 0 | 2 |" in halved
+    assert "Halving saved nothing here" in whole
+    assert "successive halving" not in whole
+    assert "TPE over 14 candidates a split" in proposed
+    assert proposed.count(" of 14 |") == 2
+    assert "Scores at each rung" in pages["d/halved.html"]
+    assert "Scores in the order tried" in pages["d/proposed.html"]
+    written = methods(results, dataset_views(results))
+    assert written.paragraphs[0].count("Successive halving") == 1
+    assert "(Akiba et al., 2019) of 14 candidates" in written.paragraphs[0]
+    assert {"Akiba", "Bergstra", "Jamieson"} <= {each.split()[0] for each in written.references}
+
+
+@pytest.mark.parametrize("model", ["halved", "proposed"])
+def test_fit_picks_the_winner_that_the_final_test_judged(project, model):
+    path = project.write("s.toml", STUDY.format(split="folds = 2, repeats = 1, test_size = 0.2"))
+    (evaluation,) = project.prepare(path)
+    with evaluation.runner(project.pool, Cache(None), Progress()) as runner:
+        winner = tune(evaluation.experiment.only([model]), runner)[model].winners[-1]
+    assert evalreport.fit(path, model, jobs=1, cache=None)[-1].alpha == winner.candidate["alpha"]
