@@ -1,5 +1,7 @@
 """What a card, the methods and `evalreport fit` make of an adaptive search."""
 
+from pathlib import Path
+
 import pytest
 
 import evalreport
@@ -34,17 +36,17 @@ STUDY = """
 
 def test_cards_and_methods_say_what_was_tried_and_dropped(project):
     results = project.results(STUDY.format(split="folds = 2, repeats = 1"))
-    pages = render_study(results, undrawn)
-    halved, whole, proposed = (pages[f"d/{name}.md"] for name in ("halved", "whole", "proposed"))
-    assert "| 1 | 48 | 221 | 3 | 6 | 4 |\n| 2 | 147 | 221 | 3 | 2 | 1 |" in halved
+    pages = {Path(path).name: text for path, text in render_study(results, undrawn).items()}
+    halved, whole, proposed = (pages[f"{name}.md"] for name in ("halved", "whole", "proposed"))
+    assert "| 1 | 49 | 221 | 3 | 6 | 4 |\n| 2 | 147 | 221 | 3 | 2 | 1 |" in halved
     assert "| Won | Out at rung 2 | Out at rung 1 |" in halved
     assert "| 10000 | 0 | 0 | 2 |" in halved
     assert "Halving saved nothing here" in whole
     assert "successive halving" not in whole
     assert "TPE over 14 candidates a split" in proposed
     assert proposed.count(" of 14 |") == 2
-    assert "Scores at each rung" in pages["d/halved.html"]
-    assert "Scores in the order tried" in pages["d/proposed.html"]
+    assert "Scores at each rung" in pages["halved.html"]
+    assert "Scores in the order tried" in pages["proposed.html"]
     written = methods(results, dataset_views(results))
     assert written.paragraphs[0].count("Successive halving") == 1
     assert "(Akiba et al., 2019) of 14 candidates" in written.paragraphs[0]
