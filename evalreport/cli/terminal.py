@@ -59,6 +59,8 @@ class Lines(Remarks):
 
     def advance(self, fits: int) -> None:
         self._done += fits
+        # Ties and failures in halving add fits to the plan.
+        self._fits = max(self._fits, self._done)
         if time.monotonic() - self._last > 10:
             self._last = time.monotonic()
             say(f"{self._label}: {self._done:,} of {self._fits:,} done", error=True)

@@ -24,7 +24,7 @@ class _Planned(NamedTuple):
 
     @property
     def folds(self) -> int:
-        return math.ceil(round(self.scored, 6))
+        return math.ceil(self.scored)
 
 
 class Halving(Tuner):
@@ -52,8 +52,9 @@ class Halving(Tuner):
         sizes = [(1.0, float(folds))]
         for step in range(1, len(counts)):
             share = 1 / search.factor**step
-            scored = folds * max(share, _VALIDATION_ROWS / max(validation, _VALIDATION_ROWS))
-            if share * min(training[-_Planned(0, share, scored).folds :]) < search.min_rows:
+            needed = _VALIDATION_ROWS / max(validation, _VALIDATION_ROWS)
+            scored = round(folds * max(share, needed), 12)
+            if share * min(training[-math.ceil(scored) :]) < search.min_rows:
                 break
             sizes.insert(0, (share, scored))
         return [_Planned(count, *size) for count, size in zip(counts, sizes, strict=False)]
