@@ -1,5 +1,6 @@
 """`evalreport build`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,10 @@ _Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on a
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
-# For `serve`: the file by which it follows the build, and its process, which the build ends with.
-_Events = Annotated[typer.FileBinaryWrite | None, typer.Option("--events", hidden=True, mode="ab")]
-_Server = Annotated[int | None, typer.Option("--server", hidden=True)]
+# For `serve`, which holds the build's stdin, and follows it by a file of events. A build that is
+# given no such file stands by for one.
+_Served = Annotated[bool, typer.Option("--served", hidden=True)]
+_Events = Annotated[Path | None, typer.Option("--events", hidden=True)]
 
 
 @app.command(
@@ -36,30 +38,33 @@ def build(
     templates: options.Templates = None,
     quiet: options.Quiet = False,
     verbose: _Verbose = False,
+    served: _Served = False,
     events: _Events = None,
-    server: _Server = None,
 ) -> None:
     """Evaluate studies and write their site."""
-    with interruptible():
+    with interruptible(), ExitStack() as stack:
         from evalreport.cli import summary, terminal
         from evalreport.compiler import build as command
         from evalreport.compiler.serving.events import Relay
-        from evalreport.compiler.serving.process import end_with
+        from evalreport.compiler.serving.standby import follow_server, stand_by
+        from evalreport.execution.pool import Pool
 
-        if server:
-            end_with(server)
+        pool = stack.enter_context(Pool(jobs, scheduler))
+        if served:
+            order = follow_server()
+            if not (events := events or stand_by(order, paths, pool)):
+                return
         progress = terminal.watch(quiet=quiet)
         relay = Relay(progress, events) if events else None
         try:
             studies = command.build(
                 paths,
                 output,
-                jobs=jobs,
                 cache=None if no_cache else cache,
                 prune=prune,
-                scheduler=scheduler,
                 templates=templates,
                 progress=relay or progress,
+                pool=pool,
             )
         except EvalreportError as error:
             if relay:

@@ -30,17 +30,17 @@ def serve(
 ) -> None:
     """Serve the site on this machine, and rebuild it on a change."""
     from evalreport.cli import terminal
-    from evalreport.compiler.serving.process import BuildProcess
+    from evalreport.compiler.serving.process import Processes
     from evalreport.compiler.serving.serve import Server
     from evalreport.compiler.serving.watching import Watcher
 
     flags = _flags(output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates)
     say = partial(terminal.say, error=True)
-    start = partial(BuildProcess, [*flags, "--", *map(str, paths)], say)
+    builder = Processes([*flags, "--", *map(str, paths)], say)
     # Either signal then ends the running build too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt):
-        Server(Watcher(paths, output, templates), start, port, say).run(threading.Event())
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(builder):
+        Server(Watcher(paths, output, templates), builder, port, say).run(threading.Event())
 
 
 def _flags(**values: object) -> list[str]:

@@ -29,16 +29,18 @@ def build(
     scheduler: str | None = None,
     templates: Folder | None = None,
     progress: Progress | None = None,
+    pool: Pool | None = None,
 ) -> list[Results]:
     """Evaluate study files or folders, write their site, and return each study's results.
 
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
-    status in the results is "failed". Nor does a gate: see `Results.failed_gates`.
+    status in the results is "failed". Nor does a gate: see `Results.failed_gates`. A `pool`
+    that is warm already stands for `jobs` and `scheduler`, and is closed.
     """
     root, overrides = Path(output), None if templates is None else Path(templates)
     kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
     progress.warnings.extend(check_templates(overrides))
-    with Pool(jobs, scheduler) as pool:
+    with pool or Pool(jobs, scheduler) as pool:
         render = Renderer(pool, kept, overrides)
         loaded = load(paths, kept, progress, render.head_start)
         check_site(root, [path for datasets in loaded for path in _paths(datasets[0].study)])

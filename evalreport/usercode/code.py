@@ -28,10 +28,8 @@ _SKLEARN = """
     random_projection semi_supervised covariance metrics datasets
 """
 _IMBLEARN = "over_sampling under_sampling combine ensemble base"
-_MODULES = [
-    *(f"sklearn.{module}" for module in _SKLEARN.split()),
-    *(f"imblearn.{module}" for module in _IMBLEARN.split()),
-]
+SKLEARN_MODULES = [f"sklearn.{module}" for module in _SKLEARN.split()]
+_MODULES = [*SKLEARN_MODULES, *(f"imblearn.{module}" for module in _IMBLEARN.split())]
 # These exist only once their module of sklearn.experimental has been imported.
 _EXPERIMENTAL = {
     "IterativeImputer": "iterative_imputer",

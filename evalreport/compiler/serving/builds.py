@@ -43,4 +43,10 @@ class Build(Protocol):
 
 
 Hear = Callable[[Step], None]
-Start = Callable[[Hear], Build]
+
+
+class Builder(Protocol):
+    def start(self, hear: Hear) -> Build: ...
+
+    def prepare(self) -> None:
+        """No build is running, so the next may get ready."""

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import astuple
+from pathlib import Path
 from typing import BinaryIO
 
 from evalreport.compiler.progress import Progress
@@ -15,7 +16,7 @@ WRITING = Step("Writing the site")
 class Relay(Progress):
     """Writes a build's progress to a file, and passes it on to where it is `shown`."""
 
-    def __init__(self, shown: Progress, file: BinaryIO) -> None:
+    def __init__(self, shown: Progress, file: Path) -> None:
         self._shown, self._file = shown, file
         self._step(Step("Reading studies and data"))
 
@@ -60,8 +61,8 @@ class Relay(Progress):
         self._send("step", *astuple(step))
 
     def _send(self, *event: object) -> None:
-        self._file.write(json.dumps(event).encode() + b"\n")
-        self._file.flush()
+        with self._file.open("ab") as file:
+            file.write(json.dumps(event).encode() + b"\n")
 
 
 def read_events(file: BinaryIO) -> list[Step | Outcome]:

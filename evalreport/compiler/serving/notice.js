@@ -32,7 +32,10 @@
     asking = false;
   }
 
-  setInterval(ask, 250);
+  (function keepAsking() {
+    ask();
+    setTimeout(keepAsking, box.dataset.kind === "building" ? 50 : 200);
+  })();
   // A hidden tab's timers are slowed.
   document.addEventListener("visibilitychange", ask);
 })();

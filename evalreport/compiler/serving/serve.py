@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalreport.compiler.serving.builds import Outcome, Say, Start, Step
+from evalreport.compiler.serving.builds import Builder, Outcome, Say, Step
 from evalreport.compiler.serving.ledger import Ledger
 from evalreport.compiler.serving.notice import State, new_version
 from evalreport.compiler.serving.preview import Preview
@@ -16,8 +16,8 @@ from evalreport.compiler.serving.watching import Snapshot, Watcher
 class Server:
     """Keeps a site up to date with what is watched, and its pages honest while it is not."""
 
-    def __init__(self, watcher: Watcher, start: Start, port: int, say: Say) -> None:
-        self._watcher, self._start, self._say = watcher, start, say
+    def __init__(self, watcher: Watcher, builder: Builder, port: int, say: Say) -> None:
+        self._watcher, self._builder, self._say = watcher, builder, say
         self._ledger = Ledger(watcher.paths, watcher.output, watcher.templates)
         self._last = Outcome(published=False)
         self.preview = Preview(watcher.output, port)
@@ -49,6 +49,7 @@ class Server:
                 unwatched = self._ledger.others(studies)
                 self.preview.state = State(None, outcome.published, outcome.error, unwatched)
                 self._say(f"Watching for changes. The site is at {self.preview.url}")
+                self._builder.prepare()
                 watcher.wait(before, closing)
             else:
                 self._show(version=new_version())
@@ -62,7 +63,7 @@ class Server:
     ) -> Outcome | None:
         """None if the build was stopped."""
         self._show(step=Step("Starting"))
-        build = self._start(lambda step: self._show(step=step))
+        build = self._builder.start(lambda step: self._show(step=step))
         try:
             edits = self._watcher.during_build(before, self._last.written, build.ended, closing)
             if edits:

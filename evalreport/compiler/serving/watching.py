@@ -125,7 +125,8 @@ class Watcher:
         """What has changed, once it rests: a save can take several steps, or a while."""
         now = self.snapshot(before.reads)
         while True:
-            time.sleep(0.1)
+            # An editor is done in a moment, but a program that writes data may pause.
+            time.sleep(0.03 if all(map(self._is_authored, before.changed(now))) else 0.1)
             last, now = now, self.snapshot(before.reads)
             if not last.changed(now):
                 return before.changed(now)
@@ -204,6 +205,7 @@ def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
             changes = watchfiles.watch(
                 *folders,
                 debounce=200,
+                step=15,
                 stop_event=_AnyOf(until),
                 rust_timeout=500,
                 yield_on_timeout=True,

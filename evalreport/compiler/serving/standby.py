@@ -1,0 +1,94 @@
+"""A build's process before its build: it warms up until `serve` tells it to begin."""
+
+import importlib
+import inspect
+import json
+import os
+import pkgutil
+import signal
+import sys
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from evalreport.compiler.serving.warming import warm_ups
+from evalreport.execution.pool import Pool
+from evalreport.report.site.templating import TEMPLATES
+from evalreport.study.document import find_studies
+from evalreport.usercode.remembered import is_system
+from evalreport.usercode.trace import Read, Trace
+
+
+def follow_server() -> Future[Path]:
+    """The file for events that `serve` names on stdin, which is the order to begin.
+
+    When stdin closes, `serve` is gone. No terminal's signal reaches this process: it ends itself.
+    """
+    order: Future[Path] = Future()
+    # Users' code finds stdin empty. On Windows, a pending read of it would also block imports.
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def listen() -> None:
+        with suppress(OSError), open(pipe, "rb", buffering=0) as lines:
+            for line in lines:
+                order.set_result(Path(json.loads(line)))
+        if sys.platform != "win32":
+            os.killpg(os.getpid(), signal.SIGKILL)
+        os._exit(1)
+
+    threading.Thread(target=listen, daemon=True).start()
+    return order
+
+
+def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | None:
+    """Warms up, and waits for the order. None if a new process might now build something else."""
+    held, installed = Trace(), _installed()
+    for warm_up in warm_ups(paths, pool, held):
+        if order.done():
+            break
+        # Whatever is wrong is for the build to meet, and to report.
+        with suppress(Exception):
+            warm_up()
+    held.add(_stamped(_module_files()))
+    events = order.result()
+    folders = {str(study.absolute().parent) for study in find_studies(paths, [])}
+    return None if held.changed() or _installed() != installed or _is_hidden(folders) else events
+
+
+def _installed() -> dict[Read, str]:
+    """The stamps of evalreport's own files, and of what changes with any installation."""
+    files = [*Path(__file__).parents[2].rglob("*.py"), *TEMPLATES.rglob("*.*")]
+    for folder in map(Path, sys.path):
+        files += (info / "RECORD" for info in folder.glob("*-info"))
+        files += folder.glob("*.pth")
+    return _stamped(map(str, files)).reads
+
+
+def _module_files() -> Iterator[str]:
+    """These may be edited by hand, as in an editable install."""
+    for module in [*sys.modules.values()]:
+        if isinstance(file := inspect.getattr_static(module, "__file__", None), str):
+            yield file
+
+
+def _stamped(files: Iterable[str]) -> Trace:
+    reads = (Read("source", file) for file in files)
+    return Trace({read: read.stamp() for read in reads})
+
+
+def _is_hidden(folders: Collection[str]) -> bool:
+    """Whether a module of the user's has the name of one that is already imported."""
+    importlib.invalidate_caches()
+    path = [*folders, *sys.path]
+    for _, name, _ in pkgutil.iter_modules([p for p in path if not is_system(os.path.join(p, ""))]):
+        imported = getattr(sys.modules.get(name), "__spec__", None)
+        if imported and imported.name == name:
+            found = PathFinder.find_spec(name, path)
+            if found and found.origin != imported.origin:
+                return True
+    return False
