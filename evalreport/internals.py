@@ -7,7 +7,7 @@ import copy
 import inspect
 import pkgutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -158,9 +158,3 @@ def start_resource_trackers() -> None:
     for package in ("multiprocessing", "loky.backend"):
         if start := _private(f"{package}.resource_tracker:ensure_running"):
             start()
-
-
-def altair_validating(validate: bool) -> AbstractContextManager[object]:
-    """Left to itself, Altair validates every object as it is made, which is slow."""
-    debug_mode = _private("altair.utils.schemapi:debug_mode")
-    return debug_mode(validate) if debug_mode else nullcontext()

@@ -98,7 +98,7 @@ class Project:
         return evaluate(load(path, cache)[0], self.pool, cache, progress), progress.ran
 
     def keep_script(self):
-        """Puts the charts' script in the cache. A build would take seconds to make it anew."""
+        """Puts the charts' script in the user's cache, as any earlier build would have."""
         here = SimpleNamespace(call_apart=lambda function: function())
         Renderer(here, Cache(self.folder / DEFAULT_FOLDER), None).assets()
 

@@ -54,7 +54,7 @@ def test_only_tasks_and_the_schema_ask_which_task_it_is():
 
 
 def test_only_one_module_names_another_librarys_private_parts():
-    private = re.compile(r"(sklearn|imblearn|pandas|scipy|numpy|loky|altair)(\.\w+)*\._|pandas\.io")
+    private = re.compile(r"(sklearn|imblearn|pandas|scipy|numpy|loky)(\.\w+)*\._|pandas\.io")
     for name, tree in sources("internals.py"):
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):

@@ -12,11 +12,7 @@ from evalreport import internals
 from evalreport.learners.learner import Traits
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
-from evalreport.report.charts.drawing import specification
-from evalreport.report.site.pages import render_study
 from evalreport.usercode.builder import parameters
-from tests.report import factory
-from tests.report.drawers import undrawn
 
 SHORTCUT = [
     ensemble.RandomForestClassifier(5, random_state=1),
@@ -105,16 +101,3 @@ def test_with_the_private_parts_renamed_a_study_gives_the_same_numbers(project, 
     internals.start_resource_trackers()
     assert numbers(project.results(STUDY % 3)) == expected
     assert "max_depth" in project.dataset(STUDY % 0).models["m"].error
-
-
-def test_a_chart_is_the_same_whether_or_not_altair_validates(request):
-    chart = next(iter(charts_of(factory.study(d=factory.dataset()))))
-    quick = specification(chart)
-    request.getfixturevalue("without_private_parts")
-    assert specification(chart) == quick == specification(chart, validate=True)
-
-
-def charts_of(results):
-    found = []
-    render_study(results, lambda charts: found.extend(charts) or undrawn(found))
-    return found

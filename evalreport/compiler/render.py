@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from evalreport.cache import Cache
+from evalreport.cache import Cache, user_cache
 from evalreport.execution.memory import memory_limit
 from evalreport.execution.pool import Pool
 from evalreport.hashing import digest
-from evalreport.report.charts.drawing import Drawing, draw_chart, warm_up_drawing
+from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, warm_up_drawing
 from evalreport.report.charts.kinds import Chart
 from evalreport.report.site.interactive import render_assets
 from evalreport.report.site.pages import render_study
@@ -18,7 +18,7 @@ from evalreport.report.site.templating import TEMPLATES
 from evalreport.results import Results
 from evalreport.usercode.versions import hash_files, own_hash, version
 
-_LIBRARIES = ("altair", "vl-convert-python", "jinja2", "markdown-it-py")
+_LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Renderer:
     def pages(self, results: Results) -> Mapping[str, str]:
         # One entry for each study, so that editing its text does not grow the cache.
         entry, key = digest("study", results.study), self._key(self._layout, results.to_json())
-        kept = None if self.templates else self._get(entry)
+        kept = None if self.templates else _get(self.cache, entry)
         if kept and kept["key"] == key:
             self.cache.touch("charts", kept["charts"].split())
             return {path: text for path, text in kept.items() if "/" in path}
@@ -58,7 +58,7 @@ class Renderer:
         pages = render_study(results, draw, self.templates)
         if self.cache and not self.templates and all(chart in self._drawn for chart in used):
             charts = " ".join(map(self._chart_key, used))
-            self._put(entry, {"key": key, "charts": charts, **pages})
+            _put(self.cache, entry, {"key": key, "charts": charts, **pages})
         return pages
 
     def assets(self) -> Mapping[str, str]:
@@ -68,7 +68,7 @@ class Renderer:
             return {}
         # It holds Python's lock for seconds, which here would hold up Ctrl-C.
         if assets := (self.pool.attempt if self.limit else self.pool.call_apart)(render_assets):
-            self._put(self._key("assets"), assets)
+            _put(self._shared, _assets_key(), assets)
         return assets or {}
 
     def draw(self, charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
@@ -92,8 +92,13 @@ class Renderer:
         return zip(charts, drawings or (), strict=False)
 
     @cached_property
+    def _shared(self) -> Cache:
+        """For what is the same in every project. A build with no cache leaves this alone too."""
+        return user_cache() if self.cache else self.cache
+
+    @cached_property
     def _kept_assets(self) -> dict[str, str] | None:
-        return self._get(self._key("assets"))
+        return _get(self._shared, _assets_key())
 
     @cached_property
     def _layout(self) -> str:
@@ -105,12 +110,18 @@ class Renderer:
     def _chart_key(self, chart: Chart) -> str:
         return self._key(chart.key)
 
-    def _get(self, entry: str) -> dict[str, str] | None:
-        content = self.cache.get("pages", entry)
-        return None if content is None else dict(json.loads(content))
 
-    def _put(self, entry: str, texts: Mapping[str, str]) -> None:
-        self.cache.put("pages", entry, json.dumps(texts).encode())
+def _assets_key() -> str:
+    return digest(own_hash("report/site/interactive"), version("vl-convert-python"), VEGA_LITE)
+
+
+def _get(cache: Cache, entry: str) -> dict[str, str] | None:
+    content = cache.get("pages", entry)
+    return None if content is None else dict(json.loads(content))
+
+
+def _put(cache: Cache, entry: str, texts: Mapping[str, str]) -> None:
+    cache.put("pages", entry, json.dumps(texts).encode())
 
 
 def _draw_all(charts: Sequence[Chart]) -> list[Drawing]:

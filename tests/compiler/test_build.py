@@ -151,7 +151,8 @@ def test_under_a_memory_limit_tables_stand_in_for_charts_until_it_is_lifted(proj
     script = project.write("site/assets/vega.js", stamped("assets/vega.js", "// of other studies"))
     line = [sys.executable, "-m", "evalreport", "build", study, "-j", jobs]
     limited = ["sh", "-c", 'ulimit -v 16000000; exec "$@"', "sh", *line]
-    done = subprocess.run(limited, cwd=project.folder, capture_output=True, text=True)
+    new_user = os.environ | {"XDG_CACHE_HOME": str(project.folder / "home")}
+    done = subprocess.run(limited, cwd=project.folder, env=new_user, capture_output=True, text=True)
     assert done.returncode == 0
     assert "could not be drawn under a memory limit of 16.4 GB (ulimit -v)" in done.stderr
     assert "stack trace" not in done.stderr

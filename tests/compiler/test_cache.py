@@ -215,7 +215,7 @@ def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(projec
     assert "Fits: 0 ran, 21 reused." in said
     imported = {row.rpartition("|")[2].strip() for row in said.splitlines()}
     assert "pydantic" in imported
-    assert not imported & {"sklearn", "altair", "pandas", "scipy"}
+    assert not imported & {"sklearn", "vl_convert", "pandas", "scipy"}
     assert contents(project.folder / "site") == site
 
     stored = json.loads(site[project.folder / "site/study/results.json"])

@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 import re
@@ -6,11 +7,13 @@ import sys
 from dataclasses import FrozenInstanceError, replace
 from xml.etree import ElementTree
 
+import altair
+import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.report.charts.drawing import draw_chart, specification
+from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Point, ScatterChart, Tile
 from evalreport.report.figures import Table
 from evalreport.report.site.pages import render_study
@@ -57,14 +60,21 @@ def test_every_kind_of_chart_gives_valid_vega_lite():
     charts = {type(chart): chart for chart in every_chart()}
     assert set(charts) == set(Chart.__subclasses__())
     for chart in charts.values():
-        assert specification(chart, validate=True)["layer"]
+        spec = json.loads(draw_chart(chart).spec)
+        assert spec["layer"]
+        # Vega takes None for no background, though the schema has only colours.
+        del spec["config"]["background"]
+        altair.LayerChart.validate(spec)
+    spec["layer"][0]["mark"]["colour"] = "red"
+    with pytest.raises(jsonschema.ValidationError, match="colour"):
+        altair.LayerChart.validate(spec)
 
 
-def test_a_charts_key_is_the_same_in_another_process_which_needs_no_altair():
+def test_a_charts_key_is_the_same_in_another_process_which_needs_no_renderer():
     charts = every_chart()
     code = (
         "import dataclasses, pickle, sys; charts = pickle.load(sys.stdin.buffer);"
-        "print(*(dataclasses.replace(chart).key for chart in charts), 'altair' in sys.modules)"
+        "print(*(dataclasses.replace(chart).key for chart in charts), 'vl_convert' in sys.modules)"
     )
     environment = os.environ | {"PYTHONHASHSEED": "1"}
     printed = subprocess.check_output(

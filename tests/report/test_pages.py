@@ -204,9 +204,9 @@ def test_pages_stay_small_when_every_cell_of_a_matrix_is_filled(draw, hardest):
     assert len(pages["demo/report.html"].encode()) <= 1_000_000
 
 
-def test_the_index_is_rendered_without_altair():
+def test_the_index_is_rendered_without_the_chart_renderer():
     code = (
         "import sys; from evalreport.report.site.pages import render_index; render_index([]);"
-        "print('altair' in sys.modules, 'vl_convert' in sys.modules)"
+        "print('vl_convert' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False False\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -39,7 +39,7 @@ def test_the_diagram_has_a_dot_for_each_model_and_a_bar_for_each_clique(datasets
     results = factory.ranked(("A\x0b", "B", "C"), datasets)
     narrow, wide = charts_in(ranking.of_study(results, dataset_views(results)))
     for chart in (narrow, wide):
-        svg = draw_chart(chart, validate=True).svg
+        svg = draw_chart(chart).svg
         assert sorted(re.findall(r"<title>[^<]*mean rank ([\d.]+)", svg)) == [
             "1.00",
             "2.00",

@@ -1,1 +1,1 @@
-"""Charts: `kinds` describes them, and `drawing` draws them. Only drawing imports Altair."""
+"""Charts: `kinds` describes them, `catalogue` plots them in Vega-Lite, and `drawing` draws them."""

@@ -2,14 +2,13 @@
 
 from functools import singledispatch
 
-import altair as alt
-
 from evalreport.report.charts import curves, heatmap, ranks, rows, scatter, series, trends
+from evalreport.report.charts.channels import Spec
 from evalreport.report.charts.kinds import Chart
 
 
 @singledispatch
-def plot(chart: Chart) -> alt.LayerChart:
+def plot(chart: Chart) -> Spec:
     raise TypeError(f"No function is registered to plot a {type(chart).__name__}.")
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-import altair as alt
+# A part of a Vega-Lite specification, as its JSON has it.
+Spec = dict[str, Any]
 
 # The axis's largest value picks one format for all its ticks: an exponent, a unit, or plain.
 # Where all values are equal, Vega rounds the one tick to a whole number, so a label with no point
@@ -17,28 +18,35 @@ _TICK = (
 )
 
 
-def axis(title: str | None, along: str = "x", *, ticks: int = 5, **options: Any) -> alt.Axis:
+def axis(title: str | None, along: str = "x", *, ticks: int = 5, **options: Any) -> Spec:
     size = f"log(max(-domain('{along}')[0], domain('{along}')[1])) / LN10"
-    label = _TICK.format(size=size)
-    return alt.Axis(title=title, tickCount=ticks, **{"labelExpr": label, **options})
+    return {"title": title, "tickCount": ticks, "labelExpr": _TICK.format(size=size), **options}
 
 
-def colour() -> alt.Color:
-    return alt.Color("colour:N", scale=None)
+def around(padding: float, **options: Any) -> Spec:
+    """A scale that ends so many pixels beyond its values, or beyond its `domain`."""
+    return {"zero": False, "nice": False, "padding": padding, **options}
 
 
-def outlined() -> dict[str, Any]:
-    """The channels of a dot with its own `fill`, inside a ring of its `colour`."""
-    return {"fill": alt.Fill("fill:N", scale=None), "stroke": alt.Stroke("colour:N", scale=None)}
+def quantitative(field: str, **options: Any) -> Spec:
+    return {"field": field, "type": "quantitative", **options}
 
 
-def tip() -> alt.Description:
-    return alt.Description("tip:N")
+def nominal(field: str, **options: Any) -> Spec:
+    return {"field": field, "type": "nominal", **options}
 
 
-def pixel_x() -> alt.X:
-    return alt.X("left:Q", scale=None, axis=None)
+def until(field: str) -> Spec:
+    """The far end of a range, for `x2` or `y2`."""
+    return {"field": field}
 
 
-def pixel_y() -> alt.Y:
-    return alt.Y("top:Q", scale=None, axis=None)
+def pixels(field: str) -> Spec:
+    return quantitative(field, scale=None, axis=None)
+
+
+LEFT, RIGHT, TOP, BOTTOM = pixels("left"), until("right"), pixels("top"), until("bottom")
+COLOUR = nominal("colour", scale=None)
+TIP = nominal("tip")
+# The channels of a dot with its own `fill`, inside a ring of its `colour`.
+OUTLINED = {"fill": nominal("fill", scale=None), "stroke": COLOUR}

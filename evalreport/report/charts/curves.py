@@ -3,11 +3,18 @@
 import json
 from itertools import pairwise
 
-import altair as alt
-
-from evalreport.report.charts.channels import axis, colour, tip
-from evalreport.report.charts.kinds import GREY, MUTED, PAPER, CurveChart, Stroke
-from evalreport.report.charts.theme import Datum, fitted, marks, ranged
+from evalreport.report.charts.channels import (
+    COLOUR,
+    TIP,
+    Spec,
+    around,
+    axis,
+    nominal,
+    quantitative,
+    until,
+)
+from evalreport.report.charts.kinds import GREY, PAPER, CurveChart, Stroke
+from evalreport.report.charts.theme import GUIDE, Datum, fitted, flattened, layer, mark, ranged
 
 _STROKES: dict[Stroke, Datum] = {
     "thin": {"strokeWidth": 1, "opacity": 0.55},
@@ -28,7 +35,7 @@ def stretch(share: float) -> float:
     return round(float(1 + share ** (1 / 3) - (1 - share) ** (1 / 3)) / 2, 4)
 
 
-def _axis(title: str, along: str, stretched: bool, limit: int) -> alt.Axis:
+def _axis(title: str, along: str, stretched: bool, limit: int) -> Spec:
     if not stretched:
         return axis(title, along, titleLimit=limit)
     places = [stretch(tick) for tick in _STRETCHED_TICKS]
@@ -37,15 +44,15 @@ def _axis(title: str, along: str, stretched: bool, limit: int) -> alt.Axis:
     return axis(title, ticks=len(places), titleLimit=limit, values=places, labelExpr=label)
 
 
-def curves(chart: CurveChart) -> alt.LayerChart:
+def curves(chart: CurveChart) -> Spec:
     across, up = (stretch if name in chart.stretched else float for name in "xy")
-    scale = alt.Scale(domain=list(chart.x_range), nice=False, zero=False, padding=5)
-    x = alt.X("x:Q", scale=scale, axis=_axis(chart.x_title, "x", "x" in chart.stretched, 320))
+    scale = around(5, domain=chart.x_range)
+    x = quantitative("x", scale=scale, axis=_axis(chart.x_title, "x", "x" in chart.stretched, 320))
 
-    def y(field: str) -> alt.Y:
-        scale = alt.Scale(domain=list(chart.y_range), nice=False, zero=False, padding=5)
+    def y(field: str) -> Spec:
+        scale = around(5, domain=chart.y_range)
         titled = _axis(chart.y_title, "y", "y" in chart.stretched, 250)
-        return alt.Y(f"{field}:Q", scale=scale, axis=titled)
+        return quantitative(field, scale=scale, axis=titled)
 
     layers = []
     if spread := chart.spread:
@@ -55,20 +62,18 @@ def curves(chart: CurveChart) -> alt.LayerChart:
             for (a, b), share in zip(pairwise(spread.edges), spread.shares, strict=True)
             if share
         ]
-        bars = marks(data).mark_rect(aria=False, color=GREY, opacity=0.35)
-        layers.append(bars.encode(x=x, x2=alt.X2("end"), y=y("low"), y2=alt.Y2("high")))
+        bars = mark("rect", color=GREY, opacity=0.35)
+        layers.append(layer(data, bars, x=x, x2=until("end"), y=y("low"), y2=until("high")))
     for line in chart.lines:
         if band := line.band:
             ends = {"low": [*map(up, band.low)], "high": [*map(up, band.high)]}
-            area = marks([{"x": [*map(across, band.x)], **ends, "series": line.series}])
-            shaded = area.transform_flatten(["x", "low", "high"]).mark_area(
-                aria=False, color=line.colour, opacity=0.16
-            )
-            layers.append(shaded.encode(x=x, y=y("low"), y2=alt.Y2("high")))
-    if chart.guide:
-        corners = marks([{"x": across(a), "y": up(b)} for a, b in chart.guide])
-        guide = corners.mark_line(aria=False, color=MUTED, strokeWidth=1, strokeDash=[3, 3])
-        layers.append(guide.encode(x=x, y=y("y")))
+            data = [{"x": [*map(across, band.x)], **ends, "series": line.series}]
+            area = mark("area", color=line.colour, opacity=0.16)
+            shaded = layer(data, area, x=x, y=y("low"), y2=until("high"))
+            layers.append(shaded | flattened("x", "low", "high"))
+    if corners := [{"x": across(a), "y": up(b)} for a, b in chart.guide]:
+        layers.append(layer(corners, mark("line", strokeWidth=1, **GUIDE), x=x, y=y("y")))
+    tipped = {"x": x, "y": y("y"), "color": COLOUR, "description": TIP}
     for stroke, style in _STROKES.items():
         # Reversed, so that the first line lies on top.
         if alike := [line for line in reversed(chart.lines) if line.stroke == stroke]:
@@ -77,16 +82,16 @@ def curves(chart: CurveChart) -> alt.LayerChart:
                 | {"colour": line.colour, "series": line.series, "tip": line.tip}
                 for i, line in enumerate(alike)
             ]
-            lines = marks(data).transform_flatten(["x", "y"]).mark_line(order=False, **style)
-            layers.append(
-                lines.encode(x=x, y=y("y"), detail="line:N", color=colour(), description=tip())
+            lines = layer(
+                data, mark("line", order=False, **style), detail=nominal("line"), **tipped
             )
+            layers.append(lines | flattened("x", "y"))
     points = [vars(point) | {"x": across(point.x), "y": up(point.y)} for point in chart.points]
     if intervals := [p | {"low": up(p["low"]), "high": up(p["high"])} for p in ranged(points)]:
-        bars = marks(intervals).mark_rule(aria=False, opacity=0.5, strokeWidth=1.5)
-        layers.append(bars.encode(x=x, y=y("low"), y2=alt.Y2("high"), color=colour()))
+        bars = mark("rule", opacity=0.5, strokeWidth=1.5)
+        layers.append(layer(intervals, bars, x=x, y=y("low"), y2=until("high"), color=COLOUR))
     if points:
-        dots = marks(points).mark_circle(size=56, opacity=1, stroke=PAPER, strokeWidth=1)
-        layers.append(dots.encode(x=x, y=y("y"), color=colour(), description=tip()))
+        dots = mark("circle", size=56, opacity=1, stroke=PAPER, strokeWidth=1)
+        layers.append(layer(points, dots, **tipped))
     finer = tuple((stretch(tick), f"{tick:g}") for tick in _ZOOMED_TICKS)
     return fitted(layers, 300, dict.fromkeys(chart.stretched, finer))

@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from evalreport import internals
-from evalreport.report.charts.kinds import Chart
+from evalreport.report.charts.catalogue import plot
+from evalreport.report.charts.channels import Spec
+from evalreport.report.charts.kinds import INK, Chart, Point, ScatterChart
 from evalreport.report.charts.svg import compact
+from evalreport.report.charts.theme import CONFIG
 from evalreport.report.text import printable
 
-# Not Altair's own version, so that any Altair draws alike, even one newer than the renderer.
 VEGA_LITE = "6.4"
 _SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE}.json"
 
@@ -33,31 +34,19 @@ class Drawing:
     spec: str
 
 
-def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
+def specification(chart: Chart) -> Spec:
     """The chart in Vega-Lite."""
-    from evalreport.report.charts.catalogue import plot
-    from evalreport.report.charts.theme import CONFIG
-
-    with internals.altair_validating(validate):
-        spec = plot(_printable(chart)).to_dict(validate=validate)
-    return {**spec, "$schema": _SCHEMA, "config": CONFIG}
+    return {"$schema": _SCHEMA, "config": CONFIG, **plot(_printable(chart))}
 
 
-def _svg(spec: dict[str, Any]) -> str:
+def draw_chart(chart: Chart) -> Drawing:
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[])
-
-
-def draw_chart(chart: Chart, *, validate: bool = False) -> Drawing:
-    spec = specification(chart, validate=validate)
-    return Drawing(compact(_svg(spec)), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+    spec = specification(chart)
+    svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[])
+    return Drawing(compact(svg), json.dumps(spec, separators=(",", ":"), allow_nan=False))
 
 
 def warm_up_drawing() -> None:
-    """Draw an empty chart, since a process's first costs as much as twenty others."""
-    import altair
-
-    from evalreport.report.charts import catalogue  # noqa: F401
-
-    _svg(altair.Chart({"values": [{}]}).mark_text().to_dict(validate=False))
+    """Draw a small chart, since a process's first costs as much as twenty others."""
+    draw_chart(ScatterChart([Point(0, 0, INK, "")], "", ""))

@@ -6,13 +6,20 @@ from itertools import chain
 from math import ceil
 from operator import itemgetter
 
-import altair as alt
-
 from evalreport.report.charts import lettering
-from evalreport.report.charts.channels import colour, pixel_x, pixel_y, tip
+from evalreport.report.charts.channels import (
+    BOTTOM,
+    COLOUR,
+    LEFT,
+    RIGHT,
+    TIP,
+    TOP,
+    Spec,
+    quantitative,
+)
 from evalreport.report.charts.kinds import MUTED, HeatmapChart
 from evalreport.report.charts.lettering import widest, widest_word, wrap, wrap_names
-from evalreport.report.charts.theme import NARROW, Datum, framed, marks, stacked, text, words
+from evalreport.report.charts.theme import NARROW, Datum, framed, layer, mark, stacked, text, words
 
 _TEXT = "var(--cell)"
 # The lengths that a name may take, beside a row or upright over a column.
@@ -68,7 +75,7 @@ def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
     return _Heads(lines, widest(chain(*upright), size), style)
 
 
-def heatmap(chart: HeatmapChart) -> alt.LayerChart:
+def heatmap(chart: HeatmapChart) -> Spec:
     columns, row_title = chart.columns, chart.row_title
     size = 8.5 if chart.dense else 12
     tallest = 18 if chart.dense else 56 if row_title else 24
@@ -99,8 +106,8 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
     def middle(content: str, row: float, column: float) -> Datum:
         return text(content, (column + 0.5) * width - gap / 2, (row + 0.5) * height - 0.5)
 
-    place = {"x": pixel_x(), "x2": alt.X2("right"), "y": pixel_y(), "y2": alt.Y2("bottom")}
-    shading = {**place, "color": colour(), "opacity": alt.Opacity("shade:Q", scale=None)}
+    place = {"x": LEFT, "x2": RIGHT, "y": TOP, "y2": BOTTOM}
+    shading = {**place, "color": COLOUR, "opacity": quantitative("shade", scale=None)}
     ems = max([0.5, *(lettering.width(tile.text, 1) for tile in chart.tiles)])
     shaded = [
         {**vars(tile), **box(tile.row, tile.column), "shade": 0.1 + 0.9 * tile.strength}
@@ -116,14 +123,11 @@ def heatmap(chart: HeatmapChart) -> alt.LayerChart:
     lift = min(7, height / 5) / height if details else 0
     values = [middle(tile.text, tile.row - lift, tile.column) for tile in chart.tiles]
     under = [middle(tile.detail, tile.row + lift * 1.15, tile.column) for tile in details]
+    stripes = [box(i, 0, len(columns)) for i in range(len(rows))]
     layers = [
-        marks([box(i, 0, len(columns)) for i in range(len(rows))])
-        .mark_rect(aria=False, color="var(--wash)")
-        .encode(**place),
-        marks(untipped).mark_rect(aria=False).encode(**shading),
-        marks([tile for tile in shaded if tile["tip"]])
-        .mark_rect()
-        .encode(**shading, description=tip()),
+        layer(stripes, mark("rect", color="var(--wash)"), **place),
+        layer(untipped, mark("rect"), **shading),
+        layer([tile for tile in shaded if tile["tip"]], mark("rect"), **shading, description=TIP),
         words(values, color=_TEXT, fontSize=round(min(size, (width - 1) / ems), 1)),
         words(under, color=_TEXT, fontSize=round(min(11, width / 3.3), 1)),
         words([*chain(*sides)], align="right", fontSize=size),

@@ -1,29 +1,33 @@
 """The critical-difference diagram."""
 
-import altair as alt
-
-from evalreport.report.charts.channels import colour, pixel_x, pixel_y, tip
+from evalreport.report.charts.channels import BOTTOM, COLOUR, LEFT, RIGHT, TIP, TOP, Spec
 from evalreport.report.charts.kinds import INK, MUTED, RULE, RankChart
 from evalreport.report.charts.lettering import wrap_names
-from evalreport.report.charts.theme import NARROW, WIDE, Datum, framed, marks, stacked, text, words
+from evalreport.report.charts.theme import (
+    NARROW,
+    WIDE,
+    Datum,
+    framed,
+    layer,
+    mark,
+    stacked,
+    text,
+    words,
+)
 
 _AXIS = 46
 
 
-def _lines(data: list[Datum], width: float) -> alt.Chart:
-    chart: alt.Chart = (
-        marks(data)
-        .mark_rule(aria=False, strokeWidth=width, strokeCap="round")
-        .encode(x=pixel_x(), x2=alt.X2("right"), y=pixel_y(), y2=alt.Y2("bottom"), color=colour())
-    )
-    return chart
+def _lines(data: list[Datum], width: float) -> Spec:
+    rules = mark("rule", strokeWidth=width, strokeCap="round")
+    return layer(data, rules, x=LEFT, x2=RIGHT, y=TOP, y2=BOTTOM, color=COLOUR)
 
 
 def _line(left: float, top: float, right: float, bottom: float, ink: str) -> Datum:
     return {"left": left, "top": top, "right": right, "bottom": bottom, "colour": ink}
 
 
-def critical_difference(chart: RankChart) -> alt.LayerChart:
+def critical_difference(chart: RankChart) -> Spec:
     count, wide = len(chart.rows), chart.wide
     width, start, end = (WIDE, 210, WIDE - 210) if wide else (NARROW, 160, NARROW - 12)
     on_left = (count + 1) // 2 if wide else count
@@ -55,18 +59,15 @@ def critical_difference(chart: RankChart) -> alt.LayerChart:
     knots = [{"left": x(rank), "top": top} for top, bar in heights for rank in bar]
     scale = [text(str(tick), x(tick), _AXIS - 16) for tick in ticks]
     scale.append(text("Mean rank; 1 is best", (start + end) / 2, 9))
+    circles = mark("circle", size=90, opacity=1)
     layers = [
         _lines([_line(start, _AXIS, end, _AXIS, RULE)], 2),
         _lines([_line(x(tick), _AXIS - 6, x(tick), _AXIS, MUTED) for tick in ticks], 1),
         words(scale, align="center", color=MUTED),
         _lines(stems, 1.5),
         _lines(joins, 4),
-        marks(knots)
-        .mark_circle(aria=False, size=50, opacity=1, color=INK)
-        .encode(x=pixel_x(), y=pixel_y()),
-        marks(dots)
-        .mark_circle(size=90, opacity=1)
-        .encode(x=pixel_x(), y=pixel_y(), color=colour(), description=tip()),
+        layer(knots, mark("circle", size=50, opacity=1, color=INK), x=LEFT, y=TOP),
+        layer(dots, circles, x=LEFT, y=TOP, color=COLOUR, description=TIP),
         *(words(texts, align=align) for align, texts in names.items()),
         *(words(texts, align=align, color=MUTED) for align, texts in quiet.items()),
     ]

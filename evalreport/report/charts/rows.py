@@ -4,18 +4,32 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, repeat
 from typing import Any
 
-import altair as alt
-
 from evalreport.report.charts import kinds
-from evalreport.report.charts.channels import axis, colour, outlined, pixel_x, pixel_y, tip
+from evalreport.report.charts.channels import (
+    BOTTOM,
+    COLOUR,
+    LEFT,
+    OUTLINED,
+    TIP,
+    TOP,
+    Spec,
+    around,
+    axis,
+    nominal,
+    pixels,
+    quantitative,
+    until,
+)
 from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, Estimate
 from evalreport.report.charts.lettering import widest, width, wrap, wrap_names
 from evalreport.report.charts.theme import (
+    GUIDE,
     NARROW,
     WIDE,
     Datum,
     framed,
-    marks,
+    layer,
+    mark,
     ranged,
     stacked,
     text,
@@ -29,18 +43,13 @@ _LEADING = 15
 _BESIDE, _ABOVE, _TIGHT = 232, NARROW - 6, 138
 
 
-def _x(field: str, title: str, ticks: int, *, padding: int = 14, **options: Any) -> alt.X:
-    scale = alt.Scale(zero=False, nice=False, padding=padding)
-    return alt.X(f"{field}:Q", scale=scale, axis=axis(title, ticks=ticks, **options))
+def _x(field: str, title: str, ticks: int, *, padding: int = 14, **options: Any) -> Spec:
+    return quantitative(field, scale=around(padding), axis=axis(title, ticks=ticks, **options))
 
 
-def _tracks(tops: Sequence[float], length: float) -> alt.Chart:
-    chart: alt.Chart = (
-        marks([{"top": top} for top in tops])
-        .mark_rule(aria=False, color=RULE)
-        .encode(x=alt.value(0), x2=alt.value(length), y=pixel_y())
-    )
-    return chart
+def _tracks(tops: Sequence[float], length: float) -> Spec:
+    data = [{"top": top} for top in tops]
+    return layer(data, mark("rule", color=RULE), x={"value": 0}, x2={"value": length}, y=TOP)
 
 
 def _tick(value: float | None, series: str, top: float, reach: int) -> Datum:
@@ -82,7 +91,7 @@ def _numbers_above(row: Estimate) -> list[_Line]:
 
 def _written(
     blocks: Iterable[tuple[list[_Line], float, float]], leading: float = _LEADING, **quiet: float
-) -> list[alt.Chart]:
+) -> list[Spec]:
     """Blocks of lines, each given with its left edge and its middle."""
     data: dict[bool, list[Datum]] = {False: [], True: []}
     for lines, left, middle in blocks:
@@ -96,20 +105,15 @@ def _widest(blocks: Iterable[list[_Line]]) -> int:
     return round(widest(line for lines in blocks for line, _ in lines))
 
 
-def _arrows(data: Sequence[Datum], plot: float) -> alt.Chart:
+def _arrows(data: Sequence[Datum], plot: float) -> Spec:
     """Arrowheads at the plot's edge, for rows that lie beyond it."""
     edges = {"left": 6, "right": plot - 6}
     heads = [d | {"left": edges[d["beyond"]], "shape": f"triangle-{d['beyond']}"} for d in data]
-    shape = alt.Shape("shape:N", scale=None)
-    chart: alt.Chart = (
-        marks(heads)
-        .mark_point(size=130, opacity=1, strokeWidth=2)
-        .encode(x=pixel_x(), y=pixel_y(), shape=shape, description=tip(), **outlined())
-    )
-    return chart
+    arrows, shape = mark("point", size=130, opacity=1, strokeWidth=2), nominal("shape", scale=None)
+    return layer(heads, arrows, x=LEFT, y=TOP, shape=shape, description=TIP, **OUTLINED)
 
 
-def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
+def intervals(chart: kinds.IntervalChart) -> Spec:
     rows, wide = chart.rows, chart.wide
     names = _names(rows, _BESIDE if wide else _ABOVE)
     numbers = [*map(_numbers, rows)]
@@ -129,32 +133,29 @@ def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
     data = [{**_dot(row, top), "series": row.label} for row, top in placed if not row.beyond]
     far = [{**_dot(row, top), "series": row.label} for row, top in placed if row.beyond]
 
-    def x(field: str) -> alt.X:
+    def x(field: str) -> Spec:
         ticks, padding = 6 if wide else 5, 34 if far else 14
         # A narrow plot has no margin for a tick's label to overhang.
         return _x(field, chart.x_title, ticks, padding=padding, grid=wide, labelBound=not wide)
 
-    def upright(values: Datum) -> alt.Chart:
+    def upright(values: Datum, marks: Spec, **across: Spec) -> Spec:
         # On a narrow screen a full-height guide would run through the names.
         spans = [(0, height)] if wide else [(top - 8, top + 8) for top in tops]
-        return marks([{**values, "top": top, "bottom": bottom} for top, bottom in spans])
+        pieces = [{**values, "top": top, "bottom": bottom} for top, bottom in spans]
+        return layer(pieces, marks, **across, y=TOP, y2=BOTTOM)
 
     layers = [] if wide else [_tracks(tops, plot)]
     if chart.margin:
-        band = upright({"low": -chart.margin, "high": chart.margin})
-        band = band.mark_rect(aria=False, color=MUTED, opacity=0.14)
-        layers.append(band.encode(x=x("low"), x2=alt.X2("high"), y=pixel_y(), y2=alt.Y2("bottom")))
+        band = mark("rect", color=MUTED, opacity=0.14)
+        limits = {"low": -chart.margin, "high": chart.margin}
+        layers.append(upright(limits, band, x=x("low"), x2=until("high")))
     if chart.reference is not None:
-        line = upright({"value": chart.reference})
-        line = line.mark_rule(aria=False, color=MUTED, strokeDash=[3, 3])
-        layers.append(line.encode(x=x("value"), y=pixel_y(), y2=alt.Y2("bottom")))
+        layers.append(upright({"value": chart.reference}, mark("rule", **GUIDE), x=x("value")))
+    ranges = mark("rule", strokeWidth=2.5, strokeCap="round")
+    points = mark("point", size=85, opacity=1, strokeWidth=2)
     layers += [
-        marks(ranged(data))
-        .mark_rule(aria=False, strokeWidth=2.5, strokeCap="round")
-        .encode(x=x("low"), x2=alt.X2("high"), y=pixel_y(), color=colour()),
-        marks(data)
-        .mark_point(size=85, opacity=1, strokeWidth=2)
-        .encode(x=x("value"), y=pixel_y(), description=tip(), **outlined()),
+        layer(ranged(data), ranges, x=x("low"), x2=until("high"), y=TOP, color=COLOUR),
+        layer(data, points, x=x("value"), y=TOP, description=TIP, **OUTLINED),
     ]
     if far:
         layers.append(_arrows(far, plot))
@@ -167,7 +168,7 @@ def intervals(chart: kinds.IntervalChart) -> alt.LayerChart:
     return framed(layers, NARROW, height, left=1, right=1, bottom=44)
 
 
-def dots(chart: kinds.DotChart) -> alt.LayerChart:
+def dots(chart: kinds.DotChart) -> Spec:
     rows = chart.rows
     names = _names(rows, _TIGHT)
     least = 34 if any(row.detail for row in rows) else 22
@@ -177,25 +178,20 @@ def dots(chart: kinds.DotChart) -> alt.LayerChart:
     left, right = 12 + _widest(names), 14 + round(widest(row.text for row in rows))
     plot, height = NARROW - left - right, sum(steps)
 
-    def x(field: str) -> alt.X:
+    def x(field: str) -> Spec:
         return _x(field, chart.x_title, 4, grid=False)
 
     layers = [_tracks(tops, plot)]
     if chart.reference is not None:
-        line = marks([{"value": chart.reference}]).encode(x=x("value"))
-        layers.append(line.mark_rule(aria=False, color=MUTED, strokeDash=[3, 3]))
+        layers.append(layer([{"value": chart.reference}], mark("rule", **GUIDE), x=x("value")))
     ticks = [_tick(r.baseline, "Baseline", top, 7) for r, top in placed if r.baseline is not None]
     data = [_dot(row, top) for row, top in placed]
+    ranges = mark("rule", strokeWidth=2, strokeCap="round")
+    points = mark("point", size=56, opacity=1, strokeWidth=1.6)
     layers += [
-        marks(ticks)
-        .mark_rule(aria=False, color=GREY, strokeWidth=2.5)
-        .encode(x=x("value"), y=pixel_y(), y2=alt.Y2("bottom")),
-        marks(ranged(data))
-        .mark_rule(aria=False, strokeWidth=2, strokeCap="round")
-        .encode(x=x("low"), x2=alt.X2("high"), y=pixel_y(), color=colour()),
-        marks(data)
-        .mark_point(size=56, opacity=1, strokeWidth=1.6)
-        .encode(x=x("value"), y=pixel_y(), description=tip(), **outlined()),
+        layer(ticks, mark("rule", color=GREY, strokeWidth=2.5), x=x("value"), y=TOP, y2=BOTTOM),
+        layer(ranged(data), ranges, x=x("low"), x2=until("high"), y=TOP, color=COLOUR),
+        layer(data, points, x=x("value"), y=TOP, description=TIP, **OUTLINED),
         *_written(zip(names, repeat(-left), tops), 14, fontSize=11),
         words([text(row.text, plot + right, top) for row, top in placed], align="right"),
     ]
@@ -215,7 +211,7 @@ def _headed(
     return names, tops, top
 
 
-def strips(chart: kinds.StripChart) -> alt.LayerChart:
+def strips(chart: kinds.StripChart) -> Spec:
     step, stagger = (66, 5) if len(chart.rows) <= 4 else (46, 2.5)
     names, tops, height = _headed([row.label for row in chart.rows], _ABOVE, step)
     placed = [(row, top + 22 + 3 * stagger) for row, top in zip(chart.rows, tops, strict=True)]
@@ -226,21 +222,19 @@ def strips(chart: kinds.StripChart) -> alt.LayerChart:
         for row, top in placed
         for i, (value, tooltip) in enumerate(row.dots)
     ]
+    means = [_tick(row.mean, row.label, top, 9) | {"colour": row.colour} for row, top in placed]
+    circles = mark("circle", size=42, opacity=0.65)
     x = _x("value", chart.x_title, 5, grid=False, labelBound=True)
     layers = [
         _tracks([top for _, top in placed], NARROW - 2),
-        marks(dots)
-        .mark_circle(size=42, opacity=0.65)
-        .encode(x=x, y=pixel_y(), color=colour(), description=tip()),
-        marks([_tick(row.mean, row.label, top, 9) | {"colour": row.colour} for row, top in placed])
-        .mark_rule(aria=False, color=INK, strokeWidth=1.5)
-        .encode(x=x, y=pixel_y(), y2=alt.Y2("bottom")),
+        layer(dots, circles, x=x, y=TOP, color=COLOUR, description=TIP),
+        layer(means, mark("rule", color=INK, strokeWidth=1.5), x=x, y=TOP, y2=BOTTOM),
         words(names, align="left"),
     ]
     return framed(layers, NARROW, height, left=1, right=1, bottom=44)
 
 
-def bars(chart: kinds.BarChart) -> alt.LayerChart:
+def bars(chart: kinds.BarChart) -> Spec:
     step, thickness = (36, 9) if len(chart.rows) <= 12 else (27, 6)
     room = _ABOVE - 8 - widest(row.text for row in chart.rows)
     names, tops, height = _headed([row.label for row in chart.rows], room, step)
@@ -251,11 +245,9 @@ def bars(chart: kinds.BarChart) -> alt.LayerChart:
         | {"right": max(NARROW * row.value / largest, 1 if row.value else 0)}
         for row, top in placed
     ]
-    x, y2 = alt.X("right:Q", scale=None, axis=None), alt.Y2("bottom")
+    place = {"x": pixels("right"), "x2": {"value": 0}, "y": TOP, "y2": BOTTOM}
     layers = [
-        marks(data)
-        .mark_rect()
-        .encode(x=x, x2=alt.value(0), y=pixel_y(), y2=y2, color=colour(), description=tip()),
+        layer(data, mark("rect"), **place, color=COLOUR, description=TIP),
         words(names, align="left"),
         words([text(row.text, NARROW, top - 8) for row, top in placed], align="right", color=MUTED),
     ]

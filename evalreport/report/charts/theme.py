@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import altair as alt
-
-from evalreport.report.charts.channels import pixel_x, pixel_y
+from evalreport.report.charts.channels import LEFT, TOP, Spec, nominal
 from evalreport.report.charts.kinds import INK, MUTED, RULE
 from evalreport.report.text import isolated
 
@@ -41,11 +39,23 @@ CONFIG = {
         "titleLimit": 320,
     },
 }
+# A line to read a chart against.
+GUIDE = {"color": MUTED, "strokeDash": [3, 3]}
 
 
-def marks(data: Sequence[Datum]) -> alt.Chart:
-    # Altair copies a list again and again as a chart is built, and leaves a tuple alone.
-    return alt.Chart(alt.InlineData(values=tuple(data)))
+def mark(kind: str, **style: Any) -> Spec:
+    return {"type": kind, **style}
+
+
+def layer(data: Sequence[Datum], marks: Spec, **encoding: Spec) -> Spec:
+    """Marks of one kind. A `description` is their tooltip; without one, they have none."""
+    untipped = {} if "description" in encoding else {"aria": False}
+    return {"data": {"values": data}, "mark": marks | untipped, "encoding": encoding}
+
+
+def flattened(*fields: str) -> Spec:
+    """For a layer in whose data these fields are lists, which take less room than rows."""
+    return {"transform": [{"flatten": fields}]}
 
 
 def ranged(data: Sequence[Datum]) -> list[Datum]:
@@ -64,30 +74,31 @@ def stacked(lines: Sequence[str], left: float, middle: float, leading: float) ->
     return [text(line, left, first + leading * i) for i, line in enumerate(lines)]
 
 
-def words(data: Sequence[Datum], **style: Any) -> alt.Chart:
-    chart: alt.Chart = (
-        marks([datum | {"text": isolated(datum["text"])} for datum in data if datum["text"]])
-        .mark_text(aria=False, **style)
-        .encode(x=pixel_x(), y=pixel_y(), text=alt.Text("text:N"))
-    )
-    return chart
+def words(data: Sequence[Datum], **style: Any) -> Spec:
+    shown = [datum | {"text": isolated(datum["text"])} for datum in data if datum["text"]]
+    return layer(shown, mark("text", **style), x=LEFT, y=TOP, text=nominal("text"))
 
 
-def _layered(layers: list[alt.Chart], **properties: Any) -> alt.LayerChart:
-    chart = alt.LayerChart(**properties)
-    # The constructor would copy every layer twice, in search of parameters that ours never have.
-    chart.layer = [*layers]
-    return chart
+def _layered(layers: Sequence[Spec], **properties: Any) -> Spec:
+    """The layers as one chart. Their data move to its `datasets`, where equal ones stand once."""
+    datasets: dict[str, Sequence[Datum]] = {}
+
+    def named(data: Sequence[Datum]) -> Spec:
+        equal = (name for name, other in datasets.items() if other == data)
+        name = next(equal, f"data-{len(datasets)}")
+        datasets[name] = data
+        return {"name": name}
+
+    placed = [each | {"data": named(each["data"]["values"])} for each in layers]
+    return {**properties, "layer": placed, "datasets": datasets}
 
 
-def framed(
-    layers: Sequence[alt.Chart], width: float, height: float, **margins: float
-) -> alt.LayerChart:
+def framed(layers: Sequence[Spec], width: float, height: float, **margins: float) -> Spec:
     """A plot `height` tall inside fixed margins, `width` wide with them."""
     padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
     return _layered(
         # An empty layer shows nothing, and takes as long to compile as any other.
-        [layer for layer in layers if layer.data["values"]],
+        [each for each in layers if each["data"]["values"]],
         width=width - padding["left"] - padding["right"],
         height=height,
         padding=padding,
@@ -96,12 +107,12 @@ def framed(
 
 
 def fitted(
-    layers: list[alt.Chart], height: int = 260, ticks: Mapping[str, Ticks] | None = None
-) -> alt.LayerChart:
+    layers: Sequence[Spec], height: int = 260, ticks: Mapping[str, Ticks] | None = None
+) -> Spec:
     """A narrow chart whose plot takes the room that its axes leave.
 
     An axis whose labels are not its numbers gives `ticks`, which charts.js picks from as it zooms.
     """
-    size = alt.AutoSizeParams(type="fit", contains="padding")
+    size = {"type": "fit", "contains": "padding"}
     notes = {"usermeta": {"ticks": ticks}} if ticks else {}
     return _layered(layers, width=NARROW, height=height, padding=3, autosize=size, **notes)
