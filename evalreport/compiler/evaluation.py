@@ -87,12 +87,17 @@ class Evaluation:
         """Fits and analyses the experiment, unless the results are known."""
         if self.result is not None:
             return self.result
+        from threadpoolctl import threadpool_limits
+
         from evalreport.analysis.datasets import analyse
         from evalreport.execution.phases import run_experiment
         from evalreport.execution.resamples import resampling_on
 
         with self.runner(pool, cache, progress) as runner, resampling_on(pool, self._code):
-            result, self.gates = analyse(self.experiment, run_experiment(self.experiment, runner))
+            runs = run_experiment(self.experiment, runner)
+            # Its matrices are small, so more threads would only wait for one another.
+            with threadpool_limits(1, "blas"):
+                result, self.gates = analyse(self.experiment, runs)
         with self._code.traced(self.trace, code_names(self._settings)):
             self.trace.add(self._code.trace)
         if cache:

@@ -1,6 +1,7 @@
 """The fixed costs of a build, which can be paid before it. None runs any code of the user's."""
 
 import gc
+import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
@@ -12,6 +13,7 @@ from evalreport.execution.pool import Pool
 from evalreport.execution.process import WarmUp
 from evalreport.report.charts.drawing import warm_up_drawing
 from evalreport.report.site.templating import our_environment
+from evalreport.results.base import Record
 from evalreport.study.document import find_studies
 from evalreport.study.problems import Problems
 from evalreport.study.study import read_study
@@ -21,7 +23,7 @@ from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
 from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE, code_key
 
-_OURS = ("compiler.setup", "analysis.datasets", "execution.phases", "execution.worker")
+_OURS = ("analysis", "checks", "data", "learners", "tasks", "tuning")
 # Any other library may be set up by the user's code before it is imported, as Keras is.
 _LIBRARIES = {"catboost", "imblearn", "lightgbm", "xgboost"}
 
@@ -31,14 +33,30 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
     if not memory_limit():
         yield partial(pool.head_start, warm_up_drawing)
         yield warm_up_drawing
-    for module in (*(f"evalreport.{name}" for name in _OURS), *SKLEARN_MODULES):
+    for module in ("evalreport.compiler.setup", "evalreport.execution.worker", *SKLEARN_MODULES):
         yield partial(import_module, module)
+    for package in _OURS:
+        yield partial(_import_whole, f"evalreport.{package}")
+    yield partial(_build_schemas, Record)
     for template in our_environment().list_templates():
         yield partial(our_environment().get_template, template)
     yield partial(pool.head_start, warm_up_fits)
     for file in find_studies(paths, []):
         yield partial(_warm_up_study, file, pool, trace)
     yield gc.freeze
+
+
+def _import_whole(package: str) -> None:
+    """But for the adapters of other libraries, which would import those."""
+    for _, name, _ in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        if not name.rpartition(".")[2].startswith(tuple(_LIBRARIES)):
+            import_module(name)
+
+
+def _build_schemas(base: type[Record]) -> None:
+    for kind in base.__subclasses__():
+        kind.model_rebuild()
+        _build_schemas(kind)
 
 
 def _warm_up_study(file: Path, pool: Pool, trace: Trace) -> None:
