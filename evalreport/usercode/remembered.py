@@ -9,6 +9,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakKeyDictionary, WeakSet
@@ -86,6 +87,7 @@ def is_users(module: str, file: str) -> bool:
     return file.endswith(".py") and top_level(module) not in COMMON and not is_system(file)
 
 
+@lru_cache(maxsize=4096)
 def is_system(path: str) -> bool:
     """Whether a path is covered by the versions of Python, the libraries and evalreport."""
     parts = path.split(os.sep)

@@ -3,6 +3,7 @@
 import queue
 import threading
 from pathlib import PurePosixPath
+from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -50,9 +51,10 @@ class Desk:
             self._builds.put(build := PlayedBuild(hear))
             return build
 
+        builder = SimpleNamespace(start=start_build, prepare=lambda: None)
         watcher = Watcher([self.studies], self.site, None)
         server, self._closing = (
-            Server(watcher, start_build, self.port, self.said.append),
+            Server(watcher, builder, self.port, self.said.append),
             threading.Event(),
         )
         self.url, self.port = server.preview.url, server.preview.server_address[1]

@@ -326,8 +326,10 @@ def test_serving_outlives_a_first_error_and_stops_a_build_for_a_save_by_rename(p
         assert notice(url)["version"] != version
         assert "serve-notice" not in (project.folder / "out/index.html").read_text(encoding="utf-8")
 
+        (standby,) = psutil.Process(server.pid).children()
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 0
+        assert not is_running(standby.pid)
         reader.join()
         assert lines.empty()
     finally:

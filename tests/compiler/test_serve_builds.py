@@ -4,6 +4,7 @@ import io
 import queue
 import subprocess
 import sys
+from contextlib import closing
 from unittest import mock
 
 import psutil
@@ -14,7 +15,7 @@ from evalreport.compiler.serving import process
 from evalreport.compiler.serving.builds import Outcome, Step
 from evalreport.compiler.serving.events import WRITING, Relay, read_events
 from evalreport.compiler.serving.ledger import Ledger
-from evalreport.compiler.serving.process import BuildProcess
+from evalreport.compiler.serving.process import BuildProcess, Processes
 from evalreport.report.site import write_site
 
 PRELUDE = """
@@ -65,16 +66,49 @@ def test_a_build_that_is_writing_the_site_may_finish(play):
     assert build.outcome.published
 
 
-def test_a_build_ends_when_its_server_has_been_killed():
+STANDS_BY = """
+if not sys.argv[1].startswith("--events="):
+    print(os.getpid(), file=sys.stderr, flush=True)
+    sys.argv[1] = json.loads(sys.stdin.readline())
+    if "outdated" in sys.argv:
+        sys.exit()
+tell("step", "Building", os.getpid())
+tell("outcome", True, "", [], [])
+"""
+
+
+@pytest.mark.parametrize("standby", ["ready", "outdated", "killed", "unused"])
+def test_a_build_runs_in_the_standby_or_else_in_a_new_process(monkeypatch, standby):
+    monkeypatch.setattr(process, "COMMAND", (sys.executable, "-c", PRELUDE + STANDS_BY))
+    said, steps = queue.Queue(), []
+    with closing(Processes(["study.toml", standby], said.put)) as builder:
+        builder.prepare()
+        pid = int(said.get(timeout=30))
+        if standby == "killed":
+            psutil.Process(pid).kill()
+        if standby != "unused":
+            build = builder.start(steps.append)
+            assert build.ended.wait(30)
+            assert (build.outcome.published, said.empty()) == (True, True)
+            assert [step.done == pid for step in steps] == [standby == "ready"]
+    assert not is_running(pid)
+
+
+def test_a_build_has_no_input_and_ends_when_its_server_has_been_killed():
     script = (
-        "import time; from evalreport.compiler.serving.process import end_with\n"
-        "end_with(-1); time.sleep(60)"
+        "import sys, time; from evalreport.compiler.serving.standby import follow_server\n"
+        "print(follow_server().result(), repr(sys.stdin.read()), flush=True); time.sleep(60)"
     )
-    assert subprocess.run([sys.executable, "-c", script], start_new_session=True).returncode == -9
+    command, pipe = [sys.executable, "-c", script], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as build:
+        build.stdin.write(b'"events"\n')
+        build.stdin.flush()
+        assert build.stdout.readline() == b"events ''\n"
+    assert build.returncode == -9
 
 
-def test_progress_reaches_both_the_terminal_and_the_server():
-    file, shown = io.BytesIO(), mock.Mock(Progress)
+def test_progress_reaches_both_the_terminal_and_the_server(tmp_path):
+    file, shown = tmp_path / "events", mock.Mock(Progress)
     relay = Relay(shown, file)
     relay.start("s/d", 5)
     relay.advance(2)
@@ -83,7 +117,7 @@ def test_progress_reaches_both_the_terminal_and_the_server():
     relay.tally()
     relay.write()
     relay.end(["failed: a", "failed: 猫"], published=True)
-    assert read_events(io.BytesIO(file.getvalue())) == [
+    assert read_events(io.BytesIO(file.read_bytes())) == [
         Step("Reading studies and data"),
         Step("Fitting s/d", 0, 5),
         Step("Fitting s/d", 2, 5),

@@ -48,8 +48,8 @@ class Server:
             if not watcher.changes(before):
                 unwatched = self._ledger.others(studies)
                 self.preview.state = State(None, outcome.published, outcome.error, unwatched)
-                self._say(f"Watching for changes. The site is at {self.preview.url}")
                 self._builder.prepare()
+                self._say(f"Watching for changes. The site is at {self.preview.url}")
                 watcher.wait(before, closing)
             else:
                 self._show(version=new_version())

@@ -47,14 +47,16 @@ def follow_server() -> Future[Path]:
 
 def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | None:
     """Warms up, and waits for the order. None if a new process might now build something else."""
-    held, installed = Trace(), _installed()
+    held, installed, stamped = Trace(), _installed(), set[str]()
     for warm_up in warm_ups(paths, pool, held):
-        if order.done():
-            break
         # Whatever is wrong is for the build to meet, and to report.
         with suppress(Exception):
             warm_up()
-    held.add(_stamped(_module_files()))
+        # A module may be edited by hand, as in an editable install.
+        held.add(_stamped(_files_of(imported := sys.modules.keys() - stamped)))
+        stamped |= imported
+        if order.done():
+            break
     events = order.result()
     folders = {str(study.absolute().parent) for study in find_studies(paths, [])}
     return None if held.changed() or _installed() != installed or _is_hidden(folders) else events
@@ -69,9 +71,8 @@ def _installed() -> dict[Read, str]:
     return _stamped(map(str, files)).reads
 
 
-def _module_files() -> Iterator[str]:
-    """These may be edited by hand, as in an editable install."""
-    for module in [*sys.modules.values()]:
+def _files_of(modules: Iterable[str]) -> Iterator[str]:
+    for module in map(sys.modules.get, modules):
         if isinstance(file := inspect.getattr_static(module, "__file__", None), str):
             yield file
 

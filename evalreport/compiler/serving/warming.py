@@ -7,6 +7,8 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.memory import memory_limit
 from evalreport.execution.pool import Pool
@@ -16,6 +18,7 @@ from evalreport.report.site.templating import our_environment
 from evalreport.results.base import Record
 from evalreport.study.document import find_studies
 from evalreport.study.problems import Problems
+from evalreport.study.schema.tables import Table
 from evalreport.study.study import read_study
 from evalreport.usercode.code import SKLEARN_MODULES, Code, code_names, top_levels
 from evalreport.usercode.imports import follow_imports
@@ -23,56 +26,52 @@ from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
 from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE, code_key
 
-_OURS = ("analysis", "checks", "data", "learners", "tasks", "tuning")
-# Any other library may be set up by the user's code before it is imported, as Keras is.
-_LIBRARIES = {"catboost", "imblearn", "lightgbm", "xgboost"}
+_MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
+_PACKAGES = ("analysis", "checks", "data", "learners", "tasks")
+# The user's code may set up any other library before importing it, as with Keras's backend.
+_LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
 
 def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp]:
     """Short steps, so that a build can begin after any. `trace` gains what libraries read."""
+    studies = [read_study(file, Problems(str(file), [])) for file in find_studies(paths, [])]
+    named = [(Code(s.folder), [*code_names(s.spec.model_dump())]) for s in studies if s]
+    # As in a build, libraries are hashed before they are imported.
+    yield from (partial(_hash_code, *each) for each in named)
     if not memory_limit():
         yield partial(pool.head_start, warm_up_drawing)
         yield warm_up_drawing
-    for module in ("evalreport.compiler.setup", "evalreport.execution.worker", *SKLEARN_MODULES):
-        yield partial(import_module, module)
-    for package in _OURS:
-        yield partial(_import_whole, f"evalreport.{package}")
-    yield partial(_build_schemas, Record)
-    for template in our_environment().list_templates():
-        yield partial(our_environment().get_template, template)
+    yield from (partial(import_module, module) for module in _MODULES)
+    yield warm_up_fits
     yield partial(pool.head_start, warm_up_fits)
-    for file in find_studies(paths, []):
-        yield partial(_warm_up_study, file, pool, trace)
+    yield from (partial(_import_whole, f"evalreport.{package}") for package in _PACKAGES)
+    yield from (partial(_build_schemas, base) for base in (Record, Table))
+    templates = our_environment()
+    yield from (partial(templates.get_template, name) for name in templates.list_templates())
+    used = {library for each in named for library in follow_imports(*each).libraries}
+    libraries = [library for library in _LIBRARIES if library in used]
+    yield lambda: trace.add(_import_traced(libraries))
+    if any(top_levels(names) - {"sklearn"} for _, names in named):
+        yield partial(_start_workers, pool, libraries)
     yield gc.freeze
 
 
+def _hash_code(code: Code, names: Sequence[str]) -> None:
+    for parts in (FIT_CODE, RESULTS_CODE):
+        code_key(code, follow_imports(code, names), *parts)
+
+
 def _import_whole(package: str) -> None:
-    """But for the adapters of other libraries, which would import those."""
+    """But for the adapters of other libraries, which are for those who use them."""
     for _, name, _ in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
-        if not name.rpartition(".")[2].startswith(tuple(_LIBRARIES)):
+        if not name.rpartition(".")[2].startswith(_LIBRARIES):
             import_module(name)
 
 
-def _build_schemas(base: type[Record]) -> None:
+def _build_schemas(base: type[BaseModel]) -> None:
     for kind in base.__subclasses__():
         kind.model_rebuild()
         _build_schemas(kind)
-
-
-def _warm_up_study(file: Path, pool: Pool, trace: Trace) -> None:
-    if (study := read_study(file, Problems(str(file), []))) is None:
-        return
-    code, names = Code(study.folder), [*code_names(study.spec.model_dump())]
-    imports = follow_imports(code, names)
-    for parts in (FIT_CODE, RESULTS_CODE):
-        code_key(code, imports, *parts)
-    libraries = sorted(imports.libraries & _LIBRARIES)
-    trace.add(_import_traced(libraries))
-    if top_levels(names) - {"sklearn"}:
-        # Even the first core runs such code in a worker.
-        for core in pool.local[:2]:
-            core.warm(warm_up_fits)
-            core.warm(partial(_import_traced, libraries))
 
 
 def _import_traced(libraries: Iterable[str]) -> Trace:
@@ -81,3 +80,10 @@ def _import_traced(libraries: Iterable[str]) -> Trace:
         for library in libraries:
             import_module(library)
     return trace
+
+
+def _start_workers(pool: Pool, libraries: Sequence[str]) -> None:
+    """For code that is not scikit-learn's, which even the first core runs in a worker."""
+    for core in pool.local[:2]:
+        core.warm(warm_up_fits)
+        core.warm(partial(_import_traced, libraries))
