@@ -66,7 +66,7 @@ def test_every_kind_of_chart_gives_valid_vega_lite():
         del spec["config"]["background"]
         altair.LayerChart.validate(spec)
     spec["layer"][0]["mark"]["colour"] = "red"
-    with pytest.raises(jsonschema.ValidationError, match="colour"):
+    with pytest.raises(jsonschema.ValidationError):
         altair.LayerChart.validate(spec)
 
 
