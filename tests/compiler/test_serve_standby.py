@@ -6,7 +6,6 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from jinja2 import TemplateError
 
 from evalreport.compiler.serving import standby, warming
 from evalreport.usercode.remembered import add_remembered
