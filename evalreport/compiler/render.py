@@ -12,9 +12,10 @@ from evalreport.execution.pool import Pool
 from evalreport.hashing import digest
 from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, warm_up_drawing
 from evalreport.report.charts.kinds import Chart
+from evalreport.report.site.bytecode import CompiledTemplates
 from evalreport.report.site.interactive import render_assets
 from evalreport.report.site.pages import render_study
-from evalreport.report.site.templating import TEMPLATES
+from evalreport.report.site.templating import TEMPLATES, our_environment
 from evalreport.results import Results
 from evalreport.usercode.versions import hash_files, own_hash, version
 
@@ -35,6 +36,9 @@ class Renderer:
     limit: str | None = field(default_factory=memory_limit)
     undrawn: bool = False
     _drawn: dict[Chart, Drawing] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        our_environment().bytecode_cache = CompiledTemplates(self._shared, self._key())
 
     def head_start(self) -> None:
         """Has a second core prepare for the charts while the first imports the estimators."""

@@ -39,12 +39,26 @@ def specification(chart: Chart) -> Spec:
     return {"$schema": _SCHEMA, "config": CONFIG, **plot(_printable(chart))}
 
 
-def draw_chart(chart: Chart) -> Drawing:
+def _unmeasured(layer: Spec) -> Spec:
+    """The layer, with any words as the descriptions of empty texts, which `compact` fills in."""
+    if not (words := layer["encoding"].get("text")):
+        return layer
+    encoding = layer["encoding"] | {"text": {"value": ""}, "description": words}
+    return layer | {"mark": layer["mark"] | {"aria": True}, "encoding": encoding}
+
+
+def _svg(spec: Spec) -> str:
     import vl_convert
 
+    # Measuring words is half of Vega's work, and inside fixed margins it changes nothing.
+    if spec["autosize"] == "none":
+        spec = spec | {"layer": [*map(_unmeasured, spec["layer"])]}
+    return compact(vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[]))
+
+
+def draw_chart(chart: Chart) -> Drawing:
     spec = specification(chart)
-    svg = vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[])
-    return Drawing(compact(svg), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+    return Drawing(_svg(spec), json.dumps(spec, separators=(",", ":"), allow_nan=False))
 
 
 def warm_up_drawing() -> None:

@@ -30,7 +30,7 @@ _DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 
 
 def compact(svg: str) -> str:
-    """Keep what is visible, and turn each mark's description into a tooltip.
+    """Keep what is visible, and turn each mark's description into a tooltip, or a text's words.
 
     The font is left to the stylesheet. No id survives, so charts cannot collide in a page; it
     follows that a chart cannot use clipping or gradients.
@@ -43,15 +43,17 @@ def compact(svg: str) -> str:
 
 def _visible(source: Element) -> list[Element]:
     tag = source.tag.rpartition("}")[2]
+    description = source.get("aria-label")
+    words = (source.text or description) if tag == "text" else None
     if (
         tag == "defs"
         or source.get("class") in ("background", "foreground")
         or source.get("opacity") == "0"
-        or (tag == "text" and not "".join(source.itertext()))
+        or (tag == "text" and not words)
     ):
         return []
     element = Element(tag, _attributes(source))
-    element.text = source.text
+    element.text = words
     element.extend(kept for child in source for kept in _visible(child))
     if tag == "g":
         element[:] = _joined(element)
@@ -60,8 +62,8 @@ def _visible(source: Element) -> list[Element]:
     if tag == "text" and (moved := _MOVED.fullmatch(element.get("transform", ""))):
         del element.attrib["transform"]
         element.attrib.update(x=moved[1], y=moved[2])
-    if tip := source.get("aria-label"):
-        ElementTree.SubElement(element, "title").text = tip
+    if description and tag != "text":
+        ElementTree.SubElement(element, "title").text = description
     return [element]
 
 

@@ -32,6 +32,8 @@ CONFIG = {
         "labelPadding": 6,
         "labelSeparation": 8,
         "labelOverlap": True,
+        # With a limit, each label is measured twice.
+        "labelLimit": 0,
         "titleColor": MUTED,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
