@@ -8,7 +8,7 @@ import pkgutil
 import signal
 import sys
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib.machinery import PathFinder
@@ -47,7 +47,9 @@ def follow_server() -> Future[Path]:
 
 def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | None:
     """Warms up, and waits for the order. None if a new process might now build something else."""
-    held, installed, stamped = Trace(), _installed(), set[str]()
+    # A library may add to the path as it is imported.
+    path = [*sys.path]
+    held, installed, stamped = Trace(), _installed(path), set[str]()
     for warm_up in warm_ups(paths, pool, held):
         # Whatever is wrong is for the build to meet, and to report.
         with suppress(Exception):
@@ -59,13 +61,14 @@ def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | N
             break
     events = order.result()
     folders = {str(study.absolute().parent) for study in find_studies(paths, [])}
-    return None if held.changed() or _installed() != installed or _is_hidden(folders) else events
+    outdated = held.changed() or _installed(path) != installed or _is_hidden([*folders, *path])
+    return None if outdated else events
 
 
-def _installed() -> dict[Read, str]:
+def _installed(path: Sequence[str]) -> dict[Read, str]:
     """The stamps of evalreport's own files, and of what changes with any installation."""
     files = [*Path(__file__).parents[2].rglob("*.py"), *TEMPLATES.rglob("*.*")]
-    for folder in map(Path, sys.path):
+    for folder in map(Path, path):
         files += (info / "RECORD" for info in folder.glob("*-info"))
         files += folder.glob("*.pth")
     return _stamped(map(str, files)).reads
@@ -82,10 +85,9 @@ def _stamped(files: Iterable[str]) -> Trace:
     return Trace({read: read.stamp() for read in reads})
 
 
-def _is_hidden(folders: Collection[str]) -> bool:
+def _is_hidden(path: Sequence[str]) -> bool:
     """Whether a module of the user's has the name of one that is already imported."""
     importlib.invalidate_caches()
-    path = [*folders, *sys.path]
     for _, name, _ in pkgutil.iter_modules([p for p in path if not is_system(os.path.join(p, ""))]):
         imported = getattr(sys.modules.get(name), "__spec__", None)
         if imported and imported.name == name:
