@@ -4,12 +4,13 @@ import json
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from evalreport import internals
-from evalreport.report.charts.kinds import Chart
+from evalreport.report.charts.catalogue import plot
+from evalreport.report.charts.channels import Spec
+from evalreport.report.charts.kinds import INK, Chart, Point, ScatterChart
 from evalreport.report.charts.svg import compact
+from evalreport.report.charts.theme import CONFIG
 from evalreport.report.text import printable
 
-# Not Altair's own version, so that any Altair draws alike, even one newer than the renderer.
 VEGA_LITE = "6.4"
 _SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE}.json"
 
@@ -33,31 +34,33 @@ class Drawing:
     spec: str
 
 
-def specification(chart: Chart, *, validate: bool = False) -> dict[str, Any]:
+def specification(chart: Chart) -> Spec:
     """The chart in Vega-Lite."""
-    from evalreport.report.charts.catalogue import plot
-    from evalreport.report.charts.theme import CONFIG
-
-    with internals.altair_validating(validate):
-        spec = plot(_printable(chart)).to_dict(validate=validate)
-    return {**spec, "$schema": _SCHEMA, "config": CONFIG}
+    return {"$schema": _SCHEMA, "config": CONFIG, **plot(_printable(chart))}
 
 
-def _svg(spec: dict[str, Any]) -> str:
+def _unmeasured(layer: Spec) -> Spec:
+    """The layer, with any words as the descriptions of empty texts, which `compact` fills in."""
+    if not (words := layer["encoding"].get("text")):
+        return layer
+    encoding = layer["encoding"] | {"text": {"value": ""}, "description": words}
+    return layer | {"mark": layer["mark"] | {"aria": True}, "encoding": encoding}
+
+
+def _svg(spec: Spec) -> str:
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[])
+    # Measuring words is half of Vega's work, and inside fixed margins it changes nothing.
+    if spec["autosize"] == "none":
+        spec = spec | {"layer": [*map(_unmeasured, spec["layer"])]}
+    return compact(vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[]))
 
 
-def draw_chart(chart: Chart, *, validate: bool = False) -> Drawing:
-    spec = specification(chart, validate=validate)
-    return Drawing(compact(_svg(spec)), json.dumps(spec, separators=(",", ":"), allow_nan=False))
+def draw_chart(chart: Chart) -> Drawing:
+    spec = specification(chart)
+    return Drawing(_svg(spec), json.dumps(spec, separators=(",", ":"), allow_nan=False))
 
 
 def warm_up_drawing() -> None:
-    """Draw an empty chart, since a process's first costs as much as twenty others."""
-    import altair
-
-    from evalreport.report.charts import catalogue  # noqa: F401
-
-    _svg(altair.Chart({"values": [{}]}).mark_text().to_dict(validate=False))
+    """Draw a small chart, since a process's first costs as much as twenty others."""
+    draw_chart(ScatterChart([Point(0, 0, INK, "")], "", ""))
