@@ -166,6 +166,20 @@ def sizes(setting: Setting) -> Rounds:
     return _searches(setting, "sizes", 10_000)
 
 
+def halving(setting: Setting) -> Rounds:
+    study = setting.study("halving")
+    while True:
+        theirs, printed = setting.run(sys.executable, "-m", "benchmarks.plain", "halving")
+        ours, exhaustive = setting.build(study), json.loads(printed)["boosting"]
+        score = load_results(setting.folder / "site/halving").datasets["table"].primary("boosting")
+        print(
+            f"{score.value:.4f} ({score.low:.4f} to {score.high:.4f}); exhaustive {exhaustive:.4f}"
+        )
+        if not score.low <= exhaustive <= score.high:
+            raise SystemExit("The exhaustive search's score is outside the interval.")
+        yield {"the script's time over ours": (theirs, ours)}
+
+
 def skore(setting: Setting) -> Rounds:
     script = setting.skore or sys.executable, "-m", "benchmarks.with_skore"
     return _cold_builds(setting, STUDIES / "cancer.toml", *script)

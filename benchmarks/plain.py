@@ -37,6 +37,11 @@ LOGISTIC_GRID = {"C": [0.001, 0.01, 0.1, 1, 10], "class_weight": [None, "balance
 DEPTH_GRID = {"max_depth": [3, 5, 7]}
 K_GRID = {"n_neighbors": list(range(1, 31)), "weights": ["uniform", "distance"]}
 SIZES = [25, 50, 75, 100, 125, 150]
+BOOSTING_GRID = {
+    "learning_rate": [0.03, 0.1, 0.3],
+    "max_leaf_nodes": [4, 8, 16, 32],
+    "max_iter": [100, 150, 200, 250, 300],
+}
 Models = dict[str, BaseEstimator]
 
 
@@ -103,6 +108,11 @@ def sizes() -> Models:
     }
 
 
+def boosting_grid() -> Models:
+    boosting = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    return {"boosting": tuned(encoded(boosting), BOOSTING_GRID, METRICS[0], "model__")}
+
+
 def scores(
     models: Models, x: object, y: object, metrics: list[str], repeats: int = 3
 ) -> dict[str, float]:
@@ -116,7 +126,12 @@ def scores(
 
 
 # Each case's models, and how often its folds are repeated.
-SCRIPTS = {"nested": (searches, 3), "neighbours": (neighbours, 1), "sizes": (sizes, 1)}
+SCRIPTS = {
+    "nested": (searches, 3),
+    "neighbours": (neighbours, 1),
+    "sizes": (sizes, 1),
+    "halving": (boosting_grid, 1),
+}
 
 if __name__ == "__main__":
     table, (models, repeats) = pd.read_csv("table.csv"), SCRIPTS[sys.argv[1]]
