@@ -124,7 +124,8 @@ class Pool(ExitStack):
             finally:
                 events.put(None)
 
-        for rank, core in enumerate(cores):
+        # Our own core comes last, since its work may hold Python's lock and so hold up the rest.
+        for rank, core in reversed([*enumerate(cores)]):
             threading.Thread(target=feed, args=(rank, core), daemon=True).start()
         try:
             for _ in cores:

@@ -10,11 +10,13 @@ from xml.etree import ElementTree
 import altair
 import jsonschema
 import pytest
+import vl_convert
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.report.charts.drawing import draw_chart
+from evalreport.report.charts.drawing import VEGA_LITE, draw_chart
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Point, ScatterChart, Tile
+from evalreport.report.charts.svg import compact
 from evalreport.report.figures import Table
 from evalreport.report.site.pages import render_study
 from evalreport.report.text import distinct, printable
@@ -68,6 +70,17 @@ def test_every_kind_of_chart_gives_valid_vega_lite():
     spec["layer"][0]["mark"]["colour"] = "red"
     with pytest.raises(jsonschema.ValidationError):
         altair.LayerChart.validate(spec)
+
+
+def test_a_drawing_is_what_vega_makes_of_the_published_spec():
+    charts = {type(chart): chart for chart in every_chart()}
+    names = ["<b>&amp;", "שלום", "模型", "0"]
+    tiles = [Tile(at, at, "red", 1, name, name) for at, name in enumerate(names)]
+    for chart in [*charts.values(), HeatmapChart(tiles, names, names, False)]:
+        drawing = draw_chart(chart)
+        assert drawing.svg == compact(
+            vl_convert.vegalite_to_svg(json.loads(drawing.spec), VEGA_LITE)
+        )
 
 
 def test_a_charts_key_is_the_same_in_another_process_which_needs_no_renderer():
