@@ -124,8 +124,7 @@ class Pool(ExitStack):
             finally:
                 events.put(None)
 
-        # Our own core comes last, since its work may hold Python's lock and so hold up the rest.
-        for rank, core in reversed([*enumerate(cores)]):
+        for rank, core in enumerate(cores):
             threading.Thread(target=feed, args=(rank, core), daemon=True).start()
         try:
             for _ in cores:
