@@ -1,95 +1,165 @@
-"""A folder of checked entries. Whatever happens to it, a build can only be slower, never wrong."""
+"""A database of checked entries. Whatever befalls it, a build can only be slower, never wrong."""
 
-import contextlib
 import hashlib
 import os
-import re
-from collections.abc import Iterable, Iterator
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
-
-from evalreport.files import DRAFT_NAME, draft
+from typing import Literal
 
 DEFAULT_FOLDER = ".evalreport"
+DEFAULT_MEGABYTES = 2_000
 Kind = Literal["fits", "results", "editions", "charts", "pages", "outputs"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
-_NAME = re.compile(rf"[0-9a-f]{{32}}\.entry|{DRAFT_NAME.pattern}")
-_CHECK_BYTES = 32
+# Another layout of the tables or of an entry takes another name.
+DATABASE = "evalreport-cache-1.sqlite"
+# Uses have a table of their own, so that marking one does not rewrite a large entry.
+_TABLES = """
+PRAGMA auto_vacuum = FULL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS entries (kind TEXT, key TEXT, content BLOB, PRIMARY KEY (kind, key));
+CREATE TABLE IF NOT EXISTS uses (kind TEXT, key TEXT, used REAL, PRIMARY KEY (kind, key))
+    WITHOUT ROWID;
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_ONE = "WHERE kind = ? AND key = ?"
+_CHECK_BYTES = 16
+_SECONDS_TO_WAIT = 10
+# An entry may be too large for SQLite, and its message may quote a damaged table's name.
+FAULTS = (OSError, sqlite3.Error, OverflowError, UnicodeDecodeError)
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One file of the cache. `used` is when a build last wrote or needed it."""
+    """One entry of the cache. `used` is when a build last wrote or needed it."""
 
-    kind: Kind
-    path: Path
+    kind: str
+    key: str
     size: int
     used: float
 
 
 class Cache:
-    """Entries by kind and key; with no folder, none. `trouble` is the first error in writing."""
+    """Entries by kind and key; with no folder, none. `trouble` is the first error in writing.
+
+    Each call has a connection of its own, so threads and processes can share a cache.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder and folder.absolute()
-        self.trouble: OSError | None = None
+        self.opened = time.time()
+        self.trouble: Exception | None = None
+        self._seconds_to_wait = _SECONDS_TO_WAIT
 
     def __bool__(self) -> bool:
         return self.folder is not None
 
+    @property
+    def size(self) -> int:
+        """Its bytes on disk."""
+        with suppress(OSError):
+            return os.path.getsize(self._path) if self else 0
+        return 0
+
     def get(self, kind: Kind, key: str) -> bytes | None:
         """None if the entry is absent or damaged."""
-        if not self:
-            return None
-        try:
-            with open(self._path(kind, key), "rb") as file:
-                check, content = file.read(_CHECK_BYTES), file.read()
-        except OSError:
-            return None
-        if check != _check(key, content):
-            return None
-        self.touch(kind, [key])
-        return content
+        return dict(self.get_many(kind, [key])).get(key)
 
     def put(self, kind: Kind, key: str, content: bytes) -> None:
-        if not self:
+        self.put_many(kind, {key: content})
+
+    def get_many(self, kind: Kind, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Those keys that have a sound entry, each with its content."""
+        if not self.size:
             return
-        path, parts = Path(self._path(kind, key)), [_check(key, content), content]
+        found: dict[str, bytes] = {}
+        query = f"SELECT CAST(content AS BLOB) FROM entries {_ONE} AND content NOT NULL"
+        with suppress(*FAULTS), self._database() as database:
+            database.execute("BEGIN")
+            found = {key: row[0] for key in keys for row in database.execute(query, (kind, key))}
+        self.touch(kind, [*found])
+        for key, stored in found.items():
+            check, packed = stored[:_CHECK_BYTES], stored[_CHECK_BYTES:]
+            if check == _check(key, packed):
+                yield key, zlib.decompress(packed)
+
+    def put_many(self, kind: Kind, contents: Mapping[str, bytes]) -> None:
+        if not self or not contents:
+            return
+        packed = ((key, zlib.compress(content, 1)) for key, content in contents.items())
+        entries = [(kind, key, _check(key, each) + each) for key, each in packed]
+        uses = [(kind, key, self._now()) for key in contents]
         try:
-            if not path.parent.is_dir():
-                self._make(kind)
-            with draft(path.parent, parts, durable=False) as whole:
-                whole.replace(path)
-        except OSError as error:
+            self._make_folder()
+            with self._database() as database:
+                database.executemany("REPLACE INTO entries VALUES (?, ?, ?)", entries)
+                database.executemany("REPLACE INTO uses VALUES (?, ?, ?)", uses)
+        except FAULTS as error:
             self.trouble = self.trouble or error
 
     def touch(self, kind: Kind, keys: Iterable[str]) -> None:
         """Mark entries as still needed."""
-        for key in keys:
-            with contextlib.suppress(OSError):
-                os.utime(self._path(kind, key))
+        now = self._now()
+        if self.size and (uses := [(now, kind, key) for key in keys]):
+            with suppress(*FAULTS), self._database() as database:
+                database.executemany(f"UPDATE uses SET used = ? {_ONE}", uses)
 
-    def entries(self) -> Iterator[Entry]:
-        """Only files that are named as ours: the folder may hold others."""
-        for kind in KINDS if self.folder else ():
-            with contextlib.suppress(OSError), os.scandir(f"{self.folder}/{kind}") as found:
-                for file in found:
-                    with contextlib.suppress(OSError):
-                        if _NAME.fullmatch(file.name) and file.is_file(follow_symlinks=False):
-                            status = file.stat()
-                            yield Entry(kind, Path(file.path), status.st_size, status.st_mtime)
+    def entries(self) -> list[Entry]:
+        """The least recently needed first. It raises `FAULTS`, as `remove` does."""
+        if not self.size:
+            return []
+        with self._database() as database:
+            rows = database.execute(
+                "SELECT kind, key, ifnull(length(content), 0), ifnull(used + 0, 0) AS last "
+                "FROM entries LEFT JOIN uses USING (kind, key) ORDER BY last"
+            )
+            return [Entry(*row) for row in rows]
 
-    def _path(self, kind: Kind, key: str) -> str:
-        return f"{self.folder}/{kind}/{key}.entry"
+    def remove(self, entries: Iterable[Entry]) -> None:
+        if names := [(entry.kind, entry.key) for entry in entries]:
+            with self._database() as database:
+                database.executemany(f"DELETE FROM entries {_ONE}", names)
+                database.executemany(f"DELETE FROM uses {_ONE}", names)
 
-    def _make(self, kind: Kind) -> None:
+    @property
+    def _path(self) -> str:
+        return f"{self.folder}/{DATABASE}"
+
+    def _now(self) -> float:
+        """Never before `opened`, though the clock be set back."""
+        return max(time.time(), self.opened)
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        """One transaction. A database that proves damaged is deleted, and so begins anew."""
+        try:
+            with closing(sqlite3.connect(self._path, self._seconds_to_wait)) as database, database:
+                # The journal covers a killed build, and the checksums a power cut.
+                database.execute("PRAGMA synchronous = OFF")
+                if database.execute("PRAGMA user_version").fetchone() == (0,):
+                    database.executescript(_TABLES)
+                yield database
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            # Only text that cannot be decoded comes without a name.
+            name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            if name.startswith(_DAMAGE):
+                os.remove(self._path)
+            elif name == "SQLITE_BUSY":
+                # A suspended build may hold the lock for hours.
+                self._seconds_to_wait = 0
+            raise
+
+    def _make_folder(self) -> None:
         assert self.folder is not None
-        with contextlib.suppress(FileExistsError):
+        with suppress(FileExistsError):
             self.folder.mkdir(parents=True)
             # Only a folder that we made is ours to hide from git.
             (self.folder / ".gitignore").write_text("*\n")
-        (self.folder / kind).mkdir(exist_ok=True)
 
 
 def user_cache() -> Cache:
@@ -102,4 +172,4 @@ def user_cache() -> Cache:
 def _check(key: str, content: bytes) -> bytes:
     check = hashlib.sha256(key.encode())
     check.update(content)
-    return check.digest()
+    return check.digest()[:_CHECK_BYTES]

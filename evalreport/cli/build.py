@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
+from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.cli import options
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
@@ -29,6 +29,7 @@ def build(
     output: options.Output = Path("site"),
     jobs: options.Jobs = None,
     cache: options.CacheFolder = Path(DEFAULT_FOLDER),
+    cache_size: options.CacheSize = DEFAULT_MEGABYTES,
     no_cache: options.NoCache = False,
     strict: _Strict = False,
     prune: _Prune = False,
@@ -56,6 +57,7 @@ def build(
                 output,
                 jobs=jobs,
                 cache=None if no_cache else cache,
+                cache_size=cache_size,
                 prune=prune,
                 scheduler=scheduler,
                 templates=templates,

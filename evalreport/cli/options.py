@@ -14,6 +14,10 @@ Jobs = Annotated[
     int | None, typer.Option("-j", "--jobs", metavar="N", help="Cores to use. Default: all.")
 ]
 CacheFolder = Annotated[Path, typer.Option("--cache", metavar="DIR", help="The cache's folder.")]
+CacheSize = Annotated[
+    float,
+    typer.Option("--cache-size", metavar="MB", min=0, help="Past this, the cache is pruned."),
+]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 Scheduler = Annotated[
     str | None, typer.Option("--scheduler", metavar="URL", help="Run the fits on a Dask cluster.")

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
+from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.cli import options
 from evalreport.cli.program import app, examples
 
@@ -25,6 +25,7 @@ def serve(
     port: _Port = 8000,
     jobs: options.Jobs = None,
     cache: options.CacheFolder = Path(DEFAULT_FOLDER),
+    cache_size: options.CacheSize = DEFAULT_MEGABYTES,
     no_cache: options.NoCache = False,
     templates: options.Templates = None,
 ) -> None:
@@ -35,6 +36,7 @@ def serve(
     from evalreport.compiler.serving.watching import Watcher
 
     flags = _flags(output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates)
+    flags += _flags(cache_size=cache_size)
     say = partial(terminal.say, error=True)
     start = partial(BuildProcess, [*flags, "--", *map(str, paths)], say)
     # Either signal then ends the running build too.

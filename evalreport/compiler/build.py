@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from evalreport.analysis.authored import Location, assemble
-from evalreport.cache import DEFAULT_FOLDER, Cache
+from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.compiler.authored import dead_links, unembedded
+from evalreport.compiler.cache import trim
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.location import locate
@@ -25,6 +26,7 @@ def build(
     *,
     jobs: int | None = None,
     cache: Folder | None = DEFAULT_FOLDER,
+    cache_size: float = DEFAULT_MEGABYTES,
     prune: bool = False,
     scheduler: str | None = None,
     templates: Folder | None = None,
@@ -56,6 +58,8 @@ def build(
             f"The charts could not be drawn under {render.limit}, so their tables stand in for "
             "them. To add them, build again without the limit and with the same cache."
         )
+    for line in trim(kept, cache_size):
+        progress.remark(line)
     if kept.trouble:
         progress.remark(f"The cache could not be written, so work will be redone: {kept.trouble}")
     return studies

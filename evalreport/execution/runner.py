@@ -36,7 +36,7 @@ class Runner:
         }
         planned = [fit for fit in planned if fit.key not in outcomes]
         fits = {fit.key: fit for fit in planned}
-        stored = {key: result for key, fit in fits.items() if (result := self.store.get(fit))}
+        stored = self.store.get(fits.values())
         outcomes |= stored
         self.reused += (reused := len(planned) - len(fits) + len(stored))
         self.advance(reused)

@@ -1,11 +1,9 @@
-"""Keeps fits' predictions between builds, as JSON and raw arrays."""
+"""Keeps fits' predictions between builds, as JSON and arrays."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from evalreport.cache import Cache
 from evalreport.execution.dependencies import Dependencies, Record
@@ -18,6 +16,7 @@ from evalreport.execution.fits import (
     Responses,
     Workload,
 )
+from evalreport.execution.packing import pack_array, unpack_array
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.imports import Imports, follow_imports
@@ -39,28 +38,40 @@ class Store:
     keys: dict[str, str] = field(default_factory=dict)
     _contexts: dict[str, tuple[str | None, Imports]] = field(default_factory=dict)
 
-    def get(self, fit: Fit) -> FitResult | None:
-        context, imports = self._context(fit) if self.cache else (None, Imports())
-        if context is None:
-            return None
-        key = self.keys[fit.key] = digest(context, fit.key)
-        if (content := self.cache.get("fits", key)) is None:
-            return None
-        (result, record), limit = _unpack(content), self.workload.time_limit(fit)
-        trace = self.dependencies.check(record, imports)
-        if trace is None or (limit is not None and result.seconds > limit):
-            return None
-        self.trace.add(trace)
-        return result
+    def get(self, fits: Iterable[Fit]) -> dict[str, FitResult]:
+        """The results that are kept and still hold, by their fits' keys."""
+        wanted, results = {}, {}
+        for fit in fits if self.cache else ():
+            context, imports = self._context(fit)
+            if context is not None:
+                key = self.keys[fit.key] = digest(context, fit.key)
+                wanted[key] = fit, imports
+        # Most fits of a model have the same record.
+        holds: dict[tuple[str, Imports], bool] = {}
+        for key, content in self.cache.get_many("fits", wanted):
+            (fit, imports), (result, record) = wanted[key], _unpack(content)
+            if (checked := (repr(record), imports)) not in holds:
+                if (trace := self.dependencies.check(record, imports)) is not None:
+                    self.trace.add(trace)
+                holds[checked] = trace is not None
+            limit = self.workload.time_limit(fit)
+            if holds[checked] and (limit is None or result.seconds <= limit):
+                results[fit.key] = result
+        return results
 
     def put(self, fits: Iterable[Fit], outcomes: Mapping[str, Outcome]) -> None:
         """Keeps these fits, but no failure and none whose files changed as it ran."""
+        contents = {}
+        # The fits of a path share one trace.
+        records: dict[int, Record | None] = {}
         for fit in fits:
-            self.trace.add((outcome := outcomes[fit.key]).trace)
+            self.trace.add(trace := (outcome := outcomes[fit.key]).trace)
             if fit.key in self.keys and isinstance(outcome, FitResult):
-                record = self.dependencies.record(outcome.trace, self._context(fit)[1])
-                if record is not None:
-                    self.cache.put("fits", self.keys[fit.key], _pack(outcome, record))
+                if id(trace) not in records:
+                    records[id(trace)] = self.dependencies.record(trace, self._context(fit)[1])
+                if (record := records[id(trace)]) is not None:
+                    contents[self.keys[fit.key]] = _pack(outcome, record)
+        self.cache.put_many("fits", contents)
 
     def _context(self, fit: Fit) -> tuple[str | None, Imports]:
         """A hash of the data and code behind a fit. Its own key has the pipeline, seed and rows."""
@@ -107,15 +118,16 @@ def _pack(result: FitResult, record: Record) -> bytes:
         "equation": result.equation and vars(result.equation),
         "responses": result.responses and vars(result.responses),
     }
-    return b"".join([json.dumps(header).encode(), b"\n", *(a.tobytes() for a in arrays.values())])
+    packed = (pack_array(name.rpartition(".")[2], array) for name, array in arrays.items())
+    return b"".join([json.dumps(header).encode(), b"\n", *packed])
 
 
 def _unpack(content: bytes) -> tuple[FitResult, Record]:
     start = content.index(b"\n") + 1
     header, arrays = json.loads(content[:start]), defaultdict[str, dict[str, Array]](dict)
     for name, (shape, dtype) in header["arrays"].items():
-        owner, _, kind = name.partition(".")
-        arrays[owner][kind] = np.ndarray(shape, dtype, content, start).copy()
+        owner, _, kind = name.rpartition(".")
+        arrays[owner][kind] = unpack_array(kind, memoryview(content)[start:], shape, dtype)
         start += arrays[owner][kind].nbytes
     permuted, (losses, moments) = (
         header["permutations"],

@@ -1,10 +1,11 @@
 """The cache saves fits, and never changes a number."""
 
 import json
-import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalreport.cache import DATABASE, Cache
 from evalreport.compiler import cache as cache_command
 from evalreport.compiler.progress import Progress
 from evalreport.execution.store import Store
@@ -91,6 +93,11 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def sql(project, statement):
+    with closing(sqlite3.connect(project.folder / ".evalreport" / DATABASE)) as database, database:
+        database.execute(statement)
+
+
 @settings(max_examples=10)
 @given(
     st.lists(
@@ -162,13 +169,15 @@ def test_a_loaders_new_rows_are_seen(project):
     assert project.cached(study)[1] > 0
 
 
-@pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b"", lambda b: b[:-1] + b"\x55"])
+@pytest.mark.parametrize(
+    "damage", ["substr(content, 1, length(content) - 9)", "x''", "content || 'U'"]
+)
 def test_damaged_entries_are_recomputed(project, numbers, damage):
     cold, fits = project.cached(write(project))
-    for entry in project.folder.glob(".evalreport/*/*.entry"):
-        entry.write_bytes(damage(entry.read_bytes()))
+    sql(project, f"UPDATE entries SET content = {damage}")
     again, ran = project.cached(write(project))
     assert (numbers(again), ran) == (numbers(cold), fits)
+    assert project.cached(write(project))[1] == 0
 
 
 def test_an_interrupted_build_resumes(project, monkeypatch):
@@ -228,15 +237,67 @@ def test_prune_removes_old_entries_and_no_one_elses_files(project):
     project.cached(write(project))
     folder = project.folder / ".evalreport"
     mine = project.write(".evalreport/fits/notes.txt", "mine")
-    for file in contents(folder):
-        os.utime(file, (0, 0))
+    sql(project, "UPDATE uses SET used = 0")
     # A build marks what it needs, here without reading the fits.
     project.cached(write(project))
     assert "Removed 0 entries" in next(cache_command.prune(folder, 30))
-    os.utime(next(folder.glob("fits/*.entry")), (0, 0))
+    sql(project, "UPDATE uses SET used = 0 WHERE kind = 'results'")
     assert "Removed 1 entry" in next(cache_command.prune(folder, 30))
     assert "Kept 0 entries" in next(cache_command.prune(folder, 0))
     assert mine.read_text() == "mine"
+
+
+def test_an_earlier_versions_files_are_counted_and_removed_but_no_others(project):
+    folder, old = project.folder / ".evalreport", f".evalreport/fits/{'a' * 32}.entry"
+    mine = project.write(".evalreport/fits/notes.entry", "mine")
+    for removal in (cache_command.prune(folder, 30), cache_command.trim(Cache(folder), 100)):
+        project.write(old, bytes(200_000))
+        assert "  of an earlier version: 1 entry, 0.2 MB" in cache_command.info(folder)
+        assert "1 entry, 0.2 MB." in next(removal)
+        assert [*contents(folder)] == [mine]
+
+
+def test_past_its_size_a_cache_loses_what_was_needed_longest_ago(tmp_path):
+    random, earlier = np.random.default_rng(0), Cache(tmp_path)
+    for key in "abcdefghij":
+        earlier.put("fits", key, random.bytes(100_000))
+    earlier.get("fits", "a")
+    cache = Cache(tmp_path)
+    cache.touch("fits", ["b"])
+    assert not [*cache_command.trim(cache, 1.1)]
+    assert "passed 0.6 MB" in next(cache_command.trim(cache, 0.6))
+    assert [entry.key for entry in cache.entries()] == [*"ijab"]
+    assert cache.size < 600_000
+    assert "removed 3 entries" in next(cache_command.trim(cache, 0))
+    assert [entry.key for entry in cache.entries()] == ["b"]
+
+
+def test_a_build_prunes_and_says_so_but_keeps_all_that_it_used(project, monkeypatch):
+    from evalreport.compiler.render import Renderer
+
+    monkeypatch.setattr(Renderer, "draw", lambda self, charts: {})
+    project.cached(write(project, seed=1))
+    project.cached(study := write(project))
+    said = project.invoke("build", study, "--cache-size", "0").stderr
+    assert "Pruned the cache, which had passed 0 MB (--cache-size): removed 22 entries" in said
+    assert project.cached(write(project, slices=["kind"]))[1] == 0
+    assert project.cached(write(project, seed=1))[1] == 21
+
+
+def test_a_baselines_constant_rows_take_next_to_no_room(project):
+    project.write(
+        "d.csv", pd.DataFrame({"x": range(1000), "y": [f"c{n % 50}" for n in range(1000)]})
+    )
+    project.cached(
+        """
+        datasets.d = { path = "d.csv", target = "y" }
+        evaluation = { split = { folds = 2, repeats = 1 }, learning_curve = false }
+        models.m.estimator = "DummyClassifier"
+        """
+    )
+    fits = [e.size for e in Cache(project.folder / ".evalreport").entries() if e.kind == "fits"]
+    assert len(fits) >= 4
+    assert max(fits) < 1000 * 50 * 8 / 50
 
 
 def test_a_cache_that_cannot_be_written_is_said_and_costs_no_site(project):

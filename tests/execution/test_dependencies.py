@@ -440,9 +440,12 @@ def test_a_package_reinstalled_at_the_same_version_is_seen(
     if team.use == "metric":
         # This process still holds the old one, whose numbers must not be kept as the new one's.
         install(folder, "VALUE = 3", record=record)
-        entries = set(project.folder.glob(".evalreport/results/*"))
+        cache = Cache(project.folder / ".evalreport")
+        before = {entry.key for entry in cache.entries() if entry.kind == "results"}
         assert team.build() == team.build() == (2, True)
-        assert set(project.folder.glob(".evalreport/results/*")) == entries
+        assert (
+            {entry.key for entry in cache.entries() if entry.kind == "results"} == before != set()
+        )
 
 
 def test_an_installed_package_is_followed_to_your_files_but_not_to_the_machines(
