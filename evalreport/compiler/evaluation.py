@@ -89,8 +89,9 @@ class Evaluation:
             return self.result
         from evalreport.analysis.datasets import analyse
         from evalreport.execution.phases import run_experiment
+        from evalreport.execution.resamples import resampling_on
 
-        with self.runner(pool, cache, progress) as runner:
+        with self.runner(pool, cache, progress) as runner, resampling_on(pool, self._code):
             result, self.gates = analyse(self.experiment, run_experiment(self.experiment, runner))
         with self._code.traced(self.trace, code_names(self._settings)):
             self.trace.add(self._code.trace)
@@ -165,7 +166,7 @@ class Evaluation:
             files = [self._hash_files(name) for name in dict.fromkeys(paths) if name]
         except (OSError, ValueError, Refused):
             return None
-        if spec.loader is not None:
+        if spec.loader is not None and not spec.is_generated:
             self._loaded = self._read()
             if isinstance(self._loaded, Refused):
                 return None
