@@ -8,14 +8,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import psutil
 from sklearn.datasets import load_iris
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
@@ -190,28 +187,7 @@ def start(setting: Setting) -> Rounds:
         yield {"importing scikit-learn over --help": (theirs, ours)}
 
 
-def scale(setting: Setting) -> Rounds:
-    def measure(rows: int) -> tuple[float, float, float]:
-        study, peak = setting.study("scale", rows), 0
-        with ThreadPoolExecutor(1) as pool:
-            building = pool.submit(setting.build, study)
-            while not building.done():
-                time.sleep(0.1)
-                with suppress(psutil.Error):
-                    processes = psutil.Process().children(recursive=True)
-                    peak = max(peak, sum(each.memory_info().rss for each in processes))
-        size = (setting.folder / "site/scale/report.html").stat().st_size
-        return building.result(), peak / 1e9, size / 1e3
-
-    while True:
-        measures = zip(measure(1_000_000), measure(100_000), strict=True)
-        names = ("seconds", "GB in all processes", "kB of report.html")
-        yield {
-            f"{name}, ten times the rows": pair for name, pair in zip(names, measures, strict=True)
-        }
-
-
 CASES = {
     case.__name__: case
-    for case in (grids, cheap, ensembles, nested, neighbours, sizes, skore, rebuild, start, scale)
+    for case in (grids, cheap, ensembles, nested, neighbours, sizes, skore, rebuild, start)
 }

@@ -72,6 +72,9 @@ class Core(Process):
 
         self.start()
         if self._holds != (self.lives, workload.token):
+            if workload.is_large:
+                # It may hold the chart renderer, or what other datasets' fits left behind.
+                self.restart()
             self.call(worker.hold, workload)
             self._holds = self.lives, workload.token
         if limit is not None:

@@ -18,6 +18,7 @@ from evalreport.usercode.trace import Trace
 # Past these, even scikit-learn's estimators can run out of memory.
 _SAFE_ROWS = 20_000
 _SAFE_CELLS = 2_000_000
+_LARGE_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,11 @@ class Workload:
     code_names: tuple[str, ...] = ()
     timeout: float | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether memory matters more than the seconds that a new process takes."""
+        return len(self.dataset.y) * len(self.dataset.columns) > _LARGE_CELLS
 
     def time_limit(self, fit: Fit) -> float | None:
         """A fit's limit in seconds. The baseline has none."""

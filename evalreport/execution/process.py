@@ -88,6 +88,11 @@ class Process:
                 self._process, self._unread = process, 0
                 self.lives += 1
 
+    def restart(self) -> None:
+        self._stop()
+        self._warmed.clear()
+        self.start()
+
     def _send(self, function: Callable[..., object], *arguments: object) -> None:
         self._unread += 1
         with contextlib.suppress(OSError):  # The next read says how the process ended.

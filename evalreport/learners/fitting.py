@@ -1,8 +1,8 @@
 """One fit of a pipeline: its encoding, its steps and its estimator, in turn."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from evalreport.learners.adapting import Setting, adapt
@@ -88,13 +88,17 @@ class Fitting:
         return Builder(self.pipeline.code, self.pipeline.seed, self._coding)
 
     def _features(self, steps: Sequence[Part]) -> Features:
-        training, hashes = self.training, self.pipeline.hashes
-        features = training.features(0, hashes[0], self._encode)
-        for depth, part in enumerate(steps, 1):
-            features = training.features(depth, hashes[depth], partial(self._step, part, features))
-        # Another pipeline's later steps would only take memory from this fit.
-        training.forget(len(steps) + 1)
-        return features
+        def make() -> Features:
+            if not steps:
+                return self._encode()
+            made = self._step(steps[-1], before := self._features(steps[:-1]))
+            # The automatic encoding is quick to make again.
+            if len(steps) == 1 and not self.pipeline.encoders and before.is_large:
+                self.training.keep_only(())
+                return replace(made, parent=before.emptied())
+            return made
+
+        return self.training.features(self.pipeline.hashes[: len(steps) + 1], make)
 
     def _encode(self) -> Features:
         rows, source = self._split.train, self.training.columns(self.pipeline.features)

@@ -1,7 +1,7 @@
 """One split's training rows, and the features that steps make of them, shared between fits."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +20,8 @@ from evalreport.learners.nesting import wraps
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.resampling.splits import Split
 from evalreport.tasks.coding import Coding
+
+_LARGE_BYTES = 100_000_000
 
 
 @dataclass
@@ -92,6 +94,14 @@ class Features:
         if self.step is None or isinstance(self.step, Dense):
             return before
         return before.after(self.step, self.x.shape[1])
+
+    @property
+    def is_large(self) -> bool:
+        return isinstance(self.x, np.ndarray) and self.x.nbytes > _LARGE_BYTES
+
+    def emptied(self) -> "Features":
+        """The same transform, without the training rows."""
+        return replace(self, x=self.x[:0].copy())
 
     def then(self, name: str, step: Any, x: Any, cost: Cost) -> "Features":
         """The features `x` that a fitted transformer has made of these."""
@@ -173,7 +183,7 @@ class Training:
 
     dataset: Dataset
     split: Split
-    _kept: list[tuple[str, Features]] = field(default_factory=list)
+    _kept: dict[str, Features] = field(default_factory=dict)
 
     @cached_property
     def truth(self) -> Truth:
@@ -186,12 +196,13 @@ class Training:
     def columns(self, names: tuple[str, ...]) -> Unencoded:
         return Unencoded(self.dataset, self.split, names)
 
-    def features(self, depth: int, key: str, make: Callable[[], Features]) -> Features:
-        """The features after so many steps, which are made unless they are kept under that key."""
-        if depth >= len(self._kept) or self._kept[depth][0] != key:
-            self.forget(depth)
-            self._kept.append((key, make()))
-        return self._kept[depth][1]
+    def features(self, hashes: Sequence[str], make: Callable[[], Features]) -> Features:
+        """The features after the steps with these hashes, which are made unless they are kept."""
+        # Another pipeline's steps would only take memory from this fit.
+        self.keep_only(hashes)
+        if hashes[-1] not in self._kept:
+            self._kept[hashes[-1]] = make()
+        return self._kept[hashes[-1]]
 
-    def forget(self, depth: int) -> None:
-        del self._kept[depth:]
+    def keep_only(self, hashes: Sequence[str]) -> None:
+        self._kept = {key: self._kept[key] for key in hashes if key in self._kept}
