@@ -54,8 +54,8 @@ def unseen_values(experiment: Experiment) -> Found:
 
 
 def _holds_dates(column: Column) -> bool:
-    labels = pd.Series(column.categories or (), dtype=TEXT)
-    return len(labels) > _FEW_DATES and bool(date_formats(labels))
+    labels = column.categories or ()
+    return len(labels) > _FEW_DATES and bool(date_formats(pd.Series(labels, dtype=TEXT)))
 
 
 def _dates(experiment: Experiment, name: str) -> Remark | None:

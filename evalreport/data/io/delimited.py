@@ -21,7 +21,7 @@ from evalreport.tasks.labels import fold
 
 SEPARATORS = ",;\t|"
 _SPACES = " "
-_CHUNK_ROWS = 20_000
+_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 400_000, 500
 # Read after the last line. If it does not come back as a row, a quote was left open.
 _END = "\0end\0"
 _MEND = (
@@ -119,7 +119,7 @@ def _frame(names: list[str], rows: Iterator[Row]) -> pd.DataFrame:
     numbers: list[int] = []
     chunks: list[list[pa.Array]] = [[] for _ in names]
     # In chunks, since cells as Python strings take many times the file's size.
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
+    while chunk := list(islice(rows, max(_CHUNK_CELLS // (width or 1), _FEWEST_CHUNK_ROWS))):
         numbers += [number for number, _ in chunk]
         cells = [fitted_to(number, row, named, width, _MEND) for number, row in chunk]
         texts = pc.utf8_trim_whitespace(pa.array([*chain(*cells)], pa.large_string()))
