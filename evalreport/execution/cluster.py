@@ -25,6 +25,7 @@ _SECONDS_TO_CONNECT = 10
 _SECONDS_WITHOUT_WORKERS = 60
 _SENDINGS = 3
 _ROUNDS = 20
+_SHORTEST_BATCH, _LONGEST_BATCH = 0.5, 5.0
 
 
 @contextmanager
@@ -133,11 +134,13 @@ class _Link:
 class _Remote(Core):
     """One thread of a worker. If that worker dies, Dask gives its batches to another."""
 
-    batch_seconds = 0.5
-
     def __init__(self, link: _Link, worker: str) -> None:
         super().__init__()
         self._link, self._worker = link, worker
+
+    def batch_seconds(self, share: float) -> float:
+        # Trips by way of the scheduler are slow. Batches shrink so that all cores end together.
+        return min(max(share / 3, _SHORTEST_BATCH), _LONGEST_BATCH)
 
     def ready(self, warm_up: WarmUp) -> bool:
         return True

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from evalreport.execution.mapping import MappedFiles
 from evalreport.execution.process import Lost, Process, WarmUp
 
 if TYPE_CHECKING:
@@ -29,9 +30,15 @@ def warm_up_fits() -> None:
 class Core(Process):
     """One core, in a worker process that gets a dataset once."""
 
-    # Enough work to make a trip there worthwhile.
-    batch_seconds = 0.15
     _holds: tuple[int, str] | None = None
+
+    def __init__(self, files: MappedFiles | None = None) -> None:
+        super().__init__()
+        self._files = files
+
+    def batch_seconds(self, share: float) -> float:
+        """Enough work to make a trip there worthwhile, given its `share` of the seconds left."""
+        return 0.15
 
     def fitting(self) -> AbstractContextManager[None]:
         """Held by the thread that feeds this core with fits, for as long as it does."""
@@ -72,10 +79,12 @@ class Core(Process):
 
         self.start()
         if self._holds != (self.lives, workload.token):
+            sent: object = workload
             if workload.is_large:
                 # It may hold the chart renderer, or what other datasets' fits left behind.
                 self.restart()
-            self.call(worker.hold, workload)
+                sent = self._files.stand_in(workload.token, workload) if self._files else sent
+            self.call(worker.hold, sent)
             self._holds = self.lives, workload.token
         if limit is not None:
             self.call(worker.import_code, fits[0])

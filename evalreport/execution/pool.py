@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from evalreport.errors import InputError, Problem
 from evalreport.execution.cores import Core, OwnCore
+from evalreport.execution.mapping import MappedFiles
 from evalreport.execution.memory import quietly
 from evalreport.execution.process import Lost, WarmUp
 
@@ -41,7 +42,8 @@ class Pool(ExitStack):
     def local(self) -> Sequence[Core]:
         from loky import cpu_count
 
-        return self._closing([OwnCore(), *(Core() for _ in range((self._jobs or cpu_count()) - 1))])
+        files, count = self.enter_context(MappedFiles()), self._jobs or cpu_count()
+        return self._closing([OwnCore(files), *(Core(files) for _ in range(count - 1))])
 
     @cached_property
     def for_fits(self) -> Sequence[Core]:

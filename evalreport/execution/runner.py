@@ -58,9 +58,9 @@ class Runner:
 
     def _work(self, backlog: Backlog, core: Core) -> Iterator[tuple[list[Fit], dict[str, Outcome]]]:
         """Batch by batch: the fits that ran, and the outcomes of those and of any passed over."""
-        last = None
+        last, share = None, 0.0
         with core.fitting():
-            while batch := backlog.take(last, core.batch_seconds):
+            while batch := backlog.take(last, core.batch_seconds(share)):
                 last = batch[-1]
                 while batch:
                     settled = backlog.ended(batch)
@@ -70,4 +70,6 @@ class Runner:
                         backlog.record(fit, outcome)
                         settled[fit.key] = outcome
                     batch = fits[len(outcomes) :]
+                    if outcomes and isinstance(latest := outcomes[-1], FitResult):
+                        share = latest.seconds * len(backlog) / len(self.pool.for_fits)
                     yield fits[: len(outcomes)], settled

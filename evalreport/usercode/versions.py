@@ -118,6 +118,7 @@ def _record(code: Code, distribution: str) -> list[str]:
     return []
 
 
+@lru_cache(maxsize=1024)
 def library_source(code: Code, module: str) -> str:
     """A hash of an installed library's Python files, which other platforms mostly share."""
     return digest([row for n in _providers([module]) for row in _record(code, n) if ".py," in row])

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
@@ -13,9 +14,11 @@ from contextlib import suppress
 import pytest
 
 from evalreport import ClusterError
-from evalreport.execution import cluster
+from evalreport.execution import cluster, fits
 from evalreport.execution.cores import warm_up_fits
+from evalreport.execution.mapping import MappedFiles
 from evalreport.execution.pool import Pool
+from evalreport.learners import training
 
 pytestmark = pytest.mark.xdist_group("executors")
 
@@ -96,6 +99,36 @@ def test_more_cores_give_the_same_numbers(project, numbers, log):
         log.write_text("")
         assert numbers(project.results(STUDY)) == alone
     assert len({line.split()[1] for line in log.read_text().splitlines()}) == 2
+
+
+def test_a_large_dataset_is_mapped_and_encoded_again_with_the_same_numbers(
+    project, numbers, monkeypatch, tmp_path_factory
+):
+    study = """
+    datasets.wine.builtin = "wine"
+    evaluation = { split.repeats = 1, explain = true, learning_curve = false }
+    [models.linear]
+    steps = ["StandardScaler", "PCA"]
+    estimator = "LogisticRegression"
+    search = { grid = { C = [0.1, 1], "standardscaler.with_std" = [true, false] }, folds = 2 }
+    """
+    small = numbers(project.results(study))
+    monkeypatch.setattr(training, "_LARGE_BYTES", 0)
+    assert numbers(project.results(study)) == small
+
+    monkeypatch.setattr(fits, "_LARGE_CELLS", 0)
+    monkeypatch.setattr(fits, "_SAFE_ROWS", 0)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder := tmp_path_factory.mktemp("temporary")))
+    with Pool(1) as project.pool:
+        assert numbers(project.results(study)) == small
+        assert len([*folder.glob("*/*")]) == 1
+    assert not [*folder.iterdir()]
+
+
+def test_with_no_room_for_a_file_a_large_dataset_is_sent_whole(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    with MappedFiles() as files:
+        assert files.stand_in("key", value := [1]) is value
 
 
 @pytest.mark.dask
