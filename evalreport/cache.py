@@ -138,7 +138,8 @@ class Cache:
     def _database(self) -> Iterator[sqlite3.Connection]:
         """One transaction. A database that proves damaged is deleted, and so begins anew."""
         try:
-            with closing(sqlite3.connect(self._path, self._seconds_to_wait)) as database, database:
+            database = sqlite3.connect(self._path, timeout=self._seconds_to_wait)
+            with closing(database), database:
                 # The journal covers a killed build, and the checksums a power cut.
                 database.execute("PRAGMA synchronous = OFF")
                 if database.execute("PRAGMA user_version").fetchone() == (0,):
