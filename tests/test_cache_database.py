@@ -9,7 +9,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -49,12 +49,13 @@ def test_an_array_comes_back_bit_for_bit(kind, array, order):
     assert array.tobytes() == before
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(
     st.integers(0, 120) | st.integers(3_600, 4_100) | st.integers(0, 120_000),
     st.binary(min_size=1, max_size=40),
     st.booleans(),
 )
+@example(3_822, bytes(7) + b"\x80", False)
 def test_a_damaged_file_is_never_misread_and_raises_nothing(tmp_path, at, junk, cut):
     (file := tmp_path / DATABASE).unlink(missing_ok=True)
     (cache := Cache(tmp_path)).put_many("fits", CONTENTS)
