@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
+from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.cli import options
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
@@ -31,6 +31,7 @@ def build(
     output: options.Output = Path("site"),
     jobs: options.Jobs = None,
     cache: options.CacheFolder = Path(DEFAULT_FOLDER),
+    cache_size: options.CacheSize = DEFAULT_MEGABYTES,
     no_cache: options.NoCache = False,
     strict: _Strict = False,
     prune: _Prune = False,
@@ -61,6 +62,7 @@ def build(
                 paths,
                 output,
                 cache=None if no_cache else cache,
+                cache_size=cache_size,
                 prune=prune,
                 templates=templates,
                 progress=relay or progress,

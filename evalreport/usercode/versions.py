@@ -21,6 +21,7 @@ FIT_CODE = (
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
     *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
     *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
+    "execution/packing",
 )
 RESULTS_CODE = (
     *(*FIT_CODE, "analysis", "checks", "compiler", "data", "execution", "inference", "limits"),
@@ -123,6 +124,7 @@ def _record(code: Code, distribution: str) -> list[str]:
     return []
 
 
+@lru_cache(maxsize=1024)
 def library_source(code: Code, module: str) -> str:
     """A hash of an installed library's Python files, which other platforms mostly share."""
     return digest([row for n in _providers([module]) for row in _record(code, n) if ".py," in row])
