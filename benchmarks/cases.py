@@ -44,7 +44,7 @@ class Setting:
 
     def run(self, *command: object) -> tuple[float, str]:
         """The seconds that a process takes, and what it prints."""
-        seconds, done = timed(lambda: subprocess.run(**self._process(command), check=True))
+        seconds, done = timed(lambda: subprocess.run(**self.process(command), check=True))
         return seconds, done.stdout
 
     def build(self, study: Path, *, cold: bool = True) -> float:
@@ -52,7 +52,7 @@ class Setting:
             shutil.rmtree(self.folder / name, ignore_errors=True)
         return self.run(sys.executable, "-m", "evalreport", "build", study, "-j", 2, "-q")[0]
 
-    def _process(self, command: tuple[object, ...]) -> dict[str, Any]:
+    def process(self, command: tuple[object, ...]) -> dict[str, Any]:
         environment = os.environ | {"PYTHONPATH": str(ROOT)}
         arguments = [*map(str, command)]
         return {
@@ -199,9 +199,3 @@ def start(setting: Setting) -> Rounds:
         theirs, _ = setting.run(sys.executable, "-c", "import sklearn")
         ours, _ = setting.run(sys.executable, "-m", "evalreport", "--help")
         yield {"importing scikit-learn over --help": (theirs, ours)}
-
-
-CASES = {
-    case.__name__: case
-    for case in (grids, cheap, ensembles, nested, neighbours, sizes, skore, rebuild, start)
-}

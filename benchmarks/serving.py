@@ -28,7 +28,7 @@ def edit(setting: Setting) -> Rounds:
     command = sys.executable, "-m", "evalreport", "serve", study, "-j", 2, "--port", 0
     with (
         log.open("w") as said,
-        subprocess.Popen(**setting._process(command) | {"stdout": said}, stderr=said) as server,
+        subprocess.Popen(**setting.process(command) | {"stdout": said}, stderr=said) as server,
     ):
         try:
             _wait(lambda: "Watching" in log.read_text())

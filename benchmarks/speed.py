@@ -12,7 +12,17 @@ import tempfile
 from pathlib import Path
 
 import evalreport
-from benchmarks.cases import CASES, Setting
+from benchmarks import cases, footprint, serving
+from benchmarks.cases import Setting
+
+CASES = {
+    case.__name__: case
+    for case in (
+        *(cases.grids, cases.cheap, cases.ensembles, cases.nested, cases.neighbours, cases.sizes),
+        *(cases.halving, cases.skore, cases.rebuild, cases.start, serving.edit),
+        *(footprint.wide, footprint.cache, footprint.cluster, footprint.scale),
+    )
+}
 
 
 def main() -> None:
