@@ -223,6 +223,8 @@ def test_none_is_dropped_unless_enough_others_beat_it_on_the_same_rows(project):
     ids=["sampler and threshold", "weights and early stopping", "forecast"],
 )
 def test_it_combines_with(project, settings):
+    if "early_stopping" in settings["model"]:
+        pytest.importorskip("sklearn", "1.7", reason="histogram boosting takes no validation rows")
     search = project.dataset(study(project, **settings)).models["m"].search
     for first, last in search.rungs:
         assert None not in [*first.scores, *last.scores]
