@@ -12,7 +12,8 @@ _LARGEST_BATCH = 250
 def _order(fit: Fit) -> tuple[object, ...]:
     """The largest first, so that no core is left with a long fit at the end."""
     *steps, last = fit.learner.hashes
-    return -len(fit.split.train), [*steps, fit.learner.path or last if fit.tunes else last], last
+    path = fit.learner.path if fit.tunes else None
+    return -len(fit.split.train), [*steps, path or last], last
 
 
 class Backlog:

@@ -45,8 +45,10 @@ def _spread(
     for (at, _), (some, trace) in pool.map(work, shares.items(), warm_up_fits):
         code.trace.add(trace)
         found[at] = some
-    for at in (at for at, some in found.items() if some is None):
-        found[at] = statistic.resampled_here(units, shares[at])
+    # Only now, since users' code is run by one thread at a time.
+    for at, share in shares.items():
+        if found[at] is None:
+            found[at] = statistic.resampled_here(units, share)
     return np.concatenate([scores, *(found[at] for at in shares)])
 
 

@@ -12,7 +12,7 @@ from evalreport.compiler.load import load_study
 from evalreport.compiler.location import locate
 from evalreport.compiler.render import Renderer
 from evalreport.compiler.serving.events import read_events
-from evalreport.report.charts.drawing import Drawing
+from tests.report.drawers import undrawn
 from tests.report.pictures import SVG, address, png
 
 STUDY = """
@@ -24,8 +24,7 @@ models.tree.estimator = "DecisionTreeClassifier"
 
 @pytest.fixture(autouse=True)
 def _blank_charts(monkeypatch):
-    blank = Drawing("<svg></svg>", "{}")
-    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: [(c, blank) for c in charts])
+    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: undrawn(charts).items())
     monkeypatch.setattr(Renderer, "assets", lambda _: {})
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.report.charts.drawing import Drawing
 from evalreport.report.site.pages import render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
@@ -99,11 +98,8 @@ def test_the_one_file_grows_with_the_models_and_not_with_their_pairs(project):
 
 
 def test_with_forty_models_the_one_file_has_charts_on_the_leading_cards_alone():
-    def blank(charts):
-        return dict.fromkeys(charts, Drawing("<svg></svg>", "{}"))
-
     study = factory.study(d=factory.dataset([f"Model {n}" for n in range(40)]))
-    pages = render_study(study, blank)
+    pages = render_study(study, undrawn)
     cards = pages["demo/report.html"].split("<article")[1:]
     assert ["<svg" in card for card in cards] == [True] * 5 + [False] * 36
     for said in ("charts on the leading cards alone", "Scores by class", "More rows would help."):
