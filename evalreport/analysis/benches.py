@@ -9,7 +9,10 @@ from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from evalreport.analysis.diagnostics import DIAGNOSTICS
+from evalreport.analysis.diagnostics.class_report import tally
 from evalreport.analysis.diagnostics.slices import Slicer
 from evalreport.analysis.diagnostics.tested import Tested
 from evalreport.data.dataset import Dataset
@@ -24,6 +27,7 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Splits
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
+from evalreport.results.models import Tally
 from evalreport.results.scores import Comparison, MethodInfo, Score
 
 
@@ -87,6 +91,12 @@ class Bench:
         )
         named = (DIAGNOSTICS[name] for name in self.dataset.task.diagnostics)
         return {key: make(tested) for key, make in named} | {"slices": self.slicer(prediction)}
+
+    def tally(self, model: str) -> Tally | None:
+        if "class_report" not in self.dataset.task.diagnostics:
+            return None
+        answers = np.concatenate([prediction.values for prediction in self.fits(model).test])
+        return tally(self.design.truth.take(np.concatenate(self.design.rows)), Prediction(answers))
 
     def all_pairs(self, name: str, *, with_baseline: bool = True) -> list[Comparison]:
         """On the primary metric: every pair of models, and then each against the baseline."""

@@ -1,24 +1,18 @@
 """What a model's score means, in counts that need no knowledge of the metric."""
 
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.models import ClassReport
+from evalreport.results.models import Tally
 from evalreport.results.rounding import decimals, number
 
 
 def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
     """One sentence, or none where the results hold no counts."""
-    result = dataset.models[model]
-    if report := result.class_report:
+    if tally := dataset.models[model].tally:
         tell = _of_positive if dataset.positive else _of_classes
-        return f"{subject} {tell(dataset, report)}."
-    if result.residuals and (error := result.residuals.mae) is not None:
+        return f"{subject} {tell(dataset, tally)}."
+    if (error := _mae(dataset, model)) is not None:
         text = f"{subject} is off by {number(error)} on average"
-        baseline = dataset.models.get(dataset.baseline or "")
-        if (
-            baseline is not result
-            and (guess := baseline and baseline.residuals)
-            and (usual := guess.mae) is not None
-        ):
+        if model != dataset.baseline and (usual := _mae(dataset, dataset.baseline)) is not None:
             text += (
                 ", where the baseline is off by "
                 f"{number(usual, min(decimals(error), decimals(usual)))}"
@@ -34,36 +28,41 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
 
 def in_hundred(share: float) -> str:
     """As "93 of 100", with a larger whole where that would round to none or to all."""
+    if not 0 < share < 1:
+        return "all" if share else "none of the"
     whole = next((n for n in (100, 1_000) if 0 < round(share * n) < n), 10_000)
-    return (
-        f"{round(share * whole):,} of {whole:,}"
-        if 0 < share < 1
-        else "all"
-        if share
-        else "none of the"
+    return f"{round(share * whole):,} of {whole:,}"
+
+
+def _mae(dataset: DatasetResult, model: str | None) -> float | None:
+    """The leaderboard's, if it has one, so that the two agree."""
+    if (result := dataset.models.get(model or "")) is None or result.residuals is None:
+        return None
+    shown = (
+        name for name, info in dataset.metrics.items() if info.builtin == "mean_absolute_error"
     )
+    return next((result.metrics[name].value for name in shown), result.residuals.mae)
 
 
-def _of_positive(dataset: DatasetResult, report: ClassReport) -> str:
-    scores = next(each for each in report.classes if each.label == dataset.positive)
-    rows = f"“{dataset.class_title(scores.label)}” rows"
-    at = report.classes.index(scores)
-    if not sum(row[at] for row in report.confusion):
-        return f"never answers “{dataset.class_title(scores.label)}”"
-    false = 1 - (scores.precision or 0)
+def _of_positive(dataset: DatasetResult, tally: Tally) -> str:
+    label = dataset.positive or ""
+    at, title = (dataset.classes or []).index(label), dataset.class_title(label)
+    if (precision := tally.precision[at]) is None:
+        return f"never answers “{title}”"
     alarms = (
-        f"{in_hundred(false)} rows that it flags are false alarms"
-        if false
+        f"{in_hundred(1 - precision)} rows that it flags are false alarms"
+        if precision < 1
         else "raises no false alarm"
     )
-    return f"finds {in_hundred(scores.recall or 0)} {rows}, and {alarms}"
+    return f"finds {in_hundred(tally.recall[at] or 0)} “{title}” rows, and {alarms}"
 
 
-def _of_classes(dataset: DatasetResult, report: ClassReport) -> str:
-    text = f"is right for {in_hundred(report.weighted.recall or 0)} rows"
-    tested = [each for each in report.classes if each.support]
-    weakest = min(tested, key=lambda each: each.recall or 0)
-    if in_hundred(weakest.recall or 0) == in_hundred(report.weighted.recall or 0):
+def _of_classes(dataset: DatasetResult, tally: Tally) -> str:
+    overall = in_hundred(tally.accuracy or 0)
+    recalls = zip(tally.recall, dataset.classes or [], strict=True)
+    recall, label = min((recall, label) for recall, label in recalls if recall is not None)
+    text = f"is right for {overall} rows"
+    if in_hundred(recall) == overall:
         return text
-    title = dataset.class_title(weakest.label)
-    return f"{text}, and for {in_hundred(weakest.recall or 0)} “{title}” rows, its weakest class"
+    title = dataset.class_title(label)
+    return f"{text}, and for {in_hundred(recall)} “{title}” rows, its weakest class"

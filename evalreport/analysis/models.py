@@ -42,6 +42,7 @@ def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> Model
         final_test=final and final.metrics,
         final=final,
         external=validations,
+        tally=bench.tally(name),
         importance=ranked,
         coefficients=coefficients(experiment, run.outer),
         dependence=dependence(experiment.dataset, fits, ranked),

@@ -59,6 +59,14 @@ class ClassScores(Record):
     support: int
 
 
+class Tally(Record):
+    """A classifier's hits on the test rows of every repeat together. The lists go by class."""
+
+    accuracy: Number
+    recall: list[Number]
+    precision: list[Number]
+
+
 class ClassReport(Record):
     """Scores by class, from the first repeat's test rows, so that each row counts once."""
 
@@ -293,6 +301,7 @@ class ModelResult(Record):
     final_test: dict[str, Score] | None = None
     final: Validation | None = None
     external: dict[str, Validation] = {}
+    tally: Tally | None = None
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
     curves: Curves | None = None

@@ -1,6 +1,10 @@
 from itertools import combinations
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.neighbors import KNeighborsClassifier
 
 from evalreport.analysis.conclusion import conclude
 from evalreport.analysis.meaning import in_hundred
@@ -9,6 +13,7 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.models import ModelResult, Timing, Validation
+from evalreport.results.rounding import number
 from evalreport.results.scores import Comparison, MetricInfo, Score
 
 TWO = {"tree": 0.7, "forest": 0.84}
@@ -201,3 +206,49 @@ def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_s
     assert [(pair.metric, pair.verdict) for pair in dataset.undeclared] == [
         ("balanced_accuracy", "better")
     ]
+
+
+@pytest.mark.parametrize("weight", ["", 'weight = "w"'])
+def test_the_counts_come_from_every_repeat_as_the_scores_do(project, weight):
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"x": rng.normal(size=200), "z": rng.normal(size=200)})
+    table["y"] = np.where(table.x + rng.normal(size=200) > 0.3, "a", "b")
+    table["w"] = rng.lognormal(size=200)
+    project.write("d.csv", table)
+    study = f"""
+        evaluation = {{ learning_curve = false, importance = false }}
+        [models.near]
+        estimator = "KNeighborsClassifier"
+        params.n_neighbors = 1
+        features = ["x", "z"]
+        [datasets.d]
+        path = "d.csv"
+        target = "y"
+        positive = "a"
+        {weight}
+        """
+    actual, answers, weights = [], [], []
+    for split in project.experiment(study).splits.splits:
+        train, test = table.iloc[split.train], table.iloc[split.test]
+        model = KNeighborsClassifier(1).fit(train[["x", "z"]], train.y)
+        actual += [*test.y]
+        answers += [*model.predict(test[["x", "z"]])]
+        weights += [*test.w]
+    precision, recall, *_ = precision_recall_fscore_support(
+        actual, answers, pos_label="a", average="binary", sample_weight=weights if weight else None
+    )
+    assert (
+        f"finds {round(100 * recall)} of 100 “a” rows, and {round(100 * (1 - precision))} of 100"
+    ) in project.dataset(study).conclusion.text
+
+
+def test_the_usual_error_is_the_leaderboards(project):
+    dataset = project.dataset("""
+        datasets.d.builtin = "diabetes"
+        evaluation = { learning_curve = false, importance = false, metrics = ["mae"] }
+        models.ridge.estimator = "Ridge"
+        """)
+    own, usual = (number(dataset.primary(name).value) for name in ("ridge", "baseline"))
+    assert (
+        f"off by {own} on average, where the baseline is off by {usual}." in dataset.conclusion.text
+    )

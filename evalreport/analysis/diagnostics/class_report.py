@@ -4,7 +4,7 @@ import numpy as np
 
 from evalreport.metrics import counts
 from evalreport.metrics.prediction import Prediction, Truth
-from evalreport.results.models import ClassReport, ClassScores
+from evalreport.results.models import ClassReport, ClassScores, Tally
 
 
 def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
@@ -46,3 +46,13 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
         confusion=confusion.tolist(),
         weighted_shares=shares.tolist() if truth.weighted else None,
     )
+
+
+def tally(truth: Truth, prediction: Prediction) -> Tally:
+    totals = counts.Counts.of(truth, prediction)
+    with np.errstate(invalid="ignore"):
+        return Tally(
+            accuracy=totals.right.sum() / totals.actual.sum(),
+            recall=(totals.right / totals.actual).tolist(),
+            precision=(totals.right / totals.predicted).tolist(),
+        )
