@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic
 
 _FEW_CLASSES = 10
+# What a function runs within. Entering it can cost more than a call, so resamples share one entry.
+Setting = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +24,15 @@ class CustomStatistic(OfRows):
     """A user's function on some predictions. A worker can make it again from its `origin`."""
 
     origin: "Origin | None" = None
+    setting: Setting = nullcontext
 
     def resampled(self, units: Array, counts: Array) -> Array:
         spread = SPREAD.get()
         return spread(self, units, counts) if spread else self.resampled_here(units, counts)
 
     def resampled_here(self, units: Array, counts: Array) -> Array:
-        return super().resampled(units, counts)
+        with self.setting():
+            return super().resampled(units, counts)
 
 
 class Origin(NamedTuple):
@@ -52,6 +57,7 @@ class CustomFormula:
     columns: Sequence[str] = ()
     needs: Needs = "values"
     find: Callable[[Truth], Metric] | None = None
+    setting: Setting = nullcontext
 
     def __call__(self, truth: Truth, prediction: Prediction) -> Statistic:
         y_true, y_pred = self.arguments(truth, prediction)
@@ -81,4 +87,4 @@ class CustomFormula:
             return np.asarray((without.mean() - without) * (1 - 1 / len(truth)))
 
         origin = self.find and Origin(self.find, truth, prediction)
-        return CustomStatistic(len(truth), score, by_kind, origin=origin)
+        return CustomStatistic(len(truth), score, by_kind, origin=origin, setting=self.setting)

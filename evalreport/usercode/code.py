@@ -66,10 +66,10 @@ class Code:
     @contextmanager
     def on_path(self) -> Iterator[None]:
         """Lets the block import these modules, and no other study's."""
-        folders = [*map(str, (self.folder, *self.others))]
         if _entered[-1:] == [self.token]:
             yield
             return
+        folders = [*map(str, (self.folder, *self.others))]
         _look_afresh(self.token)
         if self.token not in _imported:
             forget_edited()

@@ -87,6 +87,7 @@ class NamedMetric:
                 spec.columns,
                 spec.needs,
                 partial(self.find, task, code=code),
+                code.on_path,
             ),
             higher_is_better=bool(spec.higher_is_better),
             ideal=spec.ideal,
