@@ -1,6 +1,5 @@
 """The Learner: a way to get predictions for a split, and the Predictor that a fit of it gives."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -14,7 +13,7 @@ from evalreport import internals
 from evalreport.data.dataset import Dataset
 from evalreport.errors import Refused
 from evalreport.learners.libraries import library_of
-from evalreport.learners.nesting import is_sampler
+from evalreport.learners.nesting import is_sampler, printed
 from evalreport.learners.training import Cost, Features, Training, count_rows, private
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
@@ -33,7 +32,7 @@ Candidate = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known of a model before any fit. `printed` is its estimator, as Python prints it."""
+    """What is known of a model before any fit. `printed` is its estimator, as text."""
 
     task: TaskName | None = None
     probabilities: bool = False
@@ -61,7 +60,7 @@ class Traits:
         )
 
     def printing(self, estimator: Any) -> "Traits":
-        return replace(self, printed=re.sub(r" at 0x[0-9a-fA-F]+", "", repr(estimator))[:2_000])
+        return replace(self, printed=printed(estimator))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,9 +1,15 @@
 """The estimators inside an estimator, and what each gets of the outermost one's table."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from evalreport.usercode.builder import nested_parameters
+
 _DEEPEST = 12
+# scikit-learn takes several times as long to print each further level.
+_DEEPEST_PRINTED = 4
+_DEEPEST_OUTLINED = 1
 
 
 class Nested(NamedTuple):
@@ -21,6 +27,33 @@ def is_sampler(step: object) -> bool:
 
 def _is_estimator(value: object) -> bool:
     return hasattr(value, "fit") and not isinstance(value, type)
+
+
+def printed(estimator: Any) -> str:
+    """An estimator as Python prints it or, if it nests deeply, an outline of its upper levels."""
+    deep = _is_deeper(estimator, _DEEPEST_PRINTED)
+    text = "\n".join(_outline("", estimator, 0)) if deep else repr(estimator)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:2_000]
+
+
+def _parts(estimator: Any) -> dict[str, Any]:
+    parameters = nested_parameters(estimator).items()
+    return {key: value for key, value in parameters if "__" not in key and _is_estimator(value)}
+
+
+def _is_deeper(estimator: Any, levels: int) -> bool:
+    return levels < 0 or any(_is_deeper(part, levels - 1) for part in _parts(estimator).values())
+
+
+def _outline(label: str, estimator: Any, depth: int) -> Iterator[str]:
+    if not (held := _parts(estimator)):
+        yield f"{label}{estimator!r}"
+    elif depth > _DEEPEST_OUTLINED:
+        yield f"{label}{type(estimator).__name__}(…)"
+    else:
+        yield f"{label}{type(estimator).__name__}"
+        for key, value in held.items():
+            yield from _outline(f"{'  ' * (depth + 1)}{key}: ", value, depth + 1)
 
 
 def nested_in(estimator: Any, depth: int = _DEEPEST) -> Iterator[Nested]:

@@ -47,7 +47,7 @@ class Step(Record):
     defaults: Params = {}
     # The column that an encoder is for.
     column: str | None = None
-    # What a factory returned or a file held, as Python prints it.
+    # What a factory returned or a file held, as Python prints it or in outline.
     printed: str | None = None
 
 

@@ -96,6 +96,8 @@ def test_the_file_predicts_and_serves_as_a_fitted_model(project, file):
     assert scored.models["kept"].metrics["mae"].value == pytest.approx(
         np.abs(expected - Y.to_numpy())[-10:].mean()
     )
+    outline = scored.models["kept"].pipeline[0].printed.splitlines()
+    assert outline[-2:] == ["    pipeline: Pipeline(…)", "  ridge: Ridge(random_state=0)"]
 
 
 def test_the_file_needs_no_evalreport(project):
