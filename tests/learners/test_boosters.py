@@ -231,6 +231,18 @@ def test_catboost_takes_its_own_seed_and_weights_by_label_and_leaves_no_files(
     assert not list(project.folder.rglob("catboost_info"))
 
 
+@pytest.mark.parametrize("stopping", ["", "early_stopping = true"])
+@pytest.mark.parametrize("model", [XGB, CAT, LGBM.replace("params.verbose = -1", "")])
+def test_a_booster_prints_nothing(project, table, capfd, model, stopping):
+    fitted(project, model + stopping)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_lightgbm_prints_its_log_when_asked(project, table, capfd):
+    fitted(project, LGBM.replace("verbose = -1", "verbose = 1"))
+    assert "[LightGBM]" in "".join(capfd.readouterr())
+
+
 @pytest.mark.parametrize("model", [XGB, LGBM, LGBM + "params.num_threads = 12\n"])
 def test_a_booster_gets_one_thread_whatever_it_asks_for(project, table, model):
     params = fitted(project, model + "params.n_jobs = 12")[1].estimator.get_params()

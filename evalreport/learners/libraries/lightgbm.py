@@ -39,6 +39,12 @@ class LightGBM(Booster):
         "cat_feature": "columns",
     }
 
+    def confine(self, estimator: Any) -> None:
+        super().confine(estimator)
+        # Left alone, it prints a line for nearly every tree.
+        if self.params(estimator).keys().isdisjoint({"verbose", "verbosity"}):
+            self.set(estimator, verbose=-1)
+
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         return plain_names(x)
 
