@@ -36,7 +36,7 @@ class Logged(ExtraTreesClassifier):
 """
 STUDY = """
 datasets.wine.builtin = "wine"
-evaluation = { split.repeats = 2, explain = true, learning_curve.sizes = [0.5, 1.0] }
+evaluation = { split.repeats = 2, explain = true, examples = true, learning_curve.sizes = [0.5, 1] }
 [models.own]
 estimator = "team.Logged"
 params.n_estimators = 3
@@ -47,6 +47,12 @@ estimator = "SGDClassifier"
 [models.boosting]
 estimator = "HistGradientBoostingClassifier"
 params.max_iter = 5
+[models.halved]
+estimator = "DecisionTreeClassifier"
+search = { grid.max_depth = [1, 2, 3, 4], method = "halving", min_rows = 30, folds = 2 }
+[models.guided]
+estimator = "RidgeClassifier"
+search = { random.alpha = { low = 0.1, high = 9 }, method = "tpe", candidates = 12, folds = 2 }
 [models.broken]
 estimator = "KNeighborsClassifier"
 params.n_neighbors = 999
@@ -94,6 +100,8 @@ def dask(tmp_path_factory):
 
 def test_more_cores_give_the_same_numbers(project, numbers, log):
     alone = numbers(project.results(STUDY))
+    models = alone["datasets"]["wine"]["models"]
+    assert [name for name, model in models.items() if model["error"]] == ["broken"]
     with Pool(2) as project.pool:
         project.pool.head_start(warm_up_fits)
         log.write_text("")
