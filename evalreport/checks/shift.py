@@ -38,20 +38,9 @@ class Sample:
         weights = self.dataset.truth.relative_weights[self.rows]
         return np.asarray(weights / (weights.mean() or 1))
 
-    def design_effect(self, bins: Array, count: int) -> float:
-        """How many times groups and weights inflate the variance of the bins' shares."""
-        weights, groups = self.weights, self.dataset.groups
-        if groups is None:
-            return float((weights**2).mean())
-        units = np.unique(groups.values[self.rows], return_inverse=True)[1]
-        table = np.bincount(units * count + bins, weights, (units.max() + 1) * count).reshape(
-            -1, count
-        )
-        shares, sizes = table.sum(axis=0) / len(bins), table.sum(axis=1, keepdims=True)
-        if (spread := shares @ (1 - shares)) == 0 or len(table) < 2:
-            return len(bins) / len(table)
-        clustered = ((table - sizes * shares) ** 2).sum() * len(table) / (len(table) - 1)
-        return max(float(clustered / len(bins) / spread), 1.0)
+    def design_effect(self, bins: Array) -> stability.DesignEffect:
+        groups = None if self.dataset.groups is None else self.dataset.groups.values[self.rows]
+        return stability.design_effect(bins, self.weights, groups)
 
 
 def measured_shifts(experiment: Experiment) -> list[Shift]:
@@ -131,12 +120,10 @@ def stability_of(
     index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
     # Edges from the training rows alone would make those look too even, and the test too eager.
     a, b = bins = _binned(first, second, _pooled_edges)
-    counts = _counts(bins, train, test)
-    effects = train.design_effect(a, len(counts[0])), test.design_effect(b, len(counts[0]))
-    inflation = (effects[0] / len(a) + effects[1] / len(b)) / (1 / len(a) + 1 / len(b))
+    effects = train.design_effect(a), test.design_effect(b)
     value, before, after = _summary(first, second, train.weights, test.weights, code)
     found = Stability(column=name, psi=index, value=value, train=before, test=after)
-    return found, stability.p_value(*counts, inflation)
+    return found, stability.p_value(*_counts(bins, train, test), effects)
 
 
 def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Array, Array]:

@@ -13,13 +13,18 @@ from evalreport.stats.weights import effective_size
 
 @dataclass(frozen=True)
 class Share:
-    """`size` is the number of independent rows that would pin `value` down as well."""
+    """`size` is the number of independent rows that would pin `value` down as well.
+
+    Where groups give that size it is itself an estimate, with `df` degrees of freedom (Korn and
+    Graubard, 1998).
+    """
 
     value: float
     size: float
+    df: float = math.inf
 
     def interval(self, confidence: float) -> Interval:
-        return wilson(self.value, self.size, confidence)
+        return wilson(self.value, self.size, confidence, self.df)
 
 
 def share_of(
@@ -39,7 +44,8 @@ def share_of(
         return Share(min(value, 1), float(min(count, rows)))
     pulls = np.bincount(unit, (hits - value) * weights) / weights.sum()
     variance = count / (count - 1) * float(pulls @ pulls)
-    return Share(value, float(min(rows, value * (1 - value) / variance) if variance else rows))
+    size = float(min(rows, value * (1 - value) / variance) if variance else rows)
+    return Share(value, size, math.inf if groups is None else count - 1)
 
 
 def gap_interval(a: Share, b: Share, confidence: float) -> Interval:

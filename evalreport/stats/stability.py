@@ -1,13 +1,18 @@
 """The population stability index of two samples, and its test (Yurdakul and Naranjo, 2020)."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from evalreport.stats.weights import effective_size
+
 # A bin must expect this many rows of the smaller sample, or the test's law does not hold.
 FEWEST_EXPECTED = 5
+# Groups past this many are summed in blocks, which vary as they do.
+_MOST_UNITS = 1000
 
 
 def psi(first: NDArray[Any], second: NDArray[Any]) -> float:
@@ -16,12 +21,48 @@ def psi(first: NDArray[Any], second: NDArray[Any]) -> float:
     return float((a - b) @ np.log(a / b))
 
 
-def p_value(first: NDArray[Any], second: NDArray[Any], inflation: float = 1.0) -> float:
-    """Pearson's test of the same table. `inflation` is the design effect of groups and weights."""
+class DesignEffect(NamedTuple):
+    """How groups and weights change the variance of a sample's shares by bin (Rao and Scott, 1984).
+
+    Groups tend to move along one direction, such as all their values up. `dimensions` counts the
+    directions that the variance is spread over.
+    """
+
+    inflation: float
+    dimensions: float = math.inf
+
+
+def design_effect(
+    bins: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None
+) -> DesignEffect:
+    """From each row's bin and group, and weights that add up to the number of rows."""
+    if groups is None:
+        return DesignEffect(float((weights**2).mean()))
+    units, count = np.unique(groups, return_inverse=True)[1] % _MOST_UNITS, bins.max() + 1
+    table = np.bincount(units * count + bins, weights, (units.max() + 1) * count).reshape(-1, count)
+    table = table[:, table.any(axis=0)]
+    if min(table.shape) < 2:
+        return DesignEffect(len(bins) / len(np.unique(groups)))
+    shares = table.sum(axis=0) / len(bins)
+    pulls = table - table.sum(axis=1, keepdims=True) * shares
+    variance = (pulls**2).sum() * len(table) / (len(table) - 1) / len(bins)
+    moments = np.linalg.svd(pulls / np.sqrt(shares), compute_uv=False) ** 2
+    return DesignEffect(
+        max(float(variance / (shares @ (1 - shares))), 1.0),
+        float(effective_size(moments.sum(), moments @ moments)) or math.inf,
+    )
+
+
+def p_value(
+    first: NDArray[Any], second: NDArray[Any], effects: tuple[DesignEffect, DesignEffect]
+) -> float:
+    """Pearson's test of the same table, with each sample's design effect."""
     table = np.array([first, second], dtype=float)
     table = table[:, table.sum(axis=0) > 0]
     if table.shape[1] < 2 or not table.sum(axis=1).all():
         return 1.0
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    statistic = ((table - expected) ** 2 / expected).sum() / inflation
-    return float(special.chdtrc(table.shape[1] - 1, statistic))
+    inflation = np.average([each.inflation for each in effects], weights=1 / table.sum(axis=1))
+    statistic, df = ((table - expected) ** 2 / expected).sum() / inflation, table.shape[1] - 1
+    kept = min(df, *(each.dimensions for each in effects))
+    return float(special.chdtrc(kept, statistic * kept / df))

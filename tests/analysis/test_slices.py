@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm, t
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.data.columns import Column
 from evalreport.data.slicing import slices_of
@@ -92,3 +93,10 @@ def test_a_gap_has_newcombes_published_interval():
 def test_rows_that_agree_within_groups_count_as_their_groups():
     hits = np.repeat([1, 0] * 10, 50)
     assert share_of(hits, np.repeat(np.arange(20), 50)).size == pytest.approx(19)
+
+
+def test_a_share_in_few_groups_has_korn_and_graubards_fewer_rows():
+    hits, groups = np.repeat([1, 0, 0] * 2, 50), np.repeat(np.arange(6), 50)
+    rows = 5 * (norm.ppf(0.975) / t.ppf(0.975, 5)) ** 2
+    expected = proportion_confint(rows / 3, rows, method="wilson")
+    assert share_of(hits, groups).interval(0.95) == pytest.approx(expected)
