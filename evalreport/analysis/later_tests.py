@@ -23,10 +23,7 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]
     ]
     for key in scored:
         yield from _reversal(dataset, key, chosen)
-    if fallen := [
-        _score(dataset, key, chosen[0]) for key in scored if dataset.falls(key, chosen[0])
-    ]:
-        yield Word(f"{dataset.spoken(chosen[0])} falls to {joined(fallen, 'sets')}.", True)
+    yield from _falls(dataset, scored, chosen)
     held = [key for key in scored if not dataset.falls(key, chosen[0])]
     if external := [_score(dataset, key, chosen[0]) for key in held if key != FINAL]:
         yield Word(f"Externally it has {joined(external, 'sets')}.")
@@ -41,6 +38,17 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]
                 f"On the final test set it has {own}; {dataset.spoken(first)} is ahead there, by "
                 "no more than chance allows."
             )
+
+
+def _falls(dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]) -> Iterator[Word]:
+    """Names every chosen model that falls, since one left out would seem the safer choice."""
+    where = {model: [key for key in cohorts if dataset.falls(key, model)] for model in chosen}
+    if fallen := [model for model in chosen if where[model]]:
+        first, *others = fallen
+        scores = joined([_score(dataset, key, first) for key in where[first]], "sets")
+        names = [dataset.spoken(model) for model in others]
+        too = f", and {joined(names, 'models')} fall{'s' * (len(names) == 1)} too" if names else ""
+        yield Word(f"{dataset.spoken(first)} falls to {scores}{too}.", contradicts=True)
 
 
 def _score(dataset: DatasetResult, cohort: str, model: str) -> str:

@@ -176,6 +176,20 @@ def test_the_final_test_set_has_its_say(forest, tree, said):
     assert said in conclusion(TWO, final={"forest": forest, "tree": tree, "baseline": 0.5}).text
 
 
+@pytest.mark.parametrize(
+    ("forest", "said"),
+    [
+        (0.7, "Forest falls to 0.70 (0.64 to 0.76) on the final test set, and Tree falls too."),
+        (0.74, " Tree falls to 0.70 (0.64 to 0.76) on the final test set."),
+    ],
+)
+def test_every_recommended_model_that_falls_is_named(forest, said):
+    final = {"forest": forest, "tree": 0.7, "baseline": 0.5}
+    found = conclusion({"forest": 0.82, "tree": 0.81}, final=final)
+    assert found.recommended == ["forest", "tree"]
+    assert said in found.decision
+
+
 def test_exact_ties_share_a_rank_and_go_by_name():
     values = {"b": 0.8, "baseline": 0.8, "c": 0.7, "a": 0.1 + 0.7}
     dataset = DatasetResult.model_construct(
