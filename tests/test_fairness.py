@@ -82,3 +82,15 @@ def test_a_slice_with_one_row_of_a_class_says_that_this_is_why_it_is_small(proje
     assert women.rows == (table.sex == "f").sum() > 30
     assert "1 row" in women.small_because
     assert women.rates["false_positive_rate"].rows == 1
+
+
+@pytest.mark.parametrize(("women", "severities"), [(44, []), (34, ["note"]), (20, ["warning"])])
+def test_a_disparity_that_many_looks_could_explain_is_a_note(project, women, severities):
+    """Against 50 of 100 men, Pearson's p for these is 0.40, 0.022 and under 0.001."""
+    said = 1 * (np.tile(np.arange(100), 2) < np.repeat([women, 50], 100))
+    columns = {"sex": np.repeat(["f", "m"], 100), "town": [*"xxyy"] * 50, "hired": [0, 1] * 100}
+    project.write("d.csv", pd.DataFrame(columns).assign(said=said))
+    findings = project.dataset(STUDY).findings
+    found = [each for each in findings if (each.code, each.columns) == ("disparity", ["sex"])]
+    assert [each.severity for each in found] == severities
+    assert all(("could be chance" in each.message) == (women == 34) for each in found)

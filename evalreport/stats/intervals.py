@@ -46,6 +46,11 @@ def quantile(confidence: float, df: float = math.inf) -> float:
     return float(special.ndtri(level) if math.isinf(df) else special.stdtrit(df, level))
 
 
+def widening(confidence: float, looks: int) -> float:
+    """How many times as wide an interval must be to hold for that many looks, by Bonferroni."""
+    return quantile(1 - (1 - confidence) / looks) / quantile(confidence)
+
+
 def balanced_df(sizes: NDArray[Any]) -> float:
     """Welch–Satterthwaite's degrees of freedom for a plain mean over classes of these sizes."""
     variances = 1 / sizes

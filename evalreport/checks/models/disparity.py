@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalreport.checks.check import CannotCheck, Found, Remark, warning
+from evalreport.checks.check import CannotCheck, Found, Remark
 from evalreport.checks.models import Evaluated, model_check
 from evalreport.results.rounding import with_interval
 from evalreport.results.slices import DISPARITIES, RATES, Disparity, Slices
 from evalreport.results.wording import joined, percent, quoted
+from evalreport.stats.intervals import widening
 
 # The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
 _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
@@ -20,11 +21,14 @@ def disparity(evaluated: Evaluated) -> Found:
     if not evaluated.experiment.dataset.task.has_rates:
         raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
     columns = dict.fromkeys(each.column for _, each in protected)
+    looks = sum(len(each.disparities) for _, each in protected) or 1
     found = [
         remark
         for column in columns
         for remark in _remarks(
-            [(where, each) for where, each in protected if each.column == column]
+            [(where, each) for where, each in protected if each.column == column],
+            looks,
+            evaluated.dataset.confidence,
         )
     ]
     for where, each in () if found else protected:
@@ -35,25 +39,40 @@ def disparity(evaluated: Evaluated) -> Found:
     return found
 
 
-def _remarks(slicings: Sequence[tuple[str, Slices]]) -> Iterator[Remark]:
-    """One for a column, with the figures of the first set of rows that shows a disparity."""
+def _remarks(
+    slicings: Sequence[tuple[str, Slices]], looks: int, confidence: float
+) -> Iterator[Remark]:
+    """One for a column, with the figures of the first set of rows that shows a disparity.
+
+    It is a warning only if some interval would show it after allowing for all the `looks`.
+    """
     shown = [(where, each) for where, each in slicings if any(_sentences(each))]
-    if shown:
-        (where, first), others = shown[0], [where.strip() for where, _ in shown[1:]]
-        again = f"It does so {joined(others, 'sets')} too. " if others else ""
-        yield warning(
-            f"It treats slices of {quoted(first.column)} differently{where}. "
-            f"{' '.join(_sentences(first))} {again}"
-            "The slices' true rates may differ too: judge whether that justifies it.",
-            [first.column],
-        )
+    if not shown:
+        return
+    sure = [pair for pair in shown if any(_sentences(pair[1], widening(confidence, looks)))]
+    where, first = (sure or shown)[0]
+    others = [other.strip() or "on its own test rows" for other, _ in shown if other != where]
+    again = f"It does so {joined(others, 'sets')} too. " if others else ""
+    doubt = "" if sure else f"Among {looks} such measures, that could be chance. "
+    yield Remark(
+        "warning" if sure else "note",
+        f"It {'treats' if sure else 'may treat'} slices of {quoted(first.column)} differently"
+        f"{where}. {' '.join(_sentences(first))} {again}{doubt}"
+        "The slices' true rates may differ too: judge whether that justifies it.",
+        [first.column],
+    )
 
 
-def _sentences(found: Slices) -> Iterator[str]:
+def _sentences(found: Slices, wider: float = 1) -> Iterator[str]:
+    """One for each measure that matters, and whose interval, so much wider, excludes parity."""
     ratio, odds = (found.disparities.get(name) for name in DISPARITIES)
-    if ratio and ratio.value < _LEAST_RATIO and ratio.high < 1:
+    if (
+        ratio
+        and ratio.value < _LEAST_RATIO
+        and 1 - ratio.value > wider * (ratio.high - ratio.value)
+    ):
         yield f"{_rates(found, ratio)}, a ratio of {_measure(ratio)}."
-    if odds and odds.value > _MOST_GAP and odds.low > 0:
+    if odds and odds.value > max(_MOST_GAP, wider * (odds.value - odds.low)):
         yield f"{_rates(found, odds)}, a gap of {_measure(odds)}."
 
 

@@ -9,7 +9,7 @@ from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import decimals, number, score_text, with_interval
 from evalreport.results.slices import Slice, Slices
 from evalreport.results.wording import count, joined, quoted
-from evalreport.stats.intervals import quantile
+from evalreport.stats.intervals import widening
 
 # Of the model's lead on the baseline. A smaller loss is not worth a warning.
 _MATTERS = 0.1
@@ -36,13 +36,12 @@ def weak_slice(evaluated: Evaluated) -> Found:
     ]
     if not parts or metric.ideal is not None:
         return None
-    confidence = evaluated.dataset.confidence
-    widening = quantile(1 - (1 - confidence) / len(parts)) / quantile(confidence)
+    wider = widening(evaluated.dataset.confidence, len(parts))
     weak, severe, unit = [], False, evaluated.experiment.dataset.task.unit
     for where, column, part, guess in parts:
         overall, value = column.overall or 0, part.value or 0
         edge, gap = part.high if metric.sign > 0 else part.low, metric.sign * (overall - value)
-        if gap > max(widening * abs((edge or 0) - value), _MATTERS * abs(overall - (guess or 0))):
+        if gap > max(wider * abs((edge or 0) - value), _MATTERS * abs(overall - (guess or 0))):
             whole = number(overall, decimals(value, part.low, part.high))
             text = (
                 f"{with_interval(value, part.low, part.high)} where {quoted(column.column)} is "
