@@ -62,6 +62,12 @@ def test_no_serious_accessibility_fault_in_light_or_dark(tab, kind):
         assert serious == [], scheme
 
 
+def test_a_wide_screen_shows_all_of_a_slices_rates(tab):
+    page = tab.open("classification card")
+    boxes = page.locator(".scroll", has_text="False-positive rate").filter(visible=True)
+    assert set(boxes.evaluate_all("all => all.map(b => b.scrollWidth - b.clientWidth)")) == {0}
+
+
 @pytest.mark.parametrize("kind", PAGES)
 def test_a_phone_never_scrolls_sideways(tab, kind):
     page = tab.open(kind, width=390)

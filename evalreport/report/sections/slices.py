@@ -151,12 +151,10 @@ def _scores(view: DatasetView, found: Slices) -> Table:
 
 
 def _column(view: DatasetView, model: str, found: Slices) -> Iterator[Block]:
-    """One column's scores, as a figure if any slice has one, and its rates."""
+    """One column's scores, as a figure if any slice has one."""
     places, table = _places(view, found.slices), _scores(view, found)
     yield Only("markdown", [Subheading(f"By {found.column}"), table])
     yield _figure(view, model, found, places, table) or Only("html", [Box("half", [table])])
-    if rates := _rates(view, found):
-        yield Box("half", [Paragraph(f"Rates by {found.column}", "figure-title"), rates])
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
@@ -173,6 +171,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     for found in columns:
         yield Grid(list(_column(view, model, found)))
+        if rates := _rates(view, found):
+            title = Paragraph(f"Rates by {found.column}", "figure-title")
+            yield Grid([Box("full", [title, rates])])
         if found.gaps:
             yield Paragraph(f"The largest gaps by {found.column}", "figure-title")
             yield Bullets([_gap(gap) for gap in found.gaps])
