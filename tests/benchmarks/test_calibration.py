@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import best_set, settling
+from benchmarks import best_set, false_alarms, settling
 from benchmarks.calibration import Judged, main, marked, simulate
 from benchmarks.scenarios import SCENARIOS, Scenario
 
@@ -40,6 +40,12 @@ def test_the_best_set_holds_the_best_and_sheds_the_rest():
 def test_the_rows_that_are_advised_usually_settle_it():
     scenario = Scenario("holdout", "binary", 60, "LDA", ("roc_auc",))
     assert 0.7 < settling.simulate(scenario, 200, seed=0)[1] < 0.9
+
+
+def test_false_alarms_count_the_warnings_of_whole_studies():
+    alike, drifting = (false_alarms.Design('time = "unit"', memory=each) for each in (0, 0.99))
+    assert false_alarms.simulate(alike, 3, seed=0)["shift"] == 0
+    assert false_alarms.simulate(drifting, 3, seed=0)["shift"] == 1
 
 
 def test_only_a_miss_beyond_chance_is_marked():
