@@ -13,6 +13,9 @@ _OF_ONE_CLASS = re.compile(r"aucpr|average_precision|PRAUC|\bF1?\b|Recall|Precis
 class Booster(Library):
     # The names under which it takes a number of threads. The first is set even if it is not given.
     threads: ClassVar[tuple[str, ...]]
+    # If it prints a log unasked: the names of its verbosity, and the `verbose` that silences it.
+    verbosity: ClassVar[tuple[str, ...]] = ()
+    quiet: ClassVar[int] = 0
     stops_after: ClassVar[tuple[str, ...]] = ("early_stopping_rounds",)
 
     def params(self, estimator: Any) -> dict[str, Any]:
@@ -22,8 +25,10 @@ class Booster(Library):
         estimator.set_params(**params)
 
     def confine(self, estimator: Any) -> None:
-        given = self.params(estimator).keys() & self.threads
-        self.set(estimator, **dict.fromkeys({self.threads[0], *given}, 1))
+        given = self.params(estimator).keys()
+        self.set(estimator, **dict.fromkeys({self.threads[0], *(given & self.threads)}, 1))
+        if self.verbosity and given.isdisjoint(self.verbosity):
+            self.set(estimator, verbose=self.quiet)
 
     def speaks_of_positive(self, estimator: Any) -> bool:
         params = self.params(estimator)

@@ -10,7 +10,6 @@ from evalreport.learners.libraries.paths import Asked, Path, Sizes, Submodel
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
-_VERBOSITY = ("verbose", "silent", "logging_level", "verbose_eval")
 _SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling"}
 # Below this many, it has other defaults.
 _FEW_ROUNDS = 200
@@ -34,6 +33,8 @@ class _Rounds(Path):
 
 class CatBoost(Booster):
     threads = ("thread_count",)
+    verbosity = ("verbose", "silent", "logging_level", "verbose_eval")
+    quiet = False
     of_positive = ("scale_pos_weight", "monotone_constraints")
     by_class = ("class_weights",)
     by_column = {  # noqa: RUF012
@@ -54,11 +55,8 @@ class CatBoost(Booster):
 
     def confine(self, estimator: Any) -> None:
         super().confine(estimator)
-        params = self.params(estimator)
-        if params.keys().isdisjoint({"train_dir", "allow_writing_files"}):
+        if self.params(estimator).keys().isdisjoint({"train_dir", "allow_writing_files"}):
             self.set(estimator, allow_writing_files=False)
-        if params.keys().isdisjoint(_VERBOSITY):
-            self.set(estimator, verbose=False)
 
     def name_classes(self, estimator: Any, coding: Coding) -> None:
         super().name_classes(estimator, coding)

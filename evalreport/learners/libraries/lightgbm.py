@@ -24,6 +24,8 @@ _ROUNDS = Sizes(
 
 class LightGBM(Booster):
     threads = ("n_jobs", "num_threads", "num_thread", "nthread", "nthreads")
+    verbosity = ("verbose", "verbosity")
+    quiet = -1
     stops_after = (
         "early_stopping_round",
         "early_stopping_rounds",
@@ -38,12 +40,6 @@ class LightGBM(Booster):
         "categorical_feature": "columns",
         "cat_feature": "columns",
     }
-
-    def confine(self, estimator: Any) -> None:
-        super().confine(estimator)
-        # Left alone, it prints a line for nearly every tree.
-        if self.params(estimator).keys().isdisjoint({"verbose", "verbosity"}):
-            self.set(estimator, verbose=-1)
 
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         return plain_names(x)
