@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -32,15 +33,18 @@ class Sample:
     dataset: Dataset
     rows: Array
 
-    @property
+    @cached_property
     def weights(self) -> Array:
         """They add up to the number of rows."""
         weights = self.dataset.truth.relative_weights[self.rows]
         return np.asarray(weights / (weights.mean() or 1))
 
-    def design_effect(self, bins: Array) -> stability.DesignEffect:
-        groups = None if self.dataset.groups is None else self.dataset.groups.values[self.rows]
-        return stability.design_effect(bins, self.weights, groups)
+    @cached_property
+    def groups(self) -> Array | None:
+        """Numbered from 0."""
+        if (groups := self.dataset.groups) is None:
+            return None
+        return np.unique(groups.values[self.rows], return_inverse=True)[1]
 
 
 def measured_shifts(experiment: Experiment) -> list[Shift]:
@@ -120,7 +124,10 @@ def stability_of(
     index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
     # Edges from the training rows alone would make those look too even, and the test too eager.
     a, b = bins = _binned(first, second, _pooled_edges)
-    effects = train.design_effect(a), test.design_effect(b)
+    effects = (
+        stability.design_effect(a, train.weights, train.groups),
+        stability.design_effect(b, test.weights, test.groups),
+    )
     value, before, after = _summary(first, second, train.weights, test.weights, code)
     found = Stability(column=name, psi=index, value=value, train=before, test=after)
     return found, stability.p_value(*_counts(bins, train, test), effects)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from evalreport.stats import resampling
 from evalreport.stats.weights import effective_size
 
 # A bin must expect this many rows of the smaller sample, or the test's law does not hold.
 FEWEST_EXPECTED = 5
-# Groups past this many are summed in blocks, which vary as they do.
 _MOST_UNITS = 1000
 
 
@@ -35,14 +35,15 @@ class DesignEffect(NamedTuple):
 def design_effect(
     bins: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None
 ) -> DesignEffect:
-    """From each row's bin and group, and weights that add up to the number of rows."""
+    """From each row's bin, its group's number from 0, and weights that add up to the rows."""
     if groups is None:
         return DesignEffect(float((weights**2).mean()))
-    units, count = np.unique(groups, return_inverse=True)[1] % _MOST_UNITS, bins.max() + 1
+    group_count, count = int(groups.max()) + 1, bins.max() + 1
+    units = resampling.units(group_count, seed=0, most=_MOST_UNITS)[groups]
     table = np.bincount(units * count + bins, weights, (units.max() + 1) * count).reshape(-1, count)
     table = table[:, table.any(axis=0)]
     if min(table.shape) < 2:
-        return DesignEffect(len(bins) / len(np.unique(groups)))
+        return DesignEffect(len(bins) / group_count)
     shares = table.sum(axis=0) / len(bins)
     pulls = table - table.sum(axis=1, keepdims=True) * shares
     variance = (pulls**2).sum() * len(table) / (len(table) - 1) / len(bins)
