@@ -42,13 +42,16 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]
 
 def _falls(dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]) -> Iterator[Word]:
     """Names every chosen model that falls, since one left out would seem the safer choice."""
-    where = {model: [key for key in cohorts if dataset.falls(key, model)] for model in chosen}
-    if fallen := [model for model in chosen if where[model]]:
-        first, *others = fallen
-        scores = joined([_score(dataset, key, first) for key in where[first]], "sets")
-        names = [dataset.spoken(model) for model in others]
-        too = f", and {joined(names, 'models')} fall{'s' * (len(names) == 1)} too" if names else ""
-        yield Word(f"{dataset.spoken(first)} falls to {scores}{too}.", contradicts=True)
+    fallen = [model for model in chosen if any(dataset.falls(key, model) for key in cohorts)]
+    if not fallen:
+        return
+    first, *others = fallen
+    scores = [_score(dataset, key, first) for key in cohorts if dataset.falls(key, first)]
+    text = f"{dataset.spoken(first)} falls to {joined(scores, 'sets')}"
+    if others:
+        verb = "falls" if len(others) == 1 else "fall"
+        text += f", and {joined([*map(dataset.spoken, others)], 'models')} {verb} too"
+    yield Word(f"{text}.", contradicts=True)
 
 
 def _score(dataset: DatasetResult, cohort: str, model: str) -> str:

@@ -21,7 +21,7 @@ def disparity(evaluated: Evaluated) -> Found:
     if not evaluated.experiment.dataset.task.has_rates:
         raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
     columns = dict.fromkeys(each.column for _, each in protected)
-    looks = sum(len(each.disparities) for _, each in protected) or 1
+    looks = sum(len(each.disparities) for _, each in protected)
     found = [
         remark
         for column in columns
@@ -42,14 +42,15 @@ def disparity(evaluated: Evaluated) -> Found:
 def _remarks(
     slicings: Sequence[tuple[str, Slices]], looks: int, confidence: float
 ) -> Iterator[Remark]:
-    """One for a column, with the figures of the first set of rows that shows a disparity.
+    """One for a column, with the figures of one set of rows that shows a disparity.
 
-    It is a warning only if some interval would show it after allowing for all the `looks`.
+    It is a warning if some set still shows it after allowing for all the `looks`, and quotes that.
     """
     shown = [(where, each) for where, each in slicings if any(_sentences(each))]
     if not shown:
         return
-    sure = [pair for pair in shown if any(_sentences(pair[1], widening(confidence, looks)))]
+    wider = widening(confidence, looks)
+    sure = [(where, each) for where, each in shown if any(_sentences(each, wider))]
     where, first = (sure or shown)[0]
     others = [other.strip() or "on its own test rows" for other, _ in shown if other != where]
     again = f"It does so {joined(others, 'sets')} too. " if others else ""
