@@ -136,7 +136,7 @@ def test_methods_state_tuning_weights_external_sets_and_multiplicity(project):
     dataset = 'weight = "w"\nprotected = ["sex"]\nexternal = { far = "e.csv" }'
     split = "{ folds = 3, repeats = 1 }"
     text, cited = described(project, study(BAYES + TREE + tuned, split, '["roc_auc"]', dataset))
-    assert cited >= {"Bayle", "Kish", "DeLong", "Holm", "Westfall", "Yurdakul", "Donner"}
+    assert cited >= {"Bayle", "Kish", "DeLong", "Holm", "Westfall", "Yurdakul", "Rao", "Donner"}
     assert not cited & {"McNemar", "Bergstra", "Hansen", "Nadeau"}
     for said in (
         "stratified 3-fold cross-validation",

@@ -296,7 +296,8 @@ def _shift(view: DatasetView) -> Iterator[str]:
         yield (
             f"Shift in the target and the features, from the training rows to {sets}, was measured "
             "by the population stability index (Yurdakul and Naranjo, 2020) and tested by "
-            "Pearson's chi-squared test, adjusted for the number of columns (Holm, 1979)."
+            "Pearson's chi-squared test, corrected for any groups or weights (Rao and Scott, 1984) "
+            "and adjusted for the number of columns (Holm, 1979)."
         )
 
 

@@ -67,6 +67,9 @@ SOURCES = {
     "independent proportions: comparison of eleven methods. Statistics in Medicine 17:873–890.",
     "Pedregosa et al., 2011": "Pedregosa F, Varoquaux G, Gramfort A, et al. (2011). Scikit-learn: "
     "machine learning in Python. Journal of Machine Learning Research 12:2825–2830.",
+    "Rao and Scott, 1984": "Rao JNK, Scott AJ (1984). On chi-squared tests for multiway "
+    "contingency tables with cell proportions estimated from survey data. Annals of Statistics "
+    "12:46–60.",
     "Vickers and Elkin, 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel "
     "method for evaluating prediction models. Medical Decision Making 26:565–574.",
     "Westfall and Young, 1993": "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: "
