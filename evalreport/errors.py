@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Literal
+
+from evalreport.toml import toml
 
 # Exit statuses.
 FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
@@ -19,10 +21,32 @@ class EvalreportError(Exception):
 
 
 @dataclass(frozen=True)
+class Answer:
+    """One way to settle a question: if `when` is true, the study sets `key` to `value`.
+
+    `key` may be dotted, as "read.missing" is. It goes in `table`, such as "datasets.d", or else in
+    the dataset's or model's table that the question is about.
+    """
+
+    when: str
+    key: str
+    value: object
+    table: str = ""
+
+    @property
+    def line(self) -> str:
+        return f"{self.key} = {toml(self.value)}"
+
+    def __str__(self) -> str:
+        return f"If {self.when}, set {self.line}{f' in [{self.table}]' if self.table else ''}."
+
+
+@dataclass(frozen=True)
 class Problem:
     """One thing wrong with the input: where it is, what it is, and what to do.
 
-    `suggestion` is the name that was probably meant, or the key that would settle the matter.
+    `suggestion` is the name that was probably meant, or the key that would settle the matter. One
+    with `answers` is a question.
     """
 
     file: str
@@ -30,6 +54,7 @@ class Problem:
     message: str
     code: ErrorCode = "invalid"
     suggestion: str | None = None
+    answers: tuple[Answer, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.key, self.message) if part)
@@ -66,13 +91,23 @@ class Refused(Exception):
     key: str = ""
     code: ErrorCode = "invalid"
     suggestion: str | None = None
+    answers: tuple[Answer, ...] = ()
 
     def __str__(self) -> str:
         return self.message
 
     def problem(self, file: object, key: str | None = None) -> Problem:
         key = self.key if key is None else key
-        return Problem(str(file), key, self.message, self.code, self.suggestion)
+        return Problem(str(file), key, self.message, self.code, self.suggestion, self.answers)
+
+
+def question(cause: str, *answers: Answer, key: str = "") -> Refused:
+    """The refusal of input that has several reasonable readings, with the line to add for each.
+
+    The likeliest answer comes first.
+    """
+    message = " ".join([cause, *map(str, answers)])
+    return Refused(message, key, "ambiguous", answers[0].key, answers)
 
 
 @contextmanager

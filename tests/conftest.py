@@ -2,6 +2,7 @@ import gc
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -134,6 +135,13 @@ class Project:
         (dataset,) = self.results(study).datasets.values()
         return dataset
 
+    def questions(self, study):
+        """The answers that each question of a study offers, as the lines to add."""
+        with pytest.raises(InputError) as refused:
+            self.prepare(study)
+        assert all(problem.answers for problem in refused.value.problems), refused.value
+        return [[answer.line for answer in problem.answers] for problem in refused.value.problems]
+
     def problems(self, study):
         """Each problem of a study that is refused, as "key: message"."""
         with pytest.raises(InputError) as refused:
@@ -158,6 +166,19 @@ def pool():
     """One for all tests, since a worker process takes seconds to start."""
     with Pool(1) as pool:
         yield pool
+
+
+@pytest.fixture
+def case(project):
+    """Copies a folder of tests/cases, and gives its study, with any `old` text made `new`."""
+
+    def study(name, old="", new="", file="study.toml"):
+        shutil.copytree(Path(__file__).parent / "cases" / name, project.folder, dirs_exist_ok=True)
+        text = (project.folder / file).read_text(encoding="utf-8")
+        assert old in text
+        return project.write(file, text.replace(old, new, 1))
+
+    return study
 
 
 @pytest.fixture

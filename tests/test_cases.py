@@ -1,27 +1,11 @@
 """Small studies in tests/cases, each of which stands for a kind of fault."""
 
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from evalreport.cli.summary import summary
-
-CASES = Path(__file__).parent / "cases"
-
-
-@pytest.fixture
-def case(project):
-    def study(name, old="", new=""):
-        shutil.copytree(CASES / name, project.folder, dirs_exist_ok=True)
-        path = project.folder / "study.toml"
-        assert old in path.read_text()
-        return project.write("study.toml", path.read_text().replace(old, new, 1))
-
-    return study
 
 
 def scores(dataset, metric=None):

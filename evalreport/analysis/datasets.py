@@ -63,6 +63,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         },
         split=_split_summary(experiment),
         data=summarise(dataset, rows),
+        readings=experiment.readings,
         models=models,
         comparisons=comparisons,
         undeclared=undeclared,

@@ -142,6 +142,8 @@ def checked(study: "CheckedStudy") -> Iterator[str]:
                 f"{count(len(dataset.features), 'feature')}. {experiment.splits.description}. "
                 f"{models} with the baseline, {count(count_fits(experiment), 'fit')}."
             )
+        for reading in experiment.readings:
+            yield f"read: {'/'.join(filter(None, (label, reading.model)))}: {reading.text}"
         yield from (_finding_line(label, finding) for finding in findings)
         yield from (f"not checked: {label}: {c.reason} [{c.code}]" for c in unchecked)
     if study.outlook:

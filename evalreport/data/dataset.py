@@ -12,7 +12,8 @@ from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells, as_categories
-from evalreport.data.parsing.times import Times, read_date_format, read_times
+from evalreport.data.parsing.dates import date_formats
+from evalreport.data.parsing.times import Times, read_times
 from evalreport.data.roles import Roles
 from evalreport.data.scores.gradebook import Gradebook
 from evalreport.data.series import read_history
@@ -21,6 +22,7 @@ from evalreport.data.text import TEXT
 from evalreport.errors import Refused, within
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array, Label, Truth
+from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import Classes, DatasetSpec
@@ -67,6 +69,7 @@ class Dataset:
     on_request: tuple[str, ...] = ()
     # Every model's marks, where its rows are graded items.
     grades: Gradebook | None = None
+    readings: tuple[Reading, ...] = ()
 
     @cached_property
     def truth(self) -> Truth:
@@ -227,7 +230,7 @@ def make_dataset(
             groups = read_groups(cells, roles.group, spec.group.pattern)
     with problems.at("time").catching():
         if spec.time:
-            times = read_times(cells, roles.time, spec.time.format)
+            times = read_times(cells, roles.time, spec.time)
     with problems.catching():
         if roles.split:
             split_column = as_categories(cells.require(roles.split))
@@ -235,14 +238,14 @@ def make_dataset(
         problems.at("series").add("is for a forecast of numbers. Name the column in slices.")
     if len(problems) > before:
         return None
-    history, date_formats = None, {}
+    history, formats = None, {}
     with problems.at("series").catching():
         if times and kind.forecasts:
             history = read_history(cells, roles.series, times, y, roles.period)
     for name in roles.dates:
         stated = spec.time.format if spec.time and roles.time == (name,) else None
         with problems.catching():
-            date_formats[name] = stated or read_date_format(cells, name)
+            formats[name] = stated or read_date_format(cells, name)
     if len(problems) > before:
         return None
     predictions = replace(cells.table, frame=cells.table.frame[list(roles.predictions)])
@@ -268,8 +271,9 @@ def make_dataset(
         predictions=Cells(predictions, spec.read) if roles.predictions else None,
         shown={name: cells.written(name) for name in roles.shown},
         history=history,
-        date_formats=date_formats,
+        date_formats=formats,
         on_request=roles.on_request,
+        readings=(*(times.readings if times else ()), *(history.readings if history else ())),
     )
 
 
@@ -307,3 +311,22 @@ def read_groups(cells: Cells, name: str, pattern: str | None) -> Column:
             where = cells.table.place(int((text == cell).to_numpy().argmax()))
             raise Refused(f'finds no group in "{cell}", in {where}.', "pattern")
     return as_categories(text.map(found))
+
+
+def read_date_format(cells: Cells, name: str) -> str:
+    """The format of a column of dates, in which cells may be empty."""
+    text = cells.text(name)
+    distinct = text[text != ""].drop_duplicates()
+    if not (forms := date_formats(distinct)):
+        example = f', such as "{distinct.iloc[0][:80]}",' if len(distinct) else ""
+        raise Refused(
+            f'a model encodes "{name}" as "calendar", but its cells{example} are not all dates '
+            "that are spelt alike. Write them as 2024-01-31."
+        )
+    if len(forms) > 1:
+        raise Refused(
+            f'the dates of column "{name}" could be day first or month first. Write them as '
+            f'2024-01-31, or set time = {{ column = "{name}", format = "{forms[0].strptime}" }}.',
+            code="ambiguous",
+        )
+    return forms[0].strptime

@@ -47,7 +47,7 @@ def read_external(
         ids=read_ids(cells, key) if key else kept,
         rows_without_target=len(table.frame) - len(kept),
         groups=read_groups(cells, group, spec.group.pattern) if group and spec.group else None,
-        timeline=read_times(cells, roles.time, spec.time.format)
+        timeline=read_times(cells, roles.time, spec.time)
         if spec.time and has(roles.time)
         else None,
         slices={n: _like(cells, n, column) for n, column in like.slices.items() if has([n])},

@@ -7,6 +7,7 @@ import numpy as np
 
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array
+from evalreport.results.readings import Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class History:
     columns: tuple[str, ...] = ()
     unit: str | None = None
     period: int = 1
+    readings: tuple[Reading, ...] = ()
 
     @cached_property
     def hash(self) -> str:

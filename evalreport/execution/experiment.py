@@ -17,6 +17,7 @@ from evalreport.metrics.metric import Metric
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.resampling.splitter import PERIODS, Splitter
 from evalreport.results.base import BASELINE
+from evalreport.results.readings import Reading
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.study import MetricSpec
 from evalreport.tuning.tuner import Tuning
@@ -81,6 +82,12 @@ class Experiment:
         return named_metric(name, self.custom_metrics).find(
             self.dataset.task, self.dataset.truth, self.code
         )
+
+    @property
+    def readings(self) -> list[Reading]:
+        """The choices that were made for the study."""
+        of_models = (each for model in self.models.values() for each in model.learner.readings)
+        return [*self.dataset.readings, *of_models]
 
     @property
     def primary(self) -> NamedMetric:

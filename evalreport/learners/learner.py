@@ -20,6 +20,7 @@ from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import TaskName
 from evalreport.results.models import Step
+from evalreport.results.readings import Reading
 from evalreport.study.problems import Problems
 from evalreport.tasks import ESTIMATOR_TYPES
 from evalreport.tasks.coding import Coding
@@ -74,6 +75,7 @@ class Learner(ABC):
     seed: int = 0
     features: tuple[str, ...] = ()
     traits: Traits = Traits()
+    readings: tuple[Reading, ...] = ()
     # Its answers that are known to be no class, the commonest first.
     unmatched: Sequence[str] = ()
     # Its answers as a file had them, for a split's test rows by its hash, or an external set's.

@@ -10,6 +10,7 @@ from evalreport.results.findings import Check, Finding
 from evalreport.results.forecasts import Forecast
 from evalreport.results.items import Items
 from evalreport.results.models import Histogram, ModelResult
+from evalreport.results.readings import Reading
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
 
 
@@ -89,6 +90,7 @@ class DatasetResult(Record):
     methods: dict[str, MethodInfo]
     split: SplitSummary
     data: DataSummary
+    readings: list[Reading] = []
     conclusion: Conclusion = Conclusion()
     models: dict[str, ModelResult]
     comparisons: list[Comparison]

@@ -102,7 +102,7 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
     complete, unique = not (text == "").any(), len(distinct) == len(text)
     if column.categories and (forms := date_formats(distinct)):
         outline.dropped[name] = "Dates, which would be learnt as categories."
-        outline.times |= {name: forms[0] if len(forms) > 1 else None} if complete else {}
+        outline.times |= {name: forms[0].strptime if len(forms) > 1 else None} if complete else {}
     elif kind := quantity_kind(column):
         outline.dropped[name] = f"It holds {kind}. Write them as plain numbers to use them."
     elif column.categories and _is_text(distinct, len(text)):

@@ -6,9 +6,9 @@ import numpy as np
 
 from evalreport.compiler.starter.names import safe_names
 from evalreport.compiler.starter.outline import Outline
-from evalreport.compiler.starter.toml import comment
-from evalreport.compiler.starter.toml import key as _key
-from evalreport.compiler.starter.toml import toml as _toml
+from evalreport.toml import comment
+from evalreport.toml import key as _key
+from evalreport.toml import toml as _toml
 
 _ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
 CARD = """[card]  # What a reviewer will ask. Fill these in, in Markdown.

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,44 @@ _SHORT = (
 )
 # These are numbers too, but do not sort as numbers do.
 YEAR_LAST = r"([0-3]?[0-9][0-3][0-9]|[01]?[0-9]\.)(19|20)[0-9][0-9]"
+
+
+ISO = "ISO8601"
+
+
+@dataclass(frozen=True)
+class DateFormat:
+    """A way to spell dates: regular expressions to substitute in turn, and then a strptime format.
+
+    It is plain data, so that a saved pipeline can apply it with pandas alone.
+    """
+
+    strptime: str = ISO
+    rewrites: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def day_first(self) -> bool | None:
+        """None where the spelling leaves no doubt which number is the day."""
+        day, month = self.strptime.find("%d"), self.strptime.find("%m")
+        return None if min(day, month) < 0 or self.strptime.startswith("%Y") else day < month
+
+    @property
+    def substitutions(self) -> tuple[tuple[str, str], ...]:
+        """All that is done to a cell before it is parsed."""
+        return (_POINT, _OFFSET, *self.rewrites)
+
+    def read(self, text: pd.Series) -> Array:
+        """The moments on the local clock, with NaT where a cell is not spelt so."""
+        text = text.astype(object)
+        for pattern, replacement in self.substitutions:
+            text = text.str.replace(pattern, replacement, regex=True)
+        return parsed(text, self.strptime.removesuffix("%z").rstrip())
+
+
+# The hour that matters is the one on the local clock, so an offset is dropped.
+_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d:?\d\d)$", r"\1"
+# A column of floats spells 20240131 with a point.
+_POINT = r"^(\d+)\.0$", r"\1"
 
 
 def parsed(text: pd.Series, form: str) -> Array:
@@ -54,7 +93,7 @@ def spelt_alike(labels: pd.Series) -> pd.Series:
     return pd.Series(whole[0]).dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00")
 
 
-def date_formats(distinct: pd.Series) -> list[str]:
+def date_formats(distinct: pd.Series) -> list[DateFormat]:
     """One format for each different way in which all the cells read as dates."""
     if distinct.empty or not distinct.str.contains(r"\d.*\d").all():
         return []
@@ -63,4 +102,4 @@ def date_formats(distinct: pd.Series) -> list[str]:
         for form, moments in reversed(by_format(distinct).items())
         if not np.isnat(moments).any() and re.search("ISO|%[yY]", form)
     }
-    return list(whole.values())[::-1]
+    return [*map(DateFormat, reversed(whole.values()))]

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.parsing.dates import YEAR_LAST, by_format, date_formats, parsed
+from evalreport.data.parsing.dates import YEAR_LAST, DateFormat, by_format, parsed
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
+from evalreport.results.readings import Reading
+from evalreport.study.schema.datasets import TimeSpec
 from evalreport.tasks.labels import as_text
 
 
@@ -20,6 +22,9 @@ class Times:
 
     ranks: Array
     values: Sequence[Array]
+    # How the table spells them, if they are the dates of one column.
+    format: DateFormat | None = None
+    readings: tuple[Reading, ...] = ()
 
     def label(self, rank: int) -> str:
         parts = (each[rank] for each in self.values)
@@ -28,8 +33,9 @@ class Times:
         )
 
 
-def read_times(cells: Cells, names: Sequence[str], form: str | None) -> Times:
+def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
     """With no format, columns order like digits."""
+    form = spec.format
     for name in names:
         cells.require(name)
     if form is not None:
@@ -86,22 +92,3 @@ def _key(cells: Cells, name: str) -> Array:
             code="ambiguous",
         )
     return moments
-
-
-def read_date_format(cells: Cells, name: str) -> str:
-    """The format of a column of dates, in which cells may be empty."""
-    text = cells.text(name)
-    distinct = text[text != ""].drop_duplicates()
-    if not (forms := date_formats(distinct)):
-        example = f', such as "{distinct.iloc[0][:80]}",' if len(distinct) else ""
-        raise Refused(
-            f'a model encodes "{name}" as "calendar", but its cells{example} are not all dates '
-            "that are spelt alike. Write them as 2024-01-31."
-        )
-    if len(forms) > 1:
-        raise Refused(
-            f'the dates of column "{name}" could be day first or month first. Write them as '
-            f'2024-01-31, or set time = {{ column = "{name}", format = "{forms[0]}" }}.',
-            code="ambiguous",
-        )
-    return forms[0]

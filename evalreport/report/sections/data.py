@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from evalreport.report.blocks import Authored, Blocks, Details, Fact, Facts, Grid, Only, Styled
+from evalreport.report.blocks import (
+    Authored,
+    Blocks,
+    Bullets,
+    Details,
+    Fact,
+    Facts,
+    Grid,
+    Only,
+    Styled,
+)
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
 from evalreport.report.figures import Cell, Figure, Row, Table
@@ -16,6 +26,7 @@ from evalreport.results.wording import count, percent
 MOST_BARS = 30
 MOST_COLUMNS = 500
 MOST_IN_VIEW = 12
+MOST_READINGS_OPEN = 6
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -32,10 +43,19 @@ def of_dataset(view: DatasetView) -> Blocks:
     ]
     yield Authored(dataset.description)
     yield Facts(facts)
+    yield _readings(view)
     yield Grid([_target(view), _correlations(view)])
     if dataset.data.columns:
         short = len(dataset.data.columns) <= MOST_IN_VIEW
         yield Details("Column types and missing values", [_columns(view)], open=short)
+
+
+def _readings(view: DatasetView) -> Details:
+    lines: list[Text] = [
+        [view.link(each.model), f": {each.text}"] if each.model else each.text
+        for each in view.dataset.readings
+    ]
+    return Details("How the data was read", [Bullets(lines)], open=len(lines) <= MOST_READINGS_OPEN)
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:

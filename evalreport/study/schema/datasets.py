@@ -15,7 +15,7 @@ from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, Wher
 SOURCES = ("path", "url", "builtin", "loader")
 _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
-    *("time", "protected"),
+    *("time", "protected", "favourable"),
 )
 Classes = list[Scalar] | dict[str, str]
 
@@ -39,6 +39,10 @@ class ReadSpec(Table):
     """The name of a workbook's sheet. Default: the one that holds the target."""
     columns: SomeNames | None = None
     """Column names, for a file with no header."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February. Default: as the column's other dates show."""
+    exact: Names = Field(default=[])
+    """Columns whose values are never joined for differing only in case, spaces or a final .0."""
 
     @field_validator("encoding")
     @classmethod
@@ -81,6 +85,8 @@ class TimeSpec(Table):
     """A column of dates or numbers, or several, the largest unit first."""
     format: str | None = None
     """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""
+    frequency: str | None = None
+    """A forecast's step, by pandas' name, such as D, B, W or MS. Default: as the times show."""
 
 
 class ExternalSpec(Table):
@@ -99,6 +105,10 @@ Crossed = Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=st
 _External = Annotated[
     ExternalSpec, BeforeValidator(shorthand("path"), json_schema_input_type=str | ExternalSpec)
 ]
+
+
+def _group(given: Any) -> Any:
+    return None if given is False else shorthand("column")(given)
 
 
 def _classes(given: Any) -> Any:
@@ -139,6 +149,8 @@ class DatasetSpec(Table):
     """Default: from the estimators, never from the values."""
     positive: Scalar | None = None
     """The positive class of a binary task. Default: 1, true or yes, else the rarer class."""
+    favourable: Scalar | None = None
+    """The class that people want to be given. Default: the selection-rate ratio judges both."""
     classes: Annotated[
         Classes | None,
         PlainValidator(_classes, json_schema_input_type=list[Scalar] | dict[str, str]),
@@ -164,9 +176,9 @@ class DatasetSpec(Table):
     """For scores: with common, items that some model lacks are left out, and not refused."""
     group: Annotated[
         GroupSpec | None,
-        BeforeValidator(shorthand("column"), json_schema_input_type=str | GroupSpec),
+        BeforeValidator(_group, json_schema_input_type=str | GroupSpec | Literal[False]),
     ] = None
-    """The column whose values must never be on both sides of a split."""
+    """The column whose values must never be on both sides of a split, or false if none is."""
     time: Annotated[
         TimeSpec | None,
         BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
@@ -197,6 +209,11 @@ class DatasetSpec(Table):
     def graded(self) -> bool:
         """Whether it holds items that were graded elsewhere, and has no target."""
         return self.task == "scores"
+
+    @property
+    def settles_groups(self) -> bool:
+        """Whether the study names its groups, or says that there are none."""
+        return bool(self.given("group"))
 
     @property
     def files(self) -> list[str]:

@@ -9,9 +9,9 @@ from evalreport.compiler.starter.graded.survey import survey
 from evalreport.compiler.starter.init import Started, check_new, read_options, with_option, written
 from evalreport.compiler.starter.names import safe_names
 from evalreport.compiler.starter.text import CARD, SCHEMA_HINT
-from evalreport.compiler.starter.toml import comment, key, toml
 from evalreport.errors import InputError
 from evalreport.results.wording import joined
+from evalreport.toml import comment, key, toml
 
 _COMMENTS = {
     "id": "Names each item.",
