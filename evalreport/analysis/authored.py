@@ -9,7 +9,7 @@ from evalreport.analysis.conclusion import conclude
 from evalreport.checks.cards import card_check
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.findings import muting
+from evalreport.results.findings import muting, void_text, voids_of
 from evalreport.results.gates import Gate
 from evalreport.results.models import Card, ModelResult
 from evalreport.results.ranking import Ranking
@@ -39,9 +39,12 @@ def assemble(
         location=location.mark,
     )
     datasets = {
-        name: _dataset(study, name, measured[name], gates, location.path)
-        for name in study.spec.datasets
+        name: _dataset(study, name, measured[name], location.path) for name in study.spec.datasets
     }
+    gates = [_unless_void(gate, datasets[gate.dataset]) for gate in gates]
+    for name, dataset in datasets.items():
+        conclusion = conclude(dataset, [gate for gate in gates if gate.dataset == name])
+        datasets[name] = dataset.model_copy(update={"conclusion": conclusion})
     return Results(
         study=study.name,
         title=study.spec.title or study.name,
@@ -64,25 +67,34 @@ def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | N
     )
 
 
-def _dataset(
-    study: Study, name: str, measured: DatasetResult, gates: list[Gate], path: str
-) -> DatasetResult:
-    spec = study.spec.datasets[name]
+def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
+    """A void score passes no gate, and holds no other model to one."""
+    for name, subject in ((gate.model, "That score"), (gate.rival, "Its rival's score")):
+        if name and (void := dataset.models[name].void):
+            message = f"{gate.message} {subject} is void, since the model {void_text(void)}."
+            return gate.model_copy(update={"passed": False, "message": message})
+    return gate
+
+
+def _dataset(study: Study, name: str, measured: DatasetResult, path: str) -> DatasetResult:
+    spec, findings = study.spec.datasets[name], muting(measured.findings, study.spec.mute)
     dataset = measured.model_copy(
         update={
             **spec.model_dump(include={"description", "source", "license", "citation"}),
             "title": spec.title or name,
             "origin": spec.origin,
             "models": {
-                key: _model(study, name, key, model, path) for key, model in measured.models.items()
+                key: _model(study, name, key, model, path).model_copy(
+                    update={"void": voids_of(key, findings)}
+                )
+                for key, model in measured.models.items()
             },
         }
     )
     unwritten, checks = card_check.run(dataset)
     return dataset.model_copy(
         update={
-            "conclusion": conclude(dataset, [gate for gate in gates if gate.dataset == name]),
-            "findings": muting([*dataset.findings, *unwritten], study.spec.mute),
+            "findings": [*findings, *muting(unwritten, study.spec.mute)],
             "checks": [*dataset.checks, *checks],
         }
     )
@@ -90,7 +102,8 @@ def _dataset(
 
 def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: str) -> ModelResult:
     if name == BASELINE:
-        return measured.model_copy(update={"title": "Baseline"})
+        title = "Baseline" if study.baseline(dataset) == BASELINE else "Guessing"
+        return measured.model_copy(update={"title": title})
     spec = study.spec.models[name]
     sections = study.spec.card.model_dump() | spec.card.model_dump(exclude_none=True)
     card = Card(**{key: text for key, text in sections.items() if text and text.strip()})

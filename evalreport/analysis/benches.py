@@ -102,7 +102,7 @@ class Bench:
         """On the primary metric: every pair of models, and then each against the baseline."""
         predictions = self.predictions(metric := self.experiment.metrics[0])
         baseline = self.experiment.baseline
-        rivals = [model for model in predictions if model != baseline]
+        rivals = [model for model in predictions if model not in (baseline, BASELINE)]
         families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
         if with_baseline and baseline is not None and baseline in predictions:
             families.append(Family(BASELINE, tuple((model, baseline) for model in rivals), metric))

@@ -15,7 +15,7 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.findings import Finding
+from evalreport.results.findings import Finding, void_text
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
@@ -80,7 +80,7 @@ def _dataset(name: str, old: DatasetResult | None, new: DatasetResult) -> Datase
         differing,
         list(_remarks(old, new)),
         list(_scores(old, new, paired=not differing)),
-        list(_verdicts(old.comparisons, new.comparisons)),
+        list(_verdicts(*map(_sound_pairs, (old, new)))),
         _findings(old.findings, new.findings),
         [] if differing else list(between_builds(old, new)),
     )
@@ -100,6 +100,8 @@ def _remarks(old: DatasetResult, new: DatasetResult) -> Iterator[str]:
         elif was is None or was.status == "failed":
             event = "no longer fails" if was else "added"
             yield f"Model {event}: {name}, with {title} {score_text(new.primary(name))}."
+        if model.void and not (was and was.void):
+            yield f"Model is void: {name} {void_text(model.void)}."
     yield from (f"Model removed: {name}." for name in old.models if name not in new.models)
     for event, one, other in (("added", new, old), ("removed", old, new)):
         if titles := [info.title for key, info in one.metrics.items() if key not in other.metrics]:
@@ -115,7 +117,14 @@ def _scores(old: DatasetResult, new: DatasetResult, *, paired: bool) -> Iterator
             places = decimals(now.value, now.low, now.high)
             primary, info = metric == new.primary_metric, new.metrics[metric]
             change = ScoreChange(name, metric, info, primary, was.value, now.value, places)
-            yield _tested(change, was, now) if paired else change
+            if void := old.models[name].void or new.models[name].void:
+                which = "new" if new.models[name].void else "old"
+                void = new.models[name].void or void
+                yield replace(
+                    change, void=True, reason=f"The {which} score is void: it {void_text(void)}."
+                )
+            else:
+                yield _tested(change, was, now) if paired else change
 
 
 def _same(old: float | None, new: float | None) -> bool:
@@ -165,6 +174,13 @@ def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetCh
         return replace(change, verdict="better" if gain > 0 else "worse")
 
     return [replace(d, scores=[judge(each, d) for each in d.scores]) for d in datasets]
+
+
+def _sound_pairs(dataset: DatasetResult) -> list[Comparison]:
+    models = dataset.models
+    return [
+        pair for pair in dataset.comparisons if not (models[pair.a].void or models[pair.b].void)
+    ]
 
 
 def _verdicts(

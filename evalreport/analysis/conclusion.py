@@ -26,7 +26,7 @@ _FASTER = 1.5
 
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     """`gates` are those of this dataset."""
-    ranked, metric = dataset.ranked(), dataset.primary_metric
+    ranked, metric = list(dataset.by_score(dataset.models)), dataset.primary_metric
     pairs = [pair for pair in (*dataset.comparisons, *dataset.undeclared) if pair.metric == metric]
     contest = Contest(ranked, pairs, dataset.metrics[metric].sign)
     words = _Words(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
@@ -40,15 +40,16 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
         else:
             support.append(remark.text)
     sentences = [decision, *support, words.missing()]
-    alone = len(contest.best_set) == 1 and ranked[0] != BASELINE and not words.missing()
+    sound, leader = words.sound, next(iter(words.sound.models), None)
+    alone = len(sound.best_set) == 1 and leader != BASELINE and not words.missing()
     return Conclusion(
         text=" ".join(filter(None, sentences)),
         decision=decision,
-        leader=ranked[0],
-        winner=ranked[0] if alone else None,
-        best_set=contest.best_set,
-        behind=contest.behind,
-        beaten_by=contest.beaten_by,
+        leader=leader,
+        winner=leader if alone else None,
+        best_set=sound.best_set,
+        behind=sound.behind,
+        beaten_by=sound.beaten_by,
         recommended=chosen,
         caveats={name: words.against(name) for name in ranked if words.caveats[name]},
         fit_time_hint=words.fastest(chosen),
@@ -61,6 +62,11 @@ class _Words:
     contest: Contest
     caveats: dict[str, list[str]]
 
+    @cached_property
+    def sound(self) -> Contest:
+        """Among the models whose scores are not void."""
+        return replace(self.contest, models=list(self.dataset.ranks()))
+
     def decide(self) -> tuple[str, list[str]]:
         """The decision, and the models that it recommends."""
         if kept := self._keep():
@@ -68,20 +74,20 @@ class _Words:
         if not (useful := self._useful(self.contest)):
             return self._no_better(), []
         if not any(self.caveats[model] for model in useful):
-            return self._choose(self.contest)
+            return self._choose(self.sound)
         clean = replace(
             self.contest,
             models=[m for m in self.contest.models if not self.caveats[m] or m == BASELINE],
         )
         if not self._useful(clean):
             chosen = self._choose(self.contest)[1]
-            first = chosen[0] if chosen else useful[0]
-            verb = self._standing(first) if len(self._rivals) > 1 else "beats the baseline"
-            return (
-                f"Use no model on these scores yet: {self._name(first)} {verb}, but it "
-                f"{self.against(first)}.",
-                [],
-            )
+            first, merit = chosen[0] if chosen else useful[0], ""
+            if len(self._rivals) > 1:
+                merit = f"{self._standing(first)}, but it "
+            elif BASELINE in self.contest.models:
+                merit = f"beats {self._name(BASELINE)}, but it "
+            text = f"{self._name(first)} {merit}{self.against(first)}"
+            return f"Use no model on these scores yet: {text}.", []
         decision, chosen = self._choose(clean, "their best")
         flawed = next(model for model in useful if self.caveats[model])
         verb, decision = self._standing(flawed), decision
@@ -93,23 +99,30 @@ class _Words:
 
     def support(self, decision: str, chosen: Sequence[str]) -> Iterator[str]:
         """What the foremost model's score means, the score, and what else bears on the choice."""
-        model = chosen[0] if chosen else self._rivals[0]
+        model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
         score, name = self.dataset.primary(model), self._name(model)
+        if self._is_void(model):
+            yield f"The {self._metric} of {name}, {score_text(score)}, is void."
+            return
         named = decision.startswith((f"Use {name}", f"Keep {name}"))
         subject = "It" if len(self._rivals) == 1 or named else name
         yield (counts := meaning(self.dataset, model, subject))
         text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
-        if (baseline := self.dataset.baseline or "") in self.contest.models and baseline != model:
+        baseline = self._incumbent if self._incumbent not in (None, model) else BASELINE
+        if baseline in self.contest.models:
             places = decimals(score.value, score.low, score.high)
             other = number(self.dataset.primary(baseline).value, places)
-            text += f", against the baseline's {other}"
-            text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
+            if baseline != self.dataset.baseline:
+                text += f", against {other} for guessing"
+            else:
+                text += f", against the baseline's {other}"
+                text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
         yield f"{text}."
         if chosen:
             others = [
                 m
-                for m in self.contest.best_set
-                if m not in (*chosen, self.dataset.baseline) and not self.caveats[m]
+                for m in self.sound.best_set
+                if m not in (*chosen, BASELINE, self.dataset.baseline) and not self.caveats[m]
             ]
             if others and self._name(others[0]) not in decision:
                 yield (
@@ -142,23 +155,42 @@ class _Words:
         return f"No model can be ranked: {cause}. {reason}".strip()
 
     def _standing(self, model: str) -> str:
-        ranks = self.dataset.ranks()
+        ranks = self.dataset.by_score(self.contest.models)
         if ranks[model] > 1:
             return "scores about as well as any"
         return "scores best" if [*ranks.values()].count(1) == 1 else "ties for the best score"
 
+    def _is_void(self, model: str) -> bool:
+        return bool(self.dataset.models[model].void)
+
+    def _beats_guessing(self, model: str) -> bool:
+        """True too where guessing has no score, as with graded items."""
+        return (
+            BASELINE not in self.contest.models or self.contest.verdict(model, BASELINE) == "better"
+        )
+
+    @cached_property
+    def _incumbent(self) -> str | None:
+        """The study's own model that is the baseline, if nothing speaks against keeping it."""
+        held = self.dataset.baseline
+        if held is None or held == BASELINE or held not in self.contest.models:
+            return None
+        return held if not self.caveats[held] and self._beats_guessing(held) else None
+
     def _useful(self, contest: Contest) -> list[str]:
-        """The best set, as far as it is shown to beat the baseline, where there is one to beat."""
-        baseline = self.dataset.baseline or ""
-        if baseline not in contest.models or (baseline != BASELINE and self.caveats[baseline]):
-            return contest.best_set
-        return [model for model in contest.best_set if contest.verdict(model, baseline) == "better"]
+        """The best set, as far as it is shown to beat guessing and any incumbent."""
+        return [
+            model
+            for model in contest.best_set
+            if self._beats_guessing(model)
+            and (not self._incumbent or contest.verdict(model, self._incumbent) == "better")
+        ]
 
     def _keep(self) -> tuple[str, list[str]] | None:
-        """Where one of the study's models is the baseline, it stays until another beats it."""
-        held, contest = self.dataset.baseline or "", self.contest
-        if held == BASELINE or held not in contest.models or self.caveats[held]:
+        """An incumbent stays until another beats it."""
+        if (held := self._incumbent) is None:
             return None
+        contest = self.contest
         better = [model for model in contest.models if contest.verdict(model, held) == "better"]
         if sound := [model for model in better if not self.caveats[model]]:
             # One that is not shown to beat the baseline may yet beat all that are.
@@ -167,7 +199,7 @@ class _Words:
         if better:
             flawed = better[0]
             return f"{text}: {self._name(flawed)} beats it, but {self.against(flawed)}.", [held]
-        if most := contest.behind[held]:
+        if most := self.sound.behind[held]:
             return (
                 f"{text}: no other model is shown to beat it, and it trails the best by at most "
                 f"{at_most(most)}.",
@@ -187,7 +219,7 @@ class _Words:
             )
         if contest.verdict(best, BASELINE) is None:
             return f"{one or 'The models'} could not be tested against {guess}."
-        if contest.models[0] == BASELINE or self.dataset.ranks()[BASELINE] == 1:
+        if contest.models[0] == BASELINE or self.dataset.by_score(contest.models)[BASELINE] == 1:
             return f"{one} does not beat {guess}." if one else f"None beats {guess}."
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
@@ -234,7 +266,7 @@ class _Words:
             return max(margins)
         info = self.dataset.metrics[self.dataset.primary_metric]
         merits = {m: info.merit(self.dataset.primary(m).value or 0) for m in self.contest.models}
-        best = merits[self.contest.models[0]]
+        best = merits[min(self.contest.models, key=self._is_void)]
         # With nothing to measure it from, the lead is taken to be half of the score.
         lead = abs(best - merits.get(BASELINE, best / 2))
         # Near a perfect score, a small step doubles the mistakes.

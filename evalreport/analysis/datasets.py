@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.analysis.benches import Bench, benches
 from evalreport.analysis.cohorts import cohort_of, development
+from evalreport.analysis.copies import with_copies_judged
 from evalreport.analysis.examples import examples
 from evalreport.analysis.forecasts import forecast_of
 from evalreport.analysis.gates import judge_gate
@@ -23,6 +24,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.hashing import digest
 from evalreport.inference.comparisons import compare
+from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
 from evalreport.results.gates import Gate
 from evalreport.results.scores import Comparison
@@ -75,6 +77,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
     )
     result = result.model_copy(update={"examples": examples(bench, result.ranked())})
     findings, checks = data_findings(experiment)
+    findings = with_copies_judged(findings, bench, cohorts)
     more, others = model_findings(experiment, result, runs)
     return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
 
@@ -82,7 +85,7 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
 def _undeclared(bench: Bench, declared: Sequence[Comparison]) -> list[Comparison]:
     metric = bench.experiment.metrics[0]
     covered = {frozenset((pair.a, pair.b)) for pair in declared if pair.metric == metric.name}
-    rivals = bench.predictions(metric).keys() - {bench.experiment.baseline}
+    rivals = bench.predictions(metric).keys() - {bench.experiment.baseline, BASELINE}
     if covered.issuperset(map(frozenset, combinations(rivals, 2))):
         return []
     pairs = bench.all_pairs("all pairs", with_baseline=False)

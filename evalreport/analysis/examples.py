@@ -11,7 +11,7 @@ from evalreport.analysis.benches import Bench
 from evalreport.analysis.flips import flipped, shared_out, stored
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.examples import Answer, ExampleRow, Examples, Flips, ModelExamples
 from evalreport.results.wording import shorten
 from evalreport.tasks.grades import Grades
@@ -106,7 +106,7 @@ class _Picker:
         declared = [
             (min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
             for family in self.bench.experiment.families
-            if family.name != BASELINE and not family.is_contest
+            if family.name not in (BASELINE, GUESSING) and not family.is_contest
             for pair in family.pairs
             if rank.keys() >= set(pair)
         ]

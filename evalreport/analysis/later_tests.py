@@ -62,7 +62,7 @@ def _score(dataset: DatasetResult, cohort: str, model: str) -> str:
 def _contest(dataset: DatasetResult, cohort: str) -> Contest:
     info, values = (
         dataset.metrics[dataset.primary_metric],
-        {n: dataset.on(cohort, n).value for n in dataset.models},
+        {n: dataset.on(cohort, n).value for n in dataset.ranks()},
     )
     ranked = shared_ranks(
         {n: -info.merit(value) for n, value in values.items() if value is not None}

@@ -12,7 +12,12 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
         return f"{subject} {tell(dataset, tally)}."
     if (error := _mae(dataset, model)) is not None:
         text = f"{subject} is off by {number(error)} on average"
-        if model != dataset.baseline and (usual := _mae(dataset, dataset.baseline)) is not None:
+        sound = dataset.baseline in dataset.ranks()
+        if (
+            sound
+            and model != dataset.baseline
+            and (usual := _mae(dataset, dataset.baseline)) is not None
+        ):
             text += (
                 ", where the baseline is off by "
                 f"{number(usual, min(decimals(error), decimals(usual)))}"

@@ -55,13 +55,25 @@ def rank(
     confidence = max(dataset.confidence for dataset in datasets.values())
     entries = {
         name: Contenders(
-            [model for model in titles if model in dataset.ranked()],
+            [model for model in titles if model in dataset.ranks()],
             frozenset({dataset.data_hash, (sources or {}).get(name, dataset.data_hash)}),
         )
         for name, dataset in datasets.items()
     }
     if (block := largest_block(entries)) is None:
-        return Ranking(conclusion=Conclusion(text=NO_BLOCK), confidence=confidence)
+        void_on = {
+            title: [d for d in datasets.values() if name in d.models and d.models[name].void]
+            for name, title in titles.items()
+        }
+        causes = [
+            f"{title} is void on {len(places)} of {len(datasets)} datasets"
+            for title, places in void_on.items()
+            if places
+        ]
+        text = NO_BLOCK
+        if causes:
+            text = f"There is no ranking over datasets: {joined(causes, 'models are void')}."
+        return Ranking(conclusion=Conclusion(text=text), confidence=confidence)
 
     basis, merits = _merits([datasets[name] for name in block.datasets], block.models)
     table = ranks.ranks(-merits)
@@ -92,10 +104,16 @@ def rank(
         left_out=_left_out(block, datasets, titles),
     )
     # A dataset that is left out because a model failed on it flatters that model.
-    complete = len(names) == len(titles) and not any(
-        name in dataset.models and dataset.primary(name).value is None
-        for dataset in datasets.values()
-        for name in names
+    # Likewise one on which the leader is void. A rival that is void is no loss.
+    void = {n for d in datasets.values() for n, model in d.models.items() if model.void}
+    complete = (
+        names[0] not in void
+        and titles.keys() <= {*names, *void}
+        and not any(
+            name in dataset.models and dataset.primary(name).value is None
+            for dataset in datasets.values()
+            for name in names
+        )
     )
     return ranking.model_copy(update={"conclusion": _conclude(ranking, block, complete=complete)})
 
@@ -159,6 +177,8 @@ def _left_out(
             return "was not run"
         if datasets[name].models[model].status == "failed":
             return "failed"
+        if datasets[name].models[model].void:
+            return "is void"
         return "has no primary score" if datasets[name].primary(model).value is None else None
 
     sentences = []
@@ -201,5 +221,7 @@ def _conclude(ranking: Ranking, block: Block, *, complete: bool) -> Conclusion:
         too_few(block, ranking.confidence) or f"{standing[0].upper()}{standing[1:]}.",
     ]
     if not complete:
-        sentences.append("No winner is named, because some models lack a score on some datasets.")
+        sentences.append(
+            "No winner is named, because some models lack a sound score on some datasets."
+        )
     return Conclusion(text=" ".join(sentences), leader=leader, winner=leader if wins else None)

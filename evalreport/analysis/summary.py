@@ -24,7 +24,7 @@ def summarise(dataset: Dataset, rows: Array) -> DataSummary:
     classes = dataset.target.categories
     return DataSummary(
         columns=[_column(name, dataset.columns[name]) for name in dataset.features],
-        class_counts=np.bincount(dataset.y).tolist() if classes else None,
+        class_counts=np.bincount(dataset.y, minlength=len(classes)).tolist() if classes else None,
         target_histogram=None if classes else histogram(dataset.y),
         correlations=_correlations(dataset, rows),
         rows_without_target=dataset.rows_without_target,

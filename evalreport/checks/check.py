@@ -3,7 +3,7 @@
 import importlib
 import os
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from evalreport.errors import describe_error
@@ -25,6 +25,7 @@ class Remark(NamedTuple):
     message: str
     columns: Sequence[str] = ()
     named: Sequence[str] = ()
+    voids: Mapping[str, str] = {}
 
 
 # What a check has to say, or None where it does not apply.
@@ -33,6 +34,13 @@ Found = Sequence[Remark] | None
 
 def warning(message: str, columns: Sequence[str] = (), named: Sequence[str] = ()) -> Remark:
     return Remark("warning", message, columns, named)
+
+
+def voiding(
+    message: str, voids: Mapping[str, str], columns: Sequence[str] = (), named: Sequence[str] = ()
+) -> Remark:
+    """A warning that voids these models' scores. Each has a clause that follows "it"."""
+    return Remark("warning", message, columns, named, voids)
 
 
 def note(message: str, named: Sequence[str] = ()) -> Remark:

@@ -49,5 +49,6 @@ def fit(
             cache=kept,
             progress=progress,
         )
+    terminal.say(*(f"warning: {text}" for text in progress.warnings), error=True)
     if not quiet:
         terminal.say(f"Wrote {output}.")

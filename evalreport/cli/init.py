@@ -1,6 +1,7 @@
 """`evalreport init`."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -92,6 +93,7 @@ def init(
         from evalreport.cli import terminal
         from evalreport.compiler.starter import init as command
         from evalreport.compiler.starter.graded import init as graded
+        from evalreport.results.wording import count
 
         given = {key: value for key, value in read.items() if value}
         if target is None:
@@ -99,5 +101,11 @@ def init(
         else:
             started = command.init(data[0], target, output, task, given)
     study = shlex.quote(str(started.study))
-    terminal.say(*terminal.checked(started.checked[0]), *started.remarks, "")
-    terminal.say(f"Wrote {started.study}. Read its comments, then run: evalreport build {study}")
+    if isinstance(started.checked, Sequence):
+        questions = [f"question: {each.key}: {each.message}" for each in started.checked]
+        terminal.say(*started.remarks, *questions, "")
+        then = f"Answer its {count(len(questions), 'question')}, which stand in its comments"
+    else:
+        terminal.say(*terminal.checked(started.checked), *started.remarks, "")
+        then = "Read its comments"
+    terminal.say(f"Wrote {started.study}. {then}, then run: evalreport build {study}")

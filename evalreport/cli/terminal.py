@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, TextIO
 
 from evalreport.compiler.progress import Progress
 from evalreport.errors import EvalreportError, InputError
-from evalreport.results.findings import Finding
+from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.study import Results
-from evalreport.results.wording import count
+from evalreport.results.wording import count, joined, quoted
 
 if TYPE_CHECKING:
     from evalreport.compiler.check import CheckedStudy
@@ -116,15 +116,17 @@ def failed_gates(results: Results) -> Iterator[str]:
 
 
 def warnings(results: Results) -> Iterator[str]:
-    for name, dataset in results.datasets.items():
-        for finding in dataset.warnings():
-            where = "/".join(filter(None, (results.study, name, finding.model)))
-            yield _finding_line(where, finding)
+    found = {name: dataset.warnings() for name, dataset in results.datasets.items()}
+    for finding, (name, *others) in told_once(found):
+        where = "/".join(filter(None, (results.study, name, finding.model)))
+        yield _finding_line(where, finding, likewise(others))
 
 
-def _finding_line(where: str, finding: Finding) -> str:
+def _finding_line(where: str, finding: Finding, also: str = "") -> str:
     kind = "muted" if finding.muted else finding.severity
-    return f"{kind}: {where}: {finding.message} [{finding.code}]"
+    if finding.voids and not finding.muted:
+        also = f" This voids the scores of {joined([*map(quoted, finding.voids)], 'models')}.{also}"
+    return f"{kind}: {where}: {finding.message}{also} [{finding.code}]"
 
 
 def checked(study: "CheckedStudy") -> Iterator[str]:

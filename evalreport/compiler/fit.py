@@ -1,5 +1,6 @@
 """Tunes and fits one of a study's models for use."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,24 +9,41 @@ import numpy as np
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
+from evalreport.analysis.benches import benches
+from evalreport.analysis.copies import needs_predictions, with_copies_judged
 from evalreport.cache import DEFAULT_FOLDER, Cache
+from evalreport.checks.data import data_findings
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress
+from evalreport.data.columns import Columns
+from evalreport.data.dataset import Dataset
+from evalreport.data.fields import CategoryField, NumberField
+from evalreport.data.parsing.missing import PANDAS_MISSING
+from evalreport.data.schema import Schema
 from evalreport.errors import FitFailed, InputError, Problem, Refused, blaming
-from evalreport.execution.phases import tune
+from evalreport.execution.phases import run_experiment, tune
 from evalreport.execution.pool import Pool
-from evalreport.learners.frames import cell_type
 from evalreport.learners.learner import Learner
 from evalreport.learners.model_files import check_model_file, write_model_file
 from evalreport.learners.parts import as_params
 from evalreport.learners.training import Training
+from evalreport.learners.training_record import record_of
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
+from evalreport.results.base import BASELINE
+from evalreport.results.findings import Void, muting, void_text, voids_of
 from evalreport.results.wording import count
 from evalreport.tuning.tuner import Trial
 from evalreport.usercode.imports import follow_imports
 from evalreport.usercode.versions import library_versions
+
+
+class _Warns(Progress):
+    """For a caller in Python, who sees no terminal."""
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=3)
 
 
 def fit(
@@ -46,7 +64,7 @@ def fit(
     """
     if output is not None:
         check_model_file(Path(output))
-    evaluation, progress = _choose(study, model, dataset), progress or Progress()
+    evaluation, progress = _choose(study, model, dataset), progress or _Warns()
     experiment = evaluation.experiment
     rows = (
         experiment.final.train
@@ -56,9 +74,10 @@ def fit(
     try:
         with Pool(jobs) as pool:
             kept = Cache(None if cache is None else Path(cache))
+            void = _void(evaluation, model, pool, kept, progress)
             winner = _tuned(evaluation, model, rows, pool, kept, progress)
         learner = experiment.models[model].learner.tuned(winner.candidate)
-        training = Training(experiment.dataset, Split(rows, rows[:0]))
+        training = Training(_as_own(experiment.dataset), Split(rows, rows[:0]))
         # On one thread, as in the study, where more could change the order of sums.
         with (
             experiment.code.on_path(),
@@ -69,10 +88,20 @@ def fit(
             pipeline = learner.fit_pipeline(training, winner.threshold)
     except Refused as refusal:
         raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
-    pipeline.evalreport_ = _facts(evaluation, model, learner, winner, len(rows))
+    columns = training.columns(learner.features).take(rows)
+    pipeline.evalreport_ = _facts(evaluation, model, learner, winner, columns) | {
+        "void": [reason.model_dump() for reason in void]
+    }
+    if void:
+        progress.warn(
+            f"The scores of {model} are void, since it {void_text(void)}, so they say nothing of "
+            f"how this fit will do. [{', '.join(dict.fromkeys(reason.code for reason in void))}]"
+        )
     progress.remark(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
+    if options := _read_csv_options(experiment.dataset.schema.learnt(columns)):
+        progress.remark(f"For a file like the study's, give pandas.read_csv {options}.")
     if sources := follow_imports(experiment.code, learner.code_names).sources:
         progress.remark(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
@@ -97,6 +126,41 @@ def _choose(study: Folder, model: str, dataset: str | None) -> Evaluation:
     return chosen[0]
 
 
+def _as_own(dataset: Dataset) -> Dataset:
+    """The same, where a value that only the test file has is no longer unseen: it is learnt."""
+    return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
+
+
+def _void(
+    evaluation: Evaluation, name: str, pool: Pool, cache: Cache, progress: Progress
+) -> list[Void]:
+    """What a build would say. Only copies across a split need the model's own evaluation."""
+    whole = evaluation.experiment
+    findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
+    if any(needs_predictions(finding) and not finding.muted for finding in findings):
+        evaluation.experiment = whole.only([name, BASELINE])
+        with evaluation.runner(pool, cache, progress) as runner:
+            runs = run_experiment(evaluation.experiment, runner)
+        evaluation.experiment = whole
+        findings = with_copies_judged(findings, *benches(whole, runs))
+    return voids_of(name, findings)
+
+
+def _read_csv_options(schema: Schema) -> str:
+    """Those without which pandas would lose what the pipeline needs to tell cells apart."""
+    fields, options = schema.fields.items(), []
+    if any(isinstance(field, NumberField) and field.decimal == "," for _, field in fields):
+        options.append('decimal=",", thousands="."')
+    categories = [field for _, field in fields if isinstance(field, CategoryField)]
+    if any(set(field.values) & set(PANDAS_MISSING) - {field.blank} for field in categories):
+        options.append("keep_default_na=False")
+    if any(
+        set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
+    ):
+        options = ["dtype=str", *options]
+    return ", ".join(options)
+
+
 def _tuned(
     evaluation: Evaluation, name: str, rows: Array, pool: Pool, cache: Cache, progress: Progress
 ) -> Trial:
@@ -115,7 +179,7 @@ def _tuned(
 
 
 def _facts(
-    evaluation: Evaluation, model: str, learner: Learner, winner: Trial, rows: int
+    evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
 ) -> dict[str, Any]:
     """What a pipeline carries about itself, as plain values."""
     study, dataset = evaluation.study, evaluation.experiment.dataset
@@ -130,11 +194,11 @@ def _facts(
         "titles": dataset.task.titles,
         "positive": dataset.task.positive_label,
         "features": list(learner.features),
-        "types": [cell_type(dataset.columns[name]) for name in learner.features],
+        "schema": dataset.schema.learnt(columns).as_plain(),
         "id": dataset.id_name,
         "read": study.spec.datasets[evaluation.name].read.model_dump(exclude_unset=True),
-        "decimal": dataset.decimal,
-        "rows": rows,
+        "rows": len(columns[learner.features[0]].values),
+        "training_rows": record_of(columns),
         "data_hash": dataset.hash,
         "params": as_params(winner.candidate),
         "threshold": winner.threshold,

@@ -10,18 +10,23 @@ import numpy as np
 import pandas as pd
 
 from evalreport.compiler.export import Export
+from evalreport.data.columns import Column, Columns
+from evalreport.data.fields import DateField, Field, NumberField, TextField
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import find_column
 from evalreport.data.outside.columns import PROBABILITY
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.parsing.dates import date_formats
+from evalreport.data.schema import Schema
 from evalreport.errors import FitFailed, InputError, Refused, blaming
 from evalreport.files import read_bytes
+from evalreport.learners.frames import as_spelt
 from evalreport.learners.model_files import load_model
-from evalreport.metrics.prediction import Array
-from evalreport.results.wording import quoted
+from evalreport.results.findings import Void, void_text
+from evalreport.results.wording import count, joined, quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.tasks.labels import UNMATCHED, fold, guarded, match
+from evalreport.tasks.labels import fold, guarded, match
 from evalreport.usercode.code import Code
 from evalreport.usercode.versions import version
 
@@ -34,16 +39,24 @@ def predict(file: Path, data: Path, trusted: Sequence[str], warn: Callable[[str]
         facts: dict[str, Any] = model.evalreport_
         if changed := _other_versions(facts["versions"]):
             warn(f"{file} was fitted with other versions, and may predict otherwise: {changed}.")
-        problems = Problems(str(data), problems.found)
-        ids, frame = _read(data, facts, problems)
     if problems:
         raise InputError(problems.found)
+    if void := [*map(Void.model_validate, facts.get("void", ()))]:
+        warn(f"{file} comes from a model whose scores were void, since it {void_text(void)}.")
+    with (problems := Problems(str(data))).catching():
+        ids, features = _read(data, facts, problems)
+    if problems:
+        raise InputError(problems.found)
+    for name, field in facts.get("schema", {}).items():
+        if field.get("values") and (text := _unseen(name, features[name])):
+            warn(f"{data}: {text}")
+    frame = as_spelt(features)
     try:
         with code.on_path(), warnings.catch_warnings(action="ignore"), blaming("Predicting raised"):
             answers = np.ravel(model.predict(frame)).tolist()
             chances = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
     except Refused as refusal:
-        raise FitFailed(f"{file}: {refusal}") from None
+        raise FitFailed(f"{file}, on {data}: {refusal}") from None
     columns = {"id": ids, "prediction": [guarded(a) if isinstance(a, str) else a for a in answers]}
     if chances is not None:
         labels = [*map(str, facts["labels"])]
@@ -76,9 +89,7 @@ def _other_versions(versions: Mapping[str, str]) -> str:
     )
 
 
-def _read(
-    data: Path, facts: Mapping[str, Any], problems: Problems
-) -> tuple[list[Any], pd.DataFrame]:
+def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[list[Any], Columns]:
     """Each row's id, and the model's columns."""
     read = ReadSpec.model_validate(facts["read"])
     try:
@@ -90,38 +101,35 @@ def _read(
         names = [name for name in read.columns if fold(name) != fold(facts["target"])]
         table = read_file(data, "", read.model_copy(update={"columns": names}))
     cells, columns = Cells(table, read), {}
-    for name, kind in zip(facts["features"], facts["types"], strict=True):
+    fields = Schema.from_plain(facts.get("schema", {}), facts["read"]).fields
+    for at, name in enumerate(facts["features"]):
         with problems.catching():
             found = find_column(name, table.names, "the model needs a column")
-            columns[name] = _READERS[kind](cells, found, facts["decimal"])
+            field = fields.get(name) or _field_of_type(facts["types"][at], facts, cells.text(found))
+            columns[name] = field.read(cells, found)
     named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
     ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
-    return ids, pd.DataFrame(columns)
+    return ids, columns
 
 
-def _numbers(cells: Cells, name: str, decimal: str | None) -> Array:
-    try:
-        return cells.numbers(name).values
-    except Refused as refusal:
-        if refusal.suggestion != "read.decimal" or decimal is None:
-            raise
-    # A few rows may not show the decimal mark that the study's table did.
+def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Field:
+    """For a file that was saved without a schema, and has only the type of each column."""
+    if kind != "text":
+        return NumberField(facts["decimal"], sizes=(1, 1) if kind == "truth" else None)
+    # Its study held dates with a day and a month in doubt as they were, and others as ISO's.
+    formats = date_formats(text[text != ""].drop_duplicates())
+    dated = len(formats) == 1 and "%d" in formats[0].strptime and not text.str.isdigit().any()
+    return DateField(formats[0]) if dated else TextField()
+
+
+def _unseen(name: str, column: Column) -> str | None:
+    categories = column.categories or ()
+    unseen = column.values[column.values >= len(categories) - column.unseen]
+    if not len(unseen):
+        return None
+    values = [quoted(categories[code]) for code in pd.Series(unseen).value_counts().index]
     return (
-        Cells(cells.table, cells.read.model_copy(update={"decimal": decimal})).numbers(name).values
+        f"{len(unseen):,} of {count(len(column.values), 'row')} "
+        f"{'has' if len(unseen) == 1 else 'have'} a value of {quoted(name)} that the model has "
+        f"never seen: {joined(values, 'values')}."
     )
-
-
-def _truths(cells: Cells, name: str, _: object) -> Array:
-    text = cells.text(name)
-    codes = match(text, ["False", "True"])
-    if (odd := (codes == UNMATCHED) & (text != "").to_numpy()).any():
-        where, cell = cells.table.place(int(odd.argmax())), quoted(text.iloc[int(odd.argmax())])
-        raise Refused(f'column "{name}" holds true or false, but {where} has {cell}.')
-    return np.where(codes == UNMATCHED, np.nan, codes)
-
-
-_READERS: dict[str, Callable[[Cells, str, Any], Array]] = {
-    "number": _numbers,
-    "truth": _truths,
-    "text": lambda cells, name, _: cells.categories(name).spelt,
-}

@@ -41,5 +41,8 @@ class Progress:
     def write(self) -> None:
         """The pages are ready, and the site is about to change."""
 
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+
     def remark(self, text: str) -> None:
         """Something that the user may want to know."""

@@ -8,7 +8,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family
 from evalreport.inference.gates import Condition
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.slices import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.gates import GateSpec
@@ -20,7 +20,7 @@ from evalreport.usercode.metrics import named_metric
 
 def with_questions(experiment: Experiment, study: Study, problems: Problems) -> Experiment:
     baseline, primary = experiment.baseline, experiment.metrics[0]
-    rivals = [name for name in experiment.models if name != baseline]
+    rivals = [name for name in experiment.models if name not in (baseline, BASELINE)]
     families, conditions = [], []
     if not study.spec.comparisons:
         families.append(
@@ -31,6 +31,9 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
             families.append(_family(f"comparison {index + 1}", spec, rivals, experiment))
     if baseline is not None:
         families.append(Family(BASELINE, tuple((name, baseline) for name in rivals), primary))
+    if baseline != BASELINE and BASELINE in experiment.models:
+        everyone = (name for name in experiment.models if name != BASELINE)
+        families.append(Family(GUESSING, tuple((name, BASELINE) for name in everyone), primary))
     for index, gate in study.gates(experiment.name).items():
         with problems.at("gates", index).catching():
             conditions.append(_condition(gate, experiment))

@@ -11,9 +11,10 @@ import pyarrow
 
 from evalreport import limits
 from evalreport.compiler.questions import with_questions
-from evalreport.data.dataset import Dataset, make_dataset
+from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
 from evalreport.data.io.table import RawTable
+from evalreport.data.reading import make_dataset
 from evalreport.data.roles import find_roles, model_features
 from evalreport.data.scores.items import read_items
 from evalreport.errors import Refused, within
@@ -22,6 +23,7 @@ from evalreport.execution.plan import count_fits
 from evalreport.learners.learner import Candidate, Learner, Traits
 from evalreport.learners.naive import require_history
 from evalreport.metrics.table import canonical
+from evalreport.resampling.planning import check_subjects, planned
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
 from evalreport.study.problems import Problems
@@ -104,9 +106,12 @@ class Setup:
         with self._builder.code.on_path() if runs_code else nullcontext(), problems.catching():
             yield problems
 
+    def _learners_of(self, dataset: str) -> list[Learner]:
+        return [*filter(None, map(self._learners.get, self._study.models(dataset)))]
+
     def _dataset(self, name: str, table: RawTable) -> Dataset | None:
         study, problems = self._study, self._problems
-        learners = filter(None, map(self._learners.get, study.models(name)))
+        learners = self._learners_of(name)
         requested = [column for learner in learners for column in learner.requested]
         roles, spec = find_roles(table, study, name, problems, requested), study.spec.datasets[name]
         for key, model in study.models(name).items():
@@ -125,7 +130,15 @@ class Setup:
             return None
         here = problems.at("datasets", name)
         dataset = make_dataset(
-            table, roles, spec, task_named(task), here, trains=study.trains(name)
+            table,
+            roles,
+            spec,
+            task_named(task),
+            here,
+            trains=study.trains(name),
+            known_to_models=[
+                classes for learner in learners if (classes := learner.known_classes(name))
+            ],
         )
         if dataset is None:
             return None
@@ -149,7 +162,11 @@ class Setup:
         found = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))
         with self._problems.at(study.evaluation_key(name, "split")).catching():
+            marked = (learner.own_split(name, dataset) for learner in self._learners_of(name))
+            splitter = planned(splitter, [*filter(None, marked)])
             if splitter.outer:
+                with self._problems.at("datasets", name).catching():
+                    check_subjects(splitter)
                 baseline, custom = study.baseline(name), study.spec.metrics
                 return Experiment(
                     name, splitter, evaluation, code, custom, found, baseline=baseline
@@ -162,7 +179,7 @@ class Setup:
             if name in self._learners and (self._files or not spec.from_file):
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
-        if experiment.baseline != BASELINE:
+        if experiment.dataset.grades:
             return models
         from evalreport.learners.baseline import baseline_of
 

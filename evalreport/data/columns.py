@@ -14,7 +14,7 @@ from evalreport.metrics.prediction import Array
 class Column:
     """Floats with NaN for missing, or indices into sorted `categories` with -1 for missing.
 
-    In an external set the first categories are the dataset's, and so many `unseen` follow.
+    The first categories are those of the dataset's own table, and so many `unseen` follow.
     """
 
     values: Array
@@ -40,7 +40,11 @@ class Column:
             return self.values
         return np.asarray(np.array([*self.categories, None], dtype=object)[self.values])
 
-    def take(self, rows: Array) -> "Column":
+    def extended(self, more: "Column") -> "Column":
+        """With another file's rows below its own. Its categories must begin theirs."""
+        return Column(np.concatenate([self.values, more.values]), more.categories, more.unseen)
+
+    def take(self, rows: Array | slice) -> "Column":
         return Column(self.values[rows], self.categories, self.unseen)
 
 

@@ -1,7 +1,8 @@
 """Finds the columns that a study names, and so which are left as features."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from evalreport.data.io.table import RawTable, find_columns
 from evalreport.data.slicing import Slicing
@@ -37,6 +38,8 @@ class Roles:
     dates: tuple[str, ...] = ()
     # The columns of the time that are features only for the models that ask for them.
     on_request: tuple[str, ...] = ()
+    # The features that some model names itself, to use them or to do without.
+    named_by_models: frozenset[str] = frozenset()
 
     @property
     def slices(self) -> list[str]:
@@ -44,7 +47,7 @@ class Roles:
 
 
 def find_roles(
-    table: RawTable, study: Study, name: str, problems: Problems, requested: Iterable[str] = ()
+    table: RawTable, study: Study, name: str, problems: Problems, requested: Sequence[str] = ()
 ) -> Roles:
     """The role of each column. Columns that are not there are reported and left out.
 
@@ -114,6 +117,7 @@ def find_roles(
             here.at("features").add(f'"{column}" holds predictions, so it cannot be a feature.')
     settled = {*map(fold, spec.drop), *map(fold, (*features, *target))}
     asked = set(map(fold, requested)) - settled
+    named = {fold(n) for n in chain(requested, *(m.features or m.drop for m in models.values()))}
     on_request = [column for column in time if fold(column) in asked]
     features += on_request
     dates = {fold(column) for model in models.values() for column in model.dates}
@@ -146,6 +150,7 @@ def find_roles(
         period=study.evaluation(name).baseline.period or 1,
         dates=tuple(column for column in features if fold(column) in dates),
         on_request=tuple(on_request),
+        named_by_models=frozenset(column for column in features if fold(column) in named),
     )
 
 

@@ -11,6 +11,7 @@ from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.clock import clock_of
 from evalreport.data.parsing.times import Times
+from evalreport.data.schema import SchemaBuilder
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import quoted
@@ -25,7 +26,7 @@ def read_history(
 ) -> History:
     """With no `names`, all rows are one series."""
     clock = clock_of(times)
-    columns = [as_categories(cells.as_in_training(cells.require(name))) for name in names]
+    columns = [as_categories(SchemaBuilder(cells).names(name)) for name in names]
     series = crossed(columns) if columns else np.zeros(len(y), np.int64)
     first = np.unique(series, return_index=True)[1]
     titles = tuple(map(", ".join, zip(*(each.spelt[first] for each in columns), strict=True)))

@@ -159,6 +159,17 @@ class Experiment:
         used = {name for model in self.models.values() for name in model.learner.features}
         return {name: column for name, column in self.dataset.columns.items() if name in used}
 
+    def readers(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """The models that use some of these columns, each with those that it uses."""
+        used = {n: [c for c in columns if c in m.learner.features] for n, m in self.models.items()}
+        return {name: own for name, own in used.items() if own}
+
+    @cached_property
+    def learning(self) -> list[str]:
+        """The models that learn from features of the training rows, here or elsewhere."""
+        learners = {name: model.learner for name, model in self.models.items() if name != BASELINE}
+        return [name for name, learner in learners.items() if learner.follows_splits]
+
     @cached_property
     def encoded(self) -> set[str]:
         """The features that some model leaves to the automatic encoding."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.data.schema import is_free_text
 from evalreport.execution.fits import Fit
-from evalreport.learners.frames import is_free_text
 from evalreport.metrics.prediction import Array
 
 MOST_LEVELS = 50

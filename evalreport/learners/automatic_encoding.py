@@ -1,11 +1,14 @@
 """The automatic encoding: typed columns to a matrix, learnt from training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from evalreport.data.columns import Column, Columns
+from evalreport.learners.plain_steps import calling, chained, one_hot
 from evalreport.metrics.prediction import Array
 from evalreport.results.models import Params, Step
 
@@ -26,6 +29,12 @@ class _OneHot:
     # The output column of each code, or -1 for none. Missing is last, so code -1 finds it.
     places: Array
     width: int
+    categories: tuple[str, ...]
+
+    def plain(self) -> Any:
+        placed = zip((*self.categories, ""), self.places.tolist(), strict=True)
+        places = {label: place for label, place in placed if place >= 0}
+        return chained(calling("map", places), *one_hot(range(self.width)))
 
     def write(self, values: Array, out: Array) -> None:
         known = values < len(self.places) - 1
@@ -46,10 +55,10 @@ def _learn(column: Column) -> _Median | _OneHot:
         places[seen] = MAX_CATEGORIES - 1
         kept = np.sort(seen[np.argsort(counts[seen], kind="stable")[1 - MAX_CATEGORIES :]])
         places[kept] = np.arange(len(kept))
-        return _OneHot(places, MAX_CATEGORIES)
+        return _OneHot(places, MAX_CATEGORIES, column.categories)
     kept = seen[1:] if len(seen) == 2 else seen
     places[kept] = np.arange(len(kept))
-    return _OneHot(places, len(kept))
+    return _OneHot(places, len(kept), column.categories)
 
 
 def encoded_width(column: Column) -> int:
@@ -61,12 +70,19 @@ class Encoder:
     """Equals scikit-learn's median imputer and one-hot encoder, with columns kept in place."""
 
     def __init__(self, training: Columns) -> None:
-        self.names = list(training)
         self._parts = {name: _learn(column) for name, column in training.items()}
 
     @property
     def sources(self) -> list[str]:
         return [name for name, part in self._parts.items() for _ in range(part.width)]
+
+    def plain(self) -> Iterator[tuple[Any, str | list[str]]]:
+        """What it has learnt, as a ColumnTransformer's parts that learn nothing more."""
+        for _, run in groupby(self._parts.items(), lambda pair: type(pair[1])):
+            parts = dict(run)
+            if fills := {n: part.fill for n, part in parts.items() if isinstance(part, _Median)}:
+                yield calling("fillna", fills), list(fills)
+            yield from ((p.plain(), name) for name, p in parts.items() if isinstance(p, _OneHot))
 
     def transform(self, columns: Columns) -> Array:
         rows = len(next(iter(columns.values())).values)

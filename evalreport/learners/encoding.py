@@ -1,6 +1,5 @@
 """A model's encoding: the automatic one, with a study's own steps for some columns."""
 
-import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -13,7 +12,8 @@ from evalreport.data.columns import Column, Columns
 from evalreport.errors import Refused
 from evalreport.learners.automatic_encoding import Encoder
 from evalreport.learners.calendar import Calendar
-from evalreport.learners.frames import as_frame, as_series, as_texts
+from evalreport.learners.frames import as_frame, as_series, as_texts, series_step
+from evalreport.learners.plain_steps import applying, calling, chained
 from evalreport.metrics.prediction import Array
 
 # As in scikit-learn's ColumnTransformer, a matrix with more values than this is dense.
@@ -49,6 +49,17 @@ class Encoding:
 
     def transform(self, columns: Columns) -> Any:
         return self._stacked([block.transform(columns) for block in self.blocks])
+
+    def plain(self, training: Columns) -> Any:
+        """The same fit as a ColumnTransformer, whose parts learn nothing when it is fitted."""
+        from sklearn.compose import make_column_transformer
+
+        parts: list[tuple[Any, str | list[str]]] = []
+        for block in self.blocks:
+            parts += (
+                block.plain() if isinstance(block, Encoder) else [block.plain(training[block.name])]
+            )
+        return make_column_transformer(*parts, sparse_threshold=float(self.sparse))
 
     def _stacked(self, parts: Sequence[Any]) -> Any:
         if self.sparse:
@@ -88,6 +99,15 @@ class ColumnSteps:
             x = step.transform(x)
         return _matrix(self.name, x)
 
+    def plain(self, column: Column) -> tuple[Any, str | list[str]]:
+        steps = [_frozen(plain_step(step)) for step in self.fitted]
+        if self.takes == "table":
+            typing = [] if column.categories is None else [series_step(column)]
+            return chained(*typing, *steps), [self.name]
+        if self.takes == "series" and column.categories is not None:
+            steps.insert(0, calling("replace", "", np.nan))
+        return chained(*steps), self.name
+
     def _input(self, column: Column) -> Any:
         if self.takes == "table":
             return as_frame({self.name: column})
@@ -105,6 +125,25 @@ class Dense:
 
     def transform(self, x: Any) -> Any:
         return dense(x)
+
+
+def plain_step(step: Any) -> Any:
+    """A fitted step, with nothing of ours in it."""
+    if isinstance(step, Calendar):
+        return step.pipeline
+    return calling("toarray") if isinstance(step, Dense) else step
+
+
+def _frozen(step: Any) -> Any:
+    """A fitted step that a ColumnTransformer will not fit again."""
+    from sklearn.frozen import FrozenEstimator
+    from sklearn.utils.validation import check_is_fitted
+
+    try:
+        check_is_fitted(step)
+    except (TypeError, AttributeError, ValueError):
+        return applying(step.transform)
+    return FrozenEstimator(step)
 
 
 def _matrix(name: str, x: Any) -> Any:
@@ -142,22 +181,3 @@ def dense(x: Any) -> Any:
     cells = x.shape[0] * x.shape[1]
     limits.check(cells, limits.ENCODED_CELLS, "A step needs a dense table of {} cells", advice)
     return x.toarray()
-
-
-def warn_of_lost_columns(model: Any, x: Any) -> None:
-    """Warns of a pipeline that picks text by the dtype `object`, and so silently finds none."""
-    for step in [each for _, each in getattr(model, "steps", [("", model)])][:1]:
-        fitted = getattr(step, "transformers_", None)
-        if not isinstance(fitted, list) or not hasattr(step, "output_indices_"):
-            return
-        if any(isinstance(names, list) and not names for _, _, names in fitted):
-            dropped: list[Any] = next(
-                (n for key, how, n in fitted if (key, how) == ("remainder", "drop")), []
-            )
-            names = [x.columns[name] if isinstance(name, int) else name for name in dropped]
-            if lost := [name for name in names if x[name].dtype == "category"]:
-                warnings.warn(
-                    f"A selector found no column, so {', '.join(lost)} went unused. Text has the "
-                    'dtype "category": select it with dtype_exclude="number".',
-                    stacklevel=1,
-                )

@@ -4,7 +4,7 @@ import io
 import pickle
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from evalreport.data.columns import Columns
+from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
 from evalreport.errors import Refused, within
@@ -25,7 +26,9 @@ from evalreport.learners.libraries import library_of
 from evalreport.learners.model_files import load_model
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.training import Cost, Features, Training, measured
+from evalreport.learners.training_record import rows_seen
 from evalreport.metrics.prediction import Prediction
+from evalreport.resampling.splits import split_names
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
 from evalreport.results.wording import count
@@ -34,6 +37,9 @@ from evalreport.study.schema.models import ModelSpec
 from evalreport.study.schema.outside import FittedSpec
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import Builder
+
+# Where more new rows than this match a training row by chance, a match says little.
+_TELLING_CHANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +58,8 @@ class FittedFile(Learner):
     names: list[str] | None
     width: int | None
     classes: list[object] | None
+    # What `evalreport fit` wrote into it, if that made it.
+    facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
     coding: Coding = field(default_factory=Coding)
 
     @classmethod
@@ -75,6 +83,7 @@ class FittedFile(Learner):
             names=library_of(model).feature_names(model),
             width=getattr(model, "n_features_in_", None),
             classes=None if classes is None else np.asarray(classes).tolist(),
+            facts=getattr(model, "evalreport_", {}),
         )
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
@@ -99,7 +108,34 @@ class FittedFile(Learner):
                     "features."
                 )
             coding = splitter.dataset.task.outside_coding(self.classes, self.spec.classes)
-        return replace(self, features=features, coding=coding)
+            retested = self._retested(splitter, features)
+        return replace(self, features=features, coding=coding, retested=retested)
+
+    def _retested(self, splitter: Splitter, features: Sequence[str]) -> int:
+        """How many of the rows that score it are among those that it was fitted on: never many."""
+        dataset, tests = splitter.dataset, split_names(*splitter.outer).values()
+        parts = {"test rows": (dataset, np.concatenate([split.test for split in tests]))}
+        parts |= {
+            f"rows of {e.title}": (e, np.arange(len(e.y))) for e in dataset.externals.values()
+        }
+        retested = 0
+        for title, (owner, rows) in parts.items():
+            if record := self.facts.get("training_rows"):
+                seen = rows_seen(
+                    record, {name: owner.columns[name].take(rows) for name in features}
+                )
+            else:
+                # A file with no such record knows only the hash of its whole dataset.
+                own = self.facts.get("data_hash") == owner.hash
+                seen = max(len(rows) + self.facts["rows"] - len(owner.y), 0) if own else 0
+            if seen >= MANY_COPIES * len(rows):
+                raise Refused(
+                    f"{self._file} was fitted on {seen:,} of the {len(rows):,} {title}, as its own "
+                    "record shows, so their scores would say nothing of new rows. Give it rows "
+                    "that it has not seen, or evaluate its estimator in place of the file."
+                )
+            retested += seen
+        return retested
 
     @cached_property
     def hashes(self) -> tuple[str, ...]:
@@ -131,7 +167,17 @@ class FittedFile(Learner):
         return [Step(name="fitted", estimator=kind, role="estimator", printed=self.traits.printed)]
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
-        return [f"It was fitted elsewhere, and loaded from {self._file}. {UNKNOWN_TRAINING_ROWS}"]
+        caveat = UNKNOWN_TRAINING_ROWS
+        if self.knows_training_rows:
+            caveat = "Its own record shows no sign that it was fitted on these test rows."
+        if self.retested:
+            caveat = f"It was fitted on {self.retested:,} of these rows."
+        return [f"It was fitted elsewhere, and loaded from {self._file}. {caveat}"]
+
+    @property
+    def knows_training_rows(self) -> bool:
+        """Whether its record could tell its training rows from others."""
+        return bool(self.facts.get("training_rows", {}).get("chance", 1) < _TELLING_CHANCE)
 
     @property
     def _file(self) -> str:

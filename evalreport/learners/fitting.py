@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from evalreport.learners.adapting import Setting, adapt
-from evalreport.learners.encoding import Encoding, fit_transform, warn_of_lost_columns
+from evalreport.learners.encoding import Encoding, fit_transform
 from evalreport.learners.frames import as_frame
 from evalreport.learners.layout import Layout
 from evalreport.learners.learner import Predictor
@@ -45,8 +45,6 @@ class Fitting:
                 rounds = library.fit_stopping(estimator, rows, held, stopping.rounds)
             else:
                 library.fit(estimator, rows, checked=final.checked)
-            if hasattr(features.x, "columns"):
-                warn_of_lost_columns(estimator, features.x)
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
     def along(self, finals: Sequence[Part]) -> list[Predictor | None]:
@@ -106,7 +104,8 @@ class Fitting:
         with measured(Cost()) as cost:
             columns = source.take(rows)
             if not self.pipeline.encodes:
-                return Features(as_frame(columns), y, cost, as_frame, source, rows)
+                table = partial(as_frame, as_read=self.pipeline.as_read)
+                return Features(table(columns), y, cost, table, source, rows)
             setting = self._setting(lambda: Layout.of_table(()), rows)
             encoding = Encoding(
                 [(p.column, adapt(p.build(self._builder), setting)) for p in self.pipeline.encoders]

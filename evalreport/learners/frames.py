@@ -1,16 +1,15 @@
 """Typed columns as a DataFrame, for models that do their own encoding."""
 
 from functools import lru_cache
-from operator import methodcaller
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalreport.data.columns import Column, Columns
+from evalreport.data.schema import is_free_text
+from evalreport.learners.plain_steps import applying, by_column, calling, getting
 from evalreport.tasks.labels import as_text
-
-CellType = Literal["number", "truth", "text"]
 
 
 @lru_cache(maxsize=1024)
@@ -24,27 +23,52 @@ def levels_of(categories: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(numbers if exact and categories else text)
 
 
-def is_free_text(categories: tuple[str, ...]) -> bool:
-    """Whether they are many and of several words, so that a new one is read, and not unknown."""
-    return len(categories) > 50 and 2 * sum(" " in each for each in categories) > len(categories)
+def _known(column: Column) -> tuple[str, ...]:
+    categories = column.categories or ()
+    return categories[: len(categories) - column.unseen]
 
 
-def as_series(name: str, column: Column) -> pd.Series:
+def _holds_truths(column: Column) -> bool:
+    return bool(levels_of(_known(column)).categories.dtype == bool)
+
+
+def as_series(name: str, column: Column, *, as_read: bool = False) -> pd.Series:
+    """Floats or a `category`, or the dtypes that pandas.read_csv would give if `as_read`."""
     if column.categories is None:
-        return pd.Series(column.values, name=name, copy=True)
-    if column.unseen:
-        known = column.categories[: -column.unseen]
-        if is_free_text(known):
-            return as_texts(name, column).mask(column.missing).astype("category")
-        # Boosters refuse a category that they have not met.
-        return as_series(
-            name, Column(np.where(column.values < len(known), column.values, -1), known)
+        whole = as_read and not (column.values % 1).any()
+        return pd.Series(column.values, name=name, dtype="int64" if whole else None, copy=True)
+    known = _known(column)
+    # Boosters refuse a category that they have not met.
+    codes = np.where(column.values < len(known), column.values, -1)
+    if _holds_truths(column):
+        truths = pd.Series(codes, name=name)
+        return truths.mask(codes < 0) if (codes < 0).any() else truths.astype(bool)
+    if as_read:
+        return as_texts(name, column).mask(column.missing)
+    if column.unseen and is_free_text(known):
+        return as_texts(name, column).mask(column.missing).astype("category")
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=levels_of(known)), name=name)
+
+
+def series_step(column: Column, *, as_read: bool = False) -> Any:
+    """`as_series` as a plain step, for a table of the text of this column's values."""
+    known = _known(column)
+    levels = levels_of(known).categories.tolist()
+    if _holds_truths(column):
+        return by_column(
+            calling("map", dict(zip(known, levels, strict=True))), applying(pd.to_numeric)
         )
-    levels = levels_of(column.categories)
-    if levels.categories.dtype == bool:
-        truths = pd.Series(column.values, name=name)
-        return truths.mask(column.missing) if column.missing.any() else truths.astype(bool)
-    return pd.Series(pd.Categorical.from_codes(column.values, dtype=levels), name=name, copy=True)
+    texts = calling("mask", calling("eq", "").transform)
+    if as_read:
+        return by_column(texts, calling("astype", as_texts("", column.take(slice(0))).dtype.name))
+    if is_free_text(known):
+        return by_column(texts, calling("astype", "category"))
+    return by_column(
+        calling("map", dict(zip(known, levels, strict=True))),
+        calling("astype", "category"),
+        getting("cat"),
+        calling("set_categories", levels),
+    )
 
 
 def as_texts(name: str, column: Column) -> pd.Series:
@@ -55,24 +79,15 @@ def as_texts(name: str, column: Column) -> pd.Series:
     return pd.Series(labels[column.values], name=name, dtype="str")
 
 
-def as_frame(columns: Columns) -> pd.DataFrame:
-    return pd.DataFrame({name: as_series(name, column) for name, column in columns.items()})
+def as_frame(columns: Columns, *, as_read: bool = False) -> pd.DataFrame:
+    series = {name: as_series(name, column, as_read=as_read) for name, column in columns.items()}
+    return pd.DataFrame(series)
 
 
-def cell_type(column: Column) -> CellType:
-    """What a DataFrame holds for this column. Categories may be numbers too."""
-    if column.categories is None:
-        return "number"
-    kind = levels_of(column.categories).categories.dtype.kind
-    return "truth" if kind == "b" else "number" if kind in "iuf" else "text"
+def as_spelt(columns: Columns) -> pd.DataFrame:
+    """Numbers and the text of values, which is what a saved pipeline takes."""
+    return pd.DataFrame({name: column.spelt for name, column in columns.items()})
 
 
 def category_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name, dtype in frame.dtypes.items() if dtype == "category"]
-
-
-def calling(method: str, *arguments: object, **options: object) -> Any:
-    """A step that calls one of a DataFrame's methods. It pickles with no code of ours."""
-    from sklearn.preprocessing import FunctionTransformer
-
-    return FunctionTransformer(methodcaller(method, *arguments, **options))

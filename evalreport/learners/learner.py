@@ -76,12 +76,24 @@ class Learner(ABC):
     features: tuple[str, ...] = ()
     traits: Traits = Traits()
     readings: tuple[Reading, ...] = ()
+    # The features that its selectors pass over by accident.
+    lost: Sequence[str] = ()
+    # How many of its test rows are known to have been among its training rows.
+    retested: int = 0
     # Its answers that are known to be no class, the commonest first.
     unmatched: Sequence[str] = ()
     # Its answers as a file had them, for a split's test rows by its hash, or an external set's.
     answers: Mapping[str, pd.Series] = field(default_factory=dict)
     # If it takes no fit: its prediction for each external set, or why it has none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
+
+    def known_classes(self, name: str) -> Sequence[str]:
+        """The classes that it brings to the dataset of that name, whose rows may lack some."""
+        return ()
+
+    def own_split(self, name: str, dataset: Dataset) -> Split | None:
+        """The rows of that dataset on which it says that it was trained, and is to be tested."""
+        return None
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> "Learner":
         """The same for the dataset of that name, checked against it and its splits."""
@@ -136,6 +148,11 @@ class Learner(ABC):
     def follows_splits(self) -> bool:
         """Whether each split's predictions come from a fit on that split's training rows."""
         return self.trains
+
+    @property
+    def knows_training_rows(self) -> bool:
+        """Whether it is known on which rows it was trained."""
+        return self.follows_splits
 
     def given(self, split: Split) -> Prediction | None:
         """The prediction for a split's test rows, if it takes no fit."""

@@ -1,17 +1,21 @@
 """The learner whose predictions were made elsewhere."""
 
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
-from evalreport.data.outside.columns import Said, read_prediction
-from evalreport.data.outside.join import Joined, by_external, join, rows_of
+from evalreport.data.outside.columns import Said, classes_in, read_prediction
+from evalreport.data.outside.join import Joined, by_external, identified, join, rows_of
+from evalreport.data.outside.marks import find_marks
 from evalreport.data.parsing.cells import Cells
-from evalreport.errors import prefixed, within
+from evalreport.errors import Answer, Refused, prefixed, question, within
 from evalreport.hashing import digest
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
 from evalreport.metrics.prediction import Prediction
@@ -23,6 +27,8 @@ from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.schema.outside import PredictionsSpec
 from evalreport.study.schema.study import StudySpec
+from evalreport.tasks.labels import UNMATCHED, as_typed
+from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder
 
 
@@ -39,8 +45,6 @@ class OutsidePredictions(Learner):
     # The study's other datasets and models, whose rows a file may hold too.
     datasets: Sequence[str] = ()
     models: Sequence[str] = ()
-    # What a file's rows are all marked with, by column, where the study has no such name.
-    marks: Mapping[str, str] = field(default_factory=dict)
     padded_id: tuple[str, str] | None = None
 
     @classmethod
@@ -56,29 +60,42 @@ class OutsidePredictions(Learner):
             models=[*study.models, BASELINE],
         )
 
+    def known_classes(self, name: str) -> Sequence[str]:
+        # Whatever is wrong with the file is told when it is bound.
+        with suppress(Refused):
+            return classes_in(self._rows_for(name)[0]) if self.spec.path else ()
+        return ()
+
+    def own_split(self, name: str, dataset: Dataset) -> Split | None:
+        with suppress(Refused):
+            cells, rows = dataset.predictions, np.arange(len(dataset.y))
+            if self.spec.path is not None:
+                cells, _ = by_external(self._rows_for(name)[0], list(dataset.externals))
+            if cells and (marks := find_marks(cells)):
+                rows = identified(cells, dataset)[1] if self.spec.path else rows
+                test = np.setdiff1d(rows[marks.test], [UNMATCHED])
+                return Split(np.setdiff1d(rows[marks.train], [UNMATCHED, *test]), test)
+        return None
+
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
         spec, dataset, splits = self.spec, splitter.dataset, split_names(*splitter.outer)
         tests = {key: split.test for key, split in splits.items()}
-        marks: dict[str, str] = {}
         with within("predictions"):
             if spec.path is None:
                 assert dataset.predictions is not None
                 cells, joined = dataset.predictions, Joined(list(tests.values()))
                 others = {n: e.predictions for n, e in dataset.externals.items() if e.predictions}
+                _check_class(spec, name, dataset.task)
             else:
-                table = read_file(
-                    self.code.folder / spec.path, spec.column or "prediction", spec.read
-                )
-                cells = Cells(table, spec.read)
-                for column, own, stated, names in (
-                    ("dataset", name, spec.dataset, self.datasets),
-                    ("model", self.name, spec.model, self.models),
-                ):
-                    rest = [other for other in names if other != (stated or own)]
-                    cells, mark = rows_of(cells, column, own, stated, rest)
-                    marks |= {column: mark} if mark else {}
+                cells, refusals = self._rows_for(name)
+                for refusal in refusals[:-1]:
+                    problems.at("predictions").add(refusal)
+                if refusals:
+                    raise refusals[-1]
+                _check_class(spec, name, dataset.task)
                 cells, others = by_external(cells, list(dataset.externals))
                 joined = join(cells, dataset, tests)
+            marks = find_marks(cells)
             # Rows that are never tested need no answer.
             used = np.unique(np.concatenate(joined.places))
             whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
@@ -100,9 +117,28 @@ class OutsidePredictions(Learner):
             by_split=not joined.fixed,
             unmatched=unmatched,
             external={n: s.prediction if isinstance(s, Said) else s for n, s in external.items()},
-            marks=marks,
+            retested=int(marks.train[used].sum()) if marks else 0,
             padded_id=joined.padded,
         )
+
+    @cached_property
+    def _file(self) -> Cells:
+        path, spec = self.code.folder / (self.spec.path or ""), self.spec
+        return Cells(read_file(path, spec.column or "prediction", spec.read), spec.read)
+
+    def _rows_for(self, name: str) -> tuple[Cells, list[Refused]]:
+        """The file's rows for this model and the dataset of that name, and what is in doubt."""
+        cells, refusals = self._file, []
+        for column, own, stated, names in (
+            ("dataset", name, self.spec.dataset, self.datasets),
+            ("model", self.name, self.spec.model, self.models),
+        ):
+            try:
+                rest = [other for other in names if other != (stated or own)]
+                cells = rows_of(cells, column, own, stated, rest)
+            except Refused as refusal:
+                refusals.append(refusal)
+        return cells, refusals
 
     def _on(self, external: Dataset, cells: Cells | None) -> Said | str:
         if cells is None:
@@ -135,3 +171,25 @@ class OutsidePredictions(Learner):
         if self.by_split:
             caveat = "They go by this study's splits; how each was trained cannot be checked."
         return [f"Its predictions were made elsewhere, and read from {origin}. {caveat}"]
+
+
+def _check_class(spec: PredictionsSpec, dataset: str, task: Task) -> None:
+    """Asks whose probability a column holds, unless the labels, the study or its own name say."""
+    if spec.probability is None or not task.positive_is_a_guess:
+        return
+    words = f" {' '.join(re.findall(r'[^_.()-]+', as_typed(spec.probability)))} "
+    named = [label for label in task.labels if f" {as_typed(label)} " in words]
+    # Columns such as model_1 and p_2 count models, not classes.
+    if named == [task.positive_label] and not named[0].isdigit():
+        return
+    likeliest = named[0] if len(named) == 1 else task.positive_label
+    if all(label.isdigit() for label in task.labels):
+        likeliest = max(task.labels, key=int)
+    raise question(
+        f"column {quoted(spec.probability)} holds the positive class's probability, and the "
+        "labels do not say which class that is.",
+        *(
+            Answer(f"it is that of {quoted(label)}", "positive", label, f"datasets.{dataset}")
+            for label in sorted(task.labels, key=lambda label: label != likeliest)
+        ),
+    )

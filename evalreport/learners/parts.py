@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from evalreport import internals
 from evalreport.errors import Refused, unknown
-from evalreport.learners.calendar import ISO, Calendar
+from evalreport.learners.calendar import Calendar
 from evalreport.learners.learner import Candidate, Traits
 from evalreport.results.models import Params, Step
 from evalreport.study.problems import Problems
@@ -95,18 +95,12 @@ class Part:
 
 @dataclass(frozen=True)
 class CalendarPart(Part):
-    """The `calendar` encoder. Once it is bound, `form` is how the table spells its dates."""
-
-    form: str = ISO
-
-    @property
-    def content(self) -> tuple[object, ...]:
-        return (*super().content, self.form)
+    """The `calendar` encoder."""
 
     def build(self, builder: Builder) -> Any:
         if self.params:
             raise Refused(f'"{CALENDAR}" takes no parameters.')
-        return Calendar(self.form)
+        return Calendar()
 
     def check(self, builder: Builder, problems: Problems, *, final: bool = False) -> Any:
         with problems.at("params").catching():

@@ -14,11 +14,13 @@ from evalreport.hashing import digest
 from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting
+from evalreport.learners.frames import as_frame
 from evalreport.learners.learner import Candidate, Learner, Predictor
 from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.samplers import check_neighbours
+from evalreport.learners.selectors import lost_columns, selects_as_read
 from evalreport.learners.training import Training, layout_of
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.resampling.inner import InnerSplitter
@@ -26,7 +28,7 @@ from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
 from evalreport.study.problems import Problems
-from evalreport.study.schema.models import ModelSpec, StoppingSpec
+from evalreport.study.schema.models import CALENDAR, ModelSpec, StoppingSpec
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import code_names
@@ -44,6 +46,8 @@ class Pipeline(Learner):
 
     parts: tuple[Part, ...]
     encodes: bool = True
+    # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
+    as_read: bool = False
     weighted: bool = True
     stopping: StoppingSpec | None = None
     # Whether a parameter takes class 1 for the positive one.
@@ -95,6 +99,7 @@ class Pipeline(Learner):
             traits=traits,
             stopping=_stopping(spec.early_stopping, built),
             positive_last=positive_last,
+            as_read=not learner.encodes and any(map(selects_as_read, [*steps, built])),
         )
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
@@ -121,13 +126,11 @@ class Pipeline(Learner):
                 replace(part, column=part.column and find_column(part.column, self.features, lack))
                 for part in self.parts
             )
-        parts = tuple(
-            replace(part, form=dataset.date_formats[part.column or ""])
-            if isinstance(part, CalendarPart)
-            else part
-            for part in parts
-        )
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
+        learner = learner._with_calendars(dataset.schema.dates)
+        if not self.encodes and built[0] is not None:
+            table = as_frame({n: dataset.columns[n] for n in self.features}, as_read=self.as_read)
+            learner = replace(learner, lost=lost_columns(built[0], table))
         limits.check(
             len(dataset.y) * sum(encoded_width(dataset.columns[name]) for name in learner.encoded),
             limits.ENCODED_CELLS,
@@ -184,6 +187,7 @@ class Pipeline(Learner):
                 self.features,
                 self.seed,
                 self.encodes,
+                self.as_read,
                 encoders,
                 self.positive_last,
                 self.inner,
@@ -247,7 +251,12 @@ class Pipeline(Learner):
         from evalreport.learners.standalone import standalone
 
         return standalone(
-            self.fit(training), self.parts[-1].name, training, self.features, threshold
+            self.fit(training),
+            self.parts[-1].name,
+            training,
+            self.features,
+            threshold,
+            as_read=self.as_read,
         )
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
@@ -269,10 +278,18 @@ class Pipeline(Learner):
             notes.append(
                 f"Where its parameters speak of class 1, they mean “{task.positive_title}”."
             )
+        if self.as_read:
+            notes.append("It selects columns by dtype, so it gets those of pandas.read_csv.")
         if splitter.dataset.weights and not (self.weighted and self.traits.takes_weights):
             why = "its estimator takes none" if self.weighted else "the study says so"
             notes.append(f"It was fitted without the weights, since {why}. It is scored with them.")
         return notes
+
+    def _with_calendars(self, dates: Sequence[str]) -> Self:
+        """The same, where the automatic encoding leaves each column of dates to a calendar."""
+        columns = [name for name in self.encoded if name in dates]
+        calendars = [CalendarPart(f"{CALENDAR} of {n}", CALENDAR, column=n) for n in columns]
+        return replace(self, parts=(*calendars, *self.parts))
 
     def _builder(self, coding: Coding | None) -> Builder:
         return Builder(self.code, self.seed, coding)

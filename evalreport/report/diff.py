@@ -158,7 +158,7 @@ def _scores(dataset: DatasetChanges, scores: Sequence[ScoreChange]) -> str:
 def _row(score: ScoreChange) -> list[str]:
     low, high = score.interval or (None, None)
     return [
-        score.model,
+        f"{score.model} (void)" if score.void else score.model,
         shorten(score.info.title, 60),
         *(number(value, score.places) for value in (score.old, score.new)),
         with_interval(score.difference, low, high, signed=True, places=score.places),

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalreport.report.view import DatasetView
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined
 
-_TITLES = {BASELINE: "Against the baseline", "all pairs": "Between models"}
+_TITLES = {
+    BASELINE: "Against the baseline",
+    GUESSING: "Against guessing",
+    "all pairs": "Between models",
+}
 _NAMED = 3
 
 
@@ -30,14 +34,14 @@ def families(view: DatasetView) -> list[Family]:
     found = []
     for name, pairs in groups.items():
         # Where all face one model, that one stays second.
-        facing = name == BASELINE or len(pairs) > len({pair.b for pair in pairs}) == 1
+        facing = name in (BASELINE, GUESSING) or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
         title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
         found.append(Family(name, title, pairs))
     if others := _best_first(view, view.undeclared, turn=True):
         family = Family("", "Pairs tested to find the best", others, declared=False)
         found.insert(0 if view.crowded else len(found), family)
-    return sorted(found, key=lambda family: family.name == BASELINE)
+    return sorted(found, key=lambda family: family.name in (BASELINE, GUESSING))
 
 
 def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> str:

@@ -28,7 +28,9 @@ _LICENSES = """
 def front_matter(view: DatasetView, name: str) -> str:
     lines = [] if view.dataset.items else [f"pipeline_tag: {_task(view)}"]
     lines += _licence(view.dataset.models[name].card.license or "")
-    if results := [line for on in ("", FINAL, *view.externals) for line in _result(view, name, on)]:
+    # The Hub would show a void score with nothing beside it.
+    cohorts = () if view.dataset.models[name].void else ("", FINAL, *view.externals)
+    if results := [line for on in cohorts for line in _result(view, name, on)]:
         lines += ["model-index:", f"- name: {_text(view.label(name))}", "  results:", *results]
     return "\n".join(["---", *lines, "---"])
 

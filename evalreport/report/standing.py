@@ -3,6 +3,7 @@
 from evalreport.report.text import ordinal
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
+from evalreport.results.findings import void_text
 from evalreport.results.rounding import at_most
 
 _AGAINST_BASELINE = {
@@ -22,6 +23,8 @@ def behind(view: DatasetView, model: str) -> str:
 def remark(view: DatasetView, model: str) -> str:
     """A few words for a leaderboard, or none where the results have no best set."""
     conclusion, bound = view.dataset.conclusion, behind(view, model)
+    if view.dataset.models[model].void:
+        return "Not ranked"
     if better := conclusion.beaten_by.get(model):
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
         return f"{opening} by {view.label(better)}"
@@ -41,12 +44,14 @@ def remark(view: DatasetView, model: str) -> str:
 def _passed_over(view: DatasetView, model: str) -> bool:
     """Whether its rank would suggest it, though the decision does not."""
     ranks, chosen = view.ranks, view.dataset.conclusion.recommended
-    return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks[m] for m in chosen)
+    return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks.get(m, 0) for m in chosen)
 
 
 def sentences(view: DatasetView, model: str) -> str:
     """For the top of a ranked model's card."""
     dataset, ranks = view.dataset, view.ranks
+    if void := dataset.models[model].void:
+        return f"That score is void, and is not ranked: the model {void_text(void)}."
     joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
     text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"
     for pair in dataset.comparisons:

@@ -207,7 +207,10 @@ class DatasetView:
         return self.dataset.class_title(label)
 
     def label(self, model: str) -> str:
-        return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
+        """A model's name on a page, which carries the mark of a void score wherever that stands."""
+        result = self.dataset.models[model]
+        title = result.title or ("Baseline" if model == BASELINE else model)
+        return f"{title} (void)" if result.void else title
 
     def short_label(self, model: str) -> str:
         """A label for a legend, which differs from every other model's."""

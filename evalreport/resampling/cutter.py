@@ -1,9 +1,9 @@
 """Cuts rows into training and test rows with scikit-learn's splitters."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Cutter:
     def folds(self, rows: Array, folds: int, repeats: int, shuffle: bool) -> tuple[Split, ...]:
         from sklearn import model_selection
 
+        if self.dataset.groups_are_copies and self.groups is not None:
+            return self._as_distinct(
+                rows, lambda c, firsts: c.folds(firsts, folds, repeats, shuffle)
+            )
         y, kind = self.dataset.strata[rows], "Stratified" if self.stratified else ""
         with self._explaining(rows, f"{folds} folds"):
             if self.groups is None:
@@ -49,6 +53,8 @@ class Cutter:
         """One split. `size` is a share or a count: of groups where there are any, else of rows."""
         from sklearn import model_selection
 
+        if self.dataset.groups_are_copies and self.groups is not None:
+            return self._as_distinct(rows, lambda c, firsts: [c.hold_out(firsts, size)])[0]
         with self._explaining(rows, "training and test rows"):
             if self.groups is not None:
                 splitter = model_selection.GroupShuffleSplit(
@@ -83,6 +89,17 @@ class Cutter:
                 f"{len(distinct):,} distinct times are too few for {folds} folds{length} with a "
                 f"gap of {gap}. Use fewer folds{shorter} or a smaller gap."
             ) from None
+
+    def _as_distinct(
+        self, rows: Array, cut: Callable[["Cutter", Array], Iterable[Split]]
+    ) -> tuple[Split, ...]:
+        """Cuts the distinct rows, and lets copies follow. A group splitter would be far slower."""
+        assert self.groups is not None
+        groups = self.groups
+        firsts = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+        splits = cut(replace(self, groups=None), firsts)
+        tested = (np.isin(groups[rows], groups[split.test]) for split in splits)
+        return tuple(Split(rows[~test], rows[test]) for test in tested)
 
     @contextmanager
     def _explaining(self, rows: Array, parts: str) -> Iterator[None]:

@@ -36,6 +36,8 @@ class Splitter:
     seed: int
     # Whether any model of the dataset is trained here.
     trains: bool = True
+    # The training and test rows as a model's predictions mark them, if the study names no split.
+    marked: Split | None = None
 
     @property
     def method(self) -> SplitMethod:
@@ -43,7 +45,7 @@ class Splitter:
             return self.spec.method
         if self.spec.column is not None:
             return "column"
-        if self.dataset.held_out is not None:
+        if self.dataset.held_out is not None or self.marked:
             return "holdout"
         if not self.trains and not self.spec.model_fields_set:
             return "all"
@@ -57,6 +59,8 @@ class Splitter:
         aside = None if held_out is None else Split(rows[~held_out], rows[held_out])
         if self.method == "all":
             splits, aside = self._all(rows), None
+        elif self.marked:
+            splits = self._one(self.marked, "the marks beside the predictions")
         elif self.method == "holdout":
             self._check_size(1)
             split = aside or self._cutter.hold_out(rows, self.spec.test_size or 0.25)
@@ -78,7 +82,9 @@ class Splitter:
     @property
     def is_given(self) -> bool:
         """Whether time, a column or a file decides the test rows, and not chance."""
-        in_file = self.method == "holdout" and self.dataset.held_out is not None
+        in_file = self.method == "holdout" and bool(
+            self.dataset.held_out is not None or self.marked
+        )
         return in_file or self.method == "time" or self.spec.test is not None
 
     @cached_property
@@ -179,7 +185,8 @@ class Splitter:
 
     def _manner(self) -> str:
         manner = "stratified " if self._cutter.stratified else ""
-        return f"{manner}grouped " if self.dataset.groups else manner
+        grouped = self.dataset.groups and not self.dataset.groups_are_copies
+        return f"{manner}grouped " if grouped else manner
 
     def _is_forward(self, splits: Splits) -> bool:
         times = self.dataset.times
@@ -214,6 +221,8 @@ class Splitter:
             text += f", repeated {repeats} times"
         elif not shuffle:
             text += ", unshuffled"
+        if self.dataset.groups_are_copies:
+            text += ", with the copies of a row in one fold"
         splits = self._cutter.folds(rows, folds, repeats, shuffle)
         return Splits("kfold", splits, repeats, text, self._cutter.stratified)
 

@@ -9,7 +9,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 TaskName = Literal["classification", "regression", "scores"]
 # Each names a module of evalreport.tuning.
 TunerName = Literal["exhaustive", "halving", "tpe"]
+# The model that ignores the features, and the family of comparisons with the model to beat.
 BASELINE = "baseline"
+# The family of comparisons with the first, where one of the study's models is the one to beat.
+GUESSING = "guessing"
 
 
 def _finite(value: float | None) -> float | None:

@@ -35,6 +35,8 @@ class ScoreChange:
     verdict: Verdict | None = None
     method: str | None = None
     reason: str | None = None
+    # Whether either score is void.
+    void: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """A dataset, how it was split, and how its models did."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from evalreport.results.base import BASELINE, Number, Record, TaskName
+from evalreport.results.base import BASELINE, GUESSING, Number, Record, TaskName
 from evalreport.results.cohorts import Cohort, Period, Shift
 from evalreport.results.examples import Examples
 from evalreport.results.findings import Check, Finding
@@ -116,21 +116,21 @@ class DatasetResult(Record):
 
     def spoken(self, model: str) -> str:
         """A model's name inside a sentence."""
-        return "the baseline" if model == BASELINE else self.models[model].title or model
+        if model == BASELINE:
+            return "the baseline" if self.baseline == BASELINE else "guessing"
+        return self.models[model].title or model
 
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""
         return [each for each in self.findings if each.severity == "warning" and not each.muted]
 
     def voiding(self, model: str | None = None) -> list[Finding]:
-        """The findings, muted or not, that void scores: that model's, or any."""
+        """The findings that void scores, or would if they were not muted: that model's, or any."""
+        return [f for f in self.findings if f.voids and (model is None or model in f.voids)]
 
-        def touches(finding: Finding) -> bool:
-            features = self.models[model].features if model else ()
-            reads = any(column in features for column in finding.columns)
-            return finding.model == model if finding.model else reads or not finding.columns
-
-        return [each for each in self.findings if each.voids and (not model or touches(each))]
+    def against_guessing(self, model: str) -> Comparison | None:
+        pairs = (pair for pair in self.comparisons if pair.family in (BASELINE, GUESSING))
+        return next((pair for pair in pairs if (pair.a, pair.b) == (model, BASELINE)), None)
 
     def primary(self, model: str | None) -> Score:
         """A model's primary score, which is empty if the model failed or there is none."""
@@ -147,13 +147,18 @@ class DatasetResult(Record):
         return self.on(cohort, model).is_below(self.primary(model), info)
 
     def ranks(self) -> dict[str, int]:
-        """Models that have a primary score, best first. Ties share a rank, and go by name."""
-        merit = self.metrics[self.primary_metric].merit
-        values = {name: self.primary(name).value for name in self.models}
-        return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
+        """Models whose primary score counts, best first. Ties share a rank, and go by name."""
+        return self.by_score(name for name, model in self.models.items() if not model.void)
 
     def ranked(self) -> list[str]:
-        return list(self.ranks())
+        """Models that have a primary score: by their ranks, and then those whose score is void."""
+        return [*self.ranks(), *self.by_score(n for n, model in self.models.items() if model.void)]
+
+    def by_score(self, models: Iterable[str]) -> dict[str, int]:
+        """The ranks of these models among themselves."""
+        merit = self.metrics[self.primary_metric].merit
+        values = {name: self.primary(name).value for name in models}
+        return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
 
     def leaderboard(self) -> list[str]:
         """Every model: the ranked ones, then those with no primary score."""

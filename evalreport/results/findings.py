@@ -1,21 +1,23 @@
 """What could be wrong: the findings' codes, what was found, and what was checked in vain."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
 from evalreport.results.base import Record
+from evalreport.results.wording import joined
 
 # Each check's code, in the order of the pages, with what it means that the check passed.
 CODES = {
     "duplicate-rows": "No more rows repeat than chance explains.",
     "leaky-feature": "No column, and no linear mix of columns, all but gives the target.",
+    "training-rows": "No model is scored on rows that it is known to have been trained on.",
+    "ignored-columns": "No selector of columns by dtype comes up empty and loses features.",
     "id-like-feature": "No feature looks like an identifier.",
     "constant-feature": "Every feature varies.",
     "nearly-empty-feature": "No feature is missing in nearly all rows.",
     "quantity-as-category": "No quantity with a unit, or duration, is read as categories.",
     "rare-class": "Every class has enough rows for the splits.",
     "label-variants": "No two labels differ only in how they are typed.",
-    "missing-as-class": "No class is a word for a missing value.",
     "unordered-classes": "Metrics that weigh mistakes by distance know the classes' order.",
     "unseen-values": "Training rows hold every class and category that test rows do.",
     "shift": "The test rows are like the training rows.",
@@ -40,14 +42,13 @@ CODES = {
     "disparity": "No protected slices are shown to be treated very differently.",
     "fit-warning": "No estimator gave a warning.",
     "unmatched-answers": "Every answer from elsewhere is one of the classes.",
-    "loose-join": "Files of predictions name rows, models and datasets as the study does.",
+    "loose-join": "Files of predictions spell ids as the dataset does.",
     "unknown-training-rows": "Models from elsewhere were trained on this study's splits.",
     "card-incomplete": "Every card has its authored sections.",
 }
 
-# A warning of these kinds means that the scores it touches cannot be believed.
-_VOIDING = ("leaky-feature", "duplicate-rows", "shuffled-time", "lagged-target")
-
+# No check has these any more, and a stored study may still mute them.
+RETIRED_CODES = ("missing-as-class",)
 Severity = Literal["warning", "note"]
 
 
@@ -61,10 +62,15 @@ class Finding(Record):
     columns: list[str] = []
     # The models whose names stand, in quotes, in its message.
     named: list[str] = []
+    # The models whose scores it voids unless it is muted, each with a clause that follows "it".
+    voids: dict[str, str] = {}
 
-    @property
-    def voids(self) -> bool:
-        return self.severity == "warning" and self.code in _VOIDING
+
+class Void(Record):
+    """Why a score does not measure what it claims: a finding's `code`, and a clause after "it"."""
+
+    code: str
+    reason: str
 
 
 class Check(Record):
@@ -76,3 +82,31 @@ class Check(Record):
 
 def muting(findings: Iterable[Finding], codes: Collection[str]) -> list[Finding]:
     return [f.model_copy(update={"muted": f.code in codes}) for f in findings]
+
+
+def voids_of(model: str, findings: Iterable[Finding]) -> list[Void]:
+    """What voids a model's scores. A muted finding is one that the study accepts."""
+    voiding = (finding for finding in findings if model in finding.voids and not finding.muted)
+    return [Void(code=finding.code, reason=finding.voids[model]) for finding in voiding]
+
+
+def void_text(voids: Iterable[Void]) -> str:
+    """The reasons as one clause that follows "it"."""
+    return ", and ".join(dict.fromkeys(void.reason for void in voids))
+
+
+def told_once(by_dataset: Mapping[str, Iterable[Finding]]) -> list[tuple[Finding, list[str]]]:
+    """The findings with their datasets. One cause that voids scores on several is one finding."""
+    told: dict[object, tuple[Finding, list[str]]] = {}
+    for name, findings in by_dataset.items():
+        for at, finding in enumerate(findings):
+            cause = (
+                (finding.code, *finding.columns, *finding.voids) if finding.voids else (name, at)
+            )
+            told.setdefault(cause, (finding, []))[1].append(name)
+    return list(told.values())
+
+
+def likewise(datasets: Sequence[str]) -> str:
+    """What follows a finding that these other datasets have too."""
+    return f" The same holds on {joined(datasets, 'datasets')}." if datasets else ""

@@ -8,6 +8,7 @@ from evalreport.results.base import Number, Record, TunerName
 from evalreport.results.cohorts import FINAL
 from evalreport.results.curves import Curves
 from evalreport.results.explanations import Coefficients, Dependence
+from evalreport.results.findings import Void
 from evalreport.results.scores import Score
 from evalreport.results.slices import Slices
 
@@ -294,6 +295,8 @@ class ModelResult(Record):
     title: str = ""
     status: Literal["ok", "failed"]
     error: str | None = None
+    # Why its scores do not measure what they claim. Whatever judges a model reads this.
+    void: list[Void] = []
     card: Card = Card()
     features: list[str] = []
     pipeline: list[Step] = []

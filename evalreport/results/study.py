@@ -9,10 +9,19 @@ from pydantic import ValidationError
 from evalreport.errors import InputError, Problem
 from evalreport.results.base import Record
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
+from evalreport.results.models import ModelResult
 from evalreport.results.ranking import Ranking
 
 FORMAT = 1
+# What each warning says of the models that it touches, in files that have no field `void`.
+_VOIDING = {
+    "leaky-feature": "reads a column that looks like a leak",
+    "duplicate-rows": "was tested on copies of its training rows",
+    "shuffled-time": "was trained on the future of its test rows",
+    "lagged-target": "is scored for fewer steps ahead than the study claims",
+}
 
 
 class Provenance(Record):
@@ -77,8 +86,35 @@ def load_results(path: str | PathLike[str]) -> Results:
     if version > FORMAT:
         raise refusal(f"has format {version}, and this version reads up to {FORMAT}. Upgrade.")
     try:
-        return Results.model_validate(stored)
+        return _with_voids(Results.model_validate(stored))
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise refusal(f"is damaged at {where}: {first['msg']}.") from None
+
+
+def _with_voids(results: Results) -> Results:
+    """Results that were stored without `void`, with what their findings say of it."""
+
+    def touches(finding: Finding, model: ModelResult) -> bool:
+        columns = set(finding.columns) & set(model.features)
+        return bool(columns if finding.columns else model.features and model.timing)
+
+    datasets = dict(results.datasets)
+    for name, dataset in datasets.items():
+        if any("void" in model.model_fields_set for model in dataset.models.values()):
+            continue
+        findings = [
+            f.model_copy(
+                update={"voids": {n: clause for n, m in dataset.models.items() if touches(f, m)}}
+            )
+            if f.severity == "warning" and (clause := _VOIDING.get(f.code))
+            else f
+            for f in dataset.findings
+        ]
+        models = {
+            n: m.model_copy(update={"void": voids_of(n, findings)})
+            for n, m in dataset.models.items()
+        }
+        datasets[name] = dataset.model_copy(update={"findings": findings, "models": models})
+    return results.model_copy(update={"datasets": datasets})

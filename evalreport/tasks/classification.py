@@ -1,5 +1,6 @@
 """Classification: the target is one of two classes, or of more."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -19,9 +20,12 @@ from evalreport.results.wording import joined, quoted
 from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
 from evalreport.tasks.constants import best_of
 from evalreport.tasks.grades import Grades
-from evalreport.tasks.labels import UNMATCHED, as_text, find_label, match
+from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_label, match
 from evalreport.tasks.task import Function, StarterModels, Task
 
+_POSITIVE = ("1", "yes", "positive", "pos")
+# These name the positive class only beside their opposite.
+_SIGNS = (("y", "n"), ("t", "f"), ("+", "-"))
 _AS_REGRESSION = "If it is a quantity, use regressors."
 # Past this many rows, boosting sets some aside to stop early, and needs each class among them.
 _EARLY_STOPPING_ROWS = 10_000
@@ -37,9 +41,7 @@ class Classification(Task):
     unitless = True
 
     @classmethod
-    def of(
-        cls, values: Array, categories: Sequence[Label] | None, positive: Label | None
-    ) -> tuple[Task, Array]:
+    def of(cls, values: Array, categories: Sequence[Label] | None) -> tuple[Task, Array]:
         distinct, codes = np.unique(values, return_inverse=True)
         if len(distinct) > limits.CLASSES:
             raise Refused(
@@ -49,16 +51,31 @@ class Classification(Task):
                 "past-limit",
             )
         if categories is None:
-            labels = [int(x) if x.is_integer() else x for x in distinct.tolist()]
+            labels = [*map(_number, distinct.tolist())]
         else:
             labels = [categories[code] for code in distinct]
-        classes = tuple(sorted(labels))
-        codes = np.array([*map(classes.index, labels)], np.int64)[codes]
-        if len(classes) == 2:
-            return Binary(classes, _positive([*map(str, classes)], codes, positive)), codes
-        if positive is not None and len(classes) > 1:
-            raise Refused(f"is for two classes, and the target has {len(classes)}.", "positive")
-        return (Multiclass if len(classes) > 1 else OneClass)(classes), codes
+        return _sorted(labels, codes)
+
+    def with_classes(self, known: Sequence[object], values: Array) -> tuple[Task, Array]:
+        texts = [*map(as_text, known)]
+        if UNMATCHED in (places := match(self.labels, texts).tolist()):
+            return self, values
+        absent = [text for at, text in enumerate(texts) if at not in places]
+        if not absent or UNMATCHED not in match(absent, self.labels):
+            return self, values
+        labels: Sequence[Label] = [*self.labels, *absent]
+        if isinstance(self.classes[0], bool) and absent[0].lower() in ("true", "false"):
+            labels = [label.lower() == "true" for label in (*self.labels, *absent)]
+        elif not isinstance(self.classes[0], str) and all(re.fullmatch(PLAIN, x) for x in absent):
+            labels = [*self.classes, *map(_number, map(float, absent))]
+        return _sorted(labels, values)
+
+    def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> Task:
+        if given is not None and len(self.classes) > 1:
+            raise Refused(
+                f"is for two classes, and the target has {len(self.classes)}.", "positive"
+            )
+        return self
 
     def check_learnable(self, values: Array) -> None:
         count = len(self.classes)
@@ -237,6 +254,22 @@ class Binary(Classification):
     diagnostics = ("class_report", "positive_curves")
     has_rates = True
 
+    def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> Task:
+        if given is not None:
+            with within("positive"):
+                return replace(self, positive=find_label(self.labels, given))
+        typed = [*map(as_typed, self.labels)]
+        for code, (label, other) in enumerate((typed, typed[::-1])):
+            if (label in _POSITIVE and other not in _POSITIVE) or (label, other) in _SIGNS:
+                # Of 1 and 2, libraries take 2 for the positive class, and surveys 1.
+                return replace(
+                    self, positive=code, positive_is_a_guess=other.isdigit() and other != "0"
+                )
+        if coded_one is not None and (code := int(match([coded_one], self.labels)[0])) != UNMATCHED:
+            return replace(self, positive=code)
+        rows = np.bincount(values, minlength=2)
+        return replace(self, positive=int(rows[1] <= rows[0]), positive_is_a_guess=True)
+
     def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
         if prediction.probabilities is None:
             return super().in_one_column(prediction)
@@ -280,12 +313,17 @@ class OneClass(Classification):
         return f"needs two classes or more, and every row is {quoted(self.titles[0])}"
 
 
-def _positive(labels: list[str], codes: Array, given: Label | None) -> int:
-    if given is not None:
-        with within("positive"):
-            return find_label(labels, given)
-    usual, rows = [label.casefold() in ("1", "true", "yes") for label in labels], np.bincount(codes)
-    return usual.index(True) if sum(usual) == 1 else int(rows[1] <= rows[0])
+def _number(value: float) -> Label:
+    return int(value) if value.is_integer() else value
+
+
+def _sorted(labels: Sequence[Label], codes: Array) -> tuple[Task, Array]:
+    """The task of these labels, and the same codes for its classes, which are sorted."""
+    classes = tuple(sorted(labels))
+    codes = np.array([*map(classes.index, labels)], np.int64)[codes]
+    if len(classes) == 2:
+        return Binary(classes, 1), codes
+    return (Multiclass if len(classes) > 1 else OneClass)(classes), codes
 
 
 TASK = Classification

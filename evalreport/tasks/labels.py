@@ -3,8 +3,9 @@
 import datetime
 import decimal
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +17,15 @@ PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _FORMULA = re.compile(r"'*[=+\-@\t\r＝＋－＠]")
 _NUMBER = re.compile(PLAIN)
 _EXACT = decimal.Context(prec=60, traps=[])
+# These are data, and not code, so that a saved pipeline applies the same with pandas alone.
+TYPING = (r"\s+", " "), (r"^(-?[0-9]+)(\.0+|,00?)$", r"\1"), ("^true$", "1"), ("^false$", "0")
+PADDING = (
+    (r"^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2"),
+    (r"^(-?)0+(?=[0-9]+(\.[0-9]+)?$)", r"\1"),
+    (r"^(-?[0-9]+\.[0-9]*[1-9])0+$", r"\1"),
+)
+# Each way to say yes, with its no, as typed.
+YES_AND_NO = {"yes": "no", "1": "0", "y": "n", "t": "f"}
 
 
 def as_text(cell: object) -> str:
@@ -47,15 +57,25 @@ def unguarded(text: str) -> str:
     return text[1:] if text and guarded(text[1:]) == text else text
 
 
+def _substituted(text: str, substitutions: Iterable[tuple[str, str]]) -> str:
+    for pattern, replacement in substitutions:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
 def as_typed(text: str) -> str:
-    """A label without what typing and saving change: case, spaces, a final .0, True for 1."""
-    text = re.sub(r"^(-?[0-9]+)(\.0+|,00?)$", r"\1", fold(text))
-    return {"true": "1", "false": "0"}.get(text, text)
+    """A label less what typing and saving change: case, spaces, Unicode form, a final .0."""
+    return _substituted(unicodedata.normalize("NFC", text).strip().casefold(), TYPING)
+
+
+def unpadded(text: str) -> str:
+    """The same, less the zeros that a spreadsheet drops: 01 is 1, and 0,50 is 0.5."""
+    return _substituted(as_typed(text), PADDING)
 
 
 def by_value(text: str) -> str:
-    """The same, with a number in one spelling: 01 is 1, and 0,50 is 0.5."""
-    text = re.sub(r"^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2", as_typed(text))
+    """The same, with a number in one spelling: 1e3 is 1000."""
+    text = unpadded(text)
     if len(text) > _EXACT.prec or not _NUMBER.fullmatch(text):
         return text
     number = _EXACT.normalize(_EXACT.create_decimal(text))
@@ -81,6 +101,10 @@ def match(given: Iterable[object], known: Sequence[str]) -> Array:
         valued = _alike(others, known, by_value)
         claims = Counter([*valued.values(), *(found[text] for text in distinct - others)])
         found |= {text: at for text, at in valued.items() if claims[at] == 1}
+    # 0 and 1 may be another tool's class codes, which say nothing of yes and no.
+    words = {text for text in distinct if found[text] == UNMATCHED and text.isalpha()}
+    if words and (answers := _answer_words(known)):
+        found |= {t: known.index(answers[as_typed(t)]) for t in words if as_typed(t) in answers}
     return np.array([found[text] for text in texts], dtype=np.intp)
 
 
@@ -91,12 +115,72 @@ def _alike(texts: set[str], known: Sequence[str], plain: Callable[[str], str]) -
     return {text: places.get(plain(text), UNMATCHED) for text in texts}
 
 
-def respelt(given: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """The spelling in `known` of those of a column's distinct values that alone match one."""
-    places = match(given, known).tolist()
-    claims = Counter(places)
-    pairs = zip(given, places, strict=True)
-    return {text: known[at] for text, at in pairs if at != UNMATCHED and claims[at] == 1}
+def _answer_words(labels: Sequence[str]) -> dict[str, str]:
+    """If the labels are answers: the one that each way to say yes or no means, as typed."""
+    short = {as_typed(label): label for label in labels if len(label) <= len("false")}
+    yes = next((word for word, no in YES_AND_NO.items() if word in short and no in short), None)
+    if yes is None:
+        return {}
+    spelt = short.keys() & {*YES_AND_NO, *YES_AND_NO.values()}
+    # Beside other letters or digits, these are letters and digits too.
+    if any(len(word) == 1 for word in short.keys() - spelt):
+        return {}
+    alone = {as_typed(label) for label in labels} == spelt
+    pairs = [pair for pair in YES_AND_NO.items() if alone or yes == "1" or pair[0] != "1"]
+    return {
+        word: short[own]
+        for pair in pairs
+        for word, own in zip(pair, (yes, YES_AND_NO[yes]), strict=True)
+    }
+
+
+def aliases(values: Sequence[str]) -> dict[str, str]:
+    """The value that another file's cell means, by the cell `unpadded`, where only one fits."""
+    by_key = defaultdict(list)
+    for value in values:
+        by_key[unpadded(value)].append(value)
+    known = {key: alike[0] for key, alike in by_key.items() if len(alike) == 1}
+    return {word: v for word, v in _answer_words(values).items() if word not in by_key} | known
+
+
+def unify(rows: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
+    """The value that each spelling of one column stands for, given how many rows have it.
+
+    A value takes its commonest spelling. Spellings whose difference may be the meaning stay apart,
+    and are returned too.
+    """
+    labels = sorted(rows, key=lambda label: (label.endswith(".0"), -rows[label], label))
+    by_key = defaultdict(list)
+    for label in labels:
+        by_key[as_typed(label)].append(label)
+    answers = _answer_words([alike[0] for alike in by_key.values()])
+    # In the codes of diagnoses, 250, 250.0 and 250.00 differ.
+    zeros_count = any(
+        sum("." in x for x in alike) > 1 for k, alike in by_key.items() if k.isdigit()
+    )
+    are_sexes = by_key.keys() <= {"m", "f"}
+    values, doubts = dict[str, str](), []
+    for key, alike in by_key.items():
+        forms: dict[str, str] = {}
+        for label in alike:
+            forms.setdefault(" ".join(unicodedata.normalize("NFC", label).split()), label)
+        plain = key in answers or are_sexes
+        if len(forms) > 1 and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
+            doubts.append([*forms.values()])
+            values |= {x: forms[" ".join(unicodedata.normalize("NFC", x).split())] for x in alike}
+        else:
+            values |= dict.fromkeys(alike, answers.get(key, alike[0]))
+    return values, doubts
+
+
+def _case_counts(forms: Iterable[str]) -> bool:
+    """Whether letter case may tell these apart: it does letters, symbols, genotypes and keys."""
+    first, *_ = spellings = list(forms)
+    if first.casefold() in ("no", "ok") or len({form.casefold() for form in spellings}) > 1:
+        return False
+    mixed = [s for s in spellings if s not in (s.lower(), s.upper(), s.title(), s.capitalize())]
+    genotype = re.fullmatch(r"((\w)\2)+", first.casefold())
+    return sum(map(str.isalpha, first)) <= 2 or bool(genotype) or len(mixed) > 1
 
 
 def find_label(labels: Sequence[str], given: object, lack: str = "the target has no class") -> int:

@@ -32,11 +32,7 @@ class Regression(Task):
     forecasts = True
 
     @classmethod
-    def of(
-        cls, values: Array, categories: Sequence[Label] | None, positive: Label | None
-    ) -> tuple[Task, Array]:
-        if positive is not None:
-            raise Refused("is for classification, and the task is regression.", "positive")
+    def of(cls, values: Array, categories: Sequence[Label] | None) -> tuple[Task, Array]:
         if np.abs(values).max() > 1e100:
             raise Refused("has values past the limit of ±1e100.", "target", "past-limit")
         return cls(), values

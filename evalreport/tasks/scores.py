@@ -30,9 +30,7 @@ class Scores(Task):
     marks: tuple[Mark, ...] = ()
 
     @classmethod
-    def of(
-        cls, values: Array, categories: Sequence[Label] | None, positive: Label | None
-    ) -> tuple[Task, Array]:
+    def of(cls, values: Array, categories: Sequence[Label] | None) -> tuple[Task, Array]:
         return cls(), values
 
     def spelt(self, values: Array) -> Array:

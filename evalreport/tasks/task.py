@@ -54,13 +54,26 @@ class Task(ABC):
     titled: Mapping[str, str] = field(default_factory=dict)
     # Whether the study or the file gave the classes an order.
     ordered: bool = False
+    # Whether neither the study nor the labels say which class is the positive one.
+    positive_is_a_guess: bool = False
 
     @classmethod
     @abstractmethod
-    def of(
-        cls, values: Array, categories: Sequence[Label] | None, positive: Label | None
-    ) -> tuple["Task", Array]:
+    def of(cls, values: Array, categories: Sequence[Label] | None) -> tuple["Task", Array]:
         """The task and its coded target, from numbers or from indices into `categories`."""
+
+    def with_classes(self, known: Sequence[object], values: Array) -> tuple["Task", Array]:
+        """With those `known` classes too that no row has, if they include all of its own."""
+        return self, values
+
+    def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> "Task":
+        """With the positive class that is `given`, or else the one that its labels suggest.
+
+        `coded_one` is the label that the file keeps as the code 1, if it keeps codes.
+        """
+        if given is not None:
+            raise Refused(f"is for classification, and the task is {self.name}.", "positive")
+        return self
 
     def check_learnable(self, values: Array) -> None:  # noqa: B027
         """Refuses a target that can be scored, but that no model should be trained on."""

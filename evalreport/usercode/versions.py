@@ -21,7 +21,7 @@ FIT_CODE = (
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
     *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
     *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
-    "execution/packing",
+    *("execution/packing", "data/schema"),
 )
 RESULTS_CODE = (
     *(*FIT_CODE, "analysis", "checks", "compiler", "data", "execution", "inference", "limits"),

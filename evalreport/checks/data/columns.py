@@ -1,6 +1,5 @@
 """Checks on single columns."""
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -10,13 +9,11 @@ from evalreport.checks.check import Found, note, warning
 from evalreport.checks.data import data_check
 from evalreport.data.columns import Column
 from evalreport.data.parsing.identifiers import names_rows
-from evalreport.data.parsing.missing import missing_words
 from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, percent, quoted
-from evalreport.tasks.classification import Classification
-from evalreport.tasks.labels import by_value
+from evalreport.tasks.labels import by_value, fold
 
 _NEARLY_EMPTY = 0.9
 
@@ -103,21 +100,6 @@ def quantity_as_category(experiment: Experiment) -> Found:
     ]
 
 
-@data_check("missing-as-class", Classification)
-def missing_as_class(experiment: Experiment) -> Found:
-    labels, rows = list(experiment.dataset.task.labels), np.bincount(experiment.dataset.y)
-    if not (words := missing_words(labels)):
-        return []
-    named = [f"{quoted(word)} ({count(int(rows[labels.index(word)]), 'row')})" for word in words]
-    return [
-        warning(
-            f"The target's {joined(named, 'words')} {'is' if len(words) == 1 else 'are'} scored as "
-            "a class. If that means a missing answer, every score is off: set read.missing = "
-            f"{json.dumps(words, ensure_ascii=False)} to leave those rows out."
-        )
-    ]
-
-
 def _variants(labels: Sequence[str], counts: Array) -> list[str]:
     alike: dict[str, list[str]] = {}
     for label, rows in zip(labels, counts, strict=False):
@@ -132,10 +114,18 @@ def label_variants(experiment: Experiment) -> Found:
     if not (dataset.task.labels or experiment.features):
         return None
     fix = "If they mean the same, spell them alike in the data."
-    if dataset.task.labels and (same := _variants(dataset.task.labels, np.bincount(dataset.y))):
+    exact = set(map(fold, dataset.schema.read.exact))
+    settled = dataset.task.ordered or fold(dataset.target_name) in exact
+    if (
+        dataset.task.labels
+        and not settled
+        and (same := _variants(dataset.task.labels, dataset.truth.class_rows))
+    ):
         found.append(warning(f"The target has {'; '.join(same[:3])} as separate classes. {fix}"))
     for name, column in experiment.features.items():
-        if column.categories and len(column.categories) <= 1000 and name in experiment.encoded:
+        if fold(name) in exact or name not in experiment.encoded:
+            continue
+        if column.categories and len(column.categories) <= 1000:
             counts = np.bincount(column.values[~column.missing])
             if same := _variants(column.categories, counts):
                 text = f"{quoted(name)} has {'; '.join(same[:3])} as separate categories."

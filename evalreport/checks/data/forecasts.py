@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from evalreport.checks.check import Found, Remark, note, warning
+from evalreport.checks.check import Found, Remark, note, voiding, warning
 from evalreport.checks.data import data_check
 from evalreport.checks.lags import near_lags, reach_of
 from evalreport.data.history import History
@@ -34,7 +34,13 @@ def lagged_target(experiment: Experiment) -> Found:
         f"{steps_ahead(lead)}. To forecast further, use lags of {reach:,} or more; if that is as "
         f"far as you need, set horizon = {lead}"
     )
-    return [warning(text + (" and no gap." if experiment.splitter.spec.gap else "."), [*lags])]
+    voids = {
+        model: f"is scored for {steps_ahead(min(lags[name].steps for name in own))}, not {reach:,}"
+        for model, own in experiment.readers([*lags]).items()
+    }
+    return [
+        voiding(text + (" and no gap." if experiment.splitter.spec.gap else "."), voids, [*lags])
+    ]
 
 
 @data_check("unnamed-series")

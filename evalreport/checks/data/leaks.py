@@ -6,21 +6,27 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from evalreport.checks.check import CannotCheck, Found, warning
+from evalreport.checks.check import CannotCheck, Found, Remark, voiding
 from evalreport.checks.data import data_check
-from evalreport.checks.data.duplicates import copied_rows
+from evalreport.checks.data.duplicates import kinds_of
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.data.parsing.missing import MISSING_NUMBERS
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import joined, quoted
+from evalreport.results.wording import joined, percent, quoted
 
 _FEWEST_ROWS, _MOST_ROWS = 30, 10_000
 _FEWEST_IN_CLASS = 5
 _MIXED_COLUMNS = 200
 # The share of a constant guess's error that is left.
 _CLASS_ERROR, _NUMBER_ERROR, _MIX_ERROR = 0.03, 0.02, 0.001
+# A column is filled for this share of one class, and for so small a part of that share of the rest.
+_FILLED, _STRAYS, _RISK = 0.1, 0.02, 1e-6
+# Of the error of a series' last value, which in a smooth series is small too.
+_NAIVE_ERROR = 0.25
 
 
 @data_check("leaky-feature")
@@ -30,24 +36,67 @@ def leaky_feature(experiment: Experiment) -> Found:
     final = experiment.final
     rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
     # Any column predicts the copy of a row.
-    if (kinds := copied_rows(experiment)) is not None:
+    if (kinds := kinds_of(experiment)) is not None:
         rows = rows[np.unique(kinds[rows], return_index=True)[1]]
     probe = _PROBES[experiment.dataset.task.cells](experiment.dataset, rows)
-    fix = "If {} known only once the target is, the scores will not hold in use: add {} to drop."
-    if leaks := {name: how for name in experiment.features if (how := probe.alone(name))}:
+    # A trend follows the date, which is known beforehand.
+    names = [name for name in experiment.features if name not in experiment.dataset.schema.dates]
+    found = []
+    if leaks := {name: how for name in names if (how := probe.alone(name))}:
         listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
-        words = ("it is", "it") if len(leaks) == 1 else ("they are", "them")
-        return [
-            warning(
-                f"One column alone all but gives the target: {listed}. {fix.format(*words)}",
-                [*leaks],
-            )
-        ]
-    if mix := probe.mixed(list(experiment.features)):
+        found.append(
+            _leak(experiment, f"One column alone all but gives the target: {listed}.", [*leaks])
+        )
+    elif mix := probe.mixed(names):
         listed = joined([*map(quoted, mix[0])], "columns")
         text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
-        return [warning(f"{text} {fix.format('they are', 'them')}", mix[0])]
-    return []
+        found.append(_leak(experiment, text, mix[0]))
+    others = [name for name in experiment.features if name not in leaks]
+    if filled := {n: how for n in others if (how := _filled_for_one(experiment.dataset, n, rows))}:
+        found.append(_leak(experiment, " ".join([*filled.values()][:3]), [*filled]))
+    return found
+
+
+def _leak(experiment: Experiment, text: str, columns: Sequence[str]) -> Remark:
+    it, them = ("it is", "it") if len(columns) == 1 else ("they are", "them")
+    voids = {
+        model: f"reads {joined([*map(quoted, own)], 'columns')}, which "
+        f"{'looks' if len(own) == 1 else 'look'} like a leak"
+        for model, own in experiment.readers(columns).items()
+    }
+    return voiding(
+        f"{text} If {it} known only once the target is, add {them} to drop. If you will have "
+        f"{them} when you predict, mute this finding.",
+        voids,
+        columns,
+    )
+
+
+def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
+    """A sentence, if a column has values for one outcome only, as a reason for leaving does."""
+    column = dataset.columns[name]
+    words = [label.lower() in MISSING_NUMBERS for label in column.categories or ()]
+    empty = np.array([*words, True])[column.values] if column.categories else column.missing
+    if dataset.groups is not None:
+        # A subject's rows are one piece of evidence.
+        rows = rows[np.unique(dataset.groups.values[rows], return_index=True)[1]]
+    if (filled := ~empty[rows]).all() or not filled.any():
+        return None
+    outcomes = dataset.y[rows] if dataset.task.classes else (dataset.y[rows] != 0).astype(int)
+    own = outcomes == (outcome := np.bincount(outcomes[filled]).argmax())
+    if (
+        own.all()
+        or (share := filled[own].mean()) < _FILLED
+        or filled[~own].mean() > _STRAYS * share
+    ):
+        return None
+    hits, draws = int(filled[own].sum()), int(filled.sum())
+    if special.bdtrc(hits - 1, draws, own.mean()) > _RISK:
+        return None
+    titles = [*map(quoted, dataset.task.titles)] or ["0", "other than 0"]
+    most = "Every row that has" if hits == draws else "Nearly every row that has"
+    usual = percent(own.mean())
+    return f"{most} a value in {quoted(name)} is {titles[outcome]}, as {usual} of all are."
 
 
 class _Probe(ABC):
@@ -65,6 +114,14 @@ class _Probe(ABC):
             raise CannotCheck("It needs two groups.")
         halves = np.flatnonzero(first), np.flatnonzero(~first)
         self._halves = [halves, halves[::-1]]
+
+    @cached_property
+    def _naive_error(self) -> float:
+        """The share of the target's variance that a series' previous value leaves."""
+        if (history := self.dataset.history) is None:
+            return 1.0
+        rows = np.arange(len(history.y))
+        return _unexplained(self._y, history.naive(rows, self.rows))
 
     def _sample(self, rows: Array) -> Array:
         return rows
@@ -110,7 +167,9 @@ class _Probe(ABC):
         chosen = [name for name in numbers if name in strongest]
         matrix, (train, test) = np.column_stack([x[chosen], np.ones(len(y))]), self._halves[0]
         weights = np.linalg.lstsq(matrix[train], y[train])[0]
-        if not (error := _unexplained(y[test], matrix[test] @ weights)) <= _MIX_ERROR:
+        if not (error := _unexplained(y[test], matrix[test] @ weights)) <= min(
+            _MIX_ERROR, _NAIVE_ERROR * self._naive_error
+        ):
             return None
         return [n for n, w in zip(chosen, weights, strict=False) if abs(w) > 0.01], 1 - error
 
@@ -147,14 +206,14 @@ class _NumberProbe(_Probe):
         return np.bincount(at, y) / np.bincount(at), float(y.mean())
 
     def _too_well(self, column: Column, guesses: Array) -> str | None:
-        y = self._y
-        if (error := _unexplained(y, guesses)) <= _NUMBER_ERROR:
+        y, most = self._y, min(_NUMBER_ERROR, _NAIVE_ERROR * self._naive_error)
+        if (error := _unexplained(y, guesses)) <= most:
             return f"an R² of {1 - error:.3f}"
         if column.categories is None and (missing := column.missing).mean() < 0.1:
             ours = _centred_ranks(column.values[~missing])
             theirs = _centred_ranks(y[~missing]) if missing.any() else self._ranks
             ranks = ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs))
-            if 1 - ranks**2 <= _NUMBER_ERROR:
+            if 1 - ranks**2 <= most:
                 return f"a rank correlation of {ranks:.3f}"
         return None
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evalreport.checks.check import Found, warning
+from evalreport.checks.check import Found, voiding, warning
 from evalreport.checks.data import data_check
 from evalreport.data.columns import Column
 from evalreport.execution.experiment import Experiment
@@ -56,13 +56,14 @@ def ordered_rows(experiment: Experiment) -> Found:
 
 @data_check("shuffled-time")
 def shuffled_time(experiment: Experiment) -> Found:
-    if experiment.dataset.times is None or not len(experiment.splits.first_repeat[0].train):
+    if experiment.dataset.times is None or not experiment.learning:
         return None
     text = (
         "The rows have a time, and this split trains on rows that are no earlier than its test "
         'rows, so scores can flatter a forecast. Use split = { method = "time" }.'
     )
-    return [] if experiment.splitter.in_time else [warning(text)]
+    voids = dict.fromkeys(experiment.learning, "was trained on the future of its test rows")
+    return [] if experiment.splitter.in_time else [voiding(text, voids)]
 
 
 @data_check("few-groups")

@@ -22,13 +22,18 @@ def rare_class(experiment: Experiment) -> Found:
     )
     sides = [side for split in splits for side in (split.train, split.test) if len(side)]
     least = np.min([np.bincount(y[side], minlength=len(labels)) for side in sides], axis=0)
-    total, tested = np.bincount(y), np.bincount(y[experiment.splits.tested], minlength=len(labels))
+    total, tested = (
+        np.bincount(x, minlength=len(labels)) for x in (y, y[experiment.splits.tested])
+    )
 
     def listed(codes: Array, counts: Array) -> str:
         named = [f"{quoted(labels[c])} ({count(int(counts[c]), 'row')})" for c in codes]
         return joined(named, "classes")
 
     fix = "Gather more rows, or merge classes"
+    if len(lacking := np.flatnonzero(total == 0)):
+        names = joined([quoted(labels[code]) for code in lacking], "classes")
+        return [warning(f"No row is of the class {names}, so the scores say nothing of such rows.")]
     if len(absent := np.flatnonzero(least == 0)):
         design = f"Some of the {len(splits)} folds have" if len(splits) > 1 else "The split has"
         fix += ", or use fewer folds" if len(splits) > 2 else ""

@@ -1,20 +1,15 @@
 """The check for classes and categories that test rows have, and their training rows lack."""
 
-import json
-import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
-import pandas as pd
 
 from evalreport.checks.check import Found, Remark, note, warning
 from evalreport.checks.data import data_check
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
-from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import names_rows
-from evalreport.data.text import TEXT
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
@@ -53,23 +48,19 @@ def unseen_values(experiment: Experiment) -> Found:
     ]
 
 
-def _holds_dates(column: Column) -> bool:
-    labels = column.categories or ()
-    return len(labels) > _FEW_DATES and bool(date_formats(pd.Series(labels, dtype=TEXT)))
-
-
 def _dates(experiment: Experiment, name: str) -> Remark | None:
     """Even where the test rows share the training rows' dates, rows met in use will not."""
     column, splits = experiment.features[name], experiment.splits
-    if name not in experiment.as_categories or not _holds_dates(column):
+    if name not in experiment.as_categories or name not in experiment.dataset.schema.dates:
+        return None
+    if len(column.categories or ()) <= _FEW_DATES:
         return None
     unseen, tested = len(unseen_rows(column, splits.first_repeat)), len(splits.tested)
     lack = f"{unseen:,} of {tested:,} test rows have one that their training rows lack"
-    key = name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
     return warning(
         f"The dates of {quoted(name)} are read as {len(column.categories or ()):,} categories, and "
         f"{lack if unseen else 'any later date will be new'}. A model knows nothing of such a "
-        f'value. Give it a trend, month and weekday with encode = {{ {key} = "calendar" }}.'
+        "value. Remove encode = false, which keeps a model from getting a trend, month and weekday."
     )
 
 
@@ -116,7 +107,7 @@ def _remark(
         if len(at)
         and name in experiment.as_categories
         and not names_rows(name, experiment.features[name])
-        and not _holds_dates(experiment.features[name])
+        and name not in experiment.dataset.schema.dates
     ]
     if not found:
         return None

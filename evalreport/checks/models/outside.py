@@ -37,7 +37,7 @@ def unknown_training_rows(evaluated: Evaluated) -> Found:
         "comparison favours it. Test on rows that are newer than it, or train it on the splits "
         "that evalreport export --splits gives."
     )
-    return [] if evaluated.model.learner.follows_splits else [note(text)]
+    return [] if evaluated.model.learner.knows_training_rows else [note(text)]
 
 
 @model_check("loose-join")
@@ -45,15 +45,8 @@ def loose_join(evaluated: Evaluated) -> Found:
     learner = evaluated.model.learner
     if not isinstance(learner, OutsidePredictions) or learner.spec.path is None:
         return None
-    found = [
-        warning(
-            f"Every row of its file is marked for the {column} {quoted(mark)}, which the study "
-            f'lacks. If they are the right rows, say so: predictions.{column} = "{mark}".'
-        )
-        for column, mark in learner.marks.items()
-    ]
-    if learner.padded_id:
-        theirs, ours = map(quoted, learner.padded_id)
-        text = f"Ids were matched by their values: its file has {theirs}, and the dataset {ours}."
-        found.append(warning(f"{text} If they are the same rows, save the ids as text."))
-    return found
+    if not learner.padded_id:
+        return []
+    theirs, ours = map(quoted, learner.padded_id)
+    text = f"Ids were matched by their values: its file has {theirs}, and the dataset {ours}."
+    return [warning(f"{text} If they are the same rows, save the ids as text.")]

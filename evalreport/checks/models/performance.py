@@ -16,10 +16,8 @@ _FAR = 3
 
 @model_check("no-better-than-baseline")
 def no_better_than_baseline(evaluated: Evaluated) -> Found:
-    pairs = evaluated.dataset.comparisons
-    pair = next((p for p in pairs if (p.family, p.a) == (BASELINE, evaluated.name)), None)
-    # To trail one of the study's own models is a result, and no fault.
-    if pair is None or pair.difference is None or pair.b != BASELINE:
+    pair = evaluated.dataset.against_guessing(evaluated.name)
+    if pair is None or pair.difference is None:
         return None
     if pair.verdict == "better":
         return []
@@ -37,8 +35,6 @@ def overfitting(evaluated: Evaluated) -> Found:
         evaluated.dataset.primary(evaluated.name),
         evaluated.dataset.primary(BASELINE).value,
     )
-    if score.train is not None and BASELINE not in evaluated.dataset.models:
-        raise CannotCheck("It measures the gap by a constant baseline, and there is none.")
     if score.train is None or score.value is None or baseline is None:
         return None
     if not score.overfits(baseline, evaluated.metric.info):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from evalreport.compiler.check import CheckedStudy, check
 from evalreport.compiler.starter.outline import outline_of
-from evalreport.compiler.starter.text import hints, starter
+from evalreport.compiler.starter.questions import all_questions, with_questions
+from evalreport.compiler.starter.text import hints, starter, warnings
 from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.parsing.missing import missing_words
 from evalreport.errors import InputError, OutputError, Problem, Refused
 from evalreport.results.base import TaskName
 from evalreport.study.problems import Problems
@@ -24,10 +24,13 @@ _OPTIONS = {f"read.{key}": f"--{key}" for key in ("encoding", "sheet", "decimal"
 
 @dataclass(frozen=True)
 class Started:
-    """A study that was written. `remarks` are the guesses that most need a second look."""
+    """A study that was written. `remarks` are the guesses that most need a second look.
+
+    It has been `checked`, or else has questions to answer first.
+    """
 
     study: Path
-    checked: Sequence[CheckedStudy]
+    checked: CheckedStudy | Sequence[Problem]
     remarks: Sequence[str]
 
 
@@ -41,27 +44,18 @@ def init(
     check_new(study)
     spec = read_options(read, str(data))
     try:
-        cells = Cells(read_file(data, target, spec), spec)
-        if words := missing_words(cells.labels(cells.table.find(target)).categories or ()):
-            read = {**read, "missing": [*spec.missing, *words]}
-            cells = Cells(cells.table, ReadSpec.model_validate(read))
-        outline = outline_of(cells, target, task)
+        outline = outline_of(Cells(read_file(data, target, spec), spec), target, task)
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(data, ""))]) from None
     path = Path(os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve()))
     checked = written(study, starter(name, path.as_posix(), read, outline), str(data))
     dropped = [f'Dropped "{column}". {why}' for column, why in outline.dropped.items()]
-    missing = [
-        f'Took "{word}" in the target for a missing value. If it is a class, take it out of '
-        "read.missing."
-        for word in words
-    ]
     answers = [
         f'Took "{column}" for the answers of another tool: it is scored, and is no feature.'
         for keys in outline.answers.values()
         for column in keys.values()
     ]
-    return Started(study, checked, [*missing, *answers, *dropped, *hints(outline)])
+    return Started(study, checked, [*answers, *dropped, *warnings(outline), *hints(outline)])
 
 
 def check_new(study: Path) -> None:
@@ -88,15 +82,25 @@ def with_option(problem: Problem) -> Problem:
     return problem
 
 
-def written(study: Path, text: str, data: str) -> list[CheckedStudy]:
-    """Writes the study and checks it. One that is refused is removed, and the data is blamed."""
+def written(study: Path, text: str, data: str) -> CheckedStudy | list[Problem]:
+    """Writes the study, and gives its check or else its questions, which it then holds as comments.
+
+    One that is refused for another reason is removed, and the data is blamed.
+    """
     _create(study, text)
     try:
-        return check(study)
+        return check(study)[0]
     except InputError as error:
-        study.unlink()
-        problems = (replace(problem, file=data, key="") for problem in error.problems)
-        raise InputError(map(with_option, problems)) from None
+        if not all(problem.answers for problem in error.problems):
+            study.unlink()
+            problems = (replace(problem, file=data, key="") for problem in error.problems)
+            raise InputError(map(with_option, problems)) from None
+        questions = list(error.problems)
+    try:
+        questions = all_questions(study, text, questions)
+    finally:
+        study.write_text(with_questions(text, questions), encoding="utf-8")
+    return questions
 
 
 def _create(study: Path, text: str) -> None:

@@ -1,19 +1,20 @@
 """Guesses a table's task and its columns' roles, for a starter study that states each guess."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from evalreport.compiler.starter.answers import find_answers
 from evalreport.data.columns import Column
-from evalreport.data.dataset import read_target
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import ID_NAME, names_rows
 from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.schema import SchemaBuilder
 from evalreport.data.series import crossed, likely_series
+from evalreport.data.target import read_labels, read_target
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
@@ -58,12 +59,14 @@ class Outline:
 def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     target = cells.table.find(target)
     try:
-        task, kept, y = read_target(cells, target, task_named(stated or _guess_task(cells, target)))
+        builder = _target_builder(cells, target)
+        read = read_target(builder, target, task_named(stated or _guess_task(builder, target)))
     except Refused as refusal:
         if refusal.key:
             refusal.message = f'column "{target}" {refusal}'
         raise
-    outline, cells = Outline(target, task, y), cells.take(kept)
+    task, y = read.task, read.y
+    outline, cells = Outline(target, task, y), cells.take(read.rows)
     columns: dict[str, Column] = {}
     outline.answers = find_answers(cells, target, task, y)
     taken = {target, *(column for keys in outline.answers.values() for column in keys.values())}
@@ -84,8 +87,18 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     return outline
 
 
-def _guess_task(cells: Cells, target: str) -> TaskName:
-    labels = cells.labels(target)
+def _target_builder(cells: Cells, target: str) -> SchemaBuilder:
+    """Spellings in doubt stay apart here. The study's own check asks about them."""
+    try:
+        read_labels(SchemaBuilder(cells), target)
+    except Refused as refusal:
+        if refusal.answers:
+            cells = replace(cells, read=cells.read.model_copy(update={"exact": [target]}))
+    return SchemaBuilder(cells)
+
+
+def _guess_task(builder: SchemaBuilder, target: str) -> TaskName:
+    cells, labels = builder.cells, read_labels(builder, target)
     distinct = np.unique(labels.values[~labels.missing])
     if labels.categories is None:
         few = len(distinct) <= _MOST_NUMBERED_CLASSES and not (distinct % 1).any()

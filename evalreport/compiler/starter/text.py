@@ -38,8 +38,7 @@ def starter(name: str, path: str, read: Mapping[str, object], outline: Outline) 
 
 def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterator[str]:
     yield f"path = {_toml(path)}"
-    if read:
-        yield f"read = {_toml(read)}"
+    yield from (f"read.{key} = {_toml(value)}" for key, value in read.items())
     yield f"target = {_toml(outline.target)}"
     yield f'task = "{outline.task.name}"'
     if positive := outline.task.positive_label:
@@ -54,6 +53,10 @@ def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterato
     for name, why in outline.dropped.items():
         yield f"  {_toml(name)},  {comment(why)}"
     yield "]"
+
+
+def warnings(outline: Outline) -> Iterator[str]:
+    yield from ()
 
 
 def hints(outline: Outline) -> Iterator[str]:

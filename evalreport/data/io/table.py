@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,10 @@ class RawTable:
     files: Array | None = None
     # Whether a column is there only if some row has it, as in JSON.
     optional_columns: bool = False
+    # The test file's own separator.
+    test_separator: str | None = None
+    # By column, the label that the file gives to the code 1.
+    labels_of_one: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -49,16 +53,30 @@ class RawTable:
             file = "the test file"
         return f"{self.unit} {self.frame.index[position]}{f' of {file}' if file else ''}"
 
-    def take(self, rows: Array) -> "RawTable":
+    def take(self, rows: Array | slice) -> "RawTable":
         held_out, files = (None if a is None else a[rows] for a in (self.held_out, self.files))
         return replace(self, frame=self.frame.iloc[rows], held_out=held_out, files=files)
 
     def with_test(self, test: "RawTable") -> "RawTable":
-        """Both files as one table, so that a column has one type in both."""
+        """Both files as one table, in which the test rows come last."""
         frame = _joined([self.frame, self._in_my_columns(test, "the training file", "it")])
         files = [np.full(len(t.frame), None) if t.files is None else t.files for t in (self, test)]
         held_out = np.arange(len(frame)) >= len(self.frame)
-        return replace(self, frame=frame, held_out=held_out, files=np.concatenate(files))
+        return replace(
+            self,
+            frame=frame,
+            held_out=held_out,
+            files=np.concatenate(files),
+            test_separator=test.separator,
+        )
+
+    def parts(self) -> tuple["RawTable", "RawTable | None"]:
+        """The rows of the dataset's own table, and those of any test file."""
+        if self.held_out is None or self.held_out.all() or not self.held_out.any():
+            return self, None
+        start = int(self.held_out.argmax())
+        test = replace(self.take(slice(start, None)), separator=self.test_separator)
+        return self.take(slice(start)), test
 
     def _in_my_columns(self, other: "RawTable", mine: str, theirs: str) -> pd.DataFrame:
         """The other table's cells, under the same names in the same order."""

@@ -48,6 +48,16 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
     return Said(said.prediction, answers, unmatched)
 
 
+def classes_in(cells: Cells) -> list[str]:
+    """The classes for which a file has probabilities."""
+    named = ((_BY_CLASS.fullmatch(name), name) for name in cells.table.names)
+    return [
+        parts[2]
+        for parts, name in named
+        if parts and f"{parts[1].lower()}_" == PROBABILITY and (cells.text(name) != "").any()
+    ]
+
+
 def _commonest(answers: pd.Series, values: Array) -> list[str]:
     """The distinct answers that are no class."""
     return list(answers[values == UNMATCHED].value_counts().index)

@@ -7,29 +7,33 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.dataset import Dataset
+from evalreport.data.outside.marks import MARKS
 from evalreport.data.parsing.cells import Cells
-from evalreport.errors import Refused
+from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
-from evalreport.tasks.labels import UNMATCHED, fold, match
+from evalreport.tasks.labels import UNMATCHED, as_typed, fold, match
 
 
 def rows_of(
     cells: Cells, column: str, name: str, stated: str | None, others: Sequence[str]
-) -> tuple[Cells, str | None]:
-    """The rows of one dataset or model, in a file that may hold several, as an export does.
-
-    A file that is all marked with a name that the study lacks is taken whole, with that name.
-    """
+) -> Cells:
+    """The rows of one dataset or model, in a file that may hold several, as an export does."""
     if (found := cells.table.find(column) if stated else _column(cells, column)) is None:
-        return cells, None
+        return cells
     text = cells.text(found)
     marks = text.unique().tolist()
     if (own := match(marks, [stated or name, *others]) == 0).any():
-        return cells.take(np.flatnonzero(text.isin(np.array(marks)[own].tolist()))), None
+        return cells.take(np.flatnonzero(text.isin(np.array(marks)[own].tolist())))
     if not stated and (match(marks, others) == UNMATCHED).all():
-        # A column of that name with words such as "train" and "test" is the other tool's own.
-        return cells, marks[0] if len(marks) == 1 else None
+        # A column of that name with several values, or with "test", is the other tool's own.
+        if len(marks) > 1 or as_typed(marks[0]) in ("", *MARKS):
+            return cells
+        raise question(
+            f"every row of the file is marked for the {column} {quoted(marks[0])}, and this is "
+            f"{quoted(name)}. If it is the wrong file, name the right one.",
+            Answer("those are the rows to score", f"predictions.{column}", marks[0]),
+        )
     held = joined([*map(quoted, marks)], f"{column}s")
     raise Refused(
         f'no row is for the {column} "{stated or name}": the file holds {held}. To score those '
@@ -62,17 +66,21 @@ class Joined(NamedTuple):
     padded: tuple[str, str] | None = None
 
 
-def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> Joined:
-    names = list(tests)
+def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
+    """A file's ids, and the dataset's row for each, or `UNMATCHED`."""
     key = _column(cells, dataset.id_name) or _column(cells, "id")
     if key is None:
         meaning = f'that of "{dataset.id_name}"' if dataset.id_name else "its position, from 0"
         raise Refused(f'the file needs a column "id", with each row\'s id: {meaning}.')
     ids = cells.require(key)
-    known = [str(each) for each in dataset.ids]
-    rows = match(ids, known)
     if dataset.id_name is None:
         _check_positions(cells, ids, len(dataset.y) + dataset.rows_without_target)
+    return ids, match(ids, [str(each) for each in dataset.ids])
+
+
+def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> Joined:
+    names, known = list(tests), [str(each) for each in dataset.ids]
+    ids, rows = identified(cells, dataset)
     by_split = _column(cells, "split")
     split = match(cells.text(by_split), names) if by_split else np.array([UNMATCHED])
     # A column of that name with words such as "test" is the other tool's own.

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from evalreport.data.columns import Column
 from evalreport.data.io.table import RawTable
-from evalreport.data.parsing.dates import spelt_alike
 from evalreport.data.parsing.missing import MISSING_NUMBERS
 from evalreport.data.parsing.numbers import (
     GROUPED,
@@ -20,13 +19,14 @@ from evalreport.data.parsing.numbers import (
     evident,
     read_numbers,
     strip_units,
+    unit_of,
 )
 from evalreport.data.parsing.plain import PlainColumn, plain_columns
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
-from evalreport.study.schema.datasets import ReadSpec
-from evalreport.tasks.labels import PLAIN, as_text, respelt
+from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
+from evalreport.tasks.labels import PLAIN, as_text
 
 NEARLY_ALL = 0.8
 
@@ -50,15 +50,24 @@ class Cells:
 
     table: RawTable
     read: ReadSpec
-    _marks_read: set[str] = field(default_factory=set)
+    # The decimal mark of each column that has shown one, or needed one.
+    decimals: dict[str, str] = field(default_factory=dict)
 
     def take(self, rows: Array) -> "Cells":
         return replace(self, table=self.table.take(rows))
 
+    @cached_property
+    def parts(self) -> tuple["Cells", "Cells | None"]:
+        """The rows of the dataset's own table, and those of any test file."""
+        own, test = self.table.parts()
+        if test is None:
+            return self, None
+        return replace(self, table=own), Cells(test, self.read)
+
     def text(self, name: str) -> pd.Series:
         """Trimmed text, empty where missing."""
         text = self.written(name)
-        return text.mask(text.isin(self._missing), "")
+        return text.mask(text.isin(self.read.missing_in(name)), "")
 
     def written(self, name: str) -> pd.Series:
         """Trimmed text, in which the study's marks for "missing" still stand."""
@@ -77,16 +86,14 @@ class Cells:
             raise Refused(f'column "{name}" needs a value in every row, but {where} is empty.')
         return text
 
-    def categories(self, name: str) -> Column:
-        column = as_categories(self.text(name))
-        labels = pd.Series(column.categories, dtype=TEXT)
-        if (dates := spelt_alike(labels)) is labels:
-            return column
-        return as_categories(pd.Series(np.append(dates, "")[column.values], dtype=TEXT))
+    def numbers(self, name: str, advice: str = "", decimal: str | None = None) -> Column:
+        """The column as numbers, or a refusal that names the first cell that is not one.
 
-    def numbers(self, name: str, advice: str = "") -> Column:
-        """The column as numbers, or a refusal that names the first cell that is not one."""
-        values, odd = self._parse(name)
+        `decimal` is the mark to take if the file itself shows none.
+        """
+        if (plain := self._if_plain(name, decimal)) is not None:
+            return Column(self._unmarked(name, plain))
+        values, odd = self._parse(name, decimal)
         if odd.any():
             first = int(odd.argmax())
             cell = self.text(name).iloc[first][:80]
@@ -116,16 +123,16 @@ class Cells:
     def column(self, name: str) -> Column:
         """Numbers if nearly all cells are, else categories."""
         if (plain := self._if_plain(name)) is not None:
-            return Column(self._unmarked(plain))
+            return Column(self._unmarked(name, plain))
         cells = self.table.frame[name]
         as_kinds = f' If the values are categories, set categorical = ["{name}"].'
         if _is_numeric(cells):
             return self.numbers(name, as_kinds)
         text = self.text(name)
         if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, as_kinds):
-            return self.categories(name)
+            return as_categories(text)
         if not text.str.contains("[0-9]").any():
-            return self.numbers(name) if _says_nothing(text) else self.categories(name)
+            return self.numbers(name) if _says_nothing(text) else as_categories(text)
         values, odd = self._parse(name)
         if not odd.any():
             return Column(values)
@@ -137,40 +144,14 @@ class Cells:
             (text[numbers].nunique() - 10, text[words].nunique()),
         ]
         if all(some < NEARLY_ALL * (some + rest) or some <= 0 for some, rest in shares):
-            return self.categories(name)
+            return as_categories(text)
         return self.numbers(name, as_kinds)
 
-    def labels(self, name: str) -> Column:
-        """Numbers if each spelling is a plain number of its own, else categories."""
-        text = self.as_in_training(self.text(name))
-        missing = text.str.lower().isin(MISSING_NUMBERS)
-        plain = text.str.replace(r"^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2", regex=True)
-        numbers = plain.str.fullmatch(PLAIN) & ~text.str.fullmatch(_CODE)
-        if (numbers | missing).all() and (numbers.any() or _says_nothing(text)):
-            values = self._unmarked(as_floats(plain.where(numbers)))
-            if (np.abs(values) > 2**53).any():
-                return as_categories(text)
-            known = ~np.isnan(values)
-            apart = len(pd.unique(values[known])) == text[known].nunique()
-            return Column(values) if apart else as_categories(text.where(known, ""))
-        return as_categories(text)
-
-    def as_in_training(self, text: pd.Series) -> pd.Series:
-        """A column of labels, with those of a test file spelt as the training file spells them."""
-        if (held := self.table.held_out) is None:
-            return text
-        spellings = respelt(text[held].unique().tolist(), text[~held].unique().tolist())
-        moved = held & text.isin([old for old, new in spellings.items() if old != new]).to_numpy()
-        return text.mask(moved, text[moved].map(spellings)) if moved.any() else text
-
-    @property
-    def decimal(self) -> str | None:
-        """The decimal mark that the table's numbers have shown so far, if they agree on one."""
-        return next(iter(self._marks_read)) if len(self._marks_read) == 1 else None
-
-    @cached_property
-    def _missing(self) -> list[str]:
-        return [as_text(mark) for mark in self.read.missing]
+    def unit(self, name: str) -> str:
+        """The currency or percent sign of a column of numbers, or "" if it has none."""
+        if name in self._plain or _is_numeric(self.table.frame[name]):
+            return ""
+        return unit_of(self.text(name))
 
     @cached_property
     def _given(self) -> Notation | None:
@@ -179,9 +160,9 @@ class Cells:
 
     @cached_property
     def _plain(self) -> dict[str, PlainColumn]:
-        return plain_columns(self.table.frame, self._missing)
+        return plain_columns(self.table.frame, self.read.missing_in(ANY_COLUMN))
 
-    def _if_plain(self, name: str) -> Array | None:
+    def _if_plain(self, name: str, decimal: str | None = None) -> Array | None:
         """The column, if it holds plain numbers whose points are sure to be decimal marks."""
         if (plain := self._plain.get(name)) is None:
             return None
@@ -190,10 +171,10 @@ class Cells:
         if self._given and self._given.decimal != ".":
             return None
         if self._given or plain.points == "decimal":
-            self._marks_read.add(".")
+            self.decimals[name] = "."
             return plain.values
         usual = POINT if self.table.separator != ";" else None
-        return plain.values if self._notation(usual) == POINT else None
+        return plain.values if self._notation(name, usual, decimal) == POINT else None
 
     def _holds_codes(self, name: str, advice: str) -> bool:
         """Whether zeros pad the cells to one width, as in postcodes."""
@@ -211,7 +192,7 @@ class Cells:
             )
         return True
 
-    def _parse(self, name: str) -> tuple[Array, Array]:
+    def _parse(self, name: str, decimal: str | None = None) -> tuple[Array, Array]:
         """The numbers, and a mask of the cells that are neither numbers nor missing."""
         cells = self.table.frame[name]
         if _is_numeric(cells):
@@ -224,43 +205,46 @@ class Cells:
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:
                 real = np.array([type(cell) in (int, float) for cell in cells]) & ~missing
-            values = self._from_text(name, text.mask(missing | real, ""))
+            values = self._from_text(name, text.mask(missing | real, ""), decimal)
             values = np.where(real, as_floats(text.where(real)), values)
             odd = np.isnan(values) & ~missing
-        values = self._unmarked(values)
+        values = self._unmarked(name, values)
         return values, odd | np.isinf(values)
 
-    def _unmarked(self, values: Array) -> Array:
-        if not self._missing:
+    def _unmarked(self, name: str, values: Array) -> Array:
+        if not (stated := self.read.missing_in(name)):
             return values
-        marks = pd.to_numeric(self._missing, errors="coerce")
+        marks = pd.to_numeric(stated, errors="coerce")
         return np.where(np.isin(values, marks), np.nan, values)
 
-    def _from_text(self, name: str, text: pd.Series) -> Array:
+    def _from_text(self, name: str, text: pd.Series, decimal: str | None) -> Array:
         given, filled = self._given, text != ""
         plain = text.str.fullmatch(PLAIN)
         if (plain == filled).all() and (given is None or given.decimal == "."):
             dotted = text[text.str.contains(".", regex=False)]
             if given or dotted.empty or not dotted.str.fullmatch(GROUPED).all():
-                self._marks_read.update("" if dotted.empty else ".")
+                self.decimals.update({} if dotted.empty else {name: "."})
                 return as_floats(text.where(plain))
         usual = POINT if (plain == filled).all() and self.table.separator != ";" else None
-        if shown := evident(strip_units(text[:_SAMPLE])):
-            self._marks_read.add(shown.decimal)
+        if shown := given or evident(strip_units(text[:_SAMPLE])):
+            self.decimals[name] = shown.decimal
         try:
-            return read_numbers(text, given, lambda: self._notation(usual))
+            return read_numbers(text, given, lambda: self._notation(name, usual, decimal))
         except Unclear as unclear:
             if text.str.contains(r"^\W*\w{0,3}\W*[0-9]").sum() < NEARLY_ALL * filled.sum():
                 return np.full(len(text), np.nan)
             raise self._refusal(name, unclear.position, unclear.why, unclear.key) from None
 
-    def _notation(self, usual: Notation | None) -> Notation | None:
-        """The notation that the file's other columns show; `usual` if they show none."""
-        if not self._notations:
-            return usual
+    def _notation(self, name: str, usual: Notation | None, decimal: str | None) -> Notation | None:
+        """For a column that shows none: the other columns', else that `decimal`'s, else `usual`."""
         # Between commas, a quoted "1,2" may be a list, which says nothing of "1.234".
         doubtful = self._notations != {POINT} and usual and self.table.separator == ","
-        return None if doubtful or len(self._notations) > 1 else next(iter(self._notations))
+        notation = Notation.of(decimal) if decimal else None if self._notations else usual
+        if len(self._notations) == 1 and not doubtful:
+            (notation,) = self._notations
+        if notation:
+            self.decimals[name] = notation.decimal
+        return notation
 
     @cached_property
     def _notations(self) -> set[Notation]:

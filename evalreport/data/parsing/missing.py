@@ -8,6 +8,8 @@ MISSING_NUMBERS = (
     *("", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "\\n", "?", ".", "-", "--", "–", "—"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"),
 )
+# The words that pandas.read_csv takes for missing, even in a column of text.
+PANDAS_MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 
 

@@ -12,11 +12,9 @@ from evalreport.metrics.prediction import Array
 # Plain numbers that a thousands mark could also have made.
 GROUPED = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 # Marks that never stand for the decimal point.
-_GAPS = " \u00a0\u2009\u202f'’"
-_UNIT = (
-    r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
-)
-_UNIT_AT_END = f"^([+-]?)[{_GAPS}]*{_UNIT}[{_GAPS}]*|[{_GAPS}]*{_UNIT}$"
+GAPS = " \u00a0\u2009\u202f'’"
+UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
+_UNIT_AT_END = f"^([+-]?)[{GAPS}]*{UNIT}[{GAPS}]*|[{GAPS}]*{UNIT}$"
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Notation:
     @staticmethod
     def of(decimal: str | None, thousands: str | None = None) -> "Notation":
         decimal = decimal or ("," if thousands == "." else ".")
-        return Notation(decimal, (thousands or {".": ",", ",": "."}[decimal]) + _GAPS)
+        return Notation(decimal, (thousands or {".": ",", ",": "."}[decimal]) + GAPS)
 
     def read(self, bare: pd.Series) -> Array:
         """The numbers, with NaN where a cell is none in this notation."""
@@ -59,6 +57,13 @@ def strip_units(text: pd.Series) -> pd.Series:
     text = text.str.replace("^[−–]", "-", regex=True)
     text = text.str.replace(r"^\((.*[0-9].*)\)$", r"-\1", regex=True)
     return text.str.replace(_UNIT_AT_END, r"\1", regex=True)
+
+
+def unit_of(text: pd.Series) -> str:
+    """The first currency or percent sign in these cells, or "" if there is none."""
+    signed = text[text.str.contains(UNIT)]
+    unit = re.search(UNIT, signed.iloc[0]) if len(signed) else None
+    return unit[0] if unit else ""
 
 
 def evident(bare: pd.Series) -> Notation | None:
@@ -92,9 +97,9 @@ def _in_one_unit(text: pd.Series, values: Array) -> Array:
     """The values, with a percentage as its share. Mixed units are unclear; zero needs none."""
     counted = np.flatnonzero(np.nan_to_num(values) != 0)
     cells = text.iloc[counted]
-    if not cells.str.contains(_UNIT).any():
+    if not cells.str.contains(UNIT).any():
         return values
-    units = cells.str.replace(f"[0-9.,+()−–{_GAPS}-]", "", regex=True)
+    units = cells.str.replace(f"[0-9.,+()−–{GAPS}-]", "", regex=True)
     shares = units.str.contains("%").to_numpy()
     named = units[units != ""]
     odd = shares != shares[0] if shares.any() else (units != "") & (units != named.iloc[0])

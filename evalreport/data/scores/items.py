@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from evalreport.data.dataset import Dataset, make_dataset, read_ids
+from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
+from evalreport.data.reading import make_dataset, read_ids
 from evalreport.data.roles import find_roles
 from evalreport.data.scores.answers import answers_of
 from evalreport.data.scores.gradebook import Gradebook, describe, grade, item_hashes, shared_items

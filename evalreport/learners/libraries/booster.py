@@ -3,8 +3,8 @@
 import re
 from typing import Any, ClassVar
 
-from evalreport.learners.frames import calling
 from evalreport.learners.libraries.library import Library
+from evalreport.learners.plain_steps import calling
 
 # Stopping on these favours one class.
 _OF_ONE_CLASS = re.compile(r"aucpr|average_precision|PRAUC|\bF1?\b|Recall|Precision|error@")

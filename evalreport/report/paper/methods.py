@@ -11,6 +11,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
+from evalreport.results.findings import void_text
 from evalreport.results.forecasts import Forecast, steps_ahead
 from evalreport.results.models import ModelResult, Search
 from evalreport.results.wording import count
@@ -107,9 +108,13 @@ def _models(view: DatasetView) -> Iterator[str]:
     if BASELINE in models and models[BASELINE].status == "ok":
         naive = view.dataset.naive_baseline
         baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
+        baseline = baseline if view.baseline == BASELINE else "A guess that ignores the features"
         yield f"{baseline} was scored in the same way."
-    elif view.baseline not in ("", BASELINE):
+    if view.baseline not in ("", BASELINE):
         yield f"The baseline was {view.label(view.baseline)}."
+    for name, model in sorted(models.items()):
+        if model.void:
+            yield f"The scores of {view.dataset.spoken(name)} are void: it {void_text(model.void)}."
     if forecast := view.dataset.forecast:
         yield from _forecast(view, forecast)
 

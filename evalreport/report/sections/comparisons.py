@@ -10,7 +10,7 @@ from evalreport.report.figures import Cell, Figure, Table, wide_figure
 from evalreport.report.sections import verdicts
 from evalreport.report.text import p_text
 from evalreport.report.view import DatasetView
-from evalreport.results.base import BASELINE
+from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.rounding import p_value
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.wording import count
@@ -33,7 +33,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     for family in found:
         yield Subheading(family.title)
         blocks = list(_family(view, family))
-        if family.name == BASELINE and view.crowded:
+        if family.name == GUESSING or (family.name == BASELINE and view.crowded):
             tally = Counter(map(verdicts.word, family.pairs))
             yield Details(", ".join(f"{n:,} {word}" for word, n in tally.items()), blocks)
         else:
@@ -128,7 +128,9 @@ def _differences(
         remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
         row = Estimate(
             label=a,
-            detail="" if pair.b == BASELINE == pair.family else f"minus {b}",
+            detail=""
+            if pair.b == BASELINE and pair.family in (BASELINE, GUESSING)
+            else f"minus {b}",
             value=pair.difference,
             low=low,
             high=high,
@@ -196,7 +198,9 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
 
 def _side_by_side(view: DatasetView, found: Sequence[Family]) -> Table | None:
     """Pairs that several families judge on one metric, with a column for each family."""
-    groups = {family.name: family.pairs for family in found if family.name != BASELINE}
+    groups = {
+        family.name: family.pairs for family in found if family.name not in (BASELINE, GUESSING)
+    }
     judged: dict[tuple[frozenset[str], str], dict[str, Comparison]] = {}
     for name, pairs in groups.items():
         for pair in pairs:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
 from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView
-from evalreport.results.findings import CODES, Check, Finding, Severity
+from evalreport.results.findings import CODES, Check, Finding, Severity, likewise, told_once
 from evalreport.results.gates import Gate
-from evalreport.results.wording import count, quoted
+from evalreport.results.wording import count, joined, quoted
 
 MOST_PASSED_IN_VIEW = 3
 MOST_IN_BRIEF = 6
@@ -23,6 +24,17 @@ def _gates_of(view: DatasetView) -> list[Gate]:
 def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
     """What begins a line about one of several datasets."""
     return [Link(view.title, view.name), ": "] if len(views) > 1 else []
+
+
+def _voiding(views: Sequence[DatasetView]) -> Iterator[tuple[Finding, list[DatasetView]]]:
+    """Each finding that voids scores, once, with the datasets that have it."""
+    by_name = {view.name: view for view in views}
+    for finding, names in told_once({view.name: view.dataset.voiding() for view in views}):
+        yield finding, [by_name[name] for name in names]
+
+
+def _likewise(others: Sequence[DatasetView]) -> str:
+    return likewise([view.title for view in others])
 
 
 def _gate(view: DatasetView, gate: Gate, where: _Pieces) -> Callout:
@@ -40,21 +52,27 @@ def _worded(view: DatasetView, finding: Finding) -> _Pieces:
 
 
 def _finding(
-    view: DatasetView, finding: Finding, card: str = "", where: Sequence[str | Styled | Link] = ()
+    view: DatasetView,
+    finding: Finding,
+    card: str = "",
+    where: Sequence[str | Styled | Link] = (),
+    also: str = "",
 ) -> Callout:
     """It names its model, except on that model's `card`."""
     about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
-    text = (*where, *about, *_worded(view, finding), " ", Styled(finding.code, "code"))
+    text = (*where, *about, *_worded(view, finding), f"{also} ", Styled(finding.code, "code"))
     if finding.voids and finding.muted:
         return Callout("Muted", text, "note")
-    return Callout(finding.severity.capitalize(), text, finding.severity)
+    return Callout(
+        "Void" if finding.voids else finding.severity.capitalize(), text, finding.severity
+    )
 
 
 def alerts(views: Sequence[DatasetView]) -> Blocks:
     """What opens a page: findings that void a score, then failed gates, then those that passed."""
     found, passed = list[Callout](), list[Callout]()
-    for view in views:
-        found += [_finding(view, f, where=_where(view, views)) for f in view.dataset.voiding()]
+    for finding, (view, *others) in _voiding(views):
+        found.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))
     for view in views:
         for gate in _gates_of(view):
             (passed if gate.passed else found).append(_gate(view, gate, _where(view, views)))
@@ -68,17 +86,14 @@ def alerts(views: Sequence[DatasetView]) -> Blocks:
 
 def in_brief(views: Sequence[DatasetView]) -> Blocks:
     """For the list of studies: a linked line for each thing that is wrong, the gravest first."""
-    parts = (_voiding_lines, _gate_lines, _failure_lines, _warning_lines)
-    lines = [
-        Callout(
-            line.label,
-            [*([f"{view.title}: "] if len(views) > 1 else []), *line.content],
-            line.style,
-        )
-        for part in parts
-        for view in views
-        for line in part(view)
-    ]
+
+    def placed(line: Callout, views_of_line: Sequence[DatasetView]) -> Callout:
+        titles = joined([view.title for view in views_of_line], "datasets")
+        return replace(line, content=[*([f"{titles}: "] if len(views) > 1 else []), *line.content])
+
+    lines = [placed(_finding_line(own[0], finding), own) for finding, own in _voiding(views)]
+    for part in (_gate_lines, _failure_lines, _warning_lines):
+        lines += [placed(line, [view]) for view in views for line in part(view)]
     yield Callouts(lines[:MOST_IN_BRIEF], "brief")
     more = lines[MOST_IN_BRIEF:]
     yield Details(f"{len(more):,} more", [Callouts(more, "brief")])
@@ -92,13 +107,9 @@ def _finding_line(view: DatasetView, finding: Finding) -> Callout:
     words = "".join(p if isinstance(p, str) else p.text for p in _worded(view, finding))
     about = f"{view.label(finding.model)}: " if finding.model else ""
     link = Link(about + _opening(words), view.name, anchor="gates" if finding.voids else "")
-    return (
-        Callout("Muted", [link], "note") if finding.muted else Callout("Warning", [link], "warning")
-    )
-
-
-def _voiding_lines(view: DatasetView) -> Iterator[Callout]:
-    return (_finding_line(view, finding) for finding in view.dataset.voiding())
+    if finding.muted:
+        return Callout("Muted", [link], "note")
+    return Callout("Void" if finding.voids else "Warning", [link], "warning")
 
 
 def _warning_lines(view: DatasetView) -> Iterator[Callout]:

@@ -33,11 +33,11 @@ def of_dataset(view: DatasetView) -> Blocks:
             f"{view.effective_rows} equal ones. Counts of rows, and correlations, are not weighted."
         )
         facts.append(Fact("Weights", text))
-    if baseline := dataset.models.get(BASELINE):
-        predicts = " ".join(baseline.notes) or "A model that ignores the features."
-        facts.append(Fact("Baseline", predicts))
-    elif view.baseline:
+    if view.baseline not in ("", BASELINE):
         facts.append(Fact("Baseline", f"{view.label(view.baseline)}, which the others must beat."))
+    if guess := dataset.models.get(BASELINE):
+        predicts = " ".join(guess.notes) or "A model that ignores the features."
+        facts.append(Fact(view.label(BASELINE), predicts))
     facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
     used = sorted(dataset.methods.items())
     facts += [Fact(view.method_title(key), method.description) for key, method in used]

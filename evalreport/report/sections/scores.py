@@ -157,20 +157,22 @@ def _in_scale(dots: Sequence[Estimate], baseline: int | None) -> list[Estimate]:
 def _leaderboard(view: DatasetView) -> Figure | None:
     dataset, notes = view.dataset, Footnotes()
     places = view.places(dataset.primary_metric)
-    if not (ranks := dataset.ranks()):
+    if not (ranks := {model: view.ranks.get(model) for model in view.ranked}):
         return None
     scores, conclusion, dots = [*map(dataset.primary, ranks)], dataset.conclusion, []
     for model, score in zip(ranks, scores, strict=True):
         assert score.value is not None
         dot = view.estimate(model, score.value, score.low, score.high, places)
         remark = standing.remark(view, model)
-        dots.append(replace(dot, remark=remark, hollow=model in conclusion.beaten_by))
+        dots.append(
+            replace(dot, remark=remark, hollow=model in conclusion.beaten_by or not ranks[model])
+        )
     baseline = list(ranks).index(view.baseline) if view.baseline in ranks else None
     dots = _in_scale(dots, baseline)
     reference = None if baseline is None or dots[baseline].beyond else view.baseline_score
     columns = {
         "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
-        "Rank": [Cell(str(rank)) for rank in ranks.values()],
+        "Rank": [Cell(str(rank or "")) for rank in ranks.values()],
         (view.metric if dataset.items else "Test rows"): [
             score_cell(score, places, notes) for score in scores
         ],
@@ -188,6 +190,8 @@ def _leaderboard(view: DatasetView) -> Figure | None:
         caption += " An arrow points to a score that is off this scale."
     if conclusion.beaten_by:
         caption += " A hollow dot is beaten: the comparisons decide that, even where bars overlap."
+    if None in ranks.values():
+        caption += " A void score does not measure what it claims, so it comes last."
     chart = IntervalChart(dots, view.metric_axis, reference)
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
     return wide_figure(f"{view.metric}{view.on_test_rows}", f"{caption} {view.scope}", chart, table)

@@ -95,7 +95,7 @@ def model_folds(view: DatasetView, model: str) -> Figure | None:
 
 def _marks(view: DatasetView) -> dict[str, str]:
     """Each model's rank, with a letter where several share it."""
-    marks: dict[str, str] = {}
+    marks = dict.fromkeys(view.ranked, "void")
     for rank, sharing in groupby(ranks := view.ranks, ranks.get):
         models = list(sharing)
         letters = cycle(ascii_lowercase if len(models) > 1 else [""])

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -10,14 +11,35 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 
 from evalreport.results.base import TaskName
 from evalreport.study.schema.evaluation import EvaluationSpec
-from evalreport.study.schema.tables import Names, Scalar, SomeNames, Table, Where, listed, shorthand
+from evalreport.study.schema.tables import (
+    Names,
+    Scalar,
+    SomeNames,
+    Table,
+    Where,
+    dotted,
+    listed,
+    shorthand,
+)
+from evalreport.tasks.labels import as_text, fold
 
 SOURCES = ("path", "url", "builtin", "loader")
 _NEED_A_TARGET = (
     *("target", "positive", "classes", "features", "drop", "builtin", "test_path", "external"),
     *("time", "protected", "favourable"),
 )
+ANY_COLUMN = "*"
 Classes = list[Scalar] | dict[str, str]
+
+
+def _marks(given: Any) -> Any:
+    given = dotted(given)
+    for marks in given.values() if isinstance(given, dict) else [given]:
+        if not isinstance(marks, list) or not all(isinstance(m, str | int | float) for m in marks):
+            raise ValueError(
+                'must be an array such as ["?", -200], or a table such as { age = [0] }.'
+            )
+    return given
 
 
 class ReadSpec(Table):
@@ -31,8 +53,11 @@ class ReadSpec(Table):
     """The mark between thousands. Default: any that is not the decimal mark."""
     encoding: str | None = None
     """The text encoding, such as cp1252. Default: UTF-8."""
-    missing: list[Scalar] = Field(default=[])
-    """Cells that mean a missing value, in any column."""
+    missing: Annotated[
+        list[Scalar] | dict[str, list[Scalar]],
+        PlainValidator(_marks, json_schema_input_type=list[Scalar] | dict[str, list[Scalar]]),
+    ] = Field(default=[])
+    """Cells that mean a missing value in any column, or a table by column ("*" for any)."""
     skip_rows: int | None = Field(default=None, ge=0)
     """The rows above the header. Default: those before the first that names the target."""
     sheet: str | None = None
@@ -43,6 +68,25 @@ class ReadSpec(Table):
     """Whether 01/02/2024 is in February. Default: as the column's other dates show."""
     exact: Names = Field(default=[])
     """Columns whose values are never joined for differing only in case, spaces or a final .0."""
+
+    @property
+    def missing_by_column(self) -> dict[str, list[Scalar]]:
+        return self.missing if isinstance(self.missing, dict) else {ANY_COLUMN: self.missing}
+
+    def missing_in(self, column: str) -> list[str]:
+        """The cells that mean a missing value in that column, as text."""
+        stated = self.missing_by_column.items()
+        return [
+            as_text(x)
+            for name, own in stated
+            if fold(name) in (ANY_COLUMN, fold(column))
+            for x in own
+        ]
+
+    def missing_with(self, column: str, marks: Sequence[Scalar]) -> dict[str, list[Scalar]]:
+        """The value of `missing` under which these cells of that column are missing too."""
+        stated = {name: own for name, own in self.missing_by_column.items() if own}
+        return stated | {column: [*stated.get(column, ()), *marks]}
 
     @field_validator("encoding")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from evalreport.errors import unknown
-from evalreport.results.findings import CODES
+from evalreport.results.findings import CODES, RETIRED_CODES
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
@@ -91,7 +91,7 @@ class ComparisonSpec(Table):
 
 
 def _finding_code(code: str) -> str:
-    if code not in CODES:
+    if code not in (*CODES, *RETIRED_CODES):
         raise ValueError(unknown(f'there is no finding "{code}".', code, CODES, listed=len(CODES)))
     return code
 
@@ -108,7 +108,7 @@ class StudySpec(Table):
     include: list[str] = Field(default=[])
     """Files of tables that studies share. This file's own entries win."""
     mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
-        default=[], json_schema_extra={"items": {"enum": [*CODES]}}
+        default=[], json_schema_extra={"items": {"enum": [*CODES, *RETIRED_CODES]}}
     )
     """Codes of findings that you accept. They are still listed, as muted."""
     datasets: dict[str, DatasetSpec] = Field(default={})

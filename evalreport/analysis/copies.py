@@ -1,0 +1,85 @@
+"""Measures what copies of training rows do to each model's score, which decides if it is void."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from evalreport.analysis.benches import Bench
+from evalreport.checks.data.duplicates import copied_tests
+from evalreport.data.copies import MANY_COPIES
+from evalreport.metrics.prediction import Array
+from evalreport.metrics.statistic import NotAvailable
+from evalreport.results.base import BASELINE
+from evalreport.results.findings import Finding
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import joined, quoted
+
+_CLAUSE = "was tested on copies of its training rows"
+_FEWEST_ROWS = 10
+# A fall is material from this share of the model's lead on guessing.
+_MATERIAL = 0.1
+
+
+def needs_predictions(finding: Finding) -> bool:
+    return (finding.code, finding.severity) == ("duplicate-rows", "warning")
+
+
+def with_copies_judged(
+    findings: Sequence[Finding], bench: Bench, cohorts: Mapping[str, Bench]
+) -> list[Finding]:
+    """The findings, where a warning of copies says which scores fall without those test rows."""
+    return [
+        _judged(finding, {"": bench, **cohorts}) if needs_predictions(finding) else finding
+        for finding in findings
+    ]
+
+
+def _judged(finding: Finding, benches: Mapping[str, Bench]) -> Finding:
+    falls: dict[str, str] = {}
+    for name, copied in copied_tests(benches[""].experiment).items():
+        if copied.mean() >= MANY_COPIES:
+            falls = dict(_falls(benches[name], copied)) | falls
+    effect = "No score falls materially without those test rows."
+    if falls:
+        told = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
+        effect = f"Without those test rows, {joined(told, 'models fall')}."
+    update = {"voids": dict.fromkeys(falls, _CLAUSE), "named": list(falls)}
+    return finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
+
+
+def _falls(bench: Bench, copied: Array) -> Iterator[tuple[str, str]]:
+    """Each model whose score the copies flatter, with that in words."""
+    metric, truth = bench.experiment.metrics[0], bench.design.truth.take(bench.design.splits.tested)
+    fresh = np.flatnonzero(~copied)
+
+    def scores(model: str) -> tuple[float, float] | None:
+        """On all test rows, and on those that are no copies."""
+        prediction = bench.once(model)
+        try:
+            if prediction is None or len(fresh) < _FEWEST_ROWS:
+                return None
+            on_fresh = metric.score(truth.take(fresh), prediction.take(fresh))
+            return metric.score(truth, prediction), on_fresh
+        except NotAvailable:
+            return None
+
+    guess = scores(BASELINE)
+    for model in (name for name in bench.experiment.learning if name in bench.runs):
+        if bench.once(model) is None or (score := bench.scores(model)[metric.name]).value is None:
+            continue
+        if (own := scores(model)) is None:
+            yield model, "has too few left for a score"
+            continue
+        whole, on_fresh = map(metric.merit, own)
+        lead, guess_fall = 0.0, 0.0
+        if guess:
+            lead = whole - metric.merit(guess[0])
+            # Rows that are copied may be easier ones, for guessing too.
+            guess_fall = max(metric.merit(guess[0]) - metric.merit(guess[1]), 0)
+        # The fewer rows are left, the further chance alone moves their score.
+        error = (
+            ((score.high or 0) - (score.low or 0)) / 2 * max(0.25, copied.sum() / len(fresh)) ** 0.5
+        )
+        if lead >= 0 and whole - on_fresh - guess_fall > max(_MATERIAL * lead, error):
+            places = decimals(score.value, score.low, score.high)
+            yield model, f"falls from {number(own[0], places)} to {number(own[1], places)}"

@@ -1,0 +1,190 @@
+"""Fields: how one column is read, in every file that has it.
+
+A field is fixed by the dataset's own table. It reads each cell of a later file by itself, so that
+a row gets the same values whichever rows come with it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.columns import Column
+from evalreport.data.parsing.cells import Cells, as_categories
+from evalreport.data.parsing.dates import ISO, DateFormat, date_formats
+from evalreport.data.parsing.missing import MISSING_NUMBERS
+from evalreport.data.text import TEXT
+from evalreport.errors import Refused
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import quoted
+from evalreport.tasks.labels import UNMATCHED, aliases, match, unpadded
+
+MOMENT, MIDNIGHT = "%Y-%m-%d %H:%M:%S", " 00:00:00"
+# A typical number of another file is within this factor of the table's own.
+_REACH = 3
+
+
+@dataclass(frozen=True)
+class NumberField:
+    """Numbers. `sizes` are the least and the greatest of the table's that are not 0, unsigned."""
+
+    decimal: str | None = None
+    unit: str = ""
+    sizes: tuple[float, float] | None = None
+    # Whether the table's column has no value at all, so that no model can use one.
+    empty: bool = False
+    kind: Literal["number"] = "number"
+
+    def read(self, cells: Cells, name: str) -> Column:
+        if self.empty:
+            return Column(cells.numbers_and_odd(name)[0])
+        if self.is_flag and (flags := _flags(cells, name)) is not None:
+            return Column(flags)
+        column = cells.numbers(name, decimal=self.decimal)
+        if self.decimal and not self._fits(column):
+            # 2.345 may be 2,345 or not. Of two readings a thousand times apart, only one fits.
+            other = cells.numbers(name, decimal={".": ",", ",": "."}[self.decimal])
+            column = other if self._fits(other) else column
+        self._check_unit(name, cells.unit(name), column)
+        return column
+
+    @property
+    def is_flag(self) -> bool:
+        """Whether the table holds only 0 and 1, which other files may spell as no and yes."""
+        return self.sizes == (1, 1)
+
+    def _fits(self, column: Column) -> bool:
+        sizes = sizes_of(column)
+        if self.sizes is None or not len(sizes):
+            return True
+        return bool(self.sizes[0] / _REACH <= np.median(sizes) <= self.sizes[1] * _REACH)
+
+    def _check_unit(self, name: str, unit: str, column: Column) -> None:
+        """Refuses 12 for 12%, which is read as 0.12, and the reverse."""
+        if (unit == "%") == (self.unit == "%") or self.sizes is None:
+            return
+        largest = self.sizes[1], float(sizes_of(column).max(initial=0))
+        shares, plain = largest if self.unit == "%" else largest[::-1]
+        if plain > 1.5 * max(shares, 1):
+            here, there = ("no", "one") if self.unit == "%" else ("a", "none")
+            raise Refused(
+                f'column "{name}" has {here} percent sign, and the dataset\'s own has {there}. '
+                "12% is read as 0.12, so the two differ a hundredfold. Write them alike.",
+                code="ambiguous",
+            )
+
+
+def sizes_of(column: Column) -> Array:
+    """The numbers that are neither missing nor 0, without their signs."""
+    sizes = np.abs(column.values)
+    return np.asarray(sizes[sizes > 0])
+
+
+def _flags(cells: Cells, name: str) -> Array | None:
+    """Yes and no as 1 and 0, if the column holds such words and no others."""
+    spelt = as_categories(cells.text(name))
+    labels = [x if x.lower() not in MISSING_NUMBERS else "" for x in spelt.categories or ()]
+    codes = match(labels, ["0", "1", ""])
+    if (codes == UNMATCHED).any() or not any(map(str.isalpha, labels)):
+        return None
+    return np.asarray(np.array([0, 1, np.nan])[np.append(codes, 2)[spelt.values]])
+
+
+@dataclass(frozen=True)
+class CategoryField:
+    """Categories. Unless they are `exact`, a cell finds its value in another spelling too."""
+
+    values: tuple[str, ...] = ()
+    exact: bool = False
+    # The value that a cell with no value means. pandas saves a category "None" as an empty cell.
+    blank: str = ""
+    kind: Literal["category"] = "category"
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The value that a cell means, by the cell `unpadded`, if it is none of the `values`."""
+        missing = dict.fromkeys(MISSING_NUMBERS, self.blank)
+        return missing | ({} if self.exact else aliases(self.values))
+
+    def read(self, cells: Cells, name: str) -> Column:
+        spelt, known = as_categories(cells.text(name)), set(self.values)
+        labels = [
+            label if label in known else self.aliases.get(unpadded(label), label)
+            for label in (*(spelt.categories or ()), "")
+        ]
+        return _coded(spelt, labels, self.values)
+
+
+@dataclass(frozen=True)
+class TextField:
+    """Free text, which is read as it is."""
+
+    values: tuple[str, ...] = ()
+    kind: Literal["text"] = "text"
+
+    def read(self, cells: Cells, name: str) -> Column:
+        spelt = as_categories(cells.text(name))
+        return _coded(spelt, [*(spelt.categories or ()), ""], self.values)
+
+
+@dataclass(frozen=True)
+class DateField:
+    """Dates, held as ISO text. Unless they are `categorical`, models get them by the calendar."""
+
+    format: DateFormat = DateFormat()  # noqa: RUF009
+    values: tuple[str, ...] = ()
+    categorical: bool = False
+    kind: Literal["date"] = "date"
+
+    def read(self, cells: Cells, name: str) -> Column:
+        spelt = as_categories(without_missing_words(cells.text(name)))
+        labels = pd.Series(spelt.categories, dtype=TEXT)
+        moments = self._moments(labels, cells.read.day_first)
+        if np.isnat(moments).any():
+            row = int(np.isin(spelt.values, np.flatnonzero(np.isnat(moments))).argmax())
+            cell = labels[spelt.values[row]]
+            cause = "is no date, or could be day first or month first"
+            if cell.replace(".", "", 1).isdigit():
+                cause = "is a number, as a spreadsheet keeps a date"
+            raise Refused(
+                f'column "{name}" holds dates, but {quoted(cell)} in {cells.table.place(row)} '
+                f"{cause}. Write them as 2024-01-31."
+            )
+        return _coded(spelt, [*as_iso(moments), ""], self.values)
+
+    def _moments(self, labels: pd.Series, day_first: bool | None) -> Array:
+        """In the table's format or ISO's, or else in the only other one that reads them all."""
+        moments = self.format.read(labels)
+        if self.format.strptime != ISO:
+            iso = labels.str.match(r"\d{4}-\d\d-\d\d").to_numpy()
+            moments = np.where(np.isnat(moments) & iso, DateFormat().read(labels), moments)
+        if not np.isnat(moments).any() and day_first in (None, self.format.day_first):
+            return moments
+        formats = date_formats(labels)
+        if len(formats) > 1:
+            order = self.format.day_first if day_first is None else day_first
+            formats = [form for form in formats if form.day_first == order]
+        return formats[0].read(labels) if len(formats) == 1 else moments
+
+
+Field = NumberField | CategoryField | TextField | DateField
+
+
+def as_iso(moments: Array) -> list[str]:
+    return list(pd.Series(moments).dt.strftime(MOMENT).str.removesuffix(MIDNIGHT))
+
+
+def without_missing_words(text: pd.Series) -> pd.Series:
+    return text.mask(text.str.lower().isin(MISSING_NUMBERS), "")
+
+
+def _coded(spelt: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:
+    """The column by `known` values and then unseen ones. `labels` has its own, missing last."""
+    codes = {value: code for code, value in enumerate(known)}
+    for label in filter(None, labels):
+        codes.setdefault(label, len(codes))
+    moved = np.array([codes[label] if label else UNMATCHED for label in labels], np.int32)
+    return Column(moved[spelt.values], tuple(codes), len(codes) - len(known))

@@ -1,0 +1,42 @@
+"""Finds the column in which another tool has marked its training rows and its test rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalreport.data.parsing.cells import Cells
+from evalreport.metrics.prediction import Array
+from evalreport.tasks.labels import as_typed
+
+_TRAIN = ("train", "training", "trainset", "train set", "in-sample", "in sample")
+_VALIDATION = ("val", "valid", "validation", "dev", "eval", "calibration")
+_TEST = ("test", "testing", "testset", "test set", "holdout", "hold-out", "out-of-sample", "oot")
+MARKS = (*_TRAIN, *_VALIDATION, *_TEST)
+# Columns of true and false, with what true says.
+_FLAGS = {"is_train": True, "is_training": True, "in_train": True, "is_test": False}
+
+
+class Marks(NamedTuple):
+    """The `column`, and which rows it marks as trained on, and as tested."""
+
+    column: str
+    train: Array
+    test: Array
+
+
+def find_marks(cells: Cells) -> Marks | None:
+    """Validation rows are the test rows only where there are no others, since they tune a model."""
+    for name in cells.table.names:
+        if (is_train := _FLAGS.get(as_typed(name))) is not None:
+            flags = cells.text(name).map(as_typed).to_numpy()
+            if set(flags) <= {"0", "1"}:
+                return Marks(name, (flags == "1") == is_train, (flags == "1") != is_train)
+        first = cells.table.frame[name].iloc[:1].tolist()
+        if not (first and isinstance(first[0], str) and as_typed(first[0]) in MARKS):
+            continue
+        codes, distinct = cells.text(name).factorize()
+        words = np.array([*map(as_typed, distinct)])
+        if np.isin(words, MARKS).mean() > 0.5 and np.isin(words, _TRAIN).any():
+            test = _TEST if np.isin(words, _TEST).any() else _VALIDATION
+            return Marks(name, np.isin(words, _TRAIN)[codes], np.isin(words, test)[codes])
+    return None

@@ -1,0 +1,205 @@
+"""Reads a table's columns in their roles, to make a Dataset."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.data.io.table import RawTable
+from evalreport.data.outside.marks import find_marks
+from evalreport.data.parsing.cells import Cells, as_categories
+from evalreport.data.parsing.identifiers import FEWEST_SUBJECTS, is_identifier, names_subjects
+from evalreport.data.parsing.times import read_times
+from evalreport.data.roles import Roles
+from evalreport.data.schema import SchemaBuilder, check_read
+from evalreport.data.series import read_history
+from evalreport.data.target import read_target
+from evalreport.errors import Refused
+from evalreport.metrics.prediction import Array
+from evalreport.results.readings import Reading
+from evalreport.results.wording import quoted
+from evalreport.study.problems import Problems
+from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.tasks.task import Task
+
+
+def make_dataset(
+    table: RawTable,
+    roles: Roles,
+    spec: DatasetSpec,
+    kind: type[Task],
+    problems: Problems,
+    *,
+    trains: bool,
+    known_to_models: Sequence[Sequence[str]] = (),
+) -> Dataset | None:
+    """A table's columns in their roles, or None where a problem was reported."""
+    before, kept = len(problems), np.arange(len(table.frame))
+    with problems.catching():
+        check_read(table, spec.read)
+    of_target = SchemaBuilder(Cells(table, spec.read))
+    try:
+        target = read_target(
+            of_target,
+            roles.target,
+            kind,
+            spec.positive,
+            spec.classes,
+            trains=trains,
+            known_to_models=known_to_models if spec.positive is None else (),
+        )
+        kept = target.rows
+    except Refused as refusal:
+        problems.add(replace(refusal, key=refusal.key or "target"))
+    cells = of_target.cells if len(kept) == len(table.frame) else of_target.cells.take(kept)
+    builder = replace(of_target, cells=cells)
+    groups = times = split_column = weights = None
+    with problems.at("time").catching():
+        if spec.time:
+            times = read_times(cells, roles.time, spec.time)
+    columns: dict[str, Column] = {}
+    for name in dict.fromkeys([*roles.features, *roles.slices, *roles.metric_columns.values()]):
+        with problems.catching():
+            if roles.time == (name,) and name in roles.features and times is None:
+                continue
+            if roles.time == (name,) and times and times.format and name in roles.dates:
+                columns[name] = builder.dates(name, times.format)
+            elif name in roles.dates:
+                columns[name] = builder.dates(name)
+            elif name in roles.categorical:
+                columns[name] = builder.categories(name)
+            else:
+                columns[name] = builder.column(name, feature=name in roles.features)
+    with problems.at("id").catching():
+        ids = kept if roles.id is None else read_ids(cells, roles.id)
+    with problems.at("weight").catching():
+        if roles.weight:
+            weights = checked_weights(cells, roles.weight, builder.numbers(roles.weight))
+    with problems.at("group").catching():
+        if spec.group and roles.group:
+            groups = read_groups(builder, roles.group, spec.group.pattern)
+    with problems.catching():
+        if roles.split:
+            split_column = as_categories(builder.names(roles.split))
+    if roles.series and not kind.forecasts:
+        problems.at("series").add("is for a forecast of numbers. Name the column in slices.")
+    if len(problems) > before:
+        return None
+    history = None
+    with problems.at("series").catching():
+        if times and kind.forecasts:
+            history = read_history(cells, roles.series, times, target.y, roles.period)
+    features, on_request = _without_identifiers(roles, spec, columns, builder)
+    if roles.features and not features:
+        problems.add(
+            f"has no feature but {quoted(roles.features[0])}, which only names the rows. If it "
+            "says something of them, list it in features."
+        )
+    if len(problems) > before:
+        return None
+    marks = find_marks(cells) if roles.predictions else None
+    beside = [marks.column] if marks and marks.column not in roles.predictions else []
+    predictions = replace(cells.table, frame=cells.table.frame[[*roles.predictions, *beside]])
+    readings: list[Reading] = [*dict.fromkeys(builder.readings)]
+    readings += [*(times.readings if times else ()), *(history.readings if history else ())]
+    return Dataset(
+        columns={name: columns[name] for name in features},
+        features=features,
+        target_name=roles.target,
+        task=target.task,
+        y=target.y,
+        ids=ids,
+        rows_without_target=len(table.frame) - len(kept),
+        groups=groups,
+        timeline=times,
+        split_column=split_column,
+        held_out=cells.table.held_out,
+        slices={name: columns[name] for name in roles.slices},
+        slicings=roles.slicings,
+        id_name=roles.id,
+        weights=weights,
+        weight_name=roles.weight,
+        metric_columns={name: columns[found] for name, found in roles.metric_columns.items()},
+        schema=builder.schema(),
+        predictions=Cells(predictions, spec.read) if roles.predictions else None,
+        shown={name: cells.written(name) for name in roles.shown},
+        history=history,
+        subjects={} if spec.settles_groups or not trains else _subjects(cells, roles),
+        on_request=on_request,
+        readings=tuple(readings),
+    )
+
+
+def _without_identifiers(
+    roles: Roles, spec: DatasetSpec, columns: dict[str, Column], builder: SchemaBuilder
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The features, and those of them that only the models which name them get."""
+    own = slice(len(builder.cells.parts[0].table.frame))
+    identifiers = [
+        name
+        for name in (roles.features if spec.features is None else ())
+        if name not in (*roles.time, *roles.categorical, *roles.dates)
+        and is_identifier(name, columns[name].take(own))
+    ]
+    for name in identifiers:
+        builder.state(
+            name,
+            f"{quoted(name)} only names or counts the rows, so it is no feature. To use it, list "
+            "it in features.",
+        )
+    named = [name for name in identifiers if name in roles.named_by_models]
+    features = (name for name in roles.features if name not in identifiers or name in named)
+    return tuple(features), (*roles.on_request, *named)
+
+
+def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
+    """The columns whose names and repeats say that they may be subjects, even if dropped."""
+    settled = (roles.target, roles.id, roles.split, *roles.series, *roles.time, *roles.predictions)
+    columns = {
+        name: as_categories(cells.text(name))
+        for name in cells.table.names
+        if name not in settled and names_subjects(name)
+    }
+    return {
+        name: column
+        for name, column in columns.items()
+        if FEWEST_SUBJECTS <= len(column.categories or ()) < np.count_nonzero(~column.missing)
+    }
+
+
+def read_ids(cells: Cells, name: str) -> Array:
+    text = cells.require(name)
+    if (repeated := text.duplicated().to_numpy()).any():
+        where = cells.table.place(int(repeated.argmax()))
+        raise Refused(
+            f'column "{name}" must name each row once, but {where} repeats an earlier row.'
+        )
+    return np.asarray(text, dtype=object)
+
+
+def checked_weights(cells: Cells, name: str, column: Column) -> Column:
+    for bad, fault in ((column.missing, "has none"), (column.values < 0, "is negative")):
+        if bad.any():
+            where = cells.table.place(int(bad.argmax()))
+            raise Refused(f'column "{name}" needs a weight of 0 or more, but {where} {fault}.')
+    if not column.values.any():
+        first, last = cells.table.place(0), cells.table.place(len(column.values) - 1)
+        raise Refused(f'column "{name}" is 0 in every row, from {first} to {last}.')
+    return column
+
+
+def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Column:
+    if pattern is None:
+        return as_categories(builder.names(name))
+    text, table = builder.cells.require(name), builder.cells.table
+    found, search = {}, re.compile(pattern).search
+    for cell in text.unique():
+        match = search(cell)
+        found[cell] = match and match[min(1, match.re.groups)]
+        if not found[cell]:
+            where = table.place(int((text == cell).to_numpy().argmax()))
+            raise Refused(f'finds no group in "{cell}", in {where}.', "pattern")
+    return builder.unified(name, as_categories(text.map(found)))

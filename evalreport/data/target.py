@@ -1,0 +1,210 @@
+"""Reads the target: its classes or numbers, and the task that they make."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.columns import Column
+from evalreport.data.fields import CategoryField
+from evalreport.data.parsing.cells import as_categories
+from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_words
+from evalreport.data.parsing.numbers import as_floats
+from evalreport.data.schema import SchemaBuilder, rows_by_label
+from evalreport.data.text import TEXT
+from evalreport.errors import Answer, Refused, question, within
+from evalreport.metrics.prediction import Array, Label
+from evalreport.results.wording import count, joined, quoted
+from evalreport.study.schema.datasets import Classes
+from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, match, unify
+from evalreport.tasks.task import Task
+
+_LIST = re.compile(r"""\[\s*(['"].*['"]\s*)?\]""")
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The `task`, the positions of the `rows` that have a target, and their coded targets `y`."""
+
+    task: Task
+    rows: Array
+    y: Array
+
+
+def read_target(
+    builder: SchemaBuilder,
+    name: str,
+    kind: type[Task],
+    positive: Label | None = None,
+    classes: Classes | None = None,
+    *,
+    trains: bool = True,
+    known_to_models: Sequence[Sequence[str]] = (),
+) -> Target:
+    """`known_to_models` has the classes of outside models, which may be more than the rows have."""
+    if kind.cells == "numbers":
+        column = builder.numbers(name, " If the values are classes, use classifiers.")
+    else:
+        column = titled(read_labels(builder, name, [*map(as_text, classes or ())]), classes)
+    merged = False
+    if isinstance(classes, dict) and (merged := _merges(classes)):
+        if (stated := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+            positive = [*classes.values()][stated]
+        classes = list(dict.fromkeys(classes.values()))
+    if not len(kept := np.flatnonzero(~column.missing)):
+        raise Refused(f'column "{name}" is empty.')
+    values, table = column.values[kept], builder.cells.table
+    if trains and not np.ptp(values):
+        raise Refused(f'column "{name}" has the same value in every row: nothing to predict.')
+    titles = [*classes.values()] if isinstance(classes, dict) else []
+    if positive in titles:
+        positive = list(classes or ())[titles.index(str(positive))]
+    dtype = table.frame[name].dtype
+    labels: Sequence[Label] | None = column.categories
+    if dtype.kind == "b" and not merged:
+        labels = [label.lower() == "true" for label in column.categories or ()]
+    task, y = kind.of(values, labels)
+    if trains:
+        task.check_learnable(y)
+    for known in [[*classes]] if classes else known_to_models:
+        task, y = task.with_classes(known, y)
+    task = task.with_positive(positive, y, table.labels_of_one.get(name))
+    if classes is None and getattr(dtype, "ordered", False):
+        places = match(dtype.categories, task.labels)
+        classes = [task.labels[at] for at in dict.fromkeys(places) if at != UNMATCHED]
+    if classes:
+        with within("classes"):
+            plain, task = task, task.arranged([*classes], titles)
+        y = plain.recoded(y, task)
+    if positive is None and task.positive_is_a_guess:
+        builder.state(
+            name,
+            f"The positive class is taken to be {quoted(task.positive_title or '')}, though no "
+            "label says so. To choose, set positive.",
+        )
+    y.flags.writeable = False
+    return Target(task, kept, y)
+
+
+def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -> Column:
+    """Numbers if each class is a plain number of its own, else categories.
+
+    The classes that the study has `listed` stay apart, and are never taken for missing.
+    """
+    own = builder.cells.parts[0]
+    column = as_categories(own.text(name))
+    rows = rows_by_label(column)
+    _refuse_lists(name, own.table.frame[name], list(rows), listed)
+    if builder.is_exact(name):
+        values = {label: label for label in rows}
+    else:
+        values = _as_listed(rows, listed) if listed else _unified(name, rows)
+    missing = _missing(list(dict.fromkeys(values.values())), own.read.missing_in(name))
+    missing = [word for word, at in zip(missing, match(missing, listed), strict=True) if at < 0]
+    values = {label: "" if value in missing else value for label, value in values.items()}
+    if missing:
+        lacking = sum(rows[label] for label, value in values.items() if not value)
+        builder.state(
+            name,
+            f"In the target, {joined([*map(quoted, missing)], 'words')} means missing, which "
+            f"leaves out {count(lacking, 'row')}. If it is a class, list every class in classes.",
+        )
+    column = builder.respelt(name, column, values)
+    known = column.categories or ()
+    # A test file may have listed classes that the table lacks.
+    present = set(match(known, listed).tolist())
+    absent = [label for at, label in enumerate(listed) if at not in present]
+    field = CategoryField((*known, *absent), builder.is_exact(name))
+    return _as_numbers(builder.fix(name, field, Column(column.values, field.values)))
+
+
+def titled(column: Column, classes: Classes | None) -> Column:
+    """The target, where labels that `classes` gives one title have become that title."""
+    if not (isinstance(classes, dict) and _merges(classes)):
+        return column
+    found = match(column.spelt, list(classes))
+    if (odd := (found == UNMATCHED) & ~column.missing).any():
+        label = quoted(as_text(column.spelt[odd][0]))
+        raise Refused(f"must list every class of the target, and lacks {label}.", "classes")
+    return as_categories(pd.Series(np.array([*classes.values(), ""])[found], dtype=TEXT))
+
+
+def _merges(classes: Mapping[str, str]) -> bool:
+    return len(set(classes.values())) < len(classes)
+
+
+def _as_listed(rows: Mapping[str, int], listed: Sequence[str]) -> dict[str, str]:
+    """Spellings of one listed class take the commonest of them."""
+    labels = sorted(rows, key=lambda label: -rows[label])
+    first: dict[int, str] = {}
+    return {
+        label: label if at == UNMATCHED else first.setdefault(at, label)
+        for label, at in zip(labels, match(labels, listed).tolist(), strict=True)
+    }
+
+
+def _unified(name: str, rows: Mapping[str, int]) -> dict[str, str]:
+    values, doubts = unify(rows)
+    if not doubts:
+        return values
+    others = {label for alike in doubts for label in alike[1:]}
+    classes = sorted(set(values.values()) - others)
+    classes = [label for label in classes if label not in _missing(classes, ())]
+    spellings = [f"{quoted(label)} ({count(rows[label], 'row')})" for label in doubts[0]]
+    more = f", and {count(len(doubts) - 1, 'more case')} like it" if len(doubts) > 1 else ""
+    raise question(
+        f'column "{name}" has {joined(spellings, "spellings")}{more}.',
+        Answer("those are one class", "classes", classes),
+        Answer("they are different classes", "read.exact", [name]),
+    )
+
+
+def _is_number(label: str) -> bool:
+    plain = re.fullmatch(f"{PLAIN}|-?[0-9]+,[0-9]{{1,2}}", label)
+    return bool(plain) and not re.fullmatch("0[0-9]+", label)
+
+
+def _missing(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
+    """The labels that are no class. Among numbers, every word for missing is one."""
+    words = [label for label in labels if label.lower() in MISSING_NUMBERS]
+    others = [label for label in labels if label not in words]
+    if not all(map(_is_number, others)) or (not others and len(words) > 1):
+        return missing_words(labels)
+    return words + [
+        label for label, at in zip(others, match(others, marks), strict=True) if at >= 0
+    ]
+
+
+def _as_numbers(column: Column) -> Column:
+    """The column as numbers, if its classes are such and stay apart as such."""
+    labels = column.categories or ()
+    if not all(map(_is_number, labels)):
+        return replace(column, unseen=0)
+    numbers = as_floats(pd.Series(labels, dtype=TEXT).str.replace(",", "."))
+    if (np.abs(numbers) > 2**53).any() or len(set(numbers)) < len(numbers):
+        return replace(column, unseen=0)
+    return Column(np.append(numbers, np.nan)[column.values])
+
+
+def _refuse_lists(name: str, cells: pd.Series, labels: list[str], listed: Sequence[str]) -> None:
+    """As classes, the same labels in another order would count as a mistake."""
+    by_members = defaultdict(list)
+    for label in labels:
+        by_members[frozenset(re.split(r"\s*[,;|]\s*", label))].append(label)
+    reordered = [
+        alike
+        for members, alike in by_members.items()
+        if len({re.sub(r"\s", "", label) for label in alike}) > 1
+        and not listed
+        and not all(member.lstrip("-").isdigit() for member in members)
+    ]
+    nested = cells.dtype == object and {*map(type, cells)} & {list, tuple, set, np.ndarray}
+    if nested or reordered or (labels and not listed and all(map(_LIST.fullmatch, labels))):
+        example = reordered[0][0] if reordered else max(labels, key=len)
+        raise Refused(
+            f'column "{name}" holds lists of labels, such as {quoted(example)}, and a row can have '
+            "only one class. Give each label a column of yes and no, and a dataset of its own."
+        )

@@ -1,0 +1,161 @@
+"""A Schema as the first step of a saved pipeline, which reads a DataFrame as the study read files.
+
+It gives each number as a float, and each other cell as the text of its value, or "" if missing.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import Pipeline
+
+from evalreport.data.fields import MIDNIGHT, MOMENT, CategoryField, DateField, NumberField
+from evalreport.data.parsing.dates import ISO, DateFormat
+from evalreport.data.parsing.missing import MISSING_NUMBERS
+from evalreport.data.parsing.numbers import GAPS, UNIT
+from evalreport.data.schema import Schema
+from evalreport.learners.plain_steps import (
+    applying,
+    by_column,
+    calling,
+    chained,
+    getting,
+    on_table,
+    substituting,
+)
+from evalreport.tasks.labels import PADDING, TYPING, YES_AND_NO, unpadded
+
+
+def reading_step(schema: Schema) -> Pipeline:
+    def notation(name: str) -> tuple[object, ...] | None:
+        field = schema.fields[name]
+        if isinstance(field, NumberField):
+            return field.decimal == ",", field.is_flag, schema.read.missing_in(name)
+        return None
+
+    parts: list[tuple[Any, list[str]]] = []
+    for numbers, run in groupby(schema.fields, notation):
+        if numbers:
+            parts.append((_numbers(*numbers), list(run)))
+        else:
+            parts += [(by_column(*_words(schema, name)), [name]) for name in run]
+    table = make_column_transformer(*parts, verbose_feature_names_out=False)
+    return chained(
+        calling("reset_index", drop=True),
+        *_naming(list(schema.fields), schema.header),
+        table.set_output(transform="pandas"),
+    )
+
+
+def _naming(names: Sequence[str], columns: Sequence[str]) -> list[Any]:
+    """The steps that find a column in its usual letter cases, whatever spaces are around it."""
+    if len({name.casefold() for name in columns}) < len(columns):
+        return []
+    cases = (str.lower, str.upper, str.title, str.capitalize)
+    return [
+        calling("rename", columns=str),
+        calling("rename", columns=methodcaller("strip")),
+        calling("rename", columns={case(name): name for name in names for case in cases}),
+    ]
+
+
+def _numbers(decimal_comma: Any, is_flag: Any, marks: Any) -> Any:
+    """Text in the table's own notation becomes numbers too. Any other text raises."""
+    missing = "|".join(map(re.escape, (*MISSING_NUMBERS, *marks)))
+    thousands = r"\." if decimal_comma else ","
+    substitutions = [
+        (rf"(?i)^\s*({missing})\s*$", "nan"),
+        (r"^\s*\((.*)\)\s*$|^\s*[−–](.*)$", r"-\1\2"),
+        (r"\s*%\s*$", "e-2"),
+        (f"{UNIT}|[{GAPS}]", ""),
+        (
+            rf"(?<=[0-9])(?<![0-9]{{4}})(?<!^0)(?<!^-0){thousands}(?=([0-9]{{2,3}}{thousands})*[0-9]{{3}}(?![0-9]))",
+            "",
+        ),
+    ]
+    if decimal_comma:
+        substitutions.append((",", "."))
+    if is_flag:
+        yes, no = ("|".join(words) for words in zip(*YES_AND_NO.items(), strict=True))
+        substitutions += [(f"(?i)^(true|{yes})$", "1"), (f"(?i)^(false|{no})$", "0")]
+    steps = [
+        calling("replace", to_replace=old, value=new, regex=True) for old, new in substitutions
+    ]
+    steps.append(calling("astype", "float64"))
+    if len(codes := pd.to_numeric(pd.Series(marks, dtype=object), errors="coerce").dropna()):
+        steps.append(calling("replace", codes.astype(float).tolist(), np.nan))
+    return on_table(*steps)
+
+
+def _words(schema: Schema, name: str) -> list[Any]:
+    field, marks = schema.fields[name], schema.read.missing_in(name)
+    steps = [
+        calling("astype", "string"),
+        calling("fillna", ""),
+        calling("astype", "object"),
+        getting("str"),
+        calling("strip"),
+    ]
+    missing = dict.fromkeys(map(unpadded, marks), getattr(field, "blank", ""))
+    if isinstance(field, CategoryField):
+        steps.append(_respelling(field.values, field.aliases | missing))
+    elif isinstance(field, DateField):
+        missing |= dict.fromkeys(MISSING_NUMBERS, "")
+        steps += [_blanking(list(missing)), *_dates(field.format)]
+    elif missing:
+        steps.append(_blanking(list(missing)))
+    return steps
+
+
+def _blanking(words: list[str]) -> Any:
+    is_missing = chained(getting("str"), calling("casefold"), calling("isin", words))
+    return calling("mask", is_missing.transform, "")
+
+
+def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
+    """The step by which a cell that is none of the `values` takes the one that it means, if any."""
+    is_other = chained(calling("isin", list(values)), calling("__invert__"))
+    meant = chained(
+        calling("__getitem__", is_other.transform),
+        calling("str.normalize", form="NFC"),
+        getting("str"),
+        calling("casefold"),
+        *substituting([*TYPING, *PADDING]),
+        calling("map", aliases),
+        calling("astype", "object"),
+    )
+    has_meaning = chained(
+        calling("to_frame", "cell"),
+        calling("assign", meant=chained(getting("cell"), meant).transform),
+        getting("meant"),
+        calling("notna"),
+    )
+    return calling("mask", has_meaning.transform, meant.transform)
+
+
+def _dates(form: DateFormat) -> list[Any]:
+    """Real dates, ISO text, and text in the table's own format. Any other cell raises."""
+    as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
+    steps = []
+    if form != DateFormat():
+        own = chained(
+            *substituting(form.substitutions),
+            applying(
+                pd.to_datetime, format=form.strptime.removesuffix("%z").rstrip(), errors="coerce"
+            ),
+        )
+        fits = chained(own, calling("notna"))
+        steps.append(calling("mask", fits.transform, chained(own, *as_text).transform))
+    return [
+        *steps,
+        *substituting(DateFormat().substitutions),
+        applying(pd.to_datetime, format=ISO),
+        *as_text,
+        calling("fillna", ""),
+        calling("str.removesuffix", suffix=MIDNIGHT),
+    ]

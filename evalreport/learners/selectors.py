@@ -1,0 +1,59 @@
+"""What a pipeline's selectors of columns by dtype need, and which columns they would lose."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalreport.learners.nesting import nested_in
+from evalreport.usercode.imports import is_installed
+
+# Dtypes that pandas.read_csv gives, and that a table of floats and categories lacks.
+_AS_READ = re.compile(r"\b(object|O|str|string|int|int64|integer)\b")
+
+
+def selects_as_read(estimator: Any) -> bool:
+    """Whether it picks columns by a dtype of pandas.read_csv's, and none by `category`."""
+    named = " ".join(_named_dtypes(estimator))
+    return bool(_AS_READ.search(named)) and "category" not in named
+
+
+def _named_dtypes(estimator: Any) -> Iterator[str]:
+    for inner, *_ in nested_in(estimator):
+        selectors = [columns for *_, columns in _transformers(inner) if callable(columns)]
+        for code in (type(inner), getattr(inner, "func", None), *selectors):
+            if code and hasattr(code, "dtype_include"):
+                yield repr([code.dtype_include, getattr(code, "dtype_exclude", None)])
+                continue
+            # A user's own function or class can only be read.
+            with suppress(OSError, TypeError):
+                if code and not is_installed(Path(inspect.getfile(code))):
+                    source = inspect.getsource(code)
+                    yield from re.findall(r"select_dtypes\([^)]*|\.dtypes? *[!=]=.{0,12}", source)
+
+
+def lost_columns(estimator: Any, table: pd.DataFrame) -> list[str]:
+    """The columns of a table that the first step drops, where one of its selectors finds none."""
+    first = estimator
+    while steps := getattr(first, "steps", None):
+        first = steps[0][1]
+    if getattr(first, "remainder", None) != "drop":
+        return []
+    chosen, one_is_empty = set[str](), False
+    for *_, columns in _transformers(first):
+        names = columns(table) if callable(columns) else columns
+        names = [names] if isinstance(names, str) else names
+        if not isinstance(names, list | pd.Index) or not all(isinstance(n, str) for n in names):
+            return []
+        chosen.update(names)
+        one_is_empty |= callable(columns) and not len(names)
+    return [name for name in table if name not in chosen] if one_is_empty else []
+
+
+def _transformers(estimator: Any) -> list[Any]:
+    held = getattr(estimator, "transformers", None)
+    return [part for part in held if len(part) == 3] if isinstance(held, list) else []
