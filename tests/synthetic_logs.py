@@ -37,6 +37,22 @@ def lm_eval_log(project, scores, task="sums", folder="org__small", date=DATE, st
     return project.write(f"{folder}/samples_{task}_{date}.jsonl", "\n".join(map(json.dumps, lines)))
 
 
+def lm_eval_totals(project, folder, figures, **keys):
+    """`figures` are the exact matches of tasks and groups. `keys` go into the file too."""
+    results = {
+        name: {"exact_match,none": figure, "exact_match_stderr,none": 0.1}
+        for name, figure in figures.items()
+    }
+    summary = {"results": results, "model_name": folder, **keys}
+    return project.write(f"{folder}/results_{DATE}.json", json.dumps(summary))
+
+
+def stating(value, name="match", scorer="match", reducer=None):
+    """The results of an Inspect log."""
+    metrics = {"accuracy": {"value": value}, "stderr": {"value": 0.1}}
+    return {"scores": [{"name": name, "scorer": scorer, "reducer": reducer, "metrics": metrics}]}
+
+
 def inspect_log(epochs, model="org/small", task="sums", status="success", results=None, **keys):
     """Each epoch has each sample's value, its values by scorer, or None for an error."""
     samples = [

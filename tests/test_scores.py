@@ -15,7 +15,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.analysis.changes import study_changes
-from evalreport.data.scores.gradebook import pass_at
+from evalreport.data.scores.reducers import pass_at
 from evalreport.report.site.pages import render_study
 from evalreport.stats import skew
 from evalreport.stats.intervals import Variance

@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.analysis.benches import Bench
 from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.items import Items as ItemVariance
-from evalreport.inference.items import run_variance
+from evalreport.inference.items import run_variance, weighed_truth
 from evalreport.metrics.marks import item_marks
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
@@ -108,7 +108,7 @@ def _noise(*models: Estimate) -> Noise | None:
 def _sampling_variance(model: Estimate) -> float:
     """What sampling adds to the variance of a score, or NaN if some item has one sample."""
     assert model.once.mark_noise is not None
-    weights = model.truth.relative_weights
+    weights = weighed_truth(model).relative_weights
     return float((weights / weights.sum()) ** 2 @ model.once.mark_noise[:, model.metric.mark])
 
 

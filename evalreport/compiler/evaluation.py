@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
 from evalreport.data.io.paths import files_at
+from evalreport.data.scores.totals import totals_beside
 from evalreport.errors import Refused, blaming
 from evalreport.execution.dependencies import Dependencies
 from evalreport.execution.pool import Pool
@@ -183,6 +184,7 @@ class Evaluation:
         """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
         path = self.study.folder / name
         files = self._listed[path] = files_at(path)
+        files = [*dict.fromkeys([*files, *(t for file in files for t in totals_beside(file))])]
         if files == [path]:
             return self._hash_file(path)
         return digest([(os.path.relpath(file, path), self._hash_file(file)) for file in files])

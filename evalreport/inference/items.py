@@ -8,7 +8,8 @@ import numpy as np
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
 from evalreport.inference.variance import TOO_FEW, VarianceEstimator
-from evalreport.metrics.prediction import Array
+from evalreport.metrics.marks import weighed
+from evalreport.metrics.prediction import Array, Truth
 from evalreport.stats import intervals, rows, skew
 from evalreport.stats.intervals import Interval, Variance
 
@@ -22,7 +23,7 @@ class _Units:
 
     @staticmethod
     def of(estimate: Estimate) -> "_Units":
-        truth = estimate.truth
+        truth = weighed_truth(estimate)
         groups = np.arange(len(truth)) if truth.groups is None else truth.groups
         shares = truth.relative_weights / truth.relative_weights.sum()
         return _Units(np.unique(groups, return_inverse=True)[1], shares)
@@ -42,6 +43,11 @@ class _Units:
         if count < 2:
             raise NotEstimable(TOO_FEW)
         return np.asarray(np.bincount(self.codes, moves) / (1 - sizes) * math.sqrt(1 - 1 / count))
+
+
+def weighed_truth(estimate: Estimate) -> Truth:
+    assert estimate.metric.mark is not None
+    return weighed(estimate.metric.mark, estimate.truth, estimate.once)
 
 
 def _by_run(estimate: Estimate) -> Array:
@@ -102,7 +108,8 @@ class Items(VarianceEstimator[Array]):
             if value in (0, 1):
                 return intervals.wilson(value, self.units(model), confidence)
             # Agresti and Coull's: a few more items that pass, and as many that fail.
-            size, added = model.truth.effective_rows, intervals.quantile(confidence) ** 2 / 2
+            size = weighed_truth(model).effective_rows
+            added = intervals.quantile(confidence) ** 2 / 2
             centre = (size * value + added) / (size + 2 * added)
             squares = size**2 * items.value + added * (centre**2 + (1 - centre) ** 2)
             items = replace(items, value=squares / (size + 2 * added) ** 2)
@@ -117,7 +124,8 @@ class Items(VarianceEstimator[Array]):
         shown = items.value
         if a.metric.scale == "share":
             # Bonett and Price's: one more item that only the first passes, and one for the second.
-            items = replace(items, value=shown + 2 / (a.truth.effective_rows + 2) ** 2)
+            size = min(weighed_truth(model).effective_rows for model in (a, b))
+            items = replace(items, value=shown + 2 / (size + 2) ** 2)
         if not (variance := with_runs(items, run_variance(a), run_variance(b))).value:
             raise NotEstimable("The difference does not vary, so no interval can be estimated.")
         lean = self._lean(self.replicates(a) - self.replicates(b), variance, a)

@@ -1,7 +1,8 @@
 """The metrics of graded items: means of passes or of marks."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 
 from evalreport.metrics.metric import Metric
@@ -21,6 +22,11 @@ class Mark:
     whole: bool
     negative: bool
     has_runs: bool
+    higher_is_better: bool
+    # How it is computed, where it is no plain mean.
+    params: Mapping[str, object]
+    # Whether a share is one of items, and not of tasks or of parts.
+    counts_items: bool
 
 
 def item_marks(at: int, prediction: Prediction) -> Array:
@@ -31,21 +37,35 @@ def item_marks(at: int, prediction: Prediction) -> Array:
     return marks
 
 
+def weighed(at: int, truth: Truth, prediction: Prediction) -> Truth:
+    """The truth, with what each item weighs in this model's score on the metric at that place."""
+    if prediction.mark_weights is None:
+        return truth
+    return replace(truth, weights=truth.relative_weights * prediction.mark_weights[:, at])
+
+
 def _mean(at: int, truth: Truth, prediction: Prediction) -> OfMeans:
-    return OfMeans(truth, [item_marks(at, prediction)])
+    return OfMeans(weighed(at, truth, prediction), [item_marks(at, prediction)])
+
+
+def _size(at: int, truth: Truth, prediction: Prediction) -> float:
+    return weighed(at, truth, prediction).effective_rows
 
 
 def mean_mark(at: int, mark: Mark, truth: Truth) -> Metric:
-    counted = mark.whole and not (mark.has_runs or truth.weighted) and truth.groups is None
+    uneven = truth.weighted or not mark.counts_items
+    counted = mark.whole and not (mark.has_runs or uneven) and truth.groups is None
     return Metric(
         name=mark.name,
         title=mark.name,
-        builtin="pass_rate" if mark.shares else "mean_mark",
+        builtin="pass_rate" if mark.shares and mark.counts_items else "mean_mark",
+        params=mark.params,
+        higher_is_better=mark.higher_is_better,
         formula=partial(_mean, at),
         range=(-math.inf if mark.negative else 0, 1 if mark.shares else math.inf),
         scale="share" if mark.shares else "plain",
         kind="passes" if counted else "marks",
-        size=(lambda truth, _: truth.effective_rows) if mark.whole else None,
+        size=partial(_size, at) if mark.whole else None,
         heavy_tailed=not mark.shares,
         mark=at,
         has_runs=mark.has_runs,

@@ -108,6 +108,7 @@ class Prediction:
 
     Graded items have `marks` by item, metric and run, and the primary metric's as their `values`.
     `mark_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
+    `mark_weights`, likewise, multiply the truth's weights where a metric is no plain mean.
     """
 
     values: Array
@@ -115,6 +116,7 @@ class Prediction:
     scores: Array | None = None
     marks: Array | None = None
     mark_noise: Array | None = None
+    mark_weights: Array | None = None
 
     @property
     def arrays(self) -> dict[str, Array]:

@@ -43,12 +43,7 @@ class NamedMetric:
         if (spec := self.custom) is None:
             return task.metric(self.name)
         if spec.column is not None:
-            return replace(
-                task.mean_of(self.name, truth),
-                title=spec.title or self.name,
-                higher_is_better=bool(spec.higher_is_better),
-                params={"pass_at": spec.pass_at} if spec.pass_at else {},
-            )
+            return replace(task.mean_of(self.name, truth), title=spec.title or self.name)
         if lacking := [name for name in spec.read_columns if name not in truth.columns]:
             raise Refused(f'The metric "{self.name}" needs the column "{lacking[0]}".')
         if spec.function is None:

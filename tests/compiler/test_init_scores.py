@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.synthetic_logs import inspect_log, lm_eval_log, save
+from evalreport.compiler.starter.graded.init import draft
+from tests.graded import answered_by
+from tests.synthetic_logs import inspect_log, lm_eval_log, lm_eval_totals, save
 
 ITEMS = [f"q{at}" for at in range(8)]
 SMALL, LARGE = [1, 0, 0, 0] * 2, [1, 1, 1, 0] * 2
@@ -33,6 +35,17 @@ def start(project):
         return study, scores, " ".join(done.stdout.split())
 
     return started
+
+
+@pytest.fixture
+def drafted(project):
+    """The path of the study that init would write, before it is checked."""
+
+    def study(data, *scores):
+        path, text, _ = draft([project.folder / data], scores, None, project.folder / "s.toml", {})
+        return project.write(path.name, text)
+
+    return study
 
 
 def long_table(**others):
@@ -144,21 +157,84 @@ def test_a_folder_for_each_model_has_a_file_for_each_dataset(project, start, oth
     assert list(scores.values()) == [{"a": 2 / 8, "b": 4 / 8}, {"a": 1 / 8, "b": 3 / 8}]
 
 
-def test_gaps_are_settled_and_said(project, start):
+def test_gaps_are_left_for_the_build_to_ask_about_all_at_once(project, drafted):
     table = long_table().astype({"ok": object}).drop(index=15)
     table.loc[0, "ok"] = None
     project.write("r.csv", table)
+    study = drafted("r.csv", "ok")
 
-    _, scores, said = start("r.csv", "--scores", "ok")
+    assert project.questions(study) == [["missing = 0", 'missing = "drop"'], ['items = "common"']]
+    # Each answer is a line to put under its table's header.
+    text = study.read_text().replace("small.scores]", "small.scores]\nmissing = 0")
+    dataset = project.dataset(text.replace("[datasets.r]", '[datasets.r]\nitems = "common"'))
+    assert [dataset.primary(m).value for m in dataset.models] == pytest.approx([1 / 7, 6 / 7])
 
-    assert scores["r"] == pytest.approx({"org/small": 1 / 7, "Large 1.5": 6 / 7})
-    assert '"org/small" has no "ok" in 1 record' in said
-    assert "Only 7 of the 8 items" in said
+
+def test_logs_that_were_run_on_different_items_are_compared_on_the_common_ones(project, start):
+    save(project, "logs/a.json", inspect_log(["CI"], "a"))
+    save(project, "logs/b.json", inspect_log(["CCII"], "b"))
+    _, scores, said = start("logs", "--scores", "match")
+    assert scores == {"sums": {"a": 0.5, "b": 1}}
+    assert "Not all models were run on the same items" in said
 
 
-def test_a_lacking_mark_is_left_out_and_not_taken_for_zero(project, start):
-    project.write("r.csv", long_table().assign(ok=[None, *[4] * 7, 1, *[5] * 7]))
-    assert start("r.csv", "--scores", "ok")[1]["r"] == {"org/small": 4, "Large 1.5": 5}
+def test_labels_on_a_tenth_of_the_items_are_scored_on_that_tenth(case, start):
+    case("sparse-labels-as-failures")
+    _, scores, said = start("data.csv", "--scores", "human")
+    assert scores == {"data": {"data": 0.8}}
+    assert 'Most records have no "human"' in said
+
+
+def test_records_that_mostly_ended_in_errors_are_not_taken_for_ungraded(project, drafted):
+    save(project, "a.json", inspect_log([["C", None, None]]))
+    assert project.questions(drafted("a.json", "match")) == [
+        [f"missing = {{ match = {fill} }}" for fill in (0, '"drop"')]
+    ]
+
+
+def test_the_direction_that_a_log_states_is_written(project, case, start):
+    case("lmeval-lower-is-better")
+    study, _, _ = start("clean", "toxic", "--scores", "score")
+    assert study["metrics"]["score"]["higher_is_better"] is False
+    assert project.dataset(project.folder / "studies/s.toml").conclusion.winner == "clean"
+
+
+@pytest.mark.parametrize(("name", "higher"), [("wer", False), ("valLoss", False), ("bleu", True)])
+def test_a_direction_that_comes_from_a_name_is_said(project, start, name, higher):
+    project.write("r.csv", long_table(**{name: np.arange(16) / 20}))
+    study, _, said = start("r.csv", "--scores", name)
+    assert study["metrics"][name]["higher_is_better"] is higher
+    assert f'Took a {"higher" if higher else "lower"} "{name}" to be better' in said
+
+
+@pytest.mark.parametrize("name", ["toxicity", "error_free", "hallucination_score", "ms_marco"])
+def test_a_direction_that_a_name_leaves_in_doubt_is_asked(project, drafted, name):
+    project.write("r.csv", long_table().rename(columns={"ok": name}))
+    study = drafted("r.csv", name)
+    winners = [project.dataset(own).items.leader for own in answered_by(project, study)]
+    assert winners == ["org_small", "Large_1_5"]
+
+
+def test_repeats_are_not_grouped_by_a_column_that_names_the_model(project, case, drafted):
+    case("promptfoo-repeat")
+    study = drafted("runs.jsonl", "success")
+    assert "promptIdx" not in study.read_text()
+    assert project.questions(study)[0][0] == 'group = "vars.question"'
+
+
+def test_promptfoos_table_has_a_model_in_each_column(case, start):
+    case("promptfoo-csv")
+    _, scores, said = start("output.csv", "--scores", "*")
+    assert list(scores["output"].values()) == [0.4, 0.8]
+    assert "for a model" in said
+
+
+def test_tasks_whose_group_has_a_score_are_one_dataset(project, start):
+    lm_eval_log(project, LARGE, "law", "a")
+    lm_eval_log(project, [0, 0], "art", "a")
+    figures = {"law": 0.75, "art": 0, "exam": 0.375}
+    lm_eval_totals(project, "a", figures, group_subtasks={"exam": ["law", "art"]})
+    assert start("a", "--scores", "exact_match")[1] == {"exam": {"a": 0.375}}
 
 
 def test_lm_eval_folders_give_models_datasets_and_the_filter(project, start):

@@ -1,20 +1,15 @@
 """The logs of lm-evaluation-harness and Inspect."""
 
 import json
+import re
 import zipfile
 
 import pandas as pd
 import pytest
 
-from evalreport.data.scores.reading import read_records
 from evalreport.errors import Refused
-from evalreport.study.schema.scores import ScoresSpec
-from tests.synthetic_logs import DATE, inspect_log, lm_eval_log, save
-
-
-def read(path, *columns, item=None, **keys):
-    spec = ScoresSpec(path="", **keys)
-    return read_records(spec, path, id=item, columns=columns, sample=None, run=None)
+from tests.graded import one_models_records as read
+from tests.synthetic_logs import DATE, inspect_log, lm_eval_log, save, stating
 
 
 def refusal(*arguments, **keys):
@@ -25,11 +20,6 @@ def refusal(*arguments, **keys):
 
 def mean(records):
     return pd.Series(records.values["score"]).groupby(records.ids).mean().mean()
-
-
-def stating(value, name="match", scorer="match", reducer=None):
-    metrics = {"accuracy": {"value": value}, "stderr": {"value": 0.1}}
-    return {"scores": [{"name": name, "scorer": scorer, "reducer": reducer, "metrics": metrics}]}
 
 
 @pytest.mark.parametrize("name", ["data_arc_qwen.json", "data_arc_sonnet.json"])
@@ -63,14 +53,14 @@ def test_two_filters_are_refused_until_one_is_chosen(project):
 
     found = read(path, where={"filter": "flexible"})
 
-    assert '2 filters: "strict", "flexible". Choose one, as in where = { filter' in refusal(path)
+    assert '2 filters: "strict", "flexible". If "strict" is meant, set where = {' in refusal(path)
     assert mean(found) == 1
     assert 'the filter "flexible"' in found.notes[0]
 
 
 def test_two_metrics_are_refused_until_one_is_chosen(project):
     path = lm_eval_log(project, [1, 0], metrics=["exact_match", "f1"], f1=0.75)
-    assert '2 metrics: "exact_match", "f1"' in refusal(path)
+    assert '2 metrics. If "exact_match" is meant, set column = "exact_match"' in refusal(path)
     assert 'Its metrics: "exact_match", "f1"' in refusal(path, "acc")
     assert mean(read(path, column="f1")) == 0.75
 
@@ -79,14 +69,6 @@ def test_two_metrics_are_refused_until_one_is_chosen(project):
 def test_a_metric_that_is_no_mean_is_refused(project, name, value):
     path = lm_eval_log(project, [1, 0], metrics=[name], **{name: value})
     assert "cannot be compared item by item" in refusal(path)
-
-
-def test_the_harness_own_total_is_given_only_where_it_is_not_the_mean(project):
-    same = lm_eval_log(project, [1, 0, 0, 0], stated=0.25)
-    other = lm_eval_log(project, [1, 0, 0, 0], folder="b", stated=0.4)
-
-    assert len(read(same).notes) == len(read(same, where={"doc.level": 1}).notes) == 1
-    assert "exact_match of 0.4. That is not the mean over its items, 0.25" in read(other).notes[1]
 
 
 @pytest.mark.parametrize("pattern", ["org__small", "org__small/*", "**/samples_*.jsonl"])
@@ -146,22 +128,14 @@ def test_a_sample_that_was_written_again_counts_once(project):
     assert read(path).values["score"].tolist() == [1, 0]
 
 
-def test_another_epoch_reducer_is_noted_with_both_figures(project):
-    log = inspect_log([["C", "I"], ["I", "I"]], results=stating(0.5, reducer="max"))
-    note = read(save(project, "a.eval", log)).notes[1]
-    assert 'reduced by "max") of 0.5. That is not the mean over its items, 0.25' in note
-
-
 def test_scorers_and_their_values_are_chosen_by_name(project):
     scores = {"answer": "C", "judge": {"style": 4, "facts": "P"}}
-    results = stating(3, name="style", scorer="judge")
-    path = save(project, "a.eval", inspect_log([[scores]], results=results))
+    path = save(project, "a.eval", inspect_log([[scores]]))
 
     found = read(path, "answer", "judge.style", "facts")
 
-    assert '3 scorers: "answer", "judge.style", "judge.facts"' in refusal(path)
+    assert re.findall('column = "(.*?)"', refusal(path)) == ["answer", "judge.style", "judge.facts"]
     assert [values[0] for values in found.values.values()] == [1, 4, 0.5]
-    assert "states accuracy of 3" in found.notes[1]
 
 
 @pytest.mark.parametrize("lacking", [None, float("nan")])
@@ -218,13 +192,45 @@ def test_a_graders_tokens_and_the_system_prompt_are_not_the_models(project):
     assert (found.values["total_tokens"][0], found.table.frame["question"].iloc[0]) == (7, "Why?")
 
 
+def call(tokens, model="org/small", **keys):
+    return {"event": "model", "model": model, "output": {"usage": {"total_tokens": tokens}}, **keys}
+
+
+SPANS = [
+    {"event": "span_begin", "id": "s", "type": "scorer"},
+    {"event": "span_begin", "id": "t", "type": "tool", "parent_id": "s"},
+]
+
+
+@pytest.mark.parametrize(
+    "grading",
+    [
+        [*SPANS, call(60, span_id="s"), call(30, span_id="t")],
+        [{"event": "step", "type": "scorer", "action": "begin"}, call(90)],
+        [call(90, role="grader")],
+    ],
+)
+def test_a_graders_tokens_do_not_count_when_it_is_the_same_model(project, grading):
+    events = [call(3), call(500, cache="read"), call(4, span_id="solver"), *grading]
+    log = inspect_log([["C"]], model_usage={"org/small": {"total_tokens": 97}}, events=events)
+    assert read(save(project, "a.eval", log), "total_tokens").values["total_tokens"].tolist() == [7]
+
+
+def test_a_sample_that_the_log_marks_as_invalid_has_no_score(project):
+    log = inspect_log([["C", "I", "C"]])
+    log["samples"][0]["invalidation"] = {"reason": "The sandbox held the answer."}
+    path = save(project, "a.eval", log)
+    assert '1 of 3 records has no "match" ("1")' in refusal(path)
+    assert mean(read(path, missing="drop")) == 0.5
+
+
 def test_numbered_samples_are_told_apart_by_their_input(project):
     same, again, other = (
         save(project, f"{at}.eval", inspect_log([["C"]], input=text))
         for at, text in enumerate(["Why?", "Why?", "How?"])
     )
     assert read(same).hashes == read(again).hashes != read(other).hashes
-    assert read(other, item="id").hashes is None
+    assert read(other, id="id").hashes is None
 
 
 @pytest.mark.parametrize(

@@ -15,21 +15,20 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from evalreport.data.scores import opening
-from evalreport.data.scores.reading import read_records
 from evalreport.errors import Refused
 from evalreport.study.schema.scores import ScoresSpec
+from tests.graded import one_models_records
 
 LONG = "model,id,passed\na,1,1\na,2,0\nb,1,0\nb,2,0\n"
 
 
 @pytest.fixture
 def read(project):
-    def records(content, columns=("passed",), name="s.csv", item=None, **keys):
+    def records(content, columns=("passed",), name="s.csv", **keys):
         if isinstance(content, list):
             name, content = "s.jsonl", "\n".join(map(json.dumps, content))
         path = project.folder / name if content is None else project.write(name, content)
-        spec = ScoresSpec(path=name, **keys)
-        return read_records(spec, path, id=item, columns=columns, sample=None, run=None)
+        return one_models_records(path, *columns, **keys)
 
     return records
 
@@ -55,10 +54,7 @@ def test_every_model_of_a_public_long_table_has_the_mean_of_its_lines(shared):
 
     with mock.patch.object(opening, "read_file", wraps=opening.read_file) as reader:
         for model, expected in passes.items():
-            spec = ScoresSpec(path="", where={"model": model})
-            found = read_records(
-                spec, path, id="example_id", columns=["pass1"], sample=None, run=None
-            )
+            found = one_models_records(path, "pass1", id="example_id", where={"model": model})
             assert found.values["pass1"].tolist() == expected
 
     assert len(passes) == 49
@@ -93,7 +89,7 @@ def test_scores_are_read_as_people_write_them(read, written, meant):
 
 @pytest.mark.parametrize("cell", ["timeout", "3 of 5", "inf", "B"])
 def test_text_that_is_no_score_is_refused_with_its_line(refusal, cell):
-    assert f'"{cell}" in line 3 of "passed" is no score' in refusal(cells(1, cell, 0))
+    assert f'"{cell}" in line 3 of "passed" in s.csv is no score' in refusal(cells(1, cell, 0))
 
 
 def test_a_letter_means_the_same_for_a_model_that_never_fails(read):
@@ -126,14 +122,6 @@ def test_a_where_that_matches_nothing_lists_the_values(refusal):
     assert 'has model = "c". It has "a", "b".' in refusal(LONG, where={"model": "c"})
 
 
-def test_records_that_a_where_narrowly_misses_are_noted(read):
-    assert read(LONG, where={"model": "a"}).notes == []
-    assert read(LONG + "A,3,1\n,4,1\n,5,0\n", where={"model": "a"}).notes == [
-        'Not read: 1 record of s.csv with model = "A".',
-        'Not read: 2 records of s.csv with no "model".',
-    ]
-
-
 def test_a_version_is_not_taken_for_another_with_the_same_value(read):
     table = "v,id,passed\n3.1,1,0\n3.10,1,1\n"
     assert read(table, where={"v": "3.10"}).values["passed"].tolist() == [1]
@@ -142,10 +130,10 @@ def test_a_version_is_not_taken_for_another_with_the_same_value(read):
 @pytest.mark.parametrize(
     ("column", "hint"),
     [
-        ("model", 'Choose one, as in where = { model = "0" }.'),
-        ("attempt", 'set sample = "attempt".'),
+        ("model", 'If "0" is meant, set where = { model = "0" } in [models.m.scores].'),
+        ("attempt", 'set sample = "attempt"'),
         ("seed", 'run = "seed"'),
-        ("prompt", 'where = { prompt = "0" }, or set sample = "prompt"'),
+        ("prompt", '{ prompt = "1" } in [models.m.scores]. If one model answered several times'),
     ],
 )
 def test_a_repeated_id_is_refused_with_what_tells_its_records_apart(refusal, column, hint):
@@ -172,7 +160,7 @@ def test_a_record_without_a_score_is_never_dropped_in_silence(read, refusal):
 
     zero, dropped = read(table, missing=0), read(table, missing="drop")
 
-    assert f"{fact}. Set missing = 0" in refusal(table)
+    assert f"{fact}. If each is a failure that scores 0, set missing = 0" in refusal(table)
     assert (zero.values["passed"].tolist(), zero.notes) == (
         [1, 0, 0, 1],
         [f"{fact}, and count as 0."],
@@ -205,7 +193,7 @@ def test_a_table_without_the_usual_names_lists_its_columns(read, refusal):
     assert read("ID,Score\n1,3\n", []).values["score"].tolist() == [3]
     assert 'It has "id", "passed".' in refusal(cells(1), [])
     assert 'no column "id"' in refusal("q,passed\n1,1\n")
-    assert read("q,passed\n7,1\n", item="other", id="q").ids.tolist() == ["7"]
+    assert read("q,passed\n7,1\n", id="q").ids.tolist() == ["7"]
 
 
 def test_names_are_put_into_the_path_once():
@@ -234,8 +222,7 @@ def test_any_long_table_gives_back_what_was_written(tmp_path_factory, marks, sty
     path = tmp_path_factory.mktemp("long") / "s.csv"
     frame.to_csv(path, sep=style[0], decimal=style[1], index=False)
 
-    spec = ScoresSpec(path="", where={"model": model})
-    found = read_records(spec, path, id=None, columns=["mark"], sample="k", run=None)
+    found = one_models_records(path, "mark", sample="k", where={"model": model})
 
     keys = [(model, int(id), int(k)) for id, k in zip(found.ids, found.samples, strict=True)]
     assert keys == [key for key in marks if key[0] == model]
@@ -243,5 +230,5 @@ def test_any_long_table_gives_back_what_was_written(tmp_path_factory, marks, sty
 
 
 def test_reading_scores_does_not_import_scikit_learn():
-    code = "import sys, evalreport.data.scores.reading; sys.exit('sklearn' in sys.modules)"
+    code = "import sys, evalreport.data.scores.items; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -7,20 +7,19 @@ import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.gradebook import ModelMarks
+from evalreport.data.scores.rules import Rule
+from evalreport.data.scores.source import ANSWER
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.study import MetricSpec
-
-_COLUMN = "answer"
 
 
 def answers_of(
-    models: Mapping[str, ModelMarks], ids: pd.Index, primary: MetricSpec
+    models: Mapping[str, ModelMarks], ids: pd.Index, primary: Rule
 ) -> dict[str, pd.Series]:
     """By model, in the order of `ids`."""
     found = {
         name: _of_worst_samples(model, ids, primary)
         for name, model in models.items()
-        if model.records.table.has(_COLUMN)
+        if model.records.table.has(ANSWER)
     }
     # The same answers cannot earn different marks, so such a column holds the expected ones.
     alike = all(answers.equals(next(iter(found.values()))) for answers in found.values())
@@ -28,16 +27,18 @@ def answers_of(
     return {} if alike and len(marks) > 1 else found
 
 
-def _of_worst_samples(model: ModelMarks, ids: pd.Index, primary: MetricSpec) -> pd.Series:
+def _of_worst_samples(model: ModelMarks, ids: pd.Index, primary: Rule) -> pd.Series:
     """Of an item's samples and runs, the worst shows why it lost marks."""
     records = model.records
-    marks = records.values[primary.column or "score"]
-    if primary.ideal is not None:
-        merits = -np.abs(marks - primary.ideal)
-    else:
-        merits = marks if primary.higher_is_better else -marks
+    merits = records.values[primary.column] * (1 if primary.higher_is_better else -1)
     item = ids.get_indexer(pd.Index(records.ids, object))
     order = np.argsort(merits, kind="stable")
     order = order[item[order] >= 0]
     table = records.table.take(order[np.unique(item[order], return_index=True)[1]])
-    return Cells(table, ReadSpec()).written(table.find(_COLUMN)).reset_index(drop=True)
+    cells = Cells(table, ReadSpec())
+    answers = cells.written(table.find(ANSWER)).reset_index(drop=True)
+    # A metric such as acc_norm chooses an option by a rule of its own.
+    if (column := f"{ANSWER}.{records.names[primary.column]}") in table.names:
+        own = cells.written(column).reset_index(drop=True)
+        return own.where(own != "", answers)
+    return answers

@@ -1,4 +1,4 @@
-"""Lines up the models' records item by item, and averages each item's samples."""
+"""Lines up the models' records item by item, and makes one mark of each item's samples."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,19 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from evalreport.data.io.table import RawTable
+from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.records import Records
+from evalreport.data.scores.reducers import MEAN, kind_and_k, reduced
+from evalreport.data.scores.rules import Rule
+from evalreport.data.scores.source import TASK
 from evalreport.errors import Refused
 from evalreport.metrics.marks import Mark
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import count, quoted
-from evalreport.study.schema.study import MetricSpec
-
-_COMMON = 'To compare them on the items that all have, set the dataset\'s items = "common".'
+from evalreport.study.schema.datasets import ReadSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,26 +42,38 @@ class Gradebook:
     answers: Mapping[str, pd.Series]
 
 
-def covered(records: Records) -> pd.Index:
-    """The items that every run of a model has."""
-    runs = 0 if records.runs is None else records.runs
-    cells = pd.DataFrame({"id": records.ids, "run": runs}).drop_duplicates()
+def _covered(ids: Array, runs: Array | None) -> pd.Index:
+    """The items that these records have in every one of a model's runs."""
+    if runs is None:
+        return pd.Index(pd.unique(ids), object)
+    cells = pd.DataFrame({"id": ids, "run": runs}).drop_duplicates()
     runs_of = cells["id"].value_counts(sort=False)
     return runs_of.index[runs_of == cells["run"].nunique()].astype(object)
 
 
 def shared_items(
-    models: Mapping[str, Records], listed: pd.Index | None, *, common: bool
-) -> tuple[pd.Index, int]:
-    """The items to score, in the order of any that are `listed`, and how many are left out."""
-    whole = {name: covered(records) for name, records in models.items()}
-    seen = pd.Index(np.concatenate([each.ids for each in models.values()]), object).unique()
+    models: Sequence[Chosen], records: Mapping[str, Records], listed: pd.Index | None
+) -> tuple[pd.Index, int, str | None]:
+    """The items to score, in the order of any that are `listed`, and how many are left out.
+
+    Last comes a sentence on those that some model has no record of. An item whose record the study
+    drops needs none.
+    """
+    seen = pd.Index(np.concatenate([model.keys.ids for model in models]), object).unique()
     known = _in_order(seen) if listed is None else listed.append(seen.difference(listed))
-    held = [*whole.values(), *([] if listed is None else [listed])]
-    shared = known[known.isin(reduce(pd.Index.intersection, held))]
-    if len(shared) < len(known) and not (common and len(shared)):
-        raise Refused(_mismatch(whole, models, known, listed, len(shared)), "items")
-    return shared, len(known) - len(shared)
+    held = {m.model: _covered(m.keys.ids, m.keys.runs) for m in models}
+    scored = [_covered(own.ids, own.runs) for own in records.values()]
+    tables = [] if listed is None else [listed]
+    recorded = reduce(pd.Index.intersection, [*held.values(), *tables])
+    shared = known[known.isin(reduce(pd.Index.intersection, [recorded, *scored]))]
+    mismatch = None
+    if len(recorded) < len(known):
+        mismatch = _mismatch(held, models, known, listed, len(recorded))
+    if mismatch and not len(recorded):
+        raise Refused(f"{mismatch} Check that id names the same column in every file.", "items")
+    if not len(shared):
+        raise Refused("no item is left that has a score from every model.", "items")
+    return shared, len(known) - len(shared), mismatch
 
 
 def _in_order(ids: pd.Index) -> pd.Index:
@@ -68,7 +83,7 @@ def _in_order(ids: pd.Index) -> pd.Index:
 
 def _mismatch(
     whole: Mapping[str, pd.Index],
-    models: Mapping[str, Records],
+    models: Sequence[Chosen],
     known: pd.Index,
     listed: pd.Index | None,
     shared: int,
@@ -78,12 +93,12 @@ def _mismatch(
     fewest = min(held, key=lambda name: len(held[name]))
     lacking = known[~known.isin(held[fewest])]
     short = sum(len(ids) < len(known) for ids in whole.values())
-    in_runs = " in every run" if any(each.runs is not None for each in models.values()) else ""
+    in_runs = " in every run" if any(model.keys.runs is not None for model in models) else ""
     return (
         f"{count(len(known), 'item')} are named, and {shared:,} of them have a score from every "
         f"model{in_runs}: {fewest} has {len(held[fewest]):,}, and lacks {quoted(lacking[0])}"
         + (f". {short:,} models lack some" if short > 1 else "")
-        + (f". {_COMMON}" if shared else ". Check that id names the same column in every file.")
+        + "."
     )
 
 
@@ -105,7 +120,7 @@ def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None
     return next(iter(hashed.values()), None)
 
 
-def grade(records: Records, ids: pd.Index, metrics: Mapping[str, MetricSpec]) -> ModelMarks:
+def grade(records: Records, ids: pd.Index, rules: Mapping[str, Rule]) -> ModelMarks:
     """A model's marks for these items, each of which it has in every run."""
     item = ids.get_indexer(pd.Index(records.ids, object))
     kept = np.flatnonzero(item >= 0)
@@ -114,40 +129,46 @@ def grade(records: Records, ids: pd.Index, metrics: Mapping[str, MetricSpec]) ->
         run = np.unique(records.runs[kept], return_inverse=True)[1]
     shape = len(ids), int(run.max()) + 1
     cell = item[kept] * shape[1] + run
-    samples, marks, noise = np.bincount(cell), [], []
-    for name, spec in metrics.items():
-        values = _values(records, spec)[kept]
-        sums = np.bincount(cell, values)
-        if spec.pass_at is not None:
-            _check_pass_at(name, spec.pass_at, values, samples, ids.repeat(shape[1]))
-        means = sums / samples
-        with np.errstate(invalid="ignore"):
-            spread = np.bincount(cell, (values - means[cell]) ** 2) / (samples - 1) / samples
-        if (spec.pass_at or 1) > 1:
-            means, spread = pass_at(spec.pass_at or 1, samples, sums), np.full(len(sums), np.nan)
+    samples, marks, noise, weights = np.bincount(cell), [], [], []
+    first = kept[np.unique(item[kept], return_index=True)[1]]
+    for name, rule in rules.items():
+        values, spread = records.values[rule.column][kept], np.full(len(samples), np.nan)
+        batch, weight = cell, np.ones(len(ids))
+        if rule.of_logs:
+            # The tool reduced each log's epochs alone, and repeated logs are then averaged.
+            batch = pd.factorize(cell * (records.logs.max() + 1) + records.logs[kept])[0]
+        _check_passes(name, rule, values, np.bincount(batch)[batch], records.ids[kept])
+        if rule.reducer == MEAN or (rule.reducer == "pass_at_1" and not rule.of_logs):
+            means = reduced(MEAN, cell, values)
+            with np.errstate(invalid="ignore"):
+                spread = np.bincount(cell, (values - means[cell]) ** 2) / (samples - 1) / samples
+        else:
+            cell_of_batch = cell[np.unique(batch, return_index=True)[1]]
+            means = reduced(MEAN, cell_of_batch, reduced(rule.reducer, batch, values))
+        if rule.average == "tasks":
+            weight = _task_weights(name, records.table.take(first))
+        elif rule.average == "parts":
+            parts = _lengths(name, records.parts[rule.column][kept])
+            weight = reduced(MEAN, item[kept], parts)
+            if rule.reducer == MEAN:
+                means = np.bincount(cell, values * parts) / np.bincount(cell, parts)
         marks.append(means.reshape(shape))
         noise.append(spread.reshape(shape).mean(axis=1) / shape[1])
+        weights.append(weight)
+    is_plain = all(rule.average == "items" for rule in rules.values())
     prediction = Prediction(
-        marks[0].mean(axis=1), marks=np.stack(marks, axis=1), mark_noise=np.stack(noise, axis=1)
+        marks[0].mean(axis=1),
+        marks=np.stack(marks, axis=1),
+        mark_noise=np.stack(noise, axis=1),
+        mark_weights=None if is_plain else np.stack(weights, axis=1),
     )
-    first = kept[np.unique(item[kept], return_index=True)[1]]
     return ModelMarks(records, prediction, first, float(samples.mean()), shape[1])
 
 
-def pass_at(k: int, samples: Array, passes: Array) -> Array:
-    """The chance that k of the samples hold a pass, as in Chen and others (2021)."""
-    fails = samples - passes
-    none = special.gammaln(fails + 1) - special.gammaln(np.maximum(fails - k, 0) + 1)
-    any_k = special.gammaln(samples + 1) - special.gammaln(samples - k + 1)
-    return np.where(fails < k, 1.0, -np.expm1(none - any_k) + 0.0)
-
-
-def _values(records: Records, spec: MetricSpec) -> Array:
-    return records.values[spec.column or "score"]
-
-
-def _check_pass_at(name: str, k: int, values: Array, samples: Array, ids: pd.Index) -> None:
-    if (odd := ~np.isin(values, (0, 1))).any():
+def _check_passes(name: str, rule: Rule, values: Array, samples: Array, ids: Array) -> None:
+    """Refuses records whose passes cannot be counted. Inspect counts a partial one as none."""
+    _, k = kind_and_k(rule.reducer)
+    if k and not rule.of_logs and (odd := ~np.isin(values, (0, 1))).any():
         raise Refused(f'the metric "{name}" counts passes, and one score is {values[odd][0]:g}.')
     if (few := samples < k).any():
         raise Refused(
@@ -156,14 +177,42 @@ def _check_pass_at(name: str, k: int, values: Array, samples: Array, ids: pd.Ind
         )
 
 
-def describe(models: Sequence[ModelMarks], metrics: Mapping[str, MetricSpec]) -> tuple[Mark, ...]:
+def _task_weights(name: str, items: RawTable) -> Array:
+    if not items.has(TASK):
+        raise Refused(f'the metric "{name}" averages tasks, and there is no column "{TASK}".')
+    tasks = pd.factorize(Cells(items, ReadSpec()).require(items.find(TASK)))[0]
+    return np.asarray(1 / np.bincount(tasks)[tasks])
+
+
+def _lengths(name: str, parts: Array) -> Array:
+    """A record without a list, such as one that counts as a failure, has the usual length."""
+    if not parts.any():
+        raise Refused(f'the metric "{name}" averages parts, and no score is a list of passes.')
+    return np.where(parts > 0, parts, parts[parts > 0].mean())
+
+
+def describe(models: Sequence[ModelMarks], rules: Mapping[str, Rule]) -> tuple[Mark, ...]:
     """What each metric's marks are like, over all models."""
-    found = []
-    for at, (name, spec) in enumerate(metrics.items()):
-        values = np.concatenate([_values(model.records, spec) for model in models])
+    described, has_runs = [], any(model.runs > 1 for model in models)
+    for at, (name, rule) in enumerate(rules.items()):
+        values = np.concatenate([model.records.values[rule.column] for model in models])
+        parts = np.concatenate([model.records.parts[rule.column] for model in models])
         marks = [m.prediction.marks[:, at] for m in models if m.prediction.marks is not None]
-        shares = bool(np.isin(values, (0, 1)).all())
-        whole = shares and all(np.isin(each.mean(axis=1), (0, 1)).all() for each in marks)
-        has_runs = any(model.runs > 1 for model in models)
-        found.append(Mark(name, shares, whole, bool(values.min() < 0), has_runs))
-    return tuple(found)
+        kind, k = kind_and_k(rule.reducer)
+        shares = bool(k or (np.isin(values, (0, 1)) | (parts > 0)).all())
+        params: dict[str, object] = {} if rule.average == "items" else {"average": rule.average}
+        if kind != MEAN:
+            params |= {"pass_at": k} if kind == "pass_at" else {"reducer": rule.reducer}
+        described.append(
+            Mark(
+                name,
+                shares=shares,
+                whole=shares and all(np.isin(own.mean(axis=1), (0, 1)).all() for own in marks),
+                negative=bool(values.min() < 0),
+                has_runs=has_runs,
+                higher_is_better=rule.higher_is_better,
+                params=params,
+                counts_items=rule.average == "items" and not parts.any(),
+            )
+        )
+    return tuple(described)

@@ -1,42 +1,64 @@
-"""Reads scores as people and tools write them: numbers, and the words for a pass."""
+"""Reads scores as people and tools write them: numbers, words for a pass, and lists of passes."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
 
 _PASSES = ("true", "yes", "pass", "passed", "correct", "success", "✓", "✔", "✅")
 _FAILS = ("false", "no", "fail", "failed", "incorrect", "wrong", "failure", "✗", "✘", "❌")
-_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0)
-# A letter means something only beside the others: P is Inspect's "partial", but a pass beside F.
-_ALPHABETS = (
-    {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0},
-    {"p": 1.0, "f": 0.0},
-    {"t": 1.0, "f": 0.0},
-    {"y": 1.0, "n": 0.0},
-)
+# P is as Inspect means it. In a table, `marking` settles it from the letters beside it.
+_LETTERS = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "f": 0.0, "t": 1.0, "y": 1.0}
+_WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _LETTERS
+# promptfoo begins a cell with its verdict, and goes on with the answer.
+_VERDICTS = {"[pass]": 1.0, "[fail]": 0.0, "[error]": np.nan}
+_VERDICT = f"(?s)^({'|'.join(map(re.escape, _VERDICTS))}).*"
 
 
 class Grades(NamedTuple):
-    """A column's numbers, with NaN where a cell is empty or `odd`: text that is no score."""
+    """A column's numbers, with NaN where a cell is empty or `odd`: text that is no score.
+
+    `words` has the cells that were read as words, in lower case, and is empty for the others.
+    A list of passes is read as the share that pass, and `parts` has its length, or else 0.
+    """
 
     values: Array
     odd: Array
+    words: Array
+    parts: Array
+
+    def take(self, rows: Array) -> "Grades":
+        return Grades(*(array[rows] for array in self))
+
+
+def is_list_of_passes(cell: object) -> bool:
+    """Lists of numbers are not: tools keep pairs such as a target and an answer in them."""
+    return isinstance(cell, list | np.ndarray) and all(isinstance(x, bool | np.bool_) for x in cell)
 
 
 def read_grades(cells: Cells, column: str) -> Grades:
-    text = cells.text(column).str.lower()
-    letters = {cell for cell in text.unique() if len(cell) == 1 and cell.isalpha()}
-    alphabet = max(_ALPHABETS, key=lambda each: len(letters & each.keys()))
-    meanings = _WORDS | alphabet
-    if not (worded := text.isin(list(meanings)).to_numpy()).any():
-        values, odd = cells.numbers_and_odd(column)
-        return Grades(np.where(odd, np.nan, values), odd)
-    frame = cells.table.frame.copy(deep=False)
-    frame[column] = frame[column].astype(object).where(~worded, None)
-    values, odd = Cells(replace(cells.table, frame=frame), cells.read).numbers_and_odd(column)
+    meanings, written = _WORDS | _VERDICTS, cells.table.frame[column]
+    text = cells.text(column).str.lower().str.replace(_VERDICT, r"\1", regex=True)
+    worded = text.isin(list(meanings)).to_numpy()
+    listed = np.zeros(len(written), bool)
+    if written.dtype == object:
+        listed = np.array([*map(is_list_of_passes, written)], bool)
+    if (worded | listed).any():
+        frame = cells.table.frame.copy(deep=False)
+        frame[column] = written.astype(object).where(~(worded | listed), None)
+        cells = Cells(replace(cells.table, frame=frame), cells.read)
+    values, odd = cells.numbers_and_odd(column)
+    values, parts = np.where(odd, np.nan, values), np.zeros(len(written), int)
     values[worded] = [meanings[word] for word in text[worded]]
-    return Grades(np.where(odd, np.nan, values), odd)
+    parts[listed] = [*map(len, written[listed])]
+    values[listed] = [np.mean(passes) if len(passes) else np.nan for passes in written[listed]]
+    return Grades(values, odd, np.asarray(text.where(worded, ""), object), parts)
+
+
+def distinct_words(grades: Grades) -> set[str]:
+    return set(pd.unique(grades.words)) - {""}

@@ -9,7 +9,17 @@ from typing import Any
 
 from evalreport.data.io.packing import unpacked
 from evalreport.data.scores.inspect_archive import members
-from evalreport.data.scores.source import ERROR, MODEL, STATUS, TASK, Log, Stated, Tool
+from evalreport.data.scores.source import (
+    DATE,
+    ERROR,
+    INVALID,
+    MODEL,
+    STATUS,
+    TASK,
+    Log,
+    Stated,
+    Tool,
+)
 from evalreport.errors import Refused
 from evalreport.hashing import digest
 from evalreport.results.wording import count
@@ -22,6 +32,8 @@ _KEPT = ("id", "metadata", "total_time", "working_time", "model_usage")
 _USAGE = ("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost")
 _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
 _MEANS = ("accuracy", "mean")
+# Of one epoch, each of these gives that epoch's mark.
+_AVERAGES = ("mean", "median", "mode", "max")
 
 
 def begins_log(name: str, head: bytes) -> bool:
@@ -39,7 +51,7 @@ def read_log(file: Path) -> Log:
         MODEL: run.get("model"),
         TASK: run.get("task"),
         STATUS: status,
-        "date": run.get("created"),
+        DATE: run.get("created"),
         "task_args": run.get("task_args") or None,
     }
     # An archive has them in the order in which they finished.
@@ -50,7 +62,14 @@ def read_log(file: Path) -> Log:
     # A scorer with several values gives one NaN for a sample that it could not score.
     scores = {n: c for n, c in scores.items() if not any(o.startswith(f"{n}.") for o in scores)}
     results = header.get("results") or {}
-    return Log(dict(enumerate(found, 1)), scores, [*_stated(results)], [*_notes(results, found)])
+    named = [entry["reducer"] for entry in results.get("scores") or [] if entry.get("reducer")]
+    reducers = named or (run.get("config") or {}).get("epochs_reducer") or ["mean"]
+    stated = [*_stated(results, "mean" if named else reducers[0])]
+    if len({record["epoch"] for record in found}) == 1:
+        reducers = ["mean" if name in _AVERAGES else name for name in reducers]
+        stated = [s._replace(reducer="mean") if s.reducer in _AVERAGES else s for s in stated]
+    notes, reducers = [*_notes(results, found)], list(dict.fromkeys(reducers))
+    return Log(dict(enumerate(found, 1)), scores, stated, notes, reducers=reducers)
 
 
 def _is_archive(file: Path) -> bool:
@@ -86,9 +105,7 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
     target = sample.get("target")
     # The first version of the format has one score, without a name.
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
-    usage = sample.get("model_usage") or {}
-    # A model that grades has a usage of its own, which is not the cost of the answer.
-    used = [usage[model]] if model in usage else list(usage.values())
+    used = _usage(sample, model)
     return {
         **{key: sample.get(key) for key in _KEPT},
         "epoch": sample.get("epoch", 1),
@@ -106,10 +123,46 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
         },
         ERROR: (sample.get("error") or {}).get("message"),
         "limit": (sample.get("limit") or {}).get("type"),
-        "invalidated": bool(sample.get("invalidation")),
+        INVALID: bool(sample.get("invalidation")),
+        # Two samples with one question may differ in these.
+        "context_hash": digest(json.dumps(_context(sample), sort_keys=True)),
         # Inspect numbers the samples that have no id, so one number may be another item elsewhere.
         "input_hash": digest(question) if isinstance(sample.get("id"), int) else None,
     }
+
+
+def _usage(sample: dict[str, Any], model: str | None) -> list[dict[str, Any]]:
+    """What the answer cost. A sample's totals are by model, so they may hold a grader's calls."""
+    totals = list((sample.get("model_usage") or {}).items())
+    calls = [*_calls(sample.get("events") or [])]
+    if any(grades for _, _, grades in calls):
+        totals = [(name, usage) for name, usage, grades in calls if not grades]
+    own = [usage for name, usage in totals if name == model]
+    return own or [usage for _, usage in totals]
+
+
+def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str, Any], bool]]:
+    """The model and the usage of each call that was paid for, and whether a grader made it."""
+    # Older versions mark a scorer with a step at each end, and newer ones with a span.
+    scoring_spans, in_step = set(), False
+    for event in events:
+        kind, is_scorer = event.get("event"), event.get("type") in ("scorer", "scorers")
+        if kind == "step" and is_scorer:
+            in_step = event.get("action") == "begin"
+        elif kind == "span_begin" and (is_scorer or event.get("parent_id") in scoring_spans):
+            scoring_spans.add(event.get("id"))
+        elif kind == "model" and event.get("cache") != "read":
+            grades = in_step or event.get("span_id") in scoring_spans
+            usage = (event.get("output") or {}).get("usage") or {}
+            yield event.get("model"), usage, grades or event.get("role") == "grader"
+
+
+def _context(sample: dict[str, Any]) -> list[Any]:
+    """What a sample gives the model beside the words of its input."""
+    messages = sample["input"] if isinstance(sample.get("input"), list) else []
+    contents = [message.get("content") for message in messages if isinstance(message, dict)]
+    parts = [content for content in contents if isinstance(content, list)]
+    return [parts, *(sample.get(key) for key in ("choices", "files", "setup", "metadata"))]
 
 
 def _text(content: Any, attached: dict[str, str]) -> str:
@@ -132,16 +185,16 @@ def _score_columns(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield name, f"scores.{name}.value"
 
 
-def _stated(results: dict[str, Any]) -> Iterator[Stated]:
+def _stated(results: dict[str, Any], unnamed: str) -> Iterator[Stated]:
+    """`unnamed` is the reducer of the figures that name none."""
     for entry in results.get("scores") or []:
         name, scorer, reducer = entry.get("name"), entry.get("scorer"), entry.get("reducer")
         metrics = {key: each.get("value") for key, each in (entry.get("metrics") or {}).items()}
         figures = [key for key in metrics if not re.search("std|var|^ci", key)]
         for key in [key for key in figures if key.rpartition("/")[2] in _MEANS] or figures:
-            how = f' (with epochs reduced by "{reducer}")' if reducer not in (None, "mean") else ""
             if isinstance(metrics[key], int | float):
                 score = name if scorer in (name, None) else f"{scorer}.{name}"
-                yield Stated(score, key + how, metrics[key])
+                yield Stated(score, key, metrics[key], reducer=reducer or unnamed)
 
 
 def _notes(results: dict[str, Any], records: list[dict[str, Any]]) -> Iterator[str]:
@@ -151,5 +204,5 @@ def _notes(results: dict[str, Any], records: list[dict[str, Any]]) -> Iterator[s
         yield f"Inspect scored {count(errors, 'record')} in spite of an error."
     if stopped := sum(bool(record["limit"]) for record in records):
         yield f"A limit, such as on tokens or time, cut {count(stopped, 'record')} short."
-    if invalid := sum(record["invalidated"] for record in records):
-        yield f"The log marks {count(invalid, 'record')} as invalid, with scores that still count."
+    if invalid := sum(record[INVALID] for record in records):
+        yield f"The log marks {count(invalid, 'record')} as invalid, and so without a score."

@@ -1,5 +1,6 @@
 """A dataset of graded items, from its models' scores and any table of the items themselves."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,28 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.roles import find_roles
 from evalreport.data.scores.answers import answers_of
-from evalreport.data.scores.gradebook import Gradebook, describe, grade, item_hashes, shared_items
-from evalreport.data.scores.reading import read_records
-from evalreport.data.scores.records import Records
+from evalreport.data.scores.gradebook import (
+    Gradebook,
+    describe,
+    grade,
+    item_hashes,
+    shared_items,
+)
+from evalreport.data.scores.inquiry import Inquiry
+from evalreport.data.scores.marking import Marker, Marks
+from evalreport.data.scores.opening import open_source
+from evalreport.data.scores.reading import Chosen, choose
+from evalreport.data.scores.records import Records, check_sparse, records_of
+from evalreport.data.scores.repeats import check_repeats, numbering_of
+from evalreport.data.scores.rules import Ruling
+from evalreport.data.scores.selection import near_misses
+from evalreport.data.scores.source import Source
+from evalreport.data.scores.values import SCORE
 from evalreport.errors import Refused
 from evalreport.hashing import digest
+from evalreport.metrics.prediction import Array
 from evalreport.study.problems import Problems
+from evalreport.study.schema.scores import Fill
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
 from evalreport.tasks.scores import Scores
@@ -29,46 +46,80 @@ def read_items(
 ) -> Dataset | None:
     """The dataset, or None where a problem was reported.
 
-    With no `table`, columns such as a group's come from the first model, by name, that has them.
+    A column such as a group's comes from the dataset's own `table`, or else from the first model,
+    by name, that has it.
     """
     spec, before, metrics = study.spec.datasets[name], len(problems), _metrics(study, name)
-    records = _read_models(study, name, metrics, problems)
+    inquiry, place = Inquiry(problems), ("datasets", name)
+    chosen = _choose(study, name, table, metrics, inquiry)
     if len(problems) > before:
         return None
-    listed = None if table is None else _listed(table, study, name)
-    ids, left_out = shared_items(records, listed, common=spec.items == "common")
-    models = {}
-    for key, own in records.items():
-        with problems.at("models", key, "scores").catching():
-            models[key] = grade(own, ids, metrics)
-    if len(problems) > before:
+    records = _records(chosen, metrics, inquiry)
+    if len(records) < len(chosen):
         return None
-    hashes = item_hashes(models, ids)
-    if table is None or listed is None:
-        tables = [models[key].records.table.take(models[key].first) for key in sorted(models)]
-        table = _widest(tables)
-    else:
-        table = table.take(listed.get_indexer(ids))
+    weighted = spec.weight is not None
+    rules = {
+        key: Ruling(key, own, chosen, weighted, inquiry).rule() for key, own in metrics.items()
+    }
+    # A table that holds scores has records, and not one row for each item.
+    listing = None if any(model.spec.path is None for model in chosen) else table
+    listed = None if listing is None else _listed(listing, study, name)
+    ids, left_out, mismatch = shared_items(chosen, records, listed)
+    if mismatch and spec.items != "common":
+        inquiry.ask(
+            place, mismatch, ("only the items that all have are to count", "items", "common")
+        )
+    models, is_asked = {}, len(problems) > before
+    for model in chosen:
+        # What a stand-in for an answer leads to is no fault of the study's.
+        with (Problems("") if is_asked else problems.at(*model.place)).catching():
+            models[model.model] = grade(records[model.model], ids, rules)
+    if len(models) < len(chosen):
+        return None
+    order = sorted(chosen, key=lambda model: (model.spec.path is not None, model.model))
+    tables = [records[m.model].table.take(models[m.model].first) for m in order]
+    if listing is not None and listed is not None:
+        tables.insert(0, listing.take(listed.get_indexer(ids)))
+    items = _widest(tables)
+    if not spec.settles_groups:
+        sliced = (column for _, columns in study.slicings(name) for column in columns)
+        exempt = {m.item for m in chosen} | {items.find(c) for c in sliced if items.has(c)}
+        marks = [model.prediction.values for model in models.values()]
+        numbering = numbering_of(chosen) if listing is None else None
+        check_repeats(name, Cells(items, spec.read), marks, numbering, exempt, inquiry)
+    dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
+    if dataset is None or len(problems) > before:
+        return None
+    return replace(
+        dataset,
+        target_name="",
+        task=Scores(marks=describe([*models.values()], rules)),
+        ids=ids.to_numpy(),
+        grades=Gradebook(models, left_out, answers_of(models, ids, next(iter(rules.values())))),
+        readings=(*dataset.readings, *inquiry.readings),
+    )
+
+
+def _dataset(
+    study: Study,
+    name: str,
+    table: RawTable,
+    ids: pd.Index,
+    hashes: Array | None,
+    problems: Problems,
+) -> Dataset | None:
+    """The items' columns in their roles, with a number for each item in place of a target."""
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
     # Two benchmarks often number their items alike, so the dataset's name counts too.
     stand_ins = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
     table = replace(table, frame=table.frame.assign(**{_STAND_IN: stand_ins}), target=_STAND_IN)
     # The ids are known, and a log's own column may repeat from one of its tasks to the next.
-    spec = spec.model_copy(update={"id": None})
+    spec = study.spec.datasets[name].model_copy(update={"id": None})
     datasets = {**study.spec.datasets, name: spec}
     study = replace(study, spec=study.spec.model_copy(update={"datasets": datasets}))
-    roles = find_roles(table, study, name, problems)
-    here = problems.at("datasets", name)
-    dataset = roles.complete and make_dataset(table, roles, spec, Scores, here, trains=False)
-    if not dataset:
+    if not (roles := find_roles(table, study, name, problems)).complete:
         return None
-    return replace(
-        dataset,
-        target_name="",
-        task=Scores(marks=describe([*models.values()], metrics)),
-        ids=ids.to_numpy(),
-        grades=Gradebook(models, left_out, answers_of(models, ids, next(iter(metrics.values())))),
-    )
+    return make_dataset(table, roles, spec, Scores, problems.at("datasets", name), trains=False)
 
 
 def _metrics(study: Study, name: str) -> dict[str, MetricSpec]:
@@ -80,27 +131,71 @@ def _metrics(study: Study, name: str) -> dict[str, MetricSpec]:
     return metrics
 
 
-def _read_models(
-    study: Study, name: str, metrics: dict[str, MetricSpec], problems: Problems
-) -> dict[str, Records]:
-    dataset, records = study.spec.datasets[name], {}
-    columns = list(dict.fromkeys(spec.column for spec in metrics.values() if spec.column))
+def _choose(
+    study: Study,
+    name: str,
+    table: RawTable | None,
+    metrics: Mapping[str, MetricSpec],
+    inquiry: Inquiry,
+) -> list[Chosen]:
+    """Each model's records. Its own id, sample and run win over the dataset's."""
+    dataset, chosen = study.spec.datasets[name], []
+    columns = [spec.column or SCORE for spec in metrics.values()]
+    own_table = table and Source(Cells(table, dataset.read), dataset.origin)
     for key, model in study.models(name).items():
-        if model.scores is None:
-            problems.at("models", key).add(
+        if (spec := model.scores) is None:
+            inquiry.problems.at("models", key).add(
                 f'needs scores = "FILE" for "{name}", whose items were graded elsewhere. Or give '
                 "it other datasets."
             )
             continue
-        with problems.at("models", key, "scores").catching():
-            records[key] = read_records(
-                model.scores.model_copy(update={"where": dataset.where | model.scores.where}),
-                study.folder / model.scores.path_for(name, key),
-                id=dataset.id,
-                columns=columns,
-                sample=dataset.sample,
-                run=dataset.run,
-            )
+        with inquiry.problems.at("models", key, "scores").catching():
+            item = spec.id or dataset.id
+            if path := spec.path_for(name, key):
+                source = open_source(study.folder / path, spec.format, item or "id", spec.read)
+            elif not own_table:
+                raise Refused(f'is required, since "{name}" has no table of its own.', "path")
+            elif unused := spec.given("format", "read"):
+                raise Refused("needs path. The dataset says how to read its own table.", unused[0])
+            else:
+                source = own_table
+            # The dataset's sample may be meant for other models' tables: a log knows its own.
+            foreign = source.tool and not source.table.has(dataset.sample or "")
+            keys = {
+                "where": dataset.where | spec.where,
+                "id": item,
+                "sample": spec.sample or (None if foreign else dataset.sample),
+                "run": spec.run or dataset.run,
+            }
+            chosen.append(own := choose(key, spec.model_copy(update=keys), source, columns))
+            for text in [] if source.tool else near_misses(source, own.spec.where, own.rows):
+                inquiry.state(text, model=key)
+            if item and source.table.has(item) and own.item != source.table.find(item):
+                inquiry.state(f'"{item}" numbers the samples, so "{own.item}" names the items.')
+    return chosen
+
+
+def _records(
+    models: Sequence[Chosen], metrics: Mapping[str, MetricSpec], inquiry: Inquiry
+) -> dict[str, Records]:
+    """By model. Metrics that read one column share their marks."""
+    marks: dict[str, dict[str, Marks]] = {}
+    for column in models[0].scores:
+        readers = {name: m for name, m in metrics.items() if (m.column or SCORE) == column}
+        stated: dict[str, Fill] = {}
+        for name, metric in readers.items():
+            for cell, fill in metric.marks.items():
+                if stated.setdefault(cell, fill) != fill:
+                    message = f'gives "{cell}" another mark than a metric of the same column does.'
+                    inquiry.refuse(("metrics", name, "marks"), Refused(message))
+        marker = Marker(column, next(iter(readers)), stated, inquiry)
+        marks[column] = marker(models)
+        check_sparse(marker, [*marks[column].values()])
+    records = {}
+    for model in models:
+        with inquiry.problems.at(*model.place).catching():
+            own = {column: of_models[model.model] for column, of_models in marks.items()}
+            records[model.model] = records_of(model, own, inquiry)
     return records
 
 
@@ -108,14 +203,19 @@ def _listed(table: RawTable, study: Study, name: str) -> pd.Index:
     spec = study.spec.datasets[name]
     if spec.id is None and not table.has("id"):
         raise Refused('is needed to match the table of items with the scores: id = "NAME".', "id")
-    return pd.Index(read_ids(Cells(table, spec.read), table.find(spec.id or "id")), object)
+    cells, column = Cells(table, spec.read), table.find(spec.id or "id")
+    # As the records spell them, in which 1.0 is 1.
+    spelt = Source(cells, spec.origin).text(column, np.arange(len(table.frame)))
+    ids = replace(table, frame=table.frame.assign(**{column: spelt}))
+    return pd.Index(read_ids(Cells(ids, spec.read), column), object)
 
 
 def _widest(tables: list[RawTable]) -> RawTable:
     """The first table, with the columns that only the others have."""
     first = tables[0]
     for other in tables[1:]:
-        if extra := [name for name in other.names if name not in first.frame]:
+        new = (name for name in other.names if name not in first.frame)
+        if extra := [name for name in new if not first.has(name)]:
             added = other.frame[extra].set_axis(first.frame.index)
             first = replace(first, frame=first.frame.assign(**dict(added.items())))
     return first

@@ -3,24 +3,30 @@
 A line is one document under one filter. The totals are in results_DATE.json, in the same folder.
 """
 
-import glob
 import io
 import json
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evalreport.data.io.json_records import parsed_lines
 from evalreport.data.io.packing import unpacked
-from evalreport.data.scores.source import FILTER, MODEL, TASK, Log, Stated, Tool
+from evalreport.data.scores.grades import is_list_of_passes
+from evalreport.data.scores.source import ANSWER, DATE, FILTER, MODEL, TASK, Log, Stated, Tool
+from evalreport.data.scores.totals import SAMPLES_NAME, totals_beside
 from evalreport.errors import Refused
 
 TOOL = Tool("lm-evaluation-harness", "line", "metric", id="doc_id", hash="doc_hash")
 
-_NAME = re.compile(r"samples_(?P<task>.+?)(_(?P<date>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl?(\.\w+)?")
 _BULKY = ("arguments", "resps", "metrics")
 _NO_SCORES = {*_BULKY, "doc_id", "doc", "target", "filtered_resps", "filter"}
+# The metrics that choose an option by its likelihood over its length.
+_PER_LENGTH: dict[str, Callable[[str], int]] = {
+    "acc_norm": len,
+    "acc_bytes": lambda option: len(option.encode(errors="replace")),
+}
 _QUESTIONS = ("question", "problem", "query", "prompt", "input", "goal", "sentence", "text")
 
 
@@ -28,7 +34,7 @@ def begins_log(name: str, head: bytes) -> bool:
     if not re.match(rb'(\xef\xbb\xbf)?\s*\{.*?"doc_id"\s*:', head):
         return False
     # A long document may fill the head.
-    return b'"filtered_resps"' in head or bool(_NAME.fullmatch(name) and b'"doc"' in head)
+    return b'"filtered_resps"' in head or bool(SAMPLES_NAME.fullmatch(name) and b'"doc"' in head)
 
 
 def is_summary(file: Path) -> bool:
@@ -44,10 +50,11 @@ def read_log(file: Path) -> Log:
         lines = parsed_lines(io.TextIOWrapper(content, "utf-8-sig"))
     if not lines:
         raise Refused("the log has no records.")
-    named = _NAME.fullmatch(file.name)
+    named = SAMPLES_NAME.fullmatch(file.name)
     task, date = (named["task"], named["date"]) if named else (file.name.partition(".")[0], None)
-    summary = _summary(file, date)
-    shared = {TASK: task, "date": date, MODEL: summary.get("model_name")}
+    summary = _summary(file)
+    config = summary.get("configs", {}).get(task, {})
+    shared = {TASK: task, DATE: date, MODEL: summary.get("model_name")}
     records, scores, no_means = {}, {}, {}
     for number, line in lines.items():
         if not isinstance(line, dict) or "doc_id" not in line:
@@ -59,19 +66,46 @@ def read_log(file: Path) -> Log:
             if why := _why_no_mean(name, line.get(name)):
                 no_means[name] = why
         kept = {key: value for key, value in line.items() if key not in _BULKY}
-        records[number] = {FILTER: None, **kept, **_readable(line), **shared}
-    totals = summary.get("results", {}).get(task, {})
-    stated = [
-        Stated(name, name, value, key.partition(",")[2])
-        for key, value in totals.items()
-        if (name := key.partition(",")[0]) in scores and isinstance(value, int | float)
-    ]
-    return Log(records, scores, stated, _shortfall(summary, task, records), no_means=no_means)
+        records[number] = {FILTER: None, **kept, **_readable(line, config), **shared}
+    return Log(
+        records,
+        scores,
+        [figure for figure in _stated(summary, task) if figure.score in scores],
+        _shortfall(summary, task, records),
+        no_means=no_means,
+        directions=_directions(summary, task, config),
+    )
 
 
-def _summary(file: Path, date: str | None) -> dict[str, Any]:
+def _stated(summary: dict[str, Any], task: str) -> Iterator[Stated]:
+    """The task's own figures, and those of each group that it is in."""
+    children = summary.get("group_subtasks") or {}
+    groups = {name: _leaves(name, children) for name in children if children[name]}
+    for group, members in {"": frozenset[str](), **groups}.items():
+        if not group or task in members:
+            for key, value in summary.get("results", {}).get(group or task, {}).items():
+                name, _, filter_name = key.partition(",")
+                if isinstance(value, int | float):
+                    yield Stated(name, name, value, filter_name, group=group, tasks=members)
+
+
+def _leaves(name: str, children: dict[str, list[str]]) -> frozenset[str]:
+    below = {group: tasks for group, tasks in children.items() if group != name}
+    inner = [_leaves(child, below) for child in children.get(name) or []]
+    return frozenset[str]().union(*inner) or frozenset([name])
+
+
+def _directions(summary: dict[str, Any], task: str, config: dict[str, Any]) -> dict[str, bool]:
+    """Older versions state them only in the task's configuration."""
+    listed = [metric for metric in config.get("metric_list") or [] if isinstance(metric, dict)]
+    said = {str(metric.get("metric")): metric.get("higher_is_better") for metric in listed}
+    said |= (summary.get("higher_is_better") or {}).get(task) or {}
+    return {name: higher for name, higher in said.items() if isinstance(higher, bool)}
+
+
+def _summary(file: Path) -> dict[str, Any]:
     """The totals of the same run, if they were kept."""
-    for path in sorted(file.parent.glob(f"*_{glob.escape(date)}.json")) if date else []:
+    for path in totals_beside(file):
         with suppress(ValueError, OSError):
             if isinstance(found := json.loads(path.read_bytes()), dict) and "results" in found:
                 return found
@@ -88,12 +122,12 @@ def _shortfall(summary: dict[str, Any], task: str, records: dict[int, Any]) -> l
 def _why_no_mean(name: str, value: object) -> str | None:
     if name == "perplexity":
         return "the log holds log-likelihoods, and perplexity is not their mean"
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict) and not is_list_of_passes(value):
         return "it is computed over the whole corpus, and no item has a score of its own"
     return None
 
 
-def _readable(line: dict[str, Any]) -> dict[str, Any]:
+def _readable(line: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
     """The question, the target and the model's answer, as a person would want to read them."""
     given = line.get("arguments") or []
     requests = [
@@ -104,26 +138,39 @@ def _readable(line: dict[str, Any]) -> dict[str, Any]:
     prompt = requests[0][0] if requests and requests[0] else None
     question = next((doc[key] for key in _QUESTIONS if isinstance(doc.get(key), str)), prompt)
     target, answer = line.get("target"), line.get("resps")
-    if (likeliest := _likeliest(line.get("filtered_resps"))) is not None:
-        options = [str(request[1]).strip() for request in requests if len(request) > 1]
-        answer = likeliest
-        if len(set(options)) == len(line["filtered_resps"]):
-            answer, places = options[likeliest], [str(at) for at in range(len(options))]
-            if str(target) in places and str(target) not in options:
-                target = options[int(str(target))]
     while isinstance(answer, list):
         answer = answer[0] if answer else None
-    return {"question": question, "target": target, "answer": answer}
+    if not (likelihoods := _likelihoods(line.get("filtered_resps"))):
+        return {"question": question, "target": target, ANSWER: answer}
+    delimiter = config.get("target_delimiter") or " "
+    options = [str(request[1]).removeprefix(delimiter) for request in requests if len(request) > 1]
+    merits = {}
+    if "acc_mutual_info" in line:
+        # The same options follow again, without the question.
+        half = len(likelihoods) // 2
+        likelihoods, alone, options = likelihoods[:half], likelihoods[half:], options[:half]
+        merits["acc_mutual_info"] = [a - b for a, b in zip(likelihoods, alone, strict=False)]
+    shown: list[object] = [*range(len(likelihoods))]
+    if len(set(options)) == len(likelihoods):
+        shown = [option.strip() for option in options]
+        if str(target) in map(str, range(len(shown))) and str(target) not in shown:
+            target = shown[int(str(target))]
+        for name, length in _PER_LENGTH.items():
+            if name in line:
+                pairs = zip(likelihoods, options, strict=True)
+                merits[name] = [likelihood / (length(option) or 1) for likelihood, option in pairs]
+    chosen = {ANSWER: likelihoods} | {f"{ANSWER}.{name}": own for name, own in merits.items()}
+    answers = {column: shown[own.index(max(own))] for column, own in chosen.items()}
+    return {"question": question, "target": target, **answers}
 
 
-def _likeliest(responses: object) -> int | None:
+def _likelihoods(responses: object) -> list[float]:
     """In multiple choice, each option has a log-likelihood and whether it is the greedy one."""
     if not isinstance(responses, list) or len(responses) < 2:
-        return None
-    if not all(isinstance(each, list) and len(each) == 2 for each in responses):
-        return None
+        return []
+    if not all(isinstance(response, list) and len(response) == 2 for response in responses):
+        return []
     try:
-        likelihoods = [float(each[0]) for each in responses]
+        return [float(likelihood) for likelihood, _ in responses]
     except (TypeError, ValueError):
-        return None
-    return likelihoods.index(max(likelihoods))
+        return []

@@ -12,6 +12,7 @@ from evalreport.data.io.sources import naming, read_file, reading
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores import inspect_log, lm_eval
 from evalreport.data.scores.source import FILE, Log, Source
+from evalreport.data.scores.totals import totals_beside
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.scores import ScoresFormat
@@ -28,7 +29,7 @@ class _Request:
     """Equal to another for as long as the files stay as they are."""
 
     path: Path
-    stamps: tuple[tuple[Path, int, int, int], ...]
+    stamps: tuple[tuple[Path, tuple[int, ...]], ...]
     form: ScoresFormat | None
     header: str
     options: str
@@ -38,23 +39,26 @@ class _Request:
 def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> Source:
     """The records at a path. `header` is a column's name, by which a table's header is found."""
     with reading(path.name):
-        stats = {file: file.stat() for file in files_at(path) if file.exists()}
-    stamps = tuple((f, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in stats.items())
+        stamps = tuple((file, _stamp(file)) for file in files_at(path) if file.exists())
     options = read.model_dump_json(exclude_unset=True)
     return _open(_Request(path, stamps, form, header, options, read))
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    stats = [path.stat() for path in (file, *totals_beside(file))]
+    return tuple(n for stat in stats for n in (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
 
 @lru_cache(maxsize=64)
 def _open(request: _Request) -> Source:
     path, read = request.path, request.read
-    files = [file for file, *_ in request.stamps]
-    form, files = _sorted_out(path, files, request.form)
+    stamps = dict(request.stamps)
+    form, files = _sorted_out(path, [*stamps], request.form)
     if form == "table":
         table = read_file(path, request.header, read)
         if table.files is not None and not table.has(FILE):
             table = replace(table, frame=table.frame.assign(**{FILE: table.files}))
         return Source(Cells(table, read), path.name)
-    stamps = {file: tuple(stamp) for file, *stamp in request.stamps}
     logs, top = {}, os.path.commonpath([file.parent for file in files])
     for file in files:
         name = file.relative_to(top).as_posix()

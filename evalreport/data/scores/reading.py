@@ -1,62 +1,67 @@
-"""Reads one model's graded records, from a table or from a tool's logs."""
+"""Chooses one model's graded records, in a table or in a tool's logs."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
 
-from evalreport.data.scores.opening import open_source
-from evalreport.data.scores.provenance import log_notes
-from evalreport.data.scores.records import Records
-from evalreport.data.scores.selection import check_logs, chosen_rows, keys_of, listing, near_misses
-from evalreport.data.scores.source import Source
-from evalreport.data.scores.values import find_scores, settle
+from evalreport.data.scores.grades import Grades
+from evalreport.data.scores.inquiry import table_of
+from evalreport.data.scores.item_text import text_column
+from evalreport.data.scores.selection import Keys, check_logs, chosen_rows, keys_of, listing
+from evalreport.data.scores.source import Log, Source
+from evalreport.data.scores.values import Score, find_scores
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.scores import ScoresSpec
 
 
-def read_records(
-    spec: ScoresSpec,
-    path: Path,
-    *,
-    id: str | None,
-    columns: Sequence[str],
-    sample: str | None,
-    run: str | None,
-) -> Records:
-    """The records that `spec` chooses at `path`. Its own id, sample and run win over those given.
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """The `rows` of a source that are one model's, before their cells are read as marks."""
 
-    With no `columns`, the one score that the source has is read as "score".
-    """
-    named = spec.id or id
-    source = open_source(path, spec.format, named or "id", spec.read)
-    rows = chosen_rows(source, spec.where)
-    # The dataset's sample may be meant for other models' tables: a log knows its own samples.
-    if source.tool and sample and not source.table.has(sample):
-        sample = None
-    sample, run = (
-        source.table.find(name) if name else None
-        for name in (spec.sample or sample, spec.run or run)
-    )
-    if source.tool:
-        check_logs(source, rows, [name for name in (sample, run) if name])
-    keys = keys_of(source, rows, _id_column(source, named), sample, run)
-    scores = find_scores(source, rows, columns, spec.column)
-    values, kept, notes, unscored = settle(spec, source, rows, keys.ids, scores)
-    if source.tool:
-        notes = [*log_notes(source, source.tool, rows, [*scores.values()]), *notes]
-    else:
-        notes += near_misses(source, spec.where, rows)
-    return Records(
-        ids=keys.ids[kept],
-        samples=None if keys.samples is None else keys.samples[kept],
-        runs=None if keys.runs is None else keys.runs[kept],
-        values={key: numbers[kept] for key, numbers in values.items()},
-        hashes=_hashes(source, rows[kept], id_is_named=named is not None),
-        file=source.name,
-        notes=notes,
-        unscored=unscored,
-        table=source.table.take(rows[kept]),
-    )
+    model: str
+    spec: ScoresSpec
+    source: Source
+    rows: Array
+    keys: Keys
+    # The column that names the items.
+    item: str
+    # By the column that the metrics ask for.
+    scores: dict[str, Score]
+    # What tells whether two models' records with one id are about the same item.
+    hashes: Array | None
+    # Whether a log's epochs are still an item's samples: the study may pick one, or call them runs.
+    has_epochs: bool
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return "models", self.model, "scores"
+
+    def grades(self, column: str) -> Grades:
+        return self.source.grades(self.scores[column].column).take(self.rows)
+
+    def logs(self, column: str) -> dict[str, Log]:
+        """Its logs in which this is a score that the tool gave, and no cost or other column."""
+        logs = self.source.logs_of(self.rows).items()
+        return {file: log for file, log in logs if self.scores[column].name in log.scores}
+
+
+def choose(model: str, spec: ScoresSpec, source: Source, columns: Sequence[str]) -> Chosen:
+    """The records that `spec` chooses, with the score for each of the metrics' `columns`."""
+    rows, tool = chosen_rows(source, spec.where), source.tool
+    sample, run = (source.table.find(name) if name else None for name in (spec.sample, spec.run))
+    table = table_of("models", model, "scores")
+    if tool:
+        check_logs(source, rows, [name for name in (sample, run) if name], spec.where, table)
+    item = _id_column(source, spec.id)
+    if item == sample:
+        # Such ids number the samples, which leaves the text to name the item.
+        item = text_column(source.cells.take(rows)) or item
+    keys = keys_of(source, rows, (item, sample, run), spec.where, table)
+    scores = find_scores(source, rows, columns, spec.column, table)
+    hashes = _hashes(source, rows, id_is_named=spec.id is not None)
+    taken = {run, *(source.table.find(name) for name in spec.where if source.table.has(name))}
+    has_epochs = bool(tool and tool.sample and tool.sample not in taken)
+    return Chosen(model, spec, source, rows, keys, item, scores, hashes, has_epochs)
 
 
 def _id_column(source: Source, named: str | None) -> str:

@@ -1,9 +1,20 @@
-"""One model's graded records, as they reach the rest of the engine."""
+"""One model's graded records, once it is settled what becomes of those without a score."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from evalreport.data.io.table import RawTable
+from evalreport.data.scores.inquiry import Inquiry, table_of
+from evalreport.data.scores.marking import Marker, Marks
+from evalreport.data.scores.names import may_be_lower
+from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.source import ERROR, FILE, FILTER, TASK, Source
+from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count, joined, quoted
+from evalreport.study.schema.scores import Fill
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +27,161 @@ class Records:
     runs: Array | None
     # Finite numbers, by the column that was asked for.
     values: dict[str, Array]
+    # Likewise: the length of each list of passes, or 0, and the name that the source gives it.
+    parts: dict[str, Array]
+    names: dict[str, str]
     # What tells whether two models' records with one id are about the same item.
     hashes: Array | None
+    # A number for each record's log. A table is one.
+    logs: Array
     file: str
     # Sentences for the card.
     notes: list[str]
     # The same records with all their columns.
     table: RawTable
     # How many had no score, and were dropped or given one.
-    unscored: int = 0
+    unscored: int
+
+
+def records_of(model: Chosen, marks: Mapping[str, Marks], inquiry: Inquiry) -> Records:
+    """`marks` are by column."""
+    source, rows, keys = model.source, model.rows, model.keys
+    values, notes, undecided = {}, [*_log_notes(model)], {}
+    unscored = np.zeros(len(rows), bool)
+    for column, own in marks.items():
+        name, fill, values[column] = model.scores[column].name, _fill(model, column), own.values
+        if own.lacking.all():
+            raise Refused(f'no record that is read from {source.name} has a "{name}".')
+        unscored |= np.isnan(own.values) | (own.stated & np.isnan(model.grades(column).values))
+        if own.stated.any():
+            notes.append(_stated_note(own, name))
+        if not own.lacking.any():
+            continue
+        fact, one = _lack(own, name), own.lacking.sum() == 1
+        if fill is None:
+            undecided[column] = f"{fact}.{_first_error(source, rows[own.lacking])}"
+        elif fill == "drop":
+            notes.append(f"{fact}, and {'is' if one else 'are'} left out.")
+        else:
+            values[column] = np.where(own.lacking, fill, own.values)
+            notes.append(f"{fact}, and {'counts' if one else 'count'} as {fill:g}.")
+    if undecided:
+        _ask_what_is_lacking(model, undecided, marks, inquiry)
+    if not (kept := ~np.isnan([*values.values()]).any(axis=0)).any():
+        raise Refused(f"no record of {source.name} has all the scores that the metrics read.")
+    return Records(
+        ids=keys.ids[kept],
+        samples=None if keys.samples is None else keys.samples[kept],
+        runs=None if keys.runs is None else keys.runs[kept],
+        values={column: numbers[kept] for column, numbers in values.items()},
+        parts={column: model.grades(column).parts[kept] for column in values},
+        names={column: score.name for column, score in model.scores.items()},
+        hashes=None if model.hashes is None else model.hashes[kept],
+        logs=source.coded(FILE)[0][rows[kept]] if source.tool else np.zeros(kept.sum(), int),
+        file=source.name,
+        notes=notes,
+        table=source.table.take(rows[kept]),
+        unscored=int(unscored.sum()),
+    )
+
+
+def is_mostly_ungraded(source: Source, rows: Array, lacking: Array) -> bool:
+    """Whether most of these records lack a score and show no error, as if few were labelled."""
+    if ERROR in source.table.names:
+        lacking = lacking & (source.text(ERROR, rows) == "")
+    return bool(lacking.mean() > 0.5)
+
+
+def check_sparse(marker: Marker, marks: Sequence[Marks]) -> None:
+    """Asks before `missing` makes up most of every model's marks."""
+    if not all(is_mostly_ungraded(own.model.source, own.model.rows, own.lacking) for own in marks):
+        return
+    for own in marks:
+        model, column = own.model, marker.column
+        if (fill := _fill(model, column)) is None or fill == "drop" or own.lacking.all():
+            continue
+        cause = (
+            f"{_lack(own, model.scores[column].name)}, and no error says why. Counted as "
+            f"{fill:g}, they would make most of the score."
+        )
+        drop = _missing_line(model, {column: "drop"})
+        keep = {**marker.marks, "": int(fill) if float(fill).is_integer() else fill}
+        answers = (
+            Answer("they were never graded", "missing", drop, table_of(*model.place)),
+            Answer("each has earned that", "marks", keep, table_of("metrics", marker.metric)),
+        )
+        marker.inquiry.refuse(model.place, question(cause, *answers))
+
+
+def _fill(model: Chosen, column: str) -> Fill | None:
+    fill = model.spec.missing
+    return fill.get(column, fill.get(model.scores[column].name)) if isinstance(fill, dict) else fill
+
+
+def _missing_line(model: Chosen, fills: Mapping[str, Fill]) -> object:
+    """The model's `missing`, with these columns settled."""
+    if len(model.scores) == 1:
+        return next(iter(fills.values()))
+    stated = {column: _fill(model, column) for column in model.scores}
+    return {column: fill for column, fill in stated.items() if fill is not None} | dict(fills)
+
+
+def _ask_what_is_lacking(
+    model: Chosen, facts: Mapping[str, str], marks: Mapping[str, Marks], inquiry: Inquiry
+) -> None:
+    def line(fills: Mapping[str, Fill]) -> tuple[str, object]:
+        return "missing", _missing_line(model, fills)
+
+    drop: dict[str, Fill] = dict.fromkeys(facts, "drop")
+    # A cost of 0 would reward the failure.
+    zero = drop | {column: 0 for column in facts if not may_be_lower(model.scores[column].name)}
+    flatters = "which flatters a model that fails on the hard items"
+    answers = [(f"they are to be left out, {flatters}", *line(drop))]
+    if zero != drop:
+        sparse = any(is_mostly_ungraded(model.source, model.rows, marks[c].lacking) for c in facts)
+        answers.insert(int(sparse), ("each is a failure that scores 0", *line(zero)))
+    inquiry.ask(model.place, f"in {model.source.name}, {' '.join(facts.values())}", *answers)
+
+
+def _lack(marks: Marks, name: str) -> str:
+    lacking, ids = marks.lacking, marks.model.keys.ids
+    named = joined([*map(quoted, dict.fromkeys(ids[lacking]))], "ids")
+    verb = "has" if lacking.sum() == 1 else "have"
+    return f'{lacking.sum():,} of {count(len(ids), "record")} {verb} no "{name}" ({named})'
+
+
+def _stated_note(marks: Marks, name: str) -> str:
+    stated, dropped = int(marks.stated.sum()), int(marks.dropped.sum())
+    return (
+        f'The metric\'s marks settle "{name}" in {stated:,} of {count(len(marks.stated), "record")}'
+        + (f", and leave out {dropped:,}." if dropped else ".")
+    )
+
+
+def _first_error(source: Source, rows: Array) -> str:
+    if ERROR not in source.table.names or not (errors := source.distinct(ERROR, rows)):
+        return ""
+    return f" The first error is {quoted(' '.join(errors[0].split()))}."
+
+
+def _log_notes(model: Chosen) -> Iterator[str]:
+    """What was read from a tool's logs, and what they say of their own records."""
+    source, rows = model.source, model.rows
+    if (tool := source.tool) is None:
+        return
+    scores = [score.name for column, score in model.scores.items() if model.logs(column)]
+    filters = source.distinct(FILTER, rows) if FILTER in source.table.names else []
+    read = {
+        "task": source.distinct(TASK, rows),
+        tool.score_word: list(dict.fromkeys(scores)),
+        "filter": [name for name in filters if name != "none"],
+    }
+    named = (
+        f"the {noun}{'s' * (len(names) > 1)} {joined([*map(quoted, names)], f'{noun}s')}"
+        for noun, names in read.items()
+        if names
+    )
+    yield f"Read from {tool.title}: {'; '.join(named)}."
+    logs = source.logs_of(rows)
+    for file, log in logs.items():
+        yield from (f"{file}: {note}" if len(logs) > 1 else note for note in log.notes)

@@ -1,7 +1,5 @@
 """Chooses one model's records in a source, and makes sure that each is a different answer."""
 
-import json
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -9,18 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalreport.data.scores.source import FILE, FILTER, MODEL, STATUS, TASK, Source
-from evalreport.errors import Refused, unknown, within
+from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
+from evalreport.data.scores.source import DATE, FILE, FILTER, MODEL, STATUS, TASK, Source
+from evalreport.errors import Answer, Refused, question, unknown, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import UNMATCHED, as_text, fold, match
 
-SAMPLE_NAME = re.compile(
-    r"(?i)(sample|epoch|attempt|trial|repeat|repetition|rep|rollout|generation|completion)"
-    r"[\W_]?(id|idx|index|no|nr|num|number)?"
-)
-RUN_NAME = re.compile(r"(?i)(train(ing)?[\W_]?)?(run|seed)[\W_]?(id|idx|index|no|nr|num|number)?")
-_MOST_LISTED = 12
+_MOST_LISTED, _MOST_CHOICES = 12, 3
+Where = Mapping[str, object]
 
 
 class Keys(NamedTuple):
@@ -55,7 +50,7 @@ def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
 
 
 def near_misses(source: Source, where: Mapping[str, object], rows: Array) -> Iterator[str]:
-    """Notes on a table's records that may be the model's, though `where` leaves them out."""
+    """Sentences on a table's records that may be the model's, though `where` leaves them out."""
     for column in (source.table.find(key) for key in where if source.table.has(key)):
         codes, texts = source.coded(column)
         own = codes[rows[0]]
@@ -64,7 +59,7 @@ def near_misses(source: Source, where: Mapping[str, object], rows: Array) -> Ite
             if at != own and (not text or _loosely(text) == spelling):
                 cell = f"{column} = {quoted(text)}" if text else f'no "{column}"'
                 records = count(int((codes == at).sum()), "record")
-                yield f"Not read: {records} of {source.name} with {cell}."
+                yield f"Not read: {records} of {source.name} with {cell}, which where leaves out."
 
 
 def _loosely(text: str) -> str:
@@ -77,45 +72,57 @@ def listing(values: list[str]) -> str:
     return f"{shown} and {more:,} more" if more > 0 else shown
 
 
-def condition(column: str, value: str) -> str:
-    key = column if re.fullmatch(r"[A-Za-z0-9_.-]+", column) else json.dumps(column)
-    return f"where = {{ {key} = {json.dumps(value, ensure_ascii=False)} }}"
+def _choices(where: Where, column: str, values: list[str], table: str) -> list[Answer]:
+    return [
+        Answer(f"{quoted(value)} is meant", "where", {**where, column: value}, table)
+        for value in values[:_MOST_CHOICES]
+    ]
 
 
-def check_logs(source: Source, rows: Array, apart: list[str]) -> None:
-    """Refuses logs that are not one finished run of one model, but for the columns in `apart`."""
+def check_logs(source: Source, rows: Array, apart: list[str], where: Where, table: str) -> None:
+    """Refuses logs that are not one finished run of one model, but for the columns in `apart`.
+
+    Answers go in the study's `table`, and add to the model's `where`.
+    """
+
+    def choice(plural: str, column: str, values: list[str]) -> Refused:
+        cause = f"{source.name} holds {len(values)} {plural}: {listing(values)}."
+        return question(cause, *_choices(where, column, values, table))
+
     for file, log in source.logs_of(rows).items():
+        if log.fault and len(source.distinct(STATUS, rows)) > 1:
+            others = Answer("it is to be passed over", "where", {**where, STATUS: "success"}, table)
+            raise question(f"{file} {log.fault}", others)
         if log.fault:
-            others = f" To pass over it, set {condition(STATUS, 'success')}."
-            failed = len(source.distinct(STATUS, rows)) > 1
-            raise Refused(f"{file} {log.fault}{others if failed else ''}")
+            raise Refused(f"{file} {log.fault}")
     if MODEL not in apart and len(models := source.distinct(MODEL, rows)) > 1:
-        raise _choice(source, "models", MODEL, models)
+        raise choice("models", MODEL, models)
     columns = [TASK, FILE, *([FILTER] if source.table.has(FILTER) else []), *apart]
     frame = pd.DataFrame({column: source.text(column, rows) for column in columns})
     for (task, *_), part in frame.drop_duplicates().groupby(list(dict.fromkeys([TASK, *apart]))):
         if len(files := part[FILE].unique().tolist()) > 1:
-            raise Refused(
+            dates = source.distinct(DATE, rows[np.isin(source.text(FILE, rows), files)])
+            column = DATE if len(dates) == len(files) else FILE
+            raise question(
                 f'{source.name} matches {len(files)} runs of the task "{task}": '
-                f"{joined(files, 'files')}. Narrow path to one. If they are repeats, set "
-                'sample = "date", or run = "date" if the model was trained anew for each.',
-                "path",
-                "ambiguous",
+                f"{joined(files, 'files')}. Narrow path to one, unless they are repeats.",
+                Answer("one model answered several times", "sample", column, table),
+                Answer("the model was trained anew for each", "run", column, table),
+                key="path",
             )
         if FILTER in part and len(filters := part[FILTER].unique().tolist()) > 1:
-            raise _choice(source, "filters", FILTER, filters)
+            raise choice("filters", FILTER, filters)
 
 
-def _choice(source: Source, plural: str, column: str, values: list[str]) -> Refused:
-    return Refused(
-        f"{source.name} holds {len(values)} {plural}: {listing(values)}. Choose one, as in "
-        f"{condition(column, values[0])}.",
-        code="ambiguous",
-        suggestion="where",
-    )
-
-
-def keys_of(source: Source, rows: Array, item: str, sample: str | None, run: str | None) -> Keys:
+def keys_of(
+    source: Source,
+    rows: Array,
+    columns: tuple[str, str | None, str | None],
+    where: Where,
+    table: str,
+) -> Keys:
+    """From the `columns` of the item, the sample and the run."""
+    item, sample, run = columns
     ids = _required(source, item, rows)
     samples = _required(source, sample, rows) if sample else None
     if (tool := source.tool) is not None:
@@ -127,7 +134,8 @@ def keys_of(source: Source, rows: Array, item: str, sample: str | None, run: str
     keys = Keys(ids, samples, _required(source, run, rows) if run else None)
     frame = pd.DataFrame({at: key for at, key in enumerate(keys) if key is not None}, dtype=object)
     if frame.duplicated().any():
-        raise _repeated(source, rows, frame, has_sample=sample is not None)
+        free = [key for key, column in (("sample", sample), ("run", run)) if column is None]
+        raise _repeated(source, rows, frame, free, where, table)
     return keys
 
 
@@ -139,23 +147,34 @@ def _required(source: Source, column: str, rows: Array) -> Array:
     return text
 
 
-def _repeated(source: Source, rows: Array, keys: pd.DataFrame, *, has_sample: bool) -> Refused:
+def _repeated(
+    source: Source, rows: Array, keys: pd.DataFrame, free: list[str], where: Where, table: str
+) -> Refused:
+    """`free` are the keys, of sample and run, that the study has not yet set."""
     again = keys.duplicated().to_numpy()
     second = int(again.argmax())
     first = int((keys == keys.iloc[second]).all(axis=1).to_numpy().argmax())
     places = " and ".join(source.table.place(int(rows[at])) for at in (first, second))
     others = f" ({count(int(again.sum()), 'record')} repeat an id)" if again.sum() > 1 else ""
-    return Refused(
-        f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}. "
-        + _way_apart(source, rows, keys, rows[[first, second]], has_sample=has_sample),
-        code="ambiguous",
-    )
+    cause = f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}."
+    if (column := _way_apart(source, rows, keys, rows[[first, second]])) is None:
+        advice = "Remove the repeats or, if they are samples, number them in a column for sample."
+        return Refused(f"{cause} {advice}", code="ambiguous")
+    values = source.distinct(column, rows)
+    choices = _choices(where, column, values, table)
+    roles = {"sample": "one model answered several times", "run": "these are training runs"}
+    repeats = [Answer(roles[key], key, column, table) for key in free]
+    if MODEL in column.lower():
+        answers = choices
+    elif SAMPLE_NAME.fullmatch(column):
+        answers = repeats or choices
+    else:
+        answers = [*repeats[::-1], *choices] if RUN_NAME.fullmatch(column) else choices + repeats
+    return question(f'{cause} They differ in "{column}": {listing(values)}.', *answers)
 
 
-def _way_apart(
-    source: Source, rows: Array, keys: pd.DataFrame, pair: Array, *, has_sample: bool
-) -> str:
-    """Advice on the column that best tells the repeats apart: with the fewest values."""
+def _way_apart(source: Source, rows: Array, keys: pd.DataFrame, pair: Array) -> str | None:
+    """The column that best tells the repeats apart: with the fewest values."""
     cells, left = source.cells.take(pair), {}
     for column in source.table.names:
         if cells.text(column).nunique() > 1:
@@ -164,23 +183,5 @@ def _way_apart(
             left[column] = (repeats, not known, len(source.distinct(column, rows)))
     # A column with a value for nearly every record, such as a latency, names nothing.
     most = max(len(rows) // 2, int(keys.value_counts().max()))
-    if not (named := [column for column in left if left[column][2] <= most]):
-        return "Remove the repeats or, if they are samples, number them in a column for sample."
-    column = min(named, key=left.__getitem__)
-    values = source.distinct(column, rows)
-    if MODEL in column.lower():
-        return (
-            f'"{column}" has {listing(values)}. Choose one, as in {condition(column, values[0])}.'
-        )
-    if SAMPLE_NAME.fullmatch(column) and not has_sample:
-        return f'If they are samples of one item, set sample = "{column}".'
-    if RUN_NAME.fullmatch(column) or has_sample:
-        other = f'run = "{column}" if these are training runs'
-    else:
-        other = f'sample = "{column}" if these are samples of one item'
-    if RUN_NAME.fullmatch(column) and not has_sample:
-        other += f', or sample = "{column}" if one model answered several times'
-    return (
-        f'They differ in "{column}": {listing(values)}. Choose one, as in '
-        f"{condition(column, values[0])}, or set {other}."
-    )
+    named = [column for column in left if left[column][2] <= most]
+    return min(named, key=left.__getitem__, default=None)

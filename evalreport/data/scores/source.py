@@ -16,16 +16,22 @@ from evalreport.study.schema.datasets import ReadSpec
 
 # Columns that the readers of logs give their records.
 FILE, TASK, MODEL, FILTER, ERROR = "file", "task", "model", "filter", "error"
-STATUS = "status"
+STATUS, DATE, ANSWER, INVALID = "status", "date", "answer", "invalidated"
 
 
 class Stated(NamedTuple):
-    """A figure that the tool itself reports for a score, over one log's records of one filter."""
+    """A figure that the tool itself reports for a score, over one log's records of one filter.
+
+    That of a `group` is over the logs of all its `tasks`.
+    """
 
     score: str
     name: str
     value: float
     filter: str = ""
+    reducer: str = "mean"
+    group: str = ""
+    tasks: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Log:
     fault: str | None = None
     # Why the mean of a score would not be what its name says.
     no_means: Mapping[str, str] = field(default_factory=dict)
+    # Whether higher is better, for the scores of which the log says so.
+    directions: Mapping[str, bool] = field(default_factory=dict)
+    # Each way in which the tool made one mark of an item's epochs.
+    reducers: Sequence[str] = ("mean",)
 
 
 @dataclass(frozen=True)

@@ -139,6 +139,11 @@ def _items(view: DatasetView) -> Iterator[str]:
         yield "An item's samples were combined before the items were."
     if view.dataset.weights:
         yield f"Items were weighted by “{view.dataset.weights.column}”."
+    for info in view.dataset.metrics.values():
+        if reducer := info.params.get("reducer"):
+            yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
+        if average := info.params.get("average"):
+            yield f"For {info.title}, all {average} counted the same, and not all items."
     if view.baseline:
         yield f"The baseline was {view.label(view.baseline)}."
 

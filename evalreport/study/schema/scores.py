@@ -4,13 +4,16 @@ import math
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.tables import Table, Where, dotted
 
 ScoresFormat = Literal["table", "lm-eval", "inspect"]
 Fill = float | Literal["drop"]
+DROP: Fill = "drop"
+Average = Literal["items", "tasks", "parts"]
+REDUCER = r"mean|median|mode|max|(at_least|pass_at|pass_k)_[1-9][0-9]{0,8}"
 
 
 def _columns(given: Any) -> Any:
@@ -27,6 +30,26 @@ def _fills(given: Any) -> Any:
     return dotted(given)
 
 
+def _marks(given: Any) -> Any:
+    try:
+        return _fills(given if isinstance(given, dict) else None)
+    except ValueError:
+        raise ValueError(
+            'must give each cell a number or "drop", as in { A = 4, "-1" = "drop" }.'
+        ) from None
+
+
+def _reducer(given: str) -> str:
+    if not re.fullmatch(REDUCER, given):
+        raise ValueError(
+            "must be mean, median, mode, max, or one that counts passes: at_least_K, pass_at_K or "
+            "pass_k_K, with a number for K."
+        )
+    return given
+
+
+CellMarks = Annotated[dict[str, int | Fill], BeforeValidator(_marks)]
+Reducer = Annotated[str, AfterValidator(_reducer)]
 _Columns = Annotated[str | dict[str, str], BeforeValidator(_columns)]
 _Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 
@@ -34,8 +57,8 @@ _Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 class ScoresSpec(Table):
     """A score for each item, in a table or in the log of the tool that graded it."""
 
-    path: str
-    """A file, a glob or a folder of logs. {dataset} and {model} stand for the names."""
+    path: str | None = None
+    """A file, glob or folder of logs, with any {dataset} and {model}. Default: the dataset's."""
     format: ScoresFormat | None = None
     """Default: the one that the file's content shows."""
     where: Where = Field(default={})
@@ -49,10 +72,12 @@ class ScoresSpec(Table):
     run: str | None = None
     """The column that names independent training runs, in place of the dataset's."""
     missing: _Fills | None = None
-    """What a record without a score counts as: a number, or "drop". Default: it is refused."""
+    """What a record without a score counts as: a number, or "drop". Default: it is asked."""
     read: ReadSpec = Field(default_factory=ReadSpec)
     """What the file does not say about itself."""
 
-    def path_for(self, dataset: str, model: str) -> str:
+    def path_for(self, dataset: str, model: str) -> str | None:
+        if self.path is None:
+            return None
         names = {"{dataset}": dataset, "{model}": model}
         return re.sub(r"\{(dataset|model)\}", lambda found: names[found[0]], self.path)

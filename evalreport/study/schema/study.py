@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from evalreport.errors import unknown
 from evalreport.results.findings import CODES
@@ -10,6 +10,7 @@ from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
+from evalreport.study.schema.scores import Average, CellMarks, Reducer
 from evalreport.study.schema.tables import Names, SomeNames, Table
 
 
@@ -24,8 +25,14 @@ class MetricSpec(Table):
     """For scores: the column that holds each item's. A dotted path reaches into JSON."""
     pass_at: int | None = Field(default=None, ge=1)
     """With column: the chance that one of this many samples passes, estimated without bias."""
+    reducer: Reducer | None = None
+    """With column: what makes one mark of an item's samples. Default: the logs', or mean."""
+    average: Average | None = None
+    """With column: what counts the same in the mean. Default: as in the logs, or items."""
+    marks: CellMarks = Field(default={})
+    """With column: what these cells count as, which is a number or "drop"."""
     higher_is_better: bool | None = None
-    """Whether a larger value is a better one."""
+    """Whether a larger value is a better one. Default with column: as the logs state."""
     ideal: float | None = None
     """In its place: the best value. Models are compared by their distance from it."""
     params: dict[str, Any] = Field(default={})
@@ -38,6 +45,10 @@ class MetricSpec(Table):
     """The name that pages show."""
 
     @property
+    def own_reducer(self) -> str | None:
+        return f"pass_at_{self.pass_at}" if self.pass_at else self.reducer
+
+    @property
     def read_columns(self) -> list[str]:
         """Its `columns`, or those that a built-in's arguments name."""
         named = [value for value in self.params.values() if isinstance(value, str)]
@@ -46,12 +57,12 @@ class MetricSpec(Table):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.exactly_one("function", "builtin", "column")
-        if self.column is None and self.pass_at is not None:
-            raise ValueError('pass_at needs column = "NAME", which holds the passes.')
+        if self.column is None and (unused := self.given("pass_at", "reducer", "average", "marks")):
+            raise ValueError(f'{unused[0]} needs column = "NAME", which holds the scores.')
         if self.column is not None:
             if unused := self.given("ideal", "params", "columns", "needs"):
                 raise ValueError(f"{unused[0]} cannot be used with column.")
-            self.exactly_one("higher_is_better")
+            self.at_most_one("pass_at", "reducer")
         elif self.function is not None:
             self.exactly_one("higher_is_better", "ideal")
         elif unused := self.given("higher_is_better", "ideal", "columns", "needs"):
@@ -60,7 +71,7 @@ class MetricSpec(Table):
 
 
 # The metric of a study that names no column: whichever one score its files hold.
-SOLE_SCORE = {"column": "", "higher_is_better": True, "title": "Score"}
+SOLE_SCORE = {"column": "", "title": "Score"}
 
 
 class ComparisonSpec(Table):
@@ -125,3 +136,14 @@ class StudySpec(Table):
     """Default: every pair, on the primary metric."""
     gates: list[GateSpec] = Field(default=[])
     """Conditions that the models must meet."""
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _with_keys_of_sole_score(cls, metrics: Any, info: ValidationInfo) -> Any:
+        """[metrics.score] needs no column to give its keys to the one score that the files hold."""
+        keys = metrics.get("score") if isinstance(metrics, dict) else None
+        if not isinstance(keys, dict) or keys.keys() & {"function", "builtin", "column"}:
+            return metrics
+        datasets = info.data.get("datasets")
+        graded = datasets is None or any(dataset.graded for dataset in datasets.values())
+        return {**metrics, "score": SOLE_SCORE | keys} if graded else metrics

@@ -1,16 +1,10 @@
 """What `init` finds in files of scores: one model's records on one dataset."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalreport.data.scores.source import Source
 from evalreport.metrics.prediction import Array
-
-COST_NAME = re.compile(
-    r"(?i)(^|[\W_])(cost|price|usd|dollars?|latency|duration|elapsed|seconds|secs|ms|runtime"
-    r"|(total|working|response|wall|inference|generation)_time|total_tokens)($|[\W_])|^(time|tokens)$"
-)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from evalreport.compiler.starter.graded.plan import Keys, Plan, plan_of
 from evalreport.compiler.starter.graded.survey import survey
@@ -27,6 +28,18 @@ def init(
     output: Path | None,
     read: Mapping[str, object],
 ) -> Started:
+    study, text, remarks = draft(paths, scores, item, output, read)
+    return Started(study, written(study, text, str(paths[0]) if len(paths) == 1 else ""), remarks)
+
+
+def draft(
+    paths: Sequence[Path],
+    scores: Sequence[str],
+    item: str | None,
+    output: Path | None,
+    read: Mapping[str, object],
+) -> tuple[Path, str, list[str]]:
+    """The study's path, its text and its guesses. What is in doubt is left for the build to ask."""
     origin = str(paths[0]) if len(paths) == 1 else ""
     entries, refused, passed_over = survey(paths, scores, item, read_options(read, origin))
     if refused:
@@ -38,7 +51,7 @@ def init(
     plan = plan_of(entries, scores, study.parent, read)
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
     text = "\n\n".join("\n".join(lines) for lines in _tables(plan, titles)) + "\n"
-    return Started(study, written(study, text, origin), plan.remarks)
+    return study, text, plan.remarks
 
 
 def _tables(plan: Plan, titles: Sequence[str]) -> Iterator[list[str]]:
@@ -54,13 +67,17 @@ def _tables(plan: Plan, titles: Sequence[str]) -> Iterator[list[str]]:
         f"metrics = {toml([*plan.metrics])}",
         f"# baseline = {toml({'model': next(iter(plan.models))})}  # The one to beat, if any.",
     ]
-    yield ["[metrics]  # Check which way is better.", *_lines({**plan.metrics}, commented=False)]
+    # Each has a table of its own, so that an answer to a question is a line to add.
+    for name, keys in plan.metrics.items():
+        yield [f"[metrics.{key(name)}]", *_lines(keys)]
     for name, keys in plan.models.items():
-        yield [f"[models.{key(name)}]", *_lines(keys)]
+        own = {field: value for field, value in keys.items() if field != "scores"}
+        header = [f"[models.{key(name)}]", *_lines(own)] if own else []
+        yield [*header, f"[models.{key(name)}.scores]", *_lines(cast(Keys, keys["scores"]))]
     yield [CARD]
 
 
-def _lines(keys: Keys, *, commented: bool = True) -> Iterator[str]:
+def _lines(keys: Keys) -> Iterator[str]:
     for name, value in keys.items():
-        why = f"  # {_COMMENTS[name]}" if commented and name in _COMMENTS else ""
+        why = f"  # {_COMMENTS[name]}" if name in _COMMENTS else ""
         yield f"{key(name)} = {toml(value)}{why}"

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.parsing.identifiers import ID_NAME
-from evalreport.data.scores.selection import RUN_NAME, SAMPLE_NAME, listing
+from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
+from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import Source
 from evalreport.errors import Refused
 
@@ -58,11 +59,6 @@ def layout_of(source: Source, scores: Collection[str], item: str | None, *, wide
     layouts = [_completed(source, Layout([*model], [*dataset], {"id": id}), others) for id in ids]
     for layout in layouts:
         if not _repeats(source, layout.columns):
-            if layout is not layouts[0] and re.match(_IDS[0], ids[0]):
-                layout.remarks.append(
-                    f'Records share a "{ids[0]}". If they are not independent, intervals are too '
-                    f'narrow until you set group = "{ids[0]}".'
-                )
             return layout
     if not layouts:
         raise Refused(

@@ -7,8 +7,8 @@ import numpy as np
 
 from evalreport.compiler.starter.graded.entry import Entry
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import FILTER, MODEL, STATUS, TASK, Source
-from evalreport.data.scores.values import SCORE, find_score
+from evalreport.data.scores.source import DATE, FILTER, MODEL, STATUS, TASK, Source
+from evalreport.data.scores.values import SCORE, find_score, scores_like
 from evalreport.errors import Refused, unknown
 
 # For each kind of cost, the columns that hold it, the best first.
@@ -30,14 +30,21 @@ def log_entry(file: Path, source: Source, scores: Sequence[str], item: str | Non
         where[FILTER] = next((name for name in asked if name in filters), filters[0])
         rows = rows[source.text(FILTER, rows) == where[FILTER]]
         if not asked:
-            remarks.append(f'"{task}" has the filters {listing(filters)}. Took the first.')
+            remarks.append(
+                f'"{task}" has the filters {listing(filters)}. Took the first: '
+                f"--scores METRIC,FILTER names another."
+            )
     columns, refusals = {}, []
     for name in (score.partition(",")[0] if filters else score for score in scores):
         try:
+            if len(alike := scores_like(source, rows, name)) > 1:
+                raise Refused(
+                    f"{file.name} has several scores: {listing(alike)}. Choose one, as in "
+                    f'--scores "{alike[0]}".'
+                )
             found = find_score(source, rows, name).name
             columns[SCORE if name == SCORE else found] = SCORE if name == SCORE else found
         except Refused as refusal:
-            refusal.message = refusal.message.replace("column = ", "--scores ")
             refusals.append(refusal)
     if not columns:
         raise refusals[0]
@@ -55,6 +62,6 @@ def log_entry(file: Path, source: Source, scores: Sequence[str], item: str | Non
         of_model={MODEL: model, STATUS: "success"} if source.table.has(STATUS) and model else {},
         of_dataset=where,
         keys={"id": item} if item else {},
-        date=next(iter(source.distinct("date", rows)), None),
+        date=next(iter(source.distinct(DATE, rows)), None),
         remarks=tuple(remarks),
     )

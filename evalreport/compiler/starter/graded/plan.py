@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from evalreport.compiler.starter.graded.entry import COST_NAME, Entry
+from evalreport.compiler.starter.graded.entry import Entry
 from evalreport.compiler.starter.names import safe_names
+from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
+from evalreport.data.scores.records import is_mostly_ungraded
 from evalreport.data.scores.source import FILE, TASK
-from evalreport.data.scores.values import find_score
+from evalreport.data.scores.values import SCORE, find_score
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import count, joined, quoted
 
 _KEYS = ("id", "sample", "run")
-_LOWER_NAME = re.compile(r"(?i)(^|[\W_])(loss|errors?|wer|cer|mae|mse|toxicity)($|[\W_])")
 Keys = dict[str, object]
 
 
@@ -43,13 +43,18 @@ def plan_of(
     columns = {title: _shared_columns(found, asked) for title, found in on.items()}
     order = {name.partition(",")[0].casefold(): at for at, name in enumerate(asked)}
     read_columns = [column for own in columns.values() for column in own]
-    read_columns.sort(
-        key=lambda column: order.get(column.casefold(), len(order) * bool(COST_NAME.search(column)))
-    )
+    read_columns.sort(key=lambda column: order.get(column.casefold(), len(order) * is_cost(column)))
     metrics = safe_names(read_columns, "score")
     for column, name in metrics.items():
-        lower = COST_NAME.search(column) or _LOWER_NAME.search(column)
-        plan.metrics[name] = {"column": column, "higher_is_better": not lower}
+        having = [entry for entry in entries if column in entry.columns]
+        plan.metrics[name] = {"column": column}
+        plan.metrics[name] |= _direction(column, having, column.casefold() in order, plan.remarks)
+        if all(is_mostly_ungraded(e.source, e.rows, np.isnan(_values(e, column))) for e in having):
+            plan.metrics[name]["marks"] = {"": "drop"}
+            plan.remarks.append(
+                f'Most records have no "{column}". They are taken to be ungraded, and left out. '
+                'If each is a failure, write 0 in place of "drop".'
+            )
         plan.metrics[name] |= _title(name, column)
     common = {key: _agreed([entry.keys.get(key) for entry in entries]) for key in _KEYS}
     # The dataset's conditions are needed if any file, or any model's files, hold more than one.
@@ -72,9 +77,12 @@ def plan_of(
             keys["slices"] = [TASK]
         if len(columns[title]) < len(metrics):
             keys["evaluation"] = {"metrics": [metrics[column] for column in columns[title]]}
-        if remark := _uneven(title, found, columns[title]):
+        if _ran_other_items(found):
             keys["items"] = "common"
-            plan.remarks.append(remark)
+            plan.remarks.append(
+                f'Not all models were run on the same items of "{title}". items = "common" leaves '
+                "out those that some lack."
+            )
     for title, name in models.items():
         own = [entry for entry in entries if entry.model == title]
         path, several = paths[title]
@@ -85,8 +93,6 @@ def plan_of(
         if renamed := {metric: column for metric, column in used.items() if metric != column}:
             scores["column"] = next(iter(renamed.values())) if len(used) == 1 else renamed
         scores |= {key: column for key, column in own[0].keys.items() if not common[key]}
-        if missing := _missing(title, own, used, plan.remarks):
-            scores["missing"] = next(iter(missing.values())) if len(used) == 1 else missing
         scores |= {"read": dict(read)} if read else {}
         plan.models[name] = _title(name, title) | {"scores": scores}
         if len(present := {entry.dataset for entry in own}) < len(datasets):
@@ -107,8 +113,42 @@ def _has_parts(entries: Sequence[Entry]) -> bool:
     return len(entries) > len({entry.model for entry in entries})
 
 
-def _task(entry: Entry) -> str:
-    return entry.source.distinct(TASK, entry.rows)[0] if entry.source.tool else ""
+def _ran_other_items(entries: Sequence[Entry]) -> bool:
+    """A log has a record even of an item that failed, so one that it lacks was never run."""
+    items: dict[str | None, set[tuple[str, str]]] = {}
+    for entry in entries:
+        source, rows = entry.source, entry.rows
+        if source.tool is None:
+            return False
+        task = source.distinct(TASK, rows)[0] if _has_parts(entries) else ""
+        ids = source.distinct(source.table.find(entry.keys.get("id") or source.tool.id), rows)
+        items.setdefault(entry.model, set()).update((task, item) for item in ids)
+    return 0 < len(set.intersection(*items.values())) < len(set.union(*items.values()))
+
+
+def _direction(column: str, entries: Sequence[Entry], asked: bool, remarks: list[str]) -> Keys:
+    """The key that says which way is better, or none if the build is to follow logs or to ask."""
+    names = [find_score(e.source, e.rows, e.columns[column]).name for e in entries]
+    said = {
+        log.directions.get(name)
+        for entry, name in zip(entries, names, strict=True)
+        for log in entry.source.logs_of(entry.rows).values()
+    } - {None}
+    if said:
+        return {"higher_is_better": said.pop()} if len(said) == 1 else {}
+    names = names if column == SCORE else [column]
+    plain = {*map(plain_direction, names)}
+    if not all(map(may_be_lower, names)):
+        if plain != {True}:
+            remarks.append(f'Took a higher "{column}" to be better. See its higher_is_better.')
+        return {"higher_is_better": True}
+    # Passes are no cost or loss, whatever their benchmark is called.
+    values = np.concatenate([_values(entry, column) for entry in entries])
+    if plain != {False} or (asked and np.isin(np.nan_to_num(values), (0, 1)).all()):
+        return {}
+    if not is_cost(column):
+        remarks.append(f'Took a lower "{column}" to be better. See its higher_is_better.')
+    return {"higher_is_better": False}
 
 
 def _values(entry: Entry, metric: str) -> Array:
@@ -166,51 +206,3 @@ def _path(entries: Sequence[Entry], names: Mapping[str, str], folder: Path) -> t
 def _shared_start(lists: Sequence[list[str]]) -> list[str]:
     places = zip(*lists, strict=False)
     return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, places)]
-
-
-def _are_passes(values: Array) -> bool:
-    return bool(np.isin(values[~np.isnan(values)], (0, 0.5, 1)).all())
-
-
-def _fill(entry: Entry, metric: str) -> int | str:
-    """Only among passes is 0 sure to be the worst."""
-    lower = COST_NAME.search(metric) or _LOWER_NAME.search(metric)
-    return 0 if _are_passes(_values(entry, metric)) and not lower else "drop"
-
-
-def _missing(
-    title: str, entries: Sequence[Entry], metrics: Iterable[str], remarks: list[str]
-) -> dict[str, int | str]:
-    fills = {}
-    for metric in metrics:
-        having = [entry for entry in entries if metric in entry.columns]
-        if lacking := sum(int(np.isnan(_values(entry, metric)).sum()) for entry in having):
-            fills[metric] = 0 if all(_fill(entry, metric) == 0 for entry in having) else "drop"
-            fate = (
-                'Each counts as a failure. If it was never run, write missing = "drop".'
-                if fills[metric] == 0
-                else "Each is left out. If it failed, give missing the score of a failure."
-            )
-            remarks.append(f'"{title}" has no "{metric}" in {count(lacking, "record")}. {fate}')
-    return fills
-
-
-def _uneven(title: str, entries: Sequence[Entry], metrics: Sequence[str]) -> str | None:
-    """A remark, if the models do not all have the same items."""
-    items: dict[str, set[tuple[str, str]]] = {}
-    for entry in entries:
-        source, rows = entry.source, entry.rows
-        for metric in (m for m in metrics if m in entry.columns and _fill(entry, m) == "drop"):
-            rows = np.intersect1d(rows, entry.rows[~np.isnan(_values(entry, metric))])
-        column = entry.keys.get("id") or (source.tool.id if source.tool else "")
-        task = _task(entry) if _has_parts(entries) else ""
-        ids = source.distinct(source.table.find(column), rows)
-        items.setdefault(entry.model or "", set()).update((task, each) for each in ids)
-    every, common = set.union(*items.values()), set.intersection(*items.values())
-    if not common or every == common:
-        return None
-    short = joined([quoted(model) for model, own in items.items() if own != every], "models")
-    return (
-        f'Only {len(common):,} of the {len(every):,} items of "{title}" have a score from every '
-        f'model: some are lacking for {short}. items = "common" leaves the others out.'
-    )

@@ -119,12 +119,18 @@ def _titled(entries: list[Entry]) -> list[Entry]:
 
 
 def _as_one_benchmark(entries: list[Entry]) -> list[Entry]:
-    """Many tasks that begin with one word, as mmlu_anatomy does, are parts of one dataset."""
+    """Tasks are parts of one dataset if they make a group whose score the logs state.
+
+    Without the totals, many that begin with one word, as mmlu_anatomy does, are taken for one.
+    """
     tasks = {entry.dataset or "" for entry in entries}
+    if len(tasks) < 2 or not all(entry.source.tool for entry in entries):
+        return entries
+    logs = (log for entry in entries for log in entry.source.logs.values())
+    groups = [figure.group for log in logs for figure in log.stated if figure.tasks == tasks]
     families = {task.partition("_")[0] for task in tasks}
-    if len(tasks) < _FEWEST_SUBTASKS or len(families) > 1:
+    if not groups and (len(tasks) < _FEWEST_SUBTASKS or len(families) > 1):
         return entries
-    if not all(entry.source.tool for entry in entries):
-        return entries
-    (family,) = families
-    return [replace(_of_any_task(entry), dataset=family) for entry in entries]
+    name = groups[0] if groups else families.pop()
+    remark = f'Took {len(tasks):,} tasks for parts of one dataset, "{name}".'
+    return [replace(_of_any_task(e), dataset=name, remarks=(*e.remarks, remark)) for e in entries]

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evalreport.compiler.starter.graded.entry import COST_NAME, Entry
+from evalreport.compiler.starter.graded.entry import Entry
 from evalreport.compiler.starter.graded.layout import layout_of, model_column
 from evalreport.data.parsing.identifiers import ID_NAME
-from evalreport.data.scores.selection import RUN_NAME, SAMPLE_NAME
+from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME, is_cost
+from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import Source
 from evalreport.data.scores.values import SCORE
 from evalreport.errors import Refused
@@ -29,9 +30,13 @@ def table_entries(
     if wide:
         held = [column for columns in wide.values() for column in columns.values()]
         layout = layout_of(source, held, item, wide=True)
+        layout.remarks.append(
+            f"Took each of {listing([*wide])} for a model. If they are scores of one model, keep "
+            "one [models] table, without column, and give each a metric."
+        )
     else:
         held = [source.table.find(score) for score in scores]
-        costs = [n for n in source.table.names if COST_NAME.search(n) and _is_score(source, n)]
+        costs = [n for n in source.table.names if is_cost(n) and _is_score(source, n)]
         layout = layout_of(source, [*held, *costs], item, wide=False)
         held += costs
     roles = [*layout.model, *layout.dataset]
@@ -56,8 +61,8 @@ def table_entries(
 
 
 def _is_score(source: Source, name: str) -> bool:
-    values, odd = source.grades(name)
-    return not odd.any() and not np.isnan(values).all()
+    grades = source.grades(name)
+    return not grades.odd.any() and not np.isnan(grades.values).all()
 
 
 def _wide(source: Source, scores: Sequence[str], item: str | None) -> Wide:
@@ -65,7 +70,7 @@ def _wide(source: Source, scores: Sequence[str], item: str | None) -> Wide:
     if all(map(table.has, scores)):
         named = [table.find(score) for score in scores]
         # A pass and a cost are two metrics of one model.
-        if len(named) < 2 or any(map(COST_NAME.search, named)):
+        if len(named) < 2 or any(map(is_cost, named)):
             return {}
         return {name: {SCORE: name} for name in named}
     if table.has(first):
@@ -74,7 +79,7 @@ def _wide(source: Source, scores: Sequence[str], item: str | None) -> Wide:
     names = [n for n in table.names if n != item and not any(test(n) for test in numbering)]
     if wide := _by_affix(names, first):
         return _with_others(source, wide, names, scores[1:])
-    names = [name for name in names if not COST_NAME.search(name) and _is_score(source, name)]
+    names = [name for name in names if not is_cost(name) and _is_score(source, name)]
     # Whole numbers that never repeat number the rows.
     names = [name for name in names if not _counts_rows(source, name)]
     if "*" in first:
@@ -110,7 +115,7 @@ def _with_others(source: Source, wide: Wide, names: Sequence[str], asked: Sequen
     """Adds the metrics that were asked for, and any cost, if every model has a column for it."""
     model = next(iter(wide))
     rests = [name.replace(model, "", 1).strip("_.- ()") for name in names if model in name]
-    for metric in [*asked, *filter(COST_NAME.search, rests)]:
+    for metric in [*asked, *filter(is_cost, rests)]:
         found = _by_affix(names, metric)
         if lacking := [model for model in wide if model not in found]:
             if metric in asked:

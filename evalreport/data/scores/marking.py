@@ -1,0 +1,210 @@
+"""Settles what the cells of one column of scores count as, for all of a dataset's models together.
+
+One model's cells often cannot tell: a P is a pass only because another model has an F.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.scores.grades import distinct_words
+from evalreport.data.scores.inquiry import Inquiry
+from evalreport.data.scores.names import is_cost
+from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.selection import listing
+from evalreport.data.scores.source import INVALID
+from evalreport.errors import Refused
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count, quoted
+from evalreport.study.schema.scores import DROP, Fill
+from evalreport.tasks.labels import as_text, fold
+
+_ALPHABETS = (set("cipn"), set("pf"), set("tf"), set("yn"))
+_NINES = (99, 999, 9999, 99999)
+_MOST_WORDS_ASKED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """One model's marks in one column, with NaN where a record has none.
+
+    `stated` are the records whose cells the study's `marks` name. It drops those of them with NaN.
+    """
+
+    model: Chosen
+    values: Array
+    stated: Array
+    odd: Array
+    words: Array
+
+    @property
+    def dropped(self) -> Array:
+        return np.asarray(self.stated & np.isnan(self.values))
+
+    @property
+    def lacking(self) -> Array:
+        return np.asarray(~self.stated & np.isnan(self.values))
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Reads a `column` for a `metric`, whose `marks` have the study's word on some cells."""
+
+    column: str
+    metric: str
+    marks: Mapping[str, Fill]
+    inquiry: Inquiry
+
+    def __call__(self, models: Sequence[Chosen]) -> dict[str, Marks]:
+        marks = [self._as_stated(model) for model in models]
+        # Each answer replaces the one key, so one question is asked at a time.
+        if not self._ask_of_text(marks) and not self._ask_of_p(marks):
+            self._ask_of_codes(marks)
+        if any(word.startswith("[") for own in marks for word in pd.unique(own.words)):
+            self.inquiry.state(
+                "A cell that begins with [PASS] or [FAIL] counts as 1 or 0, whatever follows.",
+                self.column,
+            )
+        return {own.model.model: own for own in marks}
+
+    def _ask(self, cause: str, cells: Sequence[str], *answers: tuple[str, Sequence[Fill]]) -> None:
+        """Each answer has its `when`, and what each of the `cells` then counts as."""
+        lines = [
+            (when, "marks", {**self.marks, **dict(zip(cells, fills, strict=True))})
+            for when, fills in answers
+        ]
+        self.inquiry.ask(("metrics", self.metric), cause, *lines)
+
+    def _as_stated(self, model: Chosen) -> Marks:
+        grades = model.grades(self.column)
+        values, stated = grades.values.copy(), np.zeros(len(model.rows), bool)
+        if model.logs(self.column) and INVALID in model.source.table.names:
+            values[model.source.grades(INVALID).values[model.rows] == 1] = np.nan
+        empty = np.isnan(values) & ~grades.odd
+        for cell, fill in self.marks.items():
+            codes, texts = model.source.coded(model.scores[self.column].column)
+            named = np.array([fold(text) == fold(cell) for text in texts])[codes[model.rows]]
+            named |= (grades.words == "") & (grades.values == pd.to_numeric(cell, errors="coerce"))
+            named = named & ~empty if cell else empty
+            values[named], stated = np.nan if fill == "drop" else fill, stated | named
+        words, odd = np.where(stated, "", grades.words), grades.odd & ~stated
+        letters = {word for word in distinct_words(grades) if _is_letter(word)}
+        letters |= {cell for cell in map(fold, self.marks) if _is_letter(cell)}
+        if not any(letters <= alphabet for alphabet in _ALPHABETS):
+            # Such as school grades, among which C is no pass.
+            odd |= np.isin(words, [*letters])
+        if (values[words == ""] > 1).any():
+            # On a scale to 10, nothing says how much a pass is.
+            odd |= (words != "") & ~np.isnan(values)
+        values[odd] = np.nan
+        return Marks(model, values, stated, odd, words)
+
+    def _ask_of_text(self, marks: Sequence[Marks]) -> bool:
+        cells: dict[str, str] = {}
+        for own in (own for own in marks if own.odd.any()):
+            model, score = own.model, own.model.scores[self.column]
+            rows = model.rows[own.odd]
+            place = f'{model.source.table.place(int(rows[0]))} of "{score.name}"'
+            for cell in model.source.distinct(score.column, rows):
+                cells.setdefault(cell, f"{place} in {model.source.name}")
+        if not cells:
+            return False
+        (first, place), *others = cells.items()
+        like = f", like {listing([cell for cell, _ in others])}," if others else ""
+        cause = f"{quoted(first)} in {place}{like} is no score."
+        has_scores = any(not np.isnan(own.values).all() for own in marks)
+        if has_scores and len(cells) <= _MOST_WORDS_ASKED and not any(map(_is_letter, cells)):
+            self._ask(
+                cause,
+                [*cells],
+                ("it counts as 0, or as another number that you put in", [0] * len(cells)),
+                ("it stands for a missing score, to be left out", [DROP] * len(cells)),
+            )
+        else:
+            advice = (
+                f" Say what each such cell counts as, with marks = {{ {quoted(first)} = NUMBER }} "
+                f"in [metrics.{self.metric}]."
+            )
+            self.inquiry.refuse(
+                ("metrics", self.metric), Refused(cause + advice, suggestion="marks")
+            )
+        for own in marks:
+            # A stand-in, so that these records are not asked about again as lacking.
+            own.values[own.odd] = 0
+        return True
+
+    def _ask_of_p(self, marks: Sequence[Marks]) -> bool:
+        """P is "pass" beside F, and "partial" beside C or I, as it always is for Inspect."""
+        tables = [own for own in marks if not own.model.source.tool]
+        if not (having := [own for own in tables if (own.words == "p").any()]):
+            return False
+        everyones = {word for own in tables for word in pd.unique(own.words)}
+        for own in having:
+            whole = own.model.source.grades(own.model.scores[self.column].column)
+            nearest_first = (set(own.words), everyones, distinct_words(whole))
+            beside = next(filter(None, (words & set("fci") for words in nearest_first)), set())
+            if not beside or ("f" in beside and len(beside) > 1):
+                self._ask(
+                    f'"P" among the scores of "{own.model.model}" may be "pass" or "partial", and '
+                    "the other letters do not tell.",
+                    ["P"],
+                    ("it is a pass", [1]),
+                    ("it is half of one", [0.5]),
+                )
+                return True
+            value, other = (1, 0.5) if "f" in beside else (0.5, 1)
+            own.values[own.words == "p"] = value
+            self.inquiry.state(
+                f'"P" counts as {value}, since it stands beside "{min(beside).upper()}". The '
+                f"metric's marks = {{ P = {other} }} says otherwise.",
+                self.column,
+            )
+        return False
+
+    def _ask_of_codes(self, marks: Sequence[Marks]) -> None:
+        values = np.concatenate([own.values[~own.stated] for own in marks])
+        values = values[~np.isnan(values)]
+        if not (codes := likely_codes(values, is_cost=is_cost(self.column))):
+            if set(np.unique(values)) == {-1, 0, 1}:
+                self.inquiry.state(
+                    f'In "{self.column}", -1 counts as a mark below 0. If it stands for no score, '
+                    'set the metric\'s marks = { -1 = "drop" }.',
+                    self.column,
+                )
+            return
+        coded, cells = np.isin(values, codes), [*map(as_text, codes)]
+        self._ask(
+            f'"{self.column}" is {" or ".join(cells)} in {count(int(coded.sum()), "record")}, and '
+            f"from {values[~coded].min():g} to {values[~coded].max():g} in the others.",
+            cells,
+            ("that stands for a missing score, to be left out", [DROP] * len(codes)),
+            ("it is a real mark", [*map(int, codes)]),
+        )
+
+
+def _is_letter(cell: str) -> bool:
+    return len(cell) == 1 and cell.isalpha()
+
+
+def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
+    """The marks that stand apart from the rest, and that people write for "no score"."""
+    rest = np.unique(values)
+    codes: list[float] = []
+    for end in (-1, 0):
+        while len(rest) > 1 and abs(rest[end]) in _NINES:
+            others = np.delete(rest, end)
+            is_far = abs(rest[end]) >= 3 * np.abs(others).max()
+            if not (is_far or rest[end] < 0 <= others[0]):
+                break
+            codes, rest = [*codes, float(rest[end])], others
+    # Rewards of -1, 0 and 1 are marks, as is a scale that only just reaches below 0.
+    is_alone = len(rest) > 2 and rest[0] in (-1, -9, -100) and rest[1] >= 0
+    if is_alone and (rest[0] < -1 or rest[1] > 0 or len(rest) > 4):
+        codes, rest = [*codes, float(rest[0])], rest[1:]
+    is_rating = len(rest) > 3 and rest[-1] <= 10 and not (2 * rest % 1).any() and not is_cost
+    if is_rating and rest[0] == 0 and rest[1] > 2 * max(np.diff(rest[1:]).min(), 1):
+        # One or two may be the tail of the scale.
+        codes += [0.0] if (values == 0).sum() > 2 else []
+    return codes

@@ -1,0 +1,42 @@
+"""What the name of a column suggests: its role, or which way its score is better."""
+
+import re
+
+SAMPLE_NAME = re.compile(
+    r"(?i)(sample|epoch|attempt|trial|repeat|repetition|rep|rollout|generation|completion)"
+    r"[\W_]?(id|idx|index|no|nr|num|number)?"
+)
+RUN_NAME = re.compile(r"(?i)(train(ing)?[\W_]?)?(run|seed)[\W_]?(id|idx|index|no|nr|num|number)?")
+_COST = re.compile(
+    r"(?i)\b(cost|price|usd|dollars?|cents|latency|duration|elapsed|seconds|secs|ms|runtime"
+    r"|(total|working|response|wall|inference|generation) time|total tokens)\b|^(time|tokens)$"
+)
+_LOSS = re.compile(r"(?i)\b(loss|errors?|wer|cer|ter|mae|r?mse|mape|nll|ppl|perplexity|brier)\b")
+# Some tools score the harm, and others its absence, under the same name.
+_HARM = re.compile(
+    r"(?i)\b(toxic(ity)?|hallucinat\w+|harm(ful(ness)?)?|unsafe|bias(ed)?|violations?|refus\w+"
+    r"|fail(ed|ures?|s)?|wrong|incorrect|jailbr\w+|attack|asr|distance|regret|rank)\b"
+)
+_MERIT = re.compile(
+    r"(?i)\b(scores?|acc|accuracy|pass\w*|correct\w*|success\w*|solved|resolved|match|em|f1|ok"
+    r"|rewards?|wins?|ratings?|grades?|marks?|quality|precision|recall|free|no|not)\b"
+)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip()
+
+
+def is_cost(name: str) -> bool:
+    return bool(_COST.search(_words(name)))
+
+
+def may_be_lower(name: str) -> bool:
+    """Whether less of what it names may be better."""
+    return any(kind.search(_words(name)) for kind in (_COST, _LOSS, _HARM))
+
+
+def plain_direction(name: str) -> bool | None:
+    """Whether higher is better, if the name leaves no doubt."""
+    merit = bool(_MERIT.search(_words(name)))
+    return None if merit == may_be_lower(name) or _HARM.search(_words(name)) else merit

@@ -1,0 +1,84 @@
+"""Asks about items that are not independent: their text repeats, or they share a source."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.parsing.cells import Cells
+from evalreport.data.scores.inquiry import Inquiry
+from evalreport.data.scores.item_text import content_codes, text_column
+from evalreport.data.scores.reading import Chosen
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count
+
+# A variance that is too small by this factor makes an interval about a tenth too short.
+_MATERIAL = 1.25
+_SOURCE_ID = re.compile(
+    r"(?i)(.*\.)?(question|problem|item|example|passage|doc|document|article|story|context"
+    r"|conversation|dialog(ue)?)[\W_]?(id|idx|index)"
+)
+_INDEPENDENT = "the items are independent all the same", "group", False
+
+
+def check_repeats(
+    dataset: str,
+    items: Cells,
+    marks: Sequence[Array],
+    numbering: str | None,
+    exempt: Collection[str],
+    inquiry: Inquiry,
+) -> None:
+    """`items` and each model's `marks` have a row for each item.
+
+    `numbering` is the column of ids, if it could serve as that of samples. Columns that are
+    `exempt` have another role.
+    """
+    place, rows = ("datasets", dataset), len(items.table.frame)
+    if (column := text_column(items)) and column not in exempt:
+        sizes = np.bincount(content_codes(items))
+        fact = f'{count(rows, "item")} have only {len(sizes):,} different texts in "{column}"'
+        # At worst, copies always get the same mark.
+        if sizes @ sizes / rows > _MATERIAL:
+            answers = [("they are repeats", "group", column), _INDEPENDENT]
+            if numbering and items.text(column).nunique() == len(sizes):
+                answers.insert(1, ("each text is to count as one item", "sample", numbering))
+            cause = f"{fact}. Counted as separate items, repeats make every verdict too sure."
+            return inquiry.ask(place, cause, *answers)
+        if len(sizes) < rows:
+            inquiry.state(
+                f"{fact}. So few repeats hardly narrow an interval, and each counts as an item. "
+                f'group = "{column}" would count them together.',
+                column,
+            )
+    for name in items.table.names:
+        if _SOURCE_ID.fullmatch(name) and name not in exempt and (items.text(name) != "").all():
+            codes, sources = pd.factorize(items.text(name))
+            if _design_effect(codes, marks) > _MATERIAL:
+                cause = (
+                    f'{count(rows, "item")} share {len(sources):,} values of "{name}", and those '
+                    "with the same one have like marks. Counted as separate items, they make "
+                    "every verdict too sure."
+                )
+                return inquiry.ask(
+                    place, cause, ("they belong together", "group", name), _INDEPENDENT
+                )
+    return None
+
+
+def numbering_of(models: Sequence[Chosen]) -> str | None:
+    """The column of ids, if every model's samples could be told apart by it instead."""
+    for model in models:
+        has_samples = model.source.tool or model.keys.samples is not None
+        if has_samples or not text_column(model.source.cells.take(model.rows)):
+            return None
+    columns = {model.item for model in models}
+    return columns.pop() if len(columns) == 1 else None
+
+
+def _design_effect(codes: Array, marks: Sequence[Array]) -> float:
+    """The variance of a score by groups over that by items, with all models pooled."""
+    deviations = [own - own.mean() for own in marks]
+    by_groups = sum((np.bincount(codes, own) ** 2).sum() for own in deviations)
+    return float(by_groups / (sum(own @ own for own in deviations) or 1))

@@ -1,0 +1,267 @@
+"""Settles how a metric is made of its marks: as the study says, or else as the tool's logs state.
+
+A figure that a log states is worked out again from its records. Where ours differs, the tool
+computes something else under that name, and the study is asked.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evalreport.data.scores.inquiry import Inquiry
+from evalreport.data.scores.names import may_be_lower, plain_direction
+from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.reducers import MEAN, is_known, reduced
+from evalreport.data.scores.selection import listing
+from evalreport.data.scores.source import DATE, FILE, FILTER, TASK, Log, Stated
+from evalreport.data.scores.values import SCORE
+from evalreport.errors import Refused
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count
+from evalreport.study.schema.scores import Average
+from evalreport.study.schema.study import MetricSpec
+
+_COUNTS = {
+    "items": "every item counts the same",
+    "tasks": "every task counts the same",
+    "parts": "every part of an item's list counts the same",
+}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How one metric is computed. A reducer `of_logs` is applied to each log alone."""
+
+    column: str
+    higher_is_better: bool
+    reducer: str
+    of_logs: bool
+    average: Average
+
+
+class _Figure(NamedTuple):
+    """A figure that a log states, and ours for the same records by each way to average them."""
+
+    origin: str
+    stated: Sequence[Stated]
+    ours: dict[Average, float]
+
+    def fits(self, average: Average) -> bool:
+        """To four decimals, since a tool may round."""
+        ours = self.ours.get(average, self.ours["items"])
+        return any(math.isclose(s.value, ours, rel_tol=1e-6, abs_tol=5e-5) for s in self.stated)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """Makes the rule of the metric of that `name`. A dataset that is `weighted` has its own say."""
+
+    name: str
+    spec: MetricSpec
+    models: Sequence[Chosen]
+    weighted: bool
+    inquiry: Inquiry
+
+    @property
+    def column(self) -> str:
+        return self.spec.column or SCORE
+
+    def rule(self) -> Rule:
+        self._check_same_score()
+        direction, (reducer, of_logs) = self._direction(), self._reducer()
+        return Rule(self.column, direction, reducer, of_logs, self._average(reducer))
+
+    def _ask(self, cause: str, *answers: tuple[str, str, object]) -> None:
+        self.inquiry.ask(("metrics", self.name), cause, *answers)
+
+    def _state(self, text: str) -> None:
+        self.inquiry.state(text, self.column)
+
+    def _logs(self) -> Iterator[tuple[Chosen, Log]]:
+        return ((model, log) for model in self.models for log in model.logs(self.column).values())
+
+    def _check_same_score(self) -> None:
+        """Each log's only score is read by default, and they may not be the same one."""
+        by_default = [m for m in self.models if m.spec.column is None and m.logs(self.column)]
+        for model in by_default[1:]:
+            first, own = (m.scores[self.column].name for m in (by_default[0], model))
+            if first != own:
+                self.inquiry.ask(
+                    model.place,
+                    f'its score is "{own}", and that of "{by_default[0].model}" is "{first}".',
+                    ("they measure the same", "column", {self.column: own}),
+                )
+
+    def _direction(self) -> bool:
+        own, names = self.spec.higher_is_better, [m.scores[self.column].name for m in self.models]
+        said = {log.directions.get(m.scores[self.column].name) for m, log in self._logs()} - {None}
+        if own is not None:
+            if said == {not own}:
+                self._state(
+                    f'For "{self.name}", {_better(own)} is better, as its higher_is_better says, '
+                    "though the logs state the opposite."
+                )
+            return own
+        if said == {False}:
+            self._state(
+                f'For "{self.name}", lower is better, as the logs state. Its higher_is_better = '
+                "true says otherwise."
+            )
+        if len(said) == 1:
+            return bool(said.pop())
+        may_be = all(map(may_be_lower, names))
+        if said or may_be or self.spec.column:
+            why = "the logs disagree on" if said else "nothing says"
+            answers = [
+                (f"{_better(way)} is", "higher_is_better", way) for way in (not may_be, may_be)
+            ]
+            self._ask(f'{why} which way "{names[0]}" is better.', *answers)
+        elif not all(map(plain_direction, names)) and not self._are_passes():
+            self._state(
+                "A higher score is taken to be better. higher_is_better = false in "
+                f"[metrics.{self.name}] says otherwise."
+            )
+        return True
+
+    def _are_passes(self) -> bool:
+        marks = np.concatenate([model.grades(self.column).values for model in self.models])
+        return bool(np.isin(np.nan_to_num(marks), (0, 0.5, 1)).all())
+
+    def _reducer(self) -> tuple[str, bool]:
+        """The reducer, and whether it is the logs' own."""
+        said = [[*log.reducers] if model.has_epochs else [MEAN] for model, log in self._logs()] + [
+            [MEAN] for model in self.models if not model.logs(self.column)
+        ]
+        shared = [name for name in said[0] if all(name in names for names in said)]
+        named = list(dict.fromkeys(name for names in said for name in names))
+        if own := self.spec.own_reducer:
+            if own not in shared and named != [MEAN]:
+                self._state(
+                    f'For "{self.name}", samples are reduced by "{own}", as the metric says, '
+                    f"though the logs state {listing(named)}."
+                )
+            return own, own in shared and own != MEAN
+        if not (known := [*filter(is_known, shared)]):
+            choices = dict.fromkeys([MEAN, *filter(is_known, named)])
+            fault = "which is not known here" if shared else "and not all models by the same"
+            self._ask(
+                f"the logs reduce an item's epochs by {listing(named)}, {fault}.",
+                *((f'all are to be scored by "{name}"', "reducer", name) for name in choices),
+            )
+            return MEAN, False
+        if named != [MEAN]:
+            other = [*known, *(name for name in (MEAN, "max") if name not in known)][1]
+            self._state(
+                f'For "{self.name}", an item\'s epochs are reduced by "{known[0]}", as the logs '
+                f'state. Its reducer = "{other}" says otherwise.'
+            )
+        return known[0], known[0] != MEAN
+
+    def _average(self, reducer: str) -> Average:
+        figures = [figure for model in self.models for figure in self._figures(model, reducer)]
+        if own := self.spec.average:
+            if own == "tasks" and self.weighted:
+                message = 'cannot be "tasks" where the dataset has a weight. Keep one.'
+                self.inquiry.refuse(("metrics", self.name, "average"), Refused(message))
+            if differing := [figure for figure in figures if not figure.fits(own)]:
+                self._state(f'{_difference(differing, own)} The metric\'s average = "{own}" holds.')
+            return own
+        ways = self._ways()
+        fitting = [way for way in ways if all(figure.fits(way) for figure in figures)]
+        if not fitting:
+            differing = [figure for figure in figures if not figure.fits(ways[0])]
+            answers: list[tuple[str, str, str]] = [(_COUNTS[way], "average", way) for way in ways]
+            if reducer != MEAN and not self.spec.own_reducer:
+                answers.append(("the plain mean of the epochs will do", "reducer", MEAN))
+            cause = f"{_difference(differing, ways[0])} Only a mean can be compared item by item."
+            self._ask(cause, *answers)
+            return "items"
+        return self._chosen(fitting, ways)
+
+    def _ways(self) -> list[Average]:
+        """The averages that could differ here, the likeliest first."""
+        parts = [model.grades(self.column).parts for model in self.models]
+        if len(set(np.unique(np.concatenate(parts))) - {0}) > 1:
+            return ["parts", "items"]
+        model = next((model for model in self.models if model.logs(self.column)), None)
+        if model and not self.weighted:
+            sizes = pd.Series(model.source.text(TASK, model.rows)).value_counts()
+            return ["items", "tasks"] if sizes.nunique() > 1 else ["items"]
+        return ["items"]
+
+    def _chosen(self, fitting: Sequence[Average], ways: Sequence[Average]) -> Average:
+        """The first of the averages that agree with the logs, with a word on why."""
+        way = fitting[0]
+        if way == "parts" and not all(model.logs(self.column) for model in self.models):
+            self._ask(
+                f'"{self.column}" holds lists of passes, which differ in length.',
+                *((_COUNTS[name], "average", name) for name in ways),
+            )
+        elif len(ways) > 1:
+            why = ", as in the logs' own figures" if len(fitting) == 1 else ""
+            other = next(name for name in ways if name != way)
+            self._state(
+                f'For "{self.name}", {_COUNTS[way]}{why}. Its average = "{other}" says otherwise.'
+            )
+        return way
+
+    def _figures(self, model: Chosen, reducer: str) -> Iterator[_Figure]:
+        """Each log is taken whole, without its unscored records, as its tool takes it."""
+        source, score = model.source, model.scores[self.column]
+        if (tool := source.tool) is None:
+            return
+        (codes, files), grades = source.coded(FILE), source.grades(score.column)
+        logs = model.logs(self.column)
+        tasks: dict[tuple[Stated, str], dict[str, Array]] = {}
+        for code in pd.unique(codes[model.rows]):
+            if (log := logs.get(files[code])) is None:
+                continue
+            rows, own = np.flatnonzero(codes == code), model.rows[codes[model.rows] == code]
+            chosen = source.text(FILTER, own[:1])[0] if FILTER in source.table.names else ""
+            rows = rows[source.text(FILTER, rows) == chosen] if chosen else rows
+            if not len(rows := rows[~np.isnan(grades.values[rows])]):
+                continue
+            items = pd.factorize(source.coded(tool.id)[0][rows])[0]
+            marks = reduced(reducer, items, grades.values[rows])
+            ours: dict[Average, float] = {"items": float(marks.mean())}
+            if (parts := reduced(MEAN, items, grades.parts[rows])).any():
+                ours["parts"] = float(marks @ parts / parts.sum())
+            stated = [
+                figure
+                for figure in log.stated
+                if (figure.score, figure.reducer) == (score.name, reducer)
+                and (not chosen or figure.filter == chosen)
+            ]
+            if of_task := [figure for figure in stated if not figure.tasks]:
+                yield _Figure(f'{files[code]} of "{model.model}"', of_task, ours)
+            (task,), (date,) = (source.text(name, rows[:1]) for name in (TASK, DATE))
+            for figure in stated:
+                if figure.tasks and "parts" not in ours and not self.weighted:
+                    tasks.setdefault((figure, date), {})[task] = marks
+        read = set(source.distinct(TASK, model.rows))
+        for (figure, _), marks_of in tasks.items():
+            if figure.tasks == read == marks_of.keys():
+                means = [marks.mean() for marks in marks_of.values()]
+                ours = {
+                    "items": float(np.concatenate([*marks_of.values()]).mean()),
+                    "tasks": float(np.mean(means)),
+                }
+                yield _Figure(f'the log of "{model.model}"', [figure], ours)
+
+
+def _better(higher: bool) -> str:
+    return "higher" if higher else "lower"
+
+
+def _difference(figures: Sequence[_Figure], average: Average) -> str:
+    (origin, (stated, *_), ours), others = figures[0], len(figures) - 1
+    of_group = f' for the group "{stated.group}"' if stated.group else ""
+    return (
+        f'For "{stated.score}", {origin} states {stated.name} of {stated.value:.4g}{of_group}, but '
+        f"its records give {ours.get(average, ours['items']):.4g}."
+        + (f" The same goes for {count(others, 'other figure')}." if others else "")
+    )
