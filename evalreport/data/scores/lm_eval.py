@@ -77,13 +77,13 @@ def read_log(file: Path) -> Log:
     )
 
 
-def _stated(summary: dict[str, Any], task: str) -> Iterator[Stated]:
+def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
     """The task's own figures, and those of each group that it is in."""
     children = summary.get("group_subtasks") or {}
     groups = {name: _leaves(name, children) for name in children if children[name]}
     for group, members in {"": frozenset[str](), **groups}.items():
-        if not group or task in members:
-            for key, value in summary.get("results", {}).get(group or task, {}).items():
+        if not group or subtask in members:
+            for key, value in summary.get("results", {}).get(group or subtask, {}).items():
                 name, _, filter_name = key.partition(",")
                 if isinstance(value, int | float):
                     yield Stated(name, name, value, filter_name, group=group, tasks=members)
