@@ -1,5 +1,6 @@
 """Measures how far test rows have moved from training rows. It needs no fit."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +13,10 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.cohorts import FINAL, MISSING, Shift, Stability
+from evalreport.results.cohorts import FINAL, MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
 from evalreport.stats.holm import holm
+from evalreport.tasks.labels import as_text
 
 _BINS = 10
 _MOST_KEPT = 20
@@ -23,6 +25,9 @@ _RISK = 0.01
 LARGE_PSI, _TARGET_PSI = 0.25, 0.1
 _TARGET_RATIO = 1.5
 _MORE_MISSING = 0.2
+# What people write for a missing number: 0, -1, -9, 99, 999.9 and so on. A lone 9 is September.
+_CODE = re.compile(r"0|-[1789]|-?9+[89](\.9+)?|-?9\.9+")
+_LEAST_CODED = 0.05
 _found: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
 
 
@@ -105,16 +110,20 @@ def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Itera
     measured = [
         stability_of(dataset.target_name, first, second, train, test, dataset.task.positive)
     ]
+    codes = [_missing_code(first, second)]
     for name in names:
         first, second = (side.dataset.columns[name].take(side.rows) for side in sides)
         measured.append(stability_of(name, first, second, train, test))
+        codes.append(_missing_code(first, second))
     for at, ((each, _), p) in enumerate(zip(measured, holm([p for _, p in measured]), strict=True)):
         large = each.psi >= (LARGE_PSI if at else _TARGET_PSI)
         if not at and each.value is not None:
             # A rare event's rate can double with no mark on the index.
             least, most = sorted((each.train or 0, each.test or 0))
             large |= most >= _TARGET_RATIO * least
-        yield each.model_copy(update={"p_adjusted": p, "shifted": large and (p or 0) <= risk})
+        shifted = large and (p or 0) <= risk
+        code = codes[at] if shifted else None
+        yield each.model_copy(update={"p_adjusted": p, "shifted": shifted, "missing_code": code})
 
 
 def stability_of(
@@ -129,8 +138,24 @@ def stability_of(
         stability.design_effect(b, test.weights, test.groups),
     )
     value, before, after = _summary(first, second, train.weights, test.weights, code)
-    found = Stability(column=name, psi=index, value=value, train=before, test=after)
-    return found, stability.p_value(*_counts(bins, train, test), effects)
+    moved = Stability(column=name, psi=index, value=value, train=before, test=after)
+    return moved, stability.p_value(*_counts(bins, train, test), effects)
+
+
+def _missing_code(train: Column, test: Column) -> MissingCode | None:
+    """The commonest test value outside the training range, if it looks like a code for missing."""
+    known = train.values[~train.missing]
+    # A flag that is always 1 in training may well be 0 elsewhere.
+    if train.categories is not None or not len(known) or not np.ptp(known):
+        return None
+    outside = test.values[(test.values < known.min()) | (test.values > known.max())]
+    values, rows = np.unique(outside, return_counts=True)
+    if rows.max(initial=0) < max(_LEAST_CODED * len(test.values), stability.FEWEST_EXPECTED):
+        return None
+    value = float(values[rows.argmax()])
+    if not _CODE.fullmatch(as_text(value)):
+        return None
+    return MissingCode(value=value, share=rows.max() / len(test.values))
 
 
 def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Array, Array]:
@@ -138,25 +163,34 @@ def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Arr
     return np.bincount(bins[0], train.weights, count), np.bincount(bins[1], test.weights, count)
 
 
-def _quantiles(values: Array, count: int) -> Array:
-    shares = np.arange(1, count) / count
-    return np.unique(np.quantile(values, shares, method="lower") if len(values) else values)
+def _edges(values: Array, count: int) -> Array:
+    """The upper ends of about `count` bins of equal size, or of one bin a value if those are few.
+
+    A value that fills a bin is alone in it. Quantiles would put it with all the values below it.
+    """
+    distinct, rows = np.unique(values, return_counts=True)
+    if len(distinct) <= count:
+        ends = distinct
+    else:
+        ends = np.quantile(values, np.arange(1, count) / count, method="lower")
+    heavy = distinct[(rows * count >= len(values)) & (rows >= stability.FEWEST_EXPECTED)]
+    return np.unique(np.concatenate([ends, heavy, np.nextafter(heavy, -np.inf)]))
 
 
 def _training_edges(train: Array, test: Array, count: int) -> Array:
     """Values outside the training rows' range get bins of their own."""
     ends = [np.nextafter(train.min(), -np.inf), train.max()] if len(train) else []
-    return np.union1d(_quantiles(train, count), ends)
+    return np.union1d(_edges(train, count), ends)
 
 
 def _pooled_edges(train: Array, test: Array, count: int) -> Array:
-    return _quantiles(np.concatenate([train, test]), count)
+    return _edges(np.concatenate([train, test]), count)
 
 
 def _binned(
     first: Column, second: Column, edges: Callable[[Array, Array, int], Array]
 ) -> tuple[Array, Array]:
-    """Up to ten ranges of numbers, or categories, and missing values. Thin bins are joined."""
+    """About ten ranges of numbers, or categories, and missing values. Thin bins are joined."""
     values, missing = (
         np.concatenate([getattr(c, key) for c in (first, second)]) for key in ("values", "missing")
     )

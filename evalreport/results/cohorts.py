@@ -38,6 +38,13 @@ class Cohort(Record):
     comparisons: list[Comparison] = []
 
 
+class MissingCode(Record):
+    """A number such as 0 or -9 that a `share` of the test rows hold, outside the training range."""
+
+    value: float
+    share: float
+
+
 class Stability(Record):
     """How far a column has moved: its population stability index, and that index's adjusted p.
 
@@ -51,6 +58,7 @@ class Stability(Record):
     value: str | None = None
     train: Number = None
     test: Number = None
+    missing_code: MissingCode | None = None
 
     def movement(self, titles: Mapping[str, str] | None = None) -> str:
         """From the training rows to the test rows, in words."""

@@ -16,8 +16,8 @@ _MOST_UNITS = 1000
 
 
 def psi(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """From each sample's rows by bin. Half a row in each keeps an empty bin's term finite."""
-    a, b = ((counts + 0.5) / (counts + 0.5).sum() for counts in (first, second))
+    """From each sample's rows by bin. Half a row in an empty bin keeps its term finite."""
+    a, b = (counts / counts.sum() for counts in np.maximum([first, second], 0.5))
     return float((a - b) @ np.log(a / b))
 
 

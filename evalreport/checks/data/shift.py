@@ -7,7 +7,8 @@ from evalreport.checks.data import data_check
 from evalreport.checks.shift import measured_shifts
 from evalreport.execution.experiment import Experiment
 from evalreport.results.cohorts import FINAL, Shift
-from evalreport.results.wording import joined, quoted
+from evalreport.results.wording import joined, percent, quoted
+from evalreport.toml import key, toml
 
 
 @data_check("shift")
@@ -40,10 +41,38 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
             f"{joined(named, 'columns')} "
             f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}."
         )
-    if advise:
+    if coded := _coded(shifts, experiment):
+        sentences.append(coded)
+    elif advise:
         sentences.append(
             "Scores there show how a model carries over, and it may need recalibrating."
         )
     # In time, the calendar moves whatever else does.
     expected = experiment.splitter.in_time and worst.kind == "split" and not worst.target.shifted
     return Remark("note" if expected else "warning", " ".join(sentences), columns)
+
+
+def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
+    """Names the columns that seem to hold a code for missing values, and the line that says so."""
+    places, marks = {}, {}
+    for shift in shifts:
+        for moved in (shift.target, *shift.features):
+            if (code := moved.missing_code) and moved.column not in marks:
+                value = int(code.value) if code.value.is_integer() else code.value
+                where = f"in {shift.title.lower()}" if len(shifts) > 1 else "there"
+                held = f"{value} in {percent(code.share)} of the rows"
+                held = f"always {value}" if code.share == 1 else held
+                places[moved.column] = f"{quoted(moved.column)} is {held} {where}"
+                marks[moved.column] = [value]
+    if not marks:
+        return ""
+    # By column, since a code such as 0 is a real value elsewhere, and may be a class.
+    line, name = f"read.missing = {toml(marks)}", shifts[0].name
+    if shifts[0].kind == "cohort" and name != FINAL:
+        advice = f"give that set its own read: {key(name)} = {{ path = ..., {line} }}"
+    else:
+        advice = f"set {line} in [datasets.{key(experiment.name)}]"
+    return (
+        f"{joined(list(places.values()), 'columns hold such a code')}, outside the training "
+        f"range. If that stands for a missing value, {advice}."
+    )
