@@ -39,19 +39,27 @@ _EXTERNAL = _ONCE + 'external.outside = "outside.csv"\n'
 
 @dataclass(frozen=True)
 class Design:
-    """A dataset's keys, the rows in a group, and the autocorrelation of its features."""
+    """A dataset's keys, the rows in a group, and the autocorrelation of its features.
+
+    With `ties`, three features have few values or sit at a limit, and most rows are positive.
+    """
 
     keys: str
     group_size: int = 1
     memory: float = 0
+    ties: bool = False
 
     def table(self, rng: np.random.Generator, rows: int) -> pd.DataFrame:
         unit = np.arange(rows) // self.group_size
         x = rng.normal(size=(rows, len(_FEATURES)))
         x = lfilter([np.sqrt(1 - self.memory**2)], [1, -self.memory], x, axis=0)
         x += rng.normal(size=x.shape)[unit] * (self.group_size > 1)
+        if self.ties:
+            x[:, 3:] = np.c_[x[:, 3] < 1.6, np.minimum(x[:, 4], -1), x[:, 5].round()]
         return pd.DataFrame(x, columns=_FEATURES).assign(
-            y=(x[:, 0] + x[:, 1] + rng.logistic(size=rows) > 1).astype(int),
+            y=(x[:, 0] + x[:, 1] + rng.logistic(size=rows) > (-1.5 if self.ties else 1)).astype(
+                int
+            ),
             unit=unit + rng.integers(10**12),
             side=rng.choice(["left", "right"], rows)[unit],
             weight=rng.lognormal(size=rows),
@@ -61,6 +69,7 @@ class Design:
 DESIGNS = {
     "External set": Design(_EXTERNAL),
     "External set, weighted": Design(_EXTERNAL + 'weight = "weight"'),
+    "External set, ties": Design(_EXTERNAL, ties=True),
     "External set, by 10": Design(_EXTERNAL + 'group = "unit"', 10),
     "Final test set, by 10": Design(
         _ONCE + 'evaluation.split.test_size = 0.25\ngroup = "unit"', 10

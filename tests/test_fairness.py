@@ -6,6 +6,9 @@ import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import accuracy_score
 
+from evalreport.report.sections import fairness
+from evalreport.report.view import dataset_views
+
 STUDY = """
     evaluation.metrics = ["accuracy"]
     models.m.predictions.column = "said"
@@ -94,3 +97,113 @@ def test_a_disparity_that_many_looks_could_explain_is_a_note(project, women, sev
     found = [each for each in findings if (each.code, each.columns) == ("disparity", ["sex"])]
     assert [each.severity for each in found] == severities
     assert all(("could be chance" in each.message) == (women == 34) for each in found)
+
+
+REFUSALS = "four-fifths-on-refusals"
+
+
+def with_keys(case, keys):
+    return case(REFUSALS, 'protected = ["sex"]', f'protected = ["sex"]\n{keys}')
+
+
+def fairlearns_ratio(project, outcome):
+    table = pd.read_csv(project.folder / "data.csv")
+    given = (table.pd > 0.5) == outcome
+    return fair.demographic_parity_ratio(table.default, given, sensitive_features=table.sex)
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_gate_judges_the_worse_outcome_whichever_class_is_positive(project, case, positive):
+    study = with_keys(case, f"positive = {positive}")
+    table = pd.read_csv(project.folder / "data.csv")
+    project.write("data.csv", table.assign(said=1 * (table.pd > 0.5)))
+    study.write_text(study.read_text().replace('probability = "pd"', 'column = "said"'))
+    results = project.results(study)
+
+    (gate,), (slices,) = results.gates, results.datasets["d"].models["m"].slices
+    assert (gate.passed, round(gate.observed, 2)) == (False, 0.74)
+    assert gate.observed == pytest.approx(fairlearns_ratio(project, 0))
+    assert slices.other_ratio.value == pytest.approx(fairlearns_ratio(project, 1))
+    assert 'its ratio of "0" predictions is 0.74' in gate.message
+    assert 'That of "1" is 0.86' in gate.message
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ("favourable = 1", 1),
+        ('favourable = "0"', 0),
+        ('classes = { 0 = "approved", 1 = "refused" }\nfavourable = "refused"', 1),
+        ('classes = { 1 = "refused", 0 = "approved" }\nfavourable = 0', 0),
+        ('classes = { 0 = "approved", 1 = "refused", 2 = "refused" }\nfavourable = 1', 1),
+    ],
+)
+def test_the_favourable_outcome_alone_is_judged(project, case, keys, outcome):
+    (gate,) = project.results(with_keys(case, keys)).gates
+    assert gate.observed == pytest.approx(fairlearns_ratio(project, outcome))
+    assert gate.passed == (outcome == 1)
+
+
+def test_favourable_must_be_one_of_two_classes(project, case):
+    (problem,) = project.problems(with_keys(case, 'favourable = "approved"'))
+    assert problem.startswith('datasets.d.favourable: the target has no class "approved".')
+    study = 'datasets.d = { builtin = "iris", favourable = 0 }\nmodels.m.estimator = "GaussianNB"'
+    assert project.problems(study) == ["datasets.d.favourable: is for a task with two classes."]
+
+
+def test_pages_give_both_ratios_by_the_classes_titles(project, case):
+    results = project.results(with_keys(case, 'classes = { 0 = "approved", 1 = "refused" }'))
+    *_, table = fairness.of_model(dataset_views(results)[0], "m")
+    assert [head.text for head in table.columns[1:3]] == [
+        "Ratio of “approved”",
+        "Ratio of “refused”",
+    ]
+    assert [cell.text for cell in table.rows[0][1:3]] == ["0.74", "0.86"]
+
+
+def decisions(project, women, men, rows=1000):
+    """So many of each sex are predicted 1. What happened is the same for both."""
+    said = 1 * (np.tile(np.arange(rows), 2) < np.repeat([women, men], rows))
+    columns = {"sex": np.repeat(["f", "m"], rows), "hired": [0, 1] * rows, "said": said}
+    project.write("d.csv", pd.DataFrame(columns))
+    return STUDY.replace(', ["sex", "town"]', "")
+
+
+def test_a_finding_sees_a_disparity_in_the_negative_outcome_unless_the_other_is_wanted(project):
+    study = decisions(project, 880, 960)
+    (finding,) = [each for each in project.dataset(study).warnings() if each.code == "disparity"]
+    assert 'predicted "0" is 4.0% for "m" and 12.0% for "f", a ratio of 0.33' in finding.message
+    assert "disparity" not in [
+        each.code for each in project.dataset(study + "favourable = 1").findings
+    ]
+
+
+RATIO_GATE = (
+    '[[gates]]\nmodel = "m"\nslice = "sex"\nmetric = "selection_rate_ratio"\nat_least = 0.8\n'
+)
+
+
+def test_a_gate_on_the_interval_takes_the_lower_end_of_either_outcome(project):
+    said = np.r_[np.arange(40) < 22, np.arange(2000) < 1000]
+    sex = np.repeat(["f", "m"], [40, 2000])
+    project.write("d.csv", pd.DataFrame({"sex": sex, "hired": [0, 1] * 1020, "said": 1 * said}))
+    results = project.results(
+        STUDY.replace(', ["sex", "town"]', "") + RATIO_GATE + 'on = "interval"'
+    )
+    (slices,) = results.datasets["d"].models["m"].slices
+    ends = slices.disparities["selection_rate_ratio"].low, slices.other_ratio.low
+    assert results.gates[0].observed == min(ends) < max(ends)
+
+
+@pytest.mark.parametrize("given", [0, 1000])
+def test_a_model_that_gives_everyone_one_outcome_passes_no_ratio(project, given):
+    (gate,) = project.results(decisions(project, given, given) + RATIO_GATE).gates
+    assert (gate.passed, gate.observed) == (False, None)
+    assert "same prediction" in gate.message
+
+
+def test_a_slice_that_is_judged_on_one_rate_is_not_called_too_small(project, case):
+    (gate,) = project.results(case("gate-left-out-wording")).gates
+    assert '"c" has no recall to compare' in gate.message
+    assert "only its false-positive rate counts" in gate.message
+    assert "Too small" not in gate.message

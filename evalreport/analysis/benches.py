@@ -47,8 +47,8 @@ class Bench:
 
     @cached_property
     def slicer(self) -> Slicer:
-        metric = self.experiment.metrics[0]
-        return Slicer(self.dataset, self.design, metric, self.once(self.experiment.baseline))
+        metric, baseline = self.experiment.metrics[0], self.once(self.experiment.baseline)
+        return Slicer(self.dataset, self.design, metric, baseline, self.experiment.favourable)
 
     @property
     def methods(self) -> dict[str, MethodInfo]:

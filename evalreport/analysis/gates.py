@@ -7,8 +7,9 @@ from evalreport.analysis.benches import Bench
 from evalreport.inference.gates import Condition, judge
 from evalreport.metrics.prediction import Prediction
 from evalreport.results.gates import Gate
-from evalreport.results.slices import Slice, Slices
-from evalreport.results.wording import joined, quoted
+from evalreport.results.rounding import number
+from evalreport.results.slices import NO_DISPARITY, Disparity, Slice, Slices, too_small
+from evalreport.results.wording import quoted
 
 
 def judge_gate(condition: Condition, bench: Bench) -> Gate:
@@ -28,16 +29,30 @@ def judge_gate(condition: Condition, bench: Bench) -> Gate:
 
 def _on_disparity(condition: Condition, slices: Slices, bench: Bench) -> Gate:
     assert condition.disparity is not None
-    if (found := slices.disparities.get(condition.disparity)) is None:
-        return condition.outcome(
-            None, "Fewer than two slices have enough rows, or no row is selected."
-        )
-    method = "all pairs of slices, by Bonferroni's rule"
-    observed, text = condition.observe(
-        found.value, (found.low, found.high), bench.design.confidence, method
-    )
-    text = f"Between {quoted(found.lowest)} and {quoted(found.highest)} it has {text}"
-    return condition.outcome(observed, text + _left_out(found.left_out))
+    if (measure := slices.disparities.get(condition.disparity)) is None:
+        return condition.outcome(None, NO_DISPARITY[condition.disparity])
+    method, titles = "all pairs of slices, by Bonferroni's rule", bench.dataset.task.titled
+
+    def observe(one: Disparity) -> tuple[float | None, str]:
+        return condition.observe(one.value, (one.low, one.high), bench.design.confidence, method)
+
+    def outcome(ratio: Disparity) -> str:
+        return quoted(titles.get(ratio.outcome or "", ratio.outcome or ""))
+
+    subject, remarks = "it has", []
+    if measure.outcome is not None and (other := slices.other_ratio):
+        if slices.favourable is None:
+            # On an interval, the ratio with the lower estimate need not have the lower end.
+            measure, other = sorted((measure, other), key=lambda one: observe(one)[0] or 0)
+            if not condition.holds(observe(measure)[0] or 0):
+                remarks = [
+                    f"That of {outcome(other)} is {number(other.value, 2)}. The worse outcome is "
+                    "judged, unless the dataset sets favourable to the class that people want."
+                ]
+        subject = f"its ratio of {outcome(measure)} predictions is"
+    observed, text = observe(measure)
+    text = f"Between {quoted(measure.lowest)} and {quoted(measure.highest)} {subject} {text}"
+    return condition.outcome(observed, " ".join([text, *remarks, *measure.omissions]))
 
 
 def _on_worst(condition: Condition, slices: Slices, bench: Bench) -> Gate:
@@ -60,10 +75,5 @@ def _on_worst(condition: Condition, slices: Slices, bench: Bench) -> Gate:
         map(observe, parts),
         key=lambda each: -math.inf if each[0] is None else condition.sign * each[0],
     )
-    return condition.outcome(
-        observed, text + _left_out([p.label for p in slices.slices if p.small])
-    )
-
-
-def _left_out(labels: list[str]) -> str:
-    return f" Too small to judge: {joined([*map(quoted, labels)], 'slices')}." if labels else ""
+    small = [part.label for part in slices.slices if part.small]
+    return condition.outcome(observed, " ".join([text, *too_small(small)]))

@@ -11,10 +11,12 @@ from evalreport.inference.gates import Condition
 from evalreport.results.base import BASELINE
 from evalreport.results.slices import DISPARITIES
 from evalreport.study.problems import Problems
+from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.study import ComparisonSpec
 from evalreport.study.study import Study
-from evalreport.tasks.labels import fold
+from evalreport.tasks.labels import UNMATCHED, find_label, fold, match
+from evalreport.tasks.task import Task
 from evalreport.usercode.metrics import named_metric
 
 
@@ -34,10 +36,23 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
     for index, gate in study.gates(experiment.name).items():
         with problems.at("gates", index).catching():
             conditions.append(_condition(gate, experiment))
+    with problems.at("datasets", experiment.name, "favourable").catching():
+        favourable = _favourable(study.spec.datasets[experiment.name], experiment.dataset.task)
+        experiment = replace(experiment, favourable=favourable)
     experiment = replace(
         experiment, families=[f for f in families if f.pairs], conditions=conditions
     )
     return _with_baselines(experiment) if BASELINE in experiment.models else experiment
+
+
+def _favourable(spec: DatasetSpec, task: Task) -> int | None:
+    """The code of the favourable class, which the study names by its label or its title."""
+    if (given := spec.favourable) is None:
+        return None
+    task.require_positive()
+    if isinstance(spec.classes, dict) and (at := match([given], [*spec.classes])[0]) != UNMATCHED:
+        given = [*spec.classes.values()][at]
+    return find_label(task.titles, given)
 
 
 def _with_baselines(experiment: Experiment) -> Experiment:

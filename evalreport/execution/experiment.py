@@ -61,6 +61,8 @@ class Experiment:
     conditions: Sequence[Condition] = ()
     # The model that the others must beat.
     baseline: str | None = BASELINE
+    # The code of the class that people want to be given, if the study names one.
+    favourable: int | None = None
 
     @property
     def dataset(self) -> Dataset:

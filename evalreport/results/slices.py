@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record
+from evalreport.results.wording import joined, quoted
 
 RateName = Literal["selection_rate", "recall", "false_positive_rate"]
 RATES: dict[RateName, str] = {
@@ -10,10 +11,18 @@ RATES: dict[RateName, str] = {
     "recall": "Recall",
     "false_positive_rate": "False-positive rate",
 }
+# The rates that equalized odds compares.
+ODDS: tuple[RateName, RateName] = ("recall", "false_positive_rate")
 DisparityName = Literal["selection_rate_ratio", "equalized_odds_difference"]
 DISPARITIES: dict[DisparityName, str] = {
     "selection_rate_ratio": "Selection-rate ratio",
     "equalized_odds_difference": "Equalized-odds difference",
+}
+# Why each may be missing.
+NO_DISPARITY: dict[DisparityName, str] = {
+    "selection_rate_ratio": "Fewer than two slices have enough rows, or all their rows get the "
+    "same prediction.",
+    "equalized_odds_difference": "Fewer than two slices have enough rows of each class.",
 }
 
 
@@ -65,6 +74,7 @@ class Disparity(Record):
     """How far apart slices are treated. `lowest` and `highest` are the two whose `rate` makes it.
 
     The interval allows for all pairs of slices. Those `left_out` have too few rows for some rate.
+    A ratio is of the rates at which slices are given its `outcome`: by default, the positive class.
     """
 
     value: float
@@ -74,6 +84,28 @@ class Disparity(Record):
     lowest: str
     highest: str
     left_out: list[str] = []
+    # Of those, the slices that still count in one rate, each with the rate that it lacks.
+    lacking: dict[str, RateName] = {}
+    outcome: str | None = None
+
+    @property
+    def omissions(self) -> list[str]:
+        """A sentence for each way in which slices were left out."""
+        sentences = []
+        for rate, kept in (ODDS, ODDS[::-1]):
+            if labels := [quoted(label) for label, lack in self.lacking.items() if lack == rate]:
+                has, its = ("has", "its") if len(labels) == 1 else ("have", "their")
+                sentences.append(
+                    f"{joined(labels, 'slices')} {has} no {RATES[rate].lower()} to compare, for "
+                    f"lack of {'positive' if rate == 'recall' else 'negative'} rows, so only "
+                    f"{its} {RATES[kept].lower()} counts."
+                )
+        return sentences + too_small([x for x in self.left_out if x not in self.lacking])
+
+
+def too_small(labels: list[str]) -> list[str]:
+    """The sentence that names the slices that were not judged at all, if there are any."""
+    return [f"Too small to judge: {joined([*map(quoted, labels)], 'slices')}."] if labels else []
 
 
 class Slices(Record):
@@ -84,7 +116,10 @@ class Slices(Record):
     overall: Number
     gaps: list[Gap] = []
     protected: bool = False
+    # The ratio here is that of the `favourable` class or, without one, the lower of the two.
     disparities: dict[DisparityName, Disparity] = {}
+    other_ratio: Disparity | None = None
+    favourable: str | None = None
     # Keys of the dataset's `methods`: for the primary metric, and for the rates.
     method: str | None = None
     rate_method: str | None = None

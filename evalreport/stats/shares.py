@@ -26,22 +26,24 @@ class Share:
     def interval(self, confidence: float) -> Interval:
         return wilson(self.value, self.size, confidence, self.df)
 
+    @property
+    def complement(self) -> "Share":
+        return Share(1 - self.value, self.size, self.df)
+
 
 def share_of(
     hits: NDArray[Any], groups: NDArray[Any] | None, weights: NDArray[Any] | None = None
 ) -> Share:
     """The share of hits. Groups and weights can only shrink its size (Rao and Scott, 1992)."""
     weights = np.ones(len(hits)) if weights is None else weights
-    value, rows = (
-        float(hits @ weights / weights.sum()),
-        effective_size(weights.sum(), weights @ weights),
-    )
+    hit, missed = hits @ weights, (1 - hits) @ weights
+    value, rows = float(hit / (hit + missed)), effective_size(weights.sum(), weights @ weights)
     if groups is None and not np.ptp(weights):
         return Share(value, len(hits))
     unit = np.arange(len(hits)) if groups is None else np.unique(groups, return_inverse=True)[1]
     count = int(unit.max()) + 1
-    if count < 2 or hits[weights > 0].all() or not value:
-        return Share(min(value, 1), float(min(count, rows)))
+    if count < 2 or value in (0, 1):
+        return Share(value, float(min(count, rows)))
     pulls = np.bincount(unit, (hits - value) * weights) / weights.sum()
     variance = count / (count - 1) * float(pulls @ pulls)
     size = float(min(rows, value * (1 - value) / variance) if variance else rows)

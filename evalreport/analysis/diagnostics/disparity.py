@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
-from evalreport.results.slices import Disparity, DisparityName, Gap, RateName
+from evalreport.results.slices import ODDS, Disparity, Gap, RateName
 from evalreport.stats import shares
 from evalreport.stats.shares import Share
+from evalreport.tasks.task import Task
 
 # Each rate, for the slices that have enough rows for it.
 Rated = dict[RateName, dict[str, Share]]
-_ODDS: tuple[RateName, ...] = ("recall", "false_positive_rate")
 
 
 def _ends(rates: Mapping[str, Share]) -> tuple[str, str]:
@@ -33,21 +33,27 @@ def gaps(rated: Rated, confidence: float) -> Iterator[Gap]:
             yield Gap(rate=name, highest=highest, lowest=lowest, difference=gap, low=low, high=high)
 
 
-def disparities(
-    rated: Rated, labels: Sequence[str], confidence: float
-) -> dict[DisparityName, Disparity]:
-    found: dict[DisparityName, Disparity | None] = {
-        "selection_rate_ratio": _ratio(rated["selection_rate"], labels, confidence),
-        "equalized_odds_difference": _odds(rated, labels, confidence),
-    }
-    return {name: each for name, each in found.items() if each}
+def ratios(
+    rated: Rated, labels: Sequence[str], confidence: float, task: Task, favourable: int | None
+) -> tuple[Disparity, Disparity] | tuple[None, None]:
+    """The selection-rate ratio of each outcome: first the `favourable` one's, or else the lower.
+
+    There are none where every row gets one outcome, which says nothing of how slices are treated.
+    """
+    rates = rated["selection_rate"]
+    if len(rates) < 2 or {share.value for share in rates.values()} in ({0}, {1}):
+        return None, None
+    positive = task.require_positive()
+    others = {label: share.complement for label, share in rates.items()}
+    first = _ratio(rates, task.labels[positive], labels, confidence)
+    second = _ratio(others, task.labels[1 - positive], labels, confidence)
+    in_order = first.value <= second.value if favourable is None else favourable == positive
+    return (first, second) if in_order else (second, first)
 
 
 def _ratio(
-    rates: Mapping[str, Share], labels: Sequence[str], confidence: float
-) -> Disparity | None:
-    if len(rates) < 2 or not any(share.value for share in rates.values()):
-        return None
+    rates: Mapping[str, Share], outcome: str, labels: Sequence[str], confidence: float
+) -> Disparity:
     (lowest, highest), level = _ends(rates), _level(confidence, rates)
     lows, highs = zip(
         *(shares.ratio_interval(a, b, level) for a, b in permutations(rates.values(), 2)),
@@ -61,19 +67,21 @@ def _ratio(
         lowest=lowest,
         highest=highest,
         left_out=[label for label in labels if label not in rates],
+        outcome=outcome,
     )
 
 
-def _odds(rated: Rated, labels: Sequence[str], confidence: float) -> Disparity | None:
+def equalized_odds(rated: Rated, labels: Sequence[str], confidence: float) -> Disparity | None:
     """None unless both rates can be compared, since the one that cannot may be the larger."""
-    if any(len(rated[name]) < 2 for name in _ODDS):
+    if any(len(rated[name]) < 2 for name in ODDS):
         return None
-    level = _level(confidence, *(rated[name] for name in _ODDS))
-    pairs = (pair for name in _ODDS for pair in permutations(rated[name].values(), 2))
+    level = _level(confidence, *(rated[name] for name in ODDS))
+    pairs = (pair for name in ODDS for pair in permutations(rated[name].values(), 2))
     lows, highs = zip(*(shares.gap_interval(a, b, level) for a, b in pairs), strict=True)
     widest = max(
-        gaps({name: rated[name] for name in _ODDS}, confidence), key=lambda gap: gap.difference
+        gaps({name: rated[name] for name in ODDS}, confidence), key=lambda gap: gap.difference
     )
+    lacks = {label: [name for name in ODDS if label not in rated[name]] for label in labels}
     return Disparity(
         value=widest.difference,
         low=max(*lows, 0),
@@ -81,5 +89,6 @@ def _odds(rated: Rated, labels: Sequence[str], confidence: float) -> Disparity |
         rate=widest.rate,
         lowest=widest.lowest,
         highest=widest.highest,
-        left_out=[label for label in labels if any(label not in rated[name] for name in _ODDS)],
+        left_out=[label for label in labels if lacks[label]],
+        lacking={label: names[0] for label, names in lacks.items() if len(names) == 1},
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.analysis.diagnostics.disparity import Rated, disparities, gaps
+from evalreport.analysis.diagnostics.disparity import Rated, equalized_odds, gaps, ratios
 from evalreport.data.dataset import Dataset
 from evalreport.data.slicing import Slicing
 from evalreport.inference.estimate import Design
@@ -16,7 +16,7 @@ from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import RateName, Share, Slice, Slices
+from evalreport.results.slices import DISPARITIES, RateName, Share, Slice, Slices
 from evalreport.results.wording import count
 from evalreport.stats import shares
 
@@ -44,6 +44,8 @@ class Slicer:
     design: Design
     metric: Metric
     baseline: Prediction | None
+    # The code of the class that people want to be given, if the study names one.
+    favourable: int | None = None
     methods: dict[str, MethodInfo] = field(default_factory=dict)
     _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
 
@@ -77,10 +79,15 @@ class Slicer:
         rated, confidence = self._rated(cuts, rates), self.design.confidence
         if any(rates):
             self.methods["slice_rates"] = _RATE_METHOD
+        task, labels = self.dataset.task, [part.label for part in slices]
+        ratio, other_ratio = ratios(rated, labels, confidence, task, self.favourable)
+        measures = zip(DISPARITIES, (ratio, equalized_odds(rated, labels, confidence)), strict=True)
         return Slices(
             column=slicing.name,
             protected=slicing.protected,
-            disparities=disparities(rated, [part.label for part in slices], confidence),
+            disparities={name: measure for name, measure in measures if measure},
+            other_ratio=other_ratio,
+            favourable=None if self.favourable is None else task.labels[self.favourable],
             slices=slices,
             overall=self._value(np.arange(len(self.rows)), prediction),
             gaps=list(gaps(rated, confidence)),

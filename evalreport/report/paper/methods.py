@@ -316,8 +316,8 @@ def _slices(view: DatasetView) -> Iterator[str]:
         )
     protected = [each for each in slices if each.protected and each.disparities]
     measures = {
-        "selection_rate_ratio": "the ratio of the least to the greatest selection rate, with an "
-        "interval recovered from the rates' limits (Donner and Zou, 2012)",
+        "selection_rate_ratio": "the ratio of the least to the greatest rate of each predicted "
+        "outcome, with an interval recovered from the rates' limits (Donner and Zou, 2012)",
         "equalized_odds_difference": "the equalized-odds difference (Hardt et al., 2016)",
     }
     if used := [w for key, w in measures.items() if any(key in p.disparities for p in protected)]:

@@ -7,8 +7,9 @@ from evalreport.report.figures import Cell, Footnotes, Table
 from evalreport.report.view import DatasetView, span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
-from evalreport.results.slices import DISPARITIES, RATES, Disparity, Slices
-from evalreport.results.wording import joined
+from evalreport.results.slices import DISPARITIES, NO_DISPARITY, RATES, Disparity, Slices
+
+_RATIO, _ODDS = DISPARITIES
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -29,13 +30,17 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
     if not by_column:
         return
     ratio, odds = (Styled(title, "strong") for title in DISPARITIES.values())
+    favourable = next(iter(by_column.values()))[0][2].favourable
+    judged = "the lower of the two outcomes' ratios"
+    if favourable is not None:
+        judged = f"the ratio of “{view.class_title(favourable)}”, the outcome that people want"
     yield Bullets(
         [
             (
                 ratio,
-                f": how often the least selected slice is predicted “{view.positive}”, over how "
-                "often the most selected is. At 1, all are selected alike, whether or not their "
-                "true rates are.",
+                ": how often an outcome is predicted in the slice that gets it least, over the "
+                "same in the slice that gets it most. At 1, all get it alike, whether or not their "
+                f"true rates are alike. What is judged is {judged}.",
             ),
             (
                 odds,
@@ -53,30 +58,53 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
         yield from (Subheading(f"By {column}"), _table(view, rows, named=len(models) > 1))
 
 
-def _table(view: DatasetView, found: Sequence[tuple[str, str, Slices]], *, named: bool) -> Table:
+def _table(view: DatasetView, lines: Sequence[tuple[str, str, Slices]], *, named: bool) -> Table:
     notes, rows = Footnotes(), []
-    for model, cohort, slices in found:
+    measured = {ratio for *_, slices in lines for ratio in _ratios(view, slices)}
+    outcomes = [label for label in view.dataset.classes if label in measured or not measured]
+    favourable = lines[0][2].favourable
+    for model, cohort, slices in lines:
         where = view.cohort_title(cohort) if view.dataset.cohorts or not named else ""
-        cells = [view.cell(model, where) if named else Cell(where)]
-        for name in DISPARITIES:
-            cells += _measure(slices.disparities.get(name), notes)
-        rows.append(cells)
-    ratio, odds = DISPARITIES.values()
-    heads = ["Model" if named else "Rows", ratio, "Least and most selected", odds, "Furthest apart"]
-    method = f"{view.level} intervals, which allow for all pairs of slices."
-    return Table(heads, rows, prose=(2, 4), notes=[*notes.lines(), method])
-
-
-def _measure(found: Disparity | None, notes: Footnotes) -> list[Cell]:
-    if found is None:
-        reason = "Fewer than two slices have enough rows for its rates, or no row is selected."
-        return [Cell("not available" + notes.mark(reason), style="quiet"), Cell("")]
-    left_out = (
-        found.left_out
-        and f"Too few rows for a rate in {joined([f'“{x}”' for x in found.left_out], 'slices')}."
-    )
-    rate = "" if found.rate == "selection_rate" else f"in {RATES[found.rate].lower()}"
-    return [
-        Cell(number(found.value, 2), span(found.low, found.high, 2) + notes.mark(left_out or None)),
-        Cell(f"“{found.lowest}” and “{found.highest}”", rate),
+        ratios, odds = _ratios(view, slices), slices.disparities.get(_ODDS)
+        rows.append(
+            [
+                view.cell(model, where) if named else Cell(where),
+                *(_measure(ratios.get(label), NO_DISPARITY[_RATIO], notes) for label in outcomes),
+                _pair(ratios.get(favourable or outcomes[0])),
+                _measure(odds, NO_DISPARITY[_ODDS], notes),
+                _pair(odds),
+            ]
+        )
+    heads: list[Cell | str] = [
+        "Model" if named else "Rows",
+        *(
+            Cell(f"Ratio of “{view.class_title(label)}”", "favourable" * (label == favourable))
+            for label in outcomes
+        ),
+        f"Least and most often “{view.class_title(favourable or outcomes[0])}”",
+        DISPARITIES[_ODDS],
+        "Furthest apart",
     ]
+    method = f"{view.level} intervals, which allow for all pairs of slices."
+    prose = (len(heads) - 3, len(heads) - 1)
+    return Table(heads, rows, prose=prose, notes=[*notes.lines(), method])
+
+
+def _ratios(view: DatasetView, slices: Slices) -> dict[str | None, Disparity]:
+    """By the label of the outcome."""
+    both = filter(None, (slices.disparities.get(_RATIO), slices.other_ratio))
+    return {ratio.outcome or view.dataset.positive: ratio for ratio in both}
+
+
+def _measure(measure: Disparity | None, why_not: str, notes: Footnotes) -> Cell:
+    if measure is None:
+        return Cell("not available" + notes.mark(why_not), style="quiet")
+    marks = "".join(map(notes.mark, measure.omissions))
+    return Cell(number(measure.value, 2), span(measure.low, measure.high, 2) + marks)
+
+
+def _pair(measure: Disparity | None) -> Cell:
+    if measure is None:
+        return Cell("")
+    rate = "" if measure.rate == "selection_rate" else f"in {RATES[measure.rate].lower()}"
+    return Cell(f"“{measure.lowest}” and “{measure.highest}”", rate)
