@@ -14,7 +14,7 @@ from evalreport.hashing import digest
 from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting
-from evalreport.learners.learner import Candidate, Learner, Predictor
+from evalreport.learners.learner import Candidate, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
@@ -79,21 +79,22 @@ class Pipeline(Learner):
                 message = "names categories for CatBoost, which must get the table as it is."
                 raise Refused(f"{message} Set encode = false.", "params")
             learner = replace(learner, encodes=False)
-        traits, finals = (
-            learner.parts[-1].traits(built),
-            [built, *(b for b in searched if hasattr(b, "predict"))],
-        )
+        traits = learner.parts[-1].traits(built)
+        # A step that clusters predicts too.
+        finals = [b for b in searched if hasattr(b, "predict") and not hasattr(b, "fit_predict")]
+        finals.insert(0, built)
         traits = replace(
             traits,
             samples=traits.samples or any(map(is_sampler, steps)),
             probabilities=all(hasattr(final, "predict_proba") for final in finals),
+            takes_weights=all(Traits.of(final).takes_weights for final in finals),
             scores=any(hasattr(final, method) for final in finals for method in _RANKING),
         )
         positive_last = any(map(speaks_of_positive, [*steps, built, *searched]))
         return replace(
             learner,
             traits=traits,
-            stopping=_stopping(spec.early_stopping, built),
+            stopping=_stopping(spec.early_stopping, finals),
             positive_last=positive_last,
         )
 
@@ -302,12 +303,15 @@ class Pipeline(Learner):
         return built, searched
 
 
-def _stopping(stated: StoppingSpec | None, estimator: Any) -> StoppingSpec | None:
-    """A model's early stopping, which a booster's own parameter may ask for too."""
-    library = library_of(estimator)
-    if stated:
-        with within("early_stopping"):
-            library.check_stopping(estimator)
-    if (patience := library.patience(estimator)) and not (stated and stated.given("rounds")):
+def _stopping(stated: StoppingSpec | None, finals: Sequence[Any]) -> StoppingSpec | None:
+    """A model's early stopping, which a booster's own parameter may ask for too.
+
+    `finals` has its estimator, and then the same with each searched value.
+    """
+    patience = library_of(finals[0]).patience(finals[0])
+    with within("early_stopping" if stated else "params"):
+        for final in finals if stated or patience else ():
+            library_of(final).check_stopping(final)
+    if patience and not (stated and stated.given("rounds")):
         return (stated or StoppingSpec()).model_copy(update={"rounds": patience})
     return stated

@@ -353,3 +353,36 @@ def test_a_wrappers_own_folds_keep_groups_and_time(project, table, role, cv):
     for train, test in predictor.estimator.cv:
         assert not set(units[train]) & set(units[test])
         assert role == "group" or cv != "3" or units[train].max() < units[test].min()
+
+
+@pytest.mark.parametrize(
+    ("model", "obstacle"),
+    [
+        (LGBM + 'params.boosting = "dart"', 'boosting = "dart"'),
+        (LGBM + 'params.boost = "DART"', 'boost = "DART"'),
+        (LGBM + 'search.grid.boosting_type = ["gbdt", "dart"]', 'boosting_type = "dart"'),
+        ('factory = "team.light"\nparams.boosting_type = "dart"', 'boosting_type = "dart"'),
+        (XGB + 'params.booster = "dart"', 'booster = "dart"'),
+        (XGB + 'params.booster = "gblinear"', 'booster = "gblinear"'),
+    ],
+)
+@pytest.mark.parametrize("asked", ["early_stopping = true", "params.early_stopping_rounds = 3"])
+def test_early_stopping_is_refused_where_the_best_round_cannot_be_kept(
+    project, table, model, obstacle, asked
+):
+    (problem,) = project.problems(study(f"{model}\n{asked}"))
+    assert "cannot stop early" in problem
+    assert obstacle in problem
+
+
+def test_early_stopping_is_refused_for_xgboosts_forest(project, table):
+    model = 'estimator = "xgboost.XGBRFClassifier"\nearly_stopping = true'
+    (problem,) = project.problems(study(model))
+    assert "cannot stop early as a forest" in problem
+
+
+def test_dart_runs_only_without_early_stopping(project, case):
+    (problem,) = project.problems(case("dart-early-stopping"))
+    assert problem.startswith("models.dart.early_stopping: LGBMClassifier cannot stop early")
+    dart = project.dataset(case("dart-early-stopping", "early_stopping = { rounds = 3 }")).models
+    assert (dart["dart"].status, dart["dart"].rounds or None) == ("ok", None)

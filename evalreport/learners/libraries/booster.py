@@ -3,6 +3,7 @@
 import re
 from typing import Any, ClassVar
 
+from evalreport.errors import Refused
 from evalreport.learners.frames import calling
 from evalreport.learners.libraries.library import Library
 
@@ -43,7 +44,15 @@ class Booster(Library):
         return next((int(params[key]) for key in self.stops_after if params.get(key, 0) > 0), None)
 
     def check_stopping(self, estimator: Any) -> None:
-        """Every booster can."""
+        if obstacle := self.obstacle_to_stopping(estimator):
+            raise Refused(
+                f"{type(estimator).__name__} cannot stop early {obstacle}. "
+                "Turn early stopping off, or use ordinary boosted trees."
+            )
+
+    def obstacle_to_stopping(self, estimator: Any) -> str | None:
+        """The setting, if any, under which it would not be left as it was at its best round."""
+        return None
 
 
 def plain_names(x: Any) -> list[Any]:

@@ -9,6 +9,7 @@ from evalreport.learners.libraries.paths import Asked, Path, Sizes
 from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
+_BOOSTING = ("boosting_type", "boosting", "boost")
 # The other names of the number of rounds, any of which wins over n_estimators.
 _COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
 _ROUNDS = Sizes(
@@ -17,7 +18,7 @@ _ROUNDS = Sizes(
     # DART rescales its earlier trees.
     lambda params: (
         any(map(_COUNTS.fullmatch, params))
-        or any(params.get(key, "gbdt") != "gbdt" for key in ("boosting_type", "boosting", "boost"))
+        or any(params.get(key, "gbdt") != "gbdt" for key in _BOOSTING)
     ),
 )
 
@@ -46,6 +47,13 @@ class LightGBM(Booster):
 
     def path(self, kind: type) -> Path | None:
         return _ROUNDS if kind.__module__ == "lightgbm.sklearn" else None
+
+    def obstacle_to_stopping(self, estimator: Any) -> str | None:
+        params = self.params(estimator)
+        for key in _BOOSTING:
+            if str(params.get(key)).lower() == "dart":
+                return f'with {key} = "{params[key]}", whose later rounds rescale the earlier trees'
+        return None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         given = self.params(estimator).keys() & self.stops_after

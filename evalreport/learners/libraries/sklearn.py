@@ -17,6 +17,12 @@ from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Library, Rows
 from evalreport.learners.libraries.paths import Path
 from evalreport.learners.libraries.sklearn_paths import PATHS
+from evalreport.learners.libraries.sklearn_weights import (
+    WEIGHTS,
+    can_route,
+    direct_parameter,
+    fit_routed,
+)
 from evalreport.learners.nesting import is_sampler, wraps
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
@@ -115,23 +121,13 @@ class ScikitLearn(Library):
         return int(estimator.n_iter_)
 
     def weight_parameter(self, estimator: Any) -> str | None:
-        def of(inner: Any) -> str | None:
-            return library_of(inner).weight_parameter(inner) if hasattr(inner, "fit") else None
-
-        if steps := getattr(estimator, "steps", None):
-            return (name := of(steps[-1][1])) and f"{steps[-1][0]}__{name}"
-        # Searches and target transformers hand their fit's arguments on.
-        if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
-            return of(estimator.estimator)
-        if getattr(estimator, "regressor", None) is not None:
-            return of(estimator.regressor)
-        if members := getattr(estimator, "estimators", None):
-            taken = {of(member) for _, member in members if member != "drop"}
-            return "sample_weight" if taken == {"sample_weight"} else None
-        return super().weight_parameter(estimator)
+        return direct_parameter(estimator) or (WEIGHTS if can_route(estimator) else None)
 
     def fit(self, estimator: Any, rows: Rows, *, checked: bool) -> None:
         x, y, options = rows.x, rows.y, self.weighing(estimator, rows.weights)
+        if options and not direct_parameter(estimator):
+            fit_routed(estimator, rows)
+            return
         # On a hundred rows, checks and seeding take longer than the fit itself.
         plain = type(estimator).__module__.startswith("sklearn.") and not wraps(estimator)
         if not (plain and checked and internals.can_validate()):

@@ -48,6 +48,18 @@ class XGBoost(Booster):
         own = (kind.__module__, kind.__name__)
         return _ROUNDS if own in {("xgboost.sklearn", name) for name in _BOOSTERS} else None
 
+    def obstacle_to_stopping(self, estimator: Any) -> str | None:
+        from xgboost import XGBRFClassifier, XGBRFRegressor
+
+        params = self.params(estimator)
+        if isinstance(estimator, XGBRFClassifier | XGBRFRegressor):
+            return "as a forest, which has only one round"
+        if params.get("booster") == "gblinear":
+            return 'with booster = "gblinear", which cannot go back to its best round'
+        if params.get("booster") == "dart":
+            return 'with booster = "dart", whose later rounds rescale the earlier trees'
+        return None
+
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         self.set(estimator, early_stopping_rounds=patience)
         estimator.fit(
