@@ -14,33 +14,38 @@ def chances_of(truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
     return truth.values == truth.positive, probabilities_of(prediction)[:, truth.positive]
 
 
-def _coefficient(truth: Truth, x: Array, y: Array, offset: Array | float) -> OfRows:
-    """The last coefficient of a logistic fit."""
-    if (whole := logistic.fit(x, y, truth.relative_weights, offset)) is None:
-        raise NotAvailable("Undefined: the probabilities part the classes without a mistake.")
+def _coefficient(truth: Truth, prediction: Prediction, *, slope: bool) -> OfRows:
+    """The slope of a logistic fit on the log-odds, or its intercept where that slope is 1."""
+    y, chances = chances_of(truth, prediction)
+    logits, finite = logistic.logits(chances)
+    weights, ones = truth.relative_weights * finite, np.ones((len(y), 1))
+    if not weights.any():
+        raise NotAvailable("Undefined: every probability is exactly 0 or 1.")
+    but = "" if finite.all() else "apart from those of exactly 0 or 1, "
+    if slope and not np.ptp(logits[weights > 0]):
+        raise NotAvailable(f"Undefined: {but}every row has the same probability.")
+    x, offset = (np.column_stack([ones, logits]), 0.0) if slope else (ones, logits)
+    if (whole := logistic.fit(x, y, weights, offset)) is None:
+        raise NotAvailable(f"Undefined: {but}the probabilities part the classes without a mistake.")
 
     def refitted(times: Array) -> float:
-        fit = (
-            whole
-            if (times == 1).all()
-            else logistic.fit(x, y, times * truth.relative_weights, offset)
-        )
+        fit = whole if (times == 1).all() else logistic.fit(x, y, times * weights, offset)
         return float(fit.coefficients[-1]) if fit else math.nan
 
     return OfRows(len(truth), refitted, lambda: whole.influences[:, -1], linear=True)
 
 
 def slope(truth: Truth, prediction: Prediction) -> OfRows:
-    y, chances = chances_of(truth, prediction)
+    # Without probabilities, that is the reason to give.
+    probabilities_of(prediction)
     # The baseline's probabilities differ a little by fold, and its scores do not.
     if prediction.ranking is not None and not np.ptp(prediction.ranking[:, truth.positive]):
         raise NotAvailable("Undefined: every row has the same probability.")
-    return _coefficient(truth, np.column_stack([np.ones(len(y)), logistic.logit(chances)]), y, 0.0)
+    return _coefficient(truth, prediction, slope=True)
 
 
 def intercept(truth: Truth, prediction: Prediction) -> OfRows:
-    y, chances = chances_of(truth, prediction)
-    return _coefficient(truth, np.ones((len(y), 1)), y, logistic.logit(chances))
+    return _coefficient(truth, prediction, slope=False)
 
 
 def observed_expected(truth: Truth, prediction: Prediction) -> OfMeans:

@@ -86,6 +86,9 @@ class Calibration(Record):
     cases: Number = None
     slope: Coefficient | None = None
     intercept: Coefficient | None = None
+    # The rows with a probability of exactly 0 or 1, which the slope and the intercept leave out.
+    certain: int = 0
+    certain_and_wrong: int = 0
 
 
 class Counts(Record):

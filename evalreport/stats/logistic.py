@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_STEPS = 60
-# A probability of exactly 0 or 1 has no logit.
-_TINY = 1e-8
 
 
-def logit(chances: NDArray[Any]) -> NDArray[Any]:
-    held = np.clip(chances, _TINY, 1 - _TINY, dtype=float)
-    return np.asarray(np.log(held) - np.log1p(-held))
+def logits(chances: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The log-odds, and which rows have one. A probability of exactly 0 or 1 has none, and gets 0.
+
+    Clipping those instead would let the size of the clip decide a fit.
+    """
+    finite = (chances > 0) & (chances < 1)
+    held = np.where(finite, chances, 0.5).astype(float)
+    return np.log(held) - np.log1p(-held), finite
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,11 +92,13 @@ def calibration(
     points = [(w.predicted, w.observed.value, *w.observed.interval(confidence)) for w in windows]
     x, y, lows, highs = np.round(points, 5).T
     drawn = smooth and len(windows) > 1
-    ones, logits = np.ones((len(chance), 1)), logistic.logit(chance)
+    logits, finite = logistic.logits(chance)
     slope = intercept = None
-    if event == "positive" and np.ptp(logits):
-        slope = _coefficient(np.column_stack([ones, logits]), happened, 0, truth, confidence)
-        intercept = _coefficient(ones, happened, logits, truth, confidence)
+    if event == "positive" and len(np.unique(logits[finite])) > 1:
+        logits, outcomes, fitted = logits[finite], happened[finite], truth.take(finite)
+        ones = np.ones((len(logits), 1))
+        slope = _coefficient(np.column_stack([ones, logits]), outcomes, 0, fitted, confidence)
+        intercept = _coefficient(ones, outcomes, logits, fitted, confidence)
     shares = np.histogram(chance.clip(0, 1), _SPREAD, weights=weights / weights.sum())[0]
     return Calibration(
         event=event,
@@ -110,6 +112,8 @@ def calibration(
         cases=min(truth.take(rows).effective_rows for rows in (happened, ~happened)),
         slope=slope,
         intercept=intercept,
+        certain=int((~finite).sum()),
+        certain_and_wrong=int((happened != (chance > 0.5))[~finite].sum()),
     )
 
 
@@ -178,6 +182,7 @@ def _coefficient(
         pulls = np.bincount(np.unique(truth.groups, return_inverse=True)[1], pulls)
     if (units := len(pulls)) < 2:
         return None
-    value, variance = float(fit.coefficients[-1]), units / (units - 1) * float(pulls @ pulls)
+    with np.errstate(over="ignore"):
+        value, variance = float(fit.coefficients[-1]), units / (units - 1) * float(pulls @ pulls)
     low, high = symmetric(value, Variance(variance, units - 1), confidence)
     return Coefficient(value=value, low=low, high=high) if np.isfinite(variance) else None
