@@ -183,11 +183,12 @@ def test_a_bad_arff_line_is_named(project, old, new, part):
     assert part in refusal(project, "t.arff", ARFF.replace(old, new, 1))
 
 
-def test_a_real_arff_file_is_refused_at_its_bad_line_and_read_once_mended(project, shared):
+def test_a_real_arff_file_is_read_with_its_stray_tabs_and_commas_as_weka_does(project, shared):
     text = (shared / "data/chronic_kidney_disease.arff").read_text()
-    assert "line 399 has 26 cells" in refusal(project, "k.arff", text, target="class")
-    project.write("k.arff", text.replace(", ,", ","))
+    project.write("k.arff", text)
+    project.write("mended.arff", text.replace(", ,", ","))
     dataset = load(project, "k.arff", target="class")
+    assert dataset.hash == load(project, "mended.arff", target="class").hash
     # As its authors describe it.
     assert np.bincount(dataset.y).tolist() == [250, 150]
     assert sum(column.categories is None for column in dataset.columns.values()) == 11

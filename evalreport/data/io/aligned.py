@@ -1,19 +1,66 @@
-"""Cuts lines into cells at spaces: at each run of them, or where the columns are aligned."""
+"""Cuts lines into cells at spaces and tabs: at each run of them, or where columns are aligned."""
 
+import csv
 import re
 from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
 
+from evalreport.data.io.header import names_target
+
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)')
 # Two cells that were taken for one.
 _MERGED = re.compile(r"\s\s|^[-+.,0-9]+ [-+.,0-9]+$")
 _IN_TEXT = re.compile(r"[^\s0-9] [^\s0-9]")
+_TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]")
+_QUOTED = re.compile(r'"[^"]*"')
+_GAP = re.compile(r"\S  +\S")
 
 
 def words(line: str) -> list[str]:
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
+
+
+def by_runs(
+    lines: Sequence[str], target: str, columns: Sequence[str] | None
+) -> list[list[str]] | None:
+    """The cells between runs of tabs, or of tabs and spaces. Without `columns`, a header is first.
+
+    None unless every line then has a cell for each column, and none is a line of TSV that says
+    otherwise: there, two tabs mean an empty cell, and a space is part of its cell.
+    """
+    rows = lines if columns else lines[1:]
+    if _is_tsv(lines, target, columns):
+        return None
+    has_empty = not all(all(_tab_cells(line)) for line in lines)
+    for cut in (_filled_cells, words) if has_empty else (words,):
+        width = len(columns or cut(lines[0]))
+        if any(len(cut(line)) != width for line in lines):
+            continue
+        if any(len(cells := _tab_cells(row)) == width and cells != cut(row) for row in rows):
+            continue
+        if cut is not words or not any(_TWO_WORDS.search(_QUOTED.sub("", row)) for row in rows):
+            return [*map(cut, lines)]
+    return None
+
+
+def _is_tsv(lines: Sequence[str], target: str, columns: Sequence[str] | None) -> bool:
+    """Whether every line has one tab between each two columns, and spaces separate nothing."""
+    names = columns or _tab_cells(lines[0])
+    if not all(names[1:-1]) or any(line.count("\t") != len(names) - 1 for line in lines):
+        return False
+    hides_target = not names_target(names, target) and names_target(words(lines[0]), target)
+    has_gaps = _GAP.search(lines[0]) or all(map(_GAP.search, lines[1:]))
+    return bool(columns) or not (hides_target or has_gaps)
+
+
+def _tab_cells(line: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], "excel-tab", skipinitialspace=True))]
+
+
+def _filled_cells(line: str) -> list[str]:
+    return [cell for cell in _tab_cells(line) if cell]
 
 
 def by_position(header: str, lines: Sequence[str]) -> list[list[str]] | None:

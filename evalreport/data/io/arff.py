@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -14,10 +15,17 @@ from evalreport.tasks.labels import PLAIN
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-# A cell of a sparse row begins with its column's number.
-_CELL = re.compile(rf"(?:^|,)(\s*(?:[0-9]+\s+)?(?:{_QUOTED})\s*(?=,|$)|[^,]*)")
+_CELL = re.compile(rf"(?:^|,)(\s*(?:{_QUOTED})\s*(?=,|$)|[^,]*)")
+# To Weka, any run of commas and white space is one separator.
+_WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+# A comment runs from a % to the end of its line, unless that is in quotes or ends a cell like 12%.
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[0-9]%(?=\s*(?:[,}}]|$))|[^%])*")
+_WEIGHTED = re.compile(rf"(.*[^\s,])[\s,]*\{{\s*(?P<weight>{PLAIN})\s*\}}")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _NUMBER = re.compile(PLAIN)
+
+# The column that holds the weights which rows may end in, as in {2.5}.
+WEIGHT_COLUMN = "arff_weight"
 
 Line = tuple[int, str]
 
@@ -38,15 +46,21 @@ class _Attribute:
 
 
 def read_arff(file: Iterable[str], target: str, read: ReadSpec) -> RawTable:
-    numbered = enumerate(map(str.strip, file), 1)
-    lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
+    lines = ((number, line) for number, line in enumerate(map(_uncommented, file), 1) if line)
     attributes = list(_attributes(lines))
     data = list(lines)
     limits.check(len(data) * len(attributes), limits.ENCODED_CELLS, "has {} cells")
-    rows = [_row(number, line, attributes) for number, line in data]
+    rows = [_weighted_row(number, line, attributes) for number, line in data]
+    if any(float(row[-1]) != 1 for row in rows):
+        attributes.append(_Attribute(WEIGHT_COLUMN, "number", "1"))
     columns = [each.column(row[at] for row in rows) for at, each in enumerate(attributes)]
     frame = pd.DataFrame(dict(enumerate(columns))).set_axis([number for number, _ in data])
     return tidy(frame.set_axis([each.name for each in attributes], axis=1), "line")
+
+
+def _uncommented(line: str) -> str:
+    before = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (before[0] if before else line).strip()
 
 
 def _attributes(lines: Iterator[Line]) -> Iterator[_Attribute]:
@@ -58,7 +72,9 @@ def _attributes(lines: Iterator[Line]) -> Iterator[_Attribute]:
         declared = _ATTRIBUTE.fullmatch(line)
         name, kind = (_unquoted(declared[1]) or "", declared[2]) if declared else ("", "")
         if kind.startswith("{"):
-            yield _Attribute(name, "nominal", _cells(kind[1:].rpartition("}")[0])[0])
+            values = kind[1:].rpartition("}")[0]
+            first = _cells(values) if "," in values else _WORD.findall(values) or ["?"]
+            yield _Attribute(name, "nominal", first[0])
         elif kind.lower().startswith(("numeric", "real", "integer")):
             yield _Attribute(name, "number", "0")
         elif kind.lower().startswith(("string", "date")):
@@ -68,17 +84,28 @@ def _attributes(lines: Iterator[Line]) -> Iterator[_Attribute]:
     raise Refused("the file has no line @data, so it is not ARFF.")
 
 
+def _weighted_row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
+    """A line's cells, and then its weight."""
+    if line.endswith("}") and (weighted := _WEIGHTED.fullmatch(line)):
+        return [*_row(number, weighted[1], attributes), weighted["weight"]]
+    return [*_row(number, line, attributes), "1"]
+
+
 def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
     width = len(attributes)
     if not line.startswith("{"):
-        cells = _cells(line) if "," in line else re.findall(rf"{_QUOTED}|\S+", line)
+        # Commas come first, since other tools write empty cells, and spaces without quotes.
+        cells = _cells(line)
+        if len(cells) != width and (len(words := _WORD.findall(line)) == width or len(cells) == 1):
+            cells = words
         return fitted_to(number, cells, width, width, "Mend that line.")
     cells = [each.omitted for each in attributes]
-    for pair in filter(str.strip, _cells(line[1:].removesuffix("}"))):
-        given = re.fullmatch(r"\s*([0-9]+)\s+(.+)", pair)
-        if not given or int(given[1]) >= width:
-            raise Refused(f'line {number} has "{pair.strip()[:80]}" for a column and its value.')
-        cells[int(given[1])] = given[2]
+    words = _WORD.findall(line[1:].removesuffix("}"))
+    for column, value in zip_longest(words[::2], words[1::2], fillvalue=""):
+        if not (value and column.isdecimal() and int(column) < width):
+            pair = f"{column} {value}".strip()[:80]
+            raise Refused(f'line {number} has "{pair}" for a column and its value.')
+        cells[int(column)] = value
     return cells
 
 

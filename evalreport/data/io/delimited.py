@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.data.io.aligned import by_position, words
+from evalreport.data.io.aligned import by_position, by_runs, words
 from evalreport.data.io.header import HEAD_ROWS, Place, names_target, widest
 from evalreport.data.io.table import NoRows, RawTable, fitted_to, tidy
 from evalreport.data.text import TEXT
@@ -41,6 +41,8 @@ def read_delimited(file: Iterable[str], target: str, read: ReadSpec) -> RawTable
     separator, start = _layout(head, target, read)
     if separator == _SPACES:
         rows = _spaced_rows([*head[start:], *lines], skipped + start, has_header=not read.columns)
+    elif separator == "\t" and read.separator is None:
+        rows = _tabbed_rows([*head[start:], *lines], skipped + start, target, read)
     else:
         rows = _rows(chain(head[start:], lines), separator, skipped + start)
     names = read.columns or next(rows, (0, []))[1]
@@ -64,6 +66,10 @@ def _layout(head: list[str], target: str, read: ReadSpec) -> Place:
     if not options:
         return _spaced_header(head, starts, target)
     place = widest([*options.items()])
+    # Empty cells can hide the tabs of a file with no header from `widest`.
+    tabs = "\t", place[1]
+    if read.columns and len(options[place]) != len(options.get(tabs, ())) == len(read.columns) > 1:
+        return tabs
     # Spaces come last, since any title or sentence has them.
     if read.separator is None:
         spaced = _spaced_header(head, starts, target)
@@ -75,6 +81,8 @@ def _layout(head: list[str], target: str, read: ReadSpec) -> Place:
             alone = any(fold(cells[0]) == fold(target) for cells in options.values())
             like_rows = len(options[place]) == 1 or len(names) == len(words(head[filled[-1]]))
             fits = len(names) > 1 and one_name and like_rows and not alone
+            if not fits and "\t" in head[spaced[1]] and names_target(names, target) and like_rows:
+                return "\t", spaced[1]
         if fits:
             return spaced
     return place
@@ -98,6 +106,13 @@ def _spaced_rows(lines: list[str], offset: int, *, has_header: bool) -> Iterator
         header, *others = numbered.values()
         rows = by_position(header, others) or rows
     return zip(numbered, rows, strict=True)
+
+
+def _tabbed_rows(lines: list[str], offset: int, target: str, read: ReadSpec) -> Iterator[Row]:
+    numbered = {n: line for n, line in enumerate(lines, offset + 1) if line.strip()}
+    if rows := by_runs([*numbered.values()], target, read.columns):
+        return zip(numbered, rows, strict=True)
+    return _rows(lines, "\t", offset)
 
 
 def _rows(lines: Iterable[str], separator: str, offset: int) -> Iterator[Row]:

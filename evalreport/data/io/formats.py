@@ -15,12 +15,12 @@ from evalreport.data.io.json_records import read_json, read_json_lines
 from evalreport.data.io.packing import unpacked
 from evalreport.data.io.parquet import read_parquet
 from evalreport.data.io.stata import read_stata
-from evalreport.data.io.table import NoRows, RawTable
+from evalreport.data.io.table import NoRows, OtherFormat, RawTable
 from evalreport.data.io.workbook import read_workbook
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
-LOADER = 'with a function of your own: loader = "MODULE.FUNCTION"'
+SAVE_AS_CSV = "Save it as a CSV file with a header."
 _HEAD_BYTES = 1024
 
 
@@ -102,7 +102,7 @@ def _seekable(file: IO[bytes]) -> IO[bytes]:
 
 def _check_content(name: str, head: bytes, form: Format, encoding: str) -> None:
     def refusal(message: str) -> Refused:
-        return Refused(f"{name} {message}", code="unreadable", suggestion="loader")
+        return OtherFormat(f"{name} {message}", code="unreadable")
 
     if not head:
         raise NoRows("the file is empty.")
@@ -113,16 +113,16 @@ def _check_content(name: str, head: bytes, form: Format, encoding: str) -> None:
             continue
         if form in readers:
             return
-        fix = f"End its name in {readers[0].suffixes[0]}" if readers else "Save the table as CSV"
-        raise refusal(f"seems to be {what}. {fix}, or read it {LOADER}.")
+        fix = f"End its name in {readers[0].suffixes[0]}." if readers else SAVE_AS_CSV
+        raise refusal(f"seems to be {what}. {fix}")
     if not form.is_text:
         if _is_wide(head) or not _CONTROL.search(head):
-            raise refusal(f"seems to be plain text. End its name in .csv, or read it {LOADER}.")
+            raise refusal("seems to be plain text. End its name in .csv.")
     elif not re.match("utf-(16|32)", codecs.lookup(encoding).name):
         if _is_wide(head):
             raise _wrong_encoding(name, head, encoding, head)
         if len(_CONTROL.findall(head)) > len(head) / 20 and not _is_utf8(head):
-            raise refusal(f"is not text, nor of a format that is read. Read it {LOADER}.")
+            raise refusal(f"is not text, nor of a format that is read. {SAVE_AS_CSV}")
 
 
 def _is_utf8(part: bytes) -> bool:
@@ -147,10 +147,12 @@ def _wrong_encoding(name: str, head: bytes, tried: str, failed: bytes) -> Refuse
         likely = ["utf-16-le" if head[0] else "utf-16-be"]
     untried = [each for each in likely if codecs.lookup(each).name != codecs.lookup(tried).name]
     if not untried:
-        return Refused(f"{name} is damaged {tried} text. Read it {LOADER}.", code="unreadable")
+        return OtherFormat(
+            f"{name} is damaged {tried} text. Save it again as UTF-8.", code="unreadable"
+        )
     why = " for a file from Excel on Windows" if untried[0] == "cp1252" else ""
     return Refused(
-        f"{name} is not {tried} text. Name its encoding, such as "
+        f"{name} is not {tried} text. Save it as UTF-8, or name its encoding, such as "
         f'read = {{ encoding = "{untried[0]}" }}{why}.',
         code="unreadable",
         suggestion="read.encoding",

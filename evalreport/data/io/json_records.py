@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from evalreport.data.io.nested import flattened
-from evalreport.data.io.table import RawTable, tidy
+from evalreport.data.io.table import OtherFormat, RawTable, tidy
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
@@ -53,11 +53,10 @@ def _records(document: Any, target: str) -> list[Any]:
         arrays = [v for v in document.values() if isinstance(v, list) and dict in map(type, v)]
         if len(arrays) == 1:
             return arrays[0]
-    raise Refused(
+    raise OtherFormat(
         "the file is no array of objects, and no object with one such array or with a column "
-        f'"{target}". Read it with a loader.',
+        f'"{target}". Save its rows as one array of objects, or as CSV.',
         code="unreadable",
-        suggestion="loader",
     )
 
 

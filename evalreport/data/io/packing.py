@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from evalreport.data.io.table import OtherFormat
 from evalreport.errors import Refused
 from evalreport.results.wording import joined, quoted
 
@@ -57,9 +58,9 @@ def _only(entries: Iterable[str]) -> str:
     if not names:
         raise Refused("the archive is empty.")
     if len(names) > 1:
-        raise Refused(
+        raise OtherFormat(
             f"the archive holds {joined([*map(quoted, names)], 'files')}. Unpack it and name the "
-            "table's file, or read it with a loader.",
+            "table's file.",
             code="ambiguous",
         )
     return names[0]

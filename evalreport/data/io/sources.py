@@ -6,13 +6,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from evalreport.data.io.arff import WEIGHT_COLUMN
 from evalreport.data.io.download import download
-from evalreport.data.io.formats import LOADER, PARQUET, format_of, read_one
+from evalreport.data.io.formats import PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
 from evalreport.data.io.parquet import read_parquet_folder
 from evalreport.data.io.paths import files_at, is_glob
-from evalreport.data.io.table import NoRows, RawTable, stacked
-from evalreport.errors import Refused, describe_error
+from evalreport.data.io.table import NoRows, OtherFormat, RawTable, stacked
+from evalreport.errors import Answer, Refused, describe_error, question
 from evalreport.files import missing_file
 from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
 from evalreport.usercode.builder import Builder
@@ -20,6 +21,18 @@ from evalreport.usercode.code import Code
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
+    table = _read_source(spec, code, seed)
+    unsaid = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
+    if WEIGHT_COLUMN in table.names and unsaid:
+        raise question(
+            f'the file gives its rows weights, which are read as the column "{WEIGHT_COLUMN}".',
+            Answer("they should weigh the fits and scores", "weight", WEIGHT_COLUMN),
+            Answer("they should be ignored", "drop", [*spec.drop, WEIGHT_COLUMN]),
+        )
+    return table
+
+
+def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
     (key,) = spec.given(*SOURCES)
     try:
         if spec.url is not None and spec.sha256 is not None:
@@ -36,6 +49,12 @@ def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             return read_builtin(spec.builtin, spec.target)
         return run_loader(spec.loader or "", spec.params, spec.target, Builder(code, seed))
     except Refused as refusal:
+        # Only a dataset's one table can come from a loader.
+        if isinstance(refusal, OtherFormat) and spec.test_path is None:
+            refusal.suggestion = "loader"
+            refusal.message += (
+                f' Or replace {key} by a function of your own: loader = "MODULE.FUNCTION".'
+            )
         raise replace(refusal, key=refusal.key or key) from None
 
 
@@ -67,7 +86,7 @@ def _read_folder(folder: Path) -> RawTable:
         raise Refused(f"the folder {folder} has no files.")
     if (folder / "_delta_log").exists():
         message = f"{folder.name} is a Delta table, whose files may hold deleted rows."
-        raise Refused(f"{message} Read it {LOADER}.", code="unreadable", suggestion="loader")
+        raise OtherFormat(f"{message} {SAVE_AS_CSV}", code="unreadable")
     if all(format_of(path.name) is not PARQUET for path in (folder, *files)):
         example = Path(folder.name, f"*{files[0].suffix}").as_posix()
         raise Refused(f'{folder} is a folder. Name a file, or several with a glob: "{example}".')

@@ -16,6 +16,10 @@ class NoRows(Refused):
     """A file holds no data, which is no fault in one of many."""
 
 
+class OtherFormat(Refused):
+    """A file that we do not read as it is, and that a dataset's own loader could."""
+
+
 @dataclass(frozen=True, eq=False)
 class RawTable:
     """Cells by column. The frame's index has each row's number in the source, in `unit`."""

@@ -61,7 +61,7 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
 def _table(view: DatasetView, lines: Sequence[tuple[str, str, Slices]], *, named: bool) -> Table:
     notes, rows = Footnotes(), []
     measured = {ratio for *_, slices in lines for ratio in _ratios(view, slices)}
-    outcomes = [label for label in view.dataset.classes if label in measured or not measured]
+    outcomes = [label for label in view.dataset.classes or () if label in measured or not measured]
     favourable = lines[0][2].favourable
     for model, cohort, slices in lines:
         where = view.cohort_title(cohort) if view.dataset.cohorts or not named else ""
