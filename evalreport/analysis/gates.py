@@ -46,7 +46,7 @@ def _on_disparity(condition: Condition, slices: Slices, bench: Bench) -> Gate:
             measure, other = sorted((measure, other), key=lambda one: observe(one)[0] or 0)
             if not condition.holds(observe(measure)[0] or 0):
                 remarks = [
-                    f"That of {outcome(other)} is {number(other.value, 2)}. The worse outcome is "
+                    f"That of {outcome(other)} is {number(other.value, 2)}. The lower ratio is "
                     "judged, unless the dataset sets favourable to the class that people want."
                 ]
         subject = f"its ratio of {outcome(measure)} predictions is"

@@ -72,10 +72,10 @@ def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | No
     if found.certain:
         wrong = count(found.certain_and_wrong) if found.certain_and_wrong else "none"
         numbers += (
-            f" It gives {count(found.certain, 'row')} a probability of exactly 0 or 1, and is "
-            f"wrong on {wrong} of them."
+            f" The model gives {count(found.certain, 'row')} a probability of exactly 0 or 1, "
+            f"and is wrong on {wrong} of them."
         )
-        numbers += f" They do not enter the {' or the '.join(fitted)}." if fitted else ""
+        numbers += f" Those rows do not enter the {' or the '.join(fitted)}." if fitted else ""
     if found.faults:
         faults = " ".join(_fault(view, found, fault) for fault in found.faults)
         return "Its probabilities cannot be taken at face value.", faults + numbers

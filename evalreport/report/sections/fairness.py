@@ -30,17 +30,19 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
     if not by_column:
         return
     ratio, odds = (Styled(title, "strong") for title in DISPARITIES.values())
-    favourable = next(iter(by_column.values()))[0][2].favourable
-    judged = "the lower of the two outcomes' ratios"
-    if favourable is not None:
-        judged = f"the ratio of “{view.class_title(favourable)}”, the outcome that people want"
+    every = [slices for lines in by_column.values() for *_, slices in lines]
+    judged = ""
+    if (favourable := every[0].favourable) is not None:
+        judged = f" Gates and findings judge “{view.class_title(favourable)}”, which people want."
+    elif any(slices.other_ratio for slices in every):
+        judged = " Gates and findings judge the lower of the two ratios."
     yield Bullets(
         [
             (
                 ratio,
                 ": how often an outcome is predicted in the slice that gets it least, over the "
                 "same in the slice that gets it most. At 1, all get it alike, whether or not their "
-                f"true rates are alike. What is judged is {judged}.",
+                f"true rates are alike.{judged}",
             ),
             (
                 odds,
