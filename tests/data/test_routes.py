@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
@@ -155,7 +155,7 @@ def test_every_route_gives_the_predictions_of_the_clean_file(project, model):
     expected = exported(project, study(MODELS[model], 'external.new = "new.csv"'), "new")
     assert len(set(expected.round(6))) > 6
 
-    @settings(max_examples=12)
+    @settings(max_examples=12, phases=[Phase.generate])
     @given(st.tuples(*(st.sampled_from([None, *own]) for own in SPELLINGS)), st.sampled_from(SAVED))
     def agree(changes, options):
         table = new
