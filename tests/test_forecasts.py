@@ -284,10 +284,47 @@ def test_a_model_that_beats_the_naive_forecast_passes(project):
     assert {"no-better-than-naive", "lagged-target"} <= {check.code for check in dataset.checks}
 
 
-def test_series_that_are_not_named_are_pointed_out(project):
-    project.write("d.csv", panel())
+@pytest.mark.parametrize("more", ["", 'drop = ["store"]'])
+def test_the_naive_forecast_follows_series_that_are_not_named(project, more):
+    project.write("d.csv", table := ragged())
+
+    dataset = project.dataset(study(f'time = "day"\n{more}', '["mae"]', baseline='"best"'))
+
+    naive = [(b.y - repeated(a, b, DAY)).abs().mean() for a, b in folds(table)]
+    assert dataset.forecast.models["m"].naive.splits == pytest.approx(naive)
+    assert 'differ in "store"' in dataset.readings[-1].text
+    assert not found(dataset, "unnamed-series")
+    assert not dataset.forecast.by_series
+
+
+def test_one_row_twice_does_not_hide_the_series(project):
+    table = panel()
+    project.write("d.csv", pd.concat([table, table[:1]]))
     dataset = project.dataset(study('time = "day"', '["mae"]', baseline='"best"'))
-    assert 'Set series = "store"' in found(dataset, "unnamed-series")[0].message
+    naive = [(b.y - repeated(a, b, DAY)).abs().mean() for a, b in folds(table)]
+    assert dataset.forecast.models["m"].naive.splits == pytest.approx(naive)
+
+
+def test_rows_that_no_column_tells_apart_meet_their_last_mean_and_a_note_says_so(project):
+    project.write("d.csv", (table := panel()).drop(columns="store"))
+
+    dataset = project.dataset(study('time = "day"', '["mae"]', baseline='"best"'))
+
+    naive = [(b.y - a.y[a.day == a.day.max()].mean()).abs().mean() for a, b in folds(table)]
+    assert dataset.forecast.models["m"].naive.splits == pytest.approx(naive)
+    assert "the mean of the last time's rows" in found(dataset, "unnamed-series")[0].message
+
+
+def test_a_naive_baseline_asks_for_series_that_are_not_named(project):
+    project.write("d.csv", table := panel())
+
+    ((line,),) = project.questions(study('time = "day"', '["mae"]'))
+
+    scores = project.dataset(study(f'time = "day"\n{line}', '["mae"]')).primary("baseline")
+    assert line == 'series = "store"'
+    assert scores.splits == pytest.approx(
+        [(b.y - repeated(a, b, WEEK)).abs().mean() for a, b in folds(table)]
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,12 @@
 """Finds features that are the target of an earlier step, which a forecast would not yet know."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from evalreport.data.history import History
-from evalreport.data.series import crossed, likely_series
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
@@ -48,12 +47,9 @@ def near_lags(experiment: Experiment) -> dict[str, Lag]:
 def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
     if (history := experiment.splitter.history) is None:
         return
-    dataset, times = experiment.dataset, experiment.dataset.times
-    assert times is not None
+    times = history.ranks
     # A time that no row has makes the test fold no longer for a lag that was made by shifting rows.
     reach = max(int(times[s.test].max() - times[s.train].max()) for s in experiment.splits.splits)
-    if history.shares_times and (names := likely_series(times, dataset.columns)):
-        history = replace(history, series=crossed([dataset.columns[name] for name in names]))
     order = np.argsort(history.places, kind="stable")
     y, series, steps = history.y[order], history.series[order], history.steps[order]
     for name, column in experiment.features.items():

@@ -239,9 +239,9 @@ def make_dataset(
     if len(problems) > before:
         return None
     history, formats = None, {}
-    with problems.at("series").catching():
+    with problems.catching():
         if times and kind.forecasts:
-            history = read_history(cells, roles.series, times, y, roles.period)
+            history = read_history(cells, roles.series, times, y, roles.period, problems.key)
     for name in roles.dates:
         stated = spec.time.format if spec.time and roles.time == (name,) else None
         with problems.catching():

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from evalreport.errors import Refused
 from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
@@ -12,37 +13,37 @@ from evalreport.results.readings import Reading
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each row's target, the code of its `series`, and its time in `steps`.
+    """Each row's target, the code of its `series`, and its time as a rank and in `steps`.
 
+    A row that is `off` the clock has the step of a neighbour, and no place in a season.
     `names` has each series' name, and `columns` those that give it. A season is `period` steps.
     """
 
     y: Array
     series: Array
+    ranks: Array
     steps: Array
+    off: Array
     names: tuple[str, ...] = ("",)
     columns: tuple[str, ...] = ()
     unit: str | None = None
     period: int = 1
     readings: tuple[Reading, ...] = ()
+    # What to tell a study that needs one row for each time of a series, if some have several.
+    repeats: Refused | None = None
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.series, self.steps, self.period)
+        return digest(self.series, self.ranks, self.steps, self.off, self.period)
 
     @cached_property
     def places(self) -> Array:
         """A number for each row, which sorts rows by series and then by time."""
-        return self._places(self.series)
-
-    @cached_property
-    def shares_times(self) -> bool:
-        """Whether a series has several rows at one time."""
-        return len(np.unique(self.places)) < len(self.y)
+        return _places(self.series, self.ranks)
 
     def ahead(self, train: Array, rows: Array) -> Array:
         """How many steps each row lies after the last training row."""
-        return np.asarray(self.steps[rows] - self.steps[train].max())
+        return np.asarray(np.maximum(self.steps[rows] - self.steps[train].max(), 1))
 
     def naive(self, known: Array, rows: Array, period: int = 1, lead: int = 1) -> Array:
         """For each row, its series' latest `known` value at the same point of the season.
@@ -57,8 +58,9 @@ class History:
         forecast = self._latest(self.series, known, rows, lead, start[self.series[rows]])
         if period == 1:
             return forecast
-        seasons = np.unique(self.series * period + self.steps % period, return_inverse=True)[1]
-        return self._latest(seasons, known, rows, lead, forecast)
+        seasons = np.where(self.off, -1, self.series * period + self.steps % period)
+        tracks = np.unique(seasons, return_inverse=True)[1]
+        return np.where(self.off[rows], forecast, self._latest(tracks, known, rows, lead, forecast))
 
     def scales(self, train: Array) -> Array:
         """By series: its mean absolute change over a period in these rows, or NaN if none."""
@@ -74,18 +76,21 @@ class History:
     @cached_property
     def _period_before(self) -> Array:
         """For each row, its series' row one period earlier, or -1."""
-        order, wanted = np.argsort(self.places, kind="stable"), self.places - self.period
-        found = order[self.places[order].searchsorted(wanted)]
-        return np.where((self.places[found] == wanted) & (self.steps >= self.period), found, -1)
-
-    def _places(self, tracks: Array) -> Array:
-        return np.asarray(tracks.astype(np.int64) * (int(self.steps.max()) + 1) + self.steps)
+        places = np.where(self.off, -1, _places(self.series, self.steps))
+        order, wanted = np.argsort(places, kind="stable"), places - self.period
+        earlier = order[places[order].searchsorted(wanted)]
+        return np.where((places[earlier] == wanted) & (self.steps >= self.period), earlier, -1)
 
     def _latest(self, tracks: Array, known: Array, rows: Array, lead: int, default: Array) -> Array:
         """The latest known value on each row's track. Rows of one time give their mean."""
-        places = self._places(tracks)
-        distinct, first, at = np.unique(places[known], return_index=True, return_inverse=True)
-        means = np.bincount(at, self.y[known]) / np.bincount(at)
-        found = distinct.searchsorted(places[rows] - lead, "right") - 1
-        same = (found >= 0) & (tracks[known[first[found]]] == tracks[rows])
-        return np.where(same, means[found], default)
+        # The last value is the last, whatever the clock.
+        places = _places(tracks, self.ranks if lead == 1 else self.steps)
+        distinct, first, codes = np.unique(places[known], return_index=True, return_inverse=True)
+        means = np.bincount(codes, self.y[known]) / np.bincount(codes)
+        latest = distinct.searchsorted(places[rows] - lead, "right") - 1
+        same = (latest >= 0) & (tracks[known[first[latest]]] == tracks[rows])
+        return np.where(same, means[latest], default)
+
+
+def _places(tracks: Array, times: Array) -> Array:
+    return np.asarray(tracks.astype(np.int64) * (int(times.max()) + 1) + times)

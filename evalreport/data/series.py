@@ -1,6 +1,7 @@
 """Reads the series of a forecast, and finds the columns that would name them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, combinations
 
 import numpy as np
@@ -10,35 +11,121 @@ from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.clock import clock_of
-from evalreport.data.parsing.times import Times
-from evalreport.errors import Refused
+from evalreport.data.parsing.times import HOUR_NAME, Times, time_answer
+from evalreport.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import quoted
+from evalreport.results.readings import Reading
+from evalreport.results.wording import joined, quoted
 
 # Series that are likely have rows at this share of the times, or more.
 _FILLED = 0.3
 _MOST_PAIRED = 8
+# With fewer of the rows repeating a time, those are slips and no other series.
+SHARED = 0.1
+# The share of the repeats that may be such slips, in a table of several series.
+_SLIPS = 0.02
 
 
 def read_history(
-    cells: Cells, names: Sequence[str], times: Times, y: Array, period: int
+    cells: Cells, names: Sequence[str], times: Times, y: Array, period: int, table: str
 ) -> History:
-    """With no `names`, all rows are one series."""
-    clock = clock_of(times)
-    columns = [as_categories(cells.as_in_training(cells.require(name))) for name in names]
-    series = crossed(columns) if columns else np.zeros(len(y), np.int64)
+    """With no `names`, the series are those that other columns plainly show, or else one.
+
+    `table` is the dataset's key in the study.
+    """
+    with within("series"):
+        named = {name: as_categories(cells.as_in_training(cells.require(name))) for name in names}
+    columns = named or _unnamed_series(cells, times, y)
+    series = crossed([*columns.values()]) if columns else np.zeros(len(y), np.int64)
     first = np.unique(series, return_index=True)[1]
-    titles = tuple(map(", ".join, zip(*(each.spelt[first] for each in columns), strict=True)))
-    steps = clock.steps[times.ranks]
-    history = History(y, series, steps, titles or ("",), tuple(names), clock.unit, period)
-    if names and history.shares_times:
-        row = int(pd.Series(history.places).duplicated().to_numpy().argmax())
-        raise Refused(
-            f"a series has one row for each time, but {cells.table.place(row)} is a second one "
-            f"for {quoted(titles[series[row]])} at {times.label(times.ranks[row])}. Add the column "
-            "that tells them apart to series or to time, or add such rows up."
+    # The values of a column that the study does not name are not for its pages.
+    titles = ("",) * len(first)
+    if names:
+        titles = tuple(map(", ".join, zip(*(columns[n].spelt[first] for n in names), strict=True)))
+    repeats, readings = _repeat(cells, times, series, titles), []
+    if names and repeats:
+        raise Refused(f"a series has one row for each time, {repeats}", "series")
+    if columns and not names:
+        repeats, listed = _which_series(times, columns, table), _listed(columns)
+        text = (
+            f"Rows share their times and differ in {listed}, so the naive forecast repeats the "
+            "last value of the rows that agree in that. series says otherwise."
         )
-    return history
+        readings.append(Reading(text=text))
+    # No season is counted on repeated times, which are refused with a more useful message.
+    clock = clock_of(times, series, 1 if repeats else period)
+    if clock.reading:
+        readings.insert(0, Reading(text=clock.reading, column=times.spec.column[0]))
+    return History(
+        y=y,
+        series=series,
+        ranks=times.ranks,
+        steps=clock.steps,
+        off=clock.off,
+        names=titles,
+        columns=tuple(names),
+        unit=clock.unit,
+        period=period,
+        readings=tuple(readings),
+        repeats=repeats,
+    )
+
+
+def _listed(columns: Columns) -> str:
+    return joined([*map(quoted, columns)], "columns")
+
+
+def _unnamed_series(cells: Cells, times: Times, y: Array) -> Columns:
+    """The columns that tell apart the rows of each time, whether or not they are features."""
+    rows, distinct = len(y), len(times.values[0])
+    if rows - distinct < SHARED * rows:
+        return {}
+    columns = {}
+    for name in cells.table.names:
+        try:
+            if not 1 < cells.table.frame[name].nunique() <= rows / distinct / _FILLED:
+                continue
+        except TypeError:  # Its cells are lists.
+            continue
+        column = as_categories(cells.as_in_training(cells.text(name)))
+        if column.missing.any():
+            continue
+        labels = pd.Series(column.categories).str.replace(",", ".")
+        numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float)[column.values]
+        if not np.array_equal(numbers, y):
+            columns[name] = column if np.isnan(numbers).any() else Column(numbers)
+    return {name: columns[name] for name in likely_series(times.ranks, columns, _SLIPS)}
+
+
+def _which_series(times: Times, columns: Columns, table: str) -> Refused:
+    names = list(columns)
+    answers = [Answer("that names the series", "series", names if names[1:] else names[0])]
+    if len(names) == 1 and HOUR_NAME.fullmatch(names[0]):
+        parts = [*times.spec.column, *names]
+        answers.insert(0, time_answer("that is the hour", times.spec, column=parts, frequency=None))
+    cause = f"but rows share their times, and differ in {_listed(columns)}."
+    return question(cause, *(replace(answer, table=table) for answer in answers))
+
+
+def _repeat(cells: Cells, times: Times, series: Array, titles: Sequence[str]) -> Refused | None:
+    """The end of a refusal, which names the first row that repeats a time of its series."""
+    places = series * len(times.values[0]) + times.ranks
+    repeated = pd.Index(places).duplicated()
+    if not repeated.any():
+        return None
+    row = int(repeated.argmax())
+    title, time = titles[series[row]], times.label(times.ranks[row])
+    advice = "Add the column that tells them apart to series or to time, or make one row of them."
+    if repeated.mean() < SHARED and time[11:13] in ("01", "02", "03"):
+        advice += (
+            " If the clocks went back then, write the times in UTC, or with their offsets, as in "
+            "2024-10-27 02:00+01:00."
+        )
+    return Refused(
+        f"but {cells.table.place(row)} is a second one{f' for {quoted(title)}' if title else ''} "
+        f"at {time}, after {cells.table.place(int((places == places[row]).argmax()))}. {advice}",
+        suggestion="series",
+    )
 
 
 def crossed(columns: Sequence[Column]) -> Array:
@@ -50,8 +137,11 @@ def crossed(columns: Sequence[Column]) -> Array:
     return codes
 
 
-def likely_series(times: Array, columns: Columns) -> tuple[str, ...]:
-    """The column, or else the two, that tell apart the rows of each time. `times` are codes."""
+def likely_series(times: Array, columns: Columns, slips: float = 0) -> tuple[str, ...]:
+    """The column, or else the two, that tell apart the rows of each time. `times` are codes.
+
+    They may fail for a share of `slips` among the rows that repeat a time.
+    """
     rows, distinct = len(times), int(times.max()) + 1
     most = rows / distinct / _FILLED
     sizes = {
@@ -63,6 +153,7 @@ def likely_series(times: Array, columns: Columns) -> tuple[str, ...]:
     ordered = sorted(sizes, key=lambda name: (columns[name].categories is None, sizes[name]))
     for names in chain(combinations(ordered, 1), combinations(ordered[:_MOST_PAIRED], 2)):
         series = crossed([columns[name] for name in names])
-        if series.max() < most and len(pd.unique(series * distinct + times)) == rows:
+        left = rows - len(pd.unique(series * distinct + times))
+        if series.max() < most and left <= slips * (rows - distinct):
             return tuple(name for name in columns if name in names)
     return ()

@@ -1,7 +1,7 @@
 """The naive forecasts: each series' last value, or its last season again."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evalreport.data.columns import Column, Columns
@@ -32,12 +32,9 @@ def require_history(splitter: Splitter, what: str) -> History:
             f"{what} reads each series' training rows, and an external set has none. Give later "
             "rows as test_path, or use a dataset of their own."
         )
-    if dataset.history.shares_times:
-        raise Refused(
-            f"{what} needs one row for each time of a series, and rows share their times. Name "
-            'the column that tells them apart in the dataset\'s series = "COLUMN".',
-            suggestion="series",
-        )
+    if dataset.history.repeats:
+        repeats = dataset.history.repeats
+        raise replace(repeats, message=f"{what} needs one row for each time of a series, {repeats}")
     return dataset.history
 
 

@@ -25,7 +25,7 @@ CODES = {
     "ordered-rows": "The unshuffled folds resemble each other.",
     "shuffled-time": "No split trains on the future.",
     "lagged-target": "No feature is a value of the target that the forecast would not yet know.",
-    "unnamed-series": "No column divides the rows into series that the study does not name.",
+    "unnamed-series": "The naive forecast follows each series, and is no mean of several.",
     "short-series": "Every tested series has a history in its training rows.",
     "imbalanced-accuracy": "No class is so common that accuracy misleads.",
     "few-groups": "The test rows hold enough groups.",

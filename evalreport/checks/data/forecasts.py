@@ -1,6 +1,5 @@
 """Checks on the series of a forecast."""
 
-import json
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,7 +8,7 @@ from evalreport.checks.check import Found, Remark, note, warning
 from evalreport.checks.data import data_check
 from evalreport.checks.lags import near_lags, reach_of
 from evalreport.data.history import History
-from evalreport.data.series import likely_series
+from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
@@ -39,17 +38,16 @@ def lagged_target(experiment: Experiment) -> Found:
 
 @data_check("unnamed-series")
 def unnamed_series(experiment: Experiment) -> Found:
-    history, dataset = experiment.splitter.history, experiment.dataset
-    if history is None or dataset.times is None or not history.shares_times:
+    history = experiment.splitter.history
+    if history is None or history.repeats is None:
         return None
-    if not (names := likely_series(dataset.times, {**dataset.columns, **dataset.slices})):
+    if len(np.unique(history.places)) > (1 - SHARED) * len(history.y):
         return []
-    value = json.dumps(names if len(names) > 1 else names[0], ensure_ascii=False)
     return [
         note(
-            f"Rows share their times, and differ in {joined([*map(quoted, names)], 'columns')}. "
-            f"Set series = {value}, so that the naive forecast is each series' own last value. "
-            "Until then it is the mean of them all, which is easy to beat."
+            "Rows share their times, and no column or two tell them apart, so the naive forecast "
+            "is the mean of the last time's rows. If they are several series, that is easy to "
+            "beat: name their columns in series."
         )
     ]
 

@@ -1,90 +1,345 @@
-"""Counts times in steps of a clock, so that a time which no row has still takes its step."""
+"""Counts times in steps of a clock, so that a time which no row has still takes its step.
 
-from dataclasses import dataclass
+The clock is the study's `frequency`, or the one that the times plainly keep. Where they keep none,
+each distinct time is a step; a season cannot be counted so without the study's word.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from evalreport.data.parsing.times import Times
+from evalreport.data.parsing.frequency import (
+    DAY,
+    HOUR,
+    LENGTHS,
+    MONTH,
+    OBSERVED,
+    Frequency,
+    frequency_named,
+)
+from evalreport.data.parsing.ticks import USUAL, Points, Ticks, ticks_of
+from evalreport.data.parsing.times import Times, time_answer
+from evalreport.errors import Refused, question
 from evalreport.metrics.prediction import Array
-from evalreport.results.wording import count
+from evalreport.results.wording import count, quoted
 
-_SECONDS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
-_MONTHS = {"year": 12, "quarter": 3, "month": 1}
-# With fewer of its steps taken, a clock is no better a guess than counting the distinct times.
-_FILLED = 0.5
-# It takes so many weeks to tell a day that is always closed from one that is missing.
-_FEWEST_WEEKS = 4
+# The share of the times that may be off a clock: one that is inferred, and one that is stated.
+_STRAYS, _MOST_OFF = 0.02, 0.25
+# The seasons that people count on the calendar, in days.
+_SEASONS = (1, 7, 14, 28, 364, 365)
+# With a longer median gap, in steps, times are too sparse to show that a season is the calendar's.
+_SPARSEST = 4
+# Numbers that fill less of their range may be a code, such as 240131.
+_FILLED = 0.75
+_UNIX = {"seconds": "s", "milliseconds": "ms", "microseconds": "us", "nanoseconds": "ns"}
 
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """The step of each distinct time, from 0, and what a step is in words, where that is known."""
+    """Each row's step, from 0, and whether it is `off` the clock.
+
+    `unit` is a step in words, where that is known, and `reading` says what was taken.
+    """
 
     steps: Array
-    unit: str | None = None
+    off: Array
+    unit: str | None
+    reading: str
 
 
-def clock_of(times: Times) -> Clock:
-    """Times that keep to no clock are one step apart."""
+class _Doubt(Exception):
+    """The times allow several clocks, on which a season would differ. Its text says why."""
+
+
+def clock_of(times: Times, series: Array, period: int = 1) -> Clock:
+    """The clock of rows in these `series`, whose season is `period` steps."""
     distinct = len(times.values[0])
-    clock = None
-    if len(times.values) == 1:
-        clock = _regular(times.values[0])
-    elif len(times.values) == 2:
-        clock = _in_cycles(*times.values)
-    if clock is None or distinct < _FILLED * (clock.steps[-1] + 1):
-        return Clock(np.arange(distinct))
-    return clock
+    places, rows = np.unique(series.astype(np.int64) * distinct + times.ranks, return_inverse=True)
+    stated = frequency_named(times.spec.frequency) if times.spec.frequency else None
+    timeline = _Timeline(times, places // distinct, places % distinct, period)
+    try:
+        ticks = timeline.stated(stated) if stated else timeline.inferred()
+    except _Doubt as doubt:
+        if stated or period > 1:
+            raise timeline.question(str(doubt)) from None
+        ticks = timeline.observed
+    sentences = [timeline.describe(ticks, stated)]
+    if off := int(ticks.off[rows].sum()):
+        sentences.append(
+            f"Seasons and the scale of MASE leave out {count(off, 'row')} off that clock."
+        )
+    reading = " ".join(filter(None, sentences))
+    return Clock((ticks.steps - ticks.steps.min())[rows], ticks.off[rows], ticks.words, reading)
 
 
-def _in_cycles(large: Array, small: Array) -> Clock | None:
-    """A date with an hour, or a year with a month or quarter: each cycle has the same slots."""
-    (cycles, cycle), (slots, slot) = (np.unique(x, return_inverse=True) for x in (large, small))
-    outer = _regular(cycles)
-    if outer is None or (large.dtype.kind != "M" and len(slots) not in (4, 12)):
-        return None
-    steps = outer.steps[cycle] * len(slots) + slot
-    return Clock(steps - steps[0])
+@dataclass(frozen=True, eq=False)
+class _Timeline:
+    """The distinct times of each series, as `ranks` of `times`."""
+
+    times: Times
+    series: Array
+    ranks: Array
+    period: int
+
+    @property
+    def observed(self) -> Ticks:
+        return Ticks(Frequency("observed"), self.ranks, np.zeros(len(self.ranks), bool))
+
+    def stated(self, frequency: Frequency) -> Ticks:
+        if frequency.unit == OBSERVED:
+            return self.observed
+        points, name = self._points(frequency), f'frequency = "{self.times.spec.frequency}"'
+        if len(self.times.values) > 1 or points.dated == (frequency.unit == "number"):
+            kind = "dates" if points.dated else "numbers"
+            kind = "parts that make no date" if len(self.times.values) > 1 else kind
+            advice = "" if points.dated else " If they are dates, give their format."
+            raise _Doubt(f"{name} does not suit these times, which are {kind}.{advice}")
+        ticks = ticks_of(points, frequency)
+        if ticks is None:
+            raise _Doubt(f"{name} makes too many steps of these times.")
+        if ticks.off.mean() > _MOST_OFF:
+            raise _Doubt(
+                f"{ticks.off.sum():,} of {len(ticks.off):,} times, such as "
+                f"{self._label(ticks.off)}, are off the clock of {name}."
+            )
+        return ticks
+
+    def inferred(self) -> Ticks:
+        if len(self.times.values[0]) < 2:
+            return self.observed
+        if len(self.times.values) > 1:
+            return self._in_cycles()
+        points = self._points(None)
+        for rivals in _frequencies(points):
+            kept = [ticks for ticks in (self._kept(points, f) for f in rivals) if ticks]
+            if kept:
+                ticks = min(kept, key=lambda ticks: (ticks.off.sum(), np.ptp(ticks.steps)))
+                ticks = self._without_closed(ticks)
+                if self._is_dense(points, ticks):
+                    self._check_season(points, ticks)
+                    return ticks
+        raise _Doubt(f"the times keep to no clock, so {self._season} has no plain meaning.")
+
+    def describe(self, ticks: Ticks, stated: Frequency | None) -> str:
+        """What was taken, where the study did not say."""
+        values, taken = self.times.values[0], ""
+        if ticks.frequency.unit in LENGTHS and values.dtype.kind != "M":
+            taken = f"{quoted(self.times.spec.column[0])} is read as {_as_dates(values)[1]}. "
+        if stated:
+            return taken + (f"A step is {ticks.words}." if ticks.off.any() else "")
+        step = "one distinct time" if ticks.frequency.unit == OBSERVED else ticks.frequency.name
+        if len(self.times.values) > 1 and ticks.frequency.unit != OBSERVED:
+            step = "one value of the time's last column"
+        return f"{taken}A step is {ticks.words or step}. time.frequency says otherwise."
+
+    def question(self, cause: str) -> Refused:
+        """It offers each clock that the times allow and that counts their steps differently."""
+        answers, offered = [], set()
+        for when, name in self._options():
+            try:
+                ticks = self.stated(frequency_named(name))
+            except _Doubt:
+                continue
+            steps = (ticks.steps - ticks.steps.min()).tobytes()
+            if steps not in offered and (ticks.cycle or ticks.frequency.opening == "always"):
+                offered.add(steps)
+                answers.append(time_answer(when, self.times.spec, frequency=name))
+        return question(cause, *answers, key="time")
+
+    @property
+    def _season(self) -> str:
+        return f"period = {self.period}"
+
+    def _label(self, chosen: Array) -> str:
+        return self.times.label(self.ranks[chosen.argmax()])
+
+    def _points(self, frequency: Frequency | None) -> Points:
+        """Numbers become dates only where a calendar could count their steps otherwise."""
+        values = self.times.values[0]
+        if values.dtype.kind != "M":
+            dates, kind = _as_dates(values)
+            if frequency:
+                values = dates if frequency.unit in LENGTHS else values
+            elif kind != "years" and np.ptp(np.diff(values)):
+                values = dates
+        return Points(values[self.ranks], self.series)
+
+    def _kept(self, points: Points, frequency: Frequency) -> Ticks | None:
+        """The clock, if all but a few strays keep to it."""
+        ticks = ticks_of(points, frequency)
+        strays = max(_STRAYS, 1 / max(len(self.ranks), 10))
+        return ticks if ticks and max(ticks.off.mean(), ticks.loose) <= strays else None
+
+    def _counts_calendar(self, frequency: Frequency) -> bool:
+        """Whether the season is a day, a week or a year of such steps."""
+        length = self.period * frequency.size
+        if self.period == 1 or frequency.unit not in LENGTHS:
+            return False
+        return length == 12 if frequency.unit == "month" else length / DAY in _SEASONS
+
+    def _is_dense(self, points: Points, ticks: Ticks) -> bool:
+        longest = _SPARSEST if self._counts_calendar(ticks.frequency) else 1
+        return min(points.usual_gaps(ticks.steps), default=np.inf) <= longest
+
+    def _without_closed(self, ticks: Ticks) -> Ticks:
+        """Leaves out the times of the week that have no rows, unless the season counts them."""
+        if ticks.week is None:
+            return ticks
+        usual, seen = ticks.opening(USUAL), ticks.opening(0)
+        exact = ticks.week > 0 if ticks.shows_weeks else seen
+        openings = [o for o in (usual, seen, exact) if ticks.only(o).off.mean() <= 2.5 * _STRAYS]
+        if self.period == 1:
+            if ticks.only(usual).off.mean() > _STRAYS:
+                usual = seen
+            return ticks.only(exact if (usual == seen).all() and not seen.all() else usual)
+        for opening in openings:
+            if self.period in _lengths(opening):
+                return ticks.only(opening)
+        if self._counts_calendar(ticks.frequency):
+            return ticks
+        for opening in openings:
+            if any(self.period % length == 0 for length in _lengths(opening)):
+                return ticks.only(opening)
+        nearly_always = ticks.opening(_FILLED)
+        working_week = ticks.frequency.size == DAY and self.period in (5, 6)
+        if (working_week and not nearly_always.all()) or not (
+            usual.all() or (nearly_always == seen).all()
+        ):
+            raise _Doubt(
+                "some weekdays or hours have far fewer rows than others, so it is unclear which "
+                f"of them {self._season} counts."
+            )
+        return ticks.only(usual)
+
+    def _check_season(self, points: Points, ticks: Ticks) -> None:
+        """Doubts a clock whose empty steps may be no steps at all."""
+        steps = np.unique(ticks.steps[~ticks.off])
+        if self.period == 1 or len(steps) > np.ptp(steps):
+            return
+        unclear = f"so it is unclear whether {self._season} counts them."
+        if not points.dated and len(steps) < _FILLED * (np.ptp(steps) + 1):
+            raise _Doubt(f"the times skip many numbers, {unclear}")
+        if not self._counts_calendar(ticks.frequency) and _closes_each_season(steps, self.period):
+            raise _Doubt(f"the same times have no row in every season, {unclear}")
+        if not points.dated:
+            return
+        dates = pd.DatetimeIndex(np.unique(points.values))
+        if self.times.period == "week":
+            after = np.diff(dates) == np.timedelta64(14, "D")
+            if ((dates[:-1][after] + pd.Timedelta(weeks=1)).isocalendar().week == 53).any():
+                raise _Doubt(
+                    f"a year's 53rd week has no row, so it is unclear whether {self._season} "
+                    "counts it."
+                )
+        if self._may_be_weeks(dates):
+            raise _Doubt("the number after the year could be a month or a week.")
+
+    def _may_be_weeks(self, dates: pd.DatetimeIndex) -> bool:
+        """Whether times such as 202403 never run on from December to January."""
+        if self.times.period != "month" or dates.month.min() > 1:
+            return False
+        gaps, new_year = np.diff(dates.year * 12 + dates.month), np.diff(dates.year) > 0
+        return bool(new_year.any() and gaps[new_year].min() > gaps.min() == 1)
+
+    def _in_cycles(self) -> Ticks:
+        """Parts such as a date and a shift: each value of the first has the same slots."""
+        large, *small = self.times.values
+        cycles, cycle = np.unique(large, return_inverse=True)
+        codes = [np.unique(part, return_inverse=True)[1] for part in small]
+        slots, slot = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
+        if len(cycles) * len(slots) > len(large) / _FILLED or (
+            self.period > 1 and self.period % len(slots) and len(cycles) * len(slots) > len(large)
+        ):
+            raise _Doubt(f"the time's columns make no date, so {self._season} is unclear.")
+        ranks = np.arange(len(cycles))
+        outer = replace(self.times, ranks=ranks, values=[cycles])
+        period = max(self.period // len(slots), 1)
+        ticks = _Timeline(outer, ranks * 0, ranks, period).inferred()
+        steps = ticks.steps[cycle] * len(slots) + slot.ravel()
+        return Ticks(Frequency("number"), steps[self.ranks], ticks.off[cycle][self.ranks])
+
+    def _options(self) -> Iterator[tuple[str, str]]:
+        """The readings to offer, the likeliest first, each with its frequency's name."""
+        observed = "each distinct time is a step", OBSERVED
+        if len(self.times.values) > 1 or len(self.times.values[0]) < 2:
+            yield observed
+            return
+        points = self._points(None)
+        frequency = _plainest(points)
+        if frequency == Frequency("second", DAY):
+            yield "the steps are Monday to Friday", "B"
+            yield "they are the weekdays that usually have rows", "C"
+        if frequency == Frequency("second", HOUR):
+            yield "the steps are the hours that usually have rows", "cbh"
+        yield f"a step is {frequency.words or frequency.name}, with a row or not", frequency.name
+        if points.dated and self._may_be_weeks(pd.DatetimeIndex(self.times.values[0])):
+            yield "the number after the year is a week", "W"
+        yield observed
 
 
-def _regular(values: Array) -> Clock | None:
-    if len(values) < 2:
-        return None
-    if values.dtype.kind != "M":
-        found = _multiples(values - values[0])
-        return found and Clock(found[0])
-    dates = pd.DatetimeIndex(values)
-    months = np.asarray(dates.year * 12 + dates.month)
-    if np.diff(months).all() and (found := _multiples(months - months[0])):
-        return Clock(found[0], _in_words(found[1], _MONTHS))
-    if (found := _multiples((values - values[0]) / np.timedelta64(1, "s"))) is None:
-        return None
-    return _without_closed(Clock(found[0], _in_words(found[1], _SECONDS)), found[1])
+def _lengths(opening: Array) -> set[int]:
+    """The steps in a week and in a day, which a season may be."""
+    return {int(opening.sum()), int(opening.sum(axis=1).max())} - {1}
 
 
-def _multiples(elapsed: Array) -> tuple[Array, float] | None:
-    """The values as whole multiples of their usual difference, and that difference."""
-    gaps = np.sort(np.diff(elapsed))
-    usual = float(gaps[(len(gaps) - 1) // 2])
-    steps = np.rint(elapsed / usual)
-    if steps[-1] > 2**31 or np.abs(elapsed / usual - steps).max() > 1e-3:
-        return None
-    return (steps.astype(np.int64), usual) if np.diff(steps).all() else None
+def _closes_each_season(steps: Array, period: int) -> bool:
+    """Whether `period` distinct times mostly span one longer cycle, with the same gaps in each."""
+    spans, counts = np.unique(steps[period:] - steps[:-period], return_counts=True)
+    if not len(spans) or counts.max() < 0.6 * counts.sum():
+        return False
+    cycle = spans[counts.argmax()]
+    gaps = steps[:-1][np.diff(steps) > 1]
+    recur = np.isin(gaps[gaps + cycle < steps[-1]] + cycle, gaps)
+    # One long gap between two seasons cannot recur, but it parts them exactly.
+    parted = len(gaps) == 1 and np.searchsorted(steps, gaps[0]) + 1 == period == len(steps) / 2
+    return bool(cycle >= 1.1 * period and (parted or (len(recur) and recur.mean() >= 0.6)))
 
 
-def _without_closed(clock: Clock, seconds: float) -> Clock:
-    """Leaves out the times of the week that never have a row, such as weekends."""
-    in_week = _SECONDS["week"] / seconds
-    if in_week % 1 or clock.steps[-1] < _FEWEST_WEEKS * in_week:
-        return clock
-    week, within = np.divmod(clock.steps, int(in_week))
-    slots, slot = np.unique(within, return_inverse=True)
-    if len(slots) == in_week:
-        return clock
-    return Clock(week * len(slots) + slot, f"{clock.unit}, and a week has {len(slots):,}")
+def _frequencies(points: Points) -> Iterator[list[Frequency]]:
+    """Groups of rival steps, from the longest: the usual gaps, and then what divides all gaps."""
+    for gap in dict.fromkeys(points.usual_gaps(points.elapsed)):
+        if not points.dated:
+            # Rounded numbers, such as 2020.019, show their step only over a long stretch.
+            gaps = np.diff(np.unique(points.elapsed))
+            mean = gaps.sum() / max(np.rint(gaps / gap).sum(), 1)
+            yield [Frequency("number", float(f"{gap:.9g}")), Frequency("number", mean)]
+            continue
+        months = 0.5 if gap < 0.75 * MONTH else round(gap / MONTH)
+        rivals = [Frequency("month", months)] if abs(gap / MONTH / months - 1) < 0.15 else []
+        for length in LENGTHS["second"]:
+            if (times := round(gap / length)) and abs(gap / length / times - 1) < 0.1:
+                rivals.append(Frequency("second", times * length))
+        yield list(dict.fromkeys([*rivals, Frequency("second", gap)]))
+    yield [_plainest(points)]
 
 
-def _in_words(size: float, units: dict[str, int]) -> str:
-    name = next((name for name, length in units.items() if size % length == 0), None)
-    return f"{size:g} seconds" if name is None else count(int(size // units[name]), name)
+def _plainest(points: Points) -> Frequency:
+    """The longest step that divides all gaps, or else the calendar's nearest to the usual gap."""
+    gaps, usual = np.diff(np.unique(points.elapsed)), min(points.usual_gaps(points.elapsed))
+    if points.dated and usual >= 28 * DAY:
+        months = np.diff(np.unique(points.months.astype(int)))
+        return Frequency("month", max(int(np.gcd.reduce(months)), 1))
+    divisor = 0 if (gaps % 1).any() else int(np.gcd.reduce(gaps.astype(np.int64)))
+    if not points.dated:
+        return Frequency("number", divisor or float(f"{usual:.3g}"))
+    # A weekly report that is sometimes a day late is not daily.
+    if divisor * _SPARSEST >= usual:
+        return Frequency("second", divisor)
+    lengths = [length for length in LENGTHS["second"] if length <= 1.1 * usual]
+    return Frequency("second", max(lengths, default=usual))
+
+
+def _as_dates(numbers: Array) -> tuple[Array, str]:
+    """The dates that numbers of this size can be, and what they count. Else the same numbers."""
+    low, high = numbers.min(), numbers.max()
+    if low >= 1678 and high <= 2261 and not (numbers % 1).any():
+        return (numbers.astype(int) - 1970).astype("datetime64[Y]").astype("datetime64[s]"), "years"
+    if low >= 20_000 and high <= 60_000:
+        seconds = np.rint(numbers * DAY).astype("timedelta64[s]")
+        return np.datetime64("1899-12-30") + seconds, "a spreadsheet's days"
+    for power, (word, unit) in enumerate(_UNIX.items()):
+        if low >= 3e8 * 1000**power and high <= 4e9 * 1000**power:
+            return np.asarray(pd.to_datetime(numbers, unit=unit)), f"{word} since 1970"
+    return numbers, ""

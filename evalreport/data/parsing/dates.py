@@ -1,32 +1,25 @@
 """Reads dates as people write them. Where day and month could be swapped, nothing is guessed."""
 
 import re
-import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from evalreport.metrics.prediction import Array
 
-_CLOCKS = ("%H:%M:%S", "%H:%M", "%I:%M %p", "%I:%M:%S %p")
-# pandas does not guess years of two figures, or months with no day.
-_SHORT = (
-    *(
-        f"{a}{mark}{b}{mark}%y{clock}"
-        for mark in "/.-"
-        for a, b in (("%d", "%m"), ("%m", "%d"))
-        for clock in ("", " %H:%M", " %H:%M:%S")
-    ),
-    *("%y-%m-%d", "%d-%b-%y", "%d %b %y", "%b-%y", "%b %Y", "%B %Y", "%m/%Y", "%m.%Y"),
-    *("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y", "%d%m%Y", "%m%d%Y"),
-)
-# These are numbers too, but do not sort as numbers do.
-YEAR_LAST = r"([0-3]?[0-9][0-3][0-9]|[01]?[0-9]\.)(19|20)[0-9][0-9]"
-
-
 ISO = "ISO8601"
+Rewrites = tuple[tuple[str, str], ...]
+# What the 03 of 202403 may count.
+Period = Literal["quarter", "month", "week"]
+
+# The hour that matters is the one on the local clock, so an offset is dropped.
+_ZONE = r"(?:Z|([+-])(\d\d):?(\d\d)?)$"
+_OFFSET = rf"((?::\d\d|T\d{{4,6}})(?:\.\d+)?(?: ?[AP]M)?) ?{_ZONE}", r"\1"
+# A column of floats spells 20240131 with a point.
+_POINT = r"^(\d+)\.0$", r"\1"
 
 
 @dataclass(frozen=True)
@@ -37,16 +30,18 @@ class DateFormat:
     """
 
     strptime: str = ISO
-    rewrites: tuple[tuple[str, str], ...] = ()
+    rewrites: Rewrites = ()
 
     @property
     def day_first(self) -> bool | None:
         """None where the spelling leaves no doubt which number is the day."""
+        if _DAY_FIRST in self.rewrites or _MONTH_FIRST in self.rewrites:
+            return _DAY_FIRST in self.rewrites
         day, month = self.strptime.find("%d"), self.strptime.find("%m")
         return None if min(day, month) < 0 or self.strptime.startswith("%Y") else day < month
 
     @property
-    def substitutions(self) -> tuple[tuple[str, str], ...]:
+    def substitutions(self) -> Rewrites:
         """All that is done to a cell before it is parsed."""
         return (_POINT, _OFFSET, *self.rewrites)
 
@@ -55,51 +50,282 @@ class DateFormat:
         text = text.astype(object)
         for pattern, replacement in self.substitutions:
             text = text.str.replace(pattern, replacement, regex=True)
-        return parsed(text, self.strptime.removesuffix("%z").rstrip())
+        form = self.strptime.removesuffix("%z").rstrip()
+        # pandas reads "now" in any format, and a bare 2024 as ISO's 1 January.
+        text = text.where(text.str.contains(r"^\d{4}.+" if form == ISO else r"\d", na=False))
+        moments = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+        if "%V" in form:
+            # pandas 2 takes a 53rd week that the year lacks for the next year's first.
+            first_week = moments.dt.isocalendar().week.fillna(0) == 1
+            moments = moments.mask(first_week & text.str.contains("53-1$", na=False))
+        return np.asarray(moments.dt.tz_localize(None))
 
 
-# The hour that matters is the one on the local clock, so an offset is dropped.
-_OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d:?\d\d)$", r"\1"
-# A column of floats spells 20240131 with a point.
-_POINT = r"^(\d+)\.0$", r"\1"
+def utc_offsets(text: pd.Series) -> Array:
+    """How far each cell's local clock is ahead of UTC: 0 where the cell does not say."""
+    minutes = np.zeros(len(text), np.int64)
+    for position, cell in enumerate(text.tolist()):
+        zone = re.search(_OFFSET[0], cell)
+        if zone and zone[2]:
+            minutes[position] = int(zone[2] + zone[3]) * 60 + int(zone[2] + (zone[4] or "0"))
+    return minutes.astype("timedelta64[m]")
 
 
-def parsed(text: pd.Series, form: str) -> Array:
-    """The moments, with NaT where a cell does not have that form."""
-    moments = pd.to_datetime(text, format=form, errors="coerce", utc=True)
-    return np.asarray(moments.dt.tz_localize(None))
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december"),
+)
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DIRECTIVES = {
+    **dict.fromkeys(_MONTHS, "%B"),
+    **dict.fromkeys(_WEEKDAYS, "%A"),
+    **{name[:3]: "%b" for name in _MONTHS},
+    **{name[:3]: "%a" for name in _WEEKDAYS},
+}
+_WORDS = {
+    *_DIRECTIVES,
+    *("sept", "st", "nd", "rd", "th", "at", "am", "pm", "t", "z", "utc", "gmt", "q", "h", "m", "w"),
+}
+_YEAR = r"(?:1[6-9]|2[0-2])\d\d"
+_DAY, _MONTH = r"(?:0[1-9]|[12]\d|3[01])", r"(?:0[1-9]|1[0-2])"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?"
+_LONGEST_CELL = 60
+
+_QUARTERS = DateFormat(
+    ISO,
+    (
+        (r"(?i)^(?:Q([1-4])|([1-4])Q)[ ./_-]*(\d{4})$", r"\3Q\1\2"),
+        *((rf"(?i)^(\d{{4}})[ .:/_-]*[Q0]?{n + 1}$", rf"\1-{3 * n + 1:02}-01") for n in range(4)),
+    ),
+)
+_HALVES = DateFormat(
+    ISO, tuple((rf"^(\d{{4}})[ -]?H{n + 1}$", rf"\1-{6 * n + 1:02}-01") for n in range(2))
+)
+_NUMBERED_MONTHS = DateFormat(ISO, ((r"(?i)^(\d{4})[ /_-]?M?(\d\d?)$", r"\1-\2-01"),))
+_WEEKS = DateFormat(
+    "%G-W%V-%u",
+    (
+        (r"(?i)^W(\d\d?)[ ./_-]+(\d{4})$", r"\2W\1"),
+        (r"(?i)^(\d{4})[ ./_-]*W?(\d\d?)$", r"\1-W\2-1"),
+    ),
+)
+PERIODS: dict[Period, DateFormat] = {
+    "quarter": _QUARTERS,
+    "month": _NUMBERED_MONTHS,
+    "week": _WEEKS,
+}
+# The twelfths of a year, rounded or cut at two places or more.
+_TWELFTHS = (
+    *(r"(?:\.0+)?", r"\.083*", r"\.1(?:7|6+7?)", r"\.250*", r"\.33+", r"\.4(?:2|16*7?)"),
+    *(r"\.50*", r"\.583*", r"\.6+7?", r"\.750*", r"\.83+", r"\.9(?:2|16*7?)"),
+)
+_DECIMAL_YEARS = DateFormat(
+    ISO, tuple((rf"^(\d{{4}}){part}$", rf"\1-{n + 1:02}-01") for n, part in enumerate(_TWELFTHS))
+)
+# A spreadsheet drops the first zero of 01022024, and the last of 2024.10.
+_EIGHT_FIGURES, _SIX_FIGURES = (r"^(\d{7})$", r"0\1"), (r"^(\d{5})$", r"0\1")
+_OCTOBER = r"^(\d{4})\.1$", r"\1.10"
+# These are numbers too, but do not sort as numbers do.
+YEAR_LAST = r"([0-3]?[0-9][0-3][0-9]|[01]?[0-9]\.)(19|20)[0-9][0-9]"
+
+# Each shape of a bare number, with the formats that it may have.
+_NUMBERS = {
+    _YEAR: [DateFormat("%Y")],
+    rf"{_YEAR}\.?[1-4]": [_QUARTERS],
+    rf"{_YEAR}\.({_MONTH}|1)": [DateFormat("%Y.%m", (_OCTOBER,))],
+    rf"{_YEAR}(\.\d+)?": [_DECIMAL_YEARS],
+    rf"{_YEAR}(00[1-9]|0[1-9]\d|[12]\d\d|3[0-5]\d|36[0-6])": [DateFormat("%Y%j")],
+    rf"{_YEAR}{_MONTH}{_DAY}": [DateFormat("%Y%m%d")],
+    rf"{_YEAR}{_MONTH}{_DAY}[0-2]\d": [DateFormat("%Y%m%d%H")],
+    rf"{_YEAR}{_MONTH}{_DAY}\d{{4}}": [DateFormat("%Y%m%d%H%M")],
+    rf"{_YEAR}{_MONTH}{_DAY}\d{{6}}": [DateFormat("%Y%m%d%H%M%S")],
+    r"[0-3]?\d[0-3]\d(19|20)\d\d": [DateFormat(f, (_EIGHT_FIGURES,)) for f in ("%d%m%Y", "%m%d%Y")],
+    r"[01]?\d(19|20)\d\d": [DateFormat("%m%Y", (_SIX_FIGURES,))],
+    r"[01]?\d\.(19|20)\d\d": [DateFormat("%m.%Y")],
+}
+_LETTERED = {
+    r"(?i)\d{4}[ .:/_-]*Q[1-4]|(Q[1-4]|[1-4]Q)[ ./_-]*\d{4}": _QUARTERS,
+    r"\d{4}[ -]?H[12]": _HALVES,
+    r"(?i)\d{4}[ _-]?M\d\d?": _NUMBERED_MONTHS,
+    r"(?i)\d{4}[ ./_-]*W\d\d?|\d{4}-W\d\d-[1-7]|W\d\d?[ ./_-]+\d{4}": _WEEKS,
+}
+
+# These turn the common spellings into ISO's, for a column that mixes them.
+_NAME, _ORDINAL = r"([A-Za-z]{3,9})\.?", r"(\d\d?)(?:st|nd|rd|th)?"
+_SHORT_YEARS = (
+    (r"^(\d\d?)[./](\d\d?)[./]([0-5]\d|6[0-8])\b", r"\1/\2/20\3"),
+    (r"^(\d\d?)[./](\d\d?)[./](\d\d)\b", r"\1/\2/19\3"),
+)
+_DAY_FIRST = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})\b", r"\3-\2-\1"
+_MONTH_FIRST = _DAY_FIRST[0], r"\3-\1-\2"
+_NAMED = (
+    (rf"(?i)^(?:{'|'.join(name[:3] for name in _WEEKDAYS)})[a-z]*,? ", ""),
+    (rf"^{_ORDINAL}[ ./-]*{_NAME}[ ,/-]*(\d{{4}})\b", r"\3-\2-\1"),
+    (rf"^{_NAME}[ /-]{_ORDINAL}[ ,/-]+(\d{{4}})\b", r"\3-\1-\2"),
+    (rf"^(\d{{4}})[ /-]{_NAME}[ /-]{_ORDINAL}\b", r"\1-\2-\3"),
+    (rf"^{_NAME}[ ,/-]*(\d{{4}})$", r"\2-\1-01"),
+    (rf"^(\d{{4}})[ /-]*{_NAME}$", r"\1-\2-01"),
+    (r"(?i)-sept-", "-09-"),
+    *((rf"(?i)-(?:{name}|{name[:3]})-", f"-{n + 1:02}-") for n, name in enumerate(_MONTHS)),
+)
 
 
-def by_format(text: pd.Series) -> dict[str, Array]:
-    """The cells in each format that reads the first of them."""
-    if not np.isnat(iso := parsed(text, "ISO8601")).any() and text.iloc[0][:4].isdigit():
-        return {"ISO8601": iso}
-    with warnings.catch_warnings(action="ignore"):
-        guessed = [guess_datetime_format(text.iloc[0], dayfirst=first) for first in (True, False)]
-    # No one writes year, day, month.
-    forms = [f for f in guessed if f and not (f.startswith("%Y") and f.find("%d") < f.find("%m"))]
-    options = dict.fromkeys([*forms, *_SHORT, *_CLOCKS])
-    return {f: parsed(text, f) for f in options if not np.isnat(parsed(text.iloc[:1], f)).any()}
+def date_formats(
+    distinct: pd.Series, *, certain: bool = False, period: Period | None = None
+) -> list[DateFormat]:
+    """One format for each different way in which all the cells read as dates.
+
+    Unless they are `certain` to be times, what may be versions, ranges or codes is no date.
+    A year with a number, as in 202403, is read in one way only: as `period`, where that fits.
+    """
+    if distinct.empty or not _may_be_date(distinct.iloc[0]):
+        return []
+    text = distinct.astype(object).str.replace(*_POINT, regex=True)
+    readings: dict[DateFormat, Array] = {}
+    for forms in _candidates(text, certain, period):
+        for form in forms:
+            if np.isnat(form.read(text.iloc[:20])).any():
+                continue
+            moments = form.read(text)
+            if not np.isnat(moments).any() and all((moments != m).any() for m in readings.values()):
+                readings[form] = moments
+        if readings:
+            break
+    return [
+        form
+        for form, moments in readings.items()
+        if _is_reasonable(form, moments, text, readings)
+        and (certain or _is_unmistakable(form, moments, text))
+    ]
+
+
+def first_unread(distinct: pd.Series) -> int:
+    """The position of the first cell that is not spelt like most, in a column of no one format."""
+    text = distinct.astype(object).str.replace(*_POINT, regex=True)
+    forms = [form for forms in _candidates(text.iloc[:1], True, None) for form in forms]
+    unread = [np.isnat(form.read(text)) for form in forms]
+    masks = [mask for mask in unread if mask.any()]
+    return int(min(masks, key=np.count_nonzero).argmax()) if masks else 0
+
+
+def longest_gap(moments: Array) -> float:
+    """The most days between neighbouring dates."""
+    return float((np.diff(np.sort(moments)) / np.timedelta64(1, "D")).max(initial=0))
+
+
+def stated_format(strptime: str) -> DateFormat:
+    """The study's own format, with what strptime cannot do by itself."""
+    form = re.sub(r"(?<=%[MSf])(Z|[+-]\d\d:?\d\d)$", "", strptime)
+    if re.search("%[UVW]", form) and not re.search("%[aAuw]", form):
+        first_day = r"^(\D*\d{4}\D*\d\d?|\D*\d\d?\D*\d{4})$", r"\1-0" if "%U" in form else r"\1-1"
+        form = form.replace("%Y", "%G") + "-%u" if "%V" in form else form + "-%w"
+        return DateFormat(form, (first_day,))
+    if re.fullmatch("(%[dmyY]){3}", form):
+        return DateFormat(form, (_EIGHT_FIGURES if "%Y" in form else _SIX_FIGURES,))
+    return DateFormat(form)
 
 
 def spelt_alike(labels: pd.Series) -> pd.Series:
     """Distinct cells as ISO dates, if all are dates that can be read in only one way."""
     looks = r"[0-9]{1,2}[./ -]\w+[./ -][0-9]{2,4}.*|[0-9]{4}[./][0-9].*|\w+ [0-9]{1,2}, [0-9]{4}"
-    if labels.empty or not labels.str.fullmatch(looks).all():
+    if not labels.str.fullmatch(looks).all() or len(forms := date_formats(labels)) != 1:
         return labels
-    whole = [each for each in by_format(labels).values() if not np.isnat(each).any()]
-    if not whole or any((each != whole[0]).any() for each in whole):
-        return labels
-    return pd.Series(whole[0]).dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00")
+    moments = pd.Series(forms[0].read(labels))
+    return moments.dt.strftime("%Y-%m-%d %H:%M:%S").str.removesuffix(" 00:00:00")
 
 
-def date_formats(distinct: pd.Series) -> list[DateFormat]:
-    """One format for each different way in which all the cells read as dates."""
-    if distinct.empty or not distinct.str.contains(r"\d.*\d").all():
+def _may_be_date(cell: str) -> bool:
+    """A quick test, which spares categories, codes and free text from being parsed."""
+    words = set(re.findall("[a-z]+", cell[:_LONGEST_CELL].lower()))
+    return len(cell) <= _LONGEST_CELL and words <= _WORDS and bool(re.search(r"\d.*\d", cell))
+
+
+def _all_match(text: pd.Series, pattern: str) -> bool:
+    return all(map(re.compile(pattern).fullmatch, text))
+
+
+def _candidates(
+    text: pd.Series, certain: bool, period: Period | None
+) -> Iterator[list[DateFormat]]:
+    """Groups of rival formats. The first group in which any reads all the cells decides."""
+    if _all_match(text, rf"{_YEAR}([ /-]\d\d?|\d\d)" if certain else rf"{_YEAR}\d\d"):
+        # January to April alone, year after year, is less likely than four quarters.
+        if {int(cell[4:].lstrip(" /-")) for cell in text} == {1, 2, 3, 4} and len(text) > 4:
+            period = period or "quarter"
+        yield from ([PERIODS[name]] for name in (period or "month", "month", "week"))
+    if _all_match(text, r"\d+(\.\d+)?"):
+        yield from (forms for shape, forms in _NUMBERS.items() if _all_match(text, shape))
+        return
+    yield [form for shape, form in _LETTERED.items() if _all_match(text, shape)]
+    yield [DateFormat()]
+    yield [*map(DateFormat, _strptimes(re.sub(*_OFFSET, text.iloc[0])))]
+    if any(re.match(r"\d\d?[./-]\d\d?[./-]\d", cell) for cell in text):
+        orders = _DAY_FIRST, _MONTH_FIRST
+        yield [DateFormat(ISO, (*_NAMED, *_SHORT_YEARS, order)) for order in orders]
+    else:
+        yield [DateFormat(ISO, _NAMED)]
+
+
+def _strptimes(cell: str) -> list[str]:
+    """The formats that one cell may have. pandas' own guess knows no year of two figures."""
+
+    def clock(match: re.Match[str]) -> str:
+        seconds = (":%S" if match[1] else "") + (f"{match[2][0]}%f" if match[2] else "")
+        return f"%I:%M{seconds}{match[3][:-2]}%p" if match[3] else f"%H:%M{seconds}"
+
+    if re.search("[%{}]", cell):
         return []
-    whole = {
-        moments.tobytes(): form
-        for form, moments in reversed(by_format(distinct).items())
-        if not np.isnat(moments).any() and re.search("ISO|%[yY]", form)
-    }
-    return [*map(DateFormat, reversed(whole.values()))]
+    form = re.sub(r" [+-]\d{4} ", " %z ", re.sub(_CLOCK, clock, cell))
+    form = re.sub("[A-Za-z]{3,}", lambda word: _DIRECTIVES.get(word[0].lower(), word[0]), form)
+    form = re.sub(r"\d\d?", "{}", re.sub(r"\d{4}", "%Y", form))
+    numbers, year, name = form.count("{}"), form.find("%Y"), form.lower().find("%b")
+    if name >= 0 and year >= 0:
+        orders = ["d", ""]
+    elif name >= 0:
+        # "Jan-24" is how a spreadsheet shows a month, but "Jan 24" is a day.
+        orders = ["dy", "y"] if re.fullmatch(r"%[bB]\W?\{\}", form) and " " not in form else ["dy"]
+    elif year >= 0:
+        # No one writes year, day, month.
+        orders = ["md", "m"] if year < form.find("{}") else ["dm", "md", "m"]
+    else:
+        orders = ["dmy", "mdy", "ymd", ""]
+    forms = [form.format(*(f"%{x}" for x in order)) for order in orders if len(order) == numbers]
+    # May is its own short name.
+    forms += [form.replace("%b", "%B") for form in forms if "may" in cell.lower()]
+    return [form for form in forms if len(set(fields := re.findall("%.", form))) == len(fields)]
+
+
+def _is_reasonable(
+    form: DateFormat, moments: Array, text: pd.Series, rivals: dict[DateFormat, Array]
+) -> bool:
+    """Whether a person could mean this reading, which the cells allow."""
+    dates = pd.DatetimeIndex(moments)
+    if re.match("%y[^-]", form.strptime):
+        # 24/01/31 is seldom year first: only where that leaves far shorter gaps, or a month's.
+        gap = longest_gap(moments)
+        slack = 1.2 if gap <= 31 else 1 / 3
+        return all(gap < slack * longest_gap(m) for f, m in rivals.items() if f != form)
+    if re.fullmatch(r"%[bB]\W?%y", form.strptime):
+        # Jan-01 to Jan-31 are days.
+        return not (dates.year.min() == 2001 and dates.year.max() in (2030, 2031))
+    if form.strptime == "%m%Y":
+        # 42000 to 42099 are a spreadsheet's days.
+        return bool(dates.month.nunique() > 1)
+    if form.rewrites and form.strptime == ISO and form.day_first is not None:
+        # A spreadsheet of another country swaps the days up to 12, and leaves the rest as text.
+        as_iso = text.str.match(r"\d{4}-").to_numpy(bool)
+        return bool(not as_iso.any() or (as_iso != (dates.day <= 12)).any())
+    return True
+
+
+def _is_unmistakable(form: DateFormat, moments: Array, text: pd.Series) -> bool:
+    """Whether the cells are no times of day, version numbers, ranges, fractions or codes."""
+    years = pd.DatetimeIndex(moments).year
+    if not re.search("ISO|%[yYG]", form.strptime) or years.min() < 1678 or years.max() > 2261:
+        return False
+    # Dates have 01 where versions and scores have 1.
+    numbered = r"\d\d?([. -]\d\d?){2}|\d{4}(\.\d\d?){2}"
+    if _all_match(text, numbered) and not _all_match(text, r"\d{2,4}([.-]\d\d){2}"):
+        return False
+    seasons = _all_match(text, r"\d{4}[/-]\d\d")
+    return not (seasons and all(int(cell[5:]) == (int(cell[:4]) + 1) % 100 for cell in text))

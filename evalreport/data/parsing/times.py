@@ -1,94 +1,287 @@
-"""Puts rows in time order."""
+"""Reads when each row happened, and so puts rows in time order."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.parsing.dates import YEAR_LAST, DateFormat, by_format, parsed
-from evalreport.errors import Refused
+from evalreport.data.parsing.dates import (
+    PERIODS,
+    YEAR_LAST,
+    DateFormat,
+    Period,
+    date_formats,
+    first_unread,
+    longest_gap,
+    stated_format,
+    utc_offsets,
+)
+from evalreport.data.parsing.frequency import frequency_named
+from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
+from evalreport.results.wording import quoted
 from evalreport.study.schema.datasets import TimeSpec
 from evalreport.tasks.labels import as_text
+
+HOUR_NAME = re.compile(r"(?i)(.*[ _])?(h|hr|hour|hours|hora|heure|stunde)([ _].*)?")
+_PERIOD_NAMES: dict[Period, str] = {
+    "quarter": r"(?i)quarter|qtr|^q$",
+    "month": r"(?i)month|mnth",
+    "week": r"(?i)week|wk|^k?w$",
+}
+_DAY_NAME = re.compile(r"(?i)^(day|doy|yday|day.?of.?year)$")
+_YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Each row's rank among the distinct times, and for each of those, its columns' `values`."""
+    """Each row's rank among the distinct times, and for each of those, its `values`.
+
+    These are one array of dates or numbers, or an array for each part that makes no date.
+    """
 
     ranks: Array
     values: Sequence[Array]
+    spec: TimeSpec
     # How the table spells them, if they are the dates of one column.
     format: DateFormat | None = None
     readings: tuple[Reading, ...] = ()
+    # What the dates stand for, if they are numbered weeks or a year with a bare number.
+    period: Period | None = None
 
     def label(self, rank: int) -> str:
-        parts = (each[rank] for each in self.values)
+        parts = (part[rank] for part in self.values)
         return " ".join(
             as_text(pd.Timestamp(x) if x.dtype.kind == "M" else x.item()) for x in parts
         )
 
 
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """Each row's number or local date, read from one column or from several."""
+
+    values: Array
+    offsets: Array | None = None
+    format: DateFormat | None = None
+    period: Period | None = None
+    reading: str = ""
+
+
+def time_answer(when: str, spec: TimeSpec, **keys: object) -> Answer:
+    """The study's `time`, with these keys set."""
+    column = spec.column[0] if len(spec.column) == 1 else list(spec.column)
+    stated = spec.model_dump(exclude_none=True) | {"column": column} | keys
+    return Answer(when, "time", {key: value for key, value in stated.items() if value is not None})
+
+
 def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
-    """With no format, columns order like digits."""
-    form = spec.format
-    for name in names:
-        cells.require(name)
-    if form is not None:
-        joined = reduce(lambda a, b: a + " " + b, map(cells.text, names))
-        keys = [_in_format(cells, joined, form)]
+    """Columns that make no date together order like digits."""
+    texts = [cells.require(name) for name in names]
+    frequency = frequency_named(spec.frequency) if spec.frequency is not None else None
+    period = frequency.period if frequency else None
+    if spec.format is not None and not _is_for_first(texts, spec.format):
+        parts = [_in_format(cells, _joined(texts), spec.format)]
+    elif len(names) == 1:
+        parts = [_column(cells, names[0], spec, period)]
     else:
-        keys = [_key(cells, name) for name in names]
-    ranks = [np.unique(key, return_inverse=True)[1] for key in keys]
-    _, first, rank = np.unique(
-        np.column_stack(ranks), axis=0, return_index=True, return_inverse=True
+        parts = _parts(cells, names, spec, period)
+    keys, values = zip(*map(_order_and_clock, parts), strict=True)
+    ranks = np.zeros(len(texts[0]), np.int64)
+    for key in keys:
+        distinct, codes = np.unique(key, return_inverse=True)
+        _, first, ranks = np.unique(
+            ranks * len(distinct) + codes, return_index=True, return_inverse=True
+        )
+    return Times(
+        ranks,
+        [part[first] for part in values],
+        spec,
+        parts[0].format if len(names) == 1 else None,
+        tuple(Reading(text=part.reading, column=names[0]) for part in parts if part.reading),
+        parts[0].period,
     )
-    return Times(rank.ravel(), [key[first] for key in keys])
 
 
-def _in_format(cells: Cells, text: pd.Series, form: str) -> Array:
+def _order_and_clock(part: _Part) -> tuple[Array, Array]:
+    """What orders the rows, and what their steps are counted on. Offsets make these differ."""
+    local = part.values
+    if part.offsets is None or (local == local.astype("datetime64[D]")).all():
+        return local, local
+    utc = local - part.offsets
+    # Opening hours keep to the local clock. Hours that run through the night keep to UTC.
+    local_hours, utc_hours = (pd.DatetimeIndex(clock).hour.nunique() for clock in (local, utc))
+    return utc, local if local_hours < utc_hours or not np.ptp(part.offsets) else utc
+
+
+def _joined(texts: Sequence[pd.Series]) -> pd.Series:
+    whole = [text.str.replace(r"^(\d+)\.0$", r"\1", regex=True) for text in texts]
+    return reduce(lambda a, b: a + " " + b, whole)
+
+
+def _read(text: pd.Series, form: DateFormat) -> _Part:
+    codes, cells = pd.factorize(text)
+    distinct = pd.Series(cells)
+    offsets = utc_offsets(distinct)
+    return _Part(
+        form.read(distinct)[codes],
+        offsets[codes] if offsets.any() else None,
+        form,
+        "week" if "%V" in form.strptime else None,
+    )
+
+
+def _is_for_first(texts: Sequence[pd.Series], strptime: str) -> bool:
+    """Whether a format spells only the first of several columns, such as a date before an hour."""
+    return len(texts) > 1 and len(strptime.split()) == len(texts[0].iloc[0].split())
+
+
+def _in_format(cells: Cells, text: pd.Series, strptime: str) -> _Part:
     try:
-        moments = parsed(text, form)
-    except ValueError as error:
+        part = _read(text, stated_format(strptime))
+    except (ValueError, re.error) as error:
         raise Refused(f"is no date format: {error}.", "format") from None
-    if not np.isnat(moments).any():
-        return moments
+    if not (unread := np.isnat(part.values)).any():
+        return part
     # A workbook or a Parquet file holds real dates, which have no spelling of their own.
-    if text.str.match(r"\d{4}-\d\d-\d\d").all() and not form.startswith("%Y"):
-        moments = parsed(text, "ISO8601")
-        if not np.isnat(moments).any():
-            return moments
-    first = int(np.isnat(moments).argmax())
-    raise Refused(f'"{text.iloc[first]}" in {cells.table.place(first)} is not "{form}".', "format")
+    if text.str.match(r"\d{4}-\d\d-\d\d").all() and not strptime.startswith("%Y"):
+        part = _read(text, DateFormat())
+        if not np.isnat(part.values).any():
+            return part
+    first = int(unread.argmax())
+    where = cells.table.place(first)
+    raise Refused(f'{quoted(text.iloc[first])} in {where} is not "{strptime}".', "format")
 
 
-def _key(cells: Cells, name: str) -> Array:
+def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = None) -> _Part:
     text = cells.text(name)
-    if text.str.fullmatch(YEAR_LAST).all():
-        # A spreadsheet drops the zero of 01022024.
-        text = text.str.zfill(8) if text.str.isdigit().all() else text
-    elif (numbers := cells.if_numbers(name)) is not None:
-        return numbers
-    moments, options = parsed(text, "ISO8601"), by_format(text)
-    whole = {form: each for form, each in options.items() if not np.isnat(each).any()}
-    fix = f'time = {{ column = "{name}", format = "{next(iter(whole), "%d/%m/%Y")}" }}'
-    if not whole:
-        best = min([moments, *options.values()], key=lambda each: np.isnat(each).sum())
-        first = int(np.isnat(best).argmax())
+    distinct = text.drop_duplicates()
+    # Four figures may count anything, and as years they keep the same steps.
+    years = distinct.str.fullmatch(_YEARS).all()
+    forms = [] if years else date_formats(distinct, certain=True, period=period)
+    if not forms:
+        numbers = None if distinct.str.fullmatch(YEAR_LAST).all() else cells.if_numbers(name)
+        if numbers is not None:
+            return _Part(numbers)
+        fix = time_answer("", spec, format="%d/%m/%Y").line
         raise Refused(
-            f'"{text.iloc[first]}" in {cells.table.place(first)} of column "{name}" is no time, or '
-            f"is not spelt like the rest. Mend it, or give the format, as in {fix}."
+            f"{_cell(cells, name, distinct.iloc[first_unread(distinct)])} is no time, or is not "
+            f"spelt like the rest. Mend it, or give the format, as in {fix}."
         )
-    moments, *others = whole.values()
-    if differs := [other != moments for other in others if (other != moments).any()]:
-        first = int(differs[0].argmax())
-        raise Refused(
-            f'"{text.iloc[first]}" in {cells.table.place(first)} of column "{name}" could be day '
-            f"first or month first. Give the format, as in {fix}.",
-            code="ambiguous",
-        )
-    return moments
+    stated = cells.read.day_first
+    if stated is not None:
+        forms = [form for form in forms if form.day_first == stated][:1] or forms
+    if len(forms) > 1:
+        raise _which_order(cells, name, spec, distinct, forms)
+    part = _read(text, form := forms[0])
+    if form.day_first is not None and form.day_first != stated:
+        order = "day" if form.day_first else "month"
+        return replace(part, reading=f"{quoted(name)} is read {order} first, as its dates show.")
+    if distinct.str.fullmatch(r"\d{4}(\.?\d|\d\d)(\.0)?").all():
+        return _numbered(part, f"{quoted(name)} is")
+    return part
+
+
+def _numbered(part: _Part, subject: str) -> _Part:
+    """With what the bare number after the year was taken for."""
+    period = next((name for name, form in PERIODS.items() if form == part.format), None)
+    if period is None:
+        return part
+    what = "an ISO week" if period == "week" else f"a {period}"
+    reading = f"{subject} read as a year and {what}. time.format says otherwise."
+    return replace(part, reading=reading, period=period)
+
+
+def _cell(cells: Cells, name: str, cell: str) -> str:
+    first = int((cells.text(name) == cell).to_numpy().argmax())
+    return f'{quoted(cell)} in {cells.table.place(first)} of column "{name}"'
+
+
+def _which_order(
+    cells: Cells, name: str, spec: TimeSpec, distinct: pd.Series, forms: Sequence[DateFormat]
+) -> Refused:
+    moments = {form: form.read(distinct) for form in forms}
+    cell = distinct.iloc[int((moments[forms[0]] != moments[forms[1]]).argmax())]
+    answers = []
+    year_first = {form: form.strptime.startswith("%y") for form in forms}
+    # The reading that leaves the shortest gaps is the likeliest, but a short year is seldom first.
+    for form in sorted(forms, key=lambda f: longest_gap(moments[f]) * (3 if year_first[f] else 1)):
+        date = pd.Timestamp(form.read(pd.Series([cell]))[0])
+        when = f"it is {date.day} {date.month_name()} {date.year}"
+        if year_first[form]:
+            answers.append(time_answer(when, spec, format=form.strptime))
+        else:
+            answers.append(Answer(when, "read.day_first", form.day_first))
+    return question(f"{_cell(cells, name, cell)} could be day first or month first.", *answers)
+
+
+def _parts(
+    cells: Cells, names: Sequence[str], spec: TimeSpec, period: Period | None
+) -> list[_Part]:
+    """The date that the first columns make, with any time of day, and then the other columns."""
+    if spec.format is not None:
+        date, used = _in_format(cells, cells.text(names[0]), spec.format), 1
+    else:
+        date, used = _date_of_parts(cells, names, period) or (_column(cells, names[0], spec), 1)
+    rest = {name: _column(cells, name, spec) for name in names[used:]}
+    if date.values.dtype.kind != "M":
+        _check_largest_first(cells, names)
+    elif rest and (date.values == date.values.astype("datetime64[D]")).all():
+        elapsed = _time_of_day(rest)
+        if elapsed is not None:
+            offsets = rest[names[used]].offsets
+            return [replace(date, values=date.values + elapsed, offsets=offsets)]
+    return [date, *rest.values()]
+
+
+def _date_of_parts(
+    cells: Cells, names: Sequence[str], period: Period | None
+) -> tuple[_Part, int] | None:
+    """A year with a month and day, or with a quarter, month or week; and the columns it takes."""
+    texts = [cells.text(name) for name in names[:3]]
+    if not texts[0].drop_duplicates().str.fullmatch(_YEARS).all():
+        return None
+    if _DAY_NAME.search(names[1]):
+        part = _read(_joined(texts[:2]), DateFormat("%Y %j"))
+        return None if np.isnat(part.values).any() else (part, 2)
+    named = (name for name, pattern in _PERIOD_NAMES.items() if re.search(pattern, names[1]))
+    by_name = next(named, None)
+    if len(texts) == 3 and by_name in (None, "month") and not HOUR_NAME.fullmatch(names[2]):
+        text = _joined(texts)
+        for form in date_formats(text.drop_duplicates(), certain=True):
+            return _read(text, form), 3
+    text = _joined(texts[:2])
+    for form in date_formats(text.drop_duplicates(), certain=True, period=by_name or period):
+        part = _read(text, form)
+        if by_name is None and texts[1].str.fullmatch(r"[\d.]+").all():
+            part = _numbered(part, f"{quoted(names[0])} and {quoted(names[1])} are")
+        return part, 2
+    return None
+
+
+def _time_of_day(parts: dict[str, _Part]) -> Array | None:
+    """The time since midnight, from one column such as 13:30, or from hours, minutes, seconds."""
+    name, first = next(iter(parts.items()))
+    if first.format:
+        clock = len(parts) == 1 and re.match("%[HI]", first.format.strptime)
+        return first.values - first.values.astype("datetime64[D]") if clock else None
+    # Fewer than these may be shifts or meals.
+    if len(parts) > 3 or not (HOUR_NAME.fullmatch(name) or first.values.max() > 12):
+        return None
+    seconds = np.zeros(len(first.values))
+    for part, most, length in zip(parts.values(), (24, 59, 59), (3600, 60, 1), strict=False):
+        if part.format or part.values.min() < 0 or part.values.max() > most:
+            return None
+        seconds += part.values * length
+    return np.rint(seconds).astype("timedelta64[s]")
+
+
+def _check_largest_first(cells: Cells, names: Sequence[str]) -> None:
+    first, *others = (cells.text(name).drop_duplicates() for name in names)
+    for name, text in zip(names[1:], others, strict=True):
+        if text.str.fullmatch(_YEARS).all() and first.str.fullmatch(r"[0-5]?\d").all():
+            raise Refused(f'must name the largest unit first, and "{name}" holds years.')

@@ -13,6 +13,7 @@ from evalreport.report.blocks import (
     Grid,
     Only,
     Styled,
+    Text,
 )
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile

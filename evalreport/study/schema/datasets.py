@@ -86,7 +86,7 @@ class TimeSpec(Table):
     format: str | None = None
     """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""
     frequency: str | None = None
-    """A forecast's step, by pandas' name, such as D, B, W or MS. Default: as the times show."""
+    """A forecast's step: pandas' name, such as B or MS, or observed. Default: as the times show."""
 
 
 class ExternalSpec(Table):
