@@ -161,7 +161,7 @@ def test_writing_the_same_times_another_way_changes_no_score(project, frequency,
 
     scores = dataset.models["baseline"].metrics
     expected = np.array([*by_pandas(y, period if strategy != "naive" else 1, period)])
-    assert np.array([scores["mae"].splits, scores["mase"].splits]).T == pytest.approx(expected)
+    assert pytest.approx(expected) == np.array([scores["mae"].splits, scores["mase"].splits]).T
 
 
 def test_the_hour_beside_a_date_is_asked_for_and_both_answers_work(project, shared):

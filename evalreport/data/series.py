@@ -48,8 +48,8 @@ def read_history(
     if columns and not names:
         repeats, listed = _which_series(times, columns, table), _listed(columns)
         text = (
-            f"Rows share their times and differ in {listed}, so the naive forecast repeats the "
-            "last value of the rows that agree in that. series says otherwise."
+            f"Rows share their times and differ in {listed}, which a naive forecast takes for "
+            "their series. To change that, set series."
         )
         readings.append(Reading(text=text))
     # No season is counted on repeated times, which are refused with a more useful message.

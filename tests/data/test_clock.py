@@ -279,3 +279,8 @@ def test_a_bare_number_has_a_format_and_its_reading_is_stated(written, reading):
     times = times_of([written, 202401])
     assert times.format.read(pd.Series(["202401"])) == np.datetime64("2024-01-01")
     assert f'"t" is read as a year and {reading}' in times.readings[0].text
+
+
+def test_iso_months_from_january_to_april_are_no_quarters():
+    months = [f"{year}-0{month}" for year in (2023, 2024) for month in range(1, 5)]
+    assert times_of(months).label(3) == "2023-04-01"

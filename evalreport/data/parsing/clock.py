@@ -129,10 +129,13 @@ class _Timeline:
             taken = f"{quoted(self.times.spec.column[0])} is read as {_as_dates(values)[1]}. "
         if stated:
             return taken + (f"A step is {ticks.words}." if ticks.off.any() else "")
-        step = "one distinct time" if ticks.frequency.unit == OBSERVED else ticks.frequency.name
-        if len(self.times.values) > 1 and ticks.frequency.unit != OBSERVED:
-            step = "one value of the time's last column"
-        return f"{taken}A step is {ticks.words or step}. time.frequency says otherwise."
+        column = quoted(self.times.spec.column[-1])
+        step = f"{ticks.frequency.size:g} in {column}"
+        if ticks.frequency.unit == OBSERVED:
+            step = "one distinct time"
+        elif len(self.times.values) > 1:
+            step = f"one value of {column}"
+        return f"{taken}A step is {ticks.words or step}. To change that, set time.frequency."
 
     def question(self, cause: str) -> Refused:
         """It offers each clock that the times allow and that counts their steps differently."""

@@ -7,7 +7,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from evalreport.data.text import TEXT
 from evalreport.metrics.prediction import Array
 
 ISO = "ISO8601"
@@ -47,9 +50,7 @@ class DateFormat:
 
     def read(self, text: pd.Series) -> Array:
         """The moments on the local clock, with NaT where a cell is not spelt so."""
-        text = text.astype(object)
-        for pattern, replacement in self.substitutions:
-            text = text.str.replace(pattern, replacement, regex=True)
+        text = _rewritten(text, self.substitutions)
         form = self.strptime.removesuffix("%z").rstrip()
         # pandas reads "now" in any format, and a bare 2024 as ISO's 1 January.
         text = text.where(text.str.contains(r"^\d{4}.+" if form == ISO else r"\d", na=False))
@@ -63,12 +64,19 @@ class DateFormat:
 
 def utc_offsets(text: pd.Series) -> Array:
     """How far each cell's local clock is ahead of UTC: 0 where the cell does not say."""
-    minutes = np.zeros(len(text), np.int64)
-    for position, cell in enumerate(text.tolist()):
-        zone = re.search(_OFFSET[0], cell)
-        if zone and zone[2]:
-            minutes[position] = int(zone[2] + zone[3]) * 60 + int(zone[2] + (zone[4] or "0"))
-    return minutes.astype("timedelta64[m]")
+    # Only the sign and figures of an offset are left of each cell.
+    zones = _rewritten(text, ((rf"^.*?{_OFFSET[0]}|^.*", r"\2\3\4"),))
+    codes, distinct = pd.factorize(zones)
+    minutes = [int(z[:3]) * 60 + int(z[0] + (z[3:] or "0")) if z else 0 for z in distinct]
+    return np.take(np.array(minutes, "timedelta64[m]"), np.asarray(codes))
+
+
+def _rewritten(text: pd.Series, rewrites: Rewrites) -> pd.Series:
+    """As `str.replace` gives it, but by Arrow, which is many times as fast."""
+    cells = pa.array(text.astype(TEXT), pa.large_string())
+    for pattern, replacement in rewrites:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return pd.Series(pd.array(cells, TEXT))
 
 
 _MONTHS = (
@@ -144,10 +152,10 @@ _NUMBERS = {
     r"[01]?\d\.(19|20)\d\d": [DateFormat("%m.%Y")],
 }
 _LETTERED = {
-    r"(?i)\d{4}[ .:/_-]*Q[1-4]|(Q[1-4]|[1-4]Q)[ ./_-]*\d{4}": _QUARTERS,
+    r"\d{4}[ .:/_-]*[Qq][1-4]|([Qq][1-4]|[1-4][Qq])[ ./_-]*\d{4}": _QUARTERS,
     r"\d{4}[ -]?H[12]": _HALVES,
-    r"(?i)\d{4}[ _-]?M\d\d?": _NUMBERED_MONTHS,
-    r"(?i)\d{4}[ ./_-]*W\d\d?|\d{4}-W\d\d-[1-7]|W\d\d?[ ./_-]+\d{4}": _WEEKS,
+    r"\d{4}[ _-]?[Mm]\d\d?": _NUMBERED_MONTHS,
+    r"\d{4}[ ./_-]*[Ww]\d\d?|\d{4}-W\d\d-[1-7]|[Ww]\d\d?[ ./_-]+\d{4}": _WEEKS,
 }
 
 # These turn the common spellings into ISO's, for a column that mixes them.
@@ -180,7 +188,7 @@ def date_formats(
     """
     if distinct.empty or not _may_be_date(distinct.iloc[0]):
         return []
-    text = distinct.astype(object).str.replace(*_POINT, regex=True)
+    text = _rewritten(distinct, (_POINT,))
     readings: dict[DateFormat, Array] = {}
     for forms in _candidates(text, certain, period):
         for form in forms:
@@ -201,7 +209,7 @@ def date_formats(
 
 def first_unread(distinct: pd.Series) -> int:
     """The position of the first cell that is not spelt like most, in a column of no one format."""
-    text = distinct.astype(object).str.replace(*_POINT, regex=True)
+    text = _rewritten(distinct, (_POINT,))
     forms = [form for forms in _candidates(text.iloc[:1], True, None) for form in forms]
     unread = [np.isnat(form.read(text)) for form in forms]
     masks = [mask for mask in unread if mask.any()]
@@ -241,7 +249,8 @@ def _may_be_date(cell: str) -> bool:
 
 
 def _all_match(text: pd.Series, pattern: str) -> bool:
-    return all(map(re.compile(pattern).fullmatch, text))
+    whole = f"^(?:{pattern})$"
+    return bool(re.match(whole, text.iloc[0]) and text.str.fullmatch(whole).all())
 
 
 def _candidates(
@@ -250,7 +259,8 @@ def _candidates(
     """Groups of rival formats. The first group in which any reads all the cells decides."""
     if _all_match(text, rf"{_YEAR}([ /-]\d\d?|\d\d)" if certain else rf"{_YEAR}\d\d"):
         # January to April alone, year after year, is less likely than four quarters.
-        if {int(cell[4:].lstrip(" /-")) for cell in text} == {1, 2, 3, 4} and len(text) > 4:
+        numbers = {cell[4:].lstrip(" 0") for cell in text}
+        if numbers == {"1", "2", "3", "4"} and len(text) > 4:
             period = period or "quarter"
         yield from ([PERIODS[name]] for name in (period or "month", "month", "week"))
     if _all_match(text, r"\d+(\.\d+)?"):
@@ -259,7 +269,7 @@ def _candidates(
     yield [form for shape, form in _LETTERED.items() if _all_match(text, shape)]
     yield [DateFormat()]
     yield [*map(DateFormat, _strptimes(re.sub(*_OFFSET, text.iloc[0])))]
-    if any(re.match(r"\d\d?[./-]\d\d?[./-]\d", cell) for cell in text):
+    if text.str.contains(r"^\d\d?[./-]\d\d?[./-]\d").any():
         orders = _DAY_FIRST, _MONTH_FIRST
         yield [DateFormat(ISO, (*_NAMED, *_SHORT_YEARS, order)) for order in orders]
     else:

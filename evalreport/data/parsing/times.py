@@ -181,7 +181,8 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
     if form.day_first is not None and form.day_first != stated:
         order = "day" if form.day_first else "month"
         return replace(part, reading=f"{quoted(name)} is read {order} first, as its dates show.")
-    if distinct.str.fullmatch(r"\d{4}(\.?\d|\d\d)(\.0)?").all():
+    bare = r"\d{4}[ /-]?\d\d?" if part.period else r"\d{4}(\.?\d|\d\d)"
+    if distinct.str.fullmatch(rf"{bare}(\.0)?").all():
         return _numbered(part, f"{quoted(name)} is")
     return part
 
@@ -192,7 +193,7 @@ def _numbered(part: _Part, subject: str) -> _Part:
     if period is None:
         return part
     what = "an ISO week" if period == "week" else f"a {period}"
-    reading = f"{subject} read as a year and {what}. time.format says otherwise."
+    reading = f"{subject} read as a year and {what}. To change that, set time.format."
     return replace(part, reading=reading, period=period)
 
 
