@@ -26,6 +26,9 @@ def read_external(
     """It needs the target and the features. Any other role that it lacks, it does without."""
     own = spec.external[name]
     read = spec.read.model_copy(update=own.read.model_dump(exclude_unset=True))
+    if isinstance(own.read.missing, dict):
+        # Marks for one column come on top of those for all.
+        read = read.model_copy(update={"missing": spec.read.missing_by_column | own.read.missing})
     table = _under_names(read_file(folder / own.path, roles.target, read), roles, like.features)
     check_read(table, own.read)
     fields = like.schema.fields
@@ -50,7 +53,7 @@ def read_external(
         groups=read_groups(SchemaBuilder(cells), group, spec.group.pattern)
         if group and spec.group
         else None,
-        timeline=read_times(cells, roles.time, spec.time)
+        timeline=read_times(_in_order_of(like, cells), roles.time, spec.time)
         if spec.time and has(roles.time)
         else None,
         slices={n: fields[n].read(cells, n) for n in like.slices if has([n])},
@@ -74,3 +77,11 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
         with suppress(Refused):
             names[table.find(name)] = name
     return replace(table, frame=table.frame.rename(columns=names))
+
+
+def _in_order_of(like: Dataset, cells: Cells) -> Cells:
+    """The cells, with day and month in the dataset's order wherever they could be swapped."""
+    form = like.timeline.format if like.timeline else None
+    if form is None or cells.read.day_first is not None:
+        return cells
+    return replace(cells, read=cells.read.model_copy(update={"day_first": form.day_first}))

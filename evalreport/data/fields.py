@@ -166,7 +166,7 @@ class DateField:
         formats = date_formats(labels)
         if len(formats) > 1:
             order = self.format.day_first if day_first is None else day_first
-            formats = [form for form in formats if form.day_first == order]
+            formats = [form for form in formats if form.day_first == order][:1]
         return formats[0].read(labels) if len(formats) == 1 else moments
 
 

@@ -89,9 +89,9 @@ def make_dataset(
     if len(problems) > before:
         return None
     history = None
-    with problems.at("series").catching():
+    with problems.catching():
         if times and kind.forecasts:
-            history = read_history(cells, roles.series, times, target.y, roles.period)
+            history = read_history(builder, roles.series, times, target.y, roles.period, problems.key)
     features, on_request = _without_identifiers(roles, spec, columns, builder)
     if roles.features and not features:
         problems.add(

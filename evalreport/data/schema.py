@@ -234,7 +234,7 @@ class SchemaBuilder:
     def _formats(self, labels: pd.Series) -> list[DateFormat]:
         formats, order = date_formats(labels), self.cells.read.day_first
         if len(formats) > 1 and order is not None:
-            return [form for form in formats if form.day_first == order] or formats
+            return [form for form in formats if form.day_first == order][:1] or formats
         return formats
 
     def _date_format(self, name: str, labels: pd.Series) -> DateFormat | None:
@@ -249,13 +249,13 @@ class SchemaBuilder:
                 form.day_first: Answer(
                     f"it is {as_iso(read[at : at + 1])[0]}", "read.day_first", form.day_first
                 )
-                for form, read in zip(formats, moments, strict=True)
+                for form, read in reversed([*zip(formats, moments, strict=True)])
                 if form.day_first is not None
             }
             raise question(
                 f'the dates of column "{name}", such as {quoted(labels.iloc[at])}, could be day '
                 "first or month first.",
-                *answers.values(),
+                *reversed(answers.values()),
                 categorical,
             )
         if 0 < len(odd := _not_dates(labels)) <= (1 - NEARLY_ALL) * len(labels):
