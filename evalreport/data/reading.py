@@ -91,7 +91,9 @@ def make_dataset(
     history = None
     with problems.catching():
         if times and kind.forecasts:
-            history = read_history(builder, roles.series, times, target.y, roles.period, problems.key)
+            history = read_history(
+                builder, roles.series, times, target.y, roles.period, problems.key
+            )
     features, on_request = _without_identifiers(roles, spec, columns, builder)
     if roles.features and not features:
         problems.add(

@@ -263,7 +263,9 @@ class SchemaBuilder:
                 f'column "{name}" holds dates, but {joined([*map(quoted, odd)], "cells")} '
                 f"{'is' if len(odd) == 1 else 'are'} none, or spelt otherwise. Mend the file, or "
                 "say what it means.",
-                Answer("that is missing", "read.missing", self.cells.read.missing_with(name, odd)),
+                Answer(
+                    "that is missing", "read.missing", self.cells.read.missing_with({name: odd})
+                ),
                 categorical,
             )
         return None

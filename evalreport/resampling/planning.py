@@ -16,6 +16,8 @@ from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.readings import Reading
 from evalreport.results.wording import count, percent, quoted
+from evalreport.stats.clustering import intraclass_correlation
+from evalreport.tasks.task import Task
 
 # The share of the target's variance that lies between subjects, from which it flatters a model.
 _CLUSTERED = 0.1
@@ -97,28 +99,27 @@ def check_subjects(splitter: Splitter) -> None:
         # Each missing value is a subject of its own.
         codes = np.where(column.missing, -1 - np.arange(len(dataset.y)), column.values)
         share = crossing(codes, splits.first_repeat) / len(splits.tested)
-        if share >= MANY_COPIES and _clustering(dataset, codes) >= _CLUSTERED:
+        if share >= MANY_COPIES and target_clusters(dataset.task, dataset.y, codes):
             doubted.append((name, share))
     if doubted:
         raise _subjects_question(doubted, given=splitter.is_given or splitter.method == "column")
 
 
-def _clustering(dataset: Dataset, subjects: Array) -> float:
-    from evalreport.stats.clustering import intraclass_correlation
-
+def target_clusters(task: Task, targets: Array, subjects: Array) -> bool:
+    """Whether rows of one subject are so alike in their targets that it flatters a model."""
     _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
     # Whole subjects with several rows, as many as it takes to see a pattern.
     order = np.random.default_rng(0).permutation(np.flatnonzero(sizes > 1))
     chosen = order[: max(int((sizes[order].cumsum() <= _MOST_ROWS).sum()), 20)]
     rows = np.flatnonzero(np.isin(codes, chosen))
     rows = rows[:: max(len(rows) // _MOST_ROWS, 1)]
-    y = pd.Series(dataset.y[rows])
-    if dataset.task.classes:
+    y = pd.Series(targets[rows])
+    if task.classes:
         commonest = y.value_counts().index[:_MOST_CLASSES].to_numpy()
         values = (y.to_numpy()[:, None] == commonest).astype(float)
     else:
         values = y.rank().to_numpy()[:, None]
-    return intraclass_correlation(values, pd.factorize(codes[rows])[0])
+    return intraclass_correlation(values, pd.factorize(codes[rows])[0]) >= _CLUSTERED
 
 
 def _subjects_question(doubted: Sequence[tuple[str, float]], *, given: bool) -> Refused:

@@ -34,8 +34,8 @@ def with_hints(study):
         ("obesity_dataset.csv", "NObeyesdad", "classification", [], "Stratified 5-fold"),
         ("bank-additional.csv", "y", "classification", [], "Stratified 5-fold"),
         ("parkinsons.data", "status", "classification", ["name"], "Stratified grouped"),
-        ("bike_hour.csv", "cnt", "regression", ["instant", "dteday"], "5 folds forward"),
-        ("SeoulBikeData.csv", "Rented Bike Count", "regression", ["Date"], "5 folds forward"),
+        ("bike_hour.csv", "cnt", "regression", ["instant"], "5 folds forward"),
+        ("SeoulBikeData.csv", "Rented Bike Count", "regression", [], "5 folds forward"),
         ("ENB2012_data.xlsx", "Y1", "regression", [], "5-fold"),
     ],
 )
@@ -131,10 +131,10 @@ def test_data_that_makes_no_study_is_refused_and_leaves_no_file(project, start, 
     assert not list(project.folder.rglob("*.toml"))
 
 
-def test_a_word_for_missing_in_the_target_is_written_into_read(start, project):
+def test_a_word_for_missing_in_the_target_is_no_class(start, project):
     data = {"x": ROWS % 7, "y": ["No", "Yes", "No", "Yes", "NA"] * 12}
     study, _, dataset = start(data, missing=["-9"])
-    assert dataset["read"] == {"missing": ["-9", "NA"]}
+    assert dataset["read"] == {"missing": ["-9"]}
     assert (dataset["positive"], project.experiment(study).dataset.rows_without_target) == (
         "Yes",
         12,
@@ -145,3 +145,81 @@ def test_a_quantity_with_a_unit_is_dropped_as_such_and_is_no_id(start):
     _, text, dataset = start({"x": ROWS % 7, "mass": [f"{i} kg" for i in ROWS], "y": ROWS % 2})
     assert (dataset["drop"], "id" in dataset) == (["mass"], False)
     assert "It holds numbers with a unit" in text
+
+
+def test_a_date_and_a_value_start_a_forecast(project, start, case):
+    beside = project.dataset(case("init-lone-series"))
+    study, _, dataset = start(project.folder / "data.csv", "sales")
+    result = project.dataset(study)
+    assert (dataset["time"], result.split.method) == ("month", "time")
+    assert (result.forecast.period, result.forecast.baseline) == (12, beside.forecast.baseline)
+    assert result.models["linear"].features == ["month"]
+    assert result.models["linear"].metrics["mase"].value is not None
+
+
+@pytest.mark.parametrize(
+    ("times", "period"),
+    [
+        (pd.bdate_range("2024-01-01", periods=60).strftime("%d.%m.%Y"), 5),
+        (pd.date_range("2015-01-01", periods=60, freq="MS").strftime("%Y%m"), 12),
+        (pd.period_range("2005Q1", periods=60, freq="Q").astype(str), 4),
+        (ROWS + 1960, 1),
+    ],
+)
+def test_a_lone_series_gets_the_season_of_its_clock(project, start, times, period):
+    name = "year" if period == 1 else "period"
+    study, *_ = start({name: times, "y": ROWS % 7 + ROWS / 3})
+    result = project.dataset(study)
+    assert (result.forecast.period, result.models["linear"].status) == (period, "ok")
+
+
+def test_events_with_dates_are_no_forecast(start):
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(ROWS**2 // 7, "D")
+    _, text, dataset = start({"sold": days, "x": ROWS % 7, "y": ROWS % 11 / 3})
+    assert ("time" in dataset, dataset["drop"]) == (False, ["sold"])
+    assert '# time = "sold"' in text
+
+
+def test_all_questions_are_asked_at_once_and_their_answers_work(project):
+    subjects = ROWS // 4
+    table = {
+        "patient_id": subjects,
+        "x": ROWS % 7,
+        "y": np.array(["a", "A", "b"])[subjects % 3],
+    }
+    project.write("data.csv", pd.DataFrame(table))
+    done = project.invoke("init", "data.csv", "--target", "y")
+    assert (done.returncode, done.stdout.count("question: ")) == (0, 2)
+    assert project.invoke("check", "data.toml").returncode == 2
+    text = (project.folder / "data.toml").read_text()
+    answered = re.sub(r'# (read.exact|group) = (.*"\]?)  # If', r"\1 = \2  #", text)
+    dataset = project.experiment(project.write("data.toml", answered)).dataset
+    assert (len(dataset.task.classes), len(dataset.groups.categories)) == (3, 15)
+
+
+def test_init_does_not_choose_whose_probability_a_column_holds(project):
+    table = {"y": ["good", "bad", "bad"] * 20, "model_proba": [0.2, 0.9, 0.7] * 20}
+    project.write("data.csv", pd.DataFrame(table))
+    assert project.invoke("init", "data.csv", "--target", "y").stdout.count("question: ") == 1
+    assert project.questions(project.folder / "data.toml") == [
+        ['positive = "good"', 'positive = "bad"']
+    ]
+
+
+def test_a_follow_up_time_among_the_features_is_warned_of(project):
+    died = ROWS % 3 == 0
+    table = {"time": ROWS % 17 + 9 * ~died, "duration": ROWS // 3 % 5, "y": died}
+    project.write("data.csv", pd.DataFrame(table))
+    said = project.invoke("init", "data.csv", "--target", "y").stdout
+    assert re.findall(r'"(\w+)" may be a follow-up time', said) == ["time"]
+    assert "follow-up" in (project.folder / "data.toml").read_text()
+
+
+def test_init_leaves_sparse_labels_to_a_question(project, case):
+    case("sparse-labels-as-failures")
+    assert project.invoke("init", "data.csv", "--scores", "human").returncode == 0
+    text = (project.folder / "data.toml").read_text()
+    assert not re.search(r"^[^#]*missing = 0", text, re.MULTILINE)
+    answered = re.sub(r'# (\S*missing = .*"drop".*?)  # If', r"\1  #", text)
+    (model,) = project.dataset(project.write("data.toml", answered)).models.values()
+    assert model.metrics["human"].value == pytest.approx(0.8)

@@ -64,7 +64,7 @@ SPELLINGS = [
     [
         cells("city member", str.upper),
         every_other(cells("city member", str.lower)),
-        cells("city member size", " {}  ".format),
+        cells("city member", " {}  ".format),
         cells("city", lambda text: unicodedata.normalize("NFD", text).replace(" ", "\u00a0")),
         cells("member", lambda word: word[0].upper()),
         cells("member", lambda word: word == "yes"),

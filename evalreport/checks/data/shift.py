@@ -54,7 +54,7 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
 
 def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
     """Names the columns that seem to hold a code for missing values, and the line that says so."""
-    places, marks = {}, {}
+    places, marks = {}, dict[str, list[float]]()
     for shift in shifts:
         for moved in (shift.target, *shift.features):
             if (code := moved.missing_code) and moved.column not in marks:
@@ -67,10 +67,12 @@ def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
     if not marks:
         return ""
     # By column, since a code such as 0 is a real value elsewhere, and may be a class.
-    line, name = f"read.missing = {toml(marks)}", shifts[0].name
+    name, read = shifts[0].name, experiment.dataset.schema.read
     if shifts[0].kind == "cohort" and name != FINAL:
+        line = f"read.missing = {toml(marks)}"
         advice = f"give that set its own read: {key(name)} = {{ path = ..., {line} }}"
     else:
+        line = f"read.missing = {toml(read.missing_with(marks))}"
         advice = f"set {line} in [datasets.{key(experiment.name)}]"
     return (
         f"{joined(list(places.values()), 'columns hold such a code')}, outside the training "

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evalreport.compiler.starter.answers import find_answers
+from evalreport.compiler.starter.forecast import Forecast, forecast_in
 from evalreport.data.columns import Column
+from evalreport.data.fields import without_missing_words
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import ID_NAME, names_rows
@@ -18,6 +20,7 @@ from evalreport.data.target import read_labels, read_target
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.planning import target_clusters
 from evalreport.results.base import TaskName
 from evalreport.tasks import task_named
 from evalreport.tasks.task import Task
@@ -30,6 +33,12 @@ _GROUP_NAME = re.compile(
     r"|speaker|student|person|individual|store|firm|group)([\W_]?(name|no|nr|number|code))?"
 )
 _TIME_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp)|year")
+_PERIOD_NAME = re.compile(r"(?i)(.*[\W_])?(day|week|month|quarter|period|ds|yyyy[mwd]+)")
+_FOLLOW_UP_NAME = re.compile(
+    r"(?i)(fu|surv|obs|event|rfs|os|pfs|dfs)?[\W_]?time|duration|tenure|exposure"
+    r"|.*(follow[\W_]?up|surviv|(time|days|months|years)[\W_]?to[\W_]).*"
+    r"|(os|pfs|dfs|rfs|fu|n)[\W_](days|months|years)"
+)
 _NUMBERED = r"(.+)[_-]\d+$"
 
 
@@ -54,6 +63,13 @@ class Outline:
     times: dict[str, str | None] = field(default_factory=dict)
     # In a forecast: what tells apart the rows of each value of the first of `times`.
     series: tuple[str, ...] = ()
+    forecast: Forecast | None = None
+    # Whether nothing but the time and the series is left to learn from.
+    is_lone_series: bool = False
+    # The column of ids and their pattern, if they plainly number the rows of alike subjects.
+    group: tuple[str, str] | None = None
+    # The features that may say how long each row was watched for its outcome.
+    follow_ups: list[str] = field(default_factory=list)
 
 
 def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
@@ -83,7 +99,21 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
         times = crossed([columns[next(iter(outline.times))]])
         outline.series = likely_series(times, columns)
     features = set(cells.table.names) - {*taken, *outline.dropped, outline.id}
+    if task.forecasts and outline.times:
+        time = next(iter(outline.times))
+        outline.is_lone_series = not features - {time, *outline.series} and not outline.answers
+        forecast = forecast_in(cells, time, outline.series, y)
+        if forecast and (forecast.regular or outline.is_lone_series):
+            outline.forecast = forecast
+            outline.dropped.pop(time, None)
     outline.trains = bool(features) or not outline.answers
+    for name, pattern in outline.groups.items() if not outline.forecast else ():
+        stems = cells.text(name).str.extract(pattern)[0] if pattern else None
+        if pattern and target_clusters(task, y, pd.factorize(stems)[0]):
+            outline.group = name, pattern
+    if task.positive is not None:
+        numbers = (name for name in columns if name in features and not columns[name].categories)
+        outline.follow_ups = [name for name in numbers if _is_follow_up(name, columns[name], y)]
     return outline
 
 
@@ -113,14 +143,16 @@ def _guess_task(builder: SchemaBuilder, target: str) -> TaskName:
 def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None:
     distinct = pd.Series(text[text != ""].unique(), dtype=TEXT)
     complete, unique = not (text == "").any(), len(distinct) == len(text)
-    if column.categories and (forms := date_formats(distinct)):
-        outline.dropped[name] = "Dates, which would be learnt as categories."
+    if column.categories and (
+        forms := date_formats(distinct[without_missing_words(distinct) != ""])
+    ):
+        outline.dropped[name] = "Dates, whose trend would flatter a model under shuffled folds."
         outline.times |= {name: forms[0].strptime if len(forms) > 1 else None} if complete else {}
     elif kind := quantity_kind(column):
         outline.dropped[name] = f"It holds {kind}. Write them as plain numbers to use them."
     elif column.categories and _is_text(distinct, len(text)):
         outline.texts.append(name)
-    elif _TIME_NAME.fullmatch(name) and not column.categories and len(distinct) > _FEWEST_GROUPS:
+    elif not column.categories and len(distinct) > _FEWEST_GROUPS and _is_time(name, distinct):
         outline.times |= {name: None} if complete else {}
     elif names_rows(name, column) or (ID_NAME.search(name) and len(distinct) >= _FEWEST_GROUPS):
         if unique and outline.id is None:
@@ -134,6 +166,21 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
             outline.groups[name] = _NUMBERED
     elif complete and _forms_groups(text) and (_GROUP_NAME.fullmatch(name) or _in_runs(text)):
         outline.groups[name] = None
+
+
+def _is_time(name: str, numbers: pd.Series) -> bool:
+    """A month of 1 to 12 is a feature, and one such as 202403 a time."""
+    return bool(
+        _TIME_NAME.fullmatch(name) or (_PERIOD_NAME.fullmatch(name) and date_formats(numbers))
+    )
+
+
+def _is_follow_up(name: str, column: Column, y: Array) -> bool:
+    """Whether it is named as a length of time, and differs between the two outcomes."""
+    if not _FOLLOW_UP_NAME.fullmatch(name) or column.missing.all():
+        return False
+    ranks = pd.Series(column.values).rank()
+    return bool(ranks.std() > 0 and abs(ranks.corr(pd.Series(y))) > 2 / len(y) ** 0.5)
 
 
 def _holds_lists(cells: pd.Series) -> bool:

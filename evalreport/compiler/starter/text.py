@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from evalreport.compiler.starter.forecast import Forecast
 from evalreport.compiler.starter.names import safe_names
 from evalreport.compiler.starter.outline import Outline
 from evalreport.toml import comment
@@ -27,7 +28,12 @@ def starter(name: str, path: str, read: Mapping[str, object], outline: Outline) 
             SCHEMA_HINT,
             f"title = {_toml(title)}",
         ],
-        [f"[datasets.{_key(name)}]", *_dataset(path, read, outline), *hints(outline)],
+        [
+            f"[datasets.{_key(name)}]",
+            *_dataset(path, read, outline),
+            *map(comment, warnings(outline)),
+            *hints(outline),
+        ],
         ["[evaluation]", *_evaluation(outline)],
         *_answers(outline),
         *(_models(outline) if outline.trains else ()),
@@ -41,10 +47,22 @@ def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterato
     yield from (f"read.{key} = {_toml(value)}" for key, value in read.items())
     yield f"target = {_toml(outline.target)}"
     yield f'task = "{outline.task.name}"'
-    if positive := outline.task.positive_label:
+    # Whose probability a column holds is for the study's check to ask.
+    ranks = any("probability" in keys for keys in outline.answers.values())
+    if (positive := outline.task.positive_label) and not (
+        ranks and outline.task.positive_is_a_guess
+    ):
         yield f"positive = {_toml(positive)}  # The class that you want to find."
     if outline.id is not None:
         yield f"id = {_toml(outline.id)}  # Names each row, and is no feature."
+    if outline.group:
+        column, pattern = outline.group
+        yield "# The ids number each subject's rows, which are alike and so stay in one fold."
+        yield f"group = {_toml({'column': column, 'pattern': pattern})}"
+    if outline.forecast:
+        yield f"time = {_toml(outline.forecast.time)}  # Models are tested on later rows."
+        if series := outline.series:
+            yield f"series = {_toml(series if len(series) > 1 else series[0])}"
     advice = "# Drop any column that you will not have when you predict."
     if not outline.dropped:
         yield f"drop = []  {advice}"
@@ -56,12 +74,18 @@ def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterato
 
 
 def warnings(outline: Outline) -> Iterator[str]:
-    yield from ()
+    for name in outline.follow_ups:
+        yield (
+            f'Warning: "{name}" may be a follow-up time. If it ends when the outcome happens, it '
+            "gives the target away, and is not known when you predict: drop it."
+        )
 
 
 def hints(outline: Outline) -> Iterator[str]:
     """Comments on the likely group and time columns."""
-    if outline.groups:
+    if outline.forecast:
+        return
+    if outline.groups and not outline.group:
         yield "# Rows seem to belong together. If the model will meet new groups, scores are too"
         yield "# good until you keep each group on one side of a split:"
         yield from _options("group", "pattern", outline.groups)
@@ -83,6 +107,9 @@ def _options(key: str, detail: str, columns: Mapping[str, str | None]) -> Iterat
 def _evaluation(outline: Outline) -> Iterator[str]:
     (metrics, _), rows = outline.task.starter(outline.y), len(outline.y)
     yield "# The first metric ranks the models. Choose it before you look at results."
+    if outline.forecast and outline.is_lone_series:
+        yield from _forecast(outline.forecast)
+        return
     yield f"metrics = {_toml(metrics)}"
     if not outline.trains:
         return
@@ -99,12 +126,27 @@ def _evaluation(outline: Outline) -> Iterator[str]:
         yield "learning_curve = false  # true shows whether more rows would help, and takes longer."
 
 
+def _forecast(forecast: Forecast) -> Iterator[str]:
+    yield 'metrics = ["mae", "mase", "bias"]'
+    split = {"folds": forecast.folds, "horizon": forecast.horizon}
+    yield f"split = {_toml(split)}  # The horizon is how far ahead you forecast."
+    if forecast.period > 1:
+        yield f'baseline = {{ strategy = "seasonal_naive", period = {forecast.period} }}'
+    else:
+        yield 'baseline = "naive"  # The last value, which a forecast must beat.'
+
+
 def _models(outline: Outline) -> Iterator[list[str]]:
     _, models = outline.task.starter(outline.y)
     words = {"estimator": "TfidfVectorizer", "params": {"max_features": 500}}
+    by_time = []
+    if (forecast := outline.forecast) and (forecast.dated or outline.is_lone_series):
+        encoder = "calendar" if forecast.dated else "StandardScaler"
+        by_time = [f'encode.{_key(forecast.time)} = "{encoder}"']
     for name, (estimator, params) in models.items():
         yield [
             f"[models.{name}]",
+            *by_time,
             *(f"encode.{_key(column)} = {_toml(words)}" for column in outline.texts),
             *(['steps = ["StandardScaler"]'] if name == "linear" else []),
             f'estimator = "{estimator}"',

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -83,10 +83,10 @@ class ReadSpec(Table):
             for x in own
         ]
 
-    def missing_with(self, column: str, marks: Sequence[Scalar]) -> dict[str, list[Scalar]]:
-        """The value of `missing` under which these cells of that column are missing too."""
+    def missing_with(self, marks: Mapping[str, Sequence[Scalar]]) -> dict[str, list[Scalar]]:
+        """The value of `missing` under which these cells, by column, are missing too."""
         stated = {name: own for name, own in self.missing_by_column.items() if own}
-        return stated | {column: [*stated.get(column, ()), *marks]}
+        return stated | {name: [*stated.get(name, ()), *more] for name, more in marks.items()}
 
     @field_validator("encoding")
     @classmethod
