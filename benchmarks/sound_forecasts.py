@@ -1,18 +1,11 @@
-"""Simulates sound forecasts, and counts how many of them are asked a question or refused.
+"""Forecasts with nothing wrong in them, for `sound_data`."""
 
-python -m benchmarks.sound_forecasts [STUDIES]
-"""
-
-import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from evalreport import InputError
-from evalreport.compiler.load import load
 from evalreport.toml import toml
 
 _DAYS = ("%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y")
@@ -84,19 +77,3 @@ estimator = "Ridge"
         encoding="utf-8",
     )
     return study
-
-
-def main(studies: int) -> None:
-    rng, stopped = np.random.default_rng(0), 0
-    with tempfile.TemporaryDirectory() as folder:
-        for _ in range(studies):
-            try:
-                load(sound_forecast(rng, Path(folder)))
-            except InputError as error:
-                stopped += 1
-                print(error.problems[0].message)
-    print(f"{stopped} of {studies} sound forecasts were asked a question or refused.")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500)

@@ -33,13 +33,13 @@ def test_rows_marked_for_another_model_or_dataset_are_refused(project, case):
     assert 'no row is for the dataset "b": the file holds "a"' in dataset
 
 
-def test_rows_marked_with_a_name_that_the_study_lacks_are_scored_with_a_warning(project, case):
+def test_rows_marked_with_a_name_that_the_study_lacks_are_asked_about(project, case):
     case("predictions-of-another")
     study = """
         datasets.a = { path = "a.csv", target = "y", task = "classification" }
         models.renamed.predictions = { path = "p.csv" }
         """
-    assert 'marked for the model "first"' in said(project.dataset(study), "loose-join")
+    assert project.questions(study) == [['predictions.model = "first"']]
     stated = project.dataset(study.replace('"p.csv"', '"p.csv", model = "first"'))
     assert not said(stated, "loose-join")
 

@@ -135,7 +135,11 @@ def test_a_gate_judges_the_worse_outcome_whichever_class_is_positive(project, ca
         ('favourable = "0"', 0),
         ('classes = { 0 = "approved", 1 = "refused" }\nfavourable = "refused"', 1),
         ('classes = { 1 = "refused", 0 = "approved" }\nfavourable = 0', 0),
-        ('classes = { 0 = "approved", 1 = "refused", 2 = "refused" }\nfavourable = 1', 1),
+        (
+            'classes = { 0 = "approved", 1 = "refused", 2 = "refused" }\n'
+            "positive = 1\nfavourable = 1",
+            1,
+        ),
     ],
 )
 def test_the_favourable_outcome_alone_is_judged(project, case, keys, outcome):

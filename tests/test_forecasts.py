@@ -370,17 +370,17 @@ def test_a_card_says_that_its_score_is_for_one_step_ahead_and_so_is_its_naive_ri
 
 
 @pytest.mark.parametrize("stores", ["a", "abc"])
-def test_a_date_that_is_read_as_categories_points_to_the_calendar(project, stores):
+def test_a_date_that_is_left_as_categories_points_to_the_calendar(project, stores):
     table = panel()
     project.write("d.csv", table[table.store.isin([*stores])])
     roles = 'time = "day"\nseries = "store"\nfeatures = ["day", "x"]'
 
-    (finding,) = found(project.dataset(study(roles)), "unseen-values")
+    (finding,) = found(project.dataset(study(roles, model="encode = false")), "unseen-values")
 
     assert finding.severity == "warning"
     assert "120 categories" in finding.message
-    assert 'encode = { day = "calendar" }' in finding.message
-    mended = project.dataset(study(roles, model='encode = { day = "calendar" }'))
+    assert "Remove encode = false" in finding.message
+    mended = project.dataset(study(roles))
     assert not found(mended, "unseen-values") + found(mended, "shift")
 
 

@@ -35,7 +35,7 @@ def tables():
         "sales": {
             "day": pd.date_range("2024-01-01", periods=rows),
             "price": price,
-            "units": np.exp(4 - price + noise() / 10).round(),
+            "units": np.exp(4 - price + noise() / 4).round(),
         },
         "tickets": {
             "message": [" ".join([*words, own]) for words, own in zip(filler, team, strict=True)],

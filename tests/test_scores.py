@@ -263,7 +263,11 @@ def test_a_trained_model_can_be_the_baseline_of_gates_and_pages(project):
         gates = [{ model = "bayes", beats = "baseline" }]
     """)
     dataset, (gate,) = results.datasets["d"], results.gates
-    assert (list(dataset.models), gate.rival, gate.passed) == (["stump", "bayes"], "stump", True)
+    assert (list(dataset.models), gate.rival, gate.passed) == (
+        ["stump", "bayes", "baseline"],
+        "stump",
+        True,
+    )
     assert dataset.conclusion.decision == "Use bayes."
     assert (
         "stump, which the others must beat"

@@ -76,9 +76,13 @@ def _falls(bench: Bench, copied: Array) -> Iterator[tuple[str, str]]:
             lead = whole - metric.merit(guess[0])
             # Rows that are copied may be easier ones, for guessing too.
             guess_fall = max(metric.merit(guess[0]) - metric.merit(guess[1]), 0)
-        # The fewer rows are left, the further chance alone moves their score.
-        half_width = ((score.high or 0) - (score.low or 0)) / 2
-        error = half_width * max(0.25, copied.sum() / len(fresh)) ** 0.5
-        if lead >= 0 and whole - on_fresh - guess_fall > max(_MATERIAL * lead, error):
+        # About one standard error.
+        error = ((score.high or 0) - (score.low or 0)) / 4
+        fall = whole - on_fresh - guess_fall
+        if score.train is not None:
+            # A copy scores as a training row does. Any fall beyond what that explains is chance.
+            recited = metric.merit(score.train) - metric.merit(score.value)
+            fall = min(fall, recited * copied.sum() / len(fresh))
+        if lead >= 0 and fall > max(_MATERIAL * lead, error):
             places = decimals(score.value, score.low, score.high)
             yield model, f"falls from {number(own[0], places)} to {number(own[1], places)}"

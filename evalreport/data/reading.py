@@ -11,7 +11,12 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import RawTable
 from evalreport.data.outside.marks import find_marks
 from evalreport.data.parsing.cells import Cells, as_categories
-from evalreport.data.parsing.identifiers import FEWEST_SUBJECTS, is_identifier, names_subjects
+from evalreport.data.parsing.identifiers import (
+    FEWEST_SUBJECTS,
+    is_identifier,
+    is_named_an_id,
+    names_subjects,
+)
 from evalreport.data.parsing.times import read_times
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
@@ -49,7 +54,7 @@ def make_dataset(
             spec.positive,
             spec.classes,
             trains=trains,
-            known_to_models=known_to_models if spec.positive is None else (),
+            known_to_models=() if spec.given("positive") else known_to_models,
         )
         kept = target.rows
     except Refused as refusal:
@@ -146,6 +151,9 @@ def _without_identifiers(
         if name not in (*roles.time, *roles.categorical, *roles.dates)
         and is_identifier(name, columns[name].take(own))
     ]
+    if len(identifiers) == len(roles.features):
+        # A curve of y over x = 1, 2, 3 has no other feature.
+        identifiers = [name for name in identifiers if is_named_an_id(name)]
     for name in identifiers:
         builder.state(
             name,

@@ -24,6 +24,7 @@ from evalreport.data.parsing.cells import NEARLY_ALL, Cells, as_categories
 from evalreport.data.parsing.dates import DateFormat, date_formats
 from evalreport.data.parsing.missing import PANDAS_MISSING
 from evalreport.data.parsing.numbers import GROUPED
+from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.data.text import TEXT
 from evalreport.errors import Answer, Refused, question, within
 from evalreport.results.readings import Reading
@@ -282,9 +283,13 @@ def _distinct(text: pd.Series) -> pd.Series:
 
 
 def _not_dates(labels: pd.Series) -> list[str]:
-    """The cells that the format of a middling one cannot read, if that is a date."""
+    """The cells that the format of the middling ones cannot read, if those are dates."""
     if len(labels) < _FEWEST_DATES:
         return []
-    formats = date_formats(labels.iloc[[len(labels) // 2]])
+    # Several must be dates in one way, since one cell of "10h 20m" could be anything.
+    middle = len(labels) // 2
+    formats = date_formats(labels.iloc[middle - 1 : middle + 2])
+    if formats and quantity_kind(Column(np.zeros(0, int), tuple(labels))):
+        return []
     unread = (labels[np.isnat(form.read(labels))].tolist() for form in formats)
     return min(unread, key=len, default=[])

@@ -79,7 +79,7 @@ def read_target(
         with within("classes"):
             plain, task = task, task.arranged([*classes], titles)
         y = plain.recoded(y, task)
-    if positive is None and task.positive_is_a_guess:
+    if task.positive_is_a_guess:
         builder.state(
             name,
             f"The positive class is taken to be {quoted(task.positive_title or '')}, though no "

@@ -22,11 +22,11 @@ def getting(attribute: str) -> Any:
 
 
 def calling(method: str, *arguments: object, **options: object) -> Any:
-    """A step that calls a method of what it gets, by position or else by keyword."""
-    if options:
-        # skops loses the keywords of a methodcaller.
-        return chained(getting(method), applying(operator.call, **options))
-    return applying(operator.methodcaller(method, *arguments))
+    """A step that calls a method of what it gets, such as "str.replace"."""
+    if arguments or not options:
+        return applying(operator.methodcaller(method, *arguments, **options))
+    # skops loses the keywords of a methodcaller.
+    return chained(getting(method), applying(operator.call, **options))
 
 
 def chained(*steps: Any) -> Any:

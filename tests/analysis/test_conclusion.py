@@ -10,7 +10,7 @@ from evalreport.analysis.conclusion import conclude
 from evalreport.analysis.meaning import in_hundred
 from evalreport.results.cohorts import Cohort
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.findings import Finding
+from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
 from evalreport.results.models import ModelResult, Timing, Validation
 from evalreport.results.rounding import number
@@ -56,7 +56,10 @@ def conclusion(values, half=0.02, *, sign=1, more=(), final=None, gates=(), find
     dataset = DatasetResult.model_construct(
         primary_metric="m",
         metrics={"m": MetricInfo(title="F1", higher_is_better=sign > 0)},
-        models={name: model(name, value, final) for name, value in values.items()},
+        models={
+            name: model(name, value, final).model_copy(update={"void": voids_of(name, findings)})
+            for name, value in values.items()
+        },
         comparisons=[*pairs(values, half, sign, **fields), *more],
         cohorts={"final": Cohort.model_construct(comparisons=[*pairs(final, 0.05)])}
         if final
@@ -144,11 +147,9 @@ def test_an_equivalence_outranks_a_difference_and_the_overlap_rule_outranks_noth
     )
 
 
-@pytest.mark.parametrize("muted", [False, True])
-def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model(muted):
-    leak = Finding(
-        code="leaky-feature", severity="warning", message="", columns=["forest"], muted=muted
-    )
+def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model():
+    voids = {"forest": 'reads "forest", which looks like a leak'}
+    leak = Finding(code="leaky-feature", severity="warning", message="", voids=voids)
     gates = [Gate.model_construct(model=name, passed=False) for name in TWO]
     found = conclusion(TWO, findings=[leak])
     assert found.decision == (

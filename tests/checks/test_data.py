@@ -1,7 +1,5 @@
 """Each check on the data, where it must fire and where it must not."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,7 +91,8 @@ def test_identifiers_are_told_from_quantities(project):
         income=random.choice(10**6, 300, replace=False),
         name=[f"n{i}" for i in range(300)],
     )
-    numbers, text = found(project, "id-like-feature", frame)
+    named = f"features = {[name for name in frame if name != 'y']}"
+    numbers, text = found(project, "id-like-feature", frame, named)
     assert numbers.startswith("warning")
     assert 'in "row" and "customer_id", as' in numbers
     assert text.startswith('note: At least 90% of the values of "name"')
@@ -116,9 +115,9 @@ def test_a_rare_class_is_named_with_its_rows_and_the_folds(project):
 
 
 def test_labels_that_differ_only_in_their_typing(project):
-    frame = table().assign(y=["Yes", "yes", "no"] * 100, town=["New York", "new_york"] * 150)
+    frame = table().assign(y=["Yes", "yes.", "no"] * 100, town=["New York", "new_york"] * 150)
     target, feature = found(project, "label-variants", frame)
-    assert target.startswith('warning: The target has "Yes" (100 rows) and "yes" (100 rows)')
+    assert target.startswith('warning: The target has "Yes" (100 rows) and "yes." (100 rows)')
     assert feature.startswith('note: "town" has')
     assert not found(project, "label-variants", table().assign(y=["A+", "A-", "A"] * 100))
 
@@ -211,14 +210,10 @@ def test_a_few_quantities_or_days_of_the_year_are_fair_categories(project, value
     assert not found(project, "quantity-as-category", table().assign(q=np.resize(values, 300)))
 
 
-def test_a_word_for_missing_among_the_classes_is_a_warning_whose_remedy_works(project):
+def test_a_word_for_missing_among_the_classes_leaves_its_rows_out(project):
     frame = table()
     frame.loc[:19, "y"] = "NA"
-    (message,) = found(project, "missing-as-class", frame)
-    assert message.startswith('warning: The target\'s "NA" (20 rows) is scored as a class.')
-    remedy = re.search(r"read\.missing = \[.*\]", message)[0]
-    assert not found(project, "missing-as-class", frame, remedy)
-    assert "20 rows of 300" in found(project, "missing-target", frame, remedy)[0]
+    assert "20 rows of 300" in found(project, "missing-target", frame)[0]
 
 
 @pytest.mark.parametrize(
@@ -235,4 +230,4 @@ def test_a_word_for_missing_among_the_classes_is_a_warning_whose_remedy_works(pr
 )
 def test_such_a_word_may_also_be_a_class_by_the_company_it_keeps(project, labels, fires):
     frame = table().assign(y=np.resize(labels, 300))
-    assert bool(found(project, "missing-as-class", frame)) == fires
+    assert bool(found(project, "missing-target", frame)) == fires

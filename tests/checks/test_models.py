@@ -60,7 +60,8 @@ def test_a_tree_on_noise_overfits_and_is_no_better_than_the_baseline(project):
 
 def test_copied_rows_with_random_labels_score_high_and_are_named(project):
     frame = pd.concat([table(150).drop(columns="a")] * 4)
-    dataset = project.dataset(study(project, frame, 'models.m.estimator = "ExtraTreeClassifier"'))
+    tree, stated = 'models.m.estimator = "ExtraTreeClassifier"', 'evaluation.split.method = "kfold"'
+    dataset = project.dataset(study(project, frame, tree, stated))
     assert dataset.primary("m").value > 0.95
     assert [finding.code for finding in dataset.warnings()] == ["duplicate-rows"]
 

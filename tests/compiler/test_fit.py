@@ -199,7 +199,9 @@ def test_all_rows_adds_the_final_test_set_and_the_file_says_what_it_is(project, 
 @pytest.mark.parametrize("file", ["m.joblib", "m.skops"])
 def test_the_file_is_a_studys_fitted_model(project, table, file):
     project.write("study.toml", study_of("threshold"))
-    expected = (fit(project, "threshold", file).predict(table) == table.y).mean()
+    model, numbers = fit(project, "threshold", file), table.select_dtypes("float")
+    project.write("d.csv", table := table.assign(**numbers + 0.01))
+    expected = (model.predict(table) == table.y).mean()
     found = project.dataset(
         f"""
         datasets.d = {{ path = "d.csv", target = "y" }}
@@ -234,7 +236,8 @@ def test_the_cards_command_fits_and_predict_reads_new_rows_as_the_study_would(pr
 
     done = project.invoke("predict", "plain.joblib", "new.csv")
 
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert re.fullmatch(r'warning: new.csv: .* never seen: "mauve".\n', done.stderr)
     said = pd.read_csv(io.StringIO(done.stdout))
     assert [*said.columns] == ["id", "prediction", "probability_fraud", "probability_legit"]
     assert [*said.id[:3]] == ["r0", "'=1+1", "r2"]

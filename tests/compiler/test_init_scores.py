@@ -328,7 +328,9 @@ def test_other_tools_answers_are_models_and_no_features(project, start):
         "old": {"column": "old_pred", "probability": "old_proba"},
         **{name: None for name, model in study["models"].items() if "estimator" in model},
     }
-    features = project.experiment(project.folder / "studies/s.toml").dataset.features
+    text = (path := project.folder / "studies/s.toml").read_text()
+    path.write_text(text.replace('# positive = "spam"', 'positive = "spam"'))
+    features = project.experiment(path).dataset.features
     assert list(features) == ["folder", "size"]
     assert 'Took "vendor" for the answers of another tool' in said
 

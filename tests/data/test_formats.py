@@ -419,5 +419,6 @@ def test_a_stray_cell_far_down_a_workbook_costs_no_memory_and_keeps_its_row(proj
     assert sheet.height * sheet.width < 5_000
     assert read_file(path, "y", ReadSpec()).frame.index.tolist() == [*range(2, 22), 1_048_576]
     project.write("clean.csv", CSV)
-    dataset = load(project, "t.xlsx", 'features = ["size", "count", "city"]')
-    assert (dataset.hash, dataset.rows_without_target) == (load(project, "clean.csv").hash, 1)
+    features = 'features = ["size", "count", "city"]'
+    dataset, clean = (load(project, name, features) for name in ("t.xlsx", "clean.csv"))
+    assert (dataset.hash, dataset.rows_without_target) == (clean.hash, 1)

@@ -41,7 +41,7 @@ def typed(table, read):
             columns.append(cells.column(name).hash)
         except Refused as refusal:
             columns.append(str(refusal))
-    return columns, cells.decimal
+    return columns, cells.decimals
 
 
 @settings(max_examples=100)

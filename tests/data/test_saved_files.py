@@ -164,9 +164,9 @@ def test_a_column_is_refused(project, cells, separator, parts):
 
 
 def test_another_column_settles_a_mark(project):
-    rows = [["x", "z", "y"], *([f"1.{i:03}", f"{i},5", "ab"[i % 2]] for i in range(20))]
+    rows = [["x", "z", "y"], *([f"1.{2 * i:03}", f"{i},5", "ab"[i % 2]] for i in range(20))]
     save(project, rows, ";")
-    assert project.experiment(study()).dataset.columns["x"].values[7] == 1007
+    assert project.experiment(study()).dataset.columns["x"].values[7] == 1014
 
 
 @pytest.mark.parametrize("kind", [",", "xlsx"])

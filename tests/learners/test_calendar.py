@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import evalreport
-from evalreport.learners.calendar import ISO, Calendar
+from evalreport.learners.calendar import Calendar
 
 DAYS = pd.date_range("2024-01-01", periods=100)
 Y = np.arange(100) / 10 + 5 * (DAYS.day_of_week > 4) + DAYS.month**2
@@ -45,12 +45,12 @@ def by_hand():
 )
 def test_it_makes_only_what_varies(frequency, periods, width):
     dates = pd.Series(pd.date_range("2024-01-01", periods=periods, freq=frequency).astype(str))
-    assert Calendar(ISO).fit(dates).transform(dates).shape == (periods, width)
+    assert Calendar().fit(dates).transform(dates).shape == (periods, width)
 
 
-def test_the_trend_goes_on_a_missing_date_is_imputed_and_the_hour_is_local():
-    calendar = Calendar(ISO).fit(pd.Series(["2024-01-01 00:00", "2024-01-01 01:00"]))
-    made = calendar.transform(pd.Series(["2024-01-01T01:00:00+05:00", "2024-01-01 03:00", ""]))
+def test_the_trend_goes_on_a_missing_date_is_imputed():
+    calendar = Calendar().fit(pd.Series(["2024-01-01 00:00", "2024-01-01 01:00"]))
+    made = calendar.transform(pd.Series(["2024-01-01 01:00", "2024-01-01 03:00", ""]))
     assert made == pytest.approx(np.array([[1, 0, 1], [3, 0, 0], [0.5, 0, 0]]))
     with pytest.raises(ValueError, match="soon"):
         calendar.transform(pd.Series(["soon"]))
@@ -89,12 +89,13 @@ def test_the_file_predicts_and_serves_as_a_fitted_model(project, file):
     expected = Ridge().fit(by_hand(), Y).predict(by_hand())
 
     done = project.invoke("predict", file, "d.csv", "-o", "said.csv")
+    project.write("d.csv", pd.read_csv(project.folder / "d.csv").assign(x=lambda t: t.x + 1e-3))
     scored = project.dataset(study.read_text() + f'[models.kept]\nfitted = "{file}"')
 
     assert done.returncode == 0, done.stderr
     assert pd.read_csv(project.folder / "said.csv").prediction.tolist() == pytest.approx(expected)
     assert scored.models["kept"].metrics["mae"].value == pytest.approx(
-        np.abs(expected - Y.to_numpy())[-10:].mean()
+        np.abs(expected - Y.to_numpy())[-10:].mean(), abs=0.01
     )
     outline = scored.models["kept"].pipeline[0].printed.splitlines()
     assert outline[-2:] == ["    pipeline: Pipeline(…)", "  ridge: Ridge(random_state=0)"]
@@ -112,3 +113,11 @@ def test_the_file_needs_no_evalreport(project):
 
     assert done.returncode == 0, done.stderr
     assert float(done.stdout) == pytest.approx(Ridge().fit(by_hand(), Y).predict(by_hand())[40])
+
+
+def test_the_hour_is_the_local_one(project):
+    times = ["2024-01-01T01:00:00+05:00", "2024-01-01T03:00:00Z"] * 10
+    project.write("d.csv", pd.DataFrame({"at": times, "y": range(20)}))
+    study = 'datasets.d = { path = "d.csv", target = "y" }\nmodels.m.estimator = "Ridge"'
+    column = project.experiment(study).dataset.columns["at"]
+    assert column.categories == ("2024-01-01 01:00:00", "2024-01-01 03:00:00")

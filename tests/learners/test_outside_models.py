@@ -113,7 +113,7 @@ def test_a_column_of_predictions_is_no_feature_and_its_rival_is_told(project, ta
         (lambda p: p.assign(**{"Probability Yes": 0.5}), "is the second for its class"),
         (lambda p: p.assign(prediction=p["probability_yes"]), 'probability = "prediction"'),
         (lambda p: p.assign(prediction=np.arange(120) % 2), "class codes from 0"),
-        (lambda p: p.assign(prediction=p["prediction"].str[0]), 'the classes are "no", "yes"'),
+        (lambda p: p.assign(prediction=p["prediction"].str[1]), 'the classes are "no", "yes"'),
         (lambda p: p.assign(prediction=""), "is empty in every test row"),
         (lambda p: p.assign(split=np.arange(120) % 3), "a split that the study lacks"),
     ],

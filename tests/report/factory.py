@@ -323,7 +323,14 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
         "models": models,
         "comparisons": [comparison(a, b, values[a] - values[b], "all pairs") for a, b in pairs]
         + [comparison(a, "baseline", value - 0.4, "baseline") for a, value in values.items()],
-        "findings": [{"code": "duplicate-rows", "severity": "warning", "message": text}],
+        "findings": [
+            {
+                "code": "duplicate-rows",
+                "severity": "warning",
+                "message": text,
+                "voids": dict.fromkeys(values, "was tested on copies"),
+            }
+        ],
     }
 
 

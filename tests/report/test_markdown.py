@@ -125,7 +125,7 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
         importance={"metric": "f1", "columns": [column], "shuffles": 5, "rows": 500},
     )
     _, body = parts(cards(dataset)["demo/d/m0.md"])
-    assert shown(body)[1] == "Warning: Plain words. duplicate-rows"
+    assert shown(body)[1] == "Void: Plain words. duplicate-rows"
     assert shown(body)[2].startswith("F1 is 0.900 (0.869 to 0.931) on test rows. It ranks 1st")
     assert "| 0.900 (0.869 to 0.931) | 0.400 (0.369 to 0.431) |" in body
     assert "| young (9 rows, small) | 0.70 (0.50 to 0.80) | 0.30 |" in body

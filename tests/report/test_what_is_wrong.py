@@ -22,9 +22,10 @@ gates = [{{ model = "v2", beats = "v1" }}]
 
 
 @pytest.mark.parametrize(
-    ("mute", "label"), [("", "Warning"), ('mute = ["leaky-feature"]', "Muted")]
+    ("mute", "label", "outcome"),
+    [("", "Void", "failed"), ('mute = ["leaky-feature"]', "Muted", "passed")],
 )
-def test_a_leak_stands_ahead_of_a_green_gate_even_if_it_is_muted(project, mute, label):
+def test_a_leak_stands_ahead_of_its_gate_even_if_it_is_muted(project, mute, label, outcome):
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     project.write(
         "d.csv", pd.DataFrame({"x": x, "refund": (x + noise > 0) + x / 99, "y": x + noise > 0})
@@ -33,14 +34,16 @@ def test_a_leak_stands_ahead_of_a_green_gate_even_if_it_is_muted(project, mute, 
     pages = render_study(results, undrawn) | render_index([results])
 
     for path, gate in [
-        ("index.html", "gate passed"),
-        ("study/index.html", "Gate passed"),
-        ("study/d/v2.html", "Gate passed"),
+        ("index.html", f"[Gg]ate {outcome}"),
+        ("study/index.html", f"Gate {outcome}"),
+        ("study/d/v2.html", f"Gate {outcome}"),
     ]:
         in_view = words(re.sub(r"(?s)<details.*?</details>", "", pages[path]))
         assert re.search(rf"{label}\s*One column alone.*refund.*{gate}", in_view, re.DOTALL), path
     assert "One column alone" not in pages["study/d/v1.html"]
-    assert re.search(r"Candidate\s*must beat\s*Production", words(pages["study/index.html"]))
+    assert re.search(
+        r"Candidate( \(void\))?\s*must beat\s*Production", words(pages["study/index.html"])
+    )
     assert re.search(r"Not written for <a[^>]*v1.html\">Production</a>", pages["study/index.html"])
 
 

@@ -48,7 +48,7 @@ def test_renaming_the_classes_changes_no_score(project, names):
     table = pd.DataFrame({"x": y + random.normal(size=60), "y": y, "fold": np.arange(60) % 2})
     table["p"] = np.where(random.random(60) < 0.7, y, random.integers(3, size=60))
     study = (
-        STUDY
+        STUDY.replace("task =", 'read.exact = ["y"], task =')
         + """
     evaluation.split.column = "fold"
     evaluation.learning_curve = false

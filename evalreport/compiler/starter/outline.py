@@ -111,7 +111,7 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
         stems = cells.text(name).str.extract(pattern)[0] if pattern else None
         if pattern and target_clusters(task, y, pd.factorize(stems)[0]):
             outline.group = name, pattern
-    if task.positive is not None:
+    if task.positive_label:
         numbers = (name for name in columns if name in features and not columns[name].categories)
         outline.follow_ups = [name for name in numbers if _is_follow_up(name, columns[name], y)]
     return outline

@@ -226,7 +226,7 @@ class Cells:
                 self.decimals.update({} if dotted.empty else {name: "."})
                 return as_floats(text.where(plain))
         usual = POINT if (plain == filled).all() and self.table.separator != ";" else None
-        if shown := given or evident(strip_units(text[:_SAMPLE])):
+        if shown := evident(strip_units(text[:_SAMPLE])):
             self.decimals[name] = shown.decimal
         try:
             return read_numbers(text, given, lambda: self._notation(name, usual, decimal))

@@ -33,12 +33,12 @@ def names_rows(name: str, column: Column) -> bool:
     if (known % 1).any() or len(pd.unique(known)) < len(known):
         return False
     counts_up = np.ptp(known) < 1.1 * len(known) and not _CALENDAR_NAME.fullmatch(name)
-    return bool(counts_up or _is_named_an_id(name))
+    return bool(counts_up or is_named_an_id(name))
 
 
 def is_identifier(name: str, column: Column) -> bool:
     """Whether it is plain that a column only names rows. Distinct text may be a model's to read."""
-    return (column.categories is None or _is_named_an_id(name)) and names_rows(name, column)
+    return (column.categories is None or is_named_an_id(name)) and names_rows(name, column)
 
 
 def names_subjects(name: str) -> bool:
@@ -46,5 +46,5 @@ def names_subjects(name: str) -> bool:
     return bool(_SUBJECT_NAME.fullmatch(name))
 
 
-def _is_named_an_id(name: str) -> bool:
+def is_named_an_id(name: str) -> bool:
     return bool(ID_NAME.search(name)) or names_subjects(name)

@@ -37,8 +37,9 @@ def can_route(estimator: Any) -> bool:
     """Whether metadata routing takes weights to every final estimator."""
     try:
         estimator.get_metadata_routing()
-    # In scikit-learn 1.9, RidgeCV with its default scorer asks itself without end.
-    except (AttributeError, NotImplementedError, RecursionError):
+    # In scikit-learn 1.9, RidgeCV with its default scorer asks itself without end. A subclass
+    # whose fit has other arguments than its parent's raises ValueError.
+    except (AttributeError, NotImplementedError, RecursionError, ValueError):
         return False
     if _is_router(estimator) and (finals := _finals(estimator)):
         return all(map(can_route, finals))
