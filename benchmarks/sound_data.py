@@ -64,7 +64,7 @@ def sound_table(rng: np.random.Generator, folder: Path) -> Path:
         table["store_id"] = rng.integers(0, rng.integers(5, rows // 3), rows)
     if rng.random() < 0.3:
         days = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
-        table["opened"] = days.strftime(rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y"]))
+        table["opened"] = days.strftime(str(rng.choice(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y"])))
     explained = rng.uniform(0, 0.95)
     y = explained**0.5 * signal + (1 - explained) ** 0.5 * rng.normal(size=rows)
     kind = rng.choice(["two", "two", "several", "number", "count"])

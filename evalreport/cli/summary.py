@@ -42,7 +42,13 @@ def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
 
 def _in_brief(view: DatasetView, room: int) -> list[str]:
     """The leaderboard and the leader's pairs, for as many models as there is room for."""
-    pairs = against.pairs_of(view, view.leader, view.pairs)
+    # A verdict on a void score means nothing.
+    sound = [
+        pair
+        for pair in view.pairs
+        if not any(view.dataset.models[m].void for m in (pair.a, pair.b))
+    ]
+    pairs = against.pairs_of(view, view.leader, sound)
     for most in range(SCREEN // 2, _FEWEST - 1, -1):
         models = view.foremost(most)
         lines = _leaderboard(view, models) + _leaders(view, [p for p in pairs if p.b in models])

@@ -185,7 +185,7 @@ class DatasetView:
         """The leaderboard's first few, with the model to use and the baseline."""
         models = self.leaderboard
         kept = [model for model in models if model != BASELINE][:most]
-        kept += [self.baseline, *self.dataset.conclusion.recommended[:1]]
+        kept += [self.baseline, BASELINE, *self.dataset.conclusion.recommended[:1]]
         return [model for model in models if model in kept]
 
     @cached_property
@@ -206,11 +206,21 @@ class DatasetView:
         """What pages call a class. Every label goes through here before it is shown."""
         return self.dataset.class_title(label)
 
+    def plain_label(self, model: str) -> str:
+        return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
+
     def label(self, model: str) -> str:
         """A model's name on a page, which carries the mark of a void score wherever that stands."""
-        result = self.dataset.models[model]
-        title = result.title or ("Baseline" if model == BASELINE else model)
-        return f"{title} (void)" if result.void else title
+        return self._marked(self.plain_label(model), model)
+
+    @property
+    def baseline_word(self) -> str:
+        """The heading of the baseline's scores, beside another model's."""
+        return self._marked("Baseline", self.baseline)
+
+    def _marked(self, text: str, model: str) -> str:
+        void = model in self.dataset.models and self.dataset.models[model].void
+        return f"{text} (void)" if void else text
 
     def short_label(self, model: str) -> str:
         """A label for a legend, which differs from every other model's."""
@@ -320,9 +330,9 @@ class DatasetView:
         return with_interval(score.value, score.low, score.high, places=self.primary_places(model))
 
     def primary_parts(self, model: str) -> tuple[str, str]:
-        """The same as a value and an interval."""
+        """The same as a value, and its interval or else that it is void."""
         value, _, interval = self.primary_text(model).partition(" (")
-        return value, interval.removesuffix(")")
+        return value, "void" if self.dataset.models[model].void else interval.removesuffix(")")
 
     def baseline_aside(self, values: Iterable[float | None]) -> str:
         """A sentence to stand in for the baseline, where drawing it would squash `values`."""
@@ -333,7 +343,7 @@ class DatasetView:
         if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):
             return ""
         text = number(baseline, self.primary_places(BASELINE))
-        return f" The baseline, {text}, is off this scale."
+        return f" {self.dataset.spoken(BASELINE).capitalize()}, {text}, is off this scale."
 
     def split_name(self, index: int, *, pooled: bool) -> str:
         split = self.dataset.split

@@ -72,3 +72,17 @@ def test_a_saved_model_takes_a_frame_as_it_did(stored):
     table = pd.read_csv(stored / "visits.csv", sep=";", decimal=",", encoding="cp1252", skiprows=1)
     chances = joblib.load(stored / "linear.joblib").predict_proba(table.replace("?", None))
     assert chances[:, 1] == pytest.approx(pd.read_csv(stored / "predictions.csv").probability_yes)
+
+
+def test_a_stored_warning_that_voided_scores_still_does(stored):
+    models = load_results(stored).datasets["leaky"].models
+    assert {name: [void.code for void in model.void] for name, model in models.items()} == {
+        "ridge": ["shuffled-time"],
+        "stump": ["shuffled-time"],
+        "baseline": [],
+    }
+
+
+def test_a_stored_study_may_mute_a_finding_that_is_no_longer_made(project):
+    study = 'mute = ["missing-as-class"]\ndatasets.d.builtin = "iris"\nmodels.m.estimator = "SVC"'
+    assert list(project.experiment(study).models) == ["m", "baseline"]

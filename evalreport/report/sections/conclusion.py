@@ -56,7 +56,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     # A Markdown card is read away from the study's page, so it repeats a little of that.
     facts = [
         Only("markdown", [Fact("Dataset", view.title)]),
-        Fact("Baseline", view.primary_text(view.baseline) if has_baseline else None),
+        Fact(view.baseline_word, view.primary_text(view.baseline) if has_baseline else None),
         Fact("Positive class", view.positive),
         Fact(f"Effective {view.row}s", view.effective_rows),
         Only("markdown", [Fact("The study's conclusion", dataset.conclusion.text)]),

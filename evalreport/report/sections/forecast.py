@@ -224,6 +224,6 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         )
     cells = [Cell(part.name, count(part.rows, "row")) for part in parts]
     table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
-    legend = [Key(label, view.colours[model]), Key("Baseline", GREY, "tick")]
+    legend = [Key(label, view.colours[model]), Key(view.baseline_word, GREY, "tick")]
     chart = DotChart(dots, forecast.error, reference=0)
     return Figure(f"{forecast.error} by series", caption, chart, table, legend)

@@ -5,6 +5,7 @@ from evalreport.report.charts.kinds import MUTED, Point, ScatterChart
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.text import duration
 from evalreport.report.view import DatasetView, score_span
+from evalreport.results.base import BASELINE
 from evalreport.results.models import LearningCurve
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.wording import count
@@ -35,11 +36,12 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         rows.append([Cell(count(size)), tested, Cell(number(train, places))])
     if not points:
         return None
-    aside = view.baseline_aside(x for point in points for x in (point.low, point.y, point.high))
+    drawn = (x for point in points for x in (point.low, point.y, point.high))
+    aside = view.baseline_aside(drawn) if view.baseline == BASELINE else ""
     baseline = None if aside else view.baseline_score
     legend = [Key("Test rows", colour), Key("Training rows", colour, "ring")]
     if baseline is not None:
-        legend.append(Key("Baseline", MUTED, "dash"))
+        legend.append(Key(view.baseline_word, MUTED, "dash"))
     caption = (
         curve.reading.text
         if curve.reading

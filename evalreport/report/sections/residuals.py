@@ -111,7 +111,7 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
     )
     legend = [Key("This model", colour)]
     if any(dot.baseline is not None for dot in dots):
-        legend.append(Key("Baseline", GREY, "tick"))
+        legend.append(Key(view.baseline_word, GREY, "tick"))
     is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
     constant = " The baseline's constant is hard to beat in the band that holds it."
     return Figure(

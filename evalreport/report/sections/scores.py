@@ -33,7 +33,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if not view.scores(model):
         return
     lead = f"{'Scores' if view.dataset.items else 'Test scores'} come from {view.test_rows}."
-    if view.trained(model):
+    if view.trained(model) and not view.dataset.models[model].void:
         lead += f" {_overfitting(view, model)}"
     yield Paragraph(f"{lead} {view.scope}", "lead")
     yield model_metrics(view, model)
@@ -129,7 +129,7 @@ def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
             row.append(_train_cell(score, places))
             row += [_train_cell(baseline.get(metric), places)] if baseline else []
         rows.append(row)
-    owners = ["This model", "Baseline"] if baseline else ["This model"]
+    owners = ["This model", view.baseline_word] if baseline else ["This model"]
     sides = ["final test rows" if cohort else f"{view.test_row}s"]
     if trained:
         sides.append("training rows")

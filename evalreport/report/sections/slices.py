@@ -93,7 +93,7 @@ def _figure(
     if any(part.small for part in drawn):
         legend.append(Key("Small slice, not ranked", colour, "ring"))
     if any(part.baseline is not None for part in drawn):
-        legend.append(Key("Baseline", GREY, "tick"))
+        legend.append(Key(view.baseline_word, GREY, "tick"))
     if found.overall is not None:
         legend.append(Key(f"All these {view.row}s", MUTED, "dash"))
         caption += _overall(view, model, found, places)
@@ -146,7 +146,7 @@ def _scores(view: DatasetView, found: Slices) -> Table:
         [Cell(p.label, _size(view, p)), _score(p, places, notes), *_baseline(view, p, places)]
         for p in found.slices
     ]
-    heads = [found.column, view.metric, *(["Baseline"] if view.baseline else [])]
+    heads = [found.column, view.metric, *([view.baseline_word] if view.baseline else [])]
     return Table(heads, rows, notes=notes.lines() + _footnotes(view, found, found.method))
 
 
@@ -208,7 +208,7 @@ def of_dataset(view: DatasetView, cohort: str = "") -> Blocks:
             ]
             for part in first.slices
         ]
-        heads = [column, *(["Baseline"] if apart else []), *map(view.label, models)]
+        heads = [column, *([view.baseline_word] if apart else []), *map(view.label, models)]
         lines = notes.lines()
         if footnotes := _footnotes(view, first, first.method):
             lines.append(" ".join(footnotes))
