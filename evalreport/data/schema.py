@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Schema:
     # Every column of the table, whatever its role.
     header: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def dates(self) -> list[str]:
         """The columns that models get by the calendar."""
         fields = self.fields.items()

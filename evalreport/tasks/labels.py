@@ -24,6 +24,7 @@ PADDING = (
     (r"^(-?)0+(?=[0-9]+(\.[0-9]+)?$)", r"\1"),
     (r"^(-?[0-9]+\.[0-9]*[1-9])0+$", r"\1"),
 )
+_COMPILED = {pattern: re.compile(pattern) for pattern, _ in (*TYPING, *PADDING)}
 # Each way to say yes, with its no, as typed.
 YES_AND_NO = {"yes": "no", "1": "0", "y": "n", "t": "f"}
 
@@ -59,7 +60,9 @@ def unguarded(text: str) -> str:
 
 def _substituted(text: str, substitutions: Iterable[tuple[str, str]]) -> str:
     for pattern, replacement in substitutions:
-        text = re.sub(pattern, replacement, text)
+        # Most text matches none, which a search finds far sooner than a substitution.
+        if (compiled := _COMPILED[pattern]).search(text):
+            text = compiled.sub(replacement, text)
     return text
 
 
