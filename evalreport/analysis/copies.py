@@ -1,6 +1,6 @@
 """Measures what copies of training rows do to each model's score, which decides if it is void."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -36,9 +36,11 @@ def with_copies_judged(
 
 def _judged(finding: Finding, benches: Mapping[str, Bench]) -> Finding:
     falls: dict[str, str] = {}
-    for name, copied in copied_tests(benches[""].experiment).items():
-        if copied.mean() >= MANY_COPIES:
-            falls = dict(_falls(benches[name], copied)) | falls
+    experiment = benches[""].experiment
+    for model in experiment.learning:
+        for name, copied in copied_tests(experiment, model).items():
+            if copied.mean() >= MANY_COPIES and (fall := _fall(benches[name], model, copied)):
+                falls.setdefault(model, fall)
     effect = "No score falls materially without those test rows."
     if falls:
         told = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
@@ -47,14 +49,14 @@ def _judged(finding: Finding, benches: Mapping[str, Bench]) -> Finding:
     return finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
 
 
-def _falls(bench: Bench, copied: Array) -> Iterator[tuple[str, str]]:
-    """Each model whose score the copies flatter, with that in words."""
+def _fall(bench: Bench, model: str, copied: Array) -> str | None:
+    """In words, if the copies flatter this model's score."""
     metric, truth = bench.experiment.metrics[0], bench.design.truth.take(bench.design.splits.tested)
     fresh = np.flatnonzero(~copied)
 
-    def scores(model: str) -> tuple[float, float] | None:
+    def scores(name: str) -> tuple[float, float] | None:
         """On all test rows, and on those that are no copies."""
-        prediction = bench.once(model)
+        prediction = bench.once(name)
         try:
             if prediction is None or len(fresh) < _FEWEST_ROWS:
                 return None
@@ -63,26 +65,26 @@ def _falls(bench: Bench, copied: Array) -> Iterator[tuple[str, str]]:
         except NotAvailable:
             return None
 
-    guess = scores(BASELINE)
-    for model in (name for name in bench.experiment.learning if name in bench.runs):
-        if bench.once(model) is None or (score := bench.scores(model)[metric.name]).value is None:
-            continue
-        if (own := scores(model)) is None:
-            yield model, "has too few left for a score"
-            continue
-        whole, on_fresh = map(metric.merit, own)
-        lead, guess_fall = 0.0, 0.0
-        if guess:
-            lead = whole - metric.merit(guess[0])
-            # Rows that are copied may be easier ones, for guessing too.
-            guess_fall = max(metric.merit(guess[0]) - metric.merit(guess[1]), 0)
-        # About one standard error.
-        error = ((score.high or 0) - (score.low or 0)) / 4
-        fall = whole - on_fresh - guess_fall
-        if score.train is not None:
-            # A copy scores as a training row does. Any fall beyond what that explains is chance.
-            recited = metric.merit(score.train) - metric.merit(score.value)
-            fall = min(fall, recited * copied.sum() / len(fresh))
-        if lead >= 0 and fall > max(_MATERIAL * lead, error):
-            places = decimals(score.value, score.low, score.high)
-            yield model, f"falls from {number(own[0], places)} to {number(own[1], places)}"
+    if model not in bench.runs or bench.once(model) is None:
+        return None
+    if (score := bench.scores(model)[metric.name]).value is None:
+        return None
+    if (own := scores(model)) is None:
+        return "has too few left for a score"
+    whole, on_fresh = map(metric.merit, own)
+    lead, guess_fall = 0.0, 0.0
+    if guess := scores(BASELINE):
+        lead = whole - metric.merit(guess[0])
+        # Rows that are copied may be easier ones, for guessing too.
+        guess_fall = max(metric.merit(guess[0]) - metric.merit(guess[1]), 0)
+    # About one standard error.
+    error = ((score.high or 0) - (score.low or 0)) / 4
+    fall = whole - on_fresh - guess_fall
+    if score.train is not None:
+        # A copy scores as a training row does. Any fall beyond what that explains is chance.
+        recited = metric.merit(score.train) - metric.merit(score.value)
+        fall = min(fall, recited * copied.sum() / len(fresh))
+    if lead < 0 or fall <= max(_MATERIAL * lead, error):
+        return None
+    places = decimals(score.value, score.low, score.high)
+    return f"falls from {number(own[0], places)} to {number(own[1], places)}"

@@ -1,4 +1,4 @@
-"""Finds features that are the target of an earlier step, which a forecast would not yet know."""
+"""Finds features that are made of values of the target which a forecast would not yet know."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,15 +59,20 @@ def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
                 yield name, lag
 
 
-def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> Lag | None:
-    """The arrays are sorted by series and time. A lag may count steps, or rows as `shift` does."""
+def _sample(x: Array) -> Array | None:
+    """Rows on which to try a feature. Where most values are one, such as 0, any lag matches."""
     if not len(known := np.flatnonzero(~np.isnan(x))):
         return None
-    # Where most values are one, such as 0, any lag matches those.
     values, counts = np.unique(x[known], return_counts=True)
     if len(rows := known[x[known] != values[counts.argmax()]]) < _FEWEST_ROWS:
         return None
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)])
+
+
+def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> Lag | None:
+    """The arrays are sorted by series and time. A lag may count steps, or rows as `shift` does."""
+    if (rows := _sample(x)) is None:
+        return None
     back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(y)) + 1)
     earlier = np.maximum(rows[:, None] - back, 0)
     within = (rows[:, None] >= back) & (series[earlier] == series[rows, None])
@@ -88,3 +93,48 @@ def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> La
         return Lag(int(hits.argmax()) + 1) if hits.argmax() < longest else None
     hits = matches(past.cumsum(axis=1) / back).sum(axis=0)
     return Lag(1, int(hits.argmax()) + 1) if hits.max() >= least else None
+
+
+def foreknown(experiment: Experiment) -> dict[str, str]:
+    """The features that are made of their own row's target or a later one, each with how."""
+    if (history := experiment.dataset.history) is None:
+        return {}
+    order = np.argsort(history.places, kind="stable")
+    y, series = history.y[order], history.series[order]
+    found = {
+        name: _made_of_future(column.values[order], y, series)
+        for name, column in experiment.features.items()
+        if column.categories is None
+    }
+    return {name: how for name, how in found.items() if how}
+
+
+def _made_of_future(x: Array, y: Array, series: Array) -> str | None:
+    if (rows := _sample(x)) is None:
+        return None
+
+    def targets(offsets: Array) -> Array:
+        wanted = rows[:, None] + offsets
+        places = wanted.clip(0, len(y) - 1)
+        return np.where(
+            (places == wanted) & (series[places] == series[rows, None]), y[places], np.nan
+        )
+
+    def hits(candidates: Array) -> Array:
+        return np.asarray(np.isclose(candidates, x[rows, None], rtol=1e-5, atol=0).sum(axis=0))
+
+    reach = np.arange(min(_LONGEST_MEAN, len(y)))
+    # Both begin with the row's own target.
+    back, ahead = targets(-reach), targets(reach)
+    sums_back, sums_ahead = back.cumsum(axis=1), ahead.cumsum(axis=1)
+    centred = sums_back[:, (reach + 1) // 2] + sums_ahead[:, reach // 2] - back[:, :1]
+    means = [hits(sums / (reach + 1)) for sums in (sums_back, sums_ahead, centred)]
+    # In a target that seldom changes, or that repeats itself, an honest lag matches these too.
+    least = max(_MATCHING * len(rows), hits(back).max() + 1)
+    if (leads := hits(ahead)).max() >= least:
+        return f"the target {count(int(leads.argmax()), 'row')} later"
+    if (windows := np.max(means, axis=0)).max() >= least:
+        return f"a mean of {windows.argmax() + 1:,} targets, with the row's own"
+    if hits(back[:, :1] - back).max() >= least:
+        return "the change in the target, up to the row's own"
+    return None

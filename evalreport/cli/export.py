@@ -95,12 +95,12 @@ def export(
         else:
             from evalreport.compiler import export as command
 
+            progress = terminal.watch(quiet=quiet)
             if output is not None:
                 command.check_export(output, splits=splits)
             if splits:
                 table = command.export_splits(study, dataset)
             else:
-                progress = terminal.watch(quiet=quiet)
                 table = command.export_predictions(study, dataset, model, jobs, kept, progress)
             if output is not None:
                 table.save(output)
@@ -108,6 +108,7 @@ def export(
                 with terminal.document() as file:
                     file.writelines(table.lines())
             failures = list(map(terminal.failure, table.failures, table.failures.values()))
+            terminal.say(*(f"warning: {text}" for text in progress.warnings), error=True)
     terminal.say(*failures, error=True)
     if failures:
         raise typer.Exit(FAILED)

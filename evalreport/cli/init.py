@@ -104,7 +104,7 @@ def init(
     if isinstance(started.checked, Sequence):
         questions = [f"question: {each.key}: {each.message}" for each in started.checked]
         terminal.say(*started.remarks, *questions, "")
-        then = f"Answer its {count(len(questions), 'question')}, which stand in its comments"
+        then = f"Answer the {count(len(questions), 'question')} in its comments"
     else:
         terminal.say(*terminal.checked(started.checked), *started.remarks, "")
         then = "Read its comments"

@@ -14,6 +14,7 @@ import numpy as np
 from evalreport.cache import Cache
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.dataset import Dataset
 from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
 from evalreport.execution.experiment import Experiment
@@ -108,6 +109,10 @@ def export_predictions(
             names = [
                 name for name in whole.models if name == model or (not model and name != BASELINE)
             ]
+            for name, void in find_voids(evaluation, names, pool, Cache(cache), progress).items():
+                if void:
+                    place = f"{evaluation.name}/{name}"
+                    progress.warn(void_warning(place, void, "these predictions mislead"))
             evaluation.experiment = whole.only(names)
             with evaluation.runner(pool, Cache(cache), progress) as runner:
                 runs = run_experiment(evaluation.experiment, runner)

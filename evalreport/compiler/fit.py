@@ -9,20 +9,18 @@ import numpy as np
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from evalreport.analysis.benches import benches
-from evalreport.analysis.copies import needs_predictions, with_copies_judged
 from evalreport.cache import DEFAULT_FOLDER, Cache
-from evalreport.checks.data import data_findings
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.fields import CategoryField, NumberField
 from evalreport.data.parsing.missing import PANDAS_MISSING
 from evalreport.data.schema import Schema
 from evalreport.errors import FitFailed, InputError, Problem, Refused, blaming
-from evalreport.execution.phases import run_experiment, tune
+from evalreport.execution.phases import tune
 from evalreport.execution.pool import Pool
 from evalreport.learners.learner import Learner
 from evalreport.learners.model_files import check_model_file, write_model_file
@@ -31,8 +29,6 @@ from evalreport.learners.training import Training
 from evalreport.learners.training_record import record_of
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
-from evalreport.results.base import BASELINE
-from evalreport.results.findings import Void, muting, void_text, voids_of
 from evalreport.results.wording import count
 from evalreport.tuning.tuner import Trial
 from evalreport.usercode.imports import follow_imports
@@ -74,7 +70,7 @@ def fit(
     try:
         with Pool(jobs) as pool:
             kept = Cache(None if cache is None else Path(cache))
-            void = _void(evaluation, model, pool, kept, progress)
+            void = find_voids(evaluation, [model], pool, kept, progress)[model]
             winner = _tuned(evaluation, model, rows, pool, kept, progress)
         learner = experiment.models[model].learner.tuned(winner.candidate)
         training = Training(_as_own(experiment.dataset), Split(rows, rows[:0]))
@@ -93,15 +89,14 @@ def fit(
         "void": [reason.model_dump() for reason in void]
     }
     if void:
-        progress.warn(
-            f"The scores of {model} are void, since it {void_text(void)}, so they say nothing of "
-            f"how this fit will do. [{', '.join(dict.fromkeys(reason.code for reason in void))}]"
-        )
+        progress.warn(void_warning(model, void, "they say nothing of how this fit will do"))
     progress.remark(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
     if options := _read_csv_options(experiment.dataset.schema.learnt(columns)):
-        progress.remark(f"For a file like the study's, give pandas.read_csv {options}.")
+        progress.remark(
+            f"For a file like the study's, give pandas.read_csv its separator and {options}."
+        )
     if sources := follow_imports(experiment.code, learner.code_names).sources:
         progress.remark(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
@@ -131,33 +126,18 @@ def _as_own(dataset: Dataset) -> Dataset:
     return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
 
 
-def _void(
-    evaluation: Evaluation, name: str, pool: Pool, cache: Cache, progress: Progress
-) -> list[Void]:
-    """What a build would say. Only copies across a split need the model's own evaluation."""
-    whole = evaluation.experiment
-    findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
-    if any(needs_predictions(finding) and not finding.muted for finding in findings):
-        evaluation.experiment = whole.only([name, BASELINE])
-        with evaluation.runner(pool, cache, progress) as runner:
-            runs = run_experiment(evaluation.experiment, runner)
-        evaluation.experiment = whole
-        findings = with_copies_judged(findings, *benches(whole, runs))
-    return voids_of(name, findings)
-
-
 def _read_csv_options(schema: Schema) -> str:
     """Those without which pandas would lose what the pipeline needs to tell cells apart."""
-    fields, options = schema.fields.items(), []
-    if any(isinstance(field, NumberField) and field.decimal == "," for _, field in fields):
-        options.append('decimal=",", thousands="."')
-    categories = [field for _, field in fields if isinstance(field, CategoryField)]
+    fields = schema.fields.values()
+    categories = [field for field in fields if isinstance(field, CategoryField)]
+    has_commas = any(isinstance(field, NumberField) and field.decimal == "," for field in fields)
+    has_near_twins = any(
+        set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
+    )
+    # As text, 2.500 is left for the pipeline to read. thousands="." would spoil 03.04.2023.
+    options = ["dtype=str"] if has_commas or has_near_twins else []
     if any(set(field.values) & set(PANDAS_MISSING) - {field.blank} for field in categories):
         options.append("keep_default_na=False")
-    if any(
-        set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
-    ):
-        options = ["dtype=str", *options]
     return ", ".join(options)
 
 

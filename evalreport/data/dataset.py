@@ -53,7 +53,9 @@ class Dataset:
     shown: Mapping[str, pd.Series] = field(default_factory=dict)
     # The target as series in time, where it is one to forecast.
     history: History | None = None
-    # The columns that may name subjects, where the study says nothing of groups.
+    # The groups that the study names, before any are joined for holding copies.
+    group_names: Column | None = None
+    # The other columns that may name subjects, unless the study says that it has no groups.
     subjects: Columns = field(default_factory=dict)
     # Whether its `groups` are only copies of one row each.
     groups_are_copies: bool = False

@@ -15,7 +15,7 @@ from evalreport.data.parsing.times import read_times
 from evalreport.data.reading import checked_weights, read_groups, read_ids
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
-from evalreport.data.target import titled
+from evalreport.data.target import ask_of_punctuation, titled
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import DatasetSpec
 
@@ -32,7 +32,10 @@ def read_external(
     table = _under_names(read_file(folder / own.path, roles.target, read), roles, like.features)
     check_read(table, own.read)
     fields = like.schema.fields
-    target = titled(fields[roles.target].read(Cells(table, read), roles.target), spec.classes)
+    target = fields[roles.target].read(Cells(table, read), roles.target)
+    if target.unseen and not spec.classes and not read.exact:
+        ask_of_punctuation(roles.target, target.categories or ())
+    target = titled(target, spec.classes)
     if not len(kept := np.flatnonzero(~target.missing)):
         raise Refused(f'column "{roles.target}" is empty.')
     cells, has = Cells(table.take(kept), read), set(table.names).issuperset
@@ -42,6 +45,9 @@ def read_external(
     metric_columns = {
         n: fields[column].read(cells, column) for n, column in roles.metric_columns.items()
     }
+    groups = None
+    if group and spec.group:
+        groups = read_groups(SchemaBuilder(cells), group, spec.group.pattern)
     return Dataset(
         columns={n: fields[n].read(cells, n) for n in like.columns},
         features=like.features,
@@ -50,9 +56,8 @@ def read_external(
         y=like.task.coded(target.spelt[kept]),
         ids=read_ids(cells, key) if key else kept,
         rows_without_target=len(table.frame) - len(kept),
-        groups=read_groups(SchemaBuilder(cells), group, spec.group.pattern)
-        if group and spec.group
-        else None,
+        groups=groups,
+        group_names=groups,
         timeline=read_times(_in_order_of(like, cells), roles.time, spec.time)
         if spec.time and has(roles.time)
         else None,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
@@ -19,7 +20,7 @@ from evalreport.data.parsing.identifiers import (
 )
 from evalreport.data.parsing.times import read_times
 from evalreport.data.roles import Roles
-from evalreport.data.schema import SchemaBuilder, check_read
+from evalreport.data.schema import SchemaBuilder, check_read, rows_by_label
 from evalreport.data.series import read_history
 from evalreport.data.target import read_target
 from evalreport.errors import Refused
@@ -28,6 +29,7 @@ from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
+from evalreport.tasks.labels import unify
 from evalreport.tasks.task import Task
 
 
@@ -134,7 +136,8 @@ def make_dataset(
         predictions=Cells(predictions, spec.read) if roles.predictions else None,
         shown={name: cells.written(name) for name in roles.shown},
         history=history,
-        subjects={} if spec.settles_groups or not trains else _subjects(cells, roles),
+        group_names=groups,
+        subjects={} if spec.denies_groups or not trains else _subjects(cells, roles),
         on_request=on_request,
         readings=tuple(readings),
     )
@@ -155,11 +158,10 @@ def _without_identifiers(
         # A curve of y over x = 1, 2, 3 has no other feature.
         identifiers = [name for name in identifiers if is_named_an_id(name)]
     for name in identifiers:
-        builder.state(
-            name,
-            f"{quoted(name)} only names or counts the rows, so it is no feature. To use it, list "
-            "it in features.",
-        )
+        effect = "it is no feature. To use it, list it in features"
+        if name in roles.named_by_models:
+            effect = "only a model that lists it in features, or encodes it, gets it"
+        builder.state(name, f"{quoted(name)} only names or counts the rows, so {effect}.")
     named = [name for name in identifiers if name in roles.named_by_models]
     features = (name for name in roles.features if name not in identifiers or name in named)
     return tuple(features), (*roles.on_request, *named)
@@ -169,7 +171,7 @@ def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
     """The columns whose names and repeats say that they may be subjects, even if dropped."""
     settled = (roles.target, roles.id, roles.split, *roles.series, *roles.time, *roles.predictions)
     columns = {
-        name: as_categories(cells.text(name))
+        name: as_categories(cells.text(name).str.casefold())
         for name in cells.table.names
         if name not in settled and names_subjects(name)
     }
@@ -202,9 +204,9 @@ def checked_weights(cells: Cells, name: str, column: Column) -> Column:
 
 
 def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Column:
-    if pattern is None:
-        return as_categories(builder.names(name))
     text, table = builder.cells.require(name), builder.cells.table
+    if pattern is None:
+        return _as_subjects(builder, name, builder.names(name))
     found, search = {}, re.compile(pattern).search
     for cell in text.unique():
         match = search(cell)
@@ -212,4 +214,12 @@ def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Colum
         if not found[cell]:
             where = table.place(int((text == cell).to_numpy().argmax()))
             raise Refused(f'finds no group in "{cell}", in {where}.', "pattern")
-    return builder.unified(name, as_categories(text.map(found)))
+    return _as_subjects(builder, name, text.map(found))
+
+
+def _as_subjects(builder: SchemaBuilder, name: str, text: pd.Series) -> Column:
+    """Even p7 and P7 are one. To part one subject's rows would leak, and to join two does not."""
+    column = as_categories(text)
+    if builder.is_exact(name):
+        return column
+    return builder.respelt(name, column, unify(rows_by_label(column), join_doubts=True)[0])

@@ -11,7 +11,7 @@ import pandas as pd
 from evalreport.data.columns import Column
 from evalreport.data.fields import CategoryField
 from evalreport.data.parsing.cells import as_categories
-from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_words
+from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_code, missing_words
 from evalreport.data.parsing.numbers import as_floats
 from evalreport.data.schema import SchemaBuilder, rows_by_label
 from evalreport.data.text import TEXT
@@ -19,7 +19,7 @@ from evalreport.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array, Label
 from evalreport.results.wording import count, joined, quoted
 from evalreport.study.schema.datasets import Classes
-from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, match, unify
+from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, match, unify, unpunctuated
 from evalreport.tasks.task import Task
 
 _LIST = re.compile(r"""\[\s*(['"].*['"]\s*)?\]""")
@@ -47,6 +47,8 @@ def read_target(
     """`known_to_models` has the classes of outside models, which may be more than the rows have."""
     if kind.cells == "numbers":
         column = builder.numbers(name, " If the values are classes, use classifiers.")
+        if not builder.is_exact(name):
+            _ask_of_code(builder, name, column)
     else:
         column = titled(read_labels(builder, name, [*map(as_text, classes or ())]), classes)
     merged = False
@@ -118,7 +120,38 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
     present = set(match(known, listed).tolist())
     absent = [label for at, label in enumerate(listed) if at not in present]
     field = CategoryField((*known, *absent), builder.is_exact(name))
-    return _as_numbers(builder.fix(name, field, Column(column.values, field.values)))
+    column = builder.fix(name, field, Column(column.values, field.values))
+    if not listed and not builder.is_exact(name):
+        ask_of_punctuation(name, column.categories or ())
+    return _as_numbers(column)
+
+
+def ask_of_punctuation(name: str, labels: Sequence[str]) -> None:
+    """Asks about classes that only a full stop or a hyphen tells apart, as in >50K and >50K."""
+    first: dict[str, str] = {}
+    titles = {label: first.setdefault(unpunctuated(label), label) for label in labels}
+    if others := [label for label, title in titles.items() if as_typed(title) != as_typed(label)]:
+        raise question(
+            f'column "{name}" has both {quoted(titles[others[0]])} and {quoted(others[0])}.',
+            Answer("such spellings are one class", "classes", titles),
+            Answer("they are different classes", "read.exact", [name]),
+        )
+
+
+def _ask_of_code(builder: SchemaBuilder, name: str, column: Column) -> None:
+    """Scored as a quantity, a code for "missing" would make up most of every error."""
+    values = column.values[~column.missing]
+    if (code := missing_code(values)) is None:
+        return
+    others, read = values[values != code], builder.cells.read
+    raise question(
+        f'column "{name}" is {code} in {count(len(values) - len(others), "row")}, and from '
+        f"{others.min():g} to {others.max():g} in the others.",
+        Answer(
+            "that stands for a missing value", "read.missing", read.missing_with({name: [code]})
+        ),
+        Answer("it is a real value", "read.exact", [*read.exact, name]),
+    )
 
 
 def titled(column: Column, classes: Classes | None) -> Column:
@@ -157,7 +190,7 @@ def _unified(name: str, rows: Mapping[str, int]) -> dict[str, str]:
     more = f", and {count(len(doubts) - 1, 'more case')} like it" if len(doubts) > 1 else ""
     raise question(
         f'column "{name}" has {joined(spellings, "spellings")}{more}.',
-        Answer("those are one class", "classes", classes),
+        *([Answer("those are one class", "classes", classes)] if len(classes) > 1 else []),
         Answer("they are different classes", "read.exact", [name]),
     )
 

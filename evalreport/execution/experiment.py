@@ -163,7 +163,8 @@ class Experiment:
 
     def readers(self, columns: Sequence[str]) -> dict[str, list[str]]:
         """The models that use some of these columns, each with those that it uses."""
-        used = {n: [c for c in columns if c in m.learner.features] for n, m in self.models.items()}
+        read = {name: set(model.learner.read_features) for name, model in self.models.items()}
+        used = {name: [column for column in columns if column in read[name]] for name in read}
         return {name: own for name, own in used.items() if own}
 
     @cached_property

@@ -72,7 +72,7 @@ class FittedFile(Learner):
             model = load_model(path.name, content, spec.fitted.trusted, builder.code)
             with suppress(Exception):
                 held.dump(model)
-        classes = getattr(model, "classes_", None)
+        classes, facts = getattr(model, "classes_", None), getattr(model, "evalreport_", {})
         return cls(
             code=builder.code,
             seed=builder.seed,
@@ -83,7 +83,10 @@ class FittedFile(Learner):
             names=library_of(model).feature_names(model),
             width=getattr(model, "n_features_in_", None),
             classes=None if classes is None else np.asarray(classes).tolist(),
-            facts=getattr(model, "evalreport_", {}),
+            facts=facts,
+            known_leaks=[
+                v["reason"] for v in facts.get("void", ()) if v["code"] == "leaky-feature"
+            ],
         )
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:

@@ -76,8 +76,11 @@ class Learner(ABC):
     features: tuple[str, ...] = ()
     traits: Traits = Traits()
     readings: tuple[Reading, ...] = ()
-    # The features that its selectors pass over by accident.
+    # The features that its own first step drops, and those that it drops by accident.
+    unread: Sequence[str] = ()
     lost: Sequence[str] = ()
+    # If it was fitted by another study: each clause by which that one voided it for a leak.
+    known_leaks: Sequence[str] = ()
     # How many of its test rows are known to have been among its training rows.
     retested: int = 0
     # Its answers that are known to be no class, the commonest first.
@@ -86,6 +89,11 @@ class Learner(ABC):
     answers: Mapping[str, pd.Series] = field(default_factory=dict)
     # If it takes no fit: its prediction for each external set, or why it has none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
+
+    @property
+    def read_features(self) -> tuple[str, ...]:
+        unread = set(self.unread)
+        return tuple(name for name in self.features if name not in unread)
 
     def known_classes(self, name: str) -> Sequence[str]:
         """The classes that it brings to the dataset of that name, whose rows may lack some."""

@@ -20,7 +20,7 @@ from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
 from evalreport.learners.samplers import check_neighbours
-from evalreport.learners.selectors import lost_columns, selects_as_read
+from evalreport.learners.selectors import selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.resampling.inner import InnerSplitter
@@ -131,7 +131,13 @@ class Pipeline(Learner):
         learner = learner._with_calendars(dataset.schema.dates)
         if not self.encodes and built[0] is not None:
             table = as_frame({n: dataset.columns[n] for n in self.features}, as_read=self.as_read)
-            learner = replace(learner, lost=lost_columns(built[0], table))
+            unread = unread_columns(built[0], table)
+            learner = replace(
+                learner,
+                # Another candidate of a search may choose other columns.
+                unread=() if self.candidates else unread.columns,
+                lost=unread.columns if unread.by_accident else (),
+            )
         limits.check(
             len(dataset.y) * sum(encoded_width(dataset.columns[name]) for name in learner.encoded),
             limits.ENCODED_CELLS,

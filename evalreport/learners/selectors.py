@@ -2,10 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -36,22 +36,38 @@ def _named_dtypes(estimator: Any) -> Iterator[str]:
                     yield from re.findall(r"select_dtypes\([^)]*|\.dtypes? *[!=]=.{0,12}", source)
 
 
-def lost_columns(estimator: Any, table: pd.DataFrame) -> list[str]:
-    """The columns of a table that the first step drops, where one of its selectors finds none."""
-    first = estimator
-    while steps := getattr(first, "steps", None):
-        first = steps[0][1]
-    if getattr(first, "remainder", None) != "drop":
-        return []
-    chosen, one_is_empty = set[str](), False
-    for *_, columns in _transformers(first):
+class Unread(NamedTuple):
+    """The `columns` that a first step drops. It is `by_accident` if a selector finds none."""
+
+    columns: Sequence[str] = ()
+    by_accident: bool = False
+
+
+def unread_columns(estimator: Any, table: pd.DataFrame) -> Unread:
+    first = _first_step(estimator)
+    chosen, dropped, one_is_empty = set[str](), set[str](), False
+    for _, transformer, columns in _transformers(first):
         names = columns(table) if callable(columns) else columns
         names = [names] if isinstance(names, str) else names
         if not isinstance(names, list | pd.Index) or not all(isinstance(n, str) for n in names):
-            return []
-        chosen.update(names)
+            return Unread()
+        (dropped if transformer == "drop" else chosen).update(names)
         one_is_empty |= callable(columns) and not len(names)
-    return [name for name in table if name not in chosen] if one_is_empty else []
+    rest = set(table) - chosen - dropped if getattr(first, "remainder", None) == "drop" else set()
+    if one_is_empty and rest:
+        return Unread([name for name in table if name in rest], by_accident=True)
+    return Unread([name for name in table if name in (dropped - chosen) | rest])
+
+
+def _first_step(estimator: Any) -> Any:
+    """What gets the table first, inside pipelines and wrappers such as a calibrator."""
+    if steps := getattr(estimator, "steps", None):
+        return _first_step(steps[0][1])
+    inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+    # A user's own wrapper may change the table on its way in.
+    if inner is not None and type(estimator).__module__.startswith("sklearn."):
+        return _first_step(inner)
+    return estimator
 
 
 def _transformers(estimator: Any) -> list[Any]:

@@ -89,20 +89,28 @@ def _linked(groups: Array, kinds: Array) -> Array:
 
 
 def check_subjects(splitter: Splitter) -> None:
-    """Asks whether a column names subjects, if a model could learn their targets by heart."""
+    """Asks whether a column names subjects, where the study has no groups."""
+    if not splitter.dataset.group_names and (doubted := shared_subjects(splitter)):
+        raise _subjects_question(doubted, given=splitter.is_given or splitter.method == "column")
+
+
+def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
+    """The columns of subjects whose targets a model could learn by heart.
+
+    Each has the share of the test rows whose subject is among their training rows.
+    """
     dataset, splits = splitter.dataset, splitter.outer[0]
     # A model that predicts the future does meet the subjects of the past again.
     if splitter.in_time:
-        return
-    doubted: list[tuple[str, float]] = []
+        return []
+    shared = []
     for name, column in dataset.subjects.items():
         # Each missing value is a subject of its own.
         codes = np.where(column.missing, -1 - np.arange(len(dataset.y)), column.values)
         share = crossing(codes, splits.first_repeat) / len(splits.tested)
         if share >= MANY_COPIES and target_clusters(dataset.task, dataset.y, codes):
-            doubted.append((name, share))
-    if doubted:
-        raise _subjects_question(doubted, given=splitter.is_given or splitter.method == "column")
+            shared.append((name, share))
+    return shared
 
 
 def target_clusters(task: Task, targets: Array, subjects: Array) -> bool:

@@ -265,6 +265,8 @@ class Binary(Classification):
                 return replace(
                     self, positive=code, positive_is_a_guess=other.isdigit() and other != "0"
                 )
+            if re.fullmatch(rf"(not|non|no)[\s_-]?{re.escape(label)}", other):
+                return replace(self, positive=code)
         if coded_one is not None and (code := int(match([coded_one], self.labels)[0])) != UNMATCHED:
             return replace(self, positive=code)
         rows = np.bincount(values, minlength=2)

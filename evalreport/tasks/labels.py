@@ -86,6 +86,11 @@ def by_value(text: str) -> str:
     return str(number) if number.is_finite() else text
 
 
+def unpunctuated(text: str) -> str:
+    """A label `as_typed`, less a final full stop and whatever joins its words."""
+    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)|(?<=[^\W\d])\.$", "", as_typed(text))
+
+
 def match(given: Iterable[object], known: Sequence[str]) -> Array:
     """The index in `known` of each, or `UNMATCHED`.
 
@@ -146,7 +151,9 @@ def aliases(values: Sequence[str]) -> dict[str, str]:
     return {word: v for word, v in _answer_words(values).items() if word not in by_key} | known
 
 
-def unify(rows: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
+def unify(
+    rows: Mapping[str, int], *, join_doubts: bool = False
+) -> tuple[dict[str, str], list[list[str]]]:
     """The value that each spelling of one column stands for, given how many rows have it.
 
     A value takes its commonest spelling. Spellings whose difference may be the meaning stay apart,
@@ -168,7 +175,8 @@ def unify(rows: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
         for label in alike:
             forms.setdefault(" ".join(unicodedata.normalize("NFC", label).split()), label)
         plain = key in answers or are_sexes
-        if len(forms) > 1 and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
+        in_doubt = len(forms) > 1 and not join_doubts
+        if in_doubt and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
             doubts.append([*forms.values()])
             values |= {x: forms[" ".join(unicodedata.normalize("NFC", x).split())] for x in alike}
         else:

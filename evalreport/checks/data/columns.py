@@ -1,6 +1,5 @@
 """Checks on single columns."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, percent, quoted
-from evalreport.tasks.labels import by_value, fold
+from evalreport.tasks.labels import by_value, fold, unpunctuated
 
 _NEARLY_EMPTY = 0.9
 
@@ -103,7 +102,7 @@ def quantity_as_category(experiment: Experiment) -> Found:
 def _variants(labels: Sequence[str], counts: Array) -> list[str]:
     alike: dict[str, list[str]] = {}
     for label, rows in zip(labels, counts, strict=False):
-        plain = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)|(?<=[^\W\d])\.$", "", by_value(label))
+        plain = unpunctuated(by_value(label))
         alike.setdefault(plain, []).append(f"{quoted(label)} ({count(int(rows), 'row')})")
     return [joined(same, "spellings") for same in alike.values() if len(same) > 1]
 

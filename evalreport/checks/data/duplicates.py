@@ -1,35 +1,53 @@
 """The check for test rows that are copies of training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from evalreport.checks.check import Found, Remark, note
+from evalreport.checks.check import Found, Remark
 from evalreport.checks.data import data_check
 from evalreport.data.copies import MANY_COPIES, copied_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.results.cohorts import FINAL
-from evalreport.results.wording import count, joined, percent
+from evalreport.results.wording import count, joined, percent, quoted
 
-_kinds: WeakKeyDictionary[Experiment, Array | None] = WeakKeyDictionary()
-
-
-def kinds_of(experiment: Experiment) -> Array | None:
-    """Each row's code by the features in use and its target, if rows repeat beyond chance."""
-    if experiment not in _kinds:
-        _kinds[experiment] = copied_rows(list(experiment.features), experiment.dataset)
-    return _kinds[experiment]
+# Fewer features match more often for honest reasons, as relatives do who share a ticket.
+_MANY_MORE = 0.1
+_Features = tuple[str, ...]
+_kinds: WeakKeyDictionary[Experiment, dict[_Features, Array | None]] = WeakKeyDictionary()
 
 
-def copied_tests(experiment: Experiment) -> dict[str, Array]:
+def _features(experiment: Experiment, model: str | None) -> _Features:
+    """Those that a model reads. Of one from elsewhere, or of none, all that are in use."""
+    own = set(experiment.models[model].learner.read_features) if model else set()
+    return tuple(name for name in experiment.features if name in own or not own)
+
+
+def kinds_of(experiment: Experiment, model: str | None = None) -> Array | None:
+    """Each row's code by its features and target, if rows repeat beyond chance."""
+    known, features = _kinds.setdefault(experiment, {}), _features(experiment, model)
+    if features not in known:
+        known[features] = copied_rows(features, experiment.dataset)
+    return known[features]
+
+
+def copied_tests(experiment: Experiment, model: str | None = None) -> dict[str, Array]:
     """Which test rows have a copy among their training rows, wherever some do.
 
-    "" has the first repeat's test rows, and each cohort its own.
+    "" has the first repeat's test rows, and each cohort its own. A `model` that reads fewer
+    features cannot tell apart rows that differ only in the others.
     """
-    dataset, kinds, copied = experiment.dataset, kinds_of(experiment), {}
+    copied = _copied_in_features(experiment, None)
+    if _features(experiment, model) != _features(experiment, None):
+        copied |= _copied_in_features(experiment, model)
+    return copied
+
+
+def _copied_in_features(experiment: Experiment, model: str | None) -> dict[str, Array]:
+    dataset, kinds, copied = experiment.dataset, kinds_of(experiment, model), {}
 
     def among(kinds: Array, splits: Sequence[Split]) -> Array:
         return np.concatenate([np.isin(kinds[s.test], kinds[s.train]) for s in splits])
@@ -38,7 +56,7 @@ def copied_tests(experiment: Experiment) -> dict[str, Array]:
         copied[""] = among(kinds, experiment.splits.first_repeat)
         copied |= {FINAL: among(kinds, [experiment.final])} if experiment.final else {}
     for name, external in dataset.externals.items():
-        both = copied_rows(list(experiment.features), dataset, external)
+        both = copied_rows(_features(experiment, model), dataset, external)
         if both is not None and experiment.refit:
             rows = np.arange(len(dataset.y), len(both))
             copied[name] = among(both, [Split(experiment.refit.train, rows)])
@@ -56,19 +74,44 @@ def duplicate_rows(experiment: Experiment) -> Found:
         text = f"{count(copies, 'row')} of {len(experiment.dataset.y):,} "
         text += f"{'repeats' if copies == 1 else 'repeat'} an earlier row in every feature and "
         text += "the target. "
-    if not copied:
-        return [note(f"{text}None crosses a split, but each counts again in the scores.")][:copies]
+    shares = [rows.mean() for rows in copied.values()]
+    is_warning = bool(copied) and max(*shares, copies / len(experiment.dataset.y)) >= MANY_COPIES
+    if copied:
+        text += f"{_places(experiment, copied)}, which a model can recite. Remove the copies"
+        if experiment.splitter.spec.method == "kfold" and "" in copied:
+            text += ", or remove split.method, which keeps them in one fold"
+        text += ". "
+    elif copies:
+        text += "None crosses a split, but each counts again in the scores. "
+    if narrower := _in_fewer_features(experiment, copied):
+        text, is_warning = text + narrower, True
+    return [Remark("warning" if is_warning else "note", text.strip())] if text else []
+
+
+def _in_fewer_features(experiment: Experiment, copied: Mapping[str, Array]) -> str:
+    """A sentence on the first model that meets many more copies than the whole table has."""
+    for model in experiment.learning:
+        more = {
+            name: rows
+            for name, rows in copied_tests(experiment, model).items()
+            if rows.mean() - np.mean(copied.get(name, 0)) >= _MANY_MORE
+        }
+        if more:
+            read = set(_features(experiment, model))
+            others = joined([quoted(n) for n in experiment.features if n not in read], "columns")
+            return (
+                f"Without {others}, which {quoted(model)} does not read, "
+                f"{_places(experiment, more)}. If those are the same cases, remove the copies, or "
+                "name in group what they share."
+            )
+    return ""
+
+
+def _places(experiment: Experiment, copied: Mapping[str, Array]) -> str:
     titles = {"": "test rows", FINAL: "final test rows"}
     titles |= {name: f"rows of {e.title}" for name, e in experiment.dataset.externals.items()}
     places = [
         f"{rows.sum():,} of {len(rows):,} {titles[name]} ({percent(rows.mean())})"
         for name, rows in copied.items()
     ]
-    shares = [copies / len(experiment.dataset.y), *(rows.mean() for rows in copied.values())]
-    text += (
-        f"{joined(places, 'sets')} have a copy among their training rows, which a model can "
-        "recite. Remove the copies"
-    )
-    if experiment.splitter.spec.method == "kfold":
-        text += ", or remove split.method, which keeps them in one fold"
-    return [Remark("warning" if max(shares) >= MANY_COPIES else "note", f"{text}.")]
+    return f"{joined(places, 'sets')} have a copy among their training rows"

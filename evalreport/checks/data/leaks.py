@@ -1,8 +1,11 @@
 """Finds columns that all but give the target. Each is judged on rows that it did not learn from."""
 
+import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,14 +14,18 @@ from scipy import special
 from evalreport.checks.check import CannotCheck, Found, Remark, voiding
 from evalreport.checks.data import data_check
 from evalreport.checks.data.duplicates import kinds_of
+from evalreport.checks.lags import foreknown
 from evalreport.data.columns import Column
+from evalreport.data.copies import row_kinds
 from evalreport.data.dataset import Dataset
+from evalreport.data.fields import TextField
 from evalreport.data.parsing.missing import MISSING_NUMBERS
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import joined, percent, quoted
+from evalreport.tasks.labels import fold
 
-_FEWEST_ROWS, _MOST_ROWS = 30, 10_000
+_FEWEST_ROWS, _MOST_ROWS, _MOST_TEXTS = 30, 10_000, 1_000
 _FEWEST_IN_CLASS = 5
 _MIXED_COLUMNS = 200
 # The share of a constant guess's error that is left.
@@ -27,30 +34,68 @@ _CLASS_ERROR, _NUMBER_ERROR, _MIX_ERROR = 0.03, 0.02, 0.001
 _FILLED, _STRAYS, _RISK = 0.1, 0.02, 1e-6
 # Of the error of a series' last value, which in a smooth series is small too.
 _NAIVE_ERROR = 0.25
+# The share of a class's texts that hold a word, less that of the other texts.
+_TELLING = 0.9
 
 
 @data_check("leaky-feature")
 def leaky_feature(experiment: Experiment) -> Found:
     if not experiment.features:
         return None
+    try:
+        found = _in_columns(experiment)
+    except CannotCheck:
+        if not (inherited := _inherited(experiment, ())):
+            raise
+        return inherited
+    return [*found, *_inherited(experiment, [model for each in found for model in each.voids])]
+
+
+def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
+    """For saved models whose own study found a leak, which a few new rows may not show."""
+    return [
+        voiding(
+            f"The study that fitted {quoted(name)} found that it {reason}. Fit it without that, or "
+            "mute this finding.",
+            {name: reason},
+            named=[name],
+        )
+        for name, model in experiment.models.items()
+        for reason in model.learner.known_leaks
+        if name not in voided
+    ]
+
+
+def _in_columns(experiment: Experiment) -> list[Remark]:
     final = experiment.final
     rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
     # Any column predicts the copy of a row.
     if (kinds := kinds_of(experiment)) is not None:
         rows = rows[np.unique(kinds[rows], return_index=True)[1]]
-    probe = _PROBES[experiment.dataset.task.cells](experiment.dataset, rows)
-    # A trend follows the date, which is known beforehand.
-    names = [name for name in experiment.features if name not in experiment.dataset.schema.dates]
+    dataset = experiment.dataset
+    probe = _PROBES[dataset.task.cells](dataset, rows)
+    # A trend follows the study's own time, which is known beforehand.
+    time = {fold(name) for name in dataset.timeline.spec.column} if dataset.timeline else set()
+    dates = set(dataset.schema.dates)
+    names = [name for name in experiment.features if name not in dates or fold(name) not in time]
     found = []
     if leaks := {name: how for name in names if (how := probe.alone(name))}:
         listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
-        found.append(
-            _leak(experiment, f"One column alone all but gives the target: {listed}.", [*leaks])
-        )
+        text = f"One column alone all but gives the target: {listed}."
+        if dates & leaks.keys() and not time:
+            text += " If a date says when its row happened, name it in time."
+        found.append(_leak(experiment, text, [*leaks]))
     elif mix := probe.mixed(names):
         listed = joined([*map(quoted, mix[0])], "columns")
         text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
         found.append(_leak(experiment, text, mix[0]))
+    elif parts := probe.parts(names):
+        listed = joined([*map(quoted, parts)], "columns")
+        found.append(_leak(experiment, f"Each class is one combination of {listed}.", parts))
+    if future := {name: how for name, how in foreknown(experiment).items() if name not in leaks}:
+        listed = joined([f"{quoted(name)} ({how})" for name, how in future.items()], "columns")
+        text = f"A forecast cannot know {listed} beforehand."
+        found.append(_leak(experiment, text, [*future]))
     others = [name for name in experiment.features if name not in leaks]
     if filled := {n: how for n in others if (how := _filled_for_one(experiment.dataset, n, rows))}:
         found.append(_leak(experiment, " ".join([*filled.values()][:3]), [*filled]))
@@ -102,9 +147,9 @@ def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
 class _Probe(ABC):
     """Predicts the target from single columns, on a sample of rows."""
 
-    def __init__(self, dataset: Dataset, rows: Array) -> None:
+    def __init__(self, dataset: Dataset, rows: Array, most: int = _MOST_ROWS) -> None:
         self.dataset = dataset
-        self.rows = self._sample(np.random.default_rng(0).permutation(rows))[:_MOST_ROWS]
+        self.rows = self._sample(np.random.default_rng(0).permutation(rows), most)[:most]
         self._y = y = np.asarray(dataset.y[self.rows])
         if len(y) < _FEWEST_ROWS or not np.ptp(y):
             raise CannotCheck(f"It needs {_FEWEST_ROWS} distinct rows in which the target varies.")
@@ -123,7 +168,7 @@ class _Probe(ABC):
         rows = np.arange(len(history.y))
         return _unexplained(self._y, history.naive(rows, self.rows))
 
-    def _sample(self, rows: Array) -> Array:
+    def _sample(self, rows: Array, most: int) -> Array:
         return rows
 
     def _quantities(self) -> Array:
@@ -139,9 +184,16 @@ class _Probe(ABC):
     def alone(self, name: str) -> str | None:
         """How well this column predicts the target, if that is too well."""
         column, guesses = self.dataset.columns[name].take(self.rows), np.empty(len(self._y))
+        if name in self.dataset.schema.dates:
+            # As ISO text they are in order, so the nearest code is the nearest date.
+            column = Column(np.where(column.missing, np.nan, column.values))
         for train, test in self._halves:
             guesses[test] = self._look_up(column, train, test)
         return self._too_well(column, guesses)
+
+    def parts(self, names: Sequence[str]) -> list[str]:
+        """The columns that the target is put together from, as a class of sex and age group is."""
+        return []
 
     def _look_up(self, column: Column, train: Array, test: Array) -> Array:
         """The usual target at the nearest known value. Missing is a value, far from the rest."""
@@ -175,9 +227,39 @@ class _Probe(ABC):
 
 
 class _LabelProbe(_Probe):
-    def _sample(self, rows: Array) -> Array:
+    def alone(self, name: str) -> str | None:
+        how = super().alone(name)
+        if how is None and isinstance(self.dataset.schema.fields.get(name), TextField):
+            return _LabelProbe(self.dataset, self.rows, _MOST_TEXTS)._by_words(name)
+        return how
+
+    def _by_words(self, name: str) -> str | None:
+        """How well one word for each class predicts it, as "approved" in a remark does."""
+        column = self.dataset.columns[name].take(self.rows)
+        texts = [set(re.findall(r"\w+", (text or "").casefold())) for text in column.spelt]
+        guesses = np.empty(len(self._y))
+        for train, test in self._halves:
+            if not (words := _telling_words([texts[at] for at in train], self._y[train])):
+                return None
+            codes = [next((at for at, w in enumerate(words) if w in text), -1) for text in texts]
+            guesses[test] = self._look_up(Column(np.array(codes), tuple(words)), train, test)
+        how = self._too_well(column, guesses)
+        # The words are not named, since a report is published and they are cells of the data.
+        return how and f"{how}, from a word for each class"
+
+    def parts(self, names: Sequence[str]) -> list[str]:
+        _, first, codes = np.unique(self._y, return_index=True, return_inverse=True)
+        by_class = {}
+        for name in names:
+            values = self.dataset.columns[name].values[self.rows]
+            if np.array_equal(values, values[first][codes]) and np.ptp(values):
+                by_class[name] = values[first]
+        combinations = row_kinds([*by_class.values()], len(first)).max() + 1
+        return list(by_class) if combinations == len(first) else []
+
+    def _sample(self, rows: Array, most: int) -> Array:
         y = pd.Series(self.dataset.y[rows])
-        share = max(_MOST_ROWS // y.nunique(), _FEWEST_IN_CLASS)
+        share = max(most // y.nunique(), _FEWEST_IN_CLASS)
         common = np.bincount(y)[y] >= _FEWEST_IN_CLASS
         return np.asarray(rows[common & (y.groupby(y).cumcount() < share)])
 
@@ -222,6 +304,20 @@ _PROBES: dict[str, Callable[[Dataset, Array], _Probe]] = {
     "labels": _LabelProbe,
     "numbers": _NumberProbe,
 }
+
+
+def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
+    """For each class that has one, the word that nearly all its texts hold, and few others."""
+    everywhere, telling = Counter(chain(*texts)), []
+    for code in np.unique(y):
+        own = [texts[at] for at in np.flatnonzero(y == code).tolist()]
+        leads = {
+            word: holders / len(own) - (everywhere[word] - holders) / max(len(y) - len(own), 1)
+            for word, holders in Counter(chain(*own)).items()
+        }
+        if leads and leads[best := max(sorted(leads), key=leads.__getitem__)] >= _TELLING:
+            telling.append(best)
+    return telling
 
 
 def _centred_ranks(values: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.compiler.starter.answers import find_answers
-from evalreport.compiler.starter.forecast import Forecast, forecast_in
+from evalreport.compiler.starter.forecast import Forecast, forecast_in, time_in_parts
 from evalreport.data.columns import Column
 from evalreport.data.fields import without_missing_words
 from evalreport.data.parsing.cells import Cells
@@ -16,7 +16,7 @@ from evalreport.data.parsing.identifiers import ID_NAME, names_rows
 from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.data.schema import SchemaBuilder
 from evalreport.data.series import crossed, likely_series
-from evalreport.data.target import read_labels, read_target
+from evalreport.data.target import Target, read_labels, read_target
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
@@ -60,7 +60,7 @@ class Outline:
     dropped: dict[str, str] = field(default_factory=dict)
     texts: list[str] = field(default_factory=list)
     groups: dict[str, str | None] = field(default_factory=dict)
-    times: dict[str, str | None] = field(default_factory=dict)
+    times: dict[tuple[str, ...], str | None] = field(default_factory=dict)
     # In a forecast: what tells apart the rows of each value of the first of `times`.
     series: tuple[str, ...] = ()
     forecast: Forecast | None = None
@@ -75,8 +75,7 @@ class Outline:
 def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     target = cells.table.find(target)
     try:
-        builder = _target_builder(cells, target)
-        read = read_target(builder, target, task_named(stated or _guess_task(builder, target)))
+        read = _read_target(cells, target, stated)
     except Refused as refusal:
         if refusal.key:
             refusal.message = f'column "{target}" {refusal}'
@@ -95,17 +94,27 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
                 _place(outline, name, columns[name], cells.text(name))
         except Refused as refusal:
             outline.dropped[name] = f"Cannot be read as it is: {refusal}"
+    dates = [name for (name,) in outline.times if columns[name].categories]
+    if parts := time_in_parts(cells, columns, dates):
+        others = {time: form for time, form in outline.times.items() if time[0] not in parts}
+        outline.times = {parts: outline.times.get(parts[:1]), **others}
     if task.forecasts and outline.times:
-        times = crossed([columns[next(iter(outline.times))]])
-        outline.series = likely_series(times, columns)
+        time = next(iter(outline.times))
+        rest = {name: column for name, column in columns.items() if name not in time}
+        outline.series = likely_series(crossed([columns[name] for name in time]), rest)
     features = set(cells.table.names) - {*taken, *outline.dropped, outline.id}
     if task.forecasts and outline.times:
         time = next(iter(outline.times))
-        outline.is_lone_series = not features - {time, *outline.series} and not outline.answers
+        outline.is_lone_series = not features - {*time, *outline.series} and not outline.answers
         forecast = forecast_in(cells, time, outline.series, y)
         if forecast and (forecast.regular or outline.is_lone_series):
             outline.forecast = forecast
-            outline.dropped.pop(time, None)
+            outline.dropped = {n: why for n, why in outline.dropped.items() if n not in time}
+    if not (features or outline.answers or outline.forecast):
+        raise Refused(
+            "has no column to learn from, besides those that name the rows. If one holds times, "
+            "write them as 2024-01-31, or months as 2024-01, and init starts a forecast."
+        )
     outline.trains = bool(features) or not outline.answers
     for name, pattern in outline.groups.items() if not outline.forecast else ():
         stems = cells.text(name).str.extract(pattern)[0] if pattern else None
@@ -117,14 +126,16 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     return outline
 
 
-def _target_builder(cells: Cells, target: str) -> SchemaBuilder:
-    """Spellings in doubt stay apart here. The study's own check asks about them."""
+def _read_target(cells: Cells, target: str, stated: TaskName | None) -> Target:
+    """Cells in doubt are taken as they are written. The study's own check asks about them."""
+    builder = SchemaBuilder(cells)
     try:
-        read_labels(SchemaBuilder(cells), target)
+        return read_target(builder, target, task_named(stated or _guess_task(builder, target)))
     except Refused as refusal:
-        if refusal.answers:
-            cells = replace(cells, read=cells.read.model_copy(update={"exact": [target]}))
-    return SchemaBuilder(cells)
+        if not refusal.answers or builder.is_exact(target):
+            raise
+    exact = cells.read.model_copy(update={"exact": [target]})
+    return _read_target(replace(cells, read=exact), target, stated)
 
 
 def _guess_task(builder: SchemaBuilder, target: str) -> TaskName:
@@ -147,13 +158,15 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
         forms := date_formats(distinct[without_missing_words(distinct) != ""])
     ):
         outline.dropped[name] = "Dates, whose trend would flatter a model under shuffled folds."
-        outline.times |= {name: forms[0].strptime if len(forms) > 1 else None} if complete else {}
+        outline.times |= (
+            {(name,): forms[0].strptime if len(forms) > 1 else None} if complete else {}
+        )
     elif kind := quantity_kind(column):
         outline.dropped[name] = f"It holds {kind}. Write them as plain numbers to use them."
     elif column.categories and _is_text(distinct, len(text)):
         outline.texts.append(name)
     elif not column.categories and len(distinct) > _FEWEST_GROUPS and _is_time(name, distinct):
-        outline.times |= {name: None} if complete else {}
+        outline.times |= {(name,): None} if complete else {}
     elif names_rows(name, column) or (ID_NAME.search(name) and len(distinct) >= _FEWEST_GROUPS):
         if unique and outline.id is None:
             outline.id = name

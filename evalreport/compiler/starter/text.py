@@ -12,6 +12,7 @@ from evalreport.toml import key as _key
 from evalreport.toml import toml as _toml
 
 _ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
+_ONE_HOT = {"estimator": "OneHotEncoder", "params": {"handle_unknown": "ignore"}}
 CARD = """[card]  # What a reviewer will ask. Fill these in, in Markdown.
 # intended_use = "Who should use these models, and for which decision?"
 # out_of_scope = "What must they not be used for?"
@@ -60,9 +61,10 @@ def _dataset(path: str, read: Mapping[str, object], outline: Outline) -> Iterato
         yield "# The ids number each subject's rows, which are alike and so stay in one fold."
         yield f"group = {_toml({'column': column, 'pattern': pattern})}"
     if outline.forecast:
-        yield f"time = {_toml(outline.forecast.time)}  # Models are tested on later rows."
+        time = _one_or_all(outline.forecast.time)
+        yield f"time = {_toml(time)}  # Models are tested on later rows."
         if series := outline.series:
-            yield f"series = {_toml(series if len(series) > 1 else series[0])}"
+            yield f"series = {_toml(_one_or_all(series))}"
     advice = "# Drop any column that you will not have when you predict."
     if not outline.dropped:
         yield f"drop = []  {advice}"
@@ -88,20 +90,25 @@ def hints(outline: Outline) -> Iterator[str]:
     if outline.groups and not outline.group:
         yield "# Rows seem to belong together. If the model will meet new groups, scores are too"
         yield "# good until you keep each group on one side of a split:"
-        yield from _options("group", "pattern", outline.groups)
+        yield from _options("group", "pattern", {(n,): how for n, how in outline.groups.items()})
     if outline.times:
         yield "# Rows seem to have a time. If the model will predict the future, scores are too"
         yield "# good until you test on rows that come after the training rows:"
         yield from _options("time", "format", outline.times)
     if series := outline.series:
         yield "# With that time, rows seem to form series. To hold each to its own last value:"
-        yield f"# series = {_toml(series if len(series) > 1 else series[0])}"
+        yield f"# series = {_toml(_one_or_all(series))}"
 
 
-def _options(key: str, detail: str, columns: Mapping[str, str | None]) -> Iterator[str]:
-    for name, how in list(columns.items())[:3]:
+def _options(key: str, detail: str, columns: Mapping[tuple[str, ...], str | None]) -> Iterator[str]:
+    for names, how in list(columns.items())[:3]:
+        name = _one_or_all(names)
         check = "  # Check the order of day and month." if how and key == "time" else ""
         yield f"# {key} = {_toml({'column': name, detail: how} if how else name)}{check}"
+
+
+def _one_or_all(names: tuple[str, ...]) -> str | tuple[str, ...]:
+    return names if len(names) > 1 else names[0]
 
 
 def _evaluation(outline: Outline) -> Iterator[str]:
@@ -140,9 +147,11 @@ def _models(outline: Outline) -> Iterator[list[str]]:
     _, models = outline.task.starter(outline.y)
     words = {"estimator": "TfidfVectorizer", "params": {"max_features": 500}}
     by_time = []
-    if (forecast := outline.forecast) and (forecast.dated or outline.is_lone_series):
-        encoder = "calendar" if forecast.dated else "StandardScaler"
-        by_time = [f'encode.{_key(forecast.time)} = "{encoder}"']
+    if forecast := outline.forecast:
+        if forecast.dated or outline.is_lone_series:
+            encoder = "calendar" if forecast.dated else "StandardScaler"
+            by_time = [f'encode.{_key(forecast.time[0])} = "{encoder}"']
+        by_time += [f"encode.{_key(name)} = {_toml(_ONE_HOT)}" for name in forecast.seasons]
     for name, (estimator, params) in models.items():
         yield [
             f"[models.{name}]",

@@ -1,7 +1,11 @@
-"""The words that people write for a missing value."""
+"""The words and numbers that people write for a missing value."""
 
 import re
 from collections.abc import Sequence
+
+import numpy as np
+
+from evalreport.metrics.prediction import Array
 
 # Missing only among numbers: in a column of text, "NA" and "None" are values like any other.
 MISSING_NUMBERS = (
@@ -10,6 +14,9 @@ MISSING_NUMBERS = (
 )
 # The words that pandas.read_csv takes for missing, even in a column of text.
 PANDAS_MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
+_NINES = re.compile(r"-?9{2,}(\.9+)?|-9")
+_ROUND_AND_NEGATIVE = re.compile(r"-1|-[1-9]00+")
+_FEWEST_VALUES, _FEWEST_CODED = 10, 3
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 
 
@@ -28,3 +35,22 @@ def missing_words(labels: Sequence[str]) -> list[str]:
         return codes and any(len(label) == 2 for label in others) and not answers
 
     return [word for word in words if not is_class(word)] if len(others) > 1 else []
+
+
+def missing_code(values: Array) -> int | float | None:
+    """The least or greatest of a quantity's values, if it is a usual code and stands apart."""
+    distinct, rows = np.unique(values, return_counts=True)
+    if len(distinct) <= _FEWEST_VALUES:
+        return None
+    for end, neighbour in ((0, 1), (-1, -2)):
+        code = int(distinct[end]) if distinct[end].is_integer() else float(distinct[end])
+        is_far = abs(code - distinct[neighbour]) > np.ptp(np.delete(distinct, end))
+        # The tail of a count that reaches below 0 is thinner than its neighbour.
+        is_tail = code == -1 and distinct[1] == 0 and rows[0] <= rows[1] and distinct[2] == 1
+        is_only_negative = end == 0 and code < 0 <= distinct[1] and not is_tail
+        repeats = rows[end] >= _FEWEST_CODED
+        if _NINES.fullmatch(str(code)) and (is_far or (is_only_negative and repeats)):
+            return code
+        if _ROUND_AND_NEGATIVE.fullmatch(str(code)) and repeats and (is_far or is_only_negative):
+            return code
+    return None

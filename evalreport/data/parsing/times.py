@@ -35,7 +35,7 @@ _PERIOD_NAMES: dict[Period, str] = {
     "week": r"(?i)week|wk|^k?w$",
 }
 _DAY_NAME = re.compile(r"(?i)^(day|doy|yday|day.?of.?year)$")
-_YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
+YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +161,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
     text = cells.text(name)
     distinct = text.drop_duplicates()
     # Four figures may count anything, and as years they keep the same steps.
-    years = distinct.str.fullmatch(_YEARS).all()
+    years = distinct.str.fullmatch(YEARS).all()
     forms = [] if years else date_formats(distinct, certain=True, period=period)
     if not forms:
         numbers = None if distinct.str.fullmatch(YEAR_LAST).all() else cells.if_numbers(name)
@@ -170,7 +170,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
         fix = time_answer("", spec, format="%d/%m/%Y").line
         raise Refused(
             f"{_cell(cells, name, distinct.iloc[first_unread(distinct)])} is no time, or is not "
-            f"spelt like the rest. Mend it, or give the format, as in {fix}."
+            f"spelt like the rest. Write it as 2024-01-31, or give the format, as in {fix}."
         )
     stated = cells.read.day_first
     if stated is not None:
@@ -244,7 +244,7 @@ def _date_of_parts(
 ) -> tuple[_Part, int] | None:
     """A year with a month and day, or with a quarter, month or week; and the columns it takes."""
     texts = [cells.text(name) for name in names[:3]]
-    if not texts[0].drop_duplicates().str.fullmatch(_YEARS).all():
+    if not texts[0].drop_duplicates().str.fullmatch(YEARS).all():
         return None
     if _DAY_NAME.search(names[1]):
         part = _read(_joined(texts[:2]), DateFormat("%Y %j"))
@@ -284,5 +284,5 @@ def _time_of_day(parts: dict[str, _Part]) -> Array | None:
 def _check_largest_first(cells: Cells, names: Sequence[str]) -> None:
     first, *others = (cells.text(name).drop_duplicates() for name in names)
     for name, text in zip(names[1:], others, strict=True):
-        if text.str.fullmatch(_YEARS).all() and first.str.fullmatch(r"[0-5]?\d").all():
+        if text.str.fullmatch(YEARS).all() and first.str.fullmatch(r"[0-5]?\d").all():
             raise Refused(f'must name the largest unit first, and "{name}" holds years.')

@@ -6,6 +6,7 @@ A line is one document under one filter. The totals are in results_DATE.json, in
 import io
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from evalreport.errors import Refused
 
 TOOL = Tool("lm-evaluation-harness", "line", "metric", id="doc_id", hash="doc_hash")
 
+# The key of a total is METRIC,FILTER.
+_TOTAL = rb'"[^",]+,[\w-]+"\s*:'
 _BULKY = ("arguments", "resps", "metrics")
 _NO_SCORES = {*_BULKY, "doc_id", "doc", "target", "filtered_resps", "filter"}
 # The metrics that choose an option by its likelihood over its length.
@@ -42,7 +45,7 @@ def is_summary(file: Path) -> bool:
         return False
     with file.open("rb") as content:
         head = content.read(4096)
-    return bool(re.match(rb'\s*\{\s*"results"\s*:\s*\{', head) and b"_stderr," in head)
+    return bool(re.match(rb'\s*\{\s*"results"\s*:\s*\{', head) and re.search(_TOTAL, head))
 
 
 def read_log(file: Path) -> Log:
@@ -67,6 +70,7 @@ def read_log(file: Path) -> Log:
                 no_means[name] = why
         kept = {key: value for key, value in line.items() if key not in _BULKY}
         records[number] = {FILTER: None, **kept, **_readable(line, config), **shared}
+    _name_filters(records, config)
     return Log(
         records,
         scores,
@@ -75,6 +79,19 @@ def read_log(file: Path) -> Log:
         no_means=no_means,
         directions=_directions(summary, task, config),
     )
+
+
+def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) -> None:
+    """Older versions log each document once for each filter, in their order, without its name."""
+    names = [each.get("name") for each in config.get("filter_list") or [] if isinstance(each, dict)]
+    by_document = defaultdict(list)
+    for record in records.values():
+        if record[FILTER] is None:
+            by_document[str(record["doc_id"])].append(record)
+    if len(names) > 1 and all(len(logged) == len(names) for logged in by_document.values()):
+        for logged in by_document.values():
+            for record, name in zip(logged, names, strict=True):
+                record[FILTER] = name
 
 
 def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:

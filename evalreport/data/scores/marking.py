@@ -14,7 +14,7 @@ from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.names import is_cost
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import INVALID
+from evalreport.data.scores.source import INVALID, Source
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, quoted
@@ -24,6 +24,8 @@ from evalreport.tasks.labels import as_text, fold
 _ALPHABETS = (set("cipn"), set("pf"), set("tf"), set("yn"))
 _NINES = (99, 999, 9999, 99999)
 _MOST_WORDS_ASKED = 3
+# promptfoo gives a call that raised an error a score of 0, and this mark.
+_FAILURE_REASON, _RAN_INTO_ERROR = "failureReason", "2"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +81,13 @@ class Marker:
 
     def _as_stated(self, model: Chosen) -> Marks:
         grades = model.grades(self.column)
-        values, stated = grades.values.copy(), np.zeros(len(model.rows), bool)
+        values = grades.values.copy()
         if model.logs(self.column) and INVALID in model.source.table.names:
             values[model.source.grades(INVALID).values[model.rows] == 1] = np.nan
-        empty = np.isnan(values) & ~grades.odd
-        for cell, fill in self.marks.items():
-            codes, texts = model.source.coded(model.scores[self.column].column)
-            named = np.array([fold(text) == fold(cell) for text in texts])[codes[model.rows]]
-            named |= (grades.words == "") & (grades.values == pd.to_numeric(cell, errors="coerce"))
-            named = named & ~empty if cell else empty
-            values[named], stated = np.nan if fill == "drop" else fill, stated | named
+        if _FAILURE_REASON in model.source.table.names and not is_cost(self.column):
+            values[model.source.text(_FAILURE_REASON, model.rows) == _RAN_INTO_ERROR] = np.nan
+        column = model.scores[self.column].column
+        values, stated = with_marks(model.source, column, model.rows, values, self.marks)
         words, odd = np.where(stated, "", grades.words), grades.odd & ~stated
         letters = {word for word in distinct_words(grades) if _is_letter(word)}
         letters |= {cell for cell in map(fold, self.marks) if _is_letter(cell)}
@@ -115,7 +114,7 @@ class Marker:
         like = f", like {listing([cell for cell, _ in others])}," if others else ""
         cause = f"{quoted(first)} in {place}{like} is no score."
         has_scores = any(not np.isnan(own.values).all() for own in marks)
-        if has_scores and len(cells) <= _MOST_WORDS_ASKED and not any(map(_is_letter, cells)):
+        if has_scores and len(cells) <= _MOST_WORDS_ASKED:
             self._ask(
                 cause,
                 [*cells],
@@ -182,6 +181,21 @@ class Marker:
             ("that stands for a missing score, to be left out", [DROP] * len(codes)),
             ("it is a real mark", [*map(int, codes)]),
         )
+
+
+def with_marks(
+    source: Source, column: str, rows: Array, values: Array, marks: Mapping[str, Fill]
+) -> tuple[Array, Array]:
+    """The `values` of these records as the study's `marks` have them, and which ones those name."""
+    grades = source.grades(column).take(rows)
+    empty, stated = np.isnan(values) & ~grades.odd, np.zeros(len(rows), bool)
+    for cell, fill in marks.items():
+        codes, texts = source.coded(column)
+        named = np.array([fold(text) == fold(cell) for text in texts])[codes[rows]]
+        named |= (grades.words == "") & (grades.values == pd.to_numeric(cell, errors="coerce"))
+        named = named & ~empty if cell else empty
+        values, stated = np.where(named, np.nan if fill == DROP else fill, values), stated | named
+    return values, stated
 
 
 def _is_letter(cell: str) -> bool:

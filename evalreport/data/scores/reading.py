@@ -56,8 +56,9 @@ def choose(model: str, spec: ScoresSpec, source: Source, columns: Sequence[str])
     if item == sample:
         # Such ids number the samples, which leaves the text to name the item.
         item = text_column(source.cells.take(rows)) or item
-    keys = keys_of(source, rows, (item, sample, run), spec.where, table)
     scores = find_scores(source, rows, columns, spec.column, table)
+    graded = {*(score.column for score in scores.values()), *source.scores_of(rows).values()}
+    keys = keys_of(source, rows, (item, sample, run), spec.where, table, graded)
     hashes = _hashes(source, rows, id_is_named=spec.id is not None)
     taken = {run, *(source.table.find(name) for name in spec.where if source.table.has(name))}
     has_epochs = bool(tool and tool.sample and tool.sample not in taken)

@@ -5,7 +5,7 @@ computes something else under that name, and the study is asked.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.scores.inquiry import Inquiry
+from evalreport.data.scores.marking import with_marks
 from evalreport.data.scores.names import may_be_lower, plain_direction
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.reducers import MEAN, is_known, reduced
@@ -22,7 +23,7 @@ from evalreport.data.scores.values import SCORE
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
-from evalreport.study.schema.scores import Average
+from evalreport.study.schema.scores import Average, Fill
 from evalreport.study.schema.study import MetricSpec
 
 _COUNTS = {
@@ -162,7 +163,10 @@ class Ruling:
         return known[0], known[0] != MEAN
 
     def _average(self, reducer: str) -> Average:
-        figures = [figure for model in self.models for figure in self._figures(model, reducer)]
+        figures = [figure for model in self.models for figure in self._figures(model, reducer, {})]
+        # The tool may have counted its grades as the study's marks do.
+        if (marks := self.spec.marks) and not all(any(map(f.fits, f.ours)) for f in figures):
+            figures = [f for model in self.models for f in self._figures(model, reducer, marks)]
         if own := self.spec.average:
             if own == "tasks" and self.weighted:
                 message = 'cannot be "tasks" where the dataset has a weight. Keep one.'
@@ -177,7 +181,10 @@ class Ruling:
             answers: list[tuple[str, str, str]] = [(_COUNTS[way], "average", way) for way in ways]
             if reducer != MEAN and not self.spec.own_reducer:
                 answers.append(("the plain mean of the epochs will do", "reducer", MEAN))
-            cause = f"{_difference(differing, ways[0])} Only a mean can be compared item by item."
+            cause = (
+                f"{_difference(differing, ways[0])} Only a mean can be compared item by item. If "
+                "the tool gives its grades other values, state those in the metric's marks."
+            )
             self._ask(cause, *answers)
             return "items"
         return self._chosen(fitting, ways)
@@ -209,7 +216,9 @@ class Ruling:
             )
         return way
 
-    def _figures(self, model: Chosen, reducer: str) -> Iterator[_Figure]:
+    def _figures(
+        self, model: Chosen, reducer: str, marks_stated: Mapping[str, Fill]
+    ) -> Iterator[_Figure]:
         """Each log is taken whole, without its unscored records, as its tool takes it."""
         source, score = model.source, model.scores[self.column]
         if (tool := source.tool) is None:
@@ -223,10 +232,11 @@ class Ruling:
             rows, own = np.flatnonzero(codes == code), model.rows[codes[model.rows] == code]
             chosen = source.text(FILTER, own[:1])[0] if FILTER in source.table.names else ""
             rows = rows[source.text(FILTER, rows) == chosen] if chosen else rows
-            if not len(rows := rows[~np.isnan(grades.values[rows])]):
+            values = with_marks(source, score.column, rows, grades.values[rows], marks_stated)[0]
+            if not len(rows := rows[~np.isnan(values)]):
                 continue
             items = pd.factorize(source.coded(tool.id)[0][rows])[0]
-            marks = reduced(reducer, items, grades.values[rows])
+            marks = reduced(reducer, items, values[~np.isnan(values)])
             ours: dict[Average, float] = {"items": float(marks.mean())}
             if (parts := reduced(MEAN, items, grades.parts[rows])).any():
                 ours["parts"] = float(marks @ parts / parts.sum())

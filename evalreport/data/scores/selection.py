@@ -1,7 +1,7 @@
 """Chooses one model's records in a source, and makes sure that each is a different answer."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -120,6 +120,7 @@ def keys_of(
     columns: tuple[str, str | None, str | None],
     where: Where,
     table: str,
+    scores: Collection[str],
 ) -> Keys:
     """From the `columns` of the item, the sample and the run."""
     item, sample, run = columns
@@ -135,7 +136,7 @@ def keys_of(
     frame = pd.DataFrame({at: key for at, key in enumerate(keys) if key is not None}, dtype=object)
     if frame.duplicated().any():
         free = [key for key, column in (("sample", sample), ("run", run)) if column is None]
-        raise _repeated(source, rows, frame, free, where, table)
+        raise _repeated(source, rows, frame, free, where, table, scores)
     return keys
 
 
@@ -148,7 +149,13 @@ def _required(source: Source, column: str, rows: Array) -> Array:
 
 
 def _repeated(
-    source: Source, rows: Array, keys: pd.DataFrame, free: list[str], where: Where, table: str
+    source: Source,
+    rows: Array,
+    keys: pd.DataFrame,
+    free: list[str],
+    where: Where,
+    table: str,
+    scores: Collection[str],
 ) -> Refused:
     """`free` are the keys, of sample and run, that the study has not yet set."""
     again = keys.duplicated().to_numpy()
@@ -157,7 +164,7 @@ def _repeated(
     places = " and ".join(source.table.place(int(rows[at])) for at in (first, second))
     others = f" ({count(int(again.sum()), 'record')} repeat an id)" if again.sum() > 1 else ""
     cause = f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}."
-    if (column := _way_apart(source, rows, keys, rows[[first, second]])) is None:
+    if (column := _way_apart(source, rows, keys, rows[[first, second]], scores)) is None:
         advice = "Remove the repeats or, if they are samples, number them in a column for sample."
         return Refused(f"{cause} {advice}", code="ambiguous")
     values = source.distinct(column, rows)
@@ -173,11 +180,16 @@ def _repeated(
     return question(f'{cause} They differ in "{column}": {listing(values)}.', *answers)
 
 
-def _way_apart(source: Source, rows: Array, keys: pd.DataFrame, pair: Array) -> str | None:
-    """The column that best tells the repeats apart: with the fewest values."""
+def _way_apart(
+    source: Source, rows: Array, keys: pd.DataFrame, pair: Array, scores: Collection[str]
+) -> str | None:
+    """The column that best tells the repeats apart: with the fewest values.
+
+    It is none of the `scores`, since records that are chosen by their score give any result.
+    """
     cells, left = source.cells.take(pair), {}
     for column in source.table.names:
-        if cells.text(column).nunique() > 1:
+        if column not in scores and cells.text(column).nunique() > 1:
             repeats = keys.assign(other=source.coded(column)[0][rows]).duplicated().sum()
             known = bool(SAMPLE_NAME.fullmatch(column) or RUN_NAME.fullmatch(column))
             left[column] = (repeats, not known, len(source.distinct(column, rows)))

@@ -67,7 +67,8 @@ class ReadSpec(Table):
     day_first: bool | None = None
     """Whether 01/02/2024 is in February. Default: as the column's other dates show."""
     exact: Names = Field(default=[])
-    """Columns whose values are never joined for differing only in case, spaces or a final .0."""
+    """Columns whose values are never joined for differing only in case, spaces or a final .0,
+    nor taken for a code that means missing."""
 
     @property
     def missing_by_column(self) -> dict[str, list[Scalar]]:
@@ -258,6 +259,10 @@ class DatasetSpec(Table):
     def settles_groups(self) -> bool:
         """Whether the study names its groups, or says that there are none."""
         return bool(self.given("group"))
+
+    @property
+    def denies_groups(self) -> bool:
+        return self.settles_groups and not self.group
 
     @property
     def files(self) -> list[str]:

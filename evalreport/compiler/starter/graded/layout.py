@@ -19,6 +19,7 @@ _DATASET = "benchmark|bench|dataset|suite|eval"
 _PART = "task|subset|subject|category|split|domain|language|lang"
 _VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
 _ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"
+_SHARED = 0.9
 # In the order in which they are believed.
 _IDS = (
     rf"(?i)(.*\.)?({_ITEM})[\W_]?(id|idx|index|no|nr|number)$",
@@ -81,11 +82,10 @@ def _repeats(source: Source, columns: Sequence[str]) -> int:
 def _likely_ids(source: Source, names: list[str], model: list[str]) -> list[str]:
     records = len(source.table.frame)
     sizes = {name: len(source.coded(name)[1]) for name in names}
-    # What is different in every record of several models numbers records, and not items.
+    # What is different in nearly every record of several models numbers records, and not items.
     several = bool(model) and len(source.coded(model[0])[1]) > 1
-    names = [
-        n for n in names if min(records, 2) <= sizes[n] and not (several and sizes[n] == records)
-    ]
+    most = _SHARED * records if several else records
+    names = [name for name in names if min(records, 2) <= sizes[name] <= most]
     named = [name for pattern in _IDS for name in names if re.match(pattern, name)]
     named += [name for name in names if ID_NAME.search(name) and not RUN_NAME.fullmatch(name)]
     texts = [name for name in names if np.isnan(source.grades(name).values).all()]
