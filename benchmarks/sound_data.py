@@ -30,7 +30,7 @@ _SPLITS = ("", "", 'split.method = "kfold"', 'split.method = "holdout"', "split.
 
 
 def _features(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """Correlated columns, all fine, all coarse or mixed, and the signal that they carry."""
+    """Correlated columns that are fine, coarse or derived, and the signal that they carry."""
     count = int(rng.integers(2, 13))
     shared = rng.uniform(0, 0.7)
     latent = shared**0.5 * rng.normal(size=(rows, 1))
@@ -47,8 +47,12 @@ def _features(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.nda
             chance = rng.uniform(0.02, 0.9) * np.where(values < 0, 1, rng.choice([1, 0.3]))
             column = column.mask(rng.random(rows) < chance)
         columns[f"x{at}"] = column
+    table = pd.DataFrame(columns)
+    if rng.random() < 0.3 and len(numbers := list(table.select_dtypes("number"))) > 1:
+        first, second = table[numbers[0]], table[numbers[1]]
+        table = table.assign(total=first + second, product=first * second, large=first > second)
     signal = latent @ rng.normal(size=count)
-    return pd.DataFrame(columns), signal / signal.std()
+    return table, signal / signal.std()
 
 
 def sound_table(rng: np.random.Generator, folder: Path) -> Path:

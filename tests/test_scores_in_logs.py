@@ -1,6 +1,7 @@
 """What a tool's logs state is followed, and a figure that we cannot reproduce is asked about."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -259,3 +260,21 @@ def test_other_metrics_choose_by_bytes_or_by_mutual_information(project, metric,
     lm_eval_log(project, [1, 1], folder="a", **keys)
     text = study("a", more=f'metrics.m = {{ column = "{metric}", higher_is_better = true }}')
     assert project.experiment(text).dataset.grades.answers["a"][0] == answer
+
+
+def test_marks_that_give_the_logs_own_figure_settle_the_question(project):
+    save(project, "a.json", inspect_log([[2, 1, 0, 2]], results=stating(0.625)))
+    assert "state those in the metric's marks" in project.problems(study("a.json"))[0]
+    marked = study("a.json", more="metrics.score.marks = { 2 = 1, 1 = 0.5 }")
+    assert scores(project, marked) == [0.625]
+
+
+def test_an_older_log_gets_the_names_of_its_filters_from_the_totals(project):
+    path = lm_eval_log(project, {"strict": [1, 0, 0, 0], "flexible": [1, 1, 1, 0]}, folder="a")
+    path.write_text(re.sub(r'"filter": "\w+", ', "", path.read_text()))
+    totals = {
+        "results": {"sums": {"exact_match,strict": 0.25, "exact_match,flexible": 0.75}},
+        "configs": {"sums": {"filter_list": [{"name": "strict"}, {"name": "flexible"}]}},
+    }
+    project.write(f"a/results_{DATE}.json", json.dumps(totals))
+    assert by_answer(project, study("a")) == [[0.25], [0.75]]

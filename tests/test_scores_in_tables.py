@@ -102,6 +102,10 @@ def test_a_code_that_the_model_names_as_missing_is_not_asked(project, case):
         ([-9, 0, 1], [-9]),
         ([99, -1, 1, 3, 5], [99, -1]),
         ([0, 0, 0, 6, 7, 9, 10], [0]),
+        ([1, 2, 3, 4, 5, 9], [9]),
+        ([1, 2, 3, 4, 8, 9], [9, 8]),
+        ([-2, 1, 2, 3, 4, 5, 98], [98, -2]),
+        ([1, 2, 3, 4, 5, 7, 9], []),
         ([-1, 0, 1], []),
         ([-1, 1], []),
         ([-2, -1, 0, 1, 2], []),
@@ -277,3 +281,14 @@ def test_keys_of_a_metric_that_cannot_hold_are_refused(project, keys, said):
 def test_a_sound_study_is_asked_nothing(project, seed):
     study = sound_graded(np.random.default_rng(seed), project.folder)
     assert len(project.experiment(study).dataset.ids) >= 10
+
+
+def test_a_call_that_promptfoo_marks_as_an_error_has_no_score(project):
+    study = wide(project, a=[1, 0, 0, 1], failureReason=[0, 1, 2, 0])
+    assert by_answer(project, study) == [[0.5], [2 / 3]]
+
+
+def test_repeats_are_never_told_apart_by_their_score(project):
+    project.write("s.csv", pd.DataFrame({"id": [*range(8)] * 2, "score": [0] * 8 + [1] * 8}))
+    (problem,) = project.problems('models.a.scores = "s.csv"\ndatasets.d.task = "scores"')
+    assert problem.endswith("number them in a column for sample.")

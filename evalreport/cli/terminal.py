@@ -139,9 +139,11 @@ def checked(study: "CheckedStudy") -> Iterator[str]:
         if dataset.grades:
             yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."
         else:
+            unasked = set(dataset.on_request) - experiment.features.keys()
             yield (
                 f"{label}: {dataset.task.name}{positive}, {count(len(dataset.y), 'row')}, "
-                f"{count(len(dataset.features), 'feature')}. {experiment.splits.description}. "
+                f"{count(len(dataset.features) - len(unasked), 'feature')}. "
+                f"{experiment.splits.description}. "
                 f"{models} with the baseline, {count(count_fits(experiment), 'fit')}."
             )
         for reading in experiment.readings:

@@ -134,8 +134,12 @@ def _read_csv_options(schema: Schema) -> str:
     has_near_twins = any(
         set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
     )
+    # Beside an empty cell they would become floats, which hold 15 figures.
+    has_long_codes = any(
+        value.isdigit() and len(value) > 15 for field in categories for value in field.values
+    )
     # As text, 2.500 is left for the pipeline to read. thousands="." would spoil 03.04.2023.
-    options = ["dtype=str"] if has_commas or has_near_twins else []
+    options = ["dtype=str"] if has_commas or has_near_twins or has_long_codes else []
     if any(set(field.values) & set(PANDAS_MISSING) - {field.blank} for field in categories):
         options.append("keep_default_na=False")
     return ", ".join(options)

@@ -111,8 +111,10 @@ class CategoryField:
 
     def read(self, cells: Cells, name: str) -> Column:
         spelt, known = as_categories(cells.text(name)), set(self.values)
+        marks = dict.fromkeys(map(unpadded, cells.read.missing_in(name)), self.blank)
+        aliases = self.aliases | marks
         labels = [
-            label if label in known else self.aliases.get(unpadded(label), label)
+            label if label in known else aliases.get(unpadded(label), label)
             for label in (*(spelt.categories or ()), "")
         ]
         return _coded(spelt, labels, self.values)
@@ -140,7 +142,8 @@ class DateField:
     kind: Literal["date"] = "date"
 
     def read(self, cells: Cells, name: str) -> Column:
-        spelt = as_categories(without_missing_words(cells.text(name)))
+        marks = cells.read.missing_in(name)
+        spelt = as_categories(without_missing_words(cells.text(name), marks))
         labels = pd.Series(spelt.categories, dtype=TEXT)
         moments = self._moments(labels, cells.read.day_first)
         if np.isnat(moments).any():
@@ -153,7 +156,15 @@ class DateField:
                 f'column "{name}" holds dates, but {quoted(cell)} in {cells.table.place(row)} '
                 f"{cause}. Write them as 2024-01-31."
             )
-        return _coded(spelt, [*as_iso(moments), ""], self.values)
+        marked = self.dates_among(marks)
+        dates = ["" if date in marked else date for date in as_iso(moments)]
+        return _coded(spelt, [*dates, ""], self.values)
+
+    def dates_among(self, marks: Sequence[str]) -> list[str]:
+        """The marks for missing that are dates, such as 1900-01-01, as ISO text."""
+        labels = pd.Series([mark for mark in marks if not mark.lstrip("-").isdigit()], dtype=TEXT)
+        read = [form.read(labels) for form in (self.format, DateFormat())] if len(labels) else []
+        return [date for moments in read for date in as_iso(moments[~np.isnat(moments)])]
 
     def _moments(self, labels: pd.Series, day_first: bool | None) -> Array:
         """In the table's format or ISO's, or else in the only other one that reads them all."""
@@ -177,8 +188,8 @@ def as_iso(moments: Array) -> list[str]:
     return list(pd.Series(moments).dt.strftime(MOMENT).str.removesuffix(MIDNIGHT))
 
 
-def without_missing_words(text: pd.Series) -> pd.Series:
-    return text.mask(text.str.lower().isin(MISSING_NUMBERS), "")
+def without_missing_words(text: pd.Series, marks: Sequence[str] = ()) -> pd.Series:
+    return text.mask(text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, marks)]), "")
 
 
 def _coded(spelt: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:

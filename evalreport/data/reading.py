@@ -13,7 +13,7 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.outside.marks import find_marks
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.identifiers import (
-    FEWEST_SUBJECTS,
+    has_subjects,
     is_identifier,
     is_named_an_id,
     names_subjects,
@@ -175,11 +175,7 @@ def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
         for name in cells.table.names
         if name not in settled and names_subjects(name)
     }
-    return {
-        name: column
-        for name, column in columns.items()
-        if FEWEST_SUBJECTS <= len(column.categories or ()) < np.count_nonzero(~column.missing)
-    }
+    return {name: column for name, column in columns.items() if has_subjects(name, column)}
 
 
 def read_ids(cells: Cells, name: str) -> Array:

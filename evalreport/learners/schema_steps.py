@@ -101,14 +101,15 @@ def _words(schema: Schema, name: str) -> list[Any]:
         getting("str"),
         calling("strip"),
     ]
-    missing = dict.fromkeys(map(unpadded, marks), getattr(field, "blank", ""))
     if isinstance(field, CategoryField):
+        missing = dict.fromkeys(map(unpadded, marks), field.blank)
         steps.append(_respelling(field.values, field.aliases | missing))
     elif isinstance(field, DateField):
-        missing |= dict.fromkeys(MISSING_NUMBERS, "")
-        steps += [_blanking(list(missing)), *_dates(field.format)]
-    elif missing:
-        steps.append(_blanking(list(missing)))
+        steps += [_blanking([*MISSING_NUMBERS, *map(str.casefold, marks)]), *_dates(field.format)]
+        if marked := field.dates_among(marks):
+            steps.append(_blanking(marked))
+    elif marks:
+        steps.append(calling("mask", calling("isin", marks).transform, ""))
     return steps
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.columns import Column
-from evalreport.data.copies import MANY_COPIES, copied_rows
+from evalreport.data.copies import MANY_COPIES, copied_rows, feature_arrays, row_kinds
 from evalreport.data.dataset import Dataset
 from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
@@ -64,7 +64,9 @@ def _with_copies_together(splitter: Splitter) -> Splitter:
     crossed = crossing(kinds, splits.first_repeat)
     if not crossed or max(crossed / len(splits.tested), copies / len(kinds)) < MANY_COPIES:
         return splitter
-    groups = kinds if dataset.groups is None else _linked(dataset.groups.values, kinds)
+    # A row whose twin with another target stayed in training would be sure to be predicted wrong.
+    groups = _linked(row_kinds(feature_arrays(dataset.features, dataset), len(kinds)), kinds)
+    groups = groups if dataset.groups is None else _linked(dataset.groups.values, groups)
     # Copies can link nearly all groups. What they do to the scores is then measured.
     if np.bincount(groups).max() > len(groups) / splitter.spec.folds and dataset.groups:
         return splitter

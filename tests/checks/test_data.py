@@ -115,9 +115,9 @@ def test_a_rare_class_is_named_with_its_rows_and_the_folds(project):
 
 
 def test_labels_that_differ_only_in_their_typing(project):
-    frame = table().assign(y=["Yes", "yes.", "no"] * 100, town=["New York", "new_york"] * 150)
+    frame = table().assign(y=["1.1", "1.10", "no"] * 100, town=["New York", "new_york"] * 150)
     target, feature = found(project, "label-variants", frame)
-    assert target.startswith('warning: The target has "Yes" (100 rows) and "yes." (100 rows)')
+    assert target.startswith('warning: The target has "1.1" (100 rows) and "1.10" (100 rows)')
     assert feature.startswith('note: "town" has')
     assert not found(project, "label-variants", table().assign(y=["A+", "A-", "A"] * 100))
 

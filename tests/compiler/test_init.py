@@ -120,7 +120,10 @@ def test_nothing_is_overwritten(project, start):
     [
         ("x,yy\n1,2\n", 'Did you mean "yy"'),
         ("x,y\n" + "1,a\n" * 9, "same value in every row"),
-        ("id,y\n" + "".join(f"{n},{n % 2}\n" for n in ROWS), "no feature left"),
+        (
+            "id,y\n" + "".join(f"{n},{n % 2}\n" for n in ROWS),
+            "no column to learn from.* write them as 2024-01-31",
+        ),
         ("x,y\né,a\n".encode("cp1252"), "give it as --encoding"),
     ],
 )
@@ -171,6 +174,39 @@ def test_a_lone_series_gets_the_season_of_its_clock(project, start, times, perio
     study, *_ = start({name: times, "y": ROWS % 7 + ROWS / 3})
     result = project.dataset(study)
     assert (result.forecast.period, result.models["linear"].status) == (period, "ok")
+
+
+HOURS = pd.date_range("2023-03-01", periods=400, freq="h")
+MONTHS = pd.date_range("2015-01-01", periods=72, freq="MS")
+
+
+@pytest.mark.parametrize(
+    ("parts", "step"),
+    [
+        (
+            {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour},
+            "1 hour",
+        ),
+        ({"Date": HOURS.strftime("%Y-%m-%d"), "Time": HOURS.strftime("%H:%M:%S")}, "1 hour"),
+        ({"Year": MONTHS.year, "Month": MONTHS.strftime("%b")}, "1 month"),
+        ({"Year": MONTHS.year[::3], "Quarter": MONTHS.quarter[::3]}, "(1 quarter|3 months)"),
+    ],
+)
+def test_a_time_in_several_columns_starts_a_forecast(project, start, parts, step):
+    table = pd.DataFrame(parts)
+    study, _, dataset = start(dict(table.assign(y=np.sin(table.index) * 9 + table.index)))
+    assert (dataset["time"], dataset["drop"], "series" in dataset) == (list(parts), [], False)
+    results = project.dataset(study)
+    assert any(re.search(f"A step is {step}", reading.text) for reading in results.readings)
+    assert results.primary("linear").value > 0
+
+
+def test_events_with_a_year_and_a_month_only_get_a_hint(start):
+    rng = np.random.default_rng(0)
+    sales = {"year": rng.integers(2019, 2022, 200), "month": rng.integers(1, 13, 200)}
+    _, text, dataset = start(sales | {"y": rng.normal(size=200)})
+    assert "time" not in dataset
+    assert '# time = ["year", "month"]' in text
 
 
 def test_events_with_dates_are_no_forecast(start):

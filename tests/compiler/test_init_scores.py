@@ -356,3 +356,29 @@ def test_only_a_forecast_of_the_target_is_an_answer(project, start):
     project.write("r.csv", pd.DataFrame(table))
     models = start("r.csv", "--target", "y")[0]["models"].values()
     assert [m["predictions"] for m in models if "predictions" in m] == [{"column": "forecast"}]
+
+
+def test_a_judges_text_is_no_id_where_a_few_records_repeat(project):
+    rows = [(model, at, f"{model} on {at}", at % 3) for model in "ab" for at in range(20)]
+    columns = ["model", "question_id", "judgment", "score"]
+    rows += [("a", 0, "again", 1), ("b", 1, "again", 2)]
+    project.write("d.csv", pd.DataFrame(rows, columns=columns))
+    said = project.invoke("init", "d.csv", "--scores", "score").stderr
+    assert 'both have the id "0". Remove the repeats' in said
+
+
+def test_grades_that_only_the_user_can_value_leave_a_study_to_finish(project):
+    project.write("d.csv", pd.DataFrame({"id": ITEMS, "grade": [*"ABCA"] * 2}))
+    done = project.invoke("init", "d.csv", "--scores", "grade", "-o", "s.toml")
+    assert (done.returncode, done.stdout.count("question: ")) == (0, 1)
+    heading = "\n[metrics.grade]\n"
+    text = (project.folder / "s.toml").read_text()
+    answered = text.replace(heading, heading + "marks = { A = 4, B = 3, C = 2 }\n")
+    (model,) = project.dataset(project.write("s.toml", answered)).models.values()
+    assert model.metrics["grade"].value == 3.25
+
+
+def test_scores_in_two_units_are_refused_without_a_traceback(project):
+    project.write("d.csv", "id,model,score\n1,a,80%\n2,a,70%\n1,b,80\n2,b,90\n")
+    done = project.invoke("init", "d.csv", "--scores", "score")
+    assert (done.returncode, "Give the column one unit" in done.stderr) == (2, True)

@@ -9,6 +9,8 @@ from sklearn import metrics
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
+from evalreport.data.parsing.missing import missing_code
+from evalreport.errors import InputError
 from evalreport.report.site.pages import render_study
 from tests.report.drawers import undrawn
 
@@ -293,3 +295,91 @@ def test_missing_marks_may_go_by_column(project):
     assert [dataset.columns[name].missing.sum() for name in ("chol", "z")] == [80, 40]
     (problem,) = project.problems(STUDY.format("read.missing.col = [0]"))
     assert problem.startswith('datasets.d.read.missing: there is no column "col"')
+
+
+@pytest.mark.parametrize("key", ["", 'test_path = "new.csv"', 'external.new = "new.csv"'])
+def test_classes_that_differ_in_a_full_stop_are_asked_about_by_every_route(project, key):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200).round(3)
+    table = pd.DataFrame({"x": x, "y": np.where(x + rng.normal(size=200) > 0, ">50K", "<=50K")})
+
+    def accuracy(stop, answer=""):
+        new = table[120:].assign(y=table.y + stop)
+        project.write("data.csv", table[:120] if key else pd.concat([table[:120], new]))
+        project.write("new.csv", new)
+        model = project.dataset(STUDY.format(f"{key}\n{answer}")).models["m"]
+        return model.external.get("new", model).metrics["accuracy"].value
+
+    expected = accuracy("")
+    with pytest.raises(InputError) as asked:
+        accuracy(".")
+    assert accuracy(".", asked.value.problems[0].answers[0].line) == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        ([-200] * 3 + [*np.linspace(0.1, 8, 40)], -200),
+        ([-200] * 3 + [*range(2, 1500, 40)], -200),
+        ([9999, *range(40)], 9999),
+        ([-99.99] * 3 + [*np.linspace(-20, 30, 40)], -99.99),
+        ([-1] * 5 + [*np.linspace(0, 8, 40)], -1),
+        ([-1] * 3 + [0] * 9 + [*range(40)], None),
+        ([99] * 3 + [*range(60, 99)], None),
+        ([-100] * 3 + [*range(-90, 90, 5)], None),
+        ([-200, *range(40)], None),
+        ([-1] * 3 + [0, 1] * 9, None),
+    ],
+)
+def test_a_code_for_missing_stands_apart_from_a_targets_values(values, code):
+    assert missing_code(np.array(values, float)) == code
+
+
+def test_a_code_in_a_target_of_numbers_is_asked_about(project):
+    write(project, y=[-200, *range(1, 30)])
+    study = STUDY.replace("Classifier", "Regressor")
+    (answers,) = project.questions(study.format(""))
+    missing, real = (project.experiment(study.format(line)).dataset.y for line in answers)
+    assert (len(missing), missing.min(), len(real), real.min()) == (116, 1, 120, -200)
+
+
+@pytest.mark.parametrize("other", ["not fraud", "Non-Fraud", "no_fraud"])
+def test_of_a_word_and_its_denial_the_word_is_positive(project, other):
+    dataset = read(project, y=["fraud", "fraud", other])
+    assert (dataset.task.positive_label, stated(dataset)) == ("fraud", "")
+
+
+def test_a_group_is_one_in_either_letter_case(project):
+    ids = [f"{letter}{number}" for letter in "pP" for number in range(30)]
+    assert len(read(project, 'group = "patient"', patient=ids).groups.categories) == 30
+    exact = 'group = "patient"\nread.exact = ["patient"]'
+    assert len(read(project, exact, patient=ids).groups.categories) == 60
+
+
+def test_the_size_of_a_household_is_no_subject(project):
+    dataset = read(project, household=range(1, 7), y=["no"] * 3 + ["yes"] * 3)
+    assert "household" in dataset.features
+
+
+@pytest.mark.parametrize("split", ["", 'evaluation.split.method = "kfold"'])
+def test_coarse_columns_and_those_derived_from_them_make_no_copies(project, split):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"adults": rng.integers(1, 6, 600), "children": rng.integers(0, 6, 600)})
+    table = table.eval("size = adults + children").eval("ratio = children / adults")
+    table = table.eval("pairs = adults * children")
+    table["y"] = np.where(table.adults + rng.normal(0, 1.5, 600) > 3, "yes", "no")
+    project.write("data.csv", table)
+    dataset = project.dataset(STUDY.format(split))
+    expected = cross_val_score(
+        DecisionTreeClassifier(), table.iloc[:, :-1], table.y, scoring="balanced_accuracy"
+    )
+    assert dataset.primary("m").value == pytest.approx(expected.mean(), abs=0.03)
+    assert (dataset.readings, dataset.models["m"].void) == ([], [])
+
+
+def test_copies_that_each_have_a_reference_stay_in_one_fold(project):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(100, 3)).round(3)).add_prefix("x")
+    twice = pd.concat([table.assign(y=rng.choice(["no", "yes"], 100))] * 2)
+    project.write("data.csv", twice.assign(ref=[f"R{at}" for at in range(200)]))
+    assert project.dataset(STUDY.format("")).primary("m").value < 0.6

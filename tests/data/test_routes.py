@@ -214,7 +214,7 @@ def test_codes_find_their_category_and_unseen_ones_are_counted(project, case, mo
 
 def test_a_lone_number_is_read_in_the_tables_notation(project, case):
     done = project.invoke("fit", case("predict-thousands"), "--model", "linear", "-o", "m.joblib")
-    assert 'give pandas.read_csv decimal=",", thousands="."' in done.stderr
+    assert "give pandas.read_csv its separator and dtype=str" in done.stderr
     assert predicted(project, "new.csv")[0] == pytest.approx([5030])
     assert predicted(project, "two.csv")[0][0] == pytest.approx(5030)
     pipeline = joblib.load(project.folder / "m.joblib")
@@ -252,6 +252,41 @@ def test_codes_for_missing_reach_the_saved_pipeline(project):
     assert pipeline.predict(table.fillna({"amount": -200})) == pytest.approx(
         pipeline.predict(table)
     )
+
+
+def test_the_options_that_fit_prints_give_the_pipeline_what_predict_reads(project):
+    table = cells("amount", lambda x: f"{x:,.0f}".replace(",", "."))(rows(150, 0))
+    table["zip"] = table.zip.map(lambda code: f"90071992547{code}").mask(table.index == 1)
+    table.to_csv(
+        project.folder / "train.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y"
+    )
+    path = project.write("fit.toml", study(MODELS["linear"]).replace('["size"]', '["size", "zip"]'))
+    said = project.invoke("fit", path, "--model", "m", "-o", "m.joblib").stderr
+    assert "give pandas.read_csv its separator and dtype=str." in said
+    as_advised = pd.read_csv(project.folder / "train.csv", sep=";", dtype=str)
+    assert joblib.load(project.folder / "m.joblib").predict(as_advised) == pytest.approx(
+        predicted(project, "train.csv")[0]
+    )
+
+
+def test_codes_for_missing_mean_the_same_in_any_spelling(project):
+    def marked(table, *marks):
+        columns = dict(zip(["amount", "city", "size", "day"], marks, strict=True))
+        table = table.astype({"day": str}).astype(dict.fromkeys(columns, object))
+        table.loc[::3, list(columns)] = marks
+        return table
+
+    model = (
+        MODELS["linear"] + '\n[datasets.d.read]\nmissing = ["n.d.", "unknown", 99, "1900-01-01"]'
+    )
+    project.write("train.csv", marked(rows(150, 0), "n.d.", "unknown", "99", "1900-01-01"))
+    fitted(project, project.write("fit.toml", study(model)))
+    project.write("new.csv", marked(rows(12, 1), "", "", "", ""))
+    expected = predicted(project, "new.csv")[0]
+    project.write("new.csv", marked(rows(12, 1), "N.D.", "UNKNOWN", "99.0", "1900-01-01 00:00:00"))
+    for route, values in by_every_route(project, model, keep_default_na=False).items():
+        assert values == pytest.approx(expected), route
+    assert "never seen" not in predicted(project, "new.csv")[1]
 
 
 def test_dates_kept_as_numbers_are_refused_before_any_fit(project, case):

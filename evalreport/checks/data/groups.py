@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from evalreport.checks.check import Found, Remark, voiding, warning
+from evalreport.checks.check import Found, Remark, voiding
 from evalreport.checks.data import data_check
 from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
+from evalreport.data.parsing.identifiers import names_individuals
 from evalreport.execution.experiment import Experiment
 from evalreport.resampling.planning import shared_subjects, target_clusters
 from evalreport.results.wording import percent, quoted
@@ -19,10 +20,11 @@ def shared_groups(experiment: Experiment) -> Found:
     if not dataset.group_names or not experiment.learning or experiment.splitter.in_time:
         return None
     found = [
-        warning(
+        voiding(
             f"The groups do not keep {quoted(name)} together: {percent(share)} of the test rows "
             "share theirs with a training row, and such rows tend to have the same target. If the "
-            "model will be used on new ones, name that column in group.",
+            "model will be used on new ones, name that column in group; if not, mute this finding.",
+            _voids(experiment) if names_individuals(name) else {},
             [name],
         )
         for name, share in shared_subjects(experiment.splitter)
@@ -49,4 +51,8 @@ def _met_again(experiment: Experiment, external: Dataset) -> Remark | None:
         "have too, with like targets, so a model can score well by recognising them. Remove those "
         "groups from one of the files."
     )
-    return voiding(text, dict.fromkeys(experiment.learning, "was tested on its training groups"))
+    return voiding(text, _voids(experiment))
+
+
+def _voids(experiment: Experiment) -> dict[str, str]:
+    return dict.fromkeys(experiment.learning, "was tested on subjects that it was trained on")

@@ -91,7 +91,8 @@ def written(study: Path, text: str, data: str) -> CheckedStudy | list[Problem]:
     try:
         return check(study)[0]
     except InputError as error:
-        if not all(problem.answers for problem in error.problems):
+        # Only the user knows what a word such as "partly" is worth, so that has no answer to try.
+        if not all(problem.answers or problem.suggestion == "marks" for problem in error.problems):
             study.unlink()
             problems = (replace(problem, file=data, key="") for problem in error.problems)
             raise InputError(map(with_option, problems)) from None

@@ -39,6 +39,7 @@ _FOLLOW_UP_NAME = re.compile(
     r"|.*(follow[\W_]?up|surviv|(time|days|months|years)[\W_]?to[\W_]).*"
     r"|(os|pfs|dfs|rfs|fu|n)[\W_](days|months|years)"
 )
+_MONTH = r"\d{4}-\d\d"
 _NUMBERED = r"(.+)[_-]\d+$"
 
 
@@ -175,7 +176,7 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
         stems = text.str.extract(_NUMBERED)[0]
         if complete and _forms_groups(text):
             outline.groups[name] = None
-        elif not stems.hasnans and _forms_groups(stems):
+        elif not stems.hasnans and _forms_groups(stems) and not stems.str.fullmatch(_MONTH).all():
             outline.groups[name] = _NUMBERED
     elif complete and _forms_groups(text) and (_GROUP_NAME.fullmatch(name) or _in_runs(text)):
         outline.groups[name] = None

@@ -18,7 +18,7 @@ def all_questions(study: Path, text: str, first: Sequence[Problem]) -> list[Prob
     """The `first`, and those that come up once each has its likeliest answer, tried in the file."""
     questions, new, tables = list(first), first, tomllib.loads(text)
     for _ in range(_MOST_ROUNDS):
-        for question in new:
+        for question in (question for question in new if question.answers):
             _answer(tables, question, question.answers[0])
         lines = (f"{key(name)} = {toml(value)}\n" for name, value in tables.items())
         study.write_text("".join(lines), encoding="utf-8")
@@ -37,9 +37,11 @@ def with_questions(text: str, questions: Sequence[Problem]) -> str:
     lines = text.splitlines()
     for question in reversed(questions):
         cause = question.message.removesuffix(" ".join(map(str, question.answers)))
-        block = [*map(comment, textwrap.wrap(f"Question: {cause}{_HOW}", 98))]
+        block = [
+            *map(comment, textwrap.wrap(f"Question: {cause}{_HOW * bool(question.answers)}", 98))
+        ]
         block += [comment(f"{answer.line}  # If {answer.when}.") for answer in question.answers]
-        heading = f"[{'.'.join(map(key, _table_of(question, question.answers[0])))}]"
+        heading = f"[{'.'.join(map(key, _table_of(question)))}]"
         at = next((at + 1 for at, line in enumerate(lines) if line.startswith(heading)), None)
         if at is None:
             lines += ["", f"# Under {heading}:", *block]
@@ -48,12 +50,13 @@ def with_questions(text: str, questions: Sequence[Problem]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _table_of(question: Problem, answer: Answer) -> list[str]:
-    return answer.table.split(".") if answer.table else question.key.split(".")[:2]
+def _table_of(question: Problem) -> list[str]:
+    table = question.answers[0].table if question.answers else ""
+    return table.split(".") if table else question.key.split(".")[:2]
 
 
 def _answer(tables: dict[str, Any], question: Problem, answer: Answer) -> None:
-    *path, last = *_table_of(question, answer), *answer.key.split(".")
+    *path, last = *_table_of(question), *answer.key.split(".")
     for name in path:
         inner = tables.setdefault(name, {})
         # A file's name is short for a table with that path.

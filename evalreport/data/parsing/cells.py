@@ -200,7 +200,8 @@ class Cells:
             odd = np.zeros(len(cells), bool)
         else:
             text = self.text(name)
-            missing = text.str.lower().isin(MISSING_NUMBERS).to_numpy()
+            words = [*MISSING_NUMBERS, *map(str.lower, self.read.missing_in(name))]
+            missing = text.str.lower().isin(words).to_numpy()
             # A workbook's real numbers have no notation.
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:

@@ -8,7 +8,9 @@ import pandas as pd
 from evalreport.data.columns import Column
 
 _FEWEST_ROWS = 20
-FEWEST_SUBJECTS = 5
+_FEWEST_SUBJECTS, _FEWEST_IF_VAGUE = 5, 20
+# By themselves, these also name a size or a kind, as "device" may be phone or tablet.
+_VAGUE = re.compile("(?i)household|device|account|member|client")
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed|^column \d+$)|[a-z]I[dD]$")
 _SUBJECT = (
     "patient|subject|subj|participant|user|customer|cust|client|account|household|device|session"
@@ -44,6 +46,17 @@ def is_identifier(name: str, column: Column) -> bool:
 def names_subjects(name: str) -> bool:
     """Whether a column's name says that its values are patients, customers or the like."""
     return bool(_SUBJECT_NAME.fullmatch(name))
+
+
+def has_subjects(name: str, column: Column) -> bool:
+    """Whether a column that `names_subjects` has several, and some on more than one row."""
+    fewest = _FEWEST_IF_VAGUE if _VAGUE.fullmatch(name) else _FEWEST_SUBJECTS
+    return fewest <= len(column.categories or ()) < int(np.count_nonzero(~column.missing))
+
+
+def names_individuals(name: str) -> bool:
+    """Whether it `names_subjects` by a word for them. Any other id may be that of a hospital."""
+    return names_subjects(name) and bool(re.search(f"(?i){_SUBJECT}|mrn", name))
 
 
 def is_named_an_id(name: str) -> bool:

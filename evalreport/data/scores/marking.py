@@ -22,7 +22,7 @@ from evalreport.study.schema.scores import DROP, Fill
 from evalreport.tasks.labels import as_text, fold
 
 _ALPHABETS = (set("cipn"), set("pf"), set("tf"), set("yn"))
-_NINES = (99, 999, 9999, 99999)
+_NINES = (97, 98, 99, 997, 998, 999, 9998, 9999, 99999)
 _MOST_WORDS_ASKED = 3
 # promptfoo gives a call that raised an error a score of 0, and this mark.
 _FAILURE_REASON, _RAN_INTO_ERROR = "failureReason", "2"
@@ -91,6 +91,8 @@ class Marker:
         words, odd = np.where(stated, "", grades.words), grades.odd & ~stated
         letters = {word for word in distinct_words(grades) if _is_letter(word)}
         letters |= {cell for cell in map(fold, self.marks) if _is_letter(cell)}
+        if odd.any():
+            letters |= set("abd").intersection(map(fold, model.source.distinct(column, model.rows)))
         if not any(letters <= alphabet for alphabet in _ALPHABETS):
             # Such as school grades, among which C is no pass.
             odd |= np.isin(words, [*letters])
@@ -114,7 +116,10 @@ class Marker:
         like = f", like {listing([cell for cell, _ in others])}," if others else ""
         cause = f"{quoted(first)} in {place}{like} is no score."
         has_scores = any(not np.isnan(own.values).all() for own in marks)
-        if has_scores and len(cells) <= _MOST_WORDS_ASKED:
+        # Among letters alone, each is a grade. Among numbers, a stray one is a word like any other.
+        has_numbers = any((~np.isnan(own.values) & (own.words == "")).any() for own in marks)
+        are_grades = any(map(_is_letter, cells)) and not has_numbers
+        if has_scores and len(cells) <= _MOST_WORDS_ASKED and not are_grades:
             self._ask(
                 cause,
                 [*cells],
@@ -140,6 +145,7 @@ class Marker:
         if not (having := [own for own in tables if (own.words == "p").any()]):
             return False
         everyones = {word for own in tables for word in pd.unique(own.words)}
+        models_differ = "f" in everyones and bool(everyones & set("ci"))
         for own in having:
             whole = own.model.source.grades(own.model.scores[self.column].column)
             nearest_first = (set(own.words), everyones, distinct_words(whole))
@@ -155,9 +161,10 @@ class Marker:
                 return True
             value, other = (1, 0.5) if "f" in beside else (0.5, 1)
             own.values[own.words == "p"] = value
+            whose = f'For "{own.model.model}", ' if models_differ else ""
             self.inquiry.state(
-                f'"P" counts as {value}, since it stands beside "{min(beside).upper()}". The '
-                f"metric's marks = {{ P = {other} }} says otherwise.",
+                f'{whose}"P" counts as {value}, since it stands beside "{min(beside).upper()}". '
+                f"The metric's marks = {{ P = {other} }} says otherwise.",
                 self.column,
             )
         return False
@@ -213,6 +220,17 @@ def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
             if not (is_far or rest[end] < 0 <= others[0]):
                 break
             codes, rest = [*codes, float(rest[end])], others
+    # Surveys put 8 or 9 after a scale that ends at 5.
+    for code in (9, 8):
+        if (
+            len(rest) > 4
+            and not is_cost
+            and rest[-1] == code
+            and set(rest[:-1]) - {0, 8} in ({1, 2, 3, 4}, {1, 2, 3, 4, 5})
+        ):
+            codes, rest = [*codes, float(code)], rest[:-1]
+    if len(rest) > 3 and rest[0] in range(-8, -1) and rest[1] >= 1 and not (rest % 1).any():
+        codes, rest = [*codes, float(rest[0])], rest[1:]
     # Rewards of -1, 0 and 1 are marks, as is a scale that only just reaches below 0.
     is_alone = len(rest) > 2 and rest[0] in (-1, -9, -100) and rest[1] >= 0
     if is_alone and (rest[0] < -1 or rest[1] > 0 or len(rest) > 4):

@@ -10,7 +10,7 @@ from evalreport.compiler.starter.graded.survey import survey
 from evalreport.compiler.starter.init import Started, check_new, read_options, with_option, written
 from evalreport.compiler.starter.names import safe_names
 from evalreport.compiler.starter.text import CARD, SCHEMA_HINT
-from evalreport.errors import InputError
+from evalreport.errors import InputError, Refused
 from evalreport.results.wording import joined
 from evalreport.toml import comment, key, toml
 
@@ -48,7 +48,10 @@ def draft(
     name = titles[0] if len(titles) == 1 else paths[0].name.partition(".")[0] if origin else ""
     study = output or Path(f"{safe_names([name], 'scores')[name]}.toml")
     check_new(study)
-    plan = plan_of(entries, scores, study.parent, read)
+    try:
+        plan = plan_of(entries, scores, study.parent, read)
+    except Refused as refusal:
+        raise InputError([with_option(refusal.problem(origin, ""))]) from None
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
     text = "\n\n".join("\n".join(lines) for lines in _tables(plan, titles)) + "\n"
     return study, text, plan.remarks

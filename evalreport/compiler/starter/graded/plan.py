@@ -12,6 +12,7 @@ import numpy as np
 
 from evalreport.compiler.starter.graded.entry import Entry
 from evalreport.compiler.starter.names import safe_names
+from evalreport.data.scores.grades import Grades
 from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
 from evalreport.data.scores.records import is_mostly_ungraded
 from evalreport.data.scores.source import FILE, TASK
@@ -49,7 +50,7 @@ def plan_of(
         having = [entry for entry in entries if column in entry.columns]
         plan.metrics[name] = {"column": column}
         plan.metrics[name] |= _direction(column, having, column.casefold() in order, plan.remarks)
-        if all(is_mostly_ungraded(e.source, e.rows, np.isnan(_values(e, column))) for e in having):
+        if all(is_mostly_ungraded(e.source, e.rows, _empty(e, column)) for e in having):
             plan.metrics[name]["marks"] = {"": "drop"}
             plan.remarks.append(
                 f'Most records have no "{column}". They are taken to be ungraded, and left out. '
@@ -143,7 +144,7 @@ def _direction(column: str, entries: Sequence[Entry], asked: bool, remarks: list
             remarks.append(f'Took a higher "{column}" to be better. See its higher_is_better.')
         return {"higher_is_better": True}
     # Passes are no cost or loss, whatever their benchmark is called.
-    values = np.concatenate([_values(entry, column) for entry in entries])
+    values = np.concatenate([_grades(entry, column).values for entry in entries])
     if plain != {False} or (asked and np.isin(np.nan_to_num(values), (0, 1)).all()):
         return {}
     if not is_cost(column):
@@ -151,9 +152,14 @@ def _direction(column: str, entries: Sequence[Entry], asked: bool, remarks: list
     return {"higher_is_better": False}
 
 
-def _values(entry: Entry, metric: str) -> Array:
+def _grades(entry: Entry, metric: str) -> Grades:
     column = find_score(entry.source, entry.rows, entry.columns[metric]).column
-    return np.asarray(entry.source.grades(column).values[entry.rows])
+    return entry.source.grades(column).take(entry.rows)
+
+
+def _empty(entry: Entry, metric: str) -> Array:
+    grades = _grades(entry, metric)
+    return np.asarray(np.isnan(grades.values) & ~grades.odd)
 
 
 def _shared_columns(entries: Sequence[Entry], asked: Sequence[str]) -> list[str]:
@@ -166,7 +172,7 @@ def _shared_columns(entries: Sequence[Entry], asked: Sequence[str]) -> list[str]
         if all(column in entry.columns for entry in entries)
         and (
             column.casefold() in wanted
-            or not any(np.isnan(_values(entry, column)).any() for entry in entries)
+            or not any(np.isnan(_grades(entry, column).values).any() for entry in entries)
         )
     ]
 
