@@ -106,10 +106,19 @@ def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[lis
         with problems.catching():
             found = find_column(name, table.names, "the model needs a column")
             field = fields.get(name) or _field_of_type(facts["types"][at], facts, cells.text(found))
-            columns[name] = field.read(cells, found)
+            columns[name] = _read_column(field, cells, found)
     named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
     ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
     return ids, columns
+
+
+def _read_column(field: Field, cells: Cells, name: str) -> Column:
+    try:
+        return field.read(cells, name)
+    except Refused as refusal:
+        if (refusal.suggestion or "").startswith("read."):
+            refusal.message += " That goes in the study, before fit. Or mend the cell."
+        raise
 
 
 def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Field:

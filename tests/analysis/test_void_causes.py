@@ -97,9 +97,11 @@ def test_rows_that_smote_made_before_the_split(project, places):
     assert causes(project, resampled, 'test_path = "test.csv"') == []
 
 
-def test_columns_in_one_plane_or_on_a_grid_are_not_taken_for_smotes(project):
+def test_derived_columns_and_a_grid_are_not_taken_for_smotes(project):
     table = noise(2000)
     assert causes(project, table.assign(c=table.a + table.b)) == []
+    rate = np.where(table.b > 0, 0.07, 0.19)
+    assert causes(project, table.assign(b=table.a * rate, c=table.a * (1 + rate))) == []
     assert causes(project, (table[["a", "b", "c"]] * 3).round().assign(y=table.y)) == []
 
 

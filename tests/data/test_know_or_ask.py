@@ -328,6 +328,7 @@ def test_classes_that_differ_in_a_full_stop_are_asked_about_by_every_route(proje
         ([99] * 3 + [*range(60, 99)], None),
         ([-100] * 3 + [*range(-90, 90, 5)], None),
         ([-200, *range(40)], None),
+        ([99, *range(40)], None),
         ([-1] * 3 + [0, 1] * 9, None),
     ],
 )

@@ -14,7 +14,7 @@ _MOST_TESTED, _MOST_ROWS, _NEIGHBOURS = 200, 50_000, 20
 _FEWEST_COLUMNS, _MOST_COLUMNS, _DISTINCT = 3, 20, 0.3
 # One plus the cosine of the angle at a row. Chance makes more near misses than straight lines.
 _STRAIGHT, _NEAR_MISS = 1e-6, 1e-4
-_FEWEST_FOUND, _LEAST_SHARE = 5, 0.05
+_FEWEST_FOUND, _LEAST_SHARE = 10, 0.05
 
 
 @data_check("synthetic-rows", Classification)
@@ -40,6 +40,8 @@ def synthetic_rows(experiment: Experiment) -> Found:
     near_misses = int((bends < _NEAR_MISS).sum()) - straight
     if straight < max(_FEWEST_FOUND, _LEAST_SHARE * len(test), 2 * near_misses):
         return []
+    if _in_every_large_class(bends < _STRAIGHT, y[test]):
+        return []
     text = (
         f"At least {percent(straight / len(test))} of the test rows lie on a straight line between "
         "two training rows of their class, as the rows that SMOTE makes do. They are easy to "
@@ -58,6 +60,13 @@ def _fine_columns(experiment: Experiment, rows: Array) -> list[Array]:
             if len(np.unique(sample)) > max(_DISTINCT * len(sample), _NEIGHBOURS):
                 fine.append(column.values)
     return fine if len(fine) >= _FEWEST_COLUMNS else []
+
+
+def _in_every_large_class(straight: Array, y: Array) -> bool:
+    """SMOTE leaves the largest class alone. A price, its tax and their total are always in line."""
+    rows = np.bincount(y)
+    shares = np.bincount(y, straight) / np.maximum(rows, 1)
+    return bool(shares[rows >= rows.max() / 2].min() > _LEAST_SHARE * shares.max())
 
 
 def _bend(row: Array, others: Array) -> float:

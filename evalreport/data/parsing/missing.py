@@ -49,8 +49,9 @@ def missing_code(values: Array) -> int | float | None:
         is_tail = code == -1 and distinct[1] == 0 and rows[0] <= rows[1] and distinct[2] == 1
         is_only_negative = end == 0 and code < 0 <= distinct[1] and not is_tail
         repeats = rows[end] >= _FEWEST_CODED
-        if _NINES.fullmatch(str(code)) and (is_far or (is_only_negative and repeats)):
+        if _NINES.fullmatch(str(code)) and is_far and abs(code) > 100:
             return code
-        if _ROUND_AND_NEGATIVE.fullmatch(str(code)) and repeats and (is_far or is_only_negative):
+        is_usual = _NINES.fullmatch(str(code)) or _ROUND_AND_NEGATIVE.fullmatch(str(code))
+        if is_usual and repeats and (is_far or is_only_negative):
             return code
     return None
