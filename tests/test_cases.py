@@ -208,8 +208,16 @@ def test_a_wrappers_inner_folds_keep_groups_or_a_finding_says_that_they_do_not(p
     assert "CalibratedClassifierCV do not keep groups" in said(by_rows, "fit-warning")
 
 
+def test_classes_that_the_test_file_spells_otherwise_are_asked_about(project, case):
+    ((same, _),) = project.questions(case("test-labels-unseen"))
+    merged = project.dataset(case("test-labels-unseen", "target", f"{same}\ntarget"))
+    study = case("test-labels-unseen")
+    project.write("te.csv", (project.folder / "te.csv").read_text().replace("K.", "K"))
+    assert scores(merged) == scores(project.dataset(study))
+
+
 def test_classes_that_only_the_test_file_has_are_named_and_no_overfitting(project, case):
-    dataset = project.dataset(case("test-labels-unseen"))
+    dataset = project.dataset(case("test-labels-unseen", "target", 'read.exact = ["y"]\ntarget'))
     assert """Is "<=50K." the training rows' "<=50K"?""" in said(dataset, "unseen-values")
     assert not said(dataset, "overfitting")
 

@@ -59,19 +59,23 @@ def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
                 yield name, lag
 
 
-def _sample(x: Array) -> Array | None:
-    """Rows on which to try a feature. Where most values are one, such as 0, any lag matches."""
-    if not len(known := np.flatnonzero(~np.isnan(x))):
-        return None
-    values, counts = np.unique(x[known], return_counts=True)
-    if len(rows := known[x[known] != values[counts.argmax()]]) < _FEWEST_ROWS:
+def _commonest(x: Array) -> float:
+    values, counts = np.unique(x, return_counts=True, equal_nan=False)
+    return float(values[counts.argmax()])
+
+
+def _sample(x: Array, y: Array) -> Array | None:
+    """Rows on which to try a feature: those whose value would not match a target by chance."""
+    # A flag's 0 is also the sales of a closed shop, and the change in any target that stands still.
+    telling = ~np.isnan(x) & ~np.isin(x, [0, _commonest(x), _commonest(y)])
+    if len(rows := np.flatnonzero(telling)) < _FEWEST_ROWS:
         return None
     return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)])
 
 
 def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> Lag | None:
     """The arrays are sorted by series and time. A lag may count steps, or rows as `shift` does."""
-    if (rows := _sample(x)) is None:
+    if (rows := _sample(x, y)) is None:
         return None
     back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(y)) + 1)
     earlier = np.maximum(rows[:, None] - back, 0)
@@ -110,7 +114,7 @@ def foreknown(experiment: Experiment) -> dict[str, str]:
 
 
 def _made_of_future(x: Array, y: Array, series: Array) -> str | None:
-    if (rows := _sample(x)) is None:
+    if (rows := _sample(x, y)) is None:
         return None
 
     def targets(offsets: Array) -> Array:

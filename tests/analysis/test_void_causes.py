@@ -85,6 +85,23 @@ def test_the_lag_of_a_target_that_seldom_changes_is_not_its_future(project):
     assert causes(project, table, 'time = "day"', study=study) == []
 
 
+@pytest.mark.parametrize(
+    "target",
+    [
+        lambda y, flag: y,
+        lambda y, flag: y * flag.shift(1, fill_value=1),
+        lambda y, flag: y.where(flag.shift(1) == 0, 1),
+    ],
+    ids=["unrelated", "shut the day after", "mostly 1"],
+)
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_flag_is_not_made_of_the_target(project, target, rare):
+    flag = pd.Series(np.where(noise(300, 1).a > 1, rare, 1 - rare))
+    table = pd.DataFrame({"day": flag.index, "x": flag, "y": target(noise(300).a, flag)})
+    study = STUDY.replace("Classifier", "Regressor").replace("false", "false\nsplit.horizon = 1")
+    assert causes(project, table, 'time = "day"', study=study) == []
+
+
 @pytest.mark.parametrize("places", [4, 12])
 def test_rows_that_smote_made_before_the_split(project, places):
     table = noise(400).assign(d=noise(400, 1).a)
