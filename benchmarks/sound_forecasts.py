@@ -48,13 +48,18 @@ def sound_forecast(rng: np.random.Generator, folder: Path) -> Path:
     cells = np.array([time.strftime(spelling).format(quarter=time.quarter) for time in times])
     is_open = rng.random(length) >= kind.closed + rng.choice([0, 0, 0.01])
     stores, missing, parts = int(rng.choice([1, 1, 3, 8])), rng.choice([0, 0, 0.02, 0.1]), []
+    offers, intermittent = rng.choice([0.1, 0.5, 0.9]), rng.random() < 0.2
     for store in range(stores):
         x, noise = rng.normal(size=(2, length))
         season = np.sin(2 * np.pi * np.arange(length) / period)
-        y = rng.uniform(5, 50) * (10 + 2 * season + x + noise)
+        offer = (rng.random(length) < offers).astype(int)
+        y = rng.uniform(5, 50) * (10 + 2 * season + x + offer + noise)
+        if intermittent:
+            y = rng.poisson(y / y.mean() / 2)
         opens = rng.integers(length // 4) if store and rng.random() < 0.3 else 0
         kept = is_open & (rng.random(length) >= missing) & (np.arange(length) >= opens)
-        parts.append(pd.DataFrame({"when": cells, "store": f"s{store}", "x": x, "y": y})[kept])
+        columns = {"when": cells, "store": f"s{store}", "x": x, "offer": offer, "y": y}
+        parts.append(pd.DataFrame(columns)[kept])
     table = pd.concat(parts).round(3)
     table.drop(columns=[] if stores > 1 else ["store"]).to_csv(folder / "data.csv", index=False)
     baselines = ["best", "naive", *[{"strategy": "seasonal_naive", "period": period}] * 3]

@@ -85,12 +85,19 @@ def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> La
     def matches(candidates: Array) -> Array:
         return np.isclose(candidates, x[rows, None], rtol=1e-5, atol=0)
 
+    def by_step(same: Array) -> Array:
+        """For each number of steps back, how many rows have a match there."""
+        found = np.zeros((len(rows), len(back) + 2), dtype=bool)
+        distances = np.minimum(steps[rows, None] - steps[earlier], len(back) + 1)
+        found[same.nonzero()[0], distances[same]] = True
+        return np.asarray(found.sum(axis=0)[1:-1])
+
     same = matches(past)
-    by_step = np.bincount(
-        np.minimum((steps[rows, None] - steps[earlier])[same], len(back) + 1),
-        minlength=len(back) + 2,
-    )
-    hits = np.maximum(same.sum(axis=0), by_step[1:-1])
+    stepped = by_step(same)
+    # Among the many targets of one time, a small count finds its match whichever row it is from.
+    chance = by_step(np.random.default_rng(0).permutation(x[rows])[:, None] == past)
+    stepped[2 * (len(rows) - stepped) >= len(rows) - chance] = 0
+    hits = np.maximum(same.sum(axis=0), stepped)
     # A copy of the target itself matches its last value too, wherever that has not changed.
     least = max(_MATCHING * len(rows), matches(y[rows, None]).sum() + 1)
     if hits.max() >= least:

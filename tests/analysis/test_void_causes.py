@@ -102,6 +102,21 @@ def test_a_flag_is_not_made_of_the_target(project, target, rare):
     assert causes(project, table, 'time = "day"', study=study) == []
 
 
+@pytest.mark.parametrize("levels", [2, 5])
+def test_a_small_count_is_no_lag_of_the_many_targets_of_the_day_before(project, levels):
+    rng = np.random.default_rng(0)
+    days = np.arange(30).repeat(40)
+    table = pd.DataFrame({"day": days, "x": rng.integers(levels, size=len(days))})
+    study = STUDY.replace("Classifier", "Regressor")
+    table["y"] = rng.poisson(3, len(days))
+    assert causes(project, table, 'time = "day"', study=study) == []
+    # Rows come in any order within a day, so the lag is no fixed number of rows back.
+    table["y"] = rng.normal(size=len(days)).round(4)
+    table["x"] = table.y.shift(40)
+    lagged = table.sample(frac=1, random_state=0)
+    assert causes(project, lagged, 'time = "day"', study=study) == ["lagged-target"]
+
+
 @pytest.mark.parametrize("places", [4, 12])
 def test_rows_that_smote_made_before_the_split(project, places):
     table = noise(400).assign(d=noise(400, 1).a)
