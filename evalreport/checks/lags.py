@@ -50,13 +50,59 @@ def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
     times = history.ranks
     # A time that no row has makes the test fold no longer for a lag that was made by shifting rows.
     reach = max(int(times[s.test].max() - times[s.train].max()) for s in experiment.splits.splits)
+    if reach > 1:
+        for name, sample in _samples(experiment, history):
+            if lag := _lag_of(sample, min(reach - 1, _LONGEST_LAG)):
+                yield name, lag
+
+
+def foreknown(experiment: Experiment) -> dict[str, str]:
+    """The features that are made of their own row's target or a later one, each with how."""
+    if (history := experiment.dataset.history) is None:
+        return {}
+    samples = _samples(experiment, history)
+    return {name: how for name, sample in samples if (how := _made_of_future(sample))}
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """A feature's values `x` in some `rows` of a table that is sorted by series and time."""
+
+    x: Array
+    rows: Array
+    y: Array
+    series: Array
+    steps: Array
+
+    def targets(self, offsets: Array) -> Array:
+        """For each row, the targets so many rows later. Beyond its series they are NaN."""
+        wanted = self.rows[:, None] + offsets
+        places = wanted.clip(0, len(self.y) - 1)
+        within = (places == wanted) & (self.series[places] == self.series[self.rows, None])
+        return np.where(within, self.y[places], np.nan)
+
+    def matches(self, candidates: Array) -> Array:
+        return np.isclose(candidates, self.x[:, None], rtol=1e-5, atol=0)
+
+    def hits(self, candidates: Array) -> Array:
+        """For each column of candidates, in how many rows it is the feature."""
+        return np.asarray(self.matches(candidates).sum(axis=0))
+
+
+def _samples(experiment: Experiment, history: History) -> Iterator[tuple[str, _Sample]]:
+    """Each feature of numbers, in rows whose value would not match a target by chance."""
     order = np.argsort(history.places, kind="stable")
     y, series, steps = history.y[order], history.series[order], history.steps[order]
+    # A flag's 0 is also the sales of a closed shop, and the change in any target that stands still.
+    usual = [0, _commonest(y)]
     for name, column in experiment.features.items():
-        if column.categories is None and reach > 1:
-            lag = _lag_of(column.values[order], y, series, steps, min(reach - 1, _LONGEST_LAG))
-            if lag:
-                yield name, lag
+        if column.categories is not None:
+            continue
+        x = column.values[order]
+        rows = np.flatnonzero(~np.isnan(x) & ~np.isin(x, [*usual, _commonest(x)]))
+        if len(rows) >= _FEWEST_ROWS:
+            rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)]
+            yield name, _Sample(x[rows], rows, y, series, steps)
 
 
 def _commonest(x: Array) -> float:
@@ -64,88 +110,46 @@ def _commonest(x: Array) -> float:
     return float(values[counts.argmax()])
 
 
-def _sample(x: Array, y: Array) -> Array | None:
-    """Rows on which to try a feature: those whose value would not match a target by chance."""
-    # A flag's 0 is also the sales of a closed shop, and the change in any target that stands still.
-    telling = ~np.isnan(x) & ~np.isin(x, [0, _commonest(x), _commonest(y)])
-    if len(rows := np.flatnonzero(telling)) < _FEWEST_ROWS:
-        return None
-    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLE)).astype(int)])
-
-
-def _lag_of(x: Array, y: Array, series: Array, steps: Array, longest: int) -> Lag | None:
-    """The arrays are sorted by series and time. A lag may count steps, or rows as `shift` does."""
-    if (rows := _sample(x, y)) is None:
-        return None
-    back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(y)) + 1)
-    earlier = np.maximum(rows[:, None] - back, 0)
-    within = (rows[:, None] >= back) & (series[earlier] == series[rows, None])
-    past = np.where(within, y[earlier], np.nan)
-
-    def matches(candidates: Array) -> Array:
-        return np.isclose(candidates, x[rows, None], rtol=1e-5, atol=0)
+def _lag_of(sample: _Sample, longest: int) -> Lag | None:
+    """A lag may count steps, or rows as `shift` does."""
+    rows, steps = sample.rows, sample.steps
+    back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(sample.y)) + 1)
+    past = sample.targets(-back)
+    distances = steps[rows, None] - steps[np.maximum(rows[:, None] - back, 0)]
 
     def by_step(same: Array) -> Array:
         """For each number of steps back, how many rows have a match there."""
         found = np.zeros((len(rows), len(back) + 2), dtype=bool)
-        distances = np.minimum(steps[rows, None] - steps[earlier], len(back) + 1)
-        found[same.nonzero()[0], distances[same]] = True
+        found[same.nonzero()[0], np.minimum(distances[same], len(back) + 1)] = True
         return np.asarray(found.sum(axis=0)[1:-1])
 
-    same = matches(past)
+    same = sample.matches(past)
     stepped = by_step(same)
     # Among the many targets of one time, a small count finds its match whichever row it is from.
-    chance = by_step(np.random.default_rng(0).permutation(x[rows])[:, None] == past)
+    chance = by_step(np.random.default_rng(0).permutation(sample.x)[:, None] == past)
     stepped[2 * (len(rows) - stepped) >= len(rows) - chance] = 0
     hits = np.maximum(same.sum(axis=0), stepped)
     # A copy of the target itself matches its last value too, wherever that has not changed.
-    least = max(_MATCHING * len(rows), matches(y[rows, None]).sum() + 1)
+    least = max(_MATCHING * len(rows), sample.matches(sample.y[rows, None]).sum() + 1)
     if hits.max() >= least:
         return Lag(int(hits.argmax()) + 1) if hits.argmax() < longest else None
-    hits = matches(past.cumsum(axis=1) / back).sum(axis=0)
+    hits = sample.hits(past.cumsum(axis=1) / back)
     return Lag(1, int(hits.argmax()) + 1) if hits.max() >= least else None
 
 
-def foreknown(experiment: Experiment) -> dict[str, str]:
-    """The features that are made of their own row's target or a later one, each with how."""
-    if (history := experiment.dataset.history) is None:
-        return {}
-    order = np.argsort(history.places, kind="stable")
-    y, series = history.y[order], history.series[order]
-    found = {
-        name: _made_of_future(column.values[order], y, series)
-        for name, column in experiment.features.items()
-        if column.categories is None
-    }
-    return {name: how for name, how in found.items() if how}
-
-
-def _made_of_future(x: Array, y: Array, series: Array) -> str | None:
-    if (rows := _sample(x, y)) is None:
-        return None
-
-    def targets(offsets: Array) -> Array:
-        wanted = rows[:, None] + offsets
-        places = wanted.clip(0, len(y) - 1)
-        return np.where(
-            (places == wanted) & (series[places] == series[rows, None]), y[places], np.nan
-        )
-
-    def hits(candidates: Array) -> Array:
-        return np.asarray(np.isclose(candidates, x[rows, None], rtol=1e-5, atol=0).sum(axis=0))
-
-    reach = np.arange(min(_LONGEST_MEAN, len(y)))
+def _made_of_future(sample: _Sample) -> str | None:
+    reach = np.arange(min(_LONGEST_MEAN, len(sample.y)))
     # Both begin with the row's own target.
-    back, ahead = targets(-reach), targets(reach)
+    back, ahead = sample.targets(-reach), sample.targets(reach)
     sums_back, sums_ahead = back.cumsum(axis=1), ahead.cumsum(axis=1)
     centred = sums_back[:, (reach + 1) // 2] + sums_ahead[:, reach // 2] - back[:, :1]
-    means = [hits(sums / (reach + 1)) for sums in (sums_back, sums_ahead, centred)]
+    means = [sample.hits(sums / (reach + 1)) for sums in (sums_back, sums_ahead, centred)]
     # In a target that seldom changes, or that repeats itself, an honest lag matches these too.
-    least = max(_MATCHING * len(rows), hits(back).max() + 1)
-    if (leads := hits(ahead)).max() >= least:
+    least = max(_MATCHING * len(sample.rows), sample.hits(back).max() + 1)
+    if (leads := sample.hits(ahead)).max() >= least:
         return f"the target {count(int(leads.argmax()), 'row')} later"
     if (windows := np.max(means, axis=0)).max() >= least:
         return f"a mean of {windows.argmax() + 1:,} targets, with the row's own"
-    if hits(back[:, :1] - back).max() >= least:
+    if sample.hits(back[:, :1] - back).max() >= least:
         return "the change in the target, up to the row's own"
     return None

@@ -57,13 +57,16 @@ class Dataset:
     group_names: Column | None = None
     # The other columns that may name subjects, unless the study says that it has no groups.
     subjects: Columns = field(default_factory=dict)
-    # Whether its `groups` are only copies of one row each.
-    groups_are_copies: bool = False
     # The features that only the models which ask for them get.
     on_request: tuple[str, ...] = ()
     # Every model's marks, where its rows are graded items.
     grades: Gradebook | None = None
     readings: tuple[Reading, ...] = ()
+
+    @property
+    def groups_are_copies(self) -> bool:
+        """Whether its `groups` are only copies of one row each."""
+        return self.groups is not None and self.group_names is None
 
     @cached_property
     def truth(self) -> Truth:

@@ -15,7 +15,7 @@ import pandas as pd
 from evalreport.data.columns import Column
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.dates import ISO, DateFormat, date_formats
-from evalreport.data.parsing.missing import MISSING_NUMBERS
+from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.text import TEXT
 from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
@@ -189,7 +189,7 @@ def as_iso(moments: Array) -> list[str]:
 
 
 def without_missing_words(text: pd.Series, marks: Sequence[str] = ()) -> pd.Series:
-    return text.mask(text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, marks)]), "")
+    return text.mask(is_missing_word(text, marks), "")
 
 
 def _coded(spelt: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:

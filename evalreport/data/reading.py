@@ -20,7 +20,7 @@ from evalreport.data.parsing.identifiers import (
 )
 from evalreport.data.parsing.times import read_times
 from evalreport.data.roles import Roles
-from evalreport.data.schema import SchemaBuilder, check_read, rows_by_label
+from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.series import read_history
 from evalreport.data.target import read_target
 from evalreport.errors import Refused
@@ -29,7 +29,6 @@ from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
-from evalreport.tasks.labels import unify
 from evalreport.tasks.task import Task
 
 
@@ -215,7 +214,4 @@ def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Colum
 
 def _as_subjects(builder: SchemaBuilder, name: str, text: pd.Series) -> Column:
     """Even p7 and P7 are one. To part one subject's rows would leak, and to join two does not."""
-    column = as_categories(text)
-    if builder.is_exact(name):
-        return column
-    return builder.respelt(name, column, unify(rows_by_label(column), join_doubts=True)[0])
+    return builder.unified(name, as_categories(text), join_doubts=True)

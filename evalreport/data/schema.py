@@ -137,11 +137,11 @@ class SchemaBuilder:
             column = column.extended(more)
         return text.mask(~column.missing, pd.Series(column.spelt, text.index, dtype=TEXT))
 
-    def unified(self, name: str, column: Column) -> Column:
+    def unified(self, name: str, column: Column, *, join_doubts: bool = False) -> Column:
         """The column with one spelling for each value."""
         if self.is_exact(name):
             return column
-        return self.respelt(name, column, unify(rows_by_label(column))[0])
+        return self.respelt(name, column, unify(rows_by_label(column), join_doubts=join_doubts)[0])
 
     def respelt(self, name: str, column: Column, values: Mapping[str, str]) -> Column:
         """The column with these `values` for its spellings."""

@@ -71,7 +71,7 @@ def _with_copies_together(splitter: Splitter) -> Splitter:
     if np.bincount(groups).max() > len(groups) / splitter.spec.folds and dataset.groups:
         return splitter
     dataset = _stating(
-        replace(dataset, groups=Column(groups), groups_are_copies=dataset.groups is None),
+        replace(dataset, groups=Column(groups)),
         f"{count(copies, 'row')} of {len(kinds):,} {'repeats' if copies == 1 else 'repeat'} an "
         "earlier row, so copies are kept in one fold and count once in intervals. To split them "
         'like other rows, set split.method = "kfold".',

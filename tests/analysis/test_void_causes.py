@@ -8,18 +8,12 @@ from imblearn.over_sampling import SMOTE
 from evalreport.checks.data import data_findings
 from evalreport.results.findings import voids_of
 from tests.analysis.test_void import codes, noise
+from tests.data.test_know_or_ask import STUDY as ONE_TREE
 
-STUDY = """
-[datasets.d]
-path = "data.csv"
-target = "y"
-{}
-[evaluation]
-learning_curve = false
-[models.m]
-estimator = "DecisionTreeClassifier"
-{}
-"""
+# Its second blank takes the model's keys.
+STUDY = ONE_TREE + "{}\n"
+REGRESSION = STUDY.replace("Classifier", "Regressor")
+ONE_STEP = REGRESSION.replace("false", "false\nsplit.horizon = 1")
 
 
 def causes(project, table, keys="", model="", study=STUDY):
@@ -73,16 +67,14 @@ def test_classes_that_are_combinations_of_columns(project):
 )
 def test_a_feature_made_of_targets_that_are_yet_to_come(project, feature, void):
     table = noise(200).drop(columns="y").rename(columns={"a": "y"}).assign(day=range(200))
-    study = STUDY.replace("Classifier", "Regressor").replace("false", "false\nsplit.horizon = 1")
-    found = causes(project, table.assign(x=feature(table.y)), 'time = "day"', study=study)
+    found = causes(project, table.assign(x=feature(table.y)), 'time = "day"', study=ONE_STEP)
     assert found == ["leaky-feature"] * void
 
 
 def test_the_lag_of_a_target_that_seldom_changes_is_not_its_future(project):
     y = noise(10).a.repeat(30).reset_index(drop=True)
     table = pd.DataFrame({"day": y.index, "x": y.shift(1), "y": y})
-    study = STUDY.replace("Classifier", "Regressor").replace("false", "false\nsplit.horizon = 1")
-    assert causes(project, table, 'time = "day"', study=study) == []
+    assert causes(project, table, 'time = "day"', study=ONE_STEP) == []
 
 
 @pytest.mark.parametrize(
@@ -98,8 +90,7 @@ def test_the_lag_of_a_target_that_seldom_changes_is_not_its_future(project):
 def test_a_flag_is_not_made_of_the_target(project, target, rare):
     flag = pd.Series(np.where(noise(300, 1).a > 1, rare, 1 - rare))
     table = pd.DataFrame({"day": flag.index, "x": flag, "y": target(noise(300).a, flag)})
-    study = STUDY.replace("Classifier", "Regressor").replace("false", "false\nsplit.horizon = 1")
-    assert causes(project, table, 'time = "day"', study=study) == []
+    assert causes(project, table, 'time = "day"', study=ONE_STEP) == []
 
 
 @pytest.mark.parametrize("levels", [2, 5])
@@ -107,14 +98,13 @@ def test_a_small_count_is_no_lag_of_the_many_targets_of_the_day_before(project, 
     rng = np.random.default_rng(0)
     days = np.arange(30).repeat(40)
     table = pd.DataFrame({"day": days, "x": rng.integers(levels, size=len(days))})
-    study = STUDY.replace("Classifier", "Regressor")
     table["y"] = rng.poisson(3, len(days))
-    assert causes(project, table, 'time = "day"', study=study) == []
+    assert causes(project, table, 'time = "day"', study=REGRESSION) == []
     # Rows come in any order within a day, so the lag is no fixed number of rows back.
     table["y"] = rng.normal(size=len(days)).round(4)
     table["x"] = table.y.shift(40)
     lagged = table.sample(frac=1, random_state=0)
-    assert causes(project, lagged, 'time = "day"', study=study) == ["lagged-target"]
+    assert causes(project, lagged, 'time = "day"', study=REGRESSION) == ["lagged-target"]
 
 
 @pytest.mark.parametrize("places", [4, 12])

@@ -17,21 +17,21 @@ from evalreport.results.wording import count, joined, percent, quoted
 # Fewer features match more often for honest reasons, as relatives do who share a ticket.
 _MANY_MORE = 0.1
 _Features = tuple[str, ...]
-_kinds: WeakKeyDictionary[Experiment, dict[_Features, Array | None]] = WeakKeyDictionary()
+_kinds: WeakKeyDictionary[Experiment, Array | None] = WeakKeyDictionary()
+_copied: WeakKeyDictionary[Experiment, dict[_Features, dict[str, Array]]] = WeakKeyDictionary()
 
 
-def _features(experiment: Experiment, model: str | None) -> _Features:
-    """Those that a model reads. Of one from elsewhere, or of none, all that are in use."""
-    own = set(experiment.models[model].learner.read_features) if model else set()
+def _features(experiment: Experiment, model: str) -> _Features:
+    """Those that a model reads. Of one from elsewhere, all that are in use."""
+    own = set(experiment.models[model].learner.read_features)
     return tuple(name for name in experiment.features if name in own or not own)
 
 
-def kinds_of(experiment: Experiment, model: str | None = None) -> Array | None:
-    """Each row's code by its features and target, if rows repeat beyond chance."""
-    known, features = _kinds.setdefault(experiment, {}), _features(experiment, model)
-    if features not in known:
-        known[features] = copied_rows(features, experiment.dataset)
-    return known[features]
+def kinds_of(experiment: Experiment) -> Array | None:
+    """Each row's code by the features in use and its target, if rows repeat beyond chance."""
+    if experiment not in _kinds:
+        _kinds[experiment] = copied_rows(list(experiment.features), experiment.dataset)
+    return _kinds[experiment]
 
 
 def copied_tests(experiment: Experiment, model: str | None = None) -> dict[str, Array]:
@@ -40,14 +40,19 @@ def copied_tests(experiment: Experiment, model: str | None = None) -> dict[str, 
     "" has the first repeat's test rows, and each cohort its own. A `model` that reads fewer
     features cannot tell apart rows that differ only in the others.
     """
-    copied = _copied_in_features(experiment, None)
-    if _features(experiment, model) != _features(experiment, None):
-        copied |= _copied_in_features(experiment, model)
-    return copied
+    known, every = _copied.setdefault(experiment, {}), tuple(experiment.features)
+    if every not in known:
+        known[every] = _copied_in(experiment, every, kinds_of(experiment))
+    if (own := _features(experiment, model) if model else every) not in known:
+        fewer = _copied_in(experiment, own, copied_rows(own, experiment.dataset))
+        known[own] = known[every] | fewer
+    return known[own]
 
 
-def _copied_in_features(experiment: Experiment, model: str | None) -> dict[str, Array]:
-    dataset, kinds, copied = experiment.dataset, kinds_of(experiment, model), {}
+def _copied_in(
+    experiment: Experiment, features: _Features, kinds: Array | None
+) -> dict[str, Array]:
+    dataset, copied = experiment.dataset, {}
 
     def among(kinds: Array, splits: Sequence[Split]) -> Array:
         return np.concatenate([np.isin(kinds[s.test], kinds[s.train]) for s in splits])
@@ -56,7 +61,7 @@ def _copied_in_features(experiment: Experiment, model: str | None) -> dict[str, 
         copied[""] = among(kinds, experiment.splits.first_repeat)
         copied |= {FINAL: among(kinds, [experiment.final])} if experiment.final else {}
     for name, external in dataset.externals.items():
-        both = copied_rows(_features(experiment, model), dataset, external)
+        both = copied_rows(features, dataset, external)
         if both is not None and experiment.refit:
             rows = np.arange(len(dataset.y), len(both))
             copied[name] = among(both, [Split(experiment.refit.train, rows)])

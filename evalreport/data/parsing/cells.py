@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from evalreport.data.columns import Column
 from evalreport.data.io.table import RawTable
-from evalreport.data.parsing.missing import MISSING_NUMBERS
+from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.parsing.numbers import (
     GROUPED,
     POINT,
@@ -200,8 +200,7 @@ class Cells:
             odd = np.zeros(len(cells), bool)
         else:
             text = self.text(name)
-            words = [*MISSING_NUMBERS, *map(str.lower, self.read.missing_in(name))]
-            missing = text.str.lower().isin(words).to_numpy()
+            missing = is_missing_word(text, self.read.missing_in(name)).to_numpy()
             # A workbook's real numbers have no notation.
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:
@@ -259,7 +258,7 @@ class Cells:
             if plain and plain.points == "none" and self.table.frame[name].dtype != object:
                 continue
             text = sample.text(name)
-            bare = strip_units(text[~text.str.lower().isin(MISSING_NUMBERS)])
+            bare = strip_units(text[~is_missing_word(text)])
             if (notation := evident(bare)) and not np.isnan(notation.read(bare)).any():
                 found.add(notation)
         return found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from evalreport.metrics.prediction import Array
 
@@ -18,6 +19,11 @@ _NINES = re.compile(r"-?9{2,}(\.9+)?|-9")
 _ROUND_AND_NEGATIVE = re.compile(r"-1|-[1-9]00+")
 _FEWEST_VALUES, _FEWEST_CODED = 10, 3
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+
+
+def is_missing_word(text: pd.Series, marks: Sequence[str] = ()) -> pd.Series:
+    """Which cells are a usual word for missing or one of the study's `marks`, in any case."""
+    return text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, marks)])
 
 
 def missing_words(labels: Sequence[str]) -> list[str]:
