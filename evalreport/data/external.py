@@ -33,7 +33,8 @@ def read_external(
     check_read(table, own.read)
     fields = like.schema.fields
     target = fields[roles.target].read(Cells(table, read), roles.target)
-    if target.unseen and not spec.classes and not read.exact:
+    if target.unseen and not spec.classes and not read.is_exact(roles.target):
+        # They cannot be different classes, since an external set brings no new ones.
         ask_of_punctuation(roles.target, target.categories or ())
     target = titled(target, spec.classes)
     if not len(kept := np.flatnonzero(~target.missing)):

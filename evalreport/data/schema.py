@@ -31,7 +31,7 @@ from evalreport.errors import Answer, Refused, question, within
 from evalreport.results.readings import Reading
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
-from evalreport.tasks.labels import fold, unify
+from evalreport.tasks.labels import unify
 
 _FEWEST_DATES = 10
 
@@ -171,7 +171,7 @@ class SchemaBuilder:
         self.readings.append(Reading(text=text, column=name))
 
     def is_exact(self, name: str) -> bool:
-        return fold(name) in map(fold, self.cells.read.exact)
+        return self.cells.read.is_exact(name)
 
     @property
     def _own(self) -> Cells:

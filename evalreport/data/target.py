@@ -18,7 +18,7 @@ from evalreport.data.text import TEXT
 from evalreport.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array, Label
 from evalreport.results.wording import count, joined, quoted
-from evalreport.study.schema.datasets import Classes
+from evalreport.study.schema.datasets import Classes, ReadSpec
 from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, match, unify, unpunctuated
 from evalreport.tasks.task import Task
 
@@ -103,7 +103,7 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
     if builder.is_exact(name):
         values = {label: label for label in rows}
     else:
-        values = _as_listed(rows, listed) if listed else _unified(name, rows)
+        values = _as_listed(rows, listed) if listed else _unified(name, rows, own.read)
     missing = _missing(list(dict.fromkeys(values.values())), own.read.missing_in(name))
     missing = [word for word, at in zip(missing, match(missing, listed), strict=True) if at < 0]
     values = {label: "" if value in missing else value for label, value in values.items()}
@@ -122,11 +122,12 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
     field = CategoryField((*known, *absent), builder.is_exact(name))
     column = builder.fix(name, field, Column(column.values, field.values))
     if not listed and not builder.is_exact(name):
-        ask_of_punctuation(name, column.categories or ())
+        apart = _as_exact("they are different classes", name, own.read)
+        ask_of_punctuation(name, column.categories or (), apart)
     return _as_numbers(column)
 
 
-def ask_of_punctuation(name: str, labels: Sequence[str]) -> None:
+def ask_of_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:
     """Asks about classes that only a full stop or a hyphen tells apart, as in >50K and >50K."""
     first: dict[str, str] = {}
     titles = {label: first.setdefault(unpunctuated(label), label) for label in labels}
@@ -134,8 +135,12 @@ def ask_of_punctuation(name: str, labels: Sequence[str]) -> None:
         raise question(
             f'column "{name}" has both {quoted(titles[others[0]])} and {quoted(others[0])}.',
             Answer("such spellings are one class", "classes", titles),
-            Answer("they are different classes", "read.exact", [name]),
+            *otherwise,
         )
+
+
+def _as_exact(when: str, name: str, read: ReadSpec) -> Answer:
+    return Answer(when, "read.exact", [*read.exact, name])
 
 
 def _ask_of_code(builder: SchemaBuilder, name: str, column: Column) -> None:
@@ -150,7 +155,7 @@ def _ask_of_code(builder: SchemaBuilder, name: str, column: Column) -> None:
         Answer(
             "that stands for a missing value", "read.missing", read.missing_with({name: [code]})
         ),
-        Answer("it is a real value", "read.exact", [*read.exact, name]),
+        _as_exact("it is a real value", name, read),
     )
 
 
@@ -179,7 +184,7 @@ def _as_listed(rows: Mapping[str, int], listed: Sequence[str]) -> dict[str, str]
     }
 
 
-def _unified(name: str, rows: Mapping[str, int]) -> dict[str, str]:
+def _unified(name: str, rows: Mapping[str, int], read: ReadSpec) -> dict[str, str]:
     values, doubts = unify(rows)
     if not doubts:
         return values
@@ -191,7 +196,7 @@ def _unified(name: str, rows: Mapping[str, int]) -> dict[str, str]:
     raise question(
         f'column "{name}" has {joined(spellings, "spellings")}{more}.',
         *([Answer("those are one class", "classes", classes)] if len(classes) > 1 else []),
-        Answer("they are different classes", "read.exact", [name]),
+        _as_exact("they are different classes", name, read),
     )
 
 

@@ -316,6 +316,23 @@ def test_classes_that_differ_in_a_full_stop_are_asked_about_by_every_route(proje
     assert accuracy(".", asked.value.problems[0].answers[0].line) == expected
 
 
+@pytest.mark.parametrize("spelling", ["a.", "A"])
+def test_an_answer_on_the_target_keeps_the_other_exact_columns(project, spelling):
+    write(project, y=["a", spelling, "b"], code=["x", "X"])
+    ((_, different),) = project.questions(STUDY.format('read.exact = ["code"]'))
+    assert different == 'read.exact = ["code", "y"]'
+
+
+def test_another_exact_column_does_not_settle_an_external_sets_classes(project):
+    write(project, y=["a.", "b."], code=["x", "X"])
+    (project.folder / "data.csv").rename(project.folder / "new.csv")
+    write(project, y=["a", "b"], code=["x", "X"])
+    study = STUDY.format('external.new = "new.csv"\nread.exact = ["code"]')
+    ((same,),) = project.questions(study)
+    dataset = project.experiment(study.replace("external", f"{same}\nexternal")).dataset
+    assert dataset.externals["new"].y.tolist() == dataset.y.tolist()
+
+
 @pytest.mark.parametrize(
     ("values", "code"),
     [

@@ -74,6 +74,9 @@ class ReadSpec(Table):
     def missing_by_column(self) -> dict[str, list[Scalar]]:
         return self.missing if isinstance(self.missing, dict) else {ANY_COLUMN: self.missing}
 
+    def is_exact(self, column: str) -> bool:
+        return fold(column) in map(fold, self.exact)
+
     def missing_in(self, column: str) -> list[str]:
         """The cells that mean a missing value in that column, as text."""
         stated = self.missing_by_column.items()
