@@ -14,7 +14,10 @@ import evalreport
 from evalreport.analysis.changes import study_changes
 from evalreport.cli import terminal
 from evalreport.report.site.pages import render_index, render_study
+from evalreport.report.standing import sentences
+from evalreport.report.view import dataset_views
 from tests.report.drawers import undrawn
+from tests.report.test_decision import remarks
 
 
 def codes(dataset, model):
@@ -30,6 +33,18 @@ def noise(rows, seed=0):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(rng.normal(size=(rows, 3)).round(3), columns=["a", "b", "c"])
     return table.assign(y=rng.choice(["no", "yes"], rows))
+
+
+def test_guessing_is_not_called_the_best_when_every_model_is_void(project):
+    project.write("data.csv", noise(200).assign(leak=lambda t: t.c + 20 * (t.y == "yes")))
+    study = """
+        datasets.d = { path = "data.csv", target = "y" }
+        models.m.estimator = "GaussianNB"
+        evaluation.learning_curve = false
+        """
+    results = project.results(study)
+    assert remarks(only(results)) == ["", "Not ranked"]
+    assert sentences(dataset_views(results)[0], "baseline").startswith("No model has a score")
 
 
 def test_a_column_that_is_filled_for_one_class_voids_its_readers(project, case):
