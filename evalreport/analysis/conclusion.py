@@ -64,8 +64,9 @@ class _Words:
 
     @cached_property
     def sound(self) -> Contest:
-        """Among the models whose scores are not void."""
-        return replace(self.contest, models=list(self.dataset.ranks()))
+        """Among the models whose scores are not void. Guessing alone is no contest."""
+        ranked = list(self.dataset.ranks())
+        return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
     def decide(self) -> tuple[str, list[str]]:
         """The decision, and the models that it recommends."""

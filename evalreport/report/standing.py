@@ -25,8 +25,6 @@ def remark(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if view.dataset.models[model].void:
         return "Not ranked"
-    if _is_unopposed(view):
-        return ""
     if better := conclusion.beaten_by.get(model):
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
         return f"{opening} by {view.label(better)}"
@@ -43,11 +41,6 @@ def remark(view: DatasetView, model: str) -> str:
     return f"{text}, but not recommended" if _passed_over(view, model) else text
 
 
-def _is_unopposed(view: DatasetView) -> bool:
-    """Whether only the baseline has a rank. It is not the best because the others have none."""
-    return [*view.ranks] == [BASELINE]
-
-
 def _passed_over(view: DatasetView, model: str) -> bool:
     """Whether its rank would suggest it, though the decision does not."""
     ranks, chosen = view.ranks, view.dataset.conclusion.recommended
@@ -59,7 +52,7 @@ def sentences(view: DatasetView, model: str) -> str:
     dataset, ranks = view.dataset, view.ranks
     if void := dataset.models[model].void:
         return f"That score is void, and is not ranked: the model {void_text(void)}."
-    if _is_unopposed(view):
+    if [*ranks] == [BASELINE]:
         return "No model has a score that can be ranked against it."
     joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
     text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"

@@ -45,6 +45,8 @@ def test_guessing_is_not_called_the_best_when_every_model_is_void(project):
     results = project.results(study)
     assert remarks(only(results)) == ["", "Not ranked"]
     assert sentences(dataset_views(results)[0], "baseline").startswith("No model has a score")
+    conclusion = only(results).conclusion
+    assert (conclusion.leader, conclusion.best_set, conclusion.behind) == (None, [], {})
 
 
 def test_a_column_that_is_filled_for_one_class_voids_its_readers(project, case):
