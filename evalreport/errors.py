@@ -11,6 +11,9 @@ from evalreport.toml import toml
 # Exit statuses.
 FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
 
+# Unicode keeps these two for a program's own use.
+_FOREIGN_START, _FOREIGN_END = "\ufdd0", "\ufdd1"
+
 ErrorCode = Literal[
     "invalid", "unknown-key", "unknown-name", "unreadable", "ambiguous", "past-limit", "user-code"
 ]
@@ -55,6 +58,9 @@ class Problem:
     code: ErrorCode = "invalid"
     suggestion: str | None = None
     answers: tuple[Answer, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", unmarked(self.message))
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.key, self.message) if part)
@@ -138,13 +144,31 @@ def unknown(
     return Refused(f"{message} {advice}".rstrip(), key, "unknown-name")
 
 
+def foreign(text: str) -> str:
+    """Marks a message of other people's code, so that publishing can find it in any sentence."""
+    return f"{_FOREIGN_START}{unmarked(text)}{_FOREIGN_END}"
+
+
+def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
+    """A text in parts, each with whether it is foreign."""
+    ours, *others = text.split(_FOREIGN_START)
+    yield unmarked(ours), False
+    for other in others:
+        theirs, _, ours = other.partition(_FOREIGN_END)
+        yield from ((theirs, True), (unmarked(ours), False))
+
+
+def unmarked(text: str) -> str:
+    return text.replace(_FOREIGN_START, "").replace(_FOREIGN_END, "")
+
+
 def describe_error(error: BaseException) -> str:
     """An exception from other people's code, as one bounded piece of text."""
     text = ""
     with suppress(Exception, SystemExit):
         text = str(error).strip()
     text = text if len(text) <= 1500 else text[:1500] + "…"
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+    return foreign(f"{type(error).__name__}: {text}" if text else type(error).__name__)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from evalreport.cli.summary import summary
+from evalreport.results.wording import in_full
 
 
 def scores(dataset, metric=None):
@@ -18,7 +19,9 @@ def scores(dataset, metric=None):
 
 
 def said(dataset, code):
-    return " ".join(finding.message for finding in dataset.findings if finding.code == code)
+    return " ".join(
+        in_full(finding.message) for finding in dataset.findings if finding.code == code
+    )
 
 
 def test_a_weight_for_the_positive_class_goes_to_it_wherever_its_label_sorts(project, case):
@@ -224,7 +227,9 @@ def test_classes_that_only_the_test_file_has_are_named_and_no_overfitting(projec
 
 def test_ids_that_lost_their_zeros_are_shown_from_each_side(project, case):
     study = case("stripped-id-zeros")
-    assert 'has "30", and the dataset "00030"' in said(project.dataset(study), "loose-join")
+    dataset = project.dataset(study)
+    assert 'has "30", and the dataset "00030"' in said(dataset, "loose-join")
+    assert "00030" not in dataset.model_dump_json(include={"findings"})
     table = pd.read_csv(project.folder / "stripped_p.csv")
     project.write("stripped_p.csv", table.assign(key="row" + table.key.astype(str)))
     assert 'the id "00001". It has "row30", which' in project.problems(study)[0]

@@ -459,14 +459,10 @@ def test_a_pair_that_is_declared_on_cost_flips_on_cost(project, graded):
     assert ids(examples, [a for a, _ in pair.gains]) == [*saved.nlargest(3).index]
 
 
-def test_without_examples_only_the_items_that_all_pass_or_fail_are_named(project, graded):
+def test_without_examples_no_item_is_named(project, graded):
     results = project.results(re.sub("examples = .*", "", of_scores()))
     everything = "".join([results.to_json(), *render_study(results, undrawn).values()])
-    passes = marks(graded[graded["sample"] == 0], "ok")
-    assert not re.search(r"secret-|-q\d+-", everything)
-    assert set(re.findall(r"\bq\d+\b", everything)) == set(
-        passes.index[passes.nunique(axis=1) == 1]
-    )
+    assert not re.search(r"secret-|\bq\d+\b", everything)
 
 
 def test_a_column_of_expected_answers_is_not_shown_as_a_models_own(project, graded):

@@ -198,7 +198,7 @@ def test_a_new_or_flat_series_is_counted_named_and_left_out_of_mase(project):
     expected = [mase(a, b, repeated(a, b, WEEK), WEEK) for a, b in folds(table)]
     assert dataset.primary("baseline").splits == pytest.approx(expected)
     first, second = found(dataset, "short-series")
-    assert '1 of 5 series has no history in a split that tests it: "new"' in first.message
+    assert '1 of 5 series has no history in a split that tests it: "new"' in first.message.full
     assert "4 of 172 test rows" in first.message
     assert (first.severity, second.severity) == ("note", "warning")
     assert '"flat"' in second.message

@@ -163,6 +163,7 @@ def test_a_skewed_interval_excludes_0_exactly_when_its_p_is_significant(mean, le
 
 def test_wins_extremes_and_the_frontier_are_those_of_the_table(project):
     table, cost = graded(), 'metrics.cost = { column = "cost", higher_is_better = false }'
+    cost += "\nevaluation.examples = true"
     items, passes = project.dataset(study(project, table, more=cost)).items, by_item(table)
     tally, gaps = items.models["b"].against_leader, passes["b"] - passes["a"]
     assert (tally.wins, tally.losses, tally.ties) == (sum(gaps > 0), sum(gaps < 0), sum(gaps == 0))

@@ -236,7 +236,8 @@ def test_scores_without_a_path_are_in_the_datasets_own_table(project, case):
 
 
 def test_the_datasets_own_table_may_have_a_row_for_each_model(project):
-    project.write("s.csv", "m;id;kind;score\na;1;x;0,5\na;2;y;1\nb;1;x;0\nb;2;y;0,5\n")
+    rows = "".join(f"a;1{n};x;0,5\na;2{n};y;1\nb;1{n};x;0\nb;2{n};y;0,5\n" for n in range(5))
+    project.write("s.csv", f"m;id;kind;score\n{rows}")
     dataset = project.dataset("""
         datasets.d = { task = "scores", path = "s.csv", slices = ["kind"] }
         models = { a.scores.where.m = "a", b.scores.where.m = "b" }

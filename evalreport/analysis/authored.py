@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from evalreport.analysis.conclusion import conclude
 from evalreport.checks.cards import card_check
+from evalreport.publishing.secrets import Secrets
+from evalreport.publishing.source import published_source
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import muting, void_text, voids_of
@@ -27,14 +29,21 @@ class Location:
 
 
 def assemble(
-    study: Study, measured: Mapping[str, DatasetResult], gates: list[Gate], location: Location
+    study: Study,
+    measured: Mapping[str, DatasetResult],
+    gates: list[Gate],
+    location: Location,
+    secrets: Secrets,
 ) -> Results:
     provenance = Provenance(
         seed=study.spec.seed,
         versions={"python": platform.python_version(), **library_versions(study)},
         file=study.path.name,
-        source=study.source,
-        included=dict(study.included),
+        source=published_source(study.source, secrets),
+        included={
+            secrets.places(name): published_source(text, secrets)
+            for name, text in study.included.items()
+        },
         command=shlex.join(["evalreport", "build", location.path]),
         location=location.mark,
     )

@@ -11,12 +11,11 @@ from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.cohorts import Cohort, Profile
+from evalreport.stats.disclosure import FEWEST_ROWS, moments
 from evalreport.tasks.labels import as_text
 
 _MOST_COLUMNS = 40
 _MOST_VALUES = 6
-# A rarer value could be one person's name, and the site holds no rows.
-_FEWEST_ROWS = 5
 
 
 def development(experiment: Experiment) -> Cohort | None:
@@ -57,7 +56,7 @@ def _shown(column: Column) -> list[str]:
     if column.categories is None and len(values) > _MOST_VALUES:
         return []
     commonest = np.argsort(-counts, kind="stable")[:_MOST_VALUES]
-    kept = np.sort(values[commonest[counts[commonest] >= _FEWEST_ROWS]])
+    kept = np.sort(values[commonest[counts[commonest] >= FEWEST_ROWS]])
     return [*map(as_text, replace(column, values=kept).spelt.tolist())]
 
 
@@ -73,9 +72,5 @@ def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
             )
         )
         return Profile(name=name, missing=missing, counts={v: found.get(v, 0) for v in shown})
-    return Profile(
-        name=name,
-        missing=missing,
-        mean=float(known.mean()) if len(known) else None,
-        std=float(known.std(ddof=1)) if len(known) > 1 else None,
-    )
+    mean, std = moments(known)
+    return Profile(name=name, missing=missing, mean=mean, std=std)

@@ -22,12 +22,11 @@ from evalreport.results.forecasts import (
     SeriesErrors,
     StepErrors,
 )
+from evalreport.stats.disclosure import FEWEST_ROWS
 
 # No model can have this name.
 _NAIVE = "the naive forecast"
 _POINTS, _STEPS, _SERIES = 60, 28, 30
-# The site holds no rows, so no mean is of fewer than these.
-_FEWEST_ROWS = 5
 _FEWEST_SEASONS = 8
 
 
@@ -106,18 +105,18 @@ class _Backtest:
         """Runs of neighbouring keys: each row's, and the first key, last key and rows of each."""
         distinct, at = np.unique(keys, return_inverse=True)
         sizes = np.bincount(at, self._truth.relative_weights > 0)
-        width = max(-(-len(distinct) // most), int(np.ceil(_FEWEST_ROWS / sizes.mean())))
+        width = max(-(-len(distinct) // most), int(np.ceil(FEWEST_ROWS / sizes.mean())))
         # Means over parts of a season would zigzag in a pattern of their own.
         if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
             width += -width % season
         starts, held = [0], 0
         for index, size in enumerate(sizes):
             held += size
-            if held >= _FEWEST_ROWS and index + 1 - starts[-1] >= width:
+            if held >= FEWEST_ROWS and index + 1 - starts[-1] >= width:
                 starts.append(index + 1)
                 held = 0
         # What is left over stands alone if it has the rows for that, and else joins the last run.
-        starts = starts if held >= _FEWEST_ROWS else starts[:-1]
+        starts = starts if held >= FEWEST_ROWS else starts[:-1]
         if not starts:
             return np.zeros(len(keys), int), []
         codes = np.searchsorted(starts, at, "right") - 1
@@ -133,8 +132,8 @@ class _Backtest:
         predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
         for at, (first, last, rows) in enumerate(runs):
             yield ForecastPoint(
-                start=timeline.label(first),
-                end=timeline.label(last),
+                start=timeline.rounded.label(first),
+                end=timeline.rounded.label(last),
                 rows=rows,
                 actual=actual[at],
                 predicted=_at(predicted, at),
@@ -160,7 +159,7 @@ class _Backtest:
     def by_series(self) -> Iterator[SeriesErrors]:
         """All of a few series. Of many, each model's worst in turn."""
         means, sizes = self._of_series, np.bincount(self.history.series[self.rows])
-        shown = np.flatnonzero((sizes >= _FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
+        shown = np.flatnonzero((sizes >= FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
         rivals = sorted(self._predicted.keys() - {BASELINE})
         worst = (shown[np.argsort(-means[name][shown], kind="stable")[:_SERIES]] for name in rivals)
         chosen = list(dict.fromkeys(chain(*zip(*worst, strict=True))))[:_SERIES]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from evalreport.analysis.benches import Bench
+from evalreport.analysis.examples import ID_CHARACTERS
 from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.items import Items as ItemVariance
 from evalreport.inference.items import run_variance, weighed_truth
@@ -13,6 +14,7 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
 from evalreport.results.datasets import shared_ranks
 from evalreport.results.items import Difficulty, Extreme, Graded, Items, Noise, Tally
+from evalreport.results.wording import shorten
 
 _MOST_IDS = 50
 
@@ -39,7 +41,7 @@ def items(bench: Bench) -> Items | None:
         groups=len(np.unique(groups.values)) if groups else None,
         left_out=grades.left_out,
         models=graded,
-        difficulty=_difficulty(list(models.values()), bench.dataset.ids),
+        difficulty=_difficulty(list(models.values()), bench),
         frontiers={
             cost.name: _frontier(models, _estimates(bench, cost))
             for cost in costs
@@ -66,16 +68,17 @@ def _tally(model: Estimate, leader: Estimate) -> Tally:
     )
 
 
-def _difficulty(models: Sequence[Estimate], ids: Array) -> Difficulty | None:
-    metric = models[0].metric
+def _difficulty(models: Sequence[Estimate], bench: Bench) -> Difficulty | None:
+    metric, most_ids = models[0].metric, _MOST_IDS if bench.experiment.evaluation.examples else 0
     if len(models) < 2 or metric.scale != "share":
         return None
     marks = np.array([*map(_marks, models)])
     passes = marks if metric.higher_is_better else 1 - marks
 
     def extreme(share: int) -> Extreme:
-        found = ids[(passes == share).all(axis=0)]
-        return Extreme(count=len(found), ids=[*map(str, found[:_MOST_IDS])])
+        ids = bench.dataset.ids[(passes == share).all(axis=0)]
+        shown = [shorten(str(item), ID_CHARACTERS) for item in ids[:most_ids]]
+        return Extreme(count=len(ids), ids=shown)
 
     # Rounding must not put an item with the ones that none passes, or that all do.
     total, most = passes.sum(axis=0), len(models)

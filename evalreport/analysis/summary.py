@@ -9,12 +9,11 @@ from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array
 from evalreport.results.datasets import ColumnSummary, Correlations, DataSummary
+from evalreport.stats.disclosure import FEWEST_FOR_RANGE, FEWEST_ROWS, is_aggregate, moments
 
 _SHOWN_FEATURES = 20
 _SHOWN_CLASSES = 30
 _VALUES_OF_A_CATEGORY = 10
-# A rarer value could be one person's name, and the site holds no rows.
-_FEWEST_ROWS = 5
 
 
 def summarise(dataset: Dataset, rows: Array) -> DataSummary:
@@ -22,10 +21,11 @@ def summarise(dataset: Dataset, rows: Array) -> DataSummary:
     if dataset.grades:
         return DataSummary(columns=[])
     classes = dataset.target.categories
+    has_range = not classes and len(dataset.y) >= FEWEST_FOR_RANGE
     return DataSummary(
         columns=[_column(name, dataset.columns[name]) for name in dataset.features],
         class_counts=np.bincount(dataset.y, minlength=len(classes)).tolist() if classes else None,
-        target_histogram=None if classes else histogram(dataset.y),
+        target_histogram=histogram(dataset.y) if has_range else None,
         correlations=_correlations(dataset, rows),
         rows_without_target=dataset.rows_without_target,
     )
@@ -34,15 +34,15 @@ def summarise(dataset: Dataset, rows: Array) -> DataSummary:
 def _column(name: str, column: Column) -> ColumnSummary:
     known = column.values[~column.missing]
     numbers = column.categories is None
-    with np.errstate(all="ignore"):
-        return ColumnSummary(
-            name=name,
-            kind="number" if numbers else "category",
-            missing=len(column.values) - len(known),
-            distinct=len(np.unique(known)),
-            mean=float(known.mean()) if numbers and len(known) else None,
-            std=float(known.std(ddof=1)) if numbers and len(known) > 1 else None,
-        )
+    mean, std = moments(known) if numbers else (None, None)
+    return ColumnSummary(
+        name=name,
+        kind="number" if numbers else "category",
+        missing=len(column.values) - len(known),
+        distinct=len(np.unique(known)),
+        mean=mean,
+        std=std,
+    )
 
 
 def _as_numbers(name: str, column: Column) -> Iterator[tuple[str, Array]]:
@@ -52,7 +52,7 @@ def _as_numbers(name: str, column: Column) -> Iterator[tuple[str, Array]]:
     counts = np.bincount(column.values[~column.missing], minlength=len(column.categories))
     commonest = np.argsort(-counts, kind="stable")[:_VALUES_OF_A_CATEGORY]
     for code in [1] if len(counts) == 2 else commonest:
-        if counts[code] >= _FEWEST_ROWS:
+        if counts[code] >= FEWEST_ROWS:
             indicator = np.where(column.missing, np.nan, column.values == code)
             yield f"{name} = {column.categories[code]}", indicator
 
@@ -61,7 +61,7 @@ def _pearson(x: Array, y: Array, classes: int) -> Array:
     """Pearson's r with each class against the rest, or with a number, where x is known."""
     known = ~np.isnan(x)
     x, y = x[known], y[known]
-    if len(x) < 3 or np.ptp(x) == 0:
+    if not is_aggregate(x) or np.ptp(x) == 0:
         return np.full(max(classes, 1), np.nan)
     x = (x - x.mean()) / x.std()
     if not classes:

@@ -15,6 +15,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.cohorts import FINAL, MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
+from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 from evalreport.stats.holm import holm
 from evalreport.tasks.labels import as_text
 
@@ -217,6 +218,8 @@ def _summary(
         with np.errstate(all="ignore"):
             means = (
                 np.nansum(c.values * w) / w[~c.missing].sum()
+                if is_aggregate(c.values[w > 0])
+                else np.nan
                 for c, w in ((first, before), (second, after))
             )
         return None, float(next(means)), float(next(means))
@@ -225,8 +228,8 @@ def _summary(
         np.bincount(c.values % len(labels), w, len(labels)) / len(w)
         for c, w in ((first, before), (second, after))
     )
-    # A rare value could be one person's name.
-    common = a * len(before) + b * len(after) >= stability.FEWEST_EXPECTED
+    codes = np.concatenate([first.values, second.values]) % len(labels)
+    common = np.bincount(codes, minlength=len(labels)) >= FEWEST_ROWS
     at = int((np.abs(a - b) * common + 1e-9 * a).argmax()) if code is None else code
     return (
         labels[at] if common[at] or code is not None else "(rare values)",

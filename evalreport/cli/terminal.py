@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from evalreport.compiler.progress import Progress
-from evalreport.errors import EvalreportError, InputError
+from evalreport.errors import EvalreportError, InputError, unmarked
 from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.study import Results
-from evalreport.results.wording import count, joined, quoted
+from evalreport.results.wording import count, in_full, joined, quoted
 
 if TYPE_CHECKING:
     from evalreport.compiler.check import CheckedStudy
@@ -23,6 +23,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 def inert(text: str) -> str:
     """One line, with control characters spelt out."""
+    text = unmarked(text)
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
 
@@ -107,12 +108,12 @@ def failures(results: Results) -> Iterator[str]:
 
 
 def failure(where: str, error: str | None) -> str:
-    return f"failed: {where}: {error}"
+    return f"failed: {where}: {in_full(error or '')}"
 
 
 def failed_gates(results: Results) -> Iterator[str]:
     for gate in results.failed_gates():
-        yield f"gate failed: {results.study}/{gate.dataset}: {gate.message}"
+        yield f"gate failed: {results.study}/{gate.dataset}: {in_full(gate.message)}"
 
 
 def warnings(results: Results) -> Iterator[str]:
@@ -126,7 +127,7 @@ def _finding_line(where: str, finding: Finding, also: str = "") -> str:
     kind = "muted" if finding.muted else finding.severity
     if finding.voids and not finding.muted:
         also = f" This voids the scores of {joined([*map(quoted, finding.voids)], 'models')}.{also}"
-    return f"{kind}: {where}: {finding.message}{also} [{finding.code}]"
+    return f"{kind}: {where}: {in_full(finding.message)}{also} [{finding.code}]"
 
 
 def checked(study: "CheckedStudy") -> Iterator[str]:

@@ -13,6 +13,7 @@ from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.execution.pool import Pool
+from evalreport.publishing.source import secrets_of
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.report.site.changes import SiteChanges
 from evalreport.report.site.pages import check_templates
@@ -78,7 +79,8 @@ def evaluate(
     study = datasets[0].study
     location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
-    return assemble(study, measured, [gate for d in datasets for gate in d.gates], location)
+    gates = [gate for dataset in datasets for gate in dataset.gates]
+    return assemble(study, measured, gates, location, secrets_of(study, {}))
 
 
 def _review(

@@ -21,6 +21,7 @@ from evalreport.errors import Refused, blaming
 from evalreport.execution.dependencies import Dependencies
 from evalreport.execution.pool import Pool
 from evalreport.hashing import digest
+from evalreport.publishing.source import secrets_of
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
 from evalreport.study.study import Study
@@ -93,6 +94,7 @@ class Evaluation:
         from evalreport.analysis.datasets import analyse
         from evalreport.execution.phases import run_experiment
         from evalreport.execution.resamples import resampling_on
+        from evalreport.publishing.boundary import publish
 
         with self.runner(pool, cache, progress) as runner, resampling_on(pool, self._code):
             runs = run_experiment(self.experiment, runner)
@@ -101,6 +103,12 @@ class Evaluation:
                 result, self.gates = analyse(self.experiment, runs)
         with self._code.traced(self.trace, code_names(self._settings)):
             self.trace.add(self._code.trace)
+        result, self.gates = publish(
+            self.experiment,
+            result,
+            self.gates,
+            secrets_of(self.study, {}),
+        )
         if cache:
             self._keep(cache, result, runner)
             if doubt := runner.store.dependencies.doubt:

@@ -194,12 +194,11 @@ class SchemaBuilder:
         )
         if own.decimal == "," and not cells.read.given("decimal", "thousands"):
             text = cells.text(name)
-            if len(grouped := text[text.str.fullmatch(GROUPED)]):
-                cell = grouped.iloc[0]
+            if text.str.fullmatch(GROUPED).any():
                 self.state(
                     name,
                     f"The table has decimal commas, so a point in {quoted(name)} is a thousands "
-                    f"mark: {cell} is {cell.replace('.', '')}.",
+                    "mark: 1.000 is a thousand.",
                 )
         return self.fix(name, own, column)
 

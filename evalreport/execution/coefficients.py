@@ -75,7 +75,10 @@ def _equation(fit: Fit, predictor: Predictor, dataset: Dataset) -> Equation:
         else:
             by_code = dict(zip(values.tolist(), change.tolist(), strict=True))
             terms[name] = [by_code.get(code, [np.nan] * len(origin)) for code in levels(column)]
-            rebuilt += [by_code[code] for code in given.tolist()]
+            added = np.array([by_code[code] for code in given.tolist()])
+            rebuilt += added
+            # With no category to name as the reference, the intercept is for their mean.
+            intercept += 0 if terms[name] else added.mean(axis=0)
     actual = score(real) - origin
     slack = _TOLERANCE * np.median(np.abs(actual)) + _ROUNDING * np.abs(origin).max()
     if not np.allclose(rebuilt, actual, rtol=_TOLERANCE, atol=slack):

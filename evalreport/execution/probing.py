@@ -7,17 +7,19 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.schema import is_free_text
 from evalreport.execution.fits import Fit
 from evalreport.metrics.prediction import Array
+from evalreport.stats.disclosure import common, quantiles
 
 MOST_LEVELS = 50
 _GRID_LEVELS = 12
-_PERCENTILES = np.arange(5, 100, 5)
+_SHARES = np.arange(1, 20) / 20
 
 
 def levels(column: Column, most: int = MOST_LEVELS) -> Array:
-    """The codes of the commonest categories, in the categories' order and with missing last."""
-    codes, rows = np.unique(column.values, return_counts=True)
+    """The codes of the commonest categories that may be named, in order and with missing last."""
+    codes = common(column.values)
+    rows = np.bincount(column.values + 1)[codes + 1]
     kept = codes[np.argsort(-rows, kind="stable")[:most]]
-    return np.array(sorted(kept, key=lambda code: (code < 0, code)))
+    return np.array(sorted(kept, key=lambda code: (code < 0, code)), column.values.dtype)
 
 
 def grid(column: Column) -> Array:
@@ -25,13 +27,12 @@ def grid(column: Column) -> Array:
     if column.categories is not None:
         return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
     known = column.values[~column.missing]
-    if len(distinct := np.unique(known)) <= len(_PERCENTILES):
-        return distinct
-    points = np.unique(np.percentile(known, _PERCENTILES, method="inverted_cdf"))
-    if len(points) < 3:
+    if len(np.unique(known)) <= len(_SHARES) and len(held := common(known)) > 1:
+        return held
+    if len(points := quantiles(known, _SHARES)) < 3:
         # Nearly all rows have one value, so the others would go unseen.
-        points = np.union1d(points, np.percentile(distinct, _PERCENTILES, method="inverted_cdf"))
-    return np.asarray(points)
+        points = np.union1d(points, quantiles(known[~np.isin(known, points)], _SHARES))
+    return points
 
 
 def known_rows(fit: Fit, dataset: Dataset) -> Array:

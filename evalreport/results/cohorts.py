@@ -62,6 +62,8 @@ class Stability(Record):
 
     def movement(self, titles: Mapping[str, str] | None = None) -> str:
         """From the training rows to the test rows, in words."""
+        if self.value is None and None in (self.train, self.test):
+            return "its mean rests on too few rows to be published"
         if self.value is None:
             places = min(decimals(self.train), decimals(self.test))
             return f"its mean goes from {number(self.train, places)} to {number(self.test, places)}"

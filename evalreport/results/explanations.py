@@ -43,7 +43,7 @@ class Coefficients(Record):
     """A linear model by original column, or the `reason` why it cannot be given so.
 
     Each equation is for its class `against` that one, if there is one. `imputed` has the columns
-    whose missing numbers count as the median, and `abridged` those with unlisted rare categories.
+    whose missing numbers count as the median, and `abridged` those with terms too rare to list.
     """
 
     reason: str | None = None

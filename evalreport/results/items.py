@@ -12,7 +12,7 @@ class Tally(Record):
 
 
 class Extreme(Record):
-    """A count of items, with the first few of their ids."""
+    """A count of items, with the first few of their ids if the study has examples."""
 
     count: int
     ids: list[str]

@@ -113,10 +113,13 @@ class Density(Record):
 
 
 class ErrorBand(Record):
-    """The rows whose target lies from `low` to `high`. `bias` is their mean residual."""
+    """The rows whose target lies from `low` to `high`. `bias` is their mean residual.
 
-    low: float
-    high: float
+    An end is null where it would be the extreme of a few rows.
+    """
+
+    low: Number
+    high: Number
     rows: int
     mae: Number
     rmse: Number

@@ -41,7 +41,7 @@ class Slice(Record):
     """`value` is the primary metric. `reason` says why it, or its interval, is null.
 
     A `small` slice has too few rows to rank, and `small_because` says of what. `rates` is empty
-    unless there are two classes.
+    unless there are two classes. A slice of fewer than five rows has only its count.
     """
 
     label: str

@@ -1,10 +1,27 @@
 """Counts and lists in words. Findings, conclusions, pages and the terminal share these."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from evalreport.results.rounding import rounded
 
 _MOST_NAMED = 4
+
+
+class Abridged(str):
+    """A text as it is published, which knows its `full` form for the terminal."""
+
+    full: str
+
+    def __new__(cls, published: str, full: str = "") -> Self:
+        text = super().__new__(cls, published)
+        text.full = full
+        return text
+
+
+def in_full(text: str) -> str:
+    """A text of this build's results, with all that publishing took out of it."""
+    return text.full if isinstance(text, Abridged) else text
 
 
 def count(value: int, noun: str = "", plural: str = "") -> str:
@@ -20,6 +37,13 @@ def percent(share: float) -> str:
 
 def quoted(name: str) -> str:
     return f'"{name if len(name) <= 80 else name[:79] + "…"}"'
+
+
+def range_text(low: str | None, high: str | None) -> str:
+    """A range of numbers, which may be open at either end."""
+    if low is None or high is None:
+        return f"up to {high}" if high else f"from {low}" if low else "any value"
+    return low if low == high else f"{low} to {high}"
 
 
 def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:

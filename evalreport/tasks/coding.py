@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.errors import Refused
+from evalreport.errors import Refused, foreign
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction
 from evalreport.tasks.labels import UNMATCHED, find_label, match
 
@@ -86,8 +86,8 @@ class ClassCoding(Coding):
         known.update(enumerate(self.seen))
         for answer in set(answers.tolist()) - known.keys():
             raise Refused(
-                f"the model answered {answer!r}, which is no class. It learns from, and should "
-                f"answer with, the codes 0 to {len(self.seen) - 1}."
+                f"the model answered {foreign(repr(answer))}, which is no class. It learns from, "
+                f"and should answer with, the codes 0 to {len(self.seen) - 1}."
             )
         return np.array([known[answer] for answer in answers.tolist()], dtype=np.int16)
 

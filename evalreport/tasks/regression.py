@@ -58,7 +58,8 @@ class Regression(Task):
             raise Refused("must be a number in regression.", "constant")
 
     def describe_constants(self, constants: Array) -> str:
-        return f"about {number(float(constants.mean()))}"
+        # With more figures, a median would be one row's own value.
+        return f"about {number(float(f'{constants.mean():.3g}'))}"
 
     def starter(self, values: Array) -> tuple[list[str], StarterModels]:
         models = {"linear": "Ridge", "boosting": "HistGradientBoostingRegressor"}

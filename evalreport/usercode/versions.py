@@ -21,11 +21,11 @@ FIT_CODE = (
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
     *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
     *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
-    *("execution/packing", "data/schema"),
+    *("execution/packing", "data/schema", "stats/disclosure"),
 )
 RESULTS_CODE = (
     *(*FIT_CODE, "analysis", "checks", "compiler", "data", "execution", "inference", "limits"),
-    *("results", "stats", "study", "tuning"),
+    *("results", "stats", "publishing", "study", "tuning"),
 )
 _THEIR_MODULES = {"sklearn", "imblearn", "numpy", "scipy", "pandas"}
 # Scripts, bytecode, paths and the installer's notes.

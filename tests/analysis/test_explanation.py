@@ -222,7 +222,8 @@ def test_missing_values_and_rare_categories_are_told_apart(run, table):
     found = result.coefficients
     terms = {(t.kind, t.column, t.category): t for t in found.equations[0].terms}
     assert found.imputed == ["age"]
-    assert terms["category", "site", "moon"].splits == 2
+    assert ("category", "site", "moon") not in terms
+    assert found.abridged == ["site"]
     gaps, unknown = [], []
     for train, _ in splits:
         filled = train.fillna({"age": train.age.median(), "income": train.income.median()})

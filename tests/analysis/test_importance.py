@@ -51,7 +51,9 @@ def test_errors_by_size_add_up_to_the_whole(project, table):
     bands = model.residuals.by_size
     assert [band.rows for band in bands] == [125] * 8
     assert np.mean([band.mae for band in bands]) == pytest.approx(model.metrics["mae"].value)
-    assert bands[0].high < bands[1].low
+    ends = [-np.inf, *(band.high for band in bands[:-1]), np.inf]
+    assert np.histogram(table.y, ends)[0] / len(table) == pytest.approx([1 / 8] * 8, abs=0.02)
+    assert [band.low for band in bands] == [None, *ends[1:-1]]
     assert bands[0].baseline_mae > 4 * bands[0].mae
 
 

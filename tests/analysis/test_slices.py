@@ -80,9 +80,9 @@ def test_every_row_is_in_one_slice_with_a_label_of_its_own(values):
 
 
 def test_rare_categories_are_pooled():
-    codes = np.concatenate([np.arange(30), np.arange(19)])
+    codes = np.concatenate([*[np.arange(30)] * 5, np.arange(19)])
     *_, (label, at) = slices_of(Column(codes, tuple(f"c{n}" for n in range(30))))
-    assert (label, len(at)) == ("(11 other values)", 11)
+    assert (label, len(at)) == ("(11 other values)", 55)
 
 
 def test_a_gap_has_newcombes_published_interval():

@@ -27,7 +27,10 @@ def test_regression_bins_hold_every_row(project):
     assert dataset.data.correlations.values[0] == pytest.approx([np.corrcoef(x[:, 2], y)[0, 1]])
     for model in dataset.models.values():
         for density in (model.residuals.predicted_by_actual, model.residuals.residual_by_predicted):
-            assert sum(rows for _, _, rows in density.cells) == dataset.split.test_sizes[0]
+            assert (
+                sum(rows for _, _, rows in density.cells) + density.outside
+                == dataset.split.test_sizes[0]
+            )
 
 
 def test_columns_are_summarised_without_any_rare_value(project):

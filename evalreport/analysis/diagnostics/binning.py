@@ -6,6 +6,7 @@ import numpy as np
 
 from evalreport.metrics.prediction import Array
 from evalreport.results.models import Density, Histogram
+from evalreport.stats.disclosure import outer_range
 
 GRID = 30
 # Tukey's fences for values that are "far out", in interquartile ranges.
@@ -81,10 +82,11 @@ def _knee(values: Array) -> float:
 
 
 def scale_of(*columns: Array) -> Scale:
-    """One scale that holds all but a few outliers of each column."""
+    """One scale that holds all but a few outliers of each column, and ends on no row's value."""
     knee = next((_knee(column) for column in columns if _has_tail(column)), None)
     held = [column if _has_tail(column, knee) else _bulk(column, knee) for column in columns]
-    return Scale(float(min(map(np.min, held))), float(max(map(np.max, held))), knee)
+    ends = [*map(outer_range, columns, held)]
+    return Scale(min(low for low, _ in ends), max(high for _, high in ends), knee)
 
 
 def histogram(values: Array, *, from_zero: bool = False) -> Histogram:

@@ -19,6 +19,7 @@ from evalreport.results.curves import (
     Spread,
 )
 from evalreport.stats import logistic
+from evalreport.stats.disclosure import joined_bins
 from evalreport.stats.intervals import Variance, symmetric
 from evalreport.stats.shares import Share, share_of
 
@@ -127,7 +128,7 @@ def _bins(chance: Array) -> list[Array]:
         bins.append(rows)
     if len(bins) > 2 and len(bins[-1]) < _ROWS_IN_BIN:
         bins[-2:] = [np.concatenate(bins[-2:])]
-    return bins
+    return joined_bins(bins)
 
 
 def _window(

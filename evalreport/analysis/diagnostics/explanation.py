@@ -11,7 +11,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import Equation, Responses
 from evalreport.execution.phases import Fits
-from evalreport.execution.probing import MOST_LEVELS, grid, levels
+from evalreport.execution.probing import grid, levels
 from evalreport.metrics.prediction import Array
 from evalreport.results.explanations import (
     ClassTerms,
@@ -22,6 +22,7 @@ from evalreport.results.explanations import (
     Term,
 )
 from evalreport.results.models import Importance
+from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 
 TOP_COLUMNS = 6
 _UNLIKE = "The splits chose models of different kinds, whose numbers are on different scales."
@@ -60,7 +61,7 @@ def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
             for what, values in named
             if what["kind"] == "missing" and not np.nan_to_num(values).any()
         ],
-        abridged=[n for n in fits[0].terms if _count_levels(dataset.columns[n]) > MOST_LEVELS],
+        abridged=[name for name in fits[0].terms if _is_abridged(dataset, name, named)],
     )
 
 
@@ -90,6 +91,15 @@ def _count_levels(column: Column) -> int:
     return 0 if column.categories is None else len(np.unique(column.values))
 
 
+def _is_abridged(dataset: Dataset, name: str, named: Sequence[_Named]) -> bool:
+    """Whether some of a column's terms rest on too few rows to be listed, or are too many."""
+    column = dataset.columns[name]
+    if column.categories is not None:
+        return _count_levels(column) > len(levels(column))
+    kinds = {what["kind"] for what, _ in named if what.get("column") == name}
+    return "slope" not in kinds or bool(column.missing.any() and "missing" not in kinds)
+
+
 def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
     """The intercept and all other terms, with each column's categories against one reference."""
     intercept = np.array([fit.intercept for fit in fits])
@@ -98,11 +108,15 @@ def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
         column = dataset.columns[name]
         values = np.array([fit.terms[name] for fit in fits]).swapaxes(0, 1)
         if column.categories is None:
-            named.append(({"kind": "slope", "column": name}, values[0]))
-            if not np.isnan(values[1]).all():
+            if is_aggregate(column.values):
+                named.append(({"kind": "slope", "column": name}, values[0]))
+            # A missing number that counts as the median has no term, whatever its rows.
+            is_public = column.missing.sum() >= FEWEST_ROWS or not np.nan_to_num(values[1]).any()
+            if is_public and not np.isnan(values[1]).all():
                 named.append(({"kind": "missing", "column": name}, values[1]))
             continue
-        codes = levels(column)
+        if not len(codes := levels(column)):
+            continue
         base = _reference(column, codes, (~np.isnan(values[:, :, 0])).sum(axis=1))
         labels = Column(codes, column.categories).spelt
         what = {"kind": "category", "column": name, "reference": labels[base]}

@@ -6,17 +6,18 @@ from evalreport.analysis.diagnostics.binning import density, histogram, scale_of
 from evalreport.data.slicing import bins_of
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.results.models import ErrorBand, Residuals
+from evalreport.stats.disclosure import FEWEST_FOR_RANGE, Ends, bin_ends
 
 _BANDS = 8
 _ROWS_IN_BAND = 30
 
 
-def _band(truth: Truth, predicted: Array, baseline: Array | None) -> ErrorBand:
+def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
     actual = truth.values
     with np.errstate(invalid="ignore"):
         return ErrorBand(
-            low=actual.min(),
-            high=actual.max(),
+            low=ends[0],
+            high=ends[1],
             rows=len(actual),
             mae=truth.mean(np.abs(actual - predicted)),
             rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
@@ -25,8 +26,11 @@ def _band(truth: Truth, predicted: Array, baseline: Array | None) -> ErrorBand:
         )
 
 
-def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals:
+def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:
     actual, predicted = truth.values, model.values
+    if len(actual) < FEWEST_FOR_RANGE:
+        return None
+    bands = bins_of(actual, int(np.clip(len(actual) // _ROWS_IN_BAND, 2, _BANDS)))
     residual = actual - predicted
     # One scale for both axes keeps perfect predictions on the diagonal.
     both = scale_of(actual, predicted)
@@ -38,7 +42,7 @@ def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> R
         histogram=histogram(residual, from_zero=True),
         mae=truth.mean(np.abs(actual - predicted)),
         by_size=[
-            _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None)
-            for at in bins_of(actual, int(np.clip(len(actual) // _ROWS_IN_BAND, 2, _BANDS)))
+            _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None, ends)
+            for at, ends in zip(bands, bin_ends(actual, bands), strict=True)
         ],
     )

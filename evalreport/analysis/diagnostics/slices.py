@@ -18,7 +18,7 @@ from evalreport.resampling.splits import Split, Splits
 from evalreport.results.scores import MethodInfo
 from evalreport.results.slices import DISPARITIES, RateName, Share, Slice, Slices
 from evalreport.results.wording import count
-from evalreport.stats import shares
+from evalreport.stats import disclosure, shares
 
 FEWEST_ROWS = 30
 # Of the rarer class, and behind a rate.
@@ -125,6 +125,18 @@ class Slicer:
         self, label: str, at: Array, prediction: Prediction, rates: _Rates
     ) -> tuple[Slice, str | None]:
         metric, confidence = self.metric, self.design.confidence
+        if np.count_nonzero(self._truth(at).relative_weights) < disclosure.FEWEST_ROWS:
+            fewest = count(disclosure.FEWEST_ROWS, self.dataset.task.unit)
+            reason = f"Scores of fewer than {fewest} are not published."
+            counted = Slice(
+                label=label,
+                rows=len(at),
+                small=True,
+                small_because=self._lack(at),
+                value=None,
+                reason=reason,
+            )
+            return counted, None
         scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._unqualified)
         score = scorer.score(metric, [prediction.take(at)])
         measured = {}

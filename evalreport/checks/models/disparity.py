@@ -91,7 +91,9 @@ def _measure(measure: Disparity) -> str:
 
 
 def _rates(slices: Slices, measure: Disparity, *, complement: bool = False) -> str:
-    rates = {part.label: part.rates[measure.rate].value or 0 for part in slices.slices}
+    rates = {
+        part.label: part.rates[measure.rate].value or 0 for part in slices.slices if part.rates
+    }
     return " and ".join(
         f"{percent(1 - rates[label] if complement else rates[label])} for {quoted(label)}"
         for label in (measure.lowest, measure.highest)

@@ -5,6 +5,7 @@ from collections import Counter
 
 from evalreport.checks.check import Found, note, warning
 from evalreport.checks.models import Evaluated, model_check
+from evalreport.errors import foreign
 from evalreport.results.wording import count
 
 _MOST_WARNINGS = 5
@@ -17,17 +18,19 @@ def fit_warning(evaluated: Evaluated) -> Found:
         return None
     scored, others = evaluated.run.outer.results, evaluated.run.curve_results
     trials = [text for trial in evaluated.run.trials for text in trial.warnings]
-    # Warnings that differ only in their numbers are one warning.
+    # Warnings that differ only in their numbers or strings are one warning.
     first: dict[str, str] = {}
 
     def kinds(*texts: str) -> list[str]:
-        return [first.setdefault(re.sub(r"\d[\d.e+-]*", "0", text), text) for text in texts]
+        return [
+            first.setdefault(re.sub(r"\d[\d.e+-]*|\B'.*?'\B", "0", text), text) for text in texts
+        ]
 
     in_scored = Counter(kind for fit in scored for kind in dict.fromkeys(kinds(*fit.warnings)))
     elsewhere = kinds(*trials, *(text for fit in others for text in fit.warnings))
     found = []
     for text in [*dict.fromkeys([*in_scored, *elsewhere])][:_MOST_WARNINGS]:
-        said = " ".join(text.split("\n\n")[0].split()).rstrip(".")
+        said = foreign(" ".join(text.split("\n\n")[0].split()).rstrip("."))
         if fits := in_scored[text]:
             remark = note if text.startswith(_HARMLESS) else warning
             found.append(remark(f"{fits:,} of {count(len(scored), 'scored fit')} gave {said}."))

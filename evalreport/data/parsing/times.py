@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted
+from evalreport.stats.disclosure import coarse_times
 from evalreport.study.schema.datasets import TimeSpec
 from evalreport.tasks.labels import as_text
 
@@ -53,6 +54,11 @@ class Times:
     readings: tuple[Reading, ...] = ()
     # What the dates stand for, if they are numbered weeks or a year with a bare number.
     period: Period | None = None
+
+    @cached_property
+    def rounded(self) -> "Times":
+        """The same for labels that are published, where a moment could be one row's own."""
+        return replace(self, values=[coarse_times(part) for part in self.values])
 
     def label(self, rank: int) -> str:
         parts = (part[rank] for part in self.values)

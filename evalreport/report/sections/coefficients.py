@@ -148,7 +148,7 @@ def _notes(found: Coefficients, result: ModelResult) -> Iterator[str]:
         yield f"A missing number in {names} counts as the training rows' median."
     if found.abridged:
         names = joined([*map(quoted, found.abridged)], "columns")
-        yield f"Rare categories of {names} are left out."
+        yield f"Terms of {names} that rest on few rows are left out, so the equation is not whole."
     if found.penalised:
         yield "The fit is penalised, which shrinks coefficients towards 0."
     if result.search:

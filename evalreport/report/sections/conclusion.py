@@ -11,6 +11,8 @@ from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
 
+_ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
+
 
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, sizes = view.dataset, view.dataset.split.test_sizes
@@ -41,6 +43,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if result.status == "failed":
         yield Paragraph("This model failed, so it has no scores.", "conclusion")
         yield Code(result.error, style="error")
+        yield Paragraph(_ABRIDGED, "small")
     elif model in dataset.ranked():
         score = f"{view.metric} is {view.primary_text(model)}{view.on_test_rows}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")

@@ -109,10 +109,11 @@ def difficulty(view: DatasetView) -> Blocks:
             f"{found.every.count:,} by every model, so {total - alike:,} tell the models apart."
         )
         text += " An item that none passes may be wrongly graded." if found.none.count else ""
+        text += "" if found.none.ids or found.every.ids else " A study with examples lists them."
     yield Paragraph(text, "lead")
     yield Grid([_passed_by(found)])
     for who, extreme in (("no", found.none), ("every", found.every)):
-        if extreme.count:
+        if extreme.ids:
             title = f"{count(extreme.count, 'item')} that {who} model passes"
             yield Details(title, [Paragraph(_ids(extreme))])
 

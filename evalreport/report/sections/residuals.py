@@ -9,11 +9,11 @@ from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Estimat
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.sections.data import bin_names, histogram
 from evalreport.report.text import shorten
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.models import Density, ErrorBand
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count
+from evalreport.results.wording import count, range_text
 
 MOST_CELLS = 400
 
@@ -93,12 +93,16 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figure:
     colour, target = view.colours[model], view.dataset.target
     places = decimals(median(band.mae or 0 for band in bands))
-    edge_places = decimals(bands[0].low, 0, median(band.high - band.low for band in bands))
+    ends = sorted({end for band in bands for end in (band.low, band.high) if end is not None})
+    widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
+    edge_places = decimals(ends[0] if ends else None, 0, median(widths or [0]))
     dots = []
     rows: list[Row] = []
     for band in bands:
-        name = span(band.low, band.high, edge_places)
-        name = number(band.low) if band.low == band.high else name
+        low, high = (
+            None if end is None else number(end, edge_places) for end in (band.low, band.high)
+        )
+        name = number(band.low) if low and band.low == band.high else range_text(low, high)
         mae, baseline, rmse = (number(x, places) for x in (band.mae, band.baseline_mae, band.rmse))
         size = count(band.rows, "row")
         tip = f"{name}: MAE {mae}, baseline {baseline}; {size}"

@@ -117,6 +117,7 @@ def _rates(view: DatasetView, found: Slices) -> Table | None:
             *(_share(part.rates.get(r), part.small) for r in RATES),
         ]
         for part in found.slices
+        if part.rates
     ]
     notes = [f"The selection rate is the share of rows predicted “{view.positive}”."]
     notes += ["Rates are weighted, and counts are not."] if view.dataset.weights else []

@@ -1,0 +1,126 @@
+"""The one way from what was measured into `Results`.
+
+Every text of every record passes here, so one that a new section adds is screened unasked.
+Numbers cannot be told from their rows afterwards, so measures make them by `stats.disclosure`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_origin
+
+from evalreport.errors import foreign_parts, unmarked
+from evalreport.execution.experiment import Experiment
+from evalreport.publishing.cells import Cells, rare_values
+from evalreport.publishing.messages import Messages
+from evalreport.publishing.secrets import Secrets
+from evalreport.results.base import Record
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.gates import Gate
+from evalreport.results.wording import Abridged
+
+_Value = TypeVar("_Value")
+# Fields with the parameters of users' code.
+_PARAMETERS = {
+    *("Step.params", "Step.defaults", "MetricInfo.params"),
+    *("CandidateScore.params", "Search.chosen", "Search.recommended"),
+}
+# Records and fields with our own terms, which a rare cell can equal only by chance.
+_OWN_TERMS = {
+    *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Sketch", "Comparison", "Gate"),
+    *("Finding", "Check", "Search", "Shift", "Cohort", "Forecast", "ForecastPoint", "Period"),
+    *("Slices.method", "Slices.rate_method", "DatasetResult.methods", "Stability.column"),
+}
+
+
+def publish(
+    experiment: Experiment, result: DatasetResult, gates: Sequence[Gate], secrets: Secrets
+) -> tuple[DatasetResult, list[Gate]]:
+    """A dataset's results and gates as anyone may read them."""
+    code = _code(result)
+    cells, secrets = Cells(experiment, _public(result, code)), secrets.learning(code)
+    boundary = _Boundary(cells, Messages(cells, secrets), secrets)
+    return boundary.screen(result), boundary.screen(list(gates))
+
+
+@dataclass(frozen=True)
+class _Boundary:
+    cells: Cells
+    messages: Messages
+    secrets: Secrets
+
+    def screen(self, value: _Value, *, own_terms: bool = False) -> _Value:
+        screened: Any = value
+        if isinstance(value, str):
+            screened = self._text(value, own_terms)
+        elif isinstance(value, Record):
+            screened = self._record(value)
+        elif isinstance(value, dict):
+            screened = {
+                self.screen(key, own_terms=own_terms): self.screen(item, own_terms=own_terms)
+                for key, item in value.items()
+            }
+        elif isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
+            screened = type(value)(self.screen(item, own_terms=own_terms) for item in value)
+        return screened  # type: ignore[no-any-return]
+
+    def _record(self, record: Record) -> Record:
+        kind, changes = type(record).__name__, {}
+        for name, field in type(record).model_fields.items():
+            value, place = getattr(record, name), f"{kind}.{name}"
+            if value is None or isinstance(value, int | float) or place == "DatasetResult.examples":
+                continue
+            if place in _PARAMETERS:
+                screened = self.secrets.parameters(value)
+            elif place == "Step.printed":
+                screened = self.cells.withhold(self.secrets.code(value))
+            else:
+                is_ours = kind in _OWN_TERMS or place in _OWN_TERMS or _is_literal(field.annotation)
+                screened = self.screen(value, own_terms=is_ours)
+            if screened is not value:
+                changes[name] = screened
+        return record.model_copy(update=changes) if changes else record
+
+    def _text(self, text: str, own_terms: bool) -> str:
+        if not own_terms and self.cells.is_rare(text):
+            return Abridged(rare_values(1), text)
+        published = "".join(
+            self.messages.withhold(part)
+            if is_foreign
+            else self.cells.withhold(self.cells.cut(self.secrets.without_folders(part)))
+            for part, is_foreign in foreign_parts(text)
+        )
+        return text if published == text else Abridged(published, unmarked(text))
+
+
+def _is_literal(annotation: Any) -> bool:
+    """Whether a type's texts come from a fixed list, as those of `dict[RateName, Share]` do."""
+    inner = getattr(annotation, "__args__", ())
+    return get_origin(annotation) is Literal or any(map(_is_literal, inner))
+
+
+def _code(result: DatasetResult) -> list[Any]:
+    """The parameters and printed estimators of all models and metrics."""
+    code: list[Any] = [metric.params for metric in result.metrics.values()]
+    for model in result.models.values():
+        code += [[step.params, step.defaults, step.printed] for step in model.pipeline]
+        code += [each.params for each in model.search.candidates] if model.search else []
+    return code
+
+
+def _public(result: DatasetResult, code: Any) -> Iterator[str]:
+    """The names and numbers that the study states, and the sizes that its pages give."""
+    split = result.split
+    yield from (*result.models, *result.metrics, *result.cohorts)
+    yield from map(str, (result.rows, *split.train_sizes, *split.test_sizes))
+    yield from _words(code)
+
+
+def _words(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+        yield from _words([*value.values()])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _words(item)
+    else:
+        yield f"{value:.15g}" if isinstance(value, float) else str(value)

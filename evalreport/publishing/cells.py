@@ -1,0 +1,193 @@
+"""Which of a dataset's cells too few rows hold to be published, and our sentences without them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.publishing.spans import replaced
+from evalreport.results.wording import shorten
+from evalreport.stats.disclosure import FEWEST_ROWS, common
+from evalreport.tasks.labels import fold, unpadded
+
+LONGEST_CELL = 200
+_LONGEST_QUOTED = 2 * LONGEST_CELL
+_OPENING, _CLOSING = re.compile(r"""(?<![^\s(\[{=,:])["'“]"""), re.compile(r"""["'”](?!\w)""")
+
+
+class Cells:
+    """A dataset's cells: its values, ids and answers. `public` are the names that may be shown."""
+
+    def __init__(self, experiment: Experiment, public: Iterable[str]) -> None:
+        self._experiment = experiment
+        self._names = {*map(fold, chain(public, _public_cells(experiment)))}
+
+    def is_rare(self, text: str) -> bool:
+        """Whether the text is a cell that too few rows hold, in any letter case."""
+        if (number := as_number(text)) is None:
+            return fold(text) in self.rare
+        spellings = {fold(text), f"{number:.15g}"}
+        return not (self.rare.isdisjoint(spellings) or number in self._common_numbers)
+
+    def is_public(self, text: str) -> bool:
+        """Whether the text is a public name, or a cell that enough rows hold."""
+        return fold(text) in self.public
+
+    def is_rare_number(self, number: float) -> bool:
+        """Whether too few rows hold this number or its negative."""
+        return number not in self._common_numbers and (
+            self.is_rare(f"{number:.15g}")
+            or any((np.abs(values) == number).any() for values in self._number_columns)
+        )
+
+    def withhold(self, text: str) -> str:
+        """A sentence of ours, without the rare cells that it quotes."""
+        spans = (
+            (opening.start(), closing.end())
+            for opening in _OPENING.finditer(text)
+            for closing in _CLOSING.finditer(text, opening.end(), opening.end() + _LONGEST_QUOTED)
+            if self._quotes_rare(text[opening.end() : closing.start()])
+        )
+        return replaced(text, spans, rare_values)
+
+    def cut(self, text: str) -> str:
+        """The text with each long cell in it cut short."""
+        for cell, short in self._long.items() if len(text) > LONGEST_CELL else ():
+            text = text.replace(cell, short)
+        return text
+
+    def _quotes_rare(self, text: str) -> bool:
+        if self.is_rare(text) or not text.endswith("…"):
+            return self.is_rare(text)
+        start = fold(text[:-1])
+        in_rare, in_public = (
+            any(cell.startswith(start) for cell in cells) for cells in (self.rare, self.public)
+        )
+        return in_rare and not in_public
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        """Each text, with the most rows that hold it in one column."""
+        most: Counter[str] = Counter()
+        for counts in _texts_by_column(self._experiment):
+            most |= counts
+        return most
+
+    @cached_property
+    def public(self) -> set[str]:
+        return self._names | {fold(c) for c, rows in self._counts.items() if rows >= FEWEST_ROWS}
+
+    @cached_property
+    def rare(self) -> set[str]:
+        cells = {*map(fold, self._counts)} - self.public - {""}
+        # Another file may have dropped an id's zeros.
+        return cells | {unpadded(cell) for cell in cells if cell[0] == "0"} - self.public
+
+    @cached_property
+    def _number_columns(self) -> list[Array]:
+        columns = _columns(self._experiment.dataset).values()
+        return [
+            np.concatenate([part.values for part in parts])
+            for parts in columns
+            if parts[0].categories is None
+        ]
+
+    @cached_property
+    def _common_numbers(self) -> Collection[float]:
+        return {number for values in self._number_columns for number in common(values).tolist()}
+
+    @cached_property
+    def _long(self) -> dict[str, str]:
+        """The longest first, each with a short form of its own."""
+        cells = [cell for cell in self._counts if len(cell) > LONGEST_CELL and self.is_public(cell)]
+        forms, taken = {}, Counter[str]()
+        for cell in sorted(cells, key=lambda cell: (-len(cell), cell)):
+            short = shorten(cell, LONGEST_CELL)
+            taken[short] += 1
+            forms[cell] = short if taken[short] == 1 else f"{short} ({taken[short]})"
+        return forms
+
+
+def rare_values(cells: int) -> str:
+    """What stands for so many cells in a sentence."""
+    return "[a rare value]" if cells == 1 else f"[{cells:,} rare values]"
+
+
+def as_number(text: str) -> float | None:
+    with suppress(ValueError):
+        return float(text)
+    return None
+
+
+def _tables(dataset: Dataset) -> list[Dataset]:
+    return [dataset, *dataset.externals.values()]
+
+
+def _columns(dataset: Dataset) -> dict[tuple[str, str], list[Column]]:
+    """Each column by its role and name, with its part in the dataset and in each external set."""
+    columns = defaultdict[tuple[str, str], list[Column]](list)
+    for table in _tables(dataset):
+        single = {
+            "target": table.target,
+            "group": table.group_names,
+            "weight": table.weights,
+            "split": table.split_column,
+        }
+        if table.history:
+            single["series"] = Column(table.history.series.copy(), table.history.names)
+        roles = {
+            "single": single,
+            "feature": table.columns,
+            "slice": table.slices,
+            "subject": table.subjects,
+            "metric": table.metric_columns,
+        }
+        for role, named in roles.items():
+            for name, column in named.items():
+                columns[role, name] += [column] if column else []
+    return {key: parts for key, parts in columns.items() if parts}
+
+
+def _texts_by_column(experiment: Experiment) -> Iterator[Counter[str]]:
+    for parts in _columns(experiment.dataset).values():
+        counts: Counter[str] = Counter()
+        for part in parts:
+            if part.categories:
+                rows = np.bincount(part.values[~part.missing], minlength=len(part.categories))
+                counts.update(dict(zip(part.categories, rows.tolist(), strict=True)))
+        # A category that no row has left is rare too, and a union would drop a count of 0.
+        yield Counter({cell: max(rows, 1) for cell, rows in counts.items()})
+    yield from _ids_and_answers(experiment)
+
+
+def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:
+    for table in _tables(experiment.dataset):
+        # Without a column of them, ids are the rows' numbers.
+        if table.id_name or table.grades:
+            yield Counter(map(str, table.ids.tolist()))
+    parts = [
+        *(split.hash for split in experiment.splits.first_repeat),
+        *experiment.dataset.externals,
+    ]
+    parts += [experiment.final.hash] if experiment.final else []
+    for model in experiment.models.values():
+        answers = model.learner.answers if experiment.dataset.task.labels else {}
+        yield Counter(chain(*(answers[part].tolist() for part in parts if part in answers)))
+
+
+def _public_cells(experiment: Experiment) -> Iterator[str]:
+    """Class labels and column names. A study with examples adds what those may show."""
+    dataset = experiment.dataset
+    yield from (*dataset.task.labels, *dataset.task.titles, dataset.target_name)
+    yield from (*dataset.schema.header, *dataset.columns, *dataset.slices)
+    if experiment.evaluation.examples:
+        for cells in (*_ids_and_answers(experiment), *dataset.shown.values()):
+            yield from cells

@@ -1,0 +1,168 @@
+"""Masks what a study's settings and code give away: passwords, keys and this machine's paths."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import unquote
+
+from evalreport.publishing.spans import Span, replaced
+
+MASK = "***"
+# A name is a secret's if it holds one of these words, or ends in one of the next.
+_ALWAYS = re.compile("password|passwd|passphrase|secret|apikey|credential|privatekey")
+_LAST = re.compile(
+    "(access|api|auth|refresh|session)?token|(access|auth)?key|keys|pass|pwd?|pin|auth|cookies?"
+    "|authorization|bearer|signature|sig|sas|jwt|webhook|login"
+)
+_NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# These are settings, which would also mask every 1 and True of a printed estimator.
+_SWITCH = re.compile(r"[\d.]{0,4}|true|false|none|yes|no|on|off", re.IGNORECASE)
+# So long a piece of a secret is masked too, since a message may cut or wrap one.
+_PIECE = 12
+
+_STRING = r"""b?'(?:\\.|[^'\\])*+(?:'|$)|b?"(?:\\.|[^"\\])*+(?:"|$)"""
+_ASSIGNMENT = re.compile(
+    rf"""(?<![\w-])([\w-]++)["']?[ ]*[=:][ ]*(?=(
+        (?:{_STRING})(?:\s*(?:{_STRING}))*
+        |[(\[{{](?:{_STRING}|[^'")\]}}])*+[)\]}}]?
+        |(?:(?:Bearer|Basic|Token)[ ])?[^\s,;&'")]+
+    ))""",
+    re.VERBOSE,
+)
+# A password may hold any character, so the user of an address ends at the last @.
+_USER = re.compile(
+    r"""(?<=://)(?:[^\s/:'"]*:[^\s'"]*|[^\s/'"]+)(?=@)"""
+    r"""|(?<![^\s'"=(])[\w.-]++:(?!//)[^\s'"]+(?=@[\w\[])"""
+)
+_QUERY = re.compile(r"""://[^\s?#'"]*+[?#]([^\s'"]+)""")
+_ROOT = r"(?:[A-Za-z]:[\\/]+|\\\\+(?=\w)|/(?=[^\s/]))"
+# In quotes, or as the whole text, a path may hold spaces.
+_FOLDERS = re.compile(
+    rf"""(?:(?<=['"])|\A){_ROOT}[^'"\n]*[\\/](?=[^'"\n\\/]*(?:['"]|\Z))"""
+    rf"""|(?:(?<![^\s(\[=,;])|(?<=:///)|(?<=file://)){_ROOT}[^\s'"]*[\\/]"""
+    rf"""|(?<=:///)[^\s'"]*/"""
+)
+
+
+def is_secret_name(name: str) -> bool:
+    words = [word.lower() for word in _NAME_WORD.findall(name)]
+    # A last letter or number only tells several apart, as in KEY_B.
+    words = words[:-1] if len(words) > 1 and len(words[-1]) == 1 else words
+    return bool(words and (_ALWAYS.search("".join(words)) or _LAST.fullmatch(words[-1])))
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """The `values` that are known to be secret, and `folders` of this machine with their names."""
+
+    values: frozenset[str] = frozenset()
+    folders: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, folder: Path, environment: Mapping[str, str]) -> Self:
+        """For the study in a folder, whose code read these environment variables."""
+        places = {os.path.expanduser("~"): "~", os.getcwd(): "…", os.path.abspath(folder): "…"}
+        places |= {os.path.realpath(path): name for path, name in places.items()}
+        # A message may hold a path as Python prints it.
+        places |= {repr(path)[1:-1]: name for path, name in places.items()}
+        folders = [(path, name) for path, name in places.items() if Path(path).name]
+        values = [
+            value
+            for name, value in environment.items()
+            if value not in places and (is_secret_name(name) or not _SWITCH.fullmatch(value))
+        ]
+        folders.sort(key=lambda pair: -len(pair[0]))
+        return cls(folders=tuple(folders))._knowing(values).learning(values)
+
+    def learning(self, settings: Any) -> Self:
+        """With the secrets that parameters or printed code hold, which a message may repeat."""
+        return self._knowing(_secrets_in(settings))
+
+    def parameters(self, value: Any, *, is_secret: bool = False) -> Any:
+        """A parameter's value, at any depth."""
+        if isinstance(value, Mapping):
+            return {
+                key: self.parameters(item, is_secret=is_secret or is_secret_name(key))
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self.parameters(item, is_secret=is_secret) for item in value]
+        if (is_secret and _is_filled(value)) or (isinstance(value, str) and value in self.values):
+            return MASK
+        if isinstance(value, str):
+            return self.code(value)
+        return MASK if str(value) in self.values and not _SWITCH.fullmatch(str(value)) else value
+
+    def code(self, text: str) -> str:
+        """Printed code, or a message from it."""
+        return self.places(replaced(text, self.spans(text), lambda _: MASK))
+
+    def spans(self, text: str) -> list[Span]:
+        """Where a text holds a known secret, or gives a value to a secret's name."""
+        return [*(span for span, _ in _assigned(text)), *self._occurrences(text)]
+
+    def places(self, text: str) -> str:
+        """The text without the user and query of any address, or the folders of any whole path."""
+        text = _USER.sub(MASK, text)
+        text = replaced(text, (match.span(1) for match in _QUERY.finditer(text)), lambda _: MASK)
+        return _FOLDERS.sub("…/", self.without_folders(text))
+
+    def without_folders(self, text: str) -> str:
+        for path, name in self.folders:
+            if path in text:
+                text = re.sub(rf"(?<![\w.…~-]){re.escape(path)}(?![\w-]|\.\w)", name, text)
+        return text
+
+    def _knowing(self, values: Iterable[str]) -> Self:
+        spellings = (s for value in values for s in (value.strip(), repr(value)[1:-1]) if s)
+        return replace(self, values=self.values.union(spellings))
+
+    def _occurrences(self, text: str) -> Iterator[Span]:
+        for value in self.values:
+            if len(value) < _PIECE:
+                whole = rf"(?<![^\W_])(?<!\d\.){re.escape(value)}(?![^\W_]|\.\d)"
+                yield from (match.span() for match in re.finditer(whole, text))
+                continue
+            # Many addresses begin alike, and their own secrets are known by themselves.
+            starts = [0] if "/" in value and re.match(rf"\w+://|{_ROOT}", value) else None
+            length = len(value) if starts else _PIECE
+            pieces = {value[at : at + length] for at in starts or range(len(value) - _PIECE + 1)}
+            pieces = {piece for piece in pieces if piece[0] != " " != piece[-1]}
+            yield from (
+                (at, at + length) for at in range(len(text)) if text[at : at + length] in pieces
+            )
+
+
+def _is_filled(value: Any) -> bool:
+    return not isinstance(value, bool) and value not in (None, "", "None")
+
+
+def _assigned(text: str) -> Iterator[tuple[Span, list[str]]]:
+    """Each value that the text gives a secret's name, as in token='a' or Password=a, in pieces."""
+    for match in _ASSIGNMENT.finditer(text):
+        value, (start, end) = match[2], match.span(2)
+        if is_secret_name(match[1]) and value not in ("None", "True", "False", "''", MASK):
+            strings = [text.removeprefix("b")[1:-1] for text in re.findall(_STRING, value)]
+            is_quoted = value[0] in "'\"" and value[-1] == value[0] and len(value) > 2
+            yield (start + is_quoted, end - is_quoted), strings or [value]
+
+
+def _secrets_in(value: Any, is_secret: bool = False) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _secrets_in(item, is_secret or is_secret_name(key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _secrets_in(item, is_secret)
+    elif is_secret and _is_filled(value):
+        # A header's value begins with its scheme, which a message may leave out.
+        yield from (str(value), re.sub("^(Bearer|Basic|Token) ", "", str(value)))
+    elif isinstance(value, str):
+        for _, pieces in _assigned(value):
+            yield from _secrets_in(pieces, True)
+        for user in _USER.findall(value):
+            password = user.partition(":")[2] or user
+            yield from (password, unquote(password))

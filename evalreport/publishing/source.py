@@ -1,0 +1,76 @@
+"""A study file's text as it is published: without its comments and its secrets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import tomli
+
+from evalreport.publishing.secrets import Secrets
+from evalreport.study.study import Study
+from evalreport.toml import toml
+
+# What is handed to users' code.
+_PARAMETERS = {"params", "search"}
+# What authors write for the pages, where an address is meant to be followed.
+_AUTHORED = {"title", "description", "source", "license", "citation", "card"}
+# The tables whose keys are names that the author chose.
+_NAMED = {"datasets", "models", "metrics", "external"}
+_TOKEN = re.compile(
+    r"""(?P<comment>(?:^[ \t]*\#.*\n?|(?<![ \t])[ \t]*\#.*))
+    |\"\"\"(?:\\[\s\S]|[^\\])*?\"{3,5}|'''[\s\S]*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*'
+    |(?<![\w.:+-])[+-]?\d[\w.:+-]*+(?![ \t]*=)""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def secrets_of(study: Study, environment: Mapping[str, str]) -> Secrets:
+    """Those that a study's files hold, and the environment variables that its code read."""
+    sources = study.source, *study.included.values()
+    settings = [value for source in sources for value, _ in _settings(tomli.loads(source))]
+    return Secrets.of(study.folder, environment).learning(settings)
+
+
+def published_source(source: str, secrets: Secrets) -> str:
+    """The same text but for what is taken out, so that it is still valid TOML."""
+    masks = {}
+    for value, is_parameter in _settings(tomli.loads(source)):
+        masked = secrets.parameters(value) if is_parameter else secrets.places(value)
+        for before, after in zip(_scalars(value), _scalars(masked), strict=True):
+            if before != after:
+                masks[repr(before)] = after
+
+    def published(token: re.Match[str]) -> str:
+        if token["comment"]:
+            return ""
+        try:
+            value = repr(tomli.loads(f"value = {token[0]}")["value"])
+        except tomli.TOMLDecodeError:
+            # It is a key that begins with a digit.
+            return token[0]
+        return toml(masks[value]) if value in masks else token[0]
+
+    return _TOKEN.sub(published, source)
+
+
+def _settings(value: Any, *, has_names: bool = False) -> Iterator[tuple[Any, bool]]:
+    """Each table of parameters, and each other string that is not authored text."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if has_names or key not in _PARAMETERS | _AUTHORED:
+                yield from _settings(item, has_names=not has_names and key in _NAMED)
+            elif key in _PARAMETERS:
+                yield item, True
+    elif isinstance(value, list):
+        for item in value:
+            yield from _settings(item)
+    elif isinstance(value, str):
+        yield value, False
+
+
+def _scalars(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _scalars(item)
+    else:
+        yield value

@@ -1,0 +1,144 @@
+"""The five-row rule: which values, means, ranges and bins of a column may be published.
+
+It is the threshold rule of statistical disclosure control, with top and bottom coding for ranges.
+"""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FEWEST_ROWS = 5
+# With fewer, every value is among the few at one end.
+FEWEST_FOR_RANGE = 2 * FEWEST_ROWS
+# An axis ends on a multiple of a step that is about this part of its length.
+_AXIS_STEP = 0.05
+# In an exponential tail, the last value lies about so many times as far beyond the fifth as that
+# does beyond the tenth.
+_TAIL = 3
+# Times are cut to the longest unit of which they span so many, so that periods keep apart.
+_TIME_UNITS = 60
+
+_Array = NDArray[Any]
+# The ends of a bin. One is None where it would be the extreme of a few rows.
+Ends = tuple[float | None, float | None]
+
+
+def common(values: _Array) -> _Array:
+    """The distinct values that enough rows hold, in order."""
+    distinct, rows = np.unique(values, return_counts=True)
+    return np.asarray(distinct[rows >= FEWEST_ROWS])
+
+
+def is_aggregate(values: _Array) -> bool:
+    """Whether a mean or a slope of these numbers rests on enough rows.
+
+    One of a column that is 0 in all rows but one would give that row's value away.
+    """
+    known = values[~np.isnan(values)]
+    if len(known) < FEWEST_ROWS:
+        return False
+    # A value that nearly all rows have is the commonest of any nine of them.
+    distinct, rows = np.unique(known[: 2 * FEWEST_ROWS - 1], return_counts=True)
+    others = np.count_nonzero(known != distinct[rows.argmax()])
+    return bool(others == 0 or others >= FEWEST_ROWS or len(known) - others < FEWEST_ROWS)
+
+
+def moments(values: _Array) -> tuple[float | None, float | None]:
+    """The mean and standard deviation of the known values, unless they describe a few rows."""
+    if not is_aggregate(values):
+        return None, None
+    known = values[~np.isnan(values)]
+    with np.errstate(all="ignore"):
+        return float(known.mean()), float(known.std(ddof=1))
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest figures strictly between two, and nearest to their middle."""
+    if low < 0 < high:
+        return 0.0
+    middle = low / 2 + high / 2
+    first = -math.floor(math.log10(max(abs(low), abs(high)) or 1))
+    rounded = (round(middle, places) for places in range(first, first + 17))
+    return next((number for number in rounded if low < number < high), middle)
+
+
+def outer_range(values: _Array, bulk: _Array) -> tuple[float, float]:
+    """The ends of an axis for the `bulk` of some values. The four at either end do not move them.
+
+    An end is the fifth value from there, if enough rows hold it. Otherwise it is a round number
+    beyond that, as far out as the spacing of the next values suggests that the last four lie.
+    """
+    ordered = np.sort(values)
+    inner = ordered.clip(bulk.min(), bulk.max())[FEWEST_ROWS - 1 : 1 - FEWEST_ROWS].tolist()
+    length = inner[-1] - inner[0]
+    step = _round_step(_AXIS_STEP * (length or abs(inner[0]) or 1))
+
+    def end(fifth: float, tenth: float, outwards: int) -> float:
+        if np.count_nonzero(ordered == fifth) >= FEWEST_ROWS:
+            return fifth
+        reach = Decimal(str(outwards * fifth + min(_TAIL * abs(fifth - tenth), length / 2)))
+        rounded = outwards * float((math.floor(reach / step) + 1) * step)
+        # An axis of amounts has no negative part.
+        return 0.0 if outwards * fifth < 0 <= outwards * rounded else rounded
+
+    depth = min(FEWEST_ROWS, len(inner) - 1)
+    return end(inner[0], inner[depth], -1), end(inner[-1], inner[-1 - depth], 1)
+
+
+def _round_step(least: float) -> Decimal:
+    """The first of 1, 2, 5, 10 and so on, at any power of ten, that is so large."""
+    power = Decimal(1).scaleb(Decimal(least or 1).adjusted())
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+
+
+def quantiles(values: _Array, shares: _Array) -> _Array:
+    """Distinct numbers near these quantiles: values that enough rows hold, or else round ones."""
+    if len(values) < FEWEST_FOR_RANGE:
+        return common(values)
+    ordered, held = np.sort(values), set(common(values).tolist())
+    ranks = np.ceil(np.round(shares * len(ordered), 6)).astype(int) - 1
+    ranks = np.clip(ranks, FEWEST_ROWS - 1, len(ordered) - FEWEST_ROWS)
+    reach, whole = max(FEWEST_ROWS // 2, len(ordered) // 100), bool((ordered % 1 == 0).all())
+    points = []
+    for rank in ranks.tolist():
+        if (point := float(ordered[rank])) not in held:
+            around = ordered[max(rank - reach, 0) : rank + reach + 1]
+            point = roundest(float(around[0]), float(around[-1]))
+        points.append(round(point) if whole else point)
+    return np.unique(np.array(points, float))
+
+
+def coarse_times(times: _Array) -> _Array:
+    """Times cut to days, hours or minutes, unless all lie on a quarter hour, as a clock's do."""
+    if times.dtype.kind != "M" or (times == times.astype("M8[15m]")).all():
+        return times
+    for unit in ("D", "h", "m"):
+        if np.ptp(cut := times.astype(f"M8[{unit}]")).astype(int) >= _TIME_UNITS:
+            return cut
+    return times
+
+
+def joined_bins(bins: Sequence[_Array]) -> list[_Array]:
+    """Bins of positions, in order, where each that is too small has joined a neighbour."""
+    joined: list[_Array] = []
+    for rows in bins:
+        if joined and min(len(joined[-1]), len(rows)) < FEWEST_ROWS:
+            rows = np.sort(np.concatenate([joined.pop(), rows]))
+        joined.append(rows)
+    return joined
+
+
+def bin_ends(values: _Array, bins: Sequence[_Array]) -> list[Ends]:
+    """Each bin's least and greatest value or, where that is rare, a round number beyond it."""
+    held = set(common(values).tolist())
+    ranges = [(float(values[rows].min()), float(values[rows].max())) for rows in bins]
+    cuts = [None, *(roundest(below[1], above[0]) for below, above in pairwise(ranges)), None]
+    return [
+        (least if least in held else start, most if most in held else end)
+        for (least, most), (start, end) in zip(ranges, pairwise(cuts), strict=False)
+    ]

@@ -1,0 +1,5 @@
+import pandas as pd
+
+
+def load(dsn, password):
+    return pd.read_csv("data.csv")

@@ -1,0 +1,52 @@
+"""All that is published of some results, as text, without drawing a chart."""
+
+import html
+import json
+
+from evalreport.analysis.changes import study_changes
+from evalreport.report.charts.drawing import Drawing, specification
+from evalreport.report.diff import render_diff
+from evalreport.report.paper import figures, tables
+from evalreport.report.paper.exhibits import exhibits
+from evalreport.report.paper.methods import methods
+from evalreport.report.paper.tex_table import tex_table
+from evalreport.report.site.pages import render_study
+from evalreport.report.view import dataset_views
+
+
+def _spell_out(charts):
+    specs = {chart: json.dumps(specification(chart), ensure_ascii=False) for chart in charts}
+    return {
+        chart: Drawing(f"<svg>{html.escape(spec)}</svg>", spec) for chart, spec in specs.items()
+    }
+
+
+def published_files(results):
+    """The site's files, the diffs for its coming and going, and a paper's files."""
+    files = {"results.json": results.to_json(), **render_study(results, _spell_out, None)}
+    files["diff"] = render_diff([study_changes(None, results), study_changes(results, None)])
+    views = dataset_views(results)
+    shown, text = exhibits(results, views, None), methods(results, views)
+    files["methods"] = text.tex() + text.markdown() + figures.captions(shown) + tables.notes(shown)
+    for exhibit in shown:
+        rows = str([*tables.csv_rows(exhibit)])
+        files[exhibit.name] = tex_table(exhibit) + tables.markdown_table(exhibit) + rows
+    return files
+
+
+def leaks(results, *markers):
+    """Each place where a marker stands, in any letter case, with the text around it."""
+    return [
+        (name, text[max(at - 80, 0) : at + 80])
+        for name, text in published_files(results).items()
+        for marker in markers
+        if (at := text.lower().find(marker.lower())) >= 0
+    ]
+
+
+def numbers_in(value):
+    if isinstance(value, dict):
+        value = [*value.values()]
+    if isinstance(value, list):
+        return {number for item in value for number in numbers_in(item)}
+    return {value} if isinstance(value, float) else set()

@@ -1,0 +1,61 @@
+import pandas as pd
+import pytest
+
+from evalreport.publishing.cells import Cells
+from evalreport.publishing.messages import Messages
+from evalreport.publishing.secrets import Secrets
+
+PEOPLE = {
+    "name": ["Ada O'Neil", "Renée Noé", "张伟", "ab@mail.invalid", *(f"p{n}q" for n in range(36))],
+    "blood": ["AB-", *["AB+", "0+", "A+"] * 13],
+    "note": ["rang from 5550142 about the late delivery of her pills", *["none"] * 39],
+    "age": [104, -37, *[30, 40] * 19],
+    "y": ["yes", "no"] * 20,
+}
+
+
+@pytest.fixture
+def cells(project):
+    project.write("d.csv", pd.DataFrame(PEOPLE))
+    study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\nid = "name"\n'
+    return Cells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), ["100"])
+
+
+def test_a_cell_is_withheld_in_any_form(cells, project):
+    messages = Messages(cells, Secrets.of(project.folder, {"KEY": "sk-0123456789abcdefghij"}))
+    for said, published in {
+        "bad name Ada O'Neil here": "bad name [withheld] here",
+        "no one called Renée": "no one called [withheld]",
+        'got "Ren\\u00e9e No\\u00e9"': "got [withheld]",
+        "unknown: 张伟": "unknown: [withheld]",
+        "mail to AB@MAIL.INVALID failed": "mail to [withheld] failed",
+        "unknown categories ['AB-', 'AB+']": "unknown categories [[withheld], 'AB+']",
+        "near the late delivery of her p...": "near [withheld]...",
+        "cannot dial 5550142": "cannot dial [withheld]",
+        "age 104.0 or -37, not 30": "age [withheld] or [withheld], not 30",
+        "array=[ 0.25 -1.5 ]": "array=[ [withheld] ]",
+        "mean is 3.14159": "mean is [withheld]",
+        "answered 'I cannot say'": "answered [withheld]",
+        "key sk-0123456789abc… is wrong": "key [withheld]… is wrong",
+        f"in {project.folder}/a.bin": "in …/a.bin",
+        "no file '/srv/my models/a b.bin'": "no file '…/a b.bin'",
+    }.items():
+        assert messages.withhold(said) == published
+
+
+def test_what_finds_a_cause_is_kept(cells):
+    messages = Messages(cells, Secrets())
+    for said in (
+        "AttributeError: 'Pipeline' object has no attribute 'predict_proba'",
+        "ModuleNotFoundError: No module named 'torch.nn'",
+        "KeyError: 'blood'",
+        "ValueError: Expected n_neighbors <= n_samples_fit, but n_neighbors = 50, n_samples = 32",
+        "ConvergenceWarning: lbfgs failed to converge after 100 iteration(s) (status=1)",
+        "FutureWarning: 'penalty' was deprecated in version 1.8 and will be removed in 1.10",
+        "ValueError: can't use 'yes', see https://scikit-learn.org/stable/modules/impute.html",
+    ):
+        assert messages.withhold(said) == said
+
+
+def test_a_rare_value_is_not_taken_for_a_common_one_that_looks_like_it(cells):
+    assert cells.withhold('"AB-" (1 row) and "AB+"') == '[a rare value] (1 row) and "AB+"'

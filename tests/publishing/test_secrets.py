@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import pytest
+import tomli
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalreport.publishing.secrets import Secrets, is_secret_name
+from evalreport.publishing.source import published_source
+from evalreport.toml import toml
+
+
+def test_secrets_are_known_by_their_names():
+    secret = """password db_passwd PGPASSWORD api_key apiKey X-Api-Key key hf_token accessToken
+        client_secret aws_secret_access_key Authorization credentials_file pwd KEY_B auth"""
+    innocent = """token_pattern max_tokens tokenizer passes passthrough author keyword monkey
+        key_column alpha sigma n_jobs"""
+    assert all(map(is_secret_name, secret.split()))
+    assert not any(map(is_secret_name, innocent.split()))
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("postgresql+psycopg://me:p@s/s#1@db:5432/x", "postgresql+psycopg://***@db:5432/x"),
+        ("https://ghp_abc@host.invalid/a.csv?sig=1&b=2", "https://***@host.invalid/a.csv?***"),
+        ("https://host.invalid/@team/a.csv", "https://host.invalid/@team/a.csv"),
+        ("me:pw@tcp(db:3306)/x", "***@tcp(db:3306)/x"),
+        ("Server=db;Uid=me;Pwd={a;b};Port=1", "Server=db;Uid=me;Pwd=***;Port=1"),
+        ("host=db password=abc port=1", "host=db password=*** port=1"),
+        ("C(auth=('me', 'p)w'), token=None, k=3)", "C(auth=***, token=None, k=3)"),
+        ("C(token='a '\n  'b', k=3)", "C(token='***', k=3)"),
+        ("C(inner=D(headers={'X-Key': 'a'}))", "C(inner=D(headers={'X-Key': '***'}))"),
+        ("C(file=PosixPath('/home/me/My Files/a.bin'))", "C(file=PosixPath('…/a.bin'))"),
+        ("C(file='C:\\\\Users\\\\me\\\\a.bin')", "C(file='…/a.bin')"),
+        ("\\\\server\\share\\a.csv", "…/a.csv"),
+        ("sqlite:////home/me/a.db", "sqlite:///…/a.db"),
+        ("data/raw/a.csv", "data/raw/a.csv"),
+        ("C(token_pattern='(?u)\\\\b\\\\w+\\\\b')", "C(token_pattern='(?u)\\\\b\\\\w+\\\\b')"),
+    ],
+)
+def test_code_loses_passwords_users_queries_and_folders(text, masked):
+    assert Secrets().code(text) == masked
+
+
+def test_the_environments_values_are_masked_but_for_plain_switches():
+    environment = {"TENANT": "acme", "K": "25", "DEBUG": "True", "PIN": "77", "ACCOUNT": "123456"}
+    secrets = Secrets.of(Path("study"), environment)
+    printed = "C(a='acme', b='acmes', k=25, c=True, d=77, e=0.77)"
+    assert secrets.code(printed) == "C(a='***', b='acmes', k=25, c=True, d=***, e=0.77)"
+    assert secrets.parameters({"a": ["acme"], "n": 123456, "k": 25}) == {
+        "a": ["***"],
+        "n": "***",
+        "k": 25,
+    }
+
+
+def test_authors_addresses_and_names_like_a_secrets_stay():
+    source = """\
+description = "See https://host.invalid/d?id=61 # and this"
+[datasets.token]
+target = "password"
+where = { key = "a" }
+[models.params]
+card.summary = '''
+# A heading
+'''
+estimator = "Ridge"
+"""
+    assert published_source(source, Secrets()) == source
+
+
+@given(
+    secret=st.text(st.characters(codec="utf-8"), min_size=1).map("zq".__add__)
+    | st.integers(10, 2**62),
+    comment=st.text(st.characters(codec="utf-8", exclude_categories=["Cc"])),
+    ending=st.sampled_from(["\n", "\r\n"]),
+)
+def test_the_published_source_is_the_same_study_but_for_its_secrets(secret, comment, ending):
+    lines = [
+        f"#{comment}",
+        f'title = """a "#" b""" #{comment}',
+        "[models.m.params.auth]",
+        f"2nd = [{toml(secret)},  #{comment}",
+        "]",
+        "[models.m.search.grid]",
+        f"\"api key\" = [{toml(secret)}, 'None']",
+        "depth = [1, -2.5e3, 2024-01-01, 07:00:00]",
+    ]
+    source = ending.join(lines)
+    expected = tomli.loads(source.replace(f"[{toml(secret)},", '["***",'))
+    published = published_source(source, Secrets())
+    assert tomli.loads(published) == expected
+    assert published.count("#") == 1
