@@ -66,6 +66,11 @@ class Cache:
             return os.path.getsize(self._path) if self else 0
         return 0
 
+    def warnings(self) -> list[str]:
+        """What to tell the user of its `trouble`, if it had any."""
+        text = f"The cache could not be written, so work will be redone: {self.trouble}"
+        return [text] if self.trouble else []
+
     def get(self, kind: Kind, key: str) -> bytes | None:
         """None if the entry is absent or damaged."""
         return dict(self.get_many(kind, [key])).get(key)

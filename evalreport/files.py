@@ -1,21 +1,39 @@
-"""Writes files so that no crash or full disk leaves one half written."""
+"""Files' names, reading them with a clear refusal, and drafts to write them whole."""
 
 import contextlib
 import os
 import re
+import unicodedata
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from evalreport.errors import OutputError, Refused, unknown
+from evalreport.errors import Refused, unknown
 
 DRAFT_NAME = re.compile(r"\.evalreport-draft-[0-9a-f]{32}")
+_DEVICE = re.compile(
+    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE
+)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether Windows takes this name for a device, as it does even with a suffix."""
+    return _DEVICE.fullmatch(name) is not None
+
+
+def folded(name: str) -> str:
+    """A name as the file systems of macOS and Windows compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def draft_path(folder: Path) -> Path:
+    return folder / f".evalreport-draft-{uuid.uuid4().hex}"
 
 
 @contextlib.contextmanager
 def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> Iterator[Path]:
     """A whole file under a name of its own, which is deleted unless the block renames it."""
-    path = folder / f".evalreport-draft-{uuid.uuid4().hex}"
+    path = draft_path(folder)
     try:
         with open(path, "xb") as file:
             file.writelines(content)
@@ -27,25 +45,6 @@ def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> It
     finally:
         with contextlib.suppress(OSError):
             path.unlink()
-
-
-def check_output(path: Path, kind: str, is_ours: Callable[[Path], bool]) -> None:
-    """Refuses to write over anything but an empty file, or an earlier output of this `kind`."""
-    with contextlib.suppress(OSError):
-        if path.is_file() and not path.is_symlink() and (not path.stat().st_size or is_ours(path)):
-            return
-    if os.path.lexists(path):
-        raise OutputError(f"{path} exists, and is no such {kind}. Choose another name with -o.")
-    if not path.absolute().parent.is_dir():
-        raise OutputError(f"{path} cannot be written: there is no folder {path.parent}.")
-
-
-def write_output(path: Path, content: Iterable[bytes]) -> None:
-    try:
-        with draft(path.parent, content) as whole:
-            whole.replace(path)
-    except OSError as error:
-        raise OutputError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def missing_file(path: Path) -> Refused:

@@ -45,6 +45,7 @@ def build(
     """Evaluate studies and write their site."""
     with interruptible(), ExitStack() as stack:
         from evalreport.cli import summary, terminal
+        from evalreport.cli.quiet import Quiet
         from evalreport.compiler import build as command
         from evalreport.compiler.serving.events import Relay
         from evalreport.compiler.serving.standby import follow_server, stand_by
@@ -55,7 +56,7 @@ def build(
             order = follow_server()
             if not (events := events or stand_by(order, paths, pool)):
                 return
-        progress = terminal.watch(quiet=quiet)
+        progress, changes = Quiet() if quiet else terminal.watch(quiet=False), list[str]()
         relay = Relay(progress, events) if events else None
         try:
             studies = command.build(
@@ -67,21 +68,25 @@ def build(
                 templates=templates,
                 progress=relay or progress,
                 pool=pool,
+                on_write=lambda site: changes.extend(site.warnings() if quiet else site.lines()),
             )
         except EvalreportError as error:
             if relay:
                 relay.end(terminal.errors(error), published=False)
             raise
-    if not quiet:
+    if quiet:
+        terminal.say(*changes)
+    else:
         for results in studies:
             terminal.say(*summary.summary(results, verbose=verbose))
-        terminal.say("", *progress.site_changes, f"Site: {output / 'index.html'}")
-    warnings = [line for results in studies for line in terminal.warnings(results)]
-    warnings += [f"warning: {text}" for text in progress.warnings]
+        terminal.say("", *changes, f"Site: {output / 'index.html'}")
+    findings = [line for results in studies for line in terminal.warnings(results)]
+    warnings = findings if strict or not quiet else []
+    warnings += [f"warning: {text}" for text in (relay or progress).warnings]
     failures = [line for results in studies for line in terminal.failures(results)]
     if relay:
         relay.end(failures, published=True)
-    terminal.say(*(warnings if strict or not quiet else ()), *failures, error=True)
+    terminal.say(*warnings, *failures, error=True)
     if unmet := [line for results in studies for line in terminal.failed_gates(results)]:
         terminal.say(*unmet, error=True)
         raise typer.Exit(GATE_FAILED)

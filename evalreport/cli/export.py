@@ -71,6 +71,7 @@ def export(
     with interruptible():
         from evalreport.cli import terminal
 
+        progress = terminal.watch(quiet=quiet)
         if folders:
             from evalreport.compiler.paper import Target, export_paper
             from evalreport.results.wording import count
@@ -84,7 +85,7 @@ def export(
                 model,
                 jobs,
                 kept,
-                terminal.watch(quiet=quiet),
+                progress,
             )
             written = Counter(file.parent for file in files)
             if not quiet:
@@ -95,21 +96,19 @@ def export(
         else:
             from evalreport.compiler import export as command
 
-            progress = terminal.watch(quiet=quiet)
-            if output is not None:
-                command.check_export(output, splits=splits)
             if splits:
                 table = command.export_splits(study, dataset)
             else:
-                table = command.export_predictions(study, dataset, model, jobs, kept, progress)
+                table = command.export_predictions(
+                    study, dataset, model, jobs, kept, progress, output
+                )
             if output is not None:
                 table.save(output)
             else:
                 with terminal.document() as file:
                     file.writelines(table.lines())
             failures = list(map(terminal.failure, table.failures, table.failures.values()))
-            terminal.say(*(f"warning: {text}" for text in progress.warnings), error=True)
-    terminal.say(*failures, error=True)
+    terminal.say(*(f"warning: {text}" for text in progress.warnings), *failures, error=True)
     if failures:
         raise typer.Exit(FAILED)
 

@@ -9,7 +9,9 @@ Studies = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Study files, or folders of them.")
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
-Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print only what went wrong.")]
+Quiet = Annotated[
+    bool, typer.Option("-q", "--quiet", help="Print only failures, and warnings about files.")
+]
 Jobs = Annotated[
     int | None, typer.Option("-j", "--jobs", metavar="N", help="Cores to use. Default: all.")
 ]

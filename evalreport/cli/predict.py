@@ -23,18 +23,16 @@ _Trust = Annotated[
 def predict(file: _File, data: _Data, output: options.Table = None, trust: _Trust = None) -> None:
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code."""
     with interruptible():
-        from evalreport import outputs
         from evalreport.cli import terminal
         from evalreport.compiler import predict as command
 
-        if output is not None:
-            outputs.check_replaceable(output, "file of predictions")
+        def warn(text: str) -> None:
+            terminal.say(f"warning: {text}", error=True)
+
         with contextlib.redirect_stdout(sys.stderr):
-            table = command.predict(
-                file, data, trust or (), lambda text: terminal.say(f"warning: {text}", error=True)
-            )
+            table = command.predict(file, data, trust or (), warn, output)
         if output is not None:
-            outputs.save(output, "".join(table.lines()).encode())
+            table.save(output)
         else:
             with terminal.document() as stdout:
                 stdout.writelines(table.lines())

@@ -1,6 +1,6 @@
 """A build: its stages, in order."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from evalreport.analysis.authored import Location, assemble
@@ -11,6 +11,7 @@ from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.reads import files_read
 from evalreport.compiler.render import Renderer
 from evalreport.execution.pool import Pool
 from evalreport.report.site import check_site, planned_paths, write_site
@@ -32,12 +33,14 @@ def build(
     templates: Folder | None = None,
     progress: Progress | None = None,
     pool: Pool | None = None,
+    on_write: Callable[[SiteChanges], None] = lambda _: None,
 ) -> list[Results]:
     """Evaluate study files or folders, write their site, and return each study's results.
 
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
     status in the results is "failed". Nor does a gate: see `Results.failed_gates`. A `pool`
-    that is warm already stands for `jobs` and `scheduler`, and is closed.
+    that is warm already stands for `jobs` and `scheduler`, and is closed. `on_write` hears what
+    became of the files that the site held already.
     """
     root, overrides = Path(output), None if templates is None else Path(templates)
     kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
@@ -45,14 +48,16 @@ def build(
     with pool or Pool(jobs, scheduler) as pool:
         render = Renderer(pool, kept, overrides)
         loaded = load(paths, kept, progress, render.head_start)
-        check_site(root, [path for datasets in loaded for path in _paths(datasets[0].study)])
+        evaluations = [evaluation for datasets in loaded for evaluation in datasets]
+        planned = [path for datasets in loaded for path in _paths(datasets[0].study)]
+        check_site(root, planned, files_read(evaluations))
         studies = [evaluate(datasets, pool, kept, progress, root) for datasets in loaded]
         progress.tally()
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
     progress.write()
-    changes = write_site(root, built, overrides, prune=prune, assets=assets)
-    progress.site_changes.extend(changes.lines())
+    reads = files_read(evaluations)
+    on_write(changes := write_site(root, built, overrides, prune=prune, assets=assets, reads=reads))
     for datasets, (_, pages) in zip(loaded, built, strict=True):
         _review(datasets[0].study, pages, changes, progress)
     if render.undrawn:
@@ -60,10 +65,8 @@ def build(
             f"The charts could not be drawn under {render.limit}, so their tables stand in for "
             "them. To add them, build again without the limit and with the same cache."
         )
-    for line in trim(kept, cache_size):
+    for line in (*trim(kept, cache_size), *kept.warnings()):
         progress.remark(line)
-    if kept.trouble:
-        progress.remark(f"The cache could not be written, so work will be redone: {kept.trouble}")
     return studies
 
 

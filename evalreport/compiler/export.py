@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from pathlib import Path
@@ -14,14 +14,15 @@ import numpy as np
 from evalreport.cache import Cache
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.reads import files_read
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.dataset import Dataset
 from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits, run_experiment
 from evalreport.execution.pool import Pool
-from evalreport.files import check_output, write_output
 from evalreport.metrics.prediction import Array, Prediction
+from evalreport.outputs import check_file, write_file
 from evalreport.results.base import BASELINE
 from evalreport.tasks.labels import guarded
 
@@ -30,10 +31,15 @@ _SPLITS = ("dataset", "split", "id", "role")
 
 @dataclass(frozen=True)
 class Export:
-    """A table's rows. `failures` has the error of each model with none, by STUDY/DATASET/MODEL."""
+    """A table's rows. `failures` has the error of each model with none, by STUDY/DATASET/MODEL.
+
+    `command` made it, from the files in `reads`.
+    """
 
     rows: Iterable[Sequence[object]]
     failures: Mapping[str, str]
+    command: str = ""
+    reads: Collection[Path] = ()
 
     def lines(self) -> Iterator[str]:
         # A writer returns what its file's `write` does. Before Python 3.13, it quotes a cell with
@@ -42,22 +48,12 @@ class Export:
         return map(writer.writerow, self.rows)
 
     def save(self, path: Path) -> None:
-        write_output(path, map(str.encode, self.lines()))
-
-
-def check_export(path: Path, *, splits: bool) -> None:
-    """Refuses to replace anything but an earlier export of the same kind."""
-    header = ",".join(_SPLITS if splits else EXPORTED).encode()
-
-    def is_ours(path: Path) -> bool:
-        with path.open("rb") as file:
-            return file.read(len(header)) == header
-
-    check_output(path, "export", is_ours)
+        write_file(path, self.command, self.reads, map(str.encode, self.lines()))
 
 
 def export_splits(study: Path, dataset: str | None) -> Export:
-    experiments = {e.name: e.experiment for e in load_one(study, dataset, files=False)}
+    evaluations = load_one(study, dataset, files=False)
+    experiments = {evaluation.name: evaluation.experiment for evaluation in evaluations}
     weighted = _weight_column(experiments)
     rows = (
         row
@@ -69,7 +65,9 @@ def export_splits(study: Path, dataset: str | None) -> Export:
             strict=False,
         )
     )
-    return Export(chain([(*_SPLITS, *weighted)], rows), {})
+    return Export(
+        chain([(*_SPLITS, *weighted)], rows), {}, "export --splits", files_read(evaluations)
+    )
 
 
 def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
@@ -100,26 +98,35 @@ def export_predictions(
     jobs: int | None,
     cache: Path | None,
     progress: Progress,
+    output: Path | None = None,
 ) -> Export:
-    """The test predictions of every model but the baseline, or of the one that is named."""
+    """The test predictions of every model but the baseline, or of the one that is named.
+
+    An `output` at which they could not be saved is refused before any fit.
+    """
     evaluations, fits = load_one(study, dataset, model), dict[tuple[str, str], Fits]()
+    command, kept = "export --predictions", Cache(cache)
+    if output is not None:
+        check_file(output, command, files_read(evaluations))
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         for evaluation in evaluations:
             whole = evaluation.experiment
             names = [
                 name for name in whole.models if name == model or (not model and name != BASELINE)
             ]
-            for name, void in find_voids(evaluation, names, pool, Cache(cache), progress).items():
+            for name, void in find_voids(evaluation, names, pool, kept, progress).items():
                 if void:
                     place = f"{evaluation.name}/{name}"
                     progress.warn(void_warning(place, void, "these predictions mislead"))
             evaluation.experiment = whole.only(names)
-            with evaluation.runner(pool, Cache(cache), progress) as runner:
+            with evaluation.runner(pool, kept, progress) as runner:
                 runs = run_experiment(evaluation.experiment, runner)
             fits |= {(evaluation.name, name): run.outer for name, run in runs.items()}
         progress.tally()
+    progress.warnings.extend(kept.warnings())
     failures = {"/".join((study.stem, *key)): f.error for key, f in fits.items() if f.error}
-    return Export(_prediction_rows({e.name: e.experiment for e in evaluations}, fits), failures)
+    rows = _prediction_rows({e.name: e.experiment for e in evaluations}, fits)
+    return Export(rows, failures, command, files_read(evaluations))
 
 
 def _weight_column(experiments: Mapping[str, Experiment]) -> list[str]:

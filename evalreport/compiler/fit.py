@@ -13,6 +13,7 @@ from evalreport.cache import DEFAULT_FOLDER, Cache
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.reads import files_read
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
@@ -58,9 +59,9 @@ def fit(
     Returns a scikit-learn pipeline that takes a DataFrame, and also writes it to any `output`.
     Raises `InputError` before any fit if anything is wrong, and `FitFailed` if a fit fails.
     """
-    if output is not None:
-        check_model_file(Path(output))
     evaluation, progress = _choose(study, model, dataset), progress or _Warns()
+    if output is not None:
+        check_model_file(Path(output), files_read([evaluation]))
     experiment = evaluation.experiment
     rows = (
         experiment.final.train
@@ -101,8 +102,11 @@ def fit(
         progress.remark(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
         )
+    for text in kept.warnings():
+        progress.warn(text)
     if output is not None:
-        write_model_file(Path(output), pipeline, experiment.code)
+        reads = files_read([evaluation])
+        write_model_file(Path(output), pipeline, experiment.code, reads, progress.warn)
     else:
         experiment.code.stay_imported()
     return pipeline

@@ -1,9 +1,9 @@
 """A study's figures, tables and methods paragraph, as files for a paper."""
 
 import contextlib
-import hashlib
+import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,18 +11,28 @@ from evalreport.cache import Cache
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.export import Export
 from evalreport.compiler.load import choose, load_study
+from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
+from evalreport.compiler.reads import files_read
 from evalreport.compiler.render import Renderer
 from evalreport.errors import OutputError
 from evalreport.execution.pool import Pool
-from evalreport.files import write_output
+from evalreport.files import folded
+from evalreport.outputs import Outputs, outputs_in
+from evalreport.outputs.manifest import PREFIX, Manifest, read_entries
 from evalreport.report.paper import figures, tables
 from evalreport.report.paper.exhibits import Exhibit, exhibits
 from evalreport.report.paper.methods import Methods, methods
 from evalreport.report.paper.tex_table import tex_table
 from evalreport.report.view import dataset_views
 from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.wording import joined
 from evalreport.tasks.labels import guarded
+
+_MANIFEST = f"{PREFIX}export-"
+# The files that are of no one exhibit, without their suffixes.
+_TEXTS = ("captions", "methods", "notes")
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,8 @@ def export_paper(
     progress: Progress,
 ) -> tuple[Results, list[Path]]:
     """Writes the files, or none if one would replace other work. Also returns the results."""
-    for target in filter(None, (for_figures, for_tables)):
-        _check_folder(target.folder)
+    targets = [target for target in (for_figures, for_tables) if target]
+    _check_folders(targets)
     kept, files = Cache(cache), dict[Path, bytes]()
     evaluations = load_study(study, kept, progress)
     chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
@@ -58,7 +68,12 @@ def export_paper(
             files.update(_figures(for_figures, found, Renderer(pool, kept, None)))
         if for_tables:
             files.update(_tables(for_tables, found, methods(results, views)))
-    _write(files, ledger=f".evalreport-export-{results.study}")
+    progress.warnings.extend(kept.warnings())
+    # A part of the study says nothing of the rest, and a model that failed may be mended.
+    failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
+    swept = [] if dataset or model or failed else targets
+    current = {each.name for each in (*found, *exhibits(results, views, BASELINE))}
+    _write(study, files, swept, {*current, *_TEXTS}, files_read(evaluations), progress)
     return results, list(files)
 
 
@@ -92,39 +107,65 @@ def _tables(
         yield from ((target.folder / name, content.encode()) for name, content in files.items())
 
 
-def _check_folder(folder: Path) -> None:
-    nearest = next(p for p in (folder, *folder.absolute().parents) if p.is_symlink() or p.exists())
-    if not nearest.is_dir():
-        raise OutputError(f"{folder} cannot be written: {nearest} is not a folder.")
+def _check_folders(targets: Sequence[Target]) -> None:
+    for target in targets:
+        with outputs_in(target.folder) as outputs:
+            # Until the study has run, its files have no names. Any shows if the folder is writable.
+            outputs.check([_MANIFEST])
+    places = {os.path.realpath(target.folder) for target in targets}
+    if len({*map(folded, places)}) < len(places):
+        raise OutputError("The two folders differ only by case. Spell them alike, or rename one.")
 
 
-def _entry(path: Path, content: bytes) -> bytes:
-    return f"{hashlib.sha256(content).hexdigest()} {path.name}\n".encode()
+def _write(
+    study: Path,
+    files: Mapping[Path, bytes],
+    swept: Sequence[Target],
+    current: Collection[str],
+    reads: Collection[Path],
+    progress: Progress,
+) -> None:
+    """Writes to each folder. An error in the second undoes the first."""
+    real = {folder: os.path.realpath(folder) for folder in {file.parent for file in files}}
+    with contextlib.ExitStack() as stack:
+        # Exports that lock in one order cannot wait for each other.
+        for place, folder in sorted({place: folder for folder, place in real.items()}.items()):
+            origin = locate(study, folder).mark or ""
+            manifest = Manifest(_MANIFEST + study.stem, "an export of this study", origin)
+            outputs = stack.enter_context(outputs_in(folder, reads, manifest))
+            new = {file.name: files[file] for file in files if real[file.parent] == place}
+            formats = [
+                s for target in swept if real[target.folder] == place for s in target.formats
+            ]
+            stale = {
+                name
+                for name in manifest.entries.keys() & outputs.entries()
+                if Path(name).suffix[1:] in formats and Path(name).stem not in current
+            }
+            for text in _renew(outputs, manifest, new, stale):
+                progress.warn(f"{folder}: {text}")
 
 
-def _write(files: Mapping[Path, bytes], ledger: str) -> None:
-    """Each folder's `ledger` has hashes of what the study wrote there, which may be replaced."""
-    try:
-        known = {
-            folder: set((folder / ledger).read_bytes().splitlines(keepends=True))
-            if (folder / ledger).exists()
-            else set()
-            for folder in {path.parent for path in files}
-        }
-        for path, content in files.items():
-            known[path.parent].add(_entry(path, content))
-            if path.is_symlink() or (
-                path.exists() and _entry(path, path.read_bytes()) not in known[path.parent]
-            ):
-                raise OutputError(
-                    f"{path} exists, and was edited or is no export of this study. Nothing was "
-                    "written. Move it, or choose another folder."
-                )
-        # The ledger goes first, so that an interrupted export can be run again.
-        for folder, entries in known.items():
-            folder.mkdir(parents=True, exist_ok=True)
-            write_output(folder / ledger, sorted(entries))
-    except OSError as error:
-        raise OutputError(f"{error.filename} cannot be written: {error.strerror}.") from None
-    for path, content in files.items():
-        write_output(path, [content])
+def _renew(
+    outputs: Outputs, manifest: Manifest, files: Mapping[str, bytes], stale: set[str]
+) -> Iterator[str]:
+    """Writes one folder, deletes the `stale` files that are only this study's, and says so."""
+    # A copy of a study writes the very same files, and both then list them.
+    others = (file for file in outputs.root.glob(f"{_MANIFEST}*") if file.name != manifest.name)
+    stale = stale.difference(*map(read_entries, others))
+    namesakes = {
+        name
+        for name, hashes in manifest.entries.items()
+        if {*hashes.values()} - {"", manifest.origin} and name in outputs.entries()
+    }
+    deleted = outputs.write(files, sorted(stale - namesakes))
+    if deleted:
+        yield f"removed what the study no longer has: {joined(deleted, 'files')}."
+    if left := sorted(stale - namesakes - {*deleted}):
+        yield f"out of date, but left as edited or in use: {', '.join(left)}."
+    for verb, names in (("replaced", namesakes & files.keys()), ("left", namesakes & stale)):
+        if names:
+            yield (
+                f"{verb} what a study of the same name in another place had written: "
+                f"{joined(sorted(names), 'files')}."
+            )

@@ -12,6 +12,7 @@ import pandas as pd
 from evalreport.compiler.export import Export
 from evalreport.data.columns import Column, Columns
 from evalreport.data.fields import DateField, Field, NumberField, TextField
+from evalreport.data.io.paths import files_at
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import find_column
 from evalreport.data.outside.columns import PROBABILITY
@@ -22,6 +23,7 @@ from evalreport.errors import FitFailed, InputError, Refused, blaming
 from evalreport.files import read_bytes
 from evalreport.learners.frames import as_spelt
 from evalreport.learners.model_files import load_model
+from evalreport.outputs import check_file
 from evalreport.results.findings import Void, void_text
 from evalreport.results.wording import count, joined, quoted
 from evalreport.study.problems import Problems
@@ -31,7 +33,14 @@ from evalreport.usercode.code import Code
 from evalreport.usercode.versions import version
 
 
-def predict(file: Path, data: Path, trusted: Sequence[str], warn: Callable[[str], None]) -> Export:
+def predict(
+    file: Path,
+    data: Path,
+    trusted: Sequence[str],
+    warn: Callable[[str], None],
+    output: Path | None = None,
+) -> Export:
+    """An `output` at which the predictions could not be saved is refused before any is made."""
     code, problems = Code(file.absolute().parent), Problems(str(file))
     with problems.catching(), warnings.catch_warnings(action="ignore"):
         with blaming("inspecting the model raised"):
@@ -47,6 +56,9 @@ def predict(file: Path, data: Path, trusted: Sequence[str], warn: Callable[[str]
         ids, features = _read(data, facts, problems)
     if problems:
         raise InputError(problems.found)
+    reads = [file, *files_at(data)]
+    if output is not None:
+        check_file(output, "predict", reads)
     for name, field in facts.get("schema", {}).items():
         if field.get("values") and (text := _unseen(name, features[name])):
             warn(f"{data}: {text}")
@@ -64,7 +76,7 @@ def predict(file: Path, data: Path, trusted: Sequence[str], warn: Callable[[str]
         table = np.zeros((len(frame), len(labels)))
         table[:, match(model.classes_.tolist(), labels)] = chances
         columns |= {PROBABILITY + label: table[:, at].tolist() for at, label in enumerate(labels)}
-    return Export(chain([list(columns)], zip(*columns.values(), strict=True)), {})
+    return Export(chain([list(columns)], zip(*columns.values(), strict=True)), {}, "predict", reads)
 
 
 def _load(file: Path, trusted: Sequence[str], code: Code) -> Any:

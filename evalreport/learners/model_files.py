@@ -2,18 +2,20 @@
 
 import importlib
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalreport.cache import user_cache
 from evalreport.errors import InputError, OutputError, Refused, blaming
-from evalreport.outputs import check_replaceable, save, was_saved
+from evalreport.hashing import digest
+from evalreport.outputs import check_file, write_file
 from evalreport.usercode.code import Code
 
 
-def check_model_file(path: Path) -> None:
+def check_model_file(path: Path, reads: Collection[Path]) -> None:
     """Refuses a path that cannot be written, or holds anything but an earlier model of ours."""
-    check_replaceable(path, "model")
+    check_file(path, "fit", reads)
     if _is_skops(path.name):
         try:
             _skops()
@@ -21,7 +23,9 @@ def check_model_file(path: Path) -> None:
             raise InputError([refusal.problem(path)]) from None
 
 
-def write_model_file(path: Path, model: Any, code: Code) -> None:
+def write_model_file(
+    path: Path, model: Any, code: Code, reads: Collection[Path], warn: Callable[[str], None]
+) -> None:
     import joblib
 
     try:
@@ -29,8 +33,15 @@ def write_model_file(path: Path, model: Any, code: Code) -> None:
             (_skops() if _is_skops(path.name) else joblib).dump(model, file := io.BytesIO())
     except Refused as refusal:
         raise OutputError(refusal.message) from None
-    check_model_file(path)
-    save(path, file.getvalue())
+    write_file(path, "fit", reads, content := file.getvalue())
+    if _is_skops(path.name):
+        # Whoever sends a file could send a manifest too, so trust is kept with the user.
+        (cache := user_cache()).put("outputs", digest(content), b"")
+        if cache.trouble:
+            warn(
+                f"To load {path}, you will have to name the types that you trust, since your "
+                f"cache could not be written: {cache.trouble}"
+            )
 
 
 def _is_skops(name: str) -> bool:
@@ -68,7 +79,7 @@ def _skops() -> Any:
 def _from_skops(name: str, content: bytes, trusted: Sequence[str]) -> Any:
     skops = _skops()
     found = skops.get_untrusted_types(data=content)
-    if was_saved(content):
+    if user_cache().get("outputs", digest(content)) is not None:
         trusted = found
     if set(found) - set(trusted):
         names = ", ".join(f'"{kind}"' for kind in found)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -10,7 +9,7 @@ import pytest
 
 import evalreport
 from evalreport.compiler.progress import Progress
-from evalreport.report.site.stamps import stamped
+from evalreport.outputs.stamps import stamped
 
 STUDY = """
     title = "Flowers"
@@ -81,6 +80,7 @@ def test_check_counts_the_fits_that_a_build_makes(project):
 
 
 def test_a_terminal_gets_a_progress_bar(project):
+    pty = pytest.importorskip("pty", exc_type=ImportError)
     project.write("s.toml", STUDY)
     screen, terminal = pty.openpty()
     environment = {**os.environ, "TERM": "xterm"}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -75,6 +74,7 @@ def test_version_schema_and_completion(project):
 
 @pytest.mark.parametrize(("setting", "coloured"), [("", True), ("1", False)])
 def test_no_color_turns_colour_off(setting, coloured):
+    pty = pytest.importorskip("pty", exc_type=ImportError)
     script = """
 from evalreport.cli import terminal
 bar = terminal.watch(quiet=False)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
 from evalreport import InputError, OutputError
-from evalreport.compiler.export import check_export, export_predictions, export_splits
+from evalreport.compiler.export import export_predictions, export_splits
 from evalreport.compiler.progress import Progress
 from evalreport.tasks.labels import guarded, match
 
@@ -133,14 +133,16 @@ def test_any_guarded_names_are_matched_to_themselves(names):
     assert match(map(guarded, names), names).tolist() == list(range(len(names)))
 
 
-def test_only_an_earlier_export_is_replaced(project, table):
+def test_only_an_earlier_export_of_the_same_kind_is_replaced(project, table):
     path = project.write("s.toml", study() + '[models.m]\nestimator = "GaussianNB"')
-    export_splits(path, "d").save(project.folder / "splits.csv")
+    for _ in range(2):
+        export_splits(path, "d").save(project.folder / "splits.csv")
 
-    check_export(project.folder / "splits.csv", splits=True)
-    for name, splits in (("splits.csv", False), ("d.csv", True), ("gone/x.csv", True)):
-        with pytest.raises(OutputError):
-            check_export(project.folder / name, splits=splits)
+    with pytest.raises(OutputError, match="not written there by evalreport export --predictions"):
+        predictions(path).save(project.folder / "splits.csv")
+    for name, cause in (("d.csv", "is an input"), ("gone/x.csv", "no folder"), ("", "a folder")):
+        with pytest.raises(OutputError, match=cause):
+            export_splits(path, "d").save(project.folder / name)
     with pytest.raises(InputError, match='no model "n"'):
         predictions(path, model="n")
 

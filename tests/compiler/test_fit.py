@@ -95,7 +95,7 @@ sys.modules["evalreport"] = sys.modules["imblearn"] = None
 import joblib, pandas, skops.io
 warnings.simplefilter("ignore")
 rows, answers = pandas.read_csv("d.csv").iloc[:, ::-1], {}
-for file in pathlib.Path("models").iterdir():
+for file in pathlib.Path("models").glob("[!.]*"):
     if file.suffix == ".skops":
         model = skops.io.load(file, trusted=skops.io.get_untrusted_types(file=file))
     else:
@@ -296,7 +296,7 @@ def test_a_command_replaces_its_own_file_and_no_other(project, table, command, n
     done = project.invoke(*command, "-o", name)
 
     assert (done.returncode, file.read_bytes()) == (2, edited)
-    assert "exists, and is no such" in done.stderr
+    assert "or has been edited" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from unittest import mock
 import psutil
 import pytest
 
+from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.serving import process
 from evalreport.compiler.serving.builds import Outcome, Step
@@ -154,32 +155,40 @@ estimator = "sklearn.naive_bayes.GaussianNB"
 """
 
 
-def test_only_what_this_server_wrote_and_nobody_changed_is_dropped(project):
+def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project, monkeypatch):
     site, results = project.folder / "site", project.results(STUDY)
+    (project.folder / "studies").mkdir()
 
-    def write(name, title="Served"):
+    def write(name, folder="studies"):
         pages = {f"{name}/index.html": "Page", f"{name}/d/m.html": "Card"}
-        study = results.model_copy(update={"study": name, "title": title})
+        mark = folder and locate(project.folder / folder / f"{name}.toml", site).mark
+        made = results.provenance.model_copy(update={"file": f"{name}.toml", "location": mark})
+        study = results.model_copy(update={"study": name, "provenance": made})
         write_site(site, [(study, pages)], assets={})
 
     def ledger(folder="studies", templates=None):
         return Ledger([project.folder / folder], site, templates)
 
-    served = ["gone", "annotated", "replaced", "linked", "watched"]
-    for name in [*served, "built"]:
+    assert ledger().drop_all_but([]) == []
+    assert not site.exists()
+    served = ["gone", "annotated", "replaced", "linked", "edited", "watched"]
+    for name in served:
         write(name)
-    ledger().enter(served)
-    write("replaced", title="From another file")
+    write("built", "other")
+    write("unplaced", None)
+    write("replaced", "other")
     own = [project.write(f"site/annotated/{name}", "Mine") for name in ("notes.md", "d/m.html")]
+    project.write("site/edited/results.json", b" " + (site / "edited/results.json").read_bytes())
     (site / "linked").rename(project.folder / "moved")
     (site / "linked").symlink_to(project.folder / "moved")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "another user"))
 
     assert ledger("elsewhere").drop_all_but([]) == []
     assert ledger(templates=project.folder / "missing").drop_all_but([]) == []
     assert ledger().drop_all_but(["watched"]) == ["annotated", "gone"]
     assert not (site / "gone").exists()
     assert {file for file in (site / "annotated").rglob("*") if file.is_file()} == set(own)
-    assert ledger().others(["watched"]) == ["built", "linked", "replaced"]
+    assert ledger().others(["watched"]) == ["built", "linked", "replaced", "unplaced"]
     index = (site / "index.html").read_text(encoding="utf-8")
     linked = [name for name in [*served, "built"] if f'href="{name}/' in index]
-    assert linked == ["replaced", "watched", "built"]
+    assert linked == ["replaced", "edited", "watched", "built"]

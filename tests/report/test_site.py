@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from evalreport import OutputError, load_results
+from evalreport.outputs.stamps import is_ours
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.report.site.pages import render_study
-from evalreport.report.site.stamps import is_ours
 from tests.report import factory
 from tests.report.drawers import undrawn
 

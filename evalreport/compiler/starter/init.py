@@ -13,6 +13,9 @@ from evalreport.compiler.starter.text import hints, starter, warnings
 from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
 from evalreport.errors import InputError, OutputError, Problem, Refused
+from evalreport.files import is_reserved
+from evalreport.outputs import outputs_in
+from evalreport.outputs.manifest import Manifest
 from evalreport.results.base import TaskName
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import ReadSpec
@@ -38,7 +41,7 @@ def init(
     data: Path, target: str, output: Path | None, task: TaskName | None, read: Mapping[str, object]
 ) -> Started:
     name = re.sub(r"[^\w-]+", "_", data.name.partition(".")[0]).strip("_")[:50] or "data"
-    if name.casefold() in (*RESERVED, "pyproject"):
+    if name.casefold() in (*RESERVED, "pyproject") or is_reserved(name):
         name += "_data"
     study = output or Path(f"{name}.toml")
     check_new(study)
@@ -87,27 +90,26 @@ def written(study: Path, text: str, data: str) -> CheckedStudy | list[Problem]:
 
     One that is refused for another reason is removed, and the data is blamed.
     """
-    _create(study, text)
+    # The study is the user's from now on, so no record of it outlasts the command.
+    manifest = Manifest(None, "this command")
+
+    def save(new: str) -> None:
+        with outputs_in(study.parent, manifest=manifest) as outputs:
+            outputs.write({study.name: new.encode()})
+
+    save(text)
     try:
         return check(study)[0]
     except InputError as error:
         # Only the user knows what a word such as "partly" is worth, so that has no answer to try.
         if not all(problem.answers or problem.suggestion == "marks" for problem in error.problems):
-            study.unlink()
+            with outputs_in(study.parent, manifest=manifest) as outputs:
+                outputs.write({}, stale=[study.name])
             problems = (replace(problem, file=data, key="") for problem in error.problems)
             raise InputError(map(with_option, problems)) from None
         questions = list(error.problems)
     try:
-        questions = all_questions(study, text, questions)
+        questions = all_questions(study, text, questions, save)
     finally:
-        study.write_text(with_questions(text, questions), encoding="utf-8")
+        save(with_questions(text, questions))
     return questions
-
-
-def _create(study: Path, text: str) -> None:
-    try:
-        study.parent.mkdir(parents=True, exist_ok=True)
-        with study.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise OutputError(f"{study} cannot be written: {error.strerror}.") from None

@@ -2,7 +2,7 @@
 
 import textwrap
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,16 @@ _MOST_ROUNDS = 5
 _HOW = "Uncomment one of these, in place of any line that has the same key:"
 
 
-def all_questions(study: Path, text: str, first: Sequence[Problem]) -> list[Problem]:
+def all_questions(
+    study: Path, text: str, first: Sequence[Problem], save: Callable[[str], None]
+) -> list[Problem]:
     """The `first`, and those that come up once each has its likeliest answer, tried in the file."""
     questions, new, tables = list(first), first, tomllib.loads(text)
     for _ in range(_MOST_ROUNDS):
         for question in (question for question in new if question.answers):
             _answer(tables, question, question.answers[0])
         lines = (f"{key(name)} = {toml(value)}\n" for name, value in tables.items())
-        study.write_text("".join(lines), encoding="utf-8")
+        save("".join(lines))
         try:
             load(study)
             break

@@ -3,6 +3,7 @@
 A file that was copied, renamed or edited no longer matches its stamp, and so is not ours.
 """
 
+import contextlib
 import hashlib
 import os
 import re
@@ -19,6 +20,8 @@ _FORMS = {
 }
 _DIGITS = 32
 _TAIL = 100
+# A user may have added a long note below the stamp.
+_EDITED_TAIL = 100_000
 
 
 def stamped(path: str, text: str) -> bytes:
@@ -47,6 +50,16 @@ def is_ours(root: Path, path: str) -> bool:
             return _hash(path, file.read(offset + found.start(1))) == found[1]
     except OSError:
         return False
+
+
+def was_stamped(file: Path) -> bool:
+    """Whether a file began as one of ours, even if it has been edited since."""
+    with contextlib.suppress(OSError):
+        if file.suffix in _FORMS and file.is_file():
+            with open(file, "rb") as opened:
+                opened.seek(max(0, file.stat().st_size - _EDITED_TAIL))
+                return _FORMS[file.suffix][0] in opened.read()
+    return False
 
 
 def _hash(path: str, content: bytes) -> bytes:
