@@ -187,8 +187,8 @@ def write_file(path: Path, command: str, reads: Iterable[Path], content: Content
 
 
 def _beside(path: Path, command: str, reads: Iterable[Path]) -> AbstractContextManager[Outputs]:
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise _refusal(f"{path} is a folder or a device.", "Name a file.")
+    if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        raise _refusal(f"{path} is a folder, a link or a device.", "Name a file.")
     if not os.path.isdir(path.parent):
         raise _refusal(f"there is no folder {path.parent}.", "Make it, or write elsewhere.")
     # One for each file, since users may share a folder such as /tmp. A name has 255 bytes at most.

@@ -73,10 +73,12 @@ def transaction(root: Path) -> Iterator[Transaction]:
     from filelock import FileLock
 
     # filelock leaves its file behind, so that lies outside the folder, which may be published.
-    # It refuses another user's file in /tmp, so each user has their own.
-    user = "" if sys.platform == "win32" else os.getuid()
-    name = f"evalreport-{digest(user, folded(os.path.realpath(root)))}.lock"
-    with FileLock(Path(tempfile.gettempdir(), name)), ExitStack() as tidy, ExitStack() as undo:
+    # It refuses another user's file in /tmp, so each user has a folder, as on Windows anyway.
+    locks = Path(tempfile.gettempdir(), "evalreport-locks")
+    if sys.platform != "win32":
+        locks = locks.with_name(f"{locks.name}-{os.getuid()}")
+    lock = FileLock(locks / digest(folded(os.path.realpath(root))))
+    with lock, ExitStack() as tidy, ExitStack() as undo:
         yield Transaction(root, undo, tidy)
         undo.pop_all()
 

@@ -176,6 +176,14 @@ def test_an_empty_file_is_replaced_only_where_it_was_named(tmp_path):
     assert file.read_bytes() == b"12"
 
 
+def test_a_named_file_is_never_written_through_a_link(tmp_path):
+    write_file(file := tmp_path / "p.csv", "predict", (), b"1")
+    (link := tmp_path / "link.csv").symlink_to(file)
+    with pytest.raises(OutputError, match="a link"):
+        write_file(link, "predict", (), b"2")
+    assert (link.is_symlink(), file.read_bytes()) == (True, b"1")
+
+
 def test_names_are_reserved_as_on_windows():
     assert all(map(is_reserved, ["con", "AUX", "nul.tar.gz", "Com1.csv", "lpt³", "prn .txt"]))
     assert not any(map(is_reserved, ["console", "aux_d.tex", "com10", "d.con", ".nul", "com"]))
