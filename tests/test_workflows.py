@@ -42,9 +42,16 @@ def test_the_build_is_a_real_command_and_its_site_is_what_is_uploaded():
 
 
 def test_the_tests_workflow_runs_every_check():
-    (script,) = [step["run"] for step in steps("tests") if "run" in step]
+    jobs = WORKFLOWS["tests"]["jobs"]
+    (script,) = [step["run"] for step in jobs["tests"]["steps"] if "run" in step]
     assert script == ".ci/run"
     assert os.access(ROOT / script, os.X_OK)
+
+
+def test_no_test_imports_what_windows_lacks_before_it_can_be_skipped():
+    posix = re.compile(r"^(import|from) (fcntl|grp|pty|pwd|resource|termios|tty)\b", re.MULTILINE)
+    files = (*ROOT.glob("tests/**/*.py"), *ROOT.glob("evalreport/**/*.py"))
+    assert [file for file in files if posix.search(file.read_text("utf-8"))] == []
 
 
 @pytest.mark.parametrize("name", WORKFLOWS)
