@@ -165,10 +165,9 @@ class Estimate:
 
     @cached_property
     def once(self) -> Prediction:
-        """The first repeat's prediction, for the rows of `truth`."""
-        return Prediction.join(self.predictions[: self.design.splits.folds]).take(
-            self.design.once[1]
-        )
+        """The first repeat's prediction, for the rows of `truth`, without its tables by class."""
+        first_repeat = self.predictions[: self.design.splits.folds]
+        return Prediction.join([part.without_tables for part in first_repeat], self.design.once[1])
 
     @cached_property
     def hits(self) -> Array:
@@ -199,7 +198,8 @@ class Estimate:
 
     @cached_property
     def statistic(self) -> Statistic:
-        return self.metric.statistic(self.truth, self.once)
+        first_repeat, rows = self.predictions[: self.design.splits.folds], self.design.once[1]
+        return self.metric.statistic(self.truth, self.metric.joined(first_repeat, rows))
 
     @cached_property
     def tail_df(self) -> float:

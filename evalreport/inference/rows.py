@@ -1,12 +1,13 @@
 """The variance estimators for folds, which read every row's prediction in every repeat."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
 from evalreport.inference.variance import TOO_FEW, VarianceEstimator
-from evalreport.metrics.prediction import Array, Prediction
+from evalreport.metrics.prediction import Array, Prediction, unrepeated
 from evalreport.stats import resampling, rows
 from evalreport.stats.intervals import Variance
 from evalreport.stats.rows import Deviations, Rule
@@ -86,25 +87,24 @@ def has_few(estimate: Estimate, rows: int) -> bool:
     return estimate.metric.depends_on_classes and estimate.truth.effective_class_rows.min() < rows
 
 
-def _by_repeat(estimate: Estimate) -> list[Prediction]:
+def _by_repeat(estimate: Estimate) -> Iterator[Prediction]:
     """Each repeat's prediction, with the rows in one order."""
-    design, predictions = estimate.design, estimate.predictions
-    if estimate.by_split and estimate.metric.needs == "scores":
-        # Each fit has a scale of its own, which does not matter within its fold.
-        predictions = [*map(_ranked, predictions)]
-    folds = design.splits.folds
-    return [
-        Prediction.join(predictions[at * folds : (at + 1) * folds]).take(order)
-        for at, order in enumerate(design.orders)
-    ]
+    folds = estimate.design.splits.folds
+    for at, order in enumerate(estimate.design.orders):
+        predictions = estimate.predictions[at * folds : (at + 1) * folds]
+        if estimate.by_split and estimate.metric.needs == "scores":
+            # Each fit has a scale of its own, which does not matter within its fold.
+            predictions = [*map(_ranked, predictions)]
+        yield estimate.metric.joined(predictions, order)
 
 
 def _ranked(prediction: Prediction) -> Prediction:
     """With scores as the share of the fold's that lie below, across all of its classes' columns."""
     assert prediction.ranking is not None
-    _, level, counts = np.unique(prediction.ranking, return_inverse=True, return_counts=True)
-    below = (counts.cumsum() - counts / 2) / prediction.ranking.size
-    return Prediction(prediction.values, scores=below[level].reshape(prediction.ranking.shape))
+    ranking = unrepeated(prediction.ranking)
+    _, level, counts = np.unique(ranking, return_inverse=True, return_counts=True)
+    below = (counts.cumsum() - counts / 2) / ranking.size
+    return Prediction(prediction.values, scores=below[level].reshape(ranking.shape))
 
 
 def _between_strata(influences: Array, design: Design) -> Array:

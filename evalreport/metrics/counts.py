@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
 from evalreport.metrics.metric import Formula, Size
 from evalreport.metrics.prediction import Array, Prediction, Truth
@@ -12,6 +13,9 @@ from evalreport.metrics.statistic import STEP, OfMeans
 from evalreport.stats.weights import effective_size
 
 Average = Literal["positive", "negative", "macro", "weighted"]
+# Moving every count at once would take memory by the square of the classes.
+_MOVED_AT_ONCE = 100_000
+_MANY_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,23 +65,37 @@ class OfCounts:
         return float(self.finish(self.truth, Counts.of(self.truth, self.prediction)))
 
     def resampled(self, units: Array, counts: Array) -> Array:
-        drawn = Counts.by_unit(
-            self.truth, self.prediction, units, counts.__matmul__, counts.shape[1]
-        )
+        def mix(table: Array) -> Array:
+            # A unit has few of many classes, and a dense product would go through all the zeros.
+            by_class = sparse.csc_array(table) if table.shape[1] > _MANY_CLASSES else table
+            return np.ascontiguousarray(counts @ by_class)
+
+        drawn = Counts.by_unit(self.truth, self.prediction, units, mix, counts.shape[1])
         has_two_classes = (drawn.actual > 0).sum(-1) > 1
         return np.where(has_two_classes, self.finish(self.truth, drawn), np.nan)
 
     def influence(self) -> Array:
         counts = np.array([*vars(Counts.of(self.truth, self.prediction)).values()])
-        # Each count moves in turn. One of 0 has no row, so its slope is never needed.
-        moves = np.diag(STEP * counts.ravel()).reshape(-1, *counts.shape).swapaxes(0, 1)
-        up, down = (self.finish(self.truth, Counts(*counts[:, None] + m)) for m in (moves, -moves))
-        right, actual, predicted = _ratio((up - down).reshape(counts.shape), 2 * STEP * counts)
+        right, actual, predicted = self._slopes(counts)
         y, answers, weights = self.truth.values, self.prediction.values, self.truth.relative_weights
         slopes = actual[y] + right[y] * (y == answers) + predicted[answers] * (answers >= 0)
         # What is left of a slope of 0 is the rounding of the differences.
         slopes[np.abs(slopes) * weights.sum() < 1e-7] = 0
         return np.asarray(slopes * weights)
+
+    def _slopes(self, counts: Array) -> Array:
+        """How fast the score moves with each count. One of 0 has no row, so it needs no slope."""
+        slopes, moving = np.zeros(counts.size), np.flatnonzero(counts)
+        for batch in np.array_split(moving, len(moving) * counts.size // _MOVED_AT_ONCE + 1):
+            steps = STEP * counts.ravel()[batch]
+            moves = np.zeros((len(batch), counts.size))
+            moves[np.arange(len(batch)), batch] = steps
+            moves = moves.reshape(-1, *counts.shape).swapaxes(0, 1)
+            up, down = (
+                self.finish(self.truth, Counts(*counts[:, None] + m)) for m in (moves, -moves)
+            )
+            slopes[batch] = (up - down) / (2 * steps)
+        return slopes.reshape(counts.shape)
 
 
 def from_counts(finish: Callable[[Truth, Counts], Array]) -> Formula:

@@ -9,6 +9,7 @@ from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfMeans, OfRows, probabilities_of
 from evalreport.stats.weights import median
 
+_BATCH_CELLS = 100_000
 # One loss for each row.
 Loss = Callable[[Truth, Prediction], Array]
 
@@ -169,9 +170,13 @@ def log_loss(truth: Truth, prediction: Prediction) -> Array:
 
 
 def brier(truth: Truth, prediction: Prediction) -> Array:
-    errors = probabilities_of(prediction).astype(float)
-    errors[np.arange(len(truth)), truth.values] -= 1
-    return np.asarray((errors**2).sum(axis=1) / _brier_divisor(truth))
+    probabilities, squares = probabilities_of(prediction), []
+    # In batches, so that no second table of all rows by all classes is made.
+    for rows in np.array_split(np.arange(len(truth)), probabilities.size // _BATCH_CELLS + 1):
+        errors = probabilities[rows].astype(float, order="C")
+        errors[np.arange(len(rows)), truth.values[rows]] -= 1
+        squares.append((errors**2).sum(axis=1))
+    return np.asarray(np.concatenate(squares) / _brier_divisor(truth))
 
 
 def _brier_divisor(truth: Truth) -> int:

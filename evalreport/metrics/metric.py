@@ -114,6 +114,18 @@ class Metric:
         parts = {"values": prediction.values, "scores": prediction.ranking}
         return parts.get(self.needs, prediction.probabilities)
 
+    def needed(self, prediction: Prediction) -> Prediction:
+        """A prediction less the tables by class that this metric never reads, which are large."""
+        if self.needs == "values":
+            return prediction.without_tables
+        if self.needs == "scores" and prediction.scores is not None:
+            return replace(prediction, probabilities=None)
+        return prediction
+
+    def joined(self, predictions: Sequence[Prediction], rows: Array | None = None) -> Prediction:
+        """As `Prediction.join`, but only what is `needed`."""
+        return Prediction.join([*map(self.needed, predictions)], rows)
+
     def statistic(self, truth: Truth, prediction: Prediction) -> Statistic:
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
@@ -162,4 +174,4 @@ class Metric:
                 # The reason that all the rows give, if they give one, has the whole count.
                 self.over_folds(truth, folds, predictions, pooled=True)
                 raise
-        return [self.score(truth.take(np.concatenate(folds)), Prediction.join(predictions))]
+        return [self.score(truth.take(np.concatenate(folds)), self.joined(predictions))]

@@ -14,6 +14,7 @@ Array = NDArray[Any]
 Label = str | int | float | bool
 # The kinds of prediction: values, something that ranks rows, or probabilities.
 Needs = Literal["values", "scores", "probabilities"]
+_BY_CLASS = ("probabilities", "scores")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,8 @@ class Prediction:
 
     `values` holds numbers or class codes, with -1 for an answer that matches no class.
     `probabilities` and `scores` have a column for every class of the dataset. `scores` ranks rows
-    and is not calibrated; where it is None, probabilities do that job.
+    and is not calibrated; where it is None, probabilities do that job. Either may be given as one
+    row that holds for all, as a constant's does. It then reads as a whole table, and costs one row.
 
     Graded items have `marks` by item, metric and run, and the primary metric's as their `values`.
     `mark_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
@@ -118,23 +120,81 @@ class Prediction:
     mark_noise: Array | None = None
     mark_weights: Array | None = None
 
+    def __post_init__(self) -> None:
+        for name in _BY_CLASS:
+            table = getattr(self, name)
+            if table is not None and len(table) == 1 != len(self.values):
+                shape = len(self.values), table.shape[1]
+                object.__setattr__(self, name, np.broadcast_to(table, shape))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # NumPy would pickle a repeated row as often as it is repeated.
+        return Prediction, tuple(map(self.arrays.get, vars(self)))
+
     @property
     def arrays(self) -> dict[str, Array]:
-        """The kinds of prediction that it has, by name."""
-        return {name: array for name, array in vars(self).items() if array is not None}
+        """The kinds of prediction that it has, by name, in the form that they were given."""
+        return {
+            name: unrepeated(array) if name in _BY_CLASS else array
+            for name, array in vars(self).items()
+            if array is not None
+        }
 
     @property
     def ranking(self) -> Array | None:
         return self.probabilities if self.scores is None else self.scores
 
     def take(self, rows: Array) -> "Prediction":
-        return Prediction(**{name: array[rows] for name, array in self.arrays.items()})
+        return Prediction(
+            **{
+                name: array if name in _BY_CLASS and len(array) == 1 else array[rows]
+                for name, array in self.arrays.items()
+            }
+        )
+
+    @property
+    def without_tables(self) -> "Prediction":
+        """The same without probabilities and scores, which are large where classes are many."""
+        return replace(self, probabilities=None, scores=None)
 
     @staticmethod
-    def join(parts: Sequence["Prediction"]) -> "Prediction":
-        """Rows of several splits in one; what any of them lacks, the whole lacks."""
-        shared = [name for name in parts[0].arrays if all(name in part.arrays for part in parts)]
-        return Prediction(**{n: np.concatenate([part.arrays[n] for part in parts]) for n in shared})
+    def join(parts: Sequence["Prediction"], rows: Array | None = None) -> "Prediction":
+        """Rows of several splits in one; what any of them lacks, the whole lacks.
+
+        With `rows`, it is those of the whole, taken without first making the whole.
+        """
+        if len(parts) == 1:
+            return parts[0] if rows is None else parts[0].take(rows)
+        joined = {}
+        for name in parts[0].arrays:
+            arrays = [getattr(part, name) for part in parts]
+            if all(array is not None for array in arrays):
+                repeats = name in _BY_CLASS and _repeat_one_row(arrays)
+                joined[name] = arrays[0][:1] if repeats else _stacked(arrays, rows)
+        return Prediction(**joined)
+
+
+def unrepeated(table: Array) -> Array:
+    """The one row of a table that was given as one row for all, and else the table."""
+    return table[:1] if table.strides[0] == 0 else table
+
+
+def _repeat_one_row(tables: Sequence[Array]) -> bool:
+    rows = [*map(unrepeated, tables)]
+    return all(len(row) == 1 and np.array_equal(row, rows[0]) for row in rows)
+
+
+def _stacked(arrays: Sequence[Array], rows: Array | None) -> Array:
+    """In C order, however the parts lie in memory: the last digit of a sum depends on that."""
+    starts = np.cumsum([0, *map(len, arrays)])
+    dtype = np.result_type(*{array.dtype for array in arrays})
+    if rows is None:
+        return np.concatenate(arrays, out=np.empty((starts[-1], *arrays[0].shape[1:]), dtype))
+    stack, order = np.empty((len(rows), *arrays[0].shape[1:]), dtype), np.argsort(rows)
+    by_array = np.split(order, np.searchsorted(rows[order], starts[1:-1]))
+    for array, start, places in zip(arrays, starts, by_array, strict=False):
+        stack[places] = array[rows[places] - start]
+    return stack
 
 
 def _taken(array: Array | None, rows: Array) -> Array | None:

@@ -1,20 +1,29 @@
 """Metrics of how a model orders rows. An average leaves out the classes that have no rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 from typing import cast
 
 import numpy as np
 
+from evalreport.metrics.counts import OfCounts
 from evalreport.metrics.metric import Formula
-from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.statistic import OfMeans, OfRows, Rescaled, probabilities_of, ranking_of
+from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
+from evalreport.metrics.statistic import (
+    OfMeans,
+    OfRows,
+    Rescaled,
+    Statistic,
+    probabilities_of,
+    ranking_of,
+)
 from evalreport.stats import delong
 
 # Which classes are judged against the others.
 Judged = Callable[[Truth], list[int]]
+# A ROC curve's rows, their levels among its distinct scores, and which of them should rank high.
+_Curve = tuple[Array | slice, Array, Array]
 
 
 def positive_class(truth: Truth) -> list[int]:
@@ -35,37 +44,34 @@ class Auc:
     pairwise: bool
     weighted: bool
 
-    @cached_property
-    def _curves(self) -> list[tuple[Array, Array, Array, Array]]:
-        """For each curve: its rows, their levels, and masks of those to rank high and low."""
+    def _curves(self) -> Iterator[_Curve]:
+        """One at a time, since together they are several times the size of the ranking."""
         y, classes = self.truth.values, self.judged(self.truth)
         by_pair = self.pairwise and len(classes) > 1
-        curves = []
         for high, low in permutations(classes, 2) if by_pair else ((c, None) for c in classes):
-            rows = np.flatnonzero((y == high) | (y == low)) if by_pair else np.arange(len(y))
+            rows = np.flatnonzero((y == high) | (y == low)) if by_pair else slice(None)
             levels = np.unique(self.ranking[rows, high], return_inverse=True)[1]
-            curves.append((rows, levels, y[rows] == high, y[rows] != high))
-        return curves
+            yield rows, levels, y[rows] == high
 
-    def _weighed(self, weights: Array) -> Iterator[tuple[float, Array, tuple[Array, Array, Array]]]:
+    def _weighed(
+        self, curves: Iterable[_Curve], weights: Array
+    ) -> Iterator[tuple[float, Array | slice, tuple[Array, Array, Array]]]:
         """Each curve with weight on both sides: its share of the mean, its rows and its data."""
-        for rows, levels, is_high, is_low in self._curves:
-            high, low = weights[rows] * is_high, weights[rows] * is_low
+        for rows, levels, is_high in curves:
+            high, low = weights[rows] * is_high, weights[rows] * ~is_high
             if high.any() and low.any():
                 share = high.sum() + low.sum() * self.pairwise if self.weighted else 1
                 yield share, rows, (levels, high, low)
 
-    def _area(self, times: Array | int) -> float:
-        curves = list(self._weighed(times * self.truth.relative_weights))
-        total = sum(share * delong.area(*curve) for share, _, curve in curves)
-        return total / sum(share for share, *_ in curves) if curves else np.nan
-
     def value(self) -> float:
-        return self._area(1)
+        curves = self._weighed(self._curves(), self.truth.relative_weights)
+        areas = [(share, share * delong.area(*curve)) for share, _, curve in curves]
+        return sum(a for _, a in areas) / sum(share for share, _ in areas) if areas else np.nan
 
     def influence(self) -> Array:
         total, shares, value = np.zeros(len(self.truth)), 0.0, self.value() if self.weighted else 0
-        for share, rows, (levels, high, low) in self._weighed(self.truth.relative_weights):
+        curves = self._weighed(self._curves(), self.truth.relative_weights)
+        for share, rows, (levels, high, low) in curves:
             total[rows] += share * delong.influence(levels, high, low)
             if self.weighted:
                 # A row adds to its curve's share too.
@@ -76,14 +82,34 @@ class Auc:
         return total / shares
 
     def resampled(self, units: Array, counts: Array) -> Array:
-        return OfRows(len(self.truth), self._area).resampled(units, counts)
+        totals, shares = np.zeros((2, len(counts)))
+        for curve in self._curves():
+            for at, times in enumerate(counts):
+                weights = times[units] * self.truth.relative_weights
+                for share, _, data in self._weighed([curve], weights):
+                    totals[at] += share * delong.area(*data)
+                    shares[at] += share
+        return np.asarray(totals / np.where(shares > 0, shares, np.nan))
 
 
 def auc(
     judged: Judged, *, calibrated: bool, pairwise: bool = False, weighted: bool = False
 ) -> Formula:
     read = probabilities_of if calibrated else ranking_of
-    return lambda truth, prediction: Auc(truth, read(prediction), judged, pairwise, weighted)
+
+    def formula(truth: Truth, prediction: Prediction) -> Statistic:
+        if _ties_many_classes(ranking := read(prediction)):
+            return OfCounts(
+                truth, prediction, lambda _, counts: np.full_like(counts.right[..., 0], 0.5)
+            )
+        return Auc(truth, ranking, judged, pairwise, weighted)
+
+    return formula
+
+
+def _ties_many_classes(ranking: Array) -> bool:
+    """Whether one row ranks all rows, in which case no curve need be drawn for each class."""
+    return ranking.shape[1] > 2 and len(unrepeated(ranking)) == 1
 
 
 def gini(truth: Truth, prediction: Prediction) -> Rescaled:
@@ -127,5 +153,5 @@ def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> O
 
 def top_two_accuracy(truth: Truth, prediction: Prediction) -> OfMeans:
     # As in scikit-learn, a tie goes to the later class.
-    best = np.argsort(ranking_of(prediction), axis=1, kind="stable")[:, -2:]
+    best = np.argsort(unrepeated(ranking_of(prediction)), axis=1, kind="stable")[:, -2:]
     return OfMeans(truth, [(best == truth.values[:, None]).any(axis=1)])

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from evalreport.errors import EvalreportError
-from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 
 # For slopes by finite differences, as a share of the quantity that is moved.
 STEP = 1e-5
@@ -125,7 +125,7 @@ class Rescaled:
 def probabilities_of(prediction: Prediction) -> Array:
     if prediction.probabilities is None:
         raise NotAvailable("The model gives no probabilities.")
-    if not np.isfinite(prediction.probabilities).all():
+    if not np.isfinite(unrepeated(prediction.probabilities)).all():
         raise NotAvailable("Some of the model's probabilities are missing or infinite.")
     return prediction.probabilities
 
@@ -133,6 +133,6 @@ def probabilities_of(prediction: Prediction) -> Array:
 def ranking_of(prediction: Prediction) -> Array:
     if prediction.ranking is None:
         raise NotAvailable("The model gives neither probabilities nor scores to rank rows by.")
-    if np.isnan(prediction.ranking).any():
+    if np.isnan(unrepeated(prediction.ranking)).any():
         raise NotAvailable("Some of the model's scores are missing.")
     return prediction.ranking

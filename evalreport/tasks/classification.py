@@ -90,7 +90,8 @@ class Classification(Task):
             )
 
     def arranged(self, order: Sequence[object], titles: Sequence[str]) -> Task:
-        codes = [find_label(self.labels, label) for label in order]
+        labels = self.labels
+        codes = [find_label(labels, label) for label in order]
         if twice := [code for code in codes if codes.count(code) > 1]:
             raise Refused(f"lists the class {quoted(self.labels[twice[0]])} twice.")
         if lacking := [
@@ -103,7 +104,7 @@ class Classification(Task):
             self,
             classes=tuple(self.classes[code] for code in codes),
             positive=None if self.positive is None else codes.index(self.positive),
-            titled={self.labels[code]: title for code, title in zip(codes, titles, strict=False)},
+            titled={labels[code]: title for code, title in zip(codes, titles, strict=False)},
             ordered=True,
         )
 
@@ -213,10 +214,15 @@ class Classification(Task):
     def best_constant(self, truth: Truth, metric: Metric) -> Any:
         rows = truth.class_weights
         commonest = [code for code in np.argsort(-rows, kind="stable") if rows[code]]
-        return best_of(commonest, truth, metric) if metric.needs == "values" else commonest[0]
+        if metric.needs != "values":
+            return commonest[0]
+        if not (metric.custom or metric.columns):
+            # To a constant, the rows of a class are all alike, so one row can stand for them.
+            truth = replace(truth, values=np.arange(len(rows)), weights=rows, groups=None)
+        return best_of(commonest, truth, metric)
 
     def constant_prediction(self, training: Truth, values: Array) -> Prediction:
-        shares = np.tile(training.class_weights / training.class_weights.sum(), (len(values), 1))
+        shares = (training.class_weights / training.class_weights.sum())[None]
         # Class shares differ a little by fold; pooled, they would rank rows, and wrongly.
         return Prediction(values, shares, np.zeros_like(shares))
 

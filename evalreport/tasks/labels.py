@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -97,10 +98,7 @@ def match(given: Iterable[object], known: Sequence[str]) -> Array:
     A spelling finds the label that is the same, or else the only one that is the same `as_typed`,
     or else `by_value`. Two spellings of a number, as 1.1 and 1.10 are, never share a label.
     """
-    found = {guarded(name): at for at, name in enumerate(known)}
-    found |= {
-        name: at for at, name in enumerate(known) if guarded(name) == name or name not in found
-    }
+    found = dict(_places(tuple(known)))
     texts = [as_text(cell) for cell in given]
     distinct = set(texts)
     if others := distinct - found.keys():
@@ -114,6 +112,15 @@ def match(given: Iterable[object], known: Sequence[str]) -> Array:
     if words and (answers := _answer_words(known)):
         found |= {t: known.index(answers[as_typed(t)]) for t in words if as_typed(t) in answers}
     return np.array([found[text] for text in texts], dtype=np.intp)
+
+
+@lru_cache(maxsize=8)
+def _places(known: tuple[str, ...]) -> Mapping[str, int]:
+    """The index of each label, plain and `guarded`. Kept, as labels may be sought one by one."""
+    places = {guarded(name): at for at, name in enumerate(known)}
+    return places | {
+        name: at for at, name in enumerate(known) if guarded(name) == name or name not in places
+    }
 
 
 def _alike(texts: set[str], known: Sequence[str], plain: Callable[[str], str]) -> dict[str, int]:

@@ -28,8 +28,10 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
     size, matched = len(truth.classes), prediction.values >= 0
     cells = (truth.values * size + prediction.values)[matched]
     confusion = np.bincount(cells, minlength=size**2).reshape(size, size)
-    weights = np.bincount(cells, truth.relative_weights[matched], size**2).reshape(size, size)
-    shares = weights / np.maximum(totals.actual, 1e-300)[:, None]
+    rows, shares = truth.class_rows, None
+    if truth.weighted:
+        weights = np.bincount(cells, truth.relative_weights[matched], size**2).reshape(size, size)
+        shares = (weights / np.maximum(totals.actual, 1e-300)[:, None]).tolist()
     return ClassReport(
         classes=[
             ClassScores(
@@ -37,14 +39,14 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
                 precision=precision[code] if seen[code] else None,
                 recall=recall[code] if totals.actual[code] else None,
                 f1=f1[code] if seen[code] else None,
-                support=int(truth.class_rows[code]),
+                support=int(rows[code]),
             )
             for code, label in enumerate(map(str, truth.classes))
         ],
         macro=average("macro"),
         weighted=average("weighted"),
         confusion=confusion.tolist(),
-        weighted_shares=shares.tolist() if truth.weighted else None,
+        weighted_shares=shares,
     )
 
 

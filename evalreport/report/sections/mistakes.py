@@ -1,5 +1,7 @@
 """Where a model goes wrong: the classes that it confuses, or its residuals."""
 
+from itertools import compress
+
 from evalreport.report.blocks import Blocks, Box, Bullets, Details, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
@@ -106,7 +108,10 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
 
 def _mistakes(matrix: list[list[int]]) -> list[tuple[int, int, int]]:
     """Rows, actual class and predicted class, commonest first."""
-    cells = [(n, i, j) for i, row in enumerate(matrix) for j, n in enumerate(row) if n and i != j]
+    columns = range(len(matrix))
+    cells = [
+        (row[j], i, j) for i, row in enumerate(matrix) for j in compress(columns, row) if i != j
+    ]
     return sorted(cells, key=lambda cell: -cell[0])
 
 
