@@ -15,7 +15,7 @@ from evalreport.errors import Refused, unknown
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import quoted
 from evalreport.study.schema.outside import PredictionsSpec
-from evalreport.tasks.labels import UNMATCHED, fold, match, unguarded
+from evalreport.tasks.labels import UNMATCHED, as_text, fold, match, unguarded
 from evalreport.tasks.task import Task
 
 PROBABILITY, SCORE = "probability_", "score_"
@@ -54,8 +54,14 @@ def classes_in(cells: Cells) -> list[str]:
     return [
         parts[2]
         for parts, name in named
-        if parts and f"{parts[1].lower()}_" == PROBABILITY and (cells.text(name) != "").any()
+        if parts and f"{parts[1].lower()}_" == PROBABILITY and not _is_empty(cells, name)
     ]
+
+
+def _is_empty(cells: Cells, name: str) -> bool:
+    """It stops at the first value, since to spell out a column of numbers is slow."""
+    blanks = {"", *cells.read.missing_in(name)}
+    return all(as_text(cell) in blanks for cell in cells.table.frame[name])
 
 
 def _commonest(answers: pd.Series, values: Array) -> list[str]:
@@ -130,7 +136,7 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
     found = {}
     for name in cells.table.names:
         parts = _BY_CLASS.fullmatch(name)
-        if not parts or f"{parts[1].lower()}_" != prefix or (cells.text(name) == "").all():
+        if not parts or f"{parts[1].lower()}_" != prefix or _is_empty(cells, name):
             continue
         if (code := int(match([parts[2]], task.labels)[0])) in found:
             raise Refused(f'column "{name}" is the second for its class. Remove one.')

@@ -1,5 +1,6 @@
 """Finds the column in which another tool has marked its training rows and its test rows."""
 
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -26,13 +27,13 @@ class Marks(NamedTuple):
 
 def find_marks(cells: Cells) -> Marks | None:
     """Validation rows are the test rows only where there are no others, since they tune a model."""
-    for name in cells.table.names:
+    first_row = cells.table.frame.iloc[:1].to_numpy(object).ravel()
+    for name, first in zip_longest(cells.table.names, first_row):
         if (is_train := _FLAGS.get(as_typed(name))) is not None:
             flags = cells.text(name).map(as_typed).to_numpy()
             if set(flags) <= {"0", "1"}:
                 return Marks(name, (flags == "1") == is_train, (flags == "1") != is_train)
-        first = cells.table.frame[name].iloc[:1].tolist()
-        if not (first and isinstance(first[0], str) and as_typed(first[0]) in MARKS):
+        if not (isinstance(first, str) and as_typed(first) in MARKS):
             continue
         codes, distinct = cells.text(name).factorize()
         words = np.array([*map(as_typed, distinct)])
