@@ -48,6 +48,7 @@ class Bench:
     @cached_property
     def slicer(self) -> Slicer:
         metric, baseline = self.experiment.metrics[0], self.once(self.experiment.baseline)
+        baseline = baseline and metric.needed(baseline)
         return Slicer(self.dataset, self.design, metric, baseline, self.experiment.favourable)
 
     @property
@@ -79,18 +80,18 @@ class Bench:
 
     def diagnostics(self, model: str, threshold: float | None) -> dict[str, Any]:
         """The fields of a model's results that go beyond its scores."""
-        design, prediction = self.design, self.once(model)
+        design, slicer, prediction = self.design, self.slicer, self.once(model)
         assert prediction is not None
         tested = Tested(
             design.truth.take(design.splits.tested),
             prediction,
-            self.once(self.experiment.baseline),
+            slicer.baseline,
             design.confidence,
             self.experiment.named_metrics,
             threshold,
         )
         named = (DIAGNOSTICS[name] for name in self.dataset.task.diagnostics)
-        return {key: make(tested) for key, make in named} | {"slices": self.slicer(prediction)}
+        return {key: make(tested) for key, make in named} | {"slices": slicer(prediction)}
 
     def tally(self, model: str) -> Tally | None:
         if "class_report" not in self.dataset.task.diagnostics:

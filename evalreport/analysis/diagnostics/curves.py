@@ -9,7 +9,7 @@ from evalreport.analysis.diagnostics.bands import bands
 from evalreport.analysis.diagnostics.calibration import calibration
 from evalreport.analysis.diagnostics.sweep import Sweep
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 from evalreport.metrics.ranking import present_classes
 from evalreport.results.curves import ClassCurves, Curve, Curves
 from evalreport.results.geometry import thinned
@@ -53,7 +53,8 @@ def class_curves(truth: Truth, prediction: Prediction, confidence: float) -> Cur
         return None
     calibrated = None
     if (chances := prediction.probabilities) is not None:
-        right = chances.argmax(axis=1) == truth.values
+        # argmax would copy a constant's one row for every row.
+        right = unrepeated(chances).argmax(axis=1) == truth.values
         calibrated = calibration("likeliest", chances.max(axis=1), right, truth, confidence)
     return Curves(classes=_by_class(truth, prediction.ranking, present), calibration=calibrated)
 
