@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from markdown_it.tree import SyntaxTreeNode
 
@@ -23,6 +24,7 @@ def one_line(text: str) -> str:
     return re.sub(r"[^\S\u00a0\u3000]+", " ", printable(text))
 
 
+@lru_cache(maxsize=4096)
 def escape(text: str) -> str:
     """Plain text as one line that is safe in a paragraph, a heading, a list or a table."""
     return escape_piece(one_line(text).strip())

@@ -56,7 +56,7 @@ def sentences(view: DatasetView, model: str) -> str:
         return "No model has a score that can be ranked against it."
     joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
     text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"
-    for pair in dataset.comparisons:
+    for pair in view.pairs_by_model[model]:
         if (pair.family, pair.a, pair.metric) == (BASELINE, model, dataset.primary_metric):
             text += _AGAINST_BASELINE[pair.verdict] if pair.tested else ""
     return f"{text}. {_against_the_best(view, model)}".rstrip()

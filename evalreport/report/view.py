@@ -202,6 +202,15 @@ class DatasetView:
     def pairs(self) -> list[Comparison]:
         return [*self.dataset.comparisons, *self.undeclared]
 
+    @cached_property
+    def pairs_by_model(self) -> Mapping[str, Sequence[Comparison]]:
+        """Each model's own `pairs`, so that no card goes through them all."""
+        by_model: dict[str, list[Comparison]] = {model: [] for model in self.dataset.models}
+        for pair in self.pairs:
+            by_model[pair.a].append(pair)
+            by_model[pair.b].append(pair)
+        return by_model
+
     def class_title(self, label: str) -> str:
         """What pages call a class. Every label goes through here before it is shown."""
         return self.dataset.class_title(label)

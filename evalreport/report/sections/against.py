@@ -20,13 +20,13 @@ def pairs_of(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if not (pairs := pairs_of(view, model, view.pairs)):
+    if not (pairs := pairs_of(view, model, view.pairs_by_model[model])):
         return
     yield Subheading("Against the others")
     rivals = list(dict.fromkeys(pair.b for pair in pairs))
     foremost = {*rivals[:3], view.dataset.conclusion.beaten_by.get(model), view.baseline}
+    shown = [pair for pair in pairs if not view.crowded or pair.b in foremost]
     folded = [pair for pair in pairs if view.crowded and pair.b not in foremost]
-    shown = [pair for pair in pairs if pair not in folded]
     yield _table(view, shown, _legend(view, pairs, "this model"))
     if folded:
         more = count(len(folded), "more comparison")

@@ -1,6 +1,6 @@
 """How scores vary from split to split, and what they cost in time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle, groupby
 from string import ascii_lowercase
 
@@ -29,8 +29,8 @@ def _scored(view: DatasetView, model: str) -> list[tuple[int, float, str]]:
     ]
 
 
-def _varying(view: DatasetView) -> list[str]:
-    return [model for model in view.ranked if len(_scored(view, model)) > 1]
+def _varying(view: DatasetView, models: Iterable[str]) -> list[str]:
+    return [model for model in models if model in view.ranked and len(_scored(view, model)) > 1]
 
 
 def _unit(view: DatasetView, model: str) -> str:
@@ -49,7 +49,7 @@ def _table(view: DatasetView, models: Sequence[str]) -> Table:
 
 
 def _all_folds(view: DatasetView) -> Figure | None:
-    models = _varying(view)
+    models = _varying(view, view.ranked)
     if not models:
         return None
     aside = view.baseline_aside(
@@ -70,10 +70,9 @@ def _all_folds(view: DatasetView) -> Figure | None:
 
 
 def model_folds(view: DatasetView, model: str) -> Figure | None:
-    varying = _varying(view)
-    if model not in varying:
+    models = _varying(view, dict.fromkeys([model, BASELINE]))
+    if model not in models:
         return None
-    models = [m for m in dict.fromkeys([model, BASELINE]) if m in varying]
     aside = view.baseline_aside(value for _, value, _ in _scored(view, model))
     drawn = [model] if aside else models
     points = [
