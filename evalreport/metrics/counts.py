@@ -65,10 +65,12 @@ class OfCounts:
         return float(self.finish(self.truth, Counts.of(self.truth, self.prediction)))
 
     def resampled(self, units: Array, counts: Array) -> Array:
+        # A unit has few of many classes, and a sparse product skips the zeros. Whole counts add up
+        # to the same in its order, where weights would differ in their last digits.
+        is_sparse = len(self.truth.classes) > _MANY_CLASSES and not self.truth.weighted
+
         def mix(table: Array) -> Array:
-            # A unit has few of many classes, and a dense product would go through all the zeros.
-            by_class = sparse.csc_array(table) if table.shape[1] > _MANY_CLASSES else table
-            return np.ascontiguousarray(counts @ by_class)
+            return np.ascontiguousarray(counts @ (sparse.csc_array(table) if is_sparse else table))
 
         drawn = Counts.by_unit(self.truth, self.prediction, units, mix, counts.shape[1])
         has_two_classes = (drawn.actual > 0).sum(-1) > 1

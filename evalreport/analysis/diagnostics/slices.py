@@ -50,8 +50,7 @@ class Slicer:
     _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
 
     def __call__(self, prediction: Prediction) -> list[Slices]:
-        needed = self.metric.needed(prediction)
-        return [self.by(slicing, needed) for slicing in self.dataset.slicings]
+        return [self.by(slicing, prediction) for slicing in self.dataset.slicings]
 
     @property
     def rows(self) -> Array:
