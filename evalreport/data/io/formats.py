@@ -3,12 +3,14 @@
 import codecs
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from evalreport.data.io.allowance import Allowance
 from evalreport.data.io.arff import read_arff
+from evalreport.data.io.arrow_sizes import feather_sizes, parquet_sizes
 from evalreport.data.io.delimited import read_delimited
 from evalreport.data.io.feather import read_feather
 from evalreport.data.io.json_records import read_json, read_json_lines
@@ -16,30 +18,35 @@ from evalreport.data.io.packing import unpacked
 from evalreport.data.io.parquet import read_parquet
 from evalreport.data.io.stata import read_stata
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable
-from evalreport.data.io.workbook import read_workbook
+from evalreport.data.io.workbook import read_workbook, workbook_sizes
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 SAVE_AS_CSV = "Save it as a CSV file with a header."
+KEEP_LESS = "Save it again with only the rows and columns that are needed, or as a CSV file."
 _HEAD_BYTES = 1024
 
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of file. Its `reader` takes the file, the target's name and the study's `read`."""
+    """A kind of file. Its `reader` takes the file, the target's name and the study's `read`.
+
+    If it is compressed inside, `sizes` measures what it unpacks to.
+    """
 
     suffixes: tuple[str, ...]
     reader: Callable[[Any, str, ReadSpec], RawTable]
     is_text: bool = False
+    sizes: Callable[[IO[bytes]], Iterable[int]] = lambda _: ()
 
 
 _DELIMITED = Format((".csv", ".tsv", ".txt"), read_delimited, is_text=True)
 _ARFF = Format((".arff",), read_arff, is_text=True)
 _JSON = Format((".json",), read_json, is_text=True)
 _JSON_LINES = Format((".jsonl", ".ndjson"), read_json_lines, is_text=True)
-_WORKBOOK = Format((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook)
-PARQUET = Format((".parquet", ".pq"), read_parquet)
-_FEATHER = Format((".feather", ".arrow"), read_feather)
+_WORKBOOK = Format((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook, sizes=workbook_sizes)
+PARQUET = Format((".parquet", ".pq"), read_parquet, sizes=parquet_sizes)
+_FEATHER = Format((".feather", ".arrow"), read_feather, sizes=feather_sizes)
 _STATA = Format((".dta",), read_stata)
 FORMATS = (_DELIMITED, _ARFF, _JSON, _JSON_LINES, _WORKBOOK, PARQUET, _FEATHER, _STATA)
 
@@ -79,14 +86,17 @@ def format_of(name: str) -> Format:
     return next((f for s in suffixes[::-1] for f in FORMATS if s in f.suffixes), _DELIMITED)
 
 
-def read_one(path: Path, target: str, read: ReadSpec) -> RawTable:
-    with unpacked(path) as (name, packed):
+def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> RawTable:
+    with unpacked(path, allowance) as (name, packed):
         form, encoding = format_of(name), read.encoding or "utf-8"
         file: Any = packed
         head = file.peek(_HEAD_BYTES)[:_HEAD_BYTES]
         _check_content(name, head, form, encoding)
         if not form.is_text:
-            return form.reader(_seekable(file), target, read)
+            file = _seekable(file)
+            allowance.spend(form.sizes(file), KEEP_LESS)
+            file.seek(0)
+            return form.reader(file, target, read)
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         try:
             with io.TextIOWrapper(file, codec, newline="") as text:

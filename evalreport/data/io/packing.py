@@ -13,7 +13,9 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from evalreport.data.io.allowance import Allowance, stream_sizes
 from evalreport.data.io.table import OtherFormat
+from evalreport.data.io.zip_members import member_sizes
 from evalreport.errors import Refused
 from evalreport.results.wording import joined, quoted
 
@@ -23,11 +25,21 @@ _STREAMS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
 }
+# How each kind of stream begins. tarfile goes by that, and not by the suffix.
+_STARTS = {
+    b"\x1f\x8b": ".gz",
+    b"BZh": ".bz2",
+    b"\xfd7zXZ": ".xz",
+    b"]\0\0": ".xz",
+    b"(\xb5/\xfd": ".zst",
+}
+_UNPACK = "Unpack it, and give the path of what it holds."
 
 
 @contextmanager
-def unpacked(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name of the file inside, and its content."""
+def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[str, IO[bytes]]]:
+    """The name of the file inside, and its content, once that is known to be within the limit."""
+    allowance = allowance or Allowance()
     suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
     last = path.suffix.lower()
     with ExitStack() as stack:
@@ -35,17 +47,33 @@ def unpacked(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
         if last == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
             name = _only(entry for entry in archive.namelist() if not entry.endswith("/"))
+            allowance.spend(member_sizes(archive, [archive.getinfo(name)]), _UNPACK)
             file = archive.open(name)
         elif last in (".tar", ".tgz") or (suffixes[:1] == [".tar"] and last in _STREAMS):
+            allowance.spend(_tape_sizes(path), _UNPACK)
             tape = stack.enter_context(tarfile.open(path))
             name = _only(entry.name for entry in tape if entry.isfile())
-            file = tape.extractfile(name)
+            # A sparse file's holes are not in the archive.
+            if (entry := tape.getmember(name)).issparse():
+                allowance.spend([entry.size], _UNPACK)
+            file = tape.extractfile(entry)
         # By custom, .parquet.gz names the compression inside the file.
         elif last in _STREAMS and suffixes[0] not in (".parquet", ".pq"):
+            allowance.spend(stream_sizes(_STREAMS[last](path)), _UNPACK)
             name, file = path.stem, _STREAMS[last](path)
         else:
             name, file = path.name, path.open("rb")
         yield PurePosixPath(name).name, stack.enter_context(file)
+
+
+def _tape_sizes(path: Path) -> Iterator[int]:
+    """What a tar archive unpacks to, if it is compressed."""
+    with path.open("rb") as file:
+        head = file.read(tarfile.BLOCKSIZE)
+    # One that is not begins with a file's name, which may be any letters.
+    if head[257:262] != b"ustar":
+        for start in filter(head.startswith, _STARTS):
+            yield from stream_sizes(_STREAMS[_STARTS[start]](path))
 
 
 def _only(entries: Iterable[str]) -> str:

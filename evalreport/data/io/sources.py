@@ -6,9 +6,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from evalreport.data.io.allowance import Allowance
 from evalreport.data.io.arff import WEIGHT_COLUMN
+from evalreport.data.io.arrow_sizes import parquet_sizes
 from evalreport.data.io.download import download
-from evalreport.data.io.formats import PARQUET, SAVE_AS_CSV, format_of, read_one
+from evalreport.data.io.formats import KEEP_LESS, PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
 from evalreport.data.io.parquet import read_parquet_folder
 from evalreport.data.io.paths import files_at, is_glob
@@ -67,7 +69,7 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
             return _read_glob(path, target, read)
         if not path.exists():
             raise missing_file(path)
-        return read_one(path, target, read)
+        return read_one(path, target, read, Allowance())
 
 
 @contextmanager
@@ -90,6 +92,7 @@ def _read_folder(folder: Path) -> RawTable:
     if all(format_of(path.name) is not PARQUET for path in (folder, *files)):
         example = Path(folder.name, f"*{files[0].suffix}").as_posix()
         raise Refused(f'{folder} is a folder. Name a file, or several with a glob: "{example}".')
+    Allowance().spend((size for file in files for size in parquet_sizes(file)), KEEP_LESS)
     return read_parquet_folder(folder)
 
 
@@ -97,10 +100,11 @@ def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
     if not (files := files_at(pattern)):
         raise Refused(f"no file matches {pattern}.", code="unknown-name")
     tables, top = {}, os.path.commonpath([file.parent for file in files])
+    allowance = Allowance()
     for file in files:
         name = file.relative_to(top).as_posix()
         with reading(name), naming(name), suppress(NoRows):
-            tables[name] = read_one(file, target, read)
+            tables[name] = read_one(file, target, read, allowance)
     return stacked(tables)
 
 

@@ -1,6 +1,7 @@
 """Reads a table from a spreadsheet."""
 
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from python_calamine import CalamineWorkbook
 from evalreport.data.io.header import HEAD_ROWS, names_target, widest
 from evalreport.data.io.table import NoRows, RawTable, tidy
 from evalreport.data.io.workbook_gaps import without_gaps
+from evalreport.data.io.zip_members import member_sizes
 from evalreport.errors import Refused, unknown
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import as_text
@@ -38,6 +40,13 @@ def read_workbook(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
     if not frame.empty and len(names) != frame.shape[1]:
         raise Refused(f"read.columns has {len(names)} names for {frame.shape[1]} columns.")
     return tidy(frame if frame.empty else frame.set_axis(names, axis=1))
+
+
+def workbook_sizes(file: IO[bytes]) -> Iterator[int]:
+    """What a workbook unpacks to. An old .xls is no archive, and is not compressed."""
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as book:
+            yield from member_sizes(book, book.infolist())
 
 
 def _filled(cells: list[list[Any]], numbers: Sequence[int], read: ReadSpec) -> Rows:

@@ -1,0 +1,45 @@
+"""Opens and measures the members of a zip archive: a packed table, a workbook or a log."""
+
+import bz2
+import copy
+import io
+import struct
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+
+from evalreport.data.io.allowance import at_least, stream_sizes
+
+_ZSTANDARD = 93
+# zipfile unpacks Zstandard only from Python 3.14 on, and bzip2 with no bound on one read.
+_STREAMS: dict[int, Callable[[bytes], Any]] = {
+    _ZSTANDARD: lambda packed: pa.input_stream(pa.py_buffer(packed), compression="zstd"),
+    zipfile.ZIP_BZIP2: lambda packed: bz2.BZ2File(io.BytesIO(packed)),
+}
+# A member's own header, which ends with the lengths of its name and of its extra field.
+_LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """All that a member unpacks to, whatever size it states. Its checksum may go unchecked."""
+    if entry.compress_type not in _STREAMS:
+        # zipfile stops at the stated size, where a workbook's reader would go on.
+        unbounded = copy.copy(entry)
+        unbounded.file_size = sys.maxsize
+        return archive.open(unbounded)
+    file = archive.fp
+    assert file is not None
+    file.seek(entry.header_offset)
+    file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), 1)
+    stream: IO[bytes] = _STREAMS[entry.compress_type](file.read(entry.compress_size))
+    return stream
+
+
+def member_sizes(archive: zipfile.ZipFile, entries: Iterable[zipfile.ZipInfo]) -> Iterator[int]:
+    """What these members unpack to, piece by piece."""
+    entries = list(entries)
+    measured = (size for entry in entries for size in stream_sizes(open_member(archive, entry)))
+    return at_least(sum(entry.file_size for entry in entries), measured)
