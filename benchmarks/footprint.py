@@ -3,9 +3,11 @@
 import shutil
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -82,18 +84,25 @@ def cluster(setting: Setting) -> Rounds:
             }
 
 
+def peak_memory(work: Callable[[], float], kind: Literal["pss", "rss"]) -> tuple[float, int]:
+    """What `work` returns, and the most bytes that its processes held together."""
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work)
+        while not working.done():
+            time.sleep(0.1)
+            with suppress(psutil.Error):
+                processes = psutil.Process().children(recursive=True)
+                peak = max(peak, sum(getattr(p.memory_full_info(), kind) for p in processes))
+    return working.result(), peak
+
+
 def scale(setting: Setting) -> Rounds:
     def measure(rows: int) -> tuple[float, float, float]:
-        study, peak = setting.study("scale", rows), 0
-        with ThreadPoolExecutor(1) as pool:
-            building = pool.submit(setting.build, study)
-            while not building.done():
-                time.sleep(0.1)
-                with suppress(psutil.Error):
-                    processes = psutil.Process().children(recursive=True)
-                    peak = max(peak, sum(each.memory_full_info().pss for each in processes))
+        study = setting.study("scale", rows)
+        seconds, peak = peak_memory(lambda: setting.build(study), "pss")
         size = (setting.folder / "site/scale/report.html").stat().st_size
-        return building.result(), peak / 1e9, size / 1e3
+        return seconds, peak / 1e9, size / 1e3
 
     while True:
         measures = zip(measure(1_000_000), measure(100_000), strict=True)

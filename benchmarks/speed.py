@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import evalreport
-from benchmarks import cases, footprint, serving
+from benchmarks import cases, footprint, growth, serving
 from benchmarks.cases import Setting
 
 CASES = {
@@ -21,6 +21,7 @@ CASES = {
         *(cases.grids, cases.cheap, cases.ensembles, cases.nested, cases.neighbours, cases.sizes),
         *(cases.halving, cases.skore, cases.rebuild, cases.start, serving.edit),
         *(footprint.wide, footprint.cache, footprint.cluster, footprint.scale),
+        *(growth.classes, growth.models),
     )
 }
 
