@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.growth import graded_study, labelled_study
-from evalreport.metrics import counts
+from evalreport.metrics import counts, ranking
 from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.table import MULTICLASS
 from evalreport.report.site.pages import Chapter
@@ -98,7 +98,7 @@ def test_batches_and_sparse_products_change_no_digit(monkeypatch, name):
     units, drawn = np.arange(600) % 50, np.random.default_rng(0).poisson(1.0, (20, 50)) * 1.0
     influence, resampled = statistic.influence(), statistic.resampled(units, drawn)
     monkeypatch.setattr(counts, "_MOVED_AT_ONCE", 10**9)
-    monkeypatch.setattr(counts, "_MANY_CLASSES", 10**9)
+    monkeypatch.setattr(counts, "MANY_CLASSES", 10**9)
     assert np.array_equal(influence, statistic.influence())
     assert np.array_equal(resampled, statistic.resampled(units, drawn))
 
@@ -113,7 +113,8 @@ def test_a_score_makes_no_second_table_of_probabilities(name):
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("name", [name for name, m in MULTICLASS.items() if m.needs != "values"])
-def test_one_row_for_all_scores_as_its_whole_table_does(name, weighted):
+def test_one_row_for_all_scores_as_its_whole_table_does(monkeypatch, name, weighted):
+    monkeypatch.setattr(ranking, "MANY_CLASSES", 3)
     (truth, _), row = answers(40, 4, weighted), np.array([[0.1, 0.4, 0.3, 0.2]])
     drawn = np.array([[1, 1, 1, 1], [2, 0, 1, 1], [0, 4, 0, 0]], float)
     short, whole = (

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from evalreport.metrics.metric import Formula, Size
 from evalreport.metrics.prediction import Array, Prediction, Truth
@@ -15,7 +14,8 @@ from evalreport.stats.weights import effective_size
 Average = Literal["positive", "negative", "macro", "weighted"]
 # Moving every count at once would take memory by the square of the classes.
 _MOVED_AT_ONCE = 100_000
-_MANY_CLASSES = 100
+# Past this many, work for each class and each row at once is worth avoiding.
+MANY_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +65,11 @@ class OfCounts:
         return float(self.finish(self.truth, Counts.of(self.truth, self.prediction)))
 
     def resampled(self, units: Array, counts: Array) -> Array:
+        from scipy import sparse
+
         # A unit has few of many classes, and a sparse product skips the zeros. Whole counts add up
         # to the same in its order, where weights would differ in their last digits.
-        is_sparse = len(self.truth.classes) > _MANY_CLASSES and not self.truth.weighted
+        is_sparse = len(self.truth.classes) > MANY_CLASSES and not self.truth.weighted
 
         def mix(table: Array) -> Array:
             return np.ascontiguousarray(counts @ (sparse.csc_array(table) if is_sparse else table))

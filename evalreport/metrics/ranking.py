@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from evalreport.metrics.counts import OfCounts
+from evalreport.metrics.counts import MANY_CLASSES, Counts, OfCounts
 from evalreport.metrics.metric import Formula
 from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 from evalreport.metrics.statistic import (
@@ -98,18 +98,17 @@ def auc(
     read = probabilities_of if calibrated else ranking_of
 
     def formula(truth: Truth, prediction: Prediction) -> Statistic:
-        if _ties_many_classes(ranking := read(prediction)):
-            return OfCounts(
-                truth, prediction, lambda _, counts: np.full_like(counts.right[..., 0], 0.5)
-            )
+        ranking = read(prediction)
+        if len(truth.classes) > MANY_CLASSES and len(unrepeated(ranking)) == 1:
+            return OfCounts(truth, prediction, _tied_area)
         return Auc(truth, ranking, judged, pairwise, weighted)
 
     return formula
 
 
-def _ties_many_classes(ranking: Array) -> bool:
-    """Whether one row ranks all rows, in which case no curve need be drawn for each class."""
-    return ranking.shape[1] > 2 and len(unrepeated(ranking)) == 1
+def _tied_area(truth: Truth, counts: Counts) -> Array:
+    """The area under every curve where all rows tie, so that none need be drawn."""
+    return np.full(counts.right.shape[:-1], 0.5)
 
 
 def gini(truth: Truth, prediction: Prediction) -> Rescaled:

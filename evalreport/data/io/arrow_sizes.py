@@ -18,17 +18,11 @@ _OTHER_BYTES = 4
 
 
 def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
-    """Its footer's sizes are those after encoding, in which a repeated value takes no room."""
     metadata = pq.read_metadata(file)
     columns = [metadata.schema.column(at) for at in range(metadata.num_columns)]
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = (group.column(at) for group in groups for at in range(len(columns)))
-    stated = sum(
-        max(
-            c.total_uncompressed_size, int(c.num_values * _BYTES.get(c.physical_type, _OTHER_BYTES))
-        )
-        for c in chunks
-    )
+    stated = sum(map(_stated_size, chunks))
     # As dictionaries, so that a long text which every row repeats is held once.
     texts = [column.path for column in columns if column.physical_type == "BYTE_ARRAY"]
     with pq.ParquetFile(file, metadata=metadata, read_dictionary=texts) as parquet:
@@ -38,6 +32,12 @@ def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
             parquet.iter_batches(rows, [group]) for group in range(metadata.num_row_groups)
         )
         yield from at_least(stated, (_size(column) for b in batches for column in b.columns))
+
+
+def _stated_size(chunk: pq.ColumnChunkMetaData) -> int:
+    """By its values too, since the footer's bytes are encoded ones, where repeats take no room."""
+    decoded = chunk.num_values * _BYTES.get(chunk.physical_type, _OTHER_BYTES)
+    return int(max(chunk.total_uncompressed_size, decoded))
 
 
 def feather_sizes(file: IO[bytes]) -> Iterator[int]:
