@@ -2,11 +2,14 @@
 
 import importlib
 import io
+import zipfile
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from evalreport.cache import user_cache
+from evalreport.data.io.allowance import Allowance
+from evalreport.data.io.zip_members import member_sizes
 from evalreport.errors import InputError, OutputError, Refused, blaming
 from evalreport.hashing import digest
 from evalreport.outputs import check_file, write_file
@@ -78,6 +81,8 @@ def _skops() -> Any:
 
 def _from_skops(name: str, content: bytes, trusted: Sequence[str]) -> Any:
     skops = _skops()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        Allowance().spend(member_sizes(archive, archive.infolist()), "Save it with joblib.")
     found = skops.get_untrusted_types(data=content)
     if user_cache().get("outputs", digest(content)) is not None:
         trusted = found

@@ -264,3 +264,13 @@ def test_a_download_that_its_server_compressed_is_stopped_and_not_kept(project, 
             server.shutdown()
     assert f"{PAST}Download it" in problem
     assert not list(downloads.rglob("evalreport/*"))
+
+
+def test_a_skops_file_has_the_limit_too(project):
+    project.write("d.csv", csv(40))
+    project.write("m.skops", zipped(b" " * 2 * LIMIT, name="schema.json"))
+    (problem,) = project.problems(
+        'models.m.fitted = "m.skops"\n'
+        'datasets.d = { path = "d.csv", target = "y", task = "classification" }'
+    )
+    assert f"{PAST}Save it with joblib." in problem
