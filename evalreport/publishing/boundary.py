@@ -82,7 +82,7 @@ class _Boundary:
 
     def _text(self, text: str, own_terms: bool) -> str:
         if not own_terms and self.cells.is_rare(text):
-            return Abridged(rare_values(1), text)
+            return Abridged(rare_values([text]), text)
         published = "".join(
             self.messages.withhold(part)
             if is_foreign

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sized
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -47,6 +47,11 @@ class Cells:
             self.is_rare(f"{number:.15g}")
             or any((np.abs(values) == number).any() for values in self._number_columns)
         )
+
+    def feature_with(self, cell: str) -> str | None:
+        """The name of a feature that holds this text."""
+        columns = self._experiment.dataset.columns.items()
+        return next((name for name, column in columns if cell in (column.categories or ())), None)
 
     def withhold(self, text: str) -> str:
         """A sentence of ours, without the rare cells that it quotes."""
@@ -116,9 +121,9 @@ class Cells:
         return forms
 
 
-def rare_values(cells: int) -> str:
-    """What stands for so many cells in a sentence."""
-    return "[a rare value]" if cells == 1 else f"[{cells:,} rare values]"
+def rare_values(cells: Sized) -> str:
+    """What stands for these cells in a sentence."""
+    return "[a rare value]" if len(cells) == 1 else f"[{len(cells):,} rare values]"
 
 
 def as_number(text: str) -> float | None:

@@ -9,9 +9,9 @@ from itertools import chain
 from evalreport.publishing.cells import Cells, as_number
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.spans import Span, replaced
+from evalreport.results.wording import quoted
 from evalreport.stats.disclosure import FEWEST_ROWS
 
-WITHHELD = "[withheld]"
 _SPACES = str.maketrans(dict.fromkeys(f"{string.punctuation}‘’“”…", " "))
 _WORD = re.compile(r"[^\W_]+")
 # Words that punctuation joins, as in an id or an address.
@@ -49,7 +49,12 @@ class Messages:
         )
         spans = [*self._secrets.spans(text), *self._strings(text)]
         spans += [*self._phrases(spaced), *self._parts(spaced), *self._numbers(spaced)]
-        return self._secrets.places(replaced(text, spans, lambda _: WITHHELD))
+        return self._secrets.places(replaced(text, spans, self._stand_in))
+
+    def _stand_in(self, stretches: list[str]) -> str:
+        """It names the column of a whole cell, which is often the cause."""
+        column = len(stretches) == 1 and self._cells.feature_with(stretches[0].strip("'\""))
+        return f"[a value of {quoted(column)}]" if column else "[withheld]"
 
     def _strings(self, text: str) -> Iterator[Span]:
         """Printed strings, but for public ones, and single names of code or of a file."""

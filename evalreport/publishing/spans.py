@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable
 Span = tuple[int, int]
 
 
-def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[int], str]) -> str:
-    """The text with a stand-in for each run of so many spans that only spaces or commas part."""
-    runs: list[tuple[int, int, int]] = []
+def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[list[str]], str]) -> str:
+    """The text with one stand-in for each run of stretches that only spaces or commas part."""
+    runs: list[list[Span]] = []
     for start, end in sorted(spans):
-        if runs and not text[runs[-1][1] : start].strip(" ,"):
-            first, last, count = runs.pop()
-            runs.append((first, max(last, end), count + (start >= last)))
+        if not runs or text[runs[-1][-1][1] : start].strip(" ,"):
+            runs.append([(start, end)])
+        elif start < runs[-1][-1][1]:
+            first, last = runs[-1][-1]
+            runs[-1][-1] = first, max(last, end)
         else:
-            runs.append((start, end, 1))
-    for start, end, count in reversed(runs):
-        text = text[:start] + stand_in(count) + text[end:]
+            runs[-1].append((start, end))
+    for run in reversed(runs):
+        stretches = [text[start:end] for start, end in run]
+        text = text[: run[0][0]] + stand_in(stretches) + text[run[-1][1] :]
     return text

@@ -70,7 +70,7 @@ def test_an_error_keeps_its_sense_and_the_terminal_has_all_of_it(screened, proje
     results = screened("errors-published")
     models = results.datasets["d"].models
     assert models["raw"].error.startswith(
-        "ValueError: could not convert string to float: [withheld] (in "
+        'ValueError: could not convert string to float: [a value of "note"] (in '
     )
     assert models["own"].error.startswith(
         "FileNotFoundError: [Errno 2] No such file or directory: '…/weights.bin' (in "

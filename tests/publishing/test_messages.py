@@ -29,7 +29,7 @@ def test_a_cell_is_withheld_in_any_form(cells, project):
         'got "Ren\\u00e9e No\\u00e9"': "got [withheld]",
         "unknown: 张伟": "unknown: [withheld]",
         "mail to AB@MAIL.INVALID failed": "mail to [withheld] failed",
-        "unknown categories ['AB-', 'AB+']": "unknown categories [[withheld], 'AB+']",
+        "unknown categories ['AB-', 'AB+']": "unknown categories [[a value of \"blood\"], 'AB+']",
         "near the late delivery of her p...": "near [withheld]...",
         "cannot dial 5550142": "cannot dial [withheld]",
         "age 104.0 or -37, not 30": "age [withheld] or [withheld], not 30",
