@@ -13,7 +13,6 @@ from evalreport.report.text import addresses
 from evalreport.results.models import SECTIONS
 from evalreport.study.problems import Problems
 from evalreport.study.study import Study
-from evalreport.usercode.trace import Read, Trace
 
 
 @dataclass(frozen=True)
@@ -41,25 +40,33 @@ def _passages(study: Study) -> Iterator[_Passage]:
     return (_Passage(key, text, times) for key, text, times in found if text and times)
 
 
-def with_images(study: Study, problems: Problems, trace: Trace) -> Study:
-    """The study with the images that it shows. `trace` gets their files, even the missing ones."""
+def _images(study: Study, problems: Problems) -> Iterator[tuple[_Passage, Path, str]]:
+    """The address of each image in a file, with its passage and the folder that it leads from."""
+    for passage in _passages(study):
+        # As with every path, that is the folder of the file that holds it.
+        start = Path(problems.at(passage.key).place()[0]).parent
+        for address in filter(is_file, addresses(passage.text, "image")):
+            yield passage, start, address
+
+
+def image_files(study: Study, problems: Problems) -> list[Path]:
+    return [start / path_of(address) for _, start, address in _images(study, problems)]
+
+
+def with_images(study: Study, problems: Problems) -> Study:
+    """The study with the images that it shows."""
     images: dict[str, str] = {}
     total = 0
-    for passage in _passages(study):
+    for passage, start, address in _images(study, problems):
         here = problems.at(passage.key)
-        # As with every path, it leads from the file that holds it.
-        start = Path(here.place()[0]).parent
-        for address in filter(is_file, addresses(passage.text, "image")):
-            read = Read("content", str(start.absolute() / path_of(address)))
-            trace.reads.setdefault(read, read.stamp())
-            with here.catching():
-                image = embed(address, start, study.folder, "the study's")
-                total += size_of(image) * passage.times
-                if images.setdefault(address, image) != image:
-                    here.add(
-                        f'"{path_of(address)}" names another image in another of the study\'s '
-                        "files. Rename one."
-                    )
+        with here.catching():
+            image = embed(address, start, study.folder, "the study's")
+            total += size_of(image) * passage.times
+            if images.setdefault(address, image) != image:
+                here.add(
+                    f'"{path_of(address)}" names another image in another of the study\'s '
+                    "files. Rename one."
+                )
     with problems.catching():
         advice = "An image counts once for each card that shows it. Use fewer, or smaller ones."
         limits.check(total, limits.IMAGE_BYTES_IN_ALL, "shows {} bytes of images", advice)

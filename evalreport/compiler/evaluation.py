@@ -4,30 +4,25 @@ Results are reused while nothing that they depend on has changed. Finding that o
 estimator, which is what makes an unchanged build quick.
 """
 
-import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
-from evalreport.data.io.paths import files_at
-from evalreport.data.scores.totals import totals_beside
 from evalreport.errors import Refused, blaming
-from evalreport.execution.dependencies import Dependencies
 from evalreport.execution.pool import Pool
 from evalreport.hashing import digest
+from evalreport.inputs.inputs import Inputs
+from evalreport.inputs.records import Records
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
+from evalreport.study.files import named_paths
 from evalreport.study.study import Study
-from evalreport.usercode.code import Code, code_names
-from evalreport.usercode.imports import Imports, follow_imports
-from evalreport.usercode.trace import Read, Trace
-from evalreport.usercode.versions import RESULTS_CODE, code_key, tuning_libraries, version
+from evalreport.usercode.code import argument_strings, code_names
+from evalreport.usercode.versions import RESULTS_CODE, tuning_libraries, version
 
 if TYPE_CHECKING:
     from evalreport.data.io.table import RawTable
@@ -44,20 +39,21 @@ _READERS = ("pyarrow", "python-calamine")
 class Evaluation:
     """It gets its `result` and `gates` from the cache, or else an `experiment` to run for them.
 
-    `trace` has what the code behind them read, and `loading` what the loader did.
+    `inputs` are those of the whole study.
     """
 
     experiment: "Experiment"
 
-    def __init__(self, study: Study, name: str, code: Code) -> None:
-        self.study, self.name, self._code = study, name, code
+    def __init__(self, study: Study, name: str, inputs: Inputs) -> None:
+        self.study, self.name, self.inputs, self._code = study, name, inputs, inputs.code
         self.result: DatasetResult | None = None
         self.gates: Sequence[Gate] = ()
-        self._spec = study.spec.datasets[name]
-        self.trace, self.loading, self._files = Trace(), Trace(), Trace()
-        self._dependencies: Dependencies | None = None
+        self._spec, settings = study.spec.datasets[name], self._settings
+        paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
+        # Those behind its results. A loader's code is not among them, since its table is hashed.
+        self._inputs = inputs.part(code_names(settings), argument_strings(settings), paths)
+        self._records: Records | None = None
         self._loaded: RawTable | Refused | None = None
-        self._listed: dict[Path, list[Path]] = {}
         self._key: str | None = None
 
     def take_table(self) -> "RawTable":
@@ -74,11 +70,10 @@ class Evaluation:
             return 0
         header, _, body = content.partition(b"\n")
         gates, fits, entries, record = json.loads(header)
-        self._dependencies = Dependencies(cache, self._code)
-        if (trace := self._dependencies.check(record, self._imports)) is None:
+        self._records = Records(cache)
+        if (trace := self._records.check(self._inputs, record)) is None:
             return 0
-        self.trace.add(trace)
-        self.trace.add(self._imports.trace)
+        self._inputs.trace.add(trace)
         cache.touch("fits", entries)
         self.result, self._loaded = DatasetResult.model_validate_json(body), None
         self.gates = [*map(Gate.model_validate, gates)]
@@ -99,12 +94,19 @@ class Evaluation:
             # Its matrices are small, so more threads would only wait for one another.
             with threadpool_limits(1, "blas"):
                 result, self.gates = analyse(self.experiment, runs)
-        with self._code.traced(self.trace, code_names(self._settings)):
-            self.trace.add(self._code.trace)
+        with self._inputs.running():
+            self._inputs.trace.add(self._code.trace)
         if cache:
+            self._drop_versioned_contacts()
             self._keep(cache, result, runner)
-            if doubt := runner.store.dependencies.doubt:
+            if doubt := runner.store.records.doubt:
                 progress.remark(f"{self._label} is not wholly cached: {doubt}.")
+            for package, act in sorted(self._inputs.trace.contacts)[:1]:
+                progress.remark_once(
+                    f"The code of {package} {act}, so what it computes is not reused. To reuse it, "
+                    'give version = "1" to each model and metric that uses this code, and change '
+                    "that whenever their answers may have changed."
+                )
         return result
 
     @contextmanager
@@ -115,8 +117,9 @@ class Evaluation:
         from evalreport.execution.runner import Runner
         from evalreport.execution.store import Store
 
-        dependencies = self._dependencies or Dependencies(cache, self._code)
-        store = Store(cache, self.experiment.workload, dependencies, self.trace)
+        store = Store(
+            cache, self.experiment.workload, self._records or Records(cache), self._inputs
+        )
         runner = Runner(pool, store, progress.advance)
         progress.start(self._label, fits or count_fits(self.experiment))
         try:
@@ -126,16 +129,31 @@ class Evaluation:
         progress.ran += runner.ran
         progress.reused += runner.reused
 
+    def _drop_versioned_contacts(self) -> None:
+        """Forgets the contacts of code that only models and metrics with a version use."""
+        tables = [*self._settings["models"].values(), *self._settings.get("metrics", {}).values()]
+        # This process has also imported the code of the other datasets.
+        excused = self.inputs.imports.modules - {
+            module
+            for table in tables
+            if "version" not in table
+            for module in self.inputs.part(code_names(table)).imports.modules
+        }
+        trace = self._inputs.trace
+        trace.contacts = {contact for contact in trace.contacts if contact.package not in excused}
+
     def _keep(self, cache: Cache, result: DatasetResult, runner: "Runner") -> None:
         """Keeps the results, unless a model failed or a file was edited after it was read."""
-        record = runner.store.dependencies.record(self.trace, self._imports)
+        inputs, body = self._inputs, result.model_dump_json()
+        record = runner.store.records.record(inputs, inputs.trace)
         whole = runner.repeatable and all(m.status == "ok" for m in result.models.values())
-        edited = self._files.changed() or any(files_at(p) != f for p, f in self._listed.items())
-        if whole and self._key and record is not None and not edited:
+        if not (whole and self._key and record) or inputs.were_edited():
+            return
+        if not inputs.quotes([body], inputs.trace):
             gates = [gate.model_dump() for gate in self.gates]
             fits, entries = runner.ran + runner.reused, [*runner.store.keys.values()]
             header = json.dumps([gates, fits, entries, record])
-            cache.put("results", self._key, f"{header}\n{result.model_dump_json()}".encode())
+            cache.put("results", self._key, f"{header}\n{body}".encode())
 
     @property
     def _label(self) -> str:
@@ -153,50 +171,22 @@ class Evaluation:
         }
         return settings
 
-    @cached_property
-    def _imports(self) -> Imports:
-        return follow_imports(self._code, code_names(self._settings))
-
     def _find_key(self) -> str | None:
-        """A hash of all that the results depend on, unless some of it cannot be followed."""
-        spec, code = self._spec, code_key(self._code, self._imports, *RESULTS_CODE)
-        settings = spec.model_dump(
-            exclude_unset=True, exclude={"path", "test_path", *_DATASET_TEXT}
-        )
-        models = self.study.models(self.name)
+        """A hash of the settings, the inputs and any loader's table, unless some are unknown."""
+        spec, models, table = self._spec, self.study.models(self.name), None
         # Only loading a fitted model shows which code it runs.
         if any(model.fitted for model in models.values()):
             return None
-        paths = [*spec.files, *(model.file(self.name, key) for key, model in models.items())]
-        try:
-            files = [self._hash_files(name) for name in dict.fromkeys(paths) if name]
-        except (OSError, ValueError, Refused):
+        if (inputs := self._inputs.key(*RESULTS_CODE)) is None:
             return None
         if spec.loader is not None and not spec.is_generated:
             self._loaded = self._read()
             if isinstance(self._loaded, Refused):
                 return None
-            files.append(_hash_table(self._loaded))
+            table = _hash_table(self._loaded)
+        settings = spec.model_dump(exclude_unset=True, exclude=_DATASET_TEXT)
         versions = [*map(version, (*_READERS, *tuning_libraries(models)))]
-        return code and digest(code, versions, self.name, self._settings, settings, files)
-
-    def _hash_files(self, name: str) -> str:
-        """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
-        path = self.study.folder / name
-        files = self._listed[path] = files_at(path)
-        files = [*dict.fromkeys([*files, *(t for file in files for t in totals_beside(file))])]
-        if files == [path]:
-            return self._hash_file(path)
-        return digest([(os.path.relpath(file, path), self._hash_file(file)) for file in files])
-
-    def _hash_file(self, path: Path) -> str:
-        """A hash of a file's content, and of the suffixes that say how to read it."""
-        if not path.is_file():
-            raise OSError
-        read = Read("content", str(path))
-        self._files.reads[read] = read.stamp()
-        with path.open("rb") as file:
-            return digest(path.suffixes[-2:], hashlib.file_digest(file, "sha256").digest())
+        return digest(inputs, versions, self.name, self._settings, settings, table)
 
     def _read(self) -> "RawTable | Refused":
         from evalreport.data.io.sources import read_source
@@ -213,8 +203,9 @@ class Evaluation:
         if (loader := self._spec.loader) is None:
             yield
             return
-        names = code_names(self._spec.model_dump())
-        with self._code.traced(self.loading, names), blaming(f"{loader} raised", "loader"):
+        inputs = self.inputs.part(code_names(self._spec.model_dump()))
+        inputs.trace.is_hashed = True
+        with inputs.running(), blaming(f"{loader} raised", "loader"):
             yield
 
 

@@ -7,17 +7,16 @@ from os import PathLike
 from pathlib import Path
 
 from evalreport.cache import Cache
-from evalreport.compiler.authored import with_images
+from evalreport.compiler.authored import image_files, with_images
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
 from evalreport.errors import InputError, Problem, unknown
+from evalreport.inputs.inputs import Inputs
 from evalreport.results.base import BASELINE
 from evalreport.study.document import find_studies
 from evalreport.study.includes import without_shared
 from evalreport.study.problems import Problems
 from evalreport.study.study import check_names, read_study
-from evalreport.usercode.code import Code
-from evalreport.usercode.trace import Trace
 
 Folder = str | PathLike[str]
 Paths = Folder | Iterable[Folder]
@@ -42,15 +41,14 @@ def load(
     check_names("study", ((file.stem, problems) for file, problems in named if file.exists()))
     studies = []
     for file, problems in named:
+        progress.inputs.append(inputs := Inputs.of_study(file))
         if (study := read_study(file, problems)) is None:
             continue
+        for image in image_files(study, problems):
+            inputs.add_file(image)
         if images:
-            progress.traces.append(shown := Trace())
-            study = with_images(study, problems, shown)
-        code = Code(study.folder)
-        studies.append([Evaluation(study, name, code) for name in study.spec.datasets])
-        progress.traces.append(code.trace)
-        progress.traces.extend(trace for e in studies[-1] for trace in (e.trace, e.loading))
+            study = with_images(study, problems)
+        studies.append([Evaluation(study, name, inputs) for name in study.spec.datasets])
         if cache and not found:
             progress.reused += sum(evaluation.recall(cache) for evaluation in studies[-1])
         to_run = [evaluation for evaluation in studies[-1] if evaluation.result is None]
@@ -59,7 +57,7 @@ def load(
         if to_run or found:
             from evalreport.compiler.setup import Setup
 
-            setup = Setup(study, code, problems, files=files)
+            setup = Setup(study, inputs.code, problems, files=files)
             for evaluation in to_run:
                 if experiment := setup.experiment(evaluation.name, evaluation.take_table):
                     evaluation.experiment = experiment

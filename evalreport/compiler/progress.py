@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from evalreport.usercode.trace import Trace
+from evalreport.inputs.inputs import Inputs
 
 
 class Progress:
@@ -11,9 +11,13 @@ class Progress:
     ran = reused = 0
 
     @cached_property
-    def traces(self) -> list[Trace]:
-        """What users' code has read so far, even in a build that fails."""
+    def inputs(self) -> list[Inputs]:
+        """Those of each study so far, even in a build that fails."""
         return []
+
+    @cached_property
+    def _remarked(self) -> set[str]:
+        return set()
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -46,3 +50,8 @@ class Progress:
 
     def remark(self, text: str) -> None:
         """Something that the user may want to know."""
+
+    def remark_once(self, text: str) -> None:
+        if text not in self._remarked:
+            self._remarked.add(text)
+            self.remark(text)

@@ -26,6 +26,7 @@ from evalreport.metrics.table import canonical
 from evalreport.resampling.planning import check_subjects, planned
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
+from evalreport.study.files import named_paths
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import ModelSpec
@@ -33,7 +34,7 @@ from evalreport.study.study import Study
 from evalreport.tasks import settle_task, task_named
 from evalreport.tuning.tuner import Tuning, tuner_named
 from evalreport.usercode.builder import Builder
-from evalreport.usercode.code import Code
+from evalreport.usercode.code import Code, argument_strings
 from evalreport.usercode.metrics import check_metrics, named_metric
 
 # The module and the class of each kind of model. Most of them import scikit-learn, which is slow.
@@ -60,7 +61,10 @@ class Setup:
 
     def __init__(self, study: Study, code: Code, problems: Problems, *, files: bool = True) -> None:
         self._study, self._problems, self._files = study, problems, files
-        self._builder = Builder(code, study.spec.seed)
+        arguments = frozenset(
+            argument_strings(study.spec.model_dump(include={"models", "metrics"}))
+        )
+        self._builder = Builder(replace(code, arguments=arguments), study.spec.seed)
         self._learners: dict[str, Learner] = {}
         self._candidates: dict[str, Sequence[Candidate]] = {}
         # For the places that name a metric, which may be the user's.
@@ -68,14 +72,14 @@ class Setup:
         with code.on_path():
             self._faulty_metrics = check_metrics(study, code, self._of_metrics)
         for name, spec in study.spec.models.items():
-            where = problems.at("models", name) if files or not spec.from_file else Problems("")
+            where = problems.at("models", name) if self._is_wanted(spec) else Problems("")
             candidates: Sequence[Candidate] = ()
             with where.at("search").catching():
                 if spec.search:
                     tuner = tuner_named(spec.search.method)
                     candidates = tuner.candidates(spec.search, study.spec.seed, where.at("search"))
             with self._inspecting(spec, where) as where:
-                make = partial(_maker(spec.kind), builder=self._builder, problems=where)
+                make = partial(_maker(spec.kind), builder=self._builder_for(spec), problems=where)
                 learner = make(name=name, spec=spec, study=study.spec, candidates=candidates)
                 self._learners[name], self._candidates[name] = learner, candidates
 
@@ -97,6 +101,17 @@ class Setup:
                 self._check_scales(experiment)
                 return experiment
         return None
+
+    def _is_wanted(self, spec: ModelSpec) -> bool:
+        return self._files or not named_paths({"models": {"": spec.model_dump()}})
+
+    def _builder_for(self, spec: ModelSpec | None) -> Builder:
+        """One whose code has only this model's version and arguments. The baseline has neither."""
+        arguments = frozenset(argument_strings(spec and spec.model_dump()))
+        code = replace(
+            self._builder.code, version=spec.version if spec else None, arguments=arguments
+        )
+        return replace(self._builder, code=code)
 
     @contextmanager
     def _inspecting(self, spec: ModelSpec, problems: Problems) -> Iterator[Problems]:
@@ -176,7 +191,7 @@ class Setup:
     def _models(self, experiment: Experiment) -> dict[str, Model]:
         models = {}
         for name, spec in self._study.models(experiment.name).items():
-            if name in self._learners and (self._files or not spec.from_file):
+            if name in self._learners and self._is_wanted(spec):
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
         if experiment.dataset.grades:
@@ -185,7 +200,8 @@ class Setup:
 
         with self._problems.at(self._study.evaluation_key(experiment.name, "baseline")).catching():
             baseline, splitter = experiment.evaluation.baseline, experiment.splitter
-            learner = baseline_of(baseline, splitter, experiment.primary, self._builder)
+            builder = self._builder_for(None)
+            learner = baseline_of(baseline, splitter, experiment.primary, builder)
             models[BASELINE] = Model(learner)
         return models
 

@@ -1,5 +1,6 @@
 """A fit, which is one row of the plan, and what comes of it."""
 
+import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -51,7 +52,8 @@ class Fit:
     def key(self) -> str:
         """The same for fits that give the same result, within one dataset."""
         kept = self.needs, self.on_train, self.importance, self.threshold, self.external
-        return digest(self.learner.hashes[-1], self.split.hash, kept, self.explain)
+        version = self.learner.code.version
+        return digest(self.learner.hashes[-1], version, self.split.hash, kept, self.explain)
 
     @property
     def metrics(self) -> list[NamedMetric]:
@@ -64,19 +66,33 @@ class Fit:
         return (*self.learner.code_names, *(name for m in self.metrics for name in m.code_names))
 
     @property
+    def is_versioned(self) -> bool:
+        """Whether the study gives a version for what its code may get from a network or process."""
+        custom = [metric.custom for metric in self.metrics if metric.custom]
+        metrics_are = all(spec.version is not None for spec in custom if spec.function)
+        own_names = set(self.code_names).difference(*(m.code_names for m in self.metrics))
+        return self.learner.code.version is not None or (
+            metrics_are and all(map(is_scikit_learns, own_names))
+        )
+
+    @property
     def is_scikit_learns(self) -> bool:
         return self.learner.is_scikit_learns and all(map(is_scikit_learns, self.code_names))
 
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    """All that a worker needs for the fits on one dataset. `code_names` covers them all."""
+    """All that a worker needs for the fits on one dataset. `code_names` covers them all.
+
+    `environment` is the build's. It is not sent to a cluster, whose workers keep their own.
+    """
 
     dataset: Dataset
     code: Code
     code_names: tuple[str, ...] = ()
     timeout: float | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    environment: Mapping[str, str] | None = field(default_factory=os.environ.copy, repr=False)
 
     @property
     def is_large(self) -> bool:

@@ -1,9 +1,11 @@
 """Shares a custom metric's resamples among the cores, since each is a call of a user's function."""
 
 import math
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from evalreport.errors import EvalreportError, Refused
 from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.pool import Pool
+from evalreport.inputs.variables import adopt
 from evalreport.metrics.custom import SPREAD, CustomStatistic, Origin
 from evalreport.metrics.prediction import Array
 from evalreport.usercode.code import Code
@@ -40,10 +43,11 @@ def _spread(
     if cores == 1 or seconds < _SECONDS_TO_SHARE or statistic.origin is None:
         return np.concatenate([scores, statistic.resampled_here(units, rest)])
     shares = dict(enumerate(np.array_split(rest, _SHARES_A_CORE * cores)))
-    work = partial(_resample, statistic.origin, code, statistic.value(), units)
+    work = partial(_resample, statistic.origin, code, dict(os.environ), statistic.value(), units)
     found = {}
     for (at, _), (some, trace) in pool.map(work, shares.items(), warm_up_fits):
-        code.trace.add(trace)
+        # A worker's contacts may be its fits'. The metric's own have shown here already.
+        code.trace.add(replace(trace, contacts=set()))
         found[at] = some
     # Only now, since users' code is run by one thread at a time.
     for at, share in shares.items():
@@ -53,9 +57,15 @@ def _spread(
 
 
 def _resample(
-    origin: Origin, code: Code, value: float, units: Array, share: tuple[int, Array]
+    origin: Origin,
+    code: Code,
+    environment: Mapping[str, str],
+    value: float,
+    units: Array,
+    share: tuple[int, Array],
 ) -> tuple[Array | None, Trace]:
     """No scores if this process cannot import the function, or has one that gives another value."""
+    adopt(environment)
     trace, scores = Trace(), None
     with suppress(EvalreportError, Refused), code.traced(trace, ()), np.errstate(all="ignore"):
         statistic = origin.find(origin.truth).statistic(origin.truth, origin.prediction)

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from evalreport.errors import ClusterError
 from evalreport.execution.fits import Workload
+from evalreport.inputs.inputs import Inputs
 from evalreport.usercode.code import Code, top_levels
-from evalreport.usercode.imports import Imports, follow_modules
 from evalreport.usercode.trace import ABSENT, FILE, FOLDER, Read, Trace
 from evalreport.usercode.versions import RESULTS_CODE, environment, library_source, own_hash
 
@@ -33,19 +33,19 @@ class Shipment:
 
     def pack(self) -> bytes:
         """The versions come first, in JSON: with others, the rest may not even load."""
-        imports = self._imports
+        imports = self._inputs.imports
         files = dict(item for read in self._stamps for item in _contents(read))
         # A hidden file is listed, but its content is sent only if it is read.
         listed = (Path(r.path, n) for r in self.reads if r.kind == "listing" for n in _names(r))
         files = {path: b"" if path.is_file() else None for path in listed} | files
         header = json.dumps([sorted(imports.libraries), _versions(imports.libraries)])
-        body = self.workload, files, sorted(set(imports.roots.values()))
+        body = replace(self.workload, environment=None), files, sorted(set(imports.roots.values()))
         return header.encode() + b"\n" + pickle.dumps(body)
 
     def completed(self, trace: Trace, mirror: str) -> "Shipment":
         """The same with the modules and files of ours that a worker missed in its `mirror`."""
-        code, unsent = self.workload.code, trace.modules - self._imports.modules
-        modules = {name for name in unsent if follow_modules(code, frozenset([name])).sources}
+        used = self._inputs.with_modules(trace.modules)
+        modules = used.imports.roots.keys() - self._inputs.imports.roots.keys()
         reads = {
             ours
             for read, stamp in trace.reads.items()
@@ -60,13 +60,13 @@ class Shipment:
     def as_ours(self, trace: Trace, mirror: str, libraries: Mapping[str, str]) -> Trace:
         """A worker's trace, with our paths and stamps in place of its copies'."""
         written = {path for path in trace.written if not Path(path).is_relative_to(mirror)}
-        ours = Trace(modules=trace.modules, written=written, doubt=trace.doubt)
+        ours = replace(trace, reads={}, written=written)
         for read, stamp in trace.reads.items():
             if original := self._original(read, mirror):
                 ours.reads[original] = self._stamps.get(original) or original.stamp()
             else:
                 ours.reads[read] = stamp
-        for name in trace.modules - self._imports.roots.keys():
+        for name in trace.modules - self._inputs.imports.roots.keys():
             if libraries[name] != library_source(self.workload.code, name):
                 ours.doubt = f"a Dask worker has another build of {name}"
         return ours
@@ -77,18 +77,26 @@ class Shipment:
         return Read(read.kind, str(self.workload.code.folder.anchor / path.relative_to(mirror)))
 
     @cached_property
-    def _imports(self) -> Imports:
-        modules = top_levels(self.workload.code_names) | self.modules
-        return follow_modules(self.workload.code, modules)
+    def _inputs(self) -> Inputs:
+        code = self.workload.code
+        return Inputs(code, top_levels(self.workload.code_names) | self.modules, code.arguments)
 
     @cached_property
     def _stamps(self) -> dict[Read, str]:
         """Every read that the shipment answers as our own disk does."""
-        reads = {*self._imports.trace.reads, *self.reads}
+        reads = {*self._inputs.imports.trace.reads, *self.reads}
+        # A folder may be large and named by chance, so it is sent only once a fit asks for it.
+        reads |= {
+            read
+            for read, stamp in self._inputs.named.items()
+            if stamp != ABSENT and os.path.isabs(read.path) and not os.path.isdir(read.path)
+        }
+        reads |= {Read("content", file) for read in reads for file in read.files()}
         for read in [read for read in reads if read.kind == "listing"]:
             shown = (name for name in _names(read) if not name.startswith("."))
             reads |= {Read("content", str(Path(read.path, name))) for name in shown}
-        whole = [read.path for read in reads if read.kind != "listing"]
+        whole = [read.path for read in reads if read.kind not in ("listing", "named")]
+        reads |= {Read("named", path) for path in whole if os.path.isfile(path)}
         reads |= {Read(kind, path) for path in whole for kind in ("content", "source", "existence")}
         return {read: read.stamp() for read in reads}
 

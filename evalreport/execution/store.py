@@ -3,10 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evalreport.cache import Cache
-from evalreport.execution.dependencies import Dependencies, Record
+from evalreport.data.dataset import Dataset
 from evalreport.execution.fits import (
     Equation,
     Fit,
@@ -18,41 +18,43 @@ from evalreport.execution.fits import (
 )
 from evalreport.execution.packing import pack_array, unpack_array
 from evalreport.hashing import digest
+from evalreport.inputs.inputs import Inputs
+from evalreport.inputs.records import Record, Records
 from evalreport.metrics.prediction import Array, Prediction
-from evalreport.usercode.imports import Imports, follow_imports
 from evalreport.usercode.trace import Trace
-from evalreport.usercode.versions import FIT_CODE, code_key
+from evalreport.usercode.versions import FIT_CODE
 
 
 @dataclass(frozen=True, eq=False)
 class Store:
     """One dataset's part of the cache. `keys` has the entry of each fit that has been asked for.
 
-    `trace` gains what each fit read, whether it ran or was reused.
+    The dataset's `inputs` gain what each fit read, whether it ran or was reused.
     """
 
     cache: Cache
     workload: Workload
-    dependencies: Dependencies
-    trace: Trace
+    records: Records
+    inputs: Inputs
     keys: dict[str, str] = field(default_factory=dict)
-    _contexts: dict[str, tuple[str | None, Imports]] = field(default_factory=dict)
+    _parts: dict[tuple[object, ...], tuple[Inputs, str | None]] = field(default_factory=dict)
+    _data: dict[tuple[object, ...], str] = field(default_factory=dict)
 
     def get(self, fits: Iterable[Fit]) -> dict[str, FitResult]:
         """The results that are kept and still hold, by their fits' keys."""
         wanted, results = {}, {}
         for fit in fits if self.cache else ():
-            context, imports = self._context(fit)
-            if context is not None:
-                key = self.keys[fit.key] = digest(context, fit.key)
-                wanted[key] = fit, imports
+            inputs, code = self._inputs_of(fit)
+            if code is not None:
+                key = self.keys[fit.key] = digest(code, self._data_of(fit), fit.key)
+                wanted[key] = fit, inputs
         # Most fits of a model have the same record.
-        holds: dict[tuple[str, Imports], bool] = {}
+        holds: dict[tuple[str, Inputs], bool] = {}
         for key, content in self.cache.get_many("fits", wanted):
-            (fit, imports), (result, record) = wanted[key], _unpack(content)
-            if (checked := (repr(record), imports)) not in holds:
-                if (trace := self.dependencies.check(record, imports)) is not None:
-                    self.trace.add(trace)
+            (fit, inputs), (result, record) = wanted[key], _unpack(content)
+            if (checked := (repr(record), inputs)) not in holds:
+                if (trace := self.records.check(inputs, record)) is not None:
+                    self.inputs.trace.add(trace)
                 holds[checked] = trace is not None
             limit = self.workload.time_limit(fit)
             if holds[checked] and (limit is None or result.seconds <= limit):
@@ -60,38 +62,63 @@ class Store:
         return results
 
     def put(self, fits: Iterable[Fit], outcomes: Mapping[str, Outcome]) -> None:
-        """Keeps these fits, but no failure and none whose files changed as it ran."""
+        """Keeps these fits, but no failure and none whose inputs are in doubt."""
         contents = {}
         # The fits of a path share one trace.
-        records: dict[int, Record | None] = {}
+        records: dict[tuple[Trace, Inputs], Record | None] = {}
         for fit in fits:
-            self.trace.add(trace := (outcome := outcomes[fit.key]).trace)
+            outcome = outcomes[fit.key]
+            trace = outcome.trace
+            if trace.contacts and fit.is_versioned:
+                trace = replace(trace, contacts=set())
+            self.inputs.trace.add(trace)
             if fit.key in self.keys and isinstance(outcome, FitResult):
-                if id(trace) not in records:
-                    records[id(trace)] = self.dependencies.record(trace, self._context(fit)[1])
-                if (record := records[id(trace)]) is not None:
+                inputs = self._inputs_of(fit)[0]
+                if (shared := (outcome.trace, inputs)) not in records:
+                    records[shared] = self.records.record(inputs, trace)
+                if (record := records[shared]) and not inputs.quotes(_texts(outcome), trace):
                     contents[self.keys[fit.key]] = _pack(outcome, record)
         self.cache.put_many("fits", contents)
 
-    def _context(self, fit: Fit) -> tuple[str | None, Imports]:
-        """A hash of the data and code behind a fit. Its own key has the pipeline, seed and rows."""
-        kind = f"{fit.learner.hashes[-1]} {fit.importance} {fit.external}"
-        if kind not in self._contexts:
-            dataset = self.workload.dataset
-            imports = follow_imports(self.workload.code, fit.code_names)
-            columns = [dataset.columns[name].hash for name in fit.learner.features]
-            columns += [dataset.metric_columns[c].hash for m in fit.metrics for c in m.columns]
-            if dataset.history and fit.metrics:
-                columns.append(dataset.history.hash)
-            for name, external in dataset.externals.items() if fit.external else ():
-                own = [external.columns[column].hash for column in fit.learner.features]
-                columns.append(digest(name, len(external.y), own))
-            code = code_key(self.workload.code, imports, *FIT_CODE)
-            self._contexts[kind] = (
-                code and digest(code, dataset.target_hash, dataset.task.classes, columns),
-                imports,
-            )
-        return self._contexts[kind]
+    def _inputs_of(self, fit: Fit) -> tuple[Inputs, str | None]:
+        """Those of a fit's code, and their key."""
+        arguments = fit.learner.code.arguments.union(*(m.arguments for m in fit.metrics))
+        if (kind := (fit.code_names, arguments)) not in self._parts:
+            inputs = self.inputs.part(*kind)
+            self._parts[kind] = inputs, inputs.key(*FIT_CODE)
+        return self._parts[kind]
+
+    def _data_of(self, fit: Fit) -> str:
+        if (kind := (fit.learner.hashes[-1], repr(fit.importance), fit.external)) not in self._data:
+            self._data[kind] = _hash_data(self.workload.dataset, fit)
+        return self._data[kind]
+
+
+def _hash_data(dataset: Dataset, fit: Fit) -> str:
+    """A hash of all that a fit can read of its dataset. Its own key has the pipeline and rows."""
+
+    def features(owner: Dataset) -> list[tuple[str, int]]:
+        return [(owner.columns[n].hash, owner.columns[n].unseen) for n in fit.learner.features]
+
+    reads_history = fit.metrics or not fit.learner.features
+    externals = dataset.externals.items() if fit.external else ()
+    return digest(
+        dataset.target_hash,
+        (dataset.task.name, dataset.task.classes, dataset.task.ordered),
+        (dataset.groups and dataset.groups.hash, dataset.groups_are_copies),
+        dataset.times,
+        dataset.history.hash if dataset.history and reads_history else None,
+        features(dataset),
+        [dataset.metric_columns[name].hash for metric in fit.metrics for name in metric.columns],
+        [(name, len(external.y), features(external)) for name, external in externals],
+    )
+
+
+def _texts(result: FitResult) -> list[str]:
+    """What the user's code may have said in it."""
+    explanations = result.permutations, result.equation, result.responses
+    reasons = [*result.external.values(), *(each.reason for each in explanations if each)]
+    return [*result.warnings, *(reason for reason in reasons if isinstance(reason, str))]
 
 
 def _pack(result: FitResult, record: Record) -> bytes:

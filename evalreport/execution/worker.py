@@ -16,6 +16,7 @@ from evalreport.execution.coefficients import read_equation
 from evalreport.execution.dependence import vary_features
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload
 from evalreport.execution.permutation import permute_features
+from evalreport.inputs.variables import adopt
 from evalreport.learners.learner import Predictor
 from evalreport.learners.training import Cost, Training, Unencoded, measured
 from evalreport.metrics.prediction import Prediction
@@ -111,6 +112,8 @@ _held: list[Worker] = []
 
 
 def hold(workload: Workload) -> None:
+    if workload.environment is not None:
+        adopt(workload.environment)
     _held[:] = [Worker(workload)]
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from evalreport import limits
 from evalreport.errors import Refused
 from evalreport.study.document import read_document
+from evalreport.study.files import rebase
 from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import KINDS
 
@@ -49,19 +50,18 @@ def read_joined(study: Path, into: Joined | None = None) -> Joined:
                 )
             seen.add(real)
             joined.sources[name], tables = read_document(file)
-            names = _included(tables)
+            _check_include(tables)
         except (Refused, ValueError) as error:
             refusal = error if isinstance(error, Refused) else Refused(str(error))
             if chain:
                 refusal = replace(refusal, message=str(refusal.problem(name)), key="include")
             raise refusal from None
-        folder = PurePath(name).parent
         if chain:
-            _rebase(tables, folder)
+            rebase(tables, PurePath(name).parent)
         _fill(joined, tables, str(file))
         # What is joined first wins, and a later file wins over an earlier one.
-        for included in reversed(names):
-            visit((folder / included).as_posix(), (*chain, real))
+        for included in reversed(tables.get("include", [])):
+            visit(PurePath(included).as_posix(), (*chain, real))
 
     visit(study.name, ())
     return joined
@@ -79,32 +79,10 @@ def without_shared(files: Sequence[Path]) -> list[Path]:
     return [file for file in files if file in whole or os.path.realpath(file) not in shared]
 
 
-def _included(tables: dict[str, Any]) -> list[str]:
+def _check_include(tables: dict[str, Any]) -> None:
     names = tables.get("include", [])
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise Refused('must be an array of file names, such as ["common.toml"].', "include")
-    return names
-
-
-def _entries(tables: dict[str, Any], kind: str) -> Iterator[dict[str, Any]]:
-    if isinstance(table := tables.get(kind), dict):
-        yield from (entry for entry in table.values() if isinstance(entry, dict))
-
-
-def _rebase(tables: dict[str, Any], folder: PurePath) -> None:
-    """Paths are relative to the file that holds them."""
-    places = [(each, key) for each in _entries(tables, "datasets") for key in ("path", "test_path")]
-    # A file's name, or a table with its path.
-    either = [
-        (model, key) for model in _entries(tables, "models") for key in ("predictions", "fitted")
-    ]
-    for dataset in _entries(tables, "datasets"):
-        if isinstance(external := dataset.get("external"), dict):
-            either += [(external, name) for name in external]
-    places += [(t[key], "path") if isinstance(t.get(key), dict) else (t, key) for t, key in either]
-    for table, key in places:
-        if isinstance(table.get(key), str):
-            table[key] = (folder / table[key]).as_posix()
 
 
 def _fill(joined: Joined, tables: dict[str, Any], file: str) -> None:

@@ -20,6 +20,8 @@ from evalreport.study.schema.study import SOLE_SCORE, MetricSpec, StudySpec
 from evalreport.study.validation import validate
 
 RESERVED = ("index", "assets", BASELINE)
+# Windows keeps these for devices, in every folder and with any suffix.
+_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]")
 _ALL_ROWS = "`evalreport export --predictions` writes them all."
 
 
@@ -173,6 +175,11 @@ def check_names(kind: str, named: Iterable[tuple[str, Problems]]) -> None:
             )
         elif folded in RESERVED:
             problems.add(f'the name "{name}" is reserved. Rename this {kind}.')
+        elif _DEVICES.fullmatch(folded):
+            problems.add(
+                f'Windows allows no file or folder named "{name}", so the site could not be '
+                f'copied there. Rename this {kind}, as to "{name}_1", and put "{name}" in title.'
+            )
         elif folded in seen:
             problems.add(f'the name "{name}" is taken by the {kind} "{seen[folded]}". Rename one.')
         seen.setdefault(folded, name)

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -51,12 +51,15 @@ _traces: dict[str, Trace] = {}
 class Code:
     """The modules beside a study. Each build has a new `token`, so edited files are read again.
 
-    On a Dask worker, `others` has the folders of the modules that came from elsewhere.
+    On a Dask worker, `others` has the folders of the modules that came from elsewhere. A model's
+    own copy has the `version` and the strings of `arguments` that the study gives that model.
     """
 
     folder: Path
     others: tuple[Path, ...] = ()
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    version: str | None = field(default=None, compare=False)
+    arguments: frozenset[str] = field(default=frozenset(), compare=False)
 
     @property
     def trace(self) -> Trace:
@@ -144,7 +147,7 @@ class Code:
         return any(Path(place).parent in (self.folder, *self.others) for place in places)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _look_afresh(token: str) -> None:
     """Once in a build, so that files made since the last are found."""
     importlib.invalidate_caches()
@@ -170,6 +173,19 @@ def code_names(value: Any) -> Iterator[str]:
     elif isinstance(value, list | tuple):
         for item in value:
             yield from code_names(item)
+
+
+def argument_strings(value: Any, *, is_argument: bool = False) -> Iterator[str]:
+    """Every string that part of a study passes to code, at any depth."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            passed = is_argument or key in ("params", "grid", "random")
+            yield from argument_strings(item, is_argument=passed)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from argument_strings(item, is_argument=is_argument)
+    elif is_argument and isinstance(value, str):
+        yield value
 
 
 @cache

@@ -1,7 +1,5 @@
 """Follows a study's code through its imports, without running it, to see what it depends on."""
 
-import ast
-import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +9,8 @@ from pathlib import Path
 
 from evalreport.hashing import digest
 from evalreport.usercode.code import Code, places_of, top_levels
-from evalreport.usercode.remembered import INSTALLED
+from evalreport.usercode.places import INSTALLED
+from evalreport.usercode.source import Source, scan
 from evalreport.usercode.trace import Read, Trace
 
 _SUFFIXES = (".py", ".so", ".pyd")
@@ -27,6 +26,7 @@ class Imports:
     """
 
     sources: Mapping[str, bytes] = field(default_factory=dict)
+    scanned: Mapping[Path, Source] = field(default_factory=dict)
     libraries: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
     roots: Mapping[str, Path] = field(default_factory=dict)
@@ -55,6 +55,7 @@ def follow_modules(code: Code, modules: frozenset[str]) -> Imports:
     parts = found.values()
     return Imports(
         sources={path: text for part in parts for path, text in part.sources.items()},
+        scanned={file: source for part in parts for file, source in part.scanned.items()},
         libraries=frozenset(name for part in parts for name in part.libraries),
         modules=frozenset(found),
         roots={name: root for part in parts for name, root in part.roots.items()},
@@ -73,34 +74,28 @@ def _module(code: Code, name: str) -> Imports:
             return Imports()
         if not beside and all(map(is_installed, places)):
             return Imports(libraries=frozenset([name]))
-        sources, trace = {}, Trace()
+        sources, scanned, trace = {}, {}, Trace()
         for place in places:
             for file in code_files(place):
                 read = Read("source", os.path.abspath(file))
                 trace.reads[read] = read.stamp()
-                sources[file.relative_to(place.parent).as_posix()] = file.read_bytes()
+                text = sources[file.relative_to(place.parent).as_posix()] = file.read_bytes()
+                scanned[file] = scan(text)
     except Exception:
         # Importing it will say what is wrong.
         return Imports(complete=False)
-    nodes = [node for text in sources.values() for node in _nodes(text)]
     return Imports(
         sources=sources,
-        modules=frozenset(_imported(nodes)),
+        scanned=scanned,
+        modules=frozenset(name for source in scanned.values() for name in source.imports),
         roots={name: places[0].parent},
         trace=trace,
-        complete=not any(map(_changes_path, nodes)),
+        complete=not any(source.changes_path for source in scanned.values()),
     )
 
 
 def is_installed(place: Path) -> bool:
     return not INSTALLED.isdisjoint(place.parts)
-
-
-def _nodes(source: bytes) -> Iterable[ast.AST]:
-    # A file that does not parse cannot be imported either.
-    with contextlib.suppress(SyntaxError, ValueError, RecursionError):
-        return ast.walk(ast.parse(source))
-    return ()
 
 
 def code_files(place: Path) -> Iterator[Path]:
@@ -112,22 +107,3 @@ def code_files(place: Path) -> Iterator[Path]:
             yield from code_files(entry)
         elif entry.suffix in _SUFFIXES and entry.name[0] != ".":
             yield entry
-
-
-def _imported(nodes: Iterable[ast.AST]) -> Iterator[str]:
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
-
-
-def _changes_path(node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(ast.Name("sys"), "path"):
-            return True
-        case ast.ImportFrom("sys", names):
-            return any(alias.name == "path" for alias in names)
-        case ast.Name(name) | ast.Attribute(_, name) | ast.alias(name):
-            return name == "addsitedir"
-    return False

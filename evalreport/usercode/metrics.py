@@ -21,7 +21,7 @@ from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
 from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder, check_parameter, parameters
-from evalreport.usercode.code import Code, code_names, is_scikit_learns
+from evalreport.usercode.code import Code, argument_strings, code_names, is_scikit_learns
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class NamedMetric:
     @property
     def code_names(self) -> tuple[str, ...]:
         return tuple(code_names(self.custom.model_dump())) if self.custom else ()
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return tuple(argument_strings(self.custom.model_dump())) if self.custom else ()
 
     @property
     def columns(self) -> Sequence[str]:

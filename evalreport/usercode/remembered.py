@@ -7,22 +7,16 @@ own, which lives as long as the module does and counts for all code that uses it
 import inspect
 import os
 import sys
-import sysconfig
 from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
+from dataclasses import replace
 from types import ModuleType
 from weakref import WeakKeyDictionary, WeakSet
 
-from evalreport.usercode.trace import Trace
+from evalreport.usercode.places import is_system
+from evalreport.usercode.trace import ALL, Trace
 
-INSTALLED = {"site-packages", "dist-packages"}
 # Every fit uses these. They open files for their callers, and remember none.
 COMMON = {"evalreport", "sklearn", "imblearn", "numpy", "scipy", "pandas", "joblib"}
-_SYSTEM = tuple(
-    os.path.join(folder, "")
-    for folder in ("/proc", "/sys", sysconfig.get_path("stdlib"), Path(__file__).parent.parent)
-)
 
 _remembered: WeakKeyDictionary[ModuleType, Trace] = WeakKeyDictionary()
 # The user's modules that were traced from their first line.
@@ -46,18 +40,24 @@ def add_remembered(trace: Trace) -> None:
                 trace.doubt = f"{name} was imported before the build, which cannot see what it read"
     # A module can keep what was read while none of its code was running.
     for remembered in traces_of(users):
-        remembered.add(Trace(files, written=trace.written))
+        remembered.add(replace(trace, reads=files, modules=set(), doubt=None))
 
 
 def forget_edited() -> None:
     """Has the user's modules imported anew if they, or what they read or import, have changed."""
     loaded = [name for name, module in [*sys.modules.items()] if is_traced(module)]
     traces = {top: trace for top in {*map(top_level, loaded)} for trace in traces_of([top])}
-    edited = {top for top, trace in traces.items() if trace.changed()}
+    edited = {top for top, trace in traces.items() if _is_outdated(trace)}
     while more := {top for top, trace in traces.items() if trace.modules & edited} - edited:
         edited |= more
     for name in {*edited, *(name for name in loaded if top_level(name) in edited)}:
         sys.modules.pop(name, None)
+
+
+def _is_outdated(trace: Trace) -> bool:
+    return bool(trace.changed() or trace.contacts) or any(
+        name == ALL or os.environ.get(name) != value for _, name, value in [*trace.variables]
+    )
 
 
 def mark_traced(name: str) -> None:
@@ -85,13 +85,6 @@ def _file_of(module: object) -> str:
 
 def is_users(module: str, file: str) -> bool:
     return file.endswith(".py") and top_level(module) not in COMMON and not is_system(file)
-
-
-@lru_cache(maxsize=4096)
-def is_system(path: str) -> bool:
-    """Whether a path is covered by the versions of Python, the libraries and evalreport."""
-    parts = path.split(os.sep)
-    return path.startswith(_SYSTEM) or "__pycache__" in parts or not INSTALLED.isdisjoint(parts)
 
 
 def traces_of(packages: Iterable[str]) -> list[Trace]:

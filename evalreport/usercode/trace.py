@@ -1,16 +1,25 @@
-"""A trace: the files and modules that some code really used as it ran."""
+"""A trace: the files, modules and environment variables that some code really used as it ran."""
 
+import fnmatch
+import glob
 import os
 import stat
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, NamedTuple
 
-from evalreport.cache import DEFAULT_FOLDER
+from evalreport.cache import DATABASE, DEFAULT_FOLDER
 from evalreport.hashing import digest
 
 ABSENT, FILE, FOLDER = "absent", "file", "folder"
-# A source is the content of a file that was run as a module.
-Kind = Literal["content", "source", "listing", "existence"]
+# A source is the content of a file that was run as a module. What is named may have been read
+# unseen, by C code: it is a file, a folder, or a pattern with "*".
+Kind = Literal["content", "source", "listing", "existence", "named"]
+# In place of a variable's name, where the whole environment was gone through.
+ALL = "*"
+# A string may be the name of a vast folder by chance.
+MOST_NAMED_FILES = 1_000
 _UNLISTED = {"__pycache__", DEFAULT_FOLDER}
 
 
@@ -22,6 +31,9 @@ class Read(NamedTuple):
 
     def stamp(self) -> str:
         """How it looks now, found quickly. For content, that is times and a size: never a key."""
+        if self.kind == "named" and not os.path.isfile(self.path):
+            stamps = [(file, Read("content", file).stamp()) for file in self.files()]
+            return digest(stamps) if stamps else ABSENT
         try:
             if self.kind == "listing":
                 return digest(self.names())
@@ -38,12 +50,52 @@ class Read(NamedTuple):
         """A listing's names, but for the caches that a build leaves."""
         return sorted(set(os.listdir(self.path)) - _UNLISTED)
 
+    def files(self) -> list[str]:
+        """The existing files whose content it stands for."""
+        if self.kind != "named" or os.path.isfile(self.path):
+            is_read = self.kind not in ("listing", "existence") and os.path.isfile(self.path)
+            return [self.path] if is_read else []
+        if "*" in self.path:
+            paths = glob.iglob(glob.escape(self.path).replace("[*]", "*"), recursive=True)
+        else:
+            paths = _below(self.path)
+        files = [*islice(filter(os.path.isfile, paths), MOST_NAMED_FILES + 1)]
+        return sorted(files) if len(files) <= MOST_NAMED_FILES else []
+
+
+def _below(folder: str) -> Iterator[str]:
+    """A folder's files, without hidden ones, editors' backups, and a build's site and cache."""
+    for place, folders, names in os.walk(folder):
+        if "index.html" in names and glob.glob("*/results.json", root_dir=place):
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if name[0] != "." and name not in _UNLISTED]
+        for name in names:
+            if not name.startswith((".", "#", DATABASE)) and not name.endswith("~"):
+                yield os.path.join(place, name)
+
+
+class Variable(NamedTuple):
+    """A read of the environment. `reader` is the library that made it, or "" for users' code."""
+
+    reader: str
+    name: str
+    value: str | None
+
+
+class Contact(NamedTuple):
+    """An `act` by which a package's code may have learnt what no trace can show."""
+
+    package: str
+    act: str
+
 
 @dataclass(eq=False)
 class Trace:
     """Each read with the stamp that it first met, the top-level modules, and the paths written.
 
     Files that were `made` hold only what the code put there. `doubt` says why some may be missing.
+    `assigned` has the variables that the code set itself.
     """
 
     reads: dict[Read, str] = field(default_factory=dict)
@@ -51,15 +103,31 @@ class Trace:
     written: set[str] = field(default_factory=set)
     made: set[str] = field(default_factory=set)
     doubt: str | None = None
+    variables: set[Variable] = field(default_factory=set, repr=False)
+    assigned: set[str] = field(default_factory=set)
+    contacts: set[Contact] = field(default_factory=set)
+    # Whether all that the code returns is hashed, so that its contacts do not matter.
+    is_hashed: bool = False
 
     def add(self, other: "Trace") -> None:
         self.modules |= other.modules
         self.written |= other.written
+        self.variables |= other.variables
+        self.assigned |= other.assigned
+        self.contacts |= other.contacts
         self.doubt = self.doubt or other.doubt
         for read, stamp in [*other.reads.items()]:
             # Of several workers, the one that found none of the code's own files came first.
             if read not in self.reads or (stamp == ABSENT and read.path in self.written):
                 self.reads[read] = stamp
+
+    def wrote(self, read: Read) -> bool:
+        """Whether the code wrote to what is read, or to any of the files that it names."""
+        if read.kind != "named":
+            return read.path in self.written
+        whole = glob.escape(os.path.abspath(read.path)).replace("[*]", "*")
+        paths = [*map(os.path.abspath, self.written)]
+        return any(fnmatch.filter(paths, each) for each in (whole, os.path.join(whole, "*")))
 
     def changed(self) -> list[Read]:
         return [read for read, stamp in [*self.reads.items()] if read.stamp() != stamp]

@@ -1,4 +1,4 @@
-"""Sees what users' code reads, writes and imports while it runs."""
+"""Sees what users' code reads, writes, imports and contacts while it runs."""
 
 import builtins
 import importlib
@@ -8,22 +8,24 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial, wraps
 from importlib.machinery import SourceFileLoader
-from pathlib import Path
+from multiprocessing.process import BaseProcess
+from pathlib import Path, PurePath
 from types import CodeType
 from typing import Any
 
+from evalreport.usercode.places import is_system
 from evalreport.usercode.remembered import (
     COMMON,
-    is_system,
     is_traced,
     is_users,
     mark_traced,
     top_level,
     traces_of,
 )
-from evalreport.usercode.trace import Kind, Read, Trace
+from evalreport.usercode.source import is_too_wide, named_places, scan
+from evalreport.usercode.trace import ABSENT, ALL, Contact, Kind, Read, Trace, Variable
 
 _MACHINE = (
     *("/etc/", "/lib", "/usr/", sys.prefix, sys.base_prefix),
@@ -34,6 +36,21 @@ _BOOKKEEPING = {
     *("ctypes.util", "gettext", "importlib.metadata", "inspect", "linecache", "mimetypes"),
     *("platform", "sysconfig", "tempfile", "_fill_cache", "realpath", "which"),
 }
+# These read the environment for whoever calls them: modules, but for the functions that follow.
+_LOOKUPS = {"os", "posixpath", "ntpath", "collections", "_collections_abc", "string", "copy"}
+_OWN_LOOKUPS = {"expanduser", "get_exec_path"}
+# These start processes, connect and read the environment only to spread work or count cores.
+_PLUMBING = {
+    *("joblib", "loky", "threadpoolctl", "distributed", "tornado"),
+    *("platform", "ctypes", "uuid", "cpuinfo"),
+}
+_CONNECTING = ("socket.connect", "socket.sendto", "socket.getaddrinfo")
+_STARTING = (
+    *("subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn"),
+    "os.startfile",
+)
+# From Python 3.12 on Windows these are C functions that never call os.stat. Nor then does pathlib.
+_PATH_TESTS = ("exists", "lexists", "isfile", "isdir", "islink")
 
 # The open blocks of `tracing`, innermost last: each one's traces, and its working folder.
 _blocks: list[tuple[Trace, Trace, str]] = []
@@ -87,8 +104,12 @@ def _is_setting_up(path: str) -> bool:
     """Whether a library looks the machine over as it is imported, say for fonts."""
     if not path.startswith(_MACHINE) or Path(path).is_relative_to(_blocks[-1][2]):
         return False
-    importing = (code.co_filename for _, code in _frames() if code.co_name == "<module>")
-    return is_system(next(importing, ""))
+    return is_system(_importing())
+
+
+def _importing() -> str:
+    """The file of the innermost module that is being imported, if any is."""
+    return next((code.co_filename for _, code in _frames() if code.co_name == "<module>"), "")
 
 
 def _traces(packages: Iterable[str]) -> list[Trace]:
@@ -185,12 +206,86 @@ def _on_import_module(name: str, package: str = "") -> None:
 
 def _on_source(name: str, file: str) -> None:
     mark_traced(name)
-    read = Read("source", os.path.abspath(file))
+    source = Read("source", os.path.abspath(file))
+    reads = {source: source.stamp()}
+    for path in named_places(scan(Path(file).read_bytes()).strings, [Path(file).parent]):
+        if (stamp := Read("named", path).stamp()) != ABSENT and (place := _place(path)):
+            reads[Read("named", place)] = stamp
     for trace in _traces([top_level(name), *(_callers() or ())]):
-        trace.reads.setdefault(read, read.stamp())
+        trace.add(Trace(reads))
+
+
+def _on_name(path: str) -> None:
+    """Notes text that may go to C code as a path. Other text may be secret, and is not kept."""
+    if (os.path.isabs(path) or os.path.exists(path)) and "*" not in path and not is_too_wide(path):
+        _on_read("named", path)
+
+
+def _on_join(*parts: Any) -> None:
+    module, code = next(_frames())
+    if is_users(module, code.co_filename):
+        _on_name(os.fsdecode(os.path.join(*parts)))
+
+
+def _on_path_text(path: PurePath) -> None:
+    module, code = next(frame for frame in _frames() if frame[1].co_name != "__fspath__")
+    if top_level(module) in ("pathlib", "evalreport"):
+        return
+    # A library names its own folders too, and the machine's files.
+    is_data = not os.path.isdir(path) and not str(path).startswith(_MACHINE)
+    if is_users(module, code.co_filename) or is_data:
+        _on_name(str(path))
+
+
+def _on_variable(environ: object, key: str | bytes = ALL) -> None:
+    module, code = next(
+        (module, code)
+        for module, code in _frames()
+        if top_level(module) not in _LOOKUPS or code.co_name in _OWN_LOOKUPS
+    )
+    reader = "" if is_users(module, code.co_filename) else top_level(module)
+    if reader in COMMON or reader in _PLUMBING or (packages := _callers()) is None:
+        return
+    name, traces = _variable_name(key), _traces(packages)
+    value = os.environ.get(name)
+    values = {ALL: None, **os.environ} if name == ALL else {name: value}
+    for trace in traces:
+        trace.variables |= {Variable(reader, *item) for item in values.items()}
+    # Code that goes through the environment reads each variable in turn, and means few of them.
+    if value and Variable(reader, ALL, None) not in traces[0].variables and not reader:
+        _on_name(value)
+
+
+def _on_assignment(environ: object, key: str | bytes, *_: object) -> None:
+    for trace in _traces(_callers() or ()):
+        trace.assigned.add(_variable_name(key))
+
+
+def _variable_name(key: str | bytes) -> str:
+    """As os.environ lists it, which on Windows is in capitals."""
+    return os.environ.decodekey(os.environ.encodekey(os.fsdecode(key)))
+
+
+def _on_contact(act: str, *_: object) -> None:
+    for module, code in _frames():
+        if is_users(module, code.co_filename):
+            break
+        # On Windows, each event loop connects to itself.
+        if top_level(module) in _PLUMBING or code.co_name.endswith("socketpair"):
+            return
+    packages, importing = [name for name in _callers() or () if name not in COMMON], _importing()
+    if packages and not is_system(importing) and (importing or not _blocks[-1][0].is_hashed):
+        for trace in _traces(packages):
+            trace.contacts.add(Contact(packages[-1], act))
+
+
+_on_connection = partial(_on_contact, "opened a connection")
+_on_process = partial(_on_contact, "started a process")
 
 
 _EVENTS: dict[str, Callable[..., None]] = {
+    **dict.fromkeys(_CONNECTING, _on_connection),
+    **dict.fromkeys(_STARTING, _on_process),
     "open": _on_open,
     "os.listdir": lambda path: _on_read("listing", path or os.curdir),
     "os.scandir": lambda path: _on_read("listing", path or os.curdir),
@@ -213,7 +308,9 @@ def _note(handler: Callable[..., None], *arguments: object, **options: object) -
         try:
             # A descriptor is no path, and a bad one is for the call itself to refuse. On another
             # thread, the block may have just ended.
-            with suppress(TypeError, ValueError, AttributeError, OSError, IndexError):
+            with suppress(
+                TypeError, ValueError, AttributeError, OSError, IndexError, StopIteration
+            ):
                 handler(*arguments, **options)
         finally:
             _thread.noting = False
@@ -245,15 +342,38 @@ class _Noted:
         return hash(self.__wrapped__)
 
 
+def _noted_method(method: Callable[..., Any], handler: Callable[..., None]) -> Callable[..., Any]:
+    @wraps(method)
+    def noted(*arguments: object, **options: object) -> object:
+        _note(handler, *arguments, **options)
+        return method(*arguments, **options)
+
+    return noted
+
+
 def _stand_ins() -> Iterator[tuple[object, str, object]]:
-    for owner, name, handler in (
+    functions: list[tuple[object, str, Callable[..., None]]] = [
         (os, "stat", _on_stat),
         (os, "lstat", _on_stat),
         (os, "access", _on_stat),
+        *((os.path, test, _on_stat) for test in _PATH_TESTS),
+        (os.path, "join", _on_join),
         (builtins, "__import__", _on_import),
         (importlib, "import_module", _on_import_module),
-    ):
+    ]
+    for owner, name, handler in functions:
         yield owner, name, _Noted(getattr(owner, name), handler)
+    methods: list[tuple[type, str, Callable[..., None]]] = [
+        # Every way to read os.environ or os.environb comes to the first two.
+        (os._Environ, "__getitem__", _on_variable),
+        (os._Environ, "__iter__", _on_variable),
+        (os._Environ, "__setitem__", _on_assignment),
+        (os._Environ, "__delitem__", _on_assignment),
+        (PurePath, "__str__", _on_path_text),
+        (BaseProcess, "start", _on_process),
+    ]
+    for kind, name, handler in methods:
+        yield kind, name, _noted_method(getattr(kind, name), handler)
     cached = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:

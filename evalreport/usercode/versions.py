@@ -19,7 +19,7 @@ _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "
 FIT_CODE = (
     *("internals", "learners", "metrics", "tasks", "usercode", "data/columns", "data/dataset"),
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
-    *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
+    *("inputs", "resampling", "stats/delong", "stats/weights"),
     *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
     *("execution/packing", "data/schema"),
 )

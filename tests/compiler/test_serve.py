@@ -16,7 +16,7 @@ import pytest
 
 from evalreport import InputError
 from evalreport.cli.serve import _flags
-from evalreport.compiler.serving.builds import Step
+from evalreport.compiler.serving.builds import Outcome, Step
 from evalreport.compiler.serving.events import WRITING, read_events
 from evalreport.compiler.serving.notice import State
 from evalreport.compiler.serving.preview import Preview
@@ -119,6 +119,7 @@ estimator = "ours.trees.Tree"
 @pytest.fixture
 def watcher(project):
     project.write("studies/a.toml", WATCHED)
+    project.write("studies/team.py", "def load(): return read('raw/loaded.csv.gz')")
     folder = project.folder
     return Watcher([folder / "studies"], folder / "studies/site", folder / "theme")
 
@@ -143,11 +144,12 @@ def watcher(project):
 def test_only_what_a_build_reads_is_a_change(project, watcher, name, matters):
     before = watcher.snapshot()
     file = project.write(name, "")
-    assert [path.resolve() for path in before.changed(watcher.snapshot())] == [file] * matters
+    assert (file in [path.resolve() for path in before.changed(watcher.snapshot())]) == matters
+    assert bool(watcher.changes(before)) == matters
 
 
 def next_changes(watcher, before, reads):
-    before = watcher.after_build(before, reads)
+    before = watcher.after_build(before, Outcome(False, reads=reads))
     watcher.wait(before, threading.Event())
     return watcher.settle(before)
 

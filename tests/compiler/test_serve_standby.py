@@ -74,7 +74,7 @@ def test_a_standby_gives_way_once_what_it_holds_has_changed(
 ):
     def warm_ups(paths, pool, held):
         yield lambda: 1 / 0
-        yield lambda: held.add(warming._import_traced(["booster"]))
+        yield lambda: held.add(warming.import_libraries(["booster"]))
         yield lambda: import_module("installed")
 
     def result():

@@ -281,8 +281,8 @@ WRITERS = {
     """,
     "temporary files": """
     with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile() as file:
-        os.system(f'date > {folder}/date')
-        Path(folder, 'date').read_text(), Path(file.name).read_text(), os.listdir(folder)
+        np.save(f'{folder}/date', os.urandom(8)), os.link(f'{folder}/date.npy', f'{folder}/date')
+        Path(folder, 'date').read_bytes(), Path(file.name).read_text(), os.listdir(folder)
     """,
     "a database of runs": """
     with sqlite3.connect(HERE / 'runs.db') as runs:
@@ -323,7 +323,7 @@ def test_your_edit_to_a_file_that_the_code_writes_too_is_seen(project, team, cod
 
 def test_a_file_that_others_change_during_a_build_is_named_and_nothing_is_kept(project, model):
     code = "@functools.cache\ndef value(): return (number('n'), os.system(f'echo 2 > {HERE}/n'))[0]"
-    model.write(code, {"n": "1"})
+    model.write(code, {"n": "1"}, 'models.m.version = "1"')
     assert model.build() == (1, True)
     assert f"{project.folder / 'n'} is not as it was when the code read it" in model.remarks[0]
     assert model.build() == (2, True)

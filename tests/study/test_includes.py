@@ -51,12 +51,13 @@ def test_a_studys_own_entries_win_and_gates_add_up(project):
 def test_an_edit_of_an_included_file_is_watched_rebuilt_and_published(project):
     shared = project.write("common/models.toml", SHARED)
     before, _ = project.cached(OWN)
-    watched = Watcher([project.folder], project.folder / "site", None).snapshot()
+    watcher = Watcher([project.folder / "study.toml"], project.folder / "site", None)
+    watched = watcher.snapshot()
     project.write("common/models.toml", SHARED.replace("max_depth = 1", "max_depth = 3"))
+    assert watcher.changes(watched) == [shared]
 
     after, ran = project.cached(OWN)
 
-    assert shared in watched.sources
     assert ran == 2
     assert (
         after.datasets["iris"].primary("tree").value > before.datasets["iris"].primary("tree").value

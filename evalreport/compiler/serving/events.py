@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.serving.builds import Outcome, Step
-from evalreport.usercode.trace import Read, Trace
+from evalreport.usercode.trace import Read
 
 WRITING = Step("Writing the site")
 
@@ -44,12 +44,15 @@ class Relay(Progress):
         self._shown.remark(text)
 
     def end(self, errors: Iterable[str], *, published: bool) -> None:
-        whole = Trace()
-        for trace in self.traces:
-            whole.add(trace)
-        # What the build's own code wrote is no reason for another.
-        reads = [(r, r.stamp() if r.path in whole.written else s) for r, s in whole.reads.items()]
-        self._send("outcome", published, "\n".join(errors), reads, sorted(whole.written))
+        reads, written = [], set()
+        for inputs in self.inputs:
+            seen = inputs.seen()
+            for read, stamp in inputs.reads().items():
+                # What the build's own code wrote is no reason for another.
+                if seen.wrote(read):
+                    written.add(read.path)
+                reads.append((read, read.stamp() if read.path in written else stamp))
+        self._send("outcome", published, "\n".join(errors), reads, sorted(written))
 
     def _count(self) -> None:
         if self._done < self._fits:

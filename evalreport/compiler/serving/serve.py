@@ -40,10 +40,10 @@ class Server:
         studies = watcher.studies()
         self._drop_all_but(studies)
         if outcome := self._build(before, studies, closing):
-            if not outcome.published:
+            if outcome.error or not outcome.published:
                 # It may have failed before its code read what it did the last time.
                 outcome = replace(outcome, reads={**before.reads, **outcome.reads})
-            self._last, before = outcome, watcher.after_build(before, outcome.reads)
+            self._last, before = outcome, watcher.after_build(before, outcome)
             # An edit in the build's last moments has made its numbers old already.
             if not watcher.changes(before):
                 unwatched = self._ledger.others(studies)

@@ -16,10 +16,11 @@ from pathlib import Path
 
 from evalreport.compiler.serving.warming import warm_ups
 from evalreport.execution.pool import Pool
+from evalreport.inputs.inputs import Inputs
 from evalreport.report.site.templating import TEMPLATES
 from evalreport.study.document import find_studies
-from evalreport.usercode.remembered import is_system
-from evalreport.usercode.trace import Read, Trace
+from evalreport.usercode.code import Code
+from evalreport.usercode.places import is_system
 
 
 def follow_server() -> Future[Path]:
@@ -49,40 +50,34 @@ def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | N
     """Warms up, and waits for the order. None if a new process might now build something else."""
     # A library may add to the path as it is imported.
     path = [*sys.path]
-    held, installed, stamped = Trace(), _installed(path), set[str]()
-    for warm_up in warm_ups(paths, pool, held):
+    held, stamped = _installation(path), set[str]()
+    for warm_up in warm_ups(paths, pool, held.trace):
         # Whatever is wrong is for the build to meet, and to report.
         with suppress(Exception):
             warm_up()
         # A module may be edited by hand, as in an editable install.
-        held.add(_stamped(_files_of(imported := sys.modules.keys() - stamped)))
+        for file in _files_of(imported := sys.modules.keys() - stamped):
+            held.add_file(file)
         stamped |= imported
         if order.done():
             break
     events = order.result()
     folders = {str(study.absolute().parent) for study in find_studies(paths, [])}
-    outdated = held.changed() or _installed(path) != installed or _is_hidden([*folders, *path])
+    outdated = held.were_edited() or held.trace.changed() or _is_hidden([*folders, *path])
     return None if outdated else events
 
 
-def _installed(path: Sequence[str]) -> dict[Read, str]:
-    """The stamps of evalreport's own files, and of what changes with any installation."""
-    files = [*Path(__file__).parents[2].rglob("*.py"), *TEMPLATES.rglob("*.*")]
-    for folder in map(Path, path):
-        files += (info / "RECORD" for info in folder.glob("*-info"))
-        files += folder.glob("*.pth")
-    return _stamped(map(str, files)).reads
+def _installation(path: Sequence[str]) -> Inputs:
+    """evalreport's own files, and those that change with any installation."""
+    paths = [Path(__file__).parents[2] / "**/*.py", TEMPLATES]
+    paths += [Path(folder, name) for folder in path for name in ("*-info/RECORD", "*.pth")]
+    return Inputs(Code(Path.cwd()), paths=paths)
 
 
 def _files_of(modules: Iterable[str]) -> Iterator[str]:
     for module in map(sys.modules.get, modules):
         if isinstance(file := inspect.getattr_static(module, "__file__", None), str):
             yield file
-
-
-def _stamped(files: Iterable[str]) -> Trace:
-    reads = (Read("source", file) for file in files)
-    return Trace({read: read.stamp() for read in reads})
 
 
 def _is_hidden(path: Sequence[str]) -> bool:

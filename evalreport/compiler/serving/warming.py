@@ -2,7 +2,7 @@
 
 import gc
 import pkgutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,18 +13,15 @@ from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.memory import memory_limit
 from evalreport.execution.pool import Pool
 from evalreport.execution.process import WarmUp
+from evalreport.inputs.inputs import Inputs, import_libraries
 from evalreport.report.charts.drawing import warm_up_drawing
 from evalreport.report.site.templating import our_environment
 from evalreport.results.base import Record
 from evalreport.study.document import find_studies
-from evalreport.study.problems import Problems
 from evalreport.study.schema.tables import Table
-from evalreport.study.study import read_study
-from evalreport.usercode.code import SKLEARN_MODULES, Code, code_names, top_levels
-from evalreport.usercode.imports import follow_imports
+from evalreport.usercode.code import SKLEARN_MODULES
 from evalreport.usercode.trace import Trace
-from evalreport.usercode.tracing import tracing
-from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE, code_key
+from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
 
 _MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
 _PACKAGES = ("analysis", "checks", "data", "learners", "tasks")
@@ -34,10 +31,9 @@ _LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
 def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp]:
     """Short steps, so that a build can begin after any. `trace` gains what libraries read."""
-    studies = [read_study(file, Problems(str(file), [])) for file in find_studies(paths, [])]
-    named = [(Code(s.folder), [*code_names(s.spec.model_dump())]) for s in studies if s]
+    studies = [Inputs.of_study(file) for file in find_studies(paths, [])]
     # As in a build, libraries are hashed before they are imported.
-    yield from (partial(_hash_code, *each) for each in named)
+    yield from (partial(_hash_code, study) for study in studies)
     if not memory_limit():
         yield partial(pool.head_start, warm_up_drawing)
         yield warm_up_drawing
@@ -48,17 +44,17 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
     yield from (partial(_build_schemas, base) for base in (Record, Table))
     templates = our_environment()
     yield from (partial(templates.get_template, name) for name in templates.list_templates())
-    used = {library for each in named for library in follow_imports(*each).libraries}
+    used = {library for study in studies for library in study.imports.libraries}
     libraries = [library for library in _LIBRARIES if library in used]
-    yield lambda: trace.add(_import_traced(libraries))
-    if any(top_levels(names) - {"sklearn"} for _, names in named):
+    yield lambda: trace.add(import_libraries(libraries))
+    if any(study.modules - {"sklearn"} for study in studies):
         yield partial(_start_workers, pool, libraries)
     yield gc.freeze
 
 
-def _hash_code(code: Code, names: Sequence[str]) -> None:
+def _hash_code(study: Inputs) -> None:
     for parts in (FIT_CODE, RESULTS_CODE):
-        code_key(code, follow_imports(code, names), *parts)
+        Inputs(study.code, study.modules).key(*parts)
 
 
 def _import_whole(package: str) -> None:
@@ -74,16 +70,8 @@ def _build_schemas(base: type[BaseModel]) -> None:
         _build_schemas(kind)
 
 
-def _import_traced(libraries: Iterable[str]) -> Trace:
-    """As in a build, what a library reads as it is imported counts for the fits that use it."""
-    with tracing(trace := Trace()):
-        for library in libraries:
-            import_module(library)
-    return trace
-
-
 def _start_workers(pool: Pool, libraries: Sequence[str]) -> None:
     """For code that is not scikit-learn's, which even the first core runs in a worker."""
     for core in pool.local[:2]:
         core.warm(warm_up_fits)
-        core.warm(partial(_import_traced, libraries))
+        core.warm(partial(import_libraries, libraries))

@@ -4,44 +4,41 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import watchfiles
 
-from evalreport.data.io.paths import files_at
-from evalreport.errors import Refused
+from evalreport.compiler.serving.builds import Outcome
+from evalreport.inputs.inputs import Inputs, Stamps
 from evalreport.study.document import find_studies
-from evalreport.study.includes import Joined, read_joined, without_shared
-from evalreport.usercode.trace import Read
-
-_FILE_KEYS = {"path", "test_path", "predictions", "fitted", "external"}
-_DATA = {".csv", ".tsv", ".jsonl", ".json", ".parquet", ".xlsx", ".sql", ".sqlite", ".db"}
-Stamps = Mapping[Path, tuple[int, int, int]]
+from evalreport.study.includes import without_shared
+from evalreport.usercode.trace import FILE, Read
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The state of the files that a build reads, and of `nearby` data that a loader might.
+    """The state of the studies' `inputs`.
 
-    `reads` are those that users' code was seen to make.
+    `listed` has the files that studies and templates name, and `reads` what their code may read.
     """
 
-    sources: Stamps
-    nearby: Stamps
-    reads: Mapping[Read, str]
+    inputs: Sequence[Inputs]
+    listed: Stamps
+    reads: Stamps
 
     def changed(self, other: Self) -> list[Path]:
-        mine, theirs = {**self.nearby, **self.sources}, {**other.nearby, **other.sources}
-        reads = (Path(read.path).absolute() for read, _ in self.reads.items() ^ other.reads.items())
-        return sorted({*(path for path, _ in mine.items() ^ theirs.items()), *reads})
+        different = (self.listed.items() ^ other.listed.items()) | (
+            self.reads.items() ^ other.reads.items()
+        )
+        return sorted({Path(read.path).absolute() for read, _ in different})
 
 
 @dataclass(frozen=True)
 class Watcher:
-    """Watches the studies at `paths`, all that they read, and the templates."""
+    """Watches the studies at `paths`, all that they read, the templates and the site."""
 
     paths: Sequence[Path]
     output: Path
@@ -56,31 +53,13 @@ class Watcher:
         return [file.stem for file in without_shared(find_studies(self.paths, []))]
 
     def snapshot(self, reads: Iterable[Read] = ()) -> Snapshot:
-        sources: list[Path] = []
-        nearby: list[Path] = []
-        for study in find_studies(self.paths, []):
-            folder, strings = study.absolute().parent, _strings(study)
-            packages = {text.partition(".")[0] for _, text in strings if "." in text}
-            sources.append(study)
-            for path in (folder / text for key, text in strings if key in _FILE_KEYS):
-                with contextlib.suppress(Refused, ValueError):
-                    sources += files_at(path)
-            for entry in self._entries(folder):
-                if entry.suffix == ".py":
-                    sources.append(entry)
-                elif entry.name in packages or os.path.isfile(entry / "__init__.py"):
-                    sources += (file for file in self._below(entry) if file.suffix == ".py")
-            if any(key == "loader" for key, _ in strings):
-                files = self._below(folder, depth=2)
-                nearby += (file for file in files if _DATA.intersection(file.suffixes))
-                nearby += (folder / text for _, text in strings if os.path.isfile(folder / text))
-        if self.templates:
-            sources += self._below(self.templates)
-        nearby = [*set(nearby).difference(sources)]
-        return Snapshot(_stamps(sources), _stamps(nearby), {read: read.stamp() for read in reads})
+        """Of all that the studies are known to read before any code runs, and of these reads."""
+        inputs = [Inputs.of_study(file) for file in find_studies(self.paths, [])]
+        known = {read: stamp for study in inputs for read, stamp in study.reads().items()}
+        return Snapshot(inputs, self._listed(inputs), _stamps(reads) | known)
 
     def changes(self, before: Snapshot) -> list[Path]:
-        return before.changed(self.snapshot(before.reads))
+        return before.changed(self._again(before))
 
     def during_build(
         self, before: Snapshot, written: Collection[str], *until: threading.Event
@@ -97,8 +76,7 @@ class Watcher:
         }
         before = replace(before, reads=reads)
         while not any(event.is_set() for event in until):
-            now = self.snapshot(reads)
-            changed = replace(before, nearby=now.nearby).changed(now)
+            changed = before.changed(now := self._again(before))
             if edits := [f for f in changed if f not in self._stoppers or self._is_authored(f)]:
                 self._stoppers.update(edits)
                 return edits
@@ -106,87 +84,55 @@ class Watcher:
         self._stoppers.clear()
         return []
 
-    def after_build(self, before: Snapshot, reads: Mapping[Read, str]) -> Snapshot:
+    def after_build(self, before: Snapshot, outcome: Outcome) -> Snapshot:
         """What a build's numbers rest on: the files at its start, and what its code read."""
-        now = self.snapshot(reads)
-        changed = {read for read in reads if now.reads[read] != reads[read]}
-        # A build may change files unseen, as through a loader, and must not start another by that.
-        reads = {**reads, **{read: now.reads[read] for read in changed & self._restless}}
+        reads = {read: stamp for study in before.inputs for read, stamp in study.reads().items()}
+        reads |= outcome.reads
+        if outcome.published:
+            reads[Read("existence", str(self.output / "index.html"))] = FILE
+        else:
+            # A file in the site may have been in the build's way.
+            places = [self.output, *self.output.rglob("*")]
+            reads |= _stamps(Read("existence", str(place)) for place in places)
+        changed = {read for read in reads if read.kind != "source" and read.stamp() != reads[read]}
+        # A build may change files unseen, as through a process, and must not start another by that.
+        reads |= _stamps(changed & self._restless)
         self._restless.clear()
         self._restless.update(changed)
-        return replace(before, nearby=now.nearby, reads=reads)
+        return replace(before, reads=reads)
 
     def wait(self, before: Snapshot, until: threading.Event) -> None:
         """Waits for any change, or for the event."""
-        while not until.is_set() and not before.changed(now := self.snapshot(before.reads)):
+        while not until.is_set() and not before.changed(now := self._again(before)):
             _pause(now, [until])
 
     def settle(self, before: Snapshot) -> list[Path]:
         """What has changed, once it rests: a save can take several steps, or a while."""
-        now = self.snapshot(before.reads)
+        now = self._again(before)
         while True:
             # An editor is done in a moment, but a program that writes data may pause.
             time.sleep(0.03 if all(map(self._is_authored, before.changed(now))) else 0.1)
-            last, now = now, self.snapshot(before.reads)
+            last, now = now, self._again(before)
             if not last.changed(now):
                 return before.changed(now)
+
+    def _again(self, before: Snapshot) -> Snapshot:
+        return replace(before, listed=self._listed(before.inputs), reads=_stamps(before.reads))
+
+    def _listed(self, inputs: Sequence[Inputs]) -> Stamps:
+        reads = [Read("content", str(file.absolute())) for file in find_studies(self.paths, [])]
+        if self.templates:
+            folder = str(self.templates.absolute())
+            reads += [Read("content", path) for path in (folder, *Read("named", folder).files())]
+        return _stamps(reads) | {read: s for study in inputs for read, s in study.listed().items()}
 
     def _is_authored(self, file: Path) -> bool:
         is_template = self.templates is not None and file.is_relative_to(self.templates.absolute())
         return is_template or file.suffix in (".toml", ".py")
 
-    def _entries(self, folder: Path) -> list[Path]:
-        try:
-            names = os.listdir(folder)
-        except OSError:
-            return []
-        output = os.path.abspath(self.output)
-        return [
-            folder / name
-            for name in names
-            if not name.startswith((".", "#"))
-            and not name.endswith("~")
-            and name != "__pycache__"
-            and os.path.abspath(folder / name) != output
-        ]
 
-    def _below(self, folder: Path, depth: int = 8) -> Iterator[Path]:
-        for entry in self._entries(folder):
-            if not os.path.isdir(entry):
-                yield entry
-            elif depth > 1:
-                yield from self._below(entry, depth - 1)
-
-
-def _strings(study: Path) -> list[tuple[str, str]]:
-    """Each string of a study with its key. The study need not be valid."""
-
-    def walk(key: str, value: object) -> Iterator[tuple[str, str]]:
-        if isinstance(value, str):
-            yield key, value
-        elif isinstance(value, list):
-            for item in value:
-                yield from walk(key, item)
-        elif isinstance(value, dict):
-            for name, item in value.items():
-                # Whatever its name, a parameter is not one of the study's own keys.
-                inherited = key == "params" or (key == "external" and isinstance(item, str))
-                yield from walk(key if inherited else name, item)
-
-    joined = Joined()
-    with contextlib.suppress(Refused):
-        read_joined(study, joined)
-    return [*walk("", joined.tables), *(("path", name) for name in joined.named)]
-
-
-def _stamps(files: Sequence[Path]) -> Stamps:
-    stamps = {}
-    for file in files:
-        with contextlib.suppress(OSError, ValueError):
-            if not file.is_dir():
-                status = file.stat()
-                stamps[file.absolute()] = (status.st_ino, status.st_size, status.st_mtime_ns)
-    return stamps
+def _stamps(reads: Iterable[Read]) -> Stamps:
+    return {read: read.stamp() for read in reads}
 
 
 @dataclass(frozen=True)
@@ -199,7 +145,7 @@ class _AnyOf:
 
 def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
     """Waits for a change beside these files, an event, or a moment: new folders are not watched."""
-    files = (*watched.sources, *watched.nearby, *(Path(r.path).absolute() for r in watched.reads))
+    files = (Path(read.path).absolute() for read in (*watched.listed, *watched.reads))
     with contextlib.suppress(OSError):
         if folders := set(filter(os.path.isdir, {file.parent for file in files})):
             changes = watchfiles.watch(

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, field_validator, mo
 from evalreport.results.base import TaskName
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.tables import (
+    FileKey,
     Names,
     Scalar,
     SomeNames,
@@ -140,7 +141,7 @@ class TimeSpec(Table):
 class ExternalSpec(Table):
     """Rows from another place or time, on which models are scored and never trained."""
 
-    path: str
+    path: Annotated[str, FileKey()]
     """A data file with the dataset's target and features."""
     read: ReadSpec = Field(default_factory=ReadSpec)
     """Each key here replaces the same key of the dataset's read."""
@@ -175,13 +176,13 @@ def _classes(given: Any) -> Any:
 class DatasetSpec(Table):
     """A table of rows, and the column to predict."""
 
-    path: str | None = None
+    path: Annotated[str | None, FileKey()] = None
     """A data file, a Parquet folder or a glob of like files, relative to the study."""
     url: str | None = Field(default=None, pattern=r"^https?://[^\s/\[\]]+/\S*$")
     """The address of a data file. It is downloaded once, and needs sha256."""
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
     """The hash that the file at url must have."""
-    test_path: str | None = None
+    test_path: Annotated[str | None, FileKey()] = None
     """A ready-made hold-out: a file with the same columns."""
     builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
     """One of scikit-learn's bundled datasets."""
@@ -266,11 +267,6 @@ class DatasetSpec(Table):
     @property
     def denies_groups(self) -> bool:
         return self.settles_groups and not self.group
-
-    @property
-    def files(self) -> list[str]:
-        paths = (self.path, self.test_path, *(each.path for each in self.external.values()))
-        return [path for path in paths if path]
 
     @property
     def is_generated(self) -> bool:

@@ -230,6 +230,8 @@ class ModelSpec(Table):
     """For two classes: a number, or { tune = "METRIC" }. Default: the estimator's own rule."""
     weighted: bool = True
     """Whether it is fitted with the dataset's weights. It is scored with them either way."""
+    version: str | None = None
+    """Lets fits be reused though their code uses a network or a process. Change it to refit."""
     datasets: SomeNames | None = None
     """The datasets to evaluate it on. Default: all."""
     features: SomeNames | None = None
@@ -244,17 +246,6 @@ class ModelSpec(Table):
     @property
     def kind(self) -> str:
         return self.given(*KINDS)[0]
-
-    def file(self, dataset: str, name: str) -> str | None:
-        """The path of its predictions, its scores or the fitted model."""
-        if self.scores:
-            return self.scores.path_for(dataset, name)
-        outside = self.predictions or self.fitted
-        return outside.path if outside else None
-
-    @property
-    def from_file(self) -> bool:
-        return self.file("", "") is not None
 
     @property
     def dates(self) -> list[str]:
@@ -281,7 +272,7 @@ class ModelSpec(Table):
         if not self.trains:
             unused = self.given("params", "encode", "steps", "search", "weighted", "early_stopping")
             unused += ["threshold.tune"] if tuned else []
-            unused += [] if self.runs_here else self.given("features", "drop")
+            unused += [] if self.runs_here else self.given("features", "drop", "version")
             unused += self.given("threshold") if self.scores else []
             if unused:
                 raise ValueError(

@@ -1,17 +1,17 @@
 """The tables for models that were trained elsewhere."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.tables import Names, Scalar, Some, Table
+from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, Table
 
 
 class PredictionsSpec(Table):
     """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
 
-    path: str | None = None
+    path: Annotated[str | None, FileKey()] = None
     """A table with id and prediction, and optionally probability_LABEL and split."""
     column: str | None = None
     """The column of predictions: the dataset's or, with path, the file's. Default: prediction."""
@@ -40,7 +40,7 @@ class PredictionsSpec(Table):
 class FittedSpec(Table):
     """A model that is already fitted."""
 
-    path: str
+    path: Annotated[str, FileKey()]
     """A joblib file or, if it ends in .skops, a skops file."""
     classes: Some[Scalar] | None = None
     """For a model that answers with codes: the label of each, in the order of its classes_."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.tables import Table, Where, dotted
+from evalreport.study.schema.tables import FileKey, Table, Where, dotted
 
 ScoresFormat = Literal["table", "lm-eval", "inspect"]
 Fill = float | Literal["drop"]
@@ -57,7 +57,7 @@ _Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 class ScoresSpec(Table):
     """A score for each item, in a table or in the log of the tool that graded it."""
 
-    path: str | None = None
+    path: Annotated[str | None, FileKey(placeholders=True)] = None
     """A file, glob or folder of logs, with any {dataset} and {model}. Default: the dataset's."""
     format: ScoresFormat | None = None
     """Default: the one that the file's content shows."""
@@ -77,7 +77,4 @@ class ScoresSpec(Table):
     """What the file does not say about itself."""
 
     def path_for(self, dataset: str, model: str) -> str | None:
-        if self.path is None:
-            return None
-        names = {"{dataset}": dataset, "{model}": model}
-        return re.sub(r"\{(dataset|model)\}", lambda found: names[found[0]], self.path)
+        return self.path and FileKey.filled(self.path, dataset, model)

@@ -11,7 +11,7 @@ from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
 from evalreport.study.schema.scores import Average, CellMarks, Reducer
-from evalreport.study.schema.tables import Names, SomeNames, Table
+from evalreport.study.schema.tables import FileKey, Names, SomeNames, Table
 
 
 class MetricSpec(Table):
@@ -41,6 +41,8 @@ class MetricSpec(Table):
     """Columns of the dataset that it takes by name, for the rows being scored."""
     needs: Literal["values", "probabilities"] = "values"
     """With probabilities, y_pred is the positive class's, or has a column for each class."""
+    version: str | None = None
+    """Lets scores be reused though the function uses a network or a process. Change it to rerun."""
     title: str | None = None
     """The name that pages show."""
 
@@ -57,6 +59,8 @@ class MetricSpec(Table):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self.exactly_one("function", "builtin", "column")
+        if self.function is None and self.given("version"):
+            raise ValueError("version is for a function, and there is none.")
         if self.column is None and (unused := self.given("pass_at", "reducer", "average", "marks")):
             raise ValueError(f'{unused[0]} needs column = "NAME", which holds the scores.')
         if self.column is not None:
@@ -116,7 +120,7 @@ class StudySpec(Table):
     """The question that the study asks, in Markdown."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the splits, and every random_state left unset."""
-    include: list[str] = Field(default=[])
+    include: Annotated[list[str], FileKey()] = Field(default=[])
     """Files of tables that studies share. This file's own entries win."""
     mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
         default=[], json_schema_extra={"items": {"enum": [*CODES, *RETIRED_CODES]}}

@@ -1,6 +1,8 @@
 """What all tables of the study language share."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
@@ -30,6 +32,22 @@ class Table(BaseModel):
         self.at_most_one(*keys)
         if not self.given(*keys):
             raise ValueError(f"needs {'one of: ' if len(keys) > 1 else ''}{', '.join(keys)}.")
+
+
+@dataclass(frozen=True)
+class FileKey:
+    """Marks a key that names a file, a folder or a glob, from the file that holds the key.
+
+    That is all it takes for includes to rebase it, the cache to hash it and `serve` to watch it.
+    A model's key may take the `placeholders` {dataset} and {model}.
+    """
+
+    placeholders: bool = False
+
+    @staticmethod
+    def filled(path: str, dataset: str, model: str) -> str:
+        names = {"{dataset}": dataset, "{model}": model}
+        return re.sub(r"\{(dataset|model)\}", lambda match: names[match[0]], path)
 
 
 def shorthand(key: str) -> Callable[[Any], Any]:

@@ -1,0 +1,1 @@
+"""What a study depends on, for the cache, `serve` and Dask alike."""

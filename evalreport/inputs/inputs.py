@@ -1,0 +1,217 @@
+"""Inputs: the files, modules, environment variables and versions that some work depends on.
+
+Some are known beforehand, from the study and its modules' source. The rest show in a trace.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from importlib import import_module
+from pathlib import Path
+
+from evalreport.data.io.paths import files_at
+from evalreport.data.scores.totals import totals_beside
+from evalreport.errors import Refused
+from evalreport.hashing import digest
+from evalreport.inputs.variables import Variables
+from evalreport.study.files import named_paths
+from evalreport.study.includes import Joined, read_joined
+from evalreport.usercode.code import Code, argument_strings, code_names, top_levels
+from evalreport.usercode.imports import Imports, follow_modules
+from evalreport.usercode.source import named_places
+from evalreport.usercode.trace import Read, Trace
+from evalreport.usercode.tracing import tracing
+from evalreport.usercode.versions import code_key
+
+Stamps = dict[Read, str]
+# A shorter value of a variable is in any text by chance.
+_SHORTEST_SECRET = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a study depends on, or a `part` of one, such as a dataset's results or a fit.
+
+    `modules` are the top-level ones that it names, `arguments` the strings that it passes to their
+    code, and `paths` the files, folders and globs that it names. `trace` gains what its code reads.
+    `at_start` is the environment before any of that code ran.
+    """
+
+    code: Code
+    modules: frozenset[str] = frozenset()
+    arguments: frozenset[str] = frozenset()
+    paths: Sequence[Path] = ()
+    trace: Trace = field(default_factory=Trace)
+    at_start: Mapping[str, str] = field(default_factory=lambda: dict(os.environ), repr=False)
+    _parts: list["Inputs"] = field(default_factory=list, repr=False)
+    _first_listed: Stamps = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        self._first_listed.update(self.listed())
+
+    @classmethod
+    def of_study(cls, file: Path) -> "Inputs":
+        """All that can be known before any code runs, even of a study that is not valid."""
+        folder, joined = file.absolute().parent, Joined()
+        with suppress(Refused):
+            read_joined(file, joined)
+        tables = joined.tables
+        inputs = cls(
+            Code(folder),
+            top_levels(code_names(tables)),
+            frozenset(argument_strings(tables)),
+            [folder / name for name in (*joined.named, *named_paths(tables))],
+        )
+        # An edit from now on then shows.
+        inputs.reads()
+        return inputs
+
+    def part(
+        self, names: Iterable[str], arguments: Iterable[str] = (), paths: Iterable[str] = ()
+    ) -> "Inputs":
+        """The inputs of these classes, functions and files alone. Its trace counts here too."""
+        whole = [self.code.folder / path for path in paths]
+        modules, passed = top_levels(names), frozenset(arguments)
+        self._parts.append(Inputs(self.code, modules, passed, whole, at_start=self.at_start))
+        return self._parts[-1]
+
+    def with_modules(self, modules: Iterable[str]) -> "Inputs":
+        """The same with modules that only running the code has shown."""
+        if not (more := frozenset(modules) - self.imports.modules):
+            return self
+        return replace(self, modules=self.modules | more, paths=(), _first_listed={})
+
+    def add_file(self, path: str | Path) -> None:
+        """Notes a file that is about to be read, even if it is missing."""
+        read = Read("content", str(Path(path).absolute()))
+        self.trace.reads.setdefault(read, read.stamp())
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Notes what the block reads, and all that these modules have read before."""
+        self.trace.modules |= self.modules
+        with self.code.traced(self.trace, ()):
+            yield
+
+    def files(self) -> set[Path]:
+        """Every existing file that is read, as far as is known by now."""
+        reads = (*self.listed(), *self.reads())
+        return {Path(os.path.abspath(file)) for read in reads for file in read.files()}
+
+    def environment(self) -> dict[str, str]:
+        """Each set variable that users' code has read, itself or through a library."""
+        return self.variables(self.seen()).values()
+
+    def key(self, *own_code: str) -> str | None:
+        """A hash of all that is known beforehand, with those parts of evalreport's own code.
+
+        None if some of it cannot be followed or read.
+        """
+        try:
+            files = [_hash_path(path) for path in self.paths]
+        except (OSError, ValueError, Refused):
+            return None
+        code = code_key(self.code, self.imports, *own_code)
+        return code and digest(code, files)
+
+    def listed(self) -> Stamps:
+        """The files that `paths` stand for now, a missing one too."""
+        reads = []
+        for path in self.paths:
+            with suppress(Refused, ValueError):
+                reads += [Read("content", str(file)) for file in _files_for(path)]
+        return {read: read.stamp() for read in reads}
+
+    def reads(self) -> Stamps:
+        """All else that is read or sought on the disk, each with the stamp that it first had."""
+        seen = self.seen()
+        used = self.with_modules(seen.modules)
+        # A module may yet appear beside the study.
+        sought = [
+            str(self.code.folder / pattern)
+            for name in filter(str.isidentifier, used.imports.modules)
+            for pattern in (f"{name}.py", f"{name}/**/*.py")
+        ]
+        return seen.reads | _first_stamps(self.code, sought) | used.named | used.imports.trace.reads
+
+    def seen(self) -> Trace:
+        """What has been traced so far, here and in every part."""
+        whole = Trace()
+        for trace in (self.trace, self.code.trace, *(part.seen() for part in self._parts)):
+            whole.add(trace)
+        return whole
+
+    def were_edited(self) -> bool:
+        """Whether the files that `paths` stand for have changed since these inputs were made."""
+        return self.listed() != self._first_listed
+
+    @cached_property
+    def imports(self) -> Imports:
+        """The users' sources and the libraries that `modules` import, directly or not."""
+        return follow_modules(self.code, self.modules)
+
+    @cached_property
+    def named(self) -> Stamps:
+        """What strings in the code or its arguments may name, since C code opens files unseen."""
+        places: set[str] = set()
+        for file, source in self.imports.scanned.items():
+            places |= _named_in(self.code, file, source.strings)
+        if self.modules - {"sklearn", "imblearn"}:
+            folders = {self.code.folder, *(file.parent for file in self.imports.scanned)}
+            places |= named_places(self.arguments, folders)
+        return _first_stamps(self.code, places)
+
+    def variables(self, trace: Trace) -> Variables:
+        sources = self.with_modules(trace.modules).imports.scanned if trace.variables else {}
+        strings = self.arguments.union(*(source.strings for source in sources.values()))
+        fields = {name for source in sources.values() for name in source.fields}
+        return Variables(trace, strings, fields, self.at_start)
+
+    def quotes(self, texts: Sequence[str], trace: Trace) -> bool:
+        """Whether any text holds the value of a variable that was read, which no cache may keep."""
+        values = self.variables(trace).values().values() if texts else ()
+        return any(v in text for v in values if len(v) >= _SHORTEST_SECRET for text in texts)
+
+
+def import_libraries(libraries: Iterable[str]) -> Trace:
+    """Imports ahead of a build. What a library reads meanwhile counts for the fits that use it."""
+    with tracing(trace := Trace()):
+        for library in libraries:
+            import_module(library)
+    return trace
+
+
+@lru_cache(maxsize=4096)
+def _named_in(code: Code, file: Path, strings: frozenset[str]) -> set[str]:
+    return named_places(strings, [code.folder, file.parent])
+
+
+def _first_stamps(code: Code, places: Iterable[str]) -> Stamps:
+    return {Read("named", place): _first_stamp(code, place) for place in sorted(places)}
+
+
+@lru_cache(maxsize=100_000)
+def _first_stamp(code: Code, place: str) -> str:
+    """The same throughout a build, since each has its own `code`."""
+    return Read("named", place).stamp()
+
+
+def _files_for(path: Path) -> list[Path]:
+    files = files_at(path)
+    return [*dict.fromkeys([*files, *(totals for file in files for totals in totals_beside(file))])]
+
+
+def _hash_path(path: Path) -> str:
+    """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
+    return digest([(os.path.relpath(file, path), hash_file(file)) for file in _files_for(path)])
+
+
+def hash_file(path: str | Path) -> str:
+    # Opening a pipe could block for ever.
+    if not os.path.isfile(path):
+        raise FileNotFoundError(path)
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

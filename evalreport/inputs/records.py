@@ -1,0 +1,193 @@
+"""What an entry of the cache depends on beyond its key: all that its code read as it ran.
+
+That is known only afterwards, so it is recorded in the entry, and checked before the entry is used.
+"""
+
+import os
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from evalreport.cache import Cache
+from evalreport.hashing import digest
+from evalreport.inputs.inputs import Inputs, hash_file
+from evalreport.usercode.trace import ABSENT, ALL, FILE, FOLDER, Read, Trace, Variable
+
+# As JSON: each module's key, each read's state, the variables' names and one hash of their values,
+# the named files that the code only writes, and the folders in which the code then lay.
+Record = dict[str, Any]
+# Past this size, what a string only may name goes by its stamp: reading it would slow every build.
+_MOST_NAMED_BYTES = 2**30
+
+
+class Records:
+    """Records traces, and checks records. `doubt` says why one could not be recorded.
+
+    A file that the code both reads and writes, such as a counter, never comes back to the state
+    that was read. So it also has an edition, which lasts until someone else changes the file.
+    """
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._editions: dict[Read, str] = {}
+        self._restless: dict[Read, bool] = {}
+        self.doubt: str | None = None
+
+    def record(self, inputs: Inputs, trace: Trace) -> Record | None:
+        """The record of a trace, without what the key has. None if it could not be trusted."""
+        if trace.contacts:
+            return None
+        used, variables = inputs.with_modules(trace.modules), inputs.variables(trace)
+        modules = {
+            n: _module_key(inputs, n) for n in sorted(trace.modules - inputs.imports.modules)
+        }
+        edited = used.imports.trace.changed()
+        outputs = {*map(os.path.abspath, trace.written)}
+        named = [(read, stamp) for read, stamp in used.named.items() if stamp != ABSENT]
+        reads: dict[Read, list[Any]] = {}
+        for read, stamp in dict.fromkeys([*named, *trace.reads.items()]):
+            is_output = read.kind == "named" and os.path.abspath(read.path) in outputs
+            if is_output or self._is_in_cache(read.path):
+                continue
+            written, unchanged = trace.wrote(read), read.stamp() == stamp
+            if read.kind == "named" and not (unchanged or written):
+                written = self._is_restless(read, stamp)
+            if not (unchanged or written):
+                edited.append(read)
+            elif read not in used.imports.trace.reads and read not in reads:
+                state = _state(read, stamp) if unchanged or not _is_hashed(read, stamp) else None
+                rewritten = written and stamp != ABSENT and read.kind != "existence"
+                reads[read] = [*read, state, self._keep_edition(read) if rewritten else None]
+        doubts = [
+            *filter(None, [trace.doubt]),
+            *(f"{read.path} is not as it was when the code read it" for read in edited),
+            *(f"what {name} imports cannot be followed" for name in modules if not modules[name]),
+            *(
+                f"the code met another value of {name} than the build's"
+                for name in variables.strays()
+            ),
+        ]
+        if doubts:
+            self.doubt = self.doubt or doubts[0]
+            return None
+        own = [r.path for r in used.named if os.path.abspath(r.path) in outputs] if outputs else []
+        return {
+            "modules": modules,
+            "reads": [*reads.values()],
+            "outputs": own,
+            "roots": _roots(used) if reads or own else {},
+            "variables": variables.reads(),
+            "environment": variables.state(),
+        }
+
+    def check(self, inputs: Inputs, record: Record) -> Trace | None:
+        """A record as a trace of this build, or None if anything in it has changed."""
+        if any(_module_key(inputs, name) != key for name, key in record["modules"].items()):
+            return None
+        trace = Trace(modules=set(record["modules"]))
+        for reader, name in record["variables"]:
+            values = {ALL: None, **os.environ} if name == ALL else {name: os.environ.get(name)}
+            trace.variables |= {Variable(reader, *item) for item in values.items()}
+        used = inputs.with_modules(trace.modules)
+        roots = record["roots"], _roots(used)
+        holds = inputs.variables(trace).state() == record["environment"]
+        for kind, path, state, edition in record["reads"]:
+            for read in (Read(kind, place) for place in _places(path, *roots)):
+                stamp = trace.reads[read] = read.stamp()
+                if edition:
+                    trace.written.add(read.path)
+                # No early return: each edition is looked up before the code writes again.
+                if not (edition and self._edition(read) == edition):
+                    holds = holds and _state(read, stamp) == state
+        trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
+        # Most strings name nothing, so a record leaves out those that did not.
+        known = {*trace.written, *(read.path for read in trace.reads if read.kind == "named")}
+        existing = {read.path for read, stamp in used.named.items() if stamp != ABSENT}
+        appeared = {*map(os.path.abspath, existing)} - {*map(os.path.abspath, known)}
+        return trace if holds and all(map(self._is_in_cache, appeared)) else None
+
+    def _is_restless(self, read: Read, stamp: str) -> bool:
+        """Whether a file that has changed in this build did so in the last, and not in between.
+
+        It is then taken for the output of C code, whose writing is not seen.
+        """
+        key = digest("left", self._edition_key(read))
+        if read not in self._restless:
+            self._restless[read] = self._cache.get("editions", key) == stamp.encode()
+        self._cache.put("editions", key, read.stamp().encode())
+        return self._restless[read]
+
+    def _is_in_cache(self, path: str) -> bool:
+        return _is_inside(os.path.abspath(path), str(self._cache.folder))
+
+    def _edition(self, read: Read) -> str:
+        """The file's last edition if it is as the code left it, and else a new one."""
+        if read not in self._editions:
+            kept = self._cache.get("editions", self._edition_key(read)) or b""
+            edition, _, left = kept.decode().partition(" ")
+            same = left == _state(read, read.stamp())
+            self._editions[read] = edition if same else uuid.uuid4().hex
+        return self._editions[read]
+
+    def _keep_edition(self, read: Read) -> str:
+        edition = self._editions.setdefault(read, uuid.uuid4().hex)
+        content = f"{edition} {_state(read, read.stamp())}"
+        self._cache.put("editions", self._edition_key(read), content.encode())
+        return edition
+
+    def _edition_key(self, read: Read) -> str:
+        return digest(read.kind, _relative(read.path, str(self._cache.folder)))
+
+
+def _module_key(inputs: Inputs, name: str) -> str | None:
+    return Inputs(inputs.code, frozenset([name]), at_start=inputs.at_start).key()
+
+
+def _roots(inputs: Inputs) -> dict[str, str]:
+    roots = {"": inputs.code.folder, **inputs.imports.roots}
+    return {name: os.path.abspath(root) for name, root in roots.items()}
+
+
+def _is_hashed(read: Read, stamp: str) -> bool:
+    return read.kind != "listing" and stamp not in (ABSENT, FILE, FOLDER)
+
+
+@lru_cache(maxsize=100_000)
+def _state(read: Read, stamp: str) -> str:
+    """What a read with this stamp gives, with no file time in it."""
+    if not _is_hashed(read, stamp):
+        return stamp
+    with suppress(OSError):
+        files = read.files()
+        if read.kind == "named" and sum(map(os.path.getsize, files)) > _MOST_NAMED_BYTES:
+            return stamp
+        return digest([(_relative(file, read.path), hash_file(file)) for file in files])
+    # Part of it cannot be read.
+    return stamp
+
+
+def _places(path: str, then: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
+    """Wherever the code may look today for a file that it read before it was moved.
+
+    It may have spelt the path out, or found it from its own place. Nothing shows which.
+    """
+    if not os.path.isabs(path):
+        return {path}
+    places = {path} if os.path.isdir(os.path.dirname(path)) else set()
+    for name in then.keys() & now.keys():
+        moved = os.path.normpath(os.path.join(now[name], _relative(path, then[name])))
+        if _is_inside(moved, now[name]) or os.path.isdir(os.path.dirname(moved)):
+            places.add(moved)
+    return places or {path}
+
+
+def _relative(path: str, start: str) -> str:
+    with suppress(ValueError):  # No relative path leads to another drive.
+        return os.path.relpath(path, start)
+    return path
+
+
+def _is_inside(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))

@@ -1,0 +1,133 @@
+"""Which of the environment variables that were read can change a number, and which may be secret.
+
+Libraries read many for their own ends, and those differ from one shell or CI job to the next.
+"""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalreport.hashing import digest
+from evalreport.usercode.trace import ALL, Trace, Variable
+
+# Each worker process has its own values of these.
+_WORKERS = re.compile(r"\w+_(NUM|MAXIMUM)_THREADS|LOKY_\w+|PYTHONSAFEPATH")
+# These describe a login, a terminal or a CI job. They count only where code asks for one by name.
+_SESSION = re.compile(
+    r"_|(OLD)?PWD|SHLVL|SHELL|HOME|HOSTNAME|USER\w*|LOGNAME|\w*PATH|TE?MP(DIR)?|LANG(UAGE)?|TZ|CI"
+    r"|COLUMNS|LINES|DISPLAY|WINDOWID|TERM\w*|TMUX\w*|\w*COLOR\w*|INVOCATION_ID|JOURNAL_STREAM"
+    rf"|(LC|XDG|SSH|DBUS|GITHUB|RUNNER|ACTIONS|CI)_\w+|{_WORKERS.pattern}"
+)
+_SECRET = re.compile(r".*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!_SOCK)|DSN|_PWD).*", re.I)
+_PLACE_OR_RUN = re.compile(r".*_(ID|DIR|HOME|FOLDER|FILE|CACHE)")
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The reads in a `trace`, by code that has these `strings` and declares these `fields`.
+
+    `at_start` is the environment before any of that code ran.
+    """
+
+    trace: Trace
+    strings: Collection[str]
+    fields: Collection[str]
+    at_start: Mapping[str, str]
+
+    def reads(self) -> list[tuple[str, str]]:
+        """Who read which name. It holds no value, so the cache can keep it."""
+        pairs = {(reader, name) for reader, name, _ in self.trace.variables}
+        return sorted(pair for pair in pairs if pair[0] not in self._browsers or pair[1] == ALL)
+
+    def values(self) -> dict[str, str]:
+        """Each set variable that the code may have used. Further values are under "NAME (2)"."""
+        values: dict[str, str] = {}
+        used = sorted({(read.name, read.value) for read in self._used if read.value is not None})
+        # The build's own value comes first.
+        for name, value in sorted(used, key=lambda pair: pair[1] != os.environ.get(pair[0])):
+            earlier = sum(key.partition(" (")[0] == name for key in values)
+            values[f"{name} ({earlier + 1})" if earlier else name] = value
+        return values
+
+    def state(self) -> str:
+        """A hash of the values that count, and of those that the code has loaded by now.
+
+        A value from a .env file is known only once the code has run again. Until then, it differs.
+        """
+        states = {(name, "start", self.at_start.get(name)) for name in self._counted}
+        for name in self._counted | {r.name for r in self._used if _SECRET.fullmatch(r.name)}:
+            value = os.environ.get(name)
+            if value != self.at_start.get(name) and value not in self.strings:
+                states.add((name, "loaded", value))
+        return digest(sorted(state for state in states if state[2] is not None))
+
+    def strays(self) -> list[str]:
+        """The variables that had another value where the code ran, as on a Dask worker."""
+        reads = set(self.trace.variables)
+        for reader in self._browsers:
+            met = {name for by, name, _ in reads if by == reader}
+            reads |= {Variable(reader, name, None) for name in self.at_start.keys() - met}
+        return sorted(
+            read.name
+            for read in reads
+            if read.value not in (self.at_start.get(read.name), os.environ.get(read.name))
+            and self._counts(read)
+            and read.name not in self.trace.assigned
+            and not _WORKERS.fullmatch(read.name)
+        )
+
+    @cached_property
+    def _browsers(self) -> set[str]:
+        """The readers that went through the whole environment."""
+        return {reader for reader, name, _ in self.trace.variables if name == ALL}
+
+    @cached_property
+    def _used(self) -> list[Variable]:
+        here = {Variable(r, *item) for r in self._browsers for item in os.environ.items()}
+        return [
+            read
+            for read in self.trace.variables | here
+            if self._counts(read)
+            or _SECRET.fullmatch(read.name)
+            or not (read.reader in self._browsers or _SESSION.fullmatch(read.name))
+        ]
+
+    @cached_property
+    def _counted(self) -> set[str]:
+        return {read.name for read in self._used if self._counts(read)}
+
+    def _counts(self, read: Variable) -> bool:
+        reader, name, _ = read
+        if name == ALL:
+            return False
+        if name in self.strings or (not reader and reader not in self._browsers):
+            return True
+        if _SESSION.fullmatch(name):
+            return False
+        # A library's own setting, such as KERAS_BACKEND.
+        is_setting = name.startswith(f"{reader.upper()}_") and not (
+            _SECRET.fullmatch(name) or _PLACE_OR_RUN.fullmatch(name)
+        )
+        return not reader or is_setting or self._is_declared(name.lower())
+
+    def _is_declared(self, name: str) -> bool:
+        """As a class of settings does it: by a field, an alias or a prefix, in any case."""
+        words, prefixes = self._words
+        return name.partition("__")[0] in words or name.startswith(prefixes)
+
+    @cached_property
+    def _words(self) -> tuple[set[str], tuple[str, ...]]:
+        words = {word.lower() for word in (*self.strings, *self.fields)}
+        return words, tuple(word for word in words if word.endswith("_") and word.strip("_"))
+
+
+def adopt(environment: Mapping[str, str]) -> None:
+    """Gives this worker process the build's environment, which may have changed since it began."""
+    for name in {*os.environ, *environment}:
+        if os.environ.get(name) != environment.get(name) and not _WORKERS.fullmatch(name):
+            if name in environment:
+                os.environ[name] = environment[name]
+            else:
+                del os.environ[name]

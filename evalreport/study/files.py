@@ -1,0 +1,72 @@
+"""The files that a study names, found from the schema's marks. The study need not be valid."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import PurePath
+from typing import Any, NamedTuple, get_args, get_origin
+
+from evalreport.study.schema.study import StudySpec
+from evalreport.study.schema.tables import FileKey, Table
+
+
+class _Mention(NamedTuple):
+    """A path at `holder[key]`, and the keys that lead to it from the top of the study."""
+
+    holder: Any
+    key: str | int
+    mark: FileKey
+    place: tuple[str | int, ...]
+
+
+def rebase(tables: dict[str, Any], folder: PurePath) -> None:
+    """Makes each path of an included file lead from the study, and not from that file's folder."""
+    for holder, key, *_ in _mentions(tables):
+        holder[key] = (folder / holder[key]).as_posix()
+
+
+def named_paths(tables: Mapping[str, Any]) -> list[str]:
+    """Each file, folder or glob that these tables name, with any placeholders filled."""
+    datasets = tables.get("datasets")
+    paths = []
+    for holder, key, mark, place in _mentions(tables):
+        if mark.placeholders and isinstance(datasets, dict):
+            listed = tables["models"][place[1]].get("datasets")
+            names = [name for name in datasets if not isinstance(listed, list) or name in listed]
+            paths += [mark.filled(holder[key], name, str(place[1])) for name in names]
+        else:
+            paths.append(holder[key])
+    return list(dict.fromkeys(paths))
+
+
+def _mentions(tables: Mapping[str, Any]) -> list[_Mention]:
+    return list(_walk(StudySpec, None, [tables], 0, ()))
+
+
+def _walk(
+    kind: Any, mark: FileKey | None, holder: Any, key: str | int, place: tuple[str | int, ...]
+) -> Iterator[_Mention]:
+    """The paths in `holder[key]`, which the schema gives that type and mark."""
+    value, origin = holder[key], get_origin(kind)
+    if isinstance(value, str) and mark:
+        yield _Mention(holder, key, mark, place)
+    elif origin in (dict, list):
+        if isinstance(value, origin):
+            for inner in value if origin is dict else range(len(value)):
+                yield from _walk(get_args(kind)[-1], mark, value, inner, (*place, inner))
+    elif origin is not None:
+        for alternative in get_args(kind):
+            yield from _walk(alternative, mark, holder, key, place)
+    elif isinstance(kind, type) and issubclass(kind, Table):
+        if isinstance(value, str) and "path" in kind.model_fields:
+            # Short for a table that sets only its path.
+            yield from _walk(str, _mark(kind, "path"), holder, key, place)
+        elif isinstance(value, dict):
+            for name, field in kind.model_fields.items():
+                if name in value:
+                    inside = (*place, name)
+                    yield from _walk(field.annotation, _mark(kind, name), value, name, inside)
+
+
+@cache
+def _mark(table: type[Table], key: str) -> FileKey | None:
+    return next((m for m in table.model_fields[key].metadata if isinstance(m, FileKey)), None)
