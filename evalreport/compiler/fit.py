@@ -31,7 +31,6 @@ from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.results.wording import count
 from evalreport.tuning.tuner import Trial
-from evalreport.usercode.imports import follow_imports
 from evalreport.usercode.versions import library_versions
 
 
@@ -97,7 +96,7 @@ def fit(
         progress.remark(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
         )
-    if sources := follow_imports(experiment.code, learner.code_names).sources:
+    if sources := evaluation.inputs.part(learner.code_names).imports.sources:
         progress.remark(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
         )
