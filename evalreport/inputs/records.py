@@ -45,27 +45,28 @@ class Records:
         }
         edited = used.imports.trace.changed()
         outputs = {*map(os.path.abspath, trace.written)}
-        named = [(read, stamp) for read, stamp in used.named.items() if stamp != ABSENT]
-        reads: dict[Read, list[Any]] = {}
-        for read, stamp in dict.fromkeys([*named, *trace.reads.items()]):
-            is_output = read.kind == "named" and os.path.abspath(read.path) in outputs
-            if is_output or self._is_in_cache(read.path):
+        traced = outputs | _opened(trace, "content")
+        named = {read: stamp for read, stamp in used.named.items() if stamp != ABSENT}
+        reads: list[list[Any]] = []
+        for read, stamp in (named | trace.reads).items():
+            is_traced = read.kind == "named" and os.path.abspath(read.path) in traced
+            if is_traced or self._is_in_cache(read.path):
                 continue
             written, unchanged = trace.wrote(read), read.stamp() == stamp
             if read.kind == "named" and not (unchanged or written):
                 written = self._is_restless(read, stamp)
             if not (unchanged or written):
                 edited.append(read)
-            elif read not in used.imports.trace.reads and read not in reads:
+            elif read not in used.imports.trace.reads:
                 state = _state(read, stamp) if unchanged or not _is_hashed(read, stamp) else None
                 rewritten = written and stamp != ABSENT and read.kind != "existence"
-                reads[read] = [*read, state, self._keep_edition(read) if rewritten else None]
+                reads.append([*read, state, self._keep_edition(read) if rewritten else None])
         doubts = [
             *filter(None, [trace.doubt]),
             *(f"{read.path} is not as it was when the code read it" for read in edited),
             *(f"what {name} imports cannot be followed" for name in modules if not modules[name]),
             *(
-                f"the code met another value of {name} than the build's"
+                f"{name} had another value on a Dask worker, or when a library was imported"
                 for name in variables.strays()
             ),
         ]
@@ -75,7 +76,7 @@ class Records:
         own = [r.path for r in used.named if os.path.abspath(r.path) in outputs] if outputs else []
         return {
             "modules": modules,
-            "reads": [*reads.values()],
+            "reads": reads,
             "outputs": own,
             "roots": _roots(used) if reads or own else {},
             "variables": variables.reads(),
@@ -103,9 +104,9 @@ class Records:
                     holds = holds and _state(read, stamp) == state
         trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
         # Most strings name nothing, so a record leaves out those that did not.
-        known = {*trace.written, *(read.path for read in trace.reads if read.kind == "named")}
+        known = {*map(os.path.abspath, trace.written)} | _opened(trace, "content", "named")
         existing = {read.path for read, stamp in used.named.items() if stamp != ABSENT}
-        appeared = {*map(os.path.abspath, existing)} - {*map(os.path.abspath, known)}
+        appeared = {*map(os.path.abspath, existing)} - known
         return trace if holds and all(map(self._is_in_cache, appeared)) else None
 
     def _is_restless(self, read: Read, stamp: str) -> bool:
@@ -148,6 +149,11 @@ def _module_key(inputs: Inputs, name: str) -> str | None:
 def _roots(inputs: Inputs) -> dict[str, str]:
     roots = {"": inputs.code.folder, **inputs.imports.roots}
     return {name: os.path.abspath(root) for name, root in roots.items()}
+
+
+def _opened(trace: Trace, *kinds: str) -> set[str]:
+    reads = [*trace.reads.items()]
+    return {os.path.abspath(r.path) for r, stamp in reads if r.kind in kinds and stamp != FOLDER}
 
 
 def _is_hashed(read: Read, stamp: str) -> bool:

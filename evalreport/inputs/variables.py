@@ -42,9 +42,9 @@ class Variables:
         return sorted(pair for pair in pairs if pair[0] not in self._browsers or pair[1] == ALL)
 
     def values(self) -> dict[str, str]:
-        """Each set variable that the code may have used. Further values are under "NAME (2)"."""
+        """Each variable with a value that the code may have used. Further ones are "NAME (2)"."""
         values: dict[str, str] = {}
-        used = sorted({(read.name, read.value) for read in self._used if read.value is not None})
+        used = sorted({(read.name, read.value) for read in self._used if read.value})
         # The build's own value comes first.
         for name, value in sorted(used, key=lambda pair: pair[1] != os.environ.get(pair[0])):
             earlier = sum(key.partition(" (")[0] == name for key in values)

@@ -16,4 +16,5 @@ _SYSTEM = tuple(
 def is_system(path: str) -> bool:
     """Whether a path is covered by the versions of Python, the libraries and evalreport."""
     parts = path.split(os.sep)
-    return path.startswith(_SYSTEM) or "__pycache__" in parts or not INSTALLED.isdisjoint(parts)
+    is_scratch = "__pycache__" in parts or "joblib_memmapping_folder_" in path
+    return path.startswith(_SYSTEM) or is_scratch or not INSTALLED.isdisjoint(parts)

@@ -56,14 +56,20 @@ class Read(NamedTuple):
             is_read = self.kind not in ("listing", "existence") and os.path.isfile(self.path)
             return [self.path] if is_read else []
         if "*" in self.path:
-            paths = glob.iglob(glob.escape(self.path).replace("[*]", "*"), recursive=True)
+            matches = glob.iglob(_pattern(self.path), recursive=True)
+            paths: Iterator[str] = (path for path in matches if "__pycache__" not in path)
         else:
-            paths = _below(self.path)
+            paths = files_below(self.path)
         files = [*islice(filter(os.path.isfile, paths), MOST_NAMED_FILES + 1)]
         return sorted(files) if len(files) <= MOST_NAMED_FILES else []
 
 
-def _below(folder: str) -> Iterator[str]:
+def _pattern(path: str) -> str:
+    """The path as a glob, in which only "*" is special."""
+    return glob.escape(path).replace("[*]", "*")
+
+
+def files_below(folder: str) -> Iterator[str]:
     """A folder's files, without hidden ones, editors' backups, and a build's site and cache."""
     for place, folders, names in os.walk(folder):
         if "index.html" in names and glob.glob("*/results.json", root_dir=place):
@@ -125,7 +131,7 @@ class Trace:
         """Whether the code wrote to what is read, or to any of the files that it names."""
         if read.kind != "named":
             return read.path in self.written
-        whole = glob.escape(os.path.abspath(read.path)).replace("[*]", "*")
+        whole = _pattern(os.path.abspath(read.path))
         paths = [*map(os.path.abspath, self.written)]
         return any(fnmatch.filter(paths, each) for each in (whole, os.path.join(whole, "*")))
 

@@ -252,8 +252,11 @@ def _on_variable(environ: object, key: str | bytes = ALL) -> None:
     for trace in traces:
         trace.variables |= {Variable(reader, *item) for item in values.items()}
     # Code that goes through the environment reads each variable in turn, and means few of them.
-    if value and Variable(reader, ALL, None) not in traces[0].variables and not reader:
-        _on_name(value)
+    if value and not reader and Variable(reader, ALL, None) not in traces[0].variables:
+        folder = os.path.dirname(value)
+        # A random key may begin with a slash.
+        if os.path.exists(value) or (os.path.basename(folder) and os.path.isdir(folder)):
+            _on_name(value)
 
 
 def _on_assignment(environ: object, key: str | bytes, *_: object) -> None:
@@ -364,9 +367,10 @@ def _stand_ins() -> Iterator[tuple[object, str, object]]:
     for owner, name, handler in functions:
         yield owner, name, _Noted(getattr(owner, name), handler)
     methods: list[tuple[type, str, Callable[..., None]]] = [
-        # Every way to read os.environ or os.environb comes to the first two.
+        # Every way to read os.environ or os.environb comes to the first three.
         (os._Environ, "__getitem__", _on_variable),
         (os._Environ, "__iter__", _on_variable),
+        (os._Environ, "__repr__", _on_variable),
         (os._Environ, "__setitem__", _on_assignment),
         (os._Environ, "__delitem__", _on_assignment),
         (PurePath, "__str__", _on_path_text),

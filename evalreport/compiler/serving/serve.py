@@ -84,5 +84,7 @@ class Server:
         self.preview.state = replace(self.preview.state, **changes)
 
 
-def _names(files: Sequence[Path]) -> str:
+def _names(changed: Sequence[Path]) -> str:
+    # A pattern changes along with a file that it matches.
+    files = [path for path in changed if "*" not in path.name] or changed
     return ", ".join(file.name for file in files[:5]) + (", …" if len(files) > 5 else "")

@@ -15,7 +15,7 @@ from evalreport.compiler.serving.builds import Outcome
 from evalreport.inputs.inputs import Inputs, Stamps
 from evalreport.study.document import find_studies
 from evalreport.study.includes import without_shared
-from evalreport.usercode.trace import FILE, Read
+from evalreport.usercode.trace import FILE, Read, files_below
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ class Watcher:
         if outcome.published:
             reads[Read("existence", str(self.output / "index.html"))] = FILE
         else:
-            # A file in the site may have been in the build's way.
-            places = [self.output, *self.output.rglob("*")]
+            # A folder may have been missing, or a file in the site in the build's way.
+            places = [*filter(None, [self.templates]), self.output, *self.output.rglob("*")]
             reads |= _stamps(Read("existence", str(place)) for place in places)
         changed = {read for read in reads if read.kind != "source" and read.stamp() != reads[read]}
         # A build may change files unseen, as through a process, and must not start another by that.
@@ -122,8 +122,8 @@ class Watcher:
     def _listed(self, inputs: Sequence[Inputs]) -> Stamps:
         reads = [Read("content", str(file.absolute())) for file in find_studies(self.paths, [])]
         if self.templates:
-            folder = str(self.templates.absolute())
-            reads += [Read("content", path) for path in (folder, *Read("named", folder).files())]
+            files, site = files_below(str(self.templates.absolute())), self.output.absolute()
+            reads += [Read("content", f) for f in files if not Path(f).is_relative_to(site)]
         return _stamps(reads) | {read: s for study in inputs for read, s in study.listed().items()}
 
     def _is_authored(self, file: Path) -> bool:
