@@ -103,7 +103,7 @@ def code_files(place: Path) -> Iterator[Path]:
         yield place
         return
     for entry in sorted(place.iterdir()):
-        if entry.is_dir() and entry.name.isidentifier():
+        if entry.is_dir() and entry.name.isidentifier() and entry.name != "__pycache__":
             yield from code_files(entry)
         elif entry.suffix in _SUFFIXES and entry.name[0] != ".":
             yield entry

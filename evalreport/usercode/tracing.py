@@ -100,6 +100,11 @@ def _callers() -> list[str] | None:
     return packages
 
 
+def _is_called_by_user() -> bool:
+    module, code = next(_frames())
+    return is_users(module, code.co_filename)
+
+
 def _is_setting_up(path: str) -> bool:
     """Whether a library looks the machine over as it is imported, say for fonts."""
     if not path.startswith(_MACHINE) or Path(path).is_relative_to(_blocks[-1][2]):
@@ -194,6 +199,9 @@ def _on_module(name: str, *, through: Iterable[str] = ()) -> None:
 def _on_import(name: str, globals: Any = None, *rest: Any, level: int = 0, **_: object) -> None:
     if (top := top_level(name)) in COMMON or (rest[2] if len(rest) > 2 else level):
         return
+    # A library may ask how Python was started, as python-dotenv does.
+    if top == "__main__" and not _is_called_by_user():
+        return
     # What a library's own statements import is covered by its requirements.
     by_library = isinstance(globals, dict) and is_system(str(globals.get("__file__")))
     if is_traced(sys.modules.get(top)) or not (by_library or top in sys.stdlib_module_names):
@@ -222,8 +230,7 @@ def _on_name(path: str) -> None:
 
 
 def _on_join(*parts: Any) -> None:
-    module, code = next(_frames())
-    if is_users(module, code.co_filename):
+    if _is_called_by_user():
         _on_name(os.fsdecode(os.path.join(*parts)))
 
 

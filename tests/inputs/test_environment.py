@@ -49,6 +49,7 @@ class Settings:
         for field in self.__class__.__annotations__:
             setattr(self, field, int(given.get(self.prefix + field, 0)))
 def load_dotenv(path):
+    __import__("__main__", None, None, fromlist=["__file__"])
     for line in open(path).read().split():
         name, value = line.split("=")
         if name not in os.environ:
