@@ -7,6 +7,7 @@ estimator, which is what makes an unchanged build quick.
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -117,9 +118,8 @@ class Evaluation:
         from evalreport.execution.runner import Runner
         from evalreport.execution.store import Store
 
-        store = Store(
-            cache, self.experiment.workload, self._records or Records(cache), self._inputs
-        )
+        workload = replace(self.experiment.workload, opened=self.inputs.seen().opened("content"))
+        store = Store(cache, workload, self._records or Records(cache), self._inputs)
         runner = Runner(pool, store, progress.advance)
         progress.start(self._label, fits or count_fits(self.experiment))
         try:

@@ -84,7 +84,8 @@ class Fit:
 class Workload:
     """All that a worker needs for the fits on one dataset. `code_names` covers them all.
 
-    `environment` is the build's. It is not sent to a cluster, whose workers keep their own.
+    `environment` is the build's. It is not sent to a cluster, whose workers keep their own. Nor,
+    until a fit asks, are the files that Python has `opened` so far, such as a loader's.
     """
 
     dataset: Dataset
@@ -93,6 +94,7 @@ class Workload:
     timeout: float | None = None
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     environment: Mapping[str, str] | None = field(default_factory=os.environ.copy, repr=False)
+    opened: frozenset[str] = frozenset()
 
     @property
     def is_large(self) -> bool:

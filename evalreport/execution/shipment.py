@@ -71,6 +71,15 @@ class Shipment:
                 ours.doubt = f"a Dask worker has another build of {name}"
         return ours
 
+    def _is_sent_unasked(self, named: Read) -> bool:
+        """Whether C code may open it from a module's place. A folder may be large, so it waits."""
+        around = [root.parent for root in self._inputs.imports.roots.values()]
+        return (
+            any(map(Path(named.path).is_relative_to, around))
+            and named.path not in self.workload.opened
+            and not os.path.isdir(named.path)
+        )
+
     def _original(self, read: Read, mirror: str) -> Read | None:
         if not (path := Path(read.path)).is_relative_to(mirror):
             return None
@@ -85,12 +94,8 @@ class Shipment:
     def _stamps(self) -> dict[Read, str]:
         """Every read that the shipment answers as our own disk does."""
         reads = {*self._inputs.imports.trace.reads, *self.reads}
-        # A folder may be large and named by chance, so it is sent only once a fit asks for it.
-        reads |= {
-            read
-            for read, stamp in self._inputs.named.items()
-            if stamp != ABSENT and os.path.isabs(read.path) and not os.path.isdir(read.path)
-        }
+        named = (read for read, stamp in self._inputs.named.items() if stamp != ABSENT)
+        reads |= {*filter(self._is_sent_unasked, named)}
         reads |= {Read("content", file) for read in reads for file in read.files()}
         for read in [read for read in reads if read.kind == "listing"]:
             shown = (name for name in _names(read) if not name.startswith("."))

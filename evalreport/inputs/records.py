@@ -45,7 +45,7 @@ class Records:
         }
         edited = used.imports.trace.changed()
         outputs = {*map(os.path.abspath, trace.written)}
-        traced = outputs | _opened(trace, "content")
+        traced = outputs | trace.opened("content")
         named = {read: stamp for read, stamp in used.named.items() if stamp != ABSENT}
         reads: list[list[Any]] = []
         for read, stamp in (named | trace.reads).items():
@@ -104,7 +104,7 @@ class Records:
                     holds = holds and _state(read, stamp) == state
         trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
         # Most strings name nothing, so a record leaves out those that did not.
-        known = {*map(os.path.abspath, trace.written)} | _opened(trace, "content", "named")
+        known = {*map(os.path.abspath, trace.written)} | trace.opened("content", "named")
         existing = {read.path for read, stamp in used.named.items() if stamp != ABSENT}
         appeared = {*map(os.path.abspath, existing)} - known
         return trace if holds and all(map(self._is_in_cache, appeared)) else None
@@ -151,11 +151,6 @@ def _roots(inputs: Inputs) -> dict[str, str]:
     return {name: os.path.abspath(root) for name, root in roots.items()}
 
 
-def _opened(trace: Trace, *kinds: str) -> set[str]:
-    reads = [*trace.reads.items()]
-    return {os.path.abspath(r.path) for r, stamp in reads if r.kind in kinds and stamp != FOLDER}
-
-
 def _is_hashed(read: Read, stamp: str) -> bool:
     return read.kind != "listing" and stamp not in (ABSENT, FILE, FOLDER)
 
@@ -181,7 +176,8 @@ def _places(path: str, then: Mapping[str, str], now: Mapping[str, str]) -> set[s
     """
     if not os.path.isabs(path):
         return {path}
-    places = {path} if os.path.isdir(os.path.dirname(path)) else set()
+    may_stay = os.path.isdir(os.path.dirname(path)) and path not in then.values()
+    places = {path} if may_stay else set()
     for name in then.keys() & now.keys():
         moved = os.path.normpath(os.path.join(now[name], _relative(path, then[name])))
         if _is_inside(moved, now[name]) or os.path.isdir(os.path.dirname(moved)):

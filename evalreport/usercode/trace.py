@@ -127,6 +127,11 @@ class Trace:
             if read not in self.reads or (stamp == ABSENT and read.path in self.written):
                 self.reads[read] = stamp
 
+    def opened(self, *kinds: Kind) -> frozenset[str]:
+        """The whole paths of its reads of these kinds, but for folders that were merely opened."""
+        reads = [read for read, stamp in [*self.reads.items()] if stamp != FOLDER]
+        return frozenset(os.path.abspath(read.path) for read in reads if read.kind in kinds)
+
     def wrote(self, read: Read) -> bool:
         """Whether the code wrote to what is read, or to any of the files that it names."""
         if read.kind != "named":

@@ -1,6 +1,7 @@
 """What Python's own hooks do not show: files that C code opens, connections and processes."""
 
 import os
+import pickle
 import runpy
 import shutil
 import socket
@@ -12,7 +13,9 @@ import pytest
 
 from evalreport.cache import Cache
 from evalreport.compiler.load import load
+from evalreport.compiler.progress import Progress
 from evalreport.compiler.schema import schema
+from evalreport.execution.shipment import Shipment
 from evalreport.usercode import trace
 from tests.execution.test_dependencies import Team
 
@@ -105,7 +108,7 @@ def test_a_name_is_also_sought_in_the_working_folder(project, monkeypatch, metri
 def test_a_named_file_that_comes_or_goes_is_seen_and_a_moved_one_hits(project, model):
     root = project.folder
     project.folder = root / "old"
-    code = "def tried():\n  try: return native(FOLDER + '/w.bin')\n  except OSError: return 0"
+    code = "os.path.isdir(FOLDER)\ndef tried():\n  try: return native(FOLDER + '/w.bin')\n  except OSError: return 0"
     model.write(NATIVE.format("tried()") + code)
     assert model.build() == (0, True)
     project.write("w.bin", "1")
@@ -231,6 +234,20 @@ def test_a_loader_may_reach_outside_since_its_table_is_hashed(project, model, po
     model.write(f"{IMPORTS}{rows}\ndef value(): return 1", more=more)
     assert (model.build(), model.remarks) == ((1, True), [])
     assert recalls(project, project.folder / "study.toml")
+
+
+def test_a_cluster_is_not_sent_what_only_the_loader_reads(project, model):
+    rows = "def rows(): import pandas; return pandas.read_csv('private.csv')"
+    more = 'datasets.e = { loader = "team.rows", target = "y", task = "regression" }'
+    private = "x,y\n" + "".join(f"{n},{n % 2}\n" for n in range(20))
+    files = {"private.csv": private, "w.bin": "7"}
+    model.write(NATIVE.format("native(FOLDER + '/w.bin')") + rows, files, more)
+    model.build()
+    evaluation = project.prepare(project.folder / "study.toml")[0]
+    with evaluation.runner(project.pool, Cache(None), Progress()) as runner:
+        parcel = Shipment(runner.store.workload).pack()
+    workload, sent, _ = pickle.loads(parcel.partition(b"\n")[2])
+    assert ({path.name for path in sent}, workload.environment) == ({"team.py", "w.bin"}, None)
 
 
 def test_a_version_is_for_code_that_runs_here(project):
