@@ -278,11 +278,11 @@ def _variable_name(key: str | bytes) -> str:
 
 def _on_contact(act: str, *_: object) -> None:
     for module, code in _frames():
-        if is_users(module, code.co_filename):
-            break
         # On Windows, each event loop connects to itself.
         if top_level(module) in _PLUMBING or code.co_name.endswith("socketpair"):
             return
+        if top_level(module) not in sys.stdlib_module_names:
+            break
     packages, importing = [name for name in _callers() or () if name not in COMMON], _importing()
     if packages and not is_system(importing) and (importing or not _blocks[-1][0].is_hashed):
         for trace in _traces(packages):

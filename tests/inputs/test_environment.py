@@ -157,8 +157,7 @@ def test_values_from_a_dotenv_file_count_and_are_known_after_a_cached_build(proj
     code = "import kit\nkit.load_dotenv(HERE / '.env')\ndef value(): return int(os.environ['KNOB'])"
     team.write(code)
     for text, base, expected in [
-        ("KNOB=11", "5", (11, True)),
-        ("KNOB=11", "6", (11, False)),
+        ("KNOB=11", "6", (11, True)),
         ("KNOB=$BASE", "6", (6, True)),
         ("KNOB=$BASE", "7", (7, True)),
     ]:

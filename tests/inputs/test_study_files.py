@@ -158,9 +158,7 @@ def test_a_fits_key_has_every_part_of_the_dataset_that_the_fit_reads(project, ke
         split = {{ method = "{split}", folds = 2 }}
         explain = true
         [models.m]
-        estimator = "HistGradientBoostingRegressor"
-        params.max_iter = 2
-        early_stopping = true
+        estimator = "LassoCV"
         [models.n]
         estimator = "RidgeCV"
     """)

@@ -108,7 +108,8 @@ def test_a_name_is_also_sought_in_the_working_folder(project, monkeypatch, metri
 def test_a_named_file_that_comes_or_goes_is_seen_and_a_moved_one_hits(project, model):
     root = project.folder
     project.folder = root / "old"
-    code = "os.path.isdir(FOLDER)\ndef tried():\n  try: return native(FOLDER + '/w.bin')\n  except OSError: return 0"
+    code = "os.path.isdir(FOLDER)\n"
+    code += "def tried():\n  try: return native(FOLDER + '/w.bin')\n  except OSError: return 0"
     model.write(NATIVE.format("tried()") + code)
     assert model.build() == (0, True)
     project.write("w.bin", "1")
@@ -225,6 +226,13 @@ def test_counting_cores_and_joblibs_workers_are_no_contact(model):
     model.write(f"{IMPORTS}@functools.cache\ndef value(): return [{work}, {looks}, 1][-1]")
     assert (model.build(), model.remarks) == ((1, True), [])
     model.rests_at(1)
+
+
+def test_a_library_that_joblib_calls_is_no_plumbing(metric_here, port):
+    call = f"joblib.delayed(urllib3.util.connection.create_connection)(('127.0.0.1', {port}))"
+    work = f"joblib.Parallel(1)([{call}])[0].close()"
+    metric_here.write(f"import joblib, urllib3\n@functools.cache\ndef value(): return {work} or 1")
+    assert metric_here.build() == metric_here.build() == (1, True)
 
 
 def test_a_loader_may_reach_outside_since_its_table_is_hashed(project, model, port):
