@@ -12,7 +12,7 @@ from evalreport.errors import Refused, unknown
 
 DRAFT_NAME = re.compile(r"\.evalreport-draft-[0-9a-f]{32}")
 _DEVICE = re.compile(
-    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\..*)?", re.IGNORECASE
+    r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE
 )
 
 

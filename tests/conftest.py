@@ -23,6 +23,7 @@ from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.execution.pool import Pool
+from tests.users import user_with
 
 settings.register_profile(
     "seeded",
@@ -49,7 +50,7 @@ def _one_thread():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_user_cache(tmp_path_factory):
-    with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.mktemp("user"))):
+    with mock.patch.dict(os.environ, user_with(tmp_path_factory.mktemp("user"))):
         yield
 
 

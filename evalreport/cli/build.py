@@ -45,7 +45,6 @@ def build(
     """Evaluate studies and write their site."""
     with interruptible(), ExitStack() as stack:
         from evalreport.cli import summary, terminal
-        from evalreport.cli.quiet import Quiet
         from evalreport.compiler import build as command
         from evalreport.compiler.serving.events import Relay
         from evalreport.compiler.serving.standby import follow_server, stand_by
@@ -56,7 +55,7 @@ def build(
             order = follow_server()
             if not (events := events or stand_by(order, paths, pool)):
                 return
-        progress, changes = Quiet() if quiet else terminal.watch(quiet=False), list[str]()
+        progress, changes = terminal.Quiet() if quiet else terminal.watch(quiet=False), list[str]()
         relay = Relay(progress, events) if events else None
         try:
             studies = command.build(

@@ -51,6 +51,13 @@ class Remarks(Progress):
         say(text, error=True)
 
 
+class Quiet(Remarks):
+    """No progress, but every remark: those of a build are about its files and its cache."""
+
+    def tally(self) -> None:
+        pass
+
+
 class Lines(Remarks):
     """Plain lines for a log: one at the start, and one now and then."""
 

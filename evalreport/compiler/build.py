@@ -7,14 +7,12 @@ from evalreport.analysis.authored import Location, assemble
 from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.cache import trim
-from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.reads import files_read
 from evalreport.compiler.render import Renderer
 from evalreport.execution.pool import Pool
-from evalreport.publishing.source import secrets_of
 from evalreport.report.site import check_site, planned_paths, write_site
 from evalreport.report.site.changes import SiteChanges
 from evalreport.report.site.pages import check_templates
@@ -83,7 +81,7 @@ def evaluate(
     location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}
     gates = [gate for dataset in datasets for gate in dataset.gates]
-    return assemble(study, measured, gates, location, secrets_of(study, {}))
+    return assemble(study, measured, gates, location, datasets[0].secrets())
 
 
 def _review(

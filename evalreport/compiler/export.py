@@ -12,9 +12,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from evalreport.cache import Cache
+from evalreport.compiler.evaluation import files_read
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.reads import files_read
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.dataset import Dataset
 from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE

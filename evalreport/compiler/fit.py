@@ -10,10 +10,9 @@ from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from evalreport.cache import DEFAULT_FOLDER, Cache
-from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import Folder, load_one
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.reads import files_read
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
@@ -29,10 +28,10 @@ from evalreport.learners.parts import as_params
 from evalreport.learners.training import Training
 from evalreport.learners.training_record import record_of
 from evalreport.metrics.prediction import Array
+from evalreport.publishing.source import published_source
 from evalreport.resampling.splits import Split
 from evalreport.results.wording import count
 from evalreport.tuning.tuner import Trial
-from evalreport.usercode.imports import follow_imports
 from evalreport.usercode.versions import library_versions
 
 
@@ -98,7 +97,7 @@ def fit(
         progress.remark(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
         )
-    if sources := follow_imports(experiment.code, learner.code_names).sources:
+    if sources := evaluation.inputs.part(learner.code_names).imports.sources:
         progress.remark(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
         )
@@ -173,7 +172,7 @@ def _facts(
     study, dataset = evaluation.study, evaluation.experiment.dataset
     return {
         "study": study.name,
-        "source": study.source,
+        "source": published_source(study.source, evaluation.secrets()),
         "dataset": evaluation.name,
         "model": model,
         "task": dataset.task.name,

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from evalreport.cache import Cache
 from evalreport.compiler.build import evaluate
+from evalreport.compiler.evaluation import files_read
 from evalreport.compiler.export import Export
 from evalreport.compiler.load import choose, load_study
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.reads import files_read
 from evalreport.compiler.render import Renderer
 from evalreport.errors import OutputError
 from evalreport.execution.pool import Pool

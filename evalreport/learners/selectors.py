@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from evalreport.learners.nesting import nested_in
-from evalreport.usercode.imports import is_installed
+from evalreport.usercode.places import is_installed
 
 # Dtypes that pandas.read_csv gives, and that a table of floats and categories lacks.
 _AS_READ = re.compile(r"\b(object|O|str|string|int|int64|integer)\b")

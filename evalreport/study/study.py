@@ -8,6 +8,7 @@ from typing import Any
 
 from evalreport import limits
 from evalreport.errors import unknown
+from evalreport.files import is_reserved
 from evalreport.results.base import BASELINE
 from evalreport.results.slices import DISPARITIES
 from evalreport.study import sizes
@@ -173,6 +174,11 @@ def check_names(kind: str, named: Iterable[tuple[str, Problems]]) -> None:
             )
         elif folded in RESERVED:
             problems.add(f'the name "{name}" is reserved. Rename this {kind}.')
+        elif is_reserved(name):
+            problems.add(
+                f'Windows allows no file or folder named "{name}", so the site could not be '
+                f'copied there. Rename this {kind}, as to "{name}_1", and put "{name}" in title.'
+            )
         elif folded in seen:
             problems.add(f'the name "{name}" is taken by the {kind} "{seen[folded]}". Rename one.')
         seen.setdefault(folded, name)

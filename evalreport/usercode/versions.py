@@ -12,14 +12,15 @@ from evalreport.hashing import digest
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.usercode.code import Code, code_names, places_of
-from evalreport.usercode.imports import Imports, code_files, follow_imports, is_installed
+from evalreport.usercode.imports import Imports, code_files, follow_imports
+from evalreport.usercode.places import is_installed
 
 _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
 # The parts of our own code that can change a fit, and those that can change a dataset's results.
 FIT_CODE = (
     *("internals", "learners", "metrics", "tasks", "usercode", "data/columns", "data/dataset"),
     *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
-    *("execution/dependencies", "resampling", "stats/delong", "stats/weights"),
+    *("inputs", "resampling", "stats/delong", "stats/weights"),
     *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
     *("execution/packing", "data/schema", "stats/disclosure"),
 )

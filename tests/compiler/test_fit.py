@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 import evalreport
 from evalreport.compiler.export import export_predictions
 from evalreport.compiler.progress import Progress
+from tests.users import become
 
 STUDY = """
 [datasets.d]
@@ -216,7 +217,7 @@ def test_the_file_is_a_studys_fitted_model(project, table, file):
 def test_a_skops_file_from_another_user_holds_only_what_is_trusted(project, table, monkeypatch):
     project.write("study.toml", study_of())
     fit(project, "ridge", "m.skops")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "another"))
+    become(monkeypatch, project.folder / "another")
 
     refused = project.invoke("predict", "m.skops", "d.csv")
     trust = [f"--trust={kind}" for kind in re.findall(r'"([\w.]+)"', refused.stderr)]

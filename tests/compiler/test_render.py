@@ -11,13 +11,14 @@ from evalreport.compiler.render import Renderer
 from evalreport.report.site.bytecode import CompiledTemplates
 from evalreport.report.site.pages import render_index
 from evalreport.report.site.templating import our_environment
+from tests.users import become
 
 ASSETS = {"assets/vega.js": "let vega;"}
 
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    become(monkeypatch, tmp_path / "home")
     monkeypatch.setattr(our_environment(), "bytecode_cache", None)
     return tmp_path / "home"
 

@@ -15,9 +15,10 @@ from evalreport.compiler.progress import Progress
 from evalreport.compiler.serving import process
 from evalreport.compiler.serving.builds import Outcome, Step
 from evalreport.compiler.serving.events import WRITING, Relay, read_events
-from evalreport.compiler.serving.ledger import Ledger
 from evalreport.compiler.serving.process import BuildProcess, Processes
+from evalreport.compiler.serving.served_site import ServedSite
 from evalreport.report.site import write_site
+from tests.users import become
 
 PRELUDE = """
 import json, os, signal, subprocess, sys, time
@@ -166,10 +167,10 @@ def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project
         study = results.model_copy(update={"study": name, "provenance": made})
         write_site(site, [(study, pages)], assets={})
 
-    def ledger(folder="studies", templates=None):
-        return Ledger([project.folder / folder], site, templates)
+    def served(folder="studies", templates=None):
+        return ServedSite([project.folder / folder], site, templates)
 
-    assert ledger().drop_all_but([]) == []
+    assert served().drop_all_but([]) == []
     assert not site.exists()
     served = ["gone", "annotated", "replaced", "linked", "edited", "watched"]
     for name in served:
@@ -181,14 +182,14 @@ def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project
     project.write("site/edited/results.json", b" " + (site / "edited/results.json").read_bytes())
     (site / "linked").rename(project.folder / "moved")
     (site / "linked").symlink_to(project.folder / "moved")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "another user"))
+    become(monkeypatch, project.folder / "another user")
 
-    assert ledger("elsewhere").drop_all_but([]) == []
-    assert ledger(templates=project.folder / "missing").drop_all_but([]) == []
-    assert ledger().drop_all_but(["watched"]) == ["annotated", "gone"]
+    assert served("elsewhere").drop_all_but([]) == []
+    assert served(templates=project.folder / "missing").drop_all_but([]) == []
+    assert served().drop_all_but(["watched"]) == ["annotated", "gone"]
     assert not (site / "gone").exists()
     assert {file for file in (site / "annotated").rglob("*") if file.is_file()} == set(own)
-    assert ledger().others(["watched"]) == ["built", "linked", "replaced", "unplaced"]
+    assert served().others(["watched"]) == ["built", "linked", "replaced", "unplaced"]
     index = (site / "index.html").read_text(encoding="utf-8")
     linked = [name for name in [*served, "built"] if f'href="{name}/' in index]
     assert linked == ["replaced", "edited", "watched", "built"]

@@ -14,6 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.users import become
+
 HEADER = ["price", "share", "zip", "region", "day", "y"]
 ROWS = [
     [
@@ -198,7 +200,7 @@ def test_another_encoding_is_asked_for_by_name(project, encoding):
 
 
 def test_a_url_is_fetched_once_and_held_to_its_hash(project, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "downloads"))
+    become(monkeypatch, project.folder / "downloads")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     sha = hashlib.sha256((project.folder / save(project, [HEADER, *ROWS], "xlsx")).read_bytes())
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=project.folder)

@@ -25,6 +25,7 @@ from evalreport.data.io.sources import read_file
 from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 from tests.synthetic_logs import inspect_log, lm_eval_log, save
+from tests.users import become
 
 LIMIT = 100_000
 PAST = "past the limit of 100,000. "
@@ -242,7 +243,7 @@ def test_logs_have_the_limit_too(project, kind):
 
 
 def test_a_download_that_its_server_compressed_is_stopped_and_not_kept(project, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(downloads := project.folder / "downloads"))
+    become(monkeypatch, downloads := project.folder / "downloads")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     class Compressing(http.server.BaseHTTPRequestHandler):

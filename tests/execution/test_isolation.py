@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,7 @@ def _team(project):
     project.write("team.py", TEAM)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_crash_fails_its_model_alone(project):
     ends = {
         "segfault": "crashed its process: Segmentation fault",

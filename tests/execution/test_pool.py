@@ -140,6 +140,7 @@ def test_with_no_room_for_a_file_a_large_dataset_is_sent_whole(monkeypatch, tmp_
 
 
 @pytest.mark.dask
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, log, dask):
     address, workers = dask
     alone, done = numbers(project.results(STUDY)), threading.Event()

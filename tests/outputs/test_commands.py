@@ -13,6 +13,7 @@ from evalreport.outputs.stamps import stamped
 from evalreport.report.paper import figures
 from tests.report.drawers import undrawn
 from tests.report.test_site import tree
+from tests.users import become
 
 FIT = "fit study.toml --model lin -j 1"
 WRITERS = {
@@ -58,7 +59,7 @@ def test_in_a_fresh_clone_an_unedited_file_is_replaced_and_an_edited_one_refused
     run(f"{command} -o {name}")
     written = (project.folder / name).read_bytes()
     project.folder = shutil.copytree(project.folder, tmp_path_factory.mktemp("new") / "clone")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user")))
+    become(monkeypatch, tmp_path_factory.mktemp("user"))
     for text in (*project.folder.glob("*.csv"), *project.folder.glob(".evalreport-*")):
         text.write_bytes(text.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n"))
     file = project.folder / name

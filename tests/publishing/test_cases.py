@@ -190,3 +190,12 @@ def test_a_new_record_is_screened_without_asking(project, case):
         remarks=['See [2 rare values] and "clerk".'],
     )
     assert screened.findings == [finding]
+
+
+def test_a_saved_model_holds_no_password(project, case, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    run = project.invoke("fit", case("secrets-in-study"), "--model", "m", "-o", "m.joblib")
+    assert run.returncode == 0, run.stderr
+    saved = (project.folder / "m.joblib").read_bytes()
+    assert b'password = "***"' in saved
+    assert b"CANARY" not in saved

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from evalreport.compiler.serving.builds import Builder, Outcome, Say, Step
-from evalreport.compiler.serving.ledger import Ledger
 from evalreport.compiler.serving.notice import State, new_version
 from evalreport.compiler.serving.preview import Preview
+from evalreport.compiler.serving.served_site import ServedSite
 from evalreport.compiler.serving.watching import Snapshot, Watcher
 
 
@@ -18,7 +18,7 @@ class Server:
 
     def __init__(self, watcher: Watcher, builder: Builder, port: int, say: Say) -> None:
         self._watcher, self._builder, self._say = watcher, builder, say
-        self._ledger = Ledger(watcher.paths, watcher.output, watcher.templates)
+        self._site = ServedSite(watcher.paths, watcher.output, watcher.templates)
         self._last = Outcome(published=False)
         self.preview = Preview(watcher.output, port)
 
@@ -40,13 +40,13 @@ class Server:
         studies = watcher.studies()
         self._drop_all_but(studies)
         if outcome := self._build(before, studies, closing):
-            if not outcome.published:
+            if outcome.error or not outcome.published:
                 # It may have failed before its code read what it did the last time.
                 outcome = replace(outcome, reads={**before.reads, **outcome.reads})
-            self._last, before = outcome, watcher.after_build(before, outcome.reads)
+            self._last, before = outcome, watcher.after_build(before, outcome)
             # An edit in the build's last moments has made its numbers old already.
             if not watcher.changes(before):
-                unwatched = self._ledger.others(studies)
+                unwatched = self._site.others(studies)
                 self.preview.state = State(None, outcome.published, outcome.error, unwatched)
                 self._builder.prepare()
                 self._say(f"Watching for changes. The site is at {self.preview.url}")
@@ -70,19 +70,19 @@ class Server:
                 self._say("Stopping the build, which an edit has overtaken.")
         finally:
             build.stop()
-            if build.outcome.published:
-                self._ledger.enter(studies)
         return None if edits or closing.is_set() else build.outcome
 
     def _drop_all_but(self, studies: Sequence[str]) -> None:
-        if dropped := self._ledger.drop_all_but(studies):
+        if dropped := self._site.drop_all_but(studies):
             self._show(version=new_version())
             self._say(f"Dropped from the site, as no longer watched: {', '.join(dropped)}")
-        self._show(unwatched=self._ledger.others(studies))
+        self._show(unwatched=self._site.others(studies))
 
     def _show(self, **changes: Any) -> None:
         self.preview.state = replace(self.preview.state, **changes)
 
 
-def _names(files: Sequence[Path]) -> str:
+def _names(changed: Sequence[Path]) -> str:
+    # A pattern changes along with a file that it matches.
+    files = [path for path in changed if "*" not in path.name] or changed
     return ", ".join(file.name for file in files[:5]) + (", …" if len(files) > 5 else "")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from evalreport.files import is_reserved
 from evalreport.study.study import RESERVED
 
 _LONGEST = 50
@@ -14,7 +15,8 @@ def safe_names(titles: Iterable[str], kind: str, taken: Iterable[str] = ()) -> d
     used = {name.casefold() for name in taken}
     for title in dict.fromkeys(titles):
         stem = re.sub(r"[^\w-]+", "_", title.replace("+", "_plus_")).strip("_")[:_LONGEST] or kind
-        name = stem = f"{stem}_{kind}" if stem.casefold() in (*RESERVED, "pyproject") else stem
+        is_taken = stem.casefold() in (*RESERVED, "pyproject") or is_reserved(stem)
+        name = stem = f"{stem}_{kind}" if is_taken else stem
         number = 1
         while name.casefold() in used:
             number += 1

@@ -16,7 +16,7 @@ _RESULTS = "results.json"
 
 
 @dataclass(frozen=True)
-class Ledger:
+class ServedSite:
     """The site at `root`, as `serve` sees it while it watches `paths`."""
 
     paths: Sequence[Path]
@@ -29,9 +29,6 @@ class Ledger:
         return sorted(
             n for n in names if n not in watched and is_ours(self.root, f"{n}/{_RESULTS}")
         )
-
-    def enter(self, studies: Collection[str]) -> None:
-        """Nothing is left to note: each study's results say where it was built from."""
 
     def drop_all_but(self, watched: Collection[str]) -> list[str]:
         """Removes the other studies that were built from `paths`, and returns their names."""
