@@ -4,7 +4,7 @@ A dataset has one for the splits that rank its models, and one for each of its c
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -29,6 +29,9 @@ from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.models import Tally
 from evalreport.results.scores import Comparison, MethodInfo, Score
+from evalreport.stats.disclosure import FEWEST_ROWS
+
+_TOO_FEW = f"A set of fewer than {FEWEST_ROWS} rows is not scored, since that would describe them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +124,9 @@ def benches(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[Bench, dic
     for name, external in dataset.externals.items():
         design = experiment.external_design(name)
         cohorts[name] = Bench(experiment, external, design, runs, partial(_on_external, name))
+    for name, cohort in cohorts.items():
+        if len(cohort.design.splits.tested) < FEWEST_ROWS:
+            cohorts[name] = replace(cohort, part=lambda _: Fits(error=_TOO_FEW))
     design = experiment.design(experiment.splits)
     return Bench(experiment, dataset, design, runs, lambda f: f.part(slice(count))), cohorts
 

@@ -62,6 +62,8 @@ def _shown(column: Column) -> list[str]:
 
 def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
     known, missing = column.values[~column.missing], int(column.missing.sum())
+    if len(column.values) < FEWEST_ROWS:
+        return Profile(name=name, missing=missing)
     if shown or column.categories is not None:
         values, counts = np.unique(known, return_counts=True)
         found = dict(

@@ -17,7 +17,7 @@ def judge_gate(condition: Condition, bench: Bench) -> Gate:
     for name in filter(None, (spec.model, spec.rival)):
         if not bench.runs[name].error and (error := bench.fits(name).error):
             who = condition.role(name).capitalize()
-            return condition.outcome(None, f"{who} has no predictions there. {error}")
+            return condition.outcome(None, f"{who} has no scores there. {error}")
     predictions = bench.predictions(condition.metric)
     if condition.slicing is None or spec.model not in predictions:
         return judge(condition, bench.scorer, predictions)

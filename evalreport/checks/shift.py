@@ -89,6 +89,7 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
     names = [name for name, column in experiment.features.items() if not names_rows(name, column)]
     # Later dates are meant to differ.
     names = [name for name in names if name not in dataset.schema.dates]
+    pairs = [pair for pair in pairs if len(pair[-1].rows) >= FEWEST_ROWS]
     for name, title, train, test in pairs:
         target, *features = _tested(names, train, test, _RISK / len(pairs))
         yield Shift(

@@ -39,7 +39,7 @@ class Slicing:
                 for b, theirs in other
             )
             first = _pooled([pair for pair in crossed if len(pair[1])], _MOST_CROSSED, "other pair")
-        return first
+        return _without_lone_rows(first)
 
 
 def _pooled(slices: list[_Slice], most: int, noun: str) -> list[_Slice]:
@@ -53,7 +53,25 @@ def _pooled(slices: list[_Slice], most: int, noun: str) -> list[_Slice]:
     return [*(slices[at] for at in sorted(kept)), (f"({count(len(rest), noun)})", pooled)]
 
 
-def _spelt(value: float, figures: int) -> str:
+def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
+    """The slices, where any that are still too small have joined the smallest of the others.
+
+    Leaving out their scores would not do: the whole, less the other slices, would give them.
+    """
+    small = [rows for _, rows in slices if len(rows) < FEWEST_ROWS]
+    others = [(label, rows) for label, rows in slices if len(rows) >= FEWEST_ROWS]
+    if not small:
+        return slices
+    lone = np.sort(np.concatenate(small))
+    if len(lone) >= FEWEST_ROWS or not others:
+        return [*others, (f"({count(len(lone), 'other row')})", lone)]
+    at = min(range(len(others)), key=lambda at: len(others[at][1]))
+    label, rows = others[at]
+    others[at] = f"{label} (+{count(len(lone), 'other row')})", np.union1d(rows, lone)
+    return others
+
+
+def _spelt(value: float, figures: int | None) -> str:
     if value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return np.format_float_positional(value, figures, fractional=False, trim="-")
@@ -94,7 +112,9 @@ def _of_numbers(values: Array) -> list[_Slice]:
     ends = {end for pair in ranges for end in pair if end is not None}
     # The fewest figures that keep one bin's end apart from the next one's start.
     figures = next((n for n in range(3, 17) if len({_spelt(e, n) for e in ends}) == len(ends)), 17)
+    # A cut between two values is round already, and any rounder would pass one of them.
+    spelt = {end: _spelt(end, figures if (values == end).any() else None) for end in ends}
     return [
-        (range_text(*(None if end is None else _spelt(end, figures) for end in pair)), at)
+        (range_text(*(None if end is None else spelt[end] for end in pair)), at)
         for pair, at in zip(ranges, bins, strict=True)
     ]

@@ -21,7 +21,7 @@ from evalreport.results.wording import Abridged
 _Value = TypeVar("_Value")
 # Fields with the parameters of users' code.
 _PARAMETERS = {
-    *("Step.params", "Step.defaults", "MetricInfo.params"),
+    *("Step.params", "MetricInfo.params"),
     *("CandidateScore.params", "Search.chosen", "Search.recommended"),
 }
 # Records and fields with our own terms, which a rare cell can equal only by chance.
@@ -72,7 +72,12 @@ class _Boundary:
             if place in _PARAMETERS:
                 screened = self.secrets.parameters(value)
             elif place == "Step.printed":
-                screened = self.cells.withhold(self.secrets.code(value))
+                screened = self.messages.withhold_in_code(self.secrets.code(value))
+            elif place == "Step.defaults":
+                screened = {
+                    key: self.messages.withhold_in_text(item) if isinstance(item, str) else item
+                    for key, item in self.secrets.parameters(value).items()
+                }
             else:
                 is_ours = kind in _OWN_TERMS or place in _OWN_TERMS or _is_literal(field.annotation)
                 screened = self.screen(value, own_terms=is_ours)
@@ -122,5 +127,8 @@ def _words(value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _words(item)
-    else:
-        yield f"{value:.15g}" if isinstance(value, float) else str(value)
+    elif isinstance(value, float):
+        yield f"{value:.15g}"
+    elif " " not in str(value):
+        # A longer text may be one that code has made of the data.
+        yield str(value)

@@ -27,8 +27,12 @@ class Cells:
     """A dataset's cells: its values, ids and answers. `public` are the names that may be shown."""
 
     def __init__(self, experiment: Experiment, public: Iterable[str]) -> None:
-        self._experiment = experiment
+        self._experiment, self._columns = experiment, _columns(experiment.dataset)
         self._names = {*map(fold, chain(public, _public_cells(experiment)))}
+
+    @property
+    def column_names(self) -> Collection[str]:
+        return self._by_name.keys()
 
     def is_rare(self, text: str) -> bool:
         """Whether the text is a cell that too few rows hold, in any letter case."""
@@ -41,12 +45,17 @@ class Cells:
         """Whether the text is a public name, or a cell that enough rows hold."""
         return fold(text) in self.public
 
-    def is_rare_number(self, number: float) -> bool:
-        """Whether too few rows hold this number or its negative."""
-        return number not in self._common_numbers and (
-            self.is_rare(f"{number:.15g}")
-            or any((np.abs(values) == number).any() for values in self._number_columns)
-        )
+    def is_name(self, text: str) -> bool:
+        """Whether the text is public whatever rows hold it, as a column's name or a label is."""
+        return fold(text) in self._names
+
+    def columns_near(self, number: float, reach: float) -> set[str]:
+        """The columns with a rare number that lies within `reach` of this one or its negative."""
+        return {
+            name
+            for name, values in self._rare_numbers
+            if values.searchsorted(number - reach) < values.searchsorted(number + reach, "right")
+        }
 
     def feature_with(self, cell: str) -> str | None:
         """The name of a feature that holds this text."""
@@ -54,13 +63,18 @@ class Cells:
         return next((name for name, column in columns if cell in (column.categories or ())), None)
 
     def withhold(self, text: str) -> str:
-        """A sentence of ours, without the rare cells that it quotes."""
-        spans = (
-            (opening.start(), closing.end())
-            for opening in _OPENING.finditer(text)
-            for closing in _CLOSING.finditer(text, opening.end(), opening.end() + _LONGEST_QUOTED)
-            if self._quotes_rare(text[opening.end() : closing.start()])
-        )
+        """A sentence of ours, without the rare cells that it quotes.
+
+        After a column's name, a value counts by the rows that have it there.
+        """
+        spans, in_column = [], Counter[str]()
+        for opening in _OPENING.finditer(text):
+            for closing in _CLOSING.finditer(text, opening.end(), opening.end() + _LONGEST_QUOTED):
+                quotation = text[opening.end() : closing.start()]
+                if quotation in self._by_name:
+                    in_column = self._by_name[quotation]
+                elif 0 < in_column[quotation] < FEWEST_ROWS or self._quotes_rare(quotation):
+                    spans.append((opening.start(), closing.end()))
         return replaced(text, spans, rare_values)
 
     def cut(self, text: str) -> str:
@@ -79,10 +93,24 @@ class Cells:
         return in_rare and not in_public
 
     @cached_property
+    def _by_column(self) -> dict[tuple[str, str], Counter[str]]:
+        return {key: _count_texts(parts) for key, parts in self._columns.items()}
+
+    @cached_property
+    def _by_name(self) -> dict[str, Counter[str]]:
+        """The rows of each text, for each column of the table. It has none that examples show."""
+        dataset = self._experiment.dataset
+        counts = {name: rows for (role, name), rows in self._by_column.items() if role != "single"}
+        return {
+            name: counts[name] if name in counts and name not in dataset.shown else Counter()
+            for name in (*dataset.schema.header, *counts)
+        }
+
+    @cached_property
     def _counts(self) -> Counter[str]:
         """Each text, with the most rows that hold it in one column."""
         most: Counter[str] = Counter()
-        for counts in _texts_by_column(self._experiment):
+        for counts in (*self._by_column.values(), *_ids_and_answers(self._experiment)):
             most |= counts
         return most
 
@@ -97,17 +125,24 @@ class Cells:
         return cells | {unpadded(cell) for cell in cells if cell[0] == "0"} - self.public
 
     @cached_property
-    def _number_columns(self) -> list[Array]:
-        columns = _columns(self._experiment.dataset).values()
+    def _numbers(self) -> list[tuple[str, Array]]:
+        target = self._experiment.dataset.target_name
         return [
-            np.concatenate([part.values for part in parts])
-            for parts in columns
+            (target if role == "single" else name, np.concatenate([p.values for p in parts]))
+            for (role, name), parts in self._columns.items()
             if parts[0].categories is None
         ]
 
     @cached_property
+    def _rare_numbers(self) -> list[tuple[str, Array]]:
+        return [
+            (name, np.unique(np.abs(np.setdiff1d(values, common(values)))))
+            for name, values in self._numbers
+        ]
+
+    @cached_property
     def _common_numbers(self) -> Collection[float]:
-        return {number for values in self._number_columns for number in common(values).tolist()}
+        return {number for _, values in self._numbers for number in common(values).tolist()}
 
     @cached_property
     def _long(self) -> dict[str, str]:
@@ -161,16 +196,14 @@ def _columns(dataset: Dataset) -> dict[tuple[str, str], list[Column]]:
     return {key: parts for key, parts in columns.items() if parts}
 
 
-def _texts_by_column(experiment: Experiment) -> Iterator[Counter[str]]:
-    for parts in _columns(experiment.dataset).values():
-        counts: Counter[str] = Counter()
-        for part in parts:
-            if part.categories:
-                rows = np.bincount(part.values[~part.missing], minlength=len(part.categories))
-                counts.update(dict(zip(part.categories, rows.tolist(), strict=True)))
-        # A category that no row has left is rare too, and a union would drop a count of 0.
-        yield Counter({cell: max(rows, 1) for cell, rows in counts.items()})
-    yield from _ids_and_answers(experiment)
+def _count_texts(parts: Iterable[Column]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for part in parts:
+        if part.categories:
+            rows = np.bincount(part.values[~part.missing], minlength=len(part.categories))
+            counts.update(dict(zip(part.categories, rows.tolist(), strict=True)))
+    # A category that no row has left is rare too, and a union would drop a count of 0.
+    return Counter({cell: max(rows, 1) for cell, rows in counts.items()})
 
 
 def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:

@@ -1,10 +1,11 @@
 """Takes cells and secrets out of errors and warnings, which may hold them in any form."""
 
 import re
-import string
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cached_property
 from itertools import chain
+from string import punctuation
 
 from evalreport.publishing.cells import Cells, as_number
 from evalreport.publishing.secrets import Secrets
@@ -12,7 +13,8 @@ from evalreport.publishing.spans import Span, replaced
 from evalreport.results.wording import quoted
 from evalreport.stats.disclosure import FEWEST_ROWS
 
-_SPACES = str.maketrans(dict.fromkeys(f"{string.punctuation}‘’“”…", " "))
+_WITHHELD = "[withheld]"
+_SPACES = str.maketrans(dict.fromkeys(f"{punctuation}‘’“”…", " "))
 _WORD = re.compile(r"[^\W_]+")
 # Words that punctuation joins, as in an id or an address.
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_./@:]+[^\W_]+)+")
@@ -22,6 +24,10 @@ _NUMBER = re.compile(
 # A string as Python prints it. One that was cut short runs to the end of its line.
 _STRING = re.compile(r"""(?<!\w)b?(["'])((?:\\.|.)*?)(?:\1(?!\w)|$)""", re.MULTILINE)
 _LIST = re.compile(r"\[[^\[\]]*\]?")
+_LINK = re.compile(r"https?://\S+")
+# As pandas prints a row of a table, and as anyone prints one of its fields.
+_TABLE_ROW = re.compile(r"^\d+ {2,}\S.*", re.MULTILINE)
+_FIELD = re.compile(r"""(?<!\w)(\w+)['"]?(?: *[:=] *| {2,})(?=(\w+\([^()]*\)|[^\s,;)}]+))""")
 _FOLDERS = re.compile(r"^(?:[A-Za-z]:|…|~)?[/\\].*[/\\]")
 # So many words in a row come from a cell, and not from chance.
 _PHRASE_WORDS = 4
@@ -41,30 +47,49 @@ class Messages:
     def withhold(self, message: str) -> str:
         # All are sought in one text, since taking one out would hide the shape of another.
         text = self._secrets.without_folders(message)
-        # Python prints a line break as \n, whose letter would join the next word.
-        spaced = re.sub(r"\\[nrt]", "  ", text)
-        # A public string is blanked, since its words alone could be those of a rare cell.
-        spaced = _STRING.sub(
-            lambda s: "|" * len(s[0]) if self._cells.is_public(s[2]) else s[0], spaced
-        )
-        spans = [*self._secrets.spans(text), *self._strings(text)]
-        spans += [*self._phrases(spaced), *self._parts(spaced), *self._numbers(spaced)]
+        spans = [*self._secrets.spans(text), *self._strings(text), *self._rows(text)]
+        spans += [*self._words(text), *self._numbers(_spaced(text))]
         return self._secrets.places(replaced(text, spans, self._stand_in))
+
+    def withhold_in_code(self, code: str) -> str:
+        """A printed estimator, without the cells in its strings, such as a prompt's examples."""
+        spans = (
+            (string.start(2) + start, string.start(2) + end)
+            for string in _STRING.finditer(code)
+            for start, end in self._words(string[2])
+        )
+        return replaced(code, spans, lambda _: _WITHHELD)
+
+    def withhold_in_text(self, text: str) -> str:
+        """The same for a text that code holds."""
+        return replaced(text, self._words(text), lambda _: _WITHHELD)
 
     def _stand_in(self, stretches: list[str]) -> str:
         """It names the column of a whole cell, which is often the cause."""
         column = len(stretches) == 1 and self._cells.feature_with(stretches[0].strip("'\""))
-        return f"[a value of {quoted(column)}]" if column else "[withheld]"
+        return f"[a value of {quoted(column)}]" if column else _WITHHELD
 
     def _strings(self, text: str) -> Iterator[Span]:
-        """Printed strings, but for public ones, and single names of code or of a file."""
+        """Printed strings, but for public names, and single names of code or of a file."""
         for match in _STRING.finditer(text):
             name = _FOLDERS.sub("", match[2])
-            if self._cells.is_public(name):
+            if self._cells.is_name(name):
                 continue
             is_prose = name == match[2] and re.search(r"[\s\\]", name)
-            if is_prose or self._cells.is_rare(name) or any(map(self._count, _WORD.findall(name))):
+            # Even common values single out a row, when several stand together.
+            is_cell = self._cells.is_public(name) or self._cells.is_rare(name)
+            if is_prose or is_cell or any(map(self._count, _WORD.findall(name))):
                 yield match.span()
+
+    def _rows(self, text: str) -> Iterator[Span]:
+        """The rows of a printed table, and values that follow the names of several columns."""
+        yield from (match.span() for match in _TABLE_ROW.finditer(text))
+        fields = [m for m in _FIELD.finditer(text) if m[1] in self._cells.column_names]
+        if len({field[1] for field in fields}) > 1:
+            yield from (field.span(2) for field in fields)
+
+    def _words(self, text: str) -> Iterator[Span]:
+        return chain(self._phrases(spaced := _spaced(text)), self._parts(spaced))
 
     def _phrases(self, text: str) -> Iterator[Span]:
         """Whole rare cells, and runs of several of their words."""
@@ -91,23 +116,38 @@ class Messages:
     def _numbers(self, text: str) -> Iterator[Span]:
         """Rare numbers, and fractions that may be a row's values after scaling."""
         lists = [match.span() for match in _LIST.finditer(text)]
+        links = [match.span() for match in _LINK.finditer(text)]
         for match in _NUMBER.finditer(text):
-            number = float(match[0].replace(",", ""))
-            if len(match[0]) == 1 or self._cells.is_public(f"{number:.15g}"):
+            written, at = match[0].replace(",", ""), match.start()
+            if len(written) == 1 or self._cells.is_name(f"{float(written):.15g}"):
                 continue
-            listed = any(start < match.start() < end for start, end in lists)
-            computed = "." in match[0] and (listed or float(f"{number:.{_FIGURES}g}") != number)
-            # So long a whole number may be part of a cell, such as a telephone number.
-            is_part = len(match[0]) > _LETTERS and self._count(match[0])
-            if computed or is_part or self._cells.is_rare_number(number):
-                yield match.start() - text.endswith("-", 0, match.start()), match.end()
+            listed = "." in written and any(start < at < end for start, end in lists)
+            linked = any(start < at < end for start, end in links)
+            if listed or self._is_own(written, "" if linked else text):
+                yield at - text.endswith("-", 0, at), match.end()
+
+    def _is_own(self, written: str, message: str) -> bool:
+        """Whether a number in a message may be one row's own."""
+        number, exact = float(written), Decimal(written)
+        if len(exact.normalize().as_tuple().digits) <= _FIGURES and number < 10**_FIGURES:
+            # So short a number is as likely a size, unless the message says whose it is.
+            words = _loosely(message)
+            named = (
+                f" {_loosely(c)} " in f" {words} " for c in self._cells.columns_near(number, 0)
+            )
+            return bool(message) and (any(named) or self._cells.is_rare(written))
+        # It may have been rounded, or be part of a cell such as a telephone number.
+        reach = 0.5 if written.isdigit() and not written.endswith("00") else 0
+        is_cell = self._cells.is_rare(written) or self._cells.columns_near(number, reach)
+        return bool(number % 1 or is_cell or (len(written) > _LETTERS and self._count(written)))
 
     def _count(self, words: str) -> int:
-        """How often a word of a rare cell begins so. 0 for a public name, or a short one."""
-        if len(words) < _LETTERS or self._cells.is_public(words):
+        """How often a word of a rare cell begins so. A short one counts only as a whole name."""
+        is_short = len(words) < _LETTERS
+        if self._cells.is_public(words) or (is_short and not (words.istitle() and words[2:])):
             return 0
         if words not in self._occurrences:
-            self._occurrences[words] = self._rare_text.count(f" {_loosely(words)}")
+            self._occurrences[words] = self._rare_text.count(f" {_loosely(words)}{' ' * is_short}")
         return self._occurrences[words]
 
     @cached_property
@@ -116,7 +156,12 @@ class Messages:
 
     @cached_property
     def _rare_text(self) -> str:
-        return "".join(f" {cell}\n" for cell in self._rare)
+        return "".join(f" {cell} \n" for cell in self._rare)
+
+
+def _spaced(text: str) -> str:
+    """Python prints a line break as \\n, whose letter would join the next word."""
+    return re.sub(r"\\[nrt]", "  ", text)
 
 
 def _loosely(text: str) -> str:

@@ -15,7 +15,12 @@ MASK = "***"
 _ALWAYS = re.compile("password|passwd|passphrase|secret|apikey|credential|privatekey")
 _LAST = re.compile(
     "(access|api|auth|refresh|session)?token|(access|auth)?key|keys|pass|pwd?|pin|auth|cookies?"
-    "|authorization|bearer|signature|sig|sas|jwt|webhook|login"
+    "|authorization|bearer|signature|sig|sas|jwt|webhook|login|pat"
+)
+# Keys of tables, tokens of texts, and the names of variables that hold a secret.
+_INNOCENT = re.compile(
+    r"(sort|partition|group|primary|foreign|join|cache|label|target|id|text|column|row|index)"
+    r" keys?$|(pad|eos|bos|unk|sep|cls|mask|start|end|stop|oov|special) token$| (env|var|name)$"
 )
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # These are settings, which would also mask every 1 and True of a printed estimator.
@@ -25,7 +30,7 @@ _PIECE = 12
 
 _STRING = r"""b?'(?:\\.|[^'\\])*+(?:'|$)|b?"(?:\\.|[^"\\])*+(?:"|$)"""
 _ASSIGNMENT = re.compile(
-    rf"""(?<![\w-])([\w-]++)["']?[ ]*[=:][ ]*(?=(
+    rf"""(?<![\w-])([\w-]++)(["']?[ ]*[=:][ ]*|["'],[ ]*(?=["'])|[ ])(?=(
         (?:{_STRING})(?:\s*(?:{_STRING}))*
         |[(\[{{](?:{_STRING}|[^'")\]}}])*+[)\]}}]?
         |(?:(?:Bearer|Basic|Token)[ ])?[^\s,;&'")]+
@@ -36,13 +41,20 @@ _ASSIGNMENT = re.compile(
 _USER = re.compile(
     r"""(?<=://)(?:[^\s/:'"]*:[^\s'"]*|[^\s/'"]+)(?=@)"""
     r"""|(?<![^\s'"=(])[\w.-]++:(?!//)[^\s'"]+(?=@[\w\[])"""
+    r"""|(?<![^\s'"=(:])\w++/[^\s'"@/]++(?=@[\w.-]*[:/])"""
+)
+# A credential that says what it is: by its scheme, its issuer's prefix, or its place in a webhook.
+_KEY = re.compile(
+    r"(?<=\bBearer )[\w.~+/=-]{8,}"
+    r"|\b(?:sk-|hf_|gh[opsu]_|github_pat_|xox[abp]-|AKIA|AIza)[\w-]{16,}"
+    r"|(?:(?<=hooks.slack.com/services/)|(?<=/webhooks/))[\w/-]+"
 )
 _QUERY = re.compile(r"""://[^\s?#'"]*+[?#]([^\s'"]+)""")
-_ROOT = r"(?:[A-Za-z]:[\\/]+|\\\\+(?=\w)|/(?=[^\s/]))"
+_ROOT = r"(?:[A-Za-z]:[\\/]+|\\\\+(?=\w)|~?/(?=[^\s/]))"
 # In quotes, or as the whole text, a path may hold spaces.
 _FOLDERS = re.compile(
     rf"""(?:(?<=['"])|\A){_ROOT}[^'"\n]*[\\/](?=[^'"\n\\/]*(?:['"]|\Z))"""
-    rf"""|(?:(?<![^\s(\[=,;])|(?<=:///)|(?<=file://)){_ROOT}[^\s'"]*[\\/]"""
+    rf"""|(?:(?<![^\s(\[=,;])|(?<=:///)|(?<=file://)){_ROOT}[^\s'"]*[\\/][^\s'"]*[\\/]"""
     rf"""|(?<=:///)[^\s'"]*/"""
 )
 
@@ -51,6 +63,8 @@ def is_secret_name(name: str) -> bool:
     words = [word.lower() for word in _NAME_WORD.findall(name)]
     # A last letter or number only tells several apart, as in KEY_B.
     words = words[:-1] if len(words) > 1 and len(words[-1]) == 1 else words
+    if _INNOCENT.search(" ".join(words)):
+        return False
     return bool(words and (_ALWAYS.search("".join(words)) or _LAST.fullmatch(words[-1])))
 
 
@@ -60,6 +74,8 @@ class Secrets:
 
     values: frozenset[str] = frozenset()
     folders: tuple[tuple[str, str], ...] = ()
+    # A relative path that climbs so many folders spells out most of a whole one.
+    climb: int = 2
 
     @classmethod
     def of(cls, folder: Path, environment: Mapping[str, str]) -> Self:
@@ -75,7 +91,11 @@ class Secrets:
             if value not in places and (is_secret_name(name) or not _SWITCH.fullmatch(value))
         ]
         folders.sort(key=lambda pair: -len(pair[0]))
-        return cls(folders=tuple(folders))._knowing(values).learning(values)
+        return (
+            cls(folders=tuple(folders), climb=max(len(folder.parts) - 2, 2))
+            ._knowing(values)
+            .learning(values)
+        )
 
     def learning(self, settings: Any) -> Self:
         """With the secrets that parameters or printed code hold, which a message may repeat."""
@@ -83,13 +103,9 @@ class Secrets:
 
     def parameters(self, value: Any, *, is_secret: bool = False) -> Any:
         """A parameter's value, at any depth."""
-        if isinstance(value, Mapping):
-            return {
-                key: self.parameters(item, is_secret=is_secret or is_secret_name(key))
-                for key, item in value.items()
-            }
-        if isinstance(value, list):
-            return [self.parameters(item, is_secret=is_secret) for item in value]
+        if isinstance(value, Mapping | list):
+            items = [self.parameters(v, is_secret=is_secret or named) for v, named in _items(value)]
+            return items if isinstance(value, list) else dict(zip(value, items, strict=True))
         if (is_secret and _is_filled(value)) or (isinstance(value, str) and value in self.values):
             return MASK
         if isinstance(value, str):
@@ -102,12 +118,14 @@ class Secrets:
 
     def spans(self, text: str) -> list[Span]:
         """Where a text holds a known secret, or gives a value to a secret's name."""
-        return [*(span for span, _ in _assigned(text)), *self._occurrences(text)]
+        spans = [*(span for span, _ in _assigned(text)), *self._occurrences(text)]
+        return spans + [match.span() for match in _KEY.finditer(text)]
 
     def places(self, text: str) -> str:
         """The text without the user and query of any address, or the folders of any whole path."""
         text = _USER.sub(MASK, text)
         text = replaced(text, (match.span(1) for match in _QUERY.finditer(text)), lambda _: MASK)
+        text = re.sub(rf"(?<![\w./\\])(\.\.[\\/]+){{{self.climb},}}", "/", text)
         return _FOLDERS.sub("…/", self.without_folders(text))
 
     def without_folders(self, text: str) -> str:
@@ -140,23 +158,41 @@ def _is_filled(value: Any) -> bool:
     return not isinstance(value, bool) and value not in (None, "", "None")
 
 
+def _is_assignment(name: str, sign: str, value: str) -> bool:
+    if sign == " " or "," in sign:
+        return _is_label(name) if "," in sign else name.startswith("-") and is_secret_name(name)
+    # In a sentence such as "Missing key: choices", a colon assigns nothing.
+    is_prose = sign.strip() == ":" and name.isalpha() and not re.search(r"\d|\S{16}|^\w+ ", value)
+    return is_secret_name(name) and not is_prose
+
+
+def _is_label(item: Any) -> bool:
+    """Whether an item of a list makes the next one a secret, as an option or a header does."""
+    is_word = isinstance(item, str) and re.fullmatch(r"[\w-]+", item)
+    return bool(is_word and ("-" in item or item.istitle()) and is_secret_name(item))
+
+
+def _items(value: Mapping[str, Any] | list[Any]) -> Iterator[tuple[Any, bool]]:
+    """The values of a table or a list, each with whether it is named as a secret."""
+    if isinstance(value, Mapping):
+        return ((item, is_secret_name(key)) for key, item in value.items())
+    return zip(value, [False, *map(_is_label, value)], strict=False)
+
+
 def _assigned(text: str) -> Iterator[tuple[Span, list[str]]]:
     """Each value that the text gives a secret's name, as in token='a' or Password=a, in pieces."""
     for match in _ASSIGNMENT.finditer(text):
-        value, (start, end) = match[2], match.span(2)
-        if is_secret_name(match[1]) and value not in ("None", "True", "False", "''", MASK):
+        (name, sign, value), (start, end) = match.groups(), match.span(3)
+        if _is_assignment(name, sign, value) and value not in ("None", "True", "False", "''", MASK):
             strings = [text.removeprefix("b")[1:-1] for text in re.findall(_STRING, value)]
             is_quoted = value[0] in "'\"" and value[-1] == value[0] and len(value) > 2
             yield (start + is_quoted, end - is_quoted), strings or [value]
 
 
 def _secrets_in(value: Any, is_secret: bool = False) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from _secrets_in(item, is_secret or is_secret_name(key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _secrets_in(item, is_secret)
+    if isinstance(value, Mapping | list):
+        for item, named in _items(value):
+            yield from _secrets_in(item, is_secret or named)
     elif is_secret and _is_filled(value):
         # A header's value begins with its scheme, which a message may leave out.
         yield from (str(value), re.sub("^(Bearer|Basic|Token) ", "", str(value)))
@@ -164,5 +200,5 @@ def _secrets_in(value: Any, is_secret: bool = False) -> Iterator[str]:
         for _, pieces in _assigned(value):
             yield from _secrets_in(pieces, True)
         for user in _USER.findall(value):
-            password = user.partition(":")[2] or user
+            password = re.split("[:/]", user, maxsplit=1)[-1]
             yield from (password, unquote(password))

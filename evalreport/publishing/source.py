@@ -1,7 +1,9 @@
 """A study file's text as it is published: without its comments and its secrets."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import tomli
@@ -33,24 +35,44 @@ def secrets_of(study: Study, environment: Mapping[str, str]) -> Secrets:
 
 def published_source(source: str, secrets: Secrets) -> str:
     """The same text but for what is taken out, so that it is still valid TOML."""
-    masks = {}
-    for value, is_parameter in _settings(tomli.loads(source)):
-        masked = secrets.parameters(value) if is_parameter else secrets.places(value)
-        for before, after in zip(_scalars(value), _scalars(masked), strict=True):
-            if before != after:
-                masks[repr(before)] = after
+    masks = _masks(source, secrets)
+    stand_ins, places = dict(masks), Counter(value for value, _ in masks)
+    values = {token.start(): _value(token[0]) for token in _TOKEN.finditer(source) if masks}
+    spellings = Counter(values.values())
 
     def published(token: re.Match[str]) -> str:
         if token["comment"]:
             return ""
-        try:
-            value = repr(tomli.loads(f"value = {token[0]}")["value"])
-        except tomli.TOMLDecodeError:
-            # It is a key that begins with a digit.
+        if (value := values.get(token.start())) not in stand_ins:
             return token[0]
-        return toml(masks[value]) if value in masks else token[0]
+        masked = toml(stand_ins[value])
+        if spellings[value] > places[value]:
+            # The same value stands elsewhere too, say as a column's name, and stays there.
+            with suppress(tomli.TOMLDecodeError):
+                edited = source[: token.start()] + masked + source[token.end() :]
+                if len(_masks(edited, secrets)) < len(masks):
+                    return masked
+            return token[0]
+        return masked
 
     return _TOKEN.sub(published, source)
+
+
+def _masks(source: str, secrets: Secrets) -> list[tuple[str | None, Any]]:
+    """Each value that must not be published, as `_value` gives it, with what stands for it."""
+    masks: list[tuple[str | None, Any]] = []
+    for value, is_parameter in _settings(tomli.loads(source)):
+        masked = secrets.parameters(value) if is_parameter else secrets.places(value)
+        pairs = zip(map(repr, _scalars(value)), _scalars(masked), strict=True)
+        masks += [(before, after) for before, after in pairs if before != repr(after)]
+    return masks
+
+
+def _value(token: str) -> str | None:
+    """One spelling for all of a value's. None for a comment, or a key that begins with a digit."""
+    with suppress(tomli.TOMLDecodeError):
+        return repr(tomli.loads(f"value = {token}")["value"])
+    return None
 
 
 def _settings(value: Any, *, has_names: bool = False) -> Iterator[tuple[Any, bool]]:

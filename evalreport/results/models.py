@@ -283,7 +283,7 @@ class Timing(Record):
 class Validation(Record):
     """A model that was fitted once, on the final test set or an external set.
 
-    `reason` says why it has no predictions there.
+    `reason` says why it has no scores there.
     """
 
     reason: str | None = None

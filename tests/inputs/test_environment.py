@@ -17,8 +17,8 @@ from evalreport.execution import process
 from evalreport.execution.pool import Pool
 from evalreport.inputs.variables import adopt
 from evalreport.usercode import versions
-from tests.execution.test_dependencies import Team, install
 from tests.execution.test_pool import dask  # noqa: F401
+from tests.inputs.test_traces import Team, install
 
 SECRET = "s3cret-of-the-team"
 ROUTES = {

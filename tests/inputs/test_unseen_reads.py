@@ -17,7 +17,7 @@ from evalreport.compiler.progress import Progress
 from evalreport.compiler.schema import schema
 from evalreport.execution.shipment import Shipment
 from evalreport.usercode import trace
-from tests.execution.test_dependencies import Team
+from tests.inputs.test_traces import Team
 
 # Arrow opens the file in C++, which raises no audit event.
 NATIVE = """

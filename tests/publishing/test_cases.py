@@ -119,16 +119,16 @@ def test_explanations_name_no_rare_category(screened, file):
     assert model.coefficients.reason or model.coefficients.abridged == ["surname"]
 
 
-def test_a_slice_of_one_row_has_its_count_alone(screened, project):
+def test_a_lone_row_joins_a_slice_so_that_no_subtraction_gives_its_outcome(screened, project):
     results = screened("rare-values-published")
     table, dataset = pd.read_csv(project.folder / "data.csv"), results.datasets["d"]
+    south = table.town == "south"
     for model in dataset.models.values():
-        *named, lone = model.slices[0].slices
-        assert {part.label: part.rows for part in named} == {
-            town: (table.town == town).sum() for town in ("north", "south")
+        slices = model.slices[0].slices
+        assert {part.label: (part.rows, part.rates["recall"].rows) for part in slices} == {
+            "north (+1 other row)": ((~south).sum(), (table.y[~south] == "yes").sum()),
+            "south": (south.sum(), (table.y[south] == "yes").sum()),
         }
-        assert (lone.label, lone.rows) == ("(1 other value)", 1)
-        assert (lone.value, lone.low, lone.baseline, lone.rates) == (None, None, None, {})
     (settlement,) = table.settlement.dropna()
     assert settlement not in numbers_in(results.model_dump(mode="json"))
 
@@ -199,3 +199,15 @@ def test_a_saved_model_holds_no_password(project, case, monkeypatch):
     saved = (project.folder / "m.joblib").read_bytes()
     assert b'password = "***"' in saved
     assert b"CANARY" not in saved
+
+
+def test_an_external_set_of_one_row_is_only_counted(project, case):
+    study = case("rare-values-published", "slices", 'external.lone = "lone.csv"\nslices')
+    project.write("lone.csv", pd.read_csv(project.folder / "data.csv").head(1).assign(a=9.75))
+    results = project.results(study)
+    dataset = results.datasets["d"]
+    lone, scored = dataset.cohorts["lone"], dataset.models["m"].external["lone"]
+    assert (lone.rows, lone.comparisons, dataset.shifts) == (1, [], [])
+    assert not any(profile.counts or profile.mean for profile in (lone.target, *lone.columns))
+    assert (scored.metrics, scored.class_report, scored.slices) == ({}, None, [])
+    assert scored.reason in published_files(results)["study/index.html"]

@@ -17,7 +17,7 @@ from tests.publishing.published import leaks, numbers_in
 
 ROWS = 160
 # No word of ours holds this, so each marker can be sought by it alone.
-CORE = "zq7x"
+CORE = "zq7xkw9v"
 TEAM = """
 import json, os, warnings
 import numpy as np
@@ -61,7 +61,7 @@ class Client(ClassifierMixin, BaseEstimator):
 
 def make(trouble):
     client = os.environ["PLANTED_IN_FACTORY"]
-    return Client(client=client, headers={"X-Api-Key": "zq7x-typed-in-code"}, trouble=trouble)
+    return Client(client=client, headers={"X-Api-Key": "zq7xkw9v-typed-in-code"}, trouble=trouble)
 
 def broken(y_true, y_pred, job, token, sample_weight):
     raise ValueError(f"{token} {sorted(set(map(str, job)))}")

@@ -10,6 +10,7 @@ PEOPLE = {
     "blood": ["AB-", *["AB+", "0+", "A+"] * 13],
     "note": ["rang from 5550142 about the late delivery of her pills", *["none"] * 39],
     "age": [104, -37, *[30, 40] * 19],
+    "income": [987_654.32, *range(64, 103)],
     "y": ["yes", "no"] * 20,
 }
 
@@ -29,7 +30,12 @@ def test_a_cell_is_withheld_in_any_form(cells, project):
         'got "Ren\\u00e9e No\\u00e9"': "got [withheld]",
         "unknown: 张伟": "unknown: [withheld]",
         "mail to AB@MAIL.INVALID failed": "mail to [withheld] failed",
-        "unknown categories ['AB-', 'AB+']": "unknown categories [[a value of \"blood\"], 'AB+']",
+        "unknown category 'AB-'": 'unknown category [a value of "blood"]',
+        "unknown category 'AB+'": 'unknown category [a value of "blood"]',
+        "{'age': 30.0, 'blood': A+}": "{'age': [withheld], 'blood': [a value of \"blood\"]}",
+        "   age blood\n7   30    A+": "   age blood\n[withheld]",
+        "the patient Ada is ill": "the patient [withheld] is ill",
+        "987,654 is too much": "[withheld] is too much",
         "near the late delivery of her p...": "near [withheld]...",
         "cannot dial 5550142": "cannot dial [withheld]",
         "age 104.0 or -37, not 30": "age [withheld] or [withheld], not 30",
@@ -49,6 +55,8 @@ def test_what_finds_a_cause_is_kept(cells):
         "AttributeError: 'Pipeline' object has no attribute 'predict_proba'",
         "ModuleNotFoundError: No module named 'torch.nn'",
         "KeyError: 'blood'",
+        "KeyError: missing key: 'choices'",
+        "ValueError: size 64 is different from 7, see https://host.invalid/e/70/age",
         "ValueError: Expected n_neighbors <= n_samples_fit, but n_neighbors = 50, n_samples = 32",
         "ConvergenceWarning: lbfgs failed to converge after 100 iteration(s) (status=1)",
         "FutureWarning: 'penalty' was deprecated in version 1.8 and will be removed in 1.10",
@@ -59,3 +67,20 @@ def test_what_finds_a_cause_is_kept(cells):
 
 def test_a_rare_value_is_not_taken_for_a_common_one_that_looks_like_it(cells):
     assert cells.withhold('"AB-" (1 row) and "AB+"') == '[a rare value] (1 row) and "AB+"'
+
+
+def test_a_printed_estimator_loses_the_rows_in_its_prompt(cells):
+    code = "Ada(prompt='Say yes or no.\\nRenée Noé (AB-): yes', solver='auto')"
+    assert Messages(cells, Secrets()).withhold_in_code(code) == (
+        "Ada(prompt='Say yes or no.\\n[withheld] ([withheld]-): yes', solver='auto')"
+    )
+
+
+def test_a_value_counts_by_the_column_that_a_sentence_names(project):
+    table = {"often": ["Always", "no"] * 20, "once": ["Always", *["no"] * 39], "y": PEOPLE["y"]}
+    project.write("d.csv", pd.DataFrame(table))
+    study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\n[models.m]\nestimator = "GaussianNB"'
+    cells = Cells(project.experiment(study), [])
+    assert cells.withhold('"once" (such as "Always") and "often" (such as "Always")') == (
+        '"once" (such as [a rare value]) and "often" (such as "Always")'
+    )

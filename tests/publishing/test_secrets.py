@@ -12,9 +12,9 @@ from evalreport.toml import toml
 
 def test_secrets_are_known_by_their_names():
     secret = """password db_passwd PGPASSWORD api_key apiKey X-Api-Key key hf_token accessToken
-        client_secret aws_secret_access_key Authorization credentials_file pwd KEY_B auth"""
+        client_secret aws_secret_access_key Authorization credentials_file pwd KEY_B auth pat"""
     innocent = """token_pattern max_tokens tokenizer passes passthrough author keyword monkey
-        key_column alpha sigma n_jobs"""
+        sort_key pad_token api_key_env key_column alpha sigma n_jobs"""
     assert all(map(is_secret_name, secret.split()))
     assert not any(map(is_secret_name, innocent.split()))
 
@@ -35,6 +35,21 @@ def test_secrets_are_known_by_their_names():
         ("C(file='C:\\\\Users\\\\me\\\\a.bin')", "C(file='…/a.bin')"),
         ("\\\\server\\share\\a.csv", "…/a.csv"),
         ("sqlite:////home/me/a.db", "sqlite:///…/a.db"),
+        ("scott/tiger@db:1521/orcl", "***@db:1521/orcl"),
+        ("team/model@v2", "team/model@v2"),
+        ("run --password abc --fast", "run --password *** --fast"),
+        ("['run', '--api-key', 'abc', '-v']", "['run', '--api-key', '***', '-v']"),
+        (
+            "[('Authorization', 'abc'), ('token', 'text')]",
+            "[('Authorization', '***'), ('token', 'text')]",
+        ),
+        ("sent Bearer abcdefgh and sk-0123456789abcdefg", "sent Bearer *** and ***"),
+        ("https://hooks.slack.com/services/T0/B0/abc", "https://hooks.slack.com/services/***"),
+        ("Authorization: Basic abc", "Authorization: ***"),
+        ("Give one token: yes or no. See /docs/faq.", "Give one token: yes or no. See /docs/faq."),
+        ("~/clients/acme/a.csv", "…/a.csv"),
+        ("../../../home/me/a.csv", "…/a.csv"),
+        ("../data/a.csv", "../data/a.csv"),
         ("data/raw/a.csv", "data/raw/a.csv"),
         ("C(token_pattern='(?u)\\\\b\\\\w+\\\\b')", "C(token_pattern='(?u)\\\\b\\\\w+\\\\b')"),
     ],
@@ -68,6 +83,16 @@ card.summary = '''
 estimator = "Ridge"
 """
     assert published_source(source, Secrets()) == source
+
+
+def test_a_value_is_masked_only_where_it_is_a_secret():
+    source = """\
+datasets.d = { features = ["age"], evaluation.split.folds = 5 }
+[models.m]
+params = { key = "age", pin = 5, args = ["--token", "abc", "--fast"] }
+"""
+    masked = source.replace('key = "age"', 'key = "***"').replace("pin = 5", 'pin = "***"')
+    assert published_source(source, Secrets()) == masked.replace("abc", "***")
 
 
 @given(

@@ -72,10 +72,18 @@ def test_quantiles_are_near_numpys_and_no_rows_own():
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 3)), min_size=1, max_size=90))
-def test_a_slice_that_names_values_has_five_rows(pairs):
+def test_every_slice_has_five_rows(pairs):
     a, b = np.array(pairs).T
     columns = {"a": Column(a.copy(), tuple("ABCDEFG")), "b": Column(b.astype(float))}
     for names in (("a",), ("b",), ("a", "b")):
         slices = Slicing(names).cut(columns, np.arange(len(a)))
         assert sorted(np.concatenate([rows for _, rows in slices])) == list(range(len(a)))
-        assert all(len(rows) >= 5 or label.startswith("(") for label, rows in slices)
+        assert all(len(rows) >= min(5, len(a)) for _, rows in slices)
+        assert len({label for label, _ in slices}) == len(slices)
+
+
+def test_a_slices_label_holds_just_its_rows():
+    values = np.random.default_rng(0).lognormal(-9, 0.2, 240)
+    for label, rows in Slicing(("a",)).cut({"a": Column(values)}, np.arange(240))[1:-1]:
+        low, high = map(float, label.split(" to "))
+        assert np.flatnonzero((low <= values) & (values <= high)).tolist() == rows.tolist()

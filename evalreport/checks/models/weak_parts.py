@@ -108,7 +108,7 @@ def weak_cohort(evaluated: Evaluated) -> Found:
     for key, cohort in dataset.cohorts.items():
         where = "on the final test set" if key == FINAL else f"in {cohort.title}"
         if reason := evaluated.result.validation(key).reason:
-            found.append(warning(f"It has no predictions {where}. {reason}"))
+            found.append(warning(f"It has no scores {where}. {reason}"))
         elif dataset.falls(key, name):
             weak.append(f"{score_text(dataset.on(key, name))} {where}")
     if weak:

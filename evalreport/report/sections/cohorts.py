@@ -47,7 +47,7 @@ def external_of_dataset(view: DatasetView) -> Blocks:
     yield from (_external_lead(view), _forest(view, _foremost(view)))
     for cohort in view.externals:
         yield Subheading(view.cohort_title(cohort))
-        yield all_metrics(view, cohort) or Paragraph("No model has predictions for these rows.")
+        yield all_metrics(view, cohort) or Paragraph("No model has scores on these rows.")
         yield from against.on_cohort(view, cohort)
         yield Details("Its slices", list(slices.of_dataset(view, cohort)))
     yield Subheading("The cohorts")
@@ -246,7 +246,7 @@ def _cell(
     if profile is None or profile.missing == rows:
         return Cell("not recorded", style="quiet")
     missing = f"{profile.missing:,} missing" * (says_missing and bool(profile.missing))
-    if value is not None:
+    if value is not None and profile.counts:
         hits, known = profile.counts.get(value, 0), rows - profile.missing
         return Cell(
             percent(hits / known), "; ".join(filter(None, [f"{hits:,} of {known:,}", missing]))

@@ -18,7 +18,7 @@ _MOST_MODELS = 5
 
 def of_dataset(view: DatasetView) -> Blocks:
     shifts = view.dataset.shifts
-    if not view.externals and not any(each.found for each in shifts):
+    if not shifts or (not view.externals and not any(each.found for each in shifts)):
         return
     yield Paragraph(
         "How far each set of test rows lies from its training rows, by the population stability "
