@@ -69,10 +69,10 @@ def built(project, folder, text):
     return project.write(f"{folder}/results.json", project.results(text).to_json())
 
 
-def exported(project, text):
+def exported(project, text, name="p.csv"):
     export = export_predictions(project.write("s.toml", text), None, None, 1, None, Progress())
-    export.save(project.folder / "p.csv")
-    return pd.read_csv(project.folder / "p.csv", dtype=str, keep_default_na=False)
+    export.save(project.folder / name)
+    return pd.read_csv(project.folder / name, dtype=str, keep_default_na=False)
 
 
 def test_the_most_confident_mistakes_are_those_of_scikit_learn(project, table):
@@ -356,7 +356,7 @@ def test_an_export_keeps_raw_answers_and_reads_back_with_them(project, table):
     first, second = project.dataset(direct), project.dataset(again)
     assert first.models["m"].metrics == second.models["m"].metrics
     assert (first.examples, first.findings) == (second.examples, second.findings)
-    assert exported(project, again).equals(rows)
+    assert exported(project, again, "again.csv").equals(rows)
 
 
 def test_an_export_of_numbers_in_another_notation_reads_back(project, table):

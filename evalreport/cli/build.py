@@ -55,7 +55,7 @@ def build(
             order = follow_server()
             if not (events := events or stand_by(order, paths, pool)):
                 return
-        progress, changes = terminal.Quiet() if quiet else terminal.watch(quiet=False), list[str]()
+        progress, changes = terminal.watch(quiet=quiet), list[str]()
         relay = Relay(progress, events) if events else None
         try:
             studies = command.build(

@@ -97,7 +97,7 @@ def export(
             from evalreport.compiler import export as command
 
             if splits:
-                table = command.export_splits(study, dataset)
+                table = command.export_splits(study, dataset, output)
             else:
                 table = command.export_predictions(
                     study, dataset, model, jobs, kept, progress, output

@@ -52,9 +52,7 @@ class Remarks(Progress):
 
 
 class Quiet(Remarks):
-    """No progress, but every remark: those of a build are about its files and its cache."""
-
-    def tally(self) -> None:
+    def inform(self, text: str) -> None:
         pass
 
 
@@ -99,7 +97,7 @@ class Bar(Remarks):
 
 
 def watch(*, quiet: bool) -> Progress:
-    return Progress() if quiet else Bar() if sys.stderr.isatty() else Lines()
+    return Quiet() if quiet else Bar() if sys.stderr.isatty() else Lines()
 
 
 def errors(error: EvalreportError) -> list[str]:

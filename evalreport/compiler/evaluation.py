@@ -110,8 +110,7 @@ class Evaluation:
         if cache:
             self._drop_versioned_contacts()
             self._keep(cache, result, runner)
-            if doubt := runner.store.records.doubt:
-                progress.remark(f"{self._label} is not wholly cached: {doubt}.")
+            self._tell_doubt(runner, progress)
             for package, act in sorted(self._inputs.trace.contacts)[:1]:
                 progress.remark_once(
                     f"The code of {package} {act}, so what it computes is not reused. To reuse it, "
@@ -142,6 +141,11 @@ class Evaluation:
             progress.finish()
         progress.ran += runner.ran
         progress.reused += runner.reused
+        self._tell_doubt(runner, progress)
+
+    def _tell_doubt(self, runner: "Runner", progress: Progress) -> None:
+        if doubt := runner.store.records.doubt:
+            progress.remark_once(f"{self._label} is not wholly cached: {doubt}.")
 
     def _drop_versioned_contacts(self) -> None:
         """Forgets the contacts of code that only models and metrics with a version use."""

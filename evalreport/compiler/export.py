@@ -12,12 +12,15 @@ from types import SimpleNamespace
 import numpy as np
 
 from evalreport.cache import Cache
-from evalreport.compiler.evaluation import files_read
+from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import load_one
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.voids import find_voids, void_warning
 from evalreport.data.dataset import Dataset
+from evalreport.data.io.formats import FORMATS
+from evalreport.data.io.packing import ARCHIVES
 from evalreport.data.outside.columns import ANSWER, EXPORTED, PROBABILITY, SCORE
+from evalreport.errors import OutputError
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits, run_experiment
 from evalreport.execution.pool import Pool
@@ -26,6 +29,10 @@ from evalreport.outputs import check_file, write_file
 from evalreport.results.base import BASELINE
 from evalreport.tasks.labels import guarded
 
+_NOT_CSV = {
+    *ARCHIVES,
+    *(suffix for form in FORMATS if ".csv" not in form.suffixes for suffix in form.suffixes),
+}
 _SPLITS = ("dataset", "split", "id", "role")
 
 
@@ -51,8 +58,26 @@ class Export:
         write_file(path, self.command, self.reads, map(str.encode, self.lines()))
 
 
-def export_splits(study: Path, dataset: str | None) -> Export:
-    evaluations = load_one(study, dataset, files=False)
+def check_table(path: Path, command: str, reads: Collection[Path]) -> None:
+    """Refuses a path at which a table could not be saved, or that promises another format."""
+    if path.suffix.lower() in _NOT_CSV:
+        raise OutputError(
+            f"{command} writes plain CSV, and {path.name} is no name for that. Use .csv."
+        )
+    check_file(path, command, reads)
+
+
+def _check_output(output: Path | None, command: str, evaluations: Sequence[Evaluation]) -> None:
+    if output is None:
+        return
+    check_table(output, command, files_read(evaluations))
+    if glob := evaluations[0].inputs.glob_over(output):
+        raise OutputError(f"The study would read {output} as one of {glob}. Write elsewhere.")
+
+
+def export_splits(study: Path, dataset: str | None, output: Path | None = None) -> Export:
+    evaluations, command = load_one(study, dataset, files=False), "export --splits"
+    _check_output(output, command, evaluations)
     experiments = {evaluation.name: evaluation.experiment for evaluation in evaluations}
     weighted = _weight_column(experiments)
     rows = (
@@ -65,9 +90,7 @@ def export_splits(study: Path, dataset: str | None) -> Export:
             strict=False,
         )
     )
-    return Export(
-        chain([(*_SPLITS, *weighted)], rows), {}, "export --splits", files_read(evaluations)
-    )
+    return Export(chain([(*_SPLITS, *weighted)], rows), {}, command, files_read(evaluations))
 
 
 def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
@@ -106,8 +129,7 @@ def export_predictions(
     """
     evaluations, fits = load_one(study, dataset, model), dict[tuple[str, str], Fits]()
     command, kept = "export --predictions", Cache(cache)
-    if output is not None:
-        check_file(output, command, files_read(evaluations))
+    _check_output(output, command, evaluations)
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         for evaluation in evaluations:
             whole = evaluation.experiment

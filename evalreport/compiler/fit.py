@@ -90,15 +90,15 @@ def fit(
     }
     if void:
         progress.warn(void_warning(model, void, "they say nothing of how this fit will do"))
-    progress.remark(
+    progress.inform(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
     if options := _read_csv_options(experiment.dataset.schema.learnt(columns)):
-        progress.remark(
+        progress.inform(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
         )
     if sources := evaluation.inputs.part(learner.code_names).imports.sources:
-        progress.remark(
+        progress.inform(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
         )
     for text in kept.warnings():

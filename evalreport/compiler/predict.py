@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalreport.compiler.export import Export
+from evalreport.compiler.export import Export, check_table
 from evalreport.data.columns import Column, Columns
 from evalreport.data.fields import DateField, Field, NumberField, TextField
 from evalreport.data.io.paths import files_at
@@ -23,7 +23,6 @@ from evalreport.errors import FitFailed, InputError, Refused, blaming
 from evalreport.files import read_bytes
 from evalreport.learners.frames import as_spelt
 from evalreport.learners.model_files import load_model
-from evalreport.outputs import check_file
 from evalreport.results.findings import Void, void_text
 from evalreport.results.wording import count, joined, quoted
 from evalreport.study.problems import Problems
@@ -58,7 +57,7 @@ def predict(
         raise InputError(problems.found)
     reads = [file, *files_at(data)]
     if output is not None:
-        check_file(output, "predict", reads)
+        check_table(output, "predict", reads)
     for name, field in facts.get("schema", {}).items():
         if field.get("values") and (text := _unseen(name, features[name])):
             warn(f"{data}: {text}")

@@ -35,7 +35,7 @@ class Progress:
 
     def tally(self) -> None:
         """All fits are settled."""
-        self.remark(f"Fits: {self.ran:,} ran, {self.reused:,} reused.")
+        self.inform(f"Fits: {self.ran:,} ran, {self.reused:,} reused.")
 
     def write(self) -> None:
         """The pages are ready, and the site is about to change."""
@@ -44,7 +44,11 @@ class Progress:
         self.warnings.append(text)
 
     def remark(self, text: str) -> None:
-        """Something that the user may want to know."""
+        """Something about files or the cache, which even a quiet command says."""
+
+    def inform(self, text: str) -> None:
+        """What went as planned."""
+        self.remark(text)
 
     def remark_once(self, text: str) -> None:
         if text not in self._remarked:

@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 
-from evalreport.data.io.paths import files_at
+from evalreport.data.io.paths import files_at, is_glob
 from evalreport.data.scores.totals import totals_beside
 from evalreport.errors import Refused
 from evalreport.hashing import digest
@@ -97,9 +97,16 @@ class Inputs:
             yield
 
     def files(self) -> set[Path]:
-        """Every existing file that is read, as far as is known by now."""
-        reads = (*self.listed(), *self.reads())
-        return {Path(os.path.abspath(file)) for read in reads for file in read.files()}
+        """Every existing file that is known by now to be read, and not merely named in code."""
+        reads = (read for read in (*self.listed(), *self.seen().reads) if read.kind != "named")
+        sources = self.with_modules(self.seen().modules).imports.trace.reads
+        return {Path(os.path.abspath(file)) for read in (*reads, *sources) for file in read.files()}
+
+    def glob_over(self, file: Path) -> Path | None:
+        """The glob among `paths` that would take this file in, once it was there."""
+        place = Path(os.path.abspath(file))
+        globs = (path for path in self.paths if is_glob(path))
+        return next((glob for glob in globs if place.match(os.path.abspath(glob))), None)
 
     def environment(self) -> dict[str, str]:
         """Each set variable that users' code has read, itself or through a library."""

@@ -19,6 +19,9 @@ _UNKNOWN_FOLDER = re.compile(r"[/\\]?(\*[/\\])+")
 # A pattern says enough if it has a folder or a suffix.
 _TELLING = re.compile(r"[^*]*\w[/\\].*|[^/\\]*\.[A-Za-z]\w*")
 _PATH = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,255}")
+_FILE_NAME = re.compile(r"[\w ./\\:~@+-]{1,250}\.[A-Za-z]\w*")
+# A larger file is data, and no settings.
+_SETTINGS_BYTES = 2**16
 
 
 class Source(NamedTuple):
@@ -62,6 +65,18 @@ def named_places(strings: Iterable[str], folders: Iterable[Path]) -> set[str]:
             name = os.path.expanduser(name) if name.startswith("~/") else name
             places |= {os.path.normpath(os.path.join(start, name)) for start in from_folders}
     return {place for place in places if not is_too_wide(place, starts)}
+
+
+@lru_cache(maxsize=1024)
+def mentioned_files(settings: str, stamp: str) -> list[str]:
+    """The words of a small text file that look like files' names. `stamp` says which edit it is."""
+    with open(settings, "rb") as file:
+        content = file.read(_SETTINGS_BYTES + 1)
+    if len(content) > _SETTINGS_BYTES or b"\0" in content:
+        return []
+    text = os.fsdecode(content).replace("\\\\", "\\")
+    words = {*_QUOTED.findall(text), *re.split(r"""[\s"'=,;]+""", text)}
+    return sorted(word for word in words if _FILE_NAME.fullmatch(word))
 
 
 def is_too_wide(path: str, folders: Iterable[str] = ()) -> bool:

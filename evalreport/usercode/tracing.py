@@ -24,7 +24,7 @@ from evalreport.usercode.remembered import (
     top_level,
     traces_of,
 )
-from evalreport.usercode.source import is_too_wide, named_places, scan
+from evalreport.usercode.source import is_too_wide, mentioned_files, named_places, scan
 from evalreport.usercode.trace import ABSENT, ALL, Contact, Kind, Read, Trace, Variable
 
 _MACHINE = (
@@ -165,8 +165,22 @@ def _on_open(path: Any, mode: object, flags: int) -> None:
         return
     if not flags & (os.O_TRUNC | os.O_WRONLY):
         _on_read("content", path)
+        _on_settings(path)
     if flags & (os.O_WRONLY | os.O_RDWR):
         _on_write(path, whole=bool(flags & os.O_TRUNC))
+
+
+def _on_settings(given: Any) -> None:
+    """Notes the files that a file of settings names, since their paths may go on to C code."""
+    path = _place(given)
+    # A module's own strings are known from its source.
+    if path and not path.endswith(".py") and os.path.isfile(path) and _callers():
+        folders = {os.path.dirname(path), "", *sys.path[:1]}
+        for name in mentioned_files(os.path.abspath(path), Read("content", path).stamp()):
+            places = (os.path.join(folder, os.path.expanduser(name)) for folder in folders)
+            for place in filter(os.path.isfile, places):
+                if not os.path.samefile(place, path):
+                    _on_read("named", place)
 
 
 def _on_rename(source: Any, target: Any, *_: object) -> None:

@@ -10,6 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evalreport import load_results
+from evalreport.compiler.location import locate
 from evalreport.compiler.serving.builds import Outcome, Step
 from evalreport.compiler.serving.serve import Server
 from evalreport.compiler.serving.watching import Watcher
@@ -72,7 +73,14 @@ class Desk:
         return self._builds.get(timeout=30)
 
     def write(self, study, score):
-        results = self._results.model_copy(update={"study": study, "title": f"{study} {score}"})
+        file = self.studies / f"{study}.toml"
+        place = {
+            "file": file.name,
+            "location": locate(file, self.site).mark if file.exists() else None,
+        }
+        made = self._results.provenance.model_copy(update=place)
+        named = {"study": study, "title": f"{study} {score}", "provenance": made}
+        results = self._results.model_copy(update=named)
         pages = {f"{study}/index.html": PAGE % score, f"{study}/d/m.md": f"<b>{score}</b>"}
         write_site(self.site, [(results, pages)], assets={})
 

@@ -172,8 +172,8 @@ def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project
 
     assert served().drop_all_but([]) == []
     assert not site.exists()
-    served = ["gone", "annotated", "replaced", "linked", "edited", "watched"]
-    for name in served:
+    names = ["gone", "annotated", "replaced", "linked", "edited", "watched"]
+    for name in names:
         write(name)
     write("built", "other")
     write("unplaced", None)
@@ -191,5 +191,5 @@ def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project
     assert {file for file in (site / "annotated").rglob("*") if file.is_file()} == set(own)
     assert served().others(["watched"]) == ["built", "linked", "replaced", "unplaced"]
     index = (site / "index.html").read_text(encoding="utf-8")
-    linked = [name for name in [*served, "built"] if f'href="{name}/' in index]
+    linked = [name for name in [*names, "built"] if f'href="{name}/' in index]
     assert linked == ["replaced", "edited", "watched", "built"]

@@ -87,6 +87,7 @@ PACKED = {
     "bzip2.zip": lambda rows: zipped(csv(rows), zipfile.ZIP_BZIP2),
     "lzma.zip": lambda rows: zipped(csv(rows), zipfile.ZIP_LZMA),
     "d.tgz": lambda rows: gzip.compress(tarred(csv(rows))),
+    "d.tar.zst": lambda rows: pa.compress(tarred(csv(rows)), "zstd", asbytes=True),
     "d.tar.xz": lambda rows: lzma.compress(tarred(csv(rows))),
     "misnamed.tar": lambda rows: bz2.compress(tarred(csv(rows))),
     "d.xlsx": lambda rows: written(pd.DataFrame.to_excel, rows, index=False),

@@ -265,8 +265,9 @@ def test_a_real_server_follows_included_scores_and_rebuilds_a_deleted_site(proje
         assert next_score() == pytest.approx(0.1)
         shutil.copyfile(project.folder / "a.csv", project.folder / "common/a.csv")
         assert next_score() == pytest.approx(0.75)
-        shutil.rmtree(project.folder / "site")
-        assert next_score() == pytest.approx(0.75)
+        for folder in ("site", "site/study"):
+            shutil.rmtree(project.folder / folder)
+            assert next_score() == pytest.approx(0.75)
     finally:
         server.terminate()
         server.wait()

@@ -128,6 +128,19 @@ def test_a_string_that_names_the_site_or_a_folder_around_the_study_costs_nothing
     model.rests_at(7)
 
 
+@pytest.mark.parametrize(
+    "settings", ['{"model": "kept/w.bin"}', "[a]\nmodel = kept/w.bin", "kept/w.bin"]
+)
+def test_a_file_that_a_file_of_settings_names_counts_as_read(project, model, settings):
+    name = "__import__('re').search('ke.*in', (HERE / 'settings').read_text())[0]"
+    code = NATIVE.format(f"native(FOLDER + os.sep + {name})")
+    model.write(code, {"settings": settings, "kept/w.bin": "1"})
+    assert model.build() == (1, True)
+    model.rests_at(1)
+    project.write("kept/w.bin", "2")
+    assert model.build() == (2, True)
+
+
 def test_a_vast_folder_is_not_gone_through(project, monkeypatch):
     monkeypatch.setattr(trace, "MOST_NAMED_FILES", 2)
     files = [str(project.write(f"many/{name}", "")) for name in "ab"]

@@ -271,3 +271,51 @@ def test_a_paper_keeps_the_baselines_tables_and_those_of_a_model_that_failed(pro
     append(study, "\nparams.n_neighbors = 9999\n")
     run(tables, 1)
     assert before <= tree(project.folder / "paper").keys()
+
+
+def test_a_file_that_code_only_names_is_replaced(project, case, run):
+    case("export-overwrites", 'estimator="LogisticRegression"', 'factory="team.make"')
+    project.write(
+        "team.py",
+        """
+        from sklearn.naive_bayes import GaussianNB
+        def make():
+            return GaussianNB()
+        def unused(name):
+            return "m.joblib", f"{name}.csv"
+        """,
+    )
+    for _ in range(2):
+        run(f"{FIT} -o m.joblib")
+        run("export study.toml --splits -o s.csv")
+    assert (project.folder / "s.csv").read_text("utf-8").startswith("dataset,split,id,role")
+
+
+def test_csv_is_not_written_under_another_formats_name(project, fitted, run):
+    for command in set(WRITERS) - {FIT}:
+        for name in ("p.csv.gz", "p.Parquet"):
+            assert "writes plain CSV" in run(f"{command} -o {name}", status=2)
+            assert not (project.folder / name).exists()
+
+
+def test_an_export_does_not_join_its_own_studys_data(project, case, run):
+    case("export-overwrites", '"d.csv"', '"d*.csv"')
+    assert "The study would read d2.csv" in run("export study.toml --splits -o d2.csv", status=2)
+    run("export study.toml --splits -o s.csv")
+
+
+def test_a_quiet_export_tells_of_a_file_that_changed_as_it_ran(project, case, run):
+    case("export-overwrites", 'estimator="LogisticRegression"', 'factory="team.make"')
+    project.write("k.txt", "1")
+    project.write(
+        "team.py",
+        """
+        import pyarrow
+        from sklearn.naive_bayes import GaussianNB
+        def make():
+            with open("k.txt") as file, pyarrow.OSFile("k.txt", "a") as unseen:
+                unseen.write(file.read(1).encode())
+            return GaussianNB()
+        """,
+    )
+    assert "k.txt is not as it was" in run("export study.toml --predictions -j 1 -q -o p.csv")

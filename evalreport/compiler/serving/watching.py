@@ -89,7 +89,9 @@ class Watcher:
         reads = {read: stamp for study in before.inputs for read, stamp in study.reads().items()}
         reads |= outcome.reads
         if outcome.published:
-            reads[Read("existence", str(self.output / "index.html"))] = FILE
+            for folder in ("", *self.studies()):
+                page = Read("existence", str(self.output / folder / "index.html"))
+                reads[page] = FILE
         else:
             # A folder may have been missing, or a file in the site in the build's way.
             places = [*filter(None, [self.templates]), self.output, *self.output.rglob("*")]

@@ -25,6 +25,7 @@ _STREAMS: dict[str, Callable[[Path], Any]] = {
     ".xz": lzma.open,
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
 }
+ARCHIVES = (*_STREAMS, ".zip", ".tar", ".tgz")
 # How each kind of stream begins. tarfile goes by that, and not by the suffix.
 _STARTS = {
     b"\x1f\x8b": ".gz",
@@ -51,7 +52,9 @@ def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[s
             file = archive.open(name)
         elif last in (".tar", ".tgz") or (suffixes[:1] == [".tar"] and last in _STREAMS):
             allowance.spend(_tape_sizes(path), _UNPACK)
-            tape = stack.enter_context(tarfile.open(path))
+            # tarfile reads Zstandard only from Python 3.14 on.
+            whole = io.BytesIO(_STREAMS[last](path).read()) if last == ".zst" else None
+            tape = stack.enter_context(tarfile.open(path, fileobj=whole))
             name = _only(entry.name for entry in tape if entry.isfile())
             # A sparse file's holes are not in the archive.
             if (entry := tape.getmember(name)).issparse():
