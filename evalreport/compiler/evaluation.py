@@ -106,7 +106,8 @@ class Evaluation:
                 result, self.gates = analyse(self.experiment, runs)
         with self._inputs.running():
             self._inputs.trace.add(self._code.trace)
-        result, self.gates = publish(self.experiment, result, self.gates, self.secrets())
+        secrets = self.secrets().learning(self.inputs.settings())
+        result, self.gates = publish(self.experiment, result, self.gates, secrets)
         if cache:
             self._drop_versioned_contacts()
             self._keep(cache, result, runner)

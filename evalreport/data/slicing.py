@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.data.columns import Column, Columns
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, range_text
-from evalreport.stats.disclosure import FEWEST_ROWS, bin_ends, joined_bins
+from evalreport.stats.disclosure import FEWEST_ROWS, SHORT_FIGURES, bin_ends, joined_bins
 
 MOST_SLICES = 20
 _MOST_CROSSED = 40
@@ -71,7 +71,7 @@ def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
     return others
 
 
-def _spelt(value: float, figures: int | None) -> str:
+def _spelt(value: float, figures: int | None = None) -> str:
     if value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return np.format_float_positional(value, figures, fractional=False, trim="-")
@@ -109,12 +109,16 @@ def slices_of(column: Column) -> list[_Slice]:
 def _of_numbers(values: Array) -> list[_Slice]:
     bins = _positions(values) if len(np.unique(values)) <= _FEW_NUMBERS else bins_of(values, _BINS)
     ranges = bin_ends(values, bins)
-    ends = {end for pair in ranges for end in pair if end is not None}
-    # The fewest figures that keep one bin's end apart from the next one's start.
-    figures = next((n for n in range(3, 17) if len({_spelt(e, n) for e in ends}) == len(ends)), 17)
-    # A cut between two values is round already, and any rounder would pass one of them.
-    spelt = {end: _spelt(end, figures if (values == end).any() else None) for end in ends}
-    return [
-        (range_text(*(None if end is None else spelt[end] for end in pair)), at)
-        for pair, at in zip(ranges, bins, strict=True)
-    ]
+    # A range's ends are exact, or it would not hold its rows. A lone value need only stay apart.
+    lone = [low for low, high in ranges if low is not None and low == high]
+    figures = SHORT_FIGURES if len({_spelt(v, SHORT_FIGURES) for v in lone}) == len(lone) else None
+    labels = (
+        range_text(
+            *(
+                None if e is None else _spelt(e, figures if low == high else None)
+                for e in (low, high)
+            )
+        )
+        for low, high in ranges
+    )
+    return list(zip(labels, bins, strict=True))

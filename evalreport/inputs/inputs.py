@@ -21,7 +21,7 @@ from evalreport.study.files import named_paths
 from evalreport.study.includes import Joined, read_joined
 from evalreport.usercode.code import Code, argument_strings, code_names, top_levels
 from evalreport.usercode.imports import Imports, follow_modules
-from evalreport.usercode.source import named_places
+from evalreport.usercode.source import named_places, settings_text
 from evalreport.usercode.trace import Read, Trace
 from evalreport.usercode.tracing import tracing
 from evalreport.usercode.versions import code_key
@@ -111,6 +111,11 @@ class Inputs:
     def environment(self) -> dict[str, str]:
         """Each set variable that users' code has read, itself or through a library."""
         return self.variables(self.seen()).values()
+
+    def settings(self) -> list[str]:
+        """The lines of the small text files that users' code has opened."""
+        texts = map(settings_text, sorted(self.seen().opened("content")))
+        return [line for text in texts for line in text.splitlines()]
 
     def key(self, *own_code: str) -> str | None:
         """A hash of all that is known beforehand, with those parts of evalreport's own code.

@@ -23,6 +23,8 @@ _NUMBER = re.compile(
 )
 # A string as Python prints it. One that was cut short runs to the end of its line.
 _STRING = re.compile(r"""(?<!\w)b?(["'])((?:\\.|.)*?)(?:\1(?!\w)|$)""", re.MULTILINE)
+# A word with escaped letters, which no cell can be matched with.
+_ESCAPED = re.compile(r"(?<![\w\\])[\w\\]*?\\[ux][0-9a-f]{2}[\w\\]*")
 _LIST = re.compile(r"\[[^\[\]]*\]?")
 _LINK = re.compile(r"https?://\S+")
 # As pandas prints a row of a table, and as anyone prints one of its fields.
@@ -47,7 +49,8 @@ class Messages:
     def withhold(self, message: str) -> str:
         # All are sought in one text, since taking one out would hide the shape of another.
         text = self._secrets.without_folders(message)
-        spans = [*self._secrets.spans(text), *self._strings(text), *self._rows(text)]
+        spans = [*self._secrets.in_messages.spans(text), *self._strings(text), *self._rows(text)]
+        spans += (match.span() for match in _ESCAPED.finditer(text))
         spans += [*self._words(text), *self._numbers(_spaced(text))]
         return self._secrets.places(replaced(text, spans, self._stand_in))
 
@@ -70,15 +73,16 @@ class Messages:
         return f"[a value of {quoted(column)}]" if column else _WITHHELD
 
     def _strings(self, text: str) -> Iterator[Span]:
-        """Printed strings, but for public names, and single names of code or of a file."""
+        """Printed strings that are cells, or made of a rare one, or whose letters are escaped."""
         for match in _STRING.finditer(text):
             name = _FOLDERS.sub("", match[2])
             if self._cells.is_name(name):
                 continue
-            is_prose = name == match[2] and re.search(r"[\s\\]", name)
+            # The words of a sentence are judged with those around it.
+            parts = [name] if " " in name else _WORD.findall(name)
             # Even common values single out a row, when several stand together.
             is_cell = self._cells.is_public(name) or self._cells.is_rare(name)
-            if is_prose or is_cell or any(map(self._count, _WORD.findall(name))):
+            if is_cell or _ESCAPED.search(name) or any(map(self._count, parts)):
                 yield match.span()
 
     def _rows(self, text: str) -> Iterator[Span]:
@@ -92,16 +96,19 @@ class Messages:
         return chain(self._phrases(spaced := _spaced(text)), self._parts(spaced))
 
     def _phrases(self, text: str) -> Iterator[Span]:
-        """Whole rare cells, and runs of several of their words."""
+        """Whole rare cells, runs of several of their words, and full names that few hold."""
         words = [word.span() for word in _WORD.finditer(text)]
         for first, (start, _) in enumerate(words):
             for length, (_, end) in enumerate(words[first : first + _PHRASE_WORDS], 1):
                 phrase = text[start:end]
-                if as_number(phrase) is None and (
-                    _loosely(phrase) in self._rare
-                    or (length == _PHRASE_WORDS and self._count(phrase))
-                ):
+                if as_number(phrase) is None and self._is_from_cell(phrase, length):
                     yield start, end
+
+    def _is_from_cell(self, phrase: str, words: int) -> bool:
+        if words == 2 and phrase.istitle() and 0 < self._count(phrase) < FEWEST_ROWS:
+            return True
+        is_run = words == _PHRASE_WORDS and self._count(phrase) > 0
+        return is_run or _loosely(phrase) in self._rare
 
     def _parts(self, text: str) -> Iterator[Span]:
         """Parts of rare cells that are no ordinary words: codes, and names that few rows have."""
@@ -131,9 +138,9 @@ class Messages:
         number, exact = float(written), Decimal(written)
         if len(exact.normalize().as_tuple().digits) <= _FIGURES and number < 10**_FIGURES:
             # So short a number is as likely a size, unless the message says whose it is.
-            words = _loosely(message)
+            words, reach = _loosely(message), 0.5 * 10.0 ** -len(written.partition(".")[2])
             named = (
-                f" {_loosely(c)} " in f" {words} " for c in self._cells.columns_near(number, 0)
+                f" {_loosely(c)} " in f" {words} " for c in self._cells.columns_near(number, reach)
             )
             return bool(message) and (any(named) or self._cells.is_rare(written))
         # It may have been rounded, or be part of a cell such as a telephone number.

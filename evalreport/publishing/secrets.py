@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
@@ -25,6 +26,7 @@ _INNOCENT = re.compile(
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # These are settings, which would also mask every 1 and True of a printed estimator.
 _SWITCH = re.compile(r"[\d.]{0,4}|true|false|none|yes|no|on|off", re.IGNORECASE)
+_PLAIN = re.compile(r"[A-Z]?[a-z -]{1,15}|[A-Z]{1,15}")
 # So long a piece of a secret is masked too, since a message may cut or wrap one.
 _PIECE = 12
 
@@ -73,6 +75,8 @@ class Secrets:
     """The `values` that are known to be secret, and `folders` of this machine with their names."""
 
     values: frozenset[str] = frozenset()
+    # Secret parameters that are plain words, such as "test", which elsewhere mean themselves.
+    words: frozenset[str] = frozenset()
     folders: tuple[tuple[str, str], ...] = ()
     # A relative path that climbs so many folders spells out most of a whole one.
     climb: int = 2
@@ -91,15 +95,19 @@ class Secrets:
             if value not in places and (is_secret_name(name) or not _SWITCH.fullmatch(value))
         ]
         folders.sort(key=lambda pair: -len(pair[0]))
-        return (
-            cls(folders=tuple(folders), climb=max(len(folder.parts) - 2, 2))
-            ._knowing(values)
-            .learning(values)
-        )
+        secrets = cls(folders=tuple(folders), climb=max(len(folder.parts) - 2, 2))
+        return secrets._knowing(values).learning(values)
 
     def learning(self, settings: Any) -> Self:
         """With the secrets that parameters or printed code hold, which a message may repeat."""
-        return self._knowing(_secrets_in(settings))
+        secrets = {*_secrets_in(settings)}
+        words = {secret for secret in secrets if _PLAIN.fullmatch(secret)}
+        return replace(self._knowing(secrets - words), words=self.words | words)
+
+    @cached_property
+    def in_messages(self) -> Self:
+        """The same for errors and warnings, which may repeat even a plain word as a secret."""
+        return self._knowing(self.words)
 
     def parameters(self, value: Any, *, is_secret: bool = False) -> Any:
         """A parameter's value, at any depth."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 FEWEST_ROWS = 5
 # With fewer, every value is among the few at one end.
 FEWEST_FOR_RANGE = 2 * FEWEST_ROWS
+SHORT_FIGURES = 6
 # An axis ends on a multiple of a step that is about this part of its length.
 _AXIS_STEP = 0.05
 # In an exponential tail, the last value lies about so many times as far beyond the fifth as that
@@ -134,11 +135,16 @@ def joined_bins(bins: Sequence[_Array]) -> list[_Array]:
 
 
 def bin_ends(values: _Array, bins: Sequence[_Array]) -> list[Ends]:
-    """Each bin's least and greatest value or, where that is rare, a round number beyond it."""
+    """Each bin's least and greatest value or, if that is rare or long, a round number beyond."""
     held = set(common(values).tolist())
+    short = {
+        value for value in held if float(f"{value:.{SHORT_FIGURES}g}") == value or value % 1 == 0
+    }
     ranges = [(float(values[rows].min()), float(values[rows].max())) for rows in bins]
     cuts = [None, *(roundest(below[1], above[0]) for below, above in pairwise(ranges)), None]
     return [
-        (least if least in held else start, most if most in held else end)
+        (least, most)
+        if least == most and least in held
+        else (least if least in short else start, most if most in short else end)
         for (least, most), (start, end) in zip(ranges, pairwise(cuts), strict=False)
     ]

@@ -67,14 +67,19 @@ def named_places(strings: Iterable[str], folders: Iterable[Path]) -> set[str]:
     return {place for place in places if not is_too_wide(place, starts)}
 
 
+def settings_text(path: str) -> str:
+    """A file's text if it may hold settings, and else nothing."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with open(path, "rb") as file:
+        content = file.read(_SETTINGS_BYTES + 1)
+    return "" if len(content) > _SETTINGS_BYTES or b"\0" in content else os.fsdecode(content)
+
+
 @lru_cache(maxsize=1024)
 def mentioned_files(settings: str, stamp: str) -> list[str]:
     """The words of a small text file that look like files' names. `stamp` says which edit it is."""
-    with open(settings, "rb") as file:
-        content = file.read(_SETTINGS_BYTES + 1)
-    if len(content) > _SETTINGS_BYTES or b"\0" in content:
-        return []
-    text = os.fsdecode(content).replace("\\\\", "\\")
+    text = settings_text(settings).replace("\\\\", "\\")
     words = {*_QUOTED.findall(text), *re.split(r"""[\s"'=,;]+""", text)}
     return sorted(word for word in words if _FILE_NAME.fullmatch(word))
 

@@ -211,3 +211,20 @@ def test_an_external_set_of_one_row_is_only_counted(project, case):
     assert not any(profile.counts or profile.mean for profile in (lone.target, *lone.columns))
     assert (scored.metrics, scored.class_report, scored.slices) == ({}, None, [])
     assert scored.reason in published_files(results)["study/index.html"]
+
+
+@pytest.mark.parametrize("line", ["API_KEY=CANARY7", '{"token": "CANARY7"}', "password: CANARY7"])
+def test_a_key_from_a_file_of_settings_is_withheld(screened, project, case, line):
+    project.write("settings", f"other = 1\n{line}\n")
+    code = """
+        import re
+        from pathlib import Path
+        from sklearn.linear_model import LogisticRegression
+        class Own(LogisticRegression):
+            def fit(self, X, y):
+                text = Path(__file__).with_name("settings").read_text()
+                raise PermissionError(f"{re.search('CAN....', text)[0]} was refused")
+    """
+    project.write("client.py", code)
+    models = screened("errors-published", "team.Own", "client.Own").datasets["d"].models
+    assert models["own"].error.startswith("PermissionError: [withheld] was refused")

@@ -333,8 +333,9 @@ AROUND = st.lists(st.sampled_from([*" '\"\\,#@/:=é字_-.<&(", "de ", "O'"]), ma
 
 
 # An example takes seconds, so a failure is shown as it was found.
-@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+@settings(max_examples=2, phases=[Phase.explicit, Phase.generate])
 @given(before=AROUND, after=AROUND, seed=st.integers(0, 1000))
+@example(before="é", after="=\\字:", seed=999)
 @example(before='Dr "', after="'s \\ é, (x", seed=1)
 def test_no_marker_is_in_any_published_file(project, before, after, seed):
     planter = Planter(before, after, seed)

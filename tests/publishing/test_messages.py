@@ -11,6 +11,7 @@ PEOPLE = {
     "note": ["rang from 5550142 about the late delivery of her pills", *["none"] * 39],
     "age": [104, -37, *[30, 40] * 19],
     "income": [987_654.32, *range(64, 103)],
+    "dose": [17.83, *[1, 2, 3] * 13],
     "y": ["yes", "no"] * 20,
 }
 
@@ -41,7 +42,8 @@ def test_a_cell_is_withheld_in_any_form(cells, project):
         "age 104.0 or -37, not 30": "age [withheld] or [withheld], not 30",
         "array=[ 0.25 -1.5 ]": "array=[ [withheld] ]",
         "mean is 3.14159": "mean is [withheld]",
-        "answered 'I cannot say'": "answered [withheld]",
+        "answered 'I cannot judge Renée'": "answered 'I cannot judge [withheld]'",
+        "dose has outliers: max 17.8": "dose has outliers: max [withheld]",
         "key sk-0123456789abc… is wrong": "key [withheld]… is wrong",
         f"in {project.folder}/a.bin": "in …/a.bin",
         "no file '/srv/my models/a b.bin'": "no file '…/a b.bin'",
@@ -55,6 +57,7 @@ def test_what_finds_a_cause_is_kept(cells):
         "AttributeError: 'Pipeline' object has no attribute 'predict_proba'",
         "ModuleNotFoundError: No module named 'torch.nn'",
         "KeyError: 'blood'",
+        "RateLimitError: {'error': {'message': 'You exceeded your current quota'}}",
         "KeyError: missing key: 'choices'",
         "ValueError: size 64 is different from 7, see https://host.invalid/e/70/age",
         "ValueError: Expected n_neighbors <= n_samples_fit, but n_neighbors = 50, n_samples = 32",
@@ -84,3 +87,16 @@ def test_a_value_counts_by_the_column_that_a_sentence_names(project):
     assert cells.withhold('"once" (such as "Always") and "often" (such as "Always")') == (
         '"once" (such as [a rare value]) and "often" (such as "Always")'
     )
+
+
+def test_a_full_name_is_withheld_though_each_of_its_words_is_common(project):
+    names = [
+        f"{a} {b}"
+        for a in ("Gwen", "Bram", "Olu", "Ines", "Ravi")
+        for b in ("Ito", "Noor", "Diaz", "Falk", "Bell", "Roy")
+    ]
+    table = {"text": [f"A call from {name} today" for name in names], "y": ["u", "v"] * 15}
+    project.write("d.csv", pd.DataFrame(table))
+    study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\nfeatures = ["text"]\n'
+    cells = Cells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), [])
+    assert Messages(cells, Secrets()).withhold("so Gwen Noor said") == "so [withheld] said"

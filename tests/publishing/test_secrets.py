@@ -117,3 +117,10 @@ def test_the_published_source_is_the_same_study_but_for_its_secrets(secret, comm
     published = published_source(source, Secrets())
     assert tomli.loads(published) == expected
     assert published.count("#") == 1
+
+
+def test_a_placeholder_is_masked_as_a_key_and_in_messages_but_not_in_a_prompt():
+    params = {"api_key": "ollama", "model": "ollama/llama3", "prompt": "Ask ollama."}
+    secrets = Secrets().learning(params)
+    assert secrets.parameters(params) == params | {"api_key": "***"}
+    assert secrets.in_messages.code("bad ollama") == "bad ***"

@@ -1,6 +1,8 @@
+import re
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from evalreport.analysis.diagnostics.binning import histogram
@@ -82,8 +84,14 @@ def test_every_slice_has_five_rows(pairs):
         assert len({label for label, _ in slices}) == len(slices)
 
 
-def test_a_slices_label_holds_just_its_rows():
-    values = np.random.default_rng(0).lognormal(-9, 0.2, 240)
-    for label, rows in Slicing(("a",)).cut({"a": Column(values)}, np.arange(240))[1:-1]:
-        low, high = map(float, label.split(" to "))
-        assert np.flatnonzero((low <= values) & (values <= high)).tolist() == rows.tolist()
+@given(
+    st.lists(st.sampled_from([*(np.arange(30) / 7), *(5099.1 + np.arange(9)), 19.99]), min_size=60)
+)
+@example(np.random.default_rng(0).lognormal(-9, 0.2, 240).tolist())
+@example([*np.repeat(np.arange(12) * 5 + 19.99, 10)])
+def test_a_slices_range_holds_just_its_rows(values):
+    values = np.array(values)
+    for label, rows in Slicing(("a",)).cut({"a": Column(values)}, np.arange(len(values))):
+        if ends := re.fullmatch(r"(?:up|(\S+)) to (\S+)|from (\S+)", label):
+            low, high = float(ends[1] or ends[3] or "-inf"), float(ends[2] or "inf")
+            assert np.flatnonzero((low <= values) & (values <= high)).tolist() == rows.tolist()
