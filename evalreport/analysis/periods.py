@@ -25,10 +25,10 @@ def periods(bench: Bench) -> list[Period]:
     predictions = {name: own for name in bench.runs if (own := bench.once(name))}
     found = []
     for rows in (earlier, tested):
+        if len(rows) < FEWEST_ROWS:
+            continue
         ranks = timeline.ranks[rows]
-        for at in (
-            bins_of(ranks, max(round(len(rows) / size), 1)) if len(rows) >= FEWEST_ROWS else ()
-        ):
+        for at in bins_of(ranks, max(round(len(rows) / size), 1)):
             truth, scores = bench.design.truth.take(rows[at]), dict[str, float | None]()
             for name, prediction in predictions.items() if rows is tested else ():
                 scores[name] = None

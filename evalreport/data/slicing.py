@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.data.columns import Column, Columns
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, range_text
-from evalreport.stats.disclosure import FEWEST_ROWS, SHORT_FIGURES, bin_ends, joined_bins
+from evalreport.stats.disclosure import FEWEST_ROWS, SHORT_FIGURES, Ends, bin_ends, joined_bins
 
 MOST_SLICES = 20
 _MOST_CROSSED = 40
@@ -112,13 +112,12 @@ def _of_numbers(values: Array) -> list[_Slice]:
     # A range's ends are exact, or it would not hold its rows. A lone value need only stay apart.
     lone = [low for low, high in ranges if low is not None and low == high]
     figures = SHORT_FIGURES if len({_spelt(v, SHORT_FIGURES) for v in lone}) == len(lone) else None
-    labels = (
-        range_text(
-            *(
-                None if e is None else _spelt(e, figures if low == high else None)
-                for e in (low, high)
-            )
-        )
-        for low, high in ranges
-    )
-    return list(zip(labels, bins, strict=True))
+    return [(_label(ends, figures), at) for ends, at in zip(ranges, bins, strict=True)]
+
+
+def _label(ends: Ends, figures: int | None) -> str:
+    """A range with its exact ends, or a lone value in so many figures."""
+    low, high = ends
+    if low is not None and low == high:
+        return _spelt(low, figures)
+    return range_text(*(None if end is None else _spelt(end) for end in ends))

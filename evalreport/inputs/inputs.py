@@ -98,8 +98,9 @@ class Inputs:
 
     def files(self) -> set[Path]:
         """Every existing file that is known by now to be read, and not merely named in code."""
-        reads = (read for read in (*self.listed(), *self.seen().reads) if read.kind != "named")
-        sources = self.with_modules(self.seen().modules).imports.trace.reads
+        seen = self.seen()
+        reads = (read for read in (*self.listed(), *seen.reads) if read.kind != "named")
+        sources = self.with_modules(seen.modules).imports.trace.reads
         return {Path(os.path.abspath(file)) for read in (*reads, *sources) for file in read.files()}
 
     def glob_over(self, file: Path) -> Path | None:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, get_origin
 
 from evalreport.errors import foreign_parts, unmarked
 from evalreport.execution.experiment import Experiment
-from evalreport.publishing.cells import Cells, rare_values
+from evalreport.publishing.cells import RareCells, rare_values
 from evalreport.publishing.messages import Messages
 from evalreport.publishing.secrets import Secrets
 from evalreport.results.base import Record
@@ -37,14 +37,14 @@ def publish(
 ) -> tuple[DatasetResult, list[Gate]]:
     """A dataset's results and gates as anyone may read them."""
     code = _code(result)
-    cells, secrets = Cells(experiment, _public(result, code)), secrets.learning(code)
+    cells, secrets = RareCells(experiment, _public(result, code)), secrets.learning(code)
     boundary = _Boundary(cells, Messages(cells, secrets), secrets)
     return boundary.screen(result), boundary.screen(list(gates))
 
 
 @dataclass(frozen=True)
 class _Boundary:
-    cells: Cells
+    cells: RareCells
     messages: Messages
     secrets: Secrets
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.data.schema import rows_by_label
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.publishing.spans import replaced
@@ -23,12 +24,13 @@ _LONGEST_QUOTED = 2 * LONGEST_CELL
 _OPENING, _CLOSING = re.compile(r"""(?<![^\s(\[{=,:])["'“]"""), re.compile(r"""["'”](?!\w)""")
 
 
-class Cells:
-    """A dataset's cells: its values, ids and answers. `public` are the names that may be shown."""
+class RareCells:
+    """Tells a dataset's rare values, ids and answers from the rest, and from `public` names."""
 
     def __init__(self, experiment: Experiment, public: Iterable[str]) -> None:
         self._experiment, self._columns = experiment, _columns(experiment.dataset)
-        self._names = {*map(fold, chain(public, _public_cells(experiment)))}
+        self._ids_and_answers = list(_ids_and_answers(experiment))
+        self._names = {*map(fold, chain(public, self._public_cells()))}
 
     @property
     def column_names(self) -> Collection[str]:
@@ -83,9 +85,19 @@ class Cells:
             text = text.replace(cell, short)
         return text
 
+    def _public_cells(self) -> Iterator[str]:
+        """Class labels and column names. A study with examples adds what those may show."""
+        dataset = self._experiment.dataset
+        yield from (*dataset.task.labels, *dataset.task.titles, dataset.target_name)
+        yield from (*dataset.schema.header, *dataset.columns, *dataset.slices)
+        if self._experiment.evaluation.examples:
+            yield from chain(*self._ids_and_answers, *dataset.shown.values())
+
     def _quotes_rare(self, text: str) -> bool:
-        if self.is_rare(text) or not text.endswith("…"):
-            return self.is_rare(text)
+        if self.is_rare(text):
+            return True
+        if not text.endswith("…"):
+            return False
         start = fold(text[:-1])
         in_rare, in_public = (
             any(cell.startswith(start) for cell in cells) for cells in (self.rare, self.public)
@@ -110,7 +122,7 @@ class Cells:
     def _counts(self) -> Counter[str]:
         """Each text, with the most rows that hold it in one column."""
         most: Counter[str] = Counter()
-        for counts in (*self._by_column.values(), *_ids_and_answers(self._experiment)):
+        for counts in (*self._by_column.values(), *self._ids_and_answers):
             most |= counts
         return most
 
@@ -200,8 +212,7 @@ def _count_texts(parts: Iterable[Column]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for part in parts:
         if part.categories:
-            rows = np.bincount(part.values[~part.missing], minlength=len(part.categories))
-            counts.update(dict(zip(part.categories, rows.tolist(), strict=True)))
+            counts.update(rows_by_label(part))
     # A category that no row has left is rare too, and a union would drop a count of 0.
     return Counter({cell: max(rows, 1) for cell, rows in counts.items()})
 
@@ -219,13 +230,3 @@ def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:
     for model in experiment.models.values():
         answers = model.learner.answers if experiment.dataset.task.labels else {}
         yield Counter(chain(*(answers[part].tolist() for part in parts if part in answers)))
-
-
-def _public_cells(experiment: Experiment) -> Iterator[str]:
-    """Class labels and column names. A study with examples adds what those may show."""
-    dataset = experiment.dataset
-    yield from (*dataset.task.labels, *dataset.task.titles, dataset.target_name)
-    yield from (*dataset.schema.header, *dataset.columns, *dataset.slices)
-    if experiment.evaluation.examples:
-        for cells in (*_ids_and_answers(experiment), *dataset.shown.values()):
-            yield from cells

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from string import punctuation
 
-from evalreport.publishing.cells import Cells, as_number
+from evalreport.publishing.cells import RareCells, as_number
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.spans import Span, replaced
 from evalreport.results.wording import quoted
@@ -42,7 +42,7 @@ _FIGURES = 3
 class Messages:
     """Screens what other people's code said while it had these cells and secrets."""
 
-    def __init__(self, cells: Cells, secrets: Secrets) -> None:
+    def __init__(self, cells: RareCells, secrets: Secrets) -> None:
         self._cells, self._secrets = cells, secrets
         self._occurrences: dict[str, int] = {}
 

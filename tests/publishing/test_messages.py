@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evalreport.publishing.cells import Cells
+from evalreport.publishing.cells import RareCells
 from evalreport.publishing.messages import Messages
 from evalreport.publishing.secrets import Secrets
 
@@ -20,7 +20,7 @@ PEOPLE = {
 def cells(project):
     project.write("d.csv", pd.DataFrame(PEOPLE))
     study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\nid = "name"\n'
-    return Cells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), ["100"])
+    return RareCells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), ["100"])
 
 
 def test_a_cell_is_withheld_in_any_form(cells, project):
@@ -83,7 +83,7 @@ def test_a_value_counts_by_the_column_that_a_sentence_names(project):
     table = {"often": ["Always", "no"] * 20, "once": ["Always", *["no"] * 39], "y": PEOPLE["y"]}
     project.write("d.csv", pd.DataFrame(table))
     study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\n[models.m]\nestimator = "GaussianNB"'
-    cells = Cells(project.experiment(study), [])
+    cells = RareCells(project.experiment(study), [])
     assert cells.withhold('"once" (such as "Always") and "often" (such as "Always")') == (
         '"once" (such as [a rare value]) and "often" (such as "Always")'
     )
@@ -98,5 +98,5 @@ def test_a_full_name_is_withheld_though_each_of_its_words_is_common(project):
     table = {"text": [f"A call from {name} today" for name in names], "y": ["u", "v"] * 15}
     project.write("d.csv", pd.DataFrame(table))
     study = '[datasets.d]\npath = "d.csv"\ntarget = "y"\nfeatures = ["text"]\n'
-    cells = Cells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), [])
+    cells = RareCells(project.experiment(study + '[models.m]\nestimator = "GaussianNB"'), [])
     assert Messages(cells, Secrets()).withhold("so Gwen Noor said") == "so [withheld] said"

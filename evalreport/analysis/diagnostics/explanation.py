@@ -1,6 +1,6 @@
 """Gathers each split's coefficients and partial dependence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -40,6 +40,7 @@ def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
         return Coefficients(reason=reason)
     dataset, splits = experiment.dataset, len(experiment.splits.splits)
     named = _terms(dataset, fits)
+    listed = {(what.get("column"), what["kind"]) for what, _ in named}
     against = _reference_class(dataset, fits[0])
     equations = []
     for at, label in _outputs(dataset):
@@ -61,7 +62,7 @@ def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
             for what, values in named
             if what["kind"] == "missing" and not np.nan_to_num(values).any()
         ],
-        abridged=[name for name in fits[0].terms if _is_abridged(dataset, name, named)],
+        abridged=[name for name in fits[0].terms if _is_abridged(dataset, name, listed)],
     )
 
 
@@ -91,13 +92,13 @@ def _count_levels(column: Column) -> int:
     return 0 if column.categories is None else len(np.unique(column.values))
 
 
-def _is_abridged(dataset: Dataset, name: str, named: Sequence[_Named]) -> bool:
+def _is_abridged(dataset: Dataset, name: str, listed: Collection[tuple[Any, str]]) -> bool:
     """Whether some of a column's terms rest on too few rows to be listed, or are too many."""
     column = dataset.columns[name]
     if column.categories is not None:
         return _count_levels(column) > len(levels(column))
-    kinds = {what["kind"] for what, _ in named if what.get("column") == name}
-    return "slope" not in kinds or bool(column.missing.any() and "missing" not in kinds)
+    kinds = ("slope", "missing") if column.missing.any() else ("slope",)
+    return any((name, kind) not in listed for kind in kinds)
 
 
 def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:

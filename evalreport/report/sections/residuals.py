@@ -93,9 +93,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figure:
     colour, target = view.colours[model], view.dataset.target
     places = decimals(median(band.mae or 0 for band in bands))
-    ends = sorted({end for band in bands for end in (band.low, band.high) if end is not None})
+    ends = [end for band in bands for end in (band.low, band.high) if end is not None]
     widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
-    edge_places = decimals(ends[0] if ends else None, 0, median(widths or [0]))
+    edge_places = decimals(min(ends, default=None), 0, median(widths or [0]))
     dots = []
     rows: list[Row] = []
     for band in bands:
