@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from evalreport import internals
+from evalreport.usercode.places import path_without_studies
 
 _T = TypeVar("_T")
 _POSIX = os.name == "posix"
@@ -28,6 +29,9 @@ _ENVIRONMENT = {
     # A file in the working folder must not stand in for a module that the worker starts with.
     "PYTHONSAFEPATH": "1",
 }
+# Nor must a study's file. A worker inherits the path of a fit that is running here, so it is given
+# the plain one. This is source, since unpickling a function would import modules first.
+_MAIN = f"import sys; sys.path[:] = path; from {__name__} import _serve; _serve(pipe, parent)"
 
 
 class Lost(Exception):
@@ -79,9 +83,9 @@ class Process:
             if self._process is None:
                 context = get_context("loky")
                 self._pipe, theirs = context.Pipe()
-                arguments = theirs, os.getpid()
+                names = {"path": path_without_studies(), "pipe": theirs, "parent": os.getpid()}
                 process = context.Process(
-                    target=_serve, args=arguments, daemon=True, env=_ENVIRONMENT
+                    target=exec, args=(_MAIN, names), daemon=True, env=_ENVIRONMENT
                 )
                 _start_deaf(process)
                 theirs.close()

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from evalreport.errors import Refused, blaming, describe_error, unknown
+from evalreport.usercode.places import searching_first
 from evalreport.usercode.remembered import add_remembered, forget_edited, untrace
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
@@ -72,17 +73,15 @@ class Code:
         if _entered[-1:] == [self.token]:
             yield
             return
-        folders = [*map(str, (self.folder, *self.others))]
         _look_afresh(self.token)
         if self.token not in _imported:
             forget_edited()
         own = _imported.setdefault(self.token, {})
         before = set(sys.modules) - set(own)
         sys.modules.update(own)
-        sys.path[:0] = folders
         _entered.append(self.token)
         try:
-            with tracing(self.trace):
+            with searching_first([self.folder, *self.others]), tracing(self.trace):
                 yield
         finally:
             _entered.pop()
@@ -90,8 +89,6 @@ class Code:
                 own[name] = sys.modules[name]
             for name in own:
                 sys.modules.pop(name, None)
-            for folder in folders:
-                sys.path.remove(folder)
 
     @contextmanager
     def traced(

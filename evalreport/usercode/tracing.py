@@ -31,10 +31,12 @@ _MACHINE = (
     *("/etc/", "/lib", "/usr/", sys.prefix, sys.base_prefix),
     *(os.path.expanduser(os.path.join("~", start)) for start in (".", "Library", "AppData")),
 )
+# Once a library such as Dask has imported these backports, they do importlib.metadata's work.
+_PYTHON = {*sys.stdlib_module_names, "importlib_metadata", "zipp"}
 # Parts of Python that look at the disk for their own ends: modules, and then functions.
 _BOOKKEEPING = {
-    *("ctypes.util", "gettext", "importlib.metadata", "inspect", "linecache", "mimetypes"),
-    *("platform", "sysconfig", "tempfile", "_fill_cache", "realpath", "which"),
+    *("ctypes.util", "gettext", "importlib.metadata", "importlib_metadata", "inspect", "linecache"),
+    *("mimetypes", "platform", "sysconfig", "tempfile", "_fill_cache", "realpath", "which"),
 }
 # These read the environment for whoever calls them: modules, but for the functions that follow.
 _LOOKUPS = {"os", "posixpath", "ntpath", "collections", "_collections_abc", "string", "copy"}
@@ -68,6 +70,8 @@ def tracing(trace: Trace, unowned: Trace | None = None) -> Iterator[None]:
             setattr(owner, name, stand_in)
         _blocks.append((trace, unowned or trace, os.getcwd()))
         stack.callback(_blocks.pop)
+        stack.callback(setattr, _thread, "has_block", getattr(_thread, "has_block", False))
+        _thread.has_block = True
         yield
 
 
@@ -92,12 +96,18 @@ def _callers() -> list[str] | None:
     packages: list[str] = []
     for module, code in _frames():
         if top_level(module) == "evalreport":
-            return packages or None
-        if top_level(module) not in sys.stdlib_module_names or is_traced(sys.modules.get(module)):
+            return packages if packages and not _is_beside_the_block() else None
+        if top_level(module) not in _PYTHON or is_traced(sys.modules.get(module)):
             packages.append(top_level(module))
         elif not packages and {module, code.co_name} & _BOOKKEEPING:
             return None
     return packages
+
+
+def _is_beside_the_block() -> bool:
+    """Whether this is the build's main thread, which stores results while another one fits."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and not getattr(_thread, "has_block", False)
 
 
 def _is_called_by_user() -> bool:

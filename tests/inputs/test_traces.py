@@ -468,6 +468,28 @@ def test_an_installed_package_is_followed_to_your_files_but_not_to_the_machines(
     assert team.build() == (2, True)
 
 
+@pytest.mark.parametrize("library", ["importlib.metadata", "importlib_metadata"])
+def test_asking_for_a_version_reads_no_folder_but_a_plugin_is_followed(project, library):
+    pytest.importorskip(library)
+    team = Team(project, "metric")
+    team.write(
+        f"""
+        import {library} as metadata
+        metadata.version("joblib")
+        value = metadata.EntryPoint("p", "plugin:value", "team").load()
+        """,
+        {
+            "plugin.py": "N = int(open(__file__[:-2] + 'TXT'.lower()).read())\nvalue = lambda: N",
+            "plugin.txt": "1",
+        },
+    )
+    assert team.build() == (1, True)
+    project.write("notes.md", "")
+    assert team.build() == (1, False)
+    project.write("plugin.txt", "2")
+    assert team.build() == (2, True)
+
+
 def test_a_build_leaves_pythons_own_functions_as_they_were(project):
     before = os.stat, __import__, importlib.import_module
     team = Team(project, "metric")
