@@ -106,7 +106,7 @@ class Evaluation:
                 result, self.gates = analyse(self.experiment, runs)
         with self._inputs.running():
             self._inputs.trace.add(self._code.trace)
-        secrets = self.secrets().learning(self.inputs.settings())
+        secrets = self.secrets().learning_files(self.inputs.settings())
         result, self.gates = publish(self.experiment, result, self.gates, secrets)
         if cache:
             self._drop_versioned_contacts()

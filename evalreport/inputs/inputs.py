@@ -113,10 +113,9 @@ class Inputs:
         """Each set variable that users' code has read, itself or through a library."""
         return self.variables(self.seen()).values()
 
-    def settings(self) -> list[str]:
-        """The lines of the small text files that users' code has opened."""
-        texts = map(settings_text, sorted(self.seen().opened("content")))
-        return [line for text in texts for line in text.splitlines()]
+    def settings(self) -> dict[str, str]:
+        """The small text files that users' code has opened, by their paths."""
+        return {path: settings_text(path) for path in sorted(self.seen().opened("content"))}
 
     def key(self, *own_code: str) -> str | None:
         """A hash of all that is known beforehand, with those parts of evalreport's own code.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import unquote
+from urllib.parse import quote, quote_plus, unquote
 
 from evalreport.publishing.spans import Span, replaced
 
@@ -37,6 +37,14 @@ _ASSIGNMENT = re.compile(
         |[(\[{{](?:{_STRING}|[^'")\]}}])*+[)\]}}]?
         |(?:(?:Bearer|Basic|Token)[ ])?[^\s,;&'")]+
     ))""",
+    re.VERBOSE,
+)
+# The lines of a file of settings, in any of the common formats. A key may end in "=" or "==".
+_SECTION = re.compile(r"\[+([\w. -]+)\]+\s*")
+_SETTING = re.compile(
+    r"""(?P<indent>\s*(?:-[ ])?)(?:export[ ])?
+    (?:["']?(?P<name>[\w.-]+)["']?\s*(?::(?!\S)|=(?!=|["',]*(?:\s|$))|(?<=["']):|(?<=[ ])=))?
+    \s*(?:\#.*)?(?P<value>.*)""",
     re.VERBOSE,
 )
 # A password may hold any character, so the user of an address ends at the last @.
@@ -104,6 +112,12 @@ class Secrets:
         words = {secret for secret in secrets if _PLAIN.fullmatch(secret)}
         return replace(self._knowing(secrets - words), words=self.words | words)
 
+    def learning_files(self, texts: Mapping[str, str]) -> Self:
+        """With the secrets in these files of settings, which are given by their paths."""
+        lines = [line for text in texts.values() for line in text.splitlines()]
+        values = [value for path, text in texts.items() for value in _under_secret_name(path, text)]
+        return self.learning({"lines": lines, "secret": values})
+
     @cached_property
     def in_messages(self) -> Self:
         """The same for errors and warnings, which may repeat even a plain word as a secret."""
@@ -143,8 +157,8 @@ class Secrets:
         return text
 
     def _knowing(self, values: Iterable[str]) -> Self:
-        spellings = (s for value in values for s in (value.strip(), repr(value)[1:-1]) if s)
-        return replace(self, values=self.values.union(spellings))
+        spellings = {spelling for value in values for spelling in _spellings(value) if spelling}
+        return replace(self, values=self.values | spellings)
 
     def _occurrences(self, text: str) -> Iterator[Span]:
         for value in self.values:
@@ -160,6 +174,35 @@ class Secrets:
             yield from (
                 (at, at + length) for at in range(len(text)) if text[at : at + length] in pieces
             )
+
+
+def _spellings(value: str) -> list[str]:
+    """As it is, as Python prints it, and as it stands in an address."""
+    encoded = value.strip().encode(errors="replace")
+    in_address = quote(encoded), quote(encoded, safe=""), quote_plus(encoded)
+    return [value.strip(), repr(value)[1:-1], *in_address]
+
+
+def _under_secret_name(path: str, text: str) -> Iterator[str]:
+    """The values in a file, a section, or a list or block of several lines, that is so named."""
+    is_secret_file = any(map(is_secret_name, (Path(path).name, Path(path).stem)))
+    is_secret_section, block_indent = False, None
+    for line in filter(str.strip, text.splitlines()):
+        if section := _SECTION.fullmatch(line):
+            is_secret_section, block_indent = is_secret_name(section[1]), None
+            continue
+        setting = _SETTING.match(line)
+        assert setting
+        indent, name, value = len(setting["indent"]), setting["name"], setting["value"]
+        strings = [string[1:-1] for string in re.findall(_STRING, value)]
+        is_item = not name and (value.startswith(("'", '"')) or " " not in value.strip())
+        if block_indent is not None and indent <= block_indent and not is_item:
+            block_indent = None
+        if is_secret_file or is_secret_section or block_indent is not None:
+            values = [*filter(None, strings)] or [value.partition(" #")[0].strip(" \t,'\"[]{}")]
+            yield from (v for v in values if re.search(r"[^\W_]", v) and not _SWITCH.fullmatch(v))
+        elif name and is_secret_name(name):
+            block_indent = indent
 
 
 def _is_filled(value: Any) -> bool:

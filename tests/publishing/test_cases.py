@@ -213,7 +213,9 @@ def test_an_external_set_of_one_row_is_only_counted(project, case):
     assert scored.reason in published_files(results)["study/index.html"]
 
 
-@pytest.mark.parametrize("line", ["API_KEY=CANARY7", '{"token": "CANARY7"}', "password: CANARY7"])
+@pytest.mark.parametrize(
+    "line", ["API_KEY=CANARY7", '{"token": "CANARY7"}', "password: CANARY7", "keys:\n- CANARY7"]
+)
 def test_a_key_from_a_file_of_settings_is_withheld(screened, project, case, line):
     project.write("settings", f"other = 1\n{line}\n")
     code = """

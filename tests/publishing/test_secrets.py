@@ -1,4 +1,7 @@
+import re
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote, quote_plus
 
 import pytest
 import tomli
@@ -124,3 +127,44 @@ def test_a_placeholder_is_masked_as_a_key_and_in_messages_but_not_in_a_prompt():
     secrets = Secrets().learning(params)
     assert secrets.parameters(params) == params | {"api_key": "***"}
     assert secrets.in_messages.code("bad ollama") == "bad ***"
+
+
+def withheld(text, texts=None, environment=None):
+    secrets = Secrets.of(Path("/work"), environment or {}).learning_files(texts or {})
+    return secrets.in_messages.code(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("c.toml", 'api_keys = [\n  "first1",\n  "KEY",  # spare\n]\nmodel = "tree-7"'),
+        ("c.toml", 'api_keys = [\n"first1",\n"KEY",\n]\nmodel = "tree-7"'),
+        ("c.toml", 'token = """\nKEY\n"""\nmodel = "tree-7"'),
+        ("c.toml", '[credentials]\nvendor = "KEY"\n\n[fit]\nmodel = "tree-7"'),
+        ("c.yaml", "token: >-\n  KEY\nmodel: tree-7"),
+        ("c.yaml", "service:\n  keys:\n  - KEY # spare\n  model: tree-7"),
+        ("c.yaml", "secrets:\n  vendor: KEY\n  retries: 3\nmodel: tree-7"),
+        ("c.json", '{\n "auth": {\n  "vendor":"KEY"\n },\n "model": "tree-7"\n}'),
+        ("c.ini", "[service]\nkeys = first1\n  KEY\nmodel = tree-7"),
+        (".env", 'PRIVATE_KEY="-----BEGIN KEY-----\nKEY\n-----END KEY-----"\nMODEL=tree-7'),
+        ("api_key.txt", "KEY\n"),
+        ("vendor.key", "KEY"),
+        (".token", "KEY"),
+        ("secrets.toml", 'vendor = "KEY"'),
+    ],
+)
+@pytest.mark.parametrize("key", ["Zq09aa", "Zq09aaBB/cc+DD77==", "Zq09aaBBccDD7=", "hunter"])
+def test_a_value_is_secret_under_a_secrets_name_in_any_layout(name, text, key):
+    text = re.sub("(?<!BEGIN )(?<!END )(?<!_)KEY", key, text)
+    assert withheld(f"{key} fails 3 of tree-7", {f"/work/{name}": text}) == "*** fails 3 of tree-7"
+
+
+def test_a_file_with_no_secrets_name_gives_no_secret():
+    texts = {"/work/tokens.txt": "Zq09aa", "/work/prompt.md": "Key:\nSay what tree-7 does.\nZq09aa"}
+    assert withheld("Zq09aa: Say what tree-7 does.", texts) == "Zq09aa: Say what tree-7 does."
+
+
+@pytest.mark.parametrize("spell", [quote, quote_plus, partial(quote, safe="")])
+def test_a_secret_is_known_as_an_address_spells_it(spell):
+    key = "Zq06aa+B /cc=="
+    assert withheld(f"no {spell(key)}!", environment={"SERVICE": key}) == "no ***!"
