@@ -1,7 +1,6 @@
 """Sees what users' code reads, writes, imports and contacts while it runs."""
 
 import builtins
-import importlib
 import inspect
 import os
 import sys
@@ -35,8 +34,10 @@ _MACHINE = (
 _PYTHON = {*sys.stdlib_module_names, "importlib_metadata", "zipp"}
 # Parts of Python that look at the disk for their own ends: modules, and then functions.
 _BOOKKEEPING = {
-    *("ctypes.util", "gettext", "importlib.metadata", "importlib_metadata", "inspect", "linecache"),
-    *("mimetypes", "platform", "sysconfig", "tempfile", "_fill_cache", "realpath", "which"),
+    *("ctypes.util", "gettext", "inspect", "linecache", "mimetypes", "platform", "sysconfig"),
+    *("tempfile", "_fill_cache", "realpath", "which"),
+    # importlib.metadata's search of each folder on the path. What it then opens does count.
+    *("children", "mtime"),
 }
 # These read the environment for whoever calls them: modules, but for the functions that follow.
 _LOOKUPS = {"os", "posixpath", "ntpath", "collections", "_collections_abc", "string", "copy"}
@@ -232,8 +233,8 @@ def _on_import(name: str, globals: Any = None, *rest: Any, level: int = 0, **_: 
         _on_module(name, through=COMMON)
 
 
-def _on_import_module(name: str, package: str = "") -> None:
-    _on_import(package if name.startswith(".") else name)
+def _on_import_module(name: str, package: str = "", level: int = 0) -> None:
+    _on_import(package if level else name)
 
 
 def _on_source(name: str, file: str) -> None:
@@ -393,7 +394,8 @@ def _stand_ins() -> Iterator[tuple[object, str, object]]:
         *((os.path, test, _on_stat) for test in _PATH_TESTS),
         (os.path, "join", _on_join),
         (builtins, "__import__", _on_import),
-        (importlib, "import_module", _on_import_module),
+        # What import_module calls, since a module may hold that function from before the block.
+        (sys.modules["importlib._bootstrap"], "_gcd_import", _on_import_module),
     ]
     for owner, name, handler in functions:
         yield owner, name, _Noted(getattr(owner, name), handler)

@@ -469,30 +469,36 @@ def test_an_installed_package_is_followed_to_your_files_but_not_to_the_machines(
 
 
 @pytest.mark.parametrize("library", ["importlib.metadata", "importlib_metadata"])
-def test_asking_for_a_version_reads_no_folder_but_a_plugin_is_followed(project, library):
+def test_asking_for_a_version_reads_no_folder_but_a_plugin_is_followed(project, team, library):
     pytest.importorskip(library)
-    team = Team(project, "metric")
     team.write(
         f"""
         import {library} as metadata
         metadata.version("joblib")
-        value = metadata.EntryPoint("p", "plugin:value", "team").load()
+        def value(): return metadata.EntryPoint("p", "plugin:value", "team").load()()
         """,
-        {
-            "plugin.py": "N = int(open(__file__[:-2] + 'TXT'.lower()).read())\nvalue = lambda: N",
-            "plugin.txt": "1",
-        },
+        {"plugin.py": "value = lambda: 1"},
     )
     assert team.build() == (1, True)
     project.write("notes.md", "")
     assert team.build() == (1, False)
-    project.write("plugin.txt", "2")
+    project.write("plugin.py", "value = lambda: 2")
     assert team.build() == (2, True)
 
 
+def test_a_version_that_is_not_an_installed_librarys_is_followed(project, model):
+    model.write("from importlib.metadata import version\ndef value(): return int(version('own'))")
+    for version in (1, 2):
+        project.write("own.dist-info/METADATA", f"Name: own\nVersion: {version}")
+        assert model.build() == (version, True)
+
+
 def test_a_build_leaves_pythons_own_functions_as_they_were(project):
-    before = os.stat, __import__, importlib.import_module
+    def functions():
+        return os.stat, __import__, importlib.import_module, importlib._bootstrap._gcd_import
+
+    before = functions()
     team = Team(project, "metric")
     team.write("assert os.stat in os.supports_fd\ndef value(): return 1")
     team.build()
-    assert all(map(operator.is_, before, (os.stat, __import__, importlib.import_module)))
+    assert all(map(operator.is_, before, functions()))
