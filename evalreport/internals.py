@@ -5,7 +5,9 @@ Libraries are imported late, so that this module costs nothing to import.
 
 import copy
 import inspect
+import os
 import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -22,6 +24,7 @@ _SHARED_CALLS = {
     "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
     "sklearn.neighbors._classification": "predict_proba kneighbors",
 }
+_joblib_user: list[object] = []
 
 
 def _private(name: str) -> Any:
@@ -160,6 +163,25 @@ def searches_row_by_row(neighbours: object) -> bool:
 
 def start_resource_trackers() -> None:
     """Starts the helpers that a worker's start would. Else Ctrl-C can hit it while it starts."""
-    for package in ("multiprocessing", "loky.backend"):
-        if start := _private(f"{package}.resource_tracker:ensure_running"):
-            start()
+    # Else a select.py in the working folder would stand in for Python's, and be run.
+    os.putenv("PYTHONSAFEPATH", "1")
+    try:
+        for package in ("multiprocessing", "loky.backend"):
+            if start := _private(f"{package}.resource_tracker:ensure_running"):
+                start()
+    finally:
+        if "PYTHONSAFEPATH" not in os.environ:
+            os.unsetenv("PYTHONSAFEPATH")
+
+
+def leave_joblib_workers(unless_of: object) -> None:
+    """Has joblib start new workers for a new user, since the old keep the modules they imported.
+
+    They are not stopped, as a call may still be using them. They end once none does.
+    """
+    if _joblib_user != [unless_of]:
+        _joblib_user[:] = [unless_of]
+        for package in ("joblib.externals.loky", "loky"):
+            module = sys.modules.get(f"{package}.reusable_executor")
+            if getattr(module, "_executor", None):
+                vars(module)["_executor"] = None

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from evalreport import internals
-from evalreport.usercode.places import path_without_studies
+from evalreport.usercode.isolation import path_without_studies
 
 _T = TypeVar("_T")
 _POSIX = os.name == "posix"
@@ -26,9 +26,9 @@ _ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in _THREADS},
     "VECLIB_MAXIMUM_THREADS": "1",
     "LOKY_MAX_CPU_COUNT": "1",
-    # A file in the working folder must not stand in for a module that the worker starts with.
-    "PYTHONSAFEPATH": "1",
 }
+# A file in the working folder must not stand in for a module that the worker starts with.
+_AT_START = {**_ENVIRONMENT, "PYTHONSAFEPATH": "1"}
 # Nor must a study's file. A worker inherits the path of a fit that is running here, so it is given
 # the plain one. This is source, since unpickling a function would import modules first.
 _MAIN = f"import sys; sys.path[:] = path; from {__name__} import _serve; _serve(pipe, parent)"
@@ -85,7 +85,7 @@ class Process:
                 self._pipe, theirs = context.Pipe()
                 names = {"path": path_without_studies(), "pipe": theirs, "parent": os.getpid()}
                 process = context.Process(
-                    target=exec, args=(_MAIN, names), daemon=True, env=_ENVIRONMENT
+                    target=exec, args=(_MAIN, names), daemon=True, env=_AT_START
                 )
                 _start_deaf(process)
                 theirs.close()
@@ -184,6 +184,9 @@ def _serve(pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # To its parent it is a daemon, which is never waited for; but a fit may start processes.
     multiprocessing.current_process().daemon = False
+    # And it starts them as it would in plain Python.
+    multiprocessing.set_start_method(None, force=True)
+    del os.environ["PYTHONSAFEPATH"]
     if _POSIX:
         os.setsid()
         threading.Thread(target=_die_with, args=(parent,), daemon=True).start()

@@ -13,7 +13,7 @@ from evalreport.hashing import digest
 from evalreport.usercode.trace import ALL, Trace, Variable
 
 # Each worker process has its own values of these.
-_WORKERS = re.compile(r"\w+_(NUM|MAXIMUM)_THREADS|LOKY_\w+|PYTHONSAFEPATH")
+_WORKERS = re.compile(r"\w+_(NUM|MAXIMUM)_THREADS|LOKY_\w+")
 # These describe a login, a terminal or a CI job. They count only where code asks for one by name.
 _SESSION = re.compile(
     r"_|(OLD)?PWD|SHLVL|SHELL|HOME|HOSTNAME|USER\w*|LOGNAME|\w*PATH|TE?MP(DIR)?|LANG(UAGE)?|TZ|CI"

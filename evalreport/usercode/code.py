@@ -1,4 +1,4 @@
-"""Finds classes and functions by name, keeping each study's own modules apart."""
+"""Finds a study's classes and functions by name."""
 
 import importlib.util
 import pkgutil
@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any
 
 from evalreport.errors import Refused, blaming, describe_error, unknown
-from evalreport.usercode.places import searching_first
-from evalreport.usercode.remembered import add_remembered, forget_edited, untrace
+from evalreport.usercode.isolation import Isolation, StudyPath, places_of
+from evalreport.usercode.remembered import add_remembered
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
 
@@ -44,7 +44,7 @@ _IMBLEARN_REMEDY = (
 )
 _CODE_KEYS = ("estimator", "function", "factory", "loader")
 _entered: list[str] = []
-_imported: dict[str, dict[str, ModuleType]] = {}
+_isolations: dict[str, Isolation] = {}
 _traces: dict[str, Trace] = {}
 
 
@@ -61,6 +61,8 @@ class Code:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
     version: str | None = field(default=None, compare=False)
     arguments: frozenset[str] = field(default=frozenset(), compare=False)
+    # A worker needs the folders that the code added to the path in the build's own process.
+    path: StudyPath = field(default_factory=StudyPath, compare=False)
 
     @property
     def trace(self) -> Trace:
@@ -74,21 +76,16 @@ class Code:
             yield
             return
         _look_afresh(self.token)
-        if self.token not in _imported:
-            forget_edited()
-        own = _imported.setdefault(self.token, {})
-        before = set(sys.modules) - set(own)
-        sys.modules.update(own)
+        if self.token not in _isolations:
+            _isolations[self.token] = Isolation((self.folder, *self.others), self.path)
+        isolation = _isolations[self.token]
+        isolation.path.extend(self.path.before, self.path.after)
         _entered.append(self.token)
         try:
-            with searching_first([self.folder, *self.others]), tracing(self.trace):
+            with isolation.in_use(), tracing(self.trace):
                 yield
         finally:
             _entered.pop()
-            for name in [name for name in sys.modules.keys() - before if self._owns(name)]:
-                own[name] = sys.modules[name]
-            for name in own:
-                sys.modules.pop(name, None)
 
     @contextmanager
     def traced(
@@ -113,9 +110,8 @@ class Code:
 
     def stay_imported(self) -> None:
         """Leaves the modules imported, for a caller that will use objects made of them."""
-        for name, module in _imported.get(self.token, {}).items():
-            untrace(module)
-            sys.modules.setdefault(name, module)
+        if self.token in _isolations:
+            _isolations[self.token].stay_imported()
 
     def find(self, name: str, kind: str = "estimator") -> Any:
         """The object of that name: a dotted one, or one of scikit-learn or imbalanced-learn."""
@@ -137,22 +133,11 @@ class Code:
             raise Refused(f'"{name}" is not a function.')
         return found
 
-    def _owns(self, module: str) -> bool:
-        top = module.partition(".")[0]
-        spec = getattr(sys.modules.get(top), "__spec__", None)
-        places = places_of(spec) if spec else []
-        return any(Path(place).parent in (self.folder, *self.others) for place in places)
-
 
 @lru_cache(maxsize=1024)
 def _look_afresh(token: str) -> None:
     """Once in a build, so that files made since the last are found."""
     importlib.invalidate_caches()
-
-
-def places_of(spec: ModuleSpec) -> list[str]:
-    """A package's folders, or a module's file."""
-    return [*(spec.submodule_search_locations or filter(None, [spec.origin]))]
 
 
 def top_levels(names: Iterable[str]) -> frozenset[str]:

@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from evalreport.hashing import digest
-from evalreport.usercode.code import Code, places_of, top_levels
+from evalreport.usercode.code import Code, top_levels
+from evalreport.usercode.isolation import places_of
 from evalreport.usercode.places import is_installed
 from evalreport.usercode.source import Source, scan
 from evalreport.usercode.trace import Read, Trace

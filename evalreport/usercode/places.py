@@ -1,10 +1,7 @@
-"""Tells the user's files and folders from those of Python, the libraries and evalreport."""
+"""Tells the user's files from those of Python, the installed libraries and evalreport."""
 
 import os
-import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,28 +22,3 @@ def is_system(path: str) -> bool:
 
 def is_installed(place: Path) -> bool:
     return not INSTALLED.isdisjoint(place.parts)
-
-
-class _StudyFolder(str):
-    """An entry of `sys.path` that is there for one study. It is pickled as plain text."""
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
-
-
-@contextmanager
-def searching_first(folders: Iterable[Path]) -> Iterator[None]:
-    """Puts a study's folders at the head of `sys.path` for the block, whose own changes stay."""
-    original, added = sys.path, [*map(_StudyFolder, folders)]
-    # A new list: another thread may be searching the old one, and would skip a folder if it shrank.
-    sys.path = [*added, *original]
-    try:
-        yield
-    finally:
-        original[:] = [entry for entry in sys.path if all(entry is not a for a in added)]
-        sys.path = original
-
-
-def path_without_studies() -> list[str]:
-    """`sys.path`, less the folders that any thread has put there for a study."""
-    return [entry for entry in sys.path if not isinstance(entry, _StudyFolder)]

@@ -11,8 +11,9 @@ from pathlib import Path
 from evalreport.hashing import digest
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
-from evalreport.usercode.code import Code, code_names, places_of
+from evalreport.usercode.code import Code, code_names
 from evalreport.usercode.imports import Imports, code_files, follow_imports
+from evalreport.usercode.isolation import places_of
 from evalreport.usercode.places import is_installed
 
 _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")

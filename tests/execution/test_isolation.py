@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -34,6 +35,12 @@ class Odd(DecisionTreeClassifier):
     def killed(self): os.kill(os.getpid(), signal.SIGKILL)
     def hoard(self): bytearray(2**60)
     def hang(self): time.sleep(600)
+
+    def spawn(self):
+        import multiprocessing, subprocess, sys
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            assert pool.apply_async(abs, [-1]).get(60) == 1
+        subprocess.run([sys.executable, Path(__file__).with_name("script.py")], check=True)
 
     def count(self):
         import joblib, sklearn.ensemble, threadpoolctl
@@ -95,6 +102,23 @@ def test_a_crash_at_one_size_marks_the_curve_and_the_model_stands(project):
     model = project.dataset(STUDY + curve + odd("leave", ", below = 20")).models["leave"]
     assert model.status == "ok"
     assert [bool(error) for error in model.learning_curve.errors] == [True, False, False]
+
+
+def test_a_fit_starts_processes_as_in_plain_python(project):
+    project.write("script.py", "import beside")
+    project.write("beside.py", "")
+    study = STUDY + NO_CURVE + 'split.method = "holdout"\n' + odd("spawn")
+    assert project.dataset(study).models["spawn"].error is None
+
+
+def test_no_process_runs_a_file_of_the_working_folder_in_place_of_pythons(project):
+    project.write("select.py", "open('ran', 'w')")
+    start = "from evalreport.execution.pool import Pool; print(Pool(1).attempt(abs, -1))"
+    # Like the installed command, this script lies elsewhere.
+    line = [sys.executable, project.write("bin/command.py", start)]
+    done = subprocess.run(line, cwd=project.folder, capture_output=True, text=True)
+    assert (done.stdout.strip(), done.stderr) == ("1", "")
+    assert not (project.folder / "ran").exists()
 
 
 def test_two_workers_compute_on_one_thread_each(project, monkeypatch):

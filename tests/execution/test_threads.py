@@ -59,20 +59,23 @@ def test_a_library_is_found_when_a_fit_ends_during_the_search(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("is_removed", [False, True])
-def test_the_path_keeps_what_code_adds_and_loses_the_studys_folder(
+def test_what_code_adds_to_the_path_is_its_studys_unless_it_is_a_librarys(
     tmp_path, monkeypatch, is_removed
 ):
     monkeypatch.setattr(sys, "path", [*sys.path])
-    held, expected = sys.path, ["first", *sys.path, "last"]
-    with Code(tmp_path).on_path():
+    held, before, code = sys.path, [*sys.path], Code(tmp_path)
+    vendored = str(tmp_path / "site-packages" / "kit" / "vendor")
+    with code.on_path():
         # A process that the code starts must be able to read the path without evalreport.
         assert b"evalreport.usercode" not in pickle.dumps(sys.path)
         if is_removed:
             sys.path.remove(str(tmp_path))
         sys.path = ["first", *sys.path]
-        sys.path.append("last")
+        sys.path += ["last", vendored]
     assert sys.path is held
-    assert held == expected
+    assert held == [*before, vendored]
+    with code.on_path():
+        assert sys.path == ["first", str(tmp_path), *before, vendored, "last"]
 
 
 def test_a_worker_started_during_a_fit_has_no_studys_modules(project):
