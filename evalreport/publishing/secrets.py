@@ -185,8 +185,11 @@ def _spellings(value: str) -> list[str]:
 
 def _under_secret_name(path: str, text: str) -> Iterator[str]:
     """The values in a file, a section, or a list or block of several lines, that is so named."""
-    is_secret_file = any(map(is_secret_name, (Path(path).name, Path(path).stem)))
-    is_secret_section, block_indent = False, None
+    file = Path(path)
+    # A folder such as "auth" may be a whole project's, so it names only files of one word.
+    names = [file.name, file.stem, *([file.parent.name] if len(text.split()) == 1 else [])]
+    is_secret_file = any(map(is_secret_name, names))
+    is_secret_section, block_indent, label = False, None, ""
     for line in filter(str.strip, text.splitlines()):
         if section := _SECTION.fullmatch(line):
             is_secret_section, block_indent = is_secret_name(section[1]), None
@@ -198,7 +201,10 @@ def _under_secret_name(path: str, text: str) -> Iterator[str]:
         is_item = not name and (value.startswith(("'", '"')) or " " not in value.strip())
         if block_indent is not None and indent <= block_indent and not is_item:
             block_indent = None
-        if is_secret_file or is_secret_section or block_indent is not None:
+        # As in Kubernetes' lists of variables, each with a name and a value.
+        is_labelled = name == "value" and is_secret_name(label)
+        label = value if name == "name" else ""
+        if is_secret_file or is_secret_section or is_labelled or block_indent is not None:
             values = [*filter(None, strings)] or [value.partition(" #")[0].strip(" \t,'\"[]{}")]
             yield from (v for v in values if re.search(r"[^\W_]", v) and not _SWITCH.fullmatch(v))
         elif name and is_secret_name(name):

@@ -150,6 +150,8 @@ def withheld(text, texts=None, environment=None):
         ("api_key.txt", "KEY\n"),
         ("vendor.key", "KEY"),
         (".token", "KEY"),
+        ("secrets/vendor", "KEY\n"),
+        ("c.yaml", "env:\n- name: API_KEY\n  value: KEY\n- name: MODEL\n  value: tree-7"),
         ("secrets.toml", 'vendor = "KEY"'),
     ],
 )
@@ -161,6 +163,7 @@ def test_a_value_is_secret_under_a_secrets_name_in_any_layout(name, text, key):
 
 def test_a_file_with_no_secrets_name_gives_no_secret():
     texts = {"/work/tokens.txt": "Zq09aa", "/work/prompt.md": "Key:\nSay what tree-7 does.\nZq09aa"}
+    texts["/work/auth/c.yaml"] = "model: tree-7"
     assert withheld("Zq09aa: Say what tree-7 does.", texts) == "Zq09aa: Say what tree-7 does."
 
 
