@@ -1,5 +1,6 @@
 """Turn TOML studies into model cards that say which model is better, and how sure that is."""
 
+import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,8 @@ __all__ = [
     "fit",
     "load_results",
 ]
+# A module of the caller's whose file is newer may have been edited since its import.
+_IMPORTED_AT = time.time()
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "build": "compiler.build",

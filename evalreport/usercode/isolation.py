@@ -1,6 +1,7 @@
 """Keeps each study's modules and import path apart from other studies' and from the caller's."""
 
 import os
+import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,14 @@ from types import ModuleType
 
 from evalreport import internals
 from evalreport.usercode.places import is_system
-from evalreport.usercode.remembered import COMMON, forget_edited, is_traced, top_level, untrace
+from evalreport.usercode.remembered import (
+    COMMON,
+    forget_edited,
+    is_traced,
+    top_level,
+    traces_of,
+    untrace,
+)
 
 Places = list[str]
 # The modules that were left imported for the caller, each with its study's folder.
@@ -75,7 +83,7 @@ class Isolation:
         self.folders, self.path = folders, path
         self._modules: dict[str, ModuleType] = {}
         forget_edited()
-        self._foreign = [name for name in [*sys.modules] if self._is_foreign(top_level(name))]
+        self._foreign = self._find_foreign()
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -103,11 +111,12 @@ class Isolation:
             sys.modules.update(hidden)
 
     def stay_imported(self) -> None:
-        """Leaves the modules imported, in place of any other study's but not of the caller's."""
-        replaced = {top for top in map(top_level, self._modules) if self._is_other_studys(top)}
+        """Leaves the modules imported, in place of any left before but not of the caller's."""
+        foreign = {*map(top_level, self._foreign)}
+        replaced = {top for top in foreign & self._modules.keys() if _left_by(top)}
         for name in [name for name in [*sys.modules] if top_level(name) in replaced]:
             del sys.modules[name]
-        callers = {*map(top_level, self._foreign)} - replaced
+        callers = foreign - replaced
         for name, module in self._modules.items():
             untrace(module)
             if top_level(name) not in callers and sys.modules.setdefault(name, module) is module:
@@ -115,7 +124,7 @@ class Isolation:
 
     def _owns(self, module: str, places: Places) -> bool:
         """Whether a newly imported top-level module must be kept from other studies."""
-        if any(Path(place).parent in self.folders for place in places):
+        if module in self._foreign or any(Path(p).parent in self.folders for p in places):
             return True
         if not _is_users(module, places):
             return False
@@ -127,22 +136,49 @@ class Isolation:
         spec = next(filter(None, (finder.find_spec(module, None) for finder in finders)), None)
         return spec is None or places_of(spec) != places
 
-    def _is_foreign(self, module: str) -> bool:
-        """Whether an imported top-level module would stand in for one of the study's."""
-        if self._is_other_studys(module):
-            return True
-        if not _is_users(module, places := _places(module)):
-            return False
+    def _find_foreign(self) -> list[str]:
+        """The imported modules that would stand in for the study's: others', and old versions."""
+        names = [*sys.modules]
+        users = {top for top in {*map(top_level, names)} if _is_users(top, _places(top))}
+        own = {top for top in users if self._is_beside(top) or _left_by(top) == self.folders[0]}
+        foreign = {top for top in users - own if _left_by(top) or self._has_namesake(top)}
+        # The others may hold the edited one.
+        if any(_is_edited(name) for name in names if top_level(name) in own):
+            foreign |= own
+        return [name for name in names if top_level(name) in foreign]
+
+    def _is_beside(self, module: str) -> bool:
+        folders = {os.path.realpath(folder) for folder in self.folders}
+        return any(os.path.realpath(Path(place).parent) in folders for place in _places(module))
+
+    def _has_namesake(self, module: str) -> bool:
         spec = PathFinder.find_spec(module, [*map(str, self.folders)])
         # A mere folder of that name is a package only if nothing else is.
-        if spec is None or (spec.origin is None and not all(map(os.path.isdir, places))):
-            return False
-        folders = {os.path.realpath(folder) for folder in self.folders}
-        return folders.isdisjoint(os.path.realpath(Path(place).parent) for place in places)
+        is_namespace = getattr_static(sys.modules.get(module), "__file__", None) is None
+        return spec is not None and (spec.origin is not None or is_namespace)
 
-    def _is_other_studys(self, module: str) -> bool:
-        left, folder = _left.get(module, (None, self.folders[0]))
-        return left is sys.modules.get(module) and folder != self.folders[0]
+
+def _left_by(module: str) -> Path | None:
+    """The folder of the study that left this module imported, if one did."""
+    left, folder = _left.get(module, (None, None))
+    return folder if left is sys.modules.get(module) else None
+
+
+def _is_edited(module: str) -> bool:
+    """Whether an imported module is older than its files, as far as anything shows."""
+    if _left_by(module):
+        return any(trace.changed() for trace in traces_of([module]))
+    source, bytecode = (
+        getattr_static(sys.modules.get(module), name, None) for name in ("__file__", "__cached__")
+    )
+    if not (source and os.path.isfile(source)):
+        return False
+    now = os.stat(source)
+    if sys.dont_write_bytecode or not (bytecode and os.path.isfile(bytecode)):
+        return bool(now.st_mtime > sys.modules["evalreport"]._IMPORTED_AT)
+    # What Python wrote on importing it has the time and size of the source, unless it is flagged.
+    flags, *then = struct.unpack_from("<4xIII", Path(bytecode).read_bytes().ljust(16))
+    return not flags and then != [int(now.st_mtime), now.st_size]
 
 
 def places_of(spec: ModuleSpec) -> Places:

@@ -1,6 +1,7 @@
 """Two studies whose code has the same names, in one process and on one worker."""
 
 import importlib
+import os
 import pickle
 import sys
 from functools import partial
@@ -107,3 +108,25 @@ def test_the_callers_module_does_not_stand_in_for_the_studys_and_is_kept(project
     fitted = evalreport.fit(write(project, "b", "def value(): return 3", 0), "m", cache=None)
     assert fitted[-1].constant == 4
     assert sys.modules["team"] is callers
+
+
+@pytest.mark.parametrize("imported_by", ["the caller", "the caller, no bytecode", "a fit"])
+@pytest.mark.parametrize("edited", ["team.py", "util.py"])
+def test_fit_takes_todays_code_if_an_imported_module_was_edited(
+    project, monkeypatch, imported_by, edited
+):
+    study = write(project, "a", "from util import value", 0)
+    project.write("a/util.py", "def value(): return 1")
+    if "caller" in imported_by:
+        for file in study.parent.glob("*.py"):
+            os.utime(file, (1e9, 1e9))
+        monkeypatch.setattr(sys, "dont_write_bytecode", "no bytecode" in imported_by)
+        monkeypatch.syspath_prepend(study.parent)
+        importlib.import_module("team")
+    first = evalreport.fit(study, "m", cache=None, jobs=1)
+    # Until it is edited, it is the one that the caller has.
+    assert type(first[-1]) is sys.modules["team"].Model
+    assert type(evalreport.fit(study, "m", cache=None, jobs=1)[-1]) is type(first[-1])
+    with (study.parent / edited).open("a") as file:
+        file.write("\ndef value(): return 10")
+    assert evalreport.fit(study, "m", cache=None, jobs=1)[-1].constant == 11
