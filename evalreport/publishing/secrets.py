@@ -40,7 +40,7 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE,
 )
 # The lines of a file of settings, in any of the common formats. A key may end in "=" or "==".
-_SECTION = re.compile(r"\[+([\w. -]+)\]+\s*")
+_SECTION = re.compile(r"""\[+([\w. "'-]+)\]+\s*(?:[#;].*)?""")
 _SETTING = re.compile(
     r"""(?P<indent>\s*(?:-[ ])?)(?:export[ ])?
     (?:["']?(?P<name>[\w.-]+)["']?\s*(?::(?!\S)|=(?!=|["',]*(?:\s|$))|(?<=["']):|(?<=[ ])=))?

@@ -1,6 +1,7 @@
 """What a module's source says without being run, and the files that its strings may name."""
 
 import ast
+import codecs
 import os
 import re
 import sys
@@ -73,7 +74,9 @@ def settings_text(path: str) -> str:
         return ""
     with open(path, "rb") as file:
         content = file.read(_SETTINGS_BYTES + 1)
-    return "" if len(content) > _SETTINGS_BYTES or b"\0" in content else os.fsdecode(content)
+    if len(content) > _SETTINGS_BYTES or b"\0" in content:
+        return ""
+    return os.fsdecode(content.removeprefix(codecs.BOM_UTF8))
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from evalreport.publishing.secrets import Secrets, is_secret_name
 from evalreport.publishing.source import published_source
 from evalreport.toml import toml
+from evalreport.usercode.source import settings_text
 
 
 def test_secrets_are_known_by_their_names():
@@ -141,6 +142,9 @@ def withheld(text, texts=None, environment=None):
         ("c.toml", 'api_keys = [\n"first1",\n"KEY",\n]\nmodel = "tree-7"'),
         ("c.toml", 'token = """\nKEY\n"""\nmodel = "tree-7"'),
         ("c.toml", '[credentials]\nvendor = "KEY"\n\n[fit]\nmodel = "tree-7"'),
+        ("c.toml", '[secrets]  # not in git\nvendor = "KEY"\n[fit] # ours\nmodel = "tree-7"'),
+        ("c.toml", '[tool."my app".secrets]\nvendor = "KEY"'),
+        ("c.ini", "[credentials] ; ours\r\nvendor: KEY\r\n"),
         ("c.yaml", "token: >-\n  KEY\nmodel: tree-7"),
         ("c.yaml", "service:\n  keys:\n  - KEY # spare\n  model: tree-7"),
         ("c.yaml", "secrets:\n  vendor: KEY\n  retries: 3\nmodel: tree-7"),
@@ -171,3 +175,12 @@ def test_a_file_with_no_secrets_name_gives_no_secret():
 def test_a_secret_is_known_as_an_address_spells_it(spell):
     key = "Zq06aa+B /cc=="
     assert withheld(f"no {spell(key)}!", environment={"SERVICE": key}) == "no ***!"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("api_key.txt", "Zq09aa"), ("c.ini", "[secrets]\nv = Zq09aa"), ("c.yaml", "keys:\n - Zq09aa")],
+)
+def test_a_file_as_windows_saves_it_gives_its_secret(tmp_path, name, text):
+    (file := tmp_path / name).write_text(f"{text}\n", encoding="utf-8-sig", newline="\r\n")
+    assert withheld("bad Zq09aa", {str(file): settings_text(str(file))}) == "bad ***"
