@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalreport.compiler.check import CheckedStudy, check
+from evalreport.compiler.starter.names import unreserved
 from evalreport.compiler.starter.outline import outline_of
 from evalreport.compiler.starter.questions import all_questions, with_questions
 from evalreport.compiler.starter.text import hints, starter, warnings
 from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
 from evalreport.errors import InputError, OutputError, Problem, Refused
-from evalreport.files import is_reserved
 from evalreport.outputs import outputs_in
 from evalreport.outputs.manifest import Manifest
 from evalreport.results.base import TaskName
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.study import RESERVED, check_names
+from evalreport.study.study import check_names
 from evalreport.study.validation import validate
 
 _OPTIONS = {f"read.{key}": f"--{key}" for key in ("encoding", "sheet", "decimal", "missing")}
@@ -41,8 +41,7 @@ def init(
     data: Path, target: str, output: Path | None, task: TaskName | None, read: Mapping[str, object]
 ) -> Started:
     name = re.sub(r"[^\w-]+", "_", data.name.partition(".")[0]).strip("_")[:50] or "data"
-    if name.casefold() in (*RESERVED, "pyproject") or is_reserved(name):
-        name += "_data"
+    name = unreserved(name, "data")
     study = output or Path(f"{name}.toml")
     check_new(study)
     spec = read_options(read, str(data))
