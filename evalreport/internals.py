@@ -10,7 +10,7 @@ import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 _SKLEARN_TREES = "sklearn.tree._classes"
@@ -24,7 +24,6 @@ _SHARED_CALLS = {
     "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
     "sklearn.neighbors._classification": "predict_proba kneighbors",
 }
-_joblib_user: list[object] = []
 
 
 def _private(name: str) -> Any:
@@ -174,14 +173,13 @@ def start_resource_trackers() -> None:
             os.unsetenv("PYTHONSAFEPATH")
 
 
-def leave_joblib_workers(unless_of: object) -> None:
-    """Has joblib start new workers for a new user, since the old keep the modules they imported.
+@lru_cache(maxsize=1)
+def leave_joblib_workers(user: object) -> None:
+    """Has joblib start new workers when the `user` changes, since the old keep their modules.
 
     They are not stopped, as a call may still be using them. They end once none does.
     """
-    if _joblib_user != [unless_of]:
-        _joblib_user[:] = [unless_of]
-        for package in ("joblib.externals.loky", "loky"):
-            module = sys.modules.get(f"{package}.reusable_executor")
-            if getattr(module, "_executor", None):
-                vars(module)["_executor"] = None
+    for package in ("joblib.externals.loky", "loky"):
+        module = sys.modules.get(f"{package}.reusable_executor")
+        if getattr(module, "_executor", None):
+            vars(module)["_executor"] = None

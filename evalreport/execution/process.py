@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from evalreport import internals
-from evalreport.usercode.isolation import path_without_studies
+from evalreport.usercode.study_path import path_without_studies
 
 _T = TypeVar("_T")
 _POSIX = os.name == "posix"

@@ -15,8 +15,9 @@ from types import ModuleType
 from typing import Any
 
 from evalreport.errors import Refused, blaming, describe_error, unknown
-from evalreport.usercode.isolation import Isolation, StudyPath, places_of
+from evalreport.usercode.isolation import Isolation, places_of
 from evalreport.usercode.remembered import add_remembered
+from evalreport.usercode.study_path import StudyPath
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
 

@@ -1,14 +1,12 @@
-"""Keeps each study's modules and import path apart from other studies' and from the caller's."""
+"""Keeps each study's modules apart from other studies' and from the caller's."""
 
 import os
 import struct
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from inspect import getattr_static
-from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
@@ -22,58 +20,11 @@ from evalreport.usercode.remembered import (
     traces_of,
     untrace,
 )
+from evalreport.usercode.study_path import StudyPath
 
 Places = list[str]
 # The modules that were left imported for the caller, each with its study's folder.
 _left: dict[str, tuple[ModuleType, Path]] = {}
-
-
-class _StudyFolder(str):
-    """An entry of `sys.path` that is there for one study. It is pickled as plain text."""
-
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
-
-
-def path_without_studies() -> list[str]:
-    """`sys.path`, less the folders that any thread has put there for a study."""
-    return [entry for entry in sys.path if not isinstance(entry, _StudyFolder)]
-
-
-@dataclass
-class StudyPath:
-    """The folders that a study and its code have put `before` and `after` those of `sys.path`."""
-
-    before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
-
-    def extend(self, before: Iterable[str], after: Iterable[str] = ()) -> None:
-        self.before = [*dict.fromkeys([*self.before, *before])]
-        self.after = [*dict.fromkeys([*self.after, *after])]
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Puts them on `sys.path` for the block, and takes over any that the block adds."""
-        original = sys.path
-        # A new list: another thread may be searching the old one, and would skip an entry.
-        sys.path = [*map(_StudyFolder, self.before), *original, *map(_StudyFolder, self.after)]
-        try:
-            yield
-        finally:
-            old = {*map(id, original)}
-            head = [*takewhile(lambda entry: id(entry) not in old, sys.path)]
-            tail = [entry for entry in sys.path[len(head) :] if id(entry) not in old]
-            (self.before, first), (self.after, last) = _divided(head), _divided(tail)
-            original[:] = [*first, *original, *last]
-            sys.path = original
-
-
-def _divided(entries: Sequence[object]) -> tuple[list[str], list[str]]:
-    """A study's entries, and those inside libraries, which are imported once and so keep theirs."""
-    # Python ignores any other entry, such as a Path.
-    texts = [entry for entry in entries if isinstance(entry, str)]
-    libraries = [text for text in texts if type(text) is str and is_system(os.path.abspath(text))]
-    return [str(text) for text in texts if text not in libraries], libraries
 
 
 class Isolation:
@@ -88,7 +39,7 @@ class Isolation:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Lets the block import the study's modules, and no other study's."""
-        internals.leave_joblib_workers(unless_of=self)
+        internals.leave_joblib_workers(self)
         self.path.extend(map(str, self.folders))
         hidden = {name: sys.modules.pop(name) for name in self._foreign if name in sys.modules}
         before = set(sys.modules) - set(self._modules)
