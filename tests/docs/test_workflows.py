@@ -3,19 +3,16 @@
 import os
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer.main
 import yaml
 
 from evalreport.cli.program import app
+from tests.docs.manual import DOCS, ROOT, blocks
 
-ROOT = Path(__file__).parent.parent
-(COPIED,) = re.findall(
-    r"```yaml\n(.*?)```", (ROOT / "docs/publishing.md").read_text(encoding="utf-8"), re.DOTALL
-)
-(PULL,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/gates.md").read_text("utf-8"), re.DOTALL)
+(COPIED,) = (block.text for block in blocks(DOCS / "guides/publishing.md", "yaml"))
+(PULL,) = (block.text for block in blocks(DOCS / "guides/gates.md", "yaml"))
 WORKFLOWS = {
     "pull request": yaml.safe_load(PULL),
     "copied": yaml.safe_load(COPIED),

@@ -1,14 +1,19 @@
-"""Each recipe of the manual runs, on made-up data in which its lesson shows."""
+"""Each whole study in the guides runs, on made-up data in which its lesson shows."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-PAGE = (Path(__file__).parent.parent / "docs/recipes.md").read_text(encoding="utf-8")
-RECIPES = dict(section.split("\n", 1) for section in PAGE.split("\n## ")[1:])
+from tests.docs.manual import blocks, is_builtin, whole_studies
+
+
+def recipes():
+    """Each whole study that needs the reader's own data, with its page, by heading."""
+    for page, study in whole_studies():
+        if page.name != "tutorial.md" and not is_builtin(study):
+            yield pytest.param(page, study, id=study.heading)
 
 
 def tables():
@@ -17,7 +22,7 @@ def tables():
     def noise(size=rows):
         return random.normal(size=size)
 
-    def said(truths):
+    def yes_no(truths):
         return np.where(truths, "yes", "no")
 
     usage, risk, price = noise(), noise(), noise()
@@ -25,12 +30,12 @@ def tables():
     team = random.choice(["billing", "delivery", "login"], 150)
     filler = random.choice(["please", "help", "my", "the", "today", "again"], (150, 4))
     tables = {
-        "payments": {"risk": risk, "hour": noise(), "fraud": said(risk + noise() > 2.2)},
+        "payments": {"risk": risk, "hour": noise(), "fraud": yes_no(risk + noise() > 2.2)},
         "visits": {
             "patient": patient,
             "sex": np.where(patient % 4 < 2, "f", "m"),
             **{name: noise(40)[patient] + noise(240) / 100 for name in ("pulse", "weight")},
-            "ill": said(patient % 2),
+            "ill": yes_no(patient % 2),
         },
         "sales": {
             "day": pd.date_range("2024-01-01", periods=rows),
@@ -38,20 +43,20 @@ def tables():
             "units": np.exp(4 - price + noise() / 4).round(),
         },
         "tickets": {
-            "message": [" ".join([*words, own]) for words, own in zip(filler, team, strict=True)],
+            "message": [" ".join([*words, name]) for words, name in zip(filler, team, strict=True)],
             "plan": random.choice(["free", "paid"], 150),
             "short_answer": np.where(np.arange(150) % 4, team, "I am not sure."),
             "long_answer": np.char.upper(team),
             "team": team,
         },
         "customers": {
-            "customer": [f"c{each}" for each in range(rows)],
+            "customer": [f"c{row}" for row in range(rows)],
             "usage": usage,
             "region": random.choice(["north", "south"], rows),
-            "churned": said(usage + noise() / 2 < 0),
+            "churned": yes_no(usage + noise() / 2 < 0),
         },
         "production": {
-            "customer": [f"c{each}" for each in range(rows)],
+            "customer": [f"c{row}" for row in range(rows)],
             "probability_yes": 1 / (1 + np.exp(usage + noise())),
         },
     }
@@ -69,63 +74,71 @@ def tables():
     tables["stores"] = {"day": days, "store": store, "units": units}
     return tables | {
         "graded": graded | {"prompt": np.where(prompt, "reworded", "current")},
-        "loans": loans | {"repaid": said(income + noise() > 0)},
-        "here": {"severity": risk, "died": said(risk + noise() > 1.3)},
-        "there": {"severity": usage, "died": said(usage + noise() > 0.2)},
+        "loans": loans | {"repaid": yes_no(income + noise() > 0)},
+        "here": {"severity": risk, "died": yes_no(risk + noise() > 1.3)},
+        "there": {"severity": usage, "died": yes_no(usage + noise() > 0.2)},
         "survey": survey | {"person_weight": np.where(insured, 900, 100)},
         "policies": {"power": risk, "years": years, "claims_per_year": rate},
     }
 
 
 def verdict(dataset, a, b):
-    (pair,) = [each for each in dataset.comparisons if (each.a, each.b) == (a, b)]
+    (pair,) = [pair for pair in dataset.comparisons if (pair.a, pair.b) == (a, b)]
     return pair.verdict
 
 
 def beats_baseline(dataset, _):
-    return {each.verdict for each in dataset.comparisons if each.b == "baseline"} == {"better"}
+    return {pair.verdict for pair in dataset.comparisons if pair.b == "baseline"} == {"better"}
 
 
 LESSONS = {
-    "Imbalanced data": lambda d, _: d.primary("tuned").value < d.primary("plain").value,
-    "A credit model": lambda d, results: (
-        [each.code for each in d.warnings()] == ["disparity"] and not results.gates[0].passed
+    "A rare class": lambda d, _: d.primary("tuned").value < d.primary("plain").value,
+    "Protected groups": lambda d, results: (
+        [finding.code for finding in d.warnings()] == ["disparity"] and not results.gates[0].passed
     ),
-    "A clinical validation": lambda d, _: (
-        [each.code for each in d.warnings()] == ["shift"]
+    "External validation": lambda d, _: (
+        [finding.code for finding in d.warnings()] == ["shift"]
         and d.models["logistic"].external["there"].metrics["calibration_intercept"].low > 1
     ),
-    "Patients": lambda d, _: verdict(d, "neighbours", "baseline") == "inconclusive",
-    "Forecasting with a log target": lambda d, _: d.conclusion.winner == "log",
-    "Forecasting many series": lambda d, _: (
+    "Several rows for each subject": lambda d, _: (
+        verdict(d, "neighbours", "baseline") == "inconclusive"
+    ),
+    "One series": lambda d, _: d.conclusion.winner == "log",
+    "Many series": lambda d, _: (
         (verdict(d, "store-mean", "baseline"), verdict(d, "calendar", "baseline"))
         == ("worse", "better")
     ),
     "Survey weights": lambda d, _: verdict(d, "weighted", "unweighted") == "better",
-    "Claim rates with exposure": beats_baseline,
-    "Text columns": beats_baseline,
+    "Rates with exposure": beats_baseline,
+    "Encoding": beats_baseline,
     "Ablation": lambda d, _: (
         (verdict(d, "no-usage", "full"), verdict(d, "no-region", "full")) == ("worse", "equivalent")
     ),
-    "Stacking": beats_baseline,
+    "Your own pipeline": beats_baseline,
     "Early stopping": beats_baseline,
-    "LLM outputs": lambda d, _: d.conclusion.winner == "long-prompt" and d.warnings(),
-    "Graded runs": lambda d, _: d.conclusion.decision.startswith("Keep current"),
+    "Predictions in columns": lambda d, _: d.conclusion.winner == "long-prompt" and d.warnings(),
+    "A study of graded answers": lambda d, _: d.conclusion.decision.startswith("Keep current"),
     "A release gate": lambda _, results: [gate.passed for gate in results.gates] == [True, True],
 }
 
 
-@pytest.mark.parametrize("title", RECIPES)
-def test_a_recipe_runs_and_shows_its_lesson(project, title):
-    for name, columns in tables().items():
-        project.write(f"{name}.csv", pd.DataFrame(columns))
-    for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", RECIPES[title], re.DOTALL):
-        project.write(name, code)
-    (study,) = re.findall(r"```toml\n(.*?)```", RECIPES[title], re.DOTALL)
+def test_every_lesson_has_its_study():
+    assert sorted(recipe.id for recipe in recipes()) == sorted(LESSONS)
 
-    results = project.results(study)
+
+@pytest.mark.parametrize(("page", "study"), [*recipes()])
+def test_a_recipe_runs_and_shows_its_lesson(project, page, study):
+    for name, columns in tables().items():
+        if f'"{name}.csv"' in study.text:
+            project.write(f"{name}.csv", pd.DataFrame(columns))
+    for module in blocks(page, "python"):
+        project.write(re.match(r"# (\S+)", module.text)[1], module.text)
+    # Learning curves make most of the fits, and no lesson is about them.
+    project.write("quick.toml", "evaluation.learning_curve = false")
+
+    results = project.results(f'include = ["quick.toml"]\n{study.text}')
 
     (dataset,) = results.datasets.values()
     assert [model.error for model in dataset.models.values() if model.error] == []
     assert not [check for check in dataset.checks if check.reason]
-    assert LESSONS[title](dataset, results)
+    assert LESSONS[study.heading](dataset, results)
