@@ -21,10 +21,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks import plain
 from benchmarks.table import mixed_table
 from evalreport import Results, load_results
-from evalreport.cache import Cache
 from evalreport.compiler import build
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution.pool import Pool
 
 ROOT = Path(__file__).parent.parent

@@ -15,10 +15,10 @@ import pandas as pd
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
-from evalreport.cache import Cache
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution.pool import Pool
 
 CODES = ("shift", "weak-cohort", "disparity")

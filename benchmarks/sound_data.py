@@ -15,13 +15,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.sound_forecasts import sound_forecast
 from benchmarks.sound_graded import sound_graded
+from evalreport.analysis.checks.data import data_findings
 from evalreport.analysis.copies import needs_predictions
-from evalreport.cache import Cache
-from evalreport.checks.data import data_findings
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
-from evalreport.errors import InputError
+from evalreport.core.cache import Cache
+from evalreport.core.errors import InputError
 from evalreport.execution.pool import Pool
 
 OUTCOMES = ("asked", "void", "regrouped")

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from evalreport.toml import toml
+from evalreport.core.toml import toml
 
 Floats = NDArray[np.float64]
 Keys = dict[str, object]

@@ -4,7 +4,7 @@ import time
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from evalreport.errors import (
+from evalreport.core.errors import (
     ClusterError,
     EvalreportError,
     FitFailed,
@@ -14,8 +14,8 @@ from evalreport.errors import (
 )
 
 if TYPE_CHECKING:
+    from evalreport.commands.fit import fit
     from evalreport.compiler.build import build
-    from evalreport.compiler.fit import fit
     from evalreport.results import Results, load_results
 
 __all__ = [
@@ -35,7 +35,7 @@ _IMPORTED_AT = time.time()
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
     "build": "compiler.build",
-    "fit": "compiler.fit",
+    "fit": "commands.fit",
     "Results": "results",
     "load_results": "results",
 }

@@ -16,12 +16,12 @@ from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
 from evalreport import InputError, cli
-from evalreport.cache import DEFAULT_FOLDER, Cache
-from evalreport.checks.check import DEBUG
+from evalreport.analysis.checks.check import DEBUG
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
+from evalreport.core.cache import DEFAULT_FOLDER, Cache
 from evalreport.execution.pool import Pool
 from tests.users import user_with
 

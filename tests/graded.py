@@ -4,15 +4,15 @@ import tomllib
 
 import pytest
 
+from evalreport.core.errors import InputError, Refused
+from evalreport.core.toml import key, toml
 from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.marking import Marker
 from evalreport.data.scores.opening import open_source
 from evalreport.data.scores.reading import choose
 from evalreport.data.scores.records import records_of
-from evalreport.errors import InputError, Refused
 from evalreport.study.problems import Problems
 from evalreport.study.schema.scores import ScoresSpec
-from evalreport.toml import key, toml
 
 
 def one_models_records(path, *columns, **keys):

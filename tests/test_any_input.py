@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
 from evalreport import InputError, load_results
-from evalreport.report.site import write_site
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
+from evalreport.site.writing import write_site
 from tests.conftest import Project
 from tests.report.drawers import Drawer, undrawn
 

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import evalreport
-from evalreport.checks.cards import card_check
-from evalreport.checks.data import data_check
-from evalreport.checks.models import model_check
+from evalreport.analysis.checks.cards import card_check
+from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.models import model_check
 from evalreport.execution.plan import outer_fits
 from evalreport.execution.worker import Worker
 from evalreport.results.findings import CODES

@@ -13,8 +13,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from evalreport import cache as cache_module
-from evalreport.cache import DATABASE, Cache
+from evalreport.core import cache as cache_module
+from evalreport.core.cache import DATABASE, Cache
 from evalreport.execution.packing import pack_array, unpack_array
 
 CONTENTS = {f"key {n}": np.random.default_rng(n).bytes(n**3) for n in range(25)}
@@ -78,7 +78,7 @@ def test_a_ruined_file_begins_anew(cache, damage):
 def test_a_process_that_dies_as_it_writes_costs_no_earlier_entry(cache):
     script = f"""
 import os, pathlib
-from evalreport.cache import Cache
+from evalreport.core.cache import Cache
 with Cache(pathlib.Path({str(cache.folder)!r}))._database() as database:
     database.execute("UPDATE entries SET content = randomblob(500000)")
     os._exit(0)

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 import evalreport
 from evalreport.cli.program import app
-from evalreport.compiler.schema import schema
+from evalreport.commands.schema import schema
 from evalreport.metrics.table import known_names
 from evalreport.results.findings import CODES
 

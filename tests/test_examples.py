@@ -12,13 +12,13 @@ from markdown_it import MarkdownIt
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_predict
 
-from evalreport.analysis import examples as choosing
-from evalreport.analysis.flips import flipped, shared_out, stored
-from evalreport.compiler.diff import diff
-from evalreport.compiler.export import export_predictions
+from evalreport.commands.diff import diff
+from evalreport.commands.export import export_predictions
 from evalreport.compiler.progress import Progress
-from evalreport.report import diff as diff_report
-from evalreport.report.site.pages import render_study
+from evalreport.site import diff as diff_report
+from evalreport.site.pages import render_study
+from evalreport.topics.examples import measure as choosing
+from evalreport.topics.examples.flips import flipped, shared_out, stored
 from tests.report.drawers import undrawn
 
 ROWS = 120

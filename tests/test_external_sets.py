@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evalreport
-from evalreport.checks.shift import measured_shifts
 from evalreport.cli.summary import summary
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
+from evalreport.topics.shift.measure.stability import measured_shifts
 from tests.report.drawers import undrawn
 
 INTERNAL = """

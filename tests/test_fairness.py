@@ -6,8 +6,8 @@ import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import accuracy_score
 
-from evalreport.report.sections import fairness
 from evalreport.report.view import dataset_views
+from evalreport.topics.slices.section import fairness
 
 STUDY = """
     evaluation.metrics = ["accuracy"]

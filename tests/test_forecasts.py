@@ -6,12 +6,13 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import TimeSeriesSplit
 
-from evalreport.compiler.starter.init import init
+from evalreport.commands.init.starter import init
 from evalreport.inference.pairing import paired_test
 from evalreport.report.blocks import Paragraph
 from evalreport.report.figures import Figure
-from evalreport.report.sections import conclusion, forecast
 from evalreport.report.view import dataset_views
+from evalreport.site.sections import conclusion
+from evalreport.topics.forecast import section
 
 SEASONAL = '{ strategy = "seasonal_naive", period = 7 }'
 
@@ -408,7 +409,7 @@ def test_the_pages_have_means_over_time_by_step_and_by_series(project):
     assert {s.name: s.errors["baseline"] for s in made.by_series} == pytest.approx(
         errors.groupby(rows.store).mean().to_dict()
     )
-    for blocks in (forecast.of_dataset(view), forecast.of_model(view, "m")):
+    for blocks in (section.of_dataset(view), section.of_model(view, "m")):
         parts = (part for block in blocks for part in getattr(block, "content", ()))
         titles = [part.title for part in parts if isinstance(part, Figure)]
         assert titles == ["Forecast against actual", "MAE by steps ahead", "MAE by series"]
@@ -463,4 +464,4 @@ def test_a_model_that_is_the_baseline_is_held_to_the_naive_forecast_too(project)
     assert "m" in [finding.model for finding in found(view.dataset, "no-better-than-naive")]
     won = {name: each.series_won for name, each in view.dataset.forecast.models.items()}
     assert won == {"m": None, "dated": 3}
-    assert all([*forecast.of_dataset(view), *forecast.of_model(view, "m")])
+    assert all([*section.of_dataset(view), *section.of_model(view, "m")])

@@ -17,8 +17,8 @@ from benchmarks.growth import graded_study, labelled_study
 from evalreport.metrics import counts, ranking
 from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.table import MULTICLASS
-from evalreport.report.site.pages import Chapter
 from evalreport.report.view import dataset_views
+from evalreport.site.pages import Chapter
 
 BYTES_A_NUMBER = 8
 

@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from skrub import StringEncoder
 from xgboost import XGBClassifier
 
-from evalreport import internals
+from evalreport.core import internals
 from evalreport.learners.learner import Traits
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows

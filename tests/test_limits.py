@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from evalreport import limits
+from evalreport.core import limits
 
 IRIS = 'datasets.d.builtin = "iris"\n'
 FILE = 'datasets.d = { path = "d.csv", target = "y" }\n'

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from evalreport.cli import terminal
 from evalreport.cli.summary import summary
 from evalreport.report.charts.drawing import Drawing
-from evalreport.report.site.pages import render_index, render_study
 from evalreport.results import Results
+from evalreport.site.pages import render_index, render_study
 from tests.conftest import Project
 
 # Two exact ties, one of them with the baseline; one model with no probabilities; two that fail.

@@ -16,7 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.analysis.changes import study_changes
 from evalreport.data.scores.reducers import pass_at
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from evalreport.stats import skew
 from evalreport.stats.intervals import Variance
 

@@ -11,9 +11,9 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from evalreport.analysis.changes import study_changes
-from evalreport.compiler.export import export_predictions, export_splits
+from evalreport.commands.export import export_predictions, export_splits
 from evalreport.compiler.progress import Progress
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 
 DATASET = 'datasets.d = {{ path = "d.csv", target = "{}", features = ["a", "b"], {} }}\n'

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from evalreport.analysis.checks.cards import card_check
 from evalreport.analysis.conclusion import conclude
-from evalreport.checks.cards import card_check
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.source import published_source
 from evalreport.results.base import BASELINE

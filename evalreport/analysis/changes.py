@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from evalreport.analysis.flips import between_builds
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test
 from evalreport.inference.multiplicity import StepDown
@@ -19,6 +18,7 @@ from evalreport.results.findings import Finding, void_text
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
+from evalreport.topics.examples.flips import between_builds
 
 # Two machines can differ this much in a sum.
 _SAME = 1e-9

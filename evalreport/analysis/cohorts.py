@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalreport.analysis.benches import Bench
+from evalreport.analysis.test_set import Bench
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evalreport.analysis.benches import Bench
-from evalreport.checks.data.duplicates import copied_tests
+from evalreport.analysis.checks.data.duplicates import copied_tests
+from evalreport.analysis.test_set import Bench
 from evalreport.data.copies import MANY_COPIES
 from evalreport.metrics.prediction import Array
 from evalreport.metrics.statistic import NotAvailable

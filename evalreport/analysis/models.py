@@ -4,12 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from evalreport.analysis.benches import Bench
-from evalreport.analysis.diagnostics.explanation import coefficients, dependence
 from evalreport.analysis.diagnostics.importance import importance
-from evalreport.analysis.diagnostics.learning_curve import learning_curve
-from evalreport.analysis.diagnostics.search import summarise_search
 from evalreport.analysis.diagnostics.threshold import summarise_threshold, threshold_note
+from evalreport.analysis.test_set import Bench
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
@@ -18,6 +15,9 @@ from evalreport.results.cohorts import FINAL
 from evalreport.results.models import ModelResult, Search, Threshold, Timing, Validation
 from evalreport.results.scores import Score
 from evalreport.results.wording import count
+from evalreport.topics.explain.measure import coefficients, dependence
+from evalreport.topics.learning.measure import learning_curve
+from evalreport.topics.search.measure import summarise_search
 
 
 def model_result(name: str, bench: Bench, cohorts: Mapping[str, Bench]) -> ModelResult:

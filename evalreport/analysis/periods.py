@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from evalreport.analysis.benches import Bench
+from evalreport.analysis.test_set import Bench
 from evalreport.data.slicing import bins_of
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.cohorts import Period

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalreport.analysis.diagnostics.binning import histogram
+from evalreport.analysis.binning import histogram
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array

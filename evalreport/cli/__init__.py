@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 
 from evalreport.cli.program import app
-from evalreport.errors import BAD_INPUT, FAILED, EvalreportError, FitFailed
+from evalreport.core.errors import BAD_INPUT, FAILED, EvalreportError, FitFailed
 from evalreport.execution.memory import memory_limit
 
 _SHORTAGES = (MemoryError, ImportError, OSError, RuntimeError, SystemError)

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.cli import options
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
-from evalreport.errors import FAILED, GATE_FAILED, EvalreportError
+from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
+from evalreport.core.errors import FAILED, GATE_FAILED, EvalreportError
 
 _Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on any warning.")]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
@@ -45,9 +45,9 @@ def build(
     """Evaluate studies and write their site."""
     with interruptible(), ExitStack() as stack:
         from evalreport.cli import summary, terminal
+        from evalreport.commands.serve.events import Relay
+        from evalreport.commands.serve.standby import follow_server, stand_by
         from evalreport.compiler import build as command
-        from evalreport.compiler.serving.events import Relay
-        from evalreport.compiler.serving.standby import follow_server, stand_by
         from evalreport.execution.pool import Pool
 
         pool = stack.enter_context(Pool(jobs, scheduler))

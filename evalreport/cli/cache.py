@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
 from evalreport.cli import options
 from evalreport.cli.program import app, examples
+from evalreport.core.cache import DEFAULT_FOLDER
 
 _Days = Annotated[
     float, typer.Option("--days", metavar="N", min=0, help="What counts as recent; 0 removes all.")

@@ -10,7 +10,7 @@ def check(paths: options.Studies) -> None:
     """Validate studies and their data, without fitting."""
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import check as command
+        from evalreport.commands import check as command
         from evalreport.execution.plan import count_fits
         from evalreport.results.wording import count
 

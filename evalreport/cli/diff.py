@@ -17,7 +17,7 @@ def diff(old: _Old, new: _New) -> None:
     """Say what changed between two builds, and if it is noise."""
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import diff as command
+        from evalreport.commands import diff as command
 
         text = command.diff(old, new)
     with terminal.document() as file:

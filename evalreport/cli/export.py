@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
 from evalreport.cli import options
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
-from evalreport.errors import FAILED, InputError, Problem
+from evalreport.core.cache import DEFAULT_FOLDER
+from evalreport.core.errors import FAILED, InputError, Problem
 
 _Splits = Annotated[bool, typer.Option("--splits", help="Each split's training and test rows.")]
 _Predictions = Annotated[bool, typer.Option("--predictions", help="Each test row's predictions.")]
@@ -73,7 +73,7 @@ def export(
 
         progress = terminal.watch(quiet=quiet)
         if folders:
-            from evalreport.compiler.paper import Target, export_paper
+            from evalreport.commands.paper import Target, export_paper
             from evalreport.results.wording import count
 
             targets = {key: Target(folder, chosen[key]) for key, folder in folders.items()}
@@ -94,7 +94,7 @@ def export(
                 )
             failures = list(terminal.failures(results))
         else:
-            from evalreport.compiler import export as command
+            from evalreport.commands import export as command
 
             if splits:
                 table = command.export_splits(study, dataset, output)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
 from evalreport.cli import options
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
+from evalreport.core.cache import DEFAULT_FOLDER
 
 _Model = Annotated[str, typer.Option("--model", metavar="NAME", help="The model to fit.")]
 _File = Annotated[
@@ -36,7 +36,7 @@ def fit(
     """Tune and fit one model, and save it as a scikit-learn pipeline."""
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import fit as command
+        from evalreport.commands import fit as command
 
         kept, progress = None if no_cache else cache, terminal.watch(quiet=quiet)
         command.fit(

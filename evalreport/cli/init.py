@@ -91,8 +91,8 @@ def init(
     read = {"encoding": encoding, "sheet": sheet, "decimal": decimal, "missing": missing}
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler.starter import init as command
-        from evalreport.compiler.starter.graded import init as graded
+        from evalreport.commands.init import starter as command
+        from evalreport.commands.init.graded import starter as graded
         from evalreport.results.wording import count
 
         given = {key: value for key, value in read.items() if value}

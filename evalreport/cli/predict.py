@@ -24,7 +24,7 @@ def predict(file: _File, data: _Data, output: options.Table = None, trust: _Trus
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code."""
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import predict as command
+        from evalreport.commands import predict as command
 
         def warn(text: str) -> None:
             terminal.say(f"warning: {text}", error=True)

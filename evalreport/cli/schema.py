@@ -12,6 +12,6 @@ def schema() -> None:
     """Print the study language as JSON Schema, for editors."""
     import json
 
-    from evalreport.compiler import schema as command
+    from evalreport.commands import schema as command
 
     print(json.dumps(command.schema(), indent=2))

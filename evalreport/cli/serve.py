@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.cli import options
 from evalreport.cli.program import app, examples
+from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 
 _Port = Annotated[
     int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free port.")
@@ -31,9 +31,9 @@ def serve(
 ) -> None:
     """Serve the site on this machine, and rebuild it on a change."""
     from evalreport.cli import terminal
-    from evalreport.compiler.serving.process import Processes
-    from evalreport.compiler.serving.serve import Server
-    from evalreport.compiler.serving.watching import Watcher
+    from evalreport.commands.serve.loop import Server
+    from evalreport.commands.serve.process import Processes
+    from evalreport.commands.serve.watching import Watcher
 
     flags = _flags(output=output, jobs=jobs, cache=cache, no_cache=no_cache, templates=templates)
     flags += _flags(cache_size=cache_size)

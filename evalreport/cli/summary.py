@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from evalreport.cli.layout import heading, prose, table
-from evalreport.report import standing
+from evalreport.report import against, standing, verdicts
 from evalreport.report.families import families, methods
-from evalreport.report.sections import against, verdicts
 from evalreport.report.text import p_text
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.ranking import Ranking

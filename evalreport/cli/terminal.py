@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from evalreport.compiler.progress import Progress
-from evalreport.errors import EvalreportError, InputError, unmarked
+from evalreport.core.errors import EvalreportError, InputError, unmarked
 from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.study import Results
 from evalreport.results.wording import count, in_full, joined, quoted
 
 if TYPE_CHECKING:
-    from evalreport.compiler.check import CheckedStudy
+    from evalreport.commands.check import CheckedStudy
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from evalreport import limits
+from evalreport.core import limits
 from evalreport.report.images import embed, is_file, is_whole, path_of, size_of
 from evalreport.report.text import addresses
 from evalreport.results.models import SECTIONS

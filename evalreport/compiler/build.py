@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from evalreport.analysis.authored import Location, assemble
-from evalreport.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.cache import trim
 from evalreport.compiler.evaluation import Evaluation, files_read
@@ -12,11 +11,12 @@ from evalreport.compiler.load import Folder, Paths, load
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
+from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.execution.pool import Pool
-from evalreport.report.site import check_site, planned_paths, write_site
-from evalreport.report.site.changes import SiteChanges
-from evalreport.report.site.pages import check_templates
 from evalreport.results import Results
+from evalreport.site.pages import check_templates
+from evalreport.site.replacing import SiteChanges
+from evalreport.site.writing import check_site, planned_paths, write_site
 from evalreport.study.study import Study
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evalreport.cache import FAULTS, Cache, Entry
-from evalreport.errors import OutputError
-from evalreport.files import DRAFT_NAME
+from evalreport.core.cache import FAULTS, Cache, Entry
+from evalreport.core.errors import OutputError
+from evalreport.core.files import DRAFT_NAME
 
 _DAY = 24 * 60 * 60
 # A cache is pruned to well below its size, so that the next build need not prune again.

@@ -12,11 +12,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
-from evalreport.errors import Refused, blaming
+from evalreport.core.cache import Cache
+from evalreport.core.errors import Refused, blaming
+from evalreport.core.hashing import digest
 from evalreport.execution.pool import Pool
-from evalreport.hashing import digest
 from evalreport.inputs.inputs import Inputs
 from evalreport.inputs.records import Records
 from evalreport.publishing.secrets import Secrets
@@ -94,7 +94,7 @@ class Evaluation:
             return self.result
         from threadpoolctl import threadpool_limits
 
-        from evalreport.analysis.datasets import analyse
+        from evalreport.compiler.measure import analyse
         from evalreport.execution.phases import run_experiment
         from evalreport.execution.resamples import resampling_on
         from evalreport.publishing.boundary import publish

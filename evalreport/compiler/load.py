@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 
-from evalreport.cache import Cache
 from evalreport.compiler.authored import image_files, with_images
 from evalreport.compiler.evaluation import Evaluation
 from evalreport.compiler.progress import Progress
-from evalreport.errors import InputError, Problem, unknown
+from evalreport.core.cache import Cache
+from evalreport.core.errors import InputError, Problem, unknown
 from evalreport.inputs.inputs import Inputs
 from evalreport.results.base import BASELINE
 from evalreport.study.document import find_studies

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from evalreport.analysis.authored import Location
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 
 
 def locate(study: Path, site: Path) -> Location:

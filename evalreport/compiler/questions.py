@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import combinations
 
-from evalreport.errors import Refused, within
+from evalreport.core.errors import Refused, within
 from evalreport.execution.experiment import Experiment
 from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family

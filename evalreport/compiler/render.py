@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from evalreport.cache import Cache, user_cache
+from evalreport.core.cache import Cache, user_cache
+from evalreport.core.hashing import digest
 from evalreport.execution.memory import memory_limit
 from evalreport.execution.pool import Pool
-from evalreport.hashing import digest
 from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, warm_up_drawing
 from evalreport.report.charts.kinds import Chart
-from evalreport.report.site.bytecode import CompiledTemplates
-from evalreport.report.site.interactive import render_assets
-from evalreport.report.site.pages import render_study
-from evalreport.report.site.templating import TEMPLATES, our_environment
 from evalreport.results import Results
+from evalreport.site.bytecode import CompiledTemplates
+from evalreport.site.interactive import render_assets
+from evalreport.site.pages import render_study
+from evalreport.site.templating import TEMPLATES, our_environment
 from evalreport.usercode.versions import hash_files, own_hash, version
 
 _LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.metrics.prediction import Array
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from evalreport.core.hashing import digest
 from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells
@@ -14,7 +15,6 @@ from evalreport.data.parsing.times import Times
 from evalreport.data.schema import Schema
 from evalreport.data.scores.gradebook import Gradebook
 from evalreport.data.slicing import Slicing
-from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.results.readings import Reading
 from evalreport.tasks.labels import fold

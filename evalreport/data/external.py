@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import RawTable, find_column
@@ -16,7 +17,6 @@ from evalreport.data.reading import checked_weights, read_groups, read_ids
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.target import ask_of_punctuation, titled
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import DatasetSpec
 
 

@@ -12,12 +12,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.dates import ISO, DateFormat, date_formats
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.text import TEXT
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import quoted
 from evalreport.tasks.labels import UNMATCHED, aliases, match, unpadded

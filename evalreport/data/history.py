@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.errors import Refused
-from evalreport.hashing import digest
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import RawTable
@@ -23,7 +24,6 @@ from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.series import read_history
 from evalreport.data.target import read_target
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted

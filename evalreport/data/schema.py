@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pydantic
 
+from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.data.columns import Column, Columns
 from evalreport.data.fields import (
     CategoryField,
@@ -27,7 +28,6 @@ from evalreport.data.parsing.missing import PANDAS_MISSING
 from evalreport.data.parsing.numbers import GROUPED
 from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.data.text import TEXT
-from evalreport.errors import Answer, Refused, question, within
 from evalreport.results.readings import Reading
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec

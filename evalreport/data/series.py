@@ -7,13 +7,13 @@ from itertools import chain, combinations
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.data.columns import Column, Columns
 from evalreport.data.history import History
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.clock import clock_of
 from evalreport.data.parsing.times import HOUR_NAME, Times, time_answer
 from evalreport.data.schema import SchemaBuilder
-from evalreport.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
 from evalreport.results.wording import joined, quoted

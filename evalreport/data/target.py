@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.data.columns import Column
 from evalreport.data.fields import CategoryField
 from evalreport.data.parsing.cells import as_categories
@@ -15,7 +16,6 @@ from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_code, missi
 from evalreport.data.parsing.numbers import as_floats
 from evalreport.data.schema import SchemaBuilder, rows_by_label
 from evalreport.data.text import TEXT
-from evalreport.errors import Answer, Refused, question, within
 from evalreport.metrics.prediction import Array, Label
 from evalreport.results.wording import count, joined, quoted
 from evalreport.study.schema.datasets import Classes, ReadSpec

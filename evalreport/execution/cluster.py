@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evalreport.errors import ClusterError
+from evalreport.core.errors import ClusterError
 from evalreport.execution import dask_worker
 from evalreport.execution.cores import Core
 from evalreport.execution.fits import Fit, Outcome, Workload

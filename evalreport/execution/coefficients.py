@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused, describe_error
 from evalreport.execution.fits import Equation, Fit
 from evalreport.execution.probing import known_rows, levels, sample
 from evalreport.learners.calendar import Calendar

@@ -5,9 +5,9 @@ Friedman (2001), Greedy function approximation: a gradient boosting machine, sec
 
 import numpy as np
 
+from evalreport.core.errors import describe_error
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
-from evalreport.errors import describe_error
 from evalreport.execution.fits import Fit, Permutations, Responses
 from evalreport.execution.probing import grid, known_rows, sample
 from evalreport.learners.learner import Predictor

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split

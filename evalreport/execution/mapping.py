@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalreport.files import draft
+from evalreport.core.files import draft
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from evalreport.core.errors import describe_error
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
-from evalreport.errors import describe_error
 from evalreport.execution.fits import Fit, Permutations
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array

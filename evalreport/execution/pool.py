@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from typing import TypeVar
 
-from evalreport.errors import InputError, Problem
+from evalreport.core.errors import InputError, Problem
 from evalreport.execution.cores import Core, OwnCore
 from evalreport.execution.mapping import MappedFiles
 from evalreport.execution.memory import quietly

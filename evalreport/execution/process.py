@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalreport import internals
+from evalreport.core import internals
 from evalreport.usercode.study_path import path_without_studies
 
 _T = TypeVar("_T")

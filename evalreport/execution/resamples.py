@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.errors import EvalreportError, Refused
+from evalreport.core.errors import EvalreportError, Refused
 from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.pool import Pool
 from evalreport.inputs.variables import adopt

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from evalreport.errors import ClusterError
+from evalreport.core.errors import ClusterError
 from evalreport.execution.fits import Workload
 from evalreport.inputs.inputs import Inputs
 from evalreport.usercode.code import Code, top_levels

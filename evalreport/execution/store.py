@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from evalreport.cache import Cache
+from evalreport.core.cache import Cache
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.execution.fits import (
     Equation,
@@ -17,7 +18,6 @@ from evalreport.execution.fits import (
     Workload,
 )
 from evalreport.execution.packing import pack_array, unpack_array
-from evalreport.hashing import digest
 from evalreport.inputs.inputs import Inputs
 from evalreport.inputs.records import Record, Records
 from evalreport.metrics.prediction import Array, Prediction

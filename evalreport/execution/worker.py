@@ -10,8 +10,8 @@ from time import perf_counter
 import numpy as np
 from joblib import parallel_config
 
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused, describe_error
 from evalreport.execution.coefficients import read_equation
 from evalreport.execution.dependence import vary_features
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evalreport.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown
 from evalreport.inference.corrected_t import BAYESIAN, CORRECTED_T
 from evalreport.inference.estimate import Design, Estimate
 from evalreport.inference.methods import (

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.inference import methods
 from evalreport.inference.estimate import Design, Estimate, NotEstimable, negligible
 from evalreport.inference.intervals import Test, least_variance, t_test

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.intervals import Test, least_variance, t_test
 from evalreport.inference.methods import for_pair

@@ -12,10 +12,10 @@ from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.io.paths import files_at, is_glob
 from evalreport.data.scores.totals import totals_beside
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.inputs.variables import Variables
 from evalreport.study.files import named_paths
 from evalreport.study.includes import Joined, read_joined

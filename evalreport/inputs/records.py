@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from evalreport.cache import Cache
-from evalreport.hashing import digest
+from evalreport.core.cache import Cache
+from evalreport.core.hashing import digest
 from evalreport.inputs.inputs import Inputs, hash_file
 from evalreport.usercode.trace import ABSENT, ALL, FILE, FOLDER, Read, Trace, Variable
 

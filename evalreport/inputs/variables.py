@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.usercode.trace import ALL, Trace, Variable
 
 # Each worker process has its own values of these.

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import Nested, nested_in

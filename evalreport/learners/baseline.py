@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.naive import Naive, require_history
 from evalreport.learners.parts import Part

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.parsing.dates import ISO
-from evalreport.errors import Refused
 from evalreport.learners.plain_steps import applying, calling, chained, getting, one_hot
 
 # What a missing date is as a number.

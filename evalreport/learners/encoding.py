@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evalreport import internals, limits
+from evalreport.core import internals, limits
+from evalreport.core.errors import Refused
 from evalreport.data.columns import Column, Columns
-from evalreport.errors import Refused
 from evalreport.learners.automatic_encoding import Encoder
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.frames import as_frame, as_series, as_texts, series_step

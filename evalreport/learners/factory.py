@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Collection
 from typing import Any
 
-from evalreport.errors import within
+from evalreport.core.errors import within
 from evalreport.learners.learner import Candidate, Traits
 from evalreport.learners.parts import Part, check_built
 from evalreport.learners.pipeline import Pipeline

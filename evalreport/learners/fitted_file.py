@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.core.errors import Refused, within
+from evalreport.core.files import read_bytes
+from evalreport.core.hashing import digest
 from evalreport.data.columns import Columns
 from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.errors import Refused, within
-from evalreport.files import read_bytes
-from evalreport.hashing import digest
 from evalreport.learners.frames import as_frame
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_of

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.scores.gradebook import ModelMarks
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Traits
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, split_names

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.table import find_column
-from evalreport.errors import Refused
 
 
 @dataclass(frozen=True)

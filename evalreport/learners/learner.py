@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from evalreport import internals
+from evalreport.core import internals
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import is_sampler, printed
 from evalreport.learners.training import Cost, Features, Training, count_rows, private

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from evalreport.cache import user_cache
+from evalreport.core.cache import user_cache
+from evalreport.core.errors import InputError, OutputError, Refused, blaming
+from evalreport.core.hashing import digest
+from evalreport.core.outputs import check_file, write_file
 from evalreport.data.io.allowance import Allowance
 from evalreport.data.io.zip_members import member_sizes
-from evalreport.errors import InputError, OutputError, Refused, blaming
-from evalreport.hashing import digest
-from evalreport.outputs import check_file, write_file
 from evalreport.usercode.code import Code
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.training import Cost, Features, Training, Unencoded
 from evalreport.metrics.prediction import Array, Needs, Prediction

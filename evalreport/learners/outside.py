@@ -9,14 +9,14 @@ from pathlib import PurePath
 
 import numpy as np
 
+from evalreport.core.errors import Answer, Refused, prefixed, question, within
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
 from evalreport.data.outside.columns import Said, classes_in, read_prediction
 from evalreport.data.outside.join import Joined, by_external, identified, join, rows_of
 from evalreport.data.outside.marks import find_marks
 from evalreport.data.parsing.cells import Cells
-from evalreport.errors import Answer, Refused, prefixed, question, within
-from evalreport.hashing import digest
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, split_names

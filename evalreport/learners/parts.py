@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from pydantic import JsonValue
 
-from evalreport import internals
-from evalreport.errors import Refused, unknown
+from evalreport.core import internals
+from evalreport.core.errors import Refused, unknown
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.learner import Candidate, Traits
 from evalreport.results.models import Params, Step

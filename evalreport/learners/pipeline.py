@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from evalreport import limits
+from evalreport.core import limits
+from evalreport.core.errors import Refused, unknown, within
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.errors import Refused, unknown, within
-from evalreport.hashing import digest
 from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.metrics.prediction import Array
 
 _OVERSAMPLING_THE_RAREST = ("auto", "minority", "not majority", "all")

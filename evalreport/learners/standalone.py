@@ -20,10 +20,10 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import LabelEncoder
 
-from evalreport import internals
+from evalreport.core import internals
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Columns
 from evalreport.data.schema import Schema
-from evalreport.errors import Refused, describe_error
 from evalreport.learners.encoding import plain_step
 from evalreport.learners.frames import as_spelt, series_step
 from evalreport.learners.learner import Predictor

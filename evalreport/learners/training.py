@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from evalreport.core.errors import Refused
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.learners.encoding import Dense, dense, takes_sparse
 from evalreport.learners.layout import Layout
 from evalreport.learners.nesting import wraps

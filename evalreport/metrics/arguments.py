@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from evalreport.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown
 from evalreport.metrics import counts, losses, operating
 from evalreport.metrics.metric import FEW_CASES, Metric
 from evalreport.metrics.table import loss, share

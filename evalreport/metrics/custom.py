@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.errors import describe_error
+from evalreport.core.errors import describe_error
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from evalreport.errors import EvalreportError
+from evalreport.core.errors import EvalreportError
 from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 
 # For slopes by finite differences, as a share of the quantity that is moved.

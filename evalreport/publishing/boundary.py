@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_origin
 
-from evalreport.errors import foreign_parts, unmarked
+from evalreport.core.errors import foreign_parts, unmarked
 from evalreport.execution.experiment import Experiment
 from evalreport.publishing.cells import RareCells, rare_values
 from evalreport.publishing.messages import Messages

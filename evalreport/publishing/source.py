@@ -8,9 +8,9 @@ from typing import Any
 
 import tomli
 
+from evalreport.core.toml import toml
 from evalreport.publishing.secrets import Secrets
 from evalreport.study.study import Study
-from evalreport.toml import toml
 
 # What is handed to users' code.
 _PARAMETERS = {"params", "search"}

@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 
-from evalreport import limits
-from evalreport.errors import Refused
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 
 # One letter before a colon is a Windows drive.
 _WHOLE = re.compile(r"(?!file:)[a-z][a-z\d+.-]+:", re.IGNORECASE)

@@ -1,29 +1,17 @@
 """A model card as Markdown, for a repository or the Hugging Face Hub."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from evalreport.report import blocks, gfm
 from evalreport.report.figures import Cell, Table
-from evalreport.report.hub import front_matter
-from evalreport.report.sections.section import FilledSection
 from evalreport.report.text import parameters
-from evalreport.report.view import DatasetView
-
-
-def render_card(view: DatasetView, model: str, sections: Iterable[FilledSection]) -> str:
-    parts = [front_matter(view, model), f"# {gfm.escape(view.label(model))}"]
-    for section in sections:
-        if section.title and section.markdown:
-            parts.append(f"## {gfm.escape(section.title)}")
-        parts += map(_block, section.markdown)
-    return gfm.document(parts)
 
 
 def _blocks(content: blocks.Blocks, between: str = "\n\n") -> str:
-    return between.join(map(_block, filter(None, content))).rstrip()
+    return between.join(map(render_block, filter(None, content))).rstrip()
 
 
-def _block(block: blocks.Block) -> str:
+def render_block(block: blocks.Block) -> str:
     match block:
         case blocks.Paragraph(text, "figure-title"):
             return f"**{_text(text)}**"
@@ -42,15 +30,17 @@ def _block(block: blocks.Block) -> str:
         case blocks.Fact(name, value) | blocks.Callout(name, value):
             if isinstance(value, blocks.Authored):
                 # It can run to several paragraphs, which a list's item would not hold well.
-                return f"### {gfm.escape(name)}\n\n{_block(value)}\n"
-            said = _block(value) if isinstance(value, blocks.Parameters) else _text(value or "")
+                return f"### {gfm.escape(name)}\n\n{render_block(value)}\n"
+            said = (
+                render_block(value) if isinstance(value, blocks.Parameters) else _text(value or "")
+            )
             return f"- **{gfm.escape(name)}:** {said}"
         case blocks.Facts() | blocks.Callouts():
             return _blocks(block.content, "\n")
         case blocks.Grid() | blocks.Box():
             return _blocks(block.content)
         case blocks.Details(summary, content):
-            return f"**{gfm.escape(summary)}**\n\n{_blocks(content)}"
+            return f"**{gfm.escape(summary)}**\n\n{render_blocks(content)}"
         case Table():
             return render_table(block)
         case blocks.Flow(steps):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.resampling import subsets
 from evalreport.resampling.cutter import Cutter

@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.columns import Column
 from evalreport.data.copies import MANY_COPIES, copied_rows, feature_arrays, row_kinds
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter

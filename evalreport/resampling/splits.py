@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.metrics.prediction import Array
 
 # Training scores only show overfitting, so past this many rows a sample does.

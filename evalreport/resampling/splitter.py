@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport import limits
+from evalreport.core import limits
+from evalreport.core.errors import Refused, within
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
-from evalreport.errors import Refused, within
-from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array
 from evalreport.resampling import subsets
 from evalreport.resampling.cutter import Cutter

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evalreport.errors import InputError, Problem
+from evalreport.core.errors import InputError, Problem
 from evalreport.results.base import Record
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of

@@ -7,9 +7,9 @@ from typing import Any
 
 import tomli
 
-from evalreport import limits
-from evalreport.errors import Problem, Refused
-from evalreport.files import missing_file
+from evalreport.core import limits
+from evalreport.core.errors import Problem, Refused
+from evalreport.core.files import missing_file
 
 
 def find_studies(paths: Iterable[Path], found: list[Problem]) -> list[Path]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from evalreport import limits
-from evalreport.errors import Refused
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 from evalreport.study.document import read_document
 from evalreport.study.files import rebase
 from evalreport.study.schema.datasets import SOURCES

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from evalreport.errors import Problem, Refused, blaming
+from evalreport.core.errors import Problem, Refused, blaming
 
 
 class Problems:

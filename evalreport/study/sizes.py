@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from evalreport import limits
+from evalreport.core import limits
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import SplitSpec

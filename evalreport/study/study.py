@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from evalreport import limits
-from evalreport.errors import unknown
-from evalreport.files import is_reserved
+from evalreport.core import limits
+from evalreport.core.errors import unknown
+from evalreport.core.files import is_reserved
 from evalreport.results.base import BASELINE
 from evalreport.results.slices import DISPARITIES
 from evalreport.study import sizes

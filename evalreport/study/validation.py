@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from evalreport.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown
 from evalreport.study.problems import Problems
 from evalreport.study.schema.tables import Table
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.results.base import TaskName
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from evalreport import limits
-from evalreport.errors import Refused, within
+from evalreport.core import limits
+from evalreport.core.errors import Refused, within
 from evalreport.metrics.arguments import BINARY_MAKERS, MULTICLASS_MAKERS, REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth

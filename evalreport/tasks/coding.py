@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.errors import Refused, foreign
+from evalreport.core.errors import Refused, foreign
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction
 from evalreport.tasks.labels import UNMATCHED, find_label, match
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from evalreport.errors import unknown
+from evalreport.core.errors import unknown
 from evalreport.metrics.prediction import Array
 
 UNMATCHED = -1

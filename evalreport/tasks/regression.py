@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.metrics.arguments import REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Prediction, Truth

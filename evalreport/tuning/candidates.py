@@ -7,8 +7,8 @@ from typing import Any
 
 import scipy
 
-from evalreport import limits
-from evalreport.errors import Refused
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 from evalreport.learners.learner import Candidate
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import RangeSpec, SearchSpec

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.learners.learner import Candidate
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import SearchSpec

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from functools import cache, partial
 from typing import Any
 
-from evalreport import internals
-from evalreport.errors import Refused, blaming, describe_error, unknown
+from evalreport.core import internals
+from evalreport.core.errors import Refused, blaming, describe_error, unknown
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.code import Code
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from evalreport.errors import Refused, blaming, describe_error, unknown
+from evalreport.core.errors import Refused, blaming, describe_error, unknown
 from evalreport.usercode.isolation import Isolation, places_of
 from evalreport.usercode.remembered import add_remembered
 from evalreport.usercode.study_path import StudyPath

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.usercode.code import Code, top_levels
 from evalreport.usercode.isolation import places_of
 from evalreport.usercode.places import is_installed

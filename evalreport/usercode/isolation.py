@@ -10,7 +10,7 @@ from inspect import getattr_static
 from pathlib import Path
 from types import ModuleType
 
-from evalreport import internals
+from evalreport.core import internals
 from evalreport.usercode.places import is_system
 from evalreport.usercode.remembered import (
     COMMON,

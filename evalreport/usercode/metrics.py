@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.errors import Refused, unknown, within
+from evalreport.core.errors import Refused, unknown, within
 from evalreport.metrics.arguments import MAKERS, made
 from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import SMALL_FOLD, Metric

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from evalreport.cache import DATABASE, DEFAULT_FOLDER
-from evalreport.hashing import digest
+from evalreport.core.cache import DATABASE, DEFAULT_FOLDER
+from evalreport.core.hashing import digest
 
 ABSENT, FILE, FOLDER = "absent", "file", "folder"
 # A source is the content of a file that was run as a module. What is named may have been read

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.usercode.code import Code, code_names

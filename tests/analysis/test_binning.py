@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.analysis.diagnostics.binning import density, histogram, scale_of
+from evalreport.analysis.binning import density, histogram, scale_of
 
 NORMAL = np.random.default_rng(0).normal(size=400)
 SKEWED = np.random.default_rng(0).lognormal(8, 1.5, size=400)

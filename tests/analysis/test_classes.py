@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import classification_report, confusion_matrix
 
-from evalreport.analysis.diagnostics.class_report import class_report
+from evalreport.analysis.mistakes import class_report
 from evalreport.metrics.prediction import Prediction
 from evalreport.tasks.classification import Multiclass
 

@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from evalreport.analysis.diagnostics.curves import class_curves, positive_curves
+from evalreport.analysis.curves import class_curves, positive_curves
 from evalreport.metrics.prediction import Prediction
 from evalreport.tasks.classification import Binary, Multiclass
 

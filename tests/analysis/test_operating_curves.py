@@ -10,10 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from evalreport.analysis.diagnostics.curves import positive_curves
+from evalreport.analysis.curves import positive_curves
 from evalreport.metrics.arguments import MAKERS, made
 from evalreport.metrics.prediction import Prediction, Truth
-from evalreport.report.sections import calibration, operating, thresholds
+from evalreport.topics.calibration import section
+from evalreport.topics.operating import section as operating
+from evalreport.topics.operating.section import thresholds
 from tests.report import factory
 from tests.report.filled import blocks, figures, view_of
 
@@ -131,7 +133,7 @@ def test_true_probabilities_are_seldom_faulted():
 def test_a_sentence_says_whether_probabilities_can_be_trusted(rows, shift, headline, grounds):
     y, chance = sample(rows)
     found = curves(y, special.expit(special.logit(chance) + shift))
-    first, rest = calibration.trust(view_of(dataset_with(found)), "m0").content
+    first, rest = section.trust(view_of(dataset_with(found)), "m0").content
     assert headline in first.text
     assert grounds in rest
 
@@ -173,7 +175,7 @@ def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
 
 def test_trust_does_not_extend_to_a_rare_classs_few_high_probabilities():
     found = curves(*sample(20_000, 1, centre=-5.5))
-    first, rest = calibration.trust(view_of(dataset_with(found)), "m0").content
+    first, rest = section.trust(view_of(dataset_with(found)), "m0").content
     assert "can be trusted" in first.text
     assert "too few rows to tell" in rest
 

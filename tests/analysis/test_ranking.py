@@ -5,7 +5,7 @@ from scipy import stats
 from evalreport.analysis.ranking import rank
 from evalreport.cli import terminal
 from evalreport.cli.summary import summary
-from evalreport.compiler.check import check
+from evalreport.commands.check import check
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import MetricInfo, Score

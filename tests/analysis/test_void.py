@@ -13,9 +13,9 @@ from sklearn.metrics import balanced_accuracy_score
 import evalreport
 from evalreport.analysis.changes import study_changes
 from evalreport.cli import terminal
-from evalreport.report.site.pages import render_index, render_study
 from evalreport.report.standing import sentences
 from evalreport.report.view import dataset_views
+from evalreport.site.pages import render_index, render_study
 from tests.report.drawers import undrawn
 from tests.report.test_decision import remarks
 

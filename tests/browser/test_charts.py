@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.charts.kinds import Series, SeriesChart
-from evalreport.report.site.templating import our_environment
+from evalreport.site.templating import our_environment
 from tests.browser.conftest import READY
 from tests.browser.studies import PAGES
 from tests.browser.test_controls import go_live

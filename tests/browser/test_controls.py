@@ -9,8 +9,8 @@ import vl_convert
 from playwright.sync_api import expect
 
 from evalreport.report.figures import Cell, Table
-from evalreport.report.site.templating import our_environment
 from evalreport.results.rounding import number
+from evalreport.site.templating import our_environment
 from tests.browser.studies import PAGES, shown
 
 pytestmark = pytest.mark.xdist_group("browser")

@@ -10,11 +10,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evalreport import load_results
+from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.loop import Server
+from evalreport.commands.serve.watching import Watcher
 from evalreport.compiler.location import locate
-from evalreport.compiler.serving.builds import Outcome, Step
-from evalreport.compiler.serving.serve import Server
-from evalreport.compiler.serving.watching import Watcher
-from evalreport.report.site import write_site
+from evalreport.site.writing import write_site
 from tests.browser.studies import PAGES
 from tests.browser.test_every_page import AXE, OVERFLOW
 

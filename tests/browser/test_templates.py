@@ -7,8 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from evalreport import load_results
 from evalreport.report.images import embed
-from evalreport.report.site import write_site
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
+from evalreport.site.writing import write_site
 from tests.browser.test_every_page import AXE, OVERFLOW
 from tests.report.drawers import undrawn
 from tests.report.pictures import SVG, documented_template, png

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 
 QUICK = "evaluation = { learning_curve = false, split.repeats = 1 }\n"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2_contingency
 
-from evalreport.checks.shift import measured_shifts
+from evalreport.topics.shift.measure.stability import measured_shifts
 
 STUDY = """
     evaluation = { metrics = ["roc_auc"], learning_curve = false, split.repeats = 1 }

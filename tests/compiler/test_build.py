@@ -9,7 +9,7 @@ import pytest
 
 import evalreport
 from evalreport.compiler.progress import Progress
-from evalreport.outputs.stamps import stamped
+from evalreport.core.outputs.stamps import stamped
 from tests.users import user_with
 
 STUDY = """

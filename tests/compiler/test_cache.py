@@ -15,10 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_moons
 
-from evalreport.cache import DATABASE, Cache
 from evalreport.compiler import cache as cache_command
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import DATABASE, Cache
 from evalreport.execution.store import Store
 from evalreport.usercode import versions
 

@@ -5,8 +5,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from evalreport import InputError, load_results
-from evalreport.compiler.diff import diff
-from evalreport.report.diff import MOST_CHARACTERS
+from evalreport.commands.diff import diff
+from evalreport.site.diff import MOST_CHARACTERS
 
 STUDY = """
 [datasets.iris]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
 from evalreport import InputError, OutputError
-from evalreport.compiler.export import export_predictions, export_splits
+from evalreport.commands.export import export_predictions, export_splits
 from evalreport.compiler.progress import Progress
 from evalreport.tasks.labels import guarded, match
 

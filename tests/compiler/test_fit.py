@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import Pipeline
 
 import evalreport
-from evalreport.compiler.export import export_predictions
+from evalreport.commands.export import export_predictions
 from evalreport.compiler.progress import Progress
 from tests.users import become
 

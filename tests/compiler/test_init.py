@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from evalreport import InputError, OutputError
-from evalreport.compiler.starter.init import init
+from evalreport.commands.init.starter import init
 
 ROWS = np.arange(60)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.compiler.starter.graded.init import draft
+from evalreport.commands.init.graded.starter import draft
 from tests.graded import answered_by
 from tests.synthetic_logs import inspect_log, lm_eval_log, lm_eval_totals, save
 

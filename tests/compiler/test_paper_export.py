@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from evalreport.report.paper.methods import methods
-from evalreport.report.sections import method
 from evalreport.report.view import dataset_views
+from evalreport.site.paper.methods import methods
+from evalreport.site.sections import method
 
 STUDY = """
 [datasets.d]

@@ -6,11 +6,11 @@ from unittest import mock
 import pytest
 from jinja2 import DictLoader, Environment
 
-from evalreport.cache import Cache, user_cache
 from evalreport.compiler.render import Renderer
-from evalreport.report.site.bytecode import CompiledTemplates
-from evalreport.report.site.pages import render_index
-from evalreport.report.site.templating import our_environment
+from evalreport.core.cache import Cache, user_cache
+from evalreport.site.bytecode import CompiledTemplates
+from evalreport.site.pages import render_index
+from evalreport.site.templating import our_environment
 from tests.users import become
 
 ASSETS = {"assets/vega.js": "let vega;"}

@@ -16,12 +16,12 @@ import pytest
 
 from evalreport import InputError
 from evalreport.cli.serve import _flags
-from evalreport.compiler.serving.builds import Outcome, Step
-from evalreport.compiler.serving.events import WRITING, read_events
-from evalreport.compiler.serving.notice import State
-from evalreport.compiler.serving.preview import Preview
-from evalreport.compiler.serving.process import BuildProcess
-from evalreport.compiler.serving.watching import Watcher
+from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.events import WRITING, read_events
+from evalreport.commands.serve.notice import State
+from evalreport.commands.serve.preview import Preview
+from evalreport.commands.serve.process import BuildProcess
+from evalreport.commands.serve.watching import Watcher
 from evalreport.usercode.trace import Read
 from tests.compiler.test_serve_builds import is_running
 

@@ -10,14 +10,14 @@ from unittest import mock
 import psutil
 import pytest
 
+from evalreport.commands.serve import process
+from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.events import WRITING, Relay, read_events
+from evalreport.commands.serve.process import BuildProcess, Processes
+from evalreport.commands.serve.served_site import ServedSite
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.serving import process
-from evalreport.compiler.serving.builds import Outcome, Step
-from evalreport.compiler.serving.events import WRITING, Relay, read_events
-from evalreport.compiler.serving.process import BuildProcess, Processes
-from evalreport.compiler.serving.served_site import ServedSite
-from evalreport.report.site import write_site
+from evalreport.site.writing import write_site
 from tests.users import become
 
 PRELUDE = """
@@ -98,7 +98,7 @@ def test_a_build_runs_in_the_standby_or_else_in_a_new_process(monkeypatch, stand
 
 def test_a_build_has_no_input_and_ends_when_its_server_has_been_killed():
     script = (
-        "import sys, time; from evalreport.compiler.serving.standby import follow_server\n"
+        "import sys, time; from evalreport.commands.serve.standby import follow_server\n"
         "print(follow_server().result(), repr(sys.stdin.read()), flush=True); time.sleep(60)"
     )
     command, pipe = [sys.executable, "-c", script], subprocess.PIPE

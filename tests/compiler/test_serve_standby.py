@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from evalreport.compiler.serving import standby, warming
+from evalreport.commands.serve import standby, warming
 from evalreport.usercode.remembered import add_remembered
 from evalreport.usercode.trace import Read, Trace
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from evalreport import limits, load_results
+from evalreport import load_results
+from evalreport.commands.serve.events import read_events
 from evalreport.compiler.load import load_study
 from evalreport.compiler.location import locate
 from evalreport.compiler.render import Renderer
-from evalreport.compiler.serving.events import read_events
+from evalreport.core import limits
 from tests.report.drawers import undrawn
 from tests.report.pictures import SVG, address, png
 

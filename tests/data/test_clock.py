@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.clock import clock_of
 from evalreport.data.parsing.times import read_times
 from evalreport.data.text import TEXT
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec, TimeSpec
 
 

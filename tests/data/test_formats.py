@@ -20,10 +20,10 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 from scipy.io import arff
 
-from evalreport.compiler.starter.init import init
+from evalreport.commands.init.starter import init
+from evalreport.core.errors import Refused
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.workbook_gaps import without_gaps
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 TABLE = pd.DataFrame(

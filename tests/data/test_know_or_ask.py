@@ -9,9 +9,9 @@ from sklearn import metrics
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
+from evalreport.core.errors import InputError
 from evalreport.data.parsing.missing import missing_code
-from evalreport.errors import InputError
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 
 STUDY = """

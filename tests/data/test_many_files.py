@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport import limits
-from evalreport.cache import Cache
+from evalreport.commands.init.starter import init
+from evalreport.commands.serve.watching import Watcher
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load as load_studies
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.serving.watching import Watcher
-from evalreport.compiler.starter.init import init
+from evalreport.core import limits
+from evalreport.core.cache import Cache
 
 _RANDOM = np.random.default_rng(0)
 TABLE = pd.DataFrame(

@@ -7,11 +7,11 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing import plain
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.text import TEXT
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 NUMBERS = ["0", "-0", "12", "+5", "-9", "-9.0", ".5", "5.", "0.123", "1e5", "1.234e-5", "9" * 20]

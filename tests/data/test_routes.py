@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import evalreport
-from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution.phases import run_experiment
 
 MODELS = {

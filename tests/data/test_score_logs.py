@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from tests.graded import one_models_records as read
 from tests.synthetic_logs import DATE, inspect_log, lm_eval_log, save, stating
 

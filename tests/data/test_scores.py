@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from evalreport.core.errors import Refused
 from evalreport.data.scores import opening
-from evalreport.errors import Refused
 from evalreport.study.schema.scores import ScoresSpec
 from tests.graded import one_models_records
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from tests.data.test_formats import OTHERS, cells, load, refusal, study
 
 HEADER = "@relation r\n@attribute x numeric\n@attribute note string\n@attribute y {no,yes}\n@data\n"

@@ -1,4 +1,4 @@
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.inference.choices import check_choice
 
 

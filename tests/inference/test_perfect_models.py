@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.model_selection import GroupKFold, RepeatedKFold, TimeSeriesSplit
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.inference.choices import CHOICES
 from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.estimate import Design

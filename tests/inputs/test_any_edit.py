@@ -18,14 +18,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from evalreport import InputError, load_results
-from evalreport.cache import Cache
+from evalreport.commands.serve.events import Relay, read_events
+from evalreport.commands.serve.loop import Server
+from evalreport.commands.serve.watching import Watcher
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.serving.events import Relay, read_events
-from evalreport.compiler.serving.serve import Server
-from evalreport.compiler.serving.watching import Watcher
-from evalreport.report.site.pages import check_templates
+from evalreport.core.cache import Cache
+from evalreport.site.pages import check_templates
 
 STUDY = """
 include = ["common/more.toml"]

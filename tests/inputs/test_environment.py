@@ -9,10 +9,10 @@ from unittest import mock
 
 import pytest
 
-from evalreport.cache import DATABASE, Cache
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import DATABASE, Cache
 from evalreport.execution import process
 from evalreport.execution.pool import Pool
 from evalreport.inputs.variables import adopt

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import evalreport
-from evalreport.cache import Cache
+from evalreport.commands.schema import schema
 from evalreport.compiler.load import load, load_study
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.schema import schema
+from evalreport.core.cache import Cache
 from evalreport.data.dataset import Dataset
 from evalreport.execution.plan import outer_fits
 from evalreport.execution.store import _hash_data

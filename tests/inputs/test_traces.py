@@ -21,10 +21,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.cache import Cache
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution.pool import Pool
 from evalreport.usercode import tracing, versions
 

@@ -11,10 +11,10 @@ from contextlib import chdir
 
 import pytest
 
-from evalreport.cache import Cache
+from evalreport.commands.schema import schema
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
-from evalreport.compiler.schema import schema
+from evalreport.core.cache import Cache
 from evalreport.execution.shipment import Shipment
 from evalreport.usercode import trace
 from tests.inputs.test_traces import Team

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from evalreport import internals
+from evalreport.core import internals
 from evalreport.execution.backlog import Backlog
 from evalreport.execution.plan import tuning_fits
 from evalreport.execution.worker import Worker

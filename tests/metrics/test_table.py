@@ -14,7 +14,7 @@ from sklearn import metrics as sk
 from sklearn.datasets import make_classification, make_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.metrics.table import known_names

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from evalreport.cache import Cache
 from evalreport.compiler.render import Renderer
+from evalreport.core.cache import Cache
+from evalreport.core.outputs.stamps import stamped
 from evalreport.learners import model_files
-from evalreport.outputs.stamps import stamped
-from evalreport.report.paper import figures
+from evalreport.site.paper import figures
 from tests.report.drawers import undrawn
 from tests.report.test_site import tree
 from tests.users import become

@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalreport import OutputError
-from evalreport.files import is_reserved
-from evalreport.outputs import outputs_in, write_file
-from evalreport.outputs.manifest import Manifest
-from evalreport.outputs.stamps import stamped
+from evalreport.core.files import is_reserved
+from evalreport.core.outputs import outputs_in, write_file
+from evalreport.core.outputs.manifest import Manifest
+from evalreport.core.outputs.stamps import stamped
 from tests.report.test_site import tree
 
 

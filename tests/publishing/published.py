@@ -5,13 +5,13 @@ import json
 
 from evalreport.analysis.changes import study_changes
 from evalreport.report.charts.drawing import Drawing, specification
-from evalreport.report.diff import render_diff
-from evalreport.report.paper import figures, tables
-from evalreport.report.paper.exhibits import exhibits
-from evalreport.report.paper.methods import methods
-from evalreport.report.paper.tex_table import tex_table
-from evalreport.report.site.pages import render_study
 from evalreport.report.view import dataset_views
+from evalreport.site.diff import render_diff
+from evalreport.site.pages import render_study
+from evalreport.site.paper import figures, tables
+from evalreport.site.paper.exhibits import exhibits
+from evalreport.site.paper.methods import methods
+from evalreport.site.paper.tex_table import tex_table
 
 
 def _spell_out(charts):

@@ -8,11 +8,11 @@ import pandas as pd
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from evalreport.core.toml import toml
 from evalreport.execution.pool import Pool
 from evalreport.results import Results
 from evalreport.results.base import Record
 from evalreport.results.examples import Examples
-from evalreport.toml import toml
 from tests.publishing.published import leaks, numbers_in
 
 ROWS = 160

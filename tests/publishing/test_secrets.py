@@ -8,9 +8,9 @@ import tomli
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalreport.core.toml import toml
 from evalreport.publishing.secrets import Secrets, is_secret_name
 from evalreport.publishing.source import published_source
-from evalreport.toml import toml
 from evalreport.usercode.source import settings_text
 
 

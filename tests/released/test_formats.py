@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from evalreport import load_results
 from evalreport.analysis.changes import study_changes
-from evalreport.compiler.schema import schema
-from evalreport.report.site.pages import render_index, render_study
+from evalreport.commands.schema import schema
 from evalreport.results.study import FORMAT
+from evalreport.site.pages import render_index, render_study
 from evalreport.study.problems import Problems
 from evalreport.study.study import read_study
 from tests.released.files import write_files

@@ -1,9 +1,9 @@
 """The blocks that a section has for made-up results."""
 
-from evalreport.report import sections
 from evalreport.report.blocks import Container
 from evalreport.report.figures import Figure
 from evalreport.report.view import dataset_views
+from evalreport.site import sections
 from tests.report import factory
 
 

@@ -18,9 +18,9 @@ from evalreport.report.charts.drawing import VEGA_LITE, draw_chart
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Point, ScatterChart, Tile
 from evalreport.report.charts.svg import compact
 from evalreport.report.figures import Table
-from evalreport.report.site.pages import render_study
 from evalreport.report.text import distinct, printable
 from evalreport.report.view import dataset_views
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures

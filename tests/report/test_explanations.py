@@ -1,7 +1,7 @@
 import pytest
 
 from evalreport.report.figures import Cell, Table
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from evalreport.report import gfm
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 

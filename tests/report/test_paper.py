@@ -7,18 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalreport.report import sections
+from evalreport.report import tex
 from evalreport.report.blocks import Details, Grid, Paragraph, Subheading
 from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.charts.kinds import BarChart, Item
 from evalreport.report.figures import Cell, Figure, Key, Table, charts_in
-from evalreport.report.paper import figures, tables, tex
-from evalreport.report.paper.exhibits import Exhibit, exhibits
-from evalreport.report.paper.methods import methods
-from evalreport.report.paper.tex_table import tex_table
-from evalreport.report.sections.section import Section
-from evalreport.report.site.pages import Chapter
+from evalreport.report.section import Section
 from evalreport.report.view import dataset_views
+from evalreport.site import sections
+from evalreport.site.pages import Chapter
+from evalreport.site.paper import figures, tables
+from evalreport.site.paper.exhibits import Exhibit, exhibits
+from evalreport.site.paper.methods import methods
+from evalreport.site.paper.tex_table import tex_table
 from tests.report import factory
 
 AWKWARD = '[a] *b* \\input{x} 5% $1 & #2 ~^_ <|> --- "q" Zürich 字 ą 😀\n\x07 var(--ink)'

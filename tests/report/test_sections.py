@@ -3,14 +3,15 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from evalreport.report import blocks, sections
+from evalreport.report import blocks
 from evalreport.report.blocks import Block, Bullets, Details, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import DATA, BarChart, Item
 from evalreport.report.figures import Figure, Table
-from evalreport.report.sections.section import Section
-from evalreport.report.site.pages import render_study
+from evalreport.report.section import Section
 from evalreport.report.view import DatasetView
 from evalreport.results.models import Step
+from evalreport.site import sections
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
 from tests.report.test_markdown import READER, shown

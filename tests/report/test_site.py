@@ -9,9 +9,9 @@ import sys
 import pytest
 
 from evalreport import OutputError, load_results
-from evalreport.outputs.stamps import is_ours
-from evalreport.report.site import check_site, planned_paths, write_site
-from evalreport.report.site.pages import render_study
+from evalreport.core.outputs.stamps import is_ours
+from evalreport.site.pages import render_study
+from evalreport.site.writing import check_site, planned_paths, write_site
 from tests.report import factory
 from tests.report.drawers import undrawn
 

@@ -1,7 +1,8 @@
 import pytest
 
-from evalreport import InputError, limits
-from evalreport.report.site.pages import check_templates, render_index, render_study
+from evalreport import InputError
+from evalreport.core import limits
+from evalreport.site.pages import check_templates, render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.pictures import address, png

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.report.site.pages import render_index, render_study
+from evalreport.site.pages import render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.test_pages import words

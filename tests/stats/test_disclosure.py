@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from evalreport.analysis.diagnostics.binning import histogram
+from evalreport.analysis.binning import histogram
 from evalreport.data.columns import Column
 from evalreport.data.slicing import Slicing, bins_of
 from evalreport.stats import disclosure

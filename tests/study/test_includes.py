@@ -1,8 +1,8 @@
 import pytest
 
 from evalreport import InputError
+from evalreport.commands.serve.watching import Watcher
 from evalreport.compiler.load import load
-from evalreport.compiler.serving.watching import Watcher
 
 SHARED = """
 [evaluation]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evalreport.errors import InputError
+from evalreport.core.errors import InputError
 
 IRIS = 'datasets.d.builtin = "iris"\n'
 TREE = 'models.m.estimator = "DecisionTreeClassifier"\n'

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from evalreport.cli.summary import summary
-from evalreport.report.site.pages import render_study
+from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 
 STUDY = """

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 import evalreport
-from evalreport.cache import Cache
 from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution.phases import tune
-from evalreport.report.paper.methods import methods
-from evalreport.report.site.pages import render_study
 from evalreport.report.view import dataset_views
+from evalreport.site.pages import render_study
+from evalreport.site.paper.methods import methods
 from tests.report.drawers import undrawn
 
 STUDY = """

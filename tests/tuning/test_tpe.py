@@ -10,9 +10,9 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 
-from evalreport.cache import Cache
 from evalreport.compiler import evaluation
 from evalreport.compiler.load import load
+from evalreport.core.cache import Cache
 from evalreport.execution import phases
 from evalreport.execution.plan import count_fits
 from evalreport.tuning.tuner import Trial

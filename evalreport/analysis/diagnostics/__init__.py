@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from evalreport.analysis.diagnostics import class_report, curves, residuals
+from evalreport.analysis import curves, mistakes
+from evalreport.analysis.diagnostics import residuals
 from evalreport.analysis.diagnostics.tested import Tested
 
 # Those that a Task may name, each with the field of a model's results that it fills.
 DIAGNOSTICS: dict[str, tuple[str, Callable[[Tested], object]]] = {
-    "class_report": ("class_report", lambda t: class_report.class_report(t.truth, t.prediction)),
+    "class_report": ("class_report", lambda t: mistakes.class_report(t.truth, t.prediction)),
     "positive_curves": (
         "curves",
         lambda t: curves.positive_curves(

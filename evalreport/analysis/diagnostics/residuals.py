@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalreport.analysis.diagnostics.binning import density, histogram, scale_of
+from evalreport.analysis.binning import density, histogram, scale_of
 from evalreport.data.slicing import bins_of
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.results.models import ErrorBand, Residuals

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from evalreport import limits
+from evalreport.core import limits
 
 # Small, since zipfile unpacks this many packed bytes of LZMA at once.
 _PIECE_BYTES = 2**15

@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 import pandas as pd
 
-from evalreport import limits
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable, fitted_to, tidy
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import PLAIN
 

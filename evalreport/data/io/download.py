@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.io.allowance import Allowance
-from evalreport.errors import Refused, describe_error
 
 _SECONDS = 30
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.allowance import Allowance
 from evalreport.data.io.arff import read_arff
 from evalreport.data.io.arrow_sizes import feather_sizes, parquet_sizes
@@ -19,7 +20,6 @@ from evalreport.data.io.parquet import read_parquet
 from evalreport.data.io.stata import read_stata
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable
 from evalreport.data.io.workbook import read_workbook, workbook_sizes
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 SAVE_AS_CSV = "Save it as a CSV file with a header."

@@ -7,9 +7,9 @@ from typing import Any, TextIO
 
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.nested import flattened
 from evalreport.data.io.table import OtherFormat, RawTable, tidy
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 _WHOLE = " If the file is one JSON document, end its name in .json."

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused, blaming, within
 from evalreport.data.io.table import RawTable, from_frame
-from evalreport.errors import Refused, blaming, within
 from evalreport.usercode.builder import Builder, check_parameter
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.metrics.prediction import Array
 
 # Past this many cells for each value that it has, an object's keys are data and not fields.

@@ -6,9 +6,9 @@ from typing import IO
 import pandas as pd
 import pyarrow.parquet as pq
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.nested import flattened
 from evalreport.data.io.table import RawTable, from_frame
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 
 

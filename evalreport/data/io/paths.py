@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from evalreport import limits
+from evalreport.core import limits
 
 
 def files_at(path: Path) -> list[Path]:

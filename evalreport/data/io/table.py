@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from evalreport.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text, fold
 

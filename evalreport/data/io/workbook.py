@@ -7,11 +7,11 @@ from typing import IO, Any
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
+from evalreport.core.errors import Refused, unknown
 from evalreport.data.io.header import HEAD_ROWS, names_target, widest
 from evalreport.data.io.table import NoRows, RawTable, tidy
 from evalreport.data.io.workbook_gaps import without_gaps
 from evalreport.data.io.zip_members import member_sizes
-from evalreport.errors import Refused, unknown
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import as_text
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused, unknown
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.text import TEXT
-from evalreport.errors import Refused, unknown
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import quoted
 from evalreport.study.schema.outside import PredictionsSpec

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.dataset import Dataset
 from evalreport.data.outside.marks import MARKS
 from evalreport.data.parsing.cells import Cells
-from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import UNMATCHED, as_typed, fold, match

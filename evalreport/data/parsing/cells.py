@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
@@ -23,7 +24,6 @@ from evalreport.data.parsing.numbers import (
 )
 from evalreport.data.parsing.plain import PlainColumn, plain_columns
 from evalreport.data.text import TEXT
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
 from evalreport.tasks.labels import PLAIN, as_text

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused, question
 from evalreport.data.parsing.frequency import (
     DAY,
     HOUR,
@@ -21,7 +22,6 @@ from evalreport.data.parsing.frequency import (
 )
 from evalreport.data.parsing.ticks import USUAL, Points, Ticks, ticks_of
 from evalreport.data.parsing.times import Times, time_answer
-from evalreport.errors import Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, quoted
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from evalreport.core.errors import Refused
 from evalreport.data.parsing.dates import Period
-from evalreport.errors import Refused
 from evalreport.results.wording import count
 
 HOUR, DAY, WEEK = 3_600, 86_400, 604_800

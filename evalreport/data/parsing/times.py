@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import (
     PERIODS,
@@ -21,7 +22,6 @@ from evalreport.data.parsing.dates import (
     utc_offsets,
 )
 from evalreport.data.parsing.frequency import frequency_named
-from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.results.readings import Reading
 from evalreport.results.wording import quoted

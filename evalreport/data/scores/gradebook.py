@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.reading import Chosen
@@ -14,7 +15,6 @@ from evalreport.data.scores.records import Records
 from evalreport.data.scores.reducers import MEAN, kind_and_k, reduced
 from evalreport.data.scores.rules import Rule
 from evalreport.data.scores.source import TASK
-from evalreport.errors import Refused
 from evalreport.metrics.marks import Mark
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import count, quoted

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from evalreport.errors import Answer, Refused, question
+from evalreport.core.errors import Answer, Refused, question
+from evalreport.core.toml import key
 from evalreport.results.readings import Reading
 from evalreport.study.problems import Problems
-from evalreport.toml import key
 
 
 def table_of(*names: str) -> str:

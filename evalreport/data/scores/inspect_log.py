@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.io.packing import unpacked
 from evalreport.data.scores.inspect_archive import members
 from evalreport.data.scores.source import (
@@ -20,8 +22,6 @@ from evalreport.data.scores.source import (
     Stated,
     Tool,
 )
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.results.wording import count
 
 TOOL = Tool(

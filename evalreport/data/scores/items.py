@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
@@ -29,8 +31,6 @@ from evalreport.data.scores.rules import Ruling
 from evalreport.data.scores.selection import near_misses
 from evalreport.data.scores.source import Source
 from evalreport.data.scores.values import SCORE
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.metrics.prediction import Array
 from evalreport.study.problems import Problems
 from evalreport.study.schema.scores import Fill

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.scores.grades import distinct_words
 from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.names import is_cost
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import INVALID, Source
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, quoted
 from evalreport.study.schema.scores import DROP, Fill

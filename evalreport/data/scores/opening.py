@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
+from evalreport.core.errors import Refused
 from evalreport.data.io.packing import unpacked
 from evalreport.data.io.paths import files_at
 from evalreport.data.io.sources import naming, read_file, reading
@@ -13,7 +14,6 @@ from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores import inspect_log, lm_eval
 from evalreport.data.scores.source import FILE, Log, Source
 from evalreport.data.scores.totals import totals_beside
-from evalreport.errors import Refused
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.scores import ScoresFormat
 

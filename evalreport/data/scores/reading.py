@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evalreport.core.errors import Refused
 from evalreport.data.scores.grades import Grades
 from evalreport.data.scores.inquiry import table_of
 from evalreport.data.scores.item_text import text_column
 from evalreport.data.scores.selection import Keys, check_logs, chosen_rows, keys_of, listing
 from evalreport.data.scores.source import Log, Source
 from evalreport.data.scores.values import Score, find_scores
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.scores import ScoresSpec
 

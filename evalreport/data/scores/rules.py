@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Refused
 from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.marking import with_marks
 from evalreport.data.scores.names import may_be_lower, plain_direction
@@ -20,7 +21,6 @@ from evalreport.data.scores.reducers import MEAN, is_known, reduced
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import DATE, FILE, FILTER, TASK, Log, Stated
 from evalreport.data.scores.values import SCORE
-from evalreport.errors import Refused
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
 from evalreport.study.schema.scores import Average, Fill

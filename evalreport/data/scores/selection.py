@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question, unknown, within
 from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
 from evalreport.data.scores.source import DATE, FILE, FILTER, MODEL, STATUS, TASK, Source
-from evalreport.errors import Answer, Refused, question, unknown, within
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import UNMATCHED, as_text, fold, match

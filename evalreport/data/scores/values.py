@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from evalreport.core.errors import Answer, Refused, question, unknown
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import Source
-from evalreport.errors import Answer, Refused, question, unknown
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import fold

@@ -3,7 +3,7 @@
 import re
 from typing import Any, ClassVar
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.learners.libraries.library import Library
 from evalreport.learners.plain_steps import calling
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.learners.layout import Layout
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.coding import Coding

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from evalreport import internals
-from evalreport.errors import Refused
+from evalreport.core import internals
+from evalreport.core.errors import Refused
 from evalreport.learners.encoding import fit_transform
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of

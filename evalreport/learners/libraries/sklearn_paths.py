@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalreport import internals
+from evalreport.core import internals
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
 from evalreport.learners.libraries.paths import Path, Sizes, Submodel

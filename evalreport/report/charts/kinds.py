@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, dataclass_transform
 
-from evalreport.hashing import digest
+from evalreport.core.hashing import digest
 from evalreport.results.curves import Band, Curve, Spread
 from evalreport.results.models import Density, Histogram
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from evalreport import limits
-from evalreport.errors import Refused
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 from evalreport.results.base import TunerName
 from evalreport.study.schema.outside import FittedSpec, PredictionsSpec
 from evalreport.study.schema.scores import ScoresSpec

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from evalreport.errors import unknown
+from evalreport.core.errors import unknown
 from evalreport.results.findings import CODES, RETIRED_CODES
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.evaluation import EvaluationSpec

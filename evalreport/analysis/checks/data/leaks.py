@@ -1,0 +1,330 @@
+"""Finds columns that all but give the target. Each is judged on rows that it did not learn from."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evalreport.analysis.checks.check import CannotCheck, Found, Remark, voiding
+from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.data.duplicates import kinds_of
+from evalreport.analysis.checks.lags import foreknown
+from evalreport.data.columns import Column
+from evalreport.data.copies import row_kinds
+from evalreport.data.dataset import Dataset
+from evalreport.data.fields import TextField
+from evalreport.data.parsing.missing import MISSING_NUMBERS
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import joined, percent, quoted
+from evalreport.tasks.labels import fold
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_TEXTS = 30, 10_000, 1_000
+_FEWEST_IN_CLASS = 5
+_MIXED_COLUMNS = 200
+# The share of a constant guess's error that is left.
+_CLASS_ERROR, _NUMBER_ERROR, _MIX_ERROR = 0.03, 0.02, 0.001
+# A column is filled for this share of one class, and for so small a part of that share of the rest.
+_FILLED, _STRAYS, _RISK = 0.1, 0.02, 1e-6
+# Of the error of a series' last value, which in a smooth series is small too.
+_NAIVE_ERROR = 0.25
+# The share of a class's texts that hold a word, less that of the other texts.
+_TELLING = 0.9
+
+
+@data_check("leaky-feature")
+def leaky_feature(experiment: Experiment) -> Found:
+    if not experiment.features:
+        return None
+    try:
+        found = _in_columns(experiment)
+    except CannotCheck:
+        if not (inherited := _inherited(experiment, ())):
+            raise
+        return inherited
+    return [*found, *_inherited(experiment, [model for each in found for model in each.voids])]
+
+
+def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
+    """For saved models whose own study found a leak, which a few new rows may not show."""
+    return [
+        voiding(
+            f"The study that fitted {quoted(name)} found that it {reason}. Fit it without that, or "
+            "mute this finding.",
+            {name: reason},
+            named=[name],
+        )
+        for name, model in experiment.models.items()
+        for reason in model.learner.known_leaks
+        if name not in voided
+    ]
+
+
+def _in_columns(experiment: Experiment) -> list[Remark]:
+    final = experiment.final
+    rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
+    # Any column predicts the copy of a row.
+    if (kinds := kinds_of(experiment)) is not None:
+        rows = rows[np.unique(kinds[rows], return_index=True)[1]]
+    dataset = experiment.dataset
+    probe = _PROBES[dataset.task.cells](dataset, rows)
+    # A trend follows the study's own time, which is known beforehand.
+    time = {fold(name) for name in dataset.timeline.spec.column} if dataset.timeline else set()
+    dates = set(dataset.schema.dates)
+    names = [name for name in experiment.features if name not in dates or fold(name) not in time]
+    found = []
+    if leaks := {name: how for name in names if (how := probe.alone(name))}:
+        listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
+        text = f"One column alone all but gives the target: {listed}."
+        if dates & leaks.keys() and not time:
+            text += " If a date says when its row happened, name it in time."
+        found.append(_leak(experiment, text, [*leaks]))
+    elif mix := probe.mixed(names):
+        listed = joined([*map(quoted, mix[0])], "columns")
+        text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
+        found.append(_leak(experiment, text, mix[0]))
+    elif parts := probe.parts(names):
+        listed = joined([*map(quoted, parts)], "columns")
+        found.append(_leak(experiment, f"Each class is one combination of {listed}.", parts))
+    if future := {name: how for name, how in foreknown(experiment).items() if name not in leaks}:
+        listed = joined([f"{quoted(name)} ({how})" for name, how in future.items()], "columns")
+        text = f"A forecast cannot know {listed} beforehand."
+        found.append(_leak(experiment, text, [*future]))
+    others = [name for name in experiment.features if name not in leaks]
+    if filled := {n: how for n in others if (how := _filled_for_one(experiment.dataset, n, rows))}:
+        found.append(_leak(experiment, " ".join([*filled.values()][:3]), [*filled]))
+    return found
+
+
+def _leak(experiment: Experiment, text: str, columns: Sequence[str]) -> Remark:
+    it, them = ("it is", "it") if len(columns) == 1 else ("they are", "them")
+    voids = {
+        model: f"reads {joined([*map(quoted, own)], 'columns')}, which "
+        f"{'looks' if len(own) == 1 else 'look'} like a leak"
+        for model, own in experiment.readers(columns).items()
+    }
+    return voiding(
+        f"{text} If {it} known only once the target is, add {them} to drop. If you will have "
+        f"{them} when you predict, mute this finding.",
+        voids,
+        columns,
+    )
+
+
+def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
+    """A sentence, if a column has values for one outcome only, as a reason for leaving does."""
+    column = dataset.columns[name]
+    words = [label.lower() in MISSING_NUMBERS for label in column.categories or ()]
+    empty = np.array([*words, True])[column.values] if column.categories else column.missing
+    if dataset.groups is not None:
+        # A subject's rows are one piece of evidence.
+        rows = rows[np.unique(dataset.groups.values[rows], return_index=True)[1]]
+    if (filled := ~empty[rows]).all() or not filled.any():
+        return None
+    outcomes = dataset.y[rows] if dataset.task.classes else (dataset.y[rows] != 0).astype(int)
+    own = outcomes == (outcome := np.bincount(outcomes[filled]).argmax())
+    if (
+        own.all()
+        or (share := filled[own].mean()) < _FILLED
+        or filled[~own].mean() > _STRAYS * share
+    ):
+        return None
+    hits, draws = int(filled[own].sum()), int(filled.sum())
+    if special.bdtrc(hits - 1, draws, own.mean()) > _RISK:
+        return None
+    titles = [*map(quoted, dataset.task.titles)] or ["0", "other than 0"]
+    most = "Every row that has" if hits == draws else "Nearly every row that has"
+    usual = percent(own.mean())
+    return f"{most} a value in {quoted(name)} is {titles[outcome]}, as {usual} of all are."
+
+
+class _Probe(ABC):
+    """Predicts the target from single columns, on a sample of rows."""
+
+    def __init__(self, dataset: Dataset, rows: Array, most: int = _MOST_ROWS) -> None:
+        self.dataset = dataset
+        self.rows = self._sample(np.random.default_rng(0).permutation(rows), most)[:most]
+        self._y = y = np.asarray(dataset.y[self.rows])
+        if len(y) < _FEWEST_ROWS or not np.ptp(y):
+            raise CannotCheck(f"It needs {_FEWEST_ROWS} distinct rows in which the target varies.")
+        groups, rank = dataset.groups, np.argsort(np.argsort(y, kind="stable"))
+        first = (rank if groups is None else pd.factorize(groups.values[self.rows])[0]) % 2 == 0
+        if first.all():
+            raise CannotCheck("It needs two groups.")
+        halves = np.flatnonzero(first), np.flatnonzero(~first)
+        self._halves = [halves, halves[::-1]]
+
+    @cached_property
+    def _naive_error(self) -> float:
+        """The share of the target's variance that a series' previous value leaves."""
+        if (history := self.dataset.history) is None:
+            return 1.0
+        rows = np.arange(len(history.y))
+        return _unexplained(self._y, history.naive(rows, self.rows))
+
+    def _sample(self, rows: Array, most: int) -> Array:
+        return rows
+
+    def _quantities(self) -> Array:
+        return self._y.astype(float)
+
+    @abstractmethod
+    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
+        """The usual target for each code in `at`, and the guess where the code is new."""
+
+    @abstractmethod
+    def _too_well(self, column: Column, guesses: Array) -> str | None: ...
+
+    def alone(self, name: str) -> str | None:
+        """How well this column predicts the target, if that is too well."""
+        column, guesses = self.dataset.columns[name].take(self.rows), np.empty(len(self._y))
+        if name in self.dataset.schema.dates:
+            # As ISO text they are in order, so the nearest code is the nearest date.
+            column = Column(np.where(column.missing, np.nan, column.values))
+        for train, test in self._halves:
+            guesses[test] = self._look_up(column, train, test)
+        return self._too_well(column, guesses)
+
+    def parts(self, names: Sequence[str]) -> list[str]:
+        """The columns that the target is put together from, as a class of sex and age group is."""
+        return []
+
+    def _look_up(self, column: Column, train: Array, test: Array) -> Array:
+        """The usual target at the nearest known value. Missing is a value, far from the rest."""
+        values = np.fmax(column.values, -1e300)
+        known, at = np.unique(values[train], return_inverse=True)
+        usual, otherwise = self._usual(at, self._y[train])
+        nearest = (known[:-1] / 2 + known[1:] / 2).searchsorted(values[test])
+        if column.categories is None:
+            return np.asarray(usual[nearest])
+        return np.where(known[nearest] == values[test], usual[nearest], otherwise)
+
+    def mixed(self, names: Sequence[str]) -> tuple[list[str], float] | None:
+        """The number columns that add up to the target, and their R²."""
+        columns = self.dataset.columns
+        numbers = {n: columns[n].values[self.rows] for n in names if columns[n].categories is None}
+        if len(numbers) < 2:
+            return None
+        x = pd.DataFrame(np.column_stack([*numbers.values()]), columns=[*numbers])
+        x = ((x - x.mean()) / x.std()).replace([np.inf, -np.inf], np.nan).fillna(0)
+        y = self._quantities()
+        y = (y - y.mean()) / y.std()
+        strongest = (x.T @ y).abs().nlargest(min(_MIXED_COLUMNS, len(y) // 4)).index
+        chosen = [name for name in numbers if name in strongest]
+        matrix, (train, test) = np.column_stack([x[chosen], np.ones(len(y))]), self._halves[0]
+        weights = np.linalg.lstsq(matrix[train], y[train])[0]
+        if not (error := _unexplained(y[test], matrix[test] @ weights)) <= min(
+            _MIX_ERROR, _NAIVE_ERROR * self._naive_error
+        ):
+            return None
+        return [n for n, w in zip(chosen, weights, strict=False) if abs(w) > 0.01], 1 - error
+
+
+class _LabelProbe(_Probe):
+    def alone(self, name: str) -> str | None:
+        how = super().alone(name)
+        if how is None and isinstance(self.dataset.schema.fields.get(name), TextField):
+            return _LabelProbe(self.dataset, self.rows, _MOST_TEXTS)._by_words(name)
+        return how
+
+    def _by_words(self, name: str) -> str | None:
+        """How well one word for each class predicts it, as "approved" in a remark does."""
+        column = self.dataset.columns[name].take(self.rows)
+        texts = [set(re.findall(r"\w+", (text or "").casefold())) for text in column.spelt]
+        guesses = np.empty(len(self._y))
+        for train, test in self._halves:
+            if not (words := _telling_words([texts[at] for at in train], self._y[train])):
+                return None
+            codes = [next((at for at, w in enumerate(words) if w in text), -1) for text in texts]
+            guesses[test] = self._look_up(Column(np.array(codes), tuple(words)), train, test)
+        how = self._too_well(column, guesses)
+        # The words are not named, since a report is published and they are cells of the data.
+        return how and f"{how}, from a word for each class"
+
+    def parts(self, names: Sequence[str]) -> list[str]:
+        _, first, codes = np.unique(self._y, return_index=True, return_inverse=True)
+        by_class = {}
+        for name in names:
+            values = self.dataset.columns[name].values[self.rows]
+            if np.array_equal(values, values[first][codes]) and np.ptp(values):
+                by_class[name] = values[first]
+        combinations = row_kinds([*by_class.values()], len(first)).max() + 1
+        return list(by_class) if combinations == len(first) else []
+
+    def _sample(self, rows: Array, most: int) -> Array:
+        y = pd.Series(self.dataset.y[rows])
+        share = max(most // y.nunique(), _FEWEST_IN_CLASS)
+        common = np.bincount(y)[y] >= _FEWEST_IN_CLASS
+        return np.asarray(rows[common & (y.groupby(y).cumcount() < share)])
+
+    def _quantities(self) -> Array:
+        labels = np.array(self.dataset.task.classes)
+        return np.asarray(self._y if labels.dtype.kind == "U" else labels[self._y], float)
+
+    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
+        values, classes = int(at.max()) + 1, int(y.max()) + 1
+        votes = np.bincount(at * classes + y, minlength=values * classes)
+        return votes.reshape(values, classes).argmax(axis=1), -1.0
+
+    def _too_well(self, column: Column, guesses: Array) -> str | None:
+        rows, right = np.bincount(self._y), np.bincount(self._y, guesses == self._y)
+        recalls = right[rows > 0] / rows[rows > 0]
+        leaks = 1 - (accuracy := recalls.mean()) <= _CLASS_ERROR * (1 - 1 / len(recalls))
+        return f"a balanced accuracy of {accuracy:.3f}" if leaks else None
+
+
+class _NumberProbe(_Probe):
+    @cached_property
+    def _ranks(self) -> Array:
+        return _centred_ranks(self._y)
+
+    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
+        return np.bincount(at, y) / np.bincount(at), float(y.mean())
+
+    def _too_well(self, column: Column, guesses: Array) -> str | None:
+        y, most = self._y, min(_NUMBER_ERROR, _NAIVE_ERROR * self._naive_error)
+        if (error := _unexplained(y, guesses)) <= most:
+            return f"an R² of {1 - error:.3f}"
+        if column.categories is None and (missing := column.missing).mean() < 0.1:
+            ours = _centred_ranks(column.values[~missing])
+            theirs = _centred_ranks(y[~missing]) if missing.any() else self._ranks
+            ranks = ours @ theirs / np.sqrt((ours @ ours) * (theirs @ theirs))
+            if 1 - ranks**2 <= most:
+                return f"a rank correlation of {ranks:.3f}"
+        return None
+
+
+_PROBES: dict[str, Callable[[Dataset, Array], _Probe]] = {
+    "labels": _LabelProbe,
+    "numbers": _NumberProbe,
+}
+
+
+def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
+    """For each class that has one, the word that nearly all its texts hold, and few others."""
+    everywhere, telling = Counter(chain(*texts)), []
+    for code in np.unique(y):
+        own = [texts[at] for at in np.flatnonzero(y == code).tolist()]
+        leads = {
+            word: holders / len(own) - (everywhere[word] - holders) / max(len(y) - len(own), 1)
+            for word, holders in Counter(chain(*own)).items()
+        }
+        if leads and leads[best := max(sorted(leads), key=leads.__getitem__)] >= _TELLING:
+            telling.append(best)
+    return telling
+
+
+def _centred_ranks(values: Array) -> Array:
+    """Ranks less their mean. Equal values share theirs."""
+    _, at, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2 - len(values) / 2)[at])
+
+
+def _unexplained(y: Array, guesses: Array) -> float:
+    return float(np.mean((y - guesses) ** 2) / y.var())

@@ -1,0 +1,82 @@
+"""Checks on how rows are split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from evalreport.analysis.checks.check import Found, voiding, warning
+from evalreport.analysis.checks.data import data_check
+from evalreport.data.columns import Column
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.wording import count, joined, quoted
+
+_FEW_GROUPS = 20
+
+
+def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]:
+    """The share of variance that lies between folds, and its p-value: one-way ANOVA on ranks."""
+    parts = [pd.Series(column.values).rank().fillna(0).to_numpy()]
+    if column.categories is not None:
+        commonest = pd.Series(column.values).value_counts().index[:10]
+        parts = [(column.values == code).astype(float) for code in commonest]
+    sizes = np.bincount(fold)
+    for part in (each - each.mean() for each in parts if np.ptp(each)):
+        share = min(float((np.bincount(fold, part) ** 2 / sizes).sum() / (part @ part)), 1)
+        freedom = (len(sizes) - 1) / 2, (len(fold) - len(sizes)) / 2
+        yield share, float(special.betaincc(*freedom, share))
+
+
+@data_check("ordered-rows")
+def ordered_rows(experiment: Experiment) -> Found:
+    splitter, dataset = experiment.splitter, experiment.dataset
+    if splitter.method != "kfold" or splitter.spec.shuffle or dataset.groups is not None:
+        return None
+    sizes = [len(split.test) for split in experiment.splits.first_repeat]
+    fold = np.repeat(np.arange(len(sizes)), sizes)
+    tests = [
+        (share, p, name)
+        for name, column in [(dataset.target_name, dataset.target), *experiment.features.items()]
+        for share, p in _between_folds(column.take(experiment.splits.tested), fold)
+    ]
+    strong = sorted((t for t in tests if t[0] >= 0.02 and t[1] * len(tests) < 0.001), reverse=True)
+    if not strong:
+        return []
+    names = [*dict.fromkeys(quoted(name) for _, _, name in strong)]
+    return [
+        warning(
+            f"The folds follow the file's order, and differ in {joined(names, 'columns')}: the "
+            f"fold explains {strong[0][0]:.0%} of the variation in {names[0]}. Scores then depend "
+            "on that order. Set shuffle = true or, if the order is time, name it in time."
+        )
+    ]
+
+
+@data_check("shuffled-time")
+def shuffled_time(experiment: Experiment) -> Found:
+    if experiment.dataset.times is None or not experiment.learning:
+        return None
+    text = (
+        "The rows have a time, and this split trains on rows that are no earlier than its test "
+        'rows, so scores can flatter a forecast. Use split = { method = "time" }.'
+    )
+    voids = dict.fromkeys(experiment.learning, "was trained on the future of its test rows")
+    return [] if experiment.splitter.in_time else [voiding(text, voids)]
+
+
+@data_check("few-groups")
+def few_groups(experiment: Experiment) -> Found:
+    if (groups := experiment.dataset.groups) is None:
+        return None
+    tested = len(np.unique(groups.values[experiment.splits.tested]))
+    rows = "items" if experiment.dataset.grades else "test rows"
+    text = (
+        f"The {rows} hold only {count(tested, 'group')}. Below {_FEW_GROUPS}, intervals are "
+        "rough and one unusual group can decide a verdict. Test on more groups"
+    )
+    advice = (
+        ", as kfold does." if len(experiment.splits.first_repeat) == 1 and rows != "items" else "."
+    )
+    return [warning(text + advice)] if tested < _FEW_GROUPS else []

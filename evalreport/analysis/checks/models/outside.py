@@ -1,0 +1,52 @@
+"""Checks on models that were trained elsewhere."""
+
+from evalreport.analysis.checks.check import Found, note, warning
+from evalreport.analysis.checks.models import Evaluated, model_check
+from evalreport.learners.outside import OutsidePredictions
+from evalreport.results.base import BASELINE
+from evalreport.results.wording import count, joined, percent, quoted
+
+
+@model_check("unmatched-answers")
+def unmatched_answers(evaluated: Evaluated) -> Found:
+    learner, report = evaluated.model.learner, evaluated.result.class_report
+    if learner.trains or report is None:
+        return None
+    if not (rows := report.macro.support - sum(map(sum, report.confusion))):
+        return []
+    examples = [quoted(answer) if answer else "an empty cell" for answer in learner.unmatched]
+    listed = f": {joined(examples, 'answers')}" if examples else ""
+    return [
+        warning(
+            f"{rows:,} of {count(report.macro.support, 'answer')} "
+            f"({percent(rows / report.macro.support)}) {'is' if rows == 1 else 'are'} no class of "
+            f"the target{listed}. Each counts as "
+            "wrong. If they mean a class, spell them as the target does."
+        )
+    ]
+
+
+@model_check("unknown-training-rows")
+def unknown_training_rows(evaluated: Evaluated) -> Found:
+    models = evaluated.experiment.models
+    rivals = any(model.learner.follows_splits for name, model in models.items() if name != BASELINE)
+    if evaluated.model.learner.trains or not rivals:
+        return None
+    text = (
+        "Its training rows are unknown, and its rivals never saw their test rows. If it did, the "
+        "comparison favours it. Test on rows that are newer than it, or train it on the splits "
+        "that evalreport export --splits gives."
+    )
+    return [] if evaluated.model.learner.knows_training_rows else [note(text)]
+
+
+@model_check("loose-join")
+def loose_join(evaluated: Evaluated) -> Found:
+    learner = evaluated.model.learner
+    if not isinstance(learner, OutsidePredictions) or learner.spec.path is None:
+        return None
+    if not learner.padded_id:
+        return []
+    theirs, ours = map(quoted, learner.padded_id)
+    text = f"Ids were matched by their values: its file has {theirs}, and the dataset {ours}."
+    return [warning(f"{text} If they are the same rows, save the ids as text.")]

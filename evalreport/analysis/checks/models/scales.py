@@ -1,0 +1,140 @@
+"""What could be wrong with how a model is set up: its search's range, and its features' scales."""
+
+import re
+
+import numpy as np
+
+from evalreport.analysis.checks.check import Found, note, warning
+from evalreport.analysis.checks.models import Evaluated, model_check
+from evalreport.core import internals
+from evalreport.data.dataset import Dataset
+from evalreport.learners.learner import Learner
+from evalreport.learners.pipeline import Pipeline
+from evalreport.results.models import Search
+from evalreport.results.rounding import number
+from evalreport.results.wording import quoted
+from evalreport.usercode.code import is_scikit_learns
+
+_BY_DISTANCE = re.compile(
+    r"(K|Radius)Neighbors.*|NearestCentroid|(Nu|Linear)?SV[CR]|MLP.*|SGD.*|Perceptron"
+    r"|(Kernel|Incremental)?PCA|KMeans|KernelRidge|Nystroem|RBFSampler"
+)
+_PENALISED = re.compile(r"(LogisticRegression|Ridge(Classifier)?|Lasso|ElasticNet)(CV)?")
+_KEEPS_SCALES = re.compile(r"Select.*|VarianceThreshold|.*Imputer|PolynomialFeatures")
+# Parameters that count something, and so end at 1.
+_COUNTS = re.compile(
+    r"(^|[._])((n|num|max|min)_(?!.*(weight|gain|impurity|delta))|k$|k_|degree|depth|iterations)"
+)
+_SPREAD_RATIO = 20
+# Of the spread between inner folds. A smaller gain at the edge is a plateau.
+_GAIN = 0.1
+
+
+@model_check("search-at-edge")
+def search_at_edge(evaluated: Evaluated) -> Found:
+    model, search = evaluated.model, evaluated.result.search
+    if search is None or model.tuning is None:
+        return None
+    if not search.alike:
+        return _winners_at_edge(search, model.learner)
+    merit, found = model.tuning.metric.merit, []
+    for key, chosen in search.recommended.items():
+        tried = [(c.params[key], c) for c in search.candidates if key in c.params]
+        best: dict[float, tuple[float, float]] = {}
+        for value, candidate in tried:
+            if type(value) in (int, float) and candidate.score is not None:
+                assert isinstance(value, int | float)
+                scored = merit(candidate.score), candidate.spread or 0.0
+                best[value] = max(best.get(value, scored), scored)
+        values = sorted(best)
+        if len(values) < 3 or chosen not in (values[0], values[-1]):
+            continue
+        largest = chosen == values[-1]
+        edge, inner = values[::-1][:2] if largest else values[:2]
+        # None, or a value that failed, may stand for what lies beyond.
+        beyond = largest and any(v is None or c.score is None for v, c in tried if v not in values)
+        gain, spread = best[edge][0] - best[inner][0], best[edge][1]
+        if (
+            gain > _GAIN * spread
+            and not beyond
+            and not _is_bound(model.learner, key, edge, largest)
+        ):
+            end, more = ("largest", "larger") if largest else ("smallest", "smaller")
+            found.append(
+                note(
+                    f"The search does best at {key} = {edge:g}, the {end} value tried, by "
+                    f"{number(gain)} over {inner:g}. Add {more} values."
+                )
+            )
+    return found
+
+
+def _winners_at_edge(search: Search, learner: Learner) -> Found:
+    """Without scores that can be compared, an edge counts if every split chose it."""
+    found = []
+    for key, chosen in search.recommended.items():
+        tried = [c.params[key] for c in search.candidates if key in c.params]
+        values = sorted({v for v in tried if isinstance(v, int | float) and type(v) is not bool})
+        if len(values) < 3 or any(winner.get(key) != chosen for winner in search.chosen):
+            continue
+        for edge, largest in (values[0], False), (values[-1], True):
+            # None may stand for what lies beyond.
+            beyond = largest and any(value not in values for value in tried)
+            if chosen == edge and not beyond and not _is_bound(learner, key, edge, largest):
+                end, more = ("largest", "larger") if largest else ("smallest", "smaller")
+                text = f"The search always chose {key} = {edge:g}, the {end} value tried."
+                found.append(note(f"{text} Add {more} values."))
+    return found
+
+
+def _is_bound(learner: Learner, key: str, value: float, largest: bool) -> bool:
+    """Whether the parameter can go no further."""
+    if not largest and (value == 0 or (value == 1 and _COUNTS.search(key))):
+        return True
+    if not isinstance(learner, Pipeline):
+        return False
+    index, parameter = learner.locate(key)
+    kind = learner.code.find(learner.parts[index].estimator)
+    return internals.is_limit(kind, parameter, value, upper=largest)
+
+
+@model_check("unscaled-features")
+def unscaled_features(evaluated: Evaluated) -> Found:
+    # Any step that we do not know may scale, so only what comes before it is judged.
+    learner = evaluated.model.learner
+    for part in learner.after_encoding if isinstance(learner, Pipeline) else ():
+        name = part.estimator.rpartition(".")[2]
+        if hasattr(learner.code.find(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(
+            name
+        ):
+            continue
+        if not is_scikit_learns(part.estimator):
+            return None
+        if name.endswith("Scaler"):
+            return []
+        if _BY_DISTANCE.fullmatch(name) or _PENALISED.fullmatch(name):
+            return _compare_spreads(name, learner, evaluated.experiment.dataset)
+        return None
+    return None
+
+
+def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Found:
+    spreads = {}
+    for name in learner.encoded:
+        column = dataset.columns[name]
+        known = column.values[~column.missing]
+        if len(known) and np.ptp(known):
+            spreads[name] = 0.5 if column.categories else float(known.std())
+    order = sorted(spreads, key=spreads.__getitem__)
+    if len(order) < 2:
+        return []
+    # Not the very narrowest, which may be a pixel that is seldom lit.
+    widest, narrow = order[-1], order[len(order) // 4]
+    if (ratio := spreads[widest] / spreads[narrow]) < _SPREAD_RATIO:
+        return []
+    text = (
+        f"{estimator} depends on the features' scales, and {quoted(widest)} spreads "
+        f"{number(ratio, 0)} times as widely as {quoted(narrow)}. "
+        'Put "StandardScaler" first in steps.'
+    )
+    return [(warning if _BY_DISTANCE.fullmatch(estimator) else note)(text)]

@@ -1,0 +1,62 @@
+"""All of a build that comes before the first fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from evalreport.analysis.checks.data import data_findings
+from evalreport.analysis.ranked_block import (
+    NO_BLOCK,
+    Contenders,
+    largest_block,
+    source_mark,
+    too_few,
+)
+from evalreport.compiler.load import Paths, load
+from evalreport.execution.experiment import Experiment
+from evalreport.results.base import BASELINE
+from evalreport.results.findings import Check, Finding, muting
+from evalreport.study.schema.study import StudySpec
+
+
+@dataclass(frozen=True)
+class CheckedStudy:
+    """A study's experiments with what their data's checks said, and what its ranking can show."""
+
+    name: str
+    experiments: Sequence[tuple[Experiment, Sequence[Finding], Sequence[Check]]]
+    outlook: str | None
+
+
+def check(paths: Paths) -> list[CheckedStudy]:
+    checked = []
+    for datasets in load(paths):
+        study, experiments = datasets[0].study, []
+        for experiment in (dataset.experiment for dataset in datasets):
+            findings, checks = data_findings(experiment)
+            unchecked = [check for check in checks if check.reason]
+            experiments.append((experiment, muting(findings, study.spec.mute), unchecked))
+        outlook = _outlook(study.spec, {dataset.name: dataset.experiment for dataset in datasets})
+        checked.append(CheckedStudy(study.name, experiments, outlook))
+    return checked
+
+
+def _outlook(specs: StudySpec, experiments: Mapping[str, Experiment]) -> str | None:
+    if len(experiments) < 2 or len(specs.models) < 2:
+        return None
+    entries = {
+        name: Contenders(
+            [model for model in experiment.models if model != BASELINE],
+            frozenset({experiment.dataset.hash, source_mark(name, specs.datasets[name])}),
+        )
+        for name, experiment in experiments.items()
+    }
+    if (block := largest_block(entries)) is None:
+        return NO_BLOCK
+    confidence = max(experiment.evaluation.confidence for experiment in experiments.values())
+    sentences = [
+        f"{len(block.models)} of {len(specs.models)} models will be ranked over "
+        f"{len(block.datasets)} of {len(entries)} datasets.",
+        *(f'"{copy}" has the rows of "{first}".' for copy, first in block.copies.items()),
+        too_few(block, confidence),
+    ]
+    return " ".join(filter(None, sentences))

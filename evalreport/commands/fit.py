@@ -1,0 +1,193 @@
+"""Tunes and fits one of a study's models for use."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
+
+from evalreport.commands.voids import find_voids, void_warning
+from evalreport.compiler.evaluation import Evaluation, files_read
+from evalreport.compiler.load import Folder, load_one
+from evalreport.compiler.progress import Progress
+from evalreport.core.cache import DEFAULT_FOLDER, Cache
+from evalreport.core.errors import FitFailed, InputError, Problem, Refused, blaming
+from evalreport.data.columns import Columns
+from evalreport.data.dataset import Dataset
+from evalreport.data.fields import CategoryField, NumberField
+from evalreport.data.parsing.missing import PANDAS_MISSING
+from evalreport.data.schema import Schema
+from evalreport.execution.phases import tune
+from evalreport.execution.pool import Pool
+from evalreport.learners.learner import Learner
+from evalreport.learners.model_files import check_model_file, write_model_file
+from evalreport.learners.parts import as_params
+from evalreport.learners.training import Training
+from evalreport.learners.training_record import record_of
+from evalreport.metrics.prediction import Array
+from evalreport.publishing.source import published_source
+from evalreport.resampling.splits import Split
+from evalreport.results.wording import count
+from evalreport.tuning.tuner import Trial
+from evalreport.usercode.versions import library_versions
+
+
+class _Warns(Progress):
+    """For a caller in Python, who sees no terminal."""
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=3)
+
+
+def fit(
+    study: Folder,
+    model: str,
+    *,
+    dataset: str | None = None,
+    all_rows: bool = False,
+    output: Folder | None = None,
+    jobs: int | None = None,
+    cache: Folder | None = DEFAULT_FOLDER,
+    progress: Progress | None = None,
+) -> Any:
+    """Tune and fit a model on all rows but the final test set, which `all_rows` adds.
+
+    Returns a scikit-learn pipeline that takes a DataFrame, and also writes it to any `output`.
+    Raises `InputError` before any fit if anything is wrong, and `FitFailed` if a fit fails.
+    """
+    evaluation, progress = _choose(study, model, dataset), progress or _Warns()
+    if output is not None:
+        check_model_file(Path(output), files_read([evaluation]))
+    experiment = evaluation.experiment
+    rows = (
+        experiment.final.train
+        if experiment.final and not all_rows
+        else np.arange(len(experiment.dataset.y))
+    )
+    try:
+        with Pool(jobs) as pool:
+            kept = Cache(None if cache is None else Path(cache))
+            void = find_voids(evaluation, [model], pool, kept, progress)[model]
+            winner = _tuned(evaluation, model, rows, pool, kept, progress)
+        learner = experiment.models[model].learner.tuned(winner.candidate)
+        training = Training(_as_own(experiment.dataset), Split(rows, rows[:0]))
+        # On one thread, as in the study, where more could change the order of sums.
+        with (
+            experiment.code.on_path(),
+            threadpool_limits(1),
+            parallel_config(backend="sequential"),
+            blaming("A fit raised"),
+        ):
+            pipeline = learner.fit_pipeline(training, winner.threshold)
+    except Refused as refusal:
+        raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
+    columns = training.columns(learner.features).take(rows)
+    pipeline.evalreport_ = _facts(evaluation, model, learner, winner, columns) | {
+        "void": [reason.model_dump() for reason in void]
+    }
+    if void:
+        progress.warn(void_warning(model, void, "they say nothing of how this fit will do"))
+    progress.inform(
+        f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
+    )
+    if options := _read_csv_options(experiment.dataset.schema.learnt(columns)):
+        progress.inform(
+            f"For a file like the study's, give pandas.read_csv its separator and {options}."
+        )
+    if sources := evaluation.inputs.part(learner.code_names).imports.sources:
+        progress.inform(
+            f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
+        )
+    for text in kept.warnings():
+        progress.warn(text)
+    if output is not None:
+        reads = files_read([evaluation])
+        write_model_file(Path(output), pipeline, experiment.code, reads, progress.warn)
+    else:
+        experiment.code.stay_imported()
+    return pipeline
+
+
+def _choose(study: Folder, model: str, dataset: str | None) -> Evaluation:
+    evaluations = load_one(study, dataset, model, files=False)
+    chosen = [e for e in evaluations if model in e.study.models(e.name)]
+    if not chosen or not chosen[0].study.spec.models[model].trains:
+        problem = f'"{model}" is no estimator that this study trains, so there is nothing to fit.'
+        raise InputError([Problem(str(study), "--model", problem)])
+    if len(chosen) > 1:
+        names = ", ".join(evaluation.name for evaluation in chosen)
+        problem = f'"{model}" is on {len(chosen)} datasets. Choose from: {names}.'
+        raise InputError([Problem(str(study), "--dataset", problem)])
+    return chosen[0]
+
+
+def _as_own(dataset: Dataset) -> Dataset:
+    """The same, where a value that only the test file has is no longer unseen: it is learnt."""
+    return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
+
+
+def _read_csv_options(schema: Schema) -> str:
+    """Those without which pandas would lose what the pipeline needs to tell cells apart."""
+    fields = schema.fields.values()
+    categories = [field for field in fields if isinstance(field, CategoryField)]
+    has_commas = any(isinstance(field, NumberField) and field.decimal == "," for field in fields)
+    has_near_twins = any(
+        set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
+    )
+    # Beside an empty cell they would become floats, which hold 15 figures.
+    has_long_codes = any(
+        value.isdigit() and len(value) > 15 for field in categories for value in field.values
+    )
+    # As text, 2.500 is left for the pipeline to read. thousands="." would spoil 03.04.2023.
+    options = ["dtype=str"] if has_commas or has_near_twins or has_long_codes else []
+    if any(set(field.values) & set(PANDAS_MISSING) - {field.blank} for field in categories):
+        options.append("keep_default_na=False")
+    return ", ".join(options)
+
+
+def _tuned(
+    evaluation: Evaluation, name: str, rows: Array, pool: Pool, cache: Cache, progress: Progress
+) -> Trial:
+    """The candidate and threshold that win on inner splits of these rows."""
+    experiment = evaluation.experiment
+    model = experiment.models[name]
+    if (tuning := model.tuning) is None:
+        return Trial({}, threshold=model.threshold)
+    tuning = replace(tuning, inner=[experiment.splitter.inner(rows, tuning.folds, tuning.shuffle)])
+    evaluation.experiment = replace(experiment, models={name: replace(model, tuning=tuning)})
+    with evaluation.runner(pool, cache, progress, tuning.count_fits()) as runner:
+        run = tune(evaluation.experiment, runner)[name]
+    if run.error:
+        raise Refused(run.error)
+    return run.winners[0]
+
+
+def _facts(
+    evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
+) -> dict[str, Any]:
+    """What a pipeline carries about itself, as plain values."""
+    study, dataset = evaluation.study, evaluation.experiment.dataset
+    return {
+        "study": study.name,
+        "source": published_source(study.source, evaluation.secrets()),
+        "dataset": evaluation.name,
+        "model": model,
+        "task": dataset.task.name,
+        "target": dataset.target_name,
+        "labels": list(dataset.task.classes),
+        "titles": dataset.task.titles,
+        "positive": dataset.task.positive_label,
+        "features": list(learner.features),
+        "schema": dataset.schema.learnt(columns).as_plain(),
+        "id": dataset.id_name,
+        "read": study.spec.datasets[evaluation.name].read.model_dump(exclude_unset=True),
+        "rows": len(columns[learner.features[0]].values),
+        "training_rows": record_of(columns),
+        "data_hash": dataset.hash,
+        "params": as_params(winner.candidate),
+        "threshold": winner.threshold,
+        "versions": library_versions(study),
+    }

@@ -1,0 +1,125 @@
+"""Guesses which columns of a table of scores name the model, dataset, item and sample."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from evalreport.core.errors import Refused
+from evalreport.data.parsing.identifiers import ID_NAME
+from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
+from evalreport.data.scores.selection import listing
+from evalreport.data.scores.source import Source
+
+_NAMED = r"([\W_]?(id|name|key|slug))?"
+_MODELS = ("model", "llm|system|agent|engine|candidate|checkpoint|provider", "method|experiment")
+_DATASET = "benchmark|bench|dataset|suite|eval"
+_PART = "task|subset|subject|category|split|domain|language|lang"
+_VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
+_ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"
+_SHARED = 0.9
+# In the order in which they are believed.
+_IDS = (
+    rf"(?i)(.*\.)?({_ITEM})[\W_]?(id|idx|index|no|nr|number)$",
+    r"(?i)(id|uid|idx|index|key)$",
+    rf"(?i)({_ITEM}|input)$",
+)
+
+
+@dataclass
+class Layout:
+    """The columns with a role. Several may name a model together, as a model and a prompt do."""
+
+    model: list[str]
+    dataset: list[str]
+    keys: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.model, *self.dataset, *self.keys.values()]
+
+
+def model_column(source: Source) -> str | None:
+    return next((name for kind in _MODELS for name in _called(kind, source.table.names)), None)
+
+
+def layout_of(source: Source, scores: Collection[str], item: str | None, *, wide: bool) -> Layout:
+    """The first likely id with which, given samples, runs and variants, no record repeats."""
+    names = [name for name in source.table.names if name not in scores]
+    # Such as where a workbook's merged cells name the model once.
+    for name in [] if wide else _called(_MODELS[0], names)[:1]:
+        source.cells.require(name)
+    names = [name for name in names if "" not in source.coded(name)[1]]
+    model = [] if wide else [name for kind in _MODELS for name in _called(kind, names)][:1]
+    dataset = _called(_DATASET, names)[:1]
+    others = [name for name in names if name not in (*model, *dataset)]
+    ids = [source.table.find(item)] if item else _likely_ids(source, others, model)
+    layouts = [_completed(source, Layout([*model], [*dataset], {"id": id}), others) for id in ids]
+    for layout in layouts:
+        if not _repeats(source, layout.columns):
+            return layout
+    if not layouts:
+        raise Refused(
+            "no column seems to name the items. Name one with --id, or add one that numbers them. "
+            f"The file has {listing(source.table.names)}."
+        )
+    # Reading it will say which records repeat.
+    return layouts[0]
+
+
+def _called(kind: str, names: Sequence[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(rf"(?i)(.*\.)?({kind}){_NAMED}", name)]
+
+
+def _repeats(source: Source, columns: Sequence[str]) -> int:
+    codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
+    return int(codes.duplicated().sum())
+
+
+def _likely_ids(source: Source, names: list[str], model: list[str]) -> list[str]:
+    records = len(source.table.frame)
+    sizes = {name: len(source.coded(name)[1]) for name in names}
+    # What is different in nearly every record of several models numbers records, and not items.
+    several = bool(model) and len(source.coded(model[0])[1]) > 1
+    most = _SHARED * records if several else records
+    names = [name for name in names if min(records, 2) <= sizes[name] <= most]
+    named = [name for pattern in _IDS for name in names if re.match(pattern, name)]
+    named += [name for name in names if ID_NAME.search(name) and not RUN_NAME.fullmatch(name)]
+    texts = [name for name in names if np.isnan(source.grades(name).values).all()]
+    # A name for each item comes before its text, which comes before a model's answer to it.
+    texts.sort(key=lambda name: (-min(sizes[name], 20), sizes[name]))
+    return list(dict.fromkeys([*named, *texts]))
+
+
+def _completed(source: Source, layout: Layout, names: list[str]) -> Layout:
+    """Gives a role to each column that is named for it and that tells repeated records apart."""
+    items = len(source.coded(layout.keys["id"])[1])
+
+    def takes(name: str) -> bool:
+        if name in layout.columns or not (before := _repeats(source, layout.columns)):
+            return False
+        return _repeats(source, [*layout.columns, name]) < before
+
+    def is_few(name: str) -> bool:
+        return len(source.coded(name)[1]) < max(items, 3)
+
+    for name in _called("|".join([*_MODELS, _VARIANT]), names):
+        if is_few(name) and takes(name):
+            layout.model.append(name)
+    for name in _called(_PART, names):
+        if not layout.dataset and is_few(name) and takes(name):
+            layout.dataset.append(name)
+    for key, pattern in (("run", RUN_NAME), ("sample", SAMPLE_NAME)):
+        for name in names:
+            numbers = is_few(name) or ID_NAME.search(name) or source.grades(name).values.max() >= 0
+            if key not in layout.keys and pattern.fullmatch(name) and numbers and takes(name):
+                layout.keys[key] = name
+    if run := layout.keys.get("run"):
+        layout.remarks.append(
+            f'Took "{run}" for separate training runs, whose spread widens the intervals. If one '
+            "model only answered several times, write sample in place of run."
+        )
+    return layout

@@ -1,0 +1,136 @@
+"""Goes through files of scores, and gives every model and dataset in them a title."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from evalreport.commands.init.graded.entry import Entry
+from evalreport.commands.init.graded.logs import log_entry
+from evalreport.commands.init.graded.tables import table_entries
+from evalreport.core.errors import Problem, Refused
+from evalreport.data.io.formats import FORMATS, PARQUET, format_of
+from evalreport.data.io.paths import files_at
+from evalreport.data.scores import opening
+from evalreport.data.scores.source import TASK
+from evalreport.study.schema.datasets import ReadSpec
+
+_FEWEST_SUBTASKS = 4
+_ENDINGS = "|".join(re.escape(suffix) for form in FORMATS for suffix in form.suffixes)
+_SUFFIXES = re.compile(rf"(?i)({_ENDINGS}|\.eval)(\.(gz|bz2|xz|zst|zip))?$")
+
+
+def survey(
+    paths: Sequence[Path], scores: Sequence[str], item: str | None, read: ReadSpec
+) -> tuple[list[Entry], list[Problem], list[Problem]]:
+    """The entries, the files that are refused, and the logs that are passed over among others."""
+    files = _files(paths)
+    entries: list[Entry] = []
+    refused: list[Problem] = []
+    passed_over: list[Problem] = []
+    for file in files:
+        problems = refused
+        try:
+            source = opening.open_source(file, None, item or scores[0], read)
+            if source.tool:
+                problems = passed_over
+                entries.append(log_entry(file, source, scores, item))
+            else:
+                entries += table_entries(file, source, scores, item, alone=len(files) == 1)
+        except Refused as refusal:
+            problems.append(refusal.problem(file, ""))
+    if not entries:
+        return [], [*refused, *passed_over], []
+    return _as_one_benchmark(_titled(entries)), refused, passed_over
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        found = files_at(path)
+        if path.is_dir():
+            found = [file for file in found if _SUFFIXES.search(file.name)]
+            found = [] if all(format_of(file.name) is PARQUET for file in found) else found
+        files += found or [path]
+    files = list({file.resolve(): file for file in files}.values())
+    others = [file for file in files if not opening.is_companion(file)]
+    return others or files
+
+
+def _stem(file: Path) -> str:
+    return _SUFFIXES.sub("", file.name) or file.name
+
+
+def _first_item(entry: Entry) -> str | None:
+    """The hash of the first item in a log that does not say when it was written."""
+    tool = entry.source.tool
+    if entry.date or not tool or not tool.hash or not entry.source.table.has(tool.hash):
+        return None
+    return next(iter(entry.source.distinct(tool.hash, entry.rows)), None)
+
+
+def _of_any_task(entry: Entry) -> Entry:
+    return replace(entry, of_dataset={k: v for k, v in entry.of_dataset.items() if k != TASK})
+
+
+def _titled(entries: list[Entry]) -> list[Entry]:
+    """Files that do not name their model are told apart by their folders, or else their names."""
+    files = list(dict.fromkeys(entry.file for entry in entries))
+    folders = {file: file.absolute().parent for file in files}
+    top = Path(os.path.commonpath([*folders.values()]))
+    by_folder = len(set(folders.values())) > 1 and len({*map(_stem, files)}) < len(files)
+    several = by_folder and len(set(folders.values())) < len(files)
+    # A log that was renamed has lost its task. Those that hold the same items are of one.
+    renamed: dict[str | None, set[str | None]] = {}
+    for entry in entries:
+        if item := _first_item(entry):
+            renamed.setdefault(item, set()).add(entry.dataset)
+
+    def titled(entry: Entry) -> Entry:
+        folder = folders[entry.file]
+        place = folder.relative_to(top).as_posix() if folder != top else folder.name
+        if len(renamed.get(_first_item(entry), ())) > 1:
+            name = top.name or "scores"
+            name += f" {[*renamed].index(_first_item(entry)) + 1}" if len(renamed) > 1 else ""
+            return replace(_of_any_task(entry), model=_stem(entry.file), dataset=name)
+        if entry.source.tool:
+            # lm-evaluation-harness names the folder for the model, with __ for a slash.
+            return replace(entry, model=entry.model or place.replace("__", "/") or "model")
+        shared = _stem(entry.file) if several or len(files) == 1 else top.name or "scores"
+        own = place if by_folder else _stem(entry.file)
+        return replace(entry, model=entry.model or own, dataset=entry.dataset or shared)
+
+    entries = [titled(entry) for entry in entries]
+    times = Counter((entry.model, entry.dataset) for entry in entries)
+    again = {model for (model, _), found in times.items() if found > 1}
+
+    def told_apart(entry: Entry) -> Entry:
+        relative = entry.file.absolute().relative_to(top)
+        dates = Counter(
+            e.date for e in entries if (e.model, e.dataset) == (entry.model, entry.dataset)
+        )
+        mark = entry.date if entry.date and dates[entry.date] == 1 else None
+        mark = mark or relative.with_name(_stem(entry.file)).as_posix()
+        return replace(entry, model=f"{entry.model} ({mark})")
+
+    return [told_apart(entry) if entry.model in again else entry for entry in entries]
+
+
+def _as_one_benchmark(entries: list[Entry]) -> list[Entry]:
+    """Tasks are parts of one dataset if they make a group whose score the logs state.
+
+    Without the totals, many that begin with one word, as mmlu_anatomy does, are taken for one.
+    """
+    tasks = {entry.dataset or "" for entry in entries}
+    if len(tasks) < 2 or not all(entry.source.tool for entry in entries):
+        return entries
+    logs = (log for entry in entries for log in entry.source.logs.values())
+    groups = [figure.group for log in logs for figure in log.stated if figure.tasks == tasks]
+    families = {task.partition("_")[0] for task in tasks}
+    if not groups and (len(tasks) < _FEWEST_SUBTASKS or len(families) > 1):
+        return entries
+    name = groups[0] if groups else families.pop()
+    remark = f'Took {len(tasks):,} tasks for parts of one dataset, "{name}".'
+    return [replace(_of_any_task(e), dataset=name, remarks=(*e.remarks, remark)) for e in entries]

@@ -1,0 +1,171 @@
+"""A study's figures, tables and methods paragraph, as files for a paper."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalreport.commands.export import Export
+from evalreport.compiler.build import evaluate
+from evalreport.compiler.evaluation import files_read
+from evalreport.compiler.load import choose, load_study
+from evalreport.compiler.location import locate
+from evalreport.compiler.progress import Progress
+from evalreport.compiler.render import Renderer
+from evalreport.core.cache import Cache
+from evalreport.core.errors import OutputError
+from evalreport.core.files import folded
+from evalreport.core.outputs import Outputs, outputs_in
+from evalreport.core.outputs.manifest import PREFIX, Manifest, read_entries
+from evalreport.execution.pool import Pool
+from evalreport.report.view import dataset_views
+from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.wording import joined
+from evalreport.site.paper import figures, tables
+from evalreport.site.paper.exhibits import Exhibit, exhibits
+from evalreport.site.paper.methods import Methods, methods
+from evalreport.site.paper.tex_table import tex_table
+from evalreport.tasks.labels import guarded
+
+_MANIFEST = f"{PREFIX}export-"
+# The files that are of no one exhibit, without their suffixes.
+_TEXTS = ("captions", "methods", "notes")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A folder, and the formats to write there, as file suffixes."""
+
+    folder: Path
+    formats: Sequence[str]
+
+
+def export_paper(
+    study: Path,
+    for_figures: Target | None,
+    for_tables: Target | None,
+    dataset: str | None,
+    model: str | None,
+    jobs: int | None,
+    cache: Path | None,
+    progress: Progress,
+) -> tuple[Results, list[Path]]:
+    """Writes the files, or none if one would replace other work. Also returns the results."""
+    targets = [target for target in (for_figures, for_tables) if target]
+    _check_folders(targets)
+    kept, files = Cache(cache), dict[Path, bytes]()
+    evaluations = load_study(study, kept, progress)
+    chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
+    with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
+        results = evaluate(evaluations, pool, kept, progress)
+        progress.tally()
+        views = [view for view in dataset_views(results) if view.name in chosen]
+        found = exhibits(results, views, model)
+        if for_figures:
+            files.update(_figures(for_figures, found, Renderer(pool, kept, None)))
+        if for_tables:
+            files.update(_tables(for_tables, found, methods(results, views)))
+    progress.warnings.extend(kept.warnings())
+    # A part of the study says nothing of the rest, and a model that failed may be mended.
+    failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
+    swept = [] if dataset or model or failed else targets
+    current = {each.name for each in (*found, *exhibits(results, views, BASELINE))}
+    _write(study, files, swept, {*current, *_TEXTS}, files_read(evaluations), progress)
+    return results, list(files)
+
+
+def _figures(
+    target: Target, found: Sequence[Exhibit], render: Renderer
+) -> Iterator[tuple[Path, bytes]]:
+    charts = [(each, figures.chart_of(each.figure)) for each in found if each.figure]
+    drawn = render.draw(dict.fromkeys(chart for _, chart in charts))
+    if render.undrawn:
+        raise OutputError(f"The figures cannot be drawn under {render.limit}. Lift the limit.")
+    for exhibit, chart in charts:
+        svg = figures.standalone(exhibit, drawn[chart].svg)
+        for suffix in target.formats:
+            yield target.folder / f"{exhibit.name}.{suffix}", figures.converted(svg, suffix)
+    yield target.folder / "captions.md", figures.captions(found).encode()
+
+
+def _csv_table(exhibit: Exhibit) -> str:
+    return "".join(Export(([*map(guarded, row)] for row in tables.csv_rows(exhibit)), {}).lines())
+
+
+def _tables(
+    target: Target, found: Sequence[Exhibit], text: Methods
+) -> Iterator[tuple[Path, bytes]]:
+    writers = {"tex": tex_table, "md": tables.markdown_table, "csv": _csv_table}
+    for suffix in target.formats:
+        files = {f"{exhibit.name}.{suffix}": writers[suffix](exhibit) for exhibit in found}
+        files |= {"methods.tex": text.tex()} if suffix == "tex" else {"methods.md": text.markdown()}
+        if suffix == "csv":
+            files["notes.md"] = tables.notes(found)
+        yield from ((target.folder / name, content.encode()) for name, content in files.items())
+
+
+def _check_folders(targets: Sequence[Target]) -> None:
+    for target in targets:
+        with outputs_in(target.folder) as outputs:
+            # Until the study has run, its files have no names. Any shows if the folder is writable.
+            outputs.check([_MANIFEST])
+    places = {os.path.realpath(target.folder) for target in targets}
+    if len({*map(folded, places)}) < len(places):
+        raise OutputError("The two folders differ only by case. Spell them alike, or rename one.")
+
+
+def _write(
+    study: Path,
+    files: Mapping[Path, bytes],
+    swept: Sequence[Target],
+    current: Collection[str],
+    reads: Collection[Path],
+    progress: Progress,
+) -> None:
+    """Writes to each folder. An error in the second undoes the first."""
+    real = {folder: os.path.realpath(folder) for folder in {file.parent for file in files}}
+    with contextlib.ExitStack() as stack:
+        # Exports that lock in one order cannot wait for each other.
+        for place, folder in sorted({place: folder for folder, place in real.items()}.items()):
+            origin = locate(study, folder).mark or ""
+            manifest = Manifest(_MANIFEST + study.stem, "an export of this study", origin)
+            outputs = stack.enter_context(outputs_in(folder, reads, manifest))
+            new = {file.name: files[file] for file in files if real[file.parent] == place}
+            formats = [
+                s for target in swept if real[target.folder] == place for s in target.formats
+            ]
+            stale = {
+                name
+                for name in manifest.entries.keys() & outputs.entries()
+                if Path(name).suffix[1:] in formats and Path(name).stem not in current
+            }
+            for text in _renew(outputs, manifest, new, stale):
+                progress.warn(f"{folder}: {text}")
+
+
+def _renew(
+    outputs: Outputs, manifest: Manifest, files: Mapping[str, bytes], stale: set[str]
+) -> Iterator[str]:
+    """Writes one folder, deletes the `stale` files that are only this study's, and says so."""
+    # A copy of a study writes the very same files, and both then list them.
+    others = (file for file in outputs.root.glob(f"{_MANIFEST}*") if file.name != manifest.name)
+    stale = stale.difference(*map(read_entries, others))
+    namesakes = {
+        name
+        for name, hashes in manifest.entries.items()
+        if {*hashes.values()} - {"", manifest.origin} and name in outputs.entries()
+    }
+    deleted = outputs.write(files, sorted(stale - namesakes))
+    if deleted:
+        yield f"removed what the study no longer has: {joined(deleted, 'files')}."
+    if left := sorted(stale - namesakes - {*deleted}):
+        yield f"out of date, but left as edited or in use: {', '.join(left)}."
+    for verb, names in (("replaced", namesakes & files.keys()), ("left", namesakes & stale)):
+        if names:
+            yield (
+                f"{verb} what a study of the same name in another place had written: "
+                f"{joined(sorted(names), 'files')}."
+            )

@@ -1,0 +1,155 @@
+"""Predicts a file's rows with a model that `fit` wrote."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalreport.commands.export import Export, check_table
+from evalreport.core.errors import FitFailed, InputError, Refused, blaming
+from evalreport.core.files import read_bytes
+from evalreport.data.columns import Column, Columns
+from evalreport.data.fields import DateField, Field, NumberField, TextField
+from evalreport.data.io.paths import files_at
+from evalreport.data.io.sources import read_file
+from evalreport.data.io.table import find_column
+from evalreport.data.outside.columns import PROBABILITY
+from evalreport.data.parsing.cells import Cells
+from evalreport.data.parsing.dates import date_formats
+from evalreport.data.schema import Schema
+from evalreport.learners.frames import as_spelt
+from evalreport.learners.model_files import load_model
+from evalreport.results.findings import Void, void_text
+from evalreport.results.wording import count, joined, quoted
+from evalreport.study.problems import Problems
+from evalreport.study.schema.datasets import ReadSpec
+from evalreport.tasks.labels import fold, guarded, match
+from evalreport.usercode.code import Code
+from evalreport.usercode.versions import version
+
+
+def predict(
+    file: Path,
+    data: Path,
+    trusted: Sequence[str],
+    warn: Callable[[str], None],
+    output: Path | None = None,
+) -> Export:
+    """An `output` at which the predictions could not be saved is refused before any is made."""
+    code, problems = Code(file.absolute().parent), Problems(str(file))
+    with problems.catching(), warnings.catch_warnings(action="ignore"):
+        with blaming("inspecting the model raised"):
+            model = _load(file, trusted, code)
+        facts: dict[str, Any] = model.evalreport_
+        if changed := _other_versions(facts["versions"]):
+            warn(f"{file} was fitted with other versions, and may predict otherwise: {changed}.")
+    if problems:
+        raise InputError(problems.found)
+    if void := [*map(Void.model_validate, facts.get("void", ()))]:
+        warn(f"{file} comes from a model whose scores were void, since it {void_text(void)}.")
+    with (problems := Problems(str(data))).catching():
+        ids, features = _read(data, facts, problems)
+    if problems:
+        raise InputError(problems.found)
+    reads = [file, *files_at(data)]
+    if output is not None:
+        check_table(output, "predict", reads)
+    for name, field in facts.get("schema", {}).items():
+        if field.get("values") and (text := _unseen(name, features[name])):
+            warn(f"{data}: {text}")
+    frame = as_spelt(features)
+    try:
+        with code.on_path(), warnings.catch_warnings(action="ignore"), blaming("Predicting raised"):
+            answers = np.ravel(model.predict(frame)).tolist()
+            chances = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
+    except Refused as refusal:
+        raise FitFailed(f"{file}, on {data}: {refusal}") from None
+    columns = {"id": ids, "prediction": [guarded(a) if isinstance(a, str) else a for a in answers]}
+    if chances is not None:
+        labels = [*map(str, facts["labels"])]
+        # A class that no training row had has no chance.
+        table = np.zeros((len(frame), len(labels)))
+        table[:, match(model.classes_.tolist(), labels)] = chances
+        columns |= {PROBABILITY + label: table[:, at].tolist() for at, label in enumerate(labels)}
+    return Export(chain([list(columns)], zip(*columns.values(), strict=True)), {}, "predict", reads)
+
+
+def _load(file: Path, trusted: Sequence[str], code: Code) -> Any:
+    try:
+        model = load_model(file.name, read_bytes(file), trusted, code)
+    except Refused as refusal:
+        if refusal.suggestion == "fitted.trusted":
+            refusal.message += " With predict, give each as --trust TYPE."
+        raise
+    if not hasattr(model, "evalreport_"):
+        raise Refused(
+            "was not written by evalreport fit. To score it, name it in a study as fitted."
+        )
+    return model
+
+
+def _other_versions(versions: Mapping[str, str]) -> str:
+    return ", ".join(
+        f"{name} {was} there and {version(name)} here"
+        for name, was in versions.items()
+        if name != "evalreport" and version(name) not in (was, None)
+    )
+
+
+def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[list[Any], Columns]:
+    """Each row's id, and the model's columns."""
+    read = ReadSpec.model_validate(facts["read"])
+    try:
+        table = read_file(data, facts["features"][0], read)
+    except Refused:
+        if not read.columns:
+            raise
+        # The file has no header, and may lack the target's column.
+        names = [name for name in read.columns if fold(name) != fold(facts["target"])]
+        table = read_file(data, "", read.model_copy(update={"columns": names}))
+    cells, columns = Cells(table, read), {}
+    fields = Schema.from_plain(facts.get("schema", {}), facts["read"]).fields
+    for at, name in enumerate(facts["features"]):
+        with problems.catching():
+            found = find_column(name, table.names, "the model needs a column")
+            field = fields.get(name) or _field_of_type(facts["types"][at], facts, cells.text(found))
+            columns[name] = _read_column(field, cells, found)
+    named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
+    ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
+    return ids, columns
+
+
+def _read_column(field: Field, cells: Cells, name: str) -> Column:
+    try:
+        return field.read(cells, name)
+    except Refused as refusal:
+        if (refusal.suggestion or "").startswith("read."):
+            refusal.message += " That goes in the study, before fit. Or mend the cell."
+        raise
+
+
+def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Field:
+    """For a file that was saved without a schema, and has only the type of each column."""
+    if kind != "text":
+        return NumberField(facts["decimal"], sizes=(1, 1) if kind == "truth" else None)
+    # Its study held dates with a day and a month in doubt as they were, and others as ISO's.
+    formats = date_formats(text[text != ""].drop_duplicates())
+    dated = len(formats) == 1 and "%d" in formats[0].strptime and not text.str.isdigit().any()
+    return DateField(formats[0]) if dated else TextField()
+
+
+def _unseen(name: str, column: Column) -> str | None:
+    categories = column.categories or ()
+    unseen = column.values[column.values >= len(categories) - column.unseen]
+    if not len(unseen):
+        return None
+    values = [quoted(categories[code]) for code in pd.Series(unseen).value_counts().index]
+    return (
+        f"{len(unseen):,} of {count(len(column.values), 'row')} "
+        f"{'has' if len(unseen) == 1 else 'have'} a value of {quoted(name)} that the model has "
+        f"never seen: {joined(values, 'values')}."
+    )

@@ -1,0 +1,83 @@
+"""How a build's process tells `serve` its steps and its outcome: a line of JSON for each."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import astuple
+from pathlib import Path
+from typing import BinaryIO
+
+from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.compiler.progress import Progress
+from evalreport.usercode.trace import Read
+
+WRITING = Step("Writing the site")
+
+
+class Relay(Progress):
+    """Writes a build's progress to a file, and passes it on to where it is `shown`."""
+
+    def __init__(self, shown: Progress, file: Path) -> None:
+        self._shown, self._file = shown, file
+        self._step(Step("Reading studies and data"))
+
+    def start(self, label: str, fits: int) -> None:
+        self._shown.start(label, fits)
+        self._label, self._fits, self._done = label, fits, 0
+        self._count()
+
+    def advance(self, fits: int) -> None:
+        self._shown.advance(fits)
+        self._done += fits
+        self._count()
+
+    def finish(self) -> None:
+        self._shown.finish()
+
+    def tally(self) -> None:
+        super().tally()
+        self._step(Step("Drawing the pages"))
+
+    def write(self) -> None:
+        self._step(WRITING)
+
+    def remark(self, text: str) -> None:
+        self._shown.remark(text)
+
+    def end(self, errors: Iterable[str], *, published: bool) -> None:
+        reads, written = [], set()
+        for inputs in self.inputs:
+            seen = inputs.seen()
+            for read, stamp in inputs.reads().items():
+                # What the build's own code wrote is no reason for another.
+                if seen.wrote(read):
+                    written.add(read.path)
+                reads.append((read, read.stamp() if read.path in written else stamp))
+        self._send("outcome", published, "\n".join(errors), reads, sorted(written))
+
+    def _count(self) -> None:
+        if self._done < self._fits:
+            self._step(Step(f"Fitting {self._label}", self._done, self._fits))
+        else:
+            self._step(Step(f"Scoring {self._label}"))
+
+    def _step(self, step: Step) -> None:
+        self._send("step", *astuple(step))
+
+    def _send(self, *event: object) -> None:
+        with self._file.open("ab") as file:
+            file.write(json.dumps(event).encode() + b"\n")
+
+
+def read_events(file: BinaryIO) -> list[Step | Outcome]:
+    """The events since the last call. A line that is still being written is left for the next."""
+    lines, _, unfinished = file.read().rpartition(b"\n")
+    file.seek(file.tell() - len(unfinished))
+    events: list[Step | Outcome] = []
+    for kind, *fields in map(json.loads, lines.splitlines()):
+        if kind == "step":
+            events.append(Step(*fields))
+        else:
+            published, error, reads, written = fields
+            stamps = {Read(*read): stamp for read, stamp in reads}
+            events.append(Outcome(published, error, stamps, written))
+    return events

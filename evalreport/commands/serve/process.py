@@ -1,0 +1,178 @@
+"""Each build in a process of its own, which reads users' modules afresh and can crash without harm.
+
+The process is started ahead of time where it can be, and stands by with its libraries imported.
+"""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalreport.commands.serve.builds import Hear, Outcome, Say, Step
+from evalreport.commands.serve.events import WRITING, read_events
+
+# Without -P, a file in the working folder could stand in for a library.
+COMMAND = (sys.executable, "-P", "-m", "evalreport", "build", "--served")
+_SECONDS_TO_WRITE = 10.0
+_SECONDS_TO_TIDY = 1.5
+
+
+class Child:
+    """`evalreport build` with these arguments. What it prints as errors is said, until `muted`.
+
+    Without `--events`, it stands by until it is told to `begin`.
+    """
+
+    def __init__(self, arguments: Sequence[str], say: Say) -> None:
+        self.muted, self.last_words = False, deque[str](maxlen=40)
+        self.process = subprocess.Popen(
+            [*COMMAND, *arguments],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+            # So that what users' code starts can be ended with it.
+            start_new_session=True,
+        )
+        self._echoing = threading.Thread(target=self._echo, args=[say], daemon=True)
+        self._echoing.start()
+
+    def begin(self, events: Path) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError):  # It may have ended.
+            print(json.dumps(str(events)), file=self.process.stdin, flush=True)
+
+    def interrupt(self) -> None:
+        """As after Ctrl-C, it ends its workers and keeps its finished fits."""
+        self.muted = True
+        self.process.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                self.process.kill()
+            else:
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        """Ends whatever is left of it."""
+        assert self.process.stdin
+        # Its stderr closes with the last process that it started.
+        self._echoing.join(0.5)
+        self.kill()
+        self.process.wait()
+        self._echoing.join(_SECONDS_TO_TIDY)
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+
+    def _echo(self, say: Say) -> None:
+        assert self.process.stderr
+        with self.process.stderr as lines:
+            for line in map(str.rstrip, lines):
+                if not self.muted:
+                    say(line)
+                    self.last_words.append(line)
+
+
+@dataclass
+class Processes:
+    """Starts `evalreport build` with these arguments, in the standby if there is one."""
+
+    arguments: Sequence[str]
+    say: Say
+    _standby: Child | None = None
+
+    def prepare(self) -> None:
+        self._standby = self._standby or Child(self.arguments, self.say)
+
+    def start(self, hear: Hear) -> "BuildProcess":
+        standby, self._standby = self._standby, None
+        return BuildProcess(self.arguments, self.say, hear, standby)
+
+    def close(self) -> None:
+        if self._standby:
+            self._standby.interrupt()
+            self._standby.close()
+
+
+class BuildProcess:
+    """One build. It runs in a new process if the `standby` has died, or finds itself outdated."""
+
+    def __init__(
+        self, arguments: Sequence[str], say: Say, hear: Hear, standby: Child | None = None
+    ) -> None:
+        self.ended, self.outcome = threading.Event(), Outcome(published=False)
+        self._say, self._hear = say, hear
+        self._step: Step | None = None
+        self._told = False
+        self._lock = threading.Lock()
+        with contextlib.ExitStack() as stack:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            file = Path(folder, "events")
+            self._events = stack.enter_context(open(file, "w+b", buffering=0))
+            self._arguments = [f"--events={file}", *arguments]
+            if standby:
+                standby.begin(file)
+            self._child = standby or Child(self._arguments, say)
+            self._files = stack.pop_all()
+        threading.Thread(target=self._follow, args=[standby], daemon=True).start()
+
+    def stop(self) -> None:
+        try:
+            self._listen()
+            # Stopped now, it could leave a site with the pages of two builds.
+            if self._step == WRITING or self._told:
+                self.ended.wait(_SECONDS_TO_WRITE)
+            with self._lock:
+                self._child.interrupt()
+            self.ended.wait(_SECONDS_TO_TIDY)
+        finally:
+            if not self.ended.is_set():
+                self._child.kill()
+                self.ended.wait()
+
+    def _follow(self, standby: Child | None) -> None:
+        try:
+            self._listen_to_the_end()
+            if standby and self._step is None and self._replace_child():
+                self._listen_to_the_end()
+            if not (self._told or self._child.muted):
+                ending = f"error: the build stopped with status {self._child.process.returncode}."
+                self.outcome = Outcome(False, "\n".join([*self._child.last_words, ending]))
+                self._say(ending)
+        finally:
+            with self._lock:
+                self._files.close()
+            self.ended.set()
+
+    def _replace_child(self) -> bool:
+        with self._lock:
+            if wanted := not self._child.muted:
+                self._child = Child(self._arguments, self._say)
+        return wanted
+
+    def _listen_to_the_end(self) -> None:
+        while self._child.process.poll() is None:
+            self._listen()
+            time.sleep(0.01)
+        self._listen()
+        self._child.close()
+
+    def _listen(self) -> None:
+        with self._lock:
+            for event in () if self._events.closed else read_events(self._events):
+                if isinstance(event, Outcome):
+                    self.outcome, self._told = event, True
+                else:
+                    self._step = event
+                    self._hear(event)

@@ -1,0 +1,36 @@
+"""What a build would say of models' scores being void, for the commands that build no report."""
+
+from collections.abc import Mapping, Sequence
+
+from evalreport.analysis.checks.data import data_findings
+from evalreport.analysis.copies import needs_predictions, with_copies_judged
+from evalreport.analysis.test_set import benches
+from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
+from evalreport.execution.phases import run_experiment
+from evalreport.execution.pool import Pool
+from evalreport.results.base import BASELINE
+from evalreport.results.findings import Void, muting, void_text, voids_of
+
+
+def find_voids(
+    evaluation: Evaluation, models: Sequence[str], pool: Pool, cache: Cache, progress: Progress
+) -> Mapping[str, list[Void]]:
+    """The reasons of each model. Only copies across a split need the models' own evaluation."""
+    whole = evaluation.experiment
+    findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
+    if any(needs_predictions(finding) and not finding.muted for finding in findings):
+        evaluation.experiment = whole.only([*models, BASELINE])
+        with evaluation.runner(pool, cache, progress) as runner:
+            runs = run_experiment(evaluation.experiment, runner)
+        evaluation.experiment = whole
+        findings = with_copies_judged(findings, *benches(whole, runs))
+    return {model: voids_of(model, findings) for model in models}
+
+
+def void_warning(model: str, void: Sequence[Void], consequence: str) -> str:
+    codes = ", ".join(dict.fromkeys(reason.code for reason in void))
+    return (
+        f"The scores of {model} are void, since it {void_text(void)}, so {consequence}. [{codes}]"
+    )

@@ -1,0 +1,1 @@
+"""What every package stands on: errors, hashing, limits, the cache and the writing of files."""

@@ -1,0 +1,192 @@
+"""The errors that evalreport raises on purpose."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Literal
+
+from evalreport.core.toml import toml
+
+# Exit statuses.
+FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
+
+# Unicode keeps these two for a program's own use.
+_FOREIGN_START, _FOREIGN_END = "\ufdd0", "\ufdd1"
+
+ErrorCode = Literal[
+    "invalid", "unknown-key", "unknown-name", "unreadable", "ambiguous", "past-limit", "user-code"
+]
+
+
+class EvalreportError(Exception):
+    """Base of every error that names a cause and needs no traceback."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One way to settle a question: if `when` is true, the study sets `key` to `value`.
+
+    `key` may be dotted, as "read.missing" is. It goes in `table`, such as "datasets.d", or else in
+    the dataset's or model's table that the question is about.
+    """
+
+    when: str
+    key: str
+    value: object
+    table: str = ""
+
+    @property
+    def line(self) -> str:
+        return f"{self.key} = {toml(self.value)}"
+
+    def __str__(self) -> str:
+        return f"If {self.when}, set {self.line}{f' in [{self.table}]' if self.table else ''}."
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with the input: where it is, what it is, and what to do.
+
+    `suggestion` is the name that was probably meant, or the key that would settle the matter. One
+    with `answers` is a question.
+    """
+
+    file: str
+    key: str
+    message: str
+    code: ErrorCode = "invalid"
+    suggestion: str | None = None
+    answers: tuple[Answer, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", unmarked(self.message))
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.file, self.key, self.message) if part)
+
+
+class InputError(EvalreportError):
+    """Bad input. Nothing was fitted and the old site stands."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class OutputError(EvalreportError):
+    """The site or another file could not be written, or the cache pruned."""
+
+
+class FitFailed(EvalreportError):
+    """The one model that was asked for could not be fitted."""
+
+
+class ClusterError(EvalreportError):
+    """The Dask cluster could not be reached, or could not run the fits."""
+
+
+@dataclass(eq=False)
+class Refused(Exception):
+    """A problem, raised where its file is not known. `key` is relative to the enclosing table."""
+
+    message: str
+    key: str = ""
+    code: ErrorCode = "invalid"
+    suggestion: str | None = None
+    answers: tuple[Answer, ...] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+    def problem(self, file: object, key: str | None = None) -> Problem:
+        key = self.key if key is None else key
+        return Problem(str(file), key, self.message, self.code, self.suggestion, self.answers)
+
+
+def question(cause: str, *answers: Answer, key: str = "") -> Refused:
+    """The refusal of input that has several reasonable readings, with the line to add for each.
+
+    The likeliest answer comes first.
+    """
+    message = " ".join([cause, *map(str, answers)])
+    return Refused(message, key, "ambiguous", answers[0].key, answers)
+
+
+@contextmanager
+def within(key: str) -> Iterator[None]:
+    """Makes a refusal in this block one about that key, or about a key inside it."""
+    try:
+        yield
+    except Refused as refusal:
+        refusal.key = f"{key}.{refusal.key}" if refusal.key else key
+        raise
+
+
+def unknown(
+    message: str,
+    given: str,
+    known: Iterable[str],
+    key: str = "",
+    listed: int = 12,
+    advice: str = "",
+) -> Refused:
+    """The refusal of a name. It goes on with the nearest `known` one, a list, or the `advice`."""
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(given.casefold()[:200], by_folded, n=1, cutoff=0.6):
+        meant = by_folded[close[0]]
+        return Refused(f'{message} Did you mean "{meant}"?', key, "unknown-name", meant)
+    if 0 < len(by_folded) <= listed:
+        advice = f"Choose from: {', '.join(by_folded.values())}."
+    return Refused(f"{message} {advice}".rstrip(), key, "unknown-name")
+
+
+def foreign(text: str) -> str:
+    """Marks a message of other people's code, so that publishing can find it in any sentence."""
+    return f"{_FOREIGN_START}{unmarked(text)}{_FOREIGN_END}"
+
+
+def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
+    """A text in parts, each with whether it is foreign."""
+    ours, *others = text.split(_FOREIGN_START)
+    yield unmarked(ours), False
+    for other in others:
+        theirs, _, ours = other.partition(_FOREIGN_END)
+        yield from ((theirs, True), (unmarked(ours), False))
+
+
+def unmarked(text: str) -> str:
+    return text.replace(_FOREIGN_START, "").replace(_FOREIGN_END, "")
+
+
+def describe_error(error: BaseException) -> str:
+    """An exception from other people's code, as one bounded piece of text."""
+    text = ""
+    with suppress(Exception, SystemExit):
+        text = str(error).strip()
+    text = text if len(text) <= 1500 else text[:1500] + "…"
+    return foreign(f"{type(error).__name__}: {text}" if text else type(error).__name__)
+
+
+@contextmanager
+def prefixed(words: str) -> Iterator[None]:
+    """Begins the message of any refusal in this block with these words."""
+    try:
+        yield
+    except Refused as refusal:
+        refusal.message = words + refusal.message
+        raise
+
+
+@contextmanager
+def blaming(action: str, key: str = "") -> Iterator[None]:
+    """Turns whatever other people's code raises in this block into a refusal."""
+    try:
+        yield
+    except (Refused, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        raise Refused(f"{action} {describe_error(error)}", key, "user-code") from None

@@ -1,0 +1,165 @@
+"""The changes between two builds, as Markdown for a pull request."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from evalreport.report import gfm, verdicts
+from evalreport.report.text import and_more, level, shorten
+from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
+from evalreport.results.gates import Gate
+from evalreport.results.rounding import number, with_interval
+from evalreport.results.scores import Verdict
+from evalreport.results.wording import count, joined
+from evalreport.topics.examples.diff import flip_counts, flip_tables
+
+# GitHub takes 65,536 characters in a comment.
+MOST_CHARACTERS = 60_000
+_MOST_LISTED = 20
+_LONGEST_LINE = 400
+_STANDING: dict[Verdict, str] = {
+    "better": "beats",
+    "worse": "loses to",
+    "equivalent": "is equivalent to",
+    "inconclusive": "cannot be told from",
+}
+
+
+def render_diff(studies: Sequence[StudyChanges]) -> str:
+    blocks, length = ["## Evaluation changes", _headline(studies)], 0
+    # What needs a reviewer comes first, where no cut can reach it.
+    changed = sorted(filter(None, studies), key=lambda study: not _is_bad(study))
+    same = [study.name for study in studies if changed and not study]
+    unchanged = [gfm.escape(f"Unchanged: {joined(same, 'studies')}.")] if same else []
+    for block in chain(*map(_study, changed), unchanged, flip_tables(changed)):
+        if (length := length + len(block) + 2) > MOST_CHARACTERS:
+            return gfm.document([*blocks, "The rest is cut for length. See the reports."])
+        blocks.append(block)
+    return gfm.document(blocks)
+
+
+def _primary(study: StudyChanges) -> list[ScoreChange]:
+    return [score for dataset in study.datasets for score in dataset.scores if score.primary]
+
+
+def _failed(study: StudyChanges) -> int:
+    return sum(now is not None and not now.passed for _, now in study.gates)
+
+
+def _is_bad(study: StudyChanges) -> bool:
+    return bool(_failed(study)) or any(score.verdict == "worse" for score in _primary(study))
+
+
+def _headline(studies: Sequence[StudyChanges]) -> str:
+    if not any(studies):
+        return f"No change in {count(len(studies), 'study', 'studies')}."
+    sentences = []
+    if failed := sum(map(_failed, studies)):
+        sentences.append(f"**{count(failed, 'gate')} {'fails' if failed == 1 else 'fail'}.**")
+    found = Counter(score.verdict for study in studies for score in _primary(study))
+    if tally := [f"{found[v]:,} {v}" for v in _STANDING if found[v]]:
+        sentences.append(f"Primary scores: {', '.join(tally)}.")
+    if apart := sum(bool(dataset.differing) for study in studies for dataset in study.datasets):
+        sentences.append(f"{count(apart, 'dataset')} cannot be compared.")
+    return " ".join(sentences)
+
+
+def _text(text: str) -> str:
+    return gfm.escape(shorten(text, _LONGEST_LINE))
+
+
+def _listed(items: Sequence[str]) -> str:
+    return gfm.bullets([*items[:_MOST_LISTED], *and_more(len(items) - _MOST_LISTED)])
+
+
+def _heading(name: str, presence: str) -> str:
+    return gfm.escape(name) + ("" if presence == "kept" else f" ({presence})")
+
+
+def _study(study: StudyChanges) -> Iterator[str]:
+    yield f"### {_heading(study.name, study.presence)}"
+    yield _listed([_gate(*pair) for pair in study.gates])
+    yield _text(study.ranking)
+    for dataset in study.datasets:
+        yield f"#### {_heading(dataset.name, dataset.presence)}"
+        yield from _dataset(dataset)
+    if versions := [f"{name} {was} → {now}" for name, (was, now) in study.versions.items()]:
+        yield _text(f"Versions changed: {', '.join(versions)}.")
+
+
+def _gate(was: Gate | None, now: Gate | None) -> str:
+    if now is None:
+        assert was is not None
+        return f"**Gate removed** ({gfm.escape(was.dataset)}): {_text(was.message)}"
+    state = "passes" if now.passed else "fails"
+    event = f"still {state}" if was and was.passed == now.passed else f"now {state}"
+    label = f"Gate {event}" if was else f"New gate {state}"
+    return f"**{label}** ({gfm.escape(now.dataset)}): {_text(now.message)}"
+
+
+def _dataset(dataset: DatasetChanges) -> Iterator[str]:
+    if dataset.differing:
+        yield (
+            f"The {' and the '.join(dataset.differing)} differ between the builds, so their "
+            "scores are not comparable, and there is no verdict."
+        )
+    yield _scores(dataset, [score for score in dataset.scores if score.primary])
+    others = [score for score in dataset.scores if not score.primary]
+    if others and not dataset.differing:
+        fallen = sum(score.verdict == "worse" for score in others)
+        summary = count(len(others), "other score") + (f", {fallen:,} worse" if fallen else "")
+        others.sort(key=lambda score: score.verdict != "worse")
+        yield f"<details><summary>{summary}</summary>\n\n{_scores(dataset, others)}\n\n</details>"
+    if methods := dict.fromkeys(score.method for score in dataset.scores if score.method):
+        yield gfm.escape(
+            f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
+            "allow for the number of changes."
+        )
+    yield flip_counts(dataset.flips)
+    yield _listed(list(_events(dataset)))
+    if dataset.conclusion:
+        yield f"**Now:** {_text(dataset.conclusion)}"
+
+
+def _events(dataset: DatasetChanges) -> Iterator[str]:
+    yield from map(_text, dataset.remarks)
+    for event, finding in dataset.findings:
+        severity = finding.severity
+        label = f"{severity} gone" if event == "gone" else f"{event} {severity}"
+        where = f" for {gfm.escape(finding.model)}" if finding.model else ""
+        said = f": {_text(finding.message)}" if (event, severity) == ("new", "warning") else "."
+        yield f"{label.capitalize()}{where}, {gfm.code(finding.code)}{said}"
+    for was, pair in dataset.verdicts:
+        now = f"now {_STANDING[pair.verdict]}" if pair.tested else "is now untested against"
+        text = f"Verdict on {pair.metric}: {pair.a} {now} {pair.b} (before: {_STANDING[was]})."
+        if pair.interval and verdicts.is_adjusted(pair):
+            gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
+            text += f" The difference is {gap}."
+        yield _text(text)
+
+
+def _scores(dataset: DatasetChanges, scores: Sequence[ScoreChange]) -> str:
+    if not scores:
+        return ""
+    columns = ["Model", "Metric", "Old", "New", f"Change ({level(dataset.confidence)})", "Verdict"]
+    width = 4 if dataset.differing else 6
+    rows = [_row(score)[:width] for score in scores[:_MOST_LISTED]]
+    notes = [
+        *dict.fromkeys(
+            f"{s.model}, {s.info.title}: {s.reason}" for s in scores[:_MOST_LISTED] if s.reason
+        )
+    ]
+    notes += and_more(len(scores) - _MOST_LISTED)
+    table = gfm.table(columns[:width], rows, numbers=(2, 3, 4))
+    return "\n\n".join(filter(None, [table, _text(" ".join(notes))]))
+
+
+def _row(score: ScoreChange) -> list[str]:
+    low, high = score.interval or (None, None)
+    return [
+        f"{score.model} (void)" if score.void else score.model,
+        shorten(score.info.title, 60),
+        *(number(value, score.places) for value in (score.old, score.new)),
+        with_interval(score.difference, low, high, signed=True, places=score.places),
+        score.verdict or "not tested",
+    ]

@@ -1,0 +1,125 @@
+"""A chart as a file that stands alone: in print colours, with its title and its legend."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from rich.cells import cell_len
+
+from evalreport.report import gfm
+from evalreport.report.charts.kinds import INK, MUTED, PAPER, Chart
+from evalreport.report.figures import Figure, Key
+from evalreport.report.text import wrapped
+from evalreport.site.paper.exhibits import Exhibit
+from evalreport.site.templating import TEMPLATES
+
+_FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
+_MARGIN, _LINE, _SWATCH = 14, 17, 26
+# A generous mean width of a character, as a share of the font's size.
+_CHARACTER = 0.58
+_DASHES = {"line": "none", "thin": "none", "dashed": "6 3", "dotted": "2 3", "dash": "3 3"}
+_PIXELS_PER_INCH = 300
+
+
+def chart_of(figure: Figure) -> Chart:
+    return figure.wide or figure.chart
+
+
+def standalone(exhibit: Exhibit, drawn: str) -> str:
+    """An SVG document around the chart as it is `drawn` for a page."""
+    assert exhibit.figure is not None
+    chart = ElementTree.fromstring(drawn)
+    _, _, width, height = map(float, chart.attrib["viewBox"].split())
+    root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONT})
+    SubElement(root, "title").text = gfm.one_line(exhibit.heading)
+    SubElement(root, "desc").text = gfm.one_line(exhibit.figure.caption)
+    SubElement(root, "rect", width="100%", height="100%", fill=PAPER)
+    body = SubElement(root, "g", {"font-size": "12", "transform": _moved(_MARGIN, _MARGIN)})
+
+    title = SubElement(body, "g", {"font-size": "14", "font-weight": "bold", "fill": INK})
+    top = _write(title, _lines(exhibit.title, width, 14), 0, 0)
+    top = _write(SubElement(body, "g", fill=MUTED), _lines(exhibit.subject, width), 0, top) + 8
+    SubElement(body, "g", transform=_moved(0, top)).extend(chart)
+    bottom = _legend(SubElement(body, "g", fill=INK), exhibit.figure.legend, width, top + height)
+
+    across, down = (f"{length + 2 * _MARGIN:g}" for length in (width, bottom))
+    root.attrib.update(width=across, height=down, viewBox=f"0 0 {across} {down}")
+    for element in root.iter():
+        element.attrib.update({name: _printed(value) for name, value in element.items()})
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def converted(svg: str, suffix: str) -> bytes:
+    import vl_convert
+
+    if suffix == "pdf":
+        return vl_convert.svg_to_pdf(svg)
+    return vl_convert.svg_to_png(svg, ppi=_PIXELS_PER_INCH) if suffix == "png" else svg.encode()
+
+
+def captions(exhibits: Sequence[Exhibit]) -> str:
+    """What each figure shows, as Markdown, since a journal sets captions in its own type."""
+    return gfm.document(
+        f"{gfm.code(each.name)}: {gfm.escape(f'{each.heading}. {each.figure.caption}')}"
+        for each in exhibits
+        if each.figure
+    )
+
+
+@cache
+def _palette() -> dict[str, str]:
+    """The stylesheet's first rule, which has the light colours."""
+    light = (TEMPLATES / "style.css").read_text(encoding="utf-8").partition("}")[0]
+    return dict(re.findall(r"(--[\w-]+): *([^;]+);", light))
+
+
+def _printed(value: str) -> str:
+    return re.sub(r"var\((--[\w-]+)\)", lambda match: _palette()[match[1]], value)
+
+
+def _moved(left: float, top: float) -> str:
+    return f"translate({left:g},{top:g})"
+
+
+def _lines(text: str, width: float, size: int = 12) -> list[str]:
+    return wrapped(gfm.one_line(text), int(width / (size * _CHARACTER)))
+
+
+def _write(parent: Element, lines: Sequence[str], left: float, top: float) -> float:
+    """Adds lines of text, and returns where they end."""
+    for at, line in enumerate(lines):
+        SubElement(parent, "text", x=f"{left:g}", y=f"{top + at * _LINE + 12:g}").text = line
+    return top + len(lines) * _LINE
+
+
+def _legend(parent: Element, keys: Sequence[Key], width: float, top: float) -> float:
+    """Adds keys in rows, and returns where they end."""
+    left, bottom, top = 0.0, top, top + 8
+    for key in keys:
+        lines = _lines(key.label, width - _SWATCH)
+        room = _SWATCH + max(map(cell_len, lines), default=0) * 12 * _CHARACTER
+        if left and left + room > width:
+            left, top = 0, bottom
+        SubElement(parent, "g", transform=_moved(left + 10, top + 8)).append(_swatch(key))
+        bottom = max(bottom, _write(parent, lines, left + _SWATCH, top))
+        left += room + 10
+    return bottom
+
+
+def _swatch(key: Key) -> Element:
+    """A key's mark, about the origin."""
+    stroke = {"stroke": key.colour, "fill": "none", "stroke-width": "1.5"}
+    if key.mark in _DASHES:
+        weight = "1" if key.mark in ("thin", "dash") else "2"
+        style = {"stroke-width": weight, "stroke-dasharray": _DASHES[key.mark]}
+        return Element("path", stroke | style, d="M-10,0H10")
+    match key.mark:
+        case "dot":
+            return Element("circle", r="4.5", fill=key.colour)
+        case "ring":
+            return Element("circle", stroke, r="4")
+        case "tick":
+            return Element("path", stroke, d="M0,-6V6")
+    return Element("path", d="M-5,-5H5V5H-5Z", fill=key.colour)

@@ -1,0 +1,154 @@
+"""The sentences of a methods paragraph on intervals, tests and multiplicity."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from evalreport.report.prose import grouped, listed, metric_name
+from evalreport.report.view import DatasetView
+from evalreport.results.ranking import Ranking
+from evalreport.results.scores import MANY_MODELS, Comparison
+
+# By the keys of a dataset's `methods`. One that is not here goes by its title.
+_METHODS = {
+    "rows": "each test row's influence on the score (Bayle et al., 2020), with evalreport's own "
+    "allowances for shared training rows and for variation between fits, which were set by "
+    "simulation",
+    "rows_in_time": "evalreport's own approximate variance over three stretches of each test "
+    "period, which was set by simulation and takes the periods to be alike",
+    "capped_t": "the corrected resampled t (Nadeau and Bengio, 2003), modified to give little "
+    "credit for repeats",
+    "time_t": "the corrected resampled t (Nadeau and Bengio, 2003), adapted approximately to "
+    "successive periods",
+    "corrected_t": "the corrected resampled t as published (Nadeau and Bengio, 2003)",
+    "bayesian": "the Bayesian correlated t test (Corani and Benavoli, 2015)",
+    "bootstrap": "the variance over bootstrap samples of the test rows (Efron, 1979)",
+    "jackknife": "the jackknife (Efron and Stein, 1981) over groups or periods of test rows",
+    "delong": "DeLong's variance (DeLong et al., 1988)",
+    "wilson": "Wilson's method (Wilson, 1927)",
+    "mcnemar": "McNemar's exact test (McNemar, 1947) and its matching interval "
+    "(Fay and Lumbard, 2021)",
+    "overlap": "the overlap of two Wald intervals, which ignores the pairing",
+    "items": "the jackknife (Efron and Stein, 1981) over items or their groups, with Student's t, "
+    "the wider of its limits and Hall's (Hall, 1992) for skewed marks, and any spread between "
+    "runs added",
+}
+_POOLED = ", widened approximately for variation between fits (Nadeau and Bengio, 2003)"
+# These read split scores alone, so they cannot say how the pairs' errors go together.
+_BY_SPLIT = {"capped_t", "time_t", "corrected_t"}
+
+
+def _base(key: str) -> str:
+    return key.removesuffix("_items").removesuffix("_partial").removesuffix("_pooled")
+
+
+def method_phrase(view: DatasetView, key: str) -> str:
+    if (phrase := _METHODS.get(_base(key))) is None:
+        return f"the method “{view.method_title(key)}”"
+    return phrase + (_POOLED if "_pooled" in key else "")
+
+
+def _by_metric(view: DatasetView, used: Sequence[tuple[str, str]]) -> str:
+    """The methods of (key, metric) pairs, with their metrics if there are several methods."""
+    methods = grouped((method_phrase(view, key), metric_name(view, metric)) for key, metric in used)
+    if len(methods) == 1:
+        return next(iter(methods))
+    return "; and ".join(f"{method} for {metrics}" for method, metrics in methods.items())
+
+
+def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
+    """Where the intervals on these sets of rows came from, or "" if there are none."""
+    used = [
+        (score.method, metric)
+        for cohort in cohorts
+        for model in view.leaderboard
+        for metric, score in view.scores(model, cohort).items()
+        if score.method and score.low is not None and score.low != score.high
+    ]
+    return _by_metric(view, used)
+
+
+def pair_methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+    return _by_metric(view, [(pair.method, pair.metric) for pair in pairs if pair.tested])
+
+
+def intervals(view: DatasetView) -> Iterator[str]:
+    if not (methods := interval_methods(view, [""])):
+        return
+    about = "one fitted model" if view.one_split else "the training procedure"
+    if view.dataset.items:
+        yield f"The {view.level} confidence intervals came from {methods}."
+        return
+    yield f"The {view.level} confidence intervals describe {about}, and came from {methods}."
+    scores = (score for model in view.dataset.models.values() for score in model.metrics.values())
+    if any(score.low != score.high and score.method != "wilson" for score in scores):
+        bounded = "took the form of Wilson's (Wilson, 1927) for a bounded metric, and otherwise "
+        yield (
+            f"An interval from a variance {bounded if view.dataset.classes else ''}used Student's "
+            "t, on the log scale for a positive loss."
+        )
+
+
+def comparisons(view: DatasetView) -> Iterator[str]:
+    if not (pairs := [pair for pair in view.pairs if pair.tested]):
+        return
+    metrics = listed(metric_name(view, pair.metric) for pair in pairs)
+    yield (
+        f"Models were compared on {metrics} by paired differences on the same {view.test_row}s, "
+        f"using {pair_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
+    )
+    margins = [
+        f"{p.margin:g} in {metric_name(view, p.metric)}" for p in pairs if p.margin is not None
+    ]
+    if margins:
+        yield f"The margin of equivalence was {listed(margins)}."
+
+
+def _again(view: DatasetView) -> str:
+    """The longest phrase is given once."""
+    said = _METHODS["rows"] in interval_methods(view, [""])
+    return "the rows' influences in the same way" if said else _METHODS["rows"]
+
+
+def multiplicity(view: DatasetView) -> Iterator[str]:
+    dataset, families = view.dataset, dict[tuple[str, str], list[Comparison]]()
+    sets = {"": view.pairs} | {name: each.comparisons for name, each in dataset.cohorts.items()}
+    for name, pairs in sets.items():
+        for pair in (pair for pair in pairs if pair.p_adjusted is not None):
+            families.setdefault((name, pair.family), []).append(pair)
+    if not families:
+        return
+    level = f"Tests were two-sided, at the {1 - dataset.confidence:.3g} level"
+    if not (adjusted := [family for family in families.values() if len(family) > 1]):
+        yield f"{level}; each family of comparisons had one test, so none was adjusted."
+        return
+    text = (
+        f"{level}. Within each family of comparisons, p-values and intervals were adjusted by "
+        "Holm's step-down method (Holm, 1979)"
+    )
+    joint = Counter(all(_base(p.method) not in _BY_SPLIT for p in family) for family in adjusted)
+    if joint[True]:
+        text += (
+            f", in which correlated tests{' that read single rows' if joint[False] else ''} "
+            "counted as the number of independent ones that they are worth, by simulation of the "
+            "largest t (Westfall and Young, 1993)"
+        )
+    yield f"{text}."
+    contests = [f for f in adjusted if f[0].family == "all pairs"]
+    if any(len({name for p in f for name in (p.a, p.b)}) >= MANY_MODELS for f in contests):
+        yield (
+            "The leading model's pairs were adjusted apart from the rest, as in the model "
+            "confidence set (Hansen et al., 2011)."
+        )
+
+
+def over_datasets(ranking: Ranking) -> Iterator[str]:
+    yield (
+        f"Models were ranked on the primary metric of each of {len(ranking.datasets)} datasets, "
+        "and their ranks were averaged (Demšar, 2006)."
+    )
+    if ranking.friedman:
+        yield "Equal ranks were tested by Friedman's test in its F form (Iman and Davenport, 1980)."
+    signed = "the exact signed-rank test (Wilcoxon, 1945) on"
+    test = {"difference": f"{signed} differences", "ratio": f"{signed} ratios of scores"}
+    holm = ", adjusted by Holm's method (Holm, 1979)" if len(ranking.pairs) > 1 else ""
+    yield f"Each pair was compared by {test.get(ranking.basis or '', 'the sign test')}{holm}."

@@ -1,0 +1,126 @@
+"""A table in LaTeX, with booktabs alone. One that is too wide or long for a page is cut up."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from evalreport.report import tex
+from evalreport.report.figures import Cell
+from evalreport.site.paper.exhibits import Exhibit
+
+# In ems of the table's type. The page is that of the article class, which is narrower than most.
+_PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 7.0, 12.0
+_LINES_ON_PAGE = 40
+_LONG_WORD = re.compile(r"\S{19,}")
+# LaTeX stops with an error once about fifty floats are waiting for a page.
+_MAKE_ROOM = (
+    r"\maxdeadcycles=1000 "
+    r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
+)
+
+# The lines of each cell of a row.
+_Row = Sequence[Sequence[str]]
+
+
+def tex_table(exhibit: Exhibit) -> str:
+    table = exhibit.table
+    head, *rows = ([_lines(cell) for cell in row] for row in (table.columns, *table.rows))
+    rows = [row + [[""]] * (len(head) - len(row)) for row in rows]
+    prose = {0, *table.prose}
+    widths = [
+        _width(head[at], [line for row in rows for line in row[at]], at in prose)
+        for at in range(len(head))
+    ]
+    parts = [
+        _tabular(head, page, panel, prose)
+        for panel in _panels(widths, prose)
+        for page in _pages(rows, panel)
+    ]
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for at, part in enumerate(parts):
+        caption = rf"\caption{{{tex.escape(exhibit.heading)}{' (continued)' if at else ''}}}"
+        notes = table.notes if at == len(parts) - 1 else ()
+        lines += [
+            _MAKE_ROOM,
+            r"\begin{table}[htbp]",
+            rf"\addtocounter{{table}}{{-1}}{caption}"
+            if at
+            else rf"{caption}\label{{tab:{exhibit.name}}}",
+            r"\smallskip\centering\footnotesize\setlength{\tabcolsep}{0.5em}",
+            *part,
+            *(rf"\par\smallskip{{\raggedright {tex.escape(note)}\par}}" for note in notes),
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _lines(cell: Cell | str) -> list[str]:
+    lines = [cell] if isinstance(cell, str) else [cell.text, cell.detail][: 1 + bool(cell.detail)]
+    return [
+        _LONG_WORD.sub(lambda word: "\u200b".join(re.findall(".{1,6}", word[0])), line)
+        for line in lines
+    ]
+
+
+def _ems(text: str) -> float:
+    """A little more than its width."""
+    return sum(0.85 if c.isupper() or c in "mw%+−±<>=&@#" else 0.53 for c in text)
+
+
+def _width(head: Sequence[str], lines: Sequence[str], prose: bool) -> float:
+    """Room for a column's longest line, within reason, and for any one word."""
+    words = [word for line in (*head, *lines) for word in re.split("[ \u200b]", line)]
+    longest = max(map(_ems, lines), default=0)
+    return max(min(longest, _WORDS if prose else _NUMBERS), *map(_ems, words), 4)
+
+
+def _panels(widths: Sequence[float], prose: set[int]) -> Iterator[dict[int, float]]:
+    """Columns that fit side by side, with their widths. Each panel repeats the first."""
+    panels = [{0: widths[0]}]
+    for at, width in list(enumerate(widths))[1:]:
+        if len(panels[-1]) > 1 and _spare(panels[-1]) < width + _GAP:
+            panels.append({0: widths[0]})
+        panels[-1][at] = width
+    for panel in panels:
+        cramped = [at for at in panel if at in prose and panel[at] >= _WORDS]
+        share = max(_spare(panel), 0) / max(len(cramped), 1)
+        yield panel | {at: panel[at] + min(share, _WORDS) for at in cramped}
+
+
+def _spare(panel: dict[int, float]) -> float:
+    return _PAGE - sum(panel.values()) - _GAP * (len(panel) - 1)
+
+
+def _pages(rows: Sequence[_Row], panel: dict[int, float]) -> list[list[_Row]]:
+    pages: list[list[_Row]] = [[]]
+    used = 0
+    for row in rows:
+        height = max(
+            sum(math.ceil(_ems(line) / width) or 1 for line in row[at])
+            for at, width in panel.items()
+        )
+        if pages[-1] and used + height > _LINES_ON_PAGE:
+            pages.append([])
+            used = 0
+        pages[-1].append(row)
+        used += height
+    return pages
+
+
+def _tabular(
+    head: _Row, rows: Sequence[_Row], panel: dict[int, float], prose: set[int]
+) -> list[str]:
+    def line(row: _Row) -> str:
+        cells = (
+            (r"\raggedright " if at in prose else r"\raggedleft ")
+            + r"\par ".join(map(tex.escape, row[at]))
+            for at in panel
+        )
+        return " & ".join(cells) + r" \tabularnewline"
+
+    columns = "".join(f"p{{{width:.1f}em}}" for width in panel.values())
+    return [
+        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+        *(r"\toprule", line(head), r"\midrule", *map(line, rows), r"\bottomrule"),
+        r"\end{tabular}",
+    ]

@@ -1,0 +1,226 @@
+"""Differences between models, family by family."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evalreport.report import verdicts
+from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Subheading
+from evalreport.report.charts.kinds import Estimate, IntervalChart
+from evalreport.report.families import Family, families, methods
+from evalreport.report.figures import Cell, Figure, Table, wide_figure
+from evalreport.report.text import p_text
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE, GUESSING
+from evalreport.results.rounding import p_value
+from evalreport.results.scores import MANY_MODELS, Comparison, Score
+from evalreport.results.wording import count
+
+NOTES_IN_VIEW = 3
+_MOST_FOLDED = 100
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    if not (found := families(view)):
+        return
+    yield Paragraph(
+        f"Models are tested on the same {view.row}s, so each pair is compared directly. "
+        "“Inconclusive” means that these data cannot tell two models apart, not that they are "
+        "equal.",
+        "lead",
+    )
+    if table := _side_by_side(view, found):
+        yield from (Subheading("Verdicts side by side"), table)
+    for family in found:
+        yield Subheading(family.title)
+        blocks = list(_family(view, family))
+        if family.name == GUESSING or (family.name == BASELINE and view.crowded):
+            tally = Counter(map(verdicts.word, family.pairs))
+            yield Details(", ".join(f"{n:,} {word}" for word, n in tally.items()), blocks)
+        else:
+            yield from blocks
+
+
+def _family(view: DatasetView, family: Family) -> Blocks:
+    """A figure, or a table if no difference could be computed, and then what is left open."""
+    pairs, rest = _divided(view, family)
+    if pairs:
+        table = _table(view, pairs)
+        if any(pair.a_interval for pair in pairs):
+            figure = _overlaps(view, pairs, table)
+        else:
+            figure = _differences(view, family, pairs, table)
+        yield from (figure, *_remarks(view, pairs)) if figure else (table,)
+    if rest:
+        cut = f"These are the first {_MOST_FOLDED}. Each model's own page has all of its pairs."
+        blocks = [_table(view, rest[:_MOST_FOLDED])]
+        more = [Paragraph(cut, "small")] if len(rest) > _MOST_FOLDED else []
+        yield Details(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
+
+
+def _divided(view: DatasetView, family: Family) -> tuple[list[Comparison], list[Comparison]]:
+    """The pairs in view, and those that are folded.
+
+    The leader's decide, as does any that is the leaderboard's reason to call a model beaten.
+    """
+    models = {model for pair in family.pairs for model in (pair.a, pair.b)}
+    if family.declared and (len(models) < MANY_MODELS or len(family.pairs) < len(models)):
+        return list(family.pairs), []
+    leader = family.pairs[0].a if family.declared else view.leader
+    beaten_by = view.dataset.conclusion.beaten_by
+
+    def decides(pair: Comparison) -> bool:
+        return leader in (pair.a, pair.b) or beaten_by.get(pair.b) == pair.a
+
+    return [p for p in family.pairs if decides(p)], [p for p in family.pairs if not decides(p)]
+
+
+def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
+    """Each pair's note, and advice on the first that is undecided."""
+    undecided = [pair for pair in pairs if pair.next_step]
+    advised = undecided[0] if undecided else None
+    # An undecided pair's note only puts its bar into words, so the other notes come first.
+    noted = sorted(pairs, key=lambda pair: pair.next_step is not None)
+    notes = []
+    for pair in noted:
+        chances = f"Chances: {verdicts.chances(pair)}." if pair.chances else ""
+        if said := " ".join(filter(None, [chances, "" if pair is advised else pair.note])):
+            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(pair)}. {said}")
+    yield Bullets(notes[:NOTES_IN_VIEW])
+    more = notes[NOTES_IN_VIEW:]
+    yield Details(count(len(more), "more note"), [Bullets(more)])
+    if advised:
+        text = f" {verdicts.advice(advised)}"
+        if len(undecided) > 1:
+            text += " “Show the numbers” has the other undecided pairs."
+        yield Paragraph([Styled(verdicts.what_next(view, advised), "strong"), text], "next-step")
+
+
+def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
+    places = verdicts.places_for(pairs)
+    columns = {
+        "Model": [view.cell(pair.a) for pair in pairs],
+        "Against": [view.cell(pair.b) for pair in pairs],
+        "Verdict": [verdicts.cell(pair, verdicts.support(pair)) for pair in pairs],
+        "Difference": [verdicts.difference_cell(pair, places) for pair in pairs],
+    }
+    notes = []
+    if any(pair.p_adjusted is not None for pair in pairs):
+        columns["Adjusted p"] = [Cell(p_value(pair.p_adjusted)) for pair in pairs]
+    if any(pair.next_step for pair in pairs):
+        columns["To settle"] = [verdicts.to_settle(pair) for pair in pairs]
+        notes.append(verdicts.TO_SETTLE)
+    prose = (1, 2, len(columns))
+    if any(pair.note for pair in pairs):
+        columns["Note"] = [Cell(pair.note or "", style="note") for pair in pairs]
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), prose, notes)
+
+
+def _differences(
+    view: DatasetView, family: Family, pairs: Sequence[Comparison], table: Table
+) -> Figure | None:
+    places, rows = verdicts.places_for(pairs), []
+    for pair in pairs:
+        if pair.difference is None:
+            continue
+        a, b = view.label(pair.a), view.label(pair.b)
+        text, (low, high) = verdicts.difference_text(pair, places), pair.interval or (None, None)
+        backing = p_text(pair.p_adjusted) or verdicts.likeliest(pair)
+        remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
+        row = Estimate(
+            label=a,
+            detail=""
+            if pair.b == BASELINE and pair.family in (BASELINE, GUESSING)
+            else f"minus {b}",
+            value=pair.difference,
+            low=low,
+            high=high,
+            colour=view.colours[pair.a],
+            text=text,
+            remark=remark,
+            tip=f"{a} minus {b}: {text}, {remark}",
+            hollow=pair.verdict == "inconclusive",
+        )
+        rows.append(row)
+    if not rows:
+        return None
+    first = pairs[0]
+    info = view.dataset.metrics[first.metric]
+    side = "Right" if info.sign > 0 else "Left"
+    caption = (
+        f"{side} of the dashed line, the model named first scored better on {view.test_rows}. "
+        f"{_bars(view, family)} A hollow dot is undecided."
+    )
+    if first.margin:
+        caption += (
+            f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
+        )
+    title = f"{view.metric_title(first.metric)}, difference"
+    if info.ideal is not None:
+        title += f" in distance from {info.ideal:g}"
+    chart = IntervalChart(rows, title, reference=0, margin=first.margin)
+    return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table)
+
+
+def _bars(view: DatasetView, family: Family) -> str:
+    """What the bars are, and how they go with the verdicts."""
+    pairs, text = family.pairs, f"Bars are {view.level} intervals"
+    tests = sum(pair.p_adjusted is not None for pair in pairs)
+    if any(pair.chances for pair in pairs):
+        return f"{text}. Verdicts follow the chances, and neither is adjusted for other pairs."
+    if not all(map(verdicts.is_adjusted, pairs)):
+        return f"{text} for each pair alone. Verdicts and p are adjusted for {tests} comparisons."
+    if not family.declared:
+        text += ", adjusted for all pairs of the models"
+    elif tests > 1:
+        text += f", adjusted for {tests:,} comparisons"
+    unless = ", unless it lies inside the band" if pairs[0].margin else ""
+    return f"{text}: the verdict is better or worse exactly when a bar misses the line{unless}."
+
+
+def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> Figure | None:
+    """A figure of each model's own interval, which is what the overlap rule looks at."""
+    metric = pairs[0].metric
+    ends = {m: e for p in pairs for m, e in ((p.a, p.a_interval), (p.b, p.b_interval)) if e}
+    rows = []
+    for model in view.leaderboard:
+        value = view.scores(model).get(metric, Score()).value
+        if model in ends and value is not None:
+            rows.append(view.estimate(model, value, *ends[model], view.places(metric)))
+    if not rows:
+        return None
+    caption = (
+        "This rule finds a difference only where two bars do not overlap, and gives no p. "
+        f"Scores are from {view.test_rows}. Method: {methods(view, pairs)}."
+    )
+    chart = IntervalChart(rows, view.metric_title(metric))
+    return wide_figure(f"{chart.x_title}, each model's own interval", caption, chart, table)
+
+
+def _side_by_side(view: DatasetView, found: Sequence[Family]) -> Table | None:
+    """Pairs that several families judge on one metric, with a column for each family."""
+    groups = {
+        family.name: family.pairs for family in found if family.name not in (BASELINE, GUESSING)
+    }
+    judged: dict[tuple[frozenset[str], str], dict[str, Comparison]] = {}
+    for name, pairs in groups.items():
+        for pair in pairs:
+            judged.setdefault((frozenset((pair.a, pair.b)), pair.metric), {})[name] = pair
+    shared = [judgements for judgements in judged.values() if len(judgements) > 1]
+    names = [name for name in groups if any(name in judgements for judgements in shared)]
+    rows = []
+    for judgements in shared:
+        first = next(iter(judgements.values()))
+        against = f"against {view.label(first.b)}, on {view.metric_title(first.metric)}"
+        row = [view.cell(first.a, against)]
+        for name in names:
+            if name not in judgements:
+                row.append(Cell("not compared", style="quiet"))
+                continue
+            pair = judgements[name].seen_from(first.a)
+            gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
+            backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
+            detail = verdicts.both_intervals(pair) or f"{gap}, {backing}".rstrip(", ")
+            row.append(verdicts.cell(pair, detail if pair.tested else ""))
+        rows.append(row)
+    heads = [Cell("Pair"), *(Cell(methods(view, groups[name]), name) for name in names)]
+    return Table(heads, rows, prose=range(len(heads))) if rows else None

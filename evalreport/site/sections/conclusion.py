@@ -1,0 +1,91 @@
+"""The answer that opens a dataset's page or a card, with the few facts that it needs."""
+
+from evalreport.report import standing
+from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
+from evalreport.report.meanings import meaning
+from evalreport.report.text import duration, parameter
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.models import ModelResult
+from evalreport.results.rounding import number
+from evalreport.results.wording import count
+from evalreport.topics.forecast.section import lead_of_model
+
+_ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    dataset, sizes = view.dataset, view.dataset.split.test_sizes
+    classes = len(dataset.data.class_counts or ())
+    yield Paragraph(dataset.conclusion.headline, "conclusion")
+    yield Paragraph(dataset.conclusion.support, "support")
+    yield Paragraph(" ".join(_key(view)), "key")
+    facts = [
+        Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
+        Fact(f"Effective {view.row}s", view.effective_rows),
+        Fact("Task", count(classes, "class", "classes") if classes else dataset.task.capitalize()),
+        Fact("Positive class", view.positive),
+        Fact("Ranked by", view.metric),
+        Fact(
+            "Baseline", view.label(view.baseline) if view.baseline not in ("", BASELINE) else None
+        ),
+    ]
+    if dataset.items:
+        facts.append(Fact("Groups", count(dataset.items.groups) if dataset.items.groups else None))
+    else:
+        tested = count(sizes[0], "row") if view.one_split else count(len(sizes), "split")
+        facts.append(Fact("Tested on", tested))
+    yield Facts(facts, across=True)
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    dataset, result = view.dataset, view.dataset.models[model]
+    if result.status == "failed":
+        yield Paragraph("This model failed, so it has no scores.", "conclusion")
+        yield Code(result.error, style="error")
+        yield Paragraph(_ABRIDGED, "small")
+    elif model in dataset.ranked():
+        score = f"{view.metric} is {view.primary_text(model)}{view.on_test_rows}."
+        yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
+        yield from lead_of_model(view, model)
+        if decision := dataset.conclusion.decision:
+            yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
+        yield Paragraph(" ".join(_key(view)), "key")
+    else:
+        missing = f"{view.metric} is not available, so this model is not ranked."
+        yield Paragraph(missing, "conclusion")
+        yield Paragraph(dataset.primary(model).reason or "", "lead")
+    has_baseline = model != view.baseline and view.baseline in dataset.models
+    # A Markdown card is read away from the study's page, so it repeats a little of that.
+    facts = [
+        Only("markdown", [Fact("Dataset", view.title)]),
+        Fact(view.baseline_word, view.primary_text(view.baseline) if has_baseline else None),
+        Fact("Positive class", view.positive),
+        Fact(f"Effective {view.row}s", view.effective_rows),
+        Only("markdown", [Fact("The study's conclusion", dataset.conclusion.text)]),
+        Only("html", [*_threshold_and_times(result)]),
+        Fact("Version", result.card.version),
+        Fact("Licence", result.card.license),
+    ]
+    yield Facts(facts, across=True)
+
+
+def _threshold_and_times(result: ModelResult) -> Blocks:
+    if result.threshold and result.threshold.metric:
+        yield Fact("Tuned threshold", number(result.threshold.value))
+    elif result.threshold:
+        yield Fact("Threshold", parameter(result.threshold.value))
+    if result.timing:
+        yield Fact("Fit time", duration(result.timing.fit))
+        yield Fact("Predict time", duration(result.timing.predict))
+
+
+def _key(view: DatasetView) -> list[str]:
+    """What the primary metric and the brackets mean."""
+    name = view.dataset.primary_metric
+    words = meaning(view.dataset.metrics[name], view.positive)
+    metric = f"{view.metric} is {words};" if words else f"For {view.metric},"
+    return [
+        f"{metric} {view.direction(name)}.",
+        f"Brackets hold a {view.level} interval: the range in which the true value probably lies.",
+    ]

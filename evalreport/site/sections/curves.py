@@ -1,0 +1,247 @@
+"""The section on curves, and its ROC and precision-recall figures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph, Subheading
+from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Guide, Line, Point
+from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Row, Table
+from evalreport.report.text import distinct, isolated
+from evalreport.report.view import DatasetView, span
+from evalreport.results.base import BASELINE
+from evalreport.results.curves import Band, ClassCurves, Curve
+from evalreport.results.geometry import averaged, heights, thinned
+from evalreport.results.rounding import number
+from evalreport.results.wording import percent
+from evalreport.topics.calibration import section
+from evalreport.topics.operating.section import thresholds
+
+MOST_POINTS = 80
+MOST_THIN_POINTS = 20
+MOST_CLASSES = 30
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """A kind of curve: its words, and where the results keep it."""
+
+    title: str
+    x: str
+    y: str
+    area_name: str
+    advice: str
+    curve: Callable[[ClassCurves], Curve]
+    band: Callable[[ClassCurves], Band | None]
+    area: Callable[[ClassCurves], float]
+    # The x at which a table reads several curves.
+    listed_at: tuple[float, ...]
+
+    @property
+    def area_title(self) -> str:
+        return self.area_name[0].upper() + self.area_name[1:]
+
+
+_ROC = _Kind(
+    "ROC",
+    "False-positive rate",
+    "Recall",
+    "ROC AUC",
+    "The nearer the top left, the better; guessing gives the diagonal.",
+    lambda curves: curves.roc,
+    lambda curves: curves.roc_band,
+    lambda curves: curves.roc_auc,
+    (0.05, 0.2),
+)
+_PRECISION_RECALL = _Kind(
+    "Precision and recall",
+    "Recall",
+    "Precision",
+    "average precision",
+    "The nearer the top right, the better; guessing gives the class's share of the rows.",
+    lambda curves: curves.precision_recall,
+    lambda curves: curves.precision_recall_band,
+    lambda curves: curves.average_precision,
+    (0.5, 0.9),
+)
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    found = {model: view.curves(model).classes for model in view.leaderboard}
+    if not (models := {model: classes for model, classes in found.items() if classes}):
+        return
+    figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
+    yield Grid([*figures, section.overlay(view)])
+    yield section.trust_of_all(view)
+    if lacking := ", ".join(view.label(model) for model in found if lacks_curves(view, model)):
+        note = f"Curves need a score for each row, so these have none: {lacking}."
+        yield Paragraph(note, "small")
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    if figures := _of_classes(view, model, "", _ROC, _PRECISION_RECALL):
+        yield section.trust(view, model)
+        yield Grid([*figures, section.reliability(view, model), thresholds.figure(view, model)])
+    for cohort in view.dataset.cohorts:
+        if figures := _of_classes(view, model, cohort, _ROC):
+            trust, title = section.trust(view, model, cohort), view.cohort_title(cohort)
+            yield from (Subheading(title), trust) if trust else [Only("html", [Subheading(title)])]
+            yield Grid([*figures, section.reliability(view, model, cohort)])
+
+
+def _of_classes(view: DatasetView, model: str, cohort: str, *kinds: _Kind) -> list[Figure]:
+    classes = view.curves(model, cohort).classes
+    draw = _one_class if len(classes) == 1 else _by_class
+    return [draw(view, model, cohort, kind, classes) for kind in kinds if classes]
+
+
+def lacks_curves(view: DatasetView, model: str) -> bool:
+    """Whether a model predicted classes, but has no curves."""
+    classified = view.dataset.models[model].class_report is not None
+    return classified and model != BASELINE and not view.curves(model).classes
+
+
+def _thinned(curve: Curve, most: int) -> Curve:
+    # The tolerance is under half a pixel, on axes that run from 0 to 1.
+    return thinned(curve.x, curve.y, most, tolerance=0.0015, places=4)
+
+
+def _key(line: Line) -> Key:
+    return Key(line.series, line.colour, line.stroke)
+
+
+def _guide(kind: _Kind, classes: list[ClassCurves]) -> tuple[Guide, Key]:
+    if kind is _ROC:
+        return [(0, 0), (1, 1)], Key("Chance", MUTED, "dash")
+    share = fmean(curves.share for curves in classes)
+    label = f"Chance{', on average' if len(classes) > 1 else ''} ({percent(share)})"
+    return [(0, share), (1, share)], Key(label, MUTED, "dash")
+
+
+def _finding(view: DatasetView, curves: ClassCurves) -> str:
+    return f"Finding “{view.class_title(curves.label)}”, at every threshold"
+
+
+def _source(view: DatasetView, cohort: str = "") -> str:
+    if cohort:
+        return f"From {view.rows_of(cohort)}."
+    if view.one_split:
+        return f"From {view.test_rows}."
+    return f"Pooled over {view.pooled_rows}, so areas can differ a little from a mean of splits."
+
+
+def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, Curve]]) -> Table:
+    heads = [Cell(kind.y, f"at {kind.x.lower()} {x:g}") for x in kind.listed_at]
+    cells: list[Row] = [
+        [name, number(area, 3), *(number(y, 2) for y in heights(curve, kind.listed_at))]
+        for name, area, curve in rows
+    ]
+    note = "The area uses every threshold; the other columns are read off the drawn curve."
+    return Table([heading, kind.area_title, *heads], cells, notes=[note])
+
+
+def _operating_point(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, label: str
+) -> list[Point]:
+    """Where a model's predictions of one class of two fall, which its confusion matrix tells."""
+    result = view.dataset.models[model]
+    report = (result.validation(cohort) if cohort else result).class_report
+    if report is None or len(report.classes) != 2:
+        return []
+    yes = [scores.label for scores in report.classes].index(label)
+    recall, alarms = report.share(yes, yes), report.share(1 - yes, yes)
+    if not all(scores.support for scores in report.classes) or not (
+        kind is _ROC or recall + alarms
+    ):
+        return []
+    x, y = (alarms, recall) if kind is _ROC else (recall, report.classes[yes].precision or 0)
+    tip = f"Its predictions: {kind.y.lower()} {number(y, 3)}, {kind.x.lower()} {number(x, 3)}"
+    return [Point(x, y, view.colours[model], tip, series="Its predictions")]
+
+
+def _one_class(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+) -> Figure:
+    """On a cohort, the internal curve is drawn too."""
+    (only,) = classes
+    colour, label = view.colours[model], f"{kind.area_title} {number(kind.area(only), 3)}"
+    band = kind.band(only)
+    lines = [Line(_thinned(kind.curve(only), MOST_POINTS), colour, label, label, band=band)]
+    for internal in view.curves(model).classes if cohort else ():
+        curve, name = _thinned(kind.curve(internal), MOST_POINTS), view.cohort_title()
+        lines.append(Line(curve, GREY, name, name, "dashed"))
+    guide, chance = _guide(kind, classes)
+    dots = _operating_point(view, model, cohort, kind, only.label)
+    listed = _thinned(kind.curve(only), MOST_LISTED)
+    rows = [[number(x, 3), number(y, 3)] for x, y in zip(listed.x, listed.y, strict=True)]
+    table = Table([kind.x, kind.y], rows, notes=["The curve's main turns; results.json has more."])
+    shaded = f" Shading is the {view.level} interval at each point, for these fits." if band else ""
+    return Figure(
+        view.titled(kind.title, cohort),
+        f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, cohort)}",
+        CurveChart(lines, kind.x, kind.y, guide, dots),
+        _band_table(kind, kind.curve(only), band) if band else table,
+        legend=[*map(_key, lines), *(Key(dot.series, colour) for dot in dots), chance],
+    )
+
+
+def _band_table(kind: _Kind, curve: Curve, band: Band) -> Table:
+    points = list(zip(band.x, heights(curve, band.x), band.low, band.high, strict=True))
+    rows: list[Row] = [
+        [number(x, 3), Cell(number(y, 3), span(low, high, 3))] for x, y, low, high in points[::-2]
+    ]
+    return Table([kind.x, kind.y], rows[::-1], notes=["Read off the drawn curve."])
+
+
+def _by_class(
+    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+) -> Figure:
+    shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
+    lines = []
+    names = distinct([view.class_title(curves.label) for curves in shown], LONGEST_KEY)
+    for i, curves in enumerate(shown):
+        tip = f"{isolated(names[i])} · {number(kind.area(curves), 3)}"
+        if i < len(STROKES):
+            curve = _thinned(kind.curve(curves), MOST_POINTS // 2)
+            lines.append(Line(curve, view.colours[model], tip, tip, STROKES[i]))
+        else:
+            curve = _thinned(kind.curve(curves), MOST_THIN_POINTS)
+            lines.append(Line(curve, GREY, "Other classes", tip, "thin"))
+    guide, chance = _guide(kind, classes)
+    named = "the weakest three are named" if len(shown) > len(STROKES) else "each is named"
+    caption = f"Each class against the rest; {named}, with {kind.area_name}."
+    if len(shown) < len(classes):
+        caption += f" The weakest {len(shown)} of {len(classes)} are shown."
+    rows = [(Cell(view.class_title(c.label)), kind.area(c), kind.curve(c)) for c in shown]
+    return Figure(
+        view.titled(f"{kind.title}, by class", cohort),
+        f"{caption} {kind.advice} {_source(view, cohort)}",
+        CurveChart(lines, kind.x, kind.y, guide),
+        _heights_table(kind, "Class", rows),
+        legend=[*dict.fromkeys(_key(line) for line in lines), chance],
+    )
+
+
+def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]]) -> Figure:
+    lines, rows = [], []
+    for model, classes in models.items():
+        curve, area = averaged([kind.curve(c) for c in classes]), fmean(map(kind.area, classes))
+        if kind is _ROC:
+            curve = Curve(x=[0, *curve.x], y=[0, *curve.y])
+        label = f"{isolated(view.short_label(model))} · {number(area, 3)}"
+        lines.append(Line(_thinned(curve, MOST_POINTS), view.colours[model], label, label))
+        rows.append((view.cell(model), area, curve))
+    classes = next(iter(models.values()))
+    guide, chance = _guide(kind, classes)
+    title, what = kind.title, _finding(view, classes[0])
+    if len(classes) > 1:
+        title += ", macro average"
+        what = f"The mean of {len(classes)} curves, each class against the rest; cards show each"
+    return Figure(
+        title,
+        f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view)}",
+        CurveChart(lines, kind.x, kind.y, guide),
+        _heights_table(kind, "Model", rows),
+        legend=[*map(_key, lines), chance],
+    )

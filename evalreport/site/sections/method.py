@@ -1,0 +1,67 @@
+"""How the scores were made, and what it takes to make them again."""
+
+from collections.abc import Sequence
+
+from evalreport.report.blocks import (
+    Blocks,
+    Bullets,
+    Code,
+    Details,
+    Fact,
+    Facts,
+    Only,
+    Paragraph,
+    Styled,
+)
+from evalreport.report.view import DatasetView
+from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.wording import count
+from evalreport.site.paper.methods import methods
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    dataset, direction = view.dataset, view.direction(view.dataset.primary_metric)
+    facts = [
+        Fact("Items" if dataset.items else "Splits", dataset.split.description),
+        Fact("Primary metric", f"{view.metric}; {direction}. It ranks the models."),
+    ]
+    if dataset.weights:
+        text = (
+            f"Rows are weighted by “{dataset.weights.column}” in every score, curve and interval. "
+            f"Unequal weights tell less, so the {count(dataset.rows, 'row')} are worth "
+            f"{view.effective_rows} equal ones. Counts of rows, and correlations, are not weighted."
+        )
+        facts.append(Fact("Weights", text))
+    if view.baseline not in ("", BASELINE):
+        facts.append(Fact("Baseline", f"{view.label(view.baseline)}, which the others must beat."))
+    if guess := dataset.models.get(BASELINE):
+        predicts = " ".join(guess.notes) or "A model that ignores the features."
+        facts.append(Fact(view.label(BASELINE), predicts))
+    facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
+    used = sorted(dataset.methods.items())
+    facts += [Fact(view.method_title(key), method.description) for key, method in used]
+    yield Facts(facts)
+    written = methods(view.study, [view])
+    paper = [*map(Paragraph, written.paragraphs), Bullets(written.references)]
+    yield Details("A methods paragraph for a paper", paper)
+
+
+def provenance(study: Results, views: Sequence[DatasetView]) -> Blocks:
+    """What reproduces a study, with the hashes of the datasets on this page."""
+    made, hashes = study.provenance, []
+    for view in views:
+        suffix = f" ({view.title})" if len(views) > 1 else ""
+        hashes.append(Fact(f"Data hash{suffix}", [Styled(view.dataset.data_hash, "code")]))
+        hashes.append(Fact(f"Splits hash{suffix}", [Styled(view.dataset.splits_hash, "code")]))
+    facts = [
+        Only("markdown", [Fact("Study", [f"{study.title} (", Styled(made.file, "code"), ")"])]),
+        Fact("To reproduce", [Styled(made.command, "code")]),
+        Fact("Seed", str(made.seed)),
+        *hashes,
+        Fact("Versions", ", ".join(f"{name}\u00a0{v}" for name, v in made.versions.items())),
+    ]
+    yield Facts(facts)
+    yield Details(f"The study, {made.file}", [Code(made.source, "toml")])
+    for name, source in made.included.items():
+        yield Details(f"Included: {name}", [Code(source, "toml")])

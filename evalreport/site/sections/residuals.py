@@ -1,0 +1,132 @@
+"""Where a regressor goes wrong."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median
+
+from evalreport.report.blocks import Blocks, Grid
+from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Estimate, Guide
+from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.text import shorten
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.models import Density, ErrorBand
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, range_text
+from evalreport.site.sections.data import bin_names, histogram
+
+MOST_CELLS = 400
+
+
+def _coarser(grid: Density) -> Density:
+    """The grid with its cells merged two by two. An odd bin at the end stands alone."""
+    merged: Counter[tuple[int, int]] = Counter()
+    for i, j, rows in grid.cells:
+        merged[i // 2, j // 2] += rows
+    return grid.model_copy(
+        update={
+            "x_edges": [*grid.x_edges[:-1:2], grid.x_edges[-1]],
+            "y_edges": [*grid.y_edges[:-1:2], grid.y_edges[-1]],
+            "cells": [(i, j, rows) for (i, j), rows in merged.items()],
+        }
+    )
+
+
+def _scale_notes(grid: Density) -> str:
+    """What a caption must add where an axis bends, or leaves rows off."""
+    notes = ""
+    if grid.x_knee and grid.y_knee:
+        notes = " Both axes are logarithmic away from zero."
+    elif grid.x_knee or grid.y_knee:
+        which = "horizontal" if grid.x_knee else "vertical"
+        notes = f" The {which} axis is logarithmic away from zero."
+    return notes + (f" Off this scale: {count(grid.outside, 'row')}." if grid.outside else "")
+
+
+def _density(
+    grid: Density, x_title: str, y_title: str, fill: str, guide: Guide
+) -> tuple[DensityChart, Table]:
+    while len(grid.cells) > MOST_CELLS:
+        grid = _coarser(grid)
+    xs, ys = bin_names(grid.x_edges), bin_names(grid.y_edges)
+    tips = [f"{count(rows, 'row')}: {xs[i]}, {ys[j]}" for i, j, rows in grid.cells]
+    counts = {(i, j): count(rows) for i, j, rows in grid.cells}
+    across, down = sorted({i for i, _ in counts}), sorted({j for _, j in counts}, reverse=True)
+    table = Table(
+        [Cell(y_title, f"{x_title} across"), *(xs[i] for i in across)],
+        [[ys[j], *(counts.get((i, j), "") for i in across)] for j in down],
+    )
+    return DensityChart(grid, tips, x_title, y_title, fill, guide), table
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    found = view.dataset.models[model].residuals
+    if found is None or not found.predicted_by_actual.cells:
+        return
+    fill, target = view.colours[model], shorten(view.dataset.target, 28)
+    source = f"From {view.counted_rows}."
+    fit, left = found.predicted_by_actual, found.residual_by_predicted
+    diagonal = [(x, x) for x in (fit.x_edges[0], fit.x_edges[-1])]
+    level = [(x, 0.0) for x in (left.x_edges[0], left.x_edges[-1])]
+    caption = f"Right of zero, the model predicted too little; left of it, too much. {source}"
+    spread = histogram("Residuals", caption, found.histogram, "Actual minus predicted", fill, 0)
+    if model == BASELINE:
+        yield Grid([spread])
+        return
+    against_actual = Figure(
+        "Predicted against actual",
+        "Perfect predictions lie on the dashed line. Stronger cells hold more rows. "
+        f"{source}{_scale_notes(fit)}",
+        *_density(fit, f"Actual {target}", f"Predicted {target}", fill, diagonal),
+    )
+    against_predicted = Figure(
+        "Residuals against predicted",
+        "A residual is actual minus predicted. An even band round zero is healthy; a curve or "
+        f"a funnel is a pattern that the model misses. {source}{_scale_notes(left)}",
+        *_density(left, f"Predicted {target}", "Residual", fill, level),
+    )
+    bands = [band for band in found.by_size if band.mae is not None]
+    by_size = _by_size(view, model, bands) if bands else None
+    yield Grid([against_actual, against_predicted, spread, by_size])
+
+
+def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figure:
+    colour, target = view.colours[model], view.dataset.target
+    places = decimals(median(band.mae or 0 for band in bands))
+    ends = [end for band in bands for end in (band.low, band.high) if end is not None]
+    widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
+    edge_places = decimals(min(ends, default=None), 0, median(widths or [0]))
+    dots = []
+    rows: list[Row] = []
+    for band in bands:
+        low, high = (
+            None if end is None else number(end, edge_places) for end in (band.low, band.high)
+        )
+        name = number(band.low) if low and band.low == band.high else range_text(low, high)
+        mae, baseline, rmse = (number(x, places) for x in (band.mae, band.baseline_mae, band.rmse))
+        size = count(band.rows, "row")
+        tip = f"{name}: MAE {mae}, baseline {baseline}; {size}"
+        value, tick = band.mae or 0, band.baseline_mae
+        dots.append(Estimate(name, value, mae, tip, colour, detail=size, baseline=tick))
+        rows.append([Cell(name, size), mae, baseline, rmse, number(band.bias, places, signed=True)])
+    note = (
+        "A residual is actual minus predicted. Grouped by the actual value, its mean rises from "
+        "low to high for any imperfect model, so a slope alone is no fault."
+    )
+    legend = [Key("This model", colour)]
+    if any(dot.baseline is not None for dot in dots):
+        legend.append(Key(view.baseline_word, GREY, "tick"))
+    is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
+    constant = " The baseline's constant is hard to beat in the band that holds it."
+    return Figure(
+        "Error by size of the target",
+        f"The mean absolute error in bands of the actual “{target}”."
+        f"{constant if is_constant else ''} From {view.pooled_rows}.",
+        DotChart(dots, "Mean absolute error", reference=0),
+        Table(
+            [f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Mean residual"],
+            rows,
+            notes=[note],
+        ),
+        legend=legend,
+    )

@@ -1,0 +1,1 @@
+"""Calibration: whether a classifier's probabilities mean what they say."""

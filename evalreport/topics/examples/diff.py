@@ -1,0 +1,79 @@
+"""The rows that flipped between two builds, as Markdown."""
+
+import html
+from collections.abc import Iterator, Sequence
+
+from evalreport.report import gfm
+from evalreport.report.text import and_more, shorten
+from evalreport.results.changes import FlippedRow, RowChanges, StudyChanges
+from evalreport.results.wording import count
+from evalreport.topics.examples.answers import Speller, has_answer
+
+_MOST_MODELS = 20
+# A comment has little room, so only the first models and columns get their rows.
+_MOST_TABLES = 5
+_MOST_COLUMNS = 3
+_LONGEST_CELL = 80
+
+
+def _worst_first(changes: Sequence[RowChanges]) -> list[RowChanges]:
+    return sorted(changes, key=lambda change: change.better - change.worse)
+
+
+def flip_counts(changes: Sequence[RowChanges]) -> str:
+    lines = [gfm.escape(_counts(change)) for change in _worst_first(changes)[:_MOST_MODELS]]
+    return gfm.bullets([*lines, *and_more(len(changes) - _MOST_MODELS)])
+
+
+def flip_tables(studies: Sequence[StudyChanges]) -> Iterator[str]:
+    """Some of the rows of each dataset's most harmed models, folded."""
+    tables = [
+        _folded(f"{study.name}/{dataset.name}/{change.model}", change)
+        for study in studies
+        for dataset in study.datasets
+        for change in _worst_first(dataset.flips)[:_MOST_TABLES]
+    ]
+    if tables:
+        yield "### Examples that flipped"
+        yield (
+            "This publishes rows of the data. A flip's id and outcome are always known. Its cells "
+            "and answers are known only where a build's own examples show them."
+        )
+        yield from tables
+
+
+def _counts(change: RowChanges) -> str:
+    scope = count(change.tested, change.unit)
+    if change.compared < change.tested:
+        scope = f"a sample of {change.compared:,} of the {scope}"
+    good, bad = change.grading.words or ("better", "worse")
+    return (
+        f"{change.model}: of {scope}, {change.worse:,} now {bad} and {change.better:,} now {good}."
+    )
+
+
+def _folded(name: str, change: RowChanges) -> str:
+    rows = change.rows
+    speller = Speller.of(change.grading, (mark for row in rows for mark in row.marks))
+    names = list(dict.fromkeys(name for row in rows for name in row.cells))[:_MOST_COLUMNS]
+    columns = [("Id", [row.id for row in rows])]
+    columns += [(name, [row.cells.get(name, "") for row in rows]) for name in names]
+    if any(row.truth is not None for row in rows):
+        columns.append(("Actual", [speller.value(row.truth) for row in rows]))
+    for at, build in enumerate(("Old", "New")):
+        head = build if change.grading.words else f"{build}: {change.grading.title}"
+        columns.append((head, [_outcome(row, at, speller) for row in rows]))
+    table = gfm.table(
+        [shorten(head, _LONGEST_CELL) for head, _ in columns],
+        zip(*([shorten(c, _LONGEST_CELL) for c in cells] for _, cells in columns), strict=True),
+    )
+    flips = count(change.better + change.worse, f"flipped {change.unit}")
+    summary = f"{html.escape(gfm.one_line(name))}: {len(rows):,} of {flips}"
+    return f"<details><summary>{summary}</summary>\n\n{table}\n\n</details>"
+
+
+def _outcome(row: FlippedRow, build: int, speller: Speller) -> str:
+    answer, mark = row.answers[build], speller.mark(row.marks[build])
+    if answer is None or not has_answer(answer):
+        return mark
+    return f"{mark} (answer: {speller.answer(answer).text})"

@@ -1,0 +1,176 @@
+"""Chooses the rows that a study publishes: each model's worst, and those on which pairs differ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalreport.analysis.test_set import Bench
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array, Prediction
+from evalreport.results.base import BASELINE, GUESSING
+from evalreport.results.examples import Answer, ExampleRow, Examples, Flips, ModelExamples
+from evalreport.results.wording import shorten
+from evalreport.tasks.grades import Grades
+from evalreport.topics.examples.flips import flipped, shared_out, stored
+
+CELL_CHARACTERS = 400
+ID_CHARACTERS = 100
+# Past this many test rows, two builds are compared on a sample.
+TRACKED_ROWS = 10_000
+# A study may declare every pair, and pages must not grow with the square of its models.
+DECLARED_PAIRS = 20
+
+
+def examples(bench: Bench, ranked: Sequence[str]) -> Examples | None:
+    """`ranked` has the models that have a primary score, best first."""
+    if (spec := bench.experiment.evaluation.examples) is None:
+        return None
+    rivals = [model for model in ranked if model != BASELINE]
+    picker, dataset = _Picker(bench, rivals, spec.rows), bench.dataset
+    tested = len(picker.rows)
+    sample = np.random.default_rng(0).choice(tested, min(tested, TRACKED_ROWS), replace=False)
+    tracked = np.sort(sample) if spec.diff else sample[:0]
+    models = {model: picker.worst(model, tracked) for model in rivals}
+    wanted, left_out = picker.pairs(ranked)
+    pairs = [picker.flips(*pair) for pair in wanted]
+    answers = [answer for each in models.values() for answer in each.worst]
+    answers += [first for pair in pairs for first, _ in (*pair.gains, *pair.losses)]
+    return Examples(
+        unit=dataset.task.unit,
+        limit=spec.rows,
+        characters=CELL_CHARACTERS,
+        tested=tested,
+        id_column=dataset.id_name or ("id" if dataset.grades else None),
+        columns=list(dataset.shown),
+        rows={at: picker.row(at) for at in sorted({answer.row for answer in answers})},
+        models=models,
+        pairs=pairs,
+        pairs_left_out=left_out,
+        tracked={at: picker.id(at) for at in tracked.tolist()},
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Picker:
+    """Picks from the first repeat's test rows. A row goes by its position among those."""
+
+    bench: Bench
+    rivals: Sequence[str]
+    most: int
+    _grades: dict[tuple[str, str], Grades] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> Array:
+        return self.bench.design.once[0]
+
+    @property
+    def primary(self) -> Metric:
+        return self.bench.experiment.metrics[0]
+
+    def id(self, at: int) -> str:
+        return shorten(str(self.bench.dataset.ids[self.rows[at]]), ID_CHARACTERS)
+
+    def row(self, at: int) -> ExampleRow:
+        dataset, row = self.bench.dataset, self.rows[at]
+        return ExampleRow(
+            id=self.id(at),
+            cells=[shorten(cells.iloc[row], CELL_CHARACTERS) for cells in dataset.shown.values()],
+            truth=dataset.task.shown(dataset.y[[row]])[0],
+        )
+
+    def worst(self, model: str, tracked: Array) -> ModelExamples:
+        grades = self._graded(model, self.primary)
+        grading, marks = grades.grading, grades.marks
+        # The last key sorts first. Of equal mistakes, those that other models avoid say most.
+        keys = [-self._merits, None if grades.confidence is None else -grades.confidence]
+        order = np.lexsort([*(key for key in keys if key is not None), grading.sign * marks])
+        order = order[marks[order] != grading.perfect]
+        odd = np.zeros(len(order), bool) if grades.unmatched is None else grades.unmatched[order]
+        chosen = np.concatenate(shared_out(order[odd], order[~odd], self.most))
+        return ModelExamples(
+            grading=grading,
+            imperfect=len(order),
+            unmatched=int(odd.sum()),
+            worst=self._answers(model, self.primary, chosen),
+            marks=stored(marks[tracked]),
+        )
+
+    def pairs(self, ranked: Sequence[str]) -> tuple[list[tuple[str, str, Metric]], int]:
+        """The leader's and the declared ones, the higher model first, and how many are left out."""
+        rank = {model: at for at, model in enumerate(ranked)}
+        wanted = [(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
+        most = len(wanted) + DECLARED_PAIRS
+        declared = [
+            (min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
+            for family in self.bench.experiment.families
+            if family.name not in (BASELINE, GUESSING) and not family.is_contest
+            for pair in family.pairs
+            if rank.keys() >= set(pair)
+        ]
+        distinct: dict[tuple[str, str, str], tuple[str, str, Metric]] = {}
+        for a, b, metric in (*wanted, *sorted(declared, key=lambda p: (rank[p[0]], rank[p[1]]))):
+            # Many metrics may read the same marks.
+            title = self._graded(a, metric).grading.title
+            distinct.setdefault((a, b, title), (a, b, metric))
+        return [*distinct.values()][:most], max(len(distinct) - most, 0)
+
+    def flips(self, a: str, b: str, metric: Metric) -> Flips:
+        first, second = self._graded(a, metric), self._graded(b, metric)
+        grading = first.grading if second.grading.words else second.grading
+        better, worse = flipped(first.marks, second.marks, grading.sign)
+        gains, losses = (
+            list(zip(*(self._answers(model, metric, rows) for model in (a, b)), strict=True))
+            for rows in shared_out(better, worse, self.most)
+        )
+        return Flips(
+            a=a,
+            b=b,
+            grading=grading.model_copy(update={"confidence": None}),
+            better=len(better),
+            worse=len(worse),
+            gains=gains,
+            losses=losses,
+        )
+
+    @cached_property
+    def _merits(self) -> Array:
+        """How well all the models together did on each row."""
+        graded = [self._graded(model, self.primary) for model in self.rivals]
+        return np.asarray(sum(each.grading.sign * each.marks for each in graded))
+
+    def _prediction(self, model: str, metric: Metric) -> Prediction:
+        design, tests = self.bench.design, self.bench.fits(model, metric.name).test
+        return Prediction.join(tests[: design.splits.folds]).take(design.once[1])
+
+    def _graded(self, model: str, metric: Metric) -> Grades:
+        if (key := (model, metric.name)) not in self._grades:
+            truth, prediction = self.bench.design.truth_once, self._prediction(model, metric)
+            self._grades[key] = self.bench.dataset.task.grades(truth, prediction, metric)
+        return self._grades[key]
+
+    def _texts(self, model: str, chosen: Array) -> Sequence[str | None]:
+        design, written = self.bench.design, self.bench.experiment.models[model].learner.answers
+        if design.splits.splits[0].hash not in written:
+            return [None] * len(chosen)
+        texts = pd.concat([written[split.hash] for split in design.splits.first_repeat])
+        return [shorten(text, CELL_CHARACTERS) for text in texts.iloc[design.once[1][chosen]]]
+
+    def _answers(self, model: str, metric: Metric, chosen: Array) -> list[Answer]:
+        grades = self._graded(model, metric)
+        predictions = self.bench.dataset.task.shown(self._prediction(model, metric).values[chosen])
+        return [
+            Answer(
+                row=at,
+                mark=grades.marks[at],
+                prediction=prediction,
+                text=text,
+                unmatched=grades.unmatched is not None and bool(grades.unmatched[at]),
+                confidence=None if grades.confidence is None else grades.confidence[at],
+            )
+            for at, prediction, text in zip(
+                chosen.tolist(), predictions, self._texts(model, chosen), strict=True
+            )
+        ]

@@ -1,0 +1,1 @@
+"""Explanations: permutation importance, coefficients and partial dependence."""

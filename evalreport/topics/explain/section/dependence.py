@@ -1,0 +1,170 @@
+"""How a model's mean prediction changes with each of its top columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
+from evalreport.report.charts.kinds import STROKES, DotChart, Estimate, Point, Trend, TrendChart
+from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.text import distinct, shorten
+from evalreport.report.view import DatasetView, span
+from evalreport.results.explanations import ColumnDependence, Dependence, Response
+from evalreport.results.rounding import MINUS, decimals, number
+from evalreport.results.wording import count
+from evalreport.topics.explain.section.coefficients import category_title
+
+_AXES = {"target": "Mean prediction", "probability": "Mean probability", "share": "Share predicted"}
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    if (found := view.dataset.models[model].dependence) is None:
+        return
+    if found.reason:
+        yield Paragraph(f"No partial dependence is given. {found.reason}", "small")
+        return
+    panels = _Panels(view, found, view.colours[model])
+    figures = [panels.figure(column) for column in found.columns]
+    yield Paragraph(panels.lead)
+    yield Grid(figures)
+    for figure in figures:
+        yield Only("markdown", [Paragraph(figure.title, "figure-title"), figure.table])
+
+
+def _drawn(column: ColumnDependence) -> list[Response]:
+    """The classes that the column moves most, in their own order."""
+    moved = sorted(column.responses, key=lambda each: min(each.mean) - max(each.mean))
+    return [each for each in column.responses if each in moved[: len(STROKES)]]
+
+
+def _values(column: ColumnDependence) -> list[str]:
+    numbers = [f"{value:.10g}".replace("-", MINUS) for value in column.numbers]
+    return numbers or [*map(category_title, column.categories)]
+
+
+@dataclass(frozen=True)
+class _Panels:
+    """A figure for each column, with one rounding and, for numbers, one vertical scale."""
+
+    view: DatasetView
+    found: Dependence
+    colour: str
+
+    @property
+    def axis(self) -> str:
+        return _AXES[self.found.scale or "target"]
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        drawn = [each for column in self.found.columns for each in _drawn(column)]
+        return min(min(each.least) for each in drawn), max(max(each.most) for each in drawn)
+
+    @property
+    def places(self) -> int:
+        return decimals(self.ends[1], *self.ends) + 1
+
+    @property
+    def lead(self) -> str:
+        found, whose = self.found, f"“{self.view.positive}”" if self.view.positive else "each class"
+        what = {
+            "target": "The mean prediction",
+            "probability": f"The mean probability of {whose}",
+            "share": f"The share of rows that are predicted as {whose}",
+        }[found.scale or "target"]
+        weighted = ", with their weights" if self.view.dataset.weights else ""
+        spread = (
+            f" Ranges are the spread over {found.splits} splits, each with its own fit and test "
+            "rows, and not confidence intervals."
+        )
+        return (
+            f"{what} when every row is given one value of a column, for the most important "
+            f"columns. From {count(found.rows, 'test row')}{weighted}."
+            f"{spread if found.splits > 1 else ''} Where columns are correlated, some of these "
+            "rows could not occur. This is what the model does, not what causes the target."
+        )
+
+    def figure(self, column: ColumnDependence) -> Figure:
+        drawn, values = _drawn(column), _values(column)
+        caption, table = self._caption(column, drawn, values), self._table(drawn, values)
+        title = f"Dependence on {column.column}"
+        # Between the two values of a flag there is nothing to draw a line through.
+        if len(column.numbers) <= 2:
+            return Figure(title, caption, self._dots(drawn, values), table)
+        strokes = list(zip(drawn, STROKES, strict=False))
+        trends = [Trend(self._points(column, each), stroke) for each, stroke in strokes]
+        legend = [Key(self._class(each), self.colour, stroke) for each, stroke in strokes]
+        chart = TrendChart(trends, "The column's value", self.axis, self.ends)
+        return Figure(title, caption, chart, table, legend if len(drawn) > 1 else ())
+
+    def _class(self, response: Response) -> str:
+        return self.view.class_title(response.label or "")
+
+    def _range(self, response: Response, at: int) -> tuple[float | None, float | None]:
+        return (response.least[at], response.most[at]) if self.found.splits > 1 else (None, None)
+
+    def _tip(self, response: Response, at: int, value: str) -> str:
+        name = ", ".join(shorten(part, 40) for part in (value, self._class(response)) if part)
+        ends = span(*self._range(response, at), self.places)
+        return f"{name}: {number(response.mean[at], self.places)}" + (ends and f" (splits: {ends})")
+
+    def _points(self, column: ColumnDependence, response: Response) -> list[Point]:
+        return [
+            Point(
+                column.numbers[at],
+                response.mean[at],
+                self.colour,
+                self._tip(response, at, value),
+                *self._range(response, at),
+                series=self._class(response),
+            )
+            for at, value in enumerate(_values(column))
+        ]
+
+    def _dots(self, drawn: Sequence[Response], values: Sequence[str]) -> DotChart:
+        classes = [*map(self._class, drawn)] if len(drawn) > 1 else [""]
+        rows = [
+            Estimate(
+                label,
+                each.mean[at],
+                number(each.mean[at], self.places),
+                self._tip(each, at, values[at]),
+                self.colour,
+                *self._range(each, at),
+                detail=detail,
+            )
+            for each, detail in zip(drawn, classes, strict=True)
+            for at, label in enumerate(values)
+        ]
+        return DotChart(rows, self.axis)
+
+    def _table(self, drawn: Sequence[Response], values: Sequence[str]) -> Table:
+        over, places = "range over splits" if self.found.splits > 1 else "", self.places
+        titles = [*map(self._class, drawn)] if len(drawn) > 1 else [self.axis]
+        rows: list[Row] = [
+            [
+                value,
+                *(
+                    Cell(number(r.mean[at], places), span(*self._range(r, at), places))
+                    for r in drawn
+                ),
+            ]
+            for at, value in enumerate(values)
+        ]
+        return Table(["Value", *(Cell(title, over) for title in titles)], rows)
+
+    def _caption(
+        self, column: ColumnDependence, drawn: Sequence[Response], values: Sequence[str]
+    ) -> str:
+        moved = max(drawn, key=lambda each: max(each.mean) - min(each.mean))
+        low, high = min(moved.mean), max(moved.mean)
+        least, most = number(low, self.places), number(high, self.places)
+        it = f"For “{self._class(moved)}” it" if len(drawn) > 1 else "It"
+        caption = f"{it} stays at {least}."
+        if least != most:
+            lowest, highest = distinct([values[moved.mean.index(end)] for end in (low, high)], 60)
+            caption = f"{it} is lowest at {lowest} ({least}) and highest at {highest} ({most})."
+        if len(drawn) < len(column.responses):
+            caption += f" These are the {len(drawn)} classes that it moves most."
+        if column.left_out:
+            caption += f" It leaves out {count(column.left_out, 'category', 'categories')}."
+        return caption

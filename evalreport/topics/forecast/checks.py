@@ -1,0 +1,96 @@
+"""Checks on the series of a forecast."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from evalreport.analysis.checks.check import Found, Remark, note, voiding, warning
+from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.lags import near_lags, reach_of
+from evalreport.data.history import History
+from evalreport.data.series import SHARED
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.resampling.splits import Split
+from evalreport.results.forecasts import steps_ahead
+from evalreport.results.wording import count, joined, quoted
+
+# From this share of the test rows, series that lack a history shape the scores.
+_MANY = 0.05
+
+
+@data_check("lagged-target")
+def lagged_target(experiment: Experiment) -> Found:
+    if (history := experiment.splitter.history) is None or not experiment.features:
+        return None
+    if not (lags := near_lags(experiment)):
+        return []
+    lead, reach = min(lag.steps for lag in lags.values()), reach_of(experiment, history)
+    listed = joined([f"{quoted(name)} ({lag})" for name, lag in lags.items()], "columns")
+    text = (
+        f"Test rows lie up to {count(reach, 'step')} after their training rows, yet they are told "
+        f"the target's own past, in {listed}. The scores of a model that reads that are for "
+        f"{steps_ahead(lead)}. To forecast further, use lags of {reach:,} or more; if that is as "
+        f"far as you need, set horizon = {lead}"
+    )
+    voids = {
+        model: f"is scored for {steps_ahead(min(lags[name].steps for name in own))}, not {reach:,}"
+        for model, own in experiment.readers([*lags]).items()
+    }
+    return [
+        voiding(text + (" and no gap." if experiment.splitter.spec.gap else "."), voids, [*lags])
+    ]
+
+
+@data_check("unnamed-series")
+def unnamed_series(experiment: Experiment) -> Found:
+    history = experiment.splitter.history
+    if history is None or history.repeats is None:
+        return None
+    if len(np.unique(history.places)) > (1 - SHARED) * len(history.y):
+        return []
+    return [
+        note(
+            "Rows share their times, and no column or two tell them apart, so the naive forecast "
+            "is the mean of the last time's rows. If they are several series, that is easy to "
+            "beat: name their columns in series."
+        )
+    ]
+
+
+def without_history(history: History, splits: Iterable[Split]) -> Array:
+    """The test rows whose series has none of their split's training rows."""
+    return np.concatenate(
+        [s.test[~np.isin(history.series[s.test], history.series[s.train])] for s in splits]
+    )
+
+
+@data_check("short-series")
+def short_series(experiment: Experiment) -> Found:
+    history, splits = experiment.splitter.history, experiment.named_splits.values()
+    scaled = any(metric.scaled for metric in experiment.named_metrics)
+    if history is None or not (history.columns or scaled):
+        return None
+    tested, found = sum(len(split.test) for split in splits), []
+
+    def remark(rows: Array, fault: str, effect: str) -> Remark:
+        names = [quoted(history.names[code]) for code in np.unique(history.series[rows])]
+        subject, listed = "The series has", ""
+        if history.columns:
+            verb = "has" if len(names) == 1 else "have"
+            subject = f"{len(names):,} of {len(history.names):,} series {verb}"
+            listed = f": {joined(names, 'series')}"
+        return (warning if len(rows) >= _MANY * tested else note)(
+            f"{subject} {fault}{listed}. That is {len(rows):,} of {tested:,} test rows. {effect}"
+        )
+
+    if len(new := without_history(history, splits)):
+        effect = "A naive forecast gives them the mean of all training rows"
+        effect += ", and MASE leaves them out." if scaled else "."
+        found.append(remark(new, "no history in a split that tests it", effect))
+    if scaled:
+        flat = [s.test[np.isnan(history.scales(s.train)[history.series[s.test]])] for s in splits]
+        if len(rows := np.setdiff1d(np.concatenate(flat), new)):
+            fault = f"no change over {count(history.period, 'step')} in a split's training rows"
+            found.append(remark(rows, fault, "MASE has no scale for them, and leaves them out."))
+    return found

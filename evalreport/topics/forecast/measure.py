@@ -1,0 +1,194 @@
+"""A regression in time as a forecast. It takes no fit beyond those that rank the models."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from evalreport.analysis.checks.lags import near_lags, reach_of
+from evalreport.analysis.test_set import Bench
+from evalreport.data.history import History
+from evalreport.inference.comparisons import Family, compare
+from evalreport.learners.naive import Naive
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.results.base import BASELINE
+from evalreport.results.forecasts import (
+    Forecast,
+    ForecastPoint,
+    ModelForecast,
+    SeriesErrors,
+    StepErrors,
+)
+from evalreport.stats.disclosure import FEWEST_ROWS
+from evalreport.topics.forecast.checks import without_history
+
+# No model can have this name.
+_NAIVE = "the naive forecast"
+_POINTS, _STEPS, _SERIES = 60, 28, 30
+_FEWEST_SEASONS = 8
+
+
+def forecast_of(bench: Bench) -> Forecast | None:
+    experiment = bench.experiment
+    if (history := experiment.splitter.history) is None:
+        return None
+    backtest = _Backtest(bench, history)
+    baseline = experiment.models[BASELINE].learner if BASELINE in experiment.models else None
+    new = without_history(history, experiment.named_splits.values())
+    return Forecast(
+        series_columns=list(history.columns),
+        series=len(np.unique(history.series[backtest.rows])),
+        scored_series=backtest.scored_series,
+        new_series=len(np.unique(history.series[new])),
+        step=history.unit,
+        period=history.period,
+        reach=reach_of(experiment, history),
+        baseline=baseline.title if isinstance(baseline, Naive) else None,
+        error="MASE" if backtest.scaled else "MAE",
+        over_time=list(backtest.over_time()),
+        by_step=list(backtest.by_step()),
+        by_series=list(backtest.by_series()),
+        models=dict(backtest.against_naive()),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Backtest:
+    """Its arrays are in the order of the test `rows`."""
+
+    bench: Bench
+    history: History
+
+    @property
+    def rows(self) -> Array:
+        return self.bench.design.splits.tested
+
+    @property
+    def scaled(self) -> bool:
+        return any(metric.scaled for metric in self.bench.experiment.named_metrics)
+
+    @cached_property
+    def _truth(self) -> Truth:
+        return self.bench.design.truth.take(self.rows)
+
+    @cached_property
+    def _predicted(self) -> dict[str, Array]:
+        return {name: own.values for name in self.bench.runs if (own := self.bench.once(name))}
+
+    def _naive(self, lead: int | None) -> list[Prediction]:
+        """For each split: from its training rows, or from all that lie `lead` steps before."""
+        everything = np.arange(len(self.history.y))
+        return [
+            Prediction(self.history.naive(everything if lead else s.train, s.test, lead=lead or 1))
+            for s in self.bench.design.splits.splits
+        ]
+
+    @cached_property
+    def _errors(self) -> dict[str, Array]:
+        """NaN where a row has no scale."""
+        truth = self._truth
+        scales = truth.scales if self.scaled and truth.scales is not None else 1
+        predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values}
+        return {name: np.abs(truth.values - values) / scales for name, values in predicted.items()}
+
+    def _means(self, values: Array, codes: Array) -> Array:
+        weights = self._truth.relative_weights * ~np.isnan(values)
+        with np.errstate(all="ignore"):
+            totals = np.bincount(codes, np.nan_to_num(values) * weights)
+            return np.asarray(totals / np.bincount(codes, weights))
+
+    def _bins(
+        self, keys: Array, most: int, season: int = 1
+    ) -> tuple[Array, list[tuple[int, int, int]]]:
+        """Runs of neighbouring keys: each row's, and the first key, last key and rows of each."""
+        distinct, at = np.unique(keys, return_inverse=True)
+        sizes = np.bincount(at, self._truth.relative_weights > 0)
+        width = max(-(-len(distinct) // most), int(np.ceil(FEWEST_ROWS / sizes.mean())))
+        # Means over parts of a season would zigzag in a pattern of their own.
+        if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
+            width += -width % season
+        starts, held = [0], 0
+        for index, size in enumerate(sizes):
+            held += size
+            if held >= FEWEST_ROWS and index + 1 - starts[-1] >= width:
+                starts.append(index + 1)
+                held = 0
+        # What is left over stands alone if it has the rows for that, and else joins the last run.
+        starts = starts if held >= FEWEST_ROWS else starts[:-1]
+        if not starts:
+            return np.zeros(len(keys), int), []
+        codes = np.searchsorted(starts, at, "right") - 1
+        lasts = distinct[np.array([*starts[1:], len(distinct)]) - 1]
+        runs = zip(distinct[starts], lasts, np.bincount(codes), strict=True)
+        return codes, [(int(first), int(last), int(rows)) for first, last, rows in runs]
+
+    def over_time(self) -> Iterator[ForecastPoint]:
+        timeline = self.bench.dataset.timeline
+        assert timeline is not None
+        codes, runs = self._bins(timeline.ranks[self.rows], _POINTS, self.history.period)
+        actual = self._means(self._truth.values, codes)
+        predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
+        for at, (first, last, rows) in enumerate(runs):
+            yield ForecastPoint(
+                start=timeline.rounded.label(first),
+                end=timeline.rounded.label(last),
+                rows=rows,
+                actual=actual[at],
+                predicted=_at(predicted, at),
+            )
+
+    def by_step(self) -> Iterator[StepErrors]:
+        ahead = [self.history.ahead(s.train, s.test) for s in self.bench.design.splits.splits]
+        codes, runs = self._bins(np.concatenate(ahead), _STEPS)
+        means = {name: self._means(errors, codes) for name, errors in self._errors.items()}
+        for at, (first, last, rows) in enumerate(runs):
+            naive = (errors := _at(means, at)).pop(_NAIVE)
+            yield StepErrors(first=first, last=last, rows=rows, errors=errors, naive=naive)
+
+    @cached_property
+    def _of_series(self) -> dict[str, Array]:
+        codes = self.history.series[self.rows]
+        return {name: self._means(errors, codes) for name, errors in self._errors.items()}
+
+    @property
+    def scored_series(self) -> int:
+        return int((~np.isnan(self._of_series[_NAIVE])).sum())
+
+    def by_series(self) -> Iterator[SeriesErrors]:
+        """All of a few series. Of many, each model's worst in turn."""
+        means, sizes = self._of_series, np.bincount(self.history.series[self.rows])
+        shown = np.flatnonzero((sizes >= FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
+        rivals = sorted(self._predicted.keys() - {BASELINE})
+        worst = (shown[np.argsort(-means[name][shown], kind="stable")[:_SERIES]] for name in rivals)
+        chosen = list(dict.fromkeys(chain(*zip(*worst, strict=True))))[:_SERIES]
+        for code in sorted(chosen) if self.history.columns else ():
+            naive, name = (errors := _at(means, code)).pop(_NAIVE), self.history.names[code]
+            yield SeriesErrors(name=name, rows=int(sizes[code]), errors=errors, naive=naive)
+
+    def _series_won(self, model: str) -> int | None:
+        baseline = self.bench.experiment.baseline or ""
+        if not self.history.columns or baseline not in self._predicted.keys() - {model}:
+            return None
+        return int((self._of_series[model] < self._of_series[baseline]).sum())
+
+    def against_naive(self) -> Iterator[tuple[str, ModelForecast]]:
+        """A model that is told the recent target meets a naive forecast that is told it too."""
+        experiment, scorer = self.bench.experiment, self.bench.scorer
+        metric, lags = experiment.metrics[0], near_lags(experiment)
+        predictions = self.bench.predictions(metric)
+        by_lead: dict[int | None, list[str]] = {}
+        for name in (name for name in predictions if name != BASELINE):
+            read = (lags[each] for each in experiment.models[name].learner.features if each in lags)
+            by_lead.setdefault(min((lag.steps for lag in read), default=None), []).append(name)
+        for lead, names in by_lead.items():
+            family = Family("naive", tuple((name, _NAIVE) for name in names), metric)
+            score = scorer.score(metric, naive := self._naive(lead))
+            for pair in compare(scorer, family, predictions | {_NAIVE: naive}):
+                won = self._series_won(pair.a)
+                yield pair.a, ModelForecast(lead=lead, naive=score, comparison=pair, series_won=won)
+
+
+def _at(means: Mapping[str, Array], index: int) -> dict[str, float | None]:
+    return {name: float(values[index]) for name, values in means.items()}

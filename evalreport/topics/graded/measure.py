@@ -1,0 +1,125 @@
+"""What graded items show beyond their means: head-to-head counts, difficulty, cost and noise."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from evalreport.analysis.test_set import Bench
+from evalreport.inference.estimate import Estimate, NotEstimable
+from evalreport.inference.items import Items as ItemVariance
+from evalreport.inference.items import run_variance, weighed_truth
+from evalreport.metrics.marks import item_marks
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array
+from evalreport.results.datasets import shared_ranks
+from evalreport.results.items import Difficulty, Extreme, Graded, Items, Noise, Tally
+from evalreport.results.wording import shorten
+from evalreport.topics.examples.measure import ID_CHARACTERS
+
+_MOST_IDS = 50
+
+
+def items(bench: Bench) -> Items | None:
+    if (grades := bench.dataset.grades) is None:
+        return None
+    primary, groups = bench.experiment.metrics[0], bench.dataset.groups
+    models = _estimates(bench, primary)
+    leader = next(iter(shared_ranks({n: -primary.merit(m.value) for n, m in models.items()})))
+    graded = {
+        name: Graded(
+            samples=grades.models[name].samples,
+            runs=grades.models[name].runs,
+            against_leader=None if name == leader else _tally(model, models[leader]),
+            noise=_noise(model),
+            gap_noise=None if name == leader else _noise(model, models[leader]),
+        )
+        for name, model in models.items()
+    }
+    costs = [metric for metric in bench.experiment.metrics[1:] if not metric.higher_is_better]
+    return Items(
+        leader=leader,
+        groups=len(np.unique(groups.values)) if groups else None,
+        left_out=grades.left_out,
+        models=graded,
+        difficulty=_difficulty(list(models.values()), bench),
+        frontiers={
+            cost.name: _frontier(models, _estimates(bench, cost))
+            for cost in costs
+            if len(models) > 1
+        },
+    )
+
+
+def _estimates(bench: Bench, metric: Metric) -> dict[str, Estimate]:
+    predictions = bench.predictions(metric)
+    return {name: bench.scorer.estimate(metric, each) for name, each in predictions.items()}
+
+
+def _marks(model: Estimate) -> Array:
+    assert model.metric.mark is not None
+    return item_marks(model.metric.mark, model.once)
+
+
+def _tally(model: Estimate, leader: Estimate) -> Tally:
+    own, other = _marks(model), _marks(leader)
+    lead = np.where(np.isclose(own, other, 1e-10, 0), 0, model.metric.sign * (own - other))
+    return Tally(
+        wins=int((lead > 0).sum()), losses=int((lead < 0).sum()), ties=int((lead == 0).sum())
+    )
+
+
+def _difficulty(models: Sequence[Estimate], bench: Bench) -> Difficulty | None:
+    metric, most_ids = models[0].metric, _MOST_IDS if bench.experiment.evaluation.examples else 0
+    if len(models) < 2 or metric.scale != "share":
+        return None
+    marks = np.array([*map(_marks, models)])
+    passes = marks if metric.higher_is_better else 1 - marks
+
+    def extreme(share: int) -> Extreme:
+        ids = bench.dataset.ids[(passes == share).all(axis=0)]
+        shown = [shorten(str(item), ID_CHARACTERS) for item in ids[:most_ids]]
+        return Extreme(count=len(ids), ids=shown)
+
+    # Rounding must not put an item with the ones that none passes, or that all do.
+    total, most = passes.sum(axis=0), len(models)
+    rounded = np.where((total == 0) | (total == most), total, total.round().clip(1, most - 1))
+    passed_by = np.bincount(rounded.astype(int), minlength=most + 1)
+    return Difficulty(
+        metric=metric.name, passed_by=passed_by.tolist(), none=extreme(0), every=extreme(1)
+    )
+
+
+def _noise(*models: Estimate) -> Noise | None:
+    """Of one model's score, or of the difference of two."""
+    try:
+        by_items = ItemVariance().of(*models).value
+        by_runs = sum(run_variance(model).value for model in models)
+    except NotEstimable:
+        return None
+    if not (total := by_items + by_runs):
+        return None
+    sampled = sum(map(_sampling_variance, models))
+    # The items' variance holds that of their samples, so an estimate past it is chance.
+    known = None if np.isnan(sampled) else min(sampled, by_items)
+    return Noise(
+        samples=known and known / total,
+        runs=by_runs / total,
+        items=(by_items - (known or 0)) / total,
+    )
+
+
+def _sampling_variance(model: Estimate) -> float:
+    """What sampling adds to the variance of a score, or NaN if some item has one sample."""
+    assert model.once.mark_noise is not None
+    weights = weighed_truth(model).relative_weights
+    return float((weights / weights.sum()) ** 2 @ model.once.mark_noise[:, model.metric.mark])
+
+
+def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> list[str]:
+    points = {name: (cost[name].value, -m.metric.merit(m.value)) for name, m in quality.items()}
+    frontier: list[str] = []
+    for name in sorted(points, key=lambda name: (points[name], name)):
+        last = points[frontier[-1]] if frontier else None
+        if last is None or points[name][1] < last[1] or points[name] == last:
+            frontier.append(name)
+    return frontier

@@ -1,0 +1,205 @@
+"""Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
+
+import math
+
+from evalreport.report import verdicts
+from evalreport.report.against import pairs_of
+from evalreport.report.blocks import Blocks, Details, Fact, Facts, Grid, Paragraph
+from evalreport.report.charts.kinds import DATA, MUTED, FrontierChart, HistogramChart, Point
+from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
+from evalreport.report.view import DatasetView
+from evalreport.results.items import Difficulty, Extreme, Noise, Tally
+from evalreport.results.models import Histogram
+from evalreport.results.rounding import score_text
+from evalreport.results.wording import count, joined, quoted
+from evalreport.site.sections.scores import heading, score_cell
+
+_IN_VIEW = 10
+_ROUGH = 0.1
+
+
+def head_to_head(view: DatasetView) -> Blocks:
+    if (items := view.dataset.items) is None or len(items.models) < 2:
+        return
+    leader, metric, rows = items.leader, view.dataset.primary_metric, []
+    pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
+    for model in view.ranked:
+        if tally := items.models[model].against_leader:
+            pair = pairs.get(model)
+            verdict = verdicts.cell(pair.seen_from(model), "") if pair else Cell("")
+            counts = map(count, (tally.wins, tally.losses, tally.ties))
+            rows.append([view.cell(model), *map(Cell, counts), verdict])
+    yield Paragraph(
+        f"On how many items each model does better than the leader, {view.label(leader)}, worse, "
+        "and the same. Only the wins and losses tell two models apart.",
+        "lead",
+    )
+    heads = ["Model", "Wins", "Losses", "Ties", "Verdict"]
+    yield Table(heads, rows[:_IN_VIEW], prose=(4,))
+    if rest := rows[_IN_VIEW:]:
+        yield Details(count(len(rest), "more model"), [Table(heads, rest, prose=(4,))])
+
+
+def cost(view: DatasetView) -> Blocks:
+    frontiers = view.dataset.items.frontiers if view.dataset.items else {}
+    for metric, models in frontiers.items():
+        title, names = view.metric_title(metric), [*map(view.label, models)]
+        verb = "is" if len(models) == 1 else "are"
+        text = (
+            f"By {title}, only {joined(names, 'models')} {verb} on the frontier. Each of the rest "
+            "costs at least as much as a model that scores as well or better."
+        )
+        if len(models) == len(view.ranked):
+            text = f"By {title}, every model is on the frontier: a better score costs more."
+        yield Paragraph(text, "lead")
+    yield Grid([_frontier(view, metric, models) for metric, models in frontiers.items()])
+
+
+def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
+    points, rows, notes = {}, [], Footnotes()
+    numbered = {model: str(at) for at, model in enumerate(view.ranked, 1)}
+    named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
+    for model, mark in numbered.items():
+        quality, spent = view.dataset.primary(model), view.scores(model)[metric]
+        tip = f"{view.label(model)}: {view.primary_text(model)}, at {score_text(spent)}"
+        points[model] = Point(
+            spent.value or 0,
+            quality.value or 0,
+            view.colours[model],
+            tip,
+            quality.low,
+            quality.high,
+            label=mark if model in named else "",
+            hollow=model not in frontier,
+            series=f"{mark}. {view.label(model)}",
+        )
+        scored = (view.dataset.primary_metric, quality), (metric, spent)
+        cells = [score_cell(score, view.places(name), notes) for name, score in scored]
+        rows.append([view.cell(model), *cells, Cell("yes" if model in frontier else "no")])
+    title = view.metric_title(metric)
+    steps = [(points[model].x, points[model].y) for model in frontier]
+    heads = [
+        Cell("Model"),
+        heading(view, view.dataset.primary_metric),
+        heading(view, metric),
+        Cell("Frontier"),
+    ]
+    legend = [
+        Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
+    ]
+    return Figure(
+        f"{view.metric} against {title}",
+        f"The dashed line is the best score to be had at each cost, over {view.test_rows}, and a "
+        f"hollow dot is off it. It goes by the estimates: bars are {view.level} intervals, and the "
+        "comparisons say which gaps are real.",
+        FrontierChart([*points.values()], steps, title, view.metric),
+        Table(heads, rows, notes=notes.lines()),
+        legend=[*legend, Key("Frontier", MUTED, "dash")],
+    )
+
+
+def difficulty(view: DatasetView) -> Blocks:
+    if not (found := view.dataset.items and view.dataset.items.difficulty):
+        return
+    total, alike = view.dataset.rows, found.none.count + found.every.count
+    text = "Every item is passed by some model and failed by another, so each can tell them apart."
+    if alike:
+        text = (
+            f"Of {count(total, 'item')}, {found.none.count:,} are passed by no model and "
+            f"{found.every.count:,} by every model, so {total - alike:,} tell the models apart."
+        )
+        text += " An item that none passes may be wrongly graded." if found.none.count else ""
+        text += "" if found.none.ids or found.every.ids else " A study with examples lists them."
+    yield Paragraph(text, "lead")
+    yield Grid([_passed_by(found)])
+    for who, extreme in (("no", found.none), ("every", found.every)):
+        if extreme.ids:
+            title = f"{count(extreme.count, 'item')} that {who} model passes"
+            yield Details(title, [Paragraph(_ids(extreme))])
+
+
+def _ids(extreme: Extreme) -> str:
+    more = extreme.count - len(extreme.ids)
+    return ", ".join(map(quoted, extreme.ids)) + (f", and {more:,} more." if more else "")
+
+
+def _passed_by(found: Difficulty) -> Figure:
+    counted = [(count(models, "model"), items) for models, items in enumerate(found.passed_by)]
+    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=found.passed_by)
+    tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
+    return Figure(
+        "Items by how many models pass them",
+        "Hard items are on the left and easy ones on the right. With several samples, a model "
+        "counts for its share of passes.",
+        HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
+        Table(["Passed by", "Items"], [[models, count(n)] for models, n in counted if n]),
+    )
+
+
+def noise(view: DatasetView) -> Blocks:
+    if (items := view.dataset.items) is None:
+        return
+    rivals = [model for model in view.ranked if items.models[model].gap_noise]
+    first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
+    if first is None:
+        return
+    subject = f"{view.label(items.leader)}'s score"
+    if rivals:
+        subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
+    yield Paragraph(_advice(first, subject), "lead")
+    rows = []
+    for model in view.ranked:
+        graded = items.models[model]
+        for what, own in (("its score", graded.noise), ("its gap to the leader", graded.gap_noise)):
+            if own and (own.samples is not None or own.runs):
+                sampled = "not known" if own.samples is None else _part(own.samples)
+                shares = sampled, _part(own.runs), _part(own.items)
+                counts = f"{graded.samples:.3g}", count(graded.runs)
+                rows.append([view.cell(model, what), *map(Cell, (*counts, *shares))])
+    if rows:
+        heads = ["Model", "Samples", "Runs", "More samples", "More runs", "Only more items"]
+        note = "The last three columns are the shares of the variance that each would remove."
+        yield Details("Every model's sources of noise", [Table(heads, rows, notes=[note])])
+
+
+def _advice(found: Noise, subject: str) -> str:
+    if found.samples is None:
+        text = (
+            "With one sample of an item, there is no telling how much of the variance in "
+            f"{subject} is luck in sampling. Grade each item several times to see what more "
+            "samples would gain."
+        )
+        return f"{text} More runs could remove {_part(found.runs)} of it." if found.runs else text
+    text = f"More samples of the same items could remove {_part(found.samples)} of the variance in "
+    text += subject
+    if _ROUGH < found.samples < 1 - _ROUGH:
+        text += f", which would cut {_part(1 - math.sqrt(1 - found.samples))} off its interval"
+    text += f". More runs could remove {_part(found.runs)}" if found.runs else ""
+    return f"{text}. That leaves {_part(found.items)} that only more items would remove."
+
+
+def _part(share: float) -> str:
+    """Such shares are differences of estimated variances, so they are rough."""
+    if _ROUGH < share < 1 - _ROUGH:
+        return f"about {5 * round(20 * share)}%"
+    return "little" if share <= _ROUGH else "nearly all"
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    if (items := view.dataset.items) is None:
+        return
+    graded = items.models[model]
+    facts = []
+    if tally := graded.against_leader:
+        facts.append(Fact(f"Against {view.label(items.leader)}", _tally(tally)))
+    if graded.noise and (graded.noise.samples is not None or graded.noise.runs):
+        facts.append(Fact("Noise", _advice(graded.noise, "its score")))
+    facts.append(Fact("Source", " ".join(view.dataset.models[model].notes)))
+    yield Facts(facts)
+
+
+def _tally(tally: Tally) -> str:
+    return (
+        f"It does better on {count(tally.wins, 'item')}, worse on {tally.losses:,}, and the same "
+        f"on {tally.ties:,}."
+    )

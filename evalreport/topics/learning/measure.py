@@ -1,0 +1,122 @@
+"""Scores a learning curve, and says what it shows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from evalreport.execution.experiment import Experiment
+from evalreport.execution.phases import Fits
+from evalreport.inference.estimate import NotEstimable
+from evalreport.inference.methods import Options, for_pair
+from evalreport.inference.scores import Scorer
+from evalreport.metrics.metric import Metric
+from evalreport.results import rounding
+from evalreport.results.models import LearningCurve, Reading
+from evalreport.results.scores import Score
+from evalreport.topics.shift.measure.stability import is_shifted
+
+# Shares of the error that is left at the smaller size.
+_WORTHWHILE = 0.02
+_SLIGHT = 0.05
+_RULED_OUT = 0.1
+# Fewer than for a score, since there is one for each size.
+_RESAMPLES = 50
+
+Trend = Literal["rising", "level", "falling", "unclear"]
+
+
+def learning_curve(
+    experiment: Experiment, points: Sequence[Fits], baseline: Sequence[Fits]
+) -> LearningCurve:
+    """A model's curve, on the first repeat. The baseline's own has no reading."""
+    metric, splits = experiment.metrics[0], experiment.splits
+    design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
+    scorer = Scorer(replace(design, resamples=_RESAMPLES))
+    scores = [
+        Score(reason=point.error) if point.error else scorer.score(metric, point.test, point.train)
+        for point in points
+    ]
+    times = [(None, None) if point.error else point.mean_times for point in points]
+    curve = LearningCurve(
+        sizes=[sum(len(s.train) for s in splits) // len(splits) for splits in experiment.curve],
+        train=[score.train for score in scores],
+        test=[score.value for score in scores],
+        test_low=[score.low for score in scores],
+        test_high=[score.high for score in scores],
+        fit_time=[fit for fit, _ in times],
+        predict_time=[predict for _, predict in times],
+        errors=[score.reason if score.value is None else None for score in scores],
+    )
+    if points is baseline:
+        return curve
+    # A shift explains a gap to the training score, so no baseline is there to measure one by.
+    chance = () if is_shifted(experiment) else baseline
+    return curve.model_copy(update={"reading": _read(curve, points, chance, metric, scorer)})
+
+
+def _read(
+    curve: LearningCurve,
+    points: Sequence[Fits],
+    baseline: Sequence[Fits],
+    metric: Metric,
+    scorer: Scorer,
+) -> Reading | None:
+    """Compares the largest size with the one nearest half of it, on the same test rows."""
+    scored = [at for at, value in enumerate(curve.test) if value is not None]
+    if len(scored) < 2:
+        return None
+    last = scored[-1]
+    half = min(scored[:-1], key=lambda at: abs(curve.sizes[at] - curve.sizes[last] / 2))
+    more, fewer = (scorer.estimate(metric, points[at].test) for at in (last, half))
+    value, more, fewer = more.value, more.compared, fewer.compared
+    try:
+        test = for_pair(more).test(more, fewer, Options())
+        low, high = test.interval(scorer.design.confidence) or (None, None)
+    except NotEstimable:
+        low = high = None
+    trend, verdict = _trend(more.metric, fewer.value, more.value, low, high)
+    change = rounding.with_interval(more.value - fewer.value, low, high, signed=True)
+    text = (
+        f"{verdict} From {curve.sizes[half]:,} to {curve.sizes[last]:,} training rows, the test "
+        f"{'score' if metric.ideal is None else 'distance from the ideal'} changes by {change}."
+    )
+    score = Score(
+        value=value,
+        low=curve.test_low[last],
+        high=curve.test_high[last],
+        train=curve.train[last],
+    )
+    fitted = baseline and not baseline[last].error
+    chance = scorer.score(metric, baseline[last].test).value if fitted else None
+    if too_close := score.overfits(chance, metric.info):
+        places = rounding.decimals(score.value, score.low, score.high)
+        train, tested = (rounding.number(value, places) for value in (score.train, score.value))
+        text += (
+            f" The model overfits: it scores {train} on training rows and {tested} on test rows."
+        )
+    return Reading(trend=trend, overfits=too_close, text=text)
+
+
+def _trend(
+    metric: Metric, before: float, after: float, low: float | None, high: float | None
+) -> tuple[Trend, str]:
+    sign = metric.sign
+    perfect = metric.range[metric.higher_is_better]
+    error = abs(before - perfect) if math.isfinite(perfect) else abs(before)
+    gain = sign * (after - before)
+    least, most = (
+        (-math.inf, math.inf) if low is None or high is None else sorted((sign * low, sign * high))
+    )
+    if least > 0 and gain > _WORTHWHILE * error:
+        return "rising", "More data would probably help: the curve is still improving."
+    if most < 0 and gain < -_WORTHWHILE * error:
+        return "falling", "The model does worse with more data. The added rows may be unlike these."
+    if abs(gain) > _SLIGHT * error:
+        lean = (
+            "More data may help, but the gain" if gain > 0 else "More data did not help. The loss"
+        )
+        return "unclear", f"{lean} is within what chance allows."
+    if most <= _RULED_OUT * error or not error:
+        return "level", "The curve has levelled off: more of the same data is unlikely to help."
+    return "level", "The curve looks level, though these data cannot rule out a further gain."

@@ -1,0 +1,1 @@
+"""Operating points: what each threshold catches and costs, gains, and net benefit."""

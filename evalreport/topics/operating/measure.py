@@ -1,0 +1,111 @@
+"""What each threshold catches and costs: counts, rates, costs, gains and net benefit."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.analysis.sweep import Sweep
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.operating import prices
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.thresholds import positive_scores
+from evalreport.results.curves import Costs, Counts, Curve, Thresholds
+from evalreport.results.rounding import decimals
+
+_EVEN_STEPS = 50
+_QUANTILES = 40
+_MOST_PLACES = 10
+# A decision curve ends at the first of these that leaves room past the thresholds that matter.
+_ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+
+
+def thresholds(
+    truth: Truth, prediction: Prediction, metrics: Sequence[Metric], own: float | None
+) -> Thresholds:
+    scores, chances = positive_scores(prediction, truth), prediction.probabilities is not None
+    sweep = Sweep.of(scores, truth.positive, truth)
+    used = _default(truth, prediction) if own is None else own
+    cuts = np.unique([*_cuts(sweep, chances), *([] if used is None else [used])])
+    (flagged, found), positives = sweep.at(cuts), sweep.found[-1]
+    # The rows that count at all, once each.
+    rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.sign(truth.relative_weights)))
+    flagged_rows, caught = rows.at(cuts)
+    return Thresholds(
+        scale="probability" if chances else "score",
+        thresholds=cuts.tolist(),
+        precision=(found / np.where(flagged > 0, flagged, np.nan)).tolist(),
+        recall=(found / positives).tolist(),
+        f1=(2 * found / (flagged + positives)).tolist(),
+        counts=Counts(
+            positives=rows.found[-1],
+            negatives=rows.flagged[-1] - rows.found[-1],
+            caught=caught.tolist(),
+            false_alarms=(flagged_rows - caught).tolist(),
+        ),
+        used=used,
+        costs={m.name: _costs(truth, scores, cuts, m) for m in metrics if m.builtin == "cost"},
+    )
+
+
+def _default(truth: Truth, prediction: Prediction) -> float | None:
+    """The usual threshold, if the model's own classes follow it. Ties may fall on either side."""
+    usual = 0.0 if prediction.probabilities is None else 0.5
+    scores = positive_scores(prediction, truth).astype(float)
+    for threshold in (usual, math.nextafter(usual, 1)):
+        if np.array_equal(scores >= threshold, prediction.values == truth.positive):
+            return threshold
+    return None
+
+
+def _cuts(sweep: Sweep, chances: bool) -> list[float]:
+    """Even steps and the scores' quantiles, rounded down to numbers that can be typed."""
+    quantiles = sweep.quantiles(_QUANTILES).astype(float)
+    if chances:
+        even = np.linspace(0, 1, _EVEN_STEPS + 1).round(2).tolist()
+        return [*even, *(_floor(q, decimals(min(q, 1 - q))) for q in quantiles.tolist())]
+    low, high = np.quantile(quantiles, [0.25, 0.75])
+    even = np.linspace(quantiles[0], quantiles[-1], _EVEN_STEPS + 1).tolist()
+    return [_floor(cut, decimals(high, low, high) + 1) for cut in (*even, *quantiles.tolist())]
+
+
+def _floor(value: float, places: int) -> float:
+    places = min(places, _MOST_PLACES)
+    nearest = round(value, places)
+    return nearest if nearest <= value else round(nearest - 10**-places, places)
+
+
+def _costs(truth: Truth, scores: Array, cuts: Array, metric: Metric) -> Costs:
+    stakes = prices(truth, **metric.params) * truth.relative_weights / truth.relative_weights.sum()
+    positive, passed = truth.values == truth.positive, np.searchsorted(cuts, scores, side="right")
+    # The stakes of the rows that lie below each cut, and last of all rows.
+    misses, spared = (
+        np.bincount(passed, stakes * rows, len(cuts) + 1).cumsum() for rows in (positive, ~positive)
+    )
+    values = misses + (spared[-1] - spared)
+    return Costs(values=values[:-1].tolist(), all=spared[-1], none=misses[-1])
+
+
+def gains(sweep: Sweep, metrics: Sequence[Metric]) -> Curve | None:
+    """At each hundredth of the rows. Those that tie at the edge count in proportion."""
+    if not (tops := [m.params["top"] for m in metrics if m.builtin == "lift"]):
+        return None
+    shares = np.unique([*np.arange(101) / 100, *tops])
+    flagged, found = (np.append(0, sums / sums[-1]) for sums in (sweep.flagged, sweep.found))
+    return Curve(x=shares.tolist(), y=np.interp(shares, flagged, found).tolist())
+
+
+def net_benefit(truth: Truth, prediction: Prediction, metrics: Sequence[Metric]) -> Curve | None:
+    """The decision curve of Vickers and Elkin (2006)."""
+    named = [m.params["threshold"] for m in metrics if m.builtin == "net_benefit"]
+    if not named or prediction.probabilities is None:
+        return None
+    sweep = Sweep.of(positive_scores(prediction, truth), truth.positive, truth)
+    needed = 2 * max(*named, sweep.found[-1] / sweep.flagged[-1])
+    end = next((end for end in _ENDS if end >= needed), 1)
+    even = np.linspace(0, end, _EVEN_STEPS + 1).round(6)
+    cuts = np.unique([*even[even < 1], *named])
+    flagged, found = sweep.at(cuts)
+    benefit = (found - (flagged - found) * cuts / (1 - cuts)) / sweep.flagged[-1]
+    return Curve(x=cuts.tolist(), y=benefit.tolist())

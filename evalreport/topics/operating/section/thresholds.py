@@ -1,0 +1,122 @@
+"""What a threshold trades: a chart, a table of counts, and a slider."""
+
+import math
+from bisect import bisect_left
+
+from evalreport.report.charts.kinds import MUTED, STROKES, CurveChart, Line
+from evalreport.report.figures import Cell, Figure, Key, Row, Slider, Table
+from evalreport.report.view import DatasetView
+from evalreport.results.curves import Curve, Thresholds
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count
+from evalreport.topics.calibration.section import STRETCHED, at_ends
+
+MOST_LISTED = 20
+
+
+def threshold_text(threshold: float) -> str:
+    """As short as it can be typed. A model that leaves out ties has one just above a round one."""
+    below = math.nextafter(threshold, -math.inf)
+    if below in (0, 0.5):
+        return f"above {below:g}"
+    places = next((n for n in range(11) if round(threshold, n) == threshold), None)
+    return number(threshold, places)
+
+
+def listed(found: Thresholds) -> list[int]:
+    """The thresholds for a table: even steps through both classes' scores, and the one in use."""
+    flagged = [recall or 0.0 for recall in found.recall]
+    if counts := found.counts:
+        alarms = (alarms / counts.negatives for alarms in counts.false_alarms)
+        # Recall counts for more, since few thresholds that flag most rows are of use.
+        flagged = [(3 * a + b) / 4 for a, b in zip(flagged, alarms, strict=True)]
+    spared = [1 - share for share in flagged]
+    steps = (bisect_left(spared, step / MOST_LISTED - 1e-9) for step in range(MOST_LISTED + 1))
+    used = [] if found.used is None else [found.thresholds.index(found.used)]
+    return sorted({*(min(at, len(spared) - 1) for at in steps), *used})
+
+
+def heading(found: Thresholds, at: int) -> Cell:
+    text = threshold_text(found.thresholds[at])
+    return Cell(text, "in use", "strong") if found.thresholds[at] == found.used else Cell(text)
+
+
+def _precisions(found: Thresholds) -> list[float | None]:
+    """Results without counts have a precision of 0 where nothing is flagged."""
+    pairs = zip(found.precision, found.recall, strict=True)
+    return [precision if found.counts or recall else None for precision, recall in pairs]
+
+
+def _columns(found: Thresholds) -> dict[str, list[str]]:
+    counted = {}
+    if counts := found.counts:
+        missed = [counts.positives - caught for caught in counts.caught]
+        counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
+    rates = {"Recall": found.recall, "Precision": _precisions(found), "F1": found.f1}
+    columns = {name: [*map(count, values)] for name, values in counted.items()}
+    return columns | {name: [number(v, 3) for v in values] for name, values in rates.items()}
+
+
+def _slider(view: DatasetView, found: Thresholds) -> Slider | None:
+    if not found.counts:
+        return None
+    columns = _columns(found)
+    shown = [(name, columns[name]) for name in columns if name != "F1"]
+    for metric, costs in found.costs.items():
+        places = decimals(min(costs.all, costs.none))
+        shown.append((view.metric_title(metric), [number(v, places) for v in costs.values]))
+    cuts = [threshold_text(t) + (" (in use)" if t == found.used else "") for t in found.thresholds]
+    start = len(cuts) // 2 if found.used is None else found.thresholds.index(found.used)
+    stops = list(zip(cuts, *(values for _, values in shown), strict=True))
+    return Slider(["Threshold", *(name for name, _ in shown)], stops, start)
+
+
+def _notes(view: DatasetView, model: str, found: Thresholds) -> list[str]:
+    notes = [
+        "Thresholds follow the scores' quantiles. With nothing flagged, there is no precision."
+    ]
+    if view.dataset.weights and found.counts:
+        notes.append("Counts are of rows; the rates are weighted.")
+    if (own := view.dataset.models[model].threshold) and len(set(own.chosen)) > 1:
+        notes.append("Each split used its own threshold. The one marked is their median.")
+    return notes
+
+
+def figure(view: DatasetView, model: str) -> Figure | None:
+    curves = view.curves(model)
+    if not (found := curves.thresholds) or len(set(found.thresholds)) < 2:
+        return None
+    rates = {"F1": found.f1, "Precision": _precisions(found), "Recall": found.recall}
+    lines = []
+    for (name, values), stroke in zip(rates.items(), STROKES, strict=True):
+        known = [(x, y) for x, y in zip(found.thresholds, values, strict=True) if y is not None]
+        curve = Curve(x=[x for x, _ in known], y=[round(y, 4) for _, y in known])
+        lines.append(Line(curve, view.colours[model], name, name, stroke))
+    ends = (0, 1) if found.scale == "probability" else (found.thresholds[0], found.thresholds[-1])
+    own = view.dataset.models[model].threshold
+    used = own.value if own else found.used
+    guide, legend = [], [Key(line.series, line.colour, line.stroke) for line in lines]
+    if used is not None and ends[0] <= used <= ends[1]:
+        guide = [(used, 0.0), (used, 1.0)]
+        legend.append(Key("Its threshold", MUTED, "dash"))
+    columns, stretched = _columns(found), at_ends(curves.calibration)
+    rows: list[Row] = [
+        [heading(found, at), *(column[at] for column in columns.values())] for at in listed(found)
+    ]
+    return Figure(
+        "Choosing a threshold",
+        f"A row counts as “{view.positive}” if its {found.scale} is at least the "
+        f"threshold.{STRETCHED if stretched else ''} From {view.pooled_rows}: a threshold picked "
+        "from this chart will look better here than on new rows.",
+        CurveChart(
+            lines,
+            f"Threshold on the {found.scale}",
+            "Score",
+            guide,
+            x_range=ends,
+            stretched="x" if stretched else "",
+        ),
+        Table(["Threshold", *columns], rows, notes=_notes(view, model, found)),
+        legend=legend,
+        slider=_slider(view, found),
+    )

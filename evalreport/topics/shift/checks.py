@@ -1,0 +1,80 @@
+"""The check that test rows are like the training rows."""
+
+from collections.abc import Sequence
+
+from evalreport.analysis.checks.check import Found, Remark
+from evalreport.analysis.checks.data import data_check
+from evalreport.core.toml import key, toml
+from evalreport.execution.experiment import Experiment
+from evalreport.results.cohorts import FINAL, Shift
+from evalreport.results.wording import joined, percent, quoted
+from evalreport.topics.shift.measure.stability import measured_shifts
+
+
+@data_check("shift")
+def shift(experiment: Experiment) -> Found:
+    if not (shifts := measured_shifts(experiment)):
+        return None
+    splits = [each for each in shifts if each.kind == "split" and each.found]
+    cohorts = [[each] for each in shifts if each.kind == "cohort" and each.found]
+    groups = [group for group in (splits, *cohorts) if group]
+    return [_remark(experiment, group, advise=group is groups[0]) for group in groups]
+
+
+def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) -> Remark:
+    worst = max(shifts, key=lambda each: (each.target.shifted, each.target.psi))
+    if worst.kind == "cohort":
+        subject = f"The rows of {worst.title}" if worst.name != FINAL else "The final test rows"
+    elif experiment.splits.folds > 1:
+        subject = f"In {len(shifts)} of {experiment.splits.folds} folds, the test rows"
+    else:
+        subject = "The test rows"
+    sentences, task = [f"{subject} are unlike the training rows."], experiment.dataset.task
+    if worst.target.shifted:
+        where = f" in {worst.title.lower()}" if len(shifts) > 1 else ""
+        sentences.append(f"The target moves{where}: {worst.target.movement(task.titled)}.")
+    moved = sorted((f for each in shifts for f in each.features if f.shifted), key=lambda f: -f.psi)
+    largest = {each.column: each for each in reversed(moved)}
+    if columns := list(dict.fromkeys(each.column for each in moved)):
+        named = [f"{quoted(name)} (PSI {largest[name].psi:.2f})" for name in columns]
+        sentences.append(
+            f"{joined(named, 'columns')} "
+            f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}."
+        )
+    if coded := _coded(shifts, experiment):
+        sentences.append(coded)
+    elif advise:
+        sentences.append(
+            "Scores there show how a model carries over, and it may need recalibrating."
+        )
+    # In time, the calendar moves whatever else does.
+    expected = experiment.splitter.in_time and worst.kind == "split" and not worst.target.shifted
+    return Remark("note" if expected else "warning", " ".join(sentences), columns)
+
+
+def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
+    """Names the columns that seem to hold a code for missing values, and the line that says so."""
+    places, marks = {}, dict[str, list[float]]()
+    for shift in shifts:
+        for moved in (shift.target, *shift.features):
+            if (code := moved.missing_code) and moved.column not in marks:
+                value = int(code.value) if code.value.is_integer() else code.value
+                where = f"in {shift.title.lower()}" if len(shifts) > 1 else "there"
+                held = f"{value} in {percent(code.share)} of the rows"
+                held = f"always {value}" if code.share == 1 else held
+                places[moved.column] = f"{quoted(moved.column)} is {held} {where}"
+                marks[moved.column] = [value]
+    if not marks:
+        return ""
+    # By column, since a code such as 0 is a real value elsewhere, and may be a class.
+    name, read = shifts[0].name, experiment.dataset.schema.read
+    if shifts[0].kind == "cohort" and name != FINAL:
+        line = f"read.missing = {toml(marks)}"
+        advice = f"give that set its own read: {key(name)} = {{ path = ..., {line} }}"
+    else:
+        line = f"read.missing = {toml(read.missing_with(marks))}"
+        advice = f"set {line} in [datasets.{key(experiment.name)}]"
+    return (
+        f"{joined(list(places.values()), 'columns hold such a code')}, outside the training "
+        f"range. If that stands for a missing value, {advice}."
+    )

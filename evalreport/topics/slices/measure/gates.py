@@ -1,0 +1,79 @@
+"""Judges a gate on its bench: by all the test rows, by the worst slice, or by a disparity."""
+
+import math
+from dataclasses import replace
+
+from evalreport.analysis.test_set import Bench
+from evalreport.inference.gates import Condition, judge
+from evalreport.metrics.prediction import Prediction
+from evalreport.results.gates import Gate
+from evalreport.results.rounding import number
+from evalreport.results.slices import NO_DISPARITY, Disparity, Slice, Slices, too_small
+from evalreport.results.wording import quoted
+
+
+def judge_gate(condition: Condition, bench: Bench) -> Gate:
+    spec = condition.spec
+    for name in filter(None, (spec.model, spec.rival)):
+        if not bench.runs[name].error and (error := bench.fits(name).error):
+            who = condition.role(name).capitalize()
+            return condition.outcome(None, f"{who} has no scores there. {error}")
+    predictions = bench.predictions(condition.metric)
+    if condition.slicing is None or spec.model not in predictions:
+        return judge(condition, bench.scorer, predictions)
+    slicer = bench.slicer if condition.disparity else replace(bench.slicer, metric=condition.metric)
+    prediction = Prediction.join(predictions[spec.model][: bench.design.splits.folds])
+    slices = slicer.by(condition.slicing, prediction)
+    return (_on_disparity if condition.disparity else _on_worst)(condition, slices, bench)
+
+
+def _on_disparity(condition: Condition, slices: Slices, bench: Bench) -> Gate:
+    assert condition.disparity is not None
+    if (measure := slices.disparities.get(condition.disparity)) is None:
+        return condition.outcome(None, NO_DISPARITY[condition.disparity])
+    method, titles = "all pairs of slices, by Bonferroni's rule", bench.dataset.task.titled
+
+    def observe(one: Disparity) -> tuple[float | None, str]:
+        return condition.observe(one.value, (one.low, one.high), bench.design.confidence, method)
+
+    def outcome(ratio: Disparity) -> str:
+        return quoted(titles.get(ratio.outcome or "", ratio.outcome or ""))
+
+    subject, remarks = "it has", []
+    if measure.outcome is not None and (other := slices.other_ratio):
+        if slices.favourable is None:
+            # On an interval, the ratio with the lower estimate need not have the lower end.
+            measure, other = sorted((measure, other), key=lambda one: observe(one)[0] or 0)
+            if not condition.holds(observe(measure)[0] or 0):
+                remarks = [
+                    f"That of {outcome(other)} is {number(other.value, 2)}. The lower ratio is "
+                    "judged, unless the dataset sets favourable to the class that people want."
+                ]
+        subject = f"its ratio of {outcome(measure)} predictions is"
+    observed, text = observe(measure)
+    text = f"Between {quoted(measure.lowest)} and {quoted(measure.highest)} {subject} {text}"
+    return condition.outcome(observed, " ".join([text, *remarks, *measure.omissions]))
+
+
+def _on_worst(condition: Condition, slices: Slices, bench: Bench) -> Gate:
+    if not (parts := [part for part in slices.slices if not part.small]):
+        return condition.outcome(None, "Every slice is too small to judge.")
+    if lacking := next((part for part in parts if part.value is None), None):
+        return condition.outcome(
+            None, f"It is not available for {quoted(lacking.label)}. {lacking.reason}"
+        )
+    method = bench.methods[slices.method].title if slices.method else ""
+
+    def observe(part: Slice) -> tuple[float | None, str]:
+        interval = None if part.low is None or part.high is None else (part.low, part.high)
+        observed, text = condition.observe(
+            part.value or 0, interval, bench.design.confidence, method
+        )
+        return observed, f"Its worst slice, {quoted(part.label)}, has {text}"
+
+    observed, text = min(
+        map(observe, parts),
+        key=lambda each: -math.inf if each[0] is None else condition.sign * each[0],
+    )
+    small = [part.label for part in slices.slices if part.small]
+    return condition.outcome(observed, " ".join([text, *too_small(small)]))

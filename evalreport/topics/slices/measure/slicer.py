@@ -1,0 +1,207 @@
+"""Scores a model on each slice of the first repeat's test rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from evalreport.data.dataset import Dataset
+from evalreport.data.slicing import Slicing
+from evalreport.inference.estimate import Design
+from evalreport.inference.scores import Scorer
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.statistic import NotAvailable
+from evalreport.resampling.splits import Split, Splits
+from evalreport.results.scores import MethodInfo
+from evalreport.results.slices import DISPARITIES, RateName, Share, Slice, Slices
+from evalreport.results.wording import count
+from evalreport.stats import disclosure, shares
+from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
+
+FEWEST_ROWS = 30
+# Of the rarer class, and behind a rate.
+FEWEST_CASES = 10
+FEWEST_GROUPS = 5
+
+_RATES: tuple[RateName, ...] = ("selection_rate", "recall", "false_positive_rate")
+# Each rate, with the rows that count and those that it is a share of.
+_Rates = dict[RateName, tuple[shares.Share | None, int, int]]
+_RATE_METHOD = MethodInfo(
+    title="Wilson interval for a slice's rates",
+    description="Each rate has Wilson's interval, widened where rows come in groups. A gap between "
+    "two slices has Newcombe's, widened by Bonferroni's rule since the pair was picked for being "
+    "the furthest apart.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Slicer:
+    """Scores slices of a design's first repeat, in whose order it takes every prediction."""
+
+    dataset: Dataset
+    design: Design
+    metric: Metric
+    baseline: Prediction | None
+    # The code of the class that people want to be given, if the study names one.
+    favourable: int | None = None
+    methods: dict[str, MethodInfo] = field(default_factory=dict)
+    _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
+
+    def __call__(self, prediction: Prediction) -> list[Slices]:
+        return [self.by(slicing, prediction) for slicing in self.dataset.slicings]
+
+    @property
+    def rows(self) -> Array:
+        return self.design.splits.tested
+
+    @cached_property
+    def _cuts(self) -> dict[Slicing, list[tuple[str, Array]]]:
+        return {each: each.cut(self.dataset.slices, self.rows) for each in self.dataset.slicings}
+
+    @cached_property
+    def _design(self) -> Design:
+        """A slice's rows are too few to score fold by fold, so they count as one test set."""
+        return replace(self.design, splits=Splits("holdout", (Split(self.rows[:0], self.rows),)))
+
+    def _truth(self, at: Array) -> Truth:
+        return self._design.truth.take(self.rows[at])
+
+    def by(self, slicing: Slicing, prediction: Prediction) -> Slices:
+        cuts = self._cuts[slicing]
+        rates = [self._rates(at, prediction) for _, at in cuts]
+        scored = [
+            self._slice(label, at, prediction, own)
+            for (label, at), own in zip(cuts, rates, strict=True)
+        ]
+        slices = [each for each, _ in scored]
+        rated, confidence = self._rated(cuts, rates), self.design.confidence
+        if any(rates):
+            self.methods["slice_rates"] = _RATE_METHOD
+        task, labels = self.dataset.task, [part.label for part in slices]
+        ratio, other_ratio = ratios(rated, labels, confidence, task, self.favourable)
+        measures = zip(DISPARITIES, (ratio, equalized_odds(rated, labels, confidence)), strict=True)
+        return Slices(
+            column=slicing.name,
+            protected=slicing.protected,
+            disparities={name: measure for name, measure in measures if measure},
+            other_ratio=other_ratio,
+            favourable=None if self.favourable is None else task.labels[self.favourable],
+            slices=slices,
+            overall=self._value(np.arange(len(self.rows)), prediction),
+            gaps=list(gaps(rated, confidence)),
+            # The shortest key is the one that no missing class qualifies.
+            method=self._method(min((key for _, key in scored if key), key=len, default=None)),
+            rate_method="slice_rates" if any(rates) else None,
+        )
+
+    def _method(self, key: str | None) -> str | None:
+        if key is None:
+            return None
+        info = self._unqualified[key]
+        if self.design.splits.folds > 1:
+            info = MethodInfo(
+                title=f"{info.title}, in slices",
+                description="A slice's rows from all folds of the first repeat count as one test "
+                "set. Its interval allows for which rows were tested, and not for how another "
+                "training set would change the model, so it can be too short.",
+                approximate=True,
+            )
+            key = f"slice_{key}"
+        self.methods[key] = info
+        return key
+
+    def _value(self, at: Array, prediction: Prediction | None) -> float | None:
+        try:
+            metric = self.metric
+            return (
+                None if prediction is None else metric.score(self._truth(at), prediction.take(at))
+            )
+        except NotAvailable:
+            return None
+
+    def _slice(
+        self, label: str, at: Array, prediction: Prediction, rates: _Rates
+    ) -> tuple[Slice, str | None]:
+        metric, confidence = self.metric, self.design.confidence
+        if np.count_nonzero(self._truth(at).relative_weights) < disclosure.FEWEST_ROWS:
+            fewest = count(disclosure.FEWEST_ROWS, self.dataset.task.unit)
+            reason = f"Scores of fewer than {fewest} are not published."
+            counted = Slice(
+                label=label,
+                rows=len(at),
+                small=True,
+                small_because=self._lack(at),
+                value=None,
+                reason=reason,
+            )
+            return counted, None
+        scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._unqualified)
+        score = scorer.score(metric, [prediction.take(at)])
+        measured = {}
+        for name, (share, hits, rows) in rates.items():
+            low, high = share.interval(confidence) if share else (None, None)
+            measured[name] = Share(
+                value=share.value if share else None, low=low, high=high, rows=rows, hits=hits
+            )
+        scored = Slice(
+            label=label,
+            rows=len(at),
+            small=bool(lack := self._lack(at)),
+            small_because=lack,
+            value=score.value,
+            low=score.low,
+            high=score.high,
+            baseline=self._value(at, self.baseline),
+            reason=score.reason,
+            rates=measured,
+        )
+        return scored, score.method
+
+    def _rates(self, at: Array, prediction: Prediction) -> _Rates:
+        if not self.dataset.task.has_rates:
+            return {}
+        positive = self.dataset.task.positive
+        is_positive = self._truth(at).values == positive
+        rates: _Rates = {}
+        for name, among in zip(_RATES, (at, at[is_positive], at[~is_positive]), strict=True):
+            flagged = prediction.values[among] == positive
+            truth = self._truth(among)
+            weights = truth.relative_weights
+            share = shares.share_of(flagged, truth.groups, weights) if weights.any() else None
+            rates[name] = share, int(flagged.sum()), len(among)
+        return rates
+
+    def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
+        """A rate counts where enough rows stand behind it, whatever the primary metric needs."""
+        rated: Rated = {name: {} for name in _RATES}
+        for (label, at), own in zip(cuts, rates, strict=True):
+            for name, (share, _, rows) in own.items():
+                if share and rows >= FEWEST_CASES and not self._lack_of_rows(self._truth(at)):
+                    rated[name][label] = share
+        return rated
+
+    def _lack_of_rows(self, truth: Truth) -> str | None:
+        if truth.effective_rows < FEWEST_ROWS:
+            unit = self.dataset.task.unit
+            worth = f"weights worth {count(int(truth.effective_rows), unit)}"
+            return f"only {worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit)}"
+        if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
+            return f"only {count(groups, 'period' if self.design.periods else 'group')}"
+        return None
+
+    def _lack(self, at: Array) -> str | None:
+        """What makes a slice too small to rank: by the truth alone, so for every model or none."""
+        truth = self._truth(at)
+        if (lack := self._lack_of_rows(truth)) or not self.metric.depends_on_classes:
+            return lack
+        sizes = truth.effective_class_rows
+        if sizes.sum() - sizes.max() >= FEWEST_CASES:
+            return None
+        commonest = int(truth.class_weights.argmax())
+        others = len(truth) - int(truth.class_rows[commonest])
+        only = f"only {count(others, 'row')}" if others else "no row"
+        if len(truth.classes) == 2:
+            return f"{only} of “{truth.titles[1 - commonest]}”"
+        return f"{only} other than “{truth.titles[commonest]}”"
