@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.sound_forecasts import sound_forecast
 from benchmarks.sound_graded import sound_graded
-from evalreport.analysis.checks.data import data_findings
 from evalreport.analysis.copies import needs_predictions
 from evalreport.compiler.build import evaluate
+from evalreport.compiler.findings import data_findings
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache

@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 import evalreport
-from evalreport.analysis.checks.cards import card_check
-from evalreport.analysis.checks.data import data_check
-from evalreport.analysis.checks.models import model_check
+from evalreport.analysis.authored import card_check
+from evalreport.analysis.checks.check import data_check, model_check
 from evalreport.execution.plan import outer_fits
 from evalreport.execution.worker import Worker
 from evalreport.results.findings import CODES

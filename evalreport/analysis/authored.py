@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evalreport.analysis.checks.cards import card_check
+from evalreport.analysis.checks.check import Checks, Found, note
 from evalreport.analysis.conclusion import conclude
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.source import published_source
@@ -13,11 +13,14 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import muting, void_text, voids_of
 from evalreport.results.gates import Gate
-from evalreport.results.models import Card, ModelResult
+from evalreport.results.models import SECTIONS, Card, ModelResult
 from evalreport.results.ranking import Ranking
 from evalreport.results.study import Provenance, Results
+from evalreport.results.wording import joined, quoted
 from evalreport.study.study import Study
 from evalreport.usercode.versions import library_versions
+
+card_check = Checks[DatasetResult]()
 
 
 @dataclass(frozen=True)
@@ -124,3 +127,20 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
     return measured.model_copy(
         update={"title": spec.title or name, "card": card, "command": command}
     )
+
+
+@card_check("card-incomplete")
+def card_incomplete(dataset: DatasetResult) -> Found:
+    by_lack: dict[str, list[str]] = {}
+    for name, model in sorted(dataset.models.items()):
+        lacking = [key for key in SECTIONS if not getattr(model.card, key)]
+        if lacking and name != BASELINE:
+            by_lack.setdefault(", ".join(lacking), []).append(name)
+    return [
+        note(
+            f"Not written for {joined([*map(quoted, names)], 'models')}: {lacking}. Add them to "
+            "[card], or to a model's own.",
+            names,
+        )
+        for lacking, names in by_lack.items()
+    ]

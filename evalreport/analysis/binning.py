@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.metrics.prediction import Array
-from evalreport.results.models import Density, Histogram
+from evalreport.results.mistakes import Density, Histogram
 from evalreport.stats.disclosure import outer_range
 
 GRID = 30

@@ -1,9 +1,9 @@
 """Finds what changed between two builds of a study and, where it can, whether that is noise."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test
@@ -18,18 +18,24 @@ from evalreport.results.findings import Finding, void_text
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
-from evalreport.topics.examples.flips import between_builds
 
 # Two machines can differ this much in a sum.
 _SAME = 1e-9
+# Gives the fields of `DatasetChanges` that topics fill, from an old and a new build.
+TopicChanges = Callable[[DatasetResult, DatasetResult], dict[str, Any]]
 
 
-def study_changes(old: Results | None, new: Results | None) -> StudyChanges:
+def study_changes(
+    old: Results | None, new: Results | None, of_topics: TopicChanges = lambda old, new: {}
+) -> StudyChanges:
+    """What changed in a study. A side is None where that build lacks the study."""
     if new is None:
         assert old is not None
         return StudyChanges(old.study, "removed", _gates(old.gates, ()))
     before = old.datasets if old else {}
-    datasets = [_dataset(name, before.get(name), each) for name, each in new.datasets.items()]
+    datasets = [
+        _dataset(name, before.get(name), each, of_topics) for name, each in new.datasets.items()
+    ]
     datasets += [
         DatasetChanges(name, "removed", each.confidence)
         for name, each in before.items()
@@ -66,7 +72,9 @@ def _gates(old: Sequence[Gate], new: Sequence[Gate]) -> list[tuple[Gate | None, 
     return sorted(changed, key=lambda pair: pair[1] is None or pair[1].passed)
 
 
-def _dataset(name: str, old: DatasetResult | None, new: DatasetResult) -> DatasetChanges:
+def _dataset(
+    name: str, old: DatasetResult | None, new: DatasetResult, of_topics: TopicChanges
+) -> DatasetChanges:
     if old is None:
         warnings = _findings((), new.warnings())
         return DatasetChanges(name, "added", new.confidence, new.conclusion.text, findings=warnings)
@@ -82,7 +90,7 @@ def _dataset(name: str, old: DatasetResult | None, new: DatasetResult) -> Datase
         list(_scores(old, new, paired=not differing)),
         list(_verdicts(*map(_sound_pairs, (old, new)))),
         _findings(old.findings, new.findings),
-        [] if differing else list(between_builds(old, new)),
+        **({} if differing else of_topics(old, new)),
     )
 
 

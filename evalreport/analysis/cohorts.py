@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalreport.analysis.test_set import Bench
+from evalreport.analysis.testset import TestSet
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
@@ -24,12 +24,12 @@ def development(experiment: Experiment) -> Cohort | None:
     return _described("Development", dataset, refit.train, dataset) if refit else None
 
 
-def cohort_of(bench: Bench) -> Cohort:
-    title, rows = bench.dataset.title or "Final test set", bench.design.splits.tested
-    cohort = _described(title, bench.dataset, rows, bench.experiment.dataset)
-    lacking = bench.dataset.rows_without_target if bench.dataset.title else 0
+def cohort_of(test_set: TestSet) -> Cohort:
+    title, rows = test_set.dataset.title or "Final test set", test_set.design.splits.tested
+    cohort = _described(title, test_set.dataset, rows, test_set.experiment.dataset)
+    lacking = test_set.dataset.rows_without_target if test_set.dataset.title else 0
     return cohort.model_copy(
-        update={"comparisons": bench.all_pairs("all pairs"), "rows_without_target": lacking}
+        update={"comparisons": test_set.all_pairs("all pairs"), "rows_without_target": lacking}
     )
 
 

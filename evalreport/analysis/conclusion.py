@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evalreport.analysis.best_set import Contest
-from evalreport.analysis.caveats import caveats
 from evalreport.analysis.later_tests import later_tests
 from evalreport.analysis.meaning import meaning
 from evalreport.results.base import BASELINE
@@ -14,7 +13,7 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import at_most, decimals, number, score_text
 from evalreport.results.scores import Conclusion
-from evalreport.results.wording import joined
+from evalreport.results.wording import count, joined
 
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
 _COUNTS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine"), 3))
@@ -301,3 +300,18 @@ class _Words:
 
     def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
         return joined([*map(self._name, models)], "models", joiner)
+
+
+def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[str]:
+    """Clauses that follow "it". A void score says all, since its gates fail for that reason."""
+    if void := dataset.models[model].void:
+        return list(dict.fromkeys(each.reason for each in void))
+    clauses = [
+        "does no better than the naive forecast"
+        for finding in dataset.findings
+        if (finding.code, finding.severity, finding.model)
+        == ("no-better-than-naive", "warning", model)
+    ]
+    if failed := sum(gate.model == model and not gate.passed for gate in gates):
+        clauses.append("fails a gate" if failed == 1 else f"fails {count(failed, 'gate')}")
+    return clauses

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evalreport.analysis.checks.data.duplicates import copied_tests
-from evalreport.analysis.test_set import Bench
+from evalreport.analysis.checks.duplicates import copied_tests
+from evalreport.analysis.testset import TestSet
 from evalreport.data.copies import MANY_COPIES
 from evalreport.metrics.prediction import Array
 from evalreport.metrics.statistic import NotAvailable
@@ -25,21 +25,21 @@ def needs_predictions(finding: Finding) -> bool:
 
 
 def with_copies_judged(
-    findings: Sequence[Finding], bench: Bench, cohorts: Mapping[str, Bench]
+    findings: Sequence[Finding], test_set: TestSet, cohorts: Mapping[str, TestSet]
 ) -> list[Finding]:
     """The findings, where a warning of copies says which scores fall without those test rows."""
     return [
-        _judged(finding, {"": bench, **cohorts}) if needs_predictions(finding) else finding
+        _judged(finding, {"": test_set, **cohorts}) if needs_predictions(finding) else finding
         for finding in findings
     ]
 
 
-def _judged(finding: Finding, benches: Mapping[str, Bench]) -> Finding:
+def _judged(finding: Finding, test_sets: Mapping[str, TestSet]) -> Finding:
     falls: dict[str, str] = {}
-    experiment = benches[""].experiment
+    experiment = test_sets[""].experiment
     for model in experiment.learning:
         for name, copied in copied_tests(experiment, model).items():
-            if copied.mean() >= MANY_COPIES and (fall := _fall(benches[name], model, copied)):
+            if copied.mean() >= MANY_COPIES and (fall := _fall(test_sets[name], model, copied)):
                 falls.setdefault(model, fall)
     effect = "No score falls materially without those test rows."
     if falls:
@@ -49,14 +49,17 @@ def _judged(finding: Finding, benches: Mapping[str, Bench]) -> Finding:
     return finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
 
 
-def _fall(bench: Bench, model: str, copied: Array) -> str | None:
+def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
     """In words, if the copies flatter this model's score."""
-    metric, truth = bench.experiment.metrics[0], bench.design.truth.take(bench.design.splits.tested)
+    metric, truth = (
+        test_set.experiment.metrics[0],
+        test_set.design.truth.take(test_set.design.splits.tested),
+    )
     fresh = np.flatnonzero(~copied)
 
     def scores(name: str) -> tuple[float, float] | None:
         """On all test rows, and on those that are no copies."""
-        prediction = bench.once(name)
+        prediction = test_set.once(name)
         try:
             if prediction is None or len(fresh) < _FEWEST_ROWS:
                 return None
@@ -65,9 +68,9 @@ def _fall(bench: Bench, model: str, copied: Array) -> str | None:
         except NotAvailable:
             return None
 
-    if model not in bench.runs or bench.once(model) is None:
+    if model not in test_set.runs or test_set.once(model) is None:
         return None
-    if (score := bench.scores(model)[metric.name]).value is None:
+    if (score := test_set.scores(model)[metric.name]).value is None:
         return None
     if (own := scores(model)) is None:
         return "has too few left for a score"

@@ -1,62 +1,49 @@
-"""ROC, precision–recall, calibration and threshold curves: computed on all rows, then thinned."""
+"""ROC and precision–recall curves: computed on all rows, then thinned."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.analysis.bands import bands
-from evalreport.analysis.sweep import Sweep
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
+from evalreport.analysis.sweep import Sweep, bands
+from evalreport.analysis.testset import TestSet
+from evalreport.metrics.prediction import Array, Truth
 from evalreport.metrics.ranking import present_classes
-from evalreport.results.curves import ClassCurves, Curve, Curves
-from evalreport.results.geometry import thinned
-from evalreport.topics.calibration.measure import calibration
-from evalreport.topics.operating import measure
+from evalreport.results.curves import ClassCurves, Curves
+from evalreport.results.geometry import Curve, thinned
 
 _POINTS = 120
 _FEWEST_POINTS = 24
 _ALL_POINTS = 600
 
 
-def positive_curves(
-    truth: Truth,
-    prediction: Prediction,
-    confidence: float,
-    metrics: Sequence[Metric] = (),
-    threshold: float | None = None,
-) -> Curves | None:
-    """The curves of the positive class, for a model that ranks rows and on rows of both classes."""
-    if prediction.ranking is None or truth.lacks_class:
+def curves(test_set: TestSet, model: str) -> Curves | None:
+    """A model's curves, if it gives each row a score for each class."""
+    task, truth, ranking = test_set.dataset.task, test_set.truth, test_set.predicted(model).ranking
+    if ranking is None:
+        return None
+    if task.is_binary:
+        return positive_curves(truth, ranking, test_set.design.confidence)
+    return class_curves(truth, ranking)
+
+
+def positive_curves(truth: Truth, ranking: Array, confidence: float) -> Curves | None:
+    """The curves of the positive class with their bands, on rows of both classes."""
+    if truth.lacks_class:
         return None
     positive = truth.positive or 0
-    wanted, calibrated = truth.values == positive, None
-    if prediction.probabilities is not None:
-        chance = prediction.probabilities[:, positive]
-        calibrated = calibration("positive", chance, wanted, truth, confidence)
-    scores = prediction.ranking[:, positive]
+    scores = ranking[:, positive]
     sweep = Sweep.of(scores, positive, truth)
-    curves = _class_curves(str(truth.classes[positive]), sweep, _POINTS)
+    plain = _class_curves(str(truth.classes[positive]), sweep, _POINTS)
     roc, precision = bands(truth, scores, sweep, confidence)
     return Curves(
-        classes=[curves.model_copy(update={"roc_band": roc, "precision_recall_band": precision})],
-        calibration=calibrated,
-        thresholds=measure.thresholds(truth, prediction, metrics, threshold),
-        gains=measure.gains(sweep, metrics),
-        net_benefit=measure.net_benefit(truth, prediction, metrics),
+        classes=[plain.model_copy(update={"roc_band": roc, "precision_recall_band": precision})]
     )
 
 
-def class_curves(truth: Truth, prediction: Prediction, confidence: float) -> Curves | None:
-    """The same for each class against the rest."""
-    if prediction.ranking is None or len(present := present_classes(truth)) < 2:
-        return None
-    calibrated = None
-    if (chances := prediction.probabilities) is not None:
-        # argmax would copy a constant's one row for every row.
-        right = unrepeated(chances).argmax(axis=1) == truth.values
-        calibrated = calibration("likeliest", chances.max(axis=1), right, truth, confidence)
-    return Curves(classes=_by_class(truth, prediction.ranking, present), calibration=calibrated)
+def class_curves(truth: Truth, ranking: Array) -> Curves | None:
+    """The curves of each class against the rest, on rows of two classes or more."""
+    present = present_classes(truth)
+    return Curves(classes=_by_class(truth, ranking, present)) if len(present) > 1 else None
 
 
 def _by_class(truth: Truth, ranking: Array, codes: Sequence[int]) -> list[ClassCurves]:

@@ -1,7 +1,7 @@
 """What a model's score means, in counts that need no knowledge of the metric."""
 
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.models import Tally
+from evalreport.results.mistakes import Tally
 from evalreport.results.rounding import decimals, number
 
 

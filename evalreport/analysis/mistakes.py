@@ -1,10 +1,19 @@
-"""How a model does on each class."""
+"""Where a model goes wrong: its scores by class, or its residuals in bins."""
 
 import numpy as np
 
+from evalreport.analysis.binning import density, histogram, scale_of
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet
+from evalreport.data.slicing import bins_of
 from evalreport.metrics import counts
-from evalreport.metrics.prediction import Prediction, Truth
-from evalreport.results.models import ClassReport, ClassScores, Tally
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.results.base import HAS_TARGET
+from evalreport.results.mistakes import ClassReport, ClassScores, ErrorBand, Residuals, Tally
+from evalreport.stats.disclosure import FEWEST_FOR_RANGE, Ends, bin_ends
+
+_BANDS = 8
+_ROWS_IN_BAND = 30
 
 
 def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
@@ -50,11 +59,62 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
     )
 
 
-def tally(truth: Truth, prediction: Prediction) -> Tally:
-    totals = counts.Counts.of(truth, prediction)
+def tally(test_set: TestSet, model: str) -> Tally | None:
+    """A classifier's hits on the test rows of every repeat together."""
+    if not test_set.dataset.task.classes:
+        return None
+    answers = np.concatenate([prediction.values for prediction in test_set.fits(model).test])
+    truth = test_set.design.truth.take(np.concatenate(test_set.design.rows))
+    totals = counts.Counts.of(truth, Prediction(answers))
     with np.errstate(invalid="ignore"):
         return Tally(
             accuracy=totals.right.sum() / totals.actual.sum(),
             recall=(totals.right / totals.actual).tolist(),
             precision=(totals.right / totals.predicted).tolist(),
         )
+
+
+def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
+    actual = truth.values
+    with np.errstate(invalid="ignore"):
+        return ErrorBand(
+            low=ends[0],
+            high=ends[1],
+            rows=len(actual),
+            mae=truth.mean(np.abs(actual - predicted)),
+            rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
+            bias=truth.mean(actual - predicted),
+            baseline_mae=None if baseline is None else truth.mean(np.abs(actual - baseline)),
+        )
+
+
+def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:
+    actual, predicted = truth.values, model.values
+    if len(actual) < FEWEST_FOR_RANGE:
+        return None
+    bands = bins_of(actual, int(np.clip(len(actual) // _ROWS_IN_BAND, 2, _BANDS)))
+    residual = actual - predicted
+    # One scale for both axes keeps perfect predictions on the diagonal.
+    both = scale_of(actual, predicted)
+    return Residuals(
+        predicted_by_actual=density(actual, predicted, both, both),
+        residual_by_predicted=density(
+            predicted, residual, scale_of(predicted), scale_of(residual), around_zero=True
+        ),
+        histogram=histogram(residual, from_zero=True),
+        mae=truth.mean(np.abs(actual - predicted)),
+        by_size=[
+            _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None, ends)
+            for at, ends in zip(bands, bin_ends(actual, bands), strict=True)
+        ],
+    )
+
+
+def mistakes(test_set: TestSet, model: str) -> Fields:
+    """A classifier's report by class, or a regressor's residuals."""
+    task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
+    if task.classes:
+        return {"class_report": class_report(truth, prediction)}
+    if HAS_TARGET[task.name]:
+        return {"residuals": residuals(truth, prediction, test_set.baseline)}
+    return {}

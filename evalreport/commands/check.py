@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evalreport.analysis.checks.data import data_findings
 from evalreport.analysis.ranked_block import (
     NO_BLOCK,
     Contenders,
@@ -11,6 +10,7 @@ from evalreport.analysis.ranked_block import (
     source_mark,
     too_few,
 )
+from evalreport.compiler.findings import data_findings
 from evalreport.compiler.load import Paths, load
 from evalreport.execution.experiment import Experiment
 from evalreport.results.base import BASELINE

@@ -1,10 +1,14 @@
 """What changed between two sites, or two results files."""
 
 from pathlib import Path
+from typing import Any
 
+from evalreport import topics
 from evalreport.analysis.changes import study_changes
 from evalreport.core.errors import InputError, Problem
+from evalreport.report import hooks
 from evalreport.results import Results, load_results
+from evalreport.results.datasets import DatasetResult
 from evalreport.site.diff import render_diff
 
 _RESULTS = "results.json"
@@ -16,10 +20,13 @@ def diff(old: Path, new: Path) -> str:
     if problems:
         raise InputError(problems)
     if not _is_site(old) and not _is_site(new):
-        return render_diff([study_changes(*before.values(), *after.values())])
+        (was,), (now,) = before.values(), after.values()
+        return render_diff([study_changes(was, now, _of_topics)])
     # One study beside a whole site says nothing of the site's others.
     names = before if not _is_site(old) else after if not _is_site(new) else after | before
-    return render_diff([study_changes(before.get(name), after.get(name)) for name in names])
+    return render_diff(
+        [study_changes(before.get(name), after.get(name), _of_topics) for name in names]
+    )
 
 
 def _is_site(path: Path) -> bool:
@@ -39,3 +46,7 @@ def _studies(path: Path, problems: list[Problem]) -> dict[str, Results]:
         else:
             studies[file.parent.name if _is_site(path) else results.study] = results
     return studies
+
+
+def _of_topics(old: DatasetResult, new: DatasetResult) -> dict[str, Any]:
+    return topics.fields(hooks.DIFF_FIELDS, old, new)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from evalreport.analysis.checks.data import data_findings
 from evalreport.analysis.copies import needs_predictions, with_copies_judged
-from evalreport.analysis.test_set import benches
+from evalreport.analysis.testset import make_test_sets
 from evalreport.compiler.evaluation import Evaluation
+from evalreport.compiler.findings import data_findings
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
 from evalreport.execution.phases import run_experiment
@@ -25,7 +25,7 @@ def find_voids(
         with evaluation.runner(pool, cache, progress) as runner:
             runs = run_experiment(evaluation.experiment, runner)
         evaluation.experiment = whole
-        findings = with_copies_judged(findings, *benches(whole, runs))
+        findings = with_copies_judged(findings, *make_test_sets(whole, runs))
     return {model: voids_of(model, findings) for model in models}
 
 

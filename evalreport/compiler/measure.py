@@ -1,4 +1,4 @@
-"""An experiment's predictions to its results: all that is measured, and nothing authored."""
+"""The stage that turns predictions into results: scores, verdicts and the topics' evidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,44 +6,45 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.checks.data import data_findings
-from evalreport.analysis.checks.models import model_findings
+from evalreport import topics
+from evalreport.analysis import hooks
 from evalreport.analysis.cohorts import cohort_of, development
 from evalreport.analysis.copies import with_copies_judged
+from evalreport.analysis.curves import curves
+from evalreport.analysis.mistakes import mistakes
 from evalreport.analysis.models import model_result
-from evalreport.analysis.periods import periods
 from evalreport.analysis.summary import summarise
-from evalreport.analysis.test_set import Bench, benches
+from evalreport.analysis.testset import TestSet, TestSets, make_test_sets
+from evalreport.compiler.findings import data_findings, model_findings
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.inference.comparisons import compare
+from evalreport.inference.gates import Condition, judge
 from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
 from evalreport.results.gates import Gate
+from evalreport.results.models import ModelResult, Validation
 from evalreport.results.scores import Comparison
-from evalreport.topics.examples.measure import examples
-from evalreport.topics.forecast.measure import forecast_of
-from evalreport.topics.graded.measure import items
-from evalreport.topics.shift.measure import shifts
-from evalreport.topics.slices.measure.gates import judge_gate
 
 
 def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetResult, list[Gate]]:
+    """All that is measured on a dataset, and its gates. Nothing here is authored."""
     dataset, task = experiment.dataset, experiment.dataset.task
-    bench, cohorts = benches(experiment, runs)
-    models = {name: model_result(name, bench, cohorts) for name in experiment.models}
+    test_sets = make_test_sets(experiment, runs)
+    test_set, cohorts = test_sets
+    models = {name: _model(name, test_sets) for name in experiment.models}
     comparisons = []
     for family in experiment.families:
         pairs = tuple(pair for pair in family.pairs if not any(runs[name].error for name in pair))
         comparisons += compare(
-            bench.scorer, replace(family, pairs=pairs), bench.predictions(family.metric)
+            test_set.scorer, replace(family, pairs=pairs), test_set.predictions(family.metric)
         )
-    undeclared = _undeclared(bench, comparisons)
+    undeclared = _undeclared(test_set, comparisons)
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
-    gates = [judge_gate(c, cohorts[c.cohort] if c.cohort else bench) for c in experiment.conditions]
-    forecast = forecast_of(bench)
+    gates = [_judge(c, cohorts[c.cohort] if c.cohort else test_set) for c in experiment.conditions]
     rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
@@ -54,15 +55,12 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         class_titles=dict(task.titled),
         weights=_weights(dataset),
         baseline=experiment.baseline,
-        items=items(bench),
         primary_metric=experiment.metrics[0].name,
         confidence=experiment.evaluation.confidence,
         data_hash=dataset.hash,
         splits_hash=digest([split.hash for split in experiment.named_splits.values()]),
         metrics={metric.name: metric.info for metric in experiment.named_metrics},
-        methods={
-            key: info for each in (bench, *cohorts.values()) for key, info in each.methods.items()
-        },
+        methods={},
         split=_split_summary(experiment),
         data=summarise(dataset, rows),
         readings=experiment.readings,
@@ -71,24 +69,62 @@ def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetRes
         undeclared=undeclared,
         cohorts=described,
         development=development(experiment),
-        shifts=shifts(bench, cohorts),
-        periods=periods(bench),
-        forecast=forecast,
     )
-    result = result.model_copy(update={"examples": examples(bench, result.ranked())})
+    evidence = topics.fields(hooks.ON_DATASET, test_sets, result)
+    methods = {
+        key: info for rows in (test_set, *cohorts.values()) for key, info in rows.methods.items()
+    }
+    result = result.model_copy(update={**evidence, "methods": methods})
     findings, checks = data_findings(experiment)
-    findings = with_copies_judged(findings, bench, cohorts)
+    findings = with_copies_judged(findings, test_set, cohorts)
     more, others = model_findings(experiment, result, runs)
     return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
 
 
-def _undeclared(bench: Bench, declared: Sequence[Comparison]) -> list[Comparison]:
-    metric = bench.experiment.metrics[0]
+def _model(name: str, test_sets: TestSets) -> ModelResult:
+    ranking, result = test_sets.ranking, model_result(name, test_sets.ranking)
+    if result.status == "failed":
+        return result
+    external = {key: _validation(name, cohort) for key, cohort in test_sets.cohorts.items()}
+    final = external.pop(FINAL, None)
+    later = {"final_test": final and final.metrics, "final": final, "external": external}
+    evidence = topics.fields(hooks.ON_MODEL, ranking, name, result) | _evidence(name, ranking)
+    return result.model_copy(update=later | evidence)
+
+
+def _validation(model: str, cohort: TestSet) -> Validation:
+    if error := cohort.fits(model).error:
+        return Validation(reason=error)
+    return Validation(metrics=cohort.scores(model), **_evidence(model, cohort))
+
+
+def _evidence(model: str, test_set: TestSet) -> hooks.Fields:
+    """What a model's predictions show beyond its scores, on any test set."""
+    drawn = curves(test_set, model)
+    if drawn:
+        drawn = drawn.model_copy(update=topics.fields(hooks.ON_CURVES, test_set, model))
+    of_topics = topics.fields(hooks.ON_TEST_SET, test_set, model)
+    return {**mistakes(test_set, model), "curves": drawn, **of_topics}
+
+
+def _judge(condition: Condition, test_set: TestSet) -> Gate:
+    """A gate's outcome: by a topic's evidence if one takes it up, and else by all the rows."""
+    for name in filter(None, (condition.spec.model, condition.spec.rival)):
+        if not test_set.runs[name].error and (error := test_set.fits(name).error):
+            who = condition.role(name).capitalize()
+            return condition.outcome(None, f"{who} has no scores there. {error}")
+    by_topic = next(filter(None, topics.ask(hooks.JUDGE_GATE, condition, test_set)), None)
+    return by_topic or judge(condition, test_set.scorer, test_set.predictions(condition.metric))
+
+
+def _undeclared(test_set: TestSet, declared: Sequence[Comparison]) -> list[Comparison]:
+    """The pairs that no block of the study compares, and that the best set needs."""
+    metric = test_set.experiment.metrics[0]
     covered = {frozenset((pair.a, pair.b)) for pair in declared if pair.metric == metric.name}
-    rivals = bench.predictions(metric).keys() - {bench.experiment.baseline, BASELINE}
+    rivals = test_set.predictions(metric).keys() - {test_set.experiment.baseline, BASELINE}
     if covered.issuperset(map(frozenset, combinations(rivals, 2))):
         return []
-    pairs = bench.all_pairs("all pairs", with_baseline=False)
+    pairs = test_set.all_pairs("all pairs", with_baseline=False)
     return [pair for pair in pairs if frozenset((pair.a, pair.b)) not in covered]
 
 

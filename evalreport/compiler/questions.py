@@ -9,7 +9,7 @@ from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family
 from evalreport.inference.gates import Condition
 from evalreport.results.base import BASELINE, GUESSING
-from evalreport.results.slices import DISPARITIES
+from evalreport.results.gates import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.gates import GateSpec

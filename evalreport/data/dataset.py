@@ -16,7 +16,7 @@ from evalreport.data.schema import Schema
 from evalreport.data.scores.gradebook import Gradebook
 from evalreport.data.slicing import Slicing
 from evalreport.metrics.prediction import Array, Truth
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.tasks.labels import fold
 from evalreport.tasks.task import Task
 

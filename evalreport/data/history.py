@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
 from evalreport.metrics.prediction import Array
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 
 
 @dataclass(frozen=True, eq=False)

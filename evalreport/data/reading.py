@@ -25,7 +25,7 @@ from evalreport.data.schema import SchemaBuilder, check_read
 from evalreport.data.series import read_history
 from evalreport.data.target import read_target
 from evalreport.metrics.prediction import Array
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec

@@ -28,7 +28,7 @@ from evalreport.data.parsing.missing import PANDAS_MISSING
 from evalreport.data.parsing.numbers import GROUPED
 from evalreport.data.parsing.quantities import quantity_kind
 from evalreport.data.text import TEXT
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
 from evalreport.tasks.labels import unify

@@ -15,7 +15,7 @@ from evalreport.data.parsing.clock import clock_of
 from evalreport.data.parsing.times import HOUR_NAME, Times, time_answer
 from evalreport.data.schema import SchemaBuilder
 from evalreport.metrics.prediction import Array
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted
 
 # Series that are likely have rows at this share of the times, or more.

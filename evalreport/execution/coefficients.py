@@ -21,7 +21,7 @@ from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.training import Features
 from evalreport.metrics.prediction import Array
-from evalreport.results.explanations import CoefficientScale
+from evalreport.results.explain import CoefficientScale
 
 _VERIFIED_ROWS = 1_000
 _ROWS_AT_ONCE = 1_000

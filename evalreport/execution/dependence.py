@@ -13,7 +13,7 @@ from evalreport.execution.probing import grid, known_rows, sample
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import cut
-from evalreport.results.explanations import DependenceScale
+from evalreport.results.explain import DependenceScale
 
 MOST_ROWS = 1_000
 # The top columns are known only once all splits are done, so each split does more than are shown.

@@ -17,7 +17,7 @@ from evalreport.metrics.metric import Metric
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.resampling.splitter import PERIODS, Splitter
 from evalreport.results.base import BASELINE
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.study import MetricSpec
 from evalreport.tuning.tuner import Tuning

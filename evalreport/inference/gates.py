@@ -13,8 +13,7 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results import rounding
 from evalreport.results.cohorts import FINAL
-from evalreport.results.gates import Gate
-from evalreport.results.slices import DisparityName
+from evalreport.results.gates import DisparityName, Gate
 from evalreport.results.wording import quoted
 from evalreport.stats.intervals import Interval
 from evalreport.study.schema.gates import GateSpec

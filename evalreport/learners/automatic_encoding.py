@@ -10,7 +10,8 @@ import numpy as np
 from evalreport.data.columns import Column, Columns
 from evalreport.learners.plain_steps import calling, chained, one_hot
 from evalreport.metrics.prediction import Array
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 
 MAX_CATEGORIES = 50
 

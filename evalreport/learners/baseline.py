@@ -17,7 +17,8 @@ from evalreport.learners.pipeline import Pipeline
 from evalreport.learners.training import Cost, Features, Training, measured
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splitter import Splitter
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 from evalreport.study.schema.evaluation import BaselineSpec
 from evalreport.tasks.coding import Coding
 from evalreport.tasks.task import Task

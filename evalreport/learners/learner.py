@@ -19,8 +19,8 @@ from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import TaskName
+from evalreport.results.findings import Reading
 from evalreport.results.models import Step
-from evalreport.results.readings import Reading
 from evalreport.study.problems import Problems
 from evalreport.tasks import ESTIMATOR_TYPES
 from evalreport.tasks.coding import Coding

@@ -13,7 +13,8 @@ from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.training import Cost, Features, Training, Unencoded
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splitter import Splitter
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 from evalreport.tasks.coding import Coding
 
 

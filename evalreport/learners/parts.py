@@ -12,7 +12,8 @@ from evalreport.core import internals
 from evalreport.core.errors import Refused, unknown
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.learner import Candidate, Traits
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import CALENDAR, ModelSpec, StepSpec
 from evalreport.usercode.builder import Builder, check_parameter, nested_parameters, parameters

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 
 Medium = Literal["html", "markdown"]
 

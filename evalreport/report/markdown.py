@@ -40,7 +40,7 @@ def render_block(block: blocks.Block) -> str:
         case blocks.Grid() | blocks.Box():
             return _blocks(block.content)
         case blocks.Details(summary, content):
-            return f"**{gfm.escape(summary)}**\n\n{render_blocks(content)}"
+            return f"**{gfm.escape(summary)}**\n\n{_blocks(content)}"
         case Table():
             return render_table(block)
         case blocks.Flow(steps):

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 
 from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.models import ModelResult
+
+STRETCHED = " The scale is stretched near 0 and 1, where most rows lie."
 
 
 def listed(items: Iterable[str]) -> str:
@@ -22,3 +26,9 @@ def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 def metric_name(view: DatasetView, metric: str) -> str:
     info = view.dataset.metrics.get(metric)
     return info.title if info else metric
+
+
+def rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
+    """The models that have results, by their labels, without the baseline."""
+    models = ((name, view.dataset.models[name]) for name in view.leaderboard)
+    return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]

@@ -6,6 +6,7 @@ from typing import Generic, ParamSpec
 
 from evalreport.report.blocks import Block, Blocks, visible
 from evalreport.report.figures import charts_in
+from evalreport.report.view import DatasetView
 
 _P = ParamSpec("_P")
 
@@ -28,14 +29,24 @@ class FilledSection:
 class Section(Generic[_P]):
     """A section applies where `blocks` yields any. Its `key` ends its anchor, which is public.
 
-    With no key, HTML gives it no heading and no entry in the contents.
+    With no key, HTML gives it no heading and no entry in the contents. A topic's section stands
+    `after` the shared section with that key.
     """
 
     key: str
     title: str
     blocks: Callable[_P, Blocks]
+    after: str = ""
 
     def fill(self, prefix: str, /, *args: _P.args, **kwargs: _P.kwargs) -> FilledSection:
         blocks = list(self.blocks(*args, **kwargs))
         html, markdown = list(visible(blocks, "html")), list(visible(blocks, "markdown"))
         return FilledSection(prefix + self.key if self.key else "", self.title, html, markdown)
+
+
+class DatasetSection(Section[[DatasetView]]):
+    """A section of a dataset's page."""
+
+
+class CardSection(Section[[DatasetView, str]]):
+    """A section of a model's card. Its `blocks` are also given the model's name."""

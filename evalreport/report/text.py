@@ -18,7 +18,7 @@ from rich.text import Text
 
 from evalreport.report.images import is_file, path_of
 from evalreport.results.rounding import number, p_value, rounded
-from evalreport.results.wording import shorten as shorten
+from evalreport.results.wording import shorten
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _ISOLATE, _END_ISOLATE = "\u2068", "\u2069"

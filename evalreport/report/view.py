@@ -106,16 +106,16 @@ class DatasetView:
     @property
     def row(self) -> str:
         """What one row of the dataset is called."""
-        return "item" if self.dataset.items else "row"
+        return "item" if self.dataset.graded else "row"
 
     @property
     def test_row(self) -> str:
-        return "item" if self.dataset.items else "test row"
+        return "item" if self.dataset.graded else "test row"
 
     @property
     def on_test_rows(self) -> str:
         """What tells a score from one on training rows, where there are such."""
-        return "" if self.dataset.items else " on test rows"
+        return "" if self.dataset.graded else " on test rows"
 
     @property
     def baseline(self) -> str:
@@ -141,26 +141,6 @@ class DatasetView:
     def pooled_rows(self) -> str:
         """The rows that curves and slices come from."""
         return "the first repeat's test rows" if self.dataset.split.repeats > 1 else self.test_rows
-
-    @property
-    def scope(self) -> str:
-        """What an interval is about."""
-        if items := self.dataset.items:
-            anew = ", run anew," if any(model.runs > 1 for model in items.models.values()) else ""
-            return f"Intervals describe how a model{anew} would do on more items like these."
-        if self.one_split:
-            return (
-                "Intervals describe one fitted model on new rows like these. "
-                "They leave out how much it would change if trained again."
-            )
-        scores = [s for model in self.dataset.models.values() for s in model.metrics.values()]
-        text = (
-            "Intervals describe the training procedure, not one fitted model: "
-            "how well models trained this way do on new rows like these."
-        )
-        if any(score.aggregation == "pooled" for score in scores):
-            text += " Those of pooled scores allow for the variation between fits only roughly."
-        return text
 
     @property
     def positive(self) -> str:

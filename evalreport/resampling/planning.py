@@ -14,7 +14,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import count, percent, quoted
 from evalreport.stats.clustering import intraclass_correlation
 from evalreport.tasks.task import Task

@@ -3,16 +3,18 @@
 import math
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue
 
 # Each names a module of evalreport.tasks.
 TaskName = Literal["classification", "regression", "scores"]
+HAS_TARGET: dict[TaskName, bool] = {"classification": True, "regression": True, "scores": False}
 # Each names a module of evalreport.tuning.
 TunerName = Literal["exhaustive", "halving", "tpe"]
 # The model that ignores the features, and the family of comparisons with the model to beat.
 BASELINE = "baseline"
 # The family of comparisons with the first, where one of the study's models is the one to beat.
 GUESSING = "guessing"
+Params = dict[str, JsonValue]
 
 
 def _finite(value: float | None) -> float | None:

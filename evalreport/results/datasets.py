@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from evalreport.results.base import BASELINE, GUESSING, Number, Record, TaskName
-from evalreport.results.cohorts import Cohort, Period, Shift
+from evalreport.results.base import BASELINE, GUESSING, HAS_TARGET, Number, Record, TaskName
+from evalreport.results.cohorts import Cohort
 from evalreport.results.examples import Examples
-from evalreport.results.findings import Check, Finding
-from evalreport.results.forecasts import Forecast
-from evalreport.results.items import Items
-from evalreport.results.models import Histogram, ModelResult
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Check, Finding, Reading
+from evalreport.results.forecast import Forecast
+from evalreport.results.graded import Items
+from evalreport.results.mistakes import Histogram
+from evalreport.results.models import ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
+from evalreport.results.shift import Period, Shift
 
 
 class ColumnSummary(Record):
@@ -105,6 +106,11 @@ class DatasetResult(Record):
     forecast: Forecast | None = None
     findings: list[Finding] = []
     checks: list[Check] = []
+
+    @property
+    def graded(self) -> bool:
+        """Whether its rows are items that were graded elsewhere, and have no target."""
+        return not HAS_TARGET[self.task]
 
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)

@@ -1,4 +1,4 @@
-"""What could be wrong: the findings' codes, what was found, and what was checked in vain."""
+"""What a reader is told of the data and the models: readings, findings and passed checks."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
@@ -48,7 +48,6 @@ CODES = {
     "unknown-training-rows": "Models from elsewhere were trained on this study's splits.",
     "card-incomplete": "Every card has its authored sections.",
 }
-
 # No check has these any more, and a stored study may still mute them.
 RETIRED_CODES = ("missing-as-class",)
 Severity = Literal["warning", "note"]
@@ -112,3 +111,12 @@ def told_once(by_dataset: Mapping[str, Iterable[Finding]]) -> list[tuple[Finding
 def likewise(datasets: Sequence[str]) -> str:
     """What follows a finding that these other datasets have too."""
     return f" The same holds on {joined(datasets, 'datasets')}." if datasets else ""
+
+
+class Reading(Record):
+    """One choice that was made for the study, in words that say how to choose otherwise."""
+
+    text: str
+    # The column or the model that it is about, if there is one.
+    column: str | None = None
+    model: str | None = None

@@ -9,6 +9,11 @@ Rule = Literal["at_least", "at_most", "beats", "not_worse_than"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 _VERBS = {"beats": " must beat ", "not_worse_than": " must not trail "}
 _Name = TypeVar("_Name")
+DisparityName = Literal["selection_rate_ratio", "equalized_odds_difference"]
+DISPARITIES: dict[DisparityName, str] = {
+    "selection_rate_ratio": "Selection-rate ratio",
+    "equalized_odds_difference": "Equalized-odds difference",
+}
 
 
 class Gate(Record):

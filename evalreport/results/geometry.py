@@ -1,4 +1,4 @@
-"""The geometry of curves: reading, averaging and thinning them."""
+"""Curves, bands and spreads as points, and the arithmetic that thins, reads and averages curves."""
 
 import heapq
 import math
@@ -7,13 +7,36 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from evalreport.results.curves import Curve
+from evalreport.results.base import Record
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+
 # Closer together at both ends, where curves turn fastest.
 _GRID = [(1 - math.cos(math.pi * i / 80)) / 2 for i in range(81)]
+
+
+class Curve(Record):
+    """Points joined by straight lines. They are computed on all rows, then thinned."""
+
+    x: list[float]
+    y: list[float]
+
+
+class Band(Record):
+    """An interval for a curve's height at each `x`. Each holds for its own point."""
+
+    x: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class Spread(Record):
+    """The share of the rows whose probability lies between each two `edges`."""
+
+    edges: list[float]
+    shares: list[float]
 
 
 def heights(curve: Curve, xs: Sequence[float]) -> list[float]:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record
+from evalreport.results.gates import DisparityName
 from evalreport.results.wording import joined, quoted
 
 RateName = Literal["selection_rate", "recall", "false_positive_rate"]
@@ -13,11 +14,6 @@ RATES: dict[RateName, str] = {
 }
 # The rates that equalized odds compares.
 ODDS: tuple[RateName, RateName] = ("recall", "false_positive_rate")
-DisparityName = Literal["selection_rate_ratio", "equalized_odds_difference"]
-DISPARITIES: dict[DisparityName, str] = {
-    "selection_rate_ratio": "Selection-rate ratio",
-    "equalized_odds_difference": "Equalized-odds difference",
-}
 # Why each may be missing.
 NO_DISPARITY: dict[DisparityName, str] = {
     "selection_rate_ratio": "Fewer than two slices have enough rows, or all their rows get the "

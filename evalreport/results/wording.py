@@ -6,6 +6,8 @@ from typing import Self
 from evalreport.results.rounding import rounded
 
 _MOST_NAMED = 4
+# The most characters of a row's id that are published.
+ID_CHARACTERS = 100
 
 
 class Abridged(str):

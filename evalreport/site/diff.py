@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from evalreport.report import gfm, verdicts
-from evalreport.report.text import and_more, level, shorten
+from evalreport import topics
+from evalreport.report import gfm, hooks, verdicts
+from evalreport.report.text import and_more, level
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Verdict
-from evalreport.results.wording import count, joined
-from evalreport.topics.examples.diff import flip_counts, flip_tables
+from evalreport.results.wording import count, joined, shorten
 
 # GitHub takes 65,536 characters in a comment.
 MOST_CHARACTERS = 60_000
@@ -31,7 +31,9 @@ def render_diff(studies: Sequence[StudyChanges]) -> str:
     changed = sorted(filter(None, studies), key=lambda study: not _is_bad(study))
     same = [study.name for study in studies if changed and not study]
     unchanged = [gfm.escape(f"Unchanged: {joined(same, 'studies')}.")] if same else []
-    for block in chain(*map(_study, changed), unchanged, flip_tables(changed)):
+    for block in chain(
+        *map(_study, changed), unchanged, topics.gather(hooks.DIFF_APPENDIX, changed)
+    ):
         if (length := length + len(block) + 2) > MOST_CHARACTERS:
             return gfm.document([*blocks, "The rest is cut for length. See the reports."])
         blocks.append(block)
@@ -115,7 +117,7 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
             f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
             "allow for the number of changes."
         )
-    yield flip_counts(dataset.flips)
+    yield from topics.ask(hooks.DIFF_SUMMARY, dataset)
     yield _listed(list(_events(dataset)))
     if dataset.conclusion:
         yield f"**Now:** {_text(dataset.conclusion)}"

@@ -35,7 +35,7 @@ def render_card(view: DatasetView, model: str, sections: Iterable[FilledSection]
 
 
 def front_matter(view: DatasetView, name: str) -> str:
-    lines = [] if view.dataset.items else [f"pipeline_tag: {_task(view)}"]
+    lines = [] if view.dataset.graded else [f"pipeline_tag: {_task(view)}"]
     lines += _licence(view.dataset.models[name].card.license or "")
     # The Hub would show a void score with nothing beside it.
     cohorts = () if view.dataset.models[name].void else ("", FINAL, *view.externals)
@@ -46,7 +46,7 @@ def front_matter(view: DatasetView, name: str) -> str:
 
 def _task(view: DatasetView) -> str:
     """Scores do not say what was graded."""
-    return "other" if view.dataset.items else f"tabular-{view.dataset.task}"
+    return "other" if view.dataset.graded else f"tabular-{view.dataset.task}"
 
 
 def _licence(given: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from evalreport.report.figures import charts_in
 from evalreport.report.section import FilledSection, Section
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
-from evalreport.site import sections
+from evalreport.site import outline
 from evalreport.site.interactive import BUNDLE, PageCharts
 from evalreport.site.markdown_card import render_card
 from evalreport.site.sections import findings, method, ranking
@@ -62,7 +62,7 @@ class Card:
 
     def __init__(self, view: DatasetView, model: str) -> None:
         self.view, self.model, self.anchor = view, model, f"{view.name}.card.{model}"
-        self.sections = [section.fill(f"{self.anchor}.", view, model) for section in sections.CARD]
+        self.sections = [section.fill(f"{self.anchor}.", view, model) for section in outline.CARD]
         self.has_charts = any(charts_in(chain(*(section.html for section in self.sections))))
 
     def without_charts(self) -> list[FilledSection]:
@@ -74,7 +74,7 @@ class Chapter:
 
     def __init__(self, view: DatasetView) -> None:
         self.view, self.alerts = view, list(visible(findings.alerts([view]), "html"))
-        self.sections = [section.fill(f"{view.name}.", view) for section in sections.DATASET]
+        self.sections = [section.fill(f"{view.name}.", view) for section in outline.DATASET]
         self.cards = [Card(view, model) for model in view.leaderboard]
         later = self.cards[CHARTED_CARDS:] if len(self.cards) > MOST_WHOLE_CARDS else []
         recommended = view.dataset.conclusion.recommended[:CHARTED_CARDS]

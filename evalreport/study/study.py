@@ -10,7 +10,7 @@ from evalreport.core import limits
 from evalreport.core.errors import unknown
 from evalreport.core.files import is_reserved
 from evalreport.results.base import BASELINE
-from evalreport.results.slices import DISPARITIES
+from evalreport.results.gates import DISPARITIES
 from evalreport.study import sizes
 from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems

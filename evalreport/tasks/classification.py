@@ -257,8 +257,7 @@ class Binary(Classification):
     metrics = BINARY
     makers = BINARY_MAKERS
     default_metrics = _defaults("")
-    diagnostics = ("class_report", "positive_curves")
-    has_rates = True
+    is_binary = True
 
     def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> Task:
         if given is not None:
@@ -307,7 +306,6 @@ class Multiclass(Classification):
     metrics = MULTICLASS
     makers = MULTICLASS_MAKERS
     default_metrics = _defaults("_macro")
-    diagnostics = ("class_report", "class_curves")
 
 
 class OneClass(Classification):
@@ -315,7 +313,6 @@ class OneClass(Classification):
 
     metrics = {"accuracy": MULTICLASS["accuracy"]}  # noqa: RUF012
     default_metrics = ("accuracy",)
-    diagnostics = ("class_report",)
 
     def misfit(self, metric: str) -> str:
         return f"needs two classes or more, and every row is {quoted(self.titles[0])}"

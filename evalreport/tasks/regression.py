@@ -26,7 +26,6 @@ class Regression(Task):
     metrics = REGRESSION
     makers = REGRESSION_MAKERS
     default_metrics = ("rmse", "mae", "mse", "r2")
-    diagnostics = ("residuals",)
     dummy = "DummyRegressor"
     strategies = ("mean", "median", "quantile", "constant", "naive", "seasonal_naive")
     forecasts = True

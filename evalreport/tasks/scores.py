@@ -23,7 +23,6 @@ class Scores(Task):
     cells = "numbers"
     default_metrics = ()
     predictions = ()
-    diagnostics = ()
     unit = "item"
     unitless = True
 

@@ -34,10 +34,8 @@ class Task(ABC):
     makers: ClassVar[Mapping[str, Maker]] = {}
     default_metrics: ClassVar[tuple[str, ...]]
     predictions: ClassVar[tuple[Needs, ...]] = ("values",)
-    # Keys of analysis.diagnostics.DIAGNOSTICS.
-    diagnostics: ClassVar[tuple[str, ...]]
-    # Whether a slice has a selection rate, a recall and a false-positive rate.
-    has_rates: ClassVar[bool] = False
+    # Whether it has exactly two classes, one of which is the positive one.
+    is_binary: ClassVar[bool] = False
     # What its rows are called.
     unit: ClassVar[str] = "row"
     # scikit-learn's class that ignores the features, and its strategies.

@@ -1,0 +1,69 @@
+"""Topics: the kinds of evidence beyond scores and verdicts, each in a folder of its own.
+
+A topic has any of these modules:
+
+- `measure` turns test sets into its record of `results/`, by the hooks of `analysis/hooks.py`.
+- `checks` has its findings.
+- `section` turns its record into sections and sentences, by the hooks of `report/hooks.py`.
+- `diff` says how its record changed between two builds.
+
+All but `checks` end with `PARTS`, the list of their sections and of the hooks that they answer.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any, TypeVar
+
+from evalreport.core.hooks import Arguments, Hook, Implementation, Returned, Role
+
+# In the order in which pages and the methods tell them.
+TOPICS = (
+    "graded",
+    "forecast",
+    "shift",
+    "examples",
+    "calibration",
+    "operating",
+    "slices",
+    "explain",
+    "learning",
+    "search",
+)
+_Part = TypeVar("_Part")
+
+
+@cache
+def modules(role: Role) -> list[ModuleType]:
+    """Imports that module of every topic that has it."""
+    names = (f"{__name__}.{topic}.{role}" for topic in TOPICS)
+    return [import_module(name) for name in names if find_spec(name)]
+
+
+def parts(role: Role, kind: type[_Part]) -> list[_Part]:
+    """All the topics' `PARTS` of one kind."""
+    return [part for module in modules(role) for part in module.PARTS if isinstance(part, kind)]
+
+
+def ask(
+    hook: Hook[Arguments, Returned], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> list[Returned]:
+    """The answer of each topic that implements the hook."""
+    implementations = parts(hook.role, Implementation)
+    return [part.function(*args, **kwargs) for part in implementations if part.hook is hook]
+
+
+def gather(
+    hook: Hook[Arguments, Iterable[Returned]], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> list[Returned]:
+    """The blocks or sentences of all the answers, in one list."""
+    return [item for answer in ask(hook, *args, **kwargs) for item in answer]
+
+
+def fields(
+    hook: Hook[Arguments, dict[str, Any]], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> dict[str, Any]:
+    """The fields of a record that all the answers fill, by name."""
+    return {name: value for answer in ask(hook, *args, **kwargs) for name, value in answer.items()}

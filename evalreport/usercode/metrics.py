@@ -15,7 +15,7 @@ from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import SMALL_FOLD, Metric
 from evalreport.metrics.prediction import Truth
 from evalreport.metrics.table import RESERVED, canonical, known_names
-from evalreport.results.slices import DISPARITIES
+from evalreport.results.gates import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE
 
-from evalreport.analysis.checks.data import data_findings
+from evalreport.compiler.findings import data_findings
 from evalreport.results.findings import voids_of
 from tests.analysis.test_void import codes, noise
 from tests.data.test_know_or_ask import STUDY as ONE_TREE

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalreport.analysis.checks.check import DEBUG
-from evalreport.analysis.checks.data import data_check, data_findings
+from evalreport.analysis.checks.check import DEBUG, data_check
+from evalreport.compiler.findings import data_findings
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May")
 

@@ -3,7 +3,7 @@
 from evalreport.report.blocks import Container
 from evalreport.report.figures import Figure
 from evalreport.report.view import dataset_views
-from evalreport.site import sections
+from evalreport.site import outline
 from tests.report import factory
 
 
@@ -20,7 +20,7 @@ def flattened(blocks):
 
 def blocks(dataset, key, model=None, kind=object):
     """The blocks of one kind in a section of the dataset's page, or of a model's card."""
-    registry, names = (sections.CARD, [model]) if model else (sections.DATASET, [])
+    registry, names = (outline.CARD, [model]) if model else (outline.DATASET, [])
     (section,) = [section for section in registry if section.key == key]
     shown = flattened(section.fill("", view_of(dataset), *names).html)
     return [block for block in shown if isinstance(block, kind)]

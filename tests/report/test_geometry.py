@@ -4,8 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from evalreport.results.curves import Curve
-from evalreport.results.geometry import averaged, heights, thinned
+from evalreport.results.geometry import Curve, averaged, heights, thinned
 
 
 def noisy_roc(seed, rows):

@@ -14,7 +14,7 @@ from evalreport.report.charts.kinds import BarChart, Item
 from evalreport.report.figures import Cell, Figure, Key, Table, charts_in
 from evalreport.report.section import Section
 from evalreport.report.view import dataset_views
-from evalreport.site import sections
+from evalreport.site import outline
 from evalreport.site.pages import Chapter
 from evalreport.site.paper import figures, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
@@ -71,8 +71,8 @@ def test_a_new_section_is_exported_under_its_headings(monkeypatch):
         Subheading("../字"),
         Grid([table("sex", "3"), table("age", "4"), table("age", "5")]),
     ]
-    monkeypatch.setattr(sections, "DATASET", [Section("new", "New", lambda view: blocks)])
-    monkeypatch.setattr(sections, "CARD", [])
+    monkeypatch.setattr(outline, "DATASET", [Section("new", "New", lambda view: blocks)])
+    monkeypatch.setattr(outline, "CARD", [])
     found = exhibits_of(factory.study(d=factory.dataset()))
     names = ["d_new-zurich", "d_new-sex", "d_new-age", "d_new-age-2"]
     assert [each.name for each in found] == names

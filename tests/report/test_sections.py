@@ -10,7 +10,6 @@ from evalreport.report.figures import Figure, Table
 from evalreport.report.section import Section
 from evalreport.report.view import DatasetView
 from evalreport.results.models import Step
-from evalreport.site import sections
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn

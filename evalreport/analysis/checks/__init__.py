@@ -1,1 +1,1 @@
-"""Every finding, about data and about models."""
+"""How checks run, and the checks that belong to no topic."""

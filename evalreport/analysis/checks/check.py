@@ -1,13 +1,19 @@
 """What a check is, and how checks are found and run. No check can stop a report."""
 
-import importlib
 import os
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from evalreport.core.errors import describe_error
+from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import CODES, Check, Finding, Severity
+from evalreport.results.models import ModelResult
+
+if TYPE_CHECKING:
+    from evalreport.execution.experiment import Experiment, Model
+    from evalreport.execution.phases import Run
+    from evalreport.metrics.metric import Metric
 
 _Checked = TypeVar("_Checked")
 # With this set, a check that raises stops the build with its traceback.
@@ -48,10 +54,9 @@ def note(message: str, named: Sequence[str] = ()) -> Remark:
 
 
 class Checks(Generic[_Checked]):
-    """The checks of one package's modules, each registered by a decorator."""
+    """The checks on one kind of subject, each registered by this decorator as its module loads."""
 
-    def __init__(self, package: str | None = None) -> None:
-        self._package = package
+    def __init__(self) -> None:
         self.registered: dict[str, tuple[Callable[[_Checked], Found], type]] = {}
 
     def __call__(
@@ -69,9 +74,6 @@ class Checks(Generic[_Checked]):
         self, checked: _Checked, task: object = None, model: str | None = None
     ) -> tuple[list[Finding], list[Check]]:
         """The findings, and the checks that applied and found nothing."""
-        if self._package:
-            for module in pkgutil.iter_modules(importlib.import_module(self._package).__path__):
-                importlib.import_module(f"{self._package}.{module.name}")
         findings: list[Finding] = []
         quiet: list[Check] = []
         for code in sorted(self.registered, key=list(CODES).index):
@@ -88,3 +90,31 @@ class Checks(Generic[_Checked]):
                 findings += [Finding(code=code, model=model, **r._asdict()) for r in found or ()]
                 quiet += [Check(code=code)] if found == [] else []
         return findings, quiet
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluated:
+    """One model that ran, with its experiment and its dataset's results."""
+
+    name: str
+    experiment: "Experiment"
+    dataset: DatasetResult
+    run: "Run"
+
+    @property
+    def model(self) -> "Model":
+        return self.experiment.models[self.name]
+
+    @property
+    def result(self) -> ModelResult:
+        return self.dataset.models[self.name]
+
+    @property
+    def metric(self) -> "Metric":
+        return self.experiment.metrics[0]
+
+
+# Checks on a dataset and its splits. No model of the study is fitted for them.
+data_check = Checks["Experiment"]()
+# Checks on one model: how it is set up, and what came of it.
+model_check = Checks[Evaluated]()

@@ -23,7 +23,7 @@ from evalreport.data.parsing.dates import (
 )
 from evalreport.data.parsing.frequency import frequency_named
 from evalreport.metrics.prediction import Array
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import quoted
 from evalreport.stats.disclosure import coarse_times
 from evalreport.study.schema.datasets import TimeSpec

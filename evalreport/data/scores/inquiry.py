@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.core.toml import key
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.study.problems import Problems
 
 

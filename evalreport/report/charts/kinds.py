@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Literal, dataclass_transform
 
 from evalreport.core.hashing import digest
-from evalreport.results.curves import Band, Curve, Spread
-from evalreport.results.models import Density, Histogram
+from evalreport.results.geometry import Band, Curve, Spread
+from evalreport.results.mistakes import Density, Histogram
 
 # Colours are the stylesheet's variables, so one drawing serves light and dark.
 INK = "var(--ink)"

@@ -4,7 +4,7 @@ from evalreport.report.charts import kinds
 from evalreport.report.charts.channels import COLOUR, TIP, Spec, around, axis, nominal, quantitative
 from evalreport.report.charts.kinds import MUTED
 from evalreport.report.charts.theme import GUIDE, fitted, layer, mark
-from evalreport.report.text import shorten
+from evalreport.results.wording import shorten
 
 _HEIGHT = 260
 # The characters of step labels that fit along the axis.

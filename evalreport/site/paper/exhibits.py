@@ -19,7 +19,7 @@ from evalreport.report.figures import Cell, Figure, Table
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.site import sections
+from evalreport.site import outline
 from evalreport.site.sections import ranking
 
 _LONGEST_SLUG = 70
@@ -59,13 +59,13 @@ def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) ->
         blocks = ranking.of_study(study, views)
         found += _of_section("study", study.title, "ranking", "Ranking", blocks)
     for view in views:
-        for section in sections.DATASET if model is None else ():
+        for section in outline.DATASET if model is None else ():
             blocks = section.blocks(view)
             found += _of_section(view.name, view.title, section.key, section.title, blocks)
         for name in view.leaderboard:
             if name == model or (model is None and name != BASELINE):
                 owner, subject = f"{view.name}_{name}", f"{view.title}, {view.label(name)}"
-                for card in sections.CARD:
+                for card in outline.CARD:
                     blocks = card.blocks(view, name)
                     found += _of_section(owner, subject, card.key, card.title, blocks)
     return list(_numbered(found))

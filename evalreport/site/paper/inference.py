@@ -75,7 +75,7 @@ def intervals(view: DatasetView) -> Iterator[str]:
     if not (methods := interval_methods(view, [""])):
         return
     about = "one fitted model" if view.one_split else "the training procedure"
-    if view.dataset.items:
+    if view.dataset.graded:
         yield f"The {view.level} confidence intervals came from {methods}."
         return
     yield f"The {view.level} confidence intervals describe {about}, and came from {methods}."

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evalreport.report import gfm, tex
-from evalreport.report.prose import grouped, listed, metric_name
+from evalreport import topics
+from evalreport.report import gfm, hooks, tex
+from evalreport.report.prose import grouped, listed, metric_name, rivals
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.findings import void_text
-from evalreport.results.forecasts import Forecast, steps_ahead
-from evalreport.results.models import ModelResult, Search
+from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
 from evalreport.site.paper import inference
 from evalreport.site.paper.references import cited_in
@@ -53,19 +53,13 @@ class Methods:
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
     paragraphs = [
-        [text for part in (_OF_ITEMS if view.dataset.items else _PARTS) for text in part(view)]
+        [text for part in (_OF_ITEMS if view.dataset.graded else _PARTS) for text in part(view)]
         for view in views
     ]
     if study.ranking and study.ranking.models and len(views) == len(study.datasets):
         paragraphs.append(list(inference.over_datasets(study.ranking)))
     paragraphs[-1].append(_software(study))
     return Methods([" ".join(sentences) for sentences in paragraphs])
-
-
-def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
-    """The models that have results, by their labels, without the baseline."""
-    models = ((name, view.dataset.models[name]) for name in view.leaderboard)
-    return [(view.label(n), m) for n, m in models if n != BASELINE and m.status == "ok"]
 
 
 def _data(view: DatasetView) -> Iterator[str]:
@@ -99,8 +93,8 @@ def _models(view: DatasetView) -> Iterator[str]:
         return f"{label} ({said})" if said else label
 
     models = view.dataset.models
-    if rivals := _rivals(view):
-        yield f"We evaluated {listed(described(*rival) for rival in rivals)}."
+    if evaluated := rivals(view):
+        yield f"We evaluated {listed(described(*rival) for rival in evaluated)}."
     if failed := [
         view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
     ]:
@@ -115,42 +109,7 @@ def _models(view: DatasetView) -> Iterator[str]:
     for name, model in sorted(models.items()):
         if model.void:
             yield f"The scores of {view.dataset.spoken(name)} are void: it {void_text(model.void)}."
-    if forecast := view.dataset.forecast:
-        yield from _forecast(view, forecast)
-
-
-def _forecast(view: DatasetView, forecast: Forecast) -> Iterator[str]:
-    if forecast.series_columns:
-        columns = listed(f"“{name}”" for name in forecast.series_columns)
-        yield f"The test rows held {forecast.series:,} series, by {columns}."
-    if forecast.error == "MASE" or forecast.period > 1:
-        yield f"The seasonal period was {count(forecast.period, 'step')}."
-    for model, own in sorted(forecast.models.items()):
-        if own.lead:
-            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
-
-
-def _items(view: DatasetView) -> Iterator[str]:
-    if (items := view.dataset.items) is None:
-        return
-    groups = f", in {count(items.groups, 'group')}" if items.groups else ""
-    yield (
-        f"We compared {count(len(items.models), 'model')} on the same "
-        f"{count(view.dataset.rows, 'item')} of “{view.title}”{groups}."
-    )
-    if items.left_out:
-        yield f"That leaves out {count(items.left_out, 'item')} that some model lacked."
-    if any(model.samples > 1 for model in items.models.values()):
-        yield "An item's samples were combined before the items were."
-    if view.dataset.weights:
-        yield f"Items were weighted by “{view.dataset.weights.column}”."
-    for info in view.dataset.metrics.values():
-        if reducer := info.params.get("reducer"):
-            yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
-        if average := info.params.get("average"):
-            yield f"For {info.title}, all {average} counted the same, and not all items."
-    if view.baseline:
-        yield f"The baseline was {view.label(view.baseline)}."
+    yield from topics.gather(hooks.METHODS_OF_MODELS, view)
 
 
 def _splits(view: DatasetView) -> Iterator[str]:
@@ -165,8 +124,8 @@ def _splits(view: DatasetView) -> Iterator[str]:
 
 
 def _preparation(view: DatasetView) -> Iterator[str]:
-    rivals = [(label, model) for label, model in _rivals(view) if model.timing]
-    if any(len(model.pipeline) > 1 for _, model in rivals):
+    trained = [(label, model) for label, model in rivals(view) if model.timing]
+    if any(len(model.pipeline) > 1 for _, model in trained):
         yield "Every step of a pipeline was fitted on its split's training rows alone."
     said = {
         "numbers": "any missing number took the training median",
@@ -174,7 +133,7 @@ def _preparation(view: DatasetView) -> Iterator[str]:
     }
     encoded = grouped(
         (" and ".join(kinds), label)
-        for label, model in rivals
+        for label, model in trained
         for step in model.pipeline
         if step.estimator == "Automatic encoding"
         and (kinds := [words for kind, words in said.items() if kind in step.params])
@@ -183,7 +142,7 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         yield f"In the automatic encoding for {labels}, {how}."
     samplers = grouped(
         (step.estimator, label)
-        for label, model in rivals
+        for label, model in trained
         for step in model.pipeline
         if step.role == "sampler"
     )
@@ -194,42 +153,14 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         unweighted = "It was fitted without the weights"
         fits = grouped(
             ("without" if any(n.startswith(unweighted) for n in model.notes) else "with", label)
-            for label, model in rivals
+            for label, model in trained
         )
         yield from (f"We fitted {labels} {how} the weights." for how, labels in fits.items())
 
 
-def _search(view: DatasetView, label: str, search: Search) -> Iterator[str]:
-    kind = (
-        "a grid search" if search.kind == "grid" else "a random search (Bergstra and Bengio, 2012)"
-    )
-    if search.method == "tpe":
-        kind = (
-            "a search by the tree-structured Parzen estimator (Bergstra et al., 2011) in Optuna "
-            "(Akiba et al., 2019)"
-        )
-    tuned = [key for candidate in search.candidates for key in candidate.params]
-    yield (
-        f"For {label}, {kind} of {count(search.tried, 'candidate')} chose "
-        f"{listed(tuned or ['the parameters'])} by {metric_name(view, search.metric)}, on "
-        f"{search.inner} within each split's training rows."
-    )
-    if search.startup:
-        yield f"The first {min(search.startup, search.tried):,} were drawn at random."
-    if search.halved:
-        rungs = max(search.rungs, key=len)
-        yield (
-            f"Successive halving (Jamieson and Talwalkar, 2016) began on as little as 1/"
-            f"{round(1 / rungs[0].share)} of the inner training rows, and passed the best "
-            f"1/{round(1 / rungs[-2].share)} of the candidates to each larger subset; the winner "
-            "was chosen on all of those rows."
-        )
-
-
 def _tuning(view: DatasetView) -> Iterator[str]:
-    for label, model in _rivals(view):
-        if search := model.search:
-            yield from _search(view, label, search)
+    for label, model in rivals(view):
+        yield from topics.gather(hooks.METHODS_OF_TUNING, view, label, model)
         if model.rounds:
             yield f"Early stopping for {label} was judged on rows set aside from the training rows."
         if (threshold := model.threshold) and threshold.metric:
@@ -283,8 +214,8 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
     if not sets:
         return
     fitted = "Each model was"
-    if dataset.development and any(model.timing for _, model in _rivals(view)):
-        which = "" if all(model.timing for _, model in _rivals(view)) else " that was trained here"
+    if dataset.development and any(model.timing for _, model in rivals(view)):
+        which = "" if all(model.timing for _, model in rivals(view)) else " that was trained here"
         rows = count(dataset.development.rows, "development row")
         fitted = f"Each model{which} was then fitted once on the {rows}, and all were"
     yield f"{fitted} scored on {' and on '.join(sets)}, which played no part in ranking or tuning."
@@ -297,56 +228,16 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
         yield f"Paired comparisons there, on the primary metric, used {tests}."
 
 
-def _shift(view: DatasetView) -> Iterator[str]:
-    if shifts := view.dataset.shifts:
-        sets = listed(
-            "each split's test rows" if each.kind == "split" else view.rows_of(each.name)
-            for each in shifts
-        )
-        yield (
-            f"Shift in the target and the features, from the training rows to {sets}, was measured "
-            "by the population stability index (Yurdakul and Naranjo, 2020) and tested by "
-            "Pearson's chi-squared test, corrected for any groups or weights (Rao and Scott, 1984) "
-            "and adjusted for the number of columns (Holm, 1979)."
-        )
+def _data_of_topics(view: DatasetView) -> list[str]:
+    return topics.gather(hooks.METHODS_OF_DATA, view)
 
 
-def _slices(view: DatasetView) -> Iterator[str]:
-    if not (slices := [each for _, model in _rivals(view) for each in model.slices]):
-        return
-    columns = listed(f"“{each.column}”" for each in slices)
-    text = f"The primary metric was also measured in subgroups by {columns}, on {view.pooled_rows}"
-    approximate = ", with approximate intervals that leave out variation between fits"
-    yield f"{text}{'' if view.one_split else approximate}."
-    if any(each.rate_method for each in slices):
-        gaps = ", and their largest gaps Newcombe's (Newcombe, 1998) with Bonferroni's correction"
-        yield (
-            "Subgroups' selection rates, recalls and false-positive rates have Wilson's intervals "
-            f"(Wilson, 1927){gaps if any(each.gaps for each in slices) else ''}."
-        )
-    protected = [each for each in slices if each.protected and each.disparities]
-    measures = {
-        "selection_rate_ratio": "the ratio of the least to the greatest rate of each predicted "
-        "outcome, with an interval recovered from the rates' limits (Donner and Zou, 2012)",
-        "equalized_odds_difference": "the equalized-odds difference (Hardt et al., 2016)",
-    }
-    if used := [w for key, w in measures.items() if any(key in p.disparities for p in protected)]:
-        columns = listed(f"“{each.column}”" for each in protected)
-        yield f"Disparity over {columns} was measured by {', and by '.join(used)}."
-
-
-def _importance(view: DatasetView) -> Iterator[str]:
-    found = (model.importance for _, model in _rivals(view))
-    if importance := next((each for each in found if each and each.columns), None):
-        yield (
-            f"A feature's importance is the loss in {metric_name(view, importance.metric)} when it "
-            f"is permuted among test rows (Breiman, 2001), {count(importance.shuffles, 'time')} "
-            "in a split."
-        )
+def _evidence(view: DatasetView) -> list[str]:
+    return topics.gather(hooks.METHODS_OF_EVIDENCE, view)
 
 
 def _software(study: Results) -> str:
-    made, learnt = study.provenance, any(not each.items for each in study.datasets.values())
+    made, learnt = study.provenance, any(not each.graded for each in study.datasets.values())
     versions = (
         f"{'Python' if name == 'python' else name} {version}"
         + (" (Pedregosa et al., 2011)" if name == "scikit-learn" else "")
@@ -357,6 +248,7 @@ def _software(study: Results) -> str:
 
 
 _PARTS = (
+    _data_of_topics,
     _data,
     _models,
     _splits,
@@ -367,15 +259,13 @@ _PARTS = (
     inference.comparisons,
     _cohorts,
     inference.multiplicity,
-    _shift,
-    _slices,
-    _importance,
+    _evidence,
 )
 _OF_ITEMS = (
-    _items,
+    _data_of_topics,
     _metrics,
     inference.intervals,
     inference.comparisons,
     inference.multiplicity,
-    _slices,
+    _evidence,
 )

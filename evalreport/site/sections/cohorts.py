@@ -3,24 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalreport.report import against
+from evalreport import topics
+from evalreport.report import against, hooks
 from evalreport.report.blocks import Blocks, Details, Paragraph, Subheading
 from evalreport.report.charts.kinds import Estimate, IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
+from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.view import DatasetView, shared_places
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL, Cohort, Profile
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Score
 from evalreport.results.wording import count, joined, percent
-from evalreport.site.sections.scores import (
-    all_metrics,
-    heading,
-    method_notes,
-    model_metrics,
-    score_cell,
-)
-from evalreport.topics.slices import section
+from evalreport.site.sections.scores import all_metrics, method_notes, model_metrics
 
 _MOST_DOTS = 24
 _MOST_IN_VIEW = 14
@@ -31,7 +26,7 @@ def final_of_dataset(view: DatasetView) -> Blocks:
         yield _final_lead(view)
         yield None if view.externals else _forest(view, _foremost(view))
         yield from (table, *against.on_cohort(view, FINAL))
-        yield Details("Its slices", list(section.of_dataset(view, FINAL)))
+        yield from topics.gather(hooks.COHORT_OF_DATASET, view, FINAL)
         if not view.externals:
             yield Details("The rows on each side", [_described(view)])
 
@@ -39,7 +34,7 @@ def final_of_dataset(view: DatasetView) -> Blocks:
 def final_of_model(view: DatasetView, model: str) -> Blocks:
     if view.scores(model, FINAL):
         yield from (_final_lead(view), model_metrics(view, model, FINAL))
-        yield Details("Its slices", list(section.on_cohort(view, model, FINAL)))
+        yield from topics.gather(hooks.COHORT_OF_MODEL, view, model, FINAL)
 
 
 def external_of_dataset(view: DatasetView) -> Blocks:
@@ -50,7 +45,7 @@ def external_of_dataset(view: DatasetView) -> Blocks:
         yield Subheading(view.cohort_title(cohort))
         yield all_metrics(view, cohort) or Paragraph("No model has scores on these rows.")
         yield from against.on_cohort(view, cohort)
-        yield Details("Its slices", list(section.of_dataset(view, cohort)))
+        yield from topics.gather(hooks.COHORT_OF_DATASET, view, cohort)
     yield Subheading("The cohorts")
     yield (table := _described(view)) and replace(table, rows=table.rows[:_MOST_IN_VIEW])
     if table and table.rows[_MOST_IN_VIEW:]:
@@ -62,8 +57,7 @@ def external_of_model(view: DatasetView, model: str) -> Blocks:
         return
     yield from (_external_lead(view), _forest(view, [model]), _side_by_side(view, model))
     for cohort in view.externals:
-        summary = f"Its slices in {view.cohort_title(cohort)}"
-        yield Details(summary, list(section.on_cohort(view, model, cohort)))
+        yield from topics.gather(hooks.COHORT_OF_MODEL, view, model, cohort)
 
 
 def _final_lead(view: DatasetView) -> Paragraph:

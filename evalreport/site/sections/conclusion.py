@@ -1,6 +1,7 @@
 """The answer that opens a dataset's page or a card, with the few facts that it needs."""
 
-from evalreport.report import standing
+from evalreport import topics
+from evalreport.report import hooks, standing
 from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
 from evalreport.report.meanings import meaning
 from evalreport.report.text import duration, parameter
@@ -9,7 +10,6 @@ from evalreport.results.base import BASELINE
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
-from evalreport.topics.forecast.section import lead_of_model
 
 _ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
 
@@ -30,12 +30,10 @@ def of_dataset(view: DatasetView) -> Blocks:
             "Baseline", view.label(view.baseline) if view.baseline not in ("", BASELINE) else None
         ),
     ]
-    if dataset.items:
-        facts.append(Fact("Groups", count(dataset.items.groups) if dataset.items.groups else None))
-    else:
+    if not dataset.graded:
         tested = count(sizes[0], "row") if view.one_split else count(len(sizes), "split")
         facts.append(Fact("Tested on", tested))
-    yield Facts(facts, across=True)
+    yield Facts([*facts, *topics.gather(hooks.DATASET_FACTS, view)], across=True)
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
@@ -47,7 +45,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     elif model in dataset.ranked():
         score = f"{view.metric} is {view.primary_text(model)}{view.on_test_rows}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
-        yield from lead_of_model(view, model)
+        yield from topics.gather(hooks.BESIDE_SCORE, view, model)
         if decision := dataset.conclusion.decision:
             yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
         yield Paragraph(" ".join(_key(view)), "key")

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from evalreport.report.blocks import Blocks, Grid, Only, Paragraph, Subheading
+from evalreport import topics
+from evalreport.report import hooks
+from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph, Subheading
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Guide, Line, Point
 from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView, span
 from evalreport.results.base import BASELINE
-from evalreport.results.curves import Band, ClassCurves, Curve
-from evalreport.results.geometry import averaged, heights, thinned
+from evalreport.results.curves import ClassCurves
+from evalreport.results.geometry import Band, Curve, averaged, heights, thinned
 from evalreport.results.rounding import number
 from evalreport.results.wording import percent
-from evalreport.topics.calibration import section
-from evalreport.topics.operating.section import thresholds
 
 MOST_POINTS = 80
 MOST_THIN_POINTS = 20
@@ -72,8 +72,9 @@ def of_dataset(view: DatasetView) -> Blocks:
     if not (models := {model: classes for model, classes in found.items() if classes}):
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
-    yield Grid([*figures, section.overlay(view)])
-    yield section.trust_of_all(view)
+    more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_DATASET, view))
+    yield Grid([*figures, *more])
+    yield from text
     if lacking := ", ".join(view.label(model) for model in found if lacks_curves(view, model)):
         note = f"Curves need a score for each row, so these have none: {lacking}."
         yield Paragraph(note, "small")
@@ -81,13 +82,24 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     if figures := _of_classes(view, model, "", _ROC, _PRECISION_RECALL):
-        yield section.trust(view, model)
-        yield Grid([*figures, section.reliability(view, model), thresholds.figure(view, model)])
+        more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_MODEL, view, model, ""))
+        yield from text
+        yield Grid([*figures, *more])
     for cohort in view.dataset.cohorts:
         if figures := _of_classes(view, model, cohort, _ROC):
-            trust, title = section.trust(view, model, cohort), view.cohort_title(cohort)
-            yield from (Subheading(title), trust) if trust else [Only("html", [Subheading(title)])]
-            yield Grid([*figures, section.reliability(view, model, cohort)])
+            more, text = _figures_and_text(
+                topics.gather(hooks.CURVES_OF_MODEL, view, model, cohort)
+            )
+            heading = Subheading(view.cohort_title(cohort))
+            # Markdown has no figures, so without text it would have a heading over nothing.
+            yield from (heading, *text) if text else [Only("html", [heading])]
+            yield Grid([*figures, *more])
+
+
+def _figures_and_text(blocks: Sequence[Block | None]) -> tuple[list[Figure], list[Block]]:
+    """What the topics add: the figures for the grid, and the other blocks."""
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    return figures, [block for block in blocks if block and not isinstance(block, Figure)]
 
 
 def _of_classes(view: DatasetView, model: str, cohort: str, *kinds: _Kind) -> list[Figure]:

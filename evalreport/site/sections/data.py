@@ -20,7 +20,7 @@ from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
 from evalreport.report.figures import Cell, Figure, Row, Table
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, span
-from evalreport.results.models import Histogram
+from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, percent
 
@@ -39,7 +39,7 @@ def of_dataset(view: DatasetView) -> Blocks:
         Fact("Dataset", [f"{view.title} ", Styled(f"({dataset.origin})", "quiet")]),
         Fact("Target", dataset.target),
         Fact(f"{view.row.capitalize()}s", rows),
-        Fact("Columns", None if dataset.items else _column_summary(view)),
+        Fact("Columns", None if dataset.graded else _column_summary(view)),
         *(Fact(name, Authored(text)) for name, text in credits.items() if text),
     ]
     yield Authored(dataset.description)
@@ -66,7 +66,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact("Target", dataset.target),
         Fact("Weighted by", dataset.weights.column if dataset.weights else None),
-        Fact("Splits", None if dataset.items else dataset.split.description),
+        Fact("Splits", None if dataset.graded else dataset.split.description),
         Fact("Licence", dataset.license),
         Fact("Source", Authored(dataset.source) if dataset.source else dataset.origin),
         Fact("Citation", Authored(dataset.citation) if dataset.citation else None),

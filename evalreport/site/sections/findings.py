@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
-from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView
 from evalreport.results.findings import CODES, Check, Finding, Severity, likewise, told_once
 from evalreport.results.gates import Gate
-from evalreport.results.wording import count, joined, quoted
+from evalreport.results.wording import count, joined, quoted, shorten
 
 MOST_PASSED_IN_VIEW = 3
 MOST_IN_BRIEF = 6

@@ -18,12 +18,13 @@ from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count
 from evalreport.site.paper.methods import methods
+from evalreport.site.sections.scores import interval_scope
 
 
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, direction = view.dataset, view.direction(view.dataset.primary_metric)
     facts = [
-        Fact("Items" if dataset.items else "Splits", dataset.split.description),
+        Fact("Items" if dataset.graded else "Splits", dataset.split.description),
         Fact("Primary metric", f"{view.metric}; {direction}. It ranks the models."),
     ]
     if dataset.weights:
@@ -38,7 +39,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     if guess := dataset.models.get(BASELINE):
         predicts = " ".join(guess.notes) or "A model that ignores the features."
         facts.append(Fact(view.label(BASELINE), predicts))
-    facts.append(Fact("Confidence", f"{view.level}. {view.scope}"))
+    facts.append(Fact("Confidence", f"{view.level}. {interval_scope(view)}"))
     used = sorted(dataset.methods.items())
     facts += [Fact(view.method_title(key), method.description) for key, method in used]
     yield Facts(facts)

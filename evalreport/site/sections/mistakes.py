@@ -8,7 +8,7 @@ from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.models import ClassReport, ClassScores
+from evalreport.results.mistakes import ClassReport, ClassScores
 from evalreport.results.rounding import number
 from evalreport.results.wording import count, percent
 from evalreport.site.sections import curves, residuals

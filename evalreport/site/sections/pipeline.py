@@ -1,7 +1,8 @@
 """The steps that a row passes through, from its features to a prediction."""
 
+from evalreport import topics
+from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Code, Details, Flow, FlowStep, Only, Paragraph
-from evalreport.report.text import parameter
 from evalreport.report.view import DatasetView
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
@@ -20,9 +21,11 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if not (steps := result.pipeline):
         return
     short = len(steps) <= 4 and sum(max(len(step.estimator), 10) for step in steps) <= 64
-    yield Flow(_steps(result), len(result.features), across=short)
+    answers = topics.ask(hooks.TUNED_PARAMETERS, result)
+    tuned = {key: value for answer in answers for key, value in answer.items()}
+    yield Flow(_steps(result, tuned), len(result.features), across=short)
     yield from (Code(step.printed) for step in steps)
-    if result.search:
+    if tuned:
         yield Only("html", [Paragraph(_TUNED, "small")])
     features = Paragraph(", ".join(result.features), "small")
     yield Details(count(len(result.features), "feature"), [features])
@@ -31,19 +34,16 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Code(result.command, "sh")
 
 
-def _steps(model: ModelResult) -> list[FlowStep]:
-    search = model.search
-    keys = dict.fromkeys(key for c in search.candidates for key in c.params) if search else {}
-    recommended = search.recommended if search else {}
-    found = []
+def _steps(model: ModelResult, tuned: dict[str, str]) -> list[FlowStep]:
+    boxes = []
     for step in model.pipeline:
         # A key with no dot belongs to the final estimator.
-        tuned = {
-            key.split(".", 1)[-1]: parameter(recommended[key]) if key in recommended else ""
-            for key in keys
+        of_step = {
+            key.split(".", 1)[-1]: value
+            for key, value in tuned.items()
             if (key.partition(".")[0] == step.name if "." in key else step is model.pipeline[-1])
         }
         plain = step.name in (step.role, step.estimator.rpartition(".")[2].lower())
         kind = _KINDS[step.role] if step.column is None else f"Encoding of {step.column}"
-        found.append(FlowStep(step, kind, "" if plain else step.name, tuned))
-    return found
+        boxes.append(FlowStep(step, kind, "" if plain else step.name, of_step))
+    return boxes

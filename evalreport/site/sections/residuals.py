@@ -7,12 +7,11 @@ from statistics import median
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Estimate, Guide
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
-from evalreport.report.text import shorten
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.models import Density, ErrorBand
+from evalreport.results.mistakes import Density, ErrorBand
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count, range_text
+from evalreport.results.wording import count, range_text, shorten
 from evalreport.site.sections.data import bin_names, histogram
 
 MOST_CELLS = 400

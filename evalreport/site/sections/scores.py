@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.report import against, standing
+from evalreport import topics
+from evalreport.report import against, hooks, standing
 from evalreport.report.blocks import Blocks, Grid, Paragraph, Subheading
 from evalreport.report.charts.kinds import Estimate, IntervalChart
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
+from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.view import DatasetView, score_span
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, own_places
@@ -24,7 +26,7 @@ _BASELINE_REACH, _MODEL_REACH = 1.5, 5
 def of_dataset(view: DatasetView) -> Blocks:
     if table := all_metrics(view):
         yield _leaderboard(view)
-        if len(view.dataset.metrics) > 1 or not view.dataset.items:
+        if len(view.dataset.metrics) > 1 or not view.dataset.graded:
             yield Subheading("Every metric" + (view.on_test_rows and f",{view.on_test_rows}"))
             yield table
 
@@ -32,10 +34,10 @@ def of_dataset(view: DatasetView) -> Blocks:
 def of_model(view: DatasetView, model: str) -> Blocks:
     if not view.scores(model):
         return
-    lead = f"{'Scores' if view.dataset.items else 'Test scores'} come from {view.test_rows}."
+    lead = f"{'Scores' if view.dataset.graded else 'Test scores'} come from {view.test_rows}."
     if view.trained(model) and not view.dataset.models[model].void:
         lead += f" {_overfitting(view, model)}"
-    yield Paragraph(f"{lead} {view.scope}", "lead")
+    yield Paragraph(f"{lead} {interval_scope(view)}", "lead")
     yield model_metrics(view, model)
     yield from against.of_model(view, model)
     yield Grid([variation.model_folds(view, model)])
@@ -55,16 +57,6 @@ def _overfitting(view: DatasetView, model: str) -> str:
         f"It shows no sign of overfitting: {view.metric} is {train} on training rows and {test} on "
         "test rows."
     )
-
-
-def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:
-    if score is None or score.value is None:
-        return Cell("not available" + notes.mark(score.reason if score else None), style="quiet")
-    places = own_places(score.value, score.low, score.high, places)
-    detail = score_span(score.low, score.high, places) or "no interval" + notes.mark(score.reason)
-    if score.aggregation == "pooled":
-        detail += ", pooled" + notes.mark(POOLED)
-    return Cell(number(score.value, places), detail, style=style)
 
 
 def _train_cell(score: Score | None, places: int) -> Cell:
@@ -88,10 +80,6 @@ def method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> li
         return [f"{view.level} intervals: {next(iter(metrics_of))}."]
     parts = [f"{', '.join(titles)}: {method}." for method, titles in metrics_of.items()]
     return [" ".join([f"{view.level} intervals.", *parts])] if parts else []
-
-
-def heading(view: DatasetView, metric: str) -> Cell:
-    return Cell(view.metric_title(metric), view.direction(metric))
 
 
 def all_metrics(view: DatasetView, cohort: str = "") -> Table | None:
@@ -173,7 +161,7 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     columns = {
         "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
         "Rank": [Cell(str(rank or "")) for rank in ranks.values()],
-        (view.metric if dataset.items else "Test rows"): [
+        (view.metric if dataset.graded else "Test rows"): [
             score_cell(score, places, notes) for score in scores
         ],
     }
@@ -194,4 +182,25 @@ def _leaderboard(view: DatasetView) -> Figure | None:
         caption += " A void score does not measure what it claims, so it comes last."
     chart = IntervalChart(dots, view.metric_axis, reference)
     table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
-    return wide_figure(f"{view.metric}{view.on_test_rows}", f"{caption} {view.scope}", chart, table)
+    return wide_figure(
+        f"{view.metric}{view.on_test_rows}", f"{caption} {interval_scope(view)}", chart, table
+    )
+
+
+def interval_scope(view: DatasetView) -> str:
+    """What an interval is about."""
+    if sentences := topics.gather(hooks.INTERVAL_SCOPE, view):
+        return " ".join(sentences)
+    if view.one_split:
+        return (
+            "Intervals describe one fitted model on new rows like these. "
+            "They leave out how much it would change if trained again."
+        )
+    scores = [s for model in view.dataset.models.values() for s in model.metrics.values()]
+    text = (
+        "Intervals describe the training procedure, not one fitted model: "
+        "how well models trained this way do on new rows like these."
+    )
+    if any(score.aggregation == "pooled" for score in scores):
+        text += " Those of pooled scores allow for the variation between fits only roughly."
+    return text

@@ -8,16 +8,12 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from evalreport.metrics.prediction import Array, Truth
-from evalreport.results.curves import (
-    Band,
-    Calibration,
-    CalibrationBin,
-    Coefficient,
-    Curve,
-    Miscalibration,
-    Spread,
-)
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet
+from evalreport.metrics.prediction import Array, Truth, unrepeated
+from evalreport.results.calibration import Calibration, CalibrationBin, Coefficient, Miscalibration
+from evalreport.results.geometry import Band, Curve, Spread
 from evalreport.stats import logistic
 from evalreport.stats.disclosure import joined_bins
 from evalreport.stats.intervals import Variance, symmetric
@@ -187,3 +183,20 @@ def _coefficient(
         value, variance = float(fit.coefficients[-1]), units / (units - 1) * float(pulls @ pulls)
     low, high = symmetric(value, Variance(variance, units - 1), confidence)
     return Coefficient(value=value, low=low, high=high) if np.isfinite(variance) else None
+
+
+def measure(test_set: TestSet, model: str) -> Fields:
+    """The calibration of the positive class or, past two classes, of the likeliest one."""
+    truth, confidence = test_set.truth, test_set.design.confidence
+    chances = test_set.predicted(model).probabilities
+    if chances is None:
+        return {}
+    if test_set.dataset.task.is_binary:
+        chance, happened = chances[:, truth.positive], truth.values == truth.positive
+        return {"calibration": calibration("positive", chance, happened, truth, confidence)}
+    # argmax would copy a constant's one row for every row.
+    right = unrepeated(chances).argmax(axis=1) == truth.values
+    return {"calibration": calibration("likeliest", chances.max(axis=1), right, truth, confidence)}
+
+
+PARTS = [hooks.ON_CURVES.answered_by(measure)]

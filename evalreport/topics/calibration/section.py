@@ -4,25 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from evalreport.report.blocks import Bullets, Details, Paragraph, Styled, Text
+from evalreport.report import hooks
+from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Text
 from evalreport.report.charts.kinds import GREY, MUTED, CurveChart, Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.prose import STRETCHED
 from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView, span
-from evalreport.results.curves import (
-    Calibration,
-    CalibrationBin,
-    Coefficient,
-    Curve,
-    Miscalibration,
-    Spread,
-)
+from evalreport.results.calibration import Calibration, CalibrationBin, Coefficient, Miscalibration
+from evalreport.results.geometry import Curve, Spread
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.wording import count, percent
 
 _DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 _PERFECT = Key("Perfect calibration", MUTED, "dash")
-STRETCHED = " The scale is stretched near 0 and 1, where most rows lie."
 # The width of a bar, and of each end of the scale.
 _STEP = 0.05
 # Trust takes so many rows of each outcome (Van Calster and others, 2016), and a band so close.
@@ -251,3 +246,18 @@ def overlay(view: DatasetView) -> Figure | None:
         Table(["Model", x_title, y_title, "Rows"], rows),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
     )
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    return overlay(view), trust_of_all(view)
+
+
+def of_model(view: DatasetView, model: str, cohort: str) -> Blocks:
+    return trust(view, model, cohort), reliability(view, model, cohort)
+
+
+PARTS = [
+    hooks.CURVES_OF_DATASET.answered_by(of_dataset),
+    hooks.CURVES_OF_MODEL.answered_by(of_model),
+    hooks.CROWDED_AT_ENDS.answered_by(lambda curves: at_ends(curves.calibration)),
+]

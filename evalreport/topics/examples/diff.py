@@ -1,19 +1,75 @@
-"""The rows that flipped between two builds, as Markdown."""
+"""The rows that flipped between two builds: finds them, and writes them as Markdown."""
 
 import html
 from collections.abc import Iterator, Sequence
 
-from evalreport.report import gfm
-from evalreport.report.text import and_more, shorten
-from evalreport.results.changes import FlippedRow, RowChanges, StudyChanges
-from evalreport.results.wording import count
-from evalreport.topics.examples.answers import Speller, has_answer
+import numpy as np
 
+from evalreport.metrics.prediction import Array
+from evalreport.report import gfm, hooks
+from evalreport.report.text import and_more
+from evalreport.results.changes import FlippedRow, RowChanges, StudyChanges
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.examples import Examples
+from evalreport.results.wording import count, shorten
+from evalreport.topics.examples.answers import Speller, has_answer
+from evalreport.topics.examples.flips import flipped, shared_out
+
+_MOST_IN_DIFF = 20
 _MOST_MODELS = 20
 # A comment has little room, so only the first models and columns get their rows.
 _MOST_TABLES = 5
 _MOST_COLUMNS = 3
 _LONGEST_CELL = 80
+
+
+def between_builds(old: DatasetResult, new: DatasetResult) -> Iterator[RowChanges]:
+    """For each model with a row that flipped. The builds must share their data and splits."""
+    was, now = old.examples, new.examples
+    if was and now and was.tracked and [*was.tracked] == [*now.tracked]:
+        for model in new.leaderboard():
+            if model in was.models and model in now.models and (found := _of(model, was, now)):
+                yield found
+
+
+def _of(model: str, old: Examples, new: Examples) -> RowChanges | None:
+    was, now, rows = old.models[model], new.models[model], list(new.tracked)
+    if not (was.grading.is_like(now.grading) and len(was.marks) == len(now.marks) == len(rows)):
+        return None
+    better, worse = flipped(np.array(now.marks), np.array(was.marks), now.grading.sign)
+    if not len(better) + len(worse):
+        return None
+    answers = old.answers(model), new.answers(model)
+
+    def readable_first(places: Array) -> Array:
+        unseen = [rows[at] not in old.rows and rows[at] not in new.rows for at in places]
+        # Where gaps have sizes, the widest matter most.
+        return places[np.argsort(unseen, kind="stable")] if now.grading.words else places
+
+    def described(at: int) -> FlippedRow:
+        row, cells, truth = rows[at], dict[str, str](), None
+        for build in (old, new):
+            if shown := build.rows.get(row):
+                cells |= dict(zip(build.columns, shown.cells, strict=False))
+                truth = shown.truth
+        marks = was.marks[at], now.marks[at]
+        return FlippedRow(
+            new.tracked[row], cells, truth, marks, (answers[0].get(row), answers[1].get(row))
+        )
+
+    most = min(new.limit, _MOST_IN_DIFF)
+    chosen = np.concatenate(shared_out(readable_first(worse), readable_first(better), most))
+    return RowChanges(
+        model,
+        # Marks are put in words only if those of both builds are passes and failures.
+        now.grading if was.grading.words else was.grading,
+        new.unit,
+        new.tested,
+        len(rows),
+        len(better),
+        len(worse),
+        [*map(described, chosen)],
+    )
 
 
 def _worst_first(changes: Sequence[RowChanges]) -> list[RowChanges]:
@@ -77,3 +133,10 @@ def _outcome(row: FlippedRow, build: int, speller: Speller) -> str:
     if answer is None or not has_answer(answer):
         return mark
     return f"{mark} (answer: {speller.answer(answer).text})"
+
+
+PARTS = [
+    hooks.DIFF_FIELDS.answered_by(lambda old, new: {"flips": list(between_builds(old, new))}),
+    hooks.DIFF_SUMMARY.answered_by(lambda changes: flip_counts(changes.flips)),
+    hooks.DIFF_APPENDIX.answered_by(flip_tables),
+]

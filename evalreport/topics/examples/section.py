@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evalreport.report.blocks import Blocks, Details, Paragraph, Styled, Subheading
 from evalreport.report.figures import Cell, Table
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.examples import Answer, Examples, Flips, ModelExamples
 from evalreport.results.rounding import number
@@ -185,3 +186,9 @@ def _fitted(cell: Cell | str) -> Cell | str:
     if isinstance(cell, Cell) and cell.style == "verbatim" and len(cell.text) > _SHORT:
         return replace(cell, style="verbatim passage")
     return cell
+
+
+PARTS = [
+    DatasetSection("examples", "Examples", of_dataset, after="external"),
+    CardSection("examples", "Examples", of_model, after="mistakes"),
+]

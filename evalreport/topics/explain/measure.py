@@ -1,4 +1,4 @@
-"""Gathers each split's coefficients and partial dependence."""
+"""Gathers each split's permutation importance, coefficients and partial dependence."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -6,29 +6,68 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import Equation, Responses
+from evalreport.execution.permutation import SHUFFLES
 from evalreport.execution.phases import Fits
 from evalreport.execution.probing import grid, levels
+from evalreport.inference.estimate import Design
+from evalreport.inference.importance import importance_interval
+from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
-from evalreport.results.explanations import (
+from evalreport.results.explain import (
     ClassTerms,
     Coefficients,
     ColumnDependence,
+    ColumnImportance,
     Dependence,
+    Importance,
     Response,
     Term,
 )
-from evalreport.results.models import Importance
+from evalreport.results.models import ModelResult
 from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 
 TOP_COLUMNS = 6
 _UNLIKE = "The splits chose models of different kinds, whose numbers are on different scales."
-
 # What a term is for, with its values as [fit][class].
 _Named = tuple[dict[str, Any], Array]
+
+
+def importance(
+    design: Design, metric: Metric, features: Sequence[str], scored: Fits
+) -> Importance | None:
+    splits = [result.permutations for result in scored.results if result.permutations]
+    if not splits:
+        return None
+    reason = next((split.reason for split in splits if split.reason), None)
+    columns = []
+    if reason is None:
+        losses = np.array([split.losses for split in splits]).swapaxes(0, 1)
+        moments = [split.moments for split in splits if split.moments is not None]
+        for at in np.argsort(-losses.mean(axis=(1, 2)), kind="stable"):
+            own = np.array([each[at] for each in moments]) if moments else None
+            low, high = importance_interval(design, losses[at].mean(axis=1), own) or (None, None)
+            columns.append(
+                ColumnImportance(
+                    column=features[at],
+                    loss=losses[at].mean(),
+                    spread=losses[at].std(ddof=1),
+                    least=losses[at].min(),
+                    most=losses[at].max(),
+                    low=low,
+                    high=high,
+                )
+            )
+    rows = sum(split.rows for split in splits)
+    return Importance(
+        metric=metric.name, columns=columns, shuffles=SHUFFLES, rows=rows, reason=reason
+    )
 
 
 def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
@@ -200,3 +239,16 @@ def _varied(
                 left_out=_count_levels(column) - len(points.values),
                 responses=responses,
             )
+
+
+def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
+    experiment, fits = test_set.experiment, test_set.fits(model)
+    ranked = importance(test_set.design, experiment.metrics[0], result.features, fits)
+    return {
+        "importance": ranked,
+        "coefficients": coefficients(experiment, test_set.runs[model].outer),
+        "dependence": dependence(experiment.dataset, fits, ranked),
+    }
+
+
+PARTS = [hooks.ON_MODEL.answered_by(measure)]

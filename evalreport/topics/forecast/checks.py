@@ -1,19 +1,26 @@
-"""Checks on the series of a forecast."""
-
-from collections.abc import Iterable
+"""Checks on a forecast: its lags, its series, and its models against the naive forecast."""
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, Remark, note, voiding, warning
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import (
+    CannotCheck,
+    Evaluated,
+    Found,
+    Remark,
+    data_check,
+    model_check,
+    note,
+    voiding,
+    warning,
+)
 from evalreport.analysis.checks.lags import near_lags, reach_of
-from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.resampling.splits import Split
-from evalreport.results.forecasts import steps_ahead
+from evalreport.results.forecast import steps_ahead
+from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count, joined, quoted
+from evalreport.topics.forecast.measure import without_history
 
 # From this share of the test rows, series that lack a history shape the scores.
 _MANY = 0.05
@@ -58,13 +65,6 @@ def unnamed_series(experiment: Experiment) -> Found:
     ]
 
 
-def without_history(history: History, splits: Iterable[Split]) -> Array:
-    """The test rows whose series has none of their split's training rows."""
-    return np.concatenate(
-        [s.test[~np.isin(history.series[s.test], history.series[s.train])] for s in splits]
-    )
-
-
 @data_check("short-series")
 def short_series(experiment: Experiment) -> Found:
     history, splits = experiment.splitter.history, experiment.named_splits.values()
@@ -94,3 +94,33 @@ def short_series(experiment: Experiment) -> Found:
             fault = f"no change over {count(history.period, 'step')} in a split's training rows"
             found.append(remark(rows, fault, "MASE has no scale for them, and leaves them out."))
     return found
+
+
+@model_check("no-better-than-naive")
+def no_better_than_naive(evaluated: Evaluated) -> Found:
+    forecast = evaluated.dataset.forecast
+    if forecast is None or (own := forecast.models.get(evaluated.name)) is None:
+        return None
+    # The check against the baseline has then said it.
+    if evaluated.experiment.evaluation.baseline.strategy == "naive" and own.lead is None:
+        return None
+    pair, score = own.comparison, evaluated.dataset.primary(evaluated.name)
+    if pair.difference is None:
+        raise CannotCheck(pair.note or "There is no score to compare.")
+    if pair.verdict == "better":
+        return []
+    hopeful = pair.difference * evaluated.metric.sign > 0
+    claim = "It is not shown to beat" if hopeful else "It does no better than"
+    claim = "It does worse than" if pair.verdict == "worse" else claim
+    value = "the last value in training"
+    if own.lead:
+        value = f"the value {count(own.lead, 'step')} before"
+    places = decimals(score.value, score.low, score.high)
+    gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
+    fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
+    text = (
+        f"{claim} the naive forecast, which repeats {value}. {evaluated.metric.title}: "
+        f"{number(score.value, places)} against {number(own.naive.value, places)}, a difference "
+        f"of {gap}. {fix}"
+    )
+    return [(note if hopeful else warning)(text)]

@@ -1,20 +1,24 @@
 """A regression in time as a forecast. It takes no fit beyond those that rank the models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from evalreport.analysis import hooks
 from evalreport.analysis.checks.lags import near_lags, reach_of
-from evalreport.analysis.test_set import Bench
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.history import History
 from evalreport.inference.comparisons import Family, compare
 from evalreport.learners.naive import Naive
 from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.resampling.splits import Split
 from evalreport.results.base import BASELINE
-from evalreport.results.forecasts import (
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.forecast import (
     Forecast,
     ForecastPoint,
     ModelForecast,
@@ -22,7 +26,6 @@ from evalreport.results.forecasts import (
     StepErrors,
 )
 from evalreport.stats.disclosure import FEWEST_ROWS
-from evalreport.topics.forecast.checks import without_history
 
 # No model can have this name.
 _NAIVE = "the naive forecast"
@@ -30,11 +33,18 @@ _POINTS, _STEPS, _SERIES = 60, 28, 30
 _FEWEST_SEASONS = 8
 
 
-def forecast_of(bench: Bench) -> Forecast | None:
-    experiment = bench.experiment
+def without_history(history: History, splits: Iterable[Split]) -> Array:
+    """The test rows whose series has none of their split's training rows."""
+    return np.concatenate(
+        [s.test[~np.isin(history.series[s.test], history.series[s.train])] for s in splits]
+    )
+
+
+def forecast_of(test_set: TestSet) -> Forecast | None:
+    experiment = test_set.experiment
     if (history := experiment.splitter.history) is None:
         return None
-    backtest = _Backtest(bench, history)
+    backtest = _Backtest(test_set, history)
     baseline = experiment.models[BASELINE].learner if BASELINE in experiment.models else None
     new = without_history(history, experiment.named_splits.values())
     return Forecast(
@@ -58,31 +68,33 @@ def forecast_of(bench: Bench) -> Forecast | None:
 class _Backtest:
     """Its arrays are in the order of the test `rows`."""
 
-    bench: Bench
+    test_set: TestSet
     history: History
 
     @property
     def rows(self) -> Array:
-        return self.bench.design.splits.tested
+        return self.test_set.design.splits.tested
 
     @property
     def scaled(self) -> bool:
-        return any(metric.scaled for metric in self.bench.experiment.named_metrics)
+        return any(metric.scaled for metric in self.test_set.experiment.named_metrics)
 
     @cached_property
     def _truth(self) -> Truth:
-        return self.bench.design.truth.take(self.rows)
+        return self.test_set.design.truth.take(self.rows)
 
     @cached_property
     def _predicted(self) -> dict[str, Array]:
-        return {name: own.values for name in self.bench.runs if (own := self.bench.once(name))}
+        return {
+            name: own.values for name in self.test_set.runs if (own := self.test_set.once(name))
+        }
 
     def _naive(self, lead: int | None) -> list[Prediction]:
         """For each split: from its training rows, or from all that lie `lead` steps before."""
         everything = np.arange(len(self.history.y))
         return [
             Prediction(self.history.naive(everything if lead else s.train, s.test, lead=lead or 1))
-            for s in self.bench.design.splits.splits
+            for s in self.test_set.design.splits.splits
         ]
 
     @cached_property
@@ -125,7 +137,7 @@ class _Backtest:
         return codes, [(int(first), int(last), int(rows)) for first, last, rows in runs]
 
     def over_time(self) -> Iterator[ForecastPoint]:
-        timeline = self.bench.dataset.timeline
+        timeline = self.test_set.dataset.timeline
         assert timeline is not None
         codes, runs = self._bins(timeline.ranks[self.rows], _POINTS, self.history.period)
         actual = self._means(self._truth.values, codes)
@@ -140,7 +152,7 @@ class _Backtest:
             )
 
     def by_step(self) -> Iterator[StepErrors]:
-        ahead = [self.history.ahead(s.train, s.test) for s in self.bench.design.splits.splits]
+        ahead = [self.history.ahead(s.train, s.test) for s in self.test_set.design.splits.splits]
         codes, runs = self._bins(np.concatenate(ahead), _STEPS)
         means = {name: self._means(errors, codes) for name, errors in self._errors.items()}
         for at, (first, last, rows) in enumerate(runs):
@@ -168,16 +180,16 @@ class _Backtest:
             yield SeriesErrors(name=name, rows=int(sizes[code]), errors=errors, naive=naive)
 
     def _series_won(self, model: str) -> int | None:
-        baseline = self.bench.experiment.baseline or ""
+        baseline = self.test_set.experiment.baseline or ""
         if not self.history.columns or baseline not in self._predicted.keys() - {model}:
             return None
         return int((self._of_series[model] < self._of_series[baseline]).sum())
 
     def against_naive(self) -> Iterator[tuple[str, ModelForecast]]:
         """A model that is told the recent target meets a naive forecast that is told it too."""
-        experiment, scorer = self.bench.experiment, self.bench.scorer
+        experiment, scorer = self.test_set.experiment, self.test_set.scorer
         metric, lags = experiment.metrics[0], near_lags(experiment)
-        predictions = self.bench.predictions(metric)
+        predictions = self.test_set.predictions(metric)
         by_lead: dict[int | None, list[str]] = {}
         for name in (name for name in predictions if name != BASELINE):
             read = (lags[each] for each in experiment.models[name].learner.features if each in lags)
@@ -192,3 +204,10 @@ class _Backtest:
 
 def _at(means: Mapping[str, Array], index: int) -> dict[str, float | None]:
     return {name: float(values[index]) for name, values in means.items()}
+
+
+def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
+    return {"forecast": forecast_of(test_sets.ranking)}
+
+
+PARTS = [hooks.ON_DATASET.answered_by(measure)]

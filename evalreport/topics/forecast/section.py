@@ -1,8 +1,9 @@
 """A forecast against what happened: over time, by steps ahead, and by series."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
+from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import (
     GREY,
@@ -14,11 +15,12 @@ from evalreport.report.charts.kinds import (
     SeriesChart,
 )
 from evalreport.report.figures import Cell, Figure, Key, Table
-from evalreport.report.text import shorten
+from evalreport.report.prose import listed
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.forecasts import Forecast, ForecastErrors, steps_ahead
+from evalreport.results.forecast import Forecast, ForecastErrors, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.wording import count, joined
+from evalreport.results.wording import count, joined, shorten
 
 _MOST_MODELS, _MOST_SERIES = 3, 12
 # Past this, dots would hide their lines.
@@ -227,3 +229,24 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     legend = [Key(label, view.colours[model]), Key(view.baseline_word, GREY, "tick")]
     chart = DotChart(dots, forecast.error, reference=0)
     return Figure(f"{forecast.error} by series", caption, chart, table, legend)
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    if (forecast := view.dataset.forecast) is None:
+        return
+    if forecast.series_columns:
+        columns = listed(f"“{name}”" for name in forecast.series_columns)
+        yield f"The test rows held {forecast.series:,} series, by {columns}."
+    if forecast.error == "MASE" or forecast.period > 1:
+        yield f"The seasonal period was {count(forecast.period, 'step')}."
+    for model, own in sorted(forecast.models.items()):
+        if own.lead:
+            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
+
+
+PARTS = [
+    DatasetSection("forecast", "Forecast", of_dataset, after="external"),
+    CardSection("forecast", "Forecast", of_model, after="external"),
+    hooks.BESIDE_SCORE.answered_by(lead_of_model),
+    hooks.METHODS_OF_MODELS.answered_by(methods),
+]

@@ -1,7 +1,6 @@
 """Checks on graded items."""
 
-from evalreport.analysis.checks.check import Found, note, warning
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, data_check, note, warning
 from evalreport.execution.experiment import Experiment
 from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.scores import Scores

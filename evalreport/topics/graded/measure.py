@@ -4,26 +4,27 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evalreport.analysis.test_set import Bench
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.items import Items as ItemVariance
 from evalreport.inference.items import run_variance, weighed_truth
 from evalreport.metrics.marks import item_marks
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
-from evalreport.results.datasets import shared_ranks
-from evalreport.results.items import Difficulty, Extreme, Graded, Items, Noise, Tally
-from evalreport.results.wording import shorten
-from evalreport.topics.examples.measure import ID_CHARACTERS
+from evalreport.results.datasets import DatasetResult, shared_ranks
+from evalreport.results.graded import Difficulty, Extreme, Graded, Items, Noise, Tally
+from evalreport.results.wording import ID_CHARACTERS, shorten
 
 _MOST_IDS = 50
 
 
-def items(bench: Bench) -> Items | None:
-    if (grades := bench.dataset.grades) is None:
+def items(test_set: TestSet) -> Items | None:
+    if (grades := test_set.dataset.grades) is None:
         return None
-    primary, groups = bench.experiment.metrics[0], bench.dataset.groups
-    models = _estimates(bench, primary)
+    primary, groups = test_set.experiment.metrics[0], test_set.dataset.groups
+    models = _estimates(test_set, primary)
     leader = next(iter(shared_ranks({n: -primary.merit(m.value) for n, m in models.items()})))
     graded = {
         name: Graded(
@@ -35,24 +36,24 @@ def items(bench: Bench) -> Items | None:
         )
         for name, model in models.items()
     }
-    costs = [metric for metric in bench.experiment.metrics[1:] if not metric.higher_is_better]
+    costs = [metric for metric in test_set.experiment.metrics[1:] if not metric.higher_is_better]
     return Items(
         leader=leader,
         groups=len(np.unique(groups.values)) if groups else None,
         left_out=grades.left_out,
         models=graded,
-        difficulty=_difficulty(list(models.values()), bench),
+        difficulty=_difficulty(list(models.values()), test_set),
         frontiers={
-            cost.name: _frontier(models, _estimates(bench, cost))
+            cost.name: _frontier(models, _estimates(test_set, cost))
             for cost in costs
             if len(models) > 1
         },
     )
 
 
-def _estimates(bench: Bench, metric: Metric) -> dict[str, Estimate]:
-    predictions = bench.predictions(metric)
-    return {name: bench.scorer.estimate(metric, each) for name, each in predictions.items()}
+def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
+    predictions = test_set.predictions(metric)
+    return {name: test_set.scorer.estimate(metric, each) for name, each in predictions.items()}
 
 
 def _marks(model: Estimate) -> Array:
@@ -68,15 +69,15 @@ def _tally(model: Estimate, leader: Estimate) -> Tally:
     )
 
 
-def _difficulty(models: Sequence[Estimate], bench: Bench) -> Difficulty | None:
-    metric, most_ids = models[0].metric, _MOST_IDS if bench.experiment.evaluation.examples else 0
+def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | None:
+    metric, most_ids = models[0].metric, _MOST_IDS if test_set.experiment.evaluation.examples else 0
     if len(models) < 2 or metric.scale != "share":
         return None
     marks = np.array([*map(_marks, models)])
     passes = marks if metric.higher_is_better else 1 - marks
 
     def extreme(share: int) -> Extreme:
-        ids = bench.dataset.ids[(passes == share).all(axis=0)]
+        ids = test_set.dataset.ids[(passes == share).all(axis=0)]
         shown = [shorten(str(item), ID_CHARACTERS) for item in ids[:most_ids]]
         return Extreme(count=len(ids), ids=shown)
 
@@ -123,3 +124,10 @@ def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> 
         if last is None or points[name][1] < last[1] or points[name] == last:
             frontier.append(name)
     return frontier
+
+
+def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
+    return {"items": items(test_sets.ranking)}
+
+
+PARTS = [hooks.ON_DATASET.answered_by(measure)]

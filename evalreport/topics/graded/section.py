@@ -1,18 +1,20 @@
 """Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
 
 import math
+from collections.abc import Iterator
 
-from evalreport.report import verdicts
+from evalreport.report import hooks, verdicts
 from evalreport.report.against import pairs_of
 from evalreport.report.blocks import Blocks, Details, Fact, Facts, Grid, Paragraph
 from evalreport.report.charts.kinds import DATA, MUTED, FrontierChart, HistogramChart, Point
 from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
+from evalreport.report.score_tables import heading, score_cell
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.items import Difficulty, Extreme, Noise, Tally
-from evalreport.results.models import Histogram
+from evalreport.results.graded import Difficulty, Extreme, Noise, Tally
+from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
-from evalreport.site.sections.scores import heading, score_cell
 
 _IN_VIEW = 10
 _ROUGH = 0.1
@@ -203,3 +205,50 @@ def _tally(tally: Tally) -> str:
         f"It does better on {count(tally.wins, 'item')}, worse on {tally.losses:,}, and the same "
         f"on {tally.ties:,}."
     )
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    if (items := view.dataset.items) is None:
+        return
+    groups = f", in {count(items.groups, 'group')}" if items.groups else ""
+    yield (
+        f"We compared {count(len(items.models), 'model')} on the same "
+        f"{count(view.dataset.rows, 'item')} of “{view.title}”{groups}."
+    )
+    if items.left_out:
+        yield f"That leaves out {count(items.left_out, 'item')} that some model lacked."
+    if any(model.samples > 1 for model in items.models.values()):
+        yield "An item's samples were combined before the items were."
+    if view.dataset.weights:
+        yield f"Items were weighted by “{view.dataset.weights.column}”."
+    for info in view.dataset.metrics.values():
+        if reducer := info.params.get("reducer"):
+            yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
+        if average := info.params.get("average"):
+            yield f"For {info.title}, all {average} counted the same, and not all items."
+    if view.baseline:
+        yield f"The baseline was {view.label(view.baseline)}."
+
+
+def facts(view: DatasetView) -> Blocks:
+    items = view.dataset.items
+    if items and items.groups:
+        yield Fact("Groups", count(items.groups))
+
+
+def interval_scope(view: DatasetView) -> Iterator[str]:
+    if items := view.dataset.items:
+        anew = ", run anew," if any(model.runs > 1 for model in items.models.values()) else ""
+        yield f"Intervals describe how a model{anew} would do on more items like these."
+
+
+PARTS = [
+    DatasetSection("wins", "Against the leader", head_to_head, after="comparisons"),
+    DatasetSection("cost", "Quality and cost", cost, after="comparisons"),
+    DatasetSection("difficulty", "Easy and hard items", difficulty, after="comparisons"),
+    DatasetSection("noise", "More samples or more items", noise, after="comparisons"),
+    CardSection("items", "Item by item", of_model, after="scores"),
+    hooks.DATASET_FACTS.answered_by(facts),
+    hooks.INTERVAL_SCOPE.answered_by(interval_scope),
+    hooks.METHODS_OF_DATA.answered_by(methods),
+]

@@ -5,6 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from evalreport import topics
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import NotEstimable
@@ -12,9 +16,10 @@ from evalreport.inference.methods import Options, for_pair
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.results import rounding
-from evalreport.results.models import LearningCurve, Reading
+from evalreport.results.base import BASELINE
+from evalreport.results.learning import LearningCurve, Reading
+from evalreport.results.models import ModelResult
 from evalreport.results.scores import Score
-from evalreport.topics.shift.measure.stability import is_shifted
 
 # Shares of the error that is left at the smaller size.
 _WORTHWHILE = 0.02
@@ -22,7 +27,6 @@ _SLIGHT = 0.05
 _RULED_OUT = 0.1
 # Fewer than for a score, since there is one for each size.
 _RESAMPLES = 50
-
 Trend = Literal["rising", "level", "falling", "unclear"]
 
 
@@ -51,7 +55,7 @@ def learning_curve(
     if points is baseline:
         return curve
     # A shift explains a gap to the training score, so no baseline is there to measure one by.
-    chance = () if is_shifted(experiment) else baseline
+    chance = () if any(topics.ask(hooks.IS_SHIFTED, experiment)) else baseline
     return curve.model_copy(update={"reading": _read(curve, points, chance, metric, scorer)})
 
 
@@ -120,3 +124,14 @@ def _trend(
     if most <= _RULED_OUT * error or not error:
         return "level", "The curve has levelled off: more of the same data is unlikely to help."
     return "level", "The curve looks level, though these data cannot rule out a further gain."
+
+
+def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
+    runs = test_set.runs
+    if not runs[model].curve:
+        return {}
+    baseline = runs[BASELINE].curve if BASELINE in runs else ()
+    return {"learning_curve": learning_curve(test_set.experiment, runs[model].curve, baseline)}
+
+
+PARTS = [hooks.ON_MODEL.answered_by(measure)]

@@ -3,10 +3,11 @@
 from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import MUTED, Point, ScatterChart
 from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.section import CardSection
 from evalreport.report.text import duration
 from evalreport.report.view import DatasetView, score_span
 from evalreport.results.base import BASELINE
-from evalreport.results.models import LearningCurve
+from evalreport.results.learning import LearningCurve
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.wording import count
 
@@ -83,3 +84,6 @@ def _times(curve: LearningCurve, colour: str) -> Figure | None:
         Table(["Training rows", "Fit", "Predict"], rows),
         legend=[Key("Fit", colour), Key("Predict", colour, "ring")],
     )
+
+
+PARTS = [CardSection("learning", "Learning curve", of_model, after="curves")]

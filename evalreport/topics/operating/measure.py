@@ -6,12 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
 from evalreport.analysis.sweep import Sweep
+from evalreport.analysis.testset import TestSet
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.operating import prices
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import positive_scores
-from evalreport.results.curves import Costs, Counts, Curve, Thresholds
+from evalreport.results.geometry import Curve
+from evalreport.results.operating import Costs, Counts, Thresholds
 from evalreport.results.rounding import decimals
 
 _EVEN_STEPS = 50
@@ -109,3 +113,23 @@ def net_benefit(truth: Truth, prediction: Prediction, metrics: Sequence[Metric])
     flagged, found = sweep.at(cuts)
     benefit = (found - (flagged - found) * cuts / (1 - cuts)) / sweep.flagged[-1]
     return Curve(x=cuts.tolist(), y=benefit.tolist())
+
+
+def measure(test_set: TestSet, model: str) -> Fields:
+    """The thresholds, gains and net benefit of a classifier of two classes."""
+    truth, prediction, metrics = (
+        test_set.truth,
+        test_set.predicted(model),
+        test_set.experiment.named_metrics,
+    )
+    if not test_set.dataset.task.is_binary or prediction.ranking is None:
+        return {}
+    positive = truth.positive or 0
+    return {
+        "thresholds": thresholds(truth, prediction, metrics, test_set.threshold(model)),
+        "gains": gains(Sweep.of(prediction.ranking[:, positive], positive, truth), metrics),
+        "net_benefit": net_benefit(truth, prediction, metrics),
+    }
+
+
+PARTS = [hooks.ON_CURVES.answered_by(measure)]

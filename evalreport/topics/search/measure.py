@@ -6,9 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet
 from evalreport.learners.parts import as_params
 from evalreport.metrics.metric import Metric
-from evalreport.results.models import CandidateScore, Params, Search, SearchRung
+from evalreport.results.base import Params
+from evalreport.results.models import ModelResult
+from evalreport.results.search import CandidateScore, Search, SearchRung
 from evalreport.tuning.tuner import Rung, Trial, Tuner
 
 
@@ -147,3 +152,16 @@ def _mean_and_spread(values: Sequence[float]) -> tuple[float | None, float | Non
         float(np.mean(values)) if values else None,
         float(np.std(values, ddof=1)) if len(values) > 1 else None,
     )
+
+
+def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
+    experiment = test_set.experiment
+    tuning = experiment.models[model].tuning
+    if tuning is None or tuning.search is None:
+        return {}
+    inner = experiment.splitter.describe_inner(tuning.folds)
+    tuners = test_set.runs[model].tuners[: len(experiment.splits.splits)]
+    return {"search": summarise_search(tuners, inner, result.metrics[tuning.metric.name].value)}
+
+
+PARTS = [hooks.ON_MODEL.answered_by(measure)]

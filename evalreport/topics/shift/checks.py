@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from evalreport.analysis.checks.check import Found, Remark
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, Remark, data_check
 from evalreport.core.toml import key, toml
 from evalreport.execution.experiment import Experiment
-from evalreport.results.cohorts import FINAL, Shift
+from evalreport.results.cohorts import FINAL
+from evalreport.results.shift import Shift
 from evalreport.results.wording import joined, percent, quoted
 from evalreport.topics.shift.measure.stability import measured_shifts
 

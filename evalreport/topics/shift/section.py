@@ -1,16 +1,18 @@
 """How the test rows differ from the training rows, and how the scores move over time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Paragraph
 from evalreport.report.charts.kinds import DATA, Series, SeriesChart
 from evalreport.report.figures import Cell, Figure, Key, Table
-from evalreport.report.text import shorten
+from evalreport.report.prose import listed
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.cohorts import MISSING, Period, Shift, Stability
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count, percent
+from evalreport.results.shift import MISSING, Period, Shift, Stability
+from evalreport.results.wording import count, percent, shorten
 
 _MOST_COLUMNS = 10
 _MOST_MODELS = 5
@@ -144,3 +146,25 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
     )
     table = Table(["Period", title], [[_span(p), Cell(number(p.target, places))] for p in periods])
     return Figure(f"{title} by period", caption, chart, table)
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    if shifts := view.dataset.shifts:
+        sets = listed(
+            "each split's test rows" if each.kind == "split" else view.rows_of(each.name)
+            for each in shifts
+        )
+        yield (
+            f"Shift in the target and the features, from the training rows to {sets}, was measured "
+            "by the population stability index (Yurdakul and Naranjo, 2020) and tested by "
+            "Pearson's chi-squared test, corrected for any groups or weights (Rao and Scott, 1984) "
+            "and adjusted for the number of columns (Holm, 1979)."
+        )
+
+
+PARTS = [
+    DatasetSection("shift", "Shift", of_dataset, after="external"),
+    DatasetSection("time", "Over time", over_time, after="external"),
+    CardSection("time", "Over time", over_time_of_model, after="external"),
+    hooks.METHODS_OF_EVIDENCE.answered_by(methods),
+]

@@ -1,19 +1,31 @@
-"""Checks for parts of the data on which a model does worse than its score says."""
+"""Checks for slices on which a model is weak, and protected slices that it treats differently."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalreport.analysis.checks.check import Found, note, warning
-from evalreport.analysis.checks.models import Evaluated, model_check
+from evalreport.analysis.checks.check import (
+    CannotCheck,
+    Evaluated,
+    Found,
+    Remark,
+    model_check,
+    note,
+    warning,
+)
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
-from evalreport.results.rounding import decimals, number, score_text, with_interval
-from evalreport.results.slices import Slice, Slices
-from evalreport.results.wording import count, joined, quoted
+from evalreport.results.gates import DISPARITIES
+from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.slices import NO_DISPARITY, RATES, Disparity, Slice, Slices
+from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.stats.intervals import widening
+from evalreport.tasks.task import Task
 
 # Of the model's lead on guessing. A smaller loss is not worth a warning.
 _MATTERS = 0.1
+# The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
+_LEAST_RATIO, _MOST_GAP = 0.8, 0.1
 
 
 class _Weakness(NamedTuple):
@@ -51,7 +63,7 @@ def _ranked_slices(evaluated: Evaluated) -> dict[tuple[str, str, str], tuple[Sli
     """The slices that are large enough to judge, by their place."""
     return {
         (where, column.column, part.label): (column, part)
-        for where, column in evaluated.slicings
+        for where, column in _slicings(evaluated)
         for part in column.slices
         if len(column.slices) > 1 and not part.small and None not in (column.overall, part.low)
     }
@@ -61,7 +73,7 @@ def _weaknesses(evaluated: Evaluated) -> list[_Weakness]:
     parts, sign = _ranked_slices(evaluated), evaluated.metric.sign
     # Only guessing shows that rows are hard. A study's own baseline may have the same weakness.
     guessed = BASELINE in evaluated.dataset.models
-    guessing = replace(evaluated, name=BASELINE).slicings if guessed else []
+    guessing = _slicings(replace(evaluated, name=BASELINE)) if guessed else []
     guesses = {
         (where, column.column, part.label): (column.overall, part.value)
         for where, column in guessing
@@ -99,23 +111,96 @@ def _better_model_is_warned(evaluated: Evaluated, weak: list[_Weakness]) -> bool
     )
 
 
-@model_check("weak-cohort")
-def weak_cohort(evaluated: Evaluated) -> Found:
-    dataset, name = evaluated.dataset, evaluated.name
-    if not dataset.cohorts:
+@model_check("disparity")
+def disparity(evaluated: Evaluated) -> Found:
+    protected = [(where, each) for where, each in _slicings(evaluated) if each.protected]
+    if not protected:
         return None
-    found, weak, inner = [], [], dataset.primary(name)
-    for key, cohort in dataset.cohorts.items():
-        where = "on the final test set" if key == FINAL else f"in {cohort.title}"
-        if reason := evaluated.result.validation(key).reason:
-            found.append(warning(f"It has no scores {where}. {reason}"))
-        elif dataset.falls(key, name):
-            weak.append(f"{score_text(dataset.on(key, name))} {where}")
-    if weak:
-        found.append(
-            warning(
-                f"{evaluated.metric.title} falls from {score_text(inner)} to "
-                f"{joined(weak, 'sets')}. Expect no better on rows like those."
-            )
+    task = evaluated.experiment.dataset.task
+    if not task.is_binary:
+        raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
+    columns = dict.fromkeys(each.column for _, each in protected)
+    # The two outcomes' ratios are one look: both differ from 1 just where the rates differ.
+    looks = sum(len(each.disparities) for _, each in protected)
+    found = [
+        remark
+        for column in columns
+        for remark in _remarks(
+            [(where, each) for where, each in protected if each.column == column],
+            looks,
+            evaluated.dataset.confidence,
+            task,
         )
+    ]
+    for where, each in () if found else protected:
+        if lacking := [name for name in DISPARITIES if name not in each.disparities]:
+            raise CannotCheck(
+                f"The slices of {quoted(each.column)} cannot be compared{where}. "
+                f"{NO_DISPARITY[lacking[0]]}"
+            )
     return found
+
+
+def _remarks(
+    slicings: Sequence[tuple[str, Slices]], looks: int, confidence: float, task: Task
+) -> Iterator[Remark]:
+    """One for a column, with the figures of one set of rows that shows a disparity.
+
+    It is a warning if some set still shows it after allowing for all the `looks`, and quotes that.
+    """
+    shown = [(where, each) for where, each in slicings if any(_sentences(each, task))]
+    if not shown:
+        return
+    wider = widening(confidence, looks)
+    sure = [(where, each) for where, each in shown if any(_sentences(each, task, wider))]
+    where, first = (sure or shown)[0]
+    others = [other.strip() or "on its own test rows" for other, _ in shown if other != where]
+    again = f"It does so {joined(others, 'sets')} too. " if others else ""
+    doubt = "" if sure else f"Among {looks} such measures, that could be chance. "
+    yield Remark(
+        "warning" if sure else "note",
+        f"It {'treats' if sure else 'may treat'} slices of {quoted(first.column)} differently"
+        f"{where}. {' '.join(_sentences(first, task))} {again}{doubt}"
+        "The slices' true rates may differ too: judge whether that justifies it.",
+        [first.column],
+    )
+
+
+def _sentences(slices: Slices, task: Task, wider: float = 1) -> Iterator[str]:
+    """One for each measure that matters, and whose interval, so much wider, excludes parity."""
+    ratio, odds = (slices.disparities.get(name) for name in DISPARITIES)
+    if ratio and ratio.value < _LEAST_RATIO:
+        # The gap tests both outcomes alike, and a ratio's interval is too skewed to be widened.
+        gap = next(gap for gap in slices.gaps if gap.rate == "selection_rate")
+        if gap.difference > wider * (gap.difference - (gap.low or 0)):
+            outcome = task.labels.index(ratio.outcome or "")
+            rates = _rates(slices, ratio, complement=outcome != task.positive)
+            yield (
+                f"The share predicted {quoted(task.titles[outcome])} is {rates}, a ratio of "
+                f"{_measure(ratio)}."
+            )
+    if odds and odds.value > max(_MOST_GAP, wider * (odds.value - odds.low)):
+        yield f"{RATES[odds.rate]} is {_rates(slices, odds)}, a gap of {_measure(odds)}."
+
+
+def _measure(measure: Disparity) -> str:
+    return with_interval(measure.value, measure.low, measure.high, places=2)
+
+
+def _rates(slices: Slices, measure: Disparity, *, complement: bool = False) -> str:
+    rates = {
+        part.label: part.rates[measure.rate].value or 0 for part in slices.slices if part.rates
+    }
+    return " and ".join(
+        f"{percent(1 - rates[label] if complement else rates[label])} for {quoted(label)}"
+        for label in (measure.lowest, measure.highest)
+    )
+
+
+def _slicings(evaluated: Evaluated) -> list[tuple[str, Slices]]:
+    """A model's slices on every test set, each after the words that say which set."""
+    slicings = [("", slices) for slices in evaluated.result.slices]
+    for name, cohort in evaluated.dataset.cohorts.items():
+        where = " on the final test set" if name == FINAL else f" in {cohort.title}"
+        slicings += [(where, slices) for slices in evaluated.result.validation(name).slices]
+    return slicings

@@ -15,7 +15,7 @@ from evalreport.data.scores.source import Source
 
 _NAMED = r"([\W_]?(id|name|key|slug))?"
 _MODELS = ("model", "llm|system|agent|engine|candidate|checkpoint|provider", "method|experiment")
-_DATASET = "benchmark|bench|dataset|suite|eval"
+_DATASET = "benchmark|test_set|dataset|suite|eval"
 _PART = "task|subset|subject|category|split|domain|language|lang"
 _VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
 _ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"

@@ -7,29 +7,31 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from evalreport.analysis.test_set import Bench
+from evalreport.analysis import hooks
+from evalreport.analysis.hooks import Fields
+from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.base import BASELINE, GUESSING
+from evalreport.results.datasets import DatasetResult
 from evalreport.results.examples import Answer, ExampleRow, Examples, Flips, ModelExamples
-from evalreport.results.wording import shorten
+from evalreport.results.wording import ID_CHARACTERS, shorten
 from evalreport.tasks.grades import Grades
 from evalreport.topics.examples.flips import flipped, shared_out, stored
 
 CELL_CHARACTERS = 400
-ID_CHARACTERS = 100
 # Past this many test rows, two builds are compared on a sample.
 TRACKED_ROWS = 10_000
 # A study may declare every pair, and pages must not grow with the square of its models.
 DECLARED_PAIRS = 20
 
 
-def examples(bench: Bench, ranked: Sequence[str]) -> Examples | None:
+def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
     """`ranked` has the models that have a primary score, best first."""
-    if (spec := bench.experiment.evaluation.examples) is None:
+    if (spec := test_set.experiment.evaluation.examples) is None:
         return None
     rivals = [model for model in ranked if model != BASELINE]
-    picker, dataset = _Picker(bench, rivals, spec.rows), bench.dataset
+    picker, dataset = _Picker(test_set, rivals, spec.rows), test_set.dataset
     tested = len(picker.rows)
     sample = np.random.default_rng(0).choice(tested, min(tested, TRACKED_ROWS), replace=False)
     tracked = np.sort(sample) if spec.diff else sample[:0]
@@ -57,24 +59,24 @@ def examples(bench: Bench, ranked: Sequence[str]) -> Examples | None:
 class _Picker:
     """Picks from the first repeat's test rows. A row goes by its position among those."""
 
-    bench: Bench
+    test_set: TestSet
     rivals: Sequence[str]
     most: int
     _grades: dict[tuple[str, str], Grades] = field(default_factory=dict)
 
     @property
     def rows(self) -> Array:
-        return self.bench.design.once[0]
+        return self.test_set.design.once[0]
 
     @property
     def primary(self) -> Metric:
-        return self.bench.experiment.metrics[0]
+        return self.test_set.experiment.metrics[0]
 
     def id(self, at: int) -> str:
-        return shorten(str(self.bench.dataset.ids[self.rows[at]]), ID_CHARACTERS)
+        return shorten(str(self.test_set.dataset.ids[self.rows[at]]), ID_CHARACTERS)
 
     def row(self, at: int) -> ExampleRow:
-        dataset, row = self.bench.dataset, self.rows[at]
+        dataset, row = self.test_set.dataset, self.rows[at]
         return ExampleRow(
             id=self.id(at),
             cells=[shorten(cells.iloc[row], CELL_CHARACTERS) for cells in dataset.shown.values()],
@@ -105,7 +107,7 @@ class _Picker:
         most = len(wanted) + DECLARED_PAIRS
         declared = [
             (min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
-            for family in self.bench.experiment.families
+            for family in self.test_set.experiment.families
             if family.name not in (BASELINE, GUESSING) and not family.is_contest
             for pair in family.pairs
             if rank.keys() >= set(pair)
@@ -142,17 +144,20 @@ class _Picker:
         return np.asarray(sum(each.grading.sign * each.marks for each in graded))
 
     def _prediction(self, model: str, metric: Metric) -> Prediction:
-        design, tests = self.bench.design, self.bench.fits(model, metric.name).test
+        design, tests = self.test_set.design, self.test_set.fits(model, metric.name).test
         return Prediction.join(tests[: design.splits.folds]).take(design.once[1])
 
     def _graded(self, model: str, metric: Metric) -> Grades:
         if (key := (model, metric.name)) not in self._grades:
-            truth, prediction = self.bench.design.truth_once, self._prediction(model, metric)
-            self._grades[key] = self.bench.dataset.task.grades(truth, prediction, metric)
+            truth, prediction = self.test_set.design.truth_once, self._prediction(model, metric)
+            self._grades[key] = self.test_set.dataset.task.grades(truth, prediction, metric)
         return self._grades[key]
 
     def _texts(self, model: str, chosen: Array) -> Sequence[str | None]:
-        design, written = self.bench.design, self.bench.experiment.models[model].learner.answers
+        design, written = (
+            self.test_set.design,
+            self.test_set.experiment.models[model].learner.answers,
+        )
         if design.splits.splits[0].hash not in written:
             return [None] * len(chosen)
         texts = pd.concat([written[split.hash] for split in design.splits.first_repeat])
@@ -160,7 +165,9 @@ class _Picker:
 
     def _answers(self, model: str, metric: Metric, chosen: Array) -> list[Answer]:
         grades = self._graded(model, metric)
-        predictions = self.bench.dataset.task.shown(self._prediction(model, metric).values[chosen])
+        predictions = self.test_set.dataset.task.shown(
+            self._prediction(model, metric).values[chosen]
+        )
         return [
             Answer(
                 row=at,
@@ -174,3 +181,10 @@ class _Picker:
                 chosen.tolist(), predictions, self._texts(model, chosen), strict=True
             )
         ]
+
+
+def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
+    return {"examples": examples(test_sets.ranking, result.ranked())}
+
+
+PARTS = [hooks.ON_DATASET.answered_by(measure)]

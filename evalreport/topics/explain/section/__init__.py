@@ -1,0 +1,13 @@
+"""The sections on what a model relies on, and how."""
+
+from evalreport.report import hooks
+from evalreport.report.section import CardSection, DatasetSection
+from evalreport.topics.explain.section import coefficients, dependence, importance
+
+PARTS = [
+    DatasetSection("importance", "What the models rely on", importance.of_dataset, after="curves"),
+    CardSection("importance", "What it relies on", importance.of_model, after="curves"),
+    CardSection("coefficients", "Coefficients", coefficients.of_model, after="curves"),
+    CardSection("dependence", "Partial dependence", dependence.of_model, after="curves"),
+    hooks.METHODS_OF_EVIDENCE.answered_by(importance.methods),
+]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from evalreport.report.blocks import Blocks, Details, Paragraph
 from evalreport.report.figures import Cell, Row, Table
 from evalreport.report.view import DatasetView, span
-from evalreport.results.explanations import ClassTerms, Coefficients, Term
+from evalreport.results.explain import ClassTerms, Coefficients, Term
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, joined, quoted

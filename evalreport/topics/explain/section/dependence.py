@@ -7,11 +7,11 @@ from functools import cached_property
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import STROKES, DotChart, Estimate, Point, Trend, TrendChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
-from evalreport.report.text import distinct, shorten
+from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, span
-from evalreport.results.explanations import ColumnDependence, Dependence, Response
+from evalreport.results.explain import ColumnDependence, Dependence, Response
 from evalreport.results.rounding import MINUS, decimals, number
-from evalreport.results.wording import count
+from evalreport.results.wording import count, shorten
 from evalreport.topics.explain.section.coefficients import category_title
 
 _AXES = {"target": "Mean prediction", "probability": "Mean probability", "share": "Share predicted"}

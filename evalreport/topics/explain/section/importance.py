@@ -1,14 +1,15 @@
 """Which columns a model relies on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, Estimate, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.prose import metric_name, rivals
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, score_span, span
 from evalreport.results.base import BASELINE
-from evalreport.results.models import Importance
+from evalreport.results.explain import Importance
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count
 
@@ -135,3 +136,13 @@ def of_dataset(view: DatasetView) -> Blocks:
     caption += f"{cut} {CORRELATED}"
     title, table = "Permutation importance", Table(["Column", *labels], rows, notes=notes)
     yield Grid([Figure(title, caption, chart, table, legend, dense=dense, scrolls=dense)])
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    found = (model.importance for _, model in rivals(view))
+    if importance := next((each for each in found if each and each.columns), None):
+        yield (
+            f"A feature's importance is the loss in {metric_name(view, importance.metric)} when it "
+            f"is permuted among test rows (Breiman, 2001), {count(importance.shuffles, 'time')} "
+            "in a split."
+        )

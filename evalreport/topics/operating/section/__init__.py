@@ -8,15 +8,18 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import cast
 
+from evalreport.report import hooks
 from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.prose import STRETCHED
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.curves import Curve, Curves, Thresholds
-from evalreport.results.geometry import heights
+from evalreport.results.curves import Curves
+from evalreport.results.geometry import Curve, heights
+from evalreport.results.operating import Thresholds
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, percent
-from evalreport.topics.calibration.section import STRETCHED, at_ends
 from evalreport.topics.operating.section import thresholds
 
 _TENTHS = [tenth / 10 for tenth in range(11)]
@@ -200,7 +203,7 @@ def _cost(view: DatasetView, models: Models, cohort: str, metric: str) -> Iterat
     for (name, cost), stroke in zip(plain.items(), STROKES[1:], strict=True):
         if cost <= top:
             lines.append(Line(Curve(x=list(ends), y=[cost, cost]), GREY, name, name, stroke))
-    stretched = any(at_ends(models[model].calibration) for model in drawn)
+    stretched = any(thresholds.is_stretched(models[model]) for model in drawn)
     caption = (
         f"The mean cost of a row. Flagging all costs {number(plain['Flag all'], places)}, and "
         f"flagging none {number(plain['Flag none'], places)}. A dot marks the threshold in use."
@@ -254,3 +257,16 @@ def _at(found: Thresholds, values: Sequence[float], at: int | None, places: int)
         return Cell(number(None))
     where = thresholds.threshold_text(found.thresholds[at])
     return Cell(number(values[at], places), f"threshold {where}")
+
+
+def beside_curves(view: DatasetView, model: str, cohort: str) -> Blocks:
+    """The chart to choose a threshold by. The final and external sets must not choose one."""
+    if not cohort:
+        yield thresholds.figure(view, model)
+
+
+PARTS = [
+    DatasetSection("operating", "Where to operate", of_dataset, after="curves"),
+    CardSection("operating", "Where to operate", of_model, after="curves"),
+    hooks.CURVES_OF_MODEL.answered_by(beside_curves),
+]

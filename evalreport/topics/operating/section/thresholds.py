@@ -3,13 +3,17 @@
 import math
 from bisect import bisect_left
 
+from evalreport import topics
+from evalreport.report import hooks
 from evalreport.report.charts.kinds import MUTED, STROKES, CurveChart, Line
 from evalreport.report.figures import Cell, Figure, Key, Row, Slider, Table
+from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
-from evalreport.results.curves import Curve, Thresholds
+from evalreport.results.curves import Curves
+from evalreport.results.geometry import Curve
+from evalreport.results.operating import Thresholds
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count
-from evalreport.topics.calibration.section import STRETCHED, at_ends
 
 MOST_LISTED = 20
 
@@ -99,7 +103,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
     if used is not None and ends[0] <= used <= ends[1]:
         guide = [(used, 0.0), (used, 1.0)]
         legend.append(Key("Its threshold", MUTED, "dash"))
-    columns, stretched = _columns(found), at_ends(curves.calibration)
+    columns, stretched = _columns(found), is_stretched(curves)
     rows: list[Row] = [
         [heading(found, at), *(column[at] for column in columns.values())] for at in listed(found)
     ]
@@ -120,3 +124,8 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         legend=legend,
         slider=_slider(view, found),
     )
+
+
+def is_stretched(curves: Curves) -> bool:
+    """Whether the axis of thresholds is stretched near 0 and 1."""
+    return any(topics.ask(hooks.CROWDED_AT_ENDS, curves))

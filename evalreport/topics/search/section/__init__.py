@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalreport.report import hooks
 from evalreport.report.blocks import (
     Blocks,
     Bullets,
@@ -16,11 +17,14 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts.kinds import Point, ScatterChart
 from evalreport.report.figures import Figure, Key, Table
-from evalreport.report.text import duration, parameter, parameters, shorten
+from evalreport.report.prose import listed, metric_name
+from evalreport.report.section import CardSection
+from evalreport.report.text import duration, parameter, parameters
 from evalreport.report.view import DatasetView
-from evalreport.results.models import CandidateScore, Search
+from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number, rounded
-from evalreport.results.wording import count
+from evalreport.results.search import CandidateScore, Search
+from evalreport.results.wording import count, shorten
 from evalreport.topics.search.section import rungs
 
 MOST_DRAWN = 100
@@ -196,3 +200,49 @@ def _figures(view: DatasetView, search: Search, colour: str) -> Iterator[Figure]
         chart = ScatterChart(by_time, "Fit time (log scale)", metric, seconds=True)
         table = Table(["Candidate", "Inner score", "Fit"], rows)
         yield Figure("Candidates' fit times", caption, chart, table, legend=legend)
+
+
+def methods(view: DatasetView, label: str, model: ModelResult) -> Iterator[str]:
+    if (search := model.search) is None:
+        return
+    kind = (
+        "a grid search" if search.kind == "grid" else "a random search (Bergstra and Bengio, 2012)"
+    )
+    if search.method == "tpe":
+        kind = (
+            "a search by the tree-structured Parzen estimator (Bergstra et al., 2011) in Optuna "
+            "(Akiba et al., 2019)"
+        )
+    tuned = [key for candidate in search.candidates for key in candidate.params]
+    yield (
+        f"For {label}, {kind} of {count(search.tried, 'candidate')} chose "
+        f"{listed(tuned or ['the parameters'])} by {metric_name(view, search.metric)}, on "
+        f"{search.inner} within each split's training rows."
+    )
+    if search.startup:
+        yield f"The first {min(search.startup, search.tried):,} were drawn at random."
+    if search.halved:
+        rungs = max(search.rungs, key=len)
+        yield (
+            f"Successive halving (Jamieson and Talwalkar, 2016) began on as little as 1/"
+            f"{round(1 / rungs[0].share)} of the inner training rows, and passed the best "
+            f"1/{round(1 / rungs[-2].share)} of the candidates to each larger subset; the winner "
+            "was chosen on all of those rows."
+        )
+
+
+def tuned_parameters(model: ModelResult) -> dict[str, str]:
+    if (search := model.search) is None:
+        return {}
+    return {
+        key: parameter(search.recommended[key]) if key in search.recommended else ""
+        for candidate in search.candidates
+        for key in candidate.params
+    }
+
+
+PARTS = [
+    CardSection("search", "Search", of_model, after="curves"),
+    hooks.TUNED_PARAMETERS.answered_by(tuned_parameters),
+    hooks.METHODS_OF_TUNING.answered_by(methods),
+]

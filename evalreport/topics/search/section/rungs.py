@@ -9,11 +9,11 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from evalreport.report.blocks import Blocks, Details, Grid, Paragraph, Subheading
 from evalreport.report.charts.kinds import Point, ScatterChart
 from evalreport.report.figures import Figure, Key, Table
-from evalreport.report.text import parameter, parameters, shorten
+from evalreport.report.text import parameter, parameters
 from evalreport.report.view import DatasetView
-from evalreport.results.models import Search, SearchRung
 from evalreport.results.rounding import number, rounded
-from evalreport.results.wording import count
+from evalreport.results.search import Search, SearchRung
+from evalreport.results.wording import count, shorten
 
 _MOST_LISTED = 100
 

@@ -13,7 +13,8 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.cohorts import FINAL, MISSING, MissingCode, Shift, Stability
+from evalreport.results.cohorts import FINAL
+from evalreport.results.shift import MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
 from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 from evalreport.stats.holm import holm

@@ -1,40 +1,40 @@
-"""Judges a gate on its bench: by all the test rows, by the worst slice, or by a disparity."""
+"""Judges a gate by its worst slice, or by a disparity between slices."""
 
 import math
 from dataclasses import replace
 
-from evalreport.analysis.test_set import Bench
-from evalreport.inference.gates import Condition, judge
+from evalreport.analysis.testset import TestSet
+from evalreport.inference.gates import Condition
 from evalreport.metrics.prediction import Prediction
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number
 from evalreport.results.slices import NO_DISPARITY, Disparity, Slice, Slices, too_small
 from evalreport.results.wording import quoted
+from evalreport.topics.slices.measure.slicer import slicer_of
 
 
-def judge_gate(condition: Condition, bench: Bench) -> Gate:
+def judge_on_slices(condition: Condition, test_set: TestSet) -> Gate | None:
+    """The gate's outcome, if it names a slicing and its model has predictions."""
     spec = condition.spec
-    for name in filter(None, (spec.model, spec.rival)):
-        if not bench.runs[name].error and (error := bench.fits(name).error):
-            who = condition.role(name).capitalize()
-            return condition.outcome(None, f"{who} has no scores there. {error}")
-    predictions = bench.predictions(condition.metric)
+    predictions = test_set.predictions(condition.metric)
     if condition.slicing is None or spec.model not in predictions:
-        return judge(condition, bench.scorer, predictions)
-    slicer = bench.slicer if condition.disparity else replace(bench.slicer, metric=condition.metric)
-    prediction = Prediction.join(predictions[spec.model][: bench.design.splits.folds])
+        return None
+    slicer = slicer_of(test_set)
+    if not condition.disparity:
+        slicer = replace(slicer, metric=condition.metric)
+    prediction = Prediction.join(predictions[spec.model][: test_set.design.splits.folds])
     slices = slicer.by(condition.slicing, prediction)
-    return (_on_disparity if condition.disparity else _on_worst)(condition, slices, bench)
+    return (_on_disparity if condition.disparity else _on_worst)(condition, slices, test_set)
 
 
-def _on_disparity(condition: Condition, slices: Slices, bench: Bench) -> Gate:
+def _on_disparity(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
     assert condition.disparity is not None
     if (measure := slices.disparities.get(condition.disparity)) is None:
         return condition.outcome(None, NO_DISPARITY[condition.disparity])
-    method, titles = "all pairs of slices, by Bonferroni's rule", bench.dataset.task.titled
+    method, titles = "all pairs of slices, by Bonferroni's rule", test_set.dataset.task.titled
 
     def observe(one: Disparity) -> tuple[float | None, str]:
-        return condition.observe(one.value, (one.low, one.high), bench.design.confidence, method)
+        return condition.observe(one.value, (one.low, one.high), test_set.design.confidence, method)
 
     def outcome(ratio: Disparity) -> str:
         return quoted(titles.get(ratio.outcome or "", ratio.outcome or ""))
@@ -55,19 +55,19 @@ def _on_disparity(condition: Condition, slices: Slices, bench: Bench) -> Gate:
     return condition.outcome(observed, " ".join([text, *remarks, *measure.omissions]))
 
 
-def _on_worst(condition: Condition, slices: Slices, bench: Bench) -> Gate:
+def _on_worst(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
     if not (parts := [part for part in slices.slices if not part.small]):
         return condition.outcome(None, "Every slice is too small to judge.")
     if lacking := next((part for part in parts if part.value is None), None):
         return condition.outcome(
             None, f"It is not available for {quoted(lacking.label)}. {lacking.reason}"
         )
-    method = bench.methods[slices.method].title if slices.method else ""
+    method = test_set.methods[slices.method].title if slices.method else ""
 
     def observe(part: Slice) -> tuple[float | None, str]:
         interval = None if part.low is None or part.high is None else (part.low, part.high)
         observed, text = condition.observe(
-            part.value or 0, interval, bench.design.confidence, method
+            part.value or 0, interval, test_set.design.confidence, method
         )
         return observed, f"Its worst slice, {quoted(part.label)}, has {text}"
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from evalreport.analysis.testset import TestSet
 from evalreport.data.dataset import Dataset
 from evalreport.data.slicing import Slicing
 from evalreport.inference.estimate import Design
@@ -14,8 +16,9 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
+from evalreport.results.gates import DISPARITIES
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import DISPARITIES, RateName, Share, Slice, Slices
+from evalreport.results.slices import RateName, Share, Slice, Slices
 from evalreport.results.wording import count
 from evalreport.stats import disclosure, shares
 from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
@@ -24,7 +27,6 @@ FEWEST_ROWS = 30
 # Of the rarer class, and behind a rate.
 FEWEST_CASES = 10
 FEWEST_GROUPS = 5
-
 _RATES: tuple[RateName, ...] = ("selection_rate", "recall", "false_positive_rate")
 # Each rate, with the rows that count and those that it is a share of.
 _Rates = dict[RateName, tuple[shares.Share | None, int, int]]
@@ -160,7 +162,7 @@ class Slicer:
         return scored, score.method
 
     def _rates(self, at: Array, prediction: Prediction) -> _Rates:
-        if not self.dataset.task.has_rates:
+        if not self.dataset.task.is_binary:
             return {}
         positive = self.dataset.task.positive
         is_positive = self._truth(at).values == positive
@@ -205,3 +207,21 @@ class Slicer:
         if len(truth.classes) == 2:
             return f"{only} of “{truth.titles[1 - commonest]}”"
         return f"{only} other than “{truth.titles[commonest]}”"
+
+
+_slicers: WeakKeyDictionary[TestSet, Slicer] = WeakKeyDictionary()
+
+
+def slicer_of(test_set: TestSet) -> Slicer:
+    """A test set's one slicer, which cuts its rows once for all models."""
+    if test_set not in _slicers:
+        experiment = test_set.experiment
+        _slicers[test_set] = Slicer(
+            test_set.dataset,
+            test_set.design,
+            experiment.metrics[0],
+            test_set.baseline,
+            experiment.favourable,
+            test_set.topic_methods,
+        )
+    return _slicers[test_set]

@@ -3,15 +3,30 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evalreport.report.blocks import Block, Blocks, Box, Bullets, Grid, Only, Paragraph, Subheading
+from evalreport.report import hooks
+from evalreport.report.blocks import (
+    Block,
+    Blocks,
+    Box,
+    Bullets,
+    Details,
+    Grid,
+    Only,
+    Paragraph,
+    Subheading,
+)
 from evalreport.report.charts.kinds import GREY, MUTED, DotChart, Estimate
 from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
+from evalreport.report.prose import listed, rivals
+from evalreport.report.score_tables import score_cell
+from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, shared_places, span
+from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.slices import RATES, Gap, Share, Slice, Slices
 from evalreport.results.wording import count
-from evalreport.site.sections.scores import score_cell
+from evalreport.topics.slices.section import fairness
 
 MOST_DRAWN = 20
 SMALL = "A small slice is not ranked against the others."
@@ -180,7 +195,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
             yield Bullets([_gap(gap) for gap in found.gaps])
 
 
-def on_cohort(view: DatasetView, model: str, cohort: str) -> Blocks:
+def _tables(view: DatasetView, model: str, cohort: str) -> Blocks:
     """One model's, as tables alone: they are a second look."""
     for found in view.slices(model, cohort):
         yield from (_scores(view, found), _rates(view, found))
@@ -214,3 +229,47 @@ def of_dataset(view: DatasetView, cohort: str = "") -> Blocks:
         if footnotes := _footnotes(view, first, first.method):
             lines.append(" ".join(footnotes))
         yield Box("sliced", [Table(heads, rows, notes=lines)])
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    if not (slices := [each for _, model in rivals(view) for each in model.slices]):
+        return
+    columns = listed(f"“{each.column}”" for each in slices)
+    text = f"The primary metric was also measured in subgroups by {columns}, on {view.pooled_rows}"
+    approximate = ", with approximate intervals that leave out variation between fits"
+    yield f"{text}{'' if view.one_split else approximate}."
+    if any(each.rate_method for each in slices):
+        gaps = ", and their largest gaps Newcombe's (Newcombe, 1998) with Bonferroni's correction"
+        yield (
+            "Subgroups' selection rates, recalls and false-positive rates have Wilson's intervals "
+            f"(Wilson, 1927){gaps if any(each.gaps for each in slices) else ''}."
+        )
+    protected = [each for each in slices if each.protected and each.disparities]
+    measures = {
+        "selection_rate_ratio": "the ratio of the least to the greatest rate of each predicted "
+        "outcome, with an interval recovered from the rates' limits (Donner and Zou, 2012)",
+        "equalized_odds_difference": "the equalized-odds difference (Hardt et al., 2016)",
+    }
+    if used := [w for key, w in measures.items() if any(key in p.disparities for p in protected)]:
+        columns = listed(f"“{each.column}”" for each in protected)
+        yield f"Disparity over {columns} was measured by {', and by '.join(used)}."
+
+
+def on_cohort(view: DatasetView, cohort: str) -> Blocks:
+    yield Details("Its slices", list(of_dataset(view, cohort)))
+
+
+def of_model_on_cohort(view: DatasetView, model: str, cohort: str) -> Blocks:
+    summary = "Its slices" if cohort == FINAL else f"Its slices in {view.cohort_title(cohort)}"
+    yield Details(summary, list(_tables(view, model, cohort)))
+
+
+PARTS = [
+    DatasetSection("slices", "Slices", of_dataset, after="curves"),
+    DatasetSection("fairness", "Fairness", fairness.of_dataset, after="curves"),
+    CardSection("slices", "Slices", of_model, after="curves"),
+    CardSection("fairness", "Fairness", fairness.of_model, after="curves"),
+    hooks.COHORT_OF_DATASET.answered_by(on_cohort),
+    hooks.COHORT_OF_MODEL.answered_by(of_model_on_cohort),
+    hooks.METHODS_OF_EVIDENCE.answered_by(methods),
+]

@@ -6,8 +6,9 @@ from evalreport.report.blocks import Blocks, Bullets, Paragraph, Styled, Subhead
 from evalreport.report.figures import Cell, Footnotes, Table
 from evalreport.report.view import DatasetView, span
 from evalreport.results.base import BASELINE
+from evalreport.results.gates import DISPARITIES
 from evalreport.results.rounding import number
-from evalreport.results.slices import DISPARITIES, NO_DISPARITY, RATES, Disparity, Slices
+from evalreport.results.slices import NO_DISPARITY, RATES, Disparity, Slices
 
 _RATIO, _ODDS = DISPARITIES
 

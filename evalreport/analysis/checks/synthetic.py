@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, voiding
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, data_check, voiding
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import percent

@@ -1,7 +1,6 @@
 """Checks on models that were trained elsewhere."""
 
-from evalreport.analysis.checks.check import Found, note, warning
-from evalreport.analysis.checks.models import Evaluated, model_check
+from evalreport.analysis.checks.check import Evaluated, Found, model_check, note, warning
 from evalreport.learners.outside import OutsidePredictions
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count, joined, percent, quoted

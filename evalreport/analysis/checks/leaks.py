@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evalreport.analysis.checks.check import CannotCheck, Found, Remark, voiding
-from evalreport.analysis.checks.data import data_check
-from evalreport.analysis.checks.data.duplicates import kinds_of
+from evalreport.analysis.checks.check import CannotCheck, Found, Remark, data_check, voiding
+from evalreport.analysis.checks.duplicates import kinds_of
 from evalreport.analysis.checks.lags import foreknown
 from evalreport.data.columns import Column
 from evalreport.data.copies import row_kinds

@@ -1,19 +1,13 @@
-"""The Bench: a set of test rows, with every model's predictions for it.
-
-A dataset has one for the splits that rank its models, and one for each of its cohorts.
-"""
+"""A test set: some test rows, with every model's predictions for them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.analysis.diagnostics import DIAGNOSTICS
-from evalreport.analysis.diagnostics.tested import Tested
-from evalreport.analysis.mistakes import tally
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import FitResult
@@ -22,57 +16,77 @@ from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Prediction
+from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.resampling.splits import Splits
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
-from evalreport.results.models import Tally
 from evalreport.results.scores import Comparison, MethodInfo, Score
 from evalreport.stats.disclosure import FEWEST_ROWS
-from evalreport.topics.slices.measure.slicer import Slicer
 
 _TOO_FEW = f"A set of fewer than {FEWEST_ROWS} rows is not scored, since that would describe them."
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
-    """`part` takes its own share of a model's outer fits. That has an error if it has none."""
+class TestSet:
+    """The rows of the splits that rank the models, the final test set, or an external set.
+
+    `part` picks this set's share of a model's outer fits. `is_cohort` is true of the final and the
+    external sets, which score one model that was refitted for them.
+    """
+
+    # Keeps pytest from collecting the class.
+    __test__ = False
 
     experiment: Experiment
     dataset: Dataset
     design: Design
     runs: Mapping[str, Run]
     part: Callable[[Fits], Fits]
+    is_cohort: bool = True
+    # The statistical methods that topics have used here, beside those of the `scorer`.
+    topic_methods: dict[str, MethodInfo] = field(default_factory=dict)
 
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.design)
 
-    @cached_property
-    def slicer(self) -> Slicer:
-        metric, baseline = self.experiment.metrics[0], self.once(self.experiment.baseline)
-        baseline = baseline and metric.needed(baseline)
-        return Slicer(self.dataset, self.design, metric, baseline, self.experiment.favourable)
-
     @property
     def methods(self) -> dict[str, MethodInfo]:
-        return self.scorer.methods | self.slicer.methods
+        """Every statistical method that has been used on these rows, by its key."""
+        return self.scorer.methods | self.topic_methods
+
+    @cached_property
+    def truth(self) -> Truth:
+        """The target of the first repeat's test rows, in the order of `once`."""
+        return self.design.truth.take(self.design.splits.tested)
+
+    @cached_property
+    def baseline(self) -> Prediction | None:
+        """The baseline's predictions for those rows, as far as the primary metric reads them."""
+        prediction = self.once(self.experiment.baseline)
+        return prediction and self.experiment.metrics[0].needed(prediction)
 
     def fits(self, model: str, metric: str = "") -> Fits:
         run = self.runs[model]
         return run.outer if run.error else self.part(run.by_metric.get(metric, run.outer))
 
     def predictions(self, metric: Metric) -> dict[str, list[Prediction]]:
-        """Each model's for each split, but for the models that have none."""
+        """The predictions for each split, of every model that has them."""
         fits = {name: self.fits(name, metric.name) for name in self.runs}
         return {name: each.test for name, each in fits.items() if not each.error}
 
     def once(self, model: str | None) -> Prediction | None:
-        """For the first repeat's test rows, in which each row counts once."""
+        """A model's predictions for the first repeat's test rows, or None if it has none."""
         if model is None:
             return None
         fits = self.fits(model)
         return None if fits.error else Prediction.join(fits.test[: self.design.splits.folds])
+
+    def predicted(self, model: str) -> Prediction:
+        """As `once`, for a model that is known to have predictions here."""
+        prediction = self.once(model)
+        assert prediction is not None
+        return prediction
 
     def scores(self, model: str, *, paired: bool = False) -> dict[str, Score]:
         scores = {}
@@ -81,26 +95,15 @@ class Bench:
             scores[metric.name] = self.scorer.score(metric, fits.test, fits.train, paired=paired)
         return scores
 
-    def diagnostics(self, model: str, threshold: float | None) -> dict[str, Any]:
-        """The fields of a model's results that go beyond its scores."""
-        design, slicer, prediction = self.design, self.slicer, self.once(model)
-        assert prediction is not None
-        tested = Tested(
-            design.truth.take(design.splits.tested),
-            prediction,
-            slicer.baseline,
-            design.confidence,
-            self.experiment.named_metrics,
-            threshold,
-        )
-        named = (DIAGNOSTICS[name] for name in self.dataset.task.diagnostics)
-        return {key: make(tested) for key, make in named} | {"slices": slicer(prediction)}
-
-    def tally(self, model: str) -> Tally | None:
-        if "class_report" not in self.dataset.task.diagnostics:
+    def threshold(self, model: str) -> float | None:
+        """The threshold at which a model predicts here. Over several splits, it is their median."""
+        winners = self.runs[model].winners
+        if self.is_cohort:
+            return winners[-1].threshold
+        if not self.experiment.models[model].has_threshold:
             return None
-        answers = np.concatenate([prediction.values for prediction in self.fits(model).test])
-        return tally(self.design.truth.take(np.concatenate(self.design.rows)), Prediction(answers))
+        ranked = winners[: len(self.design.splits.splits)]
+        return float(np.median([winner.threshold or 0.0 for winner in ranked]))
 
     def all_pairs(self, name: str, *, with_baseline: bool = True) -> list[Comparison]:
         """On the primary metric: every pair of models, and then each against the baseline."""
@@ -113,22 +116,31 @@ class Bench:
         return [pair for family in families for pair in compare(self.scorer, family, predictions)]
 
 
-def benches(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[Bench, dict[str, Bench]]:
-    """The one that ranks the models, and those of the cohorts by name."""
+class TestSets(NamedTuple):
+    """A dataset's test sets: the one that ranks the models, and its cohorts by name."""
+
+    ranking: TestSet
+    cohorts: dict[str, TestSet]
+
+
+def make_test_sets(experiment: Experiment, runs: Mapping[str, Run]) -> TestSets:
     dataset, count, cohorts = experiment.dataset, len(experiment.splits.splits), {}
     if experiment.final:
         design = experiment.design(Splits("holdout", (experiment.final,)))
-        cohorts[FINAL] = Bench(
+        cohorts[FINAL] = TestSet(
             experiment, dataset, design, runs, lambda f: f.part(slice(count, None))
         )
     for name, external in dataset.externals.items():
         design = experiment.external_design(name)
-        cohorts[name] = Bench(experiment, external, design, runs, partial(_on_external, name))
+        cohorts[name] = TestSet(experiment, external, design, runs, partial(_on_external, name))
     for name, cohort in cohorts.items():
         if len(cohort.design.splits.tested) < FEWEST_ROWS:
             cohorts[name] = replace(cohort, part=lambda _: Fits(error=_TOO_FEW))
     design = experiment.design(experiment.splits)
-    return Bench(experiment, dataset, design, runs, lambda f: f.part(slice(count))), cohorts
+    ranking = TestSet(
+        experiment, dataset, design, runs, lambda f: f.part(slice(count)), is_cohort=False
+    )
+    return TestSets(ranking, cohorts)
 
 
 def _on_external(name: str, outer: Fits) -> Fits:

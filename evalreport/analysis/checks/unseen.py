@@ -5,8 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, Remark, note, warning
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, Remark, data_check, note, warning
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows

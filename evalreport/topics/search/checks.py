@@ -1,31 +1,18 @@
-"""What could be wrong with how a model is set up: its search's range, and its features' scales."""
+"""The check that a search is not best at the edge of its values."""
 
 import re
 
-import numpy as np
-
-from evalreport.analysis.checks.check import Found, note, warning
-from evalreport.analysis.checks.models import Evaluated, model_check
+from evalreport.analysis.checks.check import Evaluated, Found, model_check, note
 from evalreport.core import internals
-from evalreport.data.dataset import Dataset
 from evalreport.learners.learner import Learner
 from evalreport.learners.pipeline import Pipeline
-from evalreport.results.models import Search
 from evalreport.results.rounding import number
-from evalreport.results.wording import quoted
-from evalreport.usercode.code import is_scikit_learns
+from evalreport.results.search import Search
 
-_BY_DISTANCE = re.compile(
-    r"(K|Radius)Neighbors.*|NearestCentroid|(Nu|Linear)?SV[CR]|MLP.*|SGD.*|Perceptron"
-    r"|(Kernel|Incremental)?PCA|KMeans|KernelRidge|Nystroem|RBFSampler"
-)
-_PENALISED = re.compile(r"(LogisticRegression|Ridge(Classifier)?|Lasso|ElasticNet)(CV)?")
-_KEEPS_SCALES = re.compile(r"Select.*|VarianceThreshold|.*Imputer|PolynomialFeatures")
 # Parameters that count something, and so end at 1.
 _COUNTS = re.compile(
     r"(^|[._])((n|num|max|min)_(?!.*(weight|gain|impurity|delta))|k$|k_|degree|depth|iterations)"
 )
-_SPREAD_RATIO = 20
 # Of the spread between inner folds. A smaller gain at the edge is a plateau.
 _GAIN = 0.1
 
@@ -96,45 +83,3 @@ def _is_bound(learner: Learner, key: str, value: float, largest: bool) -> bool:
     index, parameter = learner.locate(key)
     kind = learner.code.find(learner.parts[index].estimator)
     return internals.is_limit(kind, parameter, value, upper=largest)
-
-
-@model_check("unscaled-features")
-def unscaled_features(evaluated: Evaluated) -> Found:
-    # Any step that we do not know may scale, so only what comes before it is judged.
-    learner = evaluated.model.learner
-    for part in learner.after_encoding if isinstance(learner, Pipeline) else ():
-        name = part.estimator.rpartition(".")[2]
-        if hasattr(learner.code.find(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(
-            name
-        ):
-            continue
-        if not is_scikit_learns(part.estimator):
-            return None
-        if name.endswith("Scaler"):
-            return []
-        if _BY_DISTANCE.fullmatch(name) or _PENALISED.fullmatch(name):
-            return _compare_spreads(name, learner, evaluated.experiment.dataset)
-        return None
-    return None
-
-
-def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Found:
-    spreads = {}
-    for name in learner.encoded:
-        column = dataset.columns[name]
-        known = column.values[~column.missing]
-        if len(known) and np.ptp(known):
-            spreads[name] = 0.5 if column.categories else float(known.std())
-    order = sorted(spreads, key=spreads.__getitem__)
-    if len(order) < 2:
-        return []
-    # Not the very narrowest, which may be a pixel that is seldom lit.
-    widest, narrow = order[-1], order[len(order) // 4]
-    if (ratio := spreads[widest] / spreads[narrow]) < _SPREAD_RATIO:
-        return []
-    text = (
-        f"{estimator} depends on the features' scales, and {quoted(widest)} spreads "
-        f"{number(ratio, 0)} times as widely as {quoted(narrow)}. "
-        'Put "StandardScaler" first in steps.'
-    )
-    return [(warning if _BY_DISTANCE.fullmatch(estimator) else note)(text)]

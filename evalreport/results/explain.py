@@ -10,6 +10,34 @@ CoefficientScale = Literal["target", "log_target", "log_odds", "score"]
 DependenceScale = Literal["target", "probability", "share"]
 
 
+class ColumnImportance(Record):
+    """A column's importance: `loss` is how much worse the metric gets with it shuffled.
+
+    `spread`, `least` and `most` are the standard deviation and range over splits and shuffles.
+    """
+
+    column: str
+    loss: Number
+    spread: Number
+    least: Number
+    most: Number
+    low: Number = None
+    high: Number = None
+
+
+class Importance(Record):
+    """Permutation importance on the first repeat's test rows, the most important column first.
+
+    Each column is shuffled `shuffles` times in each split, over `rows` test rows in all.
+    """
+
+    metric: str
+    columns: list[ColumnImportance]
+    shuffles: int
+    rows: int
+    reason: str | None = None
+
+
 class Term(Record):
     """A coefficient's mean `value` over the `splits` that learnt it.
 

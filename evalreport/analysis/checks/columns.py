@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, note, warning
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, data_check, note, warning
 from evalreport.data.columns import Column
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.data.parsing.quantities import quantity_kind

@@ -5,8 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, Remark
-from evalreport.analysis.checks.data import data_check
+from evalreport.analysis.checks.check import Found, Remark, data_check
 from evalreport.data.copies import MANY_COPIES, copied_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array

@@ -1,0 +1,43 @@
+"""Checks on a model's scores: against the baseline, and on the final and external test sets."""
+
+from evalreport.analysis.checks.check import Evaluated, Found, model_check, warning
+from evalreport.results.cohorts import FINAL
+from evalreport.results.rounding import score_text, with_interval
+from evalreport.results.wording import joined
+
+
+@model_check("no-better-than-baseline")
+def no_better_than_baseline(evaluated: Evaluated) -> Found:
+    pair = evaluated.dataset.against_guessing(evaluated.name)
+    if pair is None or pair.difference is None:
+        return None
+    if pair.verdict == "better":
+        return []
+    gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
+    claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
+    hopeful = pair.difference * evaluated.metric.sign > 0
+    fix = "More test rows could settle it." if hopeful else "Try other features or another model."
+    guess = evaluated.dataset.naive_baseline or "a guess that ignores the features"
+    return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}")]
+
+
+@model_check("weak-cohort")
+def weak_cohort(evaluated: Evaluated) -> Found:
+    dataset, name = evaluated.dataset, evaluated.name
+    if not dataset.cohorts:
+        return None
+    found, weak, inner = [], [], dataset.primary(name)
+    for key, cohort in dataset.cohorts.items():
+        where = "on the final test set" if key == FINAL else f"in {cohort.title}"
+        if reason := evaluated.result.validation(key).reason:
+            found.append(warning(f"It has no scores {where}. {reason}"))
+        elif dataset.falls(key, name):
+            weak.append(f"{score_text(dataset.on(key, name))} {where}")
+    if weak:
+        found.append(
+            warning(
+                f"{evaluated.metric.title} falls from {score_text(inner)} to "
+                f"{joined(weak, 'sets')}. Expect no better on rows like those."
+            )
+        )
+    return found

@@ -1,0 +1,143 @@
+"""Checks on how a model is set up: the rows and columns that it gets, and its fits' warnings."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from evalreport.analysis.checks.check import (
+    Evaluated,
+    Found,
+    data_check,
+    model_check,
+    note,
+    voiding,
+    warning,
+)
+from evalreport.core.errors import foreign
+from evalreport.data.copies import MANY_COPIES
+from evalreport.data.dataset import Dataset
+from evalreport.execution.experiment import Experiment
+from evalreport.learners.learner import Learner
+from evalreport.learners.pipeline import Pipeline
+from evalreport.results.rounding import number
+from evalreport.results.wording import count, joined, quoted
+from evalreport.usercode.code import is_scikit_learns
+
+_BY_DISTANCE = re.compile(
+    r"(K|Radius)Neighbors.*|NearestCentroid|(Nu|Linear)?SV[CR]|MLP.*|SGD.*|Perceptron"
+    r"|(Kernel|Incremental)?PCA|KMeans|KernelRidge|Nystroem|RBFSampler"
+)
+_PENALISED = re.compile(r"(LogisticRegression|Ridge(Classifier)?|Lasso|ElasticNet)(CV)?")
+_KEEPS_SCALES = re.compile(r"Select.*|VarianceThreshold|.*Imputer|PolynomialFeatures")
+_SPREAD_RATIO = 20
+_MOST_WARNINGS = 5
+_HARMLESS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
+
+
+@data_check("training-rows")
+def training_rows(experiment: Experiment) -> Found:
+    outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}
+    if not outside or experiment.dataset.grades:
+        return None
+    found = []
+    for name, learner in outside.items():
+        text = (
+            f"{quoted(name)} is scored on {count(learner.retested, 'row')} that its own file says "
+            "it was trained on. Test it on its other rows alone"
+        )
+        if learner.retested >= MANY_COPIES * len(experiment.splits.tested):
+            advice = ", which is what a study with no split does." * bool(
+                experiment.splitter.spec.model_fields_set
+            )
+            voids = {name: "was tested on its training rows"}
+            found.append(voiding(text + (advice or "."), voids, named=[name]))
+        elif learner.retested:
+            found.append(note(f"{text}.", [name]))
+    # Where no file says, nothing has been checked.
+    return found or ([] if all(each.knows_training_rows for each in outside.values()) else None)
+
+
+@data_check("ignored-columns")
+def ignored_columns(experiment: Experiment) -> Found:
+    found = []
+    for name, model in experiment.models.items():
+        if lost := model.learner.lost:
+            listed = joined([*map(quoted, lost)], "columns")
+            text = (
+                f"A selector of {quoted(name)} finds no column, and its first step drops {listed}. "
+                'Select text with dtype_exclude="number" or, if that is meant, list them in the '
+                "model's drop."
+            )
+            voids = {name: f"ignores {listed} by accident"}
+            found.append(voiding(text, voids, lost, [name]))
+    return found or None
+
+
+@model_check("unscaled-features")
+def unscaled_features(evaluated: Evaluated) -> Found:
+    # Any step that we do not know may scale, so only what comes before it is judged.
+    learner = evaluated.model.learner
+    for part in learner.after_encoding if isinstance(learner, Pipeline) else ():
+        name = part.estimator.rpartition(".")[2]
+        if hasattr(learner.code.find(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(
+            name
+        ):
+            continue
+        if not is_scikit_learns(part.estimator):
+            return None
+        if name.endswith("Scaler"):
+            return []
+        if _BY_DISTANCE.fullmatch(name) or _PENALISED.fullmatch(name):
+            return _compare_spreads(name, learner, evaluated.experiment.dataset)
+        return None
+    return None
+
+
+def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Found:
+    spreads = {}
+    for name in learner.encoded:
+        column = dataset.columns[name]
+        known = column.values[~column.missing]
+        if len(known) and np.ptp(known):
+            spreads[name] = 0.5 if column.categories else float(known.std())
+    order = sorted(spreads, key=spreads.__getitem__)
+    if len(order) < 2:
+        return []
+    # Not the very narrowest, which may be a pixel that is seldom lit.
+    widest, narrow = order[-1], order[len(order) // 4]
+    if (ratio := spreads[widest] / spreads[narrow]) < _SPREAD_RATIO:
+        return []
+    text = (
+        f"{estimator} depends on the features' scales, and {quoted(widest)} spreads "
+        f"{number(ratio, 0)} times as widely as {quoted(narrow)}. "
+        'Put "StandardScaler" first in steps.'
+    )
+    return [(warning if _BY_DISTANCE.fullmatch(estimator) else note)(text)]
+
+
+@model_check("fit-warning")
+def fit_warning(evaluated: Evaluated) -> Found:
+    if evaluated.model.learner.given(evaluated.experiment.outer[0]):
+        return None
+    scored, others = evaluated.run.outer.results, evaluated.run.curve_results
+    trials = [text for trial in evaluated.run.trials for text in trial.warnings]
+    # Warnings that differ only in their numbers or strings are one warning.
+    first: dict[str, str] = {}
+
+    def kinds(*texts: str) -> list[str]:
+        return [
+            first.setdefault(re.sub(r"\d[\d.e+-]*|\B'.*?'\B", "0", text), text) for text in texts
+        ]
+
+    in_scored = Counter(kind for fit in scored for kind in dict.fromkeys(kinds(*fit.warnings)))
+    elsewhere = kinds(*trials, *(text for fit in others for text in fit.warnings))
+    found = []
+    for text in [*dict.fromkeys([*in_scored, *elsewhere])][:_MOST_WARNINGS]:
+        said = foreign(" ".join(text.split("\n\n")[0].split()).rstrip("."))
+        if fits := in_scored[text]:
+            remark = note if text.startswith(_HARMLESS) else warning
+            found.append(remark(f"{fits:,} of {count(len(scored), 'scored fit')} gave {said}."))
+        else:
+            found.append(note(f"Only fits of the search or the learning curve gave {said}."))
+    return found

@@ -1,0 +1,46 @@
+"""Where a topic's `section` or `diff` may add to what all topics share.
+
+A topic's own sections need no hook. A `str` argument is a model's name, and then a cohort's.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from evalreport.core.hooks import Hook
+from evalreport.report.blocks import Blocks
+from evalreport.report.view import DatasetView
+from evalreport.results.changes import DatasetChanges, StudyChanges
+from evalreport.results.curves import Curves
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.models import ModelResult
+
+Sentences = Iterable[str]
+
+# Facts under a dataset's conclusion.
+DATASET_FACTS = Hook[[DatasetView], Blocks]("section")
+# What a card must say right under its score.
+BESIDE_SCORE = Hook[[DatasetView, str], Blocks]("section")
+# What an interval is about, where that is not a model on new rows.
+INTERVAL_SCOPE = Hook[[DatasetView], Sentences]("section")
+# Blocks under the scores on a cohort, for every model and for one.
+COHORT_OF_DATASET = Hook[[DatasetView, str], Blocks]("section")
+COHORT_OF_MODEL = Hook[[DatasetView, str, str], Blocks]("section")
+# Figures that join the grid of ROC curves, and any text that goes with them.
+CURVES_OF_DATASET = Hook[[DatasetView], Blocks]("section")
+CURVES_OF_MODEL = Hook[[DatasetView, str, str], Blocks]("section")
+# Whether so many probabilities lie near 0 or 1 that their axis should be stretched there.
+CROWDED_AT_ENDS = Hook[[Curves], bool]("section")
+# Each parameter that was tuned, with its recommended value as text, for the pipeline's diagram.
+TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str]]("section")
+
+# Sentences of the methods: first of all, after the models, on one model's tuning, and last.
+METHODS_OF_DATA = Hook[[DatasetView], Sentences]("section")
+METHODS_OF_MODELS = Hook[[DatasetView], Sentences]("section")
+METHODS_OF_TUNING = Hook[[DatasetView, str, ModelResult], Sentences]("section")
+METHODS_OF_EVIDENCE = Hook[[DatasetView], Sentences]("section")
+
+# Fields of `DatasetChanges`, from an old and a new build on the same data and splits.
+DIFF_FIELDS = Hook[[DatasetResult, DatasetResult], dict[str, Any]]("diff")
+# Markdown under a dataset's changed scores, and at the end of the diff.
+DIFF_SUMMARY = Hook[[DatasetChanges], str]("diff")
+DIFF_APPENDIX = Hook[[Sequence[StudyChanges]], Iterable[str]]("diff")

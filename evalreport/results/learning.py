@@ -1,0 +1,30 @@
+"""A learning curve: a model's score by the number of its training rows."""
+
+from typing import Literal
+
+from evalreport.results.base import Number, Record
+
+
+class Reading(Record):
+    """What a learning curve shows, in a sentence. `overfits` can hold with any `trend`."""
+
+    trend: Literal["rising", "level", "falling", "unclear"]
+    overfits: bool
+    text: str
+
+
+class LearningCurve(Record):
+    """The primary metric by training rows. Times are mean seconds for one split.
+
+    A size that could not be fitted has nulls, and its reason in `errors`.
+    """
+
+    sizes: list[int]
+    train: list[Number]
+    test: list[Number]
+    test_low: list[Number]
+    test_high: list[Number]
+    fit_time: list[Number]
+    predict_time: list[Number]
+    errors: list[str | None]
+    reading: Reading | None = None

@@ -1,0 +1,55 @@
+"""The check that predicted probabilities agree with what happened."""
+
+from scipy import special
+
+from evalreport.analysis.checks.check import (
+    Evaluated,
+    Found,
+    model_check,
+    note,
+)
+from evalreport.results.calibration import CalibrationBin
+from evalreport.results.wording import count, percent
+
+_FAR = 3
+
+
+@model_check("poorly-calibrated")
+def poorly_calibrated(evaluated: Evaluated) -> Found:
+    calibration = evaluated.result.curves.calibration if evaluated.result.curves else None
+    if calibration is None:
+        return None
+    bins = calibration.bins
+    # How far each bin's claim lies outside its interval, so that noise alone is not blamed.
+    beyond = [
+        b.rows * max((b.low or 0) - b.predicted, b.predicted - (b.high or 1), 0) for b in bins
+    ]
+    if calibration.error >= 0.05 and sum(beyond) >= 0.03 * sum(each.rows for each in bins):
+        worst, fault = bins[beyond.index(max(beyond))], f"off by {calibration.error:.2f} on average"
+    elif far := [
+        b for b, gap in zip(bins, beyond, strict=True) if gap and _is_far_off(b, len(bins))
+    ]:
+        worst, fault = max(far, key=lambda each: each.rows), "far off near 0 or 1"
+    else:
+        return []
+    text = (
+        f"Its probabilities are {fault}: where it says {percent(worst.predicted)}, "
+        f"{percent(worst.observed)} of {count(worst.rows, 'row')} turn out so. If anyone reads "
+        "them as chances, wrap the model in CalibratedClassifierCV."
+    )
+    return [note(text)]
+
+
+def _is_far_off(part: CalibrationBin, bins: int) -> bool:
+    """Whether the rarer outcome is several times as common, or as rare, as was predicted."""
+    said, seen = part.predicted, part.observed
+    if said > 0.5:
+        said, seen = 1 - said, 1 - seen
+    # One surprise does not refute a probability of 0.
+    said, events = max(said, 0.001), round(seen * part.rows)
+    chance = (
+        special.bdtrc(events - 1, part.rows, said)
+        if seen > said
+        else special.bdtr(events, part.rows, said)
+    )
+    return bool(max(seen, said) >= _FAR * min(seen, said) and chance < 0.01 / bins)

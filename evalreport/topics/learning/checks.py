@@ -1,0 +1,45 @@
+"""The check that a model does not do far better on its training rows than on test rows."""
+
+from evalreport import topics
+from evalreport.analysis import hooks
+from evalreport.analysis.checks.check import (
+    CannotCheck,
+    Evaluated,
+    Found,
+    model_check,
+    note,
+    warning,
+)
+from evalreport.analysis.checks.unseen import unseen_rows
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import decimals, number
+
+
+@model_check("overfitting")
+def overfitting(evaluated: Evaluated) -> Found:
+    score, baseline = (
+        evaluated.dataset.primary(evaluated.name),
+        evaluated.dataset.primary(BASELINE).value,
+    )
+    if score.train is None or score.value is None or baseline is None:
+        return None
+    if not score.overfits(baseline, evaluated.metric.info):
+        return []
+    experiment = evaluated.experiment
+    # Classes that training lacks are no fault of the model's, and have a finding of their own.
+    if len(unseen_rows(experiment.dataset.target, experiment.splits.first_repeat)) > 0.05 * len(
+        experiment.splits.tested
+    ):
+        raise CannotCheck("Many test rows are of a class that no training row has.")
+    # A shift explains the gap to the training score, and has a finding of its own.
+    if any(topics.ask(hooks.IS_SHIFTED, experiment)):
+        return None
+    places = decimals(score.value, score.low, score.high)
+    train, test, guess = (number(each, places) for each in (score.train, score.value, baseline))
+    text = (
+        f"{evaluated.metric.title} is {train} on training rows and {test} on test rows; the "
+        f"baseline has {guess}. A simpler model or more rows may do better."
+    )
+    # Forests recite their training rows and are often still the best.
+    severe = (score.train - score.value) / (score.train - baseline) > 0.75
+    return [(warning if severe else note)(text)]
