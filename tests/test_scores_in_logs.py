@@ -157,10 +157,10 @@ def test_each_of_inspects_reducers_gives_its_marks_and_leaves_costs_alone(projec
         metrics.match = { column = "match", higher_is_better = true }
         metrics.time = { column = "working_time", higher_is_better = false }
     """
-    grades = project.experiment(study("a.json", more=metrics)).dataset.grades
+    grades = project.experiment(study("a.json", more=metrics)).dataset.metadata.grades
     assert (
         pytest.approx(np.array([marks, [2.5] * 4]))
-        == grades.models["a"].prediction.marks[:, :, 0].T
+        == grades.models["a"].prediction.grades[:, :, 0].T
     )
 
 
@@ -246,7 +246,7 @@ def test_a_pair_on_lists_has_the_jackknifes_error_of_two_ratios(project):
 @pytest.mark.parametrize(("metric", "answer"), [("acc", "cat"), ("acc_norm", "a very large dog")])
 def test_the_answer_is_the_option_that_the_metric_chose(project, case, metric, answer):
     path = case("lmeval-acc-norm-answer", 'column = "acc_norm"', f'column = "{metric}"')
-    assert project.experiment(path).dataset.grades.answers["a"][1] == answer
+    assert project.experiment(path).dataset.metadata.grades.answers["a"][1] == answer
 
 
 @pytest.mark.parametrize(
@@ -259,7 +259,7 @@ def test_other_metrics_choose_by_bytes_or_by_mutual_information(project, metric,
     keys = {"arguments": options, "filtered_resps": responses, "metrics": [*marks], **marks}
     lm_eval_log(project, [1, 1], folder="a", **keys)
     text = study("a", more=f'metrics.m = {{ column = "{metric}", higher_is_better = true }}')
-    assert project.experiment(text).dataset.grades.answers["a"][0] == answer
+    assert project.experiment(text).dataset.metadata.grades.answers["a"][0] == answer
 
 
 def test_marks_that_give_the_logs_own_figure_settle_the_question(project):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.sound_graded import sound_graded
-from evalreport.data.scores.marking import likely_codes
+from evalreport.data.scores.grading import likely_codes
 from tests.graded import answered_by
 
 

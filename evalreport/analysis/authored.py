@@ -71,11 +71,12 @@ def assemble(
 
 def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | None:
     # These import SciPy, which a study of one dataset can do without.
-    from evalreport.analysis.ranked_block import source_mark
+    from evalreport.analysis.ranked_block import source_fingerprint
     from evalreport.analysis.ranking import rank
 
     return rank(
-        datasets, {name: source_mark(name, spec) for name, spec in study.spec.datasets.items()}
+        datasets,
+        {name: source_fingerprint(name, spec) for name, spec in study.spec.datasets.items()},
     )
 
 

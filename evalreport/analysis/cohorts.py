@@ -27,18 +27,21 @@ def development(experiment: Experiment) -> Cohort | None:
 def cohort_of(test_set: TestSet) -> Cohort:
     title, rows = test_set.dataset.title or "Final test set", test_set.design.splits.tested
     cohort = _described(title, test_set.dataset, rows, test_set.experiment.dataset)
-    lacking = test_set.dataset.rows_without_target if test_set.dataset.title else 0
+    lacking = test_set.dataset.metadata.rows_without_target if test_set.dataset.title else 0
     return cohort.model_copy(
         update={"comparisons": test_set.all_pairs("all pairs"), "rows_without_target": lacking}
     )
 
 
 def _described(title: str, dataset: Dataset, rows: Array, like: Dataset) -> Cohort:
-    columns, known = {**dataset.slices, **dataset.columns}, {**like.slices, **like.columns}
+    columns, known = (
+        {**dataset.metadata.slices, **dataset.columns},
+        {**like.metadata.slices, **like.columns},
+    )
     return Cohort(
         title=title,
         rows=len(rows),
-        rows_without_target=dataset.rows_without_target,
+        rows_without_target=dataset.metadata.rows_without_target,
         groups=len(np.unique(dataset.groups.values[rows])) if dataset.groups else None,
         weighted=dataset.weights is not None,
         target=_profile(dataset.target_name, dataset.target.take(rows), dataset.task.labels),

@@ -265,12 +265,12 @@ class _Words:
         if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
             return max(margins)
         info = self.dataset.metrics[self.dataset.primary_metric]
-        merits = {m: info.merit(self.dataset.primary(m).value or 0) for m in self.contest.models}
+        merits = {m: info.oriented(self.dataset.primary(m).value or 0) for m in self.contest.models}
         best = merits[min(self.contest.models, key=self._is_void)]
         # With nothing to measure it from, the lead is taken to be half of the score.
         lead = abs(best - merits.get(BASELINE, best / 2))
         # Near a perfect score, a small step doubles the mistakes.
-        left = math.inf if info.perfect is None else (info.merit(info.perfect) - best) / 2
+        left = math.inf if info.perfect is None else (info.oriented(info.perfect) - best) / 2
         return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))
 
     @cached_property

@@ -74,18 +74,18 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
         return None
     if (own := scores(model)) is None:
         return "has too few left for a score"
-    whole, on_fresh = map(metric.merit, own)
+    whole, on_fresh = map(metric.oriented, own)
     lead, guess_fall = 0.0, 0.0
     if guess := scores(BASELINE):
-        lead = whole - metric.merit(guess[0])
+        lead = whole - metric.oriented(guess[0])
         # Rows that are copied may be easier ones, for guessing too.
-        guess_fall = max(metric.merit(guess[0]) - metric.merit(guess[1]), 0)
+        guess_fall = max(metric.oriented(guess[0]) - metric.oriented(guess[1]), 0)
     # About one standard error.
     error = ((score.high or 0) - (score.low or 0)) / 4
     fall = whole - on_fresh - guess_fall
     if score.train is not None:
         # A copy scores as a training row does. Any fall beyond what that explains is chance.
-        recited = metric.merit(score.train) - metric.merit(score.value)
+        recited = metric.oriented(score.train) - metric.oriented(score.value)
         fall = min(fall, recited * copied.sum() / len(fresh))
     if lead < 0 or fall <= max(_MATERIAL * lead, error):
         return None

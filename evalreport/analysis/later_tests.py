@@ -65,7 +65,7 @@ def _contest(dataset: DatasetResult, cohort: str) -> Contest:
         {n: dataset.on(cohort, n).value for n in dataset.ranks()},
     )
     ranked = shared_ranks(
-        {n: -info.merit(value) for n, value in values.items() if value is not None}
+        {n: -info.oriented(value) for n, value in values.items() if value is not None}
     )
     return Contest(list(ranked), dataset.cohorts[cohort].comparisons, info.sign)
 

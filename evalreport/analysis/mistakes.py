@@ -8,7 +8,6 @@ from evalreport.analysis.testset import TestSet
 from evalreport.data.slicing import bins_of
 from evalreport.metrics import counts
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.results.base import HAS_TARGET
 from evalreport.results.mistakes import ClassReport, ClassScores, ErrorBand, Residuals, Tally
 from evalreport.stats.disclosure import FEWEST_FOR_RANGE, Ends, bin_ends
 
@@ -115,6 +114,6 @@ def mistakes(test_set: TestSet, model: str) -> Fields:
     task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
     if task.classes:
         return {"class_report": class_report(truth, prediction)}
-    if HAS_TARGET[task.name]:
+    if task.has_target:
         return {"residuals": residuals(truth, prediction, test_set.baseline)}
     return {}

@@ -19,7 +19,7 @@ class Contenders:
 
 
 @dataclass(frozen=True)
-class Block:
+class CompleteBlock:
     """`models` that are all on all of `datasets`. `copies` maps a dataset to the one it repeats."""
 
     models: tuple[str, ...]
@@ -27,12 +27,12 @@ class Block:
     copies: Mapping[str, str]
 
 
-def source_mark(name: str, spec: DatasetSpec) -> str:
+def source_fingerprint(name: str, spec: DatasetSpec) -> str:
     """A text that is the same for two datasets that take different columns from one table."""
     return name if spec.graded else repr(spec.model_dump(include=_SOURCE))
 
 
-def largest_block(entries: Mapping[str, Contenders]) -> Block | None:
+def largest_block(entries: Mapping[str, Contenders]) -> CompleteBlock | None:
     """The block with the most scores. Ranks need every dataset to rank the same models."""
     sets = dict.fromkeys(tuple(entry.models) for entry in entries.values())
     shared = dict.fromkeys(tuple(m for m in a if m in b) for a in sets for b in sets)
@@ -45,7 +45,7 @@ def largest_block(entries: Mapping[str, Contenders]) -> Block | None:
     )
 
 
-def _block(models: tuple[str, ...], entries: Mapping[str, Contenders]) -> Block:
+def _block(models: tuple[str, ...], entries: Mapping[str, Contenders]) -> CompleteBlock:
     kept: list[str] = []
     copies = {}
     for name, entry in entries.items():
@@ -54,10 +54,10 @@ def _block(models: tuple[str, ...], entries: Mapping[str, Contenders]) -> Block:
                 copies[name] = first
             else:
                 kept.append(name)
-    return Block(models, tuple(kept), copies)
+    return CompleteBlock(models, tuple(kept), copies)
 
 
-def too_few(block: Block, confidence: float) -> str | None:
+def too_few(block: CompleteBlock, confidence: float) -> str | None:
     fewest = fewest_datasets(len(block.models), round(1 - confidence, 12))
     if len(block.datasets) >= fewest:
         return None

@@ -5,7 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.analysis.ranked_block import NO_BLOCK, Block, Contenders, largest_block, too_few
+from evalreport.analysis.ranked_block import (
+    NO_BLOCK,
+    CompleteBlock,
+    Contenders,
+    largest_block,
+    too_few,
+)
 from evalreport.metrics.prediction import Array
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
@@ -13,7 +19,7 @@ from evalreport.results.ranking import Basis, Friedman, RankedModel, RankedPair,
 from evalreport.results.scores import Conclusion, MethodInfo, Verdict, alpha_of
 from evalreport.results.wording import joined
 from evalreport.stats import ranks
-from evalreport.stats.holm import holm
+from evalreport.stats.multiplicity import holm
 from evalreport.tasks import task_named
 
 _UNITLESS = ("r2", "explained_variance")
@@ -167,7 +173,7 @@ def _pairs(names: Sequence[str], merits: Array, basis: Basis, alpha: float) -> l
 
 
 def _left_out(
-    block: Block, datasets: Mapping[str, DatasetResult], titles: Mapping[str, str]
+    block: CompleteBlock, datasets: Mapping[str, DatasetResult], titles: Mapping[str, str]
 ) -> list[str]:
     def title(name: str) -> str:
         return datasets[name].title or name
@@ -200,7 +206,7 @@ def _left_out(
     return sentences
 
 
-def _conclude(ranking: Ranking, block: Block, *, complete: bool) -> Conclusion:
+def _conclude(ranking: Ranking, block: CompleteBlock, *, complete: bool) -> Conclusion:
     (leader, first), (_, second), *_ = ranking.models.items()
     own = [pair for pair in ranking.pairs if pair.a == leader]
     wins = complete and all(pair.verdict == "better" for pair in own)

@@ -18,7 +18,7 @@ _VALUES_OF_A_CATEGORY = 10
 
 def summarise(dataset: Dataset, rows: Array) -> DataSummary:
     """Describes a dataset. Correlations use `rows` only, which spares a final test set."""
-    if dataset.grades:
+    if not dataset.task.has_target:
         return DataSummary(columns=[])
     classes = dataset.target.categories
     has_range = not classes and len(dataset.y) >= FEWEST_FOR_RANGE
@@ -27,7 +27,7 @@ def summarise(dataset: Dataset, rows: Array) -> DataSummary:
         class_counts=np.bincount(dataset.y, minlength=len(classes)).tolist() if classes else None,
         target_histogram=histogram(dataset.y) if has_range else None,
         correlations=_correlations(dataset, rows),
-        rows_without_target=dataset.rows_without_target,
+        rows_without_target=dataset.metadata.rows_without_target,
     )
 
 

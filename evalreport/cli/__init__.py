@@ -8,7 +8,7 @@ from importlib import import_module
 
 from evalreport.cli.program import app
 from evalreport.core.errors import BAD_INPUT, FAILED, EvalreportError, FitFailed
-from evalreport.execution.memory import memory_limit
+from evalreport.core.limits import memory_limit
 
 _SHORTAGES = (MemoryError, ImportError, OSError, RuntimeError, SystemError)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
@@ -27,17 +27,17 @@ _Events = Annotated[Path | None, typer.Option("--events", hidden=True)]
     + "\n\nExit status: 2 bad input; 3 a gate failed; 1 a model failed, or --strict met a warning."
 )
 def build(
-    paths: options.Studies,
-    output: options.Output = Path("site"),
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = Path(DEFAULT_FOLDER),
-    cache_size: options.CacheSize = DEFAULT_MEGABYTES,
-    no_cache: options.NoCache = False,
+    paths: program.Studies,
+    output: program.Output = Path("site"),
+    jobs: program.Jobs = None,
+    cache: program.CacheFolder = Path(DEFAULT_FOLDER),
+    cache_size: program.CacheSize = DEFAULT_MEGABYTES,
+    no_cache: program.NoCache = False,
     strict: _Strict = False,
     prune: _Prune = False,
-    scheduler: options.Scheduler = None,
-    templates: options.Templates = None,
-    quiet: options.Quiet = False,
+    scheduler: program.Scheduler = None,
+    templates: program.Templates = None,
+    quiet: program.Quiet = False,
     verbose: _Verbose = False,
     served: _Served = False,
     events: _Events = None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER
 
@@ -18,7 +18,7 @@ app.add_typer(cache_app, name="cache")
 
 
 @cache_app.command("info", epilog=examples("evalreport cache info"))
-def cache_info(cache: options.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
+def cache_info(cache: program.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
     """Say what the cache holds."""
     from evalreport.cli import terminal
     from evalreport.compiler import cache as command
@@ -27,7 +27,7 @@ def cache_info(cache: options.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
 
 
 @cache_app.command("prune", epilog=examples("evalreport cache prune --days 7"))
-def cache_prune(cache: options.CacheFolder = Path(DEFAULT_FOLDER), days: _Days = 30) -> None:
+def cache_prune(cache: program.CacheFolder = Path(DEFAULT_FOLDER), days: _Days = 30) -> None:
     """Remove the entries that no recent build has needed."""
     from evalreport.cli import terminal
     from evalreport.compiler import cache as command

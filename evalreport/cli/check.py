@@ -1,12 +1,12 @@
 """`evalreport check`."""
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
 
 
 @app.command(epilog=examples("evalreport check studies/"))
-def check(paths: options.Studies) -> None:
+def check(paths: program.Studies) -> None:
     """Validate studies and their data, without fitting."""
     with interruptible():
         from evalreport.cli import terminal

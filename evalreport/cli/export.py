@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER
@@ -44,19 +44,19 @@ _FORMATS = {"--figures": ("svg", "pdf", "png"), "--tables": ("tex", "md", "csv")
     )
 )
 def export(
-    study: options.Study,
+    study: program.Study,
     splits: _Splits = False,
     predictions: _Predictions = False,
     figures: _Figures = None,
     tables: _Tables = None,
     formats: _Formats = None,
-    output: options.Table = None,
+    output: program.Table = None,
     dataset: _Dataset = None,
     model: _Model = None,
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = Path(DEFAULT_FOLDER),
-    no_cache: options.NoCache = False,
-    quiet: options.Quiet = False,
+    jobs: program.Jobs = None,
+    cache: program.CacheFolder = Path(DEFAULT_FOLDER),
+    no_cache: program.NoCache = False,
+    quiet: program.Quiet = False,
 ) -> None:
     """Write a study's splits, predictions, figures or tables."""
     folders = {key: each for key, each in zip(_FORMATS, (figures, tables), strict=True) if each}
@@ -73,10 +73,10 @@ def export(
 
         progress = terminal.watch(quiet=quiet)
         if folders:
-            from evalreport.commands.paper import Target, export_paper
+            from evalreport.commands.paper import Destination, export_paper
             from evalreport.results.wording import count
 
-            targets = {key: Target(folder, chosen[key]) for key, folder in folders.items()}
+            targets = {key: Destination(folder, chosen[key]) for key, folder in folders.items()}
             results, files = export_paper(
                 study,
                 targets.get("--figures"),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER
@@ -23,15 +23,15 @@ _AllRows = Annotated[bool, typer.Option("--all-rows", help="Fit on the final tes
 
 @app.command(epilog=examples("evalreport fit churn.toml --model forest -o forest.joblib"))
 def fit(
-    study: options.Study,
+    study: program.Study,
     model: _Model,
     output: _File,
     dataset: _Dataset = None,
     all_rows: _AllRows = False,
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = Path(DEFAULT_FOLDER),
-    no_cache: options.NoCache = False,
-    quiet: options.Quiet = False,
+    jobs: program.Jobs = None,
+    cache: program.CacheFolder = Path(DEFAULT_FOLDER),
+    no_cache: program.NoCache = False,
+    quiet: program.Quiet = False,
 ) -> None:
     """Tune and fit one model, and save it as a scikit-learn pipeline."""
     with interruptible():

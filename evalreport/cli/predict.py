@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
 
@@ -20,7 +20,7 @@ _Trust = Annotated[
 
 
 @app.command(epilog=examples("evalreport predict forest.joblib new.csv -o predictions.csv"))
-def predict(file: _File, data: _Data, output: options.Table = None, trust: _Trust = None) -> None:
+def predict(file: _File, data: _Data, output: program.Table = None, trust: _Trust = None) -> None:
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code."""
     with interruptible():
         from evalreport.cli import terminal

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 
@@ -20,14 +20,14 @@ _Port = Annotated[
 
 @app.command(epilog=examples("evalreport serve churn.toml --port 8080"))
 def serve(
-    paths: options.Studies,
-    output: options.Output = Path("site"),
+    paths: program.Studies,
+    output: program.Output = Path("site"),
     port: _Port = 8000,
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = Path(DEFAULT_FOLDER),
-    cache_size: options.CacheSize = DEFAULT_MEGABYTES,
-    no_cache: options.NoCache = False,
-    templates: options.Templates = None,
+    jobs: program.Jobs = None,
+    cache: program.CacheFolder = Path(DEFAULT_FOLDER),
+    cache_size: program.CacheSize = DEFAULT_MEGABYTES,
+    no_cache: program.NoCache = False,
+    templates: program.Templates = None,
 ) -> None:
     """Serve the site on this machine, and rebuild it on a change."""
     from evalreport.cli import terminal

@@ -1,8 +1,15 @@
 """What a build prints of a study's results."""
 
+import io
+import shutil
 from collections.abc import Collection, Iterator, Sequence
 
-from evalreport.cli.layout import heading, prose, table
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from evalreport.cli.terminal import inert
 from evalreport.report import against, standing, verdicts
 from evalreport.report.families import families, methods
 from evalreport.report.text import p_text
@@ -13,10 +20,44 @@ from evalreport.results.scores import Comparison
 from evalreport.results.study import Results
 from evalreport.results.wording import count
 
+_INDENT = "  "
+# With less, a table's columns would have no room at all.
+_NARROWEST = 40
 SCREEN = 24
 # The best few are listed even where that takes more than a screen.
 _FEWEST = 2
 _MOST_RANKED = 8
+
+
+def _width() -> int:
+    return max(shutil.get_terminal_size((100, 24)).columns, _NARROWEST)
+
+
+def _lines(content: RenderableType, indent: str) -> list[str]:
+    width = _width() - len(indent)
+    console = Console(file=io.StringIO(), width=width, height=24, legacy_windows=False)
+    lines = console.render_lines(content, pad=False)
+    return [(indent + "".join(piece.text for piece in line)).rstrip() for line in lines]
+
+
+def heading(text: str) -> list[str]:
+    return ["", *_lines(Text(inert(text)), "")]
+
+
+def prose(*texts: str) -> list[str]:
+    return [line for text in texts if text for line in _lines(Text(inert(text)), _INDENT)]
+
+
+def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[str]:
+    """Aligned columns, without the empty ones. The widest wrap first, and the `numbers` last."""
+    columns = {at: cells for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
+    grid = Table.grid(padding=(0, 2, 0, 0))
+    for at, cells in columns.items():
+        whole = at == numbers and max(map(cell_len, cells)) <= _width() // 3
+        grid.add_column(overflow="fold", no_wrap=whole)
+    for row in zip(*columns.values(), strict=True):
+        grid.add_row(*(Text(inert(cell)) for cell in row))
+    return _lines(grid, _INDENT) if columns else []
 
 
 def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:

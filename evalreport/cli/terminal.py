@@ -142,7 +142,7 @@ def checked(study: "CheckedStudy") -> Iterator[str]:
         label, dataset = f"{study.name}/{experiment.name}", experiment.dataset
         positive = f' (positive: "{name}")' if (name := dataset.task.positive_title) else ""
         models = count(len(experiment.models), "model")
-        if dataset.grades:
+        if not dataset.task.has_target:
             yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."
         else:
             unasked = set(dataset.on_request) - experiment.features.keys()

@@ -7,7 +7,7 @@ from evalreport.analysis.ranked_block import (
     NO_BLOCK,
     Contenders,
     largest_block,
-    source_mark,
+    source_fingerprint,
     too_few,
 )
 from evalreport.compiler.findings import data_findings
@@ -46,7 +46,7 @@ def _outlook(specs: StudySpec, experiments: Mapping[str, Experiment]) -> str | N
     entries = {
         name: Contenders(
             [model for model in experiment.models if model != BASELINE],
-            frozenset({experiment.dataset.hash, source_mark(name, specs.datasets[name])}),
+            frozenset({experiment.dataset.hash, source_fingerprint(name, specs.datasets[name])}),
         )
         for name, experiment in experiments.items()
     }

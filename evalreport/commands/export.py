@@ -205,10 +205,11 @@ def _prediction_rows(
             *(repeat(guarded(each)) for each in (name, model, key)),
             _ids(dataset, rows),
             # A graded item has no target, and its "prediction" is its mark.
-            repeat("") if dataset.grades else _values(dataset, dataset.y[rows]),
+            repeat("") if not dataset.task.has_target else _values(dataset, dataset.y[rows]),
             values,
             *(rankings[each].tolist() if each in rankings else repeat("") for each in extra),
             *(_weights(dataset, rows) for _ in weighted),
-            _answers(experiments[name], model, key) or (repeat("") if dataset.grades else values),
+            _answers(experiments[name], model, key)
+            or (repeat("") if not dataset.task.has_target else values),
             strict=False,
         )

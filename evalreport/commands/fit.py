@@ -93,7 +93,7 @@ def fit(
     progress.inform(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
-    if options := _read_csv_options(experiment.dataset.schema.learnt(columns)):
+    if options := _read_csv_options(experiment.dataset.metadata.schema.learnt(columns)):
         progress.inform(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
         )
@@ -181,8 +181,8 @@ def _facts(
         "titles": dataset.task.titles,
         "positive": dataset.task.positive_label,
         "features": list(learner.features),
-        "schema": dataset.schema.learnt(columns).as_plain(),
-        "id": dataset.id_name,
+        "schema": dataset.metadata.schema.learnt(columns).as_plain(),
+        "id": dataset.metadata.id_name,
         "read": study.spec.datasets[evaluation.name].read.model_dump(exclude_unset=True),
         "rows": len(columns[learner.features[0]].values),
         "training_rows": record_of(columns),

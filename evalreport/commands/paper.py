@@ -36,7 +36,7 @@ _TEXTS = ("captions", "methods", "notes")
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     """A folder, and the formats to write there, as file suffixes."""
 
     folder: Path
@@ -45,8 +45,8 @@ class Target:
 
 def export_paper(
     study: Path,
-    for_figures: Target | None,
-    for_tables: Target | None,
+    for_figures: Destination | None,
+    for_tables: Destination | None,
     dataset: str | None,
     model: str | None,
     jobs: int | None,
@@ -78,7 +78,7 @@ def export_paper(
 
 
 def _figures(
-    target: Target, found: Sequence[Exhibit], render: Renderer
+    target: Destination, found: Sequence[Exhibit], render: Renderer
 ) -> Iterator[tuple[Path, bytes]]:
     charts = [(each, figures.chart_of(each.figure)) for each in found if each.figure]
     drawn = render.draw(dict.fromkeys(chart for _, chart in charts))
@@ -96,7 +96,7 @@ def _csv_table(exhibit: Exhibit) -> str:
 
 
 def _tables(
-    target: Target, found: Sequence[Exhibit], text: Methods
+    target: Destination, found: Sequence[Exhibit], text: Methods
 ) -> Iterator[tuple[Path, bytes]]:
     writers = {"tex": tex_table, "md": tables.markdown_table, "csv": _csv_table}
     for suffix in target.formats:
@@ -107,7 +107,7 @@ def _tables(
         yield from ((target.folder / name, content.encode()) for name, content in files.items())
 
 
-def _check_folders(targets: Sequence[Target]) -> None:
+def _check_folders(targets: Sequence[Destination]) -> None:
     for target in targets:
         with outputs_in(target.folder) as outputs:
             # Until the study has run, its files have no names. Any shows if the folder is writable.
@@ -120,7 +120,7 @@ def _check_folders(targets: Sequence[Target]) -> None:
 def _write(
     study: Path,
     files: Mapping[Path, bytes],
-    swept: Sequence[Target],
+    swept: Sequence[Destination],
     current: Collection[str],
     reads: Collection[Path],
     progress: Progress,

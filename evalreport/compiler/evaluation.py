@@ -18,7 +18,7 @@ from evalreport.core.errors import Refused, blaming
 from evalreport.core.hashing import digest
 from evalreport.execution.pool import Pool
 from evalreport.inputs.inputs import Inputs
-from evalreport.inputs.records import Records
+from evalreport.inputs.records import TraceRecords
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.source import secrets_of
 from evalreport.results.datasets import DatasetResult
@@ -59,7 +59,7 @@ class Evaluation:
         paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
         # Those behind its results. A loader's code is not among them, since its table is hashed.
         self._inputs = inputs.part(code_names(settings), argument_strings(settings), paths)
-        self._records: Records | None = None
+        self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
         self._key: str | None = None
 
@@ -77,7 +77,7 @@ class Evaluation:
             return 0
         header, _, body = content.partition(b"\n")
         gates, messages, fits, entries, record = json.loads(header)
-        self._records = Records(cache)
+        self._records = TraceRecords(cache)
         if (trace := self._records.check(self._inputs, record)) is None:
             return 0
         self._inputs.trace.add(trace)
@@ -111,7 +111,7 @@ class Evaluation:
         if cache:
             self._drop_versioned_contacts()
             self._keep(cache, result, runner)
-            self._tell_doubt(runner, progress)
+            self._tell_obstacle(runner, progress)
             for package, act in sorted(self._inputs.trace.contacts)[:1]:
                 progress.remark_once(
                     f"The code of {package} {act}, so what it computes is not reused. To reuse it, "
@@ -133,7 +133,7 @@ class Evaluation:
         from evalreport.execution.store import Store
 
         workload = replace(self.experiment.workload, opened=self.inputs.seen().opened("content"))
-        store = Store(cache, workload, self._records or Records(cache), self._inputs)
+        store = Store(cache, workload, self._records or TraceRecords(cache), self._inputs)
         runner = Runner(pool, store, progress.advance)
         progress.start(self._label, fits or count_fits(self.experiment))
         try:
@@ -142,11 +142,11 @@ class Evaluation:
             progress.finish()
         progress.ran += runner.ran
         progress.reused += runner.reused
-        self._tell_doubt(runner, progress)
+        self._tell_obstacle(runner, progress)
 
-    def _tell_doubt(self, runner: "Runner", progress: Progress) -> None:
-        if doubt := runner.store.records.doubt:
-            progress.remark_once(f"{self._label} is not wholly cached: {doubt}.")
+    def _tell_obstacle(self, runner: "Runner", progress: Progress) -> None:
+        if obstacle := runner.store.records.obstacle:
+            progress.remark_once(f"{self._label} is not wholly cached: {obstacle}.")
 
     def _drop_versioned_contacts(self) -> None:
         """Forgets the contacts of code that only models and metrics with a version use."""

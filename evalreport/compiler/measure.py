@@ -129,9 +129,9 @@ def _undeclared(test_set: TestSet, declared: Sequence[Comparison]) -> list[Compa
 
 
 def _weights(dataset: Dataset) -> Weights | None:
-    if dataset.weight_name is None:
+    if dataset.metadata.weight_name is None:
         return None
-    return Weights(column=dataset.weight_name, effective_rows=dataset.truth.effective_rows)
+    return Weights(column=dataset.metadata.weight_name, effective_rows=dataset.truth.effective_rows)
 
 
 def _split_summary(experiment: Experiment) -> SplitSummary:

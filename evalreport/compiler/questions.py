@@ -121,7 +121,9 @@ def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
         )
     judged = dataset.externals.get(spec.external or "", dataset)
     wanted = set(map(fold, spec.slice or ()))
-    slicing = next((s for s in judged.slicings if set(map(fold, s.columns)) == wanted), None)
+    slicing = next(
+        (s for s in judged.metadata.slicings if set(map(fold, s.columns)) == wanted), None
+    )
     if spec.slice and slicing is None and judged is not dataset:
         raise Refused(f'names a column that "{spec.external}" lacks.', "slice")
     return Condition(spec, experiment.name, metric, slicing, disparity, judged.title)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evalreport.core.cache import Cache, user_cache
 from evalreport.core.hashing import digest
-from evalreport.execution.memory import memory_limit
+from evalreport.core.limits import memory_limit
 from evalreport.execution.pool import Pool
 from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, warm_up_drawing
 from evalreport.report.charts.kinds import Chart
@@ -17,7 +17,7 @@ from evalreport.site.bytecode import CompiledTemplates
 from evalreport.site.interactive import render_assets
 from evalreport.site.pages import render_study
 from evalreport.site.templating import TEMPLATES, our_environment
-from evalreport.usercode.versions import hash_files, own_hash, version
+from evalreport.usercode.versions import PAGES_CODE, hash_files, own_hash, version
 
 _LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")
 
@@ -109,14 +109,14 @@ class Renderer:
         return hash_files(TEMPLATES, "**/*.*")
 
     def _key(self, *parts: str) -> str:
-        return digest(own_hash("report", "results"), [*map(version, _LIBRARIES)], *parts)
+        return digest(own_hash(*PAGES_CODE), [*map(version, _LIBRARIES)], *parts)
 
     def _chart_key(self, chart: Chart) -> str:
         return self._key(chart.key)
 
 
 def _assets_key() -> str:
-    return digest(own_hash("report/site/interactive"), version("vl-convert-python"), VEGA_LITE)
+    return digest(own_hash("site/interactive"), version("vl-convert-python"), VEGA_LITE)
 
 
 def _get(cache: Cache, entry: str) -> dict[str, str] | None:

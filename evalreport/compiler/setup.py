@@ -194,7 +194,7 @@ class Setup:
             if name in self._learners and self._is_wanted(spec):
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
-        if experiment.dataset.grades:
+        if not experiment.dataset.task.has_target:
             return models
         from evalreport.learners.baseline import baseline_of
 

@@ -1,4 +1,9 @@
-"""The sizes past which input is refused, before anything is allocated for it."""
+"""The sizes past which input is refused, and the limit on this process's memory."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TypeVar
 
 from evalreport.core.errors import Refused
 
@@ -26,6 +31,7 @@ UNPACKED_BYTES = 4_000_000_000
 ENCODED_CELLS = 500_000_000
 PREDICTED_CELLS = 500_000_000
 INNER_ROWS = 500_000_000
+_T = TypeVar("_T")
 
 
 def check(count: int, limit: int, what: str, advice: str = "", key: str = "") -> None:
@@ -34,3 +40,26 @@ def check(count: int, limit: int, what: str, advice: str = "", key: str = "") ->
         shown = f"{count:,}" if count < 10**18 else "over 10^18"
         message = f"{what.format(shown)}, past the limit of {limit:,}. {advice}"
         raise Refused(message.rstrip(), key, "past-limit")
+
+
+def memory_limit() -> str | None:
+    """The limit that this process has, if any, in words."""
+    if sys.platform != "win32":
+        import resource
+
+        for flag, kind in (("-v", resource.RLIMIT_AS), ("-d", resource.RLIMIT_DATA)):
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                return f"a memory limit of {limit / 1e9:.3g} GB (ulimit {flag})"
+    return None
+
+
+def quietly(function: Callable[..., _T], *arguments: object) -> _T:
+    """Calls a function in a worker that may abort, and is to leave no stack trace or core file."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with open(os.devnull, "wb") as nowhere:
+        for stream in (1, 2):
+            os.dup2(nowhere.fileno(), stream)
+    return function(*arguments)

@@ -44,7 +44,7 @@ def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
 
 def _telling(features: Sequence[str], dataset: Dataset) -> list[str]:
     """Without categories that differ in nearly every row, as a copy's own reference does."""
-    fields = dataset.schema.fields
+    fields = dataset.metadata.schema.fields
     return [
         name
         for name in features

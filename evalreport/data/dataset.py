@@ -22,6 +22,28 @@ from evalreport.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
+class Metadata:
+    """What a dataset holds beside what fits and scores need. No worker is sent it."""
+
+    id_name: str | None = None
+    weight_name: str | None = None
+    rows_without_target: int = 0
+    schema: Schema = field(default_factory=Schema)
+    readings: tuple[Reading, ...] = ()
+    # The columns that may name subjects, unless the study says that it has no groups.
+    subjects: Columns = field(default_factory=dict)
+    # The columns that slices are cut by, and the ways to cut them.
+    slices: Columns = field(default_factory=dict)
+    slicings: tuple[Slicing, ...] = ()
+    # The columns that examples show, as text.
+    shown: Mapping[str, pd.Series] = field(default_factory=dict)
+    # The columns that hold outside predictions, still unread.
+    predictions: Cells | None = None
+    # Every model's grades, where the rows are graded items.
+    grades: Gradebook | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows of a table that have a target. `y` holds class codes or numbers."""
 
@@ -31,37 +53,24 @@ class Dataset:
     task: Task
     y: Array
     ids: Array
-    rows_without_target: int = 0
     groups: Column | None = None
+    # The groups that the study names, before any are joined for holding copies.
+    group_names: Column | None = None
     timeline: Times | None = None
+    # The target as series in time, where it is one to forecast.
+    history: History | None = None
     split_column: Column | None = None
+    # Which rows come from `test_path`.
     held_out: Array | None = None
-    slices: Columns = field(default_factory=dict)
-    slicings: tuple[Slicing, ...] = ()
+    weights: Column | None = None
+    # The columns that metrics read, by the names that the study gives them.
+    metric_columns: Columns = field(default_factory=dict)
+    # The features that only the models which ask for them get.
+    on_request: tuple[str, ...] = ()
     # Its external sets, each of which has a `title`.
     externals: Mapping[str, "Dataset"] = field(default_factory=dict)
     title: str = ""
-    id_name: str | None = None
-    weights: Column | None = None
-    weight_name: str | None = None
-    # Those that metrics read, by the names that the study gives them.
-    metric_columns: Columns = field(default_factory=dict)
-    schema: Schema = field(default_factory=Schema)
-    # The columns that hold predictions, still unread.
-    predictions: Cells | None = None
-    # The columns that examples show, as text.
-    shown: Mapping[str, pd.Series] = field(default_factory=dict)
-    # The target as series in time, where it is one to forecast.
-    history: History | None = None
-    # The groups that the study names, before any are joined for holding copies.
-    group_names: Column | None = None
-    # The other columns that may name subjects, unless the study says that it has no groups.
-    subjects: Columns = field(default_factory=dict)
-    # The features that only the models which ask for them get.
-    on_request: tuple[str, ...] = ()
-    # Every model's marks, where its rows are graded items.
-    grades: Gradebook | None = None
-    readings: tuple[Reading, ...] = ()
+    metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def groups_are_copies(self) -> bool:
@@ -112,12 +121,7 @@ class Dataset:
             self,
             columns=columns,
             ids=self.ids[:0],
-            slices={},
-            schema=Schema(),
-            subjects={},
-            predictions=None,
-            shown={},
-            grades=None,
+            metadata=Metadata(),
             externals=externals,
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evalreport.core.errors import Refused
-from evalreport.data.dataset import Dataset
+from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
@@ -31,7 +31,7 @@ def read_external(
         read = read.model_copy(update={"missing": spec.read.missing_by_column | own.read.missing})
     table = _under_names(read_file(folder / own.path, roles.target, read), roles, like.features)
     check_read(table, own.read)
-    fields = like.schema.fields
+    fields = like.metadata.schema.fields
     target = fields[roles.target].read(Cells(table, read), roles.target)
     if target.unseen and not spec.classes and not read.is_exact(roles.target):
         # They cannot be different classes, since an external set brings no new ones.
@@ -56,22 +56,24 @@ def read_external(
         task=like.task,
         y=like.task.coded(target.spelt[kept]),
         ids=read_ids(cells, key) if key else kept,
-        rows_without_target=len(table.frame) - len(kept),
         groups=groups,
         group_names=groups,
         timeline=read_times(_in_order_of(like, cells), roles.time, spec.time)
         if spec.time and has(roles.time)
         else None,
-        slices={n: fields[n].read(cells, n) for n in like.slices if has([n])},
-        slicings=tuple(slicing for slicing in like.slicings if has(slicing.columns)),
         title=own.title or name,
-        id_name=key,
         weights=checked_weights(cells, weight, fields[weight].read(cells, weight))
         if weight
         else None,
-        weight_name=weight,
         metric_columns=metric_columns,
-        predictions=cells if roles.predictions else None,
+        metadata=Metadata(
+            rows_without_target=len(table.frame) - len(kept),
+            slices={n: fields[n].read(cells, n) for n in like.metadata.slices if has([n])},
+            slicings=tuple(slicing for slicing in like.metadata.slicings if has(slicing.columns)),
+            id_name=key,
+            weight_name=weight,
+            predictions=cells if roles.predictions else None,
+        ),
     )
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
-from evalreport.data.dataset import Dataset
+from evalreport.data.dataset import Dataset, Metadata
 from evalreport.data.io.table import RawTable
-from evalreport.data.outside.marks import find_marks
+from evalreport.data.outside.split_column import find_split_column
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.identifiers import (
     has_subjects,
@@ -108,7 +108,7 @@ def make_dataset(
         )
     if len(problems) > before:
         return None
-    marks = find_marks(cells) if roles.predictions else None
+    marks = find_split_column(cells) if roles.predictions else None
     beside = [marks.column] if marks and marks.column not in roles.predictions else []
     predictions = replace(cells.table, frame=cells.table.frame[[*roles.predictions, *beside]])
     readings: list[Reading] = [*dict.fromkeys(builder.readings)]
@@ -120,25 +120,27 @@ def make_dataset(
         task=target.task,
         y=target.y,
         ids=ids,
-        rows_without_target=len(table.frame) - len(kept),
         groups=groups,
         timeline=times,
         split_column=split_column,
         held_out=cells.table.held_out,
-        slices={name: columns[name] for name in roles.slices},
-        slicings=roles.slicings,
-        id_name=roles.id,
         weights=weights,
-        weight_name=roles.weight,
         metric_columns={name: columns[found] for name, found in roles.metric_columns.items()},
-        schema=builder.schema(),
-        predictions=Cells(predictions, spec.read) if roles.predictions else None,
-        shown={name: cells.written(name) for name in roles.shown},
         history=history,
         group_names=groups,
-        subjects={} if spec.denies_groups or not trains else _subjects(cells, roles),
         on_request=on_request,
-        readings=tuple(readings),
+        metadata=Metadata(
+            rows_without_target=len(table.frame) - len(kept),
+            slices={name: columns[name] for name in roles.slices},
+            slicings=roles.slicings,
+            id_name=roles.id,
+            weight_name=roles.weight,
+            schema=builder.schema(),
+            predictions=Cells(predictions, spec.read) if roles.predictions else None,
+            shown={name: cells.written(name) for name in roles.shown},
+            subjects={} if spec.denies_groups or not trains else _subjects(cells, roles),
+            readings=tuple(readings),
+        ),
     )
 
 

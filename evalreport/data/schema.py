@@ -25,8 +25,7 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import NEARLY_ALL, Cells, as_categories
 from evalreport.data.parsing.dates import DateFormat, date_formats
 from evalreport.data.parsing.missing import PANDAS_MISSING
-from evalreport.data.parsing.numbers import GROUPED
-from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.parsing.numbers import GROUPED, quantity_kind
 from evalreport.data.text import TEXT
 from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted

@@ -13,8 +13,8 @@ from scipy.special import softmax
 from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
+from evalreport.execution.dependence import known_rows, levels, sample
 from evalreport.execution.fits import Equation, Fit
-from evalreport.execution.probing import known_rows, levels, sample
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.encoding import ColumnSteps, Encoding
 from evalreport.learners.learner import Predictor

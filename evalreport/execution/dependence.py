@@ -8,16 +8,50 @@ import numpy as np
 from evalreport.core.errors import describe_error
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.data.schema import is_free_text
 from evalreport.execution.fits import Fit, Permutations, Responses
-from evalreport.execution.probing import grid, known_rows, sample
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import cut
 from evalreport.results.explain import DependenceScale
+from evalreport.stats.disclosure import common, quantiles
 
+MOST_LEVELS = 50
+_GRID_LEVELS = 12
+_SHARES = np.arange(1, 20) / 20
 MOST_ROWS = 1_000
 # The top columns are known only once all splits are done, so each split does more than are shown.
 MOST_VARIED = 30
+
+
+def levels(column: Column, most: int = MOST_LEVELS) -> Array:
+    """The codes of the commonest categories that may be named, in order and with missing last."""
+    codes = common(column.values)
+    rows = np.bincount(column.values + 1)[codes + 1]
+    kept = codes[np.argsort(-rows, kind="stable")[:most]]
+    return np.array(sorted(kept, key=lambda code: (code < 0, code)), column.values.dtype)
+
+
+def grid(column: Column) -> Array:
+    """The values for a column's partial dependence. Free text has none."""
+    if column.categories is not None:
+        return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
+    known = column.values[~column.missing]
+    if len(np.unique(known)) <= len(_SHARES) and len(held := common(known)) > 1:
+        return held
+    if len(points := quantiles(known, _SHARES)) < 3:
+        # Nearly all rows have one value, so the others would go unseen.
+        points = np.union1d(points, quantiles(known[~np.isin(known, points)], _SHARES))
+    return points
+
+
+def known_rows(fit: Fit, dataset: Dataset) -> Array:
+    """The rows whose values a fit has met. One from elsewhere is taken to know them all."""
+    return fit.split.train if fit.learner.trains else np.arange(len(dataset.y))
+
+
+def sample(rows: Array, most: int, seed: int) -> Array:
+    return rows if len(rows) <= most else np.random.default_rng(seed).choice(rows, most, False)
 
 
 def vary_features(

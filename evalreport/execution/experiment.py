@@ -89,7 +89,7 @@ class Experiment:
     def readings(self) -> list[Reading]:
         """The choices that were made for the study."""
         of_models = (each for model in self.models.values() for each in model.learner.readings)
-        return [*self.dataset.readings, *of_models]
+        return [*self.dataset.metadata.readings, *of_models]
 
     @property
     def primary(self) -> NamedMetric:

@@ -48,7 +48,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
                 i for part in parts if (i := metric.statistic(truth, part).influence()) is not None
             ]
         side = 1 if metric.ideal is None else np.sign(values.mean() - metric.ideal)
-        merits = np.array([*map(metric.merit, values)])
+        merits = np.array([*map(metric.oriented, values)])
         return merits, side * np.bincount(units, np.mean(found, axis=0)) if found else None
 
     def taken(at: Array) -> Columns:

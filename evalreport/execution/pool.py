@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from evalreport.core.errors import InputError, Problem
+from evalreport.core.limits import quietly
 from evalreport.execution.cores import Core, OwnCore
 from evalreport.execution.mapping import MappedFiles
-from evalreport.execution.memory import quietly
 from evalreport.execution.process import Lost, WarmUp
 
 _T = TypeVar("_T")

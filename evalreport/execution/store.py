@@ -19,7 +19,7 @@ from evalreport.execution.fits import (
 )
 from evalreport.execution.packing import pack_array, unpack_array
 from evalreport.inputs.inputs import Inputs
-from evalreport.inputs.records import Record, Records
+from evalreport.inputs.records import Record, TraceRecords
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE
@@ -34,7 +34,7 @@ class Store:
 
     cache: Cache
     workload: Workload
-    records: Records
+    records: TraceRecords
     inputs: Inputs
     keys: dict[str, str] = field(default_factory=dict)
     _parts: dict[tuple[object, ...], tuple[Inputs, str | None]] = field(default_factory=dict)

@@ -48,7 +48,7 @@ class Worker:
         return [replace(outcome, trace=trace) for outcome in outcomes]
 
     def _attempt(self, fit: Fit, training: Training, served: Predictor | None) -> Outcome:
-        start = perf_counter() - (served.cost.seconds + served.lent if served else 0)
+        start = perf_counter() - (served.cost.seconds + served.shared_seconds if served else 0)
         try:
             result = _run(fit, served or fit.learner.fit(training), training.dataset)
             return replace(result, seconds=perf_counter() - start, shared=served is not None)
@@ -83,7 +83,7 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
             permutations = permute_features(fit, predictor, dataset)
             externals = dataset.externals.items() if fit.external else ()
             external = {name: _on_external(fit, predictor, each) for name, each in externals}
-    times = predictor.cost.seconds, predicting.seconds + predictor.lent
+    times = predictor.cost.seconds, predicting.seconds + predictor.shared_seconds
     result = FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
     if not fit.explain:
         return result

@@ -25,7 +25,7 @@ from evalreport.results.scores import (
     is_tied,
 )
 from evalreport.stats.intervals import Interval
-from evalreport.stats.max_t import Errors
+from evalreport.stats.multiplicity import Errors
 
 _UNTESTED = "none"
 _UNTESTED_INFO = MethodInfo(
@@ -195,7 +195,7 @@ def _note(
     if tested.identical:
         same = (
             "scores on every item"
-            if family.metric.mark is not None
+            if family.metric.grade_column is not None
             else "predictions for every test row"
         )
         sentences.append(f"The two models gave the same {same}.")

@@ -7,7 +7,7 @@ from evalreport.inference.intervals import Test, t_test
 from evalreport.inference.methods import CAPPED_T, Method, Options
 from evalreport.inference.variance import CorrectedFolds
 from evalreport.results.scores import Chances, MethodInfo
-from evalreport.stats import posterior
+from evalreport.stats import folds
 from evalreport.stats.intervals import Variance
 
 
@@ -25,7 +25,7 @@ def _corrected(a: Estimate, b: Estimate, options: Options) -> Test:
 
 def _bayesian(a: Estimate, b: Estimate, options: Options) -> Test:
     gain = a.metric.sign * difference(a, b)
-    better, within, worse = posterior.chances(gain, _variance(a, b), options.margin or 0)
+    better, within, worse = folds.chances(gain, _variance(a, b), options.margin or 0)
     chances = Chances(better=better, within=within, worse=worse)
     return replace(_corrected(a, b, options), p=None, chances=chances)
 

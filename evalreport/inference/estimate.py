@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evalreport.data.history import History
-from evalreport.metrics.marks import item_marks
+from evalreport.metrics.grades import item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import OfMeans, Statistic
@@ -172,9 +172,9 @@ class Estimate:
     @cached_property
     def hits(self) -> Array:
         """Which rows of `truth` it gets right, or passes."""
-        if (at := self.metric.mark) is None:
+        if (at := self.metric.grade_column) is None:
             return np.asarray(self.once.values == self.truth.values)
-        return np.asarray(item_marks(at, self.once) == 1)
+        return np.asarray(item_grades(at, self.once) == 1)
 
     @cached_property
     def size(self) -> float:

@@ -8,7 +8,7 @@ from evalreport.inference.estimate import Design
 from evalreport.metrics.prediction import Array
 from evalreport.stats import folds, intervals, rows
 from evalreport.stats.intervals import Interval, Variance
-from evalreport.stats.rows import Deviations, Rule
+from evalreport.stats.rows import Deviations, TrainingRule
 
 
 def importance_interval(design: Design, losses: Array, moments: Array | None) -> Interval | None:
@@ -24,7 +24,9 @@ def importance_interval(design: Design, losses: Array, moments: Array | None) ->
         variance = Variance(tested, rows.df_of_moments(second, fourth, units))
         if count > 1:
             deviations = Deviations(np.array([math.sqrt(tested)]), none, none, losses)
-            variance = rows.variance(deviations, Rule.of(count, 1, few=design.grouped), variance.df)
+            variance = rows.variance(
+                deviations, TrainingRule.of(count, 1, few=design.grouped), variance.df
+            )
     elif count > 1:
         variance = folds.corrected(losses, design.test_per_train)
     else:

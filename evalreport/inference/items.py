@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
 from evalreport.inference.variance import TOO_FEW, VarianceEstimator
-from evalreport.metrics.marks import weighed
+from evalreport.metrics.grades import weighed
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.stats import intervals, rows, skew
 from evalreport.stats.intervals import Interval, Variance
@@ -36,9 +36,9 @@ class _Units:
     def effective(self) -> float:
         return float(1 / (self.sizes @ self.sizes))
 
-    def influences(self, marks: Array) -> Array:
+    def influences(self, grades: Array) -> Array:
         """The jackknife's, scaled so that their squares add up to the variance of the mean."""
-        sizes, moves = self.sizes, self.shares * (marks - self.shares @ marks)
+        sizes, moves = self.sizes, self.shares * (grades - self.shares @ grades)
         count = np.count_nonzero(sizes)
         if count < 2:
             raise NotEstimable(TOO_FEW)
@@ -46,24 +46,24 @@ class _Units:
 
 
 def weighed_truth(estimate: Estimate) -> Truth:
-    assert estimate.metric.mark is not None
-    return weighed(estimate.metric.mark, estimate.truth, estimate.once)
+    assert estimate.metric.grade_column is not None
+    return weighed(estimate.metric.grade_column, estimate.truth, estimate.once)
 
 
 def _by_run(estimate: Estimate) -> Array:
-    marks = estimate.metric.reads(estimate.once)
-    assert marks is not None
-    return marks
+    grades = estimate.metric.reads(estimate.once)
+    assert grades is not None
+    return grades
 
 
 def run_variance(estimate: Estimate) -> Variance:
     """What whole runs add to the variance of a score, beyond what their items show of it."""
     if "runs" not in estimate.replicates:
-        marks, units, extra = _by_run(estimate), _Units.of(estimate), 0.0
-        if (runs := marks.shape[1]) > 1:
-            apart = (marks - marks.mean(axis=1, keepdims=True)).T
+        grades, units, extra = _by_run(estimate), _Units.of(estimate), 0.0
+        if (runs := grades.shape[1]) > 1:
+            apart = (grades - grades.mean(axis=1, keepdims=True)).T
             by_items = sum((units.influences(run) ** 2).sum() for run in apart) / (runs - 1)
-            extra = max(float((units.shares @ marks).var(ddof=1) - by_items), 0) / runs
+            extra = max(float((units.shares @ grades).var(ddof=1) - by_items), 0) / runs
         estimate.replicates["runs"] = Variance(extra, max(runs - 1, 1))
     variance: Variance = estimate.replicates["runs"]
     return variance
@@ -80,7 +80,7 @@ def with_runs(items: Variance, *runs: Variance) -> Variance:
     return Variance(total * scale, df, total * scale - items.value)
 
 
-class Items(VarianceEstimator[Array]):
+class ItemVariance(VarianceEstimator[Array]):
     """From the items or their groups, each left out in turn, and from the spread of runs."""
 
     def replicate(self, estimate: Estimate) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalreport.inference.estimate import Estimate, difference
 from evalreport.inference.intervals import Test, floor_of, score_interval, t_test
-from evalreport.inference.items import Items
+from evalreport.inference.items import ItemVariance
 from evalreport.inference.rows import RowsAndFits, Stretches, has_few
 from evalreport.inference.variance import (
     FEW_ROWS,
@@ -187,7 +187,7 @@ PASSES = replace(
         "agrees with it.",
     ),
 )
-_ITEMS = Items()
+_ITEMS = ItemVariance()
 MARKS = Method(
     "items",
     MethodInfo(
@@ -195,7 +195,7 @@ MARKS = Method(
         description="An item's samples are averaged first. Items, or their groups, are then left "
         "out in turn, to see how far a mean or a paired difference moves. The spread between "
         "runs is added where there are several, and an interval reaches further on the side to "
-        "which the marks are skewed.",
+        "which the grades are skewed.",
     ),
     _ITEMS.interval,
     lambda a, b, _: _ITEMS.test(a, b),

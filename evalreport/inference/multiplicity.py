@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from evalreport.inference.intervals import Test
-from evalreport.stats.max_t import Errors, effective_counts
+from evalreport.stats.multiplicity import Errors, effective_counts
 
 Pair = tuple[str, str]
 

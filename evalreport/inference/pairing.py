@@ -98,7 +98,7 @@ class Pairer:
 
     def _fingerprint(self, metric: Metric) -> str:
         """Its score for made-up answers, which tells when a custom metric has been redefined."""
-        if metric.mark is not None:
+        if metric.grade_column is not None:
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
         rows, others = random.choice(len(truth), (2, _PROBED_ROWS))

@@ -59,12 +59,16 @@ def next_step(
     agrees = max(map(abs, interval)) <= smallest <= min(offset + _AGREES * arm, a.metric.width)
     step = NextStep(
         detectable=smallest if agrees else None,
-        unit="groups" if groups is not None else "rows" if a.metric.mark is None else "items",
+        unit="groups"
+        if groups is not None
+        else "rows"
+        if a.metric.grade_column is None
+        else "items",
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
     )
-    text = _sentence(step, equivalence=to_match < to_differ, split=a.metric.mark is None)
+    text = _sentence(step, equivalence=to_match < to_differ, split=a.metric.grade_column is None)
     return step.model_copy(update={"text": text})
 
 

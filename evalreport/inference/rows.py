@@ -10,7 +10,7 @@ from evalreport.inference.variance import TOO_FEW, VarianceEstimator
 from evalreport.metrics.prediction import Array, Prediction, unrepeated
 from evalreport.stats import resampling, rows
 from evalreport.stats.intervals import Variance
-from evalreport.stats.rows import Deviations, Rule
+from evalreport.stats.rows import Deviations, TrainingRule
 
 _RARE_CLASS = 40
 
@@ -22,10 +22,10 @@ class RowsAndFits(VarianceEstimator[Deviations]):
         """A code for each row, such that rows with different codes are independent."""
         return design.units(design.seed)
 
-    def rule(self, estimate: Estimate) -> Rule:
+    def rule(self, estimate: Estimate) -> TrainingRule:
         design = estimate.design
         few = design.grouped or has_few(estimate, _RARE_CLASS)
-        return Rule.of(design.splits.folds, design.splits.repeats, few=few)
+        return TrainingRule.of(design.splits.folds, design.splits.repeats, few=few)
 
     def replicate(self, estimate: Estimate) -> Deviations:
         design = estimate.design
@@ -77,9 +77,9 @@ class Stretches(RowsAndFits):
     def units(self, design: Design) -> Array:
         return design.stretches
 
-    def rule(self, estimate: Estimate) -> Rule:
+    def rule(self, estimate: Estimate) -> TrainingRule:
         # No row trains a model that tests an earlier one, but neighbouring stretches are alike.
-        return Rule(repeats=1, cap=0.5)
+        return TrainingRule(repeats=1, cap=0.5)
 
 
 def has_few(estimate: Estimate, rows: int) -> bool:

@@ -19,9 +19,9 @@ from evalreport.inference.rows import RowsAndFits
 from evalreport.metrics.prediction import Array
 from evalreport.results.scores import Score, Sketch
 from evalreport.stats import rows
-from evalreport.stats.rows import Deviations, Rule
+from evalreport.stats.rows import Deviations, TrainingRule
 
-_MEAN, _WOBBLE = 512, 128
+_MEAN, _BETWEEN_REPEATS = 512, 128
 
 
 def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
@@ -40,7 +40,7 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         ),
         method=method.info.title,
         mean=_packed(_projected(deviations.mean, _MEAN, seed)),
-        wobble=_packed(_projected(deviations.wobble, _WOBBLE, seed)),
+        wobble=_packed(_projected(deviations.between_repeats, _BETWEEN_REPEATS, seed)),
         strata=_packed(deviations.strata),
         **vars(estimator.rule(model)),
         # An exact score's deviations are only rounding.
@@ -64,7 +64,9 @@ def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
     if size and after.floored:
         # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
         df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
-    variance = rows.variance(gaps, Rule(after.repeats, after.cap, after.slope), df, after.most_df)
+    variance = rows.variance(
+        gaps, TrainingRule(after.repeats, after.cap, after.slope), df, after.most_df
+    )
     if math.sqrt(variance.value) <= 1e-6 * float(np.linalg.norm(_unpacked(after, new).mean)):
         variance = replace(variance, value=0.0)
     least = least_variance(gap, width, size) if after.floored or not variance.value else 0
@@ -91,7 +93,9 @@ def _packed(vector: Array) -> str:
 
 def _unpacked(sketch: Sketch, score: Score) -> Deviations:
     parts = (sketch.mean, sketch.wobble, sketch.strata)
-    mean, wobble, strata = (np.frombuffer(base64.b64decode(p), "<f4").astype(float) for p in parts)
+    mean, between_repeats, strata = (
+        np.frombuffer(base64.b64decode(p), "<f4").astype(float) for p in parts
+    )
     by_split = score.pairing.replicates if score.pairing and score.aggregation == "mean" else []
     scores = np.array(by_split, dtype=float)
-    return Deviations(mean, wobble, strata, scores)
+    return Deviations(mean, between_repeats, strata, scores)

@@ -14,11 +14,10 @@ from pathlib import Path
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
-from evalreport.data.io.paths import files_at, is_glob
-from evalreport.data.scores.totals import totals_beside
+from evalreport.data.io.paths import files_at, is_glob, totals_beside
 from evalreport.inputs.variables import Variables
 from evalreport.study.files import named_paths
-from evalreport.study.includes import Joined, read_joined
+from evalreport.study.includes import MergedStudy, read_joined
 from evalreport.usercode.code import Code, argument_strings, code_names, top_levels
 from evalreport.usercode.imports import Imports, follow_modules
 from evalreport.usercode.source import named_places, settings_text
@@ -55,7 +54,7 @@ class Inputs:
     @classmethod
     def of_study(cls, file: Path) -> "Inputs":
         """All that can be known before any code runs, even of a study that is not valid."""
-        folder, joined = file.absolute().parent, Joined()
+        folder, joined = file.absolute().parent, MergedStudy()
         with suppress(Refused):
             read_joined(file, joined)
         tables = joined.tables

@@ -22,8 +22,8 @@ Record = dict[str, Any]
 _MOST_NAMED_BYTES = 2**30
 
 
-class Records:
-    """Records traces, and checks records. `doubt` says why one could not be recorded.
+class TraceRecords:
+    """Records traces, and checks records. `obstacle` says why one could not be recorded.
 
     A file that the code both reads and writes, such as a counter, never comes back to the state
     that was read. So it also has an edition, which lasts until someone else changes the file.
@@ -33,7 +33,7 @@ class Records:
         self._cache = cache
         self._editions: dict[Read, str] = {}
         self._restless: dict[Read, bool] = {}
-        self.doubt: str | None = None
+        self.obstacle: str | None = None
 
     def record(self, inputs: Inputs, trace: Trace) -> Record | None:
         """The record of a trace, without what the key has. None if it could not be trusted."""
@@ -71,7 +71,7 @@ class Records:
             ),
         ]
         if doubts:
-            self.doubt = self.doubt or doubts[0]
+            self.obstacle = self.obstacle or doubts[0]
             return None
         own = [r.path for r in used.named if os.path.abspath(r.path) in outputs] if outputs else []
         return {

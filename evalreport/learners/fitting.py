@@ -65,7 +65,7 @@ class Fitting:
                 readied[0],
                 self._coding,
                 Cost(features.cost.seconds + each.seconds, shared.warnings),
-                lent=each.lent,
+                shared_seconds=each.shared_seconds,
             )
             for each in submodels
         ]

@@ -15,7 +15,7 @@ from evalreport.usercode.builder import Builder
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Graded(Learner):
+class GradedLearner(Learner):
     """Its marks are read with the dataset, whose items they decide."""
 
     trains = False
@@ -28,7 +28,7 @@ class Graded(Learner):
         return cls(code=builder.code, name=name, traits=Traits(scores=False))
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
-        if (grades := splitter.dataset.grades) is None:
+        if (grades := splitter.dataset.metadata.grades) is None:
             raise Refused(
                 f'is for a dataset with task = "scores", and "{name}" has a target. To score '
                 "answers against it, use predictions.",

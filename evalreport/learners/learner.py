@@ -203,7 +203,7 @@ class Predictor:
     # The boosting rounds that early stopping kept.
     rounds: int | None = field(default=None, kw_only=True)
     # On a path: the seconds of its test rows' prediction that were spent once for all.
-    lent: float = field(default=0.0, kw_only=True)
+    shared_seconds: float = field(default=0.0, kw_only=True)
 
     def predicting(self) -> AbstractContextManager[None]:
         return library_of(self.estimator).predicting(self.estimator)

@@ -11,8 +11,7 @@ from evalreport.core.cache import user_cache
 from evalreport.core.errors import InputError, OutputError, Refused, blaming
 from evalreport.core.hashing import digest
 from evalreport.core.outputs import check_file, write_file
-from evalreport.data.io.allowance import Allowance
-from evalreport.data.io.zip_members import member_sizes
+from evalreport.data.io.unpacking import Allowance, member_sizes
 from evalreport.usercode.code import Code
 
 

@@ -13,9 +13,9 @@ from evalreport.core.errors import Answer, Refused, prefixed, question, within
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
-from evalreport.data.outside.columns import Said, classes_in, read_prediction
-from evalreport.data.outside.join import Joined, by_external, identified, join, rows_of
-from evalreport.data.outside.marks import find_marks
+from evalreport.data.outside.columns import OutsidePrediction, classes_in, read_prediction
+from evalreport.data.outside.join import JoinedRows, by_external, identified, join, rows_of
+from evalreport.data.outside.split_column import find_split_column
 from evalreport.data.parsing.cells import Cells
 from evalreport.learners.learner import UNKNOWN_TRAINING_ROWS, Learner, Traits
 from evalreport.metrics.prediction import Prediction
@@ -68,10 +68,10 @@ class OutsidePredictions(Learner):
 
     def own_split(self, name: str, dataset: Dataset) -> Split | None:
         with suppress(Refused):
-            cells, rows = dataset.predictions, np.arange(len(dataset.y))
+            cells, rows = dataset.metadata.predictions, np.arange(len(dataset.y))
             if self.spec.path is not None:
                 cells, _ = by_external(self._rows_for(name)[0], list(dataset.externals))
-            if cells and (marks := find_marks(cells)):
+            if cells and (marks := find_split_column(cells)):
                 rows = identified(cells, dataset)[1] if self.spec.path else rows
                 test = np.setdiff1d(rows[marks.test], [UNMATCHED])
                 return Split(np.setdiff1d(rows[marks.train], [UNMATCHED, *test]), test)
@@ -82,9 +82,13 @@ class OutsidePredictions(Learner):
         tests = {key: split.test for key, split in splits.items()}
         with within("predictions"):
             if spec.path is None:
-                assert dataset.predictions is not None
-                cells, joined = dataset.predictions, Joined(list(tests.values()))
-                others = {n: e.predictions for n, e in dataset.externals.items() if e.predictions}
+                assert dataset.metadata.predictions is not None
+                cells, joined = dataset.metadata.predictions, JoinedRows(list(tests.values()))
+                others = {
+                    n: e.metadata.predictions
+                    for n, e in dataset.externals.items()
+                    if e.metadata.predictions
+                }
                 _check_class(spec, name, dataset.task)
             else:
                 cells, refusals = self._rows_for(name)
@@ -95,7 +99,7 @@ class OutsidePredictions(Learner):
                 _check_class(spec, name, dataset.task)
                 cells, others = by_external(cells, list(dataset.externals))
                 joined = join(cells, dataset, tests)
-            marks = find_marks(cells)
+            marks = find_split_column(cells)
             # Rows that are never tested need no answer.
             used = np.unique(np.concatenate(joined.places))
             whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
@@ -106,7 +110,7 @@ class OutsidePredictions(Learner):
         }
         answers = {} if written is None else {key: written.iloc[at] for key, at in places.items()}
         for key, said in external.items():
-            if isinstance(said, Said) and said.answers is not None:
+            if isinstance(said, OutsidePrediction) and said.answers is not None:
                 answers[key] = said.answers
         traits = Traits(None, whole.probabilities is not None, whole.scores is not None)
         return replace(
@@ -116,7 +120,10 @@ class OutsidePredictions(Learner):
             answers=answers,
             by_split=not joined.fixed,
             unmatched=unmatched,
-            external={n: s.prediction if isinstance(s, Said) else s for n, s in external.items()},
+            external={
+                n: s.prediction if isinstance(s, OutsidePrediction) else s
+                for n, s in external.items()
+            },
             retested=int(marks.train[used].sum()) if marks else 0,
             padded_id=joined.padded,
         )
@@ -140,7 +147,7 @@ class OutsidePredictions(Learner):
                 refusals.append(refusal)
         return cells, refusals
 
-    def _on(self, external: Dataset, cells: Cells | None) -> Said | str:
+    def _on(self, external: Dataset, cells: Cells | None) -> OutsidePrediction | str:
         if cells is None:
             return "Its file has no row whose split is the name of this external set."
         if lacking := [name for name in self.spec.dataset_columns if not cells.table.has(name)]:

@@ -128,7 +128,7 @@ class Pipeline(Learner):
                 for part in self.parts
             )
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
-        learner = learner._with_calendars(dataset.schema.dates)
+        learner = learner._with_calendars(dataset.metadata.schema.dates)
         if not self.encodes and built[0] is not None:
             table = as_frame({n: dataset.columns[n] for n in self.features}, as_read=self.as_read)
             unread = unread_columns(built[0], table)

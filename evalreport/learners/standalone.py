@@ -48,7 +48,7 @@ def standalone(
     as_read: bool,
 ) -> Pipeline:
     task, rows = training.dataset.task, training.split.train
-    schema = training.dataset.schema.learnt(training.columns(features).take(rows))
+    schema = training.dataset.metadata.schema.learnt(training.columns(features).take(rows))
     with warnings.catch_warnings(action="ignore"):
         sample = training.columns(features).take(rows[:: math.ceil(len(rows) / _VERIFIED_ROWS)])
         steps = _preprocessing(predictor.features, schema, sample, as_read)

@@ -17,7 +17,7 @@ Size = Callable[[Truth, Prediction], float]
 # Decides the form of an interval: Wilson's, symmetric on a log scale, or symmetric.
 Scale = Literal["share", "positive", "plain"]
 # Hold-out methods differ by what is estimated. No resample can exceed an observed extreme.
-# Graded items have `passes` where exact methods can count them, and else `marks`.
+# Graded items have `passes` where exact methods can count them, and else `grades`.
 Kind = Literal["accuracy", "auc", "extreme", "passes", "marks", "other"]
 # With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
 SMALL_FOLD = 10
@@ -65,8 +65,8 @@ class Metric:
     heavy_tailed: bool = False
     # How many rows' worth of evidence stand behind the score. Every share has this.
     size: Size | None = None
-    # For the mean of graded items: its place in a prediction's marks, and whether any has runs.
-    mark: int | None = None
+    # For the mean of graded items: its place in a prediction's grades, and whether any has runs.
+    grade_column: int | None = None
     has_runs: bool = False
 
     @cached_property
@@ -80,8 +80,8 @@ class Metric:
             params=dict(self.params),
         )
 
-    def merit(self, score: float) -> float:
-        return self.info.merit(score)
+    def oriented(self, score: float) -> float:
+        return self.info.oriented(score)
 
     def as_distance(self, score: float) -> "Metric":
         """The distance from the ideal, as it changes near this score."""
@@ -109,8 +109,8 @@ class Metric:
 
     def reads(self, prediction: Prediction) -> Array | None:
         """The part of a prediction that decides the score."""
-        if self.mark is not None and prediction.marks is not None:
-            return prediction.marks[:, self.mark]
+        if self.grade_column is not None and prediction.grades is not None:
+            return prediction.grades[:, self.grade_column]
         parts = {"values": prediction.values, "scores": prediction.ranking}
         return parts.get(self.needs, prediction.probabilities)
 

@@ -108,17 +108,17 @@ class Prediction:
     and is not calibrated; where it is None, probabilities do that job. Either may be given as one
     row that holds for all, as a constant's does. It then reads as a whole table, and costs one row.
 
-    Graded items have `marks` by item, metric and run, and the primary metric's as their `values`.
-    `mark_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
-    `mark_weights`, likewise, multiply the truth's weights where a metric is no plain mean.
+    Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
+    `grade_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
+    `grade_weights`, likewise, multiply the truth's weights where a metric is no plain mean.
     """
 
     values: Array
     probabilities: Array | None = None
     scores: Array | None = None
-    marks: Array | None = None
-    mark_noise: Array | None = None
-    mark_weights: Array | None = None
+    grades: Array | None = None
+    grade_noise: Array | None = None
+    grade_weights: Array | None = None
 
     def __post_init__(self) -> None:
         for name in _BY_CLASS:

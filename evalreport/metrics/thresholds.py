@@ -52,7 +52,7 @@ def best_threshold(metric: Metric, truth: Truth, prediction: Prediction) -> floa
     found = {}
     for option in options.tolist():
         with contextlib.suppress(NotAvailable):
-            found[option] = metric.merit(metric.score(truth, cut(prediction, option, truth)))
+            found[option] = metric.oriented(metric.score(truth, cut(prediction, option, truth)))
     if not found:
         # It raises the reason.
         metric.score(truth, cut(prediction, options[0], truth))

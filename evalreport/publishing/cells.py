@@ -89,9 +89,9 @@ class RareCells:
         """Class labels and column names. A study with examples adds what those may show."""
         dataset = self._experiment.dataset
         yield from (*dataset.task.labels, *dataset.task.titles, dataset.target_name)
-        yield from (*dataset.schema.header, *dataset.columns, *dataset.slices)
+        yield from (*dataset.metadata.schema.header, *dataset.columns, *dataset.metadata.slices)
         if self._experiment.evaluation.examples:
-            yield from chain(*self._ids_and_answers, *dataset.shown.values())
+            yield from chain(*self._ids_and_answers, *dataset.metadata.shown.values())
 
     def _quotes_rare(self, text: str) -> bool:
         if self.is_rare(text):
@@ -114,8 +114,10 @@ class RareCells:
         dataset = self._experiment.dataset
         counts = {name: rows for (role, name), rows in self._by_column.items() if role != "single"}
         return {
-            name: counts[name] if name in counts and name not in dataset.shown else Counter()
-            for name in (*dataset.schema.header, *counts)
+            name: counts[name]
+            if name in counts and name not in dataset.metadata.shown
+            else Counter()
+            for name in (*dataset.metadata.schema.header, *counts)
         }
 
     @cached_property
@@ -198,8 +200,8 @@ def _columns(dataset: Dataset) -> dict[tuple[str, str], list[Column]]:
         roles = {
             "single": single,
             "feature": table.columns,
-            "slice": table.slices,
-            "subject": table.subjects,
+            "slice": table.metadata.slices,
+            "subject": table.metadata.subjects,
             "metric": table.metric_columns,
         }
         for role, named in roles.items():
@@ -220,7 +222,7 @@ def _count_texts(parts: Iterable[Column]) -> Counter[str]:
 def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:
     for table in _tables(experiment.dataset):
         # Without a column of them, ids are the rows' numbers.
-        if table.id_name or table.grades:
+        if table.metadata.id_name or table.metadata.grades:
             yield Counter(map(str, table.ids.tolist()))
     parts = [
         *(split.hash for split in experiment.splits.first_repeat),

@@ -17,7 +17,7 @@ _NAMED = 3
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyView:
     """Pairs that are tested together. Those that are not `declared` are only part of a family."""
 
     name: str
@@ -26,7 +26,7 @@ class Family:
     declared: bool = True
 
 
-def families(view: DatasetView) -> list[Family]:
+def families(view: DatasetView) -> list[FamilyView]:
     """The baseline's come last: which model wins is the first question."""
     groups: dict[str, list[Comparison]] = {}
     for pair in view.dataset.comparisons:
@@ -37,9 +37,9 @@ def families(view: DatasetView) -> list[Family]:
         facing = name in (BASELINE, GUESSING) or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
         title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
-        found.append(Family(name, title, pairs))
+        found.append(FamilyView(name, title, pairs))
     if others := _best_first(view, view.undeclared, turn=True):
-        family = Family("", "Pairs tested to find the best", others, declared=False)
+        family = FamilyView("", "Pairs tested to find the best", others, declared=False)
         found.insert(0 if view.crowded else len(found), family)
     return sorted(found, key=lambda family: family.name in (BASELINE, GUESSING))
 

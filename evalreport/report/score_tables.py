@@ -4,7 +4,11 @@ from evalreport.report.figures import Cell, Footnotes
 from evalreport.report.view import DatasetView, score_span
 from evalreport.results.rounding import number, own_places
 from evalreport.results.scores import Score
-from evalreport.site.sections.scores import POOLED
+
+POOLED = (
+    "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
+    "predictions together, not from a mean of folds."
+)
 
 
 def score_cell(score: Score | None, places: int, notes: Footnotes, style: str = "") -> Cell:

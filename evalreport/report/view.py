@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import median_low
 
 from evalreport.report.blocks import Link
-from evalreport.report.charts.kinds import GREY, Estimate
+from evalreport.report.charts.kinds import GREY, IntervalRow
 from evalreport.report.figures import LONGEST_KEY, Cell
 from evalreport.report.text import distinct, isolated, level
 from evalreport.results import Results
@@ -224,13 +224,13 @@ class DatasetView:
 
     def estimate(
         self, model: str, value: float, low: float | None, high: float | None, places: int
-    ) -> Estimate:
+    ) -> IntervalRow:
         """A model's row in a chart of intervals."""
         places = own_places(value, low, high, places)
         label, text = self.label(model), with_interval(value, low, high, places=places)
         text += " (exact)" if low is not None and low == high else ""
         tip = f"{isolated(label)}: {text}"
-        return Estimate(label, value, text, tip, self.colours[model], low, high)
+        return IntervalRow(label, value, text, tip, self.colours[model], low, high)
 
     def metric_title(self, metric: str) -> str:
         info = self.dataset.metrics.get(metric)

@@ -40,7 +40,8 @@ def crossing(codes: Array, splits: Iterable[Split]) -> int:
 
 
 def _stating(dataset: Dataset, text: str) -> Dataset:
-    return replace(dataset, readings=(*dataset.readings, Reading(text=text)))
+    readings = (*dataset.metadata.readings, Reading(text=text))
+    return replace(dataset, metadata=replace(dataset.metadata, readings=readings))
 
 
 def _by_marks(splitter: Splitter, marked: Sequence[Split]) -> Splitter:
@@ -106,7 +107,7 @@ def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
     if splitter.in_time:
         return []
     shared = []
-    for name, column in dataset.subjects.items():
+    for name, column in dataset.metadata.subjects.items():
         # Each missing value is a subject of its own.
         codes = np.where(column.missing, -1 - np.arange(len(dataset.y)), column.values)
         share = crossing(codes, splits.first_repeat) / len(splits.tested)

@@ -235,7 +235,7 @@ class Splitter:
             )
         self._check_size(1)
         text = f"All {len(rows):,} rows are test rows, since no model is trained here"
-        if self.dataset.grades:
+        if not self.dataset.task.has_target:
             text = f"Every model is scored on the same {len(rows):,} items"
         return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
@@ -264,7 +264,7 @@ class Splitter:
 
     def _check_keys(self) -> None:
         spec, dataset, allowed = self.spec, self.dataset, SPLIT_KEYS[self.method]
-        if dataset.grades and self.method != "all":
+        if not dataset.task.has_target and self.method != "all":
             raise Refused("does not apply to scores: every item counts once. Remove it.")
         if extra := sorted(spec.model_fields_set - {"method", *allowed}):
             takes = ", ".join(allowed) or "no other key"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from evalreport.results.examples import Answer, Grading, Value
+from evalreport.results.examples import ExampleAnswer, Grading, Value
 from evalreport.results.findings import Finding
 from evalreport.results.gates import Gate
 from evalreport.results.scores import Comparison, MetricInfo, Verdict
@@ -47,7 +47,7 @@ class FlippedRow:
     cells: Mapping[str, str]
     truth: Value
     marks: tuple[float, float]
-    answers: tuple[Answer | None, Answer | None]
+    answers: tuple[ExampleAnswer | None, ExampleAnswer | None]
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ class DatasetResult(Record):
 
     def by_score(self, models: Iterable[str]) -> dict[str, int]:
         """The ranks of these models among themselves."""
-        merit = self.metrics[self.primary_metric].merit
+        merit = self.metrics[self.primary_metric].oriented
         values = {name: self.primary(name).value for name in models}
         return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
 

@@ -37,7 +37,7 @@ class ExampleRow(Record):
     truth: Value = None
 
 
-class Answer(Record):
+class ExampleAnswer(Record):
     """A model on one `row`. `text` is as its file had it, and `prediction` what that counts as."""
 
     row: int
@@ -54,7 +54,7 @@ class ModelExamples(Record):
     grading: Grading
     imperfect: int
     unmatched: int
-    worst: list[Answer]
+    worst: list[ExampleAnswer]
     marks: list[float] = []
 
 
@@ -66,8 +66,8 @@ class Flips(Record):
     grading: Grading
     better: int
     worse: int
-    gains: list[tuple[Answer, Answer]]
-    losses: list[tuple[Answer, Answer]]
+    gains: list[tuple[ExampleAnswer, ExampleAnswer]]
+    losses: list[tuple[ExampleAnswer, ExampleAnswer]]
 
 
 class Examples(Record):
@@ -89,7 +89,7 @@ class Examples(Record):
     pairs_left_out: int = 0
     tracked: dict[int, str] = {}
 
-    def answers(self, model: str) -> dict[int, Answer]:
+    def answers(self, model: str) -> dict[int, ExampleAnswer]:
         """All of a model's that are published, by row."""
         found = list(self.models[model].worst)
         for pair in self.pairs:

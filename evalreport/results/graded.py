@@ -3,7 +3,7 @@
 from evalreport.results.base import Number, Record
 
 
-class Tally(Record):
+class WinsAndLosses(Record):
     """The items on which a model does better than the leader, worse, and the same."""
 
     wins: int
@@ -43,7 +43,7 @@ class Graded(Record):
 
     samples: float
     runs: int
-    against_leader: Tally | None = None
+    against_leader: WinsAndLosses | None = None
     noise: Noise | None = None
     gap_noise: Noise | None = None
 

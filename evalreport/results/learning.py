@@ -5,7 +5,7 @@ from typing import Literal
 from evalreport.results.base import Number, Record
 
 
-class Reading(Record):
+class CurveReading(Record):
     """What a learning curve shows, in a sentence. `overfits` can hold with any `trend`."""
 
     trend: Literal["rising", "level", "falling", "unclear"]
@@ -27,4 +27,4 @@ class LearningCurve(Record):
     fit_time: list[Number]
     predict_time: list[Number]
     errors: list[str | None]
-    reading: Reading | None = None
+    reading: CurveReading | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 from evalreport.results.base import Number, Record
 
 
-class Counts(Record):
+class ThresholdCounts(Record):
     """Unweighted rows: those of each class, and those of them that each threshold flags."""
 
     positives: int
@@ -33,6 +33,6 @@ class Thresholds(Record):
     precision: list[Number]
     recall: list[Number]
     f1: list[Number]
-    counts: Counts | None = None
+    counts: ThresholdCounts | None = None
     used: Number = None
     costs: dict[str, Costs] = {}

@@ -44,7 +44,7 @@ class MetricInfo(Record):
         """What a difference is taken of: the score, or its distance from the ideal."""
         return score if self.ideal is None else abs(score - self.ideal)
 
-    def merit(self, score: float) -> float:
+    def oriented(self, score: float) -> float:
         """The same, turned so that more is better."""
         return self.sign * self.compared(score)
 
@@ -138,7 +138,7 @@ class Score(Record):
         if ends[0] is None or ends[1] is None:
             return False
         doubt = math.hypot(ends[0] - self.value, ends[1] - other.value)
-        return info.merit(other.value) - info.merit(self.value) > doubt
+        return info.oriented(other.value) - info.oriented(self.value) > doubt
 
     def overfits(self, baseline: float | None, info: MetricInfo) -> bool:
         """Whether the training score is past the interval, and a quarter of its lead is lost."""

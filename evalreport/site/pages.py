@@ -57,7 +57,7 @@ class Links:
         return f"{self.folder}{dataset}/{model}.html"
 
 
-class Card:
+class CardPage:
     """A model's card on one dataset."""
 
     def __init__(self, view: DatasetView, model: str) -> None:
@@ -75,7 +75,7 @@ class Chapter:
     def __init__(self, view: DatasetView) -> None:
         self.view, self.alerts = view, list(visible(findings.alerts([view]), "html"))
         self.sections = [section.fill(f"{view.name}.", view) for section in outline.DATASET]
-        self.cards = [Card(view, model) for model in view.leaderboard]
+        self.cards = [CardPage(view, model) for model in view.leaderboard]
         later = self.cards[CHARTED_CARDS:] if len(self.cards) > MOST_WHOLE_CARDS else []
         recommended = view.dataset.conclusion.recommended[:CHARTED_CARDS]
         self.brief = [card for card in later if card.model not in recommended]

@@ -1,8 +1,10 @@
-"""The variance of a mean over splits that share training rows (Nadeau and Bengio, 2003)."""
+"""Means over splits that share training rows: their corrected variance, and its posterior."""
 
+import math
 from typing import Any
 
 from numpy.typing import NDArray
+from scipy import special
 
 from evalreport.stats.intervals import Variance
 
@@ -31,3 +33,11 @@ def capped(scores: NDArray[Any], folds: int, *, grouped: bool = False) -> Varian
 def inflation(folds: int, ratio: float, credited: int) -> float:
     """The corrected variance, as a multiple of the variance that the test rows alone give."""
     return folds * (1 / credited + ratio)
+
+
+def chances(estimate: float, variance: Variance, margin: float) -> tuple[float, float, float]:
+    """That the true difference lies above, within and below ±margin."""
+    error = math.sqrt(variance.value)
+    above = float(special.stdtr(variance.df, (estimate - margin) / error))
+    below = float(special.stdtr(variance.df, (-estimate - margin) / error))
+    return above, max(1 - above - below, 0.0) if margin else 0.0, below

@@ -18,7 +18,7 @@ def ranks(values: NDArray[Any]) -> NDArray[Any]:
 
 
 @dataclass(frozen=True)
-class Friedman:
+class FriedmanTest:
     """`chi2` is corrected for ties; `f` is Iman and Davenport's form of it, which gives `p`."""
 
     chi2: float
@@ -26,19 +26,19 @@ class Friedman:
     p: float
 
 
-def friedman(table: NDArray[Any]) -> Friedman:
+def friedman(table: NDArray[Any]) -> FriedmanTest:
     """From ranks, with a row for each dataset and a column for each model."""
     datasets, models = table.shape
     centred = table - (models + 1) / 2
     if not centred.any():
-        return Friedman(0, 0, 1)
+        return FriedmanTest(0, 0, 1)
     chi2 = float((models - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum())
     rest = datasets * (models - 1) - chi2
     f = (datasets - 1) * chi2 / rest if rest > 0 else math.inf
     p = float(special.fdtrc(models - 1, (models - 1) * (datasets - 1), f))
     # F gives 0 where all datasets agree, though a few may well agree by chance.
     orders = sorted(map(_orders, table))
-    return Friedman(chi2, f, max(p, 1 / math.prod(orders[:-1])))
+    return FriedmanTest(chi2, f, max(p, 1 / math.prod(orders[:-1])))
 
 
 def _orders(row: NDArray[Any]) -> int:

@@ -23,20 +23,21 @@ _MOST_FOLDS = 20
 class Deviations:
     """What a variance is found from. Those of a difference are the difference of two models'.
 
-    The squares of `mean` add up to A, those of `wobble` to W, and those of `strata` to the part of
-    A that lies between classes, which stratified folds do not show. `scores` are the splits'.
+    The squares of `mean` add up to A, those of `between_repeats` to W, and those of `strata`
+    to the part of A that lies between classes, which stratified folds do not show. `scores` are
+    the splits'.
     """
 
     mean: NDArray[Any]
-    wobble: NDArray[Any]
+    between_repeats: NDArray[Any]
     strata: NDArray[Any]
     scores: NDArray[Any]
 
     @staticmethod
     def of(by_repeat: NDArray[Any], strata: NDArray[Any], scores: NDArray[Any]) -> "Deviations":
         mean = by_repeat.mean(axis=0)
-        wobble = (by_repeat - mean).ravel() / math.sqrt(max(len(by_repeat) - 1, 1))
-        return Deviations(mean, wobble, strata, scores)
+        between_repeats = (by_repeat - mean).ravel() / math.sqrt(max(len(by_repeat) - 1, 1))
+        return Deviations(mean, between_repeats, strata, scores)
 
     def __sub__(self, other: "Deviations") -> "Deviations":
         return Deviations(*map(np.subtract, vars(self).values(), vars(other).values()))
@@ -54,7 +55,7 @@ def df_of_moments(second: float, fourth: float, units: int) -> float:
 
 
 @dataclass(frozen=True)
-class Rule:
+class TrainingRule:
     """The training term is `cap` times A or, with a `slope`, that times W if it is less."""
 
     repeats: int
@@ -62,26 +63,27 @@ class Rule:
     slope: float | None = None
 
     @staticmethod
-    def of(folds: int, repeats: int, *, few: bool = False) -> "Rule":
+    def of(folds: int, repeats: int, *, few: bool = False) -> "TrainingRule":
         """With `few` groups, or rows of a class, each does more to shape the models."""
         # Refits differ in a k-th of their rows, so W falls with k while the term does not.
         told = repeats > 1 and folds <= _MOST_FOLDS
         slope = (1.2 if few else 0.6) * max(folds, 5) if told else None
-        return Rule(repeats, 1.25 if few else 1, slope)
+        return TrainingRule(repeats, 1.25 if few else 1, slope)
 
 
 def variance(
-    deviations: Deviations, rule: Rule, rows_df: float, most_df: float | None = None
+    deviations: Deviations, rule: TrainingRule, rows_df: float, most_df: float | None = None
 ) -> Variance:
     """`rows_df` is how well the rows' part is known, of `most_df`. T needs `scores`."""
-    tested, wobble, between = (
-        float(part @ part) for part in (deviations.mean, deviations.wobble, deviations.strata)
+    tested, between_repeats, between = (
+        float(part @ part)
+        for part in (deviations.mean, deviations.between_repeats, deviations.strata)
     )
     repeats, most = rule.repeats, rule.cap * tested
-    rows = tested + (most if rule.slope is None else min(rule.slope * wobble, most))
+    rows = tested + (most if rule.slope is None else min(rule.slope * between_repeats, most))
     if (splits := len(deviations.scores)) < 2:
         return Variance(rows, rows_df, far_df=most_df)
-    within_repeat = max(tested + wobble * (repeats - 1) / repeats - between, 0)
+    within_repeat = max(tested + between_repeats * (repeats - 1) / repeats - between, 0)
     luck = max(float(deviations.scores.var(ddof=1)) - splits / repeats * within_repeat, 0) / splits
     if not (total := rows + luck):
         return Variance(0, rows_df, far_df=most_df)

@@ -12,7 +12,7 @@ from evalreport.stats.weights import effective_size
 
 
 @dataclass(frozen=True)
-class Share:
+class ShareEstimate:
     """`size` is the number of independent rows that would pin `value` down as well.
 
     Where groups give that size it is itself an estimate, with `df` degrees of freedom (Korn and
@@ -27,30 +27,30 @@ class Share:
         return wilson(self.value, self.size, confidence, self.df)
 
     @property
-    def complement(self) -> "Share":
-        return Share(1 - self.value, self.size, self.df)
+    def complement(self) -> "ShareEstimate":
+        return ShareEstimate(1 - self.value, self.size, self.df)
 
 
 def share_of(
     hits: NDArray[Any], groups: NDArray[Any] | None, weights: NDArray[Any] | None = None
-) -> Share:
+) -> ShareEstimate:
     """The share of hits. Groups and weights can only shrink its size (Rao and Scott, 1992)."""
     weights = np.ones(len(hits)) if weights is None else weights
     hit, missed = hits @ weights, (1 - hits) @ weights
     value, rows = float(hit / (hit + missed)), effective_size(weights.sum(), weights @ weights)
     if groups is None and not np.ptp(weights):
-        return Share(value, len(hits))
+        return ShareEstimate(value, len(hits))
     unit = np.arange(len(hits)) if groups is None else np.unique(groups, return_inverse=True)[1]
     count = int(unit.max()) + 1
     if count < 2 or value in (0, 1):
-        return Share(value, float(min(count, rows)))
+        return ShareEstimate(value, float(min(count, rows)))
     pulls = np.bincount(unit, (hits - value) * weights) / weights.sum()
     variance = count / (count - 1) * float(pulls @ pulls)
     size = float(min(rows, value * (1 - value) / variance) if variance else rows)
-    return Share(value, size, math.inf if groups is None else count - 1)
+    return ShareEstimate(value, size, math.inf if groups is None else count - 1)
 
 
-def gap_interval(a: Share, b: Share, confidence: float) -> Interval:
+def gap_interval(a: ShareEstimate, b: ShareEstimate, confidence: float) -> Interval:
     """For `a` minus `b`, on different rows: Newcombe (1998), method 10."""
     (a_low, a_high), (b_low, b_high) = a.interval(confidence), b.interval(confidence)
     gap = a.value - b.value
@@ -60,7 +60,7 @@ def gap_interval(a: Share, b: Share, confidence: float) -> Interval:
     )
 
 
-def ratio_interval(a: Share, b: Share, confidence: float) -> Interval:
+def ratio_interval(a: ShareEstimate, b: ShareEstimate, confidence: float) -> Interval:
     """For `a` over `b`, on different rows, from Wilson's limits: Donner and Zou (2012)."""
     (a_low, a_high), (b_low, b_high) = a.interval(confidence), b.interval(confidence)
 

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple, get_args, get_origin
 
 from evalreport.study.schema.study import StudySpec
-from evalreport.study.schema.tables import FileKey, Table
+from evalreport.study.schema.tables import FileKey, TomlTable
 
 
 class _Mention(NamedTuple):
@@ -56,7 +56,7 @@ def _walk(
     elif origin is not None:
         for alternative in get_args(kind):
             yield from _walk(alternative, mark, holder, key, place)
-    elif isinstance(kind, type) and issubclass(kind, Table):
+    elif isinstance(kind, type) and issubclass(kind, TomlTable):
         if isinstance(value, str) and "path" in kind.model_fields:
             # Short for a table that sets only its path.
             yield from _walk(str, _mark(kind, "path"), holder, key, place)
@@ -68,5 +68,5 @@ def _walk(
 
 
 @cache
-def _mark(table: type[Table], key: str) -> FileKey | None:
+def _mark(table: type[TomlTable], key: str) -> FileKey | None:
     return next((m for m in table.model_fields[key].metadata if isinstance(m, FileKey)), None)

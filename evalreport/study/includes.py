@@ -20,7 +20,7 @@ _ADDED_UP = ("comparisons", "gates", "mute")
 
 
 @dataclass
-class Joined:
+class MergedStudy:
     """A study's tables with its includes'. `sources` has each file's text, the study's first."""
 
     tables: dict[str, Any] = field(default_factory=dict)
@@ -30,9 +30,9 @@ class Joined:
     named: list[str] = field(default_factory=list)
 
 
-def read_joined(study: Path, into: Joined | None = None) -> Joined:
+def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
     """Reads a study and its includes. After a refusal, `into` holds what came before it."""
-    joined, seen = into or Joined(), set[str]()
+    joined, seen = into or MergedStudy(), set[str]()
 
     def visit(name: str, chain: tuple[str, ...]) -> None:
         file = study.parent / name
@@ -85,7 +85,7 @@ def _check_include(tables: dict[str, Any]) -> None:
         raise Refused('must be an array of file names, such as ["common.toml"].', "include")
 
 
-def _fill(joined: Joined, tables: dict[str, Any], file: str) -> None:
+def _fill(joined: MergedStudy, tables: dict[str, Any], file: str) -> None:
     """Adds what the files before it have left unsaid."""
 
     def fill(into: dict[str, Any], added: dict[str, Any], prefix: str) -> None:

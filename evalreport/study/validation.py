@@ -12,9 +12,9 @@ from pydantic_core import ErrorDetails
 
 from evalreport.core.errors import Refused, unknown
 from evalreport.study.problems import Problems
-from evalreport.study.schema.tables import Table
+from evalreport.study.schema.tables import TomlTable
 
-_Table = TypeVar("_Table", bound=Table)
+_Table = TypeVar("_Table", bound=TomlTable)
 _Place = tuple[str | int, ...]
 
 _EXPECTED = {
@@ -92,7 +92,9 @@ def _follow(raw: Any, place: _Place) -> Any:
     return raw
 
 
-def _rename(schema: type[Table], raw: dict[str, Any], place: _Place, problems: Problems) -> None:
+def _rename(
+    schema: type[TomlTable], raw: dict[str, Any], place: _Place, problems: Problems
+) -> None:
     table, key = _follow(raw, place[:-1]), str(place[-1])
     known = list(_table_at(schema, place[:-1]).model_fields)
     refusal = replace(unknown("unknown key.", key, known, listed=40), code="unknown-key")
@@ -104,7 +106,7 @@ def _rename(schema: type[Table], raw: dict[str, Any], place: _Place, problems: P
         table.setdefault(refusal.suggestion, value)
 
 
-def _table_at(schema: type[Table], place: _Place) -> type[Table]:
+def _table_at(schema: type[TomlTable], place: _Place) -> type[TomlTable]:
     parts = iter(place)
     for part in parts:
         if isinstance(part, str):
@@ -115,8 +117,8 @@ def _table_at(schema: type[Table], place: _Place) -> type[Table]:
     return schema
 
 
-def _tables_in(annotation: Any) -> Iterator[type[Table]]:
-    if isinstance(annotation, type) and issubclass(annotation, Table):
+def _tables_in(annotation: Any) -> Iterator[type[TomlTable]]:
+    if isinstance(annotation, type) and issubclass(annotation, TomlTable):
         yield annotation
     for argument in typing.get_args(annotation):
         yield from _tables_in(argument)

@@ -15,20 +15,16 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.statistic import probabilities_of
 from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
-from evalreport.results.examples import Grading, Value
 from evalreport.results.wording import joined, quoted
 from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
 from evalreport.tasks.constants import best_of
-from evalreport.tasks.grades import Grades
 from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_label, match
-from evalreport.tasks.task import Function, StarterModels, Task
+from evalreport.tasks.task import Function, Task
 
 _POSITIVE = ("1", "yes", "positive", "pos")
 # These name the positive class only beside their opposite.
 _SIGNS = (("y", "n"), ("t", "f"), ("+", "-"))
 _AS_REGRESSION = "If it is a quantity, use regressors."
-# Past this many rows, boosting sets some aside to stop early, and needs each class among them.
-_EARLY_STOPPING_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -149,32 +145,6 @@ class Classification(Task):
         )
         return self.spelt(truth.values), probabilities_of(prediction)[:, columns]
 
-    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
-        answers, title, confidence = prediction.values, None, None
-        unmatched, rows = answers == UNMATCHED, np.arange(len(answers))
-        for name, table in (
-            ("Decision score", prediction.scores),
-            ("Probability", prediction.probabilities),
-        ):
-            if table is not None:
-                title, confidence = name, np.where(unmatched, np.nan, table[rows, answers])
-        grading = Grading(
-            title="Outcome",
-            worst="Most confident mistakes" if title else "Mistakes",
-            higher_is_better=True,
-            perfect=1,
-            words=("right", "wrong"),
-            confidence=title,
-        )
-        return Grades(grading, (answers == truth.values).astype(float), confidence, unmatched)
-
-    def shown(self, values: Array) -> Sequence[Value]:
-        titles = self.titles
-        return [None if code == UNMATCHED else titles[code] for code in values]
-
-    def level(self, truth: Truth) -> float:
-        return truth.mean(truth.values == (self.positive or 0))
-
     def strata(self, values: Array) -> Array:
         return self.recoded(values, self.unarranged)
 
@@ -232,21 +202,6 @@ class Classification(Task):
     def describe_constants(self, constants: Array) -> str:
         return " or ".join(f"“{self.titles[code]}”" for code in np.unique(constants))
 
-    def starter(self, values: Array) -> tuple[list[str], StarterModels]:
-        rows, weights, stopping = np.bincount(values), dict[str, object](), dict[str, object]()
-        if imbalanced := rows.max() > 2 * rows.min():
-            weights["class_weight"] = "balanced"
-        if rows.min() < 10 and len(values) > _EARLY_STOPPING_ROWS:
-            stopping["early_stopping"] = False
-        metrics = ["accuracy", "f1_macro", "roc_auc", "log_loss"]
-        if self.positive is not None:
-            last = "average_precision" if imbalanced else "accuracy"
-            metrics = ["precision", "recall", "f1", "roc_auc", last]
-        return ["balanced_accuracy", *metrics], {
-            "linear": ("LogisticRegression", {"max_iter": 1000, **weights}),
-            "boosting": ("HistGradientBoostingClassifier", weights | stopping),
-        }
-
 
 def _defaults(average: str) -> tuple[str, ...]:
     per_class = [name + average for name in ("precision", "recall", "f1")]
@@ -276,11 +231,6 @@ class Binary(Classification):
             return replace(self, positive=code)
         rows = np.bincount(values, minlength=2)
         return replace(self, positive=int(rows[1] <= rows[0]), positive_is_a_guess=True)
-
-    def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
-        if prediction.probabilities is None:
-            return super().in_one_column(prediction)
-        return prediction.probabilities[:, self.positive].copy(), None
 
     def told_to_scikit_learn(
         self, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]

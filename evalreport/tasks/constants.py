@@ -14,7 +14,7 @@ _QUANTILES = 21
 
 def _loss(constant: Any, truth: Truth, metric: Metric) -> float:
     try:
-        return -metric.merit(metric.score(truth, Prediction(np.full(len(truth), constant))))
+        return -metric.oriented(metric.score(truth, Prediction(np.full(len(truth), constant))))
     except NotAvailable:
         return np.inf
 

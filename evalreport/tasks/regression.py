@@ -9,14 +9,12 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.metrics.arguments import REGRESSION_MAKERS
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Prediction, Truth
+from evalreport.metrics.prediction import Array, Label, Truth
 from evalreport.metrics.table import REGRESSION
-from evalreport.results.examples import Grading
 from evalreport.results.rounding import number
 from evalreport.stats.weights import median
 from evalreport.tasks.constants import best_number, best_of
-from evalreport.tasks.grades import Grades
-from evalreport.tasks.task import StarterModels, Task
+from evalreport.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,6 @@ class Regression(Task):
     def spelt(self, values: Array) -> Array:
         return values
 
-    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
-        grading = Grading(title="Error", worst="Largest errors", higher_is_better=False, perfect=0)
-        return Grades(grading, np.abs(truth.values - prediction.values))
-
     def misfit(self, metric: str) -> str:
         return "is for classification, but this task is regression"
 
@@ -59,10 +53,6 @@ class Regression(Task):
     def describe_constants(self, constants: Array) -> str:
         # With more figures, a median would be one row's own value.
         return f"about {number(float(f'{constants.mean():.3g}'))}"
-
-    def starter(self, values: Array) -> tuple[list[str], StarterModels]:
-        models = {"linear": "Ridge", "boosting": "HistGradientBoostingRegressor"}
-        return ["rmse", "mae", "r2"], {name: (kind, {}) for name, kind in models.items()}
 
 
 TASK = Regression

@@ -4,14 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from evalreport.core.errors import Refused
-from evalreport.metrics.marks import Mark, item_marks, mean_mark
+from evalreport.metrics.grades import GradeScale, mean_grade
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Prediction, Truth
-from evalreport.results.examples import Grading, Value
-from evalreport.tasks.grades import Grades
+from evalreport.metrics.prediction import Array, Label, Truth
 from evalreport.tasks.task import Task
 
 
@@ -26,7 +22,7 @@ class Scores(Task):
     unit = "item"
     unitless = True
 
-    marks: tuple[Mark, ...] = ()
+    scales: tuple[GradeScale, ...] = ()
 
     @classmethod
     def of(cls, values: Array, categories: Sequence[Label] | None) -> tuple[Task, Array]:
@@ -42,27 +38,8 @@ class Scores(Task):
         )
 
     def mean_of(self, name: str, truth: Truth) -> Metric:
-        at = [mark.name for mark in self.marks].index(name)
-        return mean_mark(at, self.marks[at], truth)
-
-    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
-        assert metric.mark is not None
-        mark, marks = self.marks[metric.mark], item_marks(metric.mark, prediction)
-        if metric.ideal is not None:
-            title = f"Distance of {metric.title} from {metric.ideal:g}"
-            grading = Grading(title=title, worst="Worst items", higher_is_better=False, perfect=0)
-            return Grades(grading, np.abs(marks - metric.ideal))
-        grading = Grading(
-            title=metric.title,
-            worst="Failed items" if mark.whole else "Worst items",
-            higher_is_better=metric.sign > 0,
-            perfect=float(metric.sign > 0) if mark.shares else None,
-            words=("passing", "failing") if mark.whole else None,
-        )
-        return Grades(grading, marks)
-
-    def shown(self, values: Array) -> Sequence[Value]:
-        return [None] * len(values)
+        at = [scale.name for scale in self.scales].index(name)
+        return mean_grade(at, self.scales[at], truth)
 
 
 TASK = Scores

@@ -12,13 +12,9 @@ from evalreport.metrics.arguments import MAKERS, Maker, made
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
-from evalreport.results.base import TaskName
-from evalreport.results.examples import Value
+from evalreport.results.base import HAS_TARGET, TaskName
 from evalreport.tasks.coding import Coding
-from evalreport.tasks.grades import Grades
 
-# What a starter study's models are called, with the estimator and the parameters of each.
-StarterModels = dict[str, tuple[str, dict[str, object]]]
 Function = Callable[..., Any]
 
 
@@ -79,6 +75,11 @@ class Task(ABC):
     def arranged(self, order: Sequence[object], titles: Sequence[str]) -> "Task":
         """The same with its classes in that order, and with any `titles`, which go with it."""
         raise Refused(f"is for classification, and the task is {self.name}.")
+
+    @property
+    def has_target(self) -> bool:
+        """Whether rows have a true value to predict, which graded items lack."""
+        return HAS_TARGET[self.name]
 
     @property
     def has_order(self) -> bool:
@@ -169,22 +170,6 @@ class Task(ABC):
         """One of scikit-learn's metrics, told what it would otherwise guess about the target."""
         return metric
 
-    def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
-        """What says most of a prediction in one value a row, with its labels if those are codes."""
-        return prediction.values.copy(), tuple(self.labels) or None
-
-    @abstractmethod
-    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
-        """How well each row was answered, where models are judged on that metric."""
-
-    def shown(self, values: Array) -> Sequence[Value]:
-        """Values of the target or of predictions, as examples show them."""
-        return list(values.astype(float).tolist())
-
-    def level(self, truth: Truth) -> float:
-        """The target of these rows in one number: its mean, or the share of the class to watch."""
-        return truth.mean(truth.values)
-
     def strata(self, values: Array) -> Array:
         """A code for each row, such that a fair share of the rows has its share of each code."""
         return np.zeros(len(values), int)
@@ -228,8 +213,4 @@ class Task(ABC):
 
     def describe_constants(self, constants: Array) -> str:
         """What a baseline predicts, in words, from the constant of each split."""
-        raise NotImplementedError
-
-    def starter(self, values: Array) -> tuple[list[str], StarterModels]:
-        """The metrics and the models of a first study."""
         raise NotImplementedError

@@ -80,8 +80,10 @@ class Halving(Tuner):
         """
         rung, metric = self.rungs[-1], self.tuning.metric
         best = rung.best_first(metric)[:count]
-        least = metric.merit(best[-1].mean or 0.0) if best else 0.0
-        return [t.candidate for t in rung.trials if t.mean is None or metric.merit(t.mean) >= least]
+        least = metric.oriented(best[-1].mean or 0.0) if best else 0.0
+        return [
+            t.candidate for t in rung.trials if t.mean is None or metric.oriented(t.mean) >= least
+        ]
 
     def _dropped(self) -> Sequence[Candidate]:
         """They get another chance if all that reached the last rung fail in it."""

@@ -58,7 +58,7 @@ class Tpe(Tuner):
 
     def tell(self, trials: Sequence[Trial]) -> None:
         super().tell(trials)
-        merit = self.tuning.metric.merit
+        merit = self.tuning.metric.oriented
         with _quietly():
             for asked, trial in zip(self._pending, trials, strict=True):
                 # As the worst of scores, a failure steers the search away.

@@ -62,7 +62,7 @@ class Rung:
     def best_first(self, metric: Metric) -> list[Trial]:
         """The trials that have a score. Of two that tie, the earlier comes first."""
         scored = [trial for trial in self.trials if trial.scores]
-        return sorted(scored, key=lambda trial: -metric.merit(trial.mean or 0.0))
+        return sorted(scored, key=lambda trial: -metric.oriented(trial.mean or 0.0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from evalreport.core.hashing import digest
 from evalreport.usercode.code import Code, top_levels
 from evalreport.usercode.isolation import places_of
 from evalreport.usercode.places import is_installed
-from evalreport.usercode.source import Source, scan
+from evalreport.usercode.source import ModuleSource, scan
 from evalreport.usercode.trace import Read, Trace
 
 _SUFFIXES = (".py", ".so", ".pyd")
@@ -27,7 +27,7 @@ class Imports:
     """
 
     sources: Mapping[str, bytes] = field(default_factory=dict)
-    scanned: Mapping[Path, Source] = field(default_factory=dict)
+    scanned: Mapping[Path, ModuleSource] = field(default_factory=dict)
     libraries: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
     roots: Mapping[str, Path] = field(default_factory=dict)

@@ -25,7 +25,7 @@ _FILE_NAME = re.compile(r"[\w ./\\:~@+-]{1,250}\.[A-Za-z]\w*")
 _SETTINGS_BYTES = 2**16
 
 
-class Source(NamedTuple):
+class ModuleSource(NamedTuple):
     """A module's top-level `imports`, its `strings`, and the `fields` that its classes declare.
 
     In a string that is put together as the code runs, "*" stands for each unknown part.
@@ -38,16 +38,18 @@ class Source(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def scan(source: bytes) -> Source:
+def scan(source: bytes) -> ModuleSource:
     try:
         nodes = [*ast.walk(ast.parse(source))]
         strings = frozenset(map(_text, nodes)) - {"*"}
     except (SyntaxError, ValueError, RecursionError):
         # A file that does not parse cannot be imported either.
-        return Source()
+        return ModuleSource()
     declared = (node.target for node in nodes if isinstance(node, ast.AnnAssign))
     fields = frozenset(target.id for target in declared if isinstance(target, ast.Name))
-    return Source(frozenset(_imported(nodes)), strings, fields, any(map(_changes_path, nodes)))
+    return ModuleSource(
+        frozenset(_imported(nodes)), strings, fields, any(map(_changes_path, nodes))
+    )
 
 
 def named_places(strings: Iterable[str], folders: Iterable[Path]) -> set[str]:

@@ -17,18 +17,22 @@ from evalreport.usercode.isolation import places_of
 from evalreport.usercode.places import is_installed
 
 _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
-# The parts of our own code that can change a fit, and those that can change a dataset's results.
-FIT_CODE = (
-    *("internals", "learners", "metrics", "tasks", "usercode", "data/columns", "data/dataset"),
-    *("execution/fits", "execution/permutation", "execution/store", "execution/worker"),
-    *("inputs", "resampling", "stats/delong", "stats/weights"),
-    *("execution/coefficients", "execution/dependence", "execution/probing", "data/history"),
-    *("execution/packing", "data/schema", "stats/disclosure"),
+_PACKAGE = Path(__file__).parent.parent
+
+
+def _folders_except(*names: str) -> tuple[str, ...]:
+    """Our packages but these. A new one then counts until someone shows that it need not."""
+    return tuple(sorted({file.parent.name for file in _PACKAGE.glob("*/__init__.py")} - {*names}))
+
+
+# The parts of our own code that can change a dataset's results, a fit, and a page.
+_PRESENTING = ("cli", "commands", "site", "report")
+RESULTS_CODE = _folders_except(*_PRESENTING)
+FIT_CODE = _folders_except(
+    *_PRESENTING, "compiler", "topics", "analysis", "publishing", "inference"
 )
-RESULTS_CODE = (
-    *(*FIT_CODE, "analysis", "checks", "compiler", "data", "execution", "inference", "limits"),
-    *("results", "stats", "publishing", "study", "tuning"),
-)
+# import-linter holds pages to these.
+PAGES_CODE = ("core", "results", "report", "topics", "site")
 _THEIR_MODULES = {"sklearn", "imblearn", "numpy", "scipy", "pandas"}
 # Scripts, bytecode, paths and the installer's notes.
 _LOCAL = re.compile(r"\.\./|__editable__|.*\.(pyc|pth),|[^/]*\.dist-info/(?!METADATA,)")
@@ -80,9 +84,8 @@ def environment(modules: frozenset[str] = frozenset()) -> dict[str, str | None]:
 @cache
 def own_hash(*parts: str) -> str:
     """A hash of these modules and packages of ours, which can change at one version."""
-    package = Path(__file__).parent.parent
     return digest(
-        [(hash_files(package, f"{p}.py"), hash_files(package / p, "**/*.py")) for p in parts]
+        [(hash_files(_PACKAGE, f"{p}.py"), hash_files(_PACKAGE / p, "**/*.py")) for p in parts]
     )
 
 

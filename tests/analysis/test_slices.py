@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.data.columns import Column
 from evalreport.data.slicing import slices_of
-from evalreport.stats.shares import Share, gap_interval, share_of
+from evalreport.stats.shares import ShareEstimate, gap_interval, share_of
 
 STUDY = """
 [datasets.d]
@@ -86,7 +86,7 @@ def test_rare_categories_are_pooled():
 
 
 def test_a_gap_has_newcombes_published_interval():
-    interval = gap_interval(Share(56 / 70, 70), Share(48 / 80, 80), 0.95)
+    interval = gap_interval(ShareEstimate(56 / 70, 70), ShareEstimate(48 / 80, 80), 0.95)
     assert interval == pytest.approx((0.0524, 0.3339), abs=1e-4)
 
 

@@ -10,7 +10,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evalreport import load_results
-from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.commands.serve.loop import Server
 from evalreport.commands.serve.watching import Watcher
 from evalreport.compiler.location import locate
@@ -139,7 +139,7 @@ def expect_old(page, *texts):
 def test_a_rebuild_marks_the_old_numbers_and_shows_its_progress(desk, page):
     desk.save("churn", "0.92")
     build = desk.next_build()
-    build.hear(Step("Fitting <i>churn</i>", 300, 1200))
+    build.hear(BuildStep("Fitting <i>churn</i>", 300, 1200))
     expect_old(page, f"Rebuilding. {OLD}", "Fitting <i>churn</i>: 300 of 1,200 fits")
     assert page.locator("progress").evaluate("bar => bar.position") == 0.25
     assert page.inner_text("h1") == "0.81"
@@ -191,7 +191,7 @@ def test_the_page_says_when_the_server_is_gone_and_is_old_until_it_has_built_aga
 
 def test_a_page_that_is_not_built_yet_shows_progress_and_then_itself(desk, window):
     build = desk.next_build()
-    build.hear(Step("Drawing the pages"))
+    build.hear(BuildStep("Drawing the pages"))
     assert window.goto(f"{desk.url}churn/").status == 503
     expect(window.locator("#serve-notice")).to_have_text("Building. Drawing the pages")
     desk.publish(build)
@@ -233,7 +233,7 @@ def test_a_deleted_study_is_dropped_and_another_builds_study_stays_with_a_mark(d
 def test_a_newer_edit_stops_the_build(desk, page):
     desk.save("churn", "0.92")
     pointless = desk.next_build()
-    pointless.hear(Step("Fitting churn/d", 1, 1000))
+    pointless.hear(BuildStep("Fitting churn/d", 1, 1000))
     expect_old(page, "1 of 1,000")
     desk.save("churn", "0.935")
     build = desk.next_build()

@@ -16,7 +16,7 @@ import pytest
 
 from evalreport import InputError
 from evalreport.cli.serve import _flags
-from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.commands.serve.events import WRITING, read_events
 from evalreport.commands.serve.notice import State
 from evalreport.commands.serve.preview import Preview
@@ -65,7 +65,7 @@ def test_only_pages_that_are_viewed_get_the_reload_script(preview, project):
 
 def test_a_download_is_the_file_itself_even_while_it_is_old(preview, project):
     project.write("site/card.md", PAGE)
-    preview.state = State(Step("Starting"))
+    preview.state = State(BuildStep("Starting"))
     for path in ("/card.md", "/index.html"):
         assert get(preview.url, path, **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
     assert get(preview.url, "/card.md") == (200, PAGE)

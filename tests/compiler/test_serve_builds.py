@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from evalreport.commands.serve import process
-from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.commands.serve.events import WRITING, Relay, read_events
 from evalreport.commands.serve.process import BuildProcess, Processes
 from evalreport.commands.serve.served_site import ServedSite
@@ -120,11 +120,11 @@ def test_progress_reaches_both_the_terminal_and_the_server(tmp_path):
     relay.write()
     relay.end(["failed: a", "failed: 猫"], published=True)
     assert read_events(io.BytesIO(file.read_bytes())) == [
-        Step("Reading studies and data"),
-        Step("Fitting s/d", 0, 5),
-        Step("Fitting s/d", 2, 5),
-        Step("Scoring s/d"),
-        Step("Drawing the pages"),
+        BuildStep("Reading studies and data"),
+        BuildStep("Fitting s/d", 0, 5),
+        BuildStep("Fitting s/d", 2, 5),
+        BuildStep("Scoring s/d"),
+        BuildStep("Drawing the pages"),
         WRITING,
         Outcome(True, "failed: a\nfailed: 猫", {}, []),
     ]
@@ -139,10 +139,10 @@ def test_progress_reaches_both_the_terminal_and_the_server(tmp_path):
 def test_half_an_event_waits_for_its_other_half(tmp_path):
     with open(tmp_path / "events", "wb", 0) as sent, open(tmp_path / "events", "rb", 0) as file:
         sent.write(b'["step", "a"]\n["step", ')
-        assert read_events(file) == [Step("a")]
+        assert read_events(file) == [BuildStep("a")]
         assert read_events(file) == []
         sent.write(b'"b"]\n')
-        assert read_events(file) == [Step("b")]
+        assert read_events(file) == [BuildStep("b")]
 
 
 STUDY = """

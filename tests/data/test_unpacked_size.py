@@ -21,8 +21,8 @@ import pytest
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused
-from evalreport.data.io.allowance import at_least
 from evalreport.data.io.sources import read_file
+from evalreport.data.io.unpacking import at_least
 from evalreport.study.schema.datasets import ReadSpec
 from tests.synthetic_logs import inspect_log, lm_eval_log, save
 from tests.users import become

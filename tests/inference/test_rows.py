@@ -16,7 +16,7 @@ from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, Splits
-from evalreport.stats.max_t import Errors, effective_counts
+from evalreport.stats.multiplicity import Errors, effective_counts
 from evalreport.tasks.classification import Binary, Multiclass
 from evalreport.tasks.regression import Regression
 

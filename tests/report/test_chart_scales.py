@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evalreport.report.charts.kinds import Estimate, IntervalChart
+from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import Cell, Table
 from evalreport.report.text import duration, p_text
 from evalreport.report.view import shared_places, span
@@ -81,7 +81,7 @@ def test_a_column_takes_its_places_from_its_ordinary_scores():
     ],
 )
 def test_one_axis_has_one_format(low, high, form):
-    rows = [Estimate("", value, "", "", "red") for value in (low, high)]
+    rows = [IntervalRow("", value, "", "", "red") for value in (low, high)]
     ticks = {text.text for text in drawn(IntervalChart(rows, "Error")).iter("text")}
     ticks -= {"Error", "0"}
     assert len(ticks) > 1

@@ -10,6 +10,7 @@ from evalreport.report.figures import Figure, Table
 from evalreport.report.section import Section
 from evalreport.report.view import DatasetView
 from evalreport.results.models import Step
+from evalreport.site import outline
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
@@ -21,8 +22,8 @@ FIGURE = Figure("Sites", "Rows by site.", BarChart([Item("Zurich", 9, "9", "A ti
 
 
 def register(monkeypatch, registry, function):
-    added = [*getattr(sections, registry), Section("cohorts", "Cohorts", function)]
-    monkeypatch.setattr(sections, registry, added)
+    added = [*getattr(outline, registry), Section("cohorts", "Cohorts", function)]
+    monkeypatch.setattr(outline, registry, added)
 
 
 def site(draw=undrawn, dataset=None):

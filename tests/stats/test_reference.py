@@ -15,7 +15,7 @@ from evalreport.inference.scores import Scorer
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, Splits
 from evalreport.stats import delong, intervals, mcnemar
-from evalreport.stats.holm import holm
+from evalreport.stats.multiplicity import holm
 from evalreport.tasks.classification import Binary
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text())

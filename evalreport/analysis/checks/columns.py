@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.analysis.checks.check import Found, data_check, note, warning
 from evalreport.data.columns import Column
 from evalreport.data.parsing.identifiers import names_rows
-from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.parsing.numbers import quantity_kind
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, percent, quoted
@@ -112,7 +112,7 @@ def label_variants(experiment: Experiment) -> Found:
     if not (dataset.task.labels or experiment.features):
         return None
     fix = "If they mean the same, spell them alike in the data."
-    exact = set(map(fold, dataset.schema.read.exact))
+    exact = set(map(fold, dataset.metadata.schema.read.exact))
     settled = dataset.task.ordered or fold(dataset.target_name) in exact
     if (
         dataset.task.labels

@@ -75,7 +75,7 @@ def _in_columns(experiment: Experiment) -> list[Remark]:
     probe = _PROBES[dataset.task.cells](dataset, rows)
     # A trend follows the study's own time, which is known beforehand.
     time = {fold(name) for name in dataset.timeline.spec.column} if dataset.timeline else set()
-    dates = set(dataset.schema.dates)
+    dates = set(dataset.metadata.schema.dates)
     names = [name for name in experiment.features if name not in dates or fold(name) not in time]
     found = []
     if leaks := {name: how for name in names if (how := probe.alone(name))}:
@@ -183,7 +183,7 @@ class _Probe(ABC):
     def alone(self, name: str) -> str | None:
         """How well this column predicts the target, if that is too well."""
         column, guesses = self.dataset.columns[name].take(self.rows), np.empty(len(self._y))
-        if name in self.dataset.schema.dates:
+        if name in self.dataset.metadata.schema.dates:
             # As ISO text they are in order, so the nearest code is the nearest date.
             column = Column(np.where(column.missing, np.nan, column.values))
         for train, test in self._halves:
@@ -228,7 +228,7 @@ class _Probe(ABC):
 class _LabelProbe(_Probe):
     def alone(self, name: str) -> str | None:
         how = super().alone(name)
-        if how is None and isinstance(self.dataset.schema.fields.get(name), TextField):
+        if how is None and isinstance(self.dataset.metadata.schema.fields.get(name), TextField):
             return _LabelProbe(self.dataset, self.rows, _MOST_TEXTS)._by_words(name)
         return how
 

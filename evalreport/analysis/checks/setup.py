@@ -38,7 +38,7 @@ _HARMLESS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
 @data_check("training-rows")
 def training_rows(experiment: Experiment) -> Found:
     outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}
-    if not outside or experiment.dataset.grades:
+    if not outside or not experiment.dataset.task.has_target:
         return None
     found = []
     for name, learner in outside.items():

@@ -75,7 +75,7 @@ def few_groups(experiment: Experiment) -> Found:
     if (groups := experiment.dataset.groups) is None:
         return None
     tested = len(np.unique(groups.values[experiment.splits.tested]))
-    rows = "items" if experiment.dataset.grades else "test rows"
+    rows = "items" if not experiment.dataset.task.has_target else "test rows"
     text = (
         f"The {rows} hold only {count(tested, 'group')}. Below {_FEW_GROUPS}, intervals are "
         "rough and one unusual group can decide a verdict. Test on more groups"

@@ -50,9 +50,9 @@ def rare_class(experiment: Experiment) -> Found:
 
 @data_check("missing-target")
 def missing_target(experiment: Experiment) -> Found:
-    if experiment.dataset.grades:
+    if not experiment.dataset.task.has_target:
         return None
-    if not (lacking := experiment.dataset.rows_without_target):
+    if not (lacking := experiment.dataset.metadata.rows_without_target):
         return []
     total = lacking + len(experiment.dataset.y)
     text = (

@@ -50,7 +50,7 @@ def unseen_values(experiment: Experiment) -> Found:
 def _dates(experiment: Experiment, name: str) -> Remark | None:
     """Even where the test rows share the training rows' dates, rows met in use will not."""
     column, splits = experiment.features[name], experiment.splits
-    if name not in experiment.as_categories or name not in experiment.dataset.schema.dates:
+    if name not in experiment.as_categories or name not in experiment.dataset.metadata.schema.dates:
         return None
     if len(column.categories or ()) <= _FEW_DATES:
         return None
@@ -106,7 +106,7 @@ def _remark(
         if len(at)
         and name in experiment.as_categories
         and not names_rows(name, experiment.features[name])
-        and name not in experiment.dataset.schema.dates
+        and name not in experiment.dataset.metadata.schema.dates
     ]
     if not found:
         return None

@@ -28,7 +28,7 @@ _MOST_FOLDS, _LONGEST_HORIZON = 10, 24
 
 
 @dataclass(frozen=True)
-class Forecast:
+class SeriesLayout:
     """The columns of a `time` at each value of which a series has one row."""
 
     time: tuple[str, ...]
@@ -73,7 +73,7 @@ def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) ->
 
 def forecast_in(
     cells: Cells, time: tuple[str, ...], series: Sequence[str], y: Array
-) -> Forecast | None:
+) -> SeriesLayout | None:
     """Where day and month could be swapped either order will do, since the study's check asks."""
     for day_first in (cells.read.day_first, True):
         ordered = replace(cells, read=cells.read.model_copy(update={"day_first": day_first}))
@@ -93,7 +93,7 @@ def forecast_in(
         steady = bool(regular and (history.unit or not dated))
         seasons = tuple(name for name in time[1:] if not re.fullmatch(_DAY, name))
         in_one_column = dated and not re.fullmatch(_YEAR, time[0])
-        return Forecast(time, seasons, in_one_column, steady, folds, horizon, period)
+        return SeriesLayout(time, seasons, in_one_column, steady, folds, horizon, period)
     return None
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from evalreport.commands.init.answers import find_answers
-from evalreport.commands.init.forecast import Forecast, forecast_in, time_in_parts
+from evalreport.commands.init.forecast import SeriesLayout, forecast_in, time_in_parts
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.fields import without_missing_words
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.parsing.dates import date_formats
 from evalreport.data.parsing.identifiers import ID_NAME, names_rows
-from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.parsing.numbers import quantity_kind
 from evalreport.data.schema import SchemaBuilder
 from evalreport.data.series import crossed, likely_series
 from evalreport.data.target import Target, read_labels, read_target
@@ -64,7 +64,7 @@ class Outline:
     times: dict[tuple[str, ...], str | None] = field(default_factory=dict)
     # In a forecast: what tells apart the rows of each value of the first of `times`.
     series: tuple[str, ...] = ()
-    forecast: Forecast | None = None
+    forecast: SeriesLayout | None = None
     # Whether nothing but the time and the series is left to learn from.
     is_lone_series: bool = False
     # The column of ids and their pattern, if they plainly number the rows of alike subjects.

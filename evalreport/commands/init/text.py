@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from evalreport.commands.init.forecast import Forecast
+from evalreport.commands.init.forecast import SeriesLayout
 from evalreport.commands.init.names import safe_names
 from evalreport.commands.init.outline import Outline
 from evalreport.core.toml import comment
 from evalreport.core.toml import key as _key
 from evalreport.core.toml import toml as _toml
+from evalreport.metrics.prediction import Array
+from evalreport.tasks.task import Task
 
 _ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
 _ONE_HOT = {"estimator": "OneHotEncoder", "params": {"handle_unknown": "ignore"}}
@@ -20,6 +22,8 @@ CARD = """[card]  # What a reviewer will ask. Fill these in, in Markdown.
 # ethics = "Who could be harmed by a mistake, and what guards against it?"
 # owners = "Who answers for them?\""""
 SCHEMA_HINT = "# To have an editor complete this file, see: evalreport schema --help"
+# Past this many rows, boosting sets some aside to stop early, and needs each class among them.
+_EARLY_STOPPING_ROWS = 10_000
 
 
 def starter(name: str, path: str, read: Mapping[str, object], outline: Outline) -> str:
@@ -112,7 +116,7 @@ def _one_or_all(names: tuple[str, ...]) -> str | tuple[str, ...]:
 
 
 def _evaluation(outline: Outline) -> Iterator[str]:
-    (metrics, _), rows = outline.task.starter(outline.y), len(outline.y)
+    (metrics, _), rows = _metrics_and_models(outline.task, outline.y), len(outline.y)
     yield "# The first metric ranks the models. Choose it before you look at results."
     if outline.forecast and outline.is_lone_series:
         yield from _forecast(outline.forecast)
@@ -133,7 +137,7 @@ def _evaluation(outline: Outline) -> Iterator[str]:
         yield "learning_curve = false  # true shows whether more rows would help, and takes longer."
 
 
-def _forecast(forecast: Forecast) -> Iterator[str]:
+def _forecast(forecast: SeriesLayout) -> Iterator[str]:
     yield 'metrics = ["mae", "mase", "bias"]'
     split = {"folds": forecast.folds, "horizon": forecast.horizon}
     yield f"split = {_toml(split)}  # The horizon is how far ahead you forecast."
@@ -144,7 +148,7 @@ def _forecast(forecast: Forecast) -> Iterator[str]:
 
 
 def _models(outline: Outline) -> Iterator[list[str]]:
-    _, models = outline.task.starter(outline.y)
+    _, models = _metrics_and_models(outline.task, outline.y)
     words = {"estimator": "TfidfVectorizer", "params": {"max_features": 500}}
     by_time = []
     if forecast := outline.forecast:
@@ -164,10 +168,34 @@ def _models(outline: Outline) -> Iterator[list[str]]:
 
 
 def _answers(outline: Outline) -> Iterator[list[str]]:
-    _, trained = outline.task.starter(outline.y)
+    _, trained = _metrics_and_models(outline.task, outline.y)
     for title, name in safe_names(outline.answers, "model", trained).items():
         yield [
             f"[models.{_key(name)}]  # Another tool's answers. Remove this if it is a feature.",
             *([f"title = {_toml(title)}"] if title != name else []),
             f"predictions = {_toml(outline.answers[title])}",
         ]
+
+
+# What a starter study's models are called, with the estimator and the parameters of each.
+StarterModels = dict[str, tuple[str, dict[str, object]]]
+
+
+def _metrics_and_models(task: Task, values: Array) -> tuple[list[str], StarterModels]:
+    """The metrics and the models of a first study."""
+    if not task.classes:
+        models = {"linear": "Ridge", "boosting": "HistGradientBoostingRegressor"}
+        return ["rmse", "mae", "r2"], {name: (kind, {}) for name, kind in models.items()}
+    rows, weights, stopping = np.bincount(values), dict[str, object](), dict[str, object]()
+    if imbalanced := rows.max() > 2 * rows.min():
+        weights["class_weight"] = "balanced"
+    if rows.min() < 10 and len(values) > _EARLY_STOPPING_ROWS:
+        stopping["early_stopping"] = False
+    metrics = ["accuracy", "f1_macro", "roc_auc", "log_loss"]
+    if task.is_binary:
+        last = "average_precision" if imbalanced else "accuracy"
+        metrics = ["precision", "recall", "f1", "roc_auc", last]
+    return ["balanced_accuracy", *metrics], {
+        "linear": ("LogisticRegression", {"max_iter": 1000, **weights}),
+        "boosting": ("HistGradientBoostingClassifier", weights | stopping),
+    }

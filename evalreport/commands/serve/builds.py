@@ -11,7 +11,7 @@ Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Step:
+class BuildStep:
     """What a build is doing. Where that can be counted, `done` of `total` fits are settled."""
 
     text: str
@@ -42,10 +42,10 @@ class Build(Protocol):
         """Returns once nothing of the build is running. It may have ended already."""
 
 
-Hear = Callable[[Step], None]
+Hear = Callable[[BuildStep], None]
 
 
-class Builder(Protocol):
+class BuildStarter(Protocol):
     def start(self, hear: Hear) -> Build: ...
 
     def prepare(self) -> None:

@@ -6,11 +6,11 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import BinaryIO
 
-from evalreport.commands.serve.builds import Outcome, Step
+from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.compiler.progress import Progress
 from evalreport.usercode.trace import Read
 
-WRITING = Step("Writing the site")
+WRITING = BuildStep("Writing the site")
 
 
 class Relay(Progress):
@@ -18,7 +18,7 @@ class Relay(Progress):
 
     def __init__(self, shown: Progress, file: Path) -> None:
         self._shown, self._file = shown, file
-        self._step(Step("Reading studies and data"))
+        self._step(BuildStep("Reading studies and data"))
 
     def start(self, label: str, fits: int) -> None:
         self._shown.start(label, fits)
@@ -35,7 +35,7 @@ class Relay(Progress):
 
     def tally(self) -> None:
         super().tally()
-        self._step(Step("Drawing the pages"))
+        self._step(BuildStep("Drawing the pages"))
 
     def write(self) -> None:
         self._step(WRITING)
@@ -56,11 +56,11 @@ class Relay(Progress):
 
     def _count(self) -> None:
         if self._done < self._fits:
-            self._step(Step(f"Fitting {self._label}", self._done, self._fits))
+            self._step(BuildStep(f"Fitting {self._label}", self._done, self._fits))
         else:
-            self._step(Step(f"Scoring {self._label}"))
+            self._step(BuildStep(f"Scoring {self._label}"))
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: BuildStep) -> None:
         self._send("step", *astuple(step))
 
     def _send(self, *event: object) -> None:
@@ -68,14 +68,14 @@ class Relay(Progress):
             file.write(json.dumps(event).encode() + b"\n")
 
 
-def read_events(file: BinaryIO) -> list[Step | Outcome]:
+def read_events(file: BinaryIO) -> list[BuildStep | Outcome]:
     """The events since the last call. A line that is still being written is left for the next."""
     lines, _, unfinished = file.read().rpartition(b"\n")
     file.seek(file.tell() - len(unfinished))
-    events: list[Step | Outcome] = []
+    events: list[BuildStep | Outcome] = []
     for kind, *fields in map(json.loads, lines.splitlines()):
         if kind == "step":
-            events.append(Step(*fields))
+            events.append(BuildStep(*fields))
         else:
             published, error, reads, written = fields
             stamps = {Read(*read): stamp for read, stamp in reads}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalreport.commands.serve.builds import Builder, Outcome, Say, Step
+from evalreport.commands.serve.builds import BuildStarter, BuildStep, Outcome, Say
 from evalreport.commands.serve.notice import State, new_version
 from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.served_site import ServedSite
@@ -16,7 +16,7 @@ from evalreport.commands.serve.watching import Snapshot, Watcher
 class Server:
     """Keeps a site up to date with what is watched, and its pages honest while it is not."""
 
-    def __init__(self, watcher: Watcher, builder: Builder, port: int, say: Say) -> None:
+    def __init__(self, watcher: Watcher, builder: BuildStarter, port: int, say: Say) -> None:
         self._watcher, self._builder, self._say = watcher, builder, say
         self._site = ServedSite(watcher.paths, watcher.output, watcher.templates)
         self._last = Outcome(published=False)
@@ -54,7 +54,7 @@ class Server:
             else:
                 self._show(version=new_version())
         if not closing.is_set():
-            self._show(step=Step("Waiting for the files to be saved"))
+            self._show(step=BuildStep("Waiting for the files to be saved"))
             if changed := watcher.settle(before):
                 self._say(f"Changed: {_names(changed)}")
 
@@ -62,7 +62,7 @@ class Server:
         self, before: Snapshot, studies: Sequence[str], closing: threading.Event
     ) -> Outcome | None:
         """None if the build was stopped."""
-        self._show(step=Step("Starting"))
+        self._show(step=BuildStep("Starting"))
         build = self._builder.start(lambda step: self._show(step=step))
         try:
             edits = self._watcher.during_build(before, self._last.written, build.ended, closing)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from evalreport.commands.serve.builds import Step
+from evalreport.commands.serve.builds import BuildStep
 from evalreport.report.text import printable
 
 _STYLE, _SCRIPT = (
@@ -35,7 +35,7 @@ class State:
     `unwatched` are the site's other studies. Open pages reload when the `version` changes.
     """
 
-    step: Step | None = None
+    step: BuildStep | None = None
     published: bool = True
     error: str = ""
     unwatched: Sequence[str] = ()
@@ -92,7 +92,7 @@ def _line(lead: str, rest: str = "") -> Markup:
     return Markup("<p><strong>{}</strong> {}</p>").format(lead, rest)
 
 
-def _progress(step: Step) -> Markup:
+def _progress(step: BuildStep) -> Markup:
     text = escape(printable(step.text))
     if not step.total:
         return Markup('<progress aria-label="Progress"></progress><span>{}</span>').format(text)

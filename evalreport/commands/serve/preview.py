@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote
 
-from evalreport.commands.serve.builds import Step
+from evalreport.commands.serve.builds import BuildStep
 from evalreport.commands.serve.notice import State, notice_for
 from evalreport.core.errors import InputError, Problem
 
@@ -33,7 +33,7 @@ class Preview(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name != "nt"
 
     def __init__(self, root: Path, port: int) -> None:
-        self.root, self.state = root, State(Step("Starting"))
+        self.root, self.state = root, State(BuildStep("Starting"))
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:

@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalreport.commands.serve.builds import Hear, Outcome, Say, Step
+from evalreport.commands.serve.builds import BuildStep, Hear, Outcome, Say
 from evalreport.commands.serve.events import WRITING, read_events
 
 # Without -P, a file in the working folder could stand in for a library.
@@ -113,7 +113,7 @@ class BuildProcess:
     ) -> None:
         self.ended, self.outcome = threading.Event(), Outcome(published=False)
         self._say, self._hear = say, hear
-        self._step: Step | None = None
+        self._step: BuildStep | None = None
         self._told = False
         self._lock = threading.Lock()
         with contextlib.ExitStack() as stack:

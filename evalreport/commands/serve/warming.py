@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from evalreport.core.limits import memory_limit
 from evalreport.execution.cores import warm_up_fits
-from evalreport.execution.memory import memory_limit
 from evalreport.execution.pool import Pool
 from evalreport.execution.process import WarmUp
 from evalreport.inputs.inputs import Inputs, import_libraries
@@ -18,13 +18,13 @@ from evalreport.report.charts.drawing import warm_up_drawing
 from evalreport.results.base import Record
 from evalreport.site.templating import our_environment
 from evalreport.study.document import find_studies
-from evalreport.study.schema.tables import Table
+from evalreport.study.schema.tables import TomlTable
 from evalreport.usercode.code import SKLEARN_MODULES
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
 
 _MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
-_PACKAGES = ("analysis", "checks", "data", "learners", "tasks")
+_PACKAGES = ("analysis", "data", "learners", "tasks", "topics")
 # The user's code may set up any other library before importing it, as with Keras's backend.
 _LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
@@ -41,7 +41,7 @@ def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp
     yield warm_up_fits
     yield partial(pool.head_start, warm_up_fits)
     yield from (partial(_import_whole, f"evalreport.{package}") for package in _PACKAGES)
-    yield from (partial(_build_schemas, base) for base in (Record, Table))
+    yield from (partial(_build_schemas, base) for base in (Record, TomlTable))
     templates = our_environment()
     yield from (partial(templates.get_template, name) for name in templates.list_templates())
     used = {library for study in studies for library in study.imports.libraries}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from evalreport.data.io.allowance import at_least
+from evalreport.data.io.unpacking import at_least
 
 _BATCH_CELLS = 1_000_000
 # For a value of each type. Text takes at least its offset.

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from evalreport.core.errors import Refused, describe_error
-from evalreport.data.io.allowance import Allowance
+from evalreport.data.io.unpacking import Allowance
 
 _SECONDS = 30
 

@@ -14,9 +14,8 @@ from typing import IO, Any
 import pyarrow as pa
 
 from evalreport.core.errors import Refused
-from evalreport.data.io.allowance import Allowance, stream_sizes
 from evalreport.data.io.table import OtherFormat
-from evalreport.data.io.zip_members import member_sizes
+from evalreport.data.io.unpacking import Allowance, member_sizes, stream_sizes
 from evalreport.results.wording import joined, quoted
 
 _STREAMS: dict[str, Callable[[Path], Any]] = {

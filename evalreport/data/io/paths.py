@@ -2,11 +2,16 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from evalreport.core import limits
+
+SAMPLES_NAME = re.compile(
+    r"samples_(?P<task>.+?)(_(?P<date>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl?(\.\w+)?"
+)
 
 
 def files_at(path: Path) -> list[Path]:
@@ -46,3 +51,11 @@ def _below(folder: Path) -> Iterator[Path]:
     for place, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "_"))]
         yield from (Path(place, name) for name in names if not name.startswith((".", "_")))
+
+
+def totals_beside(file: Path) -> list[Path]:
+    """The files that may hold the totals of the run that wrote this file of samples."""
+    named = SAMPLES_NAME.fullmatch(file.name)
+    if not named or not named["date"]:
+        return []
+    return sorted(file.parent.glob(f"*_{glob.escape(named['date'])}.json"))

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from evalreport.core.errors import Answer, Refused, describe_error, question
 from evalreport.core.files import missing_file
-from evalreport.data.io.allowance import Allowance
 from evalreport.data.io.arff import WEIGHT_COLUMN
+from evalreport.data.io.arrow import read_parquet_folder
 from evalreport.data.io.arrow_sizes import parquet_sizes
 from evalreport.data.io.download import download
 from evalreport.data.io.formats import KEEP_LESS, PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
-from evalreport.data.io.parquet import read_parquet_folder
 from evalreport.data.io.paths import files_at, is_glob
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable, stacked
+from evalreport.data.io.unpacking import Allowance
 from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code

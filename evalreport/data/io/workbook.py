@@ -10,8 +10,8 @@ from python_calamine import CalamineWorkbook
 from evalreport.core.errors import Refused, unknown
 from evalreport.data.io.header import HEAD_ROWS, names_target, widest
 from evalreport.data.io.table import NoRows, RawTable, tidy
+from evalreport.data.io.unpacking import member_sizes
 from evalreport.data.io.workbook_gaps import without_gaps
-from evalreport.data.io.zip_members import member_sizes
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import as_text
 

@@ -26,7 +26,7 @@ _BY_CLASS = re.compile(r"(probability|score)[-_.\s](.+)", re.IGNORECASE | re.DOT
 _ROUNDING = 0.005
 
 
-class Said(NamedTuple):
+class OutsidePrediction(NamedTuple):
     """A prediction for every row, any `answers` as they were written, and those of no class."""
 
     prediction: Prediction
@@ -34,7 +34,7 @@ class Said(NamedTuple):
     unmatched: Sequence[str] = ()
 
 
-def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
+def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     if spec.probability is not None:
         task.require_positive("probability")
     names, read = cells.table.names, _READERS[task.cells]
@@ -45,7 +45,7 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
     said = read(replace(cells, table=table), spec, task)
     answers = cells.written(ANSWER).map(unguarded).astype(TEXT)
     unmatched = _commonest(answers, said.prediction.values) if said.unmatched else ()
-    return Said(said.prediction, answers, unmatched)
+    return OutsidePrediction(said.prediction, answers, unmatched)
 
 
 def classes_in(cells: Cells) -> list[str]:
@@ -69,12 +69,12 @@ def _commonest(answers: pd.Series, values: Array) -> list[str]:
     return list(answers[values == UNMATCHED].value_counts().index)
 
 
-def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
+def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     name = cells.table.find(spec.column or "prediction")
-    return Said(Prediction(_filled(cells, name)), cells.written(name))
+    return OutsidePrediction(Prediction(_filled(cells, name)), cells.written(name))
 
 
-def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
+def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     probabilities = _probabilities(cells, spec, task)
     scores = _by_class(cells, SCORE, task) if spec.path else {}
     ranking = None
@@ -83,13 +83,15 @@ def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> Said:
     others = set(map(fold, cells.table.names)) - {fold(spec.probability or "")}
     named = spec.column or (spec.path and "prediction" in others)
     if probabilities is not None and not named:
-        return Said(Prediction(probabilities.argmax(axis=1), probabilities, ranking))
+        return OutsidePrediction(Prediction(probabilities.argmax(axis=1), probabilities, ranking))
     name = cells.table.find(spec.column or "prediction")
     text = cells.text(name)
     values = match(text, task.labels)
     if unmatched := _commonest(text, values):
         _check_spelling(name, text[text != ""], task)
-    return Said(Prediction(values, probabilities, ranking), cells.written(name), unmatched)
+    return OutsidePrediction(
+        Prediction(values, probabilities, ranking), cells.written(name), unmatched
+    )
 
 
 _READERS = {"numbers": _numbers, "labels": _labels}

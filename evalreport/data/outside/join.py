@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.dataset import Dataset
-from evalreport.data.outside.marks import MARKS
+from evalreport.data.outside.split_column import MARKS
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
@@ -55,7 +55,7 @@ def _column(cells: Cells, name: str | None) -> str | None:
     return next((each for each in cells.table.names if name and fold(each) == fold(name)), None)
 
 
-class Joined(NamedTuple):
+class JoinedRows(NamedTuple):
     """Each split's test rows' `places` in a file. They are `fixed` if one model answers for all.
 
     `padded` is an id that matched but for its leading zeros: the file's, and then the dataset's.
@@ -68,17 +68,21 @@ class Joined(NamedTuple):
 
 def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
     """A file's ids, and the dataset's row for each, or `UNMATCHED`."""
-    key = _column(cells, dataset.id_name) or _column(cells, "id")
+    key = _column(cells, dataset.metadata.id_name) or _column(cells, "id")
     if key is None:
-        meaning = f'that of "{dataset.id_name}"' if dataset.id_name else "its position, from 0"
+        meaning = (
+            f'that of "{dataset.metadata.id_name}"'
+            if dataset.metadata.id_name
+            else "its position, from 0"
+        )
         raise Refused(f'the file needs a column "id", with each row\'s id: {meaning}.')
     ids = cells.require(key)
-    if dataset.id_name is None:
-        _check_positions(cells, ids, len(dataset.y) + dataset.rows_without_target)
+    if dataset.metadata.id_name is None:
+        _check_positions(cells, ids, len(dataset.y) + dataset.metadata.rows_without_target)
     return ids, match(ids, [str(each) for each in dataset.ids])
 
 
-def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> Joined:
+def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRows:
     names, known = list(tests), [str(each) for each in dataset.ids]
     ids, rows = identified(cells, dataset)
     by_split = _column(cells, "split")
@@ -115,7 +119,7 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> Joined:
     padded = (
         pair for pair in pairs if pair[0] != pair[1] and pair[0].lstrip("0") == pair[1].lstrip("0")
     )
-    return Joined(places, fixed, next(padded, None))
+    return JoinedRows(places, fixed, next(padded, None))
 
 
 def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:

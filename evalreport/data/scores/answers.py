@@ -7,13 +7,13 @@ import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.gradebook import ModelMarks
-from evalreport.data.scores.rules import Rule
+from evalreport.data.scores.rules import MetricRule
 from evalreport.data.scores.source import ANSWER
 from evalreport.study.schema.datasets import ReadSpec
 
 
 def answers_of(
-    models: Mapping[str, ModelMarks], ids: pd.Index, primary: Rule
+    models: Mapping[str, ModelMarks], ids: pd.Index, primary: MetricRule
 ) -> dict[str, pd.Series]:
     """By model, in the order of `ids`."""
     found = {
@@ -27,7 +27,7 @@ def answers_of(
     return {} if alike and len(marks) > 1 else found
 
 
-def _of_worst_samples(model: ModelMarks, ids: pd.Index, primary: Rule) -> pd.Series:
+def _of_worst_samples(model: ModelMarks, ids: pd.Index, primary: MetricRule) -> pd.Series:
     """Of an item's samples and runs, the worst shows why it lost marks."""
     records = model.records
     merits = records.values[primary.column] * (1 if primary.higher_is_better else -1)

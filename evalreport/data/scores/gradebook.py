@@ -13,9 +13,9 @@ from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.records import Records
 from evalreport.data.scores.reducers import MEAN, kind_and_k, reduced
-from evalreport.data.scores.rules import Rule
+from evalreport.data.scores.rules import MetricRule
 from evalreport.data.scores.source import TASK
-from evalreport.metrics.marks import Mark
+from evalreport.metrics.grades import GradeScale
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.wording import count, quoted
 from evalreport.study.schema.datasets import ReadSpec
@@ -120,7 +120,7 @@ def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None
     return next(iter(hashed.values()), None)
 
 
-def grade(records: Records, ids: pd.Index, rules: Mapping[str, Rule]) -> ModelMarks:
+def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> ModelMarks:
     """A model's marks for these items, each of which it has in every run."""
     item = ids.get_indexer(pd.Index(records.ids, object))
     kept = np.flatnonzero(item >= 0)
@@ -158,14 +158,14 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, Rule]) -> ModelMa
     is_plain = all(rule.average == "items" for rule in rules.values())
     prediction = Prediction(
         marks[0].mean(axis=1),
-        marks=np.stack(marks, axis=1),
-        mark_noise=np.stack(noise, axis=1),
-        mark_weights=None if is_plain else np.stack(weights, axis=1),
+        grades=np.stack(marks, axis=1),
+        grade_noise=np.stack(noise, axis=1),
+        grade_weights=None if is_plain else np.stack(weights, axis=1),
     )
     return ModelMarks(records, prediction, first, float(samples.mean()), shape[1])
 
 
-def _check_passes(name: str, rule: Rule, values: Array, samples: Array, ids: Array) -> None:
+def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:
     """Refuses records whose passes cannot be counted. Inspect counts a partial one as none."""
     _, k = kind_and_k(rule.reducer)
     if k and not rule.of_logs and (odd := ~np.isin(values, (0, 1))).any():
@@ -191,20 +191,22 @@ def _lengths(name: str, parts: Array) -> Array:
     return np.where(parts > 0, parts, parts[parts > 0].mean())
 
 
-def describe(models: Sequence[ModelMarks], rules: Mapping[str, Rule]) -> tuple[Mark, ...]:
+def describe(
+    models: Sequence[ModelMarks], rules: Mapping[str, MetricRule]
+) -> tuple[GradeScale, ...]:
     """What each metric's marks are like, over all models."""
     described, has_runs = [], any(model.runs > 1 for model in models)
     for at, (name, rule) in enumerate(rules.items()):
         values = np.concatenate([model.records.values[rule.column] for model in models])
         parts = np.concatenate([model.records.parts[rule.column] for model in models])
-        marks = [m.prediction.marks[:, at] for m in models if m.prediction.marks is not None]
+        marks = [m.prediction.grades[:, at] for m in models if m.prediction.grades is not None]
         kind, k = kind_and_k(rule.reducer)
         shares = bool(k or (np.isin(values, (0, 1)) | (parts > 0)).all())
         params: dict[str, object] = {} if rule.average == "items" else {"average": rule.average}
         if kind != MEAN:
             params |= {"pass_at": k} if kind == "pass_at" else {"reducer": rule.reducer}
         described.append(
-            Mark(
+            GradeScale(
                 name,
                 shares=shares,
                 whole=shares and all(np.isin(own.mean(axis=1), (0, 1)).all() for own in marks),

@@ -20,7 +20,7 @@ _VERDICTS = {"[pass]": 1.0, "[fail]": 0.0, "[error]": np.nan}
 _VERDICT = f"(?s)^({'|'.join(map(re.escape, _VERDICTS))}).*"
 
 
-class Grades(NamedTuple):
+class GradeColumn(NamedTuple):
     """A column's numbers, with NaN where a cell is empty or `odd`: text that is no score.
 
     `words` has the cells that were read as words, in lower case, and is empty for the others.
@@ -32,8 +32,8 @@ class Grades(NamedTuple):
     words: Array
     parts: Array
 
-    def take(self, rows: Array) -> "Grades":
-        return Grades(*(array[rows] for array in self))
+    def take(self, rows: Array) -> "GradeColumn":
+        return GradeColumn(*(array[rows] for array in self))
 
 
 def is_list_of_passes(cell: object) -> bool:
@@ -41,7 +41,7 @@ def is_list_of_passes(cell: object) -> bool:
     return isinstance(cell, list | np.ndarray) and all(isinstance(x, bool | np.bool_) for x in cell)
 
 
-def read_grades(cells: Cells, column: str) -> Grades:
+def read_grades(cells: Cells, column: str) -> GradeColumn:
     meanings, written = _WORDS | _VERDICTS, cells.table.frame[column]
     text = cells.text(column).str.lower().str.replace(_VERDICT, r"\1", regex=True)
     worded = text.isin(list(meanings)).to_numpy()
@@ -57,8 +57,8 @@ def read_grades(cells: Cells, column: str) -> Grades:
     values[worded] = [meanings[word] for word in text[worded]]
     parts[listed] = [*map(len, written[listed])]
     values[listed] = [np.mean(passes) if len(passes) else np.nan for passes in written[listed]]
-    return Grades(values, odd, np.asarray(text.where(worded, ""), object), parts)
+    return GradeColumn(values, odd, np.asarray(text.where(worded, ""), object), parts)
 
 
-def distinct_words(grades: Grades) -> set[str]:
+def distinct_words(grades: GradeColumn) -> set[str]:
     return set(pd.unique(grades.words)) - {""}

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalreport.core.errors import Refused
-from evalreport.data.io.allowance import Allowance
-from evalreport.data.io.zip_members import member_sizes, open_member
+from evalreport.data.io.unpacking import Allowance, member_sizes, open_member
 
 _HEADER, _START = "header.json", "_journal/start.json"
 _SAVE_SCORES = "Save its samples' ids and scores as a CSV file, and name that."

@@ -21,15 +21,15 @@ from evalreport.data.scores.gradebook import (
     item_hashes,
     shared_items,
 )
+from evalreport.data.scores.grading import Marker, ModelGrades
 from evalreport.data.scores.inquiry import Inquiry
-from evalreport.data.scores.marking import Marker, Marks
 from evalreport.data.scores.opening import open_source
 from evalreport.data.scores.reading import Chosen, choose
 from evalreport.data.scores.records import Records, check_sparse, records_of
 from evalreport.data.scores.repeats import check_repeats, numbering_of
 from evalreport.data.scores.rules import Ruling
 from evalreport.data.scores.selection import near_misses
-from evalreport.data.scores.source import Source
+from evalreport.data.scores.source import ScoreSource
 from evalreport.data.scores.values import SCORE
 from evalreport.metrics.prediction import Array
 from evalreport.study.problems import Problems
@@ -91,13 +91,14 @@ def read_items(
     dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
     if dataset is None or len(problems) > before:
         return None
+    gradebook = Gradebook(models, left_out, answers_of(models, ids, next(iter(rules.values()))))
+    readings = (*dataset.metadata.readings, *inquiry.readings)
     return replace(
         dataset,
         target_name="",
-        task=Scores(marks=describe([*models.values()], rules)),
+        task=Scores(scales=describe([*models.values()], rules)),
         ids=ids.to_numpy(),
-        grades=Gradebook(models, left_out, answers_of(models, ids, next(iter(rules.values())))),
-        readings=(*dataset.readings, *inquiry.readings),
+        metadata=replace(dataset.metadata, grades=gradebook, readings=readings),
     )
 
 
@@ -142,7 +143,7 @@ def _choose(
     """Each model's records. Its own id, sample and run win over the dataset's."""
     dataset, chosen = study.spec.datasets[name], []
     columns = [spec.column or SCORE for spec in metrics.values()]
-    own_table = table and Source(Cells(table, dataset.read), dataset.origin)
+    own_table = table and ScoreSource(Cells(table, dataset.read), dataset.origin)
     for key, model in study.models(name).items():
         if (spec := model.scores) is None:
             inquiry.problems.at("models", key).add(
@@ -180,7 +181,7 @@ def _records(
     models: Sequence[Chosen], metrics: Mapping[str, MetricSpec], inquiry: Inquiry
 ) -> dict[str, Records]:
     """By model. Metrics that read one column share their marks."""
-    marks: dict[str, dict[str, Marks]] = {}
+    marks: dict[str, dict[str, ModelGrades]] = {}
     for column in models[0].scores:
         readers = {name: m for name, m in metrics.items() if (m.column or SCORE) == column}
         stated: dict[str, Fill] = {}
@@ -206,7 +207,7 @@ def _listed(table: RawTable, study: Study, name: str) -> pd.Index:
         raise Refused('is needed to match the table of items with the scores: id = "NAME".', "id")
     cells, column = Cells(table, spec.read), table.find(spec.id or "id")
     # As the records spell them, in which 1.0 is 1.
-    spelt = Source(cells, spec.origin).text(column, np.arange(len(table.frame)))
+    spelt = ScoreSource(cells, spec.origin).text(column, np.arange(len(table.frame)))
     ids = replace(table, frame=table.frame.assign(**{column: spelt}))
     return pd.Index(read_ids(Cells(ids, spec.read), column), object)
 

@@ -15,9 +15,9 @@ from typing import Any
 from evalreport.core.errors import Refused
 from evalreport.data.io.json_records import parsed_lines
 from evalreport.data.io.packing import unpacked
+from evalreport.data.io.paths import SAMPLES_NAME, totals_beside
 from evalreport.data.scores.grades import is_list_of_passes
 from evalreport.data.scores.source import ANSWER, DATE, FILTER, MODEL, TASK, Log, Stated, Tool
-from evalreport.data.scores.totals import SAMPLES_NAME, totals_beside
 
 TOOL = Tool("lm-evaluation-harness", "line", "metric", id="doc_id", hash="doc_hash")
 

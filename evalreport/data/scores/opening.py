@@ -8,12 +8,11 @@ from pathlib import Path
 
 from evalreport.core.errors import Refused
 from evalreport.data.io.packing import unpacked
-from evalreport.data.io.paths import files_at
+from evalreport.data.io.paths import files_at, totals_beside
 from evalreport.data.io.sources import naming, read_file, reading
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores import inspect_log, lm_eval
-from evalreport.data.scores.source import FILE, Log, Source
-from evalreport.data.scores.totals import totals_beside
+from evalreport.data.scores.source import FILE, Log, ScoreSource
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.study.schema.scores import ScoresFormat
 
@@ -36,7 +35,7 @@ class _Request:
     read: ReadSpec = field(compare=False)
 
 
-def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> Source:
+def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> ScoreSource:
     """The records at a path. `header` is a column's name, by which a table's header is found."""
     with reading(path.name):
         stamps = tuple((file, _stamp(file)) for file in files_at(path) if file.exists())
@@ -50,7 +49,7 @@ def _stamp(file: Path) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=64)
-def _open(request: _Request) -> Source:
+def _open(request: _Request) -> ScoreSource:
     path, read = request.path, request.read
     stamps = dict(request.stamps)
     form, files = _sorted_out(path, [*stamps], request.form)
@@ -58,14 +57,14 @@ def _open(request: _Request) -> Source:
         table = read_file(path, request.header, read)
         if table.files is not None and not table.has(FILE):
             table = replace(table, frame=table.frame.assign(**{FILE: table.files}))
-        return Source(Cells(table, read), path.name)
+        return ScoreSource(Cells(table, read), path.name)
     logs, top = {}, os.path.commonpath([file.parent for file in files])
     for file in files:
         name = file.relative_to(top).as_posix()
         with reading(name), naming(name):
             logs[name] = _log(form, file.parent.resolve() / file.name, stamps[file])
     tool, _ = _READERS[form]
-    return Source.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
+    return ScoreSource.of_logs(logs, files[0].name if len(files) == 1 else path.name, tool, read)
 
 
 @lru_cache(maxsize=1024)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalreport.core.errors import Refused
-from evalreport.data.scores.grades import Grades
+from evalreport.data.scores.grades import GradeColumn
 from evalreport.data.scores.inquiry import table_of
 from evalreport.data.scores.item_text import text_column
 from evalreport.data.scores.selection import Keys, check_logs, chosen_rows, keys_of, listing
-from evalreport.data.scores.source import Log, Source
-from evalreport.data.scores.values import Score, find_scores
+from evalreport.data.scores.source import Log, ScoreSource
+from evalreport.data.scores.values import ScoreColumn, find_scores
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.scores import ScoresSpec
 
@@ -20,13 +20,13 @@ class Chosen:
 
     model: str
     spec: ScoresSpec
-    source: Source
+    source: ScoreSource
     rows: Array
     keys: Keys
     # The column that names the items.
     item: str
     # By the column that the metrics ask for.
-    scores: dict[str, Score]
+    scores: dict[str, ScoreColumn]
     # What tells whether two models' records with one id are about the same item.
     hashes: Array | None
     # Whether a log's epochs are still an item's samples: the study may pick one, or call them runs.
@@ -36,7 +36,7 @@ class Chosen:
     def place(self) -> tuple[str, ...]:
         return "models", self.model, "scores"
 
-    def grades(self, column: str) -> Grades:
+    def grades(self, column: str) -> GradeColumn:
         return self.source.grades(self.scores[column].column).take(self.rows)
 
     def logs(self, column: str) -> dict[str, Log]:
@@ -45,7 +45,7 @@ class Chosen:
         return {file: log for file, log in logs if self.scores[column].name in log.scores}
 
 
-def choose(model: str, spec: ScoresSpec, source: Source, columns: Sequence[str]) -> Chosen:
+def choose(model: str, spec: ScoresSpec, source: ScoreSource, columns: Sequence[str]) -> Chosen:
     """The records that `spec` chooses, with the score for each of the metrics' `columns`."""
     rows, tool = chosen_rows(source, spec.where), source.tool
     sample, run = (source.table.find(name) if name else None for name in (spec.sample, spec.run))
@@ -65,7 +65,7 @@ def choose(model: str, spec: ScoresSpec, source: Source, columns: Sequence[str])
     return Chosen(model, spec, source, rows, keys, item, scores, hashes, has_epochs)
 
 
-def _id_column(source: Source, named: str | None) -> str:
+def _id_column(source: ScoreSource, named: str | None) -> str:
     if source.tool and (named is None or (named == "id" and not source.table.has(named))):
         return source.tool.id
     if named is None and not source.table.has("id"):
@@ -78,7 +78,7 @@ def _id_column(source: Source, named: str | None) -> str:
     return source.table.find(named or "id")
 
 
-def _hashes(source: Source, rows: Array, *, id_is_named: bool) -> Array | None:
+def _hashes(source: ScoreSource, rows: Array, *, id_is_named: bool) -> Array | None:
     tool = source.tool
     if not tool or not tool.hash or tool.hash not in source.table.names:
         return None

@@ -7,11 +7,11 @@ import numpy as np
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.io.table import RawTable
+from evalreport.data.scores.grading import Marker, ModelGrades
 from evalreport.data.scores.inquiry import Inquiry, table_of
-from evalreport.data.scores.marking import Marker, Marks
 from evalreport.data.scores.names import may_be_lower
 from evalreport.data.scores.reading import Chosen
-from evalreport.data.scores.source import ERROR, FILE, FILTER, TASK, Source
+from evalreport.data.scores.source import ERROR, FILE, FILTER, TASK, ScoreSource
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.study.schema.scores import Fill
@@ -43,7 +43,7 @@ class Records:
     unscored: int
 
 
-def records_of(model: Chosen, marks: Mapping[str, Marks], inquiry: Inquiry) -> Records:
+def records_of(model: Chosen, marks: Mapping[str, ModelGrades], inquiry: Inquiry) -> Records:
     """`marks` are by column."""
     source, rows, keys = model.source, model.rows, model.keys
     values, notes, undecided = {}, [*_log_notes(model)], {}
@@ -85,14 +85,14 @@ def records_of(model: Chosen, marks: Mapping[str, Marks], inquiry: Inquiry) -> R
     )
 
 
-def is_mostly_ungraded(source: Source, rows: Array, lacking: Array) -> bool:
+def is_mostly_ungraded(source: ScoreSource, rows: Array, lacking: Array) -> bool:
     """Whether most of these records lack a score and show no error, as if few were labelled."""
     if ERROR in source.table.names:
         lacking = lacking & (source.text(ERROR, rows) == "")
     return bool(lacking.mean() > 0.5)
 
 
-def check_sparse(marker: Marker, marks: Sequence[Marks]) -> None:
+def check_sparse(marker: Marker, marks: Sequence[ModelGrades]) -> None:
     """Asks before `missing` makes up most of every model's marks."""
     if not all(is_mostly_ungraded(own.model.source, own.model.rows, own.lacking) for own in marks):
         return
@@ -127,7 +127,7 @@ def _missing_line(model: Chosen, fills: Mapping[str, Fill]) -> object:
 
 
 def _ask_what_is_lacking(
-    model: Chosen, facts: Mapping[str, str], marks: Mapping[str, Marks], inquiry: Inquiry
+    model: Chosen, facts: Mapping[str, str], marks: Mapping[str, ModelGrades], inquiry: Inquiry
 ) -> None:
     def line(fills: Mapping[str, Fill]) -> tuple[str, object]:
         return "missing", _missing_line(model, fills)
@@ -143,14 +143,14 @@ def _ask_what_is_lacking(
     inquiry.ask(model.place, f"in {model.source.name}, {' '.join(facts.values())}", *answers)
 
 
-def _lack(marks: Marks, name: str) -> str:
+def _lack(marks: ModelGrades, name: str) -> str:
     lacking, ids = marks.lacking, marks.model.keys.ids
     named = joined([*map(quoted, dict.fromkeys(ids[lacking]))], "ids")
     verb = "has" if lacking.sum() == 1 else "have"
     return f'{lacking.sum():,} of {count(len(ids), "record")} {verb} no "{name}" ({named})'
 
 
-def _stated_note(marks: Marks, name: str) -> str:
+def _stated_note(marks: ModelGrades, name: str) -> str:
     stated, dropped = int(marks.stated.sum()), int(marks.dropped.sum())
     return (
         f'The metric\'s marks settle "{name}" in {stated:,} of {count(len(marks.stated), "record")}'
@@ -158,7 +158,7 @@ def _stated_note(marks: Marks, name: str) -> str:
     )
 
 
-def _first_error(source: Source, rows: Array) -> str:
+def _first_error(source: ScoreSource, rows: Array) -> str:
     if ERROR not in source.table.names or not (errors := source.distinct(ERROR, rows)):
         return ""
     return f" The first error is {quoted(' '.join(errors[0].split()))}."

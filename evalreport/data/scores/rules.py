@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Refused
+from evalreport.data.scores.grading import with_marks
 from evalreport.data.scores.inquiry import Inquiry
-from evalreport.data.scores.marking import with_marks
 from evalreport.data.scores.names import may_be_lower, plain_direction
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.reducers import MEAN, is_known, reduced
@@ -34,7 +34,7 @@ _COUNTS = {
 
 
 @dataclass(frozen=True)
-class Rule:
+class MetricRule:
     """How one metric is computed. A reducer `of_logs` is applied to each log alone."""
 
     column: str
@@ -71,10 +71,10 @@ class Ruling:
     def column(self) -> str:
         return self.spec.column or SCORE
 
-    def rule(self) -> Rule:
+    def rule(self) -> MetricRule:
         self._check_same_score()
         direction, (reducer, of_logs) = self._direction(), self._reducer()
-        return Rule(self.column, direction, reducer, of_logs, self._average(reducer))
+        return MetricRule(self.column, direction, reducer, of_logs, self._average(reducer))
 
     def _ask(self, cause: str, *answers: tuple[str, str, object]) -> None:
         self.inquiry.ask(("metrics", self.name), cause, *answers)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question, unknown, within
 from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
-from evalreport.data.scores.source import DATE, FILE, FILTER, MODEL, STATUS, TASK, Source
+from evalreport.data.scores.source import DATE, FILE, FILTER, MODEL, STATUS, TASK, ScoreSource
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import UNMATCHED, as_text, fold, match
@@ -26,7 +26,7 @@ class Keys(NamedTuple):
     runs: Array | None
 
 
-def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
+def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
     rows = np.arange(len(source.table.frame))
     for key, value in where.items():
         # One file has no column for its own name, as the files of a glob have.
@@ -49,7 +49,7 @@ def chosen_rows(source: Source, where: Mapping[str, object]) -> Array:
     return rows
 
 
-def near_misses(source: Source, where: Mapping[str, object], rows: Array) -> Iterator[str]:
+def near_misses(source: ScoreSource, where: Mapping[str, object], rows: Array) -> Iterator[str]:
     """Sentences on a table's records that may be the model's, though `where` leaves them out."""
     for column in (source.table.find(key) for key in where if source.table.has(key)):
         codes, texts = source.coded(column)
@@ -79,7 +79,9 @@ def _choices(where: Where, column: str, values: list[str], table: str) -> list[A
     ]
 
 
-def check_logs(source: Source, rows: Array, apart: list[str], where: Where, table: str) -> None:
+def check_logs(
+    source: ScoreSource, rows: Array, apart: list[str], where: Where, table: str
+) -> None:
     """Refuses logs that are not one finished run of one model, but for the columns in `apart`.
 
     Answers go in the study's `table`, and add to the model's `where`.
@@ -115,7 +117,7 @@ def check_logs(source: Source, rows: Array, apart: list[str], where: Where, tabl
 
 
 def keys_of(
-    source: Source,
+    source: ScoreSource,
     rows: Array,
     columns: tuple[str, str | None, str | None],
     where: Where,
@@ -140,7 +142,7 @@ def keys_of(
     return keys
 
 
-def _required(source: Source, column: str, rows: Array) -> Array:
+def _required(source: ScoreSource, column: str, rows: Array) -> Array:
     text = source.text(column, rows)
     if (empty := text == "").any():
         place = source.table.place(int(rows[empty.argmax()]))
@@ -149,7 +151,7 @@ def _required(source: Source, column: str, rows: Array) -> Array:
 
 
 def _repeated(
-    source: Source,
+    source: ScoreSource,
     rows: Array,
     keys: pd.DataFrame,
     free: list[str],
@@ -181,7 +183,7 @@ def _repeated(
 
 
 def _way_apart(
-    source: Source, rows: Array, keys: pd.DataFrame, pair: Array, scores: Collection[str]
+    source: ScoreSource, rows: Array, keys: pd.DataFrame, pair: Array, scores: Collection[str]
 ) -> str | None:
     """The column that best tells the repeats apart: with the fewest values.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from evalreport.data.io.nested import flattened
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.scores.grades import Grades, read_grades
+from evalreport.data.scores.grades import GradeColumn, read_grades
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ReadSpec
 
@@ -67,7 +67,7 @@ class Tool:
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ScoreSource:
     """Records with their columns, each of which is parsed once. A plain table has no `tool`."""
 
     cells: Cells
@@ -75,10 +75,10 @@ class Source:
     tool: Tool | None = None
     logs: Mapping[str, Log] = field(default_factory=dict)
     _coded: dict[str, tuple[Array, Array]] = field(default_factory=dict)
-    _grades: dict[str, Grades] = field(default_factory=dict)
+    _grades: dict[str, GradeColumn] = field(default_factory=dict)
 
     @staticmethod
-    def of_logs(logs: Mapping[str, Log], name: str, tool: Tool, read: ReadSpec) -> "Source":
+    def of_logs(logs: Mapping[str, Log], name: str, tool: Tool, read: ReadSpec) -> "ScoreSource":
         records = [
             {**each, FILE: file} for file, log in logs.items() for each in log.records.values()
         ]
@@ -87,7 +87,7 @@ class Source:
         table = RawTable(frame, tool.unit, optional_columns=True)
         if len(logs) > 1:
             table = replace(table, files=frame[FILE].to_numpy())
-        return Source(Cells(table, read), name, tool, logs)
+        return ScoreSource(Cells(table, read), name, tool, logs)
 
     @property
     def table(self) -> RawTable:
@@ -110,7 +110,7 @@ class Source:
         codes, texts = self.coded(column)
         return [text for text in texts[pd.unique(codes[rows])] if text]
 
-    def grades(self, column: str) -> Grades:
+    def grades(self, column: str) -> GradeColumn:
         if column not in self._grades:
             self._grades[column] = read_grades(self.cells, column)
         return self._grades[column]

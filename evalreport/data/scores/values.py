@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalreport.core.errors import Answer, Refused, question, unknown
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import Source
+from evalreport.data.scores.source import ScoreSource
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
 from evalreport.tasks.labels import fold
@@ -13,7 +13,7 @@ from evalreport.tasks.labels import fold
 SCORE = "score"
 
 
-class Score(NamedTuple):
+class ScoreColumn(NamedTuple):
     """A score's `name`, as its tool or its table has it, and the `column` that holds it."""
 
     name: str
@@ -21,12 +21,12 @@ class Score(NamedTuple):
 
 
 def find_scores(
-    source: Source,
+    source: ScoreSource,
     rows: Array,
     asked: Sequence[str],
     instead: str | Mapping[str, str] | None,
     table: str,
-) -> dict[str, Score]:
+) -> dict[str, ScoreColumn]:
     """Where each column that the metrics ask for is found, given the model's own `column`."""
     asked = list(dict.fromkeys(asked))
     if isinstance(instead, str):
@@ -53,7 +53,7 @@ def find_scores(
     return scores
 
 
-def scores_like(source: Source, rows: Array, name: str) -> list[str]:
+def scores_like(source: ScoreSource, rows: Array, name: str) -> list[str]:
     """The scores of a tool that a name may mean."""
     scores = source.scores_of(rows)
     alike = [score for score in scores if fold(name) in (fold(score), fold(scores[score]))]
@@ -64,7 +64,7 @@ def scores_like(source: Source, rows: Array, name: str) -> list[str]:
     return [name] if name in alike else alike
 
 
-def find_score(source: Source, rows: Array, name: str) -> Score:
+def find_score(source: ScoreSource, rows: Array, name: str) -> ScoreColumn:
     """The column of a name that means one score at most."""
     scores, tool = source.scores_of(rows), source.tool
     if alike := scores_like(source, rows, name):
@@ -72,7 +72,7 @@ def find_score(source: Source, rows: Array, name: str) -> Score:
         for log in source.logs_of(rows).values():
             if why := log.no_means.get(name):
                 raise Refused(f'"{name}" in {source.name} cannot be compared item by item: {why}.')
-        return Score(name, scores[name])
+        return ScoreColumn(name, scores[name])
     if tool and not source.table.has(name):
         if not scores:
             raise Refused(f"{source.name} holds no scores. Have {tool.title} score it first.")
@@ -88,4 +88,4 @@ def find_score(source: Source, rows: Array, name: str) -> Score:
             suggestion="column",
         )
     column = source.table.find(name)
-    return Score(column, column)
+    return ScoreColumn(column, column)

@@ -13,12 +13,12 @@ from evalreport.learners.libraries.library import Rows
 class Submodel(NamedTuple):
     """What stands for a fitted candidate, with about the seconds that it would take alone.
 
-    `lent` is the part of its prediction's time that was spent once for the whole path.
+    `shared_seconds` is the part of its prediction's time that was spent once for the whole path.
     """
 
     estimator: Any
     seconds: float
-    lent: float = 0.0
+    shared_seconds: float = 0.0
 
 
 class Path(ABC):

@@ -67,17 +67,20 @@ class Neighbours(Path):
         whole.n_neighbors = max(served) + 1
         library_of(whole).fit(whole, rows, checked=True)
         seconds, start = perf_counter() - start, perf_counter()
-        found = _Found(whole, rows.y, *whole.kneighbors(test))
-        lent, kind = perf_counter() - start, _Votes if hasattr(whole, "classes_") else _Means
+        found = _Neighbours(whole, rows.y, *whole.kneighbors(test))
+        shared_seconds, kind = (
+            perf_counter() - start,
+            _Votes if hasattr(whole, "classes_") else _Means,
+        )
         return [
-            Submodel(kind(found, each.n_neighbors, each.weights), seconds, lent)
+            Submodel(kind(found, each.n_neighbors, each.weights), seconds, shared_seconds)
             if each.n_neighbors <= most
             else None
             for each in estimators
         ]
 
 
-class _Found:
+class _Neighbours:
     """The test rows' neighbours, nearest first, and one more than any candidate takes."""
 
     def __init__(self, whole: Any, y: Array, distances: Array, indices: Array) -> None:
@@ -99,7 +102,7 @@ class _Found:
 class _Near:
     """A candidate's predictions for the test rows. Where a tie decides, its own search does."""
 
-    def __init__(self, found: _Found, count: int, weights: str) -> None:
+    def __init__(self, found: _Neighbours, count: int, weights: str) -> None:
         self._own = copy.copy(found.whole)
         self._own.n_neighbors, self._own.weights = count, weights
         self._targets, self._doubtful = found.targets[:, :count], found.doubtful[:, count - 1]
@@ -123,7 +126,7 @@ class _Means(_Near):
 
 
 class _Votes(_Near):
-    def __init__(self, found: _Found, count: int, weights: str) -> None:
+    def __init__(self, found: _Neighbours, count: int, weights: str) -> None:
         super().__init__(found, count, weights)
         self.classes_ = found.whole.classes_
 

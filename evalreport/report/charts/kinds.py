@@ -61,7 +61,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Estimate(Item):
+class IntervalRow(Item):
     """A named value with its interval. `detail` is a second line under the name."""
 
     low: float | None = None
@@ -78,7 +78,7 @@ class Estimate(Item):
 class IntervalChart(Chart):
     """A forest plot, with a dashed line at `reference` and a band from −`margin` to `margin`."""
 
-    rows: Sequence[Estimate]
+    rows: Sequence[IntervalRow]
     x_title: str
     reference: float | None = None
     margin: float | None = None
@@ -88,7 +88,7 @@ class IntervalChart(Chart):
 class DotChart(Chart):
     """A dot and its range beside each short label, compact enough to serve every screen."""
 
-    rows: Sequence[Estimate]
+    rows: Sequence[IntervalRow]
     x_title: str
     reference: float | None = None
 

@@ -20,7 +20,7 @@ from evalreport.report.charts.channels import (
     quantitative,
     until,
 )
-from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, Estimate
+from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, IntervalRow
 from evalreport.report.charts.lettering import widest, width, wrap, wrap_names
 from evalreport.report.charts.theme import (
     GUIDE,
@@ -56,11 +56,11 @@ def _tick(value: float | None, series: str, top: float, reach: int) -> Datum:
     return {"value": value, "series": series, "top": top - reach, "bottom": top + reach}
 
 
-def _dot(row: Estimate, top: float) -> Datum:
+def _dot(row: IntervalRow, top: float) -> Datum:
     return {**vars(row), "top": top, "fill": PAPER if row.hollow else row.colour}
 
 
-def _names(rows: Sequence[Estimate], room: float) -> list[list[_Line]]:
+def _names(rows: Sequence[IntervalRow], room: float) -> list[list[_Line]]:
     """Each row's name and detail, wrapped."""
     names = wrap_names((row.label for row in rows), room)
     details = wrap_names((row.detail for row in rows), room)
@@ -75,13 +75,13 @@ def _quiet(lines: Iterable[str]) -> list[_Line]:
     return [(line, True) for line in lines]
 
 
-def _numbers(row: Estimate) -> list[_Line]:
+def _numbers(row: IntervalRow) -> list[_Line]:
     """A row's remark and numbers, beside a wide plot."""
     numbers = wrap(row.text, _BESIDE)
     return _loud(wrap(row.remark, _BESIDE)) + _quiet(numbers) if row.remark else _loud(numbers)
 
 
-def _numbers_above(row: Estimate) -> list[_Line]:
+def _numbers_above(row: IntervalRow) -> list[_Line]:
     """A row's remark and numbers, over its marks on a narrow screen."""
     together = " · ".join(filter(None, [row.remark, row.text]))
     if width(together) <= _ABOVE:

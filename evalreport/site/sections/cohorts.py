@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalreport import topics
 from evalreport.report import against, hooks
 from evalreport.report.blocks import Blocks, Details, Paragraph, Subheading
-from evalreport.report.charts.kinds import Estimate, IntervalChart
+from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
 from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.view import DatasetView, shared_places
@@ -117,7 +117,7 @@ def _forest(view: DatasetView, models: Sequence[str]) -> Figure | None:
     return wide_figure(f"{view.metric} on each set of test rows", caption, chart, table)
 
 
-def _dots(view: DatasetView, model: str, named: bool) -> Iterator[Estimate]:
+def _dots(view: DatasetView, model: str, named: bool) -> Iterator[IntervalRow]:
     for cohort in _sets(view):
         if (score := _primary(view, model, cohort)).value is None:
             continue

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from evalreport.report import verdicts
 from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Subheading
-from evalreport.report.charts.kinds import Estimate, IntervalChart
-from evalreport.report.families import Family, families, methods
+from evalreport.report.charts.kinds import IntervalChart, IntervalRow
+from evalreport.report.families import FamilyView, families, methods
 from evalreport.report.figures import Cell, Figure, Table, wide_figure
 from evalreport.report.text import p_text
 from evalreport.report.view import DatasetView
@@ -40,7 +40,7 @@ def of_dataset(view: DatasetView) -> Blocks:
             yield from blocks
 
 
-def _family(view: DatasetView, family: Family) -> Blocks:
+def _family(view: DatasetView, family: FamilyView) -> Blocks:
     """A figure, or a table if no difference could be computed, and then what is left open."""
     pairs, rest = _divided(view, family)
     if pairs:
@@ -57,7 +57,7 @@ def _family(view: DatasetView, family: Family) -> Blocks:
         yield Details(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
 
 
-def _divided(view: DatasetView, family: Family) -> tuple[list[Comparison], list[Comparison]]:
+def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], list[Comparison]]:
     """The pairs in view, and those that are folded.
 
     The leader's decide, as does any that is the leaderboard's reason to call a model beaten.
@@ -116,7 +116,7 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
 
 
 def _differences(
-    view: DatasetView, family: Family, pairs: Sequence[Comparison], table: Table
+    view: DatasetView, family: FamilyView, pairs: Sequence[Comparison], table: Table
 ) -> Figure | None:
     places, rows = verdicts.places_for(pairs), []
     for pair in pairs:
@@ -126,7 +126,7 @@ def _differences(
         text, (low, high) = verdicts.difference_text(pair, places), pair.interval or (None, None)
         backing = p_text(pair.p_adjusted) or verdicts.likeliest(pair)
         remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
-        row = Estimate(
+        row = IntervalRow(
             label=a,
             detail=""
             if pair.b == BASELINE and pair.family in (BASELINE, GUESSING)
@@ -161,7 +161,7 @@ def _differences(
     return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table)
 
 
-def _bars(view: DatasetView, family: Family) -> str:
+def _bars(view: DatasetView, family: FamilyView) -> str:
     """What the bars are, and how they go with the verdicts."""
     pairs, text = family.pairs, f"Bars are {view.level} intervals"
     tests = sum(pair.p_adjusted is not None for pair in pairs)
@@ -196,7 +196,7 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
     return wide_figure(f"{chart.x_title}, each model's own interval", caption, chart, table)
 
 
-def _side_by_side(view: DatasetView, found: Sequence[Family]) -> Table | None:
+def _side_by_side(view: DatasetView, found: Sequence[FamilyView]) -> Table | None:
     """Pairs that several families judge on one metric, with a column for each family."""
     groups = {
         family.name: family.pairs for family in found if family.name not in (BASELINE, GUESSING)

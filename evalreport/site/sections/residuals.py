@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from evalreport.report.blocks import Blocks, Grid
-from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Estimate, Guide
+from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Guide, IntervalRow
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
@@ -106,7 +106,7 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
         size = count(band.rows, "row")
         tip = f"{name}: MAE {mae}, baseline {baseline}; {size}"
         value, tick = band.mae or 0, band.baseline_mae
-        dots.append(Estimate(name, value, mae, tip, colour, detail=size, baseline=tick))
+        dots.append(IntervalRow(name, value, mae, tip, colour, detail=size, baseline=tick))
         rows.append([Cell(name, size), mae, baseline, rmse, number(band.bias, places, signed=True)])
     note = (
         "A residual is actual minus predicted. Grouped by the actual value, its mean rises from "

@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalreport import topics
 from evalreport.report import against, hooks, standing
 from evalreport.report.blocks import Blocks, Grid, Paragraph, Subheading
-from evalreport.report.charts.kinds import Estimate, IntervalChart
+from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
 from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.view import DatasetView, score_span
@@ -15,10 +15,6 @@ from evalreport.results.rounding import number, own_places
 from evalreport.results.scores import Score
 from evalreport.site.sections import variation
 
-POOLED = (
-    "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
-    "predictions together, not from a mean of folds."
-)
 # How far the leaderboard's axis stretches for one more score, in lengths of the axis so far.
 _BASELINE_REACH, _MODEL_REACH = 1.5, 5
 
@@ -126,7 +122,7 @@ def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
     return Table(heads, rows, notes=notes.lines() + methods)
 
 
-def _in_scale(dots: Sequence[Estimate], baseline: int | None) -> list[Estimate]:
+def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[IntervalRow]:
     """The ranked dots, with those marked that would squash the leaders if the axis reached them."""
     ends: list[float] = []
     for at, dot in enumerate(dots):

@@ -16,7 +16,7 @@ from evalreport.study.schema.tables import (
     Names,
     Scalar,
     SomeNames,
-    Table,
+    TomlTable,
     Where,
     dotted,
     listed,
@@ -43,7 +43,7 @@ def _marks(given: Any) -> Any:
     return given
 
 
-class ReadSpec(Table):
+class ReadSpec(TomlTable):
     """What a file does not say about itself."""
 
     separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
@@ -109,7 +109,7 @@ class ReadSpec(Table):
         return self
 
 
-class GroupSpec(Table):
+class GroupSpec(TomlTable):
     """Rows that belong together, such as one patient's, and are never on both sides of a split."""
 
     column: str
@@ -127,7 +127,7 @@ class GroupSpec(Table):
         return pattern
 
 
-class TimeSpec(Table):
+class TimeSpec(TomlTable):
     """When each row happened."""
 
     column: Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=str | list[str])]
@@ -138,7 +138,7 @@ class TimeSpec(Table):
     """A forecast's step: pandas' name, such as B or MS, or observed. Default: as the times show."""
 
 
-class ExternalSpec(Table):
+class ExternalSpec(TomlTable):
     """Rows from another place or time, on which models are scored and never trained."""
 
     path: Annotated[str, FileKey()]
@@ -173,7 +173,7 @@ def _classes(given: Any) -> Any:
     return given
 
 
-class DatasetSpec(Table):
+class DatasetSpec(TomlTable):
     """A table of rows, and the column to predict."""
 
     path: Annotated[str | None, FileKey()] = None

@@ -10,7 +10,7 @@ from evalreport.study.schema.tables import (
     Share,
     Some,
     SomeNames,
-    Table,
+    TomlTable,
     shorthand,
     switch,
 )
@@ -25,7 +25,7 @@ SPLIT_KEYS: dict[str, tuple[str, ...]] = {
 }
 
 
-class SplitSpec(Table):
+class SplitSpec(TomlTable):
     """How rows are divided into training and test rows."""
 
     method: SplitMethod | None = None
@@ -60,7 +60,7 @@ class SplitSpec(Table):
         return self
 
 
-class BaselineSpec(Table):
+class BaselineSpec(TomlTable):
     """The model that the others must beat: one that ignores the features, or one of the study's."""
 
     model: str | None = None
@@ -97,14 +97,14 @@ class BaselineSpec(Table):
         return self
 
 
-class CurveSpec(Table):
+class CurveSpec(TomlTable):
     """The learning curve."""
 
     sizes: Some[Annotated[float, Field(gt=0, le=1)]] = Field(default=[0.1, 0.25, 0.5, 0.75, 1.0])
     """Shares of each split's training rows."""
 
 
-class ExamplesSpec(Table):
+class ExamplesSpec(TomlTable):
     """Rows of the data that the site shows: mistakes, and those on which two models differ."""
 
     rows: int = Field(default=20, ge=1)
@@ -115,7 +115,7 @@ class ExamplesSpec(Table):
     """Whether results.json holds each test row's id and mark, from which diff finds flips."""
 
 
-class EvaluationSpec(Table):
+class EvaluationSpec(TomlTable):
     """How models are scored."""
 
     metrics: SomeNames | None = None

@@ -6,10 +6,10 @@ from pydantic import Field, model_validator
 
 from evalreport.results.gates import RULES, Rule
 from evalreport.study.schema.datasets import Crossed
-from evalreport.study.schema.tables import Table
+from evalreport.study.schema.tables import TomlTable
 
 
-class GateSpec(Table):
+class GateSpec(TomlTable):
     """A condition on a model. If it fails, the build exits with status 3."""
 
     model: str

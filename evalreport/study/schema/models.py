@@ -14,7 +14,7 @@ from evalreport.study.schema.tables import (
     Share,
     Some,
     SomeNames,
-    Table,
+    TomlTable,
     listed,
     shorthand,
     switch,
@@ -25,7 +25,7 @@ KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
 CALENDAR = "calendar"
 
 
-class CardSpec(Table):
+class CardSpec(TomlTable):
     """The authored sections of a model card, in Markdown."""
 
     summary: str | None = None
@@ -46,7 +46,7 @@ class CardSpec(Table):
     """The model's licence."""
 
 
-class StepSpec(Table):
+class StepSpec(TomlTable):
     """A transformer or sampler that runs before the estimator."""
 
     estimator: str
@@ -64,7 +64,7 @@ _Step = Annotated[
 _Steps = Annotated[Some[_Step], BeforeValidator(listed, json_schema_input_type=_Step | list[_Step])]
 
 
-class ThresholdSpec(Table):
+class ThresholdSpec(TomlTable):
     """The probability, or else the decision score, from which a row counts as positive."""
 
     value: float | None = None
@@ -81,7 +81,7 @@ class ThresholdSpec(Table):
         return self
 
 
-class StoppingSpec(Table):
+class StoppingSpec(TomlTable):
     """Early stopping, on rows that are set aside from each split's training rows."""
 
     rounds: int = Field(default=20, ge=1)
@@ -90,7 +90,7 @@ class StoppingSpec(Table):
     """The share of the training rows to stop on. They keep classes, groups and time."""
 
 
-class RangeSpec(Table):
+class RangeSpec(TomlTable):
     """Numbers to draw from; whole numbers if both ends are written as such, except 0 to 1."""
 
     low: float
@@ -131,7 +131,7 @@ Grid = dict[str, Some[Any]]
 _WrittenGrid = dict[str, list[Any] | dict[str, list[Any]]]
 
 
-class SearchSpec(Table):
+class SearchSpec(TomlTable):
     """Tuning, which always runs inside each split's training rows."""
 
     grid: Annotated[
@@ -186,7 +186,7 @@ class SearchSpec(Table):
         return self
 
 
-class ModelSpec(Table):
+class ModelSpec(TomlTable):
     """A way to predict the target."""
 
     estimator: str | None = None

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, Table
+from evalreport.study.schema.tables import FileKey, Names, Scalar, Some, TomlTable
 
 
-class PredictionsSpec(Table):
+class PredictionsSpec(TomlTable):
     """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
 
     path: Annotated[str | None, FileKey()] = None
@@ -37,7 +37,7 @@ class PredictionsSpec(Table):
         return self
 
 
-class FittedSpec(Table):
+class FittedSpec(TomlTable):
     """A model that is already fitted."""
 
     path: Annotated[str, FileKey()]

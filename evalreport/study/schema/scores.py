@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.schema.tables import FileKey, Table, Where, dotted
+from evalreport.study.schema.tables import FileKey, TomlTable, Where, dotted
 
 ScoresFormat = Literal["table", "lm-eval", "inspect"]
 Fill = float | Literal["drop"]
@@ -54,7 +54,7 @@ _Columns = Annotated[str | dict[str, str], BeforeValidator(_columns)]
 _Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 
 
-class ScoresSpec(Table):
+class ScoresSpec(TomlTable):
     """A score for each item, in a table or in the log of the tool that graded it."""
 
     path: Annotated[str | None, FileKey(placeholders=True)] = None

@@ -11,10 +11,10 @@ from evalreport.study.schema.evaluation import EvaluationSpec
 from evalreport.study.schema.gates import GateSpec
 from evalreport.study.schema.models import CardSpec, ModelSpec
 from evalreport.study.schema.scores import Average, CellMarks, Reducer
-from evalreport.study.schema.tables import FileKey, Names, SomeNames, Table
+from evalreport.study.schema.tables import FileKey, Names, SomeNames, TomlTable
 
 
-class MetricSpec(Table):
+class MetricSpec(TomlTable):
     """A metric of your own, a built-in one with arguments, or the mean of a column of scores."""
 
     builtin: str | None = None
@@ -78,7 +78,7 @@ class MetricSpec(Table):
 SOLE_SCORE = {"column": "", "title": "Score"}
 
 
-class ComparisonSpec(Table):
+class ComparisonSpec(TomlTable):
     """A family of pairwise comparisons, adjusted together."""
 
     models: SomeNames | None = None
@@ -111,7 +111,7 @@ def _finding_code(code: str) -> str:
     return code
 
 
-class StudySpec(Table):
+class StudySpec(TomlTable):
     """An evalreport study: datasets, models, and how to compare them."""
 
     title: str | None = None

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A TOML table. The docstring under a key is its description in the JSON Schema."""
 
     model_config = ConfigDict(

@@ -17,7 +17,7 @@ from evalreport.results.geometry import Band, Curve, Spread
 from evalreport.stats import logistic
 from evalreport.stats.disclosure import joined_bins
 from evalreport.stats.intervals import Variance, symmetric
-from evalreport.stats.shares import Share, share_of
+from evalreport.stats.shares import ShareEstimate, share_of
 
 _BINS = 10
 _ROWS_IN_BIN = 20
@@ -38,7 +38,7 @@ class _Window:
     """Rows with much the same probability."""
 
     predicted: float
-    observed: Share
+    observed: ShareEstimate
 
     @property
     def p(self) -> float:

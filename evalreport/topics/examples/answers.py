@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evalreport.report.figures import Cell
-from evalreport.results.examples import Answer, Grading, Value
+from evalreport.results.examples import ExampleAnswer, Grading, Value
 from evalreport.results.rounding import decimals, number
 
 
@@ -29,7 +29,7 @@ class Speller:
             return words[mark != self.grading.perfect]
         return number(mark, self.places)
 
-    def answer(self, answer: Answer) -> Cell:
+    def answer(self, answer: ExampleAnswer) -> Cell:
         """As it was written, with what it counts as where that is not plain to see."""
         text, counted = answer.text, answer.prediction
         if answer.unmatched:
@@ -41,7 +41,7 @@ class Speller:
         return Cell(text, f"counts as {counted}" if differs else "", "verbatim")
 
 
-def has_answer(answer: Answer | None) -> bool:
+def has_answer(answer: ExampleAnswer | None) -> bool:
     return bool(answer and (answer.text or answer.unmatched or answer.prediction is not None))
 
 

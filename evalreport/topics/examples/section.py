@@ -8,7 +8,7 @@ from evalreport.report.blocks import Blocks, Details, Paragraph, Styled, Subhead
 from evalreport.report.figures import Cell, Table
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.examples import Answer, Examples, Flips, ModelExamples
+from evalreport.results.examples import ExampleAnswer, Examples, Flips, ModelExamples
 from evalreport.results.rounding import number
 from evalreport.results.wording import count, percent
 from evalreport.topics.examples.answers import Speller, has_answer, in_words
@@ -139,7 +139,7 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
     return Details(summary, blocks)
 
 
-def _about(examples: Examples, answers: Sequence[Answer], speller: Speller) -> list[_Column]:
+def _about(examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller) -> list[_Column]:
     """The columns that say which rows these are."""
     rows = [examples.rows[answer.row] for answer in answers]
     columns = [_Column(examples.id_column or "Row", [row.id for row in rows])]
@@ -151,11 +151,11 @@ def _about(examples: Examples, answers: Sequence[Answer], speller: Speller) -> l
     return columns
 
 
-def _answers(head: str, answers: Sequence[Answer], speller: Speller) -> _Column:
+def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> _Column:
     return _Column(head, [*map(speller.answer, answers)], in_words(a.prediction for a in answers))
 
 
-def _side(model: str, answers: Sequence[Answer], speller: Speller) -> _Column:
+def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> _Column:
     """One model of a pair: its answers over their marks, or the marks alone."""
     marks, grading = [speller.mark(answer.mark) for answer in answers], speller.grading
     if not any(map(has_answer, answers)):

@@ -11,11 +11,11 @@ from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.execution.dependence import grid, levels
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import Equation, Responses
 from evalreport.execution.permutation import SHUFFLES
 from evalreport.execution.phases import Fits
-from evalreport.execution.probing import grid, levels
 from evalreport.inference.estimate import Design
 from evalreport.inference.importance import importance_interval
 from evalreport.metrics.metric import Metric

@@ -10,7 +10,7 @@ from evalreport.report.charts.kinds import (
     INK,
     MUTED,
     DotChart,
-    Estimate,
+    IntervalRow,
     Series,
     SeriesChart,
 )
@@ -216,7 +216,9 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         value, baseline = part.errors[model] or 0, part.errors.get(view.baseline)
         text = number(value, places)
         tip = f"{part.name}: {forecast.error} {text}, baseline {number(baseline, places)}"
-        dots.append(Estimate(part.name, value, text, tip, view.colours[model], baseline=baseline))
+        dots.append(
+            IntervalRow(part.name, value, text, tip, view.colours[model], baseline=baseline)
+        )
     caption = f"{forecast.error} on each series' test rows, the worst first."
     if len(dots) < forecast.series:
         caption += f" {len(dots)} of {forecast.series:,} series are drawn."

@@ -8,7 +8,7 @@ from evalreport.tasks.scores import Scores
 
 @data_check("missing-items", Scores)
 def missing_items(experiment: Experiment) -> Found:
-    grades, found = experiment.dataset.grades, []
+    grades, found = experiment.dataset.metadata.grades, []
     assert grades is not None
     if left := grades.left_out:
         share = percent(left / (left + len(experiment.dataset.ids)))
@@ -29,7 +29,7 @@ def missing_items(experiment: Experiment) -> Found:
 
 @data_check("single-run", Scores)
 def single_run(experiment: Experiment) -> Found:
-    grades = experiment.dataset.grades
+    grades = experiment.dataset.metadata.grades
     assert grades is not None
     once = [name for name, model in sorted(grades.models.items()) if model.runs == 1]
     if len(once) == len(grades.models):

@@ -8,24 +8,23 @@ from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.inference.estimate import Estimate, NotEstimable
-from evalreport.inference.items import Items as ItemVariance
-from evalreport.inference.items import run_variance, weighed_truth
-from evalreport.metrics.marks import item_marks
+from evalreport.inference.items import ItemVariance, run_variance, weighed_truth
+from evalreport.metrics.grades import item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
 from evalreport.results.datasets import DatasetResult, shared_ranks
-from evalreport.results.graded import Difficulty, Extreme, Graded, Items, Noise, Tally
+from evalreport.results.graded import Difficulty, Extreme, Graded, Items, Noise, WinsAndLosses
 from evalreport.results.wording import ID_CHARACTERS, shorten
 
 _MOST_IDS = 50
 
 
 def items(test_set: TestSet) -> Items | None:
-    if (grades := test_set.dataset.grades) is None:
+    if (grades := test_set.dataset.metadata.grades) is None:
         return None
     primary, groups = test_set.experiment.metrics[0], test_set.dataset.groups
     models = _estimates(test_set, primary)
-    leader = next(iter(shared_ranks({n: -primary.merit(m.value) for n, m in models.items()})))
+    leader = next(iter(shared_ranks({n: -primary.oriented(m.value) for n, m in models.items()})))
     graded = {
         name: Graded(
             samples=grades.models[name].samples,
@@ -57,14 +56,14 @@ def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
 
 
 def _marks(model: Estimate) -> Array:
-    assert model.metric.mark is not None
-    return item_marks(model.metric.mark, model.once)
+    assert model.metric.grade_column is not None
+    return item_grades(model.metric.grade_column, model.once)
 
 
-def _tally(model: Estimate, leader: Estimate) -> Tally:
+def _tally(model: Estimate, leader: Estimate) -> WinsAndLosses:
     own, other = _marks(model), _marks(leader)
     lead = np.where(np.isclose(own, other, 1e-10, 0), 0, model.metric.sign * (own - other))
-    return Tally(
+    return WinsAndLosses(
         wins=int((lead > 0).sum()), losses=int((lead < 0).sum()), ties=int((lead == 0).sum())
     )
 
@@ -111,13 +110,15 @@ def _noise(*models: Estimate) -> Noise | None:
 
 def _sampling_variance(model: Estimate) -> float:
     """What sampling adds to the variance of a score, or NaN if some item has one sample."""
-    assert model.once.mark_noise is not None
+    assert model.once.grade_noise is not None
     weights = weighed_truth(model).relative_weights
-    return float((weights / weights.sum()) ** 2 @ model.once.mark_noise[:, model.metric.mark])
+    return float(
+        (weights / weights.sum()) ** 2 @ model.once.grade_noise[:, model.metric.grade_column]
+    )
 
 
 def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> list[str]:
-    points = {name: (cost[name].value, -m.metric.merit(m.value)) for name, m in quality.items()}
+    points = {name: (cost[name].value, -m.metric.oriented(m.value)) for name, m in quality.items()}
     frontier: list[str] = []
     for name in sorted(points, key=lambda name: (points[name], name)):
         last = points[frontier[-1]] if frontier else None

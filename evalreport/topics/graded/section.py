@@ -11,7 +11,7 @@ from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
 from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.graded import Difficulty, Extreme, Noise, Tally
+from evalreport.results.graded import Difficulty, Extreme, Noise, WinsAndLosses
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
@@ -200,7 +200,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     yield Facts(facts)
 
 
-def _tally(tally: Tally) -> str:
+def _tally(tally: WinsAndLosses) -> str:
     return (
         f"It does better on {count(tally.wins, 'item')}, worse on {tally.losses:,}, and the same "
         f"on {tally.ties:,}."

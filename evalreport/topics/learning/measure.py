@@ -17,7 +17,7 @@ from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.results import rounding
 from evalreport.results.base import BASELINE
-from evalreport.results.learning import LearningCurve, Reading
+from evalreport.results.learning import CurveReading, LearningCurve
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Score
 
@@ -65,7 +65,7 @@ def _read(
     baseline: Sequence[Fits],
     metric: Metric,
     scorer: Scorer,
-) -> Reading | None:
+) -> CurveReading | None:
     """Compares the largest size with the one nearest half of it, on the same test rows."""
     scored = [at for at, value in enumerate(curve.test) if value is not None]
     if len(scored) < 2:
@@ -99,7 +99,7 @@ def _read(
         text += (
             f" The model overfits: it scores {train} on training rows and {tested} on test rows."
         )
-    return Reading(trend=trend, overfits=too_close, text=text)
+    return CurveReading(trend=trend, overfits=too_close, text=text)
 
 
 def _trend(

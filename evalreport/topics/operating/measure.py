@@ -15,7 +15,7 @@ from evalreport.metrics.operating import prices
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import positive_scores
 from evalreport.results.geometry import Curve
-from evalreport.results.operating import Costs, Counts, Thresholds
+from evalreport.results.operating import Costs, ThresholdCounts, Thresholds
 from evalreport.results.rounding import decimals
 
 _EVEN_STEPS = 50
@@ -42,7 +42,7 @@ def thresholds(
         precision=(found / np.where(flagged > 0, flagged, np.nan)).tolist(),
         recall=(found / positives).tolist(),
         f1=(2 * found / (flagged + positives)).tolist(),
-        counts=Counts(
+        counts=ThresholdCounts(
             positives=rows.found[-1],
             negatives=rows.flagged[-1] - rows.found[-1],
             caught=caught.tolist(),

@@ -24,7 +24,7 @@ def search_at_edge(evaluated: Evaluated) -> Found:
         return None
     if not search.alike:
         return _winners_at_edge(search, model.learner)
-    merit, found = model.tuning.metric.merit, []
+    merit, found = model.tuning.metric.oriented, []
     for key, chosen in search.recommended.items():
         tried = [(c.params[key], c) for c in search.candidates if key in c.params]
         best: dict[float, tuple[float, float]] = {}

@@ -104,7 +104,9 @@ _Standings = dict[int, tuple[float, ...]]
 
 
 def _by_score(candidates: Sequence[CandidateScore], metric: Metric) -> _Standings:
-    return {at: (-metric.merit(c.score),) for at, c in enumerate(candidates) if c.score is not None}
+    return {
+        at: (-metric.oriented(c.score),) for at, c in enumerate(candidates) if c.score is not None
+    }
 
 
 def _by_wins(
@@ -115,7 +117,7 @@ def _by_wins(
     A lead is over the best of the candidates that every split scored, on the same rows.
     """
     places, leads = defaultdict[int, list[int]](list), defaultdict[int, list[float]](list)
-    merit = tuners[0].tuning.metric.merit
+    merit = tuners[0].tuning.metric.oriented
     for tuner in tuners:
         order = dict.fromkeys(index[id(trial)] for trial in _furthest_first(tuner))
         for place, at in enumerate(order):

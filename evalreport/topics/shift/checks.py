@@ -67,7 +67,7 @@ def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
     if not marks:
         return ""
     # By column, since a code such as 0 is a real value elsewhere, and may be a class.
-    name, read = shifts[0].name, experiment.dataset.schema.read
+    name, read = shifts[0].name, experiment.dataset.metadata.schema.read
     if shifts[0].kind == "cohort" and name != FINAL:
         line = f"read.missing = {toml(marks)}"
         advice = f"give that set its own read: {key(name)} = {{ path = ..., {line} }}"

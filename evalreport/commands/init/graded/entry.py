@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalreport.data.scores.source import Source
+from evalreport.data.scores.source import ScoreSource
 from evalreport.metrics.prediction import Array
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelRecords:
     """`model` and `dataset` are titles, and None where only the file's name could tell."""
 
     file: Path
-    source: Source
+    source: ScoreSource
     rows: Array
     model: str | None
     dataset: str | None

@@ -11,7 +11,7 @@ from evalreport.core.errors import Refused
 from evalreport.data.parsing.identifiers import ID_NAME
 from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import Source
+from evalreport.data.scores.source import ScoreSource
 
 _NAMED = r"([\W_]?(id|name|key|slug))?"
 _MODELS = ("model", "llm|system|agent|engine|candidate|checkpoint|provider", "method|experiment")
@@ -29,7 +29,7 @@ _IDS = (
 
 
 @dataclass
-class Layout:
+class ScoreLayout:
     """The columns with a role. Several may name a model together, as a model and a prompt do."""
 
     model: list[str]
@@ -42,11 +42,13 @@ class Layout:
         return [*self.model, *self.dataset, *self.keys.values()]
 
 
-def model_column(source: Source) -> str | None:
+def model_column(source: ScoreSource) -> str | None:
     return next((name for kind in _MODELS for name in _called(kind, source.table.names)), None)
 
 
-def layout_of(source: Source, scores: Collection[str], item: str | None, *, wide: bool) -> Layout:
+def layout_of(
+    source: ScoreSource, scores: Collection[str], item: str | None, *, wide: bool
+) -> ScoreLayout:
     """The first likely id with which, given samples, runs and variants, no record repeats."""
     names = [name for name in source.table.names if name not in scores]
     # Such as where a workbook's merged cells name the model once.
@@ -57,7 +59,9 @@ def layout_of(source: Source, scores: Collection[str], item: str | None, *, wide
     dataset = _called(_DATASET, names)[:1]
     others = [name for name in names if name not in (*model, *dataset)]
     ids = [source.table.find(item)] if item else _likely_ids(source, others, model)
-    layouts = [_completed(source, Layout([*model], [*dataset], {"id": id}), others) for id in ids]
+    layouts = [
+        _completed(source, ScoreLayout([*model], [*dataset], {"id": id}), others) for id in ids
+    ]
     for layout in layouts:
         if not _repeats(source, layout.columns):
             return layout
@@ -74,12 +78,12 @@ def _called(kind: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if re.fullmatch(rf"(?i)(.*\.)?({kind}){_NAMED}", name)]
 
 
-def _repeats(source: Source, columns: Sequence[str]) -> int:
+def _repeats(source: ScoreSource, columns: Sequence[str]) -> int:
     codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
     return int(codes.duplicated().sum())
 
 
-def _likely_ids(source: Source, names: list[str], model: list[str]) -> list[str]:
+def _likely_ids(source: ScoreSource, names: list[str], model: list[str]) -> list[str]:
     records = len(source.table.frame)
     sizes = {name: len(source.coded(name)[1]) for name in names}
     # What is different in nearly every record of several models numbers records, and not items.
@@ -94,7 +98,7 @@ def _likely_ids(source: Source, names: list[str], model: list[str]) -> list[str]
     return list(dict.fromkeys([*named, *texts]))
 
 
-def _completed(source: Source, layout: Layout, names: list[str]) -> Layout:
+def _completed(source: ScoreSource, layout: ScoreLayout, names: list[str]) -> ScoreLayout:
     """Gives a role to each column that is named for it and that tells repeated records apart."""
     items = len(source.coded(layout.keys["id"])[1])
 

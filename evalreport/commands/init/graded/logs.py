@@ -5,17 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from evalreport.commands.init.graded.entry import Entry
+from evalreport.commands.init.graded.entry import ModelRecords
 from evalreport.core.errors import Refused, unknown
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import DATE, FILTER, MODEL, STATUS, TASK, Source
+from evalreport.data.scores.source import DATE, FILTER, MODEL, STATUS, TASK, ScoreSource
 from evalreport.data.scores.values import SCORE, find_score, scores_like
 
 # For each kind of cost, the columns that hold it, the best first.
 _COSTS = (("total_cost", "total_tokens"), ("working_time", "total_time"))
 
 
-def log_entry(file: Path, source: Source, scores: Sequence[str], item: str | None) -> Entry:
+def log_entry(
+    file: Path, source: ScoreSource, scores: Sequence[str], item: str | None
+) -> ModelRecords:
     """A score may name its filter as lm-evaluation-harness does: exact_match,strict-match."""
     rows = np.arange(len(source.table.frame))
     if fault := source.logs[file.name].fault:
@@ -52,7 +54,7 @@ def log_entry(file: Path, source: Source, scores: Sequence[str], item: str | Non
         held = [n for n in kind if n in source.table.names and source.distinct(n, rows)]
         columns |= {name: name for name in held[:1]}
     model = next(iter(source.distinct(MODEL, rows)), None)
-    return Entry(
+    return ModelRecords(
         file,
         source,
         rows,

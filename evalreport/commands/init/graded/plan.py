@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from evalreport.commands.init.graded.entry import Entry
+from evalreport.commands.init.graded.entry import ModelRecords
 from evalreport.commands.init.names import safe_names
-from evalreport.data.scores.grades import Grades
+from evalreport.data.scores.grades import GradeColumn
 from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
 from evalreport.data.scores.records import is_mostly_ungraded
 from evalreport.data.scores.source import FILE, TASK
@@ -34,7 +34,7 @@ class Plan:
 
 
 def plan_of(
-    entries: Sequence[Entry], asked: Sequence[str], folder: Path, read: Mapping[str, object]
+    entries: Sequence[ModelRecords], asked: Sequence[str], folder: Path, read: Mapping[str, object]
 ) -> Plan:
     """`folder` is the study's, from which its paths start."""
     plan = Plan(remarks=list(dict.fromkeys(remark for e in entries for remark in e.remarks)))
@@ -109,12 +109,12 @@ def _agreed(values: Iterable[str | None]) -> str | None:
     return distinct.pop() if len(distinct := set(values)) == 1 else None
 
 
-def _has_parts(entries: Sequence[Entry]) -> bool:
+def _has_parts(entries: Sequence[ModelRecords]) -> bool:
     """Whether a dataset is made of several tasks, each in a log of its own."""
     return len(entries) > len({entry.model for entry in entries})
 
 
-def _ran_other_items(entries: Sequence[Entry]) -> bool:
+def _ran_other_items(entries: Sequence[ModelRecords]) -> bool:
     """A log has a record even of an item that failed, so one that it lacks was never run."""
     items: dict[str | None, set[tuple[str, str]]] = {}
     for entry in entries:
@@ -127,7 +127,9 @@ def _ran_other_items(entries: Sequence[Entry]) -> bool:
     return 0 < len(set.intersection(*items.values())) < len(set.union(*items.values()))
 
 
-def _direction(column: str, entries: Sequence[Entry], asked: bool, remarks: list[str]) -> Keys:
+def _direction(
+    column: str, entries: Sequence[ModelRecords], asked: bool, remarks: list[str]
+) -> Keys:
     """The key that says which way is better, or none if the build is to follow logs or to ask."""
     names = [find_score(e.source, e.rows, e.columns[column]).name for e in entries]
     said = {
@@ -152,17 +154,17 @@ def _direction(column: str, entries: Sequence[Entry], asked: bool, remarks: list
     return {"higher_is_better": False}
 
 
-def _grades(entry: Entry, metric: str) -> Grades:
+def _grades(entry: ModelRecords, metric: str) -> GradeColumn:
     column = find_score(entry.source, entry.rows, entry.columns[metric]).column
     return entry.source.grades(column).take(entry.rows)
 
 
-def _empty(entry: Entry, metric: str) -> Array:
+def _empty(entry: ModelRecords, metric: str) -> Array:
     grades = _grades(entry, metric)
     return np.asarray(np.isnan(grades.values) & ~grades.odd)
 
 
-def _shared_columns(entries: Sequence[Entry], asked: Sequence[str]) -> list[str]:
+def _shared_columns(entries: Sequence[ModelRecords], asked: Sequence[str]) -> list[str]:
     """The first score, the others that all models have, and the costs that have no gaps."""
     first, *others = entries[0].columns
     wanted = {name.casefold() for name in asked}
@@ -177,7 +179,9 @@ def _shared_columns(entries: Sequence[Entry], asked: Sequence[str]) -> list[str]
     ]
 
 
-def _needed(conditions: Sequence[tuple[Entry, dict[str, str]]], *, always: bool) -> dict[str, str]:
+def _needed(
+    conditions: Sequence[tuple[ModelRecords, dict[str, str]]], *, always: bool
+) -> dict[str, str]:
     """Without the conditions that every record of the file meets anyway."""
     return {
         column: value
@@ -187,7 +191,9 @@ def _needed(conditions: Sequence[tuple[Entry, dict[str, str]]], *, always: bool)
     }
 
 
-def _path(entries: Sequence[Entry], names: Mapping[str, str], folder: Path) -> tuple[str, bool]:
+def _path(
+    entries: Sequence[ModelRecords], names: Mapping[str, str], folder: Path
+) -> tuple[str, bool]:
     """One path for all of a model's files, and whether it is a glob."""
     paths = [
         Path(os.path.relpath(e.file.parent.resolve() / e.file.name, folder.resolve())).as_posix()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalreport.commands.init.graded.entry import Entry
+from evalreport.commands.init.graded.entry import ModelRecords
 from evalreport.commands.init.graded.logs import log_entry
 from evalreport.commands.init.graded.tables import table_entries
 from evalreport.core.errors import Problem, Refused
@@ -24,10 +24,10 @@ _SUFFIXES = re.compile(rf"(?i)({_ENDINGS}|\.eval)(\.(gz|bz2|xz|zst|zip))?$")
 
 def survey(
     paths: Sequence[Path], scores: Sequence[str], item: str | None, read: ReadSpec
-) -> tuple[list[Entry], list[Problem], list[Problem]]:
+) -> tuple[list[ModelRecords], list[Problem], list[Problem]]:
     """The entries, the files that are refused, and the logs that are passed over among others."""
     files = _files(paths)
-    entries: list[Entry] = []
+    entries: list[ModelRecords] = []
     refused: list[Problem] = []
     passed_over: list[Problem] = []
     for file in files:
@@ -63,7 +63,7 @@ def _stem(file: Path) -> str:
     return _SUFFIXES.sub("", file.name) or file.name
 
 
-def _first_item(entry: Entry) -> str | None:
+def _first_item(entry: ModelRecords) -> str | None:
     """The hash of the first item in a log that does not say when it was written."""
     tool = entry.source.tool
     if entry.date or not tool or not tool.hash or not entry.source.table.has(tool.hash):
@@ -71,11 +71,11 @@ def _first_item(entry: Entry) -> str | None:
     return next(iter(entry.source.distinct(tool.hash, entry.rows)), None)
 
 
-def _of_any_task(entry: Entry) -> Entry:
+def _of_any_task(entry: ModelRecords) -> ModelRecords:
     return replace(entry, of_dataset={k: v for k, v in entry.of_dataset.items() if k != TASK})
 
 
-def _titled(entries: list[Entry]) -> list[Entry]:
+def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
     """Files that do not name their model are told apart by their folders, or else their names."""
     files = list(dict.fromkeys(entry.file for entry in entries))
     folders = {file: file.absolute().parent for file in files}
@@ -88,7 +88,7 @@ def _titled(entries: list[Entry]) -> list[Entry]:
         if item := _first_item(entry):
             renamed.setdefault(item, set()).add(entry.dataset)
 
-    def titled(entry: Entry) -> Entry:
+    def titled(entry: ModelRecords) -> ModelRecords:
         folder = folders[entry.file]
         place = folder.relative_to(top).as_posix() if folder != top else folder.name
         if len(renamed.get(_first_item(entry), ())) > 1:
@@ -106,7 +106,7 @@ def _titled(entries: list[Entry]) -> list[Entry]:
     times = Counter((entry.model, entry.dataset) for entry in entries)
     again = {model for (model, _), found in times.items() if found > 1}
 
-    def told_apart(entry: Entry) -> Entry:
+    def told_apart(entry: ModelRecords) -> ModelRecords:
         relative = entry.file.absolute().relative_to(top)
         dates = Counter(
             e.date for e in entries if (e.model, e.dataset) == (entry.model, entry.dataset)
@@ -118,7 +118,7 @@ def _titled(entries: list[Entry]) -> list[Entry]:
     return [told_apart(entry) if entry.model in again else entry for entry in entries]
 
 
-def _as_one_benchmark(entries: list[Entry]) -> list[Entry]:
+def _as_one_benchmark(entries: list[ModelRecords]) -> list[ModelRecords]:
     """Tasks are parts of one dataset if they make a group whose score the logs state.
 
     Without the totals, many that begin with one word, as mmlu_anatomy does, are taken for one.

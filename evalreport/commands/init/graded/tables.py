@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evalreport.commands.init.graded.entry import Entry
+from evalreport.commands.init.graded.entry import ModelRecords
 from evalreport.commands.init.graded.layout import layout_of, model_column
 from evalreport.core.errors import Refused
 from evalreport.data.parsing.identifiers import ID_NAME
 from evalreport.data.scores.names import RUN_NAME, SAMPLE_NAME, is_cost
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import Source
+from evalreport.data.scores.source import ScoreSource
 from evalreport.data.scores.values import SCORE
 
 # By model, the column of each metric.
@@ -23,8 +23,8 @@ Wide = dict[str, dict[str, str]]
 
 
 def table_entries(
-    file: Path, source: Source, scores: Sequence[str], item: str | None, *, alone: bool
-) -> Iterator[Entry]:
+    file: Path, source: ScoreSource, scores: Sequence[str], item: str | None, *, alone: bool
+) -> Iterator[ModelRecords]:
     """Only a table that is `alone` can have a column for each model."""
     wide = _wide(source, scores, item) if alone and not model_column(source) else {}
     if wide:
@@ -46,7 +46,7 @@ def table_entries(
         cell = {name: source.text(name, rows[:1])[0] for name in roles}
         variant = [cell[n] if at == 0 else f"{n} {cell[n]}" for at, n in enumerate(layout.model)]
         for model, columns in (wide or {"": {name: name for name in held}}).items():
-            yield Entry(
+            yield ModelRecords(
                 file,
                 source,
                 rows,
@@ -60,12 +60,12 @@ def table_entries(
             )
 
 
-def _is_score(source: Source, name: str) -> bool:
+def _is_score(source: ScoreSource, name: str) -> bool:
     grades = source.grades(name)
     return not grades.odd.any() and not np.isnan(grades.values).all()
 
 
-def _wide(source: Source, scores: Sequence[str], item: str | None) -> Wide:
+def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
     table, first = source.table, scores[0]
     if all(map(table.has, scores)):
         named = [table.find(score) for score in scores]
@@ -98,7 +98,7 @@ def _wide(source: Source, scores: Sequence[str], item: str | None) -> Wide:
     return {name: {SCORE if "*" in first else first: name} for name in names}
 
 
-def _counts_rows(source: Source, name: str) -> bool:
+def _counts_rows(source: ScoreSource, name: str) -> bool:
     values = np.sort(source.grades(name).values)
     return len(values) > 2 and bool((np.diff(values) == 1).all())
 
@@ -111,7 +111,9 @@ def _by_affix(names: Sequence[str], score: str) -> Wide:
     return {parts[1] or parts[2]: {score.strip("*_.- "): name} for name, parts in found.items()}
 
 
-def _with_others(source: Source, wide: Wide, names: Sequence[str], asked: Sequence[str]) -> Wide:
+def _with_others(
+    source: ScoreSource, wide: Wide, names: Sequence[str], asked: Sequence[str]
+) -> Wide:
     """Adds the metrics that were asked for, and any cost, if every model has a column for it."""
     model = next(iter(wide))
     rests = [name.replace(model, "", 1).strip("_.- ()") for name in names if model in name]

@@ -14,10 +14,10 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.examples import Answer, ExampleRow, Examples, Flips, ModelExamples
+from evalreport.results.examples import ExampleAnswer, ExampleRow, Examples, Flips, ModelExamples
 from evalreport.results.wording import ID_CHARACTERS, shorten
-from evalreport.tasks.grades import Grades
 from evalreport.topics.examples.flips import flipped, shared_out, stored
+from evalreport.topics.examples.measure.grades import RowGrades, grade_rows, shown_values
 
 CELL_CHARACTERS = 400
 # Past this many test rows, two builds are compared on a sample.
@@ -45,8 +45,8 @@ def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
         limit=spec.rows,
         characters=CELL_CHARACTERS,
         tested=tested,
-        id_column=dataset.id_name or ("id" if dataset.grades else None),
-        columns=list(dataset.shown),
+        id_column=dataset.metadata.id_name or ("id" if not dataset.task.has_target else None),
+        columns=list(dataset.metadata.shown),
         rows={at: picker.row(at) for at in sorted({answer.row for answer in answers})},
         models=models,
         pairs=pairs,
@@ -62,7 +62,7 @@ class _Picker:
     test_set: TestSet
     rivals: Sequence[str]
     most: int
-    _grades: dict[tuple[str, str], Grades] = field(default_factory=dict)
+    _grades: dict[tuple[str, str], RowGrades] = field(default_factory=dict)
 
     @property
     def rows(self) -> Array:
@@ -79,8 +79,11 @@ class _Picker:
         dataset, row = self.test_set.dataset, self.rows[at]
         return ExampleRow(
             id=self.id(at),
-            cells=[shorten(cells.iloc[row], CELL_CHARACTERS) for cells in dataset.shown.values()],
-            truth=dataset.task.shown(dataset.y[[row]])[0],
+            cells=[
+                shorten(cells.iloc[row], CELL_CHARACTERS)
+                for cells in dataset.metadata.shown.values()
+            ],
+            truth=shown_values(dataset.task, dataset.y[[row]])[0],
         )
 
     def worst(self, model: str, tracked: Array) -> ModelExamples:
@@ -147,10 +150,10 @@ class _Picker:
         design, tests = self.test_set.design, self.test_set.fits(model, metric.name).test
         return Prediction.join(tests[: design.splits.folds]).take(design.once[1])
 
-    def _graded(self, model: str, metric: Metric) -> Grades:
+    def _graded(self, model: str, metric: Metric) -> RowGrades:
         if (key := (model, metric.name)) not in self._grades:
             truth, prediction = self.test_set.design.truth_once, self._prediction(model, metric)
-            self._grades[key] = self.test_set.dataset.task.grades(truth, prediction, metric)
+            self._grades[key] = grade_rows(self.test_set.dataset.task, truth, prediction, metric)
         return self._grades[key]
 
     def _texts(self, model: str, chosen: Array) -> Sequence[str | None]:
@@ -163,13 +166,13 @@ class _Picker:
         texts = pd.concat([written[split.hash] for split in design.splits.first_repeat])
         return [shorten(text, CELL_CHARACTERS) for text in texts.iloc[design.once[1][chosen]]]
 
-    def _answers(self, model: str, metric: Metric, chosen: Array) -> list[Answer]:
+    def _answers(self, model: str, metric: Metric, chosen: Array) -> list[ExampleAnswer]:
         grades = self._graded(model, metric)
-        predictions = self.test_set.dataset.task.shown(
-            self._prediction(model, metric).values[chosen]
+        predictions = shown_values(
+            self.test_set.dataset.task, self._prediction(model, metric).values[chosen]
         )
         return [
-            Answer(
+            ExampleAnswer(
                 row=at,
                 mark=grades.marks[at],
                 prediction=prediction,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import STROKES, DotChart, Estimate, Point, Trend, TrendChart
+from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow, Point, Trend, TrendChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, span
@@ -123,7 +123,7 @@ class _Panels:
     def _dots(self, drawn: Sequence[Response], values: Sequence[str]) -> DotChart:
         classes = [*map(self._class, drawn)] if len(drawn) > 1 else [""]
         rows = [
-            Estimate(
+            IntervalRow(
                 label,
                 each.mean[at],
                 number(each.mean[at], self.places),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, Estimate, HeatmapChart, Tile
+from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, HeatmapChart, IntervalRow, Tile
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.prose import metric_name, rivals
 from evalreport.report.text import distinct
@@ -59,7 +59,7 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
         if not intervals and spread is not None:
             low, high, tip = loss - spread, loss + spread, f"{text} ± {number(spread, places)}"
         tip = f"{column.column}: {tip}"
-        dots.append(Estimate(column.column, loss, text, tip, view.colours[model], low, high))
+        dots.append(IntervalRow(column.column, loss, text, tip, view.colours[model], low, high))
     rows: list[Row] = [
         [
             c.column,

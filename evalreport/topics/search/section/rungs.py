@@ -63,7 +63,7 @@ def _scores(rung: SearchRung) -> dict[int, float | None]:
 
 
 def _merit(view: DatasetView, search: Search) -> Callable[[float], float]:
-    return view.dataset.metrics[search.metric].merit
+    return view.dataset.metrics[search.metric].oriented
 
 
 def _best(

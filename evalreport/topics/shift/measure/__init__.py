@@ -10,11 +10,13 @@ from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.columns import Column
 from evalreport.data.slicing import bins_of
+from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.shift import Period, Shift, Stability
 from evalreport.stats.disclosure import FEWEST_ROWS
+from evalreport.tasks.task import Task
 from evalreport.topics.shift.measure.stability import (
     Sample,
     is_shifted,
@@ -59,7 +61,7 @@ def _moved(
     if before is None or after is None:
         return None
     task = dataset.task
-    first, second = (Column(*task.in_one_column(each)) for each in (before, after))
+    first, second = (_in_one_column(task, each) for each in (before, after))
     return stability_of(model, first, second, train, test, task.positive)[0]
 
 
@@ -84,10 +86,22 @@ def periods(test_set: TestSet) -> list[Period]:
                 with suppress(NotAvailable):
                     scores[name] = test_set.experiment.metrics[0].score(truth, prediction.take(at))
             with np.errstate(invalid="ignore"):
-                level = dataset.task.level(truth)
+                level = _level(truth)
             start, end = map(timeline.rounded.label, (ranks[at].min(), ranks[at].max()))
             found.append(Period(start=start, end=end, rows=len(at), target=level, scores=scores))
     return found if len(found) > 2 else []
+
+
+def _in_one_column(task: Task, prediction: Prediction) -> Column:
+    """One value for each row: the positive class's probability, or else the answer."""
+    if task.is_binary and prediction.probabilities is not None:
+        return Column(prediction.probabilities[:, task.positive].copy(), None)
+    return Column(prediction.values.copy(), tuple(task.labels) or None)
+
+
+def _level(truth: Truth) -> float:
+    """The target in one number: its mean, or the share of the positive or else the first class."""
+    return truth.mean(truth.values == (truth.positive or 0) if truth.classes else truth.values)
 
 
 def measure(test_sets: TestSets, result: DatasetResult) -> Fields:

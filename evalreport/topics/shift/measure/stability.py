@@ -17,7 +17,7 @@ from evalreport.results.cohorts import FINAL
 from evalreport.results.shift import MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
 from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
-from evalreport.stats.holm import holm
+from evalreport.stats.multiplicity import holm
 from evalreport.tasks.labels import as_text
 
 _BINS = 10
@@ -89,7 +89,7 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
             )
     names = [name for name, column in experiment.features.items() if not names_rows(name, column)]
     # Later dates are meant to differ.
-    names = [name for name in names if name not in dataset.schema.dates]
+    names = [name for name in names if name not in dataset.metadata.schema.dates]
     pairs = [pair for pair in pairs if len(pair[-1].rows) >= FEWEST_ROWS]
     for name, title, train, test in pairs:
         target, *features = _tested(names, train, test, _RISK / len(pairs))

@@ -6,19 +6,19 @@ from itertools import permutations
 
 from evalreport.results.slices import ODDS, Disparity, Gap, RateName
 from evalreport.stats import shares
-from evalreport.stats.shares import Share
+from evalreport.stats.shares import ShareEstimate
 from evalreport.tasks.task import Task
 
 # Each rate, for the slices that have enough rows for it.
-Rated = dict[RateName, dict[str, Share]]
+Rated = dict[RateName, dict[str, ShareEstimate]]
 
 
-def _ends(rates: Mapping[str, Share]) -> tuple[str, str]:
+def _ends(rates: Mapping[str, ShareEstimate]) -> tuple[str, str]:
     lowest, *_, highest = sorted(rates, key=lambda label: rates[label].value)
     return lowest, highest
 
 
-def _level(confidence: float, *rates: Mapping[str, Share]) -> float:
+def _level(confidence: float, *rates: Mapping[str, ShareEstimate]) -> float:
     return 1 - (1 - confidence) / sum(math.comb(len(each), 2) for each in rates)
 
 
@@ -52,7 +52,7 @@ def ratios(
 
 
 def _ratio(
-    rates: Mapping[str, Share], outcome: str, labels: Sequence[str], confidence: float
+    rates: Mapping[str, ShareEstimate], outcome: str, labels: Sequence[str], confidence: float
 ) -> Disparity:
     (lowest, highest), level = _ends(rates), _level(confidence, rates)
     lows, highs = zip(

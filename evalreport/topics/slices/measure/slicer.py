@@ -29,7 +29,7 @@ FEWEST_CASES = 10
 FEWEST_GROUPS = 5
 _RATES: tuple[RateName, ...] = ("selection_rate", "recall", "false_positive_rate")
 # Each rate, with the rows that count and those that it is a share of.
-_Rates = dict[RateName, tuple[shares.Share | None, int, int]]
+_Rates = dict[RateName, tuple[shares.ShareEstimate | None, int, int]]
 _RATE_METHOD = MethodInfo(
     title="Wilson interval for a slice's rates",
     description="Each rate has Wilson's interval, widened where rows come in groups. A gap between "
@@ -52,7 +52,7 @@ class Slicer:
     _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
 
     def __call__(self, prediction: Prediction) -> list[Slices]:
-        return [self.by(slicing, prediction) for slicing in self.dataset.slicings]
+        return [self.by(slicing, prediction) for slicing in self.dataset.metadata.slicings]
 
     @property
     def rows(self) -> Array:
@@ -60,7 +60,10 @@ class Slicer:
 
     @cached_property
     def _cuts(self) -> dict[Slicing, list[tuple[str, Array]]]:
-        return {each: each.cut(self.dataset.slices, self.rows) for each in self.dataset.slicings}
+        return {
+            each: each.cut(self.dataset.metadata.slices, self.rows)
+            for each in self.dataset.metadata.slicings
+        }
 
     @cached_property
     def _design(self) -> Design:

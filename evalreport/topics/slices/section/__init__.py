@@ -15,7 +15,7 @@ from evalreport.report.blocks import (
     Paragraph,
     Subheading,
 )
-from evalreport.report.charts.kinds import GREY, MUTED, DotChart, Estimate
+from evalreport.report.charts.kinds import GREY, MUTED, DotChart, IntervalRow
 from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
 from evalreport.report.prose import listed, rivals
 from evalreport.report.score_tables import score_cell
@@ -88,7 +88,7 @@ def _figure(
         )
         if part.baseline is not None:
             tip += f"; baseline {number(part.baseline, places)}"
-        dot = Estimate(
+        dot = IntervalRow(
             part.label,
             part.value,
             text,

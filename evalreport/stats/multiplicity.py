@@ -1,11 +1,7 @@
-"""How many independent tests some correlated ones are worth (Westfall and Young, 1993).
-
-Pairs of models share rows, and models too, so their tests tend to fail together. Holm's method
-with these counts in place of its own is the step-down max-t.
-"""
+"""Adjusting for several tests at once: Holm's method, and the distribution of the largest t."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,3 +53,14 @@ def effective_counts(groups: Iterable[Iterable[NDArray[Any]]], alpha: float) -> 
             critical = np.partition(largest, -tail)[-tail]
             worth = min(max(alpha / (2 * float(special.ndtr(-critical))), worth), count)
         yield worth
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's (1979) adjusted p-values, in the given order. A None is no test and is not counted."""
+    tests = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, place) in enumerate(tests):
+        highest = max(highest, min(1.0, (len(tests) - rank) * p))
+        adjusted[place] = highest
+    return adjusted

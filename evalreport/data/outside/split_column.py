@@ -17,7 +17,7 @@ MARKS = (*_TRAIN, *_VALIDATION, *_TEST)
 _FLAGS = {"is_train": True, "is_training": True, "in_train": True, "is_test": False}
 
 
-class Marks(NamedTuple):
+class SplitColumn(NamedTuple):
     """The `column`, and which rows it marks as trained on, and as tested."""
 
     column: str
@@ -25,19 +25,19 @@ class Marks(NamedTuple):
     test: Array
 
 
-def find_marks(cells: Cells) -> Marks | None:
+def find_split_column(cells: Cells) -> SplitColumn | None:
     """Validation rows are the test rows only where there are no others, since they tune a model."""
     first_row = cells.table.frame.iloc[:1].to_numpy(object).ravel()
     for name, first in zip_longest(cells.table.names, first_row):
         if (is_train := _FLAGS.get(as_typed(name))) is not None:
             flags = cells.text(name).map(as_typed).to_numpy()
             if set(flags) <= {"0", "1"}:
-                return Marks(name, (flags == "1") == is_train, (flags == "1") != is_train)
+                return SplitColumn(name, (flags == "1") == is_train, (flags == "1") != is_train)
         if not (isinstance(first, str) and as_typed(first) in MARKS):
             continue
         codes, distinct = cells.text(name).factorize()
         words = np.array([*map(as_typed, distinct)])
         if np.isin(words, MARKS).mean() > 0.5 and np.isin(words, _TRAIN).any():
             test = _TEST if np.isin(words, _TEST).any() else _VALIDATION
-            return Marks(name, np.isin(words, _TRAIN)[codes], np.isin(words, test)[codes])
+            return SplitColumn(name, np.isin(words, _TRAIN)[codes], np.isin(words, test)[codes])
     return None

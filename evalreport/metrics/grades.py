@@ -1,4 +1,4 @@
-"""The metrics of graded items: means of passes or of marks."""
+"""The metrics of graded items: means of passes or of grades."""
 
 import math
 from collections.abc import Mapping
@@ -11,8 +11,8 @@ from evalreport.metrics.statistic import NotAvailable, OfMeans
 
 
 @dataclass(frozen=True)
-class Mark:
-    """What one metric's marks are like, over all models.
+class GradeScale:
+    """What one metric's grades are like, over all models.
 
     They are `shares` if every sample passed or failed, and `whole` if every item did too.
     """
@@ -29,30 +29,30 @@ class Mark:
     counts_items: bool
 
 
-def item_marks(at: int, prediction: Prediction) -> Array:
+def item_grades(at: int, prediction: Prediction) -> Array:
     """Each item's mark on the metric at that place, as the mean of its runs."""
-    if prediction.marks is None:
-        raise NotAvailable("The model has no marks.")
-    marks: Array = prediction.marks[:, at].mean(axis=1)
-    return marks
+    if prediction.grades is None:
+        raise NotAvailable("The model has no grades.")
+    grades: Array = prediction.grades[:, at].mean(axis=1)
+    return grades
 
 
 def weighed(at: int, truth: Truth, prediction: Prediction) -> Truth:
     """The truth, with what each item weighs in this model's score on the metric at that place."""
-    if prediction.mark_weights is None:
+    if prediction.grade_weights is None:
         return truth
-    return replace(truth, weights=truth.relative_weights * prediction.mark_weights[:, at])
+    return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, at])
 
 
 def _mean(at: int, truth: Truth, prediction: Prediction) -> OfMeans:
-    return OfMeans(weighed(at, truth, prediction), [item_marks(at, prediction)])
+    return OfMeans(weighed(at, truth, prediction), [item_grades(at, prediction)])
 
 
 def _size(at: int, truth: Truth, prediction: Prediction) -> float:
     return weighed(at, truth, prediction).effective_rows
 
 
-def mean_mark(at: int, mark: Mark, truth: Truth) -> Metric:
+def mean_grade(at: int, mark: GradeScale, truth: Truth) -> Metric:
     uneven = truth.weighted or not mark.counts_items
     counted = mark.whole and not (mark.has_runs or uneven) and truth.groups is None
     return Metric(
@@ -67,6 +67,6 @@ def mean_mark(at: int, mark: Mark, truth: Truth) -> Metric:
         kind="passes" if counted else "marks",
         size=partial(_size, at) if mark.whole else None,
         heavy_tailed=not mark.shares,
-        mark=at,
+        grade_column=at,
         has_runs=mark.has_runs,
     )

@@ -15,7 +15,7 @@ from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.names import is_cost
 from evalreport.data.scores.reading import Chosen
 from evalreport.data.scores.selection import listing
-from evalreport.data.scores.source import INVALID, Source
+from evalreport.data.scores.source import INVALID, ScoreSource
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, quoted
 from evalreport.study.schema.scores import DROP, Fill
@@ -29,7 +29,7 @@ _FAILURE_REASON, _RAN_INTO_ERROR = "failureReason", "2"
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
+class ModelGrades:
     """One model's marks in one column, with NaN where a record has none.
 
     `stated` are the records whose cells the study's `marks` name. It drops those of them with NaN.
@@ -59,7 +59,7 @@ class Marker:
     marks: Mapping[str, Fill]
     inquiry: Inquiry
 
-    def __call__(self, models: Sequence[Chosen]) -> dict[str, Marks]:
+    def __call__(self, models: Sequence[Chosen]) -> dict[str, ModelGrades]:
         marks = [self._as_stated(model) for model in models]
         # Each answer replaces the one key, so one question is asked at a time.
         if not self._ask_of_text(marks) and not self._ask_of_p(marks):
@@ -79,7 +79,7 @@ class Marker:
         ]
         self.inquiry.ask(("metrics", self.metric), cause, *lines)
 
-    def _as_stated(self, model: Chosen) -> Marks:
+    def _as_stated(self, model: Chosen) -> ModelGrades:
         grades = model.grades(self.column)
         values = grades.values.copy()
         if model.logs(self.column) and INVALID in model.source.table.names:
@@ -100,9 +100,9 @@ class Marker:
             # On a scale to 10, nothing says how much a pass is.
             odd |= (words != "") & ~np.isnan(values)
         values[odd] = np.nan
-        return Marks(model, values, stated, odd, words)
+        return ModelGrades(model, values, stated, odd, words)
 
-    def _ask_of_text(self, marks: Sequence[Marks]) -> bool:
+    def _ask_of_text(self, marks: Sequence[ModelGrades]) -> bool:
         cells: dict[str, str] = {}
         for own in (own for own in marks if own.odd.any()):
             model, score = own.model, own.model.scores[self.column]
@@ -139,7 +139,7 @@ class Marker:
             own.values[own.odd] = 0
         return True
 
-    def _ask_of_p(self, marks: Sequence[Marks]) -> bool:
+    def _ask_of_p(self, marks: Sequence[ModelGrades]) -> bool:
         """P is "pass" beside F, and "partial" beside C or I, as it always is for Inspect."""
         tables = [own for own in marks if not own.model.source.tool]
         if not (having := [own for own in tables if (own.words == "p").any()]):
@@ -169,7 +169,7 @@ class Marker:
             )
         return False
 
-    def _ask_of_codes(self, marks: Sequence[Marks]) -> None:
+    def _ask_of_codes(self, marks: Sequence[ModelGrades]) -> None:
         values = np.concatenate([own.values[~own.stated] for own in marks])
         values = values[~np.isnan(values)]
         if not (codes := likely_codes(values, is_cost=is_cost(self.column))):
@@ -191,7 +191,7 @@ class Marker:
 
 
 def with_marks(
-    source: Source, column: str, rows: Array, values: Array, marks: Mapping[str, Fill]
+    source: ScoreSource, column: str, rows: Array, values: Array, marks: Mapping[str, Fill]
 ) -> tuple[Array, Array]:
     """The `values` of these records as the study's `marks` have them, and which ones those name."""
     grades = source.grades(column).take(rows)

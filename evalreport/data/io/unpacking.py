@@ -1,4 +1,4 @@
-"""Opens and measures the members of a zip archive: a packed table, a workbook or a log."""
+"""Opens compressed files within the limit on what they may unpack to."""
 
 import bz2
 import copy
@@ -7,12 +7,15 @@ import struct
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import IO, Any
 
 import pyarrow as pa
 
-from evalreport.data.io.allowance import at_least, stream_sizes
+from evalreport.core import limits
 
+# Small, since zipfile unpacks this many packed bytes of LZMA at once.
+_PIECE_BYTES = 2**15
 _ZSTANDARD = 93
 # zipfile unpacks Zstandard only from Python 3.14 on, and bzip2 with no bound on one read.
 _STREAMS: dict[int, Callable[[bytes], Any]] = {
@@ -21,6 +24,35 @@ _STREAMS: dict[int, Callable[[bytes], Any]] = {
 }
 # A member's own header, which ends with the lengths of its name and of its extra field.
 _LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+@dataclass
+class Allowance:
+    """The bytes that one path has unpacked to so far. A folder's or a glob's files share one."""
+
+    spent: int = 0
+
+    def spend(self, sizes: Iterable[int], advice: str) -> None:
+        """Adds up the sizes of pieces, and refuses at the first that passes the limit."""
+        for size in sizes:
+            self.spent += size
+            what = "the data unpacks to at least {} bytes"
+            limits.check(self.spent, limits.UNPACKED_BYTES, what, advice)
+
+
+def stream_sizes(stream: IO[bytes]) -> Iterator[int]:
+    """The sizes of a stream's pieces. It is read to its end, and closed."""
+    with stream:
+        while piece := stream.read(_PIECE_BYTES):
+            yield len(piece)
+
+
+def at_least(stated: int, measured: Iterable[int]) -> Iterator[int]:
+    """The size that a header states, which is quick to refuse, and then any that it understated."""
+    yield stated
+    for size in measured:
+        yield max(size - stated, 0)
+        stated = max(stated - size, 0)
 
 
 def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

@@ -1,4 +1,4 @@
-"""Reads a Parquet file, or a folder of them as Spark, Dask and Arrow write it."""
+"""Reads Arrow's files: Feather, and Parquet, alone or in a folder as Spark and Dask write it."""
 
 from pathlib import Path
 from typing import IO
@@ -25,3 +25,7 @@ def read_parquet_folder(folder: Path) -> RawTable:
             names = " and ".join(str(Path(p.path).relative_to(folder)) for p in (first, part))
             raise Refused(f'only one of {names} has the column "{min(odd)}".')
     return from_frame(flattened(pd.read_parquet(folder)))
+
+
+def read_feather(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
+    return from_frame(flattened(pd.read_feather(file)))

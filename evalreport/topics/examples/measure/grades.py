@@ -1,0 +1,83 @@
+"""How well a model did on each row, by which examples are chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.metrics.grades import GradeScale, item_grades
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.results.examples import Grading, Value
+from evalreport.tasks.labels import UNMATCHED
+from evalreport.tasks.scores import Scores
+from evalreport.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class RowGrades:
+    """A mark for each row, which `grading` explains.
+
+    Of rows with one mark, that with more `confidence` is the worse. `unmatched` says which
+    answers are none of the classes.
+    """
+
+    grading: Grading
+    marks: Array
+    confidence: Array | None = None
+    unmatched: Array | None = None
+
+
+def grade_rows(task: Task, truth: Truth, prediction: Prediction, metric: Metric) -> RowGrades:
+    """Each row's mark: an item's own grade, right or wrong for a class, or the size of an error."""
+    if metric.grade_column is not None:
+        assert isinstance(task, Scores)
+        grades = item_grades(metric.grade_column, prediction)
+        return _of_items(grades, task.scales[metric.grade_column], metric)
+    if task.classes:
+        return _of_classes(truth, prediction)
+    grading = Grading(title="Error", worst="Largest errors", higher_is_better=False, perfect=0)
+    return RowGrades(grading, np.abs(truth.values - prediction.values))
+
+
+def shown_values(task: Task, values: Array) -> Sequence[Value]:
+    """Values of the target or of predictions, as examples show them. Graded items have none."""
+    if task.classes:
+        titles = task.titles
+        return [None if code == UNMATCHED else titles[code] for code in values]
+    return values.astype(float).tolist() if task.has_target else [None] * len(values)
+
+
+def _of_items(grades: Array, scale: GradeScale, metric: Metric) -> RowGrades:
+    if metric.ideal is not None:
+        title = f"Distance of {metric.title} from {metric.ideal:g}"
+        grading = Grading(title=title, worst="Worst items", higher_is_better=False, perfect=0)
+        return RowGrades(grading, np.abs(grades - metric.ideal))
+    grading = Grading(
+        title=metric.title,
+        worst="Failed items" if scale.whole else "Worst items",
+        higher_is_better=metric.sign > 0,
+        perfect=float(metric.sign > 0) if scale.shares else None,
+        words=("passing", "failing") if scale.whole else None,
+    )
+    return RowGrades(grading, grades)
+
+
+def _of_classes(truth: Truth, prediction: Prediction) -> RowGrades:
+    answers, title, confidence = prediction.values, None, None
+    unmatched, rows = answers == UNMATCHED, np.arange(len(answers))
+    for name, table in (
+        ("Decision score", prediction.scores),
+        ("Probability", prediction.probabilities),
+    ):
+        if table is not None:
+            title, confidence = name, np.where(unmatched, np.nan, table[rows, answers])
+    grading = Grading(
+        title="Outcome",
+        worst="Most confident mistakes" if title else "Mistakes",
+        higher_is_better=True,
+        perfect=1,
+        words=("right", "wrong"),
+        confidence=title,
+    )
+    return RowGrades(grading, (answers == truth.values).astype(float), confidence, unmatched)
