@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 LOWEST := .venv/lowest
 # Slow tests that say little about a library's version: simulations, signals and traced imports.
 NOT_CORE := browser benchmarks analysis/test_changes.py inference/test_perfect_models.py \
-	compiler/test_interrupts.py inputs/test_traces.py
+	cli/test_interrupts.py inputs/test_traces.py
 
 .PHONY: site test test-lowest lint
 

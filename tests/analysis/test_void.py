@@ -17,7 +17,7 @@ from evalreport.report.standing import sentences
 from evalreport.report.view import dataset_views
 from evalreport.site.pages import render_index, render_study
 from tests.report.drawers import undrawn
-from tests.report.test_decision import remarks
+from tests.site.test_decision import remarks
 
 
 def codes(dataset, model):

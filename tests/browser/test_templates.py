@@ -11,7 +11,7 @@ from evalreport.site.pages import render_study
 from evalreport.site.writing import write_site
 from tests.browser.test_every_page import AXE, OVERFLOW
 from tests.report.drawers import undrawn
-from tests.report.pictures import SVG, documented_template, png
+from tests.site.pictures import SVG, documented_template, png
 
 pytestmark = pytest.mark.xdist_group("browser")
 WIDTHS = "[...document.images].map(image => image.naturalWidth)"

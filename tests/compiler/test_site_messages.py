@@ -14,7 +14,7 @@ from evalreport.compiler.location import locate
 from evalreport.compiler.render import Renderer
 from evalreport.core import limits
 from tests.report.drawers import undrawn
-from tests.report.pictures import SVG, address, png
+from tests.site.pictures import SVG, address, png
 
 STUDY = """
 datasets.iris.builtin = "iris"

@@ -24,7 +24,7 @@ from evalreport.core.errors import Refused
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.unpacking import at_least
 from evalreport.study.schema.datasets import ReadSpec
-from tests.synthetic_logs import inspect_log, lm_eval_log, save
+from tests.data.scores.synthetic_logs import inspect_log, lm_eval_log, save
 from tests.users import become
 
 LIMIT = 100_000

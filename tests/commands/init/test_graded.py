@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from evalreport.commands.init.graded.starter import draft
-from tests.graded import answered_by
-from tests.synthetic_logs import inspect_log, lm_eval_log, lm_eval_totals, save
+from tests.data.scores.graded import answered_by
+from tests.data.scores.synthetic_logs import inspect_log, lm_eval_log, lm_eval_totals, save
 
 ITEMS = [f"q{at}" for at in range(8)]
 SMALL, LARGE = [1, 0, 0, 0] * 2, [1, 1, 1, 0] * 2

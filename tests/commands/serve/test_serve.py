@@ -23,7 +23,7 @@ from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.process import BuildProcess
 from evalreport.commands.serve.watching import Watcher
 from evalreport.usercode.trace import Read
-from tests.compiler.test_serve_builds import is_running
+from tests.commands.serve.test_builds import is_running
 
 PAGE = "<!doctype html><body><p>Hello</p></body>"
 

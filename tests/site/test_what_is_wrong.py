@@ -9,7 +9,7 @@ import pytest
 from evalreport.site.pages import render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.report.test_pages import words
+from tests.site.test_pages import words
 
 LEAKY = """
 {mute}

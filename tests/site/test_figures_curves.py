@@ -7,7 +7,7 @@ from sklearn.metrics import roc_curve
 from tests.report import factory
 from tests.report.filled import figures
 from tests.report.test_drawing import drawn, place, tips
-from tests.report.test_pages import pages_of
+from tests.site.test_pages import pages_of
 
 
 def corners(path):

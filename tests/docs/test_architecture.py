@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 import evalreport
@@ -11,8 +12,9 @@ from evalreport.analysis.checks.check import data_check, model_check
 from evalreport.execution.plan import outer_fits
 from evalreport.execution.worker import Worker
 from evalreport.results.findings import CODES
+from evalreport.topics import TOPICS
 from evalreport.tuning.tuner import Trial
-from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
+from evalreport.usercode.versions import FIT_CODE, PAGES_CODE, RESULTS_CODE
 
 PACKAGE = Path(evalreport.__file__).parent
 STUDY = """
@@ -54,7 +56,7 @@ def test_only_tasks_and_the_schema_ask_which_task_it_is():
 
 def test_only_one_module_names_another_librarys_private_parts():
     private = re.compile(r"(sklearn|imblearn|pandas|scipy|numpy|loky)(\.\w+)*\._|pandas\.io")
-    for name, tree in sources("internals.py"):
+    for name, tree in sources("core/internals.py"):
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 assert not private.search(ast.unparse(node).replace(" import ", ".")), name
@@ -75,17 +77,26 @@ def test_a_fits_key_covers_the_code_that_a_fit_runs_and_no_page(project):
         sys.setprofile(None)
 
     ours = {file.relative_to(PACKAGE).as_posix() for file in ran if file.is_relative_to(PACKAGE)}
-    # These only hash, word an error, or hold a metric's direction as a record.
-    assert {name for name in ours if not name.startswith(FIT_CODE)} <= {
-        "hashing.py",
-        "errors.py",
-        "results/base.py",
-        "results/scores.py",
-    }
+    assert {name.partition("/")[0] for name in ours} <= set(FIT_CODE)
     assert len(ours) > 15
-    assert not any(part.startswith(("report", "cli")) for part in RESULTS_CODE)
-    assert not any(part.startswith(("analysis", "checks", "inference")) for part in FIT_CODE)
-    assert all((PACKAGE / p).is_dir() or (PACKAGE / f"{p}.py").is_file() for p in RESULTS_CODE)
+    assert not {"report", "site", "cli", "commands"} & set(RESULTS_CODE)
+    assert not {"analysis", "topics", "inference"} & set(FIT_CODE)
+    assert set(FIT_CODE) < set(RESULTS_CODE)
+    assert all((PACKAGE / folder).is_dir() for folder in (*RESULTS_CODE, *PAGES_CODE))
+
+
+def test_every_topics_folder_is_registered():
+    folders = {file.parent.name for file in PACKAGE.glob("topics/*/__init__.py")}
+    assert sorted(TOPICS) == sorted(folders)
+
+
+def test_no_class_name_is_defined_twice():
+    classes = (
+        node for _, tree in sources() for node in tree.body if isinstance(node, ast.ClassDef)
+    )
+    assert [
+        name for name, times in Counter(node.name for node in classes).items() if times > 1
+    ] == []
 
 
 def test_every_findings_code_has_one_check(project):

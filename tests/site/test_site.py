@@ -218,7 +218,7 @@ def test_a_full_disk_or_ctrl_c_leaves_the_old_site(root, monkeypatch, fault):
 WRITER = """
 import os, resource, signal, sys
 from pathlib import Path
-from tests.report.test_site import *
+from tests.site.test_site import *
 root = Path(sys.argv[1])
 write(root.with_name("warm"), study())
 

@@ -3,7 +3,7 @@ from evalreport.results.rounding import score_text
 from tests.report import factory
 from tests.report.filled import blocks, figures, view_of
 from tests.report.test_drawing import drawn, place, tips
-from tests.report.test_pages import pages_of
+from tests.site.test_pages import pages_of
 
 
 def dots(svg):

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from evalreport.core.errors import Refused
 from evalreport.data.scores import opening
 from evalreport.study.schema.scores import ScoresSpec
-from tests.graded import one_models_records
+from tests.data.scores.graded import one_models_records
 
 LONG = "model,id,passed\na,1,1\na,2,0\nb,1,0\nb,2,0\n"
 

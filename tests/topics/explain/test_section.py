@@ -6,8 +6,8 @@ from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures
 from tests.report.test_drawing import drawn, tips
-from tests.report.test_figures_cards import dots
-from tests.report.test_pages import pages_of
+from tests.site.test_figures_cards import dots
+from tests.site.test_pages import pages_of
 
 
 def test_odds_ratios_name_their_reference_and_call_their_range_a_spread():

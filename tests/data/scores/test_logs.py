@@ -7,9 +7,16 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from tests.graded import answered_by
-from tests.synthetic_logs import DATE, inspect_log, lm_eval_log, lm_eval_totals, save, stating
-from tests.test_scores_in_tables import by_answer, readings, scores
+from tests.data.scores.graded import answered_by
+from tests.data.scores.synthetic_logs import (
+    DATE,
+    inspect_log,
+    lm_eval_log,
+    lm_eval_totals,
+    save,
+    stating,
+)
+from tests.data.scores.test_tables import by_answer, readings, scores
 
 
 def study(*paths, more=""):

@@ -16,7 +16,7 @@ from evalreport.core.files import is_reserved
 from evalreport.core.outputs import outputs_in, write_file
 from evalreport.core.outputs.manifest import Manifest
 from evalreport.core.outputs.stamps import stamped
-from tests.report.test_site import tree
+from tests.site.test_site import tree
 
 
 def write(root, files, stale=(), reads=()):

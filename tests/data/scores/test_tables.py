@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.sound_graded import sound_graded
 from evalreport.data.scores.grading import likely_codes
-from tests.graded import answered_by
+from tests.data.scores.graded import answered_by
 
 
 def wide(project, more="", dataset="", **columns):

@@ -12,7 +12,7 @@ from evalreport.core.outputs.stamps import stamped
 from evalreport.learners import model_files
 from evalreport.site.paper import figures
 from tests.report.drawers import undrawn
-from tests.report.test_site import tree
+from tests.site.test_site import tree
 from tests.users import become
 
 FIT = "fit study.toml --model lin -j 1"

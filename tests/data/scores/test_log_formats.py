@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from evalreport.core.errors import Refused
-from tests.graded import one_models_records as read
-from tests.synthetic_logs import DATE, inspect_log, lm_eval_log, save, stating
+from tests.data.scores.graded import one_models_records as read
+from tests.data.scores.synthetic_logs import DATE, inspect_log, lm_eval_log, save, stating
 
 
 def refusal(*arguments, **keys):

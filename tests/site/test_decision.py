@@ -13,7 +13,7 @@ from evalreport.site.pages import render_index, render_study
 from tests.report import decided, factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures
-from tests.report.test_pages import words
+from tests.site.test_pages import words
 
 
 def site(results):

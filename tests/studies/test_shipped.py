@@ -7,7 +7,7 @@ import pytest
 import evalreport
 from tests.released.scores import frozen, moved
 
-STUDIES = Path(__file__).parent.parent / "studies"
+STUDIES = Path(__file__).parents[2] / "studies"
 
 # One worker runs them all, so the studies are built once.
 pytestmark = [pytest.mark.frozen, pytest.mark.xdist_group("shipped_studies")]

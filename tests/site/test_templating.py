@@ -5,7 +5,7 @@ from evalreport.core import limits
 from evalreport.site.pages import check_templates, render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.report.pictures import address, png
+from tests.site.pictures import address, png
 
 EXTENDS = '{% extends "base.html" %}\n'
 
