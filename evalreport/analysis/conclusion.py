@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
 from evalreport.analysis.later_tests import later_tests
@@ -23,6 +24,17 @@ _TOLERANCE = 0.1
 _FASTER = 1.5
 
 
+class _Decision(NamedTuple):
+    """The decision's sentence, and the models that it recommends."""
+
+    text: str
+    chosen: list[str]
+    # Whether the sentence opens with the first of them, which the next may then call "It".
+    opens_with_chosen: bool = False
+    # The other models that it names as possibly the best.
+    contenders: Sequence[str] = ()
+
+
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     """`gates` are those of this dataset."""
     ranked, metric = list(dataset.by_score(dataset.models)), dataset.primary_metric
@@ -31,8 +43,8 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     words = _Words(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
     if not set(ranked) - {BASELINE}:
         return Conclusion(text=words.nothing_ranked(), decision=words.nothing_ranked())
-    decision, chosen = words.decide()
-    support = list(words.support(decision, chosen))
+    decided = words.decide()
+    decision, chosen, support = decided.text, decided.chosen, list(words.support(decided))
     for remark in later_tests(dataset, chosen):
         if remark.contradicts:
             decision += f" {remark.text}"
@@ -67,12 +79,11 @@ class _Words:
         ranked = list(self.dataset.ranks())
         return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
-    def decide(self) -> tuple[str, list[str]]:
-        """The decision, and the models that it recommends."""
+    def decide(self) -> _Decision:
         if kept := self._keep():
             return kept
         if not (useful := self._useful(self.contest)):
-            return self._no_better(), []
+            return _Decision(self._no_better(), [])
         if not any(self.caveats[model] for model in useful):
             return self._choose(self.sound)
         clean = replace(
@@ -80,32 +91,31 @@ class _Words:
             models=[m for m in self.contest.models if not self.caveats[m] or m == BASELINE],
         )
         if not self._useful(clean):
-            chosen = self._choose(self.contest)[1]
-            first, merit = chosen[0] if chosen else useful[0], ""
+            chosen = self._choose(self.contest).chosen
+            first, standing = chosen[0] if chosen else useful[0], ""
             if len(self._rivals) > 1:
-                merit = f"{self._standing(first)}, but it "
+                standing = f"{self._standing(first)}, but it "
             elif BASELINE in self.contest.models:
-                merit = f"beats {self._name(BASELINE)}, but it "
-            text = f"{self._name(first)} {merit}{self.against(first)}"
-            return f"Use no model on these scores yet: {text}.", []
-        decision, chosen = self._choose(clean, "their best")
+                standing = f"beats {self._name(BASELINE)}, but it "
+            text = f"{self._name(first)} {standing}{self.against(first)}"
+            return _Decision(f"Use no model on these scores yet: {text}.", [])
+        rest = self._choose(clean, "their best")
         flawed = next(model for model in useful if self.caveats[model])
-        verb, decision = self._standing(flawed), decision
-        return (
-            f"{self._name(flawed)} {verb}, but it {self.against(flawed)}. Of the rest, "
-            f"{decision[0].lower()}{decision[1:]}",
-            chosen,
+        text = (
+            f"{self._name(flawed)} {self._standing(flawed)}, but it {self.against(flawed)}. "
+            f"Of the rest, {rest.text[0].lower()}{rest.text[1:]}"
         )
+        return rest._replace(text=text, opens_with_chosen=False)
 
-    def support(self, decision: str, chosen: Sequence[str]) -> Iterator[str]:
+    def support(self, decision: _Decision) -> Iterator[str]:
         """What the foremost model's score means, the score, and what else bears on the choice."""
+        chosen = decision.chosen
         model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
         score, name = self.dataset.primary(model), self._name(model)
         if self._is_void(model):
             yield f"The {self._metric} of {name}, {score_text(score)}, is void."
             return
-        named = decision.startswith((f"Use {name}", f"Keep {name}"))
-        subject = "It" if len(self._rivals) == 1 or named else name
+        subject = "It" if len(self._rivals) == 1 or decision.opens_with_chosen else name
         yield (counts := meaning(self.dataset, model, subject))
         text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
         baseline = self._incumbent if self._incumbent not in (None, model) else BASELINE
@@ -124,7 +134,7 @@ class _Words:
                 for m in self.sound.best_set
                 if m not in (*chosen, BASELINE, self.dataset.baseline) and not self.caveats[m]
             ]
-            if others and self._name(others[0]) not in decision:
+            if others and others[0] not in decision.contenders:
                 yield (
                     f"{self._listed(others)} could be the best too, but could also be further "
                     "behind."
@@ -186,7 +196,7 @@ class _Words:
             and (not self._incumbent or contest.verdict(model, self._incumbent) == "better")
         ]
 
-    def _keep(self) -> tuple[str, list[str]] | None:
+    def _keep(self) -> _Decision | None:
         """An incumbent stays until another beats it."""
         if (held := self._incumbent) is None:
             return None
@@ -194,18 +204,18 @@ class _Words:
         better = [model for model in contest.models if contest.verdict(model, held) == "better"]
         if sound := [model for model in better if not self.caveats[model]]:
             # One that is not shown to beat the baseline may yet beat all that are.
-            return None if self._useful(contest) else (f"Use {self._name(sound[0])}.", sound[:1])
-        text = f"Keep {self._name(held)}"
+            if self._useful(contest):
+                return None
+            return _Decision(f"Use {self._name(sound[0])}.", sound[:1], opens_with_chosen=True)
+        most = self.sound.behind[held]
         if better:
-            flawed = better[0]
-            return f"{text}: {self._name(flawed)} beats it, but {self.against(flawed)}.", [held]
-        if most := self.sound.behind[held]:
-            return (
-                f"{text}: no other model is shown to beat it, and it trails the best by at most "
-                f"{at_most(most)}.",
-                [held],
-            )
-        return f"{text}: no other model {'beats' if most == 0 else 'is shown to beat'} it.", [held]
+            reason = f"{self._name(better[0])} beats it, but {self.against(better[0])}"
+        elif most:
+            reason = "no other model is shown to beat it, and it trails the best by at most "
+            reason += at_most(most)
+        else:
+            reason = f"no other model {'beats' if most == 0 else 'is shown to beat'} it"
+        return _Decision(f"Keep {self._name(held)}: {reason}.", [held], opens_with_chosen=True)
 
     def _no_better(self) -> str:
         contest, best = self.contest, self._rivals[0]
@@ -223,11 +233,11 @@ class _Words:
             return f"{one} does not beat {guess}." if one else f"None beats {guess}."
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
-    def _choose(self, contest: Contest, best: str = "the best") -> tuple[str, list[str]]:
+    def _choose(self, contest: Contest, best: str = "the best") -> _Decision:
         """Those that are sure to be near the best will do. Failing any, the least risk is named."""
         useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
         if len(could_be) == 1:
-            return f"Use {self._name(useful[0])}.", useful
+            return _Decision(f"Use {self._name(useful[0])}.", useful, opens_with_chosen=True)
         risks = {model: behind for model in useful if (behind := contest.behind[model]) is not None}
         near = [model for model, risk in risks.items() if risk <= self._tolerance]
         chosen = near or [min(risks, key=risks.__getitem__, default=useful[0])]
@@ -239,11 +249,12 @@ class _Words:
             if not risks:
                 deciding = contest.deciding(*could_be[:2])
                 by_overlap = any(pair.method == "overlap" for pair in deciding)
-                return f"{text}{', by the overlap rule' * by_overlap}.", []
-            return (
+                return _Decision(f"{text}{', by the overlap rule' * by_overlap}.", [])
+            return _Decision(
                 f"{text}; the safest is {self._name(chosen[0])}, which trails {best} by at most "
                 f"{at_most(risks[chosen[0]])}.",
                 chosen,
+                contenders=could_be,
             )
         most = at_most(max(risks[model] for model in near))
         if len(near) == 1:
@@ -258,17 +269,17 @@ class _Words:
                 f"Any of these {_COUNTS.get(len(near), len(near))} will do, as none trails "
                 f"{best} by more than {most}: {self._listed(near, 'or')}."
             )
-        return text, near
+        return _Decision(text, near, opens_with_chosen=len(near) == 1)
 
     @cached_property
     def _tolerance(self) -> float:
         if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
             return max(margins)
         info = self.dataset.metrics[self.dataset.primary_metric]
-        merits = {m: info.oriented(self.dataset.primary(m).value or 0) for m in self.contest.models}
-        best = merits[min(self.contest.models, key=self._is_void)]
+        scores = {m: info.oriented(self.dataset.primary(m).value or 0) for m in self.contest.models}
+        best = scores[min(self.contest.models, key=self._is_void)]
         # With nothing to measure it from, the lead is taken to be half of the score.
-        lead = abs(best - merits.get(BASELINE, best / 2))
+        lead = abs(best - scores.get(BASELINE, best / 2))
         # Near a perfect score, a small step doubles the mistakes.
         left = math.inf if info.perfect is None else (info.oriented(info.perfect) - best) / 2
         return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))

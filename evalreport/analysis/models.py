@@ -24,6 +24,7 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
     if run.error is not None:
         return ModelResult(status="failed", error=run.error, features=features, pipeline=pipeline)
     fits, threshold = test_set.fits(name), _threshold(name, test_set)
+    is_weighted = learner.trains and experiment.dataset.weights is not None
     rounds = [result.rounds for result in fits.results if result.rounds is not None]
     return ModelResult(
         status="ok",
@@ -32,6 +33,7 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
         metrics=test_set.scores(name, paired=True),
         tally=tally(test_set, name),
         threshold=threshold,
+        fitted_with_weights=learner.fits_with_weights if is_weighted else None,
         rounds=rounds,
         timing=_timing(fits, run) if learner.trains else None,
         notes=list(_notes(name, test_set, threshold, rounds)),

@@ -43,7 +43,7 @@ _LEARNERS = {
     "factory": ("factory", "Factory"),
     "fitted": ("fitted_file", "FittedFile"),
     "predictions": ("outside", "OutsidePredictions"),
-    "scores": ("graded", "Graded"),
+    "scores": ("graded", "GradedLearner"),
 }
 
 
@@ -207,7 +207,7 @@ class Setup:
 
     def _check_scales(self, experiment: Experiment) -> None:
         """Refuses MASE, wherever it is named, if the splits cannot give it a scale."""
-        scaled = {metric.name for metric in experiment.named_metrics if metric.scaled}
+        scaled = {metric.name for metric in experiment.named_metrics if metric.requires.scales}
         for key, name in self._study.named_metrics(experiment.name):
             if canonical(name) in scaled:
                 with self._problems.at(key).catching():

@@ -152,7 +152,7 @@ def _trial(
             return Trial(proposal.candidate, error=outcome.message)
         results.append(outcome)
     truth = dataset.truth
-    if tuner.tuning.metric.scaled:
+    if tuner.tuning.metric.requires.scales:
         # A subset may hold too little of a series to give it a scale.
         truth = dataset.scaled_truth((split.train, split.test) for split in tuner.inner)
     return replace(

@@ -34,6 +34,8 @@ CORRECTED_T = Method(
     "corrected_t",
     MethodInfo(
         title="Corrected t as published",
+        phrase="the corrected resampled t as published (Nadeau and Bengio, 2003)",
+        by_split=True,
         description="Nadeau–Bengio's corrected t on the differences between split scores. Every "
         "repeat counts as evidence and the uncertainty has no floor, so it finds more differences "
         "than the default does, false ones included. It describes the training procedure, not "
@@ -46,6 +48,7 @@ BAYESIAN = Method(
     "bayesian",
     MethodInfo(
         title="Bayesian correlated t",
+        phrase="the Bayesian correlated t test (Corani and Benavoli, 2015)",
         description="Turns the differences between split scores into three chances: that the "
         "first model is better by more than the margin, within it, or worse. One that reaches the "
         "confidence level decides, which asks for less than the interval does. The chances are "

@@ -93,7 +93,7 @@ class Design:
 
     def on_training(self, rows: Sequence[Array], metric: Metric) -> "Design":
         """The same where these training rows are scored in each split."""
-        if not metric.scaled or (history := self.history) is None:
+        if not metric.requires.scales or (history := self.history) is None:
             return replace(self, scored=rows)
         # A row has another scale in each split that it trains, so each split gets its own copy.
         pairs = zip(self.splits.splits, rows, strict=True)

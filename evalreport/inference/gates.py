@@ -13,7 +13,7 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results import rounding
 from evalreport.results.cohorts import FINAL
-from evalreport.results.gates import DisparityName, Gate
+from evalreport.results.gates import DisparityName, Gate, opening
 from evalreport.results.wording import quoted
 from evalreport.stats.intervals import Interval
 from evalreport.study.schema.gates import GateSpec
@@ -65,11 +65,10 @@ class Condition:
     def demand(self) -> str:
         spec, margin = self.spec, _exact(self.spec.margin or 0)
         text = {
-            "at_least": f"have {self.metric.title} of at least {_exact(self.bound)}",
-            "at_most": f"have {self.metric.title} of at most {_exact(self.bound)}",
-            "beats": f"beat {spec.rival} on {self.metric.title}"
-            + (f" by over {margin}" if spec.margin else ""),
-            "not_worse_than": f"not trail {spec.rival} on {self.metric.title} by over {margin}",
+            "at_least": f"{self.metric.title} of at least {_exact(self.bound)}",
+            "at_most": f"{self.metric.title} of at most {_exact(self.bound)}",
+            "beats": f"on {self.metric.title}" + (f" by over {margin}" if spec.margin else ""),
+            "not_worse_than": f"on {self.metric.title} by over {margin}",
         }[spec.rule]
         if self.slicing:
             text += (
@@ -79,7 +78,8 @@ class Condition:
         where = (
             " on the final test set" if spec.final_test else f" in {self.where}" * bool(self.where)
         )
-        return f"{spec.model} must {text}{where}."
+        start = "".join(opening(spec.model, spec.rule, spec.rival, str))
+        return f"{start} {text}{where}."
 
     def role(self, model: str) -> str:
         """Only the demand names models, so that pages can put their titles there."""

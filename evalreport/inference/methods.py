@@ -39,15 +39,24 @@ class Method:
     """A way to get intervals and tests, which may raise `NotEstimable`. `key` is its name."""
 
     key: str
-    info: MethodInfo
+    wording: MethodInfo
     interval: Callable[[Estimate], Interval]
     test: Callable[[Estimate, Estimate, Options], Test]
     estimator: VarianceEstimator[Any] | None = None
     # Deviations that show how models' errors go together.
     joint: Callable[[Estimate], Array | None] = lambda _: None
+    # A last sentence of the description, on what it estimates.
+    scope: str = ""
+
+    @property
+    def info(self) -> MethodInfo:
+        description = f"{self.wording.description} {self.scope}".strip()
+        return self.wording.model_copy(update={"description": description})
 
 
-def by_variance(key: str, info: MethodInfo, estimator: VarianceEstimator[Any]) -> Method:
+def by_variance(
+    key: str, wording: MethodInfo, estimator: VarianceEstimator[Any], scope: str = ""
+) -> Method:
     def test(a: Estimate, b: Estimate, options: Options) -> Test:
         variance = estimator.of(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
@@ -57,7 +66,7 @@ def by_variance(key: str, info: MethodInfo, estimator: VarianceEstimator[Any]) -
     def interval(one: Estimate) -> Interval:
         return score_interval(one, estimator.of(one))
 
-    return Method(key, info, interval, test, estimator, estimator.joint)
+    return Method(key, wording, interval, test, estimator, estimator.joint, scope)
 
 
 _ONE_FIT = "It describes this one fitted model, not how another training set would change it."
@@ -66,6 +75,10 @@ ROWS = by_variance(
     "rows",
     MethodInfo(
         title="Rows, training and luck",
+        phrase="each test row's influence on the score (Bayle et al., 2020), with evalreport's "
+        "own allowances for shared training rows and for variation between fits, which "
+        "were set by simulation",
+        short_phrase="the rows' influences in the same way",
         description="Measures how much each test row moves the score, in every repeat. To that it "
         "adds an allowance for the same rows having trained the models, and one for luck that "
         "moves a whole fit, such as a seed. The rule is our own, and is checked by simulation. It "
@@ -77,6 +90,8 @@ STRETCHES = by_variance(
     "rows_in_time",
     MethodInfo(
         title="Stretches of time",
+        phrase="evalreport's own approximate variance over three stretches of each test period, "
+        "which was set by simulation and takes the periods to be alike",
         description="Rows that are near in time resemble each other, so each test fold is cut into "
         "three stretches, and those are counted. To their spread it adds an allowance for their "
         "likeness, and one for whatever moves a whole fold. It takes the periods to be alike, "
@@ -89,6 +104,9 @@ CAPPED_T = by_variance(
     "capped_t",
     MethodInfo(
         title="Corrected t over folds",
+        phrase="the corrected resampled t (Nadeau and Bengio, 2003), modified to give little "
+        "credit for repeats",
+        by_split=True,
         description="Folds share most of their training rows, so their scores agree more than "
         "independent trials would. This is Nadeau–Bengio's corrected t, which allows for that, "
         "with two changes of our own: repeats count as at most five more splits (one, with "
@@ -101,6 +119,9 @@ TIME_T = by_variance(
     "time_t",
     MethodInfo(
         title="Corrected t over time folds",
+        phrase="the corrected resampled t (Nadeau and Bengio, 2003), adapted approximately to "
+        "successive periods",
+        by_split=True,
         description="Nadeau–Bengio's corrected t on the scores of successive periods, with a "
         "smaller correction for differences. It takes the periods to be alike, which they are not "
         "if the data drift.",
@@ -112,29 +133,35 @@ BOOTSTRAP = by_variance(
     "bootstrap",
     MethodInfo(
         title="Bootstrap of the test rows",
+        phrase="the variance over bootstrap samples of the test rows (Efron, 1979)",
         description="The test rows are drawn again at random many times, the same draws for every "
-        f"model, to see how far a score or a difference moves by chance. {_ONE_FIT}",
+        "model, to see how far a score or a difference moves by chance.",
     ),
     Bootstrap(),
+    _ONE_FIT,
 )
 
 JACKKNIFE = by_variance(
     "jackknife",
     MethodInfo(
         title="Jackknife of the test groups",
+        phrase="the jackknife (Efron and Stein, 1981) over groups or periods of test rows",
         description="Rows of one group resemble each other, so groups are counted, not rows: each "
-        f"is left out in turn, to see how far a score or a difference moves. {_ONE_FIT}",
+        "is left out in turn, to see how far a score or a difference moves.",
     ),
     Jackknife(),
+    _ONE_FIT,
 )
 DELONG = by_variance(
     "delong",
     MethodInfo(
         title="DeLong's method",
+        phrase="DeLong's variance (DeLong et al., 1988)",
         description="Measures how much each test row moves the area under the ROC curve, and from "
-        f"that how far the area, or a difference of two, moves by chance. {_ONE_FIT}",
+        "that how far the area, or a difference of two, moves by chance.",
     ),
     DeLong(),
+    _ONE_FIT,
 )
 
 
@@ -151,18 +178,23 @@ WILSON = Method(
     "wilson",
     MethodInfo(
         title="Wilson interval",
+        phrase="Wilson's method (Wilson, 1927)",
         description="The range of true accuracies that could have given this many right answers "
-        f"on the test rows. {_ONE_FIT}",
+        "on the test rows.",
     ),
     _wilson,
     _mcnemar,
     joint=lambda model: model.statistic.influence(),
+    scope=_ONE_FIT,
 )
 MCNEMAR = replace(
     WILSON,
+    scope="",
     key="mcnemar",
-    info=MethodInfo(
+    wording=MethodInfo(
         title="McNemar's exact test",
+        phrase="McNemar's exact test (McNemar, 1947) and its matching interval (Fay and Lumbard,"
+        " 2021)",
         description="Looks at the test rows that only one of two models gets right, and asks "
         "whether they divide more unevenly than coin flips would. Its interval, Fay and Lumbard's, "
         "always agrees with it. It compares two fitted models, not their training procedures.",
@@ -171,17 +203,22 @@ MCNEMAR = replace(
 
 PASS_RATE = replace(
     WILSON,
+    scope="",
     key="wilson_items",
-    info=MethodInfo(
+    wording=MethodInfo(
         title="Wilson interval",
+        phrase="Wilson's method (Wilson, 1927)",
         description="The range of true pass rates that could have given this many passes.",
     ),
 )
 PASSES = replace(
     WILSON,
+    scope="",
     key="mcnemar_items",
-    info=MethodInfo(
+    wording=MethodInfo(
         title="McNemar's exact test",
+        phrase="McNemar's exact test (McNemar, 1947) and its matching interval (Fay and Lumbard,"
+        " 2021)",
         description="Looks at the items that only one of two models passes, and asks whether they "
         "divide more unevenly than coin flips would. Its interval, Fay and Lumbard's, always "
         "agrees with it.",
@@ -192,10 +229,13 @@ MARKS = Method(
     "items",
     MethodInfo(
         title="Jackknife of the items",
+        phrase="the jackknife (Efron and Stein, 1981) over items or their groups, with Student's"
+        " t, the wider of its limits and Hall's (Hall, 1992) for skewed marks, and any "
+        "spread between runs added",
         description="An item's samples are averaged first. Items, or their groups, are then left "
         "out in turn, to see how far a mean or a paired difference moves. The spread between "
         "runs is added where there are several, and an interval reaches further on the side to "
-        "which the grades are skewed.",
+        "which the marks are skewed.",
     ),
     _ITEMS.interval,
     lambda a, b, _: _ITEMS.test(a, b),
@@ -230,6 +270,7 @@ OVERLAP = Method(
     "overlap",
     MethodInfo(
         title="Textbook overlap rule",
+        phrase="the overlap of two Wald intervals, which ignores the pairing",
         description="Gives each accuracy its own Wald interval, from the size of one test fold "
         "unless the study sets n, and finds a difference only where the two do not overlap. It "
         "ignores that both models saw the same rows, so it misses many real differences.",
@@ -270,12 +311,13 @@ def by_folds(model: Estimate, for_accuracy: Method = MCNEMAR) -> Method:
             "Some test folds are too small or too uniform to score alone, so the score is taken on "
             "each repeat's predictions together. Its uncertainty comes from the first repeat's, "
             "widened by Nadeau–Bengio's factor to allow for the variation between fits.",
+            ", widened approximately for variation between fits (Nadeau and Bengio, 2003)",
         )
     return _with_caveats(method, model)
 
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
-    if model.metric.depends_on_classes and model.truth.lacks_class:
+    if model.metric.requires.two_classes and model.truth.lacks_class:
         method = _qualified(
             method,
             "partial",
@@ -287,13 +329,18 @@ def _with_caveats(method: Method, model: Estimate) -> Method:
     return method
 
 
-def _qualified(method: Method, key: str, title: str, caveat: str) -> Method:
-    info = MethodInfo(
-        title=f"{method.info.title}, {title}",
-        description=f"{method.info.description.removesuffix(_ONE_FIT).strip()} {caveat}",
-        approximate=True,
+def _qualified(method: Method, key: str, title: str, caveat: str, clause: str = "") -> Method:
+    """The method with a caveat, which takes the place of its `scope`. `clause` ends its phrase."""
+    wording = method.wording
+    changes = {
+        "title": f"{wording.title}, {title}",
+        "description": f"{wording.description} {caveat}",
+        "phrase": wording.phrase + clause,
+        "approximate": True,
+    }
+    return replace(
+        method, key=f"{method.key}_{key}", wording=wording.model_copy(update=changes), scope=""
     )
-    return replace(method, key=f"{method.key}_{key}", info=info)
 
 
 def for_interval(model: Estimate) -> Method:

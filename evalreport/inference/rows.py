@@ -84,7 +84,7 @@ class Stretches(RowsAndFits):
 
 def has_few(estimate: Estimate, rows: int) -> bool:
     """Whether its metric turns on a class with fewer rows than this."""
-    return estimate.metric.depends_on_classes and estimate.truth.effective_class_rows.min() < rows
+    return estimate.metric.requires.two_classes and estimate.truth.effective_class_rows.min() < rows
 
 
 def _by_repeat(estimate: Estimate) -> Iterator[Prediction]:

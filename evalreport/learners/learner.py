@@ -187,6 +187,11 @@ class Learner(ABC):
         """Its pipeline, for its card, without the parameters that are `searched`."""
         return []
 
+    @property
+    def fits_with_weights(self) -> bool:
+        """Whether its fits use a dataset's sampling weights."""
+        return True
+
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         """Facts for its card, given its predictions for each split."""
         return []

@@ -279,6 +279,10 @@ class Pipeline(Learner):
         )
         return steps
 
+    @property
+    def fits_with_weights(self) -> bool:
+        return self.weighted and self.traits.takes_weights
+
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         notes, task = [], splitter.dataset.task
         if self.positive_last and task.positive_label not in (None, "1"):
@@ -287,7 +291,7 @@ class Pipeline(Learner):
             )
         if self.as_read:
             notes.append("It selects columns by dtype, so it gets those of pandas.read_csv.")
-        if splitter.dataset.weights and not (self.weighted and self.traits.takes_weights):
+        if splitter.dataset.weights and not self.fits_with_weights:
             why = "its estimator takes none" if self.weighted else "the study says so"
             notes.append(f"It was fitted without the weights, since {why}. It is scored with them.")
         return notes

@@ -8,8 +8,8 @@ from typing import Any
 
 from evalreport.core.errors import Refused, unknown
 from evalreport.metrics import counts, losses, operating
-from evalreport.metrics.metric import FEW_CASES, Metric
-from evalreport.metrics.table import loss, share
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.table import ENOUGH_CASES, averaged, loss, share
 
 Maker = Callable[..., Metric]
 
@@ -29,7 +29,14 @@ def _percent(value: float) -> str:
 def _net_benefit(threshold: float) -> Metric:
     formula = operating.net_benefit(_number("threshold", threshold, 0, 1))
     title = f"Net benefit at {_percent(threshold)}"
-    return Metric(title=title, formula=formula, needs="probabilities")
+    meaning = "the {rows} found for each row, less false alarms at the threshold's odds"
+    return Metric(
+        title=title,
+        meaning=meaning,
+        formula=formula,
+        needs="probabilities",
+        citation="Vickers and Elkin, 2006",
+    )
 
 
 def _cost(false_positive: float | str, false_negative: float | str) -> Metric:
@@ -38,18 +45,24 @@ def _cost(false_positive: float | str, false_negative: float | str) -> Metric:
         if not isinstance(price, str) and price != 0:
             _number(name, price, 0, math.inf)
     columns = tuple(price for price in given.values() if isinstance(price, str))
-    return loss("Cost", operating.cost(**given), columns=columns, heavy_tailed=bool(columns))
+    return loss(
+        "Cost",
+        "what false alarms and misses cost, on average for each row",
+        operating.cost(**given),
+        columns=columns,
+        heavy_tailed=bool(columns),
+    )
 
 
 def _lift(top: float) -> Metric:
     formula = operating.swept(operating.lift(_number("top", top, 0, 1, closed=True)))
     return Metric(
         title=f"Lift in the top {_percent(top)}",
+        meaning="how many times as common {rows} are among the highest scores as among all",
         formula=formula,
         needs="scores",
         range=(0, 1 / top),
-        depends_on_classes=True,
-        fewest_cases=FEW_CASES,
+        requires=ENOUGH_CASES,
         size=counts.positive_rows,
     )
 
@@ -57,21 +70,25 @@ def _lift(top: float) -> Metric:
 def _recall_at(name: str, level: float, sweep: Callable[[float], operating.OfSweep]) -> Metric:
     formula = operating.swept(sweep(_number(name, level, 0, 1, closed=True)))
     title = f"Recall at {_percent(level)} {name}"
-    return share(title, formula, counts.positive_rows, needs="scores", fewest_cases=FEW_CASES)
+    meaning = f"the share of {{rows}} that can be found at that {name}"
+    return share(
+        title, meaning, formula, counts.positive_rows, needs="scores", requires=ENOUGH_CASES
+    )
 
 
 def _fbeta(average: counts.Average) -> Maker:
     def make(beta: float) -> Metric:
         per_class = counts.fbeta(_number("beta", beta, 0, math.inf))
-        title = f"F{beta:g}{' (macro)' * (average == 'macro')}"
-        return share(title, counts.averaged(per_class, average), counts.size_of(per_class, average))
+        meaning = "a score from 0 to 1 that weighs finding {rows} against false alarms"
+        return averaged(f"F{beta:g}", meaning, per_class, average)
 
     return make
 
 
 def _pinball(quantile: float) -> Metric:
     formula = losses.mean(losses.pinball(_number("quantile", quantile, 0, 1)))
-    return loss(f"Pinball loss at {_percent(quantile)}", formula, heavy_tailed=True)
+    meaning = "the error of a quantile, where one side costs more than the other"
+    return loss(f"Pinball loss at {_percent(quantile)}", meaning, formula, heavy_tailed=True)
 
 
 BINARY_MAKERS: dict[str, Maker] = {

@@ -32,7 +32,7 @@ class GradeScale:
 def item_grades(at: int, prediction: Prediction) -> Array:
     """Each item's mark on the metric at that place, as the mean of its runs."""
     if prediction.grades is None:
-        raise NotAvailable("The model has no grades.")
+        raise NotAvailable("The model has no marks.")
     grades: Array = prediction.grades[:, at].mean(axis=1)
     return grades
 
@@ -52,21 +52,27 @@ def _size(at: int, truth: Truth, prediction: Prediction) -> float:
     return weighed(at, truth, prediction).effective_rows
 
 
-def mean_grade(at: int, mark: GradeScale, truth: Truth) -> Metric:
-    uneven = truth.weighted or not mark.counts_items
-    counted = mark.whole and not (mark.has_runs or uneven) and truth.groups is None
+def mean_grade(at: int, scale: GradeScale, truth: Truth) -> Metric:
+    uneven = truth.weighted or not scale.counts_items
+    counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
+    is_pass_rate = scale.shares and scale.counts_items
+    meaning = "the share of items that pass" if is_pass_rate else "a mean over the items"
+    if tries := scale.params.get("pass_at"):
+        meaning = f"the chance that at least one of {tries} tries at an item passes"
     return Metric(
-        name=mark.name,
-        title=mark.name,
-        builtin="pass_rate" if mark.shares and mark.counts_items else "mean_mark",
-        params=mark.params,
-        higher_is_better=mark.higher_is_better,
+        name=scale.name,
+        title=scale.name,
+        builtin="pass_rate" if is_pass_rate else "mean_mark",
+        params=scale.params,
+        meaning=meaning,
+        citation="Chen et al., 2021" if tries else "",
+        higher_is_better=scale.higher_is_better,
         formula=partial(_mean, at),
-        range=(-math.inf if mark.negative else 0, 1 if mark.shares else math.inf),
-        scale="share" if mark.shares else "plain",
+        range=(-math.inf if scale.negative else 0, 1 if scale.shares else math.inf),
+        scale="share" if scale.shares else "plain",
         kind="passes" if counted else "marks",
-        size=partial(_size, at) if mark.whole else None,
-        heavy_tailed=not mark.shares,
+        size=partial(_size, at) if scale.whole else None,
+        heavy_tailed=not scale.shares,
         grade_column=at,
-        has_runs=mark.has_runs,
+        has_runs=scale.has_runs,
     )

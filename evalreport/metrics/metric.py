@@ -24,6 +24,24 @@ SMALL_FOLD = 10
 FEW_CASES = 10
 
 
+@dataclass(frozen=True)
+class Requirements:
+    """What rows must offer for a metric to keep its meaning on them."""
+
+    # Rows of every class. With fewer than two classes it has no value at all.
+    two_classes: bool = False
+    # A target that varies.
+    spread: bool = False
+    # On a fold of fewer rows it is another quantity, as the RMSE of one row is its absolute error.
+    rows: float = 1
+    # The fewest rows of any one class in a fold.
+    cases: int = 1
+    # An order among the classes.
+    order: bool = False
+    # The truth's `scales`, which come from each split's training rows.
+    scales: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A way to score predictions. `name` is what the study calls it.
@@ -35,39 +53,33 @@ class Metric:
     # Its name in the tables, and the arguments that it was made with.
     builtin: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
-    # Those of the dataset that it reads as numbers.
-    columns: tuple[str, ...] = ()
-    ideal: float | None = None
-    is_distance: bool = False
     title: str
+    # The words that follow "TITLE is". In the tables, "{rows}" stands for the positive class's.
+    meaning: str = ""
+    # Its source, as the methods cite it.
+    citation: str = ""
     formula: Formula
-    higher_is_better: bool = True
     needs: Needs = "values"
+    # The dataset's columns that it reads as numbers.
+    columns: tuple[str, ...] = ()
+    requires: Requirements = Requirements()
+    higher_is_better: bool = True
+    ideal: float | None = None
     range: tuple[float, float] = (-math.inf, math.inf)
     scale: Scale = "plain"
     kind: Kind = "other"
-    # Such a metric changes its meaning on rows that lack a class.
-    depends_on_classes: bool = False
-    # Such a metric has no meaning on rows whose target does not vary.
-    depends_on_spread: bool = False
-    # On a fold of fewer rows it is another quantity, as the RMSE of one row is its absolute error.
-    fewest_rows: float = 1
-    # The same for the rows of any class.
-    fewest_cases: int = 1
-    needs_order: bool = False
-    # Whether it reads the truth's `scales`, which come from each split's training rows.
-    scaled: bool = False
-    # Whether it is a user's function, each call of which is slow.
-    custom: bool = False
     # Whether the best constant is the target's mean or its median.
     best_at_centre: bool = False
-    # A few rows can make most of such a score.
+    # Whether a few rows can make most of a score.
     heavy_tailed: bool = False
     # How many rows' worth of evidence stand behind the score. Every share has this.
     size: Size | None = None
     # For the mean of graded items: its place in a prediction's grades, and whether any has runs.
     grade_column: int | None = None
     has_runs: bool = False
+    is_distance: bool = False
+    # Whether it is a user's function, each call of which is slow.
+    custom: bool = False
 
     @cached_property
     def info(self) -> MetricInfo:
@@ -78,6 +90,8 @@ class Metric:
             perfect=self.range[self.higher_is_better] if self.ideal is None else self.ideal,
             builtin=self.builtin,
             params=dict(self.params),
+            meaning=self.meaning,
+            citation=self.citation,
         )
 
     def oriented(self, score: float) -> float:
@@ -131,7 +145,7 @@ class Metric:
             raise NotAvailable("There are no rows to score.")
         if truth.weights is not None and not truth.weights.any():
             raise NotAvailable("Every scored row has a weight of 0.")
-        if self.depends_on_classes and len(present := np.flatnonzero(truth.class_weights)) < 2:
+        if self.requires.two_classes and len(present := np.flatnonzero(truth.class_weights)) < 2:
             raise NotAvailable(
                 f'Every scored row is of the class "{truth.titles[present[0]]}", and this metric '
                 "needs rows of two classes."
@@ -148,16 +162,16 @@ class Metric:
 
     def is_pooled(self, truth: Truth, folds: Sequence[Array]) -> bool:
         """Whether these folds of rows are scored together, since one cannot be scored alone."""
-        if len(folds) > 1 and min(map(len, folds)) < self.fewest_rows:
+        if len(folds) > 1 and min(map(len, folds)) < self.requires.rows:
             return True
-        if self.depends_on_spread:
+        if self.requires.spread:
             return not all(truth.take(rows).varies for rows in folds)
         if (
-            self.fewest_cases > 1
-            and min(truth.take(r).class_rows.min() for r in folds) < self.fewest_cases
+            self.requires.cases > 1
+            and min(truth.take(r).class_rows.min() for r in folds) < self.requires.cases
         ):
             return True
-        return self.depends_on_classes and any(truth.take(rows).lacks_class for rows in folds)
+        return self.requires.two_classes and any(truth.take(rows).lacks_class for rows in folds)
 
     def over_folds(
         self, truth: Truth, folds: Sequence[Array], predictions: Sequence[Prediction], pooled: bool

@@ -7,7 +7,12 @@ from evalreport.results.base import Number, Record
 
 Rule = Literal["at_least", "at_most", "beats", "not_worse_than"]
 RULES: tuple[Rule, ...] = get_args(Rule)
-_VERBS = {"beats": " must beat ", "not_worse_than": " must not trail "}
+_VERBS = {
+    "at_least": " must have",
+    "at_most": " must have",
+    "beats": " must beat ",
+    "not_worse_than": " must not trail ",
+}
 _Name = TypeVar("_Name")
 DisparityName = Literal["selection_rate_ratio", "equalized_odds_difference"]
 DISPARITIES: dict[DisparityName, str] = {
@@ -39,9 +44,15 @@ class Gate(Record):
 
     def worded(self, name: Callable[[str], _Name]) -> list[str | _Name]:
         """The message in pieces, with what `name` makes of each model's name."""
-        if not self.message.startswith(f"{self.model} must "):
+        plain = "".join(opening(self.model, self.rule, self.rival, str))
+        # A stored gate may have been worded otherwise.
+        if not self.message.startswith(plain):
             return [self.message]
-        rest, verb = self.message.removeprefix(self.model), _VERBS.get(self.rule, "")
-        if self.rival is None or not rest.startswith(verb + self.rival):
-            return [name(self.model), rest]
-        return [name(self.model), verb, name(self.rival), rest.removeprefix(verb + self.rival)]
+        return [*opening(self.model, self.rule, self.rival, name), self.message[len(plain) :]]
+
+
+def opening(
+    model: str, rule: Rule, rival: str | None, name: Callable[[str], _Name]
+) -> list[str | _Name]:
+    """The start of a gate's message, which is the only part of it that names models."""
+    return [name(model), _VERBS[rule], *([name(rival)] if rival else [])]

@@ -109,6 +109,8 @@ class ModelResult(Record):
     dependence: Dependence | None = None
     search: Search | None = None
     threshold: Threshold | None = None
+    # Whether its fits used the dataset's weights. It is null without weights, or without fits.
+    fitted_with_weights: bool | None = None
     # The boosting rounds that early stopping kept in each split.
     rounds: list[int] = []
     learning_curve: LearningCurve | None = None

@@ -39,6 +39,9 @@ class MetricInfo(Record):
     perfect: Number = None
     builtin: str | None = None
     params: dict[str, JsonValue] = {}
+    # What it measures, in words that follow "TITLE is", and its source.
+    meaning: str = ""
+    citation: str = ""
 
     def compared(self, score: float) -> float:
         """What a difference is taken of: the score, or its distance from the ideal."""
@@ -60,6 +63,11 @@ class MethodInfo(Record):
     title: str
     description: str
     approximate: bool = False
+    # How the methods paragraph names it, with its sources, and any shorter way to name it again.
+    phrase: str = ""
+    short_phrase: str = ""
+    # Whether it reads the scores of splits alone, and so cannot say how pairs' errors go together.
+    by_split: bool = False
 
 
 class Sketch(Record):

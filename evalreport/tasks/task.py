@@ -135,22 +135,27 @@ class Task(ABC):
     def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
         """The built-in metric of that name."""
         if (spelling := canonical(name)) in self.makers:
-            return replace(
-                made(spelling, self.makers[spelling], params or {}), name=spelling, builtin=spelling
+            return self._named(
+                made(spelling, self.makers[spelling], params or {}), spelling, spelling
             )
         if (key := ALIASES.get(spelling, spelling)) in self.metrics:
-            if self.metrics[key].needs_order and not self.has_order:
+            if self.metrics[key].requires.order and not self.has_order:
                 raise Refused(
                     f'The metric "{name}" needs to know the order of the classes. List them in '
                     "the dataset's classes = [...].",
                     suggestion="classes",
                 )
-            return replace(self.metrics[key], name=spelling, builtin=key)
+            return self._named(self.metrics[key], spelling, key)
         usual = f"The usual choices are {', '.join(self.default_metrics)}."
         if spelling in (*known_names(), *MAKERS):
             raise Refused(f'The metric "{name}" {self.misfit(key)}. {usual}')
         fitting = [known for known in known_names() if ALIASES.get(known, known) in self.metrics]
         raise unknown(f'There is no metric "{name}".', spelling, fitting, advice=usual)
+
+    def _named(self, metric: Metric, name: str, builtin: str) -> Metric:
+        """A metric of the tables with its names, and a meaning that names this positive class."""
+        rows = f"“{self.positive_title}” rows" if self.positive_title else "a class's rows"
+        return replace(metric, name=name, builtin=builtin, meaning=metric.meaning.format(rows=rows))
 
     def mean_of(self, name: str, truth: Truth) -> Metric:
         """The study's metric of that name, which is the mean of a column of scores."""

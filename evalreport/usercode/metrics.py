@@ -12,9 +12,9 @@ import numpy as np
 from evalreport.core.errors import Refused, unknown, within
 from evalreport.metrics.arguments import MAKERS, made
 from evalreport.metrics.custom import CustomFormula
-from evalreport.metrics.metric import SMALL_FOLD, Metric
+from evalreport.metrics.metric import SMALL_FOLD, Metric, Requirements
 from evalreport.metrics.prediction import Truth
-from evalreport.metrics.table import RESERVED, canonical, known_names
+from evalreport.metrics.table import canonical, known_names
 from evalreport.results.gates import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.study import MetricSpec
@@ -92,8 +92,9 @@ class NamedMetric:
             ideal=spec.ideal,
             needs=spec.needs,
             # It may well do so, and pooling a metric that does not is harmless.
-            depends_on_classes=bool(task.classes),
-            fewest_rows=1 if task.classes else SMALL_FOLD,
+            requires=Requirements(two_classes=True)
+            if task.classes
+            else Requirements(rows=SMALL_FOLD),
             custom=True,
         )
 
@@ -154,9 +155,6 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> set[str]:
     faulty = set(spec.metrics)
     for name, custom in spec.metrics.items():
         with problems.at("metrics", name).catching():
-            # Such a column is often called accuracy, and no built-in metric applies beside it.
-            if canonical(name) in RESERVED and custom.column is None:
-                raise Refused(f'"{name}" is a built-in metric. Give yours another name.')
             if custom.function is not None:
                 _function(custom, code)
             elif custom.builtin is not None:

@@ -283,7 +283,12 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
         "data_hash": "ab12" * 16,
         "splits_hash": "cd34" * 16,
         "metrics": {
-            "f1": {"title": "F1", "higher_is_better": True, "builtin": "f1"},
+            "f1": {
+                "title": "F1",
+                "higher_is_better": True,
+                "builtin": "f1",
+                "meaning": "a score from 0 to 1",
+            },
             "log_loss": {"title": "log loss", "higher_is_better": False},
         },
         "methods": {

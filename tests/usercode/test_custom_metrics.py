@@ -68,7 +68,6 @@ def test_against_and_margin_shape_a_family(project):
         ('c = { function = "team.misses", higher_is_better = false }', "'price'"),
         ('c = { function = "team.mises", higher_is_better = false }', 'Did you mean "misses"?'),
         ('c = { function = "team.squared" }', "needs one of: higher_is_better, ideal"),
-        ('f1 = { function = "team.squared", higher_is_better = false }', "is a built-in metric"),
     ],
 )
 def test_a_faulty_metric_is_refused_before_any_fit(project, table, message):
@@ -77,3 +76,12 @@ def test_a_faulty_metric_is_refused_before_any_fit(project, table, message):
         f'datasets.d.builtin = "iris"\nmodels.m.estimator = "SVC"\nmetrics.{table}'
     )
     assert message in problem
+
+
+@pytest.mark.parametrize("name", ["f1", "mae", "ks"])
+def test_a_studys_own_metric_takes_the_place_of_a_built_in_of_its_name(project, name):
+    own = 'function = "team.squared", higher_is_better = false, needs = "probabilities"'
+    dataset = run(project, [name, "own"], more=f"{name} = {{ {own} }}")
+    scores = dataset.models["bayes"].metrics
+    assert scores[name].value == scores["own"].value
+    assert dataset.metrics[name].builtin is None

@@ -1,55 +1,29 @@
 """The sentences of a methods paragraph on intervals, tests and multiplicity."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from evalreport.report.prose import grouped, listed, metric_name
 from evalreport.report.view import DatasetView
 from evalreport.results.ranking import Ranking
 from evalreport.results.scores import MANY_MODELS, Comparison
 
-# By the keys of a dataset's `methods`. One that is not here goes by its title.
-_METHODS = {
-    "rows": "each test row's influence on the score (Bayle et al., 2020), with evalreport's own "
-    "allowances for shared training rows and for variation between fits, which were set by "
-    "simulation",
-    "rows_in_time": "evalreport's own approximate variance over three stretches of each test "
-    "period, which was set by simulation and takes the periods to be alike",
-    "capped_t": "the corrected resampled t (Nadeau and Bengio, 2003), modified to give little "
-    "credit for repeats",
-    "time_t": "the corrected resampled t (Nadeau and Bengio, 2003), adapted approximately to "
-    "successive periods",
-    "corrected_t": "the corrected resampled t as published (Nadeau and Bengio, 2003)",
-    "bayesian": "the Bayesian correlated t test (Corani and Benavoli, 2015)",
-    "bootstrap": "the variance over bootstrap samples of the test rows (Efron, 1979)",
-    "jackknife": "the jackknife (Efron and Stein, 1981) over groups or periods of test rows",
-    "delong": "DeLong's variance (DeLong et al., 1988)",
-    "wilson": "Wilson's method (Wilson, 1927)",
-    "mcnemar": "McNemar's exact test (McNemar, 1947) and its matching interval "
-    "(Fay and Lumbard, 2021)",
-    "overlap": "the overlap of two Wald intervals, which ignores the pairing",
-    "items": "the jackknife (Efron and Stein, 1981) over items or their groups, with Student's t, "
-    "the wider of its limits and Hall's (Hall, 1992) for skewed marks, and any spread between "
-    "runs added",
-}
-_POOLED = ", widened approximately for variation between fits (Nadeau and Bengio, 2003)"
-# These read split scores alone, so they cannot say how the pairs' errors go together.
-_BY_SPLIT = {"capped_t", "time_t", "corrected_t"}
+
+def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> str:
+    """A method inside a sentence. If its phrase is among those `named` before, it may be short."""
+    info = view.dataset.methods[key]
+    if info.short_phrase and info.phrase in named:
+        return info.short_phrase
+    return info.phrase or f"the method “{view.method_title(key)}”"
 
 
-def _base(key: str) -> str:
-    return key.removesuffix("_items").removesuffix("_partial").removesuffix("_pooled")
-
-
-def method_phrase(view: DatasetView, key: str) -> str:
-    if (phrase := _METHODS.get(_base(key))) is None:
-        return f"the method “{view.method_title(key)}”"
-    return phrase + (_POOLED if "_pooled" in key else "")
-
-
-def _by_metric(view: DatasetView, used: Sequence[tuple[str, str]]) -> str:
+def _by_metric(
+    view: DatasetView, used: Sequence[tuple[str, str]], named: Collection[str] = ()
+) -> str:
     """The methods of (key, metric) pairs, with their metrics if there are several methods."""
-    methods = grouped((method_phrase(view, key), metric_name(view, metric)) for key, metric in used)
+    methods = grouped(
+        (method_phrase(view, key, named), metric_name(view, metric)) for key, metric in used
+    )
     if len(methods) == 1:
         return next(iter(methods))
     return "; and ".join(f"{method} for {metrics}" for method, metrics in methods.items())
@@ -57,18 +31,23 @@ def _by_metric(view: DatasetView, used: Sequence[tuple[str, str]]) -> str:
 
 def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
     """Where the intervals on these sets of rows came from, or "" if there are none."""
-    used = [
+    return _by_metric(view, _used_for_intervals(view, cohorts))
+
+
+def _used_for_intervals(view: DatasetView, cohorts: Sequence[str]) -> list[tuple[str, str]]:
+    return [
         (score.method, metric)
         for cohort in cohorts
         for model in view.leaderboard
         for metric, score in view.scores(model, cohort).items()
         if score.method and score.low is not None and score.low != score.high
     ]
-    return _by_metric(view, used)
 
 
-def pair_methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
-    return _by_metric(view, [(pair.method, pair.metric) for pair in pairs if pair.tested])
+def pair_methods(
+    view: DatasetView, pairs: Sequence[Comparison], named: Collection[str] = ()
+) -> str:
+    return _by_metric(view, [(pair.method, pair.metric) for pair in pairs if pair.tested], named)
 
 
 def intervals(view: DatasetView) -> Iterator[str]:
@@ -91,22 +70,17 @@ def intervals(view: DatasetView) -> Iterator[str]:
 def comparisons(view: DatasetView) -> Iterator[str]:
     if not (pairs := [pair for pair in view.pairs if pair.tested]):
         return
+    named = {method_phrase(view, key) for key, _ in _used_for_intervals(view, [""])}
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
     yield (
         f"Models were compared on {metrics} by paired differences on the same {view.test_row}s, "
-        f"using {pair_methods(view, pairs).replace(_METHODS['rows'], _again(view))}."
+        f"using {pair_methods(view, pairs, named)}."
     )
     margins = [
         f"{p.margin:g} in {metric_name(view, p.metric)}" for p in pairs if p.margin is not None
     ]
     if margins:
         yield f"The margin of equivalence was {listed(margins)}."
-
-
-def _again(view: DatasetView) -> str:
-    """The longest phrase is given once."""
-    said = _METHODS["rows"] in interval_methods(view, [""])
-    return "the rows' influences in the same way" if said else _METHODS["rows"]
 
 
 def multiplicity(view: DatasetView) -> Iterator[str]:
@@ -125,7 +99,9 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
         f"{level}. Within each family of comparisons, p-values and intervals were adjusted by "
         "Holm's step-down method (Holm, 1979)"
     )
-    joint = Counter(all(_base(p.method) not in _BY_SPLIT for p in family) for family in adjusted)
+    joint = Counter(
+        all(not dataset.methods[p.method].by_split for p in family) for family in adjusted
+    )
     if joint[True]:
         text += (
             f", in which correlated tests{' that read single rows' if joint[False] else ''} "

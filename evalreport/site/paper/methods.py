@@ -16,19 +16,6 @@ from evalreport.results.wording import count
 from evalreport.site.paper import inference
 from evalreport.site.paper.references import cited_in
 
-_METRIC_SOURCES = {
-    "brier_score": "Brier, 1950",
-    "calibration_slope": "Cox, 1958",
-    "calibration_intercept": "Cox, 1958",
-    "kappa": "Cohen, 1960",
-    "kappa_linear": "Cohen, 1968",
-    "kappa_quadratic": "Cohen, 1968",
-    "mase": "Hyndman and Koehler, 2006",
-    "matthews_corrcoef": "Matthews, 1975",
-    "pass_at": "Chen et al., 2021",
-    "net_benefit": "Vickers and Elkin, 2006",
-}
-
 
 @dataclass(frozen=True)
 class Methods:
@@ -150,10 +137,8 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         source = " (Chawla et al., 2002)" if sampler == "SMOTE" else ""
         yield f"For {labels}, {sampler}{source} resampled the training rows, and never test rows."
     if view.dataset.weights:
-        unweighted = "It was fitted without the weights"
         fits = grouped(
-            ("without" if any(n.startswith(unweighted) for n in model.notes) else "with", label)
-            for label, model in trained
+            ("with" if model.fitted_with_weights else "without", label) for label, model in trained
         )
         yield from (f"We fitted {labels} {how} the weights." for how, labels in fits.items())
 
@@ -176,8 +161,7 @@ def _tuning(view: DatasetView) -> Iterator[str]:
 def _metrics(view: DatasetView) -> Iterator[str]:
     def cited(metric: str) -> str:
         info = dataset.metrics[metric]
-        source = _METRIC_SOURCES.get("pass_at" if "pass_at" in info.params else info.builtin or "")
-        return f"{info.title} ({source})" if source else info.title
+        return f"{info.title} ({info.citation})" if info.citation else info.title
 
     dataset = view.dataset
     others = [cited(metric) for metric in dataset.metrics if metric != dataset.primary_metric]

@@ -3,7 +3,6 @@
 from evalreport import topics
 from evalreport.report import hooks, standing
 from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
-from evalreport.report.meanings import meaning
 from evalreport.report.text import duration, parameter
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
@@ -81,7 +80,7 @@ def _threshold_and_times(result: ModelResult) -> Blocks:
 def _key(view: DatasetView) -> list[str]:
     """What the primary metric and the brackets mean."""
     name = view.dataset.primary_metric
-    words = meaning(view.dataset.metrics[name], view.positive)
+    words = view.dataset.metrics[name].meaning
     metric = f"{view.metric} is {words};" if words else f"For {view.metric},"
     return [
         f"{metric} {view.direction(name)}.",

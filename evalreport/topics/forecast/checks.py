@@ -68,7 +68,7 @@ def unnamed_series(experiment: Experiment) -> Found:
 @data_check("short-series")
 def short_series(experiment: Experiment) -> Found:
     history, splits = experiment.splitter.history, experiment.named_splits.values()
-    scaled = any(metric.scaled for metric in experiment.named_metrics)
+    scaled = any(metric.requires.scales for metric in experiment.named_metrics)
     if history is None or not (history.columns or scaled):
         return None
     tested, found = sum(len(split.test) for split in splits), []

@@ -77,7 +77,7 @@ class _Backtest:
 
     @property
     def scaled(self) -> bool:
-        return any(metric.scaled for metric in self.test_set.experiment.named_metrics)
+        return any(metric.requires.scales for metric in self.test_set.experiment.named_metrics)
 
     @cached_property
     def _truth(self) -> Truth:

@@ -199,7 +199,7 @@ class Slicer:
     def _lack(self, at: Array) -> str | None:
         """What makes a slice too small to rank: by the truth alone, so for every model or none."""
         truth = self._truth(at)
-        if (lack := self._lack_of_rows(truth)) or not self.metric.depends_on_classes:
+        if (lack := self._lack_of_rows(truth)) or not self.metric.requires.two_classes:
             return lack
         sizes = truth.effective_class_rows
         if sizes.sum() - sizes.max() >= FEWEST_CASES:
