@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cache import DEFAULT_FOLDER
-from evalreport.cli import options
+from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
 from evalreport.cli.program import app, examples
+from evalreport.core.cache import DEFAULT_FOLDER
 
 _Model = Annotated[str, typer.Option("--model", metavar="NAME", help="The model to fit.")]
 _File = Annotated[
@@ -23,20 +23,20 @@ _AllRows = Annotated[bool, typer.Option("--all-rows", help="Fit on the final tes
 
 @app.command(epilog=examples("evalreport fit churn.toml --model forest -o forest.joblib"))
 def fit(
-    study: options.Study,
+    study: program.Study,
     model: _Model,
     output: _File,
     dataset: _Dataset = None,
     all_rows: _AllRows = False,
-    jobs: options.Jobs = None,
-    cache: options.CacheFolder = Path(DEFAULT_FOLDER),
-    no_cache: options.NoCache = False,
-    quiet: options.Quiet = False,
+    jobs: program.Jobs = None,
+    cache: program.CacheFolder = Path(DEFAULT_FOLDER),
+    no_cache: program.NoCache = False,
+    quiet: program.Quiet = False,
 ) -> None:
     """Tune and fit one model, and save it as a scikit-learn pipeline."""
     with interruptible():
         from evalreport.cli import terminal
-        from evalreport.compiler import fit as command
+        from evalreport.commands import fit as command
 
         kept, progress = None if no_cache else cache, terminal.watch(quiet=quiet)
         command.fit(

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from itertools import combinations
 
-from evalreport.errors import Refused, within
+from evalreport.core.errors import Refused, within
 from evalreport.execution.experiment import Experiment
 from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family
 from evalreport.inference.gates import Condition
 from evalreport.results.base import BASELINE, GUESSING
-from evalreport.results.slices import DISPARITIES
+from evalreport.results.gates import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.gates import GateSpec
@@ -121,7 +121,9 @@ def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
         )
     judged = dataset.externals.get(spec.external or "", dataset)
     wanted = set(map(fold, spec.slice or ()))
-    slicing = next((s for s in judged.slicings if set(map(fold, s.columns)) == wanted), None)
+    slicing = next(
+        (s for s in judged.metadata.slicings if set(map(fold, s.columns)) == wanted), None
+    )
     if spec.slice and slicing is None and judged is not dataset:
         raise Refused(f'names a column that "{spec.external}" lacks.', "slice")
     return Condition(spec, experiment.name, metric, slicing, disparity, judged.title)

@@ -9,15 +9,15 @@ from itertools import chain
 
 import pyarrow
 
-from evalreport import limits
 from evalreport.compiler.questions import with_questions
+from evalreport.core import limits
+from evalreport.core.errors import Refused, within
 from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
 from evalreport.data.io.table import RawTable
 from evalreport.data.reading import make_dataset
 from evalreport.data.roles import find_roles, model_features
 from evalreport.data.scores.items import read_items
-from evalreport.errors import Refused, within
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.plan import count_fits
 from evalreport.learners.learner import Candidate, Learner, Traits
@@ -43,7 +43,7 @@ _LEARNERS = {
     "factory": ("factory", "Factory"),
     "fitted": ("fitted_file", "FittedFile"),
     "predictions": ("outside", "OutsidePredictions"),
-    "scores": ("graded", "Graded"),
+    "scores": ("graded", "GradedLearner"),
 }
 
 
@@ -194,7 +194,7 @@ class Setup:
             if name in self._learners and self._is_wanted(spec):
                 with self._inspecting(spec, self._problems.at("models", name)) as here:
                     models[name] = self._model(name, spec, experiment, here)
-        if experiment.dataset.grades:
+        if not experiment.dataset.task.has_target:
             return models
         from evalreport.learners.baseline import baseline_of
 
@@ -207,7 +207,7 @@ class Setup:
 
     def _check_scales(self, experiment: Experiment) -> None:
         """Refuses MASE, wherever it is named, if the splits cannot give it a scale."""
-        scaled = {metric.name for metric in experiment.named_metrics if metric.scaled}
+        scaled = {metric.name for metric in experiment.named_metrics if metric.requires.scales}
         for key, name in self._study.named_metrics(experiment.name):
             if canonical(name) in scaled:
                 with self._problems.at(key).catching():

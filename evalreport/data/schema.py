@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pydantic
 
+from evalreport.core.errors import Answer, Refused, question, within
 from evalreport.data.columns import Column, Columns
 from evalreport.data.fields import (
     CategoryField,
@@ -24,11 +25,9 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import NEARLY_ALL, Cells, as_categories
 from evalreport.data.parsing.dates import DateFormat, date_formats
 from evalreport.data.parsing.missing import PANDAS_MISSING
-from evalreport.data.parsing.numbers import GROUPED
-from evalreport.data.parsing.quantities import quantity_kind
+from evalreport.data.parsing.numbers import GROUPED, quantity_kind
 from evalreport.data.text import TEXT
-from evalreport.errors import Answer, Refused, question, within
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
 from evalreport.tasks.labels import unify

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused, describe_error
+from evalreport.execution.dependence import known_rows, levels, sample
 from evalreport.execution.fits import Equation, Fit
-from evalreport.execution.probing import known_rows, levels, sample
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.encoding import ColumnSteps, Encoding
 from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.training import Features
 from evalreport.metrics.prediction import Array
-from evalreport.results.explanations import CoefficientScale
+from evalreport.results.explain import CoefficientScale
 
 _VERIFIED_ROWS = 1_000
 _ROWS_AT_ONCE = 1_000

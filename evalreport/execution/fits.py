@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
-from evalreport.results.explanations import CoefficientScale, DependenceScale
+from evalreport.results.explain import CoefficientScale, DependenceScale
 from evalreport.usercode.code import Code, is_scikit_learns
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace

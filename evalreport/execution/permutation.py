@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from evalreport.core.errors import describe_error
 from evalreport.data.columns import Columns
 from evalreport.data.dataset import Dataset
-from evalreport.errors import describe_error
 from evalreport.execution.fits import Fit, Permutations
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array
@@ -48,7 +48,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
                 i for part in parts if (i := metric.statistic(truth, part).influence()) is not None
             ]
         side = 1 if metric.ideal is None else np.sign(values.mean() - metric.ideal)
-        merits = np.array([*map(metric.merit, values)])
+        merits = np.array([*map(metric.oriented, values)])
         return merits, side * np.bincount(units, np.mean(found, axis=0)) if found else None
 
     def taken(at: Array) -> Columns:

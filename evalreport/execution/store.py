@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from evalreport.cache import Cache
+from evalreport.core.cache import Cache
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.execution.fits import (
     Equation,
@@ -17,9 +18,8 @@ from evalreport.execution.fits import (
     Workload,
 )
 from evalreport.execution.packing import pack_array, unpack_array
-from evalreport.hashing import digest
 from evalreport.inputs.inputs import Inputs
-from evalreport.inputs.records import Record, Records
+from evalreport.inputs.records import Record, TraceRecords
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE
@@ -34,7 +34,7 @@ class Store:
 
     cache: Cache
     workload: Workload
-    records: Records
+    records: TraceRecords
     inputs: Inputs
     keys: dict[str, str] = field(default_factory=dict)
     _parts: dict[tuple[object, ...], tuple[Inputs, str | None]] = field(default_factory=dict)

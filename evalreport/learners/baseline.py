@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
-from evalreport.hashing import digest
 from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.naive import Naive, require_history
 from evalreport.learners.parts import Part
@@ -17,7 +17,8 @@ from evalreport.learners.pipeline import Pipeline
 from evalreport.learners.training import Cost, Features, Training, measured
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splitter import Splitter
-from evalreport.results.models import Params, Step
+from evalreport.results.base import Params
+from evalreport.results.models import Step
 from evalreport.study.schema.evaluation import BaselineSpec
 from evalreport.tasks.coding import Coding
 from evalreport.tasks.task import Task

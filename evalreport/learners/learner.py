@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from evalreport import internals
+from evalreport.core import internals
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Refused
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import is_sampler, printed
 from evalreport.learners.training import Cost, Features, Training, count_rows, private
@@ -19,8 +19,8 @@ from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import TaskName
+from evalreport.results.findings import Reading
 from evalreport.results.models import Step
-from evalreport.results.readings import Reading
 from evalreport.study.problems import Problems
 from evalreport.tasks import ESTIMATOR_TYPES
 from evalreport.tasks.coding import Coding
@@ -187,6 +187,11 @@ class Learner(ABC):
         """Its pipeline, for its card, without the parameters that are `searched`."""
         return []
 
+    @property
+    def fits_with_weights(self) -> bool:
+        """Whether its fits use a dataset's sampling weights."""
+        return True
+
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         """Facts for its card, given its predictions for each split."""
         return []
@@ -203,7 +208,7 @@ class Predictor:
     # The boosting rounds that early stopping kept.
     rounds: int | None = field(default=None, kw_only=True)
     # On a path: the seconds of its test rows' prediction that were spent once for all.
-    lent: float = field(default=0.0, kw_only=True)
+    shared_seconds: float = field(default=0.0, kw_only=True)
 
     def predicting(self) -> AbstractContextManager[None]:
         return library_of(self.estimator).predicting(self.estimator)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from evalreport import limits
+from evalreport.core import limits
+from evalreport.core.errors import Refused, unknown, within
+from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.errors import Refused, unknown, within
-from evalreport.hashing import digest
 from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting
@@ -128,7 +128,7 @@ class Pipeline(Learner):
                 for part in self.parts
             )
         learner = replace(self, parts=parts, candidates=(), inner=splitter.in_kind)
-        learner = learner._with_calendars(dataset.schema.dates)
+        learner = learner._with_calendars(dataset.metadata.schema.dates)
         if not self.encodes and built[0] is not None:
             table = as_frame({n: dataset.columns[n] for n in self.features}, as_read=self.as_read)
             unread = unread_columns(built[0], table)
@@ -279,6 +279,10 @@ class Pipeline(Learner):
         )
         return steps
 
+    @property
+    def fits_with_weights(self) -> bool:
+        return self.weighted and self.traits.takes_weights
+
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         notes, task = [], splitter.dataset.task
         if self.positive_last and task.positive_label not in (None, "1"):
@@ -287,7 +291,7 @@ class Pipeline(Learner):
             )
         if self.as_read:
             notes.append("It selects columns by dtype, so it gets those of pandas.read_csv.")
-        if splitter.dataset.weights and not (self.weighted and self.traits.takes_weights):
+        if splitter.dataset.weights and not self.fits_with_weights:
             why = "its estimator takes none" if self.weighted else "the study says so"
             notes.append(f"It was fitted without the weights, since {why}. It is scored with them.")
         return notes

@@ -7,14 +7,14 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.columns import Column
 from evalreport.data.copies import MANY_COPIES, copied_rows, feature_arrays, row_kinds
 from evalreport.data.dataset import Dataset
-from evalreport.errors import Answer, Refused, question
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Reading
 from evalreport.results.wording import count, percent, quoted
 from evalreport.stats.clustering import intraclass_correlation
 from evalreport.tasks.task import Task
@@ -40,7 +40,8 @@ def crossing(codes: Array, splits: Iterable[Split]) -> int:
 
 
 def _stating(dataset: Dataset, text: str) -> Dataset:
-    return replace(dataset, readings=(*dataset.readings, Reading(text=text)))
+    readings = (*dataset.metadata.readings, Reading(text=text))
+    return replace(dataset, metadata=replace(dataset.metadata, readings=readings))
 
 
 def _by_marks(splitter: Splitter, marked: Sequence[Split]) -> Splitter:
@@ -106,7 +107,7 @@ def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
     if splitter.in_time:
         return []
     shared = []
-    for name, column in dataset.subjects.items():
+    for name, column in dataset.metadata.subjects.items():
         # Each missing value is a subject of its own.
         codes = np.where(column.missing, -1 - np.arange(len(dataset.y)), column.values)
         share = crossing(codes, splits.first_repeat) / len(splits.tested)

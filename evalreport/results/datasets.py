@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from evalreport.results.base import BASELINE, GUESSING, Number, Record, TaskName
-from evalreport.results.cohorts import Cohort, Period, Shift
+from evalreport.results.base import BASELINE, GUESSING, HAS_TARGET, Number, Record, TaskName
+from evalreport.results.cohorts import Cohort
 from evalreport.results.examples import Examples
-from evalreport.results.findings import Check, Finding
-from evalreport.results.forecasts import Forecast
-from evalreport.results.items import Items
-from evalreport.results.models import Histogram, ModelResult
-from evalreport.results.readings import Reading
+from evalreport.results.findings import Check, Finding, Reading
+from evalreport.results.forecast import Forecast
+from evalreport.results.graded import Items
+from evalreport.results.mistakes import Histogram
+from evalreport.results.models import ModelResult
 from evalreport.results.scores import Comparison, Conclusion, MethodInfo, MetricInfo, Score, is_tied
+from evalreport.results.shift import Period, Shift
 
 
 class ColumnSummary(Record):
@@ -106,6 +107,11 @@ class DatasetResult(Record):
     findings: list[Finding] = []
     checks: list[Check] = []
 
+    @property
+    def graded(self) -> bool:
+        """Whether its rows are items that were graded elsewhere, and have no target."""
+        return not HAS_TARGET[self.task]
+
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)
 
@@ -156,7 +162,7 @@ class DatasetResult(Record):
 
     def by_score(self, models: Iterable[str]) -> dict[str, int]:
         """The ranks of these models among themselves."""
-        merit = self.metrics[self.primary_metric].merit
+        merit = self.metrics[self.primary_metric].oriented
         values = {name: self.primary(name).value for name in models}
         return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
 

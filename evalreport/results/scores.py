@@ -39,12 +39,15 @@ class MetricInfo(Record):
     perfect: Number = None
     builtin: str | None = None
     params: dict[str, JsonValue] = {}
+    # What it measures, in words that follow "TITLE is", and its source.
+    meaning: str = ""
+    citation: str = ""
 
     def compared(self, score: float) -> float:
         """What a difference is taken of: the score, or its distance from the ideal."""
         return score if self.ideal is None else abs(score - self.ideal)
 
-    def merit(self, score: float) -> float:
+    def oriented(self, score: float) -> float:
         """The same, turned so that more is better."""
         return self.sign * self.compared(score)
 
@@ -60,6 +63,11 @@ class MethodInfo(Record):
     title: str
     description: str
     approximate: bool = False
+    # How the methods paragraph names it, with its sources, and any shorter way to name it again.
+    phrase: str = ""
+    short_phrase: str = ""
+    # Whether it reads the scores of splits alone, and so cannot say how pairs' errors go together.
+    by_split: bool = False
 
 
 class Sketch(Record):
@@ -138,7 +146,7 @@ class Score(Record):
         if ends[0] is None or ends[1] is None:
             return False
         doubt = math.hypot(ends[0] - self.value, ends[1] - other.value)
-        return info.merit(other.value) - info.merit(self.value) > doubt
+        return info.oriented(other.value) - info.oriented(self.value) > doubt
 
     def overfits(self, baseline: float | None, info: MetricInfo) -> bool:
         """Whether the training score is past the interval, and a quarter of its lead is lost."""

@@ -7,18 +7,14 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from evalreport.errors import Refused, unknown
+from evalreport.core.errors import Refused, unknown
 from evalreport.metrics.arguments import MAKERS, Maker, made
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
-from evalreport.results.base import TaskName
-from evalreport.results.examples import Value
+from evalreport.results.base import HAS_TARGET, TaskName
 from evalreport.tasks.coding import Coding
-from evalreport.tasks.grades import Grades
 
-# What a starter study's models are called, with the estimator and the parameters of each.
-StarterModels = dict[str, tuple[str, dict[str, object]]]
 Function = Callable[..., Any]
 
 
@@ -34,10 +30,8 @@ class Task(ABC):
     makers: ClassVar[Mapping[str, Maker]] = {}
     default_metrics: ClassVar[tuple[str, ...]]
     predictions: ClassVar[tuple[Needs, ...]] = ("values",)
-    # Keys of analysis.diagnostics.DIAGNOSTICS.
-    diagnostics: ClassVar[tuple[str, ...]]
-    # Whether a slice has a selection rate, a recall and a false-positive rate.
-    has_rates: ClassVar[bool] = False
+    # Whether it has exactly two classes, one of which is the positive one.
+    is_binary: ClassVar[bool] = False
     # What its rows are called.
     unit: ClassVar[str] = "row"
     # scikit-learn's class that ignores the features, and its strategies.
@@ -81,6 +75,11 @@ class Task(ABC):
     def arranged(self, order: Sequence[object], titles: Sequence[str]) -> "Task":
         """The same with its classes in that order, and with any `titles`, which go with it."""
         raise Refused(f"is for classification, and the task is {self.name}.")
+
+    @property
+    def has_target(self) -> bool:
+        """Whether rows have a true value to predict, which graded items lack."""
+        return HAS_TARGET[self.name]
 
     @property
     def has_order(self) -> bool:
@@ -136,22 +135,27 @@ class Task(ABC):
     def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
         """The built-in metric of that name."""
         if (spelling := canonical(name)) in self.makers:
-            return replace(
-                made(spelling, self.makers[spelling], params or {}), name=spelling, builtin=spelling
+            return self._named(
+                made(spelling, self.makers[spelling], params or {}), spelling, spelling
             )
         if (key := ALIASES.get(spelling, spelling)) in self.metrics:
-            if self.metrics[key].needs_order and not self.has_order:
+            if self.metrics[key].requires.order and not self.has_order:
                 raise Refused(
                     f'The metric "{name}" needs to know the order of the classes. List them in '
                     "the dataset's classes = [...].",
                     suggestion="classes",
                 )
-            return replace(self.metrics[key], name=spelling, builtin=key)
+            return self._named(self.metrics[key], spelling, key)
         usual = f"The usual choices are {', '.join(self.default_metrics)}."
         if spelling in (*known_names(), *MAKERS):
             raise Refused(f'The metric "{name}" {self.misfit(key)}. {usual}')
         fitting = [known for known in known_names() if ALIASES.get(known, known) in self.metrics]
         raise unknown(f'There is no metric "{name}".', spelling, fitting, advice=usual)
+
+    def _named(self, metric: Metric, name: str, builtin: str) -> Metric:
+        """A metric of the tables with its names, and a meaning that names this positive class."""
+        rows = f"“{self.positive_title}” rows" if self.positive_title else "a class's rows"
+        return replace(metric, name=name, builtin=builtin, meaning=metric.meaning.format(rows=rows))
 
     def mean_of(self, name: str, truth: Truth) -> Metric:
         """The study's metric of that name, which is the mean of a column of scores."""
@@ -170,22 +174,6 @@ class Task(ABC):
     ) -> Function:
         """One of scikit-learn's metrics, told what it would otherwise guess about the target."""
         return metric
-
-    def in_one_column(self, prediction: Prediction) -> tuple[Array, tuple[str, ...] | None]:
-        """What says most of a prediction in one value a row, with its labels if those are codes."""
-        return prediction.values.copy(), tuple(self.labels) or None
-
-    @abstractmethod
-    def grades(self, truth: Truth, prediction: Prediction, metric: Metric) -> Grades:
-        """How well each row was answered, where models are judged on that metric."""
-
-    def shown(self, values: Array) -> Sequence[Value]:
-        """Values of the target or of predictions, as examples show them."""
-        return list(values.astype(float).tolist())
-
-    def level(self, truth: Truth) -> float:
-        """The target of these rows in one number: its mean, or the share of the class to watch."""
-        return truth.mean(truth.values)
 
     def strata(self, values: Array) -> Array:
         """A code for each row, such that a fair share of the rows has its share of each code."""
@@ -230,8 +218,4 @@ class Task(ABC):
 
     def describe_constants(self, constants: Array) -> str:
         """What a baseline predicts, in words, from the constant of each split."""
-        raise NotImplementedError
-
-    def starter(self, values: Array) -> tuple[list[str], StarterModels]:
-        """The metrics and the models of a first study."""
         raise NotImplementedError

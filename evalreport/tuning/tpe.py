@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from evalreport.errors import Refused
+from evalreport.core.errors import Refused
 from evalreport.learners.learner import Candidate
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import SearchSpec
@@ -58,7 +58,7 @@ class Tpe(Tuner):
 
     def tell(self, trials: Sequence[Trial]) -> None:
         super().tell(trials)
-        merit = self.tuning.metric.merit
+        merit = self.tuning.metric.oriented
         with _quietly():
             for asked, trial in zip(self._pending, trials, strict=True):
                 # As the worst of scores, a failure steers the search away.

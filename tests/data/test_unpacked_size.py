@@ -19,12 +19,12 @@ import pyarrow.feather as feather
 import pyarrow.parquet as pq
 import pytest
 
-from evalreport import limits
-from evalreport.data.io.allowance import at_least
+from evalreport.core import limits
+from evalreport.core.errors import Refused
 from evalreport.data.io.sources import read_file
-from evalreport.errors import Refused
+from evalreport.data.io.unpacking import at_least
 from evalreport.study.schema.datasets import ReadSpec
-from tests.synthetic_logs import inspect_log, lm_eval_log, save
+from tests.data.scores.synthetic_logs import inspect_log, lm_eval_log, save
 from tests.users import become
 
 LIMIT = 100_000

@@ -1,0 +1,1 @@
+"""How checks run, and the checks that belong to no topic."""

@@ -1,0 +1,120 @@
+"""What a check is, and how checks are found and run. No check can stop a report."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from evalreport.core.errors import describe_error
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.findings import CODES, Check, Finding, Severity
+from evalreport.results.models import ModelResult
+
+if TYPE_CHECKING:
+    from evalreport.execution.experiment import Experiment, Model
+    from evalreport.execution.phases import Run
+    from evalreport.metrics.metric import Metric
+
+_Checked = TypeVar("_Checked")
+# With this set, a check that raises stops the build with its traceback.
+DEBUG = "EVALREPORT_DEBUG"
+
+
+class CannotCheck(Exception):
+    """A check applies, but cannot run. The message is a sentence that says why."""
+
+
+class Remark(NamedTuple):
+    """A finding, before it has its code and model."""
+
+    severity: Severity
+    message: str
+    columns: Sequence[str] = ()
+    named: Sequence[str] = ()
+    voids: Mapping[str, str] = {}
+
+
+# What a check has to say, or None where it does not apply.
+Found = Sequence[Remark] | None
+
+
+def warning(message: str, columns: Sequence[str] = (), named: Sequence[str] = ()) -> Remark:
+    return Remark("warning", message, columns, named)
+
+
+def voiding(
+    message: str, voids: Mapping[str, str], columns: Sequence[str] = (), named: Sequence[str] = ()
+) -> Remark:
+    """A warning that voids these models' scores. Each has a clause that follows "it"."""
+    return Remark("warning", message, columns, named, voids)
+
+
+def note(message: str, named: Sequence[str] = ()) -> Remark:
+    return Remark("note", message, named=named)
+
+
+class Checks(Generic[_Checked]):
+    """The checks on one kind of subject, each registered by this decorator as its module loads."""
+
+    def __init__(self) -> None:
+        self.registered: dict[str, tuple[Callable[[_Checked], Found], type]] = {}
+
+    def __call__(
+        self, code: str, task: type = object
+    ) -> Callable[[Callable[[_Checked], Found]], Callable[[_Checked], Found]]:
+        """Registers a check under one of `CODES`, for tasks of that class."""
+
+        def register(check: Callable[[_Checked], Found]) -> Callable[[_Checked], Found]:
+            self.registered[code] = check, task
+            return check
+
+        return register
+
+    def run(
+        self, checked: _Checked, task: object = None, model: str | None = None
+    ) -> tuple[list[Finding], list[Check]]:
+        """The findings, and the checks that applied and found nothing."""
+        findings: list[Finding] = []
+        quiet: list[Check] = []
+        for code in sorted(self.registered, key=list(CODES).index):
+            check, tasks = self.registered[code]
+            try:
+                found = check(checked) if isinstance(task, tasks) else None
+            except CannotCheck as reason:
+                quiet.append(Check(code=code, reason=str(reason)))
+            except Exception as error:
+                if os.environ.get(DEBUG):
+                    raise
+                quiet.append(Check(code=code, reason=f"It raised {describe_error(error)}"))
+            else:
+                findings += [Finding(code=code, model=model, **r._asdict()) for r in found or ()]
+                quiet += [Check(code=code)] if found == [] else []
+        return findings, quiet
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluated:
+    """One model that ran, with its experiment and its dataset's results."""
+
+    name: str
+    experiment: "Experiment"
+    dataset: DatasetResult
+    run: "Run"
+
+    @property
+    def model(self) -> "Model":
+        return self.experiment.models[self.name]
+
+    @property
+    def result(self) -> ModelResult:
+        return self.dataset.models[self.name]
+
+    @property
+    def metric(self) -> "Metric":
+        return self.experiment.metrics[0]
+
+
+# Checks on a dataset and its splits. No model of the study is fitted for them.
+data_check = Checks["Experiment"]()
+# Checks on one model: how it is set up, and what came of it.
+model_check = Checks[Evaluated]()

@@ -1,1 +1,0 @@
-"""Every finding, about data and about models."""

@@ -1,0 +1,78 @@
+"""The metrics of graded items: means of passes or of grades."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array, Prediction, Truth
+from evalreport.metrics.statistic import NotAvailable, OfMeans
+
+
+@dataclass(frozen=True)
+class GradeScale:
+    """What one metric's grades are like, over all models.
+
+    They are `shares` if every sample passed or failed, and `whole` if every item did too.
+    """
+
+    name: str
+    shares: bool
+    whole: bool
+    negative: bool
+    has_runs: bool
+    higher_is_better: bool
+    # How it is computed, where it is no plain mean.
+    params: Mapping[str, object]
+    # Whether a share is one of items, and not of tasks or of parts.
+    counts_items: bool
+
+
+def item_grades(at: int, prediction: Prediction) -> Array:
+    """Each item's mark on the metric at that place, as the mean of its runs."""
+    if prediction.grades is None:
+        raise NotAvailable("The model has no marks.")
+    grades: Array = prediction.grades[:, at].mean(axis=1)
+    return grades
+
+
+def weighed(at: int, truth: Truth, prediction: Prediction) -> Truth:
+    """The truth, with what each item weighs in this model's score on the metric at that place."""
+    if prediction.grade_weights is None:
+        return truth
+    return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, at])
+
+
+def _mean(at: int, truth: Truth, prediction: Prediction) -> OfMeans:
+    return OfMeans(weighed(at, truth, prediction), [item_grades(at, prediction)])
+
+
+def _size(at: int, truth: Truth, prediction: Prediction) -> float:
+    return weighed(at, truth, prediction).effective_rows
+
+
+def mean_grade(at: int, scale: GradeScale, truth: Truth) -> Metric:
+    uneven = truth.weighted or not scale.counts_items
+    counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
+    is_pass_rate = scale.shares and scale.counts_items
+    meaning = "the share of items that pass" if is_pass_rate else "a mean over the items"
+    if tries := scale.params.get("pass_at"):
+        meaning = f"the chance that at least one of {tries} tries at an item passes"
+    return Metric(
+        name=scale.name,
+        title=scale.name,
+        builtin="pass_rate" if is_pass_rate else "mean_mark",
+        params=scale.params,
+        meaning=meaning,
+        citation="Chen et al., 2021" if tries else "",
+        higher_is_better=scale.higher_is_better,
+        formula=partial(_mean, at),
+        range=(-math.inf if scale.negative else 0, 1 if scale.shares else math.inf),
+        scale="share" if scale.shares else "plain",
+        kind="passes" if counted else "marks",
+        size=partial(_size, at) if scale.whole else None,
+        heavy_tailed=not scale.shares,
+        grade_column=at,
+        has_runs=scale.has_runs,
+    )

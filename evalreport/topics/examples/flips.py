@@ -1,0 +1,28 @@
+"""Flips: the rows on which two models, or two builds of one model, have different marks."""
+
+import numpy as np
+
+from evalreport.metrics.prediction import Array
+
+# Marks are stored to seven figures, so two that differ by less than this share may be one.
+_ROUNDING = 2e-6
+# Two machines can differ this much in a prediction, as a share of the usual mark.
+_NOISE = 1e-9
+
+
+def stored(marks: Array) -> list[float]:
+    return [float(f"{mark:.7g}") for mark in marks.tolist()]
+
+
+def flipped(a: Array, b: Array, sign: int) -> tuple[Array, Array]:
+    """The rows where `a` has the better mark, and the worse, each with the widest gap first."""
+    gaps, sizes = sign * (a - b), np.maximum(np.abs(a), np.abs(b))
+    rows = np.flatnonzero(np.abs(gaps) > _ROUNDING * sizes + _NOISE * np.median(sizes))
+    rows = rows[np.argsort(-np.abs(gaps[rows]), kind="stable")]
+    return rows[gaps[rows] > 0], rows[gaps[rows] < 0]
+
+
+def shared_out(first: Array, second: Array, most: int) -> tuple[Array, Array]:
+    """The start of each list, `most` in all. Each gets half, and what the other leaves."""
+    first = first[: max((most + 1) // 2, most - len(second))]
+    return first, second[: most - len(first)]

@@ -1,0 +1,240 @@
+"""Measures how far test rows have moved from training rows. It needs no fit."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from evalreport.data.columns import Column
+from evalreport.data.dataset import Dataset
+from evalreport.data.parsing.identifiers import names_rows
+from evalreport.execution.experiment import Experiment
+from evalreport.metrics.prediction import Array
+from evalreport.results.cohorts import FINAL
+from evalreport.results.shift import MISSING, MissingCode, Shift, Stability
+from evalreport.stats import stability
+from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
+from evalreport.stats.multiplicity import holm
+from evalreport.tasks.labels import as_text
+
+_BINS = 10
+_MOST_KEPT = 20
+_RISK = 0.01
+# The usual mark of a large move. The target is held to less, since every score depends on it.
+LARGE_PSI, _TARGET_PSI = 0.25, 0.1
+_TARGET_RATIO = 1.5
+_MORE_MISSING = 0.2
+# What people write for a missing number: 0, -1, -9, 99, 999.9 and so on. A lone 9 is September.
+_CODE = re.compile(r"0|-[1789]|-?9+[89](\.9+)?|-?9\.9+")
+_LEAST_CODED = 0.05
+_found: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows of a dataset."""
+
+    dataset: Dataset
+    rows: Array
+
+    @cached_property
+    def weights(self) -> Array:
+        """They add up to the number of rows."""
+        weights = self.dataset.truth.relative_weights[self.rows]
+        return np.asarray(weights / (weights.mean() or 1))
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """Numbered from 0."""
+        if (groups := self.dataset.groups) is None:
+            return None
+        return np.unique(groups.values[self.rows], return_inverse=True)[1]
+
+
+def measured_shifts(experiment: Experiment) -> list[Shift]:
+    """For each cohort, and for each split that was not drawn at random."""
+    if experiment not in _found:
+        _found[experiment] = list(_shifts(experiment))
+    return _found[experiment]
+
+
+def is_shifted(experiment: Experiment) -> bool:
+    """Whether the rows that rank the models are unlike those that trained them.
+
+    In time the calendar's columns always move, so only the target counts there.
+    """
+    splits = [each for each in measured_shifts(experiment) if each.kind == "split"]
+    timeless = experiment.dataset.timeline is None
+    return any(each.target.shifted or (each.found and timeless) for each in splits)
+
+
+def _shifts(experiment: Experiment) -> Iterator[Shift]:
+    dataset, splits, pairs = experiment.dataset, experiment.splits, []
+    if experiment.splitter.is_given and len(splits.splits[0].train):
+        for at, split in enumerate(splits.splits):
+            title = f"Fold {at + 1}" if splits.folds > 1 else "Test rows"
+            pairs.append(
+                (str(at), title, Sample(dataset, split.train), Sample(dataset, split.test))
+            )
+    if refit := experiment.refit:
+        train = Sample(dataset, refit.train)
+        if experiment.final:
+            pairs.append((FINAL, "Final test set", train, Sample(dataset, refit.test)))
+        for name, external in dataset.externals.items():
+            pairs.append(
+                (name, external.title, train, Sample(external, np.arange(len(external.y))))
+            )
+    names = [name for name, column in experiment.features.items() if not names_rows(name, column)]
+    # Later dates are meant to differ.
+    names = [name for name in names if name not in dataset.metadata.schema.dates]
+    pairs = [pair for pair in pairs if len(pair[-1].rows) >= FEWEST_ROWS]
+    for name, title, train, test in pairs:
+        target, *features = _tested(names, train, test, _RISK / len(pairs))
+        yield Shift(
+            name=name,
+            title=title,
+            kind="split" if name.isdigit() else "cohort",
+            train_rows=len(train.rows),
+            test_rows=len(test.rows),
+            target=target,
+            features=sorted(features, key=lambda each: (not each.shifted, -each.psi))[:_MOST_KEPT],
+            tested=len(features),
+            shifted=sum(each.shifted for each in features),
+        )
+
+
+def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Iterator[Stability]:
+    """The target and then each feature, with p adjusted for their number."""
+    dataset, sides = train.dataset, (train, test)
+    first, second = (side.dataset.target.take(side.rows) for side in sides)
+    measured = [
+        stability_of(dataset.target_name, first, second, train, test, dataset.task.positive)
+    ]
+    codes = [_missing_code(first, second)]
+    for name in names:
+        first, second = (side.dataset.columns[name].take(side.rows) for side in sides)
+        measured.append(stability_of(name, first, second, train, test))
+        codes.append(_missing_code(first, second))
+    for at, ((each, _), p) in enumerate(zip(measured, holm([p for _, p in measured]), strict=True)):
+        large = each.psi >= (LARGE_PSI if at else _TARGET_PSI)
+        if not at and each.value is not None:
+            # A rare event's rate can double with no mark on the index.
+            least, most = sorted((each.train or 0, each.test or 0))
+            large |= most >= _TARGET_RATIO * least
+        shifted = large and (p or 0) <= risk
+        code = codes[at] if shifted else None
+        yield each.model_copy(update={"p_adjusted": p, "shifted": shifted, "missing_code": code})
+
+
+def stability_of(
+    name: str, first: Column, second: Column, train: Sample, test: Sample, code: int | None = None
+) -> tuple[Stability, float]:
+    """With its p. Categories are told by that `code`'s value, or else the one that moved most."""
+    index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
+    # Edges from the training rows alone would make those look too even, and the test too eager.
+    a, b = bins = _binned(first, second, _pooled_edges)
+    effects = (
+        stability.design_effect(a, train.weights, train.groups),
+        stability.design_effect(b, test.weights, test.groups),
+    )
+    value, before, after = _summary(first, second, train.weights, test.weights, code)
+    moved = Stability(column=name, psi=index, value=value, train=before, test=after)
+    return moved, stability.p_value(*_counts(bins, train, test), effects)
+
+
+def _missing_code(train: Column, test: Column) -> MissingCode | None:
+    """The commonest test value outside the training range, if it looks like a code for missing."""
+    known = train.values[~train.missing]
+    # A flag that is always 1 in training may well be 0 elsewhere.
+    if train.categories is not None or not len(known) or not np.ptp(known):
+        return None
+    outside = test.values[(test.values < known.min()) | (test.values > known.max())]
+    values, rows = np.unique(outside, return_counts=True)
+    if rows.max(initial=0) < max(_LEAST_CODED * len(test.values), stability.FEWEST_EXPECTED):
+        return None
+    value = float(values[rows.argmax()])
+    if not _CODE.fullmatch(as_text(value)):
+        return None
+    return MissingCode(value=value, share=rows.max() / len(test.values))
+
+
+def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Array, Array]:
+    count = max(int(each.max()) for each in bins) + 1
+    return np.bincount(bins[0], train.weights, count), np.bincount(bins[1], test.weights, count)
+
+
+def _edges(values: Array, count: int) -> Array:
+    """The upper ends of about `count` bins of equal size, or of one bin a value if those are few.
+
+    A value that fills a bin is alone in it. Quantiles would put it with all the values below it.
+    """
+    distinct, rows = np.unique(values, return_counts=True)
+    if len(distinct) <= count:
+        ends = distinct
+    else:
+        ends = np.quantile(values, np.arange(1, count) / count, method="lower")
+    heavy = distinct[(rows * count >= len(values)) & (rows >= stability.FEWEST_EXPECTED)]
+    return np.unique(np.concatenate([ends, heavy, np.nextafter(heavy, -np.inf)]))
+
+
+def _training_edges(train: Array, test: Array, count: int) -> Array:
+    """Values outside the training rows' range get bins of their own."""
+    ends = [np.nextafter(train.min(), -np.inf), train.max()] if len(train) else []
+    return np.union1d(_edges(train, count), ends)
+
+
+def _pooled_edges(train: Array, test: Array, count: int) -> Array:
+    return _edges(np.concatenate([train, test]), count)
+
+
+def _binned(
+    first: Column, second: Column, edges: Callable[[Array, Array, int], Array]
+) -> tuple[Array, Array]:
+    """About ten ranges of numbers, or categories, and missing values. Thin bins are joined."""
+    values, missing = (
+        np.concatenate([getattr(c, key) for c in (first, second)]) for key in ("values", "missing")
+    )
+    fewer = min(len(first.values), len(second.values))
+    if first.categories is None:
+        count = min(max(fewer // (2 * stability.FEWEST_EXPECTED), 2), _BINS)
+        train, test = (column.values[~column.missing] for column in (first, second))
+        values = np.searchsorted(edges(train, test, count), values)
+    bins = np.unique(np.where(missing, -1, values), return_inverse=True)[1]
+    thin = np.bincount(bins) * fewer / len(bins) < stability.FEWEST_EXPECTED
+    if thin.sum() > 1:
+        bins = np.unique(np.where(thin[bins], -1, bins), return_inverse=True)[1]
+    return bins[: len(first.values)], bins[len(first.values) :]
+
+
+def _summary(
+    first: Column, second: Column, before: Array, after: Array, code: int | None
+) -> tuple[str | None, float | None, float | None]:
+    """A value and its two shares, or else the two means."""
+    missing = [float(c.missing @ w / len(w)) for c, w in ((first, before), (second, after))]
+    if second.categories is None:
+        if abs(missing[0] - missing[1]) > _MORE_MISSING or 1 in missing:
+            return MISSING, missing[0], missing[1]
+        with np.errstate(all="ignore"):
+            means = (
+                np.nansum(c.values * w) / w[~c.missing].sum()
+                if is_aggregate(c.values[w > 0])
+                else np.nan
+                for c, w in ((first, before), (second, after))
+            )
+        return None, float(next(means)), float(next(means))
+    labels = [*second.categories, MISSING]
+    a, b = (
+        np.bincount(c.values % len(labels), w, len(labels)) / len(w)
+        for c, w in ((first, before), (second, after))
+    )
+    codes = np.concatenate([first.values, second.values]) % len(labels)
+    common = np.bincount(codes, minlength=len(labels)) >= FEWEST_ROWS
+    at = int((np.abs(a - b) * common + 1e-9 * a).argmax()) if code is None else code
+    return (
+        labels[at] if common[at] or code is not None else "(rare values)",
+        float(a[at]),
+        float(b[at]),
+    )

@@ -1,0 +1,105 @@
+import re
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_curve
+
+from tests.report import factory
+from tests.report.filled import figures
+from tests.report.test_drawing import drawn, place, tips
+from tests.site.test_pages import pages_of
+
+
+def corners(path):
+    return [tuple(map(float, pair)) for pair in re.findall(r"[ML]([\d.]+),([\d.]+)", path.get("d"))]
+
+
+def tipped(svg):
+    return {p.findtext("title"): p for p in svg.iter("path") if p.find("title") is not None}
+
+
+def guide(svg):
+    (path,) = [p for p in svg.iter("path") if p.get("stroke-dasharray") == "3,3"]
+    return corners(path)
+
+
+def in_units(points, diagonal):
+    """Pixels as values, given a drawn line from (0, 0) to (1, 1)."""
+    start, end = np.array(diagonal)
+    assert start[0] < end[0]
+    assert start[1] > end[1]
+    return (np.array(points) - start) / (end - start)
+
+
+def with_roc(x, y):
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["curves"]["classes"][0].update(roc={"x": x, "y": y}, roc_auc=0.5)
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[90, 10], [30, 70]]
+    )
+    return drawn(figures(dataset, "curves", "m0")[0].chart)
+
+
+def test_a_constant_scorers_roc_is_the_diagonal():
+    x, y, _ = roc_curve([0, 1, 1, 0, 0], [0.3] * 5)
+    svg = with_roc(x.tolist(), y.tolist())
+    assert corners(tipped(svg)["ROC AUC 0.500"]) == guide(svg)
+
+
+def test_roc_has_false_positives_across_and_recall_up():
+    x, y = [0, 0, 0.2, 0.2, 1], [0, 0.4, 0.6, 0.9, 1]
+    svg = with_roc(x, y)
+    line, dot = tipped(svg).values()
+    assert in_units(corners(line), guide(svg)) == pytest.approx(np.c_[x, y], abs=0.002)
+    assert in_units(place(dot), guide(svg)) == pytest.approx([0.1, 0.7], abs=0.002)
+    turned = {text.text: "rotate" in text.get("transform", "") for text in svg.iter("text")}
+    assert (turned["Recall"], turned["False-positive rate"]) == (True, False)
+
+
+def test_precision_steps_keep_their_order_and_chance_is_the_class_share():
+    dataset = factory.dataset()
+    steps = {"x": [0, 0.5, 0.5, 1], "y": [1, 1, 0.25, 0.25]}
+    dataset["models"]["m0"]["curves"]["classes"][0].update(precision_recall=steps, share=0.25)
+    dataset["models"]["m0"]["class_report"] = factory.report_of(
+        dataset["classes"], [[90, 10], [30, 70]]
+    )
+    svg = drawn(figures(dataset, "curves", "m0")[1].chart)
+    start, edge, foot, end = corners(next(iter(tipped(svg).values())))
+    assert start[1] == edge[1] < foot[1] == end[1] == guide(svg)[0][1]
+    assert tips(svg)[1] == "Its predictions: precision 0.875, recall 0.700"
+
+
+def test_of_26_classes_all_are_drawn_and_the_weakest_are_named():
+    roc = figures(factory.dataset(["A"], list("abcdefghijklmnopqrstuvwxyz")), "curves", "m0")[0]
+    assert len(tips(drawn(roc.chart))) == len(roc.table.rows) == 26
+    assert [key.label.split()[0] for key in roc.legend] == ["z", "y", "x", "Other", "Chance"]
+
+
+def test_calibration_has_a_dot_for_each_bin_and_thresholds_a_line_for_each_rate():
+    *_, calibration, thresholds = figures(factory.dataset(), "curves", "m0")
+    svg = drawn(calibration.chart)
+    _, *dots = tipped(svg).values()
+    expected = [(p, p**0.9) for p in np.arange(0.05, 1, 0.1)]
+    found = in_units([place(dot) for dot in dots], guide(svg))
+    assert found == pytest.approx(np.array(expected), abs=0.002)
+    lines = {name: corners(path) for name, path in tipped(drawn(thresholds.chart)).items()}
+    assert {name: len(line) for name, line in lines.items()} == {
+        "F1": 101,
+        "Precision": 100,
+        "Recall": 101,
+    }
+    assert lines["Recall"][0][1] < lines["Recall"][-1][1]
+
+
+def test_the_study_overlays_each_model_that_has_curves_under_its_legend_label():
+    dataset = factory.dataset(["A", "B", "C"])
+    dataset["models"]["m1"]["curves"] = None
+    overlays, pages = figures(dataset, "curves"), pages_of(dataset)
+    assert [len(tips(drawn(figure.chart))) for figure in overlays] == [2, 2, 22]
+    for figure in overlays:
+        series = {mark.series for mark in [*figure.chart.lines, *figure.chart.points]}
+        assert series == {key.label for key in figure.legend[:-1]}
+    assert "so these have none: B." in pages["index.html"]
+    lacking = [path for path, text in pages.items() if "There are no ROC" in text]
+    assert sorted(lacking) == ["d/m1.html", "report.html"]
+    assert not figures(dataset, "curves", "baseline")
