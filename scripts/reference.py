@@ -19,7 +19,7 @@ from typing import Any, Literal, get_args, get_origin
 import typer.main
 
 from evalreport.cli.program import EXIT_STATUSES, app
-from evalreport.compiler.schema import schema
+from evalreport.commands.schema import schema
 from evalreport.results import Results
 from evalreport.results.base import Record
 
@@ -166,9 +166,8 @@ def parameter_item(parameter: Any) -> str:
 def results_page() -> Iterator[str]:
     yield from ("# results.json", NOTICE.format("evalreport/results"))
     yield "After a field's name, `[]` means a list, and `{}` an object by name."
-    headings = record_headings()
-    for record, heading in headings.items():
-        yield from (f"## {heading}", inspect.cleandoc(record.__doc__), fields(record, headings))
+    for record in records():
+        yield from (f"## {record.__name__}", inspect.cleandoc(record.__doc__), fields(record))
 
 
 def types_in(annotation: Any) -> Iterator[Any]:
@@ -184,8 +183,8 @@ def record_in(annotation: Any) -> type[Record] | None:
     return next((part for part in classes if issubclass(part, Record)), None)
 
 
-def record_headings() -> dict[type[Record], str]:
-    """A distinct heading for each record of the results, module by module, the outermost first."""
+def records() -> list[type[Record]]:
+    """Every record of the results, module by module, the outermost first."""
     reached: list[type[Record]] = [Results]
     for record in reached:
         for field in record.model_fields.values():
@@ -193,12 +192,7 @@ def record_headings() -> dict[type[Record], str]:
             if inner and inner not in reached:
                 reached.append(inner)
     modules = [record.__module__ for record in reached]
-    names = Counter(record.__name__ for record in reached)
-    headings = {}
-    for record in sorted(reached, key=lambda record: modules.index(record.__module__)):
-        topic = record.__module__.rpartition(".")[2]
-        headings[record] = record.__name__ + (f" ({topic})" if names[record.__name__] > 1 else "")
-    return headings
+    return sorted(reached, key=lambda record: modules.index(record.__module__))
 
 
 @cache
@@ -218,14 +212,14 @@ def field_docstrings(record: type[Record]) -> dict[str, str]:
     return docstrings
 
 
-def fields(record: type[Record], headings: dict[type[Record], str]) -> str:
+def fields(record: type[Record]) -> str:
     """A line for each field that has a description, after one line for all the others."""
     docstrings, plain, described = field_docstrings(record), [], []
     for name, field in record.model_fields.items():
         parts = [*types_in(field.annotation)]
         shape = "".join({list: "[]", dict: "{}"}.get(get_origin(part), "") for part in parts)
         inner = record_in(field.annotation)
-        label = link(f"`{name}{shape}`", headings[inner]) if inner else f"`{name}{shape}`"
+        label = link(f"`{name}{shape}`", inner.__name__) if inner else f"`{name}{shape}`"
         choices = [v for part in parts if get_origin(part) is Literal for v in get_args(part)]
         description = docstrings.get(name, "")
         if description or choices:

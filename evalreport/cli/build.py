@@ -1,4 +1,4 @@
-"""`evalreport build`."""
+"""The command `evalreport build`."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,23 +8,25 @@ import typer
 
 from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
-from evalreport.cli.program import app, examples
+from evalreport.cli.program import app, examples, exit_statuses
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.core.errors import FAILED, GATE_FAILED, EvalreportError
 
-_Strict = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on any warning.")]
+_Strict = Annotated[
+    bool, typer.Option("--strict", help="Exit with status 1 on any warning that is not muted.")
+]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
-# For `serve`, which holds the build's stdin, and follows it by a file of events. A build that is
-# given no such file stands by for one.
+# Options that `serve` passes. It follows a build by the file of events; without one, the build
+# waits for its name on stdin.
 _Served = Annotated[bool, typer.Option("--served", hidden=True)]
 _Events = Annotated[Path | None, typer.Option("--events", hidden=True)]
 
 
 @app.command(
     epilog=examples("evalreport build studies/", "evalreport build churn.toml -o public --strict")
-    + "\n\nExit status: 2 bad input; 3 a gate failed; 1 a model failed, or --strict met a warning."
+    + f"\n\n{exit_statuses()}"
 )
 def build(
     paths: program.Studies,
@@ -42,7 +44,10 @@ def build(
     served: _Served = False,
     events: _Events = None,
 ) -> None:
-    """Evaluate studies and write their site."""
+    """Evaluate studies and write their site.
+
+    The decision and leaderboard go to stdout, and progress and warnings to stderr.
+    """
     with interruptible(), ExitStack() as stack:
         from evalreport.cli import summary, terminal
         from evalreport.commands.serve.events import Relay
@@ -53,7 +58,8 @@ def build(
         pool = stack.enter_context(Pool(jobs, scheduler))
         if served:
             order = follow_server()
-            if not (events := events or stand_by(order, paths, pool)):
+            events = events or stand_by(order, paths, pool)
+            if not events:
                 return
         progress, changes = terminal.watch(quiet=quiet), list[str]()
         relay = Relay(progress, events) if events else None
@@ -86,7 +92,8 @@ def build(
     if relay:
         relay.end(failures, published=True)
     terminal.say(*warnings, *failures, error=True)
-    if unmet := [line for results in studies for line in terminal.failed_gates(results)]:
+    unmet = [line for results in studies for line in terminal.failed_gates(results)]
+    if unmet:
         terminal.say(*unmet, error=True)
         raise typer.Exit(GATE_FAILED)
     if failures or (strict and warnings):

@@ -1,4 +1,4 @@
-"""`evalreport cache`."""
+"""The commands `evalreport cache info` and `evalreport cache prune`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +10,10 @@ from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER
 
 _Days = Annotated[
-    float, typer.Option("--days", metavar="N", min=0, help="What counts as recent; 0 removes all.")
+    float,
+    typer.Option(
+        "--days", metavar="N", min=0, help="Keep entries used within N days; 0 removes all."
+    ),
 ]
 
 cache_app = typer.Typer(help="Look after the cache.", no_args_is_help=True, rich_markup_mode=None)

@@ -1,4 +1,4 @@
-"""`evalreport check`."""
+"""The command `evalreport check`."""
 
 from evalreport.cli import program
 from evalreport.cli.interrupts import interruptible
@@ -7,7 +7,11 @@ from evalreport.cli.program import app, examples
 
 @app.command(epilog=examples("evalreport check studies/"))
 def check(paths: program.Studies) -> None:
-    """Validate studies and their data, without fitting."""
+    """Validate studies and their data, without fitting.
+
+    It prints how the data was read, the findings about it and the number of fits. It does import a
+    study's modules and call its loaders.
+    """
     with interruptible():
         from evalreport.cli import terminal
         from evalreport.commands import check as command

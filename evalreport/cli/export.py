@@ -1,4 +1,4 @@
-"""`evalreport export`."""
+"""The command `evalreport export`."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -13,11 +13,26 @@ from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER
 from evalreport.core.errors import FAILED, InputError, Problem
 
-_Splits = Annotated[bool, typer.Option("--splits", help="Each split's training and test rows.")]
-_Predictions = Annotated[bool, typer.Option("--predictions", help="Each test row's predictions.")]
-_Dataset = Annotated[str | None, typer.Option("--dataset", metavar="NAME", help="Default: all.")]
+_Splits = Annotated[
+    bool,
+    typer.Option(
+        "--splits", help="Each split's rows, as CSV: `dataset`, `split`, `id` and `role`."
+    ),
+]
+_Predictions = Annotated[
+    bool,
+    typer.Option(
+        "--predictions",
+        help="Each test row, as CSV: `dataset`, `model`, `split`, `id`, `actual`, `prediction`, "
+        "any `probability_LABEL` and `score_LABEL`, and `answer`, an outside model's own text.",
+    ),
+]
+_Dataset = Annotated[
+    str | None, typer.Option("--dataset", metavar="NAME", help="Only this dataset.")
+]
 _Model = Annotated[
-    str | None, typer.Option("--model", metavar="NAME", help="Default: all but the baseline.")
+    str | None,
+    typer.Option("--model", metavar="NAME", help="Only this model. Default: all but the baseline."),
 ]
 _Figures = Annotated[
     Path | None, typer.Option("--figures", metavar="DIR", help="Every chart, for a paper.")
@@ -29,10 +44,12 @@ _Tables = Annotated[
 _Formats = Annotated[
     list[str] | None,
     typer.Option(
-        "--format", metavar="NAME", help="Figures: svg, pdf or png. Tables: tex, md or csv."
+        "--format",
+        metavar="NAME",
+        help="Figures: svg (default), pdf or png. Tables: tex (default), md or csv. Repeatable.",
     ),
 ]
-# The first of each is its default.
+# Each option's formats, its default first.
 _FORMATS = {"--figures": ("svg", "pdf", "png"), "--tables": ("tex", "md", "csv")}
 
 
@@ -58,8 +75,15 @@ def export(
     no_cache: program.NoCache = False,
     quiet: program.Quiet = False,
 ) -> None:
-    """Write a study's splits, predictions, figures or tables."""
-    folders = {key: each for key, each in zip(_FORMATS, (figures, tables), strict=True) if each}
+    """Write a study's splits, predictions, figures or tables.
+
+    In CSV, splits count from 0, and a final test set is `final`. Weights add the column `weight`.
+    Text that a spreadsheet would run as a formula gets a leading `'`, which evalreport ignores on
+    reading.
+
+    Figures and tables ignore gates. A whole study's export deletes its outdated, unedited files.
+    """
+    folders = {key: path for key, path in zip(_FORMATS, (figures, tables), strict=True) if path}
     if splits + predictions + bool(folders) != 1:
         text = "export needs one of --splits and --predictions, or else --figures or --tables."
         raise InputError([Problem("", "", text)])

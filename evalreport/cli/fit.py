@@ -1,4 +1,4 @@
-"""`evalreport fit`."""
+"""The command `evalreport fit`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,10 +13,11 @@ from evalreport.core.cache import DEFAULT_FOLDER
 _Model = Annotated[str, typer.Option("--model", metavar="NAME", help="The model to fit.")]
 _File = Annotated[
     Path,
-    typer.Option("-o", "--output", metavar="FILE", help="joblib, or skops if it ends in .skops."),
+    typer.Option("-o", "--output", metavar="FILE", help="A joblib file, or a .skops file."),
 ]
 _Dataset = Annotated[
-    str | None, typer.Option("--dataset", metavar="NAME", help="Needed if the model is on several.")
+    str | None,
+    typer.Option("--dataset", metavar="NAME", help="The dataset, if the model is on several."),
 ]
 _AllRows = Annotated[bool, typer.Option("--all-rows", help="Fit on the final test set too.")]
 

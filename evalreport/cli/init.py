@@ -1,4 +1,4 @@
-"""`evalreport init`."""
+"""The command `evalreport init`."""
 
 import shlex
 from collections.abc import Sequence
@@ -31,28 +31,34 @@ _Scores = Annotated[
 ]
 _Id = Annotated[
     str | None,
-    typer.Option(
-        "--id", metavar="COLUMN", help="With --scores: names each item. Default: guessed."
-    ),
+    typer.Option("--id", metavar="COLUMN", help="With --scores: the items' ids. Default: guessed."),
 ]
 _NewStudy = Annotated[
     Path | None,
-    typer.Option("-o", "--output", metavar="FILE", help="Default: the data's name, with .toml."),
+    typer.Option(
+        "-o", "--output", metavar="FILE", help="The study. Default: the data's name, with .toml."
+    ),
 ]
 _Task = Annotated[
     Literal["classification", "regression"] | None,
-    typer.Option("--task", help="Default: guessed from the target's values."),
+    typer.Option("--task", help="The task: classification or regression. Default: guessed."),
 ]
 _Encoding = Annotated[
-    str | None, typer.Option("--encoding", metavar="NAME", help="Such as cp1252. Default: UTF-8.")
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="The text encoding, such as cp1252. Default: UTF-8."
+    ),
 ]
 _Sheet = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.")]
 _Decimal = Annotated[
-    str | None, typer.Option("--decimal", metavar="MARK", help="A point or a comma.")
+    str | None,
+    typer.Option("--decimal", metavar="CHAR", help="The decimal separator: a point or a comma."),
 ]
 _Missing = Annotated[
     list[str] | None,
-    typer.Option("--missing", metavar="CELL", help="Means a missing value. Repeatable."),
+    typer.Option(
+        "--missing", metavar="CELL", help="A cell that means a missing value. Repeatable."
+    ),
 ]
 
 
@@ -76,7 +82,11 @@ def init(
     decimal: _Decimal = None,
     missing: _Missing = None,
 ) -> None:
-    """Write a starter study for a data file, or for graded items. It overwrites nothing."""
+    """Write a starter study for a data file, or for graded items. It overwrites nothing.
+
+    It guesses the task, identifiers, groups, times and other tools' predictions, and states each
+    guess and question in the study's comments.
+    """
     if (target is None) == (not scores):
         raise typer.BadParameter(
             "give either the column to predict, or the one that grades each item.",
@@ -102,7 +112,7 @@ def init(
             started = command.init(data[0], target, output, task, given)
     study = shlex.quote(str(started.study))
     if isinstance(started.checked, Sequence):
-        questions = [f"question: {each.key}: {each.message}" for each in started.checked]
+        questions = [f"question: {problem.key}: {problem.message}" for problem in started.checked]
         terminal.say(*started.remarks, *questions, "")
         then = f"Answer the {count(len(questions), 'question')} in its comments"
     else:

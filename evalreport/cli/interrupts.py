@@ -14,7 +14,7 @@ _SECONDS_TO_TIDY = 1.0
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Libraries can swallow an interrupt or turn it into another error, so it is noted here."""
+    """Ends the process on Ctrl-C, even if a library swallows the interrupt or changes its type."""
     pressed = threading.Event()
 
     def interrupt(*_: object) -> NoReturn:

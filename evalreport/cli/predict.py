@@ -1,4 +1,4 @@
-"""`evalreport predict`."""
+"""The command `evalreport predict`."""
 
 import contextlib
 import sys
@@ -21,7 +21,11 @@ _Trust = Annotated[
 
 @app.command(epilog=examples("evalreport predict forest.joblib new.csv -o predictions.csv"))
 def predict(file: _File, data: _Data, output: program.Table = None, trust: _Trust = None) -> None:
-    """Write a fitted model's predictions as CSV. Loading a joblib file runs code."""
+    """Write a fitted model's predictions as CSV. Loading a joblib file runs code.
+
+    The columns are `id`, `prediction` and any `probability_LABEL`. It warns of unseen categories,
+    and of libraries whose versions differ from those at the fit.
+    """
     with interruptible():
         from evalreport.cli import terminal
         from evalreport.commands import predict as command

@@ -1,12 +1,24 @@
-"""The program to which each command adds itself, and the options that several share."""
+"""The typer application that each command is added to, and the options that several share."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from evalreport.cli.interrupts import INTERRUPTED
+from evalreport.core.errors import BAD_INPUT, FAILED, GATE_FAILED
+
+# In the order in which they apply.
+EXIT_STATUSES = {
+    INTERRUPTED: "Ctrl-C.",
+    BAD_INPUT: "Bad input, or a failure of a file, cluster, port or memory. The old site stands.",
+    GATE_FAILED: "A gate failed. The site is written.",
+    FAILED: "A model failed, or `--strict` met a warning. The site is written.",
+    0: "Success.",
+}
+
 Studies = Annotated[
-    list[Path], typer.Argument(metavar="PATH...", help="Study files, or folders of them.")
+    list[Path], typer.Argument(metavar="PATH...", help="Study files, or folders of TOML studies.")
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The site's folder.")]
 Quiet = Annotated[
@@ -18,7 +30,9 @@ Jobs = Annotated[
 CacheFolder = Annotated[Path, typer.Option("--cache", metavar="DIR", help="The cache's folder.")]
 CacheSize = Annotated[
     float,
-    typer.Option("--cache-size", metavar="MB", min=0, help="Past this, the cache is pruned."),
+    typer.Option(
+        "--cache-size", metavar="MB", min=0, help="The size past which the cache is pruned."
+    ),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 Scheduler = Annotated[
@@ -26,11 +40,12 @@ Scheduler = Annotated[
 ]
 Templates = Annotated[
     Path | None,
-    typer.Option("--templates", metavar="DIR", help="Templates that override the built-in ones."),
+    typer.Option("--templates", metavar="DIR", help="A folder with your own base.html."),
 ]
 Study = Annotated[Path, typer.Argument(metavar="STUDY", help="A study file.")]
 Table = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
+    Path | None,
+    typer.Option("-o", "--output", metavar="FILE", help="The CSV file. Default: standard output."),
 ]
 
 
@@ -42,8 +57,14 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def exit_statuses() -> str:
+    """An epilog that lists the exit statuses."""
+    lines = (f"  {status:>3}  {meaning}" for status, meaning in EXIT_STATUSES.items())
+    return "\n".join(["\b", "Exit status:", *lines])
+
+
 def examples(*lines: str) -> str:
-    """The end of a command's help. The first character keeps its lines from being rewrapped."""
+    """An epilog of example commands. Its leading backspace keeps them from being rewrapped."""
     return "\n".join(["\b", "Examples:", *(f"  {line}" for line in lines)])
 
 

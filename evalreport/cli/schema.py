@@ -1,15 +1,15 @@
-"""`evalreport schema`."""
+"""The command `evalreport schema`."""
 
 from evalreport.cli.program import app, examples
 
 
-@app.command(
-    epilog=examples("evalreport schema > evalreport.schema.json")
-    + "\n\n\b\nThen make this a study's first line, for an editor that uses Taplo:"
-    "\n  #:schema ./evalreport.schema.json"
-)
+@app.command(epilog=examples("evalreport schema > evalreport.schema.json"))
 def schema() -> None:
-    """Print the study language as JSON Schema, for editors."""
+    """Print the study language as JSON Schema, for editors.
+
+    Save it as `evalreport.schema.json`, and make `#:schema ./evalreport.schema.json` a study's
+    first line. Editors that use Taplo then complete its keys.
+    """
     import json
 
     from evalreport.commands import schema as command

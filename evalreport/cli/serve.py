@@ -1,4 +1,4 @@
-"""`evalreport serve`."""
+"""The command `evalreport serve`."""
 
 import contextlib
 import signal
@@ -14,7 +14,7 @@ from evalreport.cli.program import app, examples
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 
 _Port = Annotated[
-    int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 picks a free port.")
+    int, typer.Option("--port", metavar="N", min=0, max=65535, help="The port; 0 picks a free one.")
 ]
 
 
@@ -29,7 +29,10 @@ def serve(
     no_cache: program.NoCache = False,
     templates: program.Templates = None,
 ) -> None:
-    """Serve the site on this machine, and rebuild it on a change."""
+    """Serve the site on this machine, and rebuild it on a change.
+
+    It answers only on 127.0.0.1, and open pages reload.
+    """
     from evalreport.cli import terminal
     from evalreport.commands.serve.loop import Server
     from evalreport.commands.serve.process import Processes
@@ -46,7 +49,7 @@ def serve(
 
 
 def _flags(**values: object) -> list[str]:
-    """Parsed options as arguments again, for `serve` to hand to each build."""
+    """Turns parsed options back into arguments, for `serve` to hand to each build."""
     return [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in values.items()

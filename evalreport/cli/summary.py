@@ -49,11 +49,11 @@ def prose(*texts: str) -> list[str]:
 
 
 def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[str]:
-    """Aligned columns, without the empty ones. The widest wrap first, and the `numbers` last."""
-    columns = {at: cells for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
+    """Rows as aligned lines, without empty columns. The column `numbers` is the last to wrap."""
+    columns = {index: cells for index, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
     grid = Table.grid(padding=(0, 2, 0, 0))
-    for at, cells in columns.items():
-        whole = at == numbers and max(map(cell_len, cells)) <= _width() // 3
+    for index, cells in columns.items():
+        whole = index == numbers and max(map(cell_len, cells)) <= _width() // 3
         grid.add_column(overflow="fold", no_wrap=whole)
     for row in zip(*columns.values(), strict=True):
         grid.add_row(*(Text(inert(cell)) for cell in row))
@@ -61,6 +61,7 @@ def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[
 
 
 def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
+    """The lines that a build prints for one study."""
     for view in dataset_views(results):
         conclusion = view.dataset.conclusion
         opening = heading(f"{results.study}/{view.name}: {results.title}")
@@ -100,6 +101,7 @@ def _in_brief(view: DatasetView, room: int) -> list[str]:
 
 
 def _in_full(view: DatasetView) -> Iterator[str]:
+    """Every model and every comparison, for `--verbose`."""
     yield from _leaderboard(view, view.dataset.models)
     for family in families(view):
         pairs, places = family.pairs, verdicts.places_for(family.pairs)
@@ -123,7 +125,8 @@ def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
     positive = f', positive class "{view.positive}"' if view.positive else ""
     lines = ["", *prose(f"{view.metric} ({view.level} interval){positive}:")]
     lines += table(rows, numbers=2)
-    if hidden := [model for model in everyone if model not in models]:
+    hidden = [model for model in everyone if model not in models]
+    if hidden:
         could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
         among = f", of which {could_be:,} could be the best" if could_be else ""
         lines += prose(f"And {count(len(hidden), 'more model')}{among}. Use -v to see all.")
@@ -136,12 +139,12 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
     rows = [
         [
             view.label(m),
-            each.title,
+            cohort.title,
             score_text(dataset.on(name, m)),
             "worse than inside" * dataset.falls(name, m),
         ]
         for m in (models if view.externals else ())
-        for name, each in dataset.cohorts.items()
+        for name, cohort in dataset.cohorts.items()
     ]
     return (
         ["", *prose("Fitted once, and tested elsewhere:"), *table(rows, numbers=2)] if rows else []
@@ -149,12 +152,12 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
 
 
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """The method of the closest pair is named once, and any other beside its pair."""
+    """The leader's comparisons. The closest pair's method heads them; any other is in its row."""
     if not pairs:
         return []
     usual, rows = view.method_title(pairs[0].method), []
     for pair in pairs:
-        places = verdicts.places_for(each for each in pairs if each.metric == pair.metric)
+        places = verdicts.places_for(other for other in pairs if other.metric == pair.metric)
         claim, difference, support = _pair(view, pair, places)
         if pair.metric != view.dataset.primary_metric:
             claim += f", on {view.metric_title(pair.metric)}"
@@ -167,6 +170,7 @@ def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
 
 
 def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -> list[str]:
+    """A comparison as three cells: the verdict, the difference and the evidence."""
     return [
         f"{subject}{verdicts.RELATIONS[verdicts.word(pair)]} {view.label(pair.b)}",
         "" if pair.difference is None else verdicts.difference_text(pair, places),
@@ -175,14 +179,16 @@ def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -
 
 
 def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """For the leader's closest undecided rival only; the pages have the rest."""
+    """What would settle the leader's closest inconclusive comparison."""
     primary = (pair for pair in pairs if pair.metric == view.dataset.primary_metric)
-    if pair := next((pair for pair in primary if pair.next_step), None):
-        return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
+    for pair in primary:
+        if pair.next_step:
+            return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
     return []
 
 
 def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
+    """The models' mean ranks over the datasets, and the tests between them."""
     yield from prose(ranking.conclusion.text, *ranking.left_out)
     if ranking.method is None:
         return
@@ -195,7 +201,8 @@ def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
     ]
     yield ""
     yield from table([["model", "mean rank", "not told apart" if cliques else ""], *rows])
-    if hidden := len(ranking.models) - len(models):
+    hidden = len(ranking.models) - len(models)
+    if hidden:
         yield from prose(f"And {count(hidden, 'more model')}. Use -v to see all.")
     yield from ("", *prose(f"{ranking.method.title}, with adjusted p:"))
     yield from table(

@@ -22,19 +22,20 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 
 def inert(text: str) -> str:
-    """One line, with control characters spelt out."""
+    """Text that is safe to print: one line, with control characters spelt out."""
     text = unmarked(text)
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
 
 def say(*lines: str, error: bool = False) -> None:
+    """Prints lines safely, to standard output or else standard error."""
     for line in lines:
         print(inert(line), file=sys.stderr if error else sys.stdout, flush=True)
 
 
 @contextmanager
 def document() -> Iterator[TextIO]:
-    """Standard output, for a file's content: exact UTF-8, but inert on a terminal."""
+    """Standard output for a file's content: exact UTF-8, but escaped if it is a terminal."""
     if sys.stdout.isatty():
         with io.StringIO() as held:
             yield held
@@ -47,17 +48,21 @@ def document() -> Iterator[TextIO]:
 
 
 class Remarks(Progress):
+    """Progress that prints its remarks to standard error."""
+
     def remark(self, text: str) -> None:
         say(text, error=True)
 
 
 class Quiet(Remarks):
+    """Progress for `--quiet`, which prints only remarks."""
+
     def inform(self, text: str) -> None:
         pass
 
 
 class Lines(Remarks):
-    """Plain lines for a log: one at the start, and one now and then."""
+    """Progress for a log: a plain line at the start, and another every ten seconds."""
 
     def start(self, label: str, fits: int) -> None:
         self._label, self._fits, self._done, self._last = label, fits, 0, time.monotonic()
@@ -73,6 +78,8 @@ class Lines(Remarks):
 
 
 class Bar(Remarks):
+    """Progress for a terminal, as a bar."""
+
     def start(self, label: str, fits: int) -> None:
         from rich import progress
         from rich.console import Console
@@ -97,6 +104,7 @@ class Bar(Remarks):
 
 
 def watch(*, quiet: bool) -> Progress:
+    """The display of progress that suits the options and standard error."""
     return Quiet() if quiet else Bar() if sys.stderr.isatty() else Lines()
 
 
@@ -122,8 +130,9 @@ def failed_gates(results: Results) -> Iterator[str]:
 
 
 def warnings(results: Results) -> Iterator[str]:
-    found = {name: dataset.warnings() for name, dataset in results.datasets.items()}
-    for finding, (name, *others) in told_once(found):
+    """A line for each warning that is not muted."""
+    by_dataset = {name: dataset.warnings() for name, dataset in results.datasets.items()}
+    for finding, (name, *others) in told_once(by_dataset):
         where = "/".join(filter(None, (results.study, name, finding.model)))
         yield _finding_line(where, finding, likewise(others))
 
@@ -136,11 +145,13 @@ def _finding_line(where: str, finding: Finding, also: str = "") -> str:
 
 
 def checked(study: "CheckedStudy") -> Iterator[str]:
+    """The lines that `check` prints for one study."""
     from evalreport.execution.plan import count_fits
 
     for experiment, findings, unchecked in study.experiments:
         label, dataset = f"{study.name}/{experiment.name}", experiment.dataset
-        positive = f' (positive: "{name}")' if (name := dataset.task.positive_title) else ""
+        title = dataset.task.positive_title
+        positive = f' (positive: "{title}")' if title else ""
         models = count(len(experiment.models), "model")
         if not dataset.task.has_target:
             yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."

@@ -12,7 +12,7 @@ HAS_TARGET: dict[TaskName, bool] = {"classification": True, "regression": True, 
 TunerName = Literal["exhaustive", "halving", "tpe"]
 # The model that ignores the features, and the family of comparisons with the model to beat.
 BASELINE = "baseline"
-# The family of comparisons with the first, where one of the study's models is the one to beat.
+# The family of comparisons with that constant model, where the study names another to beat.
 GUESSING = "guessing"
 Params = dict[str, JsonValue]
 
@@ -26,6 +26,9 @@ Number = Annotated[float | None, AfterValidator(_finite)]
 
 
 class Record(BaseModel):
-    """A frozen value. Schemas are built on first use, which keeps start-up short."""
+    """A frozen part of results.json. The manual is generated from records' docstrings.
+
+    Schemas are built on first use, which keeps start-up short.
+    """
 
     model_config = ConfigDict(frozen=True, defer_build=True)

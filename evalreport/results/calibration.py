@@ -7,7 +7,7 @@ from evalreport.results.geometry import Band, Curve, Spread
 
 
 class CalibrationBin(Record):
-    """`low` and `high` bound `observed`, the share of these rows in which the event happened."""
+    """Rows with similar probabilities, and how often the event happened in them."""
 
     predicted: float
     observed: float
@@ -17,13 +17,15 @@ class CalibrationBin(Record):
 
 
 class Coefficient(Record):
+    """A calibration slope or intercept."""
+
     value: float
     low: float
     high: float
 
 
 class Miscalibration(Record):
-    """Probabilities from `start` to `end` that are clearly off, and the clearest point of them."""
+    """A range of probabilities that are clearly off, and its clearest point."""
 
     start: float
     end: float
@@ -32,23 +34,23 @@ class Miscalibration(Record):
 
 
 class Calibration(Record):
-    """The event is the `positive` class or, past two classes, that the `likeliest` one is right.
-
-    `error` is the mean distance between predicted and observed, weighted by rows. `margin` is
-    the most that it could be, by the band. `cases` is the effective number of the rarer outcome.
-    """
+    """How well probabilities agree with what happened."""
 
     event: Literal["positive", "likeliest"]
+    """The `positive` class or, past two classes, that the `likeliest` one is right."""
     bins: list[CalibrationBin]
     error: float
+    """The mean distance between predicted and observed."""
     smooth: Curve | None = None
     band: Band | None = None
     spread: Spread | None = None
     faults: list[Miscalibration] = []
     margin: Number = None
+    """The most that `error` could be."""
     cases: Number = None
+    """The effective rows of the rarer outcome."""
     slope: Coefficient | None = None
     intercept: Coefficient | None = None
-    # The rows with a probability of exactly 0 or 1, which the slope and the intercept leave out.
     certain: int = 0
+    """The rows with a probability of exactly 0 or 1."""
     certain_and_wrong: int = 0

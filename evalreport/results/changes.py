@@ -14,8 +14,9 @@ Presence = Literal["added", "removed", "kept"]
 
 @dataclass(frozen=True)
 class ScoreChange:
-    """`difference` is new minus old, and the verdict is about the new. Both need a paired test.
+    """One model's score on one metric, in an old and a new build.
 
+    `difference` is new minus old, and the verdict is about the new; both need a paired test.
     `interval` allows for the number of changes. `reason` says why a score on the same data and
     splits has no verdict.
     """
@@ -52,7 +53,7 @@ class FlippedRow:
 
 @dataclass(frozen=True)
 class RowChanges:
-    """On how many of the `compared` rows a model is now `better` and `worse`. `rows` has some."""
+    """On how many of the `compared` rows a model is now `better` and `worse`, with some `rows`."""
 
     model: str
     grading: Grading
@@ -66,7 +67,10 @@ class RowChanges:
 
 @dataclass(frozen=True)
 class DatasetChanges:
-    """`differing` names what keeps the two builds from being compared: "data" or "splits"."""
+    """What changed on one dataset.
+
+    `differing` names what keeps the two builds from being compared: "data" or "splits".
+    """
 
     name: str
     presence: Presence
@@ -88,7 +92,10 @@ class DatasetChanges:
 
 @dataclass(frozen=True)
 class StudyChanges:
-    """`gates` has the old and the new state of each gate that changed, or that fails now."""
+    """What changed in one study.
+
+    `gates` has the old and the new state of each gate that changed, or that fails now.
+    """
 
     name: str
     presence: Presence

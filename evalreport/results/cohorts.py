@@ -1,4 +1,4 @@
-"""The sets of rows that models meet after they are chosen, and how those differ from training."""
+"""Cohorts: the final test set, the external sets, and the rows that models were fitted on."""
 
 from evalreport.results.base import Number, Record
 from evalreport.results.scores import Comparison
@@ -7,7 +7,7 @@ FINAL = "final"
 
 
 class Profile(Record):
-    """A column in one cohort: its `mean` and `std`, or the `counts` of its commonest values."""
+    """A column in one cohort: its mean and spread, or the counts of its commonest values."""
 
     name: str
     missing: int
@@ -17,10 +17,7 @@ class Profile(Record):
 
 
 class Cohort(Record):
-    """The development rows, the final test set or an external set. Its counts are unweighted.
-
-    `comparisons` has every pair of models on the primary metric.
-    """
+    """The development rows, the final test set or an external set. Counts are unweighted."""
 
     title: str
     rows: int

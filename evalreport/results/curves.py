@@ -7,15 +7,15 @@ from evalreport.results.operating import Thresholds
 
 
 class ClassCurves(Record):
-    """One class against the rest. `share` of the rows are in it; the areas use every point."""
+    """The curves of one class against the rest."""
 
     label: str
     share: float
-    # False-positive rate (x) and recall (y).
     roc: Curve
+    """False-positive rate (x) and recall (y)."""
     roc_auc: float
-    # Recall (x) and precision (y).
     precision_recall: Curve
+    """Recall (x) and precision (y)."""
     average_precision: float
     # Only with two classes.
     roc_band: Band | None = None
@@ -23,12 +23,12 @@ class ClassCurves(Record):
 
 
 class Curves(Record):
-    """With two classes, `classes` holds the positive one alone."""
+    """A classifier's curves. With two classes, only the positive one has any."""
 
     classes: list[ClassCurves]
     calibration: Calibration | None = None
     thresholds: Thresholds | None = None
-    # The share of rows that score highest (x), and the share of the positives among them (y).
     gains: Curve | None = None
-    # The threshold probability (x) and the net benefit (y).
+    """The share of rows that score highest (x), and of all positives among them (y)."""
     net_benefit: Curve | None = None
+    """The threshold probability (x) and the net benefit (y)."""

@@ -16,6 +16,8 @@ from evalreport.results.shift import Period, Shift
 
 
 class ColumnSummary(Record):
+    """A column of the dataset."""
+
     name: str
     kind: Literal["number", "category"]
     missing: int
@@ -25,18 +27,19 @@ class ColumnSummary(Record):
 
 
 class Correlations(Record):
-    """Pearson's r, as values[feature][target]; past two classes, each class against the rest.
-
-    A category enters as 0 or 1 for one of its values. Only the strongest of `total` are kept.
-    """
+    """Pearson's r between features and the target, or each class against the rest."""
 
     features: list[str]
     targets: list[str]
     values: list[list[Number]]
+    """By feature, then by target."""
     total: int
+    """How many features there were. Only the strongest are kept."""
 
 
 class DataSummary(Record):
+    """A summary of the dataset's rows."""
+
     columns: list[ColumnSummary]
     class_counts: list[int] | None = None
     target_histogram: Histogram | None = None
@@ -45,7 +48,7 @@ class DataSummary(Record):
 
 
 class SplitSummary(Record):
-    """Sizes are in rows, one for each split. Splits run fold by fold, then repeat by repeat."""
+    """How the rows were split. Splits run fold by fold, then repeat by repeat."""
 
     method: Literal["kfold", "holdout", "time", "column", "all"]
     description: str
@@ -57,14 +60,14 @@ class SplitSummary(Record):
 
 
 class Weights(Record):
-    """The dataset's sampling weights, which are worth `effective_rows` rows of equal weight."""
+    """The dataset's sampling weights."""
 
     column: str
     effective_rows: float
 
 
 class DatasetResult(Record):
-    """All that was measured on one dataset. `models` is in the study's order, the baseline last."""
+    """All that was measured on one dataset."""
 
     title: str = ""
     description: str | None = None
@@ -72,6 +75,7 @@ class DatasetResult(Record):
     license: str | None = None
     citation: str | None = None
     origin: str = ""
+    """Where the rows came from."""
     rows: int
     target: str
     task: TaskName
@@ -80,8 +84,8 @@ class DatasetResult(Record):
     # By label, for the classes that have a title.
     class_titles: dict[str, str] = {}
     weights: Weights | None = None
-    # The model that the others must beat. Graded items need none.
     baseline: str | None = BASELINE
+    """The model to beat. With a target, `models.baseline` always ignores the features."""
     items: Items | None = None
     primary_metric: str
     confidence: float
@@ -94,12 +98,14 @@ class DatasetResult(Record):
     readings: list[Reading] = []
     conclusion: Conclusion = Conclusion()
     models: dict[str, ModelResult]
+    """In the study's order, the baseline last."""
     comparisons: list[Comparison]
-    # Pairs on the primary metric that no block of the study compares. They settle the best set.
     undeclared: list[Comparison] = []
-    # The final test set and the external sets, and the rows that their models were fitted on.
+    """The pairs on the primary metric that the study does not compare."""
     cohorts: dict[str, Cohort] = {}
+    """The `final` test set and the external sets."""
     development: Cohort | None = None
+    """The rows that models were fitted on for those."""
     shifts: list[Shift] = []
     periods: list[Period] = []
     examples: Examples | None = None
@@ -117,7 +123,7 @@ class DatasetResult(Record):
 
     @property
     def naive_baseline(self) -> str | None:
-        """Its name inside a sentence, if the baseline is a naive forecast."""
+        """The baseline's name for use in a sentence, if it is a naive forecast."""
         return f"the {self.forecast.baseline}" if self.forecast and self.forecast.baseline else None
 
     def spoken(self, model: str) -> str:
@@ -128,13 +134,14 @@ class DatasetResult(Record):
 
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""
-        return [each for each in self.findings if each.severity == "warning" and not each.muted]
+        return [f for f in self.findings if f.severity == "warning" and not f.muted]
 
     def voiding(self, model: str | None = None) -> list[Finding]:
-        """The findings that void scores, or would if they were not muted: that model's, or any."""
+        """The findings that void a model's scores, or any model's, including muted ones."""
         return [f for f in self.findings if f.voids and (model is None or model in f.voids)]
 
     def against_guessing(self, model: str) -> Comparison | None:
+        """A model's comparison with the model that ignores the features."""
         pairs = (pair for pair in self.comparisons if pair.family in (BASELINE, GUESSING))
         return next((pair for pair in pairs if (pair.a, pair.b) == (model, BASELINE)), None)
 
@@ -144,7 +151,7 @@ class DatasetResult(Record):
         return metrics.get(self.primary_metric, Score())
 
     def on(self, cohort: str, model: str) -> Score:
-        """The same on the final test set or an external set."""
+        """A model's primary score on the final test set or an external set."""
         return self.models[model].validation(cohort).metrics.get(self.primary_metric, Score())
 
     def falls(self, cohort: str, model: str) -> bool:
@@ -153,18 +160,18 @@ class DatasetResult(Record):
         return self.on(cohort, model).is_below(self.primary(model), info)
 
     def ranks(self) -> dict[str, int]:
-        """Models whose primary score counts, best first. Ties share a rank, and go by name."""
+        """Each model's rank, best first, without void models. Ties share a rank."""
         return self.by_score(name for name, model in self.models.items() if not model.void)
 
     def ranked(self) -> list[str]:
-        """Models that have a primary score: by their ranks, and then those whose score is void."""
+        """The models that have a primary score, best first, with the void ones last."""
         return [*self.ranks(), *self.by_score(n for n, model in self.models.items() if model.void)]
 
     def by_score(self, models: Iterable[str]) -> dict[str, int]:
         """The ranks of these models among themselves."""
-        merit = self.metrics[self.primary_metric].oriented
+        oriented = self.metrics[self.primary_metric].oriented
         values = {name: self.primary(name).value for name in models}
-        return shared_ranks({name: -merit(v) for name, v in values.items() if v is not None})
+        return shared_ranks({name: -oriented(v) for name, v in values.items() if v is not None})
 
     def leaderboard(self) -> list[str]:
         """Every model: the ranked ones, then those with no primary score."""
@@ -173,7 +180,7 @@ class DatasetResult(Record):
 
 
 def shared_ranks(losses: Mapping[str, float]) -> dict[str, int]:
-    """From 1 for the least. Among ties, the baseline comes last."""
+    """Ranks by loss, from 1 for the least. Ties share a rank, with the baseline listed last."""
     ranks: dict[str, int] = {}
     first = ""
     for place, name in enumerate(sorted(losses, key=losses.__getitem__), 1):

@@ -7,25 +7,24 @@ Value = str | float | None
 
 
 class Grading(Record):
-    """What a row's mark is. `worst` heads the list of a model's worst rows.
-
-    Where a row either has the `perfect` mark or fails, `words` has the word for each.
-    `confidence` is the title of what says how sure an answer was.
-    """
+    """What a row's `mark` measures."""
 
     title: str
     worst: str
+    """The heading of the worst rows."""
     higher_is_better: bool
     perfect: Number = None
     words: tuple[str, str] | None = None
+    """The words for a perfect mark and any other, if there are only two."""
     confidence: str | None = None
+    """The title of an answer's confidence."""
 
     @property
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
     def is_like(self, other: "Grading") -> bool:
-        """Whether the marks of both measure one thing."""
+        """Whether two gradings measure the same thing."""
         return (self.title, self.sign) == (other.title, other.sign)
 
 
@@ -38,28 +37,32 @@ class ExampleRow(Record):
 
 
 class ExampleAnswer(Record):
-    """A model on one `row`. `text` is as its file had it, and `prediction` what that counts as."""
+    """A model's answer on one row."""
 
     row: int
     mark: float
+    """1 if right and 0 if wrong, or else the absolute error, or the item's grade."""
     prediction: Value = None
     text: str | None = None
+    """The answer as its file had it."""
     unmatched: bool = False
+    """Whether it matches no class."""
     confidence: Number = None
 
 
 class ModelExamples(Record):
-    """A model's `worst` rows, of so many that are `imperfect`. `marks` go with the `tracked`."""
+    """A model's worst rows, and how many it got wrong."""
 
     grading: Grading
     imperfect: int
     unmatched: int
     worst: list[ExampleAnswer]
     marks: list[float] = []
+    """One for each tracked row."""
 
 
 class Flips(Record):
-    """On how many rows `a` did `better` and `worse` than `b`. Some follow, with both answers."""
+    """On how many rows `a` did better and worse than `b`, with both answers for some."""
 
     a: str
     b: str
@@ -71,15 +74,13 @@ class Flips(Record):
 
 
 class Examples(Record):
-    """The `rows` that are published, by their position among those `tested`.
-
-    A list has at most `limit` of them, and a cell so many `characters`. `tracked` has the ids of
-    the rows that two builds are compared on: all that were tested, or a sample.
-    """
+    """Published rows of the data, keyed by their position among the test rows."""
 
     unit: str
     limit: int
+    """The most rows in a list."""
     characters: int
+    """The most characters in a cell."""
     tested: int
     id_column: str | None
     columns: list[str]
@@ -88,11 +89,12 @@ class Examples(Record):
     pairs: list[Flips]
     pairs_left_out: int = 0
     tracked: dict[int, str] = {}
+    """The ids of the rows that `diff` compares: all, or a fixed sample of 10,000."""
 
     def answers(self, model: str) -> dict[int, ExampleAnswer]:
-        """All of a model's that are published, by row."""
-        found = list(self.models[model].worst)
+        """A model's published answers, by row."""
+        answers = list(self.models[model].worst)
         for pair in self.pairs:
             if model in (pair.a, pair.b):
-                found += [both[model == pair.b] for both in (*pair.gains, *pair.losses)]
-        return {answer.row: answer for answer in found}
+                answers += [both[model == pair.b] for both in (*pair.gains, *pair.losses)]
+        return {answer.row: answer for answer in answers}

@@ -11,13 +11,11 @@ DependenceScale = Literal["target", "probability", "share"]
 
 
 class ColumnImportance(Record):
-    """A column's importance: `loss` is how much worse the metric gets with it shuffled.
-
-    `spread`, `least` and `most` are the standard deviation and range over splits and shuffles.
-    """
+    """One column's importance."""
 
     column: str
     loss: Number
+    """How much worse the metric gets with the column shuffled."""
     spread: Number
     least: Number
     most: Number
@@ -26,10 +24,7 @@ class ColumnImportance(Record):
 
 
 class Importance(Record):
-    """Permutation importance on the first repeat's test rows, the most important column first.
-
-    Each column is shuffled `shuffles` times in each split, over `rows` test rows in all.
-    """
+    """Permutation importance, the most important column first."""
 
     metric: str
     columns: list[ColumnImportance]
@@ -39,49 +34,45 @@ class Importance(Record):
 
 
 class Term(Record):
-    """A coefficient's mean `value` over the `splits` that learnt it.
-
-    `spread`, `least` and `most` are its standard deviation and range over them, and no interval.
-    `refit` is its value in the one fit that the final test set and external sets judge.
-
-    A "slope" is for one unit of the column. A "category" is against the `reference` category, and
-    None stands for the missing one. "missing" is for a missing number, against the median.
-    """
+    """One coefficient. An odds ratio is its exponential."""
 
     kind: Literal["intercept", "slope", "category", "missing"]
+    """The `intercept`, a `slope` for one unit, a `category` against its reference (null is the
+    missing category), or a `missing` number against the median."""
     column: str | None = None
     category: str | None = None
     reference: str | None = None
     value: Number = None
+    """The mean over the splits. `spread`, `least` and `most` are its deviation and range."""
     spread: Number = None
     least: Number = None
     most: Number = None
     splits: int = 0
     refit: Number = None
+    """The value in the one fit that the final test set and external sets judge."""
 
 
 class ClassTerms(Record):
-    """The terms for the class with that `label`, or for a numeric target."""
+    """The terms for one class, or for a numeric target."""
 
     label: str | None
     terms: list[Term]
 
 
 class Coefficients(Record):
-    """A linear model by original column, or the `reason` why it cannot be given so.
-
-    Each equation is for its class `against` that one, if there is one. `imputed` has the columns
-    whose missing numbers count as the median, and `abridged` those with terms too rare to list.
-    """
+    """A linear model, by original column."""
 
     reason: str | None = None
     scale: CoefficientScale | None = None
     equations: list[ClassTerms] = []
     against: str | None = None
+    """The reference class."""
     splits: int = 0
     penalised: bool = False
     imputed: list[str] = []
+    """Columns whose missing numbers count as the median."""
     abridged: list[str] = []
+    """Columns with terms too rare to list."""
 
 
 class Response(Record):
@@ -94,7 +85,7 @@ class Response(Record):
 
 
 class ColumnDependence(Record):
-    """A column at some `numbers` or else `categories`, with so many categories `left_out`."""
+    """The numbers or categories at which one column was tried."""
 
     column: str
     numbers: list[float] = []
@@ -104,7 +95,7 @@ class ColumnDependence(Record):
 
 
 class Dependence(Record):
-    """Partial dependence on so many test `rows` of the first repeat, the top column first."""
+    """Partial dependence, the most important column first."""
 
     reason: str | None = None
     scale: DependenceScale | None = None

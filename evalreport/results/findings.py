@@ -54,39 +54,43 @@ Severity = Literal["warning", "note"]
 
 
 class Finding(Record):
+    """Something that could be wrong."""
+
     code: str
     severity: Severity
     model: str | None = None
     message: str
     muted: bool = False
-    # The columns that it is about, where that decides which models it touches.
     columns: list[str] = []
-    # The models whose names stand, in quotes, in its message.
+    """The columns that it is about, where those decide which models it affects."""
     named: list[str] = []
-    # The models whose scores it voids unless it is muted, each with a clause that follows "it".
+    """The models that its message names."""
     voids: dict[str, str] = {}
+    """The models that it voids unless muted, each with the reason."""
 
 
 class Void(Record):
-    """Why a score does not measure what it claims: a finding's `code`, and a clause after "it"."""
+    """Why a score does not measure what it claims."""
 
     code: str
     reason: str
+    """A clause that follows the model's name."""
 
 
 class Check(Record):
-    """A check that applied and found nothing: it passed, unless `reason` says why it cannot run."""
+    """A check that found nothing: it passed, or has a reason why it could not run."""
 
     code: str
     reason: str | None = None
 
 
 def muting(findings: Iterable[Finding], codes: Collection[str]) -> list[Finding]:
+    """The findings, with those that have one of these codes muted."""
     return [f.model_copy(update={"muted": f.code in codes}) for f in findings]
 
 
 def voids_of(model: str, findings: Iterable[Finding]) -> list[Void]:
-    """What voids a model's scores. A muted finding is one that the study accepts."""
+    """The reasons why a model's scores are void. Muted findings do not count."""
     voiding = (finding for finding in findings if model in finding.voids and not finding.muted)
     return [Void(code=finding.code, reason=finding.voids[model]) for finding in voiding]
 
@@ -97,24 +101,24 @@ def void_text(voids: Iterable[Void]) -> str:
 
 
 def told_once(by_dataset: Mapping[str, Iterable[Finding]]) -> list[tuple[Finding, list[str]]]:
-    """The findings with their datasets. One cause that voids scores on several is one finding."""
-    told: dict[object, tuple[Finding, list[str]]] = {}
+    """Each finding with its datasets. A cause that voids scores on several is listed once."""
+    by_cause: dict[object, tuple[Finding, list[str]]] = {}
     for name, findings in by_dataset.items():
-        for at, finding in enumerate(findings):
+        for index, finding in enumerate(findings):
             cause = (
-                (finding.code, *finding.columns, *finding.voids) if finding.voids else (name, at)
+                (finding.code, *finding.columns, *finding.voids) if finding.voids else (name, index)
             )
-            told.setdefault(cause, (finding, []))[1].append(name)
-    return list(told.values())
+            by_cause.setdefault(cause, (finding, []))[1].append(name)
+    return list(by_cause.values())
 
 
 def likewise(datasets: Sequence[str]) -> str:
-    """What follows a finding that these other datasets have too."""
+    """The sentence that names the other datasets with the same finding, if there are any."""
     return f" The same holds on {joined(datasets, 'datasets')}." if datasets else ""
 
 
 class Reading(Record):
-    """One choice that was made for the study, in words that say how to choose otherwise."""
+    """A choice that was made in reading the data, and any column or model that it is about."""
 
     text: str
     # The column or the model that it is about, if there is one.

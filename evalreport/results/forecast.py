@@ -8,7 +8,7 @@ from evalreport.results.wording import count
 
 
 class ForecastPoint(Record):
-    """The test rows from `start` to `end`: their mean target, and each model's mean prediction."""
+    """The mean target and each model's mean prediction, over a stretch of time."""
 
     start: str
     end: str
@@ -26,53 +26,53 @@ class ForecastErrors(Record):
 
 
 class StepErrors(ForecastErrors):
-    """On the rows that lie from `first` to `last` steps after their training rows."""
+    """Mean errors on the rows from `first` to `last` steps ahead."""
 
     first: int
     last: int
 
 
 class SeriesErrors(ForecastErrors):
+    """Mean errors on one series."""
+
     name: str
 
 
 class ModelForecast(Record):
-    """A model against the naive forecast, whose primary score is `naive`.
-
-    If it reads the target of `lead` steps before, so does that forecast. `series_won` counts the
-    series in which its error is less than the baseline's.
-    """
+    """A model against the naive forecast."""
 
     lead: int | None = None
+    """The lag of the target that the model reads, which the naive forecast then uses too."""
     naive: Score
     comparison: Comparison
     series_won: int | None = None
+    """The series in which it beats the baseline."""
 
 
 class Forecast(Record):
-    """`reach` is the most steps by which a test row follows its training rows.
-
-    `by_step` and `by_series` give the `error`. The second has each model's worst series.
-    """
+    """Errors over time, by steps ahead and by series."""
 
     series_columns: list[str]
     series: int
-    # The tested series that have an `error`: some may have no scale, or no weight.
     scored_series: int
-    # The tested series that have no training row in some split.
+    """How many tested series have an error."""
     new_series: int
+    """How many have no training row in some split."""
     step: str | None
     period: int
     reach: int
-    # What the baseline is called, if it is a naive forecast.
+    """The most steps ahead that a test row lies."""
     baseline: str | None
+    """The baseline's name, if it is a naive forecast."""
     error: Literal["MASE", "MAE"]
     over_time: list[ForecastPoint]
     by_step: list[StepErrors]
     by_series: list[SeriesErrors]
+    """Each model's worst series."""
     models: dict[str, ModelForecast]
 
     def lead_of(self, model: str) -> int | None:
+        """The lag of the target that a model reads, if it reads one."""
         return self.models[model].lead if model in self.models else None
 
 

@@ -22,11 +22,7 @@ DISPARITIES: dict[DisparityName, str] = {
 
 
 class Gate(Record):
-    """`observed` is the number that was held to `bound`; it is null where there was none.
-
-    It is the model's score or, with a `rival`, the model's minus the rival's: either the estimate,
-    or the unfavourable end of its interval.
-    """
+    """A gate, and whether it passed."""
 
     model: str
     dataset: str
@@ -39,11 +35,12 @@ class Gate(Record):
     external: str | None = None
     slice: str | None = None
     observed: Number
+    """The number that was held to `bound`: the score, or the model's minus its rival's."""
     passed: bool
     message: str
 
     def worded(self, name: Callable[[str], _Name]) -> list[str | _Name]:
-        """The message in pieces, with what `name` makes of each model's name."""
+        """The message in pieces, with each model's name passed through `name`."""
         plain = "".join(opening(self.model, self.rule, self.rival, str))
         # A stored gate may have been worded otherwise.
         if not self.message.startswith(plain):

@@ -18,14 +18,14 @@ _GRID = [(1 - math.cos(math.pi * i / 80)) / 2 for i in range(81)]
 
 
 class Curve(Record):
-    """Points joined by straight lines. They are computed on all rows, then thinned."""
+    """Points joined by straight lines, thinned from those of all rows."""
 
     x: list[float]
     y: list[float]
 
 
 class Band(Record):
-    """An interval for a curve's height at each `x`. Each holds for its own point."""
+    """An interval for a curve's height at each `x`."""
 
     x: list[float]
     low: list[float]
@@ -33,7 +33,7 @@ class Band(Record):
 
 
 class Spread(Record):
-    """The share of the rows whose probability lies between each two `edges`."""
+    """The share of rows whose probability lies between each two edges."""
 
     edges: list[float]
     shares: list[float]

@@ -4,7 +4,7 @@ from evalreport.results.base import Number, Record
 
 
 class WinsAndLosses(Record):
-    """The items on which a model does better than the leader, worse, and the same."""
+    """On how many items a model does better than the leader, worse, and the same."""
 
     wins: int
     losses: int
@@ -12,22 +12,22 @@ class WinsAndLosses(Record):
 
 
 class Extreme(Record):
-    """A count of items, with the first few of their ids if the study has examples."""
+    """A count of items, with some ids if the study has `examples`."""
 
     count: int
     ids: list[str]
 
 
 class Difficulty(Record):
-    """`passed_by[k]` items are passed by about k models, each counted for its share of passes.
-
-    No sample of any model passes the items of `none`, and every sample passes those of `every`.
-    """
+    """How many models pass each item."""
 
     metric: str
     passed_by: list[int]
+    """At position k, the items that about k models pass."""
     none: Extreme
+    """The items that no sample passes."""
     every: Extreme
+    """The items that all samples pass."""
 
 
 class Noise(Record):
@@ -39,25 +39,24 @@ class Noise(Record):
 
 
 class Graded(Record):
-    """One model's items. `noise` is its score's, and `gap_noise` its gap's to the leader."""
+    """One model's graded items."""
 
     samples: float
     runs: int
     against_leader: WinsAndLosses | None = None
     noise: Noise | None = None
     gap_noise: Noise | None = None
+    """As `noise`, for its gap to the leader."""
 
 
 class Items(Record):
-    """On the primary metric. `left_out` counts the items that some model lacks.
-
-    `frontiers` has, for each metric that is a cost, the models that no other betters in both that
-    and the primary metric, cheapest first.
-    """
+    """What graded items show, on the primary metric."""
 
     leader: str
     groups: int | None = None
     left_out: int = 0
+    """How many items some model lacks."""
     models: dict[str, Graded]
     difficulty: Difficulty | None = None
     frontiers: dict[str, list[str]] = {}
+    """For each cost, the models that none beats on both cost and quality, cheapest first."""

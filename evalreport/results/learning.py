@@ -6,7 +6,7 @@ from evalreport.results.base import Number, Record
 
 
 class CurveReading(Record):
-    """What a learning curve shows, in a sentence. `overfits` can hold with any `trend`."""
+    """What a learning curve shows."""
 
     trend: Literal["rising", "level", "falling", "unclear"]
     overfits: bool
@@ -14,10 +14,7 @@ class CurveReading(Record):
 
 
 class LearningCurve(Record):
-    """The primary metric by training rows. Times are mean seconds for one split.
-
-    A size that could not be fitted has nulls, and its reason in `errors`.
-    """
+    """The primary metric by training rows, in parallel lists."""
 
     sizes: list[int]
     train: list[Number]
@@ -27,4 +24,5 @@ class LearningCurve(Record):
     fit_time: list[Number]
     predict_time: list[Number]
     errors: list[str | None]
+    """Why each size could not be fitted, or null."""
     reading: CurveReading | None = None

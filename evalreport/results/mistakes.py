@@ -4,6 +4,8 @@ from evalreport.results.base import Number, Record
 
 
 class ClassScores(Record):
+    """The scores of one class, or their average."""
+
     label: str
     precision: Number
     recall: Number
@@ -12,7 +14,7 @@ class ClassScores(Record):
 
 
 class Tally(Record):
-    """A classifier's hits on the test rows of every repeat together. The lists go by class."""
+    """A classifier's hits over all repeats. Lists go by class."""
 
     accuracy: Number
     recall: list[Number]
@@ -20,54 +22,48 @@ class Tally(Record):
 
 
 class ClassReport(Record):
-    """Scores by class, from the first repeat's test rows, so that each row counts once."""
+    """Scores by class, on the first repeat's test rows."""
 
     classes: list[ClassScores]
     macro: ClassScores
     weighted: ClassScores
-    # confusion[actual][predicted], both in the order of the dataset's classes.
     confusion: list[list[int]]
-    # With weights: each cell's share of its actual class's weight.
+    """Rows by actual class, then by predicted class."""
     weighted_shares: list[list[float]] | None = None
+    """With weights: each cell's share of its actual class."""
 
     def share(self, actual: int, predicted: int) -> float:
+        """The share of an actual class's rows or weight that was predicted as a class."""
         if self.weighted_shares:
             return self.weighted_shares[actual][predicted]
         return self.confusion[actual][predicted] / (self.classes[actual].support or 1)
 
 
 class Histogram(Record):
-    """Rows counted in bins, and those that lie `below` and `above` them all.
-
-    With a `knee`, the bins are of even width on the scale sign(x) · log(1 + |x| / knee).
-    """
+    """Rows counted in bins, each with its lower edge, and those below and above them all."""
 
     edges: list[float]
     counts: list[int]
     below: int = 0
     above: int = 0
     knee: float | None = None
+    """If set, the bins are even on the scale sign(x) · log(1 + |x| / knee)."""
 
 
 class Density(Record):
-    """Rows counted on a grid: each cell is (x bin, y bin, rows). Empty cells are left out.
-
-    `outside` counts the rows off the grid. A knee is as in a `Histogram`.
-    """
+    """Rows counted on a grid. Knees are as in a histogram."""
 
     x_edges: list[float]
     y_edges: list[float]
     cells: list[tuple[int, int, int]]
+    """The x bin, y bin and rows of each cell that has any."""
     outside: int = 0
     x_knee: float | None = None
     y_knee: float | None = None
 
 
 class ErrorBand(Record):
-    """The rows whose target lies from `low` to `high`. `bias` is their mean residual.
-
-    An end is null where it would be the extreme of a few rows.
-    """
+    """Errors on the rows whose target lies from `low` to `high`. An open end is null."""
 
     low: Number
     high: Number

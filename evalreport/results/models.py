@@ -24,7 +24,7 @@ SECTIONS = {
 
 
 class Card(Record):
-    """The authored sections, as Markdown."""
+    """The written sections of a card, as Markdown."""
 
     summary: str | None = None
     intended_use: str | None = None
@@ -37,34 +37,33 @@ class Card(Record):
 
 
 class Step(Record):
-    """One stage of a pipeline, with the parameters that the study sets and those it leaves."""
+    """One stage of a pipeline."""
 
     name: str
     estimator: str
     role: Literal["encoding", "transformer", "sampler", "estimator"]
     params: Params = {}
     defaults: Params = {}
-    # The column that an encoder is for.
+    """The parameters that the study does not set."""
     column: str | None = None
-    # What a factory returned or a file held, as Python prints it or in outline.
+    """The column that an encoder is for."""
     printed: str | None = None
+    """What a factory or a file gave, as Python prints it."""
 
 
 class Threshold(Record):
-    """A row counts as positive if its probability, or its decision score, is at least this.
-
-    If it was tuned for a `metric`, `chosen` has each split's, and `value` is their median.
-    """
+    """The probability or decision score from which a row counts as positive."""
 
     scale: Literal["probability", "score"]
     value: float
     metric: str | None = None
     chosen: list[float] = []
+    """If it was tuned, each split's. `value` is their median."""
     final_test: float | None = None
 
 
 class Timing(Record):
-    """Mean seconds for one split, without tuning; `total` covers every fit of the model."""
+    """Mean seconds for one split without tuning, and the total over all fits."""
 
     fit: float
     predict: float
@@ -73,10 +72,7 @@ class Timing(Record):
 
 
 class Validation(Record):
-    """A model that was fitted once, on the final test set or an external set.
-
-    `reason` says why it has no scores there.
-    """
+    """A model's results on the final test set or an external set."""
 
     reason: str | None = None
     metrics: dict[str, Score] = {}
@@ -87,16 +83,19 @@ class Validation(Record):
 
 
 class ModelResult(Record):
+    """Everything on a model's card."""
+
     title: str = ""
     status: Literal["ok", "failed"]
     error: str | None = None
-    # Why its scores do not measure what they claim. Whatever judges a model reads this.
     void: list[Void] = []
+    """Empty unless its scores are void."""
     card: Card = Card()
     features: list[str] = []
     pipeline: list[Step] = []
     metrics: dict[str, Score] = {}
     final_test: dict[str, Score] | None = None
+    """The same as `final.metrics`."""
     final: Validation | None = None
     external: dict[str, Validation] = {}
     tally: Tally | None = None
@@ -111,15 +110,15 @@ class ModelResult(Record):
     threshold: Threshold | None = None
     # Whether its fits used the dataset's weights. It is null without weights, or without fits.
     fitted_with_weights: bool | None = None
-    # The boosting rounds that early stopping kept in each split.
     rounds: list[int] = []
+    """The rounds that early stopping kept in each split."""
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
-    # The command that fits it for use.
     command: str | None = None
-    # Plain facts that a reader of the card needs, such as what the baseline predicts.
+    """The command that fits it for use."""
     notes: list[str] = []
+    """Facts for the card, such as what the baseline predicts."""
 
     def validation(self, cohort: str) -> Validation:
-        """On that cohort. It is empty if the model failed."""
+        """The model's results on a cohort. They are empty if it failed."""
         return (self.final if cohort == FINAL else self.external.get(cohort)) or Validation()

@@ -6,7 +6,7 @@ from evalreport.results.base import Number, Record
 
 
 class ThresholdCounts(Record):
-    """Unweighted rows: those of each class, and those of them that each threshold flags."""
+    """The unweighted rows of each class, and how many each threshold flags."""
 
     positives: int
     negatives: int
@@ -23,10 +23,7 @@ class Costs(Record):
 
 
 class Thresholds(Record):
-    """Parallel lists. A row counts as positive if its score is at least the threshold.
-
-    `used` is the one at which the model predicts, if there is one. `costs` go by metric.
-    """
+    """Rates at each threshold, in parallel lists."""
 
     scale: Literal["probability", "score"]
     thresholds: list[float]
@@ -35,4 +32,6 @@ class Thresholds(Record):
     f1: list[Number]
     counts: ThresholdCounts | None = None
     used: Number = None
+    """The threshold at which the model predicts."""
     costs: dict[str, Costs] = {}
+    """By metric."""

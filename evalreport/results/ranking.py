@@ -10,7 +10,7 @@ Basis = Literal["difference", "ratio", "sign"]
 
 
 class RankedModel(Record):
-    """`ranks` has the model's rank on each dataset. 1 is best, and ties share their mean."""
+    """A model's rank on each dataset. 1 is best, and ties share their mean."""
 
     title: str
     mean_rank: float
@@ -18,7 +18,7 @@ class RankedModel(Record):
 
 
 class RankedPair(Record):
-    """Wins, ties and losses count datasets. Like the verdict, they are about `a`."""
+    """On how many datasets `a` wins, ties and loses against `b`."""
 
     a: str
     b: str
@@ -31,7 +31,7 @@ class RankedPair(Record):
 
 
 class Friedman(Record):
-    """`f` is null where all datasets agree, which makes it infinite."""
+    """Friedman's test, with Iman and Davenport's `f`."""
 
     chi2: float
     f: Number
@@ -39,10 +39,7 @@ class Friedman(Record):
 
 
 class Ranking(Record):
-    """`models` is best first, and empty if no two models share two independent datasets.
-
-    A clique is a run of neighbours among which no pair is shown to differ.
-    """
+    """Models ranked over the datasets, best first."""
 
     conclusion: Conclusion
     confidence: float
@@ -51,7 +48,10 @@ class Ranking(Record):
     friedman: Friedman | None = None
     pairs: list[RankedPair] = []
     cliques: list[list[str]] = []
+    """Runs of neighbours among which no pair is shown to differ."""
     basis: Basis | None = None
+    """What the pairwise test reads."""
     method: MethodInfo | None = None
     fewest_datasets: int | None = None
+    """The fewest with which a pair could be significant."""
     left_out: list[str] = []

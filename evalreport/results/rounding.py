@@ -18,7 +18,7 @@ class Rounded(str):
 
 
 def rounded(text: str, value: float | None) -> str:
-    """The text, which sorts by the value if there is one."""
+    """A number's text that remembers the number, so that a table can sort by it."""
     if value is None:
         return text
     result = Rounded(text)
@@ -27,7 +27,7 @@ def rounded(text: str, value: float | None) -> str:
 
 
 def decimals(value: float | None, low: float | None = None, high: float | None = None) -> int:
-    """Enough places for two figures of the interval's width; without one, three of the value."""
+    """The decimal places that show two figures of an interval's width, or else three of a value."""
     if low is not None and high is not None and high > low:
         return max(0, 1 - math.floor(math.log10(high - low)))
     if not value:
@@ -36,14 +36,15 @@ def decimals(value: float | None, low: float | None = None, high: float | None =
 
 
 def dwarfed(value: float | None, low: float | None, high: float | None, places: int) -> bool:
-    """Whether a score is so small that the places which suit the others would erase it."""
+    """Whether a score is so small that rounding it to `places` would erase it."""
     return bool(value) and min(decimals(value), decimals(value, low, high)) > places + _SLACK
 
 
 def own_places(value: float | None, low: float | None, high: float | None, shared: int) -> int:
-    """The places that a column shares, unless this score is of quite another size."""
-    own = decimals(value, low, high)
-    return own if dwarfed(value, low, high, shared) or (value and own < shared - _SLACK) else shared
+    """A score's decimal places: its column's `shared` ones, unless it is of quite another size."""
+    alone = decimals(value, low, high)
+    differs = dwarfed(value, low, high, shared) or (value and alone < shared - _SLACK)
+    return alone if differs else shared
 
 
 def number(value: float | None, places: int | None = None, *, signed: bool = False) -> str:
@@ -56,10 +57,9 @@ def number(value: float | None, places: int | None = None, *, signed: bool = Fal
         places = decimals(value)
     if abs(value) >= 1e12 or (places > MOST_PLACES and value):
         text = f"{value:{sign}.3g}"
-    elif round(value, places := min(places, MOST_PLACES)) == 0:
-        text = f"{0:.{places}f}"
     else:
-        text = f"{value:{sign},.{places}f}"
+        places = min(places, MOST_PLACES)
+        text = f"{0:.{places}f}" if round(value, places) == 0 else f"{value:{sign},.{places}f}"
     return rounded(text.replace("-", MINUS), value)
 
 
@@ -71,7 +71,7 @@ def with_interval(
     signed: bool = False,
     places: int | None = None,
 ) -> str:
-    """For example `0.84 (0.81 to 0.87)`."""
+    """A value with its interval, as in `0.84 (0.81 to 0.87)`."""
     places = decimals(value, low, high) if places is None else places
     text, start, end = (number(x, places, signed=signed) for x in (value, low, high))
     if value is None or low is None or high is None or low == high:
@@ -80,7 +80,7 @@ def with_interval(
 
 
 def at_most(bound: float) -> str:
-    """To two figures, rounded up so that it is still a bound."""
+    """An upper bound as text, rounded up to two figures so that it still holds."""
     places = decimals(None, 0, bound)
     text = number(math.ceil(round(bound * 10**places, 6)) / 10**places, places) if bound else "0"
     return rounded(text, bound)

@@ -13,7 +13,7 @@ MANY_MODELS = 7
 
 
 def alpha_of(confidence: float) -> float:
-    """Rounded, so that a p of exactly 0.1 passes at a confidence of 0.9."""
+    """The significance level, rounded so that a p of exactly 0.1 passes at a confidence of 0.9."""
     return round(1 - confidence, 12)
 
 
@@ -23,37 +23,36 @@ def is_tied(a: float, b: float) -> bool:
 
 
 def reversed_verdict(verdict: Verdict) -> Verdict:
-    """The same verdict, about the other model."""
+    """A verdict about one model of a pair, as the verdict about the other."""
     return "worse" if verdict == "better" else "better" if verdict == "worse" else verdict
 
 
 class MetricInfo(Record):
-    """`perfect` is the score of a model that makes no mistake, where there is one.
-
-    With an `ideal`, models are compared by their distance from it, of which higher is not better.
-    """
+    """A metric."""
 
     title: str
     higher_is_better: bool
     ideal: Number = None
+    """If set, models are compared by their distance from it."""
     perfect: Number = None
+    """The score of a model that makes no mistake."""
     builtin: str | None = None
     params: dict[str, JsonValue] = {}
-    # What it measures, in words that follow "TITLE is", and its source.
     meaning: str = ""
+    """What it measures, as the end of a sentence that begins with its title."""
     citation: str = ""
 
     def compared(self, score: float) -> float:
-        """What a difference is taken of: the score, or its distance from the ideal."""
+        """The quantity on which models are compared: the score, or its distance from the ideal."""
         return score if self.ideal is None else abs(score - self.ideal)
 
     def oriented(self, score: float) -> float:
-        """The same, turned so that more is better."""
+        """A score, converted so that higher is always better."""
         return self.sign * self.compared(score)
 
     @property
     def sign(self) -> int:
-        """The factor that makes more of a score better."""
+        """1 if higher is better, else -1."""
         return 1 if self.higher_is_better else -1
 
 
@@ -63,63 +62,55 @@ class MethodInfo(Record):
     title: str
     description: str
     approximate: bool = False
-    # How the methods paragraph names it, with its sources, and any shorter way to name it again.
     phrase: str = ""
+    """How the methods paragraph first names it, with its sources."""
     short_phrase: str = ""
-    # Whether it reads the scores of splits alone, and so cannot say how pairs' errors go together.
     by_split: bool = False
+    """Whether it reads only the splits' scores, and not single rows."""
 
 
 class Sketch(Record):
-    """A score's deviations over folds, after a random projection that two builds share.
-
-    Each part is a vector of 32-bit floats in Base64. `df` is that of its own rows' part, and
-    `most_df` that of its units. If it is `floored`, so is a difference, by `size`. The rest is
-    the rule for its variance.
-    """
+    """A random projection of the rows' influences on a score, which two builds share."""
 
     key: str
     method: str
     mean: str
+    """The mean over repeats, as 32-bit floats in Base64."""
     wobble: str
+    """The deviations between repeats, likewise."""
     strata: str
+    """The part that lies between classes, likewise."""
     repeats: int
     cap: float
     slope: float | None
     df: float
     most_df: float
+    """The upper limit of the degrees of freedom, `df`."""
     size: float
     floored: bool
+    """Whether `size` puts a floor under a difference's variance."""
 
 
 class Pairing(Record):
-    """What it takes to compare a score with one from another build. Their `key`s must be equal.
-
-    Their difference has the variance of the differences of their `replicates`, times `factor`,
-    with `df` degrees of freedom. For a metric whose range has a `width`, `size` rows' worth of
-    evidence put a floor under that variance. Where both builds have a `sketch`, it is used instead.
-    """
+    """What `diff` needs to compare a score with another build's that has the same `key`."""
 
     key: str
     method: str
     replicates: list[Number]
     factor: float
+    """Turns the variance of the replicates' differences into that of the score's."""
     df: float
     size: float
+    """The rows that put a floor under that variance, if the metric's range has a `width`."""
     width: Number
-    # What whole runs add to the score's variance, and how many there are.
     run_variance: float = 0
+    """What training runs add to the variance."""
     runs: int = 1
     sketch: Sketch | None = None
 
 
 class Score(Record):
-    """One model on one metric.
-
-    `reason` says why `value` is null or, where there is a value, why there is no interval.
-    `splits` has a score for each split, or for each repeat where the aggregation is `pooled`.
-    `method` is a key of the dataset's `methods`.
-    """
+    """One model's score on one metric, on test rows and on training rows."""
 
     value: Number = None
     low: Number = None
@@ -128,13 +119,15 @@ class Score(Record):
     train_low: Number = None
     train_high: Number = None
     splits: list[Number] = []
+    """A score for each split or, if pooled, each repeat."""
     aggregation: Literal["mean", "pooled"] = "mean"
     method: str | None = None
+    """A key of the dataset's `methods`."""
     reason: str | None = None
     pairing: Pairing | None = None
 
     def is_below(self, other: "Score", info: MetricInfo) -> bool:
-        """Whether it is worse than a score on other rows, by more than both intervals allow.
+        """Whether this score is worse than one on other rows, beyond both intervals.
 
         The two arms that face each other are added in squares, as in Newcombe's interval.
         """
@@ -145,11 +138,14 @@ class Score(Record):
         ends = self.high if up else self.low, other.high if other_up else other.low
         if ends[0] is None or ends[1] is None:
             return False
-        doubt = math.hypot(ends[0] - self.value, ends[1] - other.value)
-        return info.oriented(other.value) - info.oriented(self.value) > doubt
+        margin = math.hypot(ends[0] - self.value, ends[1] - other.value)
+        return info.oriented(other.value) - info.oriented(self.value) > margin
 
     def overfits(self, baseline: float | None, info: MetricInfo) -> bool:
-        """Whether the training score is past the interval, and a quarter of its lead is lost."""
+        """Whether the training score lies past the test interval, and by a wide margin.
+
+        The margin is a quarter of the training score's lead on the baseline.
+        """
         sign = info.sign
         best = None if info.ideal is not None else self.high if sign > 0 else self.low
         if self.train is None or self.value is None or best is None or baseline is None:
@@ -159,14 +155,14 @@ class Score(Record):
 
 
 class Chances(Record):
-    """That model `a` is better by more than the margin, within it, or worse. They add up to 1."""
+    """The Bayesian chances that `a` is better, within the margin, or worse."""
 
     better: float
     within: float
     worse: float
 
     def text(self, *, margin: bool) -> str:
-        """With no margin, nothing lies within it. No chance is rounded to a certainty."""
+        """The chances as percentages, never rounded to 0% or 100%."""
         named = {"better": self.better, "within": self.within, "worse": self.worse}
         return ", ".join(
             f"{'<0.1%' if p < 0.001 else '>99.9%' if p > 0.999 else format(p, '.1%')} {name}"
@@ -176,17 +172,14 @@ class Chances(Record):
 
 
 class NextStep(Record):
-    """Estimates for an inconclusive comparison, at 80% power.
-
-    `detectable` is the smallest difference that the design finds, where that is near what the
-    interval rules out. `needed` is the size of dataset,
-    in `unit`, that would settle the observed one; `reason` says why it is null.
-    """
+    """Estimates for an inconclusive comparison, at 80% power."""
 
     detectable: Number
+    """The smallest difference that the design finds."""
     unit: Literal["rows", "groups", "items"]
     available: int
     needed: int | None
+    """The size of dataset that would settle the observed difference."""
     reason: str | None = None
     text: str = ""
 
@@ -194,8 +187,7 @@ class NextStep(Record):
 class Comparison(Record):
     """Model `a` minus model `b`. The verdict is about `a`.
 
-    `low` and `high` are for this pair alone. The adjusted interval allows for its family, and
-    excludes 0 exactly when the adjusted p is significant.
+    `low`, `high` and `p` are for this pair alone, and the adjusted ones allow for its family.
     """
 
     a: str
@@ -212,19 +204,19 @@ class Comparison(Record):
     margin: float | None = None
     verdict: Verdict
     method: str
-    # Only the overlap rule has these: it compares one interval for each model.
     a_interval: tuple[float, float] | None = None
+    """For `overlap`: the model's own interval."""
     b_interval: tuple[float, float] | None = None
-    # What the verdict leaves open, in a sentence or two.
     note: str | None = None
+    """What the verdict leaves open."""
     chances: Chances | None = None
-    # Whether the two gave the same prediction for every test row.
     identical: bool = False
+    """Whether both gave the same predictions."""
     next_step: NextStep | None = None
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """The interval that goes with its verdict: the adjusted one, where there is one."""
+        """The interval that goes with the verdict: the adjusted one, where there is one."""
         low = self.low if self.low_adjusted is None else self.low_adjusted
         high = self.high if self.high_adjusted is None else self.high_adjusted
         return None if low is None or high is None else (low, high)
@@ -255,30 +247,31 @@ class Comparison(Record):
 
     @property
     def tested(self) -> bool:
-        """Whether its method could run. If not, its verdict is inconclusive for want of a test."""
+        """Whether the test could run. If not, the verdict is inconclusive for that reason."""
         return self.low is not None or self.a_interval is not None or self.identical
 
 
 class Conclusion(Record):
-    """`text` begins with the `decision`. `leader` has the best estimate.
-
-    `best_set` has the models that could be the best, best estimate first; if it has one, that is
-    the `winner`. `behind` says at most how far each model trails the best, and `beaten_by` names
-    the best model that is shown to beat it. `recommended` has those that the decision says will
-    do. `fit_time_hint` names the fastest of them, and is apart because times vary between builds.
-    """
+    """Which model to use. Void models are left out."""
 
     text: str = ""
+    """The `decision`, and the sentences that support it."""
     leader: str | None = None
+    """The model with the best estimate."""
     winner: str | None = None
+    """The only model of the best set, if it has just one."""
     decision: str = ""
     best_set: list[str] = []
+    """The models that could be the best."""
     behind: dict[str, Number] = {}
+    """At most how far each model trails the best."""
     beaten_by: dict[str, str] = {}
+    """The best model that is shown to beat each."""
     recommended: list[str] = []
-    # By model, what speaks against it, as words that follow "it".
     caveats: dict[str, str] = {}
+    """By model, a clause on why it is void or fails a gate."""
     fit_time_hint: str = ""
+    """A sentence on the fastest recommended model, which can vary between builds."""
 
     @property
     def headline(self) -> str:
@@ -287,5 +280,5 @@ class Conclusion(Record):
 
     @property
     def support(self) -> str:
-        """The rest of the text."""
+        """The text after the decision."""
         return self.text.removeprefix(self.decision).strip() if self.decision else ""

@@ -6,16 +6,15 @@ from evalreport.results.base import Number, Params, Record, TunerName
 
 
 class CandidateScore(Record):
-    """A search's candidate, with its mean `score` and `spread` over all inner folds.
-
-    It has neither unless every split tried it on all rows. Its times are of such trials alone.
-    """
+    """A candidate of a search."""
 
     params: Params
     score: Number
+    """Its mean inner score, if every split tried it on all rows."""
     spread: Number
     rank: int | None
     wins: int
+    """The splits that chose it."""
     fit_time: Number
     fit_time_spread: Number
     predict_time: Number
@@ -24,38 +23,38 @@ class CandidateScore(Record):
 
 
 class SearchRung(Record):
-    """What one split tried on the same rows: a `share` of its inner folds' training rows.
-
-    `candidates` are places among the search's, in the order tried. A failure's score is null.
-    """
+    """The candidates that one split tried on the same share of its rows."""
 
     share: float
     train_rows: int
     validation_rows: int
     folds: int
     candidates: list[int]
+    """Positions among the search's candidates."""
     scores: list[Number]
 
 
 class Search(Record):
-    """A search: `chosen` is each outer split's winner, and `best_inner` their mean inner score."""
+    """A search for parameters."""
 
     kind: Literal["grid", "random"]
     metric: str
     inner: str
     candidates: list[CandidateScore]
     chosen: list[Params]
+    """Each split's winner."""
     recommended: Params
     best_inner: Number
-    # The outer, honest score on the search's metric.
+    """The winners' mean inner score."""
     nested: Number = None
-    # Whether candidates shared fits, so that each one's times are its part of those.
+    """The honest score on test rows, by the search's metric."""
     times_estimated: bool = False
+    """Whether candidates shared fits."""
     method: TunerName = "exhaustive"
-    # Unless it is exhaustive: each outer split's, from the fewest rows to all of them.
     rungs: list[list[SearchRung]] = []
-    # How many candidates TPE draws at random before it proposes its own.
+    """For halving and TPE: each split's, the fewest rows first."""
     startup: int | None = None
+    """How many candidates TPE drew at random."""
 
     @property
     def tried(self) -> int:

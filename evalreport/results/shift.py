@@ -11,29 +11,28 @@ MISSING = "(missing)"
 
 
 class MissingCode(Record):
-    """A number such as 0 or -9 that a `share` of the test rows hold, outside the training range."""
+    """A number such as -9 that some test rows hold, outside the training range."""
 
     value: float
     share: float
 
 
 class Stability(Record):
-    """How far a column has moved: its population stability index, and that index's adjusted p.
-
-    `train` and `test` are its means or, where there is a `value`, that value's shares.
-    """
+    """How far a column has moved from the training rows to the test rows."""
 
     column: str
     psi: float
+    """The population stability index."""
     p_adjusted: Number = None
     shifted: bool = False
     value: str | None = None
+    """A category. With one, `train` and `test` are its shares, and otherwise means."""
     train: Number = None
     test: Number = None
     missing_code: MissingCode | None = None
 
     def movement(self, titles: Mapping[str, str] | None = None) -> str:
-        """From the training rows to the test rows, in words."""
+        """How the column changed from the training rows to the test rows, in words."""
         if self.value is None and None in (self.train, self.test):
             return "its mean rests on too few rows to be published"
         if self.value is None:
@@ -45,33 +44,31 @@ class Stability(Record):
 
 
 class Shift(Record):
-    """Training rows against one set of test rows, with the features that moved most first.
-
-    `name` is a cohort's, or a split's position. `predictions` go by model.
-    """
+    """The training rows against one set of test rows."""
 
     name: str
+    """A cohort's name, or a split's position."""
     title: str
     kind: Literal["cohort", "split"]
     train_rows: int
     test_rows: int
     target: Stability
     features: list[Stability]
-    # How many features were tested, and how many of those have shifted.
+    """The features that moved most."""
     tested: int
+    """How many features were tested."""
     shifted: int
     predictions: dict[str, Stability] = {}
+    """By model."""
 
     @property
     def found(self) -> bool:
+        """Whether the target or any feature has shifted."""
         return self.target.shifted or bool(self.shifted)
 
 
 class Period(Record):
-    """A stretch of time, with the `target`'s mean or share and each model's primary score.
-
-    A period that only trains has no scores.
-    """
+    """A stretch of time, with the target's mean or share and each model's primary score."""
 
     start: str
     end: str

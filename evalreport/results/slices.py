@@ -14,7 +14,7 @@ RATES: dict[RateName, str] = {
 }
 # The rates that equalized odds compares.
 ODDS: tuple[RateName, RateName] = ("recall", "false_positive_rate")
-# Why each may be missing.
+# Why each measure of disparity may be missing.
 NO_DISPARITY: dict[DisparityName, str] = {
     "selection_rate_ratio": "Fewer than two slices have enough rows, or all their rows get the "
     "same prediction.",
@@ -23,26 +23,23 @@ NO_DISPARITY: dict[DisparityName, str] = {
 
 
 class Share(Record):
-    """A share of `rows`, with its interval. With no rows, it has no value."""
+    """A rate among some rows."""
 
     value: Number
     low: Number
     high: Number
     rows: int
-    # How many of them count, whatever their weights.
     hits: int | None = None
+    """How many of the rows count, unweighted."""
 
 
 class Slice(Record):
-    """`value` is the primary metric. `reason` says why it, or its interval, is null.
-
-    A `small` slice has too few rows to rank, and `small_because` says of what. `rates` is empty
-    unless there are two classes. A slice of fewer than five rows has only its count.
-    """
+    """The primary metric on one slice."""
 
     label: str
     rows: int
     small: bool
+    """Whether it has too few rows to rank."""
     small_because: str | None = None
     value: Number
     low: Number = None
@@ -53,10 +50,7 @@ class Slice(Record):
 
 
 class Gap(Record):
-    """A rate in the slice where it is `highest`, minus the same where it is `lowest`.
-
-    The interval allows for the pair having been picked among all pairs of slices.
-    """
+    """A rate in the slice where it is highest, minus that where it is lowest."""
 
     rate: RateName
     highest: str
@@ -67,11 +61,7 @@ class Gap(Record):
 
 
 class Disparity(Record):
-    """How far apart slices are treated. `lowest` and `highest` are the two whose `rate` makes it.
-
-    The interval allows for all pairs of slices. Those `left_out` have too few rows for some rate.
-    A ratio is of the rates at which slices are given its `outcome`: by default, the positive class.
-    """
+    """How differently the `lowest` and `highest` slices are treated."""
 
     value: float
     low: float
@@ -80,16 +70,19 @@ class Disparity(Record):
     lowest: str
     highest: str
     left_out: list[str] = []
-    # Of those, the slices that still count in one rate, each with the rate that it lacks.
+    """The slices with too few rows for some rate."""
     lacking: dict[str, RateName] = {}
+    """The rate that each lacks, if it has the other."""
     outcome: str | None = None
+    """The class whose rates make a ratio."""
 
     @property
     def omissions(self) -> list[str]:
         """A sentence for each way in which slices were left out."""
         sentences = []
         for rate, kept in (ODDS, ODDS[::-1]):
-            if labels := [quoted(label) for label, lack in self.lacking.items() if lack == rate]:
+            labels = [quoted(label) for label, lack in self.lacking.items() if lack == rate]
+            if labels:
                 has, its = ("has", "its") if len(labels) == 1 else ("have", "their")
                 sentences.append(
                     f"{joined(labels, 'slices')} {has} no {RATES[rate].lower()} to compare, for "
@@ -105,17 +98,18 @@ def too_small(labels: list[str]) -> list[str]:
 
 
 class Slices(Record):
-    """One column's slices, in the column's own order. `overall` is the same metric on them all."""
+    """The slices of one column."""
 
     column: str
     slices: list[Slice]
     overall: Number
     gaps: list[Gap] = []
     protected: bool = False
-    # The ratio here is that of the `favourable` class or, without one, the lower of the two.
     disparities: dict[DisparityName, Disparity] = {}
+    """The measures that gates judge."""
     other_ratio: Disparity | None = None
+    """The selection-rate ratio of the other outcome."""
     favourable: str | None = None
-    # Keys of the dataset's `methods`: for the primary metric, and for the rates.
     method: str | None = None
+    """A key of the dataset's `methods`, as is `rate_method`."""
     rate_method: str | None = None

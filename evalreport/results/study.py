@@ -25,33 +25,39 @@ _VOIDING = {
 
 
 class Provenance(Record):
-    """`file` is the study's file name, `source` its text, and `included` that of its includes.
-
-    `location` is a hash of the way from the site to the file, which tells two of one name apart.
-    """
+    """What it takes to build the study again."""
 
     seed: int
     versions: dict[str, str]
     file: str
     source: str
+    """The study's text, without comments or secrets."""
     included: dict[str, str] = {}
     command: str
     location: str | None = None
+    """A hash of the path from the site to the study file."""
 
 
 class Results(Record):
-    """Every number on one study's pages."""
+    """Every number on one study's pages.
+
+    The file is strict JSON: an unknown or infinite number is `null`. Scores keep their natural
+    sign, and times are in seconds. A `reason` says why something is missing, and `low` and `high`
+    bound an interval. The file ends with a `stamp`, by which a build knows its own files.
+    """
 
     format: int = FORMAT
+    """The file's version. `load_results` refuses a later one."""
     study: str
     title: str
     description: str | None = None
     provenance: Provenance
     datasets: dict[str, DatasetResult]
     ranking: Ranking | None = None
+    """Null with one dataset or one model."""
     gates: list[Gate] = []
-    # Each image as a data: address, by its address in the authored text.
     images: dict[str, str] = {}
+    """Each image as a `data:` address, by its address in the study's text."""
 
     def failed_gates(self) -> list[Gate]:
         return [gate for gate in self.gates if not gate.passed]
@@ -94,7 +100,7 @@ def load_results(path: str | PathLike[str]) -> Results:
 
 
 def _with_voids(results: Results) -> Results:
-    """Results that were stored without `void`, with what their findings say of it."""
+    """Fills in `void` from the findings, for results that were stored without that field."""
 
     def touches(finding: Finding, model: ModelResult) -> bool:
         columns = set(finding.columns) & set(model.features)
@@ -104,14 +110,13 @@ def _with_voids(results: Results) -> Results:
     for name, dataset in datasets.items():
         if any("void" in model.model_fields_set for model in dataset.models.values()):
             continue
-        findings = [
-            f.model_copy(
-                update={"voids": {n: clause for n, m in dataset.models.items() if touches(f, m)}}
-            )
-            if f.severity == "warning" and (clause := _VOIDING.get(f.code))
-            else f
-            for f in dataset.findings
-        ]
+        findings = []
+        for finding in dataset.findings:
+            if finding.severity == "warning" and finding.code in _VOIDING:
+                touched = [n for n, model in dataset.models.items() if touches(finding, model)]
+                voids = dict.fromkeys(touched, _VOIDING[finding.code])
+                finding = finding.model_copy(update={"voids": voids})
+            findings.append(finding)
         models = {
             n: m.model_copy(update={"void": voids_of(n, findings)})
             for n, m in dataset.models.items()

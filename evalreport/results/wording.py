@@ -11,7 +11,7 @@ ID_CHARACTERS = 100
 
 
 class Abridged(str):
-    """A text as it is published, which knows its `full` form for the terminal."""
+    """A published text, which keeps its uncensored `full` form for the terminal."""
 
     full: str
 
@@ -22,17 +22,18 @@ class Abridged(str):
 
 
 def in_full(text: str) -> str:
-    """A text of this build's results, with all that publishing took out of it."""
+    """A text with all that was withheld from publication, if this build still has it."""
     return text.full if isinstance(text, Abridged) else text
 
 
 def count(value: int, noun: str = "", plural: str = "") -> str:
+    """A number with its noun, as in `1 row` or `1,200 rows`."""
     word = noun if value == 1 or not noun else plural or f"{noun}s"
     return f"{value:,} {word}".rstrip()
 
 
 def percent(share: float) -> str:
-    """Never 0% for some rows, nor 100% for most."""
+    """A share as a percentage, never rounded to 0% or 100%."""
     text = "< 0.1%" if 0 < share < 0.001 else "> 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
     return rounded(text, 100 * share)
 
@@ -49,7 +50,7 @@ def range_text(low: str | None, high: str | None) -> str:
 
 
 def joined(items: Sequence[str], plural: str, joiner: str = "and") -> str:
-    """A list in words. A long one ends in a count."""
+    """A list in words, as in `a, b and c`. A long one ends in a count of the rest."""
     names = list(items)
     if len(names) > _MOST_NAMED:
         shown = _MOST_NAMED - 1

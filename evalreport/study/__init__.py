@@ -1,1 +1,1 @@
-"""TOML to Study: the schema, and its error messages."""
+"""Reads a study's TOML file, and checks it against the schema of the study language."""

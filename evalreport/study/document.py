@@ -12,7 +12,7 @@ from evalreport.core.errors import Problem, Refused
 from evalreport.core.files import missing_file
 
 
-def find_studies(paths: Iterable[Path], found: list[Problem]) -> list[Path]:
+def find_studies(paths: Iterable[Path], problems: list[Problem]) -> list[Path]:
     """The given files and the `*.toml` directly in the given folders, each once."""
     files: dict[Path, Path] = {}
     for path in paths:
@@ -24,7 +24,7 @@ def find_studies(paths: Iterable[Path], found: list[Problem]) -> list[Path]:
                 if file.is_file() and file.name != "pyproject.toml" and file.name[0] != "."
             )
             if not inside:
-                found.append(Problem(str(path), "", "this folder holds no .toml study."))
+                problems.append(Problem(str(path), "", "this folder holds no .toml study."))
         for file in inside:
             files.setdefault(file.resolve(), file)
     return list(files.values())
@@ -63,7 +63,7 @@ def read_document(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _check_integers(value: Any, key: str) -> None:
-    """TOML's have 64 bits. tomli reads longer ones, which overflow floats and arrays."""
+    """Refuses integers past TOML's 64 bits. tomli reads them, and they overflow arrays."""
     if isinstance(value, dict):
         for name, item in value.items():
             _check_integers(item, f"{key}.{name}" if key else name)
@@ -82,6 +82,7 @@ def _deeper_than(levels: int, value: Any) -> bool:
 
 
 def _syntax(error: tomli.TOMLDecodeError) -> str:
+    """A TOML syntax error in words, with a hint for the common mistakes."""
     rest = error.doc[error.pos :]
     hint = ""
     if re.match(r"(None|none|null|NULL|nil)\b", rest):

@@ -14,14 +14,18 @@ from evalreport.study.files import rebase
 from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import KINDS
 
-# An entry with one of these keys is whole. Without, it amends the included entry of its name.
+# A table with one of these keys replaces the included table of its name. Without, it amends it.
 _DEFINING = {"datasets": SOURCES, "models": KINDS, "metrics": ("function",)}
 _ADDED_UP = ("comparisons", "gates", "mute")
 
 
 @dataclass
 class MergedStudy:
-    """A study's tables with its includes'. `sources` has each file's text, the study's first."""
+    """A study's tables, merged with those of its included files.
+
+    `sources` has each file's text, the study's first. `origins` has each key's file, and its name
+    in that file.
+    """
 
     tables: dict[str, Any] = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)
@@ -86,20 +90,20 @@ def _check_include(tables: dict[str, Any]) -> None:
 
 
 def _fill(joined: MergedStudy, tables: dict[str, Any], file: str) -> None:
-    """Adds what the files before it have left unsaid."""
+    """Adds an included file's keys, where the files that were joined before it lack them."""
 
     def fill(into: dict[str, Any], added: dict[str, Any], prefix: str) -> None:
         for key, value in added.items():
-            own, place = into.get(key), prefix + key
+            existing, place = into.get(key), prefix + key
             if key not in into:
                 into[key], joined.origins[place] = value, (file, place)
-            elif place in _ADDED_UP and isinstance(own, list) and isinstance(value, list):
+            elif place in _ADDED_UP and isinstance(existing, list) and isinstance(value, list):
                 for number, item in enumerate(value, 1):
-                    own.append(item)
-                    joined.origins[f"{key}[{len(own)}]"] = file, f"{key}[{number}]"
-            elif isinstance(own, dict) and isinstance(value, dict):
+                    existing.append(item)
+                    joined.origins[f"{key}[{len(existing)}]"] = file, f"{key}[{number}]"
+            elif isinstance(existing, dict) and isinstance(value, dict):
                 defining = _DEFINING.get(prefix[:-1])
-                if not prefix or (defining and own.keys().isdisjoint(defining)):
-                    fill(own, value, f"{place}.")
+                if not prefix or (defining and existing.keys().isdisjoint(defining)):
+                    fill(existing, value, f"{place}.")
 
     fill(joined.tables, tables, "")

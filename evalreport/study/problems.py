@@ -8,7 +8,7 @@ from evalreport.core.errors import Problem, Refused, blaming
 
 
 class Problems:
-    """A place in a study file, and the shared list that its problems go to.
+    """A key of a study file, with the list of problems that all of the study's keys share.
 
     `origins` has, for each key that comes from an included file, that file and the key there.
     """
@@ -21,6 +21,7 @@ class Problems:
         self._runs_code = False
 
     def at(self, *parts: str | int) -> "Problems":
+        """The key below this one that `parts` lead to. Positions in arrays count from 0."""
         key = self.key
         for part in parts:
             if isinstance(part, int):
@@ -32,7 +33,7 @@ class Problems:
         return inner
 
     def running_code(self) -> "Problems":
-        """The same place, where users' code runs: whatever is raised at or below it is caught."""
+        """This key, for use where users' code runs: any exception then becomes a problem."""
         same = self.at()
         same._runs_code = True
         return same

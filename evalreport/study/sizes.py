@@ -1,4 +1,4 @@
-"""Holds a study to the limits that its file alone decides, before any data is read."""
+"""Counts a study's tables, pairs and fits from its file alone, to check them against limits."""
 
 import math
 from typing import Any
@@ -18,13 +18,14 @@ def check_counts(raw: dict[str, Any], problems: Problems) -> None:
         ("comparisons", limits.COMPARISONS),
         ("gates", limits.GATES),
     ):
-        if isinstance(tables := raw.get(key), dict | list):
+        tables = raw.get(key)
+        if isinstance(tables, dict | list):
             with problems.at(key).catching():
                 limits.check(len(tables), limit, f"has {{}} {key}", "Split the study.")
 
 
 def count_pairs(comparison: ComparisonSpec, models: dict[str, ModelSpec]) -> int:
-    """The pairs among one dataset's models, leaving the baseline aside."""
+    """How many pairs a comparison makes of one dataset's models, without the baseline."""
     count = sum(name in models for name in {*(comparison.models or models)} - {comparison.against})
     return math.comb(count, 2) if comparison.against is None else count
 
@@ -47,7 +48,8 @@ def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSp
         outer = 1
     fits = len(models) + 1
     for search in (model.search for model in models.values() if model.search):
-        if (candidates := count_candidates(search)) <= limits.CANDIDATES:
+        candidates = count_candidates(search)
+        if candidates <= limits.CANDIDATES:
             one_fold = split.validation_size or by_column or search.method == "halving"
             fits += candidates * (1 if one_fold else search.folds)
     return outer * fits if outer <= limits.SPLITS else 0

@@ -33,7 +33,7 @@ class Study:
     spec: StudySpec
     # The text of each included file, by its path from the study's folder.
     included: Mapping[str, str] = field(default_factory=dict)
-    # As in `Results.images`. They are read only where pages are to be made.
+    # Each image as a data: address, by its path. They are read only where pages are to be made.
     images: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -45,9 +45,10 @@ class Study:
         return self.path.absolute().parent
 
     def evaluation(self, dataset: str) -> EvaluationSpec:
-        own = self.spec.datasets[dataset].evaluation
-        replaced = {key: getattr(own, key) for key in own.model_fields_set}
-        if self.spec.datasets[dataset].graded and not (own.metrics or self.spec.evaluation.metrics):
+        """The study's `[evaluation]`, with any keys that the dataset replaces."""
+        spec = self.spec.datasets[dataset]
+        replaced = {key: getattr(spec.evaluation, key) for key in spec.evaluation.model_fields_set}
+        if spec.graded and not (spec.evaluation.metrics or self.spec.evaluation.metrics):
             replaced["metrics"] = [n for n, m in self.spec.metrics.items() if m.column is not None]
         return self.spec.evaluation.model_copy(update=replaced)
 
@@ -58,8 +59,8 @@ class Study:
 
     def evaluation_key(self, dataset: str, key: str) -> str:
         """Where the file sets an evaluation key for this dataset."""
-        own = self.spec.datasets[dataset].evaluation.given(key)
-        return f"datasets.{dataset}.evaluation.{key}" if own else f"evaluation.{key}"
+        replaced = self.spec.datasets[dataset].evaluation.given(key)
+        return f"datasets.{dataset}.evaluation.{key}" if replaced else f"evaluation.{key}"
 
     def models(self, dataset: str) -> dict[str, ModelSpec]:
         return {
@@ -69,20 +70,20 @@ class Study:
         }
 
     def slicings(self, dataset: str) -> Iterator[tuple[str, list[str]]]:
-        """The columns of each way to slice this dataset, after the key that names them."""
+        """Each way to slice the dataset, as the study key that asks for it and its columns."""
         spec = self.spec.datasets[dataset]
         for key in ("protected", "slices"):
             yield from ((f"datasets.{dataset}.{key}", columns) for columns in getattr(spec, key))
-        for at, gate in self.gates(dataset).items():
+        for index, gate in self.gates(dataset).items():
             if gate.slice:
-                yield f"gates[{at + 1}].slice", gate.slice
+                yield f"gates[{index + 1}].slice", gate.slice
 
     def trains(self, dataset: str) -> bool:
         """Whether any of a dataset's models is trained here."""
         return any(model.trains for model in self.models(dataset).values())
 
     def named_metrics(self, dataset: str) -> Iterator[tuple[str, str]]:
-        """Each metric that the study names for this dataset, after the key that names it."""
+        """Each metric that the study names for the dataset, as its study key and its name."""
         models = self.models(dataset)
         key = self.evaluation_key(dataset, "metrics")
         named: list[tuple[str, str | None]] = [
@@ -96,8 +97,8 @@ class Study:
             if len(here) > 1 or not (family.models or family.against):
                 named.append((f"comparisons[{index}].metric", family.metric))
         named += [
-            (f"gates[{at + 1}].metric", gate.metric)
-            for at, gate in self.gates(dataset).items()
+            (f"gates[{index + 1}].metric", gate.metric)
+            for index, gate in self.gates(dataset).items()
             if not (gate.slice and gate.metric in DISPARITIES)
         ]
         return ((key, metric) for key, metric in named if metric is not None)
@@ -148,7 +149,8 @@ def _within_limits(study: Study, problems: Problems) -> bool:
         curve = evaluation.learning_curve
         with problems.at(study.evaluation_key(name, "learning_curve")).catching():
             limits.check(len(curve.sizes) if curve else 0, limits.CURVE_SIZES, "has {} sizes")
-        if examples := evaluation.examples:
+        examples = evaluation.examples
+        if examples:
             with problems.at(study.evaluation_key(name, "examples")).catching():
                 limits.check(examples.rows, limits.EXAMPLE_ROWS, "asks for {} rows", _ALL_ROWS)
                 limits.check(len(examples.columns), limits.EXAMPLE_COLUMNS, "has {} columns")
@@ -205,10 +207,14 @@ def _check_references(
             problems.at(f"{kind}s").add(f"the study needs at least one [{kind}s.NAME] table.")
     for name, dataset in spec.datasets.items():
         where = problems.at("datasets", name, "external")
-        check_names("external set", ((each, where.at(each)) for each in dataset.external))
-        # Files of predictions name their splits so.
-        for each in filter(re.compile(r"\d+|(?i:final)").fullmatch, dataset.external):
-            where.at(each).add(f'the name "{each}" is that of a split. Rename this external set.')
+        check_names(
+            "external set", ((external, where.at(external)) for external in dataset.external)
+        )
+        # In files of predictions, these names stand for the splits and the final test set.
+        for external in filter(re.compile(r"\d+|(?i:final)").fullmatch, dataset.external):
+            where.at(external).add(
+                f'the name "{external}" is that of a split. Rename this external set.'
+            )
     before = len(problems)
     for name, model in spec.models.items():
         check("dataset", model.datasets, datasets, problems.at("models", name, "datasets"))

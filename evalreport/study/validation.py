@@ -32,7 +32,8 @@ _EXPECTED = {
     "less_than_equal": "at most {le}",
     "string_pattern_mismatch": "text that matches {pattern}",
 }
-# Without these, what is left of a table would only raise errors that are not the user's.
+# A wrong value of these keys is removed alone. Any other takes its dataset or model with it,
+# whose remaining keys would only raise errors that are not the user's.
 _OPTIONAL = {"title", "description", "card", "evaluation", "search", "positive", "id", "slices"}
 
 
@@ -48,7 +49,8 @@ def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _
             return schema.model_validate(raw)
         except ValidationError as invalid:
             errors = invalid.errors(include_url=False)
-        if extra := [error for error in errors if error["type"] == "extra_forbidden"]:
+        extra = [error for error in errors if error["type"] == "extra_forbidden"]
+        if extra:
             for error in extra:
                 _rename(schema, raw, error["loc"], problems)
             continue
@@ -62,7 +64,7 @@ def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _
 
 
 def _doomed(place: _Place, raw: dict[str, Any]) -> _Place:
-    """What to remove for an error at `place`."""
+    """The keys of the value to remove after an error at `place`; empty if nothing can stay."""
     if place[:1] not in {("datasets",), ("models",), ("metrics",), ("comparisons",), ("gates",)}:
         place = place[:2] if place[:1] == ("evaluation",) else place[:1]
     elif len(place) > 2 and place[2] in _OPTIONAL:
@@ -73,7 +75,7 @@ def _doomed(place: _Place, raw: dict[str, Any]) -> _Place:
 
 
 def _as_written(raw: Any, place: _Place) -> _Place:
-    """The part of `place` that the file has: shorthand forms add levels that it lacks."""
+    """The keys of `place` that the file has, without the levels that shorthand forms add."""
     written: list[str | int] = []
     for part in place:
         if isinstance(raw, dict) and isinstance(part, str):
@@ -95,6 +97,7 @@ def _follow(raw: Any, place: _Place) -> Any:
 def _rename(
     schema: type[TomlTable], raw: dict[str, Any], place: _Place, problems: Problems
 ) -> None:
+    """Reports an unknown key, and replaces it with the known key that it resembles, if any."""
     table, key = _follow(raw, place[:-1]), str(place[-1])
     known = list(_table_at(schema, place[:-1]).model_fields)
     refusal = replace(unknown("unknown key.", key, known, listed=40), code="unknown-key")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from evalreport.compiler.schema import schema
+from evalreport.commands.schema import schema
 from evalreport.results import Results
 from scripts import reference
 from tests.docs.manual import read

@@ -33,10 +33,10 @@ ANY_COLUMN = "*"
 Classes = list[Scalar] | dict[str, str]
 
 
-def _marks(given: Any) -> Any:
+def _missing_cells(given: Any) -> Any:
     given = dotted(given)
-    for marks in given.values() if isinstance(given, dict) else [given]:
-        if not isinstance(marks, list) or not all(isinstance(m, str | int | float) for m in marks):
+    for cells in given.values() if isinstance(given, dict) else [given]:
+        if not isinstance(cells, list) or not all(isinstance(c, str | int | float) for c in cells):
             raise ValueError(
                 'must be an array such as ["?", -200], or a table such as { age = [0] }.'
             )
@@ -44,32 +44,34 @@ def _marks(given: Any) -> Any:
 
 
 class ReadSpec(TomlTable):
-    """What a file does not say about itself."""
+    """How to read a file. Outside predictions, scores and external sets have this table too."""
 
     separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
-    """One character. Default: the one of comma, semicolon, tab, bar and space that fits."""
+    """One character. Default: the one that fits."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark. Default: the one that the file's numbers show."""
+    """The decimal separator, `"."` or `","`. Default: as the file's numbers show."""
     thousands: Literal[",", ".", " ", "'"] | None = None
-    """The mark between thousands. Default: any that is not the decimal mark."""
+    """`","`, `"."`, `" "` or `"'"`. Default: any but the decimal separator."""
     encoding: str | None = None
-    """The text encoding, such as cp1252. Default: UTF-8."""
+    """The text encoding, such as `cp1252`. Default: UTF-8."""
     missing: Annotated[
         list[Scalar] | dict[str, list[Scalar]],
-        PlainValidator(_marks, json_schema_input_type=list[Scalar] | dict[str, list[Scalar]]),
+        PlainValidator(
+            _missing_cells, json_schema_input_type=list[Scalar] | dict[str, list[Scalar]]
+        ),
     ] = Field(default=[])
-    """Cells that mean a missing value in any column, or a table by column ("*" for any)."""
+    """Cells that mean a missing value: `["?", -200]`, or by column, `{ chol = [0], "*" = ["?"]
+    }`."""
     skip_rows: int | None = Field(default=None, ge=0)
     """The rows above the header. Default: those before the first that names the target."""
     sheet: str | None = None
-    """The name of a workbook's sheet. Default: the one that holds the target."""
+    """A workbook's sheet. Default: the one that holds the target."""
     columns: SomeNames | None = None
     """Column names, for a file with no header."""
     day_first: bool | None = None
-    """Whether 01/02/2024 is in February. Default: as the column's other dates show."""
+    """Whether `01/02/2024` is in February. Default: as the column's other dates show."""
     exact: Names = Field(default=[])
-    """Columns whose values are never joined for differing only in case, spaces or a final .0,
-    nor taken for a code that means missing."""
+    """Columns whose spellings are never joined, and whose numbers never mean missing."""
 
     @property
     def missing_by_column(self) -> dict[str, list[Scalar]]:
@@ -82,16 +84,16 @@ class ReadSpec(TomlTable):
         """The cells that mean a missing value in that column, as text."""
         stated = self.missing_by_column.items()
         return [
-            as_text(x)
-            for name, own in stated
+            as_text(cell)
+            for name, cells in stated
             if fold(name) in (ANY_COLUMN, fold(column))
-            for x in own
+            for cell in cells
         ]
 
-    def missing_with(self, marks: Mapping[str, Sequence[Scalar]]) -> dict[str, list[Scalar]]:
-        """The value of `missing` under which these cells, by column, are missing too."""
-        stated = {name: own for name, own in self.missing_by_column.items() if own}
-        return stated | {name: [*stated.get(name, ()), *more] for name, more in marks.items()}
+    def missing_with(self, added: Mapping[str, Sequence[Scalar]]) -> dict[str, list[Scalar]]:
+        """The value of `missing` with these cells added, by column."""
+        stated = {name: cells for name, cells in self.missing_by_column.items() if cells}
+        return stated | {name: [*stated.get(name, ()), *more] for name, more in added.items()}
 
     @field_validator("encoding")
     @classmethod
@@ -110,12 +112,13 @@ class ReadSpec(TomlTable):
 
 
 class GroupSpec(TomlTable):
-    """Rows that belong together, such as one patient's, and are never on both sides of a split."""
+    """Rows that belong together, such as one patient's, and stay on one side of every split."""
 
     column: str
     """The column that names each row's group."""
     pattern: str | None = None
-    """A regular expression that finds the group in the cell: its first bracket, or its match."""
+    """A regular expression whose first bracket, or else whole match, is the group:
+    `'(.*)_[0-9]+'` makes `S01` of `S01_3`."""
 
     @field_validator("pattern")
     @classmethod
@@ -131,20 +134,23 @@ class TimeSpec(TomlTable):
     """When each row happened."""
 
     column: Annotated[SomeNames, BeforeValidator(listed, json_schema_input_type=str | list[str])]
-    """A column of dates or numbers, or several, the largest unit first."""
+    """A column of dates or numbers, or an array of columns, the largest unit first."""
     format: str | None = None
-    """A strptime format, for the columns joined by spaces. Default: any that is unambiguous."""
+    """A `strptime` format, for the columns joined by spaces. Default: any that is unambiguous."""
     frequency: str | None = None
-    """A forecast's step: pandas' name, such as B or MS, or observed. Default: as the times show."""
+    """A forecast's step, such as `B`, `MS` or `observed`. Default: as the times show."""
 
 
 class ExternalSpec(TomlTable):
-    """Rows from another place or time, on which models are scored and never trained."""
+    """An external set: rows from another place or time, which never rank or tune.
+
+    Each model is fitted once, on all rows but a final test set, and scored here.
+    """
 
     path: Annotated[str, FileKey()]
     """A data file with the dataset's target and features."""
     read: ReadSpec = Field(default_factory=ReadSpec)
-    """Each key here replaces the same key of the dataset's read."""
+    """Keys that replace those of the dataset's `read`."""
     title: str | None = None
     """The name that pages show."""
 
@@ -174,75 +180,82 @@ def _classes(given: Any) -> Any:
 
 
 class DatasetSpec(TomlTable):
-    """A table of rows, and the column to predict."""
+    """A table of rows, and the column to predict.
+
+    Give one of `path`, `url`, `builtin` and `loader`. Graded items need none.
+    """
 
     path: Annotated[str | None, FileKey()] = None
-    """A data file, a Parquet folder or a glob of like files, relative to the study."""
+    """A data file, a Parquet folder or a glob."""
     url: str | None = Field(default=None, pattern=r"^https?://[^\s/\[\]]+/\S*$")
-    """The address of a data file. It is downloaded once, and needs sha256."""
+    """The address of a data file, which is downloaded once."""
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
-    """The hash that the file at url must have."""
+    """The hash that the file at `url` must have."""
     test_path: Annotated[str | None, FileKey()] = None
     """A ready-made hold-out: a file with the same columns."""
     builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
-    """One of scikit-learn's bundled datasets."""
+    """A dataset of scikit-learn's."""
     loader: str | None = None
-    """The dotted name of a function that returns a DataFrame, an (X, y) pair or a Bunch."""
+    """The dotted name of a function that returns a DataFrame, an `(X, y)` pair or a Bunch. It
+    runs in the study's folder."""
     params: dict[str, Any] = Field(default={})
-    """The loader's arguments."""
+    """The loader's arguments. An unset `random_state` gets the seed."""
     read: ReadSpec = Field(default_factory=ReadSpec)
-    """What the file does not say about itself."""
+    """How to read the file."""
     target: str | None = None
-    """The column to predict. Built-in sets, (X, y) pairs and Bunches bring their own."""
+    """The column to predict. Built-in sets, pairs and Bunches bring their own."""
     task: TaskName | None = None
-    """Default: from the estimators, never from the values."""
+    """`classification`, `regression`, or `scores` for graded items. Default: from the
+    estimators, never from the values."""
     positive: Scalar | None = None
-    """The positive class of a binary task. Default: 1, true or yes, else the rarer class."""
+    """The positive one of two classes. Default: by the labels, else the rarer."""
     favourable: Scalar | None = None
-    """The class that people want to be given. Default: the selection-rate ratio judges both."""
+    """The class that people want to be given, for the selection-rate ratio."""
     classes: Annotated[
         Classes | None,
         PlainValidator(_classes, json_schema_input_type=list[Scalar] | dict[str, str]),
     ] = None
-    """The classes in their order, or a table of titles. Labels with one title are one class."""
+    """The classes in order, or a table of their titles: `{ 0 = "repaid", 1 = "default" }`.
+    Labels with one title are one class."""
     weight: str | None = None
-    """The column of sampling weights, from 0 up. It is no feature."""
+    """The column of sampling weights, from 0 up."""
     features: SomeNames | None = None
     """The columns that models may use, in order. Default: all that have no other role."""
     drop: Names = Field(default=[])
-    """Columns that no model may use."""
+    """Columns that no model may use. Not with `features`."""
     categorical: Names = Field(default=[])
-    """Number-like columns that are categories."""
+    """Columns of numbers or dates that are categories."""
     id: str | None = None
-    """The column that names each row. Default: the row's position in the source, from 0."""
+    """The column that names each row. Default: its position, from 0."""
     sample: str | None = None
-    """For scores: the column that tells an item's samples apart. They are averaged first."""
+    """For graded items: the column that tells an item's samples apart."""
     run: str | None = None
-    """For scores: the column that names independent training runs."""
+    """For graded items: the column that names independent training runs."""
     where: Where = Field(default={})
-    """For scores: read only the records that have these values, in every model's files."""
+    """For graded items: read only records with these values, in every model's files."""
     items: Literal["all", "common"] = "all"
-    """For scores: with common, items that some model lacks are left out, and not refused."""
+    """With `common`, graded items that some model lacks are left out; with `all`, refused."""
     group: Annotated[
         GroupSpec | None,
         BeforeValidator(_group, json_schema_input_type=str | GroupSpec | Literal[False]),
     ] = None
-    """The column whose values must never be on both sides of a split, or false if none is."""
+    """The column that names each row's group, or `false` if there is none."""
     time: Annotated[
         TimeSpec | None,
         BeforeValidator(shorthand("column"), json_schema_input_type=str | list[str] | TimeSpec),
     ] = None
     """The column that orders rows in time."""
     series: Crossed | None = None
-    """The column, or columns, that name each row's series in a forecast."""
+    """The column or columns that name each row's series in a forecast."""
     slices: list[Crossed] = Field(default=[])
-    """Columns by whose values the scores are broken down. An array is an intersection."""
+    """Columns by whose values the scores are broken down. An inner array, such as `["site",
+    "sex"]`, is an intersection."""
     protected: list[Crossed] = Field(default=[])
     """Slices whose rates are also checked for disparity."""
     external: dict[str, _External] = Field(default={})
-    """External sets, by name. They are scored, and never rank or tune."""
+    """External sets by name, each a path or a table."""
     evaluation: EvaluationSpec = Field(default_factory=EvaluationSpec)
-    """Each key here replaces the same key of the study's [evaluation], whole."""
+    """Keys that replace those of the study's `[evaluation]`, each as a whole."""
     title: str | None = None
     """The name that pages show."""
     description: str | None = None
@@ -256,7 +269,7 @@ class DatasetSpec(TomlTable):
 
     @property
     def graded(self) -> bool:
-        """Whether it holds items that were graded elsewhere, and has no target."""
+        """Whether the dataset holds items that were graded elsewhere, and has no target."""
         return self.task == "scores"
 
     @property
@@ -266,11 +279,12 @@ class DatasetSpec(TomlTable):
 
     @property
     def denies_groups(self) -> bool:
+        """Whether the study says `group = false`."""
         return self.settles_groups and not self.group
 
     @property
     def is_generated(self) -> bool:
-        """Whether its loader is a seeded generator of scikit-learn's, given only plain values."""
+        """Whether the loader is a seeded generator of scikit-learn's, given only plain values."""
         seeded = isinstance(self.params.get("random_state", 0), int)
         plain = not any(isinstance(value, dict) for value in self.params.values())
         return (self.loader or "").startswith("sklearn.datasets.make_") and seeded and plain
@@ -291,11 +305,9 @@ class DatasetSpec(TomlTable):
     def _consistent(self) -> Self:
         if self.graded:
             self.at_most_one(*SOURCES)
-            if unused := self.given(*_NEED_A_TARGET):
-                raise ValueError(f'{unused[0]} cannot be used with task = "scores".')
-        elif unused := self.given("sample", "run", "items", "where"):
-            raise ValueError(f'{unused[0]} is for task = "scores".')
+            self.none_of(*_NEED_A_TARGET, reason='cannot be used with task = "scores".')
         else:
+            self.none_of("sample", "run", "items", "where", reason='is for task = "scores".')
             self.exactly_one(*SOURCES)
         if (self.url is None) != (self.sha256 is None):
             raise ValueError("url and sha256 go together: the hash pins the file. See sha256sum.")

@@ -29,23 +29,26 @@ class SplitSpec(TomlTable):
     """How rows are divided into training and test rows."""
 
     method: SplitMethod | None = None
-    """Default: holdout with test_path, all if no model trains, time with time, else kfold."""
+    """`kfold`, `holdout`, `time`, `column` or `all`. Default: `column` with a `column`,
+    `holdout` with `test_path`, `all` if no model trains, `time` with a `time`, else `kfold`."""
     folds: int = Field(default=5, ge=2)
-    """The number of folds."""
+    """The number of folds, for `kfold` and `time`."""
     repeats: int | None = Field(default=None, ge=1)
-    """How often the folds are drawn anew. Default: 3, or 1 if not shuffled."""
+    """How often `kfold` draws its folds. Default: 3, or 1 if not shuffled."""
     shuffle: bool = True
-    """Whether rows are shuffled before they are cut into folds."""
+    """Whether `kfold` shuffles the rows first."""
     stratify: bool | None = None
-    """Whether every split keeps the class shares. Default: true for classification."""
+    """Whether splits keep the class shares. Default: true for classification."""
     test_size: Share | None = None
-    """The share of rows held out (default 0.25). With kfold: a final test set (default none)."""
+    """The share of rows held out, by default 0.25. With `kfold`, the share set aside as a final
+    test set, by default none."""
     validation_size: Share | None = None
-    """The share of all rows on which searches tune, in place of inner folds."""
+    """For `holdout`: the share of all rows on which searches tune, in place of inner folds. The
+    winner is refitted on them too."""
     gap: int = Field(default=0, ge=0)
     """The distinct times left out between a time fold's training and test rows."""
     horizon: int | None = Field(default=None, ge=1)
-    """The distinct times that each time fold tests. Default: as many as the first trains on."""
+    """The distinct times that each time fold tests. Default: all of them over `folds` + 1."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None
@@ -61,10 +64,14 @@ class SplitSpec(TomlTable):
 
 
 class BaselineSpec(TomlTable):
-    """The model that the others must beat: one that ignores the features, or one of the study's."""
+    """The model that the others must beat.
+
+    `baseline = "median"` is short for its `strategy`.
+    """
 
     model: str | None = None
-    """The name of a model, such as the one in use. There is then no other baseline."""
+    """One of the study's models, such as the one in use. The decision keeps it unless another is
+    shown to beat it. With a target, the best constant is still measured, and must be beaten too."""
     strategy: Literal[
         "best",
         "most_frequent",
@@ -78,13 +85,14 @@ class BaselineSpec(TomlTable):
         "naive",
         "seasonal_naive",
     ] = "best"
-    """best is the constant that does best on the primary metric; the naive ones are forecasts."""
+    """`best` is the constant that does best on the metric, on the training rows. The naive ones
+    are forecasts, and the rest are scikit-learn's dummies."""
     constant: Scalar | None = None
-    """The label or number that the constant strategy predicts."""
+    """The label or number that the `constant` strategy predicts."""
     quantile: float | None = Field(default=None, ge=0, le=1)
-    """The quantile that the quantile strategy predicts."""
+    """The quantile that the `quantile` strategy predicts."""
     period: int | None = Field(default=None, ge=1, le=10**9)
-    """The steps in a season, for seasonal_naive and for the scale of MASE. Default: 1."""
+    """The steps in a season. `seasonal_naive` needs it, and it scales MASE. Default: 1."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -105,41 +113,41 @@ class CurveSpec(TomlTable):
 
 
 class ExamplesSpec(TomlTable):
-    """Rows of the data that the site shows: mistakes, and those on which two models differ."""
+    """Rows of the data that the site publishes: mistakes, and rows on which models differ."""
 
     rows: int = Field(default=20, ge=1)
     """The most rows that a card, or a pair of models, shows."""
     columns: Names = Field(default=[])
-    """Columns to show beside the id, the truth and the answer. They need not be features."""
+    """Columns to show beside the id, truth and answer. They need not be features."""
     diff: bool = True
-    """Whether results.json holds each test row's id and mark, from which diff finds flips."""
+    """Whether `results.json` says how each model did on each test row, for `diff`."""
 
 
 class EvaluationSpec(TomlTable):
     """How models are scored."""
 
     metrics: SomeNames | None = None
-    """The first is primary: it ranks, tunes and decides. Default: by the task."""
+    """The metrics. The first is primary: it ranks, tunes and decides. Default: by the task."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval and verdict."""
     split: SplitSpec = Field(default_factory=SplitSpec)
-    """How rows are divided into training and test rows."""
+    """Default: 5 folds, repeated 3 times."""
     baseline: Annotated[
         BaselineSpec,
         BeforeValidator(shorthand("strategy"), json_schema_input_type=str | BaselineSpec),
     ] = Field(default_factory=BaselineSpec)
-    """The strategy of the model that ignores the features. Default: best."""
+    """The model to beat. Default: the best constant."""
     learning_curve: Annotated[
         CurveSpec | None, BeforeValidator(switch, json_schema_input_type=bool | CurveSpec)
     ] = Field(default_factory=CurveSpec)
-    """The sizes of the learning curve; false turns it off."""
+    """The learning curve's sizes, or `false` for none."""
     importance: bool = False
-    """Whether to measure how much each model leans on each column, by shuffling it."""
+    """Whether to measure how much each model relies on each column."""
     explain: bool = False
     """Whether cards give coefficients and partial dependence. It turns `importance` on too."""
     examples: Annotated[
         ExamplesSpec | None, BeforeValidator(switch, json_schema_input_type=bool | ExamplesSpec)
     ] = None
-    """Shows the worst rows, and those that flip between models. It publishes rows of the data."""
+    """`true` or a table, to publish each model's worst rows. Default: off."""
     timeout: float | None = Field(default=None, gt=0)
-    """Seconds for one fit with its predictions. A fit that takes longer fails its model."""
+    """Seconds for one fit with its predictions. A slower fit fails its model."""

@@ -10,7 +10,7 @@ from evalreport.study.schema.tables import TomlTable
 
 
 class GateSpec(TomlTable):
-    """A condition on a model. If it fails, the build exits with status 3."""
+    """A condition on a model. Give one of `at_least`, `at_most`, `beats` and `not_worse_than`."""
 
     model: str
     """The model that must pass."""
@@ -23,19 +23,20 @@ class GateSpec(TomlTable):
     external: str | None = None
     """The external set on which to judge it."""
     slice: Crossed | None = None
-    """Judge the worst of these slices that is not small, or a measure of disparity over them."""
+    """A column whose worst slice is judged, leaving out small ones. If `metric` is a measure of
+    disparity, that is judged instead."""
     at_least: float | None = None
     """The least score that passes."""
     at_most: float | None = None
     """The greatest score that passes."""
     beats: str | None = None
-    """A model, or baseline, that it must be better than."""
+    """A model, or `baseline`, that it must be better than."""
     not_worse_than: str | None = None
-    """A model that it may trail by at most margin."""
+    """A model that it may trail by at most `margin`."""
     margin: float | None = Field(default=None, ge=0)
-    """How far it may trail, for not_worse_than; how far it must lead, for beats."""
+    """How far it may trail, or with `beats`, how far it must lead."""
     on: Literal["estimate", "interval"] | None = None
-    """What is tested. Default: the estimate for a score, and the interval for a pair."""
+    """What is tested. Default: the `estimate` for a score, and the `interval` for a pair."""
 
     @property
     def rule(self) -> Rule:

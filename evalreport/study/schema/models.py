@@ -21,12 +21,12 @@ from evalreport.study.schema.tables import (
 )
 
 KINDS = ("estimator", "factory", "predictions", "fitted", "scores")
-# The one encoder that is no class of a library's.
+# The name of the built-in encoder of dates.
 CALENDAR = "calendar"
 
 
 class CardSpec(TomlTable):
-    """The authored sections of a model card, in Markdown."""
+    """The written sections of a model card, in Markdown."""
 
     summary: str | None = None
     """What the model is, in a sentence or two."""
@@ -47,10 +47,10 @@ class CardSpec(TomlTable):
 
 
 class StepSpec(TomlTable):
-    """A transformer or sampler that runs before the estimator."""
+    """A transformer or sampler. `"PCA"` is short for `{ estimator = "PCA" }`."""
 
     estimator: str
-    """A class of scikit-learn or imbalanced-learn, or a dotted name."""
+    """A class with `transform` or `fit_resample`. A sampler never changes test rows."""
     name: str | None = Field(default=None, pattern=r"^[^.]+$")
     """The name that search keys use. Default: the class name in lower case."""
     params: dict[str, Any] = Field(default={})
@@ -65,12 +65,12 @@ _Steps = Annotated[Some[_Step], BeforeValidator(listed, json_schema_input_type=_
 
 
 class ThresholdSpec(TomlTable):
-    """The probability, or else the decision score, from which a row counts as positive."""
+    """The probability, or else decision score, from which a row counts as positive."""
 
     value: float | None = None
-    """A fixed threshold."""
+    """A fixed threshold. It also works on `predictions` and `fitted`."""
     tune: str | None = None
-    """The metric for which each split picks its threshold, on inner folds."""
+    """The metric for which each split picks its threshold, from at most 200, on inner folds."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds. With a search, the search's are used."""
 
@@ -82,16 +82,20 @@ class ThresholdSpec(TomlTable):
 
 
 class StoppingSpec(TomlTable):
-    """Early stopping, on rows that are set aside from each split's training rows."""
+    """Early stopping, for XGBoost, LightGBM, CatBoost and histogram boosting.
+
+    Histogram boosting needs scikit-learn 1.7. A booster's own `early_stopping_rounds` turns it on
+    too.
+    """
 
     rounds: int = Field(default=20, ge=1)
     """Boosting stops once this many rounds in a row have gained nothing."""
     validation_size: Share = 0.2
-    """The share of the training rows to stop on. They keep classes, groups and time."""
+    """The share of training rows to stop on. The model is not fitted on them."""
 
 
 class RangeSpec(TomlTable):
-    """Numbers to draw from; whole numbers if both ends are written as such, except 0 to 1."""
+    """A range to draw from. Two whole numbers draw whole numbers, except 0 to 1."""
 
     low: float
     """The smallest value."""
@@ -110,7 +114,7 @@ class RangeSpec(TomlTable):
 
 
 def _flat(table: Any) -> Any:
-    """TOML reads an unquoted `pca.n_components` as a table in a table; join it again."""
+    """Joins a parameter such as `pca.n_components`, which TOML reads as a table in a table."""
     if not isinstance(table, dict):
         return table
     flat = {}
@@ -132,7 +136,7 @@ _WrittenGrid = dict[str, list[Any] | dict[str, list[Any]]]
 
 
 class SearchSpec(TomlTable):
-    """Tuning, which always runs inside each split's training rows."""
+    """A search for the best parameters. Give one of `grid` and `random`."""
 
     grid: Annotated[
         Some[Grid] | None,
@@ -152,9 +156,9 @@ class SearchSpec(TomlTable):
     candidates: int = Field(default=30, ge=1)
     """How many candidates a random search draws, or TPE proposes."""
     method: TunerName = "exhaustive"
-    """How the candidates are tried: all alike, by successive halving, or as TPE proposes them."""
+    """How the candidates are tried: `exhaustive`, `halving`, or `tpe`, which needs `random`."""
     factor: int = Field(default=3, ge=2)
-    """In halving, each rung has this many times the rows, and so many times fewer candidates."""
+    """In halving, each rung multiplies the rows and divides the candidates by this."""
     min_rows: int = Field(default=300, ge=10)
     """In halving, the fewest training rows that a rung may have."""
     folds: int = Field(default=3, ge=2)
@@ -162,7 +166,7 @@ class SearchSpec(TomlTable):
     metric: str | None = None
     """The metric that picks the winner. Default: the primary metric."""
     shuffle: bool | None = None
-    """Whether inner folds are shuffled. Default: as the outer folds are."""
+    """Whether inner folds are shuffled. Default: as the outer folds."""
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -174,8 +178,8 @@ class SearchSpec(TomlTable):
         self.exactly_one("grid", "random")
         if self.method == "tpe" and self.grid is not None:
             raise ValueError('method = "tpe" draws its candidates. Write random in place of grid.')
-        if self.method != "halving" and (unused := self.given("factor", "min_rows")):
-            raise ValueError(f'{unused[0]} needs method = "halving".')
+        if self.method != "halving":
+            self.none_of("factor", "min_rows", reason='needs method = "halving".')
         self.at_most_one("grid", "candidates")
         try:
             limits.check(self.candidates, limits.CANDIDATES, "has {} candidates")
@@ -187,69 +191,72 @@ class SearchSpec(TomlTable):
 
 
 class ModelSpec(TomlTable):
-    """A way to predict the target."""
+    """A model. Give one of `estimator`, `factory`, `predictions`, `fitted` and `scores`."""
 
     estimator: str | None = None
     """A class of scikit-learn or imbalanced-learn, or a dotted name."""
     factory: str | None = None
-    """The dotted name of a function that returns an estimator, which gets the table unencoded."""
+    """The dotted name of a function that returns an estimator."""
     predictions: Annotated[
         PredictionsSpec | None,
         BeforeValidator(shorthand("path"), json_schema_input_type=str | PredictionsSpec),
     ] = None
-    """A file or a column of predictions that were made elsewhere."""
+    """Predictions that were made elsewhere: a path, or a table."""
     fitted: Annotated[
         FittedSpec | None,
         BeforeValidator(shorthand("path"), json_schema_input_type=str | FittedSpec),
     ] = None
-    """A joblib or skops file with a fitted model. Loading a joblib file runs code."""
+    """A fitted model: a path, or a table."""
     scores: Annotated[
         ScoresSpec | None,
         BeforeValidator(shorthand("path"), json_schema_input_type=str | ScoresSpec),
     ] = None
-    """A table or a log with a pass or a mark for each item."""
+    """Graded items: a path, or a table."""
     params: dict[str, Any] = Field(default={})
     """The arguments of the estimator or the factory."""
     encode: Annotated[
         dict[str, _Steps] | None,
         BeforeValidator(switch, json_schema_input_type=bool | dict[str, _Steps]),
     ] = Field(default={})
-    """By column, the transformers that replace its automatic encoding; false: no encoding."""
+    """By column, the steps that replace its automatic encoding. `false` turns all encoding off,
+    and `true` turns it on for a factory."""
     steps: list[_Step] = Field(default=[])
-    """Transformers and samplers that run before the estimator, in order."""
+    """Transformers and samplers that run in order, after the encoding."""
     early_stopping: Annotated[
         StoppingSpec | None, BeforeValidator(switch, json_schema_input_type=bool | StoppingSpec)
     ] = None
-    """For XGBoost, LightGBM, CatBoost and histogram boosting. true takes the defaults."""
+    """`true` or a table, to stop boosting early."""
     search: SearchSpec | None = None
     """Parameters to tune."""
     threshold: Annotated[
         ThresholdSpec | None,
         BeforeValidator(shorthand("value"), json_schema_input_type=float | ThresholdSpec),
     ] = None
-    """For two classes: a number, or { tune = "METRIC" }. Default: the estimator's own rule."""
+    """For two classes: a number, or a table. Default: the estimator's own rule."""
     weighted: bool = True
     """Whether it is fitted with the dataset's weights. It is scored with them either way."""
     version: str | None = None
-    """Lets fits be reused though their code uses a network or a process. Change it to refit."""
+    """Any text. It lets fits be cached though their code uses a network or a process. Change it
+    to fit again."""
     datasets: SomeNames | None = None
     """The datasets to evaluate it on. Default: all."""
     features: SomeNames | None = None
-    """This model's share of the dataset's features. Default: all."""
+    """The dataset's features that this model uses. Default: all."""
     drop: Names = Field(default=[])
     """Features that this model does without."""
     title: str | None = None
     """The name that pages show."""
     card: CardSpec = Field(default_factory=CardSpec)
-    """The authored sections of its card."""
+    """Card sections that replace the study's, one by one."""
 
     @property
     def kind(self) -> str:
+        """Which of the keys in `KINDS` defines the model."""
         return self.given(*KINDS)[0]
 
     @property
     def dates(self) -> list[str]:
-        """The columns that it encodes as dates."""
+        """The columns that the model encodes as dates."""
         encoders = (self.encode or {}).items()
         return [column for column, steps in encoders if steps[0].estimator == CALENDAR]
 
@@ -259,7 +266,7 @@ class ModelSpec(TomlTable):
 
     @property
     def runs_here(self) -> bool:
-        """Whether it is given features, and runs code on them."""
+        """Whether the build computes the model's predictions, and does not read them."""
         return self.predictions is None and self.scores is None
 
     @model_validator(mode="after")

@@ -12,17 +12,17 @@ class PredictionsSpec(TomlTable):
     """Predictions that were made elsewhere: in a file, or in the dataset's own columns."""
 
     path: Annotated[str | None, FileKey()] = None
-    """A table with id and prediction, and optionally probability_LABEL and split."""
+    """A table of predictions. Default: the dataset's own."""
     column: str | None = None
-    """The column of predictions: the dataset's or, with path, the file's. Default: prediction."""
+    """The column of predictions. Default in a file: `prediction`."""
     probability: str | None = None
     """The column that holds the positive class's probability."""
     model: str | None = None
-    """Whose rows to read, where the file has a column model. Default: this model's name."""
+    """Whose rows to read, if the file has a column `model`. Default: this model's name."""
     dataset: str | None = None
-    """The same, where the file has a column dataset. Default: the dataset's name."""
+    """Whose rows to read, if the file has a column `dataset`. Default: the dataset's name."""
     read: ReadSpec = Field(default_factory=ReadSpec)
-    """What the file does not say about itself."""
+    """How to read the file."""
 
     @property
     def dataset_columns(self) -> list[str]:
@@ -32,8 +32,8 @@ class PredictionsSpec(TomlTable):
     def _consistent(self) -> Self:
         if self.path is None and not self.dataset_columns:
             raise ValueError('needs path = "FILE" or column = "NAME".')
-        if self.path is None and (unused := self.given("model", "dataset", "read")):
-            raise ValueError(f"{unused[0]} is for a file, and there is no path.")
+        if self.path is None:
+            self.none_of("model", "dataset", "read", reason="is for a file, and there is no path.")
         return self
 
 
@@ -41,8 +41,8 @@ class FittedSpec(TomlTable):
     """A model that is already fitted."""
 
     path: Annotated[str, FileKey()]
-    """A joblib file or, if it ends in .skops, a skops file."""
+    """A joblib file, whose loading runs code, or a `.skops` file."""
     classes: Some[Scalar] | None = None
-    """For a model that answers with codes: the label of each, in the order of its classes_."""
+    """For a model that answers in codes: the label of each, in the order of its `classes_`."""
     trusted: Names = Field(default=[])
     """The types that a skops file may hold, beyond those that skops trusts."""

@@ -55,26 +55,28 @@ _Fills = Annotated[Fill | dict[str, Fill], BeforeValidator(_fills)]
 
 
 class ScoresSpec(TomlTable):
-    """A score for each item, in a table or in the log of the tool that graded it."""
+    """A model's graded items, in a table or in the logs of the tool that graded them."""
 
     path: Annotated[str | None, FileKey(placeholders=True)] = None
-    """A file, glob or folder of logs, with any {dataset} and {model}. Default: the dataset's."""
+    """A file, glob or folder of logs. `{dataset}` and `{model}` stand for their names. Default:
+    the dataset's table."""
     format: ScoresFormat | None = None
-    """Default: the one that the file's content shows."""
+    """`table`, `lm-eval` or `inspect`. Default: as the content shows."""
     where: Where = Field(default={})
-    """Read only the records that have these values. A dotted path reaches into JSON."""
+    """Read only records with these values."""
     column: _Columns | None = None
     """This model's column in place of the metric's, or a table of them by the metric's column."""
     id: str | None = None
-    """The column that names each item, in place of the dataset's id."""
+    """Replaces the dataset's `id` for this file."""
     sample: str | None = None
-    """The column that tells several samples of one item apart, in place of the dataset's."""
+    """Replaces the dataset's `sample`."""
     run: str | None = None
-    """The column that names independent training runs, in place of the dataset's."""
+    """Replaces the dataset's `run`."""
     missing: _Fills | None = None
-    """What a record without a score counts as: a number, or "drop". Default: it is asked."""
+    """What a record with no grade counts as: a number, `"drop"`, or a table of these by column.
+    Default: the build asks."""
     read: ReadSpec = Field(default_factory=ReadSpec)
-    """What the file does not say about itself."""
+    """How to read the file."""
 
     def path_for(self, dataset: str, model: str) -> str | None:
         return self.path and FileKey.filled(self.path, dataset, model)

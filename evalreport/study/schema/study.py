@@ -15,44 +15,51 @@ from evalreport.study.schema.tables import FileKey, Names, SomeNames, TomlTable
 
 
 class MetricSpec(TomlTable):
-    """A metric of your own, a built-in one with arguments, or the mean of a column of scores."""
+    """A metric that the study defines. Give one of `builtin`, `function` and `column`."""
 
     builtin: str | None = None
-    """The name of a built-in metric, whose arguments are in params."""
+    """A built-in metric that takes `params`."""
     function: str | None = None
-    """The dotted name of f(y_true, y_pred, **params), which gets labels as the data spells them."""
+    """The dotted name of `f(y_true, y_pred, **params)`. It gets NumPy arrays, with the data's
+    own labels, and `sample_weight` if there are weights. Return a mean, not a total."""
     column: str | None = None
-    """For scores: the column that holds each item's. A dotted path reaches into JSON."""
+    """For graded items: the column to average."""
     pass_at: int | None = Field(default=None, ge=1)
-    """With column: the chance that one of this many samples passes, estimated without bias."""
+    """With `column`: estimate the chance that one of this many samples passes."""
     reducer: Reducer | None = None
-    """With column: what makes one mark of an item's samples. Default: the logs', or mean."""
+    """With `column`: how an item's samples are combined. One of `mean`, `median`, `max`, `mode`,
+    `at_least_K` (K pass), `pass_at_K` (one of K does) and `pass_k_K` (all of K do). Default: the
+    logs', or `mean`."""
     average: Average | None = None
-    """With column: what counts the same in the mean. Default: as in the logs, or items."""
+    """With `column`: what has equal weight. `items`, `tasks`, or the `parts` of lists of passes.
+    Default: the logs', or `items`."""
     marks: CellMarks = Field(default={})
-    """With column: what these cells count as, which is a number or "drop"."""
+    """With `column`: what cells count as, by their text. Each is a number or `"drop"`, and `""`
+    stands for no grade."""
     higher_is_better: bool | None = None
-    """Whether a larger value is a better one. Default with column: as the logs state."""
+    """Whether a larger value is better. A `function` needs this or `ideal`."""
     ideal: float | None = None
-    """In its place: the best value. Models are compared by their distance from it."""
+    """The best value, where both more and less are worse."""
     params: dict[str, Any] = Field(default={})
-    """The function's other arguments."""
+    """The metric's arguments."""
     columns: Names = Field(default=[])
-    """Columns of the dataset that it takes by name, for the rows being scored."""
+    """Columns of the dataset that the function takes by name."""
     needs: Literal["values", "probabilities"] = "values"
-    """With probabilities, y_pred is the positive class's, or has a column for each class."""
+    """What `y_pred` holds: `values`, or `probabilities`, of the positive class or else of each
+    class in sorted order."""
     version: str | None = None
-    """Lets scores be reused though the function uses a network or a process. Change it to rerun."""
+    """As a model's `version`, for the function."""
     title: str | None = None
     """The name that pages show."""
 
     @property
     def own_reducer(self) -> str | None:
+        """The reducer that the study states, as `reducer` or `pass_at`."""
         return f"pass_at_{self.pass_at}" if self.pass_at else self.reducer
 
     @property
     def read_columns(self) -> list[str]:
-        """Its `columns`, or those that a built-in's arguments name."""
+        """The dataset's columns that the metric reads: its `columns`, or a cost's prices."""
         named = [value for value in self.params.values() if isinstance(value, str)]
         return named if self.builtin == "cost" else self.columns
 
@@ -61,38 +68,43 @@ class MetricSpec(TomlTable):
         self.exactly_one("function", "builtin", "column")
         if self.function is None and self.given("version"):
             raise ValueError("version is for a function, and there is none.")
-        if self.column is None and (unused := self.given("pass_at", "reducer", "average", "marks")):
-            raise ValueError(f'{unused[0]} needs column = "NAME", which holds the scores.')
+        if self.column is None:
+            reason = 'needs column = "NAME", which holds the scores.'
+            self.none_of("pass_at", "reducer", "average", "marks", reason=reason)
         if self.column is not None:
-            if unused := self.given("ideal", "params", "columns", "needs"):
-                raise ValueError(f"{unused[0]} cannot be used with column.")
+            reason = "cannot be used with column."
+            self.none_of("ideal", "params", "columns", "needs", reason=reason)
             self.at_most_one("pass_at", "reducer")
         elif self.function is not None:
             self.exactly_one("higher_is_better", "ideal")
-        elif unused := self.given("higher_is_better", "ideal", "columns", "needs"):
-            raise ValueError(f"{unused[0]} is for a function. A built-in metric knows its own.")
+        else:
+            reason = "is for a function. A built-in metric knows its own."
+            self.none_of("higher_is_better", "ideal", "columns", "needs", reason=reason)
         return self
 
 
-# The metric of a study that names no column: whichever one score its files hold.
+# The default metric of graded items: the only score that their files hold.
 SOLE_SCORE = {"column": "", "title": "Score"}
 
 
 class ComparisonSpec(TomlTable):
-    """A family of pairwise comparisons, adjusted together."""
+    """A family of pairwise comparisons, whose p-values are adjusted together.
+
+    Every model is also compared with the baseline, in a family of its own.
+    """
 
     models: SomeNames | None = None
-    """The models to compare. Default: all."""
+    """The models to compare. Default: all but the baseline."""
     against: str | None = None
     """Compare each model with this one alone. Default: every pair."""
     metric: str | None = None
     """Default: the primary metric."""
     method: str = "auto"
-    """auto picks the test that fits the split and the metric."""
+    """The statistical test."""
     margin: float | None = Field(default=None, gt=0)
-    """A difference this small does not matter. It allows the verdict equivalent."""
+    """A difference too small to matter. It allows the verdict `equivalent`."""
     n: int | None = Field(default=None, ge=1)
-    """For overlap: the rows behind each interval. Default: one fold's test rows."""
+    """For `overlap`: the rows behind each interval. Default: one fold's test rows."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -112,16 +124,24 @@ def _finding_code(code: str) -> str:
 
 
 class StudySpec(TomlTable):
-    """An evalreport study: datasets, models, and how to compare them."""
+    """A study is one TOML file, with at least one dataset and one model.
+
+    Paths are relative to the file that holds them, and an unknown key is an error. The names of
+    studies (the file's stem), datasets and models take up to 60 letters, digits, `_` and `-`. They
+    must be unique ignoring case, and may not be `index`, `assets`, `baseline` or a name that
+    Windows reserves.
+    """
 
     title: str | None = None
     """The name that pages show. Default: the file's stem."""
     description: str | None = None
     """The question that the study asks, in Markdown."""
     seed: int = Field(default=0, ge=0, lt=2**31)
-    """Seeds the splits, and every random_state left unset."""
+    """Seeds the splits, and every `random_state` left unset."""
     include: Annotated[list[str], FileKey()] = Field(default=[])
-    """Files of tables that studies share. This file's own entries win."""
+    """Files of tables that studies share. This file's keys win, then a later file's;
+    `comparisons`, `gates` and `mute` add up. A dataset, model or metric that names its own
+    source, estimator or function replaces the included one, and otherwise amends it."""
     mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
         default=[], json_schema_extra={"items": {"enum": [*CODES, *RETIRED_CODES]}}
     )
@@ -133,18 +153,18 @@ class StudySpec(TomlTable):
     models: dict[str, ModelSpec] = Field(default={})
     """The models, by name."""
     card: CardSpec = Field(default_factory=CardSpec)
-    """Default card sections for all models."""
+    """Card sections for all models."""
     metrics: dict[str, MetricSpec] = Field(default={})
     """Metrics of your own, by name."""
     comparisons: list[ComparisonSpec] = Field(default=[])
-    """Default: every pair, on the primary metric."""
+    """Which models to compare. Default: every pair."""
     gates: list[GateSpec] = Field(default=[])
     """Conditions that the models must meet."""
 
     @field_validator("metrics", mode="before")
     @classmethod
     def _with_keys_of_sole_score(cls, metrics: Any, info: ValidationInfo) -> Any:
-        """[metrics.score] needs no column to give its keys to the one score that the files hold."""
+        """Lets `[metrics.score]` omit `column`, to configure the only score in the files."""
         keys = metrics.get("score") if isinstance(metrics, dict) else None
         if not isinstance(keys, dict) or keys.keys() & {"function", "builtin", "column"}:
             return metrics

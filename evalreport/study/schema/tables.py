@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 
 class TomlTable(BaseModel):
-    """A TOML table. The docstring under a key is its description in the JSON Schema."""
+    """A TOML table. The docstring under a key describes it in the JSON Schema and the manual."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -21,11 +21,18 @@ class TomlTable(BaseModel):
     )
 
     def given(self, *keys: str) -> list[str]:
-        """Those of `keys` that the study sets."""
+        """The keys among `keys` that the study sets."""
         return [key for key in keys if key in self.model_fields_set]
 
+    def none_of(self, *keys: str, reason: str) -> None:
+        """Refuses the first of `keys` that is set. `reason` follows its name in the message."""
+        given = self.given(*keys)
+        if given:
+            raise ValueError(f"{given[0]} {reason}")
+
     def at_most_one(self, *keys: str) -> None:
-        if len(given := self.given(*keys)) > 1:
+        given = self.given(*keys)
+        if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} cannot be used together. Keep one.")
 
     def exactly_one(self, *keys: str) -> None:
@@ -36,10 +43,10 @@ class TomlTable(BaseModel):
 
 @dataclass(frozen=True)
 class FileKey:
-    """Marks a key that names a file, a folder or a glob, from the file that holds the key.
+    """An annotation for a key whose value is the path of a file, a folder or a glob.
 
-    That is all it takes for includes to rebase it, the cache to hash it and `serve` to watch it.
-    A model's key may take the `placeholders` {dataset} and {model}.
+    Includes rebase such a path, the cache hashes its files, and `serve` watches them. With
+    `placeholders`, the path may hold {dataset} and {model}.
     """
 
     placeholders: bool = False
@@ -66,7 +73,7 @@ def switch(value: Any) -> Any:
 
 
 def dotted(given: Any) -> Any:
-    """TOML reads the key doc.level as a table in a table. Here it is one column's name."""
+    """Joins a column name such as `doc.level`, which TOML reads as a table in a table."""
     if not isinstance(given, dict):
         return given
     flat: dict[str, Any] = {}
