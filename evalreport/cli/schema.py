@@ -7,8 +7,11 @@ from evalreport.cli.program import app, examples
 def schema() -> None:
     """Print the study language as JSON Schema, for editors.
 
-    Save it as `evalreport.schema.json`, and make `#:schema ./evalreport.schema.json` a study's
-    first line. Editors that use Taplo then complete its keys.
+    Save it beside a study. Editors that use Taplo then complete the study's keys, if its first
+    line names the file:
+
+    \b
+    #:schema ./evalreport.schema.json
     """
     import json
 

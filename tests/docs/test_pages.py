@@ -90,5 +90,5 @@ def test_the_index_leads_to_every_page():
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_relative_links_resolve(page):
     for target, anchor in links(page):
-        assert target.exists()
+        assert target.exists(), target
         assert not anchor or anchor in anchors(target), (target, anchor)

@@ -22,9 +22,16 @@ def listed(section):
     return set(re.findall(r"`(\w+)", " ".join(re.findall(r"^- ([^:\n]*)", section, re.MULTILINE))))
 
 
-def test_the_committed_pages_are_what_the_source_gives():
-    for name, text in reference.pages().items():
-        assert read(reference.FOLDER / name) == text, "Run `make docs`."
+# The lowest typer, beside the newest click, loses the help of arguments.
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.frozen) if name == "commands.md" else name
+        for name in reference.PAGES
+    ],
+)
+def test_a_committed_page_is_what_the_source_gives(name):
+    assert read(reference.FOLDER / name) == reference.page(name), "Run `make docs`."
 
 
 def test_each_table_of_a_study_has_an_item_for_each_of_its_keys_and_no_other():
