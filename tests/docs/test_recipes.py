@@ -133,12 +133,14 @@ def test_a_recipe_runs_and_shows_its_lesson(project, page, study):
             project.write(f"{name}.csv", pd.DataFrame(columns))
     for module in blocks(page, "python"):
         project.write(re.match(r"# (\S+)", module.text)[1], module.text)
-    # Learning curves make most of the fits, and no lesson is about them.
-    project.write("quick.toml", "evaluation.learning_curve = false")
+    lesson = LESSONS[study.heading]
+    # No lesson needs a learning curve, and beating the baseline shows in one repeat.
+    repeats = "split.repeats = 1" if lesson is beats_baseline else ""
+    project.write("quick.toml", f"[evaluation]\nlearning_curve = false\n{repeats}")
 
     results = project.results(f'include = ["quick.toml"]\n{study.text}')
 
     (dataset,) = results.datasets.values()
     assert [model.error for model in dataset.models.values() if model.error] == []
     assert not [check for check in dataset.checks if check.reason]
-    assert LESSONS[study.heading](dataset, results)
+    assert lesson(dataset, results)
