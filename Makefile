@@ -7,10 +7,14 @@ LOWEST := .venv/lowest
 NOT_CORE := browser benchmarks analysis/test_changes.py inference/test_perfect_models.py \
 	cli/test_interrupts.py inputs/test_traces.py
 
-.PHONY: site test test-lowest lint
+.PHONY: site docs test test-lowest lint
 
 site: $(INSTALLED)
 	$(BIN)/evalreport build studies/ -o site
+
+# The reference pages on study keys, commands and results.
+docs: $(INSTALLED)
+	$(BIN)/python scripts/reference.py
 
 # loadgroup keeps tests that share a slow fixture in one worker.
 test: $(INSTALLED)

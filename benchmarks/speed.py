@@ -1,4 +1,4 @@
-"""Times evalreport beside what people use in its place. See docs/performance.md.
+"""Times evalreport beside what people use in its place. See docs/explanation/performance.md.
 
 Both sides of a case run in turn, round after round, and the median of their ratios is reported.
 """

@@ -63,7 +63,7 @@ PAST = [
 
 
 def test_the_page_states_every_limit_as_the_code_has_it():
-    page = (Path(__file__).parents[2] / "docs/limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/limits.md").read_text(encoding="utf-8")
     stated = {
         ROWS.get(what, what.upper().replace(" ", "_")): int(number.replace(",", ""))
         for what, number in re.findall(r"^\| (.+?) \| ([\d,]+) \|", page, re.MULTILINE)

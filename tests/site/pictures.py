@@ -25,5 +25,5 @@ def address(content, kind="png"):
 
 
 def documented_template():
-    page = (Path(__file__).parents[2] / "docs/reports.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/publishing.md").read_text(encoding="utf-8")
     return re.search(r"```jinja\n(.*?)```", page, re.DOTALL)[1]
