@@ -134,7 +134,8 @@ def commands_page() -> Iterator[str]:
     yield from ("# Commands", NOTICE.format("evalreport/cli"))
     yield (
         "`--help` gives examples of each command. `evalreport --version` prints the version, and "
-        "`--install-completion` sets up your shell."
+        "`--install-completion` sets up your shell. Output wraps at `COLUMNS`, and `NO_COLOR` "
+        "turns colour off."
     )
     for name, command in commands().items():
         # In help, a backspace begins a line that must be shown exactly.

@@ -13,7 +13,11 @@ from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.core.errors import FAILED, GATE_FAILED, EvalreportError
 
 _Strict = Annotated[
-    bool, typer.Option("--strict", help="Exit with status 1 on any warning that is not muted.")
+    bool,
+    typer.Option(
+        "--strict",
+        help="Exit with status 1 on any unmuted warning, even of a dead link or replaced study.",
+    ),
 ]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
@@ -46,6 +50,7 @@ def build(
 ) -> None:
     """Evaluate studies and write their site.
 
+    A folder stands for the `*.toml` files directly in it, except hidden ones and `pyproject.toml`.
     The decision and leaderboard go to stdout, and progress and warnings to stderr.
     """
     with interruptible(), ExitStack() as stack:

@@ -78,10 +78,12 @@ def export(
     """Write a study's splits, predictions, figures or tables.
 
     In CSV, splits count from 0, and a final test set is `final`. Weights add the column `weight`.
+    `prediction` is empty for an answer that is no class, and for graded items is the primary grade.
     Text that a spreadsheet would run as a formula gets a leading `'`, which evalreport ignores on
     reading.
 
-    Figures and tables ignore gates. A whole study's export deletes its outdated, unedited files.
+    A failed model gives exit status 1, and gates are ignored. Exporting a whole study's figures or
+    tables deletes its outdated, unedited ones.
     """
     folders = {key: path for key, path in zip(_FORMATS, (figures, tables), strict=True) if path}
     if splits + predictions + bool(folders) != 1:

@@ -11,7 +11,7 @@ from evalreport.core.errors import BAD_INPUT, FAILED, GATE_FAILED
 # In the order in which they apply.
 EXIT_STATUSES = {
     INTERRUPTED: "Ctrl-C.",
-    BAD_INPUT: "Bad input, or a file, cluster, port or memory failed. No site is written.",
+    BAD_INPUT: "Bad input, or a file, cluster, port or memory failed. Any old site stands.",
     GATE_FAILED: "A gate failed. The site is written.",
     FAILED: "A model failed, or `--strict` met a warning. The site is written.",
     0: "Success.",

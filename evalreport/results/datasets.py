@@ -81,11 +81,12 @@ class DatasetResult(Record):
     task: TaskName
     classes: list[str] | None
     positive: str | None
-    # By label, for the classes that have a title.
     class_titles: dict[str, str] = {}
+    """By label, for the classes that have a title."""
     weights: Weights | None = None
     baseline: str | None = BASELINE
-    """The model to beat. With a target, `models.baseline` always ignores the features."""
+    """The model to beat, or null for graded items that have none. With a target, `models.baseline`
+    always ignores the features."""
     items: Items | None = None
     primary_metric: str
     confidence: float
@@ -105,7 +106,7 @@ class DatasetResult(Record):
     cohorts: dict[str, Cohort] = {}
     """The `final` test set and the external sets."""
     development: Cohort | None = None
-    """The rows that models were fitted on for those."""
+    """The rows that models were fitted on for the `cohorts`."""
     shifts: list[Shift] = []
     periods: list[Period] = []
     examples: Examples | None = None

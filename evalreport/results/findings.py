@@ -121,6 +121,5 @@ class Reading(Record):
     """A choice that was made in reading the data, and any column or model that it is about."""
 
     text: str
-    # The column or the model that it is about, if there is one.
     column: str | None = None
     model: str | None = None

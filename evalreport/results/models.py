@@ -94,6 +94,7 @@ class ModelResult(Record):
     features: list[str] = []
     pipeline: list[Step] = []
     metrics: dict[str, Score] = {}
+    """Empty if the model failed."""
     final_test: dict[str, Score] | None = None
     """The same as `final.metrics`."""
     final: Validation | None = None
@@ -101,6 +102,7 @@ class ModelResult(Record):
     tally: Tally | None = None
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
+    """For regression, from ten rows."""
     curves: Curves | None = None
     slices: list[Slices] = []
     importance: Importance | None = None
@@ -108,12 +110,13 @@ class ModelResult(Record):
     dependence: Dependence | None = None
     search: Search | None = None
     threshold: Threshold | None = None
-    # Whether its fits used the dataset's weights. It is null without weights, or without fits.
     fitted_with_weights: bool | None = None
+    """Whether its fits used the dataset's weights. Null without weights, or without fits."""
     rounds: list[int] = []
     """The rounds that early stopping kept in each split."""
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
+    """Null for an outside model."""
     command: str | None = None
     """The command that fits it for use."""
     notes: list[str] = []

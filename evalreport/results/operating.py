@@ -28,6 +28,7 @@ class Thresholds(Record):
     scale: Literal["probability", "score"]
     thresholds: list[float]
     precision: list[Number]
+    """Null where no row is flagged."""
     recall: list[Number]
     f1: list[Number]
     counts: ThresholdCounts | None = None

@@ -46,6 +46,7 @@ class Ranking(Record):
     datasets: list[str] = []
     models: dict[str, RankedModel] = {}
     friedman: Friedman | None = None
+    """Null with two models."""
     pairs: list[RankedPair] = []
     cliques: list[list[str]] = []
     """Runs of neighbours among which no pair is shown to differ."""

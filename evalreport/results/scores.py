@@ -41,6 +41,7 @@ class MetricInfo(Record):
     meaning: str = ""
     """What it measures, as the end of a sentence that begins with its title."""
     citation: str = ""
+    """Its source, as author and year, if it has one."""
 
     def compared(self, score: float) -> float:
         """The quantity on which models are compared: the score, or its distance from the ideal."""
@@ -65,6 +66,7 @@ class MethodInfo(Record):
     phrase: str = ""
     """How the methods paragraph first names it, with its sources."""
     short_phrase: str = ""
+    """How that paragraph names it again, if more briefly."""
     by_split: bool = False
     """Whether it reads only the splits' scores, and not single rows."""
 
@@ -110,7 +112,10 @@ class Pairing(Record):
 
 
 class Score(Record):
-    """One model's score on one metric, on test rows and on training rows."""
+    """One model's score on one metric, on test rows and on training rows.
+
+    An exact score has `low` and `high` equal to its `value`. Outside models have no `train`.
+    """
 
     value: Number = None
     low: Number = None
@@ -201,6 +206,7 @@ class Comparison(Record):
     p: Number = None
     p_adjusted: Number = None
     family: str
+    """The name of the pairs that are adjusted together."""
     margin: float | None = None
     verdict: Verdict
     method: str

@@ -13,6 +13,7 @@ class CandidateScore(Record):
     """Its mean inner score, if every split tried it on all rows."""
     spread: Number
     rank: int | None
+    """By `score` if every split tried every candidate on all rows, and else by `wins`."""
     wins: int
     """The splits that chose it."""
     fit_time: Number
@@ -32,6 +33,7 @@ class SearchRung(Record):
     candidates: list[int]
     """Positions among the search's candidates."""
     scores: list[Number]
+    """One for each candidate, null for a failure."""
 
 
 class Search(Record):
@@ -47,7 +49,7 @@ class Search(Record):
     best_inner: Number
     """The winners' mean inner score."""
     nested: Number = None
-    """The honest score on test rows, by the search's metric."""
+    """The tuned model's score on test rows, by the search's metric."""
     times_estimated: bool = False
     """Whether candidates shared fits."""
     method: TunerName = "exhaustive"

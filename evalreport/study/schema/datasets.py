@@ -150,7 +150,7 @@ class ExternalSpec(TomlTable):
     path: Annotated[str, FileKey()]
     """A data file with the dataset's target and features."""
     read: ReadSpec = Field(default_factory=ReadSpec)
-    """Keys that replace those of the dataset's `read`."""
+    """Keys that replace those of the dataset's `read`, but `missing` by column adds to it."""
     title: str | None = None
     """The name that pages show."""
 
@@ -190,7 +190,7 @@ class DatasetSpec(TomlTable):
     url: str | None = Field(default=None, pattern=r"^https?://[^\s/\[\]]+/\S*$")
     """The address of a data file, which is downloaded once."""
     sha256: str | None = Field(default=None, pattern=r"^[0-9a-fA-F]{64}$")
-    """The hash that the file at `url` must have."""
+    """The hash that the file must have. Required with `url`."""
     test_path: Annotated[str | None, FileKey()] = None
     """A ready-made hold-out: a file with the same columns."""
     builtin: Literal["iris", "digits", "wine", "breast_cancer", "diabetes"] | None = None
@@ -203,7 +203,8 @@ class DatasetSpec(TomlTable):
     read: ReadSpec = Field(default_factory=ReadSpec)
     """How to read the file."""
     target: str | None = None
-    """The column to predict. Built-in sets, pairs and Bunches bring their own."""
+    """The column to predict. Built-in sets, pairs and Bunches bring their own, and unnamed features
+    are `x0`, `x1` and so on."""
     task: TaskName | None = None
     """`classification`, `regression`, or `scores` for graded items. Default: from the
     estimators, never from the values."""
@@ -216,7 +217,7 @@ class DatasetSpec(TomlTable):
         PlainValidator(_classes, json_schema_input_type=list[Scalar] | dict[str, str]),
     ] = None
     """The classes in order, or a table of their titles: `{ 0 = "repaid", 1 = "default" }`.
-    Labels with one title are one class."""
+    Labels with one title are one class. Default: sorted, or an ordered Parquet column's order."""
     weight: str | None = None
     """The column of sampling weights, from 0 up."""
     features: SomeNames | None = None
@@ -248,8 +249,8 @@ class DatasetSpec(TomlTable):
     series: Crossed | None = None
     """The column or columns that name each row's series in a forecast."""
     slices: list[Crossed] = Field(default=[])
-    """Columns by whose values the scores are broken down. An inner array, such as `["site",
-    "sex"]`, is an intersection."""
+    """Columns by whose values the scores are broken down. They need not be features. An inner
+    array, such as `["site", "sex"]`, is an intersection."""
     protected: list[Crossed] = Field(default=[])
     """Slices whose rates are also checked for disparity."""
     external: dict[str, _External] = Field(default={})

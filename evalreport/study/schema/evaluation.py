@@ -48,7 +48,8 @@ class SplitSpec(TomlTable):
     gap: int = Field(default=0, ge=0)
     """The distinct times left out between a time fold's training and test rows."""
     horizon: int | None = Field(default=None, ge=1)
-    """The distinct times that each time fold tests. Default: all of them over `folds` + 1."""
+    """The distinct times that each time fold tests. Default: their number divided by `folds` +
+    1."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None
@@ -70,8 +71,9 @@ class BaselineSpec(TomlTable):
     """
 
     model: str | None = None
-    """One of the study's models, such as the one in use. The decision keeps it unless another is
-    shown to beat it. With a target, the best constant is still measured, and must be beaten too."""
+    """One of the study's models, such as the one in use, for which `baseline` then stands in gates
+    and comparisons. The decision keeps it unless another is shown to beat it. With a target, the
+    best constant is still measured, and must be beaten too."""
     strategy: Literal[
         "best",
         "most_frequent",
@@ -85,8 +87,9 @@ class BaselineSpec(TomlTable):
         "naive",
         "seasonal_naive",
     ] = "best"
-    """`best` is the constant that does best on the metric, on the training rows. The naive ones
-    are forecasts, and the rest are scikit-learn's dummies."""
+    """`best` is the constant that does best on the training rows, chosen anew for the metric of
+    each comparison or gate. The naive ones are forecasts, and the rest are scikit-learn's dummy
+    strategies."""
     constant: Scalar | None = None
     """The label or number that the `constant` strategy predicts."""
     quantile: float | None = Field(default=None, ge=0, le=1)

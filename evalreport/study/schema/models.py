@@ -68,9 +68,11 @@ class ThresholdSpec(TomlTable):
     """The probability, or else decision score, from which a row counts as positive."""
 
     value: float | None = None
-    """A fixed threshold. It also works on `predictions` and `fitted`."""
+    """A fixed threshold: `threshold = 0.3` is short for it. It also works on `predictions` and
+    `fitted`."""
     tune: str | None = None
-    """The metric for which each split picks its threshold, from at most 200, on inner folds."""
+    """The metric for which each split picks its threshold, from at most 200, on the inner folds'
+    predictions together."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds. With a search, the search's are used."""
 

@@ -15,13 +15,17 @@ from evalreport.study.schema.tables import FileKey, Names, SomeNames, TomlTable
 
 
 class MetricSpec(TomlTable):
-    """A metric that the study defines. Give one of `builtin`, `function` and `column`."""
+    """A metric that the study defines. Give one of `builtin`, `function` and `column`.
+
+    Its name may be that of a built-in metric, and then means yours.
+    """
 
     builtin: str | None = None
     """A built-in metric that takes `params`."""
     function: str | None = None
-    """The dotted name of `f(y_true, y_pred, **params)`. It gets NumPy arrays, with the data's
-    own labels, and `sample_weight` if there are weights. Return a mean, not a total."""
+    """The dotted name of `f(y_true, y_pred, **params)`. It gets NumPy arrays, with the data's own
+    labels, and `sample_weight` if there are weights. Return a mean, not a total, since splits
+    differ in size. If it raises, the score is unavailable."""
     column: str | None = None
     """For graded items: the column to average."""
     pass_at: int | None = Field(default=None, ge=1)
@@ -31,8 +35,8 @@ class MetricSpec(TomlTable):
     `at_least_K` (K pass), `pass_at_K` (one of K does) and `pass_k_K` (all of K do). Default: the
     logs', or `mean`."""
     average: Average | None = None
-    """With `column`: what has equal weight. `items`, `tasks`, or the `parts` of lists of passes.
-    Default: the logs', or `items`."""
+    """With `column`: what has equal weight. `items`, `tasks` (the column `task`), or the `parts` of
+    lists of passes. Default: the logs', or `items`."""
     marks: CellMarks = Field(default={})
     """With `column`: what cells count as, by their text. Each is a number or `"drop"`, and `""`
     stands for no grade."""
@@ -126,10 +130,10 @@ def _finding_code(code: str) -> str:
 class StudySpec(TomlTable):
     """A study is one TOML file, with at least one dataset and one model.
 
-    Paths are relative to the file that holds them, and an unknown key is an error. The names of
-    studies (the file's stem), datasets and models take up to 60 letters, digits, `_` and `-`. They
-    must be unique ignoring case, and may not be `index`, `assets`, `baseline` or a name that
-    Windows reserves.
+    Paths are relative to the file that holds them, and an unknown key is an error. Raw HTML in
+    Markdown stays text. The names of studies (the file's stem), datasets and models take up to 60
+    letters, digits, `_` and `-`. They must be unique ignoring case, and may not be `index`,
+    `assets`, `baseline` or a name that Windows reserves.
     """
 
     title: str | None = None
@@ -139,9 +143,10 @@ class StudySpec(TomlTable):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the splits, and every `random_state` left unset."""
     include: Annotated[list[str], FileKey()] = Field(default=[])
-    """Files of tables that studies share. This file's keys win, then a later file's;
-    `comparisons`, `gates` and `mute` add up. A dataset, model or metric that names its own
-    source, estimator or function replaces the included one, and otherwise amends it."""
+    """Files of tables that studies share. This file's keys win, then a later file's; `comparisons`,
+    `gates` and `mute` add up. A dataset, model or metric that names its own source, estimator or
+    function replaces the included one, and otherwise amends it. In a folder of studies, an included
+    file that lacks datasets or models is not built by itself."""
     mute: list[Annotated[str, AfterValidator(_finding_code)]] = Field(
         default=[], json_schema_extra={"items": {"enum": [*CODES, *RETIRED_CODES]}}
     )
