@@ -16,7 +16,7 @@ _Strict = Annotated[
     bool,
     typer.Option(
         "--strict",
-        help="Exit with status 1 on any unmuted warning, even of a dead link or replaced study.",
+        help="Exit with status 1 on any warning that is not muted, including dead links.",
     ),
 ]
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]

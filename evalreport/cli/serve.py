@@ -31,7 +31,8 @@ def serve(
 ) -> None:
     """Serve the site on this machine, and rebuild it on a change.
 
-    It answers only on 127.0.0.1, and open pages reload.
+    Open pages reload. It answers only on 127.0.0.1, and serves no hidden file and nothing outside
+    the site's folder.
     """
     from evalreport.cli import terminal
     from evalreport.commands.serve.loop import Server

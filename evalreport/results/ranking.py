@@ -43,6 +43,7 @@ class Ranking(Record):
 
     conclusion: Conclusion
     confidence: float
+    """The highest of the datasets' levels."""
     datasets: list[str] = []
     models: dict[str, RankedModel] = {}
     friedman: Friedman | None = None

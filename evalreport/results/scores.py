@@ -66,7 +66,7 @@ class MethodInfo(Record):
     phrase: str = ""
     """How the methods paragraph first names it, with its sources."""
     short_phrase: str = ""
-    """How that paragraph names it again, if more briefly."""
+    """A shorter name, for once the methods paragraph has given the `phrase`."""
     by_split: bool = False
     """Whether it reads only the splits' scores, and not single rows."""
 

@@ -34,6 +34,7 @@ class Provenance(Record):
     """The study's text, without comments or secrets."""
     included: dict[str, str] = {}
     command: str
+    """The command that builds it, from the folder where the build ran."""
     location: str | None = None
     """A hash of the path from the site to the study file."""
 

@@ -48,8 +48,7 @@ class SplitSpec(TomlTable):
     gap: int = Field(default=0, ge=0)
     """The distinct times left out between a time fold's training and test rows."""
     horizon: int | None = Field(default=None, ge=1)
-    """The distinct times that each time fold tests. Default: their number divided by `folds` +
-    1."""
+    """How many distinct times each time fold tests. Default: times / (`folds` + 1)."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None

@@ -34,8 +34,7 @@ class GateSpec(TomlTable):
     not_worse_than: str | None = None
     """A model that it may trail by at most `margin`."""
     margin: float | None = Field(default=None, ge=0)
-    """How far it may trail, which `not_worse_than` requires, or with `beats`, how far it must
-    lead."""
+    """How far it may trail, or with `beats`, how far it must lead. `not_worse_than` needs it."""
     on: Literal["estimate", "interval"] | None = None
     """What is tested. Default: the `estimate` for a score, and the `interval` for a pair."""
 

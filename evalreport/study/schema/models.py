@@ -72,7 +72,7 @@ class ThresholdSpec(TomlTable):
     `fitted`."""
     tune: str | None = None
     """The metric for which each split picks its threshold, from at most 200, on the inner folds'
-    predictions together."""
+    predictions together. It lies halfway between two scores."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds. With a search, the search's are used."""
 
