@@ -23,7 +23,7 @@ from scipy.io import arff
 from evalreport.commands.init.starter import init
 from evalreport.core.errors import Refused
 from evalreport.data.io.sources import read_file
-from evalreport.data.io.workbook_gaps import without_gaps
+from evalreport.data.io.workbook import without_gaps
 from evalreport.study.schema.datasets import ReadSpec
 
 TABLE = pd.DataFrame(

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from evalreport.data.io.header import names_target
+from evalreport.data.io.table import names_target
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)')
 # Two cells that were taken for one.

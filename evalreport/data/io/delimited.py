@@ -13,8 +13,16 @@ import pyarrow.compute as pc
 
 from evalreport.core.errors import Refused
 from evalreport.data.io.aligned import by_position, by_runs, words
-from evalreport.data.io.header import HEAD_ROWS, Place, names_target, widest
-from evalreport.data.io.table import NoRows, RawTable, fitted_to, tidy
+from evalreport.data.io.table import (
+    HEAD_ROWS,
+    NoRows,
+    Place,
+    RawTable,
+    fitted_to,
+    names_target,
+    tidy,
+    widest,
+)
 from evalreport.data.text import TEXT
 from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import fold

@@ -10,12 +10,16 @@ from typing import IO, Any
 
 from evalreport.core.errors import Refused
 from evalreport.data.io.arff import read_arff
-from evalreport.data.io.arrow import read_feather, read_parquet
-from evalreport.data.io.arrow_sizes import feather_sizes, parquet_sizes
+from evalreport.data.io.dataframes import (
+    feather_sizes,
+    parquet_sizes,
+    read_feather,
+    read_parquet,
+    read_stata,
+)
 from evalreport.data.io.delimited import read_delimited
 from evalreport.data.io.json_records import read_json, read_json_lines
 from evalreport.data.io.packing import unpacked
-from evalreport.data.io.stata import read_stata
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable
 from evalreport.data.io.unpacking import Allowance
 from evalreport.data.io.workbook import read_workbook, workbook_sizes

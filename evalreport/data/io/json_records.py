@@ -8,8 +8,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from evalreport.core.errors import Refused
-from evalreport.data.io.nested import flattened
-from evalreport.data.io.table import OtherFormat, RawTable, tidy
+from evalreport.data.io.table import OtherFormat, RawTable, flattened, tidy
 from evalreport.study.schema.datasets import ReadSpec
 
 _WHOLE = " If the file is one JSON document, end its name in .json."

@@ -1,17 +1,18 @@
 """Gets a dataset's table from its files, its address, its loader or scikit-learn."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
 
 from evalreport.core.errors import Answer, Refused, describe_error, question
 from evalreport.core.files import missing_file
 from evalreport.data.io.arff import WEIGHT_COLUMN
-from evalreport.data.io.arrow import read_parquet_folder
-from evalreport.data.io.arrow_sizes import parquet_sizes
-from evalreport.data.io.download import download
+from evalreport.data.io.dataframes import parquet_sizes, read_parquet_folder
 from evalreport.data.io.formats import KEEP_LESS, PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
 from evalreport.data.io.paths import files_at, is_glob
@@ -20,6 +21,8 @@ from evalreport.data.io.unpacking import Allowance
 from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code
+
+_SECONDS = 30
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
@@ -123,3 +126,38 @@ def _check_apart(train: Path, test: Path) -> None:
     trained, tested = ({file.resolve() for file in files_at(path)} for path in (train, test))
     if (both := trained & tested) and len(trained | tested) > 1:
         raise Refused(f"{min(both).name} is among the training files too. Narrow path.")
+
+
+class _LimitedFile(io.BufferedWriter):
+    """A file that refuses to grow past the limit, since a server may compress what it sends."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._allowance = Allowance()
+
+    def write(self, piece: Any, /) -> int:
+        self._allowance.spend([len(piece)], "Download it, and give its path in place of url.")
+        return super().write(piece)
+
+
+def download(url: str, sha256: str) -> Path:
+    import pooch
+
+    def fetch(address: str, path: str, registry: object) -> None:
+        with _LimitedFile(path) as file:
+            pooch.HTTPDownloader(timeout=_SECONDS)(address, file, registry)
+
+    pooch.get_logger().setLevel("ERROR")
+    name = sha256.lower() + "".join(PurePosixPath(urlsplit(url).path).suffixes[-2:])
+    folder = pooch.os_cache("evalreport")
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, folder, downloader=fetch))
+    except (OSError, ValueError) as error:
+        if "does not match the known hash" in str(error):
+            found = str(error).partition("but got ")[2][:64]
+            raise Refused(
+                f"the file at url has the hash {found}. If that is the file you mean, set sha256 "
+                "to it.",
+                "sha256",
+            ) from None
+        raise Refused(f"cannot be downloaded: {describe_error(error)}", code="unreadable") from None

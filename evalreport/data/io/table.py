@@ -1,7 +1,7 @@
 """A table as its source gives it, before any column has a type."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +10,12 @@ import pandas as pd
 from evalreport.core.errors import Refused, unknown
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text, fold
+
+HEAD_ROWS = 100
+# A way to read rows, such as a separator or a sheet, and a row's index.
+Place = tuple[str, int]
+# Past this many cells for each value that it has, an object's keys are data and not fields.
+_SPARSEST = 100
 
 
 class NoRows(Refused):
@@ -189,3 +195,58 @@ def _refuse_totals(frame: pd.DataFrame, unit: str) -> None:
         is_total = isinstance(cell, str) and re.fullmatch(r"(?i)(grand )?(totals?|sum):?", cell)
         if is_total and len(frame) > 1 and [*map(str, frame[name])].count(cell) == 1:
             raise Refused(f'{unit} {frame.index[-1]} holds totals ("{cell}"), not data. Remove it.')
+
+
+def names_target(cells: Sequence[object], target: str) -> bool:
+    """Whether a row names the target among others. A title would stand alone in its row."""
+    names = [fold(str(cell)) for cell in cells]
+    return fold(target) in names and sum(map(bool, names)) > 1
+
+
+def widest(options: Sequence[tuple[Place, Sequence[object]]]) -> Place:
+    """The first row that spans the table, which gives names to suggest. A few may be empty."""
+    filled = {
+        place: [at for at, cell in enumerate(cells) if str(cell).strip()]
+        for place, cells in options
+    }
+    fullest = max(filled, key=lambda place: len(filled[place]))
+    return next(
+        place
+        for place, cells in filled.items()
+        if place[0] == fullest[0]
+        and 2 * len(cells) >= len(filled[fullest])
+        and (len(cells) == len(filled[fullest]) or cells[-1:] == filled[fullest][-1:])
+    )
+
+
+def flattened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Lists are never looked into, so that long ones cost nothing."""
+    columns: dict[str, object] = {}
+    nested = {name for name, kind in frame.dtypes.items() if kind == np.dtype(object)}
+    if not (nested := {name for name in nested if dict in map(type, frame[name].to_numpy())}):
+        return frame
+    for name, cells in frame.items():
+        fields = _fields(str(name), cells.to_numpy()) if name in nested else [(name, cells.array)]
+        for path, values in fields:
+            if path in columns:
+                raise Refused(f'"{path}" is both a key and the path of a nested one. Rename one.')
+            columns[path] = pd.Series(values, dtype=values.dtype, copy=False)
+    return pd.DataFrame(columns).set_axis(frame.index)
+
+
+def _fields(path: str, cells: Array) -> Iterator[tuple[str, Array]]:
+    objects = {row: cell for row, cell in enumerate(cells.tolist()) if type(cell) is dict}
+    keys = dict.fromkeys(key for cell in objects.values() for key in cell)
+    values = sum(map(len, objects.values()))
+    if not keys or (len(keys) > _SPARSEST and len(keys) * len(cells) > _SPARSEST * values):
+        yield path, cells
+        return
+    rest = cells.copy()
+    rest[list(objects)] = None
+    if not pd.isna(rest).all():
+        yield path, rest
+    for key in keys:
+        field = np.full(len(cells), None, object)
+        for row, cell in objects.items():
+            field[row] = cell.get(key)
+        yield from _fields(f"{path}.{key}", field)

@@ -11,9 +11,8 @@ import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.data.scores.grades import distinct_words
-from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.names import is_cost
-from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.reading import Chosen, Inquiry
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import INVALID, ScoreSource
 from evalreport.metrics.prediction import Array

@@ -13,18 +13,17 @@ from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.reading import make_dataset, read_ids
 from evalreport.data.roles import find_roles
-from evalreport.data.scores.answers import answers_of
 from evalreport.data.scores.gradebook import (
     Gradebook,
+    answers_of,
     describe,
     grade,
     item_hashes,
     shared_items,
 )
 from evalreport.data.scores.grading import Marker, ModelGrades
-from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.opening import open_source
-from evalreport.data.scores.reading import Chosen, choose
+from evalreport.data.scores.reading import Chosen, Inquiry, choose
 from evalreport.data.scores.records import Records, check_sparse, records_of
 from evalreport.data.scores.repeats import check_repeats, numbering_of
 from evalreport.data.scores.rules import Ruling

@@ -1,16 +1,18 @@
 """Chooses one model's graded records, in a table or in a tool's logs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from evalreport.core.errors import Refused
+from evalreport.core.errors import Answer, Refused, question
+from evalreport.core.toml import key
 from evalreport.data.scores.grades import GradeColumn
-from evalreport.data.scores.inquiry import table_of
 from evalreport.data.scores.item_text import text_column
 from evalreport.data.scores.selection import Keys, check_logs, chosen_rows, keys_of, listing
 from evalreport.data.scores.source import Log, ScoreSource
 from evalreport.data.scores.values import ScoreColumn, find_scores
 from evalreport.metrics.prediction import Array
+from evalreport.results.findings import Reading
+from evalreport.study.problems import Problems
 from evalreport.study.schema.scores import ScoresSpec
 
 
@@ -84,3 +86,28 @@ def _hashes(source: ScoreSource, rows: Array, *, id_is_named: bool) -> Array | N
         return None
     hashes = source.text(tool.hash, rows)
     return None if (hashes == "").any() or (tool.hash_is_ours and id_is_named) else hashes
+
+
+def table_of(*names: str) -> str:
+    """A table of the study, as its header spells it."""
+    return ".".join(map(key, names))
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """After a question, reading goes on with a likely answer, so that all are asked at once."""
+
+    problems: Problems
+    readings: list[Reading] = field(default_factory=list)
+
+    def ask(self, place: tuple[str, ...], cause: str, *answers: tuple[str, str, object]) -> None:
+        """Each answer is the `when`, the key and the value of a line for the table at `place`."""
+        lines = (Answer(*answer, table_of(*place)) for answer in answers)
+        self.refuse(place, question(cause, *lines))
+
+    def refuse(self, place: tuple[str, ...], refusal: Refused) -> None:
+        self.problems.at(*place).add(refusal)
+
+    def state(self, text: str, column: str | None = None, model: str | None = None) -> None:
+        if (reading := Reading(text=text, column=column, model=model)) not in self.readings:
+            self.readings.append(reading)

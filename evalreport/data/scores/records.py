@@ -8,9 +8,8 @@ import numpy as np
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.io.table import RawTable
 from evalreport.data.scores.grading import Marker, ModelGrades
-from evalreport.data.scores.inquiry import Inquiry, table_of
 from evalreport.data.scores.names import may_be_lower
-from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.reading import Chosen, Inquiry, table_of
 from evalreport.data.scores.source import ERROR, FILE, FILTER, TASK, ScoreSource
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.item_text import content_codes, text_column
-from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.reading import Chosen, Inquiry
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
 

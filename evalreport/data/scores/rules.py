@@ -14,9 +14,8 @@ import pandas as pd
 
 from evalreport.core.errors import Refused
 from evalreport.data.scores.grading import with_marks
-from evalreport.data.scores.inquiry import Inquiry
 from evalreport.data.scores.names import may_be_lower, plain_direction
-from evalreport.data.scores.reading import Chosen
+from evalreport.data.scores.reading import Chosen, Inquiry
 from evalreport.data.scores.reducers import MEAN, is_known, reduced
 from evalreport.data.scores.selection import listing
 from evalreport.data.scores.source import DATE, FILE, FILTER, TASK, Log, Stated

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalreport.data.io.nested import flattened
-from evalreport.data.io.table import RawTable
+from evalreport.data.io.table import RawTable, flattened
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.scores.grades import GradeColumn, read_grades
 from evalreport.metrics.prediction import Array

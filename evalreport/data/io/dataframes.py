@@ -1,20 +1,64 @@
-"""Measures Parquet and Feather files, a batch of rows at a time."""
+"""Reads Arrow's files: Feather, and Parquet, alone or in a folder as Spark and Dask write it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from evalreport.core.errors import Refused
+from evalreport.data.io.table import RawTable, flattened, from_frame
 from evalreport.data.io.unpacking import at_least
+from evalreport.study.schema.datasets import ReadSpec
+from evalreport.tasks.labels import fold
 
 _BATCH_CELLS = 1_000_000
 # For a value of each type. Text takes at least its offset.
 _BYTES = {"BOOLEAN": 1 / 8, "INT64": 8, "INT96": 8, "DOUBLE": 8}
 _OTHER_BYTES = 4
+
+
+def read_parquet(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
+    return from_frame(flattened(pd.read_parquet(file)))
+
+
+def read_parquet_folder(folder: Path) -> RawTable:
+    # Arrow takes its columns from the first part, and would drop any others without a word.
+    first, *others = pq.ParquetDataset(folder).fragments
+    for part in others:
+        odd = set(first.physical_schema.names) ^ set(part.physical_schema.names)
+        if odd := {name for name in odd if not name.startswith("__index_level_")}:
+            names = " and ".join(str(Path(p.path).relative_to(folder)) for p in (first, part))
+            raise Refused(f'only one of {names} has the column "{min(odd)}".')
+    return from_frame(flattened(pd.read_parquet(folder)))
+
+
+def read_feather(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
+    return from_frame(flattened(pd.read_feather(file)))
+
+
+def read_stata(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
+    frame = pd.read_stata(file, order_categoricals=False)
+    labels_of_one = _label_of_one(file, frame, target)
+    for name, cells in frame.select_dtypes("category").items():
+        # An age whose 99 alone is labelled "refused" is no category.
+        if not all(isinstance(label, str) for label in cells.cat.categories):
+            frame[name] = cells.astype(object)
+    return replace(from_frame(frame), labels_of_one=labels_of_one)
+
+
+def _label_of_one(file: IO[bytes], labelled: pd.DataFrame, target: str) -> dict[str, str]:
+    names = [name for name in labelled.select_dtypes("category") if fold(name) == fold(target)]
+    if not names:
+        return {}
+    file.seek(0)
+    codes = pd.read_stata(file, columns=names, convert_categoricals=False)
+    return {n: str(label) for n in names for label in labelled[n][codes[n] == 1].head(1)}
 
 
 def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
