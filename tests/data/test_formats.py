@@ -7,6 +7,7 @@ import pickle
 import re
 import sqlite3
 import tarfile
+import warnings
 import zipfile
 from contextlib import closing
 
@@ -107,6 +108,8 @@ FILES = {
     "book.zip": zipped(**{"t.xlsx": WORKBOOK}),
     "t.tar.gz": written(tarred),
     "t.parquet.gz": PARQUET,
+    "gzipped.parquet.gz": gzip.compress(PARQUET),
+    "parquet.zip": zipped(**{"t.parquet.gz": PARQUET}),
     "t.parquet.gzip": PARQUET,
     "newer.xls": WORKBOOK,
     "t.json.csv": CSV,
@@ -350,32 +353,52 @@ def database():
         return connection.serialize()
 
 
+BINARY = "but binary"
 OTHERS = [
-    ("t.db", database(), "an SQLite database"),
+    ("t.db", database(), BINARY),
     ("t.xls", TABLE.to_html().encode(), "a web page"),
     ("t.csv", b"\xef\xbb\xbf\n<!DOCTYPE html><title>Sign in</title>", "a web page"),
     ("t.xls", b'<?xml version="1.0"?><Workbook/>', "XML"),
     ("t.xls", CSV, "plain text. End its name in .csv"),
-    ("t.pkl", pickle.dumps(TABLE), "a Python pickle"),
-    ("t.npy", written(lambda file: np.save(file, np.eye(2))), "a NumPy array"),
-    ("t.csv", WORKBOOK, "End its name in .xlsx"),
-    ("t.csv", PARQUET, "End its name in .parquet"),
+    ("t.dta", CSV, "plain text. End its name in .csv"),
+    ("t.pkl", pickle.dumps(TABLE), BINARY),
+    ("t.npy", written(lambda file: np.save(file, np.eye(2))), BINARY),
+    ("t.csv", WORKBOOK, "end its name in that format's suffix"),
+    ("t.csv", PARQUET, "end its name in that format's suffix"),
+    ("t.csv", gzip.decompress(written(tarred)), BINARY),
+    ("t.xlsx", PARQUET, "not be what its suffix says"),
     ("t.txt", LINES, "JSON. End its name in .json"),
     ("t.txt", ARFF.encode(), "End its name in .arff"),
-    ("t.rds", gzip.compress(b"X\n\0\0\0\3"), "an R data file"),
-    ("t.bin", np.random.default_rng(0).bytes(2000), "is not text"),
+    ("t.rds", gzip.compress(b"X\n\0\0\0\3"), BINARY),
+    ("t.bin", np.random.default_rng(0).bytes(2000), BINARY),
     ("t.zip", zipped(**{"a.csv": CSV, "b.csv": CSV}), '"a.csv" and "b.csv"'),
-    ("t.zip", zipped(**{"t.sqlite": database()}), "t.sqlite seems to be an SQLite database"),
+    ("t.zip", zipped(**{"t.sqlite": database()}), "t.sqlite is not"),
+    ("t.zip", zipped(**{"t.csv.gz": gzip.compress(CSV)}), "t.csv.gz is packed inside another"),
 ]
 
 
 @pytest.mark.parametrize("read", ["", 'read.encoding = "latin-1"'])
-@pytest.mark.parametrize(("name", "content", "cause"), OTHERS, ids=[each[2] for each in OTHERS])
+@pytest.mark.parametrize(("name", "content", "cause"), OTHERS, ids=[other[0] for other in OTHERS])
 def test_another_kind_of_file_gets_its_likely_cause_and_loader(project, name, content, cause, read):
     problem = refusal(project, name, content, read)
     assert cause in problem
     assert "loader" in problem
-    assert "encoding" not in problem
+    # Any bytes would decode as Latin-1, and nearly any as cp1252.
+    assert re.findall('encoding = "(.+?)"', problem) in ([], ["utf-16"])
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("x\1y\n1\1a\n", {"separator": "\1"}),
+        ("x\1y\né\1a\n", {"separator": "\1", "encoding": "latin-1"}),
+        ("x,y\n\x1b[1mok\x1b[0m,a\n", {}),
+        ("x,y\n1\0,a\n", {}),
+        ("x,y\n中文,a\n", {"encoding": "utf-16-be"}),
+    ],
+)
+def test_text_with_some_control_characters_is_not_taken_for_binary(project, text, read):
+    assert cells(project, "t.txt", text.encode(read.get("encoding", "utf-8")), **read)["y"] == ["a"]
 
 
 def test_a_file_that_git_lfs_has_not_fetched_says_so(project):
@@ -386,20 +409,28 @@ def test_a_file_that_git_lfs_has_not_fetched_says_so(project):
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
 @pytest.mark.parametrize("real", ["cp1252", "cp437", "utf-8", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("tried", ["utf8", "windows-1252", "ascii"])
-def test_the_advised_encoding_is_never_one_that_was_tried(project, name, real, tried):
+def test_a_wrong_encoding_is_refused_with_advice_that_works(project, name, real, tried):
     # These letters have bytes that cp1252 lacks.
     word = {"utf-8": "Á", "cp437": "ü"}.get(real, "é")
     text = f"word,y\n{word},1\n" if name == "t.csv" else f'{{"word": "{word}", "y": 1}}\n'
     path = project.write(name, text.encode(real))
-    advice = None
-    try:
-        assert len(read_file(path, "y", ReadSpec(encoding=tried)).frame) == 1
-    except Refused as refused:
-        advice = re.search(r'encoding = "(.+?)"', str(refused))[1]
-    assert advice != {"utf8": "utf-8", "windows-1252": "cp1252"}.get(tried, tried)
-    assert advice != "utf-8" or real == "utf-8"
-    if real.startswith("utf") and (real, tried) != ("utf-8", "utf8"):
-        assert advice == real
+    if (real, tried) not in (("utf-8", "utf8"), ("cp1252", "windows-1252")):
+        with pytest.raises(Refused, match=f"is not {tried} text.*encoding") as refused:
+            read_file(path, "y", ReadSpec(encoding=tried))
+        advised = re.findall(r'encoding = "(.+?)"', str(refused.value))
+        assert {"utf8": "utf-8", "windows-1252": "cp1252"}.get(tried, tried) not in advised
+        if tried == "utf8" and real in ("cp1252", "utf-16"):
+            assert advised == [real]
+    assert read_file(path, "y", ReadSpec(encoding=real)).frame["word"].tolist() == [word]
+
+
+@pytest.mark.filterwarnings("error:.*load_merged_cells")
+def test_of_merged_cells_only_the_first_has_the_value(project):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], ["both", "a"], [None, "b"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    assert cells(project, "t.xlsx", written(book.save)) == {"x": ["both", ""], "y": ["a", "b"]}
 
 
 @pytest.mark.parametrize("stated", [True, False])
@@ -415,10 +446,11 @@ def test_a_stray_cell_far_down_a_workbook_costs_no_memory_and_keeps_its_row(proj
     path = project.write("t.xlsx", zipped(**parts))
 
     closed, _ = without_gaps(io.BytesIO(path.read_bytes()))
-    sheet = CalamineWorkbook.from_filelike(closed).get_sheet_by_index(0)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        sheet = CalamineWorkbook.from_filelike(closed).get_sheet_by_index(0)
     assert sheet.height * sheet.width < 5_000
     assert read_file(path, "y", ReadSpec()).frame.index.tolist() == [*range(2, 22), 1_048_576]
     project.write("clean.csv", CSV)
     features = 'features = ["size", "count", "city"]'
     dataset, clean = (load(project, name, features) for name in ("t.xlsx", "clean.csv"))
-    assert (dataset.hash, dataset.rows_without_target) == (clean.hash, 1)
+    assert (dataset.hash, dataset.metadata.rows_without_target) == (clean.hash, 1)

@@ -121,7 +121,8 @@ def test_a_stated_tab_is_taken_as_it_is(project):
 
 def test_an_array_of_predictions_gets_advice_that_works(project, case):
     (problem,) = project.problems(case("npy-loader-advice"))
-    assert problem.endswith("seems to be a NumPy array. Save it as a CSV file with a header.")
+    assert "but binary" in problem
+    assert problem.endswith("save it as a CSV file with a header.")
 
     labels = (project.folder / "data.csv").read_text().split()[1:]
     answers = np.array([*"abc"])[np.load(project.folder / "logits.npy").argmax(axis=1)]

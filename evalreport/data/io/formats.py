@@ -1,4 +1,4 @@
-"""Which reader a file gets, and what is the likely cause when it is not what its name says."""
+"""The file formats. A file's suffix picks its reader, and its first bytes must suit that reader."""
 
 import codecs
 import io
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from evalreport.core.errors import Refused
+from evalreport.core.errors import Refused, describe_error
 from evalreport.data.io.arff import read_arff
 from evalreport.data.io.dataframes import (
     feather_sizes,
@@ -19,7 +19,7 @@ from evalreport.data.io.dataframes import (
 )
 from evalreport.data.io.delimited import read_delimited
 from evalreport.data.io.json_records import read_json, read_json_lines
-from evalreport.data.io.packing import unpacked
+from evalreport.data.io.packing import ARCHIVES, PARQUET_START, UNPACK, unpacked
 from evalreport.data.io.table import NoRows, OtherFormat, RawTable
 from evalreport.data.io.unpacking import Allowance
 from evalreport.data.io.workbook import read_workbook, workbook_sizes
@@ -53,120 +53,119 @@ _FEATHER = Format((".feather", ".arrow"), read_feather, sizes=feather_sizes)
 _STATA = Format((".dta",), read_stata)
 FORMATS = (_DELIMITED, _ARFF, _JSON, _JSON_LINES, _WORKBOOK, PARQUET, _FEATHER, _STATA)
 
-_TEXT_START = rb"(\xef\xbb\xbf)?\s*"
-# How files begin, what they then are, and the formats that read them. No reader is chosen by these.
-_SIGNATURES: list[tuple[bytes, str, tuple[Format, ...]]] = [
-    (rb"PAR1[\x00-\x1f]", "a Parquet file", (PARQUET,)),
-    (rb"(ARROW1|FEA1)\0", "a Feather file", (_FEATHER,)),
-    (rb"<stata_dta>", "a Stata file", (_STATA,)),
-    (rb"PK\x03\x04", "a workbook, or a zip archive without its .zip", (_WORKBOOK,)),
-    (rb"\xd0\xcf\x11\xe0", "an old or password-protected workbook", (_WORKBOOK,)),
-    (_TEXT_START + rb'(\[\s*)?\{\s*"[^"\n]*"\s*:', "JSON", (_JSON, _JSON_LINES)),
-    (_TEXT_START + rb"(%.*\n\s*)*(?i:@relation)\s", "an ARFF file", (_ARFF,)),
-    (_TEXT_START + rb"<(?i:!doctype|html|head|body|meta|style|table|div)[\s>]", "a web page", ()),
-    (_TEXT_START + rb"<\?xml", "XML", ()),
-    (rb"SQLite format 3\0", "an SQLite database", ()),
-    (rb"(?s:.{8})DUCK[\x00-\x7f]\0", "a DuckDB database", ()),
-    (rb"\x89HDF", "an HDF5 file", ()),
-    (rb"\x93NUMPY", "a NumPy array", ()),
-    (rb"\x80[\x02-\x05]", "a Python pickle", ()),
-    (rb"%PDF-", "a PDF document", ()),
-    (rb"\$FL[23]@", "an SPSS file", ()),
-    (rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}", "a SAS file", ()),
-    (rb"MATLAB \d\.\d MAT", "a MATLAB file", ()),
-    (rb"(RDX[23]\n)?X\n\0\0", "an R data file", ()),
-    (rb"Obj\x01", "an Avro file", ()),
-    (rb"\xff{4}[^\xff]", "an Arrow stream", ()),
-    (rb"\x1f\x8b", "compressed, like an R data file or a .gz without its suffix", ()),
-    (rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|\x28\xb5\x2f\xfd|BZh\d1AY", "packed in another way", ()),
+_SPACE = rb"(\xef\xbb\xbf)?\s*"
+_MARKUP = rb"<(\?xml|(?i:!doctype|html|head|body|meta|style|table|div)[\s>])"
+# Text that the CSV reader would cut into cells: how it begins, its name, and any formats for it.
+_STRUCTURED_TEXT: list[tuple[bytes, str, tuple[Format, ...]]] = [
+    (_SPACE + rb'(\[\s*)?\{\s*"[^"\n]*"\s*:', "JSON", (_JSON, _JSON_LINES)),
+    (_SPACE + rb"(%.*\n\s*)*(?i:@relation)\s", "an ARFF file", (_ARFF,)),
+    (_SPACE + _MARKUP, "a web page or XML", ()),
 ]
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_RENAME_OR_CONVERT = (
+    "If it is a workbook, or a Parquet, Feather, Stata or compressed file, end its name in that "
+    "format's suffix, such as .xlsx or .gz. Otherwise, save it as a CSV file with a header."
+)
 
 
 def format_of(name: str) -> Format:
-    """By the last known one of two suffixes, as in .csv.parquet or .parquet.snappy."""
+    """A file's format, by the last known of two suffixes, as in .csv.parquet or .parquet.snappy."""
     suffixes = [suffix.lower() for suffix in PurePath(name).suffixes[-2:]]
     return next((f for s in suffixes[::-1] for f in FORMATS if s in f.suffixes), _DELIMITED)
 
 
 def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> RawTable:
-    with unpacked(path, allowance) as (name, packed):
-        form, encoding = format_of(name), read.encoding or "utf-8"
-        file: Any = packed
-        head = file.peek(_HEAD_BYTES)[:_HEAD_BYTES]
-        _check_content(name, head, form, encoding)
-        if not form.is_text:
-            file = _seekable(file)
-            allowance.spend(form.sizes(file), KEEP_LESS)
-            file.seek(0)
-            return form.reader(file, target, read)
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-        try:
-            with io.TextIOWrapper(file, codec, newline="") as text:
-                return form.reader(text, target, read)
-        except UnicodeError as error:
-            raise _wrong_encoding(name, head, encoding, getattr(error, "object", head)) from None
+    """The table in a single file, which may be compressed."""
+    with unpacked(path, allowance) as (name, content):
+        file: Any = content
+        head, file_format = file.peek(_HEAD_BYTES)[:_HEAD_BYTES], format_of(name)
+        _check_start(name, head, file_format)
+        if file_format.is_text:
+            return _read_text(name, file, head, file_format, target, read)
+        if not _count_controls(head.decode("latin-1")):
+            # Stata's reader would take a first letter for a version number, and read on.
+            raise _other_format(f"{name} seems to be plain text. End its name in .csv.")
+        return _read_binary(name, file, file_format, target, read, allowance)
 
 
-def _seekable(file: IO[bytes]) -> IO[bytes]:
-    """Binary formats jump about, which a packed stream does slowly or not at all."""
-    return file if isinstance(getattr(file, "raw", None), io.FileIO) else io.BytesIO(file.read())
-
-
-def _check_content(name: str, head: bytes, form: Format, encoding: str) -> None:
-    def refusal(message: str) -> Refused:
-        return OtherFormat(f"{name} {message}", code="unreadable")
-
+def _check_start(name: str, head: bytes, file_format: Format) -> None:
+    """Refuses a file that is empty, a stand-in, packed twice, or text of another format."""
     if not head:
         raise NoRows("the file is empty.")
     if re.match(rb"version \S+git-lfs", head):
         raise Refused(f"{name} is only a Git LFS pointer. Run git lfs pull.", code="unreadable")
-    for start, what, readers in _SIGNATURES:
-        if not re.match(start, head):
-            continue
-        if form in readers:
-            return
-        fix = f"End its name in {readers[0].suffixes[0]}." if readers else SAVE_AS_CSV
-        raise refusal(f"seems to be {what}. {fix}")
-    if not form.is_text:
-        if _is_wide(head) or not _CONTROL.search(head):
-            raise refusal("seems to be plain text. End its name in .csv.")
-    elif not re.match("utf-(16|32)", codecs.lookup(encoding).name):
-        if _is_wide(head):
-            raise _wrong_encoding(name, head, encoding, head)
-        if len(_CONTROL.findall(head)) > len(head) / 20 and not _is_utf8(head):
-            raise refusal(f"is not text, nor of a format that is read. {SAVE_AS_CSV}")
+    is_packed = name.lower().endswith(ARCHIVES) and not head.startswith(PARQUET_START)
+    if is_packed and _count_controls(head.decode("latin-1")):
+        raise _other_format(f"{name} is packed inside another packed file. {UNPACK}")
+    for start, what, formats in _STRUCTURED_TEXT:
+        if re.match(start, head) and file_format not in formats:
+            advice = f"End its name in {formats[0].suffixes[0]}." if formats else SAVE_AS_CSV
+            raise _other_format(f"{name} seems to be {what}. {advice}")
 
 
-def _is_utf8(part: bytes) -> bool:
-    """A part of a file may begin or end within a letter."""
-    return "\ufffd" not in part.decode(errors="replace").strip("\ufffd")
-
-
-def _is_wide(head: bytes) -> bool:
-    """Whether it begins as UTF-16 does: with its mark, or with every other byte a zero."""
-    return bool(re.match(rb"\xff\xfe|\xfe\xff|([^\0]\0){8}|(\0[^\0]){8}", head))
-
-
-def _wrong_encoding(name: str, head: bytes, tried: str, failed: bytes) -> Refused:
-    if not _is_wide(head):
-        # UTF-8 is the default, and so was most likely tried first.
-        likely = ["utf-8", "cp1252"] if _is_utf8(failed) else ["cp1252", "latin-1"]
-    elif head.startswith(codecs.BOM_UTF32_LE):
-        likely = ["utf-32"]
-    elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        likely = ["utf-16"]
-    else:
-        likely = ["utf-16-le" if head[0] else "utf-16-be"]
-    untried = [each for each in likely if codecs.lookup(each).name != codecs.lookup(tried).name]
-    if not untried:
-        return OtherFormat(
-            f"{name} is damaged {tried} text. Save it again as UTF-8.", code="unreadable"
+def _read_text(
+    name: str, file: IO[bytes], head: bytes, file_format: Format, target: str, read: ReadSpec
+) -> RawTable:
+    encoding = read.encoding or "utf-8"
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    if _is_binary(head, codec, read.separator):
+        raise _other_format(
+            f"{name} is not {encoding} text, but binary or UTF-16. If it is UTF-16, set "
+            f'read = {{ encoding = "utf-16" }}. {_RENAME_OR_CONVERT}'
         )
-    why = " for a file from Excel on Windows" if untried[0] == "cp1252" else ""
-    return Refused(
-        f"{name} is not {tried} text. Save it as UTF-8, or name its encoding, such as "
-        f'read = {{ encoding = "{untried[0]}" }}{why}.',
-        code="unreadable",
-        suggestion="read.encoding",
-    )
+    try:
+        with io.TextIOWrapper(file, codec, newline="") as text:
+            return file_format.reader(text, target, read)
+    except UnicodeError:
+        advice = "Set read.encoding to its real encoding, or save it as UTF-8 and remove that key."
+        if codec == "utf-8-sig":
+            advice = (
+                'Save it as UTF-8, or name its encoding, such as read = { encoding = "cp1252" } '
+                "for a file from Excel on Windows."
+            )
+        message = f"{name} is not {encoding} text. {advice}"
+        raise Refused(message, code="unreadable", suggestion="read.encoding") from None
+
+
+def _read_binary(
+    name: str,
+    file: IO[bytes],
+    file_format: Format,
+    target: str,
+    read: ReadSpec,
+    allowance: Allowance,
+) -> RawTable:
+    # Binary formats jump about, which a compressed stream does slowly or not at all.
+    if not isinstance(getattr(file, "raw", None), io.FileIO):
+        file = io.BytesIO(file.read())
+    try:
+        allowance.spend(file_format.sizes(file), KEEP_LESS)
+        file.seek(0)
+        return file_format.reader(file, target, read)
+    except Refused:
+        raise
+    except Exception as error:
+        raise _other_format(
+            f"{name} cannot be read: {describe_error(error)}. It may be damaged, or not be what "
+            f"its suffix says. Correct its name, or save it as a CSV file with a header."
+        ) from None
+
+
+def _is_binary(head: bytes, codec: str, separator: str | None) -> bool:
+    """Whether a file begins with more control characters than text has.
+
+    Decoding alone cannot tell: Latin-1 takes any bytes, and UTF-8 takes the zeros of UTF-16.
+    """
+    text = head.decode(codec, errors="replace")
+    # A tenth of random bytes are controls. Valid UTF-8 is not random, and may hold colour codes.
+    is_utf8 = "\ufffd" not in head.decode(errors="replace").rstrip("\ufffd")
+    most = len(text) / (4 if is_utf8 else 20)
+    return _count_controls(text.replace(separator or ",", ",")) > most
+
+
+def _count_controls(text: str) -> int:
+    return len(_CONTROL.findall(text))
+
+
+def _other_format(message: str) -> Refused:
+    return OtherFormat(message, code="unreadable")

@@ -33,7 +33,8 @@ _STARTS = {
     b"]\0\0": ".xz",
     b"(\xb5/\xfd": ".zst",
 }
-_UNPACK = "Unpack it, and give the path of what it holds."
+PARQUET_START = b"PAR1"
+UNPACK = "Unpack it, and give the path of what it holds."
 
 
 @contextmanager
@@ -47,28 +48,33 @@ def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[s
         if last == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
             name = _only(entry for entry in archive.namelist() if not entry.endswith("/"))
-            allowance.spend(member_sizes(archive, [archive.getinfo(name)]), _UNPACK)
+            allowance.spend(member_sizes(archive, [archive.getinfo(name)]), UNPACK)
             file = archive.open(name)
         elif last in (".tar", ".tgz") or (suffixes[:1] == [".tar"] and last in _STREAMS):
-            allowance.spend(_tape_sizes(path), _UNPACK)
+            allowance.spend(_tar_sizes(path), UNPACK)
             # tarfile reads Zstandard only from Python 3.14 on.
             whole = io.BytesIO(_STREAMS[last](path).read()) if last == ".zst" else None
             tape = stack.enter_context(tarfile.open(path, fileobj=whole))
             name = _only(entry.name for entry in tape if entry.isfile())
             # A sparse file's holes are not in the archive.
             if (entry := tape.getmember(name)).issparse():
-                allowance.spend([entry.size], _UNPACK)
+                allowance.spend([entry.size], UNPACK)
             file = tape.extractfile(entry)
-        # By custom, .parquet.gz names the compression inside the file.
-        elif last in _STREAMS and suffixes[0] not in (".parquet", ".pq"):
-            allowance.spend(stream_sizes(_STREAMS[last](path)), _UNPACK)
+        elif last in _STREAMS and not _is_parquet(path):
+            allowance.spend(stream_sizes(_STREAMS[last](path)), UNPACK)
             name, file = path.stem, _STREAMS[last](path)
         else:
             name, file = path.name, path.open("rb")
         yield PurePosixPath(name).name, stack.enter_context(file)
 
 
-def _tape_sizes(path: Path) -> Iterator[int]:
+def _is_parquet(path: Path) -> bool:
+    """Whether a file is Parquet as it is. In .parquet.gz, the .gz often names its inner codec."""
+    with path.open("rb") as file:
+        return file.read(len(PARQUET_START)) == PARQUET_START
+
+
+def _tar_sizes(path: Path) -> Iterator[int]:
     """What a tar archive unpacks to, if it is compressed."""
     with path.open("rb") as file:
         head = file.read(tarfile.BLOCKSIZE)

@@ -146,6 +146,13 @@ def download(url: str, sha256: str) -> Path:
     def fetch(address: str, path: str, registry: object) -> None:
         with _LimitedFile(path) as file:
             pooch.HTTPDownloader(timeout=_SECONDS)(address, file, registry)
+        actual = pooch.file_hash(path)
+        if actual != sha256.lower():
+            raise Refused(
+                f"the file at url has the hash {actual}. If that is the file you mean, set sha256 "
+                "to it.",
+                "sha256",
+            )
 
     pooch.get_logger().setLevel("ERROR")
     name = sha256.lower() + "".join(PurePosixPath(urlsplit(url).path).suffixes[-2:])
@@ -153,11 +160,4 @@ def download(url: str, sha256: str) -> Path:
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", name, folder, downloader=fetch))
     except (OSError, ValueError) as error:
-        if "does not match the known hash" in str(error):
-            found = str(error).partition("but got ")[2][:64]
-            raise Refused(
-                f"the file at url has the hash {found}. If that is the file you mean, set sha256 "
-                "to it.",
-                "sha256",
-            ) from None
         raise Refused(f"cannot be downloaded: {describe_error(error)}", code="unreadable") from None

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from functools import cache, reduce
@@ -36,9 +37,7 @@ def read_workbook(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
                 f'the workbook has no sheet "{read.sheet}".', read.sheet, book.sheet_names
             )
         sheets = {
-            name: _filled(
-                book.get_sheet_by_name(name).to_python(skip_empty_area=False), numbers, read
-            )
+            name: _filled(_sheet_cells(book, name), numbers, read)
             for name in ([read.sheet] if read.sheet else book.sheet_names)
         }
     sheet, start = _layout({name: rows for name, rows in sheets.items() if rows}, target, read)
@@ -57,6 +56,15 @@ def workbook_sizes(file: IO[bytes]) -> Iterator[int]:
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as book:
             yield from member_sizes(book, book.infolist())
+
+
+def _sheet_cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    """A sheet's cells. Of merged cells, the first holds the value and the others are empty."""
+    with warnings.catch_warnings():
+        # load_merged_cells only fills merged_cell_ranges, which is not read here, so its default
+        # may change. It cannot be passed, since python-calamine 0.5 lacks it.
+        warnings.filterwarnings("ignore", "(?s).*load_merged_cells", DeprecationWarning)
+        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
 
 
 def _filled(cells: list[list[Any]], numbers: Sequence[int], read: ReadSpec) -> Rows:
