@@ -1,1 +1,1 @@
-"""A study's tables to a Dataset."""
+"""Reads a study's tables and makes a Dataset of them."""

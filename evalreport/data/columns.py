@@ -12,9 +12,10 @@ from evalreport.metrics.prediction import Array
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Floats with NaN for missing, or indices into sorted `categories` with -1 for missing.
+    """A column of floats with NaN for missing, or of codes into `categories` with -1 for missing.
 
-    The first categories are those of the dataset's own table, and so many `unseen` follow.
+    The categories of the dataset's own table come first, sorted. The last `unseen` ones occur only
+    in other files.
     """
 
     values: Array
@@ -41,7 +42,7 @@ class Column:
         return np.asarray(np.array([*self.categories, None], dtype=object)[self.values])
 
     def extended(self, more: "Column") -> "Column":
-        """With another file's rows below its own. Its categories must begin theirs."""
+        """The column with `more` rows below, whose categories must begin with this column's."""
         return Column(np.concatenate([self.values, more.values]), more.categories, more.unseen)
 
     def take(self, rows: Array | slice) -> "Column":

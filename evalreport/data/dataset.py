@@ -23,7 +23,7 @@ from evalreport.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Metadata:
-    """What a dataset holds beside what fits and scores need. No worker is sent it."""
+    """The parts of a dataset that fits and scores do not need, and that no worker is sent."""
 
     id_name: str | None = None
     weight_name: str | None = None
@@ -37,7 +37,7 @@ class Metadata:
     slicings: tuple[Slicing, ...] = ()
     # The columns that examples show, as text.
     shown: Mapping[str, pd.Series] = field(default_factory=dict)
-    # The columns that hold outside predictions, still unread.
+    # The columns that hold predictions made elsewhere, not yet parsed.
     predictions: Cells | None = None
     # Every model's grades, where the rows are graded items.
     grades: Gradebook | None = None
@@ -57,7 +57,7 @@ class Dataset:
     # The groups that the study names, before any are joined for holding copies.
     group_names: Column | None = None
     timeline: Times | None = None
-    # The target as series in time, where it is one to forecast.
+    # The target as time series, if the task is a forecast.
     history: History | None = None
     split_column: Column | None = None
     # Which rows come from `test_path`.
@@ -67,14 +67,14 @@ class Dataset:
     metric_columns: Columns = field(default_factory=dict)
     # The features that only the models which ask for them get.
     on_request: tuple[str, ...] = ()
-    # Its external sets, each of which has a `title`.
+    # The external test sets, each of which has a `title`.
     externals: Mapping[str, "Dataset"] = field(default_factory=dict)
     title: str = ""
     metadata: Metadata = field(default_factory=Metadata)
 
     @property
     def groups_are_copies(self) -> bool:
-        """Whether its `groups` are only copies of one row each."""
+        """Whether the groups only keep duplicate rows together, and the study named none."""
         return self.groups is not None and self.group_names is None
 
     @cached_property
@@ -87,7 +87,7 @@ class Dataset:
         )
 
     def scaled_truth(self, splits: Iterable[tuple[Array, Array]]) -> Truth:
-        """The truth, where each split's scored rows have the scales of its training rows."""
+        """The truth, with each scored row's MASE scale taken from its split's training rows."""
         if (history := self.history) is None:
             return self.truth
         scales = np.full(len(self.y), np.nan)
@@ -96,7 +96,7 @@ class Dataset:
         return replace(self.truth, scales=scales)
 
     def features_for(self, requested: Iterable[str]) -> tuple[str, ...]:
-        """Those that are open to a model which asks for these by name."""
+        """The features that a model gets if it asks for the `requested` ones by name."""
         asked = set(map(fold, requested))
         return tuple(n for n in self.features if n not in self.on_request or fold(n) in asked)
 
@@ -114,9 +114,9 @@ class Dataset:
         return Column(self.y, tuple(self.task.labels) or None)
 
     def for_fits(self, features: Collection[str]) -> "Dataset":
-        """Only what a worker needs to fit on these features."""
+        """The dataset cut down to what a worker needs to fit on these features."""
         columns = {name: column for name, column in self.columns.items() if name in features}
-        externals = {name: each.for_fits(features) for name, each in self.externals.items()}
+        externals = {name: external.for_fits(features) for name, external in self.externals.items()}
         return replace(
             self,
             columns=columns,

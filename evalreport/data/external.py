@@ -1,4 +1,4 @@
-"""An external set: another file, read as the dataset's own columns are."""
+"""Reads an external test set: another file, through the schema of the dataset's own table."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,26 +16,30 @@ from evalreport.data.parsing.times import read_times
 from evalreport.data.reading import checked_weights, read_groups, read_ids
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
-from evalreport.data.target import ask_of_punctuation, titled
+from evalreport.data.target import ask_about_punctuation, titled
 from evalreport.study.schema.datasets import DatasetSpec
 
 
 def read_external(
-    name: str, spec: DatasetSpec, folder: Path, roles: Roles, like: Dataset
+    name: str, spec: DatasetSpec, folder: Path, roles: Roles, dataset: Dataset
 ) -> Dataset:
-    """It needs the target and the features. Any other role that it lacks, it does without."""
-    own = spec.external[name]
-    read = spec.read.model_copy(update=own.read.model_dump(exclude_unset=True))
-    if isinstance(own.read.missing, dict):
-        # Marks for one column come on top of those for all.
-        read = read.model_copy(update={"missing": spec.read.missing_by_column | own.read.missing})
-    table = _under_names(read_file(folder / own.path, roles.target, read), roles, like.features)
-    check_read(table, own.read)
-    fields = like.metadata.schema.fields
+    """An external set of `dataset`. It needs the target and features; other roles are optional."""
+    external = spec.external[name]
+    read = spec.read.model_copy(update=external.read.model_dump(exclude_unset=True))
+    if isinstance(external.read.missing, dict):
+        # Missing-value markers for one column come on top of those for all.
+        read = read.model_copy(
+            update={"missing": spec.read.missing_by_column | external.read.missing}
+        )
+    table = _under_names(
+        read_file(folder / external.path, roles.target, read), roles, dataset.features
+    )
+    check_read(table, external.read)
+    fields = dataset.metadata.schema.fields
     target = fields[roles.target].read(Cells(table, read), roles.target)
     if target.unseen and not spec.classes and not read.is_exact(roles.target):
         # They cannot be different classes, since an external set brings no new ones.
-        ask_of_punctuation(roles.target, target.categories or ())
+        ask_about_punctuation(roles.target, target.categories or ())
     target = titled(target, spec.classes)
     if not len(kept := np.flatnonzero(~target.missing)):
         raise Refused(f'column "{roles.target}" is empty.')
@@ -50,26 +54,28 @@ def read_external(
     if group and spec.group:
         groups = read_groups(SchemaBuilder(cells), group, spec.group.pattern)
     return Dataset(
-        columns={n: fields[n].read(cells, n) for n in like.columns},
-        features=like.features,
-        target_name=like.target_name,
-        task=like.task,
-        y=like.task.coded(target.spelt[kept]),
+        columns={n: fields[n].read(cells, n) for n in dataset.columns},
+        features=dataset.features,
+        target_name=dataset.target_name,
+        task=dataset.task,
+        y=dataset.task.coded(target.spelt[kept]),
         ids=read_ids(cells, key) if key else kept,
         groups=groups,
         group_names=groups,
-        timeline=read_times(_in_order_of(like, cells), roles.time, spec.time)
+        timeline=read_times(_in_order_of(dataset, cells), roles.time, spec.time)
         if spec.time and has(roles.time)
         else None,
-        title=own.title or name,
+        title=external.title or name,
         weights=checked_weights(cells, weight, fields[weight].read(cells, weight))
         if weight
         else None,
         metric_columns=metric_columns,
         metadata=Metadata(
             rows_without_target=len(table.frame) - len(kept),
-            slices={n: fields[n].read(cells, n) for n in like.metadata.slices if has([n])},
-            slicings=tuple(slicing for slicing in like.metadata.slicings if has(slicing.columns)),
+            slices={n: fields[n].read(cells, n) for n in dataset.metadata.slices if has([n])},
+            slicings=tuple(
+                slicing for slicing in dataset.metadata.slicings if has(slicing.columns)
+            ),
             id_name=key,
             weight_name=weight,
             predictions=cells if roles.predictions else None,
@@ -78,7 +84,7 @@ def read_external(
 
 
 def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawTable:
-    """With its columns spelt as the dataset spells them."""
+    """The table with its column names spelt as the dataset spells them."""
     needed = [roles.target, *features, *roles.metric_columns.values()]
     names = {find_column(name, table.names, "it has no column"): name for name in needed}
     for name in filter(None, (roles.id, roles.group, roles.weight, *roles.time, *roles.slices)):
@@ -87,9 +93,9 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
     return replace(table, frame=table.frame.rename(columns=names))
 
 
-def _in_order_of(like: Dataset, cells: Cells) -> Cells:
+def _in_order_of(dataset: Dataset, cells: Cells) -> Cells:
     """The cells, with day and month in the dataset's order wherever they could be swapped."""
-    form = like.timeline.format if like.timeline else None
+    form = dataset.timeline.format if dataset.timeline else None
     if form is None or cells.read.day_first is not None:
         return cells
     return replace(cells, read=cells.read.model_copy(update={"day_first": form.day_first}))

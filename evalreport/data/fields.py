@@ -23,13 +23,13 @@ from evalreport.results.wording import quoted
 from evalreport.tasks.labels import UNMATCHED, aliases, match, unpadded
 
 MOMENT, MIDNIGHT = "%Y-%m-%d %H:%M:%S", " 00:00:00"
-# A typical number of another file is within this factor of the table's own.
+# Another file's median magnitude may lie outside the table's range by this factor.
 _REACH = 3
 
 
 @dataclass(frozen=True)
 class NumberField:
-    """Numbers. `sizes` are the least and the greatest of the table's that are not 0, unsigned."""
+    """A numeric column. `sizes` are the least and greatest nonzero magnitudes in the table."""
 
     decimal: str | None = None
     unit: str = ""
@@ -57,6 +57,7 @@ class NumberField:
         return self.sizes == (1, 1)
 
     def _fits(self, column: Column) -> bool:
+        """Whether another file's numbers are of about the magnitude of the table's."""
         sizes = sizes_of(column)
         if self.sizes is None or not len(sizes):
             return True
@@ -78,24 +79,24 @@ class NumberField:
 
 
 def sizes_of(column: Column) -> Array:
-    """The numbers that are neither missing nor 0, without their signs."""
+    """The absolute values of the numbers that are neither missing nor 0."""
     sizes = np.abs(column.values)
     return np.asarray(sizes[sizes > 0])
 
 
 def _flags(cells: Cells, name: str) -> Array | None:
     """Yes and no as 1 and 0, if the column holds such words and no others."""
-    spelt = as_categories(cells.text(name))
-    labels = [x if x.lower() not in MISSING_NUMBERS else "" for x in spelt.categories or ()]
+    written = as_categories(cells.text(name))
+    labels = [x if x.lower() not in MISSING_NUMBERS else "" for x in written.categories or ()]
     codes = match(labels, ["0", "1", ""])
     if (codes == UNMATCHED).any() or not any(map(str.isalpha, labels)):
         return None
-    return np.asarray(np.array([0, 1, np.nan])[np.append(codes, 2)[spelt.values]])
+    return np.asarray(np.array([0, 1, np.nan])[np.append(codes, 2)[written.values]])
 
 
 @dataclass(frozen=True)
 class CategoryField:
-    """Categories. Unless they are `exact`, a cell finds its value in another spelling too."""
+    """A categorical column. Unless it is `exact`, other spellings of a value match it too."""
 
     values: tuple[str, ...] = ()
     exact: bool = False
@@ -105,36 +106,36 @@ class CategoryField:
 
     @cached_property
     def aliases(self) -> dict[str, str]:
-        """The value that a cell means, by the cell `unpadded`, if it is none of the `values`."""
+        """The value that each other spelling stands for, keyed by its `unpadded` form."""
         missing = dict.fromkeys(MISSING_NUMBERS, self.blank)
         return missing | ({} if self.exact else aliases(self.values))
 
     def read(self, cells: Cells, name: str) -> Column:
-        spelt, known = as_categories(cells.text(name)), set(self.values)
-        marks = dict.fromkeys(map(unpadded, cells.read.missing_in(name)), self.blank)
-        aliases = self.aliases | marks
+        written, known = as_categories(cells.text(name)), set(self.values)
+        markers = dict.fromkeys(map(unpadded, cells.read.missing_in(name)), self.blank)
+        aliases = self.aliases | markers
         labels = [
             label if label in known else aliases.get(unpadded(label), label)
-            for label in (*(spelt.categories or ()), "")
+            for label in (*(written.categories or ()), "")
         ]
-        return _coded(spelt, labels, self.values)
+        return _coded(written, labels, self.values)
 
 
 @dataclass(frozen=True)
 class TextField:
-    """Free text, which is read as it is."""
+    """A column of free text, which is read as it is."""
 
     values: tuple[str, ...] = ()
     kind: Literal["text"] = "text"
 
     def read(self, cells: Cells, name: str) -> Column:
-        spelt = as_categories(cells.text(name))
-        return _coded(spelt, [*(spelt.categories or ()), ""], self.values)
+        written = as_categories(cells.text(name))
+        return _coded(written, [*(written.categories or ()), ""], self.values)
 
 
 @dataclass(frozen=True)
 class DateField:
-    """Dates, held as ISO text. Unless they are `categorical`, models get them by the calendar."""
+    """A column of dates, held as ISO text. Models get calendar features, unless `categorical`."""
 
     format: DateFormat = DateFormat()  # noqa: RUF009
     values: tuple[str, ...] = ()
@@ -142,13 +143,13 @@ class DateField:
     kind: Literal["date"] = "date"
 
     def read(self, cells: Cells, name: str) -> Column:
-        marks = cells.read.missing_in(name)
-        spelt = as_categories(without_missing_words(cells.text(name), marks))
-        labels = pd.Series(spelt.categories, dtype=TEXT)
+        markers = cells.read.missing_in(name)
+        written = as_categories(without_missing_words(cells.text(name), markers))
+        labels = pd.Series(written.categories, dtype=TEXT)
         moments = self._moments(labels, cells.read.day_first)
         if np.isnat(moments).any():
-            row = int(np.isin(spelt.values, np.flatnonzero(np.isnat(moments))).argmax())
-            cell = labels[spelt.values[row]]
+            row = int(np.isin(written.values, np.flatnonzero(np.isnat(moments))).argmax())
+            cell = labels[written.values[row]]
             cause = "is no date, or could be day first or month first"
             if cell.replace(".", "", 1).isdigit():
                 cause = "is a number, as a spreadsheet keeps a date"
@@ -156,18 +157,20 @@ class DateField:
                 f'column "{name}" holds dates, but {quoted(cell)} in {cells.table.place(row)} '
                 f"{cause}. Write them as 2024-01-31."
             )
-        marked = self.dates_among(marks)
-        dates = ["" if date in marked else date for date in as_iso(moments)]
-        return _coded(spelt, [*dates, ""], self.values)
+        missing_dates = self.dates_among(markers)
+        dates = ["" if date in missing_dates else date for date in as_iso(moments)]
+        return _coded(written, [*dates, ""], self.values)
 
-    def dates_among(self, marks: Sequence[str]) -> list[str]:
-        """The marks for missing that are dates, such as 1900-01-01, as ISO text."""
-        labels = pd.Series([mark for mark in marks if not mark.lstrip("-").isdigit()], dtype=TEXT)
+    def dates_among(self, markers: Sequence[str]) -> list[str]:
+        """The missing-value markers that are dates, such as 1900-01-01, as ISO text."""
+        labels = pd.Series(
+            [marker for marker in markers if not marker.lstrip("-").isdigit()], dtype=TEXT
+        )
         read = [form.read(labels) for form in (self.format, DateFormat())] if len(labels) else []
         return [date for moments in read for date in as_iso(moments[~np.isnat(moments)])]
 
     def _moments(self, labels: pd.Series, day_first: bool | None) -> Array:
-        """In the table's format or ISO's, or else in the only other one that reads them all."""
+        """Parses dates in the table's format or ISO's, or else in the only other that fits all."""
         moments = self.format.read(labels)
         if self.format.strptime != ISO:
             iso = labels.str.match(r"\d{4}-\d\d-\d\d").to_numpy()
@@ -185,17 +188,22 @@ Field = NumberField | CategoryField | TextField | DateField
 
 
 def as_iso(moments: Array) -> list[str]:
+    """Timestamps as ISO text, without the time at midnight."""
     return list(pd.Series(moments).dt.strftime(MOMENT).str.removesuffix(MIDNIGHT))
 
 
-def without_missing_words(text: pd.Series, marks: Sequence[str] = ()) -> pd.Series:
-    return text.mask(is_missing_word(text, marks), "")
+def without_missing_words(text: pd.Series, markers: Sequence[str] = ()) -> pd.Series:
+    """The text, with usual words for missing and the study's `markers` made empty."""
+    return text.mask(is_missing_word(text, markers), "")
 
 
-def _coded(spelt: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:
-    """The column by `known` values and then unseen ones. `labels` has its own, missing last."""
+def _coded(written: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:
+    """Recodes a column to the `known` categories, followed by any unseen ones.
+
+    `labels` has the value of each of the column's categories, and last that of a missing cell.
+    """
     codes = {value: code for code, value in enumerate(known)}
     for label in filter(None, labels):
         codes.setdefault(label, len(codes))
-    moved = np.array([codes[label] if label else UNMATCHED for label in labels], np.int32)
-    return Column(moved[spelt.values], tuple(codes), len(codes) - len(known))
+    recoded = np.array([codes[label] if label else UNMATCHED for label in labels], np.int32)
+    return Column(recoded[written.values], tuple(codes), len(codes) - len(known))

@@ -1,4 +1,4 @@
-"""A target in time, series by series: what naive forecasts and MASE read of training rows."""
+"""A forecast's target as time series, from which naive forecasts and MASE's scales are made."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +13,11 @@ from evalreport.results.findings import Reading
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each row's target, the code of its `series`, and its time as a rank and in `steps`.
+    """Each row's target `y`, the code of its `series`, and its time as a rank and in `steps`.
 
-    A row that is `off` the clock has the step of a neighbour, and no place in a season.
-    `names` has each series' name, and `columns` those that give it. A season is `period` steps.
+    A row is `off` if its time is off the regular clock: it has the step of a neighbour, and no
+    place in a season. `names` has each series' name, and `columns` the columns that give it. A
+    season is `period` steps.
     """
 
     y: Array
@@ -29,7 +30,7 @@ class History:
     unit: str | None = None
     period: int = 1
     readings: tuple[Reading, ...] = ()
-    # What to tell a study that needs one row for each time of a series, if some have several.
+    # If a series repeats a time: the refusal for whatever needs one row for each time.
     repeats: Refused | None = None
 
     @cached_property
@@ -38,7 +39,7 @@ class History:
 
     @cached_property
     def places(self) -> Array:
-        """A number for each row, which sorts rows by series and then by time."""
+        """A sort key for each row: by series, and then by time."""
         return _places(self.series, self.ranks)
 
     def ahead(self, train: Array, rows: Array) -> Array:
@@ -46,10 +47,11 @@ class History:
         return np.asarray(np.maximum(self.steps[rows] - self.steps[train].max(), 1))
 
     def naive(self, known: Array, rows: Array, period: int = 1, lead: int = 1) -> Array:
-        """For each row, its series' latest `known` value at the same point of the season.
+        """The (seasonal) naive forecast of `rows` from the `known` rows.
 
-        That is at least `lead` steps earlier. Failing one, it is the latest at any point, then the
-        series' first, and for a series with no known row, the mean of all that are known.
+        It is the series' latest value at the same point of the season, at least `lead` steps
+        earlier. Failing one, it is the latest at any point, then the series' first, and for a
+        series with no known row, the mean of all that are known.
         """
         ordered = known[np.argsort(self.places[known], kind="stable")]
         present, first = np.unique(self.series[ordered], return_index=True)
@@ -63,13 +65,13 @@ class History:
         return np.where(self.off[rows], forecast, self._latest(tracks, known, rows, lead, forecast))
 
     def scales(self, train: Array) -> Array:
-        """By series: its mean absolute change over a period in these rows, or NaN if none."""
-        trains = np.zeros(len(self.y) + 1, bool)
-        trains[train] = True
-        later = train[trains[self._period_before[train]]]
+        """MASE's scale by series: the mean absolute change over a period in `train`, or NaN."""
+        is_train = np.zeros(len(self.y) + 1, bool)
+        is_train[train] = True
+        later = train[is_train[self._period_before[train]]]
         changes = np.abs(self.y[later] - self.y[self._period_before[later]])
         totals, pairs = (
-            np.bincount(self.series[later], each, len(self.names)) for each in (changes, None)
+            np.bincount(self.series[later], weights, len(self.names)) for weights in (changes, None)
         )
         return np.where(totals > 0, totals / np.maximum(pairs, 1), np.nan)
 
@@ -82,7 +84,10 @@ class History:
         return np.where((places[earlier] == wanted) & (self.steps >= self.period), earlier, -1)
 
     def _latest(self, tracks: Array, known: Array, rows: Array, lead: int, default: Array) -> Array:
-        """The latest known value on each row's track. Rows of one time give their mean."""
+        """The latest known value on each row's track: its series, or one season of it.
+
+        Rows of one time give their mean.
+        """
         # The last value is the last, whatever the clock.
         places = _places(tracks, self.ranks if lead == 1 else self.steps)
         distinct, first, codes = np.unique(places[known], return_index=True, return_inverse=True)
@@ -93,4 +98,5 @@ class History:
 
 
 def _places(tracks: Array, times: Array) -> Array:
+    """A sort key for each row: by track, and then by time."""
     return np.asarray(tracks.astype(np.int64) * (int(times.max()) + 1) + times)

@@ -42,14 +42,14 @@ def make_dataset(
     trains: bool,
     known_to_models: Sequence[Sequence[str]] = (),
 ) -> Dataset | None:
-    """A table's columns in their roles, or None where a problem was reported."""
+    """The Dataset of a table's columns in their roles, or None if a problem was reported."""
     before, kept = len(problems), np.arange(len(table.frame))
     with problems.catching():
         check_read(table, spec.read)
-    of_target = SchemaBuilder(Cells(table, spec.read))
+    target_builder = SchemaBuilder(Cells(table, spec.read))
     try:
         target = read_target(
-            of_target,
+            target_builder,
             roles.target,
             kind,
             spec.positive,
@@ -60,8 +60,10 @@ def make_dataset(
         kept = target.rows
     except Refused as refusal:
         problems.add(replace(refusal, key=refusal.key or "target"))
-    cells = of_target.cells if len(kept) == len(table.frame) else of_target.cells.take(kept)
-    builder = replace(of_target, cells=cells)
+    cells = (
+        target_builder.cells if len(kept) == len(table.frame) else target_builder.cells.take(kept)
+    )
+    builder = replace(target_builder, cells=cells)
     groups = times = split_column = weights = None
     with problems.at("time").catching():
         if spec.time:
@@ -108,9 +110,11 @@ def make_dataset(
         )
     if len(problems) > before:
         return None
-    marks = find_split_column(cells) if roles.predictions else None
-    beside = [marks.column] if marks and marks.column not in roles.predictions else []
-    predictions = replace(cells.table, frame=cells.table.frame[[*roles.predictions, *beside]])
+    split_flags = find_split_column(cells) if roles.predictions else None
+    flag_columns = (
+        [split_flags.column] if split_flags and split_flags.column not in roles.predictions else []
+    )
+    predictions = replace(cells.table, frame=cells.table.frame[[*roles.predictions, *flag_columns]])
     readings: list[Reading] = [*dict.fromkeys(builder.readings)]
     readings += [*(times.readings if times else ()), *(history.readings if history else ())]
     return Dataset(
@@ -125,7 +129,7 @@ def make_dataset(
         split_column=split_column,
         held_out=cells.table.held_out,
         weights=weights,
-        metric_columns={name: columns[found] for name, found in roles.metric_columns.items()},
+        metric_columns={name: columns[column] for name, column in roles.metric_columns.items()},
         history=history,
         group_names=groups,
         on_request=on_request,
@@ -147,13 +151,13 @@ def make_dataset(
 def _without_identifiers(
     roles: Roles, spec: DatasetSpec, columns: dict[str, Column], builder: SchemaBuilder
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The features, and those of them that only the models which name them get."""
-    own = slice(len(builder.cells.parts[0].table.frame))
+    """The features without row identifiers, and those that a model gets only by naming them."""
+    training_rows = slice(len(builder.cells.parts[0].table.frame))
     identifiers = [
         name
         for name in (roles.features if spec.features is None else ())
         if name not in (*roles.time, *roles.categorical, *roles.dates)
-        and is_identifier(name, columns[name].take(own))
+        and is_identifier(name, columns[name].take(training_rows))
     ]
     if len(identifiers) == len(roles.features):
         # A curve of y over x = 1, 2, 3 has no other feature.
@@ -170,16 +174,24 @@ def _without_identifiers(
 
 def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
     """The columns whose names and repeats say that they may be subjects, even if dropped."""
-    settled = (roles.target, roles.id, roles.split, *roles.series, *roles.time, *roles.predictions)
+    other_roles = (
+        roles.target,
+        roles.id,
+        roles.split,
+        *roles.series,
+        *roles.time,
+        *roles.predictions,
+    )
     columns = {
         name: as_categories(cells.text(name).str.casefold())
         for name in cells.table.names
-        if name not in settled and names_subjects(name)
+        if name not in other_roles and names_subjects(name)
     }
     return {name: column for name, column in columns.items() if has_subjects(name, column)}
 
 
 def read_ids(cells: Cells, name: str) -> Array:
+    """Each row's id, as text. An empty or repeated one is refused."""
     text = cells.require(name)
     if (repeated := text.duplicated().to_numpy()).any():
         where = cells.table.place(int(repeated.argmax()))
@@ -190,6 +202,7 @@ def read_ids(cells: Cells, name: str) -> Array:
 
 
 def checked_weights(cells: Cells, name: str, column: Column) -> Column:
+    """The column of weights. Missing, negative or all-zero weights are refused."""
     for bad, fault in ((column.missing, "has none"), (column.values < 0, "is negative")):
         if bad.any():
             where = cells.table.place(int(bad.argmax()))
@@ -201,19 +214,20 @@ def checked_weights(cells: Cells, name: str, column: Column) -> Column:
 
 
 def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Column:
+    """Each row's group: its cell, or the part of it that `pattern` captures."""
     text, table = builder.cells.require(name), builder.cells.table
     if pattern is None:
         return _as_subjects(builder, name, builder.names(name))
-    found, search = {}, re.compile(pattern).search
+    groups, search = {}, re.compile(pattern).search
     for cell in text.unique():
         match = search(cell)
-        found[cell] = match and match[min(1, match.re.groups)]
-        if not found[cell]:
+        groups[cell] = match and match[min(1, match.re.groups)]
+        if not groups[cell]:
             where = table.place(int((text == cell).to_numpy().argmax()))
             raise Refused(f'finds no group in "{cell}", in {where}.', "pattern")
-    return _as_subjects(builder, name, text.map(found))
+    return _as_subjects(builder, name, text.map(groups))
 
 
 def _as_subjects(builder: SchemaBuilder, name: str, text: pd.Series) -> Column:
-    """Even p7 and P7 are one. To part one subject's rows would leak, and to join two does not."""
-    return builder.unified(name, as_categories(text), join_doubts=True)
+    """Group names as categories, even p7 and P7 as one: only splitting a subject would leak."""
+    return builder.unified(name, as_categories(text), join_ambiguous=True)

@@ -1,4 +1,4 @@
-"""Finds the columns that a study names, and so which are left as features."""
+"""Finds the columns that a study gives a role, such as target or group, and the features."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from evalreport.tasks.labels import fold
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns, spelt as the table spells them. `complete` is false if a needed one is missing."""
+    """The columns in each role, as the table spells them. `complete`: no needed one is absent."""
 
     target: str
     features: tuple[str, ...]
@@ -22,14 +22,14 @@ class Roles:
     id: str | None
     group: str | None
     weight: str | None
-    # By the names that the study gives them.
+    # The columns that metrics read, by the names that the study gives them.
     metric_columns: Mapping[str, str]
     time: tuple[str, ...]
     split: str | None
     slicings: tuple[Slicing, ...]
     predictions: tuple[str, ...]
     complete: bool
-    # Those that examples show.
+    # The columns that examples show.
     shown: tuple[str, ...] = ()
     series: tuple[str, ...] = ()
     # The steps in a season.
@@ -53,45 +53,49 @@ def find_roles(
 
     `requested` are the columns that models ask for by name.
     """
-    spec, here = study.spec.datasets[name], problems.at("datasets", name)
+    spec, dataset_problems = study.spec.datasets[name], problems.at("datasets", name)
 
     def find(where: Problems, *names: str | None) -> list[str]:
-        found = []
+        matches = []
         for column in names:
             if column is not None:
                 with where.catching():
-                    found.append(table.find(column))
-        return found
+                    matches.append(table.find(column))
+        return matches
 
     def find_all(where: Problems, names: Iterable[str]) -> list[str]:
         """A nested object's name stands for its fields."""
-        found = []
+        matches = []
         for column in names:
             with where.catching():
-                found += find_columns(column, table.frame.columns)
-        return found
+                matches += find_columns(column, table.frame.columns)
+        return matches
 
     before = len(problems)
     if spec.target is None and table.target is None:
-        here.at("target").add("is required, since the loader returns one table.")
-    target = find(here.at("target"), table.target if spec.target is None else spec.target)
-    group = find(here.at("group"), spec.group.column if spec.group else None)
-    time = find(here.at("time"), *(spec.time.column if spec.time else ()))
-    series = find(here.at("series"), *spec.series or ())
+        dataset_problems.at("target").add("is required, since the loader returns one table.")
+    target = find(
+        dataset_problems.at("target"), table.target if spec.target is None else spec.target
+    )
+    group = find(dataset_problems.at("group"), spec.group.column if spec.group else None)
+    time = find(dataset_problems.at("time"), *(spec.time.column if spec.time else ()))
+    series = find(dataset_problems.at("series"), *spec.series or ())
     for column in (column for column in series if column in (*target, *time)):
-        here.at("series").add(f'"{column}" is the {"time" if column in time else "target"} itself.')
+        dataset_problems.at("series").add(
+            f'"{column}" is the {"time" if column in time else "target"} itself.'
+        )
     split_key = problems.at(study.evaluation_key(name, "split"), "column")
     split = find(split_key, study.evaluation(name).split.column)
-    weight = find(here.at("weight"), spec.weight)
+    weight = find(dataset_problems.at("weight"), spec.weight)
     if weight and weight == target:
-        here.at("weight").add(f'"{target[0]}" is the target itself.')
+        dataset_problems.at("weight").add(f'"{target[0]}" is the target itself.')
     metric_columns = {
-        column: found
+        column: matches
         for metric in dict.fromkeys(metric for _, metric in study.named_metrics(name))
         for column in (
             study.spec.metrics[metric].read_columns if metric in study.spec.metrics else ()
         )
-        for found in find(problems.at("metrics", metric, "columns"), column)
+        for matches in find(problems.at("metrics", metric, "columns"), column)
     }
     models, predictions = study.models(name), []
     for key, model in models.items():
@@ -101,20 +105,28 @@ def find_roles(
             where.add(f'"{target[0]}" is the target itself.')
         predictions += columns
     complete = len(problems) == before
-    ids = find(here.at("id"), spec.id)
+    ids = find(dataset_problems.at("id"), spec.id)
     if spec.features is None:
         others = {*target, *ids, *group, *weight, *time, *split, *predictions, table.target}
-        others.update(find_all(here.at("drop"), spec.drop))
-        unused = bool(models) and not any(model.runs_here for model in models.values())
-        features = [] if unused else [column for column in table.names if column not in others]
+        others.update(find_all(dataset_problems.at("drop"), spec.drop))
+        needs_no_features = bool(models) and not any(model.runs_here for model in models.values())
+        features = (
+            [] if needs_no_features else [column for column in table.names if column not in others]
+        )
     else:
-        features = list(dict.fromkeys(find_all(here.at("features"), spec.features)))
+        features = list(dict.fromkeys(find_all(dataset_problems.at("features"), spec.features)))
         if target and target[0] in features:
-            here.at("features").add(f'"{target[0]}" is the target, so it cannot be a feature.')
+            dataset_problems.at("features").add(
+                f'"{target[0]}" is the target, so it cannot be a feature.'
+            )
         if weight and weight[0] in features:
-            here.at("features").add(f'"{weight[0]}" holds the weights, so it cannot be a feature.')
+            dataset_problems.at("features").add(
+                f'"{weight[0]}" holds the weights, so it cannot be a feature.'
+            )
         for column in (column for column in features if column in predictions):
-            here.at("features").add(f'"{column}" holds predictions, so it cannot be a feature.')
+            dataset_problems.at("features").add(
+                f'"{column}" holds predictions, so it cannot be a feature.'
+            )
     settled = {*map(fold, spec.drop), *map(fold, (*features, *target))}
     asked = set(map(fold, requested)) - settled
     named = {fold(n) for n in chain(requested, *(m.features or m.drop for m in models.values()))}
@@ -135,7 +147,9 @@ def find_roles(
     return Roles(
         target="".join(target),
         features=tuple(features),
-        categorical=frozenset([*find_all(here.at("categorical"), spec.categorical), *series]),
+        categorical=frozenset(
+            [*find_all(dataset_problems.at("categorical"), spec.categorical), *series]
+        ),
         id=next(iter(ids), None),
         group=next(iter(group), None),
         weight=next(iter(weight), None),
@@ -157,12 +171,12 @@ def find_roles(
 def model_features(
     spec: ModelSpec, features: tuple[str, ...], problems: Problems
 ) -> tuple[str, ...]:
-    """A model's share of the dataset's features."""
+    """The features that one model gets, by its `features` or `drop`."""
     named = []
     for name in spec.features or spec.drop:
         with problems.at("features" if spec.features else "drop").catching():
-            lack = "among the dataset's features, there is no column"
-            named += find_columns(name, features, lack)
+            error_start = "among the dataset's features, there is no column"
+            named += find_columns(name, features, error_start)
     if spec.features:
         return tuple(dict.fromkeys(named))
     kept = tuple(name for name in features if name not in named)

@@ -1,4 +1,4 @@
-"""The Schema: how each column is read, which the dataset's own table decides once for all files."""
+"""The Schema: how each column is read. The dataset's own table decides it once for all files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +37,7 @@ _FEWEST_DATES = 10
 
 @dataclass(frozen=True)
 class Schema:
-    """The `fields` by column, and the study's word on how to `read` a file."""
+    """How a dataset is read: each column's field, and the study's `read` options."""
 
     fields: Mapping[str, Annotated[Field, pydantic.Field(discriminator="kind")]] = field(
         default_factory=dict
@@ -48,21 +48,25 @@ class Schema:
 
     @cached_property
     def dates(self) -> list[str]:
-        """The columns that models get by the calendar."""
+        """The date columns that are encoded as calendar features."""
         fields = self.fields.items()
-        return [name for name, own in fields if isinstance(own, DateField) and not own.categorical]
+        return [
+            name for name, spec in fields if isinstance(spec, DateField) and not spec.categorical
+        ]
 
     def learnt(self, columns: Columns) -> "Schema":
-        """For a model that was fitted on these rows: its columns, with the values that it saw."""
+        """The schema of a model fitted on these columns: only their fields, and the values seen."""
         fields: dict[str, Field] = {}
         for name, column in columns.items():
-            own = fields[name] = self.fields[name]
-            if isinstance(own, NumberField):
+            spec = fields[name] = self.fields[name]
+            if isinstance(spec, NumberField):
                 continue
             # No file needs a list of all texts, or of all dates, to read a new one.
-            listed = isinstance(own, CategoryField) or getattr(own, "categorical", False)
+            listed = isinstance(spec, CategoryField) or getattr(spec, "categorical", False)
             seen = np.unique(column.values[~column.missing]) if listed else ()
-            fields[name] = replace(own, values=tuple((column.categories or ())[at] for at in seen))
+            fields[name] = replace(
+                spec, values=tuple((column.categories or ())[code] for code in seen)
+            )
         return replace(self, fields=fields)
 
     def as_plain(self) -> dict[str, Any]:
@@ -84,15 +88,15 @@ def check_read(table: RawTable, read: ReadSpec) -> None:
 
 
 def is_free_text(values: Sequence[str]) -> bool:
-    """Whether they are many and of several words, so that a new one is read, and not unknown."""
+    """Whether a column's distinct values are free text: many, and mostly of several words."""
     return len(values) > 50 and 2 * sum(" " in value for value in values) > len(values)
 
 
 @dataclass
 class SchemaBuilder:
-    """Fixes the field of each column that it is asked for, and states what it chose.
+    """Reads columns on request, and records each one's field and the readings that it chose.
 
-    Only the dataset's own rows decide. Those of a test file are read through the field.
+    Only the training table's rows decide a field. A test file's rows are then read through it.
     """
 
     cells: Cells
@@ -100,25 +104,25 @@ class SchemaBuilder:
     readings: list[Reading] = field(default_factory=list)
 
     def schema(self) -> Schema:
-        fields = {name: self._with_decimal(own) for name, own in self.fields.items()}
+        fields = {name: self._with_decimal(spec) for name, spec in self.fields.items()}
         return Schema(fields, self.cells.read, tuple(self.cells.table.names))
 
     def column(self, name: str, *, feature: bool = True) -> Column:
-        """Numbers if nearly all of its cells are, and else dates, categories or text."""
-        column = self._own.column(name)
+        """A column as numbers if nearly all its cells are, else as dates, categories or text."""
+        column = self._training.column(name)
         if column.categories is None:
             return self._as_numbers(name, column)
         return self._as_words(name, column, by_calendar=feature)
 
     def numbers(self, name: str, advice: str = "") -> Column:
-        return self._as_numbers(name, self._own.numbers(name, advice))
+        return self._as_numbers(name, self._training.numbers(name, advice))
 
     def categories(self, name: str) -> Column:
-        return self._as_words(name, as_categories(self._own.text(name)), by_calendar=False)
+        return self._as_words(name, as_categories(self._training.text(name)), by_calendar=False)
 
     def dates(self, name: str, form: DateFormat | None = None) -> Column:
         """A column that a model encodes as dates, in that `form` if it is known."""
-        labels = _distinct(without_missing_words(self._own.text(name)))
+        labels = _distinct(without_missing_words(self._training.text(name)))
         if form is None and (form := self._date_format(name, labels)) is None:
             example = f", such as {quoted(labels.iloc[0])}," if len(labels) else ""
             raise Refused(
@@ -129,21 +133,22 @@ class SchemaBuilder:
 
     def names(self, name: str) -> pd.Series:
         """The text of a column that names groups of rows, with each name in one spelling."""
-        text, (own, test) = self.cells.require(name), self.cells.parts
-        column = self.unified(name, as_categories(own.text(name)))
+        text, (training, test) = self.cells.require(name), self.cells.parts
+        column = self.unified(name, as_categories(training.text(name)))
         if test:
             more = CategoryField(column.categories or (), self.is_exact(name)).read(test, name)
             column = column.extended(more)
         return text.mask(~column.missing, pd.Series(column.spelt, text.index, dtype=TEXT))
 
-    def unified(self, name: str, column: Column, *, join_doubts: bool = False) -> Column:
+    def unified(self, name: str, column: Column, *, join_ambiguous: bool = False) -> Column:
         """The column with one spelling for each value."""
         if self.is_exact(name):
             return column
-        return self.respelt(name, column, unify(rows_by_label(column), join_doubts=join_doubts)[0])
+        values, _ = unify(rows_by_label(column), join_doubts=join_ambiguous)
+        return self.respelt(name, column, values)
 
     def respelt(self, name: str, column: Column, values: Mapping[str, str]) -> Column:
-        """The column with these `values` for its spellings."""
+        """The column with each label replaced as `values` says, and a reading that reports it."""
         changed = [(label, value) for label, value in values.items() if value and label != value]
         if changed:
             pairs = [f"{quoted(label)} as {quoted(value)}" for label, value in changed]
@@ -161,37 +166,38 @@ class SchemaBuilder:
         coded = as_categories(pd.Series([*labels, ""], dtype=TEXT))
         return Column(coded.values[column.values], coded.categories)
 
-    def fix(self, name: str, own: Field, column: Column) -> Column:
-        """Settles a column's field, and adds any test file's rows to its own."""
-        self.fields[name], test = own, self.cells.parts[1]
-        return column.extended(self._with_decimal(own).read(test, name)) if test else column
+    def fix(self, name: str, spec: Field, column: Column) -> Column:
+        """Records a column's field, and gives the column with any test file's rows appended."""
+        self.fields[name], test = spec, self.cells.parts[1]
+        return column.extended(self._with_decimal(spec).read(test, name)) if test else column
 
     def state(self, name: str, text: str) -> None:
+        """Records how a column was read, for `check` and the study's page."""
         self.readings.append(Reading(text=text, column=name))
 
     def is_exact(self, name: str) -> bool:
         return self.cells.read.is_exact(name)
 
     @property
-    def _own(self) -> Cells:
+    def _training(self) -> Cells:
         return self.cells.parts[0]
 
-    def _with_decimal(self, own: Field) -> Field:
-        """A column of whole numbers takes the decimal mark on which the others agree."""
-        if not isinstance(own, NumberField) or own.decimal:
-            return own
-        marks = set(self._own.decimals.values())
-        return replace(own, decimal=marks.pop()) if len(marks) == 1 else own
+    def _with_decimal(self, spec: Field) -> Field:
+        """The field, where whole numbers take the decimal separator of the other columns."""
+        if not isinstance(spec, NumberField) or spec.decimal:
+            return spec
+        separators = set(self._training.decimals.values())
+        return replace(spec, decimal=separators.pop()) if len(separators) == 1 else spec
 
     def _as_numbers(self, name: str, column: Column) -> Column:
-        cells, sizes = self._own, sizes_of(column)
-        own = NumberField(
+        cells, sizes = self._training, sizes_of(column)
+        spec = NumberField(
             cells.decimals.get(name),
             cells.unit(name),
             (float(sizes.min()), float(sizes.max())) if len(sizes) else None,
             bool(column.missing.all()),
         )
-        if own.decimal == "," and not cells.read.given("decimal", "thousands"):
+        if spec.decimal == "," and not cells.read.given("decimal", "thousands"):
             text = cells.text(name)
             if text.str.fullmatch(GROUPED).any():
                 self.state(
@@ -199,9 +205,10 @@ class SchemaBuilder:
                     f"The table has decimal commas, so a point in {quoted(name)} is a thousands "
                     "mark: 1.000 is a thousand.",
                 )
-        return self.fix(name, own, column)
+        return self.fix(name, spec, column)
 
     def _as_words(self, name: str, column: Column, *, by_calendar: bool) -> Column:
+        """A column that is not numeric, as dates, free text or categories."""
         labels = column.categories or ()
         dated = _distinct(without_missing_words(pd.Series(labels, dtype=TEXT)))
         # Bare numbers that are categories are codes, though 2019 or 20240131 could be a date.
@@ -225,46 +232,49 @@ class SchemaBuilder:
         blank = words[0] if len(words) == 1 and not column.missing.any() else ""
         return self.fix(name, CategoryField(values, self.is_exact(name), blank), column)
 
-    def _as_dates(self, name: str, own: DateField) -> Column:
-        column = own.read(self._own, name)
+    def _as_dates(self, name: str, spec: DateField) -> Column:
+        column = spec.read(self._training, name)
         ordered = as_categories(pd.Series([*(column.categories or ()), ""], dtype=TEXT))
         column = Column(ordered.values[column.values], ordered.categories)
-        return self.fix(name, replace(own, values=column.categories or ()), column)
+        return self.fix(name, replace(spec, values=column.categories or ()), column)
 
     def _formats(self, labels: pd.Series) -> list[DateFormat]:
+        """The date formats that fit all these cells, narrowed by `read.day_first`."""
         formats, order = date_formats(labels), self.cells.read.day_first
         if len(formats) > 1 and order is not None:
             return [form for form in formats if form.day_first == order][:1] or formats
         return formats
 
     def _date_format(self, name: str, labels: pd.Series) -> DateFormat | None:
-        """The one way in which all these cells are dates, or None if they are no dates."""
+        """The date format of these cells, or None if they are no dates. Ambiguity is a question."""
         if len(formats := self._formats(labels)) == 1:
             return formats[0]
         categorical = Answer("the values are categories", "categorical", [name])
         if formats:
             moments = [form.read(labels) for form in formats]
-            at = int((moments[0] != moments[1]).argmax())
+            index = int((moments[0] != moments[1]).argmax())
             answers = {
                 form.day_first: Answer(
-                    f"it is {as_iso(read[at : at + 1])[0]}", "read.day_first", form.day_first
+                    f"it is {as_iso(read[index : index + 1])[0]}", "read.day_first", form.day_first
                 )
                 for form, read in reversed([*zip(formats, moments, strict=True)])
                 if form.day_first is not None
             }
             raise question(
-                f'the dates of column "{name}", such as {quoted(labels.iloc[at])}, could be day '
+                f'the dates of column "{name}", such as {quoted(labels.iloc[index])}, could be day '
                 "first or month first.",
                 *reversed(answers.values()),
                 categorical,
             )
-        if 0 < len(odd := _not_dates(labels)) <= (1 - NEARLY_ALL) * len(labels):
+        if 0 < len(stray := _not_dates(labels)) <= (1 - NEARLY_ALL) * len(labels):
             raise question(
-                f'column "{name}" holds dates, but {joined([*map(quoted, odd)], "cells")} '
-                f"{'is' if len(odd) == 1 else 'are'} none, or spelt otherwise. Mend the file, or "
+                f'column "{name}" holds dates, but {joined([*map(quoted, stray)], "cells")} '
+                f"{'is' if len(stray) == 1 else 'are'} none, or spelt otherwise. Mend the file, or "
                 "say what it means.",
                 Answer(
-                    "that is missing", "read.missing", self.cells.read.missing_with({name: odd})
+                    "that is missing",
+                    "read.missing",
+                    self.cells.read.missing_with({name: stray}),
                 ),
                 categorical,
             )
@@ -272,6 +282,7 @@ class SchemaBuilder:
 
 
 def rows_by_label(column: Column) -> dict[str, int]:
+    """The number of rows in each category."""
     labels = column.categories or ()
     rows = np.bincount(column.values[~column.missing], minlength=len(labels))
     return dict(zip(labels, rows.tolist(), strict=True))
@@ -282,7 +293,7 @@ def _distinct(text: pd.Series) -> pd.Series:
 
 
 def _not_dates(labels: pd.Series) -> list[str]:
-    """The cells that the format of the middling ones cannot read, if those are dates."""
+    """The cells that do not fit the date format of the middle ones, if those are dates."""
     if len(labels) < _FEWEST_DATES:
         return []
     # Several must be dates in one way, since one cell of "10h 20m" could be anything.

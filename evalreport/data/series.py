@@ -1,4 +1,4 @@
-"""Reads the series of a forecast, and finds the columns that would name them."""
+"""Splits a forecast's rows into time series, and finds the columns that identify them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,21 +18,22 @@ from evalreport.metrics.prediction import Array
 from evalreport.results.findings import Reading
 from evalreport.results.wording import joined, quoted
 
-# Series that are likely have rows at this share of the times, or more.
+# A plausible series has rows at this share of the times, or more.
 _FILLED = 0.3
 _MOST_PAIRED = 8
-# With fewer of the rows repeating a time, those are slips and no other series.
+# If a smaller share of the rows repeats a time, those rows are mistakes and not other series.
 SHARED = 0.1
-# The share of the repeats that may be such slips, in a table of several series.
+# The share of the repeats that may be such mistakes, in a table of several series.
 _SLIPS = 0.02
 
 
 def read_history(
     builder: SchemaBuilder, names: Sequence[str], times: Times, y: Array, period: int, table: str
 ) -> History:
-    """With no `names`, the series are those that other columns plainly show, or else one.
+    """The target as time series, which the columns in `names` identify.
 
-    `table` is the dataset's key in the study.
+    With no `names`, other columns that plainly identify series are used, or else there is one
+    series. `table` is the dataset's key in the study.
     """
     cells = builder.cells
     with within("series"):
@@ -100,6 +101,7 @@ def _unnamed_series(cells: Cells, times: Times, y: Array) -> Columns:
 
 
 def _which_series(times: Times, columns: Columns, table: str) -> Refused:
+    """The question whether these columns identify the series."""
     names = list(columns)
     answers = [Answer("that names the series", "series", names if names[1:] else names[0])]
     if len(names) == 1 and HOUR_NAME.fullmatch(names[0]):
@@ -110,9 +112,9 @@ def _which_series(times: Times, columns: Columns, table: str) -> Refused:
 
 
 def _repeat(cells: Cells, times: Times, series: Array, titles: Sequence[str]) -> Refused | None:
-    """The end of a refusal, which names the first row that repeats a time of its series."""
-    places = series * len(times.values[0]) + times.ranks
-    repeated = pd.Index(places).duplicated()
+    """The end of a refusal that names the first row to repeat a time of its series, if any does."""
+    keys = series * len(times.values[0]) + times.ranks
+    repeated = pd.Index(keys).duplicated()
     if not repeated.any():
         return None
     row = int(repeated.argmax())
@@ -125,7 +127,7 @@ def _repeat(cells: Cells, times: Times, series: Array, titles: Sequence[str]) ->
         )
     return Refused(
         f"but {cells.table.place(row)} is a second one{f' for {quoted(title)}' if title else ''} "
-        f"at {time}, after {cells.table.place(int((places == places[row]).argmax()))}. {advice}",
+        f"at {time}, after {cells.table.place(int((keys == keys[row]).argmax()))}. {advice}",
         suggestion="series",
     )
 
@@ -134,28 +136,30 @@ def crossed(columns: Sequence[Column]) -> Array:
     """A code for each row, which rows share if they agree in all these columns."""
     codes = np.zeros(len(columns[0].values), np.int64)
     for column in columns:
-        distinct, own = np.unique(column.values, return_inverse=True)
-        codes = np.unique(codes * len(distinct) + own, return_inverse=True)[1]
+        distinct, levels = np.unique(column.values, return_inverse=True)
+        codes = np.unique(codes * len(distinct) + levels, return_inverse=True)[1]
     return codes
 
 
 def likely_series(times: Array, columns: Columns, slips: float = 0) -> tuple[str, ...]:
-    """The column, or else the two, that tell apart the rows of each time. `times` are codes.
+    """The one or two columns that tell apart the rows of each time. `times` are codes.
 
     They may fail for a share of `slips` among the rows that repeat a time.
     """
     rows, distinct = len(times), int(times.max()) + 1
-    most = rows / distinct / _FILLED
-    sizes = {
-        name: size
-        for name, column in (columns.items() if 1 < distinct < rows else ())
-        if not column.missing.any() and not (column.values % 1).any()
-        if 1 < (size := len(pd.unique(column.values))) <= most
-    }
+    most_series = rows / distinct / _FILLED
+    if not 1 < distinct < rows:
+        return ()
+    sizes = {}
+    for name, column in columns.items():
+        if not column.missing.any() and not (column.values % 1).any():
+            size = len(pd.unique(column.values))
+            if 1 < size <= most_series:
+                sizes[name] = size
     ordered = sorted(sizes, key=lambda name: (columns[name].categories is None, sizes[name]))
     for names in chain(combinations(ordered, 1), combinations(ordered[:_MOST_PAIRED], 2)):
         series = crossed([columns[name] for name in names])
-        left = rows - len(pd.unique(series * distinct + times))
-        if series.max() < most and left <= slips * (rows - distinct):
+        repeats = rows - len(pd.unique(series * distinct + times))
+        if series.max() < most_series and repeats <= slips * (rows - distinct):
             return tuple(name for name in columns if name in names)
     return ()

@@ -34,27 +34,27 @@ class Slicing:
         first, *others = (slices_of(columns[name].take(rows)) for name in self.columns)
         for other in others:
             crossed = (
-                (f"{a}, {b}", np.intersect1d(mine, theirs))
-                for a, mine in first
-                for b, theirs in other
+                (f"{a}, {b}", np.intersect1d(a_rows, b_rows))
+                for a, a_rows in first
+                for b, b_rows in other
             )
             first = _pooled([pair for pair in crossed if len(pair[1])], _MOST_CROSSED, "other pair")
         return _without_lone_rows(first)
 
 
 def _pooled(slices: list[_Slice], most: int, noun: str) -> list[_Slice]:
-    """At most so many slices. The last pools the smallest, and all that are too rare to name."""
-    order = sorted(range(len(slices)), key=lambda at: -len(slices[at][1]))
+    """At most `most` slices. The last pools the smallest, and all that are too rare to name."""
+    order = sorted(range(len(slices)), key=lambda index: -len(slices[index][1]))
     named = sum(len(rows) >= FEWEST_ROWS for _, rows in slices)
     if named == len(slices) <= most:
         return slices
     kept, rest = np.split(order, [min(named, most - 1)])
-    pooled = np.sort(np.concatenate([slices[at][1] for at in rest]))
-    return [*(slices[at] for at in sorted(kept)), (f"({count(len(rest), noun)})", pooled)]
+    pooled = np.sort(np.concatenate([slices[index][1] for index in rest]))
+    return [*(slices[index] for index in sorted(kept)), (f"({count(len(rest), noun)})", pooled)]
 
 
 def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
-    """The slices, where any that are still too small have joined the smallest of the others.
+    """The slices, with those too small to publish pooled or joined to the smallest other one.
 
     Leaving out their scores would not do: the whole, less the other slices, would give them.
     """
@@ -65,20 +65,20 @@ def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
     lone = np.sort(np.concatenate(small))
     if len(lone) >= FEWEST_ROWS or not others:
         return [*others, (f"({count(len(lone), 'other row')})", lone)]
-    at = min(range(len(others)), key=lambda at: len(others[at][1]))
-    label, rows = others[at]
-    others[at] = f"{label} (+{count(len(lone), 'other row')})", np.union1d(rows, lone)
+    smallest = min(range(len(others)), key=lambda smallest: len(others[smallest][1]))
+    label, rows = others[smallest]
+    others[smallest] = f"{label} (+{count(len(lone), 'other row')})", np.union1d(rows, lone)
     return others
 
 
-def _spelt(value: float, figures: int | None = None) -> str:
+def _number_text(value: float, figures: int | None = None) -> str:
     if value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return np.format_float_positional(value, figures, fractional=False, trim="-")
 
 
 def bins_of(values: Array, bins: int) -> list[Array]:
-    """Positions of about equally many values in each bin. Equal values stay together."""
+    """Quantile bins, as the positions of the values in each. Equal values stay together."""
     distinct, level, rows = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) > bins:
         middle = (rows.cumsum() - rows / 2) / len(values)
@@ -87,37 +87,47 @@ def bins_of(values: Array, bins: int) -> list[Array]:
 
 
 def _positions(values: Array) -> list[Array]:
-    """Where each distinct value stands, in the values' order."""
+    """The positions of each distinct value, in the order of the values."""
     order = np.argsort(values, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(values[order])) + 1) if len(order) else []
 
 
 def slices_of(column: Column) -> list[_Slice]:
-    """Each slice's label and positions. Every row is in one slice."""
+    """A column's slices, each as its label and row positions. Every row is in one slice."""
     known = np.flatnonzero(~column.missing)
     values = column.values[known]
     if column.categories is None:
         slices = _of_numbers(values)
     else:
-        slices = [(column.categories[values[at[0]]], at) for at in _positions(values)]
-    slices = [(label, known[at]) for label, at in _pooled(slices, MOST_SLICES, "other value")]
+        slices = [
+            (column.categories[values[positions[0]]], positions) for positions in _positions(values)
+        ]
+    slices = [
+        (label, known[positions])
+        for label, positions in _pooled(slices, MOST_SLICES, "other value")
+    ]
     if len(known) < len(column.values):
         slices.append(("(missing)", np.flatnonzero(column.missing)))
     return slices
 
 
 def _of_numbers(values: Array) -> list[_Slice]:
+    """Slices of numbers: one for each value if they are few, and else quantile bins."""
     bins = _positions(values) if len(np.unique(values)) <= _FEW_NUMBERS else bins_of(values, _BINS)
     ranges = bin_ends(values, bins)
     # A range's ends are exact, or it would not hold its rows. A lone value need only stay apart.
     lone = [low for low, high in ranges if low is not None and low == high]
-    figures = SHORT_FIGURES if len({_spelt(v, SHORT_FIGURES) for v in lone}) == len(lone) else None
-    return [(_label(ends, figures), at) for ends, at in zip(ranges, bins, strict=True)]
+    figures = (
+        SHORT_FIGURES if len({_number_text(v, SHORT_FIGURES) for v in lone}) == len(lone) else None
+    )
+    return [
+        (_label(ends, figures), positions) for ends, positions in zip(ranges, bins, strict=True)
+    ]
 
 
 def _label(ends: Ends, figures: int | None) -> str:
-    """A range with its exact ends, or a lone value in so many figures."""
+    """A slice's label: a range with its exact ends, or one value to so many `figures`."""
     low, high = ends
     if low is not None and low == high:
-        return _spelt(low, figures)
-    return range_text(*(None if end is None else _spelt(end) for end in ends))
+        return _number_text(low, figures)
+    return range_text(*(None if end is None else _number_text(end) for end in ends))

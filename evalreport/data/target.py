@@ -44,17 +44,20 @@ def read_target(
     trains: bool = True,
     known_to_models: Sequence[Sequence[str]] = (),
 ) -> Target:
-    """`known_to_models` has the classes of outside models, which may be more than the rows have."""
+    """Reads the target column, and makes a task of that `kind` from it.
+
+    `known_to_models` has the classes of outside models, which may be more than the rows have.
+    """
     if kind.cells == "numbers":
         column = builder.numbers(name, " If the values are classes, use classifiers.")
         if not builder.is_exact(name):
-            _ask_of_code(builder, name, column)
+            _ask_about_missing_code(builder, name, column)
     else:
         column = titled(read_labels(builder, name, [*map(as_text, classes or ())]), classes)
     merged = False
     if isinstance(classes, dict) and (merged := _merges(classes)):
-        if (stated := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
-            positive = [*classes.values()][stated]
+        if (position := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+            positive = [*classes.values()][position]
         classes = list(dict.fromkeys(classes.values()))
     if not len(kept := np.flatnonzero(~column.missing)):
         raise Refused(f'column "{name}" is empty.')
@@ -76,11 +79,11 @@ def read_target(
     task = task.with_positive(positive, y, table.labels_of_one.get(name))
     if classes is None and getattr(dtype, "ordered", False):
         places = match(dtype.categories, task.labels)
-        classes = [task.labels[at] for at in dict.fromkeys(places) if at != UNMATCHED]
+        classes = [task.labels[index] for index in dict.fromkeys(places) if index != UNMATCHED]
     if classes:
         with within("classes"):
-            plain, task = task, task.arranged([*classes], titles)
-        y = plain.recoded(y, task)
+            unarranged, task = task, task.arranged([*classes], titles)
+        y = unarranged.recoded(y, task)
     if task.positive_is_a_guess:
         builder.state(
             name,
@@ -92,42 +95,45 @@ def read_target(
 
 
 def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -> Column:
-    """Numbers if each class is a plain number of its own, else categories.
+    """A target's class labels: as numbers if each is a distinct plain number, else categories.
 
     The classes that the study has `listed` stay apart, and are never taken for missing.
     """
-    own = builder.cells.parts[0]
-    column = as_categories(own.text(name))
+    training = builder.cells.parts[0]
+    column = as_categories(training.text(name))
     rows = rows_by_label(column)
-    _refuse_lists(name, own.table.frame[name], list(rows), listed)
+    _refuse_lists(name, training.table.frame[name], list(rows), listed)
     if builder.is_exact(name):
         values = {label: label for label in rows}
     else:
-        values = _as_listed(rows, listed) if listed else _unified(name, rows, own.read)
-    missing = _missing(list(dict.fromkeys(values.values())), own.read.missing_in(name))
-    missing = [word for word, at in zip(missing, match(missing, listed), strict=True) if at < 0]
+        values = _as_listed(rows, listed) if listed else _unified(name, rows, training.read)
+    missing = _missing(list(dict.fromkeys(values.values())), training.read.missing_in(name))
+    missing = [
+        word for word, index in zip(missing, match(missing, listed), strict=True) if index < 0
+    ]
     values = {label: "" if value in missing else value for label, value in values.items()}
     if missing:
-        lacking = sum(rows[label] for label, value in values.items() if not value)
+        missing_rows = sum(rows[label] for label, value in values.items() if not value)
         builder.state(
             name,
             f"In the target, {joined([*map(quoted, missing)], 'words')} means missing, which "
-            f"leaves out {count(lacking, 'row')}. If it is a class, list every class in classes.",
+            f"leaves out {count(missing_rows, 'row')}. If it is a class, list every class in "
+            "classes.",
         )
     column = builder.respelt(name, column, values)
     known = column.categories or ()
     # A test file may have listed classes that the table lacks.
     present = set(match(known, listed).tolist())
-    absent = [label for at, label in enumerate(listed) if at not in present]
+    absent = [label for index, label in enumerate(listed) if index not in present]
     field = CategoryField((*known, *absent), builder.is_exact(name))
     column = builder.fix(name, field, Column(column.values, field.values))
     if not listed and not builder.is_exact(name):
-        apart = _as_exact("they are different classes", name, own.read)
-        ask_of_punctuation(name, column.categories or (), apart)
+        keep_apart = _exact_answer("they are different classes", name, training.read)
+        ask_about_punctuation(name, column.categories or (), keep_apart)
     return _as_numbers(column)
 
 
-def ask_of_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:
+def ask_about_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:
     """Asks about classes that only a full stop or a hyphen tells apart, as in >50K and >50K."""
     first: dict[str, str] = {}
     titles = {label: first.setdefault(unpunctuated(label), label) for label in labels}
@@ -139,12 +145,13 @@ def ask_of_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> 
         )
 
 
-def _as_exact(when: str, name: str, read: ReadSpec) -> Answer:
+def _exact_answer(when: str, name: str, read: ReadSpec) -> Answer:
+    """The answer that adds the column to `read.exact`."""
     return Answer(when, "read.exact", [*read.exact, name])
 
 
-def _ask_of_code(builder: SchemaBuilder, name: str, column: Column) -> None:
-    """Scored as a quantity, a code for "missing" would make up most of every error."""
+def _ask_about_missing_code(builder: SchemaBuilder, name: str, column: Column) -> None:
+    """Asks about a value such as -999, which would dominate the errors if it means missing."""
     values = column.values[~column.missing]
     if (code := missing_code(values)) is None:
         return
@@ -155,48 +162,50 @@ def _ask_of_code(builder: SchemaBuilder, name: str, column: Column) -> None:
         Answer(
             "that stands for a missing value", "read.missing", read.missing_with({name: [code]})
         ),
-        _as_exact("it is a real value", name, read),
+        _exact_answer("it is a real value", name, read),
     )
 
 
 def titled(column: Column, classes: Classes | None) -> Column:
-    """The target, where labels that `classes` gives one title have become that title."""
+    """The target with its classes merged, if `classes` gives several labels one title."""
     if not (isinstance(classes, dict) and _merges(classes)):
         return column
-    found = match(column.spelt, list(classes))
-    if (odd := (found == UNMATCHED) & ~column.missing).any():
-        label = quoted(as_text(column.spelt[odd][0]))
+    positions = match(column.spelt, list(classes))
+    if (unlisted := (positions == UNMATCHED) & ~column.missing).any():
+        label = quoted(as_text(column.spelt[unlisted][0]))
         raise Refused(f"must list every class of the target, and lacks {label}.", "classes")
-    return as_categories(pd.Series(np.array([*classes.values(), ""])[found], dtype=TEXT))
+    return as_categories(pd.Series(np.array([*classes.values(), ""])[positions], dtype=TEXT))
 
 
 def _merges(classes: Mapping[str, str]) -> bool:
+    """Whether `classes` gives several labels one title."""
     return len(set(classes.values())) < len(classes)
 
 
 def _as_listed(rows: Mapping[str, int], listed: Sequence[str]) -> dict[str, str]:
-    """Spellings of one listed class take the commonest of them."""
+    """Maps each label to the commonest spelling of its class among the `listed` ones."""
     labels = sorted(rows, key=lambda label: -rows[label])
     first: dict[int, str] = {}
     return {
-        label: label if at == UNMATCHED else first.setdefault(at, label)
-        for label, at in zip(labels, match(labels, listed).tolist(), strict=True)
+        label: label if index == UNMATCHED else first.setdefault(index, label)
+        for label, index in zip(labels, match(labels, listed).tolist(), strict=True)
     }
 
 
 def _unified(name: str, rows: Mapping[str, int], read: ReadSpec) -> dict[str, str]:
-    values, doubts = unify(rows)
-    if not doubts:
+    """Maps each label to one spelling of its class, and asks where that is ambiguous."""
+    values, ambiguous = unify(rows)
+    if not ambiguous:
         return values
-    others = {label for alike in doubts for label in alike[1:]}
+    others = {label for alike in ambiguous for label in alike[1:]}
     classes = sorted(set(values.values()) - others)
     classes = [label for label in classes if label not in _missing(classes, ())]
-    spellings = [f"{quoted(label)} ({count(rows[label], 'row')})" for label in doubts[0]]
-    more = f", and {count(len(doubts) - 1, 'more case')} like it" if len(doubts) > 1 else ""
+    spellings = [f"{quoted(label)} ({count(rows[label], 'row')})" for label in ambiguous[0]]
+    more = f", and {count(len(ambiguous) - 1, 'more case')} like it" if len(ambiguous) > 1 else ""
     raise question(
         f'column "{name}" has {joined(spellings, "spellings")}{more}.',
         *([Answer("those are one class", "classes", classes)] if len(classes) > 1 else []),
-        _as_exact("they are different classes", name, read),
+        _exact_answer("they are different classes", name, read),
     )
 
 
@@ -205,19 +214,19 @@ def _is_number(label: str) -> bool:
     return bool(plain) and not re.fullmatch("0[0-9]+", label)
 
 
-def _missing(labels: Sequence[str], marks: Sequence[str]) -> list[str]:
-    """The labels that are no class. Among numbers, every word for missing is one."""
+def _missing(labels: Sequence[str], markers: Sequence[str]) -> list[str]:
+    """The labels that mean a missing value. Among numbers, every usual word for missing does."""
     words = [label for label in labels if label.lower() in MISSING_NUMBERS]
     others = [label for label in labels if label not in words]
     if not all(map(_is_number, others)) or (not others and len(words) > 1):
         return missing_words(labels)
     return words + [
-        label for label, at in zip(others, match(others, marks), strict=True) if at >= 0
+        label for label, index in zip(others, match(others, markers), strict=True) if index >= 0
     ]
 
 
 def _as_numbers(column: Column) -> Column:
-    """The column as numbers, if its classes are such and stay apart as such."""
+    """The column as numbers, if all its labels are numbers and no two become equal."""
     labels = column.categories or ()
     if not all(map(_is_number, labels)):
         return replace(column, unseen=0)
@@ -228,7 +237,7 @@ def _as_numbers(column: Column) -> Column:
 
 
 def _refuse_lists(name: str, cells: pd.Series, labels: list[str], listed: Sequence[str]) -> None:
-    """As classes, the same labels in another order would count as a mistake."""
+    """Refuses a multi-label target, where labels in another order would count as a mistake."""
     by_members = defaultdict(list)
     for label in labels:
         by_members[frozenset(re.split(r"\s*[,;|]\s*", label))].append(label)

@@ -1,1 +1,1 @@
-"""Files to tables of cells, with a module for each format."""
+"""Reads files into raw tables of cells, whose columns have no type yet."""

@@ -19,16 +19,18 @@ _GAP = re.compile(r"\S  +\S")
 
 
 def words(line: str) -> list[str]:
+    """A line's cells between runs of white space. A cell in double quotes may hold spaces."""
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
 
 
 def by_runs(
     lines: Sequence[str], target: str, columns: Sequence[str] | None
 ) -> list[list[str]] | None:
-    """The cells between runs of tabs, or of tabs and spaces. Without `columns`, a header is first.
+    """The cells between runs of tabs, or of tabs and spaces, or None if that does not fit.
 
-    None unless every line then has a cell for each column, and none is a line of TSV that says
-    otherwise: there, two tabs mean an empty cell, and a space is part of its cell.
+    Every line must then have a cell for each column, and none may read otherwise as TSV, where two
+    tabs mean an empty cell and a space is part of its cell. Without `columns`, the first line is
+    the header.
     """
     rows = lines if columns else lines[1:]
     if _is_tsv(lines, target, columns):
@@ -64,7 +66,7 @@ def _filled_cells(line: str) -> list[str]:
 
 
 def by_position(header: str, lines: Sequence[str]) -> list[list[str]] | None:
-    """The cells of the header and of each line, between the gaps that run down all of them.
+    """The cells of fixed-width text, cut at the gaps that run down all its lines.
 
     Cells may then be empty, or hold a space. None, unless each column has a name and cells. The
     first may lack its name, as a printed table's index does.
@@ -74,7 +76,7 @@ def by_position(header: str, lines: Sequence[str]) -> list[list[str]] | None:
     for line in lines:
         used[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), "<u4") != ord(" ")
     spans = np.flatnonzero(np.diff(used, prepend=False)).reshape(-1, 2).tolist()
-    spans = _whole(spans, lines)
+    spans = _without_false_gaps(spans, lines)
     names, *rows = ([line[start:end].strip() for start, end in spans] for line in lines)
     columns = list(zip(*rows, strict=True))
     if len(names) < 2 or not all(names[1:]) or not all(map(any, columns)):
@@ -84,8 +86,8 @@ def by_position(header: str, lines: Sequence[str]) -> list[list[str]] | None:
     return [names, *rows]
 
 
-def _whole(spans: list[list[int]], lines: list[str]) -> list[list[int]]:
-    """Closes the gap in a lone "New York", which leaves one of its words with no name above it."""
+def _without_false_gaps(spans: list[list[int]], lines: list[str]) -> list[list[int]]:
+    """The columns' spans, without the false gap that a lone "New York" leaves under no name."""
     header, *rows = lines
     false_gaps: set[int] = set()
     for start, end in (span for span in spans if not header[slice(*span)].strip()):

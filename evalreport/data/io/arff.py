@@ -32,7 +32,7 @@ Line = tuple[int, str]
 
 @dataclass(frozen=True)
 class _Attribute:
-    """A column. `omitted` is the cell that a sparse row means by leaving it out."""
+    """An ARFF column. `omitted` is the value of a cell that a sparse row leaves out."""
 
     name: str
     kind: str
@@ -46,6 +46,7 @@ class _Attribute:
 
 
 def read_arff(file: Iterable[str], target: str, read: ReadSpec) -> RawTable:
+    """The table in an ARFF file, with a column of weights if any row's weight is not 1."""
     lines = ((number, line) for number, line in enumerate(map(_uncommented, file), 1) if line)
     attributes = list(_attributes(lines))
     data = list(lines)
@@ -53,9 +54,11 @@ def read_arff(file: Iterable[str], target: str, read: ReadSpec) -> RawTable:
     rows = [_weighted_row(number, line, attributes) for number, line in data]
     if any(float(row[-1]) != 1 for row in rows):
         attributes.append(_Attribute(WEIGHT_COLUMN, "number", "1"))
-    columns = [each.column(row[at] for row in rows) for at, each in enumerate(attributes)]
+    columns = [
+        attribute.column(row[index] for row in rows) for index, attribute in enumerate(attributes)
+    ]
     frame = pd.DataFrame(dict(enumerate(columns))).set_axis([number for number, _ in data])
-    return tidy(frame.set_axis([each.name for each in attributes], axis=1), "line")
+    return tidy(frame.set_axis([attribute.name for attribute in attributes], axis=1), "line")
 
 
 def _uncommented(line: str) -> str:
@@ -64,6 +67,7 @@ def _uncommented(line: str) -> str:
 
 
 def _attributes(lines: Iterator[Line]) -> Iterator[_Attribute]:
+    """The attributes that the header declares. It consumes the lines up to @data."""
     for number, line in lines:
         if line.lower().startswith("@data"):
             return
@@ -92,6 +96,7 @@ def _weighted_row(number: int, line: str, attributes: list[_Attribute]) -> list[
 
 
 def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
+    """The cells of a dense or a sparse line."""
     width = len(attributes)
     if not line.startswith("{"):
         # Commas come first, since other tools write empty cells, and spaces without quotes.
@@ -99,7 +104,7 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
         if len(cells) != width and (len(words := _WORD.findall(line)) == width or len(cells) == 1):
             cells = words
         return fitted_to(number, cells, width, width, "Mend that line.")
-    cells = [each.omitted for each in attributes]
+    cells = [attribute.omitted for attribute in attributes]
     words = _WORD.findall(line[1:].removesuffix("}"))
     for column, value in zip_longest(words[::2], words[1::2], fillvalue=""):
         if not (value and column.isdecimal() and int(column) < width):
@@ -121,7 +126,7 @@ def _unquoted(cell: str) -> str | None:
 
 
 def _number(text: str | None) -> object:
-    """Anything else stays text, and is refused with its line if the column is used."""
+    """A cell as a number. Other text is kept, to be refused with its line if the column is used."""
     if text is None or not _NUMBER.fullmatch(text):
         return text
     return int(text) if text.isdigit() else float(text)

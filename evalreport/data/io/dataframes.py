@@ -1,4 +1,4 @@
-"""Reads Arrow's files: Feather, and Parquet, alone or in a folder as Spark and Dask write it."""
+"""Reads the files in which data frames are saved with their types: Parquet, Feather and Stata."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,7 +18,7 @@ from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import fold
 
 _BATCH_CELLS = 1_000_000
-# For a value of each type. Text takes at least its offset.
+# The bytes of one value, by Parquet type. Text takes at least its offset.
 _BYTES = {"BOOLEAN": 1 / 8, "INT64": 8, "INT96": 8, "DOUBLE": 8}
 _OTHER_BYTES = 4
 
@@ -28,13 +28,14 @@ def read_parquet(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
 
 
 def read_parquet_folder(folder: Path) -> RawTable:
+    """A folder of Parquet parts, as Spark and Dask write it."""
     # Arrow takes its columns from the first part, and would drop any others without a word.
     first, *others = pq.ParquetDataset(folder).fragments
     for part in others:
-        odd = set(first.physical_schema.names) ^ set(part.physical_schema.names)
-        if odd := {name for name in odd if not name.startswith("__index_level_")}:
+        unshared = set(first.physical_schema.names) ^ set(part.physical_schema.names)
+        if unshared := {name for name in unshared if not name.startswith("__index_level_")}:
             names = " and ".join(str(Path(p.path).relative_to(folder)) for p in (first, part))
-            raise Refused(f'only one of {names} has the column "{min(odd)}".')
+            raise Refused(f'only one of {names} has the column "{min(unshared)}".')
     return from_frame(flattened(pd.read_parquet(folder)))
 
 
@@ -43,6 +44,7 @@ def read_feather(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
 
 
 def read_stata(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
+    """A Stata file, with its value labels as categories."""
     frame = pd.read_stata(file, order_categoricals=False)
     labels_of_one = _label_of_one(file, frame, target)
     for name, cells in frame.select_dtypes("category").items():
@@ -53,6 +55,7 @@ def read_stata(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
 
 
 def _label_of_one(file: IO[bytes], labelled: pd.DataFrame, target: str) -> dict[str, str]:
+    """By column, the value label of the target's code 1, which suggests the positive class."""
     names = [name for name in labelled.select_dtypes("category") if fold(name) == fold(target)]
     if not names:
         return {}
@@ -62,10 +65,11 @@ def _label_of_one(file: IO[bytes], labelled: pd.DataFrame, target: str) -> dict[
 
 
 def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
+    """The sizes of the pieces that a Parquet file decodes to, a batch of rows at a time."""
     metadata = pq.read_metadata(file)
-    columns = [metadata.schema.column(at) for at in range(metadata.num_columns)]
+    columns = [metadata.schema.column(index) for index in range(metadata.num_columns)]
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    chunks = (group.column(at) for group in groups for at in range(len(columns)))
+    chunks = (group.column(index) for group in groups for index in range(len(columns)))
     stated = sum(map(_stated_size, chunks))
     # As dictionaries, so that a long text which every row repeats is held once.
     texts = [column.path for column in columns if column.physical_type == "BYTE_ARRAY"]
@@ -75,21 +79,24 @@ def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
         batches = chain.from_iterable(
             parquet.iter_batches(rows, [group]) for group in range(metadata.num_row_groups)
         )
-        yield from at_least(stated, (_size(column) for b in batches for column in b.columns))
+        yield from at_least(
+            stated, (_size(column) for batch in batches for column in batch.columns)
+        )
 
 
 def _stated_size(chunk: pq.ColumnChunkMetaData) -> int:
-    """By its values too, since the footer's bytes are encoded ones, where repeats take no room."""
+    """A column chunk's size by the footer. Values count too, as encoded repeats take no room."""
     decoded = chunk.num_values * _BYTES.get(chunk.physical_type, _OTHER_BYTES)
     return int(max(chunk.total_uncompressed_size, decoded))
 
 
 def feather_sizes(file: IO[bytes]) -> Iterator[int]:
+    """The sizes of the pieces that a Feather file decodes to."""
     # The format's first version has no compression.
     if file.read(4) != b"FEA1":
         reader = pa.ipc.open_file(file)
-        for at in range(reader.num_record_batches):
-            yield from map(_size, reader.get_batch(at).columns)
+        for index in range(reader.num_record_batches):
+            yield from map(_size, reader.get_batch(index).columns)
 
 
 def _size(array: pa.Array) -> int:

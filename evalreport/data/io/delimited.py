@@ -1,4 +1,4 @@
-"""Reads CSV and its relatives. Nothing is sniffed: the target's name shows where the header is."""
+"""Reads CSV and other delimited text. The target's name shows the header and the separator."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -41,6 +41,7 @@ Row = tuple[int, list[str]]
 
 
 def read_delimited(file: Iterable[str], target: str, read: ReadSpec) -> RawTable:
+    """The table in delimited text, indexed by line number."""
     csv.field_size_limit(2**30)
     skipped = read.skip_rows or 0
     lines = islice(file, skipped, None)
@@ -59,52 +60,67 @@ def read_delimited(file: Iterable[str], target: str, read: ReadSpec) -> RawTable
 
 def _layout(head: list[str], target: str, read: ReadSpec) -> Place:
     """The separator, and the index of the first line to read."""
-    filled = [index for index, line in enumerate(head) if line.strip()]
-    if not filled:
+    nonblank = [index for index, line in enumerate(head) if line.strip()]
+    if not nonblank:
         raise NoRows("the file is empty.")
-    starts = filled[:1] if read.columns or read.skip_rows is not None else filled
+    starts = nonblank[:1] if read.columns or read.skip_rows is not None else nonblank
     options: dict[Place, list[str]] = {}
-    for at in starts:
+    for start in starts:
         for separator in (read.separator or SEPARATORS).replace(_SPACES, ""):
             # A name in quotes may run over several lines.
-            cells = next(csv.reader(head[at:], delimiter=separator, skipinitialspace=True))
+            cells = next(csv.reader(head[start:], delimiter=separator, skipinitialspace=True))
             if not read.columns and names_target(cells, target):
-                return separator, at
-            options[separator, at] = cells
+                return separator, start
+            options[separator, start] = cells
     if not options:
         return _spaced_header(head, starts, target)
     place = widest([*options.items()])
     # Empty cells can hide the tabs of a file with no header from `widest`.
-    tabs = "\t", place[1]
-    if read.columns and len(options[place]) != len(options.get(tabs, ())) == len(read.columns) > 1:
-        return tabs
+    tabbed = "\t", place[1]
+    if (
+        read.columns
+        and len(options[place]) != len(options.get(tabbed, ())) == len(read.columns) > 1
+    ):
+        return tabbed
     # Spaces come last, since any title or sentence has them.
     if read.separator is None:
         spaced = _spaced_header(head, starts, target)
         names = words(head[spaced[1]])
         if read.columns:
-            fits = len(options[place]) < len(read.columns) == len(names)
+            is_spaced = len(options[place]) < len(read.columns) == len(names)
         else:
-            one_name = all(len(options[each, spaced[1]]) == 1 for each in SEPARATORS)
-            alone = any(fold(cells[0]) == fold(target) for cells in options.values())
-            like_rows = len(options[place]) == 1 or len(names) == len(words(head[filled[-1]]))
-            fits = len(names) > 1 and one_name and like_rows and not alone
-            if not fits and "\t" in head[spaced[1]] and names_target(names, target) and like_rows:
+            one_name = all(len(options[candidate, spaced[1]]) == 1 for candidate in SEPARATORS)
+            target_is_alone = any(fold(cells[0]) == fold(target) for cells in options.values())
+            like_rows = len(options[place]) == 1 or len(names) == len(words(head[nonblank[-1]]))
+            is_spaced = len(names) > 1 and one_name and like_rows and not target_is_alone
+            if (
+                not is_spaced
+                and "\t" in head[spaced[1]]
+                and names_target(names, target)
+                and like_rows
+            ):
                 return "\t", spaced[1]
-        if fits:
+        if is_spaced:
             return spaced
     return place
 
 
 def _spaced_header(head: list[str], starts: list[int], target: str) -> Place:
-    """The line that names the target, or else any, with as many words as the rows have."""
-    options = {at: words(head[at]) for at in starts}
-    naming = [at for at in starts if names_target(options[at], target)] or starts
-    usual = mode([len(cells) for cells in options.values()][::-1])
-    return _SPACES, next((at for at in naming if 0 <= usual - len(options[at]) <= 1), naming[0])
+    """The likely header of space-separated text: a line about as wide as the rows.
+
+    A line that names the target is preferred.
+    """
+    options = {start: words(head[start]) for start in starts}
+    naming_target = [start for start in starts if names_target(options[start], target)] or starts
+    usual_width = mode([len(cells) for cells in options.values()][::-1])
+    return _SPACES, next(
+        (start for start in naming_target if 0 <= usual_width - len(options[start]) <= 1),
+        naming_target[0],
+    )
 
 
 def _spaced_rows(lines: list[str], offset: int, *, has_header: bool) -> Iterator[Row]:
+    """Numbered rows of text whose cells are separated, or aligned, by spaces."""
     numbered = {n: line for n, line in enumerate(lines, offset + 1) if line.strip()}
     # A line of dashes may underline the header.
     if has_header and not "".join(lines[1:2]).strip("-= \r\n"):
@@ -117,6 +133,7 @@ def _spaced_rows(lines: list[str], offset: int, *, has_header: bool) -> Iterator
 
 
 def _tabbed_rows(lines: list[str], offset: int, target: str, read: ReadSpec) -> Iterator[Row]:
+    """Numbered rows of text with tabs, which is TSV unless runs of tabs fit it better."""
     numbered = {n: line for n, line in enumerate(lines, offset + 1) if line.strip()}
     if rows := by_runs([*numbered.values()], target, read.columns):
         return zip(numbered, rows, strict=True)
@@ -124,7 +141,7 @@ def _tabbed_rows(lines: list[str], offset: int, target: str, read: ReadSpec) -> 
 
 
 def _rows(lines: Iterable[str], separator: str, offset: int) -> Iterator[Row]:
-    """Rows that are not empty, each with the number of its first line."""
+    """The rows that are not empty, each with the number of its first line."""
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
     number = offset + 1
     for cells in reader:
@@ -137,6 +154,7 @@ def _rows(lines: Iterable[str], separator: str, offset: int) -> Iterator[Row]:
 
 
 def _frame(names: list[str], rows: Iterator[Row]) -> pd.DataFrame:
+    """A frame of trimmed text under these column names. A ragged row is refused."""
     width = len(names)
     named = max((index + 1 for index, name in enumerate(names) if name.strip()), default=0)
     numbers: list[int] = []
@@ -147,8 +165,8 @@ def _frame(names: list[str], rows: Iterator[Row]) -> pd.DataFrame:
         cells = [fitted_to(number, row, named, width, _MEND) for number, row in chunk]
         texts = pc.utf8_trim_whitespace(pa.array([*chain(*cells)], pa.large_string()))
         by_column = texts.take(np.arange(len(texts)).reshape(len(chunk), width).T.ravel())
-        for at, column in enumerate(chunks):
-            column.append(by_column.slice(at * len(chunk), len(chunk)))
+        for position, column in enumerate(chunks):
+            column.append(by_column.slice(position * len(chunk), len(chunk)))
     arrays = [pd.array(pa.chunked_array(column, pa.large_string()), TEXT) for column in chunks]
     frame = pd.DataFrame(dict(enumerate(arrays)), index=numbers, copy=False)
     return frame.set_axis(names, axis=1)

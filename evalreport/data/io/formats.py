@@ -32,9 +32,9 @@ _HEAD_BYTES = 1024
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of file. Its `reader` takes the file, the target's name and the study's `read`.
+    """A file format. Its `reader` takes the open file, the target's name and the study's `read`.
 
-    If it is compressed inside, `sizes` measures what it unpacks to.
+    For a format that is compressed inside, `sizes` measures what a file unpacks to.
     """
 
     suffixes: tuple[str, ...]
@@ -89,7 +89,7 @@ def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> R
 
 
 def _check_start(name: str, head: bytes, file_format: Format) -> None:
-    """Refuses a file that is empty, a stand-in, packed twice, or text of another format."""
+    """Refuses a file that is empty, a Git LFS pointer, packed twice, or text of another format."""
     if not head:
         raise NoRows("the file is empty.")
     if re.match(rb"version \S+git-lfs", head):

@@ -1,4 +1,4 @@
-"""Reads JSON that holds an object for each row: on lines of their own, or in an array."""
+"""Reads tables from JSON and JSON Lines, with an object for each row."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from evalreport.core.errors import Refused
 from evalreport.data.io.table import OtherFormat, RawTable, flattened, tidy
 from evalreport.study.schema.datasets import ReadSpec
 
-_WHOLE = " If the file is one JSON document, end its name in .json."
+_RENAME_TO_JSON = " If the file is one JSON document, end its name in .json."
 
 
 def read_json_lines(lines: Iterable[str], target: str, read: ReadSpec) -> RawTable:
@@ -26,7 +26,7 @@ def parsed_lines(lines: Iterable[str]) -> dict[int, Any]:
             try:
                 records[number] = json.loads(line)
             except json.JSONDecodeError as error:
-                raise _invalid(error, number, "" if records else _WHOLE) from None
+                raise _invalid(error, number, "" if records else _RENAME_TO_JSON) from None
     return records
 
 
@@ -43,6 +43,7 @@ def read_json(file: TextIO, target: str, read: ReadSpec) -> RawTable:
 
 
 def _records(document: Any, target: str) -> list[Any]:
+    """The rows of an array, of an object of columns, or of an object's only array of objects."""
     if isinstance(document, list):
         return document
     if isinstance(document, dict):
@@ -62,7 +63,7 @@ def _records(document: Any, target: str) -> list[Any]:
 def _table(records: Mapping[int, Any], unit: str) -> RawTable:
     for number, record in records.items():
         if not isinstance(record, dict):
-            hint = _WHOLE if unit == "line" and len(records) == 1 else ""
+            hint = _RENAME_TO_JSON if unit == "line" and len(records) == 1 else ""
             raise Refused(f"{unit} {number} is not a JSON object.{hint}")
     frame = pd.DataFrame(list(records.values()), index=list(records), dtype=object)
     return replace(tidy(flattened(frame).dropna(how="all"), unit), optional_columns=True)

@@ -13,6 +13,7 @@ from evalreport.usercode.builder import Builder, check_parameter
 
 
 def read_builtin(name: str, target: str | None) -> RawTable:
+    """One of the datasets that ship with scikit-learn."""
     from sklearn import datasets
 
     return _table_of(getattr(datasets, f"load_{name}")(), target)
@@ -21,6 +22,7 @@ def read_builtin(name: str, target: str | None) -> RawTable:
 def run_loader(
     name: str, params: Mapping[str, Any], target: str | None, builder: Builder
 ) -> RawTable:
+    """Calls a study's loader function in the study's folder, and gives its table."""
     loader = builder.code.find_function(name)
     for key in params:
         with within(f"params.{key}"):
@@ -32,6 +34,7 @@ def run_loader(
 
 
 def _table_of(loaded: Any, target: str | None) -> RawTable:
+    """The table of a DataFrame, an (X, y) pair or a scikit-learn Bunch."""
     if isinstance(loaded, pd.DataFrame):
         return from_frame(loaded)
     names = None
@@ -49,8 +52,10 @@ def _table_of(loaded: Any, target: str | None) -> RawTable:
     values = np.asarray(y)
     if values.shape not in {(len(x),), (len(x), 1)}:
         raise Refused(f"the loader returned {len(x)} rows and a target of shape {values.shape}.")
-    own = getattr(y, "name", None)
-    name = target if target is not None and target not in x.columns else str(own or "target")
+    series_name = getattr(y, "name", None)
+    name = (
+        target if target is not None and target not in x.columns else str(series_name or "target")
+    )
     if name in x.columns:
         raise Refused(f'the features have a column "{name}" too. Name the target with target.')
     table = from_frame(x.assign(**{name: values.ravel()}))
@@ -58,7 +63,7 @@ def _table_of(loaded: Any, target: str | None) -> RawTable:
 
 
 def _named_classes(y: Any, names: Any) -> Any:
-    """In a Bunch, several target names are class names; one is the name of the column."""
+    """A Bunch's class codes as class names. A single target name names the column, not a class."""
     codes = np.asarray(y)
     if names is None or len(names) < 2 or codes.ndim != 1 or codes.dtype.kind not in "iu":
         return y

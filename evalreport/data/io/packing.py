@@ -1,4 +1,4 @@
-"""Opens a data file, unpacking it as its suffix says."""
+"""Opens a data file that may be compressed or in an archive, as its suffix says."""
 
 import bz2
 import gzip
@@ -25,7 +25,7 @@ _STREAMS: dict[str, Callable[[Path], Any]] = {
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
 }
 ARCHIVES = (*_STREAMS, ".zip", ".tar", ".tgz")
-# How each kind of stream begins. tarfile goes by that, and not by the suffix.
+# Each compression's first bytes. tarfile goes by these, so the size limit must too.
 _STARTS = {
     b"\x1f\x8b": ".gz",
     b"BZh": ".bz2",
@@ -39,30 +39,34 @@ UNPACK = "Unpack it, and give the path of what it holds."
 
 @contextmanager
 def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name of the file inside, and its content, once that is known to be within the limit."""
+    """The inner file's name and content. A file that unpacks past the size limit is refused."""
     allowance = allowance or Allowance()
     suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
-    last = path.suffix.lower()
+    last_suffix = path.suffix.lower()
     with ExitStack() as stack:
         file: Any
-        if last == ".zip":
+        if last_suffix == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(path))
-            name = _only(entry for entry in archive.namelist() if not entry.endswith("/"))
+            name = _only_file(entry for entry in archive.namelist() if not entry.endswith("/"))
             allowance.spend(member_sizes(archive, [archive.getinfo(name)]), UNPACK)
             file = archive.open(name)
-        elif last in (".tar", ".tgz") or (suffixes[:1] == [".tar"] and last in _STREAMS):
+        elif last_suffix in (".tar", ".tgz") or (
+            suffixes[:1] == [".tar"] and last_suffix in _STREAMS
+        ):
             allowance.spend(_tar_sizes(path), UNPACK)
             # tarfile reads Zstandard only from Python 3.14 on.
-            whole = io.BytesIO(_STREAMS[last](path).read()) if last == ".zst" else None
-            tape = stack.enter_context(tarfile.open(path, fileobj=whole))
-            name = _only(entry.name for entry in tape if entry.isfile())
+            decompressed = (
+                io.BytesIO(_STREAMS[last_suffix](path).read()) if last_suffix == ".zst" else None
+            )
+            tar = stack.enter_context(tarfile.open(path, fileobj=decompressed))
+            name = _only_file(entry.name for entry in tar if entry.isfile())
             # A sparse file's holes are not in the archive.
-            if (entry := tape.getmember(name)).issparse():
+            if (entry := tar.getmember(name)).issparse():
                 allowance.spend([entry.size], UNPACK)
-            file = tape.extractfile(entry)
-        elif last in _STREAMS and not _is_parquet(path):
-            allowance.spend(stream_sizes(_STREAMS[last](path)), UNPACK)
-            name, file = path.stem, _STREAMS[last](path)
+            file = tar.extractfile(entry)
+        elif last_suffix in _STREAMS and not _is_parquet(path):
+            allowance.spend(stream_sizes(_STREAMS[last_suffix](path)), UNPACK)
+            name, file = path.stem, _STREAMS[last_suffix](path)
         else:
             name, file = path.name, path.open("rb")
         yield PurePosixPath(name).name, stack.enter_context(file)
@@ -75,17 +79,17 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _tar_sizes(path: Path) -> Iterator[int]:
-    """What a tar archive unpacks to, if it is compressed."""
+    """The sizes of the pieces that a compressed tar archive unpacks to. A plain one gives none."""
     with path.open("rb") as file:
         head = file.read(tarfile.BLOCKSIZE)
-    # One that is not begins with a file's name, which may be any letters.
+    # A plain tar begins with a file's name, which may be any letters.
     if head[257:262] != b"ustar":
         for start in filter(head.startswith, _STARTS):
             yield from stream_sizes(_STREAMS[_STARTS[start]](path))
 
 
-def _only(entries: Iterable[str]) -> str:
-    """An archive's one file. macOS adds others, under __MACOSX or with a dot in front."""
+def _only_file(entries: Iterable[str]) -> str:
+    """The name of an archive's only file, ignoring what macOS adds: __MACOSX and dot files."""
     names = [
         name
         for name in entries

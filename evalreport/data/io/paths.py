@@ -1,4 +1,4 @@
-"""The files that a study's path stands for. It needs no pandas, so that the cache can ask."""
+"""Expands a study's path to files. It imports no pandas, so that the cache can use it cheaply."""
 
 import glob
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evalreport.core import limits
 
+# How lm-evaluation-harness names a file of samples.
 SAMPLES_NAME = re.compile(
     r"samples_(?P<task>.+?)(_(?P<date>\d{4}-\d\d-\d\dT[\d.-]*\d))?\.jsonl?(\.\w+)?"
 )
@@ -17,18 +18,18 @@ SAMPLES_NAME = re.compile(
 def files_at(path: Path) -> list[Path]:
     """The file at a path, a folder's files, or those that a glob matches, in the order of names."""
     if os.path.isdir(path):
-        found = _below(path)
+        matches = _files_under(path)
     elif is_glob(path):
-        found = _matches(path)
+        matches = _matches(path)
     else:
         return [path]
-    files = list(islice(found, limits.DATA_FILES + 1))
+    files = list(islice(matches, limits.DATA_FILES + 1))
     limits.check(len(files), limits.DATA_FILES, "names at least {} files")
     return sorted(files)
 
 
 def is_glob(path: Path) -> bool:
-    """A name that exists is taken as it is, even with brackets in it."""
+    """Whether a path is a glob. A name that exists is not, even with brackets in it."""
     return not os.path.exists(path) and glob.has_magic(_split(path)[1])
 
 
@@ -46,16 +47,16 @@ def _matches(path: Path) -> Iterator[Path]:
             yield file
 
 
-def _below(folder: Path) -> Iterator[Path]:
-    """As Arrow does, it passes over what Spark leaves beside the data: _SUCCESS and .crc files."""
-    for place, folders, names in os.walk(folder, followlinks=True):
+def _files_under(folder: Path) -> Iterator[Path]:
+    """The files under a folder, without what Spark leaves beside them: _SUCCESS and .crc files."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "_"))]
-        yield from (Path(place, name) for name in names if not name.startswith((".", "_")))
+        yield from (Path(parent, name) for name in names if not name.startswith((".", "_")))
 
 
 def totals_beside(file: Path) -> list[Path]:
-    """The files that may hold the totals of the run that wrote this file of samples."""
-    named = SAMPLES_NAME.fullmatch(file.name)
-    if not named or not named["date"]:
+    """The results files that lm-evaluation-harness may have written with this file of samples."""
+    name_parts = SAMPLES_NAME.fullmatch(file.name)
+    if not name_parts or not name_parts["date"]:
         return []
-    return sorted(file.parent.glob(f"*_{glob.escape(named['date'])}.json"))
+    return sorted(file.parent.glob(f"*_{glob.escape(name_parts['date'])}.json"))

@@ -1,4 +1,4 @@
-"""Gets a dataset's table from its files, its address, its loader or scikit-learn."""
+"""Gets a dataset's table from its files, its URL, its loader or scikit-learn."""
 
 import io
 import os
@@ -26,9 +26,10 @@ _SECONDS = 30
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
+    """A dataset's table. Row weights that an ARFF file brings must be used or dropped."""
     table = _read_source(spec, code, seed)
-    unsaid = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
-    if WEIGHT_COLUMN in table.names and unsaid:
+    is_undecided = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
+    if WEIGHT_COLUMN in table.names and is_undecided:
         raise question(
             f'the file gives its rows weights, which are read as the column "{WEIGHT_COLUMN}".',
             Answer("they should weigh the fits and scores", "weight", WEIGHT_COLUMN),
@@ -77,6 +78,7 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turns any error from reading the named file into a refusal."""
     try:
         yield
     except Refused:
@@ -113,6 +115,7 @@ def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
+    """Puts the file's name in front of any refusal that does not begin with it."""
     try:
         yield
     except Refused as refusal:
@@ -122,7 +125,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _check_apart(train: Path, test: Path) -> None:
-    """Refuses a glob or a folder that takes in files of the other side."""
+    """Refuses a training path and a test path that share a file, through a glob or a folder."""
     trained, tested = ({file.resolve() for file in files_at(path)} for path in (train, test))
     if (both := trained & tested) and len(trained | tested) > 1:
         raise Refused(f"{min(both).name} is among the training files too. Narrow path.")
@@ -141,6 +144,7 @@ class _LimitedFile(io.BufferedWriter):
 
 
 def download(url: str, sha256: str) -> Path:
+    """Fetches a file once, checks its hash, and keeps it in the user's cache under that hash."""
     import pooch
 
     def fetch(address: str, path: str, registry: object) -> None:

@@ -1,4 +1,7 @@
-"""A table as its source gives it, before any column has a type."""
+"""RawTable: a table as its source gives it, before any column has a type.
+
+Also what the readers share: finding the header, flattening nested objects and tidying names.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,9 +15,9 @@ from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text, fold
 
 HEAD_ROWS = 100
-# A way to read rows, such as a separator or a sheet, and a row's index.
+# Where a header may be: under a separator or on a sheet, and at a row's index.
 Place = tuple[str, int]
-# Past this many cells for each value that it has, an object's keys are data and not fields.
+# With more than this many cells for each value, an object's keys are data and not fields.
 _SPARSEST = 100
 
 
@@ -23,7 +26,7 @@ class NoRows(Refused):
 
 
 class OtherFormat(Refused):
-    """A file that we do not read as it is, and that a dataset's own loader could."""
+    """A file in a format that is not read, for which a `loader` function can be advised."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ class RawTable:
     target: str | None = None
     # Which rows come from a separate test file.
     held_out: Array | None = None
-    # A semicolon suggests that commas are decimal marks.
+    # A semicolon suggests that commas are decimal separators.
     separator: str | None = None
     # Each row's file, where a glob matched several.
     files: Array | None = None
@@ -52,12 +55,14 @@ class RawTable:
         return list(self.frame.columns)
 
     def find(self, name: str) -> str:
+        """A column's name as the table spells it. An unknown name is refused."""
         return find_column(name, self.frame.columns)
 
     def has(self, name: str) -> bool:
         return fold(name) in map(fold, self.names)
 
     def place(self, position: int) -> str:
+        """A row's place in words, such as "line 12 of the test file"."""
         file = None if self.files is None else self.files[position]
         if not file and self.held_out is not None and self.held_out[position]:
             file = "the test file"
@@ -68,8 +73,8 @@ class RawTable:
         return replace(self, frame=self.frame.iloc[rows], held_out=held_out, files=files)
 
     def with_test(self, test: "RawTable") -> "RawTable":
-        """Both files as one table, in which the test rows come last."""
-        frame = _joined([self.frame, self._in_my_columns(test, "the training file", "it")])
+        """The training table and the test file's as one, with the test rows last."""
+        frame = _concatenated([self.frame, self._in_my_columns(test, "the training file", "it")])
         files = [np.full(len(t.frame), None) if t.files is None else t.files for t in (self, test)]
         held_out = np.arange(len(frame)) >= len(self.frame)
         return replace(
@@ -81,26 +86,28 @@ class RawTable:
         )
 
     def parts(self) -> tuple["RawTable", "RawTable | None"]:
-        """The rows of the dataset's own table, and those of any test file."""
+        """The training table's rows, and the test file's if there is one."""
         if self.held_out is None or self.held_out.all() or not self.held_out.any():
             return self, None
         start = int(self.held_out.argmax())
         test = replace(self.take(slice(start, None)), separator=self.test_separator)
         return self.take(slice(start)), test
 
-    def _in_my_columns(self, other: "RawTable", mine: str, theirs: str) -> pd.DataFrame:
-        """The other table's cells, under the same names in the same order."""
+    def _in_my_columns(self, other: "RawTable", my_title: str, other_title: str) -> pd.DataFrame:
+        """Another table's cells, with this one's column names and order. Errors use the titles."""
         if other.names == self.names:
             return other.frame
         if len(other.names) > len(self.names):
             for name in other.names:
-                find_column(name, self.frame.columns, f"{mine} has no column")
-        names = [find_column(n, other.frame.columns, f"{theirs} has no column") for n in self.names]
+                find_column(name, self.frame.columns, f"{my_title} has no column")
+        names = [
+            find_column(n, other.frame.columns, f"{other_title} has no column") for n in self.names
+        ]
         return other.frame[names].set_axis(self.names, axis=1)
 
 
 def stacked(tables: Mapping[str, RawTable]) -> RawTable:
-    """Like files, by their names, as one table."""
+    """The tables of several files, keyed by file name, as one table."""
     if not tables:
         raise NoRows("the files have no rows of data.")
     name, first = next(iter(tables.items()))
@@ -109,50 +116,55 @@ def stacked(tables: Mapping[str, RawTable]) -> RawTable:
         # They would then differ in how they write numbers, too.
         if table.separator != first.separator:
             raise Refused(f"{name} and {other} differ in their format or their separator.")
-        free = first.optional_columns and table.optional_columns
-        frames.append(table.frame if free else first._in_my_columns(table, name, other))
+        columns_may_differ = first.optional_columns and table.optional_columns
+        frames.append(
+            table.frame if columns_may_differ else first._in_my_columns(table, name, other)
+        )
     files = np.repeat(np.array(list(tables), object), [*map(len, frames)])
-    return replace(first, frame=_joined(frames), files=files)
+    return replace(first, frame=_concatenated(frames), files=files)
 
 
-def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """One below the other. Categories stay such, though each file has seen only some of them."""
+def _concatenated(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenates frames. A categorical column stays one, though its categories differ by file."""
     frame = pd.concat(frames)
-    for name, kind in frames[0].dtypes.items():
-        if isinstance(kind, pd.CategoricalDtype) and frame[name].dtype != kind:
+    for name, dtype in frames[0].dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and frame[name].dtype != dtype:
             frame[name] = frame[name].astype("category")
     return frame
 
 
-def find_column(name: str, names: Collection[str], lack: str = "there is no column") -> str:
-    """The column that a study means, whatever its letter case."""
+def find_column(name: str, names: Collection[str], error_start: str = "there is no column") -> str:
+    """The column of that name, ignoring letter case. An unknown name is refused."""
     if name in names:
         return name
-    alike = [other for other in names if fold(other) == fold(name)]
-    if len(alike) == 1:
-        return alike[0]
-    if inside := _inside(name, names):
-        message = f'{lack} "{name}". Name one of its fields, such as "{inside[0]}".'
-        raise Refused(message, code="unknown-name", suggestion=inside[0])
-    raise unknown(f'{lack} "{name}".', name, names, listed=30)
+    matches = [other for other in names if fold(other) == fold(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if fields := _fields_of(name, names):
+        message = f'{error_start} "{name}". Name one of its fields, such as "{fields[0]}".'
+        raise Refused(message, code="unknown-name", suggestion=fields[0])
+    raise unknown(f'{error_start} "{name}".', name, names, listed=30)
 
 
-def find_columns(name: str, names: Collection[str], lack: str = "there is no column") -> list[str]:
+def find_columns(
+    name: str, names: Collection[str], error_start: str = "there is no column"
+) -> list[str]:
     """The column of that name, or else all the fields of the nested object of that name."""
     try:
-        return [find_column(name, names, lack)]
+        return [find_column(name, names, error_start)]
     except Refused:
-        if inside := _inside(name, names):
-            return inside
+        if fields := _fields_of(name, names):
+            return fields
         raise
 
 
-def _inside(name: str, names: Collection[str]) -> list[str]:
+def _fields_of(name: str, names: Collection[str]) -> list[str]:
+    """The columns that are fields of the nested object of that name."""
     return [other for other in names if fold(other).startswith(f"{fold(name)}.")]
 
 
 def fitted_to(number: int, cells: list[str], named: int, width: int, advice: str) -> list[str]:
-    """A line's cells, `width` of them. Only empty ones past the `named` may be lacking or extra."""
+    """A line's cells, padded or cut to `width`. Fewer than `named` or extra values are refused."""
     if len(cells) == width:
         return cells
     if len(cells) < named or "".join(cells[width:]).strip():
@@ -161,7 +173,7 @@ def fitted_to(number: int, cells: list[str], named: int, width: int, advice: str
 
 
 def tidy(frame: pd.DataFrame, unit: str = "row") -> RawTable:
-    """Trim names, drop unnamed empty columns, and refuse names that cannot be told apart."""
+    """Trims column names, drops unnamed empty columns, and refuses duplicate names."""
     names = [str(name).strip() for name in frame.columns]
     kept: dict[str, int] = {}
     for position, name in enumerate(names):
@@ -184,12 +196,14 @@ def tidy(frame: pd.DataFrame, unit: str = "row") -> RawTable:
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
+    """A DataFrame as a table: a named index becomes columns, and empty rows are dropped."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     return tidy(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all"))
 
 
 def _refuse_totals(frame: pd.DataFrame, unit: str) -> None:
+    """Refuses a table whose last row holds totals."""
     for name in frame.columns[:2]:
         cell = frame[name].iloc[-1]
         is_total = isinstance(cell, str) and re.fullmatch(r"(?i)(grand )?(totals?|sum):?", cell)
@@ -198,15 +212,15 @@ def _refuse_totals(frame: pd.DataFrame, unit: str) -> None:
 
 
 def names_target(cells: Sequence[object], target: str) -> bool:
-    """Whether a row names the target among others. A title would stand alone in its row."""
+    """Whether a row could be the header: it has the target's name and, unlike a title, others."""
     names = [fold(str(cell)) for cell in cells]
     return fold(target) in names and sum(map(bool, names)) > 1
 
 
 def widest(options: Sequence[tuple[Place, Sequence[object]]]) -> Place:
-    """The first row that spans the table, which gives names to suggest. A few may be empty."""
+    """The first row that spans the table, as the header where none names the target."""
     filled = {
-        place: [at for at, cell in enumerate(cells) if str(cell).strip()]
+        place: [index for index, cell in enumerate(cells) if str(cell).strip()]
         for place, cells in options
     }
     fullest = max(filled, key=lambda place: len(filled[place]))
@@ -220,13 +234,17 @@ def widest(options: Sequence[tuple[Place, Sequence[object]]]) -> Place:
 
 
 def flattened(frame: pd.DataFrame) -> pd.DataFrame:
-    """Lists are never looked into, so that long ones cost nothing."""
+    """Gives each field of nested objects a column, named by its dotted path. Lists stay cells."""
     columns: dict[str, object] = {}
-    nested = {name for name, kind in frame.dtypes.items() if kind == np.dtype(object)}
+    nested = {name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)}
     if not (nested := {name for name in nested if dict in map(type, frame[name].to_numpy())}):
         return frame
     for name, cells in frame.items():
-        fields = _fields(str(name), cells.to_numpy()) if name in nested else [(name, cells.array)]
+        fields = (
+            _nested_columns(str(name), cells.to_numpy())
+            if name in nested
+            else [(name, cells.array)]
+        )
         for path, values in fields:
             if path in columns:
                 raise Refused(f'"{path}" is both a key and the path of a nested one. Rename one.')
@@ -234,19 +252,20 @@ def flattened(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns).set_axis(frame.index)
 
 
-def _fields(path: str, cells: Array) -> Iterator[tuple[str, Array]]:
+def _nested_columns(path: str, cells: Array) -> Iterator[tuple[str, Array]]:
+    """The dotted path and the cells of each field of a column of nested objects."""
     objects = {row: cell for row, cell in enumerate(cells.tolist()) if type(cell) is dict}
     keys = dict.fromkeys(key for cell in objects.values() for key in cell)
-    values = sum(map(len, objects.values()))
-    if not keys or (len(keys) > _SPARSEST and len(keys) * len(cells) > _SPARSEST * values):
+    value_count = sum(map(len, objects.values()))
+    if not keys or (len(keys) > _SPARSEST and len(keys) * len(cells) > _SPARSEST * value_count):
         yield path, cells
         return
-    rest = cells.copy()
-    rest[list(objects)] = None
-    if not pd.isna(rest).all():
-        yield path, rest
+    scalars = cells.copy()
+    scalars[list(objects)] = None
+    if not pd.isna(scalars).all():
+        yield path, scalars
     for key in keys:
         field = np.full(len(cells), None, object)
         for row, cell in objects.items():
             field[row] = cell.get(key)
-        yield from _fields(f"{path}.{key}", field)
+        yield from _nested_columns(f"{path}.{key}", field)

@@ -1,4 +1,4 @@
-"""Opens compressed files within the limit on what they may unpack to."""
+"""Measures what compressed data unpacks to, and refuses it past the size limit."""
 
 import bz2
 import copy
@@ -22,13 +22,13 @@ _STREAMS: dict[int, Callable[[bytes], Any]] = {
     _ZSTANDARD: lambda packed: pa.input_stream(pa.py_buffer(packed), compression="zstd"),
     zipfile.ZIP_BZIP2: lambda packed: bz2.BZ2File(io.BytesIO(packed)),
 }
-# A member's own header, which ends with the lengths of its name and of its extra field.
+# A zip member's local header, which ends with the lengths of its name and of its extra field.
 _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
 @dataclass
 class Allowance:
-    """The bytes that one path has unpacked to so far. A folder's or a glob's files share one."""
+    """A count of unpacked bytes against the limit. The files of a folder or a glob share one."""
 
     spent: int = 0
 
@@ -41,14 +41,17 @@ class Allowance:
 
 
 def stream_sizes(stream: IO[bytes]) -> Iterator[int]:
-    """The sizes of a stream's pieces. It is read to its end, and closed."""
+    """Reads a stream to its end and closes it, yielding the size of each piece."""
     with stream:
         while piece := stream.read(_PIECE_BYTES):
             yield len(piece)
 
 
 def at_least(stated: int, measured: Iterable[int]) -> Iterator[int]:
-    """The size that a header states, which is quick to refuse, and then any that it understated."""
+    """Sizes that add up to the larger of a header's `stated` size and the `measured` one.
+
+    The stated size comes first, so that an honest large file is refused without being unpacked.
+    """
     yield stated
     for size in measured:
         yield max(size - stated, 0)
@@ -56,7 +59,7 @@ def at_least(stated: int, measured: Iterable[int]) -> Iterator[int]:
 
 
 def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    """All that a member unpacks to, whatever size it states. Its checksum may go unchecked."""
+    """Opens a zip member to its real end, whatever size it states. Its CRC may go unchecked."""
     if entry.compress_type not in _STREAMS:
         # zipfile stops at the stated size, where a workbook's reader would go on.
         unbounded = copy.copy(entry)
@@ -71,7 +74,7 @@ def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
 
 
 def member_sizes(archive: zipfile.ZipFile, entries: Iterable[zipfile.ZipInfo]) -> Iterator[int]:
-    """What these members unpack to, piece by piece."""
+    """The sizes of the pieces that these zip members unpack to."""
     entries = list(entries)
     measured = (size for entry in entries for size in stream_sizes(open_member(archive, entry)))
     return at_least(sum(entry.file_size for entry in entries), measured)

@@ -1,4 +1,4 @@
-"""Reads a table from a spreadsheet."""
+"""Reads a table from a spreadsheet workbook, with python-calamine."""
 
 import io
 import re
@@ -19,25 +19,26 @@ from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import as_text
 
 Rows = list[tuple[int, list[Any]]]
-# Up to this many cells, gaps cost too little to matter. Nor do those in so few columns.
+# Up to this many cells, gaps cost too little to matter. Nor do gaps among the first columns.
 _FEW_CELLS, _FEW_COLUMNS = 1_000_000, 100
 _ALL_ROWS = range(1, 2**20 + 1)
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _CELL = re.compile(rb'(<(?:\w+:)?c\s[^>]*?\br=")([A-Z]+)(\d+)(?=")')
-# These have a format and no value.
+# A cell with a format and no value.
 _BLANK = re.compile(rb"<(?:\w+:)?c\s[^>]*/>")
 
 
 def read_workbook(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
-    file, numbers = without_gaps(file)
+    """The table on the sheet that `read` names, or else on the one that names the target."""
+    file, row_numbers = without_gaps(file)
     with CalamineWorkbook.from_filelike(file) as book:
         if read.sheet is not None and read.sheet not in book.sheet_names:
             raise unknown(
                 f'the workbook has no sheet "{read.sheet}".', read.sheet, book.sheet_names
             )
         sheets = {
-            name: _filled(_sheet_cells(book, name), numbers, read)
+            name: _nonempty_rows(_sheet_cells(book, name), row_numbers, read)
             for name in ([read.sheet] if read.sheet else book.sheet_names)
         }
     sheet, start = _layout({name: rows for name, rows in sheets.items() if rows}, target, read)
@@ -52,7 +53,7 @@ def read_workbook(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
 
 
 def workbook_sizes(file: IO[bytes]) -> Iterator[int]:
-    """What a workbook unpacks to. An old .xls is no archive, and is not compressed."""
+    """The sizes of the pieces that a workbook unpacks to. An old .xls is not compressed."""
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as book:
             yield from member_sizes(book, book.infolist())
@@ -67,10 +68,11 @@ def _sheet_cells(book: CalamineWorkbook, name: str) -> list[list[Any]]:
         return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
 
 
-def _filled(cells: list[list[Any]], numbers: Sequence[int], read: ReadSpec) -> Rows:
+def _nonempty_rows(cells: list[list[Any]], row_numbers: Sequence[int], read: ReadSpec) -> Rows:
+    """The rows that are neither empty nor skipped, trimmed, each with its row number."""
     trimmed = (
         (number, [cell.strip() if isinstance(cell, str) else cell for cell in row])
-        for number, row in zip(numbers, cells, strict=False)
+        for number, row in zip(row_numbers, cells, strict=False)
         if number > (read.skip_rows or 0) and row.count("") < len(row)
     )
     return [(number, row) for number, row in trimmed if row.count("") < len(row)]
@@ -98,17 +100,20 @@ def _layout(sheets: dict[str, Rows], target: str, read: ReadSpec) -> tuple[str, 
 
 
 def without_gaps(file: IO[bytes]) -> tuple[IO[bytes], Sequence[int]]:
-    """The workbook, with its cells moved together if need be, and each row's own number."""
+    """The workbook without the vast gaps that a stray cell leaves, and the original row numbers.
+
+    calamine allocates every cell up to the last, which in an xlsx may be a million rows down.
+    """
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as book:
             sheets = [name for name in book.namelist() if _SHEET.fullmatch(name)]
-            if any(_is_hollow(book, name) for name in sheets):
+            if any(_is_sparse(book, name) for name in sheets):
                 return _closed_up(book, sheets)
     file.seek(0)
     return file, _ALL_ROWS
 
 
-def _is_hollow(book: zipfile.ZipFile, name: str) -> bool:
+def _is_sparse(book: zipfile.ZipFile, name: str) -> bool:
     """Whether a sheet reaches much further than its text could fill, at 20 bytes for a cell."""
     with book.open(name) as sheet:
         start = sheet.read(4096)
@@ -122,13 +127,16 @@ def _is_hollow(book: zipfile.ZipFile, name: str) -> bool:
 
 
 def _closed_up(book: zipfile.ZipFile, names: list[str]) -> tuple[IO[bytes], Sequence[int]]:
+    """A copy of an xlsx without its empty rows and columns, and the numbers of the rows kept."""
     sheets = {name: _BLANK.sub(b"", book.read(name)) for name in names}
     rows, columns = set(), set(range(1, _FEW_COLUMNS + 1))
     for cell in (cell for text in sheets.values() for cell in _CELL.finditer(text)):
         columns.add(_column_number(cell[2]))
         rows.add(int(cell[3]))
-    new_row = {row: b"%d" % at for at, row in enumerate(sorted(rows), 1)}
-    new_column = {column: _column_letters(at) for at, column in enumerate(sorted(columns), 1)}
+    new_row = {row: b"%d" % number for number, row in enumerate(sorted(rows), 1)}
+    new_column = {
+        column: _column_letters(number) for number, column in enumerate(sorted(columns), 1)
+    }
 
     def moved(cell: re.Match[bytes]) -> bytes:
         return cell[1] + new_column[_column_number(cell[2])] + new_row[int(cell[3])]

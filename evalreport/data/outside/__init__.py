@@ -1,1 +1,1 @@
-"""Predictions that were made elsewhere."""
+"""Reads predictions that were made outside evalreport, and joins them to a dataset's rows."""

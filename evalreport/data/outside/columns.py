@@ -27,7 +27,7 @@ _ROUNDING = 0.005
 
 
 class OutsidePrediction(NamedTuple):
-    """A prediction for every row, any `answers` as they were written, and those of no class."""
+    """Every row's prediction, any `answers` as written, and the `unmatched` ones of no class."""
 
     prediction: Prediction
     answers: pd.Series | None = None
@@ -35,6 +35,7 @@ class OutsidePrediction(NamedTuple):
 
 
 def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
+    """The predictions in a file or in the dataset's own columns."""
     if spec.probability is not None:
         task.require_positive("probability")
     names, read = cells.table.names, _READERS[task.cells]
@@ -42,10 +43,10 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsideP
         return read(cells, spec, task)
     # An export's answers are in another file's notation, which says nothing of its own numbers.
     table = replace(cells.table, frame=cells.table.frame[names[:-1]])
-    said = read(replace(cells, table=table), spec, task)
+    outside = read(replace(cells, table=table), spec, task)
     answers = cells.written(ANSWER).map(unguarded).astype(TEXT)
-    unmatched = _commonest(answers, said.prediction.values) if said.unmatched else ()
-    return OutsidePrediction(said.prediction, answers, unmatched)
+    unmatched = _unmatched_answers(answers, outside.prediction.values) if outside.unmatched else ()
+    return OutsidePrediction(outside.prediction, answers, unmatched)
 
 
 def classes_in(cells: Cells) -> list[str]:
@@ -59,22 +60,24 @@ def classes_in(cells: Cells) -> list[str]:
 
 
 def _is_empty(cells: Cells, name: str) -> bool:
-    """It stops at the first value, since to spell out a column of numbers is slow."""
+    """Whether a column has no value. It stops at the first, as making text of numbers is slow."""
     blanks = {"", *cells.read.missing_in(name)}
     return all(as_text(cell) in blanks for cell in cells.table.frame[name])
 
 
-def _commonest(answers: pd.Series, values: Array) -> list[str]:
-    """The distinct answers that are no class."""
+def _unmatched_answers(answers: pd.Series, values: Array) -> list[str]:
+    """The distinct answers that match no class, the commonest first."""
     return list(answers[values == UNMATCHED].value_counts().index)
 
 
 def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
+    """Predictions of a numeric target."""
     name = cells.table.find(spec.column or "prediction")
     return OutsidePrediction(Prediction(_filled(cells, name)), cells.written(name))
 
 
 def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
+    """Predicted classes, with any probabilities and decision scores."""
     probabilities = _probabilities(cells, spec, task)
     scores = _by_class(cells, SCORE, task) if spec.path else {}
     ranking = None
@@ -87,7 +90,7 @@ def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePredictio
     name = cells.table.find(spec.column or "prediction")
     text = cells.text(name)
     values = match(text, task.labels)
-    if unmatched := _commonest(text, values):
+    if unmatched := _unmatched_answers(text, values):
         _check_spelling(name, text[text != ""], task)
     return OutsidePrediction(
         Prediction(values, probabilities, ranking), cells.written(name), unmatched
@@ -98,11 +101,11 @@ _READERS = {"numbers": _numbers, "labels": _labels}
 
 
 def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
-    """Refuses a whole column in other terms. A single odd answer is the model's mistake."""
+    """Refuses a column of codes, probabilities or other labels. A stray answer is just wrong."""
     if answers.empty:
         raise Refused(f'column "{name}" is empty in every test row.')
-    odd = answers[match(answers, task.labels) == UNMATCHED]
-    if odd.empty:
+    unmatched = answers[match(answers, task.labels) == UNMATCHED]
+    if unmatched.empty:
         return
     numbers = pd.to_numeric(answers.str.replace(",", "."), errors="coerce")
     codes = set(numbers) == set(range(len(task.classes)))
@@ -114,18 +117,19 @@ def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
             fix = f'Name it in predictions as probability = "{name}", with no column.'
     elif codes:
         cause = "seems to hold class codes from 0"
-    elif len(odd) == len(answers):
+    elif len(unmatched) == len(answers):
         cause = "holds no class at all"
     else:
         return
     classes = ", ".join(map(quoted, task.labels[:10])) + ", …" * (len(task.labels) > 10)
     raise Refused(
-        f'column "{name}" {cause}: it has {quoted(odd.iloc[0])}, and the classes are {classes}. '
-        + fix
+        f'column "{name}" {cause}: it has {quoted(unmatched.iloc[0])}, and the classes are '
+        f"{classes}. {fix}"
     )
 
 
 def _filled(cells: Cells, name: str) -> Array:
+    """A column of numbers, in which a missing one is refused."""
     column = cells.numbers(name)
     if column.missing.any():
         where = cells.table.place(int(column.missing.argmax()))
@@ -134,23 +138,24 @@ def _filled(cells: Cells, name: str) -> Array:
 
 
 def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
-    """The columns with this prefix, by class. An empty one is another model's."""
-    found = {}
+    """The columns with this prefix, by class code. An empty one belongs to another model."""
+    columns = {}
     for name in cells.table.names:
         parts = _BY_CLASS.fullmatch(name)
         if not parts or f"{parts[1].lower()}_" != prefix or _is_empty(cells, name):
             continue
-        if (code := int(match([parts[2]], task.labels)[0])) in found:
+        if (code := int(match([parts[2]], task.labels)[0])) in columns:
             raise Refused(f'column "{name}" is the second for its class. Remove one.')
         if code != UNMATCHED:
-            found[code] = _filled(cells, name)
+            columns[code] = _filled(cells, name)
         elif prefix == PROBABILITY:
             known = [prefix + label for label in task.labels]
             raise unknown(f'column "{name}" is for no class of the target.', name, known)
-    return found
+    return columns
 
 
 def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | None:
+    """The probabilities, as rows by classes, or None. Each row must sum to 1, up to rounding."""
     if spec.probability is not None:
         given = {task.require_positive(): _filled(cells, cells.table.find(spec.probability))}
     elif not (given := _by_class(cells, PROBABILITY, task) if spec.path else {}):
@@ -163,10 +168,13 @@ def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | N
         table[:, code] = column
     totals = table.sum(axis=1, keepdims=True)
     error = np.abs(totals - 1)
-    odd = ((table < 0) | (table > 1) | (error > min(_ROUNDING * classes + 1e-9, 0.1))).any(axis=1)
-    if odd.any():
+    invalid = ((table < 0) | (table > 1) | (error > min(_ROUNDING * classes + 1e-9, 0.1))).any(
+        axis=1
+    )
+    if invalid.any():
         raise Refused(
-            f"the probabilities in {cells.table.place(int(odd.argmax()))} must lie from 0 to 1 and "
-            f"add up to 1, over the {classes} classes. Put other scores in {SCORE}LABEL."
+            f"the probabilities in {cells.table.place(int(invalid.argmax()))} must lie from 0 "
+            f"to 1 and add up to 1, over the {classes} classes. Put other scores in "
+            f"{SCORE}LABEL."
         )
     return np.where(error > 1e-5, table / totals, table)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.dataset import Dataset
-from evalreport.data.outside.split_column import MARKS
+from evalreport.data.outside.split_column import SPLIT_LABELS
 from evalreport.data.parsing.cells import Cells
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, quoted
@@ -19,25 +19,25 @@ def rows_of(
     cells: Cells, column: str, name: str, stated: str | None, others: Sequence[str]
 ) -> Cells:
     """The rows of one dataset or model, in a file that may hold several, as an export does."""
-    if (found := cells.table.find(column) if stated else _column(cells, column)) is None:
+    if (name_column := cells.table.find(column) if stated else _column(cells, column)) is None:
         return cells
-    text = cells.text(found)
-    marks = text.unique().tolist()
-    if (own := match(marks, [stated or name, *others]) == 0).any():
-        return cells.take(np.flatnonzero(text.isin(np.array(marks)[own].tolist())))
-    if not stated and (match(marks, others) == UNMATCHED).all():
+    text = cells.text(name_column)
+    labels = text.unique().tolist()
+    if (is_wanted := match(labels, [stated or name, *others]) == 0).any():
+        return cells.take(np.flatnonzero(text.isin(np.array(labels)[is_wanted].tolist())))
+    if not stated and (match(labels, others) == UNMATCHED).all():
         # A column of that name with several values, or with "test", is the other tool's own.
-        if len(marks) > 1 or as_typed(marks[0]) in ("", *MARKS):
+        if len(labels) > 1 or as_typed(labels[0]) in ("", *SPLIT_LABELS):
             return cells
         raise question(
-            f"every row of the file is marked for the {column} {quoted(marks[0])}, and this is "
+            f"every row of the file is marked for the {column} {quoted(labels[0])}, and this is "
             f"{quoted(name)}. If it is the wrong file, name the right one.",
-            Answer("those are the rows to score", f"predictions.{column}", marks[0]),
+            Answer("those are the rows to score", f"predictions.{column}", labels[0]),
         )
-    held = joined([*map(quoted, marks)], f"{column}s")
+    held = joined([*map(quoted, labels)], f"{column}s")
     raise Refused(
         f'no row is for the {column} "{stated or name}": the file holds {held}. To score those '
-        f'rows, write predictions = {{ path = ..., {column} = "{marks[0]}" }}.',
+        f'rows, write predictions = {{ path = ..., {column} = "{labels[0]}" }}.',
         column if stated else "",
     )
 
@@ -46,17 +46,23 @@ def by_external(cells: Cells, names: Sequence[str]) -> tuple[Cells, dict[str, Ce
     """The rows for the dataset itself, and those whose split names each of its external sets."""
     if not names or (column := _column(cells, "split")) is None:
         return cells, {}
-    found = match(cells.text(column), names)
-    own = {names[at]: cells.take(np.flatnonzero(found == at)) for at in set(found) - {UNMATCHED}}
-    return cells.take(np.flatnonzero(found == UNMATCHED)), own
+    positions = match(cells.text(column), names)
+    externals = {
+        names[index]: cells.take(np.flatnonzero(positions == index))
+        for index in set(positions) - {UNMATCHED}
+    }
+    return cells.take(np.flatnonzero(positions == UNMATCHED)), externals
 
 
 def _column(cells: Cells, name: str | None) -> str | None:
-    return next((each for each in cells.table.names if name and fold(each) == fold(name)), None)
+    """The column of that name in any letter case, or None."""
+    return next(
+        (column for column in cells.table.names if name and fold(column) == fold(name)), None
+    )
 
 
 class JoinedRows(NamedTuple):
-    """Each split's test rows' `places` in a file. They are `fixed` if one model answers for all.
+    """For each split, its test rows' `places` in a file; `fixed` if all splits share the rows.
 
     `padded` is an id that matched but for its leading zeros: the file's, and then the dataset's.
     """
@@ -79,11 +85,12 @@ def identified(cells: Cells, dataset: Dataset) -> tuple[pd.Series, Array]:
     ids = cells.require(key)
     if dataset.metadata.id_name is None:
         _check_positions(cells, ids, len(dataset.y) + dataset.metadata.rows_without_target)
-    return ids, match(ids, [str(each) for each in dataset.ids])
+    return ids, match(ids, [str(row_id) for row_id in dataset.ids])
 
 
 def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRows:
-    names, known = list(tests), [str(each) for each in dataset.ids]
+    """Matches each split's test rows to the file's rows by id. A test row with none is refused."""
+    names, known = list(tests), [str(row_id) for row_id in dataset.ids]
     ids, rows = identified(cells, dataset)
     by_split = _column(cells, "split")
     split = match(cells.text(by_split), names) if by_split else np.array([UNMATCHED])
@@ -123,9 +130,9 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
 
 
 def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:
-    """Refuses ids that are no positions: from 1, each answer would meet its neighbour's truth."""
-    if (odd := ~pd.to_numeric(ids, errors="coerce").between(0, rows - 1).to_numpy()).any():
-        first = int(odd.argmax())
+    """Refuses ids that are not positions from 0. Counted from 1, each would meet the wrong row."""
+    if (invalid := ~pd.to_numeric(ids, errors="coerce").between(0, rows - 1).to_numpy()).any():
+        first = int(invalid.argmax())
         raise Refused(
             f"{cells.table.place(first)} has the id {quoted(ids.iloc[first])}, but the dataset's "
             f'ids are its rows\' positions, 0 to {rows - 1:,}. To use a column, set id = "NAME".'
@@ -133,12 +140,13 @@ def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:
 
 
 def _check_once(cells: Cells, ids: pd.Series, rows: Array, split: Array) -> None:
+    """Refuses an id that has several predictions in one split."""
     repeated = pd.DataFrame({"row": rows, "split": split}).duplicated() & (rows != UNMATCHED)
     if repeated.any():
         first, hint = int(repeated.argmax()), ""
         for key in ("dataset", "model"):
-            if (column := _column(cells, key)) and (marks := cells.text(column)).nunique() > 1:
-                hint = (
-                    f' Choose one {key}: predictions = {{ path = ..., {key} = "{marks.iloc[0]}" }}.'
-                )
+            column = _column(cells, key)
+            if column and cells.text(column).nunique() > 1:
+                label = cells.text(column).iloc[0]
+                hint = f' Choose one {key}: predictions = {{ path = ..., {key} = "{label}" }}.'
         raise Refused(f"{cells.table.place(first)} repeats the id {quoted(ids.iloc[first])}.{hint}")

@@ -1,1 +1,1 @@
-"""Cells to numbers, categories and times."""
+"""Parses cells into numbers, categories, dates and the steps of a forecast."""

@@ -14,10 +14,10 @@ from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.parsing.numbers import (
     GROUPED,
     POINT,
+    AmbiguousNumber,
     Notation,
-    Unclear,
     as_floats,
-    evident,
+    evident_notation,
     read_numbers,
     strip_units,
     unit_of,
@@ -31,11 +31,12 @@ from evalreport.tasks.labels import PLAIN, as_text
 NEARLY_ALL = 0.8
 
 _CODE = r"0[0-9]+"
-_MARKS = ("decimal", "thousands")
+_SEPARATOR_KEYS = ("decimal", "thousands")
 _SAMPLE = 2_000
 
 
 def as_categories(text: pd.Series) -> Column:
+    """Text as a categorical column with sorted categories. An empty cell is missing."""
     codes, labels = pd.factorize(text.mask(text == ""), sort=True)
     numbers = pd.to_numeric(labels, errors="coerce")
     # Number-like categories keep the order of their values, as they would in scikit-learn.
@@ -46,11 +47,11 @@ def as_categories(text: pd.Series) -> Column:
 
 @dataclass(frozen=True)
 class Cells:
-    """A raw table, with the study's word on how to read it."""
+    """A raw table with the study's `read` options, which gives its columns as text or numbers."""
 
     table: RawTable
     read: ReadSpec
-    # The decimal mark of each column that has shown one, or needed one.
+    # The decimal separator of each column that has shown one, or needed one.
     decimals: dict[str, str] = field(default_factory=dict)
 
     def take(self, rows: Array) -> "Cells":
@@ -58,25 +59,25 @@ class Cells:
 
     @cached_property
     def parts(self) -> tuple["Cells", "Cells | None"]:
-        """The rows of the dataset's own table, and those of any test file."""
-        own, test = self.table.parts()
+        """The training table's cells, and the test file's if there is one."""
+        training, test = self.table.parts()
         if test is None:
             return self, None
-        return replace(self, table=own), Cells(test, self.read)
+        return replace(self, table=training), Cells(test, self.read)
 
     def text(self, name: str) -> pd.Series:
-        """Trimmed text, empty where missing."""
+        """A column as trimmed text, empty where missing."""
         text = self.written(name)
         return text.mask(text.isin(self.read.missing_in(name)), "")
 
     def written(self, name: str) -> pd.Series:
-        """Trimmed text, in which the study's marks for "missing" still stand."""
+        """A column as trimmed text, with the study's missing-value markers left as written."""
         cells = self.table.frame[name]
         if isinstance(cells.dtype, pd.StringDtype):
             return cells.astype(TEXT).fillna("").str.strip()
         # JSON can hold half of an emoji, which is no UTF-8.
-        spelt = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
-        return pd.Series(pd.array(pa.array(spelt, pa.large_string()), TEXT), cells.index)
+        encoded = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
+        return pd.Series(pd.array(pa.array(encoded, pa.large_string()), TEXT), cells.index)
 
     def require(self, name: str) -> pd.Series:
         """The text of a column that every row needs."""
@@ -89,15 +90,15 @@ class Cells:
     def numbers(self, name: str, advice: str = "", decimal: str | None = None) -> Column:
         """The column as numbers, or a refusal that names the first cell that is not one.
 
-        `decimal` is the mark to take if the file itself shows none.
+        `decimal` is the decimal separator to assume if the file itself shows none.
         """
         if (plain := self._if_plain(name, decimal)) is not None:
-            return Column(self._unmarked(name, plain))
-        values, odd = self._parse(name, decimal)
-        if odd.any():
-            first = int(odd.argmax())
+            return Column(self._without_markers(name, plain))
+        values, invalid = self._parse(name, decimal)
+        if invalid.any():
+            first = int(invalid.argmax())
             cell = self.text(name).iloc[first][:80]
-            others = f", like {odd.sum() - 1:,} more," if odd.sum() > 1 else ""
+            others = f", like {invalid.sum() - 1:,} more," if invalid.sum() > 1 else ""
             if first == 0 and not others:
                 advice = f" If that row holds units or a second header, remove it.{advice}"
             raise Refused(
@@ -112,7 +113,7 @@ class Cells:
         return self._parse(name)
 
     def if_numbers(self, name: str) -> Array | None:
-        """The column, if every cell is a number."""
+        """The column as numbers if every cell is one, and else None."""
         values, _ = self._parse(name)
         if np.isnan(values).any():
             return None
@@ -121,31 +122,33 @@ class Cells:
         return np.asarray(values if pd.isna(exact).any() else exact)
 
     def column(self, name: str) -> Column:
-        """Numbers if nearly all cells are, else categories."""
+        """The column as numbers if nearly all its cells are, and else as categories."""
         if (plain := self._if_plain(name)) is not None:
-            return Column(self._unmarked(name, plain))
+            return Column(self._without_markers(name, plain))
         cells = self.table.frame[name]
-        as_kinds = f' If the values are categories, set categorical = ["{name}"].'
+        advice = f' If the values are categories, set categorical = ["{name}"].'
         if _is_numeric(cells):
-            return self.numbers(name, as_kinds)
+            return self.numbers(name, advice)
         text = self.text(name)
-        if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, as_kinds):
+        if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, advice):
             return as_categories(text)
         if not text.str.contains("[0-9]").any():
-            return self.numbers(name) if _says_nothing(text) else as_categories(text)
-        values, odd = self._parse(name)
-        if not odd.any():
+            return self.numbers(name) if _is_all_missing(text) else as_categories(text)
+        values, invalid = self._parse(name)
+        if not invalid.any():
             return Column(values)
-        words = odd & ~text.str.fullmatch("(?i)[+-]?inf(inity)?").to_numpy() & np.isnan(values)
-        numbers = ~np.isnan(values) | (odd & ~words)
+        words = invalid & ~text.str.fullmatch("(?i)[+-]?inf(inity)?").to_numpy() & np.isnan(values)
+        numbers = ~np.isnan(values) | (invalid & ~words)
         # By distinct values too, since one word for "missing" may fill half of a column.
         shares = [
             (numbers.sum(), words.sum()),
             (text[numbers].nunique() - 10, text[words].nunique()),
         ]
-        if all(some < NEARLY_ALL * (some + rest) or some <= 0 for some, rest in shares):
+        if all(
+            numeric < NEARLY_ALL * (numeric + other) or numeric <= 0 for numeric, other in shares
+        ):
             return as_categories(text)
-        return self.numbers(name, as_kinds)
+        return self.numbers(name, advice)
 
     def unit(self, name: str) -> str:
         """The currency or percent sign of a column of numbers, or "" if it has none."""
@@ -154,23 +157,24 @@ class Cells:
         return unit_of(self.text(name))
 
     @cached_property
-    def _given(self) -> Notation | None:
+    def _stated_notation(self) -> Notation | None:
+        """The notation that the study states, if it does."""
         read = self.read
-        return Notation.of(read.decimal, read.thousands) if read.given(*_MARKS) else None
+        return Notation.of(read.decimal, read.thousands) if read.given(*_SEPARATOR_KEYS) else None
 
     @cached_property
     def _plain(self) -> dict[str, PlainColumn]:
         return plain_columns(self.table.frame, self.read.missing_in(ANY_COLUMN))
 
     def _if_plain(self, name: str, decimal: str | None = None) -> Array | None:
-        """The column, if it holds plain numbers whose points are sure to be decimal marks."""
+        """The column's values, if it holds plain numbers whose points are surely decimal."""
         if (plain := self._plain.get(name)) is None:
             return None
         if plain.points == "none":
             return plain.values
-        if self._given and self._given.decimal != ".":
+        if self._stated_notation and self._stated_notation.decimal != ".":
             return None
-        if self._given or plain.points == "decimal":
+        if self._stated_notation or plain.points == "decimal":
             self.decimals[name] = "."
             return plain.values
         usual = POINT if self.table.separator != ";" else None
@@ -197,7 +201,7 @@ class Cells:
         cells = self.table.frame[name]
         if _is_numeric(cells):
             values = cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
-            odd = np.zeros(len(cells), bool)
+            invalid = np.zeros(len(cells), bool)
         else:
             text = self.text(name)
             missing = is_missing_word(text, self.read.missing_in(name)).to_numpy()
@@ -207,18 +211,20 @@ class Cells:
                 real = np.array([type(cell) in (int, float) for cell in cells]) & ~missing
             values = self._from_text(name, text.mask(missing | real, ""), decimal)
             values = np.where(real, as_floats(text.where(real)), values)
-            odd = np.isnan(values) & ~missing
-        values = self._unmarked(name, values)
-        return values, odd | np.isinf(values)
+            invalid = np.isnan(values) & ~missing
+        values = self._without_markers(name, values)
+        return values, invalid | np.isinf(values)
 
-    def _unmarked(self, name: str, values: Array) -> Array:
+    def _without_markers(self, name: str, values: Array) -> Array:
+        """The values, with NaN for those that the study lists as missing."""
         if not (stated := self.read.missing_in(name)):
             return values
-        marks = pd.to_numeric(stated, errors="coerce")
-        return np.where(np.isin(values, marks), np.nan, values)
+        markers = pd.to_numeric(stated, errors="coerce")
+        return np.where(np.isin(values, markers), np.nan, values)
 
     def _from_text(self, name: str, text: pd.Series, decimal: str | None) -> Array:
-        given, filled = self._given, text != ""
+        """Parses numbers in whichever notation applies, with NaN for other cells."""
+        given, filled = self._stated_notation, text != ""
         plain = text.str.fullmatch(PLAIN)
         if (plain == filled).all() and (given is None or given.decimal == "."):
             dotted = text[text.str.contains(".", regex=False)]
@@ -226,21 +232,21 @@ class Cells:
                 self.decimals.update({} if dotted.empty else {name: "."})
                 return as_floats(text.where(plain))
         usual = POINT if (plain == filled).all() and self.table.separator != ";" else None
-        if shown := evident(strip_units(text[:_SAMPLE])):
+        if shown := evident_notation(strip_units(text[:_SAMPLE])):
             self.decimals[name] = shown.decimal
         try:
             return read_numbers(text, given, lambda: self._notation(name, usual, decimal))
-        except Unclear as unclear:
+        except AmbiguousNumber as ambiguity:
             if text.str.contains(r"^\W*\w{0,3}\W*[0-9]").sum() < NEARLY_ALL * filled.sum():
                 return np.full(len(text), np.nan)
-            raise self._refusal(name, unclear.position, unclear.why, unclear.key) from None
+            raise self._refusal(name, ambiguity.position, ambiguity.why, ambiguity.key) from None
 
     def _notation(self, name: str, usual: Notation | None, decimal: str | None) -> Notation | None:
-        """For a column that shows none: the other columns', else that `decimal`'s, else `usual`."""
+        """The notation of a column that shows none: the others', else `decimal`'s, else `usual`."""
         # Between commas, a quoted "1,2" may be a list, which says nothing of "1.234".
-        doubtful = self._notations != {POINT} and usual and self.table.separator == ","
+        may_be_lists = self._notations != {POINT} and usual and self.table.separator == ","
         notation = Notation.of(decimal) if decimal else None if self._notations else usual
-        if len(self._notations) == 1 and not doubtful:
+        if len(self._notations) == 1 and not may_be_lists:
             (notation,) = self._notations
         if notation:
             self.decimals[name] = notation.decimal
@@ -248,20 +254,21 @@ class Cells:
 
     @cached_property
     def _notations(self) -> set[Notation]:
-        found = set()
+        """The notations that the table's columns show in their first rows."""
+        notations = set()
         sample = self.take(np.arange(min(len(self.table.frame), _SAMPLE)))
         for name in self.table.names:
             # Plain numbers can show only a point.
             plain = sample._plain.get(name)
-            if plain and (POINT in found or plain.points == "doubtful"):
+            if plain and (POINT in notations or plain.points == "ambiguous"):
                 continue
             if plain and plain.points == "none" and self.table.frame[name].dtype != object:
                 continue
             text = sample.text(name)
             bare = strip_units(text[~is_missing_word(text)])
-            if (notation := evident(bare)) and not np.isnan(notation.read(bare)).any():
-                found.add(notation)
-        return found
+            if (notation := evident_notation(bare)) and not np.isnan(notation.read(bare)).any():
+                notations.add(notation)
+        return notations
 
     def _refusal(self, name: str, position: int, why: str, key: str | None = None) -> Refused:
         cell = self.text(name).iloc[position][:80]
@@ -269,8 +276,8 @@ class Cells:
         return Refused(message, code="ambiguous", suggestion=key)
 
 
-def _says_nothing(text: pd.Series) -> bool:
-    """Whether it has one word for "missing" throughout. "None" beside "NA" are categories."""
+def _is_all_missing(text: pd.Series) -> bool:
+    """Whether a column holds only one word for missing. "None" beside "NA" are categories."""
     filled = text[text != ""].unique()
     return len(filled) < 2 and all(cell.lower() in MISSING_NUMBERS for cell in filled)
 

@@ -1,7 +1,7 @@
-"""Counts times in steps of a clock, so that a time which no row has still takes its step.
+"""Counts times in steps of a regular clock, so that a time with no row still takes a step.
 
 The clock is the study's `frequency`, or the one that the times plainly keep. Where they keep none,
-each distinct time is a step; a season cannot be counted so without the study's word.
+each distinct time is a step; a seasonal period then needs the study to say so.
 """
 
 from collections.abc import Iterator
@@ -38,9 +38,9 @@ _UNIX = {"seconds": "s", "milliseconds": "ms", "microseconds": "us", "nanosecond
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """Each row's step, from 0, and whether it is `off` the clock.
+    """Each row's step on a regular clock, from 0, and whether its time is `off` that clock.
 
-    `unit` is a step in words, where that is known, and `reading` says what was taken.
+    `unit` is a step in words, where that is known, and `reading` tells the user what was inferred.
     """
 
     steps: Array
@@ -49,21 +49,21 @@ class Clock:
     reading: str
 
 
-class _Doubt(Exception):
-    """The times allow several clocks, on which a season would differ. Its text says why."""
+class _AmbiguousClock(Exception):
+    """The times allow several clocks, on which a season would differ. The message says why."""
 
 
 def clock_of(times: Times, series: Array, period: int = 1) -> Clock:
     """The clock of rows in these `series`, whose season is `period` steps."""
     distinct = len(times.values[0])
-    places, rows = np.unique(series.astype(np.int64) * distinct + times.ranks, return_inverse=True)
+    points, rows = np.unique(series.astype(np.int64) * distinct + times.ranks, return_inverse=True)
     stated = frequency_named(times.spec.frequency) if times.spec.frequency else None
-    timeline = _Timeline(times, places // distinct, places % distinct, period)
+    timeline = _Timeline(times, points // distinct, points % distinct, period)
     try:
         ticks = timeline.stated(stated) if stated else timeline.inferred()
-    except _Doubt as doubt:
+    except _AmbiguousClock as ambiguity:
         if stated or period > 1:
-            raise timeline.question(str(doubt)) from None
+            raise timeline.question(str(ambiguity)) from None
         ticks = timeline.observed
     sentences = [timeline.describe(ticks, stated)]
     if off := int(ticks.off[rows].sum()):
@@ -85,9 +85,11 @@ class _Timeline:
 
     @property
     def observed(self) -> Ticks:
+        """The clock on which each distinct time is a step."""
         return Ticks(Frequency("observed"), self.ranks, np.zeros(len(self.ranks), bool))
 
     def stated(self, frequency: Frequency) -> Ticks:
+        """The clock of a frequency that the study states. It must suit the times."""
         if frequency.unit == OBSERVED:
             return self.observed
         points, name = self._points(frequency), f'frequency = "{self.times.spec.frequency}"'
@@ -95,35 +97,38 @@ class _Timeline:
             kind = "dates" if points.dated else "numbers"
             kind = "parts that make no date" if len(self.times.values) > 1 else kind
             advice = "" if points.dated else " If they are dates, give their format."
-            raise _Doubt(f"{name} does not suit these times, which are {kind}.{advice}")
+            raise _AmbiguousClock(f"{name} does not suit these times, which are {kind}.{advice}")
         ticks = ticks_of(points, frequency)
         if ticks is None:
-            raise _Doubt(f"{name} makes too many steps of these times.")
+            raise _AmbiguousClock(f"{name} makes too many steps of these times.")
         if ticks.off.mean() > _MOST_OFF:
-            raise _Doubt(
+            raise _AmbiguousClock(
                 f"{ticks.off.sum():,} of {len(ticks.off):,} times, such as "
                 f"{self._label(ticks.off)}, are off the clock of {name}."
             )
         return ticks
 
     def inferred(self) -> Ticks:
+        """The clock with the longest step that the times keep to."""
         if len(self.times.values[0]) < 2:
             return self.observed
         if len(self.times.values) > 1:
             return self._in_cycles()
         points = self._points(None)
         for rivals in _frequencies(points):
-            kept = [ticks for ticks in (self._kept(points, f) for f in rivals) if ticks]
-            if kept:
-                ticks = min(kept, key=lambda ticks: (ticks.off.sum(), np.ptp(ticks.steps)))
+            fitting = [ticks for ticks in (self._if_kept_to(points, f) for f in rivals) if ticks]
+            if fitting:
+                ticks = min(fitting, key=lambda ticks: (ticks.off.sum(), np.ptp(ticks.steps)))
                 ticks = self._without_closed(ticks)
                 if self._is_dense(points, ticks):
                     self._check_season(points, ticks)
                     return ticks
-        raise _Doubt(f"the times keep to no clock, so {self._season} has no plain meaning.")
+        raise _AmbiguousClock(
+            f"the times keep to no clock, so {self._season} has no plain meaning."
+        )
 
     def describe(self, ticks: Ticks, stated: Frequency | None) -> str:
-        """What was taken, where the study did not say."""
+        """A sentence on what was inferred, where the study did not say."""
         values, taken = self.times.values[0], ""
         if ticks.frequency.unit in LENGTHS and values.dtype.kind != "M":
             taken = f"{quoted(self.times.spec.column[0])} is read as {_as_dates(values)[1]}. "
@@ -138,12 +143,12 @@ class _Timeline:
         return f"{taken}A step is {ticks.words or step}. To change that, set time.frequency."
 
     def question(self, cause: str) -> Refused:
-        """It offers each clock that the times allow and that counts their steps differently."""
+        """The question that offers each clock which fits the times and gives other steps."""
         answers, offered = [], set()
         for when, name in self._options():
             try:
                 ticks = self.stated(frequency_named(name))
-            except _Doubt:
+            except _AmbiguousClock:
                 continue
             steps = (ticks.steps - ticks.steps.min()).tobytes()
             if steps not in offered and (ticks.cycle or ticks.frequency.opening == "always"):
@@ -159,7 +164,7 @@ class _Timeline:
         return self.times.label(self.ranks[chosen.argmax()])
 
     def _points(self, frequency: Frequency | None) -> Points:
-        """Numbers become dates only where a calendar could count their steps otherwise."""
+        """The times as points. Numbers become dates only where a calendar changes their steps."""
         values = self.times.values[0]
         if values.dtype.kind != "M":
             dates, kind = _as_dates(values)
@@ -169,8 +174,8 @@ class _Timeline:
                 values = dates
         return Points(values[self.ranks], self.series)
 
-    def _kept(self, points: Points, frequency: Frequency) -> Ticks | None:
-        """The clock, if all but a few strays keep to it."""
+    def _if_kept_to(self, points: Points, frequency: Frequency) -> Ticks | None:
+        """The clock of this frequency, if all but a few stray times keep to it."""
         ticks = ticks_of(points, frequency)
         strays = max(_STRAYS, 1 / max(len(self.ranks), 10))
         return ticks if ticks and max(ticks.off.mean(), ticks.loose) <= strays else None
@@ -183,11 +188,12 @@ class _Timeline:
         return length == 12 if frequency.unit == "month" else length / DAY in _SEASONS
 
     def _is_dense(self, points: Points, ticks: Ticks) -> bool:
+        """Whether the usual gap between times is few enough steps of this clock."""
         longest = _SPARSEST if self._counts_calendar(ticks.frequency) else 1
         return min(points.usual_gaps(ticks.steps), default=np.inf) <= longest
 
     def _without_closed(self, ticks: Ticks) -> Ticks:
-        """Leaves out the times of the week that have no rows, unless the season counts them."""
+        """The clock without weekdays and hours that have no rows, unless the season counts them."""
         if ticks.week is None:
             return ticks
         usual, seen = ticks.opening(USUAL), ticks.opening(0)
@@ -198,46 +204,46 @@ class _Timeline:
                 usual = seen
             return ticks.only(exact if (usual == seen).all() and not seen.all() else usual)
         for opening in openings:
-            if self.period in _lengths(opening):
+            if self.period in _season_lengths(opening):
                 return ticks.only(opening)
         if self._counts_calendar(ticks.frequency):
             return ticks
         for opening in openings:
-            if any(self.period % length == 0 for length in _lengths(opening)):
+            if any(self.period % length == 0 for length in _season_lengths(opening)):
                 return ticks.only(opening)
         nearly_always = ticks.opening(_FILLED)
         working_week = ticks.frequency.size == DAY and self.period in (5, 6)
         if (working_week and not nearly_always.all()) or not (
             usual.all() or (nearly_always == seen).all()
         ):
-            raise _Doubt(
+            raise _AmbiguousClock(
                 "some weekdays or hours have far fewer rows than others, so it is unclear which "
                 f"of them {self._season} counts."
             )
         return ticks.only(usual)
 
     def _check_season(self, points: Points, ticks: Ticks) -> None:
-        """Doubts a clock whose empty steps may be no steps at all."""
+        """Raises if it is ambiguous whether the steps with no rows count towards a season."""
         steps = np.unique(ticks.steps[~ticks.off])
         if self.period == 1 or len(steps) > np.ptp(steps):
             return
         unclear = f"so it is unclear whether {self._season} counts them."
         if not points.dated and len(steps) < _FILLED * (np.ptp(steps) + 1):
-            raise _Doubt(f"the times skip many numbers, {unclear}")
+            raise _AmbiguousClock(f"the times skip many numbers, {unclear}")
         if not self._counts_calendar(ticks.frequency) and _closes_each_season(steps, self.period):
-            raise _Doubt(f"the same times have no row in every season, {unclear}")
+            raise _AmbiguousClock(f"the same times have no row in every season, {unclear}")
         if not points.dated:
             return
         dates = pd.DatetimeIndex(np.unique(points.values))
         if self.times.period == "week":
             after = np.diff(dates) == np.timedelta64(14, "D")
             if ((dates[:-1][after] + pd.Timedelta(weeks=1)).isocalendar().week == 53).any():
-                raise _Doubt(
+                raise _AmbiguousClock(
                     f"a year's 53rd week has no row, so it is unclear whether {self._season} "
                     "counts it."
                 )
         if self._may_be_weeks(dates):
-            raise _Doubt("the number after the year could be a month or a week.")
+            raise _AmbiguousClock("the number after the year could be a month or a week.")
 
     def _may_be_weeks(self, dates: pd.DatetimeIndex) -> bool:
         """Whether times such as 202403 never run on from December to January."""
@@ -247,7 +253,7 @@ class _Timeline:
         return bool(new_year.any() and gaps[new_year].min() > gaps.min() == 1)
 
     def _in_cycles(self) -> Ticks:
-        """Parts such as a date and a shift: each value of the first has the same slots."""
+        """The clock of a time in parts, such as a date and a shift: each date has equal slots."""
         large, *small = self.times.values
         cycles, cycle = np.unique(large, return_inverse=True)
         codes = [np.unique(part, return_inverse=True)[1] for part in small]
@@ -255,7 +261,7 @@ class _Timeline:
         if len(cycles) * len(slots) > len(large) / _FILLED or (
             self.period > 1 and self.period % len(slots) and len(cycles) * len(slots) > len(large)
         ):
-            raise _Doubt(f"the time's columns make no date, so {self._season} is unclear.")
+            raise _AmbiguousClock(f"the time's columns make no date, so {self._season} is unclear.")
         ranks = np.arange(len(cycles))
         outer = replace(self.times, ranks=ranks, values=[cycles])
         period = max(self.period // len(slots), 1)
@@ -264,7 +270,7 @@ class _Timeline:
         return Ticks(Frequency("number"), steps[self.ranks], ticks.off[cycle][self.ranks])
 
     def _options(self) -> Iterator[tuple[str, str]]:
-        """The readings to offer, the likeliest first, each with its frequency's name."""
+        """The clocks to offer, the likeliest first: each in words, and as a frequency's name."""
         observed = "each distinct time is a step", OBSERVED
         if len(self.times.values) > 1 or len(self.times.values[0]) < 2:
             yield observed
@@ -282,8 +288,8 @@ class _Timeline:
         yield observed
 
 
-def _lengths(opening: Array) -> set[int]:
-    """The steps in a week and in a day, which a season may be."""
+def _season_lengths(opening: Array) -> set[int]:
+    """The numbers of open steps in a week and in a day, either of which may be a season."""
     return {int(opening.sum()), int(opening.sum(axis=1).max())} - {1}
 
 
@@ -301,7 +307,7 @@ def _closes_each_season(steps: Array, period: int) -> bool:
 
 
 def _frequencies(points: Points) -> Iterator[list[Frequency]]:
-    """Groups of rival steps, from the longest: the usual gaps, and then what divides all gaps."""
+    """Candidate frequencies in groups, from the longest: the usual gaps, then their divisor."""
     for gap in dict.fromkeys(points.usual_gaps(points.elapsed)):
         if not points.dated:
             # Rounded numbers, such as 2020.019, show their step only over a long stretch.
@@ -335,7 +341,10 @@ def _plainest(points: Points) -> Frequency:
 
 
 def _as_dates(numbers: Array) -> tuple[Array, str]:
-    """The dates that numbers of this size can be, and what they count. Else the same numbers."""
+    """Numbers as the dates that their size suggests, and in words what they count.
+
+    Numbers that suggest no dates come back unchanged.
+    """
     low, high = numbers.min(), numbers.max()
     if low >= 1678 and high <= 2261 and not (numbers % 1).any():
         return (numbers.astype(int) - 1970).astype("datetime64[Y]").astype("datetime64[s]"), "years"

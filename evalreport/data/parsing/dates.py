@@ -37,7 +37,7 @@ class DateFormat:
 
     @property
     def day_first(self) -> bool | None:
-        """None where the spelling leaves no doubt which number is the day."""
+        """Whether the day comes before the month, or None if the format cannot confuse them."""
         if _DAY_FIRST in self.rewrites or _MONTH_FIRST in self.rewrites:
             return _DAY_FIRST in self.rewrites
         day, month = self.strptime.find("%d"), self.strptime.find("%m")
@@ -45,11 +45,11 @@ class DateFormat:
 
     @property
     def substitutions(self) -> Rewrites:
-        """All that is done to a cell before it is parsed."""
+        """Every substitution that is made in a cell before it is parsed."""
         return (_POINT, _OFFSET, *self.rewrites)
 
     def read(self, text: pd.Series) -> Array:
-        """The moments on the local clock, with NaT where a cell is not spelt so."""
+        """Parses text to local times, with NaT where a cell is not in this format."""
         text = _rewritten(text, self.substitutions)
         form = self.strptime.removesuffix("%z").rstrip()
         # pandas reads "now" in any format, and a bare 2024 as ISO's 1 January.
@@ -72,7 +72,7 @@ def utc_offsets(text: pd.Series) -> Array:
 
 
 def _rewritten(text: pd.Series, rewrites: Rewrites) -> pd.Series:
-    """As `str.replace` gives it, but by Arrow, which is many times as fast."""
+    """Applies regular-expression substitutions in turn, by Arrow, which is faster than pandas."""
     cells = pa.array(text.astype(TEXT), pa.large_string())
     for pattern, replacement in rewrites:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
@@ -133,7 +133,7 @@ _DECIMAL_YEARS = DateFormat(
 # A spreadsheet drops the first zero of 01022024, and the last of 2024.10.
 _EIGHT_FIGURES, _SIX_FIGURES = (r"^(\d{7})$", r"0\1"), (r"^(\d{5})$", r"0\1")
 _OCTOBER = r"^(\d{4})\.1$", r"\1.10"
-# These are numbers too, but do not sort as numbers do.
+# Dates that end in their year, such as 31012024, look like numbers but do not sort as they do.
 YEAR_LAST = r"([0-3]?[0-9][0-3][0-9]|[01]?[0-9]\.)(19|20)[0-9][0-9]"
 
 # Each shape of a bare number, with the formats that it may have.
@@ -158,7 +158,7 @@ _LETTERED = {
     r"\d{4}[ ./_-]*[Ww]\d\d?|\d{4}-W\d\d-[1-7]|[Ww]\d\d?[ ./_-]+\d{4}": _WEEKS,
 }
 
-# These turn the common spellings into ISO's, for a column that mixes them.
+# Rewrites that turn the common spellings into ISO's, for a column that mixes them.
 _NAME, _ORDINAL = r"([A-Za-z]{3,9})\.?", r"(\d\d?)(?:st|nd|rd|th)?"
 _SHORT_YEARS = (
     (r"^(\d\d?)[./](\d\d?)[./]([0-5]\d|6[0-8])\b", r"\1/\2/20\3"),
@@ -181,10 +181,10 @@ _NAMED = (
 def date_formats(
     distinct: pd.Series, *, certain: bool = False, period: Period | None = None
 ) -> list[DateFormat]:
-    """One format for each different way in which all the cells read as dates.
+    """The formats in which all the cells are dates, one for each different result.
 
-    Unless they are `certain` to be times, what may be versions, ranges or codes is no date.
-    A year with a number, as in 202403, is read in one way only: as `period`, where that fits.
+    Unless they are `certain` to be times, what may be versions, ranges or codes is no date. A year
+    with a number, as in 202403, is read in one way only: as `period`, where that fits.
     """
     if distinct.empty or not _may_be_date(distinct.iloc[0]):
         return []
@@ -222,7 +222,7 @@ def longest_gap(moments: Array) -> float:
 
 
 def stated_format(strptime: str) -> DateFormat:
-    """The study's own format, with what strptime cannot do by itself."""
+    """The DateFormat of a study's strptime string, with rewrites for what strptime cannot parse."""
     form = re.sub(r"(?<=%[MSf])(Z|[+-]\d\d:?\d\d)$", "", strptime)
     if re.search("%[UVW]", form) and not re.search("%[aAuw]", form):
         first_day = r"^(\D*\d{4}\D*\d\d?|\D*\d\d?\D*\d{4})$", r"\1-0" if "%U" in form else r"\1-1"
@@ -234,7 +234,7 @@ def stated_format(strptime: str) -> DateFormat:
 
 
 def _may_be_date(cell: str) -> bool:
-    """A quick test, which spares categories, codes and free text from being parsed."""
+    """Whether a cell could be a date: a quick test that spares codes and text from parsing."""
     words = set(re.findall("[a-z]+", cell[:_LONGEST_CELL].lower()))
     return len(cell) <= _LONGEST_CELL and words <= _WORDS and bool(re.search(r"\d.*\d", cell))
 
@@ -299,7 +299,7 @@ def _strptimes(cell: str) -> list[str]:
 def _is_reasonable(
     form: DateFormat, moments: Array, text: pd.Series, rivals: dict[DateFormat, Array]
 ) -> bool:
-    """Whether a person could mean this reading, which the cells allow."""
+    """Whether a person could have meant this format, given that all the cells fit it."""
     dates = pd.DatetimeIndex(moments)
     if re.match("%y[^-]", form.strptime):
         # 24/01/31 is seldom year first: only where that leaves far shorter gaps, or a month's.
@@ -320,7 +320,7 @@ def _is_reasonable(
 
 
 def _is_unmistakable(form: DateFormat, moments: Array, text: pd.Series) -> bool:
-    """Whether the cells are no times of day, version numbers, ranges, fractions or codes."""
+    """Whether the cells are surely dates, and not clock times, versions, ranges or codes."""
     years = pd.DatetimeIndex(moments).year
     if not re.search("ISO|%[yYG]", form.strptime) or years.min() < 1678 or years.max() > 2261:
         return False

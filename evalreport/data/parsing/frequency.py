@@ -49,7 +49,7 @@ _NAMES: dict[str, tuple[Unit, float, Opening]] = {
 
 @dataclass(frozen=True)
 class Frequency:
-    """A step of `size` units. `opening` says which times of the week have one."""
+    """A forecast's step: `size` units. `opening` says which times of the week have steps."""
 
     unit: Unit
     size: float = 1
@@ -57,12 +57,14 @@ class Frequency:
 
     @property
     def period(self) -> Period | None:
+        """The calendar period that the 03 of 202403 counts at this frequency."""
         if self.unit == "month":
             return "quarter" if self.size == 3 else "month"
         return "week" if self.unit == "second" and self.size % WEEK == 0 else None
 
     @property
     def words(self) -> str | None:
+        """The step in words, such as "15 minutes", or None if it has no unit of time."""
         if self.unit not in LENGTHS:
             return None
         times, length = self._multiple
@@ -72,7 +74,7 @@ class Frequency:
 
     @property
     def name(self) -> str:
-        """As `time.frequency` spells it, with every time of the week open."""
+        """The name for `time.frequency`, with every time of the week open."""
         if self.unit not in LENGTHS:
             return OBSERVED if self.unit == OBSERVED else f"{self.size:.12g}"
         times, length = self._multiple
@@ -91,6 +93,7 @@ class Frequency:
 
 
 def frequency_named(name: str) -> Frequency:
+    """Parses `time.frequency`: one of pandas' names, a number, or "observed"."""
     if name == OBSERVED:
         return Frequency("observed")
     match = re.fullmatch(r"(\d{1,19}(?:\.\d{1,19})?)? ?(\D.*)?", name)

@@ -21,12 +21,12 @@ _SUBJECT_NAME = re.compile(
     rf"(?i:({_SUBJECT})([\W_]?(id|name|no|nr|nbr|num|number|code|key)\.?|\s?#)?"
     r"|(.*[\W_])?(id|uuid|guid)|id[\W_].+|mrn|eid|pid)|.*[a-z]I[dD]"
 )
-# These may count up by one, and still say something.
+# Columns with these names may count up by one, and still be features.
 _CALENDAR_NAME = re.compile(r"(?i)(.*[\W_])?(year|month|week|day|hour|age|time|date)s?([\W_].*)?")
 
 
 def names_rows(name: str, column: Column) -> bool:
-    """Whether a column is nearly distinct categories, or a counter, or distinct and named an id."""
+    """Whether a column identifies rows: nearly distinct categories, a counter, or distinct ids."""
     known = column.values[~column.missing]
     if len(known) < _FEWEST_ROWS:
         return False
@@ -39,7 +39,7 @@ def names_rows(name: str, column: Column) -> bool:
 
 
 def is_identifier(name: str, column: Column) -> bool:
-    """Whether it is plain that a column only names rows. Distinct text may be a model's to read."""
+    """Whether a column plainly only identifies rows. Distinct text may be a real feature."""
     return (column.categories is None or is_named_an_id(name)) and names_rows(name, column)
 
 
@@ -49,13 +49,13 @@ def names_subjects(name: str) -> bool:
 
 
 def has_subjects(name: str, column: Column) -> bool:
-    """Whether a column that `names_subjects` has several, and some on more than one row."""
+    """Whether a column has enough distinct subjects, and some on more than one row."""
     fewest = _FEWEST_IF_VAGUE if _VAGUE.fullmatch(name) else _FEWEST_SUBJECTS
     return fewest <= len(column.categories or ()) < int(np.count_nonzero(~column.missing))
 
 
 def names_individuals(name: str) -> bool:
-    """Whether it `names_subjects` by a word for them. Any other id may be that of a hospital."""
+    """Whether a column's name says that it holds individuals. Another id may be a hospital's."""
     return names_subjects(name) and bool(re.search(f"(?i){_SUBJECT}|mrn", name))
 
 

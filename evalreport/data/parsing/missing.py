@@ -21,30 +21,30 @@ _FEWEST_VALUES, _FEWEST_CODED = 10, 3
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 
 
-def is_missing_word(text: pd.Series, marks: Sequence[str] = ()) -> pd.Series:
-    """Which cells are a usual word for missing or one of the study's `marks`, in any case."""
-    return text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, marks)])
+def is_missing_word(text: pd.Series, markers: Sequence[str] = ()) -> pd.Series:
+    """Which cells are a usual word for missing or one of the study's `markers`, in any case."""
+    return text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, markers)])
 
 
 def missing_words(labels: Sequence[str]) -> list[str]:
-    """The classes that seem to mean "missing", beside two or more that do not."""
+    """The class labels that seem to mean "missing", beside two or more that do not."""
     words = [label for label in labels if label.lower() in MISSING_NUMBERS]
     others = [label for label in labels if label not in words]
-    answers = {label.lower() for label in others} <= _ANSWERS
+    is_yes_no = {label.lower() for label in others} <= _ANSWERS
 
     def is_class(word: str) -> bool:
         # "None" goes with "Mild" and "Severe", "-" with "+", "NA" with "EU" and "Na" with "Cl".
         if word.lower() == "none" or not word.strip("-–—."):
-            return not answers
+            return not is_yes_no
         shape = {"NA": "[A-Z]{2,5}", "Na": "[A-Z][a-z]?"}.get(word, "")
         codes = all(re.fullmatch(shape, label) for label in others)
-        return codes and any(len(label) == 2 for label in others) and not answers
+        return codes and any(len(label) == 2 for label in others) and not is_yes_no
 
     return [word for word in words if not is_class(word)] if len(others) > 1 else []
 
 
 def missing_code(values: Array) -> int | float | None:
-    """The least or greatest of a quantity's values, if it is a usual code and stands apart."""
+    """A likely code for missing, such as -999: a usual one, at either end and far from the rest."""
     distinct, rows = np.unique(values, return_counts=True)
     if len(distinct) <= _FEWEST_VALUES:
         return None

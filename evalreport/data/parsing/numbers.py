@@ -1,4 +1,4 @@
-"""Reads numbers as people write them. Where a mark could mean two things, nothing is guessed."""
+"""Parses numbers as people write them. An ambiguous separator is never guessed."""
 
 import re
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from evalreport.data.columns import Column
 from evalreport.data.text import TEXT
 from evalreport.metrics.prediction import Array
 
-# Plain numbers that a thousands mark could also have made.
+# Plain numbers whose point could also be a thousands separator.
 GROUPED = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
-# Marks that never stand for the decimal point.
+# Thousands separators that never stand for the decimal point.
 GAPS = " \u00a0\u2009\u202f'’"
 UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
 _UNIT_AT_END = f"^([+-]?)[{GAPS}]*{UNIT}[{GAPS}]*|[{GAPS}]*{UNIT}$"
@@ -29,13 +29,13 @@ _DURATION = (
     r"|P([0-9.]+[YMWD])*T([0-9.]+[HMS])+|P([0-9.]+[YMWD])+"
 )
 # Without a space before it, only these are units: 12A is a seat, and 3rd a rank.
-_KNOWN = (
+_KNOWN_UNIT = (
     r"((?i:[kmµμcn]?[gml]|lbs?|oz|ft|in|mi|yd|[kmgt]i?b|[kmg]?hz|k?wh?|k?cal|mah|[hkm]?pa|psi|bar"
     r"|[mµμun]s|mph|kph|kmpl|rpm|bpm|b?hp|cc|px|sq\.? ?(ft|m))"
     r"|[°º] ?[CF]?|[kKM]|\"|'( ?[0-9.]+\"?)?)"
     r"[²³23]?(/[^ ]+)?\.?"
 )
-_ANY = r"[^\x00-@\[-`{-~][^ ]{0,14}"
+_ANY_UNIT = r"[^\x00-@\[-`{-~][^ ]{0,14}"
 
 
 @dataclass(frozen=True)
@@ -47,23 +47,26 @@ class Notation:
 
     @staticmethod
     def of(decimal: str | None, thousands: str | None = None) -> "Notation":
+        """The notation with these separators. One that is not given follows from the other."""
         decimal = decimal or ("," if thousands == "." else ".")
         return Notation(decimal, (thousands or {".": ",", ",": "."}[decimal]) + GAPS)
 
     def read(self, bare: pd.Series) -> Array:
         """The numbers, with NaN where a cell is none in this notation."""
-        point, marks = re.escape(self.decimal), f"[{self.thousands}]"
-        whole = f"([0-9]+|[1-9][0-9]{{0,2}}({marks}[0-9]{{2,3}})*{marks}[0-9]{{3}})"
+        point, grouping = re.escape(self.decimal), f"[{self.thousands}]"
+        whole = f"([0-9]+|[1-9][0-9]{{0,2}}({grouping}[0-9]{{2,3}})*{grouping}[0-9]{{3}})"
         fits = bare.str.fullmatch(f"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
-        plain = bare.where(fits).str.replace(marks, "", regex=True).str.replace(self.decimal, ".")
+        plain = (
+            bare.where(fits).str.replace(grouping, "", regex=True).str.replace(self.decimal, ".")
+        )
         return as_floats(plain)
 
 
 POINT, COMMA = Notation.of("."), Notation.of(",")
 
 
-class Unclear(Exception):
-    """The cell at `position` could be read in two ways, as `why` says. `key` would settle it."""
+class AmbiguousNumber(Exception):
+    """The cell at `position` has two readings, as `why` says. The study's `key` would decide."""
 
     def __init__(self, position: int, why: str, key: str | None = None) -> None:
         self.position, self.why, self.key = position, why, key
@@ -87,9 +90,9 @@ def unit_of(text: pd.Series) -> str:
     return unit[0] if unit else ""
 
 
-def evident(bare: pd.Series) -> Notation | None:
-    """The notation that reads more of these cells, if one does."""
-    point, comma = (np.count_nonzero(~np.isnan(each.read(bare))) for each in (POINT, COMMA))
+def evident_notation(bare: pd.Series) -> Notation | None:
+    """The notation that parses more of these cells than the other does, or None."""
+    point, comma = (np.count_nonzero(~np.isnan(notation.read(bare))) for notation in (POINT, COMMA))
     return None if point == comma else POINT if point > comma else COMMA
 
 
@@ -98,13 +101,13 @@ def read_numbers(
 ) -> Array:
     """A column's numbers, in the study's notation, else its own, else the rest of the file's."""
     bare = strip_units(text)
-    notation = given or evident(bare)
+    notation = given or evident_notation(bare)
     values = (notation or POINT).read(bare)
     if notation is None:
         other = COMMA.read(bare)
         if (differs := (values != other) & ~(np.isnan(values) & np.isnan(other))).any():
             if (notation := of_file()) is None:
-                raise Unclear(
+                raise AmbiguousNumber(
                     int(differs.argmax()),
                     'could have a decimal mark or a thousands mark. Set read = { decimal = "," } '
                     'or read = { decimal = "." }.',
@@ -115,7 +118,7 @@ def read_numbers(
 
 
 def _in_one_unit(text: pd.Series, values: Array) -> Array:
-    """The values, with a percentage as its share. Mixed units are unclear; zero needs none."""
+    """The values, with a percentage as its share. Mixed units are ambiguous; zero needs none."""
     counted = np.flatnonzero(np.nan_to_num(values) != 0)
     cells = text.iloc[counted]
     if not cells.str.contains(UNIT).any():
@@ -123,10 +126,10 @@ def _in_one_unit(text: pd.Series, values: Array) -> Array:
     units = cells.str.replace(f"[0-9.,+()−–{GAPS}-]", "", regex=True)
     shares = units.str.contains("%").to_numpy()
     named = units[units != ""]
-    odd = shares != shares[0] if shares.any() else (units != "") & (units != named.iloc[0])
-    if odd.any():
-        raise Unclear(
-            int(counted[np.argmax(odd)]),
+    differs = shares != shares[0] if shares.any() else (units != "") & (units != named.iloc[0])
+    if differs.any():
+        raise AmbiguousNumber(
+            int(counted[np.argmax(differs)]),
             "has another unit than the cells above it. Give the column one unit.",
         )
     if not shares.any():
@@ -140,8 +143,8 @@ def quantity_kind(column: Column) -> str | None:
     if column.categories is None or len(column.categories) < _FEWEST_VALUES:
         return None
     labels = pd.Series(column.categories, dtype=TEXT).str.replace("[\u00a0\u202f]", " ", regex=True)
-    known = labels.str.fullmatch(f"{_NUMBER} ?{_KNOWN}").to_numpy()
-    other = labels.str.fullmatch(f"{_NUMBER} {_ANY}").to_numpy() & ~known
+    known = labels.str.fullmatch(f"{_NUMBER} ?{_KNOWN_UNIT}").to_numpy()
+    other = labels.str.fullmatch(f"{_NUMBER} {_ANY_UNIT}").to_numpy() & ~known
     # Many different words after a number are streets or months.
     if labels[other].str.replace(f"^{_NUMBER} ", "", regex=True).nunique() > _MOST_UNITS:
         other = np.zeros_like(other)

@@ -1,7 +1,7 @@
 """Reads at once all the columns that hold nothing but plain numbers.
 
 A call on one column costs more than its cells do, so a wide table is read in a few large calls.
-Any column that leaves a doubt is left out, for `Cells` to judge.
+Any other column is left out, for `Cells` to judge.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,28 +22,29 @@ _BATCH_CELLS = 500_000
 
 
 class PlainColumn(NamedTuple):
-    """Numbers, and the points in their text. Those in 1.234 could also be thousands marks."""
+    """A column's numbers, and what the points in its text are. That of 1.234 is ambiguous."""
 
     values: Array
-    points: Literal["none", "decimal", "doubtful"] = "none"
+    points: Literal["none", "decimal", "ambiguous"] = "none"
 
 
 def plain_columns(frame: pd.DataFrame, missing: Sequence[str]) -> dict[str, PlainColumn]:
-    texts, found = {}, {}
+    """The columns that hold only plain numbers and `missing` cells, by name."""
+    texts, columns = {}, {}
     for name, cells in frame.items():
         if isinstance(cells.dtype, pd.StringDtype):
             texts[name] = pa.chunked_array(pa.array(cells.array, pa.large_string()))
         elif cells.dtype == object and (values := _real_numbers(cells.tolist())) is not None:
-            found[name] = PlainColumn(values)
+            columns[name] = PlainColumn(values)
     names, step = list(texts), max(_BATCH_CELLS // max(len(frame), 1), 1)
-    for batch in (names[at : at + step] for at in range(0, len(names), step)):
+    for batch in (names[start : start + step] for start in range(0, len(names), step)):
         chunks = [chunk for name in batch for chunk in texts[name].chunks]
-        found |= _from_text(batch, pa.concat_arrays(chunks).fill_null(""), missing)
-    return found
+        columns |= _from_text(batch, pa.concat_arrays(chunks).fill_null(""), missing)
+    return columns
 
 
 def _real_numbers(cells: list[object]) -> Array | None:
-    """The numbers of JSON or a workbook, which have no notation."""
+    """The cells as floats, if all are empty or stored as numbers, as in JSON or a workbook."""
     if not {*map(type, cells)} <= {int, float, type(None), str}:
         return None
     if any(type(cell) is str and cell for cell in cells):
@@ -59,6 +60,8 @@ def _real_numbers(cells: list[object]) -> Array | None:
 def _from_text(
     names: list[str], text: pa.Array, missing: Sequence[str]
 ) -> Iterator[tuple[str, PlainColumn]]:
+    """The plain columns among `names`, whose cells lie end to end in `text`."""
+
     def by_column(cells: pa.Array) -> Array:
         return np.asarray(cells.to_numpy(zero_copy_only=False)).reshape(len(names), -1)
 
@@ -68,23 +71,24 @@ def _from_text(
         fits[chosen] = pc.match_substring_regex(text.filter(chosen.ravel()), f"^(?:{pattern})$")
         return fits
 
-    marked = by_column(pc.is_in(text, pa.array(missing, pa.large_string())))
-    numbers = by_column(pc.match_substring_regex(text, f"^(?:{PLAIN})$")) & ~marked
-    odd = ~numbers & ~marked
-    others = pc.ascii_lower(text.filter(odd.ravel()))
-    odd[odd] = pc.invert(pc.is_in(others, pa.array(MISSING_NUMBERS, pa.large_string())))
+    is_marker = by_column(pc.is_in(text, pa.array(missing, pa.large_string())))
+    numbers = by_column(pc.match_substring_regex(text, f"^(?:{PLAIN})$")) & ~is_marker
+    is_other = ~numbers & ~is_marker
+    others = pc.ascii_lower(text.filter(is_other.ravel()))
+    is_other[is_other] = pc.invert(pc.is_in(others, pa.array(MISSING_NUMBERS, pa.large_string())))
     point, length = by_column(pc.find_substring(text, ".")), by_column(pc.binary_length(text))
     padded = by_column(pc.starts_with(text, "0")) & by_column(pc.ascii_is_decimal(text))
-    odd |= numbers & padded & (length > 1)
+    is_other |= numbers & padded & (length > 1)
     pointed = numbers & (point >= 0)
     grouped = among(pointed & (point == length - 4), GROUPED)
     values = by_column(pc.if_else(numbers.ravel(), text, None).cast(pa.float64()))
-    whole = numbers.any(axis=1) & ~(odd | np.isinf(values)).any(axis=1)
-    decimal, doubtful = (np.asarray(c.any(axis=1)) for c in (pointed & ~grouped, grouped))
-    for at in np.flatnonzero(whole):
+    is_plain = numbers.any(axis=1) & ~(is_other | np.isinf(values)).any(axis=1)
+    decimal, ambiguous = (np.asarray(c.any(axis=1)) for c in (pointed & ~grouped, grouped))
+    for index in np.flatnonzero(is_plain):
         yield (
-            names[at],
+            names[index],
             PlainColumn(
-                values[at], "decimal" if decimal[at] else "doubtful" if doubtful[at] else "none"
+                values[index],
+                "decimal" if decimal[index] else "ambiguous" if ambiguous[index] else "none",
             ),
         )

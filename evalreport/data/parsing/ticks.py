@@ -1,4 +1,4 @@
-"""Places the times of series on a clock of a given frequency."""
+"""Places the times of several series on the ticks of a clock of a given frequency."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,7 +33,7 @@ class Points:
 
     @cached_property
     def elapsed(self) -> Array:
-        """Numbers since the first, or seconds since the Monday before the first date."""
+        """The distance from the first number, or seconds since the Monday before the first date."""
         if not self.dated:
             return np.asarray(self.values - self.values.min(), float)
         first = self.values.min().astype("datetime64[D]")
@@ -56,7 +56,7 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Ticks:
-    """Each point's step. One that is `off` the clock shares a step with another, or has none."""
+    """Each point's step on a clock. A point that is `off` shares another's step, or has none."""
 
     frequency: Frequency
     steps: Array
@@ -72,7 +72,7 @@ class Ticks:
 
     @cached_property
     def week(self) -> Array | None:
-        """The points at each time of the week, as weekdays by times of day, if steps divide it."""
+        """Counts of points by weekday and time of day, or None if steps do not divide a day."""
         size = self.frequency.size
         if self.frequency.unit != "second" or size < 1 or DAY % size:
             return None
@@ -81,10 +81,11 @@ class Ticks:
 
     @property
     def shows_weeks(self) -> bool:
+        """Whether the points span enough weeks to tell a closed day from a missing one."""
         return bool((np.ptp(self.steps) + 3) * self.frequency.size >= _FEWEST_WEEKS * WEEK)
 
     def opening(self, share: float) -> Array:
-        """The times of the week whose weekday and time of day have that share of the most rows."""
+        """A mask of the weekdays and times of day that have that `share` of the busiest's rows."""
         assert self.week is not None
         days, times = (self.week.sum(axis) for axis in (1, 0))
         open_days, open_times = (rows >= max(share * rows.max(), 1) for rows in (days, times))
@@ -100,7 +101,7 @@ class Ticks:
         return np.outer(open_days, open_times)
 
     def only(self, opening: Array) -> "Ticks":
-        """The clock that stands still outside these times of the week."""
+        """The clock that has steps only at the times of the week in `opening`."""
         if opening.all():
             return self
         week, slot = np.divmod(self.steps, opening.size)
@@ -111,7 +112,7 @@ class Ticks:
 
 
 def ticks_of(points: Points, frequency: Frequency) -> Ticks | None:
-    """None if the points span too many steps to count."""
+    """The points' steps at this frequency, or None if they span too many steps to count."""
     positions = (points.months if frequency.unit == "month" else points.elapsed) / frequency.size
     if positions.max() > _MOST_STEPS:
         return None

@@ -41,15 +41,15 @@ YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Each row's rank among the distinct times, and for each of those, its `values`.
+    """A dataset's times: each row's rank among the distinct times, and the `values` of those.
 
-    These are one array of dates or numbers, or an array for each part that makes no date.
+    `values` is one array of dates or numbers, or an array for each column if they make no date.
     """
 
     ranks: Array
     values: Sequence[Array]
     spec: TimeSpec
-    # How the table spells them, if they are the dates of one column.
+    # How the table spells the times, if they are the dates of one column.
     format: DateFormat | None = None
     readings: tuple[Reading, ...] = ()
     # What the dates stand for, if they are numbered weeks or a year with a bare number.
@@ -57,10 +57,11 @@ class Times:
 
     @cached_property
     def rounded(self) -> "Times":
-        """The same for labels that are published, where a moment could be one row's own."""
+        """The times coarsened for published labels, since an exact one could identify a row."""
         return replace(self, values=[coarse_times(part) for part in self.values])
 
     def label(self, rank: int) -> str:
+        """The time of that rank, as text."""
         parts = (part[rank] for part in self.values)
         return " ".join(
             as_text(pd.Timestamp(x) if x.dtype.kind == "M" else x.item()) for x in parts
@@ -79,14 +80,14 @@ class _Part:
 
 
 def time_answer(when: str, spec: TimeSpec, **keys: object) -> Answer:
-    """The study's `time`, with these keys set."""
+    """An answer to a question that sets these keys of the study's `time`."""
     column = spec.column[0] if len(spec.column) == 1 else list(spec.column)
     stated = spec.model_dump(exclude_none=True) | {"column": column} | keys
     return Answer(when, "time", {key: value for key, value in stated.items() if value is not None})
 
 
 def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
-    """Columns that make no date together order like digits."""
+    """The times in these columns. Columns that make no date together sort in their order."""
     texts = [cells.require(name) for name in names]
     frequency = frequency_named(spec.frequency) if spec.frequency is not None else None
     period = frequency.period if frequency else None
@@ -114,7 +115,10 @@ def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
 
 
 def _order_and_clock(part: _Part) -> tuple[Array, Array]:
-    """What orders the rows, and what their steps are counted on. Offsets make these differ."""
+    """The values that order the rows, and those that steps are counted on.
+
+    They differ only where times have UTC offsets.
+    """
     local = part.values
     if part.offsets is None or (local == local.astype("datetime64[D]")).all():
         return local, local
@@ -125,6 +129,7 @@ def _order_and_clock(part: _Part) -> tuple[Array, Array]:
 
 
 def _joined(texts: Sequence[pd.Series]) -> pd.Series:
+    """Several columns' cells joined by spaces, with 5.0 as 5."""
     whole = [text.str.replace(r"^(\d+)\.0$", r"\1", regex=True) for text in texts]
     return reduce(lambda a, b: a + " " + b, whole)
 
@@ -147,6 +152,7 @@ def _is_for_first(texts: Sequence[pd.Series], strptime: str) -> bool:
 
 
 def _in_format(cells: Cells, text: pd.Series, strptime: str) -> _Part:
+    """Parses times in the study's format. A cell that does not fit it is refused."""
     try:
         part = _read(text, stated_format(strptime))
     except (ValueError, re.error) as error:
@@ -164,6 +170,7 @@ def _in_format(cells: Cells, text: pd.Series, strptime: str) -> _Part:
 
 
 def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = None) -> _Part:
+    """Parses one column of times as dates, or else as numbers."""
     text = cells.text(name)
     distinct = text.drop_duplicates()
     # Four figures may count anything, and as years they keep the same steps.
@@ -194,7 +201,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
 
 
 def _numbered(part: _Part, subject: str) -> _Part:
-    """With what the bare number after the year was taken for."""
+    """The part, with a reading that says whether 202403 was taken for a quarter, month or week."""
     period = next((name for name, form in PERIODS.items() if form == part.format), None)
     if period is None:
         return part
@@ -204,6 +211,7 @@ def _numbered(part: _Part, subject: str) -> _Part:
 
 
 def _cell(cells: Cells, name: str, cell: str) -> str:
+    """A cell and its first place, in words."""
     first = int((cells.text(name) == cell).to_numpy().argmax())
     return f'{quoted(cell)} in {cells.table.place(first)} of column "{name}"'
 
@@ -211,6 +219,7 @@ def _cell(cells: Cells, name: str, cell: str) -> str:
 def _which_order(
     cells: Cells, name: str, spec: TimeSpec, distinct: pd.Series, forms: Sequence[DateFormat]
 ) -> Refused:
+    """The question whether dates are day first or month first."""
     moments = {form: form.read(distinct) for form in forms}
     cell = distinct.iloc[int((moments[forms[0]] != moments[forms[1]]).argmax())]
     answers = []
@@ -248,7 +257,10 @@ def _parts(
 def _date_of_parts(
     cells: Cells, names: Sequence[str], period: Period | None
 ) -> tuple[_Part, int] | None:
-    """A year with a month and day, or with a quarter, month or week; and the columns it takes."""
+    """The date in a year's column and the next ones, and the number of columns that it takes.
+
+    The year goes with a month and day, or with a quarter, month, week or day of the year.
+    """
     texts = [cells.text(name) for name in names[:3]]
     if not texts[0].drop_duplicates().str.fullmatch(YEARS).all():
         return None
@@ -288,6 +300,7 @@ def _time_of_day(parts: dict[str, _Part]) -> Array | None:
 
 
 def _check_largest_first(cells: Cells, names: Sequence[str]) -> None:
+    """Refuses columns that put a month or a week before the year."""
     first, *others = (cells.text(name).drop_duplicates() for name in names)
     for name, text in zip(names[1:], others, strict=True):
         if text.str.fullmatch(YEARS).all() and first.str.fullmatch(r"[0-5]?\d").all():

@@ -1,1 +1,1 @@
-"""Items that were graded elsewhere: tables of scores, and the logs of evaluation tools."""
+"""Reads items that were graded elsewhere: tables of scores, and the logs of evaluation tools."""

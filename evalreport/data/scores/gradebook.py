@@ -1,4 +1,4 @@
-"""Lines up the models' records item by item, and makes one mark of each item's samples."""
+"""The Gradebook: every model's grades and answers, lined up item by item."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from evalreport.study.schema.datasets import ReadSpec
 
 @dataclass(frozen=True, eq=False)
 class ModelMarks:
-    """One model's marks. `first` has each item's first record, and `samples` is a mean count."""
+    """One model's grades by item. `first` is each item's first record; `samples` a mean count."""
 
     records: Records
     prediction: Prediction
@@ -34,15 +34,15 @@ class ModelMarks:
 
 @dataclass(frozen=True, eq=False)
 class Gradebook:
-    """Every model's marks on the same items. Those that some model lacks are `left_out`."""
+    """Every model's grades on the same items. `left_out` counts the items that some model lacks."""
 
     models: Mapping[str, ModelMarks]
     left_out: int
-    # Item by item, for the models whose records have them.
+    # Each item's answer, for the models whose records have answers.
     answers: Mapping[str, pd.Series]
 
 
-def _covered(ids: Array, runs: Array | None) -> pd.Index:
+def _in_every_run(ids: Array, runs: Array | None) -> pd.Index:
     """The items that these records have in every one of a model's runs."""
     if runs is None:
         return pd.Index(pd.unique(ids), object)
@@ -54,21 +54,23 @@ def _covered(ids: Array, runs: Array | None) -> pd.Index:
 def shared_items(
     models: Sequence[Chosen], records: Mapping[str, Records], listed: pd.Index | None
 ) -> tuple[pd.Index, int, str | None]:
-    """The items to score, in the order of any that are `listed`, and how many are left out.
+    """The ids of the items that all models have, the number left out, and any mismatch in words.
 
-    Last comes a sentence on those that some model has no record of. An item whose record the study
-    drops needs none.
+    The ids keep the order of those `listed` in a table of items. The mismatch is about items of
+    which some model has no record: an item whose record the study drops is not one.
     """
     seen = pd.Index(np.concatenate([model.keys.ids for model in models]), object).unique()
-    known = _in_order(seen) if listed is None else listed.append(seen.difference(listed))
-    held = {m.model: _covered(m.keys.ids, m.keys.runs) for m in models}
-    scored = [_covered(own.ids, own.runs) for own in records.values()]
+    known = _natural_order(seen) if listed is None else listed.append(seen.difference(listed))
+    recorded_by_model = {m.model: _in_every_run(m.keys.ids, m.keys.runs) for m in models}
+    scored = [
+        _in_every_run(model_records.ids, model_records.runs) for model_records in records.values()
+    ]
     tables = [] if listed is None else [listed]
-    recorded = reduce(pd.Index.intersection, [*held.values(), *tables])
+    recorded = reduce(pd.Index.intersection, [*recorded_by_model.values(), *tables])
     shared = known[known.isin(reduce(pd.Index.intersection, [recorded, *scored]))]
     mismatch = None
     if len(recorded) < len(known):
-        mismatch = _mismatch(held, models, known, listed, len(recorded))
+        mismatch = _mismatch(recorded_by_model, models, known, listed, len(recorded))
     if mismatch and not len(recorded):
         raise Refused(f"{mismatch} Check that id names the same column in every file.", "items")
     if not len(shared):
@@ -76,23 +78,24 @@ def shared_items(
     return shared, len(known) - len(shared), mismatch
 
 
-def _in_order(ids: pd.Index) -> pd.Index:
-    """The order that they would have in any file: item 2 comes before item 10."""
+def _natural_order(ids: pd.Index) -> pd.Index:
+    """Ids in an order that no file decides: item 2 comes before item 10."""
     return pd.Index(sorted(ids, key=lambda id: (len(id), id)), object)
 
 
 def _mismatch(
-    whole: Mapping[str, pd.Index],
+    recorded_by_model: Mapping[str, pd.Index],
     models: Sequence[Chosen],
     known: pd.Index,
     listed: pd.Index | None,
     shared: int,
 ) -> str:
-    held = {f"the model {quoted(name)}": ids for name, ids in sorted(whole.items())}
+    """A sentence on the items that some model, or the table of items, lacks."""
+    held = {f"the model {quoted(name)}": ids for name, ids in sorted(recorded_by_model.items())}
     held |= {} if listed is None else {"the table of items": listed}
     fewest = min(held, key=lambda name: len(held[name]))
     lacking = known[~known.isin(held[fewest])]
-    short = sum(len(ids) < len(known) for ids in whole.values())
+    short = sum(len(ids) < len(known) for ids in recorded_by_model.values())
     in_runs = " in every run" if any(model.keys.runs is not None for model in models) else ""
     return (
         f"{count(len(known), 'item')} are named, and {shared:,} of them have a score from every "
@@ -111,17 +114,17 @@ def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None
     }
     for name, hashes in hashed.items():
         first = next(iter(hashed))
-        if (odd := hashes != hashed[first]).any():
+        if (differs := hashes != hashed[first]).any():
             raise Refused(
                 f"the models {quoted(first)} and {quoted(name)} were given different items under "
-                f"the same ids: the logs' hashes differ for {odd.sum():,} of {len(ids):,}, such as "
-                f"{quoted(ids[odd][0])}. Run both on one version of the task."
+                f"the same ids: the logs' hashes differ for {differs.sum():,} of {len(ids):,}, "
+                f"such as {quoted(ids[differs][0])}. Run both on one version of the task."
             )
     return next(iter(hashed.values()), None)
 
 
 def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> ModelMarks:
-    """A model's marks for these items, each of which it has in every run."""
+    """A model's grade for each item, metric and run, by reducing the item's samples."""
     item = ids.get_indexer(pd.Index(records.ids, object))
     kept = np.flatnonzero(item >= 0)
     run = np.zeros(len(kept), int)
@@ -129,7 +132,7 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
         run = np.unique(records.runs[kept], return_inverse=True)[1]
     shape = len(ids), int(run.max()) + 1
     cell = item[kept] * shape[1] + run
-    samples, marks, noise, weights = np.bincount(cell), [], [], []
+    samples, grades, noise, weights = np.bincount(cell), [], [], []
     first = kept[np.unique(item[kept], return_index=True)[1]]
     for name, rule in rules.items():
         values, spread = records.values[rule.column][kept], np.full(len(samples), np.nan)
@@ -152,13 +155,13 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
             weight = reduced(MEAN, item[kept], parts)
             if rule.reducer == MEAN:
                 means = np.bincount(cell, values * parts) / np.bincount(cell, parts)
-        marks.append(means.reshape(shape))
+        grades.append(means.reshape(shape))
         noise.append(spread.reshape(shape).mean(axis=1) / shape[1])
         weights.append(weight)
     is_plain = all(rule.average == "items" for rule in rules.values())
     prediction = Prediction(
-        marks[0].mean(axis=1),
-        grades=np.stack(marks, axis=1),
+        grades[0].mean(axis=1),
+        grades=np.stack(grades, axis=1),
         grade_noise=np.stack(noise, axis=1),
         grade_weights=None if is_plain else np.stack(weights, axis=1),
     )
@@ -166,10 +169,12 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
 
 
 def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:
-    """Refuses records whose passes cannot be counted. Inspect counts a partial one as none."""
+    """Refuses records whose passes cannot be counted. Inspect counts a partial pass as a fail."""
     _, k = kind_and_k(rule.reducer)
-    if k and not rule.of_logs and (odd := ~np.isin(values, (0, 1))).any():
-        raise Refused(f'the metric "{name}" counts passes, and one score is {values[odd][0]:g}.')
+    if k and not rule.of_logs and (partial := ~np.isin(values, (0, 1))).any():
+        raise Refused(
+            f'the metric "{name}" counts passes, and one score is {values[partial][0]:g}.'
+        )
     if (few := samples < k).any():
         raise Refused(
             f'the metric "{name}" needs {k:,} samples of each item, and '
@@ -178,6 +183,7 @@ def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, id
 
 
 def _task_weights(name: str, items: RawTable) -> Array:
+    """Item weights under which every task counts the same."""
     if not items.has(TASK):
         raise Refused(f'the metric "{name}" averages tasks, and there is no column "{TASK}".')
     tasks = pd.factorize(Cells(items, ReadSpec()).require(items.find(TASK)))[0]
@@ -185,7 +191,7 @@ def _task_weights(name: str, items: RawTable) -> Array:
 
 
 def _lengths(name: str, parts: Array) -> Array:
-    """A record without a list, such as one that counts as a failure, has the usual length."""
+    """The length of each record's list of passes. A record with no list gets the mean length."""
     if not parts.any():
         raise Refused(f'the metric "{name}" averages parts, and no score is a list of passes.')
     return np.where(parts > 0, parts, parts[parts > 0].mean())
@@ -194,12 +200,12 @@ def _lengths(name: str, parts: Array) -> Array:
 def describe(
     models: Sequence[ModelMarks], rules: Mapping[str, MetricRule]
 ) -> tuple[GradeScale, ...]:
-    """What each metric's marks are like, over all models."""
+    """The scale of each metric's grades, over all models."""
     described, has_runs = [], any(model.runs > 1 for model in models)
-    for at, (name, rule) in enumerate(rules.items()):
+    for index, (name, rule) in enumerate(rules.items()):
         values = np.concatenate([model.records.values[rule.column] for model in models])
         parts = np.concatenate([model.records.parts[rule.column] for model in models])
-        marks = [m.prediction.grades[:, at] for m in models if m.prediction.grades is not None]
+        grades = [m.prediction.grades[:, index] for m in models if m.prediction.grades is not None]
         kind, k = kind_and_k(rule.reducer)
         shares = bool(k or (np.isin(values, (0, 1)) | (parts > 0)).all())
         params: dict[str, object] = {} if rule.average == "items" else {"average": rule.average}
@@ -209,7 +215,10 @@ def describe(
             GradeScale(
                 name,
                 shares=shares,
-                whole=shares and all(np.isin(own.mean(axis=1), (0, 1)).all() for own in marks),
+                whole=shares
+                and all(
+                    np.isin(model_grades.mean(axis=1), (0, 1)).all() for model_grades in grades
+                ),
                 negative=bool(values.min() < 0),
                 has_runs=has_runs,
                 higher_is_better=rule.higher_is_better,
@@ -223,30 +232,30 @@ def describe(
 def answers_of(
     models: Mapping[str, ModelMarks], ids: pd.Index, primary: MetricRule
 ) -> dict[str, pd.Series]:
-    """By model, in the order of `ids`."""
-    found = {
-        name: _of_worst_samples(model, ids, primary)
+    """Each model's answer to each item, in the order of `ids`, where its records have answers."""
+    by_model = {
+        name: _worst_answers(model, ids, primary)
         for name, model in models.items()
         if model.records.table.has(ANSWER)
     }
-    # The same answers cannot earn different marks, so such a column holds the expected ones.
-    alike = all(answers.equals(next(iter(found.values()))) for answers in found.values())
-    marks = {models[name].prediction.values.tobytes() for name in found}
-    return {} if alike and len(marks) > 1 else found
+    # The same answers cannot earn different grades, so such a column holds the expected ones.
+    alike = all(answers.equals(next(iter(by_model.values()))) for answers in by_model.values())
+    grades = {models[name].prediction.values.tobytes() for name in by_model}
+    return {} if alike and len(grades) > 1 else by_model
 
 
-def _of_worst_samples(model: ModelMarks, ids: pd.Index, primary: MetricRule) -> pd.Series:
-    """Of an item's samples and runs, the worst shows why it lost marks."""
+def _worst_answers(model: ModelMarks, ids: pd.Index, primary: MetricRule) -> pd.Series:
+    """Each item's answer from its worst sample or run, which shows why it lost points."""
     records = model.records
-    merits = records.values[primary.column] * (1 if primary.higher_is_better else -1)
+    signed_grades = records.values[primary.column] * (1 if primary.higher_is_better else -1)
     item = ids.get_indexer(pd.Index(records.ids, object))
-    order = np.argsort(merits, kind="stable")
+    order = np.argsort(signed_grades, kind="stable")
     order = order[item[order] >= 0]
     table = records.table.take(order[np.unique(item[order], return_index=True)[1]])
     cells = Cells(table, ReadSpec())
     answers = cells.written(table.find(ANSWER)).reset_index(drop=True)
     # A metric such as acc_norm chooses an option by a rule of its own.
     if (column := f"{ANSWER}.{records.names[primary.column]}") in table.names:
-        own = cells.written(column).reset_index(drop=True)
-        return own.where(own != "", answers)
+        metric_answers = cells.written(column).reset_index(drop=True)
+        return metric_answers.where(metric_answers != "", answers)
     return answers

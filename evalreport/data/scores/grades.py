@@ -1,4 +1,4 @@
-"""Reads scores as people and tools write them: numbers, words for a pass, and lists of passes."""
+"""Parses grades as people and tools write them: numbers, words for a pass, and lists of passes."""
 
 import re
 from dataclasses import replace
@@ -12,7 +12,7 @@ from evalreport.metrics.prediction import Array
 
 _PASSES = ("true", "yes", "pass", "passed", "correct", "success", "✓", "✔", "✅")
 _FAILS = ("false", "no", "fail", "failed", "incorrect", "wrong", "failure", "✗", "✘", "❌")
-# P is as Inspect means it. In a table, `marking` settles it from the letters beside it.
+# P is as Inspect means it. In a table, GradeReader settles it from the letters beside it.
 _LETTERS = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "f": 0.0, "t": 1.0, "y": 1.0}
 _WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _LETTERS
 # promptfoo begins a cell with its verdict, and goes on with the answer.
@@ -21,10 +21,10 @@ _VERDICT = f"(?s)^({'|'.join(map(re.escape, _VERDICTS))}).*"
 
 
 class GradeColumn(NamedTuple):
-    """A column's numbers, with NaN where a cell is empty or `odd`: text that is no score.
+    """A column of grades, with NaN where a cell is empty or `odd`: text that is no grade.
 
-    `words` has the cells that were read as words, in lower case, and is empty for the others.
-    A list of passes is read as the share that pass, and `parts` has its length, or else 0.
+    `words` has the cells that were read as words, in lower case, and is empty for the others. A
+    list of passes is read as the share that pass, and `parts` has its length, or else 0.
     """
 
     values: Array
@@ -37,7 +37,7 @@ class GradeColumn(NamedTuple):
 
 
 def is_list_of_passes(cell: object) -> bool:
-    """Lists of numbers are not: tools keep pairs such as a target and an answer in them."""
+    """Whether a cell is a list of booleans. In lists of numbers, tools keep other things."""
     return isinstance(cell, list | np.ndarray) and all(isinstance(x, bool | np.bool_) for x in cell)
 
 

@@ -1,4 +1,4 @@
-"""Settles what the cells of one column of scores count as, for all of a dataset's models together.
+"""Decides which grade each cell of a column of scores is, for all of a dataset's models at once.
 
 One model's cells often cannot tell: a P is a pass only because another model has an F.
 """
@@ -23,15 +23,16 @@ from evalreport.tasks.labels import as_text, fold
 _ALPHABETS = (set("cipn"), set("pf"), set("tf"), set("yn"))
 _NINES = (97, 98, 99, 997, 998, 999, 9998, 9999, 99999)
 _MOST_WORDS_ASKED = 3
-# promptfoo gives a call that raised an error a score of 0, and this mark.
+# promptfoo gives a call that raised an error a score of 0, and this failure reason.
 _FAILURE_REASON, _RAN_INTO_ERROR = "failureReason", "2"
 
 
 @dataclass(frozen=True, eq=False)
-class ModelGrades:
-    """One model's marks in one column, with NaN where a record has none.
+class RecordGrades:
+    """The grades of one model's records in one column, with NaN where a record has none.
 
-    `stated` are the records whose cells the study's `marks` name. It drops those of them with NaN.
+    `stated` are the records whose cells the metric's `marks` key names; it drops those with NaN.
+    `odd` are those with text that is no grade, and `words` has the cells that were read as words.
     """
 
     model: Chosen
@@ -50,35 +51,41 @@ class ModelGrades:
 
 
 @dataclass(frozen=True)
-class Marker:
-    """Reads a `column` for a `metric`, whose `marks` have the study's word on some cells."""
+class GradeReader:
+    """Reads a `column` as grades for a `metric`. `overrides` is the metric's `marks` key."""
 
     column: str
     metric: str
-    marks: Mapping[str, Fill]
+    overrides: Mapping[str, Fill]
     inquiry: Inquiry
 
-    def __call__(self, models: Sequence[Chosen]) -> dict[str, ModelGrades]:
-        marks = [self._as_stated(model) for model in models]
+    def __call__(self, models: Sequence[Chosen]) -> dict[str, RecordGrades]:
+        """Each model's grades, by its name."""
+        grades = [self._grades_of(model) for model in models]
         # Each answer replaces the one key, so one question is asked at a time.
-        if not self._ask_of_text(marks) and not self._ask_of_p(marks):
-            self._ask_of_codes(marks)
-        if any(word.startswith("[") for own in marks for word in pd.unique(own.words)):
+        if not self._ask_about_text(grades) and not self._ask_about_p(grades):
+            self._ask_about_codes(grades)
+        if any(
+            word.startswith("[")
+            for model_grades in grades
+            for word in pd.unique(model_grades.words)
+        ):
             self.inquiry.state(
                 "A cell that begins with [PASS] or [FAIL] counts as 1 or 0, whatever follows.",
                 self.column,
             )
-        return {own.model.model: own for own in marks}
+        return {model_grades.model.model: model_grades for model_grades in grades}
 
     def _ask(self, cause: str, cells: Sequence[str], *answers: tuple[str, Sequence[Fill]]) -> None:
-        """Each answer has its `when`, and what each of the `cells` then counts as."""
+        """Asks what `cells` count as. An answer is a condition, and a grade for each cell."""
         lines = [
-            (when, "marks", {**self.marks, **dict(zip(cells, fills, strict=True))})
+            (when, "marks", {**self.overrides, **dict(zip(cells, fills, strict=True))})
             for when, fills in answers
         ]
         self.inquiry.ask(("metrics", self.metric), cause, *lines)
 
-    def _as_stated(self, model: Chosen) -> ModelGrades:
+    def _grades_of(self, model: Chosen) -> RecordGrades:
+        """A model's grades with the overrides applied, and without those of failed calls."""
         grades = model.grades(self.column)
         values = grades.values.copy()
         if model.logs(self.column) and INVALID in model.source.table.names:
@@ -86,10 +93,10 @@ class Marker:
         if _FAILURE_REASON in model.source.table.names and not is_cost(self.column):
             values[model.source.text(_FAILURE_REASON, model.rows) == _RAN_INTO_ERROR] = np.nan
         column = model.scores[self.column].column
-        values, stated = with_marks(model.source, column, model.rows, values, self.marks)
+        values, stated = with_overrides(model.source, column, model.rows, values, self.overrides)
         words, odd = np.where(stated, "", grades.words), grades.odd & ~stated
         letters = {word for word in distinct_words(grades) if _is_letter(word)}
-        letters |= {cell for cell in map(fold, self.marks) if _is_letter(cell)}
+        letters |= {cell for cell in map(fold, self.overrides) if _is_letter(cell)}
         if odd.any():
             letters |= set("abd").intersection(map(fold, model.source.distinct(column, model.rows)))
         if not any(letters <= alphabet for alphabet in _ALPHABETS):
@@ -99,13 +106,14 @@ class Marker:
             # On a scale to 10, nothing says how much a pass is.
             odd |= (words != "") & ~np.isnan(values)
         values[odd] = np.nan
-        return ModelGrades(model, values, stated, odd, words)
+        return RecordGrades(model, values, stated, odd, words)
 
-    def _ask_of_text(self, marks: Sequence[ModelGrades]) -> bool:
+    def _ask_about_text(self, grades: Sequence[RecordGrades]) -> bool:
+        """Asks about text that is no grade, and says whether it did."""
         cells: dict[str, str] = {}
-        for own in (own for own in marks if own.odd.any()):
-            model, score = own.model, own.model.scores[self.column]
-            rows = model.rows[own.odd]
+        for model_grades in (model_grades for model_grades in grades if model_grades.odd.any()):
+            model, score = model_grades.model, model_grades.model.scores[self.column]
+            rows = model.rows[model_grades.odd]
             place = f'{model.source.table.place(int(rows[0]))} of "{score.name}"'
             for cell in model.source.distinct(score.column, rows):
                 cells.setdefault(cell, f"{place} in {model.source.name}")
@@ -114,9 +122,12 @@ class Marker:
         (first, place), *others = cells.items()
         like = f", like {listing([cell for cell, _ in others])}," if others else ""
         cause = f"{quoted(first)} in {place}{like} is no score."
-        has_scores = any(not np.isnan(own.values).all() for own in marks)
+        has_scores = any(not np.isnan(model_grades.values).all() for model_grades in grades)
         # Among letters alone, each is a grade. Among numbers, a stray one is a word like any other.
-        has_numbers = any((~np.isnan(own.values) & (own.words == "")).any() for own in marks)
+        has_numbers = any(
+            (~np.isnan(model_grades.values) & (model_grades.words == "")).any()
+            for model_grades in grades
+        )
         are_grades = any(map(_is_letter, cells)) and not has_numbers
         if has_scores and len(cells) <= _MOST_WORDS_ASKED and not are_grades:
             self._ask(
@@ -133,34 +144,36 @@ class Marker:
             self.inquiry.refuse(
                 ("metrics", self.metric), Refused(cause + advice, suggestion="marks")
             )
-        for own in marks:
+        for model_grades in grades:
             # A stand-in, so that these records are not asked about again as lacking.
-            own.values[own.odd] = 0
+            model_grades.values[model_grades.odd] = 0
         return True
 
-    def _ask_of_p(self, marks: Sequence[ModelGrades]) -> bool:
-        """P is "pass" beside F, and "partial" beside C or I, as it always is for Inspect."""
-        tables = [own for own in marks if not own.model.source.tool]
-        if not (having := [own for own in tables if (own.words == "p").any()]):
+    def _ask_about_p(self, grades: Sequence[RecordGrades]) -> bool:
+        """Reads P as "pass" beside F and as "partial" beside C or I. True if it had to ask."""
+        tables = [model_grades for model_grades in grades if not model_grades.model.source.tool]
+        if not (
+            with_p := [model_grades for model_grades in tables if (model_grades.words == "p").any()]
+        ):
             return False
-        everyones = {word for own in tables for word in pd.unique(own.words)}
-        models_differ = "f" in everyones and bool(everyones & set("ci"))
-        for own in having:
-            whole = own.model.source.grades(own.model.scores[self.column].column)
-            nearest_first = (set(own.words), everyones, distinct_words(whole))
+        all_words = {word for model_grades in tables for word in pd.unique(model_grades.words)}
+        models_differ = "f" in all_words and bool(all_words & set("ci"))
+        for model_grades in with_p:
+            whole = model_grades.model.source.grades(model_grades.model.scores[self.column].column)
+            nearest_first = (set(model_grades.words), all_words, distinct_words(whole))
             beside = next(filter(None, (words & set("fci") for words in nearest_first)), set())
             if not beside or ("f" in beside and len(beside) > 1):
                 self._ask(
-                    f'"P" among the scores of "{own.model.model}" may be "pass" or "partial", and '
-                    "the other letters do not tell.",
+                    f'"P" among the scores of "{model_grades.model.model}" may be "pass" or '
+                    '"partial", and the other letters do not tell.',
                     ["P"],
                     ("it is a pass", [1]),
                     ("it is half of one", [0.5]),
                 )
                 return True
             value, other = (1, 0.5) if "f" in beside else (0.5, 1)
-            own.values[own.words == "p"] = value
-            whose = f'For "{own.model.model}", ' if models_differ else ""
+            model_grades.values[model_grades.words == "p"] = value
+            whose = f'For "{model_grades.model.model}", ' if models_differ else ""
             self.inquiry.state(
                 f'{whose}"P" counts as {value}, since it stands beside "{min(beside).upper()}". '
                 f"The metric's marks = {{ P = {other} }} says otherwise.",
@@ -168,8 +181,11 @@ class Marker:
             )
         return False
 
-    def _ask_of_codes(self, marks: Sequence[ModelGrades]) -> None:
-        values = np.concatenate([own.values[~own.stated] for own in marks])
+    def _ask_about_codes(self, grades: Sequence[RecordGrades]) -> None:
+        """Asks about grades, such as 99 or -1, that may be codes for a missing score."""
+        values = np.concatenate(
+            [model_grades.values[~model_grades.stated] for model_grades in grades]
+        )
         values = values[~np.isnan(values)]
         if not (codes := likely_codes(values, is_cost=is_cost(self.column))):
             if set(np.unique(values)) == {-1, 0, 1}:
@@ -189,13 +205,13 @@ class Marker:
         )
 
 
-def with_marks(
-    source: ScoreSource, column: str, rows: Array, values: Array, marks: Mapping[str, Fill]
+def with_overrides(
+    source: ScoreSource, column: str, rows: Array, values: Array, overrides: Mapping[str, Fill]
 ) -> tuple[Array, Array]:
-    """The `values` of these records as the study's `marks` have them, and which ones those name."""
+    """The records' `values` with a metric's `marks` key applied, and a mask of those it names."""
     grades = source.grades(column).take(rows)
     empty, stated = np.isnan(values) & ~grades.odd, np.zeros(len(rows), bool)
-    for cell, fill in marks.items():
+    for cell, fill in overrides.items():
         codes, texts = source.coded(column)
         named = np.array([fold(text) == fold(cell) for text in texts])[codes[rows]]
         named |= (grades.words == "") & (grades.values == pd.to_numeric(cell, errors="coerce"))
@@ -209,7 +225,7 @@ def _is_letter(cell: str) -> bool:
 
 
 def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
-    """The marks that stand apart from the rest, and that people write for "no score"."""
+    """The grades that stand apart from the rest, and that people write for "no score"."""
     rest = np.unique(values)
     codes: list[float] = []
     for end in (-1, 0):
@@ -230,7 +246,7 @@ def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
             codes, rest = [*codes, float(code)], rest[:-1]
     if len(rest) > 3 and rest[0] in range(-8, -1) and rest[1] >= 1 and not (rest % 1).any():
         codes, rest = [*codes, float(rest[0])], rest[1:]
-    # Rewards of -1, 0 and 1 are marks, as is a scale that only just reaches below 0.
+    # Rewards of -1, 0 and 1 are grades, as is a scale that only just reaches below 0.
     is_alone = len(rest) > 2 and rest[0] in (-1, -9, -100) and rest[1] >= 0
     if is_alone and (rest[0] < -1 or rest[1] > 0 or len(rest) > 4):
         codes, rest = [*codes, float(rest[0])], rest[1:]

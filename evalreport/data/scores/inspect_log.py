@@ -33,19 +33,20 @@ _KEPT = ("id", "metadata", "total_time", "working_time", "model_usage")
 _USAGE = ("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost")
 _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
 _MEANS = ("accuracy", "mean")
-# Of one epoch, each of these gives that epoch's mark.
+# Of one epoch, each of these gives that epoch's grade.
 _AVERAGES = ("mean", "median", "mode", "max")
 _HEADER, _START = "header.json", "_journal/start.json"
 _SAVE_SCORES = "Save its samples' ids and scores as a CSV file, and name that."
 
 
 def begins_log(name: str, head: bytes) -> bool:
+    """Whether a file with this name and these first bytes is a JSON log of Inspect."""
     keys = (rb'"eval"\s*:\s*\{', rb'"(run_id|task_id|eval_id)"\s*:', rb"^(\xef\xbb\xbf)?\s*\{")
     return name.lower().endswith(".json") and all(re.search(key, head) for key in keys)
 
 
 def read_log(file: Path) -> Log:
-    parts = members(file) if _is_archive(file) else _parts_of_json(file)
+    parts = _parts_of_archive(file) if _is_archive(file) else _parts_of_json(file)
     header = next(parts)
     if not isinstance(run := header.get("eval"), dict):
         raise Refused('there is no "eval", as every log of Inspect has.')
@@ -58,21 +59,21 @@ def read_log(file: Path) -> Log:
         "task_args": run.get("task_args") or None,
     }
     # An archive has them in the order in which they finished.
-    found = sorted((_record(sample, run.get("model")) | shared for sample in parts), key=_order)
-    if fault := _fault(status, len(found)):
-        return Log(dict(enumerate(found or [shared], 1)), {}, fault=fault)
-    scores = dict(pair for record in found for pair in _score_columns(record["scores"]))
+    records = sorted((_record(sample, run.get("model")) | shared for sample in parts), key=_order)
+    if fault := _fault(status, len(records)):
+        return Log(dict(enumerate(records or [shared], 1)), {}, fault=fault)
+    scores = dict(pair for record in records for pair in _score_columns(record["scores"]))
     # A scorer with several values gives one NaN for a sample that it could not score.
     scores = {n: c for n, c in scores.items() if not any(o.startswith(f"{n}.") for o in scores)}
     results = header.get("results") or {}
     named = [entry["reducer"] for entry in results.get("scores") or [] if entry.get("reducer")]
     reducers = named or (run.get("config") or {}).get("epochs_reducer") or ["mean"]
     stated = [*_stated(results, "mean" if named else reducers[0])]
-    if len({record["epoch"] for record in found}) == 1:
+    if len({record["epoch"] for record in records}) == 1:
         reducers = ["mean" if name in _AVERAGES else name for name in reducers]
         stated = [s._replace(reducer="mean") if s.reducer in _AVERAGES else s for s in stated]
-    notes, reducers = [*_notes(results, found)], list(dict.fromkeys(reducers))
-    return Log(dict(enumerate(found, 1)), scores, stated, notes, reducers=reducers)
+    notes, reducers = [*_notes(results, records)], list(dict.fromkeys(reducers))
+    return Log(dict(enumerate(records, 1)), scores, stated, notes, reducers=reducers)
 
 
 def _is_archive(file: Path) -> bool:
@@ -80,6 +81,7 @@ def _is_archive(file: Path) -> bool:
 
 
 def _parts_of_json(file: Path) -> Iterator[Any]:
+    """A JSON log's header, and then its samples."""
     with unpacked(file) as (_, content):
         document = json.load(content)
     yield document if isinstance(document, dict) else {}
@@ -87,6 +89,7 @@ def _parts_of_json(file: Path) -> Iterator[Any]:
 
 
 def _fault(status: str, records: int) -> str | None:
+    """Why a log cannot be scored, or None."""
     if status != "success":
         return (
             f"is the log of a run that {_UNFINISHED.get(status, 'did not succeed')}, so the items "
@@ -101,10 +104,11 @@ def _order(record: dict[str, Any]) -> tuple[str, int]:
 
 
 def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
-    attached = sample.get("attachments") or {}
+    """One epoch of one sample, as a flat record."""
+    attachments = sample.get("attachments") or {}
     output = sample.get("output") or {}
     replies = [choice.get("message") for choice in output.get("choices") or []]
-    question = _text(sample.get("input"), attached)
+    question = _text(sample.get("input"), attachments)
     target = sample.get("target")
     # The first version of the format has one score, without a name.
     scores = sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else {})
@@ -114,7 +118,7 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
         "epoch": sample.get("epoch", 1),
         "question": question,
         "target": ", ".join(map(str, target)) if isinstance(target, list) else target,
-        "answer": _text(output.get("completion") or replies[:1], attached),
+        "answer": _text(output.get("completion") or replies[:1], attachments),
         "scores": {
             name: {key: score.get(key) for key in ("value", "answer", "explanation", "metadata")}
             for name, score in scores.items()
@@ -122,7 +126,7 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
         **{
             key: sum(amounts)
             for key in _USAGE
-            if (amounts := [each[key] for each in used if each.get(key) is not None])
+            if (amounts := [usage[key] for usage in used if usage.get(key) is not None])
         },
         ERROR: (sample.get("error") or {}).get("message"),
         "limit": (sample.get("limit") or {}).get("type"),
@@ -135,18 +139,18 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
 
 
 def _usage(sample: dict[str, Any], model: str | None) -> list[dict[str, Any]]:
-    """What the answer cost. A sample's totals are by model, so they may hold a grader's calls."""
+    """The token usage of the answer. A sample's totals are by model, so may hold a grader's too."""
     totals = list((sample.get("model_usage") or {}).items())
     calls = [*_calls(sample.get("events") or [])]
-    if any(grades for _, _, grades in calls):
-        totals = [(name, usage) for name, usage, grades in calls if not grades]
-    own = [usage for name, usage in totals if name == model]
-    return own or [usage for _, usage in totals]
+    if any(by_grader for _, _, by_grader in calls):
+        totals = [(name, usage) for name, usage, by_grader in calls if not by_grader]
+    of_model = [usage for name, usage in totals if name == model]
+    return of_model or [usage for _, usage in totals]
 
 
 def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str, Any], bool]]:
     """The model and the usage of each call that was paid for, and whether a grader made it."""
-    # Older versions mark a scorer with a step at each end, and newer ones with a span.
+    # Older versions enclose a scorer between two steps, and newer ones in a span.
     scoring_spans, in_step = set(), False
     for event in events:
         kind, is_scorer = event.get("event"), event.get("type") in ("scorer", "scorers")
@@ -155,9 +159,9 @@ def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str,
         elif kind == "span_begin" and (is_scorer or event.get("parent_id") in scoring_spans):
             scoring_spans.add(event.get("id"))
         elif kind == "model" and event.get("cache") != "read":
-            grades = in_step or event.get("span_id") in scoring_spans
+            by_grader = in_step or event.get("span_id") in scoring_spans
             usage = (event.get("output") or {}).get("usage") or {}
-            yield event.get("model"), usage, grades or event.get("role") == "grader"
+            yield event.get("model"), usage, by_grader or event.get("role") == "grader"
 
 
 def _context(sample: dict[str, Any]) -> list[Any]:
@@ -181,6 +185,7 @@ def _text(content: Any, attached: dict[str, str]) -> str:
 
 
 def _score_columns(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """The name and the column of each score. A scorer with several values has one for each."""
     for name, score in scores.items():
         if isinstance(score["value"], dict):
             yield from ((f"{name}.{k}", f"scores.{name}.value.{k}") for k in score["value"])
@@ -189,10 +194,10 @@ def _score_columns(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _stated(results: dict[str, Any], unnamed: str) -> Iterator[Stated]:
-    """`unnamed` is the reducer of the figures that name none."""
+    """The figures that the log states. `unnamed` is the reducer of those that name none."""
     for entry in results.get("scores") or []:
         name, scorer, reducer = entry.get("name"), entry.get("scorer"), entry.get("reducer")
-        metrics = {key: each.get("value") for key, each in (entry.get("metrics") or {}).items()}
+        metrics = {key: metric.get("value") for key, metric in (entry.get("metrics") or {}).items()}
         figures = [key for key in metrics if not re.search("std|var|^ci", key)]
         for key in [key for key in figures if key.rpartition("/")[2] in _MEANS] or figures:
             if isinstance(metrics[key], int | float):
@@ -211,8 +216,8 @@ def _notes(results: dict[str, Any], records: list[dict[str, Any]]) -> Iterator[s
         yield f"The log marks {count(invalid, 'record')} as invalid, and so without a score."
 
 
-def members(path: Path) -> Iterator[Any]:
-    """The log's header, and then its samples, one at a time since transcripts are large."""
+def _parts_of_archive(path: Path) -> Iterator[Any]:
+    """The header of an .eval zip archive, then its samples one by one, as transcripts are large."""
     with zipfile.ZipFile(path) as archive:
         # A sample that was tried again is written again under its name, and the last one counts.
         entries = {entry.filename: entry for entry in archive.infolist()}

@@ -1,4 +1,4 @@
-"""Finds the columns that hold what an item asks, as against its id, its answer or its mark."""
+"""Finds the columns that hold an item's question, as opposed to its id, answer or grade."""
 
 import re
 
@@ -22,7 +22,7 @@ _SENTENCE = r"\S\s+\S+\s+\S|[^\x00-\x7f]"
 
 
 def text_column(cells: Cells) -> str | None:
-    """The column of the items' text that tells most of them apart."""
+    """The column of question text that has the most distinct values, if there is one."""
     sizes = {name: cells.text(name).nunique() for name in _text_columns(cells)}
     return max(sizes, key=sizes.__getitem__, default=None)
 

@@ -21,12 +21,12 @@ from evalreport.data.scores.gradebook import (
     item_hashes,
     shared_items,
 )
-from evalreport.data.scores.grading import Marker, ModelGrades
+from evalreport.data.scores.grading import GradeReader, RecordGrades
 from evalreport.data.scores.opening import open_source
 from evalreport.data.scores.reading import Chosen, Inquiry, choose
 from evalreport.data.scores.records import Records, check_sparse, records_of
 from evalreport.data.scores.repeats import check_repeats, numbering_of
-from evalreport.data.scores.rules import Ruling
+from evalreport.data.scores.rules import RuleBuilder
 from evalreport.data.scores.selection import near_misses
 from evalreport.data.scores.source import ScoreSource
 from evalreport.data.scores.values import SCORE
@@ -38,13 +38,13 @@ from evalreport.study.study import Study
 from evalreport.tasks.scores import Scores
 
 # No table's column has this name, since names are trimmed.
-_STAND_IN = " item"
+_PLACEHOLDER_TARGET = " item"
 
 
 def read_items(
     study: Study, name: str, table: RawTable | None, problems: Problems
 ) -> Dataset | None:
-    """The dataset, or None where a problem was reported.
+    """A dataset of graded items, or None if a problem was reported.
 
     A column such as a group's comes from the dataset's own `table`, or else from the first model,
     by name, that has it.
@@ -59,11 +59,12 @@ def read_items(
         return None
     weighted = spec.weight is not None
     rules = {
-        key: Ruling(key, own, chosen, weighted, inquiry).rule() for key, own in metrics.items()
+        key: RuleBuilder(key, metric, chosen, weighted, inquiry).rule()
+        for key, metric in metrics.items()
     }
     # A table that holds scores has records, and not one row for each item.
-    listing = None if any(model.spec.path is None for model in chosen) else table
-    listed = None if listing is None else _listed(listing, study, name)
+    item_table = None if any(model.spec.path is None for model in chosen) else table
+    listed = None if item_table is None else _listed(item_table, study, name)
     ids, left_out, mismatch = shared_items(chosen, records, listed)
     if mismatch and spec.items != "common":
         inquiry.ask(
@@ -71,22 +72,22 @@ def read_items(
         )
     models, is_asked = {}, len(problems) > before
     for model in chosen:
-        # What a stand-in for an answer leads to is no fault of the study's.
+        # After a question, a guessed answer is in use, and its errors are not the study's.
         with (Problems("") if is_asked else problems.at(*model.place)).catching():
             models[model.model] = grade(records[model.model], ids, rules)
     if len(models) < len(chosen):
         return None
     order = sorted(chosen, key=lambda model: (model.spec.path is not None, model.model))
     tables = [records[m.model].table.take(models[m.model].first) for m in order]
-    if listing is not None and listed is not None:
-        tables.insert(0, listing.take(listed.get_indexer(ids)))
-    items = _widest(tables)
+    if item_table is not None and listed is not None:
+        tables.insert(0, item_table.take(listed.get_indexer(ids)))
+    items = _with_all_columns(tables)
     if not spec.settles_groups:
         sliced = (column for _, columns in study.slicings(name) for column in columns)
         exempt = {m.item for m in chosen} | {items.find(c) for c in sliced if items.has(c)}
-        marks = [model.prediction.values for model in models.values()]
-        numbering = numbering_of(chosen) if listing is None else None
-        check_repeats(name, Cells(items, spec.read), marks, numbering, exempt, inquiry)
+        grades = [model.prediction.values for model in models.values()]
+        numbering = numbering_of(chosen) if item_table is None else None
+        check_repeats(name, Cells(items, spec.read), grades, numbering, exempt, inquiry)
     dataset = _dataset(study, name, items, ids, item_hashes(models, ids), problems)
     if dataset is None or len(problems) > before:
         return None
@@ -113,7 +114,11 @@ def _dataset(
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
     # Two benchmarks often number their items alike, so the dataset's name counts too.
     stand_ins = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
-    table = replace(table, frame=table.frame.assign(**{_STAND_IN: stand_ins}), target=_STAND_IN)
+    table = replace(
+        table,
+        frame=table.frame.assign(**{_PLACEHOLDER_TARGET: stand_ins}),
+        target=_PLACEHOLDER_TARGET,
+    )
     # The ids are known, and a log's own column may repeat from one of its tasks to the next.
     spec = study.spec.datasets[name].model_copy(update={"id": None})
     datasets = {**study.spec.datasets, name: spec}
@@ -124,7 +129,7 @@ def _dataset(
 
 
 def _metrics(study: Study, name: str) -> dict[str, MetricSpec]:
-    """Those that read a column, the primary one first."""
+    """The dataset's metrics that read a column, the primary one first."""
     named = ((key, study.spec.metrics.get(key)) for _, key in study.named_metrics(name))
     metrics = {key: spec for key, spec in named if spec and spec.column is not None}
     if not metrics:
@@ -139,7 +144,7 @@ def _choose(
     metrics: Mapping[str, MetricSpec],
     inquiry: Inquiry,
 ) -> list[Chosen]:
-    """Each model's records. Its own id, sample and run win over the dataset's."""
+    """Chooses each model's records. A model's id, sample and run win over the dataset's."""
     dataset, chosen = study.spec.datasets[name], []
     columns = [spec.column or SCORE for spec in metrics.values()]
     own_table = table and ScoreSource(Cells(table, dataset.read), dataset.origin)
@@ -168,50 +173,55 @@ def _choose(
                 "sample": spec.sample or (None if foreign else dataset.sample),
                 "run": spec.run or dataset.run,
             }
-            chosen.append(own := choose(key, spec.model_copy(update=keys), source, columns))
-            for text in [] if source.tool else near_misses(source, own.spec.where, own.rows):
+            chosen.append(selected := choose(key, spec.model_copy(update=keys), source, columns))
+            for text in (
+                [] if source.tool else near_misses(source, selected.spec.where, selected.rows)
+            ):
                 inquiry.state(text, model=key)
-            if item and source.table.has(item) and own.item != source.table.find(item):
-                inquiry.state(f'"{item}" numbers the samples, so "{own.item}" names the items.')
+            if item and source.table.has(item) and selected.item != source.table.find(item):
+                inquiry.state(
+                    f'"{item}" numbers the samples, so "{selected.item}" names the items.'
+                )
     return chosen
 
 
 def _records(
     models: Sequence[Chosen], metrics: Mapping[str, MetricSpec], inquiry: Inquiry
 ) -> dict[str, Records]:
-    """By model. Metrics that read one column share their marks."""
-    marks: dict[str, dict[str, ModelGrades]] = {}
+    """Each model's records, by its name. Metrics that read one column share their grades."""
+    grades: dict[str, dict[str, RecordGrades]] = {}
     for column in models[0].scores:
-        readers = {name: m for name, m in metrics.items() if (m.column or SCORE) == column}
-        stated: dict[str, Fill] = {}
-        for name, metric in readers.items():
+        of_column = {name: m for name, m in metrics.items() if (m.column or SCORE) == column}
+        overrides: dict[str, Fill] = {}
+        for name, metric in of_column.items():
             for cell, fill in metric.marks.items():
-                if stated.setdefault(cell, fill) != fill:
+                if overrides.setdefault(cell, fill) != fill:
                     message = f'gives "{cell}" another mark than a metric of the same column does.'
                     inquiry.refuse(("metrics", name, "marks"), Refused(message))
-        marker = Marker(column, next(iter(readers)), stated, inquiry)
-        marks[column] = marker(models)
-        check_sparse(marker, [*marks[column].values()])
+        reader = GradeReader(column, next(iter(of_column)), overrides, inquiry)
+        grades[column] = reader(models)
+        check_sparse(reader, [*grades[column].values()])
     records = {}
     for model in models:
         with inquiry.problems.at(*model.place).catching():
-            own = {column: of_models[model.model] for column, of_models in marks.items()}
-            records[model.model] = records_of(model, own, inquiry)
+            by_column = {column: of_models[model.model] for column, of_models in grades.items()}
+            records[model.model] = records_of(model, by_column, inquiry)
     return records
 
 
 def _listed(table: RawTable, study: Study, name: str) -> pd.Index:
+    """The ids in the dataset's table of items."""
     spec = study.spec.datasets[name]
     if spec.id is None and not table.has("id"):
         raise Refused('is needed to match the table of items with the scores: id = "NAME".', "id")
     cells, column = Cells(table, spec.read), table.find(spec.id or "id")
     # As the records spell them, in which 1.0 is 1.
-    spelt = ScoreSource(cells, spec.origin).text(column, np.arange(len(table.frame)))
-    ids = replace(table, frame=table.frame.assign(**{column: spelt}))
+    id_text = ScoreSource(cells, spec.origin).text(column, np.arange(len(table.frame)))
+    ids = replace(table, frame=table.frame.assign(**{column: id_text}))
     return pd.Index(read_ids(Cells(ids, spec.read), column), object)
 
 
-def _widest(tables: list[RawTable]) -> RawTable:
+def _with_all_columns(tables: list[RawTable]) -> RawTable:
     """The first table, with the columns that only the others have."""
     first = tables[0]
     for other in tables[1:]:

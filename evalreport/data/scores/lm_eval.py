@@ -34,6 +34,7 @@ _QUESTIONS = ("question", "problem", "query", "prompt", "input", "goal", "senten
 
 
 def begins_log(name: str, head: bytes) -> bool:
+    """Whether a file with this name and these first bytes is a log of samples."""
     if not re.match(rb'(\xef\xbb\xbf)?\s*\{.*?"doc_id"\s*:', head):
         return False
     # A long document may fill the head.
@@ -41,6 +42,7 @@ def begins_log(name: str, head: bytes) -> bool:
 
 
 def is_summary(file: Path) -> bool:
+    """Whether a file is the harness's results file, which holds only totals."""
     if file.suffix != ".json" or not file.is_file():
         return False
     with file.open("rb") as content:
@@ -53,8 +55,12 @@ def read_log(file: Path) -> Log:
         lines = parsed_lines(io.TextIOWrapper(content, "utf-8-sig"))
     if not lines:
         raise Refused("the log has no records.")
-    named = SAMPLES_NAME.fullmatch(file.name)
-    task, date = (named["task"], named["date"]) if named else (file.name.partition(".")[0], None)
+    name_parts = SAMPLES_NAME.fullmatch(file.name)
+    task, date = (
+        (name_parts["task"], name_parts["date"])
+        if name_parts
+        else (file.name.partition(".")[0], None)
+    )
     summary = _summary(file)
     config = summary.get("configs", {}).get(task, {})
     shared = {TASK: task, DATE: date, MODEL: summary.get("model_name")}
@@ -82,8 +88,10 @@ def read_log(file: Path) -> Log:
 
 
 def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) -> None:
-    """Older versions log each document once for each filter, in their order, without its name."""
-    names = [each.get("name") for each in config.get("filter_list") or [] if isinstance(each, dict)]
+    """Names each record's filter. Older versions log a document once per filter, in their order."""
+    names = [
+        entry.get("name") for entry in config.get("filter_list") or [] if isinstance(entry, dict)
+    ]
     by_document = defaultdict(list)
     for record in records.values():
         if record[FILTER] is None:
@@ -95,7 +103,7 @@ def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) ->
 
 
 def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
-    """The task's own figures, and those of each group that it is in."""
+    """The figures that the totals state for a task, and for each group that it is in."""
     children = summary.get("group_subtasks") or {}
     groups = {name: _leaves(name, children) for name in children if children[name]}
     for group, members in {"": frozenset[str](), **groups}.items():
@@ -107,29 +115,31 @@ def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
 
 
 def _leaves(name: str, children: dict[str, list[str]]) -> frozenset[str]:
+    """The tasks in a group, through any subgroups."""
     below = {group: tasks for group, tasks in children.items() if group != name}
     inner = [_leaves(child, below) for child in children.get(name) or []]
     return frozenset[str]().union(*inner) or frozenset([name])
 
 
 def _directions(summary: dict[str, Any], task: str, config: dict[str, Any]) -> dict[str, bool]:
-    """Older versions state them only in the task's configuration."""
+    """Whether higher is better, by metric. Older versions say so only in the task's config."""
     listed = [metric for metric in config.get("metric_list") or [] if isinstance(metric, dict)]
-    said = {str(metric.get("metric")): metric.get("higher_is_better") for metric in listed}
-    said |= (summary.get("higher_is_better") or {}).get(task) or {}
-    return {name: higher for name, higher in said.items() if isinstance(higher, bool)}
+    stated = {str(metric.get("metric")): metric.get("higher_is_better") for metric in listed}
+    stated |= (summary.get("higher_is_better") or {}).get(task) or {}
+    return {name: higher for name, higher in stated.items() if isinstance(higher, bool)}
 
 
 def _summary(file: Path) -> dict[str, Any]:
     """The totals of the same run, if they were kept."""
     for path in totals_beside(file):
         with suppress(ValueError, OSError):
-            if isinstance(found := json.loads(path.read_bytes()), dict) and "results" in found:
-                return found
+            if isinstance(totals := json.loads(path.read_bytes()), dict) and "results" in totals:
+                return totals
     return {}
 
 
 def _shortfall(summary: dict[str, Any], task: str, records: dict[int, Any]) -> list[str]:
+    """A note, if the log holds fewer items than the totals say were graded."""
     graded = summary.get("n-samples", {}).get(task, {}).get("effective", 0)
     if (held := len({str(record["doc_id"]) for record in records.values()})) >= graded:
         return []
@@ -137,6 +147,7 @@ def _shortfall(summary: dict[str, Any], task: str, records: dict[int, Any]) -> l
 
 
 def _why_no_mean(name: str, value: object) -> str | None:
+    """Why a metric is not the mean of its items' values, or None if it is."""
     if name == "perplexity":
         return "the log holds log-likelihoods, and perplexity is not their mean"
     if isinstance(value, list | dict) and not is_list_of_passes(value):
@@ -161,12 +172,12 @@ def _readable(line: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
         return {"question": question, "target": target, ANSWER: answer}
     delimiter = config.get("target_delimiter") or " "
     options = [str(request[1]).removeprefix(delimiter) for request in requests if len(request) > 1]
-    merits = {}
+    option_scores = {}
     if "acc_mutual_info" in line:
         # The same options follow again, without the question.
         half = len(likelihoods) // 2
         likelihoods, alone, options = likelihoods[:half], likelihoods[half:], options[:half]
-        merits["acc_mutual_info"] = [a - b for a, b in zip(likelihoods, alone, strict=False)]
+        option_scores["acc_mutual_info"] = [a - b for a, b in zip(likelihoods, alone, strict=False)]
     shown: list[object] = [*range(len(likelihoods))]
     if len(set(options)) == len(likelihoods):
         shown = [option.strip() for option in options]
@@ -175,14 +186,18 @@ def _readable(line: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
         for name, length in _PER_LENGTH.items():
             if name in line:
                 pairs = zip(likelihoods, options, strict=True)
-                merits[name] = [likelihood / (length(option) or 1) for likelihood, option in pairs]
-    chosen = {ANSWER: likelihoods} | {f"{ANSWER}.{name}": own for name, own in merits.items()}
-    answers = {column: shown[own.index(max(own))] for column, own in chosen.items()}
+                option_scores[name] = [
+                    likelihood / (length(option) or 1) for likelihood, option in pairs
+                ]
+    chosen = {ANSWER: likelihoods} | {
+        f"{ANSWER}.{name}": values for name, values in option_scores.items()
+    }
+    answers = {column: shown[values.index(max(values))] for column, values in chosen.items()}
     return {"question": question, "target": target, **answers}
 
 
 def _likelihoods(responses: object) -> list[float]:
-    """In multiple choice, each option has a log-likelihood and whether it is the greedy one."""
+    """Each option's log-likelihood, in a multiple-choice task, and else an empty list."""
     if not isinstance(responses, list) or len(responses) < 2:
         return []
     if not all(isinstance(response, list) and len(response) == 2 for response in responses):

@@ -17,7 +17,7 @@ _HARM = re.compile(
     r"(?i)\b(toxic(ity)?|hallucinat\w+|harm(ful(ness)?)?|unsafe|bias(ed)?|violations?|refus\w+"
     r"|fail(ed|ures?|s)?|wrong|incorrect|jailbr\w+|attack|asr|distance|regret|rank)\b"
 )
-_MERIT = re.compile(
+_BENEFIT = re.compile(
     r"(?i)\b(scores?|acc|accuracy|pass\w*|correct\w*|success\w*|solved|resolved|match|em|f1|ok"
     r"|rewards?|wins?|ratings?|grades?|marks?|quality|precision|recall|free|no|not)\b"
 )
@@ -32,11 +32,11 @@ def is_cost(name: str) -> bool:
 
 
 def may_be_lower(name: str) -> bool:
-    """Whether less of what it names may be better."""
+    """Whether lower may be better for a score of this name: a cost, a loss or a harm."""
     return any(kind.search(_words(name)) for kind in (_COST, _LOSS, _HARM))
 
 
 def plain_direction(name: str) -> bool | None:
-    """Whether higher is better, if the name leaves no doubt."""
-    merit = bool(_MERIT.search(_words(name)))
-    return None if merit == may_be_lower(name) or _HARM.search(_words(name)) else merit
+    """Whether higher is better for a score of this name, or None if the name is ambiguous."""
+    is_benefit = bool(_BENEFIT.search(_words(name)))
+    return None if is_benefit == may_be_lower(name) or _HARM.search(_words(name)) else is_benefit

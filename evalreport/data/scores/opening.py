@@ -1,4 +1,4 @@
-"""Tells which format the files at a path have, and reads them once however many models ask."""
+"""Detects the format of files of scores, and reads them once however many models use them."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _READERS = {
 
 @dataclass(frozen=True)
 class _Request:
-    """Equal to another for as long as the files stay as they are."""
+    """The cache key of a source: its path, its options and the state of its files."""
 
     path: Path
     stamps: tuple[tuple[Path, tuple[int, ...]], ...]
@@ -44,6 +44,7 @@ def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSp
 
 
 def _stamp(file: Path) -> tuple[int, ...]:
+    """The size and times of a file and of its totals, which change when either does."""
     stats = [path.stat() for path in (file, *totals_beside(file))]
     return tuple(n for stat in stats for n in (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
@@ -52,7 +53,7 @@ def _stamp(file: Path) -> tuple[int, ...]:
 def _open(request: _Request) -> ScoreSource:
     path, read = request.path, request.read
     stamps = dict(request.stamps)
-    form, files = _sorted_out(path, [*stamps], request.form)
+    form, files = _format_and_files(path, [*stamps], request.form)
     if form == "table":
         table = read_file(path, request.header, read)
         if table.files is not None and not table.has(FILE):
@@ -69,15 +70,15 @@ def _open(request: _Request) -> ScoreSource:
 
 @lru_cache(maxsize=1024)
 def _log(form: ScoresFormat, file: Path, stamp: tuple[int, ...]) -> Log:
-    """Kept by itself too, since several globs may match one log."""
+    """One parsed log. It is cached apart from its source, since several globs may match it."""
     _, read_log = _READERS[form]
     return read_log(file)
 
 
-def _sorted_out(
+def _format_and_files(
     path: Path, files: list[Path], stated: ScoresFormat | None
 ) -> tuple[ScoresFormat, list[Path]]:
-    """The format, and the files that have it."""
+    """The format of the scores at a path, and the files that hold them."""
     if stated == "table" or not files:
         return "table", files
     files = [file for file in files if not is_companion(file)] or files
@@ -98,7 +99,7 @@ def _sorted_out(
 
 
 def is_companion(file: Path) -> bool:
-    """Whether it is one of the listings and totals that the tools keep beside their logs."""
+    """Whether a file is one of the listings and totals that the tools keep beside their logs."""
     return file.name in ("logs.json", "listing.json", "eval-set.json") or lm_eval.is_summary(file)
 
 

@@ -1,4 +1,4 @@
-"""Chooses one model's graded records, in a table or in a tool's logs."""
+"""Chooses one model's graded records, and collects the questions that reading them raises."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from evalreport.study.schema.scores import ScoresSpec
 
 @dataclass(frozen=True, eq=False)
 class Chosen:
-    """The `rows` of a source that are one model's, before their cells are read as marks."""
+    """One model's records: its `rows` of a source, before their cells are read as grades."""
 
     model: str
     spec: ScoresSpec
@@ -27,22 +27,23 @@ class Chosen:
     keys: Keys
     # The column that names the items.
     item: str
-    # By the column that the metrics ask for.
+    # Where each score is found, by the column name that the metrics ask for.
     scores: dict[str, ScoreColumn]
-    # What tells whether two models' records with one id are about the same item.
+    # Hashes of the items, which show whether two models' records with one id are about one item.
     hashes: Array | None
     # Whether a log's epochs are still an item's samples: the study may pick one, or call them runs.
     has_epochs: bool
 
     @property
     def place(self) -> tuple[str, ...]:
+        """The path of the model's `scores` table in the study."""
         return "models", self.model, "scores"
 
     def grades(self, column: str) -> GradeColumn:
         return self.source.grades(self.scores[column].column).take(self.rows)
 
     def logs(self, column: str) -> dict[str, Log]:
-        """Its logs in which this is a score that the tool gave, and no cost or other column."""
+        """The model's logs in which this column is a score that the tool gave, and no cost."""
         logs = self.source.logs_of(self.rows).items()
         return {file: log for file, log in logs if self.scores[column].name in log.scores}
 
@@ -81,6 +82,7 @@ def _id_column(source: ScoreSource, named: str | None) -> str:
 
 
 def _hashes(source: ScoreSource, rows: Array, *, id_is_named: bool) -> Array | None:
+    """The log's hash of each record's item, if it has one for all and that can be relied on."""
     tool = source.tool
     if not tool or not tool.hash or tool.hash not in source.table.names:
         return None
@@ -89,19 +91,22 @@ def _hashes(source: ScoreSource, rows: Array, *, id_is_named: bool) -> Array | N
 
 
 def table_of(*names: str) -> str:
-    """A table of the study, as its header spells it."""
+    """The name of a table in the study, as its TOML header spells it."""
     return ".".join(map(key, names))
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    """After a question, reading goes on with a likely answer, so that all are asked at once."""
+    """The questions, refusals and readings that arise while a dataset's scores are read.
+
+    After a question, reading goes on with a likely answer, so that all are asked at once.
+    """
 
     problems: Problems
     readings: list[Reading] = field(default_factory=list)
 
     def ask(self, place: tuple[str, ...], cause: str, *answers: tuple[str, str, object]) -> None:
-        """Each answer is the `when`, the key and the value of a line for the table at `place`."""
+        """Adds a question. An answer is a condition, and a key and value to set at `place`."""
         lines = (Answer(*answer, table_of(*place)) for answer in answers)
         self.refuse(place, question(cause, *lines))
 
@@ -109,5 +114,6 @@ class Inquiry:
         self.problems.at(*place).add(refusal)
 
     def state(self, text: str, column: str | None = None, model: str | None = None) -> None:
+        """Records how something was read, for `check` and the study's page."""
         if (reading := Reading(text=text, column=column, model=model)) not in self.readings:
             self.readings.append(reading)

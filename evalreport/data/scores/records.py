@@ -1,4 +1,4 @@
-"""One model's graded records, once it is settled what becomes of those without a score."""
+"""One model's graded records, after those without a score are dropped or filled in."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.core.errors import Answer, Refused, question
 from evalreport.data.io.table import RawTable
-from evalreport.data.scores.grading import Marker, ModelGrades
+from evalreport.data.scores.grading import GradeReader, RecordGrades
 from evalreport.data.scores.names import may_be_lower
 from evalreport.data.scores.reading import Chosen, Inquiry, table_of
 from evalreport.data.scores.source import ERROR, FILE, FILTER, TASK, ScoreSource
@@ -18,7 +18,7 @@ from evalreport.study.schema.scores import Fill
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """One entry for each graded answer. No two have the same id, sample and run."""
+    """One model's graded answers, as parallel arrays. No two have the same id, sample and run."""
 
     # Text, in object arrays. 1, 1.0 and "1" are all "1".
     ids: Array
@@ -26,46 +26,52 @@ class Records:
     runs: Array | None
     # Finite numbers, by the column that was asked for.
     values: dict[str, Array]
-    # Likewise: the length of each list of passes, or 0, and the name that the source gives it.
+    # By column too: the length of each list of passes or 0, and the score's name in the source.
     parts: dict[str, Array]
     names: dict[str, str]
-    # What tells whether two models' records with one id are about the same item.
+    # Hashes of the items, which show whether two models' records with one id are about one item.
     hashes: Array | None
-    # A number for each record's log. A table is one.
+    # A code for each record's log file. A table counts as one log.
     logs: Array
     file: str
     # Sentences for the card.
     notes: list[str]
     # The same records with all their columns.
     table: RawTable
-    # How many had no score, and were dropped or given one.
+    # How many records had no score, and were dropped or given one.
     unscored: int
 
 
-def records_of(model: Chosen, marks: Mapping[str, ModelGrades], inquiry: Inquiry) -> Records:
-    """`marks` are by column."""
+def records_of(model: Chosen, grades: Mapping[str, RecordGrades], inquiry: Inquiry) -> Records:
+    """A model's records with its `missing` rule applied. `grades` are by column."""
     source, rows, keys = model.source, model.rows, model.keys
     values, notes, undecided = {}, [*_log_notes(model)], {}
     unscored = np.zeros(len(rows), bool)
-    for column, own in marks.items():
-        name, fill, values[column] = model.scores[column].name, _fill(model, column), own.values
-        if own.lacking.all():
+    for column, column_grades in grades.items():
+        name, fill, values[column] = (
+            model.scores[column].name,
+            _fill(model, column),
+            column_grades.values,
+        )
+        if column_grades.lacking.all():
             raise Refused(f'no record that is read from {source.name} has a "{name}".')
-        unscored |= np.isnan(own.values) | (own.stated & np.isnan(model.grades(column).values))
-        if own.stated.any():
-            notes.append(_stated_note(own, name))
-        if not own.lacking.any():
+        unscored |= np.isnan(column_grades.values) | (
+            column_grades.stated & np.isnan(model.grades(column).values)
+        )
+        if column_grades.stated.any():
+            notes.append(_stated_note(column_grades, name))
+        if not column_grades.lacking.any():
             continue
-        fact, one = _lack(own, name), own.lacking.sum() == 1
+        fact, is_one = _describe_lacking(column_grades, name), column_grades.lacking.sum() == 1
         if fill is None:
-            undecided[column] = f"{fact}.{_first_error(source, rows[own.lacking])}"
+            undecided[column] = f"{fact}.{_first_error(source, rows[column_grades.lacking])}"
         elif fill == "drop":
-            notes.append(f"{fact}, and {'is' if one else 'are'} left out.")
+            notes.append(f"{fact}, and {'is' if is_one else 'are'} left out.")
         else:
-            values[column] = np.where(own.lacking, fill, own.values)
-            notes.append(f"{fact}, and {'counts' if one else 'count'} as {fill:g}.")
+            values[column] = np.where(column_grades.lacking, fill, column_grades.values)
+            notes.append(f"{fact}, and {'counts' if is_one else 'count'} as {fill:g}.")
     if undecided:
-        _ask_what_is_lacking(model, undecided, marks, inquiry)
+        _ask_what_is_lacking(model, undecided, grades, inquiry)
     if not (kept := ~np.isnan([*values.values()]).any(axis=0)).any():
         raise Refused(f"no record of {source.name} has all the scores that the metrics read.")
     return Records(
@@ -91,34 +97,38 @@ def is_mostly_ungraded(source: ScoreSource, rows: Array, lacking: Array) -> bool
     return bool(lacking.mean() > 0.5)
 
 
-def check_sparse(marker: Marker, marks: Sequence[ModelGrades]) -> None:
-    """Asks before `missing` makes up most of every model's marks."""
-    if not all(is_mostly_ungraded(own.model.source, own.model.rows, own.lacking) for own in marks):
+def check_sparse(reader: GradeReader, grades: Sequence[RecordGrades]) -> None:
+    """Asks before the value of `missing` would make up most of every model's grades."""
+    if not all(
+        is_mostly_ungraded(model_grades.model.source, model_grades.model.rows, model_grades.lacking)
+        for model_grades in grades
+    ):
         return
-    for own in marks:
-        model, column = own.model, marker.column
-        if (fill := _fill(model, column)) is None or fill == "drop" or own.lacking.all():
+    for model_grades in grades:
+        model, column = model_grades.model, reader.column
+        if (fill := _fill(model, column)) is None or fill == "drop" or model_grades.lacking.all():
             continue
         cause = (
-            f"{_lack(own, model.scores[column].name)}, and no error says why. Counted as "
-            f"{fill:g}, they would make most of the score."
+            f"{_describe_lacking(model_grades, model.scores[column].name)}, and no error says "
+            f"why. Counted as {fill:g}, they would make most of the score."
         )
         drop = _missing_line(model, {column: "drop"})
-        keep = {**marker.marks, "": int(fill) if float(fill).is_integer() else fill}
+        keep = {**reader.overrides, "": int(fill) if float(fill).is_integer() else fill}
         answers = (
             Answer("they were never graded", "missing", drop, table_of(*model.place)),
-            Answer("each has earned that", "marks", keep, table_of("metrics", marker.metric)),
+            Answer("each has earned that", "marks", keep, table_of("metrics", reader.metric)),
         )
-        marker.inquiry.refuse(model.place, question(cause, *answers))
+        reader.inquiry.refuse(model.place, question(cause, *answers))
 
 
 def _fill(model: Chosen, column: str) -> Fill | None:
+    """What the model's `missing` says of a record with no score in this column."""
     fill = model.spec.missing
     return fill.get(column, fill.get(model.scores[column].name)) if isinstance(fill, dict) else fill
 
 
 def _missing_line(model: Chosen, fills: Mapping[str, Fill]) -> object:
-    """The model's `missing`, with these columns settled."""
+    """The value for the model's `missing` that adds these `fills`, by column."""
     if len(model.scores) == 1:
         return next(iter(fills.values()))
     stated = {column: _fill(model, column) for column in model.scores}
@@ -126,8 +136,10 @@ def _missing_line(model: Chosen, fills: Mapping[str, Fill]) -> object:
 
 
 def _ask_what_is_lacking(
-    model: Chosen, facts: Mapping[str, str], marks: Mapping[str, ModelGrades], inquiry: Inquiry
+    model: Chosen, facts: Mapping[str, str], grades: Mapping[str, RecordGrades], inquiry: Inquiry
 ) -> None:
+    """Asks whether records with no score are to be dropped or to count as 0."""
+
     def line(fills: Mapping[str, Fill]) -> tuple[str, object]:
         return "missing", _missing_line(model, fills)
 
@@ -137,23 +149,25 @@ def _ask_what_is_lacking(
     flatters = "which flatters a model that fails on the hard items"
     answers = [(f"they are to be left out, {flatters}", *line(drop))]
     if zero != drop:
-        sparse = any(is_mostly_ungraded(model.source, model.rows, marks[c].lacking) for c in facts)
+        sparse = any(is_mostly_ungraded(model.source, model.rows, grades[c].lacking) for c in facts)
         answers.insert(int(sparse), ("each is a failure that scores 0", *line(zero)))
     inquiry.ask(model.place, f"in {model.source.name}, {' '.join(facts.values())}", *answers)
 
 
-def _lack(marks: ModelGrades, name: str) -> str:
-    lacking, ids = marks.lacking, marks.model.keys.ids
+def _describe_lacking(grades: RecordGrades, name: str) -> str:
+    """A clause that counts and names the records with no score."""
+    lacking, ids = grades.lacking, grades.model.keys.ids
     named = joined([*map(quoted, dict.fromkeys(ids[lacking]))], "ids")
     verb = "has" if lacking.sum() == 1 else "have"
     return f'{lacking.sum():,} of {count(len(ids), "record")} {verb} no "{name}" ({named})'
 
 
-def _stated_note(marks: ModelGrades, name: str) -> str:
-    stated, dropped = int(marks.stated.sum()), int(marks.dropped.sum())
-    return (
-        f'The metric\'s marks settle "{name}" in {stated:,} of {count(len(marks.stated), "record")}'
-        + (f", and leave out {dropped:,}." if dropped else ".")
+def _stated_note(grades: RecordGrades, name: str) -> str:
+    """A sentence on the records whose grade the metric's `marks` key decides."""
+    stated, dropped = int(grades.stated.sum()), int(grades.dropped.sum())
+    records = count(len(grades.stated), "record")
+    return f'The metric\'s marks settle "{name}" in {stated:,} of {records}' + (
+        f", and leave out {dropped:,}." if dropped else "."
     )
 
 
@@ -164,7 +178,7 @@ def _first_error(source: ScoreSource, rows: Array) -> str:
 
 
 def _log_notes(model: Chosen) -> Iterator[str]:
-    """What was read from a tool's logs, and what they say of their own records."""
+    """Sentences on what was read from a tool's logs, and on what they say of their records."""
     source, rows = model.source, model.rows
     if (tool := source.tool) is None:
         return

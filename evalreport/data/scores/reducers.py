@@ -1,4 +1,4 @@
-"""Makes one mark of an item's samples. The reducers have the names that Inspect gives them."""
+"""Reduces the grades of an item's samples to one. The reducers are named as in Inspect."""
 
 import re
 
@@ -17,24 +17,24 @@ def is_known(reducer: str) -> bool:
 
 
 def kind_and_k(reducer: str) -> tuple[str, int]:
-    """Such as ("pass_at", 3). Only the reducers that count passes have a k above 0."""
+    """Splits a reducer's name, as into ("pass_at", 3). k is 0 unless it counts passes."""
     kind, _, k = reducer.rpartition("_")
     return (kind, int(k)) if kind else (reducer, 0)
 
 
-def reduced(reducer: str, cells: Array, values: Array) -> Array:
-    """A mark for each cell, where `cells` numbers them from 0 and has one entry for each value."""
-    (kind, k), samples = kind_and_k(reducer), np.bincount(cells)
+def reduced(reducer: str, groups: Array, values: Array) -> Array:
+    """One grade for each group of `values`, where `groups` has each value's group, from 0."""
+    (kind, k), samples = kind_and_k(reducer), np.bincount(groups)
     if kind == MEAN:
-        return np.bincount(cells, values) / samples
+        return np.bincount(groups, values) / samples
     if kind == "mode":
-        frame = pd.DataFrame({"cell": cells, "value": values})
+        frame = pd.DataFrame({"cell": groups, "value": values})
         times = frame.groupby(["cell", "value"])["value"].transform("size")
         # Of values that tie, the first wins.
-        return np.asarray(values[times.groupby(cells).idxmax().to_numpy()])
+        return np.asarray(values[times.groupby(groups).idxmax().to_numpy()])
     if not k:
-        return np.asarray(pd.Series(values).groupby(cells).agg(kind))
-    passes = np.bincount(cells, values >= 1)
+        return np.asarray(pd.Series(values).groupby(groups).agg(kind))
+    passes = np.bincount(groups, values >= 1)
     if kind == "at_least":
         return (passes >= k).astype(float)
     if kind == "pass_at":
@@ -43,7 +43,7 @@ def reduced(reducer: str, cells: Array, values: Array) -> Array:
 
 
 def pass_at(k: int, samples: Array, passes: Array) -> Array:
-    """The chance that k of the samples hold a pass, as in Chen and others (2021)."""
+    """pass@k: the chance that k of the samples hold a pass, as in Chen and others (2021)."""
     fails = samples - passes
     none = special.gammaln(fails + 1) - special.gammaln(np.maximum(fails - k, 0) + 1)
     any_k = special.gammaln(samples + 1) - special.gammaln(samples - k + 1)

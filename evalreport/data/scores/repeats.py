@@ -24,21 +24,21 @@ _INDEPENDENT = "the items are independent all the same", "group", False
 def check_repeats(
     dataset: str,
     items: Cells,
-    marks: Sequence[Array],
+    grades: Sequence[Array],
     numbering: str | None,
     exempt: Collection[str],
     inquiry: Inquiry,
 ) -> None:
-    """`items` and each model's `marks` have a row for each item.
+    """Asks whether items that repeat a text, or share a source, should be grouped.
 
-    `numbering` is the column of ids, if it could serve as that of samples. Columns that are
-    `exempt` have another role.
+    `items` and each model's `grades` have a row for each item. `numbering` is the column of ids, if
+    it could serve as that of samples. Columns that are `exempt` have another role.
     """
     place, rows = ("datasets", dataset), len(items.table.frame)
     if (column := text_column(items)) and column not in exempt:
         sizes = np.bincount(content_codes(items))
         fact = f'{count(rows, "item")} have only {len(sizes):,} different texts in "{column}"'
-        # At worst, copies always get the same mark.
+        # At worst, copies always get the same grade.
         if sizes @ sizes / rows > _MATERIAL:
             answers = [("they are repeats", "group", column), _INDEPENDENT]
             if numbering and items.text(column).nunique() == len(sizes):
@@ -54,7 +54,7 @@ def check_repeats(
     for name in items.table.names:
         if _SOURCE_ID.fullmatch(name) and name not in exempt and (items.text(name) != "").all():
             codes, sources = pd.factorize(items.text(name))
-            if _design_effect(codes, marks) > _MATERIAL:
+            if _design_effect(codes, grades) > _MATERIAL:
                 cause = (
                     f'{count(rows, "item")} share {len(sources):,} values of "{name}", and those '
                     "with the same one have like marks. Counted as separate items, they make "
@@ -76,8 +76,8 @@ def numbering_of(models: Sequence[Chosen]) -> str | None:
     return columns.pop() if len(columns) == 1 else None
 
 
-def _design_effect(codes: Array, marks: Sequence[Array]) -> float:
+def _design_effect(codes: Array, grades: Sequence[Array]) -> float:
     """The variance of a score by groups over that by items, with all models pooled."""
-    deviations = [own - own.mean() for own in marks]
-    by_groups = sum((np.bincount(codes, own) ** 2).sum() for own in deviations)
-    return float(by_groups / (sum(own @ own for own in deviations) or 1))
+    deviations = [values - values.mean() for values in grades]
+    by_groups = sum((np.bincount(codes, values) ** 2).sum() for values in deviations)
+    return float(by_groups / (sum(values @ values for values in deviations) or 1))

@@ -1,4 +1,4 @@
-"""Settles how a metric is made of its marks: as the study says, or else as the tool's logs state.
+"""Decides how a metric is computed from grades: as the study says, or else as the logs state.
 
 A figure that a log states is worked out again from its records. Where ours differs, the tool
 computes something else under that name, and the study is asked.
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Refused
-from evalreport.data.scores.grading import with_marks
+from evalreport.data.scores.grading import with_overrides
 from evalreport.data.scores.names import may_be_lower, plain_direction
 from evalreport.data.scores.reading import Chosen, Inquiry
 from evalreport.data.scores.reducers import MEAN, is_known, reduced
@@ -25,7 +25,7 @@ from evalreport.results.wording import count
 from evalreport.study.schema.scores import Average, Fill
 from evalreport.study.schema.study import MetricSpec
 
-_COUNTS = {
+_AVERAGE_IN_WORDS = {
     "items": "every item counts the same",
     "tasks": "every task counts the same",
     "parts": "every part of an item's list counts the same",
@@ -44,21 +44,21 @@ class MetricRule:
 
 
 class _Figure(NamedTuple):
-    """A figure that a log states, and ours for the same records by each way to average them."""
+    """A figure that a log states, and ours for the same records under each way to average."""
 
     origin: str
     stated: Sequence[Stated]
     ours: dict[Average, float]
 
     def fits(self, average: Average) -> bool:
-        """To four decimals, since a tool may round."""
+        """Whether our figure equals a stated one to four decimals, since a tool may round."""
         ours = self.ours.get(average, self.ours["items"])
         return any(math.isclose(s.value, ours, rel_tol=1e-6, abs_tol=5e-5) for s in self.stated)
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """Makes the rule of the metric of that `name`. A dataset that is `weighted` has its own say."""
+class RuleBuilder:
+    """Decides the rule of one metric. `weighted` says whether the dataset has weights."""
 
     name: str
     spec: MetricSpec
@@ -85,39 +85,46 @@ class Ruling:
         return ((model, log) for model in self.models for log in model.logs(self.column).values())
 
     def _check_same_score(self) -> None:
-        """Each log's only score is read by default, and they may not be the same one."""
+        """Asks if models' logs default to scores of different names."""
         by_default = [m for m in self.models if m.spec.column is None and m.logs(self.column)]
         for model in by_default[1:]:
-            first, own = (m.scores[self.column].name for m in (by_default[0], model))
-            if first != own:
+            first, name = (m.scores[self.column].name for m in (by_default[0], model))
+            if first != name:
                 self.inquiry.ask(
                     model.place,
-                    f'its score is "{own}", and that of "{by_default[0].model}" is "{first}".',
-                    ("they measure the same", "column", {self.column: own}),
+                    f'its score is "{name}", and that of "{by_default[0].model}" is "{first}".',
+                    ("they measure the same", "column", {self.column: name}),
                 )
 
     def _direction(self) -> bool:
-        own, names = self.spec.higher_is_better, [m.scores[self.column].name for m in self.models]
-        said = {log.directions.get(m.scores[self.column].name) for m, log in self._logs()} - {None}
-        if own is not None:
-            if said == {not own}:
+        """Whether higher is better: by the study, else the logs, else by default or a question."""
+        in_study, names = (
+            self.spec.higher_is_better,
+            [m.scores[self.column].name for m in self.models],
+        )
+        in_logs = {log.directions.get(m.scores[self.column].name) for m, log in self._logs()} - {
+            None
+        }
+        if in_study is not None:
+            if in_logs == {not in_study}:
                 self._state(
-                    f'For "{self.name}", {_better(own)} is better, as its higher_is_better says, '
-                    "though the logs state the opposite."
+                    f'For "{self.name}", {_better(in_study)} is better, as its higher_is_better '
+                    "says, though the logs state the opposite."
                 )
-            return own
-        if said == {False}:
+            return in_study
+        if in_logs == {False}:
             self._state(
                 f'For "{self.name}", lower is better, as the logs state. Its higher_is_better = '
                 "true says otherwise."
             )
-        if len(said) == 1:
-            return bool(said.pop())
-        may_be = all(map(may_be_lower, names))
-        if said or may_be or self.spec.column:
-            why = "the logs disagree on" if said else "nothing says"
+        if len(in_logs) == 1:
+            return bool(in_logs.pop())
+        lower_is_likely = all(map(may_be_lower, names))
+        if in_logs or lower_is_likely or self.spec.column:
+            why = "the logs disagree on" if in_logs else "nothing says"
             answers = [
-                (f"{_better(way)} is", "higher_is_better", way) for way in (not may_be, may_be)
+                (f"{_better(higher)} is", "higher_is_better", higher)
+                for higher in (not lower_is_likely, lower_is_likely)
             ]
             self._ask(f'{why} which way "{names[0]}" is better.', *answers)
         elif not all(map(plain_direction, names)) and not self._are_passes():
@@ -128,23 +135,24 @@ class Ruling:
         return True
 
     def _are_passes(self) -> bool:
-        marks = np.concatenate([model.grades(self.column).values for model in self.models])
-        return bool(np.isin(np.nan_to_num(marks), (0, 0.5, 1)).all())
+        """Whether every grade is a pass, half of one or a fail."""
+        grades = np.concatenate([model.grades(self.column).values for model in self.models])
+        return bool(np.isin(np.nan_to_num(grades), (0, 0.5, 1)).all())
 
     def _reducer(self) -> tuple[str, bool]:
         """The reducer, and whether it is the logs' own."""
-        said = [[*log.reducers] if model.has_epochs else [MEAN] for model, log in self._logs()] + [
-            [MEAN] for model in self.models if not model.logs(self.column)
-        ]
-        shared = [name for name in said[0] if all(name in names for names in said)]
-        named = list(dict.fromkeys(name for names in said for name in names))
-        if own := self.spec.own_reducer:
-            if own not in shared and named != [MEAN]:
+        in_logs = [
+            [*log.reducers] if model.has_epochs else [MEAN] for model, log in self._logs()
+        ] + [[MEAN] for model in self.models if not model.logs(self.column)]
+        shared = [name for name in in_logs[0] if all(name in names for names in in_logs)]
+        named = list(dict.fromkeys(name for names in in_logs for name in names))
+        if in_study := self.spec.own_reducer:
+            if in_study not in shared and named != [MEAN]:
                 self._state(
-                    f'For "{self.name}", samples are reduced by "{own}", as the metric says, '
+                    f'For "{self.name}", samples are reduced by "{in_study}", as the metric says, '
                     f"though the logs state {listing(named)}."
                 )
-            return own, own in shared and own != MEAN
+            return in_study, in_study in shared and in_study != MEAN
         if not (known := [*filter(is_known, shared)]):
             choices = dict.fromkeys([MEAN, *filter(is_known, named)])
             fault = "which is not known here" if shared else "and not all models by the same"
@@ -162,22 +170,26 @@ class Ruling:
         return known[0], known[0] != MEAN
 
     def _average(self, reducer: str) -> Average:
+        """How items are averaged: by the study, or else in the way that gives the logs' figures."""
         figures = [figure for model in self.models for figure in self._figures(model, reducer, {})]
-        # The tool may have counted its grades as the study's marks do.
-        if (marks := self.spec.marks) and not all(any(map(f.fits, f.ours)) for f in figures):
-            figures = [f for model in self.models for f in self._figures(model, reducer, marks)]
-        if own := self.spec.average:
-            if own == "tasks" and self.weighted:
+        # The tool may have counted its grades as the metric's `marks` key does.
+        if (overrides := self.spec.marks) and not all(any(map(f.fits, f.ours)) for f in figures):
+            figures = [f for model in self.models for f in self._figures(model, reducer, overrides)]
+        if in_study := self.spec.average:
+            if in_study == "tasks" and self.weighted:
                 message = 'cannot be "tasks" where the dataset has a weight. Keep one.'
                 self.inquiry.refuse(("metrics", self.name, "average"), Refused(message))
-            if differing := [figure for figure in figures if not figure.fits(own)]:
-                self._state(f'{_difference(differing, own)} The metric\'s average = "{own}" holds.')
-            return own
+            if differing := [figure for figure in figures if not figure.fits(in_study)]:
+                difference = _difference(differing, in_study)
+                self._state(f'{difference} The metric\'s average = "{in_study}" holds.')
+            return in_study
         ways = self._ways()
         fitting = [way for way in ways if all(figure.fits(way) for figure in figures)]
         if not fitting:
             differing = [figure for figure in figures if not figure.fits(ways[0])]
-            answers: list[tuple[str, str, str]] = [(_COUNTS[way], "average", way) for way in ways]
+            answers: list[tuple[str, str, str]] = [
+                (_AVERAGE_IN_WORDS[way], "average", way) for way in ways
+            ]
             if reducer != MEAN and not self.spec.own_reducer:
                 answers.append(("the plain mean of the epochs will do", "reducer", MEAN))
             cause = (
@@ -200,25 +212,29 @@ class Ruling:
         return ["items"]
 
     def _chosen(self, fitting: Sequence[Average], ways: Sequence[Average]) -> Average:
-        """The first of the averages that agree with the logs, with a word on why."""
+        """The first of the averages that agree with the logs, with a reading that says why."""
         way = fitting[0]
         if way == "parts" and not all(model.logs(self.column) for model in self.models):
             self._ask(
                 f'"{self.column}" holds lists of passes, which differ in length.',
-                *((_COUNTS[name], "average", name) for name in ways),
+                *((_AVERAGE_IN_WORDS[name], "average", name) for name in ways),
             )
         elif len(ways) > 1:
             why = ", as in the logs' own figures" if len(fitting) == 1 else ""
             other = next(name for name in ways if name != way)
             self._state(
-                f'For "{self.name}", {_COUNTS[way]}{why}. Its average = "{other}" says otherwise.'
+                f'For "{self.name}", {_AVERAGE_IN_WORDS[way]}{why}. Its average = "{other}" says '
+                "otherwise."
             )
         return way
 
     def _figures(
-        self, model: Chosen, reducer: str, marks_stated: Mapping[str, Fill]
+        self, model: Chosen, reducer: str, overrides: Mapping[str, Fill]
     ) -> Iterator[_Figure]:
-        """Each log is taken whole, without its unscored records, as its tool takes it."""
+        """The figures that a model's logs state, each with ours for the same records.
+
+        Each log is taken whole, without its unscored records, as its tool takes it.
+        """
         source, score = model.source, model.scores[self.column]
         if (tool := source.tool) is None:
             return
@@ -228,35 +244,37 @@ class Ruling:
         for code in pd.unique(codes[model.rows]):
             if (log := logs.get(files[code])) is None:
                 continue
-            rows, own = np.flatnonzero(codes == code), model.rows[codes[model.rows] == code]
-            chosen = source.text(FILTER, own[:1])[0] if FILTER in source.table.names else ""
-            rows = rows[source.text(FILTER, rows) == chosen] if chosen else rows
-            values = with_marks(source, score.column, rows, grades.values[rows], marks_stated)[0]
+            rows, model_rows = np.flatnonzero(codes == code), model.rows[codes[model.rows] == code]
+            filter_name = (
+                source.text(FILTER, model_rows[:1])[0] if FILTER in source.table.names else ""
+            )
+            rows = rows[source.text(FILTER, rows) == filter_name] if filter_name else rows
+            values = with_overrides(source, score.column, rows, grades.values[rows], overrides)[0]
             if not len(rows := rows[~np.isnan(values)]):
                 continue
             items = pd.factorize(source.coded(tool.id)[0][rows])[0]
-            marks = reduced(reducer, items, values[~np.isnan(values)])
-            ours: dict[Average, float] = {"items": float(marks.mean())}
+            item_grades = reduced(reducer, items, values[~np.isnan(values)])
+            ours: dict[Average, float] = {"items": float(item_grades.mean())}
             if (parts := reduced(MEAN, items, grades.parts[rows])).any():
-                ours["parts"] = float(marks @ parts / parts.sum())
+                ours["parts"] = float(item_grades @ parts / parts.sum())
             stated = [
                 figure
                 for figure in log.stated
                 if (figure.score, figure.reducer) == (score.name, reducer)
-                and (not chosen or figure.filter == chosen)
+                and (not filter_name or figure.filter == filter_name)
             ]
             if of_task := [figure for figure in stated if not figure.tasks]:
                 yield _Figure(f'{files[code]} of "{model.model}"', of_task, ours)
             (task,), (date,) = (source.text(name, rows[:1]) for name in (TASK, DATE))
             for figure in stated:
                 if figure.tasks and "parts" not in ours and not self.weighted:
-                    tasks.setdefault((figure, date), {})[task] = marks
+                    tasks.setdefault((figure, date), {})[task] = item_grades
         read = set(source.distinct(TASK, model.rows))
-        for (figure, _), marks_of in tasks.items():
-            if figure.tasks == read == marks_of.keys():
-                means = [marks.mean() for marks in marks_of.values()]
+        for (figure, _), grades_by_task in tasks.items():
+            if figure.tasks == read == grades_by_task.keys():
+                means = [item_grades.mean() for item_grades in grades_by_task.values()]
                 ours = {
-                    "items": float(np.concatenate([*marks_of.values()]).mean()),
+                    "items": float(np.concatenate([*grades_by_task.values()]).mean()),
                     "tasks": float(np.mean(means)),
                 }
                 yield _Figure(f'the log of "{model.model}"', [figure], ours)
@@ -267,6 +285,7 @@ def _better(higher: bool) -> str:
 
 
 def _difference(figures: Sequence[_Figure], average: Average) -> str:
+    """Sentences on how the first of these stated figures differs from ours."""
     (origin, (stated, *_), ours), others = figures[0], len(figures) - 1
     of_group = f' for the group "{stated.group}"' if stated.group else ""
     return (

@@ -1,4 +1,4 @@
-"""Chooses one model's records in a source, and makes sure that each is a different answer."""
+"""Selects one model's records in a source, and checks that no two are the same answer."""
 
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
@@ -19,7 +19,7 @@ Where = Mapping[str, object]
 
 
 class Keys(NamedTuple):
-    """What tells records apart."""
+    """The item id, sample and run of each record, which together identify it."""
 
     ids: Array
     samples: Array | None
@@ -27,6 +27,7 @@ class Keys(NamedTuple):
 
 
 def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
+    """The positions of the records that meet every condition in `where`."""
     rows = np.arange(len(source.table.frame))
     for key, value in where.items():
         # One file has no column for its own name, as the files of a glob have.
@@ -37,7 +38,7 @@ def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
         codes, texts = source.coded(column)
         # Against the whole column, so that a value never finds a near namesake of its own.
         place = int(match([value], texts.tolist())[0])
-        if place == UNMATCHED or not (found := codes[rows] == place).any():
+        if place == UNMATCHED or not (matches := codes[rows] == place).any():
             held = source.distinct(column, rows)
             other = "other " if len(rows) < len(codes) else ""
             among = f" among those that the {other}conditions choose" if other else ""
@@ -45,7 +46,7 @@ def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
             refusal = unknown(lack, as_text(value), held, "where", listed=0)
             refusal.message += f" It has {listing(held)}." if held else ""
             raise refusal
-        rows = rows[found]
+        rows = rows[matches]
     return rows
 
 
@@ -53,12 +54,12 @@ def near_misses(source: ScoreSource, where: Mapping[str, object], rows: Array) -
     """Sentences on a table's records that may be the model's, though `where` leaves them out."""
     for column in (source.table.find(key) for key in where if source.table.has(key)):
         codes, texts = source.coded(column)
-        own = codes[rows[0]]
-        spelling = _loosely(texts[own])
-        for at, text in enumerate(texts):
-            if at != own and (not text or _loosely(text) == spelling):
+        chosen = codes[rows[0]]
+        spelling = _loosely(texts[chosen])
+        for code, text in enumerate(texts):
+            if code != chosen and (not text or _loosely(text) == spelling):
                 cell = f"{column} = {quoted(text)}" if text else f'no "{column}"'
-                records = count(int((codes == at).sum()), "record")
+                records = count(int((codes == code).sum()), "record")
                 yield f"Not read: {records} of {source.name} with {cell}, which where leaves out."
 
 
@@ -67,6 +68,7 @@ def _loosely(text: str) -> str:
 
 
 def listing(values: list[str]) -> str:
+    """Values in quotes, with a count in place of those past the first dozen."""
     shown = ", ".join(map(quoted, values[:_MOST_LISTED]))
     more = len(values) - _MOST_LISTED
     return f"{shown} and {more:,} more" if more > 0 else shown
@@ -124,7 +126,7 @@ def keys_of(
     table: str,
     scores: Collection[str],
 ) -> Keys:
-    """From the `columns` of the item, the sample and the run."""
+    """The records' keys, from the `columns` of item, sample and run. Duplicates are refused."""
     item, sample, run = columns
     ids = _required(source, item, rows)
     samples = _required(source, sample, rows) if sample else None
@@ -135,7 +137,9 @@ def keys_of(
             epochs = source.text(tool.sample, rows)
             samples = epochs if samples is None else samples + "/" + epochs
     keys = Keys(ids, samples, _required(source, run, rows) if run else None)
-    frame = pd.DataFrame({at: key for at, key in enumerate(keys) if key is not None}, dtype=object)
+    frame = pd.DataFrame(
+        {index: key for index, key in enumerate(keys) if key is not None}, dtype=object
+    )
     if frame.duplicated().any():
         free = [key for key, column in (("sample", sample), ("run", run)) if column is None]
         raise _repeated(source, rows, frame, free, where, table, scores)
@@ -154,25 +158,29 @@ def _repeated(
     source: ScoreSource,
     rows: Array,
     keys: pd.DataFrame,
-    free: list[str],
+    unset: list[str],
     where: Where,
     table: str,
     scores: Collection[str],
 ) -> Refused:
-    """`free` are the keys, of sample and run, that the study has not yet set."""
-    again = keys.duplicated().to_numpy()
-    second = int(again.argmax())
+    """The refusal of duplicate keys. `unset` has those of sample and run that the study lacks."""
+    is_repeat = keys.duplicated().to_numpy()
+    second = int(is_repeat.argmax())
     first = int((keys == keys.iloc[second]).all(axis=1).to_numpy().argmax())
-    places = " and ".join(source.table.place(int(rows[at])) for at in (first, second))
-    others = f" ({count(int(again.sum()), 'record')} repeat an id)" if again.sum() > 1 else ""
+    places = " and ".join(source.table.place(int(rows[index])) for index in (first, second))
+    others = (
+        f" ({count(int(is_repeat.sum()), 'record')} repeat an id)" if is_repeat.sum() > 1 else ""
+    )
     cause = f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}."
-    if (column := _way_apart(source, rows, keys, rows[[first, second]], scores)) is None:
+    if (
+        column := _distinguishing_column(source, rows, keys, rows[[first, second]], scores)
+    ) is None:
         advice = "Remove the repeats or, if they are samples, number them in a column for sample."
         return Refused(f"{cause} {advice}", code="ambiguous")
     values = source.distinct(column, rows)
     choices = _choices(where, column, values, table)
     roles = {"sample": "one model answered several times", "run": "these are training runs"}
-    repeats = [Answer(roles[key], key, column, table) for key in free]
+    repeats = [Answer(roles[key], key, column, table) for key in unset]
     if MODEL in column.lower():
         answers = choices
     elif SAMPLE_NAME.fullmatch(column):
@@ -182,20 +190,20 @@ def _repeated(
     return question(f'{cause} They differ in "{column}": {listing(values)}.', *answers)
 
 
-def _way_apart(
+def _distinguishing_column(
     source: ScoreSource, rows: Array, keys: pd.DataFrame, pair: Array, scores: Collection[str]
 ) -> str | None:
-    """The column that best tells the repeats apart: with the fewest values.
+    """The column that best tells duplicate records apart, with the fewest values.
 
     It is none of the `scores`, since records that are chosen by their score give any result.
     """
-    cells, left = source.cells.take(pair), {}
+    cells, ranks = source.cells.take(pair), {}
     for column in source.table.names:
         if column not in scores and cells.text(column).nunique() > 1:
             repeats = keys.assign(other=source.coded(column)[0][rows]).duplicated().sum()
             known = bool(SAMPLE_NAME.fullmatch(column) or RUN_NAME.fullmatch(column))
-            left[column] = (repeats, not known, len(source.distinct(column, rows)))
+            ranks[column] = (repeats, not known, len(source.distinct(column, rows)))
     # A column with a value for nearly every record, such as a latency, names nothing.
     most = max(len(rows) // 2, int(keys.value_counts().max()))
-    named = [column for column in left if left[column][2] <= most]
-    return min(named, key=left.__getitem__, default=None)
+    named = [column for column in ranks if ranks[column][2] <= most]
+    return min(named, key=ranks.__getitem__, default=None)

@@ -21,7 +21,7 @@ STATUS, DATE, ANSWER, INVALID = "status", "date", "answer", "invalidated"
 class Stated(NamedTuple):
     """A figure that the tool itself reports for a score, over one log's records of one filter.
 
-    That of a `group` is over the logs of all its `tasks`.
+    The figure of a `group` is over the logs of all its `tasks`.
     """
 
     score: str
@@ -35,7 +35,7 @@ class Stated(NamedTuple):
 
 @dataclass(frozen=True)
 class Log:
-    """One file that a tool wrote. One with a `fault` is refused if any of it is chosen."""
+    """One log file of an evaluation tool. If it has a `fault`, its records cannot be chosen."""
 
     records: Mapping[int, dict[str, Any]]
     # Each score's column, by the name that the tool gives it.
@@ -47,13 +47,13 @@ class Log:
     no_means: Mapping[str, str] = field(default_factory=dict)
     # Whether higher is better, for the scores of which the log says so.
     directions: Mapping[str, bool] = field(default_factory=dict)
-    # Each way in which the tool made one mark of an item's epochs.
+    # Each way in which the tool made one grade of an item's epochs.
     reducers: Sequence[str] = ("mean",)
 
 
 @dataclass(frozen=True)
 class Tool:
-    """The words and columns of a tool that writes logs."""
+    """An evaluation tool: its words for a record and a score, and the key columns of its logs."""
 
     title: str
     unit: str
@@ -61,13 +61,13 @@ class Tool:
     id: str
     sample: str | None = None
     hash: str | None = None
-    # Whether the hash only stands in for ids that nobody has vouched for.
+    # Whether we compute the hash, to check ids that the tool may only have counted up.
     hash_is_ours: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreSource:
-    """Records with their columns, each of which is parsed once. A plain table has no `tool`."""
+    """Graded records, whose columns are each parsed once. A plain table has no `tool`."""
 
     cells: Cells
     name: str
@@ -79,7 +79,7 @@ class ScoreSource:
     @staticmethod
     def of_logs(logs: Mapping[str, Log], name: str, tool: Tool, read: ReadSpec) -> "ScoreSource":
         records = [
-            {**each, FILE: file} for file, log in logs.items() for each in log.records.values()
+            {**record, FILE: file} for file, log in logs.items() for record in log.records.values()
         ]
         numbers = [number for log in logs.values() for number in log.records]
         frame = flattened(pd.DataFrame(records, index=numbers, dtype=object))
@@ -93,7 +93,7 @@ class ScoreSource:
         return self.cells.table
 
     def coded(self, column: str) -> tuple[Array, Array]:
-        """Each record's index into the column's distinct texts, and these. 1.0 is spelt 1."""
+        """A column as each record's code, and the distinct texts. 1.0 is spelt 1."""
         if column not in self._coded:
             text = self.cells.text(column).str.replace(r"^(-?[0-9]+)[.,]00?$", r"\1", regex=True)
             codes, texts = pd.factorize(text)

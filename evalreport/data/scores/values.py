@@ -1,4 +1,4 @@
-"""Finds the column of each score."""
+"""Finds the column of a table or log that holds each score which the metrics read."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -27,7 +27,7 @@ def find_scores(
     instead: str | Mapping[str, str] | None,
     table: str,
 ) -> dict[str, ScoreColumn]:
-    """Where each column that the metrics ask for is found, given the model's own `column`."""
+    """The score for each column that the metrics ask for. `instead` is the model's `column` key."""
     asked = list(dict.fromkeys(asked))
     if isinstance(instead, str):
         if len(asked) > 1:
@@ -41,15 +41,18 @@ def find_scores(
     if instead and not instead.keys() & set(asked):
         stray = next(iter(instead))
         raise unknown(f'no metric reads the column "{stray}".', stray, asked, "column")
-    own, scores = dict(instead or {}), {}
+    replaced, scores = dict(instead or {}), {}
     for key in asked:
-        if len(alike := scores_like(source, rows, own.get(key, key))) > 1 and source.tool:
-            lines = {name: own | {key: name} if len(asked) > 1 else name for name in alike}
+        if len(alike := scores_like(source, rows, replaced.get(key, key))) > 1 and source.tool:
+            lines = {name: replaced | {key: name} if len(asked) > 1 else name for name in alike}
             raise question(
                 f"{source.name} has {count(len(alike), source.tool.score_word)}.",
-                *(Answer(f'"{name}" is meant', "column", to, table) for name, to in lines.items()),
+                *(
+                    Answer(f'"{name}" is meant', "column", value, table)
+                    for name, value in lines.items()
+                ),
             )
-        scores[key] = find_score(source, rows, own.get(key, key))
+        scores[key] = find_score(source, rows, replaced.get(key, key))
     return scores
 
 
@@ -65,7 +68,7 @@ def scores_like(source: ScoreSource, rows: Array, name: str) -> list[str]:
 
 
 def find_score(source: ScoreSource, rows: Array, name: str) -> ScoreColumn:
-    """The column of a name that means one score at most."""
+    """The score and column of a name that matches at most one of a tool's scores."""
     scores, tool = source.scores_of(rows), source.tool
     if alike := scores_like(source, rows, name):
         (name,) = alike

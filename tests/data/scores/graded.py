@@ -6,7 +6,7 @@ import pytest
 
 from evalreport.core.errors import InputError, Refused
 from evalreport.core.toml import key, toml
-from evalreport.data.scores.grading import Marker
+from evalreport.data.scores.grading import GradeReader
 from evalreport.data.scores.opening import open_source
 from evalreport.data.scores.reading import Inquiry, choose
 from evalreport.data.scores.records import records_of
@@ -19,8 +19,10 @@ def one_models_records(path, *columns, **keys):
     spec, inquiry = ScoresSpec(**keys), Inquiry(Problems(""))
     source = open_source(path, spec.format, spec.id or "id", spec.read)
     model = choose("m", spec, source, columns or ["score"])
-    marks = {column: Marker(column, column, {}, inquiry)([model])["m"] for column in model.scores}
-    records = records_of(model, marks, inquiry)
+    grades = {
+        column: GradeReader(column, column, {}, inquiry)([model])["m"] for column in model.scores
+    }
+    records = records_of(model, grades, inquiry)
     if inquiry.problems:
         raise Refused(inquiry.problems.found[0].message)
     return records
