@@ -17,7 +17,7 @@ from evalreport.data.columns import Column
 from evalreport.data.parsing.cells import Cells, as_categories
 from evalreport.data.parsing.dates import ISO, DateFormat, date_formats
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
-from evalreport.data.text import TEXT
+from evalreport.data.text import TEXT, as_arrow, as_series, blanked
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import quoted
 from evalreport.tasks.labels import UNMATCHED, aliases, match, unpadded
@@ -194,7 +194,8 @@ def as_iso(moments: Array) -> list[str]:
 
 def without_missing_words(text: pd.Series, markers: Sequence[str] = ()) -> pd.Series:
     """The text, with usual words for missing and the study's `markers` made empty."""
-    return text.mask(is_missing_word(text, markers), "")
+    cells = as_arrow(text)
+    return as_series(blanked(cells, is_missing_word(cells, markers)), text.index)
 
 
 def _coded(written: Column, labels: Sequence[str], known: tuple[str, ...]) -> Column:

@@ -13,7 +13,6 @@ from evalreport.data.columns import Column
 from evalreport.data.fields import CategoryField
 from evalreport.data.parsing.cells import as_categories
 from evalreport.data.parsing.missing import MISSING_NUMBERS, missing_code, missing_words
-from evalreport.data.parsing.numbers import as_floats
 from evalreport.data.schema import SchemaBuilder, rows_by_label
 from evalreport.data.text import TEXT
 from evalreport.metrics.prediction import Array, Label
@@ -230,7 +229,7 @@ def _as_numbers(column: Column) -> Column:
     labels = column.categories or ()
     if not all(map(_is_number, labels)):
         return replace(column, unseen=0)
-    numbers = as_floats(pd.Series(labels, dtype=TEXT).str.replace(",", "."))
+    numbers = np.array([float(label.replace(",", ".")) for label in labels])
     if (np.abs(numbers) > 2**53).any() or len(set(numbers)) < len(numbers):
         return replace(column, unseen=0)
     return Column(np.append(numbers, np.nan)[column.values])

@@ -94,7 +94,7 @@ def test_where_spelling_may_be_the_meaning_a_target_asks_and_a_feature_stays_apa
 def test_a_word_for_missing_is_a_class_only_among_like_codes_or_if_listed(project):
     assert read(project, y=["EU", "NA", "AS"]).task.labels == ["AS", "EU", "NA"]
     dataset = read(project, y=["low", "high", "?", "NaN"])
-    assert (dataset.task.labels, dataset.rows_without_target) == (["high", "low"], 60)
+    assert (dataset.task.labels, dataset.metadata.rows_without_target) == (["high", "low"], 60)
     listed = read(project, 'classes = ["low", "high", "NA"]', y=["low", "high", "NA", "?"])
     assert (listed.task.labels, listed.rows_without_target) == (["low", "high", "NA"], 30)
 

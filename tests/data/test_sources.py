@@ -87,7 +87,7 @@ def test_the_positive_class(project, labels, given, positive):
 def test_rows_without_a_target_are_left_out_and_ids_keep_their_places(project):
     project.write("t.csv", TABLE.assign(y=[None, *TABLE["y"][1:]]))
     dataset = load(project, 'path = "t.csv"\ntarget = "y"')
-    assert dataset.rows_without_target == 1
+    assert dataset.metadata.rows_without_target == 1
     assert dataset.ids.tolist() == dataset.columns["count"].values.tolist() == list(range(1, 20))
 
 

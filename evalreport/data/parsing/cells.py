@@ -6,24 +6,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.parsing.numbers import (
+    COMMA,
     GROUPED,
     POINT,
     AmbiguousNumber,
     Notation,
     as_floats,
+    either_reading,
     evident_notation,
-    read_numbers,
+    in_one_unit,
     strip_units,
     unit_of,
 )
 from evalreport.data.parsing.plain import PlainColumn, plain_columns
-from evalreport.data.text import TEXT
+from evalreport.data.text import as_arrow, as_series, blanked, contains, matches
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
 from evalreport.tasks.labels import PLAIN, as_text
@@ -37,12 +40,15 @@ _SAMPLE = 2_000
 
 def as_categories(text: pd.Series) -> Column:
     """Text as a categorical column with sorted categories. An empty cell is missing."""
-    codes, labels = pd.factorize(text.mask(text == ""), sort=True)
+    cells = as_arrow(text)
+    distinct = pc.unique(cells)
+    labels = np.array([*filter(None, distinct.take(pc.sort_indices(distinct)).to_pylist())], object)
     numbers = pd.to_numeric(labels, errors="coerce")
-    # Number-like categories keep the order of their values, as they would in scikit-learn.
-    order = np.arange(len(labels)) if numbers.hasnans else np.argsort(numbers, kind="stable")
-    ranks = np.append(np.argsort(order), -1).astype(np.int32)
-    return Column(ranks[codes], tuple(labels[order]))
+    if not pd.isna(numbers).any():
+        # Number-like categories keep the order of their values, as they would in scikit-learn.
+        labels = labels[np.argsort(numbers, kind="stable")]
+    codes = pc.index_in(cells, pa.array(labels, pa.large_string())).fill_null(-1)
+    return Column(np.array(codes, np.int32), tuple(labels))
 
 
 @dataclass(frozen=True)
@@ -67,17 +73,11 @@ class Cells:
 
     def text(self, name: str) -> pd.Series:
         """A column as trimmed text, empty where missing."""
-        text = self.written(name)
-        return text.mask(text.isin(self.read.missing_in(name)), "")
+        return as_series(self._text(name), self.table.frame.index)
 
     def written(self, name: str) -> pd.Series:
         """A column as trimmed text, with the study's missing-value markers left as written."""
-        cells = self.table.frame[name]
-        if isinstance(cells.dtype, pd.StringDtype):
-            return cells.astype(TEXT).fillna("").str.strip()
-        # JSON can hold half of an emoji, which is no UTF-8.
-        encoded = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
-        return pd.Series(pd.array(pa.array(encoded, pa.large_string()), TEXT), cells.index)
+        return as_series(self._written(name), self.table.frame.index)
 
     def require(self, name: str) -> pd.Series:
         """The text of a column that every row needs."""
@@ -132,12 +132,12 @@ class Cells:
         text = self.text(name)
         if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, advice):
             return as_categories(text)
-        if not text.str.contains("[0-9]").any():
+        if not contains(as_arrow(text), "[0-9]").any():
             return self.numbers(name) if _is_all_missing(text) else as_categories(text)
         values, invalid = self._parse(name)
         if not invalid.any():
             return Column(values)
-        words = invalid & ~text.str.fullmatch("(?i)[+-]?inf(inity)?").to_numpy() & np.isnan(values)
+        words = invalid & ~matches(as_arrow(text), "(?i)[+-]?inf(inity)?") & np.isnan(values)
         numbers = ~np.isnan(values) | (invalid & ~words)
         # By distinct values too, since one word for "missing" may fill half of a column.
         shares = [
@@ -154,7 +154,21 @@ class Cells:
         """The currency or percent sign of a column of numbers, or "" if it has none."""
         if name in self._plain or _is_numeric(self.table.frame[name]):
             return ""
-        return unit_of(self.text(name))
+        return unit_of(self._text(name))
+
+    def _written(self, name: str) -> pa.Array:
+        cells = self.table.frame[name]
+        if isinstance(cells.dtype, pd.StringDtype):
+            return pc.utf8_trim_whitespace(as_arrow(cells))
+        # JSON can hold half of an emoji, which is no UTF-8.
+        encoded = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
+        return pa.array(encoded, pa.large_string())
+
+    def _text(self, name: str) -> pa.Array:
+        text, markers = self._written(name), self.read.missing_in(name)
+        if not markers:
+            return text
+        return blanked(text, np.asarray(pc.is_in(text, pa.array(markers, pa.large_string()))))
 
     @cached_property
     def _stated_notation(self) -> Notation | None:
@@ -182,13 +196,12 @@ class Cells:
 
     def _holds_codes(self, name: str, advice: str) -> bool:
         """Whether zeros pad the cells to one width, as in postcodes."""
-        text = self.text(name)
-        if not (padded := text.str.fullmatch(_CODE).to_numpy()).any():
+        text = self._text(name)
+        padded = matches(text, _CODE)
+        if not padded.any() or matches(text, "[+-]?[0-9]*[.,][0-9]+").any():
             return False
-        digits = text[text.str.fullmatch("[0-9]+")]
-        if text.str.fullmatch("[+-]?[0-9]*[.,][0-9]+").any():
-            return False
-        if digits.str.len().min() < text[padded].str.len().min() and padded.mean() < 1 - NEARLY_ALL:
+        digits, lengths = matches(text, "[0-9]+"), np.asarray(pc.binary_length(text))
+        if lengths[digits].min() < lengths[padded].min() and padded.mean() < 1 - NEARLY_ALL:
             raise self._refusal(
                 name,
                 int(padded.argmax()),
@@ -203,14 +216,14 @@ class Cells:
             values = cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
             invalid = np.zeros(len(cells), bool)
         else:
-            text = self.text(name)
-            missing = is_missing_word(text, self.read.missing_in(name)).to_numpy()
+            text = self._text(name)
+            missing = is_missing_word(text, self.read.missing_in(name))
             # A workbook's real numbers have no notation.
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:
-                real = np.array([type(cell) in (int, float) for cell in cells]) & ~missing
-            values = self._from_text(name, text.mask(missing | real, ""), decimal)
-            values = np.where(real, as_floats(text.where(real)), values)
+                real = np.array([type(cell) in (int, float) for cell in cells], bool) & ~missing
+            values = self._from_text(name, blanked(text, missing | real), decimal)
+            values = np.where(real, as_floats(text, real), values)
             invalid = np.isnan(values) & ~missing
         values = self._without_markers(name, values)
         return values, invalid | np.isinf(values)
@@ -222,22 +235,32 @@ class Cells:
         markers = pd.to_numeric(stated, errors="coerce")
         return np.where(np.isin(values, markers), np.nan, values)
 
-    def _from_text(self, name: str, text: pd.Series, decimal: str | None) -> Array:
-        """Parses numbers in whichever notation applies, with NaN for other cells."""
-        given, filled = self._stated_notation, text != ""
-        plain = text.str.fullmatch(PLAIN)
-        if (plain == filled).all() and (given is None or given.decimal == "."):
-            dotted = text[text.str.contains(".", regex=False)]
-            if given or dotted.empty or not dotted.str.fullmatch(GROUPED).all():
-                self.decimals.update({} if dotted.empty else {name: "."})
-                return as_floats(text.where(plain))
-        usual = POINT if (plain == filled).all() and self.table.separator != ";" else None
-        if shown := evident_notation(strip_units(text[:_SAMPLE])):
+    def _from_text(self, name: str, text: pa.Array, decimal: str | None) -> Array:
+        """Parses numbers in the study's notation, else the column's, else the rest of the file's.
+
+        A cell that is no number in it is NaN.
+        """
+        stated, filled = self._stated_notation, np.asarray(pc.binary_length(text)) > 0
+        plain = matches(text, PLAIN)
+        all_plain = (plain == filled).all()
+        if all_plain and (stated is None or stated.decimal == "."):
+            dotted = contains(text, r"\.")
+            if stated or not dotted.any() or not matches(text, GROUPED)[dotted].all():
+                self.decimals.update({name: "."} if dotted.any() else {})
+                return as_floats(text, plain)
+        usual = POINT if all_plain and self.table.separator != ";" else None
+        bare = strip_units(text)
+        point, comma = (n.read(bare[:_SAMPLE] if stated else bare) for n in (POINT, COMMA))
+        if shown := evident_notation(point[:_SAMPLE], comma[:_SAMPLE]):
             self.decimals[name] = shown.decimal
         try:
-            return read_numbers(text, given, lambda: self._notation(name, usual, decimal))
+            if stated:
+                return in_one_unit(text, stated.read(bare))
+            values = either_reading(point, comma, lambda: self._notation(name, usual, decimal))
+            return in_one_unit(text, values)
         except AmbiguousNumber as ambiguity:
-            if text.str.contains(r"^\W*\w{0,3}\W*[0-9]").sum() < NEARLY_ALL * filled.sum():
+            numeric = as_series(text).str.contains(r"^\W*\w{0,3}\W*[0-9]")
+            if numeric.sum() < NEARLY_ALL * filled.sum():
                 return np.full(len(text), np.nan)
             raise self._refusal(name, ambiguity.position, ambiguity.why, ambiguity.key) from None
 
@@ -264,9 +287,11 @@ class Cells:
                 continue
             if plain and plain.points == "none" and self.table.frame[name].dtype != object:
                 continue
-            text = sample.text(name)
-            bare = strip_units(text[~is_missing_word(text)])
-            if (notation := evident_notation(bare)) and not np.isnan(notation.read(bare)).any():
+            text = sample._text(name)
+            bare = strip_units(pc.filter(text, ~is_missing_word(text)))
+            point, comma = POINT.read(bare), COMMA.read(bare)
+            notation = evident_notation(point, comma)
+            if notation and not np.isnan(point if notation == POINT else comma).any():
                 notations.add(notation)
         return notations
 

@@ -7,10 +7,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from evalreport.data.text import TEXT
+from evalreport.data.text import as_arrow, as_series, blanked, contains, rewritten
 from evalreport.metrics.prediction import Array
 
 ISO = "ISO8601"
@@ -50,16 +48,16 @@ class DateFormat:
 
     def read(self, text: pd.Series) -> Array:
         """Parses text to local times, with NaT where a cell is not in this format."""
-        text = _rewritten(text, self.substitutions)
+        cells = rewritten(as_arrow(text), self.substitutions)
         form = self.strptime.removesuffix("%z").rstrip()
         # pandas reads "now" in any format, and a bare 2024 as ISO's 1 January.
-        text = text.where(text.str.contains(r"^\d{4}.+" if form == ISO else r"\d", na=False))
-        moments = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+        cells = blanked(cells, ~contains(cells, r"^\d{4}.+" if form == ISO else r"\p{Nd}"))
+        moments = pd.to_datetime(pd.Index(as_series(cells)), format=form, errors="coerce", utc=True)
         if "%V" in form:
             # pandas 2 takes a 53rd week that the year lacks for the next year's first.
-            first_week = moments.dt.isocalendar().week.fillna(0) == 1
-            moments = moments.mask(first_week & text.str.contains("53-1$", na=False))
-        return np.asarray(moments.dt.tz_localize(None))
+            first_week = (moments.isocalendar().week.fillna(0) == 1).to_numpy(bool)
+            moments = moments.where(~(first_week & contains(cells, "53-1$")))
+        return np.asarray(moments.tz_localize(None))
 
 
 def utc_offsets(text: pd.Series) -> Array:
@@ -72,11 +70,7 @@ def utc_offsets(text: pd.Series) -> Array:
 
 
 def _rewritten(text: pd.Series, rewrites: Rewrites) -> pd.Series:
-    """Applies regular-expression substitutions in turn, by Arrow, which is faster than pandas."""
-    cells = pa.array(text.astype(TEXT), pa.large_string())
-    for pattern, replacement in rewrites:
-        cells = pc.replace_substring_regex(cells, pattern, replacement)
-    return pd.Series(pd.array(cells, TEXT))
+    return as_series(rewritten(as_arrow(text), rewrites))
 
 
 _MONTHS = (

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.metrics.prediction import Array
 
@@ -21,9 +22,10 @@ _FEWEST_VALUES, _FEWEST_CODED = 10, 3
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 
 
-def is_missing_word(text: pd.Series, markers: Sequence[str] = ()) -> pd.Series:
+def is_missing_word(text: pa.Array, markers: Sequence[str] = ()) -> Array:
     """Which cells are a usual word for missing or one of the study's `markers`, in any case."""
-    return text.str.lower().isin([*MISSING_NUMBERS, *map(str.lower, markers)])
+    words = pa.array([*MISSING_NUMBERS, *map(str.lower, markers)], pa.large_string())
+    return np.array(pc.is_in(pc.utf8_lower(text), words), bool)
 
 
 def missing_words(labels: Sequence[str]) -> list[str]:

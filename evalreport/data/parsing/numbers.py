@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.data.columns import Column
-from evalreport.data.text import TEXT
+from evalreport.data.text import TEXT, contains, matches, rewritten
 from evalreport.metrics.prediction import Array
 
 # Plain numbers whose point could also be a thousands separator.
@@ -51,15 +53,12 @@ class Notation:
         decimal = decimal or ("," if thousands == "." else ".")
         return Notation(decimal, (thousands or {".": ",", ",": "."}[decimal]) + GAPS)
 
-    def read(self, bare: pd.Series) -> Array:
+    def read(self, bare: pa.Array) -> Array:
         """The numbers, with NaN where a cell is none in this notation."""
         point, grouping = re.escape(self.decimal), f"[{self.thousands}]"
         whole = f"([0-9]+|[1-9][0-9]{{0,2}}({grouping}[0-9]{{2,3}})*{grouping}[0-9]{{3}})"
-        fits = bare.str.fullmatch(f"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
-        plain = (
-            bare.where(fits).str.replace(grouping, "", regex=True).str.replace(self.decimal, ".")
-        )
-        return as_floats(plain)
+        fits = matches(bare, f"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
+        return as_floats(rewritten(bare, [(grouping, ""), (point, ".")]), fits)
 
 
 POINT, COMMA = Notation.of("."), Notation.of(",")
@@ -72,61 +71,60 @@ class AmbiguousNumber(Exception):
         self.position, self.why, self.key = position, why, key
 
 
-def as_floats(plain: pd.Series) -> Array:
-    return np.asarray(plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
+def as_floats(plain: pa.Array, where: Array) -> Array:
+    """The plain numbers in the cells `where` the mask is true, with NaN for the others."""
+    values = np.full(len(plain), np.nan)
+    if where.any():
+        values[where] = pc.filter(plain, where).cast(pa.float64())
+    return values
 
 
-def strip_units(text: pd.Series) -> pd.Series:
+def strip_units(text: pa.Array) -> pa.Array:
     """Cells without a currency or percent sign, and with an accountant's brackets as a minus."""
-    text = text.str.replace("^[−–]", "-", regex=True)
-    text = text.str.replace(r"^\((.*[0-9].*)\)$", r"-\1", regex=True)
-    return text.str.replace(_UNIT_AT_END, r"\1", regex=True)
+    return rewritten(text, [("^[−–]", "-"), (r"^\((.*[0-9].*)\)$", r"-\1"), (_UNIT_AT_END, r"\1")])
 
 
-def unit_of(text: pd.Series) -> str:
+def unit_of(text: pa.Array) -> str:
     """The first currency or percent sign in these cells, or "" if there is none."""
-    signed = text[text.str.contains(UNIT)]
-    unit = re.search(UNIT, signed.iloc[0]) if len(signed) else None
+    signed = np.flatnonzero(contains(text, UNIT))
+    unit = re.search(UNIT, text[signed[0]].as_py()) if len(signed) else None
     return unit[0] if unit else ""
 
 
-def evident_notation(bare: pd.Series) -> Notation | None:
-    """The notation that parses more of these cells than the other does, or None."""
-    point, comma = (np.count_nonzero(~np.isnan(notation.read(bare))) for notation in (POINT, COMMA))
-    return None if point == comma else POINT if point > comma else COMMA
+def evident_notation(point: Array, comma: Array) -> Notation | None:
+    """Of a column as POINT and as COMMA read it, the notation that gives more numbers, if any."""
+    by_point, by_comma = (np.count_nonzero(~np.isnan(values)) for values in (point, comma))
+    return None if by_point == by_comma else POINT if by_point > by_comma else COMMA
 
 
-def read_numbers(
-    text: pd.Series, given: Notation | None, of_file: Callable[[], Notation | None]
-) -> Array:
-    """A column's numbers, in the study's notation, else its own, else the rest of the file's."""
-    bare = strip_units(text)
-    notation = given or evident_notation(bare)
-    values = (notation or POINT).read(bare)
-    if notation is None:
-        other = COMMA.read(bare)
-        if (differs := (values != other) & ~(np.isnan(values) & np.isnan(other))).any():
-            if (notation := of_file()) is None:
-                raise AmbiguousNumber(
-                    int(differs.argmax()),
-                    'could have a decimal mark or a thousands mark. Set read = { decimal = "," } '
-                    'or read = { decimal = "." }.',
-                    "read.decimal",
-                )
-            values = notation.read(bare)
-    return _in_one_unit(text, values)
+def either_reading(point: Array, comma: Array, of_file: Callable[[], Notation | None]) -> Array:
+    """A column as POINT or as COMMA reads it: as it shows itself, else as the file's others do."""
+    notation = evident_notation(point, comma)
+    differs = (point != comma) & ~(np.isnan(point) & np.isnan(comma))
+    if notation is None and differs.any():
+        notation = of_file()
+        if notation is None:
+            raise AmbiguousNumber(
+                int(differs.argmax()),
+                'could have a decimal mark or a thousands mark. Set read = { decimal = "," } '
+                'or read = { decimal = "." }.',
+                "read.decimal",
+            )
+    return comma if notation == COMMA else point
 
 
-def _in_one_unit(text: pd.Series, values: Array) -> Array:
+def in_one_unit(text: pa.Array, values: Array) -> Array:
     """The values, with a percentage as its share. Mixed units are ambiguous; zero needs none."""
     counted = np.flatnonzero(np.nan_to_num(values) != 0)
-    cells = text.iloc[counted]
-    if not cells.str.contains(UNIT).any():
+    cells = text.take(counted)
+    if not contains(cells, UNIT).any():
         return values
-    units = cells.str.replace(f"[0-9.,+()−–{GAPS}-]", "", regex=True)
-    shares = units.str.contains("%").to_numpy()
-    named = units[units != ""]
-    differs = shares != shares[0] if shares.any() else (units != "") & (units != named.iloc[0])
+    units = rewritten(cells, [(f"[0-9.,+()−–{GAPS}-]", "")])
+    shares, named = contains(units, "%"), np.asarray(pc.binary_length(units)) > 0
+    if shares.any():
+        differs = shares != shares[0]
+    else:
+        differs = named & np.asarray(pc.not_equal(units, units[int(named.argmax())]))
     if differs.any():
         raise AmbiguousNumber(
             int(counted[np.argmax(differs)]),
