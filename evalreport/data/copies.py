@@ -38,11 +38,10 @@ def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
     The rows of several datasets, such as one and its external set, are taken one after the other.
     """
     kinds = _copied_in(features, datasets)
-    if kinds is None and len(informative := _without_row_names(features, datasets[0])) < len(
-        features
-    ):
-        return _copied_in(informative, datasets)
-    return kinds
+    if kinds is not None:
+        return kinds
+    informative = _without_row_names(features, datasets[0])
+    return _copied_in(informative, datasets) if len(informative) < len(features) else None
 
 
 def _without_row_names(features: Sequence[str], dataset: Dataset) -> list[str]:

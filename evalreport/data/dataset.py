@@ -88,7 +88,8 @@ class Dataset:
 
     def scaled_truth(self, splits: Iterable[tuple[Array, Array]]) -> Truth:
         """The truth, with each scored row's MASE scale taken from its split's training rows."""
-        if (history := self.history) is None:
+        history = self.history
+        if history is None:
             return self.truth
         scales = np.full(len(self.y), np.nan)
         for train, scored in splits:

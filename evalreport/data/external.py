@@ -41,7 +41,8 @@ def read_external(
         # They cannot be different classes, since an external set brings no new ones.
         ask_about_punctuation(roles.target, target.categories or ())
     target = titled(target, spec.classes)
-    if not len(kept := np.flatnonzero(~target.missing)):
+    kept = np.flatnonzero(~target.missing)
+    if not len(kept):
         raise Refused(f'column "{roles.target}" is empty.')
     cells, has = Cells(table.take(kept), read), set(table.names).issuperset
     group, weight, key = (

@@ -41,7 +41,8 @@ class NumberField:
     def read(self, cells: Cells, name: str) -> Column:
         if self.empty:
             return Column(cells.numbers_and_odd(name)[0])
-        if self.is_flag and (flags := _flags(cells, name)) is not None:
+        flags = _flags(cells, name) if self.is_flag else None
+        if flags is not None:
             return Column(flags)
         column = cells.numbers(name, decimal=self.decimal)
         if self.decimal and not self._fits(column):

@@ -155,8 +155,9 @@ def _without_identifiers(
     training_rows = slice(len(builder.cells.parts[0].table.frame))
     identifiers = [
         name
-        for name in (roles.features if spec.features is None else ())
-        if name not in (*roles.time, *roles.categorical, *roles.dates)
+        for name in roles.features
+        if spec.features is None
+        and name not in (*roles.time, *roles.categorical, *roles.dates)
         and is_identifier(name, columns[name].take(training_rows))
     ]
     if len(identifiers) == len(roles.features):
@@ -193,7 +194,8 @@ def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
 def read_ids(cells: Cells, name: str) -> Array:
     """Each row's id, as text. An empty or repeated one is refused."""
     text = cells.require(name)
-    if (repeated := text.duplicated().to_numpy()).any():
+    repeated = text.duplicated().to_numpy()
+    if repeated.any():
         where = cells.table.place(int(repeated.argmax()))
         raise Refused(
             f'column "{name}" must name each row once, but {where} repeats an earlier row.'

@@ -89,14 +89,12 @@ def find_roles(
     weight = find(dataset_problems.at("weight"), spec.weight)
     if weight and weight == target:
         dataset_problems.at("weight").add(f'"{target[0]}" is the target itself.')
-    metric_columns = {
-        column: matches
-        for metric in dict.fromkeys(metric for _, metric in study.named_metrics(name))
-        for column in (
-            study.spec.metrics[metric].read_columns if metric in study.spec.metrics else ()
-        )
-        for matches in find(problems.at("metrics", metric, "columns"), column)
-    }
+    metric_columns = {}
+    for metric in dict.fromkeys(metric for _, metric in study.named_metrics(name)):
+        if metric in study.spec.metrics:
+            for column in study.spec.metrics[metric].read_columns:
+                for spelling in find(problems.at("metrics", metric, "columns"), column):
+                    metric_columns[column] = spelling
     models, predictions = study.models(name), []
     for key, model in models.items():
         where = problems.at("models", key, "predictions")
@@ -135,7 +133,8 @@ def find_roles(
     dates = {fold(column) for model in models.values() for column in model.dates}
     slicings: dict[frozenset[str], Slicing] = {}
     for key, names in study.slicings(name):
-        if len(crossed := find(problems.at(key), *names)) == len(names):
+        crossed = find(problems.at(key), *names)
+        if len(crossed) == len(names):
             slicings.setdefault(
                 frozenset(crossed), Slicing(tuple(crossed), key.endswith("protected"))
             )

@@ -123,7 +123,8 @@ class SchemaBuilder:
     def dates(self, name: str, form: DateFormat | None = None) -> Column:
         """A column that a model encodes as dates, in that `form` if it is known."""
         labels = _distinct(without_missing_words(self._training.text(name)))
-        if form is None and (form := self._date_format(name, labels)) is None:
+        form = form or self._date_format(name, labels)
+        if form is None:
             example = f", such as {quoted(labels.iloc[0])}," if len(labels) else ""
             raise Refused(
                 f'a model encodes "{name}" as "calendar", but its cells{example} are not all dates '
@@ -213,7 +214,8 @@ class SchemaBuilder:
         dated = _distinct(without_missing_words(pd.Series(labels, dtype=TEXT)))
         # Bare numbers that are categories are codes, though 2019 or 20240131 could be a date.
         if not dated.str.fullmatch(r"[0-9]+(\.0)?").all():
-            if by_calendar and (form := self._date_format(name, dated)):
+            form = self._date_format(name, dated) if by_calendar else None
+            if form:
                 self.state(
                     name,
                     f"{quoted(name)} holds dates, which the automatic encoding gives as a trend, "
@@ -222,7 +224,8 @@ class SchemaBuilder:
                 return self._as_dates(name, DateField(form))
             # Months and quarters read better in the table's own spelling.
             days = not by_calendar and dated.str.count(r"[0-9]+|[^\W\d]{3,}").ge(3).all()
-            if days and len(formats := self._formats(dated)) == 1:
+            formats = self._formats(dated) if days else []
+            if len(formats) == 1:
                 return self._as_dates(name, DateField(formats[0], categorical=True))
         if is_free_text(labels):
             return self.fix(name, TextField(labels), column)
@@ -247,7 +250,8 @@ class SchemaBuilder:
 
     def _date_format(self, name: str, labels: pd.Series) -> DateFormat | None:
         """The date format of these cells, or None if they are no dates. Ambiguity is a question."""
-        if len(formats := self._formats(labels)) == 1:
+        formats = self._formats(labels)
+        if len(formats) == 1:
             return formats[0]
         categorical = Answer("the values are categories", "categorical", [name])
         if formats:
@@ -266,7 +270,8 @@ class SchemaBuilder:
                 *reversed(answers.values()),
                 categorical,
             )
-        if 0 < len(stray := _not_dates(labels)) <= (1 - NEARLY_ALL) * len(labels):
+        stray = _not_dates(labels)
+        if 0 < len(stray) <= (1 - NEARLY_ALL) * len(labels):
             raise question(
                 f'column "{name}" holds dates, but {joined([*map(quoted, stray)], "cells")} '
                 f"{'is' if len(stray) == 1 else 'are'} none, or spelt otherwise. Mend the file, or "

@@ -53,12 +53,14 @@ def read_target(
             _ask_about_missing_code(builder, name, column)
     else:
         column = titled(read_labels(builder, name, [*map(as_text, classes or ())]), classes)
-    merged = False
-    if isinstance(classes, dict) and (merged := _merges(classes)):
-        if (position := match([as_text(positive)], list(classes))[0]) != UNMATCHED:
+    merged = isinstance(classes, dict) and _merges(classes)
+    if isinstance(classes, dict) and merged:
+        position = match([as_text(positive)], list(classes))[0]
+        if position != UNMATCHED:
             positive = [*classes.values()][position]
         classes = list(dict.fromkeys(classes.values()))
-    if not len(kept := np.flatnonzero(~column.missing)):
+    kept = np.flatnonzero(~column.missing)
+    if not len(kept):
         raise Refused(f'column "{name}" is empty.')
     values, table = column.values[kept], builder.cells.table
     if trains and not np.ptp(values):
@@ -136,7 +138,8 @@ def ask_about_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) 
     """Asks about classes that only a full stop or a hyphen tells apart, as in >50K and >50K."""
     first: dict[str, str] = {}
     titles = {label: first.setdefault(unpunctuated(label), label) for label in labels}
-    if others := [label for label, title in titles.items() if as_typed(title) != as_typed(label)]:
+    others = [label for label, title in titles.items() if as_typed(title) != as_typed(label)]
+    if others:
         raise question(
             f'column "{name}" has both {quoted(titles[others[0]])} and {quoted(others[0])}.',
             Answer("such spellings are one class", "classes", titles),
@@ -152,7 +155,8 @@ def _exact_answer(when: str, name: str, read: ReadSpec) -> Answer:
 def _ask_about_missing_code(builder: SchemaBuilder, name: str, column: Column) -> None:
     """Asks about a value such as -999, which would dominate the errors if it means missing."""
     values = column.values[~column.missing]
-    if (code := missing_code(values)) is None:
+    code = missing_code(values)
+    if code is None:
         return
     others, read = values[values != code], builder.cells.read
     raise question(
@@ -170,7 +174,8 @@ def titled(column: Column, classes: Classes | None) -> Column:
     if not (isinstance(classes, dict) and _merges(classes)):
         return column
     positions = match(column.spelt, list(classes))
-    if (unlisted := (positions == UNMATCHED) & ~column.missing).any():
+    unlisted = (positions == UNMATCHED) & ~column.missing
+    if unlisted.any():
         label = quoted(as_text(column.spelt[unlisted][0]))
         raise Refused(f"must list every class of the target, and lacks {label}.", "classes")
     return as_categories(pd.Series(np.array([*classes.values(), ""])[positions], dtype=TEXT))

@@ -47,6 +47,9 @@ ARFF = """% Comments come first.
 """ + TABLE.to_csv(index=False, header=False, na_rep="?").replace("New York", "'New York'")
 
 
+QUICK = "[evaluation]\nlearning_curve = false\nsplit = { folds = 2, repeats = 1 }"
+
+
 def study(path, more="", target="y"):
     dataset = f'[datasets.d]\npath = "{path}"\ntarget = "{target}"\n{more}'
     return f'models.m.estimator = "GaussianNB"\n{dataset}'
@@ -227,7 +230,7 @@ NESTED = {
 @pytest.mark.parametrize("name", NESTED)
 def test_a_dotted_path_reaches_into_objects_and_lists_break_nothing(project, name):
     path = project.write(name, NESTED[name])
-    result = project.dataset(study(name, 'slices = ["tags"]', "result.y"))
+    result = project.dataset(study(name, f'slices = ["tags"]\n{QUICK}', "result.y"))
     assert result.models["m"].status == "ok"
     columns = load(project, name, target="result.y").columns
     assert list(columns) == ["usage.cost", "usage.tokens.in", "tags"]

@@ -21,6 +21,7 @@ target = "y"
 {}
 [evaluation]
 learning_curve = false
+importance = false
 [models.m]
 estimator = "DecisionTreeClassifier"
 """
@@ -96,7 +97,7 @@ def test_a_word_for_missing_is_a_class_only_among_like_codes_or_if_listed(projec
     dataset = read(project, y=["low", "high", "?", "NaN"])
     assert (dataset.task.labels, dataset.metadata.rows_without_target) == (["high", "low"], 60)
     listed = read(project, 'classes = ["low", "high", "NA"]', y=["low", "high", "NA", "?"])
-    assert (listed.task.labels, listed.rows_without_target) == (["low", "high", "NA"], 30)
+    assert (listed.task.labels, listed.metadata.rows_without_target) == (["low", "high", "NA"], 30)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,7 @@ def test_a_word_for_missing_is_a_class_only_among_like_codes_or_if_listed(projec
 )
 def test_the_labels_name_the_positive_class_however_common_it_is(project, common, rare):
     dataset = read(project, y=[common, common, rare])
-    assert (dataset.task.positive_label, dataset.readings) == (common, ())
+    assert (dataset.task.positive_label, dataset.metadata.readings) == (common, ())
 
 
 def test_statas_code_one_is_the_positive_class(project):
@@ -285,7 +286,7 @@ def test_a_stray_cell_among_dates_is_asked_about(project, odd):
     write(project, seen=cells)
     ((missing, _),) = project.questions(STUDY.format(""))
     dataset = read(project, missing, seen=cells)
-    assert (dataset.schema.dates, dataset.columns["seen"].missing.sum()) == (["seen"], 3)
+    assert (dataset.metadata.schema.dates, dataset.columns["seen"].missing.sum()) == (["seen"], 3)
 
 
 def test_missing_marks_may_go_by_column(project):
@@ -364,7 +365,7 @@ def test_a_code_in_a_target_of_numbers_is_asked_about(project):
 @pytest.mark.parametrize("other", ["not fraud", "Non-Fraud", "no_fraud"])
 def test_of_a_word_and_its_denial_the_word_is_positive(project, other):
     dataset = read(project, y=["fraud", "fraud", other])
-    assert (dataset.task.positive_label, stated(dataset)) == ("fraud", "")
+    assert (dataset.task.positive_label, stated(dataset.metadata)) == ("fraud", "")
 
 
 def test_a_group_is_one_in_either_letter_case(project):

@@ -154,7 +154,9 @@ def test_the_cache_and_serve_notice_any_change_among_the_files(project, numbers,
     for site in "ab":
         (folder := project.folder / f"lake/site={site}").mkdir(parents=True)
         PARTS["a"][["x", "y"]].to_parquet(folder / "0.parquet", index=False)
-    text = study(path, "evaluation.split = { folds = 2, repeats = 1 }")
+    text = study(
+        path, "evaluation.split = { folds = 2, repeats = 1 }\nevaluation.importance = false"
+    )
     project.cached(text)
     assert project.prepare(text)[0].recall(Cache(project.folder / ".evalreport"))
     file = project.write("study.toml", text)

@@ -99,6 +99,9 @@ SAVED = [
 ]
 
 
+HOLDOUT = '{ method = "holdout" }'
+
+
 def study(model, keys=""):
     return f"""
 [datasets.d]
@@ -108,7 +111,7 @@ categorical = ["size"]
 {keys}
 [evaluation]
 learning_curve = false
-split = {"{}" if "test_path" in keys else "{ folds = 2, repeats = 1 }"}
+split = {"{}" if "test_path" in keys else HOLDOUT}
 [models.m]
 {model}
 """
@@ -169,22 +172,25 @@ def test_every_route_gives_the_predictions_of_the_clean_file(project, model):
     agree()
 
 
-@pytest.mark.parametrize("own", [{}, {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"}])
-@pytest.mark.parametrize("other", [{}, {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"}])
-def test_each_file_may_have_its_own_notation(project, own, other):
+NOTATIONS = [{}, {"sep": ";", "decimal": ",", "date_format": "%d.%m.%Y"}]
+
+
+@pytest.mark.parametrize("own", NOTATIONS)
+def test_each_file_may_have_its_own_notation(project, own):
     model, new = MODELS["linear"], rows(12, 1)
     project.write("train.csv", rows(150, 0))
     project.write("new.csv", new)
     expected = exported(project, study(model, 'external.new = "new.csv"'), "new")
 
     rows(150, 0).to_csv(project.folder / "train.csv", index=False, **own)
-    new.to_csv(project.folder / "new.csv", index=False, **other)
     fitted(project, project.write("fit.toml", study(model)))
-    options = {"sep": other.get("sep", ","), "decimal": other.get("decimal", ".")}
-    if other and not own:
-        options |= {"parse_dates": ["day"], "date_format": other["date_format"]}
-    for route, values in by_every_route(project, model, **options).items():
-        assert values == pytest.approx(expected), route
+    for other in NOTATIONS:
+        new.to_csv(project.folder / "new.csv", index=False, **other)
+        options = {"sep": other.get("sep", ","), "decimal": other.get("decimal", ".")}
+        if other and not own:
+            options |= {"parse_dates": ["day"], "date_format": other["date_format"]}
+        for route, values in by_every_route(project, model, **options).items():
+            assert values == pytest.approx(expected), (route, other)
 
 
 def test_one_cell_in_another_case_changes_no_other_rows_prediction(project, case):
@@ -270,20 +276,22 @@ def test_the_options_that_fit_prints_give_the_pipeline_what_predict_reads(projec
 
 
 def test_codes_for_missing_mean_the_same_in_any_spelling(project):
-    def marked(table, *marks):
-        columns = dict(zip(["amount", "city", "size", "day"], marks, strict=True))
+    def with_markers(table, *markers):
+        columns = dict(zip(["amount", "city", "size", "day"], markers, strict=True))
         table = table.astype({"day": str}).astype(dict.fromkeys(columns, object))
-        table.loc[::3, list(columns)] = marks
+        table.loc[::3, list(columns)] = markers
         return table
 
     model = (
         MODELS["linear"] + '\n[datasets.d.read]\nmissing = ["n.d.", "unknown", 99, "1900-01-01"]'
     )
-    project.write("train.csv", marked(rows(150, 0), "n.d.", "unknown", "99", "1900-01-01"))
+    project.write("train.csv", with_markers(rows(150, 0), "n.d.", "unknown", "99", "1900-01-01"))
     fitted(project, project.write("fit.toml", study(model)))
-    project.write("new.csv", marked(rows(12, 1), "", "", "", ""))
+    project.write("new.csv", with_markers(rows(12, 1), "", "", "", ""))
     expected = predicted(project, "new.csv")[0]
-    project.write("new.csv", marked(rows(12, 1), "N.D.", "UNKNOWN", "99.0", "1900-01-01 00:00:00"))
+    project.write(
+        "new.csv", with_markers(rows(12, 1), "N.D.", "UNKNOWN", "99.0", "1900-01-01 00:00:00")
+    )
     for route, values in by_every_route(project, model, keep_default_na=False).items():
         assert values == pytest.approx(expected), route
     assert "never seen" not in predicted(project, "new.csv")[1]
@@ -325,7 +333,7 @@ def make():
 
 @pytest.mark.parametrize("team", [None, OWN_TRANSFORMER])
 def test_a_selector_of_text_by_dtype_finds_it(project, case, team):
-    path = case("fit-drops-text-silently")
+    path = case("fit-drops-text-silently", "[evaluation]", "[evaluation]\nimportance = false")
     code = project.write("team.py", team or (project.folder / "team.py").read_text()).read_text()
     exec(code, module := {})
     table = pd.read_csv(project.folder / "data.csv")

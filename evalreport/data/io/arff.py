@@ -90,7 +90,8 @@ def _attributes(lines: Iterator[Line]) -> Iterator[_Attribute]:
 
 def _weighted_row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
     """A line's cells, and then its weight."""
-    if line.endswith("}") and (weighted := _WEIGHTED.fullmatch(line)):
+    weighted = _WEIGHTED.fullmatch(line) if line.endswith("}") else None
+    if weighted:
         return [*_row(number, weighted[1], attributes), weighted["weight"]]
     return [*_row(number, line, attributes), "1"]
 
@@ -101,8 +102,10 @@ def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
     if not line.startswith("{"):
         # Commas come first, since other tools write empty cells, and spaces without quotes.
         cells = _cells(line)
-        if len(cells) != width and (len(words := _WORD.findall(line)) == width or len(cells) == 1):
-            cells = words
+        if len(cells) != width:
+            words = _WORD.findall(line)
+            if len(words) == width or len(cells) == 1:
+                cells = words
         return fitted_to(number, cells, width, width, "Mend that line.")
     cells = [attribute.omitted for attribute in attributes]
     words = _WORD.findall(line[1:].removesuffix("}"))

@@ -33,7 +33,8 @@ def read_parquet_folder(folder: Path) -> RawTable:
     first, *others = pq.ParquetDataset(folder).fragments
     for part in others:
         unshared = set(first.physical_schema.names) ^ set(part.physical_schema.names)
-        if unshared := {name for name in unshared if not name.startswith("__index_level_")}:
+        unshared = {name for name in unshared if not name.startswith("__index_level_")}
+        if unshared:
             names = " and ".join(str(Path(p.path).relative_to(folder)) for p in (first, part))
             raise Refused(f'only one of {names} has the column "{min(unshared)}".')
     return from_frame(flattened(pd.read_parquet(folder)))

@@ -135,7 +135,8 @@ def _spaced_rows(lines: list[str], offset: int, *, has_header: bool) -> Iterator
 def _tabbed_rows(lines: list[str], offset: int, target: str, read: ReadSpec) -> Iterator[Row]:
     """Numbered rows of text with tabs, which is TSV unless runs of tabs fit it better."""
     numbered = {n: line for n, line in enumerate(lines, offset + 1) if line.strip()}
-    if rows := by_runs([*numbered.values()], target, read.columns):
+    rows = by_runs([*numbered.values()], target, read.columns)
+    if rows:
         return zip(numbered, rows, strict=True)
     return _rows(lines, "\t", offset)
 

@@ -61,7 +61,8 @@ _STRUCTURED_TEXT: list[tuple[bytes, str, tuple[Format, ...]]] = [
     (_SPACE + rb"(%.*\n\s*)*(?i:@relation)\s", "an ARFF file", (_ARFF,)),
     (_SPACE + _MARKUP, "a web page or XML", ()),
 ]
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+# Not white space, nor the escape that begins a terminal's colour code.
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _RENAME_OR_CONVERT = (
     "If it is a workbook, or a Parquet, Feather, Stata or compressed file, end its name in that "
     "format's suffix, such as .xlsx or .gz. Otherwise, save it as a CSV file with a header."
@@ -157,7 +158,7 @@ def _is_binary(head: bytes, codec: str, separator: str | None) -> bool:
     Decoding alone cannot tell: Latin-1 takes any bytes, and UTF-8 takes the zeros of UTF-16.
     """
     text = head.decode(codec, errors="replace")
-    # A tenth of random bytes are controls. Valid UTF-8 is not random, and may hold colour codes.
+    # A tenth of random bytes are controls. Valid UTF-8 is not random, so it may have more.
     is_utf8 = "\ufffd" not in head.decode(errors="replace").rstrip("\ufffd")
     most = len(text) / (4 if is_utf8 else 20)
     return _count_controls(text.replace(separator or ",", ",")) > most

@@ -61,7 +61,8 @@ def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[s
             tar = stack.enter_context(tarfile.open(path, fileobj=decompressed))
             name = _only_file(entry.name for entry in tar if entry.isfile())
             # A sparse file's holes are not in the archive.
-            if (entry := tar.getmember(name)).issparse():
+            entry = tar.getmember(name)
+            if entry.issparse():
                 allowance.spend([entry.size], UNPACK)
             file = tar.extractfile(entry)
         elif last_suffix in _STREAMS and not _is_parquet(path):

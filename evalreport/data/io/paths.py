@@ -42,8 +42,9 @@ def _split(path: Path) -> tuple[Path, str]:
 def _matches(path: Path) -> Iterator[Path]:
     folder, pattern = _split(path)
     for name in glob.iglob(pattern, root_dir=folder, recursive=True):
+        file = folder / name
         # Excel keeps ~$book.xlsx beside a workbook that is open.
-        if os.path.isfile(file := folder / name) and not file.name.startswith("~$"):
+        if os.path.isfile(file) and not file.name.startswith("~$"):
             yield file
 
 

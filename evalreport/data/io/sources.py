@@ -89,7 +89,8 @@ def reading(name: str) -> Iterator[None]:
 
 
 def _read_folder(folder: Path) -> RawTable:
-    if not (files := files_at(folder)):
+    files = files_at(folder)
+    if not files:
         raise Refused(f"the folder {folder} has no files.")
     if (folder / "_delta_log").exists():
         message = f"{folder.name} is a Delta table, whose files may hold deleted rows."
@@ -102,7 +103,8 @@ def _read_folder(folder: Path) -> RawTable:
 
 
 def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
-    if not (files := files_at(pattern)):
+    files = files_at(pattern)
+    if not files:
         raise Refused(f"no file matches {pattern}.", code="unknown-name")
     tables, top = {}, os.path.commonpath([file.parent for file in files])
     allowance = Allowance()
@@ -127,7 +129,8 @@ def naming(name: str) -> Iterator[None]:
 def _check_apart(train: Path, test: Path) -> None:
     """Refuses a training path and a test path that share a file, through a glob or a folder."""
     trained, tested = ({file.resolve() for file in files_at(path)} for path in (train, test))
-    if (both := trained & tested) and len(trained | tested) > 1:
+    both = trained & tested
+    if both and len(trained | tested) > 1:
         raise Refused(f"{min(both).name} is among the training files too. Narrow path.")
 
 

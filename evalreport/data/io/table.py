@@ -140,7 +140,8 @@ def find_column(name: str, names: Collection[str], error_start: str = "there is 
     matches = [other for other in names if fold(other) == fold(name)]
     if len(matches) == 1:
         return matches[0]
-    if fields := _fields_of(name, names):
+    fields = _fields_of(name, names)
+    if fields:
         message = f'{error_start} "{name}". Name one of its fields, such as "{fields[0]}".'
         raise Refused(message, code="unknown-name", suggestion=fields[0])
     raise unknown(f'{error_start} "{name}".', name, names, listed=30)
@@ -153,7 +154,8 @@ def find_columns(
     try:
         return [find_column(name, names, error_start)]
     except Refused:
-        if fields := _fields_of(name, names):
+        fields = _fields_of(name, names)
+        if fields:
             return fields
         raise
 
@@ -237,7 +239,8 @@ def flattened(frame: pd.DataFrame) -> pd.DataFrame:
     """Gives each field of nested objects a column, named by its dotted path. Lists stay cells."""
     columns: dict[str, object] = {}
     nested = {name for name, dtype in frame.dtypes.items() if dtype == np.dtype(object)}
-    if not (nested := {name for name in nested if dict in map(type, frame[name].to_numpy())}):
+    nested = {name for name in nested if dict in map(type, frame[name].to_numpy())}
+    if not nested:
         return frame
     for name, cells in frame.items():
         fields = (

@@ -117,10 +117,9 @@ def _is_sparse(book: zipfile.ZipFile, name: str) -> bool:
     """Whether a sheet reaches much further than its text could fill, at 20 bytes for a cell."""
     with book.open(name) as sheet:
         start = sheet.read(4096)
-        if stated := _EXTENT.findall(start):
-            places = stated
-        else:
-            places = [cell.groups()[1:] for cell in _CELL.finditer(start + sheet.read())]
+        places = _EXTENT.findall(start) or [
+            cell.groups()[1:] for cell in _CELL.finditer(start + sheet.read())
+        ]
     width = max((_column_number(letters) for letters, _ in places), default=0)
     height = max((int(row) for _, row in places), default=0)
     return width * height > max(_FEW_CELLS, book.getinfo(name).file_size // 10)

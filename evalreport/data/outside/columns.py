@@ -90,7 +90,8 @@ def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePredictio
     name = cells.table.find(spec.column or "prediction")
     text = cells.text(name)
     values = match(text, task.labels)
-    if unmatched := _unmatched_answers(text, values):
+    unmatched = _unmatched_answers(text, values)
+    if unmatched:
         _check_spelling(name, text[text != ""], task)
     return OutsidePrediction(
         Prediction(values, probabilities, ranking), cells.written(name), unmatched
@@ -144,7 +145,8 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
         parts = _BY_CLASS.fullmatch(name)
         if not parts or f"{parts[1].lower()}_" != prefix or _is_empty(cells, name):
             continue
-        if (code := int(match([parts[2]], task.labels)[0])) in columns:
+        code = int(match([parts[2]], task.labels)[0])
+        if code in columns:
             raise Refused(f'column "{name}" is the second for its class. Remove one.')
         if code != UNMATCHED:
             columns[code] = _filled(cells, name)

@@ -19,11 +19,13 @@ def rows_of(
     cells: Cells, column: str, name: str, stated: str | None, others: Sequence[str]
 ) -> Cells:
     """The rows of one dataset or model, in a file that may hold several, as an export does."""
-    if (name_column := cells.table.find(column) if stated else _column(cells, column)) is None:
+    name_column = cells.table.find(column) if stated else _column(cells, column)
+    if name_column is None:
         return cells
     text = cells.text(name_column)
     labels = text.unique().tolist()
-    if (is_wanted := match(labels, [stated or name, *others]) == 0).any():
+    is_wanted = match(labels, [stated or name, *others]) == 0
+    if is_wanted.any():
         return cells.take(np.flatnonzero(text.isin(np.array(labels)[is_wanted].tolist())))
     if not stated and (match(labels, others) == UNMATCHED).all():
         # A column of that name with several values, or with "test", is the other tool's own.
@@ -44,7 +46,8 @@ def rows_of(
 
 def by_external(cells: Cells, names: Sequence[str]) -> tuple[Cells, dict[str, Cells]]:
     """The rows for the dataset itself, and those whose split names each of its external sets."""
-    if not names or (column := _column(cells, "split")) is None:
+    column = _column(cells, "split")
+    if not names or column is None:
         return cells, {}
     positions = match(cells.text(column), names)
     externals = {
@@ -95,7 +98,8 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
     by_split = _column(cells, "split")
     split = match(cells.text(by_split), names) if by_split else np.array([UNMATCHED])
     # A column of that name with words such as "test" is the other tool's own.
-    if fixed := bool((split == UNMATCHED).all()):
+    fixed = bool((split == UNMATCHED).all())
+    if fixed:
         split = np.zeros(len(rows), np.intp)
     elif (unknown := split == UNMATCHED).any():
         has = f"it has {count(len(names), 'split')}, from 0"
@@ -111,7 +115,8 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
         chosen = np.flatnonzero((rows != UNMATCHED) & (fixed | (split == index)))
         place = np.full(len(dataset.y), UNMATCHED)
         place[rows[chosen]] = chosen
-        if len(lacking := test[place[test] == UNMATCHED]):
+        lacking = test[place[test] == UNMATCHED]
+        if len(lacking):
             strays = ids[rows == UNMATCHED]
             instead = (
                 f" It has {quoted(strays.iloc[0])}, which the dataset lacks." if len(strays) else ""
@@ -131,7 +136,8 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
 
 def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:
     """Refuses ids that are not positions from 0. Counted from 1, each would meet the wrong row."""
-    if (invalid := ~pd.to_numeric(ids, errors="coerce").between(0, rows - 1).to_numpy()).any():
+    invalid = ~pd.to_numeric(ids, errors="coerce").between(0, rows - 1).to_numpy()
+    if invalid.any():
         first = int(invalid.argmax())
         raise Refused(
             f"{cells.table.place(first)} has the id {quoted(ids.iloc[first])}, but the dataset's "

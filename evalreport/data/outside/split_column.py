@@ -32,7 +32,8 @@ def find_split_column(cells: Cells) -> SplitColumn | None:
     """
     first_row = cells.table.frame.iloc[:1].to_numpy(object).ravel()
     for name, first in zip_longest(cells.table.names, first_row):
-        if (is_train := _FLAGS.get(as_typed(name))) is not None:
+        is_train = _FLAGS.get(as_typed(name))
+        if is_train is not None:
             flags = cells.text(name).map(as_typed).to_numpy()
             if set(flags) <= {"0", "1"}:
                 return SplitColumn(name, (flags == "1") == is_train, (flags == "1") != is_train)

@@ -82,7 +82,8 @@ class Cells:
     def require(self, name: str) -> pd.Series:
         """The text of a column that every row needs."""
         text = self.text(name)
-        if (empty := (text == "").to_numpy()).any():
+        empty = (text == "").to_numpy()
+        if empty.any():
             where = self.table.place(int(empty.argmax()))
             raise Refused(f'column "{name}" needs a value in every row, but {where} is empty.')
         return text
@@ -92,7 +93,8 @@ class Cells:
 
         `decimal` is the decimal separator to assume if the file itself shows none.
         """
-        if (plain := self._if_plain(name, decimal)) is not None:
+        plain = self._if_plain(name, decimal)
+        if plain is not None:
             return Column(self._without_markers(name, plain))
         values, invalid = self._parse(name, decimal)
         if invalid.any():
@@ -123,7 +125,8 @@ class Cells:
 
     def column(self, name: str) -> Column:
         """The column as numbers if nearly all its cells are, and else as categories."""
-        if (plain := self._if_plain(name)) is not None:
+        plain = self._if_plain(name)
+        if plain is not None:
             return Column(self._without_markers(name, plain))
         cells = self.table.frame[name]
         advice = f' If the values are categories, set categorical = ["{name}"].'
@@ -182,7 +185,8 @@ class Cells:
 
     def _if_plain(self, name: str, decimal: str | None = None) -> Array | None:
         """The column's values, if it holds plain numbers whose points are surely decimal."""
-        if (plain := self._plain.get(name)) is None:
+        plain = self._plain.get(name)
+        if plain is None:
             return None
         if plain.points == "none":
             return plain.values
@@ -230,7 +234,8 @@ class Cells:
 
     def _without_markers(self, name: str, values: Array) -> Array:
         """The values, with NaN for those that the study lists as missing."""
-        if not (stated := self.read.missing_in(name)):
+        stated = self.read.missing_in(name)
+        if not stated:
             return values
         markers = pd.to_numeric(stated, errors="coerce")
         return np.where(np.isin(values, markers), np.nan, values)
@@ -251,7 +256,8 @@ class Cells:
         usual = POINT if all_plain and self.table.separator != ";" else None
         bare = strip_units(text)
         point, comma = (n.read(bare[:_SAMPLE] if stated else bare) for n in (POINT, COMMA))
-        if shown := evident_notation(point[:_SAMPLE], comma[:_SAMPLE]):
+        shown = evident_notation(point[:_SAMPLE], comma[:_SAMPLE])
+        if shown:
             self.decimals[name] = shown.decimal
         try:
             if stated:

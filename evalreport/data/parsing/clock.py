@@ -66,7 +66,8 @@ def clock_of(times: Times, series: Array, period: int = 1) -> Clock:
             raise timeline.question(str(ambiguity)) from None
         ticks = timeline.observed
     sentences = [timeline.describe(ticks, stated)]
-    if off := int(ticks.off[rows].sum()):
+    off = int(ticks.off[rows].sum())
+    if off:
         sentences.append(
             f"Seasons and the scale of MASE leave out {count(off, 'row')} off that clock."
         )
@@ -318,7 +319,8 @@ def _frequencies(points: Points) -> Iterator[list[Frequency]]:
         months = 0.5 if gap < 0.75 * MONTH else round(gap / MONTH)
         rivals = [Frequency("month", months)] if abs(gap / MONTH / months - 1) < 0.15 else []
         for length in LENGTHS["second"]:
-            if (times := round(gap / length)) and abs(gap / length / times - 1) < 0.1:
+            times = round(gap / length)
+            if times and abs(gap / length / times - 1) < 0.1:
                 rivals.append(Frequency("second", times * length))
         yield list(dict.fromkeys([*rivals, Frequency("second", gap)]))
     yield [_plainest(points)]

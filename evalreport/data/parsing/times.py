@@ -157,7 +157,8 @@ def _in_format(cells: Cells, text: pd.Series, strptime: str) -> _Part:
         part = _read(text, stated_format(strptime))
     except (ValueError, re.error) as error:
         raise Refused(f"is no date format: {error}.", "format") from None
-    if not (unread := np.isnat(part.values)).any():
+    unread = np.isnat(part.values)
+    if not unread.any():
         return part
     # A workbook or a Parquet file holds real dates, which have no spelling of their own.
     if text.str.match(r"\d{4}-\d\d-\d\d").all() and not strptime.startswith("%Y"):
@@ -190,7 +191,8 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
         forms = [form for form in forms if form.day_first == stated][:1] or forms
     if len(forms) > 1:
         raise _which_order(cells, name, spec, distinct, forms)
-    part = _read(text, form := forms[0])
+    form = forms[0]
+    part = _read(text, form)
     if form.day_first is not None and form.day_first != stated:
         order = "day" if form.day_first else "month"
         return replace(part, reading=f"{quoted(name)} is read {order} first, as its dates show.")

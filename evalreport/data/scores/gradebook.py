@@ -114,7 +114,8 @@ def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None
     }
     for name, hashes in hashed.items():
         first = next(iter(hashed))
-        if (differs := hashes != hashed[first]).any():
+        differs = hashes != hashed[first]
+        if differs.any():
             raise Refused(
                 f"the models {quoted(first)} and {quoted(name)} were given different items under "
                 f"the same ids: the logs' hashes differ for {differs.sum():,} of {len(ids):,}, "
@@ -175,7 +176,8 @@ def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, id
         raise Refused(
             f'the metric "{name}" counts passes, and one score is {values[partial][0]:g}.'
         )
-    if (few := samples < k).any():
+    few = samples < k
+    if few.any():
         raise Refused(
             f'the metric "{name}" needs {k:,} samples of each item, and '
             f"{quoted(ids[few][0])} has {samples[few][0]:,}."
@@ -255,7 +257,8 @@ def _worst_answers(model: ModelMarks, ids: pd.Index, primary: MetricRule) -> pd.
     cells = Cells(table, ReadSpec())
     answers = cells.written(table.find(ANSWER)).reset_index(drop=True)
     # A metric such as acc_norm chooses an option by a rule of its own.
-    if (column := f"{ANSWER}.{records.names[primary.column]}") in table.names:
+    column = f"{ANSWER}.{records.names[primary.column]}"
+    if column in table.names:
         metric_answers = cells.written(column).reset_index(drop=True)
         return metric_answers.where(metric_answers != "", answers)
     return answers

@@ -152,9 +152,8 @@ class GradeReader:
     def _ask_about_p(self, grades: Sequence[RecordGrades]) -> bool:
         """Reads P as "pass" beside F and as "partial" beside C or I. True if it had to ask."""
         tables = [model_grades for model_grades in grades if not model_grades.model.source.tool]
-        if not (
-            with_p := [model_grades for model_grades in tables if (model_grades.words == "p").any()]
-        ):
+        with_p = [model_grades for model_grades in tables if (model_grades.words == "p").any()]
+        if not (with_p):
             return False
         all_words = {word for model_grades in tables for word in pd.unique(model_grades.words)}
         models_differ = "f" in all_words and bool(all_words & set("ci"))
@@ -187,7 +186,8 @@ class GradeReader:
             [model_grades.values[~model_grades.stated] for model_grades in grades]
         )
         values = values[~np.isnan(values)]
-        if not (codes := likely_codes(values, is_cost=is_cost(self.column))):
+        codes = likely_codes(values, is_cost=is_cost(self.column))
+        if not codes:
             if set(np.unique(values)) == {-1, 0, 1}:
                 self.inquiry.state(
                     f'In "{self.column}", -1 counts as a mark below 0. If it stands for no score, '

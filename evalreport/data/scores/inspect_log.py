@@ -48,7 +48,8 @@ def begins_log(name: str, head: bytes) -> bool:
 def read_log(file: Path) -> Log:
     parts = _parts_of_archive(file) if _is_archive(file) else _parts_of_json(file)
     header = next(parts)
-    if not isinstance(run := header.get("eval"), dict):
+    run = header.get("eval")
+    if not isinstance(run, dict):
         raise Refused('there is no "eval", as every log of Inspect has.')
     status = header.get("status", "started")
     shared = {
@@ -60,7 +61,8 @@ def read_log(file: Path) -> Log:
     }
     # An archive has them in the order in which they finished.
     records = sorted((_record(sample, run.get("model")) | shared for sample in parts), key=_order)
-    if fault := _fault(status, len(records)):
+    fault = _fault(status, len(records))
+    if fault:
         return Log(dict(enumerate(records or [shared], 1)), {}, fault=fault)
     scores = dict(pair for record in records for pair in _score_columns(record["scores"]))
     # A scorer with several values gives one NaN for a sample that it could not score.
@@ -206,13 +208,17 @@ def _stated(results: dict[str, Any], unnamed: str) -> Iterator[Stated]:
 
 
 def _notes(results: dict[str, Any], records: list[dict[str, Any]]) -> Iterator[str]:
-    if (total := results.get("total_samples") or 0) > len(records):
+    total = results.get("total_samples") or 0
+    if total > len(records):
         yield f"The log holds only {len(records):,} of the run's {total:,} records."
-    if errors := sum(bool(record[ERROR] and record["scores"]) for record in records):
+    errors = sum(bool(record[ERROR] and record["scores"]) for record in records)
+    if errors:
         yield f"Inspect scored {count(errors, 'record')} in spite of an error."
-    if stopped := sum(bool(record["limit"]) for record in records):
+    stopped = sum(bool(record["limit"]) for record in records)
+    if stopped:
         yield f"A limit, such as on tokens or time, cut {count(stopped, 'record')} short."
-    if invalid := sum(record[INVALID] for record in records):
+    invalid = sum(record[INVALID] for record in records)
+    if invalid:
         yield f"The log marks {count(invalid, 'record')} as invalid, and so without a score."
 
 

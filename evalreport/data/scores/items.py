@@ -123,7 +123,8 @@ def _dataset(
     spec = study.spec.datasets[name].model_copy(update={"id": None})
     datasets = {**study.spec.datasets, name: spec}
     study = replace(study, spec=study.spec.model_copy(update={"datasets": datasets}))
-    if not (roles := find_roles(table, study, name, problems)).complete:
+    roles = find_roles(table, study, name, problems)
+    if not roles.complete:
         return None
     return make_dataset(table, roles, spec, Scores, problems.at("datasets", name), trains=False)
 
@@ -149,7 +150,8 @@ def _choose(
     columns = [spec.column or SCORE for spec in metrics.values()]
     own_table = table and ScoreSource(Cells(table, dataset.read), dataset.origin)
     for key, model in study.models(name).items():
-        if (spec := model.scores) is None:
+        spec = model.scores
+        if spec is None:
             inquiry.problems.at("models", key).add(
                 f'needs scores = "FILE" for "{name}", whose items were graded elsewhere. Or give '
                 "it other datasets."
@@ -157,7 +159,8 @@ def _choose(
             continue
         with inquiry.problems.at("models", key, "scores").catching():
             item = spec.id or dataset.id
-            if path := spec.path_for(name, key):
+            path = spec.path_for(name, key)
+            if path:
                 source = open_source(study.folder / path, spec.format, item or "id", spec.read)
             elif not own_table:
                 raise Refused(f'is required, since "{name}" has no table of its own.', "path")
@@ -173,11 +176,11 @@ def _choose(
                 "sample": spec.sample or (None if foreign else dataset.sample),
                 "run": spec.run or dataset.run,
             }
-            chosen.append(selected := choose(key, spec.model_copy(update=keys), source, columns))
-            for text in (
-                [] if source.tool else near_misses(source, selected.spec.where, selected.rows)
-            ):
-                inquiry.state(text, model=key)
+            selected = choose(key, spec.model_copy(update=keys), source, columns)
+            chosen.append(selected)
+            if not source.tool:
+                for text in near_misses(source, selected.spec.where, selected.rows):
+                    inquiry.state(text, model=key)
             if item and source.table.has(item) and selected.item != source.table.find(item):
                 inquiry.state(
                     f'"{item}" numbers the samples, so "{selected.item}" names the items.'
@@ -226,7 +229,8 @@ def _with_all_columns(tables: list[RawTable]) -> RawTable:
     first = tables[0]
     for other in tables[1:]:
         new = (name for name in other.names if name not in first.frame)
-        if extra := [name for name in new if not first.has(name)]:
+        extra = [name for name in new if not first.has(name)]
+        if extra:
             added = other.frame[extra].set_axis(first.frame.index)
             first = replace(first, frame=first.frame.assign(**dict(added.items())))
     return first

@@ -72,7 +72,8 @@ def read_log(file: Path) -> Log:
         older = [key for key in line if key not in _NO_SCORES and not key.endswith("_hash")]
         for name in line.get("metrics", older):
             scores[name] = name
-            if why := _why_no_mean(name, line.get(name)):
+            why = _why_no_mean(name, line.get(name))
+            if why:
                 no_means[name] = why
         kept = {key: value for key, value in line.items() if key not in _BULKY}
         records[number] = {FILTER: None, **kept, **_readable(line, config), **shared}
@@ -133,7 +134,8 @@ def _summary(file: Path) -> dict[str, Any]:
     """The totals of the same run, if they were kept."""
     for path in totals_beside(file):
         with suppress(ValueError, OSError):
-            if isinstance(totals := json.loads(path.read_bytes()), dict) and "results" in totals:
+            totals = json.loads(path.read_bytes())
+            if isinstance(totals, dict) and "results" in totals:
                 return totals
     return {}
 
@@ -141,7 +143,8 @@ def _summary(file: Path) -> dict[str, Any]:
 def _shortfall(summary: dict[str, Any], task: str, records: dict[int, Any]) -> list[str]:
     """A note, if the log holds fewer items than the totals say were graded."""
     graded = summary.get("n-samples", {}).get(task, {}).get("effective", 0)
-    if (held := len({str(record["doc_id"]) for record in records.values()})) >= graded:
+    held = len({str(record["doc_id"]) for record in records.values()})
+    if held >= graded:
         return []
     return [f'The log of "{task}" holds only {held:,} of the {graded:,} items that were graded.']
 
@@ -168,7 +171,8 @@ def _readable(line: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
     target, answer = line.get("target"), line.get("resps")
     while isinstance(answer, list):
         answer = answer[0] if answer else None
-    if not (likelihoods := _likelihoods(line.get("filtered_resps"))):
+    likelihoods = _likelihoods(line.get("filtered_resps"))
+    if not likelihoods:
         return {"question": question, "target": target, ANSWER: answer}
     delimiter = config.get("target_delimiter") or " "
     options = [str(request[1]).removeprefix(delimiter) for request in requests if len(request) > 1]

@@ -93,7 +93,8 @@ def _format_and_files(
             "samples_*.jsonl files that it writes when it is run with --log_samples."
         )
     form = stated or (forms[logs[0]] if logs else "table")
-    if not stated and (other := next((file for file in files if forms[file] != form), None)):
+    other = next((file for file in files if forms[file] != form), None)
+    if other and not stated:
         raise Refused(f"{logs[0].name} and {other.name} differ in their format. Narrow path.")
     return form, files
 

@@ -115,5 +115,6 @@ class Inquiry:
 
     def state(self, text: str, column: str | None = None, model: str | None = None) -> None:
         """Records how something was read, for `check` and the study's page."""
-        if (reading := Reading(text=text, column=column, model=model)) not in self.readings:
+        reading = Reading(text=text, column=column, model=model)
+        if reading not in self.readings:
             self.readings.append(reading)

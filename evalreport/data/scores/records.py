@@ -72,7 +72,8 @@ def records_of(model: Chosen, grades: Mapping[str, RecordGrades], inquiry: Inqui
             notes.append(f"{fact}, and {'counts' if is_one else 'count'} as {fill:g}.")
     if undecided:
         _ask_what_is_lacking(model, undecided, grades, inquiry)
-    if not (kept := ~np.isnan([*values.values()]).any(axis=0)).any():
+    kept = ~np.isnan([*values.values()]).any(axis=0)
+    if not kept.any():
         raise Refused(f"no record of {source.name} has all the scores that the metrics read.")
     return Records(
         ids=keys.ids[kept],
@@ -106,7 +107,8 @@ def check_sparse(reader: GradeReader, grades: Sequence[RecordGrades]) -> None:
         return
     for model_grades in grades:
         model, column = model_grades.model, reader.column
-        if (fill := _fill(model, column)) is None or fill == "drop" or model_grades.lacking.all():
+        fill = _fill(model, column)
+        if fill is None or fill == "drop" or model_grades.lacking.all():
             continue
         cause = (
             f"{_describe_lacking(model_grades, model.scores[column].name)}, and no error says "
@@ -166,13 +168,13 @@ def _stated_note(grades: RecordGrades, name: str) -> str:
     """A sentence on the records whose grade the metric's `marks` key decides."""
     stated, dropped = int(grades.stated.sum()), int(grades.dropped.sum())
     records = count(len(grades.stated), "record")
-    return f'The metric\'s marks settle "{name}" in {stated:,} of {records}' + (
-        f", and leave out {dropped:,}." if dropped else "."
-    )
+    end = f", and leave out {dropped:,}." if dropped else "."
+    return f'The metric\'s marks settle "{name}" in {stated:,} of {records}{end}'
 
 
 def _first_error(source: ScoreSource, rows: Array) -> str:
-    if ERROR not in source.table.names or not (errors := source.distinct(ERROR, rows)):
+    errors = source.distinct(ERROR, rows) if ERROR in source.table.names else []
+    if not errors:
         return ""
     return f" The first error is {quoted(' '.join(errors[0].split()))}."
 
@@ -180,7 +182,8 @@ def _first_error(source: ScoreSource, rows: Array) -> str:
 def _log_notes(model: Chosen) -> Iterator[str]:
     """Sentences on what was read from a tool's logs, and on what they say of their records."""
     source, rows = model.source, model.rows
-    if (tool := source.tool) is None:
+    tool = source.tool
+    if tool is None:
         return
     scores = [score.name for column, score in model.scores.items() if model.logs(column)]
     filters = source.distinct(FILTER, rows) if FILTER in source.table.names else []

@@ -35,7 +35,8 @@ def check_repeats(
     it could serve as that of samples. Columns that are `exempt` have another role.
     """
     place, rows = ("datasets", dataset), len(items.table.frame)
-    if (column := text_column(items)) and column not in exempt:
+    column = text_column(items)
+    if column and column not in exempt:
         sizes = np.bincount(content_codes(items))
         fact = f'{count(rows, "item")} have only {len(sizes):,} different texts in "{column}"'
         # At worst, copies always get the same grade.

@@ -146,14 +146,16 @@ class RuleBuilder:
         ] + [[MEAN] for model in self.models if not model.logs(self.column)]
         shared = [name for name in in_logs[0] if all(name in names for names in in_logs)]
         named = list(dict.fromkeys(name for names in in_logs for name in names))
-        if in_study := self.spec.own_reducer:
+        in_study = self.spec.own_reducer
+        if in_study:
             if in_study not in shared and named != [MEAN]:
                 self._state(
                     f'For "{self.name}", samples are reduced by "{in_study}", as the metric says, '
                     f"though the logs state {listing(named)}."
                 )
             return in_study, in_study in shared and in_study != MEAN
-        if not (known := [*filter(is_known, shared)]):
+        known = [*filter(is_known, shared)]
+        if not known:
             choices = dict.fromkeys([MEAN, *filter(is_known, named)])
             fault = "which is not known here" if shared else "and not all models by the same"
             self._ask(
@@ -173,13 +175,16 @@ class RuleBuilder:
         """How items are averaged: by the study, or else in the way that gives the logs' figures."""
         figures = [figure for model in self.models for figure in self._figures(model, reducer, {})]
         # The tool may have counted its grades as the metric's `marks` key does.
-        if (overrides := self.spec.marks) and not all(any(map(f.fits, f.ours)) for f in figures):
+        overrides = self.spec.marks
+        if overrides and not all(any(map(f.fits, f.ours)) for f in figures):
             figures = [f for model in self.models for f in self._figures(model, reducer, overrides)]
-        if in_study := self.spec.average:
+        in_study = self.spec.average
+        if in_study:
             if in_study == "tasks" and self.weighted:
                 message = 'cannot be "tasks" where the dataset has a weight. Keep one.'
                 self.inquiry.refuse(("metrics", self.name, "average"), Refused(message))
-            if differing := [figure for figure in figures if not figure.fits(in_study)]:
+            differing = [figure for figure in figures if not figure.fits(in_study)]
+            if differing:
                 difference = _difference(differing, in_study)
                 self._state(f'{difference} The metric\'s average = "{in_study}" holds.')
             return in_study
@@ -236,13 +241,15 @@ class RuleBuilder:
         Each log is taken whole, without its unscored records, as its tool takes it.
         """
         source, score = model.source, model.scores[self.column]
-        if (tool := source.tool) is None:
+        tool = source.tool
+        if tool is None:
             return
         (codes, files), grades = source.coded(FILE), source.grades(score.column)
         logs = model.logs(self.column)
         tasks: dict[tuple[Stated, str], dict[str, Array]] = {}
         for code in pd.unique(codes[model.rows]):
-            if (log := logs.get(files[code])) is None:
+            log = logs.get(files[code])
+            if log is None:
                 continue
             rows, model_rows = np.flatnonzero(codes == code), model.rows[codes[model.rows] == code]
             filter_name = (
@@ -250,12 +257,14 @@ class RuleBuilder:
             )
             rows = rows[source.text(FILTER, rows) == filter_name] if filter_name else rows
             values = with_overrides(source, score.column, rows, grades.values[rows], overrides)[0]
-            if not len(rows := rows[~np.isnan(values)]):
+            rows = rows[~np.isnan(values)]
+            if not len(rows):
                 continue
             items = pd.factorize(source.coded(tool.id)[0][rows])[0]
             item_grades = reduced(reducer, items, values[~np.isnan(values)])
             ours: dict[Average, float] = {"items": float(item_grades.mean())}
-            if (parts := reduced(MEAN, items, grades.parts[rows])).any():
+            parts = reduced(MEAN, items, grades.parts[rows])
+            if parts.any():
                 ours["parts"] = float(item_grades @ parts / parts.sum())
             stated = [
                 figure
@@ -263,7 +272,8 @@ class RuleBuilder:
                 if (figure.score, figure.reducer) == (score.name, reducer)
                 and (not filter_name or figure.filter == filter_name)
             ]
-            if of_task := [figure for figure in stated if not figure.tasks]:
+            of_task = [figure for figure in stated if not figure.tasks]
+            if of_task:
                 yield _Figure(f'{files[code]} of "{model.model}"', of_task, ours)
             (task,), (date,) = (source.text(name, rows[:1]) for name in (TASK, DATE))
             for figure in stated:

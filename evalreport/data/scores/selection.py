@@ -36,9 +36,10 @@ def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
         with within("where"):
             column = source.table.find(key)
         codes, texts = source.coded(column)
-        # Against the whole column, so that a value never finds a near namesake of its own.
+        # Against the whole column, so that an exact match wins over a near one among these rows.
         place = int(match([value], texts.tolist())[0])
-        if place == UNMATCHED or not (matches := codes[rows] == place).any():
+        matches = codes[rows] == place
+        if place == UNMATCHED or not matches.any():
             held = source.distinct(column, rows)
             other = "other " if len(rows) < len(codes) else ""
             among = f" among those that the {other}conditions choose" if other else ""
@@ -99,12 +100,14 @@ def check_logs(
             raise question(f"{file} {log.fault}", others)
         if log.fault:
             raise Refused(f"{file} {log.fault}")
-    if MODEL not in apart and len(models := source.distinct(MODEL, rows)) > 1:
+    models = [] if MODEL in apart else source.distinct(MODEL, rows)
+    if len(models) > 1:
         raise choice("models", MODEL, models)
     columns = [TASK, FILE, *([FILTER] if source.table.has(FILTER) else []), *apart]
     frame = pd.DataFrame({column: source.text(column, rows) for column in columns})
     for (task, *_), part in frame.drop_duplicates().groupby(list(dict.fromkeys([TASK, *apart]))):
-        if len(files := part[FILE].unique().tolist()) > 1:
+        files = part[FILE].unique().tolist()
+        if len(files) > 1:
             dates = source.distinct(DATE, rows[np.isin(source.text(FILE, rows), files)])
             column = DATE if len(dates) == len(files) else FILE
             raise question(
@@ -114,7 +117,8 @@ def check_logs(
                 Answer("the model was trained anew for each", "run", column, table),
                 key="path",
             )
-        if FILTER in part and len(filters := part[FILTER].unique().tolist()) > 1:
+        filters = part[FILTER].unique().tolist() if FILTER in part else []
+        if len(filters) > 1:
             raise choice("filters", FILTER, filters)
 
 
@@ -130,7 +134,8 @@ def keys_of(
     item, sample, run = columns
     ids = _required(source, item, rows)
     samples = _required(source, sample, rows) if sample else None
-    if (tool := source.tool) is not None:
+    tool = source.tool
+    if tool is not None:
         if item == tool.id and len(source.distinct(TASK, rows)) > 1:
             ids = source.text(TASK, rows) + "/" + ids
         if tool.sample not in (None, sample, run) and len(source.distinct(tool.sample, rows)) > 1:
@@ -148,7 +153,8 @@ def keys_of(
 
 def _required(source: ScoreSource, column: str, rows: Array) -> Array:
     text = source.text(column, rows)
-    if (empty := text == "").any():
+    empty = text == ""
+    if empty.any():
         place = source.table.place(int(rows[empty.argmax()]))
         raise Refused(f'column "{column}" needs a value in every record, but {place} has none.')
     return text
@@ -172,9 +178,8 @@ def _repeated(
         f" ({count(int(is_repeat.sum()), 'record')} repeat an id)" if is_repeat.sum() > 1 else ""
     )
     cause = f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}."
-    if (
-        column := _distinguishing_column(source, rows, keys, rows[[first, second]], scores)
-    ) is None:
+    column = _distinguishing_column(source, rows, keys, rows[[first, second]], scores)
+    if (column) is None:
         advice = "Remove the repeats or, if they are samples, number them in a column for sample."
         return Refused(f"{cause} {advice}", code="ambiguous")
     values = source.distinct(column, rows)

@@ -43,7 +43,8 @@ def find_scores(
         raise unknown(f'no metric reads the column "{stray}".', stray, asked, "column")
     replaced, scores = dict(instead or {}), {}
     for key in asked:
-        if len(alike := scores_like(source, rows, replaced.get(key, key))) > 1 and source.tool:
+        alike = scores_like(source, rows, replaced.get(key, key))
+        if len(alike) > 1 and source.tool:
             lines = {name: replaced | {key: name} if len(asked) > 1 else name for name in alike}
             raise question(
                 f"{source.name} has {count(len(alike), source.tool.score_word)}.",
@@ -70,10 +71,12 @@ def scores_like(source: ScoreSource, rows: Array, name: str) -> list[str]:
 def find_score(source: ScoreSource, rows: Array, name: str) -> ScoreColumn:
     """The score and column of a name that matches at most one of a tool's scores."""
     scores, tool = source.scores_of(rows), source.tool
-    if alike := scores_like(source, rows, name):
+    alike = scores_like(source, rows, name)
+    if alike:
         (name,) = alike
         for log in source.logs_of(rows).values():
-            if why := log.no_means.get(name):
+            why = log.no_means.get(name)
+            if why:
                 raise Refused(f'"{name}" in {source.name} cannot be compared item by item: {why}.')
         return ScoreColumn(name, scores[name])
     if tool and not source.table.has(name):
