@@ -362,6 +362,7 @@ OTHERS = [
     ("t.xls", TABLE.to_html().encode(), "a web page"),
     ("t.csv", b"\xef\xbb\xbf\n<!DOCTYPE html><title>Sign in</title>", "a web page"),
     ("t.xls", b'<?xml version="1.0"?><Workbook/>', "XML"),
+    ("t.csv", b"%PDF-1.4\n%\xe2\xe3\n1 0 obj\n", "a PDF document"),
     ("t.xls", CSV, "plain text. End its name in .csv"),
     ("t.dta", CSV, "plain text. End its name in .csv"),
     ("t.pkl", pickle.dumps(TABLE), BINARY),

@@ -111,6 +111,7 @@ categorical = ["size"]
 {keys}
 [evaluation]
 learning_curve = false
+importance = false
 split = {"{}" if "test_path" in keys else HOLDOUT}
 [models.m]
 {model}
@@ -137,21 +138,19 @@ def fitted(project, path, model="m", output="m.joblib", **options):
     return joblib.load(project.folder / output)
 
 
-def by_every_route(project, model, **options):
+def by_every_route(project, model, pipeline, **options):
     return {
         "test_path": exported(project, study(model, 'test_path = "new.csv"'), "0"),
         "external": exported(project, study(model, 'external.new = "new.csv"'), "new"),
         "predict": predicted(project, "new.csv")[0],
-        "pipeline": joblib.load(project.folder / "m.joblib").predict(
-            pd.read_csv(project.folder / "new.csv", **options)
-        ),
+        "pipeline": pipeline.predict(pd.read_csv(project.folder / "new.csv", **options)),
     }
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_every_route_gives_the_predictions_of_the_clean_file(project, model):
     project.write("train.csv", rows(150, 0))
-    fitted(project, project.write("fit.toml", study(MODELS[model])))
+    pipeline = fitted(project, project.write("fit.toml", study(MODELS[model])))
     new = rows(12, 1)
     new.loc[3, "city"] = "Oslo"
     project.write("new.csv", new)
@@ -165,7 +164,7 @@ def test_every_route_gives_the_predictions_of_the_clean_file(project, model):
         for change in filter(None, changes):
             table = change(table)
         table.to_csv(project.folder / "new.csv", index=False, **options)
-        routes = by_every_route(project, MODELS[model], sep=options.get("sep", ","))
+        routes = by_every_route(project, MODELS[model], pipeline, sep=options.get("sep", ","))
         for route, values in routes.items():
             assert values == pytest.approx(expected), route
 
@@ -183,13 +182,13 @@ def test_each_file_may_have_its_own_notation(project, own):
     expected = exported(project, study(model, 'external.new = "new.csv"'), "new")
 
     rows(150, 0).to_csv(project.folder / "train.csv", index=False, **own)
-    fitted(project, project.write("fit.toml", study(model)))
+    pipeline = fitted(project, project.write("fit.toml", study(model)))
     for other in NOTATIONS:
         new.to_csv(project.folder / "new.csv", index=False, **other)
         options = {"sep": other.get("sep", ","), "decimal": other.get("decimal", ".")}
         if other and not own:
             options |= {"parse_dates": ["day"], "date_format": other["date_format"]}
-        for route, values in by_every_route(project, model, **options).items():
+        for route, values in by_every_route(project, model, pipeline, **options).items():
             assert values == pytest.approx(expected), (route, other)
 
 
@@ -286,13 +285,13 @@ def test_codes_for_missing_mean_the_same_in_any_spelling(project):
         MODELS["linear"] + '\n[datasets.d.read]\nmissing = ["n.d.", "unknown", 99, "1900-01-01"]'
     )
     project.write("train.csv", with_markers(rows(150, 0), "n.d.", "unknown", "99", "1900-01-01"))
-    fitted(project, project.write("fit.toml", study(model)))
+    pipeline = fitted(project, project.write("fit.toml", study(model)))
     project.write("new.csv", with_markers(rows(12, 1), "", "", "", ""))
     expected = predicted(project, "new.csv")[0]
     project.write(
         "new.csv", with_markers(rows(12, 1), "N.D.", "UNKNOWN", "99.0", "1900-01-01 00:00:00")
     )
-    for route, values in by_every_route(project, model, keep_default_na=False).items():
+    for route, values in by_every_route(project, model, pipeline, keep_default_na=False).items():
         assert values == pytest.approx(expected), route
     assert "never seen" not in predicted(project, "new.csv")[1]
 

@@ -55,11 +55,13 @@ FORMATS = (_DELIMITED, _ARFF, _JSON, _JSON_LINES, _WORKBOOK, PARQUET, _FEATHER, 
 
 _SPACE = rb"(\xef\xbb\xbf)?\s*"
 _MARKUP = rb"<(\?xml|(?i:!doctype|html|head|body|meta|style|table|div)[\s>])"
-# Text that the CSV reader would cut into cells: how it begins, its name, and any formats for it.
-_STRUCTURED_TEXT: list[tuple[bytes, str, tuple[Format, ...]]] = [
+# Files that pass for text, which the CSV reader would cut into cells: how each kind begins, what it
+# is called, and any formats that read it.
+_FALSE_CSV: list[tuple[bytes, str, tuple[Format, ...]]] = [
     (_SPACE + rb'(\[\s*)?\{\s*"[^"\n]*"\s*:', "JSON", (_JSON, _JSON_LINES)),
     (_SPACE + rb"(%.*\n\s*)*(?i:@relation)\s", "an ARFF file", (_ARFF,)),
     (_SPACE + _MARKUP, "a web page or XML", ()),
+    (rb"%PDF-", "a PDF document", ()),
 ]
 # Not white space, nor the escape that begins a terminal's colour code.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -98,7 +100,7 @@ def _check_start(name: str, head: bytes, file_format: Format) -> None:
     is_packed = name.lower().endswith(ARCHIVES) and not head.startswith(PARQUET_START)
     if is_packed and _count_controls(head.decode("latin-1")):
         raise _other_format(f"{name} is packed inside another packed file. {UNPACK}")
-    for start, what, formats in _STRUCTURED_TEXT:
+    for start, what, formats in _FALSE_CSV:
         if re.match(start, head) and file_format not in formats:
             advice = f"End its name in {formats[0].suffixes[0]}." if formats else SAVE_AS_CSV
             raise _other_format(f"{name} seems to be {what}. {advice}")
@@ -124,7 +126,7 @@ def _read_text(
                 'Save it as UTF-8, or name its encoding, such as read = { encoding = "cp1252" } '
                 "for a file from Excel on Windows."
             )
-        message = f"{name} is not {encoding} text. {advice}"
+        message = f"{name} is not {encoding} text. {advice} If it is binary, save it as CSV."
         raise Refused(message, code="unreadable", suggestion="read.encoding") from None
 
 
