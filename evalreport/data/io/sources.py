@@ -1,17 +1,18 @@
-"""Gets a dataset's table from its files, its address, its loader or scikit-learn."""
+"""Gets a dataset's table from its files, its URL, its loader or scikit-learn."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
 
 from evalreport.core.errors import Answer, Refused, describe_error, question
 from evalreport.core.files import missing_file
 from evalreport.data.io.arff import WEIGHT_COLUMN
-from evalreport.data.io.arrow import read_parquet_folder
-from evalreport.data.io.arrow_sizes import parquet_sizes
-from evalreport.data.io.download import download
+from evalreport.data.io.dataframes import parquet_sizes, read_parquet_folder
 from evalreport.data.io.formats import KEEP_LESS, PARQUET, SAVE_AS_CSV, format_of, read_one
 from evalreport.data.io.loader import read_builtin, run_loader
 from evalreport.data.io.paths import files_at, is_glob
@@ -21,11 +22,14 @@ from evalreport.study.schema.datasets import SOURCES, DatasetSpec, ReadSpec
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code
 
+_SECONDS = 30
+
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
+    """A dataset's table. Row weights that an ARFF file brings must be used or dropped."""
     table = _read_source(spec, code, seed)
-    unsaid = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
-    if WEIGHT_COLUMN in table.names and unsaid:
+    is_undecided = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
+    if WEIGHT_COLUMN in table.names and is_undecided:
         raise question(
             f'the file gives its rows weights, which are read as the column "{WEIGHT_COLUMN}".',
             Answer("they should weigh the fits and scores", "weight", WEIGHT_COLUMN),
@@ -74,6 +78,7 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turns any error from reading the named file into a refusal."""
     try:
         yield
     except Refused:
@@ -84,7 +89,8 @@ def reading(name: str) -> Iterator[None]:
 
 
 def _read_folder(folder: Path) -> RawTable:
-    if not (files := files_at(folder)):
+    files = files_at(folder)
+    if not files:
         raise Refused(f"the folder {folder} has no files.")
     if (folder / "_delta_log").exists():
         message = f"{folder.name} is a Delta table, whose files may hold deleted rows."
@@ -97,7 +103,8 @@ def _read_folder(folder: Path) -> RawTable:
 
 
 def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
-    if not (files := files_at(pattern)):
+    files = files_at(pattern)
+    if not files:
         raise Refused(f"no file matches {pattern}.", code="unknown-name")
     tables, top = {}, os.path.commonpath([file.parent for file in files])
     allowance = Allowance()
@@ -110,6 +117,7 @@ def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
+    """Puts the file's name in front of any refusal that does not begin with it."""
     try:
         yield
     except Refused as refusal:
@@ -119,7 +127,44 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _check_apart(train: Path, test: Path) -> None:
-    """Refuses a glob or a folder that takes in files of the other side."""
+    """Refuses a training path and a test path that share a file, through a glob or a folder."""
     trained, tested = ({file.resolve() for file in files_at(path)} for path in (train, test))
-    if (both := trained & tested) and len(trained | tested) > 1:
+    both = trained & tested
+    if both and len(trained | tested) > 1:
         raise Refused(f"{min(both).name} is among the training files too. Narrow path.")
+
+
+class _LimitedFile(io.BufferedWriter):
+    """A file that refuses to grow past the limit, since a server may compress what it sends."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self._allowance = Allowance()
+
+    def write(self, piece: Any, /) -> int:
+        self._allowance.spend([len(piece)], "Download it, and give its path in place of url.")
+        return super().write(piece)
+
+
+def download(url: str, sha256: str) -> Path:
+    """Fetches a file once, checks its hash, and keeps it in the user's cache under that hash."""
+    import pooch
+
+    def fetch(address: str, path: str, registry: object) -> None:
+        with _LimitedFile(path) as file:
+            pooch.HTTPDownloader(timeout=_SECONDS)(address, file, registry)
+        actual = pooch.file_hash(path)
+        if actual != sha256.lower():
+            raise Refused(
+                f"the file at url has the hash {actual}. If that is the file you mean, set sha256 "
+                "to it.",
+                "sha256",
+            )
+
+    pooch.get_logger().setLevel("ERROR")
+    name = sha256.lower() + "".join(PurePosixPath(urlsplit(url).path).suffixes[-2:])
+    folder = pooch.os_cache("evalreport")
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, folder, downloader=fetch))
+    except (OSError, ValueError) as error:
+        raise Refused(f"cannot be downloaded: {describe_error(error)}", code="unreadable") from None

@@ -6,24 +6,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.io.table import RawTable
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.parsing.numbers import (
+    COMMA,
     GROUPED,
     POINT,
+    AmbiguousNumber,
     Notation,
-    Unclear,
     as_floats,
-    evident,
-    read_numbers,
+    either_reading,
+    evident_notation,
+    in_one_unit,
     strip_units,
     unit_of,
 )
 from evalreport.data.parsing.plain import PlainColumn, plain_columns
-from evalreport.data.text import TEXT
+from evalreport.data.text import as_arrow, as_series, blanked, contains, matches
 from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import ANY_COLUMN, ReadSpec
 from evalreport.tasks.labels import PLAIN, as_text
@@ -31,26 +34,30 @@ from evalreport.tasks.labels import PLAIN, as_text
 NEARLY_ALL = 0.8
 
 _CODE = r"0[0-9]+"
-_MARKS = ("decimal", "thousands")
+_SEPARATOR_KEYS = ("decimal", "thousands")
 _SAMPLE = 2_000
 
 
 def as_categories(text: pd.Series) -> Column:
-    codes, labels = pd.factorize(text.mask(text == ""), sort=True)
+    """Text as a categorical column with sorted categories. An empty cell is missing."""
+    cells = as_arrow(text)
+    distinct = pc.unique(cells)
+    labels = np.array([*filter(None, distinct.take(pc.sort_indices(distinct)).to_pylist())], object)
     numbers = pd.to_numeric(labels, errors="coerce")
-    # Number-like categories keep the order of their values, as they would in scikit-learn.
-    order = np.arange(len(labels)) if numbers.hasnans else np.argsort(numbers, kind="stable")
-    ranks = np.append(np.argsort(order), -1).astype(np.int32)
-    return Column(ranks[codes], tuple(labels[order]))
+    if not pd.isna(numbers).any():
+        # Number-like categories keep the order of their values, as they would in scikit-learn.
+        labels = labels[np.argsort(numbers, kind="stable")]
+    codes = pc.index_in(cells, pa.array(labels, pa.large_string())).fill_null(-1)
+    return Column(np.array(codes, np.int32), tuple(labels))
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A raw table, with the study's word on how to read it."""
+    """A raw table with the study's `read` options, which gives its columns as text or numbers."""
 
     table: RawTable
     read: ReadSpec
-    # The decimal mark of each column that has shown one, or needed one.
+    # The decimal separator of each column that has shown one, or needed one.
     decimals: dict[str, str] = field(default_factory=dict)
 
     def take(self, rows: Array) -> "Cells":
@@ -58,30 +65,25 @@ class Cells:
 
     @cached_property
     def parts(self) -> tuple["Cells", "Cells | None"]:
-        """The rows of the dataset's own table, and those of any test file."""
-        own, test = self.table.parts()
+        """The training table's cells, and the test file's if there is one."""
+        training, test = self.table.parts()
         if test is None:
             return self, None
-        return replace(self, table=own), Cells(test, self.read)
+        return replace(self, table=training), Cells(test, self.read)
 
     def text(self, name: str) -> pd.Series:
-        """Trimmed text, empty where missing."""
-        text = self.written(name)
-        return text.mask(text.isin(self.read.missing_in(name)), "")
+        """A column as trimmed text, empty where missing."""
+        return as_series(self._text(name), self.table.frame.index)
 
     def written(self, name: str) -> pd.Series:
-        """Trimmed text, in which the study's marks for "missing" still stand."""
-        cells = self.table.frame[name]
-        if isinstance(cells.dtype, pd.StringDtype):
-            return cells.astype(TEXT).fillna("").str.strip()
-        # JSON can hold half of an emoji, which is no UTF-8.
-        spelt = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
-        return pd.Series(pd.array(pa.array(spelt, pa.large_string()), TEXT), cells.index)
+        """A column as trimmed text, with the study's missing-value markers left as written."""
+        return as_series(self._written(name), self.table.frame.index)
 
     def require(self, name: str) -> pd.Series:
         """The text of a column that every row needs."""
         text = self.text(name)
-        if (empty := (text == "").to_numpy()).any():
+        empty = (text == "").to_numpy()
+        if empty.any():
             where = self.table.place(int(empty.argmax()))
             raise Refused(f'column "{name}" needs a value in every row, but {where} is empty.')
         return text
@@ -89,15 +91,16 @@ class Cells:
     def numbers(self, name: str, advice: str = "", decimal: str | None = None) -> Column:
         """The column as numbers, or a refusal that names the first cell that is not one.
 
-        `decimal` is the mark to take if the file itself shows none.
+        `decimal` is the decimal separator to assume if the file itself shows none.
         """
-        if (plain := self._if_plain(name, decimal)) is not None:
-            return Column(self._unmarked(name, plain))
-        values, odd = self._parse(name, decimal)
-        if odd.any():
-            first = int(odd.argmax())
+        plain = self._if_plain(name, decimal)
+        if plain is not None:
+            return Column(self._without_markers(name, plain))
+        values, invalid = self._parse(name, decimal)
+        if invalid.any():
+            first = int(invalid.argmax())
             cell = self.text(name).iloc[first][:80]
-            others = f", like {odd.sum() - 1:,} more," if odd.sum() > 1 else ""
+            others = f", like {invalid.sum() - 1:,} more," if invalid.sum() > 1 else ""
             if first == 0 and not others:
                 advice = f" If that row holds units or a second header, remove it.{advice}"
             raise Refused(
@@ -112,7 +115,7 @@ class Cells:
         return self._parse(name)
 
     def if_numbers(self, name: str) -> Array | None:
-        """The column, if every cell is a number."""
+        """The column as numbers if every cell is one, and else None."""
         values, _ = self._parse(name)
         if np.isnan(values).any():
             return None
@@ -121,56 +124,75 @@ class Cells:
         return np.asarray(values if pd.isna(exact).any() else exact)
 
     def column(self, name: str) -> Column:
-        """Numbers if nearly all cells are, else categories."""
-        if (plain := self._if_plain(name)) is not None:
-            return Column(self._unmarked(name, plain))
+        """The column as numbers if nearly all its cells are, and else as categories."""
+        plain = self._if_plain(name)
+        if plain is not None:
+            return Column(self._without_markers(name, plain))
         cells = self.table.frame[name]
-        as_kinds = f' If the values are categories, set categorical = ["{name}"].'
+        advice = f' If the values are categories, set categorical = ["{name}"].'
         if _is_numeric(cells):
-            return self.numbers(name, as_kinds)
+            return self.numbers(name, advice)
         text = self.text(name)
-        if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, as_kinds):
+        if isinstance(cells.dtype, pd.CategoricalDtype) or self._holds_codes(name, advice):
             return as_categories(text)
-        if not text.str.contains("[0-9]").any():
-            return self.numbers(name) if _says_nothing(text) else as_categories(text)
-        values, odd = self._parse(name)
-        if not odd.any():
+        if not contains(as_arrow(text), "[0-9]").any():
+            return self.numbers(name) if _is_all_missing(text) else as_categories(text)
+        values, invalid = self._parse(name)
+        if not invalid.any():
             return Column(values)
-        words = odd & ~text.str.fullmatch("(?i)[+-]?inf(inity)?").to_numpy() & np.isnan(values)
-        numbers = ~np.isnan(values) | (odd & ~words)
+        words = invalid & ~matches(as_arrow(text), "(?i)[+-]?inf(inity)?") & np.isnan(values)
+        numbers = ~np.isnan(values) | (invalid & ~words)
         # By distinct values too, since one word for "missing" may fill half of a column.
         shares = [
             (numbers.sum(), words.sum()),
             (text[numbers].nunique() - 10, text[words].nunique()),
         ]
-        if all(some < NEARLY_ALL * (some + rest) or some <= 0 for some, rest in shares):
+        if all(
+            numeric < NEARLY_ALL * (numeric + other) or numeric <= 0 for numeric, other in shares
+        ):
             return as_categories(text)
-        return self.numbers(name, as_kinds)
+        return self.numbers(name, advice)
 
     def unit(self, name: str) -> str:
         """The currency or percent sign of a column of numbers, or "" if it has none."""
         if name in self._plain or _is_numeric(self.table.frame[name]):
             return ""
-        return unit_of(self.text(name))
+        return unit_of(self._text(name))
+
+    def _written(self, name: str) -> pa.Array:
+        cells = self.table.frame[name]
+        if isinstance(cells.dtype, pd.StringDtype):
+            return pc.utf8_trim_whitespace(as_arrow(cells))
+        # JSON can hold half of an emoji, which is no UTF-8.
+        encoded = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
+        return pa.array(encoded, pa.large_string())
+
+    def _text(self, name: str) -> pa.Array:
+        text, markers = self._written(name), self.read.missing_in(name)
+        if not markers:
+            return text
+        return blanked(text, np.asarray(pc.is_in(text, pa.array(markers, pa.large_string()))))
 
     @cached_property
-    def _given(self) -> Notation | None:
+    def _stated_notation(self) -> Notation | None:
+        """The notation that the study states, if it does."""
         read = self.read
-        return Notation.of(read.decimal, read.thousands) if read.given(*_MARKS) else None
+        return Notation.of(read.decimal, read.thousands) if read.given(*_SEPARATOR_KEYS) else None
 
     @cached_property
     def _plain(self) -> dict[str, PlainColumn]:
         return plain_columns(self.table.frame, self.read.missing_in(ANY_COLUMN))
 
     def _if_plain(self, name: str, decimal: str | None = None) -> Array | None:
-        """The column, if it holds plain numbers whose points are sure to be decimal marks."""
-        if (plain := self._plain.get(name)) is None:
+        """The column's values, if it holds plain numbers whose points are surely decimal."""
+        plain = self._plain.get(name)
+        if plain is None:
             return None
         if plain.points == "none":
             return plain.values
-        if self._given and self._given.decimal != ".":
+        if self._stated_notation and self._stated_notation.decimal != ".":
             return None
-        if self._given or plain.points == "decimal":
+        if self._stated_notation or plain.points == "decimal":
             self.decimals[name] = "."
             return plain.values
         usual = POINT if self.table.separator != ";" else None
@@ -178,13 +200,12 @@ class Cells:
 
     def _holds_codes(self, name: str, advice: str) -> bool:
         """Whether zeros pad the cells to one width, as in postcodes."""
-        text = self.text(name)
-        if not (padded := text.str.fullmatch(_CODE).to_numpy()).any():
+        text = self._text(name)
+        padded = matches(text, _CODE)
+        if not padded.any() or matches(text, "[+-]?[0-9]*[.,][0-9]+").any():
             return False
-        digits = text[text.str.fullmatch("[0-9]+")]
-        if text.str.fullmatch("[+-]?[0-9]*[.,][0-9]+").any():
-            return False
-        if digits.str.len().min() < text[padded].str.len().min() and padded.mean() < 1 - NEARLY_ALL:
+        digits, lengths = matches(text, "[0-9]+"), np.asarray(pc.binary_length(text))
+        if lengths[digits].min() < lengths[padded].min() and padded.mean() < 1 - NEARLY_ALL:
             raise self._refusal(
                 name,
                 int(padded.argmax()),
@@ -197,50 +218,64 @@ class Cells:
         cells = self.table.frame[name]
         if _is_numeric(cells):
             values = cells.to_numpy(dtype=float, na_value=np.nan, copy=True)
-            odd = np.zeros(len(cells), bool)
+            invalid = np.zeros(len(cells), bool)
         else:
-            text = self.text(name)
-            missing = is_missing_word(text, self.read.missing_in(name)).to_numpy()
+            text = self._text(name)
+            missing = is_missing_word(text, self.read.missing_in(name))
             # A workbook's real numbers have no notation.
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:
-                real = np.array([type(cell) in (int, float) for cell in cells]) & ~missing
-            values = self._from_text(name, text.mask(missing | real, ""), decimal)
-            values = np.where(real, as_floats(text.where(real)), values)
-            odd = np.isnan(values) & ~missing
-        values = self._unmarked(name, values)
-        return values, odd | np.isinf(values)
+                real = np.array([type(cell) in (int, float) for cell in cells], bool) & ~missing
+            values = self._from_text(name, blanked(text, missing | real), decimal)
+            values = np.where(real, as_floats(text, real), values)
+            invalid = np.isnan(values) & ~missing
+        values = self._without_markers(name, values)
+        return values, invalid | np.isinf(values)
 
-    def _unmarked(self, name: str, values: Array) -> Array:
-        if not (stated := self.read.missing_in(name)):
+    def _without_markers(self, name: str, values: Array) -> Array:
+        """The values, with NaN for those that the study lists as missing."""
+        stated = self.read.missing_in(name)
+        if not stated:
             return values
-        marks = pd.to_numeric(stated, errors="coerce")
-        return np.where(np.isin(values, marks), np.nan, values)
+        markers = pd.to_numeric(stated, errors="coerce")
+        return np.where(np.isin(values, markers), np.nan, values)
 
-    def _from_text(self, name: str, text: pd.Series, decimal: str | None) -> Array:
-        given, filled = self._given, text != ""
-        plain = text.str.fullmatch(PLAIN)
-        if (plain == filled).all() and (given is None or given.decimal == "."):
-            dotted = text[text.str.contains(".", regex=False)]
-            if given or dotted.empty or not dotted.str.fullmatch(GROUPED).all():
-                self.decimals.update({} if dotted.empty else {name: "."})
-                return as_floats(text.where(plain))
-        usual = POINT if (plain == filled).all() and self.table.separator != ";" else None
-        if shown := evident(strip_units(text[:_SAMPLE])):
+    def _from_text(self, name: str, text: pa.Array, decimal: str | None) -> Array:
+        """Parses numbers in the study's notation, else the column's, else the rest of the file's.
+
+        A cell that is no number in it is NaN.
+        """
+        stated, filled = self._stated_notation, np.asarray(pc.binary_length(text)) > 0
+        plain = matches(text, PLAIN)
+        all_plain = (plain == filled).all()
+        if all_plain and (stated is None or stated.decimal == "."):
+            dotted = contains(text, r"\.")
+            if stated or not dotted.any() or not matches(text, GROUPED)[dotted].all():
+                self.decimals.update({name: "."} if dotted.any() else {})
+                return as_floats(text, plain)
+        usual = POINT if all_plain and self.table.separator != ";" else None
+        bare = strip_units(text)
+        point, comma = (n.read(bare[:_SAMPLE] if stated else bare) for n in (POINT, COMMA))
+        shown = evident_notation(point[:_SAMPLE], comma[:_SAMPLE])
+        if shown:
             self.decimals[name] = shown.decimal
         try:
-            return read_numbers(text, given, lambda: self._notation(name, usual, decimal))
-        except Unclear as unclear:
-            if text.str.contains(r"^\W*\w{0,3}\W*[0-9]").sum() < NEARLY_ALL * filled.sum():
+            if stated:
+                return in_one_unit(text, stated.read(bare))
+            values = either_reading(point, comma, lambda: self._notation(name, usual, decimal))
+            return in_one_unit(text, values)
+        except AmbiguousNumber as ambiguity:
+            numeric = as_series(text).str.contains(r"^\W*\w{0,3}\W*[0-9]")
+            if numeric.sum() < NEARLY_ALL * filled.sum():
                 return np.full(len(text), np.nan)
-            raise self._refusal(name, unclear.position, unclear.why, unclear.key) from None
+            raise self._refusal(name, ambiguity.position, ambiguity.why, ambiguity.key) from None
 
     def _notation(self, name: str, usual: Notation | None, decimal: str | None) -> Notation | None:
-        """For a column that shows none: the other columns', else that `decimal`'s, else `usual`."""
+        """The notation of a column that shows none: the others', else `decimal`'s, else `usual`."""
         # Between commas, a quoted "1,2" may be a list, which says nothing of "1.234".
-        doubtful = self._notations != {POINT} and usual and self.table.separator == ","
+        may_be_lists = self._notations != {POINT} and usual and self.table.separator == ","
         notation = Notation.of(decimal) if decimal else None if self._notations else usual
-        if len(self._notations) == 1 and not doubtful:
+        if len(self._notations) == 1 and not may_be_lists:
             (notation,) = self._notations
         if notation:
             self.decimals[name] = notation.decimal
@@ -248,20 +283,23 @@ class Cells:
 
     @cached_property
     def _notations(self) -> set[Notation]:
-        found = set()
+        """The notations that the table's columns show in their first rows."""
+        notations = set()
         sample = self.take(np.arange(min(len(self.table.frame), _SAMPLE)))
         for name in self.table.names:
             # Plain numbers can show only a point.
             plain = sample._plain.get(name)
-            if plain and (POINT in found or plain.points == "doubtful"):
+            if plain and (POINT in notations or plain.points == "ambiguous"):
                 continue
             if plain and plain.points == "none" and self.table.frame[name].dtype != object:
                 continue
-            text = sample.text(name)
-            bare = strip_units(text[~is_missing_word(text)])
-            if (notation := evident(bare)) and not np.isnan(notation.read(bare)).any():
-                found.add(notation)
-        return found
+            text = sample._text(name)
+            bare = strip_units(pc.filter(text, ~is_missing_word(text)))
+            point, comma = POINT.read(bare), COMMA.read(bare)
+            notation = evident_notation(point, comma)
+            if notation and not np.isnan(point if notation == POINT else comma).any():
+                notations.add(notation)
+        return notations
 
     def _refusal(self, name: str, position: int, why: str, key: str | None = None) -> Refused:
         cell = self.text(name).iloc[position][:80]
@@ -269,8 +307,8 @@ class Cells:
         return Refused(message, code="ambiguous", suggestion=key)
 
 
-def _says_nothing(text: pd.Series) -> bool:
-    """Whether it has one word for "missing" throughout. "None" beside "NA" are categories."""
+def _is_all_missing(text: pd.Series) -> bool:
+    """Whether a column holds only one word for missing. "None" beside "NA" are categories."""
     filled = text[text != ""].unique()
     return len(filled) < 2 and all(cell.lower() in MISSING_NUMBERS for cell in filled)
 
