@@ -4,7 +4,6 @@ Libraries are imported late, so that this module costs nothing to import.
 """
 
 import copy
-import inspect
 import os
 import pkgutil
 import sys
@@ -12,18 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
-
-_SKLEARN_TREES = "sklearn.tree._classes"
-# These turn their seed into a generator once, at the start of a fit.
-_SEEDED_ONCE = (_SKLEARN_TREES, "sklearn.svm._classes")
-# Where these estimators spend their time, whichever kind of prediction is asked of them.
-_SHARED_CALLS = {
-    "sklearn.ensemble._forest": "predict_proba",
-    "sklearn.ensemble._bagging": "predict_proba",
-    "sklearn.ensemble._gb": "decision_function",
-    "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
-    "sklearn.neighbors._classification": "predict_proba kneighbors",
-}
 
 
 def _private(name: str) -> Any:
@@ -44,10 +31,6 @@ def validate_parameter(kind: type, key: str, value: Any) -> None:
     """Raises the ValueError that the start of a fit would. Else the fit itself raises it."""
     if validate := _validator():
         validate(constraints(kind), {key: value}, kind.__name__)
-
-
-def can_validate() -> bool:
-    return _validator() is not None
 
 
 @cache
@@ -96,36 +79,25 @@ def takes_one_column(transformer: object) -> bool:
     return bool(getattr(transformer, "__single_column_transformer__", False))
 
 
-def seeds_once(estimator: object) -> bool:
-    return type(estimator).__module__ in _SEEDED_ONCE
-
-
-def can_skip_checks(estimator: Any) -> bool:
-    """Whether it is a tree whose fit, with `check_input=False`, takes a float32 array as it is."""
-    return type(estimator).__module__ == _SKLEARN_TREES and _takes_check_input(estimator.__class__)
-
-
-@cache
-def _takes_check_input(kind: Any) -> bool:
-    return "check_input" in inspect.signature(kind.fit).parameters
+def is_neighbours_classifier(estimator: object) -> bool:
+    return type(estimator).__module__ == "sklearn.neighbors._classification"
 
 
 @contextmanager
-def computing_once(estimator: Any) -> Iterator[None]:
-    """Classes, probabilities and scores of one matrix share the work that they have in common."""
-    shared = _SHARED_CALLS.get(type(estimator).__module__, "").split()
-    names = [name for name in shared if hasattr(estimator, name)]
+def searching_once(classifier: Any) -> Iterator[None]:
+    """Lets a neighbours classifier's `predict` and `predict_proba` share one search of a matrix."""
+    names = [name for name in ("predict_proba", "kneighbors") if hasattr(classifier, name)]
     for name in names:
-        setattr(estimator, name, _remembering(getattr(estimator, name)))
+        setattr(classifier, name, _remembering(getattr(classifier, name)))
     try:
         yield
     finally:
         for name in names:
-            delattr(estimator, name)
+            delattr(classifier, name)
 
 
 def _remembering(compute: Any) -> Any:
-    """A method that keeps its last answer, for a matrix that cannot change."""
+    """Wraps a method so that it keeps its last answer for a read-only matrix."""
     import numpy as np
 
     last = list[Any]()
@@ -153,11 +125,6 @@ def pruned(tree: Any, alpha: float) -> Any:
     part.ccp_alpha = alpha
     part._prune_tree()
     return part
-
-
-def searches_row_by_row(neighbours: object) -> bool:
-    """Whether a row's neighbours cannot depend on which other rows are asked for with it."""
-    return getattr(neighbours, "_fit_method", None) in ("kd_tree", "ball_tree")
 
 
 def start_resource_trackers() -> None:

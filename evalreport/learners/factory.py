@@ -17,7 +17,7 @@ from evalreport.usercode.code import Code
 class FactoryPart(Part):
     """A part whose `estimator` names a function that returns one."""
 
-    checked = False
+    is_factory = True
 
     def build(self, builder: Builder) -> Any:
         return builder.from_factory(self.estimator, self.params)

@@ -44,7 +44,7 @@ class Fitting:
                 held = self._validation(features)
                 rounds = library.fit_stopping(estimator, rows, held, stopping.rounds)
             else:
-                library.fit(estimator, rows, checked=final.checked)
+                library.fit(estimator, rows)
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
     def along(self, finals: Sequence[Part]) -> list[Predictor | None]:

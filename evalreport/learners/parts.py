@@ -27,8 +27,8 @@ class Part:
     `estimator` names a class. An encoder has a `column`.
     """
 
-    # Whether every parameter that a fit will meet is held to its constraints beforehand.
-    checked: ClassVar[bool] = True
+    # Whether `estimator` names a function that returns the estimator, and not a class.
+    is_factory: ClassVar[bool] = False
 
     name: str
     estimator: str

@@ -229,7 +229,7 @@ class Pipeline(Learner):
     @cached_property
     def path(self) -> str | None:
         final = self.parts[-1]
-        if self.stopping or not final.checked:
+        if self.stopping or final.is_factory:
             return None
         kind = self.code.find_class(final.estimator)
         path = library_for(kind).path(kind)

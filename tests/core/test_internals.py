@@ -14,7 +14,7 @@ from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
 from evalreport.usercode.builder import parameters
 
-SHORTCUT = [
+ESTIMATORS = [
     ensemble.RandomForestClassifier(5, random_state=1),
     ensemble.ExtraTreesClassifier(5, random_state=1),
     ensemble.BaggingClassifier(n_estimators=3, random_state=1),
@@ -40,29 +40,26 @@ def without_private_parts(monkeypatch):
     real = internals._private
     monkeypatch.setattr(internals, "_private", lambda name: real(name.replace(":", "_renamed:")))
     monkeypatch.setattr(internals, "_validator", internals._validator.__wrapped__)
-    monkeypatch.setattr(internals, "_SKLEARN_TREES", "renamed")
-    monkeypatch.setattr(internals, "_SEEDED_ONCE", ())
-    monkeypatch.setattr(internals, "_SHARED_CALLS", dict.fromkeys(internals._SHARED_CALLS, "gone"))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
-@pytest.mark.parametrize("estimator", SHORTCUT, ids=lambda estimator: type(estimator).__name__)
-def test_a_shortcut_gives_every_output_of_a_plain_fit(estimator, load):
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_the_adapter_gives_every_output_of_a_plain_fit(estimator, load):
     x, y = load(return_X_y=True)
     x.flags.writeable = False
-    plain, quick = clone(estimator).fit(x[::2], y[::2]), clone(estimator)
+    plain, adapted = clone(estimator).fit(x[::2], y[::2]), clone(estimator)
     methods = [m for m in ("predict", "predict_proba", "decision_function") if hasattr(plain, m)]
 
-    library_of(quick).fit(quick, Rows(x[::2], y[::2]), checked=True)
+    library_of(adapted).fit(adapted, Rows(x[::2], y[::2]))
 
-    before = set(vars(quick))
-    with library_of(quick).predicting(quick):
-        assert set(vars(quick)) > before or internals.seeds_once(quick)
+    before = set(vars(adapted))
+    with library_of(adapted).predicting(adapted):
+        assert (set(vars(adapted)) > before) == isinstance(adapted, neighbors.KNeighborsClassifier)
         for rows in (x, x[::-1], x):
             for method in methods:
-                assert np.array_equal(getattr(quick, method)(rows), getattr(plain, method)(rows))
-    assert set(vars(quick)) == before
+                assert np.array_equal(getattr(adapted, method)(rows), getattr(plain, method)(rows))
+    assert set(vars(adapted)) == before
 
 
 @pytest.mark.parametrize(("key", "value"), [("max_depth", 0), ("criterion", "gino")])

@@ -317,7 +317,7 @@ def test_the_rows_to_stop_on_keep_groups_and_time_and_reach_no_step(project, tab
 
 
 def test_early_stopping_reaches_into_a_factorys_pipeline_and_is_kept_in_the_cache(project, table):
-    text = study('factory = "team.requires.scales"\nearly_stopping = true', 'drop = ["region"]')
+    text = study('factory = "team.scaled"\nearly_stopping = true', 'drop = ["region"]')
     (rounds,) = project.cached(text)[0].datasets["d"].models["m"].rounds
     again, ran = project.cached(text.replace('"recall"', '"f1"'))
     assert (again.datasets["d"].models["m"].rounds, ran) == ([rounds], 0)

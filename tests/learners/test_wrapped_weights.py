@@ -66,7 +66,7 @@ def piped(final):
 
 def fitted(estimator):
     assert Traits.of(estimator).takes_weights
-    library_of(estimator).fit(estimator, Rows(X, Y, WEIGHTS), checked=False)
+    library_of(estimator).fit(estimator, Rows(X, Y, WEIGHTS))
     return estimator
 
 
@@ -123,7 +123,7 @@ def test_a_threshold_wrapper_holds_the_plain_weighted_fit(inner):
 def test_an_estimator_whose_routing_depends_on_the_version_is_fitted_as_the_card_says():
     model = FixedThresholdClassifier(RidgeClassifierCV())
     weights = WEIGHTS if Traits.of(model).takes_weights else None
-    library_of(model).fit(model, Rows(X, Y, WEIGHTS), checked=False)
+    library_of(model).fit(model, Rows(X, Y, WEIGHTS))
     assert model.estimator_.coef_ == pytest.approx(RidgeClassifierCV().fit(X, Y, weights).coef_)
 
 

@@ -98,8 +98,7 @@ class Library:
         takes = parameters(getattr(type(estimator), "fit", None))
         return "sample_weight" if "sample_weight" in takes else None
 
-    def fit(self, estimator: Any, rows: Rows, *, checked: bool) -> None:
-        """`checked` says that the parameters were held to their constraints before any fit."""
+    def fit(self, estimator: Any, rows: Rows) -> None:
         estimator.fit(rows.x, rows.y, **self.weighing(estimator, rows.weights))
 
     def path(self, kind: type) -> "Path | None":

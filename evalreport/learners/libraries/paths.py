@@ -60,7 +60,7 @@ class Sizes(Path):
         library = library_of(estimators[0])
         sizes = [library.params(estimator)[self.size] for estimator in estimators]
         whole, start = estimators[sizes.index(max(sizes))], perf_counter()
-        library.fit(whole, rows, checked=True)
+        library.fit(whole, rows)
         # One that stopped by itself took no longer for being allowed more.
         seconds, grown = (
             perf_counter() - start,

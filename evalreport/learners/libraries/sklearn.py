@@ -1,13 +1,10 @@
-"""scikit-learn. Its shortcuts spare work that would be repeated, and change no number."""
+"""The adapter for scikit-learn's estimators, wrappers and pipelines."""
 
 import copy
 import re
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
-
-import numpy as np
 
 from evalreport.core import internals
 from evalreport.core.errors import Refused
@@ -23,13 +20,9 @@ from evalreport.learners.libraries.sklearn_weights import (
     direct_parameter,
     fit_routed,
 )
-from evalreport.learners.nesting import is_sampler, wraps
+from evalreport.learners.nesting import is_sampler
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
-
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
-_thread = threading.local()
-
 
 # Scorers that are about one class.
 _OF_ONE_CLASS = re.compile(r"f1|precision|recall|jaccard|average_precision|.*likelihood_ratio")
@@ -123,39 +116,20 @@ class ScikitLearn(Library):
     def weight_parameter(self, estimator: Any) -> str | None:
         return direct_parameter(estimator) or (WEIGHTS if can_route(estimator) else None)
 
-    def fit(self, estimator: Any, rows: Rows, *, checked: bool) -> None:
-        x, y, options = rows.x, rows.y, self.weighing(estimator, rows.weights)
-        if options and not direct_parameter(estimator):
+    def fit(self, estimator: Any, rows: Rows) -> None:
+        if rows.weights is not None and not direct_parameter(estimator) and can_route(estimator):
             fit_routed(estimator, rows)
-            return
-        # On a hundred rows, checks and seeding take longer than the fit itself.
-        plain = type(estimator).__module__.startswith("sklearn.") and not wraps(estimator)
-        if not (plain and checked and internals.can_validate()):
-            estimator.fit(x, y, **options)
-            return
-        if internals.seeds_once(estimator) and isinstance(estimator.random_state, int):
-            if not hasattr(_thread, "generator"):
-                _thread.generator = np.random.RandomState()
-            _thread.generator.seed(estimator.random_state)
-            estimator.random_state = _thread.generator
-        from sklearn import config_context
-
-        with config_context(skip_parameter_validation=True):
-            if (
-                internals.can_skip_checks(estimator)
-                and estimator.criterion != "poisson"
-                and _is_plain(x)
-            ):
-                estimator.fit(x.astype(np.float32), y, check_input=False, **options)
-            else:
-                estimator.fit(x, y, **options)
+        else:
+            super().fit(estimator, rows)
 
     def path(self, kind: type) -> Path | None:
         own = kind.__module__.startswith("sklearn.")
         return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__)) if own else None
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
-        return internals.computing_once(estimator)
+        if internals.is_neighbours_classifier(estimator):
+            return internals.searching_once(estimator)
+        return super().predicting(estimator)
 
     def gives(self, estimator: Any, method: str) -> bool:
         if (
@@ -195,13 +169,6 @@ def _scores_pairs(estimator: Any) -> bool:
         ) is not None:
             return _scores_pairs(inner)
     return getattr(estimator, "decision_function_shape", "") == "ovo"
-
-
-def _is_plain(x: Any) -> bool:
-    """Whether a tree's own checks would only convert it."""
-    if type(x) is not np.ndarray or x.dtype != float or x.ndim != 2 or not 0 < x.size < 100_000:
-        return False
-    return bool(np.abs(x).max() < _LARGEST_FLOAT32)
 
 
 LIBRARY = ScikitLearn()

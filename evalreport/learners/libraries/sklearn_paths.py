@@ -13,8 +13,8 @@ from evalreport.learners.libraries.library import Rows
 from evalreport.learners.libraries.paths import Path, Sizes, Submodel
 from evalreport.metrics.prediction import Array
 
-# What is this near may come out in either order. No distance depends on the number of neighbours,
-# but a tree's bounds are rounded. Votes may be added up in single precision.
+# Distances or votes this close, as a share, count as tied: a tree's bounds are rounded, and votes
+# may be added up in single precision.
 _NEAR_DISTANCES, _NEAR_VOTES = 1e-12, 1e-6
 
 
@@ -31,7 +31,7 @@ def _keeps_state(params: Mapping[str, Any]) -> bool:
 
 
 class Pruning(Path):
-    """A tree is grown whole, and then cut back."""
+    """Cost-complexity pruning: a tree is grown once, and cut back to each `ccp_alpha`."""
 
     params = ("ccp_alpha",)
 
@@ -41,13 +41,13 @@ class Pruning(Path):
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel]:
         whole, start = copy.copy(estimators[0]), perf_counter()
         whole.ccp_alpha = 0.0
-        library_of(whole).fit(whole, rows, checked=True)
-        grown, found = perf_counter() - start, []
+        library_of(whole).fit(whole, rows)
+        growing_seconds, submodels = perf_counter() - start, []
         for estimator in estimators:
             start = perf_counter()
             pruned = internals.pruned(whole, estimator.ccp_alpha)
-            found.append(Submodel(pruned, grown + perf_counter() - start))
-        return found
+            submodels.append(Submodel(pruned, growing_seconds + perf_counter() - start))
+        return submodels
 
 
 class Neighbours(Path):
@@ -61,74 +61,68 @@ class Neighbours(Path):
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
         # From half of the rows, scikit-learn searches in another way.
         most = len(rows.y) // 2 - 2
-        if not (served := [each.n_neighbors for each in estimators if each.n_neighbors <= most]):
+        counts = [knn.n_neighbors for knn in estimators if knn.n_neighbors <= most]
+        if not counts:
             return [None] * len(estimators)
         whole, start = copy.copy(estimators[0]), perf_counter()
-        whole.n_neighbors = max(served) + 1
-        library_of(whole).fit(whole, rows, checked=True)
-        seconds, start = perf_counter() - start, perf_counter()
-        found = _Neighbours(whole, rows.y, *whole.kneighbors(test))
-        shared_seconds, kind = (
-            perf_counter() - start,
-            _Votes if hasattr(whole, "classes_") else _Means,
-        )
+        whole.n_neighbors = max(counts) + 1
+        library_of(whole).fit(whole, rows)
+        fit_seconds, start = perf_counter() - start, perf_counter()
+        search = _NeighbourSearch(whole, rows.y, *whole.kneighbors(test))
+        search_seconds = perf_counter() - start
+        kind = _NearestVotes if hasattr(whole, "classes_") else _NearestMeans
         return [
-            Submodel(kind(found, each.n_neighbors, each.weights), seconds, shared_seconds)
-            if each.n_neighbors <= most
+            Submodel(kind(search, knn.n_neighbors, knn.weights), fit_seconds, search_seconds)
+            if knn.n_neighbors <= most
             else None
-            for each in estimators
+            for knn in estimators
         ]
 
 
-class _Neighbours:
-    """The test rows' neighbours, nearest first, and one more than any candidate takes."""
+class _NeighbourSearch:
+    """The test rows' neighbours, nearest first, and one more than any candidate takes.
+
+    `tie_matters[k - 1]` says whether a tie in distance could change a prediction from k of them.
+    """
 
     def __init__(self, whole: Any, y: Array, distances: Array, indices: Array) -> None:
         self.whole, self.targets = whole, y[indices]
         tied = np.diff(distances, axis=1) <= _NEAR_DISTANCES * (distances[:, 1:] + distances.mean())
-        # A tie at the last neighbour is harmless among equal targets, if it ends within sight.
+        # A run of ties is harmless among equal targets, if it ends before the last neighbour found.
         runs = np.cumsum(np.pad(~tied, ((0, 0), (1, 0))), axis=1)
-        harmful = runs == runs[:, -1:]
-        row, at = np.nonzero(tied & (self.targets[:, 1:] != self.targets[:, :-1]))
+        open_ended = runs == runs[:, -1:]
+        row, rank = np.nonzero(tied & (self.targets[:, 1:] != self.targets[:, :-1]))
         mixed = np.zeros(distances.shape, bool)
-        mixed[row, runs[row, at]] = True
-        self.doubtful = tied & (harmful | np.take_along_axis(mixed, runs, axis=1))[:, :-1]
+        mixed[row, runs[row, rank]] = True
+        harmful = open_ended | np.take_along_axis(mixed, runs, axis=1)
+        self.tie_matters = np.any(tied & harmful[:, :-1], axis=0)
         with np.errstate(divide="ignore"):
             inverse = 1 / distances
         exact = np.isinf(inverse)
-        self.by_distance = np.where(exact.any(axis=1, keepdims=True), exact, inverse)
+        self.distance_weights = np.where(exact.any(axis=1, keepdims=True), exact, inverse)
 
 
-class _Near:
-    """A candidate's predictions for the test rows. Where a tie decides, its own search does."""
+class _Nearest:
+    """One candidate's share of a search. If a tie could decide, the candidate searches again."""
 
-    def __init__(self, found: _Neighbours, count: int, weights: str) -> None:
-        self._own = copy.copy(found.whole)
-        self._own.n_neighbors, self._own.weights = count, weights
-        self._targets, self._doubtful = found.targets[:, :count], found.doubtful[:, count - 1]
-        self._weights = found.by_distance[:, :count] if weights == "distance" else None
-
-    def _settled(self, answers: Array, method: str, x: Any, doubtful: Array) -> Any:
-        if not doubtful.any():
-            return answers
-        ask = getattr(self._own, method)
-        # A brute search rounds a distance differently in a smaller matrix.
-        if not (internals.searches_row_by_row(self._own) and isinstance(x, np.ndarray)):
-            return ask(x)
-        answers[doubtful] = ask(x[doubtful])
-        return answers
+    def __init__(self, search: _NeighbourSearch, count: int, weights: str) -> None:
+        self._estimator = copy.copy(search.whole)
+        self._estimator.n_neighbors, self._estimator.weights = count, weights
+        self._targets, self._tie_matters = search.targets[:, :count], search.tie_matters[count - 1]
+        self._weights = search.distance_weights[:, :count] if weights == "distance" else None
 
 
-class _Means(_Near):
+class _NearestMeans(_Nearest):
     def predict(self, x: Any) -> Any:
-        means = np.average(self._targets, axis=1, weights=self._weights)
-        return self._settled(means, "predict", x, self._doubtful)
+        if self._tie_matters:
+            return self._estimator.predict(x)
+        return np.average(self._targets, axis=1, weights=self._weights)
 
 
-class _Votes(_Near):
-    def __init__(self, found: _Neighbours, count: int, weights: str) -> None:
-        super().__init__(found, count, weights)
-        self.classes_ = found.whole.classes_
+class _NearestVotes(_Nearest):
+    @property
+    def classes_(self) -> Any:
+        return self._estimator.classes_
 
     def _votes(self) -> Array:
         rows, classes = len(self._targets), len(self.classes_)
@@ -137,16 +131,18 @@ class _Votes(_Near):
         return np.bincount(cells.ravel(), weights, rows * classes).reshape(rows, classes)
 
     def predict(self, x: Any) -> Any:
-        votes, doubtful = self._votes(), self._doubtful
-        if self._weights is not None:
-            leading = votes >= (1 - _NEAR_VOTES) * votes.max(axis=1, keepdims=True)
-            doubtful = doubtful | (leading.sum(axis=1) > 1)
-        return self._settled(self.classes_[votes.argmax(axis=1)], "predict", x, doubtful)
+        votes = self._votes()
+        leading = votes >= (1 - _NEAR_VOTES) * votes.max(axis=1, keepdims=True)
+        too_close = self._weights is not None and (leading.sum(axis=1) > 1).any()
+        if self._tie_matters or too_close:
+            return self._estimator.predict(x)
+        return self.classes_[votes.argmax(axis=1)]
 
     def predict_proba(self, x: Any) -> Any:
+        if self._tie_matters:
+            return self._estimator.predict_proba(x)
         votes = self._votes()
-        shares = votes / votes.sum(axis=1, keepdims=True)
-        return self._settled(shares, "predict_proba", x, self._doubtful)
+        return votes / votes.sum(axis=1, keepdims=True)
 
 
 _MEMBERS = Sizes("n_estimators", _first_members, _keeps_state)
