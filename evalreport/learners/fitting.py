@@ -1,38 +1,96 @@
 """One fit of a pipeline: its encoding, its steps and its estimator, in turn."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
+from evalreport.data.dataset import Dataset
 from evalreport.learners.adapting import Setting, adapt
 from evalreport.learners.encoding import Encoding, fit_transform
 from evalreport.learners.frames import as_frame
 from evalreport.learners.layout import Layout
-from evalreport.learners.learner import Predictor
+from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.parts import Part
-from evalreport.learners.samplers import check_neighbours
 from evalreport.learners.training import Cost, Features, Training, measured, private
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split
+from evalreport.study.schema.models import StoppingSpec
 from evalreport.tasks.coding import Coding
 from evalreport.tasks.labels import UNMATCHED
 from evalreport.usercode.builder import Builder
 
-if TYPE_CHECKING:
-    from evalreport.learners.pipeline import Pipeline
+_OVERSAMPLING_THE_RAREST = ("auto", "minority", "not majority", "all")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recipe(Learner):
+    """All that a fit of a pipeline depends on. `parts` are its encoders, steps and estimator."""
+
+    parts: tuple[Part, ...]
+    encodes: bool = True
+    # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
+    as_read: bool = False
+    weighted: bool = True
+    stopping: StoppingSpec | None = None
+    # Whether a parameter takes class 1 for the positive one.
+    positive_last: bool = False
+    inner: InnerSplitter | None = None
+
+    @property
+    def encoders(self) -> list[Part]:
+        return [part for part in self.parts if part.column is not None]
+
+    @property
+    def after_encoding(self) -> list[Part]:
+        return [part for part in self.parts if part.column is None]
+
+    @cached_property
+    def hashes(self) -> tuple[str, ...]:
+        encoders = [part.content for part in self.encoders]
+        aside = self.stopping and self.stopping.validation_size
+        hashes = [
+            digest(
+                self.features,
+                self.seed,
+                self.encodes,
+                self.as_read,
+                encoders,
+                self.positive_last,
+                self.inner,
+                aside,
+            )
+        ]
+        for part in self.after_encoding:
+            hashes.append(digest(hashes[-1], part.content))
+        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
+
+    def set_aside(self, dataset: Dataset, train: Array) -> Split:
+        """The rows to fit on, and those to stop on. No step may learn from the second."""
+        if self.stopping is None or self.inner is None:
+            return Split(train, train[:0])
+        size = math.ceil(round(self.stopping.validation_size * len(train), 6))
+        return self.inner.validation(dataset, train, size)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
-    pipeline: "Pipeline"
+    """One fit of a recipe on one split's training rows."""
+
+    recipe: Recipe
     training: Training
 
     def predictor(self) -> Predictor:
-        *steps, final = self.pipeline.after_encoding
+        *steps, final = self.recipe.after_encoding
         features = self._features(steps)
         rounds, estimator = None, final.build(self._builder)
         features, library = features.suiting(estimator), library_of(estimator)
@@ -40,7 +98,7 @@ class Fitting:
             features = _readied(self._adapted(estimator, features), features)
             x, y = private(features.x, estimator), private(features.y, estimator)
             rows = Rows(x, y, self._weights(self._split.train))
-            if stopping := self.pipeline.stopping:
+            if stopping := self.recipe.stopping:
                 held = self._validation(features)
                 rounds = library.fit_stopping(estimator, rows, held, stopping.rounds)
             else:
@@ -50,7 +108,7 @@ class Fitting:
     def along(self, finals: Sequence[Part]) -> list[Predictor | None]:
         """The same for several final estimators, which are on one path."""
         estimators = [final.build(self._builder) for final in finals]
-        first, features = estimators[0], self._features(self.pipeline.after_encoding[:-1])
+        first, features = estimators[0], self._features(self.recipe.after_encoding[:-1])
         features, path = features.suiting(first), library_of(first).path(type(first))
         assert path is not None
         with measured(features.cost) as shared:
@@ -72,18 +130,18 @@ class Fitting:
 
     @cached_property
     def _split(self) -> Split:
-        return self.pipeline.set_aside(self.training.dataset, self.training.split.train)
+        return self.recipe.set_aside(self.training.dataset, self.training.split.train)
 
     @cached_property
     def _coding(self) -> Coding:
         dataset, coding = self.training.dataset, self.training.coding
-        if self.pipeline.stopping:
+        if self.recipe.stopping:
             coding = dataset.task.coding(dataset.y[self._split.train])
-        return coding.positive_last() if self.pipeline.positive_last else coding
+        return coding.positive_last() if self.recipe.positive_last else coding
 
     @property
     def _builder(self) -> Builder:
-        return Builder(self.pipeline.code, self.pipeline.seed, self._coding)
+        return Builder(self.recipe.code, self.recipe.seed, self._coding)
 
     def _features(self, steps: Sequence[Part]) -> Features:
         def make() -> Features:
@@ -91,24 +149,24 @@ class Fitting:
                 return self._encode()
             made = self._step(steps[-1], before := self._features(steps[:-1]))
             # The automatic encoding is quick to make again.
-            if len(steps) == 1 and not self.pipeline.encoders and before.is_large:
+            if len(steps) == 1 and not self.recipe.encoders and before.is_large:
                 self.training.keep_only(())
                 return replace(made, parent=before.emptied())
             return made
 
-        return self.training.features(self.pipeline.hashes[: len(steps) + 1], make)
+        return self.training.features(self.recipe.hashes[: len(steps) + 1], make)
 
     def _encode(self) -> Features:
-        rows, source = self._split.train, self.training.columns(self.pipeline.features)
+        rows, source = self._split.train, self.training.columns(self.recipe.features)
         y = self._coding.encode(self.training.dataset.y[rows])
         with measured(Cost()) as cost:
             columns = source.take(rows)
-            if not self.pipeline.encodes:
-                table = partial(as_frame, as_read=self.pipeline.as_read)
+            if not self.recipe.encodes:
+                table = partial(as_frame, as_read=self.recipe.as_read)
                 return Features(table(columns), y, cost, table, source, rows)
             setting = self._setting(lambda: Layout.of_table(()), rows)
             encoding = Encoding(
-                [(p.column, adapt(p.build(self._builder), setting)) for p in self.pipeline.encoders]
+                [(p.column, adapt(p.build(self._builder), setting)) for p in self.recipe.encoders]
             )
             x = encoding.fit_transform(columns, y)
         return Features(x, y, cost, encoding.transform, source, rows, "encoding", encoding)
@@ -131,17 +189,17 @@ class Fitting:
         if self._coding.classes:
             # A booster cannot be scored on a class that it has not met.
             rows, y = rows[y != UNMATCHED], y[y != UNMATCHED]
-        x = features.apply(self.training.columns(self.pipeline.features).take(rows))
+        x = features.apply(self.training.columns(self.recipe.features).take(rows))
         return Rows(x, y, self._weights(rows))
 
     def _weights(self, rows: Array) -> Array | None:
-        column = self.training.dataset.weights if self.pipeline.weighted else None
+        column = self.training.dataset.weights if self.recipe.weighted else None
         # Some estimators draw other random numbers when given weights, even of 1.
         return None if column is None or (column.values[rows] == 1).all() else column.values[rows]
 
     def _setting(self, layout: Callable[[], Layout], rows: Array | None) -> Setting:
-        pipeline, dataset = self.pipeline, self.training.dataset
-        return Setting(pipeline.seed, self._coding, layout, pipeline.inner, dataset, rows)
+        recipe, dataset = self.recipe, self.training.dataset
+        return Setting(recipe.seed, self._coding, layout, recipe.inner, dataset, rows)
 
     def _adapted(self, built: Any, features: Features) -> Any:
         return adapt(built, self._setting(lambda: features.layout, features.rows))
@@ -153,3 +211,24 @@ def _readied(estimator: Any, features: Features) -> Features:
         for step in library_of(inner).table_steps(inner, features.x) if same_columns else ():
             features = features.then("table", step, step.fit_transform(features.x), features.cost)
     return features
+
+
+def check_neighbours(sampler: Any, y: Array, label: Callable[[int], str]) -> None:
+    """Refuses rows whose rarest class has too few for SMOTE or ADASYN to find neighbours in."""
+    key = "n_neighbors" if type(sampler).__name__ == "ADASYN" else "k_neighbors"
+    if not isinstance(neighbours := getattr(sampler, key, None), int):
+        return
+    codes, rows = np.unique(y, return_counts=True)
+    strategy = getattr(sampler, "sampling_strategy", None)
+    if isinstance(strategy, dict):
+        grows = strategy.get(codes[rows.argmin()], 0) > rows.min()
+    else:
+        grows = np.ptp(rows) and (
+            isinstance(strategy, float) or strategy in _OVERSAMPLING_THE_RAREST
+        )
+    if grows and rows.min() <= neighbours:
+        raise Refused(
+            f'{type(sampler).__name__} needs more rows of class "{label(codes[rows.argmin()])}" '
+            f"than {key} = {neighbours}, and a split has only {rows.min()} to train on. Lower "
+            f"{key}, or use RandomOverSampler."
+        )

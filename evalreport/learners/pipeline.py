@@ -1,6 +1,5 @@
 """The learner that is a pipeline: an encoding, some steps, and an estimator."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,17 +12,15 @@ from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
 from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
-from evalreport.learners.fitting import Fitting
+from evalreport.learners.fitting import Fitting, Recipe, check_neighbours
 from evalreport.learners.frames import as_frame
 from evalreport.learners.learner import Candidate, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
-from evalreport.learners.samplers import check_neighbours
 from evalreport.learners.selectors import selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
-from evalreport.metrics.prediction import Array, Prediction
-from evalreport.resampling.inner import InnerSplitter
+from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
@@ -37,22 +34,13 @@ _RANKING = ("predict_proba", "decision_function")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Pipeline(Learner):
+class Pipeline(Recipe):
     """`parts` has the encoders, the steps and the estimator. It may leave the table unencoded."""
 
     _final: ClassVar[type[Part]] = Part
     # Whether it encodes the table if the study does not say.
     _encodes: ClassVar[bool] = True
 
-    parts: tuple[Part, ...]
-    encodes: bool = True
-    # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
-    as_read: bool = False
-    weighted: bool = True
-    stopping: StoppingSpec | None = None
-    # Whether a parameter takes class 1 for the positive one.
-    positive_last: bool = False
-    inner: InnerSplitter | None = None
     # Only until it is bound: a worker has no use for them.
     candidates: Sequence[Candidate] = ()
     searched_at: str = ""
@@ -177,34 +165,6 @@ class Pipeline(Learner):
             parts[index] = replace(parts[index], params={**parts[index].params, parameter: value})
         return replace(self, parts=tuple(parts))
 
-    @property
-    def encoders(self) -> list[Part]:
-        return [part for part in self.parts if part.column is not None]
-
-    @property
-    def after_encoding(self) -> list[Part]:
-        return [part for part in self.parts if part.column is None]
-
-    @cached_property
-    def hashes(self) -> tuple[str, ...]:
-        encoders = [part.content for part in self.encoders]
-        aside = self.stopping and self.stopping.validation_size
-        hashes = [
-            digest(
-                self.features,
-                self.seed,
-                self.encodes,
-                self.as_read,
-                encoders,
-                self.positive_last,
-                self.inner,
-                aside,
-            )
-        ]
-        for part in self.after_encoding:
-            hashes.append(digest(hashes[-1], part.content))
-        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
-
     @cached_property
     def code_names(self) -> tuple[str, ...]:
         parts = (part for part in self.parts if not isinstance(part, CalendarPart))
@@ -246,13 +206,6 @@ class Pipeline(Learner):
 
     def fit_path(self, learners: Sequence[Any], training: Training) -> list[Predictor | None]:
         return Fitting(self, training).along([learner.parts[-1] for learner in learners])
-
-    def set_aside(self, dataset: Dataset, train: Array) -> Split:
-        """The rows to fit on, and those to stop on. No step may learn from the second."""
-        if self.stopping is None or self.inner is None:
-            return Split(train, train[:0])
-        size = math.ceil(round(self.stopping.validation_size * len(train), 6))
-        return self.inner.validation(dataset, train, size)
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         from evalreport.learners.standalone import standalone

@@ -1,8 +1,9 @@
 """The adapter for any estimator that has fit and predict."""
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,6 @@ from evalreport.learners.layout import Layout
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
-
-if TYPE_CHECKING:
-    from evalreport.learners.libraries.paths import Path
 
 # How a parameter speaks of columns: a sign or a weight for each, some of them, or groups of them.
 ColumnKind = Literal["signs", "weights", "columns", "groups"]
@@ -25,6 +23,33 @@ class Rows(NamedTuple):
     x: Any
     y: Array
     weights: Array | None = None
+
+
+class Submodel(NamedTuple):
+    """What stands for a fitted candidate, with about the seconds that it would take alone.
+
+    `shared_seconds` is the part of its prediction's time that was spent once for the whole path.
+    """
+
+    estimator: Any
+    seconds: float
+    shared_seconds: float = 0.0
+
+
+class Path(ABC):
+    """Candidates that differ only in `params`, and that one fit can serve."""
+
+    @property
+    @abstractmethod
+    def params(self) -> tuple[str, ...]: ...
+
+    def branch(self, params: Mapping[str, Any]) -> object:
+        """What else candidates must share, or None if one with these parameters is fitted alone."""
+        return ()
+
+    @abstractmethod
+    def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
+        """For each unfitted estimator, what predicts `test` as its own fit would, or else None."""
 
 
 class Library:
@@ -101,7 +126,7 @@ class Library:
     def fit(self, estimator: Any, rows: Rows) -> None:
         estimator.fit(rows.x, rows.y, **self.weighing(estimator, rows.weights))
 
-    def path(self, kind: type) -> "Path | None":
+    def path(self, kind: type) -> Path | None:
         """How one fit can serve several candidates of exactly this class, if it can."""
         return None
 

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from evalreport.learners.libraries.booster import Booster, plain_names
-from evalreport.learners.libraries.library import Rows
-from evalreport.learners.libraries.paths import Asked, Path, Sizes
+from evalreport.learners.libraries.ensemble_path import Asked, Sizes
+from evalreport.learners.libraries.library import Path, Rows
 from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")

@@ -11,8 +11,7 @@ from evalreport.core.errors import Refused
 from evalreport.learners.encoding import fit_transform
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Library, Rows
-from evalreport.learners.libraries.paths import Path
+from evalreport.learners.libraries.library import Library, Path, Rows
 from evalreport.learners.libraries.sklearn_paths import PATHS
 from evalreport.learners.libraries.sklearn_weights import (
     WEIGHTS,

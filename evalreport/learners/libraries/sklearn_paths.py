@@ -9,8 +9,8 @@ import numpy as np
 
 from evalreport.core import internals
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Rows
-from evalreport.learners.libraries.paths import Path, Sizes, Submodel
+from evalreport.learners.libraries.ensemble_path import Sizes
+from evalreport.learners.libraries.library import Path, Rows, Submodel
 from evalreport.metrics.prediction import Array
 
 # Distances or votes this close, as a share, count as tied: a tree's bounds are rounded, and votes

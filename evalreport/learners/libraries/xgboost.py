@@ -5,8 +5,8 @@ from typing import Any
 
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster, plain_names
-from evalreport.learners.libraries.library import Rows
-from evalreport.learners.libraries.paths import Asked, Path, Sizes
+from evalreport.learners.libraries.ensemble_path import Asked, Sizes
+from evalreport.learners.libraries.library import Path, Rows
 from evalreport.learners.plain_steps import calling
 
 _BOOSTERS = ("XGBClassifier", "XGBRegressor")

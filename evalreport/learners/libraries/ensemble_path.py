@@ -1,40 +1,12 @@
-"""Paths: candidates of a search that one fit can serve, as tidymodels does with sub-models."""
+"""The path of any ensemble whose first members are the smaller ensemble."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Rows
-
-
-class Submodel(NamedTuple):
-    """What stands for a fitted candidate, with about the seconds that it would take alone.
-
-    `shared_seconds` is the part of its prediction's time that was spent once for the whole path.
-    """
-
-    estimator: Any
-    seconds: float
-    shared_seconds: float = 0.0
-
-
-class Path(ABC):
-    """Candidates that differ only in `params`, and that one fit can serve."""
-
-    @property
-    @abstractmethod
-    def params(self) -> tuple[str, ...]: ...
-
-    def branch(self, params: Mapping[str, Any]) -> object:
-        """What else candidates must share, or None if one with these parameters is fitted alone."""
-        return ()
-
-    @abstractmethod
-    def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
-        """For each unfitted estimator, what predicts `test` as its own fit would, or else None."""
+from evalreport.learners.libraries.library import Path, Rows, Submodel
 
 
 @dataclass(frozen=True)
