@@ -34,6 +34,8 @@ Rounds = Generator[dict[str, tuple[float, float]], None, None]
 
 @dataclass(frozen=True)
 class Setting:
+    """A case's temporary folder, and any interpreter that has skore."""
+
     folder: Path
     skore: str | None
 
@@ -70,6 +72,7 @@ def timed(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counte
 
 
 def check_same(ours: Results, theirs: dict[str, float]) -> None:
+    """Stops the benchmark unless both sides have the same primary scores."""
     (dataset,) = ours.datasets.values()
     for name, expected in theirs.items():
         if not math.isclose(value := dataset.primary(name).value, expected, abs_tol=1e-6):
@@ -82,6 +85,7 @@ def evaluate(study: Path, pool: Pool) -> Results:
 
 
 def _evaluations(study: Path, theirs: Callable[[], dict[str, float]]) -> Rounds:
+    """Times evaluating a study against scikit-learn, with both sides' workers started."""
     with Pool(2) as pool:
         # An untimed round starts both sides' workers.
         theirs(), evaluate(study, pool)
@@ -131,14 +135,15 @@ def ensembles(setting: Setting) -> Rounds:
             ours, results = timed(lambda: evaluate(study, pool), time.process_time)
             truths = [truth for _, (_, truth) in splits]
             means = {
-                name: sum(map(balanced_accuracy_score, truths, own)) / len(own)
-                for name, own in predicted.items()
+                name: sum(map(balanced_accuracy_score, truths, predictions)) / len(predictions)
+                for name, predictions in predicted.items()
             }
             check_same(results, means)
             yield {"our CPU time over the bare calls'": (ours, theirs)}
 
 
 def _cold_builds(setting: Setting, study: Path, *script: object) -> Rounds:
+    """Times a cold build against a script that prints the same scores."""
     while True:
         (theirs, printed), ours = setting.run(*script), setting.build(study)
         expected = json.loads(printed.splitlines()[-1])

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.worlds import FIRST, TWIN, WEAK
 from evalreport.metrics.prediction import Array, Prediction
 
-# These learn columns of numbers: a quantity, or one column of 0 and 1 for each class.
+# The learners predict columns of numbers: a quantity, or one column of 0 and 1 for each class.
 Predict = Callable[[Array], Array]
 Learner = Callable[[Array, Array, np.random.Generator], Predict]
 _NEIGHBOURS = np.array([1, 3, 7, 15, 31])
@@ -44,7 +44,7 @@ def neighbours(x: Array, y: Array, rng: object = None, k: int = 1) -> Predict:
 
 
 def tuned_neighbours(x: Array, y: Array, rng: object = None) -> Predict:
-    """With k picked by leaving each row out."""
+    """Nearest neighbours, with k picked by leaving each row out."""
     distances = spatial.distance.cdist(x, x, "sqeuclidean")
     np.fill_diagonal(distances, np.inf)
     sums = y[distances.argsort(axis=1)[:, : _NEIGHBOURS[-1]]].cumsum(axis=1)
@@ -53,11 +53,13 @@ def tuned_neighbours(x: Array, y: Array, rng: object = None) -> Predict:
 
 
 def tuned_ridge(x: Array, y: Array, rng: np.random.Generator) -> Predict:
-    """With its penalty picked on a random third of the rows."""
-    held = rng.permutation(len(y)) % 3 == 0
+    """Ridge regression, with its penalty picked on a random third of the rows."""
+    held_out = rng.permutation(len(y)) % 3 == 0
 
     def error(alpha: float) -> float:
-        return ((ridge(x[~held], y[~held], alpha=alpha)(x[held]) - y[held]) ** 2).sum()
+        return (
+            (ridge(x[~held_out], y[~held_out], alpha=alpha)(x[held_out]) - y[held_out]) ** 2
+        ).sum()
 
     return ridge(x, y, alpha=min((0.1, 10, 100, 1000), key=error))
 
@@ -74,23 +76,27 @@ def tree(x: Array, y: Array, rng: np.random.Generator, depth: int | None = None)
 def less_a_column(
     x: Array, y: Array, rng: np.random.Generator, column: int | None = None
 ) -> Predict:
+    """Least squares without one column, by default a random one."""
     kept = np.delete(np.arange(x.shape[1]), rng.integers(x.shape[1]) if column is None else column)
     predict = ridge(x[:, kept], y)
     return lambda new: predict(new[:, kept])
 
 
 def miscalibrated(x: Array, y: Array, rng: np.random.Generator) -> Predict:
+    """Least squares with each slope scaled by a random factor."""
     predict, factors = ridge(x, y), rng.normal(1, 0.3, x.shape[1])
     return lambda new: predict(new * factors)
 
 
 def collapsing(x: Array, y: Array, rng: np.random.Generator) -> Predict:
-    """One fit in three learns nothing."""
+    """Least squares, except that one fit in three learns nothing."""
     return ridge(x, y, alpha=1e12 if rng.random() < 1 / 3 else 1e-6)
 
 
 @dataclass(frozen=True)
 class Model:
+    """A learner on one view of a simulated world's features."""
+
     learner: Learner
     view: int = FIRST
 

@@ -43,7 +43,7 @@ def main() -> None:
             rounds = [next(case) for _ in range(options.rounds)]
             case.close()
         for measure in rounds[0]:
-            tops, bottoms = zip(*(each[measure] for each in rounds), strict=True)
+            tops, bottoms = zip(*(measures[measure] for measures in rounds), strict=True)
             ratios = [top / bottom for top, bottom in zip(tops, bottoms, strict=True)]
             print(
                 f"{name}, {measure}: {statistics.median(ratios):.2f} "

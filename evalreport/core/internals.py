@@ -1,4 +1,4 @@
-"""Every use of another library's private parts. Each has a plain route for when the part is gone.
+"""Every use of another library's private parts. Each use copes with the part being gone.
 
 Libraries are imported late, so that this module costs nothing to import.
 """
@@ -28,7 +28,7 @@ def constraints(kind: type) -> dict[str, list[Any]]:
 
 
 def validate_parameter(kind: type, key: str, value: Any) -> None:
-    """Raises the ValueError that the start of a fit would. Else the fit itself raises it."""
+    """Raises the ValueError that a fit would for this value, if scikit-learn's validator exists."""
     if validate := _validator():
         validate(constraints(kind), {key: value}, kind.__name__)
 
@@ -39,6 +39,7 @@ def _validator() -> Any:
 
 
 def allowed_words(kind: type, key: str) -> list[str]:
+    """The strings that scikit-learn allows for a parameter."""
     options = (getattr(allowed, "options", ()) for allowed in constraints(kind).get(key, ()))
     return sorted(word for words in options for word in words if isinstance(word, str))
 
@@ -55,7 +56,7 @@ def inherits_parameters(kind: object) -> bool:
 
 
 def declared_type(estimator: object) -> object:
-    """ "classifier" or "regressor", as estimators said it before scikit-learn had tags."""
+    """The kind that an estimator declared before scikit-learn had tags, such as "classifier"."""
     return getattr(estimator, "_estimator_type", None)
 
 
@@ -70,12 +71,12 @@ def set_classes(classifier: Any, labels: Any) -> None:
 
 
 def scorer_parts(scorer: object) -> tuple[Any, dict[str, Any]]:
-    """The metric behind what make_scorer made, and the very dict of its arguments."""
+    """The metric inside a scorer from `make_scorer`, and the dict of its arguments, uncopied."""
     return getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
 
 
 def takes_one_column(transformer: object) -> bool:
-    """Whether it is one of skrub's encoders, which take a Series and not a table."""
+    """Whether a transformer takes a Series and not a table, as skrub's encoders do."""
     return bool(getattr(transformer, "__single_column_transformer__", False))
 
 
@@ -113,14 +114,14 @@ def _remembering(compute: Any) -> Any:
 
 
 def first_rounds(boosting: Any, rounds: int) -> Any:
-    """Fitted histogram boosting, cut to so many rounds. If this raises, each is fitted alone."""
+    """A copy of fitted histogram boosting that keeps only its first rounds."""
     part = copy.copy(boosting)
     part._predictors = boosting._predictors[:rounds]
     return part
 
 
 def pruned(tree: Any, alpha: float) -> Any:
-    """A fitted tree, pruned to this `ccp_alpha`. If this raises, each is fitted alone."""
+    """A copy of a fitted tree, pruned to this `ccp_alpha`."""
     part = copy.copy(tree)
     part.ccp_alpha = alpha
     part._prune_tree()
@@ -128,7 +129,7 @@ def pruned(tree: Any, alpha: float) -> Any:
 
 
 def start_resource_trackers() -> None:
-    """Starts the helpers that a worker's start would. Else Ctrl-C can hit it while it starts."""
+    """Starts the resource trackers ahead of a worker, so that Ctrl-C cannot hit them starting."""
     # Else a select.py in the working folder would stand in for Python's, and be run.
     os.putenv("PYTHONSAFEPATH", "1")
     try:

@@ -33,7 +33,7 @@ Scorer = Callable[[Columns], Array]
 
 
 def read_equation(fit: Fit, predictor: Predictor, dataset: Dataset) -> Equation:
-    """A failure here costs the model no score."""
+    """A linear fit's equation, or why it has none. A failure costs the model no score."""
     try:
         return _equation(fit, predictor, dataset)
     except Refused as refusal:
@@ -94,9 +94,9 @@ def _innermost(estimator: Any) -> Any:
     if steps := getattr(estimator, "steps", None):
         return _innermost(steps[-1][1])
     for name in ("best_estimator_", "regressor_", "estimator_"):
-        if (held := getattr(estimator, name, None)) is not None:
+        if (inner := getattr(estimator, name, None)) is not None:
             # An ensemble's `estimator_` is only the pattern of its members.
-            return estimator if hasattr(estimator, "estimators_") else _innermost(held)
+            return estimator if hasattr(estimator, "estimators_") else _innermost(inner)
     return estimator
 
 
@@ -125,6 +125,8 @@ def _check_steps(predictor: Predictor) -> None:
 
 
 def _of_regressor(predictor: Predictor, linear: Any) -> tuple[CoefficientScale, Scorer]:
+    """A regressor's scale and scorer: the logarithm of its prediction, if that is its link."""
+
     def predict(columns: Columns) -> Array:
         return predictor.values(predictor.features.apply(columns))[:, None]
 
@@ -141,7 +143,7 @@ def _of_regressor(predictor: Predictor, linear: Any) -> tuple[CoefficientScale, 
 def _of_classifier(
     predictor: Predictor, real: Columns, classes: int
 ) -> tuple[CoefficientScale, Scorer]:
-    """Its scores are log odds only if they give back its probabilities."""
+    """A classifier's scale and scorer. Scores are log odds if they give back its probabilities."""
     estimator = predictor.estimator
     if not hasattr(estimator, "decision_function"):
         raise Refused(f"{type(estimator).__name__} has no decision function to read them from.")
@@ -163,7 +165,7 @@ def _of_classifier(
 
 
 def _values(column: Column, known: Array, verified: Array) -> Array:
-    """Those to try, of which the first is held while other columns change.
+    """The values to try for a column. It keeps the first while other columns change.
 
     For numbers: the median, the least, the greatest, and a missing one if the fit may meet any.
     """
@@ -185,14 +187,14 @@ def _changes(
     values, parts = np.concatenate([*tried.values()]), []
     for start in range(0, len(owners), _ROWS_AT_ONCE):
         part, columns = slice(start, start + _ROWS_AT_ONCE), {}
-        for at, (name, column) in enumerate(whole.items()):
-            cells = np.where(owners[part] == at, values[part], tried[name][0])
+        for index, (name, column) in enumerate(whole.items()):
+            cells = np.where(owners[part] == index, values[part], tried[name][0])
             columns[name] = Column(cells.astype(column.values.dtype), column.categories)
         parts.append(score(columns))
     scores = np.concatenate(parts)
     changes = scores - scores[0]
     changes[np.abs(changes) <= _ROUNDING * np.abs(scores[0]).max()] = 0
-    return scores[0], {name: changes[owners == at] for at, name in enumerate(tried)}
+    return scores[0], {name: changes[owners == index] for index, name in enumerate(tried)}
 
 
 def _is_penalised(linear: Any) -> bool:

@@ -16,57 +16,29 @@ from evalreport.metrics.thresholds import cut
 from evalreport.results.explain import DependenceScale
 from evalreport.stats.disclosure import common, quantiles
 
-MOST_LEVELS = 50
-_GRID_LEVELS = 12
-_SHARES = np.arange(1, 20) / 20
-MOST_ROWS = 1_000
 # The top columns are known only once all splits are done, so each split does more than are shown.
 MOST_VARIED = 30
-
-
-def levels(column: Column, most: int = MOST_LEVELS) -> Array:
-    """The codes of the commonest categories that may be named, in order and with missing last."""
-    codes = common(column.values)
-    rows = np.bincount(column.values + 1)[codes + 1]
-    kept = codes[np.argsort(-rows, kind="stable")[:most]]
-    return np.array(sorted(kept, key=lambda code: (code < 0, code)), column.values.dtype)
-
-
-def grid(column: Column) -> Array:
-    """The values for a column's partial dependence. Free text has none."""
-    if column.categories is not None:
-        return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
-    known = column.values[~column.missing]
-    if len(np.unique(known)) <= len(_SHARES) and len(held := common(known)) > 1:
-        return held
-    if len(points := quantiles(known, _SHARES)) < 3:
-        # Nearly all rows have one value, so the others would go unseen.
-        points = np.union1d(points, quantiles(known[~np.isin(known, points)], _SHARES))
-    return points
-
-
-def known_rows(fit: Fit, dataset: Dataset) -> Array:
-    """The rows whose values a fit has met. One from elsewhere is taken to know them all."""
-    return fit.split.train if fit.learner.trains else np.arange(len(dataset.y))
-
-
-def sample(rows: Array, most: int, seed: int) -> Array:
-    return rows if len(rows) <= most else np.random.default_rng(seed).choice(rows, most, False)
+MOST_ROWS = 1_000
+# A grid has these quantiles of numbers, or so many categories.
+_QUANTILES = np.arange(1, 20) / 20
+_GRID_LEVELS = 12
+# The most categories of one column that get a coefficient.
+MOST_LEVELS = 50
 
 
 def vary_features(
     fit: Fit, predictor: Predictor, dataset: Dataset, permutations: Permutations
 ) -> Responses:
-    """For the fit's most important features. A failure here costs the model no score."""
+    """The partial dependence on a fit's most important features. A failure costs no score."""
     if permutations.losses is None:
         return Responses("It is for the most important columns, and importance is not available.")
     names, known = fit.learner.features, known_rows(fit, dataset)
     ranked = np.argsort(-permutations.losses.mean(axis=1), kind="stable")
-    rows = sample(fit.split.test[_weighs(dataset, fit.split.test)], MOST_ROWS, fit.learner.seed)
+    rows = sample(fit.split.test[_has_weight(dataset, fit.split.test)], MOST_ROWS, fit.learner.seed)
     truth, means = dataset.truth.take(rows), {}
     scale: DependenceScale = "target"
     try:
-        for name in (names[at] for at in ranked[:MOST_VARIED]):
+        for name in (names[index] for index in ranked[:MOST_VARIED]):
             column = dataset.columns[name]
             points = grid(column)
             met = np.isin(points, column.values[known]) | (column.categories is None)
@@ -77,10 +49,10 @@ def vary_features(
             columns[name] = Column(np.repeat(points[met], len(rows)), column.categories)
             prediction = predictor.predict(predictor.features.apply(columns), None)
             scale, outputs = _outputs(cut(prediction, fit.threshold, truth), truth)
-            found = np.full((len(points), outputs.shape[1]), np.nan)
+            curve = np.full((len(points), outputs.shape[1]), np.nan)
             by_point = outputs.reshape(met.sum(), len(rows), -1)
-            found[met] = np.average(by_point, axis=1, weights=truth.relative_weights)
-            means[name] = found.tolist()
+            curve[met] = np.average(by_point, axis=1, weights=truth.relative_weights)
+            means[name] = curve.tolist()
     except MemoryError:
         return Responses("The rows with changed values did not fit in memory.")
     except Exception as error:
@@ -88,12 +60,44 @@ def vary_features(
     return Responses(None, scale, means, len(rows))
 
 
-def _weighs(dataset: Dataset, rows: Array) -> Array:
+def grid(column: Column) -> Array:
+    """The values for a column's partial dependence. Free text has none."""
+    if column.categories is not None:
+        return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
+    known = column.values[~column.missing]
+    if len(np.unique(known)) <= len(_QUANTILES) and len(frequent := common(known)) > 1:
+        return frequent
+    points = quantiles(known, _QUANTILES)
+    if len(points) < 3:
+        # Nearly all rows have one value, so the others would go unseen.
+        points = np.union1d(points, quantiles(known[~np.isin(known, points)], _QUANTILES))
+    return points
+
+
+def levels(column: Column, most: int = MOST_LEVELS) -> Array:
+    """The codes of the commonest categories that may be named, in order and with missing last."""
+    codes = common(column.values)
+    rows = np.bincount(column.values + 1)[codes + 1]
+    kept = codes[np.argsort(-rows, kind="stable")[:most]]
+    return np.array(sorted(kept, key=lambda code: (code < 0, code)), column.values.dtype)
+
+
+def known_rows(fit: Fit, dataset: Dataset) -> Array:
+    """The rows whose values a fit has met: all rows, for a model that was fitted elsewhere."""
+    return fit.split.train if fit.learner.trains else np.arange(len(dataset.y))
+
+
+def sample(rows: Array, most: int, seed: int) -> Array:
+    """The rows, or a seeded sample of them if there are more than `most`."""
+    return rows if len(rows) <= most else np.random.default_rng(seed).choice(rows, most, False)
+
+
+def _has_weight(dataset: Dataset, rows: Array) -> Array:
     return np.asarray(dataset.truth.relative_weights[rows] > 0)
 
 
 def _outputs(prediction: Prediction, truth: Truth) -> tuple[DependenceScale, Array]:
-    """What is averaged, with a column for each class or one for a numeric target."""
+    """The outputs to average, with a column for each class or one for a numeric target."""
     if not truth.classes:
         return "target", prediction.values[:, None]
     if prediction.probabilities is not None:

@@ -29,7 +29,7 @@ from evalreport.usercode.metrics import NamedMetric, named_metric
 class Model:
     """A learner, with what is tuned for it and any fixed `threshold`.
 
-    `by_metric` has the learners that stand in for it on some metrics, as other constants do.
+    `by_metric` has the learners that replace it on some metrics: a baseline's other constants.
     """
 
     learner: Learner
@@ -70,11 +70,12 @@ class Experiment:
 
     @property
     def splits(self) -> Splits:
-        """Those that rank the models."""
+        """The splits that rank the models."""
         return self.splitter.outer[0]
 
     @property
     def final(self) -> Split | None:
+        """The split of the final test, if there is one."""
         return self.splitter.outer[1]
 
     def metric(self, name: str | None) -> Metric:
@@ -87,8 +88,10 @@ class Experiment:
 
     @property
     def readings(self) -> list[Reading]:
-        """The choices that were made for the study."""
-        of_models = (each for model in self.models.values() for each in model.learner.readings)
+        """The choices that were made on the study's behalf in reading its data and models."""
+        of_models = (
+            reading for model in self.models.values() for reading in model.learner.readings
+        )
         return [*self.dataset.metadata.readings, *of_models]
 
     @property
@@ -96,11 +99,12 @@ class Experiment:
         return named_metric(self.metrics[0].name, self.custom_metrics)
 
     def only(self, models: Iterable[str]) -> "Experiment":
-        """The same with these models alone, and no learning curve."""
+        """This experiment with these models alone, and no learning curve."""
         evaluation = self.evaluation.model_copy(update={"learning_curve": None})
         return replace(self, models={n: self.models[n] for n in models}, evaluation=evaluation)
 
     def external_design(self, name: str) -> Design:
+        """What intervals and tests need to know of an external set's rows."""
         external = self.dataset.externals[name]
         rows, truth = np.arange(len(external.y)), external.truth
         periods = external.groups is None and external.times is not None
@@ -112,6 +116,7 @@ class Experiment:
         )
 
     def design(self, splits: Splits) -> Design:
+        """What intervals and tests need to know of these splits' rows."""
         truth, history = self.dataset.truth, self.splitter.history
         if history:
             truth = self.dataset.scaled_truth((split.train, split.test) for split in splits.splits)
@@ -134,7 +139,7 @@ class Experiment:
 
     @cached_property
     def refit(self) -> Split | None:
-        """The one fit that the final test and the external sets score."""
+        """The split of the one fit that the final test and the external sets score."""
         rows = np.arange(len(self.dataset.y))
         return self.final or (Split(rows, rows[:0]) if self.dataset.externals else None)
 
@@ -146,8 +151,10 @@ class Experiment:
     def curve(self) -> tuple[tuple[Split, ...], ...]:
         """For each size of the learning curve, the first repeat with that many training rows."""
         spec = self.evaluation.learning_curve
+        if not (spec and self.splitter.trains):
+            return ()
         points = {}
-        for share in sorted(spec.sizes) if spec and self.splitter.trains else ():
+        for share in sorted(spec.sizes):
             splits = tuple(
                 Split(self.splitter.subset(split.train, share), split.test)
                 for split in self.splits.first_repeat
@@ -165,7 +172,7 @@ class Experiment:
         """The models that use some of these columns, each with those that it uses."""
         read = {name: set(model.learner.read_features) for name, model in self.models.items()}
         used = {name: [column for column in columns if column in read[name]] for name in read}
-        return {name: own for name, own in used.items() if own}
+        return {name: names for name, names in used.items() if names}
 
     @cached_property
     def learning(self) -> list[str]:
@@ -197,6 +204,7 @@ class Experiment:
 
     @cached_property
     def workload(self) -> Workload:
+        """What a worker needs for this experiment's fits."""
         names = set(code_names([spec.model_dump() for spec in self.custom_metrics.values()]))
         for model in self.models.values():
             names.update(model.learner.code_names, code_names(model.candidates))

@@ -35,44 +35,44 @@ class Fit:
     on_train: bool = True
     importance: NamedMetric | None = None
     threshold: float | None = None
-    # Whether it predicts the dataset's external sets too.
+    # Whether to predict the dataset's external sets too.
     external: bool = False
-    # Whether it gives its coefficients and, if it has `importance`, its partial dependence.
+    # Whether to read coefficients and, with `importance`, partial dependence.
     explain: bool = False
-    # Whether only its test rows' prediction is wanted, which a path can give.
+    # Whether only the test rows' prediction is wanted, which a path can give.
     tunes: bool = False
 
     @cached_property
     def path(self) -> str:
-        """The same for fits that one can serve. It is the `key` of a fit that is alone."""
+        """A key shared by the fits that a single one can serve; else this fit's own `key`."""
         shared = self.learner.path if self.tunes else None
         return f"{shared} {self.split.hash}" if shared else self.key
 
     @cached_property
     def key(self) -> str:
-        """The same for fits that give the same result, within one dataset."""
+        """A hash shared by the fits of one dataset that give the same result."""
         kept = self.needs, self.on_train, self.importance, self.threshold, self.external
         version = self.learner.code.version
         return digest(self.learner.hashes[-1], version, self.split.hash, kept, self.explain)
 
     @property
     def metrics(self) -> list[NamedMetric]:
-        """Those that the worker computes for it."""
+        """The metrics that the worker computes for this fit."""
         return [*self.learner.metrics, *filter(None, [self.importance])]
 
     @property
     def code_names(self) -> tuple[str, ...]:
-        """Every class and function that it uses, other than our own."""
+        """The names of the classes and functions that this fit uses, other than our own."""
         return (*self.learner.code_names, *(name for m in self.metrics for name in m.code_names))
 
     @property
     def is_versioned(self) -> bool:
-        """Whether the study gives a version for what its code may get from a network or process."""
+        """Whether the study states a version for what the code gets from a network or process."""
         custom = [metric.custom for metric in self.metrics if metric.custom]
-        metrics_are = all(spec.version is not None for spec in custom if spec.function)
-        own_names = set(self.code_names).difference(*(m.code_names for m in self.metrics))
+        metrics_versioned = all(spec.version is not None for spec in custom if spec.function)
+        model_names = set(self.code_names).difference(*(m.code_names for m in self.metrics))
         return self.learner.code.version is not None or (
-            metrics_are and all(map(is_scikit_learns, own_names))
+            metrics_versioned and all(map(is_scikit_learns, model_names))
         )
 
     @property
@@ -84,8 +84,8 @@ class Fit:
 class Workload:
     """All that a worker needs for the fits on one dataset. `code_names` covers them all.
 
-    `environment` is the build's. It is not sent to a cluster, whose workers keep their own. Nor,
-    until a fit asks, are the files that Python has `opened` so far, such as a loader's.
+    `environment` is the build's, and is not sent to a cluster, whose workers keep their own.
+    `opened` has the files that Python has read so far, which a cluster gets only if a fit asks.
     """
 
     dataset: Dataset
@@ -116,9 +116,9 @@ class Workload:
 
 @dataclass(frozen=True, eq=False)
 class Permutations:
-    """How much worse the metric got, as `losses[feature][shuffle]`, on so many test `rows`.
+    """Permutation importance: the metric's `losses[feature][shuffle]` on so many test `rows`.
 
-    `moments[feature]` has the sums of the second and fourth powers of the influences on that.
+    `moments[feature]` sums the second and fourth powers of the rows' influences on its loss.
     """
 
     losses: Array | None
@@ -133,7 +133,7 @@ class Equation:
 
     The intercept and each term have a value for each class, or one for a numeric target. A feature
     of numbers has two `terms`: its slope, and what a missing value adds to the median's score. One
-    of categories has a term for each of `probing.levels`. What the fit could not learn is NaN.
+    of categories has a term for each of `dependence.levels`. What the fit could not learn is NaN.
     """
 
     reason: str | None = None
@@ -145,7 +145,7 @@ class Equation:
 
 @dataclass(frozen=True)
 class Responses:
-    """A fit's mean output over some test `rows`, as `means[feature][point of its grid][class]`."""
+    """Partial dependence: mean outputs on test `rows`, as `means[feature][grid point][class]`."""
 
     reason: str | None = None
     scale: DependenceScale = "target"
@@ -169,9 +169,9 @@ class FitResult:
     rounds: int | None = None
     equation: Equation | None = None
     responses: Responses | None = None
-    # Whether it came from one fit of a whole path, so that its times are estimates.
+    # Whether one fit served a whole path, so that the times are estimates.
     shared: bool = False
-    # All the time that the worker spent on it, or would have alone.
+    # All of the worker's time, or on a path what this fit would have taken alone.
     seconds: float = 0.0
     trace: Trace = field(default_factory=Trace)
 

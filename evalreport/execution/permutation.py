@@ -23,10 +23,8 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
     rows = fit.split.test
     if len(rows) > MOST_ROWS:
         rows = random.choice(rows, MOST_ROWS, replace=False)
-    metric, truth = (
-        fit.importance.find(dataset.task, dataset.truth, fit.learner.code),
-        dataset.scaled_truth([(fit.split.train, rows)]).take(rows),
-    )
+    metric = fit.importance.find(dataset.task, dataset.truth, fit.learner.code)
+    truth = dataset.scaled_truth([(fit.split.train, rows)]).take(rows)
     needs = metric.needs if fit.threshold is None else None
 
     units = (
@@ -36,7 +34,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
     )
 
     def scores(columns: Columns) -> tuple[Array, Array | None]:
-        """The merit of each shuffle, and each row's or group's mean influence on them."""
+        """Each shuffle's score, with higher better, and each row's or group's mean influence."""
         prediction = cut(
             predictor.predict(predictor.features.apply(columns), needs), fit.threshold, truth
         )
@@ -44,26 +42,29 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
         parts = [prediction.take(copy) for copy in copies]
         values = np.array([metric.score(truth, part) for part in parts])
         with np.errstate(all="ignore"):
-            found = [
-                i for part in parts if (i := metric.statistic(truth, part).influence()) is not None
-            ]
+            by_shuffle = [metric.statistic(truth, part).influence() for part in parts]
+        influences = [influence for influence in by_shuffle if influence is not None]
         side = 1 if metric.ideal is None else np.sign(values.mean() - metric.ideal)
-        merits = np.array([*map(metric.oriented, values)])
-        return merits, side * np.bincount(units, np.mean(found, axis=0)) if found else None
+        oriented = np.array([*map(metric.oriented, values)])
+        return oriented, side * np.bincount(
+            units, np.mean(influences, axis=0)
+        ) if influences else None
 
-    def taken(at: Array) -> Columns:
-        return {name: dataset.columns[name].take(at) for name in fit.learner.features}
+    def taken(positions: Array) -> Columns:
+        return {name: dataset.columns[name].take(positions) for name in fit.learner.features}
 
     # All shuffles of a feature go through one call, as most of a small call's time is overhead.
     intact = taken(np.tile(rows, SHUFFLES))
     mixed = taken(np.concatenate([random.permutation(rows) for _ in range(SHUFFLES)]))
     try:
-        (whole, influence), shuffled, moments = scores(intact), [], []
+        (intact_scores, influence), shuffled, moments = scores(intact), [], []
         for name in intact:
-            values, moved = scores({**intact, name: mixed[name]})
+            values, shuffled_influence = scores({**intact, name: mixed[name]})
             shuffled.append(values)
-            if influence is not None and moved is not None:
-                moments.append([((influence - moved) ** power).sum() for power in (2, 4)])
+            if influence is not None and shuffled_influence is not None:
+                moments.append(
+                    [((influence - shuffled_influence) ** power).sum() for power in (2, 4)]
+                )
     except NotAvailable as reason:
         return Permutations(
             None, len(rows), f"{metric.title} is not available in a split. {reason}"
@@ -72,5 +73,5 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
         return Permutations(None, len(rows), "The shuffled rows did not fit in memory.")
     except Exception as error:
         return Permutations(None, len(rows), f"On shuffled rows: {describe_error(error)}")
-    losses = whole - np.array(shuffled)
+    losses = intact_scores - np.array(shuffled)
     return Permutations(losses, len(rows), moments=np.array(moments) if moments else None)

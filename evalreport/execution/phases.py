@@ -56,7 +56,7 @@ class Run:
     winners: Sequence[Trial] = ()
     outer: Fits = field(default_factory=Fits)
     curve: Sequence[Fits] = ()
-    # The outer fits of the learners that stand in for it on some metrics.
+    # The outer fits of the learners that replace the model on some metrics.
     by_metric: dict[str, Fits] = field(default_factory=dict)
 
     @property
@@ -69,7 +69,7 @@ class Run:
 
     @property
     def curve_results(self) -> list[FitResult]:
-        """The learning curve's, but for its full size, which is the outer fits again."""
+        """The results of the learning curve's fits, less those that are outer fits."""
         outer = {fit.key for fit in self.outer.fits}
         pairs = (
             pair for point in self.curve for pair in zip(point.fits, point.results, strict=True)
@@ -78,13 +78,13 @@ class Run:
 
 
 def tune(experiment: Experiment, runner: Runner) -> dict[str, Run]:
-    """Each model's run, as far as its winners."""
+    """Runs every search, and gives each model's run with its winners."""
     models = experiment.models
     runs = {
         name: Run(model.tuning.tuners() if model.tuning else ()) for name, model in models.items()
     }
     tuned = [(models[name], run) for name, run in runs.items() if run.tuners]
-    for part in _rounds(experiment):
+    for part in _batches(experiment):
         while _ask_and_tell(tuned, part, experiment.dataset, runner):
             pass
     for name, run in runs.items():
@@ -93,6 +93,7 @@ def tune(experiment: Experiment, runner: Runner) -> dict[str, Run]:
 
 
 def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
+    """Runs all fits of an experiment, and gives each model's run."""
     models, truth, runs = experiment.models, experiment.dataset.truth, tune(experiment, runner)
     outer = {
         n: outer_fits(experiment, models[n], r.winners) for n, r in runs.items() if not r.error
@@ -118,7 +119,7 @@ def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
 def _ask_and_tell(
     tuned: Sequence[tuple[Model, Run]], part: slice, dataset: Dataset, runner: Runner
 ) -> bool:
-    """Asks the tuners of these outer splits once, and tells them. False if none had a proposal."""
+    """One round of ask, fit and tell for these outer splits. False if no tuner had a proposal."""
     asked = [
         (model, run, tuner, {proposal: tuning_fits(model, proposal) for proposal in proposals})
         for model, run in tuned
@@ -146,6 +147,7 @@ def _trial(
     dataset: Dataset,
     threshold: float | None,
 ) -> Trial:
+    """A candidate's score on its inner splits, or its first error."""
     results = []
     for outcome in outcomes:
         if isinstance(outcome, FitError):
@@ -167,13 +169,14 @@ def _trial(
 def _pick_winners(model: Model, run: Run, splits: int) -> None:
     untuned = [Trial({}, threshold=model.threshold)] * splits
     run.winners = [winner for tuner in run.tuners if (winner := tuner.winner)] or untuned
-    if not run.error and (lost := next((t for t in run.tuners if t.winner is None), None)):
+    lost = next((tuner for tuner in run.tuners if tuner.winner is None), None)
+    if lost and not run.error:
         what = "candidate" if lost.tuning.search else "threshold"
         run.outer = Fits(error=f"No {what} could be scored. {lost.rungs[-1].trials[0].error}")
 
 
-def _rounds(experiment: Experiment) -> list[slice]:
-    """The outer splits, as many at a time as their candidates' predictions fit in memory.
+def _batches(experiment: Experiment) -> list[slice]:
+    """The outer splits in batches, so that a batch's candidates' predictions fit in memory.
 
     No tuner asks at once for more than every candidate on every row.
     """
@@ -192,6 +195,7 @@ def _rounds(experiment: Experiment) -> list[slice]:
 def _gather(
     fits: Sequence[Fit], outcomes: Mapping[str, Outcome], winners: Sequence[Trial], truth: Truth
 ) -> Fits:
+    """The results of fits at their winners' thresholds, or their commonest error."""
     pairs = zip(fits, winners, strict=False)
     settled = [_cut(outcomes[fit.key], winner.threshold, truth) for fit, winner in pairs]
     if fatal := _fatal(settled):
@@ -204,15 +208,15 @@ def _gather(
 
 
 def _cut(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
-    """A stored outcome at a threshold, which therefore costs no fit to change."""
+    """An outcome with its classes cut at a threshold, which thus needs no new fit to change."""
     if threshold is None or isinstance(outcome, FitError):
         return outcome
     try:
         train = outcome.train and cut(outcome.train, threshold, truth)
         test = cut(outcome.test, threshold, truth) if len(outcome.test.values) else outcome.test
         external = {
-            name: each if isinstance(each, str) else cut(each, threshold, truth)
-            for name, each in outcome.external.items()
+            name: prediction if isinstance(prediction, str) else cut(prediction, threshold, truth)
+            for name, prediction in outcome.external.items()
         }
         return replace(outcome, test=test, train=train, external=external)
     except NotAvailable as reason:
@@ -220,4 +224,12 @@ def _cut(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
 
 
 def _fatal(outcomes: Iterable[Outcome]) -> str | None:
-    return next((end.message for end in outcomes if isinstance(end, FitError) and end.fatal), None)
+    """The message of the first fatal error, if any."""
+    return next(
+        (
+            outcome.message
+            for outcome in outcomes
+            if isinstance(outcome, FitError) and outcome.fatal
+        ),
+        None,
+    )

@@ -10,6 +10,7 @@ from evalreport.tuning.tuner import Proposal, Trial
 
 
 def tuning_fits(model: Model, proposal: Proposal) -> list[Fit]:
+    """A fit of a candidate for each of its inner splits."""
     assert model.tuning is not None
     needs = None if model.has_threshold else model.tuning.metric.needs
     learner = model.learner.tuned(proposal.candidate)
@@ -19,7 +20,7 @@ def tuning_fits(model: Model, proposal: Proposal) -> list[Fit]:
 def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -> list[Fit]:
     """A fit for each outer split, of that split's winner."""
     fits = []
-    for at, (split, winner) in enumerate(zip(experiment.outer, winners, strict=True)):
+    for index, (split, winner) in enumerate(zip(experiment.outer, winners, strict=True)):
         learner = model.learner.tuned(winner.candidate)
         fit = Fit(learner, split, on_train=learner.trains)
         if learner.trains and not len(split.train):
@@ -30,21 +31,23 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
         explain = experiment.evaluation.explain and bool(learner.features)
         fit = replace(fit, explain=explain)
         permutes = explain or experiment.evaluation.importance
-        if permutes and learner.features and at < experiment.splits.folds:
+        if permutes and learner.features and index < experiment.splits.folds:
             fit = replace(fit, importance=experiment.primary, threshold=winner.threshold)
         fits.append(fit)
     return fits
 
 
 def curve_fits(experiment: Experiment, model: Model, outer: Sequence[Fit]) -> list[list[Fit]]:
-    """The first repeat's fits at each size of the learning curve. Its full size is `outer`."""
+    """The first repeat's fits at each size of the learning curve. The full size reuses `outer`."""
+    if not model.learner.trains:
+        return []
     needs = None if model.has_threshold else experiment.metrics[0].needs
     return [
         [
             whole if split.hash == whole.split.hash else Fit(whole.learner, split, needs)
             for split, whole in zip(point, outer, strict=False)
         ]
-        for point in (experiment.curve if model.learner.trains else ())
+        for point in experiment.curve
     ]
 
 

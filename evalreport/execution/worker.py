@@ -1,4 +1,4 @@
-"""The one function that fits: baselines, candidates and learning-curve points all come here."""
+"""The Worker, which runs every fit: baselines, candidates and points of a learning curve."""
 
 import warnings
 from collections.abc import Sequence
@@ -24,12 +24,12 @@ from evalreport.usercode.trace import Trace
 
 
 class Worker:
-    """Runs one dataset's fits. Those that follow one another on a split share their first steps."""
+    """Runs one dataset's fits. Consecutive fits on a split share their first steps."""
 
     def __init__(self, workload: Workload) -> None:
         self.workload = workload
         self._training: Training | None = None
-        # What was read for no module may live on in the steps that fits share.
+        # Reads that belong to no module. They count for later fits, which may share the steps.
         self._unowned = Trace()
 
     def run(self, fits: Sequence[Fit]) -> list[Outcome]:
@@ -39,19 +39,24 @@ class Worker:
             return [outcome for _, path in paths for outcome in self._traced(list(path))]
 
     def _traced(self, path: Sequence[Fit]) -> list[Outcome]:
+        """Runs the fits of one path, and records what their code reads."""
         if self._training is None or self._training.split.hash != path[0].split.hash:
             self._training = Training(self.workload.dataset, path[0].split)
         with self.workload.code.traced(trace := Trace(), path[0].code_names, self._unowned):
-            served = zip(path, _predictors(path, self._training), strict=True)
-            outcomes = [self._attempt(fit, self._training, predictor) for fit, predictor in served]
+            predictors = zip(path, _predictors(path, self._training), strict=True)
+            outcomes = [
+                self._attempt(fit, self._training, predictor) for fit, predictor in predictors
+            ]
         trace.add(self._unowned)
         return [replace(outcome, trace=trace) for outcome in outcomes]
 
-    def _attempt(self, fit: Fit, training: Training, served: Predictor | None) -> Outcome:
-        start = perf_counter() - (served.cost.seconds + served.shared_seconds if served else 0)
+    def _attempt(self, fit: Fit, training: Training, from_path: Predictor | None) -> Outcome:
+        start = perf_counter() - (
+            from_path.cost.seconds + from_path.shared_seconds if from_path else 0
+        )
         try:
-            result = _run(fit, served or fit.learner.fit(training), training.dataset)
-            return replace(result, seconds=perf_counter() - start, shared=served is not None)
+            result = _run(fit, from_path or fit.learner.fit(training), training.dataset)
+            return replace(result, seconds=perf_counter() - start, shared=from_path is not None)
         except Refused as refusal:
             return FitError(str(refusal))
         except MemoryError as error:
@@ -61,7 +66,7 @@ class Worker:
 
 
 def _predictors(path: Sequence[Fit], training: Training) -> Sequence[Predictor | None]:
-    """From one fit for the whole path. If that fails, each fit meets its own error alone."""
+    """Each fit's predictor, from one fit of their path. If that fails, each is fitted alone."""
     if len(path) > 1:
         with suppress(Exception, SystemExit):
             return path[0].learner.fit_path([fit.learner for fit in path], training)
@@ -69,10 +74,12 @@ def _predictors(path: Sequence[Fit], training: Training) -> Sequence[Predictor |
 
 
 def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
+    """Predicts and measures all that a fit asks of its fitted model."""
     test, predicting = Prediction(dataset.y[:0]), Cost()
     with predictor.predicting():
         # A fit for external sets alone has no test rows.
-        if tested := len(fit.split.test):
+        tested = len(fit.split.test)
+        if tested:
             x, transforming = predictor.features.test
             with measured(transforming) as predicting:
                 values = predictor.values(x)
@@ -82,7 +89,9 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
             train = predictor.predict(predictor.features.train, fit.needs) if on_train else None
             permutations = permute_features(fit, predictor, dataset)
             externals = dataset.externals.items() if fit.external else ()
-            external = {name: _on_external(fit, predictor, each) for name, each in externals}
+            external = {
+                name: _on_external(fit, predictor, external_set) for name, external_set in externals
+            }
     times = predictor.cost.seconds, predicting.seconds + predictor.shared_seconds
     result = FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
     if not fit.explain:
@@ -95,7 +104,7 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
 
 
 def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Prediction | str:
-    """A failure here costs the model none of its other scores."""
+    """The prediction for an external set, or its error, which costs the model no other score."""
     columns = Unencoded(external, fit.split, fit.learner.features).take(np.arange(len(external.y)))
     try:
         return predictor.predict(predictor.features.apply(columns), None)
@@ -108,13 +117,14 @@ def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Predictio
 
 
 # A worker process holds one dataset at a time.
-_held: list[Worker] = []
+_workers: list[Worker] = []
 
 
 def hold(workload: Workload) -> None:
+    """Gives this process the dataset for the fits that follow."""
     if workload.environment is not None:
         adopt(workload.environment)
-    _held[:] = [Worker(workload)]
+    _workers[:] = [Worker(workload)]
 
 
 def import_code(fit: Fit) -> None:
@@ -125,4 +135,5 @@ def import_code(fit: Fit) -> None:
 
 
 def run_held(fits: Sequence[Fit]) -> list[Outcome]:
-    return _held[0].run(fits)
+    """Runs fits on the dataset that this process holds."""
+    return _workers[0].run(fits)

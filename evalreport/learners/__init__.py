@@ -1,1 +1,1 @@
-"""What is fitted, and how it predicts."""
+"""Learners: the kinds of model that a study can name, and how each is fitted and predicts."""

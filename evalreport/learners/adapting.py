@@ -1,4 +1,4 @@
-"""Makes an estimator's parameters mean, for the table that it gets, what the study meant."""
+"""Adapts an estimator's parameters to the class codes, columns and folds that its fit gets."""
 
 import warnings
 from collections.abc import Callable
@@ -19,8 +19,8 @@ _USUAL_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """What a fit is about to get. `rows` are the dataset's, unless a sampler has made others."""
+class FitContext:
+    """What a fit is given. `rows` are positions in the dataset, or None after a sampler."""
 
     seed: int
     coding: Coding
@@ -30,38 +30,41 @@ class Setting:
     rows: Array | None = None
 
 
-def speaks_of_positive(estimator: Any) -> bool:
-    """Whether it, or one inside it, has a parameter that treats class 1 as the positive one."""
-    return any(library_of(inner).speaks_of_positive(inner) for inner, *_ in nested_in(estimator))
+def assumes_positive_class(estimator: Any) -> bool:
+    """Whether an estimator, or one inside it, takes class 1 for the positive one."""
+    return any(
+        library_of(inner).assumes_positive_class(inner) for inner, *_ in nested_in(estimator)
+    )
 
 
 def needs_table(estimator: Any) -> bool:
+    """Whether an estimator, or one inside it, works only on the unencoded table."""
     return any(
         library_of(inner).needs_table(inner) for inner, same, _ in nested_in(estimator) if same
     )
 
 
-def adapt(estimator: Any, setting: Setting) -> Any:
-    """Changes an unfitted estimator and all inside it, each once, and returns it."""
-    for nested in {id(each.estimator): each for each in nested_in(estimator)}.values():
+def adapt(estimator: Any, context: FitContext) -> Any:
+    """Adapts an unfitted estimator and those inside it, in place and each once."""
+    for nested in {id(nested.estimator): nested for nested in nested_in(estimator)}.values():
         library = library_of(nested.estimator)
-        library.seed(nested.estimator, setting.seed)
+        library.seed(nested.estimator, context.seed)
         library.confine(nested.estimator)
-        library.name_classes(nested.estimator, setting.coding)
+        library.name_classes(nested.estimator, context.coding)
         if nested.same_columns:
-            library.place_columns(nested.estimator, setting.layout)
+            library.place_columns(nested.estimator, context.layout)
         if (
-            setting.inner
-            and setting.inner.has_structure
+            context.inner
+            and context.inner.has_structure
             and "cv" in getattr(nested.estimator, "__dict__", ())
         ):
-            _split_in_kind(nested, setting, setting.inner)
+            _set_inner_folds(nested, context, context.inner)
     return estimator
 
 
-def _split_in_kind(nested: Nested, setting: Setting, inner: InnerSplitter) -> None:
+def _set_inner_folds(nested: Nested, context: FitContext, inner: InnerSplitter) -> None:
     """Gives a wrapper inner folds that keep groups and time, or warns that its own do not."""
-    wrapper, dataset, rows = nested.estimator, setting.dataset, setting.rows
+    wrapper, dataset, rows = nested.estimator, context.dataset, context.rows
     cv, name = wrapper.cv, type(wrapper).__name__
     if (
         dataset is None

@@ -68,17 +68,18 @@ def encoded_width(column: Column) -> int:
 
 
 class Encoder:
-    """Equals scikit-learn's median imputer and one-hot encoder, with columns kept in place."""
+    """Median imputation and one-hot encoding as in scikit-learn, with columns kept in order."""
 
     def __init__(self, training: Columns) -> None:
         self._parts = {name: _learn(column) for name, column in training.items()}
 
     @property
     def sources(self) -> list[str]:
+        """The feature behind each column of the matrix."""
         return [name for name, part in self._parts.items() for _ in range(part.width)]
 
     def plain(self) -> Iterator[tuple[Any, str | list[str]]]:
-        """What it has learnt, as a ColumnTransformer's parts that learn nothing more."""
+        """The fitted encoding, as parts of a ColumnTransformer that learn nothing more."""
         for _, run in groupby(self._parts.items(), lambda pair: type(pair[1])):
             parts = dict(run)
             if fills := {n: part.fill for n, part in parts.items() if isinstance(part, _Median)}:
@@ -96,6 +97,7 @@ class Encoder:
 
 
 def describe_encoding(columns: Sequence[Column]) -> Step:
+    """The automatic encoding of these columns, as a card shows it."""
     categories = sum(column.categories is not None for column in columns)
     params: Params = {}
     if numbers := len(columns) - categories:

@@ -14,7 +14,7 @@ _NO_DATE = float(np.iinfo(np.int64).min)
 
 
 class Calendar:
-    """It takes dates as ISO text. `pipeline` is all that a fit leaves, and has nothing of ours."""
+    """An encoder of dates in ISO text. Its fitted `pipeline` works without evalreport."""
 
     def fit(self, x: pd.Series, y: object = None) -> "Calendar":
         from sklearn.pipeline import make_union
@@ -42,7 +42,7 @@ class Calendar:
 
 
 def _trend() -> Any:
-    """From 0 at the first training date to 1 at the last, and on from there."""
+    """The steps for a trend that is 0 at the first training date and 1 at the last."""
     from sklearn.impute import SimpleImputer
     from sklearn.preprocessing import MinMaxScaler
 

@@ -21,7 +21,7 @@ _SPARSE = 0.3
 
 
 class Encoding:
-    """Columns to a matrix, by `blocks` of columns side by side. `encoders` go by column."""
+    """Makes a matrix of columns, in `blocks` side by side. `encoders` pairs columns and steps."""
 
     def __init__(self, encoders: Sequence[tuple[str | None, Any]]) -> None:
         self._encoders = encoders
@@ -51,7 +51,7 @@ class Encoding:
         return self._stacked([block.transform(columns) for block in self.blocks])
 
     def plain(self, training: Columns) -> Any:
-        """The same fit as a ColumnTransformer, whose parts learn nothing when it is fitted."""
+        """The fitted encoding as a ColumnTransformer, whose parts learn nothing more."""
         from sklearn.compose import make_column_transformer
 
         parts: list[tuple[Any, str | list[str]]] = []
@@ -68,7 +68,7 @@ class Encoding:
 
 
 class ColumnSteps:
-    """A study's own steps for one column. `fitted` has them, with a `Dense` where one needs it."""
+    """A study's steps for one column. `fitted` has them, after a `Dense` where one is needed."""
 
     def __init__(self, name: str, steps: Sequence[Any]) -> None:
         self.name, self._steps = name, steps
@@ -86,11 +86,11 @@ class ColumnSteps:
     def fit_transform(self, training: Columns, y: Array) -> Any:
         x = self._input(training[self.name])
         for step in self._steps:
-            for needed in (
-                (Dense(), step) if sparse.issparse(x) and not takes_sparse(step) else (step,)
-            ):
-                x = fit_transform(needed, x, y)
-                self.fitted.append(needed)
+            if sparse.issparse(x) and not takes_sparse(step):
+                x = dense(x)
+                self.fitted.append(Dense())
+            x = fit_transform(step, x, y)
+            self.fitted.append(step)
         return _matrix(self.name, x)
 
     def transform(self, columns: Columns) -> Any:
@@ -120,15 +120,12 @@ class ColumnSteps:
 class Dense:
     """The step that makes a sparse matrix dense."""
 
-    def fit(self, x: Any, y: Array) -> None:
-        """There is nothing to learn."""
-
     def transform(self, x: Any) -> Any:
         return dense(x)
 
 
 def plain_step(step: Any) -> Any:
-    """A fitted step, with nothing of ours in it."""
+    """A fitted step in a form that works without evalreport."""
     if isinstance(step, Calendar):
         return step.pipeline
     return calling("toarray") if isinstance(step, Dense) else step

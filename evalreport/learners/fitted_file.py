@@ -44,9 +44,9 @@ _TELLING_CHANCE = 0.1
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FittedFile(Learner):
-    """It holds the file's bytes, for a worker that does not share its disk.
+    """A saved model. It carries the file's bytes, for a worker that does not share the disk.
 
-    `names` are the columns as the model knows them: none for an array, None if it does not say.
+    `names` are the columns as the model knows them: empty for an array, and None if unknown.
     """
 
     trains = False
@@ -54,24 +54,24 @@ class FittedFile(Learner):
     spec: FittedSpec
     content: bytes = field(repr=False)
     # The estimator's class, and then every other class and function that the file holds.
-    holds: tuple[str, ...]
+    held_names: tuple[str, ...]
     names: list[str] | None
     width: int | None
     classes: list[object] | None
-    # What `evalreport fit` wrote into it, if that made it.
+    # What `evalreport fit` recorded in the model, if it made the file.
     facts: Mapping[str, Any] = field(default_factory=dict, repr=False)
     coding: Coding = field(default_factory=Coding)
 
     @classmethod
     def of(cls, spec: ModelSpec, builder: Builder, **_: object) -> Learner:
         assert spec.fitted is not None
-        path, held = builder.code.folder / spec.fitted.path, _Held()
+        path, collector = builder.code.folder / spec.fitted.path, _NameCollector()
         # The worker loads it again, and its warnings become findings.
         with within("fitted"), builder.code.on_path(), warnings.catch_warnings(action="ignore"):
             content = read_bytes(path)
             model = load_model(path.name, content, spec.fitted.trusted, builder.code)
             with suppress(Exception):
-                held.dump(model)
+                collector.dump(model)
         classes, facts = getattr(model, "classes_", None), getattr(model, "evalreport_", {})
         return cls(
             code=builder.code,
@@ -79,7 +79,10 @@ class FittedFile(Learner):
             traits=Traits.of(model).printing(model),
             spec=spec.fitted,
             content=content,
-            holds=(f"{type(model).__module__}.{type(model).__qualname__}", *sorted(held.names)),
+            held_names=(
+                f"{type(model).__module__}.{type(model).__qualname__}",
+                *sorted(collector.names),
+            ),
             names=library_of(model).feature_names(model),
             width=getattr(model, "n_features_in_", None),
             classes=None if classes is None else np.asarray(classes).tolist(),
@@ -115,7 +118,7 @@ class FittedFile(Learner):
         return replace(self, features=features, coding=coding, retested=retested)
 
     def _retested(self, splitter: Splitter, features: Sequence[str]) -> int:
-        """How many of the rows that score it are among those that it was fitted on: never many."""
+        """How many test and external rows the model was fitted on. Refuses if they are many."""
         dataset, tests = splitter.dataset, split_names(*splitter.outer).values()
         parts = {"test rows": (dataset, np.concatenate([split.test for split in tests]))}
         parts |= {
@@ -129,8 +132,8 @@ class FittedFile(Learner):
                 )
             else:
                 # A file with no such record knows only the hash of its whole dataset.
-                own = self.facts.get("data_hash") == owner.hash
-                seen = max(len(rows) + self.facts["rows"] - len(owner.y), 0) if own else 0
+                is_same_data = self.facts.get("data_hash") == owner.hash
+                seen = max(len(rows) + self.facts["rows"] - len(owner.y), 0) if is_same_data else 0
             if seen >= MANY_COPIES * len(rows):
                 raise Refused(
                     f"{self._file} was fitted on {seen:,} of the {len(rows):,} {title}, as its own "
@@ -146,7 +149,7 @@ class FittedFile(Learner):
 
     @property
     def code_names(self) -> tuple[str, ...]:
-        return self.holds
+        return self.held_names
 
     @property
     def requested(self) -> tuple[str, ...]:
@@ -166,7 +169,7 @@ class FittedFile(Learner):
         return Predictor(model, features, self.coding, cost)
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
-        kind = self.holds[0].rpartition(".")[2]
+        kind = self.held_names[0].rpartition(".")[2]
         return [Step(name="fitted", estimator=kind, role="estimator", printed=self.traits.printed)]
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
@@ -179,7 +182,7 @@ class FittedFile(Learner):
 
     @property
     def knows_training_rows(self) -> bool:
-        """Whether its record could tell its training rows from others."""
+        """Whether the file's record can tell its training rows from others."""
         return bool(self.facts.get("training_rows", {}).get("chance", 1) < _TELLING_CHANCE)
 
     @property
@@ -193,15 +196,15 @@ class FittedFile(Learner):
         return frame.set_axis(self.names, axis=1) if self.names else np.asarray(frame)
 
 
-class _Held(pickle.Pickler):
+class _NameCollector(pickle.Pickler):
     """Collects the names of the classes and functions in a model, by pickling it again."""
 
     def __init__(self) -> None:
         super().__init__(io.BytesIO())
         self.names: set[str] = set()
 
-    def reducer_override(self, held: Any) -> Any:
-        module, name = getattr(held, "__module__", None), getattr(held, "__qualname__", None)
+    def reducer_override(self, value: Any) -> Any:
+        module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
         if isinstance(module, str) and isinstance(name, str):
             self.names.add(f"{module}.{name}")
         return NotImplemented

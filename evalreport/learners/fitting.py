@@ -11,7 +11,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
-from evalreport.learners.adapting import Setting, adapt
+from evalreport.learners.adapting import FitContext, adapt
 from evalreport.learners.encoding import Encoding, fit_transform
 from evalreport.learners.frames import as_frame
 from evalreport.learners.layout import Layout
@@ -20,7 +20,7 @@ from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.parts import Part
-from evalreport.learners.training import Cost, Features, Training, measured, private
+from evalreport.learners.training import Cost, Features, Training, measured, safe_copy
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split
@@ -75,7 +75,7 @@ class Recipe(Learner):
         return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
 
     def set_aside(self, dataset: Dataset, train: Array) -> Split:
-        """The rows to fit on, and those to stop on. No step may learn from the second."""
+        """Splits training rows into those to fit on and those for early stopping alone."""
         if self.stopping is None or self.inner is None:
             return Split(train, train[:0])
         size = math.ceil(round(self.stopping.validation_size * len(train), 6))
@@ -93,39 +93,41 @@ class Fitting:
         *steps, final = self.recipe.after_encoding
         features = self._features(steps)
         rounds, estimator = None, final.build(self._builder)
-        features, library = features.suiting(estimator), library_of(estimator)
+        features, library = features.dense_if_needed(estimator), library_of(estimator)
         with measured(features.cost) as cost:
-            features = _readied(self._adapted(estimator, features), features)
-            x, y = private(features.x, estimator), private(features.y, estimator)
+            features = _for_boosters(self._adapted(estimator, features), features)
+            x, y = safe_copy(features.x, estimator), safe_copy(features.y, estimator)
             rows = Rows(x, y, self._weights(self._split.train))
             if stopping := self.recipe.stopping:
-                held = self._validation(features)
-                rounds = library.fit_stopping(estimator, rows, held, stopping.rounds)
+                validation = self._validation(features)
+                rounds = library.fit_stopping(estimator, rows, validation, stopping.rounds)
             else:
                 library.fit(estimator, rows)
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
-    def along(self, finals: Sequence[Part]) -> list[Predictor | None]:
-        """The same for several final estimators, which are on one path."""
+    def path_predictors(self, finals: Sequence[Part]) -> list[Predictor | None]:
+        """A predictor for each of several final estimators on one path, from a single fit."""
         estimators = [final.build(self._builder) for final in finals]
         first, features = estimators[0], self._features(self.recipe.after_encoding[:-1])
-        features, path = features.suiting(first), library_of(first).path(type(first))
+        features, path = features.dense_if_needed(first), library_of(first).path(type(first))
         assert path is not None
         with measured(features.cost) as shared:
-            readied = [_readied(self._adapted(each, features), features) for each in estimators]
-            x, y = private(readied[0].x, first), private(readied[0].y, first)
+            prepared = [
+                _for_boosters(self._adapted(built, features), features) for built in estimators
+            ]
+            x, y = safe_copy(prepared[0].x, first), safe_copy(prepared[0].y, first)
             rows = Rows(x, y, self._weights(self._split.train))
-            submodels = path.fit(estimators, rows, private(readied[0].test[0], first))
+            submodels = path.fit(estimators, rows, safe_copy(prepared[0].test[0], first))
         return [
-            each
+            submodel
             and Predictor(
-                each.estimator,
-                readied[0],
+                submodel.estimator,
+                prepared[0],
                 self._coding,
-                Cost(features.cost.seconds + each.seconds, shared.warnings),
-                shared_seconds=each.shared_seconds,
+                Cost(features.cost.seconds + submodel.seconds, shared.warnings),
+                shared_seconds=submodel.shared_seconds,
             )
-            for each in submodels
+            for submodel in submodels
         ]
 
     @cached_property
@@ -144,14 +146,17 @@ class Fitting:
         return Builder(self.recipe.code, self.recipe.seed, self._coding)
 
     def _features(self, steps: Sequence[Part]) -> Features:
+        """The training rows after the encoding and these steps, shared with earlier fits."""
+
         def make() -> Features:
             if not steps:
                 return self._encode()
-            made = self._step(steps[-1], before := self._features(steps[:-1]))
+            before = self._features(steps[:-1])
+            made = self._step(steps[-1], before)
             # The automatic encoding is quick to make again.
             if len(steps) == 1 and not self.recipe.encoders and before.is_large:
                 self.training.keep_only(())
-                return replace(made, parent=before.emptied())
+                return replace(made, parent=before.without_rows())
             return made
 
         return self.training.features(self.recipe.hashes[: len(steps) + 1], make)
@@ -164,16 +169,17 @@ class Fitting:
             if not self.recipe.encodes:
                 table = partial(as_frame, as_read=self.recipe.as_read)
                 return Features(table(columns), y, cost, table, source, rows)
-            setting = self._setting(lambda: Layout.of_table(()), rows)
+            context = self._context(lambda: Layout.of_table(()), rows)
             encoding = Encoding(
-                [(p.column, adapt(p.build(self._builder), setting)) for p in self.recipe.encoders]
+                [(p.column, adapt(p.build(self._builder), context)) for p in self.recipe.encoders]
             )
             x = encoding.fit_transform(columns, y)
         return Features(x, y, cost, encoding.transform, source, rows, "encoding", encoding)
 
     def _step(self, part: Part, before: Features) -> Features:
-        before = before.suiting(step := part.build(self._builder))
-        x, y = private(before.x, step), private(before.y, step)
+        step = part.build(self._builder)
+        before = before.dense_if_needed(step)
+        x, y = safe_copy(before.x, step), safe_copy(before.y, step)
         with measured(before.cost) as cost:
             self._adapted(step, before)
             if not hasattr(step, "fit_resample"):
@@ -184,6 +190,7 @@ class Fitting:
         return Features(x, y, cost, lambda rows: rows, before)
 
     def _validation(self, features: Features) -> Rows:
+        """The rows set aside for early stopping, through the fitted steps."""
         rows = self._split.test
         y = self._coding.encode(self.training.dataset.y[rows])
         if self._coding.classes:
@@ -197,18 +204,22 @@ class Fitting:
         # Some estimators draw other random numbers when given weights, even of 1.
         return None if column is None or (column.values[rows] == 1).all() else column.values[rows]
 
-    def _setting(self, layout: Callable[[], Layout], rows: Array | None) -> Setting:
+    def _context(self, layout: Callable[[], Layout], rows: Array | None) -> FitContext:
         recipe, dataset = self.recipe, self.training.dataset
-        return Setting(recipe.seed, self._coding, layout, recipe.inner, dataset, rows)
+        return FitContext(recipe.seed, self._coding, layout, recipe.inner, dataset, rows)
 
     def _adapted(self, built: Any, features: Features) -> Any:
-        return adapt(built, self._setting(lambda: features.layout, features.rows))
+        return adapt(built, self._context(lambda: features.layout, features.rows))
 
 
-def _readied(estimator: Any, features: Features) -> Features:
-    """A table, as the boosters in an estimator need it."""
-    for inner, same_columns, _ in nested_in(estimator) if hasattr(features.x, "columns") else ():
-        for step in library_of(inner).table_steps(inner, features.x) if same_columns else ():
+def _for_boosters(estimator: Any, features: Features) -> Features:
+    """The features after the steps that the boosters in an estimator need for a table."""
+    if not hasattr(features.x, "columns"):
+        return features
+    for inner, same_columns, _ in nested_in(estimator):
+        if not same_columns:
+            continue
+        for step in library_of(inner).table_steps(inner, features.x):
             features = features.then("table", step, step.fit_transform(features.x), features.cost)
     return features
 

@@ -14,7 +14,7 @@ from evalreport.tasks.labels import as_text
 
 @lru_cache(maxsize=1024)
 def levels_of(categories: tuple[str, ...]) -> pd.CategoricalDtype:
-    """Categories as a dtype. Numbers and truth values are such again, as other tools know them."""
+    """Categories as a dtype. Those that spell numbers or truth values get that type back."""
     text = pd.Index(categories, dtype="str")
     if [label.lower() for label in categories] == ["false", "true"]:
         return pd.CategoricalDtype([False, True])
@@ -33,7 +33,7 @@ def _holds_truths(column: Column) -> bool:
 
 
 def as_series(name: str, column: Column, *, as_read: bool = False) -> pd.Series:
-    """Floats or a `category`, or the dtypes that pandas.read_csv would give if `as_read`."""
+    """A column as floats or a `category`, or with pandas.read_csv's dtype if `as_read`."""
     if column.categories is None:
         whole = as_read and not (column.values % 1).any()
         return pd.Series(column.values, name=name, dtype="int64" if whole else None, copy=True)
@@ -51,7 +51,7 @@ def as_series(name: str, column: Column, *, as_read: bool = False) -> pd.Series:
 
 
 def series_step(column: Column, *, as_read: bool = False) -> Any:
-    """`as_series` as a plain step, for a table of the text of this column's values."""
+    """A step that does what `as_series` does, to a table of this column's values as text."""
     known = _known(column)
     levels = levels_of(known).categories.tolist()
     if _holds_truths(column):
@@ -85,7 +85,7 @@ def as_frame(columns: Columns, *, as_read: bool = False) -> pd.DataFrame:
 
 
 def as_spelt(columns: Columns) -> pd.DataFrame:
-    """Numbers and the text of values, which is what a saved pipeline takes."""
+    """A table of numbers and text, which is what a saved pipeline takes."""
     return pd.DataFrame({name: column.spelt for name, column in columns.items()})
 
 

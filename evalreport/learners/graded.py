@@ -16,7 +16,7 @@ from evalreport.usercode.builder import Builder
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GradedLearner(Learner):
-    """Its marks are read with the dataset, whose items they decide."""
+    """A model's grades. They are read with the dataset, since they decide which items it has."""
 
     trains = False
 
@@ -34,8 +34,10 @@ class GradedLearner(Learner):
                 "answers against it, use predictions.",
                 "scores",
             )
-        said, splits = grades.answers.get(self.name), split_names(*splitter.outer).values()
-        answers = {} if said is None else {split.hash: said.iloc[split.test] for split in splits}
+        written, splits = grades.answers.get(self.name), split_names(*splitter.outer).values()
+        answers = (
+            {} if written is None else {split.hash: written.iloc[split.test] for split in splits}
+        )
         return replace(self, grades=grades.models[self.name], answers=answers)
 
     @property

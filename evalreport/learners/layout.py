@@ -17,7 +17,7 @@ from evalreport.data.io.table import find_column
 
 @dataclass(frozen=True)
 class Layout:
-    """`sources` has the feature behind each column, or None where a step mixed or hid it."""
+    """A matrix's columns. `sources` has the feature behind each, or None if a step mixed them."""
 
     features: tuple[str, ...]
     sources: tuple[str | None, ...]
@@ -32,7 +32,7 @@ class Layout:
 
     def after(self, step: Any, width: int) -> "Layout":
         """The layout of what a fitted transformer makes of these columns."""
-        given = {f"x{at}": source for at, source in enumerate(self.sources)}
+        given = {f"x{index}": source for index, source in enumerate(self.sources)}
         with suppress(AttributeError, ValueError, TypeError):
             return replace(
                 self, sources=tuple(map(given.get, step.get_feature_names_out([*given])))
@@ -51,9 +51,10 @@ class Layout:
         ):
             return named
         names = {self._feature(key, item) for item in named}
-        return [at for at, source in enumerate(self.sources) if source in names]
+        return [index for index, source in enumerate(self.sources) if source in names]
 
     def groups(self, key: str, groups: Any) -> Any:
+        """Groups of features, as groups of positions in the matrix."""
         if not _is_listed(groups := _parsed(groups)):
             return groups
         return [self.columns(key, group) for group in groups]
@@ -67,11 +68,13 @@ class Layout:
         elif not any(self.sources) and len(given) == len(self.sources):
             return list(given)
         else:
-            by_name = {self._feature(key, at): v for at, v in enumerate(given) if v != default}
+            by_name = {
+                self._feature(key, index): v for index, v in enumerate(given) if v != default
+            }
         return [by_name.get(source or "", default) for source in self.sources]
 
     def constraints(self, key: str, given: Any) -> Any:
-        """The same for monotone constraints, which need features that have an order."""
+        """Monotone constraints for each column. Refuses one on a feature that has no order."""
         signs = self.values(key, given, 0)
         pairs = zip(self.sources, signs, strict=False) if _is_listed(signs) else ()
         by_feature: dict[str | None, set[object]] = {}
@@ -107,7 +110,7 @@ def _is_listed(value: Any) -> bool:
 
 
 def _parsed(value: Any) -> Any:
-    """Boosters take lists as text too: "(0,1,-1)", "[0,1],[2,3]" or "age:1,size:-1"."""
+    """A list or mapping from the text that boosters take: "(0,1,-1)" or "age:1,size:-1"."""
     if isinstance(value, np.ndarray):
         return value.tolist()
     if not isinstance(value, str):

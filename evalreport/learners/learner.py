@@ -14,7 +14,7 @@ from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import is_sampler, printed
-from evalreport.learners.training import Cost, Features, Training, count_rows, private
+from evalreport.learners.training import Cost, Features, Training, count_rows, safe_copy
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
@@ -33,14 +33,14 @@ Candidate = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known of a model before any fit. `printed` is its estimator, as text."""
+    """What is known of a model before any fit. `printed` is its estimator as Python prints it."""
 
     task: TaskName | None = None
     probabilities: bool = False
     scores: bool = True
     printed: str | None = None
     takes_weights: bool = False
-    # Whether it, or a step before it, resamples rows.
+    # Whether the estimator, or a step before it, resamples rows.
     samples: bool = False
 
     @staticmethod
@@ -61,6 +61,7 @@ class Traits:
         )
 
     def printing(self, estimator: Any) -> "Traits":
+        """These traits, with the estimator's printed form."""
         return replace(self, printed=printed(estimator))
 
 
@@ -68,7 +69,7 @@ class Traits:
 class Learner(ABC):
     """A model as plain values, which can be hashed and sent to a worker."""
 
-    # Whether it learns from each split's training rows, here.
+    # Whether this study trains the model, on each split's training rows.
     trains: ClassVar[bool] = True
 
     code: Code
@@ -76,18 +77,18 @@ class Learner(ABC):
     features: tuple[str, ...] = ()
     traits: Traits = Traits()
     readings: tuple[Reading, ...] = ()
-    # The features that its own first step drops, and those that it drops by accident.
+    # The features that the model's first step drops, and those of them dropped by accident.
     unread: Sequence[str] = ()
     lost: Sequence[str] = ()
-    # If it was fitted by another study: each clause by which that one voided it for a leak.
+    # For a model fitted by another study: the leaks for which that study voided it.
     known_leaks: Sequence[str] = ()
-    # How many of its test rows are known to have been among its training rows.
+    # How many test rows are known to have been among the training rows.
     retested: int = 0
-    # Its answers that are known to be no class, the commonest first.
+    # The answers that are known to be no class, the commonest first.
     unmatched: Sequence[str] = ()
-    # Its answers as a file had them, for a split's test rows by its hash, or an external set's.
+    # The answers as a file spelt them, by the hash of a split or the name of an external set.
     answers: Mapping[str, pd.Series] = field(default_factory=dict)
-    # If it takes no fit: its prediction for each external set, or why it has none.
+    # For a model that needs no fit: the prediction for each external set, or why there is none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
 
     @property
@@ -96,50 +97,51 @@ class Learner(ABC):
         return tuple(name for name in self.features if name not in unread)
 
     def known_classes(self, name: str) -> Sequence[str]:
-        """The classes that it brings to the dataset of that name, whose rows may lack some."""
+        """The classes that the model knows for the named dataset, whose rows may lack some."""
         return ()
 
     def own_split(self, name: str, dataset: Dataset) -> Split | None:
-        """The rows of that dataset on which it says that it was trained, and is to be tested."""
+        """The training and test rows that the model's own file gives for the named dataset."""
         return None
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> "Learner":
-        """The same for the dataset of that name, checked against it and its splits."""
+        """This learner for the named dataset, after checks against its columns and splits."""
         return self
 
     def check_training(self, dataset: Dataset, splits: Iterable[Split]) -> None:  # noqa: B027
-        """Refuses splits on which its fit is sure to fail."""
+        """Refuses splits on which a fit is sure to fail."""
 
     def for_metric(self, metric: NamedMetric) -> "Learner | None":
-        """The learner that stands in for it where it is judged on another metric, if any."""
+        """The learner to use in place of this one on another metric, if any."""
         return None
 
     def tuned(self, candidate: Candidate) -> "Learner":
+        """This learner with the values of one candidate of a search."""
         return self
 
     @property
     @abstractmethod
     def hashes(self) -> tuple[str, ...]:
-        """One for each step with all before it. The last covers all that a fit depends on."""
+        """A hash for each step with those before it. The last covers all that a fit depends on."""
 
     @property
     def code_names(self) -> tuple[str, ...]:
-        """Every class and function that it uses."""
+        """The names of all classes and functions that a fit uses."""
         return ()
 
     @property
     def metrics(self) -> tuple[NamedMetric, ...]:
-        """Those that its fit computes."""
+        """The metrics that a fit computes."""
         return ()
 
     @property
     def is_scikit_learns(self) -> bool:
-        """Whether it runs no code but scikit-learn's and ours."""
+        """Whether a fit runs no code but scikit-learn's and ours."""
         return all(map(is_scikit_learns, self.code_names))
 
     @property
     def requested(self) -> tuple[str, ...]:
-        """The columns that it names itself. It gets those of the time only by doing so."""
+        """The columns that the model names itself. Only so does it get a column of the time."""
         return ()
 
     @property
@@ -159,41 +161,41 @@ class Learner(ABC):
 
     @property
     def knows_training_rows(self) -> bool:
-        """Whether it is known on which rows it was trained."""
+        """Whether the rows on which the model was trained are known."""
         return self.follows_splits
 
     def given(self, split: Split) -> Prediction | None:
-        """The prediction for a split's test rows, if it takes no fit."""
+        """The prediction for a split's test rows, if that needs no fit."""
         return None
 
     def fit(self, training: Training) -> "Predictor":
-        """Called only for splits that it has no `given` prediction for."""
+        """Fits on a split's training rows. Called only where there is no `given` prediction."""
         raise NotImplementedError
 
     @property
     def path(self) -> str | None:
-        """A hash that it shares with the candidates that one fit can serve along with it."""
+        """A hash shared by all candidates that one fit can serve, or None if fitted alone."""
         return None
 
     def fit_path(self, learners: Sequence[Any], training: Training) -> "list[Predictor | None]":
-        """For learners with its `path`: a predictor of the test rows, or None to fit that alone."""
+        """One fit for learners on one `path`: a predictor each, or None to fit that alone."""
         raise NotImplementedError
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
-        """The same fit as a scikit-learn pipeline that needs nothing of ours."""
+        """Fits, and gives a scikit-learn pipeline that works without evalreport."""
         raise Refused("is no estimator that is trained here, so there is nothing to fit.")
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
-        """Its pipeline, for its card, without the parameters that are `searched`."""
+        """The steps that the model's card shows, without the parameters that are `searched`."""
         return []
 
     @property
     def fits_with_weights(self) -> bool:
-        """Whether its fits use a dataset's sampling weights."""
+        """Whether fits use a dataset's sampling weights."""
         return True
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
-        """Facts for its card, given its predictions for each split."""
+        """Sentences for the model's card, given its predictions for each split."""
         return []
 
 
@@ -207,7 +209,7 @@ class Predictor:
     cost: Cost
     # The boosting rounds that early stopping kept.
     rounds: int | None = field(default=None, kw_only=True)
-    # On a path: the seconds of its test rows' prediction that were spent once for all.
+    # On a path: the time of predicting the test rows that was spent once for all its candidates.
     shared_seconds: float = field(default=0.0, kw_only=True)
 
     def predicting(self) -> AbstractContextManager[None]:
@@ -217,13 +219,14 @@ class Predictor:
         return self.complete(x, self.values(x), needs)
 
     def values(self, x: Any) -> Array:
+        """The predicted numbers, or the dataset's codes of the predicted classes."""
         answers, rows = np.asarray(self._ask("predict", x)), count_rows(x)
         if answers.shape not in {(rows,), (rows, 1)}:
             raise Refused(f"predict returned shape {answers.shape} for {rows} rows.")
         return self.coding.decode(answers.ravel())
 
     def complete(self, x: Any, values: Array, needs: Needs | None) -> Prediction:
-        """With the other kinds of prediction, as far as they are needed and the model has them."""
+        """Adds probabilities and scores to `values`, where they are needed and available."""
         estimator = self.estimator
 
         def ask(method: str) -> Any:
@@ -232,11 +235,11 @@ class Predictor:
         return self.coding.complete(values, ask, getattr(estimator, "classes_", None), needs)
 
     def decisions(self, x: Any) -> Array:
-        """The decision function as the estimator gives it, with a row for each row."""
+        """The estimator's decision function, always as a matrix."""
         return np.asarray(self._ask("decision_function", x), float).reshape(count_rows(x), -1)
 
     def _ask(self, method: str, x: Any) -> Any:
-        return library_of(self.estimator).ask(self.estimator, method, private(x, self.estimator))
+        return library_of(self.estimator).ask(self.estimator, method, safe_copy(x, self.estimator))
 
 
 UNKNOWN_TRAINING_ROWS = (

@@ -30,15 +30,18 @@ def write_model_file(
 ) -> None:
     import joblib
 
+    file = io.BytesIO()
     try:
         with code.on_path(), blaming(f"{path} cannot be written:"):
-            (_skops() if _is_skops(path.name) else joblib).dump(model, file := io.BytesIO())
+            (_skops() if _is_skops(path.name) else joblib).dump(model, file)
     except Refused as refusal:
         raise OutputError(refusal.message) from None
-    write_file(path, "fit", reads, content := file.getvalue())
+    content = file.getvalue()
+    write_file(path, "fit", reads, content)
     if _is_skops(path.name):
         # Whoever sends a file could send a manifest too, so trust is kept with the user.
-        (cache := user_cache()).put("outputs", digest(content), b"")
+        cache = user_cache()
+        cache.put("outputs", digest(content), b"")
         if cache.trouble:
             warn(
                 f"To load {path}, you will have to name the types that you trust, since your "
@@ -82,11 +85,11 @@ def _from_skops(name: str, content: bytes, trusted: Sequence[str]) -> Any:
     skops = _skops()
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         Allowance().spend(member_sizes(archive, archive.infolist()), "Save it with joblib.")
-    found = skops.get_untrusted_types(data=content)
+    untrusted = skops.get_untrusted_types(data=content)
     if user_cache().get("outputs", digest(content)) is not None:
-        trusted = found
-    if set(found) - set(trusted):
-        names = ", ".join(f'"{kind}"' for kind in found)
+        trusted = untrusted
+    if set(untrusted) - set(trusted):
+        names = ", ".join(f'"{kind}"' for kind in untrusted)
         raise Refused(
             f"{name} holds types that skops does not trust. If you do, write "
             f"fitted = {{ path = ..., trusted = [{names}] }}.",

@@ -41,7 +41,7 @@ def require_history(splitter: Splitter, what: str) -> History:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Naive(Learner):
-    """`structure` is a hash of the dataset's series and times, which it reads for features."""
+    """Repeats each series' last `period` values. `structure` hashes the series and their times."""
 
     period: int
     structure: str
@@ -88,7 +88,7 @@ class _Positions(Unencoded):
 
 
 class _Forecast(Predictor):
-    """Its one feature is the forecast itself."""
+    """A predictor whose only feature is the forecast itself."""
 
     def values(self, x: Any) -> Array:
         values: Array = x

@@ -1,4 +1,4 @@
-"""The estimators inside an estimator, and what each gets of the outermost one's table."""
+"""Finds the estimators inside an estimator, and tells which get its table unchanged."""
 
 import re
 from collections.abc import Iterator
@@ -46,34 +46,34 @@ def _is_deeper(estimator: Any, levels: int) -> bool:
 
 
 def _outline(label: str, estimator: Any, depth: int) -> Iterator[str]:
-    if not (held := _parts(estimator)):
+    parts = _parts(estimator)
+    if not parts:
         yield f"{label}{estimator!r}"
     elif depth > _DEEPEST_OUTLINED:
         yield f"{label}{type(estimator).__name__}(…)"
     else:
         yield f"{label}{type(estimator).__name__}"
-        for key, value in held.items():
+        for key, value in parts.items():
             yield from _outline(f"{'  ' * (depth + 1)}{key}: ", value, depth + 1)
 
 
 def nested_in(estimator: Any, depth: int = _DEEPEST) -> Iterator[Nested]:
     """An estimator, and then those that it holds at any depth."""
     yield Nested(estimator)
-    for held in _held_by(estimator) if depth else ():
-        for inner in nested_in(held.estimator, depth - 1):
-            columns, rows = (
-                held.same_columns and inner.same_columns,
-                held.same_rows and inner.same_rows,
-            )
-            yield Nested(inner.estimator, columns, rows)
+    if not depth:
+        return
+    for child in _children(estimator):
+        for inner in nested_in(child.estimator, depth - 1):
+            same_columns = child.same_columns and inner.same_columns
+            yield Nested(inner.estimator, same_columns, child.same_rows and inner.same_rows)
 
 
-def _held_by(estimator: Any) -> Iterator[Nested]:
-    held = getattr(estimator, "__dict__", {})
+def _children(estimator: Any) -> Iterator[Nested]:
+    attributes = getattr(estimator, "__dict__", {})
     # Searches, calibration, stacking and bagging fit on parts of the rows.
-    rows = held.keys().isdisjoint({"cv", "max_samples"})
-    columns = held.get("max_features", 1.0) == 1.0
-    for key, value in held.items():
+    rows = attributes.keys().isdisjoint({"cv", "max_samples"})
+    columns = attributes.get("max_features", 1.0) == 1.0
+    for key, value in attributes.items():
         if _is_estimator(value):
             yield Nested(value, columns and key not in ("final_estimator", "transformer"), rows)
         elif key in ("steps", "estimators", "transformer_list", "transformers") and isinstance(
@@ -85,13 +85,12 @@ def _held_by(estimator: Any) -> Iterator[Nested]:
             for member in filter(_is_estimator, members):
                 yield Nested(member, columns and key != "transformers", rows)
                 if key == "steps":
-                    columns, rows = (
-                        columns and keeps_columns(member),
-                        rows and not is_sampler(member),
-                    )
+                    columns = columns and keeps_columns(member)
+                    rows = rows and not is_sampler(member)
 
 
 def keeps_columns(step: Any) -> bool:
+    """Whether a step gives one column for each that it gets, in the same order."""
     from sklearn.base import OneToOneFeatureMixin
 
     return (
@@ -102,8 +101,8 @@ def keeps_columns(step: Any) -> bool:
 
 
 def wraps(estimator: Any) -> bool:
-    """Whether it holds other estimators or functions, which it may run or change."""
-    held = {
+    """Whether an estimator holds other estimators or functions, which it may run or change."""
+    wrapping = {
         "estimator",
         "estimators",
         "steps",
@@ -112,4 +111,4 @@ def wraps(estimator: Any) -> bool:
         "transformers",
         "transformer_list",
     }
-    return not held.isdisjoint(vars(estimator))
+    return not wrapping.isdisjoint(vars(estimator))

@@ -34,7 +34,7 @@ from evalreport.usercode.builder import Builder
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OutsidePredictions(Learner):
-    """Predictions by their split's hash. Unless they go `by_split`, one model made them all."""
+    """Predictions by their split's hash. Unless they go `by_split`, one fit made them all."""
 
     trains = False
 
@@ -61,7 +61,7 @@ class OutsidePredictions(Learner):
         )
 
     def known_classes(self, name: str) -> Sequence[str]:
-        # Whatever is wrong with the file is told when it is bound.
+        # Whatever is wrong with the file is reported by `bound`.
         with suppress(Refused):
             return classes_in(self._rows_for(name)[0]) if self.spec.path else ()
         return ()
@@ -71,10 +71,10 @@ class OutsidePredictions(Learner):
             cells, rows = dataset.metadata.predictions, np.arange(len(dataset.y))
             if self.spec.path is not None:
                 cells, _ = by_external(self._rows_for(name)[0], list(dataset.externals))
-            if cells and (marks := find_split_column(cells)):
+            if cells and (split_column := find_split_column(cells)):
                 rows = identified(cells, dataset)[1] if self.spec.path else rows
-                test = np.setdiff1d(rows[marks.test], [UNMATCHED])
-                return Split(np.setdiff1d(rows[marks.train], [UNMATCHED, *test]), test)
+                test = np.setdiff1d(rows[split_column.test], [UNMATCHED])
+                return Split(np.setdiff1d(rows[split_column.train], [UNMATCHED, *test]), test)
         return None
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> Learner:
@@ -99,24 +99,29 @@ class OutsidePredictions(Learner):
                 _check_class(spec, name, dataset.task)
                 cells, others = by_external(cells, list(dataset.externals))
                 joined = join(cells, dataset, tests)
-            marks = find_split_column(cells)
+            split_column = find_split_column(cells)
             # Rows that are never tested need no answer.
             used = np.unique(np.concatenate(joined.places))
             whole, written, unmatched = read_prediction(cells.take(used), spec, dataset.task)
-            external = {n: self._on(each, others.get(n)) for n, each in dataset.externals.items()}
+            external = {
+                n: self._predict_external(external_set, others.get(n))
+                for n, external_set in dataset.externals.items()
+            }
         places = {
             split.hash: np.searchsorted(used, rows)
             for split, rows in zip(splits.values(), joined.places, strict=True)
         }
-        answers = {} if written is None else {key: written.iloc[at] for key, at in places.items()}
-        for key, said in external.items():
-            if isinstance(said, OutsidePrediction) and said.answers is not None:
-                answers[key] = said.answers
+        answers = (
+            {} if written is None else {key: written.iloc[rows] for key, rows in places.items()}
+        )
+        for key, outcome in external.items():
+            if isinstance(outcome, OutsidePrediction) and outcome.answers is not None:
+                answers[key] = outcome.answers
         traits = Traits(None, whole.probabilities is not None, whole.scores is not None)
         return replace(
             self,
             traits=traits,
-            predictions={key: whole.take(at) for key, at in places.items()},
+            predictions={key: whole.take(rows) for key, rows in places.items()},
             answers=answers,
             by_split=not joined.fixed,
             unmatched=unmatched,
@@ -124,7 +129,7 @@ class OutsidePredictions(Learner):
                 n: s.prediction if isinstance(s, OutsidePrediction) else s
                 for n, s in external.items()
             },
-            retested=int(marks.train[used].sum()) if marks else 0,
+            retested=int(split_column.train[used].sum()) if split_column else 0,
             padded_id=joined.padded,
         )
 
@@ -134,20 +139,20 @@ class OutsidePredictions(Learner):
         return Cells(read_file(path, spec.column or "prediction", spec.read), spec.read)
 
     def _rows_for(self, name: str) -> tuple[Cells, list[Refused]]:
-        """The file's rows for this model and the dataset of that name, and what is in doubt."""
+        """The file's rows for this model and dataset, and a refusal for each unclear choice."""
         cells, refusals = self._file, []
-        for column, own, stated, names in (
+        for column, default, stated, names in (
             ("dataset", name, self.spec.dataset, self.datasets),
             ("model", self.name, self.spec.model, self.models),
         ):
             try:
-                rest = [other for other in names if other != (stated or own)]
-                cells = rows_of(cells, column, own, stated, rest)
+                rest = [other for other in names if other != (stated or default)]
+                cells = rows_of(cells, column, default, stated, rest)
             except Refused as refusal:
                 refusals.append(refusal)
         return cells, refusals
 
-    def _on(self, external: Dataset, cells: Cells | None) -> OutsidePrediction | str:
+    def _predict_external(self, external: Dataset, cells: Cells | None) -> OutsidePrediction | str:
         if cells is None:
             return "Its file has no row whose split is the name of this external set."
         if lacking := [name for name in self.spec.dataset_columns if not cells.table.has(name)]:

@@ -37,7 +37,7 @@ class Part:
 
     @property
     def content(self) -> tuple[object, ...]:
-        """All that a fit of it depends on."""
+        """All that a fit of this part depends on."""
         return self.column, self.estimator, sorted(self.params.items())
 
     def build(self, builder: Builder) -> Any:
@@ -67,16 +67,18 @@ class Part:
         return None
 
     def required(self, candidate: Candidate, code: Code) -> Candidate:
-        """Those of a search's values without which it cannot be built."""
+        """The values of a candidate without which this part cannot be built."""
         return {}
 
     def traits(self, built: Any) -> Traits:
         return Traits.of(built)
 
     def stated(self, tuned: Collection[str]) -> Params:
+        """The parameters that the study gives, other than those that are tuned."""
         return as_params({key: value for key, value in self.params.items() if key not in tuned})
 
     def describe(self, tuned: Collection[str], builder: Builder) -> Step:
+        """The part as a card shows it."""
         kind = builder.code.find_class(self.estimator)
         defaults = {
             key: builder.seed if key == "random_state" else default
@@ -142,7 +144,7 @@ def parts_of(spec: ModelSpec, last: type[Part]) -> list[Part]:
 
 
 def check_built(built: Any, builder: Builder) -> Any:
-    """Holds an estimator, and those inside it, to their constraints, and returns it."""
+    """Checks the parameters of an estimator and of those inside it, and returns it."""
     inside = [value for value in nested_parameters(built).values() if not isinstance(value, type)]
     for owner in (built, *inside):
         for key in internals.constraints(type(owner)).keys() & getattr(owner, "__dict__", ()):

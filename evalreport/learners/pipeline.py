@@ -10,7 +10,7 @@ from evalreport.core.errors import Refused, unknown, within
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
+from evalreport.learners.adapting import FitContext, adapt, assumes_positive_class, needs_table
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
 from evalreport.learners.fitting import Fitting, Recipe, check_neighbours
 from evalreport.learners.frames import as_frame
@@ -35,13 +35,13 @@ _RANKING = ("predict_proba", "decision_function")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pipeline(Recipe):
-    """`parts` has the encoders, the steps and the estimator. It may leave the table unencoded."""
+    """A model that is trained here: its recipe, checked against the study and the dataset."""
 
     _final: ClassVar[type[Part]] = Part
-    # Whether it encodes the table if the study does not say.
+    # Whether the table is encoded if the study does not say.
     _encodes: ClassVar[bool] = True
 
-    # Only until it is bound: a worker has no use for them.
+    # A search's candidates, kept only until `bound` has checked them: a worker needs none.
     candidates: Sequence[Candidate] = ()
     searched_at: str = ""
 
@@ -82,7 +82,7 @@ class Pipeline(Recipe):
             takes_weights=all(Traits.of(final).takes_weights for final in finals),
             scores=any(hasattr(final, method) for final in finals for method in _RANKING),
         )
-        positive_last = any(map(speaks_of_positive, [*steps, built, *searched]))
+        positive_last = any(map(assumes_positive_class, [*steps, built, *searched]))
         return replace(
             learner,
             traits=traits,
@@ -105,7 +105,7 @@ class Pipeline(Recipe):
         layout = replace(layout_of(dataset, self.features), encoded=self.encodes)
         with within("params"):
             for part in built[len(self.encoders) :]:
-                adapt(part, Setting(self.seed, coding, lambda: layout))
+                adapt(part, FitContext(self.seed, coding, lambda: layout))
                 # What any other step makes of the columns is known only once it is fitted.
                 if not keeps_columns(part):
                     break
@@ -142,7 +142,9 @@ class Pipeline(Recipe):
             if hasattr(self.code.find(part.estimator), "fit_resample")
         )
         sampler = next((part.build(builder) for part in samplers), None)
-        for split in splits if sampler or self.stopping else ():
+        if not (sampler or self.stopping):
+            return
+        for split in splits:
             with within("early_stopping"):
                 rows = self.set_aside(dataset, split.train).train
             with within("steps"):
@@ -198,14 +200,12 @@ class Pipeline(Recipe):
             return None
         rest = sorted((key, value) for key, value in final.params.items() if key not in path.params)
         branch = path.branch(final.params)
-        return (
-            None
-            if branch is None
-            else digest(self.hashes[-2], final.estimator, rest, branch, self.weighted)
-        )
+        if branch is None:
+            return None
+        return digest(self.hashes[-2], final.estimator, rest, branch, self.weighted)
 
     def fit_path(self, learners: Sequence[Any], training: Training) -> list[Predictor | None]:
-        return Fitting(self, training).along([learner.parts[-1] for learner in learners])
+        return Fitting(self, training).path_predictors([learner.parts[-1] for learner in learners])
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         from evalreport.learners.standalone import standalone
@@ -225,7 +225,7 @@ class Pipeline(Recipe):
             [describe_encoding([dataset.columns[n] for n in self.encoded])] if self.encoded else []
         )
         for index, part in enumerate(self.parts):
-            tuned = {key for at, key in located if at == index}
+            tuned = {key for owner, key in located if owner == index}
             steps.append(part.describe(tuned, self._builder(None)))
         steps[-1] = steps[-1].model_copy(
             update={"role": "estimator", "printed": self.traits.printed}
@@ -250,7 +250,7 @@ class Pipeline(Recipe):
         return notes
 
     def _with_calendars(self, dates: Sequence[str]) -> Self:
-        """The same, where the automatic encoding leaves each column of dates to a calendar."""
+        """This pipeline with a calendar for each column of dates that has no encoder."""
         columns = [name for name in self.encoded if name in dates]
         calendars = [CalendarPart(f"{CALENDAR} of {n}", CALENDAR, column=n) for n in columns]
         return replace(self, parts=(*calendars, *self.parts))
@@ -262,7 +262,9 @@ class Pipeline(Recipe):
         """Builds every part, and again for every searched value. What fails to build is None."""
         places = [problems.at("encode", part.column or "") for part in self.encoders]
         places += [problems.at("steps", index) for index in range(len(self.after_encoding) - 1)]
-        built = [part.check(builder, at) for part, at in zip(self.parts, places, strict=False)]
+        built = [
+            part.check(builder, place) for part, place in zip(self.parts, places, strict=False)
+        ]
         required = self.parts[-1].required(self.candidates[0], self.code) if self.candidates else {}
         built.append(self.tuned(required).parts[-1].check(builder, problems, final=True))
         seen, refused, searched = set[tuple[str, str]](), set[str](), []
@@ -284,13 +286,15 @@ class Pipeline(Recipe):
 
 
 def _stopping(stated: StoppingSpec | None, finals: Sequence[Any]) -> StoppingSpec | None:
-    """A model's early stopping, which a booster's own parameter may ask for too.
+    """A model's early stopping, from the study or from a booster's own parameter.
 
     `finals` has its estimator, and then the same with each searched value.
     """
     patience = library_of(finals[0]).patience(finals[0])
+    if not (stated or patience):
+        return None
     with within("early_stopping" if stated else "params"):
-        for final in finals if stated or patience else ():
+        for final in finals:
             library_of(final).check_stopping(final)
     if patience and not (stated and stated.given("rounds")):
         return (stated or StoppingSpec()).model_copy(update={"rounds": patience})

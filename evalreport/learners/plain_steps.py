@@ -12,12 +12,14 @@ import numpy as np
 
 
 def applying(function: Any, **options: object) -> Any:
+    """A step that calls a function on its input."""
     from sklearn.preprocessing import FunctionTransformer
 
     return FunctionTransformer(function, kw_args=options or None)
 
 
 def getting(attribute: str) -> Any:
+    """A step that takes an attribute of its input."""
     return applying(operator.attrgetter(attribute))
 
 
@@ -30,6 +32,7 @@ def calling(method: str, *arguments: object, **options: object) -> Any:
 
 
 def chained(*steps: Any) -> Any:
+    """Steps and pipelines as one pipeline."""
     from sklearn.pipeline import make_pipeline
 
     # Flat, since scikit-learn takes several times as long to print each further level.
@@ -49,7 +52,7 @@ def on_table(*steps: Any) -> Any:
 
 
 def by_column(*steps: Any) -> Any:
-    """The same, where each column goes through the steps by itself."""
+    """Like `on_table`, but each column goes through the steps by itself."""
     return on_table(calling("apply", chained(*steps).transform))
 
 
@@ -59,7 +62,7 @@ def substituting(substitutions: Sequence[tuple[str, str]]) -> list[Any]:
 
 
 def one_hot(values: Sequence[float]) -> list[Any]:
-    """The steps from a series of numbers to a column for each of these. Others are ignored."""
+    """The steps that one-hot encode a series of numbers. Those not in `values` are ignored."""
     from sklearn.preprocessing import OneHotEncoder
 
     encoder = OneHotEncoder(

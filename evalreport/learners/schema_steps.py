@@ -32,6 +32,8 @@ from evalreport.tasks.labels import PADDING, TYPING, YES_AND_NO, unpadded
 
 
 def reading_step(schema: Schema) -> Pipeline:
+    """The step that finds a schema's columns in a DataFrame, and reads each by its type."""
+
     def notation(name: str) -> tuple[object, ...] | None:
         field = schema.fields[name]
         if isinstance(field, NumberField):
@@ -64,9 +66,9 @@ def _naming(names: Sequence[str], columns: Sequence[str]) -> list[Any]:
     ]
 
 
-def _numbers(decimal_comma: Any, is_flag: Any, marks: Any) -> Any:
-    """Text in the table's own notation becomes numbers too. Any other text raises."""
-    missing = "|".join(map(re.escape, (*MISSING_NUMBERS, *marks)))
+def _numbers(decimal_comma: Any, is_flag: Any, missing_markers: Any) -> Any:
+    """The step that reads numbers, also from text in the table's notation. Other text raises."""
+    missing = "|".join(map(re.escape, (*MISSING_NUMBERS, *missing_markers)))
     thousands = r"\." if decimal_comma else ","
     substitutions = [
         (rf"(?i)^\s*({missing})\s*$", "nan"),
@@ -87,13 +89,16 @@ def _numbers(decimal_comma: Any, is_flag: Any, marks: Any) -> Any:
         calling("replace", to_replace=old, value=new, regex=True) for old, new in substitutions
     ]
     steps.append(calling("astype", "float64"))
-    if len(codes := pd.to_numeric(pd.Series(marks, dtype=object), errors="coerce").dropna()):
+    if len(
+        codes := pd.to_numeric(pd.Series(missing_markers, dtype=object), errors="coerce").dropna()
+    ):
         steps.append(calling("replace", codes.astype(float).tolist(), np.nan))
     return on_table(*steps)
 
 
 def _words(schema: Schema, name: str) -> list[Any]:
-    field, marks = schema.fields[name], schema.read.missing_in(name)
+    """The steps that read a column of categories, dates or text."""
+    field, missing_markers = schema.fields[name], schema.read.missing_in(name)
     steps = [
         calling("astype", "string"),
         calling("fillna", ""),
@@ -102,24 +107,28 @@ def _words(schema: Schema, name: str) -> list[Any]:
         calling("strip"),
     ]
     if isinstance(field, CategoryField):
-        missing = dict.fromkeys(map(unpadded, marks), field.blank)
+        missing = dict.fromkeys(map(unpadded, missing_markers), field.blank)
         steps.append(_respelling(field.values, field.aliases | missing))
     elif isinstance(field, DateField):
-        steps += [_blanking([*MISSING_NUMBERS, *map(str.casefold, marks)]), *_dates(field.format)]
-        if marked := field.dates_among(marks):
-            steps.append(_blanking(marked))
-    elif marks:
-        steps.append(calling("mask", calling("isin", marks).transform, ""))
+        steps += [
+            _blanking([*MISSING_NUMBERS, *map(str.casefold, missing_markers)]),
+            *_dates(field.format),
+        ]
+        if missing_dates := field.dates_among(missing_markers):
+            steps.append(_blanking(missing_dates))
+    elif missing_markers:
+        steps.append(calling("mask", calling("isin", missing_markers).transform, ""))
     return steps
 
 
 def _blanking(words: list[str]) -> Any:
+    """The step that empties each cell that is one of these words, in any case."""
     is_missing = chained(getting("str"), calling("casefold"), calling("isin", words))
     return calling("mask", is_missing.transform, "")
 
 
 def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
-    """The step by which a cell that is none of the `values` takes the one that it means, if any."""
+    """The step that replaces a cell that is none of the `values` by the one it means, if any."""
     is_other = chained(calling("isin", list(values)), calling("__invert__"))
     meant = chained(
         calling("__getitem__", is_other.transform),
@@ -140,18 +149,18 @@ def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
 
 
 def _dates(form: DateFormat) -> list[Any]:
-    """Real dates, ISO text, and text in the table's own format. Any other cell raises."""
+    """The steps that read dates, ISO text and the table's own format. Any other cell raises."""
     as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
     steps = []
     if form != DateFormat():
-        own = chained(
+        parsed = chained(
             *substituting(form.substitutions),
             applying(
                 pd.to_datetime, format=form.strptime.removesuffix("%z").rstrip(), errors="coerce"
             ),
         )
-        fits = chained(own, calling("notna"))
-        steps.append(calling("mask", fits.transform, chained(own, *as_text).transform))
+        fits = chained(parsed, calling("notna"))
+        steps.append(calling("mask", fits.transform, chained(parsed, *as_text).transform))
     return [
         *steps,
         *substituting(DateFormat().substitutions),

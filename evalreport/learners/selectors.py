@@ -1,4 +1,4 @@
-"""What a pipeline's selectors of columns by dtype need, and which columns they would lose."""
+"""Column selectors in a user's pipeline: the dtypes that they need, and the columns they drop."""
 
 import inspect
 import re
@@ -17,7 +17,7 @@ _AS_READ = re.compile(r"\b(object|O|str|string|int|int64|integer)\b")
 
 
 def selects_as_read(estimator: Any) -> bool:
-    """Whether it picks columns by a dtype of pandas.read_csv's, and none by `category`."""
+    """Whether an estimator picks columns by a dtype of pandas.read_csv, and none by `category`."""
     named = " ".join(_named_dtypes(estimator))
     return bool(_AS_READ.search(named)) and "category" not in named
 
@@ -37,13 +37,14 @@ def _named_dtypes(estimator: Any) -> Iterator[str]:
 
 
 class Unread(NamedTuple):
-    """The `columns` that a first step drops. It is `by_accident` if a selector finds none."""
+    """The `columns` that a first step drops, `by_accident` if a selector in it finds nothing."""
 
     columns: Sequence[str] = ()
     by_accident: bool = False
 
 
 def unread_columns(estimator: Any, table: pd.DataFrame) -> Unread:
+    """The columns of a table that an estimator's first ColumnTransformer drops."""
     first = _first_step(estimator)
     chosen, dropped, one_is_empty = set[str](), set[str](), False
     for _, transformer, columns in _transformers(first):
@@ -60,7 +61,7 @@ def unread_columns(estimator: Any, table: pd.DataFrame) -> Unread:
 
 
 def _first_step(estimator: Any) -> Any:
-    """What gets the table first, inside pipelines and wrappers such as a calibrator."""
+    """The estimator that gets the table first, inside pipelines and wrappers."""
     if steps := getattr(estimator, "steps", None):
         return _first_step(steps[0][1])
     inner = getattr(estimator, "estimator", getattr(estimator, "regressor", None))
@@ -71,5 +72,7 @@ def _first_step(estimator: Any) -> Any:
 
 
 def _transformers(estimator: Any) -> list[Any]:
-    held = getattr(estimator, "transformers", None)
-    return [part for part in held if len(part) == 3] if isinstance(held, list) else []
+    transformers = getattr(estimator, "transformers", None)
+    return (
+        [part for part in transformers if len(part) == 3] if isinstance(transformers, list) else []
+    )

@@ -47,6 +47,7 @@ def standalone(
     *,
     as_read: bool,
 ) -> Pipeline:
+    """The first form of a fit that predicts as it does on a sample of the training rows."""
     task, rows = training.dataset.task, training.split.train
     schema = training.dataset.metadata.schema.learnt(training.columns(features).take(rows))
     with warnings.catch_warnings(action="ignore"):
@@ -54,9 +55,13 @@ def standalone(
         steps = _preprocessing(predictor.features, schema, sample, as_read)
         expected = predictor.predict(predictor.features.apply(sample), None)
         expected, cause = cut(expected, threshold, training.truth), ""
-        for estimator in _answering(predictor.estimator, predictor.coding.spellings(task.classes)):
+        for estimator in _labelled_forms(
+            predictor.estimator, predictor.coding.spellings(task.classes)
+        ):
             if threshold is not None:
-                estimator = _at(threshold, estimator, task.classes[task.require_positive()])
+                estimator = _with_threshold(
+                    threshold, estimator, task.classes[task.require_positive()]
+                )
             pipeline = Pipeline([*steps, (name.replace("__", "_"), estimator)])
             try:
                 if _agrees(pipeline, as_spelt(sample), expected, task):
@@ -108,11 +113,11 @@ def _unencoded(columns: Columns, as_read: bool) -> ColumnTransformer:
     return table.set_output(transform="pandas")
 
 
-def _answering(estimator: Any, labels: Array | None) -> Iterator[Any]:
-    """Forms of an estimator that may answer with `labels` for its codes, the plainest first."""
+def _labelled_forms(estimator: Any, labels: Array | None) -> Iterator[Any]:
+    """Ways to make an estimator answer with `labels` for its codes, the plainest first."""
     if labels is None:
         yield estimator
-        yield _around(VotingRegressor([("model", estimator)]), estimator)
+        yield _holding(VotingRegressor([("model", estimator)]), estimator)
         return
     if labels.tolist() == list(range(len(labels))) and labels.dtype.kind == "i":
         yield estimator
@@ -120,33 +125,36 @@ def _answering(estimator: Any, labels: Array | None) -> Iterator[Any]:
         yield _relabelled(estimator, labels)
     # A vote of one is scikit-learn's way to put labels on any estimator's codes.
     for voting in ("soft", "hard"):
-        vote = _around(VotingClassifier([("model", estimator)], voting=voting), estimator)
+        vote = _holding(VotingClassifier([("model", estimator)], voting=voting), estimator)
         vote.le_ = LabelEncoder()
         vote.le_.classes_ = vote.classes_ = labels
         yield vote
 
 
-def _around(ensemble: Any, estimator: Any) -> Any:
+def _holding(ensemble: Any, estimator: Any) -> Any:
+    """Makes a voting ensemble count as fitted, with this estimator as its only member."""
     ensemble.estimators_, ensemble.named_estimators_ = [estimator], {"model": estimator}
     return ensemble
 
 
 def _relabelled(estimator: Any, labels: Array) -> Any:
     """A copy whose `classes_` are the labels. Raises `AttributeError` where they cannot be set."""
-    twin = copy.copy(estimator)
-    if steps := getattr(twin, "steps", None):
+    relabelled = copy.copy(estimator)
+    if steps := getattr(relabelled, "steps", None):
         kept = [(name, step) for name, step in steps[:-1] if not is_sampler(step)]
         return Pipeline([*kept, (steps[-1][0], _relabelled(steps[-1][1], labels))])
-    if hasattr(twin, "response_method") and hasattr(twin, "estimator_"):
-        threshold = getattr(twin, "best_threshold_", getattr(twin, "threshold", None))
-        positive = labels[1 if getattr(twin, "pos_label", None) is None else twin.pos_label].item()
-        inner = next(_answering(twin.estimator_, labels))
-        return _at(threshold, inner, positive, twin.response_method)
-    internals.set_classes(twin, labels)
-    return twin
+    if hasattr(relabelled, "response_method") and hasattr(relabelled, "estimator_"):
+        threshold = getattr(relabelled, "best_threshold_", getattr(relabelled, "threshold", None))
+        positive = labels[
+            1 if getattr(relabelled, "pos_label", None) is None else relabelled.pos_label
+        ].item()
+        inner = next(_labelled_forms(relabelled.estimator_, labels))
+        return _with_threshold(threshold, inner, positive, relabelled.response_method)
+    internals.set_classes(relabelled, labels)
+    return relabelled
 
 
-def _at(threshold: Any, estimator: Any, positive: Label, method: str = "auto") -> Any:
+def _with_threshold(threshold: Any, estimator: Any, positive: Label, method: str = "auto") -> Any:
     wrapper = FixedThresholdClassifier(
         estimator, threshold=threshold, pos_label=positive, response_method=method
     )

@@ -45,16 +45,18 @@ def measured(before: Cost) -> Iterator[Cost]:
     cost.warnings = tuple(dict.fromkeys([*before.warnings, *raised]))
 
 
-def _shared(x: Any) -> Any:
+def _read_only(x: Any) -> Any:
     if isinstance(x, np.ndarray):
         x.flags.writeable = False
     return x
 
 
-def private(x: Any, user: Any) -> Any:
-    """A copy that `user` may change. scikit-learn copies a read-only array itself, if it must."""
-    careful = type(user).__module__.startswith("sklearn.") and not wraps(user)
-    return x if (careful and isinstance(x, np.ndarray)) or not hasattr(x, "copy") else x.copy()
+def safe_copy(x: Any, step: Any) -> Any:
+    """`x`, or a copy if `step` might change it. scikit-learn copies a read-only array itself."""
+    copies_itself = type(step).__module__.startswith("sklearn.") and not wraps(step)
+    if copies_itself and isinstance(x, np.ndarray):
+        return x
+    return x.copy() if hasattr(x, "copy") else x
 
 
 def count_rows(x: Any) -> int:
@@ -63,10 +65,10 @@ def count_rows(x: Any) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """What the next step learns from, and the `transform` that makes the same of `parent`'s rows.
+    """The output of a pipeline's first steps, with the `transform` that makes it from `parent`.
 
-    `rows` are the dataset's behind `x` and `y`, or None after a sampler. `step` was fitted to make
-    them.
+    `rows` are the positions of `x` and `y` in the dataset, or None after a sampler. `step` is the
+    fitted transformer that made `x`.
     """
 
     x: Any
@@ -79,9 +81,10 @@ class Features:
     step: Any = None
 
     def __post_init__(self) -> None:
-        _shared(self.x), _shared(self.y)
+        _read_only(self.x), _read_only(self.y)
 
     def apply(self, columns: Columns) -> Any:
+        """Any rows, through all the fitted steps so far."""
         return self._transformed(self.parent.apply(columns))
 
     @cached_property
@@ -99,21 +102,21 @@ class Features:
     def is_large(self) -> bool:
         return isinstance(self.x, np.ndarray) and self.x.nbytes > _LARGE_BYTES
 
-    def emptied(self) -> "Features":
-        """The same transform, without the training rows."""
+    def without_rows(self) -> "Features":
+        """These features without their training rows, to save memory."""
         return replace(self, x=self.x[:0].copy())
 
     def then(self, name: str, step: Any, x: Any, cost: Cost) -> "Features":
         """The features `x` that a fitted transformer has made of these."""
 
         def transform(rows: Any) -> Any:
-            return step.transform(private(rows, step))
+            return step.transform(safe_copy(rows, step))
 
         _check_rows(name, x, len(self.y))
         return Features(x, self.y, cost, transform, self, self.rows, name, step)
 
-    def suiting(self, step: Any) -> "Features":
-        """The same, but dense for a step that cannot take a sparse matrix."""
+    def dense_if_needed(self, step: Any) -> "Features":
+        """These features, made dense if `step` cannot take a sparse matrix."""
         if not sparse.issparse(self.x) or takes_sparse(step):
             return self
         return self.then("dense", Dense(), dense(self.x), self.cost)
@@ -126,16 +129,17 @@ class Features:
 
     @cached_property
     def test(self) -> tuple[Any, Cost]:
+        """The test rows through the fitted steps, and what that cost."""
         x, before = self.parent.test
         with measured(before) as cost:
-            x = _shared(self._transformed(x))
+            x = _read_only(self._transformed(x))
         return x, cost
 
     @cached_property
     def train(self) -> Any:
-        """Training rows as they would be met after fitting, which is not always as in `x`."""
+        """The training rows through the fitted steps, which is not always `x`."""
         with measured(Cost()):
-            return _shared(self._transformed(self.parent.train))
+            return _read_only(self._transformed(self.parent.train))
 
 
 def _check_rows(step: str, x: Any, rows: int) -> None:
@@ -145,7 +149,7 @@ def _check_rows(step: str, x: Any, rows: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Unencoded:
-    """A split's rows of some columns."""
+    """The start of every pipeline: some of a dataset's columns as they are, on one split."""
 
     dataset: Dataset
     split: Split
@@ -173,13 +177,14 @@ class Unencoded:
 
 
 def layout_of(dataset: Dataset, names: tuple[str, ...]) -> Layout:
+    """The layout of a dataset's columns before any encoding."""
     unordered = [name for name in names if len(dataset.columns[name].categories or ()) > 2]
     return Layout(names, names, unordered)
 
 
 @dataclass(eq=False)
 class Training:
-    """One split of a dataset. It keeps the last pipeline's features, for the next to share."""
+    """One split of a dataset, with the last pipeline's features kept for the next to share."""
 
     dataset: Dataset
     split: Split

@@ -18,7 +18,7 @@ _RISK = 1e-4
 
 
 def record_of(columns: Columns) -> dict[str, Any]:
-    """Plain values: short hashes of the rows, and the `chance` that a new row has one of them.
+    """A record of training rows: their short hashes, and the `chance` that a new row matches.
 
     Of very many rows only the smallest hashes are kept, which are the same rows in any table.
     """
@@ -35,7 +35,7 @@ def record_of(columns: Columns) -> dict[str, Any]:
 
 
 def rows_seen(record: Mapping[str, Any], columns: Columns) -> int:
-    """About how many of these rows it was fitted on, or 0 if chance explains those that match."""
+    """About how many of these rows are in the record, or 0 if chance explains the matches."""
     known, hashes = np.frombuffer(base64.b64decode(record["hashes"]), "<u4"), _hashes(columns)
     judged = np.sort(hashes if record["whole"] else hashes[hashes <= known[-1]])
     if not (matches := int(np.isin(judged, known).sum())):

@@ -1,4 +1,4 @@
-"""An adapter for each library of estimators: all that is particular to it."""
+"""Adapters, each with all that is particular to one library of estimators."""
 
 import importlib
 from functools import cache
@@ -10,14 +10,14 @@ LIBRARIES = ("catboost", "lightgbm", "sklearn", "xgboost")
 
 
 def library_of(estimator: object) -> Library:
-    """The adapter for the nearest of an estimator's classes that has one."""
+    """The adapter for an estimator."""
     kind: type = type(estimator)
     return library_for(kind)
 
 
 @cache
 def library_for(estimator: type) -> Library:
-    """The same for a class."""
+    """The adapter for a class of estimators, by the nearest of its bases that has one."""
     packages = (kind.__module__.partition(".")[0] for kind in estimator.__mro__)
     name = next((package for package in packages if package in LIBRARIES), "library")
     library: Library = importlib.import_module(f"{__name__}.{name}").LIBRARY

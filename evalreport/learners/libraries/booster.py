@@ -12,9 +12,11 @@ _OF_ONE_CLASS = re.compile(r"aucpr|average_precision|PRAUC|\bF1?\b|Recall|Precis
 
 
 class Booster(Library):
-    # The names under which it takes a number of threads. The first is set even if it is not given.
+    """The base of the adapters for libraries of gradient boosting."""
+
+    # The parameters for the number of threads. The first is set even if it is not given.
     threads: ClassVar[tuple[str, ...]]
-    # If it prints a log unasked: the names of its verbosity, and the `verbose` that silences it.
+    # For a library that logs unasked: its parameters for that, and the `verbose` that silences it.
     verbosity: ClassVar[tuple[str, ...]] = ()
     quiet: ClassVar[int] = 0
     stops_after: ClassVar[tuple[str, ...]] = ("early_stopping_rounds",)
@@ -31,10 +33,10 @@ class Booster(Library):
         if self.verbosity and given.isdisjoint(self.verbosity):
             self.set(estimator, verbose=self.quiet)
 
-    def speaks_of_positive(self, estimator: Any) -> bool:
+    def assumes_positive_class(self, estimator: Any) -> bool:
         params = self.params(estimator)
         stops_on = str([params.get("eval_metric"), params.get("metric")])
-        return super().speaks_of_positive(estimator) or bool(_OF_ONE_CLASS.search(stops_on))
+        return super().assumes_positive_class(estimator) or bool(_OF_ONE_CLASS.search(stops_on))
 
     def patience(self, estimator: Any) -> int | None:
         params = self.params(estimator)
@@ -51,15 +53,15 @@ class Booster(Library):
             )
 
     def obstacle_to_stopping(self, estimator: Any) -> str | None:
-        """The setting, if any, under which it would not be left as it was at its best round."""
+        """The setting, if any, that keeps the estimator from going back to its best round."""
         return None
 
 
 def plain_names(x: Any) -> list[Any]:
-    """The step that renames columns, if any has a character that a booster's model file cannot."""
+    """A step that renames the columns, if a booster's model file cannot hold their names."""
     names = [str(name) for name in x.columns]
     spaced = {re.sub(r"\s", "_", name) for name in names}
     if len(spaced) == len(names) and not re.search(r"""[\[\]{}<>",:\n\r]""", "".join(names)):
         return []
-    plain = [f"{at}_" + re.sub(r"\W", "_", name) for at, name in enumerate(names)]
+    plain = [f"{index}_" + re.sub(r"\W", "_", name) for index, name in enumerate(names)]
     return [calling("set_axis", plain, axis=1)]

@@ -1,18 +1,19 @@
-"""CatBoost. Its estimators tell only the parameters that were set, and copy them as they do."""
+"""The adapter for CatBoost, whose estimators list only the parameters that were set, as copies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster
-from evalreport.learners.libraries.ensemble_path import Asked, Sizes
+from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
 from evalreport.learners.libraries.library import Path, Rows, Submodel
 from evalreport.learners.plain_steps import calling
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
+# These rescale the earlier trees.
 _SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling"}
-# Below this many, it has other defaults.
+# Below this many rounds, CatBoost has other defaults.
 _FEW_ROUNDS = 200
 
 
@@ -21,14 +22,16 @@ class _Rounds(Path):
 
     def branch(self, params: Mapping[str, Any]) -> object:
         named = [key for key in self.params if type(params.get(key)) is int]
-        # It picks a learning rate by the number of rounds, and these rescale the earlier trees.
+        # Unless it is given one, CatBoost picks a learning rate by the number of rounds.
         if len(named) != 1 or params.keys().isdisjoint({"learning_rate", "eta"}):
             return None
         return None if params.keys() & _SHRINKING else (named[0], params[named[0]] < _FEW_ROUNDS)
 
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
         size = next(key for key in self.params if key in estimators[0].get_params())
-        path = Sizes(size, lambda whole, rounds: Asked(whole, ntree_end=rounds, thread_count=1))
+        path = Sizes(
+            size, lambda whole, rounds: WithOptions(whole, ntree_end=rounds, thread_count=1)
+        )
         return path.fit(estimators, rows, test)
 
 
@@ -36,9 +39,9 @@ class CatBoost(Booster):
     threads = ("thread_count",)
     verbosity = ("verbose", "silent", "logging_level", "verbose_eval")
     quiet = False
-    of_positive = ("scale_pos_weight", "monotone_constraints")
-    by_class = ("class_weights",)
-    by_column = {  # noqa: RUF012
+    positive_params = ("scale_pos_weight", "monotone_constraints")
+    class_params = ("class_weights",)
+    column_params = {  # noqa: RUF012
         "monotone_constraints": "signs",
         "feature_weights": "weights",
         "cat_features": "columns",
@@ -66,10 +69,10 @@ class CatBoost(Booster):
                 weights = [weights.get(code, 1.0) for code in range(coding.classes)]
             self.set(estimator, class_weights=tuple(weights))
 
-    def spelt(self, key: str, value: Any) -> Any:
-        if self.by_column[key] != "columns" and isinstance(value, list):
+    def formatted(self, key: str, value: Any) -> Any:
+        if self.column_params[key] != "columns" and isinstance(value, list):
             return f"({','.join(map(str, value))})"
-        # scikit-learn cannot clone it with a list, which it copies. A tuple's copy is itself.
+        # scikit-learn cannot clone with a list, which CatBoost copies. A tuple's copy is itself.
         return tuple(value) if isinstance(value, list) else value
 
     def needs_table(self, estimator: Any) -> bool:
@@ -78,14 +81,14 @@ class CatBoost(Booster):
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         params = self.params(estimator)
         texts, stated = (
-            [x.columns[at] for at in params.get(key, ())]
+            [x.columns[index] for index in params.get(key, ())]
             for key in ("text_features", "cat_features")
         )
         names = [name for name in x.columns if name in {*stated, *category_columns(x)} - {*texts}]
         if not names + texts:
             return []
         self.set(estimator, cat_features=tuple(map(x.columns.get_loc, names)))
-        # It takes neither floats nor missing values for categories.
+        # CatBoost takes neither floats nor missing values for categories.
         return [
             calling("astype", {name: "float64" for name in stated if x[name].dtype.kind in "bi"}),
             calling("astype", dict.fromkeys(names + texts, "string")),
@@ -103,12 +106,14 @@ class CatBoost(Booster):
         kinds = {
             key: list(params[key]) for key in ("cat_features", "text_features") if params.get(key)
         }
-        held = Pool(validation.x, validation.y, weight=validation.weights, thread_count=1, **kinds)
+        eval_set = Pool(
+            validation.x, validation.y, weight=validation.weights, thread_count=1, **kinds
+        )
         estimator.fit(
             rows.x,
             rows.y,
             sample_weight=rows.weights,
-            eval_set=held,
+            eval_set=eval_set,
             early_stopping_rounds=patience,
         )
         return int(estimator.tree_count_)
@@ -123,7 +128,7 @@ class CatBoost(Booster):
 
     def feature_names(self, estimator: Any) -> list[str] | None:
         names = list(estimator.feature_names_ or ())
-        # It numbers the columns of an array.
+        # CatBoost numbers the columns of an array.
         return [] if names == [*map(str, range(len(names)))] else names
 
 

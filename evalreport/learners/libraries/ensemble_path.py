@@ -11,9 +11,10 @@ from evalreport.learners.libraries.library import Path, Rows, Submodel
 
 @dataclass(frozen=True)
 class Sizes(Path):
-    """An ensemble whose first members are the smaller one. `cut` keeps so many of a fitted one's.
+    """Candidates that differ in the parameter `size`, which counts members or rounds.
 
-    `alone` says which other parameters make the members depend on their number.
+    `cut` keeps the first members of a fitted ensemble. `alone` tells whether a set of parameters
+    makes the members depend on their number.
     """
 
     size: str
@@ -33,20 +34,18 @@ class Sizes(Path):
         sizes = [library.params(estimator)[self.size] for estimator in estimators]
         whole, start = estimators[sizes.index(max(sizes))], perf_counter()
         library.fit(whole, rows)
-        # One that stopped by itself took no longer for being allowed more.
-        seconds, grown = (
-            perf_counter() - start,
-            min(getattr(whole, "n_iter_", max(sizes)), max(sizes)),
-        )
+        seconds = perf_counter() - start
+        # An ensemble that stopped early took no longer for being allowed more rounds.
+        grown = min(getattr(whole, "n_iter_", max(sizes)), max(sizes))
         return [Submodel(self.cut(whole, size), seconds * min(size / grown, 1)) for size in sizes]
 
 
-class Asked:
-    """A fitted estimator whose predictions all get some `options`, such as a number of rounds."""
+class WithOptions:
+    """A fitted estimator whose methods all get `options`, such as a number of rounds."""
 
     def __init__(self, estimator: Any, **options: Any) -> None:
         self._estimator, self._options = estimator, options
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(self._estimator, name)
-        return (lambda x: found(x, **self._options)) if callable(found) else found
+        attribute = getattr(self._estimator, name)
+        return (lambda x: attribute(x, **self._options)) if callable(attribute) else attribute

@@ -1,4 +1,4 @@
-"""The adapter for any estimator that has fit and predict."""
+"""The interface of an adapter, with defaults that suit any estimator that has fit and predict."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -13,12 +13,12 @@ from evalreport.metrics.prediction import Array
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
-# How a parameter speaks of columns: a sign or a weight for each, some of them, or groups of them.
+# What a parameter holds: a sign or a weight for each column, some columns, or groups of columns.
 ColumnKind = Literal["signs", "weights", "columns", "groups"]
 
 
 class Rows(NamedTuple):
-    """What an estimator learns from, or stops on."""
+    """The features, targets and sample weights of a training or validation set."""
 
     x: Any
     y: Array
@@ -26,9 +26,9 @@ class Rows(NamedTuple):
 
 
 class Submodel(NamedTuple):
-    """What stands for a fitted candidate, with about the seconds that it would take alone.
+    """A stand-in for a fitted candidate, with about the seconds that its own fit would take.
 
-    `shared_seconds` is the part of its prediction's time that was spent once for the whole path.
+    `shared_seconds` is the time of prediction that was spent once for the whole path.
     """
 
     estimator: Any
@@ -37,59 +37,63 @@ class Submodel(NamedTuple):
 
 
 class Path(ABC):
-    """Candidates that differ only in `params`, and that one fit can serve."""
+    """A way to serve, from one fit, all candidates of a search that differ only in `params`.
+
+    tidymodels calls such candidates sub-models.
+    """
 
     @property
     @abstractmethod
     def params(self) -> tuple[str, ...]: ...
 
     def branch(self, params: Mapping[str, Any]) -> object:
-        """What else candidates must share, or None if one with these parameters is fitted alone."""
+        """A key that candidates must also share, or None if this candidate is fitted alone."""
         return ()
 
     @abstractmethod
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
-        """For each unfitted estimator, what predicts `test` as its own fit would, or else None."""
+        """A submodel for each unfitted estimator, valid for `test`, or None to fit it alone."""
 
 
 class Library:
-    """How to fit an estimator and ask it. A library's own adapter overrides what differs."""
+    """How to fit an estimator and predict with it. Each library overrides what differs."""
 
     # Parameters that take class 1 for the positive one.
-    of_positive: ClassVar[tuple[str, ...]] = ("pos_label", "scale_pos_weight")
+    positive_params: ClassVar[tuple[str, ...]] = ("pos_label", "scale_pos_weight")
     # Parameters with a value for each class in turn.
-    by_class: ClassVar[tuple[str, ...]] = ()
-    by_column: ClassVar[Mapping[str, ColumnKind]] = {}
+    class_params: ClassVar[tuple[str, ...]] = ()
+    column_params: ClassVar[Mapping[str, ColumnKind]] = {}
 
     def params(self, estimator: Any) -> dict[str, Any]:
-        """Its own parameters that are set."""
+        """The estimator's parameters that are not None, without those of nested estimators."""
         return {k: v for k, v in getattr(estimator, "__dict__", {}).items() if v is not None}
 
     def set(self, estimator: Any, **params: Any) -> None:
         vars(estimator).update(params)
 
     def seed(self, estimator: Any, seed: int) -> None:
-        """Seeds what has no parameter random_state to say that it needs a seed."""
+        """Seeds an estimator whose signature does not show that it needs a `random_state`."""
 
     def confine(self, estimator: Any) -> None:
-        """Holds it to one thread, and keeps it from writing logs."""
+        """Limits the estimator to one thread, and keeps it from writing logs."""
 
-    def speaks_of_positive(self, estimator: Any) -> bool:
-        return not self.params(estimator).keys().isdisjoint(self.of_positive)
+    def assumes_positive_class(self, estimator: Any) -> bool:
+        """Whether a parameter of the estimator takes class 1 for the positive one."""
+        return not self.params(estimator).keys().isdisjoint(self.positive_params)
 
     def name_classes(self, estimator: Any, coding: Coding) -> None:
-        """Turns the labels in its parameters into the codes that it will see."""
+        """Replaces the labels in the estimator's parameters by the codes that it will see."""
         params = self.params(estimator)
         if "pos_label" in params:
             self.set(estimator, pos_label=coding.code_of(params["pos_label"]))
-        for key in params.keys() & self.by_class:
+        for key in params.keys() & self.class_params:
             if isinstance(params[key], list | tuple | np.ndarray):
                 self.set(estimator, **{key: coding.listed(params[key])})
 
     def place_columns(self, estimator: Any, layout: Callable[[], Layout]) -> None:
-        """Turns the features that its parameters name or count into the columns that it gets."""
-        for key, value in self.params(estimator).items() if self.by_column else ():
-            match self.by_column.get(key):
+        """Replaces features in the estimator's parameters by their columns in its matrix."""
+        for key, value in self.params(estimator).items():
+            match self.column_params.get(key):
                 case "signs":
                     value = layout().constraints(key, value)
                 case "weights":
@@ -100,22 +104,22 @@ class Library:
                     value = layout().groups(key, value)
                 case None:
                     continue
-            self.set(estimator, **{key: self.spelt(key, value)})
+            self.set(estimator, **{key: self.formatted(key, value)})
 
-    def spelt(self, key: str, value: Any) -> Any:
-        """A parameter that goes by column, in the form that the library takes."""
+    def formatted(self, key: str, value: Any) -> Any:
+        """The value of one of `column_params`, in the form that the library takes."""
         return value
 
     def needs_table(self, estimator: Any) -> bool:
-        """Whether its parameters only work on the table unencoded."""
+        """Whether the estimator's parameters work only on the unencoded table."""
         return False
 
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
-        """Readies it for a DataFrame, and gives the transformers that make one fit for it."""
+        """Sets the estimator up for a DataFrame, and gives the steps that `x` must pass first."""
         return []
 
     def takes_folds(self, estimator: Any, *, partition: bool) -> bool:
-        """Whether its `cv` may be a list of folds. In a `partition`, each row is tested once."""
+        """Whether `cv` may be a list of folds. In a `partition`, each row is tested once."""
         return False
 
     def weight_parameter(self, estimator: Any) -> str | None:
@@ -124,21 +128,22 @@ class Library:
         return "sample_weight" if "sample_weight" in takes else None
 
     def fit(self, estimator: Any, rows: Rows) -> None:
-        estimator.fit(rows.x, rows.y, **self.weighing(estimator, rows.weights))
+        estimator.fit(rows.x, rows.y, **self.weight_arguments(estimator, rows.weights))
 
     def path(self, kind: type) -> Path | None:
         """How one fit can serve several candidates of exactly this class, if it can."""
         return None
 
-    def weighing(self, estimator: Any, weights: Array | None) -> dict[str, Any]:
+    def weight_arguments(self, estimator: Any, weights: Array | None) -> dict[str, Any]:
         name = None if weights is None else self.weight_parameter(estimator)
         return {name: np.array(weights)} if name else {}
 
     def patience(self, estimator: Any) -> int | None:
-        """The rounds after which its own parameters ask it to stop, on rows that it is given."""
+        """The rounds without gain after which the estimator's own parameters stop it, if any."""
         return None
 
     def check_stopping(self, estimator: Any) -> None:
+        """Refuses an estimator that cannot stop early on a validation set."""
         raise Refused(
             f"{type(estimator).__name__} cannot stop early on rows that it is given. XGBoost, "
             "LightGBM, CatBoost and scikit-learn's histogram boosting can."
@@ -149,18 +154,18 @@ class Library:
         raise NotImplementedError
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
-        """Held while a fitted estimator is asked for predictions."""
+        """A context to hold while a fitted estimator predicts."""
         return nullcontext()
 
     def gives(self, estimator: Any, method: str) -> bool:
-        """Whether it has this method, with a column for each class."""
+        """Whether the estimator has this method, and it gives a column for each class."""
         return hasattr(estimator, method)
 
     def ask(self, estimator: Any, method: str, x: Any) -> Any:
         return getattr(estimator, method)(x)
 
     def feature_names(self, estimator: Any) -> list[str] | None:
-        """The columns that it was fitted on: none for an array, and None if it does not say."""
+        """The names of the training columns: empty for an array, and None if unknown."""
         names = [str(name) for name in getattr(estimator, "feature_names_in_", ())]
         return names if names or hasattr(estimator, "n_features_in_") else None
 

@@ -1,10 +1,10 @@
-"""LightGBM."""
+"""The adapter for LightGBM."""
 
 import re
 from typing import Any
 
 from evalreport.learners.libraries.booster import Booster, plain_names
-from evalreport.learners.libraries.ensemble_path import Asked, Sizes
+from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
 from evalreport.learners.libraries.library import Path, Rows
 from evalreport.usercode.builder import parameters
 
@@ -14,7 +14,7 @@ _BOOSTING = ("boosting_type", "boosting", "boost")
 _COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
 _ROUNDS = Sizes(
     "n_estimators",
-    lambda whole, rounds: Asked(whole, num_iteration=rounds),
+    lambda whole, rounds: WithOptions(whole, num_iteration=rounds),
     # DART rescales its earlier trees.
     lambda params: (
         any(map(_COUNTS.fullmatch, params))
@@ -33,8 +33,13 @@ class LightGBM(Booster):
         "early_stopping",
         "n_iter_no_change",
     )
-    of_positive = ("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction", *_MONOTONE)
-    by_column = {  # noqa: RUF012
+    positive_params = (
+        "scale_pos_weight",
+        "pos_bagging_fraction",
+        "neg_bagging_fraction",
+        *_MONOTONE,
+    )
+    column_params = {  # noqa: RUF012
         **dict.fromkeys(_MONOTONE, "signs"),
         "interaction_constraints": "groups",
         "feature_contri": "weights",
@@ -58,18 +63,18 @@ class LightGBM(Booster):
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:
         given = self.params(estimator).keys() & self.stops_after
         self.set(estimator, **dict.fromkeys({self.stops_after[0], *given}, patience))
-        held: dict[str, Any] = {"eval_set": [(validation.x, validation.y)]}
+        eval_arguments: dict[str, Any] = {"eval_set": [(validation.x, validation.y)]}
         if "eval_X" in parameters(type(estimator).fit):
-            held = {"eval_X": validation.x, "eval_y": validation.y}
+            eval_arguments = {"eval_X": validation.x, "eval_y": validation.y}
         weights = None if validation.weights is None else [validation.weights]
         estimator.fit(
-            rows.x, rows.y, sample_weight=rows.weights, eval_sample_weight=weights, **held
+            rows.x, rows.y, sample_weight=rows.weights, eval_sample_weight=weights, **eval_arguments
         )
         return int(estimator.best_iteration_ or estimator.n_iter_)
 
     def feature_names(self, estimator: Any) -> list[str] | None:
         names = super().feature_names(estimator)
-        # It makes names up for an array.
+        # LightGBM makes names up for an array.
         return [] if names and names == [f"Column_{i}" for i in range(len(names))] else names
 
 

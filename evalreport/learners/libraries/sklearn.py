@@ -28,19 +28,19 @@ _OF_ONE_CLASS = re.compile(r"f1|precision|recall|jaccard|average_precision|.*lik
 
 
 class ScikitLearn(Library):
-    """imbalanced-learn's estimators are scikit-learn's too."""
+    """Serves imbalanced-learn too, whose estimators inherit from scikit-learn's."""
 
-    of_positive = (*Library.of_positive, "monotonic_cst")
-    by_class = ("priors", "class_prior")
-    by_column = {  # noqa: RUF012
+    positive_params = (*Library.positive_params, "monotonic_cst")
+    class_params = ("priors", "class_prior")
+    column_params = {  # noqa: RUF012
         "monotonic_cst": "signs",
         "interaction_cst": "groups",
         "categorical_features": "columns",
     }
 
-    def speaks_of_positive(self, estimator: Any) -> bool:
+    def assumes_positive_class(self, estimator: Any) -> bool:
         params = self.params(estimator)
-        if super().speaks_of_positive(estimator) or "response_method" in params:
+        if super().assumes_positive_class(estimator) or "response_method" in params:
             return True
         grids = params.get("param_grid") or params.get("param_distributions") or ()
         searched = {
@@ -48,7 +48,7 @@ class ScikitLearn(Library):
             for grid in ([grids] if isinstance(grids, dict) else grids)
             for key in grid
         }
-        return not searched.isdisjoint({*self.of_positive, "monotone_constraints"}) or any(
+        return not searched.isdisjoint({*self.positive_params, "monotone_constraints"}) or any(
             _OF_ONE_CLASS.fullmatch(scorer)
             if isinstance(scorer, str)
             else "pos_label" in parameters(internals.scorer_parts(scorer)[0])
@@ -122,8 +122,9 @@ class ScikitLearn(Library):
             super().fit(estimator, rows)
 
     def path(self, kind: type) -> Path | None:
-        own = kind.__module__.startswith("sklearn.")
-        return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__)) if own else None
+        if not kind.__module__.startswith("sklearn."):
+            return None
+        return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__))
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
         if internals.is_neighbours_classifier(estimator):
@@ -147,25 +148,20 @@ class ScikitLearn(Library):
 
 def _scorers(params: Mapping[str, Any]) -> list[Any]:
     scoring = params.get("scoring", [])
-    return list(
-        scoring.values()
-        if isinstance(scoring, dict)
-        else scoring
-        if isinstance(scoring, list | tuple)
-        else [scoring]
-    )
+    if isinstance(scoring, dict):
+        return list(scoring.values())
+    return list(scoring) if isinstance(scoring, list | tuple) else [scoring]
 
 
 def _scores_pairs(estimator: Any) -> bool:
-    """Whether its decision function is that of an SVC with a column for each pair of classes."""
+    """Whether the decision function is an SVC's with a column for each pair of classes."""
     if steps := getattr(estimator, "steps", None):
         return _scores_pairs(steps[-1][1])
     if type(estimator).__name__.startswith(("OneVs", "AdaBoost")):
         return False
     for name in ("best_estimator_", "final_estimator_", "estimator_", "estimator"):
-        if (
-            inner := vars(estimator).get(name) if hasattr(estimator, "__dict__") else None
-        ) is not None:
+        inner = getattr(estimator, "__dict__", {}).get(name)
+        if inner is not None:
             return _scores_pairs(inner)
     return getattr(estimator, "decision_function_shape", "") == "ovo"
 

@@ -17,20 +17,22 @@ WEIGHTS = "sample_weight"
 def direct_parameter(estimator: Any) -> str | None:
     """The argument of `fit` that takes weights to every final estimator, without routing."""
     kind, finals = type(estimator).__name__, _finals(estimator)
-    taken = set(map(direct_parameter, finals))
-    if steps := _held(estimator).get("steps"):
-        return (name := taken.pop()) and f"{steps[-1][0]}__{name}"
+    arguments = set(map(direct_parameter, finals))
+    if steps := _attributes(estimator).get("steps"):
+        name = arguments.pop()
+        return name and f"{steps[-1][0]}__{name}"
     if kind == "TransformedTargetRegressor" or _is_search(estimator):
-        return taken.pop() if taken else WEIGHTS
-    if _held(estimator).get("estimators"):
-        return WEIGHTS if taken == {WEIGHTS} else None
+        return arguments.pop() if arguments else WEIGHTS
+    if _attributes(estimator).get("estimators"):
+        return WEIGHTS if arguments == {WEIGHTS} else None
     # Unless its estimator names the argument, it would weigh only the calibration.
     if kind == "CalibratedClassifierCV" and not all(
-        type(final).__name__ == "FrozenEstimator" or (WEIGHTS in taken and WEIGHTS in _takes(final))
+        type(final).__name__ == "FrozenEstimator"
+        or (WEIGHTS in arguments and WEIGHTS in _fit_parameters(final))
         for final in finals
     ):
         return None
-    return WEIGHTS if WEIGHTS in _takes(estimator) else None
+    return WEIGHTS if WEIGHTS in _fit_parameters(estimator) else None
 
 
 def can_route(estimator: Any) -> bool:
@@ -43,7 +45,7 @@ def can_route(estimator: Any) -> bool:
         return False
     if _is_router(estimator) and (finals := _finals(estimator)):
         return all(map(can_route, finals))
-    return WEIGHTS in _takes(estimator)
+    return WEIGHTS in _fit_parameters(estimator)
 
 
 def fit_routed(estimator: Any, rows: Rows) -> None:
@@ -59,18 +61,20 @@ def fit_routed(estimator: Any, rows: Rows) -> None:
 
 def _request_along(estimator: Any) -> None:
     _request(estimator, wanted=True)
-    for final in _finals(estimator) if _is_router(estimator) else ():
-        _request_along(final)
+    if _is_router(estimator):
+        for final in _finals(estimator):
+            _request_along(final)
 
 
 def _request(estimator: Any, *, wanted: bool) -> None:
+    """Sets whether an estimator's fit, score and scorers ask the router for weights."""
     from sklearn.base import is_classifier
 
     for method in ("fit", "score"):
         request = getattr(estimator, f"set_{method}_request", None)
         if request and WEIGHTS in parameters(request):
             request(sample_weight=wanted)
-    scoring = _held(estimator).get("scoring")
+    scoring = _attributes(estimator).get("scoring")
     # These make their default scorer anew, so it can request nothing. "warn" is a default too.
     if scoring in (None, "warn") and type(estimator).__name__ in ("RFECV", "LogisticRegressionCV"):
         scoring = "accuracy" if is_classifier(estimator) else "r2"
@@ -79,6 +83,7 @@ def _request(estimator: Any, *, wanted: bool) -> None:
 
 
 def _scorer(scoring: Any, *, wanted: bool) -> Any:
+    """A copy of a `scoring` parameter whose scorers ask for weights, or decline them."""
     from sklearn.metrics import get_scorer
 
     if isinstance(scoring, list | tuple | set):
@@ -94,30 +99,29 @@ def _scorer(scoring: Any, *, wanted: bool) -> Any:
 
 def _finals(estimator: Any) -> list[Any]:
     """The estimators that a wrapper predicts by: a pipeline's last step, and not its others."""
-    held = _held(estimator)
-    if steps := held.get("steps"):
+    attributes = _attributes(estimator)
+    if steps := attributes.get("steps"):
         return [steps[-1][1]]
-    members = [member for _, member in held.get("estimators") or ()]
-    members += map(held.get, ("estimator", "regressor", "final_estimator"))
+    members = [member for _, member in attributes.get("estimators") or ()]
+    members += map(attributes.get, ("estimator", "regressor", "final_estimator"))
     return [member for member in members if hasattr(member, "fit")]
 
 
-def _held(estimator: Any) -> dict[str, Any]:
+def _attributes(estimator: Any) -> dict[str, Any]:
     return getattr(estimator, "__dict__", {})
 
 
 def _is_search(estimator: Any) -> bool:
-    """A tuned threshold has `refit` too."""
-    return _held(estimator).keys() >= {"refit", "estimator"} and "response_method" not in _held(
-        estimator
-    )
+    """Whether an estimator is a search. A tuned threshold has `refit` too, but is none."""
+    names = _attributes(estimator).keys()
+    return names >= {"refit", "estimator"} and "response_method" not in names
 
 
-def _takes(estimator: Any) -> dict[str, Any]:
+def _fit_parameters(estimator: Any) -> dict[str, Any]:
     return parameters(getattr(type(estimator), "fit", None))
 
 
 def _is_router(estimator: Any) -> bool:
-    """Whether it hands its fit's arguments on. A fit of the user's own might drop them."""
+    """Whether a wrapper hands its fit's arguments on. A fit of the user's own might drop them."""
     module = getattr(estimator.fit, "__module__", "")
-    return module.startswith(("sklearn.", "imblearn.")) and "**" in _takes(estimator)
+    return module.startswith(("sklearn.", "imblearn.")) and "**" in _fit_parameters(estimator)

@@ -1,18 +1,18 @@
-"""XGBoost."""
+"""The adapter for XGBoost."""
 
 import json
 from typing import Any
 
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster, plain_names
-from evalreport.learners.libraries.ensemble_path import Asked, Sizes
+from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
 from evalreport.learners.libraries.library import Path, Rows
 from evalreport.learners.plain_steps import calling
 
 _BOOSTERS = ("XGBClassifier", "XGBRegressor")
 _ROUNDS = Sizes(
     "n_estimators",
-    lambda whole, rounds: Asked(whole, iteration_range=(0, rounds)),
+    lambda whole, rounds: WithOptions(whole, iteration_range=(0, rounds)),
     # DART rescales its earlier trees, and a linear booster has no rounds to keep.
     lambda params: (
         params.get("booster", "gbtree") != "gbtree"
@@ -23,14 +23,14 @@ _ROUNDS = Sizes(
 
 class XGBoost(Booster):
     threads = ("n_jobs", "nthread")
-    of_positive = ("scale_pos_weight", "monotone_constraints", "base_score")
-    by_column = {  # noqa: RUF012
+    positive_params = ("scale_pos_weight", "monotone_constraints", "base_score")
+    column_params = {  # noqa: RUF012
         "monotone_constraints": "signs",
         "interaction_constraints": "groups",
         "feature_weights": "weights",
     }
 
-    def spelt(self, key: str, value: Any) -> Any:
+    def formatted(self, key: str, value: Any) -> Any:
         if key == "interaction_constraints":
             return json.dumps(value)
         return tuple(value) if isinstance(value, list | tuple) else (value,)
@@ -38,7 +38,7 @@ class XGBoost(Booster):
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         if names := category_columns(x):
             self.set(estimator, enable_categorical=True)
-        # It takes categories that are text or whole numbers.
+        # XGBoost takes categories that are text or whole numbers.
         fractions = [name for name in names if x[name].cat.categories.dtype.kind == "f"]
         retyped = [
             calling("astype", dict.fromkeys(fractions, kind)) for kind in ("string", "category")
@@ -46,8 +46,8 @@ class XGBoost(Booster):
         return [*(retyped if fractions else ()), *plain_names(x)]
 
     def path(self, kind: type) -> Path | None:
-        own = (kind.__module__, kind.__name__)
-        return _ROUNDS if own in {("xgboost.sklearn", name) for name in _BOOSTERS} else None
+        is_booster = kind.__module__ == "xgboost.sklearn" and kind.__name__ in _BOOSTERS
+        return _ROUNDS if is_booster else None
 
     def obstacle_to_stopping(self, estimator: Any) -> str | None:
         from xgboost import XGBRFClassifier, XGBRFRegressor
