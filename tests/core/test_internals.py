@@ -28,7 +28,7 @@ ESTIMATORS = [
 ]
 STUDY = """
 datasets.d = { path = "d.csv", target = "y" }
-evaluation = { learning_curve = false, split = { repeats = 1 } }
+evaluation = { learning_curve = false, split.method = "holdout" }
 [models.m]
 estimator = "DecisionTreeClassifier"
 params.max_depth = %d

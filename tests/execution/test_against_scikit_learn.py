@@ -23,7 +23,8 @@ from sklearn.tree import DecisionTreeClassifier
 WINE = datasets.load_wine(return_X_y=True)
 DIABETES = datasets.load_diabetes(return_X_y=True)
 # As a study codes it: classes sorted by name, so that malignant is 1.
-CANCER = (datasets.load_breast_cancer().data, 1 - datasets.load_breast_cancer().target)
+_CANCER = datasets.load_breast_cancer()
+CANCER = (_CANCER.data, 1 - _CANCER.target)
 DEFAULT = selection.RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
 FOLDS = selection.StratifiedKFold(3, shuffle=True, random_state=0)
 THREE_FOLDS = "split = { folds = 3, repeats = 1 }"
@@ -43,18 +44,31 @@ def study(builtin, model, evaluation=THREE_FOLDS, metrics=("accuracy",), curve="
 
 
 @pytest.mark.parametrize(
-    ("builtin", "data", "scorers"),
+    ("builtin", "data", "split", "cv", "scorers"),
     [
-        ("breast_cancer", CANCER, "balanced_accuracy precision recall f1 roc_auc neg_log_loss"),
-        ("wine", WINE, "accuracy precision_macro f1_weighted roc_auc_ovr neg_log_loss"),
+        (
+            "breast_cancer",
+            CANCER,
+            THREE_FOLDS,
+            FOLDS,
+            "balanced_accuracy precision recall f1 roc_auc neg_log_loss",
+        ),
+        (
+            "wine",
+            WINE,
+            "",
+            DEFAULT,
+            "accuracy precision_macro f1_weighted roc_auc_ovr neg_log_loss",
+        ),
     ],
+    ids=["two classes", "three classes, on the default splits"],
 )
-def test_classification_scores_on_train_and_test_rows(project, builtin, data, scorers):
+def test_classification_scores_on_train_and_test_rows(project, builtin, data, split, cv, scorers):
     model = 'steps = ["StandardScaler"]\nestimator = "LogisticRegression"\nparams = { C = 0.01 }'
-    ours = project.dataset(study(builtin, model, "", scorers.split())).models["m"].metrics
+    ours = project.dataset(study(builtin, model, split, scorers.split())).models["m"].metrics
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(C=0.01))
     theirs = selection.cross_validate(
-        pipeline, *data, cv=DEFAULT, scoring=scorers.split(), return_train_score=True
+        pipeline, *data, cv=cv, scoring=scorers.split(), return_train_score=True
     )
     for name in scorers.split():
         score = ours[name.removeprefix("neg_")]

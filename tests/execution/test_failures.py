@@ -54,9 +54,10 @@ def test_a_search_on_a_metric_that_the_model_lacks_fails_with_the_reason(project
     assert "Log loss, which it is tuned for, is not available" in failed.error
 
 
-def test_a_curve_size_that_cannot_be_fitted_is_marked_and_the_model_stands(project):
+def test_a_curve_size_that_cannot_be_fitted_has_an_error_and_the_model_stands(project):
     model = project.dataset("""
         datasets.d = { builtin = "iris" }
+        evaluation.split.method = "holdout"
         models.m = { estimator = "KNeighborsClassifier", params.n_neighbors = 20 }
     """).models["m"]
     assert model.status == "ok"

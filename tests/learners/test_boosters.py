@@ -40,7 +40,7 @@ def searched():
 
 def scorer(label):
     scoring = make_scorer(f1_score, pos_label=label)
-    return TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, cv=2)
+    return TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, cv=2, thresholds=10)
 
 def cat():
     inner = CatBoostClassifier(iterations=8, depth=3, class_weights=[1, 2], cat_features=["region"])
@@ -126,12 +126,7 @@ def test_what_speaks_of_the_positive_class_scores_as_with_labels_0_and_1(project
     def scored(y, label):
         project.write("d.csv", table.assign(y=y))
         text = study(model.replace("LABEL", label), f"positive = {label}")
-        text = text.replace(
-            'split.method = "holdout"',
-            'split = { column = "fold", test = 1, stratify = false }'.replace(
-                ", stratify = false", ""
-            ),
-        )
+        text = text.replace('split.method = "holdout"', 'split = { column = "fold", test = 1 }')
         result = project.dataset(text).models["m"]
         assert result.error is None
         return [score.value for score in result.metrics.values()]
@@ -336,7 +331,8 @@ def test_a_booster_that_is_fitted_for_use_keeps_all_of_this(project, table, mode
     flagged = []
     for weight in (1, 3):
         more = f"encode = false\nearly_stopping = true\nparams.scale_pos_weight = {weight}"
-        pipeline = evalreport.fit(project.write("study.toml", study(model + more)), "m")
+        path = project.write("study.toml", study(model + more))
+        pipeline = evalreport.fit(path, "m", jobs=1, cache=None)
         flagged.append((pipeline.predict(table.drop(columns="y")) == "fraud").mean())
     assert 0 < flagged[0] < flagged[1] < 0.7
 

@@ -34,8 +34,8 @@ def table(project):
 @pytest.fixture
 def answers(table):
     chance = (1 / (1 + np.exp(-table["a"]))).round(4)
-    said = np.where(chance > 0.5, "yes", "no")
-    return pd.DataFrame({"id": table["key"], "prediction": said, "probability_yes": chance})
+    predicted = np.where(chance > 0.5, "yes", "no")
+    return pd.DataFrame({"id": table["key"], "prediction": predicted, "probability_yes": chance})
 
 
 def from_file(project, content, more=""):
@@ -95,7 +95,8 @@ def test_a_column_of_predictions_is_no_feature_and_its_rival_is_told(project, ta
     project.write("d.csv", table.assign(old=table["y"]))
 
     dataset = project.dataset(
-        STUDY + '[models.old]\npredictions.column = "old"\n[models.new]\nestimator = "GaussianNB"'
+        STUDY + "learning_curve = false\nsplit.repeats = 1\n"
+        '[models.old]\npredictions.column = "old"\n[models.new]\nestimator = "GaussianNB"'
     )
 
     assert dataset.models["new"].features == ["a", "b"]
@@ -127,9 +128,9 @@ def test_a_file_that_does_not_fit_the_rows_is_refused(project, answers, spoil, e
 
 def test_true_and_false_answer_for_one_and_zero(project, table, answers):
     project.write("d.csv", table.assign(y=(table["y"] == "yes").astype(int)))
-    said = answers[["id"]].assign(prediction=answers["prediction"] == "yes")
+    predicted = answers[["id"]].assign(prediction=answers["prediction"] == "yes")
 
-    dataset = project.dataset(from_file(project, said).replace(', "log_loss"', ""))
+    dataset = project.dataset(from_file(project, predicted).replace(', "log_loss"', ""))
 
     assert dataset.primary("m").value == accuracy_score(table["y"], answers["prediction"])
 

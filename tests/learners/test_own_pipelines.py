@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import hmean
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     StratifiedKFold,
@@ -165,7 +166,8 @@ def test_a_tuned_threshold_is_the_best_on_inner_folds_and_meets_test_rows_once(p
         held = cross_val_predict(
             LogisticRegression(), x[train], y[train], cv=inner, method="predict_proba"
         )[:, 1]
-        best = max(f1_score(y[train], held >= each) for each in held)
+        precision, recall, _ = precision_recall_curve(y[train], held)
+        best = hmean([precision, recall]).max()
         assert f1_score(y[train], held >= chosen) == pytest.approx(best)
         chances = LogisticRegression().fit(x[train], y[train]).predict_proba(x[test])[:, 1]
         assert score == pytest.approx(f1_score(y[test], chances >= chosen))

@@ -1,6 +1,7 @@
 """One fit for a path of candidates predicts exactly what their own fits do."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -70,25 +71,30 @@ def one_split(project, name, grid, params, classes=2, more=""):
     return Worker(experiment.workload), ordered
 
 
+def separately(worker, fits):
+    """The outcomes of the same fits, with none on a path."""
+    return worker.run([replace(fit, tunes=False) for fit in fits])
+
+
 @pytest.mark.parametrize("classes", [0, 2, 3])
 @pytest.mark.parametrize(("name", "grid", "params"), SHARED)
 def test_a_path_predicts_what_separate_fits_do(project, name, grid, params, classes):
     worker, batches = one_split(project, name, grid, params, classes)
-    for batch in batches:
-        for fit, shared in zip(batch, worker.run(batch), strict=True):
-            (alone,) = worker.run([fit])
-            assert (shared.shared, alone.shared) == (True, False)
-            assert shared.test.arrays.keys() == alone.test.arrays.keys()
-            for kind, array in alone.test.arrays.items():
-                assert np.array_equal(shared.test.arrays[kind], array), (fit.learner.parts, kind)
+    fits = [fit for batch in batches for fit in batch]
+    on_paths = [outcome for batch in batches for outcome in worker.run(batch)]
+    for fit, shared, alone in zip(fits, on_paths, separately(worker, fits), strict=True):
+        assert (shared.shared, alone.shared) == (True, False)
+        assert shared.test.arrays.keys() == alone.test.arrays.keys()
+        for kind, array in alone.test.arrays.items():
+            assert np.array_equal(shared.test.arrays[kind], array), (fit.learner.parts, kind)
 
 
 @pytest.mark.parametrize("name", ["xgboost.XGB", "lightgbm.LGBM", "catboost.CatBoost"])
 def test_a_booster_that_gets_the_table_itself_shares_its_fit_too(project, name):
     worker, (batch,) = one_split(project, name, SIZES, "learning_rate = 0.3", more="encode = false")
-    for fit, shared in zip(batch, worker.run(batch), strict=True):
-        assert shared.shared
-        assert np.array_equal(shared.test.ranking, worker.run([fit])[0].test.ranking)
+    for shared, alone in zip(worker.run(batch), separately(worker, batch), strict=True):
+        assert (shared.shared, alone.shared) == (True, False)
+        assert np.array_equal(shared.test.ranking, alone.test.ranking)
 
 
 @pytest.mark.parametrize(("name", "grid", "params"), ALONE)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from scipy.special import expit
 from sklearn import ensemble, multiclass
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.feature_selection import RFE, RFECV
@@ -24,7 +25,6 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
 from evalreport.learners.learner import Traits
@@ -37,19 +37,44 @@ Y = 1 * (X[:, 0] + RANDOM.normal(size=120) > 0)
 WEIGHTS = 1.0 + 9 * Y
 
 
+def check_weights(y, sample_weight):
+    assert sample_weight is not None
+    assert (sample_weight == 1 + 9 * np.asarray(y)).all()
+
+
 class Spy(LogisticRegression):
     """Fails unless each row comes with its own weight."""
 
     def fit(self, x, y, sample_weight=None):
-        assert sample_weight is not None
-        assert (sample_weight == 1 + 9 * np.asarray(y)).all()
+        check_weights(y, sample_weight)
         return super().fit(x, y, sample_weight)
 
 
-class Unweighted(StandardScaler):
+class QuickSpy(ClassifierMixin, BaseEstimator):
+    """A spy that learns nothing, since wrappers of wrappers fit it many times."""
+
+    def fit(self, x, y, sample_weight=None):
+        check_weights(y, sample_weight)
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, x):
+        return expit(np.outer(x[:, 0], [-1, 1]))
+
+    def predict(self, x):
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+
+
+class Unweighted(TransformerMixin, BaseEstimator):
+    """A step that could take weights, and fails if it gets them."""
+
     def fit(self, x, y=None, sample_weight=None):
         assert sample_weight is None
-        return super().fit(x)
+        self.n_features_in_ = x.shape[1]
+        return self
+
+    def transform(self, x):
+        return x
 
 
 class Dropping(ClassifierMixin, BaseEstimator):
@@ -79,8 +104,10 @@ WRAPPERS = {
         inner, {}, cv=2, scoring=["f1", "recall"], refit="f1", error_score="raise"
     ),
     "pipeline": piped,
-    "voting": lambda inner: ensemble.VotingClassifier([("a", inner), ("b", Spy())], voting="soft"),
-    "stacking": lambda inner: ensemble.StackingClassifier([("a", inner)], Spy(), cv=2),
+    "voting": lambda inner: ensemble.VotingClassifier(
+        [("a", inner), ("b", QuickSpy())], voting="soft"
+    ),
+    "stacking": lambda inner: ensemble.StackingClassifier([("a", inner)], QuickSpy(), cv=2),
     "one against the rest": multiclass.OneVsRestClassifier,
 }
 
@@ -89,7 +116,7 @@ WRAPPERS = {
 @pytest.mark.parametrize("outer", WRAPPERS)
 @pytest.mark.parametrize("inner", [None, *WRAPPERS])
 def test_they_pass_through_any_two_wrappers_and_reach_no_earlier_step(outer, inner):
-    model = fitted(WRAPPERS[outer](WRAPPERS[inner](Spy()) if inner else Spy()))
+    model = fitted(WRAPPERS[outer](WRAPPERS[inner](QuickSpy()) if inner else QuickSpy()))
     assert set(model.predict(X)) <= {0, 1}
 
 
@@ -158,7 +185,7 @@ def test_an_estimator_without_routing_is_weighted_only_where_none_is_needed(inne
 
 
 def test_a_tuned_threshold_wrapper_is_fitted_with_weights(project, case):
-    study = case("weights-threshold-wrapper")
+    study = case("weights-threshold-wrapper", "cv = 3", "cv = 3, thresholds = 5")
     study.write_text(study.read_text() + '\n[models.plain]\nestimator = "LogisticRegression"')
     dataset = project.dataset(study)
     assert dataset.primary("tuned").splits == pytest.approx(dataset.primary("plain").splits)
