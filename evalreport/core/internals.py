@@ -1,10 +1,9 @@
-"""Every use of another library's private parts. Each has a plain route for when the part is gone.
+"""Every use of another library's private parts. Each use copes with the part being gone.
 
 Libraries are imported late, so that this module costs nothing to import.
 """
 
 import copy
-import inspect
 import os
 import pkgutil
 import sys
@@ -12,18 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any
-
-_SKLEARN_TREES = "sklearn.tree._classes"
-# These turn their seed into a generator once, at the start of a fit.
-_SEEDED_ONCE = (_SKLEARN_TREES, "sklearn.svm._classes")
-# Where these estimators spend their time, whichever kind of prediction is asked of them.
-_SHARED_CALLS = {
-    "sklearn.ensemble._forest": "predict_proba",
-    "sklearn.ensemble._bagging": "predict_proba",
-    "sklearn.ensemble._gb": "decision_function",
-    "sklearn.ensemble._hist_gradient_boosting.gradient_boosting": "_raw_predict",
-    "sklearn.neighbors._classification": "predict_proba kneighbors",
-}
 
 
 def _private(name: str) -> Any:
@@ -41,13 +28,9 @@ def constraints(kind: type) -> dict[str, list[Any]]:
 
 
 def validate_parameter(kind: type, key: str, value: Any) -> None:
-    """Raises the ValueError that the start of a fit would. Else the fit itself raises it."""
+    """Raises the ValueError that a fit would for this value, if scikit-learn's validator exists."""
     if validate := _validator():
         validate(constraints(kind), {key: value}, kind.__name__)
-
-
-def can_validate() -> bool:
-    return _validator() is not None
 
 
 @cache
@@ -56,6 +39,7 @@ def _validator() -> Any:
 
 
 def allowed_words(kind: type, key: str) -> list[str]:
+    """The strings that scikit-learn allows for a parameter."""
     options = (getattr(allowed, "options", ()) for allowed in constraints(kind).get(key, ()))
     return sorted(word for words in options for word in words if isinstance(word, str))
 
@@ -72,7 +56,7 @@ def inherits_parameters(kind: object) -> bool:
 
 
 def declared_type(estimator: object) -> object:
-    """ "classifier" or "regressor", as estimators said it before scikit-learn had tags."""
+    """The kind that an estimator declared before scikit-learn had tags, such as "classifier"."""
     return getattr(estimator, "_estimator_type", None)
 
 
@@ -87,45 +71,34 @@ def set_classes(classifier: Any, labels: Any) -> None:
 
 
 def scorer_parts(scorer: object) -> tuple[Any, dict[str, Any]]:
-    """The metric behind what make_scorer made, and the very dict of its arguments."""
+    """The metric inside a scorer from `make_scorer`, and the dict of its arguments, uncopied."""
     return getattr(scorer, "_score_func", None), getattr(scorer, "_kwargs", {})
 
 
 def takes_one_column(transformer: object) -> bool:
-    """Whether it is one of skrub's encoders, which take a Series and not a table."""
+    """Whether a transformer takes a Series and not a table, as skrub's encoders do."""
     return bool(getattr(transformer, "__single_column_transformer__", False))
 
 
-def seeds_once(estimator: object) -> bool:
-    return type(estimator).__module__ in _SEEDED_ONCE
-
-
-def can_skip_checks(estimator: Any) -> bool:
-    """Whether it is a tree whose fit, with `check_input=False`, takes a float32 array as it is."""
-    return type(estimator).__module__ == _SKLEARN_TREES and _takes_check_input(estimator.__class__)
-
-
-@cache
-def _takes_check_input(kind: Any) -> bool:
-    return "check_input" in inspect.signature(kind.fit).parameters
+def is_neighbours_classifier(estimator: object) -> bool:
+    return type(estimator).__module__ == "sklearn.neighbors._classification"
 
 
 @contextmanager
-def computing_once(estimator: Any) -> Iterator[None]:
-    """Classes, probabilities and scores of one matrix share the work that they have in common."""
-    shared = _SHARED_CALLS.get(type(estimator).__module__, "").split()
-    names = [name for name in shared if hasattr(estimator, name)]
+def searching_once(classifier: Any) -> Iterator[None]:
+    """Lets a neighbours classifier's `predict` and `predict_proba` share one search of a matrix."""
+    names = [name for name in ("predict_proba", "kneighbors") if hasattr(classifier, name)]
     for name in names:
-        setattr(estimator, name, _remembering(getattr(estimator, name)))
+        setattr(classifier, name, _remembering(getattr(classifier, name)))
     try:
         yield
     finally:
         for name in names:
-            delattr(estimator, name)
+            delattr(classifier, name)
 
 
 def _remembering(compute: Any) -> Any:
-    """A method that keeps its last answer, for a matrix that cannot change."""
+    """Wraps a method so that it keeps its last answer for a read-only matrix."""
     import numpy as np
 
     last = list[Any]()
@@ -141,27 +114,22 @@ def _remembering(compute: Any) -> Any:
 
 
 def first_rounds(boosting: Any, rounds: int) -> Any:
-    """Fitted histogram boosting, cut to so many rounds. If this raises, each is fitted alone."""
+    """A copy of fitted histogram boosting that keeps only its first rounds."""
     part = copy.copy(boosting)
     part._predictors = boosting._predictors[:rounds]
     return part
 
 
 def pruned(tree: Any, alpha: float) -> Any:
-    """A fitted tree, pruned to this `ccp_alpha`. If this raises, each is fitted alone."""
+    """A copy of a fitted tree, pruned to this `ccp_alpha`."""
     part = copy.copy(tree)
     part.ccp_alpha = alpha
     part._prune_tree()
     return part
 
 
-def searches_row_by_row(neighbours: object) -> bool:
-    """Whether a row's neighbours cannot depend on which other rows are asked for with it."""
-    return getattr(neighbours, "_fit_method", None) in ("kd_tree", "ball_tree")
-
-
 def start_resource_trackers() -> None:
-    """Starts the helpers that a worker's start would. Else Ctrl-C can hit it while it starts."""
+    """Starts the resource trackers ahead of a worker, so that Ctrl-C cannot hit them starting."""
     # Else a select.py in the working folder would stand in for Python's, and be run.
     os.putenv("PYTHONSAFEPATH", "1")
     try:

@@ -1,121 +1,185 @@
 """One fit of a pipeline: its encoding, its steps and its estimator, in turn."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from evalreport.learners.adapting import Setting, adapt
+import numpy as np
+
+from evalreport.core.errors import Refused
+from evalreport.core.hashing import digest
+from evalreport.data.dataset import Dataset
+from evalreport.learners.adapting import FitContext, adapt
 from evalreport.learners.encoding import Encoding, fit_transform
 from evalreport.learners.frames import as_frame
 from evalreport.learners.layout import Layout
-from evalreport.learners.learner import Predictor
+from evalreport.learners.learner import Learner, Predictor
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.library import Rows
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.parts import Part
-from evalreport.learners.samplers import check_neighbours
-from evalreport.learners.training import Cost, Features, Training, measured, private
+from evalreport.learners.training import Cost, Features, Training, measured, safe_copy
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split
+from evalreport.study.schema.models import StoppingSpec
 from evalreport.tasks.coding import Coding
 from evalreport.tasks.labels import UNMATCHED
 from evalreport.usercode.builder import Builder
 
-if TYPE_CHECKING:
-    from evalreport.learners.pipeline import Pipeline
+_OVERSAMPLING_THE_RAREST = ("auto", "minority", "not majority", "all")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recipe(Learner):
+    """All that a fit of a pipeline depends on. `parts` are its encoders, steps and estimator."""
+
+    parts: tuple[Part, ...]
+    encodes: bool = True
+    # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
+    as_read: bool = False
+    weighted: bool = True
+    stopping: StoppingSpec | None = None
+    # Whether a parameter takes class 1 for the positive one.
+    positive_last: bool = False
+    inner: InnerSplitter | None = None
+
+    @property
+    def encoders(self) -> list[Part]:
+        return [part for part in self.parts if part.column is not None]
+
+    @property
+    def after_encoding(self) -> list[Part]:
+        return [part for part in self.parts if part.column is None]
+
+    @cached_property
+    def hashes(self) -> tuple[str, ...]:
+        encoders = [part.content for part in self.encoders]
+        aside = self.stopping and self.stopping.validation_size
+        hashes = [
+            digest(
+                self.features,
+                self.seed,
+                self.encodes,
+                self.as_read,
+                encoders,
+                self.positive_last,
+                self.inner,
+                aside,
+            )
+        ]
+        for part in self.after_encoding:
+            hashes.append(digest(hashes[-1], part.content))
+        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
+
+    def set_aside(self, dataset: Dataset, train: Array) -> Split:
+        """Splits training rows into those to fit on and those for early stopping alone."""
+        if self.stopping is None or self.inner is None:
+            return Split(train, train[:0])
+        size = math.ceil(round(self.stopping.validation_size * len(train), 6))
+        return self.inner.validation(dataset, train, size)
 
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
-    pipeline: "Pipeline"
+    """One fit of a recipe on one split's training rows."""
+
+    recipe: Recipe
     training: Training
 
     def predictor(self) -> Predictor:
-        *steps, final = self.pipeline.after_encoding
+        *steps, final = self.recipe.after_encoding
         features = self._features(steps)
         rounds, estimator = None, final.build(self._builder)
-        features, library = features.suiting(estimator), library_of(estimator)
+        features, library = features.dense_if_needed(estimator), library_of(estimator)
         with measured(features.cost) as cost:
-            features = _readied(self._adapted(estimator, features), features)
-            x, y = private(features.x, estimator), private(features.y, estimator)
+            features = _for_boosters(self._adapted(estimator, features), features)
+            x, y = safe_copy(features.x, estimator), safe_copy(features.y, estimator)
             rows = Rows(x, y, self._weights(self._split.train))
-            if stopping := self.pipeline.stopping:
-                held = self._validation(features)
-                rounds = library.fit_stopping(estimator, rows, held, stopping.rounds)
+            if stopping := self.recipe.stopping:
+                validation = self._validation(features)
+                rounds = library.fit_stopping(estimator, rows, validation, stopping.rounds)
             else:
-                library.fit(estimator, rows, checked=final.checked)
+                library.fit(estimator, rows)
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
-    def along(self, finals: Sequence[Part]) -> list[Predictor | None]:
-        """The same for several final estimators, which are on one path."""
+    def path_predictors(self, finals: Sequence[Part]) -> list[Predictor | None]:
+        """A predictor for each of several final estimators on one path, from a single fit."""
         estimators = [final.build(self._builder) for final in finals]
-        first, features = estimators[0], self._features(self.pipeline.after_encoding[:-1])
-        features, path = features.suiting(first), library_of(first).path(type(first))
+        first, features = estimators[0], self._features(self.recipe.after_encoding[:-1])
+        features, path = features.dense_if_needed(first), library_of(first).path(type(first))
         assert path is not None
         with measured(features.cost) as shared:
-            readied = [_readied(self._adapted(each, features), features) for each in estimators]
-            x, y = private(readied[0].x, first), private(readied[0].y, first)
+            prepared = [
+                _for_boosters(self._adapted(built, features), features) for built in estimators
+            ]
+            x, y = safe_copy(prepared[0].x, first), safe_copy(prepared[0].y, first)
             rows = Rows(x, y, self._weights(self._split.train))
-            submodels = path.fit(estimators, rows, private(readied[0].test[0], first))
+            submodels = path.fit(estimators, rows, safe_copy(prepared[0].test[0], first))
         return [
-            each
+            submodel
             and Predictor(
-                each.estimator,
-                readied[0],
+                submodel.estimator,
+                prepared[0],
                 self._coding,
-                Cost(features.cost.seconds + each.seconds, shared.warnings),
-                shared_seconds=each.shared_seconds,
+                Cost(features.cost.seconds + submodel.seconds, shared.warnings),
+                shared_seconds=submodel.shared_seconds,
             )
-            for each in submodels
+            for submodel in submodels
         ]
 
     @cached_property
     def _split(self) -> Split:
-        return self.pipeline.set_aside(self.training.dataset, self.training.split.train)
+        return self.recipe.set_aside(self.training.dataset, self.training.split.train)
 
     @cached_property
     def _coding(self) -> Coding:
         dataset, coding = self.training.dataset, self.training.coding
-        if self.pipeline.stopping:
+        if self.recipe.stopping:
             coding = dataset.task.coding(dataset.y[self._split.train])
-        return coding.positive_last() if self.pipeline.positive_last else coding
+        return coding.positive_last() if self.recipe.positive_last else coding
 
     @property
     def _builder(self) -> Builder:
-        return Builder(self.pipeline.code, self.pipeline.seed, self._coding)
+        return Builder(self.recipe.code, self.recipe.seed, self._coding)
 
     def _features(self, steps: Sequence[Part]) -> Features:
+        """The training rows after the encoding and these steps, shared with earlier fits."""
+
         def make() -> Features:
             if not steps:
                 return self._encode()
-            made = self._step(steps[-1], before := self._features(steps[:-1]))
+            before = self._features(steps[:-1])
+            made = self._step(steps[-1], before)
             # The automatic encoding is quick to make again.
-            if len(steps) == 1 and not self.pipeline.encoders and before.is_large:
+            if len(steps) == 1 and not self.recipe.encoders and before.is_large:
                 self.training.keep_only(())
-                return replace(made, parent=before.emptied())
+                return replace(made, parent=before.without_rows())
             return made
 
-        return self.training.features(self.pipeline.hashes[: len(steps) + 1], make)
+        return self.training.features(self.recipe.hashes[: len(steps) + 1], make)
 
     def _encode(self) -> Features:
-        rows, source = self._split.train, self.training.columns(self.pipeline.features)
+        rows, source = self._split.train, self.training.columns(self.recipe.features)
         y = self._coding.encode(self.training.dataset.y[rows])
         with measured(Cost()) as cost:
             columns = source.take(rows)
-            if not self.pipeline.encodes:
-                table = partial(as_frame, as_read=self.pipeline.as_read)
+            if not self.recipe.encodes:
+                table = partial(as_frame, as_read=self.recipe.as_read)
                 return Features(table(columns), y, cost, table, source, rows)
-            setting = self._setting(lambda: Layout.of_table(()), rows)
+            context = self._context(lambda: Layout.of_table(()), rows)
             encoding = Encoding(
-                [(p.column, adapt(p.build(self._builder), setting)) for p in self.pipeline.encoders]
+                [(p.column, adapt(p.build(self._builder), context)) for p in self.recipe.encoders]
             )
             x = encoding.fit_transform(columns, y)
         return Features(x, y, cost, encoding.transform, source, rows, "encoding", encoding)
 
     def _step(self, part: Part, before: Features) -> Features:
-        before = before.suiting(step := part.build(self._builder))
-        x, y = private(before.x, step), private(before.y, step)
+        step = part.build(self._builder)
+        before = before.dense_if_needed(step)
+        x, y = safe_copy(before.x, step), safe_copy(before.y, step)
         with measured(before.cost) as cost:
             self._adapted(step, before)
             if not hasattr(step, "fit_resample"):
@@ -126,30 +190,56 @@ class Fitting:
         return Features(x, y, cost, lambda rows: rows, before)
 
     def _validation(self, features: Features) -> Rows:
+        """The rows set aside for early stopping, through the fitted steps."""
         rows = self._split.test
         y = self._coding.encode(self.training.dataset.y[rows])
         if self._coding.classes:
             # A booster cannot be scored on a class that it has not met.
             rows, y = rows[y != UNMATCHED], y[y != UNMATCHED]
-        x = features.apply(self.training.columns(self.pipeline.features).take(rows))
+        x = features.apply(self.training.columns(self.recipe.features).take(rows))
         return Rows(x, y, self._weights(rows))
 
     def _weights(self, rows: Array) -> Array | None:
-        column = self.training.dataset.weights if self.pipeline.weighted else None
+        column = self.training.dataset.weights if self.recipe.weighted else None
         # Some estimators draw other random numbers when given weights, even of 1.
         return None if column is None or (column.values[rows] == 1).all() else column.values[rows]
 
-    def _setting(self, layout: Callable[[], Layout], rows: Array | None) -> Setting:
-        pipeline, dataset = self.pipeline, self.training.dataset
-        return Setting(pipeline.seed, self._coding, layout, pipeline.inner, dataset, rows)
+    def _context(self, layout: Callable[[], Layout], rows: Array | None) -> FitContext:
+        recipe, dataset = self.recipe, self.training.dataset
+        return FitContext(recipe.seed, self._coding, layout, recipe.inner, dataset, rows)
 
     def _adapted(self, built: Any, features: Features) -> Any:
-        return adapt(built, self._setting(lambda: features.layout, features.rows))
+        return adapt(built, self._context(lambda: features.layout, features.rows))
 
 
-def _readied(estimator: Any, features: Features) -> Features:
-    """A table, as the boosters in an estimator need it."""
-    for inner, same_columns, _ in nested_in(estimator) if hasattr(features.x, "columns") else ():
-        for step in library_of(inner).table_steps(inner, features.x) if same_columns else ():
+def _for_boosters(estimator: Any, features: Features) -> Features:
+    """The features after the steps that the boosters in an estimator need for a table."""
+    if not hasattr(features.x, "columns"):
+        return features
+    for inner, same_columns, _ in nested_in(estimator):
+        if not same_columns:
+            continue
+        for step in library_of(inner).table_steps(inner, features.x):
             features = features.then("table", step, step.fit_transform(features.x), features.cost)
     return features
+
+
+def check_neighbours(sampler: Any, y: Array, label: Callable[[int], str]) -> None:
+    """Refuses rows whose rarest class has too few for SMOTE or ADASYN to find neighbours in."""
+    key = "n_neighbors" if type(sampler).__name__ == "ADASYN" else "k_neighbors"
+    if not isinstance(neighbours := getattr(sampler, key, None), int):
+        return
+    codes, rows = np.unique(y, return_counts=True)
+    strategy = getattr(sampler, "sampling_strategy", None)
+    if isinstance(strategy, dict):
+        grows = strategy.get(codes[rows.argmin()], 0) > rows.min()
+    else:
+        grows = np.ptp(rows) and (
+            isinstance(strategy, float) or strategy in _OVERSAMPLING_THE_RAREST
+        )
+    if grows and rows.min() <= neighbours:
+        raise Refused(
+            f'{type(sampler).__name__} needs more rows of class "{label(codes[rows.argmin()])}" '
+            f"than {key} = {neighbours}, and a split has only {rows.min()} to train on. Lower "
+            f"{key}, or use RandomOverSampler."
+        )

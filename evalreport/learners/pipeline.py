@@ -1,6 +1,5 @@
 """The learner that is a pipeline: an encoding, some steps, and an estimator."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,19 +10,17 @@ from evalreport.core.errors import Refused, unknown, within
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.table import find_column
-from evalreport.learners.adapting import Setting, adapt, needs_table, speaks_of_positive
+from evalreport.learners.adapting import FitContext, adapt, assumes_positive_class, needs_table
 from evalreport.learners.automatic_encoding import describe_encoding, encoded_width
-from evalreport.learners.fitting import Fitting
+from evalreport.learners.fitting import Fitting, Recipe, check_neighbours
 from evalreport.learners.frames import as_frame
 from evalreport.learners.learner import Candidate, Learner, Predictor, Traits
 from evalreport.learners.libraries import library_for, library_of
 from evalreport.learners.nesting import is_sampler, keeps_columns
 from evalreport.learners.parts import CalendarPart, Part, check_built, parts_of
-from evalreport.learners.samplers import check_neighbours
 from evalreport.learners.selectors import selects_as_read, unread_columns
 from evalreport.learners.training import Training, layout_of
-from evalreport.metrics.prediction import Array, Prediction
-from evalreport.resampling.inner import InnerSplitter
+from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.models import Step
@@ -37,23 +34,14 @@ _RANKING = ("predict_proba", "decision_function")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Pipeline(Learner):
-    """`parts` has the encoders, the steps and the estimator. It may leave the table unencoded."""
+class Pipeline(Recipe):
+    """A model that is trained here: its recipe, checked against the study and the dataset."""
 
     _final: ClassVar[type[Part]] = Part
-    # Whether it encodes the table if the study does not say.
+    # Whether the table is encoded if the study does not say.
     _encodes: ClassVar[bool] = True
 
-    parts: tuple[Part, ...]
-    encodes: bool = True
-    # Whether an unencoded table has the dtypes that pandas.read_csv would give it.
-    as_read: bool = False
-    weighted: bool = True
-    stopping: StoppingSpec | None = None
-    # Whether a parameter takes class 1 for the positive one.
-    positive_last: bool = False
-    inner: InnerSplitter | None = None
-    # Only until it is bound: a worker has no use for them.
+    # A search's candidates, kept only until `bound` has checked them: a worker needs none.
     candidates: Sequence[Candidate] = ()
     searched_at: str = ""
 
@@ -94,7 +82,7 @@ class Pipeline(Learner):
             takes_weights=all(Traits.of(final).takes_weights for final in finals),
             scores=any(hasattr(final, method) for final in finals for method in _RANKING),
         )
-        positive_last = any(map(speaks_of_positive, [*steps, built, *searched]))
+        positive_last = any(map(assumes_positive_class, [*steps, built, *searched]))
         return replace(
             learner,
             traits=traits,
@@ -117,7 +105,7 @@ class Pipeline(Learner):
         layout = replace(layout_of(dataset, self.features), encoded=self.encodes)
         with within("params"):
             for part in built[len(self.encoders) :]:
-                adapt(part, Setting(self.seed, coding, lambda: layout))
+                adapt(part, FitContext(self.seed, coding, lambda: layout))
                 # What any other step makes of the columns is known only once it is fitted.
                 if not keeps_columns(part):
                     break
@@ -154,7 +142,9 @@ class Pipeline(Learner):
             if hasattr(self.code.find(part.estimator), "fit_resample")
         )
         sampler = next((part.build(builder) for part in samplers), None)
-        for split in splits if sampler or self.stopping else ():
+        if not (sampler or self.stopping):
+            return
+        for split in splits:
             with within("early_stopping"):
                 rows = self.set_aside(dataset, split.train).train
             with within("steps"):
@@ -176,34 +166,6 @@ class Pipeline(Learner):
             index, parameter = self.locate(key)
             parts[index] = replace(parts[index], params={**parts[index].params, parameter: value})
         return replace(self, parts=tuple(parts))
-
-    @property
-    def encoders(self) -> list[Part]:
-        return [part for part in self.parts if part.column is not None]
-
-    @property
-    def after_encoding(self) -> list[Part]:
-        return [part for part in self.parts if part.column is None]
-
-    @cached_property
-    def hashes(self) -> tuple[str, ...]:
-        encoders = [part.content for part in self.encoders]
-        aside = self.stopping and self.stopping.validation_size
-        hashes = [
-            digest(
-                self.features,
-                self.seed,
-                self.encodes,
-                self.as_read,
-                encoders,
-                self.positive_last,
-                self.inner,
-                aside,
-            )
-        ]
-        for part in self.after_encoding:
-            hashes.append(digest(hashes[-1], part.content))
-        return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
 
     @cached_property
     def code_names(self) -> tuple[str, ...]:
@@ -229,7 +191,7 @@ class Pipeline(Learner):
     @cached_property
     def path(self) -> str | None:
         final = self.parts[-1]
-        if self.stopping or not final.checked:
+        if self.stopping or final.is_factory:
             return None
         kind = self.code.find_class(final.estimator)
         path = library_for(kind).path(kind)
@@ -238,21 +200,12 @@ class Pipeline(Learner):
             return None
         rest = sorted((key, value) for key, value in final.params.items() if key not in path.params)
         branch = path.branch(final.params)
-        return (
-            None
-            if branch is None
-            else digest(self.hashes[-2], final.estimator, rest, branch, self.weighted)
-        )
+        if branch is None:
+            return None
+        return digest(self.hashes[-2], final.estimator, rest, branch, self.weighted)
 
     def fit_path(self, learners: Sequence[Any], training: Training) -> list[Predictor | None]:
-        return Fitting(self, training).along([learner.parts[-1] for learner in learners])
-
-    def set_aside(self, dataset: Dataset, train: Array) -> Split:
-        """The rows to fit on, and those to stop on. No step may learn from the second."""
-        if self.stopping is None or self.inner is None:
-            return Split(train, train[:0])
-        size = math.ceil(round(self.stopping.validation_size * len(train), 6))
-        return self.inner.validation(dataset, train, size)
+        return Fitting(self, training).path_predictors([learner.parts[-1] for learner in learners])
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
         from evalreport.learners.standalone import standalone
@@ -272,7 +225,7 @@ class Pipeline(Learner):
             [describe_encoding([dataset.columns[n] for n in self.encoded])] if self.encoded else []
         )
         for index, part in enumerate(self.parts):
-            tuned = {key for at, key in located if at == index}
+            tuned = {key for owner, key in located if owner == index}
             steps.append(part.describe(tuned, self._builder(None)))
         steps[-1] = steps[-1].model_copy(
             update={"role": "estimator", "printed": self.traits.printed}
@@ -297,7 +250,7 @@ class Pipeline(Learner):
         return notes
 
     def _with_calendars(self, dates: Sequence[str]) -> Self:
-        """The same, where the automatic encoding leaves each column of dates to a calendar."""
+        """This pipeline with a calendar for each column of dates that has no encoder."""
         columns = [name for name in self.encoded if name in dates]
         calendars = [CalendarPart(f"{CALENDAR} of {n}", CALENDAR, column=n) for n in columns]
         return replace(self, parts=(*calendars, *self.parts))
@@ -309,7 +262,9 @@ class Pipeline(Learner):
         """Builds every part, and again for every searched value. What fails to build is None."""
         places = [problems.at("encode", part.column or "") for part in self.encoders]
         places += [problems.at("steps", index) for index in range(len(self.after_encoding) - 1)]
-        built = [part.check(builder, at) for part, at in zip(self.parts, places, strict=False)]
+        built = [
+            part.check(builder, place) for part, place in zip(self.parts, places, strict=False)
+        ]
         required = self.parts[-1].required(self.candidates[0], self.code) if self.candidates else {}
         built.append(self.tuned(required).parts[-1].check(builder, problems, final=True))
         seen, refused, searched = set[tuple[str, str]](), set[str](), []
@@ -331,13 +286,15 @@ class Pipeline(Learner):
 
 
 def _stopping(stated: StoppingSpec | None, finals: Sequence[Any]) -> StoppingSpec | None:
-    """A model's early stopping, which a booster's own parameter may ask for too.
+    """A model's early stopping, from the study or from a booster's own parameter.
 
     `finals` has its estimator, and then the same with each searched value.
     """
     patience = library_of(finals[0]).patience(finals[0])
+    if not (stated or patience):
+        return None
     with within("early_stopping" if stated else "params"):
-        for final in finals if stated or patience else ():
+        for final in finals:
             library_of(final).check_stopping(final)
     if patience and not (stated and stated.given("rounds")):
         return (stated or StoppingSpec()).model_copy(update={"rounds": patience})

@@ -40,7 +40,7 @@ def searched():
 
 def scorer(label):
     scoring = make_scorer(f1_score, pos_label=label)
-    return TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, cv=2)
+    return TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, cv=2, thresholds=10)
 
 def cat():
     inner = CatBoostClassifier(iterations=8, depth=3, class_weights=[1, 2], cat_features=["region"])
@@ -126,12 +126,7 @@ def test_what_speaks_of_the_positive_class_scores_as_with_labels_0_and_1(project
     def scored(y, label):
         project.write("d.csv", table.assign(y=y))
         text = study(model.replace("LABEL", label), f"positive = {label}")
-        text = text.replace(
-            'split.method = "holdout"',
-            'split = { column = "fold", test = 1, stratify = false }'.replace(
-                ", stratify = false", ""
-            ),
-        )
+        text = text.replace('split.method = "holdout"', 'split = { column = "fold", test = 1 }')
         result = project.dataset(text).models["m"]
         assert result.error is None
         return [score.value for score in result.metrics.values()]
@@ -317,7 +312,7 @@ def test_the_rows_to_stop_on_keep_groups_and_time_and_reach_no_step(project, tab
 
 
 def test_early_stopping_reaches_into_a_factorys_pipeline_and_is_kept_in_the_cache(project, table):
-    text = study('factory = "team.requires.scales"\nearly_stopping = true', 'drop = ["region"]')
+    text = study('factory = "team.scaled"\nearly_stopping = true', 'drop = ["region"]')
     (rounds,) = project.cached(text)[0].datasets["d"].models["m"].rounds
     again, ran = project.cached(text.replace('"recall"', '"f1"'))
     assert (again.datasets["d"].models["m"].rounds, ran) == ([rounds], 0)
@@ -336,7 +331,8 @@ def test_a_booster_that_is_fitted_for_use_keeps_all_of_this(project, table, mode
     flagged = []
     for weight in (1, 3):
         more = f"encode = false\nearly_stopping = true\nparams.scale_pos_weight = {weight}"
-        pipeline = evalreport.fit(project.write("study.toml", study(model + more)), "m")
+        path = project.write("study.toml", study(model + more))
+        pipeline = evalreport.fit(path, "m", jobs=1, cache=None)
         flagged.append((pipeline.predict(table.drop(columns="y")) == "fraud").mean())
     assert 0 < flagged[0] < flagged[1] < 0.7
 

@@ -1,21 +1,17 @@
-"""scikit-learn. Its shortcuts spare work that would be repeated, and change no number."""
+"""The adapter for scikit-learn's estimators, wrappers and pipelines."""
 
 import copy
 import re
-import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any
-
-import numpy as np
 
 from evalreport.core import internals
 from evalreport.core.errors import Refused
 from evalreport.learners.encoding import fit_transform
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Library, Rows
-from evalreport.learners.libraries.paths import Path
+from evalreport.learners.libraries.library import Library, Path, Rows
 from evalreport.learners.libraries.sklearn_paths import PATHS
 from evalreport.learners.libraries.sklearn_weights import (
     WEIGHTS,
@@ -23,32 +19,28 @@ from evalreport.learners.libraries.sklearn_weights import (
     direct_parameter,
     fit_routed,
 )
-from evalreport.learners.nesting import is_sampler, wraps
+from evalreport.learners.nesting import is_sampler
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
-
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
-_thread = threading.local()
-
 
 # Scorers that are about one class.
 _OF_ONE_CLASS = re.compile(r"f1|precision|recall|jaccard|average_precision|.*likelihood_ratio")
 
 
 class ScikitLearn(Library):
-    """imbalanced-learn's estimators are scikit-learn's too."""
+    """Serves imbalanced-learn too, whose estimators inherit from scikit-learn's."""
 
-    of_positive = (*Library.of_positive, "monotonic_cst")
-    by_class = ("priors", "class_prior")
-    by_column = {  # noqa: RUF012
+    positive_params = (*Library.positive_params, "monotonic_cst")
+    class_params = ("priors", "class_prior")
+    column_params = {  # noqa: RUF012
         "monotonic_cst": "signs",
         "interaction_cst": "groups",
         "categorical_features": "columns",
     }
 
-    def speaks_of_positive(self, estimator: Any) -> bool:
+    def assumes_positive_class(self, estimator: Any) -> bool:
         params = self.params(estimator)
-        if super().speaks_of_positive(estimator) or "response_method" in params:
+        if super().assumes_positive_class(estimator) or "response_method" in params:
             return True
         grids = params.get("param_grid") or params.get("param_distributions") or ()
         searched = {
@@ -56,7 +48,7 @@ class ScikitLearn(Library):
             for grid in ([grids] if isinstance(grids, dict) else grids)
             for key in grid
         }
-        return not searched.isdisjoint({*self.of_positive, "monotone_constraints"}) or any(
+        return not searched.isdisjoint({*self.positive_params, "monotone_constraints"}) or any(
             _OF_ONE_CLASS.fullmatch(scorer)
             if isinstance(scorer, str)
             else "pos_label" in parameters(internals.scorer_parts(scorer)[0])
@@ -123,39 +115,21 @@ class ScikitLearn(Library):
     def weight_parameter(self, estimator: Any) -> str | None:
         return direct_parameter(estimator) or (WEIGHTS if can_route(estimator) else None)
 
-    def fit(self, estimator: Any, rows: Rows, *, checked: bool) -> None:
-        x, y, options = rows.x, rows.y, self.weighing(estimator, rows.weights)
-        if options and not direct_parameter(estimator):
+    def fit(self, estimator: Any, rows: Rows) -> None:
+        if rows.weights is not None and not direct_parameter(estimator) and can_route(estimator):
             fit_routed(estimator, rows)
-            return
-        # On a hundred rows, checks and seeding take longer than the fit itself.
-        plain = type(estimator).__module__.startswith("sklearn.") and not wraps(estimator)
-        if not (plain and checked and internals.can_validate()):
-            estimator.fit(x, y, **options)
-            return
-        if internals.seeds_once(estimator) and isinstance(estimator.random_state, int):
-            if not hasattr(_thread, "generator"):
-                _thread.generator = np.random.RandomState()
-            _thread.generator.seed(estimator.random_state)
-            estimator.random_state = _thread.generator
-        from sklearn import config_context
-
-        with config_context(skip_parameter_validation=True):
-            if (
-                internals.can_skip_checks(estimator)
-                and estimator.criterion != "poisson"
-                and _is_plain(x)
-            ):
-                estimator.fit(x.astype(np.float32), y, check_input=False, **options)
-            else:
-                estimator.fit(x, y, **options)
+        else:
+            super().fit(estimator, rows)
 
     def path(self, kind: type) -> Path | None:
-        own = kind.__module__.startswith("sklearn.")
-        return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__)) if own else None
+        if not kind.__module__.startswith("sklearn."):
+            return None
+        return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__))
 
     def predicting(self, estimator: Any) -> AbstractContextManager[None]:
-        return internals.computing_once(estimator)
+        if internals.is_neighbours_classifier(estimator):
+            return internals.searching_once(estimator)
+        return super().predicting(estimator)
 
     def gives(self, estimator: Any, method: str) -> bool:
         if (
@@ -174,34 +148,22 @@ class ScikitLearn(Library):
 
 def _scorers(params: Mapping[str, Any]) -> list[Any]:
     scoring = params.get("scoring", [])
-    return list(
-        scoring.values()
-        if isinstance(scoring, dict)
-        else scoring
-        if isinstance(scoring, list | tuple)
-        else [scoring]
-    )
+    if isinstance(scoring, dict):
+        return list(scoring.values())
+    return list(scoring) if isinstance(scoring, list | tuple) else [scoring]
 
 
 def _scores_pairs(estimator: Any) -> bool:
-    """Whether its decision function is that of an SVC with a column for each pair of classes."""
+    """Whether the decision function is an SVC's with a column for each pair of classes."""
     if steps := getattr(estimator, "steps", None):
         return _scores_pairs(steps[-1][1])
     if type(estimator).__name__.startswith(("OneVs", "AdaBoost")):
         return False
     for name in ("best_estimator_", "final_estimator_", "estimator_", "estimator"):
-        if (
-            inner := vars(estimator).get(name) if hasattr(estimator, "__dict__") else None
-        ) is not None:
+        inner = getattr(estimator, "__dict__", {}).get(name)
+        if inner is not None:
             return _scores_pairs(inner)
     return getattr(estimator, "decision_function_shape", "") == "ovo"
-
-
-def _is_plain(x: Any) -> bool:
-    """Whether a tree's own checks would only convert it."""
-    if type(x) is not np.ndarray or x.dtype != float or x.ndim != 2 or not 0 < x.size < 100_000:
-        return False
-    return bool(np.abs(x).max() < _LARGEST_FLOAT32)
 
 
 LIBRARY = ScikitLearn()
