@@ -163,8 +163,8 @@ def tables(results: dict[Scenario, list[Tally]], count: int) -> Iterator[str]:
     groups: dict[str, list[Tally]] = {}
     for scenario, tallies in results.items():
         groups.setdefault(_group(scenario), []).extend(tallies)
-    if usual := [t for name, tallies in groups.items() if name.startswith("5×3") for t in tallies]:
-        groups["5×3, all"] = usual
+        if (scenario.kind, scenario.folds, scenario.repeats) == ("kfold", 5, 3):
+            groups.setdefault("5×3, all", []).extend(tallies)
     yield f"## Summary\n\n| Designs | Pairs | {_COLUMNS}"
     for name, tallies in sorted(groups.items()):
         yield f"| {name} | {sum(len(t.auto.misses) for t in tallies)} | {_cells(tallies, count)} |"

@@ -10,6 +10,7 @@ from benchmarks.learners import LINE_UPS, LineUp
 from benchmarks.worlds import Table, World
 from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import Metric
+from evalreport.tasks.custom_metrics import metric_arguments
 from evalreport.tasks.task import Task
 
 # Metrics as a user would write them.
@@ -20,7 +21,7 @@ _OWN = {
 
 
 def _own(task: Task, name: str) -> Metric:
-    formula = CustomFormula(name, _OWN[name], partial(task.arguments, "values"))
+    formula = CustomFormula(name, _OWN[name], partial(metric_arguments, task, "values"))
     return Metric(
         name=name, title=name.capitalize(), formula=formula, higher_is_better=False, custom=True
     )

@@ -48,9 +48,7 @@ def _notes(
     yield from model.learner.notes(experiment.splitter, fits.test)
     for metric in (each for each in experiment.named_metrics if each.name in model.by_metric):
         tests = test_set.fits(name, metric.name).test
-        constants = experiment.dataset.task.describe_constants(
-            np.array([t.values[0] for t in tests])
-        )
+        constants = experiment.dataset.task.constants.describe(tests)
         yield f"For {metric.title} it predicts {constants}, which does best on that."
     if rounds:
         yield _rounds_note(rounds)

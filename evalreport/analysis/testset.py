@@ -17,6 +17,7 @@ from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction, Truth
+from evalreport.metrics.statistic import Resample, resample_here
 from evalreport.resampling.splits import Splits
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
@@ -123,24 +124,27 @@ class TestSets(NamedTuple):
     cohorts: dict[str, TestSet]
 
 
-def make_test_sets(experiment: Experiment, runs: Mapping[str, Run]) -> TestSets:
+def make_test_sets(
+    experiment: Experiment, runs: Mapping[str, Run], resample: Resample = resample_here
+) -> TestSets:
+    """Divides each model's outer fits among the dataset's test sets."""
+
+    def test_set(dataset: Dataset, design: Design, part: Callable[[Fits], Fits]) -> TestSet:
+        return TestSet(experiment, dataset, replace(design, resample=resample), runs, part)
+
     dataset, count, cohorts = experiment.dataset, len(experiment.splits.splits), {}
     if experiment.final:
         design = experiment.design(Splits("holdout", (experiment.final,)))
-        cohorts[FINAL] = TestSet(
-            experiment, dataset, design, runs, lambda f: f.part(slice(count, None))
-        )
+        cohorts[FINAL] = test_set(dataset, design, lambda fits: fits.part(slice(count, None)))
     for name, external in dataset.externals.items():
         design = experiment.external_design(name)
-        cohorts[name] = TestSet(experiment, external, design, runs, partial(_on_external, name))
+        cohorts[name] = test_set(external, design, partial(_on_external, name))
     for name, cohort in cohorts.items():
         if len(cohort.design.splits.tested) < FEWEST_ROWS:
             cohorts[name] = replace(cohort, part=lambda _: Fits(error=_TOO_FEW))
     design = experiment.design(experiment.splits)
-    ranking = TestSet(
-        experiment, dataset, design, runs, lambda f: f.part(slice(count)), is_cohort=False
-    )
-    return TestSets(ranking, cohorts)
+    ranking = test_set(dataset, design, lambda fits: fits.part(slice(count)))
+    return TestSets(replace(ranking, is_cohort=False), cohorts)
 
 
 def _on_external(name: str, outer: Fits) -> Fits:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -96,14 +96,15 @@ class Evaluation:
 
         from evalreport.compiler.measure import analyse
         from evalreport.execution.phases import run_experiment
-        from evalreport.execution.resamples import resampling_on
+        from evalreport.execution.resamples import resample_on
         from evalreport.publishing.boundary import publish
 
-        with self.runner(pool, cache, progress) as runner, resampling_on(pool, self._code):
+        with self.runner(pool, cache, progress) as runner:
             runs = run_experiment(self.experiment, runner)
-            # Its matrices are small, so more threads would only wait for one another.
+            resample = partial(resample_on, pool, self._code)
+            # The analysis' matrices are small, so more threads would only wait for one another.
             with threadpool_limits(1, "blas"):
-                result, self.gates = analyse(self.experiment, runs)
+                result, self.gates = analyse(self.experiment, runs, resample)
         with self._inputs.running():
             self._inputs.trace.add(self._code.trace)
         secrets = self.secrets().learning_files(self.inputs.settings())

@@ -22,6 +22,7 @@ from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Run
 from evalreport.inference.comparisons import compare
 from evalreport.inference.gates import Condition, judge
+from evalreport.metrics.statistic import Resample
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, SplitSummary, Weights
@@ -30,10 +31,12 @@ from evalreport.results.models import ModelResult, Validation
 from evalreport.results.scores import Comparison
 
 
-def analyse(experiment: Experiment, runs: Mapping[str, Run]) -> tuple[DatasetResult, list[Gate]]:
+def analyse(
+    experiment: Experiment, runs: Mapping[str, Run], resample: Resample
+) -> tuple[DatasetResult, list[Gate]]:
     """All that is measured on a dataset, and its gates. Nothing here is authored."""
     dataset, task = experiment.dataset, experiment.dataset.task
-    test_sets = make_test_sets(experiment, runs)
+    test_sets = make_test_sets(experiment, runs, resample)
     test_set, cohorts = test_sets
     models = {name: _model(name, test_sets) for name in experiment.models}
     comparisons = []

@@ -19,6 +19,12 @@ from evalreport.tasks.labels import UNMATCHED, find_label, fold, match
 from evalreport.tasks.task import Task
 from evalreport.usercode.metrics import named_metric
 
+# Each measure of disparity, as a gate's demand names it.
+_DISPARITY_PHRASES = {
+    "selection_rate_ratio": "a selection-rate ratio",
+    "equalized_odds_difference": "an equalized-odds difference",
+}
+
 
 def with_questions(experiment: Experiment, study: Study, problems: Problems) -> Experiment:
     baseline, primary = experiment.baseline, experiment.metrics[0]
@@ -108,11 +114,7 @@ def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
         metric = experiment.metric(None if disparity else spec.metric)
         if disparity:
             dataset.task.require_positive()
-            metric = replace(
-                metric,
-                name=disparity,
-                title=f"a {DISPARITIES[disparity].lower()}".replace("a e", "an e"),
-            )
+            metric = replace(metric, name=disparity, title=_DISPARITY_PHRASES[disparity])
     if spec.final_test and experiment.final is None:
         raise Refused(
             f'"{experiment.name}" has no final test set. Give its k-fold split a test_size, or '

@@ -16,6 +16,7 @@ from evalreport.inference.methods import (
     by_folds,
     for_pair,
 )
+from evalreport.metrics.grades import has_runs
 from evalreport.metrics.metric import Metric
 
 
@@ -59,7 +60,7 @@ _UNWEIGHTED = Need(
 _ROWS = (
     Need(lambda _, design: len(design.splits.splits) == 1, "needs one test set, not several folds"),
     Need(lambda _, design: not design.grouped, "needs independent rows, not groups of them"),
-    Need(lambda metric, _: not metric.has_runs, "leaves out the spread between runs"),
+    Need(lambda metric, _: not has_runs(metric), "leaves out the spread between runs"),
 )
 
 CHOICES = {

@@ -12,6 +12,7 @@ from evalreport.inference.methods import Options
 from evalreport.inference.multiplicity import Adjusted, Pair, StepDown
 from evalreport.inference.power import next_step
 from evalreport.inference.scores import Scorer
+from evalreport.metrics.grades import GradeMetric
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
@@ -86,7 +87,8 @@ def compare(
         pair = _comparison(family, (a, b), tested, adjusted.get((a, b)), confidence)
         if pair.verdict == "inconclusive" and tested.test.at and not tested.identical:
             level = adjusted[a, b].alpha if (a, b) in adjusted else 1 - confidence
-            step = next_step(pair, models[a], models[b], tested.test, level)
+            method = CHOICES[family.method].pick(models[a])
+            step = next_step(pair, models[a], models[b], method, tested.test, level)
             pair = pair.model_copy(update={"next_step": step})
         comparisons.append(pair)
     return comparisons
@@ -195,7 +197,7 @@ def _note(
     if tested.identical:
         same = (
             "scores on every item"
-            if family.metric.grade_column is not None
+            if isinstance(family.metric, GradeMetric)
             else "predictions for every test row"
         )
         sentences.append(f"The two models gave the same {same}.")

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from evalreport.data.history import History
-from evalreport.metrics.grades import item_grades
+from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.statistic import OfMeans, Statistic
+from evalreport.metrics.statistic import OfMeans, Resample, Statistic, resample_here
 from evalreport.resampling.splits import Splits
 from evalreport.stats import intervals, resampling
 
@@ -39,6 +39,8 @@ class Design:
     resamples: int = 200
     # In a forecast, the series behind the truth's scales.
     history: History | None = None
+    # Scores a statistic's resamples. A build gives one that shares slow ones among its cores.
+    resample: Resample = resample_here
     _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -172,9 +174,9 @@ class Estimate:
     @cached_property
     def hits(self) -> Array:
         """Which rows of `truth` it gets right, or passes."""
-        if (at := self.metric.grade_column) is None:
-            return np.asarray(self.once.values == self.truth.values)
-        return np.asarray(item_grades(at, self.once) == 1)
+        if isinstance(self.metric, GradeMetric):
+            return np.asarray(item_grades(self.metric.column, self.once) == 1)
+        return np.asarray(self.once.values == self.truth.values)
 
     @cached_property
     def size(self) -> float:

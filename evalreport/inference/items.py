@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
 from evalreport.inference.variance import TOO_FEW, VarianceEstimator
-from evalreport.metrics.grades import weighed
+from evalreport.metrics.grades import GradeMetric, weighed
 from evalreport.metrics.prediction import Array, Truth
 from evalreport.stats import intervals, rows, skew
 from evalreport.stats.intervals import Interval, Variance
@@ -46,8 +46,8 @@ class _Units:
 
 
 def weighed_truth(estimate: Estimate) -> Truth:
-    assert estimate.metric.grade_column is not None
-    return weighed(estimate.metric.grade_column, estimate.truth, estimate.once)
+    assert isinstance(estimate.metric, GradeMetric)
+    return weighed(estimate.metric.column, estimate.truth, estimate.once)
 
 
 def _by_run(estimate: Estimate) -> Array:

@@ -47,6 +47,8 @@ class Method:
     joint: Callable[[Estimate], Array | None] = lambda _: None
     # A last sentence of the description, on what it estimates.
     scope: str = ""
+    # Whether its variance is over rows or groups even where there are several folds.
+    counts_rows: bool = False
 
     @property
     def info(self) -> MethodInfo:
@@ -66,7 +68,8 @@ def by_variance(
     def interval(one: Estimate) -> Interval:
         return score_interval(one, estimator.of(one))
 
-    return Method(key, wording, interval, test, estimator, estimator.joint, scope)
+    counts_rows = isinstance(estimator, RowsAndFits)
+    return Method(key, wording, interval, test, estimator, estimator.joint, scope, counts_rows)
 
 
 _ONE_FIT = "It describes this one fitted model, not how another training set would change it."
@@ -225,7 +228,7 @@ PASSES = replace(
     ),
 )
 _ITEMS = ItemVariance()
-MARKS = Method(
+GRADES = Method(
     "items",
     MethodInfo(
         title="Jackknife of the items",
@@ -344,8 +347,10 @@ def _qualified(method: Method, key: str, title: str, caveat: str, clause: str = 
 
 
 def for_interval(model: Estimate) -> Method:
-    return {"passes": PASS_RATE, "marks": MARKS}.get(model.metric.kind) or _automatic(model, WILSON)
+    return {"passes": PASS_RATE, "grades": GRADES}.get(model.metric.kind) or _automatic(
+        model, WILSON
+    )
 
 
 def for_pair(model: Estimate) -> Method:
-    return {"passes": PASSES, "marks": MARKS}.get(model.metric.kind) or _automatic(model, MCNEMAR)
+    return {"passes": PASSES, "grades": GRADES}.get(model.metric.kind) or _automatic(model, MCNEMAR)

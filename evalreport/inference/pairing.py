@@ -13,6 +13,7 @@ from evalreport.inference.intervals import Test, least_variance, t_test
 from evalreport.inference.items import run_variance, with_runs
 from evalreport.inference.sketch import sketch
 from evalreport.inference.variance import TOO_FEW, DeLong
+from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
@@ -32,8 +33,9 @@ class Pairer:
     design: Design
     _keys: dict[str, str] = field(default_factory=dict)
 
-    def __call__(self, model: Estimate) -> Pairing | None:
+    def __call__(self, estimate: Estimate) -> Pairing | None:
         """A score's pairing, or None where no test could be made."""
+        model = estimate.compared
         if not model.by_split and (model.metric.kind == "extreme" or len(self._weights) < 2):
             return None
         method = methods.JACKKNIFE if self.design.grouped else methods.BOOTSTRAP
@@ -52,9 +54,10 @@ class Pairer:
             varies = np.abs(replicates).max() > negligible(model)
             floored = model.metric.kind != "auc" or DeLong().floors(model) or not varies
         if model.metric.name not in self._keys:
-            shared = method.key, model.pooled, self._hash, self._fingerprint(model.metric)
+            fingerprint = self._fingerprint(model.metric, is_distance=model is not estimate)
+            shared = method.key, model.pooled, self._hash, fingerprint
             self._keys[model.metric.name] = digest(*shared)
-        runs = run_variance(model) if model.metric.has_runs else Variance(0, 0)
+        runs = run_variance(model) if has_runs(model.metric) else Variance(0, 0)
         return Pairing(
             key=self._keys[model.metric.name],
             method=method.info.title,
@@ -72,7 +75,7 @@ class Pairer:
         statistic, weights = model.statistic, self._weights
         if model.metric.kind == "auc" and not self.design.grouped:
             return np.asarray(weights @ np.bincount(self._units, statistic.influence()))
-        return statistic.resampled(self._units, weights)
+        return self.design.resample(statistic, self._units, weights)
 
     @cached_property
     def _seed(self) -> int:
@@ -96,9 +99,9 @@ class Pairer:
     def _hash(self) -> str:
         return digest([each.hash for each in self.design.splits.splits], self._units, self._weights)
 
-    def _fingerprint(self, metric: Metric) -> str:
+    def _fingerprint(self, metric: Metric, *, is_distance: bool) -> str:
         """Its score for made-up answers, which tells when a custom metric has been redefined."""
-        if metric.grade_column is not None:
+        if isinstance(metric, GradeMetric):
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
         rows, others = random.choice(len(truth), (2, _PROBED_ROWS))
@@ -108,7 +111,7 @@ class Pairer:
         except NotAvailable:
             score = math.nan
         # A distance's sign is that of the side that each model is on.
-        score = abs(score) if metric.is_distance else score
+        score = abs(score) if is_distance else score
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 

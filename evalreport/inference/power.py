@@ -6,6 +6,8 @@ import numpy as np
 
 from evalreport.inference.estimate import Estimate, pair_size
 from evalreport.inference.intervals import Test, least_variance
+from evalreport.inference.methods import Method
+from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.results import rounding
 from evalreport.results.scores import Comparison, NextStep
 from evalreport.stats import intervals, power
@@ -18,7 +20,7 @@ _MOSTLY = 0.5
 
 
 def next_step(
-    pair: Comparison, a: Estimate, b: Estimate, test: Test, alpha: float
+    pair: Comparison, a: Estimate, b: Estimate, method: Method, test: Test, alpha: float
 ) -> NextStep | None:
     """What would settle a pair whose p must reach `alpha`."""
     if pair.difference is None or (interval := pair.interval) is None:
@@ -40,7 +42,7 @@ def next_step(
 
     smallest = offset + power.detectable(variance_at, variance.df, alpha)
     # More data gives more rows and groups to count, but no more folds or periods.
-    df_grows = not design.periods and (pair.method.startswith("rows") or not a.by_split)
+    df_grows = not design.periods and (method.counts_rows or not a.by_split)
     to_differ = power.growth(gap - offset, variance, alpha, df_grows=df_grows)
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
@@ -49,7 +51,7 @@ def next_step(
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
         )
-        if a.metric.has_runs:
+        if has_runs(a.metric):
             reason = "Most of the doubt is between runs, so more runs would help before more items."
     elif growth > _MOST_GROWTH:
         reason = _out_of_reach(pair)
@@ -57,18 +59,15 @@ def next_step(
     available = len(design.truth if groups is None else np.unique(groups))
     # Outside these limits it would seem to deny what the interval rules out.
     agrees = max(map(abs, interval)) <= smallest <= min(offset + _AGREES * arm, a.metric.width)
+    is_graded = isinstance(a.metric, GradeMetric)
     step = NextStep(
         detectable=smallest if agrees else None,
-        unit="groups"
-        if groups is not None
-        else "rows"
-        if a.metric.grade_column is None
-        else "items",
+        unit="groups" if groups is not None else "items" if is_graded else "rows",
         available=available,
         needed=None if reason else _rounded_up(max(available * growth, available + 1)),
         reason=reason,
     )
-    text = _sentence(step, equivalence=to_match < to_differ, split=a.metric.grade_column is None)
+    text = _sentence(step, equivalence=to_match < to_differ, split=not is_graded)
     return step.model_copy(update={"text": text})
 
 

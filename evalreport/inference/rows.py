@@ -42,7 +42,7 @@ class RowsAndFits(VarianceEstimator[Deviations]):
             by_repeat -= by_repeat.mean(axis=1, keepdims=True)
         else:
             counts = resampling.bootstrap_weights(count, design.seed, design.resamples)
-            by_repeat = np.array([_spread(s.resampled(units, counts)) for s in statistics])
+            by_repeat = np.array([_spread(design.resample(s, units, counts)) for s in statistics])
         # Deviations from their own mean are too small by this much.
         by_repeat = by_repeat * math.sqrt(count / (count - 1))
         return Deviations.of(

@@ -64,7 +64,7 @@ class Scorer:
             aggregation="pooled" if estimate.pooled else "mean",
             method=method.key,
             reason=reason,
-            pairing=self._pairer(estimate.compared) if paired else None,
+            pairing=self._pairer(estimate) if paired else None,
         )
 
     @cached_property

@@ -119,7 +119,7 @@ class Bootstrap(_OneTestSet):
             isinstance(estimate.statistic, OfRows) and len(units) > _MANY_ROWS
         ):
             counts = counts[:_FEWER_RESAMPLES]
-        return estimate.statistic.resampled(units, counts)
+        return estimate.design.resample(estimate.statistic, units, counts)
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
         # Wilson's interval allows for few rows by itself.
@@ -138,9 +138,8 @@ class Jackknife(_OneTestSet):
         units = estimate.design.units(estimate.design.seed)
         if not units.any():
             raise NotEstimable(TOO_FEW)
-        return estimate.statistic.resampled(
-            units, resampling.jackknife_weights(int(units.max()) + 1)
-        )
+        counts = resampling.jackknife_weights(int(units.max()) + 1)
+        return estimate.design.resample(estimate.statistic, units, counts)
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
         return _across_fits(resampling.jackknife(replicates), estimate)

@@ -32,8 +32,8 @@ def baseline_of(
     task = splitter.dataset.task
     if spec.strategy == "best":
         return BestConstant(code=builder.code, metric=primary)
-    if spec.strategy not in task.strategies:
-        choices = ", ".join(("best", *task.strategies))
+    if spec.strategy not in task.constants.strategies:
+        choices = ", ".join(("best", *task.constants.strategies))
         raise Refused(f'"{spec.strategy}" is no strategy for {task.name}. Choose from: {choices}.')
     if spec.strategy in ("naive", "seasonal_naive"):
         history = require_history(splitter, f'"{spec.strategy}"')
@@ -44,14 +44,14 @@ def baseline_of(
             )
         return Naive(code=builder.code, period=period, structure=history.hash)
     if spec.constant is not None:
-        task.check_constant(spec.constant)
-    part = Part("constant", task.dummy, spec.model_dump(exclude_none=True, exclude={"period"}))
+        task.constants.check(spec.constant)
+    params = spec.model_dump(exclude_none=True, exclude={"period"})
+    part = Part("constant", task.constants.dummy, params)
     return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
 
 
 def _always(task: Task, tests: Sequence[Prediction]) -> str:
-    constants = np.array([test.values[0] for test in tests])
-    return f"It always predicts {task.describe_constants(constants)}"
+    return f"It always predicts {task.constants.describe(tests)}"
 
 
 class Dummy(Pipeline):
@@ -84,9 +84,9 @@ class BestConstant(Learner):
         task, train = training.dataset.task, training.split.train
         truth = training.dataset.scaled_truth([(train, train)]).take(train)
         with measured(Cost()) as cost:
-            constant = task.best_constant(truth, self.metric.find(task, truth, self.code))
+            constant = task.constants.best(truth, self.metric.find(task, truth, self.code))
         rows = Features(None, truth.values, Cost(), lambda c: c[""].values, training.columns(()))
-        return _Constant(constant, rows, Coding(), cost, partial(task.constant_prediction, truth))
+        return _Constant(constant, rows, Coding(), cost, partial(task.constants.prediction, truth))
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
         params: Params = {"metric": self.metric.name}

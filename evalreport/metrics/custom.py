@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,10 +26,6 @@ class CustomStatistic(OfRows):
     setting: Setting = nullcontext
 
     def resampled(self, units: Array, counts: Array) -> Array:
-        spread = SPREAD.get()
-        return spread(self, units, counts) if spread else self.resampled_here(units, counts)
-
-    def resampled_here(self, units: Array, counts: Array) -> Array:
         with self.setting():
             return super().resampled(units, counts)
 
@@ -41,10 +36,6 @@ class Origin(NamedTuple):
     find: Callable[[Truth], Metric]
     truth: Truth
     prediction: Prediction
-
-
-# What shares resamples among cores, while a build has any to lend.
-SPREAD = ContextVar[Callable[[CustomStatistic, Array, Array], Array] | None]("spread", default=None)
 
 
 @dataclass(frozen=True)

@@ -29,37 +29,53 @@ class GradeScale:
     counts_items: bool
 
 
-def item_grades(at: int, prediction: Prediction) -> Array:
+@dataclass(frozen=True, kw_only=True)
+class GradeMetric(Metric):
+    """The mean of graded items' grades. `column` is its place in a prediction's `grades`."""
+
+    column: int
+    grading: GradeScale
+
+    def reads(self, prediction: Prediction) -> Array | None:
+        return None if prediction.grades is None else prediction.grades[:, self.column]
+
+
+def has_runs(metric: Metric) -> bool:
+    """Whether the metric is of graded items, and some model has several runs of them."""
+    return isinstance(metric, GradeMetric) and metric.grading.has_runs
+
+
+def item_grades(column: int, prediction: Prediction) -> Array:
     """Each item's mark on the metric at that place, as the mean of its runs."""
     if prediction.grades is None:
         raise NotAvailable("The model has no marks.")
-    grades: Array = prediction.grades[:, at].mean(axis=1)
+    grades: Array = prediction.grades[:, column].mean(axis=1)
     return grades
 
 
-def weighed(at: int, truth: Truth, prediction: Prediction) -> Truth:
+def weighed(column: int, truth: Truth, prediction: Prediction) -> Truth:
     """The truth, with what each item weighs in this model's score on the metric at that place."""
     if prediction.grade_weights is None:
         return truth
-    return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, at])
+    return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, column])
 
 
-def _mean(at: int, truth: Truth, prediction: Prediction) -> OfMeans:
-    return OfMeans(weighed(at, truth, prediction), [item_grades(at, prediction)])
+def _mean(column: int, truth: Truth, prediction: Prediction) -> OfMeans:
+    return OfMeans(weighed(column, truth, prediction), [item_grades(column, prediction)])
 
 
-def _size(at: int, truth: Truth, prediction: Prediction) -> float:
-    return weighed(at, truth, prediction).effective_rows
+def _size(column: int, truth: Truth, prediction: Prediction) -> float:
+    return weighed(column, truth, prediction).effective_rows
 
 
-def mean_grade(at: int, scale: GradeScale, truth: Truth) -> Metric:
+def mean_grade(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
     uneven = truth.weighted or not scale.counts_items
     counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
     is_pass_rate = scale.shares and scale.counts_items
     meaning = "the share of items that pass" if is_pass_rate else "a mean over the items"
     if tries := scale.params.get("pass_at"):
         meaning = f"the chance that at least one of {tries} tries at an item passes"
-    return Metric(
+    return GradeMetric(
         name=scale.name,
         title=scale.name,
         builtin="pass_rate" if is_pass_rate else "mean_mark",
@@ -67,12 +83,12 @@ def mean_grade(at: int, scale: GradeScale, truth: Truth) -> Metric:
         meaning=meaning,
         citation="Chen et al., 2021" if tries else "",
         higher_is_better=scale.higher_is_better,
-        formula=partial(_mean, at),
+        formula=partial(_mean, column),
         range=(-math.inf if scale.negative else 0, 1 if scale.shares else math.inf),
         scale="share" if scale.shares else "plain",
-        kind="passes" if counted else "marks",
-        size=partial(_size, at) if scale.whole else None,
+        kind="passes" if counted else "grades",
+        size=partial(_size, column) if scale.whole else None,
         heavy_tailed=not scale.shares,
-        grade_column=at,
-        has_runs=scale.has_runs,
+        column=column,
+        grading=scale,
     )

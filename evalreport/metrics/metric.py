@@ -18,7 +18,7 @@ Size = Callable[[Truth, Prediction], float]
 Scale = Literal["share", "positive", "plain"]
 # Hold-out methods differ by what is estimated. No resample can exceed an observed extreme.
 # Graded items have `passes` where exact methods can count them, and else `grades`.
-Kind = Literal["accuracy", "auc", "extreme", "passes", "marks", "other"]
+Kind = Literal["accuracy", "auc", "extreme", "passes", "grades", "other"]
 # With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
 SMALL_FOLD = 10
 FEW_CASES = 10
@@ -74,10 +74,6 @@ class Metric:
     heavy_tailed: bool = False
     # How many rows' worth of evidence stand behind the score. Every share has this.
     size: Size | None = None
-    # For the mean of graded items: its place in a prediction's grades, and whether any has runs.
-    grade_column: int | None = None
-    has_runs: bool = False
-    is_distance: bool = False
     # Whether it is a user's function, each call of which is slow.
     custom: bool = False
 
@@ -105,12 +101,7 @@ class Metric:
             return Rescaled(self.formula(truth, prediction), side, -side * ideal)
 
         return replace(
-            self,
-            formula=formula,
-            ideal=None,
-            is_distance=True,
-            range=(-math.inf, math.inf),
-            scale="plain",
+            self, formula=formula, ideal=None, range=(-math.inf, math.inf), scale="plain"
         )
 
     @property
@@ -123,8 +114,6 @@ class Metric:
 
     def reads(self, prediction: Prediction) -> Array | None:
         """The part of a prediction that decides the score."""
-        if self.grade_column is not None and prediction.grades is not None:
-            return prediction.grades[:, self.grade_column]
         parts = {"values": prediction.values, "scores": prediction.ranking}
         return parts.get(self.needs, prediction.probabilities)
 

@@ -34,6 +34,15 @@ class Statistic(Protocol):
         """
 
 
+# A way to call `Statistic.resampled`, with the same arguments.
+Resample = Callable[[Statistic, Array, Array], Array]
+
+
+def resample_here(statistic: Statistic, units: Array, counts: Array) -> Array:
+    """Scores all the resamples in this process."""
+    return statistic.resampled(units, counts)
+
+
 @dataclass(frozen=True, eq=False)
 class OfMeans:
     """A function of the weighted means of some terms, each of which has a value for every row."""

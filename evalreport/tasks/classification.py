@@ -1,25 +1,22 @@
 """Classification: the target is one of two classes, or of more."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused, within
 from evalreport.metrics.arguments import BINARY_MAKERS, MULTICLASS_MAKERS, REGRESSION_MAKERS
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
-from evalreport.metrics.statistic import probabilities_of
+from evalreport.metrics.prediction import Array, Label
 from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
 from evalreport.results.wording import joined, quoted
 from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
-from evalreport.tasks.constants import best_of
+from evalreport.tasks.constants import ClassConstants, Constants
 from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_label, match
-from evalreport.tasks.task import Function, Task
+from evalreport.tasks.task import Task
 
 _POSITIVE = ("1", "yes", "positive", "pos")
 # These name the positive class only beside their opposite.
@@ -32,8 +29,6 @@ class Classification(Task):
     name = "classification"
     cells = "labels"
     predictions = ("values", "probabilities", "scores")
-    dummy = "DummyClassifier"
-    strategies = ("most_frequent", "prior", "stratified", "uniform", "constant")
     unitless = True
 
     @classmethod
@@ -135,16 +130,6 @@ class Classification(Task):
         wanted = "exactly two" if metric in (*BINARY, *BINARY_MAKERS) else "more than two"
         return f"needs {wanted} classes, but the target has {len(self.classes)}"
 
-    def arguments(self, needs: Needs, truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
-        if needs == "values":
-            return super().arguments(needs, truth, prediction)
-        columns = (
-            [*map(self.classes.index, self.unarranged.classes)]
-            if self.positive is None
-            else self.positive
-        )
-        return self.spelt(truth.values), probabilities_of(prediction)[:, columns]
-
     def strata(self, values: Array) -> Array:
         return self.recoded(values, self.unarranged)
 
@@ -181,26 +166,9 @@ class Classification(Task):
             )
         return OutsideCoding(tuple(self.labels), tuple(found), answers)
 
-    def best_constant(self, truth: Truth, metric: Metric) -> Any:
-        rows = truth.class_weights
-        commonest = [code for code in np.argsort(-rows, kind="stable") if rows[code]]
-        if metric.needs != "values":
-            return commonest[0]
-        if not (metric.custom or metric.columns):
-            # To a constant, the rows of a class are all alike, so one row can stand for them.
-            truth = replace(truth, values=np.arange(len(rows)), weights=rows, groups=None)
-        return best_of(commonest, truth, metric)
-
-    def constant_prediction(self, training: Truth, values: Array) -> Prediction:
-        shares = (training.class_weights / training.class_weights.sum())[None]
-        # Class shares differ a little by fold; pooled, they would rank rows, and wrongly.
-        return Prediction(values, shares, np.zeros_like(shares))
-
-    def check_constant(self, constant: Label) -> None:
-        find_label(self.labels, constant)
-
-    def describe_constants(self, constants: Array) -> str:
-        return " or ".join(f"“{self.titles[code]}”" for code in np.unique(constants))
+    @property
+    def constants(self) -> Constants:
+        return ClassConstants(self.labels, self.titles)
 
 
 def _defaults(average: str) -> tuple[str, ...]:
@@ -231,20 +199,6 @@ class Binary(Classification):
             return replace(self, positive=code)
         rows = np.bincount(values, minlength=2)
         return replace(self, positive=int(rows[1] <= rows[0]), positive_is_a_guess=True)
-
-    def told_to_scikit_learn(
-        self, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]
-    ) -> Function:
-        positive = self.classes[self.require_positive()]
-        if needs == "values":
-            of_one_class = "pos_label" in unset and params.get("average", "binary") == "binary"
-            return partial(metric, pos_label=positive) if of_one_class else metric
-        # Some take the last label for the positive one, and some 1. On true and false they agree.
-        plain = {"labels": [False, True], "pos_label": True}
-        told = partial(metric, **{key: plain[key] for key in plain.keys() & params.keys()})
-        if self.classes[find_label(self.labels, params.get("pos_label", positive))] == positive:
-            return lambda y, chance, **more: told(y == positive, chance, **more)
-        return lambda y, chance, **more: told(y != positive, 1 - chance, **more)
 
     def coding(self, training: Array) -> Coding:
         # Two classes have no order to learn, and 0 and 1 must stay 0 and 1.

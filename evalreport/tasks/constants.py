@@ -1,15 +1,93 @@
-"""The search for the one answer that does best on a metric."""
+"""What a baseline may answer for every row, and the search for the answer that does best."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Prediction, Truth
+from evalreport.metrics.prediction import Array, Label, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
+from evalreport.results.rounding import number
+from evalreport.stats.weights import median
+from evalreport.tasks.labels import find_label
 
 _QUANTILES = 21
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The constant answers to a numeric target."""
+
+    # scikit-learn's estimator that ignores the features, and the strategies that a study may name.
+    dummy: ClassVar[str] = "DummyRegressor"
+    strategies: ClassVar[tuple[str, ...]] = (
+        "mean",
+        "median",
+        "quantile",
+        "constant",
+        "naive",
+        "seasonal_naive",
+    )
+
+    def best(self, truth: Truth, metric: Metric) -> Any:
+        """The one answer for all rows that does best on a metric."""
+        constants = [truth.mean(truth.values), median(truth.values, truth.relative_weights)]
+        if not metric.best_at_centre:
+            constants.append(_best_number(truth, metric))
+        return _best_of(constants, truth, metric)
+
+    def prediction(self, training: Truth, values: Array) -> Prediction:
+        """The constant `values` as a prediction, with any probabilities from the training rows."""
+        return Prediction(values)
+
+    def check(self, constant: Label) -> None:
+        """Refuses a constant that the target cannot take."""
+        if isinstance(constant, str | bool):
+            raise Refused("must be a number in regression.", "constant")
+
+    def describe(self, tests: Sequence[Prediction]) -> str:
+        """What a baseline predicts, in words, from its prediction in each split."""
+        # With more figures, a median would be one row's own value.
+        return f"about {number(float(f'{_constants(tests).mean():.3g}'))}"
+
+
+@dataclass(frozen=True)
+class ClassConstants(Constants):
+    """The constant answers to a target of classes, each of which is a class's code."""
+
+    dummy = "DummyClassifier"
+    strategies = ("most_frequent", "prior", "stratified", "uniform", "constant")
+
+    labels: Sequence[str]
+    titles: Sequence[str]
+
+    def best(self, truth: Truth, metric: Metric) -> Any:
+        weights = truth.class_weights
+        commonest = [code for code in np.argsort(-weights, kind="stable") if weights[code]]
+        if metric.needs != "values":
+            return commonest[0]
+        if not (metric.custom or metric.columns):
+            # To a constant, the rows of a class are all alike, so one row can stand for them.
+            truth = replace(truth, values=np.arange(len(weights)), weights=weights, groups=None)
+        return _best_of(commonest, truth, metric)
+
+    def prediction(self, training: Truth, values: Array) -> Prediction:
+        shares = (training.class_weights / training.class_weights.sum())[None]
+        # Class shares differ a little by fold; pooled, they would rank rows, and wrongly.
+        return Prediction(values, shares, np.zeros_like(shares))
+
+    def check(self, constant: Label) -> None:
+        find_label(self.labels, constant)
+
+    def describe(self, tests: Sequence[Prediction]) -> str:
+        return " or ".join(f"“{self.titles[code]}”" for code in np.unique(_constants(tests)))
+
+
+def _constants(tests: Sequence[Prediction]) -> Array:
+    return np.array([test.values[0] for test in tests])
 
 
 def _loss(constant: Any, truth: Truth, metric: Metric) -> float:
@@ -19,7 +97,7 @@ def _loss(constant: Any, truth: Truth, metric: Metric) -> float:
         return np.inf
 
 
-def best_of(constants: Sequence[Any], truth: Truth, metric: Metric) -> Any:
+def _best_of(constants: Sequence[Any], truth: Truth, metric: Metric) -> Any:
     """The best of these constants. Ties go to the first."""
     least, best = np.inf, constants[0]
     for constant in constants:
@@ -28,14 +106,14 @@ def best_of(constants: Sequence[Any], truth: Truth, metric: Metric) -> Any:
     return best
 
 
-def best_number(truth: Truth, metric: Metric) -> float:
+def _best_number(truth: Truth, metric: Metric) -> float:
     """The best of the target's quantiles, refined between its neighbours by Brent's method."""
     from scipy.optimize import minimize_scalar
 
     grid = np.unique(np.quantile(truth.values, np.linspace(0, 1, _QUANTILES))).tolist()
-    at = grid.index(best_of(grid, truth, metric))
-    low, high = grid[max(at - 1, 0)], grid[min(at + 1, len(grid) - 1)]
+    best = grid.index(_best_of(grid, truth, metric))
+    low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
     with np.errstate(all="ignore"):
         options = {"xatol": 1e-6 * (high - low), "maxiter": 40}
         refined = minimize_scalar(_loss, None, (low, high), (truth, metric), options=options)
-    return float(best_of([grid[at], refined.x], truth, metric))
+    return float(_best_of([grid[best], refined.x], truth, metric))

@@ -2,18 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from evalreport.core.errors import Refused
 from evalreport.metrics.arguments import REGRESSION_MAKERS
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Truth
+from evalreport.metrics.prediction import Array, Label
 from evalreport.metrics.table import REGRESSION
-from evalreport.results.rounding import number
-from evalreport.stats.weights import median
-from evalreport.tasks.constants import best_number, best_of
 from evalreport.tasks.task import Task
 
 
@@ -24,8 +19,6 @@ class Regression(Task):
     metrics = REGRESSION
     makers = REGRESSION_MAKERS
     default_metrics = ("rmse", "mae", "mse", "r2")
-    dummy = "DummyRegressor"
-    strategies = ("mean", "median", "quantile", "constant", "naive", "seasonal_naive")
     forecasts = True
 
     @classmethod
@@ -39,20 +32,6 @@ class Regression(Task):
 
     def misfit(self, metric: str) -> str:
         return "is for classification, but this task is regression"
-
-    def best_constant(self, truth: Truth, metric: Metric) -> Any:
-        constants = [truth.mean(truth.values), median(truth.values, truth.relative_weights)]
-        if not metric.best_at_centre:
-            constants.append(best_number(truth, metric))
-        return best_of(constants, truth, metric)
-
-    def check_constant(self, constant: Label) -> None:
-        if isinstance(constant, str | bool):
-            raise Refused("must be a number in regression.", "constant")
-
-    def describe_constants(self, constants: Array) -> str:
-        # With more figures, a median would be one row's own value.
-        return f"about {number(float(f'{constants.mean():.3g}'))}"
 
 
 TASK = Regression

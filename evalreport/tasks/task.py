@@ -1,7 +1,7 @@
 """The Task: a kind of target, and all that follows from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
@@ -10,12 +10,11 @@ import numpy as np
 from evalreport.core.errors import Refused, unknown
 from evalreport.metrics.arguments import MAKERS, Maker, made
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
+from evalreport.metrics.prediction import Array, Label, Needs, Truth
 from evalreport.metrics.table import ALIASES, canonical, known_names
 from evalreport.results.base import HAS_TARGET, TaskName
 from evalreport.tasks.coding import Coding
-
-Function = Callable[..., Any]
+from evalreport.tasks.constants import Constants
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,6 @@ class Task(ABC):
     is_binary: ClassVar[bool] = False
     # What its rows are called.
     unit: ClassVar[str] = "row"
-    # scikit-learn's class that ignores the features, and its strategies.
-    dummy: ClassVar[str]
-    strategies: ClassVar[tuple[str, ...]]
     # Whether its rows, given a time, are series to forecast.
     forecasts: ClassVar[bool] = False
     # Whether scores mean the same on every dataset.
@@ -165,16 +161,6 @@ class Task(ABC):
         """Why another task's metric does not suit this one."""
         return f"does not suit {self.name}"
 
-    def arguments(self, needs: Needs, truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
-        """The y_true and y_pred of a user's own metric."""
-        return self.spelt(truth.values), self.spelt(prediction.values)
-
-    def told_to_scikit_learn(
-        self, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]
-    ) -> Function:
-        """One of scikit-learn's metrics, told what it would otherwise guess about the target."""
-        return metric
-
     def strata(self, values: Array) -> Array:
         """A code for each row, such that a fair share of the rows has its share of each code."""
         return np.zeros(len(values), int)
@@ -203,19 +189,7 @@ class Task(ABC):
         """The same for an estimator that was fitted elsewhere, with its `own` classes."""
         return Coding()
 
-    # The rest is asked only of a task that has a target.
-
-    def best_constant(self, truth: Truth, metric: Metric) -> Any:
-        """The one answer for all rows that does best on a metric."""
-        raise NotImplementedError
-
-    def constant_prediction(self, training: Truth, values: Array) -> Prediction:
-        return Prediction(values)
-
-    def check_constant(self, constant: Label) -> None:
-        """Refuses a constant that this target cannot take."""
-        raise NotImplementedError
-
-    def describe_constants(self, constants: Array) -> str:
-        """What a baseline predicts, in words, from the constant of each split."""
-        raise NotImplementedError
+    @property
+    def constants(self) -> Constants:
+        """What a baseline may answer for every row."""
+        return Constants()

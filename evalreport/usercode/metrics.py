@@ -19,6 +19,7 @@ from evalreport.results.gates import DISPARITIES
 from evalreport.study.problems import Problems
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
+from evalreport.tasks.custom_metrics import metric_arguments, with_positive_class
 from evalreport.tasks.task import Task
 from evalreport.usercode.builder import Builder, check_parameter, parameters
 from evalreport.usercode.code import Code, argument_strings, code_names, is_scikit_learns
@@ -73,7 +74,7 @@ class NamedMetric:
         function = code.on_path()(_function(spec, code))
         if is_scikit_learns(spec.function):
             unset = parameters(code.find_function(spec.function)).keys() - spec.params.keys()
-            function = task.told_to_scikit_learn(function, spec.needs, spec.params, unset)
+            function = with_positive_class(task, function, spec.needs, spec.params, unset)
             if task.ordered and weighs_by_order(spec):
                 function = partial(function, labels=list(task.classes))
         return Metric(
@@ -82,7 +83,7 @@ class NamedMetric:
             formula=CustomFormula(
                 spec.function,
                 function,
-                partial(task.arguments, spec.needs),
+                partial(metric_arguments, task, spec.needs),
                 spec.columns,
                 spec.needs,
                 partial(self.find, task, code=code),

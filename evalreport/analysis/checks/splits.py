@@ -75,14 +75,13 @@ def few_groups(experiment: Experiment) -> Found:
     if (groups := experiment.dataset.groups) is None:
         return None
     tested = len(np.unique(groups.values[experiment.splits.tested]))
-    rows = "items" if not experiment.dataset.task.has_target else "test rows"
+    has_target = experiment.dataset.task.has_target
+    rows = "test rows" if has_target else "items"
     text = (
         f"The {rows} hold only {count(tested, 'group')}. Below {_FEW_GROUPS}, intervals are "
         "rough and one unusual group can decide a verdict. Test on more groups"
     )
-    advice = (
-        ", as kfold does." if len(experiment.splits.first_repeat) == 1 and rows != "items" else "."
-    )
+    advice = ", as kfold does." if len(experiment.splits.first_repeat) == 1 and has_target else "."
     return [warning(text + advice)] if tested < _FEW_GROUPS else []
 
 

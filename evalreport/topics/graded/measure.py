@@ -9,7 +9,7 @@ from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.inference.estimate import Estimate, NotEstimable
 from evalreport.inference.items import ItemVariance, run_variance, weighed_truth
-from evalreport.metrics.grades import item_grades
+from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
 from evalreport.results.datasets import DatasetResult, shared_ranks
@@ -56,8 +56,8 @@ def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
 
 
 def _marks(model: Estimate) -> Array:
-    assert model.metric.grade_column is not None
-    return item_grades(model.metric.grade_column, model.once)
+    assert isinstance(model.metric, GradeMetric)
+    return item_grades(model.metric.column, model.once)
 
 
 def _tally(model: Estimate, leader: Estimate) -> WinsAndLosses:
@@ -110,11 +110,10 @@ def _noise(*models: Estimate) -> Noise | None:
 
 def _sampling_variance(model: Estimate) -> float:
     """What sampling adds to the variance of a score, or NaN if some item has one sample."""
+    assert isinstance(model.metric, GradeMetric)
     assert model.once.grade_noise is not None
     weights = weighed_truth(model).relative_weights
-    return float(
-        (weights / weights.sum()) ** 2 @ model.once.grade_noise[:, model.metric.grade_column]
-    )
+    return float((weights / weights.sum()) ** 2 @ model.once.grade_noise[:, model.metric.column])
 
 
 def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> list[str]:

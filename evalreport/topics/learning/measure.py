@@ -9,7 +9,6 @@ from evalreport import topics
 from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet
-from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.methods import Options, for_pair
@@ -31,12 +30,13 @@ Trend = Literal["rising", "level", "falling", "unclear"]
 
 
 def learning_curve(
-    experiment: Experiment, points: Sequence[Fits], baseline: Sequence[Fits]
+    test_set: TestSet, points: Sequence[Fits], baseline: Sequence[Fits]
 ) -> LearningCurve:
     """A model's curve, on the first repeat. The baseline's own has no reading."""
+    experiment = test_set.experiment
     metric, splits = experiment.metrics[0], experiment.splits
     design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
-    scorer = Scorer(replace(design, resamples=_RESAMPLES))
+    scorer = Scorer(replace(design, resamples=_RESAMPLES, resample=test_set.design.resample))
     scores = [
         Score(reason=point.error) if point.error else scorer.score(metric, point.test, point.train)
         for point in points
@@ -131,7 +131,7 @@ def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
     if not runs[model].curve:
         return {}
     baseline = runs[BASELINE].curve if BASELINE in runs else ()
-    return {"learning_curve": learning_curve(test_set.experiment, runs[model].curve, baseline)}
+    return {"learning_curve": learning_curve(test_set, runs[model].curve, baseline)}
 
 
 PARTS = [hooks.ON_MODEL.answered_by(measure)]

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalreport.metrics.grades import GradeScale, item_grades
+from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.results.examples import Grading, Value
 from evalreport.tasks.labels import UNMATCHED
-from evalreport.tasks.scores import Scores
 from evalreport.tasks.task import Task
 
 
@@ -30,10 +29,8 @@ class RowGrades:
 
 def grade_rows(task: Task, truth: Truth, prediction: Prediction, metric: Metric) -> RowGrades:
     """Each row's mark: an item's own grade, right or wrong for a class, or the size of an error."""
-    if metric.grade_column is not None:
-        assert isinstance(task, Scores)
-        grades = item_grades(metric.grade_column, prediction)
-        return _of_items(grades, task.scales[metric.grade_column], metric)
+    if isinstance(metric, GradeMetric):
+        return _of_items(item_grades(metric.column, prediction), metric)
     if task.classes:
         return _of_classes(truth, prediction)
     grading = Grading(title="Error", worst="Largest errors", higher_is_better=False, perfect=0)
@@ -48,17 +45,17 @@ def shown_values(task: Task, values: Array) -> Sequence[Value]:
     return values.astype(float).tolist() if task.has_target else [None] * len(values)
 
 
-def _of_items(grades: Array, scale: GradeScale, metric: Metric) -> RowGrades:
+def _of_items(grades: Array, metric: GradeMetric) -> RowGrades:
     if metric.ideal is not None:
         title = f"Distance of {metric.title} from {metric.ideal:g}"
         grading = Grading(title=title, worst="Worst items", higher_is_better=False, perfect=0)
         return RowGrades(grading, np.abs(grades - metric.ideal))
     grading = Grading(
         title=metric.title,
-        worst="Failed items" if scale.whole else "Worst items",
+        worst="Failed items" if metric.grading.whole else "Worst items",
         higher_is_better=metric.sign > 0,
-        perfect=float(metric.sign > 0) if scale.shares else None,
-        words=("passing", "failing") if scale.whole else None,
+        perfect=float(metric.sign > 0) if metric.grading.shares else None,
+        words=("passing", "failing") if metric.grading.whole else None,
     )
     return RowGrades(grading, grades)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -54,6 +55,16 @@ class Sample:
         return np.unique(groups.values[self.rows], return_inverse=True)[1]
 
 
+class _Pair(NamedTuple):
+    """The training rows and the test rows of a split or of a cohort."""
+
+    kind: Literal["split", "cohort"]
+    name: str
+    title: str
+    train: Sample
+    test: Sample
+
+
 def measured_shifts(experiment: Experiment) -> list[Shift]:
     """For each cohort, and for each split that was not drawn at random."""
     if experiment not in _found:
@@ -72,31 +83,32 @@ def is_shifted(experiment: Experiment) -> bool:
 
 
 def _shifts(experiment: Experiment) -> Iterator[Shift]:
-    dataset, splits, pairs = experiment.dataset, experiment.splits, []
+    dataset, splits = experiment.dataset, experiment.splits
+    pairs: list[_Pair] = []
     if experiment.splitter.is_given and len(splits.splits[0].train):
         for at, split in enumerate(splits.splits):
             title = f"Fold {at + 1}" if splits.folds > 1 else "Test rows"
-            pairs.append(
-                (str(at), title, Sample(dataset, split.train), Sample(dataset, split.test))
-            )
+            train, test = Sample(dataset, split.train), Sample(dataset, split.test)
+            pairs.append(_Pair("split", str(at), title, train, test))
     if refit := experiment.refit:
         train = Sample(dataset, refit.train)
         if experiment.final:
-            pairs.append((FINAL, "Final test set", train, Sample(dataset, refit.test)))
-        for name, external in dataset.externals.items():
             pairs.append(
-                (name, external.title, train, Sample(external, np.arange(len(external.y))))
+                _Pair("cohort", FINAL, "Final test set", train, Sample(dataset, refit.test))
             )
+        for name, external in dataset.externals.items():
+            test = Sample(external, np.arange(len(external.y)))
+            pairs.append(_Pair("cohort", name, external.title, train, test))
     names = [name for name, column in experiment.features.items() if not names_rows(name, column)]
     # Later dates are meant to differ.
     names = [name for name in names if name not in dataset.metadata.schema.dates]
-    pairs = [pair for pair in pairs if len(pair[-1].rows) >= FEWEST_ROWS]
-    for name, title, train, test in pairs:
+    pairs = [pair for pair in pairs if len(pair.test.rows) >= FEWEST_ROWS]
+    for kind, name, title, train, test in pairs:
         target, *features = _tested(names, train, test, _RISK / len(pairs))
         yield Shift(
             name=name,
             title=title,
-            kind="split" if name.isdigit() else "cohort",
+            kind=kind,
             train_rows=len(train.rows),
             test_rows=len(test.rows),
             target=target,

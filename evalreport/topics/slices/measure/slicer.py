@@ -11,6 +11,7 @@ from evalreport.analysis.testset import TestSet
 from evalreport.data.dataset import Dataset
 from evalreport.data.slicing import Slicing
 from evalreport.inference.estimate import Design
+from evalreport.inference.methods import WILSON
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
@@ -49,7 +50,7 @@ class Slicer:
     # The code of the class that people want to be given, if the study names one.
     favourable: int | None = None
     methods: dict[str, MethodInfo] = field(default_factory=dict)
-    _unqualified: dict[str, MethodInfo] = field(default_factory=dict)
+    _used: dict[str, MethodInfo] = field(default_factory=dict)
 
     def __call__(self, prediction: Prediction) -> list[Slices]:
         return [self.by(slicing, prediction) for slicing in self.dataset.metadata.slicings]
@@ -96,15 +97,17 @@ class Slicer:
             slices=slices,
             overall=self._value(np.arange(len(self.rows)), prediction),
             gaps=list(gaps(rated, confidence)),
-            # The shortest key is the one that no missing class qualifies.
-            method=self._method(min((key for _, key in scored if key), key=len, default=None)),
+            method=self._method([key for _, key in scored if key]),
             rate_method="slice_rates" if any(rates) else None,
         )
 
-    def _method(self, key: str | None) -> str | None:
-        if key is None:
+    def _method(self, keys: Sequence[str]) -> str | None:
+        """Records the method that stands for a slicing, of those that its slices used."""
+        if not keys:
             return None
-        info = self._unqualified[key]
+        # A missing class makes a slice's method approximate, and weights rule out Wilson's.
+        key = min(keys, key=lambda key: (self._used[key].approximate, key != WILSON.key))
+        info = self._used[key]
         if self.design.splits.folds > 1:
             info = MethodInfo(
                 title=f"{info.title}, in slices",
@@ -142,7 +145,7 @@ class Slicer:
                 reason=reason,
             )
             return counted, None
-        scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._unqualified)
+        scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._used)
         score = scorer.score(metric, [prediction.take(at)])
         measured = {}
         for name, (share, hits, rows) in rates.items():
