@@ -69,26 +69,6 @@ def assemble(
     )
 
 
-def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | None:
-    # These import SciPy, which a study of one dataset can do without.
-    from evalreport.analysis.ranked_block import source_fingerprint
-    from evalreport.analysis.ranking import rank
-
-    return rank(
-        datasets,
-        {name: source_fingerprint(name, spec) for name, spec in study.spec.datasets.items()},
-    )
-
-
-def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
-    """A void score passes no gate, and holds no other model to one."""
-    for name, subject in ((gate.model, "That score"), (gate.rival, "Its rival's score")):
-        if name and (void := dataset.models[name].void):
-            message = f"{gate.message} {subject} is void, since the model {void_text(void)}."
-            return gate.model_copy(update={"passed": False, "message": message})
-    return gate
-
-
 def _dataset(study: Study, name: str, measured: DatasetResult, path: str) -> DatasetResult:
     spec, findings = study.spec.datasets[name], muting(measured.findings, study.spec.mute)
     dataset = measured.model_copy(
@@ -127,6 +107,26 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
     command = shlex.join([*words, "-o", f"{name}.joblib"]) if fits else None
     return measured.model_copy(
         update={"title": spec.title or name, "card": card, "command": command}
+    )
+
+
+def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
+    """A void score passes no gate, and holds no other model to one."""
+    for name, subject in ((gate.model, "That score"), (gate.rival, "Its rival's score")):
+        if name and (void := dataset.models[name].void):
+            message = f"{gate.message} {subject} is void, since the model {void_text(void)}."
+            return gate.model_copy(update={"passed": False, "message": message})
+    return gate
+
+
+def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | None:
+    # These import SciPy, which a study of one dataset can do without.
+    from evalreport.analysis.ranked_block import source_fingerprint
+    from evalreport.analysis.ranking import rank
+
+    return rank(
+        datasets,
+        {name: source_fingerprint(name, spec) for name, spec in study.spec.datasets.items()},
     )
 
 

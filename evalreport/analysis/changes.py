@@ -8,8 +8,7 @@ from typing import Any, Literal
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.intervals import Test
 from evalreport.inference.multiplicity import StepDown
-from evalreport.inference.pairing import paired_test
-from evalreport.inference.sketch import sketched_test
+from evalreport.inference.pairing import paired_test, sketched_test
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges

@@ -67,6 +67,21 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     )
 
 
+def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[str]:
+    """Clauses that follow "it". A void score says all, since its gates fail for that reason."""
+    if void := dataset.models[model].void:
+        return list(dict.fromkeys(each.reason for each in void))
+    clauses = [
+        "does no better than the naive forecast"
+        for finding in dataset.findings
+        if (finding.code, finding.severity, finding.model)
+        == ("no-better-than-naive", "warning", model)
+    ]
+    if failed := sum(gate.model == model and not gate.passed for gate in gates):
+        clauses.append("fails a gate" if failed == 1 else f"fails {count(failed, 'gate')}")
+    return clauses
+
+
 @dataclass(frozen=True, eq=False)
 class _Words:
     dataset: DatasetResult
@@ -311,18 +326,3 @@ class _Words:
 
     def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
         return joined([*map(self._name, models)], "models", joiner)
-
-
-def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[str]:
-    """Clauses that follow "it". A void score says all, since its gates fail for that reason."""
-    if void := dataset.models[model].void:
-        return list(dict.fromkeys(each.reason for each in void))
-    clauses = [
-        "does no better than the naive forecast"
-        for finding in dataset.findings
-        if (finding.code, finding.severity, finding.model)
-        == ("no-better-than-naive", "warning", model)
-    ]
-    if failed := sum(gate.model == model and not gate.passed for gate in gates):
-        clauses.append("fails a gate" if failed == 1 else f"fails {count(failed, 'gate')}")
-    return clauses

@@ -15,6 +15,16 @@ _BANDS = 8
 _ROWS_IN_BAND = 30
 
 
+def mistakes(test_set: TestSet, model: str) -> Fields:
+    """A classifier's report by class, or a regressor's residuals."""
+    task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
+    if task.classes:
+        return {"class_report": class_report(truth, prediction)}
+    if task.has_target:
+        return {"residuals": residuals(truth, prediction, test_set.baseline)}
+    return {}
+
+
 def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
     """Scores by class. An answer that is no class is wrong, and has no cell in the matrix."""
     totals = counts.Counts.of(truth, prediction)
@@ -73,20 +83,6 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
         )
 
 
-def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
-    actual = truth.values
-    with np.errstate(invalid="ignore"):
-        return ErrorBand(
-            low=ends[0],
-            high=ends[1],
-            rows=len(actual),
-            mae=truth.mean(np.abs(actual - predicted)),
-            rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
-            bias=truth.mean(actual - predicted),
-            baseline_mae=None if baseline is None else truth.mean(np.abs(actual - baseline)),
-        )
-
-
 def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:
     actual, predicted = truth.values, model.values
     if len(actual) < FEWEST_FOR_RANGE:
@@ -109,11 +105,15 @@ def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> R
     )
 
 
-def mistakes(test_set: TestSet, model: str) -> Fields:
-    """A classifier's report by class, or a regressor's residuals."""
-    task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
-    if task.classes:
-        return {"class_report": class_report(truth, prediction)}
-    if task.has_target:
-        return {"residuals": residuals(truth, prediction, test_set.baseline)}
-    return {}
+def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
+    actual = truth.values
+    with np.errstate(invalid="ignore"):
+        return ErrorBand(
+            low=ends[0],
+            high=ends[1],
+            rows=len(actual),
+            mae=truth.mean(np.abs(actual - predicted)),
+            rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
+            bias=truth.mean(actual - predicted),
+            baseline_mae=None if baseline is None else truth.mean(np.abs(actual - baseline)),
+        )

@@ -40,6 +40,36 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
     )
 
 
+def _threshold(name: str, test_set: TestSet) -> Threshold | None:
+    if (value := test_set.threshold(name)) is None:
+        return None
+    experiment, run = test_set.experiment, test_set.runs[name]
+    tuning, has_probabilities = (
+        experiment.models[name].tuning,
+        run.outer.test[0].probabilities is not None,
+    )
+    scale: Literal["probability", "score"] = "probability" if has_probabilities else "score"
+    if not (tuning and tuning.threshold_metric):
+        return Threshold(scale=scale, value=value)
+    chosen = [winner.threshold or 0.0 for winner in run.winners]
+    final = chosen.pop() if experiment.refit else None
+    return Threshold(
+        scale=scale,
+        value=value,
+        metric=tuning.threshold_metric.name,
+        chosen=chosen,
+        final_test=final,
+    )
+
+
+def _timing(fits: Fits, run: Run) -> Timing:
+    seconds = [r.fit_time + r.predict_time for r in (*run.outer.results, *run.curve_results)]
+    for trial in run.trials:
+        seconds += map(sum, zip(trial.fit_times, trial.predict_times, strict=True))
+    fit, predict = fits.mean_times
+    return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))
+
+
 def _notes(
     name: str, test_set: TestSet, threshold: Threshold | None, rounds: Sequence[int]
 ) -> Iterator[str]:
@@ -63,36 +93,6 @@ def _rounds_note(rounds: Sequence[int]) -> str:
     if len(set(rounds)) > 1:
         kept = f"a median of {kept} ({min(rounds):,} to {max(rounds):,} over the splits)"
     return f"Early stopping kept {kept}, judged on rows set aside from the training rows."
-
-
-def _timing(fits: Fits, run: Run) -> Timing:
-    seconds = [r.fit_time + r.predict_time for r in (*run.outer.results, *run.curve_results)]
-    for trial in run.trials:
-        seconds += map(sum, zip(trial.fit_times, trial.predict_times, strict=True))
-    fit, predict = fits.mean_times
-    return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))
-
-
-def _threshold(name: str, test_set: TestSet) -> Threshold | None:
-    if (value := test_set.threshold(name)) is None:
-        return None
-    experiment, run = test_set.experiment, test_set.runs[name]
-    tuning, has_probabilities = (
-        experiment.models[name].tuning,
-        run.outer.test[0].probabilities is not None,
-    )
-    scale: Literal["probability", "score"] = "probability" if has_probabilities else "score"
-    if not (tuning and tuning.threshold_metric):
-        return Threshold(scale=scale, value=value)
-    chosen = [winner.threshold or 0.0 for winner in run.winners]
-    final = chosen.pop() if experiment.refit else None
-    return Threshold(
-        scale=scale,
-        value=value,
-        metric=tuning.threshold_metric.name,
-        chosen=chosen,
-        final_test=final,
-    )
 
 
 def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) -> str:

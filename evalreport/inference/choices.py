@@ -1,23 +1,29 @@
 """The table of methods that a study may ask for by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalreport.core.errors import Refused, unknown
-from evalreport.inference.corrected_t import BAYESIAN, CORRECTED_T
-from evalreport.inference.estimate import Design, Estimate
+from evalreport.inference.estimate import Design, Estimate, NotEstimable, difference
+from evalreport.inference.intervals import Test, t_test
 from evalreport.inference.methods import (
     BOOTSTRAP,
+    CAPPED_T,
     DELONG,
     MCNEMAR,
     OVERLAP,
     PASSES,
     Method,
+    Options,
     by_folds,
     for_pair,
 )
+from evalreport.inference.variance import CorrectedFolds
 from evalreport.metrics.grades import has_runs
 from evalreport.metrics.metric import Metric
+from evalreport.results.scores import Chances, MethodInfo
+from evalreport.stats import folds
+from evalreport.stats.intervals import Variance
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,54 @@ class Choice:
 
     def obstacle(self, metric: Metric, design: Design) -> str | None:
         return next((need.unmet for need in self.needs if not need.holds(metric, design)), None)
+
+
+def _variance(a: Estimate, b: Estimate) -> Variance:
+    if not (variance := CorrectedFolds().of(a, b)).value:
+        raise NotEstimable(
+            "The difference is the same on every split, so this method cannot judge it."
+        )
+    return variance
+
+
+def _corrected(a: Estimate, b: Estimate, options: Options) -> Test:
+    return t_test(difference(a, b), _variance(a, b), a.metric.width)
+
+
+def _bayesian(a: Estimate, b: Estimate, options: Options) -> Test:
+    gain = a.metric.sign * difference(a, b)
+    better, within, worse = folds.chances(gain, _variance(a, b), options.margin or 0)
+    chances = Chances(better=better, within=within, worse=worse)
+    return replace(_corrected(a, b, options), p=None, chances=chances)
+
+
+CORRECTED_T = Method(
+    "corrected_t",
+    MethodInfo(
+        title="Corrected t as published",
+        phrase="the corrected resampled t as published (Nadeau and Bengio, 2003)",
+        by_split=True,
+        description="Nadeau–Bengio's corrected t on the differences between split scores. Every "
+        "repeat counts as evidence and the uncertainty has no floor, so it finds more differences "
+        "than the default does, false ones included. It describes the training procedure, not "
+        "one fitted model.",
+    ),
+    CAPPED_T.interval,
+    _corrected,
+)
+BAYESIAN = Method(
+    "bayesian",
+    MethodInfo(
+        title="Bayesian correlated t",
+        phrase="the Bayesian correlated t test (Corani and Benavoli, 2015)",
+        description="Turns the differences between split scores into three chances: that the "
+        "first model is better by more than the margin, within it, or worse. One that reaches the "
+        "confidence level decides, which asks for less than the interval does. The chances are "
+        "not adjusted for the number of pairs. It describes the training procedure.",
+    ),
+    CAPPED_T.interval,
+    _bayesian,
+)
 
 
 _ACCURACY = Need(

@@ -1,8 +1,9 @@
 """Keeps enough of a score to test it against another build's, and holds no row's own values."""
 
+import base64
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,19 +12,22 @@ from evalreport.inference import methods
 from evalreport.inference.estimate import Design, Estimate, NotEstimable, negligible
 from evalreport.inference.intervals import Test, least_variance, t_test
 from evalreport.inference.items import run_variance, with_runs
-from evalreport.inference.sketch import sketch
+from evalreport.inference.methods import for_pair
+from evalreport.inference.rows import RowsAndFits
 from evalreport.inference.variance import TOO_FEW, DeLong
 from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.results.scores import Pairing
-from evalreport.stats import resampling
+from evalreport.results.scores import Pairing, Score, Sketch
+from evalreport.stats import resampling, rows
 from evalreport.stats.intervals import Variance
+from evalreport.stats.rows import Deviations, TrainingRule
 
 _REPLICATES = 200
 _FIGURES = 9
 _PROBED_ROWS = 2_000
+_MEAN, _BETWEEN_REPEATS = 512, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,3 +134,80 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
     return t_test(
         gap, with_runs(Variance(variance, df), *runs), width, least_variance(gap, width, size)
     )
+
+
+def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
+    """None unless its interval comes from rows. `key` is that of its splits and its metric."""
+    method, design = for_pair(model), model.design
+    if not isinstance(estimator := method.estimator, RowsAndFits):
+        return None
+    try:
+        deviations = estimator.replicates(model)
+    except NotEstimable:
+        return None
+    most_df = estimator.most_df(deviations, model)
+    return Sketch(
+        key=digest(
+            key, estimator.units(design), design.seed, len(deviations.mean), model.truth.classes
+        ),
+        method=method.info.title,
+        mean=_packed(_projected(deviations.mean, _MEAN, seed)),
+        wobble=_packed(_projected(deviations.between_repeats, _BETWEEN_REPEATS, seed)),
+        strata=_packed(deviations.strata),
+        **vars(estimator.rule(model)),
+        # An exact score's deviations are only rounding.
+        df=most_df if model.is_exact else min(rows.tail_df(deviations.mean), most_df),
+        most_df=most_df,
+        size=model.size,
+        floored=estimator.floors(model),
+    )
+
+
+def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
+    """The test of a study's own pairs, if both scores have sketches that line up."""
+    if not (old.pairing and new.pairing):
+        return None
+    before, after = old.pairing.sketch, new.pairing.sketch
+    if before is None or after is None or before.key != after.key:
+        return None
+    gaps = _unpacked(after, new) - _unpacked(before, old)
+    width, df = new.pairing.width or math.inf, min(before.df, after.df)
+    size = min(filter(None, (before.size, after.size)), default=0)
+    if size and after.floored:
+        # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
+        df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
+    variance = rows.variance(
+        gaps, TrainingRule(after.repeats, after.cap, after.slope), df, after.most_df
+    )
+    if math.sqrt(variance.value) <= 1e-6 * float(np.linalg.norm(_unpacked(after, new).mean)):
+        variance = replace(variance, value=0.0)
+    least = least_variance(gap, width, size) if after.floored or not variance.value else 0
+    return t_test(gap, variance, width, least)
+
+
+def _projected(deviations: Array, length: int, seed: int) -> Array:
+    """Random signs, summed in `length` blocks, and then rotated."""
+    random, length = np.random.default_rng(seed), min(length, len(deviations))
+    signs, blocks = random.choice((-1, 1), len(deviations)), random.permutation(len(deviations))
+    return np.asarray(_rotation(length, seed) @ np.bincount(blocks % length, signs * deviations))
+
+
+@lru_cache(maxsize=8)
+def _rotation(length: int, seed: int) -> Array:
+    q, r = np.linalg.qr(np.random.default_rng(seed).standard_normal((length, length)))
+    # Signs are each linear algebra library's own choice, and two builds must agree.
+    return np.asarray(q * np.sign(np.diag(r)))
+
+
+def _packed(vector: Array) -> str:
+    return base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+
+def _unpacked(sketch: Sketch, score: Score) -> Deviations:
+    parts = (sketch.mean, sketch.wobble, sketch.strata)
+    mean, between_repeats, strata = (
+        np.frombuffer(base64.b64decode(p), "<f4").astype(float) for p in parts
+    )
+    by_split = score.pairing.replicates if score.pairing and score.aggregation == "mean" else []
+    scores = np.array(by_split, dtype=float)
+    return Deviations(mean, between_repeats, strata, scores)

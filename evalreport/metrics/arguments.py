@@ -8,8 +8,8 @@ from typing import Any
 
 from evalreport.core.errors import Refused, unknown
 from evalreport.metrics import counts, losses, operating
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.table import ENOUGH_CASES, averaged, loss, share
+from evalreport.metrics.metric import ENOUGH_CASES, Metric, loss, share
+from evalreport.metrics.table import averaged
 
 Maker = Callable[..., Metric]
 

@@ -42,6 +42,10 @@ class Requirements:
     scales: bool = False
 
 
+TWO_CLASSES = Requirements(two_classes=True)
+ENOUGH_CASES = Requirements(two_classes=True, cases=FEW_CASES)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A way to score predictions. `name` is what the study calls it.
@@ -178,3 +182,15 @@ class Metric:
                 self.over_folds(truth, folds, predictions, pooled=True)
                 raise
         return [self.score(truth.take(np.concatenate(folds)), self.joined(predictions))]
+
+
+def share(title: str, meaning: str, formula: Formula, size: Size, **more: Any) -> Metric:
+    """A metric from 0 to 1, of which more is better."""
+    more = {"requires": TWO_CLASSES, "range": (0, 1), "scale": "share", **more}
+    return Metric(title=title, meaning=meaning, formula=formula, size=size, **more)
+
+
+def loss(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
+    """A metric from 0 upwards, of which less is better unless `more` says otherwise."""
+    more = {"higher_is_better": False, "range": (0, math.inf), "scale": "positive", **more}
+    return Metric(title=title, meaning=meaning, formula=formula, **more)

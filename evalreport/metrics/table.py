@@ -6,30 +6,27 @@ from functools import partial
 from typing import Any
 
 from evalreport.metrics import calibration, counts, losses, operating, ranking
-from evalreport.metrics.metric import FEW_CASES, SMALL_FOLD, Formula, Metric, Requirements, Size
+from evalreport.metrics.metric import (
+    ENOUGH_CASES,
+    SMALL_FOLD,
+    TWO_CLASSES,
+    Formula,
+    Metric,
+    Requirements,
+    Size,
+    loss,
+    share,
+)
 from evalreport.stats.weights import median
 
-_ANY_ROWS, _CLASSES = Requirements(), Requirements(two_classes=True)
+_ANY_ROWS = Requirements()
 _ENOUGH_ROWS = Requirements(rows=SMALL_FOLD)
-ENOUGH_CASES = Requirements(two_classes=True, cases=FEW_CASES)
 _AVERAGING = {
     "macro": ", averaged over the classes",
     "weighted": ", averaged over the classes by their size",
     "micro": ", with all classes' counts added up",
 }
 _AGREEMENT = "agreement with the truth, from 0 for guessing to 1 for no mistake"
-
-
-def share(title: str, meaning: str, formula: Formula, size: Size, **more: Any) -> Metric:
-    """A metric from 0 to 1, of which more is better."""
-    more = {"requires": _CLASSES, "range": (0, 1), "scale": "share", **more}
-    return Metric(title=title, meaning=meaning, formula=formula, size=size, **more)
-
-
-def loss(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
-    """A metric from 0 upwards, of which less is better unless `more` says otherwise."""
-    more = {"higher_is_better": False, "range": (0, math.inf), "scale": "positive", **more}
-    return Metric(title=title, meaning=meaning, formula=formula, **more)
 
 
 def over_classes(metric: Metric, average: str) -> Metric:
@@ -47,7 +44,7 @@ def _explained(title: str, meaning: str, formula: Formula, **more: Any) -> Metri
 
 def _agreement(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
     """A metric from -1 to 1, on which guessing scores 0."""
-    more = {"requires": _CLASSES, "range": (-1, 1), "size": counts.balanced_rows, **more}
+    more = {"requires": TWO_CLASSES, "range": (-1, 1), "size": counts.balanced_rows, **more}
     return Metric(title=title, meaning=meaning, formula=formula, **more)
 
 
@@ -163,7 +160,7 @@ _CLASSIFICATION: dict[str, Metric] = {
             title,
             f"{_AGREEMENT}, where a mistake counts by {cost}",
             counts.weighted_kappa(power),
-            requires=replace(_CLASSES, order=True),
+            requires=replace(TWO_CLASSES, order=True),
             citation="Cohen, 1968",
         )
         for name, title, cost, power in (
@@ -182,10 +179,10 @@ _CLASSIFICATION: dict[str, Metric] = {
         _ERROR_REMOVED,
         losses.d2_log_loss,
         needs="probabilities",
-        requires=_CLASSES,
+        requires=TWO_CLASSES,
     ),
     "d2_brier_score": _explained(
-        "D² (Brier)", _ERROR_REMOVED, losses.d2_brier, needs="probabilities", requires=_CLASSES
+        "D² (Brier)", _ERROR_REMOVED, losses.d2_brier, needs="probabilities", requires=TWO_CLASSES
     ),
 }
 
@@ -203,13 +200,13 @@ BINARY: dict[str, Metric] = {
         "how many times as often {rows} are flagged as other rows are",
         counts.from_counts(counts.positive_likelihood_ratio),
         higher_is_better=True,
-        requires=_CLASSES,
+        requires=TWO_CLASSES,
     ),
     "negative_likelihood_ratio": loss(
         "Negative likelihood ratio",
         "how many times as often {rows} go unflagged as other rows do",
         counts.from_counts(counts.negative_likelihood_ratio),
-        requires=_CLASSES,
+        requires=TWO_CLASSES,
     ),
     "npv": averaged(
         "NPV",

@@ -7,8 +7,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array
-from evalreport.resampling import subsets
-from evalreport.resampling.cutter import Cutter
+from evalreport.resampling.cutter import Cutter, latest_rows
 from evalreport.resampling.splits import Split
 
 
@@ -36,7 +35,7 @@ class InnerSplitter:
             raise Refused(f"validation_size takes all {len(train):,} training rows.")
         if self.in_time:
             assert dataset.times is not None
-            test = subsets.latest(train, dataset.times, size / len(train))
+            test = latest_rows(train, dataset.times, size / len(train))
             if len(test) == len(train):
                 raise Refused("the training rows have too few distinct times for validation_size.")
             return Split(train[~np.isin(train, test)], test)

@@ -12,8 +12,7 @@ from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
 from evalreport.metrics.prediction import Array
-from evalreport.resampling import subsets
-from evalreport.resampling.cutter import Cutter
+from evalreport.resampling.cutter import Cutter, latest_rows, seeded_rows
 from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.results.wording import count
@@ -160,9 +159,9 @@ class Splitter:
         """A share of rows: the most recent, whole groups or seeded rows."""
         dataset = self.dataset
         if self.in_time and dataset.times is not None:
-            return subsets.latest(train, dataset.times, share)
+            return latest_rows(train, dataset.times, share)
         units = train if dataset.groups is None else dataset.groups.values[train]
-        return subsets.seeded(train, units, dataset.strata[train], share, self.seed)
+        return seeded_rows(train, units, dataset.strata[train], share, self.seed)
 
     def worth(self, rows: Array) -> float:
         """How many rows these count as, when a share of them must be large enough to learn from.

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalreport.inference.corrected_t import BAYESIAN, CORRECTED_T
+from evalreport.inference.choices import BAYESIAN, CORRECTED_T
 from evalreport.inference.estimate import Design, Estimate
 from evalreport.inference.methods import Options
 from evalreport.stats import ranks

@@ -98,14 +98,6 @@ def quantity_as_category(experiment: Experiment) -> Found:
     ]
 
 
-def _variants(labels: Sequence[str], counts: Array) -> list[str]:
-    alike: dict[str, list[str]] = {}
-    for label, rows in zip(labels, counts, strict=False):
-        plain = unpunctuated(by_value(label))
-        alike.setdefault(plain, []).append(f"{quoted(label)} ({count(int(rows), 'row')})")
-    return [joined(same, "spellings") for same in alike.values() if len(same) > 1]
-
-
 @data_check("label-variants")
 def label_variants(experiment: Experiment) -> Found:
     dataset, found = experiment.dataset, []
@@ -129,3 +121,11 @@ def label_variants(experiment: Experiment) -> Found:
                 text = f"{quoted(name)} has {'; '.join(same[:3])} as separate categories."
                 found.append(note(f"{text} {fix}"))
     return found
+
+
+def _variants(labels: Sequence[str], counts: Array) -> list[str]:
+    alike: dict[str, list[str]] = {}
+    for label, rows in zip(labels, counts, strict=False):
+        plain = unpunctuated(by_value(label))
+        alike.setdefault(plain, []).append(f"{quoted(label)} ({count(int(rows), 'row')})")
+    return [joined(same, "spellings") for same in alike.values() if len(same) > 1]

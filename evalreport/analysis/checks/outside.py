@@ -1,9 +1,56 @@
 """Checks on models that were trained elsewhere."""
 
-from evalreport.analysis.checks.check import Evaluated, Found, model_check, note, warning
+from evalreport.analysis.checks.check import (
+    Evaluated,
+    Found,
+    data_check,
+    model_check,
+    note,
+    voiding,
+    warning,
+)
+from evalreport.data.copies import MANY_COPIES
+from evalreport.execution.experiment import Experiment
 from evalreport.learners.outside import OutsidePredictions
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count, joined, percent, quoted
+
+
+@data_check("training-rows")
+def training_rows(experiment: Experiment) -> Found:
+    outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}
+    if not outside or not experiment.dataset.task.has_target:
+        return None
+    found = []
+    for name, learner in outside.items():
+        text = (
+            f"{quoted(name)} is scored on {count(learner.retested, 'row')} that its own file says "
+            "it was trained on. Test it on its other rows alone"
+        )
+        if learner.retested >= MANY_COPIES * len(experiment.splits.tested):
+            advice = ", which is what a study with no split does." * bool(
+                experiment.splitter.spec.model_fields_set
+            )
+            voids = {name: "was tested on its training rows"}
+            found.append(voiding(text + (advice or "."), voids, named=[name]))
+        elif learner.retested:
+            found.append(note(f"{text}.", [name]))
+    # Where no file says, nothing has been checked.
+    return found or ([] if all(each.knows_training_rows for each in outside.values()) else None)
+
+
+@model_check("unknown-training-rows")
+def unknown_training_rows(evaluated: Evaluated) -> Found:
+    models = evaluated.experiment.models
+    rivals = any(model.learner.follows_splits for name, model in models.items() if name != BASELINE)
+    if evaluated.model.learner.trains or not rivals:
+        return None
+    text = (
+        "Its training rows are unknown, and its rivals never saw their test rows. If it did, the "
+        "comparison favours it. Test on rows that are newer than it, or train it on the splits "
+        "that evalreport export --splits gives."
+    )
+    return [] if evaluated.model.learner.knows_training_rows else [note(text)]
 
 
 @model_check("unmatched-answers")
@@ -23,20 +70,6 @@ def unmatched_answers(evaluated: Evaluated) -> Found:
             "wrong. If they mean a class, spell them as the target does."
         )
     ]
-
-
-@model_check("unknown-training-rows")
-def unknown_training_rows(evaluated: Evaluated) -> Found:
-    models = evaluated.experiment.models
-    rivals = any(model.learner.follows_splits for name, model in models.items() if name != BASELINE)
-    if evaluated.model.learner.trains or not rivals:
-        return None
-    text = (
-        "Its training rows are unknown, and its rivals never saw their test rows. If it did, the "
-        "comparison favours it. Test on rows that are newer than it, or train it on the splits "
-        "that evalreport export --splits gives."
-    )
-    return [] if evaluated.model.learner.knows_training_rows else [note(text)]
 
 
 @model_check("loose-join")

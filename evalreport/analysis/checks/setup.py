@@ -15,7 +15,6 @@ from evalreport.analysis.checks.check import (
     warning,
 )
 from evalreport.core.errors import foreign
-from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment
 from evalreport.learners.learner import Learner
@@ -33,29 +32,6 @@ _KEEPS_SCALES = re.compile(r"Select.*|VarianceThreshold|.*Imputer|PolynomialFeat
 _SPREAD_RATIO = 20
 _MOST_WARNINGS = 5
 _HARMLESS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
-
-
-@data_check("training-rows")
-def training_rows(experiment: Experiment) -> Found:
-    outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}
-    if not outside or not experiment.dataset.task.has_target:
-        return None
-    found = []
-    for name, learner in outside.items():
-        text = (
-            f"{quoted(name)} is scored on {count(learner.retested, 'row')} that its own file says "
-            "it was trained on. Test it on its other rows alone"
-        )
-        if learner.retested >= MANY_COPIES * len(experiment.splits.tested):
-            advice = ", which is what a study with no split does." * bool(
-                experiment.splitter.spec.model_fields_set
-            )
-            voids = {name: "was tested on its training rows"}
-            found.append(voiding(text + (advice or "."), voids, named=[name]))
-        elif learner.retested:
-            found.append(note(f"{text}.", [name]))
-    # Where no file says, nothing has been checked.
-    return found or ([] if all(each.knows_training_rows for each in outside.values()) else None)
 
 
 @data_check("ignored-columns")

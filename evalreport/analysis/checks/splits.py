@@ -20,19 +20,6 @@ from evalreport.tasks.labels import match
 _FEW_GROUPS = 20
 
 
-def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]:
-    """The share of variance that lies between folds, and its p-value: one-way ANOVA on ranks."""
-    parts = [pd.Series(column.values).rank().fillna(0).to_numpy()]
-    if column.categories is not None:
-        commonest = pd.Series(column.values).value_counts().index[:10]
-        parts = [(column.values == code).astype(float) for code in commonest]
-    sizes = np.bincount(fold)
-    for part in (each - each.mean() for each in parts if np.ptp(each)):
-        share = min(float((np.bincount(fold, part) ** 2 / sizes).sum() / (part @ part)), 1)
-        freedom = (len(sizes) - 1) / 2, (len(fold) - len(sizes)) / 2
-        yield share, float(special.betaincc(*freedom, share))
-
-
 @data_check("ordered-rows")
 def ordered_rows(experiment: Experiment) -> Found:
     splitter, dataset = experiment.splitter, experiment.dataset
@@ -56,6 +43,19 @@ def ordered_rows(experiment: Experiment) -> Found:
             "on that order. Set shuffle = true or, if the order is time, name it in time."
         )
     ]
+
+
+def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]:
+    """The share of variance that lies between folds, and its p-value: one-way ANOVA on ranks."""
+    parts = [pd.Series(column.values).rank().fillna(0).to_numpy()]
+    if column.categories is not None:
+        commonest = pd.Series(column.values).value_counts().index[:10]
+        parts = [(column.values == code).astype(float) for code in commonest]
+    sizes = np.bincount(fold)
+    for part in (each - each.mean() for each in parts if np.ptp(each)):
+        share = min(float((np.bincount(fold, part) ** 2 / sizes).sum() / (part @ part)), 1)
+        freedom = (len(sizes) - 1) / 2, (len(fold) - len(sizes)) / 2
+        yield share, float(special.betaincc(*freedom, share))
 
 
 @data_check("shuffled-time")

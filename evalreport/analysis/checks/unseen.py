@@ -63,9 +63,14 @@ def _dates(experiment: Experiment, name: str) -> Remark | None:
     )
 
 
-def _spelt(column: Column, rows: Array) -> list[str]:
-    codes, counts = np.unique(column.values[rows], return_counts=True)
-    return [(column.categories or ())[code] for code in codes[np.argsort(-counts, kind="stable")]]
+def _in_external(experiment: Experiment, external: Dataset) -> Remark | None:
+    columns = {name: external.columns[name] for name in experiment.features}
+    unseen = {
+        n: np.flatnonzero(c.values >= len(c.categories) - c.unseen)
+        for n, c in columns.items()
+        if c.categories
+    }
+    return _remark(experiment, columns, unseen, len(external.y), f"rows of {external.title}")
 
 
 def _classes(experiment: Experiment, splits: Sequence[Split], rows: str) -> Remark | None:
@@ -80,16 +85,6 @@ def _classes(experiment: Experiment, splits: Sequence[Split], rows: str) -> Rema
         f"{len(unseen):,} of {len(splits[0].test):,} {rows} are of a class that no training row "
         f"has: {joined([*map(quoted, labels)], 'classes')}. No model can get those right.{hint}"
     )
-
-
-def _in_external(experiment: Experiment, external: Dataset) -> Remark | None:
-    columns = {name: external.columns[name] for name in experiment.features}
-    unseen = {
-        n: np.flatnonzero(c.values >= len(c.categories) - c.unseen)
-        for n, c in columns.items()
-        if c.categories
-    }
-    return _remark(experiment, columns, unseen, len(external.y), f"rows of {external.title}")
 
 
 def _categories(experiment: Experiment, splits: Sequence[Split], rows: str) -> Remark | None:
@@ -116,3 +111,8 @@ def _remark(
         f"{joined([text for _, text in found], 'columns')}. A model knows nothing of such a value. "
         "If it is another spelling of a known one, spell them alike."
     )
+
+
+def _spelt(column: Column, rows: Array) -> list[str]:
+    codes, counts = np.unique(column.values[rows], return_counts=True)
+    return [(column.categories or ())[code] for code in codes[np.argsort(-counts, kind="stable")]]

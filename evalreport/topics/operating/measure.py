@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.analysis import hooks
+from evalreport.analysis.curves import Sweep
 from evalreport.analysis.hooks import Fields
-from evalreport.analysis.sweep import Sweep
 from evalreport.analysis.testset import TestSet
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.operating import prices

@@ -65,6 +65,13 @@ def _moved(
     return stability_of(model, first, second, train, test, task.positive)[0]
 
 
+def _in_one_column(task: Task, prediction: Prediction) -> Column:
+    """One value for each row: the positive class's probability, or else the answer."""
+    if task.is_binary and prediction.probabilities is not None:
+        return Column(prediction.probabilities[:, task.positive].copy(), None)
+    return Column(prediction.values.copy(), tuple(task.labels) or None)
+
+
 def periods(test_set: TestSet) -> list[Period]:
     """Of about equally many rows. None holds both rows that are tested and rows that are not."""
     dataset, tested = test_set.dataset, test_set.design.splits.tested
@@ -90,13 +97,6 @@ def periods(test_set: TestSet) -> list[Period]:
             start, end = map(timeline.rounded.label, (ranks[at].min(), ranks[at].max()))
             found.append(Period(start=start, end=end, rows=len(at), target=level, scores=scores))
     return found if len(found) > 2 else []
-
-
-def _in_one_column(task: Task, prediction: Prediction) -> Column:
-    """One value for each row: the positive class's probability, or else the answer."""
-    if task.is_binary and prediction.probabilities is not None:
-        return Column(prediction.probabilities[:, task.positive].copy(), None)
-    return Column(prediction.values.copy(), tuple(task.labels) or None)
 
 
 def _level(truth: Truth) -> float:

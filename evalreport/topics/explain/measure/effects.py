@@ -1,4 +1,4 @@
-"""Gathers each split's permutation importance, coefficients and partial dependence."""
+"""How each column moves a model's predictions: coefficients and partial dependence, over splits."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -6,68 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from evalreport.analysis import hooks
-from evalreport.analysis.hooks import Fields
-from evalreport.analysis.testset import TestSet
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
 from evalreport.execution.dependence import grid, levels
 from evalreport.execution.experiment import Experiment
 from evalreport.execution.fits import Equation, Responses
-from evalreport.execution.permutation import SHUFFLES
 from evalreport.execution.phases import Fits
-from evalreport.inference.estimate import Design
-from evalreport.inference.importance import importance_interval
-from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
 from evalreport.results.explain import (
     ClassTerms,
     Coefficients,
     ColumnDependence,
-    ColumnImportance,
     Dependence,
     Importance,
     Response,
     Term,
 )
-from evalreport.results.models import ModelResult
 from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 
 TOP_COLUMNS = 6
 _UNLIKE = "The splits chose models of different kinds, whose numbers are on different scales."
 # What a term is for, with its values as [fit][class].
 _Named = tuple[dict[str, Any], Array]
-
-
-def importance(
-    design: Design, metric: Metric, features: Sequence[str], scored: Fits
-) -> Importance | None:
-    splits = [result.permutations for result in scored.results if result.permutations]
-    if not splits:
-        return None
-    reason = next((split.reason for split in splits if split.reason), None)
-    columns = []
-    if reason is None:
-        losses = np.array([split.losses for split in splits]).swapaxes(0, 1)
-        moments = [split.moments for split in splits if split.moments is not None]
-        for at in np.argsort(-losses.mean(axis=(1, 2)), kind="stable"):
-            own = np.array([each[at] for each in moments]) if moments else None
-            low, high = importance_interval(design, losses[at].mean(axis=1), own) or (None, None)
-            columns.append(
-                ColumnImportance(
-                    column=features[at],
-                    loss=losses[at].mean(),
-                    spread=losses[at].std(ddof=1),
-                    least=losses[at].min(),
-                    most=losses[at].max(),
-                    low=low,
-                    high=high,
-                )
-            )
-    rows = sum(split.rows for split in splits)
-    return Importance(
-        metric=metric.name, columns=columns, shuffles=SHUFFLES, rows=rows, reason=reason
-    )
 
 
 def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
@@ -103,41 +63,6 @@ def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
         ],
         abridged=[name for name in fits[0].terms if _is_abridged(dataset, name, listed)],
     )
-
-
-def _reason(fits: Sequence[Equation] | Sequence[Responses]) -> str | None:
-    """Why there is nothing to show. The fits that happened to work are never shown alone."""
-    if reasons := [fit.reason for fit in fits if fit.reason]:
-        some = f" That holds for {len(reasons)} of its {len(fits)} fits."
-        return reasons[0] + (some if len(reasons) < len(fits) else "")
-    return _UNLIKE if len({fit.scale for fit in fits}) > 1 else None
-
-
-def _outputs(dataset: Dataset) -> list[tuple[int, str | None]]:
-    """The position and the label of each class to explain, or of a numeric target."""
-    task = dataset.task
-    return [(at, task.labels[at]) for at in task.judged] if task.classes else [(0, None)]
-
-
-def _reference_class(dataset: Dataset, fit: Equation) -> int | None:
-    """The negative class or, for a multinomial model, the commonest."""
-    task = dataset.task
-    if others := [at for at in range(len(task.classes)) if at not in task.judged]:
-        return others[0]
-    return int(dataset.truth.class_rows.argmax()) if fit.scale == "log_odds" else None
-
-
-def _count_levels(column: Column) -> int:
-    return 0 if column.categories is None else len(np.unique(column.values))
-
-
-def _is_abridged(dataset: Dataset, name: str, listed: Collection[tuple[Any, str]]) -> bool:
-    """Whether some of a column's terms rest on too few rows to be listed, or are too many."""
-    column = dataset.columns[name]
-    if column.categories is not None:
-        return _count_levels(column) > len(levels(column))
-    kinds = ("slope", "missing") if column.missing.any() else ("slope",)
-    return any((name, kind) not in listed for kind in kinds)
 
 
 def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
@@ -192,6 +117,23 @@ def _term(what: dict[str, Any], values: Array, splits: int) -> Term:
     )
 
 
+def _reference_class(dataset: Dataset, fit: Equation) -> int | None:
+    """The negative class or, for a multinomial model, the commonest."""
+    task = dataset.task
+    if others := [at for at in range(len(task.classes)) if at not in task.judged]:
+        return others[0]
+    return int(dataset.truth.class_rows.argmax()) if fit.scale == "log_odds" else None
+
+
+def _is_abridged(dataset: Dataset, name: str, listed: Collection[tuple[Any, str]]) -> bool:
+    """Whether some of a column's terms rest on too few rows to be listed, or are too many."""
+    column = dataset.columns[name]
+    if column.categories is not None:
+        return _count_levels(column) > len(levels(column))
+    kinds = ("slope", "missing") if column.missing.any() else ("slope",)
+    return any((name, kind) not in listed for kind in kinds)
+
+
 def dependence(dataset: Dataset, scored: Fits, ranked: Importance | None) -> Dependence | None:
     pairs = [
         (f, r.responses) for f, r in zip(scored.fits, scored.results, strict=True) if r.responses
@@ -241,14 +183,19 @@ def _varied(
             )
 
 
-def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
-    experiment, fits = test_set.experiment, test_set.fits(model)
-    ranked = importance(test_set.design, experiment.metrics[0], result.features, fits)
-    return {
-        "importance": ranked,
-        "coefficients": coefficients(experiment, test_set.runs[model].outer),
-        "dependence": dependence(experiment.dataset, fits, ranked),
-    }
+def _reason(fits: Sequence[Equation] | Sequence[Responses]) -> str | None:
+    """Why there is nothing to show. The fits that happened to work are never shown alone."""
+    if reasons := [fit.reason for fit in fits if fit.reason]:
+        some = f" That holds for {len(reasons)} of its {len(fits)} fits."
+        return reasons[0] + (some if len(reasons) < len(fits) else "")
+    return _UNLIKE if len({fit.scale for fit in fits}) > 1 else None
 
 
-PARTS = [hooks.ON_MODEL.answered_by(measure)]
+def _outputs(dataset: Dataset) -> list[tuple[int, str | None]]:
+    """The position and the label of each class to explain, or of a numeric target."""
+    task = dataset.task
+    return [(at, task.labels[at]) for at in task.judged] if task.classes else [(0, None)]
+
+
+def _count_levels(column: Column) -> int:
+    return 0 if column.categories is None else len(np.unique(column.values))

@@ -1,0 +1,75 @@
+"""Permutation importance: how much a score suffers when one column is shuffled."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalreport.execution.permutation import SHUFFLES
+from evalreport.execution.phases import Fits
+from evalreport.inference.estimate import Design
+from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array
+from evalreport.results.explain import (
+    ColumnImportance,
+    Importance,
+)
+from evalreport.stats import folds, intervals, rows
+from evalreport.stats.intervals import Interval, Variance
+from evalreport.stats.rows import Deviations, TrainingRule
+
+
+def permutation_importance(
+    design: Design, metric: Metric, features: Sequence[str], scored: Fits
+) -> Importance | None:
+    splits = [result.permutations for result in scored.results if result.permutations]
+    if not splits:
+        return None
+    reason = next((split.reason for split in splits if split.reason), None)
+    columns = []
+    if reason is None:
+        losses = np.array([split.losses for split in splits]).swapaxes(0, 1)
+        moments = [split.moments for split in splits if split.moments is not None]
+        for at in np.argsort(-losses.mean(axis=(1, 2)), kind="stable"):
+            own = np.array([each[at] for each in moments]) if moments else None
+            low, high = _interval(design, losses[at].mean(axis=1), own) or (None, None)
+            columns.append(
+                ColumnImportance(
+                    column=features[at],
+                    loss=losses[at].mean(),
+                    spread=losses[at].std(ddof=1),
+                    least=losses[at].min(),
+                    most=losses[at].max(),
+                    low=low,
+                    high=high,
+                )
+            )
+    rows = sum(split.rows for split in splits)
+    return Importance(
+        metric=metric.name, columns=columns, shuffles=SHUFFLES, rows=rows, reason=reason
+    )
+
+
+def _interval(design: Design, losses: Array, moments: Array | None) -> Interval | None:
+    """From the first repeat: each split's mean loss, and the moments of the influences on it."""
+    count = len(losses)
+    if moments is not None and design.splits.kind != "time" and not design.periods:
+        units = int(design.units(design.seed).max()) + 1
+        second, fourth = moments.sum(axis=0) / (count**2, count**4)
+        if not second or units <= count:
+            return None
+        # Each split's influences were centred on their own mean.
+        tested, none = second * units / (units - count), np.zeros(0)
+        variance = Variance(tested, rows.df_of_moments(second, fourth, units))
+        if count > 1:
+            deviations = Deviations(np.array([math.sqrt(tested)]), none, none, losses)
+            variance = rows.variance(
+                deviations, TrainingRule.of(count, 1, few=design.grouped), variance.df
+            )
+    elif count > 1:
+        variance = folds.corrected(losses, design.test_per_train)
+    else:
+        return None
+    if not 0 < variance.value < math.inf:
+        return None
+    return intervals.symmetric(float(losses.mean()), variance, design.confidence)
