@@ -31,18 +31,21 @@ LADDERS = {
 
 
 def _study(noise: Array, rng: np.random.Generator) -> Contest:
-    """Each model regresses the target on a noisy copy of it. Copies share half their noise."""
+    """One simulated study. Each model regresses the target on a noisy copy of it.
+
+    The copies share half of their noise.
+    """
     y, errors = rng.normal(size=_ROWS), rng.normal(size=(len(noise) + 1, _ROWS))
     x = y + np.sqrt(noise[:, None] / 2) * (errors[0] + errors[1:])
     made = RepeatedKFold(n_splits=5, n_repeats=3, random_state=rng.integers(2**31)).split(y)
-    splits = Splits("kfold", tuple(Split(*each) for each in made), 3)
+    splits = Splits("kfold", tuple(Split(*pair) for pair in made), 3)
     slopes = [x[:, s.train] @ y[s.train] / (x[:, s.train] ** 2).sum(axis=1) for s in splits.splits]
     predictions = {
-        str(at): [
-            Prediction(slope[at] * own[s.test])
+        str(index): [
+            Prediction(slope[index] * feature[s.test])
             for slope, s in zip(slopes, splits.splits, strict=True)
         ]
-        for at, own in enumerate(x)
+        for index, feature in enumerate(x)
     }
     scorer, metric = (
         Scorer(Design(Regression().truth(y), splits, CONFIDENCE, 0)),
@@ -57,7 +60,7 @@ def simulate(models: int, ladder: str, replications: int, seed: int) -> Array:
     """The means of: holds the best, wrong winner, any false verdict, all bounds hold, set size."""
     rng, noise = np.random.default_rng([seed, models]), 1 + LADDERS[ladder](models)
     # The expected squared error of least squares through the origin.
-    truth, found = noise / (1 + noise) * (1 + 1 / (_TRAINING_ROWS - 2)), []
+    truth, outcomes = noise / (1 + noise) * (1 + 1 / (_TRAINING_ROWS - 2)), []
     for _ in range(replications):
         contest = _study(noise, rng)
         best, behind = contest.best_set, contest.behind
@@ -69,8 +72,8 @@ def simulate(models: int, ladder: str, replications: int, seed: int) -> Array:
             for p in pairs
         )
         bounded = all(truth[int(name)] - truth[0] <= behind[name] for name in behind)
-        found.append(("0" in best, wrong, false, bounded, len(best)))
-    return np.mean(found, axis=0)
+        outcomes.append(("0" in best, wrong, false, bounded, len(best)))
+    return np.mean(outcomes, axis=0)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

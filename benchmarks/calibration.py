@@ -40,9 +40,9 @@ class Judged:
     powers: Array
 
     @staticmethod
-    def of(found: Array, truth: Array) -> "Judged":
-        """Both go by trial and pair. `found` has each difference, low and high."""
-        gap, low, high = np.moveaxis(found, 2, 0)
+    def of(intervals: Array, truth: Array) -> "Judged":
+        """Judges `intervals` (difference, low, high) against the `truth`, by trial and pair."""
+        gap, low, high = np.moveaxis(intervals, 2, 0)
         errors, tested = gap - truth, ~np.isnan(low)
         spread = np.nanstd(errors, axis=0)
         return Judged(
@@ -77,6 +77,7 @@ class Tally:
 
 
 def simulate(scenario: Scenario, replications: int, seed: int) -> list[Tally]:
+    """Runs a scenario's studies, and tallies how the intervals did on each metric."""
     # Seeded by name, so that a scenario gives the same figures alone as among the others.
     rng = np.random.default_rng([seed, zlib.crc32(scenario.name.encode())])
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
@@ -98,7 +99,7 @@ def judge(scenario: Scenario, studies: Iterable[Trial]) -> list[Tally]:
         gaps, folds = truth[:, first] - truth[:, second], scenario.kind != "holdout"
         known = ~np.isnan(scores[..., 0])
         covers = ((scores[..., 0] <= truth) & (truth <= scores[..., 1])).sum() / known.sum()
-        others = (Judged.of(found, gaps) if folds else None for found in (capped, plain))
+        others = (Judged.of(intervals, gaps) if folds else None for intervals in (capped, plain))
         tallies.append(Tally(metric.title, Judged.of(auto, gaps), covers, *others))
     return tallies
 
@@ -106,21 +107,21 @@ def judge(scenario: Scenario, studies: Iterable[Trial]) -> list[Tally]:
 def _measure(scenario: Scenario, metric: Metric, trial: Trial) -> tuple[Array, ...]:
     """Each model's interval, and each pair's difference with its interval by three rules."""
     scorer, pairs = Scorer(trial.design), scenario.line_up.pairs
-    predictions = {str(at): each for at, each in enumerate(trial.predictions)}
-    scores = [scorer.score(metric, each) for each in trial.predictions]
+    predictions = {str(index): of_model for index, of_model in enumerate(trial.predictions)}
+    scores = [scorer.score(metric, of_model) for of_model in trial.predictions]
 
     def by(method: str) -> Array:
         families = (Family("", ((str(a), str(b)),), metric, method) for a, b in pairs)
-        found = (pair for family in families for pair in compare(scorer, family, predictions))
-        return np.array([(pair.difference, pair.low, pair.high) for pair in found], dtype=float)
+        compared = (pair for family in families for pair in compare(scorer, family, predictions))
+        return np.array([(pair.difference, pair.low, pair.high) for pair in compared], dtype=float)
 
-    own = np.array([(score.low, score.high) for score in scores], dtype=float)
+    of_scores = np.array([(score.low, score.high) for score in scores], dtype=float)
     if scenario.kind == "holdout":
-        return own, by("auto"), own, own
+        return of_scores, by("auto"), of_scores, of_scores
     gaps = np.array([np.subtract(scores[a].splits, scores[b].splits) for a, b in pairs])
     half = stats.sem(gaps, axis=1) * stats.t.ppf((1 + CONFIDENCE) / 2, gaps.shape[1] - 1)
     plain = gaps.mean(axis=1)[:, None] + half[:, None] * [0, -1, 1]
-    return own, by("auto"), by("capped_t"), plain
+    return of_scores, by("auto"), by("capped_t"), plain
 
 
 def marked(share: float, count: int, least: float = 0, most: float = 1) -> str:
@@ -185,17 +186,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     chosen = [s for s in SCENARIOS if any(text in s.name for text in options.only or [""])]
     graded = [g for g in items.DESIGNS if any(text in g.name for text in options.only or [""])]
     if not (chosen or graded):
-        names = (each.name for each in (*SCENARIOS, *items.DESIGNS))
+        names = (design.name for design in (*SCENARIOS, *items.DESIGNS))
         parser.error("no design matches. They are:\n" + "\n".join(names))
     if options.replications < 2 or options.seed < 0:
         parser.error("--replications must be at least 2, and --seed at least 0")
     run = partial(simulate, replications=options.replications, seed=options.seed)
     with ProcessPoolExecutor(options.jobs) as pool:
-        each = pool.map if options.jobs > 1 else map
-        results = dict(zip(chosen, each(run, chosen), strict=True))
+        mapped = pool.map if options.jobs > 1 else map
+        results = dict(zip(chosen, mapped(run, chosen), strict=True))
         # They take no fit, so many more of them cost as little.
         scored = partial(items.simulate, replications=4 * options.replications, seed=options.seed)
-        of_items = list(zip(graded, each(scored, graded), strict=True))
+        of_items = list(zip(graded, mapped(scored, graded), strict=True))
     print(
         f"# Calibration\n\n{options.replications} studies of each design, with seed "
         f"{options.seed}.",

@@ -1,4 +1,4 @@
-"""The calibration of scores from elsewhere: passes and marks, with samples, groups and runs."""
+"""The calibration of scores from elsewhere: passes and grades, with samples, groups and runs."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ _GAP = 2.8
 
 @dataclass(frozen=True)
 class Graded:
-    """Two models on the same items. A latent normal value makes each pass or lognormal mark.
+    """Two models on the same items. A latent normal value makes each pass or lognormal grade.
 
     That value is the model's level, plus the item's difficulty, and parts that are the model's own
     on the item, its group, the run and the sample. Their standard deviations are given.
@@ -36,7 +36,7 @@ class Graded:
     passes: bool = True
     levels: tuple[float, float] = (0.8, 0.5)
     difficulty: float = 1.0
-    own: tuple[float, float] = (0.5, 0.5)
+    model_spread: tuple[float, float] = (0.5, 0.5)
     samples: int = 1
     group_size: int = 1
     group: float = 0.0
@@ -55,7 +55,7 @@ class Graded:
 
     def truth(self, model: int) -> float:
         shared = self.difficulty**2 + self.group**2 + self.run**2 + self.sample**2
-        variance, level = shared + self.own[model] ** 2, self.levels[model]
+        variance, level = shared + self.model_spread[model] ** 2, self.levels[model]
         return special.ndtr(level / variance**0.5) if self.passes else np.exp(level + variance / 2)
 
     def groups(self) -> Array:
@@ -64,9 +64,9 @@ class Graded:
 
     def records(self, model: int, difficulty: Array, rng: np.random.Generator) -> Records:
         shape, groups = (self.items, self.runs, self.samples), self.groups()
-        own = rng.normal(0, self.own[model], self.items)
-        own += rng.normal(0, self.group, groups.max() + 1)[groups]
-        latent = (self.levels[model] + difficulty + own)[:, None, None]
+        of_model = rng.normal(0, self.model_spread[model], self.items)
+        of_model += rng.normal(0, self.group, groups.max() + 1)[groups]
+        latent = (self.levels[model] + difficulty + of_model)[:, None, None]
         latent = latent + rng.normal(0, self.run, self.runs)[:, None]
         latent = (latent + rng.normal(0, self.sample, shape)).ravel()
         item, run, _ = np.indices(shape).reshape(3, -1)
@@ -74,7 +74,7 @@ class Graded:
         return Records(item, None, run, values, None, "", [], RawTable(pd.DataFrame()))
 
 
-_MARKS = {"passes": False, "difficulty": 0.8}
+_GRADES = {"passes": False, "difficulty": 0.8}
 DESIGNS = (
     Graded("passes", 30),
     Graded("passes", 500),
@@ -101,12 +101,12 @@ DESIGNS = (
         runs=5,
         run=0.2,
     ),
-    Graded("skewed marks", 30, **_MARKS),
-    Graded("skewed marks", 300, **_MARKS),
-    Graded("marks, one model's far more skewed", 100, **_MARKS, own=(1.0, 0.2)),
-    Graded("marks, one model's far more skewed", 1000, **_MARKS, own=(1.0, 0.2)),
-    Graded("skewed marks, 20 groups", 200, **_MARKS, group_size=10, group=0.4),
-    Graded("skewed marks, 3 runs", 200, **_MARKS, runs=3, run=0.15),
+    Graded("skewed marks", 30, **_GRADES),
+    Graded("skewed marks", 300, **_GRADES),
+    Graded("marks, one model's far more skewed", 100, **_GRADES, model_spread=(1.0, 0.2)),
+    Graded("marks, one model's far more skewed", 1000, **_GRADES, model_spread=(1.0, 0.2)),
+    Graded("skewed marks, 20 groups", 200, **_GRADES, group_size=10, group=0.4),
+    Graded("skewed marks, 3 runs", 200, **_GRADES, runs=3, run=0.15),
 )
 
 
@@ -114,8 +114,8 @@ def _trial(graded: Graded, rng: np.random.Generator) -> list[float]:
     """The difference with its limits, each score's limits, and those of a plain paired t."""
     rows, difficulty = np.arange(graded.items), rng.normal(0, graded.difficulty, graded.items)
     records = [graded.records(model, difficulty, rng) for model in range(2)]
-    models = [grade(each, pd.Index(rows, object), _METRICS) for each in records]
-    task = Scores(marks=describe(models, _METRICS))
+    models = [grade(record, pd.Index(rows, object), _METRICS) for record in records]
+    task = Scores(scales=describe(models, _METRICS))
     truth = task.truth(
         rows,
         groups=graded.groups() if graded.group_size > 1 else None,
@@ -127,7 +127,7 @@ def _trial(graded: Graded, rng: np.random.Generator) -> list[float]:
         {"a": [models[0].prediction], "b": [models[1].prediction]},
     )
     (pair,) = compare(scorer, Family("", (("a", "b"),), metric), predictions)
-    scores = [scorer.score(metric, each) for each in predictions.values()]
+    scores = [scorer.score(metric, of_model) for of_model in predictions.values()]
     gaps = records[0].values["m"] - records[1].values["m"]
     plain = 1.96 * gaps.std(ddof=1) / len(gaps) ** 0.5
     ends = [end for score in scores for end in (score.low, score.high)]
@@ -142,12 +142,15 @@ def simulate(graded: Graded, replications: int, seed: int) -> dict[str, float]:
     truths = [graded.truth(model) for model in range(2)]
     true = truths[0] - truths[1]
     spread = (gap - true).std()
-    held = [(ends[2 * at] <= t) & (t <= ends[2 * at + 1]) for at, t in enumerate(truths)]
+    held = [
+        (ends[2 * model_number] <= t) & (t <= ends[2 * model_number + 1])
+        for model_number, t in enumerate(truths)
+    ]
     return {
         "miss": np.mean((true < low) | (true > high)),
         "width": np.median(high - low) / (2 * 1.96 * spread),
         "power": np.mean(low - true + _GAP * spread > 0),
-        "covers": min(each.mean() for each in held),
+        "covers": min(covered.mean() for covered in held),
         "plain": np.mean((true < plain_low) | (true > plain_high)),
     }
 
@@ -155,6 +158,6 @@ def simulate(graded: Graded, replications: int, seed: int) -> dict[str, float]:
 def table(results: Sequence[tuple[Graded, dict[str, float]]]) -> Iterator[str]:
     yield "\n## Scores from elsewhere\n\n| Design | Miss | Width | Power | Covers | Plain t |"
     yield "|---|--:|--:|--:|--:|--:|"
-    for graded, found in results:
-        cells = (f"{v:.2f}" if key == "width" else f"{100 * v:.1f}" for key, v in found.items())
+    for graded, figures in results:
+        cells = (f"{v:.2f}" if key == "width" else f"{100 * v:.1f}" for key, v in figures.items())
         yield f"| {graded.name} | {' | '.join(cells)} |"

@@ -14,14 +14,14 @@ from evalreport.tasks.custom_metrics import metric_arguments
 from evalreport.tasks.task import Task
 
 # Metrics as a user would write them.
-_OWN = {
-    "own cost": lambda y, said: np.mean(5 * (y > said) + (y < said)),
-    "own 80th percentile": lambda y, said: np.quantile(np.abs(y - said), 0.8),
+_CUSTOM = {
+    "own cost": lambda y, answer: np.mean(5 * (y > answer) + (y < answer)),
+    "own 80th percentile": lambda y, answer: np.quantile(np.abs(y - answer), 0.8),
 }
 
 
-def _own(task: Task, name: str) -> Metric:
-    formula = CustomFormula(name, _OWN[name], partial(metric_arguments, task, "values"))
+def _custom(task: Task, name: str) -> Metric:
+    formula = CustomFormula(name, _CUSTOM[name], partial(metric_arguments, task, "values"))
     return Metric(
         name=name, title=name.capitalize(), formula=formula, higher_is_better=False, custom=True
     )
@@ -29,7 +29,7 @@ def _own(task: Task, name: str) -> Metric:
 
 @dataclass(frozen=True)
 class Scenario:
-    """`rows` are a hold-out's test rows, or else all rows. The first metric is the primary one."""
+    """One simulated design. `rows` are a hold-out's test rows, or else all rows."""
 
     kind: Literal["kfold", "holdout", "time"]
     data: str
@@ -50,7 +50,9 @@ class Scenario:
     @cached_property
     def measures(self) -> list[Metric]:
         task = self.world.task
-        return [_own(task, name) if name in _OWN else task.metric(name) for name in self.metrics]
+        return [
+            _custom(task, name) if name in _CUSTOM else task.metric(name) for name in self.metrics
+        ]
 
     @property
     def in_time(self) -> bool:

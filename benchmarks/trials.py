@@ -25,7 +25,7 @@ Fit = Callable[[Array], Prediction]
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`predictions` go by model and split, and `truth` by metric and model."""
+    """One simulated study. `predictions` go by model and split, and `truth` by metric and model."""
 
     design: Design
     predictions: list[list[Prediction]]
@@ -45,7 +45,10 @@ def _true_scores(scenario: Scenario, fits: Sequence[Fit], fresh: Sample) -> Arra
     predicted = [fit(fresh.views) for fit in fits]
     truth = scenario.world.task.truth(fresh.y, weights=fresh.weights)
     return np.array(
-        [[metric.score(truth, each) for each in predicted] for metric in scenario.measures]
+        [
+            [metric.score(truth, prediction) for prediction in predicted]
+            for metric in scenario.measures
+        ]
     )
 
 
@@ -61,7 +64,7 @@ def _design(scenario: Scenario, sample: Sample, splits: Splits, rng: np.random.G
 
 
 def _held_out(scenario: Scenario, rng: np.random.Generator, count: int) -> Iterator[Trial]:
-    """The truth is one fit's score."""
+    """Studies of one hold-out, where the truth is one fit's score on fresh rows."""
     world, rows = scenario.world, np.arange(scenario.rows)
     splits = Splits("holdout", (Split(rows[:0], rows),))
     for done in range(0, count, _TRIALS_PER_HOLDOUT_FIT):
@@ -75,12 +78,12 @@ def _held_out(scenario: Scenario, rng: np.random.Generator, count: int) -> Itera
 
 
 def _folded(scenario: Scenario, rng: np.random.Generator, count: int) -> Iterator[Trial]:
-    """The truth is the training procedure's score: the mean, over many fits, on fresh rows."""
+    """Studies with folds, where the truth is the mean score of many fits on fresh rows."""
     world, scores = scenario.world, []
     # The truth must be known far better than one study knows it.
-    for at in range(min(_FITS_FOR_THE_TRUTH, count) * (1 + scenario.rows // 1000)):
+    for fit_number in range(min(_FITS_FOR_THE_TRUTH, count) * (1 + scenario.rows // 1000)):
         sample = world.draw(rng, scenario.rows)
-        train = _splits(scenario, sample, rng).splits[at % scenario.folds].train
+        train = _splits(scenario, sample, rng).splits[fit_number % scenario.folds].train
         fresh = world.draw(rng, max(_FRESH_ROWS_FOR_EACH_FIT, scenario.rows))
         scores.append(_true_scores(scenario, _fits(scenario, sample, train, rng), fresh))
     truth = np.mean(scores, axis=0)
@@ -91,14 +94,14 @@ def _folded(scenario: Scenario, rng: np.random.Generator, count: int) -> Iterato
             [fit(sample.views[:, split.test]) for fit in _fits(scenario, sample, split.train, rng)]
             for split in splits.splits
         ]
-        predictions = [list(each) for each in zip(*by_split, strict=True)]
+        predictions = [list(of_model) for of_model in zip(*by_split, strict=True)]
         yield Trial(_design(scenario, sample, splits, rng), predictions, truth)
 
 
 def _splits(scenario: Scenario, sample: Sample, rng: np.random.Generator) -> Splits:
     if scenario.kind == "time":
         made = TimeSeriesSplit(scenario.folds).split(sample.y)
-        return Splits("time", tuple(Split(*each) for each in made))
+        return Splits("time", tuple(Split(*pair) for pair in made))
     size, stratified = scenario.world.group_size, bool(scenario.world.shares)
     splitter = (RepeatedStratifiedKFold if stratified else RepeatedKFold)(
         n_splits=scenario.folds, n_repeats=scenario.repeats, random_state=rng.integers(2**31)

@@ -21,7 +21,7 @@ _STRENGTHS = np.array([1, 1, 0.55])
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`views` is indexed by view, row and feature."""
+    """Rows drawn from a world. `views` is indexed by view, row and feature."""
 
     views: Array
     y: Array
@@ -31,7 +31,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class World:
-    """`shares` are the classes' shares, the positive class last; a regression has none."""
+    """A synthetic population. `shares` are the classes', positive last; a regression has none."""
 
     shares: tuple[float, ...] = ()
     separation: float = 1.5
@@ -57,8 +57,8 @@ class World:
         else:
             centres, error = self._noise(rng, rows, FEATURES), self._noise(rng, rows, 1)[:, 0]
             y = centres.sum(axis=1) + (np.exp(error) if self.errors == "lognormal" else error)
-        common, *own = (self._noise(rng, rows, FEATURES) for _ in range(1 + len(_STRENGTHS)))
-        noise = np.sqrt(self.likeness) * common + np.sqrt(1 - self.likeness) * np.array(own)
+        common, *separate = (self._noise(rng, rows, FEATURES) for _ in range(1 + len(_STRENGTHS)))
+        noise = np.sqrt(self.likeness) * common + np.sqrt(1 - self.likeness) * np.array(separate)
         views = self.separation * _STRENGTHS[:, None, None] * centres + noise
         groups = np.arange(rows) // self.group_size if self.group_size > 1 else None
         if not self.weight_spread:
@@ -67,14 +67,14 @@ class World:
         return Sample(views, y, groups, weights)
 
     def _classes(self, rng: np.random.Generator, count: int) -> Array:
-        """Drawn again until every class has two members, the fewest that can be split."""
+        """Random classes, drawn again until each has two members, the fewest that can be split."""
         while True:
             y = rng.choice(len(self.shares), count, p=self.shares)
             if np.bincount(y, minlength=len(self.shares)).min() >= 2:
                 return y
 
     def _noise(self, rng: np.random.Generator, rows: int, columns: int) -> Array:
-        """Of variance 1, half of which belongs to the group where there are groups."""
+        """Noise of variance 1, half of which belongs to the group where there are groups."""
         noise = rng.normal(size=(rows, columns))
         if self.group_size > 1:
             of_group = rng.normal(size=(rows // self.group_size, columns))

@@ -1,1 +1,1 @@
-"""Predictions to Results."""
+"""Turns predictions into results: test sets, scores, the decision, rankings and checks."""

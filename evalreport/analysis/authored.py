@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from evalreport.analysis.checks.check import Checks, Found, note
+from evalreport.analysis.checks.check import Checks, Remarks, note
 from evalreport.analysis.conclusion import conclude
 from evalreport.publishing.secrets import Secrets
 from evalreport.publishing.source import published_source
@@ -25,7 +25,7 @@ card_check = Checks[DatasetResult]()
 
 @dataclass(frozen=True)
 class Location:
-    """A study file's `path`, as commands give it, and the `mark` that a site knows it by."""
+    """A study file's `path`, as commands give it, and the `mark` by which a site knows the file."""
 
     path: str
     mark: str | None = None
@@ -38,6 +38,7 @@ def assemble(
     location: Location,
     secrets: Secrets,
 ) -> Results:
+    """A study's results: each dataset's measurements, with its cards, conclusion and provenance."""
     provenance = Provenance(
         seed=study.spec.seed,
         versions={"python": platform.python_version(), **library_versions(study)},
@@ -70,6 +71,7 @@ def assemble(
 
 
 def _dataset(study: Study, name: str, measured: DatasetResult, path: str) -> DatasetResult:
+    """A dataset's results with the authors' text, muted findings and void models."""
     spec, findings = study.spec.datasets[name], muting(measured.findings, study.spec.mute)
     dataset = measured.model_copy(
         update={
@@ -94,6 +96,7 @@ def _dataset(study: Study, name: str, measured: DatasetResult, path: str) -> Dat
 
 
 def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: str) -> ModelResult:
+    """A model's results with its title, its card and the command that fits it."""
     if name == BASELINE:
         title = "Baseline" if study.baseline(dataset) == BASELINE else "Guessing"
         return measured.model_copy(update={"title": title})
@@ -111,7 +114,7 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
 
 
 def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
-    """A void score passes no gate, and holds no other model to one."""
+    """The gate, failed if its model's score or its rival's is void."""
     for name, subject in ((gate.model, "That score"), (gate.rival, "Its rival's score")):
         if name and (void := dataset.models[name].void):
             message = f"{gate.message} {subject} is void, since the model {void_text(void)}."
@@ -131,7 +134,7 @@ def _ranking(study: Study, datasets: Mapping[str, DatasetResult]) -> Ranking | N
 
 
 @card_check("card-incomplete")
-def card_incomplete(dataset: DatasetResult) -> Found:
+def card_incomplete(dataset: DatasetResult) -> Remarks:
     by_lack: dict[str, list[str]] = {}
     for name, model in sorted(dataset.models.items()):
         lacking = [key for key in SECTIONS if not getattr(model.card, key)]

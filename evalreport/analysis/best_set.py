@@ -22,43 +22,42 @@ class Contest:
 
     @cached_property
     def _by_pair(self) -> dict[frozenset[str], list[Comparison]]:
-        found = defaultdict(list)
+        by_pair = defaultdict(list)
         for pair in self.comparisons:
             if pair.tested:
-                found[frozenset((pair.a, pair.b))].append(pair)
-        return found
+                by_pair[frozenset((pair.a, pair.b))].append(pair)
+        return by_pair
 
     def deciding(self, a: str, b: str) -> list[Comparison]:
-        """What speaks for a pair, seen from `a`. The overlap rule does only if no other can."""
-        found = [pair.seen_from(a) for pair in self._by_pair.get(frozenset((a, b)), ())]
+        """The comparisons that decide a pair, seen from `a`. The overlap rule comes last."""
+        pairs = [pair.seen_from(a) for pair in self._by_pair.get(frozenset((a, b)), ())]
         # The baseline's own family has no margin, so only a declared one can show equivalence.
         return (
-            [pair for pair in found if pair.verdict == "equivalent"]
-            or [pair for pair in found if pair.family == BASELINE]
-            or [pair for pair in found if pair.method != "overlap"]
-            or found
+            [pair for pair in pairs if pair.verdict == "equivalent"]
+            or [pair for pair in pairs if pair.family == BASELINE]
+            or [pair for pair in pairs if pair.method != "overlap"]
+            or pairs
         )
 
     def verdict(self, a: str, b: str) -> Verdict | None:
-        """About `a`, or None if untested. Of several methods, any that finds a gap decides."""
+        """The verdict on `a` against `b`, or None. Any method that finds a gap decides."""
         verdicts = {pair.verdict for pair in self.deciding(a, b)}
         return next(iter(verdicts - {"inconclusive"} or verdicts), None)
 
     @cached_property
     def beaten_by(self) -> dict[str, str]:
         """For each model that is shown to be worse than any, the best of those."""
-        return {
-            model: better
-            for at, model in enumerate(self.models)
-            if (
-                better := next(
-                    (m for m in self.models[:at] if self.verdict(m, model) == "better"), None
-                )
-            )
-        }
+        beaten = {}
+        for rank, model in enumerate(self.models):
+            for rival in self.models[:rank]:
+                if self.verdict(rival, model) == "better":
+                    beaten[model] = rival
+                    break
+        return beaten
 
     @property
     def best_set(self) -> list[str]:
+        """The models that are not shown to be worse than any other."""
         return [model for model in self.models if model not in self.beaten_by]
 
     @cached_property
@@ -69,8 +68,8 @@ class Contest:
             for model in self.models
         }
         return {
-            model: None if None in own else max([0.0, *filter(None, own)])
-            for model, own in bounds.items()
+            model: None if None in gaps else max([0.0, *filter(None, gaps)])
+            for model, gaps in bounds.items()
         }
 
     def _most_behind(self, model: str, rival: str) -> float | None:

@@ -38,7 +38,7 @@ class Scale:
         return edges
 
     def edges_from_zero(self, bins: int) -> Array:
-        """About so many bins, none of which holds both signs."""
+        """The edges of about so many bins, none of which holds both signs."""
         low, high = _bent(np.array([min(self.low, 0), max(self.high, 0)]), self.knee)
         step = (high - low) / bins if high - low > 1e-290 else 0.5
         steps = np.arange(np.floor(low / step - 1e-9), np.floor(high / step + 1e-9) + 2)
@@ -51,6 +51,7 @@ class Scale:
 
 
 def _bent(values: Array, knee: float | None) -> Array:
+    """Values as places on an axis that is logarithmic beyond the `knee`."""
     return values if knee is None else np.sign(values) * np.log1p(np.abs(values) / knee)
 
 
@@ -76,7 +77,7 @@ def _has_tail(values: Array, knee: float | None = None) -> bool:
 
 
 def _knee(values: Array) -> float:
-    """A power of ten among the smaller values, and not so small that dividing by it overflows."""
+    """Where a log axis starts to bend: a power of ten among the smaller values, never tiny."""
     small = max(np.quantile(np.abs(values[values != 0]), 0.25), 1e-100)
     return float(10 ** np.round(np.log10(small)))
 
@@ -102,6 +103,7 @@ def histogram(values: Array, *, from_zero: bool = False) -> Histogram:
 
 
 def density(x: Array, y: Array, across: Scale, up: Scale, *, around_zero: bool = False) -> Density:
+    """The rows in each cell of a grid, for a chart of `y` against `x`."""
     x_edges = across.edges(GRID)
     # An even number of bins each side keeps the edge at zero when a chart merges them in twos.
     y_edges = up.edges_around_zero(14) if around_zero else up.edges(GRID)

@@ -33,24 +33,25 @@ def study_changes(
         return StudyChanges(old.study, "removed", _gates(old.gates, ()))
     before = old.datasets if old else {}
     datasets = [
-        _dataset(name, before.get(name), each, of_topics) for name, each in new.datasets.items()
+        _dataset(name, before.get(name), dataset, of_topics)
+        for name, dataset in new.datasets.items()
     ]
     datasets += [
-        DatasetChanges(name, "removed", each.confidence)
-        for name, each in before.items()
+        DatasetChanges(name, "removed", dataset.confidence)
+        for name, dataset in before.items()
         if name not in new.datasets
     ]
     for primary in (True, False):
         datasets = _judged(datasets, primary)
     was, now = (
-        each.ranking.conclusion.text if each and each.ranking else "" for each in (old, new)
+        build.ranking.conclusion.text if build and build.ranking else "" for build in (old, new)
     )
     versions = old.provenance.versions if old else {}
     return StudyChanges(
         new.study,
         "kept" if old else "added",
         _gates(old.gates if old else (), new.gates),
-        [each for each in datasets if each],
+        [dataset for dataset in datasets if dataset],
         now if now != was else "",
         {
             name: (versions[name], version)
@@ -61,7 +62,7 @@ def study_changes(
 
 
 def _gates(old: Sequence[Gate], new: Sequence[Gate]) -> list[tuple[Gate | None, Gate | None]]:
-    """The gates that changed. One whose bound moves is another, so that loosening it shows."""
+    """The gates that changed. One with a new bound is a new gate, so that loosening shows."""
     before, after = (
         {gate.model_dump_json(exclude={"observed", "passed", "message"}): gate for gate in gates}
         for gates in (old, new)
@@ -94,6 +95,7 @@ def _dataset(
 
 
 def _remarks(old: DatasetResult, new: DatasetResult) -> Iterator[str]:
+    """Sentences on what changed beside the scores: settings, models and metrics."""
     title = new.metrics[new.primary_metric].title
     if old.primary_metric != new.primary_metric:
         yield f"The primary metric is now {title}, not {old.metrics[old.primary_metric].title}."
@@ -139,6 +141,7 @@ def _same(old: float | None, new: float | None) -> bool:
 
 
 def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
+    """The change with its paired test, or with the reason why it has none."""
     if old.value is None or new.value is None:
         return replace(change, reason="One build has no such score.")
     if old.pairing is None or new.pairing is None:
@@ -155,16 +158,16 @@ def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
         test = test or paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
-    return replace(change, at=test.at, p=test.p)
+    return replace(change, at=test.interval_at, p=test.p)
 
 
 def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
-    """With verdicts on one family: a study's primary scores, or its other scores."""
+    """The changes with verdicts, adjusted within one family: the primary scores, or the others."""
     tests = {
-        (f"{dataset.name}/{each.model}", each.metric): Test(p=each.p)
+        (f"{dataset.name}/{score.model}", score.metric): Test(p=score.p)
         for dataset in datasets
-        for each in dataset.scores
-        if each.primary == primary and each.p is not None
+        for score in dataset.scores
+        if score.primary == primary and score.p is not None
     }
     levels = {alpha_of(dataset.confidence) for dataset in datasets}
     by_level = {alpha: StepDown(tests, alpha).all_pairs() for alpha in levels}
@@ -180,10 +183,11 @@ def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetCh
             return change
         return replace(change, verdict="better" if gain > 0 else "worse")
 
-    return [replace(d, scores=[judge(each, d) for each in d.scores]) for d in datasets]
+    return [replace(d, scores=[judge(score, d) for score in d.scores]) for d in datasets]
 
 
 def _sound_pairs(dataset: DatasetResult) -> list[Comparison]:
+    """The comparisons in which neither model is void."""
     models = dataset.models
     return [
         pair for pair in dataset.comparisons if not (models[pair.a].void or models[pair.b].void)
@@ -193,6 +197,8 @@ def _sound_pairs(dataset: DatasetResult) -> list[Comparison]:
 def _verdicts(
     old: Sequence[Comparison], new: Sequence[Comparison]
 ) -> Iterator[tuple[Verdict, Comparison]]:
+    """Each comparison whose verdict changed, after its old verdict."""
+
     def key(pair: Comparison) -> tuple[object, ...]:
         kind = pair.family == BASELINE, pair.method == "overlap", pair.margin
         return frozenset((pair.a, pair.b)), pair.metric, kind
@@ -210,13 +216,13 @@ def _findings(
 ) -> list[tuple[Literal["new", "muted", "gone"], Finding]]:
     """The findings that changed, by code and model: a message's numbers move with every change."""
     before, after = (
-        {(each.code, each.model, each.severity): each for each in reversed(findings)}
+        {(finding.code, finding.model, finding.severity): finding for finding in reversed(findings)}
         for findings in (old, new)
     )
     changes: list[tuple[Literal["new", "muted", "gone"], Finding]] = []
-    for key, each in reversed(after.items()):
-        if each.muted != (before[key].muted if key in before else not each.muted):
-            changes.append(("muted" if each.muted else "new", each))
+    for key, finding in reversed(after.items()):
+        if finding.muted != (before[key].muted if key in before else not finding.muted):
+            changes.append(("muted" if finding.muted else "new", finding))
     remaining = {key[:2] for key in after}
     changes += [
         ("gone", f) for key, f in before.items() if key[:2] not in remaining and not f.muted

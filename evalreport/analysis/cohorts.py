@@ -1,4 +1,4 @@
-"""Describes each cohort, as the first table of a paper does."""
+"""Describes each cohort (the final test set or an external set), as a paper's first table does."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,12 +19,13 @@ _MOST_VALUES = 6
 
 
 def development(experiment: Experiment) -> Cohort | None:
-    """The rows that are fitted on for the cohorts, if there is any."""
+    """Describes the rows that train the model which the cohorts test, if there is any cohort."""
     refit, dataset = experiment.refit, experiment.dataset
     return _described("Development", dataset, refit.train, dataset) if refit else None
 
 
 def cohort_of(test_set: TestSet) -> Cohort:
+    """Describes one cohort, with the comparisons of the models on its rows."""
     title, rows = test_set.dataset.title or "Final test set", test_set.design.splits.tested
     cohort = _described(title, test_set.dataset, rows, test_set.experiment.dataset)
     lacking = test_set.dataset.metadata.rows_without_target if test_set.dataset.title else 0
@@ -69,13 +70,8 @@ def _profile(name: str, column: Column, shown: Sequence[str]) -> Profile:
         return Profile(name=name, missing=missing)
     if shown or column.categories is not None:
         values, counts = np.unique(known, return_counts=True)
-        found = dict(
-            zip(
-                map(as_text, replace(column, values=values).spelt.tolist()),
-                counts.tolist(),
-                strict=True,
-            )
-        )
-        return Profile(name=name, missing=missing, counts={v: found.get(v, 0) for v in shown})
+        labels = map(as_text, replace(column, values=values).spelt.tolist())
+        rows = dict(zip(labels, counts.tolist(), strict=True))
+        return Profile(name=name, missing=missing, counts={v: rows.get(v, 0) for v in shown})
     mean, std = moments(known)
     return Profile(name=name, missing=missing, mean=mean, std=std)

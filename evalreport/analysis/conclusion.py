@@ -36,23 +36,23 @@ class _Decision(NamedTuple):
 
 
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
-    """`gates` are those of this dataset."""
+    """A dataset's conclusion, given the outcomes of its gates."""
     ranked, metric = list(dataset.by_score(dataset.models)), dataset.primary_metric
     pairs = [pair for pair in (*dataset.comparisons, *dataset.undeclared) if pair.metric == metric]
     contest = Contest(ranked, pairs, dataset.metrics[metric].sign)
-    words = _Words(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
+    adviser = _Adviser(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
     if not set(ranked) - {BASELINE}:
-        return Conclusion(text=words.nothing_ranked(), decision=words.nothing_ranked())
-    decided = words.decide()
-    decision, chosen, support = decided.text, decided.chosen, list(words.support(decided))
+        return Conclusion(text=adviser.nothing_ranked(), decision=adviser.nothing_ranked())
+    decided = adviser.decide()
+    decision, chosen, support = decided.text, decided.chosen, list(adviser.support(decided))
     for remark in later_tests(dataset, chosen):
         if remark.contradicts:
             decision += f" {remark.text}"
         else:
             support.append(remark.text)
-    sentences = [decision, *support, words.missing()]
-    sound, leader = words.sound, next(iter(words.sound.models), None)
-    alone = len(sound.best_set) == 1 and leader != BASELINE and not words.missing()
+    sentences = [decision, *support, adviser.missing()]
+    sound, leader = adviser.sound, next(iter(adviser.sound.models), None)
+    alone = len(sound.best_set) == 1 and leader != BASELINE and not adviser.missing()
     return Conclusion(
         text=" ".join(filter(None, sentences)),
         decision=decision,
@@ -62,15 +62,18 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
         behind=sound.behind,
         beaten_by=sound.beaten_by,
         recommended=chosen,
-        caveats={name: words.against(name) for name in ranked if words.caveats[name]},
-        fit_time_hint=words.fastest(chosen),
+        caveats={name: adviser.against(name) for name in ranked if adviser.caveats[name]},
+        fit_time_hint=adviser.fastest(chosen),
     )
 
 
 def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[str]:
-    """Clauses that follow "it". A void score says all, since its gates fail for that reason."""
+    """What speaks against a model, as clauses that follow "it".
+
+    A void score is the only one given, since the model's gates fail for that reason.
+    """
     if void := dataset.models[model].void:
-        return list(dict.fromkeys(each.reason for each in void))
+        return list(dict.fromkeys(cause.reason for cause in void))
     clauses = [
         "does no better than the naive forecast"
         for finding in dataset.findings
@@ -83,14 +86,16 @@ def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[s
 
 
 @dataclass(frozen=True, eq=False)
-class _Words:
+class _Adviser:
+    """Makes and words the decision. `caveats` has what speaks against each model."""
+
     dataset: DatasetResult
     contest: Contest
     caveats: dict[str, list[str]]
 
     @cached_property
     def sound(self) -> Contest:
-        """Among the models whose scores are not void. Guessing alone is no contest."""
+        """The contest among the models whose scores are not void. Guessing alone is no contest."""
         ranked = list(self.dataset.ranks())
         return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
@@ -156,12 +161,14 @@ class _Words:
                 )
 
     def fastest(self, chosen: Sequence[str]) -> str:
+        """A sentence on the chosen model that fits clearly fastest, if one does."""
         times = sorted((t.fit, name) for name in chosen if (t := self.dataset.models[name].timing))
         if len(times) < max(len(chosen), 2) or times[0][0] * _FASTER > times[1][0]:
             return ""
         return f"{self._name(times[0][1])} fits fastest."
 
     def missing(self) -> str:
+        """A sentence on the models that could not be ranked, if there are any."""
         failed, unscored = self._unranked
         causes = [f"{self._listed(failed)}, which failed"] if failed else []
         if unscored:
@@ -189,7 +196,7 @@ class _Words:
         return bool(self.dataset.models[model].void)
 
     def _beats_guessing(self, model: str) -> bool:
-        """True too where guessing has no score, as with graded items."""
+        """Whether a model is shown to beat guessing, or guessing has no score."""
         return (
             BASELINE not in self.contest.models or self.contest.verdict(model, BASELINE) == "better"
         )
@@ -212,7 +219,7 @@ class _Words:
         ]
 
     def _keep(self) -> _Decision | None:
-        """An incumbent stays until another beats it."""
+        """The decision to keep the incumbent, which stays until a sound model beats it."""
         if (held := self._incumbent) is None:
             return None
         contest = self.contest
@@ -233,6 +240,7 @@ class _Words:
         return _Decision(f"Keep {self._name(held)}: {reason}.", [held], opens_with_chosen=True)
 
     def _no_better(self) -> str:
+        """The sentence for when no model of the best set is shown to beat guessing."""
         contest, best = self.contest, self._rivals[0]
         one = self._name(best) if len(self._rivals) == 1 else ""
         guess = self.dataset.naive_baseline or "guessing"
@@ -249,7 +257,7 @@ class _Words:
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
     def _choose(self, contest: Contest, best: str = "the best") -> _Decision:
-        """Those that are sure to be near the best will do. Failing any, the least risk is named."""
+        """Chooses the models that are sure to be near the best or, failing any, the least risky."""
         useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
         if len(could_be) == 1:
             return _Decision(f"Use {self._name(useful[0])}.", useful, opens_with_chosen=True)
@@ -288,6 +296,7 @@ class _Words:
 
     @cached_property
     def _tolerance(self) -> float:
+        """How far a model may trail the best and still do: the study's margin, or our own."""
         if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
             return max(margins)
         info = self.dataset.metrics[self.dataset.primary_metric]
@@ -319,6 +328,7 @@ class _Words:
         return title
 
     def against(self, model: str) -> str:
+        """A model's caveats, as one clause that follows "it"."""
         return ", and ".join(self.caveats[model])
 
     def _name(self, model: str) -> str:

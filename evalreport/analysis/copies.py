@@ -21,6 +21,7 @@ _MATERIAL = 0.1
 
 
 def needs_predictions(finding: Finding) -> bool:
+    """Whether a finding is a warning of copies, whose effect only the predictions can show."""
     return (finding.code, finding.severity) == ("duplicate-rows", "warning")
 
 
@@ -43,14 +44,14 @@ def _judged(finding: Finding, test_sets: Mapping[str, TestSet]) -> Finding:
                 falls.setdefault(model, fall)
     effect = "No score falls materially without those test rows."
     if falls:
-        told = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
-        effect = f"Without those test rows, {joined(told, 'models fall')}."
+        phrases = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
+        effect = f"Without those test rows, {joined(phrases, 'models fall')}."
     update = {"voids": dict.fromkeys(falls, _CLAUSE), "named": list(falls)}
     return finding.model_copy(update={**update, "message": f"{finding.message} {effect}"})
 
 
 def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
-    """In words, if the copies flatter this model's score."""
+    """How a model's score falls without the copied rows, in words, if they flatter it."""
     metric, truth = (
         test_set.experiment.metrics[0],
         test_set.design.truth.take(test_set.design.splits.tested),
@@ -58,7 +59,7 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
     fresh = np.flatnonzero(~copied)
 
     def scores(name: str) -> tuple[float, float] | None:
-        """On all test rows, and on those that are no copies."""
+        """A model's score on all test rows, and on those that are no copies."""
         prediction = test_set.once(name)
         try:
             if prediction is None or len(fresh) < _FEWEST_ROWS:
@@ -72,9 +73,9 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
         return None
     if (score := test_set.scores(model)[metric.name]).value is None:
         return None
-    if (own := scores(model)) is None:
+    if (of_model := scores(model)) is None:
         return "has too few left for a score"
-    whole, on_fresh = map(metric.oriented, own)
+    whole, on_fresh = map(metric.oriented, of_model)
     lead, guess_fall = 0.0, 0.0
     if guess := scores(BASELINE):
         lead = whole - metric.oriented(guess[0])
@@ -90,4 +91,4 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
     if lead < 0 or fall <= max(_MATERIAL * lead, error):
         return None
     places = decimals(score.value, score.low, score.high)
-    return f"falls from {number(own[0], places)} to {number(own[1], places)}"
+    return f"falls from {number(of_model[0], places)} to {number(of_model[1], places)}"

@@ -1,4 +1,4 @@
-"""ROC and precision–recall curves: computed on all rows, then thinned."""
+"""ROC and precision–recall curves, computed on all rows and then thinned, with bootstrap bands."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,30 +27,35 @@ _GRID = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """At each distinct score, from the highest down: the weight that reaches it, and is right."""
+    """A sweep of the threshold over the distinct `scores`, from the highest down.
+
+    At each, `flagged` is the weight of the rows that reach it, and `caught` that of the positive
+    ones.
+    """
 
     scores: Array
     flagged: Array
-    found: Array
+    caught: Array
 
     @staticmethod
     def of(scores: Array, code: int | None, truth: Truth) -> "Sweep":
+        """The sweep in which the class of that `code` is the positive one."""
         counted = np.flatnonzero(truth.relative_weights)
         order = counted[np.argsort(-scores[counted])]
         ordered, weights = scores[order], truth.relative_weights[order]
-        found = weights * (truth.values[order] == code)
+        caught = weights * (truth.values[order] == code)
         last = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
-        return Sweep(ordered[last], weights.cumsum()[last], found.cumsum()[last])
+        return Sweep(ordered[last], weights.cumsum()[last], caught.cumsum()[last])
 
     def at(self, thresholds: Array) -> tuple[Array, Array]:
         """The weight that each threshold flags, and the part of it that is right."""
         reached = np.searchsorted(-self.scores.astype(float), -thresholds, side="right")
-        return np.append(0, self.flagged)[reached], np.append(0, self.found)[reached]
+        return np.append(0, self.flagged)[reached], np.append(0, self.caught)[reached]
 
     def quantiles(self, steps: int) -> Array:
         """The scores that cut the positive rows into equal parts, and those that so cut all."""
         shares = np.linspace(0, 1, steps + 1)
-        cuts = [np.searchsorted(sums, shares * sums[-1]) for sums in (self.found, self.flagged)]
+        cuts = [np.searchsorted(sums, shares * sums[-1]) for sums in (self.caught, self.flagged)]
         return np.unique(self.scores[np.concatenate(cuts)])
 
 
@@ -91,10 +96,10 @@ def _by_class(truth: Truth, ranking: Array, codes: Sequence[int]) -> list[ClassC
 
 
 def _class_curves(label: str, sweep: Sweep, points: int) -> ClassCurves:
-    rows, positives = sweep.flagged[-1], sweep.found[-1]
-    recall = np.append(0, sweep.found / positives)
-    alarms = np.append(0, (sweep.flagged - sweep.found) / (rows - positives))
-    precision = sweep.found / sweep.flagged
+    rows, positives = sweep.flagged[-1], sweep.caught[-1]
+    recall = np.append(0, sweep.caught / positives)
+    alarms = np.append(0, (sweep.flagged - sweep.caught) / (rows - positives))
+    precision = sweep.caught / sweep.flagged
     return ClassCurves(
         label=label,
         share=positives / rows,
@@ -106,7 +111,7 @@ def _class_curves(label: str, sweep: Sweep, points: int) -> ClassCurves:
 
 
 def _steps(recall: Array, precision: Array) -> tuple[Array, Array]:
-    """Each precision holds back to the recall before it: a slope between them is not attainable."""
+    """The curve as steps, since no threshold attains a point on a slope between two precisions."""
     rises = np.flatnonzero(np.diff(recall))
     ends = np.column_stack([recall[rises], recall[rises + 1]])
     return ends.ravel(), precision[rises].repeat(2)
@@ -120,7 +125,7 @@ def _thinned(x: Array, y: Array, points: int) -> Curve:
 def _bands(
     truth: Truth, scores: Array, sweep: Sweep, confidence: float
 ) -> tuple[Band | None, Band | None]:
-    """Those of the ROC curve and the precision–recall curve. Too few groups give none."""
+    """The bands of the ROC curve and the precision–recall curve. Too few groups give none."""
     counted = np.flatnonzero(truth.relative_weights)
     truth, scores = truth.take(counted), scores[counted]
     positive = truth.values == truth.positive
@@ -130,8 +135,8 @@ def _bands(
     if fewest < _FEWEST_UNITS:
         return None, None
     resampled = _resampled(truth, scores, sweep.quantiles(_LEVELS), units)
-    recalls, precisions = _heights(sweep.flagged - sweep.found, sweep.found)
-    variances = np.var([_heights(*each) for each in resampled], axis=0, ddof=1)
+    recalls, precisions = _heights(sweep.flagged - sweep.caught, sweep.caught)
+    variances = np.var([_heights(*sums) for sums in resampled], axis=0, ddof=1)
     variances *= fewest / (fewest - 1)
     (cases, surely), (_, controls) = (_sizes(truth, rows) for rows in (positive, ~positive))
 
@@ -173,12 +178,12 @@ def _resampled(truth: Truth, scores: Array, levels: Array, units: Array) -> list
     return [sums for sums in np.tensordot(times, table, 1).cumsum(axis=2) if sums[:, -1].all()]
 
 
-def _heights(false: Array, found: Array) -> tuple[Array, Array]:
+def _heights(false: Array, caught: Array) -> tuple[Array, Array]:
     """Recall at the grid's false-positive rates, and precision at its recalls."""
-    recall = found / found[-1]
+    recall = caught / caught[-1]
     roc = np.interp(_GRID, np.append(0, false / false[-1]), np.append(0, recall))
     first = np.searchsorted(recall, _GRID.clip(1e-12))
-    return roc, (found[first] / (found + false)[first]).clip(0, 1)
+    return roc, (caught[first] / (caught + false)[first]).clip(0, 1)
 
 
 def _band(x: Array, limits: Array) -> Band:

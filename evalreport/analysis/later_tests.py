@@ -1,4 +1,4 @@
-"""What rows that had no part in choosing a model say of that choice."""
+"""What the final test set and the external sets, which had no part in a choice, say of it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,14 +10,15 @@ from evalreport.results.rounding import score_text
 from evalreport.results.wording import joined
 
 
-class Word(NamedTuple):
-    """A sentence. One that `contradicts` the choice is part of the decision."""
+class LaterRemark(NamedTuple):
+    """A sentence on the chosen models. One that `contradicts` the choice joins the decision."""
 
     text: str
     contradicts: bool = False
 
 
-def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]:
+def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[LaterRemark]:
+    """Remarks on how the chosen models do on each cohort."""
     scored = [
         key for key in dataset.cohorts if chosen and dataset.on(key, chosen[0]).value is not None
     ]
@@ -26,21 +27,23 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Word]
     yield from _falls(dataset, scored, chosen)
     held = [key for key in scored if not dataset.falls(key, chosen[0])]
     if external := [_score(dataset, key, chosen[0]) for key in held if key != FINAL]:
-        yield Word(f"Externally it has {joined(external, 'sets')}.")
+        yield LaterRemark(f"Externally it has {joined(external, 'sets')}.")
     if FINAL in held and not any(_reversal(dataset, FINAL, chosen)):
-        own, first = score_text(dataset.on(FINAL, chosen[0])), _contest(dataset, FINAL).models[0]
+        score, first = score_text(dataset.on(FINAL, chosen[0])), _contest(dataset, FINAL).models[0]
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
         ):
-            yield Word(f"The final test set agrees, with {own}.")
+            yield LaterRemark(f"The final test set agrees, with {score}.")
         else:
-            yield Word(
-                f"On the final test set it has {own}; {dataset.spoken(first)} is ahead there, by "
+            yield LaterRemark(
+                f"On the final test set it has {score}; {dataset.spoken(first)} is ahead there, by "
                 "no more than chance allows."
             )
 
 
-def _falls(dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]) -> Iterator[Word]:
+def _falls(
+    dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]
+) -> Iterator[LaterRemark]:
     """Names every chosen model that falls, since one left out would seem the safer choice."""
     fallen = [model for model in chosen if any(dataset.falls(key, model) for key in cohorts)]
     if not fallen:
@@ -51,7 +54,7 @@ def _falls(dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]
     if others:
         verb = "falls" if len(others) == 1 else "fall"
         text += f", and {joined([*map(dataset.spoken, others)], 'models')} {verb} too"
-    yield Word(f"{text}.", contradicts=True)
+    yield LaterRemark(f"{text}.", contradicts=True)
 
 
 def _score(dataset: DatasetResult, cohort: str, model: str) -> str:
@@ -70,12 +73,13 @@ def _contest(dataset: DatasetResult, cohort: str) -> Contest:
     return Contest(list(ranked), dataset.cohorts[cohort].comparisons, info.sign)
 
 
-def _reversal(dataset: DatasetResult, cohort: str, chosen: Sequence[str]) -> Iterator[Word]:
+def _reversal(dataset: DatasetResult, cohort: str, chosen: Sequence[str]) -> Iterator[LaterRemark]:
+    """A remark if another model beats a chosen one on this cohort."""
     beaten_by, name = _contest(dataset, cohort).beaten_by, dataset.spoken
     if beaten := next((model for model in chosen if model in beaten_by), None):
         subject = "The final test set" if cohort == FINAL else dataset.cohorts[cohort].title
         better = beaten_by[beaten]
-        yield Word(
+        yield LaterRemark(
             f"{subject} disagrees: there {name(better)} beats {name(beaten)}, with "
             f"{score_text(dataset.on(cohort, better))} against "
             f"{score_text(dataset.on(cohort, beaten))}.",

@@ -6,10 +6,10 @@ from evalreport.results.rounding import decimals, number
 
 
 def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
-    """One sentence, or none where the results hold no counts."""
+    """A sentence that begins with `subject`, or "" where the results hold no counts."""
     if tally := dataset.models[model].tally:
-        tell = _of_positive if dataset.positive else _of_classes
-        return f"{subject} {tell(dataset, tally)}."
+        describe = _of_positive if dataset.positive else _of_classes
+        return f"{subject} {describe(dataset, tally)}."
     if (error := _mae(dataset, model)) is not None:
         text = f"{subject} is off by {number(error)} on average"
         sound = dataset.baseline in dataset.ranks()
@@ -32,7 +32,7 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
 
 
 def in_hundred(share: float) -> str:
-    """As "93 of 100", with a larger whole where that would round to none or to all."""
+    """A share as "93 of 100", with a larger whole where that would round to none or to all."""
     if not 0 < share < 1:
         return "all" if share else "none of the"
     whole = next((n for n in (100, 1_000) if 0 < round(share * n) < n), 10_000)
@@ -40,7 +40,7 @@ def in_hundred(share: float) -> str:
 
 
 def _mae(dataset: DatasetResult, model: str | None) -> float | None:
-    """The leaderboard's, if it has one, so that the two agree."""
+    """A model's mean absolute error: the leaderboard's, if it has one, so that the two agree."""
     if (result := dataset.models.get(model or "")) is None or result.residuals is None:
         return None
     shown = (
@@ -51,15 +51,15 @@ def _mae(dataset: DatasetResult, model: str | None) -> float | None:
 
 def _of_positive(dataset: DatasetResult, tally: Tally) -> str:
     label = dataset.positive or ""
-    at, title = (dataset.classes or []).index(label), dataset.class_title(label)
-    if (precision := tally.precision[at]) is None:
+    code, title = (dataset.classes or []).index(label), dataset.class_title(label)
+    if (precision := tally.precision[code]) is None:
         return f"never answers “{title}”"
     alarms = (
         f"{in_hundred(1 - precision)} rows that it flags are false alarms"
         if precision < 1
         else "raises no false alarm"
     )
-    return f"finds {in_hundred(tally.recall[at] or 0)} “{title}” rows, and {alarms}"
+    return f"finds {in_hundred(tally.recall[code] or 0)} “{title}” rows, and {alarms}"
 
 
 def _of_classes(dataset: DatasetResult, tally: Tally) -> str:

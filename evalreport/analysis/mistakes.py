@@ -84,6 +84,7 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
 
 
 def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:
+    """A regressor's errors in bins, or None if the rows are too few to publish them."""
     actual, predicted = truth.values, model.values
     if len(actual) < FEWEST_FOR_RANGE:
         return None
@@ -99,13 +100,16 @@ def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> R
         histogram=histogram(residual, from_zero=True),
         mae=truth.mean(np.abs(actual - predicted)),
         by_size=[
-            _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None, ends)
-            for at, ends in zip(bands, bin_ends(actual, bands), strict=True)
+            _band(
+                truth.take(rows), predicted[rows], baseline.values[rows] if baseline else None, ends
+            )
+            for rows, ends in zip(bands, bin_ends(actual, bands), strict=True)
         ],
     )
 
 
 def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
+    """The errors of the rows whose true values lie between these `ends`."""
     actual = truth.values
     with np.errstate(invalid="ignore"):
         return ErrorBand(

@@ -1,4 +1,4 @@
-"""One model's predictions to the numbers on its card."""
+"""Turns one model's fits into its record: scores, threshold, times and notes."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -76,7 +76,9 @@ def _notes(
     experiment, fits = test_set.experiment, test_set.fits(name)
     model = experiment.models[name]
     yield from model.learner.notes(experiment.splitter, fits.test)
-    for metric in (each for each in experiment.named_metrics if each.name in model.by_metric):
+    for metric in experiment.named_metrics:
+        if metric.name not in model.by_metric:
+            continue
         tests = test_set.fits(name, metric.name).test
         constants = experiment.dataset.task.constants.describe(tests)
         yield f"For {metric.title} it predicts {constants}, which does best on that."

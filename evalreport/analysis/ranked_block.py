@@ -12,15 +12,15 @@ _SOURCE = {"path", "url", "builtin", "loader", "params", "read"}
 
 @dataclass(frozen=True)
 class Contenders:
-    """A dataset's models. Datasets that share one of their `marks` hold the same rows."""
+    """A dataset's models. Datasets that share one of their `fingerprints` hold the same rows."""
 
     models: Sequence[str]
-    marks: frozenset[str]
+    fingerprints: frozenset[str]
 
 
 @dataclass(frozen=True)
 class CompleteBlock:
-    """`models` that are all on all of `datasets`. `copies` maps a dataset to the one it repeats."""
+    """Models that all ran on the same datasets. `copies` maps a dataset to the one it repeats."""
 
     models: tuple[str, ...]
     datasets: tuple[str, ...]
@@ -36,7 +36,7 @@ def largest_block(entries: Mapping[str, Contenders]) -> CompleteBlock | None:
     """The block with the most scores. Ranks need every dataset to rank the same models."""
     sets = dict.fromkeys(tuple(entry.models) for entry in entries.values())
     shared = dict.fromkeys(tuple(m for m in a if m in b) for a in sets for b in sets)
-    everywhere = tuple(m for m in next(iter(sets)) if all(m in each for each in sets))
+    everywhere = tuple(m for m in next(iter(sets)) if all(m in entered for entered in sets))
     blocks = [_block(models, entries) for models in (everywhere, *shared) if len(models) > 1]
     return max(
         (block for block in blocks if len(block.datasets) > 1),
@@ -50,7 +50,9 @@ def _block(models: tuple[str, ...], entries: Mapping[str, Contenders]) -> Comple
     copies = {}
     for name, entry in entries.items():
         if set(models) <= set(entry.models):
-            if first := next((k for k in kept if entries[k].marks & entry.marks), None):
+            if first := next(
+                (k for k in kept if entries[k].fingerprints & entry.fingerprints), None
+            ):
                 copies[name] = first
             else:
                 kept.append(name)
@@ -58,6 +60,7 @@ def _block(models: tuple[str, ...], entries: Mapping[str, Contenders]) -> Comple
 
 
 def too_few(block: CompleteBlock, confidence: float) -> str | None:
+    """A sentence if the block has too few datasets for any difference to be significant."""
     fewest = fewest_datasets(len(block.models), round(1 - confidence, 12))
     if len(block.datasets) >= fewest:
         return None

@@ -81,12 +81,12 @@ def rank(
             text = f"There is no ranking over datasets: {joined(causes, 'models are void')}."
         return Ranking(conclusion=Conclusion(text=text), confidence=confidence)
 
-    basis, merits = _merits([datasets[name] for name in block.datasets], block.models)
-    table = ranks.ranks(-merits)
+    basis, oriented = _oriented_scores([datasets[name] for name in block.datasets], block.models)
+    table = ranks.ranks(-oriented)
     order = np.argsort(table.mean(axis=0), kind="stable")
-    names, table, merits = [block.models[i] for i in order], table[:, order], merits[:, order]
+    names, table, oriented = [block.models[i] for i in order], table[:, order], oriented[:, order]
     alpha = alpha_of(confidence)
-    pairs = _pairs(names, merits, basis, alpha)
+    pairs = _pairs(names, oriented, basis, alpha)
     differ = {(pair.a, pair.b) for pair in pairs if pair.verdict != "inconclusive"}
     runs = ranks.cliques(len(names), lambda i, j: (names[i], names[j]) in differ)
     ranking = Ranking(
@@ -124,7 +124,9 @@ def rank(
     return ranking.model_copy(update={"conclusion": _conclude(ranking, block, complete=complete)})
 
 
-def _merits(datasets: Sequence[DatasetResult], models: Sequence[str]) -> tuple[Basis, Array]:
+def _oriented_scores(
+    datasets: Sequence[DatasetResult], models: Sequence[str]
+) -> tuple[Basis, Array]:
     """Scores by dataset and model, turned so that more is better, and how they may be compared."""
     # Twelve figures, so that the rounding of sums breaks no tie.
     scores = np.array(
@@ -146,9 +148,10 @@ def _merits(datasets: Sequence[DatasetResult], models: Sequence[str]) -> tuple[B
     return "sign", signs * scores
 
 
-def _pairs(names: Sequence[str], merits: Array, basis: Basis, alpha: float) -> list[RankedPair]:
+def _pairs(names: Sequence[str], oriented: Array, basis: Basis, alpha: float) -> list[RankedPair]:
+    """Wilcoxon's test of each pair over the datasets, adjusted by Holm's method."""
     gains = {
-        (names[i], names[j]): merits[:, i] - merits[:, j]
+        (names[i], names[j]): oriented[:, i] - oriented[:, j]
         for i, j in combinations(range(len(names)), 2)
     }
     tests = [ranks.wilcoxon(np.sign(gain) if basis == "sign" else gain) for gain in gains.values()]
@@ -175,6 +178,8 @@ def _pairs(names: Sequence[str], merits: Array, basis: Basis, alpha: float) -> l
 def _left_out(
     block: CompleteBlock, datasets: Mapping[str, DatasetResult], titles: Mapping[str, str]
 ) -> list[str]:
+    """A sentence for each model and each dataset that the ranking leaves out, with the reason."""
+
     def title(name: str) -> str:
         return datasets[name].title or name
 
@@ -208,8 +213,8 @@ def _left_out(
 
 def _conclude(ranking: Ranking, block: CompleteBlock, *, complete: bool) -> Conclusion:
     (leader, first), (_, second), *_ = ranking.models.items()
-    own = [pair for pair in ranking.pairs if pair.a == leader]
-    wins = complete and all(pair.verdict == "better" for pair in own)
+    of_leader = [pair for pair in ranking.pairs if pair.a == leader]
+    wins = complete and all(pair.verdict == "better" for pair in of_leader)
     verb = "wins" if wins else "shares the lead" if first.mean_rank == second.mean_rank else "leads"
     clauses = {
         "better": ("it beats", "and"),
@@ -219,7 +224,11 @@ def _conclude(ranking: Ranking, block: CompleteBlock, *, complete: bool) -> Conc
     standing = "; ".join(
         f"{clause} {joined(rivals, 'models', joiner)}"
         for verdict, (clause, joiner) in clauses.items()
-        if (rivals := [ranking.models[pair.b].title for pair in own if pair.verdict == verdict])
+        if (
+            rivals := [
+                ranking.models[pair.b].title for pair in of_leader if pair.verdict == verdict
+            ]
+        )
     )
     sentences = [
         f"Over {len(ranking.datasets)} datasets, {first.title} {verb} with a mean rank of "

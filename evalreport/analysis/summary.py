@@ -46,6 +46,7 @@ def _column(name: str, column: Column) -> ColumnSummary:
 
 
 def _as_numbers(name: str, column: Column) -> Iterator[tuple[str, Array]]:
+    """A column as named arrays of numbers: itself, or an indicator for each common category."""
     if column.categories is None:
         yield name, column.values
         return
@@ -78,18 +79,18 @@ def _correlations(dataset: Dataset, rows: Array) -> Correlations | None:
     )
     names = [task.labels[code] for code in shown] or [dataset.target_name]
     with np.errstate(all="ignore"):
-        found = [
+        by_feature = [
             (label, _pearson(x, y, len(task.classes))[shown or [0]])
             for name in dataset.features
             for label, x in _as_numbers(name, dataset.columns[name].take(rows))
         ]
-    found = [(label, r) for label, r in found if np.isfinite(r).any()]
-    strongest = sorted(found, key=lambda pair: -np.abs(pair[1][np.isfinite(pair[1])]).max())
+    by_feature = [(label, r) for label, r in by_feature if np.isfinite(r).any()]
+    strongest = sorted(by_feature, key=lambda pair: -np.abs(pair[1][np.isfinite(pair[1])]).max())
     if not strongest:
         return None
     return Correlations(
         features=[label for label, _ in strongest[:_SHOWN_FEATURES]],
         targets=names,
         values=[r.tolist() for _, r in strongest[:_SHOWN_FEATURES]],
-        total=len(found),
+        total=len(by_feature),
     )

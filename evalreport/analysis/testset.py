@@ -68,13 +68,14 @@ class TestSet:
         return prediction and self.experiment.metrics[0].needed(prediction)
 
     def fits(self, model: str, metric: str = "") -> Fits:
+        """A model's fits here. A baseline may have other fits for some `metric`."""
         run = self.runs[model]
         return run.outer if run.error else self.part(run.by_metric.get(metric, run.outer))
 
     def predictions(self, metric: Metric) -> dict[str, list[Prediction]]:
         """The predictions for each split, of every model that has them."""
         fits = {name: self.fits(name, metric.name) for name in self.runs}
-        return {name: each.test for name, each in fits.items() if not each.error}
+        return {name: of_model.test for name, of_model in fits.items() if not of_model.error}
 
     def once(self, model: str | None) -> Prediction | None:
         """A model's predictions for the first repeat's test rows, or None if it has none."""

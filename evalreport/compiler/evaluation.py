@@ -39,14 +39,14 @@ if TYPE_CHECKING:
 _STUDY_TEXT = {"title", "description", "card", "mute", "include"}
 _DATASET_TEXT = {"title", "description", "source", "license", "citation"}
 _MODEL_TEXT = {"title", "card", "datasets"}
-_Told = TypeVar("_Told", Finding, Gate)
+_WithMessage = TypeVar("_WithMessage", Finding, Gate)
 _READERS = ("pyarrow", "python-calamine")
 
 
 class Evaluation:
-    """It gets its `result` and `gates` from the cache, or else an `experiment` to run for them.
+    """One dataset of a study, with its `result` and `gates` once they are known.
 
-    `inputs` are those of the whole study.
+    They come from the cache, or else from running its `experiment`. `inputs` are the whole study's.
     """
 
     experiment: "Experiment"
@@ -57,7 +57,7 @@ class Evaluation:
         self.gates: Sequence[Gate] = ()
         self._spec, settings = study.spec.datasets[name], self._settings
         paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
-        # Those behind its results. A loader's code is not among them, since its table is hashed.
+        # The inputs of the results. A loader's code is not one, since its table is hashed.
         self._inputs = inputs.part(code_names(settings), argument_strings(settings), paths)
         self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
@@ -112,7 +112,7 @@ class Evaluation:
         if cache:
             self._drop_versioned_contacts()
             self._keep(cache, result, runner)
-            self._tell_obstacle(runner, progress)
+            self._report_uncached(runner, progress)
             for package, act in sorted(self._inputs.trace.contacts)[:1]:
                 progress.remark_once(
                     f"The code of {package} {act}, so what it computes is not reused. To reuse it, "
@@ -122,13 +122,14 @@ class Evaluation:
         return result
 
     def secrets(self) -> Secrets:
-        """The study's, as far as its code has run by now."""
+        """The study's secrets, as far as the code that has run so far shows them."""
         return secrets_of(self.study, self.inputs.environment())
 
     @contextmanager
     def runner(
         self, pool: Pool, cache: Cache, progress: Progress, fits: int | None = None
     ) -> Iterator["Runner"]:
+        """A runner of this dataset's fits, which reports to `progress`."""
         from evalreport.execution.plan import count_fits
         from evalreport.execution.runner import Runner
         from evalreport.execution.store import Store
@@ -143,14 +144,14 @@ class Evaluation:
             progress.finish()
         progress.ran += runner.ran
         progress.reused += runner.reused
-        self._tell_obstacle(runner, progress)
+        self._report_uncached(runner, progress)
 
-    def _tell_obstacle(self, runner: "Runner", progress: Progress) -> None:
+    def _report_uncached(self, runner: "Runner", progress: Progress) -> None:
         if obstacle := runner.store.records.obstacle:
             progress.remark_once(f"{self._label} is not wholly cached: {obstacle}.")
 
     def _drop_versioned_contacts(self) -> None:
-        """Forgets the contacts of code that only models and metrics with a version use."""
+        """Forgets network and process use by code that only versioned models and metrics run."""
         tables = [*self._settings["models"].values(), *self._settings.get("metrics", {}).values()]
         # This process has also imported the code of the other datasets.
         excused = self.inputs.imports.modules - {
@@ -222,7 +223,7 @@ class Evaluation:
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
-        """What a loader returns is hashed, so its reads matter only to code in its modules."""
+        """Traces a loader. Its table is hashed, so its reads matter only to code in its modules."""
         if (loader := self._spec.loader) is None:
             yield
             return
@@ -233,12 +234,16 @@ class Evaluation:
 
 
 def files_read(evaluations: Iterable[Evaluation]) -> set[Path]:
-    """All that their studies read, for any dataset, and so what no command may write over."""
-    return {file for inputs in {each.inputs for each in evaluations} for file in inputs.files()}
+    """Every file that these evaluations' studies read, and which no command may write over."""
+    return {
+        file
+        for inputs in {evaluation.inputs for evaluation in evaluations}
+        for file in inputs.files()
+    }
 
 
-def _unabridged(records: Iterable[_Told], messages: Iterator[str]) -> list[_Told]:
-    """Findings or gates from the cache, each of which knows its next message as the full one."""
+def _unabridged(records: Iterable[_WithMessage], messages: Iterator[str]) -> list[_WithMessage]:
+    """Cached findings or gates, each paired again with the full text of its message."""
     return [r.model_copy(update={"message": Abridged(r.message, next(messages))}) for r in records]
 
 

@@ -31,12 +31,16 @@ def load(
     files: bool = True,
     images: bool = True,
 ) -> list[list[Evaluation]]:
-    """Each study's datasets. Raises `InputError` with every problem. `files` is for `Setup`."""
-    found: list[Problem] = []
+    """Reads studies, and gives each one's datasets. Raises `InputError` with every problem.
+
+    Without `files`, models that come from a file are left out.
+    """
+    reported: list[Problem] = []
     progress = progress or Progress()
     given = [Path(paths)] if isinstance(paths, str | PathLike) else [*map(Path, paths)]
     named = [
-        (file, Problems(str(file), found)) for file in without_shared(find_studies(given, found))
+        (file, Problems(str(file), reported))
+        for file in without_shared(find_studies(given, reported))
     ]
     check_names("study", ((file.stem, problems) for file, problems in named if file.exists()))
     studies = []
@@ -49,20 +53,20 @@ def load(
         if images:
             study = with_images(study, problems)
         studies.append([Evaluation(study, name, inputs) for name in study.spec.datasets])
-        if cache and not found:
+        if cache and not reported:
             progress.reused += sum(evaluation.recall(cache) for evaluation in studies[-1])
         to_run = [evaluation for evaluation in studies[-1] if evaluation.result is None]
-        if to_run and not found:
+        if to_run and not reported:
             before_slow_work()
-        if to_run or found:
+        if to_run or reported:
             from evalreport.compiler.setup import Setup
 
             setup = Setup(study, inputs.code, problems, files=files)
             for evaluation in to_run:
                 if experiment := setup.experiment(evaluation.name, evaluation.take_table):
                     evaluation.experiment = experiment
-    if found:
-        raise InputError(found)
+    if reported:
+        raise InputError(reported)
     return studies
 
 
@@ -80,6 +84,7 @@ def load_study(
     *,
     files: bool = True,
 ) -> list[Evaluation]:
+    """One study file's datasets."""
     if Path(path).is_dir():
         raise InputError([Problem(str(path), "", "is a folder. Name one study file.")])
     # What a study's own code prints is no part of a command's output.
@@ -90,6 +95,7 @@ def load_study(
 def choose(
     evaluations: list[Evaluation], path: Folder, dataset: str | None, model: str | None
 ) -> list[Evaluation]:
+    """The named dataset, or all. Refuses a `dataset` or a `model` that the study lacks."""
     chosen = [evaluation for evaluation in evaluations if dataset in (None, evaluation.name)]
     models = [*(name for e in chosen for name in e.study.models(e.name)), BASELINE]
     for kind, name, known in (

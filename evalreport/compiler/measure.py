@@ -34,7 +34,7 @@ from evalreport.results.scores import Comparison
 def analyse(
     experiment: Experiment, runs: Mapping[str, Run], resample: Resample
 ) -> tuple[DatasetResult, list[Gate]]:
-    """All that is measured on a dataset, and its gates. Nothing here is authored."""
+    """A dataset's results and its gates' outcomes, without any text that the authors wrote."""
     dataset, task = experiment.dataset, experiment.dataset.task
     test_sets = make_test_sets(experiment, runs, resample)
     test_set, cohorts = test_sets
@@ -85,6 +85,7 @@ def analyse(
 
 
 def _model(name: str, test_sets: TestSets) -> ModelResult:
+    """One model's results on every test set, with the topics' evidence."""
     ranking, result = test_sets.ranking, model_result(name, test_sets.ranking)
     if result.status == "failed":
         return result
@@ -121,7 +122,7 @@ def _judge(condition: Condition, test_set: TestSet) -> Gate:
 
 
 def _undeclared(test_set: TestSet, declared: Sequence[Comparison]) -> list[Comparison]:
-    """The pairs that no block of the study compares, and that the best set needs."""
+    """The comparisons that the best set needs, and that no block of the study declares."""
     metric = test_set.experiment.metrics[0]
     covered = {frozenset((pair.a, pair.b)) for pair in declared if pair.metric == metric.name}
     rivals = test_set.predictions(metric).keys() - {test_set.experiment.baseline, BASELINE}

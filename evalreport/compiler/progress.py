@@ -1,4 +1,4 @@
-"""What a build tells whoever is watching."""
+"""A build's progress, warnings and remarks, for a command to show."""
 
 from functools import cached_property
 
@@ -6,13 +6,13 @@ from evalreport.inputs.inputs import Inputs
 
 
 class Progress:
-    """Counts the fits that `ran` and those `reused`. It says nothing; the command line does."""
+    """Counts the fits that `ran` and those `reused`. It prints nothing; a subclass may."""
 
     ran = reused = 0
 
     @cached_property
     def inputs(self) -> list[Inputs]:
-        """Those of each study so far, even in a build that fails."""
+        """The inputs of each study that has been read so far, even in a build that fails."""
         return []
 
     @cached_property
@@ -21,33 +21,33 @@ class Progress:
 
     @cached_property
     def warnings(self) -> list[str]:
-        """What is amiss with the site. Warnings about the evaluation are in the results."""
+        """Warnings about the site. Those about the evaluation are in the results."""
         return []
 
     def start(self, label: str, fits: int) -> None:
-        """Work on one dataset begins."""
+        """Called when work on a dataset begins, with the number of fits that it plans."""
 
     def advance(self, fits: int) -> None:
-        """That many more rows of its plan are settled."""
+        """Called when that many more fits have run or been reused."""
 
     def finish(self) -> None:
-        """Work on the dataset has ended, for whatever reason."""
+        """Called when work on the dataset ends, for whatever reason."""
 
     def tally(self) -> None:
-        """All fits are settled."""
+        """Reports the number of fits, once all are done."""
         self.inform(f"Fits: {self.ran:,} ran, {self.reused:,} reused.")
 
     def write(self) -> None:
-        """The pages are ready, and the site is about to change."""
+        """Called when the pages are ready, just before the site changes."""
 
     def warn(self, text: str) -> None:
         self.warnings.append(text)
 
     def remark(self, text: str) -> None:
-        """Something about files or the cache, which even a quiet command says."""
+        """Reports something about files or the cache, which even a quiet command shows."""
 
     def inform(self, text: str) -> None:
-        """What went as planned."""
+        """Reports something that went as planned."""
         self.remark(text)
 
     def remark_once(self, text: str) -> None:

@@ -27,6 +27,7 @@ _DISPARITY_PHRASES = {
 
 
 def with_questions(experiment: Experiment, study: Study, problems: Problems) -> Experiment:
+    """The experiment with its families of comparisons, its gates and its favourable class."""
     baseline, primary = experiment.baseline, experiment.metrics[0]
     rivals = [name for name in experiment.models if name not in (baseline, BASELINE)]
     families, conditions = [], []
@@ -59,13 +60,15 @@ def _favourable(spec: DatasetSpec, task: Task) -> int | None:
     if (given := spec.favourable) is None:
         return None
     task.require_positive()
-    if isinstance(spec.classes, dict) and (at := match([given], [*spec.classes])[0]) != UNMATCHED:
-        given = [*spec.classes.values()][at]
+    if isinstance(spec.classes, dict):
+        index = match([given], [*spec.classes])[0]
+        if index != UNMATCHED:
+            given = [*spec.classes.values()][index]
     return find_label(task.titles, given)
 
 
 def _with_baselines(experiment: Experiment) -> Experiment:
-    """With the best constant for each metric on which the baseline is compared or gated."""
+    """The experiment with a best constant for each metric on which the baseline is judged."""
     judged = [f.metric for f in experiment.families if any(BASELINE in pair for pair in f.pairs)]
     judged += [
         c.metric
@@ -73,21 +76,18 @@ def _with_baselines(experiment: Experiment) -> Experiment:
         if BASELINE in (c.spec.model, c.spec.rival) and not c.disparity
     ]
     baseline = experiment.models[BASELINE]
-    by_metric = {
-        metric.name: learner
-        for metric in judged
-        if (
-            learner := baseline.learner.for_metric(
-                named_metric(metric.name, experiment.custom_metrics)
-            )
-        )
-    }
+    by_metric = {}
+    for metric in judged:
+        learner = baseline.learner.for_metric(named_metric(metric.name, experiment.custom_metrics))
+        if learner:
+            by_metric[metric.name] = learner
     return replace(
         experiment, models={**experiment.models, BASELINE: replace(baseline, by_metric=by_metric)}
     )
 
 
 def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Experiment) -> Family:
+    """The pairs that one `[[comparisons]]` block asks for on this dataset."""
     if experiment.baseline is None and BASELINE in (spec.against, *(spec.models or ())):
         raise Refused(f'"{experiment.name}" has no baseline. Name one of the models.')
     aliases = {BASELINE: experiment.baseline or BASELINE}
@@ -107,6 +107,7 @@ def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Expe
 
 
 def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
+    """One `[[gates]]` block, checked against this dataset."""
     dataset = experiment.dataset
     disparity = next((name for name in DISPARITIES if spec.slice and name == spec.metric), None)
     disparity = None if disparity in experiment.custom_metrics else disparity

@@ -106,7 +106,7 @@ class Setup:
         return self._files or not named_paths({"models": {"": spec.model_dump()}})
 
     def _builder_for(self, spec: ModelSpec | None) -> Builder:
-        """One whose code has only this model's version and arguments. The baseline has neither."""
+        """A builder whose code has only this model's version and arguments, if it has any."""
         arguments = frozenset(argument_strings(spec and spec.model_dump()))
         code = replace(
             self._builder.code, version=spec.version if spec else None, arguments=arguments
@@ -132,12 +132,12 @@ class Setup:
         for key, model in study.models(name).items():
             if model.runs_here:
                 model_features(model, roles.features, problems.at("models", key))
-        said = {
+        tasks_of_models = {
             key: self._learners[key].traits.task
             for key in study.models(name)
             if key in self._learners
         }
-        task = settle_task(spec.task, said, bool(spec.given("positive", "classes")))
+        task = settle_task(spec.task, tasks_of_models, bool(spec.given("positive", "classes")))
         if task is None and not problems:
             message = 'the models do not tell it. Set task = "classification" or "regression".'
             raise Refused(message, "task")
@@ -164,27 +164,30 @@ class Setup:
         return replace(dataset, externals=externals)
 
     def _without_models(self, name: str, dataset: Dataset) -> Experiment | None:
+        """The experiment's metrics and splits, or None if the splits cannot be made."""
         study, task, code = self._study, dataset.task, self._builder.code
         evaluation, metrics = study.evaluation(name), {}
         names = evaluation.metrics or task.default_metrics
-        for metric_name in (each for each in names if each not in self._faulty_metrics):
+        for metric_name in (
+            metric_key for metric_key in names if metric_key not in self._faulty_metrics
+        ):
             with self._of_metrics.at(study.evaluation_key(name, "metrics")).catching():
                 metric = named_metric(metric_name, study.spec.metrics).find(
                     task, dataset.truth, code
                 )
                 metrics[metric.name] = metric
         # If none is left, a stand-in lets the other checks go on.
-        found = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
+        usable = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))
         with self._problems.at(study.evaluation_key(name, "split")).catching():
-            marked = (learner.own_split(name, dataset) for learner in self._learners_of(name))
-            splitter = planned(splitter, [*filter(None, marked)])
+            declared = (learner.own_split(name, dataset) for learner in self._learners_of(name))
+            splitter = planned(splitter, [*filter(None, declared)])
             if splitter.outer:
                 with self._problems.at("datasets", name).catching():
                     check_subjects(splitter)
                 baseline, custom = study.baseline(name), study.spec.metrics
                 return Experiment(
-                    name, splitter, evaluation, code, custom, found, baseline=baseline
+                    name, splitter, evaluation, code, custom, usable, baseline=baseline
                 )
         return None
 
@@ -258,6 +261,7 @@ def _check_threshold(spec: ModelSpec, traits: Traits) -> None:
 def _tuning(
     spec: ModelSpec, candidates: Sequence[Candidate], experiment: Experiment
 ) -> Tuning | None:
+    """What is tuned for a model on inner splits, if anything: a search, a threshold, or both."""
     search, threshold, for_threshold = spec.search, spec.threshold, None
     if threshold and threshold.tune is not None:
         with within("threshold.tune"):
@@ -268,13 +272,8 @@ def _tuning(
             metric = experiment.metric(search.metric)
         key, folds, shuffle = "search", search.folds, search.shuffle
     elif threshold and for_threshold:
-        key, folds, shuffle, candidates, metric = (
-            "threshold",
-            threshold.folds,
-            None,
-            [{}],
-            for_threshold,
-        )
+        key, folds, shuffle = "threshold", threshold.folds, None
+        candidates, metric = [{}], for_threshold
     else:
         return None
     with within(f"{key}.folds"):

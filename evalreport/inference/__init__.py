@@ -1,1 +1,1 @@
-"""Scores to intervals, tests and verdicts."""
+"""Statistical inference: from scores to intervals, tests and verdicts."""

@@ -1,4 +1,7 @@
-"""The table of methods that a study may ask for by name."""
+"""The methods that a study may name for a comparison, and where each of them may run.
+
+The corrected t as published and its Bayesian form are defined here, as they never run by default.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -36,7 +39,7 @@ class Need:
 
 @dataclass(frozen=True)
 class Choice:
-    """A value of `method` in a study: what then runs, and where it may."""
+    """One value of a comparison's `method`: how it picks a `Method`, and what it needs."""
 
     pick: Callable[[Estimate], Method]
     needs: tuple[Need, ...] = ()
@@ -123,7 +126,7 @@ CHOICES = {
     "corrected_t": Choice(lambda _: CORRECTED_T, _FOLDS),
     "bayesian": Choice(lambda _: BAYESIAN, _FOLDS),
     "mcnemar": Choice(
-        lambda one: PASSES if one.metric.kind == "passes" else MCNEMAR,
+        lambda model: PASSES if model.metric.kind == "passes" else MCNEMAR,
         (_ACCURACY, *_ROWS, _UNWEIGHTED),
     ),
     "delong": Choice(lambda _: DELONG, (_AUC, *_ROWS)),

@@ -44,13 +44,13 @@ class Family:
     method: str = "auto"
     margin: float | None = None
     n: int | None = None
-    # Whether it is every pair of the models, with no question of the study's behind it.
+    # Whether these are all pairs of the models, which are compared where the study names none.
     is_contest: bool = False
 
 
 @dataclass(frozen=True)
 class _Tested:
-    """One pair, before the family is taken into account."""
+    """One pair's test, before it is adjusted for the size of its family."""
 
     method: str
     difference: float | None
@@ -85,7 +85,7 @@ def compare(
     comparisons = []
     for (a, b), tested in tests.items():
         pair = _comparison(family, (a, b), tested, adjusted.get((a, b)), confidence)
-        if pair.verdict == "inconclusive" and tested.test.at and not tested.identical:
+        if pair.verdict == "inconclusive" and tested.test.interval_at and not tested.identical:
             level = adjusted[a, b].alpha if (a, b) in adjusted else 1 - confidence
             method = CHOICES[family.method].pick(models[a])
             step = next_step(pair, models[a], models[b], method, tested.test, level)
@@ -97,20 +97,23 @@ def compare(
 def _adjust(
     family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, _Tested], alpha: float
 ) -> dict[Pair, Adjusted]:
+    """Each pair's adjusted p-value, and the level that it was held to."""
     with_p = {pair: tested.test for pair, tested in tests.items() if tested.test.p is not None}
     models = {name: models[name] for name in sorted({name for pair in with_p for name in pair})}
     errors = None
     if len(with_p) > 1:
-        joint = {name: CHOICES[family.method].pick(one).joint(one) for name, one in models.items()}
+        joint = {
+            name: CHOICES[family.method].pick(model).joint(model) for name, model in models.items()
+        }
         known = {name: deviations for name, deviations in joint.items() if deviations is not None}
         errors = Errors(known) if len(known) == len(joint) else None
     steps = StepDown(with_p, alpha, errors)
     if not family.is_contest or len(models) < MANY_MODELS:
         return steps.all_pairs()
     # Else pairs of models that are both far behind would blunt the search for the best.
-    best = max(family.metric.sign * one.value for one in models.values())
+    best = max(family.metric.sign * model.value for model in models.values())
     leader = next(
-        name for name, one in models.items() if is_tied(family.metric.sign * one.value, best)
+        name for name, model in models.items() if is_tied(family.metric.sign * model.value, best)
     )
     return steps.all_pairs() | steps.against(leader)
 
@@ -119,12 +122,12 @@ def _comparison(
     family: Family, names: Pair, tested: _Tested, adjusted: Adjusted | None, confidence: float
 ) -> Comparison:
     test = tested.test
-    own = wide = test.interval(confidence)
+    unadjusted = wide = test.interval(confidence)
     if adjusted and adjusted.alpha < alpha_of(confidence):
         wide = test.interval(1 - adjusted.alpha)
     significant = adjusted is not None and adjusted.p <= alpha_of(confidence)
     verdict = _verdict(family, tested, wide, confidence, significant)
-    low, high = own or (None, None)
+    low, high = unadjusted or (None, None)
     low_adjusted, high_adjusted = wide if wide and adjusted else (None, None)
     return Comparison(
         a=names[0],
@@ -192,7 +195,7 @@ def _verdict(
 def _note(
     family: Family, tested: _Tested, interval: Interval | None, verdict: Verdict, significant: bool
 ) -> str | None:
-    """It has no sign, so that it holds whichever model a page names first."""
+    """The sentences that qualify a verdict. They hold whichever model a page names first."""
     sentences = []
     if tested.identical:
         same = (

@@ -45,18 +45,19 @@ class Design:
 
     @cached_property
     def rows(self) -> Sequence[Array]:
+        """The rows that are scored in each split."""
         return self.scored or [split.test for split in self.splits.splits]
 
     @cached_property
     def once(self) -> tuple[Array, Array]:
-        """The first repeat's rows in the dataset's order, each once, and where each first comes."""
+        """The first repeat's distinct rows, sorted, and where each is among its test rows."""
         return np.unique(np.concatenate(self.rows[: self.splits.folds]), return_index=True)
 
     @cached_property
     def orders(self) -> list[Array]:
-        """For each repeat of a k-fold, what puts its rows in the order of `once`."""
+        """For each repeat of a k-fold, the permutation that sorts its rows as in `once`."""
         folds = self.splits.folds
-        repeats = (self.rows[at : at + folds] for at in range(0, len(self.rows), folds))
+        repeats = (self.rows[start : start + folds] for start in range(0, len(self.rows), folds))
         return [np.argsort(np.concatenate(repeat)) for repeat in repeats]
 
     @cached_property
@@ -64,12 +65,14 @@ class Design:
         """For each row of `once`: which of its fold's few stretches of time it lies in."""
         assert self.times is not None
         ranks = [np.unique(self.times[rows], return_inverse=True)[1] for rows in self.rows]
-        codes = [(at + rank / (rank.max() + 1)) * _STRETCHES // 1 for at, rank in enumerate(ranks)]
+        codes = [
+            (fold + rank / (rank.max() + 1)) * _STRETCHES // 1 for fold, rank in enumerate(ranks)
+        ]
         return np.unique(np.concatenate(codes)[self.once[1]], return_inverse=True)[1]
 
     @cached_property
     def fold_shares(self) -> Array:
-        """By repeat and row: what it counts for in a mean of folds, against all rows pooled."""
+        """By repeat and row: its weight in a mean of folds, over its weight in all rows pooled."""
         weights, folds = self.truth.relative_weights, self.splits.folds
         totals = np.array([weights[rows].sum() for rows in self.rows]).reshape(-1, folds)
         sizes = np.array([*map(len, self.rows)]).reshape(-1, folds)
@@ -82,6 +85,7 @@ class Design:
 
     @cached_property
     def truth_once(self) -> Truth:
+        """The truth of the first repeat's distinct rows, in the order of `once`."""
         return self.truth.take(self.once[0])
 
     @property
@@ -94,12 +98,14 @@ class Design:
         return sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
 
     def on_training(self, rows: Sequence[Array], metric: Metric) -> "Design":
-        """The same where these training rows are scored in each split."""
+        """The design that scores these training rows of each split, in place of its test rows."""
         if not metric.requires.scales or (history := self.history) is None:
             return replace(self, scored=rows)
         # A row has another scale in each split that it trains, so each split gets its own copy.
         pairs = zip(self.splits.splits, rows, strict=True)
-        scales = [history.scales(split.train)[history.series[own]] for split, own in pairs]
+        scales = [
+            history.scales(split.train)[history.series[of_split]] for split, of_split in pairs
+        ]
         truth = replace(self.truth.take(np.concatenate(rows)), scales=np.concatenate(scales))
         copies = np.split(np.arange(len(truth)), np.cumsum([*map(len, rows)])[:-1])
         return replace(self, truth=truth, scored=copies, times=None, history=None)
@@ -111,32 +117,32 @@ class Design:
         """The unit in which each row of `once` is resampled: its own, its group, or a block."""
         if (seed, most) not in self._units:
             groups = self.truth_once.groups
-            own = (
+            codes = (
                 np.arange(len(self.truth_once))
                 if groups is None
                 else np.unique(groups, return_inverse=True)[1]
             )
-            self._units[seed, most] = resampling.units(int(own.max()) + 1, seed, most)[own]
+            self._units[seed, most] = resampling.units(int(codes.max()) + 1, seed, most)[codes]
         return self._units[seed, most]
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """One model on one metric. `scores` has one for each split or, if `pooled`, each repeat."""
+    """One model's score on one metric. `scores` go by split or, if `pooled`, by repeat."""
 
     design: Design
     metric: Metric
     predictions: Sequence[Prediction]
     scores: Array
     pooled: bool
-    # What each variance estimator has made of it.
+    # Each variance estimator's replicates, kept so that they are computed once.
     replicates: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
     def of(design: Design, metric: Metric, predictions: Sequence[Prediction]) -> "Estimate":
-        """From a prediction for each split. Raises `NotAvailable` if any has no score."""
+        """The estimate from each split's prediction. Raises `NotAvailable` if one has no score."""
         folds, pooled, scores = design.splits.folds, design.is_pooled(metric), []
-        for repeat in (slice(at, at + folds) for at in range(0, len(predictions), folds)):
+        for repeat in (slice(start, start + folds) for start in range(0, len(predictions), folds)):
             scores += metric.over_folds(
                 design.truth, design.rows[repeat], predictions[repeat], pooled
             )
@@ -148,7 +154,7 @@ class Estimate:
 
     @cached_property
     def compared(self) -> "Estimate":
-        """What a difference is taken of: itself, or its distance from the metric's ideal."""
+        """The estimate that comparisons use: this one, or its distance from the metric's ideal."""
         if (ideal := self.metric.ideal) is None:
             return self
         scores = math.copysign(1, self.value - ideal) * (self.scores - ideal)
@@ -158,7 +164,7 @@ class Estimate:
 
     @property
     def by_split(self) -> bool:
-        """Whether it is a mean of several splits' scores."""
+        """Whether the value is a mean of several splits' scores."""
         return self.design.splits.folds > 1 and not self.pooled
 
     @property
@@ -173,19 +179,19 @@ class Estimate:
 
     @cached_property
     def hits(self) -> Array:
-        """Which rows of `truth` it gets right, or passes."""
+        """Which rows of `truth` the model gets right, or passes."""
         if isinstance(self.metric, GradeMetric):
             return np.asarray(item_grades(self.metric.column, self.once) == 1)
         return np.asarray(self.once.values == self.truth.values)
 
     @cached_property
     def size(self) -> float:
-        """Rows' worth of evidence, or 0 where the metric has no such count."""
+        """The effective number of rows behind the score, or 0 if the metric has no such count."""
         return self.metric.size(self.truth, self.once) if self.metric.size else 0
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether it is a constant's score that no rows could change, as a balanced accuracy is."""
+        """Whether no sample could change the score, as with a constant's balanced accuracy."""
         constant = all(
             prediction.ranking is not None and not np.ptp(array, axis=0).any()
             for prediction in self.predictions
@@ -222,11 +228,11 @@ class Estimate:
 
 
 class NotEstimable(Exception):
-    """There is an estimate but no honest interval. The message is a sentence that says why."""
+    """An estimate can have no sound interval. The message is a sentence that says why."""
 
 
 def negligible(*estimates: Estimate) -> float:
-    """A difference that is only the rounding of floating-point sums."""
+    """The largest difference between these estimates that is only floating-point rounding."""
     least = 0 if estimates[0].metric.scale == "positive" else 1
     return 1e-10 * max(least, *(abs(estimate.value) for estimate in estimates))
 
@@ -237,4 +243,5 @@ def difference(a: Estimate, b: Estimate) -> float:
 
 
 def pair_size(a: Estimate, b: Estimate) -> float:
+    """The smaller of two estimates' effective numbers of rows, or 0 if neither has one."""
     return min(filter(None, (a.size, b.size)), default=0)

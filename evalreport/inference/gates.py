@@ -52,6 +52,7 @@ class Condition:
 
     @property
     def bound(self) -> float:
+        """The number that the score, or its difference from the rival's, is held to."""
         spec = self.spec
         if spec.rival is None:
             return float(getattr(spec, spec.rule))
@@ -63,6 +64,7 @@ class Condition:
 
     @property
     def demand(self) -> str:
+        """The sentence that says what the gate asks for."""
         spec, margin = self.spec, _exact(self.spec.margin or 0)
         text = {
             "at_least": f"{self.metric.title} of at least {_exact(self.bound)}",
@@ -82,10 +84,11 @@ class Condition:
         return f"{start} {text}{where}."
 
     def role(self, model: str) -> str:
-        """Only the demand names models, so that pages can put their titles there."""
+        """What a message calls a model. Only the demand has names, for pages to put titles in."""
         return "the model" if model == self.spec.model else "its rival"
 
-    def outcome(self, observed: float | None, found: str, *, passed: bool | None = None) -> Gate:
+    def outcome(self, observed: float | None, detail: str, *, passed: bool | None = None) -> Gate:
+        """The judged gate, whose message is the demand and then the `detail`."""
         spec = self.spec
         return Gate(
             model=spec.model,
@@ -100,7 +103,7 @@ class Condition:
             slice=self.slicing.name if self.slicing else None,
             observed=observed,
             passed=passed or (observed is not None and self.holds(observed)),
-            message=f"{self.demand} {found}",
+            message=f"{self.demand} {detail}",
         )
 
     def observe(
@@ -160,7 +163,7 @@ def _estimate(
 def _observe(
     condition: Condition, model: Estimate, rival: Estimate | None = None
 ) -> tuple[float | None, str]:
-    """The number to hold to the bound, and what was found in words."""
+    """The number to hold to the bound, and the score or the difference in words."""
     if rival is not None:
         model, rival = model.compared, rival.compared
     value = model.value if rival is None else difference(model, rival)

@@ -16,13 +16,13 @@ _BEND = 2
 
 @dataclass(frozen=True)
 class Test:
-    """What a method says of a difference. One with no p-value may give a `sign` or `chances`.
+    """A method's test of a difference. One with no p-value may give a `sign` or `chances`.
 
-    `at` gives the interval at any confidence. Of its `variance`, the part that the rows' joint
-    deviations have `explained` is neither luck nor a floor.
+    `interval_at` gives the interval at any confidence. `explained` is the share of the `variance`
+    that comes from the rows' joint deviations, and not from luck in the fits or from a floor.
     """
 
-    at: Callable[[float], Interval] | None = None
+    interval_at: Callable[[float], Interval] | None = None
     p: float | None = None
     variance: Variance | None = None
     explained: float = 1.0
@@ -33,10 +33,11 @@ class Test:
     note: str | None = None
 
     def interval(self, confidence: float) -> Interval | None:
-        return self.at(confidence) if self.at else None
+        return self.interval_at(confidence) if self.interval_at else None
 
 
 def score_interval(estimate: Estimate, variance: Variance) -> Interval:
+    """The interval of one score, in the form that suits the metric's scale."""
     metric, value, confidence = estimate.metric, estimate.value, estimate.design.confidence
     if estimate.size:
         # Wilson's interval, for the score as a share of the metric's range.
@@ -64,7 +65,7 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
 
 
 def _factor(arm: float) -> float:
-    """Exponential, then straight: one outlier would else give a limit far past its own error."""
+    """How far a limit lies on a log scale. It bends, so that one outlier cannot make it explode."""
     return math.exp(min(arm, _BEND)) * (1 + max(arm - _BEND, 0))
 
 
@@ -77,10 +78,10 @@ def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Te
     explained = (variance.value - variance.luck) / floored.value
     floored = floored.for_far_tails
 
-    def at(confidence: float) -> Interval:
+    def interval_at(confidence: float) -> Interval:
         return intervals.clip(intervals.symmetric(gap, floored, confidence), (-width, width))
 
-    return Test(at, intervals.p_value(gap, floored), floored, min(max(explained, 0), 1))
+    return Test(interval_at, intervals.p_value(gap, floored), floored, min(max(explained, 0), 1))
 
 
 def least_variance(gap: float, width: float, size: float) -> float:
@@ -89,7 +90,7 @@ def least_variance(gap: float, width: float, size: float) -> float:
 
 
 def floor_of(a: Estimate, b: Estimate) -> float:
-    """The least variance to believe for their difference."""
+    """The least variance to believe for the difference of two estimates."""
     if a.is_exact == b.is_exact:
         return least_variance(difference(a, b), a.metric.width, pair_size(a, b))
     # Against a fixed number, it is one share's: Agresti and Coull's.

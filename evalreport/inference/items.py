@@ -16,7 +16,7 @@ from evalreport.stats.intervals import Interval, Variance
 
 @dataclass(frozen=True)
 class _Units:
-    """What is counted: items, or their groups. `shares` has each item's share of the weight."""
+    """The independent units: items, or their groups. `shares` are the items' shares of weight."""
 
     codes: Array
     shares: Array
@@ -37,7 +37,7 @@ class _Units:
         return float(1 / (self.sizes @ self.sizes))
 
     def influences(self, grades: Array) -> Array:
-        """The jackknife's, scaled so that their squares add up to the variance of the mean."""
+        """Each unit's jackknife influence. Their squares add up to the variance of the mean."""
         sizes, moves = self.sizes, self.shares * (grades - self.shares @ grades)
         count = np.count_nonzero(sizes)
         if count < 2:
@@ -46,6 +46,7 @@ class _Units:
 
 
 def weighed_truth(estimate: Estimate) -> Truth:
+    """The items' truth, with the weight that each has in this model's score."""
     assert isinstance(estimate.metric, GradeMetric)
     return weighed(estimate.metric.column, estimate.truth, estimate.once)
 
@@ -70,8 +71,11 @@ def run_variance(estimate: Estimate) -> Variance:
 
 
 def with_runs(items: Variance, *runs: Variance) -> Variance:
-    """The sum, with Banerjee's (1961) width at 95%: Satterthwaite's is too short for few runs."""
-    if not (luck := sum(each.value for each in runs)):
+    """The variance over items plus that over runs, with Banerjee's (1961) width at 95%.
+
+    Satterthwaite's width is too short for few runs.
+    """
+    if not (luck := sum(run.value for run in runs)):
         return items
     parts, total = (items, *runs), items.value + luck
     width = math.sqrt(sum(part.half_width(0.95) ** 2 for part in parts))
@@ -81,7 +85,7 @@ def with_runs(items: Variance, *runs: Variance) -> Variance:
 
 
 class ItemVariance(VarianceEstimator[Array]):
-    """From the items or their groups, each left out in turn, and from the spread of runs."""
+    """The variance of a mean grade: the jackknife over items or groups, plus the spread of runs."""
 
     def replicate(self, estimate: Estimate) -> Array:
         return _Units.of(estimate).influences(_by_run(estimate).mean(axis=1))
@@ -130,13 +134,15 @@ class ItemVariance(VarianceEstimator[Array]):
             raise NotEstimable("The difference does not vary, so no interval can be estimated.")
         lean = self._lean(self.replicates(a) - self.replicates(b), variance, a)
 
-        def at(confidence: float) -> Interval:
+        def interval_at(confidence: float) -> Interval:
             return intervals.clip(skew.interval(gap, variance, lean, confidence), (-width, width))
 
-        return Test(at, skew.p_value(gap, variance, lean), variance, shown / variance.value)
+        return Test(
+            interval_at, skew.p_value(gap, variance, lean), variance, shown / variance.value
+        )
 
     def _lean(self, influences: Array, variance: Variance, model: Estimate) -> float:
-        """Added items already allow for the skew of a share, unless groups are what is counted."""
+        """The skew to correct for. It is 0 for a share of items, whose added items allow for it."""
         if model.metric.scale == "share" and not model.design.grouped:
             return 0.0
         return skew.lean(influences) * math.sqrt(influences @ influences / variance.value) ** 3

@@ -59,14 +59,16 @@ class Method:
 def by_variance(
     key: str, wording: MethodInfo, estimator: VarianceEstimator[Any], scope: str = ""
 ) -> Method:
+    """The method whose intervals and t tests come from one variance estimator."""
+
     def test(a: Estimate, b: Estimate, options: Options) -> Test:
         variance = estimator.of(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
         least = floor_of(a, b) if not variance.value or estimator.floors(a) else 0
         return t_test(difference(a, b), variance, a.metric.width, least)
 
-    def interval(one: Estimate) -> Interval:
-        return score_interval(one, estimator.of(one))
+    def interval(model: Estimate) -> Interval:
+        return score_interval(model, estimator.of(model))
 
     counts_rows = isinstance(estimator, RowsAndFits)
     return Method(key, wording, interval, test, estimator, estimator.joint, scope, counts_rows)
@@ -285,6 +287,7 @@ OVERLAP = Method(
 
 
 def _automatic(model: Estimate, for_accuracy: Method) -> Method:
+    """The default method for this design and metric. `for_accuracy` is the exact one to use."""
     design = model.design
     # Training rows are scored many times in a repeat, and no row shows an unseen extreme. A
     # handful of rows cannot show how much they shaped the models.
@@ -320,6 +323,7 @@ def by_folds(model: Estimate, for_accuracy: Method = MCNEMAR) -> Method:
 
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
+    """The method, qualified if some class has no test row."""
     if model.metric.requires.two_classes and model.truth.lacks_class:
         method = _qualified(
             method,
@@ -347,10 +351,12 @@ def _qualified(method: Method, key: str, title: str, caveat: str, clause: str = 
 
 
 def for_interval(model: Estimate) -> Method:
+    """The default method for the interval of one score."""
     return {"passes": PASS_RATE, "grades": GRADES}.get(model.metric.kind) or _automatic(
         model, WILSON
     )
 
 
 def for_pair(model: Estimate) -> Method:
+    """The default method for the difference of two scores."""
     return {"passes": PASSES, "grades": GRADES}.get(model.metric.kind) or _automatic(model, MCNEMAR)

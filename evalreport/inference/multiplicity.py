@@ -12,7 +12,7 @@ Pair = tuple[str, str]
 
 
 class Adjusted(NamedTuple):
-    """A pair's adjusted `p`, and the `alpha` that its own p was held to."""
+    """A pair's adjusted p-value, and the level `alpha` that its unadjusted one was held to."""
 
     p: float
     alpha: float
@@ -31,14 +31,16 @@ class StepDown:
         return self._adjusted(order, [[pair] for pair in order])
 
     def against(self, leader: str) -> dict[Pair, Adjusted]:
-        """The leader's pairs, as in Hansen, Lunde and Nason's (2011) model confidence set.
+        """Adjusts the leader's pairs, as in the model confidence set (Hansen et al., 2011).
 
         Any model might have led, so each step allows for all pairs of those that are left.
         """
         order = self._by_p([pair for pair in self.tests if leader in pair])
-        place = {a if b == leader else b: at for at, (a, b) in enumerate(order)}
+        if not order:
+            return {}
+        place = {a if b == leader else b: step for step, (a, b) in enumerate(order)}
         leaving: list[list[Pair]] = [[] for _ in order]
-        for pair in self.tests if order else ():
+        for pair in self.tests:
             leaving[min(place.get(name, len(order) - 1) for name in pair)].append(pair)
         return self._adjusted(order, leaving)
 
@@ -49,7 +51,7 @@ class StepDown:
         return sorted(pairs, key=lambda pair: (self._p(pair), sorted(pair)))
 
     def _counts(self, leaving: Sequence[Sequence[Pair]]) -> Iterator[float]:
-        """What the tests that are left are worth at each step, from the last step back."""
+        """The effective number of tests that are left at each step, from the last step back."""
         if (errors := self.errors) is None:
             return accumulate(map(len, reversed(leaving)))
         draws = (
@@ -62,7 +64,7 @@ class StepDown:
     def _adjusted(
         self, order: Sequence[Pair], leaving: Sequence[Sequence[Pair]]
     ) -> dict[Pair, Adjusted]:
-        """`leaving` has the tests that no longer count once each pair of `order` is decided."""
+        """Steps down through `order`. `leaving` has the tests that drop out after each step."""
         adjusted, highest, level, last = {}, 0.0, self.alpha, None
         for pair, count in zip(order, [*self._counts(leaving)][::-1], strict=True):
             # Once one pair fails its hurdle, the rest are held to the same. So are ties.

@@ -1,4 +1,10 @@
-"""Keeps enough of a score to test it against another build's, and holds no row's own values."""
+"""What results keep of a score so that `diff` can test it against another build's.
+
+A pairing has the score on resamples that every build shares. A sketch has a cross-validated score's
+deviations, randomly projected to a few hundred numbers. That keeps sums of squares: exactly up to
+its own length, and beyond that within about a tenth. Both are seeded by the targets, so without the
+data no row's value can be solved for.
+"""
 
 import base64
 import math
@@ -27,6 +33,7 @@ from evalreport.stats.rows import Deviations, TrainingRule
 _REPLICATES = 200
 _FIGURES = 9
 _PROBED_ROWS = 2_000
+# The lengths to which a sketch projects the two kinds of deviations.
 _MEAN, _BETWEEN_REPEATS = 512, 128
 
 
@@ -52,7 +59,7 @@ class Pairer:
         assert method.estimator is not None
         variance = method.estimator.pair_variance(probe, model, model)
         if method is methods.BOOTSTRAP:
-            # The other model's tails are unknown, and so few resamples leave a doubt of their own.
+            # The other model's tails are unknown, and so few resamples add an error of their own.
             df = min(variance.df, model.tail_df) if model.metric.heavy_tailed else variance.df
             variance = replace(variance, df=1 / (1 / df + 1 / (_REPLICATES - 1)))
             varies = np.abs(replicates).max() > negligible(model)
@@ -65,7 +72,7 @@ class Pairer:
         return Pairing(
             key=self._keys[model.metric.name],
             method=method.info.title,
-            replicates=[float(f"{each:.{_FIGURES}g}") for each in replicates],
+            replicates=[float(f"{replicate:.{_FIGURES}g}") for replicate in replicates],
             factor=variance.value / probe.var(ddof=1),
             df=variance.df,
             size=model.size if floored else 0,
@@ -101,10 +108,12 @@ class Pairer:
 
     @cached_property
     def _hash(self) -> str:
-        return digest([each.hash for each in self.design.splits.splits], self._units, self._weights)
+        return digest(
+            [split.hash for split in self.design.splits.splits], self._units, self._weights
+        )
 
     def _fingerprint(self, metric: Metric, *, is_distance: bool) -> str:
-        """Its score for made-up answers, which tells when a custom metric has been redefined."""
+        """The metric's score for made-up answers, which changes if a custom metric is redefined."""
         if isinstance(metric, GradeMetric):
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
@@ -130,14 +139,14 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
         variance = 0.0
     size = min(filter(None, (old.size, new.size)), default=0) if new.width else 0
     df, width = min(old.df, new.df), new.width or math.inf
-    runs = (Variance(each.run_variance, max(each.runs - 1, 1)) for each in (old, new))
+    runs = (Variance(pairing.run_variance, max(pairing.runs - 1, 1)) for pairing in (old, new))
     return t_test(
         gap, with_runs(Variance(variance, df), *runs), width, least_variance(gap, width, size)
     )
 
 
 def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
-    """None unless its interval comes from rows. `key` is that of its splits and its metric."""
+    """A score's sketch, if its interval comes from rows. `key` identifies its splits and metric."""
     method, design = for_pair(model), model.design
     if not isinstance(estimator := method.estimator, RowsAndFits):
         return None
@@ -164,7 +173,7 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
 
 
 def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
-    """The test of a study's own pairs, if both scores have sketches that line up."""
+    """Tests the `gap` as a study tests its own pairs, if both scores have sketches that line up."""
     if not (old.pairing and new.pairing):
         return None
     before, after = old.pairing.sketch, new.pairing.sketch
@@ -186,7 +195,7 @@ def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
 
 
 def _projected(deviations: Array, length: int, seed: int) -> Array:
-    """Random signs, summed in `length` blocks, and then rotated."""
+    """A random projection: deviations get random signs, are summed in blocks, and are rotated."""
     random, length = np.random.default_rng(seed), min(length, len(deviations))
     signs, blocks = random.choice((-1, 1), len(deviations)), random.permutation(len(deviations))
     return np.asarray(_rotation(length, seed) @ np.bincount(blocks % length, signs * deviations))

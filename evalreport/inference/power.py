@@ -22,7 +22,7 @@ _MOSTLY = 0.5
 def next_step(
     pair: Comparison, a: Estimate, b: Estimate, method: Method, test: Test, alpha: float
 ) -> NextStep | None:
-    """What would settle a pair whose p must reach `alpha`."""
+    """How much data would settle an inconclusive pair, whose p-value must reach `alpha`."""
     if pair.difference is None or (interval := pair.interval) is None:
         return None
     design, gap, margin, offset = a.design, abs(pair.difference), pair.margin or 0, 0.0
@@ -72,7 +72,7 @@ def next_step(
 
 
 def _rounded_up(count: float) -> int:
-    """Rounded up to two figures, which is all that such an estimate is worth."""
+    """A count rounded up to two figures, which is all that such an estimate is worth."""
     unit: int = 10 ** max(math.floor(math.log10(count)) - 1, 0)
     return math.ceil(count / unit) * unit
 

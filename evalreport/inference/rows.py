@@ -16,7 +16,7 @@ _RARE_CLASS = 40
 
 
 class RowsAndFits(VarianceEstimator[Deviations]):
-    """From each row's influence on the score, and from how fits differ beyond that."""
+    """The variance of a k-fold score, from each row's influence and from how fits differ."""
 
     def units(self, design: Design) -> Array:
         """A code for each row, such that rows with different codes are independent."""
@@ -33,11 +33,11 @@ class RowsAndFits(VarianceEstimator[Deviations]):
         if not units.any():
             raise NotEstimable(TOO_FEW)
         statistics = [estimate.metric.statistic(estimate.truth, p) for p in _by_repeat(estimate)]
-        influences = [each for s in statistics if (each := s.influence()) is not None]
+        influences = [influence for s in statistics if (influence := s.influence()) is not None]
         count = int(units.max()) + 1
         if influences:
             by_row = np.array(influences) * (design.fold_shares if estimate.by_split else 1)
-            by_repeat = np.array([np.bincount(units, each) for each in by_row])
+            by_repeat = np.array([np.bincount(units, influence) for influence in by_row])
             between = _between_strata(by_row.mean(axis=0), design)
             by_repeat -= by_repeat.mean(axis=1, keepdims=True)
         else:
@@ -72,7 +72,7 @@ class RowsAndFits(VarianceEstimator[Deviations]):
 
 
 class Stretches(RowsAndFits):
-    """The same for folds in time, where only stretches of time are nearly independent."""
+    """The variance for folds in time, where only stretches of time are nearly independent."""
 
     def units(self, design: Design) -> Array:
         return design.stretches
@@ -83,15 +83,15 @@ class Stretches(RowsAndFits):
 
 
 def has_few(estimate: Estimate, rows: int) -> bool:
-    """Whether its metric turns on a class with fewer rows than this."""
+    """Whether the metric needs every class, and one has fewer than this many effective rows."""
     return estimate.metric.requires.two_classes and estimate.truth.effective_class_rows.min() < rows
 
 
 def _by_repeat(estimate: Estimate) -> Iterator[Prediction]:
     """Each repeat's prediction, with the rows in one order."""
     folds = estimate.design.splits.folds
-    for at, order in enumerate(estimate.design.orders):
-        predictions = estimate.predictions[at * folds : (at + 1) * folds]
+    for repeat, order in enumerate(estimate.design.orders):
+        predictions = estimate.predictions[repeat * folds : (repeat + 1) * folds]
         if estimate.by_split and estimate.metric.needs == "scores":
             # Each fit has a scale of its own, which does not matter within its fold.
             predictions = [*map(_ranked, predictions)]
@@ -99,7 +99,7 @@ def _by_repeat(estimate: Estimate) -> Iterator[Prediction]:
 
 
 def _ranked(prediction: Prediction) -> Prediction:
-    """With scores as the share of the fold's that lie below, across all of its classes' columns."""
+    """The prediction with each score replaced by its quantile among all the fold's scores."""
     assert prediction.ranking is not None
     ranking = unrepeated(prediction.ranking)
     _, level, counts = np.unique(ranking, return_inverse=True, return_counts=True)
@@ -115,7 +115,7 @@ def _between_strata(influences: Array, design: Design) -> Array:
 
 
 def _spread(resampled: Array) -> Array:
-    """Deviations whose squares add up to the variance of these scores. One with none adds 0."""
+    """Deviations whose squares add up to the variance of resampled scores. A NaN adds nothing."""
     known = np.isfinite(resampled)
     if 2 * known.sum() <= len(known):
         raise NotEstimable(TOO_FEW)

@@ -22,7 +22,7 @@ class Scorer:
     _estimates: dict[tuple[object, ...], Estimate] = field(default_factory=dict)
 
     def estimate(self, metric: Metric, predictions: Sequence[Prediction]) -> Estimate:
-        """It is kept, so that scores, pairs and gates share its resamples."""
+        """The estimate for these predictions. It is kept for scores, pairs and gates to share."""
         if (key := (metric.name, *predictions)) not in self._estimates:
             self._estimates[key] = Estimate.of(self.design, metric, predictions)
         return self._estimates[key]
@@ -35,7 +35,7 @@ class Scorer:
         *,
         paired: bool = False,
     ) -> Score:
-        """From each split's prediction for its test rows, and for some of its training rows.
+        """A score with its interval, from each split's predictions for test and training rows.
 
         A `paired` score can be tested against another build's.
         """

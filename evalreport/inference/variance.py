@@ -72,7 +72,7 @@ TOO_FEW = "There are too few test rows or groups to estimate an interval."
 
 
 class CorrectedFolds(VarianceEstimator[Array]):
-    """Nadeau and Bengio's (2003), from the scores of folds."""
+    """Nadeau and Bengio's (2003) corrected variance, from the scores of folds."""
 
     def replicate(self, estimate: Estimate) -> Array:
         return estimate.scores
@@ -84,7 +84,7 @@ class CorrectedFolds(VarianceEstimator[Array]):
 
 
 class CappedFolds(CorrectedFolds):
-    """The same, where repeats count as few more splits."""
+    """The corrected variance, where repeats count as few more splits."""
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
         design = estimate.design
@@ -92,7 +92,7 @@ class CappedFolds(CorrectedFolds):
 
 
 class TimeFolds(CorrectedFolds):
-    """The same for periods, whose effect on both models cancels in a difference."""
+    """The corrected variance for periods, whose effect on both models cancels in a difference."""
 
     def pair_variance(self, gaps: Array, a: Estimate, b: Estimate) -> Variance:
         splits = a.design.splits.splits
@@ -108,7 +108,7 @@ class _OneTestSet(VarianceEstimator[Array]):
 
 
 class Bootstrap(_OneTestSet):
-    """From the test rows, drawn again at random."""
+    """The variance over bootstrap samples of the test rows."""
 
     def replicate(self, estimate: Estimate) -> Array:
         if estimate.metric.kind == "extreme":
@@ -132,7 +132,7 @@ class Bootstrap(_OneTestSet):
 
 
 class Jackknife(_OneTestSet):
-    """From the scores without each group in turn."""
+    """The variance from the scores with each group left out in turn."""
 
     def replicate(self, estimate: Estimate) -> Array:
         units = estimate.design.units(estimate.design.seed)
@@ -146,7 +146,7 @@ class Jackknife(_OneTestSet):
 
 
 class DeLong(_OneTestSet):
-    """From each row's influence on the area under a ROC curve."""
+    """DeLong's variance, from each row's influence on the area under a ROC curve."""
 
     def replicate(self, estimate: Estimate) -> Array:
         influence = estimate.statistic.influence()
@@ -174,6 +174,7 @@ def _across_fits(variance: Variance, estimate: Estimate) -> Variance:
 
 
 def _pair_df(a: Estimate, b: Estimate) -> float:
+    """The degrees of freedom of a difference on one test set."""
     if a.metric.size is balanced_rows:
         return intervals.balanced_df(a.truth.effective_class_rows)
     df = max((pair_size(a, b) or a.truth.effective_rows) - 1, 1)

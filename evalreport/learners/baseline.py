@@ -1,4 +1,4 @@
-"""The learners that ignore the features."""
+"""The baselines: learners that ignore the features."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +29,7 @@ from evalreport.usercode.metrics import NamedMetric
 def baseline_of(
     spec: BaselineSpec, splitter: Splitter, primary: NamedMetric, builder: Builder
 ) -> Learner:
+    """The learner for a study's baseline strategy."""
     task = splitter.dataset.task
     if spec.strategy == "best":
         return BestConstant(code=builder.code, metric=primary)
@@ -55,7 +56,7 @@ def _always(task: Task, tests: Sequence[Prediction]) -> str:
 
 
 class Dummy(Pipeline):
-    """One of scikit-learn's strategies."""
+    """A baseline by one of the strategies of scikit-learn's dummy estimators."""
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         if any(np.ptp(test.values) for test in tests):
@@ -102,7 +103,7 @@ class BestConstant(Learner):
 
 @dataclass(frozen=True, eq=False)
 class _Constant(Predictor):
-    """Answers in the dataset's own codes, so that a metric means what it means elsewhere."""
+    """A fitted constant. It answers in the dataset's own codes, which are what metrics read."""
 
     completed: Callable[[Array], Prediction]
 

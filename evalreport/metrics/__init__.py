@@ -1,1 +1,1 @@
-"""Truth and Prediction to a score."""
+"""Metrics: each turns the truth about some rows, and a prediction for them, into a score."""

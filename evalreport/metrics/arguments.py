@@ -15,6 +15,7 @@ Maker = Callable[..., Metric]
 
 
 def _number(name: str, value: Any, low: float, high: float, *, closed: bool = False) -> float:
+    """An argument that must lie between `low` and `high`, and may equal `high` if `closed`."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not is_number or not (low < value < high or (closed and value == high)):
         upper = "" if math.isinf(high) else f" and {'at most' if closed else 'below'} {high:g}"
@@ -109,6 +110,7 @@ MAKERS = BINARY_MAKERS | REGRESSION_MAKERS
 
 
 def made(name: str, maker: Maker, params: Mapping[str, Any]) -> Metric:
+    """The metric that `maker` makes of a study's `params`. Refuses unknown and missing ones."""
     takes = list(inspect.signature(maker).parameters)
     for key in params.keys() - takes:
         raise unknown(f'{name} has no argument "{key}".', key, takes, key)

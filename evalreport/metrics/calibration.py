@@ -36,6 +36,7 @@ def _coefficient(truth: Truth, prediction: Prediction, *, slope: bool) -> OfRows
 
 
 def slope(truth: Truth, prediction: Prediction) -> OfRows:
+    """The calibration slope: 1 is ideal, and less means that probabilities are too extreme."""
     # Without probabilities, that is the reason to give.
     probabilities_of(prediction)
     # The baseline's probabilities differ a little by fold, and its scores do not.
@@ -45,6 +46,7 @@ def slope(truth: Truth, prediction: Prediction) -> OfRows:
 
 
 def intercept(truth: Truth, prediction: Prediction) -> OfRows:
+    """The calibration intercept: 0 is ideal, and less means that probabilities are too high."""
     return _coefficient(truth, prediction, slope=False)
 
 

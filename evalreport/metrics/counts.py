@@ -20,7 +20,10 @@ MANY_CLASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Weights by class, on the last axis. An answer that matches no class is in `actual` alone."""
+    """The weight of each class's right answers, true rows and predictions, on the last axis.
+
+    An answer that matches no class counts in `actual` alone.
+    """
 
     right: Array
     actual: Array
@@ -38,7 +41,7 @@ class Counts:
         mix: Callable[[Array], Array],
         count: int,
     ) -> "Counts":
-        """What `mix` makes of each table of `count` units by class."""
+        """Counts by unit and class, where `mix` combines the `count` units, as a resample does."""
         classes, actual, values = len(truth.classes), truth.values, prediction.values
 
         def totals(codes: Array, rows: Array | slice) -> Array:
@@ -55,7 +58,7 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class OfCounts:
-    """A function of the counts by class."""
+    """A statistic that is a function, `finish`, of the counts by class."""
 
     truth: Truth
     prediction: Prediction
@@ -88,7 +91,7 @@ class OfCounts:
         return np.asarray(slopes * weights)
 
     def _slopes(self, counts: Array) -> Array:
-        """How fast the score moves with each count. One of 0 has no row, so it needs no slope."""
+        """The score's derivative by each count. A count of 0 has no row, so it needs none."""
         slopes, moving = np.zeros(counts.size), np.flatnonzero(counts)
         for batch in np.array_split(moving, len(moving) * counts.size // _MOVED_AT_ONCE + 1):
             steps = STEP * counts.ravel()[batch]
@@ -107,11 +110,11 @@ def from_counts(finish: Callable[[Truth, Counts], Array]) -> Formula:
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
-    """Nothing out of nothing is 0, as precision is when nothing is predicted positive."""
+    """A quotient in which 0 out of 0 is 0, as precision is when nothing is predicted positive."""
     return np.asarray(top / np.where(bottom == 0, 1, bottom))
 
 
-# Each gives, for every class, a share and the rows that it is a share of.
+# A rate by class: for every class, a share and the rows that it is a share of.
 PerClass = Callable[[Counts], tuple[Array, Array]]
 
 
@@ -142,12 +145,13 @@ def jaccard(counts: Counts) -> tuple[Array, Array]:
 
 
 def specificity(counts: Counts) -> tuple[Array, Array]:
-    """Past two classes: of the other classes' rows, the share not taken for this class."""
+    """For each class, the share of the other classes' rows that are not taken for it."""
     others = counts.actual.sum(-1, keepdims=True) - counts.actual
     return _ratio(others - (counts.predicted - counts.right), others), others
 
 
 def class_weights(truth: Truth, counts: Counts, average: Average) -> Array:
+    """What each class weighs in that average."""
     if average == "weighted":
         return counts.actual
     if average == "macro":
@@ -199,7 +203,7 @@ def kappa(truth: Truth, counts: Counts) -> Array:
 
 
 def weighted_kappa(power: int) -> Formula:
-    """Cohen's (1968), where a mistake costs the steps between its classes, to that power."""
+    """Cohen's (1968) weighted kappa: a mistake costs the steps between its classes, to a power."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         codes = np.arange(len(truth.classes))
@@ -223,8 +227,9 @@ def weighted_kappa(power: int) -> Formula:
 
 
 def _rates(truth: Truth, counts: Counts) -> tuple[Array, Array]:
-    found, positive = recall(counts)[0], class_weights(truth, counts, "positive")
-    return found @ positive, found @ ~positive
+    """The true-positive and true-negative rates."""
+    recalls, positive = recall(counts)[0], class_weights(truth, counts, "positive")
+    return recalls @ positive, recalls @ ~positive
 
 
 def positive_likelihood_ratio(truth: Truth, counts: Counts) -> Array:
@@ -246,12 +251,13 @@ def positive_rows(truth: Truth, prediction: Prediction) -> float:
 
 
 def balanced_rows(truth: Truth, prediction: Prediction) -> float:
-    """C² / Σ(1/n): the rare classes limit what an average over C classes can know."""
+    """The effective rows of an average over C classes, C² / Σ(1/n), which rare classes limit."""
     sizes = truth.effective_class_rows
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
 def size_of(per_class: PerClass, average: Average) -> Size:
+    """The effective number of rows behind that average of a rate."""
     if average == "macro":
         return balanced_rows
     if average == "weighted":

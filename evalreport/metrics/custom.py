@@ -14,13 +14,13 @@ from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic
 
 _FEW_CLASSES = 10
-# What a function runs within. Entering it can cost more than a call, so resamples share one entry.
+# The context that a user's function runs in. It can cost more than a call, so resamples share it.
 Setting = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True, eq=False)
 class CustomStatistic(OfRows):
-    """A user's function on some predictions. A worker can make it again from its `origin`."""
+    """A user's metric on one set of predictions. A worker can make it again from its `origin`."""
 
     origin: "Origin | None" = None
     setting: Setting = nullcontext
@@ -31,7 +31,7 @@ class CustomStatistic(OfRows):
 
 
 class Origin(NamedTuple):
-    """Plain values: what `find`s the metric for a truth, and what it was given."""
+    """What a worker makes a `CustomStatistic` from: a way to `find` the metric, and its inputs."""
 
     find: Callable[[Truth], Metric]
     truth: Truth
@@ -40,7 +40,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class CustomFormula:
-    """Calls `function` with the y_true and y_pred that `arguments` makes, and rows' columns."""
+    """Calls a user's `function` with the y_true and y_pred from `arguments`, and with `columns`."""
 
     name: str
     function: Callable[..., object]
@@ -68,7 +68,7 @@ class CustomFormula:
                 raise NotAvailable(f"{self.name} raised {describe_error(error)}") from None
 
         def by_kind() -> Array | None:
-            """The jackknife, which is quick where rows are of few kinds: a class and an answer."""
+            """Each row's jackknife influence, if rows are of few kinds of class and answer."""
             classes = len(truth.classes)
             if named or self.needs != "values" or not 0 < classes <= _FEW_CLASSES:
                 return None

@@ -14,7 +14,7 @@ from evalreport.metrics.statistic import NotAvailable, OfMeans
 class GradeScale:
     """What one metric's grades are like, over all models.
 
-    They are `shares` if every sample passed or failed, and `whole` if every item did too.
+    `shares` says that every sample passed or failed, and `whole` that every item did too.
     """
 
     name: str
@@ -46,7 +46,7 @@ def has_runs(metric: Metric) -> bool:
 
 
 def item_grades(column: int, prediction: Prediction) -> Array:
-    """Each item's mark on the metric at that place, as the mean of its runs."""
+    """Each item's grade on the metric in that column, as the mean of its runs."""
     if prediction.grades is None:
         raise NotAvailable("The model has no marks.")
     grades: Array = prediction.grades[:, column].mean(axis=1)
@@ -54,7 +54,7 @@ def item_grades(column: int, prediction: Prediction) -> Array:
 
 
 def weighed(column: int, truth: Truth, prediction: Prediction) -> Truth:
-    """The truth, with what each item weighs in this model's score on the metric at that place."""
+    """The truth, with what each item weighs in this model's score on the metric in that column."""
     if prediction.grade_weights is None:
         return truth
     return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, column])
@@ -69,6 +69,7 @@ def _size(column: int, truth: Truth, prediction: Prediction) -> float:
 
 
 def mean_grade(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
+    """The metric that is the mean of the grades in that column."""
     uneven = truth.weighted or not scale.counts_items
     counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
     is_pass_rate = scale.shares and scale.counts_items

@@ -23,7 +23,7 @@ def root_mean(loss: Loss) -> Formula:
 
 
 def summary(loss: Loss, function: Callable[[Array, Array], float]) -> Formula:
-    """A function of the losses and their weights."""
+    """The formula that applies a function, such as the median, to the losses and their weights."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfRows:
         losses = loss(truth, prediction)
@@ -37,6 +37,7 @@ def largest(losses: Array, weights: Array) -> float:
 
 
 def _refuse(bad: Array, what: str, fault: str) -> None:
+    """Raises `NotAvailable` if any row is `bad`, and says how many are."""
     if count := int(bad.sum()):
         verb = "is" if count == 1 else "are"
         raise NotAvailable(f"Undefined: {count:,} of {len(bad):,} {what} {verb} {fault}.")
@@ -84,7 +85,7 @@ def wape(truth: Truth, prediction: Prediction) -> OfMeans:
 
 
 def mase(truth: Truth, prediction: Prediction) -> OfMeans:
-    """Hyndman and Koehler's (2006), over the rows whose series has a scale."""
+    """The mean absolute scaled error (Hyndman and Koehler, 2006), of rows that have a scale."""
     if truth.scales is None or not truth.mean(known := truth.scales > 0):
         raise NotAvailable(
             "Undefined: no scored series changes over a period in its training rows."
@@ -126,7 +127,7 @@ def _explained(loss: Array, of_constant: Array) -> Array:
 
 
 def _variance(first: Array, second: Array) -> Array:
-    """From the first two moments; what rounding leaves of a constant's variance is dropped."""
+    """A variance from the first two moments. What rounding leaves of a constant's is dropped."""
     variance = second - first**2
     return np.where(variance > 1e-12 * second, variance, 0)
 
@@ -184,7 +185,7 @@ def _brier_divisor(truth: Truth) -> int:
 
 
 def _d2(loss: Loss, of_shares: Callable[[Truth, Array], Array]) -> Formula:
-    """The part of a loss that is saved, next to always predicting the classes' shares."""
+    """D²: the share of a loss that is saved, next to always predicting the classes' shares."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         return OfMeans(

@@ -1,4 +1,4 @@
-"""What a metric knows about itself."""
+"""The Metric: a formula, with its direction, its range and the predictions that it needs."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -54,13 +54,13 @@ class Metric:
     """
 
     name: str = ""
-    # Its name in the tables, and the arguments that it was made with.
+    # The name of the built-in metric that it is, and the arguments that it was made with.
     builtin: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     title: str
     # The words that follow "TITLE is". In the tables, "{rows}" stands for the positive class's.
     meaning: str = ""
-    # Its source, as the methods cite it.
+    # The paper that defines it, as the methods cite it.
     citation: str = ""
     formula: Formula
     needs: Needs = "values"
@@ -83,6 +83,7 @@ class Metric:
 
     @cached_property
     def info(self) -> MetricInfo:
+        """What the results record of the metric."""
         return MetricInfo(
             title=self.title,
             higher_is_better=self.higher_is_better,
@@ -95,10 +96,11 @@ class Metric:
         )
 
     def oriented(self, score: float) -> float:
+        """The score turned so that more is better."""
         return self.info.oriented(score)
 
     def as_distance(self, score: float) -> "Metric":
-        """The distance from the ideal, as it changes near this score."""
+        """The metric as a distance from its ideal, on the side where this score lies."""
         side, ideal = math.copysign(1, score - (self.ideal or 0)), self.ideal or 0
 
         def formula(truth: Truth, prediction: Prediction) -> Statistic:
@@ -122,7 +124,7 @@ class Metric:
         return parts.get(self.needs, prediction.probabilities)
 
     def needed(self, prediction: Prediction) -> Prediction:
-        """A prediction less the tables by class that this metric never reads, which are large."""
+        """The prediction without the large tables by class that this metric never reads."""
         if self.needs == "values":
             return prediction.without_tables
         if self.needs == "scores" and prediction.scores is not None:
@@ -130,10 +132,11 @@ class Metric:
         return prediction
 
     def joined(self, predictions: Sequence[Prediction], rows: Array | None = None) -> Prediction:
-        """As `Prediction.join`, but only what is `needed`."""
+        """Several splits' predictions in one, as `Prediction.join`, with only what is `needed`."""
         return Prediction.join([*map(self.needed, predictions)], rows)
 
     def statistic(self, truth: Truth, prediction: Prediction) -> Statistic:
+        """The metric on these rows, ready to be resampled, or `NotAvailable`."""
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
         if truth.weights is not None and not truth.weights.any():

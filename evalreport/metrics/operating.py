@@ -11,50 +11,53 @@ from evalreport.metrics.statistic import OfMeans, OfRows, ranking_of
 
 # A share that is 0.9 on paper may be a hair less in floating point.
 _ROUNDING = 1e-12
-# From the weight of positive and of negative rows that is flagged, at each threshold from the top.
+# A score from the weight of true and of false positives at each threshold, from the highest down.
 OfSweep = Callable[[Array, Array], float]
 
 
 def swept(function: OfSweep) -> Formula:
+    """The formula that sweeps a threshold over the scores, and applies a function to the counts."""
+
     def formula(truth: Truth, prediction: Prediction) -> OfRows:
         levels = np.unique(-ranking_of(prediction)[:, truth.positive], return_inverse=True)[1]
         cells = 2 * (levels + 1) + (truth.values == truth.positive)
 
         def score(times: Array) -> float:
             table = np.bincount(cells, times * truth.relative_weights, 2 * (levels.max() + 2))
-            false, found = table.reshape(-1, 2).cumsum(axis=0).T
-            return float(function(found, false)) if found[-1] and false[-1] else np.nan
+            false, caught = table.reshape(-1, 2).cumsum(axis=0).T
+            return float(function(caught, false)) if caught[-1] and false[-1] else np.nan
 
         return OfRows(len(truth), score)
 
     return formula
 
 
-def ks(found: Array, false: Array) -> float:
-    return float((found / found[-1] - false / false[-1]).max())
+def ks(caught: Array, false: Array) -> float:
+    """The Kolmogorov–Smirnov statistic: the largest gap between true- and false-positive rates."""
+    return float((caught / caught[-1] - false / false[-1]).max())
 
 
 def lift(top: float) -> OfSweep:
-    """Rows that tie at the edge count in proportion."""
-    return lambda found, false: float(
-        np.interp(top * (found + false)[-1], found + false, found) / found[-1] / top
+    """The lift in the `top` share of the rows. Rows that tie at the edge count in proportion."""
+    return lambda caught, false: float(
+        np.interp(top * (caught + false)[-1], caught + false, caught) / caught[-1] / top
     )
 
 
 def recall_at_precision(precision: float) -> OfSweep:
-    return lambda found, false: float(
-        found[found >= (precision - _ROUNDING) * (found + false)].max() / found[-1]
+    return lambda caught, false: float(
+        caught[caught >= (precision - _ROUNDING) * (caught + false)].max() / caught[-1]
     )
 
 
 def recall_at_specificity(specificity: float) -> OfSweep:
-    return lambda found, false: float(
-        found[false <= (1 - specificity + _ROUNDING) * false[-1]].max() / found[-1]
+    return lambda caught, false: float(
+        caught[false <= (1 - specificity + _ROUNDING) * false[-1]].max() / caught[-1]
     )
 
 
 def net_benefit(threshold: float) -> Formula:
-    """Vickers and Elkin's (2006): true positives a row, less false ones at the threshold's odds."""
+    """Net benefit (Vickers and Elkin, 2006): true positives less weighted false ones, per row."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         positive, chances = chances_of(truth, prediction)

@@ -62,7 +62,7 @@ class Truth:
 
     @property
     def squared(self) -> "Truth":
-        """The same with squared weights, whose sums give effective numbers of rows."""
+        """The truth with squared weights, whose sums give effective numbers of rows."""
         return replace(self, weights=self.relative_weights**2)
 
     @property
@@ -85,12 +85,13 @@ class Truth:
 
     @property
     def effective_class_rows(self) -> Array:
-        """For the classes that have any."""
+        """The effective number of rows of each class that has any."""
         sizes: Array = effective_size(self.class_weights, self.squared.class_weights)
         return sizes[sizes > 0]
 
     @property
     def varies(self) -> bool:
+        """Whether the rows that have a weight differ in their target."""
         counted = self.values[self.relative_weights > 0]
         return bool(len(counted) and np.ptp(counted))
 
@@ -109,7 +110,7 @@ class Prediction:
     row that holds for all, as a constant's does. It then reads as a whole table, and costs one row.
 
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
-    `grade_noise`, by item and metric, is the variance that sampling gives a mark: NaN if unknown.
+    `grade_noise`, by item and metric, is the variance that sampling gives a grade: NaN if unknown.
     `grade_weights`, likewise, multiply the truth's weights where a metric is no plain mean.
     """
 
@@ -133,7 +134,7 @@ class Prediction:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """The kinds of prediction that it has, by name, in the form that they were given."""
+        """The arrays that are present, by name. A table that repeats one row is that row."""
         return {
             name: unrepeated(array) if name in _BY_CLASS else array
             for name, array in vars(self).items()
@@ -142,6 +143,7 @@ class Prediction:
 
     @property
     def ranking(self) -> Array | None:
+        """The table by class that ranks rows: the scores, or else the probabilities."""
         return self.probabilities if self.scores is None else self.scores
 
     def take(self, rows: Array) -> "Prediction":
@@ -154,14 +156,14 @@ class Prediction:
 
     @property
     def without_tables(self) -> "Prediction":
-        """The same without probabilities and scores, which are large where classes are many."""
+        """The prediction without probabilities and scores, which are large for many classes."""
         return replace(self, probabilities=None, scores=None)
 
     @staticmethod
     def join(parts: Sequence["Prediction"], rows: Array | None = None) -> "Prediction":
-        """Rows of several splits in one; what any of them lacks, the whole lacks.
+        """Several splits' predictions as one. An array that any of them lacks is left out.
 
-        With `rows`, it is those of the whole, taken without first making the whole.
+        With `rows`, only those rows of the whole are returned, without first making the whole.
         """
         if len(parts) == 1:
             return parts[0] if rows is None else parts[0].take(rows)
@@ -175,7 +177,7 @@ class Prediction:
 
 
 def unrepeated(table: Array) -> Array:
-    """The one row of a table that was given as one row for all, and else the table."""
+    """A table by class, or its one row if it only repeats that row."""
     return table[:1] if table.strides[0] == 0 else table
 
 
@@ -185,7 +187,7 @@ def _repeat_one_row(tables: Sequence[Array]) -> bool:
 
 
 def _stacked(arrays: Sequence[Array], rows: Array | None) -> Array:
-    """In C order, however the parts lie in memory: the last digit of a sum depends on that."""
+    """The arrays end to end, or those `rows` of them. C order keeps a sum's last digit stable."""
     starts = np.cumsum([0, *map(len, arrays)])
     dtype = np.result_type(*{array.dtype for array in arrays})
     if rows is None:

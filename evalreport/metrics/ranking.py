@@ -45,7 +45,7 @@ class Auc:
     weighted: bool
 
     def _curves(self) -> Iterator[_Curve]:
-        """One at a time, since together they are several times the size of the ranking."""
+        """Yields the curves one at a time, since together they are far larger than the ranking."""
         y, classes = self.truth.values, self.judged(self.truth)
         by_pair = self.pairwise and len(classes) > 1
         for high, low in permutations(classes, 2) if by_pair else ((c, None) for c in classes):
@@ -84,17 +84,18 @@ class Auc:
     def resampled(self, units: Array, counts: Array) -> Array:
         totals, shares = np.zeros((2, len(counts)))
         for curve in self._curves():
-            for at, times in enumerate(counts):
+            for resample, times in enumerate(counts):
                 weights = times[units] * self.truth.relative_weights
                 for share, _, data in self._weighed([curve], weights):
-                    totals[at] += share * delong.area(*data)
-                    shares[at] += share
+                    totals[resample] += share * delong.area(*data)
+                    shares[resample] += share
         return np.asarray(totals / np.where(shares > 0, shares, np.nan))
 
 
 def auc(
     judged: Judged, *, calibrated: bool, pairwise: bool = False, weighted: bool = False
 ) -> Formula:
+    """The formula of ROC AUC. If `calibrated`, it reads probabilities, and else any scores."""
     read = probabilities_of if calibrated else ranking_of
 
     def formula(truth: Truth, prediction: Prediction) -> Statistic:
@@ -107,7 +108,7 @@ def auc(
 
 
 def _tied_area(truth: Truth, counts: Counts) -> Array:
-    """The area under every curve where all rows tie, so that none need be drawn."""
+    """The area where all rows have one score: a half, with no curve to draw."""
     return np.full(counts.right.shape[:-1], 0.5)
 
 
@@ -127,24 +128,24 @@ def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> O
     def mean_precision(times: Array) -> float:
         means, weights = [], times * truth.relative_weights
         for levels, level, hits in curves:
-            found = np.bincount(level[hits], weights[hits], levels)
-            if found.any():
+            caught = np.bincount(level[hits], weights[hits], levels)
+            if caught.any():
                 flagged = np.maximum(np.bincount(level, weights, levels).cumsum(), 1e-300)
-                means.append((found * found.cumsum() / flagged).sum() / found.sum())
+                means.append((caught * caught.cumsum() / flagged).sum() / caught.sum())
         return float(np.mean(means)) if means else np.nan
 
     def influences() -> Array:
         weights, total = truth.relative_weights, np.zeros(len(truth))
         for levels, level, hits in curves:
-            found = np.bincount(level[hits], weights[hits], levels)
+            caught = np.bincount(level[hits], weights[hits], levels)
             flagged = np.maximum(np.bincount(level, weights, levels).cumsum(), 1e-300)
-            share, precision = found / found.sum(), found.cumsum() / flagged
+            share, precision = caught / caught.sum(), caught.cumsum() / flagged
             # A row is flagged at its own level and at all that follow, and counts in each.
             gain, loss = (
                 (part / flagged)[::-1].cumsum()[::-1] for part in (share, share * precision)
             )
             total -= loss[level]
-            total[hits] += (gain + (precision - share @ precision) / found.sum())[level[hits]]
+            total[hits] += (gain + (precision - share @ precision) / caught.sum())[level[hits]]
         return np.asarray(total * weights / len(curves))
 
     return OfRows(len(truth), mean_precision, influences)

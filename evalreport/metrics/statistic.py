@@ -18,10 +18,12 @@ STEP = 1e-5
 
 
 class NotAvailable(EvalreportError):
-    """These predictions cannot give this metric. The message is a sentence that says why."""
+    """A metric has no value on these predictions. The message is a sentence that says why."""
 
 
 class Statistic(Protocol):
+    """A metric on one set of predictions: its value, its resamples and each row's influence."""
+
     def value(self) -> float: ...
 
     def resampled(self, units: Array, counts: Array) -> Array:
@@ -45,7 +47,7 @@ def resample_here(statistic: Statistic, units: Array, counts: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class OfMeans:
-    """A function of the weighted means of some terms, each of which has a value for every row."""
+    """A statistic that is a function of the weighted means of some terms, each given by row."""
 
     truth: Truth
     terms: Sequence[Array]
@@ -67,10 +69,10 @@ class OfMeans:
             [np.float64(self.truth.mean(term)) for term in self.terms],
             np.zeros(len(self.truth)),
         )
-        for at, (term, mean) in enumerate(zip(self.terms, means, strict=True)):
+        for index, (term, mean) in enumerate(zip(self.terms, means, strict=True)):
             if step := STEP * self.truth.mean(np.abs(term - mean)):
                 up, down = (
-                    self.finish(*means[:at], mean + move, *means[at + 1 :])
+                    self.finish(*means[:index], mean + move, *means[index + 1 :])
                     for move in (step, -step)
                 )
                 total += (up - down) / (2 * step) * (term - mean)
@@ -87,10 +89,10 @@ class OfMeans:
 
 @dataclass(frozen=True, eq=False)
 class OfRows:
-    """Any function of how many times each row counts: the general case, and the slow one.
+    """A statistic that is any function of how many times each row counts, which is slow.
 
-    `influences` is a quick way to them, where there is one. If it is `linear` enough, they stand
-    in for the function on resamples.
+    `influences` gives the rows' influences where there is a quick way. If the statistic is nearly
+    `linear`, they stand in for the function on resamples.
     """
 
     rows: int

@@ -21,6 +21,7 @@ from evalreport.stats.weights import median
 
 _ANY_ROWS = Requirements()
 _ENOUGH_ROWS = Requirements(rows=SMALL_FOLD)
+_SPREAD = Requirements(rows=SMALL_FOLD, spread=True)
 _AVERAGING = {
     "macro": ", averaged over the classes",
     "weighted": ", averaged over the classes by their size",
@@ -38,7 +39,7 @@ def over_classes(metric: Metric, average: str) -> Metric:
 
 
 def _explained(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
-    """The share of a constant guess's error that a model removes, which is at most 1."""
+    """A metric of the share of a constant guess's error that a model removes, at most 1."""
     return Metric(title=title, meaning=meaning, formula=formula, range=(-math.inf, 1), **more)
 
 
@@ -92,12 +93,9 @@ _ACCURACY = share(
     kind="accuracy",
     requires=_ANY_ROWS,
 )
+_PRECISION = "the share of the rows flagged as {rows} that really are"
 _PER_CLASS: dict[str, tuple[str, str, counts.PerClass]] = {
-    "precision": (
-        "Precision",
-        "the share of the rows flagged as {rows} that really are",
-        counts.precision,
-    ),
+    "precision": ("Precision", _PRECISION, counts.precision),
     "recall": ("Recall", "the share of {rows} that are found", counts.recall),
     "f1": ("F1", "a score from 0 to 1 for finding {rows} without false alarms", counts.f1),
     "jaccard": (
@@ -338,13 +336,7 @@ _ERRORS = {
         requires=_ENOUGH_ROWS,
     ),
     **{
-        name: _explained(
-            title,
-            meaning,
-            formula,
-            requires=replace(_ENOUGH_ROWS, spread=True),
-            best_at_centre=True,
-        )
+        name: _explained(title, meaning, formula, requires=_SPREAD, best_at_centre=True)
         for name, title, meaning, formula in (
             (
                 "r2",

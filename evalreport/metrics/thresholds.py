@@ -13,7 +13,7 @@ MOST_CUTS = 200
 
 
 def positive_scores(prediction: Prediction, truth: Truth) -> Array:
-    """What a threshold is held against: the probability if there is one, else the score."""
+    """What a threshold applies to: the positive class's probabilities, or else its scores."""
     ranking = prediction.scores if prediction.probabilities is None else prediction.probabilities
     if ranking is None:
         raise NotAvailable("A threshold needs probabilities or scores, and the model gives none.")
@@ -41,21 +41,23 @@ def best_threshold(metric: Metric, truth: Truth, prediction: Prediction) -> floa
     scores = positive_scores(prediction, truth)
     distinct = np.unique(scores)
     # Lowering a threshold gains nothing until it reaches another positive row.
-    at = np.searchsorted(distinct, np.unique(scores[truth.values == truth.positive]))
-    if len(at) > MOST_CUTS:
-        at = at[np.linspace(0, len(at) - 1, MOST_CUTS).round().astype(int)]
+    places = np.searchsorted(distinct, np.unique(scores[truth.values == truth.positive]))
+    if len(places) > MOST_CUTS:
+        places = places[np.linspace(0, len(places) - 1, MOST_CUTS).round().astype(int)]
     least, most = (0, 1) if prediction.probabilities is not None else distinct[[0, -1]] + [-1, 1]
     edges = np.concatenate([[least], distinct, [most]])
-    at = np.append(at, len(distinct))
-    halfway = edges[at] / 2 + edges[at + 1] / 2
-    options = np.where(at > 0, np.maximum(halfway, np.nextafter(edges[at], np.inf)), least)
-    found = {}
+    places = np.append(places, len(distinct))
+    halfway = edges[places] / 2 + edges[places + 1] / 2
+    options = np.where(places > 0, np.maximum(halfway, np.nextafter(edges[places], np.inf)), least)
+    by_threshold = {}
     for option in options.tolist():
         with contextlib.suppress(NotAvailable):
-            found[option] = metric.oriented(metric.score(truth, cut(prediction, option, truth)))
-    if not found:
-        # It raises the reason.
+            by_threshold[option] = metric.oriented(
+                metric.score(truth, cut(prediction, option, truth))
+            )
+    if not by_threshold:
+        # This raises the reason why no threshold has a score.
         metric.score(truth, cut(prediction, options[0], truth))
-    best = max(found.values())
-    tied = [option for option, score in found.items() if score >= best - 1e-12 * abs(best)]
+    best = max(by_threshold.values())
+    tied = [option for option, score in by_threshold.items() if score >= best - 1e-12 * abs(best)]
     return float(tied[(len(tied) - 1) // 2])

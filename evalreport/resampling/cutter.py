@@ -1,4 +1,4 @@
-"""Cuts rows into training and test rows with scikit-learn's splitters."""
+"""Cuts rows into training and test rows with scikit-learn's splitters, and takes subsets."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -33,10 +33,12 @@ class Cutter:
         with self._explaining(rows, f"{folds} folds"):
             if self.groups is None:
                 if not shuffle:
-                    return _at(rows, getattr(model_selection, f"{kind}KFold")(folds).split(rows, y))
+                    return _splits_of(
+                        rows, getattr(model_selection, f"{kind}KFold")(folds).split(rows, y)
+                    )
                 repeated = getattr(model_selection, f"Repeated{kind}KFold")
                 splitter = repeated(n_splits=folds, n_repeats=repeats, random_state=self.seed)
-                return _at(rows, splitter.split(rows, y))
+                return _splits_of(rows, splitter.split(rows, y))
             groups, grouped = self.groups[rows], getattr(model_selection, f"{kind}GroupKFold")
             if (count := len(np.unique(groups))) < folds:
                 raise ValueError(f"They form only {count} groups. Use fewer folds.")
@@ -44,7 +46,7 @@ class Cutter:
             for repeat in range(repeats):
                 seed = self.seed + repeat if shuffle else None
                 splitter = grouped(folds, shuffle=shuffle, random_state=seed)
-                splits += _at(rows, splitter.split(rows, y, groups))
+                splits += _splits_of(rows, splitter.split(rows, y, groups))
             if not all(len(split.test) for split in splits):
                 raise ValueError("A fold would get no group. Use fewer folds, or stratify = false.")
             return splits
@@ -60,7 +62,7 @@ class Cutter:
                 splitter = model_selection.GroupShuffleSplit(
                     1, test_size=size, random_state=self.seed
                 )
-                return _at(rows, splitter.split(rows, groups=self.groups[rows]))[0]
+                return _splits_of(rows, splitter.split(rows, groups=self.groups[rows]))[0]
             classes = self.dataset.strata[rows] if self.stratified else None
             train, test = model_selection.train_test_split(
                 rows, test_size=size, random_state=self.seed, stratify=classes
@@ -103,6 +105,7 @@ class Cutter:
 
     @contextmanager
     def _explaining(self, rows: Array, parts: str) -> Iterator[None]:
+        """Turns a splitter's error into a refusal that says what to change."""
         # The warning about small classes is ours to give, with their names.
         with warnings.catch_warnings(action="ignore"):
             try:
@@ -115,18 +118,22 @@ class Cutter:
                 raise Refused(f"{len(rows):,} rows cannot be split into {parts}. {cause}") from None
 
 
-def _at(rows: Array, pairs: Iterable[tuple[Array, Array]]) -> tuple[Split, ...]:
+def _splits_of(rows: Array, pairs: Iterable[tuple[Array, Array]]) -> tuple[Split, ...]:
+    """Splits of these rows, from a splitter's pairs of positions among them."""
     return tuple(Split(rows[train], rows[test]) for train, test in pairs)
 
 
 def latest_rows(train: Array, times: Array, share: float) -> Array:
-    """The most recent rows, with all rows of the earliest time among them."""
-    own = times[train]
-    return np.asarray(train[own >= np.sort(own)[-_size(train, share)]])
+    """The most recent share of the rows, with all rows of the earliest time among them."""
+    of_rows = times[train]
+    return np.asarray(train[of_rows >= np.sort(of_rows)[-_size(train, share)]])
 
 
 def seeded_rows(train: Array, units: Array, strata: Array, share: float, seed: int) -> Array:
-    """Whole units, which are rows or groups, in the order of `train`. The arrays are aligned."""
+    """A random, stratified share of the rows, in whole `units`: rows or groups.
+
+    A smaller share lies inside a larger one. `units` and `strata` are aligned with `train`.
+    """
     _, unit = np.unique(units, return_inverse=True)
     sizes = np.bincount(unit)
     order = np.random.default_rng(seed).permutation(len(sizes))

@@ -13,7 +13,10 @@ from evalreport.resampling.splits import Split
 
 @dataclass(frozen=True)
 class InnerSplitter:
-    """Plain values, which a fit takes with it. `structure` is a hash of the groups or the times."""
+    """Splits a fit's training rows as the study splits all rows. It is sent to workers.
+
+    `structure` is a hash of the groups or the times.
+    """
 
     seed: int
     stratified: bool

@@ -1,4 +1,4 @@
-"""Settles what a study leaves open about its splits: marked rows, copies and subjects."""
+"""Settles what a study leaves open about its splits: declared test rows, copies and subjects."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,11 +24,11 @@ _CLUSTERED = 0.1
 _MOST_ROWS, _MOST_CLASSES = 20_000, 10
 
 
-def planned(splitter: Splitter, marked: Sequence[Split]) -> Splitter:
-    """The splitter to use. `marked` has the splits that outside models say they were made for."""
+def planned(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
+    """The splitter to use. `declared` has the splits that outside predictions say they are for."""
     dataset, spec = splitter.dataset, splitter.spec
-    if marked and not spec.model_fields_set and dataset.held_out is None:
-        return _by_marks(splitter, marked)
+    if declared and not spec.model_fields_set and dataset.held_out is None:
+        return _as_declared(splitter, declared)
     if spec.method is None and splitter.method == "kfold":
         return _with_copies_together(splitter)
     return splitter
@@ -40,13 +40,15 @@ def crossing(codes: Array, splits: Iterable[Split]) -> int:
 
 
 def _stating(dataset: Dataset, text: str) -> Dataset:
+    """The dataset with one more reading, which tells the user of a choice made for them."""
     readings = (*dataset.metadata.readings, Reading(text=text))
     return replace(dataset, metadata=replace(dataset.metadata, readings=readings))
 
 
-def _by_marks(splitter: Splitter, marked: Sequence[Split]) -> Splitter:
-    train = reduce(np.union1d, (split.train for split in marked))
-    test = np.setdiff1d(reduce(np.intersect1d, (split.test for split in marked)), train)
+def _as_declared(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
+    """Tests on the rows that all outside predictions declare as test rows, and none as training."""
+    train = reduce(np.union1d, (split.train for split in declared))
+    test = np.setdiff1d(reduce(np.intersect1d, (split.test for split in declared)), train)
     if not len(train) or not len(test):
         return splitter
     dataset = _stating(
@@ -54,10 +56,11 @@ def _by_marks(splitter: Splitter, marked: Sequence[Split]) -> Splitter:
         f"The predictions mark {count(len(train), 'row')} as training rows, so only the "
         f"{len(test):,} that they mark for testing are scored.",
     )
-    return replace(splitter, dataset=dataset, marked=Split(train, test))
+    return replace(splitter, dataset=dataset, declared=Split(train, test))
 
 
 def _with_copies_together(splitter: Splitter) -> Splitter:
+    """Keeps the copies of a row in one fold, if many would otherwise cross a split."""
     dataset = splitter.dataset
     if not splitter.trains or (kinds := copied_rows(dataset.features, dataset)) is None:
         return splitter
@@ -81,7 +84,7 @@ def _with_copies_together(splitter: Splitter) -> Splitter:
 
 
 def _linked(groups: Array, kinds: Array) -> Array:
-    """A code for each row, which groups share if one has a copy of another's row."""
+    """A group code for each row, where groups are joined if one has a copy of another's row."""
     from scipy.sparse import coo_matrix
     from scipy.sparse.csgraph import connected_components
 
@@ -92,9 +95,9 @@ def _linked(groups: Array, kinds: Array) -> Array:
 
 
 def check_subjects(splitter: Splitter) -> None:
-    """Asks whether a column names subjects, where the study has no groups."""
-    if not splitter.dataset.group_names and (doubted := shared_subjects(splitter)):
-        raise _subjects_question(doubted, given=splitter.is_given or splitter.method == "column")
+    """Asks the user about a column that seems to name subjects, if the study has no groups."""
+    if not splitter.dataset.group_names and (suspects := shared_subjects(splitter)):
+        raise _subjects_question(suspects, given=splitter.is_given or splitter.method == "column")
 
 
 def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
@@ -133,8 +136,8 @@ def target_clusters(task: Task, targets: Array, subjects: Array) -> bool:
     return intraclass_correlation(values, pd.factorize(codes[rows])[0]) >= _CLUSTERED
 
 
-def _subjects_question(doubted: Sequence[tuple[str, float]], *, given: bool) -> Refused:
-    (name, share), *_ = doubted
+def _subjects_question(suspects: Sequence[tuple[str, float]], *, given: bool) -> Refused:
+    (name, share), *_ = suspects
     moving = ", once each is on one side of your split" * given
     return question(
         f"rows with the same {quoted(name)} tend to have the same target, and {percent(share)} of "
@@ -142,7 +145,7 @@ def _subjects_question(doubted: Sequence[tuple[str, float]], *, given: bool) -> 
         "recognising them.",
         *(
             Answer(f"it will be used on new values of {quoted(column)}{moving}", "group", column)
-            for column, _ in doubted
+            for column, _ in suspects
         ),
         Answer("it will meet the same ones again", "group", False),
     )

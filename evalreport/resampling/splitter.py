@@ -35,8 +35,8 @@ class Splitter:
     seed: int
     # Whether any model of the dataset is trained here.
     trains: bool = True
-    # The training and test rows as a model's predictions mark them, if the study names no split.
-    marked: Split | None = None
+    # The training and test rows as a model's predictions declare them, if the study names no split.
+    declared: Split | None = None
 
     @property
     def method(self) -> SplitMethod:
@@ -44,7 +44,7 @@ class Splitter:
             return self.spec.method
         if self.spec.column is not None:
             return "column"
-        if self.dataset.held_out is not None or self.marked:
+        if self.dataset.held_out is not None or self.declared:
             return "holdout"
         if not self.trains and not self.spec.model_fields_set:
             return "all"
@@ -58,8 +58,8 @@ class Splitter:
         aside = None if held_out is None else Split(rows[~held_out], rows[held_out])
         if self.method == "all":
             splits, aside = self._all(rows), None
-        elif self.marked:
-            splits = self._one(self.marked, "the marks beside the predictions")
+        elif self.declared:
+            splits = self._one(self.declared, "the marks beside the predictions")
         elif self.method == "holdout":
             self._check_size(1)
             split = aside or self._cutter.hold_out(rows, self.spec.test_size or 0.25)
@@ -70,9 +70,10 @@ class Splitter:
             if self.spec.test_size is not None:
                 aside = self._cutter.hold_out(rows, self.spec.test_size)
             splits = self._cross_validation(rows if aside is None else aside.train)
-        for split in () if self.method == "all" else split_names(splits, aside).values():
-            self._check_apart(split)
-            self._check_trainable(split)
+        if self.method != "all":
+            for split in split_names(splits, aside).values():
+                self._check_apart(split)
+                self._check_trainable(split)
         if splits.kind == "holdout" and self._is_forward(splits):
             text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
             splits = replace(splits, description=text)
@@ -82,7 +83,7 @@ class Splitter:
     def is_given(self) -> bool:
         """Whether time, a column or a file decides the test rows, and not chance."""
         in_file = self.method == "holdout" and bool(
-            self.dataset.held_out is not None or self.marked
+            self.dataset.held_out is not None or self.declared
         )
         return in_file or self.method == "time" or self.spec.test is not None
 
@@ -115,7 +116,7 @@ class Splitter:
 
     @cached_property
     def in_kind(self) -> InnerSplitter:
-        """For a fit that splits its own training rows."""
+        """The splitter for a fit that splits its own training rows, as early stopping does."""
         groups, times = self.dataset.groups, self.dataset.times if self.in_time else None
         structure = digest(groups and groups.hash, times) if groups or self.in_time else None
         return InnerSplitter(
@@ -136,9 +137,9 @@ class Splitter:
         elif self.in_time:
             splits = cutter.forward(train, folds, self.spec.gap, self.spec.horizon)
         else:
-            if (own := self._own_folds(train)) is not None:
-                folds = min(folds, len(np.unique(own[train])))
-                cutter = replace(cutter, groups=own, stratified=False)
+            if (user_folds := self._own_folds(train)) is not None:
+                folds = min(folds, len(np.unique(user_folds[train])))
+                cutter = replace(cutter, groups=user_folds, stratified=False)
             splits = cutter.folds(
                 train, folds, 1, self.spec.shuffle if shuffle is None else shuffle
             )
@@ -164,7 +165,7 @@ class Splitter:
         return seeded_rows(train, units, dataset.strata[train], share, self.seed)
 
     def worth(self, rows: Array) -> float:
-        """How many rows these count as, when a share of them must be large enough to learn from.
+        """The effective number of these rows, to judge whether a share is enough to learn from.
 
         Uneven weights lower it, and so do few groups, few times, or few rows of some class.
         """
@@ -183,6 +184,7 @@ class Splitter:
         return Cutter(self.dataset, self.seed, stratified, self.dataset.truth.groups)
 
     def _manner(self) -> str:
+        """The adjectives of a split's description, such as "stratified "."""
         manner = "stratified " if self._cutter.stratified else ""
         grouped = self.dataset.groups and not self.dataset.groups_are_copies
         return f"{manner}grouped " if grouped else manner
@@ -239,6 +241,7 @@ class Splitter:
         return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
     def _one(self, split: Split, given: str) -> Splits:
+        """A single hold-out. `given` says where it comes from, unless it was drawn at random."""
         manner = "grouped " if self.dataset.groups else self._manner()
         text = f"A hold-out from {given}," if given else f"One {manner}hold-out"
         text += f" of {len(split.test):,} test rows, with {len(split.train):,} to train on"
@@ -280,6 +283,7 @@ class Splitter:
             raise Refused("cannot be used with test_path, which gives the test rows.", clash[0])
 
     def _check_apart(self, split: Split) -> None:
+        """Refuses a split that has a group on both sides."""
         if (groups := self.dataset.groups) is None or groups.categories is None:
             return
         both = np.intersect1d(groups.values[split.train], groups.values[split.test])

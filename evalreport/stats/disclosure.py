@@ -36,9 +36,9 @@ def common(values: _Array) -> _Array:
 
 
 def is_aggregate(values: _Array) -> bool:
-    """Whether a mean or a slope of these numbers rests on enough rows.
+    """Whether a mean or a slope of these numbers rests on enough rows to be published.
 
-    One of a column that is 0 in all rows but one would give that row's value away.
+    The mean of a column that is 0 in all rows but one would give that row's value away.
     """
     known = values[~np.isnan(values)]
     if len(known) < FEWEST_ROWS:
@@ -92,7 +92,7 @@ def outer_range(values: _Array, bulk: _Array) -> tuple[float, float]:
 
 
 def _round_step(least: float) -> Decimal:
-    """The first of 1, 2, 5, 10 and so on, at any power of ten, that is so large."""
+    """The smallest of 1, 2 and 5 times a power of ten that is at least `least`."""
     power = Decimal(1).scaleb(Decimal(least or 1).adjusted())
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
 
@@ -125,7 +125,7 @@ def coarse_times(times: _Array) -> _Array:
 
 
 def joined_bins(bins: Sequence[_Array]) -> list[_Array]:
-    """Bins of positions, in order, where each that is too small has joined a neighbour."""
+    """Ordered bins of row positions, with each bin that is too small joined to a neighbour."""
     joined: list[_Array] = []
     for rows in bins:
         if joined and min(len(joined[-1]), len(rows)) < FEWEST_ROWS:

@@ -15,7 +15,10 @@ _MOST_EXTRA_GROUPED_SPLITS = 1
 
 
 def corrected(scores: NDArray[Any], ratio: float, credited: int | None = None) -> Variance:
-    """The corrected variance. `ratio` is test over training rows; `credited` splits count."""
+    """Nadeau and Bengio's (2003) corrected variance of a mean over splits.
+
+    `ratio` is test rows over training rows, and only `credited` splits count as evidence.
+    """
     count = credited or len(scores)
     return Variance((1 / count + ratio) * float(scores.var(ddof=1)), count - 1)
 
@@ -27,6 +30,7 @@ def credited_splits(splits: int, folds: int, *, grouped: bool) -> int:
 
 
 def capped(scores: NDArray[Any], folds: int, *, grouped: bool = False) -> Variance:
+    """The corrected variance of a k-fold, where repeats count as few more splits."""
     return corrected(scores, 1 / (folds - 1), credited_splits(len(scores), folds, grouped=grouped))
 
 
@@ -36,7 +40,7 @@ def inflation(folds: int, ratio: float, credited: int) -> float:
 
 
 def chances(estimate: float, variance: Variance, margin: float) -> tuple[float, float, float]:
-    """That the true difference lies above, within and below ±margin."""
+    """The probabilities that the true difference lies above, within and below ±margin."""
     error = math.sqrt(variance.value)
     above = float(special.stdtr(variance.df, (estimate - margin) / error))
     below = float(special.stdtr(variance.df, (-estimate - margin) / error))

@@ -26,7 +26,7 @@ class Variance:
 
     @property
     def for_far_tails(self) -> "Variance":
-        """With the same 95% interval, and `far_df`.
+        """A variance with the same 95% interval, but with `far_df` degrees of freedom.
 
         A few large rows widen an interval, but do not fatten the t statistic's far tails (Efron,
         1969). With three degrees of freedom, a large family would make it seven times too wide.
@@ -68,7 +68,7 @@ def tail_df(values: NDArray[Any]) -> float:
 
 
 def p_value(estimate: float, variance: Variance) -> float:
-    """The two-sided p, against a true value of 0."""
+    """The two-sided p-value of a t test, against a true value of 0."""
     t = -abs(estimate) / math.sqrt(variance.value)
     return 2 * float(special.ndtr(t) if math.isinf(variance.df) else special.stdtr(variance.df, t))
 
@@ -78,14 +78,14 @@ def clip(interval: Interval, limits: Interval) -> Interval:
 
 
 def wald(share: float, n: float, confidence: float) -> Interval:
-    """The textbook interval, with its literal 1.96. It has no width at 0 and 1."""
+    """Wald's interval for a share, with the textbook's literal 1.96. It has no width at 0 and 1."""
     z = 1.96 if confidence == 0.95 else quantile(confidence)
     half = z * math.sqrt(share * (1 - share) / n)
     return clip((share - half, share + half), (0, 1))
 
 
 def wilson(share: float, n: float, confidence: float, df: float = math.inf) -> Interval:
-    """Wilson (1927). Unlike SciPy's, this takes a fractional `n` and a t quantile."""
+    """Wilson's (1927) interval. Unlike SciPy's, it takes a fractional `n` and a t quantile."""
     pull = quantile(confidence, df) ** 2 / n
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * max(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
@@ -94,7 +94,7 @@ def wilson(share: float, n: float, confidence: float, df: float = math.inf) -> I
 
 
 def effective_wilson(share: float, variance: Variance, size: float, confidence: float) -> Interval:
-    """Wilson at the number of rows that would give this variance, and never more than `size`."""
+    """Wilson's interval at the number of rows that would give this variance, up to `size`."""
     if variance.value > 0 and 0 < share < 1:
         size = min(size, share * (1 - share) / variance.value)
     return wilson(share, size, confidence, variance.df)

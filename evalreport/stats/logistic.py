@@ -21,7 +21,7 @@ def logits(chances: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """`influences` go by row and column. Their squares add up to the sandwich variance."""
+    """Coefficients, and `influences` by row and column, whose squares add up to their variance."""
 
     coefficients: NDArray[Any]
     influences: NDArray[Any]
@@ -30,7 +30,7 @@ class LogisticFit:
 def fit(
     x: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], offset: NDArray[Any] | float = 0.0
 ) -> LogisticFit | None:
-    """By Newton's method. None where the columns part the classes, and no estimate is finite."""
+    """A weighted fit by Newton's method, or None where the columns separate the classes."""
 
     def deviance(coefficients: NDArray[Any]) -> float:
         odds = x @ coefficients + offset

@@ -13,7 +13,7 @@ _FEWEST_IN_TAIL = 100
 
 
 class Errors:
-    """Seeded normal draws of models' errors, which vary together as their `deviations` do."""
+    """Seeded normal draws of models' errors, correlated as their `deviations` are."""
 
     def __init__(self, deviations: Mapping[str, NDArray[Any]]) -> None:
         # By name, so that the order of a study's models changes nothing.
@@ -23,24 +23,24 @@ class Errors:
         table /= np.abs(table).max() or 1
         values, vectors = np.linalg.eigh(table @ table.T)
         root = vectors * np.sqrt(values.clip(0)) @ vectors.T
-        joint, own = np.random.default_rng(0).standard_normal((2, len(names), _DRAWS))
+        joint, independent = np.random.default_rng(0).standard_normal((2, len(names), _DRAWS))
         self._joint = dict(zip(names, root @ joint, strict=True))
-        self._own = dict(zip(names, own, strict=True))
+        self._independent = dict(zip(names, independent, strict=True))
 
     def of_pair(self, a: str, b: str, explained: float) -> NDArray[Any]:
-        """A standardised difference. What deviations leave unexplained is each model's own."""
+        """Draws of a pair's absolute z. The part of it that is not `explained` is independent."""
         joint = self._joint[a] - self._joint[b]
         # A dot product this long would wake BLAS's threads, which costs more than it does.
         spread = math.sqrt(np.square(joint).mean())
         explained = explained if spread > 1e-6 else 0
         z = joint * math.sqrt(explained) / (spread or 1)
         if explained < 1:
-            z += (self._own[a] - self._own[b]) * math.sqrt((1 - explained) / 2)
+            z += (self._independent[a] - self._independent[b]) * math.sqrt((1 - explained) / 2)
         return np.asarray(np.abs(z))
 
 
 def effective_counts(groups: Iterable[Iterable[NDArray[Any]]], alpha: float) -> Iterator[float]:
-    """What the first group of tests is worth, then the first two, and so on."""
+    """The effective number of independent tests in the first group, the first two, and so on."""
     largest, count, worth = np.zeros(_DRAWS), 0, 1.0
     tail = round(alpha * _DRAWS)
     for group in groups:

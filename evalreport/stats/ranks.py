@@ -11,7 +11,7 @@ from scipy import special
 
 
 def ranks(values: NDArray[Any]) -> NDArray[Any]:
-    """Along the last axis, 1 for the smallest. Ties share the mean of their ranks."""
+    """Ranks along the last axis, with 1 for the smallest. Ties share the mean of their ranks."""
     from scipy.stats import rankdata
 
     return np.asarray(rankdata(values, axis=-1), dtype=float)
@@ -19,7 +19,7 @@ def ranks(values: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class FriedmanTest:
-    """`chi2` is corrected for ties; `f` is Iman and Davenport's form of it, which gives `p`."""
+    """Friedman's `chi2`, corrected for ties, and Iman and Davenport's `f`, which gives `p`."""
 
     chi2: float
     f: float
@@ -27,7 +27,7 @@ class FriedmanTest:
 
 
 def friedman(table: NDArray[Any]) -> FriedmanTest:
-    """From ranks, with a row for each dataset and a column for each model."""
+    """Friedman's test of ranks, with a row for each dataset and a column for each model."""
     datasets, models = table.shape
     centred = table - (models + 1) / 2
     if not centred.any():
@@ -42,21 +42,25 @@ def friedman(table: NDArray[Any]) -> FriedmanTest:
 
 
 def _orders(row: NDArray[Any]) -> int:
+    """The number of distinct orders of these ranks."""
     ties = np.unique_counts(row).counts
     return math.factorial(len(row)) // math.prod(map(math.factorial, ties))
 
 
 @dataclass(frozen=True)
 class SignedRanks:
+    """Wilcoxon's sums of the ranks of positive and of negative differences, and their p-value."""
+
     plus: float
     minus: float
     p: float
 
 
 def wilcoxon(differences: NDArray[Any]) -> SignedRanks:
-    """Two-sided, with the ranks of zeros split evenly. On signs alone, it is the sign test.
+    """Wilcoxon's two-sided signed-rank test, with the ranks of zeros split evenly.
 
-    Exact with ties too, where SciPy either tries all 2ⁿ signs or approximates.
+    On signs alone, it is the sign test. It is exact with ties too, where SciPy either tries all 2ⁿ
+    signs or approximates.
     """
     rounded = differences.round(12)
     order = ranks(np.abs(rounded))
@@ -70,17 +74,17 @@ def wilcoxon(differences: NDArray[Any]) -> SignedRanks:
 
 
 def fewest_datasets(models: int, alpha: float) -> int:
-    """Below this, not even a model that wins everywhere passes Holm: its p is 2 / 2ⁿ."""
+    """The fewest datasets on which winning them all, with p = 2 / 2ⁿ, passes Holm's test."""
     return math.ceil(1 + math.log2(math.comb(models, 2) / alpha))
 
 
 def cliques(count: int, differ: Callable[[int, int], bool]) -> list[range]:
     """The longest runs of two or more neighbours in which no pair differs."""
-    found: list[range] = []
+    runs: list[range] = []
     for start in range(count):
         stop = start + 1
-        while stop < count and not any(differ(each, stop) for each in range(start, stop)):
+        while stop < count and not any(differ(earlier, stop) for earlier in range(start, stop)):
             stop += 1
-        if stop - start > 1 and (not found or stop > found[-1].stop):
-            found.append(range(start, stop))
-    return found
+        if stop - start > 1 and (not runs or stop > runs[-1].stop):
+            runs.append(range(start, stop))
+    return runs

@@ -44,5 +44,5 @@ def jackknife_weights(count: int) -> NDArray[Any]:
 
 
 def jackknife(scores: NDArray[Any]) -> Variance:
-    """The variance, from the scores with each unit left out in turn."""
+    """The jackknife's variance, from the scores with each unit left out in turn."""
     return Variance((len(scores) - 1) * float(scores.var()), len(scores) - 1)

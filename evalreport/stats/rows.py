@@ -21,7 +21,7 @@ _MOST_FOLDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Deviations:
-    """What a variance is found from. Those of a difference are the difference of two models'.
+    """The terms of a score's variance. Those of a difference are the difference of two models'.
 
     The squares of `mean` add up to A, those of `between_repeats` to W, and those of `strata`
     to the part of A that lies between classes, which stratified folds do not show. `scores` are
@@ -44,19 +44,20 @@ class Deviations:
 
 
 def tail_df(deviations: NDArray[Any]) -> float:
-    """The degrees of freedom of their sum of squares, 2n / (kurtosis − 1): few, if few make it."""
+    """The degrees of freedom of a sum of squared deviations: 2n / (kurtosis − 1)."""
     squares = (deviations / (np.abs(deviations).max() or 1)) ** 2
     return df_of_moments(float(squares.sum()), float(squares @ squares), len(squares))
 
 
 def df_of_moments(second: float, fourth: float, units: int) -> float:
+    """As `tail_df`, from the sums of the deviations' second and fourth powers."""
     kurtosis = units * fourth / second**2 if second else 1
     return min(max(2 * units / max(kurtosis - 1, 0.1), _FEWEST_DF), units - 1)
 
 
 @dataclass(frozen=True)
 class TrainingRule:
-    """The training term is `cap` times A or, with a `slope`, that times W if it is less."""
+    """The allowance for shared training rows: `cap` times A, or `slope` times W if that is less."""
 
     repeats: int
     cap: float
@@ -64,17 +65,21 @@ class TrainingRule:
 
     @staticmethod
     def of(folds: int, repeats: int, *, few: bool = False) -> "TrainingRule":
-        """With `few` groups, or rows of a class, each does more to shape the models."""
+        """The rule for a k-fold. With `few` groups or rows of a class, each shapes fits more."""
         # Refits differ in a k-th of their rows, so W falls with k while the term does not.
-        told = repeats > 1 and folds <= _MOST_FOLDS
-        slope = (1.2 if few else 0.6) * max(folds, 5) if told else None
+        has_slope = repeats > 1 and folds <= _MOST_FOLDS
+        slope = (1.2 if few else 0.6) * max(folds, 5) if has_slope else None
         return TrainingRule(repeats, 1.25 if few else 1, slope)
 
 
 def variance(
     deviations: Deviations, rule: TrainingRule, rows_df: float, most_df: float | None = None
 ) -> Variance:
-    """`rows_df` is how well the rows' part is known, of `most_df`. T needs `scores`."""
+    """The variance V of the module's formula. Its term T needs the splits' `scores`.
+
+    `rows_df` is the degrees of freedom of the rows' part, and `most_df` what their count would
+    give.
+    """
     tested, between_repeats, between = (
         float(part @ part)
         for part in (deviations.mean, deviations.between_repeats, deviations.strata)

@@ -13,7 +13,7 @@ from evalreport.stats.weights import effective_size
 
 @dataclass(frozen=True)
 class ShareEstimate:
-    """`size` is the number of independent rows that would pin `value` down as well.
+    """A share's `value`, and its `size`: how many independent rows would estimate it as well.
 
     Where groups give that size it is itself an estimate, with `df` degrees of freedom (Korn and
     Graubard, 1998).
@@ -51,7 +51,7 @@ def share_of(
 
 
 def gap_interval(a: ShareEstimate, b: ShareEstimate, confidence: float) -> Interval:
-    """For `a` minus `b`, on different rows: Newcombe (1998), method 10."""
+    """The interval of `a` minus `b`, on different rows: Newcombe (1998), method 10."""
     (a_low, a_high), (b_low, b_high) = a.interval(confidence), b.interval(confidence)
     gap = a.value - b.value
     return (
@@ -61,7 +61,7 @@ def gap_interval(a: ShareEstimate, b: ShareEstimate, confidence: float) -> Inter
 
 
 def ratio_interval(a: ShareEstimate, b: ShareEstimate, confidence: float) -> Interval:
-    """For `a` over `b`, on different rows, from Wilson's limits: Donner and Zou (2012)."""
+    """The interval of `a` over `b`, on different rows: Donner and Zou (2012)."""
     (a_low, a_high), (b_low, b_high) = a.interval(confidence), b.interval(confidence)
 
     def lower(top: float, top_low: float, bottom: float, bottom_high: float) -> float:

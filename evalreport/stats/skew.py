@@ -11,7 +11,7 @@ from evalreport.stats.intervals import Interval, Variance
 
 
 def lean(influences: NDArray[Any]) -> float:
-    """The skewness of a sum of these: 0 if they are even, and ±1 if one makes all of it."""
+    """The skewness of a sum of influences: 0 if they are symmetric, ±1 if one makes all of it."""
     if not influences.any():
         return 0.0
     scaled = influences / np.abs(influences).max()
@@ -19,6 +19,7 @@ def lean(influences: NDArray[Any]) -> float:
 
 
 def _straightened(t: float, skew: float) -> float:
+    """Hall's transformation of a t statistic, which removes its skew."""
     return t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
 
 
@@ -35,7 +36,7 @@ def interval(mean: float, variance: Variance, skew: float, confidence: float) ->
 
 
 def p_value(mean: float, variance: Variance, skew: float) -> float:
-    """Against a true mean of 0. It is significant exactly where `interval` excludes 0."""
+    """The p-value against a true mean of 0. It is significant just where `interval` excludes 0."""
     side, t = math.copysign(1, mean), abs(mean) / math.sqrt(variance.value)
     least = max(min(t, _straightened(t, side * skew)), 0)
     return intervals.p_value(least, Variance(1, variance.df))

@@ -16,7 +16,7 @@ _MOST_UNITS = 1000
 
 
 def psi(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """From each sample's rows by bin. Half a row in an empty bin keeps its term finite."""
+    """The index, from each sample's rows by bin. Half a row in an empty bin keeps it finite."""
     a, b = (counts / counts.sum() for counts in np.maximum([first, second], 0.5))
     return float((a - b) @ np.log(a / b))
 
@@ -35,7 +35,7 @@ class DesignEffect(NamedTuple):
 def design_effect(
     bins: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None
 ) -> DesignEffect:
-    """From each row's bin, its group's number from 0, and weights that add up to the rows."""
+    """A sample's design effect, from each row's bin, weight (with a mean of 1) and group number."""
     if groups is None:
         return DesignEffect(float((weights**2).mean()))
     group_count, count = int(groups.max()) + 1, bins.max() + 1
@@ -57,13 +57,13 @@ def design_effect(
 def p_value(
     first: NDArray[Any], second: NDArray[Any], effects: tuple[DesignEffect, DesignEffect]
 ) -> float:
-    """Pearson's test of the same table, with each sample's design effect."""
+    """Pearson's chi-squared test of two samples' rows by bin, with each sample's design effect."""
     table = np.array([first, second], dtype=float)
     table = table[:, table.sum(axis=0) > 0]
     if table.shape[1] < 2 or not table.sum(axis=1).all():
         return 1.0
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    inflation = np.average([each.inflation for each in effects], weights=1 / table.sum(axis=1))
+    inflation = np.average([effect.inflation for effect in effects], weights=1 / table.sum(axis=1))
     statistic, df = ((table - expected) ** 2 / expected).sum() / inflation, table.shape[1] - 1
-    kept = min(df, *(each.dimensions for each in effects))
+    kept = min(df, *(effect.dimensions for effect in effects))
     return float(special.chdtrc(kept, statistic * kept / df))

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 
 def effective_size(total: Any, squares: Any) -> Any:
-    """Kish's (1965) number of equal rows that some weights are worth, from their two sums."""
+    """Kish's (1965) effective number of rows, from the sum of the weights and of their squares."""
     return total**2 / np.where(squares > 0, squares, 1)
 
 
 def median(values: NDArray[Any], weights: NDArray[Any]) -> float:
-    """The value with half of the weight on each side. Between two such values, their mean."""
+    """The weighted median. Where two values have half of the weight on each side, their mean."""
     order = np.argsort(values[weights > 0])
     ordered, below = values[weights > 0][order], weights[weights > 0][order].cumsum()
     if not len(ordered):

@@ -18,6 +18,7 @@ ESTIMATOR_TYPES: dict[object, TaskName] = {
 
 
 def task_named(name: TaskName) -> "type[Task]":
+    """The Task class of that name, whose module is imported only now."""
     task: type[Task] = import_module(f"{__name__}.{name}").TASK
     return task
 
@@ -26,14 +27,14 @@ def settle_task(
     stated: TaskName | None, of_models: Mapping[str, TaskName | None], has_classes: bool
 ) -> TaskName | None:
     """The task on which a dataset and its models agree, or None if none of them says."""
-    said = {task: f'the model "{name}"' for name, task in of_models.items() if task}
+    sources = {task: f'the model "{name}"' for name, task in of_models.items() if task}
     if stated is not None:
-        said[stated] = "this dataset"
-    if len(said) > 1:
-        first, second, *_ = sorted(said)
+        sources[stated] = "this dataset"
+    if len(sources) > 1:
+        first, second, *_ = sorted(sources)
         raise Refused(
-            f"{said[first]} is for {first}, and {said[second]} for {second}. Change one, or give "
-            "each model its own datasets = [...].",
+            f"{sources[first]} is for {first}, and {sources[second]} for {second}. Change one, or "
+            "give each model its own datasets = [...].",
             "task",
         )
-    return next(iter(said), "classification" if has_classes else None)
+    return next(iter(sources), "classification" if has_classes else None)

@@ -26,6 +26,8 @@ _AS_REGRESSION = "If it is a quantity, use regressors."
 
 @dataclass(frozen=True)
 class Classification(Task):
+    """A target of classes. `of` gives the subclass that suits their number."""
+
     name = "classification"
     cells = "labels"
     predictions = ("values", "probabilities", "scores")
@@ -51,7 +53,7 @@ class Classification(Task):
         texts = [*map(as_text, known)]
         if UNMATCHED in (places := match(self.labels, texts).tolist()):
             return self, values
-        absent = [text for at, text in enumerate(texts) if at not in places]
+        absent = [text for index, text in enumerate(texts) if index not in places]
         if not absent or UNMATCHED not in match(absent, self.labels):
             return self, values
         labels: Sequence[Label] = [*self.labels, *absent]
@@ -101,7 +103,6 @@ class Classification(Task):
 
     @cached_property
     def unarranged(self) -> Task:
-        """With its classes sorted, which is how splits, hashes and users' metrics see them."""
         return self.arranged([*map(str, sorted(self.classes))], ())
 
     def recoded(self, values: Array, other: Task) -> Array:
@@ -150,21 +151,21 @@ class Classification(Task):
         )
 
     def outside_coding(
-        self, own: Sequence[object] | None, stated: Sequence[Label] | None
+        self, learnt: Sequence[object] | None, stated: Sequence[Label] | None
     ) -> Coding:
-        if stated is not None and len(stated) != len(own or ()):
+        if stated is not None and len(stated) != len(learnt or ()):
             raise Refused("must have one label for each of the model's classes_.", "classes")
-        answers = tuple(map(as_text, own or self.labels))
-        found = match(stated or answers, self.labels).tolist()
+        answers = tuple(map(as_text, learnt or self.labels))
+        codes = match(stated or answers, self.labels).tolist()
         # Either side may have classes that the other lacks. If both do, they name them differently.
-        if UNMATCHED in found and len(set(found) - {UNMATCHED}) < len(self.classes):
+        if UNMATCHED in codes and len(set(codes) - {UNMATCHED}) < len(self.classes):
             theirs, ours = (joined([*map(quoted, x)], "classes") for x in (answers, self.labels))
             raise Refused(
                 f"the model's classes are {theirs}, and the target's {ours}. Give the label of "
                 "each: fitted = { path = ..., classes = [...] }.",
                 suggestion="fitted.classes",
             )
-        return OutsideCoding(tuple(self.labels), tuple(found), answers)
+        return OutsideCoding(tuple(self.labels), tuple(codes), answers)
 
     @property
     def constants(self) -> Constants:
@@ -172,11 +173,14 @@ class Classification(Task):
 
 
 def _defaults(average: str) -> tuple[str, ...]:
+    """The default metrics, where `average` is the suffix of those that go by class."""
     per_class = [name + average for name in ("precision", "recall", "f1")]
     return ("balanced_accuracy", "accuracy", *per_class, "roc_auc", "log_loss")
 
 
 class Binary(Classification):
+    """Two classes, one of which is the positive one."""
+
     metrics = BINARY
     makers = BINARY_MAKERS
     default_metrics = _defaults("")
@@ -207,6 +211,8 @@ class Binary(Classification):
 
 
 class Multiclass(Classification):
+    """Three classes or more."""
+
     metrics = MULTICLASS
     makers = MULTICLASS_MAKERS
     default_metrics = _defaults("_macro")
@@ -227,7 +233,7 @@ def _number(value: float) -> Label:
 
 
 def _sorted(labels: Sequence[Label], codes: Array) -> tuple[Task, Array]:
-    """The task of these labels, and the same codes for its classes, which are sorted."""
+    """The task of these labels, sorted, and `codes` renumbered to match."""
     classes = tuple(sorted(labels))
     codes = np.array([*map(classes.index, labels)], np.int64)[codes]
     if len(classes) == 2:

@@ -18,7 +18,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Coding:
-    """A target that an estimator sees as it is."""
+    """How an estimator sees the target. This base passes numbers through as they are."""
 
     @property
     def classes(self) -> int:
@@ -26,9 +26,11 @@ class Coding:
         return 0
 
     def encode(self, values: Array) -> Array:
+        """The dataset's target values, as the estimator learns them."""
         return values
 
     def decode(self, answers: Array) -> Array:
+        """The estimator's answers, as the dataset's target values."""
         numbers = answers.astype(float)
         if not (np.abs(numbers) < 1e150).all():
             raise Refused("predict returned NaN, infinity or a number too large to score.")
@@ -38,7 +40,7 @@ class Coding:
         return str(code)
 
     def spellings(self, classes: Sequence[Label]) -> Array | None:
-        """The one of the dataset's `classes` that each code stands for, if there are codes."""
+        """For each code, the class among the dataset's `classes` that it stands for."""
         return None
 
     def keyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -46,7 +48,7 @@ class Coding:
         return dict(by_label)
 
     def positive_last(self) -> "Coding":
-        """The same with the positive class as 1, which is what libraries take it to be."""
+        """The coding with the positive class as 1, which is what libraries take it to be."""
         return self
 
     def code_of(self, pos_label: Any) -> Any:
@@ -58,7 +60,10 @@ class Coding:
         return by_class
 
     def complete(self, values: Array, ask: Ask, learnt: Any, needs: Needs | None) -> Prediction:
-        """Adds the other kinds of prediction that are needed. `learnt` is `classes_`, or None."""
+        """A prediction of these `values`, with any probabilities or scores that are needed.
+
+        `learnt` is the estimator's `classes_`, or None.
+        """
         return Prediction(values)
 
 
@@ -95,11 +100,13 @@ class ClassCoding(Coding):
         return self.labels[self.seen[code]]
 
     def spellings(self, classes: Sequence[Label]) -> Array | None:
-        return np.array([classes[at] for at in self.seen])
+        return np.array([classes[code] for code in self.seen])
 
     def keyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
         by_class = {find_label(self.labels, label): value for label, value in by_label.items()}
-        return {self.seen.index(at): value for at, value in by_class.items() if at in self.seen}
+        return {
+            self.seen.index(code): value for code, value in by_class.items() if code in self.seen
+        }
 
     def complete(self, values: Array, ask: Ask, learnt: Any, needs: Needs | None) -> Prediction:
         if needs == "values" or UNMATCHED in self.seen:
@@ -120,6 +127,7 @@ class ClassCoding(Coding):
         return Prediction(values, probabilities, scores)
 
     def _aligned(self, given: Any, rows: int, columns: Array, absent: float, method: str) -> Array:
+        """An estimator's table by class, with a column for every class of the dataset."""
         given = np.asarray(given, dtype=float)
         if given.shape != (rows, len(columns)):
             raise Refused(
@@ -171,7 +179,7 @@ class BinaryCoding(ClassCoding):
 
 @dataclass(frozen=True)
 class OutsideCoding(ClassCoding):
-    """The `answers` of a model that was fitted elsewhere, which may know classes that we lack."""
+    """The coding of a model fitted elsewhere, whose `answers` may include classes that we lack."""
 
     answers: tuple[str, ...]
 

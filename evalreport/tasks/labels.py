@@ -55,7 +55,7 @@ def guarded(text: str) -> str:
 
 
 def unguarded(text: str) -> str:
-    """The text that `guarded` made this cell of."""
+    """A CSV cell's text, less the apostrophe that `guarded` added."""
     return text[1:] if text and guarded(text[1:]) == text else text
 
 
@@ -73,12 +73,12 @@ def as_typed(text: str) -> str:
 
 
 def unpadded(text: str) -> str:
-    """The same, less the zeros that a spreadsheet drops: 01 is 1, and 0,50 is 0.5."""
+    """A label `as_typed`, less the zeros that a spreadsheet drops: 01 is 1, and 0,50 is 0.5."""
     return _substituted(as_typed(text), PADDING)
 
 
 def by_value(text: str) -> str:
-    """The same, with a number in one spelling: 1e3 is 1000."""
+    """A label `unpadded`, with a number in one spelling: 1e3 is 1000."""
     text = unpadded(text)
     if len(text) > _EXACT.prec or not _NUMBER.fullmatch(text):
         return text
@@ -93,45 +93,48 @@ def unpunctuated(text: str) -> str:
 
 
 def match(given: Iterable[object], known: Sequence[str]) -> Array:
-    """The index in `known` of each, or `UNMATCHED`.
+    """The index in `known` of each given label, or `UNMATCHED`.
 
     A spelling finds the label that is the same, or else the only one that is the same `as_typed`,
     or else `by_value`. Two spellings of a number, as 1.1 and 1.10 are, never share a label.
     """
-    found = dict(_places(tuple(known)))
+    indices = dict(_places(tuple(known)))
     texts = [as_text(cell) for cell in given]
     distinct = set(texts)
-    if others := distinct - found.keys():
-        found |= _alike(others, known, as_typed)
-    if others := {text for text in others if found[text] == UNMATCHED}:
+    if others := distinct - indices.keys():
+        indices |= _alike(others, known, as_typed)
+    if others := {text for text in others if indices[text] == UNMATCHED}:
         valued = _alike(others, known, by_value)
-        claims = Counter([*valued.values(), *(found[text] for text in distinct - others)])
-        found |= {text: at for text, at in valued.items() if claims[at] == 1}
+        claims = Counter([*valued.values(), *(indices[text] for text in distinct - others)])
+        indices |= {text: index for text, index in valued.items() if claims[index] == 1}
     # 0 and 1 may be another tool's class codes, which say nothing of yes and no.
-    words = {text for text in distinct if found[text] == UNMATCHED and text.isalpha()}
+    words = {text for text in distinct if indices[text] == UNMATCHED and text.isalpha()}
     if words and (answers := _answer_words(known)):
-        found |= {t: known.index(answers[as_typed(t)]) for t in words if as_typed(t) in answers}
-    return np.array([found[text] for text in texts], dtype=np.intp)
+        indices |= {t: known.index(answers[as_typed(t)]) for t in words if as_typed(t) in answers}
+    return np.array([indices[text] for text in texts], dtype=np.intp)
 
 
 @lru_cache(maxsize=8)
 def _places(known: tuple[str, ...]) -> Mapping[str, int]:
     """The index of each label, plain and `guarded`. Kept, as labels may be sought one by one."""
-    places = {guarded(name): at for at, name in enumerate(known)}
+    places = {guarded(name): index for index, name in enumerate(known)}
     return places | {
-        name: at for at, name in enumerate(known) if guarded(name) == name or name not in places
+        name: index
+        for index, name in enumerate(known)
+        if guarded(name) == name or name not in places
     }
 
 
 def _alike(texts: set[str], known: Sequence[str], plain: Callable[[str], str]) -> dict[str, int]:
+    """For each text, the index of the only known label that is the same once made `plain`."""
     places: dict[str, int] = {}
-    for at, name in enumerate(map(plain, known)):
-        places[name] = UNMATCHED if name in places else at
+    for index, name in enumerate(map(plain, known)):
+        places[name] = UNMATCHED if name in places else index
     return {text: places.get(plain(text), UNMATCHED) for text in texts}
 
 
 def _answer_words(labels: Sequence[str]) -> dict[str, str]:
-    """If the labels are answers: the one that each way to say yes or no means, as typed."""
+    """The label that each way to type yes or no means. Empty unless the labels are yes and no."""
     short = {as_typed(label): label for label in labels if len(label) <= len("false")}
     yes = next((word for word, no in YES_AND_NO.items() if word in short and no in short), None)
     if yes is None:
@@ -143,14 +146,14 @@ def _answer_words(labels: Sequence[str]) -> dict[str, str]:
     alone = {as_typed(label) for label in labels} == spelt
     pairs = [pair for pair in YES_AND_NO.items() if alone or yes == "1" or pair[0] != "1"]
     return {
-        word: short[own]
+        word: short[spelling]
         for pair in pairs
-        for word, own in zip(pair, (yes, YES_AND_NO[yes]), strict=True)
+        for word, spelling in zip(pair, (yes, YES_AND_NO[yes]), strict=True)
     }
 
 
 def aliases(values: Sequence[str]) -> dict[str, str]:
-    """The value that another file's cell means, by the cell `unpadded`, where only one fits."""
+    """The value that a cell of another file means, by the cell `unpadded`, where only one fits."""
     by_key = defaultdict(list)
     for value in values:
         by_key[unpadded(value)].append(value)
@@ -163,8 +166,8 @@ def unify(
 ) -> tuple[dict[str, str], list[list[str]]]:
     """The value that each spelling of one column stands for, given how many rows have it.
 
-    A value takes its commonest spelling. Spellings whose difference may be the meaning stay apart,
-    and are returned too.
+    A value takes its commonest spelling. Spellings whose difference may carry meaning stay apart,
+    and are returned too, unless `join_doubts` is set.
     """
     labels = sorted(rows, key=lambda label: (label.endswith(".0"), -rows[label], label))
     by_key = defaultdict(list)
@@ -176,23 +179,23 @@ def unify(
         sum("." in x for x in alike) > 1 for k, alike in by_key.items() if k.isdigit()
     )
     are_sexes = by_key.keys() <= {"m", "f"}
-    values, doubts = dict[str, str](), []
+    values, ambiguous = dict[str, str](), []
     for key, alike in by_key.items():
         forms: dict[str, str] = {}
         for label in alike:
             forms.setdefault(" ".join(unicodedata.normalize("NFC", label).split()), label)
         plain = key in answers or are_sexes
-        in_doubt = len(forms) > 1 and not join_doubts
-        if in_doubt and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
-            doubts.append([*forms.values()])
+        may_differ = len(forms) > 1 and not join_doubts
+        if may_differ and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
+            ambiguous.append([*forms.values()])
             values |= {x: forms[" ".join(unicodedata.normalize("NFC", x).split())] for x in alike}
         else:
             values |= dict.fromkeys(alike, answers.get(key, alike[0]))
-    return values, doubts
+    return values, ambiguous
 
 
 def _case_counts(forms: Iterable[str]) -> bool:
-    """Whether letter case may tell these apart: it does letters, symbols, genotypes and keys."""
+    """Whether case may tell these spellings apart, as with letters, symbols, genotypes and keys."""
     first, *_ = spellings = list(forms)
     if first.casefold() in ("no", "ok") or len({form.casefold() for form in spellings}) > 1:
         return False

@@ -1,4 +1,4 @@
-"""Scores: items that were graded elsewhere, with a pass or a mark each and no target."""
+"""Scores: items that were graded elsewhere, with a pass or a grade each and no target."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from evalreport.tasks.task import Task
 
 @dataclass(frozen=True)
 class Scores(Task):
-    """An item's true value only stands for the item, so that other items are other data."""
+    """The task of graded items. A row's true value only identifies its item, for the data hash."""
 
     name = "scores"
     cells = "numbers"
@@ -38,8 +38,8 @@ class Scores(Task):
         )
 
     def mean_of(self, name: str, truth: Truth) -> Metric:
-        at = [scale.name for scale in self.scales].index(name)
-        return mean_grade(at, self.scales[at], truth)
+        column = [scale.name for scale in self.scales].index(name)
+        return mean_grade(column, self.scales[column], truth)
 
 
 TASK = Scores

@@ -25,15 +25,15 @@ class Task(ABC):
     # How the cells of the target, and of outside predictions, are read.
     cells: ClassVar[Literal["labels", "numbers"]]
     metrics: ClassVar[Mapping[str, Metric]]
-    # Those that take arguments.
+    # The built-in metrics that take arguments.
     makers: ClassVar[Mapping[str, Maker]] = {}
     default_metrics: ClassVar[tuple[str, ...]]
     predictions: ClassVar[tuple[Needs, ...]] = ("values",)
-    # Whether it has exactly two classes, one of which is the positive one.
+    # Whether the target has exactly two classes, one of which is the positive one.
     is_binary: ClassVar[bool] = False
-    # What its rows are called.
+    # What messages and pages call a row.
     unit: ClassVar[str] = "row"
-    # Whether its rows, given a time, are series to forecast.
+    # Whether the rows, given a time, are series to forecast.
     forecasts: ClassVar[bool] = False
     # Whether scores mean the same on every dataset.
     unitless: ClassVar[bool] = False
@@ -53,11 +53,14 @@ class Task(ABC):
         """The task and its coded target, from numbers or from indices into `categories`."""
 
     def with_classes(self, known: Sequence[object], values: Array) -> tuple["Task", Array]:
-        """With those `known` classes too that no row has, if they include all of its own."""
+        """The task and its coded target, with the `known` classes added that no row has.
+
+        Nothing is added unless `known` includes every class of the target.
+        """
         return self, values
 
     def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> "Task":
-        """With the positive class that is `given`, or else the one that its labels suggest.
+        """The task with its positive class: the `given` one, or one that the labels suggest.
 
         `coded_one` is the label that the file keeps as the code 1, if it keeps codes.
         """
@@ -69,7 +72,7 @@ class Task(ABC):
         """Refuses a target that can be scored, but that no model should be trained on."""
 
     def arranged(self, order: Sequence[object], titles: Sequence[str]) -> "Task":
-        """The same with its classes in that order, and with any `titles`, which go with it."""
+        """The task with its classes in that `order`. Any `titles` are in the same order."""
         raise Refused(f"is for classification, and the task is {self.name}.")
 
     @property
@@ -92,15 +95,17 @@ class Task(ABC):
         return None if self.positive is None else self.titles[self.positive]
 
     def recoded(self, values: Array, other: "Task") -> Array:
-        """Values of this task as those of the same task in another order."""
+        """Target values as the codes of `other`, which has the same classes in another order."""
         return values
 
     @property
     def unarranged(self) -> "Task":
+        """The task with its classes sorted, as splits, hashes and users' metrics see them."""
         return self
 
     @property
     def labels(self) -> list[str]:
+        """Each class as text."""
         return [str(label) for label in self.classes]
 
     @property
@@ -108,16 +113,18 @@ class Task(ABC):
         return None if self.positive is None else self.labels[self.positive]
 
     def require_positive(self, key: str = "") -> int:
+        """The positive class's code. Refuses the study's `key` if the task has none."""
         if self.positive is None:
             raise Refused("is for a task with two classes.", key)
         return self.positive
 
     @property
     def judged(self) -> list[int]:
-        """The classes that are each set against the rest."""
+        """The codes of the classes that are each scored against the rest."""
         return list(range(len(self.classes))) if self.positive is None else [self.positive]
 
     def truth(self, values: Array, **more: Any) -> Truth:
+        """These target values as a `Truth`, whose other fields are in `more`."""
         return Truth(values, self.classes, self.positive, titles=tuple(self.titles), **more)
 
     @abstractmethod
@@ -125,7 +132,7 @@ class Task(ABC):
         """Values of the target or of predictions, as the data spells them."""
 
     def coded(self, spelt: Array) -> Array:
-        """Another table's target, as this one's values."""
+        """Another table's target, as the data spells it, turned into this task's values."""
         return spelt
 
     def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
@@ -158,15 +165,15 @@ class Task(ABC):
         raise Refused(f'The metric "{name}" reads a column of scores, and the task is {self.name}.')
 
     def misfit(self, metric: str) -> str:
-        """Why another task's metric does not suit this one."""
+        """Why another task's metric does not suit this one, as words that follow its name."""
         return f"does not suit {self.name}"
 
     def strata(self, values: Array) -> Array:
-        """A code for each row, such that a fair share of the rows has its share of each code."""
+        """Each row's stratum, for stratified splits: its class, or 0 where there are none."""
         return np.zeros(len(values), int)
 
     def stratifies(self, asked: bool | None) -> bool:
-        """Whether splits keep the shares of the strata."""
+        """Whether splits are stratified, given what the study `asked` for."""
         if asked:
             raise Refused(f"needs classes, and the task is {self.name}.", "stratify")
         return False
@@ -176,17 +183,20 @@ class Task(ABC):
         return ""
 
     def obstacle_to_training(self, values: Array) -> str | None:
-        """What these training rows are, if nothing can be learnt from them."""
+        """Words for these training targets if nothing can be learnt from them, and else None."""
         return None
 
     def coding(self, training: Array) -> Coding:
-        """How an estimator that is fitted on these targets sees them."""
+        """How an estimator that is fitted on these training targets sees the target."""
         return Coding()
 
     def outside_coding(
-        self, own: Sequence[object] | None, stated: Sequence[Label] | None
+        self, learnt: Sequence[object] | None, stated: Sequence[Label] | None
     ) -> Coding:
-        """The same for an estimator that was fitted elsewhere, with its `own` classes."""
+        """How an estimator that was fitted elsewhere sees the target.
+
+        `learnt` is its `classes_`, and `stated` has the label that the study gives for each.
+        """
         return Coding()
 
     @property

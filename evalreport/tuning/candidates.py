@@ -50,6 +50,8 @@ def is_whole(span: Mapping[str, Any]) -> bool:
 
 
 class _WholeLogUniform:
+    """A log-uniform distribution of whole numbers, as `ParameterSampler` draws from one."""
+
     def __init__(self, low: int, high: int) -> None:
         self._continuous = scipy.stats.loguniform(low, high + 1)
 
@@ -58,6 +60,7 @@ class _WholeLogUniform:
 
 
 def _choices(raw: Any, problems: Problems) -> Any:
+    """What one parameter is drawn from: its list of values, or a distribution over its range."""
     if isinstance(raw, list) and raw:
         return raw
     if not isinstance(raw, dict):

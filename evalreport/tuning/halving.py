@@ -28,6 +28,8 @@ class _Planned(NamedTuple):
 
 
 class Halving(Tuner):
+    """Tries all candidates on few rows, and then ever fewer of them on ever more."""
+
     def ask(self) -> list[Proposal]:
         if len(self.rungs) == len(self._plan):
             return self._propose([] if self.winner else self._dropped())
@@ -40,7 +42,7 @@ class Halving(Tuner):
 
     @cached_property
     def _plan(self) -> list[_Planned]:
-        """Enough rungs to leave a few candidates for all rows, or as many as the rows allow."""
+        """The rungs: enough to leave a few candidates for all rows, if the rows allow so many."""
         search, worth = self.tuning.search, self.tuning.splitter.worth
         assert search is not None
         counts = [len(self.tuning.candidates)]
@@ -74,7 +76,7 @@ class Halving(Tuner):
         )
 
     def _promoted(self, count: int) -> list[Candidate]:
-        """The best of the last rung, with those that its rows could not judge: ties and failures.
+        """The last rung's best candidates, and those it could not judge: ties and failures.
 
         A large k cannot be fitted on few rows, and two deep trees are the same tree there.
         """
@@ -86,9 +88,9 @@ class Halving(Tuner):
         ]
 
     def _dropped(self) -> Sequence[Candidate]:
-        """They get another chance if all that reached the last rung fail in it."""
+        """The candidates that missed the last rung. They get another chance if all in it fail."""
         finalists = {id(trial.candidate) for trial in self.rungs[-1].trials}
-        return [each for each in self.tuning.candidates if id(each) not in finalists]
+        return [candidate for candidate in self.tuning.candidates if id(candidate) not in finalists]
 
 
 TUNER = Halving

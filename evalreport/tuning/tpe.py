@@ -26,6 +26,8 @@ _REPEATS = 10
 
 @dataclass(eq=False)
 class Tpe(Tuner):
+    """Draws the first candidates at random, and then asks Optuna for batches of them."""
+
     startup = _STARTUP
 
     # Optuna's trials that await their scores, and every candidate so far as text.
@@ -35,11 +37,13 @@ class Tpe(Tuner):
 
     @staticmethod
     def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
-        """A random search's, and then one for each listed value that those happen to lack."""
+        """A random search's candidates, and one more for each listed value that they lack."""
         if importlib.util.find_spec("optuna") is None:
             raise Refused('"tpe" needs evalreport\'s extra "optuna". Install it.', "method")
         drawn = candidates_of(search, seed, problems)
-        for key, values in (search.random or {}).items() if drawn else ():
+        if not drawn:
+            return []
+        for key, values in (search.random or {}).items():
             if isinstance(values, list):
                 present = {repr(candidate[key]) for candidate in drawn}
                 drawn += [{**drawn[0], key: v} for v in values if repr(v) not in present]
@@ -51,18 +55,18 @@ class Tpe(Tuner):
         tried = len(self._seen)
         size = min(_BATCH if tried else _STARTUP, count_candidates(self._search) - tried)
         with _quietly():
-            found = [(tried and self._suggested()) or self._drawn() for _ in range(size)]
+            batch = [(tried and self._suggested()) or self._drawn() for _ in range(size)]
         # It is asked for as long as other tuners run, which must not give it more tries.
-        self._finished = not any(found)
-        return self._propose([candidate for candidate in found if candidate])
+        self._finished = not any(batch)
+        return self._propose([candidate for candidate in batch if candidate])
 
     def tell(self, trials: Sequence[Trial]) -> None:
         super().tell(trials)
-        merit = self.tuning.metric.oriented
+        oriented = self.tuning.metric.oriented
         with _quietly():
             for asked, trial in zip(self._pending, trials, strict=True):
                 # As the worst of scores, a failure steers the search away.
-                self._study.tell(asked, -math.inf if trial.mean is None else merit(trial.mean))
+                self._study.tell(asked, -math.inf if trial.mean is None else oriented(trial.mean))
         self._pending.clear()
 
     def count_fits(self) -> int:
@@ -104,7 +108,7 @@ class Tpe(Tuner):
 
     @cached_property
     def _lists(self) -> dict[str, list[Any]]:
-        """The arrays of values. Optuna sees only places in them, so numbers are put in order."""
+        """Each parameter's listed values. Optuna sees only positions, so numbers are sorted."""
         return {
             key: sorted(values) if _are_numbers(values) else values
             for key, values in (self._search.random or {}).items()
@@ -152,7 +156,7 @@ def _are_numbers(values: Sequence[Any]) -> bool:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Optuna logs each trial, and warns that some of its options are new."""
+    """Silences Optuna, which logs each trial and warns that some of its options are new."""
     from optuna import logging
 
     verbosity = logging.get_verbosity()

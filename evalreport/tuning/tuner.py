@@ -82,7 +82,7 @@ class Tuning:
     threshold_metric: Metric | None = None
 
     def tuners(self) -> "list[Tuner]":
-        """A new one for each outer split."""
+        """A new tuner for each outer split."""
         tuner = tuner_named(self.search.method if self.search else "exhaustive")
         return [tuner(self, inner) for inner in self.inner]
 
@@ -122,17 +122,17 @@ class Tuner(ABC):
 
     tuning: Tuning
     inner: tuple[Split, ...]
-    # Those begun so far. Once it has finished, the last is on all of `inner`.
+    # The rungs so far. Once the tuner has finished, the last is on all of `inner`.
     rungs: list[Rung] = field(default_factory=list)
 
     @staticmethod
     def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
-        """Those known before any fit. They hold every listed value that it may try."""
+        """The candidates that are known before any fit. They hold every listed value."""
         return candidates_of(search, seed, problems)
 
     @abstractmethod
     def ask(self) -> list[Proposal]:
-        """What to try next, all at once. Nothing, when it has finished."""
+        """The proposals to try next, all at once. There are none when the tuner has finished."""
 
     @abstractmethod
     def count_fits(self) -> int:
@@ -148,6 +148,7 @@ class Tuner(ABC):
 
     @property
     def winner(self) -> Trial | None:
+        """The best trial of the last rung, or None if all failed."""
         ranked = self.rungs[-1].best_first(self.tuning.metric) if self.rungs else []
         return ranked[0] if ranked else None
 

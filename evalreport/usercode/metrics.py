@@ -45,6 +45,7 @@ class NamedMetric:
         return self.custom.read_columns if self.custom else ()
 
     def find(self, task: Task, truth: Truth, code: Code) -> Metric:
+        """The metric for this task and truth. Refuses one that does not suit them."""
         if (spec := self.custom) is None:
             return task.metric(self.name)
         if spec.column is not None:
@@ -92,7 +93,7 @@ class NamedMetric:
             higher_is_better=bool(spec.higher_is_better),
             ideal=spec.ideal,
             needs=spec.needs,
-            # It may well do so, and pooling a metric that does not is harmless.
+            # A user's metric may need these, and pooling the folds of any other is harmless.
             requires=Requirements(two_classes=True)
             if task.classes
             else Requirements(rows=SMALL_FOLD),
@@ -101,6 +102,7 @@ class NamedMetric:
 
 
 def named_metric(name: str, custom: Mapping[str, MetricSpec]) -> NamedMetric:
+    """The metric of that name, among the study's `custom` ones and the built-in ones."""
     if name not in custom and name in DISPARITIES:
         raise Refused(f'The metric "{name}" compares slices, so it is for a gate with a slice.')
     if name not in custom and canonical(name) in MAKERS:
@@ -113,6 +115,7 @@ def named_metric(name: str, custom: Mapping[str, MetricSpec]) -> NamedMetric:
 
 
 def _function(spec: MetricSpec, code: Code) -> Callable[..., Any]:
+    """A user's function, with the study's arguments checked and bound."""
     function = code.find_function(spec.function or "")
     for key in (*spec.params, *spec.columns):
         check_parameter(function, key)
@@ -132,7 +135,7 @@ def _function(spec: MetricSpec, code: Code) -> Callable[..., Any]:
 
 
 def weighs_by_order(spec: MetricSpec) -> bool:
-    """Whether it is scikit-learn's weighted kappa, with no labels of its own."""
+    """Whether the metric is scikit-learn's weighted kappa, with no order of labels given."""
     function = spec.function or ""
     kappa = is_scikit_learns(function) and function.endswith("cohen_kappa_score")
     return kappa and spec.params.get("weights", "None") != "None" and "labels" not in spec.params
@@ -151,7 +154,7 @@ def _check_builtin(name: str, params: Mapping[str, Any]) -> None:
 
 
 def check_metrics(study: Study, code: Code, problems: Problems) -> set[str]:
-    """Reports all that needs no data, and returns the study's own metrics that are at fault."""
+    """Reports the metrics' problems that need no data, and returns the custom ones at fault."""
     spec = study.spec
     faulty = set(spec.metrics)
     for name, custom in spec.metrics.items():
@@ -163,8 +166,8 @@ def check_metrics(study: Study, code: Code, problems: Problems) -> set[str]:
             faulty.remove(name)
     named = [("evaluation.metrics", name) for name in spec.evaluation.metrics or ()]
     named += [
-        (f"comparisons[{at}].metric", c.metric)
-        for at, c in enumerate(spec.comparisons, 1)
+        (f"comparisons[{number}].metric", c.metric)
+        for number, c in enumerate(spec.comparisons, 1)
         if c.metric
     ]
     for key, name in chain(named, *map(study.named_metrics, spec.datasets)):

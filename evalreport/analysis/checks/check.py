@@ -1,4 +1,4 @@
-"""What a check is, and how checks are found and run. No check can stop a report."""
+"""What a check is, and how checks are registered and run. No check can stop a report."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -34,8 +34,8 @@ class Remark(NamedTuple):
     voids: Mapping[str, str] = {}
 
 
-# What a check has to say, or None where it does not apply.
-Found = Sequence[Remark] | None
+# What a check returns: its remarks, which are none if it passes, or None if it does not apply.
+Remarks = Sequence[Remark] | None
 
 
 def warning(message: str, columns: Sequence[str] = (), named: Sequence[str] = ()) -> Remark:
@@ -45,7 +45,7 @@ def warning(message: str, columns: Sequence[str] = (), named: Sequence[str] = ()
 def voiding(
     message: str, voids: Mapping[str, str], columns: Sequence[str] = (), named: Sequence[str] = ()
 ) -> Remark:
-    """A warning that voids these models' scores. Each has a clause that follows "it"."""
+    """A warning that voids models' scores. `voids` has each reason, as a clause after "it"."""
     return Remark("warning", message, columns, named, voids)
 
 
@@ -54,17 +54,17 @@ def note(message: str, named: Sequence[str] = ()) -> Remark:
 
 
 class Checks(Generic[_Checked]):
-    """The checks on one kind of subject, each registered by this decorator as its module loads."""
+    """A registry of the checks on one kind of subject. Calling it gives a decorator."""
 
     def __init__(self) -> None:
-        self.registered: dict[str, tuple[Callable[[_Checked], Found], type]] = {}
+        self.registered: dict[str, tuple[Callable[[_Checked], Remarks], type]] = {}
 
     def __call__(
         self, code: str, task: type = object
-    ) -> Callable[[Callable[[_Checked], Found]], Callable[[_Checked], Found]]:
+    ) -> Callable[[Callable[[_Checked], Remarks]], Callable[[_Checked], Remarks]]:
         """Registers a check under one of `CODES`, for tasks of that class."""
 
-        def register(check: Callable[[_Checked], Found]) -> Callable[[_Checked], Found]:
+        def register(check: Callable[[_Checked], Remarks]) -> Callable[[_Checked], Remarks]:
             self.registered[code] = check, task
             return check
 
@@ -79,7 +79,7 @@ class Checks(Generic[_Checked]):
         for code in sorted(self.registered, key=list(CODES).index):
             check, tasks = self.registered[code]
             try:
-                found = check(checked) if isinstance(task, tasks) else None
+                remarks = check(checked) if isinstance(task, tasks) else None
             except CannotCheck as reason:
                 quiet.append(Check(code=code, reason=str(reason)))
             except Exception as error:
@@ -87,14 +87,14 @@ class Checks(Generic[_Checked]):
                     raise
                 quiet.append(Check(code=code, reason=f"It raised {describe_error(error)}"))
             else:
-                findings += [Finding(code=code, model=model, **r._asdict()) for r in found or ()]
-                quiet += [Check(code=code)] if found == [] else []
+                findings += [Finding(code=code, model=model, **r._asdict()) for r in remarks or ()]
+                quiet += [Check(code=code)] if remarks == [] else []
         return findings, quiet
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
-    """One model that ran, with its experiment and its dataset's results."""
+    """The subject of a model check: one model that ran, with its experiment and results."""
 
     name: str
     experiment: "Experiment"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, data_check, note, warning
+from evalreport.analysis.checks.check import Remarks, data_check, note, warning
 from evalreport.data.columns import Column
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.data.parsing.numbers import quantity_kind
@@ -17,7 +17,7 @@ _NEARLY_EMPTY = 0.9
 
 
 @data_check("id-like-feature")
-def id_like_feature(experiment: Experiment) -> Found:
+def id_like_feature(experiment: Experiment) -> Remarks:
     if not experiment.features:
         return None
     counters: list[str] = []
@@ -25,9 +25,9 @@ def id_like_feature(experiment: Experiment) -> Found:
     for name, column in experiment.features.items():
         if name in experiment.encoded and names_rows(name, column) and not quantity_kind(column):
             (counters if column.categories is None else names).append(quoted(name))
-    found = []
+    remarks = []
     if counters:
-        found.append(
+        remarks.append(
             warning(
                 f"Each of the {len(experiment.dataset.y):,} rows has its own whole number in "
                 f"{joined(counters, 'columns')}, as with an identifier. A model can learn the "
@@ -35,17 +35,17 @@ def id_like_feature(experiment: Experiment) -> Found:
             )
         )
     if names:
-        found.append(
+        remarks.append(
             note(
                 f"At least 90% of the values of {joined(names, 'columns')} are distinct, so as "
                 "categories they teach nothing. Name such a column in id, group or drop."
             )
         )
-    return found
+    return remarks
 
 
 @data_check("constant-feature")
-def constant_feature(experiment: Experiment) -> Found:
+def constant_feature(experiment: Experiment) -> Remarks:
     if not experiment.features:
         return None
     names = [quoted(name) for name, column in experiment.features.items() if _is_constant(column)]
@@ -61,7 +61,7 @@ def _is_constant(column: Column) -> bool:
 
 
 @data_check("nearly-empty-feature")
-def nearly_empty_feature(experiment: Experiment) -> Found:
+def nearly_empty_feature(experiment: Experiment) -> Remarks:
     if not experiment.features:
         return None
     empty = [
@@ -80,7 +80,7 @@ def nearly_empty_feature(experiment: Experiment) -> Found:
 
 
 @data_check("quantity-as-category")
-def quantity_as_category(experiment: Experiment) -> Found:
+def quantity_as_category(experiment: Experiment) -> Remarks:
     if not experiment.features:
         return None
     kinds: dict[str, list[str]] = {}
@@ -99,8 +99,8 @@ def quantity_as_category(experiment: Experiment) -> Found:
 
 
 @data_check("label-variants")
-def label_variants(experiment: Experiment) -> Found:
-    dataset, found = experiment.dataset, []
+def label_variants(experiment: Experiment) -> Remarks:
+    dataset, remarks = experiment.dataset, []
     if not (dataset.task.labels or experiment.features):
         return None
     fix = "If they mean the same, spell them alike in the data."
@@ -111,7 +111,7 @@ def label_variants(experiment: Experiment) -> Found:
         and not settled
         and (same := _variants(dataset.task.labels, dataset.truth.class_rows))
     ):
-        found.append(warning(f"The target has {'; '.join(same[:3])} as separate classes. {fix}"))
+        remarks.append(warning(f"The target has {'; '.join(same[:3])} as separate classes. {fix}"))
     for name, column in experiment.features.items():
         if fold(name) in exact or name not in experiment.encoded:
             continue
@@ -119,11 +119,12 @@ def label_variants(experiment: Experiment) -> Found:
             counts = np.bincount(column.values[~column.missing])
             if same := _variants(column.categories, counts):
                 text = f"{quoted(name)} has {'; '.join(same[:3])} as separate categories."
-                found.append(note(f"{text} {fix}"))
-    return found
+                remarks.append(note(f"{text} {fix}"))
+    return remarks
 
 
 def _variants(labels: Sequence[str], counts: Array) -> list[str]:
+    """Each set of labels that differ only in spelling, in words."""
     alike: dict[str, list[str]] = {}
     for label, rows in zip(labels, counts, strict=False):
         plain = unpunctuated(by_value(label))

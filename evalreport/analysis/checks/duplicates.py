@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, Remark, data_check
+from evalreport.analysis.checks.check import Remark, Remarks, data_check
 from evalreport.data.copies import MANY_COPIES, copied_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
@@ -21,31 +21,31 @@ _copied: WeakKeyDictionary[Experiment, dict[_Features, dict[str, Array]]] = Weak
 
 
 def _features(experiment: Experiment, model: str) -> _Features:
-    """Those that a model reads. Of one from elsewhere, all that are in use."""
-    own = set(experiment.models[model].learner.read_features)
-    return tuple(name for name in experiment.features if name in own or not own)
+    """The features that a model reads. One from elsewhere is taken to read all that are in use."""
+    read = set(experiment.models[model].learner.read_features)
+    return tuple(name for name in experiment.features if name in read or not read)
 
 
 def kinds_of(experiment: Experiment) -> Array | None:
-    """Each row's code by the features in use and its target, if rows repeat beyond chance."""
+    """A code for each row that its copies share, or None unless rows repeat beyond chance."""
     if experiment not in _kinds:
         _kinds[experiment] = copied_rows(list(experiment.features), experiment.dataset)
     return _kinds[experiment]
 
 
 def copied_tests(experiment: Experiment, model: str | None = None) -> dict[str, Array]:
-    """Which test rows have a copy among their training rows, wherever some do.
+    """For each test set with any: which of its rows have a copy among their training rows.
 
-    "" has the first repeat's test rows, and each cohort its own. A `model` that reads fewer
-    features cannot tell apart rows that differ only in the others.
+    The key "" is for the first repeat's test rows, and a cohort's is its name. A `model` that reads
+    fewer features cannot tell apart rows that differ only in the others.
     """
     known, every = _copied.setdefault(experiment, {}), tuple(experiment.features)
     if every not in known:
         known[every] = _copied_in(experiment, every, kinds_of(experiment))
-    if (own := _features(experiment, model) if model else every) not in known:
-        fewer = _copied_in(experiment, own, copied_rows(own, experiment.dataset))
-        known[own] = known[every] | fewer
-    return known[own]
+    if (read := _features(experiment, model) if model else every) not in known:
+        fewer = _copied_in(experiment, read, copied_rows(read, experiment.dataset))
+        known[read] = known[every] | fewer
+    return known[read]
 
 
 def _copied_in(
@@ -68,8 +68,8 @@ def _copied_in(
 
 
 @data_check("duplicate-rows")
-def duplicate_rows(experiment: Experiment) -> Found:
-    """Whether the copies void a score is known only from the predictions."""
+def duplicate_rows(experiment: Experiment) -> Remarks:
+    """Reports copies of rows. Which scores they void is decided later, from the predictions."""
     if not experiment.features:
         return None
     kinds, copied, text = kinds_of(experiment), copied_tests(experiment), ""

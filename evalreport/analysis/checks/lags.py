@@ -16,7 +16,7 @@ _SAMPLE, _FEWEST_ROWS = 100, 10
 _LONGEST_LAG, _LONGEST_MEAN = 2_000, 400
 # Gaps, and first rows that were filled in, keep a lag from matching everywhere.
 _MATCHING = 0.8
-_found: WeakKeyDictionary[Experiment, dict[str, "Lag"]] = WeakKeyDictionary()
+_known_lags: WeakKeyDictionary[Experiment, dict[str, "Lag"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ def reach_of(experiment: Experiment, history: History) -> int:
 
 
 def near_lags(experiment: Experiment) -> dict[str, Lag]:
-    """By feature: those that some test rows can only have from other test rows, or from a gap."""
-    if experiment not in _found:
-        _found[experiment] = dict(_near_lags(experiment))
-    return _found[experiment]
+    """The features that are lags of the target too recent for some test rows to know, by name."""
+    if experiment not in _known_lags:
+        _known_lags[experiment] = dict(_near_lags(experiment))
+    return _known_lags[experiment]
 
 
 def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
@@ -111,7 +111,7 @@ def _commonest(x: Array) -> float:
 
 
 def _lag_of(sample: _Sample, longest: int) -> Lag | None:
-    """A lag may count steps, or rows as `shift` does."""
+    """The lag or moving mean of the target that a feature is, counted in steps or in rows."""
     rows, steps = sample.rows, sample.steps
     back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(sample.y)) + 1)
     past = sample.targets(-back)
@@ -119,9 +119,9 @@ def _lag_of(sample: _Sample, longest: int) -> Lag | None:
 
     def by_step(same: Array) -> Array:
         """For each number of steps back, how many rows have a match there."""
-        found = np.zeros((len(rows), len(back) + 2), dtype=bool)
-        found[same.nonzero()[0], np.minimum(distances[same], len(back) + 1)] = True
-        return np.asarray(found.sum(axis=0)[1:-1])
+        matched = np.zeros((len(rows), len(back) + 2), dtype=bool)
+        matched[same.nonzero()[0], np.minimum(distances[same], len(back) + 1)] = True
+        return np.asarray(matched.sum(axis=0)[1:-1])
 
     same = sample.matches(past)
     stepped = by_step(same)
@@ -138,6 +138,7 @@ def _lag_of(sample: _Sample, longest: int) -> Lag | None:
 
 
 def _made_of_future(sample: _Sample) -> str | None:
+    """How a feature is made of its own row's target or of later ones, in words, if it is."""
     reach = np.arange(min(_LONGEST_MEAN, len(sample.y)))
     # Both begin with the row's own target.
     back, ahead = sample.targets(-reach), sample.targets(reach)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evalreport.analysis.checks.check import CannotCheck, Found, Remark, data_check, voiding
+from evalreport.analysis.checks.check import CannotCheck, Remark, Remarks, data_check, voiding
 from evalreport.analysis.checks.duplicates import kinds_of
 from evalreport.analysis.checks.lags import foreknown
 from evalreport.data.columns import Column
@@ -38,20 +38,23 @@ _TELLING = 0.9
 
 
 @data_check("leaky-feature")
-def leaky_feature(experiment: Experiment) -> Found:
+def leaky_feature(experiment: Experiment) -> Remarks:
     if not experiment.features:
         return None
     try:
-        found = _in_columns(experiment)
+        remarks = _in_columns(experiment)
     except CannotCheck:
         if not (inherited := _inherited(experiment, ())):
             raise
         return inherited
-    return [*found, *_inherited(experiment, [model for each in found for model in each.voids])]
+    return [
+        *remarks,
+        *_inherited(experiment, [model for remark in remarks for model in remark.voids]),
+    ]
 
 
 def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
-    """For saved models whose own study found a leak, which a few new rows may not show."""
+    """Remarks on saved models whose own study found a leak, which a few new rows may not show."""
     return [
         voiding(
             f"The study that fitted {quoted(name)} found that it {reason}. Fit it without that, or "
@@ -66,6 +69,7 @@ def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
 
 
 def _in_columns(experiment: Experiment) -> list[Remark]:
+    """Remarks on columns that give the target: alone, together, from the future or by gaps."""
     final = experiment.final
     rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
     # Any column predicts the copy of a row.
@@ -77,36 +81,37 @@ def _in_columns(experiment: Experiment) -> list[Remark]:
     time = {fold(name) for name in dataset.timeline.spec.column} if dataset.timeline else set()
     dates = set(dataset.metadata.schema.dates)
     names = [name for name in experiment.features if name not in dates or fold(name) not in time]
-    found = []
+    remarks = []
     if leaks := {name: how for name in names if (how := probe.alone(name))}:
         listed = joined([f"{quoted(name)} ({how})" for name, how in leaks.items()], "columns")
         text = f"One column alone all but gives the target: {listed}."
         if dates & leaks.keys() and not time:
             text += " If a date says when its row happened, name it in time."
-        found.append(_leak(experiment, text, [*leaks]))
+        remarks.append(_leak(experiment, text, [*leaks]))
     elif mix := probe.mixed(names):
         listed = joined([*map(quoted, mix[0])], "columns")
         text = f"A weighted sum of {listed} all but gives the target (an R² of {mix[1]:.3f})."
-        found.append(_leak(experiment, text, mix[0]))
+        remarks.append(_leak(experiment, text, mix[0]))
     elif parts := probe.parts(names):
         listed = joined([*map(quoted, parts)], "columns")
-        found.append(_leak(experiment, f"Each class is one combination of {listed}.", parts))
+        remarks.append(_leak(experiment, f"Each class is one combination of {listed}.", parts))
     if future := {name: how for name, how in foreknown(experiment).items() if name not in leaks}:
         listed = joined([f"{quoted(name)} ({how})" for name, how in future.items()], "columns")
         text = f"A forecast cannot know {listed} beforehand."
-        found.append(_leak(experiment, text, [*future]))
+        remarks.append(_leak(experiment, text, [*future]))
     others = [name for name in experiment.features if name not in leaks]
     if filled := {n: how for n in others if (how := _filled_for_one(experiment.dataset, n, rows))}:
-        found.append(_leak(experiment, " ".join([*filled.values()][:3]), [*filled]))
-    return found
+        remarks.append(_leak(experiment, " ".join([*filled.values()][:3]), [*filled]))
+    return remarks
 
 
 def _leak(experiment: Experiment, text: str, columns: Sequence[str]) -> Remark:
+    """A warning that voids every model that reads these columns."""
     it, them = ("it is", "it") if len(columns) == 1 else ("they are", "them")
     voids = {
-        model: f"reads {joined([*map(quoted, own)], 'columns')}, which "
-        f"{'looks' if len(own) == 1 else 'look'} like a leak"
-        for model, own in experiment.readers(columns).items()
+        model: f"reads {joined([*map(quoted, read)], 'columns')}, which "
+        f"{'looks' if len(read) == 1 else 'look'} like a leak"
+        for model, read in experiment.readers(columns).items()
     }
     return voiding(
         f"{text} If {it} known only once the target is, add {them} to drop. If you will have "
@@ -127,19 +132,19 @@ def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
     if (filled := ~empty[rows]).all() or not filled.any():
         return None
     outcomes = dataset.y[rows] if dataset.task.classes else (dataset.y[rows] != 0).astype(int)
-    own = outcomes == (outcome := np.bincount(outcomes[filled]).argmax())
+    has_outcome = outcomes == (outcome := np.bincount(outcomes[filled]).argmax())
     if (
-        own.all()
-        or (share := filled[own].mean()) < _FILLED
-        or filled[~own].mean() > _STRAYS * share
+        has_outcome.all()
+        or (share := filled[has_outcome].mean()) < _FILLED
+        or filled[~has_outcome].mean() > _STRAYS * share
     ):
         return None
-    hits, draws = int(filled[own].sum()), int(filled.sum())
-    if special.bdtrc(hits - 1, draws, own.mean()) > _RISK:
+    hits, draws = int(filled[has_outcome].sum()), int(filled.sum())
+    if special.bdtrc(hits - 1, draws, has_outcome.mean()) > _RISK:
         return None
     titles = [*map(quoted, dataset.task.titles)] or ["0", "other than 0"]
     most = "Every row that has" if hits == draws else "Nearly every row that has"
-    usual = percent(own.mean())
+    usual = percent(has_outcome.mean())
     return f"{most} a value in {quoted(name)} is {titles[outcome]}, as {usual} of all are."
 
 
@@ -174,8 +179,8 @@ class _Probe(ABC):
         return self._y.astype(float)
 
     @abstractmethod
-    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
-        """The usual target for each code in `at`, and the guess where the code is new."""
+    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
+        """The usual target for each of the `codes`, and the guess where the code is new."""
 
     @abstractmethod
     def _too_well(self, column: Column, guesses: Array) -> str | None: ...
@@ -197,8 +202,8 @@ class _Probe(ABC):
     def _look_up(self, column: Column, train: Array, test: Array) -> Array:
         """The usual target at the nearest known value. Missing is a value, far from the rest."""
         values = np.fmax(column.values, -1e300)
-        known, at = np.unique(values[train], return_inverse=True)
-        usual, otherwise = self._usual(at, self._y[train])
+        known, codes = np.unique(values[train], return_inverse=True)
+        usual, otherwise = self._usual(codes, self._y[train])
         nearest = (known[:-1] / 2 + known[1:] / 2).searchsorted(values[test])
         if column.categories is None:
             return np.asarray(usual[nearest])
@@ -226,6 +231,8 @@ class _Probe(ABC):
 
 
 class _LabelProbe(_Probe):
+    """The probe for a target of classes, judged by balanced accuracy."""
+
     def alone(self, name: str) -> str | None:
         how = super().alone(name)
         if how is None and isinstance(self.dataset.metadata.schema.fields.get(name), TextField):
@@ -233,14 +240,16 @@ class _LabelProbe(_Probe):
         return how
 
     def _by_words(self, name: str) -> str | None:
-        """How well one word for each class predicts it, as "approved" in a remark does."""
+        """How well one word for each class predicts the target, as "approved" in a remark does."""
         column = self.dataset.columns[name].take(self.rows)
         texts = [set(re.findall(r"\w+", (text or "").casefold())) for text in column.spelt]
         guesses = np.empty(len(self._y))
         for train, test in self._halves:
-            if not (words := _telling_words([texts[at] for at in train], self._y[train])):
+            if not (words := _telling_words([texts[index] for index in train], self._y[train])):
                 return None
-            codes = [next((at for at, w in enumerate(words) if w in text), -1) for text in texts]
+            codes = [
+                next((index for index, w in enumerate(words) if w in text), -1) for text in texts
+            ]
             guesses[test] = self._look_up(Column(np.array(codes), tuple(words)), train, test)
         how = self._too_well(column, guesses)
         # The words are not named, since a report is published and they are cells of the data.
@@ -266,9 +275,9 @@ class _LabelProbe(_Probe):
         labels = np.array(self.dataset.task.classes)
         return np.asarray(self._y if labels.dtype.kind == "U" else labels[self._y], float)
 
-    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
-        values, classes = int(at.max()) + 1, int(y.max()) + 1
-        votes = np.bincount(at * classes + y, minlength=values * classes)
+    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
+        values, classes = int(codes.max()) + 1, int(y.max()) + 1
+        votes = np.bincount(codes * classes + y, minlength=values * classes)
         return votes.reshape(values, classes).argmax(axis=1), -1.0
 
     def _too_well(self, column: Column, guesses: Array) -> str | None:
@@ -279,12 +288,14 @@ class _LabelProbe(_Probe):
 
 
 class _NumberProbe(_Probe):
+    """The probe for a numeric target, judged by R² and by rank correlation."""
+
     @cached_property
     def _ranks(self) -> Array:
         return _centred_ranks(self._y)
 
-    def _usual(self, at: Array, y: Array) -> tuple[Array, float]:
-        return np.bincount(at, y) / np.bincount(at), float(y.mean())
+    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
+        return np.bincount(codes, y) / np.bincount(codes), float(y.mean())
 
     def _too_well(self, column: Column, guesses: Array) -> str | None:
         y, most = self._y, min(_NUMBER_ERROR, _NAIVE_ERROR * self._naive_error)
@@ -309,10 +320,11 @@ def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
     """For each class that has one, the word that nearly all its texts hold, and few others."""
     everywhere, telling = Counter(chain(*texts)), []
     for code in np.unique(y):
-        own = [texts[at] for at in np.flatnonzero(y == code).tolist()]
+        of_class = [texts[row] for row in np.flatnonzero(y == code).tolist()]
         leads = {
-            word: holders / len(own) - (everywhere[word] - holders) / max(len(y) - len(own), 1)
-            for word, holders in Counter(chain(*own)).items()
+            word: holders / len(of_class)
+            - (everywhere[word] - holders) / max(len(y) - len(of_class), 1)
+            for word, holders in Counter(chain(*of_class)).items()
         }
         if leads and leads[best := max(sorted(leads), key=leads.__getitem__)] >= _TELLING:
             telling.append(best)
@@ -321,8 +333,8 @@ def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
 
 def _centred_ranks(values: Array) -> Array:
     """Ranks less their mean. Equal values share theirs."""
-    _, at, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - counts / 2 - len(values) / 2)[at])
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2 - len(values) / 2)[level])
 
 
 def _unexplained(y: Array, guesses: Array) -> float:

@@ -2,7 +2,7 @@
 
 from evalreport.analysis.checks.check import (
     Evaluated,
-    Found,
+    Remarks,
     data_check,
     model_check,
     note,
@@ -17,11 +17,11 @@ from evalreport.results.wording import count, joined, percent, quoted
 
 
 @data_check("training-rows")
-def training_rows(experiment: Experiment) -> Found:
+def training_rows(experiment: Experiment) -> Remarks:
     outside = {n: m.learner for n, m in experiment.models.items() if not m.learner.trains}
     if not outside or not experiment.dataset.task.has_target:
         return None
-    found = []
+    remarks = []
     for name, learner in outside.items():
         text = (
             f"{quoted(name)} is scored on {count(learner.retested, 'row')} that its own file says "
@@ -32,15 +32,16 @@ def training_rows(experiment: Experiment) -> Found:
                 experiment.splitter.spec.model_fields_set
             )
             voids = {name: "was tested on its training rows"}
-            found.append(voiding(text + (advice or "."), voids, named=[name]))
+            remarks.append(voiding(text + (advice or "."), voids, named=[name]))
         elif learner.retested:
-            found.append(note(f"{text}.", [name]))
+            remarks.append(note(f"{text}.", [name]))
     # Where no file says, nothing has been checked.
-    return found or ([] if all(each.knows_training_rows for each in outside.values()) else None)
+    all_known = all(learner.knows_training_rows for learner in outside.values())
+    return remarks or ([] if all_known else None)
 
 
 @model_check("unknown-training-rows")
-def unknown_training_rows(evaluated: Evaluated) -> Found:
+def unknown_training_rows(evaluated: Evaluated) -> Remarks:
     models = evaluated.experiment.models
     rivals = any(model.learner.follows_splits for name, model in models.items() if name != BASELINE)
     if evaluated.model.learner.trains or not rivals:
@@ -54,7 +55,7 @@ def unknown_training_rows(evaluated: Evaluated) -> Found:
 
 
 @model_check("unmatched-answers")
-def unmatched_answers(evaluated: Evaluated) -> Found:
+def unmatched_answers(evaluated: Evaluated) -> Remarks:
     learner, report = evaluated.model.learner, evaluated.result.class_report
     if learner.trains or report is None:
         return None
@@ -73,7 +74,7 @@ def unmatched_answers(evaluated: Evaluated) -> Found:
 
 
 @model_check("loose-join")
-def loose_join(evaluated: Evaluated) -> Found:
+def loose_join(evaluated: Evaluated) -> Remarks:
     learner = evaluated.model.learner
     if not isinstance(learner, OutsidePredictions) or learner.spec.path is None:
         return None

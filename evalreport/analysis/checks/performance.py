@@ -1,13 +1,13 @@
 """Checks on a model's scores: against the baseline, and on the final and external test sets."""
 
-from evalreport.analysis.checks.check import Evaluated, Found, model_check, warning
+from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, warning
 from evalreport.results.cohorts import FINAL
 from evalreport.results.rounding import score_text, with_interval
 from evalreport.results.wording import joined
 
 
 @model_check("no-better-than-baseline")
-def no_better_than_baseline(evaluated: Evaluated) -> Found:
+def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
     pair = evaluated.dataset.against_guessing(evaluated.name)
     if pair is None or pair.difference is None:
         return None
@@ -22,22 +22,22 @@ def no_better_than_baseline(evaluated: Evaluated) -> Found:
 
 
 @model_check("weak-cohort")
-def weak_cohort(evaluated: Evaluated) -> Found:
+def weak_cohort(evaluated: Evaluated) -> Remarks:
     dataset, name = evaluated.dataset, evaluated.name
     if not dataset.cohorts:
         return None
-    found, weak, inner = [], [], dataset.primary(name)
+    remarks, weak, inner = [], [], dataset.primary(name)
     for key, cohort in dataset.cohorts.items():
         where = "on the final test set" if key == FINAL else f"in {cohort.title}"
         if reason := evaluated.result.validation(key).reason:
-            found.append(warning(f"It has no scores {where}. {reason}"))
+            remarks.append(warning(f"It has no scores {where}. {reason}"))
         elif dataset.falls(key, name):
             weak.append(f"{score_text(dataset.on(key, name))} {where}")
     if weak:
-        found.append(
+        remarks.append(
             warning(
                 f"{evaluated.metric.title} falls from {score_text(inner)} to "
                 f"{joined(weak, 'sets')}. Expect no better on rows like those."
             )
         )
-    return found
+    return remarks

@@ -1,4 +1,4 @@
-"""Checks on how a model is set up: the rows and columns that it gets, and its fits' warnings."""
+"""Checks on how a model is set up: its columns, their scales, and its fits' warnings."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.analysis.checks.check import (
     Evaluated,
-    Found,
+    Remarks,
     data_check,
     model_check,
     note,
@@ -35,8 +35,8 @@ _HARMLESS = ("FutureWarning", "DeprecationWarning", "PendingDeprecationWarning")
 
 
 @data_check("ignored-columns")
-def ignored_columns(experiment: Experiment) -> Found:
-    found = []
+def ignored_columns(experiment: Experiment) -> Remarks:
+    remarks = []
     for name, model in experiment.models.items():
         if lost := model.learner.lost:
             listed = joined([*map(quoted, lost)], "columns")
@@ -46,15 +46,17 @@ def ignored_columns(experiment: Experiment) -> Found:
                 "model's drop."
             )
             voids = {name: f"ignores {listed} by accident"}
-            found.append(voiding(text, voids, lost, [name]))
-    return found or None
+            remarks.append(voiding(text, voids, lost, [name]))
+    return remarks or None
 
 
 @model_check("unscaled-features")
-def unscaled_features(evaluated: Evaluated) -> Found:
+def unscaled_features(evaluated: Evaluated) -> Remarks:
     # Any step that we do not know may scale, so only what comes before it is judged.
     learner = evaluated.model.learner
-    for part in learner.after_encoding if isinstance(learner, Pipeline) else ():
+    if not isinstance(learner, Pipeline):
+        return None
+    for part in learner.after_encoding:
         name = part.estimator.rpartition(".")[2]
         if hasattr(learner.code.find(part.estimator), "fit_resample") or _KEEPS_SCALES.fullmatch(
             name
@@ -70,7 +72,8 @@ def unscaled_features(evaluated: Evaluated) -> Found:
     return None
 
 
-def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Found:
+def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Remarks:
+    """A remark if the features that reach this estimator differ widely in scale."""
     spreads = {}
     for name in learner.encoded:
         column = dataset.columns[name]
@@ -93,7 +96,7 @@ def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Foun
 
 
 @model_check("fit-warning")
-def fit_warning(evaluated: Evaluated) -> Found:
+def fit_warning(evaluated: Evaluated) -> Remarks:
     if evaluated.model.learner.given(evaluated.experiment.outer[0]):
         return None
     scored, others = evaluated.run.outer.results, evaluated.run.curve_results
@@ -108,12 +111,14 @@ def fit_warning(evaluated: Evaluated) -> Found:
 
     in_scored = Counter(kind for fit in scored for kind in dict.fromkeys(kinds(*fit.warnings)))
     elsewhere = kinds(*trials, *(text for fit in others for text in fit.warnings))
-    found = []
+    remarks = []
     for text in [*dict.fromkeys([*in_scored, *elsewhere])][:_MOST_WARNINGS]:
-        said = foreign(" ".join(text.split("\n\n")[0].split()).rstrip("."))
+        quotation = foreign(" ".join(text.split("\n\n")[0].split()).rstrip("."))
         if fits := in_scored[text]:
             remark = note if text.startswith(_HARMLESS) else warning
-            found.append(remark(f"{fits:,} of {count(len(scored), 'scored fit')} gave {said}."))
+            remarks.append(
+                remark(f"{fits:,} of {count(len(scored), 'scored fit')} gave {quotation}.")
+            )
         else:
-            found.append(note(f"Only fits of the search or the learning curve gave {said}."))
-    return found
+            remarks.append(note(f"Only fits of the search or the learning curve gave {quotation}."))
+    return remarks

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from evalreport.analysis.checks.check import Found, Remark, data_check, voiding, warning
+from evalreport.analysis.checks.check import Remark, Remarks, data_check, voiding, warning
 from evalreport.data.columns import Column
 from evalreport.data.copies import MANY_COPIES
 from evalreport.data.dataset import Dataset
@@ -21,7 +21,7 @@ _FEW_GROUPS = 20
 
 
 @data_check("ordered-rows")
-def ordered_rows(experiment: Experiment) -> Found:
+def ordered_rows(experiment: Experiment) -> Remarks:
     splitter, dataset = experiment.splitter, experiment.dataset
     if splitter.method != "kfold" or splitter.spec.shuffle or dataset.groups is not None:
         return None
@@ -52,14 +52,14 @@ def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]
         commonest = pd.Series(column.values).value_counts().index[:10]
         parts = [(column.values == code).astype(float) for code in commonest]
     sizes = np.bincount(fold)
-    for part in (each - each.mean() for each in parts if np.ptp(each)):
+    for part in (values - values.mean() for values in parts if np.ptp(values)):
         share = min(float((np.bincount(fold, part) ** 2 / sizes).sum() / (part @ part)), 1)
         freedom = (len(sizes) - 1) / 2, (len(fold) - len(sizes)) / 2
         yield share, float(special.betaincc(*freedom, share))
 
 
 @data_check("shuffled-time")
-def shuffled_time(experiment: Experiment) -> Found:
+def shuffled_time(experiment: Experiment) -> Remarks:
     if experiment.dataset.times is None or not experiment.learning:
         return None
     text = (
@@ -71,7 +71,7 @@ def shuffled_time(experiment: Experiment) -> Found:
 
 
 @data_check("few-groups")
-def few_groups(experiment: Experiment) -> Found:
+def few_groups(experiment: Experiment) -> Remarks:
     if (groups := experiment.dataset.groups) is None:
         return None
     tested = len(np.unique(groups.values[experiment.splits.tested]))
@@ -86,11 +86,11 @@ def few_groups(experiment: Experiment) -> Found:
 
 
 @data_check("shared-groups")
-def shared_groups(experiment: Experiment) -> Found:
+def shared_groups(experiment: Experiment) -> Remarks:
     dataset = experiment.dataset
     if not dataset.group_names or not experiment.learning or experiment.splitter.in_time:
         return None
-    found = [
+    remarks = [
         voiding(
             f"The groups do not keep {quoted(name)} together: {percent(share)} of the test rows "
             "share theirs with a training row, and such rows tend to have the same target. If the "
@@ -101,11 +101,14 @@ def shared_groups(experiment: Experiment) -> Found:
         for name, share in shared_subjects(experiment.splitter)
     ]
     externals = (_met_again(experiment, external) for external in dataset.externals.values())
-    return [*found, *filter(None, externals)]
+    return [*remarks, *filter(None, externals)]
 
 
 def _met_again(experiment: Experiment, external: Dataset) -> Remark | None:
-    """Two sites may both number their patients from 1, so the targets must agree too."""
+    """A remark if an external set has groups that the training rows have too.
+
+    Two sites may both number their patients from 1, so the targets must agree as well.
+    """
     dataset, refit = experiment.dataset, experiment.refit
     ours, theirs = dataset.group_names, external.group_names
     if not (ours and theirs and refit):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, data_check, voiding
+from evalreport.analysis.checks.check import Remarks, data_check, voiding
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import percent
@@ -17,7 +17,7 @@ _FEWEST_FOUND, _LEAST_SHARE = 10, 0.05
 
 
 @data_check("synthetic-rows", Classification)
-def synthetic_rows(experiment: Experiment) -> Found:
+def synthetic_rows(experiment: Experiment) -> Remarks:
     dataset, rng = experiment.dataset, np.random.default_rng(0)
     split = experiment.splits.first_repeat[0]
     train = rng.permutation(split.train)[:_MOST_ROWS]
@@ -62,14 +62,17 @@ def _fine_columns(experiment: Experiment, rows: Array) -> list[Array]:
 
 
 def _in_every_large_class(straight: Array, y: Array) -> bool:
-    """SMOTE leaves the largest class alone. A price, its tax and their total are always in line."""
+    """Whether rows are in line in the largest classes too, which SMOTE leaves alone.
+
+    Then the columns are the cause, as with a price, its tax and their total.
+    """
     rows = np.bincount(y)
     shares = np.bincount(y, straight) / np.maximum(rows, 1)
     return bool(shares[rows >= rows.max() / 2].min() > _LEAST_SHARE * shares.max())
 
 
 def _bend(row: Array, others: Array) -> float:
-    """0 if the row lies straight between two of its nearest others, and up to 2."""
+    """How far a row is from lying between two near neighbours: from 0, if it does, to 2."""
     offsets = others - row
     lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     nearest = np.argpartition(lengths, min(_NEIGHBOURS, len(lengths)) - 1)[:_NEIGHBOURS]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, data_check, note, warning
+from evalreport.analysis.checks.check import Remarks, data_check, note, warning
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, joined, percent, quoted
@@ -13,7 +13,7 @@ _FEW_ROWS = 10
 
 
 @data_check("rare-class", Classification)
-def rare_class(experiment: Experiment) -> Found:
+def rare_class(experiment: Experiment) -> Remarks:
     y, labels, splits = (
         experiment.dataset.y,
         experiment.dataset.task.titles,
@@ -49,7 +49,7 @@ def rare_class(experiment: Experiment) -> Found:
 
 
 @data_check("missing-target")
-def missing_target(experiment: Experiment) -> Found:
+def missing_target(experiment: Experiment) -> Remarks:
     if not experiment.dataset.task.has_target:
         return None
     if not (lacking := experiment.dataset.metadata.rows_without_target):
@@ -64,7 +64,7 @@ def missing_target(experiment: Experiment) -> Found:
 
 
 @data_check("imbalanced-accuracy", Classification)
-def imbalanced_accuracy(experiment: Experiment) -> Found:
+def imbalanced_accuracy(experiment: Experiment) -> Remarks:
     if experiment.metrics[0].kind != "accuracy" or len(experiment.dataset.task.classes) < 2:
         return None
     shares = (weights := experiment.dataset.truth.class_weights) / weights.sum()
@@ -78,7 +78,7 @@ def imbalanced_accuracy(experiment: Experiment) -> Found:
 
 
 @data_check("unordered-classes", Classification)
-def unordered_classes(experiment: Experiment) -> Found:
+def unordered_classes(experiment: Experiment) -> Remarks:
     task, custom = experiment.dataset.task, experiment.custom_metrics
     names = [
         m.name for m in experiment.named_metrics if m.custom and weighs_by_order(custom[m.name])

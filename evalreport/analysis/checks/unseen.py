@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from evalreport.analysis.checks.check import Found, Remark, data_check, note, warning
+from evalreport.analysis.checks.check import Remark, Remarks, data_check, note, warning
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
 from evalreport.data.parsing.identifiers import names_rows
@@ -22,24 +22,28 @@ _FEW_DATES = 12
 
 def unseen_rows(column: Column, splits: Sequence[Split]) -> Array:
     """The test rows whose category is in none of their split's training rows."""
-    found = [np.zeros(0, int)]
-    for split in splits if column.categories else ():
-        seen = np.zeros(len(column.categories or ()) + 1, bool)
+    unseen = [np.zeros(0, int)]
+    if not column.categories:
+        return unseen[0]
+    for split in splits:
+        seen = np.zeros(len(column.categories) + 1, bool)
         seen[column.values[split.train]] = seen[-1] = True
-        found.append(split.test[~seen[column.values[split.test]]])
-    return np.concatenate(found)
+        unseen.append(split.test[~seen[column.values[split.test]]])
+    return np.concatenate(unseen)
 
 
 @data_check("unseen-values")
-def unseen_values(experiment: Experiment) -> Found:
+def unseen_values(experiment: Experiment) -> Remarks:
     if not experiment.splitter.trains:
         return None
     tests = {"test rows": experiment.splits.first_repeat}
     if experiment.final:
         tests["final test rows"] = (experiment.final,)
-    found = [_dates(experiment, name) for name in experiment.features]
-    found += [_in_external(experiment, each) for each in experiment.dataset.externals.values()]
-    return [*filter(None, found)] + [
+    remarks = [_dates(experiment, name) for name in experiment.features]
+    remarks += [
+        _in_external(experiment, external) for external in experiment.dataset.externals.values()
+    ]
+    return [*filter(None, remarks)] + [
         remark
         for rows, splits in tests.items()
         for remark in (_classes(experiment, splits, rows), _categories(experiment, splits, rows))
@@ -48,7 +52,7 @@ def unseen_values(experiment: Experiment) -> Found:
 
 
 def _dates(experiment: Experiment, name: str) -> Remark | None:
-    """Even where the test rows share the training rows' dates, rows met in use will not."""
+    """A warning for dates that are read as categories, since any later date will be new."""
     column, splits = experiment.features[name], experiment.splits
     if name not in experiment.as_categories or name not in experiment.dataset.metadata.schema.dates:
         return None
@@ -95,24 +99,32 @@ def _categories(experiment: Experiment, splits: Sequence[Split], rows: str) -> R
 def _remark(
     experiment: Experiment, columns: Columns, unseen: Mapping[str, Array], tested: int, rows: str
 ) -> Remark | None:
-    found = [
-        (len(at), f"{quoted(name)} ({len(at):,}, such as {quoted(_spelt(columns[name], at)[0])})")
-        for name, at in unseen.items()
-        if len(at)
+    counts = [
+        (
+            len(new),
+            _example(name, columns[name], new),
+        )
+        for name, new in unseen.items()
+        if len(new)
         and name in experiment.as_categories
         and not names_rows(name, experiment.features[name])
         and name not in experiment.dataset.metadata.schema.dates
     ]
-    if not found:
+    if not counts:
         return None
-    found.sort(key=lambda pair: -pair[0])
-    return (warning if found[0][0] >= _MANY * tested else note)(
+    counts.sort(key=lambda pair: -pair[0])
+    return (warning if counts[0][0] >= _MANY * tested else note)(
         f"Of {tested:,} {rows}, some have a value that their training rows lack, in "
-        f"{joined([text for _, text in found], 'columns')}. A model knows nothing of such a value. "
+        f"{joined([text for _, text in counts], 'columns')}. A model knows nothing of such a value. "
         "If it is another spelling of a known one, spell them alike."
     )
 
 
 def _spelt(column: Column, rows: Array) -> list[str]:
+    """The categories of these rows, commonest first."""
     codes, counts = np.unique(column.values[rows], return_counts=True)
     return [(column.categories or ())[code] for code in codes[np.argsort(-counts, kind="stable")]]
+
+
+def _example(name: str, column: Column, rows: Array) -> str:
+    return f"{quoted(name)} ({len(rows):,}, such as {quoted(_spelt(column, rows)[0])})"

@@ -4,7 +4,7 @@ from scipy import special
 
 from evalreport.analysis.checks.check import (
     Evaluated,
-    Found,
+    Remarks,
     model_check,
     note,
 )
@@ -15,7 +15,7 @@ _FAR = 3
 
 
 @model_check("poorly-calibrated")
-def poorly_calibrated(evaluated: Evaluated) -> Found:
+def poorly_calibrated(evaluated: Evaluated) -> Remarks:
     calibration = evaluated.result.curves.calibration if evaluated.result.curves else None
     if calibration is None:
         return None
@@ -24,12 +24,12 @@ def poorly_calibrated(evaluated: Evaluated) -> Found:
     beyond = [
         b.rows * max((b.low or 0) - b.predicted, b.predicted - (b.high or 1), 0) for b in bins
     ]
-    if calibration.error >= 0.05 and sum(beyond) >= 0.03 * sum(each.rows for each in bins):
+    if calibration.error >= 0.05 and sum(beyond) >= 0.03 * sum(part.rows for part in bins):
         worst, fault = bins[beyond.index(max(beyond))], f"off by {calibration.error:.2f} on average"
     elif far := [
         b for b, gap in zip(bins, beyond, strict=True) if gap and _is_far_off(b, len(bins))
     ]:
-        worst, fault = max(far, key=lambda each: each.rows), "far off near 0 or 1"
+        worst, fault = max(far, key=lambda part: part.rows), "far off near 0 or 1"
     else:
         return []
     text = (
@@ -42,14 +42,16 @@ def poorly_calibrated(evaluated: Evaluated) -> Found:
 
 def _is_far_off(part: CalibrationBin, bins: int) -> bool:
     """Whether the rarer outcome is several times as common, or as rare, as was predicted."""
-    said, seen = part.predicted, part.observed
-    if said > 0.5:
-        said, seen = 1 - said, 1 - seen
+    predicted, observed = part.predicted, part.observed
+    if predicted > 0.5:
+        predicted, observed = 1 - predicted, 1 - observed
     # One surprise does not refute a probability of 0.
-    said, events = max(said, 0.001), round(seen * part.rows)
+    predicted, events = max(predicted, 0.001), round(observed * part.rows)
     chance = (
-        special.bdtrc(events - 1, part.rows, said)
-        if seen > said
-        else special.bdtr(events, part.rows, said)
+        special.bdtrc(events - 1, part.rows, predicted)
+        if observed > predicted
+        else special.bdtr(events, part.rows, predicted)
     )
-    return bool(max(seen, said) >= _FAR * min(seen, said) and chance < 0.01 / bins)
+    return bool(
+        max(observed, predicted) >= _FAR * min(observed, predicted) and chance < 0.01 / bins
+    )

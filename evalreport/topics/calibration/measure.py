@@ -42,19 +42,24 @@ class _Window:
 
     @property
     def p(self) -> float:
-        """The exact binomial test's, two-sided, at the effective number of rows."""
-        said, size = np.clip(self.predicted, _EDGE, 1 - _EDGE), self.observed.size
+        """The p-value of the two-sided exact binomial test, at the effective number of rows."""
+        predicted, size = np.clip(self.predicted, _EDGE, 1 - _EDGE), self.observed.size
         hits = self.observed.value * size
-        if hits < said * size:
-            said, hits = 1 - said, size - hits
-        return 2 * float(special.betainc(hits, size - hits + 1, said))
+        if hits < predicted * size:
+            predicted, hits = 1 - predicted, size - hits
+        return 2 * float(special.betainc(hits, size - hits + 1, predicted))
 
     def side(self, confidence: float) -> int:
         """1 if the probability is too high at this confidence, −1 if too low, and else 0."""
-        said, seen = np.clip([self.predicted, self.observed.value], _EDGE, 1 - _EDGE)
-        ratio = max(said / seen, seen / said, (1 - said) / (1 - seen), (1 - seen) / (1 - said))
-        matters = abs(said - seen) >= _GAP or ratio >= _RATIO
-        return int(np.sign(said - seen)) if matters and self.p < 1 - confidence else 0
+        predicted, observed = np.clip([self.predicted, self.observed.value], _EDGE, 1 - _EDGE)
+        ratio = max(
+            predicted / observed,
+            observed / predicted,
+            (1 - predicted) / (1 - observed),
+            (1 - observed) / (1 - predicted),
+        )
+        matters = abs(predicted - observed) >= _GAP or ratio >= _RATIO
+        return int(np.sign(predicted - observed)) if matters and self.p < 1 - confidence else 0
 
 
 def calibration(
@@ -64,6 +69,7 @@ def calibration(
     truth: Truth,
     confidence: float,
 ) -> Calibration:
+    """How well the `chance` given to an event agrees with whether it `happened`."""
     counted = np.flatnonzero(truth.relative_weights)
     chance, happened, truth = chance[counted].astype(float), happened[counted], truth.take(counted)
     weights, bins, error = truth.relative_weights, [], 0.0
@@ -115,10 +121,10 @@ def calibration(
 
 
 def _bins(chance: Array) -> list[Array]:
-    """Tenths of the scale, so that a rare class's few high chances show; thin ones are joined."""
+    """Rows by tenths of the scale, so that a rare class's few high chances show. Thin bins join."""
     tenth = np.clip((chance * _BINS).astype(int), 0, _BINS - 1)
     bins: list[Array] = []
-    for rows in (np.flatnonzero(tenth == each) for each in np.unique(tenth)):
+    for rows in (np.flatnonzero(tenth == index) for index in np.unique(tenth)):
         if bins and len(bins[-1]) < _ROWS_IN_BIN:
             rows = np.append(bins.pop(), rows)
         bins.append(rows)
@@ -155,7 +161,7 @@ def _sliding(chance: Array, happened: Array, truth: Truth) -> Iterator[_Window]:
 
 
 def _faults(windows: list[_Window], confidence: float) -> Iterator[Miscalibration]:
-    """Runs of windows that are off. One of each must pass a test that allows for their number."""
+    """The runs of miscalibrated windows in which one passes a test that allows for their number."""
     for side, alike in groupby(windows, lambda window: window.side(confidence)):
         run = list(alike)
         clearest = min(run, key=lambda window: window.p)
@@ -171,7 +177,7 @@ def _faults(windows: list[_Window], confidence: float) -> Iterator[Miscalibratio
 def _coefficient(
     x: Array, happened: Array, offset: Array | float, truth: Truth, confidence: float
 ) -> Coefficient | None:
-    """The last one of a logistic fit, with a sandwich interval that allows for groups."""
+    """A logistic fit's last coefficient, with a sandwich interval that allows for groups."""
     if (fit := logistic.fit(x, happened, truth.relative_weights, offset)) is None:
         return None
     pulls = fit.influences[:, -1]

@@ -1,21 +1,22 @@
-"""Flips: the rows on which two models, or two builds of one model, have different marks."""
+"""Flips: the rows on which two models, or two builds of one model, have different grades."""
 
 import numpy as np
 
 from evalreport.metrics.prediction import Array
 
-# Marks are stored to seven figures, so two that differ by less than this share may be one.
+# Grades are stored to seven figures, so two that differ by less than this share may be one.
 _ROUNDING = 2e-6
-# Two machines can differ this much in a prediction, as a share of the usual mark.
+# Two machines can differ this much in a prediction, as a share of the usual grade.
 _NOISE = 1e-9
 
 
-def stored(marks: Array) -> list[float]:
-    return [float(f"{mark:.7g}") for mark in marks.tolist()]
+def stored(grades: Array) -> list[float]:
+    """Grades rounded as the results store them."""
+    return [float(f"{grade:.7g}") for grade in grades.tolist()]
 
 
 def flipped(a: Array, b: Array, sign: int) -> tuple[Array, Array]:
-    """The rows where `a` has the better mark, and the worse, each with the widest gap first."""
+    """The rows where `a` has the better grade, and the worse, each with the widest gap first."""
     gaps, sizes = sign * (a - b), np.maximum(np.abs(a), np.abs(b))
     rows = np.flatnonzero(np.abs(gaps) > _ROUNDING * sizes + _NOISE * np.median(sizes))
     rows = rows[np.argsort(-np.abs(gaps[rows]), kind="stable")]
@@ -23,6 +24,6 @@ def flipped(a: Array, b: Array, sign: int) -> tuple[Array, Array]:
 
 
 def shared_out(first: Array, second: Array, most: int) -> tuple[Array, Array]:
-    """The start of each list, `most` in all. Each gets half, and what the other leaves."""
+    """The start of each list, `most` rows in all. Each gets half, and what the other leaves."""
     first = first[: max((most + 1) // 2, most - len(second))]
     return first, second[: most - len(first)]

@@ -5,8 +5,8 @@ import numpy as np
 from evalreport.analysis.checks.check import (
     CannotCheck,
     Evaluated,
-    Found,
     Remark,
+    Remarks,
     data_check,
     model_check,
     note,
@@ -27,7 +27,7 @@ _MANY = 0.05
 
 
 @data_check("lagged-target")
-def lagged_target(experiment: Experiment) -> Found:
+def lagged_target(experiment: Experiment) -> Remarks:
     if (history := experiment.splitter.history) is None or not experiment.features:
         return None
     if not (lags := near_lags(experiment)):
@@ -41,8 +41,8 @@ def lagged_target(experiment: Experiment) -> Found:
         f"far as you need, set horizon = {lead}"
     )
     voids = {
-        model: f"is scored for {steps_ahead(min(lags[name].steps for name in own))}, not {reach:,}"
-        for model, own in experiment.readers([*lags]).items()
+        model: f"is scored for {steps_ahead(min(lags[name].steps for name in read))}, not {reach:,}"
+        for model, read in experiment.readers([*lags]).items()
     }
     return [
         voiding(text + (" and no gap." if experiment.splitter.spec.gap else "."), voids, [*lags])
@@ -50,7 +50,7 @@ def lagged_target(experiment: Experiment) -> Found:
 
 
 @data_check("unnamed-series")
-def unnamed_series(experiment: Experiment) -> Found:
+def unnamed_series(experiment: Experiment) -> Remarks:
     history = experiment.splitter.history
     if history is None or history.repeats is None:
         return None
@@ -66,12 +66,12 @@ def unnamed_series(experiment: Experiment) -> Found:
 
 
 @data_check("short-series")
-def short_series(experiment: Experiment) -> Found:
+def short_series(experiment: Experiment) -> Remarks:
     history, splits = experiment.splitter.history, experiment.named_splits.values()
     scaled = any(metric.requires.scales for metric in experiment.named_metrics)
     if history is None or not (history.columns or scaled):
         return None
-    tested, found = sum(len(split.test) for split in splits), []
+    tested, remarks = sum(len(split.test) for split in splits), []
 
     def remark(rows: Array, fault: str, effect: str) -> Remark:
         names = [quoted(history.names[code]) for code in np.unique(history.series[rows])]
@@ -87,24 +87,24 @@ def short_series(experiment: Experiment) -> Found:
     if len(new := without_history(history, splits)):
         effect = "A naive forecast gives them the mean of all training rows"
         effect += ", and MASE leaves them out." if scaled else "."
-        found.append(remark(new, "no history in a split that tests it", effect))
+        remarks.append(remark(new, "no history in a split that tests it", effect))
     if scaled:
         flat = [s.test[np.isnan(history.scales(s.train)[history.series[s.test]])] for s in splits]
         if len(rows := np.setdiff1d(np.concatenate(flat), new)):
             fault = f"no change over {count(history.period, 'step')} in a split's training rows"
-            found.append(remark(rows, fault, "MASE has no scale for them, and leaves them out."))
-    return found
+            remarks.append(remark(rows, fault, "MASE has no scale for them, and leaves them out."))
+    return remarks
 
 
 @model_check("no-better-than-naive")
-def no_better_than_naive(evaluated: Evaluated) -> Found:
+def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     forecast = evaluated.dataset.forecast
-    if forecast is None or (own := forecast.models.get(evaluated.name)) is None:
+    if forecast is None or (versus := forecast.models.get(evaluated.name)) is None:
         return None
     # The check against the baseline has then said it.
-    if evaluated.experiment.evaluation.baseline.strategy == "naive" and own.lead is None:
+    if evaluated.experiment.evaluation.baseline.strategy == "naive" and versus.lead is None:
         return None
-    pair, score = own.comparison, evaluated.dataset.primary(evaluated.name)
+    pair, score = versus.comparison, evaluated.dataset.primary(evaluated.name)
     if pair.difference is None:
         raise CannotCheck(pair.note or "There is no score to compare.")
     if pair.verdict == "better":
@@ -113,14 +113,14 @@ def no_better_than_naive(evaluated: Evaluated) -> Found:
     claim = "It is not shown to beat" if hopeful else "It does no better than"
     claim = "It does worse than" if pair.verdict == "worse" else claim
     value = "the last value in training"
-    if own.lead:
-        value = f"the value {count(own.lead, 'step')} before"
+    if versus.lead:
+        value = f"the value {count(versus.lead, 'step')} before"
     places = decimals(score.value, score.low, score.high)
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
     text = (
         f"{claim} the naive forecast, which repeats {value}. {evaluated.metric.title}: "
-        f"{number(score.value, places)} against {number(own.naive.value, places)}, a difference "
+        f"{number(score.value, places)} against {number(versus.naive.value, places)}, a difference "
         f"of {gap}. {fix}"
     )
     return [(note if hopeful else warning)(text)]

@@ -1,4 +1,4 @@
-"""A regression in time as a forecast. It takes no fit beyond those that rank the models."""
+"""Measures a regression in time as a forecast, from the fits that rank the models."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
 
 @dataclass(frozen=True, eq=False)
 class _Backtest:
-    """Its arrays are in the order of the test `rows`."""
+    """The errors of every model and of the naive forecast. Arrays follow the test `rows`."""
 
     test_set: TestSet
     history: History
@@ -86,11 +86,13 @@ class _Backtest:
     @cached_property
     def _predicted(self) -> dict[str, Array]:
         return {
-            name: own.values for name in self.test_set.runs if (own := self.test_set.once(name))
+            name: prediction.values
+            for name in self.test_set.runs
+            if (prediction := self.test_set.once(name))
         }
 
     def _naive(self, lead: int | None) -> list[Prediction]:
-        """For each split: from its training rows, or from all that lie `lead` steps before."""
+        """Each split's naive forecast: from its training rows, or from `lead` steps before."""
         everything = np.arange(len(self.history.y))
         return [
             Prediction(self.history.naive(everything if lead else s.train, s.test, lead=lead or 1))
@@ -99,13 +101,14 @@ class _Backtest:
 
     @cached_property
     def _errors(self) -> dict[str, Array]:
-        """NaN where a row has no scale."""
+        """Each model's absolute errors, scaled if MASE is in use: NaN where a row has no scale."""
         truth = self._truth
         scales = truth.scales if self.scaled and truth.scales is not None else 1
         predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values}
         return {name: np.abs(truth.values - values) / scales for name, values in predicted.items()}
 
     def _means(self, values: Array, codes: Array) -> Array:
+        """The weighted mean of the known values, for each code."""
         weights = self._truth.relative_weights * ~np.isnan(values)
         with np.errstate(all="ignore"):
             totals = np.bincount(codes, np.nan_to_num(values) * weights)
@@ -114,9 +117,12 @@ class _Backtest:
     def _bins(
         self, keys: Array, most: int, season: int = 1
     ) -> tuple[Array, list[tuple[int, int, int]]]:
-        """Runs of neighbouring keys: each row's, and the first key, last key and rows of each."""
-        distinct, at = np.unique(keys, return_inverse=True)
-        sizes = np.bincount(at, self._truth.relative_weights > 0)
+        """Joins neighbouring keys into at most about `most` runs.
+
+        Returns each row's run, and the first key, last key and number of rows of each run.
+        """
+        distinct, places = np.unique(keys, return_inverse=True)
+        sizes = np.bincount(places, self._truth.relative_weights > 0)
         width = max(-(-len(distinct) // most), int(np.ceil(FEWEST_ROWS / sizes.mean())))
         # Means over parts of a season would zigzag in a pattern of their own.
         if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
@@ -131,7 +137,7 @@ class _Backtest:
         starts = starts if held >= FEWEST_ROWS else starts[:-1]
         if not starts:
             return np.zeros(len(keys), int), []
-        codes = np.searchsorted(starts, at, "right") - 1
+        codes = np.searchsorted(starts, places, "right") - 1
         lasts = distinct[np.array([*starts[1:], len(distinct)]) - 1]
         runs = zip(distinct[starts], lasts, np.bincount(codes), strict=True)
         return codes, [(int(first), int(last), int(rows)) for first, last, rows in runs]
@@ -142,21 +148,21 @@ class _Backtest:
         codes, runs = self._bins(timeline.ranks[self.rows], _POINTS, self.history.period)
         actual = self._means(self._truth.values, codes)
         predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
-        for at, (first, last, rows) in enumerate(runs):
+        for run, (first, last, rows) in enumerate(runs):
             yield ForecastPoint(
                 start=timeline.rounded.label(first),
                 end=timeline.rounded.label(last),
                 rows=rows,
-                actual=actual[at],
-                predicted=_at(predicted, at),
+                actual=actual[run],
+                predicted=_values_at(predicted, run),
             )
 
     def by_step(self) -> Iterator[StepErrors]:
         ahead = [self.history.ahead(s.train, s.test) for s in self.test_set.design.splits.splits]
         codes, runs = self._bins(np.concatenate(ahead), _STEPS)
         means = {name: self._means(errors, codes) for name, errors in self._errors.items()}
-        for at, (first, last, rows) in enumerate(runs):
-            naive = (errors := _at(means, at)).pop(_NAIVE)
+        for run, (first, last, rows) in enumerate(runs):
+            naive = (errors := _values_at(means, run)).pop(_NAIVE)
             yield StepErrors(first=first, last=last, rows=rows, errors=errors, naive=naive)
 
     @cached_property
@@ -169,30 +175,37 @@ class _Backtest:
         return int((~np.isnan(self._of_series[_NAIVE])).sum())
 
     def by_series(self) -> Iterator[SeriesErrors]:
-        """All of a few series. Of many, each model's worst in turn."""
+        """The errors of each series or, if there are many, of each model's worst in turn."""
+        if not self.history.columns:
+            return
         means, sizes = self._of_series, np.bincount(self.history.series[self.rows])
         shown = np.flatnonzero((sizes >= FEWEST_ROWS) & ~np.isnan(means[_NAIVE]))
         rivals = sorted(self._predicted.keys() - {BASELINE})
         worst = (shown[np.argsort(-means[name][shown], kind="stable")[:_SERIES]] for name in rivals)
         chosen = list(dict.fromkeys(chain(*zip(*worst, strict=True))))[:_SERIES]
-        for code in sorted(chosen) if self.history.columns else ():
-            naive, name = (errors := _at(means, code)).pop(_NAIVE), self.history.names[code]
+        for code in sorted(chosen):
+            naive, name = (errors := _values_at(means, code)).pop(_NAIVE), self.history.names[code]
             yield SeriesErrors(name=name, rows=int(sizes[code]), errors=errors, naive=naive)
 
     def _series_won(self, model: str) -> int | None:
+        """In how many series a model has a smaller error than the baseline."""
         baseline = self.test_set.experiment.baseline or ""
         if not self.history.columns or baseline not in self._predicted.keys() - {model}:
             return None
         return int((self._of_series[model] < self._of_series[baseline]).sum())
 
     def against_naive(self) -> Iterator[tuple[str, ModelForecast]]:
-        """A model that is told the recent target meets a naive forecast that is told it too."""
+        """Compares each model with a naive forecast that knows as recent a target as it does."""
         experiment, scorer = self.test_set.experiment, self.test_set.scorer
         metric, lags = experiment.metrics[0], near_lags(experiment)
         predictions = self.test_set.predictions(metric)
         by_lead: dict[int | None, list[str]] = {}
         for name in (name for name in predictions if name != BASELINE):
-            read = (lags[each] for each in experiment.models[name].learner.features if each in lags)
+            read = (
+                lags[feature]
+                for feature in experiment.models[name].learner.features
+                if feature in lags
+            )
             by_lead.setdefault(min((lag.steps for lag in read), default=None), []).append(name)
         for lead, names in by_lead.items():
             family = Family("naive", tuple((name, _NAIVE) for name in names), metric)
@@ -202,7 +215,7 @@ class _Backtest:
                 yield pair.a, ModelForecast(lead=lead, naive=score, comparison=pair, series_won=won)
 
 
-def _at(means: Mapping[str, Array], index: int) -> dict[str, float | None]:
+def _values_at(means: Mapping[str, Array], index: int) -> dict[str, float | None]:
     return {name: float(values[index]) for name, values in means.items()}
 
 

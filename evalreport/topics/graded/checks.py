@@ -1,14 +1,14 @@
 """Checks on graded items."""
 
-from evalreport.analysis.checks.check import Found, data_check, note, warning
+from evalreport.analysis.checks.check import Remarks, data_check, note, warning
 from evalreport.execution.experiment import Experiment
 from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.tasks.scores import Scores
 
 
 @data_check("missing-items", Scores)
-def missing_items(experiment: Experiment) -> Found:
-    grades, found = experiment.dataset.metadata.grades, []
+def missing_items(experiment: Experiment) -> Remarks:
+    grades, remarks = experiment.dataset.metadata.grades, []
     assert grades is not None
     if left := grades.left_out:
         share = percent(left / (left + len(experiment.dataset.ids)))
@@ -17,18 +17,18 @@ def missing_items(experiment: Experiment) -> Found:
             "all. If they are the hard ones, as items that time out often are, every score is too "
             "good. Grade them, or count them as failures."
         )
-        found.append(warning(text))
+        remarks.append(warning(text))
     if unscored := [n for n, m in sorted(grades.models.items()) if m.records.unscored]:
         text = (
             f"Some records of {joined([*map(quoted, unscored)], 'models')} have no score. The "
             "cards say how many, and what they count as."
         )
-        found.append(note(text, unscored))
-    return found
+        remarks.append(note(text, unscored))
+    return remarks
 
 
 @data_check("single-run", Scores)
-def single_run(experiment: Experiment) -> Found:
+def single_run(experiment: Experiment) -> Remarks:
     grades = experiment.dataset.metadata.grades
     assert grades is not None
     once = [name for name, model in sorted(grades.models.items()) if model.runs == 1]

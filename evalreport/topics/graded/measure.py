@@ -52,28 +52,31 @@ def items(test_set: TestSet) -> Items | None:
 
 def _estimates(test_set: TestSet, metric: Metric) -> dict[str, Estimate]:
     predictions = test_set.predictions(metric)
-    return {name: test_set.scorer.estimate(metric, each) for name, each in predictions.items()}
+    return {
+        name: test_set.scorer.estimate(metric, of_model) for name, of_model in predictions.items()
+    }
 
 
-def _marks(model: Estimate) -> Array:
+def _grades(model: Estimate) -> Array:
     assert isinstance(model.metric, GradeMetric)
     return item_grades(model.metric.column, model.once)
 
 
 def _tally(model: Estimate, leader: Estimate) -> WinsAndLosses:
-    own, other = _marks(model), _marks(leader)
-    lead = np.where(np.isclose(own, other, 1e-10, 0), 0, model.metric.sign * (own - other))
+    ours, theirs = _grades(model), _grades(leader)
+    lead = np.where(np.isclose(ours, theirs, 1e-10, 0), 0, model.metric.sign * (ours - theirs))
     return WinsAndLosses(
         wins=int((lead > 0).sum()), losses=int((lead < 0).sum()), ties=int((lead == 0).sum())
     )
 
 
 def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | None:
+    """How many models pass each item, if the metric is a share and there are several models."""
     metric, most_ids = models[0].metric, _MOST_IDS if test_set.experiment.evaluation.examples else 0
     if len(models) < 2 or metric.scale != "share":
         return None
-    marks = np.array([*map(_marks, models)])
-    passes = marks if metric.higher_is_better else 1 - marks
+    grades = np.array([*map(_grades, models)])
+    passes = grades if metric.higher_is_better else 1 - grades
 
     def extreme(share: int) -> Extreme:
         ids = test_set.dataset.ids[(passes == share).all(axis=0)]
@@ -90,7 +93,7 @@ def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | N
 
 
 def _noise(*models: Estimate) -> Noise | None:
-    """Of one model's score, or of the difference of two."""
+    """How the variance of a score, or of a difference, divides among samples, runs and items."""
     try:
         by_items = ItemVariance().of(*models).value
         by_runs = sum(run_variance(model).value for model in models)
@@ -117,6 +120,7 @@ def _sampling_variance(model: Estimate) -> float:
 
 
 def _frontier(quality: Mapping[str, Estimate], cost: Mapping[str, Estimate]) -> list[str]:
+    """The Pareto frontier: the models that none beats on both cost and quality, cheapest first."""
     points = {name: (cost[name].value, -m.metric.oriented(m.value)) for name, m in quality.items()}
     frontier: list[str] = []
     for name in sorted(points, key=lambda name: (points[name], name)):

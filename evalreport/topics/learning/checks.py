@@ -5,7 +5,7 @@ from evalreport.analysis import hooks
 from evalreport.analysis.checks.check import (
     CannotCheck,
     Evaluated,
-    Found,
+    Remarks,
     model_check,
     note,
     warning,
@@ -16,7 +16,7 @@ from evalreport.results.rounding import decimals, number
 
 
 @model_check("overfitting")
-def overfitting(evaluated: Evaluated) -> Found:
+def overfitting(evaluated: Evaluated) -> Remarks:
     score, baseline = (
         evaluated.dataset.primary(evaluated.name),
         evaluated.dataset.primary(BASELINE).value,
@@ -35,7 +35,7 @@ def overfitting(evaluated: Evaluated) -> Found:
     if any(topics.ask(hooks.IS_SHIFTED, experiment)):
         return None
     places = decimals(score.value, score.low, score.high)
-    train, test, guess = (number(each, places) for each in (score.train, score.value, baseline))
+    train, test, guess = (number(value, places) for value in (score.train, score.value, baseline))
     text = (
         f"{evaluated.metric.title} is {train} on training rows and {test} on test rows; the "
         f"baseline has {guess}. A simpler model or more rows may do better."

@@ -32,7 +32,7 @@ Trend = Literal["rising", "level", "falling", "unclear"]
 def learning_curve(
     test_set: TestSet, points: Sequence[Fits], baseline: Sequence[Fits]
 ) -> LearningCurve:
-    """A model's curve, on the first repeat. The baseline's own has no reading."""
+    """A model's learning curve, on the first repeat. The baseline's gets no reading in words."""
     experiment = test_set.experiment
     metric, splits = experiment.metrics[0], experiment.splits
     design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
@@ -67,12 +67,12 @@ def _read(
     scorer: Scorer,
 ) -> CurveReading | None:
     """Compares the largest size with the one nearest half of it, on the same test rows."""
-    scored = [at for at, value in enumerate(curve.test) if value is not None]
+    scored = [size for size, value in enumerate(curve.test) if value is not None]
     if len(scored) < 2:
         return None
     last = scored[-1]
-    half = min(scored[:-1], key=lambda at: abs(curve.sizes[at] - curve.sizes[last] / 2))
-    more, fewer = (scorer.estimate(metric, points[at].test) for at in (last, half))
+    half = min(scored[:-1], key=lambda size: abs(curve.sizes[size] - curve.sizes[last] / 2))
+    more, fewer = (scorer.estimate(metric, points[size].test) for size in (last, half))
     value, more, fewer = more.value, more.compared, fewer.compared
     try:
         test = for_pair(more).test(more, fewer, Options())
@@ -105,6 +105,7 @@ def _read(
 def _trend(
     metric: Metric, before: float, after: float, low: float | None, high: float | None
 ) -> tuple[Trend, str]:
+    """Which way the curve goes between two sizes, and a sentence that says so."""
     sign = metric.sign
     perfect = metric.range[metric.higher_is_better]
     error = abs(before - perfect) if math.isfinite(perfect) else abs(before)

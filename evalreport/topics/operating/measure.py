@@ -26,25 +26,26 @@ _ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
 def thresholds(
-    truth: Truth, prediction: Prediction, metrics: Sequence[Metric], own: float | None
+    truth: Truth, prediction: Prediction, metrics: Sequence[Metric], chosen: float | None
 ) -> Thresholds:
+    """Rates, counts and costs at a range of thresholds, with any `chosen` one among them."""
     scores, chances = positive_scores(prediction, truth), prediction.probabilities is not None
     sweep = Sweep.of(scores, truth.positive, truth)
-    used = _default(truth, prediction) if own is None else own
+    used = _default(truth, prediction) if chosen is None else chosen
     cuts = np.unique([*_cuts(sweep, chances), *([] if used is None else [used])])
-    (flagged, found), positives = sweep.at(cuts), sweep.found[-1]
+    (flagged, caught_weight), positives = sweep.at(cuts), sweep.caught[-1]
     # The rows that count at all, once each.
     rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.sign(truth.relative_weights)))
     flagged_rows, caught = rows.at(cuts)
     return Thresholds(
         scale="probability" if chances else "score",
         thresholds=cuts.tolist(),
-        precision=(found / np.where(flagged > 0, flagged, np.nan)).tolist(),
-        recall=(found / positives).tolist(),
-        f1=(2 * found / (flagged + positives)).tolist(),
+        precision=(caught_weight / np.where(flagged > 0, flagged, np.nan)).tolist(),
+        recall=(caught_weight / positives).tolist(),
+        f1=(2 * caught_weight / (flagged + positives)).tolist(),
         counts=ThresholdCounts(
-            positives=rows.found[-1],
-            negatives=rows.flagged[-1] - rows.found[-1],
+            positives=rows.caught[-1],
+            negatives=rows.flagged[-1] - rows.caught[-1],
             caught=caught.tolist(),
             false_alarms=(flagged_rows - caught).tolist(),
         ),
@@ -92,12 +93,12 @@ def _costs(truth: Truth, scores: Array, cuts: Array, metric: Metric) -> Costs:
 
 
 def gains(sweep: Sweep, metrics: Sequence[Metric]) -> Curve | None:
-    """At each hundredth of the rows. Those that tie at the edge count in proportion."""
+    """The cumulative gains curve, if a metric is a lift. Rows that tie count in proportion."""
     if not (tops := [m.params["top"] for m in metrics if m.builtin == "lift"]):
         return None
     shares = np.unique([*np.arange(101) / 100, *tops])
-    flagged, found = (np.append(0, sums / sums[-1]) for sums in (sweep.flagged, sweep.found))
-    return Curve(x=shares.tolist(), y=np.interp(shares, flagged, found).tolist())
+    flagged, caught = (np.append(0, sums / sums[-1]) for sums in (sweep.flagged, sweep.caught))
+    return Curve(x=shares.tolist(), y=np.interp(shares, flagged, caught).tolist())
 
 
 def net_benefit(truth: Truth, prediction: Prediction, metrics: Sequence[Metric]) -> Curve | None:
@@ -106,12 +107,12 @@ def net_benefit(truth: Truth, prediction: Prediction, metrics: Sequence[Metric])
     if not named or prediction.probabilities is None:
         return None
     sweep = Sweep.of(positive_scores(prediction, truth), truth.positive, truth)
-    needed = 2 * max(*named, sweep.found[-1] / sweep.flagged[-1])
+    needed = 2 * max(*named, sweep.caught[-1] / sweep.flagged[-1])
     end = next((end for end in _ENDS if end >= needed), 1)
     even = np.linspace(0, end, _EVEN_STEPS + 1).round(6)
     cuts = np.unique([*even[even < 1], *named])
-    flagged, found = sweep.at(cuts)
-    benefit = (found - (flagged - found) * cuts / (1 - cuts)) / sweep.flagged[-1]
+    flagged, caught = sweep.at(cuts)
+    benefit = (caught - (flagged - caught) * cuts / (1 - cuts)) / sweep.flagged[-1]
     return Curve(x=cuts.tolist(), y=benefit.tolist())
 
 

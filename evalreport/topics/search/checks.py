@@ -2,7 +2,7 @@
 
 import re
 
-from evalreport.analysis.checks.check import Evaluated, Found, model_check, note
+from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, note
 from evalreport.core import internals
 from evalreport.learners.learner import Learner
 from evalreport.learners.pipeline import Pipeline
@@ -18,20 +18,20 @@ _GAIN = 0.1
 
 
 @model_check("search-at-edge")
-def search_at_edge(evaluated: Evaluated) -> Found:
+def search_at_edge(evaluated: Evaluated) -> Remarks:
     model, search = evaluated.model, evaluated.result.search
     if search is None or model.tuning is None:
         return None
     if not search.alike:
         return _winners_at_edge(search, model.learner)
-    merit, found = model.tuning.metric.oriented, []
+    oriented, remarks = model.tuning.metric.oriented, []
     for key, chosen in search.recommended.items():
         tried = [(c.params[key], c) for c in search.candidates if key in c.params]
         best: dict[float, tuple[float, float]] = {}
         for value, candidate in tried:
             if type(value) in (int, float) and candidate.score is not None:
                 assert isinstance(value, int | float)
-                scored = merit(candidate.score), candidate.spread or 0.0
+                scored = oriented(candidate.score), candidate.spread or 0.0
                 best[value] = max(best.get(value, scored), scored)
         values = sorted(best)
         if len(values) < 3 or chosen not in (values[0], values[-1]):
@@ -47,18 +47,18 @@ def search_at_edge(evaluated: Evaluated) -> Found:
             and not _is_bound(model.learner, key, edge, largest)
         ):
             end, more = ("largest", "larger") if largest else ("smallest", "smaller")
-            found.append(
+            remarks.append(
                 note(
                     f"The search does best at {key} = {edge:g}, the {end} value tried, by "
                     f"{number(gain)} over {inner:g}. Add {more} values."
                 )
             )
-    return found
+    return remarks
 
 
-def _winners_at_edge(search: Search, learner: Learner) -> Found:
-    """Without scores that can be compared, an edge counts if every split chose it."""
-    found = []
+def _winners_at_edge(search: Search, learner: Learner) -> Remarks:
+    """Remarks on an edge that every split chose, for searches whose scores cannot be compared."""
+    remarks = []
     for key, chosen in search.recommended.items():
         tried = [c.params[key] for c in search.candidates if key in c.params]
         values = sorted({v for v in tried if isinstance(v, int | float) and type(v) is not bool})
@@ -70,8 +70,8 @@ def _winners_at_edge(search: Search, learner: Learner) -> Found:
             if chosen == edge and not beyond and not _is_bound(learner, key, edge, largest):
                 end, more = ("largest", "larger") if largest else ("smallest", "smaller")
                 text = f"The search always chose {key} = {edge:g}, the {end} value tried."
-                found.append(note(f"{text} Add {more} values."))
-    return found
+                remarks.append(note(f"{text} Add {more} values."))
+    return remarks
 
 
 def _is_bound(learner: Learner, key: str, value: float, largest: bool) -> bool:

@@ -18,7 +18,7 @@ from evalreport.tuning.tuner import Rung, Trial, Tuner
 
 
 def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) -> Search:
-    """From the tuner of each outer split, without the final test's."""
+    """A search's record, from the tuner of each outer split but the final test's."""
     tuning, winners = tuners[0].tuning, [tuner.winner for tuner in tuners if tuner.winner]
     assert tuning.search is not None
     index, params = _numbered(tuners)
@@ -28,16 +28,16 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
     for trial in (trial for tuner in tuners for trial in tuner.rungs[-1].trials):
         full[index[id(trial)]].append(trial)
     candidates = [
-        _candidate(params[at], trials, len(tuners), chosen.count(at))
-        for at, trials in enumerate(full)
+        _candidate(params[number], trials, len(tuners), chosen.count(number))
+        for number, trials in enumerate(full)
     ]
     if all(len(trials) == len(tuners) for trials in full):
         standings = _by_score(candidates, tuning.metric)
     else:
         standings = _by_wins(candidates, tuners, index)
     order = sorted(standings.values())
-    for at, standing in standings.items():
-        candidates[at] = candidates[at].model_copy(
+    for number, standing in standings.items():
+        candidates[number] = candidates[number].model_copy(
             update={"rank": 1 + bisect_left(order, standing)}
         )
     # Where every candidate failed in some split, the commonest winner is the best guess.
@@ -48,7 +48,7 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
         metric=tuning.metric.name,
         inner=inner,
         candidates=candidates,
-        chosen=[params[at] for at in chosen],
+        chosen=[params[number] for number in chosen],
         recommended=params[best],
         best_inner=float(np.mean([winner.mean or 0.0 for winner in winners])),
         nested=nested,
@@ -104,31 +104,42 @@ _Standings = dict[int, tuple[float, ...]]
 
 
 def _by_score(candidates: Sequence[CandidateScore], metric: Metric) -> _Standings:
+    """Standings by mean score, for candidates that every split scored."""
     return {
-        at: (-metric.oriented(c.score),) for at, c in enumerate(candidates) if c.score is not None
+        number: (-metric.oriented(c.score),)
+        for number, c in enumerate(candidates)
+        if c.score is not None
     }
 
 
 def _by_wins(
     candidates: Sequence[CandidateScore], tuners: Sequence[Tuner], index: dict[int, int]
 ) -> _Standings:
-    """Splits won, then the mean place in the splits that tried it, then its lead in those.
+    """Standings by splits won, then by mean place where it was tried, then by mean lead there.
 
     A lead is over the best of the candidates that every split scored, on the same rows.
     """
     places, leads = defaultdict[int, list[int]](list), defaultdict[int, list[float]](list)
-    merit = tuners[0].tuning.metric.oriented
+    oriented = tuners[0].tuning.metric.oriented
     for tuner in tuners:
         order = dict.fromkeys(index[id(trial)] for trial in _furthest_first(tuner))
-        for place, at in enumerate(order):
-            places[at].append(place)
-        merits = {index[id(t)]: merit(t.mean) for t in tuner.rungs[-1].trials if t.mean is not None}
-        if common := [value for at, value in merits.items() if candidates[at].score is not None]:
-            for at, value in merits.items():
-                leads[at].append(value - max(common))
+        for place, number in enumerate(order):
+            places[number].append(place)
+        scores = {
+            index[id(t)]: oriented(t.mean) for t in tuner.rungs[-1].trials if t.mean is not None
+        }
+        if common := [
+            value for number, value in scores.items() if candidates[number].score is not None
+        ]:
+            for number, value in scores.items():
+                leads[number].append(value - max(common))
     return {
-        at: (-candidate.wins, float(np.mean(places[at])), -float(np.mean(leads[at] or [0])))
-        for at, candidate in enumerate(candidates)
+        number: (
+            -candidate.wins,
+            float(np.mean(places[number])),
+            -float(np.mean(leads[number] or [0])),
+        )
+        for number, candidate in enumerate(candidates)
         if not candidate.error
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalreport.analysis.checks.check import Found, Remark, data_check
+from evalreport.analysis.checks.check import Remark, Remarks, data_check
 from evalreport.core.toml import key, toml
 from evalreport.execution.experiment import Experiment
 from evalreport.results.cohorts import FINAL
@@ -12,17 +12,17 @@ from evalreport.topics.shift.measure.stability import measured_shifts
 
 
 @data_check("shift")
-def shift(experiment: Experiment) -> Found:
+def shift(experiment: Experiment) -> Remarks:
     if not (shifts := measured_shifts(experiment)):
         return None
-    splits = [each for each in shifts if each.kind == "split" and each.found]
-    cohorts = [[each] for each in shifts if each.kind == "cohort" and each.found]
+    splits = [measured for measured in shifts if measured.kind == "split" and measured.found]
+    cohorts = [[measured] for measured in shifts if measured.kind == "cohort" and measured.found]
     groups = [group for group in (splits, *cohorts) if group]
     return [_remark(experiment, group, advise=group is groups[0]) for group in groups]
 
 
 def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) -> Remark:
-    worst = max(shifts, key=lambda each: (each.target.shifted, each.target.psi))
+    worst = max(shifts, key=lambda shift: (shift.target.shifted, shift.target.psi))
     if worst.kind == "cohort":
         subject = f"The rows of {worst.title}" if worst.name != FINAL else "The final test rows"
     elif experiment.splits.folds > 1:
@@ -33,9 +33,11 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
     if worst.target.shifted:
         where = f" in {worst.title.lower()}" if len(shifts) > 1 else ""
         sentences.append(f"The target moves{where}: {worst.target.movement(task.titled)}.")
-    moved = sorted((f for each in shifts for f in each.features if f.shifted), key=lambda f: -f.psi)
-    largest = {each.column: each for each in reversed(moved)}
-    if columns := list(dict.fromkeys(each.column for each in moved)):
+    moved = sorted(
+        (f for shift in shifts for f in shift.features if f.shifted), key=lambda f: -f.psi
+    )
+    largest = {feature.column: feature for feature in reversed(moved)}
+    if columns := list(dict.fromkeys(feature.column for feature in moved)):
         named = [f"{quoted(name)} (PSI {largest[name].psi:.2f})" for name in columns]
         sentences.append(
             f"{joined(named, 'columns')} "
@@ -54,25 +56,25 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
 
 def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
     """Names the columns that seem to hold a code for missing values, and the line that says so."""
-    places, marks = {}, dict[str, list[float]]()
+    places, codes = {}, dict[str, list[float]]()
     for shift in shifts:
         for moved in (shift.target, *shift.features):
-            if (code := moved.missing_code) and moved.column not in marks:
+            if (code := moved.missing_code) and moved.column not in codes:
                 value = int(code.value) if code.value.is_integer() else code.value
                 where = f"in {shift.title.lower()}" if len(shifts) > 1 else "there"
                 held = f"{value} in {percent(code.share)} of the rows"
                 held = f"always {value}" if code.share == 1 else held
                 places[moved.column] = f"{quoted(moved.column)} is {held} {where}"
-                marks[moved.column] = [value]
-    if not marks:
+                codes[moved.column] = [value]
+    if not codes:
         return ""
     # By column, since a code such as 0 is a real value elsewhere, and may be a class.
     name, read = shifts[0].name, experiment.dataset.metadata.schema.read
     if shifts[0].kind == "cohort" and name != FINAL:
-        line = f"read.missing = {toml(marks)}"
+        line = f"read.missing = {toml(codes)}"
         advice = f"give that set its own read: {key(name)} = {{ path = ..., {line} }}"
     else:
-        line = f"read.missing = {toml(read.missing_with(marks))}"
+        line = f"read.missing = {toml(read.missing_with(codes))}"
         advice = f"set {line} in [datasets.{key(experiment.name)}]"
     return (
         f"{joined(list(places.values()), 'columns hold such a code')}, outside the training "

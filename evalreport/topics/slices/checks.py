@@ -7,8 +7,8 @@ from typing import NamedTuple
 from evalreport.analysis.checks.check import (
     CannotCheck,
     Evaluated,
-    Found,
     Remark,
+    Remarks,
     model_check,
     note,
     warning,
@@ -41,19 +41,19 @@ class _Weakness(NamedTuple):
 
 
 @model_check("weak-slice")
-def weak_slice(evaluated: Evaluated) -> Found:
+def weak_slice(evaluated: Evaluated) -> Remarks:
     metric, parts = evaluated.metric, _ranked_slices(evaluated)
     if not parts or metric.ideal is not None:
         return None
     if not (weak := _weaknesses(evaluated)):
         return []
-    listed = joined([each.text for each in sorted(weak, key=lambda w: -w.gap)], "slices")
+    listed = joined([weakness.text for weakness in sorted(weak, key=lambda w: -w.gap)], "slices")
     text = (
         f"{metric.title} is {listed}. That allows for {count(len(parts), 'slice')} being looked "
         "at. "
     )
     unit = evaluated.experiment.dataset.task.unit
-    if not all(each.excused for each in weak) or _better_model_is_warned(evaluated, weak):
+    if not all(weakness.excused for weakness in weak) or _better_model_is_warned(evaluated, weak):
         return [warning(f"{text}Gather more such {unit}s, or state the limit on the card.")]
     guess = "The baseline" if evaluated.dataset.baseline == BASELINE else "A constant guess"
     return [note(f"{text}{guess} does worse there too, so these {unit}s may just be harder.")]
@@ -70,6 +70,7 @@ def _ranked_slices(evaluated: Evaluated) -> dict[tuple[str, str, str], tuple[Sli
 
 
 def _weaknesses(evaluated: Evaluated) -> list[_Weakness]:
+    """The slices on which a model does clearly worse than on all rows."""
     parts, sign = _ranked_slices(evaluated), evaluated.metric.sign
     # Only guessing shows that rows are hard. A study's own baseline may have the same weakness.
     guessed = BASELINE in evaluated.dataset.models
@@ -101,7 +102,7 @@ def _better_model_is_warned(evaluated: Evaluated, weak: list[_Weakness]) -> bool
 
     A poor model has less to lose, which must not earn it the milder finding.
     """
-    values, sign = {each.place: each.value for each in weak}, evaluated.metric.sign
+    values, sign = {weakness.place: weakness.value for weakness in weak}, evaluated.metric.sign
     return any(
         not other.excused
         and other.place in values
@@ -112,62 +113,64 @@ def _better_model_is_warned(evaluated: Evaluated, weak: list[_Weakness]) -> bool
 
 
 @model_check("disparity")
-def disparity(evaluated: Evaluated) -> Found:
-    protected = [(where, each) for where, each in _slicings(evaluated) if each.protected]
+def disparity(evaluated: Evaluated) -> Remarks:
+    protected = [(where, slices) for where, slices in _slicings(evaluated) if slices.protected]
     if not protected:
         return None
     task = evaluated.experiment.dataset.task
     if not task.is_binary:
         raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
-    columns = dict.fromkeys(each.column for _, each in protected)
+    columns = dict.fromkeys(slices.column for _, slices in protected)
     # The two outcomes' ratios are one look: both differ from 1 just where the rates differ.
-    looks = sum(len(each.disparities) for _, each in protected)
-    found = [
+    looks = sum(len(slices.disparities) for _, slices in protected)
+    remarks = [
         remark
         for column in columns
         for remark in _remarks(
-            [(where, each) for where, each in protected if each.column == column],
+            [(where, slices) for where, slices in protected if slices.column == column],
             looks,
             evaluated.dataset.confidence,
             task,
         )
     ]
-    for where, each in () if found else protected:
-        if lacking := [name for name in DISPARITIES if name not in each.disparities]:
+    if remarks:
+        return remarks
+    for where, slices in protected:
+        if lacking := [name for name in DISPARITIES if name not in slices.disparities]:
             raise CannotCheck(
-                f"The slices of {quoted(each.column)} cannot be compared{where}. "
+                f"The slices of {quoted(slices.column)} cannot be compared{where}. "
                 f"{NO_DISPARITY[lacking[0]]}"
             )
-    return found
+    return []
 
 
 def _remarks(
     slicings: Sequence[tuple[str, Slices]], looks: int, confidence: float, task: Task
 ) -> Iterator[Remark]:
-    """One for a column, with the figures of one set of rows that shows a disparity.
+    """At most one remark on a column, with the figures of a test set that shows a disparity.
 
     It is a warning if some set still shows it after allowing for all the `looks`, and quotes that.
     """
-    shown = [(where, each) for where, each in slicings if any(_sentences(each, task))]
+    shown = [(where, slices) for where, slices in slicings if any(_sentences(slices, task))]
     if not shown:
         return
     wider = widening(confidence, looks)
-    sure = [(where, each) for where, each in shown if any(_sentences(each, task, wider))]
+    sure = [(where, slices) for where, slices in shown if any(_sentences(slices, task, wider))]
     where, first = (sure or shown)[0]
     others = [other.strip() or "on its own test rows" for other, _ in shown if other != where]
     again = f"It does so {joined(others, 'sets')} too. " if others else ""
-    doubt = "" if sure else f"Among {looks} such measures, that could be chance. "
+    caveat = "" if sure else f"Among {looks} such measures, that could be chance. "
     yield Remark(
         "warning" if sure else "note",
         f"It {'treats' if sure else 'may treat'} slices of {quoted(first.column)} differently"
-        f"{where}. {' '.join(_sentences(first, task))} {again}{doubt}"
+        f"{where}. {' '.join(_sentences(first, task))} {again}{caveat}"
         "The slices' true rates may differ too: judge whether that justifies it.",
         [first.column],
     )
 
 
 def _sentences(slices: Slices, task: Task, wider: float = 1) -> Iterator[str]:
-    """One for each measure that matters, and whose interval, so much wider, excludes parity."""
+    """A sentence for each large disparity whose interval, made so much `wider`, excludes parity."""
     ratio, odds = (slices.disparities.get(name) for name in DISPARITIES)
     if ratio and ratio.value < _LEAST_RATIO:
         # The gap tests both outcomes alike, and a ratio's interval is too skewed to be widened.

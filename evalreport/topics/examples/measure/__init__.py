@@ -27,7 +27,7 @@ DECLARED_PAIRS = 20
 
 
 def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
-    """`ranked` has the models that have a primary score, best first."""
+    """The examples, if the study asks for any. `ranked` has the scored models, best first."""
     if (spec := test_set.experiment.evaluation.examples) is None:
         return None
     rivals = [model for model in ranked if model != BASELINE]
@@ -38,7 +38,7 @@ def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
     models = {model: picker.worst(model, tracked) for model in rivals}
     wanted, left_out = picker.pairs(ranked)
     pairs = [picker.flips(*pair) for pair in wanted]
-    answers = [answer for each in models.values() for answer in each.worst]
+    answers = [answer for of_model in models.values() for answer in of_model.worst]
     answers += [first for pair in pairs for first, _ in (*pair.gains, *pair.losses)]
     return Examples(
         unit=dataset.task.unit,
@@ -47,11 +47,14 @@ def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
         tested=tested,
         id_column=dataset.metadata.id_name or ("id" if not dataset.task.has_target else None),
         columns=list(dataset.metadata.shown),
-        rows={at: picker.row(at) for at in sorted({answer.row for answer in answers})},
+        rows={
+            position: picker.row(position)
+            for position in sorted({answer.row for answer in answers})
+        },
         models=models,
         pairs=pairs,
         pairs_left_out=left_out,
-        tracked={at: picker.id(at) for at in tracked.tolist()},
+        tracked={position: picker.id(position) for position in tracked.tolist()},
     )
 
 
@@ -72,13 +75,13 @@ class _Picker:
     def primary(self) -> Metric:
         return self.test_set.experiment.metrics[0]
 
-    def id(self, at: int) -> str:
-        return shorten(str(self.test_set.dataset.ids[self.rows[at]]), ID_CHARACTERS)
+    def id(self, position: int) -> str:
+        return shorten(str(self.test_set.dataset.ids[self.rows[position]]), ID_CHARACTERS)
 
-    def row(self, at: int) -> ExampleRow:
-        dataset, row = self.test_set.dataset, self.rows[at]
+    def row(self, position: int) -> ExampleRow:
+        dataset, row = self.test_set.dataset, self.rows[position]
         return ExampleRow(
-            id=self.id(at),
+            id=self.id(position),
             cells=[
                 shorten(cells.iloc[row], CELL_CHARACTERS)
                 for cells in dataset.metadata.shown.values()
@@ -87,12 +90,13 @@ class _Picker:
         )
 
     def worst(self, model: str, tracked: Array) -> ModelExamples:
+        """A model's worst rows, and its grades on the `tracked` rows, which `diff` compares."""
         grades = self._graded(model, self.primary)
-        grading, marks = grades.grading, grades.marks
+        grading, values = grades.grading, grades.values
         # The last key sorts first. Of equal mistakes, those that other models avoid say most.
-        keys = [-self._merits, None if grades.confidence is None else -grades.confidence]
-        order = np.lexsort([*(key for key in keys if key is not None), grading.sign * marks])
-        order = order[marks[order] != grading.perfect]
+        keys = [-self._ease, None if grades.confidence is None else -grades.confidence]
+        order = np.lexsort([*(key for key in keys if key is not None), grading.sign * values])
+        order = order[values[order] != grading.perfect]
         odd = np.zeros(len(order), bool) if grades.unmatched is None else grades.unmatched[order]
         chosen = np.concatenate(shared_out(order[odd], order[~odd], self.most))
         return ModelExamples(
@@ -100,12 +104,15 @@ class _Picker:
             imperfect=len(order),
             unmatched=int(odd.sum()),
             worst=self._answers(model, self.primary, chosen),
-            marks=stored(marks[tracked]),
+            marks=stored(values[tracked]),
         )
 
     def pairs(self, ranked: Sequence[str]) -> tuple[list[tuple[str, str, Metric]], int]:
-        """The leader's and the declared ones, the higher model first, and how many are left out."""
-        rank = {model: at for at, model in enumerate(ranked)}
+        """The pairs to show, higher model first, and how many more are left out.
+
+        They are the leader against each rival, and the pairs that the study declares.
+        """
+        rank = {model: place for place, model in enumerate(ranked)}
         wanted = [(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
         most = len(wanted) + DECLARED_PAIRS
         declared = [
@@ -117,15 +124,16 @@ class _Picker:
         ]
         distinct: dict[tuple[str, str, str], tuple[str, str, Metric]] = {}
         for a, b, metric in (*wanted, *sorted(declared, key=lambda p: (rank[p[0]], rank[p[1]]))):
-            # Many metrics may read the same marks.
+            # Many metrics may read the same grades.
             title = self._graded(a, metric).grading.title
             distinct.setdefault((a, b, title), (a, b, metric))
         return [*distinct.values()][:most], max(len(distinct) - most, 0)
 
     def flips(self, a: str, b: str, metric: Metric) -> Flips:
+        """The rows on which `a` does better than `b`, and worse."""
         first, second = self._graded(a, metric), self._graded(b, metric)
         grading = first.grading if second.grading.words else second.grading
-        better, worse = flipped(first.marks, second.marks, grading.sign)
+        better, worse = flipped(first.values, second.values, grading.sign)
         gains, losses = (
             list(zip(*(self._answers(model, metric, rows) for model in (a, b)), strict=True))
             for rows in shared_out(better, worse, self.most)
@@ -141,10 +149,10 @@ class _Picker:
         )
 
     @cached_property
-    def _merits(self) -> Array:
-        """How well all the models together did on each row."""
+    def _ease(self) -> Array:
+        """How easy each row is: the sum of the models' grades, turned so that more is better."""
         graded = [self._graded(model, self.primary) for model in self.rivals]
-        return np.asarray(sum(each.grading.sign * each.marks for each in graded))
+        return np.asarray(sum(grades.grading.sign * grades.values for grades in graded))
 
     def _prediction(self, model: str, metric: Metric) -> Prediction:
         design, tests = self.test_set.design, self.test_set.fits(model, metric.name).test
@@ -157,6 +165,7 @@ class _Picker:
         return self._grades[key]
 
     def _texts(self, model: str, chosen: Array) -> Sequence[str | None]:
+        """A model's answers to the chosen rows as it wrote them, where its file has them."""
         design, written = (
             self.test_set.design,
             self.test_set.experiment.models[model].learner.answers,
@@ -173,14 +182,14 @@ class _Picker:
         )
         return [
             ExampleAnswer(
-                row=at,
-                mark=grades.marks[at],
+                row=position,
+                mark=grades.values[position],
                 prediction=prediction,
                 text=text,
-                unmatched=grades.unmatched is not None and bool(grades.unmatched[at]),
-                confidence=None if grades.confidence is None else grades.confidence[at],
+                unmatched=grades.unmatched is not None and bool(grades.unmatched[position]),
+                confidence=None if grades.confidence is None else grades.confidence[position],
             )
-            for at, prediction, text in zip(
+            for position, prediction, text in zip(
                 chosen.tolist(), predictions, self._texts(model, chosen), strict=True
             )
         ]

@@ -15,20 +15,20 @@ from evalreport.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class RowGrades:
-    """A mark for each row, which `grading` explains.
+    """A grade for each row, which `grading` explains.
 
-    Of rows with one mark, that with more `confidence` is the worse. `unmatched` says which
+    Of rows with one grade, that with more `confidence` is the worse. `unmatched` says which
     answers are none of the classes.
     """
 
     grading: Grading
-    marks: Array
+    values: Array
     confidence: Array | None = None
     unmatched: Array | None = None
 
 
 def grade_rows(task: Task, truth: Truth, prediction: Prediction, metric: Metric) -> RowGrades:
-    """Each row's mark: an item's own grade, right or wrong for a class, or the size of an error."""
+    """Each row's grade: an item's own, right or wrong for a class, or the size of an error."""
     if isinstance(metric, GradeMetric):
         return _of_items(item_grades(metric.column, prediction), metric)
     if task.classes:

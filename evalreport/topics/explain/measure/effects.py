@@ -26,12 +26,12 @@ from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 
 TOP_COLUMNS = 6
 _UNLIKE = "The splits chose models of different kinds, whose numbers are on different scales."
-# What a term is for, with its values as [fit][class].
+# The fields that name a term, and its values by fit and class.
 _Named = tuple[dict[str, Any], Array]
 
 
 def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
-    """From every split that ranks the models, and from the refit if there is one."""
+    """A linear model's coefficients, over the splits that rank the models and any refit."""
     fits = [result.equation for result in outer.results if result.equation]
     if not fits:
         return None
@@ -42,10 +42,12 @@ def coefficients(experiment: Experiment, outer: Fits) -> Coefficients | None:
     listed = {(what.get("column"), what["kind"]) for what, _ in named}
     against = _reference_class(dataset, fits[0])
     equations = []
-    for at, label in _outputs(dataset):
-        if at != against:
+    for output, label in _outputs(dataset):
+        if output != against:
             terms = [
-                _term(what, values[:, at] - (0 if against is None else values[:, against]), splits)
+                _term(
+                    what, values[:, output] - (0 if against is None else values[:, against]), splits
+                )
                 for what, values in named
                 if what["kind"] != "missing" or np.nan_to_num(values).any()
             ]
@@ -87,21 +89,24 @@ def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
         what = {"kind": "category", "column": name, "reference": labels[base]}
         intercept = intercept + values[base]
         named += [
-            (what | {"category": label}, values[at] - values[base])
-            for at, label in enumerate(labels)
-            if at != base
+            (what | {"category": label}, values[level] - values[base])
+            for level, label in enumerate(labels)
+            if level != base
         ]
     return [({"kind": "intercept"}, intercept), *named]
 
 
 def _reference(column: Column, codes: Array, fits: Array) -> int:
-    """Among the categories that the most `fits` learnt: the first of two, or else the commonest."""
+    """The reference category, as a position in `codes`.
+
+    Among those that the most `fits` learnt, it is the first of two, or else the commonest.
+    """
     rows = [(column.values == code).sum() if (codes >= 0).sum() > 2 else 0 for code in codes]
-    return max(range(len(codes)), key=lambda at: (fits[at], codes[at] >= 0, rows[at]))
+    return max(range(len(codes)), key=lambda level: (fits[level], codes[level] >= 0, rows[level]))
 
 
 def _term(what: dict[str, Any], values: Array, splits: int) -> Term:
-    """`values` has one for each of so many splits, and then any refit's."""
+    """A term's summary over the splits. `values` has one for each split, and then any refit's."""
     refit = values[-1] if len(values) > splits else None
     learnt = values[:splits][~np.isnan(values[:splits])]
     if not len(learnt):
@@ -120,7 +125,7 @@ def _term(what: dict[str, Any], values: Array, splits: int) -> Term:
 def _reference_class(dataset: Dataset, fit: Equation) -> int | None:
     """The negative class or, for a multinomial model, the commonest."""
     task = dataset.task
-    if others := [at for at in range(len(task.classes)) if at not in task.judged]:
+    if others := [code for code in range(len(task.classes)) if code not in task.judged]:
         return others[0]
     return int(dataset.truth.class_rows.argmax()) if fit.scale == "log_odds" else None
 
@@ -135,6 +140,7 @@ def _is_abridged(dataset: Dataset, name: str, listed: Collection[tuple[Any, str]
 
 
 def dependence(dataset: Dataset, scored: Fits, ranked: Importance | None) -> Dependence | None:
+    """Partial dependence on the most important columns, averaged over the splits."""
     pairs = [
         (f, r.responses) for f, r in zip(scored.fits, scored.results, strict=True) if r.responses
     ]
@@ -155,7 +161,7 @@ def _varied(
     dataset: Dataset, fits: Sequence[Responses], weights: Sequence[float], ranked: Importance
 ) -> Iterator[ColumnDependence]:
     """The columns by importance, at the values that every split tried."""
-    for name in (each.column for each in ranked.columns):
+    for name in (importance.column for importance in ranked.columns):
         if not all(name in fit.means for fit in fits):
             continue
         column, means = dataset.columns[name], np.array([fit.means[name] for fit in fits])
@@ -166,11 +172,11 @@ def _varied(
         responses = [
             Response(
                 label=label,
-                mean=np.average(means[..., at], axis=0, weights=weights).tolist(),
-                least=means[..., at].min(axis=0).tolist(),
-                most=means[..., at].max(axis=0).tolist(),
+                mean=np.average(means[..., output], axis=0, weights=weights).tolist(),
+                least=means[..., output].min(axis=0).tolist(),
+                most=means[..., output].max(axis=0).tolist(),
             )
-            for at, label in _outputs(dataset)
+            for output, label in _outputs(dataset)
         ]
         if column.categories is None:
             yield ColumnDependence(column=name, numbers=points.values.tolist(), responses=responses)
@@ -194,7 +200,7 @@ def _reason(fits: Sequence[Equation] | Sequence[Responses]) -> str | None:
 def _outputs(dataset: Dataset) -> list[tuple[int, str | None]]:
     """The position and the label of each class to explain, or of a numeric target."""
     task = dataset.task
-    return [(at, task.labels[at]) for at in task.judged] if task.classes else [(0, None)]
+    return [(code, task.labels[code]) for code in task.judged] if task.classes else [(0, None)]
 
 
 def _count_levels(column: Column) -> int:

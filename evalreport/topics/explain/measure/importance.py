@@ -22,6 +22,7 @@ from evalreport.stats.rows import Deviations, TrainingRule
 def permutation_importance(
     design: Design, metric: Metric, features: Sequence[str], scored: Fits
 ) -> Importance | None:
+    """Each column's loss when shuffled, largest first, over the splits that measured it."""
     splits = [result.permutations for result in scored.results if result.permutations]
     if not splits:
         return None
@@ -30,16 +31,16 @@ def permutation_importance(
     if reason is None:
         losses = np.array([split.losses for split in splits]).swapaxes(0, 1)
         moments = [split.moments for split in splits if split.moments is not None]
-        for at in np.argsort(-losses.mean(axis=(1, 2)), kind="stable"):
-            own = np.array([each[at] for each in moments]) if moments else None
-            low, high = _interval(design, losses[at].mean(axis=1), own) or (None, None)
+        for column in np.argsort(-losses.mean(axis=(1, 2)), kind="stable"):
+            of_column = np.array([of_split[column] for of_split in moments]) if moments else None
+            low, high = _interval(design, losses[column].mean(axis=1), of_column) or (None, None)
             columns.append(
                 ColumnImportance(
-                    column=features[at],
-                    loss=losses[at].mean(),
-                    spread=losses[at].std(ddof=1),
-                    least=losses[at].min(),
-                    most=losses[at].max(),
+                    column=features[column],
+                    loss=losses[column].mean(),
+                    spread=losses[column].std(ddof=1),
+                    least=losses[column].min(),
+                    most=losses[column].max(),
                     low=low,
                     high=high,
                 )
@@ -51,7 +52,11 @@ def permutation_importance(
 
 
 def _interval(design: Design, losses: Array, moments: Array | None) -> Interval | None:
-    """From the first repeat: each split's mean loss, and the moments of the influences on it."""
+    """The interval of a column's importance, which is a difference of two scores.
+
+    It comes from each split's mean loss in the first repeat, and the moments of rows' influences on
+    it.
+    """
     count = len(losses)
     if moments is not None and design.splits.kind != "time" and not design.periods:
         units = int(design.units(design.seed).max()) + 1

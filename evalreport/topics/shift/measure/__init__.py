@@ -29,39 +29,44 @@ _ROWS_IN_PERIOD = 40
 
 
 def shifts(test_set: TestSet, cohorts: Mapping[str, TestSet]) -> list[Shift]:
-    found = []
+    """The shifts in the data, each with how far every model's predictions moved."""
+    with_predictions = []
     for shift in measured_shifts(test_set.experiment):
         moved = {
             name: _moved(name, shift, test_set, cohorts)
             for name in test_set.runs
             if name != BASELINE
         }
-        found.append(
+        with_predictions.append(
             shift.model_copy(update={"predictions": {n: m for n, m in moved.items() if m}})
         )
-    return found
+    return with_predictions
 
 
 def _moved(
     model: str, shift: Shift, test_set: TestSet, cohorts: Mapping[str, TestSet]
 ) -> Stability | None:
-    """A cohort is set against the test rows of the splits, which the model has not seen either."""
+    """How far a model's predictions moved between a shift's two sides.
+
+    A cohort is set against the test rows of the splits, which the model has not seen either.
+    """
     fits, dataset = test_set.fits(model), test_set.dataset
     if shift.kind == "cohort":
         cohort = cohorts[shift.name]
         before, after = test_set.once(model), cohort.once(model)
         train, test = (
-            Sample(each.dataset, each.design.splits.tested) for each in (test_set, cohort)
+            Sample(side.dataset, side.design.splits.tested) for side in (test_set, cohort)
         )
     elif fits.train:
-        (rows, before), after = fits.train[at := int(shift.name)], fits.test[at]
-        train, test = Sample(dataset, rows), Sample(dataset, fits.fits[at].split.test)
+        split = int(shift.name)
+        (rows, before), after = fits.train[split], fits.test[split]
+        train, test = Sample(dataset, rows), Sample(dataset, fits.fits[split].split.test)
     else:
         return None
     if before is None or after is None:
         return None
     task = dataset.task
-    first, second = (_in_one_column(task, each) for each in (before, after))
+    first, second = (_in_one_column(task, prediction) for prediction in (before, after))
     return stability_of(model, first, second, train, test, task.positive)[0]
 
 
@@ -73,30 +78,36 @@ def _in_one_column(task: Task, prediction: Prediction) -> Column:
 
 
 def periods(test_set: TestSet) -> list[Period]:
-    """Of about equally many rows. None holds both rows that are tested and rows that are not."""
+    """The target and scores in periods of about equal size. None mixes tested rows and others."""
     dataset, tested = test_set.dataset, test_set.design.splits.tested
     if (timeline := dataset.timeline) is None:
         return []
     size = max(len(dataset.y) / _PERIODS, _ROWS_IN_PERIOD)
     first = timeline.ranks[tested].min()
     earlier = np.flatnonzero(timeline.ranks < first)
-    predictions = {name: own for name in test_set.runs if (own := test_set.once(name))}
-    found = []
-    for rows in (earlier, tested):
+    predictions = {name: once for name in test_set.runs if (once := test_set.once(name))}
+    measured = []
+    for rows, scored in ((earlier, {}), (tested, predictions)):
         if len(rows) < FEWEST_ROWS:
             continue
         ranks = timeline.ranks[rows]
-        for at in bins_of(ranks, max(round(len(rows) / size), 1)):
-            truth, scores = test_set.design.truth.take(rows[at]), dict[str, float | None]()
-            for name, prediction in predictions.items() if rows is tested else ():
+        for positions in bins_of(ranks, max(round(len(rows) / size), 1)):
+            truth, scores = test_set.design.truth.take(rows[positions]), dict[str, float | None]()
+            for name, prediction in scored.items():
                 scores[name] = None
                 with suppress(NotAvailable):
-                    scores[name] = test_set.experiment.metrics[0].score(truth, prediction.take(at))
+                    scores[name] = test_set.experiment.metrics[0].score(
+                        truth, prediction.take(positions)
+                    )
             with np.errstate(invalid="ignore"):
                 level = _level(truth)
-            start, end = map(timeline.rounded.label, (ranks[at].min(), ranks[at].max()))
-            found.append(Period(start=start, end=end, rows=len(at), target=level, scores=scores))
-    return found if len(found) > 2 else []
+            start, end = map(
+                timeline.rounded.label, (ranks[positions].min(), ranks[positions].max())
+            )
+            measured.append(
+                Period(start=start, end=end, rows=len(positions), target=level, scores=scores)
+            )
+    return measured if len(measured) > 2 else []
 
 
 def _level(truth: Truth) -> float:

@@ -24,14 +24,14 @@ from evalreport.tasks.labels import as_text
 _BINS = 10
 _MOST_KEPT = 20
 _RISK = 0.01
-# The usual mark of a large move. The target is held to less, since every score depends on it.
+# The usual threshold of a large move. The target is held to less, since every score depends on it.
 LARGE_PSI, _TARGET_PSI = 0.25, 0.1
 _TARGET_RATIO = 1.5
 _MORE_MISSING = 0.2
 # What people write for a missing number: 0, -1, -9, 99, 999.9 and so on. A lone 9 is September.
 _CODE = re.compile(r"0|-[1789]|-?9+[89](\.9+)?|-?9\.9+")
 _LEAST_CODED = 0.05
-_found: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
+_measured: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +43,13 @@ class Sample:
 
     @cached_property
     def weights(self) -> Array:
-        """They add up to the number of rows."""
+        """The rows' weights, scaled to add up to their number."""
         weights = self.dataset.truth.relative_weights[self.rows]
         return np.asarray(weights / (weights.mean() or 1))
 
     @cached_property
     def groups(self) -> Array | None:
-        """Numbered from 0."""
+        """Each row's group, numbered from 0, if the dataset has groups."""
         if (groups := self.dataset.groups) is None:
             return None
         return np.unique(groups.values[self.rows], return_inverse=True)[1]
@@ -66,10 +66,10 @@ class _Pair(NamedTuple):
 
 
 def measured_shifts(experiment: Experiment) -> list[Shift]:
-    """For each cohort, and for each split that was not drawn at random."""
-    if experiment not in _found:
-        _found[experiment] = list(_shifts(experiment))
-    return _found[experiment]
+    """The shift of each cohort, and of each split that was not drawn at random. It is kept."""
+    if experiment not in _measured:
+        _measured[experiment] = list(_shifts(experiment))
+    return _measured[experiment]
 
 
 def is_shifted(experiment: Experiment) -> bool:
@@ -77,19 +77,19 @@ def is_shifted(experiment: Experiment) -> bool:
 
     In time the calendar's columns always move, so only the target counts there.
     """
-    splits = [each for each in measured_shifts(experiment) if each.kind == "split"]
+    splits = [shift for shift in measured_shifts(experiment) if shift.kind == "split"]
     timeless = experiment.dataset.timeline is None
-    return any(each.target.shifted or (each.found and timeless) for each in splits)
+    return any(shift.target.shifted or (shift.found and timeless) for shift in splits)
 
 
 def _shifts(experiment: Experiment) -> Iterator[Shift]:
     dataset, splits = experiment.dataset, experiment.splits
     pairs: list[_Pair] = []
     if experiment.splitter.is_given and len(splits.splits[0].train):
-        for at, split in enumerate(splits.splits):
-            title = f"Fold {at + 1}" if splits.folds > 1 else "Test rows"
+        for index, split in enumerate(splits.splits):
+            title = f"Fold {index + 1}" if splits.folds > 1 else "Test rows"
             train, test = Sample(dataset, split.train), Sample(dataset, split.test)
-            pairs.append(_Pair("split", str(at), title, train, test))
+            pairs.append(_Pair("split", str(index), title, train, test))
     if refit := experiment.refit:
         train = Sample(dataset, refit.train)
         if experiment.final:
@@ -112,9 +112,11 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
             train_rows=len(train.rows),
             test_rows=len(test.rows),
             target=target,
-            features=sorted(features, key=lambda each: (not each.shifted, -each.psi))[:_MOST_KEPT],
+            features=sorted(features, key=lambda feature: (not feature.shifted, -feature.psi))[
+                :_MOST_KEPT
+            ],
             tested=len(features),
-            shifted=sum(each.shifted for each in features),
+            shifted=sum(feature.shifted for feature in features),
         )
 
 
@@ -130,21 +132,26 @@ def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Itera
         first, second = (side.dataset.columns[name].take(side.rows) for side in sides)
         measured.append(stability_of(name, first, second, train, test))
         codes.append(_missing_code(first, second))
-    for at, ((each, _), p) in enumerate(zip(measured, holm([p for _, p in measured]), strict=True)):
-        large = each.psi >= (LARGE_PSI if at else _TARGET_PSI)
-        if not at and each.value is not None:
-            # A rare event's rate can double with no mark on the index.
-            least, most = sorted((each.train or 0, each.test or 0))
+    for index, ((moved, _), p) in enumerate(
+        zip(measured, holm([p for _, p in measured]), strict=True)
+    ):
+        large = moved.psi >= (LARGE_PSI if index else _TARGET_PSI)
+        if not index and moved.value is not None:
+            # A rare event's rate can double and hardly move the index.
+            least, most = sorted((moved.train or 0, moved.test or 0))
             large |= most >= _TARGET_RATIO * least
         shifted = large and (p or 0) <= risk
-        code = codes[at] if shifted else None
-        yield each.model_copy(update={"p_adjusted": p, "shifted": shifted, "missing_code": code})
+        code = codes[index] if shifted else None
+        yield moved.model_copy(update={"p_adjusted": p, "shifted": shifted, "missing_code": code})
 
 
 def stability_of(
     name: str, first: Column, second: Column, train: Sample, test: Sample, code: int | None = None
 ) -> tuple[Stability, float]:
-    """With its p. Categories are told by that `code`'s value, or else the one that moved most."""
+    """How far a column moved between two samples, and the p-value of that.
+
+    Categories are summed up by the share of that `code`, or else of the one that moved most.
+    """
     index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
     # Edges from the training rows alone would make those look too even, and the test too eager.
     a, b = bins = _binned(first, second, _pooled_edges)
@@ -174,7 +181,7 @@ def _missing_code(train: Column, test: Column) -> MissingCode | None:
 
 
 def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Array, Array]:
-    count = max(int(each.max()) for each in bins) + 1
+    count = max(int(side.max()) for side in bins) + 1
     return np.bincount(bins[0], train.weights, count), np.bincount(bins[1], test.weights, count)
 
 
@@ -193,7 +200,7 @@ def _edges(values: Array, count: int) -> Array:
 
 
 def _training_edges(train: Array, test: Array, count: int) -> Array:
-    """Values outside the training rows' range get bins of their own."""
+    """Bin edges from the training rows. Values outside their range get bins of their own."""
     ends = [np.nextafter(train.min(), -np.inf), train.max()] if len(train) else []
     return np.union1d(_edges(train, count), ends)
 
@@ -244,9 +251,9 @@ def _summary(
     )
     codes = np.concatenate([first.values, second.values]) % len(labels)
     common = np.bincount(codes, minlength=len(labels)) >= FEWEST_ROWS
-    at = int((np.abs(a - b) * common + 1e-9 * a).argmax()) if code is None else code
+    shown = int((np.abs(a - b) * common + 1e-9 * a).argmax()) if code is None else code
     return (
-        labels[at] if common[at] or code is not None else "(rare values)",
-        float(a[at]),
-        float(b[at]),
+        labels[shown] if common[shown] or code is not None else "(rare values)",
+        float(a[shown]),
+        float(b[shown]),
     )

@@ -19,10 +19,12 @@ def _ends(rates: Mapping[str, ShareEstimate]) -> tuple[str, str]:
 
 
 def _level(confidence: float, *rates: Mapping[str, ShareEstimate]) -> float:
-    return 1 - (1 - confidence) / sum(math.comb(len(each), 2) for each in rates)
+    """The confidence of each pair's interval, by Bonferroni's rule over all pairs of slices."""
+    return 1 - (1 - confidence) / sum(math.comb(len(of_rate), 2) for of_rate in rates)
 
 
 def gaps(rated: Rated, confidence: float) -> Iterator[Gap]:
+    """For each rate, the gap between the slices where it is highest and lowest."""
     for name, rates in rated.items():
         if len(rates) > 1:
             lowest, highest = _ends(rates)
@@ -72,7 +74,10 @@ def _ratio(
 
 
 def equalized_odds(rated: Rated, labels: Sequence[str], confidence: float) -> Disparity | None:
-    """None unless both rates can be compared, since the one that cannot may be the larger."""
+    """The larger gap between slices in recall or in the false-positive rate.
+
+    It is None unless both rates can be compared, since the one that cannot may be the larger.
+    """
     if any(len(rated[name]) < 2 for name in ODDS):
         return None
     level = _level(confidence, *(rated[name] for name in ODDS))

@@ -33,8 +33,10 @@ def _on_disparity(condition: Condition, slices: Slices, test_set: TestSet) -> Ga
         return condition.outcome(None, NO_DISPARITY[condition.disparity])
     method, titles = "all pairs of slices, by Bonferroni's rule", test_set.dataset.task.titled
 
-    def observe(one: Disparity) -> tuple[float | None, str]:
-        return condition.observe(one.value, (one.low, one.high), test_set.design.confidence, method)
+    def observe(candidate: Disparity) -> tuple[float | None, str]:
+        return condition.observe(
+            candidate.value, (candidate.low, candidate.high), test_set.design.confidence, method
+        )
 
     def outcome(ratio: Disparity) -> str:
         return quoted(titles.get(ratio.outcome or "", ratio.outcome or ""))
@@ -43,7 +45,9 @@ def _on_disparity(condition: Condition, slices: Slices, test_set: TestSet) -> Ga
     if measure.outcome is not None and (other := slices.other_ratio):
         if slices.favourable is None:
             # On an interval, the ratio with the lower estimate need not have the lower end.
-            measure, other = sorted((measure, other), key=lambda one: observe(one)[0] or 0)
+            measure, other = sorted(
+                (measure, other), key=lambda candidate: observe(candidate)[0] or 0
+            )
             if not condition.holds(observe(measure)[0] or 0):
                 remarks = [
                     f"That of {outcome(other)} is {number(other.value, 2)}. The lower ratio is "
@@ -73,7 +77,7 @@ def _on_worst(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
 
     observed, text = min(
         map(observe, parts),
-        key=lambda each: -math.inf if each[0] is None else condition.sign * each[0],
+        key=lambda judged: -math.inf if judged[0] is None else condition.sign * judged[0],
     )
     small = [part.label for part in slices.slices if part.small]
     return condition.outcome(observed, " ".join([text, *too_small(small)]))

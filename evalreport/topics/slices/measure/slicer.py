@@ -61,27 +61,29 @@ class Slicer:
 
     @cached_property
     def _cuts(self) -> dict[Slicing, list[tuple[str, Array]]]:
+        """Each slicing's slices: a label, and the positions of its rows among the test rows."""
         return {
-            each: each.cut(self.dataset.metadata.slices, self.rows)
-            for each in self.dataset.metadata.slicings
+            slicing: slicing.cut(self.dataset.metadata.slices, self.rows)
+            for slicing in self.dataset.metadata.slicings
         }
 
     @cached_property
     def _design(self) -> Design:
-        """A slice's rows are too few to score fold by fold, so they count as one test set."""
+        """The design with all folds as one test set: a slice is too small to score by fold."""
         return replace(self.design, splits=Splits("holdout", (Split(self.rows[:0], self.rows),)))
 
-    def _truth(self, at: Array) -> Truth:
-        return self._design.truth.take(self.rows[at])
+    def _truth(self, positions: Array) -> Truth:
+        return self._design.truth.take(self.rows[positions])
 
     def by(self, slicing: Slicing, prediction: Prediction) -> Slices:
+        """A prediction's scores, rates and disparities on the slices of one slicing."""
         cuts = self._cuts[slicing]
-        rates = [self._rates(at, prediction) for _, at in cuts]
+        rates = [self._rates(positions, prediction) for _, positions in cuts]
         scored = [
-            self._slice(label, at, prediction, own)
-            for (label, at), own in zip(cuts, rates, strict=True)
+            self._slice(label, positions, prediction, of_slice)
+            for (label, positions), of_slice in zip(cuts, rates, strict=True)
         ]
-        slices = [each for each, _ in scored]
+        slices = [part for part, _ in scored]
         rated, confidence = self._rated(cuts, rates), self.design.confidence
         if any(rates):
             self.methods["slice_rates"] = _RATE_METHOD
@@ -120,33 +122,36 @@ class Slicer:
         self.methods[key] = info
         return key
 
-    def _value(self, at: Array, prediction: Prediction | None) -> float | None:
+    def _value(self, positions: Array, prediction: Prediction | None) -> float | None:
         try:
             metric = self.metric
             return (
-                None if prediction is None else metric.score(self._truth(at), prediction.take(at))
+                None
+                if prediction is None
+                else metric.score(self._truth(positions), prediction.take(positions))
             )
         except NotAvailable:
             return None
 
     def _slice(
-        self, label: str, at: Array, prediction: Prediction, rates: _Rates
+        self, label: str, positions: Array, prediction: Prediction, rates: _Rates
     ) -> tuple[Slice, str | None]:
+        """One slice's record, and the key of the method behind its interval."""
         metric, confidence = self.metric, self.design.confidence
-        if np.count_nonzero(self._truth(at).relative_weights) < disclosure.FEWEST_ROWS:
+        if np.count_nonzero(self._truth(positions).relative_weights) < disclosure.FEWEST_ROWS:
             fewest = count(disclosure.FEWEST_ROWS, self.dataset.task.unit)
             reason = f"Scores of fewer than {fewest} are not published."
             counted = Slice(
                 label=label,
-                rows=len(at),
+                rows=len(positions),
                 small=True,
-                small_because=self._lack(at),
+                small_because=self._lack(positions),
                 value=None,
                 reason=reason,
             )
             return counted, None
-        scorer = Scorer(replace(self._design, scored=[self.rows[at]]), self._used)
-        score = scorer.score(metric, [prediction.take(at)])
+        scorer = Scorer(replace(self._design, scored=[self.rows[positions]]), self._used)
+        score = scorer.score(metric, [prediction.take(positions)])
         measured = {}
         for name, (share, hits, rows) in rates.items():
             low, high = share.interval(confidence) if share else (None, None)
@@ -155,25 +160,27 @@ class Slicer:
             )
         scored = Slice(
             label=label,
-            rows=len(at),
-            small=bool(lack := self._lack(at)),
+            rows=len(positions),
+            small=bool(lack := self._lack(positions)),
             small_because=lack,
             value=score.value,
             low=score.low,
             high=score.high,
-            baseline=self._value(at, self.baseline),
+            baseline=self._value(positions, self.baseline),
             reason=score.reason,
             rates=measured,
         )
         return scored, score.method
 
-    def _rates(self, at: Array, prediction: Prediction) -> _Rates:
+    def _rates(self, positions: Array, prediction: Prediction) -> _Rates:
         if not self.dataset.task.is_binary:
             return {}
         positive = self.dataset.task.positive
-        is_positive = self._truth(at).values == positive
+        is_positive = self._truth(positions).values == positive
         rates: _Rates = {}
-        for name, among in zip(_RATES, (at, at[is_positive], at[~is_positive]), strict=True):
+        for name, among in zip(
+            _RATES, (positions, positions[is_positive], positions[~is_positive]), strict=True
+        ):
             flagged = prediction.values[among] == positive
             truth = self._truth(among)
             weights = truth.relative_weights
@@ -182,11 +189,15 @@ class Slicer:
         return rates
 
     def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
-        """A rate counts where enough rows stand behind it, whatever the primary metric needs."""
+        """Each rate in the slices that have enough rows for it, whatever the metric needs."""
         rated: Rated = {name: {} for name in _RATES}
-        for (label, at), own in zip(cuts, rates, strict=True):
-            for name, (share, _, rows) in own.items():
-                if share and rows >= FEWEST_CASES and not self._lack_of_rows(self._truth(at)):
+        for (label, positions), of_slice in zip(cuts, rates, strict=True):
+            for name, (share, _, rows) in of_slice.items():
+                if (
+                    share
+                    and rows >= FEWEST_CASES
+                    and not self._lack_of_rows(self._truth(positions))
+                ):
                     rated[name][label] = share
         return rated
 
@@ -199,9 +210,9 @@ class Slicer:
             return f"only {count(groups, 'period' if self.design.periods else 'group')}"
         return None
 
-    def _lack(self, at: Array) -> str | None:
-        """What makes a slice too small to rank: by the truth alone, so for every model or none."""
-        truth = self._truth(at)
+    def _lack(self, positions: Array) -> str | None:
+        """Why a slice is too small to rank, if it is. Only the truth decides, not the model."""
+        truth = self._truth(positions)
         if (lack := self._lack_of_rows(truth)) or not self.metric.requires.two_classes:
             return lack
         sizes = truth.effective_class_rows
