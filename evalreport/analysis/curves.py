@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -167,15 +168,20 @@ def _sizes(truth: Truth, rows: Array) -> tuple[float, float]:
 
 def _resampled(truth: Truth, scores: Array, levels: Array, units: Array) -> list[Array]:
     """For each resample with both classes: the weight of each that is flagged, level by level."""
-    random = np.random.default_rng(0)
-    count = min(int(units.max()) + 1, _MOST_UNITS)
-    bundles = random.permutation(units.max() + 1)[units] % count
-    shape = (count, 2, len(levels))
+    bundle_of_unit, times = _draws(int(units.max()) + 1)
+    bundles, shape = bundle_of_unit[units], (times.shape[1], 2, len(levels))
     level = len(levels) - np.searchsorted(levels, scores, side="right").clip(1)
     cells = np.ravel_multi_index((bundles, truth.values == truth.positive, level), shape)
     table = np.bincount(cells, truth.relative_weights, np.prod(shape)).reshape(shape)
-    times = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
     return [sums for sums in np.tensordot(times, table, 1).cumsum(axis=2) if sums[:, -1].all()]
+
+
+@lru_cache(maxsize=4)
+def _draws(units: int) -> tuple[Array, Array]:
+    """Each unit's bundle, and how often each resample draws each bundle, alike for all models."""
+    random, count = np.random.default_rng(0), min(units, _MOST_UNITS)
+    bundles = random.permutation(units) % count
+    return bundles, random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
 
 
 def _heights(false: Array, caught: Array) -> tuple[Array, Array]:

@@ -23,6 +23,7 @@ learning_curve = false
 estimator = "{estimator}"
 features = {features}
 """
+pytestmark = pytest.mark.xdist_group("changes")
 DESIGNS = {
     "kfold": ("", "{ repeats = 2 }"),
     "grouped kfold": ('group = "group"', "{ repeats = 2 }"),
@@ -53,9 +54,27 @@ def study(project):
     return written
 
 
+# Results as JSON, by study. The tests that share them all write the same table.
+STORED = {}
+
+
+def stored(project, study):
+    if study not in STORED:
+        STORED[study] = project.results(study).to_json()
+    return STORED[study]
+
+
+def built(project, study):
+    return Results.model_validate_json(stored(project, study))
+
+
 def changes(project, old, new):
-    stored = (Results.model_validate_json(project.results(each).to_json()) for each in (old, new))
-    return study_changes(*stored)
+    return study_changes(built(project, old), built(project, new))
+
+
+def beside(new, old):
+    """The new study, with the old one's model as a second model."""
+    return new + old[old.index("[models.m]") :].replace("models.m", "models.old")
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -67,11 +86,11 @@ def test_the_interval_is_that_of_the_same_two_models_in_one_study(
     project, study, design, metric, target
 ):
     old, new = (study(features, design, metric, target) for features in ('["a"]', '["a", "b"]'))
-    both = project.dataset(new + old[old.index("[models.m]") :].replace("models.m", "models.old"))
+    both = built(project, beside(new, old))
 
-    (change,) = changes(project, old, new).datasets[0].scores
+    (change,) = study_changes(built(project, old), both).datasets[0].scores
 
-    pair = both.comparisons[0]
+    pair = both.datasets["d"].comparisons[0]
     assert change.difference == pytest.approx(pair.difference)
     # Other resamples stand in for McNemar's test, DeLong's and the longer bootstrap.
     # A sketch stands in for the rows.
@@ -84,15 +103,13 @@ def test_the_interval_is_that_of_the_same_two_models_in_one_study(
 @pytest.mark.parametrize("design", ["kfold", "grouped kfold", "time"])
 def test_against_a_build_with_no_sketch_it_is_the_capped_t(project, study, design):
     old, new = (study(features, design) for features in ('["a"]', '["a", "b"]'))
-    named = old[old.index("[models.m]") :].replace("models.m", "models.old")
-    pair = project.dataset(f'{new}{named}[[comparisons]]\nmethod = "capped_t"').comparisons[0]
-    before = json.loads(project.results(old).to_json())
+    both = built(project, beside(new, old) + '[[comparisons]]\nmethod = "capped_t"')
+    before = json.loads(stored(project, old))
     del before["datasets"]["d"]["models"]["m"]["metrics"]["accuracy"]["pairing"]["sketch"]
 
-    (change,) = (
-        study_changes(Results.model_validate(before), project.results(new)).datasets[0].scores
-    )
+    (change,) = study_changes(Results.model_validate(before), both).datasets[0].scores
 
+    pair = both.datasets["d"].comparisons[0]
     assert change.interval == pytest.approx((pair.low, pair.high))
 
 
@@ -156,6 +173,6 @@ def test_a_redefined_metric_gets_no_verdict(project, study):
 
 
 def test_what_is_kept_for_pairing_does_not_grow_with_the_rows(project, study):
-    pairing = project.dataset(study(design="holdout")).primary("m").pairing
+    pairing = built(project, study(design="holdout")).datasets["d"].primary("m").pairing
 
     assert len(pairing.replicates) == 200

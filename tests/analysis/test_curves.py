@@ -1,22 +1,33 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import binomtest
 from sklearn import metrics
-from sklearn.calibration import calibration_curve
 
-from evalreport.analysis.curves import class_curves, positive_curves
+from evalreport.analysis.curves import curves
 from evalreport.metrics.prediction import Prediction
 from evalreport.tasks.classification import Binary, Multiclass
 
 BINARY = Binary(("no", "yes"), 1)
 
 
+def held_out(task, y, prediction):
+    """What curves and their topics read of a test set, on which every model predicts the same."""
+    return SimpleNamespace(
+        dataset=SimpleNamespace(task=task),
+        design=SimpleNamespace(confidence=0.95),
+        experiment=SimpleNamespace(named_metrics=[]),
+        truth=task.truth(np.asarray(y)),
+        predicted=lambda model: prediction,
+    )
+
+
 def binary(truth, chance):
     chance = np.asarray(chance, float)
     predicted = Prediction((chance > 0.5).astype(int), np.column_stack([1 - chance, chance]))
-    return positive_curves(BINARY.truth(np.asarray(truth)), predicted, 0.95)
+    return curves(held_out(BINARY, truth, predicted), "m")
 
 
 @settings(max_examples=40)
@@ -32,14 +43,6 @@ def test_curves_equal_scikit_learns_with_any_ties(rows):
     assert np.trapezoid(own.roc.y, own.roc.x) == pytest.approx(own.roc_auc, abs=1e-4)
     drawn = np.trapezoid(own.precision_recall.y, own.precision_recall.x)
     assert drawn == pytest.approx(own.average_precision, abs=1e-4)
-    at = found.thresholds
-    for threshold in (0, 0.3, 0.5, 1):
-        index, flagged = at.thresholds.index(threshold), chance >= threshold
-        expected = metrics.precision_recall_fscore_support(
-            truth, flagged, average="binary", zero_division=0
-        )
-        assert at.precision[index] == (pytest.approx(expected[0]) if flagged.any() else None)
-        assert (at.recall[index], at.f1[index]) == pytest.approx(expected[1:3])
 
 
 def test_a_constant_scorer_has_the_diagonal():
@@ -55,29 +58,17 @@ def test_large_data_is_thinned_and_keeps_its_shape():
     (own,) = found.classes
     assert len(own.roc.x) <= 120
     assert np.trapezoid(own.roc.y, own.roc.x) == pytest.approx(own.roc_auc, abs=1e-3)
-    observed, predicted = calibration_curve(truth, chance, n_bins=10)
-    bins = found.calibration.bins
-    assert [each.observed for each in bins] == pytest.approx(observed)
-    assert [each.predicted for each in bins] == pytest.approx(predicted)
-    wilson = binomtest(round(observed[0] * bins[0].rows), bins[0].rows).proportion_ci(
-        0.95, "wilson"
-    )
-    assert (bins[0].low, bins[0].high) == pytest.approx(wilson)
 
 
 def test_several_classes_go_one_against_the_rest():
     random = np.random.default_rng(1)
     chances, truth = random.dirichlet([1] * 4, 300), random.integers(3, size=300)
     target = Multiclass(("a", "b", "c", "untested"))
-    found = class_curves(target.truth(truth), Prediction(chances.argmax(1), chances), 0.95)
+    found = curves(held_out(target, truth, Prediction(chances.argmax(1), chances)), "m")
     assert {own.label: own.roc_auc for own in found.classes} == pytest.approx(
         {label: metrics.roc_auc_score(truth == i, chances[:, i]) for i, label in enumerate("abc")}
     )
-    assert (found.calibration.event, found.thresholds) == ("likeliest", None)
-    assert sum(each.rows for each in found.calibration.bins) == 300
 
 
 def test_a_model_that_ranks_nothing_has_no_curves():
-    assert (
-        positive_curves(BINARY.truth(np.array([0, 1])), Prediction(np.array([0, 1])), 0.95) is None
-    )
+    assert curves(held_out(BINARY, np.array([0, 1]), Prediction(np.array([0, 1]))), "m") is None

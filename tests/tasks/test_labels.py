@@ -40,9 +40,15 @@ def test_perfect_answers_score_1_however_the_labels_are_spelt(project, drawn):
 NAMES = st.sampled_from(["1", "01", "1.0", "1.1", "1.10", "10", "1e1", "a", "A", "True", "-", "z"])
 
 
+@pytest.fixture
+def with_plain_names():
+    """The scores that every example is held to, which the first example fills in."""
+    return []
+
+
 @settings(max_examples=25)
 @given(st.lists(NAMES.filter("-".__ne__), min_size=3, max_size=3, unique=True))
-def test_renaming_the_classes_changes_no_score(project, names):
+def test_renaming_the_classes_changes_no_score(project, with_plain_names, names):
     random = np.random.default_rng(0)
     y = np.arange(60) % 3
     table = pd.DataFrame({"x": y + random.normal(size=60), "y": y, "fold": np.arange(60) % 2})
@@ -61,7 +67,9 @@ def test_renaming_the_classes_changes_no_score(project, names):
         models = project.dataset(study).models
         return [score.value for name in ("m", "lda") for score in models[name].metrics.values()]
 
-    assert scored(names) == pytest.approx(scored(["u", "v", "w"]))
+    if not with_plain_names:
+        with_plain_names += scored(["u", "v", "w"])
+    assert scored(names) == pytest.approx(with_plain_names)
 
 
 @given(st.lists(NAMES | st.text(max_size=4).map(str.strip), unique=True))

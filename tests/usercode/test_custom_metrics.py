@@ -17,13 +17,16 @@ TEAM = """
 """
 
 
-def run(project, metrics, split="{ folds = 3, repeats = 1 }", price=1, more=""):
+TREE = 'models.tree = { estimator = "DecisionTreeClassifier", search.grid.max_depth = [1, 2, 4] }'
+
+
+def run(project, metrics, split="{ folds = 3, repeats = 1 }", price=1, more="", rival=""):
     project.write("team.py", TEAM)
     return project.dataset(f"""
         datasets.d.builtin = "breast_cancer"
         evaluation = {{ metrics = {metrics}, split = {split}, learning_curve = false }}
         models.bayes.estimator = "GaussianNB"
-        models.tree = {{ estimator = "DecisionTreeClassifier", search.grid.max_depth = [1, 2, 4] }}
+        {rival}
         [metrics]
         cost = {{ function = "team.misses", higher_is_better = false, params.price = {price} }}
         own = {{ function = "team.squared", higher_is_better = false, needs = "probabilities" }}
@@ -33,7 +36,8 @@ def run(project, metrics, split="{ folds = 3, repeats = 1 }", price=1, more=""):
 
 
 def test_an_error_rate_of_ones_own_mirrors_accuracy(project):
-    ours, builtin = run(project, ["cost", "own"]), run(project, ["accuracy", "brier"])
+    ours = run(project, ["cost", "own"], rival=TREE)
+    builtin = run(project, ["accuracy", "brier"], rival=TREE)
     for name in ("tree", "baseline"):
         assert ours.primary(name).value == pytest.approx(1 - builtin.primary(name).value)
         assert ours.models[name].metrics["own"].splits == pytest.approx(
@@ -58,7 +62,8 @@ def test_a_metric_that_raises_is_not_available(project):
 
 def test_against_and_margin_shape_a_family(project):
     block = '[[comparisons]]\nagainst = "bayes"\nmargin = 0.5\nmetric = "cost"'
-    (pair,) = (c for c in run(project, ["f1"], more=block).comparisons if c.family != "baseline")
+    dataset = run(project, ["f1"], more=block, rival=TREE)
+    (pair,) = (c for c in dataset.comparisons if c.family != "baseline")
     assert (pair.a, pair.b, pair.metric, pair.verdict) == ("tree", "bayes", "cost", "equivalent")
 
 

@@ -115,8 +115,8 @@ def _remark(
     counts.sort(key=lambda pair: -pair[0])
     return (warning if counts[0][0] >= _MANY * tested else note)(
         f"Of {tested:,} {rows}, some have a value that their training rows lack, in "
-        f"{joined([text for _, text in counts], 'columns')}. A model knows nothing of such a value. "
-        "If it is another spelling of a known one, spell them alike."
+        f"{joined([text for _, text in counts], 'columns')}. A model knows nothing of such a "
+        "value. If it is another spelling of a known one, spell them alike."
     )
 
 
