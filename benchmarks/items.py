@@ -11,15 +11,16 @@ from scipy import special
 from evalreport.data.io.table import RawTable
 from evalreport.data.scores.gradebook import describe, grade
 from evalreport.data.scores.records import Records
+from evalreport.data.scores.reducers import MEAN
+from evalreport.data.scores.rules import MetricRule
 from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split, Splits
-from evalreport.study.schema.study import MetricSpec
 from evalreport.tasks.scores import Scores
 
-_METRICS = {"m": MetricSpec(column="m", higher_is_better=True)}
+_METRICS = {"m": MetricRule("m", True, MEAN, of_logs=False, average="items")}
 _GAP = 2.8
 
 
@@ -71,7 +72,20 @@ class Graded:
         latent = (latent + rng.normal(0, self.sample, shape)).ravel()
         item, run, _ = np.indices(shape).reshape(3, -1)
         values = {"m": (latent > 0) * 1.0 if self.passes else np.exp(latent)}
-        return Records(item, None, run, values, None, "", [], RawTable(pd.DataFrame()))
+        return Records(
+            ids=item,
+            samples=None,
+            runs=run,
+            values=values,
+            parts={"m": np.zeros(len(item))},
+            names={},
+            hashes=None,
+            logs=np.zeros(len(item), int),
+            file="",
+            notes=[],
+            table=RawTable(pd.DataFrame()),
+            unscored=0,
+        )
 
 
 _GRADES = {"passes": False, "difficulty": 0.8}
@@ -142,10 +156,8 @@ def simulate(graded: Graded, replications: int, seed: int) -> dict[str, float]:
     truths = [graded.truth(model) for model in range(2)]
     true = truths[0] - truths[1]
     spread = (gap - true).std()
-    held = [
-        (ends[2 * model_number] <= t) & (t <= ends[2 * model_number + 1])
-        for model_number, t in enumerate(truths)
-    ]
+    limits = zip(ends[::2], truths, ends[1::2], strict=True)
+    held = [(lower <= truth) & (truth <= upper) for lower, truth, upper in limits]
     return {
         "miss": np.mean((true < low) | (true > high)),
         "width": np.median(high - low) / (2 * 1.96 * spread),
