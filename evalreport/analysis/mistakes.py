@@ -15,6 +15,16 @@ _BANDS = 8
 _ROWS_IN_BAND = 30
 
 
+def mistakes(test_set: TestSet, model: str) -> Fields:
+    """A classifier's report by class, or a regressor's residuals."""
+    task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
+    if task.classes:
+        return {"class_report": class_report(truth, prediction)}
+    if task.has_target:
+        return {"residuals": residuals(truth, prediction, test_set.baseline)}
+    return {}
+
+
 def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
     """Scores by class. An answer that is no class is wrong, and has no cell in the matrix."""
     totals = counts.Counts.of(truth, prediction)
@@ -73,21 +83,8 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
         )
 
 
-def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
-    actual = truth.values
-    with np.errstate(invalid="ignore"):
-        return ErrorBand(
-            low=ends[0],
-            high=ends[1],
-            rows=len(actual),
-            mae=truth.mean(np.abs(actual - predicted)),
-            rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
-            bias=truth.mean(actual - predicted),
-            baseline_mae=None if baseline is None else truth.mean(np.abs(actual - baseline)),
-        )
-
-
 def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:
+    """A regressor's errors in bins, or None if the rows are too few to publish them."""
     actual, predicted = truth.values, model.values
     if len(actual) < FEWEST_FOR_RANGE:
         return None
@@ -103,17 +100,24 @@ def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> R
         histogram=histogram(residual, from_zero=True),
         mae=truth.mean(np.abs(actual - predicted)),
         by_size=[
-            _band(truth.take(at), predicted[at], baseline.values[at] if baseline else None, ends)
-            for at, ends in zip(bands, bin_ends(actual, bands), strict=True)
+            _band(
+                truth.take(rows), predicted[rows], baseline.values[rows] if baseline else None, ends
+            )
+            for rows, ends in zip(bands, bin_ends(actual, bands), strict=True)
         ],
     )
 
 
-def mistakes(test_set: TestSet, model: str) -> Fields:
-    """A classifier's report by class, or a regressor's residuals."""
-    task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
-    if task.classes:
-        return {"class_report": class_report(truth, prediction)}
-    if task.has_target:
-        return {"residuals": residuals(truth, prediction, test_set.baseline)}
-    return {}
+def _band(truth: Truth, predicted: Array, baseline: Array | None, ends: Ends) -> ErrorBand:
+    """The errors of the rows whose true values lie between these `ends`."""
+    actual = truth.values
+    with np.errstate(invalid="ignore"):
+        return ErrorBand(
+            low=ends[0],
+            high=ends[1],
+            rows=len(actual),
+            mae=truth.mean(np.abs(actual - predicted)),
+            rmse=np.sqrt(truth.mean((actual - predicted) ** 2)),
+            bias=truth.mean(actual - predicted),
+            baseline_mae=None if baseline is None else truth.mean(np.abs(actual - baseline)),
+        )

@@ -1,4 +1,4 @@
-"""One model's predictions to the numbers on its card."""
+"""Turns one model's fits into its record: scores, threshold, times and notes."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -40,41 +40,6 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
     )
 
 
-def _notes(
-    name: str, test_set: TestSet, threshold: Threshold | None, rounds: Sequence[int]
-) -> Iterator[str]:
-    experiment, fits = test_set.experiment, test_set.fits(name)
-    model = experiment.models[name]
-    yield from model.learner.notes(experiment.splitter, fits.test)
-    for metric in (each for each in experiment.named_metrics if each.name in model.by_metric):
-        tests = test_set.fits(name, metric.name).test
-        constants = experiment.dataset.task.describe_constants(
-            np.array([t.values[0] for t in tests])
-        )
-        yield f"For {metric.title} it predicts {constants}, which does best on that."
-    if rounds:
-        yield _rounds_note(rounds)
-    if threshold:
-        yield _threshold_note(experiment, model, threshold)
-    if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):
-        yield f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows."
-
-
-def _rounds_note(rounds: Sequence[int]) -> str:
-    kept = count(int(np.median(rounds)), "round")
-    if len(set(rounds)) > 1:
-        kept = f"a median of {kept} ({min(rounds):,} to {max(rounds):,} over the splits)"
-    return f"Early stopping kept {kept}, judged on rows set aside from the training rows."
-
-
-def _timing(fits: Fits, run: Run) -> Timing:
-    seconds = [r.fit_time + r.predict_time for r in (*run.outer.results, *run.curve_results)]
-    for trial in run.trials:
-        seconds += map(sum, zip(trial.fit_times, trial.predict_times, strict=True))
-    fit, predict = fits.mean_times
-    return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))
-
-
 def _threshold(name: str, test_set: TestSet) -> Threshold | None:
     if (value := test_set.threshold(name)) is None:
         return None
@@ -95,6 +60,41 @@ def _threshold(name: str, test_set: TestSet) -> Threshold | None:
         chosen=chosen,
         final_test=final,
     )
+
+
+def _timing(fits: Fits, run: Run) -> Timing:
+    seconds = [r.fit_time + r.predict_time for r in (*run.outer.results, *run.curve_results)]
+    for trial in run.trials:
+        seconds += map(sum, zip(trial.fit_times, trial.predict_times, strict=True))
+    fit, predict = fits.mean_times
+    return Timing(fit=fit, predict=predict, total=sum(sorted(seconds)), fits=len(seconds))
+
+
+def _notes(
+    name: str, test_set: TestSet, threshold: Threshold | None, rounds: Sequence[int]
+) -> Iterator[str]:
+    experiment, fits = test_set.experiment, test_set.fits(name)
+    model = experiment.models[name]
+    yield from model.learner.notes(experiment.splitter, fits.test)
+    for metric in experiment.named_metrics:
+        if metric.name not in model.by_metric:
+            continue
+        tests = test_set.fits(name, metric.name).test
+        constants = experiment.dataset.task.constants.describe(tests)
+        yield f"For {metric.title} it predicts {constants}, which does best on that."
+    if rounds:
+        yield _rounds_note(rounds)
+    if threshold:
+        yield _threshold_note(experiment, model, threshold)
+    if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):
+        yield f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows."
+
+
+def _rounds_note(rounds: Sequence[int]) -> str:
+    kept = count(int(np.median(rounds)), "round")
+    if len(set(rounds)) > 1:
+        kept = f"a median of {kept} ({min(rounds):,} to {max(rounds):,} over the splits)"
+    return f"Early stopping kept {kept}, judged on rows set aside from the training rows."
 
 
 def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) -> str:

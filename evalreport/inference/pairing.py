@@ -1,8 +1,15 @@
-"""Keeps enough of a score to test it against another build's, and holds no row's own values."""
+"""What results keep of a score so that `diff` can test it against another build's.
 
+A pairing has the score on resamples that every build shares. A sketch has a cross-validated score's
+deviations, randomly projected to a few hundred numbers. That keeps sums of squares: exactly up to
+its own length, and beyond that within about a tenth. Both are seeded by the targets, so without the
+data no row's value can be solved for.
+"""
+
+import base64
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,18 +18,23 @@ from evalreport.inference import methods
 from evalreport.inference.estimate import Design, Estimate, NotEstimable, negligible
 from evalreport.inference.intervals import Test, least_variance, t_test
 from evalreport.inference.items import run_variance, with_runs
-from evalreport.inference.sketch import sketch
+from evalreport.inference.methods import for_pair
+from evalreport.inference.rows import RowsAndFits
 from evalreport.inference.variance import TOO_FEW, DeLong
+from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.results.scores import Pairing
-from evalreport.stats import resampling
+from evalreport.results.scores import Pairing, Score, Sketch
+from evalreport.stats import resampling, rows
 from evalreport.stats.intervals import Variance
+from evalreport.stats.rows import Deviations, TrainingRule
 
 _REPLICATES = 200
 _FIGURES = 9
 _PROBED_ROWS = 2_000
+# The lengths to which a sketch projects the two kinds of deviations.
+_MEAN, _BETWEEN_REPEATS = 512, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +44,9 @@ class Pairer:
     design: Design
     _keys: dict[str, str] = field(default_factory=dict)
 
-    def __call__(self, model: Estimate) -> Pairing | None:
+    def __call__(self, estimate: Estimate) -> Pairing | None:
         """A score's pairing, or None where no test could be made."""
+        model = estimate.compared
         if not model.by_split and (model.metric.kind == "extreme" or len(self._weights) < 2):
             return None
         method = methods.JACKKNIFE if self.design.grouped else methods.BOOTSTRAP
@@ -46,19 +59,20 @@ class Pairer:
         assert method.estimator is not None
         variance = method.estimator.pair_variance(probe, model, model)
         if method is methods.BOOTSTRAP:
-            # The other model's tails are unknown, and so few resamples leave a doubt of their own.
+            # The other model's tails are unknown, and so few resamples add an error of their own.
             df = min(variance.df, model.tail_df) if model.metric.heavy_tailed else variance.df
             variance = replace(variance, df=1 / (1 / df + 1 / (_REPLICATES - 1)))
             varies = np.abs(replicates).max() > negligible(model)
             floored = model.metric.kind != "auc" or DeLong().floors(model) or not varies
         if model.metric.name not in self._keys:
-            shared = method.key, model.pooled, self._hash, self._fingerprint(model.metric)
+            fingerprint = self._fingerprint(model.metric, is_distance=model is not estimate)
+            shared = method.key, model.pooled, self._hash, fingerprint
             self._keys[model.metric.name] = digest(*shared)
-        runs = run_variance(model) if model.metric.has_runs else Variance(0, 0)
+        runs = run_variance(model) if has_runs(model.metric) else Variance(0, 0)
         return Pairing(
             key=self._keys[model.metric.name],
             method=method.info.title,
-            replicates=[float(f"{each:.{_FIGURES}g}") for each in replicates],
+            replicates=[float(f"{replicate:.{_FIGURES}g}") for replicate in replicates],
             factor=variance.value / probe.var(ddof=1),
             df=variance.df,
             size=model.size if floored else 0,
@@ -72,7 +86,7 @@ class Pairer:
         statistic, weights = model.statistic, self._weights
         if model.metric.kind == "auc" and not self.design.grouped:
             return np.asarray(weights @ np.bincount(self._units, statistic.influence()))
-        return statistic.resampled(self._units, weights)
+        return self.design.resample(statistic, self._units, weights)
 
     @cached_property
     def _seed(self) -> int:
@@ -94,11 +108,13 @@ class Pairer:
 
     @cached_property
     def _hash(self) -> str:
-        return digest([each.hash for each in self.design.splits.splits], self._units, self._weights)
+        return digest(
+            [split.hash for split in self.design.splits.splits], self._units, self._weights
+        )
 
-    def _fingerprint(self, metric: Metric) -> str:
-        """Its score for made-up answers, which tells when a custom metric has been redefined."""
-        if metric.grade_column is not None:
+    def _fingerprint(self, metric: Metric, *, is_distance: bool) -> str:
+        """The metric's score for made-up answers, which changes if a custom metric is redefined."""
+        if isinstance(metric, GradeMetric):
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
         rows, others = random.choice(len(truth), (2, _PROBED_ROWS))
@@ -108,7 +124,7 @@ class Pairer:
         except NotAvailable:
             score = math.nan
         # A distance's sign is that of the side that each model is on.
-        score = abs(score) if metric.is_distance else score
+        score = abs(score) if is_distance else score
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 
@@ -123,7 +139,84 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
         variance = 0.0
     size = min(filter(None, (old.size, new.size)), default=0) if new.width else 0
     df, width = min(old.df, new.df), new.width or math.inf
-    runs = (Variance(each.run_variance, max(each.runs - 1, 1)) for each in (old, new))
+    runs = (Variance(pairing.run_variance, max(pairing.runs - 1, 1)) for pairing in (old, new))
     return t_test(
         gap, with_runs(Variance(variance, df), *runs), width, least_variance(gap, width, size)
     )
+
+
+def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
+    """A score's sketch, if its interval comes from rows. `key` identifies its splits and metric."""
+    method, design = for_pair(model), model.design
+    if not isinstance(estimator := method.estimator, RowsAndFits):
+        return None
+    try:
+        deviations = estimator.replicates(model)
+    except NotEstimable:
+        return None
+    most_df = estimator.most_df(deviations, model)
+    return Sketch(
+        key=digest(
+            key, estimator.units(design), design.seed, len(deviations.mean), model.truth.classes
+        ),
+        method=method.info.title,
+        mean=_packed(_projected(deviations.mean, _MEAN, seed)),
+        wobble=_packed(_projected(deviations.between_repeats, _BETWEEN_REPEATS, seed)),
+        strata=_packed(deviations.strata),
+        **vars(estimator.rule(model)),
+        # An exact score's deviations are only rounding.
+        df=most_df if model.is_exact else min(rows.tail_df(deviations.mean), most_df),
+        most_df=most_df,
+        size=model.size,
+        floored=estimator.floors(model),
+    )
+
+
+def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
+    """Tests the `gap` as a study tests its own pairs, if both scores have sketches that line up."""
+    if not (old.pairing and new.pairing):
+        return None
+    before, after = old.pairing.sketch, new.pairing.sketch
+    if before is None or after is None or before.key != after.key:
+        return None
+    gaps = _unpacked(after, new) - _unpacked(before, old)
+    width, df = new.pairing.width or math.inf, min(before.df, after.df)
+    size = min(filter(None, (before.size, after.size)), default=0)
+    if size and after.floored:
+        # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
+        df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
+    variance = rows.variance(
+        gaps, TrainingRule(after.repeats, after.cap, after.slope), df, after.most_df
+    )
+    if math.sqrt(variance.value) <= 1e-6 * float(np.linalg.norm(_unpacked(after, new).mean)):
+        variance = replace(variance, value=0.0)
+    least = least_variance(gap, width, size) if after.floored or not variance.value else 0
+    return t_test(gap, variance, width, least)
+
+
+def _projected(deviations: Array, length: int, seed: int) -> Array:
+    """A random projection: deviations get random signs, are summed in blocks, and are rotated."""
+    random, length = np.random.default_rng(seed), min(length, len(deviations))
+    signs, blocks = random.choice((-1, 1), len(deviations)), random.permutation(len(deviations))
+    return np.asarray(_rotation(length, seed) @ np.bincount(blocks % length, signs * deviations))
+
+
+@lru_cache(maxsize=8)
+def _rotation(length: int, seed: int) -> Array:
+    q, r = np.linalg.qr(np.random.default_rng(seed).standard_normal((length, length)))
+    # Signs are each linear algebra library's own choice, and two builds must agree.
+    return np.asarray(q * np.sign(np.diag(r)))
+
+
+def _packed(vector: Array) -> str:
+    return base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+
+def _unpacked(sketch: Sketch, score: Score) -> Deviations:
+    parts = (sketch.mean, sketch.wobble, sketch.strata)
+    mean, between_repeats, strata = (
+        np.frombuffer(base64.b64decode(p), "<f4").astype(float) for p in parts
+    )
+    by_split = score.pairing.replicates if score.pairing and score.aggregation == "mean" else []
+    scores = np.array(by_split, dtype=float)
+    return Deviations(mean, between_repeats, strata, scores)

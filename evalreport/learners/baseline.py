@@ -1,4 +1,4 @@
-"""The learners that ignore the features."""
+"""The baselines: learners that ignore the features."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -29,11 +29,12 @@ from evalreport.usercode.metrics import NamedMetric
 def baseline_of(
     spec: BaselineSpec, splitter: Splitter, primary: NamedMetric, builder: Builder
 ) -> Learner:
+    """The learner for a study's baseline strategy."""
     task = splitter.dataset.task
     if spec.strategy == "best":
         return BestConstant(code=builder.code, metric=primary)
-    if spec.strategy not in task.strategies:
-        choices = ", ".join(("best", *task.strategies))
+    if spec.strategy not in task.constants.strategies:
+        choices = ", ".join(("best", *task.constants.strategies))
         raise Refused(f'"{spec.strategy}" is no strategy for {task.name}. Choose from: {choices}.')
     if spec.strategy in ("naive", "seasonal_naive"):
         history = require_history(splitter, f'"{spec.strategy}"')
@@ -44,18 +45,18 @@ def baseline_of(
             )
         return Naive(code=builder.code, period=period, structure=history.hash)
     if spec.constant is not None:
-        task.check_constant(spec.constant)
-    part = Part("constant", task.dummy, spec.model_dump(exclude_none=True, exclude={"period"}))
+        task.constants.check(spec.constant)
+    params = spec.model_dump(exclude_none=True, exclude={"period"})
+    part = Part("constant", task.constants.dummy, params)
     return Dummy(code=builder.code, seed=builder.seed, parts=(part,))
 
 
 def _always(task: Task, tests: Sequence[Prediction]) -> str:
-    constants = np.array([test.values[0] for test in tests])
-    return f"It always predicts {task.describe_constants(constants)}"
+    return f"It always predicts {task.constants.describe(tests)}"
 
 
 class Dummy(Pipeline):
-    """One of scikit-learn's strategies."""
+    """A baseline by one of the strategies of scikit-learn's dummy estimators."""
 
     def notes(self, splitter: Splitter, tests: Sequence[Prediction]) -> list[str]:
         if any(np.ptp(test.values) for test in tests):
@@ -84,9 +85,9 @@ class BestConstant(Learner):
         task, train = training.dataset.task, training.split.train
         truth = training.dataset.scaled_truth([(train, train)]).take(train)
         with measured(Cost()) as cost:
-            constant = task.best_constant(truth, self.metric.find(task, truth, self.code))
+            constant = task.constants.best(truth, self.metric.find(task, truth, self.code))
         rows = Features(None, truth.values, Cost(), lambda c: c[""].values, training.columns(()))
-        return _Constant(constant, rows, Coding(), cost, partial(task.constant_prediction, truth))
+        return _Constant(constant, rows, Coding(), cost, partial(task.constants.prediction, truth))
 
     def steps(self, dataset: Dataset, searched: Iterable[str]) -> list[Step]:
         params: Params = {"metric": self.metric.name}
@@ -102,7 +103,7 @@ class BestConstant(Learner):
 
 @dataclass(frozen=True, eq=False)
 class _Constant(Predictor):
-    """Answers in the dataset's own codes, so that a metric means what it means elsewhere."""
+    """A fitted constant. It answers in the dataset's own codes, which are what metrics read."""
 
     completed: Callable[[Array], Prediction]
 

@@ -1,4 +1,4 @@
-"""What a metric knows about itself."""
+"""The Metric: a formula, with its direction, its range and the predictions that it needs."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +18,7 @@ Size = Callable[[Truth, Prediction], float]
 Scale = Literal["share", "positive", "plain"]
 # Hold-out methods differ by what is estimated. No resample can exceed an observed extreme.
 # Graded items have `passes` where exact methods can count them, and else `grades`.
-Kind = Literal["accuracy", "auc", "extreme", "passes", "marks", "other"]
+Kind = Literal["accuracy", "auc", "extreme", "passes", "grades", "other"]
 # With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
 SMALL_FOLD = 10
 FEW_CASES = 10
@@ -42,6 +42,10 @@ class Requirements:
     scales: bool = False
 
 
+TWO_CLASSES = Requirements(two_classes=True)
+ENOUGH_CASES = Requirements(two_classes=True, cases=FEW_CASES)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     """A way to score predictions. `name` is what the study calls it.
@@ -50,13 +54,13 @@ class Metric:
     """
 
     name: str = ""
-    # Its name in the tables, and the arguments that it was made with.
+    # The name of the built-in metric that it is, and the arguments that it was made with.
     builtin: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     title: str
     # The words that follow "TITLE is". In the tables, "{rows}" stands for the positive class's.
     meaning: str = ""
-    # Its source, as the methods cite it.
+    # The paper that defines it, as the methods cite it.
     citation: str = ""
     formula: Formula
     needs: Needs = "values"
@@ -74,15 +78,12 @@ class Metric:
     heavy_tailed: bool = False
     # How many rows' worth of evidence stand behind the score. Every share has this.
     size: Size | None = None
-    # For the mean of graded items: its place in a prediction's grades, and whether any has runs.
-    grade_column: int | None = None
-    has_runs: bool = False
-    is_distance: bool = False
     # Whether it is a user's function, each call of which is slow.
     custom: bool = False
 
     @cached_property
     def info(self) -> MetricInfo:
+        """What the results record of the metric."""
         return MetricInfo(
             title=self.title,
             higher_is_better=self.higher_is_better,
@@ -95,22 +96,18 @@ class Metric:
         )
 
     def oriented(self, score: float) -> float:
+        """The score turned so that more is better."""
         return self.info.oriented(score)
 
     def as_distance(self, score: float) -> "Metric":
-        """The distance from the ideal, as it changes near this score."""
+        """The metric as a distance from its ideal, on the side where this score lies."""
         side, ideal = math.copysign(1, score - (self.ideal or 0)), self.ideal or 0
 
         def formula(truth: Truth, prediction: Prediction) -> Statistic:
             return Rescaled(self.formula(truth, prediction), side, -side * ideal)
 
         return replace(
-            self,
-            formula=formula,
-            ideal=None,
-            is_distance=True,
-            range=(-math.inf, math.inf),
-            scale="plain",
+            self, formula=formula, ideal=None, range=(-math.inf, math.inf), scale="plain"
         )
 
     @property
@@ -123,13 +120,11 @@ class Metric:
 
     def reads(self, prediction: Prediction) -> Array | None:
         """The part of a prediction that decides the score."""
-        if self.grade_column is not None and prediction.grades is not None:
-            return prediction.grades[:, self.grade_column]
         parts = {"values": prediction.values, "scores": prediction.ranking}
         return parts.get(self.needs, prediction.probabilities)
 
     def needed(self, prediction: Prediction) -> Prediction:
-        """A prediction less the tables by class that this metric never reads, which are large."""
+        """The prediction without the large tables by class that this metric never reads."""
         if self.needs == "values":
             return prediction.without_tables
         if self.needs == "scores" and prediction.scores is not None:
@@ -137,10 +132,11 @@ class Metric:
         return prediction
 
     def joined(self, predictions: Sequence[Prediction], rows: Array | None = None) -> Prediction:
-        """As `Prediction.join`, but only what is `needed`."""
+        """Several splits' predictions in one, as `Prediction.join`, with only what is `needed`."""
         return Prediction.join([*map(self.needed, predictions)], rows)
 
     def statistic(self, truth: Truth, prediction: Prediction) -> Statistic:
+        """The metric on these rows, ready to be resampled, or `NotAvailable`."""
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
         if truth.weights is not None and not truth.weights.any():
@@ -189,3 +185,15 @@ class Metric:
                 self.over_folds(truth, folds, predictions, pooled=True)
                 raise
         return [self.score(truth.take(np.concatenate(folds)), self.joined(predictions))]
+
+
+def share(title: str, meaning: str, formula: Formula, size: Size, **more: Any) -> Metric:
+    """A metric from 0 to 1, of which more is better."""
+    more = {"requires": TWO_CLASSES, "range": (0, 1), "scale": "share", **more}
+    return Metric(title=title, meaning=meaning, formula=formula, size=size, **more)
+
+
+def loss(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
+    """A metric from 0 upwards, of which less is better unless `more` says otherwise."""
+    more = {"higher_is_better": False, "range": (0, math.inf), "scale": "positive", **more}
+    return Metric(title=title, meaning=meaning, formula=formula, **more)

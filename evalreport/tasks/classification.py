@@ -1,25 +1,22 @@
 """Classification: the target is one of two classes, or of more."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from evalreport.core import limits
 from evalreport.core.errors import Refused, within
 from evalreport.metrics.arguments import BINARY_MAKERS, MULTICLASS_MAKERS, REGRESSION_MAKERS
-from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array, Label, Needs, Prediction, Truth
-from evalreport.metrics.statistic import probabilities_of
+from evalreport.metrics.prediction import Array, Label
 from evalreport.metrics.table import BINARY, MULTICLASS, REGRESSION
 from evalreport.results.wording import joined, quoted
 from evalreport.tasks.coding import BinaryCoding, ClassCoding, Coding, OutsideCoding
-from evalreport.tasks.constants import best_of
+from evalreport.tasks.constants import ClassConstants, Constants
 from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_label, match
-from evalreport.tasks.task import Function, Task
+from evalreport.tasks.task import Task
 
 _POSITIVE = ("1", "yes", "positive", "pos")
 # These name the positive class only beside their opposite.
@@ -29,11 +26,11 @@ _AS_REGRESSION = "If it is a quantity, use regressors."
 
 @dataclass(frozen=True)
 class Classification(Task):
+    """A target of classes. `of` gives the subclass that suits their number."""
+
     name = "classification"
     cells = "labels"
     predictions = ("values", "probabilities", "scores")
-    dummy = "DummyClassifier"
-    strategies = ("most_frequent", "prior", "stratified", "uniform", "constant")
     unitless = True
 
     @classmethod
@@ -56,7 +53,7 @@ class Classification(Task):
         texts = [*map(as_text, known)]
         if UNMATCHED in (places := match(self.labels, texts).tolist()):
             return self, values
-        absent = [text for at, text in enumerate(texts) if at not in places]
+        absent = [text for index, text in enumerate(texts) if index not in places]
         if not absent or UNMATCHED not in match(absent, self.labels):
             return self, values
         labels: Sequence[Label] = [*self.labels, *absent]
@@ -106,7 +103,6 @@ class Classification(Task):
 
     @cached_property
     def unarranged(self) -> Task:
-        """With its classes sorted, which is how splits, hashes and users' metrics see them."""
         return self.arranged([*map(str, sorted(self.classes))], ())
 
     def recoded(self, values: Array, other: Task) -> Array:
@@ -135,16 +131,6 @@ class Classification(Task):
         wanted = "exactly two" if metric in (*BINARY, *BINARY_MAKERS) else "more than two"
         return f"needs {wanted} classes, but the target has {len(self.classes)}"
 
-    def arguments(self, needs: Needs, truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
-        if needs == "values":
-            return super().arguments(needs, truth, prediction)
-        columns = (
-            [*map(self.classes.index, self.unarranged.classes)]
-            if self.positive is None
-            else self.positive
-        )
-        return self.spelt(truth.values), probabilities_of(prediction)[:, columns]
-
     def strata(self, values: Array) -> Array:
         return self.recoded(values, self.unarranged)
 
@@ -165,50 +151,36 @@ class Classification(Task):
         )
 
     def outside_coding(
-        self, own: Sequence[object] | None, stated: Sequence[Label] | None
+        self, learnt: Sequence[object] | None, stated: Sequence[Label] | None
     ) -> Coding:
-        if stated is not None and len(stated) != len(own or ()):
+        if stated is not None and len(stated) != len(learnt or ()):
             raise Refused("must have one label for each of the model's classes_.", "classes")
-        answers = tuple(map(as_text, own or self.labels))
-        found = match(stated or answers, self.labels).tolist()
+        answers = tuple(map(as_text, learnt or self.labels))
+        codes = match(stated or answers, self.labels).tolist()
         # Either side may have classes that the other lacks. If both do, they name them differently.
-        if UNMATCHED in found and len(set(found) - {UNMATCHED}) < len(self.classes):
+        if UNMATCHED in codes and len(set(codes) - {UNMATCHED}) < len(self.classes):
             theirs, ours = (joined([*map(quoted, x)], "classes") for x in (answers, self.labels))
             raise Refused(
                 f"the model's classes are {theirs}, and the target's {ours}. Give the label of "
                 "each: fitted = { path = ..., classes = [...] }.",
                 suggestion="fitted.classes",
             )
-        return OutsideCoding(tuple(self.labels), tuple(found), answers)
+        return OutsideCoding(tuple(self.labels), tuple(codes), answers)
 
-    def best_constant(self, truth: Truth, metric: Metric) -> Any:
-        rows = truth.class_weights
-        commonest = [code for code in np.argsort(-rows, kind="stable") if rows[code]]
-        if metric.needs != "values":
-            return commonest[0]
-        if not (metric.custom or metric.columns):
-            # To a constant, the rows of a class are all alike, so one row can stand for them.
-            truth = replace(truth, values=np.arange(len(rows)), weights=rows, groups=None)
-        return best_of(commonest, truth, metric)
-
-    def constant_prediction(self, training: Truth, values: Array) -> Prediction:
-        shares = (training.class_weights / training.class_weights.sum())[None]
-        # Class shares differ a little by fold; pooled, they would rank rows, and wrongly.
-        return Prediction(values, shares, np.zeros_like(shares))
-
-    def check_constant(self, constant: Label) -> None:
-        find_label(self.labels, constant)
-
-    def describe_constants(self, constants: Array) -> str:
-        return " or ".join(f"“{self.titles[code]}”" for code in np.unique(constants))
+    @property
+    def constants(self) -> Constants:
+        return ClassConstants(self.labels, self.titles)
 
 
 def _defaults(average: str) -> tuple[str, ...]:
+    """The default metrics, where `average` is the suffix of those that go by class."""
     per_class = [name + average for name in ("precision", "recall", "f1")]
     return ("balanced_accuracy", "accuracy", *per_class, "roc_auc", "log_loss")
 
 
 class Binary(Classification):
+    """Two classes, one of which is the positive one."""
+
     metrics = BINARY
     makers = BINARY_MAKERS
     default_metrics = _defaults("")
@@ -232,20 +204,6 @@ class Binary(Classification):
         rows = np.bincount(values, minlength=2)
         return replace(self, positive=int(rows[1] <= rows[0]), positive_is_a_guess=True)
 
-    def told_to_scikit_learn(
-        self, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]
-    ) -> Function:
-        positive = self.classes[self.require_positive()]
-        if needs == "values":
-            of_one_class = "pos_label" in unset and params.get("average", "binary") == "binary"
-            return partial(metric, pos_label=positive) if of_one_class else metric
-        # Some take the last label for the positive one, and some 1. On true and false they agree.
-        plain = {"labels": [False, True], "pos_label": True}
-        told = partial(metric, **{key: plain[key] for key in plain.keys() & params.keys()})
-        if self.classes[find_label(self.labels, params.get("pos_label", positive))] == positive:
-            return lambda y, chance, **more: told(y == positive, chance, **more)
-        return lambda y, chance, **more: told(y != positive, 1 - chance, **more)
-
     def coding(self, training: Array) -> Coding:
         # Two classes have no order to learn, and 0 and 1 must stay 0 and 1.
         seen = sorted(np.flatnonzero(np.bincount(training)).tolist(), key=self.classes.__getitem__)
@@ -253,6 +211,8 @@ class Binary(Classification):
 
 
 class Multiclass(Classification):
+    """Three classes or more."""
+
     metrics = MULTICLASS
     makers = MULTICLASS_MAKERS
     default_metrics = _defaults("_macro")
@@ -273,7 +233,7 @@ def _number(value: float) -> Label:
 
 
 def _sorted(labels: Sequence[Label], codes: Array) -> tuple[Task, Array]:
-    """The task of these labels, and the same codes for its classes, which are sorted."""
+    """The task of these labels, sorted, and `codes` renumbered to match."""
     classes = tuple(sorted(labels))
     codes = np.array([*map(classes.index, labels)], np.int64)[codes]
     if len(classes) == 2:

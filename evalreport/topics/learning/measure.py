@@ -9,7 +9,6 @@ from evalreport import topics
 from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet
-from evalreport.execution.experiment import Experiment
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import NotEstimable
 from evalreport.inference.methods import Options, for_pair
@@ -31,12 +30,13 @@ Trend = Literal["rising", "level", "falling", "unclear"]
 
 
 def learning_curve(
-    experiment: Experiment, points: Sequence[Fits], baseline: Sequence[Fits]
+    test_set: TestSet, points: Sequence[Fits], baseline: Sequence[Fits]
 ) -> LearningCurve:
-    """A model's curve, on the first repeat. The baseline's own has no reading."""
+    """A model's learning curve, on the first repeat. The baseline's gets no reading in words."""
+    experiment = test_set.experiment
     metric, splits = experiment.metrics[0], experiment.splits
     design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
-    scorer = Scorer(replace(design, resamples=_RESAMPLES))
+    scorer = Scorer(replace(design, resamples=_RESAMPLES, resample=test_set.design.resample))
     scores = [
         Score(reason=point.error) if point.error else scorer.score(metric, point.test, point.train)
         for point in points
@@ -67,12 +67,12 @@ def _read(
     scorer: Scorer,
 ) -> CurveReading | None:
     """Compares the largest size with the one nearest half of it, on the same test rows."""
-    scored = [at for at, value in enumerate(curve.test) if value is not None]
+    scored = [size for size, value in enumerate(curve.test) if value is not None]
     if len(scored) < 2:
         return None
     last = scored[-1]
-    half = min(scored[:-1], key=lambda at: abs(curve.sizes[at] - curve.sizes[last] / 2))
-    more, fewer = (scorer.estimate(metric, points[at].test) for at in (last, half))
+    half = min(scored[:-1], key=lambda size: abs(curve.sizes[size] - curve.sizes[last] / 2))
+    more, fewer = (scorer.estimate(metric, points[size].test) for size in (last, half))
     value, more, fewer = more.value, more.compared, fewer.compared
     try:
         test = for_pair(more).test(more, fewer, Options())
@@ -105,6 +105,7 @@ def _read(
 def _trend(
     metric: Metric, before: float, after: float, low: float | None, high: float | None
 ) -> tuple[Trend, str]:
+    """Which way the curve goes between two sizes, and a sentence that says so."""
     sign = metric.sign
     perfect = metric.range[metric.higher_is_better]
     error = abs(before - perfect) if math.isfinite(perfect) else abs(before)
@@ -131,7 +132,7 @@ def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
     if not runs[model].curve:
         return {}
     baseline = runs[BASELINE].curve if BASELINE in runs else ()
-    return {"learning_curve": learning_curve(test_set.experiment, runs[model].curve, baseline)}
+    return {"learning_curve": learning_curve(test_set, runs[model].curve, baseline)}
 
 
 PARTS = [hooks.ON_MODEL.answered_by(measure)]
