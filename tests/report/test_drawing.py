@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, replace
+from functools import cache
 from xml.etree import ElementTree
 
 import altair
@@ -14,12 +15,16 @@ import vl_convert
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.drawing import VEGA_LITE, draw_chart
-from evalreport.report.charts.kinds import Chart, HeatmapChart, Point, ScatterChart, Tile
+from evalreport.report.charts.kinds import Chart, HeatmapChart, Tile
+from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
 from evalreport.report.charts.svg import compact
+from evalreport.report.charts.xy import CurveBands, CurveLines, Layer, Line, Point, XYChart
 from evalreport.report.figures import Table
 from evalreport.report.text import distinct, printable
 from evalreport.report.view import dataset_views
+from evalreport.results.geometry import Curve
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
@@ -42,6 +47,7 @@ def place(element):
     )
 
 
+@cache
 def every_chart():
     charts = {}
 
@@ -52,16 +58,25 @@ def every_chart():
     render_study(factory.study(d=factory.explained(factory.dataset(classes=()))), draw)
     render_study(factory.ranked(("Forest", "Tree"), 2), draw)
     costly = factory.dataset()
+    costly["models"]["m0"]["curves"]["calibration"]["spread"] = {"edges": [0, 1], "shares": [1]}
     costly["items"] = {"leader": "m0", "models": {}, "frontiers": {"log_loss": ["m0"]}}
     costly["items"]["models"] = {name: {"samples": 1, "runs": 1} for name in costly["models"]}
     render_study(factory.study(d=costly, e=factory.dataset()), draw)
     return list(charts)
 
 
+def one_of_each_shape():
+    """A chart of each kind, and one of y against x for each arrangement of its layers."""
+    shapes = {(type(c), *map(type, getattr(c, "layers", ()))): c for c in every_chart()}
+    return list(shapes.values())
+
+
 def test_every_kind_of_chart_gives_valid_vega_lite():
-    charts = {type(chart): chart for chart in every_chart()}
-    assert set(charts) == set(Chart.__subclasses__())
-    for chart in charts.values():
+    charts = one_of_each_shape()
+    assert set(map(type, charts)) == set(Chart.__subclasses__())
+    layers = {type(layer) for chart in charts for layer in getattr(chart, "layers", ())}
+    assert layers == set(Layer.__subclasses__())
+    for chart in charts:
         spec = json.loads(draw_chart(chart).spec)
         assert spec["layer"]
         # Vega takes None for no background, though the schema has only colours.
@@ -73,10 +88,9 @@ def test_every_kind_of_chart_gives_valid_vega_lite():
 
 
 def test_a_drawing_is_what_vega_makes_of_the_published_spec():
-    charts = {type(chart): chart for chart in every_chart()}
     names = ["<b>&amp;", "שלום", "模型", "0"]
     tiles = [Tile(at, at, "red", 1, name, name) for at, name in enumerate(names)]
-    for chart in [*charts.values(), HeatmapChart(tiles, names, names, False)]:
+    for chart in [*one_of_each_shape(), HeatmapChart(tiles, names, names, False)]:
         drawing = draw_chart(chart)
         assert drawing.svg == compact(
             vl_convert.vegalite_to_svg(json.loads(drawing.spec), VEGA_LITE)
@@ -98,11 +112,14 @@ def test_a_charts_key_is_the_same_in_another_process_which_needs_no_renderer():
 
 def test_a_chart_is_frozen_and_equal_only_to_one_of_the_same_content():
     point = Point(1, 0.5, "red", "A tip")
-    chart = ScatterChart([point], "x", "y")
-    others = [replace(chart, joined=True), replace(chart, points=[replace(point, tip="Another")])]
-    assert len({chart, ScatterChart((point,), "x", "y"), *others}) == 3
+    chart = scatter_chart([point], "x", "y")
+    others = [
+        scatter_chart([point], "x", "y", joined=True),
+        scatter_chart([replace(point, tip="Another")], "x", "y"),
+    ]
+    assert len({chart, scatter_chart((point,), "x", "y"), *others}) == 3
     with pytest.raises(FrozenInstanceError):
-        chart.joined = True
+        chart.height = 1
 
 
 def test_the_confusion_matrix_has_truth_down_the_side_labelled_actual():
@@ -215,7 +232,7 @@ def test_models_at_one_spot_share_a_label():
 def test_a_label_takes_in_the_dots_that_it_would_cover(times, labels):
     dots = [Point(x, 0.9, "red", "", label=str(rank)) for rank, x in enumerate(times, 1)]
     dots.append(Point(0.0006, 0.5, "red", "", label="5"))
-    svg = drawn(ScatterChart(dots, "Time", "Score", seconds=True))
+    svg = drawn(scatter_chart(dots, FIT_TIME, "Score"))
     assert labels | {"5"} <= {text.text for text in svg.iter("text")}
 
 
@@ -245,3 +262,9 @@ def test_any_text_becomes_valid_xml_of_the_same_length(text):
 def test_shortened_labels_stay_distinct():
     labels = [f"{'a' * 30}{i}{'z' * 30}" for i in range(26)]
     assert len(set(distinct(labels, 16))) == 26
+
+
+def test_layers_with_the_same_fields_give_charts_that_differ():
+    lines = [Line(Curve(x=[0, 1], y=[0, 1]), "red", "", "")]
+    one, other = (XYChart(Axis("x"), Axis("y"), [kind(lines)]) for kind in (CurveLines, CurveBands))
+    assert one != other

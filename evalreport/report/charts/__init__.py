@@ -1,1 +1,1 @@
-"""Charts: `kinds` describes them, `catalogue` plots them in Vega-Lite, and `drawing` draws them."""
+"""Charts: `kinds` and `xy` describe them, and `drawing` turns them into Vega-Lite and SVG."""

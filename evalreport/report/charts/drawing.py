@@ -2,17 +2,36 @@
 
 import json
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import singledispatch
 from typing import Any
 
-from evalreport.report.charts.catalogue import plot
-from evalreport.report.charts.channels import Spec
-from evalreport.report.charts.kinds import INK, Chart, Point, ScatterChart
+from evalreport.report.charts import bins, heatmap, ranks, rows, xy
+from evalreport.report.charts.kinds import INK, Chart
+from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.svg import compact
-from evalreport.report.charts.theme import CONFIG
+from evalreport.report.charts.vega import CONFIG, Spec
+from evalreport.report.charts.xy import Point
 from evalreport.report.text import printable
 
 VEGA_LITE = "6.4"
 _SCHEMA = f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE}.json"
+
+
+@singledispatch
+def _plot(chart: Chart) -> Spec:
+    raise TypeError(f"No function is registered to plot a {type(chart).__name__}.")
+
+
+# Each function's annotation says which kind of chart it takes.
+_plot.register(rows.intervals)
+_plot.register(rows.dots)
+_plot.register(rows.bars)
+_plot.register(rows.strips)
+_plot.register(ranks.critical_difference)
+_plot.register(bins.histogram)
+_plot.register(bins.density)
+_plot.register(heatmap.heatmap)
+_plot.register(xy.plot)
 
 
 def _printable(value: Any) -> Any:
@@ -36,7 +55,7 @@ class Drawing:
 
 def specification(chart: Chart) -> Spec:
     """The chart in Vega-Lite."""
-    return {"$schema": _SCHEMA, "config": CONFIG, **plot(_printable(chart))}
+    return {"$schema": _SCHEMA, "config": CONFIG, **_plot(_printable(chart))}
 
 
 def _unmeasured(layer: Spec) -> Spec:
@@ -63,4 +82,4 @@ def draw_chart(chart: Chart) -> Drawing:
 
 def warm_up_drawing() -> None:
     """Draw a small chart, since a process's first costs as much as twenty others."""
-    draw_chart(ScatterChart([Point(0, 0, INK, "")], "", ""))
+    draw_chart(scatter_chart([Point(0, 0, INK, "")], "", ""))

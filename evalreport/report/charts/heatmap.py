@@ -7,19 +7,26 @@ from math import ceil
 from operator import itemgetter
 
 from evalreport.report.charts import lettering
-from evalreport.report.charts.channels import (
+from evalreport.report.charts.kinds import MUTED, HeatmapChart
+from evalreport.report.charts.lettering import widest, widest_word, wrap, wrap_names
+from evalreport.report.charts.vega import (
     BOTTOM,
     COLOUR,
     LEFT,
+    NARROW,
     RIGHT,
     TIP,
     TOP,
+    Datum,
     Spec,
+    framed,
+    layer,
+    mark,
     quantitative,
+    stacked,
+    text,
+    words,
 )
-from evalreport.report.charts.kinds import MUTED, HeatmapChart
-from evalreport.report.charts.lettering import widest, widest_word, wrap, wrap_names
-from evalreport.report.charts.theme import NARROW, Datum, framed, layer, mark, stacked, text, words
 
 _TEXT = "var(--cell)"
 # The lengths that a name may take, beside a row or upright over a column.

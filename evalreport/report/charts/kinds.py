@@ -1,4 +1,4 @@
-"""Each kind of chart, as a value that holds all that its drawing depends on.
+"""The kinds of chart, as values that hold all that a drawing depends on. See also `xy.py`.
 
 A `tip` is a mark's tooltip, and a `series` its label in the legend.
 """
@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Literal, dataclass_transform
 
 from evalreport.core.hashing import digest
-from evalreport.results.geometry import Band, Curve, Spread
 from evalreport.results.mistakes import Density, Histogram
 
 # Colours are the stylesheet's variables, so one drawing serves light and dark.
@@ -27,7 +26,12 @@ Stroke = Literal["line", "dashed", "dotted", "thin"]
 # Lines of one colour are told apart by these.
 STROKES: tuple[Stroke, ...] = ("line", "dashed", "dotted")
 # The corners of a dashed line to read a chart against, as (x, y).
-Guide = Sequence[tuple[float, float]]
+Corners = Sequence[tuple[float, float]]
+
+
+def _typed(part: object) -> tuple[str, dict[str, object]]:
+    """A part of a chart for JSON, with its class, since two classes may have the same fields."""
+    return type(part).__name__, vars(part)
 
 
 @dataclass_transform(frozen_default=True)
@@ -40,7 +44,7 @@ class Chart:
     @cached_property
     def key(self) -> str:
         """A hash of the kind and its content, which is the same in every process."""
-        return digest(type(self).__name__, json.dumps(self, default=vars, allow_nan=False))
+        return digest(json.dumps(self, default=_typed, allow_nan=False))
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -68,7 +72,7 @@ class IntervalRow(Item):
     high: float | None = None
     detail: str = ""
     hollow: bool = False
-    # Only an `IntervalChart` prints a remark, and only a `DotChart` marks the baseline.
+    # Only an `IntervalChart` prints a remark, and only a `DotChart` draws the baseline.
     remark: str = ""
     baseline: float | None = None
     # The edge of an `IntervalChart` at which an arrow stands for a value too far off to draw.
@@ -122,107 +126,6 @@ class StripChart(Chart):
     x_title: str
 
 
-@dataclass(frozen=True)
-class Point:
-    """A dot on two axes. `low` and `high` bound its y, and `label` is printed beside it."""
-
-    x: float
-    y: float
-    colour: str
-    tip: str
-    low: float | None = None
-    high: float | None = None
-    label: str = ""
-    hollow: bool = False
-    series: str = ""
-
-
-class ScatterChart(Chart):
-    """Points over a count, or a time if `seconds`. If `joined`, a line links those of one fill."""
-
-    points: Sequence[Point]
-    x_title: str
-    y_title: str
-    joined: bool = False
-    seconds: bool = False
-    from_zero: bool = False
-    reference: float | None = None
-
-
-class FrontierChart(Chart):
-    """Points by cost and quality, with steps through those of the `frontier`, cheapest first."""
-
-    points: Sequence[Point]
-    frontier: Sequence[tuple[float, float]]
-    x_title: str
-    y_title: str
-
-
-@dataclass(frozen=True)
-class Line:
-    curve: Curve
-    colour: str
-    series: str
-    tip: str
-    stroke: Stroke = "line"
-    band: Band | None = None
-
-
-class CurveChart(Chart):
-    """Lines and points, over bars that show the `spread` of rows along x.
-
-    A `stretched` axis runs from 0 to 1, and gives more room to both ends.
-    """
-
-    lines: Sequence[Line]
-    x_title: str
-    y_title: str
-    guide: Guide = ()
-    points: Sequence[Point] = ()
-    x_range: tuple[float, float] = (0, 1)
-    y_range: tuple[float, float] = (0, 1)
-    stretched: Literal["", "x", "xy"] = ""
-    spread: Spread | None = None
-
-
-@dataclass(frozen=True)
-class Series:
-    """A value, or None, at each step. With no `tips`, it is a line with no dots."""
-
-    label: str
-    colour: str
-    values: Sequence[float | None]
-    tips: Sequence[str] = ()
-    dashed: bool = False
-
-
-class SeriesChart(Chart):
-    """Lines over evenly spaced `steps`, such as periods, with an upright rule at `divide`."""
-
-    series: Sequence[Series]
-    steps: Sequence[str]
-    y_title: str
-    divide: float | None = None
-    x_title: str | None = None
-
-
-@dataclass(frozen=True)
-class Trend:
-    """A line through dots, with a band from their `low` to their `high`."""
-
-    points: Sequence[Point]
-    stroke: Stroke = "line"
-
-
-class TrendChart(Chart):
-    """Lines over a quantity. Charts with one `y_range` can be compared."""
-
-    trends: Sequence[Trend]
-    x_title: str
-    y_title: str
-    y_range: tuple[float, float]
-
-
 class HistogramChart(Chart):
     bins: Histogram
     tips: Sequence[str]
@@ -242,7 +145,7 @@ class DensityChart(Chart):
     x_title: str
     y_title: str
     colour: str
-    guide: Guide
+    guide: Corners
 
 
 @dataclass(frozen=True)

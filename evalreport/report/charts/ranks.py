@@ -1,12 +1,18 @@
 """The critical-difference diagram."""
 
-from evalreport.report.charts.channels import BOTTOM, COLOUR, LEFT, RIGHT, TIP, TOP, Spec
 from evalreport.report.charts.kinds import INK, MUTED, RULE, RankChart
 from evalreport.report.charts.lettering import wrap_names
-from evalreport.report.charts.theme import (
+from evalreport.report.charts.vega import (
+    BOTTOM,
+    COLOUR,
+    LEFT,
     NARROW,
+    RIGHT,
+    TIP,
+    TOP,
     WIDE,
     Datum,
+    Spec,
     framed,
     layer,
     mark,

@@ -5,34 +5,32 @@ from itertools import accumulate, repeat
 from typing import Any
 
 from evalreport.report.charts import kinds
-from evalreport.report.charts.channels import (
+from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, IntervalRow
+from evalreport.report.charts.lettering import widest, width, wrap, wrap_names
+from evalreport.report.charts.vega import (
     BOTTOM,
     COLOUR,
+    GUIDE,
     LEFT,
+    NARROW,
     OUTLINED,
     TIP,
     TOP,
+    WIDE,
+    Datum,
     Spec,
     around,
     axis,
-    nominal,
-    pixels,
-    quantitative,
-    until,
-)
-from evalreport.report.charts.kinds import GREY, INK, MUTED, PAPER, RULE, IntervalRow
-from evalreport.report.charts.lettering import widest, width, wrap, wrap_names
-from evalreport.report.charts.theme import (
-    GUIDE,
-    NARROW,
-    WIDE,
-    Datum,
     framed,
     layer,
     mark,
+    nominal,
+    pixels,
+    quantitative,
     ranged,
     stacked,
     text,
+    until,
     words,
 )
 

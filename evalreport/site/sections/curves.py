@@ -7,7 +7,9 @@ from statistics import fmean
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph, Subheading
-from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Guide, Line, Point
+from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
+from evalreport.report.charts.layouts import curve_chart
+from evalreport.report.charts.xy import Line, Point
 from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView, span
@@ -123,7 +125,7 @@ def _key(line: Line) -> Key:
     return Key(line.series, line.colour, line.stroke)
 
 
-def _guide(kind: _Kind, classes: list[ClassCurves]) -> tuple[Guide, Key]:
+def _guide(kind: _Kind, classes: list[ClassCurves]) -> tuple[Corners, Key]:
     if kind is _ROC:
         return [(0, 0), (1, 1)], Key("Chance", MUTED, "dash")
     share = fmean(curves.share for curves in classes)
@@ -192,7 +194,7 @@ def _one_class(
     return Figure(
         view.titled(kind.title, cohort),
         f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, cohort)}",
-        CurveChart(lines, kind.x, kind.y, guide, dots),
+        curve_chart(lines, kind.x, kind.y, guide, dots),
         _band_table(kind, kind.curve(only), band) if band else table,
         legend=[*map(_key, lines), *(Key(dot.series, colour) for dot in dots), chance],
     )
@@ -229,7 +231,7 @@ def _by_class(
     return Figure(
         view.titled(f"{kind.title}, by class", cohort),
         f"{caption} {kind.advice} {_source(view, cohort)}",
-        CurveChart(lines, kind.x, kind.y, guide),
+        curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Class", rows),
         legend=[*dict.fromkeys(_key(line) for line in lines), chance],
     )
@@ -253,7 +255,7 @@ def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]
     return Figure(
         title,
         f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view)}",
-        CurveChart(lines, kind.x, kind.y, guide),
+        curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Model", rows),
         legend=[*map(_key, lines), chance],
     )

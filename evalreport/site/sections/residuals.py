@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from evalreport.report.blocks import Blocks, Grid
-from evalreport.report.charts.kinds import GREY, DensityChart, DotChart, Guide, IntervalRow
+from evalreport.report.charts.kinds import GREY, Corners, DensityChart, DotChart, IntervalRow
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
@@ -43,7 +43,7 @@ def _scale_notes(grid: Density) -> str:
 
 
 def _density(
-    grid: Density, x_title: str, y_title: str, fill: str, guide: Guide
+    grid: Density, x_title: str, y_title: str, fill: str, guide: Corners
 ) -> tuple[DensityChart, Table]:
     while len(grid.cells) > MOST_CELLS:
         grid = _coarser(grid)

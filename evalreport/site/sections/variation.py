@@ -5,7 +5,9 @@ from itertools import cycle, groupby
 from string import ascii_lowercase
 
 from evalreport.report.blocks import Blocks, Grid
-from evalreport.report.charts.kinds import MUTED, Point, ScatterChart, Strip, StripChart
+from evalreport.report.charts.kinds import MUTED, Strip, StripChart
+from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
+from evalreport.report.charts.xy import Point
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.text import duration, isolated
 from evalreport.report.view import DatasetView
@@ -86,7 +88,7 @@ def model_folds(view: DatasetView, model: str) -> Figure | None:
         f"Scores by {unit}",
         f"The score on each {unit}'s test rows. The closer the dots lie to their mean, "
         f"the less the score depends on which rows were drawn.{aside}",
-        ScatterChart(points, "Split" if unit == "fold" else "Repeat", view.metric, reference=mean),
+        scatter_chart(points, "Split" if unit == "fold" else "Repeat", view.metric, reference=mean),
         _table(view, models),
         legend=[*legend, Key("Mean", MUTED, "dash")],
     )
@@ -132,7 +134,7 @@ def _fit_times(view: DatasetView) -> Figure | None:
         f"Models {corner} score better on test rows and "
         f"fit faster. Bars are {view.level} intervals. Times are the mean for one split, "
         f"without tuning, and depend on the machine.{aside}",
-        ScatterChart(points, "Fit time (log scale)", view.metric, seconds=True),
+        scatter_chart(points, FIT_TIME, view.metric),
         Table(["Model", view.metric, "Fit", "Predict", "In all"], rows),
         legend=legend,
     )

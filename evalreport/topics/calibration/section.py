@@ -6,7 +6,9 @@ from itertools import pairwise
 
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Text
-from evalreport.report.charts.kinds import GREY, MUTED, CurveChart, Line, Point
+from evalreport.report.charts.kinds import GREY, MUTED
+from evalreport.report.charts.layouts import curve_chart
+from evalreport.report.charts.xy import Line, Point, XYChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.prose import STRETCHED
 from evalreport.report.text import isolated
@@ -216,9 +218,10 @@ def _chart(
     y_title: str,
     stretched: bool,
     spread: Spread | None = None,
-) -> CurveChart:
-    chart = CurveChart(lines, x_title, y_title, _DIAGONAL, dots, spread=spread)
-    return replace(chart, stretched="xy") if stretched else chart
+) -> XYChart:
+    return curve_chart(
+        lines, x_title, y_title, _DIAGONAL, dots, stretched="xy" if stretched else "", spread=spread
+    )
 
 
 def overlay(view: DatasetView) -> Figure | None:

@@ -5,15 +5,8 @@ from statistics import median
 
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import (
-    GREY,
-    INK,
-    MUTED,
-    DotChart,
-    IntervalRow,
-    Series,
-    SeriesChart,
-)
+from evalreport.report.charts.kinds import GREY, INK, MUTED, DotChart, IntervalRow
+from evalreport.report.charts.layouts import Series, series_chart
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
@@ -160,7 +153,7 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], view.baseline)
     )
     drawn = [lines[0], *kept]
-    chart = SeriesChart(drawn[::-1], [point.start for point in points], title)
+    chart = series_chart(drawn[::-1], [point.start for point in points], title)
     table = _table("Time", names, lines, places)
     return Figure("Forecast against actual", caption, chart, table, _keys(drawn))
 
@@ -200,7 +193,7 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     )
     if told := [view.label(model) for model in models if forecast.lead_of(model)]:
         caption += f" It does not for {joined(told, 'models')}, whose features hold later targets."
-    chart = SeriesChart(lines, steps, forecast.error, x_title="Steps ahead")
+    chart = series_chart(lines, steps, forecast.error, x_title="Steps ahead")
     names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
     table = _table("Steps ahead", names, lines, places)
     return Figure(f"{forecast.error} by steps ahead", caption, chart, table, _keys(lines))

@@ -1,12 +1,15 @@
 """Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalreport.report import hooks, verdicts
 from evalreport.report.against import pairs_of
 from evalreport.report.blocks import Blocks, Details, Fact, Facts, Grid, Paragraph
-from evalreport.report.charts.kinds import DATA, MUTED, FrontierChart, HistogramChart, Point
+from evalreport.report.charts.axes import Axis
+from evalreport.report.charts.kinds import DATA, MUTED, HistogramChart
+from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.xy import Guide, Point
 from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
 from evalreport.report.score_tables import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
@@ -18,6 +21,8 @@ from evalreport.results.wording import count, joined, quoted
 
 _IN_VIEW = 10
 _ROUGH = 0.1
+# Costs that differ by more than this factor get a logarithmic axis.
+_WIDE = 20
 
 
 def head_to_head(view: DatasetView) -> Blocks:
@@ -79,7 +84,8 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         cells = [score_cell(score, view.places(name), notes) for name, score in scored]
         rows.append([view.cell(model), *cells, Cell("yes" if model in frontier else "no")])
     title = view.metric_title(metric)
-    steps = [(points[model].x, points[model].y) for model in frontier]
+    dots = [*points.values()]
+    steps = Guide([(points[model].x, points[model].y) for model in frontier], stepped=True)
     heads = [
         Cell("Model"),
         heading(view, view.dataset.primary_metric),
@@ -94,10 +100,17 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         f"The dashed line is the best score to be had at each cost, over {view.test_rows}, and a "
         f"hollow dot is off it. It goes by the estimates: bars are {view.level} intervals, and the "
         "comparisons say which gaps are real.",
-        FrontierChart([*points.values()], steps, title, view.metric),
+        scatter_chart(dots, _cost_axis(title, dots), view.metric, under=[steps]),
         Table(heads, rows, notes=notes.lines()),
         legend=[*legend, Key("Frontier", MUTED, "dash")],
     )
+
+
+def _cost_axis(title: str, points: Sequence[Point]) -> Axis:
+    costs = [point.x for point in points]
+    if 0 < _WIDE * min(costs) < max(costs):
+        return Axis(f"{title}, log scale", "log")
+    return Axis(title, padding=20)
 
 
 def difficulty(view: DatasetView) -> Blocks:

@@ -1,7 +1,9 @@
 """How a model's score and cost change with its training rows."""
 
 from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import MUTED, Point, ScatterChart
+from evalreport.report.charts.kinds import MUTED
+from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.xy import Point
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.section import CardSection
 from evalreport.report.text import duration
@@ -53,7 +55,7 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         caption += f" The band is the test score's {view.level} interval."
     if view.dataset.split.repeats > 1:
         caption += " From the first repeat."
-    chart = ScatterChart(points, "Training rows", view.metric, joined=True, reference=baseline)
+    chart = scatter_chart(points, "Training rows", view.metric, joined=True, reference=baseline)
     table = Table(["Training rows", "Test score", "Train score"], rows)
     return Figure("Score by training rows", caption + aside, chart, table, legend=legend)
 
@@ -80,7 +82,7 @@ def _times(curve: LearningCurve, colour: str) -> Figure | None:
         "Time by training rows",
         "How the cost grows with the data: the mean time to fit one split, and to predict its "
         "test rows. Times depend on the machine.",
-        ScatterChart(points, "Training rows", unit, joined=True, from_zero=True),
+        scatter_chart(points, "Training rows", unit, joined=True, from_zero=True),
         Table(["Training rows", "Fit", "Predict"], rows),
         legend=[Key("Fit", colour), Key("Predict", colour, "ring")],
     )

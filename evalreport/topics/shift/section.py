@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Paragraph
-from evalreport.report.charts.kinds import DATA, Series, SeriesChart
+from evalreport.report.charts.kinds import DATA
+from evalreport.report.charts.layouts import Series, series_chart
 from evalreport.report.figures import Cell, Figure, Key, Table
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
@@ -117,7 +118,7 @@ def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str])
         if p.scores
     ]
     caption = "Each period's test rows, scored together. Short periods are noisy: read the trend."
-    chart = SeriesChart(series, [period.start for period in periods], view.metric_axis)
+    chart = series_chart(series, [period.start for period in periods], view.metric_axis)
     table = Table(["Period", *map(view.label, shown)], rows)
     return Figure(
         f"{view.metric} by period",
@@ -138,7 +139,7 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
     tested = next((at for at, period in enumerate(periods) if period.scores), 0)
     caption = "All rows, in periods of about equal size."
     caption += " Those left of the dashed line only train." if tested else ""
-    chart = SeriesChart(
+    chart = series_chart(
         [Series(title, DATA, values, tips)],
         [p.start for p in periods],
         title,

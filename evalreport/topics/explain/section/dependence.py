@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow, Point, Trend, TrendChart
+from evalreport.report.charts.axes import Axis
+from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow
+from evalreport.report.charts.xy import DASHES, SOLID, Dots, Layer, Point, Polyline, Ribbon, XYChart
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView, span
@@ -91,9 +93,18 @@ class _Panels:
         if len(column.numbers) <= 2:
             return Figure(title, caption, self._dots(drawn, values), table)
         strokes = list(zip(drawn, STROKES, strict=False))
-        trends = [Trend(self._points(column, each), stroke) for each, stroke in strokes]
+        layers: list[Layer] = []
+        for response, stroke in strokes:
+            points = self._points(column, response)
+            layers += [
+                Ribbon(points),
+                Polyline(points, DASHES.get(stroke, SOLID)),
+                Dots(points, 22),
+            ]
         legend = [Key(self._class(each), self.colour, stroke) for each, stroke in strokes]
-        chart = TrendChart(trends, "The column's value", self.axis, self.ends)
+        x = Axis("The column's value", padding=10, grid=False)
+        y = Axis(self.axis, ends=self.ends, padding=10, title_room=200)
+        chart = XYChart(x, y, layers, height=220)
         return Figure(title, caption, chart, table, legend if len(drawn) > 1 else ())
 
     def _class(self, response: Response) -> str:

@@ -10,7 +10,9 @@ from typing import cast
 
 from evalreport.report import hooks
 from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Paragraph
-from evalreport.report.charts.kinds import GREY, MUTED, STROKES, CurveChart, Line, Point
+from evalreport.report.charts.kinds import GREY, MUTED, STROKES
+from evalreport.report.charts.layouts import curve_chart
+from evalreport.report.charts.xy import Line, Point
 from evalreport.report.figures import Cell, Figure, Key, Row, Table
 from evalreport.report.prose import STRETCHED
 from evalreport.report.section import CardSection, DatasetSection
@@ -100,7 +102,7 @@ def _gains(view: DatasetView, models: Models, cohort: str) -> Iterator[Figure]:
         yield Figure(
             view.titled(title, cohort),
             f"{caption} Dots mark the share that the study scores. From {view.rows_of(cohort)}.",
-            CurveChart(lines, x_title, y_title, [(0, chance), (1, 1)], dots, y_range=(0, top)),
+            curve_chart(lines, x_title, y_title, [(0, chance), (1, 1)], dots, y_range=(0, top)),
             Table(["Top", *map(view.label, curves)], rows),
             legend=[*_legend(lines), Key("Chance", MUTED, "dash")],
         )
@@ -165,7 +167,7 @@ def _decision(view: DatasetView, models: Models, cohort: str) -> Iterator[Figure
         f"Net benefit is the “{view.positive}” rows that are caught, less the false alarms at the "
         "threshold's odds, for each row. A model is of use at the thresholds where it lies above "
         f"both flagging all and flagging none. Dots mark the study's. From {view.rows_of(cohort)}.",
-        CurveChart(
+        curve_chart(
             lines,
             "Threshold probability",
             "Net benefit",
@@ -215,7 +217,7 @@ def _cost(view: DatasetView, models: Models, cohort: str, metric: str) -> Iterat
     yield Figure(
         view.titled(f"{title} against threshold", cohort),
         caption,
-        CurveChart(
+        curve_chart(
             lines,
             f"Threshold on the {first.scale}",
             title,

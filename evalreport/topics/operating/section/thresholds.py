@@ -5,7 +5,9 @@ from bisect import bisect_left
 
 from evalreport import topics
 from evalreport.report import hooks
-from evalreport.report.charts.kinds import MUTED, STROKES, CurveChart, Line
+from evalreport.report.charts.kinds import MUTED, STROKES
+from evalreport.report.charts.layouts import curve_chart
+from evalreport.report.charts.xy import Line
 from evalreport.report.figures import Cell, Figure, Key, Row, Slider, Table
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
@@ -112,7 +114,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         f"A row counts as “{view.positive}” if its {found.scale} is at least the "
         f"threshold.{STRETCHED if stretched else ''} From {view.pooled_rows}: a threshold picked "
         "from this chart will look better here than on new rows.",
-        CurveChart(
+        curve_chart(
             lines,
             f"Threshold on the {found.scale}",
             "Score",

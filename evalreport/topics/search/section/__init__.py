@@ -15,7 +15,8 @@ from evalreport.report.blocks import (
     Styled,
     Subheading,
 )
-from evalreport.report.charts.kinds import Point, ScatterChart
+from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
+from evalreport.report.charts.xy import Point
 from evalreport.report.figures import Figure, Key, Table
 from evalreport.report.prose import listed, metric_name
 from evalreport.report.section import CardSection
@@ -192,12 +193,12 @@ def _figures(view: DatasetView, search: Search, colour: str) -> Iterator[Figure]
             "Mean score on the inner folds, ± one standard deviation. Where the leaders lie level, "
             f"the choice among them matters little.{cut}"
         )
-        chart = ScatterChart(by_rank, "Candidates, best first", metric)
+        chart = scatter_chart(by_rank, "Candidates, best first", metric)
         table = _candidates(view, search, ranked, MOST_LISTED)
         yield Figure("Every candidate", caption, chart, table, legend=legend)
     if by_time:
         caption = f"Whether slower candidates score better on the inner folds.{cut}"
-        chart = ScatterChart(by_time, "Fit time (log scale)", metric, seconds=True)
+        chart = scatter_chart(by_time, FIT_TIME, metric)
         table = Table(["Candidate", "Inner score", "Fit"], rows)
         yield Figure("Candidates' fit times", caption, chart, table, legend=legend)
 

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 
 from evalreport.report.blocks import Blocks, Details, Grid, Paragraph, Subheading
-from evalreport.report.charts.kinds import Point, ScatterChart
+from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.xy import Point
 from evalreport.report.figures import Figure, Key, Table
 from evalreport.report.text import parameter, parameters
 from evalreport.report.view import DatasetView
@@ -165,7 +166,7 @@ def _last_split(
         "Scores at each rung",
         f"Inner scores{_of_last(search)}. Compare dots only within a rung, since each has its own "
         f"rows.{cut}",
-        ScatterChart(points, "Rung", f"{view.metric_title(search.metric)}, inner"),
+        scatter_chart(points, "Rung", f"{view.metric_title(search.metric)}, inner"),
         Table(["Candidate", *(f"Rung {numbers[rung.share]}" for rung in rungs)], rows),
         legend=[Key("Went on, or won", colour), Key("Dropped", colour, "ring")],
     )
@@ -210,7 +211,7 @@ def _progress(view: DatasetView, search: Search, colour: str) -> Figure:
         "Scores in the order tried",
         f"Inner scores{_of_last(search)}. If late trials still gain much, more candidates may "
         f"help.{cut}",
-        ScatterChart(points, "Trial", f"{view.metric_title(search.metric)}, inner"),
+        scatter_chart(points, "Trial", f"{view.metric_title(search.metric)}, inner"),
         Table(["Trial", "Candidate", "Inner score"], rows, prose=[0, 1]),
         legend=[Key("Best so far", colour), Key("No better", colour, "ring")],
     )

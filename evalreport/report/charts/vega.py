@@ -1,12 +1,13 @@
-"""What all plots share: sizes, type, and layers of marks."""
+"""The pieces of Vega-Lite that all plots share: sizes, type, axes, channels and layers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evalreport.report.charts.channels import LEFT, TOP, Spec, nominal
 from evalreport.report.charts.kinds import INK, MUTED, RULE
 from evalreport.report.text import isolated
 
+# A part of a Vega-Lite specification, as its JSON has it.
+Spec = dict[str, Any]
 # One mark's values, as Vega-Lite reads them. The keys are ours; users' text goes only into values.
 Datum = dict[str, Any]
 # Places along an axis, in order, each with its label.
@@ -43,6 +44,51 @@ CONFIG = {
 }
 # A line to read a chart against.
 GUIDE = {"color": MUTED, "strokeDash": [3, 3]}
+# The axis's largest value picks one format for all its ticks: an exponent, a unit, or plain.
+# Where all values are equal, Vega rounds the one tick to a whole number, so a label with no point
+# is trusted only for a whole value.
+_TICK = (
+    "!datum.value ? '0'"
+    " : {size} < -4 || {size} >= 15 ? format(datum.value, '.3~e')"
+    " : {size} >= 5 ? format(datum.value / pow(1000, floor({size} / 3)), ',~f')"
+    " + ['', 'k', 'M', 'G', 'T'][floor({size} / 3)]"
+    " : datum.value % 1 && indexof(datum.label, '.') < 0 ? format(datum.value, ',.3~r')"
+    " : datum.label"
+)
+
+
+def axis(title: str | None, along: str = "x", *, ticks: int = 5, **options: Any) -> Spec:
+    size = f"log(max(-domain('{along}')[0], domain('{along}')[1])) / LN10"
+    return {"title": title, "tickCount": ticks, "labelExpr": _TICK.format(size=size), **options}
+
+
+def around(padding: float, **options: Any) -> Spec:
+    """A scale that ends so many pixels beyond its values, or beyond its `domain`."""
+    return {"zero": False, "nice": False, "padding": padding, **options}
+
+
+def quantitative(field: str, **options: Any) -> Spec:
+    return {"field": field, "type": "quantitative", **options}
+
+
+def nominal(field: str, **options: Any) -> Spec:
+    return {"field": field, "type": "nominal", **options}
+
+
+def until(field: str) -> Spec:
+    """The far end of a range, for `x2` or `y2`."""
+    return {"field": field}
+
+
+def pixels(field: str) -> Spec:
+    return quantitative(field, scale=None, axis=None)
+
+
+LEFT, RIGHT, TOP, BOTTOM = pixels("left"), until("right"), pixels("top"), until("bottom")
+COLOUR = nominal("colour", scale=None)
+TIP = nominal("tip")
+# The channels of a dot with its own `fill`, inside a ring of its `colour`.
+OUTLINED = {"fill": nominal("fill", scale=None), "stroke": COLOUR}
 
 
 def mark(kind: str, **style: Any) -> Spec:
@@ -56,7 +102,7 @@ def layer(data: Sequence[Datum], marks: Spec, **encoding: Spec) -> Spec:
 
 
 def flattened(*fields: str) -> Spec:
-    """For a layer in whose data these fields are lists, which take less room than rows."""
+    """The transform for a layer whose data has these fields as lists, which are shorter."""
     return {"transform": [{"flatten": fields}]}
 
 
@@ -91,7 +137,7 @@ def _layered(layers: Sequence[Spec], **properties: Any) -> Spec:
         datasets[name] = data
         return {"name": name}
 
-    placed = [each | {"data": named(each["data"]["values"])} for each in layers]
+    placed = [layer | {"data": named(layer["data"]["values"])} for layer in layers]
     return {**properties, "layer": placed, "datasets": datasets}
 
 
@@ -100,7 +146,7 @@ def framed(layers: Sequence[Spec], width: float, height: float, **margins: float
     padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
     return _layered(
         # An empty layer shows nothing, and takes as long to compile as any other.
-        [each for each in layers if each["data"]["values"]],
+        [layer for layer in layers if layer["data"]["values"]],
         width=width - padding["left"] - padding["right"],
         height=height,
         padding=padding,

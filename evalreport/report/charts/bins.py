@@ -1,0 +1,76 @@
+"""Charts of rows counted in bins: histograms and density grids."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from evalreport.report.charts import kinds
+from evalreport.report.charts.kinds import INK, PAPER
+from evalreport.report.charts.vega import (
+    TIP,
+    Spec,
+    around,
+    axis,
+    fitted,
+    layer,
+    mark,
+    quantitative,
+    until,
+)
+
+
+def _binned(
+    title: str, along: str, edges: Sequence[float], knee: float | None, padding: int, **options: Any
+) -> Spec:
+    """The scale and axis over bins. With a `knee`, they are logarithmic beyond it both ways."""
+    low, high = edges[0], edges[-1]
+    scale = around(padding, domain=[low, high])
+    if knee is None:
+        return {"scale": scale, "axis": axis(title, along, **options)}
+    decades = range(math.ceil(math.log10(max(-low, high, knee) / knee)) + 1)
+    # A round number of decades apart, and clear of zero's own label.
+    stride = 1 + len(decades) * (2 if low < 0 < high else 1) // 8
+    sizes = [knee * 10**power for power in decades[stride - 1 :: stride]]
+    ticks = [tick for tick in sorted([0, *sizes, *(-s for s in sizes)]) if low <= tick <= high]
+    large = max(-low, high) >= 1e5
+    style = "~s" if large and knee >= 1 else "~e" if large or knee < 1e-4 else ",~r"
+    label = f"datum.value ? format(datum.value, '{style}') : '0'"
+    titled = axis(title, along, ticks=len(ticks) + 4, values=ticks, labelExpr=label, **options)
+    return {"scale": scale | {"type": "symlog", "constant": knee}, "axis": titled}
+
+
+def histogram(chart: kinds.HistogramChart) -> Spec:
+    edges = chart.bins.edges
+    bins = zip(pairwise(edges), chart.bins.counts, chart.tips, strict=True)
+    data = [{"x": x, "end": end, "y": rows, "tip": text} for (x, end), rows, text in bins if rows]
+    steps: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if chart.whole else {}
+    along = _binned(chart.x_title, "x", edges, chart.bins.knee, 0, grid=False, **steps)
+    x = quantitative("x", **along)
+    y = quantitative("y", axis=axis(chart.y_title, "y", tickMinStep=1))
+    columns = mark("rect", color=chart.colour, stroke=PAPER, strokeWidth=0.6)
+    layers = [layer(data, columns, x=x, x2=until("end"), y=y, y2={"datum": 0}, description=TIP)]
+    if chart.reference is not None and edges[0] <= chart.reference <= edges[-1]:
+        rule = mark("rule", color=INK, strokeDash=[4, 3])
+        layers.append(layer([{"x": chart.reference}], rule, x=x))
+    return fitted(layers)
+
+
+def density(chart: kinds.DensityChart) -> Spec:
+    xs, ys = chart.grid.x_edges, chart.grid.y_edges
+    cells = [
+        {"x": xs[i], "x_end": xs[i + 1], "y": ys[j], "y_end": ys[j + 1], "rows": rows, "tip": text}
+        for (i, j, rows), text in zip(chart.grid.cells, chart.tips, strict=True)
+    ]
+    x = quantitative("x", **_binned(chart.x_title, "x", xs, chart.grid.x_knee, 4))
+    y = quantitative("y", **_binned(chart.y_title, "y", ys, chart.grid.y_knee, 4, titleLimit=250))
+    most = max(2, *(rows for _, _, rows in chart.grid.cells))
+    shade = {"type": "log", "domain": [1, most], "range": [0.28, 1]}
+    opacity = quantitative("rows", scale=shade, legend=None)
+    place = {"x": x, "x2": until("x_end"), "y": y, "y2": until("y_end")}
+    boxes = layer(
+        cells, mark("rect", color=chart.colour), **place, opacity=opacity, description=TIP
+    )
+    corners = [{"x": a, "y": b} for a, b in chart.guide]
+    guide = mark("line", color=INK, strokeWidth=1, strokeDash=[4, 3])
+    return fitted([boxes, layer(corners, guide, x=x, y=y)], 320)
