@@ -12,7 +12,7 @@ from rich.text import Text
 from evalreport.cli.terminal import inert
 from evalreport.report import against, standing, verdicts
 from evalreport.report.families import families, methods
-from evalreport.report.text import p_text
+from evalreport.report.formats import p_text
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.ranking import Ranking
 from evalreport.results.rounding import score_text
@@ -104,7 +104,7 @@ def _in_full(view: DatasetView) -> Iterator[str]:
     for family in families(view):
         pairs, places = family.pairs, verdicts.places_for(family.pairs)
         method = methods(view, pairs)
-        title = family.title if method in family.title else f"{family.title}: {method}"
+        title = family.title if family.names_methods else f"{family.title}: {method}"
         yield ""
         yield from prose(f"{title}. Differences in {view.metric_title(pairs[0].metric)}:")
         rows = [_pair(view, pair, places, f"{view.label(pair.a)} ") for pair in pairs]
@@ -132,16 +132,18 @@ def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
 
 def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
     """Scores on the external sets, and on any final test set beside them."""
+    if not view.externals:
+        return []
     dataset = view.dataset
     rows = [
         [
             view.label(m),
-            each.title,
-            score_text(dataset.on(name, m)),
-            "worse than inside" * dataset.falls(name, m),
+            test_set.cohort.title,
+            score_text(dataset.on(test_set.name, m)),
+            "worse than inside" * dataset.falls(test_set.name, m),
         ]
-        for m in (models if view.externals else ())
-        for name, each in dataset.cohorts.items()
+        for m in models
+        for test_set in view.cohorts
     ]
     return (
         ["", *prose("Fitted once, and tested elsewhere:"), *table(rows, numbers=2)] if rows else []
@@ -149,7 +151,7 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
 
 
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """The method of the closest pair is named once, and any other beside its pair."""
+    """The leader's pairs. The closest one's method is named once, and any other beside its pair."""
     if not pairs:
         return []
     usual, rows = view.method_title(pairs[0].method), []
@@ -175,7 +177,7 @@ def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -
 
 
 def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """For the leader's closest undecided rival only; the pages have the rest."""
+    """What would settle the leader's closest undecided pair. The pages have the other pairs."""
     primary = (pair for pair in pairs if pair.metric == view.dataset.primary_metric)
     if pair := next((pair for pair in primary if pair.next_step), None):
         return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]

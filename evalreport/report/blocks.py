@@ -72,7 +72,9 @@ class Authored(Block):
 
 
 @dataclass(frozen=True)
-class Code(Block):
+class Preformatted(Block):
+    """Source code or an error, with its lines and spaces kept."""
+
     content: str | None
     language: str = "text"
     style: Literal["", "error"] = ""
@@ -141,7 +143,7 @@ class Grid(Block):
 
 @dataclass(frozen=True)
 class Box(Block):
-    """Blocks that stay together: in `half` or `full` of a grid's line, or as a style says."""
+    """Blocks that stay together, such as in `half` or `full` of a grid's line."""
 
     style: Literal["half", "full", "folded", "sliced"]
     content: Sequence[Block | None]
@@ -172,9 +174,19 @@ def visible(blocks: Blocks, medium: Medium) -> Iterator[Block]:
     """The blocks that have something to show in a medium, with all else removed from them."""
     for block in blocks:
         if isinstance(block, Only):
-            yield from visible(block.content if block.medium == medium else (), medium)
+            if block.medium == medium:
+                yield from visible(block.content, medium)
         elif isinstance(block, Container):
             if content := list(visible(block.content, medium)):
                 yield replace(block, content=content)
         elif block and medium in block.media and getattr(block, "content", True):
+            yield block
+
+
+def leaves(blocks: Blocks) -> Iterator[Block]:
+    """The blocks that hold no others, at any depth."""
+    for block in blocks:
+        if isinstance(block, Container):
+            yield from leaves(block.content)
+        elif block:
             yield block

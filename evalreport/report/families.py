@@ -1,4 +1,4 @@
-"""A dataset's comparisons, family by family, in an order that the study's own has no part in."""
+"""A dataset's comparisons, family by family, in the leaderboard's order and not the study's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,16 +18,18 @@ _NAMED = 3
 
 @dataclass(frozen=True)
 class FamilyView:
-    """Pairs that are tested together. Those that are not `declared` are only part of a family."""
+    """Pairs that are tested together. If not `declared`, they were tested to find the best set."""
 
     name: str
     title: str
     pairs: Sequence[Comparison]
     declared: bool = True
+    # Whether its title already names its methods.
+    names_methods: bool = False
 
 
 def families(view: DatasetView) -> list[FamilyView]:
-    """The baseline's come last: which model wins is the first question."""
+    """A dataset's families. Those against the baseline come last: which model wins matters more."""
     groups: dict[str, list[Comparison]] = {}
     for pair in view.dataset.comparisons:
         groups.setdefault(pair.family, []).append(pair)
@@ -37,15 +39,17 @@ def families(view: DatasetView) -> list[FamilyView]:
         facing = name in (BASELINE, GUESSING) or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
         title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
-        found.append(FamilyView(name, title, pairs))
-    if others := _best_first(view, view.undeclared, turn=True):
+        found.append(FamilyView(name, title, pairs, names_methods=name not in _TITLES))
+    undeclared = [pair for pair in view.dataset.undeclared if pair.tested]
+    if undeclared:
+        others = _best_first(view, undeclared, turn=True)
         family = FamilyView("", "Pairs tested to find the best", others, declared=False)
         found.insert(0 if view.crowded else len(found), family)
     return sorted(found, key=lambda family: family.name in (BASELINE, GUESSING))
 
 
 def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> str:
-    """All that a block may declare: its models, metric, margin and method."""
+    """What tells one declared family from another: its models, metric, margin and method."""
     first, models = pairs[0], dict.fromkeys(name for pair in pairs for name in (pair.a, pair.b))
     who = (
         joined([*map(view.label, models)], "models")

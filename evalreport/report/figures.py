@@ -1,13 +1,29 @@
-"""Tables and figures: the blocks that hold numbers."""
+"""Tables and figures: the blocks that hold numbers, and that a paper's files are made from.
+
+An export reads these fields of both, and never the blocks around them:
+
+- `key` names its file. Without one, the title does.
+- `group` and `title` head it. A group is what stands over it on the page, if anything.
+- A table's `lead` is the paragraph that introduces it.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Literal
 
-from evalreport.report.blocks import Block, Blocks, Container, Link
+from evalreport.report.blocks import (
+    Block,
+    Blocks,
+    Container,
+    Details,
+    Link,
+    Paragraph,
+    Subheading,
+    leaves,
+)
 from evalreport.report.charts.kinds import Chart, IntervalChart, RankChart, Stroke
 from evalreport.report.text import isolated
 from evalreport.results.rounding import Rounded
@@ -27,17 +43,82 @@ class Cell:
     link: Link | None = None
 
 
-Row = list[Cell | str]
+@dataclass(frozen=True)
+class Footnote:
+    """A note under a table, for which a number stands in a cell. With no text, nothing does."""
+
+    text: str | None
+
+
+@dataclass(frozen=True)
+class NotedCell:
+    """A cell with footnotes among its words. It becomes a `Cell` when its table numbers them."""
+
+    text: str | Sequence[str | Footnote]
+    detail: str | Sequence[str | Footnote] = ""
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A table's column. It holds numbers, unless it is the first or holds `prose`."""
+
+    head: Cell | str
+    cells: Iterable[Cell | NotedCell | str]
+    prose: bool = False
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Where a page cuts a long table: the rows `after` so many are folded under a summary."""
+
+    after: int
+    summary: str
 
 
 @dataclass(frozen=True)
 class Table(Block):
-    """A table whose rows begin with their headings. Only the columns in `prose` hold words."""
+    """A table whose rows begin with their headings. Sections build one with `Table.of`."""
 
     columns: Sequence[Cell | str]
     rows: Sequence[Sequence[Cell | str]]
     prose: Sequence[int] = ()
     notes: Sequence[str] = ()
+    fold: Fold | None = None
+    key: str = ""
+    group: str = ""
+    title: str = ""
+    lead: str = ""
+
+    @staticmethod
+    def of(
+        *columns: Column | None,
+        notes: Sequence[str] = (),
+        fold: Fold | None = None,
+        key: str = "",
+        title: str = "",
+    ) -> "Table":
+        """A table of the columns that are not None, with its footnotes ahead of the `notes`."""
+        shown, footnotes = [column for column in columns if column], _Footnotes()
+        rows = zip(*(column.cells for column in shown), strict=True)
+        numbered = [[*map(footnotes.numbered, row)] for row in rows]
+        return Table(
+            [column.head for column in shown],
+            numbered,
+            prose=[i for i, column in enumerate(shown) if column.prose],
+            notes=[*footnotes.lines(), *notes],
+            fold=fold,
+            key=key,
+            title=title,
+        )
+
+    def unfolded(self) -> tuple["Table", Details | None]:
+        """As a page shows it: the rows in view, and any that are folded."""
+        if self.fold is None or len(self.rows) <= self.fold.after:
+            return self, None
+        start = replace(self, rows=self.rows[: self.fold.after], fold=None)
+        tail = replace(self, rows=self.rows[self.fold.after :], fold=None, notes=())
+        return start, Details(self.fold.summary, [tail])
 
     def sort_values(self) -> dict[tuple[int, int], str]:
         """By row and column, the exact values of the cells that their text would sort wrongly.
@@ -64,17 +145,30 @@ def _hidden_by_rounding(cells: Sequence[Cell | str]) -> dict[int, float]:
     return {row: value for group in unclear for row, value in group.items()}
 
 
-class Footnotes:
-    """A table's numbered notes, each given once however many cells refer to it."""
+class _Footnotes:
+    """Numbers a table's footnotes as they are met, each once however many cells refer to it."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
 
-    def mark(self, text: str | None) -> str:
-        return f" [{self._numbers.setdefault(text, len(self._numbers) + 1)}]" if text else ""
+    def numbered(self, cell: Cell | NotedCell | str) -> Cell | str:
+        if not isinstance(cell, NotedCell):
+            return cell
+        return Cell(self._joined(cell.text), self._joined(cell.detail), cell.style)
 
     def lines(self) -> list[str]:
         return [f"[{n}] {text[:1].upper()}{text[1:]}" for text, n in self._numbers.items()]
+
+    def _joined(self, pieces: str | Sequence[str | Footnote]) -> str:
+        if isinstance(pieces, str):
+            return pieces
+        text = ""
+        for piece in pieces:
+            if isinstance(piece, str):
+                text += piece
+            elif piece.text:
+                text += f" [{self._numbers.setdefault(piece.text, len(self._numbers) + 1)}]"
+        return text.strip()
 
 
 @dataclass(frozen=True)
@@ -83,7 +177,7 @@ class Key:
 
     label: str
     colour: str
-    mark: Literal["dot", "ring", "dash", "square", "tick"] | Stroke = "dot"
+    symbol: Literal["dot", "ring", "dash", "square", "tick"] | Stroke = "dot"
 
     @property
     def text(self) -> str:
@@ -116,20 +210,63 @@ class Figure(Block):
     dense: bool = False
     scrolls: bool = False
     slider: Slider | None = None
+    key: str = ""
+    group: str = ""
 
     @property
     def charts(self) -> list[Chart]:
         return [self.chart, self.wide] if self.wide else [self.chart]
 
 
-def wide_figure(title: str, caption: str, chart: IntervalChart | RankChart, table: Table) -> Figure:
-    return Figure(title, caption, chart, table, wide=replace(chart, wide=True))
+def wide_figure(
+    title: str, caption: str, chart: IntervalChart | RankChart, table: Table, *, key: str
+) -> Figure:
+    return Figure(title, caption, chart, table, wide=replace(chart, wide=True), key=key)
 
 
 def charts_in(blocks: Blocks) -> Iterator[Chart]:
     """The charts of every figure, at any depth."""
-    for block in blocks:
+    for block in leaves(blocks):
         if isinstance(block, Figure):
             yield from block.charts
-        elif isinstance(block, Container):
-            yield from charts_in(block.content)
+
+
+def for_export(
+    blocks: Blocks, *, group: str = "", key: str = "", lead: str = ""
+) -> list[Block | None]:
+    """The blocks, with their tables and figures put in a `group`, and given any lead they lack.
+
+    The `key`, or without one the group, goes ahead of their own keys.
+    """
+
+    def filed(block: Block | None) -> Block | None:
+        if isinstance(block, Container):
+            return replace(block, content=[*map(filed, block.content)])
+        if isinstance(block, Table):
+            block = replace(block, lead=block.lead or lead)
+        if group and isinstance(block, Table | Figure):
+            groups = ", ".join(filter(None, [group, block.group]))
+            return replace(block, group=groups, key=f"{key or group} {block.key or block.title}")
+        return block
+
+    return [*map(filed, blocks)]
+
+
+def headed(title: str, blocks: Blocks, *, key: str = "") -> list[Block | None]:
+    """A subheading and its blocks, which an export puts in a group of that title."""
+    return [Subheading(title), *for_export(blocks, group=title, key=key)]
+
+
+def folded(summary: str, blocks: Blocks, *, key: str = "", open: bool = False) -> Details:
+    """Blocks folded under a summary, which an export puts in a group of that title."""
+    return Details(summary, for_export(blocks, group=summary, key=key), open=open)
+
+
+def introduced(lead: str, blocks: Blocks) -> list[Block | None]:
+    """A lead paragraph and its blocks, whose tables an export gives that lead."""
+    return [Paragraph(lead, "lead"), *for_export(blocks, lead=lead)]
+
+
+def titled(table: Table) -> list[Block | None]:
+    """A table under its title, which is set as a figure's is."""
+    return [Paragraph(table.title, "figure-title"), table]

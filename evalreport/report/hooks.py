@@ -1,6 +1,6 @@
 """Where a topic's `section` or `diff` may add to what all topics share.
 
-A topic's own sections need no hook. A `str` argument is a model's name, and then a cohort's.
+A topic's own sections need no hook. A `str` argument is a model's name, unless a comment says not.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from evalreport.core.hooks import Hook
 from evalreport.report.blocks import Blocks
-from evalreport.report.view import DatasetView
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.changes import DatasetChanges, StudyChanges
 from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
@@ -23,17 +23,22 @@ BESIDE_SCORE = Hook[[DatasetView, str], Blocks]("section")
 # What an interval is about, where that is not a model on new rows.
 INTERVAL_SCOPE = Hook[[DatasetView], Sentences]("section")
 # Blocks under the scores on a cohort, for every model and for one.
-COHORT_OF_DATASET = Hook[[DatasetView, str], Blocks]("section")
-COHORT_OF_MODEL = Hook[[DatasetView, str, str], Blocks]("section")
+COHORT_OF_DATASET = Hook[[DatasetView, TestSetView], Blocks]("section")
+COHORT_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
 # Figures that join the grid of ROC curves, and any text that goes with them.
 CURVES_OF_DATASET = Hook[[DatasetView], Blocks]("section")
-CURVES_OF_MODEL = Hook[[DatasetView, str, str], Blocks]("section")
+CURVES_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
 # Whether so many probabilities lie near 0 or 1 that their axis should be stretched there.
 CROWDED_AT_ENDS = Hook[[Curves], bool]("section")
-# Each parameter that was tuned, with its recommended value as text, for the pipeline's diagram.
-TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str]]("section")
+# Each parameter that was tuned, with its recommended value as text, or None if there was no search.
+TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str] | None]("section")
+# The baseline's name inside a sentence, if it is more than a constant guess, or else None.
+BASELINE_NAME = Hook[[DatasetView], str | None]("section")
+# Whether some model's grade on a row is over several samples or runs.
+GRADED_REPEATEDLY = Hook[[DatasetView], bool]("section")
 
 # Sentences of the methods: first of all, after the models, on one model's tuning, and last.
+# The third is given the model's label.
 METHODS_OF_DATA = Hook[[DatasetView], Sentences]("section")
 METHODS_OF_MODELS = Hook[[DatasetView], Sentences]("section")
 METHODS_OF_TUNING = Hook[[DatasetView, str, ModelResult], Sentences]("section")

@@ -1,4 +1,4 @@
-"""A model card as Markdown, for a repository or the Hugging Face Hub."""
+"""Writes blocks as Markdown, for a model card in a repository or on the Hugging Face Hub."""
 
 from collections.abc import Sequence
 
@@ -23,7 +23,7 @@ def render_block(block: blocks.Block) -> str:
             return gfm.bullets(map(_text, items))
         case blocks.Authored(source):
             return gfm.authored(source or "")
-        case blocks.Code(source, language):
+        case blocks.Preformatted(source, language):
             return gfm.fenced(source or "", language)
         case blocks.Parameters(params):
             return gfm.code(parameters(params))
@@ -42,7 +42,8 @@ def render_block(block: blocks.Block) -> str:
         case blocks.Details(summary, content):
             return f"**{gfm.escape(summary)}**\n\n{_blocks(content)}"
         case Table():
-            return render_table(block)
+            start, tail = block.unfolded()
+            return "\n\n".join([render_table(start), *map(render_block, filter(None, [tail]))])
         case blocks.Flow(steps):
             return gfm.table(["Step", "Class", "Parameters"], map(_step, steps))
     raise TypeError(f"A {type(block).__name__} cannot be written as Markdown.")

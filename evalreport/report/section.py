@@ -21,13 +21,13 @@ class FilledSection:
     markdown: list[Block]
 
     def without_charts(self) -> "FilledSection":
-        """Its Markdown's blocks already say in words and tables what they can of a chart."""
+        """The section with Markdown's blocks for HTML too, since they put charts into tables."""
         return replace(self, html=self.markdown) if any(charts_in(self.html)) else self
 
 
 @dataclass(frozen=True)
 class Section(Generic[_P]):
-    """A section applies where `blocks` yields any. Its `key` ends its anchor, which is public.
+    """A part of a page, shown where `blocks` yields any. Its `key` ends its public anchor.
 
     With no key, HTML gives it no heading and no entry in the contents. A topic's section stands
     `after` the shared section with that key.

@@ -1,6 +1,6 @@
 """Where a model stands: its rank, and whether it could be the best. The terminal shares this."""
 
-from evalreport.report.text import ordinal
+from evalreport.report.formats import ordinal
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.findings import void_text
@@ -15,13 +15,13 @@ _AGAINST_BASELINE = {
 
 
 def behind(view: DatasetView, model: str) -> str:
-    """At most how far it trails the best, or "" where no bound is known."""
+    """At most how far a model trails the best, or "" where no bound is known."""
     bound = view.dataset.conclusion.behind.get(model)
     return "" if bound is None else at_most(bound)
 
 
 def remark(view: DatasetView, model: str) -> str:
-    """A few words for a leaderboard, or none where the results have no best set."""
+    """A model's standing in a few words, for a leaderboard."""
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if view.dataset.models[model].void:
         return "Not ranked"
@@ -32,7 +32,7 @@ def remark(view: DatasetView, model: str) -> str:
         return ""
     if len(conclusion.best_set) == 1:
         text = "Scores best" if _passed_over(view, model) else "Best"
-    elif bound == "0":
+    elif conclusion.behind.get(model) == 0:
         text = "Best, or tied for best"
     else:
         text = f"Could be best, at most {bound} behind" if bound else "Could be best"
@@ -42,13 +42,13 @@ def remark(view: DatasetView, model: str) -> str:
 
 
 def _passed_over(view: DatasetView, model: str) -> bool:
-    """Whether its rank would suggest it, though the decision does not."""
+    """Whether a model's rank would suggest using it, though the decision does not."""
     ranks, chosen = view.ranks, view.dataset.conclusion.recommended
     return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks.get(m, 0) for m in chosen)
 
 
 def sentences(view: DatasetView, model: str) -> str:
-    """For the top of a ranked model's card."""
+    """A ranked model's standing in sentences, for the top of its card."""
     dataset, ranks = view.dataset, view.ranks
     if void := dataset.models[model].void:
         return f"That score is void, and is not ranked: the model {void_text(void)}."
@@ -65,9 +65,7 @@ def sentences(view: DatasetView, model: str) -> str:
 def _against_the_best(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if not conclusion.best_set:
-        rivals = set(view.ranked) - {model, BASELINE}
-        doubted = rivals and model == conclusion.leader != conclusion.winner
-        return "It is not shown to beat every rival." if doubted else ""
+        return ""
     if better := conclusion.beaten_by.get(model):
         text = f"{view.label(better)} beats it"
         if model in conclusion.recommended:
@@ -76,7 +74,7 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     advised = model in (*conclusion.recommended, BASELINE)
     if len(conclusion.best_set) == 1:
         text = "It is the best" if advised else "It scores best"
-    elif bound == "0":
+    elif conclusion.behind.get(model) == 0:
         text = "It is the best, or tied for best"
     else:
         text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")

@@ -1,4 +1,4 @@
-"""Users' text, made safe and short enough for pages and charts."""
+"""Users' text for pages and charts: names made safe and short, authored Markdown, parameters."""
 
 import json
 import re
@@ -12,12 +12,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 from pydantic import JsonValue
-from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from evalreport.report.images import is_file, path_of
-from evalreport.results.rounding import number, p_value, rounded
 from evalreport.results.wording import shorten
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -38,13 +34,6 @@ def css_string(text: str) -> Markup:
     """Text as a quoted CSS string, which can end neither itself nor its <style> element."""
     escaped = re.sub(r"[^\w .-]", lambda match: f"\\{ord(match[0]):x} ", printable(text))
     return Markup(f'"{escaped}"')
-
-
-def wrapped(text: str, cells: int) -> list[str]:
-    """Lines of at most that width, where a wide character takes two cells."""
-    if cell_len(text) <= cells:
-        return [text] if text else []
-    return [line.plain.rstrip() for line in Text(text).wrap(Console(), cells, overflow="fold")]
 
 
 def distinct(labels: Sequence[str], length: int) -> list[str]:
@@ -142,37 +131,6 @@ def markdown(text: str, images: Mapping[str, str] | None = None) -> Markup:
         if token.type in ("heading_open", "heading_close"):
             token.tag = "h4"
     return Markup(parser.renderer.render(tokens, parser.options, {}))
-
-
-def and_more(left_out: int) -> list[str]:
-    """The sentence that ends a list that was cut, if it was."""
-    return [f"And {left_out:,} more."] if left_out > 0 else []
-
-
-def ordinal(rank: int) -> str:
-    suffix = (
-        "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
-    )
-    return f"{rank}{suffix}"
-
-
-def level(confidence: float) -> str:
-    return f"{confidence * 100:g}%"
-
-
-def p_text(p: float | None) -> str:
-    if p is None:
-        return ""
-    text = p_value(p)
-    return rounded(f"p {text}" if text.startswith("<") else f"p = {text}", p)
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "n/a"
-    value, unit = (seconds * 1000, "ms") if seconds < 1 else (seconds, "s")
-    digits = number(value, 2 if value < 1 else 1 if value < 10 else 0)
-    return rounded(f"{digits}\u00a0{unit}", seconds)
 
 
 def parameter(value: JsonValue) -> str:

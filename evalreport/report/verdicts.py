@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from evalreport.report.figures import Cell
-from evalreport.report.text import p_text
-from evalreport.report.view import DatasetView, shared_places, span
+from evalreport.report.formats import p_text, shared_places, span
+from evalreport.report.view import DatasetView
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import percent
@@ -34,7 +34,7 @@ def places_for(pairs: Iterable[Comparison]) -> int:
 
 
 def _interval_text(pair: Comparison, places: int) -> str:
-    """The side of 0 that an end lies on is the verdict, so no end is rounded to 0."""
+    """A pair's interval. No end is rounded to 0, since the side that it lies on is the verdict."""
     return " to ".join(
         number(end, decimals(end) - 2 if end and not round(end, places) else places, signed=True)
         for end in pair.interval or ()
@@ -52,11 +52,6 @@ def difference_cell(pair: Comparison, places: int) -> Cell:
 
 def cell(pair: Comparison, detail: str = "") -> Cell:
     return Cell(word(pair), detail, style=f"verdict {pair.verdict}" if pair.tested else "quiet")
-
-
-def is_adjusted(pair: Comparison) -> bool:
-    """Whether its interval allows for all that its verdict does. In older results it does not."""
-    return pair.p_adjusted == pair.p or pair.low_adjusted is not None
 
 
 def both_intervals(pair: Comparison) -> str:

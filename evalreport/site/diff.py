@@ -6,7 +6,7 @@ from itertools import chain
 
 from evalreport import topics
 from evalreport.report import gfm, hooks, verdicts
-from evalreport.report.text import and_more, level
+from evalreport.report.formats import and_more, level
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number, with_interval
@@ -134,7 +134,8 @@ def _events(dataset: DatasetChanges) -> Iterator[str]:
     for was, pair in dataset.verdicts:
         now = f"now {_STANDING[pair.verdict]}" if pair.tested else "is now untested against"
         text = f"Verdict on {pair.metric}: {pair.a} {now} {pair.b} (before: {_STANDING[was]})."
-        if pair.interval and verdicts.is_adjusted(pair):
+        # Stored results may lack the adjusted interval, and the plain one can belie the verdict.
+        if pair.interval and (pair.p_adjusted == pair.p or pair.low_adjusted is not None):
             gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
             text += f" The difference is {gap}."
         yield _text(text)

@@ -1,16 +1,14 @@
 """A model card as Markdown, with the front matter that the Hugging Face Hub reads."""
 
-import json
+import math
 import re
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from collections.abc import Iterable
 
 from evalreport.report import gfm
 from evalreport.report.gfm import one_line
 from evalreport.report.markdown import render_block
 from evalreport.report.section import FilledSection
-from evalreport.report.view import DatasetView
-from evalreport.results.cohorts import FINAL
+from evalreport.report.view import DatasetView, TestSetView
 
 # The Hub refuses a card whose licence is not one of its identifiers. These are its general ones.
 _LICENSES = """
@@ -25,6 +23,13 @@ _LICENSES = """
 """
 
 
+_STRING = "tag:yaml.org,2002:str"
+
+
+class _Quoted(str):
+    """Text that YAML must quote, since its versions disagree on which bare words are text."""
+
+
 def render_card(view: DatasetView, model: str, sections: Iterable[FilledSection]) -> str:
     parts = [front_matter(view, model), f"# {gfm.escape(view.label(model))}"]
     for section in sections:
@@ -34,57 +39,68 @@ def render_card(view: DatasetView, model: str, sections: Iterable[FilledSection]
     return gfm.document(parts)
 
 
-def front_matter(view: DatasetView, name: str) -> str:
-    lines = [] if view.dataset.graded else [f"pipeline_tag: {_task(view)}"]
-    lines += _licence(view.dataset.models[name].card.license or "")
+def front_matter(view: DatasetView, model: str) -> str:
+    # Imported late, since a build that finds its pages in the cache writes none.
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        pass
+
+    Dumper.add_representer(
+        _Quoted, lambda dumper, text: dumper.represent_scalar(_STRING, one_line(text), style='"')
+    )
+    fields = _metadata(view, model)
+    text = yaml.dump(fields, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
+    return f"---\n{text if fields else ''}---"
+
+
+def _metadata(view: DatasetView, model: str) -> dict[str, object]:
+    result = view.dataset.models[model]
+    fields: dict[str, object] = {} if view.dataset.graded else {"pipeline_tag": _task(view)}
+    fields |= _licence(result.card.license or "")
+    results = [*filter(None, (_result(view, model, s) for s in [view.internal, *view.cohorts]))]
     # The Hub would show a void score with nothing beside it.
-    cohorts = () if view.dataset.models[name].void else ("", FINAL, *view.externals)
-    if results := [line for on in cohorts for line in _result(view, name, on)]:
-        lines += ["model-index:", f"- name: {_text(view.label(name))}", "  results:", *results]
-    return "\n".join(["---", *lines, "---"])
+    if results and not result.void:
+        fields["model-index"] = [{"name": _Quoted(view.label(model)), "results": results}]
+    return fields
 
 
 def _task(view: DatasetView) -> str:
-    """Scores do not say what was graded."""
+    """The Hub's name for the task. Graded items do not say what theirs was."""
     return "other" if view.dataset.graded else f"tabular-{view.dataset.task}"
 
 
-def _licence(given: str) -> Iterator[str]:
+def _licence(given: str) -> dict[str, str]:
     identifier = "-".join(given.lower().split())
+    if not identifier:
+        return {}
     if identifier in _LICENSES.split():
-        yield f"license: {_text(identifier)}"
-    elif identifier:
-        yield 'license: "other"'
-        # The Hub refuses a name with any other character.
-        if name := "-".join(re.findall(r"[a-z0-9.]+", identifier)).strip(".-"):
-            yield f"license_name: {_text(name)}"
+        return {"license": _Quoted(identifier)}
+    # The Hub refuses a name with any other character.
+    name = "-".join(re.findall(r"[a-z0-9.]+", identifier)).strip(".-")
+    return {"license": _Quoted("other")} | ({"license_name": _Quoted(name)} if name else {})
 
 
-def _result(view: DatasetView, name: str, cohort: str) -> Iterator[str]:
-    scores = view.scores(name, cohort)
-    values = {metric: score.value for metric, score in scores.items() if score.value is not None}
-    if not values:
-        return
-    split, suffix = "test" if view.one_split else "cross_validation", ""
-    if cohort == FINAL:
+def _result(view: DatasetView, model: str, test_set: TestSetView) -> dict[str, object] | None:
+    """A model's scores on one test set, if it has any."""
+    split: str
+    if test_set.is_internal:
+        split, suffix = "test" if view.one_split else "cross_validation", ""
+    elif test_set.is_final:
         split, suffix = "final_test", " (final test)"
-    elif cohort:
-        split, suffix = _text(f"external_{cohort}"), f" ({view.cohort_title(cohort)})"
+    else:
+        split, suffix = _Quoted(f"external_{test_set.name}"), f" ({test_set.title})"
+    metrics = [
+        {
+            "type": _Quoted(name),
+            "name": _Quoted(view.metric_title(name) + suffix),
+            "value": score.value,
+        }
+        for name, score in test_set.scores(model).items()
+        if score.value is not None
+    ]
+    if not metrics:
+        return None
     identifier = re.sub(r"[^A-Za-z0-9_-]", "_", view.name)
-    yield "  - task:"
-    yield f"      type: {_task(view)}"
-    yield "    dataset:"
-    yield f"      type: {_text(identifier)}"
-    yield f"      name: {_text(view.title)}"
-    yield f"      split: {split}"
-    yield "    metrics:"
-    for metric, value in values.items():
-        yield f"    - type: {_text(metric)}"
-        yield f"      name: {_text(view.metric_title(metric) + suffix)}"
-        # YAML 1.1 reads 1e-05 as text.
-        yield f"      value: {Decimal(repr(value)):f}"
-
-
-def _text(text: str) -> str:
-    """A YAML string. It is quoted, since versions disagree on which bare words are text."""
-    return json.dumps(one_line(text), ensure_ascii=False)
+    dataset = {"type": _Quoted(identifier), "name": _Quoted(view.title), "split": split}
+    return {"task": {"type": _task(view)}, "dataset": dataset, "metrics": metrics}

@@ -1,4 +1,4 @@
-"""Results -> the text of each page, by its path in the site."""
+"""Renders results as the text of each page, by its path in the site."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -93,17 +93,18 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
 
     def page(template: str, folder: str | None, **context: object) -> str:
         context |= {"results": results, "chapters": chapters, "gates": gates, "ranking": ranks}
-        context["columns"] = ranking.columns(results, views)
+        context |= {"columns": ranking.columns(results, views), "score_parts": ranking.score_parts}
         links = Links(folder, len(views) > 1)
         return render(template, links=links, drawn=PageCharts(drawings), **context)
 
     provenance = _PROVENANCE.fill("", results, views)
     pages = {"index.html": page("study.html", "", provenance=provenance)}
     pages["report.html"] = page("report.html", None, provenance=provenance)
-    for chapter in chapters if len(chapters) > 1 else ():
-        provenance = _PROVENANCE.fill("", results, [chapter.view])
-        path = f"{chapter.view.name}/index.html"
-        pages[path] = page("dataset.html", "../", chapter=chapter, provenance=provenance)
+    if len(chapters) > 1:
+        for chapter in chapters:
+            provenance = _PROVENANCE.fill("", results, [chapter.view])
+            path = f"{chapter.view.name}/index.html"
+            pages[path] = page("dataset.html", "../", chapter=chapter, provenance=provenance)
     for card, before, after in zip(cards, [None, *cards], [*cards[1:], None], strict=False):
         path = f"{card.view.name}/{card.model}"
         provenance = _PROVENANCE.fill("", results, [card.view])

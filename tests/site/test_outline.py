@@ -97,7 +97,7 @@ def test_every_kind_of_block_renders_in_both_media_and_keeps_text_as_text(monkey
     step = Step(name="a", estimator=text, role="estimator")
     fact, callout = blocks.Fact("A", text), blocks.Callout("A", text, "note")
     samples = [
-        *(Paragraph(pieces), blocks.Subheading(text), Bullets([text]), blocks.Code(text)),
+        *(Paragraph(pieces), blocks.Subheading(text), Bullets([text]), blocks.Preformatted(text)),
         *(blocks.Authored(f"`{text}`"), blocks.Parameters({"a": text}), Table([text], [])),
         *(fact, blocks.Facts([fact]), callout, blocks.Callouts([callout])),
         *(Grid([fact]), blocks.Box("half", [fact]), Details(text, [TABLE])),

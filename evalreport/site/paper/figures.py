@@ -6,19 +6,17 @@ from functools import cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from rich.cells import cell_len
-
 from evalreport.report import gfm
 from evalreport.report.charts.kinds import INK, MUTED, PAPER, Chart
+from evalreport.report.charts.lettering import SIZE, widest, wrap
 from evalreport.report.figures import Figure, Key
-from evalreport.report.text import wrapped
 from evalreport.site.paper.exhibits import Exhibit
 from evalreport.site.templating import TEMPLATES
 
 _FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 _MARGIN, _LINE, _SWATCH = 14, 17, 26
-# A generous mean width of a character, as a share of the font's size.
-_CHARACTER = 0.58
+# The title is 14 pixels and bold, which takes about as much room as plain type of this size.
+_TITLE_ROOM = 15.5
 _DASHES = {"line": "none", "thin": "none", "dashed": "6 3", "dotted": "2 3", "dash": "3 3"}
 _PIXELS_PER_INCH = 300
 
@@ -39,7 +37,7 @@ def standalone(exhibit: Exhibit, drawn: str) -> str:
     body = SubElement(root, "g", {"font-size": "12", "transform": _moved(_MARGIN, _MARGIN)})
 
     title = SubElement(body, "g", {"font-size": "14", "font-weight": "bold", "fill": INK})
-    top = _write(title, _lines(exhibit.title, width, 14), 0, 0)
+    top = _write(title, _lines(exhibit.title, width, _TITLE_ROOM), 0, 0)
     top = _write(SubElement(body, "g", fill=MUTED), _lines(exhibit.subject, width), 0, top) + 8
     SubElement(body, "g", transform=_moved(0, top)).extend(chart)
     bottom = _legend(SubElement(body, "g", fill=INK), exhibit.figure.legend, width, top + height)
@@ -83,8 +81,8 @@ def _moved(left: float, top: float) -> str:
     return f"translate({left:g},{top:g})"
 
 
-def _lines(text: str, width: float, size: int = 12) -> list[str]:
-    return wrapped(gfm.one_line(text), int(width / (size * _CHARACTER)))
+def _lines(text: str, width: float, size: float = SIZE) -> list[str]:
+    return wrap(gfm.one_line(text), width, size)
 
 
 def _write(parent: Element, lines: Sequence[str], left: float, top: float) -> float:
@@ -99,7 +97,7 @@ def _legend(parent: Element, keys: Sequence[Key], width: float, top: float) -> f
     left, bottom, top = 0.0, top, top + 8
     for key in keys:
         lines = _lines(key.label, width - _SWATCH)
-        room = _SWATCH + max(map(cell_len, lines), default=0) * 12 * _CHARACTER
+        room = _SWATCH + widest(lines)
         if left and left + room > width:
             left, top = 0, bottom
         SubElement(parent, "g", transform=_moved(left + 10, top + 8)).append(_swatch(key))
@@ -109,13 +107,13 @@ def _legend(parent: Element, keys: Sequence[Key], width: float, top: float) -> f
 
 
 def _swatch(key: Key) -> Element:
-    """A key's mark, about the origin."""
+    """A key's symbol, centred on the origin."""
     stroke = {"stroke": key.colour, "fill": "none", "stroke-width": "1.5"}
-    if key.mark in _DASHES:
-        weight = "1" if key.mark in ("thin", "dash") else "2"
-        style = {"stroke-width": weight, "stroke-dasharray": _DASHES[key.mark]}
+    if key.symbol in _DASHES:
+        weight = "1" if key.symbol in ("thin", "dash") else "2"
+        style = {"stroke-width": weight, "stroke-dasharray": _DASHES[key.symbol]}
         return Element("path", stroke | style, d="M-10,0H10")
-    match key.mark:
+    match key.symbol:
         case "dot":
             return Element("circle", r="4.5", fill=key.colour)
         case "ring":

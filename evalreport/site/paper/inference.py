@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from evalreport.report.prose import grouped, listed, metric_name
-from evalreport.report.view import DatasetView
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.ranking import Ranking
 from evalreport.results.scores import MANY_MODELS, Comparison
 
@@ -29,17 +29,19 @@ def _by_metric(
     return "; and ".join(f"{method} for {metrics}" for method, metrics in methods.items())
 
 
-def interval_methods(view: DatasetView, cohorts: Sequence[str]) -> str:
+def interval_methods(view: DatasetView, test_sets: Sequence[TestSetView]) -> str:
     """Where the intervals on these sets of rows came from, or "" if there are none."""
-    return _by_metric(view, _used_for_intervals(view, cohorts))
+    return _by_metric(view, _used_for_intervals(view, test_sets))
 
 
-def _used_for_intervals(view: DatasetView, cohorts: Sequence[str]) -> list[tuple[str, str]]:
+def _used_for_intervals(
+    view: DatasetView, test_sets: Sequence[TestSetView]
+) -> list[tuple[str, str]]:
     return [
         (score.method, metric)
-        for cohort in cohorts
+        for test_set in test_sets
         for model in view.leaderboard
-        for metric, score in view.scores(model, cohort).items()
+        for metric, score in test_set.scores(model).items()
         if score.method and score.low is not None and score.low != score.high
     ]
 
@@ -51,7 +53,7 @@ def pair_methods(
 
 
 def intervals(view: DatasetView) -> Iterator[str]:
-    if not (methods := interval_methods(view, [""])):
+    if not (methods := interval_methods(view, [view.internal])):
         return
     about = "one fitted model" if view.one_split else "the training procedure"
     if view.dataset.graded:
@@ -70,7 +72,7 @@ def intervals(view: DatasetView) -> Iterator[str]:
 def comparisons(view: DatasetView) -> Iterator[str]:
     if not (pairs := [pair for pair in view.pairs if pair.tested]):
         return
-    named = {method_phrase(view, key) for key, _ in _used_for_intervals(view, [""])}
+    named = {method_phrase(view, key) for key, _ in _used_for_intervals(view, [view.internal])}
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
     yield (
         f"Models were compared on {metrics} by paired differences on the same {view.test_row}s, "
@@ -85,7 +87,9 @@ def comparisons(view: DatasetView) -> Iterator[str]:
 
 def multiplicity(view: DatasetView) -> Iterator[str]:
     dataset, families = view.dataset, dict[tuple[str, str], list[Comparison]]()
-    sets = {"": view.pairs} | {name: each.comparisons for name, each in dataset.cohorts.items()}
+    sets = {"": view.pairs} | {
+        test_set.name: test_set.cohort.comparisons for test_set in view.cohorts
+    }
     for name, pairs in sets.items():
         for pair in (pair for pair in pairs if pair.p_adjusted is not None):
             families.setdefault((name, pair.family), []).append(pair)

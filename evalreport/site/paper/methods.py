@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from evalreport import topics
 from evalreport.report import gfm, hooks, tex
-from evalreport.report.prose import grouped, listed, metric_name, rivals
+from evalreport.report.prose import effective_rows, grouped, listed, metric_name, rivals
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.results.cohorts import FINAL
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
@@ -67,7 +66,7 @@ def _data(view: DatasetView) -> Iterator[str]:
     if dataset.weights:
         yield (
             f"Scores and intervals were weighted by “{dataset.weights.column}”, for an effective "
-            f"sample size (Kish, 1965) of {view.effective_rows}."
+            f"sample size (Kish, 1965) of {effective_rows(view)}."
         )
 
 
@@ -87,7 +86,7 @@ def _models(view: DatasetView) -> Iterator[str]:
     ]:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
-        naive = view.dataset.naive_baseline
+        naive = next(filter(None, topics.ask(hooks.BASELINE_NAME, view)), None)
         baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
         baseline = baseline if view.baseline == BASELINE else "A guess that ignores the features"
         yield f"{baseline} was scored in the same way."
@@ -114,16 +113,16 @@ def _preparation(view: DatasetView) -> Iterator[str]:
     trained = [(label, model) for label, model in rivals(view) if model.timing]
     if any(len(model.pipeline) > 1 for _, model in trained):
         yield "Every step of a pipeline was fitted on its split's training rows alone."
-    said = {
+    # The automatic encoding is for no one column, and has a parameter for each kind of column.
+    treatments = {
         "numbers": "any missing number took the training median",
         "categories": "categories were one-hot encoded, with missing values as a category",
     }
     encoded = grouped(
-        (" and ".join(kinds), label)
+        (" and ".join(words for kind, words in treatments.items() if kind in step.params), label)
         for label, model in trained
         for step in model.pipeline
-        if step.estimator == "Automatic encoding"
-        and (kinds := [words for kind, words in said.items() if kind in step.params])
+        if step.role == "encoding" and step.column is None and treatments.keys() & step.params
     )
     for how, labels in encoded.items():
         yield f"In the automatic encoding for {labels}, {how}."
@@ -191,9 +190,8 @@ def _metrics(view: DatasetView) -> Iterator[str]:
 def _cohorts(view: DatasetView) -> Iterator[str]:
     dataset, cohorts = view.dataset, view.dataset.cohorts
     sets = ["the final test set"] if dataset.split.final_test_size else []
-    if external := [
-        f"{cohorts[name].title} ({count(cohorts[name].rows, 'row')})" for name in view.externals
-    ]:
+    external = [f"{s.title} ({count(s.cohort.rows, 'row')})" for s in view.externals]
+    if external:
         sets.append(f"the external set{'s' if len(external) > 1 else ''} {listed(external)}")
     if not sets:
         return
@@ -205,7 +203,7 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
     yield f"{fitted} scored on {' and on '.join(sets)}, which played no part in ranking or tuning."
     if dataset.weights and (plain := [c.title for c in cohorts.values() if not c.weighted]):
         yield f"Rows were unweighted in {listed(plain)}."
-    if intervals := inference.interval_methods(view, [FINAL, *view.externals]):
+    if intervals := inference.interval_methods(view, view.cohorts):
         yield f"Intervals there describe one fitted model, and came from {intervals}."
     pairs = [pair for cohort in cohorts.values() for pair in cohort.comparisons]
     if tests := inference.pair_methods(view, pairs):

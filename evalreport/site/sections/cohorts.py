@@ -5,190 +5,199 @@ from dataclasses import replace
 
 from evalreport import topics
 from evalreport.report import against, hooks
-from evalreport.report.blocks import Blocks, Details, Paragraph, Subheading
+from evalreport.report.blocks import Block, Blocks, Details, Paragraph
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
-from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
-from evalreport.report.score_tables import heading, score_cell
-from evalreport.report.view import DatasetView, shared_places
+from evalreport.report.figures import (
+    Cell,
+    Column,
+    Figure,
+    Fold,
+    Table,
+    folded,
+    for_export,
+    headed,
+    introduced,
+    wide_figure,
+)
+from evalreport.report.formats import shared_places
+from evalreport.report.scores import heading, score_cell, score_dot
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
-from evalreport.results.cohorts import FINAL, Cohort, Profile
+from evalreport.results.cohorts import Cohort, Profile
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Score
 from evalreport.results.wording import count, joined, percent
-from evalreport.site.sections.scores import all_metrics, method_notes, model_metrics
+from evalreport.site.sections.scores import all_metrics, is_trained, method_notes, model_metrics
 
 _MOST_DOTS = 24
 _MOST_IN_VIEW = 14
 
 
 def final_of_dataset(view: DatasetView) -> Blocks:
-    if table := all_metrics(view, FINAL):
-        yield _final_lead(view)
-        yield None if view.externals else _forest(view, _foremost(view))
-        yield from (table, *against.on_cohort(view, FINAL))
-        yield from topics.gather(hooks.COHORT_OF_DATASET, view, FINAL)
-        if not view.externals:
-            yield Details("The rows on each side", [_described(view)])
+    final = _final(view)
+    table = final and all_metrics(view, final)
+    if not final or not table:
+        return
+    lead, differences = _final_lead(view), against.on_cohort(view, final)
+    forest = None if view.externals else _forest(view, _foremost(view))
+    yield from introduced(lead, [forest, table, *_further(view, final, differences)])
+    if not view.externals:
+        rows = folded("The rows on each side", [_described(view)], key="the-rows-on-each-side")
+        yield from for_export([rows], lead=differences[-1].lead if differences else lead)
 
 
 def final_of_model(view: DatasetView, model: str) -> Blocks:
-    if view.scores(model, FINAL):
-        yield from (_final_lead(view), model_metrics(view, model, FINAL))
-        yield from topics.gather(hooks.COHORT_OF_MODEL, view, model, FINAL)
+    final = _final(view)
+    if final and final.scores(model):
+        more = topics.gather(hooks.COHORT_OF_MODEL, view, model, final)
+        yield from introduced(_final_lead(view), [model_metrics(view, model, final), *more])
 
 
 def external_of_dataset(view: DatasetView) -> Blocks:
     if not view.externals:
         return
-    yield from (_external_lead(view), _forest(view, _foremost(view)))
-    for cohort in view.externals:
-        yield Subheading(view.cohort_title(cohort))
-        yield all_metrics(view, cohort) or Paragraph("No model has scores on these rows.")
-        yield from against.on_cohort(view, cohort)
-        yield from topics.gather(hooks.COHORT_OF_DATASET, view, cohort)
-    yield Subheading("The cohorts")
-    yield (table := _described(view)) and replace(table, rows=table.rows[:_MOST_IN_VIEW])
-    if table and table.rows[_MOST_IN_VIEW:]:
-        yield Details("More columns", [replace(table, rows=table.rows[_MOST_IN_VIEW:], notes=())])
+    blocks: list[Block | None] = [_forest(view, _foremost(view))]
+    for test_set in view.externals:
+        scores = all_metrics(view, test_set) or Paragraph("No model has scores on these rows.")
+        more = _further(view, test_set, against.on_cohort(view, test_set))
+        blocks += headed(test_set.title, [scores, *more])
+    described = _described(view, Fold(_MOST_IN_VIEW, "More columns"))
+    blocks += headed("The cohorts", [described], key="the-cohorts")
+    yield from introduced(_external_lead(view), blocks)
 
 
 def external_of_model(view: DatasetView, model: str) -> Blocks:
-    if not view.externals or not view.scores(model):
+    if not view.externals or not view.internal.scores(model):
         return
-    yield from (_external_lead(view), _forest(view, [model]), _side_by_side(view, model))
-    for cohort in view.externals:
-        yield from topics.gather(hooks.COHORT_OF_MODEL, view, model, cohort)
+    blocks: list[Block | None] = [_forest(view, [model]), _side_by_side(view, model)]
+    for test_set in view.externals:
+        blocks += topics.gather(hooks.COHORT_OF_MODEL, view, model, test_set)
+    yield from introduced(_external_lead(view), blocks)
 
 
-def _final_lead(view: DatasetView) -> Paragraph:
-    return Paragraph(
+def _final(view: DatasetView) -> TestSetView | None:
+    return next((test_set for test_set in view.cohorts if test_set.is_final), None)
+
+
+def _further(view: DatasetView, test_set: TestSetView, differences: Sequence[Table]) -> Blocks:
+    """What follows the scores on a test set: the differences there, and what topics add."""
+    for table in differences:
+        yield Paragraph(table.lead, "lead")
+        yield Details("Show the differences", [table])
+    yield from topics.gather(hooks.COHORT_OF_DATASET, view, test_set)
+
+
+def _final_lead(view: DatasetView) -> str:
+    return (
         f"{count(view.dataset.split.final_test_size or 0, 'row')} were set aside before anything "
         "else. Each model was refitted on the rest and scored on them once. These scores rank and "
-        "select nothing, and their intervals describe that one fitted model.",
-        "lead",
+        "select nothing, and their intervals describe that one fitted model."
     )
 
 
-def _external_lead(view: DatasetView) -> Paragraph:
-    rows = view.dataset.development.rows if view.dataset.development else 0
-    fitted = (
-        f"A model that is trained here was fitted once, on {count(rows, 'row')} of {view.title}. "
-    )
-    return Paragraph(
-        f"{fitted * any(map(view.trained, view.dataset.models))}These scores rank and tune "
-        "nothing, and their intervals describe one fitted model.",
-        "lead",
-    )
+def _external_lead(view: DatasetView) -> str:
+    text = "These scores rank and tune nothing, and their intervals describe one fitted model."
+    if not any(is_trained(view, model) for model in view.dataset.models):
+        return text
+    rows = count(view.dataset.development.rows if view.dataset.development else 0, "row")
+    return f"A model that is trained here was fitted once, on {rows} of {view.title}. {text}"
 
 
-def _sets(view: DatasetView) -> list[str]:
-    return ["", *view.dataset.cohorts]
+def _test_sets(view: DatasetView) -> list[TestSetView]:
+    return [view.internal, *view.cohorts]
 
 
 def _foremost(view: DatasetView) -> list[str]:
     """The best models, as many as a chart has room for."""
     models = [model for model in view.ranked if model != BASELINE]
-    return models[: max(_MOST_DOTS // len(_sets(view)), 1)]
-
-
-def _primary(view: DatasetView, model: str, cohort: str) -> Score:
-    return view.scores(model, cohort).get(view.dataset.primary_metric, Score())
+    return models[: max(_MOST_DOTS // len(_test_sets(view)), 1)]
 
 
 def _forest(view: DatasetView, models: Sequence[str]) -> Figure | None:
-    if not view.dataset.cohorts or not (
-        dots := [d for m in models for d in _dots(view, m, len(models) > 1)]
-    ):
+    """A forest plot of the models' primary scores on every test set."""
+    dots = [dot for model in models for dot in _dots(view, model, len(models) > 1)]
+    if not dots:
         return None
-    notes, sets = Footnotes(), _sets(view)
-    shown = models if len(models) == 1 else view.ranked
-    places = shared_places(_primary(view, model, cohort) for model in models for cohort in sets)
-    rows = [
-        [view.cell(m), *(score_cell(_primary(view, m, c), places, notes) for c in sets)]
-        for m in shown
-    ]
-    table = Table(["Model", *map(view.cohort_title, sets)], rows, notes=notes.lines())
+    test_sets, listed = _test_sets(view), models if len(models) == 1 else view.ranked
+    places = shared_places(test_set.primary(model) for model in models for test_set in test_sets)
+    table = Table.of(
+        Column("Model", map(view.cell, listed)),
+        *(Column(s.title, [score_cell(s.primary(m), places) for m in listed]) for s in test_sets),
+    )
     caption = (
         f"Bars are {view.level} intervals. A hollow dot is the estimate that ranked the models."
     )
-    if len(shown) > len(models) + 1:
+    if len(listed) > len(models) + 1:
         caption += f" The best {len(models)} models are drawn; the table has them all."
-    chart = IntervalChart(dots, view.metric_axis)
-    return wide_figure(f"{view.metric} on each set of test rows", caption, chart, table)
+    title, key = (
+        f"{view.metric} on each set of test rows",
+        f"{view.metric}-on-each-set-of-test-rows",
+    )
+    return wide_figure(title, caption, IntervalChart(dots, view.metric_axis), table, key=key)
 
 
 def _dots(view: DatasetView, model: str, named: bool) -> Iterator[IntervalRow]:
-    for cohort in _sets(view):
-        if (score := _primary(view, model, cohort)).value is None:
+    for test_set in _test_sets(view):
+        score = test_set.primary(model)
+        if score.value is None:
             continue
-        places = (
-            decimals(score.value, score.low, score.high)
-            if cohort
-            else view.places(view.dataset.primary_metric)
-        )
-        dot, title = (
-            view.estimate(model, score.value, score.low, score.high, places),
-            view.cohort_title(cohort),
-        )
-        rows = count(view.dataset.cohorts[cohort].rows, "row") if cohort else ""
+        if test_set.is_internal:
+            places, rows, falls = test_set.places(), "", False
+        else:
+            places = decimals(score.value, score.low, score.high)
+            rows = count(test_set.cohort.rows, "row")
+            falls = view.dataset.falls(test_set.name, model)
+        dot = score_dot(view, model, score.value, score.low, score.high, places)
         yield replace(
             dot,
-            label=dot.label if named else title,
-            detail=", ".join(filter(None, [title * named, rows])),
-            tip=f"{title}. {dot.tip}",
-            remark="Worse than the internal estimate"
-            if cohort and view.dataset.falls(cohort, model)
-            else "",
-            hollow=not cohort,
+            label=dot.label if named else test_set.title,
+            detail=", ".join(filter(None, [test_set.title if named else "", rows])),
+            tip=f"{test_set.title}. {dot.tip}",
+            remark="Worse than the internal estimate" if falls else "",
+            hollow=test_set.is_internal,
         )
 
 
 def _side_by_side(view: DatasetView, model: str) -> Table:
-    """Every metric on every set of test rows."""
-    notes, sets, result = Footnotes(), _sets(view), view.dataset.models[model]
-    columns = {
-        metric: [
-            view.scores(model, c).get(metric, Score(reason=result.validation(c).reason))
-            for c in sets
-        ]
-        for metric in view.scores(model)
-    }
-    rows = [
-        [
-            heading(view, metric),
-            *(
-                score_cell(s, view.places(metric, c), notes)
-                for s, c in zip(scores, sets, strict=True)
-            ),
-        ]
-        for metric, scores in columns.items()
-    ]
-    heads = ["Metric", *map(view.cohort_title, sets)]
-    return Table(
-        heads, rows, notes=notes.lines() + method_notes(view, {m: [*s] for m, s in columns.items()})
+    """One model's score for every metric on every test set."""
+    test_sets, metrics = _test_sets(view), [*view.internal.scores(model)]
+
+    def score(test_set: TestSetView, metric: str) -> Score:
+        reason = view.dataset.models[model].validation(test_set.name).reason
+        return test_set.scores(model).get(metric, Score(reason=reason))
+
+    return Table.of(
+        Column("Metric", [heading(view, metric) for metric in metrics]),
+        *(
+            Column(s.title, [score_cell(score(s, m), s.places(m)) for m in metrics])
+            for s in test_sets
+        ),
+        notes=method_notes(view, {m: [score(s, m) for s in test_sets] for m in metrics}),
     )
 
 
-def _described(view: DatasetView) -> Table | None:
+def _described(view: DatasetView, fold: Fold | None = None) -> Table | None:
+    """The development rows beside each cohort's: their number, their target and their columns."""
     if (development := view.dataset.development) is None:
         return None
     cohorts = [development, *view.dataset.cohorts.values()]
     rows = [[Cell("Rows"), *map(_size, cohorts)]]
-    rows += _column(view, [each.target for each in cohorts], cohorts, target=True)
+    rows += _profile_rows(view, [cohort.target for cohort in cohorts], cohorts, target=True)
+    by_name = [{profile.name: profile for profile in cohort.columns} for cohort in cohorts]
     for column in development.columns:
-        found = [next((c for c in each.columns if c.name == column.name), None) for each in cohorts]
-        rows += _column(view, found, cohorts)
+        rows += _profile_rows(view, [profiles.get(column.name) for profiles in by_name], cohorts)
     note = (
         "A number has its mean and standard deviation; a value, its share of the rows that have "
         "one."
     )
     if development.weighted:
         note += " These are unweighted."
-        if plain := [each.title for each in cohorts if not each.weighted]:
+        if plain := [cohort.title for cohort in cohorts if not cohort.weighted]:
             note += (
                 f" {joined(plain, 'sets')} had no weights, so each row counts alike in the scores."
             )
-    return Table(["", *(each.title for each in cohorts)], rows, notes=[note])
+    heads = ["", *(cohort.title for cohort in cohorts)]
+    return Table.of(*map(Column, heads, zip(*rows, strict=True)), notes=[note], fold=fold)
 
 
 def _size(cohort: Cohort) -> Cell:
@@ -199,13 +208,14 @@ def _size(cohort: Cohort) -> Cell:
     return Cell(count(cohort.rows), "; ".join(filter(None, [groups, lacking])))
 
 
-def _column(
+def _profile_rows(
     view: DatasetView,
     profiles: Sequence[Profile | None],
     cohorts: Sequence[Cohort],
     *,
     target: bool = False,
 ) -> Iterator[list[Cell]]:
+    """The table's rows for one column of the data: one for a number, or one for each value."""
     first = profiles[0]
     assert first is not None
     # Of two values, the second says all.

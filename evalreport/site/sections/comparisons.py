@@ -4,11 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalreport.report import verdicts
-from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled, Subheading
+from evalreport.report.blocks import Block, Blocks, Bullets, Details, Paragraph, Styled
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.families import FamilyView, families, methods
-from evalreport.report.figures import Cell, Figure, Table, wide_figure
-from evalreport.report.text import p_text
+from evalreport.report.figures import (
+    Cell,
+    Column,
+    Figure,
+    Table,
+    folded,
+    headed,
+    introduced,
+    wide_figure,
+)
+from evalreport.report.formats import p_text
+from evalreport.report.scores import score_dot
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE, GUESSING
 from evalreport.results.rounding import p_value
@@ -20,24 +30,25 @@ _MOST_FOLDED = 100
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if not (found := families(view)):
+    all_families = families(view)
+    if not all_families:
         return
-    yield Paragraph(
+    blocks: list[Block | None] = []
+    table = _side_by_side(view, all_families)
+    if table:
+        blocks += headed("Verdicts side by side", [table], key="verdicts-side-by-side")
+    for family in all_families:
+        content = _family(view, family)
+        if family.name == GUESSING or (family.name == BASELINE and view.crowded):
+            tally = Counter(map(verdicts.word, family.pairs))
+            content = [folded(", ".join(f"{n:,} {word}" for word, n in tally.items()), content)]
+        blocks += headed(family.title, content)
+    yield from introduced(
         f"Models are tested on the same {view.row}s, so each pair is compared directly. "
         "“Inconclusive” means that these data cannot tell two models apart, not that they are "
         "equal.",
-        "lead",
+        blocks,
     )
-    if table := _side_by_side(view, found):
-        yield from (Subheading("Verdicts side by side"), table)
-    for family in found:
-        yield Subheading(family.title)
-        blocks = list(_family(view, family))
-        if family.name == GUESSING or (family.name == BASELINE and view.crowded):
-            tally = Counter(map(verdicts.word, family.pairs))
-            yield Details(", ".join(f"{n:,} {word}" for word, n in tally.items()), blocks)
-        else:
-            yield from blocks
 
 
 def _family(view: DatasetView, family: FamilyView) -> Blocks:
@@ -54,7 +65,7 @@ def _family(view: DatasetView, family: FamilyView) -> Blocks:
         cut = f"These are the first {_MOST_FOLDED}. Each model's own page has all of its pairs."
         blocks = [_table(view, rest[:_MOST_FOLDED])]
         more = [Paragraph(cut, "small")] if len(rest) > _MOST_FOLDED else []
-        yield Details(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
+        yield folded(f"{count(len(rest), 'pair')} without the leader", [*blocks, *more])
 
 
 def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], list[Comparison]]:
@@ -97,22 +108,19 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
 
 def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     places = verdicts.places_for(pairs)
-    columns = {
-        "Model": [view.cell(pair.a) for pair in pairs],
-        "Against": [view.cell(pair.b) for pair in pairs],
-        "Verdict": [verdicts.cell(pair, verdicts.support(pair)) for pair in pairs],
-        "Difference": [verdicts.difference_cell(pair, places) for pair in pairs],
-    }
-    notes = []
-    if any(pair.p_adjusted is not None for pair in pairs):
-        columns["Adjusted p"] = [Cell(p_value(pair.p_adjusted)) for pair in pairs]
-    if any(pair.next_step for pair in pairs):
-        columns["To settle"] = [verdicts.to_settle(pair) for pair in pairs]
-        notes.append(verdicts.TO_SETTLE)
-    prose = (1, 2, len(columns))
-    if any(pair.note for pair in pairs):
-        columns["Note"] = [Cell(pair.note or "", style="note") for pair in pairs]
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), prose, notes)
+    has_p = any(pair.p_adjusted is not None for pair in pairs)
+    advised, noted = any(pair.next_step for pair in pairs), any(pair.note for pair in pairs)
+    notes = [Cell(pair.note or "", style="note") for pair in pairs]
+    return Table.of(
+        Column("Model", [view.cell(pair.a) for pair in pairs]),
+        Column("Against", [view.cell(pair.b) for pair in pairs], prose=True),
+        Column("Verdict", [verdicts.cell(p, verdicts.support(p)) for p in pairs], prose=True),
+        Column("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
+        Column("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
+        Column("To settle", map(verdicts.to_settle, pairs)) if advised else None,
+        Column("Note", notes, prose=True) if noted else None,
+        notes=[verdicts.TO_SETTLE] if advised else [],
+    )
 
 
 def _differences(
@@ -158,7 +166,7 @@ def _differences(
     if info.ideal is not None:
         title += f" in distance from {info.ideal:g}"
     chart = IntervalChart(rows, title, reference=0, margin=first.margin)
-    return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table)
+    return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table, key=title)
 
 
 def _bars(view: DatasetView, family: FamilyView) -> str:
@@ -167,8 +175,6 @@ def _bars(view: DatasetView, family: FamilyView) -> str:
     tests = sum(pair.p_adjusted is not None for pair in pairs)
     if any(pair.chances for pair in pairs):
         return f"{text}. Verdicts follow the chances, and neither is adjusted for other pairs."
-    if not all(map(verdicts.is_adjusted, pairs)):
-        return f"{text} for each pair alone. Verdicts and p are adjusted for {tests} comparisons."
     if not family.declared:
         text += ", adjusted for all pairs of the models"
     elif tests > 1:
@@ -183,9 +189,9 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
     ends = {m: e for p in pairs for m, e in ((p.a, p.a_interval), (p.b, p.b_interval)) if e}
     rows = []
     for model in view.leaderboard:
-        value = view.scores(model).get(metric, Score()).value
+        value = view.internal.scores(model).get(metric, Score()).value
         if model in ends and value is not None:
-            rows.append(view.estimate(model, value, *ends[model], view.places(metric)))
+            rows.append(score_dot(view, model, value, *ends[model], view.internal.places(metric)))
     if not rows:
         return None
     caption = (
@@ -193,7 +199,13 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
         f"Scores are from {view.test_rows}. Method: {methods(view, pairs)}."
     )
     chart = IntervalChart(rows, view.metric_title(metric))
-    return wide_figure(f"{chart.x_title}, each model's own interval", caption, chart, table)
+    return wide_figure(
+        f"{chart.x_title}, each model's own interval",
+        caption,
+        chart,
+        table,
+        key=f"{chart.x_title}-each-model-s-own-interval",
+    )
 
 
 def _side_by_side(view: DatasetView, found: Sequence[FamilyView]) -> Table | None:
@@ -207,20 +219,26 @@ def _side_by_side(view: DatasetView, found: Sequence[FamilyView]) -> Table | Non
             judged.setdefault((frozenset((pair.a, pair.b)), pair.metric), {})[name] = pair
     shared = [judgements for judgements in judged.values() if len(judgements) > 1]
     names = [name for name in groups if any(name in judgements for judgements in shared)]
-    rows = []
-    for judgements in shared:
-        first = next(iter(judgements.values()))
-        against = f"against {view.label(first.b)}, on {view.metric_title(first.metric)}"
-        row = [view.cell(first.a, against)]
-        for name in names:
-            if name not in judgements:
-                row.append(Cell("not compared", style="quiet"))
-                continue
-            pair = judgements[name].seen_from(first.a)
-            gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
-            backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
-            detail = verdicts.both_intervals(pair) or f"{gap}, {backing}".rstrip(", ")
-            row.append(verdicts.cell(pair, detail if pair.tested else ""))
-        rows.append(row)
-    heads = [Cell("Pair"), *(Cell(methods(view, groups[name]), name) for name in names)]
-    return Table(heads, rows, prose=range(len(heads))) if rows else None
+    if not shared:
+        return None
+    firsts = [next(iter(judgements.values())) for judgements in shared]
+    subjects = [
+        view.cell(pair.a, f"against {view.label(pair.b)}, on {view.metric_title(pair.metric)}")
+        for pair in firsts
+    ]
+    columns = [Column("Pair", subjects, prose=True)]
+    for name in names:
+        cells = [_judgement(j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
+        columns.append(Column(Cell(methods(view, groups[name]), name), cells, prose=True))
+    return Table.of(*columns)
+
+
+def _judgement(pair: Comparison | None, model: str) -> Cell:
+    """One family's verdict on a pair, from this model's side."""
+    if pair is None:
+        return Cell("not compared", style="quiet")
+    pair = pair.seen_from(model)
+    gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
+    backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
+    detail = verdicts.both_intervals(pair) or ", ".join(filter(None, [gap, backing]))
+    return verdicts.cell(pair, detail if pair.tested else "")

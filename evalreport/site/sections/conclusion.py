@@ -2,13 +2,16 @@
 
 from evalreport import topics
 from evalreport.report import hooks, standing
-from evalreport.report.blocks import Blocks, Code, Fact, Facts, Only, Paragraph
-from evalreport.report.text import duration, parameter
+from evalreport.report.blocks import Blocks, Fact, Facts, Only, Paragraph, Preformatted
+from evalreport.report.formats import duration
+from evalreport.report.prose import effective_rows
+from evalreport.report.text import parameter
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
+from evalreport.site.sections.scores import on_test_rows
 
 _ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
 
@@ -21,7 +24,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     yield Paragraph(" ".join(_key(view)), "key")
     facts = [
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
-        Fact(f"Effective {view.row}s", view.effective_rows),
+        Fact(f"Effective {view.row}s", effective_rows(view)),
         Fact("Task", count(classes, "class", "classes") if classes else dataset.task.capitalize()),
         Fact("Positive class", view.positive),
         Fact("Ranked by", view.metric),
@@ -39,10 +42,10 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     dataset, result = view.dataset, view.dataset.models[model]
     if result.status == "failed":
         yield Paragraph("This model failed, so it has no scores.", "conclusion")
-        yield Code(result.error, style="error")
+        yield Preformatted(result.error, style="error")
         yield Paragraph(_ABRIDGED, "small")
     elif model in dataset.ranked():
-        score = f"{view.metric} is {view.primary_text(model)}{view.on_test_rows}."
+        score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
         if decision := dataset.conclusion.decision:
@@ -58,7 +61,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         Only("markdown", [Fact("Dataset", view.title)]),
         Fact(view.baseline_word, view.primary_text(view.baseline) if has_baseline else None),
         Fact("Positive class", view.positive),
-        Fact(f"Effective {view.row}s", view.effective_rows),
+        Fact(f"Effective {view.row}s", effective_rows(view)),
         Only("markdown", [Fact("The study's conclusion", dataset.conclusion.text)]),
         Only("html", [*_threshold_and_times(result)]),
         Fact("Version", result.card.version),

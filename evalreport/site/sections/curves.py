@@ -6,13 +6,14 @@ from statistics import fmean
 
 from evalreport import topics
 from evalreport.report import hooks
-from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph, Subheading
+from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
-from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Row, Table
+from evalreport.report.figures import LONGEST_KEY, Cell, Column, Figure, Key, Table, headed
+from evalreport.report.formats import span
 from evalreport.report.text import distinct, isolated
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.curves import ClassCurves
 from evalreport.results.geometry import Band, Curve, averaged, heights, thinned
@@ -29,6 +30,7 @@ MOST_LISTED = 20
 class _Kind:
     """A kind of curve: its words, and where the results keep it."""
 
+    key: str
     title: str
     x: str
     y: str
@@ -46,6 +48,7 @@ class _Kind:
 
 
 _ROC = _Kind(
+    "roc",
     "ROC",
     "False-positive rate",
     "Recall",
@@ -57,6 +60,7 @@ _ROC = _Kind(
     (0.05, 0.2),
 )
 _PRECISION_RECALL = _Kind(
+    "precision-and-recall",
     "Precision and recall",
     "Recall",
     "Precision",
@@ -70,7 +74,7 @@ _PRECISION_RECALL = _Kind(
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    found = {model: view.curves(model).classes for model in view.leaderboard}
+    found = {model: view.internal.curves(model).classes for model in view.leaderboard}
     if not (models := {model: classes for model, classes in found.items() if classes}):
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
@@ -83,19 +87,20 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if figures := _of_classes(view, model, "", _ROC, _PRECISION_RECALL):
-        more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_MODEL, view, model, ""))
-        yield from text
-        yield Grid([*figures, *more])
-    for cohort in view.dataset.cohorts:
-        if figures := _of_classes(view, model, cohort, _ROC):
-            more, text = _figures_and_text(
-                topics.gather(hooks.CURVES_OF_MODEL, view, model, cohort)
-            )
-            heading = Subheading(view.cohort_title(cohort))
+    for test_set in [view.internal, *view.cohorts]:
+        classes = test_set.curves(model).classes
+        if not classes:
+            continue
+        draw = _one_class if len(classes) == 1 else _by_class
+        kinds = (_ROC, _PRECISION_RECALL) if test_set.is_internal else (_ROC,)
+        more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_MODEL, view, model, test_set))
+        grid = Grid([*(draw(view, model, test_set, kind, classes) for kind in kinds), *more])
+        if test_set.is_internal:
+            yield from (*text, grid)
+        else:
+            blocks = headed(test_set.title, [*text, grid])
             # Markdown has no figures, so without text it would have a heading over nothing.
-            yield from (heading, *text) if text else [Only("html", [heading])]
-            yield Grid([*figures, *more])
+            yield from blocks if text else [Only("html", blocks)]
 
 
 def _figures_and_text(blocks: Sequence[Block | None]) -> tuple[list[Figure], list[Block]]:
@@ -104,16 +109,10 @@ def _figures_and_text(blocks: Sequence[Block | None]) -> tuple[list[Figure], lis
     return figures, [block for block in blocks if block and not isinstance(block, Figure)]
 
 
-def _of_classes(view: DatasetView, model: str, cohort: str, *kinds: _Kind) -> list[Figure]:
-    classes = view.curves(model, cohort).classes
-    draw = _one_class if len(classes) == 1 else _by_class
-    return [draw(view, model, cohort, kind, classes) for kind in kinds if classes]
-
-
 def lacks_curves(view: DatasetView, model: str) -> bool:
     """Whether a model predicted classes, but has no curves."""
     classified = view.dataset.models[model].class_report is not None
-    return classified and model != BASELINE and not view.curves(model).classes
+    return classified and model != BASELINE and not view.internal.curves(model).classes
 
 
 def _thinned(curve: Curve, most: int) -> Curve:
@@ -137,30 +136,32 @@ def _finding(view: DatasetView, curves: ClassCurves) -> str:
     return f"Finding “{view.class_title(curves.label)}”, at every threshold"
 
 
-def _source(view: DatasetView, cohort: str = "") -> str:
-    if cohort:
-        return f"From {view.rows_of(cohort)}."
-    if view.one_split:
-        return f"From {view.test_rows}."
-    return f"Pooled over {view.pooled_rows}, so areas can differ a little from a mean of splits."
+def _source(view: DatasetView, test_set: TestSetView) -> str:
+    if not test_set.is_internal or view.one_split:
+        return f"From {test_set.rows}."
+    return f"Pooled over {test_set.rows}, so areas can differ a little from a mean of splits."
 
 
 def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, Curve]]) -> Table:
-    heads = [Cell(kind.y, f"at {kind.x.lower()} {x:g}") for x in kind.listed_at]
-    cells: list[Row] = [
-        [name, number(area, 3), *(number(y, 2) for y in heights(curve, kind.listed_at))]
-        for name, area, curve in rows
-    ]
-    note = "The area uses every threshold; the other columns are read off the drawn curve."
-    return Table([heading, kind.area_title, *heads], cells, notes=[note])
+    """Several curves, each given with its name and area, read at a few places."""
+    names, areas, curves = zip(*rows, strict=True)
+    by_x = zip(*(heights(curve, kind.listed_at) for curve in curves), strict=True)
+    return Table.of(
+        Column(heading, names),
+        Column(kind.area_title, [number(area, 3) for area in areas]),
+        *(
+            Column(Cell(kind.y, f"at {kind.x.lower()} {x:g}"), [number(y, 2) for y in ys])
+            for x, ys in zip(kind.listed_at, by_x, strict=True)
+        ),
+        notes=["The area uses every threshold; the other columns are read off the drawn curve."],
+    )
 
 
 def _operating_point(
-    view: DatasetView, model: str, cohort: str, kind: _Kind, label: str
+    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, label: str
 ) -> list[Point]:
     """Where a model's predictions of one class of two fall, which its confusion matrix tells."""
-    result = view.dataset.models[model]
-    report = (result.validation(cohort) if cohort else result).class_report
+    report = test_set.evidence(model).class_report
     if report is None or len(report.classes) != 2:
         return []
     yes = [scores.label for scores in report.classes].index(label)
@@ -175,41 +176,52 @@ def _operating_point(
 
 
 def _one_class(
-    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, classes: list[ClassCurves]
 ) -> Figure:
-    """On a cohort, the internal curve is drawn too."""
+    """The positive class's curve. On any other test set, the internal curve is drawn too."""
     (only,) = classes
     colour, label = view.colours[model], f"{kind.area_title} {number(kind.area(only), 3)}"
     band = kind.band(only)
     lines = [Line(_thinned(kind.curve(only), MOST_POINTS), colour, label, label, band=band)]
-    for internal in view.curves(model).classes if cohort else ():
-        curve, name = _thinned(kind.curve(internal), MOST_POINTS), view.cohort_title()
-        lines.append(Line(curve, GREY, name, name, "dashed"))
+    if not test_set.is_internal:
+        for internal in view.internal.curves(model).classes:
+            curve, name = _thinned(kind.curve(internal), MOST_POINTS), view.internal.title
+            lines.append(Line(curve, GREY, name, name, "dashed"))
     guide, chance = _guide(kind, classes)
-    dots = _operating_point(view, model, cohort, kind, only.label)
-    listed = _thinned(kind.curve(only), MOST_LISTED)
-    rows = [[number(x, 3), number(y, 3)] for x, y in zip(listed.x, listed.y, strict=True)]
-    table = Table([kind.x, kind.y], rows, notes=["The curve's main turns; results.json has more."])
+    dots = _operating_point(view, model, test_set, kind, only.label)
     shaded = f" Shading is the {view.level} interval at each point, for these fits." if band else ""
     return Figure(
-        view.titled(kind.title, cohort),
-        f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, cohort)}",
+        test_set.titled(kind.title),
+        f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, test_set)}",
         curve_chart(lines, kind.x, kind.y, guide, dots),
-        _band_table(kind, kind.curve(only), band) if band else table,
+        _band_table(kind, kind.curve(only), band) if band else _turns_table(kind, kind.curve(only)),
         legend=[*map(_key, lines), *(Key(dot.series, colour) for dot in dots), chance],
+        key=test_set.titled(kind.key),
+    )
+
+
+def _turns_table(kind: _Kind, curve: Curve) -> Table:
+    turns = _thinned(curve, MOST_LISTED)
+    return Table.of(
+        Column(kind.x, [number(x, 3) for x in turns.x]),
+        Column(kind.y, [number(y, 3) for y in turns.y]),
+        notes=["The curve's main turns; results.json has more."],
     )
 
 
 def _band_table(kind: _Kind, curve: Curve, band: Band) -> Table:
     points = list(zip(band.x, heights(curve, band.x), band.low, band.high, strict=True))
-    rows: list[Row] = [
-        [number(x, 3), Cell(number(y, 3), span(low, high, 3))] for x, y, low, high in points[::-2]
-    ]
-    return Table([kind.x, kind.y], rows[::-1], notes=["Read off the drawn curve."])
+    # Every other point, ending with the last.
+    listed = points[::-2][::-1]
+    return Table.of(
+        Column(kind.x, [number(x, 3) for x, *_ in listed]),
+        Column(kind.y, [Cell(number(y, 3), span(low, high, 3)) for _, y, low, high in listed]),
+        notes=["Read off the drawn curve."],
+    )
 
 
 def _by_class(
-    view: DatasetView, model: str, cohort: str, kind: _Kind, classes: list[ClassCurves]
+    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, classes: list[ClassCurves]
 ) -> Figure:
     shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
     lines = []
@@ -229,11 +241,12 @@ def _by_class(
         caption += f" The weakest {len(shown)} of {len(classes)} are shown."
     rows = [(Cell(view.class_title(c.label)), kind.area(c), kind.curve(c)) for c in shown]
     return Figure(
-        view.titled(f"{kind.title}, by class", cohort),
-        f"{caption} {kind.advice} {_source(view, cohort)}",
+        test_set.titled(f"{kind.title}, by class"),
+        f"{caption} {kind.advice} {_source(view, test_set)}",
         curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Class", rows),
         legend=[*dict.fromkeys(_key(line) for line in lines), chance],
+        key=test_set.titled(f"{kind.key}-by-class"),
     )
 
 
@@ -254,8 +267,9 @@ def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]
         what = f"The mean of {len(classes)} curves, each class against the rest; cards show each"
     return Figure(
         title,
-        f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view)}",
+        f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view, view.internal)}",
         curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Model", rows),
         legend=[*map(_key, lines), chance],
+        key=f"{kind.key}-macro-average" if len(classes) > 1 else kind.key,
     )

@@ -17,9 +17,11 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
-from evalreport.report.figures import Cell, Figure, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Table, folded
+from evalreport.report.formats import span
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView
+from evalreport.results.datasets import ColumnSummary
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, percent
@@ -48,7 +50,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     yield Grid([_target(view), _correlations(view)])
     if dataset.data.columns:
         short = len(dataset.data.columns) <= MOST_IN_VIEW
-        yield Details("Column types and missing values", [_columns(view)], open=short)
+        title, key = "Column types and missing values", "column-types-and-missing-values"
+        yield folded(title, [_columns(view)], key=key, open=short)
 
 
 def _readings(view: DatasetView) -> Details:
@@ -84,7 +87,13 @@ def bin_names(edges: Sequence[float]) -> list[str]:
 
 
 def histogram(
-    title: str, caption: str, bins: Histogram, axis: str, fill: str, reference: float | None = None
+    key: str,
+    title: str,
+    caption: str,
+    bins: Histogram,
+    axis: str,
+    fill: str,
+    reference: float | None = None,
 ) -> Figure:
     counted = list(zip(bin_names(bins.edges), bins.counts, strict=True))
     tips = [f"{name}: {count(rows, 'row')}" for name, rows in counted]
@@ -96,8 +105,9 @@ def histogram(
     above = [(f"above {end}", bins.above)] if bins.above else []
     if beyond := [f"{count(rows, 'row')} {name}" for name, rows in below + above]:
         caption += f" Off this scale: {' and '.join(beyond)}."
-    table = Table([axis, "Rows"], [[name, count(rows)] for name, rows in below + counted + above])
-    return Figure(title, caption, chart, table)
+    names, sizes = zip(*below, *counted, *above, strict=True)
+    table = Table.of(Column(axis, names), Column("Rows", map(count, sizes)))
+    return Figure(title, caption, chart, table, key=key)
 
 
 def _target(view: DatasetView) -> Figure | None:
@@ -105,7 +115,7 @@ def _target(view: DatasetView) -> Figure | None:
     rows = count(dataset.rows, "row")
     if bins := dataset.data.target_histogram:
         caption = f"The spread of the target over all {rows}. A long tail makes errors noisy."
-        return histogram("The target", caption, bins, dataset.target, DATA)
+        return histogram("the-target", "The target", caption, bins, dataset.target, DATA)
     if not (counts := dataset.data.class_counts):
         return None
     titles = map(view.class_title, dataset.classes or ())
@@ -118,8 +128,11 @@ def _target(view: DatasetView) -> Figure | None:
     bars = [
         Item(c, n, f"{n:,} · {share}", f"{c}: {count(n, 'row')}", DATA) for c, n, share in drawn
     ]
-    table = Table(["Class", "Rows", "Share"], [[c, count(n), share] for c, n, share in classes])
-    return Figure("Rows by class", caption, kinds.BarChart(bars), table)
+    names, _, shares = zip(*classes, strict=True)
+    table = Table.of(
+        Column("Class", names), Column("Rows", map(count, counts)), Column("Share", shares)
+    )
+    return Figure("Rows by class", caption, kinds.BarChart(bars), table, key="rows-by-class")
 
 
 def _correlations(view: DatasetView) -> Figure | None:
@@ -153,12 +166,21 @@ def _correlations(view: DatasetView) -> Figure | None:
     if found.targets == [view.dataset.positive]:
         heads = [f"{view.dataset.target} = {view.positive}"]
     chart = kinds.HeatmapChart(tiles, found.features, heads, dense)
-    rows = [
-        [feature, *(number(r, 2) for r in values)]
-        for feature, values in zip(found.features, found.values, strict=True)
-    ]
-    table = Table(["Feature", *heads], rows)
-    return Figure("Correlation with the target", caption, chart, table, dense=dense)
+    table = Table.of(
+        Column("Feature", found.features),
+        *(
+            Column(head, [number(row[j], 2) for row in found.values])
+            for j, head in enumerate(heads)
+        ),
+    )
+    return Figure(
+        "Correlation with the target",
+        caption,
+        chart,
+        table,
+        dense=dense,
+        key="correlation-with-the-target",
+    )
 
 
 def _column_summary(view: DatasetView) -> str:
@@ -173,14 +195,25 @@ def _column_summary(view: DatasetView) -> str:
 
 def _columns(view: DatasetView) -> Table:
     dataset = view.dataset
-    rows: list[Row] = []
-    for column in dataset.data.columns[:MOST_COLUMNS]:
-        share = f"{column.missing:,} ({percent(column.missing / dataset.rows)})"
-        missing = Cell(share, style="strong") if column.missing else Cell("0", style="quiet")
-        places = decimals(column.std or column.mean)
-        moments = ["" if x is None else number(x, places) for x in (column.mean, column.std)]
-        rows.append([column.name, column.kind, missing, count(column.distinct), *moments])
+    listed = dataset.data.columns[:MOST_COLUMNS]
+
+    def missing(column: ColumnSummary) -> Cell:
+        if not column.missing:
+            return Cell("0", style="quiet")
+        return Cell(
+            f"{column.missing:,} ({percent(column.missing / dataset.rows)})", style="strong"
+        )
+
+    def moment(column: ColumnSummary, value: float | None) -> str:
+        return "" if value is None else number(value, decimals(column.std or column.mean))
+
     cut = len(dataset.data.columns) > MOST_COLUMNS
-    notes = [f"These are the first {MOST_COLUMNS}; results.json has them all."] if cut else []
-    heads = ["Column", "Type", "Missing", "Distinct", "Mean", "Std. dev."]
-    return Table(heads, rows, prose=(1,), notes=notes)
+    return Table.of(
+        Column("Column", [column.name for column in listed]),
+        Column("Type", [column.kind for column in listed], prose=True),
+        Column("Missing", map(missing, listed)),
+        Column("Distinct", [count(column.distinct) for column in listed]),
+        Column("Mean", [moment(column, column.mean) for column in listed]),
+        Column("Std. dev.", [moment(column, column.std) for column in listed]),
+        notes=[f"These are the first {MOST_COLUMNS}; results.json has them all."] if cut else [],
+    )

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from evalreport.report.blocks import (
     Blocks,
     Bullets,
-    Code,
     Details,
     Fact,
     Facts,
     Only,
     Paragraph,
+    Preformatted,
     Styled,
 )
+from evalreport.report.prose import effective_rows
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
@@ -31,7 +32,8 @@ def of_dataset(view: DatasetView) -> Blocks:
         text = (
             f"Rows are weighted by “{dataset.weights.column}” in every score, curve and interval. "
             f"Unequal weights tell less, so the {count(dataset.rows, 'row')} are worth "
-            f"{view.effective_rows} equal ones. Counts of rows, and correlations, are not weighted."
+            f"{effective_rows(view)} equal ones. Counts of rows, and correlations, are not "
+            "weighted."
         )
         facts.append(Fact("Weights", text))
     if view.baseline not in ("", BASELINE):
@@ -63,6 +65,6 @@ def provenance(study: Results, views: Sequence[DatasetView]) -> Blocks:
         Fact("Versions", ", ".join(f"{name}\u00a0{v}" for name, v in made.versions.items())),
     ]
     yield Facts(facts)
-    yield Details(f"The study, {made.file}", [Code(made.source, "toml")])
+    yield Details(f"The study, {made.file}", [Preformatted(made.source, "toml")])
     for name, source in made.included.items():
-        yield Details(f"Included: {name}", [Code(source, "toml")])
+        yield Details(f"Included: {name}", [Preformatted(source, "toml")])

@@ -1,14 +1,15 @@
 """Where a model goes wrong: the classes that it confuses, or its residuals."""
 
+from dataclasses import replace
 from itertools import compress
 
-from evalreport.report.blocks import Blocks, Box, Bullets, Details, Grid, Only, Paragraph
+from evalreport.report.blocks import Blocks, Box, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table, folded, titled
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.mistakes import ClassReport, ClassScores
+from evalreport.results.mistakes import ClassReport
 from evalreport.results.rounding import number
 from evalreport.results.wording import count, percent
 from evalreport.site.sections import curves, residuals
@@ -27,9 +28,16 @@ _NO_CURVES = (
 def of_model(view: DatasetView, model: str) -> Blocks:
     if report := view.dataset.models[model].class_report:
         yield from _by_class(view, model, report)
-    yield from residuals.of_model(view, model)
+    yield from residuals.of_model(view, model, _counted_rows(view))
     if curves.lacks_curves(view, model):
         yield Only("html", [Paragraph(_NO_CURVES, "small")])
+
+
+def _counted_rows(view: DatasetView) -> str:
+    """The rows that confusion matrices and residuals come from."""
+    if view.dataset.split.repeats > 1:
+        return "the test rows of the first repeat, so each row counts once"
+    return view.test_rows
 
 
 def _by_class(view: DatasetView, model: str, report: ClassReport) -> Blocks:
@@ -38,28 +46,31 @@ def _by_class(view: DatasetView, model: str, report: ClassReport) -> Blocks:
         yield Bullets(_commonest(report, classes))
     matrix, table = _matrix(view, model, report), _class_report(view, report)
     if len(classes) > MOST_IN_VIEW:
-        scores = Box("full", [Details(f"Scores for each of the {len(classes)} classes", [table])])
+        scores = Box("full", [folded(f"Scores for each of the {len(classes)} classes", [table])])
     else:
-        title = Paragraph("Scores by class", "figure-title")
-        scores = Box("full" if matrix and matrix.dense else "half", [title, table])
+        table = replace(table, key="scores-by-class", title="Scores by class")
+        scores = Box("full" if matrix and matrix.dense else "half", titled(table))
     yield Grid([matrix, scores])
 
 
 def _class_report(view: DatasetView, report: ClassReport) -> Table:
-    def row(name: Cell, scores: ClassScores) -> Row:
-        values = (scores.precision, scores.recall, scores.f1)
-        return [name, *(number(value, 3) for value in values), count(scores.support)]
-
-    rows = []
-    for scores in report.classes:
-        role = "positive class" if scores.label == view.dataset.positive else ""
-        rows.append(row(Cell(view.class_title(scores.label), role), scores))
-    rows.append(row(Cell("Macro average", style="total"), report.macro))
-    rows.append(row(Cell("Weighted average", style="total"), report.weighted))
-    note = f"From {view.counted_rows}."
+    names = [
+        Cell(view.class_title(label), "positive class" if label == view.dataset.positive else "")
+        for label in (scores.label for scores in report.classes)
+    ]
+    names += [Cell("Macro average", style="total"), Cell("Weighted average", style="total")]
+    listed = [*report.classes, report.macro, report.weighted]
+    note = f"From {_counted_rows(view)}."
     if not view.one_split:
         note += " These can differ a little from the scores above, which cover every split."
-    return Table(["Class", "Precision", "Recall", "F1", "Rows"], rows, notes=[note])
+    return Table.of(
+        Column("Class", names),
+        Column("Precision", [number(scores.precision, 3) for scores in listed]),
+        Column("Recall", [number(scores.recall, 3) for scores in listed]),
+        Column("F1", [number(scores.f1, 3) for scores in listed]),
+        Column("Rows", [count(scores.support) for scores in listed]),
+        notes=[note],
+    )
 
 
 def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None:
@@ -68,7 +79,7 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
     right = sum(row[i] for i, row in enumerate(matrix))
     caption = (
         f"{right:,} of {count(sum(totals), 'row')} are on the diagonal, predicted correctly. "
-        f"Shading is the share of the actual class. From {view.counted_rows}."
+        f"Shading is the share of the actual class. From {_counted_rows(view)}."
     )
     if report.weighted_shares:
         caption += " Counts are of rows, and shares are by weight."
@@ -97,17 +108,29 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
                 tiles.append(Tile(row, column, colour, strength, text, tip, _whole_percent(share)))
     labels = [classes[i] for i in shown]
     chart = HeatmapChart(tiles, labels, labels, dense, row_title="Actual", column_title="Predicted")
-    table = Table(
-        [Cell("Actual", "predicted across"), *(classes[j] for j in shown)],
-        [[classes[i], *(_tally(matrix[i][j], report.share(i, j)) for j in shown)] for i in shown],
+    table = Table.of(
+        Column(Cell("Actual", "predicted across"), labels),
+        *(
+            Column(classes[j], [_tally(matrix[i][j], report.share(i, j)) for i in shown])
+            for j in shown
+        ),
         notes=["Rows, and their share of the actual class."],
     )
     legend = [Key("Correct", BLUE, "square"), Key("Mistaken", ORANGE, "square")]
-    return Figure("Confusion matrix", caption, chart, table, legend, dense=dense, scrolls=dense)
+    return Figure(
+        "Confusion matrix",
+        caption,
+        chart,
+        table,
+        legend,
+        dense=dense,
+        scrolls=dense,
+        key="confusion-matrix",
+    )
 
 
 def _mistakes(matrix: list[list[int]]) -> list[tuple[int, int, int]]:
-    """Rows, actual class and predicted class, commonest first."""
+    """Each kind of mistake as (rows, actual class, predicted class), commonest first."""
     columns = range(len(matrix))
     cells = [
         (row[j], i, j) for i, row in enumerate(matrix) for j in compress(columns, row) if i != j

@@ -2,7 +2,7 @@
 
 from evalreport import topics
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Code, Details, Flow, FlowStep, Only, Paragraph
+from evalreport.report.blocks import Blocks, Details, Flow, FlowStep, Only, Paragraph, Preformatted
 from evalreport.report.view import DatasetView
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
@@ -22,16 +22,16 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     short = len(steps) <= 4 and sum(max(len(step.estimator), 10) for step in steps) <= 64
     answers = topics.ask(hooks.TUNED_PARAMETERS, result)
-    tuned = {key: value for answer in answers for key, value in answer.items()}
+    tuned = {key: value for answer in answers for key, value in (answer or {}).items()}
     yield Flow(_steps(result, tuned), len(result.features), across=short)
-    yield from (Code(step.printed) for step in steps)
+    yield from (Preformatted(step.printed) for step in steps)
     if tuned:
         yield Only("html", [Paragraph(_TUNED, "small")])
     features = Paragraph(", ".join(result.features), "small")
     yield Details(count(len(result.features), "feature"), [features])
     if result.command:
         yield Paragraph("To fit this model for use, as a scikit-learn pipeline:", "small")
-        yield Code(result.command, "sh")
+        yield Preformatted(result.command, "sh")
 
 
 def _steps(model: ModelResult, tuned: dict[str, str]) -> list[FlowStep]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph
+from evalreport.report.blocks import Blocks, Bullets, Paragraph
 from evalreport.report.charts.kinds import Item, RankChart
-from evalreport.report.figures import Cell, Figure, Row, Table, wide_figure
-from evalreport.report.text import level, p_text
+from evalreport.report.figures import Cell, Column, Figure, Table, folded, wide_figure
+from evalreport.report.formats import level, p_text, span
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
@@ -24,7 +24,8 @@ def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
     if ranking.models:
         yield _diagram(ranking, [view for view in views if view.name in ranking.datasets])
         if len(ranking.pairs) > MOST_PAIRS_IN_VIEW:
-            yield Details("Every pair: verdict, wins, ties and losses", [_pairs(ranking)])
+            summary = "Every pair: verdict, wins, ties and losses"
+            yield folded(summary, [_pairs(ranking)], key="every-pair-verdict-wins-ties-and-losses")
         else:
             yield _pairs(ranking)
 
@@ -44,41 +45,42 @@ def _diagram(ranking: Ranking, views: Sequence[DatasetView]) -> Figure:
     if ranking.friedman:
         p = p_text(ranking.friedman.p)
         caption += f" Friedman test (Iman–Davenport) that all models rank alike: {p}."
-    table = Table(
-        ["Dataset", *(model.title for model in models.values())],
-        [
-            [Cell(view.title, view.metric)]
-            + [
-                Cell(f"{model.ranks[view.name]:g}", view.primary_text(name))
-                for name, model in models.items()
-            ]
-            for view in views
-        ]
-        + [[Cell("Mean rank", style="total"), *(number(m.mean_rank, 2) for m in models.values())]],
+    datasets = [Cell(view.title, view.metric) for view in views]
+    columns = [Column("Dataset", [*datasets, Cell("Mean rank", style="total")])]
+    for name, model in models.items():
+        ranks = [Cell(f"{model.ranks[view.name]:g}", view.primary_text(name)) for view in views]
+        columns.append(Column(model.title, [*ranks, Cell(number(model.mean_rank, 2))]))
+    table = Table.of(*columns)
+    return wide_figure(
+        "Critical-difference diagram",
+        caption,
+        RankChart(rows, bars),
+        table,
+        key="critical-difference-diagram",
     )
-    return wide_figure("Critical-difference diagram", caption, RankChart(rows, bars), table)
 
 
 def _pairs(ranking: Ranking) -> Table:
     assert ranking.method is not None
-    rows: list[Row] = [
-        [
-            ranking.models[pair.a].title,
-            ranking.models[pair.b].title,
-            Cell(pair.verdict, style=f"verdict {pair.verdict}"),
-            *map(str, (pair.wins, pair.ties, pair.losses)),
-            p_value(pair.p_adjusted),
-        ]
-        for pair in ranking.pairs
-    ]
-    adjusted = f", adjusted for {len(rows)} pairs (Holm)" if len(rows) > 1 else ""
+    pairs = ranking.pairs
+    adjusted = f", adjusted for {len(pairs)} pairs (Holm)" if len(pairs) > 1 else ""
     note = (
         "Wins, ties and losses count datasets, however small the gap. "
         f"Method: {ranking.method.title} at {level(ranking.confidence)}{adjusted}. "
         f"{ranking.method.description}"
     )
-    heads = ["Model", "Against", "Verdict", "Wins", "Ties", "Losses", "Adjusted p"]
-    return Table(heads, rows, prose=(1, 2), notes=[note])
+    return Table.of(
+        Column("Model", [ranking.models[pair.a].title for pair in pairs]),
+        Column("Against", [ranking.models[pair.b].title for pair in pairs], prose=True),
+        Column(
+            "Verdict", [Cell(p.verdict, style=f"verdict {p.verdict}") for p in pairs], prose=True
+        ),
+        Column("Wins", [str(pair.wins) for pair in pairs]),
+        Column("Ties", [str(pair.ties) for pair in pairs]),
+        Column("Losses", [str(pair.losses) for pair in pairs]),
+        Column("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]),
+        notes=[note],
+    )
 
 
 def columns(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetView]:
@@ -87,3 +89,13 @@ def columns(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetVi
     ranked = list(study.ranking.models) if study.ranking else []
     rest = sorted(found.keys() - ranked, key=lambda model: (model == BASELINE, model))
     return {model: found[model] for model in (*ranked, *rest)}
+
+
+def score_parts(view: DatasetView, model: str) -> tuple[str, str]:
+    """A model's primary score for the table of models by datasets, and the line under it."""
+    score, places = view.dataset.primary(model), view.primary_places(model)
+    value = view.primary_text(model) if score.value is None else number(score.value, places)
+    if view.dataset.models[model].void:
+        return value, "void"
+    has_interval = score.value is not None and score.low != score.high
+    return value, span(score.low, score.high, places) if has_interval else ""

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
+from evalreport import topics
+from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import GREY, Corners, DensityChart, DotChart, IntervalRow
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.mistakes import Density, ErrorBand
@@ -51,24 +53,27 @@ def _density(
     tips = [f"{count(rows, 'row')}: {xs[i]}, {ys[j]}" for i, j, rows in grid.cells]
     counts = {(i, j): count(rows) for i, j, rows in grid.cells}
     across, down = sorted({i for i, _ in counts}), sorted({j for _, j in counts}, reverse=True)
-    table = Table(
-        [Cell(y_title, f"{x_title} across"), *(xs[i] for i in across)],
-        [[ys[j], *(counts.get((i, j), "") for i in across)] for j in down],
+    table = Table.of(
+        Column(Cell(y_title, f"{x_title} across"), [ys[j] for j in down]),
+        *(Column(xs[i], [counts.get((i, j), "") for j in down]) for i in across),
     )
     return DensityChart(grid, tips, x_title, y_title, fill, guide), table
 
 
-def of_model(view: DatasetView, model: str) -> Blocks:
+def of_model(view: DatasetView, model: str, rows: str) -> Blocks:
+    """The figures of a model's residuals, which come from the `rows` that are named."""
     found = view.dataset.models[model].residuals
     if found is None or not found.predicted_by_actual.cells:
         return
     fill, target = view.colours[model], shorten(view.dataset.target, 28)
-    source = f"From {view.counted_rows}."
+    source = f"From {rows}."
     fit, left = found.predicted_by_actual, found.residual_by_predicted
     diagonal = [(x, x) for x in (fit.x_edges[0], fit.x_edges[-1])]
     level = [(x, 0.0) for x in (left.x_edges[0], left.x_edges[-1])]
     caption = f"Right of zero, the model predicted too little; left of it, too much. {source}"
-    spread = histogram("Residuals", caption, found.histogram, "Actual minus predicted", fill, 0)
+    spread = histogram(
+        "residuals", "Residuals", caption, found.histogram, "Actual minus predicted", fill, 0
+    )
     if model == BASELINE:
         yield Grid([spread])
         return
@@ -77,12 +82,14 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         "Perfect predictions lie on the dashed line. Stronger cells hold more rows. "
         f"{source}{_scale_notes(fit)}",
         *_density(fit, f"Actual {target}", f"Predicted {target}", fill, diagonal),
+        key="predicted-against-actual",
     )
     against_predicted = Figure(
         "Residuals against predicted",
         "A residual is actual minus predicted. An even band round zero is healthy; a curve or "
         f"a funnel is a pattern that the model misses. {source}{_scale_notes(left)}",
         *_density(left, f"Predicted {target}", "Residual", fill, level),
+        key="residuals-against-predicted",
     )
     bands = [band for band in found.by_size if band.mae is not None]
     by_size = _by_size(view, model, bands) if bands else None
@@ -96,18 +103,16 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
     widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
     edge_places = decimals(min(ends, default=None), 0, median(widths or [0]))
     dots = []
-    rows: list[Row] = []
     for band in bands:
         low, high = (
             None if end is None else number(end, edge_places) for end in (band.low, band.high)
         )
         name = number(band.low) if low and band.low == band.high else range_text(low, high)
-        mae, baseline, rmse = (number(x, places) for x in (band.mae, band.baseline_mae, band.rmse))
+        mae, baseline = number(band.mae, places), number(band.baseline_mae, places)
         size = count(band.rows, "row")
         tip = f"{name}: MAE {mae}, baseline {baseline}; {size}"
         value, tick = band.mae or 0, band.baseline_mae
         dots.append(IntervalRow(name, value, mae, tip, colour, detail=size, baseline=tick))
-        rows.append([Cell(name, size), mae, baseline, rmse, number(band.bias, places, signed=True)])
     note = (
         "A residual is actual minus predicted. Grouped by the actual value, its mean rises from "
         "low to high for any imperfect model, so a slope alone is no fault."
@@ -115,17 +120,21 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
     legend = [Key("This model", colour)]
     if any(dot.baseline is not None for dot in dots):
         legend.append(Key(view.baseline_word, GREY, "tick"))
-    is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
+    is_constant = view.baseline == BASELINE and not any(topics.ask(hooks.BASELINE_NAME, view))
     constant = " The baseline's constant is hard to beat in the band that holds it."
     return Figure(
         "Error by size of the target",
         f"The mean absolute error in bands of the actual “{target}”."
-        f"{constant if is_constant else ''} From {view.pooled_rows}.",
+        f"{constant if is_constant else ''} From {view.internal.rows}.",
         DotChart(dots, "Mean absolute error", reference=0),
-        Table(
-            [f"Actual {target}", "MAE", "Baseline's MAE", "RMSE", "Mean residual"],
-            rows,
+        Table.of(
+            Column(f"Actual {target}", [Cell(dot.label, dot.detail) for dot in dots]),
+            Column("MAE", [dot.text for dot in dots]),
+            Column("Baseline's MAE", [number(band.baseline_mae, places) for band in bands]),
+            Column("RMSE", [number(band.rmse, places) for band in bands]),
+            Column("Mean residual", [number(band.bias, places, signed=True) for band in bands]),
             notes=[note],
         ),
         legend=legend,
+        key="error-by-size-of-the-target",
     )

@@ -1,15 +1,16 @@
 """Scores with their intervals: the leaderboard and the tables of metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evalreport import topics
 from evalreport.report import against, hooks, standing
-from evalreport.report.blocks import Blocks, Grid, Paragraph, Subheading
+from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
-from evalreport.report.figures import Cell, Figure, Footnotes, Table, wide_figure
-from evalreport.report.score_tables import heading, score_cell
-from evalreport.report.view import DatasetView, score_span
+from evalreport.report.figures import Cell, Column, Figure, Table, headed, introduced, wide_figure
+from evalreport.report.formats import score_span
+from evalreport.report.scores import heading, score_cell, score_dot
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, own_places
 from evalreport.results.scores import Score
@@ -20,23 +21,35 @@ _BASELINE_REACH, _MODEL_REACH = 1.5, 5
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if table := all_metrics(view):
-        yield _leaderboard(view)
-        if len(view.dataset.metrics) > 1 or not view.dataset.graded:
-            yield Subheading("Every metric" + (view.on_test_rows and f",{view.on_test_rows}"))
-            yield table
+    table = all_metrics(view, view.internal)
+    if table is None:
+        return
+    yield _leaderboard(view)
+    if not view.dataset.graded:
+        yield from headed("Every metric, on test rows", [table], key="every-metric-on-test-rows")
+    elif len(view.dataset.metrics) > 1:
+        yield from headed("Every metric", [table], key="every-metric")
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if not view.scores(model):
+    if not view.internal.scores(model):
         return
     lead = f"{'Scores' if view.dataset.graded else 'Test scores'} come from {view.test_rows}."
-    if view.trained(model) and not view.dataset.models[model].void:
+    if is_trained(view, model) and not view.dataset.models[model].void:
         lead += f" {_overfitting(view, model)}"
-    yield Paragraph(f"{lead} {interval_scope(view)}", "lead")
-    yield model_metrics(view, model)
-    yield from against.of_model(view, model)
+    tables = [model_metrics(view, model, view.internal), *against.of_model(view, model)]
+    yield from introduced(f"{lead} {interval_scope(view)}", tables)
     yield Grid([variation.model_folds(view, model)])
+
+
+def is_trained(view: DatasetView, model: str) -> bool:
+    """Whether a model has scores on training rows, which one from elsewhere lacks."""
+    return any(score.train is not None for score in view.internal.scores(model).values())
+
+
+def on_test_rows(view: DatasetView) -> str:
+    """The words that tell a score from one on training rows. Graded items need none."""
+    return "" if view.dataset.graded else " on test rows"
 
 
 def _overfitting(view: DatasetView, model: str) -> str:
@@ -46,9 +59,8 @@ def _overfitting(view: DatasetView, model: str) -> str:
     info = dataset.metrics[dataset.primary_metric]
     if not known or info.ideal is not None or score.overfits(guess, info):
         return "Training scores far better than these are a sign of overfitting."
-    train, test = (
-        number(each, view.places(dataset.primary_metric)) for each in (score.train, score.value)
-    )
+    places = view.internal.places()
+    train, test = number(score.train, places), number(score.value, places)
     return (
         f"It shows no sign of overfitting: {view.metric} is {train} on training rows and {test} on "
         "test rows."
@@ -67,7 +79,8 @@ def _methods(view: DatasetView, scores: Sequence[Score | None]) -> str:
     return "; ".join(map(view.method_title, keys))
 
 
-def method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> list[str]:
+def method_notes(view: DatasetView, scores: Mapping[str, Sequence[Score | None]]) -> list[str]:
+    """The note that names the methods of these scores' intervals, given by metric."""
     metrics_of: dict[str, list[str]] = {}
     for metric, column in scores.items():
         if method := _methods(view, column):
@@ -78,52 +91,45 @@ def method_notes(view: DatasetView, scores: dict[str, list[Score | None]]) -> li
     return [" ".join([f"{view.level} intervals.", *parts])] if parts else []
 
 
-def all_metrics(view: DatasetView, cohort: str = "") -> Table | None:
+def all_metrics(view: DatasetView, test_set: TestSetView) -> Table | None:
     """Every model on every metric, in the leaderboard's order."""
-    dataset, notes = view.dataset, Footnotes()
-    models = [model for model in dataset.leaderboard() if view.scores(model, cohort)]
+    models = [model for model in view.leaderboard if test_set.scores(model)]
     if not models:
         return None
-    columns = {
-        metric: [view.scores(model, cohort).get(metric) for model in models]
-        for metric in dataset.metrics
-    }
-    places = {metric: view.places(metric, cohort) for metric in columns}
-    styles = {dataset.primary_metric: "strong"}
-    rows = [
-        [view.cell(model)]
-        + [score_cell(columns[m][i], places[m], notes, styles.get(m, "")) for m in columns]
-        for i, model in enumerate(models)
-    ]
-    heads = [Cell("Model"), *(heading(view, metric) for metric in columns)]
-    return Table(heads, rows, notes=notes.lines() + method_notes(view, columns))
+    scores = {m: [test_set.scores(model).get(m) for model in models] for m in view.dataset.metrics}
+    columns = [Column("Model", map(view.cell, models))]
+    for metric, column in scores.items():
+        places = test_set.places(metric)
+        style = "strong" if metric == view.dataset.primary_metric else ""
+        columns.append(
+            Column(heading(view, metric), [score_cell(s, places, style) for s in column])
+        )
+    return Table.of(*columns, notes=method_notes(view, scores))
 
 
-def model_metrics(view: DatasetView, model: str, cohort: str = "") -> Table:
+def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table:
     """One model's test and train scores, beside the baseline's."""
-    scores, notes = view.scores(model, cohort), Footnotes()
-    baseline = {} if model == view.baseline else view.scores(view.baseline, cohort)
-    trained = not cohort and view.trained(model)
-    rows = []
-    for metric, score in scores.items():
-        places = view.places(metric, cohort)
-        row = [heading(view, metric), score_cell(score, places, notes, "strong")]
-        row += [score_cell(baseline.get(metric), places, notes)] if baseline else []
-        if trained:
-            row.append(_train_cell(score, places))
-            row += [_train_cell(baseline.get(metric), places)] if baseline else []
-        rows.append(row)
-    owners = ["This model", view.baseline_word] if baseline else ["This model"]
-    sides = ["final test rows" if cohort else f"{view.test_row}s"]
-    if trained:
-        sides.append("training rows")
-    heads = [Cell("Metric"), *(Cell(owner, side) for side in sides for owner in owners)]
-    methods = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
-    return Table(heads, rows, notes=notes.lines() + methods)
+    scores = test_set.scores(model)
+    baseline = {} if model == view.baseline else test_set.scores(view.baseline)
+    places = {metric: test_set.places(metric) for metric in scores}
+    owners = [("This model", scores, "strong")]
+    if baseline:
+        owners.append((view.baseline_word, baseline, ""))
+    side = "final test rows" if test_set.is_final else f"{view.test_row}s"
+    columns = [Column("Metric", [heading(view, metric) for metric in scores])]
+    for owner, of_owner, style in owners:
+        tested = [score_cell(of_owner.get(metric), places[metric], style) for metric in scores]
+        columns.append(Column(Cell(owner, side), tested))
+    if test_set.is_internal and is_trained(view, model):
+        for owner, of_owner, _ in owners:
+            trained = [_train_cell(of_owner.get(metric), places[metric]) for metric in scores]
+            columns.append(Column(Cell(owner, "training rows"), trained))
+    notes = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
+    return Table.of(*columns, notes=notes)
 
 
 def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[IntervalRow]:
-    """The ranked dots, with those marked that would squash the leaders if the axis reached them."""
+    """The ranked dots, with an arrow for any that would squash the leaders if it were drawn."""
     ends: list[float] = []
     for at, dot in enumerate(dots):
         if at >= 2 and (spread := max(ends) - min(ends)):
@@ -139,32 +145,31 @@ def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[Interva
 
 
 def _leaderboard(view: DatasetView) -> Figure | None:
-    dataset, notes = view.dataset, Footnotes()
-    places = view.places(dataset.primary_metric)
+    dataset, places = view.dataset, view.internal.places()
     if not (ranks := {model: view.ranks.get(model) for model in view.ranked}):
         return None
     scores, conclusion, dots = [*map(dataset.primary, ranks)], dataset.conclusion, []
     for model, score in zip(ranks, scores, strict=True):
         assert score.value is not None
-        dot = view.estimate(model, score.value, score.low, score.high, places)
+        dot = score_dot(view, model, score.value, score.low, score.high, places)
         remark = standing.remark(view, model)
         dots.append(
             replace(dot, remark=remark, hollow=model in conclusion.beaten_by or not ranks[model])
         )
     baseline = list(ranks).index(view.baseline) if view.baseline in ranks else None
     dots = _in_scale(dots, baseline)
-    reference = None if baseline is None or dots[baseline].beyond else view.baseline_score
-    columns = {
-        "Model": [view.cell(model, standing.remark(view, model)) for model in ranks],
-        "Rank": [Cell(str(rank or "")) for rank in ranks.values()],
-        (view.metric if dataset.graded else "Test rows"): [
-            score_cell(score, places, notes) for score in scores
-        ],
-    }
-    if conclusion.behind:
-        columns["At most behind"] = [Cell(standing.behind(view, m) or "n/a") for m in ranks]
-    if any(map(view.trained, dataset.models)):
-        columns["Training rows"] = [_train_cell(score, places) for score in scores]
+    reference = None if baseline is None or dots[baseline].beyond else dots[baseline].value
+    behind = [standing.behind(view, model) or "n/a" for model in ranks]
+    trained = any(is_trained(view, model) for model in dataset.models)
+    table = Table.of(
+        Column("Model", [view.cell(model, standing.remark(view, model)) for model in ranks]),
+        Column("Rank", [Cell(str(rank or "")) for rank in ranks.values()]),
+        Column(
+            view.metric if dataset.graded else "Test rows", [score_cell(s, places) for s in scores]
+        ),
+        Column("At most behind", behind) if conclusion.behind else None,
+        Column("Training rows", [_train_cell(s, places) for s in scores]) if trained else None,
+    )
     pooled = any(score.aggregation == "pooled" for score in scores)
     caption = f"Best first. Dots are {'pooled ' if pooled else ''}scores on {view.test_rows}"
     if methods := _methods(view, scores):
@@ -177,10 +182,8 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     if None in ranks.values():
         caption += " A void score does not measure what it claims, so it comes last."
     chart = IntervalChart(dots, view.metric_axis, reference)
-    table = Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes.lines())
-    return wide_figure(
-        f"{view.metric}{view.on_test_rows}", f"{caption} {interval_scope(view)}", chart, table
-    )
+    title = view.metric + on_test_rows(view)
+    return wide_figure(title, f"{caption} {interval_scope(view)}", chart, table, key=title)
 
 
 def interval_scope(view: DatasetView) -> str:

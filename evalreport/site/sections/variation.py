@@ -8,8 +8,10 @@ from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import MUTED, Strip, StripChart
 from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Figure, Key, Table
-from evalreport.report.text import duration, isolated
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.formats import duration
+from evalreport.report.scores import baseline_aside
+from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
@@ -23,9 +25,9 @@ def of_dataset(view: DatasetView) -> Blocks:
 def _scored(view: DatasetView, model: str) -> list[tuple[int, float, str]]:
     """Each split that has a score: its position, the score, and both in words."""
     score = view.dataset.primary(model)
-    places, pooled = view.primary_places(model), score.aggregation == "pooled"
+    places, pooled = view.primary_places(model), _is_pooled(view, model)
     return [
-        (i, value, f"{view.split_name(i, pooled=pooled)}: {number(value, places)}")
+        (i, value, f"{_split_name(view, i, pooled=pooled)}: {number(value, places)}")
         for i, value in enumerate(score.splits)
         if value is not None
     ]
@@ -35,27 +37,39 @@ def _varying(view: DatasetView, models: Iterable[str]) -> list[str]:
     return [model for model in models if model in view.ranked and len(_scored(view, model)) > 1]
 
 
+def _is_pooled(view: DatasetView, model: str) -> bool:
+    """Whether a model has a score for each repeat, and not for each fold."""
+    return view.dataset.primary(model).aggregation == "pooled"
+
+
 def _unit(view: DatasetView, model: str) -> str:
-    return "repeat" if view.dataset.primary(model).aggregation == "pooled" else "fold"
+    return "repeat" if _is_pooled(view, model) else "fold"
+
+
+def _split_name(view: DatasetView, index: int, *, pooled: bool) -> str:
+    if pooled:
+        return f"Repeat {index + 1}"
+    split = view.dataset.split
+    repeat, fold = divmod(index, split.folds)
+    return f"Repeat {repeat + 1}, fold {fold + 1}" if split.repeats > 1 else f"Fold {index + 1}"
 
 
 def _table(view: DatasetView, models: Sequence[str]) -> Table:
-    places = [*map(view.primary_places, models)]
-    pooled = _unit(view, models[0]) == "repeat"
-    columns = [view.dataset.primary(model).splits for model in models]
-    rows = [
-        [view.split_name(i, pooled=pooled), *map(number, values, places)]
-        for i, values in enumerate(zip(*columns, strict=True))
-    ]
-    return Table(["Split", *map(view.label, models)], rows)
+    pooled, splits = _is_pooled(view, models[0]), len(view.dataset.primary(models[0]).splits)
+    columns = [Column("Split", [_split_name(view, i, pooled=pooled) for i in range(splits)])]
+    for model in models:
+        places, values = view.primary_places(model), view.dataset.primary(model).splits
+        columns.append(Column(view.label(model), [number(value, places) for value in values]))
+    return Table.of(*columns)
 
 
 def _all_folds(view: DatasetView) -> Figure | None:
     models = _varying(view, view.ranked)
     if not models:
         return None
-    aside = view.baseline_aside(
-        value for model in models if model != BASELINE for _, value, _ in _scored(view, model)
+    aside = baseline_aside(
+        view,
+        [value for model in models if model != BASELINE for _, value, _ in _scored(view, model)],
     )
     rows = []
     for model in models:
@@ -68,14 +82,20 @@ def _all_folds(view: DatasetView) -> Figure | None:
         f"Each dot is the score on one {unit}'s test rows, and the tick is their mean. "
         f"A wide scatter means that the score depends on which rows were drawn.{aside}"
     )
-    return Figure(f"Scores by {unit}", caption, StripChart(rows, view.metric), _table(view, models))
+    return Figure(
+        f"Scores by {unit}",
+        caption,
+        StripChart(rows, view.metric),
+        _table(view, models),
+        key=f"scores-by-{unit}",
+    )
 
 
 def model_folds(view: DatasetView, model: str) -> Figure | None:
     models = _varying(view, dict.fromkeys([model, BASELINE]))
     if model not in models:
         return None
-    aside = view.baseline_aside(value for _, value, _ in _scored(view, model))
+    aside = baseline_aside(view, [value for _, value, _ in _scored(view, model)])
     drawn = [model] if aside else models
     points = [
         Point(i + 1, value, view.colours[m], tip, hollow=m != model, series=view.label(m))
@@ -88,27 +108,30 @@ def model_folds(view: DatasetView, model: str) -> Figure | None:
         f"Scores by {unit}",
         f"The score on each {unit}'s test rows. The closer the dots lie to their mean, "
         f"the less the score depends on which rows were drawn.{aside}",
-        scatter_chart(points, "Split" if unit == "fold" else "Repeat", view.metric, reference=mean),
+        scatter_chart(
+            points, "Repeat" if _is_pooled(view, model) else "Split", view.metric, reference=mean
+        ),
         _table(view, models),
         legend=[*legend, Key("Mean", MUTED, "dash")],
+        key=f"scores-by-{unit}",
     )
 
 
-def _marks(view: DatasetView) -> dict[str, str]:
+def _rank_labels(view: DatasetView) -> dict[str, str]:
     """Each model's rank, with a letter where several share it."""
-    marks = dict.fromkeys(view.ranked, "void")
-    for rank, sharing in groupby(ranks := view.ranks, ranks.get):
+    labels = dict.fromkeys(view.ranked, "void")
+    for rank, sharing in groupby(view.ranks, view.ranks.get):
         models = list(sharing)
         letters = cycle(ascii_lowercase if len(models) > 1 else [""])
-        marks |= {model: f"{rank}{next(letters)}" for model in models}
-    return marks
+        labels |= {model: f"{rank}{next(letters)}" for model in models}
+    return labels
 
 
 def _fit_times(view: DatasetView) -> Figure | None:
-    points, legend, rows = [], [], []
+    points, legend, timings = [], [], {}
     scores = [view.dataset.primary(model) for model in view.dataset.models if model != BASELINE]
-    aside = view.baseline_aside(x for s in scores for x in (s.low, s.value, s.high))
-    for model, rank in _marks(view).items():
+    aside = baseline_aside(view, [x for s in scores for x in (s.low, s.value, s.high)])
+    for model, rank in _rank_labels(view).items():
         timing, score = view.dataset.models[model].timing, view.dataset.primary(model)
         if timing is None or score.value is None:
             continue
@@ -119,9 +142,7 @@ def _fit_times(view: DatasetView) -> Figure | None:
             dot = Point(timing.fit, score.value, colour, tip, *ends, rank, series=name)
             points.append(dot)
             legend.append(Key(name, colour))
-        total = Cell(duration(timing.total), count(timing.fits, "fit"))
-        times = [Cell(duration(timing.fit)), Cell(duration(timing.predict)), total]
-        rows.append([view.cell(model), Cell(text), *times])
+        timings[model] = timing
     timed = {name for name, model in view.dataset.models.items() if model.timing}
     if not points or timed == {BASELINE}:
         return None
@@ -135,6 +156,15 @@ def _fit_times(view: DatasetView) -> Figure | None:
         f"fit faster. Bars are {view.level} intervals. Times are the mean for one split, "
         f"without tuning, and depend on the machine.{aside}",
         scatter_chart(points, FIT_TIME, view.metric),
-        Table(["Model", view.metric, "Fit", "Predict", "In all"], rows),
+        Table.of(
+            Column("Model", map(view.cell, timings)),
+            Column(view.metric, map(view.primary_text, timings)),
+            Column("Fit", [duration(timing.fit) for timing in timings.values()]),
+            Column("Predict", [duration(timing.predict) for timing in timings.values()]),
+            Column(
+                "In all", [Cell(duration(t.total), count(t.fits, "fit")) for t in timings.values()]
+            ),
+        ),
         legend=legend,
+        key="score-against-fit-time",
     )

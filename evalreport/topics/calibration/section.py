@@ -9,10 +9,11 @@ from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled
 from evalreport.report.charts.kinds import GREY, MUTED
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point, XYChart
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.formats import span
 from evalreport.report.prose import STRETCHED
 from evalreport.report.text import isolated
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.calibration import Calibration, CalibrationBin, Coefficient, Miscalibration
 from evalreport.results.geometry import Curve, Spread
 from evalreport.results.rounding import number, with_interval
@@ -26,10 +27,12 @@ _STEP = 0.05
 _FEWEST_CASES = 100
 _WIDEST_MARGIN = 0.1
 _IDEALS = {"slope": 1, "intercept": 0}
+# The built-in metrics that measure those coefficients.
+_METRICS = {"calibration_slope": "slope", "calibration_intercept": "intercept"}
 
 
-def _calibration(view: DatasetView, model: str, cohort: str = "") -> Calibration | None:
-    found = view.curves(model, cohort).calibration
+def _calibration(model: str, test_set: TestSetView) -> Calibration | None:
+    found = test_set.curves(model).calibration
     return found if found and found.bins else None
 
 
@@ -41,26 +44,27 @@ def at_ends(found: Calibration | None) -> bool:
     return sum(share for (a, b), share in bars if b <= _STEP or a >= 1 - _STEP) > 0.5
 
 
-def trust(view: DatasetView, model: str, cohort: str = "") -> Paragraph | None:
-    if not (said := _verdict(view, model, cohort)):
+def trust(view: DatasetView, model: str, test_set: TestSetView | None = None) -> Paragraph | None:
+    """Whether a model's probabilities can be trusted, by default on the internal test set."""
+    if not (said := _verdict(view, model, test_set or view.internal)):
         return None
     return Paragraph([Styled(said[0], "strong"), f" {said[1]}"], "support")
 
 
 def trust_of_all(view: DatasetView) -> Details:
-    said = {model: _verdict(view, model, "") for model in view.leaderboard}
+    said = {model: _verdict(view, model, view.internal) for model in view.leaderboard}
     items: list[Text] = [
         [view.link(model), f": {' '.join(text)}"] for model, text in said.items() if text
     ]
     return Details("Whether each model's probabilities can be trusted", [Bullets(items)])
 
 
-def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | None:
-    """A headline, and its grounds. Finding no fault is not enough for trust."""
-    found = _calibration(view, model, cohort)
+def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> tuple[str, str] | None:
+    """A headline on trust, and its grounds. Finding no fault is not enough for trust."""
+    found = _calibration(model, test_set)
     if not found or found.margin is None or found.cases is None:
         return None
-    fitted = _coefficients(view, model, cohort, found)
+    fitted = _coefficients(view, model, test_set, found)
     numbers = "".join(
         f" The calibration {name} is {with_interval(c.value, c.low, c.high)}, "
         f"where {_IDEALS[name]} is ideal."
@@ -76,9 +80,9 @@ def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | No
     if found.faults:
         faults = " ".join(_fault(view, found, fault) for fault in found.faults)
         return "Its probabilities cannot be taken at face value.", faults + numbers
-    if doubts := _doubts(view, model, cohort, fitted):
+    if doubts := _doubts(view, model, test_set, fitted):
         return "Its probabilities are in doubt.", f"They seem {' and '.join(doubts)}.{numbers}"
-    margin = f"they could be off by {percent(found.margin).replace('%', ' points')} on average"
+    margin = f"they could be off by {_points(found.margin)} on average"
     if round(found.cases) < _FEWEST_CASES or found.margin > _WIDEST_MARGIN:
         rows = count(round(found.cases), "effective row" if view.dataset.weights else "row")
         few = f", and the rarer outcome has only {rows}"
@@ -89,10 +93,19 @@ def _verdict(view: DatasetView, model: str, cohort: str) -> tuple[str, str] | No
     return headline, f"No range is clearly off, though {margin}.{_unsure(found)}{numbers}"
 
 
+def _points(share: float) -> str:
+    """A gap between probabilities in percentage points, which is never rounded to none."""
+    return "< 0.1 points" if 0 < share < 0.001 else f"{100 * share:.1f} points"
+
+
 def _unsure(found: Calibration) -> str:
-    """Where the band is wide. A rare class's high probabilities hardly count in an average."""
-    points = zip(band.x, band.low, band.high, strict=True) if (band := found.band) else ()
-    if not (wide := [x for x, low, high in points if max(high - x, x - low) > 2 * _WIDEST_MARGIN]):
+    """A sentence on where the band is wide, since an average hides a rare class's high range."""
+    band = found.band
+    if band is None:
+        return ""
+    points = zip(band.x, band.low, band.high, strict=True)
+    wide = [x for x, low, high in points if max(high - x, x - low) > 2 * _WIDEST_MARGIN]
+    if not wide:
         return ""
     return f" There are too few rows to tell {_between(wide[0], wide[-1])}."
 
@@ -103,22 +116,22 @@ def _between(first: float, last: float) -> str:
 
 
 def _coefficients(
-    view: DatasetView, model: str, cohort: str, found: Calibration
+    view: DatasetView, model: str, test_set: TestSetView, found: Calibration
 ) -> dict[str, Coefficient]:
-    """The study's own scores where it has them, so that a page gives one number for each."""
+    """The slope and intercept. Any scores of the study's replace them, so that pages agree."""
     fitted = {"slope": found.slope, "intercept": found.intercept}
-    for metric, score in view.scores(model, cohort).items():
-        name = (view.dataset.metrics[metric].builtin or "").removeprefix("calibration_")
-        if name in fitted:
+    for metric, score in test_set.scores(model).items():
+        name = _METRICS.get(view.dataset.metrics[metric].builtin or "")
+        if name:
             known = None not in (score.value, score.low, score.high)
             fitted[name] = Coefficient.model_validate(score.model_dump()) if known else None
     return {name: coefficient for name, coefficient in fitted.items() if coefficient}
 
 
 def _doubts(
-    view: DatasetView, model: str, cohort: str, fitted: dict[str, Coefficient]
+    view: DatasetView, model: str, test_set: TestSetView, fitted: dict[str, Coefficient]
 ) -> list[str]:
-    """What the whole suggests, where no one range is clearly off."""
+    """The faults that the slope and intercept suggest, where no one range is clearly off."""
     # With very many rows, even a harmless distance from the ideal is certain.
     fitted = {name: c for name, c in fitted.items() if abs(c.value - _IDEALS[name]) > 0.1}
     doubts = []
@@ -127,7 +140,7 @@ def _doubts(
     if (shift := fitted.get("intercept")) and (shift.low > 0 or shift.high < 0):
         doubts.append(f"too {'high' if shift.value < 0 else 'low'} on the whole")
     noted = any((f.code, f.model) == ("poorly-calibrated", model) for f in view.dataset.findings)
-    return doubts or (["off in places, as the dots show"] if noted and not cohort else [])
+    return doubts or (["off in places, as the dots show"] if noted and test_set.is_internal else [])
 
 
 def _fault(view: DatasetView, found: Calibration, fault: Miscalibration) -> str:
@@ -163,22 +176,25 @@ def _line(found: Calibration, colour: str, label: str) -> Line:
     return Line(joined, colour, label, label, "thin")
 
 
-def _cells(dot: CalibrationBin) -> Row:
-    observed = Cell(number(dot.observed, 3), span(dot.low, dot.high, 3))
-    return [number(dot.predicted, 3), observed, count(dot.rows)]
+def _columns(bins: Sequence[CalibrationBin], x_title: str, y_title: str) -> list[Column]:
+    return [
+        Column(x_title, [number(b.predicted, 3) for b in bins]),
+        Column(y_title, [Cell(number(b.observed, 3), span(b.low, b.high, 3)) for b in bins]),
+        Column("Rows", [count(b.rows) for b in bins]),
+    ]
 
 
 def _even(spread: Spread) -> Spread:
-    """With the narrow bars at both ends joined, so that all are as wide."""
+    """The spread of rows with the narrow bars at both ends joined, so that all are as wide."""
     shares = [0.0] * round(1 / _STEP)
     for (a, b), share in zip(pairwise(spread.edges), spread.shares, strict=True):
         shares[int((a + b) / 2 / _STEP)] += share
     return Spread(edges=[i * _STEP for i in range(len(shares) + 1)], shares=shares)
 
 
-def reliability(view: DatasetView, model: str, cohort: str = "") -> Figure | None:
-    """On a cohort, the internal curve is drawn too."""
-    if not (found := _calibration(view, model, cohort)):
+def reliability(view: DatasetView, model: str, test_set: TestSetView) -> Figure | None:
+    """A model's reliability diagram. On any other test set, the internal curve is drawn too."""
+    if not (found := _calibration(model, test_set)):
         return None
     x_title, y_title, advice = _wording(view, found)
     colour, label = view.colours[model], f"Mean gap {number(found.error, 3)}"
@@ -189,10 +205,10 @@ def reliability(view: DatasetView, model: str, cohort: str = "") -> Figure | Non
         for b in found.bins
     ]
     lines = [replace(_line(found, colour, label), band=found.band)]
-    legend, internal = [Key(label, colour), _PERFECT], _calibration(view, model)
-    if cohort and internal:
-        lines.append(replace(_line(internal, GREY, view.cohort_title()), stroke="dashed"))
-        legend.insert(1, Key(view.cohort_title(), GREY, "dashed"))
+    legend, internal = [Key(label, colour), _PERFECT], _calibration(model, view.internal)
+    if internal and not test_set.is_internal:
+        lines.append(replace(_line(internal, GREY, view.internal.title), stroke="dashed"))
+        legend.insert(1, Key(view.internal.title, GREY, "dashed"))
     if found.band:
         advice += f" Dots are bins; the curve is smoothed, with {view.level} intervals shaded."
     elif any(b.low is not None for b in found.bins):
@@ -203,10 +219,11 @@ def reliability(view: DatasetView, model: str, cohort: str = "") -> Figure | Non
         spread = spread if stretched else _even(spread)
         legend.append(Key("Where the rows lie", GREY, "square"))
     return Figure(
-        view.titled("Calibration", cohort),
-        f"{advice}{STRETCHED if stretched else ''} From {view.rows_of(cohort)}.",
+        test_set.titled("Calibration"),
+        f"{advice}{STRETCHED if stretched else ''} From {test_set.rows}.",
         _chart(lines, dots, x_title, y_title, stretched, spread),
-        Table([x_title, y_title, "Rows"], [_cells(b) for b in found.bins]),
+        Table.of(*_columns(found.bins, x_title, y_title)),
+        key=test_set.titled("calibration"),
         legend=legend,
     )
 
@@ -225,29 +242,33 @@ def _chart(
 
 
 def overlay(view: DatasetView) -> Figure | None:
-    every = {model: _calibration(view, model) for model in view.leaderboard}
+    every = {model: _calibration(model, view.internal) for model in view.leaderboard}
     if not (models := {model: found for model, found in every.items() if found}):
         return None
-    lines, dots, rows = [], [], []
+    lines, dots, owners, bins = [], [], [], []
     for model, found in models.items():
         colour = view.colours[model]
-        # The mark keeps a right-to-left name from taking the number with it.
+        # Isolation keeps a right-to-left name from taking the number with it.
         label = f"{isolated(view.short_label(model))} · {number(found.error, 3)}"
         lines.append(_line(found, colour, label))
-        for b in () if found.smooth else found.bins:
-            dots.append(Point(b.predicted, b.observed, colour, _tip(b), series=label))
-        rows += [[view.cell(model), *_cells(b)] for b in found.bins]
+        if not found.smooth:
+            dots += [
+                Point(b.predicted, b.observed, colour, _tip(b), series=label) for b in found.bins
+            ]
+        owners += [view.cell(model)] * len(found.bins)
+        bins += found.bins
     x_title, y_title, advice = _wording(view, next(iter(models.values())))
     stretched = any(map(at_ends, models.values()))
     return Figure(
         "Calibration",
         f"{advice} The key gives the mean gap from the diagonal. A stretch of few rows is noisy: "
         f"the table and the cards have intervals.{STRETCHED if stretched else ''} From "
-        f"{view.pooled_rows}.",
+        f"{view.internal.rows}.",
         # Reversed, so that the leader's dots lie on top.
         _chart(lines, dots[::-1], x_title, y_title, stretched),
-        Table(["Model", x_title, y_title, "Rows"], rows),
+        Table.of(Column("Model", owners), *_columns(bins, x_title, y_title)),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
+        key="calibration",
     )
 
 
@@ -255,8 +276,8 @@ def of_dataset(view: DatasetView) -> Blocks:
     return overlay(view), trust_of_all(view)
 
 
-def of_model(view: DatasetView, model: str, cohort: str) -> Blocks:
-    return trust(view, model, cohort), reliability(view, model, cohort)
+def of_model(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
+    return trust(view, model, test_set), reliability(view, model, test_set)
 
 
 PARTS = [

@@ -1,4 +1,4 @@
-"""How examples put a row's truth, answers and marks into words, on pages and in a diff."""
+"""How examples put a row's truth, answers and grades into words, on pages and in a diff."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,21 +16,21 @@ class Speller:
     places: int
 
     @staticmethod
-    def of(grading: Grading, marks: Iterable[float]) -> "Speller":
-        """With three figures of the middle mark."""
-        sizes = sorted(abs(mark) for mark in marks if mark) or [1]
+    def of(grading: Grading, grades: Iterable[float]) -> "Speller":
+        """A speller with the places for three figures of the median grade."""
+        sizes = sorted(abs(grade) for grade in grades if grade) or [1]
         return Speller(grading, decimals(sizes[len(sizes) // 2]))
 
     def value(self, value: Value) -> str:
         return number(value, self.places) if isinstance(value, float) else value or ""
 
-    def mark(self, mark: float) -> str:
+    def grade(self, grade: float) -> str:
         if words := self.grading.words:
-            return words[mark != self.grading.perfect]
-        return number(mark, self.places)
+            return words[grade != self.grading.perfect]
+        return number(grade, self.places)
 
     def answer(self, answer: ExampleAnswer) -> Cell:
-        """As it was written, with what it counts as where that is not plain to see."""
+        """An answer as it was written, with what it counts as where that is not plain to see."""
         text, counted = answer.text, answer.prediction
         if answer.unmatched:
             style = "quiet" if not text else "verbatim"

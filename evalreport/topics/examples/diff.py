@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.metrics.prediction import Array
 from evalreport.report import gfm, hooks
-from evalreport.report.text import and_more
+from evalreport.report.formats import and_more
 from evalreport.results.changes import FlippedRow, RowChanges, StudyChanges
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.examples import Examples
@@ -24,15 +24,19 @@ _LONGEST_CELL = 80
 
 
 def between_builds(old: DatasetResult, new: DatasetResult) -> Iterator[RowChanges]:
-    """For each model with a row that flipped. The builds must share their data and splits."""
+    """The flips of each model that has any. The builds must share their data and splits."""
     was, now = old.examples, new.examples
     if was and now and was.tracked and [*was.tracked] == [*now.tracked]:
         for model in new.leaderboard():
-            if model in was.models and model in now.models and (found := _of(model, was, now)):
+            if (
+                model in was.models
+                and model in now.models
+                and (found := _changes_of(model, was, now))
+            ):
                 yield found
 
 
-def _of(model: str, old: Examples, new: Examples) -> RowChanges | None:
+def _changes_of(model: str, old: Examples, new: Examples) -> RowChanges | None:
     was, now, rows = old.models[model], new.models[model], list(new.tracked)
     if not (was.grading.is_like(now.grading) and len(was.marks) == len(now.marks) == len(rows)):
         return None
@@ -52,16 +56,16 @@ def _of(model: str, old: Examples, new: Examples) -> RowChanges | None:
             if shown := build.rows.get(row):
                 cells |= dict(zip(build.columns, shown.cells, strict=False))
                 truth = shown.truth
-        marks = was.marks[at], now.marks[at]
+        grades = was.marks[at], now.marks[at]
         return FlippedRow(
-            new.tracked[row], cells, truth, marks, (answers[0].get(row), answers[1].get(row))
+            new.tracked[row], cells, truth, grades, (answers[0].get(row), answers[1].get(row))
         )
 
     most = min(new.limit, _MOST_IN_DIFF)
     chosen = np.concatenate(shared_out(readable_first(worse), readable_first(better), most))
     return RowChanges(
         model,
-        # Marks are put in words only if those of both builds are passes and failures.
+        # Grades are put in words only if those of both builds are passes and failures.
         now.grading if was.grading.words else was.grading,
         new.unit,
         new.tested,
@@ -110,7 +114,7 @@ def _counts(change: RowChanges) -> str:
 
 def _folded(name: str, change: RowChanges) -> str:
     rows = change.rows
-    speller = Speller.of(change.grading, (mark for row in rows for mark in row.marks))
+    speller = Speller.of(change.grading, (grade for row in rows for grade in row.marks))
     names = list(dict.fromkeys(name for row in rows for name in row.cells))[:_MOST_COLUMNS]
     columns = [("Id", [row.id for row in rows])]
     columns += [(name, [row.cells.get(name, "") for row in rows]) for name in names]
@@ -129,10 +133,10 @@ def _folded(name: str, change: RowChanges) -> str:
 
 
 def _outcome(row: FlippedRow, build: int, speller: Speller) -> str:
-    answer, mark = row.answers[build], speller.mark(row.marks[build])
+    answer, grade = row.answers[build], speller.grade(row.marks[build])
     if answer is None or not has_answer(answer):
-        return mark
-    return f"{mark} (answer: {speller.answer(answer).text})"
+        return grade
+    return f"{grade} (answer: {speller.answer(answer).text})"
 
 
 PARTS = [

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from evalreport.report.blocks import Blocks, Details, Paragraph, Styled, Subheading
-from evalreport.report.figures import Cell, Table
+from evalreport import topics
+from evalreport.report import hooks
+from evalreport.report.blocks import Block, Blocks, Details, Paragraph, Styled
+from evalreport.report.figures import Cell, Column, Table, folded, for_export, headed, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.examples import ExampleAnswer, Examples, Flips, ModelExamples
@@ -17,12 +18,6 @@ from evalreport.topics.examples.answers import Speller, has_answer, in_words
 _SHORT = 24
 
 
-class _Column(NamedTuple):
-    head: str
-    cells: Sequence[Cell | str]
-    prose: bool = True
-
-
 def of_model(view: DatasetView, model: str) -> Blocks:
     examples = view.dataset.examples
     if examples is None or (own := examples.models.get(model)) is None:
@@ -30,26 +25,23 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if not own.worst:
         yield Paragraph(f"It makes no mistake on {_tested(examples)}, so none is shown.", "lead")
         return
-    yield _notice(view, examples)
-    yield Subheading(own.grading.worst)
-    yield Paragraph(_choice(examples, own))
     speller = Speller.of(own.grading, (answer.mark for answer in own.worst))
     columns = _about(examples, own.worst, speller)
     if any(map(has_answer, own.worst)):
         columns.append(_answers("Answer", own.worst, speller))
     if not own.grading.words:
-        marks = [speller.mark(answer.mark) for answer in own.worst]
-        columns.append(_Column(own.grading.title, marks, prose=False))
+        grades = [speller.grade(answer.mark) for answer in own.worst]
+        columns.append(Column(own.grading.title, grades))
     if title := own.grading.confidence:
         sure = [number(answer.confidence, 3) for answer in own.worst]
-        columns.append(_Column(title, sure, prose=False))
-    yield _table(examples, columns)
+        columns.append(Column(title, sure))
+    blocks = [Paragraph(_choice(examples, own)), _table(examples, columns)]
+    yield from _with_notice(view, examples, headed(own.grading.worst, blocks))
 
 
 def of_dataset(view: DatasetView) -> Blocks:
     if (examples := view.dataset.examples) is None or not examples.models:
         return
-    yield _notice(view, examples)
     text = f"Each card has its model's worst {examples.unit}s."
     if examples.pairs:
         text += (
@@ -58,31 +50,32 @@ def of_dataset(view: DatasetView) -> Blocks:
         )
     if view.dataset.weights:
         text += " Counts take no account of the weights."
-    yield Paragraph(text)
     pairs = [_pair(view, examples, pair) for pair in examples.pairs]
     shown = 3 if view.crowded else len(pairs)
-    yield from pairs[:shown]
-    yield Details(count(len(pairs[shown:]), "more pair"), pairs[shown:])
-    if left_out := examples.pairs_left_out:
-        yield Paragraph(f"Left out for length: {count(left_out, 'declared pair')}.", "small")
+    more = folded(count(len(pairs[shown:]), "more pair"), pairs[shown:])
+    yield from _with_notice(view, examples, [Paragraph(text), *pairs[:shown], more])
+    if examples.pairs_left_out:
+        left_out = count(examples.pairs_left_out, "declared pair")
+        yield Paragraph(f"Left out for length: {left_out}.", "small")
 
 
 def _tested(examples: Examples) -> str:
     return f"the {count(examples.tested, examples.unit)} tested"
 
 
-def _notice(view: DatasetView, examples: Examples) -> Paragraph:
+def _with_notice(view: DatasetView, examples: Examples, blocks: Blocks) -> Blocks:
+    """The blocks, after the notice that they publish rows of the data."""
     text = " The study asks for them with “examples”."
     if view.dataset.split.repeats > 1:
         text += " Answers are from the first repeat."
-    if (items := view.dataset.items) and any(
-        model.samples > 1 or model.runs > 1 for model in items.models.values()
-    ):
+    if any(topics.ask(hooks.GRADED_REPEATEDLY, view)):
         text += " A mark is over all of an item's samples, and any answer is the worst one's."
     if examples.tracked:
         tracked = count(len(examples.tracked), examples.unit)
         text += f" results.json also has the ids of {tracked}, with how each model did on each."
-    return Paragraph([Styled("This report publishes rows of the data.", "strong"), text], "lead")
+    warning = "This report publishes rows of the data."
+    yield Paragraph([Styled(warning, "strong"), text], "lead")
+    yield from for_export(blocks, lead=warning + text)
 
 
 def _choice(examples: Examples, own: ModelExamples) -> str:
@@ -118,7 +111,7 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
     if not pair.better + pair.worse:
         return Paragraph(f"{a} and {b} do equally well on every {examples.unit}{measure}.", "small")
     speller = Speller.of(grading, (x.mark for both in (*pair.gains, *pair.losses) for x in both))
-    blocks: list[Paragraph | Table] = []
+    blocks: list[Block | None] = []
     for winner, total, rows in ((a, pair.better, pair.gains), (b, pair.worse, pair.losses)):
         if not rows:
             continue
@@ -131,59 +124,60 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
         # With no answers, passes and failures would only repeat the title.
         if not grading.words or any(map(has_answer, (*sides[0], *sides[1]))):
             columns += [_side(a, sides[0], speller), _side(b, sides[1], speller)]
-        blocks += [Paragraph(title, "figure-title"), _table(examples, columns)]
+        blocks += titled(_table(examples, columns, title))
     summary = (
         f"{a} against {b}{measure}: better on {count(pair.better, examples.unit)}, "
         f"worse on {pair.worse:,}"
     )
-    return Details(summary, blocks)
+    return folded(summary, blocks)
 
 
-def _about(examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller) -> list[_Column]:
+def _about(examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller) -> list[Column]:
     """The columns that say which rows these are."""
     rows = [examples.rows[answer.row] for answer in answers]
-    columns = [_Column(examples.id_column or "Row", [row.id for row in rows])]
+    columns = [Column(examples.id_column or "Row", [row.id for row in rows])]
     for at, name in enumerate(examples.columns):
-        columns.append(_Column(name, [Cell(row.cells[at], style="verbatim") for row in rows]))
+        cells = [_fitted(Cell(row.cells[at], style="verbatim")) for row in rows]
+        columns.append(Column(name, cells, prose=True))
     truths = [row.truth for row in rows]
     if any(truth is not None for truth in truths):
-        columns.append(_Column("Actual", [*map(speller.value, truths)], in_words(truths)))
+        columns.append(Column("Actual", [*map(speller.value, truths)], in_words(truths)))
     return columns
 
 
-def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> _Column:
-    return _Column(head, [*map(speller.answer, answers)], in_words(a.prediction for a in answers))
+def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Column:
+    return Column(
+        head, [_fitted(speller.answer(a)) for a in answers], in_words(a.prediction for a in answers)
+    )
 
 
-def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> _Column:
-    """One model of a pair: its answers over their marks, or the marks alone."""
-    marks, grading = [speller.mark(answer.mark) for answer in answers], speller.grading
+def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Column:
+    """One model of a pair: its answers over their grades, or the grades alone."""
+    grades, grading = [speller.grade(answer.mark) for answer in answers], speller.grading
     if not any(map(has_answer, answers)):
-        return _Column(model, marks, bool(grading.words))
+        return Column(model, grades, bool(grading.words))
     column = _answers(model, answers, speller)
     if grading.words:
         return column
     cells = [
-        replace(speller.answer(answer), detail=f"{grading.title}: {mark}")
-        for answer, mark in zip(answers, marks, strict=True)
+        replace(_fitted(speller.answer(answer)), detail=f"{grading.title}: {grade}")
+        for answer, grade in zip(answers, grades, strict=True)
     ]
-    return column._replace(cells=cells)
+    return replace(column, cells=cells)
 
 
-def _table(examples: Examples, columns: Sequence[_Column]) -> Table:
-    rows = [[*map(_fitted, row)] for row in zip(*(c.cells for c in columns), strict=True)]
-    texts = [cell.text for row in rows for cell in row if isinstance(cell, Cell)]
+def _table(examples: Examples, columns: Sequence[Column], title: str = "") -> Table:
+    texts = [cell.text for column in columns for cell in column.cells if isinstance(cell, Cell)]
     notes = [] if examples.id_column else ["A row goes by its position in the data, from 0."]
-    # Cutting also takes the spaces beside the mark.
+    # Cutting also takes the spaces beside the ellipsis.
     if any("…" in text and len(text) > examples.characters // 2 for text in texts):
         notes.append(f"Cells past {examples.characters} characters are cut in the middle, at “…”.")
-    prose = [at for at, column in enumerate(columns) if at and column.prose]
-    return Table([column.head for column in columns], rows, prose, notes)
+    return Table.of(*columns, notes=notes, title=title)
 
 
-def _fitted(cell: Cell | str) -> Cell | str:
-    """A long text gets the room that a paragraph needs."""
-    if isinstance(cell, Cell) and cell.style == "verbatim" and len(cell.text) > _SHORT:
+def _fitted(cell: Cell) -> Cell:
+    """The cell, with the room of a paragraph if its text is long."""
+    if cell.style == "verbatim" and len(cell.text) > _SHORT:
         return replace(cell, style="verbatim passage")
     return cell
 

@@ -7,12 +7,13 @@ from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, INK, MUTED, DotChart, IntervalRow
 from evalreport.report.charts.layouts import Series, series_chart
-from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.forecast import Forecast, ForecastErrors, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined, shorten
 
 _MOST_MODELS, _MOST_SERIES = 3, 12
@@ -25,10 +26,10 @@ _VERDICTS = {"better": "beats", "worse": "does worse than"}
 def of_dataset(view: DatasetView) -> Blocks:
     if (forecast := view.dataset.forecast) and (models := _rivals(view, forecast)):
         drawn = models[:_MOST_MODELS]
-        yield Paragraph(_design(forecast), "lead")
-        # Else the comparisons with the baseline have said it all.
-        if not _baseline_is_naive(view, forecast, models):
-            yield _against_naive(view, forecast, models)
+        # If it is, the comparisons with the baseline have said it all.
+        is_naive = _baseline_is_naive(view, forecast, models)
+        tables = [] if is_naive else [_against_naive(view, forecast, models)]
+        yield from introduced(_design(forecast), tables)
         yield Grid(_figures(view, forecast, drawn))
 
 
@@ -37,14 +38,15 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     own, text = forecast.models[model], _design(forecast)
     if own.naive.value is not None:
-        naive = number(own.naive.value, view.places(view.dataset.primary_metric))
+        naive = number(own.naive.value, view.internal.places())
         verdict = _VERDICTS.get(own.comparison.verdict, "is not shown to beat")
         text += (
             f" This model {verdict} the naive forecast, which repeats {_repeated(own.lead)} and "
             f"has {view.metric} {naive}."
         )
     yield Paragraph(text, "lead")
-    yield Grid(figures := _figures(view, forecast, [model]))
+    figures = _figures(view, forecast, [model])
+    yield Grid(figures)
     yield Only("markdown", [figure.table for figure in figures[1:] if figure])
 
 
@@ -83,31 +85,38 @@ def _repeated(lead: int | None) -> str:
 
 
 def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
-    places, rows = view.places(view.dataset.primary_metric), []
-    for model in models:
-        own = forecast.models[model]
-        pair = own.comparison
-        gap = "not available"
-        if pair.difference is not None:
-            low, high = pair.interval or (None, None)
-            gap = with_interval(pair.difference, low, high, signed=True, places=places)
-        row = [
-            view.cell(model, steps_ahead(own.lead) if own.lead else ""),
-            Cell(number(view.dataset.primary(model).value, places)),
-            Cell(number(own.naive.value, places)),
-            Cell(gap),
-            Cell(pair.verdict),
-        ]
-        rows.append(row)
-    heads = [Cell("Model"), Cell(view.metric), Cell(_NAIVE), Cell("Difference"), Cell("Verdict")]
+    places, results = view.internal.places(), [forecast.models[model] for model in models]
+
+    def gap(pair: Comparison) -> str:
+        if pair.difference is None:
+            return "not available"
+        low, high = pair.interval or (None, None)
+        return with_interval(pair.difference, low, high, signed=True, places=places)
+
+    leads = map(forecast.lead_of, models)
+    names = [
+        view.cell(m, steps_ahead(lead) if lead else "")
+        for m, lead in zip(models, leads, strict=True)
+    ]
     note = "The naive forecast repeats the last value in training."
     if any(map(forecast.lead_of, models)):
         note += " Against a model that is told a more recent value, it repeats that one."
-    return Table(heads, rows, prose=(4,), notes=[note])
+    return Table.of(
+        Column("Model", names),
+        Column(
+            view.metric, [number(view.dataset.primary(model).value, places) for model in models]
+        ),
+        Column(_NAIVE, [number(result.naive.value, places) for result in results]),
+        Column("Difference", [gap(result.comparison) for result in results]),
+        Column("Verdict", [result.comparison.verdict for result in results], prose=True),
+        notes=[note],
+    )
 
 
 def _figures(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> list[Figure | None]:
-    shown = [model for model in dict.fromkeys([*models, view.baseline]) if view.scores(model)]
+    shown = [
+        model for model in dict.fromkeys([*models, view.baseline]) if view.internal.scores(model)
+    ]
     return [draw(view, forecast, shown) for draw in (_over_time, _by_step, _by_series)]
 
 
@@ -123,11 +132,8 @@ def _line(
 
 
 def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: int) -> Table:
-    rows = [
-        [name, *(Cell(number(line.values[at], places)) for line in lines)]
-        for at, name in enumerate(names)
-    ]
-    return Table([head, *(line.label for line in lines)], rows)
+    columns = (Column(line.label, [number(v, places) for v in line.values]) for line in lines)
+    return Table.of(Column(head, names), *columns)
 
 
 def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
@@ -155,7 +161,14 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     drawn = [lines[0], *kept]
     chart = series_chart(drawn[::-1], [point.start for point in points], title)
     table = _table("Time", names, lines, places)
-    return Figure("Forecast against actual", caption, chart, table, _keys(drawn))
+    return Figure(
+        "Forecast against actual",
+        caption,
+        chart,
+        table,
+        _keys(drawn),
+        key="forecast-against-actual",
+    )
 
 
 def _error_places(parts: Sequence[ForecastErrors], model: str) -> int:
@@ -169,7 +182,7 @@ def _error_lines(
     models: Sequence[str],
     places: int,
 ) -> list[Series]:
-    """One for each model, and for the naive forecast unless the baseline is that."""
+    """A line for each model, and for the naive forecast unless the baseline is that."""
     lines = [
         _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
         for m in models
@@ -196,11 +209,18 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     chart = series_chart(lines, steps, forecast.error, x_title="Steps ahead")
     names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
     table = _table("Steps ahead", names, lines, places)
-    return Figure(f"{forecast.error} by steps ahead", caption, chart, table, _keys(lines))
+    return Figure(
+        f"{forecast.error} by steps ahead",
+        caption,
+        chart,
+        table,
+        _keys(lines),
+        key=f"{forecast.error}-by-steps-ahead",
+    )
 
 
 def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    """The first model's are drawn."""
+    """The first model's error on its worst series, with every model's in the table."""
     model, label = models[0], view.short_label(models[0])
     if len(parts := sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))) < 2:
         return None
@@ -223,7 +243,14 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
     legend = [Key(label, view.colours[model]), Key(view.baseline_word, GREY, "tick")]
     chart = DotChart(dots, forecast.error, reference=0)
-    return Figure(f"{forecast.error} by series", caption, chart, table, legend)
+    return Figure(
+        f"{forecast.error} by series",
+        caption,
+        chart,
+        table,
+        legend,
+        key=f"{forecast.error}-by-series",
+    )
 
 
 def methods(view: DatasetView) -> Iterator[str]:
@@ -239,9 +266,14 @@ def methods(view: DatasetView) -> Iterator[str]:
             yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
 
 
+def baseline_name(view: DatasetView) -> str | None:
+    return view.dataset.naive_baseline
+
+
 PARTS = [
     DatasetSection("forecast", "Forecast", of_dataset, after="external"),
     CardSection("forecast", "Forecast", of_model, after="external"),
     hooks.BESIDE_SCORE.answered_by(lead_of_model),
+    hooks.BASELINE_NAME.answered_by(baseline_name),
     hooks.METHODS_OF_MODELS.answered_by(methods),
 ]

@@ -10,11 +10,11 @@ from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import DATA, MUTED, HistogramChart
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Guide, Point
-from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
-from evalreport.report.score_tables import heading, score_cell
+from evalreport.report.figures import Column, Figure, Key, Table, folded, introduced
+from evalreport.report.scores import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.graded import Difficulty, Extreme, Noise, WinsAndLosses
+from evalreport.results.graded import Difficulty, Extreme, Items, Noise, WinsAndLosses
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
@@ -28,23 +28,27 @@ _WIDE = 20
 def head_to_head(view: DatasetView) -> Blocks:
     if (items := view.dataset.items) is None or len(items.models) < 2:
         return
-    leader, metric, rows = items.leader, view.dataset.primary_metric, []
+    leader, metric = items.leader, view.dataset.primary_metric
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
-    for model in view.ranked:
-        if tally := items.models[model].against_leader:
-            pair = pairs.get(model)
-            verdict = verdicts.cell(pair.seen_from(model), "") if pair else Cell("")
-            counts = map(count, (tally.wins, tally.losses, tally.ties))
-            rows.append([view.cell(model), *map(Cell, counts), verdict])
-    yield Paragraph(
+    every = {model: items.models[model].against_leader for model in view.ranked}
+    tallies = {model: tally for model, tally in every.items() if tally}
+
+    def table(models: Sequence[str]) -> Table:
+        judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in models]
+        return Table.of(
+            Column("Model", map(view.cell, models)),
+            Column("Wins", [count(tallies[model].wins) for model in models]),
+            Column("Losses", [count(tallies[model].losses) for model in models]),
+            Column("Ties", [count(tallies[model].ties) for model in models]),
+            Column("Verdict", judged, prose=True),
+        )
+
+    shown, rest = [*tallies][:_IN_VIEW], [*tallies][_IN_VIEW:]
+    yield from introduced(
         f"On how many items each model does better than the leader, {view.label(leader)}, worse, "
         "and the same. Only the wins and losses tell two models apart.",
-        "lead",
+        [table(shown), folded(count(len(rest), "more model"), [table(rest)]) if rest else None],
     )
-    heads = ["Model", "Wins", "Losses", "Ties", "Verdict"]
-    yield Table(heads, rows[:_IN_VIEW], prose=(4,))
-    if rest := rows[_IN_VIEW:]:
-        yield Details(count(len(rest), "more model"), [Table(heads, rest, prose=(4,))])
 
 
 def cost(view: DatasetView) -> Blocks:
@@ -63,11 +67,11 @@ def cost(view: DatasetView) -> Blocks:
 
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
-    points, rows, notes = {}, [], Footnotes()
+    points = {}
     numbered = {model: str(at) for at, model in enumerate(view.ranked, 1)}
     named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
-    for model, mark in numbered.items():
-        quality, spent = view.dataset.primary(model), view.scores(model)[metric]
+    for model, rank in numbered.items():
+        quality, spent = view.dataset.primary(model), view.internal.scores(model)[metric]
         tip = f"{view.label(model)}: {view.primary_text(model)}, at {score_text(spent)}"
         points[model] = Point(
             spent.value or 0,
@@ -76,22 +80,27 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
             tip,
             quality.low,
             quality.high,
-            label=mark if model in named else "",
+            label=rank if model in named else "",
             hollow=model not in frontier,
-            series=f"{mark}. {view.label(model)}",
+            series=f"{rank}. {view.label(model)}",
         )
-        scored = (view.dataset.primary_metric, quality), (metric, spent)
-        cells = [score_cell(score, view.places(name), notes) for name, score in scored]
-        rows.append([view.cell(model), *cells, Cell("yes" if model in frontier else "no")])
     title = view.metric_title(metric)
     dots = [*points.values()]
     steps = Guide([(points[model].x, points[model].y) for model in frontier], stepped=True)
-    heads = [
-        Cell("Model"),
-        heading(view, view.dataset.primary_metric),
-        heading(view, metric),
-        Cell("Frontier"),
-    ]
+
+    def column(name: str) -> Column:
+        scores, places = (
+            (view.internal.scores(model)[name] for model in points),
+            view.internal.places(name),
+        )
+        return Column(heading(view, name), [score_cell(score, places) for score in scores])
+
+    table = Table.of(
+        Column("Model", map(view.cell, points)),
+        column(view.dataset.primary_metric),
+        column(metric),
+        Column("Frontier", ["yes" if model in frontier else "no" for model in points]),
+    )
     legend = [
         Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
     ]
@@ -101,8 +110,9 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         f"hollow dot is off it. It goes by the estimates: bars are {view.level} intervals, and the "
         "comparisons say which gaps are real.",
         scatter_chart(dots, _cost_axis(title, dots), view.metric, under=[steps]),
-        Table(heads, rows, notes=notes.lines()),
+        table,
         legend=[*legend, Key("Frontier", MUTED, "dash")],
+        key=f"{view.metric}-against-{title}",
     )
 
 
@@ -141,13 +151,15 @@ def _ids(extreme: Extreme) -> str:
 def _passed_by(found: Difficulty) -> Figure:
     counted = [(count(models, "model"), items) for models, items in enumerate(found.passed_by)]
     bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=found.passed_by)
+    listed = {models: items for models, items in counted if items}
     tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
     return Figure(
         "Items by how many models pass them",
         "Hard items are on the left and easy ones on the right. With several samples, a model "
         "counts for its share of passes.",
         HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
-        Table(["Passed by", "Items"], [[models, count(n)] for models, n in counted if n]),
+        Table.of(Column("Passed by", listed), Column("Items", map(count, listed.values()))),
+        key="items-by-how-many-models-pass-them",
     )
 
 
@@ -161,20 +173,36 @@ def noise(view: DatasetView) -> Blocks:
     subject = f"{view.label(items.leader)}'s score"
     if rivals:
         subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
-    yield Paragraph(_advice(first, subject), "lead")
-    rows = []
+    summary, key = "Every model's sources of noise", "every-model-s-sources-of-noise"
+    table = folded(summary, [_noise_table(view, items)], key=key)
+    yield from introduced(_advice(first, subject), [table])
+
+
+def _noise_table(view: DatasetView, items: Items) -> Table | None:
+    names, models, noises = [], [], []
     for model in view.ranked:
         graded = items.models[model]
-        for what, own in (("its score", graded.noise), ("its gap to the leader", graded.gap_noise)):
-            if own and (own.samples is not None or own.runs):
-                sampled = "not known" if own.samples is None else _part(own.samples)
-                shares = sampled, _part(own.runs), _part(own.items)
-                counts = f"{graded.samples:.3g}", count(graded.runs)
-                rows.append([view.cell(model, what), *map(Cell, (*counts, *shares))])
-    if rows:
-        heads = ["Model", "Samples", "Runs", "More samples", "More runs", "Only more items"]
-        note = "The last three columns are the shares of the variance that each would remove."
-        yield Details("Every model's sources of noise", [Table(heads, rows, notes=[note])])
+        for what, sources in (
+            ("its score", graded.noise),
+            ("its gap to the leader", graded.gap_noise),
+        ):
+            if sources and (sources.samples is not None or sources.runs):
+                names.append(view.cell(model, what))
+                models.append(graded)
+                noises.append(sources)
+    if not names:
+        return None
+    return Table.of(
+        Column("Model", names),
+        Column("Samples", [f"{graded.samples:.3g}" for graded in models]),
+        Column("Runs", [count(graded.runs) for graded in models]),
+        Column(
+            "More samples", ["not known" if n.samples is None else _part(n.samples) for n in noises]
+        ),
+        Column("More runs", [_part(n.runs) for n in noises]),
+        Column("Only more items", [_part(n.items) for n in noises]),
+        notes=["The last three columns are the shares of the variance that each would remove."],
+    )
 
 
 def _advice(found: Noise, subject: str) -> str:
@@ -194,7 +222,7 @@ def _advice(found: Noise, subject: str) -> str:
 
 
 def _part(share: float) -> str:
-    """Such shares are differences of estimated variances, so they are rough."""
+    """A share of the variance in rough words, since it is a difference of two estimates."""
     if _ROUGH < share < 1 - _ROUGH:
         return f"about {5 * round(20 * share)}%"
     return "little" if share <= _ROUGH else "nearly all"
@@ -255,6 +283,13 @@ def interval_scope(view: DatasetView) -> Iterator[str]:
         yield f"Intervals describe how a model{anew} would do on more items like these."
 
 
+def is_repeated(view: DatasetView) -> bool:
+    items = view.dataset.items
+    return bool(
+        items and any(model.samples > 1 or model.runs > 1 for model in items.models.values())
+    )
+
+
 PARTS = [
     DatasetSection("wins", "Against the leader", head_to_head, after="comparisons"),
     DatasetSection("cost", "Quality and cost", cost, after="comparisons"),
@@ -263,5 +298,6 @@ PARTS = [
     CardSection("items", "Item by item", of_model, after="scores"),
     hooks.DATASET_FACTS.answered_by(facts),
     hooks.INTERVAL_SCOPE.answered_by(interval_scope),
+    hooks.GRADED_REPEATEDLY.answered_by(is_repeated),
     hooks.METHODS_OF_DATA.answered_by(methods),
 ]

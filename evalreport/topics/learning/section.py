@@ -4,10 +4,11 @@ from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import MUTED
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.formats import duration, score_span
+from evalreport.report.scores import baseline_aside
 from evalreport.report.section import CardSection
-from evalreport.report.text import duration
-from evalreport.report.view import DatasetView, score_span
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.learning import LearningCurve
 from evalreport.results.rounding import number, with_interval
@@ -25,8 +26,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | None:
-    places, colour = view.places(view.dataset.primary_metric), view.colours[model]
-    points, rows = [], []
+    places, colour = view.internal.places(), view.colours[model]
+    points, tested = [], []
     columns = (curve.sizes, curve.train, curve.test, curve.test_low, curve.test_high)
     for size, train, test, low, high in zip(*columns, strict=True):
         if train is not None:
@@ -35,13 +36,12 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         if test is not None:
             tip = f"{count(size, 'row')}, test: {with_interval(test, low, high, places=places)}"
             points.append(Point(size, test, colour, tip, low, high, series="Test rows"))
-        tested = Cell(number(test, places), score_span(low, high, places))
-        rows.append([Cell(count(size)), tested, Cell(number(train, places))])
+        tested.append(Cell(number(test, places), score_span(low, high, places)))
     if not points:
         return None
     drawn = (x for point in points for x in (point.low, point.y, point.high))
-    aside = view.baseline_aside(drawn) if view.baseline == BASELINE else ""
-    baseline = None if aside else view.baseline_score
+    aside = baseline_aside(view, drawn) if view.baseline == BASELINE else ""
+    baseline = None if aside else view.dataset.primary(view.baseline).value
     legend = [Key("Test rows", colour), Key("Training rows", colour, "ring")]
     if baseline is not None:
         legend.append(Key(view.baseline_word, MUTED, "dash"))
@@ -56,8 +56,19 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
     if view.dataset.split.repeats > 1:
         caption += " From the first repeat."
     chart = scatter_chart(points, "Training rows", view.metric, joined=True, reference=baseline)
-    table = Table(["Training rows", "Test score", "Train score"], rows)
-    return Figure("Score by training rows", caption + aside, chart, table, legend=legend)
+    table = Table.of(
+        Column("Training rows", map(count, curve.sizes)),
+        Column("Test score", tested),
+        Column("Train score", [number(train, places) for train in curve.train]),
+    )
+    return Figure(
+        "Score by training rows",
+        caption + aside,
+        chart,
+        table,
+        legend=legend,
+        key="score-by-training-rows",
+    )
 
 
 def _times(curve: LearningCurve, colour: str) -> Figure | None:
@@ -74,17 +85,18 @@ def _times(curve: LearningCurve, colour: str) -> Figure | None:
         Point(n, s * scale, colour, f"{n:,} rows, {name}: {duration(s)}", hollow=name != "fit")
         for n, s, name in timed
     ]
-    rows = [
-        [count(size), duration(fit), duration(predict)]
-        for size, fit, predict in zip(curve.sizes, curve.fit_time, curve.predict_time, strict=True)
-    ]
     return Figure(
         "Time by training rows",
         "How the cost grows with the data: the mean time to fit one split, and to predict its "
         "test rows. Times depend on the machine.",
         scatter_chart(points, "Training rows", unit, joined=True, from_zero=True),
-        Table(["Training rows", "Fit", "Predict"], rows),
+        Table.of(
+            Column("Training rows", map(count, curve.sizes)),
+            Column("Fit", map(duration, curve.fit_time)),
+            Column("Predict", map(duration, curve.predict_time)),
+        ),
         legend=[Key("Fit", colour), Key("Predict", colour, "ring")],
+        key="time-by-training-rows",
     )
 
 

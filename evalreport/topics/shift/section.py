@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Grid, Paragraph
+from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import DATA
 from evalreport.report.charts.layouts import Series, series_chart
-from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
@@ -21,39 +21,31 @@ _MOST_MODELS = 5
 
 def of_dataset(view: DatasetView) -> Blocks:
     shifts = view.dataset.shifts
-    if not shifts or (not view.externals and not any(each.found for each in shifts)):
+    if not shifts or (not view.externals and not any(shift.found for shift in shifts)):
         return
-    yield Paragraph(
+    lead = (
         "How far each set of test rows lies from its training rows, by the population stability "
         "index (PSI): 0 is no move, and a move is large from 0.25, or for the target from 0.1 or "
         "half again its rate. A shift is a large move that chance does not explain, allowing for "
-        "the number of columns.",
-        "lead",
+        "the number of columns."
     )
-    rows = [
-        [
-            Cell(view.dataset.target, "the target"),
-            *(_cell(view, s.target, target=True) for s in shifts),
-        ]
-    ]
-    for column in _largest(shifts):
-        found = [next((f for f in each.features if f.column == column), None) for each in shifts]
-        rows.append([Cell(column), *(_cell(view, each) for each in found)])
-    for model in _drawn(view):
-        if any(found := [each.predictions.get(model) for each in shifts]):
-            rows.append(
-                [view.cell(model, "its predictions"), *(_cell(view, f, target=True) for f in found)]
-            )
-    heads = [
-        Cell("Column"),
-        *(Cell(s.title, f"{s.shifted} of {count(s.tested, 'feature')} shifted") for s in shifts),
-    ]
+    features = _largest(shifts)
+    models = [m for m in _drawn(view) if any(m in shift.predictions for shift in shifts)]
+    names = [Cell(view.dataset.target, "the target"), *map(Cell, features)]
+    columns = [Column("Column", [*names, *(view.cell(m, "its predictions") for m in models)])]
+    for shift in shifts:
+        by_column = {moved.column: moved for moved in shift.features}
+        cells = [_cell(view, shift.target, target=True)]
+        cells += [_cell(view, by_column.get(feature)) for feature in features]
+        cells += [_cell(view, shift.predictions.get(model), target=True) for model in models]
+        head = Cell(shift.title, f"{shift.shifted} of {count(shift.tested, 'feature')} shifted")
+        columns.append(Column(head, cells))
     notes = [
         "Below each index, the mean or the share that moved most, from training rows to test rows."
     ]
     if shifts[0].tested > _MOST_COLUMNS:
         notes.append(f"The {_MOST_COLUMNS} features that moved most are listed.")
-    yield Table(heads, rows, notes=notes)
+    yield from introduced(lead, [Table.of(*columns, notes=notes)])
 
 
 def _largest(shifts: Sequence[Shift]) -> list[str]:
@@ -87,7 +79,7 @@ def over_time(view: DatasetView) -> Blocks:
 
 
 def over_time_of_model(view: DatasetView, model: str) -> Blocks:
-    if (periods := view.dataset.periods) and view.scores(model):
+    if (periods := view.dataset.periods) and view.internal.scores(model):
         yield Grid([_scores(view, periods, [model]), _target(view, periods)])
 
 
@@ -97,7 +89,7 @@ def _span(period: Period) -> Cell:
 
 
 def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str]) -> Figure | None:
-    places, series = view.places(view.dataset.primary_metric), []
+    places, series = view.internal.places(), []
     shown = [
         m
         for m in dict.fromkeys([*models, BASELINE])
@@ -112,20 +104,20 @@ def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str])
         series.append(Series(label, view.colours[model], values, tips))
     if not series:
         return None
-    rows = [
-        [_span(p), *(Cell(number(p.scores.get(m), places)) for m in shown)]
-        for p in periods
-        if p.scores
-    ]
+    scored = [period for period in periods if period.scores]
     caption = "Each period's test rows, scored together. Short periods are noisy: read the trend."
     chart = series_chart(series, [period.start for period in periods], view.metric_axis)
-    table = Table(["Period", *map(view.label, shown)], rows)
+    table = Table.of(
+        Column("Period", map(_span, scored)),
+        *(Column(view.label(m), [number(p.scores.get(m), places) for p in scored]) for m in shown),
+    )
     return Figure(
         f"{view.metric} by period",
         caption,
         chart,
         table,
         [Key(s.label, s.colour, "line") for s in series],
+        key=f"{view.metric}-by-period",
     )
 
 
@@ -145,15 +137,17 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
         title,
         tested - 0.5 if tested else None,
     )
-    table = Table(["Period", title], [[_span(p), Cell(number(p.target, places))] for p in periods])
-    return Figure(f"{title} by period", caption, chart, table)
+    table = Table.of(
+        Column("Period", map(_span, periods)), Column(title, [number(v, places) for v in values])
+    )
+    return Figure(f"{title} by period", caption, chart, table, key=f"{title}-by-period")
 
 
 def methods(view: DatasetView) -> Iterator[str]:
     if shifts := view.dataset.shifts:
+        rows = {test_set.name: test_set.rows for test_set in view.cohorts}
         sets = listed(
-            "each split's test rows" if each.kind == "split" else view.rows_of(each.name)
-            for each in shifts
+            "each split's test rows" if each.kind == "split" else rows[each.name] for each in shifts
         )
         yield (
             f"Shift in the target and the features, from the training rows to {sets}, was measured "

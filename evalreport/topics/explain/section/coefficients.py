@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from evalreport.report.blocks import Blocks, Details, Paragraph
-from evalreport.report.figures import Cell, Row, Table
-from evalreport.report.view import DatasetView, span
+from evalreport import topics
+from evalreport.report import hooks
+from evalreport.report.blocks import Blocks, Paragraph
+from evalreport.report.figures import Cell, Column, Table, folded
+from evalreport.report.formats import span
+from evalreport.report.view import DatasetView
 from evalreport.results.explain import ClassTerms, Coefficients, Term
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import decimals, number
@@ -33,7 +36,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         if len(found.equations) == 1:
             yield table
         else:
-            yield Details(_contrast(view, found, equation), [table], open=at == 0)
+            yield folded(_contrast(view, found, equation), [table], open=at == 0)
     yield Paragraph(" ".join(_notes(found, result)), "small")
 
 
@@ -77,7 +80,7 @@ def _source(found: Coefficients) -> str:
 
 
 def _listed(terms: Sequence[Term], result: ModelResult, most: int) -> list[Term]:
-    """In the table's order or, if they are too many, the most important columns' first."""
+    """The terms to list: all in their order or, if too many, the most important columns'."""
     if len(terms) <= most:
         return list(terms)
     ranked = result.importance.columns if result.importance else []
@@ -89,36 +92,42 @@ def _table(found: Coefficients, terms: Sequence[Term], total: int) -> Table:
     ratio, spread = _RATIOS.get(found.scale or ""), found.splits > 1
     refitted = any(term.refit is not None for term in terms)
     over = "range over splits" if spread else ""
-    columns: Row = ["Column", "Term"]
-    columns += [Cell(ratio, over)] if ratio else []
-    columns.append(Cell("Coefficient", over))
-    columns += [Cell("Std. dev.", "over splits")] if spread else []
-    columns += (
-        [Cell("Validated fit's coefficient", ratio.lower() if ratio else "")] if refitted else []
-    )
-    rows = []
-    for term in terms:
-        places = decimals(max(abs(term.value or term.refit or 0), term.spread or 0))
-        ranged, has_ratio = term.splits > 1, bool(ratio) and term.kind != "intercept"
-        row: Row = [term.column or "Intercept", _describe(term, found.splits)]
-        if ratio:
-            ends = f"{_ratio(term.least, places)} to {_ratio(term.most, places)}" if ranged else ""
-            row.append(Cell(_ratio(term.value, places), ends) if has_ratio else "")
-        ends = span(term.least, term.most, places) if ranged else ""
-        row.append(Cell(number(term.value, places), ends))
-        if spread:
-            row.append(number(term.spread, places))
-        if refitted:
-            row.append(
-                Cell(number(term.refit, places), _ratio(term.refit, places) if has_ratio else "")
-            )
-        rows.append(row)
+
+    def places(term: Term) -> int:
+        return decimals(max(abs(term.value or term.refit or 0), term.spread or 0))
+
+    def as_ratio(term: Term) -> Cell | str:
+        if term.kind == "intercept":
+            return ""
+        value, least, most = (_ratio(x, places(term)) for x in (term.value, term.least, term.most))
+        return Cell(value, f"{least} to {most}" if term.splits > 1 else "")
+
+    def coefficient(term: Term) -> Cell:
+        ends = span(term.least, term.most, places(term)) if term.splits > 1 else ""
+        return Cell(number(term.value, places(term)), ends)
+
+    def refit(term: Term) -> Cell:
+        has_ratio = ratio and term.kind != "intercept"
+        return Cell(
+            number(term.refit, places(term)), _ratio(term.refit, places(term)) if has_ratio else ""
+        )
+
+    deviations = [number(term.spread, places(term)) for term in terms]
+    validated = Cell("Validated fit's coefficient", ratio.lower() if ratio else "")
     cut = f"These are {len(terms)} of {total:,} terms, by importance; results.json has them all."
-    return Table(columns, rows, prose=[1], notes=[cut] if len(terms) < total else [])
+    return Table.of(
+        Column("Column", [term.column or "Intercept" for term in terms]),
+        Column("Term", [_describe(term, found.splits) for term in terms], prose=True),
+        Column(Cell(ratio, over), map(as_ratio, terms)) if ratio else None,
+        Column(Cell("Coefficient", over), map(coefficient, terms)),
+        Column(Cell("Std. dev.", "over splits"), deviations) if spread else None,
+        Column(validated, map(refit, terms)) if refitted else None,
+        notes=[cut] if len(terms) < total else [],
+    )
 
 
 def _ratio(coefficient: float | None, places: int) -> str:
-    """Its exponential. One near 1 keeps the figures that tell it from 1."""
+    """A coefficient's exponential. One near 1 keeps the figures that tell it from 1."""
     if coefficient is None:
         return "n/a"
     if abs(coefficient) > _VAST:
@@ -151,7 +160,7 @@ def _notes(found: Coefficients, result: ModelResult) -> Iterator[str]:
         yield f"Terms of {names} that rest on few rows are left out, so the equation is not whole."
     if found.penalised:
         yield "The fit is penalised, which shrinks coefficients towards 0."
-    if result.search:
+    if any(tuned is not None for tuned in topics.ask(hooks.TUNED_PARAMETERS, result)):
         yield "Each split's fit is of the candidate that its search chose."
     if any(step.role == "sampler" or step.params.get("class_weight") for step in result.pipeline):
         yield "The classes were rebalanced for the fit, which moves the intercept above all."

@@ -8,9 +8,10 @@ from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow
 from evalreport.report.charts.xy import DASHES, SOLID, Dots, Layer, Point, Polyline, Ribbon, XYChart
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.formats import span
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView
 from evalreport.results.explain import ColumnDependence, Dependence, Response
 from evalreport.results.rounding import MINUS, decimals, number
 from evalreport.results.wording import count, shorten
@@ -88,10 +89,10 @@ class _Panels:
     def figure(self, column: ColumnDependence) -> Figure:
         drawn, values = _drawn(column), _values(column)
         caption, table = self._caption(column, drawn, values), self._table(drawn, values)
-        title = f"Dependence on {column.column}"
+        title, key = f"Dependence on {column.column}", f"dependence-on-{column.column}"
         # Between the two values of a flag there is nothing to draw a line through.
         if len(column.numbers) <= 2:
-            return Figure(title, caption, self._dots(drawn, values), table)
+            return Figure(title, caption, self._dots(drawn, values), table, key=key)
         strokes = list(zip(drawn, STROKES, strict=False))
         layers: list[Layer] = []
         for response, stroke in strokes:
@@ -105,7 +106,7 @@ class _Panels:
         x = Axis("The column's value", padding=10, grid=False)
         y = Axis(self.axis, ends=self.ends, padding=10, title_room=200)
         chart = XYChart(x, y, layers, height=220)
-        return Figure(title, caption, chart, table, legend if len(drawn) > 1 else ())
+        return Figure(title, caption, chart, table, legend if len(drawn) > 1 else (), key=key)
 
     def _class(self, response: Response) -> str:
         return self.view.class_title(response.label or "")
@@ -151,17 +152,14 @@ class _Panels:
     def _table(self, drawn: Sequence[Response], values: Sequence[str]) -> Table:
         over, places = "range over splits" if self.found.splits > 1 else "", self.places
         titles = [*map(self._class, drawn)] if len(drawn) > 1 else [self.axis]
-        rows: list[Row] = [
-            [
-                value,
-                *(
-                    Cell(number(r.mean[at], places), span(*self._range(r, at), places))
-                    for r in drawn
-                ),
+        columns = [Column("Value", values)]
+        for title, response in zip(titles, drawn, strict=True):
+            cells = [
+                Cell(number(mean, places), span(*self._range(response, at), places))
+                for at, mean in enumerate(response.mean)
             ]
-            for at, value in enumerate(values)
-        ]
-        return Table(["Value", *(Cell(title, over) for title in titles)], rows)
+            columns.append(Column(Cell(title, over), cells))
+        return Table.of(*columns)
 
     def _caption(
         self, column: ColumnDependence, drawn: Sequence[Response], values: Sequence[str]

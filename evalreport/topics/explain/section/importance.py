@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, HeatmapChart, IntervalRow, Tile
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.formats import score_span, span
 from evalreport.report.prose import metric_name, rivals
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView, score_span, span
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.explain import Importance
 from evalreport.results.rounding import decimals, number, with_interval
@@ -60,18 +61,18 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
             low, high, tip = loss - spread, loss + spread, f"{text} ± {number(spread, places)}"
         tip = f"{column.column}: {tip}"
         dots.append(IntervalRow(column.column, loss, text, tip, view.colours[model], low, high))
-    rows: list[Row] = [
-        [
-            c.column,
-            Cell(number(c.loss, places), score_span(c.low, c.high, places)),
-            number(c.spread, places),
-            span(c.least, c.most, places),
-        ]
-        for c in columns[:MOST_LISTED]
-    ]
+    listed = columns[:MOST_LISTED]
     cut, notes = _cut(len(columns))
     worse = Cell("Worse by", f"{view.level} interval" if intervals else "")
-    table = Table(["Column", worse, "Std. dev.", "Range"], rows, notes=notes)
+    table = Table.of(
+        Column("Column", [c.column for c in listed]),
+        Column(
+            worse, [Cell(number(c.loss, places), score_span(c.low, c.high, places)) for c in listed]
+        ),
+        Column("Std. dev.", [number(c.spread, places) for c in listed]),
+        Column("Range", [span(c.least, c.most, places) for c in listed]),
+        notes=notes,
+    )
     source = f"From {count(found.rows, 'test row')}, shuffled {count(found.shuffles, 'time')}."
     bars = (
         f"with its {view.level} interval"
@@ -83,7 +84,9 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
         f"{source}{cut} {CORRELATED}"
     )
     chart = DotChart(dots, f"{metric}: worse by", reference=0)
-    yield Grid([Figure("Permutation importance", caption, chart, table)])
+    yield Grid(
+        [Figure("Permutation importance", caption, chart, table, key="permutation-importance")]
+    )
     lead = f"{metric} gets this much worse when one column is shuffled. {source} {CORRELATED}"
     yield Only("markdown", [Paragraph(lead), table])
 
@@ -122,10 +125,7 @@ def of_dataset(view: DatasetView) -> Blocks:
         legend.append(Key("Better", ORANGE, "square"))
     dense = len(models) > 5
     chart = HeatmapChart(tiles, drawn, labels, dense)
-    rows = [
-        [feature, *(number(losses.get(feature), places) for losses in models.values())]
-        for feature in features[:MOST_LISTED]
-    ]
+    listed = features[:MOST_LISTED]
     cut, notes = _cut(len(features))
     caption = (
         "How much worse each model's primary score gets on test rows when one column is shuffled; "
@@ -134,8 +134,28 @@ def of_dataset(view: DatasetView) -> Blocks:
     if len(tiles) < len(drawn) * len(models):
         caption += " A blank is a column that the model does not have."
     caption += f"{cut} {CORRELATED}"
-    title, table = "Permutation importance", Table(["Column", *labels], rows, notes=notes)
-    yield Grid([Figure(title, caption, chart, table, legend, dense=dense, scrolls=dense)])
+    table = Table.of(
+        Column("Column", listed),
+        *(
+            Column(label, [number(losses.get(feature), places) for feature in listed])
+            for label, losses in zip(labels, models.values(), strict=True)
+        ),
+        notes=notes,
+    )
+    yield Grid(
+        [
+            Figure(
+                "Permutation importance",
+                caption,
+                chart,
+                table,
+                legend,
+                dense=dense,
+                scrolls=dense,
+                key="permutation-importance",
+            )
+        ]
+    )
 
 
 def methods(view: DatasetView) -> Iterator[str]:

@@ -8,7 +8,7 @@ from evalreport.report import hooks
 from evalreport.report.charts.kinds import MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
-from evalreport.report.figures import Cell, Figure, Key, Row, Slider, Table
+from evalreport.report.figures import Cell, Column, Figure, Key, Slider, Table
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
 from evalreport.results.curves import Curves
@@ -21,7 +21,7 @@ MOST_LISTED = 20
 
 
 def threshold_text(threshold: float) -> str:
-    """As short as it can be typed. A model that leaves out ties has one just above a round one."""
+    """A threshold in its fewest digits. One that leaves out ties lies just above a round one."""
     below = math.nextafter(threshold, -math.inf)
     if below in (0, 0.5):
         return f"above {below:g}"
@@ -47,18 +47,12 @@ def heading(found: Thresholds, at: int) -> Cell:
     return Cell(text, "in use", "strong") if found.thresholds[at] == found.used else Cell(text)
 
 
-def _precisions(found: Thresholds) -> list[float | None]:
-    """Results without counts have a precision of 0 where nothing is flagged."""
-    pairs = zip(found.precision, found.recall, strict=True)
-    return [precision if found.counts or recall else None for precision, recall in pairs]
-
-
 def _columns(found: Thresholds) -> dict[str, list[str]]:
     counted = {}
     if counts := found.counts:
         missed = [counts.positives - caught for caught in counts.caught]
         counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
-    rates = {"Recall": found.recall, "Precision": _precisions(found), "F1": found.f1}
+    rates = {"Recall": found.recall, "Precision": found.precision, "F1": found.f1}
     columns = {name: [*map(count, values)] for name, values in counted.items()}
     return columns | {name: [number(v, 3) for v in values] for name, values in rates.items()}
 
@@ -89,10 +83,10 @@ def _notes(view: DatasetView, model: str, found: Thresholds) -> list[str]:
 
 
 def figure(view: DatasetView, model: str) -> Figure | None:
-    curves = view.curves(model)
+    curves = view.internal.curves(model)
     if not (found := curves.thresholds) or len(set(found.thresholds)) < 2:
         return None
-    rates = {"F1": found.f1, "Precision": _precisions(found), "Recall": found.recall}
+    rates = {"F1": found.f1, "Precision": found.precision, "Recall": found.recall}
     lines = []
     for (name, values), stroke in zip(rates.items(), STROKES, strict=True):
         known = [(x, y) for x, y in zip(found.thresholds, values, strict=True) if y is not None]
@@ -106,13 +100,16 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         guide = [(used, 0.0), (used, 1.0)]
         legend.append(Key("Its threshold", MUTED, "dash"))
     columns, stretched = _columns(found), is_stretched(curves)
-    rows: list[Row] = [
-        [heading(found, at), *(column[at] for column in columns.values())] for at in listed(found)
-    ]
+    shown = listed(found)
+    table = Table.of(
+        Column("Threshold", [heading(found, i) for i in shown]),
+        *(Column(name, [cells[i] for i in shown]) for name, cells in columns.items()),
+        notes=_notes(view, model, found),
+    )
     return Figure(
         "Choosing a threshold",
         f"A row counts as “{view.positive}” if its {found.scale} is at least the "
-        f"threshold.{STRETCHED if stretched else ''} From {view.pooled_rows}: a threshold picked "
+        f"threshold.{STRETCHED if stretched else ''} From {view.internal.rows}: a threshold picked "
         "from this chart will look better here than on new rows.",
         curve_chart(
             lines,
@@ -122,9 +119,10 @@ def figure(view: DatasetView, model: str) -> Figure | None:
             x_range=ends,
             stretched="x" if stretched else "",
         ),
-        Table(["Threshold", *columns], rows, notes=_notes(view, model, found)),
+        table,
         legend=legend,
         slider=_slider(view, found),
+        key="choosing-a-threshold",
     )
 
 

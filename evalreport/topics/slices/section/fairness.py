@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Bullets, Paragraph, Styled, Subheading
-from evalreport.report.figures import Cell, Footnotes, Table
-from evalreport.report.view import DatasetView, span
+from evalreport.report.blocks import Block, Blocks, Bullets, Styled
+from evalreport.report.figures import Cell, Column, Footnote, NotedCell, Table, headed, introduced
+from evalreport.report.formats import span
+from evalreport.report.scores import unavailable
+from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
-from evalreport.results.gates import DISPARITIES
+from evalreport.results.gates import DISPARITIES, DisparityName
 from evalreport.results.rounding import number
 from evalreport.results.slices import NO_DISPARITY, RATES, Disparity, Slices
+from evalreport.topics.slices.section.scores import slices_of
 
 _RATIO, _ODDS = DISPARITIES
+# A line of a table: a model, a test set, and the slices of one protected column there.
+_Line = tuple[str, TestSetView, Slices]
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -22,12 +27,12 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
-    by_column: dict[str, list[tuple[str, str, Slices]]] = {}
+    by_column: dict[str, list[_Line]] = {}
     for model in models:
-        for cohort in ("", *view.dataset.cohorts):
-            for found in view.slices(model, cohort):
+        for test_set in (view.internal, *view.cohorts):
+            for found in slices_of(test_set, model):
                 if found.protected and found.rate_method:
-                    by_column.setdefault(found.column, []).append((model, cohort, found))
+                    by_column.setdefault(found.column, []).append((model, test_set, found))
     if not by_column:
         return
     ratio, odds = (Styled(title, "strong") for title in DISPARITIES.values())
@@ -52,58 +57,57 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
             ),
         ]
     )
-    yield Paragraph(
+    blocks: list[Block | None] = []
+    for column, lines in by_column.items():
+        table = _table(view, lines, named=len(models) > 1)
+        blocks += headed(f"By {column}", [table], key=f"by-{column}")
+    yield from introduced(
         "Where slices' true rates differ, no useful model can satisfy both. Which matters depends "
         "on the use, and neither can show that a model is fair.",
-        "lead",
+        blocks,
     )
-    for column, rows in by_column.items():
-        yield from (Subheading(f"By {column}"), _table(view, rows, named=len(models) > 1))
 
 
-def _table(view: DatasetView, lines: Sequence[tuple[str, str, Slices]], *, named: bool) -> Table:
-    notes, rows = Footnotes(), []
-    measured = {ratio for *_, slices in lines for ratio in _ratios(view, slices)}
+def _table(view: DatasetView, lines: Sequence[_Line], *, named: bool) -> Table:
+    ratios = [_ratios(view, slices) for *_, slices in lines]
+    odds = [slices.disparities.get(_ODDS) for *_, slices in lines]
+    measured = {label for by_label in ratios for label in by_label}
     outcomes = [label for label in view.dataset.classes or () if label in measured or not measured]
     favourable = lines[0][2].favourable
-    for model, cohort, slices in lines:
-        where = view.cohort_title(cohort) if view.dataset.cohorts or not named else ""
-        ratios, odds = _ratios(view, slices), slices.disparities.get(_ODDS)
-        rows.append(
-            [
-                view.cell(model, where) if named else Cell(where),
-                *(_measure(ratios.get(label), NO_DISPARITY[_RATIO], notes) for label in outcomes),
-                _pair(ratios.get(favourable or outcomes[0])),
-                _measure(odds, NO_DISPARITY[_ODDS], notes),
-                _pair(odds),
-            ]
+    judged = favourable or outcomes[0]
+    if named:
+        names = Column(
+            "Model", [view.cell(m, s.title if view.cohorts else "") for m, s, _ in lines]
         )
-    heads: list[Cell | str] = [
-        "Model" if named else "Rows",
-        *(
-            Cell(f"Ratio of “{view.class_title(label)}”", "favourable" * (label == favourable))
-            for label in outcomes
-        ),
-        f"Least and most often “{view.class_title(favourable or outcomes[0])}”",
-        DISPARITIES[_ODDS],
-        "Furthest apart",
-    ]
-    method = f"{view.level} intervals, which allow for all pairs of slices."
-    prose = (len(heads) - 3, len(heads) - 1)
-    return Table(heads, rows, prose=prose, notes=[*notes.lines(), method])
+    else:
+        names = Column("Rows", [test_set.title for _, test_set, _ in lines])
+
+    def ratio_of(label: str) -> Column:
+        head = Cell(f"Ratio of “{view.class_title(label)}”", "favourable" * (label == favourable))
+        return Column(head, [_measure(by_label.get(label), _RATIO) for by_label in ratios])
+
+    extremes = [_pair(by_label.get(judged)) for by_label in ratios]
+    return Table.of(
+        names,
+        *map(ratio_of, outcomes),
+        Column(f"Least and most often “{view.class_title(judged)}”", extremes, prose=True),
+        Column(DISPARITIES[_ODDS], [_measure(disparity, _ODDS) for disparity in odds]),
+        Column("Furthest apart", map(_pair, odds), prose=True),
+        notes=[f"{view.level} intervals, which allow for all pairs of slices."],
+    )
 
 
 def _ratios(view: DatasetView, slices: Slices) -> dict[str | None, Disparity]:
-    """By the label of the outcome."""
+    """The selection-rate ratios of a column's slices, by the label of the outcome."""
     both = filter(None, (slices.disparities.get(_RATIO), slices.other_ratio))
     return {ratio.outcome or view.dataset.positive: ratio for ratio in both}
 
 
-def _measure(measure: Disparity | None, why_not: str, notes: Footnotes) -> Cell:
+def _measure(measure: Disparity | None, name: DisparityName) -> NotedCell:
     if measure is None:
-        return Cell("not available" + notes.mark(why_not), style="quiet")
-    marks = "".join(map(notes.mark, measure.omissions))
-    return Cell(number(measure.value, 2), span(measure.low, measure.high, 2) + marks)
+        return unavailable(NO_DISPARITY[name])
+    omissions = map(Footnote, measure.omissions)
+    return NotedCell(number(measure.value, 2), [span(measure.low, measure.high, 2), *omissions])
 
 
 def _pair(measure: Disparity | None) -> Cell:

@@ -1,0 +1,70 @@
+"""Numbers as pages write them: intervals, shared decimals, ranks, p-values and times."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median_low
+
+from evalreport.results.rounding import MOST_PLACES, decimals, dwarfed, number, p_value, rounded
+from evalreport.results.scores import Score
+
+
+def span(low: float | None, high: float | None, places: int, *, signed: bool = False) -> str:
+    if low is None or high is None:
+        return ""
+    start, end = (number(x, places, signed=signed) for x in (low, high))
+    return rounded(f"{start} to {end}", low)
+
+
+def score_span(low: float | None, high: float | None, places: int) -> str:
+    """A score's interval, or "exact" for a score that chance cannot move."""
+    return "exact" if low is not None and low == high else span(low, high, places)
+
+
+def ordinary(scores: Sequence[Score], among: Sequence[Score]) -> list[Score]:
+    """The scores that may set a format: those that are not tiny beside the rest, or else all."""
+    needs = [decimals(s.value, s.low, s.high) for s in among if s.value is not None]
+    usual = median_low(needs or [0])
+    return [
+        s
+        for s in scores
+        if not dwarfed(s.value, s.low, s.high, usual)
+        and decimals(s.value, s.low, s.high) <= max(usual, MOST_PLACES)
+    ] or list(scores)
+
+
+def shared_places(scores: Iterable[Score]) -> int:
+    """One number of decimals for a column of scores, so that their points line up."""
+    valued = [score for score in scores if score.value is not None]
+    ranged = [s for s in valued if s.low is not None and s.high is not None and s.low < s.high]
+    setting = ordinary(ranged or valued, valued)
+    return max((decimals(s.value, s.low, s.high) for s in setting), default=3)
+
+
+def and_more(left_out: int) -> list[str]:
+    """The sentence that ends a list that was cut, if it was."""
+    return [f"And {left_out:,} more."] if left_out > 0 else []
+
+
+def ordinal(rank: int) -> str:
+    suffix = (
+        "th" if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    )
+    return f"{rank}{suffix}"
+
+
+def level(confidence: float) -> str:
+    return f"{confidence * 100:g}%"
+
+
+def p_text(p: float | None) -> str:
+    if p is None:
+        return ""
+    # Below this, `p_value` gives a bound, which has its own sign.
+    return rounded(f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}", p)
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "n/a"
+    value, unit = (seconds * 1000, "ms") if seconds < 1 else (seconds, "s")
+    digits = number(value, 2 if value < 1 else 1 if value < 10 else 0)
+    return rounded(f"{digits}\u00a0{unit}", seconds)

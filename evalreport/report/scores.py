@@ -1,0 +1,61 @@
+"""Scores as every section shows them: in a cell, under a heading, and as a dot in a chart."""
+
+from collections.abc import Iterable
+
+from evalreport.report.charts.kinds import IntervalRow
+from evalreport.report.figures import Cell, Footnote, NotedCell
+from evalreport.report.formats import score_span
+from evalreport.report.text import isolated
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import number, own_places, with_interval
+from evalreport.results.scores import Score
+
+_POOLED = (
+    "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
+    "predictions together, not from a mean of folds."
+)
+
+
+def unavailable(reason: str | None) -> NotedCell:
+    return NotedCell(["not available", Footnote(reason)], style="quiet")
+
+
+def score_cell(score: Score | None, places: int, style: str = "") -> NotedCell:
+    if score is None or score.value is None:
+        return unavailable(score.reason if score else None)
+    places = own_places(score.value, score.low, score.high, places)
+    interval = score_span(score.low, score.high, places)
+    detail: list[str | Footnote] = (
+        [interval] if interval else ["no interval", Footnote(score.reason)]
+    )
+    if score.aggregation == "pooled":
+        detail += [", pooled", Footnote(_POOLED)]
+    return NotedCell(number(score.value, places), detail, style)
+
+
+def heading(view: DatasetView, metric: str) -> Cell:
+    return Cell(view.metric_title(metric), view.direction(metric))
+
+
+def score_dot(
+    view: DatasetView, model: str, value: float, low: float | None, high: float | None, places: int
+) -> IntervalRow:
+    """A model's row in a chart of intervals."""
+    places = own_places(value, low, high, places)
+    label, text = view.label(model), with_interval(value, low, high, places=places)
+    text += " (exact)" if low is not None and low == high else ""
+    tip = f"{isolated(label)}: {text}"
+    return IntervalRow(label, value, text, tip, view.colours[model], low, high)
+
+
+def baseline_aside(view: DatasetView, values: Iterable[float | None]) -> str:
+    """A sentence to stand in for the baseline, where drawing it would squash `values`."""
+    known = [value for value in values if value is not None]
+    if (baseline := view.dataset.primary(BASELINE).value) is None or not known:
+        return ""
+    low, high = min(known), max(known)
+    if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):
+        return ""
+    text = number(baseline, view.primary_places(BASELINE))
+    return f" {view.dataset.spoken(BASELINE).capitalize()}, {text}, is off this scale."

@@ -1,0 +1,264 @@
+"""How models do on parts of the data. Slices keep their own order: they are never ranked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from evalreport.report.blocks import Blocks, Box, Bullets, Grid, Only, Paragraph, Subheading
+from evalreport.report.charts.kinds import GREY, MUTED, DotChart, IntervalRow
+from evalreport.report.figures import (
+    Cell,
+    Column,
+    Figure,
+    Key,
+    NotedCell,
+    Table,
+    for_export,
+    introduced,
+    titled,
+)
+from evalreport.report.formats import shared_places, span
+from evalreport.report.scores import score_cell
+from evalreport.report.view import DatasetView, TestSetView
+from evalreport.results.base import BASELINE
+from evalreport.results.rounding import number, with_interval
+from evalreport.results.scores import Score
+from evalreport.results.slices import RATES, Gap, Share, Slice, Slices
+from evalreport.results.wording import count
+
+MOST_DRAWN = 20
+SMALL = "A small slice is not ranked against the others."
+
+
+def slices_of(test_set: TestSetView, model: str) -> list[Slices]:
+    """A model's slices, column by column. The baseline's stand only beside the other models'."""
+    return [] if model == BASELINE else test_set.evidence(model).slices
+
+
+def _size(view: DatasetView, part: Slice) -> str:
+    """A slice's rows, and why it is small if their number does not say so."""
+    rows = count(part.rows, view.row)
+    if not part.small:
+        return rows
+    return f"{rows}, small" + (
+        f": {why}" if (why := part.small_because) and why != f"only {rows}" else ""
+    )
+
+
+def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
+    """Decimals for slices' scores. A part of the rows supports no more than all of them."""
+    places = shared_places(Score(value=p.value, low=p.low, high=p.high) for p in parts)
+    return min(places, view.internal.places())
+
+
+def _score(part: Slice | None, places: int) -> NotedCell:
+    if part is None:
+        return score_cell(None, places)
+    score = Score(value=part.value, low=part.low, high=part.high, reason=part.reason)
+    return score_cell(score, places, "quiet" if part.small else "")
+
+
+def _names(view: DatasetView, column: str, parts: Sequence[Slice]) -> Column:
+    return Column(column, [Cell(part.label, _size(view, part)) for part in parts])
+
+
+def _footnotes(view: DatasetView, found: Slices, method: str | None) -> list[str]:
+    named = [f"{view.level} intervals: {view.method_title(method)}."] if method else []
+    return [*named, SMALL] if any(part.small for part in found.slices) else named
+
+
+def _overall(view: DatasetView, model: str, found: Slices, places: int) -> str:
+    """A sentence for when all the slices together do not give the headline score."""
+    whole, headline = (
+        number(found.overall, places),
+        number(view.dataset.primary(model).value, places),
+    )
+    if whole == headline:
+        return ""
+    return f" Scored together they give {whole}; the headline's {headline} is a mean over splits."
+
+
+def _figure(
+    view: DatasetView, model: str, found: Slices, places: int, table: Table
+) -> Figure | None:
+    scored = [part for part in found.slices if part.value is not None]
+    largest = sorted(scored, key=lambda part: -part.rows)[:MOST_DRAWN]
+    drawn = [part for part in scored if part in largest]
+    if not drawn:
+        return None
+    colour, dots = view.colours[model], []
+    for part in drawn:
+        assert part.value is not None
+        text, ends = number(part.value, places), (part.low, part.high)
+        tip = (
+            f"{part.label}: {with_interval(part.value, *ends, places=places)}; {_size(view, part)}"
+        )
+        if part.baseline is not None:
+            tip += f"; baseline {number(part.baseline, places)}"
+        dot = IntervalRow(
+            part.label,
+            part.value,
+            text,
+            tip,
+            colour,
+            *ends,
+            count(part.rows, view.row),
+            hollow=part.small,
+        )
+        dots.append(replace(dot, baseline=part.baseline))
+    caption = f"From {view.internal.rows}."
+    if found.method:
+        caption += f" Bars are {view.level} intervals: {view.method_title(found.method)}."
+    if len(drawn) < len(found.slices):
+        caption += f" {len(drawn)} of {len(found.slices)} slices are drawn; the table has them all."
+    legend = [Key("This model", colour)]
+    if any(part.small for part in drawn):
+        legend.append(Key("Small slice, not ranked", colour, "ring"))
+    if any(part.baseline is not None for part in drawn):
+        legend.append(Key(view.baseline_word, GREY, "tick"))
+    if found.overall is not None:
+        legend.append(Key(f"All these {view.row}s", MUTED, "dash"))
+        caption += _overall(view, model, found, places)
+    chart = DotChart(dots, view.metric_axis, found.overall)
+    return Figure(
+        f"{view.metric} by {found.column}",
+        caption,
+        chart,
+        table,
+        legend=legend,
+        key=f"{view.metric}-by-{found.column}",
+    )
+
+
+def _share(share: Share | None, small: bool) -> Cell:
+    if share is None or share.value is None:
+        return Cell("no rows", style="quiet")
+    counted = "" if share.hits is None else f"{share.hits:,} of {share.rows:,}; "
+    return Cell(number(share.value, 2), counted + span(share.low, share.high, 2), "quiet" * small)
+
+
+def _rates(view: DatasetView, found: Slices) -> Table | None:
+    parts = [part for part in found.slices if part.rates]
+    if not parts:
+        return None
+    notes = [f"The selection rate is the share of rows predicted “{view.positive}”."]
+    notes += ["Rates are weighted, and counts are not."] if view.dataset.weights else []
+    notes += _footnotes(view, found, found.rate_method)
+    return Table.of(
+        _names(view, found.column, parts),
+        *(
+            Column(title, [_share(p.rates.get(rate), p.small) for p in parts])
+            for rate, title in RATES.items()
+        ),
+        notes=[" ".join(notes)],
+    )
+
+
+def _gap(gap: Gap) -> str:
+    if not gap.difference:
+        return f"{RATES[gap.rate]} is the same in every slice that is large enough to rank."
+    size = with_interval(gap.difference, gap.low, gap.high, places=3)
+    text = f"{RATES[gap.rate]} is {size} higher for “{gap.highest}” than for “{gap.lowest}”."
+    if gap.low is None or gap.high is None:
+        return f"{text} This gap has no interval."
+    if gap.low > 0:
+        return f"{text} The interval excludes 0, so chance is an unlikely cause."
+    return f"{text} The interval includes 0, so this may be chance."
+
+
+def _baseline(view: DatasetView, parts: Sequence[Slice], places: int) -> Column:
+    return Column(
+        view.baseline_word, [Cell(number(p.baseline, places), style="quiet") for p in parts]
+    )
+
+
+def _scores(view: DatasetView, found: Slices) -> Table:
+    places = _places(view, found.slices)
+    return Table.of(
+        _names(view, found.column, found.slices),
+        Column(view.metric, [_score(part, places) for part in found.slices]),
+        _baseline(view, found.slices, places) if view.baseline else None,
+        notes=_footnotes(view, found, found.method),
+    )
+
+
+def _group(found: Slices, among: Sequence[Slices]) -> str:
+    """The name that tells a column's tables from the others' in an export, if there are others."""
+    return found.column if len(among) > 1 else ""
+
+
+def _column(view: DatasetView, model: str, found: Slices, columns: Sequence[Slices]) -> Blocks:
+    """One column's scores, as a figure if any slice has one."""
+    places, table = _places(view, found.slices), _scores(view, found)
+    yield Only("markdown", [Subheading(f"By {found.column}"), table])
+    figure = _figure(view, model, found, places, table)
+    if figure:
+        yield figure
+    else:
+        unscored = [other for other in columns if all(p.value is None for p in other.slices)]
+        yield Only("html", [Box("half", for_export([table], group=_group(found, unscored)))])
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    columns = slices_of(view.internal, model)
+    if columns:
+        yield from introduced(
+            "The same scores, a part of the data at a time. Some parts are harder for any model, "
+            f"so read each beside {'the baseline' if view.baseline else 'the other models'}.",
+            _by_column(view, model, columns),
+        )
+
+
+def _by_column(view: DatasetView, model: str, columns: Sequence[Slices]) -> Blocks:
+    yield Only("markdown", [Paragraph(f"From {view.internal.rows}.")])
+    if not any(part.rates for found in columns for part in found.slices):
+        yield Grid([block for found in columns for block in _column(view, model, found, columns)])
+        return
+    for found in columns:
+        yield Grid(list(_column(view, model, found, columns)))
+        if rates := _rates(view, found):
+            title, key = f"Rates by {found.column}", f"rates-by-{found.column}"
+            yield Grid([Box("full", titled(replace(rates, title=title, key=key)))])
+        if found.gaps:
+            yield Paragraph(f"The largest gaps by {found.column}", "figure-title")
+            yield Bullets([_gap(gap) for gap in found.gaps])
+
+
+def tables_of_model(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
+    """One model's slices on a later test set, as tables alone, since they are a second look."""
+    columns = slices_of(test_set, model)
+    for found in columns:
+        scores, rates = _scores(view, found), _rates(view, found)
+        if rates:
+            scores = replace(scores, title=view.metric)
+            rates = replace(rates, title=RATES["selection_rate"], key="selection-rate")
+        yield from for_export([scores, rates], group=_group(found, columns))
+
+
+def of_test_set(view: DatasetView, test_set: TestSetView) -> Blocks:
+    """A table for each column, with its slices down the side and the models across."""
+    columns: dict[str, dict[str, Slices]] = {}
+    for model in view.leaderboard:
+        for found in slices_of(test_set, model):
+            columns.setdefault(found.column, {})[model] = found
+    if not columns:
+        return
+    boxes = [
+        Box("sliced", [_across_models(view, models, title=column if len(columns) > 1 else "")])
+        for column, models in columns.items()
+    ]
+    lead = f"{view.metric} on parts of the data, from {test_set.rows}"
+    yield from introduced(f"{lead}; {view.direction(view.dataset.primary_metric)}.", boxes)
+
+
+def _across_models(view: DatasetView, models: Mapping[str, Slices], title: str) -> Table:
+    first = next(iter(models.values()))
+    places, columns = _places(view, first.slices), [_names(view, first.column, first.slices)]
+    # A baseline that is one of the models has its column among theirs.
+    if view.baseline not in ("", *models):
+        columns.append(_baseline(view, first.slices, places))
+    for model, found in models.items():
+        by_label = {part.label: part for part in found.slices}
+        cells = [_score(by_label.get(part.label), places) for part in first.slices]
+        columns.append(Column(view.label(model), cells))
+    notes = _footnotes(view, first, first.method)
+    return Table.of(*columns, notes=[" ".join(notes)] if notes else [], title=title)
