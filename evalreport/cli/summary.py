@@ -50,10 +50,10 @@ def prose(*texts: str) -> list[str]:
 
 def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[str]:
     """Aligned columns, without the empty ones. The widest wrap first, and the `numbers` last."""
-    columns = {at: cells for at, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
+    columns = {i: cells for i, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
     grid = Table.grid(padding=(0, 2, 0, 0))
-    for at, cells in columns.items():
-        whole = at == numbers and max(map(cell_len, cells)) <= _width() // 3
+    for i, cells in columns.items():
+        whole = i == numbers and max(map(cell_len, cells)) <= _width() // 3
         grid.add_column(overflow="fold", no_wrap=whole)
     for row in zip(*columns.values(), strict=True):
         grid.add_row(*(Text(inert(cell)) for cell in row))
@@ -123,7 +123,8 @@ def _leaderboard(view: DatasetView, models: Collection[str]) -> list[str]:
     positive = f', positive class "{view.positive}"' if view.positive else ""
     lines = ["", *prose(f"{view.metric} ({view.level} interval){positive}:")]
     lines += table(rows, numbers=2)
-    if hidden := [model for model in everyone if model not in models]:
+    hidden = [model for model in everyone if model not in models]
+    if hidden:
         could_be = len(set(hidden) & set(view.dataset.conclusion.best_set))
         among = f", of which {could_be:,} could be the best" if could_be else ""
         lines += prose(f"And {count(len(hidden), 'more model')}{among}. Use -v to see all.")
@@ -156,7 +157,7 @@ def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
         return []
     usual, rows = view.method_title(pairs[0].method), []
     for pair in pairs:
-        places = verdicts.places_for(each for each in pairs if each.metric == pair.metric)
+        places = verdicts.places_for(other for other in pairs if other.metric == pair.metric)
         claim, difference, support = _pair(view, pair, places)
         if pair.metric != view.dataset.primary_metric:
             claim += f", on {view.metric_title(pair.metric)}"
@@ -179,7 +180,8 @@ def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -
 def _advice(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
     """What would settle the leader's closest undecided pair. The pages have the other pairs."""
     primary = (pair for pair in pairs if pair.metric == view.dataset.primary_metric)
-    if pair := next((pair for pair in primary if pair.next_step), None):
+    pair = next((pair for pair in primary if pair.next_step), None)
+    if pair:
         return ["", *prose(f"{verdicts.what_next(view, pair)} {verdicts.advice(pair)}")]
     return []
 
@@ -197,7 +199,8 @@ def _ranking(ranking: Ranking, *, verbose: bool) -> Iterator[str]:
     ]
     yield ""
     yield from table([["model", "mean rank", "not told apart" if cliques else ""], *rows])
-    if hidden := len(ranking.models) - len(models):
+    hidden = len(ranking.models) - len(models)
+    if hidden:
         yield from prose(f"And {count(hidden, 'more model')}. Use -v to see all.")
     yield from ("", *prose(f"{ranking.method.title}, with adjusted p:"))
     yield from table(

@@ -22,7 +22,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 
 def inert(text: str) -> str:
-    """One line, with control characters spelt out."""
+    """Text as one line, with control characters spelt out."""
     text = unmarked(text)
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
@@ -122,8 +122,8 @@ def failed_gates(results: Results) -> Iterator[str]:
 
 
 def warnings(results: Results) -> Iterator[str]:
-    found = {name: dataset.warnings() for name, dataset in results.datasets.items()}
-    for finding, (name, *others) in told_once(found):
+    by_dataset = {name: dataset.warnings() for name, dataset in results.datasets.items()}
+    for finding, (name, *others) in told_once(by_dataset):
         where = "/".join(filter(None, (results.study, name, finding.model)))
         yield _finding_line(where, finding, likewise(others))
 
@@ -140,7 +140,8 @@ def checked(study: "CheckedStudy") -> Iterator[str]:
 
     for experiment, findings, unchecked in study.experiments:
         label, dataset = f"{study.name}/{experiment.name}", experiment.dataset
-        positive = f' (positive: "{name}")' if (name := dataset.task.positive_title) else ""
+        title = dataset.task.positive_title
+        positive = f' (positive: "{title}")' if title else ""
         models = count(len(experiment.models), "model")
         if not dataset.task.has_target:
             yield f"{label}: scores of {models} on {count(len(dataset.y), 'item')}."

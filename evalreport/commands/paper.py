@@ -63,24 +63,24 @@ def export_paper(
         results = evaluate(evaluations, pool, kept, progress)
         progress.tally()
         views = [view for view in dataset_views(results) if view.name in chosen]
-        found = exhibits(results, views, model)
+        shown = exhibits(results, views, model)
         if for_figures:
-            files.update(_figures(for_figures, found, Renderer(pool, kept, None)))
+            files.update(_figures(for_figures, shown, Renderer(pool, kept, None)))
         if for_tables:
-            files.update(_tables(for_tables, found, methods(results, views)))
+            files.update(_tables(for_tables, shown, methods(results, views)))
     progress.warnings.extend(kept.warnings())
     # A part of the study says nothing of the rest, and a model that failed may be mended.
     failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
     swept = [] if dataset or model or failed else targets
-    current = {each.name for each in (*found, *exhibits(results, views, BASELINE))}
+    current = {exhibit.name for exhibit in (*shown, *exhibits(results, views, BASELINE))}
     _write(study, files, swept, {*current, *_TEXTS}, files_read(evaluations), progress)
     return results, list(files)
 
 
 def _figures(
-    target: Destination, found: Sequence[Exhibit], render: Renderer
+    target: Destination, shown: Sequence[Exhibit], render: Renderer
 ) -> Iterator[tuple[Path, bytes]]:
-    charts = [(each, figures.chart_of(each.figure)) for each in found if each.figure]
+    charts = [(exhibit, figures.chart_of(exhibit.figure)) for exhibit in shown if exhibit.figure]
     drawn = render.draw(dict.fromkeys(chart for _, chart in charts))
     if render.undrawn:
         raise OutputError(f"The figures cannot be drawn under {render.limit}. Lift the limit.")
@@ -88,7 +88,7 @@ def _figures(
         svg = figures.standalone(exhibit, drawn[chart].svg)
         for suffix in target.formats:
             yield target.folder / f"{exhibit.name}.{suffix}", figures.converted(svg, suffix)
-    yield target.folder / "captions.md", figures.captions(found).encode()
+    yield target.folder / "captions.md", figures.captions(shown).encode()
 
 
 def _csv_table(exhibit: Exhibit) -> str:
@@ -96,14 +96,14 @@ def _csv_table(exhibit: Exhibit) -> str:
 
 
 def _tables(
-    target: Destination, found: Sequence[Exhibit], text: Methods
+    target: Destination, shown: Sequence[Exhibit], text: Methods
 ) -> Iterator[tuple[Path, bytes]]:
     writers = {"tex": tex_table, "md": tables.markdown_table, "csv": _csv_table}
     for suffix in target.formats:
-        files = {f"{exhibit.name}.{suffix}": writers[suffix](exhibit) for exhibit in found}
+        files = {f"{exhibit.name}.{suffix}": writers[suffix](exhibit) for exhibit in shown}
         files |= {"methods.tex": text.tex()} if suffix == "tex" else {"methods.md": text.markdown()}
         if suffix == "csv":
-            files["notes.md"] = tables.notes(found)
+            files["notes.md"] = tables.notes(shown)
         yield from ((target.folder / name, content.encode()) for name, content in files.items())
 
 
@@ -161,7 +161,8 @@ def _renew(
     deleted = outputs.write(files, sorted(stale - namesakes))
     if deleted:
         yield f"removed what the study no longer has: {joined(deleted, 'files')}."
-    if left := sorted(stale - namesakes - {*deleted}):
+    left = sorted(stale - namesakes - {*deleted})
+    if left:
         yield f"out of date, but left as edited or in use: {', '.join(left)}."
     for verb, names in (("replaced", namesakes & files.keys()), ("left", namesakes & stale)):
         if names:

@@ -16,12 +16,13 @@ _MOST_FOLDED = 10
 def pairs_of(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list[Comparison]:
     """A model's pairs, from its side, with the best rival first."""
     rank = view.leaderboard.index
-    own = [pair.seen_from(model) for pair in pairs if model in (pair.a, pair.b)]
-    return sorted(own, key=lambda pair: rank(pair.b))
+    turned = [pair.seen_from(model) for pair in pairs if model in (pair.a, pair.b)]
+    return sorted(turned, key=lambda pair: rank(pair.b))
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if not (pairs := pairs_of(view, model, view.pairs_by_model[model])):
+    pairs = pairs_of(view, model, view.pairs_by_model[model])
+    if not pairs:
         return
     rivals = list(dict.fromkeys(pair.b for pair in pairs))
     foremost = {*rivals[:3], view.dataset.conclusion.beaten_by.get(model), view.baseline}

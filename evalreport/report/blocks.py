@@ -177,7 +177,8 @@ def visible(blocks: Blocks, medium: Medium) -> Iterator[Block]:
             if block.medium == medium:
                 yield from visible(block.content, medium)
         elif isinstance(block, Container):
-            if content := list(visible(block.content, medium)):
+            content = list(visible(block.content, medium))
+            if content:
                 yield replace(block, content=content)
         elif block and medium in block.media and getattr(block, "content", True):
             yield block

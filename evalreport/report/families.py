@@ -33,19 +33,19 @@ def families(view: DatasetView) -> list[FamilyView]:
     groups: dict[str, list[Comparison]] = {}
     for pair in view.dataset.comparisons:
         groups.setdefault(pair.family, []).append(pair)
-    found = []
+    views = []
     for name, pairs in groups.items():
         # Where all face one model, that one stays second.
         facing = name in (BASELINE, GUESSING) or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
         title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
-        found.append(FamilyView(name, title, pairs, names_methods=name not in _TITLES))
+        views.append(FamilyView(name, title, pairs, names_methods=name not in _TITLES))
     undeclared = [pair for pair in view.dataset.undeclared if pair.tested]
     if undeclared:
         others = _best_first(view, undeclared, turn=True)
         family = FamilyView("", "Pairs tested to find the best", others, declared=False)
-        found.insert(0 if view.crowded else len(found), family)
-    return sorted(found, key=lambda family: family.name in (BASELINE, GUESSING))
+        views.insert(0 if view.crowded else len(views), family)
+    return sorted(views, key=lambda family: family.name in (BASELINE, GUESSING))
 
 
 def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> str:

@@ -113,7 +113,7 @@ class Table(Block):
         )
 
     def unfolded(self) -> tuple["Table", Details | None]:
-        """As a page shows it: the rows in view, and any that are folded."""
+        """The table as a page shows it: the rows in view, and any that are folded."""
         if self.fold is None or len(self.rows) <= self.fold.after:
             return self, None
         start = replace(self, rows=self.rows[: self.fold.after], fold=None)

@@ -31,10 +31,10 @@ def render_block(block: blocks.Block) -> str:
             if isinstance(value, blocks.Authored):
                 # It can run to several paragraphs, which a list's item would not hold well.
                 return f"### {gfm.escape(name)}\n\n{render_block(value)}\n"
-            said = (
+            shown = (
                 render_block(value) if isinstance(value, blocks.Parameters) else _text(value or "")
             )
-            return f"- **{gfm.escape(name)}:** {said}"
+            return f"- **{gfm.escape(name)}:** {shown}"
         case blocks.Facts() | blocks.Callouts():
             return _blocks(block.content, "\n")
         case blocks.Grid() | blocks.Box():

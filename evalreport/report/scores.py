@@ -52,7 +52,8 @@ def score_dot(
 def baseline_aside(view: DatasetView, values: Iterable[float | None]) -> str:
     """A sentence to stand in for the baseline, where drawing it would squash `values`."""
     known = [value for value in values if value is not None]
-    if (baseline := view.dataset.primary(BASELINE).value) is None or not known:
+    baseline = view.dataset.primary(BASELINE).value
+    if baseline is None or not known:
         return ""
     low, high = min(known), max(known)
     if low == high or max(low - baseline, baseline - high) <= 1.5 * (high - low):

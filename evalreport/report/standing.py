@@ -25,7 +25,8 @@ def remark(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if view.dataset.models[model].void:
         return "Not ranked"
-    if better := conclusion.beaten_by.get(model):
+    better = conclusion.beaten_by.get(model)
+    if better:
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
         return f"{opening} by {view.label(better)}"
     if model not in conclusion.best_set:
@@ -50,7 +51,8 @@ def _passed_over(view: DatasetView, model: str) -> bool:
 def sentences(view: DatasetView, model: str) -> str:
     """A ranked model's standing in sentences, for the top of its card."""
     dataset, ranks = view.dataset, view.ranks
-    if void := dataset.models[model].void:
+    void = dataset.models[model].void
+    if void:
         return f"That score is void, and is not ranked: the model {void_text(void)}."
     if [*ranks] == [BASELINE]:
         return "No model has a score that can be ranked against it."
@@ -66,7 +68,8 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if not conclusion.best_set:
         return ""
-    if better := conclusion.beaten_by.get(model):
+    better = conclusion.beaten_by.get(model)
+    if better:
         text = f"{view.label(better)} beats it"
         if model in conclusion.recommended:
             return f"{text}, but is not recommended."
@@ -78,6 +81,7 @@ def _against_the_best(view: DatasetView, model: str) -> str:
         text = "It is the best, or tied for best"
     else:
         text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")
-    if caveat := conclusion.caveats.get(model):
+    caveat = conclusion.caveats.get(model)
+    if caveat:
         return f"{text}, but it {caveat}."
     return f"{text}." if advised else f"{text}, but the study does not recommend it."

@@ -73,8 +73,8 @@ def _character(char: str) -> str:
     if char in _SIGNS or char.isascii():
         return _SIGNS.get(char, char)
     parts = unicodedata.normalize("NFD", char)
-    letter, mark = parts[0], parts[1:]
-    if letter.isascii() and letter.isalpha() and mark in _ACCENTS:
-        return f"\\{_ACCENTS[mark]}{{{letter}}}"
+    letter, accent = parts[0], parts[1:]
+    if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
+        return f"\\{_ACCENTS[accent]}{{{letter}}}"
     # pdfLaTeX would stop at it, so there its code point stands in.
     return rf"{{\ifdefined\Umathcode {char}\else[U+{ord(char):04X}]\allowbreak\fi}}"

@@ -52,7 +52,7 @@ def distinct(labels: Sequence[str], length: int) -> list[str]:
 
 def _shared_start(one: str, other: str) -> int:
     """The number of letters with which both begin."""
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
 
@@ -114,9 +114,9 @@ def _image(image: Token, images: Mapping[str, str] | None, *, in_link: bool) -> 
         attrs = {**image.attrs, "src": images.get(address, address)}
         return [image.copy(attrs=attrs, children=[words(alt)])]
     if inline or is_file(address):
-        said = words(f"Image: {alt}" if alt else "Image")
+        caption = words(f"Image: {alt}" if alt else "Image")
         named = [words(" ("), words(path_of(address), "code_inline"), words(")")]
-        return [said] if inline else [said, *named]
+        return [caption] if inline else [caption, *named]
     if in_link:
         return [words(alt or address)]
     opening = Token("link_open", "a", 1, attrs={"href": address})

@@ -80,7 +80,8 @@ def support(pair: Comparison, *, with_p: bool = False) -> str:
 
 
 def to_settle(pair: Comparison) -> Cell:
-    if (step := pair.next_step) is None:
+    step = pair.next_step
+    if step is None:
         return Cell("")
     size = number(step.detectable, decimals(None, 0, step.detectable))
     return Cell(

@@ -34,7 +34,8 @@ def render_diff(studies: Sequence[StudyChanges]) -> str:
     for block in chain(
         *map(_study, changed), unchanged, topics.gather(hooks.DIFF_APPENDIX, changed)
     ):
-        if (length := length + len(block) + 2) > MOST_CHARACTERS:
+        length = length + len(block) + 2
+        if length > MOST_CHARACTERS:
             return gfm.document([*blocks, "The rest is cut for length. See the reports."])
         blocks.append(block)
     return gfm.document(blocks)
@@ -56,12 +57,15 @@ def _headline(studies: Sequence[StudyChanges]) -> str:
     if not any(studies):
         return f"No change in {count(len(studies), 'study', 'studies')}."
     sentences = []
-    if failed := sum(map(_failed, studies)):
+    failed = sum(map(_failed, studies))
+    if failed:
         sentences.append(f"**{count(failed, 'gate')} {'fails' if failed == 1 else 'fail'}.**")
-    found = Counter(score.verdict for study in studies for score in _primary(study))
-    if tally := [f"{found[v]:,} {v}" for v in _STANDING if found[v]]:
+    by_verdict = Counter(score.verdict for study in studies for score in _primary(study))
+    tally = [f"{by_verdict[v]:,} {v}" for v in _STANDING if by_verdict[v]]
+    if tally:
         sentences.append(f"Primary scores: {', '.join(tally)}.")
-    if apart := sum(bool(dataset.differing) for study in studies for dataset in study.datasets):
+    apart = sum(bool(dataset.differing) for study in studies for dataset in study.datasets)
+    if apart:
         sentences.append(f"{count(apart, 'dataset')} cannot be compared.")
     return " ".join(sentences)
 
@@ -85,7 +89,8 @@ def _study(study: StudyChanges) -> Iterator[str]:
     for dataset in study.datasets:
         yield f"#### {_heading(dataset.name, dataset.presence)}"
         yield from _dataset(dataset)
-    if versions := [f"{name} {was} → {now}" for name, (was, now) in study.versions.items()]:
+    versions = [f"{name} {was} → {now}" for name, (was, now) in study.versions.items()]
+    if versions:
         yield _text(f"Versions changed: {', '.join(versions)}.")
 
 
@@ -112,7 +117,8 @@ def _dataset(dataset: DatasetChanges) -> Iterator[str]:
         summary = count(len(others), "other score") + (f", {fallen:,} worse" if fallen else "")
         others.sort(key=lambda score: score.verdict != "worse")
         yield f"<details><summary>{summary}</summary>\n\n{_scores(dataset, others)}\n\n</details>"
-    if methods := dict.fromkeys(score.method for score in dataset.scores if score.method):
+    methods = dict.fromkeys(score.method for score in dataset.scores if score.method)
+    if methods:
         yield gfm.escape(
             f"Paired on the same test rows: {'; '.join(methods)}. Intervals and verdicts "
             "allow for the number of changes."
@@ -129,8 +135,8 @@ def _events(dataset: DatasetChanges) -> Iterator[str]:
         severity = finding.severity
         label = f"{severity} gone" if event == "gone" else f"{event} {severity}"
         where = f" for {gfm.escape(finding.model)}" if finding.model else ""
-        said = f": {_text(finding.message)}" if (event, severity) == ("new", "warning") else "."
-        yield f"{label.capitalize()}{where}, {gfm.code(finding.code)}{said}"
+        message = f": {_text(finding.message)}" if (event, severity) == ("new", "warning") else "."
+        yield f"{label.capitalize()}{where}, {gfm.code(finding.code)}{message}"
     for was, pair in dataset.verdicts:
         now = f"now {_STANDING[pair.verdict]}" if pair.tested else "is now untested against"
         text = f"Verdict on {pair.metric}: {pair.a} {now} {pair.b} (before: {_STANDING[was]})."

@@ -256,6 +256,11 @@ def comparison(a, b, gap, family):
     }
 
 
+def cohort(title, columns=0):
+    profiles = [{"name": f"x{i}", "missing": 0, "mean": i} for i in range(columns)]
+    return {"title": title, "rows": 77, "target": {"name": "y", "missing": 0}, "columns": profiles}
+
+
 def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words."):
     """A dataset as plain values, for a test to alter. No classes make it a regression."""
     rng = random.Random(0)

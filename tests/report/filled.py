@@ -1,10 +1,15 @@
-"""The blocks that a section has for made-up results."""
+"""The blocks that a section has for made-up results, and the words of their pages."""
+
+import html
+import re
 
 from evalreport.report.blocks import Container
 from evalreport.report.figures import Figure
 from evalreport.report.view import dataset_views
 from evalreport.site import outline
+from evalreport.site.pages import render_study
 from tests.report import factory
+from tests.report.drawers import undrawn
 
 
 def view_of(dataset):
@@ -28,3 +33,17 @@ def blocks(dataset, key, model=None, kind=object):
 
 def figures(dataset, key, model=None):
     return blocks(dataset, key, model, Figure)
+
+
+def html_of(files):
+    return {path: text for path, text in files.items() if path.endswith(".html")}
+
+
+def words(page):
+    body = re.sub(r"<(style|svg|script).*?</\1>", "", page, flags=re.S)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+def pages_of(dataset):
+    pages = render_study(factory.study(d=dataset), undrawn)
+    return {path.removeprefix("demo/"): words(page) for path, page in html_of(pages).items()}

@@ -6,7 +6,7 @@ from evalreport.report.charts.lettering import width, wrap, wrap_names
 from evalreport.report.text import distinct, isolated
 from tests.report import factory
 from tests.report.filled import figures
-from tests.report.test_drawing import drawn, place
+from tests.report.svg import drawn, place
 
 TEXT = st.text("ab WM_/-猫犬、", max_size=80)
 

@@ -6,14 +6,13 @@ import pytest
 
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import Cell, Table
-from evalreport.report.text import duration, p_text
-from evalreport.report.view import shared_places, span
+from evalreport.report.formats import duration, p_text, shared_places, span
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.wording import percent
 from tests.report import factory
 from tests.report.filled import figures, view_of
-from tests.report.test_drawing import drawn, place, tips
+from tests.report.svg import drawn, place, tips
 
 
 def scored(**scores):
@@ -133,13 +132,3 @@ def test_cells_that_read_alike_carry_their_values_and_others_do_not(written):
     values = table.sort_values()
     assert set(values) == {(0, 1), (2, 1)}
     assert float(values[0, 1]) > float(values[2, 1])
-
-
-def test_candidates_whose_scores_read_alike_sort_by_them():
-    dataset = factory.dataset()
-    first, second, *_ = dataset["models"]["m0"]["search"]["candidates"]
-    second["score"] = first["score"] - 1e-7
-    table = figures(dataset, "search", "m0")[0].table
-    column, values = table.columns.index("Inner score"), table.sort_values()
-    assert table.rows[0][column] == table.rows[1][column]
-    assert float(values[0, column]) > float(values[1, column])

@@ -1,7 +1,6 @@
 import json
 import os
 import pickle
-import re
 import subprocess
 import sys
 from dataclasses import FrozenInstanceError, replace
@@ -29,22 +28,7 @@ from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures
-
-
-def drawn(chart):
-    return ElementTree.fromstring(draw_chart(chart).svg)
-
-
-def tips(svg):
-    return [title.text for title in svg.iter("title")]
-
-
-def place(element):
-    if "x" in element.attrib:
-        return float(element.get("x")), float(element.get("y"))
-    return tuple(
-        map(float, re.match(r"translate\((.*?),(.*?)\)", element.get("transform")).groups())
-    )
+from tests.report.svg import drawn, place, tips
 
 
 @cache
@@ -178,15 +162,6 @@ def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
     assert len(tips(drawn(figure.wide))) == 14
     (folded,) = blocks(factory.crowded(15), "comparisons", kind=Table)
     assert (len(figure.table.rows), len(folded.rows)) == (14, 105 - 14)
-
-
-def test_hundreds_of_candidates_and_equal_times_still_draw():
-    dataset = factory.dataset()
-    search = dataset["models"]["m0"]["search"]
-    search["candidates"] = [{**search["candidates"][1], "fit_time": 0}] * 400
-    by_rank, by_time = figures(dataset, "search", "m0")
-    assert [len(tips(drawn(figure.chart))) for figure in (by_rank, by_time)] == [100, 100]
-    assert "the best 300 of 400" in by_rank.table.notes[-1]
 
 
 def test_a_full_grid_is_merged_without_losing_a_row():

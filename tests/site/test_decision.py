@@ -12,8 +12,7 @@ from evalreport.report.figures import Table
 from evalreport.site.pages import render_index, render_study
 from tests.report import decided, factory
 from tests.report.drawers import undrawn
-from tests.report.filled import blocks, figures
-from tests.site.test_pages import words
+from tests.report.filled import blocks, figures, words
 
 
 def site(results):
@@ -42,7 +41,8 @@ def test_each_datasets_page_says_once_what_brackets_and_each_metric_mean():
     custom = factory.dataset() | {"primary_metric": "log_loss"}
     custom["metrics"]["log_loss"]["title"] = "our cost"
     results = factory.study(d=factory.dataset(), e=factory.dataset(), f=custom)
-    pages = [words(site(results)[f"{name}/index.html"]) for name in "def"]
+    built = site(results)
+    pages = [words(built[f"{name}/index.html"]) for name in "def"]
     said = ["Brackets hold a 95% interval", "F1 is a score", "For Our cost, lower is better."]
     counts = [[page.count(sentence) for sentence in said] for page in pages]
     assert counts == [[1, 1, 0], [1, 1, 0], [1, 0, 1]]
@@ -66,15 +66,14 @@ def test_an_end_close_to_zero_keeps_its_sign():
     assert figures(found, "comparisons")[0].chart.rows[0].text == "+0.020 (+0.0002 to +0.040)"
 
 
-def test_released_results_render_and_claim_no_adjusted_interval_or_best_set():
+def test_released_results_keep_their_conclusions_and_claim_no_best_set():
     results = load_results(Path(__file__).parents[1] / "released/format-1/results.json")
     pages = site(results)
-    text = words(pages["report.html"])
-    assert "intervals for each pair alone" in text
-    assert not re.search("intervals, adjusted|[Cc]ould be (the )?best|Beaten by", text)
+    text, index = words(pages["report.html"]), words(pages["list"])
+    assert not re.search("[Cc]ould be (the )?best|Beaten by", text)
     for dataset in results.datasets.values():
         assert dataset.conclusion.text in text
-        assert dataset.conclusion.text in words(pages["list"])
+        assert dataset.conclusion.text in index
 
 
 def test_a_pair_with_a_difference_but_no_test_is_never_inconclusive():
@@ -199,15 +198,6 @@ def test_the_final_test_gives_the_leaders_pairs():
         "On these rows alone, A is better than Baseline; it is worse than B."
     )
     assert blocks(found, "final", kind=Table)[1].rows[0][2].detail == "−0.140 to −0.060"
-
-
-def test_importance_draws_its_interval_where_there_is_one():
-    found = factory.dataset()
-    assert "standard deviation" in figures(found, "importance", "m0")[0].caption
-    found["models"]["m0"]["importance"]["columns"][0].update(low=0.1, high=0.3)
-    (figure,) = figures(found, "importance", "m0")
-    assert [(row.low, row.high) for row in figure.chart.rows] == [(0.1, 0.3), (None, None)]
-    assert "95% interval" in figure.caption
 
 
 def test_long_names_wrap_in_the_leaderboard_and_stay_whole():

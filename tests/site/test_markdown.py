@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from evalreport.report import gfm
+from evalreport.report.view import dataset_views
+from evalreport.site.markdown_card import front_matter
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
@@ -15,6 +18,7 @@ from tests.report.drawers import undrawn
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HOSTILE = 'a|b\n---\n# <script>x</script> `t` ``` @team [l](http://x.test) *e* &amp; "q": \\ 猫\x0b'
 PIECES = [*"|`\\*_[]()<>!#-+=:~$&;. \n\ta1é", "@a", "#1", "www.", "http://", "<b>", "&lt;", "```"]
+STUDY = factory.study(d=factory.dataset())
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
@@ -41,6 +45,7 @@ def shown(markdown):
 def test_the_front_matter_is_a_model_index_with_the_exact_scores():
     dataset = factory.dataset()
     dataset["models"]["m0"]["metrics"]["log_loss"] = factory.score(1e-05)
+    dataset["cohorts"] = {"final": factory.cohort("Final test set")}
     dataset["models"]["m0"]["final_test"] = {"f1": factory.score(0.85)}
     written = cards(dataset)
     assert set(written) == {"demo/d/m0.md", "demo/d/m1.md", "demo/d/baseline.md"}
@@ -167,6 +172,15 @@ def test_users_text_stays_text_throughout_a_card():
     }
     assert "<script" not in READER.render(body)
     assert READER.render(body).count("<h1>") == 1
+
+
+@given(st.text() | st.sampled_from(["no", "1e3", "~", "0o7", "1:30", "---", "a: b", "*x", "😀"]))
+def test_any_title_is_text_in_the_front_matter(title):
+    view = dataset_views(STUDY)[0]
+    view = replace(view, dataset=view.dataset.model_copy(update={"title": title}))
+    front, body = parts(front_matter(view, "m0"))
+    assert front["model-index"][0]["results"][0]["dataset"]["name"] == gfm.one_line(title or "d")
+    assert body == ""
 
 
 @settings(max_examples=300)

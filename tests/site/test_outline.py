@@ -14,8 +14,8 @@ from evalreport.site import outline
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
+from tests.report.filled import words
 from tests.site.test_markdown import READER, shown
-from tests.site.test_pages import words
 
 TABLE = Table(["Site", "Rows"], [["Zurich", "123"]])
 FIGURE = Figure("Sites", "Rows by site.", BarChart([Item("Zurich", 9, "9", "A tip", DATA)]), TABLE)

@@ -1,4 +1,3 @@
-import html
 import posixpath
 import re
 import subprocess
@@ -7,9 +6,11 @@ from collections import Counter
 
 import pytest
 
+from evalreport.results.rounding import score_text
 from evalreport.site.pages import render_index, render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
+from tests.report.filled import html_of, pages_of, view_of, words
 
 HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
 
@@ -17,20 +18,6 @@ HOSTILE = '<script>x</script> {{ 7*7 }} "a.b[0]"\x0b\n& 猫'
 @pytest.fixture(scope="module")
 def draw():
     return Drawer()
-
-
-def html_of(files):
-    return {path: text for path, text in files.items() if path.endswith(".html")}
-
-
-def words(page):
-    body = re.sub(r"<(style|svg|script).*?</\1>", "", page, flags=re.S)
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
-
-
-def pages_of(dataset):
-    pages = render_study(factory.study(d=dataset), undrawn)
-    return {path.removeprefix("demo/"): words(page) for path, page in html_of(pages).items()}
 
 
 @pytest.fixture(scope="module")
@@ -158,20 +145,17 @@ def test_a_pair_with_no_difference_is_untested_rather_than_inconclusive():
     assert "Tree not tested" in pages_of(dataset)["d/m0.html"]
 
 
-def test_a_leader_that_is_no_winner_says_so_on_its_card():
-    dataset = factory.dataset()
-    standing = "It ranks 1st of 3 and beats the baseline. It is not shown to beat every rival."
-    assert standing in pages_of(dataset)["d/m0.html"]
-    dataset["conclusion"]["winner"] = "m0"
-    assert "not shown to beat" not in pages_of(dataset)["d/m0.html"]
+def test_a_card_gives_its_rank_and_its_verdict_against_the_baseline():
+    assert "It ranks 1st of 3 and beats the baseline." in pages_of(factory.dataset())["d/m0.html"]
 
 
 def test_the_final_test_set_stands_apart_and_does_not_reorder_models():
     dataset = factory.dataset()
     dataset["split"]["final_test_size"] = 77
+    dataset["cohorts"] = {"final": factory.cohort("Final test set")}
     for name, value in [("m0", 0.611), ("m1", 0.755)]:
         dataset["models"][name]["final_test"] = {"f1": factory.score(value)}
-    before, after = pages_of(dataset)["index.html"].split("77 rows were set aside")
+    before, after = pages_of(dataset)["index.html"].split("77 rows were set aside before")
     assert "0.755" not in before
     assert after.index("Forest 0.611") < after.index("Tree 0.755")
 
@@ -210,3 +194,21 @@ def test_the_index_is_rendered_without_the_chart_renderer():
         "print('vl_convert' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_the_pipeline_marks_samplers_and_each_steps_tuned_parameters():
+    dataset = factory.dataset(text="rbf")
+    model = dataset["models"]["m0"]
+    model["pipeline"].insert(0, {"name": "smote", "estimator": "SMOTE", "role": "sampler"})
+    model["search"]["recommended"]["smote.k"] = 3
+    assert (
+        "Features 2 columns Sampler SMOTE Training rows only: test rows pass it by. Tuned k = 3 "
+        "Estimator SVC C 1.5 Tuned depth = 0 Tuned kind = rbf"
+    ) in pages_of(dataset)["d/m0.html"]
+
+
+def test_the_leaders_score_reads_the_same_in_the_conclusion_and_on_its_card():
+    dataset = factory.dataset()
+    dataset["models"]["m0"]["metrics"]["f1"] = factory.score(0.914, width=0.07)
+    view = view_of(dataset)
+    assert view.primary_text("m0") == score_text(view.dataset.primary("m0"))

@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -8,19 +9,33 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalreport.report import tex
-from evalreport.report.blocks import Details, Grid, Paragraph, Subheading
+from evalreport.report.blocks import Container, Details, Grid, Paragraph, Subheading
 from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.charts.kinds import BarChart, Item
-from evalreport.report.figures import Cell, Figure, Key, Table, charts_in
+from evalreport.report.figures import (
+    Cell,
+    Column,
+    Figure,
+    Fold,
+    Footnote,
+    Key,
+    NotedCell,
+    Table,
+    charts_in,
+    headed,
+    introduced,
+)
 from evalreport.report.section import Section
 from evalreport.report.view import dataset_views
 from evalreport.site import outline
-from evalreport.site.pages import Chapter
+from evalreport.site.pages import Chapter, render_study
 from evalreport.site.paper import figures, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
 from evalreport.site.paper.methods import methods
 from evalreport.site.paper.tex_table import tex_table
-from tests.report import factory
+from tests.report import decided, factory
+from tests.report.drawers import undrawn
+from tests.report.filled import words
 
 AWKWARD = '[a] *b* \\input{x} 5% $1 & #2 ~^_ <|> --- "q" Zürich 字 ą 😀\n\x07 var(--ink)'
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
@@ -59,17 +74,25 @@ def test_every_figure_of_the_pages_is_an_exhibit_with_a_name_of_its_own():
     assert {each.name.split("_")[1] for each in exhibits_of(study, "baseline")} == {"baseline"}
 
 
-def test_a_new_section_is_exported_under_its_headings(monkeypatch):
-    def table(head, value):
-        return Table([head, "n"], [["row", value]])
+def test_a_new_section_is_exported_by_the_fields_of_its_tables(monkeypatch):
+    def table(*values, **fields):
+        return Table.of(Column("a", ["row"] * len(values)), Column("n", values), **fields)
 
+    long = table("1", "2", fold=Fold(1, "The rest"))
     blocks = [
-        Subheading("Zürich"),
-        Paragraph("About Zürich.", "lead"),
-        table("a", "1"),
-        Details("More rows", [table("a", "2")]),
-        Subheading("../字"),
-        Grid([table("sex", "3"), table("age", "4"), table("age", "5")]),
+        *headed("Zürich", introduced("About Zürich.", [long])),
+        *headed(
+            "../字",
+            [
+                Grid(
+                    [
+                        table("3", title="sex"),
+                        table("4", title="age"),
+                        table("5", title="Years", key="age"),
+                    ]
+                )
+            ],
+        ),
     ]
     monkeypatch.setattr(outline, "DATASET", [Section("new", "New", lambda view: blocks)])
     monkeypatch.setattr(outline, "CARD", [])
@@ -80,6 +103,76 @@ def test_a_new_section_is_exported_under_its_headings(monkeypatch):
     assert [list(each.table.notes) for each in found] == [["About Zürich."], [], [], []]
 
 
+def with_cohorts():
+    """A study whose pages have folded differences, folded slices and a long table of columns."""
+    dataset = decided.dataset("A", "B")
+    pairs = {"comparisons": dataset["comparisons"]}
+    dataset["development"] = factory.cohort("Development", columns=20)
+    dataset["cohorts"] = {
+        name: factory.cohort(name, columns=20) | pairs for name in ("final", "far")
+    }
+    for model in dataset["models"].values():
+        tested = {"metrics": model["metrics"], "slices": model["slices"]}
+        model.update(final_test=model["metrics"], final=tested, external={"far": tested})
+    return decided.study(dataset)
+
+
+@pytest.mark.parametrize(
+    "wording", ["Other words", "More rows", "Show the rest", "Against the others"]
+)
+def test_rewording_summaries_headings_and_leads_changes_no_export(monkeypatch, wording):
+    def reworded(block):
+        if isinstance(block, Container):
+            block = replace(block, content=[*map(reworded, block.content)])
+        if isinstance(block, Table) and block.fold:
+            return replace(block, fold=replace(block.fold, summary=wording))
+        if isinstance(block, Details):
+            return replace(block, summary=wording)
+        return (
+            replace(block, content=wording) if isinstance(block, Subheading | Paragraph) else block
+        )
+
+    def section_reworded(section):
+        return replace(section, blocks=lambda *args: map(reworded, section.blocks(*args)))
+
+    def exported():
+        return [(each.name, tables.markdown_table(each)) for each in exhibits_of(study)]
+
+    study = with_cohorts()
+    before = exported()
+    for name in ("DATASET", "CARD"):
+        monkeypatch.setattr(outline, name, [*map(section_reworded, getattr(outline, name))])
+
+    assert exported() == before
+    names = {"d_final-differences", "d_external-far-slices", "d_m0_scores-against-the-others"}
+    assert names <= dict(before).keys()
+
+
+def test_a_table_that_a_page_folds_is_exported_whole():
+    study = with_cohorts()
+    (table,) = [each.table for each in exhibits_of(study) if each.name == "d_external-the-cohorts"]
+    assert [row[0].text for row in table.rows[2:]] == [f"x{i}" for i in range(20)]
+    page = words(render_study(study, undrawn)["demo/index.html"])
+    assert page.index("x11 ") < page.index("More columns") < page.index("x12 ")
+
+
+def test_footnotes_are_numbered_row_by_row_and_each_once():
+    def cells(*reasons):
+        return [NotedCell(["none", Footnote(reason)]) for reason in reasons]
+
+    table = Table.of(
+        Column("A", cells("x.", "z.")),
+        None,
+        Column("B", cells("y.", "x."), prose=True),
+        notes=["Last."],
+    )
+    assert [[cell.text for cell in row] for row in table.rows] == [
+        ["none [1]", "none [2]"],
+        ["none [3]", "none [1]"],
+    ]
+    assert (table.notes, table.prose) == (["[1] X.", "[2] Y.", "[3] Z.", "Last."], [1])
+
+
 def test_a_figure_holds_its_title_and_legend_in_print_colours():
     chart = BarChart([Item("var(--m1)", 3, "3", "tip", "var(--m0)")])
     keys = [Key("<b> & co", "var(--m2)", "dashed"), Key("long " * 30, "var(--baseline)", "ring")]
@@ -87,9 +180,9 @@ def test_a_figure_holds_its_title_and_legend_in_print_colours():
     svg = figures.standalone(exhibit(figure.table, figure), draw_chart(chart).svg)
     root = ElementTree.fromstring(svg)
     texts = list(root.iter("{http://www.w3.org/2000/svg}text"))
-    words = [each.text for each in texts]
-    assert {"Title", "Data", "<b> & co", "var(--m1)"} <= set(words)
-    assert " ".join(words).count("long") == 30
+    written = [each.text for each in texts]
+    assert {"Title", "Data", "<b> & co", "var(--m1)"} <= set(written)
+    assert " ".join(written).count("long") == 30
     assert float(texts[-1].get("y")) + 14 < float(root.get("height"))
     values = {value for element in root.iter() for value in element.attrib.values()}
     assert {"#0072b2", "#009e73", "#868e99", "#fff"} <= values

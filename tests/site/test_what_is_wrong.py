@@ -9,7 +9,7 @@ import pytest
 from evalreport.site.pages import render_index, render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.site.test_pages import words
+from tests.report.filled import words
 
 LEAKY = """
 {mute}
@@ -67,24 +67,6 @@ def test_declared_comparisons_have_headings_that_differ_by_more_than_their_numbe
     )
     assert len(set(headings)) == 5
     assert headings[4].startswith("2 models against c, on Balanced accuracy")
-
-
-def test_a_card_says_how_its_candidate_was_chosen_and_whether_it_overfits(project):
-    results = project.results("""
-        datasets.d.builtin = "diabetes"
-        evaluation = { learning_curve = false, split.repeats = 1 }
-        models.deep.estimator = "DecisionTreeRegressor"
-        models.near.estimator = "KNeighborsRegressor"
-        models.near.search.grid.n_neighbors = [10, 15, 20, 25]
-    """)
-    pages = render_study(results, undrawn)
-    near, search = words(pages["study/d/near.html"]), results.datasets["d"].models["near"].search
-    best = min(search.candidates, key=lambda candidate: candidate.score)
-    assert best.params == search.recommended
-    said = re.search(r"best inner score over all splits together, ([\d.]+\d)", near)
-    assert float(said[1]) == pytest.approx(best.score, abs=0.5)
-    assert "no sign of overfitting" in near
-    assert "no sign of overfitting" not in pages["study/d/deep.html"]
 
 
 def test_the_one_file_grows_with_the_models_and_not_with_their_pairs(project):

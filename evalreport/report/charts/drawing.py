@@ -60,7 +60,8 @@ def specification(chart: Chart) -> Spec:
 
 def _unmeasured(layer: Spec) -> Spec:
     """The layer, with any words as the descriptions of empty texts, which `compact` fills in."""
-    if not (words := layer["encoding"].get("text")):
+    words = layer["encoding"].get("text")
+    if not words:
         return layer
     encoding = layer["encoding"] | {"text": {"value": ""}, "description": words}
     return layer | {"mark": layer["mark"] | {"aria": True}, "encoding": encoding}

@@ -54,17 +54,18 @@ def _wrapped(
         for room in rooms
         if word <= room and all(len(wrap(name, room, size)) <= lines for name in names)
     )
-    found = wrap_names(names, next(fitting, rooms[-1]), size, max(lines, most_lines))
-    return [found[name] for name in names]
+    wrapped = wrap_names(names, next(fitting, rooms[-1]), size, max(lines, most_lines))
+    return [wrapped[name] for name in names]
 
 
 def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
-    """Level if their words fit a column, if need be in smaller type, and otherwise upright."""
+    """The columns' names: level if their words fit, if need be in smaller type, or else upright."""
     for small in (size, min(size, 10.5)):
         if widest_word(names, small) > width - 2:
             continue
         level = [wrap(name, width - 2, small) for name in names]
-        if (depth := max(1, *map(len, level))) <= _MOST_LEVEL_LINES:
+        depth = max(1, *map(len, level))
+        if depth <= _MOST_LEVEL_LINES:
             lines = [
                 text(line, (i + 0.5) * width - 0.5, -small - (small + 2) * above)
                 for i, name in enumerate(level)
@@ -74,9 +75,9 @@ def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
     abreast = max(1, int((width - 3) / (size + 1)))
     upright = _wrapped(names, _UPRIGHT, size, abreast, abreast)
     lines = [
-        text(line, (i + 0.5) * width + (size + 1) * (at - (len(name) - 1) / 2), -4)
+        text(line, (i + 0.5) * width + (size + 1) * (j - (len(name) - 1) / 2), -4)
         for i, name in enumerate(upright)
-        for at, line in enumerate(name)
+        for j, line in enumerate(name)
     ]
     style = {"fontSize": size, "align": "left", "angle": 270}
     return _Heads(lines, widest(chain(*upright), size), style)

@@ -79,6 +79,6 @@ def wrap_names(
     shown, length = whole, int(most_lines * room / (size * 0.4))
     while True:
         lines = [wrap(name, room, size) for name in shown]
-        if all(len(each) <= most_lines for each in lines) or length < _FEWEST_LETTERS:
+        if all(len(of_name) <= most_lines for of_name in lines) or length < _FEWEST_LETTERS:
             return dict(zip(whole, lines, strict=True))
         shown, length = distinct(whole, length), int(length * 0.9)

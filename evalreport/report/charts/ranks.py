@@ -52,10 +52,13 @@ def critical_difference(chart: RankChart) -> Spec:
     for i, row in enumerate(chart.rows):
         # The outermost stem on each side is the shortest, so no two lines cross.
         level, align, side = (i, "right", -1) if i < on_left else (count - 1 - i, "left", 1)
-        at, top = x(row.value), first + extra / 2 + step * level
+        stem, top = x(row.value), first + extra / 2 + step * level
         edge = (start if side < 0 else end) + 14 * side
-        stems += [_line(at, _AXIS, at, top, row.colour), _line(at, top, edge, top, row.colour)]
-        dots.append({**vars(row), "left": at, "top": _AXIS})
+        stems += [
+            _line(stem, _AXIS, stem, top, row.colour),
+            _line(stem, top, edge, top, row.colour),
+        ]
+        dots.append({**vars(row), "left": stem, "top": _AXIS})
         *name, rank = stacked([*labels[row.label], row.text], edge + 8 * side, top + 1.5, 14)
         names[align] += name
         quiet[align].append(rank)

@@ -91,7 +91,7 @@ class Layer(ABC):
 
     @abstractmethod
     def specs(self, frame: "_Frame") -> Iterator[Spec]:
-        """Its layers in Vega-Lite."""
+        """The marks as layers of Vega-Lite."""
 
 
 class XYChart(Chart):
@@ -189,7 +189,8 @@ class CurveBands(Layer):
 
     def specs(self, frame: _Frame) -> Iterator[Spec]:
         for line in self.lines:
-            if band := line.band:
+            band = line.band
+            if band:
                 ends = {"low": [*map(frame.up, band.low)], "high": [*map(frame.up, band.high)]}
                 datum = {"x": [*map(frame.across, band.x)], **ends, "series": line.series}
                 area = mark("area", color=line.colour, opacity=_BAND_OPACITY)

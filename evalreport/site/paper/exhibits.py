@@ -33,22 +33,22 @@ class Exhibit:
 
 def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) -> list[Exhibit]:
     """The exhibits of each dataset and every model but the baseline, or of one `model` alone."""
-    found: list[Exhibit] = []
+    collected: list[Exhibit] = []
     if model is None and len(views) == len(study.datasets):
         blocks = ranking.of_study(study, views)
-        found += _of_section("study", study.title, "ranking", "Ranking", blocks)
+        collected += _of_section("study", study.title, "ranking", "Ranking", blocks)
     for view in views:
         if model is None:
             for section in outline.DATASET:
                 blocks = section.blocks(view)
-                found += _of_section(view.name, view.title, section.key, section.title, blocks)
+                collected += _of_section(view.name, view.title, section.key, section.title, blocks)
         for name in view.leaderboard:
             if name == model or (model is None and name != BASELINE):
                 owner, subject = f"{view.name}_{name}", f"{view.title}, {view.label(name)}"
                 for card in outline.CARD:
                     blocks = card.blocks(view, name)
-                    found += _of_section(owner, subject, card.key, card.title, blocks)
-    return list(_numbered(found))
+                    collected += _of_section(owner, subject, card.key, card.title, blocks)
+    return list(_numbered(collected))
 
 
 def _of_section(
@@ -68,10 +68,10 @@ def _of_section(
             yield Exhibit(name, subject, ": ".join(filter(None, [title, heading])), table, None)
 
 
-def _numbered(found: Iterable[Exhibit]) -> Iterator[Exhibit]:
+def _numbered(unnumbered: Iterable[Exhibit]) -> Iterator[Exhibit]:
     """The exhibits, numbered where need be so that names differ even if case is ignored."""
     taken: set[str] = set()
-    for exhibit in found:
+    for exhibit in unnumbered:
         name, number = exhibit.name, 1
         while name.casefold() in taken:
             number += 1

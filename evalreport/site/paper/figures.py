@@ -60,9 +60,9 @@ def converted(svg: str, suffix: str) -> bytes:
 def captions(exhibits: Sequence[Exhibit]) -> str:
     """What each figure shows, as Markdown, since a journal sets captions in its own type."""
     return gfm.document(
-        f"{gfm.code(each.name)}: {gfm.escape(f'{each.heading}. {each.figure.caption}')}"
-        for each in exhibits
-        if each.figure
+        f"{gfm.code(exhibit.name)}: {gfm.escape(f'{exhibit.heading}. {exhibit.figure.caption}')}"
+        for exhibit in exhibits
+        if exhibit.figure
     )
 
 
@@ -87,8 +87,8 @@ def _lines(text: str, width: float, size: float = SIZE) -> list[str]:
 
 def _write(parent: Element, lines: Sequence[str], left: float, top: float) -> float:
     """Adds lines of text, and returns where they end."""
-    for at, line in enumerate(lines):
-        SubElement(parent, "text", x=f"{left:g}", y=f"{top + at * _LINE + 12:g}").text = line
+    for i, line in enumerate(lines):
+        SubElement(parent, "text", x=f"{left:g}", y=f"{top + i * _LINE + 12:g}").text = line
     return top + len(lines) * _LINE
 
 

@@ -53,7 +53,8 @@ def pair_methods(
 
 
 def intervals(view: DatasetView) -> Iterator[str]:
-    if not (methods := interval_methods(view, [view.internal])):
+    methods = interval_methods(view, [view.internal])
+    if not methods:
         return
     about = "one fitted model" if view.one_split else "the training procedure"
     if view.dataset.graded:
@@ -70,7 +71,8 @@ def intervals(view: DatasetView) -> Iterator[str]:
 
 
 def comparisons(view: DatasetView) -> Iterator[str]:
-    if not (pairs := [pair for pair in view.pairs if pair.tested]):
+    pairs = [pair for pair in view.pairs if pair.tested]
+    if not pairs:
         return
     named = {method_phrase(view, key) for key, _ in _used_for_intervals(view, [view.internal])}
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
@@ -96,7 +98,8 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
     if not families:
         return
     level = f"Tests were two-sided, at the {1 - dataset.confidence:.3g} level"
-    if not (adjusted := [family for family in families.values() if len(family) > 1]):
+    adjusted = [family for family in families.values() if len(family) > 1]
+    if not adjusted:
         yield f"{level}; each family of comparisons had one test, so none was adjusted."
         return
     text = (

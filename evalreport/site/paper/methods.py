@@ -32,7 +32,7 @@ class Methods:
         return gfm.document(["# Methods", *text, "## References", references])
 
     def tex(self) -> str:
-        references = (rf"\noindent {tex.escape(each)}" for each in self.references)
+        references = (rf"\noindent {tex.escape(reference)}" for reference in self.references)
         parts = [*map(tex.escape, self.paragraphs), r"\paragraph{References}\mbox{}", *references]
         return "\n\n".join(parts) + "\\par\n"
 
@@ -59,9 +59,11 @@ def _data(view: DatasetView) -> Iterator[str]:
     columns = dataset.data.columns
     features = f" and {count(len(columns), 'feature')}" if columns else ""
     yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}. {target}."
-    if lacking := dataset.data.rows_without_target:
+    lacking = dataset.data.rows_without_target
+    if lacking:
         yield f"That leaves out {count(lacking, 'row')} with no target."
-    if incomplete := sum(column.missing > 0 for column in columns):
+    incomplete = sum(column.missing > 0 for column in columns)
+    if incomplete:
         yield f"Values were missing in {count(incomplete, 'feature')}."
     if dataset.weights:
         yield (
@@ -75,15 +77,17 @@ def _models(view: DatasetView) -> Iterator[str]:
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
         origin = "" if model.timing else "trained elsewhere"
-        said = "; ".join(filter(None, [steps, origin]))
-        return f"{label} ({said})" if said else label
+        details = "; ".join(filter(None, [steps, origin]))
+        return f"{label} ({details})" if details else label
 
     models = view.dataset.models
-    if evaluated := rivals(view):
+    evaluated = rivals(view)
+    if evaluated:
         yield f"We evaluated {listed(described(*rival) for rival in evaluated)}."
-    if failed := [
+    failed = [
         view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
-    ]:
+    ]
+    if failed:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
         naive = next(filter(None, topics.ask(hooks.BASELINE_NAME, view)), None)
@@ -147,7 +151,8 @@ def _tuning(view: DatasetView) -> Iterator[str]:
         yield from topics.gather(hooks.METHODS_OF_TUNING, view, label, model)
         if model.rounds:
             yield f"Early stopping for {label} was judged on rows set aside from the training rows."
-        if (threshold := model.threshold) and threshold.metric:
+        threshold = model.threshold
+        if threshold and threshold.metric:
             yield (
                 f"The decision threshold of {label} was tuned for "
                 f"{metric_name(view, threshold.metric)} in each split, with no test row."
@@ -201,12 +206,15 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
         rows = count(dataset.development.rows, "development row")
         fitted = f"Each model{which} was then fitted once on the {rows}, and all were"
     yield f"{fitted} scored on {' and on '.join(sets)}, which played no part in ranking or tuning."
-    if dataset.weights and (plain := [c.title for c in cohorts.values() if not c.weighted]):
+    plain = [cohort.title for cohort in cohorts.values() if not cohort.weighted]
+    if dataset.weights and plain:
         yield f"Rows were unweighted in {listed(plain)}."
-    if intervals := inference.interval_methods(view, view.cohorts):
+    intervals = inference.interval_methods(view, view.cohorts)
+    if intervals:
         yield f"Intervals there describe one fitted model, and came from {intervals}."
     pairs = [pair for cohort in cohorts.values() for pair in cohort.comparisons]
-    if tests := inference.pair_methods(view, pairs):
+    tests = inference.pair_methods(view, pairs)
+    if tests:
         yield f"Paired comparisons there, on the primary metric, used {tests}."
 
 
@@ -219,7 +227,7 @@ def _evidence(view: DatasetView) -> list[str]:
 
 
 def _software(study: Results) -> str:
-    made, learnt = study.provenance, any(not each.graded for each in study.datasets.values())
+    made, learnt = study.provenance, any(not dataset.graded for dataset in study.datasets.values())
     versions = (
         f"{'Python' if name == 'python' else name} {version}"
         + (" (Pedregosa et al., 2011)" if name == "scikit-learn" else "")

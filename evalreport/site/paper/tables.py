@@ -17,13 +17,13 @@ def markdown_table(exhibit: Exhibit) -> str:
 
 
 def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:
-    """Second lines, such as intervals, get a column of their own, so numbers stay numbers."""
+    """A table's rows for CSV. Second lines, such as intervals, get columns of their own."""
     table = exhibit.table
-    heads, *rows = ([_cell(each) for each in row] for row in (table.columns, *table.rows))
-    detailed = {at for row in rows for at, cell in enumerate(row) if cell.detail}
+    heads, *rows = ([_cell(cell) for cell in row] for row in (table.columns, *table.rows))
+    detailed = {i for row in rows for i, cell in enumerate(row) if cell.detail}
 
     def spread(cells: Sequence[tuple[str, str]]) -> list[str]:
-        texts = (text for at, pair in enumerate(cells) for text in pair[: 1 + (at in detailed)])
+        texts = (text for i, pair in enumerate(cells) for text in pair[: 1 + (i in detailed)])
         return [gfm.one_line(text).strip() for text in texts]
 
     names = [f"{head.text} ({head.detail})" if head.detail else head.text for head in heads]
@@ -31,18 +31,19 @@ def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:
     for row in rows:
         yield spread(
             [
-                (_number(cell.text) if at and at not in table.prose else cell.text, cell.detail)
-                for at, cell in enumerate(row)
+                (_number(cell.text) if i and i not in table.prose else cell.text, cell.detail)
+                for i, cell in enumerate(row)
             ]
         )
 
 
 def notes(exhibits: Sequence[Exhibit]) -> str:
     """Each table's title and notes as Markdown, since CSV has no place for them."""
-    return gfm.document(
-        f"{gfm.code(each.name)}: {gfm.escape(' '.join([f'{each.heading}.', *each.table.notes]))}"
-        for each in exhibits
-    )
+    lines = []
+    for exhibit in exhibits:
+        text = " ".join([f"{exhibit.heading}.", *exhibit.table.notes])
+        lines.append(f"{gfm.code(exhibit.name)}: {gfm.escape(text)}")
+    return gfm.document(lines)
 
 
 def _cell(cell: Cell | str) -> Cell:

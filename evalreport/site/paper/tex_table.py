@@ -28,8 +28,8 @@ def tex_table(exhibit: Exhibit) -> str:
     rows = [row + [[""]] * (len(head) - len(row)) for row in rows]
     prose = {0, *table.prose}
     widths = [
-        _width(head[at], [line for row in rows for line in row[at]], at in prose)
-        for at in range(len(head))
+        _width(head[i], [line for row in rows for line in row[i]], i in prose)
+        for i in range(len(head))
     ]
     parts = [
         _tabular(head, page, panel, prose)
@@ -37,14 +37,14 @@ def tex_table(exhibit: Exhibit) -> str:
         for page in _pages(rows, panel)
     ]
     lines = [r"% Needs \usepackage{booktabs}."]
-    for at, part in enumerate(parts):
-        caption = rf"\caption{{{tex.escape(exhibit.heading)}{' (continued)' if at else ''}}}"
-        notes = table.notes if at == len(parts) - 1 else ()
+    for i, part in enumerate(parts):
+        caption = rf"\caption{{{tex.escape(exhibit.heading)}{' (continued)' if i else ''}}}"
+        notes = table.notes if i == len(parts) - 1 else ()
         lines += [
             _MAKE_ROOM,
             r"\begin{table}[htbp]",
             rf"\addtocounter{{table}}{{-1}}{caption}"
-            if at
+            if i
             else rf"{caption}\label{{tab:{exhibit.name}}}",
             r"\smallskip\centering\footnotesize\setlength{\tabcolsep}{0.5em}",
             *part,
@@ -77,14 +77,14 @@ def _width(head: Sequence[str], lines: Sequence[str], prose: bool) -> float:
 def _panels(widths: Sequence[float], prose: set[int]) -> Iterator[dict[int, float]]:
     """Columns that fit side by side, with their widths. Each panel repeats the first."""
     panels = [{0: widths[0]}]
-    for at, width in list(enumerate(widths))[1:]:
+    for i, width in list(enumerate(widths))[1:]:
         if len(panels[-1]) > 1 and _spare(panels[-1]) < width + _GAP:
             panels.append({0: widths[0]})
-        panels[-1][at] = width
+        panels[-1][i] = width
     for panel in panels:
-        cramped = [at for at in panel if at in prose and panel[at] >= _WORDS]
+        cramped = [i for i in panel if i in prose and panel[i] >= _WORDS]
         share = max(_spare(panel), 0) / max(len(cramped), 1)
-        yield panel | {at: panel[at] + min(share, _WORDS) for at in cramped}
+        yield panel | {i: panel[i] + min(share, _WORDS) for i in cramped}
 
 
 def _spare(panel: dict[int, float]) -> float:
@@ -96,8 +96,7 @@ def _pages(rows: Sequence[_Row], panel: dict[int, float]) -> list[list[_Row]]:
     used = 0
     for row in rows:
         height = max(
-            sum(math.ceil(_ems(line) / width) or 1 for line in row[at])
-            for at, width in panel.items()
+            sum(math.ceil(_ems(line) / width) or 1 for line in row[i]) for i, width in panel.items()
         )
         if pages[-1] and used + height > _LINES_ON_PAGE:
             pages.append([])
@@ -112,9 +111,9 @@ def _tabular(
 ) -> list[str]:
     def line(row: _Row) -> str:
         cells = (
-            (r"\raggedright " if at in prose else r"\raggedleft ")
-            + r"\par ".join(map(tex.escape, row[at]))
-            for at in panel
+            (r"\raggedright " if i in prose else r"\raggedleft ")
+            + r"\par ".join(map(tex.escape, row[i]))
+            for i in panel
         )
         return " & ".join(cells) + r" \tabularnewline"
 

@@ -178,7 +178,8 @@ def _side_by_side(view: DatasetView, model: str) -> Table:
 
 def _described(view: DatasetView, fold: Fold | None = None) -> Table | None:
     """The development rows beside each cohort's: their number, their target and their columns."""
-    if (development := view.dataset.development) is None:
+    development = view.dataset.development
+    if development is None:
         return None
     cohorts = [development, *view.dataset.cohorts.values()]
     rows = [[Cell("Rows"), *map(_size, cohorts)]]
@@ -192,7 +193,8 @@ def _described(view: DatasetView, fold: Fold | None = None) -> Table | None:
     )
     if development.weighted:
         note += " These are unweighted."
-        if plain := [cohort.title for cohort in cohorts if not cohort.weighted]:
+        plain = [cohort.title for cohort in cohorts if not cohort.weighted]
+        if plain:
             note += (
                 f" {joined(plain, 'sets')} had no weights, so each row counts alike in the scores."
             )
@@ -232,14 +234,14 @@ def _profile_rows(
         values = values[1:]
     if target and view.dataset.positive:
         values = [view.dataset.positive]
-    for at, value in enumerate(values):
+    for i, value in enumerate(values):
         name = (
             first.name
             if value is None
             else f"{first.name} = {view.class_title(value) if target else value}"
         )
         cells = (
-            _cell(p, first, c.rows, value, says_missing=not at)
+            _cell(p, first, c.rows, value, says_missing=not i)
             for p, c in zip(profiles, cohorts, strict=True)
         )
         yield [Cell(name, style="strong" * target), *cells]

@@ -94,8 +94,9 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     notes = []
     for pair in noted:
         chances = f"Chances: {verdicts.chances(pair)}." if pair.chances else ""
-        if said := " ".join(filter(None, [chances, "" if pair is advised else pair.note])):
-            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(pair)}. {said}")
+        remark = " ".join(filter(None, [chances, "" if pair is advised else pair.note]))
+        if remark:
+            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(pair)}. {remark}")
     yield Bullets(notes[:NOTES_IN_VIEW])
     more = notes[NOTES_IN_VIEW:]
     yield Details(count(len(more), "more note"), [Bullets(more)])
@@ -208,10 +209,12 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
     )
 
 
-def _side_by_side(view: DatasetView, found: Sequence[FamilyView]) -> Table | None:
+def _side_by_side(view: DatasetView, all_families: Sequence[FamilyView]) -> Table | None:
     """Pairs that several families judge on one metric, with a column for each family."""
     groups = {
-        family.name: family.pairs for family in found if family.name not in (BASELINE, GUESSING)
+        family.name: family.pairs
+        for family in all_families
+        if family.name not in (BASELINE, GUESSING)
     }
     judged: dict[tuple[frozenset[str], str], dict[str, Comparison]] = {}
     for name, pairs in groups.items():

@@ -48,7 +48,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
-        if decision := dataset.conclusion.decision:
+        decision = dataset.conclusion.decision
+        if decision:
             yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
         yield Paragraph(" ".join(_key(view)), "key")
     else:
@@ -81,7 +82,7 @@ def _threshold_and_times(result: ModelResult) -> Blocks:
 
 
 def _key(view: DatasetView) -> list[str]:
-    """What the primary metric and the brackets mean."""
+    """Sentences that explain the primary metric and the brackets around intervals."""
     name = view.dataset.primary_metric
     words = view.dataset.metrics[name].meaning
     metric = f"{view.metric} is {words};" if words else f"For {view.metric},"

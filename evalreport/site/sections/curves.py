@@ -74,14 +74,16 @@ _PRECISION_RECALL = _Kind(
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    found = {model: view.internal.curves(model).classes for model in view.leaderboard}
-    if not (models := {model: classes for model, classes in found.items() if classes}):
+    by_model = {model: view.internal.curves(model).classes for model in view.leaderboard}
+    models = {model: classes for model, classes in by_model.items() if classes}
+    if not models:
         return
     figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
     more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_DATASET, view))
     yield Grid([*figures, *more])
     yield from text
-    if lacking := ", ".join(view.label(model) for model in found if lacks_curves(view, model)):
+    lacking = ", ".join(view.label(model) for model in by_model if lacks_curves(view, model))
+    if lacking:
         note = f"Curves need a score for each row, so these have none: {lacking}."
         yield Paragraph(note, "small")
 

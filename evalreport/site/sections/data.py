@@ -34,7 +34,8 @@ MOST_READINGS_OPEN = 6
 
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, rows = view.dataset, count(view.dataset.rows)
-    if dropped := dataset.data.rows_without_target:
+    dropped = dataset.data.rows_without_target
+    if dropped:
         rows += f", after leaving out {count(dropped)} with no target"
     credits = {"Source": dataset.source, "Licence": dataset.license, "Citation": dataset.citation}
     facts = [
@@ -56,8 +57,8 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 def _readings(view: DatasetView) -> Details:
     lines: list[Text] = [
-        [view.link(each.model), f": {each.text}"] if each.model else each.text
-        for each in view.dataset.readings
+        [view.link(reading.model), f": {reading.text}"] if reading.model else reading.text
+        for reading in view.dataset.readings
     ]
     return Details("How the data was read", [Bullets(lines)], open=len(lines) <= MOST_READINGS_OPEN)
 
@@ -100,10 +101,11 @@ def histogram(
     chart = kinds.HistogramChart(bins, tips, axis, fill, reference=reference)
     if bins.knee:
         caption += " The axis is logarithmic away from zero, so bins widen outwards."
-    start, end = (number(bins.edges[at], _edge_places(bins.edges)) for at in (0, -1))
+    start, end = (number(bins.edges[i], _edge_places(bins.edges)) for i in (0, -1))
     below = [(f"below {start}", bins.below)] if bins.below else []
     above = [(f"above {end}", bins.above)] if bins.above else []
-    if beyond := [f"{count(rows, 'row')} {name}" for name, rows in below + above]:
+    beyond = [f"{count(rows, 'row')} {name}" for name, rows in below + above]
+    if beyond:
         caption += f" Off this scale: {' and '.join(beyond)}."
     names, sizes = zip(*below, *counted, *above, strict=True)
     table = Table.of(Column(axis, names), Column("Rows", map(count, sizes)))
@@ -113,10 +115,12 @@ def histogram(
 def _target(view: DatasetView) -> Figure | None:
     dataset = view.dataset
     rows = count(dataset.rows, "row")
-    if bins := dataset.data.target_histogram:
+    bins = dataset.data.target_histogram
+    if bins:
         caption = f"The spread of the target over all {rows}. A long tail makes errors noisy."
         return histogram("the-target", "The target", caption, bins, dataset.target, DATA)
-    if not (counts := dataset.data.class_counts):
+    counts = dataset.data.class_counts
+    if not counts:
         return None
     titles = map(view.class_title, dataset.classes or ())
     classes = [(c, n, percent(n / sum(counts))) for c, n in zip(titles, counts, strict=True)]
@@ -136,21 +140,24 @@ def _target(view: DatasetView) -> Figure | None:
 
 
 def _correlations(view: DatasetView) -> Figure | None:
-    found = view.dataset.data.correlations
-    if not found or not found.features:
+    correlations = view.dataset.data.correlations
+    if not correlations or not correlations.features:
         return None
-    heads, dense = [view.class_title(label) for label in found.targets], len(found.targets) > 5
-    features, names = distinct(found.features, 40), distinct(heads, 40)
+    heads, dense = (
+        [view.class_title(label) for label in correlations.targets],
+        len(correlations.targets) > 5,
+    )
+    features, names = distinct(correlations.features, 40), distinct(heads, 40)
     tiles = [
         Tile(
             row=i,
             column=j,
             colour=BLUE if r >= 0 else ORANGE,
             strength=round(abs(r), 2),
-            text=number(r, 2) if len(found.targets) <= 12 else "−" if r <= -0.005 else "",
+            text=number(r, 2) if len(correlations.targets) <= 12 else "−" if r <= -0.005 else "",
             tip=f"{feature}, {name}: {number(r, 2)}",
         )
-        for i, (feature, values) in enumerate(zip(features, found.values, strict=True))
+        for i, (feature, values) in enumerate(zip(features, correlations.values, strict=True))
         for j, (name, r) in enumerate(zip(names, values, strict=True))
         if r is not None
     ]
@@ -159,17 +166,19 @@ def _correlations(view: DatasetView) -> Figure | None:
     caption = "Pearson's r between each feature and the target, over all rows"
     if view.dataset.split.final_test_size:
         caption += " but the final test set"
-    caption += ", each class against the rest." if len(found.targets) > 1 else "."
+    caption += ", each class against the rest." if len(correlations.targets) > 1 else "."
     caption += " Blue is positive and orange negative; r near ±1 can be a sign of a leak."
-    if found.total > len(found.features):
-        caption += f" These are the strongest {len(found.features)} of {found.total:,}."
-    if found.targets == [view.dataset.positive]:
+    if correlations.total > len(correlations.features):
+        caption += (
+            f" These are the strongest {len(correlations.features)} of {correlations.total:,}."
+        )
+    if correlations.targets == [view.dataset.positive]:
         heads = [f"{view.dataset.target} = {view.positive}"]
-    chart = kinds.HeatmapChart(tiles, found.features, heads, dense)
+    chart = kinds.HeatmapChart(tiles, correlations.features, heads, dense)
     table = Table.of(
-        Column("Feature", found.features),
+        Column("Feature", correlations.features),
         *(
-            Column(head, [number(row[j], 2) for row in found.values])
+            Column(head, [number(row[j], 2) for row in correlations.values])
             for j, head in enumerate(heads)
         ),
     )

@@ -21,7 +21,7 @@ def _gates_of(view: DatasetView) -> list[Gate]:
 
 
 def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
-    """What begins a line about one of several datasets."""
+    """The link that begins a line about a dataset, if there are several."""
     return [Link(view.title, view.name), ": "] if len(views) > 1 else []
 
 
@@ -44,7 +44,7 @@ def _gate(view: DatasetView, gate: Gate, where: _Pieces) -> Callout:
 
 
 def _worded(view: DatasetView, finding: Finding) -> _Pieces:
-    """Its message, with a link for each model that it names."""
+    """A finding's message, with a link for each model that it names."""
     names = {quoted(name): name for name in finding.named}
     parts = re.split(f"({'|'.join(map(re.escape, names))})", finding.message) if names else ()
     return [view.link(names[p]) if p in names else p for p in parts or [finding.message]]
@@ -57,7 +57,7 @@ def _finding(
     where: Sequence[str | Styled | Link] = (),
     also: str = "",
 ) -> Callout:
-    """It names its model, except on that model's `card`."""
+    """A finding as a callout, which names its model except on that model's `card`."""
     about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
     text = (*where, *about, *_worded(view, finding), f"{also} ", Styled(finding.code, "code"))
     if finding.voids and finding.muted:
@@ -69,28 +69,31 @@ def _finding(
 
 def alerts(views: Sequence[DatasetView]) -> Blocks:
     """What opens a page: findings that void a score, then failed gates, then those that passed."""
-    found, passed = list[Callout](), list[Callout]()
+    problems, passed = list[Callout](), list[Callout]()
     for finding, (view, *others) in _voiding(views):
-        found.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))
+        problems.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))
     for view in views:
         for gate in _gates_of(view):
-            (passed if gate.passed else found).append(_gate(view, gate, _where(view, views)))
+            (passed if gate.passed else problems).append(_gate(view, gate, _where(view, views)))
     if len(passed) <= MOST_PASSED_IN_VIEW:
-        yield Callouts([*found, *passed], "gates")
+        yield Callouts([*problems, *passed], "gates")
     else:
         total = sum(len(_gates_of(view)) for view in views)
-        yield Callouts(found, "gates")
+        yield Callouts(problems, "gates")
         yield Details(f"{len(passed)} of {total} gates passed", [Callouts(passed, "gates")])
 
 
 def in_brief(views: Sequence[DatasetView]) -> Blocks:
-    """For the list of studies: a linked line for each thing that is wrong, the gravest first."""
+    """A linked line for each thing that is wrong, gravest first, for the list of studies."""
 
     def placed(line: Callout, views_of_line: Sequence[DatasetView]) -> Callout:
         titles = joined([view.title for view in views_of_line], "datasets")
         return replace(line, content=[*([f"{titles}: "] if len(views) > 1 else []), *line.content])
 
-    lines = [placed(_finding_line(own[0], finding), own) for finding, own in _voiding(views)]
+    lines = [
+        placed(_finding_line(affected[0], finding), affected)
+        for finding, affected in _voiding(views)
+    ]
     for part in (_gate_lines, _failure_lines, _warning_lines):
         lines += [placed(line, [view]) for view in views for line in part(view)]
     yield Callouts(lines[:MOST_IN_BRIEF], "brief")
@@ -112,7 +115,9 @@ def _finding_line(view: DatasetView, finding: Finding) -> Callout:
 
 
 def _warning_lines(view: DatasetView) -> Iterator[Callout]:
-    return (_finding_line(view, each) for each in view.dataset.warnings() if not each.voids)
+    return (
+        _finding_line(view, finding) for finding in view.dataset.warnings() if not finding.voids
+    )
 
 
 def _gate_lines(view: DatasetView) -> Iterator[Callout]:
@@ -131,7 +136,9 @@ def _failure_lines(view: DatasetView) -> Iterator[Callout]:
 def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") -> list[Callouts]:
     """The warnings, then the notes."""
     return [
-        Callouts([_finding(view, each, card) for each in findings if each.severity == severity])
+        Callouts(
+            [_finding(view, finding, card) for finding in findings if finding.severity == severity]
+        )
         for severity in _SEVERITIES
     ]
 
@@ -142,7 +149,7 @@ def _checks(checks: Sequence[Check], outcome: str) -> Details:
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    """All but the `alerts`, which stand above the conclusion."""
+    """A dataset's failures, findings and checks, without the `alerts` that open its page."""
     dataset = view.dataset
     failures = [
         (view.link(name), " has no scores. ", Styled(model.error or "", "samp"))
@@ -164,7 +171,7 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def voiding_of_model(view: DatasetView, model: str) -> Blocks:
-    yield Callouts([_finding(view, each, model) for each in view.dataset.voiding(model)])
+    yield Callouts([_finding(view, finding, model) for finding in view.dataset.voiding(model)])
 
 
 def gates_of_model(view: DatasetView, model: str) -> Blocks:

@@ -38,7 +38,8 @@ def of_dataset(view: DatasetView) -> Blocks:
         facts.append(Fact("Weights", text))
     if view.baseline not in ("", BASELINE):
         facts.append(Fact("Baseline", f"{view.label(view.baseline)}, which the others must beat."))
-    if guess := dataset.models.get(BASELINE):
+    guess = dataset.models.get(BASELINE)
+    if guess:
         predicts = " ".join(guess.notes) or "A model that ignores the features."
         facts.append(Fact(view.label(BASELINE), predicts))
     facts.append(Fact("Confidence", f"{view.level}. {interval_scope(view)}"))

@@ -26,7 +26,8 @@ _NO_CURVES = (
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if report := view.dataset.models[model].class_report:
+    report = view.dataset.models[model].class_report
+    if report:
         yield from _by_class(view, model, report)
     yield from residuals.of_model(view, model, _counted_rows(view))
     if curves.lacks_curves(view, model):
@@ -83,7 +84,8 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
     )
     if report.weighted_shares:
         caption += " Counts are of rows, and shares are by weight."
-    if unmatched := sum(totals) - sum(map(sum, matrix)):
+    unmatched = sum(totals) - sum(map(sum, matrix))
+    if unmatched:
         caption += f" The matrix leaves out {count(unmatched, 'row')} whose answer is no class."
     by_errors = sorted(range(len(classes)), key=lambda i: matrix[i][i] - totals[i])
     shown = sorted(by_errors[:MOST_CLASSES])
@@ -98,7 +100,8 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
     tiles = []
     for row, i in enumerate(shown):
         for column, j in enumerate(shown):
-            if rows := matrix[i][j]:
+            rows = matrix[i][j]
+            if rows:
                 share = report.share(i, j)
                 tip = f"Actual {names[row]}, predicted {names[column]}: {rows:,}"
                 tip += f" ({percent(share)} of the class)"

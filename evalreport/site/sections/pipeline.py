@@ -18,7 +18,8 @@ _KINDS = {
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     result = view.dataset.models[model]
-    if not (steps := result.pipeline):
+    steps = result.pipeline
+    if not steps:
         return
     short = len(steps) <= 4 and sum(max(len(step.estimator), 10) for step in steps) <= 64
     answers = topics.ask(hooks.TUNED_PARAMETERS, result)

@@ -17,7 +17,8 @@ MOST_PAIRS_IN_VIEW = 10
 
 
 def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
-    if (ranking := study.ranking) is None:
+    ranking = study.ranking
+    if ranking is None:
         return
     yield Paragraph(ranking.conclusion.text, "conclusion")
     yield Bullets(ranking.left_out)
@@ -85,10 +86,10 @@ def _pairs(ranking: Ranking) -> Table:
 
 def columns(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetView]:
     """Every model, with a view that has it: by rank, then by name, and the baseline last."""
-    found = {model: view for view in reversed(views) for model in view.dataset.models}
+    view_of = {model: view for view in reversed(views) for model in view.dataset.models}
     ranked = list(study.ranking.models) if study.ranking else []
-    rest = sorted(found.keys() - ranked, key=lambda model: (model == BASELINE, model))
-    return {model: found[model] for model in (*ranked, *rest)}
+    rest = sorted(view_of.keys() - ranked, key=lambda model: (model == BASELINE, model))
+    return {model: view_of[model] for model in (*ranked, *rest)}
 
 
 def score_parts(view: DatasetView, model: str) -> tuple[str, str]:

@@ -62,17 +62,17 @@ def _density(
 
 def of_model(view: DatasetView, model: str, rows: str) -> Blocks:
     """The figures of a model's residuals, which come from the `rows` that are named."""
-    found = view.dataset.models[model].residuals
-    if found is None or not found.predicted_by_actual.cells:
+    residuals = view.dataset.models[model].residuals
+    if residuals is None or not residuals.predicted_by_actual.cells:
         return
     fill, target = view.colours[model], shorten(view.dataset.target, 28)
     source = f"From {rows}."
-    fit, left = found.predicted_by_actual, found.residual_by_predicted
+    fit, left = residuals.predicted_by_actual, residuals.residual_by_predicted
     diagonal = [(x, x) for x in (fit.x_edges[0], fit.x_edges[-1])]
     level = [(x, 0.0) for x in (left.x_edges[0], left.x_edges[-1])]
     caption = f"Right of zero, the model predicted too little; left of it, too much. {source}"
     spread = histogram(
-        "residuals", "Residuals", caption, found.histogram, "Actual minus predicted", fill, 0
+        "residuals", "Residuals", caption, residuals.histogram, "Actual minus predicted", fill, 0
     )
     if model == BASELINE:
         yield Grid([spread])
@@ -91,7 +91,7 @@ def of_model(view: DatasetView, model: str, rows: str) -> Blocks:
         *_density(left, f"Predicted {target}", "Residual", fill, level),
         key="residuals-against-predicted",
     )
-    bands = [band for band in found.by_size if band.mae is not None]
+    bands = [band for band in residuals.by_size if band.mae is not None]
     by_size = _by_size(view, model, bands) if bands else None
     yield Grid([against_actual, against_predicted, spread, by_size])
 

@@ -83,7 +83,8 @@ def method_notes(view: DatasetView, scores: Mapping[str, Sequence[Score | None]]
     """The note that names the methods of these scores' intervals, given by metric."""
     metrics_of: dict[str, list[str]] = {}
     for metric, column in scores.items():
-        if method := _methods(view, column):
+        method = _methods(view, column)
+        if method:
             metrics_of.setdefault(method, []).append(view.metric_title(metric))
     if len(metrics_of) == 1:
         return [f"{view.level} intervals: {next(iter(metrics_of))}."]
@@ -131,9 +132,10 @@ def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table
 def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[IntervalRow]:
     """The ranked dots, with an arrow for any that would squash the leaders if it were drawn."""
     ends: list[float] = []
-    for at, dot in enumerate(dots):
-        if at >= 2 and (spread := max(ends) - min(ends)):
-            reach = spread * (_BASELINE_REACH if at == baseline else _MODEL_REACH)
+    for i, dot in enumerate(dots):
+        spread = max(ends) - min(ends) if i >= 2 else 0
+        if spread:
+            reach = spread * (_BASELINE_REACH if i == baseline else _MODEL_REACH)
             if not min(ends) - reach <= dot.value <= max(ends) + reach:
                 continue
         ends += [end for end in (dot.low, dot.value, dot.high) if end is not None]
@@ -146,7 +148,8 @@ def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[Interva
 
 def _leaderboard(view: DatasetView) -> Figure | None:
     dataset, places = view.dataset, view.internal.places()
-    if not (ranks := {model: view.ranks.get(model) for model in view.ranked}):
+    ranks = {model: view.ranks.get(model) for model in view.ranked}
+    if not ranks:
         return None
     scores, conclusion, dots = [*map(dataset.primary, ranks)], dataset.conclusion, []
     for model, score in zip(ranks, scores, strict=True):
@@ -172,7 +175,8 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     )
     pooled = any(score.aggregation == "pooled" for score in scores)
     caption = f"Best first. Dots are {'pooled ' if pooled else ''}scores on {view.test_rows}"
-    if methods := _methods(view, scores):
+    methods = _methods(view, scores)
+    if methods:
         caption += f", and bars their {view.level} intervals ({methods})"
     caption += "." if reference is None else ". The dashed line is the baseline."
     if any(dot.beyond for dot in dots):
@@ -187,8 +191,9 @@ def _leaderboard(view: DatasetView) -> Figure | None:
 
 
 def interval_scope(view: DatasetView) -> str:
-    """What an interval is about."""
-    if sentences := topics.gather(hooks.INTERVAL_SCOPE, view):
+    """Sentences on what the intervals describe, and what they leave out."""
+    sentences = topics.gather(hooks.INTERVAL_SCOPE, view)
+    if sentences:
         return " ".join(sentences)
     if view.one_split:
         return (

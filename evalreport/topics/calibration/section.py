@@ -32,65 +32,67 @@ _METRICS = {"calibration_slope": "slope", "calibration_intercept": "intercept"}
 
 
 def _calibration(model: str, test_set: TestSetView) -> Calibration | None:
-    found = test_set.curves(model).calibration
-    return found if found and found.bins else None
+    calibration = test_set.curves(model).calibration
+    return calibration if calibration and calibration.bins else None
 
 
-def at_ends(found: Calibration | None) -> bool:
+def at_ends(calibration: Calibration | None) -> bool:
     """Whether so many probabilities are near 0 or 1 that a plain axis would hide them."""
-    if not (found and found.spread):
+    if not (calibration and calibration.spread):
         return False
-    bars = zip(pairwise(found.spread.edges), found.spread.shares, strict=True)
+    bars = zip(pairwise(calibration.spread.edges), calibration.spread.shares, strict=True)
     return sum(share for (a, b), share in bars if b <= _STEP or a >= 1 - _STEP) > 0.5
 
 
 def trust(view: DatasetView, model: str, test_set: TestSetView | None = None) -> Paragraph | None:
     """Whether a model's probabilities can be trusted, by default on the internal test set."""
-    if not (said := _verdict(view, model, test_set or view.internal)):
+    verdict = _verdict(view, model, test_set or view.internal)
+    if not verdict:
         return None
-    return Paragraph([Styled(said[0], "strong"), f" {said[1]}"], "support")
+    return Paragraph([Styled(verdict[0], "strong"), f" {verdict[1]}"], "support")
 
 
 def trust_of_all(view: DatasetView) -> Details:
-    said = {model: _verdict(view, model, view.internal) for model in view.leaderboard}
+    verdicts = {model: _verdict(view, model, view.internal) for model in view.leaderboard}
     items: list[Text] = [
-        [view.link(model), f": {' '.join(text)}"] for model, text in said.items() if text
+        [view.link(model), f": {' '.join(text)}"] for model, text in verdicts.items() if text
     ]
     return Details("Whether each model's probabilities can be trusted", [Bullets(items)])
 
 
 def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> tuple[str, str] | None:
     """A headline on trust, and its grounds. Finding no fault is not enough for trust."""
-    found = _calibration(model, test_set)
-    if not found or found.margin is None or found.cases is None:
+    calibration = _calibration(model, test_set)
+    if not calibration or calibration.margin is None or calibration.cases is None:
         return None
-    fitted = _coefficients(view, model, test_set, found)
+    fitted = _coefficients(view, model, test_set, calibration)
     numbers = "".join(
         f" The calibration {name} is {with_interval(c.value, c.low, c.high)}, "
         f"where {_IDEALS[name]} is ideal."
         for name, c in fitted.items()
     )
-    if found.certain:
-        wrong = count(found.certain_and_wrong) if found.certain_and_wrong else "none"
+    if calibration.certain:
+        wrong = count(calibration.certain_and_wrong) if calibration.certain_and_wrong else "none"
         numbers += (
-            f" The model gives {count(found.certain, 'row')} a probability of exactly 0 or 1, "
-            f"and is wrong on {wrong} of them."
+            f" The model gives {count(calibration.certain, 'row')} a probability of exactly 0 or "
+            f"1, and is wrong on {wrong} of them."
         )
         numbers += f" Those rows do not enter the {' or the '.join(fitted)}." if fitted else ""
-    if found.faults:
-        faults = " ".join(_fault(view, found, fault) for fault in found.faults)
+    if calibration.faults:
+        faults = " ".join(_fault(view, calibration, fault) for fault in calibration.faults)
         return "Its probabilities cannot be taken at face value.", faults + numbers
-    if doubts := _doubts(view, model, test_set, fitted):
-        return "Its probabilities are in doubt.", f"They seem {' and '.join(doubts)}.{numbers}"
-    margin = f"they could be off by {_points(found.margin)} on average"
-    if round(found.cases) < _FEWEST_CASES or found.margin > _WIDEST_MARGIN:
-        rows = count(round(found.cases), "effective row" if view.dataset.weights else "row")
+    suspected = _suspected_faults(view, model, test_set, fitted)
+    if suspected:
+        return "Its probabilities are in doubt.", f"They seem {' and '.join(suspected)}.{numbers}"
+    margin = f"they could be off by {_points(calibration.margin)} on average"
+    if round(calibration.cases) < _FEWEST_CASES or calibration.margin > _WIDEST_MARGIN:
+        rows = count(round(calibration.cases), "effective row" if view.dataset.weights else "row")
         few = f", and the rarer outcome has only {rows}"
         headline = "There are too few rows to vouch for its probabilities."
-        few = few if round(found.cases) < _FEWEST_CASES else ""
+        few = few if round(calibration.cases) < _FEWEST_CASES else ""
         return headline, f"No range is clearly off, but {margin}{few}.{numbers}"
     headline = "Its probabilities can be trusted on rows like these."
-    return headline, f"No range is clearly off, though {margin}.{_unsure(found)}{numbers}"
+    return headline, f"No range is clearly off, though {margin}.{_unsure(calibration)}{numbers}"
 
 
 def _points(share: float) -> str:
@@ -98,9 +100,9 @@ def _points(share: float) -> str:
     return "< 0.1 points" if 0 < share < 0.001 else f"{100 * share:.1f} points"
 
 
-def _unsure(found: Calibration) -> str:
+def _unsure(calibration: Calibration) -> str:
     """A sentence on where the band is wide, since an average hides a rare class's high range."""
-    band = found.band
+    band = calibration.band
     if band is None:
         return ""
     points = zip(band.x, band.low, band.high, strict=True)
@@ -116,10 +118,10 @@ def _between(first: float, last: float) -> str:
 
 
 def _coefficients(
-    view: DatasetView, model: str, test_set: TestSetView, found: Calibration
+    view: DatasetView, model: str, test_set: TestSetView, calibration: Calibration
 ) -> dict[str, Coefficient]:
     """The slope and intercept. Any scores of the study's replace them, so that pages agree."""
-    fitted = {"slope": found.slope, "intercept": found.intercept}
+    fitted = {"slope": calibration.slope, "intercept": calibration.intercept}
     for metric, score in test_set.scores(model).items():
         name = _METRICS.get(view.dataset.metrics[metric].builtin or "")
         if name:
@@ -128,33 +130,37 @@ def _coefficients(
     return {name: coefficient for name, coefficient in fitted.items() if coefficient}
 
 
-def _doubts(
+def _suspected_faults(
     view: DatasetView, model: str, test_set: TestSetView, fitted: dict[str, Coefficient]
 ) -> list[str]:
     """The faults that the slope and intercept suggest, where no one range is clearly off."""
     # With very many rows, even a harmless distance from the ideal is certain.
     fitted = {name: c for name, c in fitted.items() if abs(c.value - _IDEALS[name]) > 0.1}
-    doubts = []
-    if (slope := fitted.get("slope")) and (slope.low > 1 or slope.high < 1):
-        doubts.append("too extreme" if slope.value < 1 else "too timid")
-    if (shift := fitted.get("intercept")) and (shift.low > 0 or shift.high < 0):
-        doubts.append(f"too {'high' if shift.value < 0 else 'low'} on the whole")
+    suspected = []
+    slope = fitted.get("slope")
+    if slope and (slope.low > 1 or slope.high < 1):
+        suspected.append("too extreme" if slope.value < 1 else "too timid")
+    shift = fitted.get("intercept")
+    if shift and (shift.low > 0 or shift.high < 0):
+        suspected.append(f"too {'high' if shift.value < 0 else 'low'} on the whole")
     noted = any((f.code, f.model) == ("poorly-calibrated", model) for f in view.dataset.findings)
-    return doubts or (["off in places, as the dots show"] if noted and test_set.is_internal else [])
+    return suspected or (
+        ["off in places, as the dots show"] if noted and test_set.is_internal else []
+    )
 
 
-def _fault(view: DatasetView, found: Calibration, fault: Miscalibration) -> str:
+def _fault(view: DatasetView, calibration: Calibration, fault: Miscalibration) -> str:
     where = _between(fault.start, fault.end)
-    outcome = f"“{view.positive}”" if found.event == "positive" else "right"
+    outcome = f"“{view.positive}”" if calibration.event == "positive" else "right"
     return (
         f"They are too {'high' if fault.predicted > fault.observed else 'low'} {where}: where it "
         f"says {percent(fault.predicted)}, about {percent(fault.observed)} are {outcome}."
     )
 
 
-def _wording(view: DatasetView, found: Calibration) -> tuple[str, str, str]:
+def _wording(view: DatasetView, calibration: Calibration) -> tuple[str, str, str]:
     """The titles of both axes, and how to read them."""
-    if found.event == "likeliest":
+    if calibration.event == "likeliest":
         advice = "How often the likeliest class is right, by the probability that it was given. "
         advice += "Below the diagonal, a model is too sure of itself."
         return "Probability of the likeliest class", "Share that are right", advice
@@ -168,11 +174,13 @@ def _tip(dot: CalibrationBin) -> str:
     return f"Predicted {number(dot.predicted, 2)}, observed {observed}; {count(dot.rows, 'row')}"
 
 
-def _line(found: Calibration, colour: str, label: str) -> Line:
+def _line(calibration: Calibration, colour: str, label: str) -> Line:
     """The smooth curve. A model with only a few probabilities has its dots joined."""
-    if found.smooth:
-        return Line(found.smooth, colour, label, label)
-    joined = Curve(x=[b.predicted for b in found.bins], y=[b.observed for b in found.bins])
+    if calibration.smooth:
+        return Line(calibration.smooth, colour, label, label)
+    joined = Curve(
+        x=[b.predicted for b in calibration.bins], y=[b.observed for b in calibration.bins]
+    )
     return Line(joined, colour, label, label, "thin")
 
 
@@ -194,27 +202,28 @@ def _even(spread: Spread) -> Spread:
 
 def reliability(view: DatasetView, model: str, test_set: TestSetView) -> Figure | None:
     """A model's reliability diagram. On any other test set, the internal curve is drawn too."""
-    if not (found := _calibration(model, test_set)):
+    calibration = _calibration(model, test_set)
+    if not calibration:
         return None
-    x_title, y_title, advice = _wording(view, found)
-    colour, label = view.colours[model], f"Mean gap {number(found.error, 3)}"
+    x_title, y_title, advice = _wording(view, calibration)
+    colour, label = view.colours[model], f"Mean gap {number(calibration.error, 3)}"
     dots = [
         Point(b.predicted, b.observed, colour, _tip(b), series=label)
-        if found.band
+        if calibration.band
         else Point(b.predicted, b.observed, colour, _tip(b), b.low, b.high, series=label)
-        for b in found.bins
+        for b in calibration.bins
     ]
-    lines = [replace(_line(found, colour, label), band=found.band)]
+    lines = [replace(_line(calibration, colour, label), band=calibration.band)]
     legend, internal = [Key(label, colour), _PERFECT], _calibration(model, view.internal)
     if internal and not test_set.is_internal:
         lines.append(replace(_line(internal, GREY, view.internal.title), stroke="dashed"))
         legend.insert(1, Key(view.internal.title, GREY, "dashed"))
-    if found.band:
+    if calibration.band:
         advice += f" Dots are bins; the curve is smoothed, with {view.level} intervals shaded."
-    elif any(b.low is not None for b in found.bins):
+    elif any(b.low is not None for b in calibration.bins):
         advice += f" Bars are {view.level} intervals."
     # All of a card's charts have one scale, so that they can be compared.
-    stretched, spread = at_ends(internal), found.spread
+    stretched, spread = at_ends(internal), calibration.spread
     if spread:
         spread = spread if stretched else _even(spread)
         legend.append(Key("Where the rows lie", GREY, "square"))
@@ -222,7 +231,7 @@ def reliability(view: DatasetView, model: str, test_set: TestSetView) -> Figure 
         test_set.titled("Calibration"),
         f"{advice}{STRETCHED if stretched else ''} From {test_set.rows}.",
         _chart(lines, dots, x_title, y_title, stretched, spread),
-        Table.of(*_columns(found.bins, x_title, y_title)),
+        Table.of(*_columns(calibration.bins, x_title, y_title)),
         key=test_set.titled("calibration"),
         legend=legend,
     )
@@ -243,20 +252,22 @@ def _chart(
 
 def overlay(view: DatasetView) -> Figure | None:
     every = {model: _calibration(model, view.internal) for model in view.leaderboard}
-    if not (models := {model: found for model, found in every.items() if found}):
+    models = {model: calibration for model, calibration in every.items() if calibration}
+    if not models:
         return None
     lines, dots, owners, bins = [], [], [], []
-    for model, found in models.items():
+    for model, calibration in models.items():
         colour = view.colours[model]
         # Isolation keeps a right-to-left name from taking the number with it.
-        label = f"{isolated(view.short_label(model))} · {number(found.error, 3)}"
-        lines.append(_line(found, colour, label))
-        if not found.smooth:
+        label = f"{isolated(view.short_label(model))} · {number(calibration.error, 3)}"
+        lines.append(_line(calibration, colour, label))
+        if not calibration.smooth:
             dots += [
-                Point(b.predicted, b.observed, colour, _tip(b), series=label) for b in found.bins
+                Point(b.predicted, b.observed, colour, _tip(b), series=label)
+                for b in calibration.bins
             ]
-        owners += [view.cell(model)] * len(found.bins)
-        bins += found.bins
+        owners += [view.cell(model)] * len(calibration.bins)
+        bins += calibration.bins
     x_title, y_title, advice = _wording(view, next(iter(models.values())))
     stretched = any(map(at_ends, models.values()))
     return Figure(

@@ -25,7 +25,8 @@ class Speller:
         return number(value, self.places) if isinstance(value, float) else value or ""
 
     def grade(self, grade: float) -> str:
-        if words := self.grading.words:
+        words = self.grading.words
+        if words:
             return words[grade != self.grading.perfect]
         return number(grade, self.places)
 

@@ -28,12 +28,10 @@ def between_builds(old: DatasetResult, new: DatasetResult) -> Iterator[RowChange
     was, now = old.examples, new.examples
     if was and now and was.tracked and [*was.tracked] == [*now.tracked]:
         for model in new.leaderboard():
-            if (
-                model in was.models
-                and model in now.models
-                and (found := _changes_of(model, was, now))
-            ):
-                yield found
+            in_both = model in was.models and model in now.models
+            changes = _changes_of(model, was, now) if in_both else None
+            if changes:
+                yield changes
 
 
 def _changes_of(model: str, old: Examples, new: Examples) -> RowChanges | None:
@@ -46,17 +44,18 @@ def _changes_of(model: str, old: Examples, new: Examples) -> RowChanges | None:
     answers = old.answers(model), new.answers(model)
 
     def readable_first(places: Array) -> Array:
-        unseen = [rows[at] not in old.rows and rows[at] not in new.rows for at in places]
+        unseen = [rows[index] not in old.rows and rows[index] not in new.rows for index in places]
         # Where gaps have sizes, the widest matter most.
         return places[np.argsort(unseen, kind="stable")] if now.grading.words else places
 
-    def described(at: int) -> FlippedRow:
-        row, cells, truth = rows[at], dict[str, str](), None
+    def described(index: int) -> FlippedRow:
+        row, cells, truth = rows[index], dict[str, str](), None
         for build in (old, new):
-            if shown := build.rows.get(row):
+            shown = build.rows.get(row)
+            if shown:
                 cells |= dict(zip(build.columns, shown.cells, strict=False))
                 truth = shown.truth
-        grades = was.marks[at], now.marks[at]
+        grades = was.marks[index], now.marks[index]
         return FlippedRow(
             new.tracked[row], cells, truth, grades, (answers[0].get(row), answers[1].get(row))
         )
@@ -120,9 +119,9 @@ def _folded(name: str, change: RowChanges) -> str:
     columns += [(name, [row.cells.get(name, "") for row in rows]) for name in names]
     if any(row.truth is not None for row in rows):
         columns.append(("Actual", [speller.value(row.truth) for row in rows]))
-    for at, build in enumerate(("Old", "New")):
+    for index, build in enumerate(("Old", "New")):
         head = build if change.grading.words else f"{build}: {change.grading.title}"
-        columns.append((head, [_outcome(row, at, speller) for row in rows]))
+        columns.append((head, [_outcome(row, index, speller) for row in rows]))
     table = gfm.table(
         [shorten(head, _LONGEST_CELL) for head, _ in columns],
         zip(*([shorten(c, _LONGEST_CELL) for c in cells] for _, cells in columns), strict=True),

@@ -20,27 +20,30 @@ _SHORT = 24
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     examples = view.dataset.examples
-    if examples is None or (own := examples.models.get(model)) is None:
+    if examples is None or model not in examples.models:
         return
-    if not own.worst:
+    graded = examples.models[model]
+    if not graded.worst:
         yield Paragraph(f"It makes no mistake on {_tested(examples)}, so none is shown.", "lead")
         return
-    speller = Speller.of(own.grading, (answer.mark for answer in own.worst))
-    columns = _about(examples, own.worst, speller)
-    if any(map(has_answer, own.worst)):
-        columns.append(_answers("Answer", own.worst, speller))
-    if not own.grading.words:
-        grades = [speller.grade(answer.mark) for answer in own.worst]
-        columns.append(Column(own.grading.title, grades))
-    if title := own.grading.confidence:
-        sure = [number(answer.confidence, 3) for answer in own.worst]
+    speller = Speller.of(graded.grading, (answer.mark for answer in graded.worst))
+    columns = _about(examples, graded.worst, speller)
+    if any(map(has_answer, graded.worst)):
+        columns.append(_answers("Answer", graded.worst, speller))
+    if not graded.grading.words:
+        grades = [speller.grade(answer.mark) for answer in graded.worst]
+        columns.append(Column(graded.grading.title, grades))
+    title = graded.grading.confidence
+    if title:
+        sure = [number(answer.confidence, 3) for answer in graded.worst]
         columns.append(Column(title, sure))
-    blocks = [Paragraph(_choice(examples, own)), _table(examples, columns)]
-    yield from _with_notice(view, examples, headed(own.grading.worst, blocks))
+    blocks = [Paragraph(_choice(examples, graded)), _table(examples, columns)]
+    yield from _with_notice(view, examples, headed(graded.grading.worst, blocks))
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if (examples := view.dataset.examples) is None or not examples.models:
+    examples = view.dataset.examples
+    if examples is None or not examples.models:
         return
     text = f"Each card has its model's worst {examples.unit}s."
     if examples.pairs:
@@ -78,26 +81,26 @@ def _with_notice(view: DatasetView, examples: Examples, blocks: Blocks) -> Block
     yield from for_export(blocks, lead=warning + text)
 
 
-def _choice(examples: Examples, own: ModelExamples) -> str:
+def _choice(examples: Examples, graded: ModelExamples) -> str:
     """How many rows there were to choose from, and how these were chosen."""
-    grading, shown = own.grading, len(own.worst)
+    grading, shown = graded.grading, len(graded.worst)
     if grading.words:
-        share = percent(own.imperfect / examples.tested)
-        text = f"Of {_tested(examples)}, {own.imperfect:,} ({share}) "
-        text += f"{'is' if own.imperfect == 1 else 'are'} {grading.words[1]}"
+        share = percent(graded.imperfect / examples.tested)
+        text = f"Of {_tested(examples)}, {graded.imperfect:,} ({share}) "
+        text += f"{'is' if graded.imperfect == 1 else 'are'} {grading.words[1]}"
         text += (
             f", and {shown:,} of those {'is' if shown == 1 else 'are'} shown."
-            if shown < own.imperfect
+            if shown < graded.imperfect
             else "."
         )
     else:
         text = f"The worst {shown:,} of {_tested(examples)}."
-        if len(examples.models) > 1 and len({answer.mark for answer in own.worst}) < shown:
+        if len(examples.models) > 1 and len({answer.mark for answer in graded.worst}) < shown:
             text += " Among equals, those on which the other models do best come first."
-    if own.unmatched:
-        text += f" Answers that match no class come first: it has {own.unmatched:,}."
-    rest = "Then come" if own.unmatched else "First come"
-    if shown > 1 and grading.words and not all(answer.unmatched for answer in own.worst):
+    if graded.unmatched:
+        text += f" Answers that match no class come first: it has {graded.unmatched:,}."
+    rest = "Then come" if graded.unmatched else "First come"
+    if shown > 1 and grading.words and not all(answer.unmatched for answer in graded.worst):
         if grading.confidence:
             text += f" {rest} those with the highest {grading.confidence.lower()} for the answer."
         elif len(examples.models) > 1:
@@ -136,8 +139,8 @@ def _about(examples: Examples, answers: Sequence[ExampleAnswer], speller: Spelle
     """The columns that say which rows these are."""
     rows = [examples.rows[answer.row] for answer in answers]
     columns = [Column(examples.id_column or "Row", [row.id for row in rows])]
-    for at, name in enumerate(examples.columns):
-        cells = [_fitted(Cell(row.cells[at], style="verbatim")) for row in rows]
+    for i, name in enumerate(examples.columns):
+        cells = [_fitted(Cell(row.cells[i], style="verbatim")) for row in rows]
         columns.append(Column(name, cells, prose=True))
     truths = [row.truth for row in rows]
     if any(truth is not None for truth in truths):

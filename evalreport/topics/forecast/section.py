@@ -24,7 +24,9 @@ _VERDICTS = {"better": "beats", "worse": "does worse than"}
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if (forecast := view.dataset.forecast) and (models := _rivals(view, forecast)):
+    forecast = view.dataset.forecast
+    models = _rivals(view, forecast) if forecast else []
+    if forecast and models:
         drawn = models[:_MOST_MODELS]
         # If it is, the comparisons with the baseline have said it all.
         is_naive = _baseline_is_naive(view, forecast, models)
@@ -34,14 +36,15 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (forecast := view.dataset.forecast) is None or model not in forecast.models:
+    forecast = view.dataset.forecast
+    if forecast is None or model not in forecast.models:
         return
-    own, text = forecast.models[model], _design(forecast)
-    if own.naive.value is not None:
-        naive = number(own.naive.value, view.internal.places())
-        verdict = _VERDICTS.get(own.comparison.verdict, "is not shown to beat")
+    result, text = forecast.models[model], _design(forecast)
+    if result.naive.value is not None:
+        naive = number(result.naive.value, view.internal.places())
+        verdict = _VERDICTS.get(result.comparison.verdict, "is not shown to beat")
         text += (
-            f" This model {verdict} the naive forecast, which repeats {_repeated(own.lead)} and "
+            f" This model {verdict} the naive forecast, which repeats {_repeated(result.lead)} and "
             f"has {view.metric} {naive}."
         )
     yield Paragraph(text, "lead")
@@ -52,7 +55,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 def lead_of_model(view: DatasetView, model: str) -> Blocks:
     """What a card must say beside its score, if the model is told the recent target."""
-    if (forecast := view.dataset.forecast) and (lead := forecast.lead_of(model)):
+    forecast = view.dataset.forecast
+    lead = forecast.lead_of(model) if forecast else None
+    if forecast and lead:
         yield Paragraph(
             f"This score is for {steps_ahead(lead)}, not for the {forecast.reach:,} that the test "
             f"rows reach: a feature tells the model the target of {count(lead, 'step')} before.",
@@ -137,7 +142,8 @@ def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: in
 
 
 def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    if len(points := forecast.over_time) < 2:
+    points = forecast.over_time
+    if len(points) < 2:
         return None
     spans = [p.start if p.start == p.end else f"{p.start} to {p.end}" for p in points]
     places = decimals(max(abs(point.actual or 0) for point in points))
@@ -195,7 +201,8 @@ def _error_lines(
 
 
 def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    if len(parts := forecast.by_step) < 2:
+    parts = forecast.by_step
+    if len(parts) < 2:
         return None
     steps = [f"{p.first:,}" if p.first == p.last else f"{p.first:,} to {p.last:,}" for p in parts]
     places = _error_places(parts, models[0])
@@ -204,8 +211,11 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
         f"{forecast.error} by how far the test rows lie after their training rows, over all folds. "
         "A rising line shows how soon a forecast goes stale."
     )
-    if told := [view.label(model) for model in models if forecast.lead_of(model)]:
-        caption += f" It does not for {joined(told, 'models')}, whose features hold later targets."
+    lagged = [view.label(model) for model in models if forecast.lead_of(model)]
+    if lagged:
+        caption += (
+            f" It does not for {joined(lagged, 'models')}, whose features hold later targets."
+        )
     chart = series_chart(lines, steps, forecast.error, x_title="Steps ahead")
     names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
     table = _table("Steps ahead", names, lines, places)
@@ -222,7 +232,8 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
 def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
     """The first model's error on its worst series, with every model's in the table."""
     model, label = models[0], view.short_label(models[0])
-    if len(parts := sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))) < 2:
+    parts = sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))
+    if len(parts) < 2:
         return None
     places, names, dots = _error_places(parts, model), [part.name for part in parts], []
     for part in parts[:_MOST_SERIES]:
@@ -235,7 +246,8 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     caption = f"{forecast.error} on each series' test rows, the worst first."
     if len(dots) < forecast.series:
         caption += f" {len(dots)} of {forecast.series:,} series are drawn."
-    if (won := forecast.models[model].series_won) is not None:
+    won = forecast.models[model].series_won
+    if won is not None:
         caption += (
             f" {label} has less error than the baseline in {won:,} of {forecast.scored_series:,}."
         )
@@ -254,16 +266,17 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if (forecast := view.dataset.forecast) is None:
+    forecast = view.dataset.forecast
+    if forecast is None:
         return
     if forecast.series_columns:
         columns = listed(f"“{name}”" for name in forecast.series_columns)
         yield f"The test rows held {forecast.series:,} series, by {columns}."
     if forecast.error == "MASE" or forecast.period > 1:
         yield f"The seasonal period was {count(forecast.period, 'step')}."
-    for model, own in sorted(forecast.models.items()):
-        if own.lead:
-            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
+    for model, result in sorted(forecast.models.items()):
+        if result.lead:
+            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(result.lead)}."
 
 
 def baseline_name(view: DatasetView) -> str | None:

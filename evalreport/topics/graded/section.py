@@ -26,7 +26,8 @@ _WIDE = 20
 
 
 def head_to_head(view: DatasetView) -> Blocks:
-    if (items := view.dataset.items) is None or len(items.models) < 2:
+    items = view.dataset.items
+    if items is None or len(items.models) < 2:
         return
     leader, metric = items.leader, view.dataset.primary_metric
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
@@ -68,7 +69,7 @@ def cost(view: DatasetView) -> Blocks:
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
     points = {}
-    numbered = {model: str(at) for at, model in enumerate(view.ranked, 1)}
+    numbered = {model: str(place) for place, model in enumerate(view.ranked, 1)}
     named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
     for model, rank in numbered.items():
         quality, spent = view.dataset.primary(model), view.internal.scores(model)[metric]
@@ -124,20 +125,21 @@ def _cost_axis(title: str, points: Sequence[Point]) -> Axis:
 
 
 def difficulty(view: DatasetView) -> Blocks:
-    if not (found := view.dataset.items and view.dataset.items.difficulty):
+    spread = view.dataset.items and view.dataset.items.difficulty
+    if not spread:
         return
-    total, alike = view.dataset.rows, found.none.count + found.every.count
+    total, alike = view.dataset.rows, spread.none.count + spread.every.count
     text = "Every item is passed by some model and failed by another, so each can tell them apart."
     if alike:
         text = (
-            f"Of {count(total, 'item')}, {found.none.count:,} are passed by no model and "
-            f"{found.every.count:,} by every model, so {total - alike:,} tell the models apart."
+            f"Of {count(total, 'item')}, {spread.none.count:,} are passed by no model and "
+            f"{spread.every.count:,} by every model, so {total - alike:,} tell the models apart."
         )
-        text += " An item that none passes may be wrongly graded." if found.none.count else ""
-        text += "" if found.none.ids or found.every.ids else " A study with examples lists them."
+        text += " An item that none passes may be wrongly graded." if spread.none.count else ""
+        text += "" if spread.none.ids or spread.every.ids else " A study with examples lists them."
     yield Paragraph(text, "lead")
-    yield Grid([_passed_by(found)])
-    for who, extreme in (("no", found.none), ("every", found.every)):
+    yield Grid([_passed_by(spread)])
+    for who, extreme in (("no", spread.none), ("every", spread.every)):
         if extreme.ids:
             title = f"{count(extreme.count, 'item')} that {who} model passes"
             yield Details(title, [Paragraph(_ids(extreme))])
@@ -148,9 +150,9 @@ def _ids(extreme: Extreme) -> str:
     return ", ".join(map(quoted, extreme.ids)) + (f", and {more:,} more." if more else "")
 
 
-def _passed_by(found: Difficulty) -> Figure:
-    counted = [(count(models, "model"), items) for models, items in enumerate(found.passed_by)]
-    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=found.passed_by)
+def _passed_by(spread: Difficulty) -> Figure:
+    counted = [(count(models, "model"), items) for models, items in enumerate(spread.passed_by)]
+    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=spread.passed_by)
     listed = {models: items for models, items in counted if items}
     tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
     return Figure(
@@ -164,7 +166,8 @@ def _passed_by(found: Difficulty) -> Figure:
 
 
 def noise(view: DatasetView) -> Blocks:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     rivals = [model for model in view.ranked if items.models[model].gap_noise]
     first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
@@ -205,20 +208,24 @@ def _noise_table(view: DatasetView, items: Items) -> Table | None:
     )
 
 
-def _advice(found: Noise, subject: str) -> str:
-    if found.samples is None:
+def _advice(sources: Noise, subject: str) -> str:
+    if sources.samples is None:
         text = (
             "With one sample of an item, there is no telling how much of the variance in "
             f"{subject} is luck in sampling. Grade each item several times to see what more "
             "samples would gain."
         )
-        return f"{text} More runs could remove {_part(found.runs)} of it." if found.runs else text
-    text = f"More samples of the same items could remove {_part(found.samples)} of the variance in "
+        return (
+            f"{text} More runs could remove {_part(sources.runs)} of it." if sources.runs else text
+        )
+    text = (
+        f"More samples of the same items could remove {_part(sources.samples)} of the variance in "
+    )
     text += subject
-    if _ROUGH < found.samples < 1 - _ROUGH:
-        text += f", which would cut {_part(1 - math.sqrt(1 - found.samples))} off its interval"
-    text += f". More runs could remove {_part(found.runs)}" if found.runs else ""
-    return f"{text}. That leaves {_part(found.items)} that only more items would remove."
+    if _ROUGH < sources.samples < 1 - _ROUGH:
+        text += f", which would cut {_part(1 - math.sqrt(1 - sources.samples))} off its interval"
+    text += f". More runs could remove {_part(sources.runs)}" if sources.runs else ""
+    return f"{text}. That leaves {_part(sources.items)} that only more items would remove."
 
 
 def _part(share: float) -> str:
@@ -229,11 +236,13 @@ def _part(share: float) -> str:
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     graded = items.models[model]
     facts = []
-    if tally := graded.against_leader:
+    tally = graded.against_leader
+    if tally:
         facts.append(Fact(f"Against {view.label(items.leader)}", _tally(tally)))
     if graded.noise and (graded.noise.samples is not None or graded.noise.runs):
         facts.append(Fact("Noise", _advice(graded.noise, "its score")))
@@ -249,7 +258,8 @@ def _tally(tally: WinsAndLosses) -> str:
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     groups = f", in {count(items.groups, 'group')}" if items.groups else ""
     yield (
@@ -263,9 +273,11 @@ def methods(view: DatasetView) -> Iterator[str]:
     if view.dataset.weights:
         yield f"Items were weighted by “{view.dataset.weights.column}”."
     for info in view.dataset.metrics.values():
-        if reducer := info.params.get("reducer"):
+        reducer = info.params.get("reducer")
+        if reducer:
             yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
-        if average := info.params.get("average"):
+        average = info.params.get("average")
+        if average:
             yield f"For {info.title}, all {average} counted the same, and not all items."
     if view.baseline:
         yield f"The baseline was {view.label(view.baseline)}."
@@ -278,7 +290,8 @@ def facts(view: DatasetView) -> Blocks:
 
 
 def interval_scope(view: DatasetView) -> Iterator[str]:
-    if items := view.dataset.items:
+    items = view.dataset.items
+    if items:
         anew = ", run anew," if any(model.runs > 1 for model in items.models.values()) else ""
         yield f"Intervals describe how a model{anew} would do on more items like these."
 

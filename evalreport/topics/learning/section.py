@@ -16,7 +16,8 @@ from evalreport.results.wording import count
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (curve := view.dataset.models[model].learning_curve) is None:
+    curve = view.dataset.models[model].learning_curve
+    if curve is None:
         return
     yield Grid([_scores(view, model, curve), _times(curve, view.colours[model])])
     if curve.reading:

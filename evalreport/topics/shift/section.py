@@ -50,9 +50,9 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 def _largest(shifts: Sequence[Shift]) -> list[str]:
     moved = sorted(
-        (f for each in shifts for f in each.features), key=lambda f: (not f.shifted, -f.psi)
+        (f for shift in shifts for f in shift.features), key=lambda f: (not f.shifted, -f.psi)
     )
-    return list(dict.fromkeys(each.column for each in moved))[:_MOST_COLUMNS]
+    return list(dict.fromkeys(feature.column for feature in moved))[:_MOST_COLUMNS]
 
 
 def _drawn(view: DatasetView) -> list[str]:
@@ -74,12 +74,14 @@ def _cell(view: DatasetView, moved: Stability | None, *, target: bool = False) -
 
 
 def over_time(view: DatasetView) -> Blocks:
-    if periods := view.dataset.periods:
+    periods = view.dataset.periods
+    if periods:
         yield Grid([_scores(view, periods, _drawn(view)), _target(view, periods)])
 
 
 def over_time_of_model(view: DatasetView, model: str) -> Blocks:
-    if (periods := view.dataset.periods) and view.internal.scores(model):
+    periods = view.dataset.periods
+    if periods and view.internal.scores(model):
         yield Grid([_scores(view, periods, [model]), _target(view, periods)])
 
 
@@ -128,7 +130,7 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
         title = f"Share of “{view.class_title(dataset.positive or dataset.classes[0])}”"
     places = decimals(max(abs(value or 0) for value in values))
     tips = [f"{_span(period).text}: {number(period.target, places)}" for period in periods]
-    tested = next((at for at, period in enumerate(periods) if period.scores), 0)
+    tested = next((i for i, period in enumerate(periods) if period.scores), 0)
     caption = "All rows, in periods of about equal size."
     caption += " Those left of the dashed line only train." if tested else ""
     chart = series_chart(
@@ -144,10 +146,12 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if shifts := view.dataset.shifts:
+    shifts = view.dataset.shifts
+    if shifts:
         rows = {test_set.name: test_set.rows for test_set in view.cohorts}
         sets = listed(
-            "each split's test rows" if each.kind == "split" else rows[each.name] for each in shifts
+            "each split's test rows" if shift.kind == "split" else rows[shift.name]
+            for shift in shifts
         )
         yield (
             f"Shift in the target and the features, from the training rows to {sets}, was measured "

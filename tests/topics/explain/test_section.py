@@ -4,10 +4,8 @@ from evalreport.report.figures import Cell, Table
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.report.filled import blocks, figures
-from tests.report.test_drawing import drawn, tips
-from tests.site.test_figures_cards import dots
-from tests.site.test_pages import pages_of
+from tests.report.filled import blocks, figures, pages_of
+from tests.report.svg import dots, drawn, place, texts, tips
 
 
 def test_odds_ratios_name_their_reference_and_call_their_range_a_spread():
@@ -60,3 +58,31 @@ def test_users_text_stays_text():
     assert "<blink>" not in pages["demo/d/m0.html"]
     assert "a\\|b" in pages["demo/d/m0.md"]
     assert "a|b" not in pages["demo/d/m0.md"]
+
+
+def test_importance_draws_the_top_columns_and_says_what_it_leaves_out():
+    dataset = factory.widened(factory.dataset())
+    (figure,) = figures(dataset, "importance", "m0")
+    xs, ys = zip(*dots(drawn(figure.chart)), strict=True)
+    assert len(xs) == 20
+    assert (list(xs), list(ys)) == (sorted(xs, reverse=True), sorted(ys))
+    assert "The top 20 of 200 are drawn. Correlated columns" in figure.caption
+    assert len(tips(drawn(figures(dataset, "importance")[0].chart))) == 40
+
+
+def test_the_heatmap_leaves_blank_a_column_that_a_model_lacks():
+    dataset = factory.dataset()
+    dataset["models"]["m1"]["importance"] = factory.importance(["age"], 0.5)
+    svg = drawn(figures(dataset, "importance")[0].chart)
+    assert tips(svg) == ["age, Forest: 0.221", "age, Tree: 0.121", "Plain words., Forest: 0.108"]
+    at = texts(svg)
+    assert place(at["0.12"]) == (place(at["Tree"])[0], place(at["age"])[1])
+
+
+def test_importance_draws_its_interval_where_there_is_one():
+    found = factory.dataset()
+    assert "standard deviation" in figures(found, "importance", "m0")[0].caption
+    found["models"]["m0"]["importance"]["columns"][0].update(low=0.1, high=0.3)
+    (figure,) = figures(found, "importance", "m0")
+    assert [(row.low, row.high) for row in figure.chart.rows] == [(0.1, 0.3), (None, None)]
+    assert "95% interval" in figure.caption

@@ -17,7 +17,7 @@ from statsmodels.stats.proportion import proportion_confint
 from evalreport.analysis.changes import study_changes
 from evalreport.data.scores.reducers import pass_at
 from evalreport.site.pages import render_study
-from evalreport.stats import intervals
+from evalreport.stats import skew
 from evalreport.stats.intervals import Variance
 
 
@@ -156,9 +156,9 @@ def test_pass_at_k_is_one_less_the_share_of_draws_that_all_fail(case):
 @given(st.floats(-8, 8), st.floats(-1, 1), st.floats(3, 500), st.sampled_from([0.8, 0.95, 0.9999]))
 @settings(derandomize=True, max_examples=300, deadline=None)
 def test_a_skewed_interval_excludes_0_exactly_when_its_p_is_significant(mean, lean, df, confidence):
-    low, high = intervals.interval(mean, variance := Variance(1, df), lean, confidence)
+    low, high = skew.interval(mean, variance := Variance(1, df), lean, confidence)
     assert low < mean < high
-    assert (low > 0 or high < 0) == (intervals.p_value(mean, variance, lean) < 1 - confidence)
+    assert (low > 0 or high < 0) == (skew.p_value(mean, variance, lean) < 1 - confidence)
 
 
 def test_wins_extremes_and_the_frontier_are_those_of_the_table(project):

@@ -10,37 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from evalreport.analysis.curves import positive_curves
 from evalreport.metrics.arguments import MAKERS, made
-from evalreport.metrics.prediction import Prediction, Truth
-from evalreport.topics.calibration import section
-from evalreport.topics.operating import section as operating
+from evalreport.report.figures import Table
 from evalreport.topics.operating.section import thresholds
 from tests.report import factory
 from tests.report.filled import blocks, figures, view_of
+from tests.report.svg import corners, drawn, tipped
+from tests.topics.scored import curves, dataset_with, sample
 
 
 def metric(name, **params):
     return replace(made(name, MAKERS[name], params), name=name, builtin=name)
-
-
-def sample(rows, seed=0, centre=0):
-    random = np.random.default_rng(seed)
-    chance = special.expit(random.normal(centre, 1.5, rows))
-    return random.random(rows) < chance, chance
-
-
-def curves(y, chance, *metrics, positive=1, **roles):
-    chances = np.column_stack([1 - chance, chance])[:, :: 1 if positive else -1]
-    truth = Truth((y == positive).astype(int), ("a", "b"), positive, **roles)
-    return positive_curves(truth, Prediction(chances.argmax(1), chances), 0.95, metrics)
-
-
-def dataset_with(found, *metrics):
-    dataset = factory.dataset(["A"], ["a", "b"])
-    dataset["models"]["m0"]["curves"] = found.model_dump()
-    dataset["metrics"] |= {each.name: each.info.model_dump() for each in metrics}
-    return dataset
 
 
 @pytest.mark.parametrize("positive", [0, 1])
@@ -106,38 +86,6 @@ def test_bands_cover_the_true_curves_even_if_a_groups_rows_are_copies(copies):
     assert all(0.91 < share < 0.995 for share in np.mean(covered, axis=0))
 
 
-def test_the_calibration_slope_and_its_interval_equal_those_of_statsmodels():
-    sm = pytest.importorskip("statsmodels.api")
-    (y, chance), groups = sample(600), np.arange(600) // 3
-    model = sm.GLM(y, sm.add_constant(special.logit(chance)), sm.families.Binomial())
-    fit = model.fit(cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
-    slope = curves(y, chance, groups=groups).calibration.slope
-    expected = [fit.params[1], *fit.conf_int()[1]]
-    assert [slope.value, slope.low, slope.high] == pytest.approx(expected, abs=1e-3)
-
-
-def test_true_probabilities_are_seldom_faulted():
-    samples = (sample(400, seed, centre=-(seed % 4)) for seed in range(40))
-    assert sum(bool(curves(*each).calibration.faults) for each in samples) <= 3
-
-
-@pytest.mark.parametrize(
-    ("rows", "shift", "headline", "grounds"),
-    [
-        (20_000, 0, "can be trusted", "No range is clearly off"),
-        (60, 0, "too few rows", "they could be off by"),
-        (2_000, 1, "cannot be taken at face value", "They are too high from about"),
-        (2_000, -1, "cannot be taken at face value", "They are too low from about"),
-    ],
-)
-def test_a_sentence_says_whether_probabilities_can_be_trusted(rows, shift, headline, grounds):
-    y, chance = sample(rows)
-    found = curves(y, special.expit(special.logit(chance) + shift))
-    first, rest = section.trust(view_of(dataset_with(found)), "m0").content
-    assert headline in first.text
-    assert grounds in rest
-
-
 @pytest.mark.parametrize(
     ("named", "titles"),
     [
@@ -156,7 +104,7 @@ def test_each_figure_shows_only_with_a_metric_of_its_kind(named, titles):
 def test_the_decile_table_counts_each_tenths_positives():
     (y, chance), lift = sample(300), metric("lift", top=0.1)
     dataset = dataset_with(curves(y, chance, lift), lift)
-    (table,) = blocks(dataset, "operating", "m0", operating.Table)
+    (table,) = blocks(dataset, "operating", "m0", Table)
     expected = y[np.argsort(-chance)].reshape(10, -1).sum(axis=1)
     assert [float(row[1]) for row in table.rows] == expected.tolist()
 
@@ -171,13 +119,6 @@ def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
         own, internal = figure.chart.lines
         assert own.band
         assert own.curve != internal.curve == inner.chart.lines[0].curve
-
-
-def test_trust_does_not_extend_to_a_rare_classs_few_high_probabilities():
-    found = curves(*sample(20_000, 1, centre=-5.5))
-    first, rest = section.trust(view_of(dataset_with(found)), "m0").content
-    assert "can be trusted" in first.text
-    assert "too few rows to tell" in rest
 
 
 @settings(max_examples=15, deadline=None)
@@ -200,3 +141,14 @@ def test_any_rows_give_finite_curves_and_figures(rows):
     dataset = dataset_with(found, *named)
     drawn = [*figures(dataset, "curves", "m0"), *figures(dataset, "operating", "m0")]
     assert len({figure.chart.key for figure in drawn}) == 8
+
+
+def test_the_chart_of_thresholds_has_a_line_for_each_rate():
+    *_, figure = figures(factory.dataset(), "curves", "m0")
+    lines = {name: corners(path) for name, path in tipped(drawn(figure.chart)).items()}
+    assert {name: len(line) for name, line in lines.items()} == {
+        "F1": 101,
+        "Precision": 100,
+        "Recall": 101,
+    }
+    assert lines["Recall"][0][1] < lines["Recall"][-1][1]

@@ -1,5 +1,6 @@
 """What a card, the methods and `evalreport fit` make of an adaptive search."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,10 @@ from evalreport.execution.phases import tune
 from evalreport.report.view import dataset_views
 from evalreport.site.pages import render_study
 from evalreport.site.paper.methods import methods
+from tests.report import factory
 from tests.report.drawers import undrawn
+from tests.report.filled import figures, words
+from tests.report.svg import drawn, tips
 
 STUDY = """
     datasets.d.builtin = "diabetes"
@@ -60,3 +64,40 @@ def test_fit_picks_the_winner_that_the_final_test_judged(project, model):
     with evaluation.runner(project.pool, Cache(None), Progress()) as runner:
         winner = tune(evaluation.experiment.only([model]), runner)[model].winners[-1]
     assert evalreport.fit(path, model, jobs=1, cache=None)[-1].alpha == winner.candidate["alpha"]
+
+
+def test_hundreds_of_candidates_and_equal_times_still_draw():
+    dataset = factory.dataset()
+    search = dataset["models"]["m0"]["search"]
+    search["candidates"] = [{**search["candidates"][1], "fit_time": 0}] * 400
+    by_rank, by_time = figures(dataset, "search", "m0")
+    assert [len(tips(drawn(figure.chart))) for figure in (by_rank, by_time)] == [100, 100]
+    assert "the best 300 of 400" in by_rank.table.notes[-1]
+
+
+def test_candidates_whose_scores_read_alike_sort_by_them():
+    dataset = factory.dataset()
+    first, second, *_ = dataset["models"]["m0"]["search"]["candidates"]
+    second["score"] = first["score"] - 1e-7
+    table = figures(dataset, "search", "m0")[0].table
+    column, values = table.columns.index("Inner score"), table.sort_values()
+    assert table.rows[0][column] == table.rows[1][column]
+    assert float(values[0, column]) > float(values[1, column])
+
+
+def test_a_card_says_how_its_candidate_was_chosen_and_whether_it_overfits(project):
+    results = project.results("""
+        datasets.d.builtin = "diabetes"
+        evaluation = { learning_curve = false, split.repeats = 1 }
+        models.deep.estimator = "DecisionTreeRegressor"
+        models.near.estimator = "KNeighborsRegressor"
+        models.near.search.grid.n_neighbors = [10, 15, 20, 25]
+    """)
+    pages = render_study(results, undrawn)
+    near, search = words(pages["study/d/near.html"]), results.datasets["d"].models["near"].search
+    best = min(search.candidates, key=lambda candidate: candidate.score)
+    assert best.params == search.recommended
+    said = re.search(r"best inner score over all splits together, ([\d.]+\d)", near)
+    assert float(said[1]) == pytest.approx(best.score, abs=0.5)
+    assert "no sign of overfitting" in near
+    assert "no sign of overfitting" not in pages["study/d/deep.html"]

@@ -24,58 +24,59 @@ _VAST = math.log(1e9)
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     result = view.dataset.models[model]
-    if (found := result.coefficients) is None:
+    coefficients = result.coefficients
+    if coefficients is None:
         return
-    if found.reason:
-        yield Paragraph(f"No coefficients are given. {found.reason}", "small")
+    if coefficients.reason:
+        yield Paragraph(f"No coefficients are given. {coefficients.reason}", "small")
         return
-    yield Paragraph(f"{_meaning(view, found)} {_source(found)}")
-    most = min(MOST_LISTED, max(MOST_IN_ALL // len(found.equations), 5))
-    for at, equation in enumerate(found.equations):
-        table = _table(found, _listed(equation.terms, result, most), len(equation.terms))
-        if len(found.equations) == 1:
+    yield Paragraph(f"{_meaning(view, coefficients)} {_source(coefficients)}")
+    most = min(MOST_LISTED, max(MOST_IN_ALL // len(coefficients.equations), 5))
+    for i, equation in enumerate(coefficients.equations):
+        table = _table(coefficients, _listed(equation.terms, result, most), len(equation.terms))
+        if len(coefficients.equations) == 1:
             yield table
         else:
-            yield folded(_contrast(view, found, equation), [table], open=at == 0)
-    yield Paragraph(" ".join(_notes(found, result)), "small")
+            yield folded(_contrast(view, coefficients, equation), [table], open=i == 0)
+    yield Paragraph(" ".join(_notes(coefficients, result)), "small")
 
 
 def category_title(category: str | None) -> str:
     return "(missing)" if category is None else category
 
 
-def _contrast(view: DatasetView, found: Coefficients, equation: ClassTerms) -> str:
+def _contrast(view: DatasetView, coefficients: Coefficients, equation: ClassTerms) -> str:
     title = f"“{view.class_title(equation.label or '')}”"
-    if found.against is None:
+    if coefficients.against is None:
         return title
-    return f"{title} against “{view.class_title(found.against)}”"
+    return f"{title} against “{view.class_title(coefficients.against)}”"
 
 
-def _meaning(view: DatasetView, found: Coefficients) -> str:
+def _meaning(view: DatasetView, coefficients: Coefficients) -> str:
     whose = "each class"
-    if len(found.equations) == 1:
-        whose = _contrast(view, found, found.equations[0])
-    elif found.against is not None:
-        whose += f" against “{view.class_title(found.against)}”"
+    if len(coefficients.equations) == 1:
+        whose = _contrast(view, coefficients, coefficients.equations[0])
+    elif coefficients.against is not None:
+        whose += f" against “{view.class_title(coefficients.against)}”"
     effect = {
         "target": "A coefficient is what a term adds to the prediction",
         "log_target": "A ratio is what a term multiplies the prediction by",
         "log_odds": f"An odds ratio is what a term multiplies the odds of {whose} by",
         "score": f"A coefficient is what a term adds to the decision score for {whose}",
-    }[found.scale or "target"]
-    logged = " The coefficient is its natural logarithm." if found.scale in _RATIOS else ""
+    }[coefficients.scale or "target"]
+    logged = " The coefficient is its natural logarithm." if coefficients.scale in _RATIOS else ""
     unlike = " That score is no log odds, so there are no odds ratios."
     held = f"{effect}, with the other columns held fixed.{logged}"
-    return held + (unlike if found.scale == "score" else "")
+    return held + (unlike if coefficients.scale == "score" else "")
 
 
-def _source(found: Coefficients) -> str:
-    if found.splits == 1:
+def _source(coefficients: Coefficients) -> str:
+    if coefficients.splits == 1:
         return "They are from one fit, so they have no spread."
     return (
-        f"Each coefficient is the mean over the fits of {found.splits} splits. Their range is a "
-        "spread, not a confidence interval: the fits share training rows, so it can understate "
-        "the uncertainty."
+        f"Each coefficient is the mean over the fits of {coefficients.splits} splits. Their "
+        "range is a spread, not a confidence interval: the fits share training rows, so it can "
+        "understate the uncertainty."
     )
 
 
@@ -84,12 +85,12 @@ def _listed(terms: Sequence[Term], result: ModelResult, most: int) -> list[Term]
     if len(terms) <= most:
         return list(terms)
     ranked = result.importance.columns if result.importance else []
-    ranks = {each.column: at for at, each in enumerate(ranked)}
+    ranks = {entry.column: rank for rank, entry in enumerate(ranked)}
     return sorted(terms, key=lambda term: ranks.get(term.column or "", -1))[:most]
 
 
-def _table(found: Coefficients, terms: Sequence[Term], total: int) -> Table:
-    ratio, spread = _RATIOS.get(found.scale or ""), found.splits > 1
+def _table(coefficients: Coefficients, terms: Sequence[Term], total: int) -> Table:
+    ratio, spread = _RATIOS.get(coefficients.scale or ""), coefficients.splits > 1
     refitted = any(term.refit is not None for term in terms)
     over = "range over splits" if spread else ""
 
@@ -117,7 +118,7 @@ def _table(found: Coefficients, terms: Sequence[Term], total: int) -> Table:
     cut = f"These are {len(terms)} of {total:,} terms, by importance; results.json has them all."
     return Table.of(
         Column("Column", [term.column or "Intercept" for term in terms]),
-        Column("Term", [_describe(term, found.splits) for term in terms], prose=True),
+        Column("Term", [_describe(term, coefficients.splits) for term in terms], prose=True),
         Column(Cell(ratio, over), map(as_ratio, terms)) if ratio else None,
         Column(Cell("Coefficient", over), map(coefficient, terms)),
         Column(Cell("Std. dev.", "over splits"), deviations) if spread else None,
@@ -148,17 +149,17 @@ def _describe(term: Term, splits: int) -> Cell:
     return Cell(text, f"learnt in {term.splits} of {count(splits, 'split')}")
 
 
-def _notes(found: Coefficients, result: ModelResult) -> Iterator[str]:
+def _notes(coefficients: Coefficients, result: ModelResult) -> Iterator[str]:
     yield "Numbers are in the column's own units, whatever scaling the pipeline does."
-    if any(term.refit is not None for term in found.equations[0].terms):
+    if any(term.refit is not None for term in coefficients.equations[0].terms):
         yield "The validated fit is the one that the final test set or external sets judge."
-    if found.imputed:
-        names = joined([*map(quoted, found.imputed)], "columns")
+    if coefficients.imputed:
+        names = joined([*map(quoted, coefficients.imputed)], "columns")
         yield f"A missing number in {names} counts as the training rows' median."
-    if found.abridged:
-        names = joined([*map(quoted, found.abridged)], "columns")
+    if coefficients.abridged:
+        names = joined([*map(quoted, coefficients.abridged)], "columns")
         yield f"Terms of {names} that rest on few rows are left out, so the equation is not whole."
-    if found.penalised:
+    if coefficients.penalised:
         yield "The fit is penalised, which shrinks coefficients towards 0."
     if any(tuned is not None for tuned in topics.ask(hooks.TUNED_PARAMETERS, result)):
         yield "Each split's fit is of the candidate that its search chose."

@@ -21,13 +21,14 @@ _AXES = {"target": "Mean prediction", "probability": "Mean probability", "share"
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (found := view.dataset.models[model].dependence) is None:
+    dependence = view.dataset.models[model].dependence
+    if dependence is None:
         return
-    if found.reason:
-        yield Paragraph(f"No partial dependence is given. {found.reason}", "small")
+    if dependence.reason:
+        yield Paragraph(f"No partial dependence is given. {dependence.reason}", "small")
         return
-    panels = _Panels(view, found, view.colours[model])
-    figures = [panels.figure(column) for column in found.columns]
+    panels = _Panels(view, dependence, view.colours[model])
+    figures = [panels.figure(column) for column in dependence.columns]
     yield Paragraph(panels.lead)
     yield Grid(figures)
     for figure in figures:
@@ -36,8 +37,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 def _drawn(column: ColumnDependence) -> list[Response]:
     """The classes that the column moves most, in their own order."""
-    moved = sorted(column.responses, key=lambda each: min(each.mean) - max(each.mean))
-    return [each for each in column.responses if each in moved[: len(STROKES)]]
+    moved = sorted(column.responses, key=lambda response: min(response.mean) - max(response.mean))
+    return [response for response in column.responses if response in moved[: len(STROKES)]]
 
 
 def _values(column: ColumnDependence) -> list[str]:
@@ -50,17 +51,19 @@ class _Panels:
     """A figure for each column, with one rounding and, for numbers, one vertical scale."""
 
     view: DatasetView
-    found: Dependence
+    dependence: Dependence
     colour: str
 
     @property
     def axis(self) -> str:
-        return _AXES[self.found.scale or "target"]
+        return _AXES[self.dependence.scale or "target"]
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        drawn = [each for column in self.found.columns for each in _drawn(column)]
-        return min(min(each.least) for each in drawn), max(max(each.most) for each in drawn)
+        drawn = [response for column in self.dependence.columns for response in _drawn(column)]
+        return min(min(response.least) for response in drawn), max(
+            max(response.most) for response in drawn
+        )
 
     @property
     def places(self) -> int:
@@ -68,22 +71,23 @@ class _Panels:
 
     @property
     def lead(self) -> str:
-        found, whose = self.found, f"“{self.view.positive}”" if self.view.positive else "each class"
+        dependence = self.dependence
+        whose = f"“{self.view.positive}”" if self.view.positive else "each class"
         what = {
             "target": "The mean prediction",
             "probability": f"The mean probability of {whose}",
             "share": f"The share of rows that are predicted as {whose}",
-        }[found.scale or "target"]
+        }[dependence.scale or "target"]
         weighted = ", with their weights" if self.view.dataset.weights else ""
         spread = (
-            f" Ranges are the spread over {found.splits} splits, each with its own fit and test "
-            "rows, and not confidence intervals."
+            f" Ranges are the spread over {dependence.splits} splits, each with its own fit and "
+            "test rows, and not confidence intervals."
         )
         return (
             f"{what} when every row is given one value of a column, for the most important "
-            f"columns. From {count(found.rows, 'test row')}{weighted}."
-            f"{spread if found.splits > 1 else ''} Where columns are correlated, some of these "
-            "rows could not occur. This is what the model does, not what causes the target."
+            f"columns. From {count(dependence.rows, 'test row')}{weighted}."
+            f"{spread if dependence.splits > 1 else ''} Where columns are correlated, some of "
+            "these rows could not occur. This is what the model does, not what causes the target."
         )
 
     def figure(self, column: ColumnDependence) -> Figure:
@@ -102,7 +106,7 @@ class _Panels:
                 Polyline(points, DASHES.get(stroke, SOLID)),
                 Dots(points, 22),
             ]
-        legend = [Key(self._class(each), self.colour, stroke) for each, stroke in strokes]
+        legend = [Key(self._class(response), self.colour, stroke) for response, stroke in strokes]
         x = Axis("The column's value", padding=10, grid=False)
         y = Axis(self.axis, ends=self.ends, padding=10, title_room=200)
         chart = XYChart(x, y, layers, height=220)
@@ -111,25 +115,31 @@ class _Panels:
     def _class(self, response: Response) -> str:
         return self.view.class_title(response.label or "")
 
-    def _range(self, response: Response, at: int) -> tuple[float | None, float | None]:
-        return (response.least[at], response.most[at]) if self.found.splits > 1 else (None, None)
+    def _range(self, response: Response, index: int) -> tuple[float | None, float | None]:
+        return (
+            (response.least[index], response.most[index])
+            if self.dependence.splits > 1
+            else (None, None)
+        )
 
-    def _tip(self, response: Response, at: int, value: str) -> str:
+    def _tip(self, response: Response, index: int, value: str) -> str:
         name = ", ".join(shorten(part, 40) for part in (value, self._class(response)) if part)
-        ends = span(*self._range(response, at), self.places)
-        return f"{name}: {number(response.mean[at], self.places)}" + (ends and f" (splits: {ends})")
+        ends = span(*self._range(response, index), self.places)
+        return f"{name}: {number(response.mean[index], self.places)}" + (
+            ends and f" (splits: {ends})"
+        )
 
     def _points(self, column: ColumnDependence, response: Response) -> list[Point]:
         return [
             Point(
-                column.numbers[at],
-                response.mean[at],
+                column.numbers[index],
+                response.mean[index],
                 self.colour,
-                self._tip(response, at, value),
-                *self._range(response, at),
+                self._tip(response, index, value),
+                *self._range(response, index),
                 series=self._class(response),
             )
-            for at, value in enumerate(_values(column))
+            for index, value in enumerate(_values(column))
         ]
 
     def _dots(self, drawn: Sequence[Response], values: Sequence[str]) -> DotChart:
@@ -137,26 +147,26 @@ class _Panels:
         rows = [
             IntervalRow(
                 label,
-                each.mean[at],
-                number(each.mean[at], self.places),
-                self._tip(each, at, values[at]),
+                response.mean[index],
+                number(response.mean[index], self.places),
+                self._tip(response, index, values[index]),
                 self.colour,
-                *self._range(each, at),
+                *self._range(response, index),
                 detail=detail,
             )
-            for each, detail in zip(drawn, classes, strict=True)
-            for at, label in enumerate(values)
+            for response, detail in zip(drawn, classes, strict=True)
+            for index, label in enumerate(values)
         ]
         return DotChart(rows, self.axis)
 
     def _table(self, drawn: Sequence[Response], values: Sequence[str]) -> Table:
-        over, places = "range over splits" if self.found.splits > 1 else "", self.places
+        over, places = "range over splits" if self.dependence.splits > 1 else "", self.places
         titles = [*map(self._class, drawn)] if len(drawn) > 1 else [self.axis]
         columns = [Column("Value", values)]
         for title, response in zip(titles, drawn, strict=True):
             cells = [
-                Cell(number(mean, places), span(*self._range(response, at), places))
-                for at, mean in enumerate(response.mean)
+                Cell(number(mean, places), span(*self._range(response, index), places))
+                for index, mean in enumerate(response.mean)
             ]
             columns.append(Column(Cell(title, over), cells))
         return Table.of(*columns)
@@ -164,7 +174,7 @@ class _Panels:
     def _caption(
         self, column: ColumnDependence, drawn: Sequence[Response], values: Sequence[str]
     ) -> str:
-        moved = max(drawn, key=lambda each: max(each.mean) - min(each.mean))
+        moved = max(drawn, key=lambda response: max(response.mean) - min(response.mean))
         low, high = min(moved.mean), max(moved.mean)
         least, most = number(low, self.places), number(high, self.places)
         it = f"For “{self._class(moved)}” it" if len(drawn) > 1 else "It"

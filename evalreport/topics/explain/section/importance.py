@@ -35,23 +35,25 @@ def _cut(total: int) -> tuple[str, list[str]]:
 
 
 def _losses(view: DatasetView, model: str) -> dict[str, float]:
-    found = view.dataset.models[model].importance
-    columns = found.columns if found and model != BASELINE else []
+    importance = view.dataset.models[model].importance
+    columns = importance.columns if importance and model != BASELINE else []
     return {c.column: c.loss for c in columns if c.loss is not None}
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if found := view.dataset.models[model].importance:
-        yield from _ranges(view, model, found)
-        yield Paragraph(found.reason or "", "small")
+    importance = view.dataset.models[model].importance
+    if importance:
+        yield from _ranges(view, model, importance)
+        yield Paragraph(importance.reason or "", "small")
 
 
-def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
+def _ranges(view: DatasetView, model: str, importance: Importance) -> Blocks:
     """A figure of each column's loss and its spread, or in Markdown its table."""
-    if not (losses := _losses(view, model)):
+    losses = _losses(view, model)
+    if not losses:
         return
-    places, metric = _places(losses.values()), view.metric_title(found.metric)
-    columns = [column for column in found.columns if column.column in losses]
+    places, metric = _places(losses.values()), view.metric_title(importance.metric)
+    columns = [column for column in importance.columns if column.column in losses]
     drawn, dots = columns[:MOST_DRAWN], []
     intervals = any(column.low is not None for column in columns)
     for column in drawn:
@@ -73,7 +75,9 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
         Column("Range", [span(c.least, c.most, places) for c in listed]),
         notes=notes,
     )
-    source = f"From {count(found.rows, 'test row')}, shuffled {count(found.shuffles, 'time')}."
+    source = (
+        f"From {count(importance.rows, 'test row')}, shuffled {count(importance.shuffles, 'time')}."
+    )
     bars = (
         f"with its {view.level} interval"
         if intervals
@@ -159,8 +163,9 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    found = (model.importance for _, model in rivals(view))
-    if importance := next((each for each in found if each and each.columns), None):
+    measured = (model.importance for _, model in rivals(view))
+    importance = next((entry for entry in measured if entry and entry.columns), None)
+    if importance:
         yield (
             f"A feature's importance is the loss in {metric_name(view, importance.metric)} when it "
             f"is permuted among test rows (Breiman, 2001), {count(importance.shuffles, 'time')} "

@@ -44,7 +44,8 @@ def _legend(lines: Sequence[Line]) -> list[Key]:
 
 
 def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> Iterator[Figure]:
-    if not (gains := {model: curves.gains for model, curves in models.items() if curves.gains}):
+    gains = {model: curves.gains for model, curves in models.items() if curves.gains}
+    if not gains:
         return
     lifts = {
         model: Curve(x=c.x[1:], y=[y / x for x, y in zip(c.x[1:], c.y[1:], strict=True)])
@@ -129,7 +130,8 @@ def _above(curve: Curve, floor: float) -> Iterator[Curve]:
 
 
 def decision_figure(view: DatasetView, models: Models, test_set: TestSetView) -> Iterator[Figure]:
-    if not (curves := {m: c.net_benefit for m, c in models.items() if c.net_benefit}):
+    curves = {m: c.net_benefit for m, c in models.items() if c.net_benefit}
+    if not curves:
         return
     first = next(iter(curves))
     cuts, share = curves[first].x, models[first].classes[0].share
@@ -186,13 +188,13 @@ def cost_figure(
     ends = (0, 1) if first.scale == "probability" else (first.thresholds[0], first.thresholds[-1])
     plain = {"Flag all": first.costs[metric].all, "Flag none": first.costs[metric].none}
     places, lines, dots = decimals(min(plain.values())), [], []
-    for model, found in drawn.items():
-        values = found.costs[metric].values
-        lines.append(_line(view, model, Curve(x=found.thresholds, y=values)))
-        if found.used is not None:
-            cost = values[found.thresholds.index(found.used)]
+    for model, sweep in drawn.items():
+        values = sweep.costs[metric].values
+        lines.append(_line(view, model, Curve(x=sweep.thresholds, y=values)))
+        if sweep.used is not None:
+            cost = values[sweep.thresholds.index(sweep.used)]
             dots.append(
-                _dot(view, model, found.used, cost, f"{number(cost, places)} as it is used")
+                _dot(view, model, sweep.used, cost, f"{number(cost, places)} as it is used")
             )
     # The dearer way to do without a model would flatten all that matters.
     top = max([1.5 * min(plain.values()), *(dot.y for dot in dots)]) or max(plain.values()) or 1
@@ -237,21 +239,21 @@ def _cost_table(
 ) -> Table:
     """One model's cost at many thresholds, or each of several models' at two."""
     in_use, cheapest = [], []
-    for found in models.values():
-        values = found.costs[metric].values
+    for sweep in models.values():
+        values = sweep.costs[metric].values
         lowest = values.index(min(values))
         if len(models) == 1:
-            listed = sorted({*thresholds.listed(found), lowest})
+            listed = sorted({*thresholds.listed(sweep), lowest})
             costs = [
                 Cell(number(values[i], places), "lowest" if i == lowest else "") for i in listed
             ]
             return Table.of(
-                Column("Threshold", [thresholds.heading(found, i) for i in listed]),
+                Column("Threshold", [thresholds.heading(sweep, i) for i in listed]),
                 Column(view.metric_title(metric), costs),
             )
-        used = None if found.used is None else found.thresholds.index(found.used)
-        in_use.append(_cost_cell(found, values, used, places))
-        cheapest.append(_cost_cell(found, values, lowest, places))
+        used = None if sweep.used is None else sweep.thresholds.index(sweep.used)
+        in_use.append(_cost_cell(sweep, values, used, places))
+        cheapest.append(_cost_cell(sweep, values, lowest, places))
     return Table.of(
         Column("Model", map(view.cell, models)),
         Column("As it is used", in_use),
@@ -259,8 +261,8 @@ def _cost_table(
     )
 
 
-def _cost_cell(found: Thresholds, values: Sequence[float], at: int | None, places: int) -> Cell:
-    if at is None:
+def _cost_cell(sweep: Thresholds, values: Sequence[float], index: int | None, places: int) -> Cell:
+    if index is None:
         return Cell(number(None))
-    where = thresholds.threshold_text(found.thresholds[at])
-    return Cell(number(values[at], places), f"threshold {where}")
+    where = thresholds.threshold_text(sweep.thresholds[index])
+    return Cell(number(values[index], places), f"threshold {where}")

@@ -29,91 +29,95 @@ def threshold_text(threshold: float) -> str:
     return number(threshold, places)
 
 
-def listed(found: Thresholds) -> list[int]:
+def listed(sweep: Thresholds) -> list[int]:
     """The thresholds for a table: even steps through both classes' scores, and the one in use."""
-    flagged = [recall or 0.0 for recall in found.recall]
-    if counts := found.counts:
+    flagged = [recall or 0.0 for recall in sweep.recall]
+    counts = sweep.counts
+    if counts:
         alarms = (alarms / counts.negatives for alarms in counts.false_alarms)
         # Recall counts for more, since few thresholds that flag most rows are of use.
         flagged = [(3 * a + b) / 4 for a, b in zip(flagged, alarms, strict=True)]
     spared = [1 - share for share in flagged]
     steps = (bisect_left(spared, step / MOST_LISTED - 1e-9) for step in range(MOST_LISTED + 1))
-    used = [] if found.used is None else [found.thresholds.index(found.used)]
-    return sorted({*(min(at, len(spared) - 1) for at in steps), *used})
+    used = [] if sweep.used is None else [sweep.thresholds.index(sweep.used)]
+    return sorted({*(min(index, len(spared) - 1) for index in steps), *used})
 
 
-def heading(found: Thresholds, at: int) -> Cell:
-    text = threshold_text(found.thresholds[at])
-    return Cell(text, "in use", "strong") if found.thresholds[at] == found.used else Cell(text)
+def heading(sweep: Thresholds, index: int) -> Cell:
+    text = threshold_text(sweep.thresholds[index])
+    return Cell(text, "in use", "strong") if sweep.thresholds[index] == sweep.used else Cell(text)
 
 
-def _columns(found: Thresholds) -> dict[str, list[str]]:
+def _columns(sweep: Thresholds) -> dict[str, list[str]]:
     counted = {}
-    if counts := found.counts:
+    counts = sweep.counts
+    if counts:
         missed = [counts.positives - caught for caught in counts.caught]
         counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
-    rates = {"Recall": found.recall, "Precision": found.precision, "F1": found.f1}
+    rates = {"Recall": sweep.recall, "Precision": sweep.precision, "F1": sweep.f1}
     columns = {name: [*map(count, values)] for name, values in counted.items()}
     return columns | {name: [number(v, 3) for v in values] for name, values in rates.items()}
 
 
-def _slider(view: DatasetView, found: Thresholds) -> Slider | None:
-    if not found.counts:
+def _slider(view: DatasetView, sweep: Thresholds) -> Slider | None:
+    if not sweep.counts:
         return None
-    columns = _columns(found)
+    columns = _columns(sweep)
     shown = [(name, columns[name]) for name in columns if name != "F1"]
-    for metric, costs in found.costs.items():
+    for metric, costs in sweep.costs.items():
         places = decimals(min(costs.all, costs.none))
         shown.append((view.metric_title(metric), [number(v, places) for v in costs.values]))
-    cuts = [threshold_text(t) + (" (in use)" if t == found.used else "") for t in found.thresholds]
-    start = len(cuts) // 2 if found.used is None else found.thresholds.index(found.used)
+    cuts = [threshold_text(t) + (" (in use)" if t == sweep.used else "") for t in sweep.thresholds]
+    start = len(cuts) // 2 if sweep.used is None else sweep.thresholds.index(sweep.used)
     stops = list(zip(cuts, *(values for _, values in shown), strict=True))
     return Slider(["Threshold", *(name for name, _ in shown)], stops, start)
 
 
-def _notes(view: DatasetView, model: str, found: Thresholds) -> list[str]:
+def _notes(view: DatasetView, model: str, sweep: Thresholds) -> list[str]:
     notes = [
         "Thresholds follow the scores' quantiles. With nothing flagged, there is no precision."
     ]
-    if view.dataset.weights and found.counts:
+    if view.dataset.weights and sweep.counts:
         notes.append("Counts are of rows; the rates are weighted.")
-    if (own := view.dataset.models[model].threshold) and len(set(own.chosen)) > 1:
+    threshold = view.dataset.models[model].threshold
+    if threshold and len(set(threshold.chosen)) > 1:
         notes.append("Each split used its own threshold. The one marked is their median.")
     return notes
 
 
 def figure(view: DatasetView, model: str) -> Figure | None:
     curves = view.internal.curves(model)
-    if not (found := curves.thresholds) or len(set(found.thresholds)) < 2:
+    sweep = curves.thresholds
+    if not sweep or len(set(sweep.thresholds)) < 2:
         return None
-    rates = {"F1": found.f1, "Precision": found.precision, "Recall": found.recall}
+    rates = {"F1": sweep.f1, "Precision": sweep.precision, "Recall": sweep.recall}
     lines = []
     for (name, values), stroke in zip(rates.items(), STROKES, strict=True):
-        known = [(x, y) for x, y in zip(found.thresholds, values, strict=True) if y is not None]
+        known = [(x, y) for x, y in zip(sweep.thresholds, values, strict=True) if y is not None]
         curve = Curve(x=[x for x, _ in known], y=[round(y, 4) for _, y in known])
         lines.append(Line(curve, view.colours[model], name, name, stroke))
-    ends = (0, 1) if found.scale == "probability" else (found.thresholds[0], found.thresholds[-1])
-    own = view.dataset.models[model].threshold
-    used = own.value if own else found.used
+    ends = (0, 1) if sweep.scale == "probability" else (sweep.thresholds[0], sweep.thresholds[-1])
+    threshold = view.dataset.models[model].threshold
+    used = threshold.value if threshold else sweep.used
     guide, legend = [], [Key(line.series, line.colour, line.stroke) for line in lines]
     if used is not None and ends[0] <= used <= ends[1]:
         guide = [(used, 0.0), (used, 1.0)]
         legend.append(Key("Its threshold", MUTED, "dash"))
-    columns, stretched = _columns(found), is_stretched(curves)
-    shown = listed(found)
+    columns, stretched = _columns(sweep), is_stretched(curves)
+    shown = listed(sweep)
     table = Table.of(
-        Column("Threshold", [heading(found, i) for i in shown]),
+        Column("Threshold", [heading(sweep, i) for i in shown]),
         *(Column(name, [cells[i] for i in shown]) for name, cells in columns.items()),
-        notes=_notes(view, model, found),
+        notes=_notes(view, model, sweep),
     )
     return Figure(
         "Choosing a threshold",
-        f"A row counts as “{view.positive}” if its {found.scale} is at least the "
+        f"A row counts as “{view.positive}” if its {sweep.scale} is at least the "
         f"threshold.{STRETCHED if stretched else ''} From {view.internal.rows}: a threshold picked "
         "from this chart will look better here than on new rows.",
         curve_chart(
             lines,
-            f"Threshold on the {found.scale}",
+            f"Threshold on the {sweep.scale}",
             "Score",
             guide,
             x_range=ends,
@@ -121,7 +125,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         ),
         table,
         legend=legend,
-        slider=_slider(view, found),
+        slider=_slider(view, sweep),
         key="choosing-a-threshold",
     )
 

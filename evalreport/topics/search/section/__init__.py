@@ -16,7 +16,8 @@ _ADAPTIVE = {"halving": rungs.halving, "tpe": rungs.tpe}
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (search := view.dataset.models[model].search) is None:
+    search = view.dataset.models[model].search
+    if search is None:
         return
     lead = (
         f"{_description(search)}, tuned inside each split's training rows, so no test row had a "
@@ -54,7 +55,8 @@ def _description(search: Search) -> str:
 
 
 def tuned_parameters(model: ModelResult) -> dict[str, str] | None:
-    if (search := model.search) is None:
+    search = model.search
+    if search is None:
         return None
     return {
         key: parameter(search.recommended[key]) if key in search.recommended else ""

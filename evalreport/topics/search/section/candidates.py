@@ -45,7 +45,7 @@ def how_chosen_by_wins(search: Search) -> str:
 
 
 def _how_chosen(search: Search, places: int) -> str:
-    best = next((each for each in search.candidates if each.params == search.recommended), None)
+    best = next((c for c in search.candidates if c.params == search.recommended), None)
     if best is None or best.score is None:
         return "No candidate has a score in every split, so the commonest winner is recommended."
     score, text = number(best.score, places), "The recommended candidate has the best inner score"

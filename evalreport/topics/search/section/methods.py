@@ -9,7 +9,8 @@ from evalreport.results.wording import count
 
 
 def sentences(view: DatasetView, label: str, model: ModelResult) -> Iterator[str]:
-    if (search := model.search) is None:
+    search = model.search
+    if search is None:
         return
     kind = (
         "a grid search" if search.kind == "grid" else "a random search (Bergstra and Bengio, 2012)"

@@ -22,7 +22,7 @@ _MOST_LISTED = 100
 
 def halving(view: DatasetView, search: Search, colour: str) -> Blocks:
     shares = sorted({rung.share for rungs in search.rungs for rung in rungs})
-    numbers = {share: at for at, share in enumerate(shares, 1)}
+    numbers = {share: level for level, share in enumerate(shares, 1)}
     blocks = [
         _rungs(search, numbers),
         Grid([_last_split(view, search, numbers, colour)]),
@@ -66,7 +66,7 @@ def _best(
 ) -> int | None:
     """The candidate that leads a rung, or its `first` few."""
     tried = list(_scores(rung).items())[:first]
-    turned = {at: oriented(score) for at, score in tried if score is not None}
+    turned = {index: oriented(score) for index, score in tried if score is not None}
     return max(turned, key=turned.__getitem__, default=None)
 
 
@@ -92,7 +92,8 @@ def _rungs(search: Search, numbers: dict[float, int]) -> Table:
         "The best of each rung go on, with any that tie with them or could not be scored on so "
         "few rows. A candidate that needs many rows to do well may be dropped too soon."
     ]
-    if later := sum(len(rungs) < len(numbers) for rungs in search.rungs):
+    later = sum(len(rungs) < len(numbers) for rungs in search.rungs)
+    if later:
         notes.append(f"{count(later, 'split')} had too few rows for rung 1, and began later.")
     return Table.of(
         Column("Rung", map(str, numbers.values())),
@@ -109,12 +110,14 @@ def _fates(search: Search, numbers: dict[float, int]) -> Table:
     ended = Counter(
         last
         for rungs in search.rungs
-        for last in {at: numbers[rung.share] for rung in rungs for at in rung.candidates}.items()
+        for last in {
+            index: numbers[rung.share] for rung in rungs for index in rung.candidates
+        }.items()
     )
     ranked = sorted(enumerate(search.candidates), key=lambda c: (c[1].rank is None, c[1].rank or 0))
     shown = dict(ranked[:_MOST_LISTED])
-    for at, candidate in shown.items():
-        ended[at, len(numbers)] -= candidate.wins
+    for index, candidate in shown.items():
+        ended[index, len(numbers)] -= candidate.wins
     notes = ["The numbers count splits: those that it won, and those that dropped it at each rung."]
     if len(ranked) > _MOST_LISTED:
         notes.append(f"These are the best {_MOST_LISTED}; results.json has all {len(ranked):,}.")
@@ -136,24 +139,24 @@ def _last_split(
     rungs, oriented = search.rungs[-1], _orientation(view, search)
     scores = [_scores(rung) for rung in rungs]
 
-    def standing(at: int) -> list[float]:
-        found = (of_rung.get(at) for of_rung in reversed(scores))
-        return [float("-inf") if score is None else oriented(score) for score in found]
+    def standing(index: int) -> list[float]:
+        by_rung = (of_rung.get(index) for of_rung in reversed(scores))
+        return [float("-inf") if score is None else oriented(score) for score in by_rung]
 
     shown = sorted(scores[0], key=standing, reverse=True)[:_MOST_LISTED]
-    names = {at: shorten(parameters(search.candidates[at].params), 90) for at in shown}
+    names = {index: shorten(parameters(search.candidates[index].params), 90) for index in shown}
     kept: list[Container[int | None]] = [*map(set, scores[1:]), {_best(rungs[-1], oriented)}]
     points = [
         Point(
             numbers[rung.share],
             score,
             colour,
-            f"{names[at]}: {_score(view, search, score)} on {count(rung.train_rows, 'row')}",
-            hollow=at not in going_on,
+            f"{names[index]}: {_score(view, search, score)} on {count(rung.train_rows, 'row')}",
+            hollow=index not in going_on,
         )
         for rung, of_rung, going_on in zip(rungs, scores, kept, strict=True)
-        for at in shown
-        if (score := of_rung.get(at)) is not None
+        for index in shown
+        if (score := of_rung.get(index)) is not None
     ]
     columns = [Column("Candidate", names.values())]
     for rung, of_rung in zip(rungs, scores, strict=True):
@@ -198,11 +201,11 @@ def _winners(view: DatasetView, search: Search) -> Table:
 def _progress(view: DatasetView, search: Search, colour: str) -> Figure:
     oriented, best = _orientation(view, search), float("-inf")
     tried, points, rows = _scores(search.rungs[-1][-1]), [], []
-    for trial, (at, score) in enumerate(tried.items(), 1):
+    for trial, (index, score) in enumerate(tried.items(), 1):
         leads = score is not None and oriented(score) > best
         if trial > _MOST_LISTED and not leads:
             continue
-        name = shorten(parameters(search.candidates[at].params), 90)
+        name = shorten(parameters(search.candidates[index].params), 90)
         text = _score(view, search, score)
         rows.append((str(trial), name, text))
         if score is not None:

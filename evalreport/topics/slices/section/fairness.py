@@ -30,15 +30,16 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
     by_column: dict[str, list[_Line]] = {}
     for model in models:
         for test_set in (view.internal, *view.cohorts):
-            for found in slices_of(test_set, model):
-                if found.protected and found.rate_method:
-                    by_column.setdefault(found.column, []).append((model, test_set, found))
+            for sliced in slices_of(test_set, model):
+                if sliced.protected and sliced.rate_method:
+                    by_column.setdefault(sliced.column, []).append((model, test_set, sliced))
     if not by_column:
         return
     ratio, odds = (Styled(title, "strong") for title in DISPARITIES.values())
     every = [slices for lines in by_column.values() for *_, slices in lines]
     judged = ""
-    if (favourable := every[0].favourable) is not None:
+    favourable = every[0].favourable
+    if favourable is not None:
         judged = f" Gates and findings judge “{view.class_title(favourable)}”, which people want."
     elif any(slices.other_ratio for slices in every):
         judged = " Gates and findings judge the lower of the two ratios."

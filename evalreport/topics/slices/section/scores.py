@@ -39,9 +39,8 @@ def _size(view: DatasetView, part: Slice) -> str:
     rows = count(part.rows, view.row)
     if not part.small:
         return rows
-    return f"{rows}, small" + (
-        f": {why}" if (why := part.small_because) and why != f"only {rows}" else ""
-    )
+    why = part.small_because
+    return f"{rows}, small" if why in (None, f"only {rows}") else f"{rows}, small: {why}"
 
 
 def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
@@ -61,15 +60,15 @@ def _names(view: DatasetView, column: str, parts: Sequence[Slice]) -> Column:
     return Column(column, [Cell(part.label, _size(view, part)) for part in parts])
 
 
-def _footnotes(view: DatasetView, found: Slices, method: str | None) -> list[str]:
+def _footnotes(view: DatasetView, sliced: Slices, method: str | None) -> list[str]:
     named = [f"{view.level} intervals: {view.method_title(method)}."] if method else []
-    return [*named, SMALL] if any(part.small for part in found.slices) else named
+    return [*named, SMALL] if any(part.small for part in sliced.slices) else named
 
 
-def _overall(view: DatasetView, model: str, found: Slices, places: int) -> str:
+def _overall(view: DatasetView, model: str, sliced: Slices, places: int) -> str:
     """A sentence for when all the slices together do not give the headline score."""
     whole, headline = (
-        number(found.overall, places),
+        number(sliced.overall, places),
         number(view.dataset.primary(model).value, places),
     )
     if whole == headline:
@@ -78,9 +77,9 @@ def _overall(view: DatasetView, model: str, found: Slices, places: int) -> str:
 
 
 def _figure(
-    view: DatasetView, model: str, found: Slices, places: int, table: Table
+    view: DatasetView, model: str, sliced: Slices, places: int, table: Table
 ) -> Figure | None:
-    scored = [part for part in found.slices if part.value is not None]
+    scored = [part for part in sliced.slices if part.value is not None]
     largest = sorted(scored, key=lambda part: -part.rows)[:MOST_DRAWN]
     drawn = [part for part in scored if part in largest]
     if not drawn:
@@ -106,26 +105,28 @@ def _figure(
         )
         dots.append(replace(dot, baseline=part.baseline))
     caption = f"From {view.internal.rows}."
-    if found.method:
-        caption += f" Bars are {view.level} intervals: {view.method_title(found.method)}."
-    if len(drawn) < len(found.slices):
-        caption += f" {len(drawn)} of {len(found.slices)} slices are drawn; the table has them all."
+    if sliced.method:
+        caption += f" Bars are {view.level} intervals: {view.method_title(sliced.method)}."
+    if len(drawn) < len(sliced.slices):
+        caption += (
+            f" {len(drawn)} of {len(sliced.slices)} slices are drawn; the table has them all."
+        )
     legend = [Key("This model", colour)]
     if any(part.small for part in drawn):
         legend.append(Key("Small slice, not ranked", colour, "ring"))
     if any(part.baseline is not None for part in drawn):
         legend.append(Key(view.baseline_word, GREY, "tick"))
-    if found.overall is not None:
+    if sliced.overall is not None:
         legend.append(Key(f"All these {view.row}s", MUTED, "dash"))
-        caption += _overall(view, model, found, places)
-    chart = DotChart(dots, view.metric_axis, found.overall)
+        caption += _overall(view, model, sliced, places)
+    chart = DotChart(dots, view.metric_axis, sliced.overall)
     return Figure(
-        f"{view.metric} by {found.column}",
+        f"{view.metric} by {sliced.column}",
         caption,
         chart,
         table,
         legend=legend,
-        key=f"{view.metric}-by-{found.column}",
+        key=f"{view.metric}-by-{sliced.column}",
     )
 
 
@@ -136,15 +137,15 @@ def _share(share: Share | None, small: bool) -> Cell:
     return Cell(number(share.value, 2), counted + span(share.low, share.high, 2), "quiet" * small)
 
 
-def _rates(view: DatasetView, found: Slices) -> Table | None:
-    parts = [part for part in found.slices if part.rates]
+def _rates(view: DatasetView, sliced: Slices) -> Table | None:
+    parts = [part for part in sliced.slices if part.rates]
     if not parts:
         return None
     notes = [f"The selection rate is the share of rows predicted “{view.positive}”."]
     notes += ["Rates are weighted, and counts are not."] if view.dataset.weights else []
-    notes += _footnotes(view, found, found.rate_method)
+    notes += _footnotes(view, sliced, sliced.rate_method)
     return Table.of(
-        _names(view, found.column, parts),
+        _names(view, sliced.column, parts),
         *(
             Column(title, [_share(p.rates.get(rate), p.small) for p in parts])
             for rate, title in RATES.items()
@@ -171,31 +172,31 @@ def _baseline(view: DatasetView, parts: Sequence[Slice], places: int) -> Column:
     )
 
 
-def _scores(view: DatasetView, found: Slices) -> Table:
-    places = _places(view, found.slices)
+def _scores(view: DatasetView, sliced: Slices) -> Table:
+    places = _places(view, sliced.slices)
     return Table.of(
-        _names(view, found.column, found.slices),
-        Column(view.metric, [_score(part, places) for part in found.slices]),
-        _baseline(view, found.slices, places) if view.baseline else None,
-        notes=_footnotes(view, found, found.method),
+        _names(view, sliced.column, sliced.slices),
+        Column(view.metric, [_score(part, places) for part in sliced.slices]),
+        _baseline(view, sliced.slices, places) if view.baseline else None,
+        notes=_footnotes(view, sliced, sliced.method),
     )
 
 
-def _group(found: Slices, among: Sequence[Slices]) -> str:
+def _group(sliced: Slices, among: Sequence[Slices]) -> str:
     """The name that tells a column's tables from the others' in an export, if there are others."""
-    return found.column if len(among) > 1 else ""
+    return sliced.column if len(among) > 1 else ""
 
 
-def _column(view: DatasetView, model: str, found: Slices, columns: Sequence[Slices]) -> Blocks:
+def _column(view: DatasetView, model: str, sliced: Slices, columns: Sequence[Slices]) -> Blocks:
     """One column's scores, as a figure if any slice has one."""
-    places, table = _places(view, found.slices), _scores(view, found)
-    yield Only("markdown", [Subheading(f"By {found.column}"), table])
-    figure = _figure(view, model, found, places, table)
+    places, table = _places(view, sliced.slices), _scores(view, sliced)
+    yield Only("markdown", [Subheading(f"By {sliced.column}"), table])
+    figure = _figure(view, model, sliced, places, table)
     if figure:
         yield figure
     else:
         unscored = [other for other in columns if all(p.value is None for p in other.slices)]
-        yield Only("html", [Box("half", for_export([table], group=_group(found, unscored)))])
+        yield Only("html", [Box("half", for_export([table], group=_group(sliced, unscored)))])
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
@@ -210,36 +211,37 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 def _by_column(view: DatasetView, model: str, columns: Sequence[Slices]) -> Blocks:
     yield Only("markdown", [Paragraph(f"From {view.internal.rows}.")])
-    if not any(part.rates for found in columns for part in found.slices):
-        yield Grid([block for found in columns for block in _column(view, model, found, columns)])
+    if not any(part.rates for sliced in columns for part in sliced.slices):
+        yield Grid([block for sliced in columns for block in _column(view, model, sliced, columns)])
         return
-    for found in columns:
-        yield Grid(list(_column(view, model, found, columns)))
-        if rates := _rates(view, found):
-            title, key = f"Rates by {found.column}", f"rates-by-{found.column}"
+    for sliced in columns:
+        yield Grid(list(_column(view, model, sliced, columns)))
+        rates = _rates(view, sliced)
+        if rates:
+            title, key = f"Rates by {sliced.column}", f"rates-by-{sliced.column}"
             yield Grid([Box("full", titled(replace(rates, title=title, key=key)))])
-        if found.gaps:
-            yield Paragraph(f"The largest gaps by {found.column}", "figure-title")
-            yield Bullets([_gap(gap) for gap in found.gaps])
+        if sliced.gaps:
+            yield Paragraph(f"The largest gaps by {sliced.column}", "figure-title")
+            yield Bullets([_gap(gap) for gap in sliced.gaps])
 
 
 def tables_of_model(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
     """One model's slices on a later test set, as tables alone, since they are a second look."""
     columns = slices_of(test_set, model)
-    for found in columns:
-        scores, rates = _scores(view, found), _rates(view, found)
+    for sliced in columns:
+        scores, rates = _scores(view, sliced), _rates(view, sliced)
         if rates:
             scores = replace(scores, title=view.metric)
             rates = replace(rates, title=RATES["selection_rate"], key="selection-rate")
-        yield from for_export([scores, rates], group=_group(found, columns))
+        yield from for_export([scores, rates], group=_group(sliced, columns))
 
 
 def of_test_set(view: DatasetView, test_set: TestSetView) -> Blocks:
     """A table for each column, with its slices down the side and the models across."""
     columns: dict[str, dict[str, Slices]] = {}
     for model in view.leaderboard:
-        for found in slices_of(test_set, model):
-            columns.setdefault(found.column, {})[model] = found
+        for sliced in slices_of(test_set, model):
+            columns.setdefault(sliced.column, {})[model] = sliced
     if not columns:
         return
     boxes = [
@@ -256,8 +258,8 @@ def _across_models(view: DatasetView, models: Mapping[str, Slices], title: str) 
     # A baseline that is one of the models has its column among theirs.
     if view.baseline not in ("", *models):
         columns.append(_baseline(view, first.slices, places))
-    for model, found in models.items():
-        by_label = {part.label: part for part in found.slices}
+    for model, sliced in models.items():
+        by_label = {part.label: part for part in sliced.slices}
         cells = [_score(by_label.get(part.label), places) for part in first.slices]
         columns.append(Column(view.label(model), cells))
     notes = _footnotes(view, first, first.method)

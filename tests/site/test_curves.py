@@ -1,34 +1,10 @@
-import re
-
 import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
 from tests.report import factory
-from tests.report.filled import figures
-from tests.report.test_drawing import drawn, place, tips
-from tests.site.test_pages import pages_of
-
-
-def corners(path):
-    return [tuple(map(float, pair)) for pair in re.findall(r"[ML]([\d.]+),([\d.]+)", path.get("d"))]
-
-
-def tipped(svg):
-    return {p.findtext("title"): p for p in svg.iter("path") if p.find("title") is not None}
-
-
-def guide(svg):
-    (path,) = [p for p in svg.iter("path") if p.get("stroke-dasharray") == "3,3"]
-    return corners(path)
-
-
-def in_units(points, diagonal):
-    """Pixels as values, given a drawn line from (0, 0) to (1, 1)."""
-    start, end = np.array(diagonal)
-    assert start[0] < end[0]
-    assert start[1] > end[1]
-    return (np.array(points) - start) / (end - start)
+from tests.report.filled import figures, pages_of
+from tests.report.svg import corners, drawn, guide, in_units, place, tipped, tips
 
 
 def with_roc(x, y):
@@ -73,22 +49,6 @@ def test_of_26_classes_all_are_drawn_and_the_weakest_are_named():
     roc = figures(factory.dataset(["A"], list("abcdefghijklmnopqrstuvwxyz")), "curves", "m0")[0]
     assert len(tips(drawn(roc.chart))) == len(roc.table.rows) == 26
     assert [key.label.split()[0] for key in roc.legend] == ["z", "y", "x", "Other", "Chance"]
-
-
-def test_calibration_has_a_dot_for_each_bin_and_thresholds_a_line_for_each_rate():
-    *_, calibration, thresholds = figures(factory.dataset(), "curves", "m0")
-    svg = drawn(calibration.chart)
-    _, *dots = tipped(svg).values()
-    expected = [(p, p**0.9) for p in np.arange(0.05, 1, 0.1)]
-    found = in_units([place(dot) for dot in dots], guide(svg))
-    assert found == pytest.approx(np.array(expected), abs=0.002)
-    lines = {name: corners(path) for name, path in tipped(drawn(thresholds.chart)).items()}
-    assert {name: len(line) for name, line in lines.items()} == {
-        "F1": 101,
-        "Precision": 100,
-        "Recall": 101,
-    }
-    assert lines["Recall"][0][1] < lines["Recall"][-1][1]
 
 
 def test_the_study_overlays_each_model_that_has_curves_under_its_legend_label():
