@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalreport.report import verdicts
 from evalreport.report.blocks import Blocks
-from evalreport.report.figures import Cell, Column, Footnote, NotedCell, Table, folded, headed
+from evalreport.report.figures import Cell, Footnote, NotedCell, Table, TableColumn, folded, headed
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined
@@ -84,10 +84,10 @@ def _table(
 
     methods = [Cell(view.metric_title(p.metric), view.method_title(p.method)) for p in pairs]
     return Table.of(
-        Column("Against", [view.cell(pair.b) for pair in pairs]),
-        Column("Verdict", map(verdict, pairs), prose=True),
-        Column("Difference", [verdicts.difference_cell(p, places[p.metric]) for p in pairs]),
-        Column("To settle", map(verdicts.to_settle, pairs)) if advised else None,
-        Column("Metric and method", methods, prose=True),
+        TableColumn("Against", [view.cell(pair.b) for pair in pairs]),
+        TableColumn("Verdict", map(verdict, pairs), prose=True),
+        TableColumn("Difference", [verdicts.difference_cell(p, places[p.metric]) for p in pairs]),
+        TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
+        TableColumn("Metric and method", methods, prose=True),
         notes=[*legend, verdicts.TO_SETTLE] if advised else legend,
     )

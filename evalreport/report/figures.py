@@ -60,7 +60,7 @@ class NotedCell:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """A table's column. It holds numbers, unless it is the first or holds `prose`."""
 
     head: Cell | str
@@ -92,7 +92,7 @@ class Table(Block):
 
     @staticmethod
     def of(
-        *columns: Column | None,
+        *columns: TableColumn | None,
         notes: Sequence[str] = (),
         fold: Fold | None = None,
         key: str = "",

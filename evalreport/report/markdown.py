@@ -43,7 +43,7 @@ def render_block(block: blocks.Block) -> str:
             return f"**{gfm.escape(summary)}**\n\n{_blocks(content)}"
         case Table():
             start, tail = block.unfolded()
-            return "\n\n".join([render_table(start), *map(render_block, filter(None, [tail]))])
+            return render_table(start) + (f"\n\n{render_block(tail)}" if tail else "")
         case blocks.Flow(steps):
             return gfm.table(["Step", "Class", "Parameters"], map(_step, steps))
     raise TypeError(f"A {type(block).__name__} cannot be written as Markdown.")

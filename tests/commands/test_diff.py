@@ -8,6 +8,8 @@ from evalreport import InputError, load_results
 from evalreport.commands.diff import diff
 from evalreport.site.diff import MOST_CHARACTERS
 
+pytestmark = pytest.mark.xdist_group("diff")
+
 STUDY = """
 [datasets.iris]
 builtin = "iris"
@@ -26,19 +28,29 @@ at_least = 0.9
 """
 
 
+@pytest.fixture(scope="module")
+def evaluated():
+    """Each study's results by its name and text, so that tests share them."""
+    return {}
+
+
 @pytest.fixture
-def site(project):
+def site(project, evaluated):
     def built(folder, **studies):
         for name, text in studies.items():
-            results = project.results(project.write(f"{name}.toml", text))
-            project.write(f"{folder}/{name}/results.json", results.to_json())
+            if (name, text) not in evaluated:
+                results = project.results(project.write(f"{name}.toml", text))
+                evaluated[name, text] = results.to_json()
+            project.write(f"{folder}/{name}/results.json", evaluated[name, text])
         return project.folder / folder
 
     return built
 
 
-def test_builds_that_differ_only_in_timings_have_no_change(site):
-    assert diff(site("old", s=STUDY), site("new", s=STUDY)).endswith("No change in 1 study.\n")
+def test_builds_that_differ_only_in_timings_have_no_change(site, evaluated):
+    old = site("old", s=STUDY)
+    evaluated.clear()
+    assert diff(old, site("new", s=STUDY)).endswith("No change in 1 study.\n")
 
 
 def test_a_regression_shows_in_its_gate_its_score_and_its_verdicts(site):

@@ -62,9 +62,9 @@ def residuals():
     }
 
 
-def class_curves(label, power, share, rng):
-    """200 jagged points, which thinning cannot shorten for free."""
-    xs = [i / 199 for i in range(200)]
+def class_curves(label, power, share, rng, points):
+    """Jagged points, which thinning cannot shorten for free."""
+    xs = [i / (points - 1) for i in range(points)]
     recalls = [0, *sorted(rng.random() ** power for _ in xs[2:]), 1]
     precisions = [1 - (1 - share) * x ** (1 / power) * rng.uniform(0.9, 1) for x in xs]
     return {
@@ -77,7 +77,7 @@ def class_curves(label, power, share, rng):
     }
 
 
-def curves(classes, value, rng):
+def curves(classes, value, rng, points=12):
     binary = len(classes) == 2
     steps = [i / 100 for i in range(101)]
     bins = [
@@ -94,7 +94,7 @@ def curves(classes, value, rng):
     }
     return {
         "classes": [
-            class_curves(label, 1 - value + 0.01 * i, 1 / len(classes), rng)
+            class_curves(label, 1 - value + 0.01 * i, 1 / len(classes), rng, points)
             for i, label in enumerate(classes[binary:])
         ],
         "calibration": {
@@ -358,14 +358,18 @@ def study(title="A study", **datasets):
 
 
 def crowded(models):
-    """26 classes, every one confused with every other, and names of 60 characters."""
+    """26 classes, each confused with every other, long curves, and names of 60 characters."""
     titles = [
         f"Gradient boosting with calibrated outputs and tuned depth {i:02}" for i in range(models)
     ]
     classes = [
         f"Northern long-eared woodland bat, wintering population no {i:02}" for i in range(26)
     ]
-    return widened(dataset(titles, classes))
+    found = dataset(titles, classes)
+    for each in found["models"].values():
+        value = each["metrics"]["f1"]["value"]
+        each["curves"] = curves(classes, value, random.Random(value), points=200)
+    return widened(found)
 
 
 def widened(found):

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalreport.report.charts.axes import Axis
-from evalreport.report.charts.drawing import VEGA_LITE, draw_chart
+from evalreport.report.charts.drawing import VEGA_LITE, draw_chart, specification
 from evalreport.report.charts.kinds import Chart, HeatmapChart, Tile
 from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
 from evalreport.report.charts.svg import compact
@@ -61,7 +61,7 @@ def test_every_kind_of_chart_gives_valid_vega_lite():
     layers = {type(layer) for chart in charts for layer in getattr(chart, "layers", ())}
     assert layers == set(Layer.__subclasses__())
     for chart in charts:
-        spec = json.loads(draw_chart(chart).spec)
+        spec = json.loads(json.dumps(specification(chart)))
         assert spec["layer"]
         # Vega takes None for no background, though the schema has only colours.
         del spec["config"]["background"]
@@ -158,9 +158,12 @@ def test_a_distant_baseline_is_stated_and_a_near_one_is_drawn():
 
 
 def test_of_many_pairs_the_leaders_are_drawn_and_all_are_listed():
-    figure = figures(factory.crowded(15), "comparisons")[0]
+    dataset = factory.dataset(
+        [f"Gradient boosting with calibrated outputs and tuned depth {i:02}" for i in range(15)]
+    )
+    figure = figures(dataset, "comparisons")[0]
     assert len(tips(drawn(figure.wide))) == 14
-    (folded,) = blocks(factory.crowded(15), "comparisons", kind=Table)
+    (folded,) = blocks(dataset, "comparisons", kind=Table)
     assert (len(figure.table.rows), len(folded.rows)) == (14, 105 - 14)
 
 

@@ -88,9 +88,9 @@ def test_a_card_states_its_provenance(site):
     assert [fact for fact in [*facts, "title = 'A study'"] if fact not in text] == []
 
 
-def test_the_same_results_give_the_same_pages():
+def test_the_same_results_give_the_same_pages(draw):
     results = factory.study(d=factory.dataset(titles=["Only"]))
-    assert render_study(results, Drawer()) == render_study(results, Drawer())
+    assert render_study(results, draw) == render_study(results, Drawer())
 
 
 def test_markup_and_control_characters_stay_text(draw):

@@ -14,13 +14,13 @@ from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.charts.kinds import BarChart, Item
 from evalreport.report.figures import (
     Cell,
-    Column,
     Figure,
     Fold,
     Footnote,
     Key,
     NotedCell,
     Table,
+    TableColumn,
     charts_in,
     headed,
     introduced,
@@ -76,7 +76,7 @@ def test_every_figure_of_the_pages_is_an_exhibit_with_a_name_of_its_own():
 
 def test_a_new_section_is_exported_by_the_fields_of_its_tables(monkeypatch):
     def table(*values, **fields):
-        return Table.of(Column("a", ["row"] * len(values)), Column("n", values), **fields)
+        return Table.of(TableColumn("a", ["row"] * len(values)), TableColumn("n", values), **fields)
 
     long = table("1", "2", fold=Fold(1, "The rest"))
     blocks = [
@@ -161,9 +161,9 @@ def test_footnotes_are_numbered_row_by_row_and_each_once():
         return [NotedCell(["none", Footnote(reason)]) for reason in reasons]
 
     table = Table.of(
-        Column("A", cells("x.", "z.")),
+        TableColumn("A", cells("x.", "z.")),
         None,
-        Column("B", cells("y.", "x."), prose=True),
+        TableColumn("B", cells("y.", "x."), prose=True),
         notes=["Last."],
     )
     assert [[cell.text for cell in row] for row in table.rows] == [

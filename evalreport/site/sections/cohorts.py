@@ -9,10 +9,10 @@ from evalreport.report.blocks import Block, Blocks, Details, Paragraph
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.figures import (
     Cell,
-    Column,
     Figure,
     Fold,
     Table,
+    TableColumn,
     folded,
     for_export,
     headed,
@@ -43,6 +43,7 @@ def final_of_dataset(view: DatasetView) -> Blocks:
     yield from introduced(lead, [forest, table, *_further(view, final, differences)])
     if not view.externals:
         rows = folded("The rows on each side", [_described(view)], key="the-rows-on-each-side")
+        # In an export it has the last lead that stands above it on the page.
         yield from for_export([rows], lead=differences[-1].lead if differences else lead)
 
 
@@ -121,8 +122,11 @@ def _forest(view: DatasetView, models: Sequence[str]) -> Figure | None:
     test_sets, listed = _test_sets(view), models if len(models) == 1 else view.ranked
     places = shared_places(test_set.primary(model) for model in models for test_set in test_sets)
     table = Table.of(
-        Column("Model", map(view.cell, listed)),
-        *(Column(s.title, [score_cell(s.primary(m), places) for m in listed]) for s in test_sets),
+        TableColumn("Model", map(view.cell, listed)),
+        *(
+            TableColumn(s.title, [score_cell(s.primary(m), places) for m in listed])
+            for s in test_sets
+        ),
     )
     caption = (
         f"Bars are {view.level} intervals. A hollow dot is the estimate that ranked the models."
@@ -167,9 +171,9 @@ def _side_by_side(view: DatasetView, model: str) -> Table:
         return test_set.scores(model).get(metric, Score(reason=reason))
 
     return Table.of(
-        Column("Metric", [heading(view, metric) for metric in metrics]),
+        TableColumn("Metric", [heading(view, metric) for metric in metrics]),
         *(
-            Column(s.title, [score_cell(score(s, m), s.places(m)) for m in metrics])
+            TableColumn(s.title, [score_cell(score(s, m), s.places(m)) for m in metrics])
             for s in test_sets
         ),
         notes=method_notes(view, {m: [score(s, m) for s in test_sets] for m in metrics}),
@@ -199,7 +203,7 @@ def _described(view: DatasetView, fold: Fold | None = None) -> Table | None:
                 f" {joined(plain, 'sets')} had no weights, so each row counts alike in the scores."
             )
     heads = ["", *(cohort.title for cohort in cohorts)]
-    return Table.of(*map(Column, heads, zip(*rows, strict=True)), notes=[note], fold=fold)
+    return Table.of(*map(TableColumn, heads, zip(*rows, strict=True)), notes=[note], fold=fold)
 
 
 def _size(cohort: Cohort) -> Cell:

@@ -9,9 +9,9 @@ from evalreport.report.charts.kinds import IntervalChart, IntervalRow
 from evalreport.report.families import FamilyView, families, methods
 from evalreport.report.figures import (
     Cell,
-    Column,
     Figure,
     Table,
+    TableColumn,
     folded,
     headed,
     introduced,
@@ -113,13 +113,13 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     advised, noted = any(pair.next_step for pair in pairs), any(pair.note for pair in pairs)
     notes = [Cell(pair.note or "", style="note") for pair in pairs]
     return Table.of(
-        Column("Model", [view.cell(pair.a) for pair in pairs]),
-        Column("Against", [view.cell(pair.b) for pair in pairs], prose=True),
-        Column("Verdict", [verdicts.cell(p, verdicts.support(p)) for p in pairs], prose=True),
-        Column("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
-        Column("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
-        Column("To settle", map(verdicts.to_settle, pairs)) if advised else None,
-        Column("Note", notes, prose=True) if noted else None,
+        TableColumn("Model", [view.cell(pair.a) for pair in pairs]),
+        TableColumn("Against", [view.cell(pair.b) for pair in pairs], prose=True),
+        TableColumn("Verdict", [verdicts.cell(p, verdicts.support(p)) for p in pairs], prose=True),
+        TableColumn("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
+        TableColumn("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
+        TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
+        TableColumn("Note", notes, prose=True) if noted else None,
         notes=[verdicts.TO_SETTLE] if advised else [],
     )
 
@@ -229,10 +229,10 @@ def _side_by_side(view: DatasetView, all_families: Sequence[FamilyView]) -> Tabl
         view.cell(pair.a, f"against {view.label(pair.b)}, on {view.metric_title(pair.metric)}")
         for pair in firsts
     ]
-    columns = [Column("Pair", subjects, prose=True)]
+    columns = [TableColumn("Pair", subjects, prose=True)]
     for name in names:
         cells = [_judgement(j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
-        columns.append(Column(Cell(methods(view, groups[name]), name), cells, prose=True))
+        columns.append(TableColumn(Cell(methods(view, groups[name]), name), cells, prose=True))
     return Table.of(*columns)
 
 

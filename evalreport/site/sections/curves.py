@@ -10,7 +10,7 @@ from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
-from evalreport.report.figures import LONGEST_KEY, Cell, Column, Figure, Key, Table, headed
+from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Table, TableColumn, headed
 from evalreport.report.formats import span
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView, TestSetView
@@ -149,10 +149,10 @@ def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, 
     names, areas, curves = zip(*rows, strict=True)
     by_x = zip(*(heights(curve, kind.listed_at) for curve in curves), strict=True)
     return Table.of(
-        Column(heading, names),
-        Column(kind.area_title, [number(area, 3) for area in areas]),
+        TableColumn(heading, names),
+        TableColumn(kind.area_title, [number(area, 3) for area in areas]),
         *(
-            Column(Cell(kind.y, f"at {kind.x.lower()} {x:g}"), [number(y, 2) for y in ys])
+            TableColumn(Cell(kind.y, f"at {kind.x.lower()} {x:g}"), [number(y, 2) for y in ys])
             for x, ys in zip(kind.listed_at, by_x, strict=True)
         ),
         notes=["The area uses every threshold; the other columns are read off the drawn curve."],
@@ -205,8 +205,8 @@ def _one_class(
 def _turns_table(kind: _Kind, curve: Curve) -> Table:
     turns = _thinned(curve, MOST_LISTED)
     return Table.of(
-        Column(kind.x, [number(x, 3) for x in turns.x]),
-        Column(kind.y, [number(y, 3) for y in turns.y]),
+        TableColumn(kind.x, [number(x, 3) for x in turns.x]),
+        TableColumn(kind.y, [number(y, 3) for y in turns.y]),
         notes=["The curve's main turns; results.json has more."],
     )
 
@@ -216,8 +216,8 @@ def _band_table(kind: _Kind, curve: Curve, band: Band) -> Table:
     # Every other point, ending with the last.
     listed = points[::-2][::-1]
     return Table.of(
-        Column(kind.x, [number(x, 3) for x, *_ in listed]),
-        Column(kind.y, [Cell(number(y, 3), span(low, high, 3)) for _, y, low, high in listed]),
+        TableColumn(kind.x, [number(x, 3) for x, *_ in listed]),
+        TableColumn(kind.y, [Cell(number(y, 3), span(low, high, 3)) for _, y, low, high in listed]),
         notes=["Read off the drawn curve."],
     )
 

@@ -17,7 +17,7 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
-from evalreport.report.figures import Cell, Column, Figure, Table, folded
+from evalreport.report.figures import Cell, Figure, Table, TableColumn, folded
 from evalreport.report.formats import span
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView
@@ -108,7 +108,7 @@ def histogram(
     if beyond:
         caption += f" Off this scale: {' and '.join(beyond)}."
     names, sizes = zip(*below, *counted, *above, strict=True)
-    table = Table.of(Column(axis, names), Column("Rows", map(count, sizes)))
+    table = Table.of(TableColumn(axis, names), TableColumn("Rows", map(count, sizes)))
     return Figure(title, caption, chart, table, key=key)
 
 
@@ -134,7 +134,9 @@ def _target(view: DatasetView) -> Figure | None:
     ]
     names, _, shares = zip(*classes, strict=True)
     table = Table.of(
-        Column("Class", names), Column("Rows", map(count, counts)), Column("Share", shares)
+        TableColumn("Class", names),
+        TableColumn("Rows", map(count, counts)),
+        TableColumn("Share", shares),
     )
     return Figure("Rows by class", caption, kinds.BarChart(bars), table, key="rows-by-class")
 
@@ -176,9 +178,9 @@ def _correlations(view: DatasetView) -> Figure | None:
         heads = [f"{view.dataset.target} = {view.positive}"]
     chart = kinds.HeatmapChart(tiles, correlations.features, heads, dense)
     table = Table.of(
-        Column("Feature", correlations.features),
+        TableColumn("Feature", correlations.features),
         *(
-            Column(head, [number(row[j], 2) for row in correlations.values])
+            TableColumn(head, [number(row[j], 2) for row in correlations.values])
             for j, head in enumerate(heads)
         ),
     )
@@ -218,11 +220,11 @@ def _columns(view: DatasetView) -> Table:
 
     cut = len(dataset.data.columns) > MOST_COLUMNS
     return Table.of(
-        Column("Column", [column.name for column in listed]),
-        Column("Type", [column.kind for column in listed], prose=True),
-        Column("Missing", map(missing, listed)),
-        Column("Distinct", [count(column.distinct) for column in listed]),
-        Column("Mean", [moment(column, column.mean) for column in listed]),
-        Column("Std. dev.", [moment(column, column.std) for column in listed]),
+        TableColumn("Column", [column.name for column in listed]),
+        TableColumn("Type", [column.kind for column in listed], prose=True),
+        TableColumn("Missing", map(missing, listed)),
+        TableColumn("Distinct", [count(column.distinct) for column in listed]),
+        TableColumn("Mean", [moment(column, column.mean) for column in listed]),
+        TableColumn("Std. dev.", [moment(column, column.std) for column in listed]),
         notes=[f"These are the first {MOST_COLUMNS}; results.json has them all."] if cut else [],
     )

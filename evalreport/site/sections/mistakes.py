@@ -5,7 +5,7 @@ from itertools import compress
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
-from evalreport.report.figures import Cell, Column, Figure, Key, Table, folded, titled
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, folded, titled
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
@@ -65,11 +65,11 @@ def _class_report(view: DatasetView, report: ClassReport) -> Table:
     if not view.one_split:
         note += " These can differ a little from the scores above, which cover every split."
     return Table.of(
-        Column("Class", names),
-        Column("Precision", [number(scores.precision, 3) for scores in listed]),
-        Column("Recall", [number(scores.recall, 3) for scores in listed]),
-        Column("F1", [number(scores.f1, 3) for scores in listed]),
-        Column("Rows", [count(scores.support) for scores in listed]),
+        TableColumn("Class", names),
+        TableColumn("Precision", [number(scores.precision, 3) for scores in listed]),
+        TableColumn("Recall", [number(scores.recall, 3) for scores in listed]),
+        TableColumn("F1", [number(scores.f1, 3) for scores in listed]),
+        TableColumn("Rows", [count(scores.support) for scores in listed]),
         notes=[note],
     )
 
@@ -112,9 +112,9 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
     labels = [classes[i] for i in shown]
     chart = HeatmapChart(tiles, labels, labels, dense, row_title="Actual", column_title="Predicted")
     table = Table.of(
-        Column(Cell("Actual", "predicted across"), labels),
+        TableColumn(Cell("Actual", "predicted across"), labels),
         *(
-            Column(classes[j], [_tally(matrix[i][j], report.share(i, j)) for i in shown])
+            TableColumn(classes[j], [_tally(matrix[i][j], report.share(i, j)) for i in shown])
             for j in shown
         ),
         notes=["Rows, and their share of the actual class."],

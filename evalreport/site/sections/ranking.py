@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalreport.report.blocks import Blocks, Bullets, Paragraph
 from evalreport.report.charts.kinds import Item, RankChart
-from evalreport.report.figures import Cell, Column, Figure, Table, folded, wide_figure
+from evalreport.report.figures import Cell, Figure, Table, TableColumn, folded, wide_figure
 from evalreport.report.formats import level, p_text, span
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
@@ -47,10 +47,10 @@ def _diagram(ranking: Ranking, views: Sequence[DatasetView]) -> Figure:
         p = p_text(ranking.friedman.p)
         caption += f" Friedman test (Iman–Davenport) that all models rank alike: {p}."
     datasets = [Cell(view.title, view.metric) for view in views]
-    columns = [Column("Dataset", [*datasets, Cell("Mean rank", style="total")])]
+    columns = [TableColumn("Dataset", [*datasets, Cell("Mean rank", style="total")])]
     for name, model in models.items():
         ranks = [Cell(f"{model.ranks[view.name]:g}", view.primary_text(name)) for view in views]
-        columns.append(Column(model.title, [*ranks, Cell(number(model.mean_rank, 2))]))
+        columns.append(TableColumn(model.title, [*ranks, Cell(number(model.mean_rank, 2))]))
     table = Table.of(*columns)
     return wide_figure(
         "Critical-difference diagram",
@@ -71,15 +71,15 @@ def _pairs(ranking: Ranking) -> Table:
         f"{ranking.method.description}"
     )
     return Table.of(
-        Column("Model", [ranking.models[pair.a].title for pair in pairs]),
-        Column("Against", [ranking.models[pair.b].title for pair in pairs], prose=True),
-        Column(
+        TableColumn("Model", [ranking.models[pair.a].title for pair in pairs]),
+        TableColumn("Against", [ranking.models[pair.b].title for pair in pairs], prose=True),
+        TableColumn(
             "Verdict", [Cell(p.verdict, style=f"verdict {p.verdict}") for p in pairs], prose=True
         ),
-        Column("Wins", [str(pair.wins) for pair in pairs]),
-        Column("Ties", [str(pair.ties) for pair in pairs]),
-        Column("Losses", [str(pair.losses) for pair in pairs]),
-        Column("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]),
+        TableColumn("Wins", [str(pair.wins) for pair in pairs]),
+        TableColumn("Ties", [str(pair.ties) for pair in pairs]),
+        TableColumn("Losses", [str(pair.losses) for pair in pairs]),
+        TableColumn("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]),
         notes=[note],
     )
 

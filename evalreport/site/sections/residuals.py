@@ -8,7 +8,7 @@ from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import GREY, Corners, DensityChart, DotChart, IntervalRow
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.mistakes import Density, ErrorBand
@@ -54,8 +54,8 @@ def _density(
     counts = {(i, j): count(rows) for i, j, rows in grid.cells}
     across, down = sorted({i for i, _ in counts}), sorted({j for _, j in counts}, reverse=True)
     table = Table.of(
-        Column(Cell(y_title, f"{x_title} across"), [ys[j] for j in down]),
-        *(Column(xs[i], [counts.get((i, j), "") for j in down]) for i in across),
+        TableColumn(Cell(y_title, f"{x_title} across"), [ys[j] for j in down]),
+        *(TableColumn(xs[i], [counts.get((i, j), "") for j in down]) for i in across),
     )
     return DensityChart(grid, tips, x_title, y_title, fill, guide), table
 
@@ -128,11 +128,13 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
         f"{constant if is_constant else ''} From {view.internal.rows}.",
         DotChart(dots, "Mean absolute error", reference=0),
         Table.of(
-            Column(f"Actual {target}", [Cell(dot.label, dot.detail) for dot in dots]),
-            Column("MAE", [dot.text for dot in dots]),
-            Column("Baseline's MAE", [number(band.baseline_mae, places) for band in bands]),
-            Column("RMSE", [number(band.rmse, places) for band in bands]),
-            Column("Mean residual", [number(band.bias, places, signed=True) for band in bands]),
+            TableColumn(f"Actual {target}", [Cell(dot.label, dot.detail) for dot in dots]),
+            TableColumn("MAE", [dot.text for dot in dots]),
+            TableColumn("Baseline's MAE", [number(band.baseline_mae, places) for band in bands]),
+            TableColumn("RMSE", [number(band.rmse, places) for band in bands]),
+            TableColumn(
+                "Mean residual", [number(band.bias, places, signed=True) for band in bands]
+            ),
             notes=[note],
         ),
         legend=legend,

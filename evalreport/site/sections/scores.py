@@ -7,7 +7,15 @@ from evalreport import topics
 from evalreport.report import against, hooks, standing
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
-from evalreport.report.figures import Cell, Column, Figure, Table, headed, introduced, wide_figure
+from evalreport.report.figures import (
+    Cell,
+    Figure,
+    Table,
+    TableColumn,
+    headed,
+    introduced,
+    wide_figure,
+)
 from evalreport.report.formats import score_span
 from evalreport.report.scores import heading, score_cell, score_dot
 from evalreport.report.view import DatasetView, TestSetView
@@ -98,12 +106,12 @@ def all_metrics(view: DatasetView, test_set: TestSetView) -> Table | None:
     if not models:
         return None
     scores = {m: [test_set.scores(model).get(m) for model in models] for m in view.dataset.metrics}
-    columns = [Column("Model", map(view.cell, models))]
+    columns = [TableColumn("Model", map(view.cell, models))]
     for metric, column in scores.items():
         places = test_set.places(metric)
         style = "strong" if metric == view.dataset.primary_metric else ""
         columns.append(
-            Column(heading(view, metric), [score_cell(s, places, style) for s in column])
+            TableColumn(heading(view, metric), [score_cell(s, places, style) for s in column])
         )
     return Table.of(*columns, notes=method_notes(view, scores))
 
@@ -117,14 +125,14 @@ def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table
     if baseline:
         owners.append((view.baseline_word, baseline, ""))
     side = "final test rows" if test_set.is_final else f"{view.test_row}s"
-    columns = [Column("Metric", [heading(view, metric) for metric in scores])]
+    columns = [TableColumn("Metric", [heading(view, metric) for metric in scores])]
     for owner, of_owner, style in owners:
         tested = [score_cell(of_owner.get(metric), places[metric], style) for metric in scores]
-        columns.append(Column(Cell(owner, side), tested))
+        columns.append(TableColumn(Cell(owner, side), tested))
     if test_set.is_internal and is_trained(view, model):
         for owner, of_owner, _ in owners:
             trained = [_train_cell(of_owner.get(metric), places[metric]) for metric in scores]
-            columns.append(Column(Cell(owner, "training rows"), trained))
+            columns.append(TableColumn(Cell(owner, "training rows"), trained))
     notes = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
     return Table.of(*columns, notes=notes)
 
@@ -165,13 +173,13 @@ def _leaderboard(view: DatasetView) -> Figure | None:
     behind = [standing.behind(view, model) or "n/a" for model in ranks]
     trained = any(is_trained(view, model) for model in dataset.models)
     table = Table.of(
-        Column("Model", [view.cell(model, standing.remark(view, model)) for model in ranks]),
-        Column("Rank", [Cell(str(rank or "")) for rank in ranks.values()]),
-        Column(
+        TableColumn("Model", [view.cell(model, standing.remark(view, model)) for model in ranks]),
+        TableColumn("Rank", [Cell(str(rank or "")) for rank in ranks.values()]),
+        TableColumn(
             view.metric if dataset.graded else "Test rows", [score_cell(s, places) for s in scores]
         ),
-        Column("At most behind", behind) if conclusion.behind else None,
-        Column("Training rows", [_train_cell(s, places) for s in scores]) if trained else None,
+        TableColumn("At most behind", behind) if conclusion.behind else None,
+        TableColumn("Training rows", [_train_cell(s, places) for s in scores]) if trained else None,
     )
     pooled = any(score.aggregation == "pooled" for score in scores)
     caption = f"Best first. Dots are {'pooled ' if pooled else ''}scores on {view.test_rows}"

@@ -8,7 +8,7 @@ from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import MUTED, Strip, StripChart
 from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.formats import duration
 from evalreport.report.scores import baseline_aside
 from evalreport.report.text import isolated
@@ -56,10 +56,10 @@ def _split_name(view: DatasetView, index: int, *, pooled: bool) -> str:
 
 def _table(view: DatasetView, models: Sequence[str]) -> Table:
     pooled, splits = _is_pooled(view, models[0]), len(view.dataset.primary(models[0]).splits)
-    columns = [Column("Split", [_split_name(view, i, pooled=pooled) for i in range(splits)])]
+    columns = [TableColumn("Split", [_split_name(view, i, pooled=pooled) for i in range(splits)])]
     for model in models:
         places, values = view.primary_places(model), view.dataset.primary(model).splits
-        columns.append(Column(view.label(model), [number(value, places) for value in values]))
+        columns.append(TableColumn(view.label(model), [number(value, places) for value in values]))
     return Table.of(*columns)
 
 
@@ -157,11 +157,11 @@ def _fit_times(view: DatasetView) -> Figure | None:
         f"without tuning, and depend on the machine.{aside}",
         scatter_chart(points, FIT_TIME, view.metric),
         Table.of(
-            Column("Model", map(view.cell, timings)),
-            Column(view.metric, map(view.primary_text, timings)),
-            Column("Fit", [duration(timing.fit) for timing in timings.values()]),
-            Column("Predict", [duration(timing.predict) for timing in timings.values()]),
-            Column(
+            TableColumn("Model", map(view.cell, timings)),
+            TableColumn(view.metric, map(view.primary_text, timings)),
+            TableColumn("Fit", [duration(timing.fit) for timing in timings.values()]),
+            TableColumn("Predict", [duration(timing.predict) for timing in timings.values()]),
+            TableColumn(
                 "In all", [Cell(duration(t.total), count(t.fits, "fit")) for t in timings.values()]
             ),
         ),

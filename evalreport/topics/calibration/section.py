@@ -9,7 +9,7 @@ from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled
 from evalreport.report.charts.kinds import GREY, MUTED
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point, XYChart
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.formats import span
 from evalreport.report.prose import STRETCHED
 from evalreport.report.text import isolated
@@ -184,11 +184,11 @@ def _line(calibration: Calibration, colour: str, label: str) -> Line:
     return Line(joined, colour, label, label, "thin")
 
 
-def _columns(bins: Sequence[CalibrationBin], x_title: str, y_title: str) -> list[Column]:
+def _columns(bins: Sequence[CalibrationBin], x_title: str, y_title: str) -> list[TableColumn]:
     return [
-        Column(x_title, [number(b.predicted, 3) for b in bins]),
-        Column(y_title, [Cell(number(b.observed, 3), span(b.low, b.high, 3)) for b in bins]),
-        Column("Rows", [count(b.rows) for b in bins]),
+        TableColumn(x_title, [number(b.predicted, 3) for b in bins]),
+        TableColumn(y_title, [Cell(number(b.observed, 3), span(b.low, b.high, 3)) for b in bins]),
+        TableColumn("Rows", [count(b.rows) for b in bins]),
     ]
 
 
@@ -277,7 +277,7 @@ def overlay(view: DatasetView) -> Figure | None:
         f"{view.internal.rows}.",
         # Reversed, so that the leader's dots lie on top.
         _chart(lines, dots[::-1], x_title, y_title, stretched),
-        Table.of(Column("Model", owners), *_columns(bins, x_title, y_title)),
+        Table.of(TableColumn("Model", owners), *_columns(bins, x_title, y_title)),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
         key="calibration",
     )

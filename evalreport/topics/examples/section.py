@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Block, Blocks, Details, Paragraph, Styled
-from evalreport.report.figures import Cell, Column, Table, folded, for_export, headed, titled
+from evalreport.report.figures import Cell, Table, TableColumn, folded, for_export, headed, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.examples import ExampleAnswer, Examples, Flips, ModelExamples
@@ -32,11 +32,11 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         columns.append(_answers("Answer", graded.worst, speller))
     if not graded.grading.words:
         grades = [speller.grade(answer.mark) for answer in graded.worst]
-        columns.append(Column(graded.grading.title, grades))
+        columns.append(TableColumn(graded.grading.title, grades))
     title = graded.grading.confidence
     if title:
         sure = [number(answer.confidence, 3) for answer in graded.worst]
-        columns.append(Column(title, sure))
+        columns.append(TableColumn(title, sure))
     blocks = [Paragraph(_choice(examples, graded)), _table(examples, columns)]
     yield from _with_notice(view, examples, headed(graded.grading.worst, blocks))
 
@@ -135,30 +135,32 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
     return folded(summary, blocks)
 
 
-def _about(examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller) -> list[Column]:
+def _about(
+    examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller
+) -> list[TableColumn]:
     """The columns that say which rows these are."""
     rows = [examples.rows[answer.row] for answer in answers]
-    columns = [Column(examples.id_column or "Row", [row.id for row in rows])]
+    columns = [TableColumn(examples.id_column or "Row", [row.id for row in rows])]
     for i, name in enumerate(examples.columns):
         cells = [_fitted(Cell(row.cells[i], style="verbatim")) for row in rows]
-        columns.append(Column(name, cells, prose=True))
+        columns.append(TableColumn(name, cells, prose=True))
     truths = [row.truth for row in rows]
     if any(truth is not None for truth in truths):
-        columns.append(Column("Actual", [*map(speller.value, truths)], in_words(truths)))
+        columns.append(TableColumn("Actual", [*map(speller.value, truths)], in_words(truths)))
     return columns
 
 
-def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Column:
-    return Column(
+def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> TableColumn:
+    return TableColumn(
         head, [_fitted(speller.answer(a)) for a in answers], in_words(a.prediction for a in answers)
     )
 
 
-def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Column:
+def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> TableColumn:
     """One model of a pair: its answers over their grades, or the grades alone."""
     grades, grading = [speller.grade(answer.mark) for answer in answers], speller.grading
     if not any(map(has_answer, answers)):
-        return Column(model, grades, bool(grading.words))
+        return TableColumn(model, grades, bool(grading.words))
     column = _answers(model, answers, speller)
     if grading.words:
         return column
@@ -169,7 +171,7 @@ def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Col
     return replace(column, cells=cells)
 
 
-def _table(examples: Examples, columns: Sequence[Column], title: str = "") -> Table:
+def _table(examples: Examples, columns: Sequence[TableColumn], title: str = "") -> Table:
     texts = [cell.text for column in columns for cell in column.cells if isinstance(cell, Cell)]
     notes = [] if examples.id_column else ["A row goes by its position in the data, from 0."]
     # Cutting also takes the spaces beside the ellipsis.

@@ -7,7 +7,7 @@ from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, INK, MUTED, DotChart, IntervalRow
 from evalreport.report.charts.layouts import Series, series_chart
-from evalreport.report.figures import Cell, Column, Figure, Key, Table, introduced
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
@@ -107,13 +107,13 @@ def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str])
     if any(map(forecast.lead_of, models)):
         note += " Against a model that is told a more recent value, it repeats that one."
     return Table.of(
-        Column("Model", names),
-        Column(
+        TableColumn("Model", names),
+        TableColumn(
             view.metric, [number(view.dataset.primary(model).value, places) for model in models]
         ),
-        Column(_NAIVE, [number(result.naive.value, places) for result in results]),
-        Column("Difference", [gap(result.comparison) for result in results]),
-        Column("Verdict", [result.comparison.verdict for result in results], prose=True),
+        TableColumn(_NAIVE, [number(result.naive.value, places) for result in results]),
+        TableColumn("Difference", [gap(result.comparison) for result in results]),
+        TableColumn("Verdict", [result.comparison.verdict for result in results], prose=True),
         notes=[note],
     )
 
@@ -137,8 +137,8 @@ def _line(
 
 
 def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: int) -> Table:
-    columns = (Column(line.label, [number(v, places) for v in line.values]) for line in lines)
-    return Table.of(Column(head, names), *columns)
+    columns = (TableColumn(line.label, [number(v, places) for v in line.values]) for line in lines)
+    return Table.of(TableColumn(head, names), *columns)
 
 
 def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:

@@ -10,7 +10,7 @@ from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import DATA, MUTED, HistogramChart
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Guide, Point
-from evalreport.report.figures import Column, Figure, Key, Table, folded, introduced
+from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, introduced
 from evalreport.report.scores import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
@@ -37,11 +37,11 @@ def head_to_head(view: DatasetView) -> Blocks:
     def table(models: Sequence[str]) -> Table:
         judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in models]
         return Table.of(
-            Column("Model", map(view.cell, models)),
-            Column("Wins", [count(tallies[model].wins) for model in models]),
-            Column("Losses", [count(tallies[model].losses) for model in models]),
-            Column("Ties", [count(tallies[model].ties) for model in models]),
-            Column("Verdict", judged, prose=True),
+            TableColumn("Model", map(view.cell, models)),
+            TableColumn("Wins", [count(tallies[model].wins) for model in models]),
+            TableColumn("Losses", [count(tallies[model].losses) for model in models]),
+            TableColumn("Ties", [count(tallies[model].ties) for model in models]),
+            TableColumn("Verdict", judged, prose=True),
         )
 
     shown, rest = [*tallies][:_IN_VIEW], [*tallies][_IN_VIEW:]
@@ -89,18 +89,18 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
     dots = [*points.values()]
     steps = Guide([(points[model].x, points[model].y) for model in frontier], stepped=True)
 
-    def column(name: str) -> Column:
+    def column(name: str) -> TableColumn:
         scores, places = (
             (view.internal.scores(model)[name] for model in points),
             view.internal.places(name),
         )
-        return Column(heading(view, name), [score_cell(score, places) for score in scores])
+        return TableColumn(heading(view, name), [score_cell(score, places) for score in scores])
 
     table = Table.of(
-        Column("Model", map(view.cell, points)),
+        TableColumn("Model", map(view.cell, points)),
         column(view.dataset.primary_metric),
         column(metric),
-        Column("Frontier", ["yes" if model in frontier else "no" for model in points]),
+        TableColumn("Frontier", ["yes" if model in frontier else "no" for model in points]),
     )
     legend = [
         Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
@@ -160,7 +160,9 @@ def _passed_by(spread: Difficulty) -> Figure:
         "Hard items are on the left and easy ones on the right. With several samples, a model "
         "counts for its share of passes.",
         HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
-        Table.of(Column("Passed by", listed), Column("Items", map(count, listed.values()))),
+        Table.of(
+            TableColumn("Passed by", listed), TableColumn("Items", map(count, listed.values()))
+        ),
         key="items-by-how-many-models-pass-them",
     )
 
@@ -196,14 +198,14 @@ def _noise_table(view: DatasetView, items: Items) -> Table | None:
     if not names:
         return None
     return Table.of(
-        Column("Model", names),
-        Column("Samples", [f"{graded.samples:.3g}" for graded in models]),
-        Column("Runs", [count(graded.runs) for graded in models]),
-        Column(
+        TableColumn("Model", names),
+        TableColumn("Samples", [f"{graded.samples:.3g}" for graded in models]),
+        TableColumn("Runs", [count(graded.runs) for graded in models]),
+        TableColumn(
             "More samples", ["not known" if n.samples is None else _part(n.samples) for n in noises]
         ),
-        Column("More runs", [_part(n.runs) for n in noises]),
-        Column("Only more items", [_part(n.items) for n in noises]),
+        TableColumn("More runs", [_part(n.runs) for n in noises]),
+        TableColumn("Only more items", [_part(n.items) for n in noises]),
         notes=["The last three columns are the shares of the variance that each would remove."],
     )
 

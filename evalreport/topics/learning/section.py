@@ -4,7 +4,7 @@ from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import MUTED
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.formats import duration, score_span
 from evalreport.report.scores import baseline_aside
 from evalreport.report.section import CardSection
@@ -58,9 +58,9 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         caption += " From the first repeat."
     chart = scatter_chart(points, "Training rows", view.metric, joined=True, reference=baseline)
     table = Table.of(
-        Column("Training rows", map(count, curve.sizes)),
-        Column("Test score", tested),
-        Column("Train score", [number(train, places) for train in curve.train]),
+        TableColumn("Training rows", map(count, curve.sizes)),
+        TableColumn("Test score", tested),
+        TableColumn("Train score", [number(train, places) for train in curve.train]),
     )
     return Figure(
         "Score by training rows",
@@ -92,9 +92,9 @@ def _times(curve: LearningCurve, colour: str) -> Figure | None:
         "test rows. Times depend on the machine.",
         scatter_chart(points, "Training rows", unit, joined=True, from_zero=True),
         Table.of(
-            Column("Training rows", map(count, curve.sizes)),
-            Column("Fit", map(duration, curve.fit_time)),
-            Column("Predict", map(duration, curve.predict_time)),
+            TableColumn("Training rows", map(count, curve.sizes)),
+            TableColumn("Fit", map(duration, curve.fit_time)),
+            TableColumn("Predict", map(duration, curve.predict_time)),
         ),
         legend=[Key("Fit", colour), Key("Predict", colour, "ring")],
         key="time-by-training-rows",

@@ -6,7 +6,7 @@ from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import DATA
 from evalreport.report.charts.layouts import Series, series_chart
-from evalreport.report.figures import Cell, Column, Figure, Key, Table, introduced
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
@@ -32,14 +32,14 @@ def of_dataset(view: DatasetView) -> Blocks:
     features = _largest(shifts)
     models = [m for m in _drawn(view) if any(m in shift.predictions for shift in shifts)]
     names = [Cell(view.dataset.target, "the target"), *map(Cell, features)]
-    columns = [Column("Column", [*names, *(view.cell(m, "its predictions") for m in models)])]
+    columns = [TableColumn("Column", [*names, *(view.cell(m, "its predictions") for m in models)])]
     for shift in shifts:
         by_column = {moved.column: moved for moved in shift.features}
         cells = [_cell(view, shift.target, target=True)]
         cells += [_cell(view, by_column.get(feature)) for feature in features]
         cells += [_cell(view, shift.predictions.get(model), target=True) for model in models]
         head = Cell(shift.title, f"{shift.shifted} of {count(shift.tested, 'feature')} shifted")
-        columns.append(Column(head, cells))
+        columns.append(TableColumn(head, cells))
     notes = [
         "Below each index, the mean or the share that moved most, from training rows to test rows."
     ]
@@ -110,8 +110,11 @@ def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str])
     caption = "Each period's test rows, scored together. Short periods are noisy: read the trend."
     chart = series_chart(series, [period.start for period in periods], view.metric_axis)
     table = Table.of(
-        Column("Period", map(_span, scored)),
-        *(Column(view.label(m), [number(p.scores.get(m), places) for p in scored]) for m in shown),
+        TableColumn("Period", map(_span, scored)),
+        *(
+            TableColumn(view.label(m), [number(p.scores.get(m), places) for p in scored])
+            for m in shown
+        ),
     )
     return Figure(
         f"{view.metric} by period",
@@ -140,7 +143,8 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
         tested - 0.5 if tested else None,
     )
     table = Table.of(
-        Column("Period", map(_span, periods)), Column(title, [number(v, places) for v in values])
+        TableColumn("Period", map(_span, periods)),
+        TableColumn(title, [number(v, places) for v in values]),
     )
     return Figure(f"{title} by period", caption, chart, table, key=f"{title}-by-period")
 

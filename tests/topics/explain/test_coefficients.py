@@ -12,6 +12,9 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.genmod.families import Poisson
 
+from evalreport.compiler.build import evaluate
+from evalreport.compiler.progress import Progress
+from evalreport.core.cache import Cache
 from evalreport.execution import dependence
 
 FEATURES = ["age", "income", "smokes", "site"]
@@ -67,9 +70,10 @@ def run(project):
 
     def run(table, *args, **kwargs):
         project.write("d.csv", table)
-        text = study(*args, **kwargs)
-        splits = project.experiment(text).outer
-        result = project.dataset(text).models["m"]
+        (evaluation,) = project.prepare(study(*args, **kwargs))
+        splits = evaluation.experiment.outer
+        results = evaluate([evaluation], project.pool, Cache(None), Progress())
+        result = results.datasets["d"].models["m"]
         assert result.status == "ok", result.error
         return result, [(table.iloc[s.train], table.iloc[s.test]) for s in splits]
 

@@ -1,5 +1,7 @@
 """Forecasts, from a study to its results: baselines, metrics, findings and pages."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,11 @@ estimator = "Ridge"
 
 
 def panel(days=120, walk=0.0):
+    return _panel(days, walk).copy()
+
+
+@cache
+def _panel(days, walk):
     random, parts = np.random.default_rng(0), []
     for store, size in {"a": 10, "b": 100, "c": 1000}.items():
         day, x = pd.date_range("2024-01-01", periods=days), random.normal(size=days)

@@ -258,7 +258,7 @@ def test_a_model_that_is_the_baseline_stays_until_a_sound_one_beats_it(
 def test_a_trained_model_can_be_the_baseline_of_gates_and_pages(project):
     results = project.results("""
         datasets.d.builtin = "wine"
-        evaluation.baseline.model = "stump"
+        evaluation = { baseline.model = "stump", learning_curve = false, split.repeats = 1 }
         models.stump = { estimator = "DecisionTreeClassifier", params.max_depth = 1 }
         models.bayes.estimator = "GaussianNB"
         gates = [{ model = "bayes", beats = "baseline" }]

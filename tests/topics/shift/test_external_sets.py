@@ -145,7 +145,9 @@ def test_four_hospitals_are_scored_apart(project, shared):
     names += ["slope", "ca", "thal", "num"]
     heart = shared / "data/heart"
     results = project.results(f"""
-        evaluation = {{ metrics = ["roc_auc", "calibration_intercept"], learning_curve = false }}
+        evaluation.metrics = ["roc_auc", "calibration_intercept"]
+        evaluation.learning_curve = false
+        evaluation.split.repeats = 1
         models.m = {{ steps = ["StandardScaler"], estimator = "LogisticRegression" }}
         [datasets.d]
         path = '{heart}/processed.cleveland.data'

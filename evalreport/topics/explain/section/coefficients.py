@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Paragraph
-from evalreport.report.figures import Cell, Column, Table, folded
+from evalreport.report.figures import Cell, Table, TableColumn, folded
 from evalreport.report.formats import span
 from evalreport.report.view import DatasetView
 from evalreport.results.explain import ClassTerms, Coefficients, Term
@@ -117,12 +117,12 @@ def _table(coefficients: Coefficients, terms: Sequence[Term], total: int) -> Tab
     validated = Cell("Validated fit's coefficient", ratio.lower() if ratio else "")
     cut = f"These are {len(terms)} of {total:,} terms, by importance; results.json has them all."
     return Table.of(
-        Column("Column", [term.column or "Intercept" for term in terms]),
-        Column("Term", [_describe(term, coefficients.splits) for term in terms], prose=True),
-        Column(Cell(ratio, over), map(as_ratio, terms)) if ratio else None,
-        Column(Cell("Coefficient", over), map(coefficient, terms)),
-        Column(Cell("Std. dev.", "over splits"), deviations) if spread else None,
-        Column(validated, map(refit, terms)) if refitted else None,
+        TableColumn("Column", [term.column or "Intercept" for term in terms]),
+        TableColumn("Term", [_describe(term, coefficients.splits) for term in terms], prose=True),
+        TableColumn(Cell(ratio, over), map(as_ratio, terms)) if ratio else None,
+        TableColumn(Cell("Coefficient", over), map(coefficient, terms)),
+        TableColumn(Cell("Std. dev.", "over splits"), deviations) if spread else None,
+        TableColumn(validated, map(refit, terms)) if refitted else None,
         notes=[cut] if len(terms) < total else [],
     )
 

@@ -8,7 +8,7 @@ from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow
 from evalreport.report.charts.xy import DASHES, SOLID, Dots, Layer, Point, Polyline, Ribbon, XYChart
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.formats import span
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView
@@ -162,13 +162,13 @@ class _Panels:
     def _table(self, drawn: Sequence[Response], values: Sequence[str]) -> Table:
         over, places = "range over splits" if self.dependence.splits > 1 else "", self.places
         titles = [*map(self._class, drawn)] if len(drawn) > 1 else [self.axis]
-        columns = [Column("Value", values)]
+        columns = [TableColumn("Value", values)]
         for title, response in zip(titles, drawn, strict=True):
             cells = [
                 Cell(number(mean, places), span(*self._range(response, index), places))
                 for index, mean in enumerate(response.mean)
             ]
-            columns.append(Column(Cell(title, over), cells))
+            columns.append(TableColumn(Cell(title, over), cells))
         return Table.of(*columns)
 
     def _caption(

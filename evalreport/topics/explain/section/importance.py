@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, HeatmapChart, IntervalRow, Tile
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.formats import score_span, span
 from evalreport.report.prose import metric_name, rivals
 from evalreport.report.text import distinct
@@ -67,12 +67,12 @@ def _ranges(view: DatasetView, model: str, importance: Importance) -> Blocks:
     cut, notes = _cut(len(columns))
     worse = Cell("Worse by", f"{view.level} interval" if intervals else "")
     table = Table.of(
-        Column("Column", [c.column for c in listed]),
-        Column(
+        TableColumn("Column", [c.column for c in listed]),
+        TableColumn(
             worse, [Cell(number(c.loss, places), score_span(c.low, c.high, places)) for c in listed]
         ),
-        Column("Std. dev.", [number(c.spread, places) for c in listed]),
-        Column("Range", [span(c.least, c.most, places) for c in listed]),
+        TableColumn("Std. dev.", [number(c.spread, places) for c in listed]),
+        TableColumn("Range", [span(c.least, c.most, places) for c in listed]),
         notes=notes,
     )
     source = (
@@ -139,9 +139,9 @@ def of_dataset(view: DatasetView) -> Blocks:
         caption += " A blank is a column that the model does not have."
     caption += f"{cut} {CORRELATED}"
     table = Table.of(
-        Column("Column", listed),
+        TableColumn("Column", listed),
         *(
-            Column(label, [number(losses.get(feature), places) for feature in listed])
+            TableColumn(label, [number(losses.get(feature), places) for feature in listed])
             for label, losses in zip(labels, models.values(), strict=True)
         ),
         notes=notes,

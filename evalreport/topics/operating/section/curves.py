@@ -8,7 +8,7 @@ from typing import cast
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
-from evalreport.report.figures import Cell, Column, Figure, Key, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.curves import Curves
@@ -67,9 +67,9 @@ def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> I
             for x, y in zip(tops, heights(curve, tops), strict=True)
         ]
         table = Table.of(
-            Column("Top", map(percent, shares)),
+            TableColumn("Top", map(percent, shares)),
             *(
-                Column(view.label(m), [number(y, places) for y in heights(c, shares)])
+                TableColumn(view.label(m), [number(y, places) for y in heights(c, shares)])
                 for m, c in curves.items()
             ),
         )
@@ -91,17 +91,19 @@ def deciles_table(view: DatasetView, curves: Curves, gains: Curve) -> Table:
     note = "Rows that tie at the edge of a tenth count in proportion."
     positives = None
     if counts:
-        positives = Column(f"Rows “{view.positive}”", [_rows(counts.positives * s) for s in shares])
+        positives = TableColumn(
+            f"Rows “{view.positive}”", [_rows(counts.positives * s) for s in shares]
+        )
         note = f"Tenths of {count(counts.positives + counts.negatives, 'row')}. {note}"
     elif view.dataset.weights:
         note = f"Each tenth has a tenth of the weight. {note}"
     return Table.of(
-        Column("Tenth", map(str, range(1, 11))),
+        TableColumn("Tenth", map(str, range(1, 11))),
         positives,
-        Column(f"Share “{view.positive}”", map(percent, rates)),
-        Column("Lift", [number(10 * share, 2) for share in shares]),
-        Column("Caught so far", map(percent, caught)),
-        Column(
+        TableColumn(f"Share “{view.positive}”", map(percent, rates)),
+        TableColumn("Lift", [number(10 * share, 2) for share in shares]),
+        TableColumn("Caught so far", map(percent, caught)),
+        TableColumn(
             "Lift so far", [number(10 * share / tenth, 2) for tenth, share in enumerate(caught, 1)]
         ),
         notes=[note],
@@ -153,8 +155,8 @@ def decision_figure(view: DatasetView, models: Models, test_set: TestSetView) ->
     benefits = [(view.label(model), heights(curve, listed)) for model, curve in curves.items()]
     benefits += [("Flag all", heights(everyone, listed)), ("Flag none", [0.0] * len(listed))]
     table = Table.of(
-        Column("Threshold", map(percent, listed)),
-        *(Column(name, [number(y, places) for y in ys]) for name, ys in benefits),
+        TableColumn("Threshold", map(percent, listed)),
+        *(TableColumn(name, [number(y, places) for y in ys]) for name, ys in benefits),
     )
     yield Figure(
         test_set.titled("Decision curve"),
@@ -248,16 +250,16 @@ def _cost_table(
                 Cell(number(values[i], places), "lowest" if i == lowest else "") for i in listed
             ]
             return Table.of(
-                Column("Threshold", [thresholds.heading(sweep, i) for i in listed]),
-                Column(view.metric_title(metric), costs),
+                TableColumn("Threshold", [thresholds.heading(sweep, i) for i in listed]),
+                TableColumn(view.metric_title(metric), costs),
             )
         used = None if sweep.used is None else sweep.thresholds.index(sweep.used)
         in_use.append(_cost_cell(sweep, values, used, places))
         cheapest.append(_cost_cell(sweep, values, lowest, places))
     return Table.of(
-        Column("Model", map(view.cell, models)),
-        Column("As it is used", in_use),
-        Column("Lowest", cheapest),
+        TableColumn("Model", map(view.cell, models)),
+        TableColumn("As it is used", in_use),
+        TableColumn("Lowest", cheapest),
     )
 
 

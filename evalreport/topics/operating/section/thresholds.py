@@ -8,7 +8,7 @@ from evalreport.report import hooks
 from evalreport.report.charts.kinds import MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
-from evalreport.report.figures import Cell, Column, Figure, Key, Slider, Table
+from evalreport.report.figures import Cell, Figure, Key, Slider, Table, TableColumn
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
 from evalreport.results.curves import Curves
@@ -106,8 +106,8 @@ def figure(view: DatasetView, model: str) -> Figure | None:
     columns, stretched = _columns(sweep), is_stretched(curves)
     shown = listed(sweep)
     table = Table.of(
-        Column("Threshold", [heading(sweep, i) for i in shown]),
-        *(Column(name, [cells[i] for i in shown]) for name, cells in columns.items()),
+        TableColumn("Threshold", [heading(sweep, i) for i in shown]),
+        *(TableColumn(name, [cells[i] for i in shown]) for name, cells in columns.items()),
         notes=_notes(view, model, sweep),
     )
     return Figure(

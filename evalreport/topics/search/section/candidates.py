@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Column, Figure, Key, Table, headed
+from evalreport.report.figures import Figure, Key, Table, TableColumn, headed
 from evalreport.report.formats import duration
 from evalreport.report.text import parameter, parameters
 from evalreport.report.view import DatasetView
@@ -91,23 +91,23 @@ def _candidates(
         notes.append(f"These are the best {most} of {len(listed):,}; results.json has them all.")
     ranks = ["failed" if c.error else "n/a" if c.rank is None else str(c.rank) for c in shown]
     return Table.of(
-        Column("Rank", ranks, prose=True),
+        TableColumn("Rank", ranks, prose=True),
         *parameter_columns(listed, shown),
-        Column("Inner score", [scored(c.score, c.spread) for c in shown]),
-        Column("Splits won", [count(c.wins) for c in shown]),
-        Column("Fit", [timed(c.fit_time, c.fit_time_spread) for c in shown]),
-        Column("Predict", [timed(c.predict_time, c.predict_time_spread) for c in shown]),
+        TableColumn("Inner score", [scored(c.score, c.spread) for c in shown]),
+        TableColumn("Splits won", [count(c.wins) for c in shown]),
+        TableColumn("Fit", [timed(c.fit_time, c.fit_time_spread) for c in shown]),
+        TableColumn("Predict", [timed(c.predict_time, c.predict_time_spread) for c in shown]),
         notes=notes,
     )
 
 
 def parameter_columns(
     every: Sequence[CandidateScore], shown: Sequence[CandidateScore]
-) -> list[Column]:
+) -> list[TableColumn]:
     """A column for each parameter that any candidate has, with the values of those `shown`."""
     keys = dict.fromkeys(key for candidate in every for key in candidate.params)
     return [
-        Column(
+        TableColumn(
             key, [parameter(c.params[key]) if key in c.params else "" for c in shown], prose=True
         )
         for key in keys
@@ -158,7 +158,9 @@ def _figures(view: DatasetView, search: Search, colour: str) -> Iterator[Figure]
     if by_time:
         caption = f"Whether slower candidates score better on the inner folds.{cut}"
         chart = scatter_chart(by_time, FIT_TIME, metric)
-        table = Table.of(*map(Column, ["Candidate", "Inner score", "Fit"], zip(*rows, strict=True)))
+        table = Table.of(
+            *map(TableColumn, ["Candidate", "Inner score", "Fit"], zip(*rows, strict=True))
+        )
         yield Figure(
             "Candidates' fit times",
             caption,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Iterable
 from evalreport.report.blocks import Blocks, Grid, Paragraph
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Column, Figure, Key, Table, folded, headed
+from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, headed
 from evalreport.report.text import parameters
 from evalreport.report.view import DatasetView
 from evalreport.results.rounding import number, rounded
@@ -96,12 +96,14 @@ def _rungs(search: Search, numbers: dict[float, int]) -> Table:
     if later:
         notes.append(f"{count(later, 'split')} had too few rows for rung 1, and began later.")
     return Table.of(
-        Column("Rung", map(str, numbers.values())),
-        Column("Training rows", [_rows(r.train_rows for r in level) for level in levels]),
-        Column("Validation rows", [_rows(r.validation_rows for r in level) for level in levels]),
-        Column("Inner folds", [_span(r.folds for r in level) for level in levels]),
-        Column("Candidates", [_span(len(r.candidates) for r in level) for level in levels]),
-        Column("Dropped", map(_span, dropped)),
+        TableColumn("Rung", map(str, numbers.values())),
+        TableColumn("Training rows", [_rows(r.train_rows for r in level) for level in levels]),
+        TableColumn(
+            "Validation rows", [_rows(r.validation_rows for r in level) for level in levels]
+        ),
+        TableColumn("Inner folds", [_span(r.folds for r in level) for level in levels]),
+        TableColumn("Candidates", [_span(len(r.candidates) for r in level) for level in levels]),
+        TableColumn("Dropped", map(_span, dropped)),
         notes=notes,
     )
 
@@ -122,11 +124,11 @@ def _fates(search: Search, numbers: dict[float, int]) -> Table:
     if len(ranked) > _MOST_LISTED:
         notes.append(f"These are the best {_MOST_LISTED}; results.json has all {len(ranked):,}.")
     return Table.of(
-        Column("Rank", [str(c.rank or "failed") for c in shown.values()], prose=True),
+        TableColumn("Rank", [str(c.rank or "failed") for c in shown.values()], prose=True),
         *parameter_columns(search.candidates, [*shown.values()]),
-        Column("Won", [count(candidate.wins) for candidate in shown.values()]),
+        TableColumn("Won", [count(candidate.wins) for candidate in shown.values()]),
         *(
-            Column(f"Out at rung {n}", [count(ended[i, n]) for i in shown])
+            TableColumn(f"Out at rung {n}", [count(ended[i, n]) for i in shown])
             for n in reversed(numbers.values())
         ),
         notes=notes,
@@ -158,10 +160,10 @@ def _last_split(
         for index in shown
         if (score := of_rung.get(index)) is not None
     ]
-    columns = [Column("Candidate", names.values())]
+    columns = [TableColumn("Candidate", names.values())]
     for rung, of_rung in zip(rungs, scores, strict=True):
         cells = [_score(view, search, of_rung[i]) if i in of_rung else "" for i in shown]
-        columns.append(Column(f"Rung {numbers[rung.share]}", cells))
+        columns.append(TableColumn(f"Rung {numbers[rung.share]}", cells))
     cut = f" The best {_MOST_LISTED} are drawn." if len(scores[0]) > _MOST_LISTED else ""
     return Figure(
         "Scores at each rung",
@@ -189,11 +191,11 @@ def _winners(view: DatasetView, search: Search) -> Table:
     if len(search.rungs) > _MOST_LISTED:
         notes.append(f"These are the first {_MOST_LISTED} splits; results.json has them all.")
     return Table.of(
-        Column("Split", map(str, range(1, len(winners) + 1)), prose=True),
+        TableColumn("Split", map(str, range(1, len(winners) + 1)), prose=True),
         *parameter_columns(search.candidates, winners),
-        Column("Found at trial", trials),
-        Column("Inner score", best_scores),
-        Column("Best random one", random_scores),
+        TableColumn("Found at trial", trials),
+        TableColumn("Inner score", best_scores),
+        TableColumn("Best random one", random_scores),
         notes=notes,
     )
 
@@ -219,9 +221,9 @@ def _progress(view: DatasetView, search: Search, colour: str) -> Figure:
         f"help.{cut}",
         scatter_chart(points, "Trial", f"{view.metric_title(search.metric)}, inner"),
         Table.of(
-            Column("Trial", trials, prose=True),
-            Column("Candidate", names, prose=True),
-            Column("Inner score", texts),
+            TableColumn("Trial", trials, prose=True),
+            TableColumn("Candidate", names, prose=True),
+            TableColumn("Inner score", texts),
         ),
         legend=[Key("Best so far", colour), Key("No better", colour, "ring")],
         key="scores-in-the-order-tried",

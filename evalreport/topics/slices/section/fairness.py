@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from evalreport.report.blocks import Block, Blocks, Bullets, Styled
-from evalreport.report.figures import Cell, Column, Footnote, NotedCell, Table, headed, introduced
+from evalreport.report.figures import (
+    Cell,
+    Footnote,
+    NotedCell,
+    Table,
+    TableColumn,
+    headed,
+    introduced,
+)
 from evalreport.report.formats import span
 from evalreport.report.scores import unavailable
 from evalreport.report.view import DatasetView, TestSetView
@@ -70,38 +78,38 @@ def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
 
 
 def _table(view: DatasetView, lines: Sequence[_Line], *, named: bool) -> Table:
-    ratios = [_ratios(view, slices) for *_, slices in lines]
+    ratios = [_ratios(slices) for *_, slices in lines]
     odds = [slices.disparities.get(_ODDS) for *_, slices in lines]
     measured = {label for by_label in ratios for label in by_label}
     outcomes = [label for label in view.dataset.classes or () if label in measured or not measured]
     favourable = lines[0][2].favourable
     judged = favourable or outcomes[0]
     if named:
-        names = Column(
+        names = TableColumn(
             "Model", [view.cell(m, s.title if view.cohorts else "") for m, s, _ in lines]
         )
     else:
-        names = Column("Rows", [test_set.title for _, test_set, _ in lines])
+        names = TableColumn("Rows", [test_set.title for _, test_set, _ in lines])
 
-    def ratio_of(label: str) -> Column:
+    def ratio_of(label: str) -> TableColumn:
         head = Cell(f"Ratio of “{view.class_title(label)}”", "favourable" * (label == favourable))
-        return Column(head, [_measure(by_label.get(label), _RATIO) for by_label in ratios])
+        return TableColumn(head, [_measure(by_label.get(label), _RATIO) for by_label in ratios])
 
     extremes = [_pair(by_label.get(judged)) for by_label in ratios]
     return Table.of(
         names,
         *map(ratio_of, outcomes),
-        Column(f"Least and most often “{view.class_title(judged)}”", extremes, prose=True),
-        Column(DISPARITIES[_ODDS], [_measure(disparity, _ODDS) for disparity in odds]),
-        Column("Furthest apart", map(_pair, odds), prose=True),
+        TableColumn(f"Least and most often “{view.class_title(judged)}”", extremes, prose=True),
+        TableColumn(DISPARITIES[_ODDS], [_measure(disparity, _ODDS) for disparity in odds]),
+        TableColumn("Furthest apart", map(_pair, odds), prose=True),
         notes=[f"{view.level} intervals, which allow for all pairs of slices."],
     )
 
 
-def _ratios(view: DatasetView, slices: Slices) -> dict[str | None, Disparity]:
+def _ratios(slices: Slices) -> dict[str | None, Disparity]:
     """The selection-rate ratios of a column's slices, by the label of the outcome."""
     both = filter(None, (slices.disparities.get(_RATIO), slices.other_ratio))
-    return {ratio.outcome or view.dataset.positive: ratio for ratio in both}
+    return {ratio.outcome: ratio for ratio in both}
 
 
 def _measure(measure: Disparity | None, name: DisparityName) -> NotedCell:

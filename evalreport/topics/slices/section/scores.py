@@ -7,11 +7,11 @@ from evalreport.report.blocks import Blocks, Box, Bullets, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, DotChart, IntervalRow
 from evalreport.report.figures import (
     Cell,
-    Column,
     Figure,
     Key,
     NotedCell,
     Table,
+    TableColumn,
     for_export,
     introduced,
     titled,
@@ -56,8 +56,8 @@ def _score(part: Slice | None, places: int) -> NotedCell:
     return score_cell(score, places, "quiet" if part.small else "")
 
 
-def _names(view: DatasetView, column: str, parts: Sequence[Slice]) -> Column:
-    return Column(column, [Cell(part.label, _size(view, part)) for part in parts])
+def _names(view: DatasetView, column: str, parts: Sequence[Slice]) -> TableColumn:
+    return TableColumn(column, [Cell(part.label, _size(view, part)) for part in parts])
 
 
 def _footnotes(view: DatasetView, sliced: Slices, method: str | None) -> list[str]:
@@ -147,7 +147,7 @@ def _rates(view: DatasetView, sliced: Slices) -> Table | None:
     return Table.of(
         _names(view, sliced.column, parts),
         *(
-            Column(title, [_share(p.rates.get(rate), p.small) for p in parts])
+            TableColumn(title, [_share(p.rates.get(rate), p.small) for p in parts])
             for rate, title in RATES.items()
         ),
         notes=[" ".join(notes)],
@@ -166,8 +166,8 @@ def _gap(gap: Gap) -> str:
     return f"{text} The interval includes 0, so this may be chance."
 
 
-def _baseline(view: DatasetView, parts: Sequence[Slice], places: int) -> Column:
-    return Column(
+def _baseline(view: DatasetView, parts: Sequence[Slice], places: int) -> TableColumn:
+    return TableColumn(
         view.baseline_word, [Cell(number(p.baseline, places), style="quiet") for p in parts]
     )
 
@@ -176,7 +176,7 @@ def _scores(view: DatasetView, sliced: Slices) -> Table:
     places = _places(view, sliced.slices)
     return Table.of(
         _names(view, sliced.column, sliced.slices),
-        Column(view.metric, [_score(part, places) for part in sliced.slices]),
+        TableColumn(view.metric, [_score(part, places) for part in sliced.slices]),
         _baseline(view, sliced.slices, places) if view.baseline else None,
         notes=_footnotes(view, sliced, sliced.method),
     )
@@ -261,6 +261,6 @@ def _across_models(view: DatasetView, models: Mapping[str, Slices], title: str) 
     for model, sliced in models.items():
         by_label = {part.label: part for part in sliced.slices}
         cells = [_score(by_label.get(part.label), places) for part in first.slices]
-        columns.append(Column(view.label(model), cells))
+        columns.append(TableColumn(view.label(model), cells))
     notes = _footnotes(view, first, first.method)
     return Table.of(*columns, notes=[" ".join(notes)] if notes else [], title=title)
