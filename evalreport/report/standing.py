@@ -1,6 +1,6 @@
 """Where a model stands: its rank, and whether it could be the best. The terminal shares this."""
 
-from evalreport.report.text import ordinal
+from evalreport.report.formats import ordinal
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.findings import void_text
@@ -15,24 +15,25 @@ _AGAINST_BASELINE = {
 
 
 def behind(view: DatasetView, model: str) -> str:
-    """At most how far it trails the best, or "" where no bound is known."""
+    """At most how far a model trails the best, or "" where no bound is known."""
     bound = view.dataset.conclusion.behind.get(model)
     return "" if bound is None else at_most(bound)
 
 
 def remark(view: DatasetView, model: str) -> str:
-    """A few words for a leaderboard, or none where the results have no best set."""
+    """A model's standing in a few words, for a leaderboard."""
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if view.dataset.models[model].void:
         return "Not ranked"
-    if better := conclusion.beaten_by.get(model):
+    better = conclusion.beaten_by.get(model)
+    if better:
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
         return f"{opening} by {view.label(better)}"
     if model not in conclusion.best_set:
         return ""
     if len(conclusion.best_set) == 1:
         text = "Scores best" if _passed_over(view, model) else "Best"
-    elif bound == "0":
+    elif conclusion.behind.get(model) == 0:
         text = "Best, or tied for best"
     else:
         text = f"Could be best, at most {bound} behind" if bound else "Could be best"
@@ -42,15 +43,16 @@ def remark(view: DatasetView, model: str) -> str:
 
 
 def _passed_over(view: DatasetView, model: str) -> bool:
-    """Whether its rank would suggest it, though the decision does not."""
+    """Whether a model's rank would suggest using it, though the decision does not."""
     ranks, chosen = view.ranks, view.dataset.conclusion.recommended
     return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks.get(m, 0) for m in chosen)
 
 
 def sentences(view: DatasetView, model: str) -> str:
-    """For the top of a ranked model's card."""
+    """A ranked model's standing in sentences, for the top of its card."""
     dataset, ranks = view.dataset, view.ranks
-    if void := dataset.models[model].void:
+    void = dataset.models[model].void
+    if void:
         return f"That score is void, and is not ranked: the model {void_text(void)}."
     if [*ranks] == [BASELINE]:
         return "No model has a score that can be ranked against it."
@@ -65,10 +67,9 @@ def sentences(view: DatasetView, model: str) -> str:
 def _against_the_best(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
     if not conclusion.best_set:
-        rivals = set(view.ranked) - {model, BASELINE}
-        doubted = rivals and model == conclusion.leader != conclusion.winner
-        return "It is not shown to beat every rival." if doubted else ""
-    if better := conclusion.beaten_by.get(model):
+        return ""
+    better = conclusion.beaten_by.get(model)
+    if better:
         text = f"{view.label(better)} beats it"
         if model in conclusion.recommended:
             return f"{text}, but is not recommended."
@@ -76,10 +77,11 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     advised = model in (*conclusion.recommended, BASELINE)
     if len(conclusion.best_set) == 1:
         text = "It is the best" if advised else "It scores best"
-    elif bound == "0":
+    elif conclusion.behind.get(model) == 0:
         text = "It is the best, or tied for best"
     else:
         text = "It could be the best" + (f", and is at most {bound} behind" if bound else "")
-    if caveat := conclusion.caveats.get(model):
+    caveat = conclusion.caveats.get(model)
+    if caveat:
         return f"{text}, but it {caveat}."
     return f"{text}." if advised else f"{text}, but the study does not recommend it."

@@ -14,8 +14,8 @@ from evalreport.site import outline
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
+from tests.report.filled import words
 from tests.site.test_markdown import READER, shown
-from tests.site.test_pages import words
 
 TABLE = Table(["Site", "Rows"], [["Zurich", "123"]])
 FIGURE = Figure("Sites", "Rows by site.", BarChart([Item("Zurich", 9, "9", "A tip", DATA)]), TABLE)
@@ -97,7 +97,7 @@ def test_every_kind_of_block_renders_in_both_media_and_keeps_text_as_text(monkey
     step = Step(name="a", estimator=text, role="estimator")
     fact, callout = blocks.Fact("A", text), blocks.Callout("A", text, "note")
     samples = [
-        *(Paragraph(pieces), blocks.Subheading(text), Bullets([text]), blocks.Code(text)),
+        *(Paragraph(pieces), blocks.Subheading(text), Bullets([text]), blocks.Preformatted(text)),
         *(blocks.Authored(f"`{text}`"), blocks.Parameters({"a": text}), Table([text], [])),
         *(fact, blocks.Facts([fact]), callout, blocks.Callouts([callout])),
         *(Grid([fact]), blocks.Box("half", [fact]), Details(text, [TABLE])),

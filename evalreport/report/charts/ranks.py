@@ -1,12 +1,18 @@
 """The critical-difference diagram."""
 
-from evalreport.report.charts.channels import BOTTOM, COLOUR, LEFT, RIGHT, TIP, TOP, Spec
 from evalreport.report.charts.kinds import INK, MUTED, RULE, RankChart
 from evalreport.report.charts.lettering import wrap_names
-from evalreport.report.charts.theme import (
+from evalreport.report.charts.vega import (
+    BOTTOM,
+    COLOUR,
+    LEFT,
     NARROW,
+    RIGHT,
+    TIP,
+    TOP,
     WIDE,
     Datum,
+    Spec,
     framed,
     layer,
     mark,
@@ -46,10 +52,13 @@ def critical_difference(chart: RankChart) -> Spec:
     for i, row in enumerate(chart.rows):
         # The outermost stem on each side is the shortest, so no two lines cross.
         level, align, side = (i, "right", -1) if i < on_left else (count - 1 - i, "left", 1)
-        at, top = x(row.value), first + extra / 2 + step * level
+        stem, top = x(row.value), first + extra / 2 + step * level
         edge = (start if side < 0 else end) + 14 * side
-        stems += [_line(at, _AXIS, at, top, row.colour), _line(at, top, edge, top, row.colour)]
-        dots.append({**vars(row), "left": at, "top": _AXIS})
+        stems += [
+            _line(stem, _AXIS, stem, top, row.colour),
+            _line(stem, top, edge, top, row.colour),
+        ]
+        dots.append({**vars(row), "left": stem, "top": _AXIS})
         *name, rank = stacked([*labels[row.label], row.text], edge + 8 * side, top + 1.5, 14)
         names[align] += name
         quiet[align].append(rank)

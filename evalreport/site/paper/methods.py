@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from evalreport import topics
 from evalreport.report import gfm, hooks, tex
-from evalreport.report.prose import grouped, listed, metric_name, rivals
+from evalreport.report.prose import effective_rows, grouped, listed, metric_name, rivals
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
-from evalreport.results.cohorts import FINAL
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
@@ -33,7 +32,7 @@ class Methods:
         return gfm.document(["# Methods", *text, "## References", references])
 
     def tex(self) -> str:
-        references = (rf"\noindent {tex.escape(each)}" for each in self.references)
+        references = (rf"\noindent {tex.escape(reference)}" for reference in self.references)
         parts = [*map(tex.escape, self.paragraphs), r"\paragraph{References}\mbox{}", *references]
         return "\n\n".join(parts) + "\\par\n"
 
@@ -60,14 +59,16 @@ def _data(view: DatasetView) -> Iterator[str]:
     columns = dataset.data.columns
     features = f" and {count(len(columns), 'feature')}" if columns else ""
     yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}. {target}."
-    if lacking := dataset.data.rows_without_target:
+    lacking = dataset.data.rows_without_target
+    if lacking:
         yield f"That leaves out {count(lacking, 'row')} with no target."
-    if incomplete := sum(column.missing > 0 for column in columns):
+    incomplete = sum(column.missing > 0 for column in columns)
+    if incomplete:
         yield f"Values were missing in {count(incomplete, 'feature')}."
     if dataset.weights:
         yield (
             f"Scores and intervals were weighted by “{dataset.weights.column}”, for an effective "
-            f"sample size (Kish, 1965) of {view.effective_rows}."
+            f"sample size (Kish, 1965) of {effective_rows(view)}."
         )
 
 
@@ -76,18 +77,20 @@ def _models(view: DatasetView) -> Iterator[str]:
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
         origin = "" if model.timing else "trained elsewhere"
-        said = "; ".join(filter(None, [steps, origin]))
-        return f"{label} ({said})" if said else label
+        details = "; ".join(filter(None, [steps, origin]))
+        return f"{label} ({details})" if details else label
 
     models = view.dataset.models
-    if evaluated := rivals(view):
+    evaluated = rivals(view)
+    if evaluated:
         yield f"We evaluated {listed(described(*rival) for rival in evaluated)}."
-    if failed := [
+    failed = [
         view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
-    ]:
+    ]
+    if failed:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
-        naive = view.dataset.naive_baseline
+        naive = next(filter(None, topics.ask(hooks.BASELINE_NAME, view)), None)
         baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
         baseline = baseline if view.baseline == BASELINE else "A guess that ignores the features"
         yield f"{baseline} was scored in the same way."
@@ -114,16 +117,16 @@ def _preparation(view: DatasetView) -> Iterator[str]:
     trained = [(label, model) for label, model in rivals(view) if model.timing]
     if any(len(model.pipeline) > 1 for _, model in trained):
         yield "Every step of a pipeline was fitted on its split's training rows alone."
-    said = {
+    # The automatic encoding is for no one column, and has a parameter for each kind of column.
+    treatments = {
         "numbers": "any missing number took the training median",
         "categories": "categories were one-hot encoded, with missing values as a category",
     }
     encoded = grouped(
-        (" and ".join(kinds), label)
+        (" and ".join(words for kind, words in treatments.items() if kind in step.params), label)
         for label, model in trained
         for step in model.pipeline
-        if step.estimator == "Automatic encoding"
-        and (kinds := [words for kind, words in said.items() if kind in step.params])
+        if step.role == "encoding" and step.column is None and treatments.keys() & step.params
     )
     for how, labels in encoded.items():
         yield f"In the automatic encoding for {labels}, {how}."
@@ -148,7 +151,8 @@ def _tuning(view: DatasetView) -> Iterator[str]:
         yield from topics.gather(hooks.METHODS_OF_TUNING, view, label, model)
         if model.rounds:
             yield f"Early stopping for {label} was judged on rows set aside from the training rows."
-        if (threshold := model.threshold) and threshold.metric:
+        threshold = model.threshold
+        if threshold and threshold.metric:
             yield (
                 f"The decision threshold of {label} was tuned for "
                 f"{metric_name(view, threshold.metric)} in each split, with no test row."
@@ -191,9 +195,8 @@ def _metrics(view: DatasetView) -> Iterator[str]:
 def _cohorts(view: DatasetView) -> Iterator[str]:
     dataset, cohorts = view.dataset, view.dataset.cohorts
     sets = ["the final test set"] if dataset.split.final_test_size else []
-    if external := [
-        f"{cohorts[name].title} ({count(cohorts[name].rows, 'row')})" for name in view.externals
-    ]:
+    external = [f"{s.title} ({count(s.cohort.rows, 'row')})" for s in view.externals]
+    if external:
         sets.append(f"the external set{'s' if len(external) > 1 else ''} {listed(external)}")
     if not sets:
         return
@@ -203,12 +206,15 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
         rows = count(dataset.development.rows, "development row")
         fitted = f"Each model{which} was then fitted once on the {rows}, and all were"
     yield f"{fitted} scored on {' and on '.join(sets)}, which played no part in ranking or tuning."
-    if dataset.weights and (plain := [c.title for c in cohorts.values() if not c.weighted]):
+    plain = [cohort.title for cohort in cohorts.values() if not cohort.weighted]
+    if dataset.weights and plain:
         yield f"Rows were unweighted in {listed(plain)}."
-    if intervals := inference.interval_methods(view, [FINAL, *view.externals]):
+    intervals = inference.interval_methods(view, view.cohorts)
+    if intervals:
         yield f"Intervals there describe one fitted model, and came from {intervals}."
     pairs = [pair for cohort in cohorts.values() for pair in cohort.comparisons]
-    if tests := inference.pair_methods(view, pairs):
+    tests = inference.pair_methods(view, pairs)
+    if tests:
         yield f"Paired comparisons there, on the primary metric, used {tests}."
 
 
@@ -221,7 +227,7 @@ def _evidence(view: DatasetView) -> list[str]:
 
 
 def _software(study: Results) -> str:
-    made, learnt = study.provenance, any(not each.graded for each in study.datasets.values())
+    made, learnt = study.provenance, any(not dataset.graded for dataset in study.datasets.values())
     versions = (
         f"{'Python' if name == 'python' else name} {version}"
         + (" (Pedregosa et al., 2011)" if name == "scikit-learn" else "")

@@ -17,9 +17,11 @@ from evalreport.report.blocks import (
 )
 from evalreport.report.charts import kinds
 from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
-from evalreport.report.figures import Cell, Figure, Row, Table
+from evalreport.report.figures import Cell, Figure, Table, TableColumn, folded
+from evalreport.report.formats import span
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView, span
+from evalreport.report.view import DatasetView
+from evalreport.results.datasets import ColumnSummary
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, percent
@@ -32,7 +34,8 @@ MOST_READINGS_OPEN = 6
 
 def of_dataset(view: DatasetView) -> Blocks:
     dataset, rows = view.dataset, count(view.dataset.rows)
-    if dropped := dataset.data.rows_without_target:
+    dropped = dataset.data.rows_without_target
+    if dropped:
         rows += f", after leaving out {count(dropped)} with no target"
     credits = {"Source": dataset.source, "Licence": dataset.license, "Citation": dataset.citation}
     facts = [
@@ -48,13 +51,14 @@ def of_dataset(view: DatasetView) -> Blocks:
     yield Grid([_target(view), _correlations(view)])
     if dataset.data.columns:
         short = len(dataset.data.columns) <= MOST_IN_VIEW
-        yield Details("Column types and missing values", [_columns(view)], open=short)
+        title, key = "Column types and missing values", "column-types-and-missing-values"
+        yield folded(title, [_columns(view)], key=key, open=short)
 
 
 def _readings(view: DatasetView) -> Details:
     lines: list[Text] = [
-        [view.link(each.model), f": {each.text}"] if each.model else each.text
-        for each in view.dataset.readings
+        [view.link(reading.model), f": {reading.text}"] if reading.model else reading.text
+        for reading in view.dataset.readings
     ]
     return Details("How the data was read", [Bullets(lines)], open=len(lines) <= MOST_READINGS_OPEN)
 
@@ -84,29 +88,39 @@ def bin_names(edges: Sequence[float]) -> list[str]:
 
 
 def histogram(
-    title: str, caption: str, bins: Histogram, axis: str, fill: str, reference: float | None = None
+    key: str,
+    title: str,
+    caption: str,
+    bins: Histogram,
+    axis: str,
+    fill: str,
+    reference: float | None = None,
 ) -> Figure:
     counted = list(zip(bin_names(bins.edges), bins.counts, strict=True))
     tips = [f"{name}: {count(rows, 'row')}" for name, rows in counted]
     chart = kinds.HistogramChart(bins, tips, axis, fill, reference=reference)
     if bins.knee:
         caption += " The axis is logarithmic away from zero, so bins widen outwards."
-    start, end = (number(bins.edges[at], _edge_places(bins.edges)) for at in (0, -1))
+    start, end = (number(bins.edges[i], _edge_places(bins.edges)) for i in (0, -1))
     below = [(f"below {start}", bins.below)] if bins.below else []
     above = [(f"above {end}", bins.above)] if bins.above else []
-    if beyond := [f"{count(rows, 'row')} {name}" for name, rows in below + above]:
+    beyond = [f"{count(rows, 'row')} {name}" for name, rows in below + above]
+    if beyond:
         caption += f" Off this scale: {' and '.join(beyond)}."
-    table = Table([axis, "Rows"], [[name, count(rows)] for name, rows in below + counted + above])
-    return Figure(title, caption, chart, table)
+    names, sizes = zip(*below, *counted, *above, strict=True)
+    table = Table.of(TableColumn(axis, names), TableColumn("Rows", map(count, sizes)))
+    return Figure(title, caption, chart, table, key=key)
 
 
 def _target(view: DatasetView) -> Figure | None:
     dataset = view.dataset
     rows = count(dataset.rows, "row")
-    if bins := dataset.data.target_histogram:
+    bins = dataset.data.target_histogram
+    if bins:
         caption = f"The spread of the target over all {rows}. A long tail makes errors noisy."
-        return histogram("The target", caption, bins, dataset.target, DATA)
-    if not (counts := dataset.data.class_counts):
+        return histogram("the-target", "The target", caption, bins, dataset.target, DATA)
+    counts = dataset.data.class_counts
+    if not counts:
         return None
     titles = map(view.class_title, dataset.classes or ())
     classes = [(c, n, percent(n / sum(counts))) for c, n in zip(titles, counts, strict=True)]
@@ -118,26 +132,34 @@ def _target(view: DatasetView) -> Figure | None:
     bars = [
         Item(c, n, f"{n:,} · {share}", f"{c}: {count(n, 'row')}", DATA) for c, n, share in drawn
     ]
-    table = Table(["Class", "Rows", "Share"], [[c, count(n), share] for c, n, share in classes])
-    return Figure("Rows by class", caption, kinds.BarChart(bars), table)
+    names, _, shares = zip(*classes, strict=True)
+    table = Table.of(
+        TableColumn("Class", names),
+        TableColumn("Rows", map(count, counts)),
+        TableColumn("Share", shares),
+    )
+    return Figure("Rows by class", caption, kinds.BarChart(bars), table, key="rows-by-class")
 
 
 def _correlations(view: DatasetView) -> Figure | None:
-    found = view.dataset.data.correlations
-    if not found or not found.features:
+    correlations = view.dataset.data.correlations
+    if not correlations or not correlations.features:
         return None
-    heads, dense = [view.class_title(label) for label in found.targets], len(found.targets) > 5
-    features, names = distinct(found.features, 40), distinct(heads, 40)
+    heads, dense = (
+        [view.class_title(label) for label in correlations.targets],
+        len(correlations.targets) > 5,
+    )
+    features, names = distinct(correlations.features, 40), distinct(heads, 40)
     tiles = [
         Tile(
             row=i,
             column=j,
             colour=BLUE if r >= 0 else ORANGE,
             strength=round(abs(r), 2),
-            text=number(r, 2) if len(found.targets) <= 12 else "−" if r <= -0.005 else "",
+            text=number(r, 2) if len(correlations.targets) <= 12 else "−" if r <= -0.005 else "",
             tip=f"{feature}, {name}: {number(r, 2)}",
         )
-        for i, (feature, values) in enumerate(zip(features, found.values, strict=True))
+        for i, (feature, values) in enumerate(zip(features, correlations.values, strict=True))
         for j, (name, r) in enumerate(zip(names, values, strict=True))
         if r is not None
     ]
@@ -146,19 +168,30 @@ def _correlations(view: DatasetView) -> Figure | None:
     caption = "Pearson's r between each feature and the target, over all rows"
     if view.dataset.split.final_test_size:
         caption += " but the final test set"
-    caption += ", each class against the rest." if len(found.targets) > 1 else "."
+    caption += ", each class against the rest." if len(correlations.targets) > 1 else "."
     caption += " Blue is positive and orange negative; r near ±1 can be a sign of a leak."
-    if found.total > len(found.features):
-        caption += f" These are the strongest {len(found.features)} of {found.total:,}."
-    if found.targets == [view.dataset.positive]:
+    if correlations.total > len(correlations.features):
+        caption += (
+            f" These are the strongest {len(correlations.features)} of {correlations.total:,}."
+        )
+    if correlations.targets == [view.dataset.positive]:
         heads = [f"{view.dataset.target} = {view.positive}"]
-    chart = kinds.HeatmapChart(tiles, found.features, heads, dense)
-    rows = [
-        [feature, *(number(r, 2) for r in values)]
-        for feature, values in zip(found.features, found.values, strict=True)
-    ]
-    table = Table(["Feature", *heads], rows)
-    return Figure("Correlation with the target", caption, chart, table, dense=dense)
+    chart = kinds.HeatmapChart(tiles, correlations.features, heads, dense)
+    table = Table.of(
+        TableColumn("Feature", correlations.features),
+        *(
+            TableColumn(head, [number(row[j], 2) for row in correlations.values])
+            for j, head in enumerate(heads)
+        ),
+    )
+    return Figure(
+        "Correlation with the target",
+        caption,
+        chart,
+        table,
+        dense=dense,
+        key="correlation-with-the-target",
+    )
 
 
 def _column_summary(view: DatasetView) -> str:
@@ -173,14 +206,25 @@ def _column_summary(view: DatasetView) -> str:
 
 def _columns(view: DatasetView) -> Table:
     dataset = view.dataset
-    rows: list[Row] = []
-    for column in dataset.data.columns[:MOST_COLUMNS]:
-        share = f"{column.missing:,} ({percent(column.missing / dataset.rows)})"
-        missing = Cell(share, style="strong") if column.missing else Cell("0", style="quiet")
-        places = decimals(column.std or column.mean)
-        moments = ["" if x is None else number(x, places) for x in (column.mean, column.std)]
-        rows.append([column.name, column.kind, missing, count(column.distinct), *moments])
+    listed = dataset.data.columns[:MOST_COLUMNS]
+
+    def missing(column: ColumnSummary) -> Cell:
+        if not column.missing:
+            return Cell("0", style="quiet")
+        return Cell(
+            f"{column.missing:,} ({percent(column.missing / dataset.rows)})", style="strong"
+        )
+
+    def moment(column: ColumnSummary, value: float | None) -> str:
+        return "" if value is None else number(value, decimals(column.std or column.mean))
+
     cut = len(dataset.data.columns) > MOST_COLUMNS
-    notes = [f"These are the first {MOST_COLUMNS}; results.json has them all."] if cut else []
-    heads = ["Column", "Type", "Missing", "Distinct", "Mean", "Std. dev."]
-    return Table(heads, rows, prose=(1,), notes=notes)
+    return Table.of(
+        TableColumn("Column", [column.name for column in listed]),
+        TableColumn("Type", [column.kind for column in listed], prose=True),
+        TableColumn("Missing", map(missing, listed)),
+        TableColumn("Distinct", [count(column.distinct) for column in listed]),
+        TableColumn("Mean", [moment(column, column.mean) for column in listed]),
+        TableColumn("Std. dev.", [moment(column, column.std) for column in listed]),
+        notes=[f"These are the first {MOST_COLUMNS}; results.json has them all."] if cut else [],
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.metrics.prediction import Array
 from evalreport.report import gfm, hooks
-from evalreport.report.text import and_more
+from evalreport.report.formats import and_more
 from evalreport.results.changes import FlippedRow, RowChanges, StudyChanges
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.examples import Examples
@@ -24,15 +24,17 @@ _LONGEST_CELL = 80
 
 
 def between_builds(old: DatasetResult, new: DatasetResult) -> Iterator[RowChanges]:
-    """For each model with a row that flipped. The builds must share their data and splits."""
+    """The flips of each model that has any. The builds must share their data and splits."""
     was, now = old.examples, new.examples
     if was and now and was.tracked and [*was.tracked] == [*now.tracked]:
         for model in new.leaderboard():
-            if model in was.models and model in now.models and (found := _of(model, was, now)):
-                yield found
+            in_both = model in was.models and model in now.models
+            changes = _changes_of(model, was, now) if in_both else None
+            if changes:
+                yield changes
 
 
-def _of(model: str, old: Examples, new: Examples) -> RowChanges | None:
+def _changes_of(model: str, old: Examples, new: Examples) -> RowChanges | None:
     was, now, rows = old.models[model], new.models[model], list(new.tracked)
     if not (was.grading.is_like(now.grading) and len(was.marks) == len(now.marks) == len(rows)):
         return None
@@ -42,26 +44,27 @@ def _of(model: str, old: Examples, new: Examples) -> RowChanges | None:
     answers = old.answers(model), new.answers(model)
 
     def readable_first(places: Array) -> Array:
-        unseen = [rows[at] not in old.rows and rows[at] not in new.rows for at in places]
+        unseen = [rows[index] not in old.rows and rows[index] not in new.rows for index in places]
         # Where gaps have sizes, the widest matter most.
         return places[np.argsort(unseen, kind="stable")] if now.grading.words else places
 
-    def described(at: int) -> FlippedRow:
-        row, cells, truth = rows[at], dict[str, str](), None
+    def described(index: int) -> FlippedRow:
+        row, cells, truth = rows[index], dict[str, str](), None
         for build in (old, new):
-            if shown := build.rows.get(row):
+            shown = build.rows.get(row)
+            if shown:
                 cells |= dict(zip(build.columns, shown.cells, strict=False))
                 truth = shown.truth
-        marks = was.marks[at], now.marks[at]
+        grades = was.marks[index], now.marks[index]
         return FlippedRow(
-            new.tracked[row], cells, truth, marks, (answers[0].get(row), answers[1].get(row))
+            new.tracked[row], cells, truth, grades, (answers[0].get(row), answers[1].get(row))
         )
 
     most = min(new.limit, _MOST_IN_DIFF)
     chosen = np.concatenate(shared_out(readable_first(worse), readable_first(better), most))
     return RowChanges(
         model,
-        # Marks are put in words only if those of both builds are passes and failures.
+        # Grades are put in words only if those of both builds are passes and failures.
         now.grading if was.grading.words else was.grading,
         new.unit,
         new.tested,
@@ -110,15 +113,15 @@ def _counts(change: RowChanges) -> str:
 
 def _folded(name: str, change: RowChanges) -> str:
     rows = change.rows
-    speller = Speller.of(change.grading, (mark for row in rows for mark in row.marks))
+    speller = Speller.of(change.grading, (grade for row in rows for grade in row.marks))
     names = list(dict.fromkeys(name for row in rows for name in row.cells))[:_MOST_COLUMNS]
     columns = [("Id", [row.id for row in rows])]
     columns += [(name, [row.cells.get(name, "") for row in rows]) for name in names]
     if any(row.truth is not None for row in rows):
         columns.append(("Actual", [speller.value(row.truth) for row in rows]))
-    for at, build in enumerate(("Old", "New")):
+    for index, build in enumerate(("Old", "New")):
         head = build if change.grading.words else f"{build}: {change.grading.title}"
-        columns.append((head, [_outcome(row, at, speller) for row in rows]))
+        columns.append((head, [_outcome(row, index, speller) for row in rows]))
     table = gfm.table(
         [shorten(head, _LONGEST_CELL) for head, _ in columns],
         zip(*([shorten(c, _LONGEST_CELL) for c in cells] for _, cells in columns), strict=True),
@@ -129,10 +132,10 @@ def _folded(name: str, change: RowChanges) -> str:
 
 
 def _outcome(row: FlippedRow, build: int, speller: Speller) -> str:
-    answer, mark = row.answers[build], speller.mark(row.marks[build])
+    answer, grade = row.answers[build], speller.grade(row.marks[build])
     if answer is None or not has_answer(answer):
-        return mark
-    return f"{mark} (answer: {speller.answer(answer).text})"
+        return grade
+    return f"{grade} (answer: {speller.answer(answer).text})"
 
 
 PARTS = [

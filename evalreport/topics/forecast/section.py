@@ -5,21 +5,15 @@ from statistics import median
 
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import (
-    GREY,
-    INK,
-    MUTED,
-    DotChart,
-    IntervalRow,
-    Series,
-    SeriesChart,
-)
-from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.charts.kinds import GREY, INK, MUTED, DotChart, IntervalRow
+from evalreport.report.charts.layouts import Series, series_chart
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.forecast import Forecast, ForecastErrors, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined, shorten
 
 _MOST_MODELS, _MOST_SERIES = 3, 12
@@ -30,34 +24,40 @@ _VERDICTS = {"better": "beats", "worse": "does worse than"}
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    if (forecast := view.dataset.forecast) and (models := _rivals(view, forecast)):
+    forecast = view.dataset.forecast
+    models = _rivals(view, forecast) if forecast else []
+    if forecast and models:
         drawn = models[:_MOST_MODELS]
-        yield Paragraph(_design(forecast), "lead")
-        # Else the comparisons with the baseline have said it all.
-        if not _baseline_is_naive(view, forecast, models):
-            yield _against_naive(view, forecast, models)
+        # If it is, the comparisons with the baseline have said it all.
+        is_naive = _baseline_is_naive(view, forecast, models)
+        tables = [] if is_naive else [_against_naive(view, forecast, models)]
+        yield from introduced(_design(forecast), tables)
         yield Grid(_figures(view, forecast, drawn))
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (forecast := view.dataset.forecast) is None or model not in forecast.models:
+    forecast = view.dataset.forecast
+    if forecast is None or model not in forecast.models:
         return
-    own, text = forecast.models[model], _design(forecast)
-    if own.naive.value is not None:
-        naive = number(own.naive.value, view.places(view.dataset.primary_metric))
-        verdict = _VERDICTS.get(own.comparison.verdict, "is not shown to beat")
+    result, text = forecast.models[model], _design(forecast)
+    if result.naive.value is not None:
+        naive = number(result.naive.value, view.internal.places())
+        verdict = _VERDICTS.get(result.comparison.verdict, "is not shown to beat")
         text += (
-            f" This model {verdict} the naive forecast, which repeats {_repeated(own.lead)} and "
+            f" This model {verdict} the naive forecast, which repeats {_repeated(result.lead)} and "
             f"has {view.metric} {naive}."
         )
     yield Paragraph(text, "lead")
-    yield Grid(figures := _figures(view, forecast, [model]))
+    figures = _figures(view, forecast, [model])
+    yield Grid(figures)
     yield Only("markdown", [figure.table for figure in figures[1:] if figure])
 
 
 def lead_of_model(view: DatasetView, model: str) -> Blocks:
     """What a card must say beside its score, if the model is told the recent target."""
-    if (forecast := view.dataset.forecast) and (lead := forecast.lead_of(model)):
+    forecast = view.dataset.forecast
+    lead = forecast.lead_of(model) if forecast else None
+    if forecast and lead:
         yield Paragraph(
             f"This score is for {steps_ahead(lead)}, not for the {forecast.reach:,} that the test "
             f"rows reach: a feature tells the model the target of {count(lead, 'step')} before.",
@@ -90,31 +90,38 @@ def _repeated(lead: int | None) -> str:
 
 
 def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
-    places, rows = view.places(view.dataset.primary_metric), []
-    for model in models:
-        own = forecast.models[model]
-        pair = own.comparison
-        gap = "not available"
-        if pair.difference is not None:
-            low, high = pair.interval or (None, None)
-            gap = with_interval(pair.difference, low, high, signed=True, places=places)
-        row = [
-            view.cell(model, steps_ahead(own.lead) if own.lead else ""),
-            Cell(number(view.dataset.primary(model).value, places)),
-            Cell(number(own.naive.value, places)),
-            Cell(gap),
-            Cell(pair.verdict),
-        ]
-        rows.append(row)
-    heads = [Cell("Model"), Cell(view.metric), Cell(_NAIVE), Cell("Difference"), Cell("Verdict")]
+    places, results = view.internal.places(), [forecast.models[model] for model in models]
+
+    def gap(pair: Comparison) -> str:
+        if pair.difference is None:
+            return "not available"
+        low, high = pair.interval or (None, None)
+        return with_interval(pair.difference, low, high, signed=True, places=places)
+
+    leads = map(forecast.lead_of, models)
+    names = [
+        view.cell(m, steps_ahead(lead) if lead else "")
+        for m, lead in zip(models, leads, strict=True)
+    ]
     note = "The naive forecast repeats the last value in training."
     if any(map(forecast.lead_of, models)):
         note += " Against a model that is told a more recent value, it repeats that one."
-    return Table(heads, rows, prose=(4,), notes=[note])
+    return Table.of(
+        TableColumn("Model", names),
+        TableColumn(
+            view.metric, [number(view.dataset.primary(model).value, places) for model in models]
+        ),
+        TableColumn(_NAIVE, [number(result.naive.value, places) for result in results]),
+        TableColumn("Difference", [gap(result.comparison) for result in results]),
+        TableColumn("Verdict", [result.comparison.verdict for result in results], prose=True),
+        notes=[note],
+    )
 
 
 def _figures(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> list[Figure | None]:
-    shown = [model for model in dict.fromkeys([*models, view.baseline]) if view.scores(model)]
+    shown = [
+        model for model in dict.fromkeys([*models, view.baseline]) if view.internal.scores(model)
+    ]
     return [draw(view, forecast, shown) for draw in (_over_time, _by_step, _by_series)]
 
 
@@ -130,15 +137,13 @@ def _line(
 
 
 def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: int) -> Table:
-    rows = [
-        [name, *(Cell(number(line.values[at], places)) for line in lines)]
-        for at, name in enumerate(names)
-    ]
-    return Table([head, *(line.label for line in lines)], rows)
+    columns = (TableColumn(line.label, [number(v, places) for v in line.values]) for line in lines)
+    return Table.of(TableColumn(head, names), *columns)
 
 
 def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    if len(points := forecast.over_time) < 2:
+    points = forecast.over_time
+    if len(points) < 2:
         return None
     spans = [p.start if p.start == p.end else f"{p.start} to {p.end}" for p in points]
     places = decimals(max(abs(point.actual or 0) for point in points))
@@ -160,9 +165,16 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
         line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], view.baseline)
     )
     drawn = [lines[0], *kept]
-    chart = SeriesChart(drawn[::-1], [point.start for point in points], title)
+    chart = series_chart(drawn[::-1], [point.start for point in points], title)
     table = _table("Time", names, lines, places)
-    return Figure("Forecast against actual", caption, chart, table, _keys(drawn))
+    return Figure(
+        "Forecast against actual",
+        caption,
+        chart,
+        table,
+        _keys(drawn),
+        key="forecast-against-actual",
+    )
 
 
 def _error_places(parts: Sequence[ForecastErrors], model: str) -> int:
@@ -176,7 +188,7 @@ def _error_lines(
     models: Sequence[str],
     places: int,
 ) -> list[Series]:
-    """One for each model, and for the naive forecast unless the baseline is that."""
+    """A line for each model, and for the naive forecast unless the baseline is that."""
     lines = [
         _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
         for m in models
@@ -189,7 +201,8 @@ def _error_lines(
 
 
 def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    if len(parts := forecast.by_step) < 2:
+    parts = forecast.by_step
+    if len(parts) < 2:
         return None
     steps = [f"{p.first:,}" if p.first == p.last else f"{p.first:,} to {p.last:,}" for p in parts]
     places = _error_places(parts, models[0])
@@ -198,18 +211,29 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
         f"{forecast.error} by how far the test rows lie after their training rows, over all folds. "
         "A rising line shows how soon a forecast goes stale."
     )
-    if told := [view.label(model) for model in models if forecast.lead_of(model)]:
-        caption += f" It does not for {joined(told, 'models')}, whose features hold later targets."
-    chart = SeriesChart(lines, steps, forecast.error, x_title="Steps ahead")
+    lagged = [view.label(model) for model in models if forecast.lead_of(model)]
+    if lagged:
+        caption += (
+            f" It does not for {joined(lagged, 'models')}, whose features hold later targets."
+        )
+    chart = series_chart(lines, steps, forecast.error, x_title="Steps ahead")
     names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
     table = _table("Steps ahead", names, lines, places)
-    return Figure(f"{forecast.error} by steps ahead", caption, chart, table, _keys(lines))
+    return Figure(
+        f"{forecast.error} by steps ahead",
+        caption,
+        chart,
+        table,
+        _keys(lines),
+        key=f"{forecast.error}-by-steps-ahead",
+    )
 
 
 def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    """The first model's are drawn."""
+    """The first model's error on its worst series, with every model's in the table."""
     model, label = models[0], view.short_label(models[0])
-    if len(parts := sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))) < 2:
+    parts = sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))
+    if len(parts) < 2:
         return None
     places, names, dots = _error_places(parts, model), [part.name for part in parts], []
     for part in parts[:_MOST_SERIES]:
@@ -222,7 +246,8 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     caption = f"{forecast.error} on each series' test rows, the worst first."
     if len(dots) < forecast.series:
         caption += f" {len(dots)} of {forecast.series:,} series are drawn."
-    if (won := forecast.models[model].series_won) is not None:
+    won = forecast.models[model].series_won
+    if won is not None:
         caption += (
             f" {label} has less error than the baseline in {won:,} of {forecast.scored_series:,}."
         )
@@ -230,25 +255,38 @@ def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
     legend = [Key(label, view.colours[model]), Key(view.baseline_word, GREY, "tick")]
     chart = DotChart(dots, forecast.error, reference=0)
-    return Figure(f"{forecast.error} by series", caption, chart, table, legend)
+    return Figure(
+        f"{forecast.error} by series",
+        caption,
+        chart,
+        table,
+        legend,
+        key=f"{forecast.error}-by-series",
+    )
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if (forecast := view.dataset.forecast) is None:
+    forecast = view.dataset.forecast
+    if forecast is None:
         return
     if forecast.series_columns:
         columns = listed(f"“{name}”" for name in forecast.series_columns)
         yield f"The test rows held {forecast.series:,} series, by {columns}."
     if forecast.error == "MASE" or forecast.period > 1:
         yield f"The seasonal period was {count(forecast.period, 'step')}."
-    for model, own in sorted(forecast.models.items()):
-        if own.lead:
-            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(own.lead)}."
+    for model, result in sorted(forecast.models.items()):
+        if result.lead:
+            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(result.lead)}."
+
+
+def baseline_name(view: DatasetView) -> str | None:
+    return view.dataset.naive_baseline
 
 
 PARTS = [
     DatasetSection("forecast", "Forecast", of_dataset, after="external"),
     CardSection("forecast", "Forecast", of_model, after="external"),
     hooks.BESIDE_SCORE.answered_by(lead_of_model),
+    hooks.BASELINE_NAME.answered_by(baseline_name),
     hooks.METHODS_OF_MODELS.answered_by(methods),
 ]

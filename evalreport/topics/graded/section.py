@@ -1,45 +1,55 @@
 """Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evalreport.report import hooks, verdicts
 from evalreport.report.against import pairs_of
 from evalreport.report.blocks import Blocks, Details, Fact, Facts, Grid, Paragraph
-from evalreport.report.charts.kinds import DATA, MUTED, FrontierChart, HistogramChart, Point
-from evalreport.report.figures import Cell, Figure, Footnotes, Key, Table
-from evalreport.report.score_tables import heading, score_cell
+from evalreport.report.charts.axes import Axis
+from evalreport.report.charts.kinds import DATA, MUTED, HistogramChart
+from evalreport.report.charts.layouts import scatter_chart
+from evalreport.report.charts.xy import Guide, Point
+from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, introduced
+from evalreport.report.scores import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.graded import Difficulty, Extreme, Noise, WinsAndLosses
+from evalreport.results.graded import Difficulty, Extreme, Items, Noise, WinsAndLosses
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
 
 _IN_VIEW = 10
 _ROUGH = 0.1
+# Costs that differ by more than this factor get a logarithmic axis.
+_WIDE = 20
 
 
 def head_to_head(view: DatasetView) -> Blocks:
-    if (items := view.dataset.items) is None or len(items.models) < 2:
+    items = view.dataset.items
+    if items is None or len(items.models) < 2:
         return
-    leader, metric, rows = items.leader, view.dataset.primary_metric, []
+    leader, metric = items.leader, view.dataset.primary_metric
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
-    for model in view.ranked:
-        if tally := items.models[model].against_leader:
-            pair = pairs.get(model)
-            verdict = verdicts.cell(pair.seen_from(model), "") if pair else Cell("")
-            counts = map(count, (tally.wins, tally.losses, tally.ties))
-            rows.append([view.cell(model), *map(Cell, counts), verdict])
-    yield Paragraph(
+    every = {model: items.models[model].against_leader for model in view.ranked}
+    tallies = {model: tally for model, tally in every.items() if tally}
+
+    def table(models: Sequence[str]) -> Table:
+        judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in models]
+        return Table.of(
+            TableColumn("Model", map(view.cell, models)),
+            TableColumn("Wins", [count(tallies[model].wins) for model in models]),
+            TableColumn("Losses", [count(tallies[model].losses) for model in models]),
+            TableColumn("Ties", [count(tallies[model].ties) for model in models]),
+            TableColumn("Verdict", judged, prose=True),
+        )
+
+    shown, rest = [*tallies][:_IN_VIEW], [*tallies][_IN_VIEW:]
+    yield from introduced(
         f"On how many items each model does better than the leader, {view.label(leader)}, worse, "
         "and the same. Only the wins and losses tell two models apart.",
-        "lead",
+        [table(shown), folded(count(len(rest), "more model"), [table(rest)]) if rest else None],
     )
-    heads = ["Model", "Wins", "Losses", "Ties", "Verdict"]
-    yield Table(heads, rows[:_IN_VIEW], prose=(4,))
-    if rest := rows[_IN_VIEW:]:
-        yield Details(count(len(rest), "more model"), [Table(heads, rest, prose=(4,))])
 
 
 def cost(view: DatasetView) -> Blocks:
@@ -58,11 +68,11 @@ def cost(view: DatasetView) -> Blocks:
 
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
-    points, rows, notes = {}, [], Footnotes()
-    numbered = {model: str(at) for at, model in enumerate(view.ranked, 1)}
+    points = {}
+    numbered = {model: str(place) for place, model in enumerate(view.ranked, 1)}
     named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
-    for model, mark in numbered.items():
-        quality, spent = view.dataset.primary(model), view.scores(model)[metric]
+    for model, rank in numbered.items():
+        quality, spent = view.dataset.primary(model), view.internal.scores(model)[metric]
         tip = f"{view.label(model)}: {view.primary_text(model)}, at {score_text(spent)}"
         points[model] = Point(
             spent.value or 0,
@@ -71,21 +81,27 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
             tip,
             quality.low,
             quality.high,
-            label=mark if model in named else "",
+            label=rank if model in named else "",
             hollow=model not in frontier,
-            series=f"{mark}. {view.label(model)}",
+            series=f"{rank}. {view.label(model)}",
         )
-        scored = (view.dataset.primary_metric, quality), (metric, spent)
-        cells = [score_cell(score, view.places(name), notes) for name, score in scored]
-        rows.append([view.cell(model), *cells, Cell("yes" if model in frontier else "no")])
     title = view.metric_title(metric)
-    steps = [(points[model].x, points[model].y) for model in frontier]
-    heads = [
-        Cell("Model"),
-        heading(view, view.dataset.primary_metric),
-        heading(view, metric),
-        Cell("Frontier"),
-    ]
+    dots = [*points.values()]
+    steps = Guide([(points[model].x, points[model].y) for model in frontier], stepped=True)
+
+    def column(name: str) -> TableColumn:
+        scores, places = (
+            (view.internal.scores(model)[name] for model in points),
+            view.internal.places(name),
+        )
+        return TableColumn(heading(view, name), [score_cell(score, places) for score in scores])
+
+    table = Table.of(
+        TableColumn("Model", map(view.cell, points)),
+        column(view.dataset.primary_metric),
+        column(metric),
+        TableColumn("Frontier", ["yes" if model in frontier else "no" for model in points]),
+    )
     legend = [
         Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
     ]
@@ -94,27 +110,36 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         f"The dashed line is the best score to be had at each cost, over {view.test_rows}, and a "
         f"hollow dot is off it. It goes by the estimates: bars are {view.level} intervals, and the "
         "comparisons say which gaps are real.",
-        FrontierChart([*points.values()], steps, title, view.metric),
-        Table(heads, rows, notes=notes.lines()),
+        scatter_chart(dots, _cost_axis(title, dots), view.metric, under=[steps]),
+        table,
         legend=[*legend, Key("Frontier", MUTED, "dash")],
+        key=f"{view.metric}-against-{title}",
     )
 
 
+def _cost_axis(title: str, points: Sequence[Point]) -> Axis:
+    costs = [point.x for point in points]
+    if 0 < _WIDE * min(costs) < max(costs):
+        return Axis(f"{title}, log scale", "log")
+    return Axis(title, padding=20)
+
+
 def difficulty(view: DatasetView) -> Blocks:
-    if not (found := view.dataset.items and view.dataset.items.difficulty):
+    spread = view.dataset.items and view.dataset.items.difficulty
+    if not spread:
         return
-    total, alike = view.dataset.rows, found.none.count + found.every.count
+    total, alike = view.dataset.rows, spread.none.count + spread.every.count
     text = "Every item is passed by some model and failed by another, so each can tell them apart."
     if alike:
         text = (
-            f"Of {count(total, 'item')}, {found.none.count:,} are passed by no model and "
-            f"{found.every.count:,} by every model, so {total - alike:,} tell the models apart."
+            f"Of {count(total, 'item')}, {spread.none.count:,} are passed by no model and "
+            f"{spread.every.count:,} by every model, so {total - alike:,} tell the models apart."
         )
-        text += " An item that none passes may be wrongly graded." if found.none.count else ""
-        text += "" if found.none.ids or found.every.ids else " A study with examples lists them."
+        text += " An item that none passes may be wrongly graded." if spread.none.count else ""
+        text += "" if spread.none.ids or spread.every.ids else " A study with examples lists them."
     yield Paragraph(text, "lead")
-    yield Grid([_passed_by(found)])
-    for who, extreme in (("no", found.none), ("every", found.every)):
+    yield Grid([_passed_by(spread)])
+    for who, extreme in (("no", spread.none), ("every", spread.every)):
         if extreme.ids:
             title = f"{count(extreme.count, 'item')} that {who} model passes"
             yield Details(title, [Paragraph(_ids(extreme))])
@@ -125,21 +150,26 @@ def _ids(extreme: Extreme) -> str:
     return ", ".join(map(quoted, extreme.ids)) + (f", and {more:,} more." if more else "")
 
 
-def _passed_by(found: Difficulty) -> Figure:
-    counted = [(count(models, "model"), items) for models, items in enumerate(found.passed_by)]
-    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=found.passed_by)
+def _passed_by(spread: Difficulty) -> Figure:
+    counted = [(count(models, "model"), items) for models, items in enumerate(spread.passed_by)]
+    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=spread.passed_by)
+    listed = {models: items for models, items in counted if items}
     tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
     return Figure(
         "Items by how many models pass them",
         "Hard items are on the left and easy ones on the right. With several samples, a model "
         "counts for its share of passes.",
         HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
-        Table(["Passed by", "Items"], [[models, count(n)] for models, n in counted if n]),
+        Table.of(
+            TableColumn("Passed by", listed), TableColumn("Items", map(count, listed.values()))
+        ),
+        key="items-by-how-many-models-pass-them",
     )
 
 
 def noise(view: DatasetView) -> Blocks:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     rivals = [model for model in view.ranked if items.models[model].gap_noise]
     first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
@@ -148,51 +178,73 @@ def noise(view: DatasetView) -> Blocks:
     subject = f"{view.label(items.leader)}'s score"
     if rivals:
         subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
-    yield Paragraph(_advice(first, subject), "lead")
-    rows = []
+    summary, key = "Every model's sources of noise", "every-model-s-sources-of-noise"
+    table = folded(summary, [_noise_table(view, items)], key=key)
+    yield from introduced(_advice(first, subject), [table])
+
+
+def _noise_table(view: DatasetView, items: Items) -> Table | None:
+    names, models, noises = [], [], []
     for model in view.ranked:
         graded = items.models[model]
-        for what, own in (("its score", graded.noise), ("its gap to the leader", graded.gap_noise)):
-            if own and (own.samples is not None or own.runs):
-                sampled = "not known" if own.samples is None else _part(own.samples)
-                shares = sampled, _part(own.runs), _part(own.items)
-                counts = f"{graded.samples:.3g}", count(graded.runs)
-                rows.append([view.cell(model, what), *map(Cell, (*counts, *shares))])
-    if rows:
-        heads = ["Model", "Samples", "Runs", "More samples", "More runs", "Only more items"]
-        note = "The last three columns are the shares of the variance that each would remove."
-        yield Details("Every model's sources of noise", [Table(heads, rows, notes=[note])])
+        for what, sources in (
+            ("its score", graded.noise),
+            ("its gap to the leader", graded.gap_noise),
+        ):
+            if sources and (sources.samples is not None or sources.runs):
+                names.append(view.cell(model, what))
+                models.append(graded)
+                noises.append(sources)
+    if not names:
+        return None
+    return Table.of(
+        TableColumn("Model", names),
+        TableColumn("Samples", [f"{graded.samples:.3g}" for graded in models]),
+        TableColumn("Runs", [count(graded.runs) for graded in models]),
+        TableColumn(
+            "More samples", ["not known" if n.samples is None else _part(n.samples) for n in noises]
+        ),
+        TableColumn("More runs", [_part(n.runs) for n in noises]),
+        TableColumn("Only more items", [_part(n.items) for n in noises]),
+        notes=["The last three columns are the shares of the variance that each would remove."],
+    )
 
 
-def _advice(found: Noise, subject: str) -> str:
-    if found.samples is None:
+def _advice(sources: Noise, subject: str) -> str:
+    if sources.samples is None:
         text = (
             "With one sample of an item, there is no telling how much of the variance in "
             f"{subject} is luck in sampling. Grade each item several times to see what more "
             "samples would gain."
         )
-        return f"{text} More runs could remove {_part(found.runs)} of it." if found.runs else text
-    text = f"More samples of the same items could remove {_part(found.samples)} of the variance in "
+        return (
+            f"{text} More runs could remove {_part(sources.runs)} of it." if sources.runs else text
+        )
+    text = (
+        f"More samples of the same items could remove {_part(sources.samples)} of the variance in "
+    )
     text += subject
-    if _ROUGH < found.samples < 1 - _ROUGH:
-        text += f", which would cut {_part(1 - math.sqrt(1 - found.samples))} off its interval"
-    text += f". More runs could remove {_part(found.runs)}" if found.runs else ""
-    return f"{text}. That leaves {_part(found.items)} that only more items would remove."
+    if _ROUGH < sources.samples < 1 - _ROUGH:
+        text += f", which would cut {_part(1 - math.sqrt(1 - sources.samples))} off its interval"
+    text += f". More runs could remove {_part(sources.runs)}" if sources.runs else ""
+    return f"{text}. That leaves {_part(sources.items)} that only more items would remove."
 
 
 def _part(share: float) -> str:
-    """Such shares are differences of estimated variances, so they are rough."""
+    """A share of the variance in rough words, since it is a difference of two estimates."""
     if _ROUGH < share < 1 - _ROUGH:
         return f"about {5 * round(20 * share)}%"
     return "little" if share <= _ROUGH else "nearly all"
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     graded = items.models[model]
     facts = []
-    if tally := graded.against_leader:
+    tally = graded.against_leader
+    if tally:
         facts.append(Fact(f"Against {view.label(items.leader)}", _tally(tally)))
     if graded.noise and (graded.noise.samples is not None or graded.noise.runs):
         facts.append(Fact("Noise", _advice(graded.noise, "its score")))
@@ -208,7 +260,8 @@ def _tally(tally: WinsAndLosses) -> str:
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if (items := view.dataset.items) is None:
+    items = view.dataset.items
+    if items is None:
         return
     groups = f", in {count(items.groups, 'group')}" if items.groups else ""
     yield (
@@ -222,9 +275,11 @@ def methods(view: DatasetView) -> Iterator[str]:
     if view.dataset.weights:
         yield f"Items were weighted by “{view.dataset.weights.column}”."
     for info in view.dataset.metrics.values():
-        if reducer := info.params.get("reducer"):
+        reducer = info.params.get("reducer")
+        if reducer:
             yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
-        if average := info.params.get("average"):
+        average = info.params.get("average")
+        if average:
             yield f"For {info.title}, all {average} counted the same, and not all items."
     if view.baseline:
         yield f"The baseline was {view.label(view.baseline)}."
@@ -237,9 +292,17 @@ def facts(view: DatasetView) -> Blocks:
 
 
 def interval_scope(view: DatasetView) -> Iterator[str]:
-    if items := view.dataset.items:
+    items = view.dataset.items
+    if items:
         anew = ", run anew," if any(model.runs > 1 for model in items.models.values()) else ""
         yield f"Intervals describe how a model{anew} would do on more items like these."
+
+
+def is_repeated(view: DatasetView) -> bool:
+    items = view.dataset.items
+    return bool(
+        items and any(model.samples > 1 or model.runs > 1 for model in items.models.values())
+    )
 
 
 PARTS = [
@@ -250,5 +313,6 @@ PARTS = [
     CardSection("items", "Item by item", of_model, after="scores"),
     hooks.DATASET_FACTS.answered_by(facts),
     hooks.INTERVAL_SCOPE.answered_by(interval_scope),
+    hooks.GRADED_REPEATEDLY.answered_by(is_repeated),
     hooks.METHODS_OF_DATA.answered_by(methods),
 ]

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Grid, Paragraph
-from evalreport.report.charts.kinds import DATA, Series, SeriesChart
-from evalreport.report.figures import Cell, Figure, Key, Table
+from evalreport.report.blocks import Blocks, Grid
+from evalreport.report.charts.kinds import DATA
+from evalreport.report.charts.layouts import Series, series_chart
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, introduced
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
@@ -20,46 +21,38 @@ _MOST_MODELS = 5
 
 def of_dataset(view: DatasetView) -> Blocks:
     shifts = view.dataset.shifts
-    if not shifts or (not view.externals and not any(each.found for each in shifts)):
+    if not shifts or (not view.externals and not any(shift.found for shift in shifts)):
         return
-    yield Paragraph(
+    lead = (
         "How far each set of test rows lies from its training rows, by the population stability "
         "index (PSI): 0 is no move, and a move is large from 0.25, or for the target from 0.1 or "
         "half again its rate. A shift is a large move that chance does not explain, allowing for "
-        "the number of columns.",
-        "lead",
+        "the number of columns."
     )
-    rows = [
-        [
-            Cell(view.dataset.target, "the target"),
-            *(_cell(view, s.target, target=True) for s in shifts),
-        ]
-    ]
-    for column in _largest(shifts):
-        found = [next((f for f in each.features if f.column == column), None) for each in shifts]
-        rows.append([Cell(column), *(_cell(view, each) for each in found)])
-    for model in _drawn(view):
-        if any(found := [each.predictions.get(model) for each in shifts]):
-            rows.append(
-                [view.cell(model, "its predictions"), *(_cell(view, f, target=True) for f in found)]
-            )
-    heads = [
-        Cell("Column"),
-        *(Cell(s.title, f"{s.shifted} of {count(s.tested, 'feature')} shifted") for s in shifts),
-    ]
+    features = _largest(shifts)
+    models = [m for m in _drawn(view) if any(m in shift.predictions for shift in shifts)]
+    names = [Cell(view.dataset.target, "the target"), *map(Cell, features)]
+    columns = [TableColumn("Column", [*names, *(view.cell(m, "its predictions") for m in models)])]
+    for shift in shifts:
+        by_column = {moved.column: moved for moved in shift.features}
+        cells = [_cell(view, shift.target, target=True)]
+        cells += [_cell(view, by_column.get(feature)) for feature in features]
+        cells += [_cell(view, shift.predictions.get(model), target=True) for model in models]
+        head = Cell(shift.title, f"{shift.shifted} of {count(shift.tested, 'feature')} shifted")
+        columns.append(TableColumn(head, cells))
     notes = [
         "Below each index, the mean or the share that moved most, from training rows to test rows."
     ]
     if shifts[0].tested > _MOST_COLUMNS:
         notes.append(f"The {_MOST_COLUMNS} features that moved most are listed.")
-    yield Table(heads, rows, notes=notes)
+    yield from introduced(lead, [Table.of(*columns, notes=notes)])
 
 
 def _largest(shifts: Sequence[Shift]) -> list[str]:
     moved = sorted(
-        (f for each in shifts for f in each.features), key=lambda f: (not f.shifted, -f.psi)
+        (f for shift in shifts for f in shift.features), key=lambda f: (not f.shifted, -f.psi)
     )
-    return list(dict.fromkeys(each.column for each in moved))[:_MOST_COLUMNS]
+    return list(dict.fromkeys(feature.column for feature in moved))[:_MOST_COLUMNS]
 
 
 def _drawn(view: DatasetView) -> list[str]:
@@ -81,12 +74,14 @@ def _cell(view: DatasetView, moved: Stability | None, *, target: bool = False) -
 
 
 def over_time(view: DatasetView) -> Blocks:
-    if periods := view.dataset.periods:
+    periods = view.dataset.periods
+    if periods:
         yield Grid([_scores(view, periods, _drawn(view)), _target(view, periods)])
 
 
 def over_time_of_model(view: DatasetView, model: str) -> Blocks:
-    if (periods := view.dataset.periods) and view.scores(model):
+    periods = view.dataset.periods
+    if periods and view.internal.scores(model):
         yield Grid([_scores(view, periods, [model]), _target(view, periods)])
 
 
@@ -96,7 +91,7 @@ def _span(period: Period) -> Cell:
 
 
 def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str]) -> Figure | None:
-    places, series = view.places(view.dataset.primary_metric), []
+    places, series = view.internal.places(), []
     shown = [
         m
         for m in dict.fromkeys([*models, BASELINE])
@@ -111,20 +106,23 @@ def _scores(view: DatasetView, periods: Sequence[Period], models: Sequence[str])
         series.append(Series(label, view.colours[model], values, tips))
     if not series:
         return None
-    rows = [
-        [_span(p), *(Cell(number(p.scores.get(m), places)) for m in shown)]
-        for p in periods
-        if p.scores
-    ]
+    scored = [period for period in periods if period.scores]
     caption = "Each period's test rows, scored together. Short periods are noisy: read the trend."
-    chart = SeriesChart(series, [period.start for period in periods], view.metric_axis)
-    table = Table(["Period", *map(view.label, shown)], rows)
+    chart = series_chart(series, [period.start for period in periods], view.metric_axis)
+    table = Table.of(
+        TableColumn("Period", map(_span, scored)),
+        *(
+            TableColumn(view.label(m), [number(p.scores.get(m), places) for p in scored])
+            for m in shown
+        ),
+    )
     return Figure(
         f"{view.metric} by period",
         caption,
         chart,
         table,
         [Key(s.label, s.colour, "line") for s in series],
+        key=f"{view.metric}-by-period",
     )
 
 
@@ -135,24 +133,29 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
         title = f"Share of “{view.class_title(dataset.positive or dataset.classes[0])}”"
     places = decimals(max(abs(value or 0) for value in values))
     tips = [f"{_span(period).text}: {number(period.target, places)}" for period in periods]
-    tested = next((at for at, period in enumerate(periods) if period.scores), 0)
+    tested = next((i for i, period in enumerate(periods) if period.scores), 0)
     caption = "All rows, in periods of about equal size."
     caption += " Those left of the dashed line only train." if tested else ""
-    chart = SeriesChart(
+    chart = series_chart(
         [Series(title, DATA, values, tips)],
         [p.start for p in periods],
         title,
         tested - 0.5 if tested else None,
     )
-    table = Table(["Period", title], [[_span(p), Cell(number(p.target, places))] for p in periods])
-    return Figure(f"{title} by period", caption, chart, table)
+    table = Table.of(
+        TableColumn("Period", map(_span, periods)),
+        TableColumn(title, [number(v, places) for v in values]),
+    )
+    return Figure(f"{title} by period", caption, chart, table, key=f"{title}-by-period")
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    if shifts := view.dataset.shifts:
+    shifts = view.dataset.shifts
+    if shifts:
+        rows = {test_set.name: test_set.rows for test_set in view.cohorts}
         sets = listed(
-            "each split's test rows" if each.kind == "split" else view.rows_of(each.name)
-            for each in shifts
+            "each split's test rows" if shift.kind == "split" else rows[shift.name]
+            for shift in shifts
         )
         yield (
             f"Shift in the target and the features, from the training rows to {sets}, was measured "

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, DotChart, HeatmapChart, IntervalRow, Tile
-from evalreport.report.figures import Cell, Figure, Key, Row, Table
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.formats import score_span, span
 from evalreport.report.prose import metric_name, rivals
 from evalreport.report.text import distinct
-from evalreport.report.view import DatasetView, score_span, span
+from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.explain import Importance
 from evalreport.results.rounding import decimals, number, with_interval
@@ -34,23 +35,25 @@ def _cut(total: int) -> tuple[str, list[str]]:
 
 
 def _losses(view: DatasetView, model: str) -> dict[str, float]:
-    found = view.dataset.models[model].importance
-    columns = found.columns if found and model != BASELINE else []
+    importance = view.dataset.models[model].importance
+    columns = importance.columns if importance and model != BASELINE else []
     return {c.column: c.loss for c in columns if c.loss is not None}
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    if found := view.dataset.models[model].importance:
-        yield from _ranges(view, model, found)
-        yield Paragraph(found.reason or "", "small")
+    importance = view.dataset.models[model].importance
+    if importance:
+        yield from _ranges(view, model, importance)
+        yield Paragraph(importance.reason or "", "small")
 
 
-def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
+def _ranges(view: DatasetView, model: str, importance: Importance) -> Blocks:
     """A figure of each column's loss and its spread, or in Markdown its table."""
-    if not (losses := _losses(view, model)):
+    losses = _losses(view, model)
+    if not losses:
         return
-    places, metric = _places(losses.values()), view.metric_title(found.metric)
-    columns = [column for column in found.columns if column.column in losses]
+    places, metric = _places(losses.values()), view.metric_title(importance.metric)
+    columns = [column for column in importance.columns if column.column in losses]
     drawn, dots = columns[:MOST_DRAWN], []
     intervals = any(column.low is not None for column in columns)
     for column in drawn:
@@ -60,19 +63,21 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
             low, high, tip = loss - spread, loss + spread, f"{text} ± {number(spread, places)}"
         tip = f"{column.column}: {tip}"
         dots.append(IntervalRow(column.column, loss, text, tip, view.colours[model], low, high))
-    rows: list[Row] = [
-        [
-            c.column,
-            Cell(number(c.loss, places), score_span(c.low, c.high, places)),
-            number(c.spread, places),
-            span(c.least, c.most, places),
-        ]
-        for c in columns[:MOST_LISTED]
-    ]
+    listed = columns[:MOST_LISTED]
     cut, notes = _cut(len(columns))
     worse = Cell("Worse by", f"{view.level} interval" if intervals else "")
-    table = Table(["Column", worse, "Std. dev.", "Range"], rows, notes=notes)
-    source = f"From {count(found.rows, 'test row')}, shuffled {count(found.shuffles, 'time')}."
+    table = Table.of(
+        TableColumn("Column", [c.column for c in listed]),
+        TableColumn(
+            worse, [Cell(number(c.loss, places), score_span(c.low, c.high, places)) for c in listed]
+        ),
+        TableColumn("Std. dev.", [number(c.spread, places) for c in listed]),
+        TableColumn("Range", [span(c.least, c.most, places) for c in listed]),
+        notes=notes,
+    )
+    source = (
+        f"From {count(importance.rows, 'test row')}, shuffled {count(importance.shuffles, 'time')}."
+    )
     bars = (
         f"with its {view.level} interval"
         if intervals
@@ -83,7 +88,9 @@ def _ranges(view: DatasetView, model: str, found: Importance) -> Blocks:
         f"{source}{cut} {CORRELATED}"
     )
     chart = DotChart(dots, f"{metric}: worse by", reference=0)
-    yield Grid([Figure("Permutation importance", caption, chart, table)])
+    yield Grid(
+        [Figure("Permutation importance", caption, chart, table, key="permutation-importance")]
+    )
     lead = f"{metric} gets this much worse when one column is shuffled. {source} {CORRELATED}"
     yield Only("markdown", [Paragraph(lead), table])
 
@@ -122,10 +129,7 @@ def of_dataset(view: DatasetView) -> Blocks:
         legend.append(Key("Better", ORANGE, "square"))
     dense = len(models) > 5
     chart = HeatmapChart(tiles, drawn, labels, dense)
-    rows = [
-        [feature, *(number(losses.get(feature), places) for losses in models.values())]
-        for feature in features[:MOST_LISTED]
-    ]
+    listed = features[:MOST_LISTED]
     cut, notes = _cut(len(features))
     caption = (
         "How much worse each model's primary score gets on test rows when one column is shuffled; "
@@ -134,13 +138,34 @@ def of_dataset(view: DatasetView) -> Blocks:
     if len(tiles) < len(drawn) * len(models):
         caption += " A blank is a column that the model does not have."
     caption += f"{cut} {CORRELATED}"
-    title, table = "Permutation importance", Table(["Column", *labels], rows, notes=notes)
-    yield Grid([Figure(title, caption, chart, table, legend, dense=dense, scrolls=dense)])
+    table = Table.of(
+        TableColumn("Column", listed),
+        *(
+            TableColumn(label, [number(losses.get(feature), places) for feature in listed])
+            for label, losses in zip(labels, models.values(), strict=True)
+        ),
+        notes=notes,
+    )
+    yield Grid(
+        [
+            Figure(
+                "Permutation importance",
+                caption,
+                chart,
+                table,
+                legend,
+                dense=dense,
+                scrolls=dense,
+                key="permutation-importance",
+            )
+        ]
+    )
 
 
 def methods(view: DatasetView) -> Iterator[str]:
-    found = (model.importance for _, model in rivals(view))
-    if importance := next((each for each in found if each and each.columns), None):
+    measured = (model.importance for _, model in rivals(view))
+    importance = next((entry for entry in measured if entry and entry.columns), None)
+    if importance:
         yield (
             f"A feature's importance is the loss in {metric_name(view, importance.metric)} when it "
             f"is permuted among test rows (Breiman, 2001), {count(importance.shuffles, 'time')} "
