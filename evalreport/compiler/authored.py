@@ -1,9 +1,9 @@
 """What a study's authored text points to: images to embed, and links that may lead nowhere."""
 
-import html
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -26,44 +26,45 @@ class _Passage:
 
 def _passages(study: Study) -> Iterator[_Passage]:
     spec = study.spec
-    found = [("description", spec.description, 1)]
+    passages = [("description", spec.description, 1)]
     for name, dataset in spec.datasets.items():
         for key in ("description", "source", "license", "citation"):
-            found.append((f"datasets.{name}.{key}", getattr(dataset, key), 1))
+            passages.append((f"datasets.{name}.{key}", getattr(dataset, key), 1))
     cards = [card for dataset in spec.datasets for card in study.models(dataset).items()]
     for key in dict.fromkeys(["summary", *SECTIONS]):
-        own = [name for name, model in cards if getattr(model.card, key) is not None]
-        found.append((f"card.{key}", getattr(spec.card, key), len(cards) - len(own)))
-        for name in dict.fromkeys(own):
+        overriding = [name for name, model in cards if getattr(model.card, key) is not None]
+        passages.append((f"card.{key}", getattr(spec.card, key), len(cards) - len(overriding)))
+        for name in dict.fromkeys(overriding):
             text = getattr(spec.models[name].card, key)
-            found.append((f"models.{name}.card.{key}", text, own.count(name)))
-    return (_Passage(key, text, times) for key, text, times in found if text and times)
+            passages.append((f"models.{name}.card.{key}", text, overriding.count(name)))
+    return (_Passage(key, text, times) for key, text, times in passages if text and times)
 
 
 def _images(study: Study, problems: Problems) -> Iterator[tuple[_Passage, Path, str]]:
     """The address of each image in a file, with its passage and the folder that it leads from."""
     for passage in _passages(study):
-        # As with every path, that is the folder of the file that holds it.
+        # As with every path, an address leads from the folder of the file that holds it.
         start = Path(problems.at(passage.key).place()[0]).parent
         for address in filter(is_file, addresses(passage.text, "image")):
             yield passage, start, address
 
 
 def image_files(study: Study, problems: Problems) -> list[Path]:
+    """The files of the images that the study's text shows."""
     return [start / path_of(address) for _, start, address in _images(study, problems)]
 
 
 def with_images(study: Study, problems: Problems) -> Study:
-    """The study with the images that it shows."""
+    """The study with the images that its text shows embedded."""
     images: dict[str, str] = {}
     total = 0
     for passage, start, address in _images(study, problems):
-        here = problems.at(passage.key)
-        with here.catching():
+        at_key = problems.at(passage.key)
+        with at_key.catching():
             image = embed(address, start, study.folder, "the study's")
             total += size_of(image) * passage.times
             if images.setdefault(address, image) != image:
-                here.add(
+                at_key.add(
                     f'"{path_of(address)}" names another image in another of the study\'s '
                     "files. Rename one."
                 )
@@ -73,8 +74,22 @@ def with_images(study: Study, problems: Problems) -> Study:
     return replace(study, images=images)
 
 
+class _Anchors(HTMLParser):
+    """The `ids` of a page's elements."""
+
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self.ids: set[str | None] = set()
+        self.feed(page)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.ids.update(value for name, value in attrs if name == "id")
+
+
 def dead_links(study: Study, report: str) -> Iterator[str]:
-    """A warning for each authored link that leads nowhere once `report` is alone."""
+    """A warning for each authored link that is dead where `report`, a page, is read on its own."""
+    # A report is long, and is parsed only if a link names an anchor.
+    anchors = cache(lambda: _Anchors(report).ids)
     for passage in _passages(study):
         for address in dict.fromkeys(addresses(passage.text, "link")):
             if is_whole(address) or address in ("", "#"):
@@ -82,7 +97,7 @@ def dead_links(study: Study, report: str) -> Iterator[str]:
             shown = unquote(address)
             if not address.startswith("#"):
                 reason = "which is read without the files around it. Give a full https:// address"
-            elif not re.search(f' id="{re.escape(html.escape(shown[1:]))}"', report):
+            elif shown[1:] not in anchors():
                 reason = "which has no such anchor. Click a heading there to get its address"
             else:
                 continue
@@ -93,7 +108,7 @@ def dead_links(study: Study, report: str) -> Iterator[str]:
 
 
 def unembedded(study: Study) -> Iterator[str]:
-    """A note on each image that is on the web."""
+    """A note on each image that is on the web, and so cannot be embedded."""
     for passage in _passages(study):
         for address in dict.fromkeys(addresses(passage.text, "image")):
             if not is_file(address) and not address.startswith("data:"):

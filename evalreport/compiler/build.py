@@ -15,8 +15,7 @@ from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.execution.pool import Pool
 from evalreport.results import Results
 from evalreport.site.pages import check_templates
-from evalreport.site.replacing import SiteChanges
-from evalreport.site.writing import check_site, planned_paths, write_site
+from evalreport.site.writing import SiteChanges, check_site, planned_paths, write_site
 from evalreport.study.study import Study
 
 
@@ -42,21 +41,23 @@ def build(
     became of the files that the site held already.
     """
     root, overrides = Path(output), None if templates is None else Path(templates)
-    kept, progress = Cache(None if cache is None else Path(cache)), progress or Progress()
+    project_cache = Cache(None if cache is None else Path(cache))
+    progress = progress or Progress()
     progress.warnings.extend(check_templates(overrides))
     with pool or Pool(jobs, scheduler) as pool:
-        render = Renderer(pool, kept, overrides)
-        loaded = load(paths, kept, progress, render.head_start)
+        render = Renderer(pool, project_cache, overrides)
+        loaded = load(paths, project_cache, progress, render.head_start)
         evaluations = [evaluation for datasets in loaded for evaluation in datasets]
         planned = [path for datasets in loaded for path in _paths(datasets[0].study)]
         check_site(root, planned, files_read(evaluations))
-        studies = [evaluate(datasets, pool, kept, progress, root) for datasets in loaded]
+        studies = [evaluate(datasets, pool, project_cache, progress, root) for datasets in loaded]
         progress.tally()
         built = [(results, render.pages(results)) for results in studies]
         assets = render.assets()
     progress.write()
     reads = files_read(evaluations)
-    on_write(changes := write_site(root, built, overrides, prune=prune, assets=assets, reads=reads))
+    changes = write_site(root, built, overrides, prune=prune, assets=assets, reads=reads)
+    on_write(changes)
     for datasets, (_, pages) in zip(loaded, built, strict=True):
         _review(datasets[0].study, pages, changes, progress)
     if render.undrawn:
@@ -64,7 +65,7 @@ def build(
             f"The charts could not be drawn under {render.limit}, so their tables stand in for "
             "them. To add them, build again without the limit and with the same cache."
         )
-    for line in (*trim(kept, cache_size), *kept.warnings()):
+    for line in (*trim(project_cache, cache_size), *project_cache.warnings()):
         progress.remark(line)
     return studies
 
@@ -87,8 +88,9 @@ def evaluate(
 def _review(
     study: Study, pages: Mapping[str, str], changes: SiteChanges, progress: Progress
 ) -> None:
-    """Tells what the author of a study that is now in the site may not have meant."""
-    if old := changes.replaced.get(study.name):
+    """Warns of a study that this one replaced, of dead links, and of images on the web."""
+    old = changes.replaced.get(study.name)
+    if old:
         progress.warnings.append(
             f'{study.path}: it has replaced "{old.title}", a study of the same name from another '
             f"file ({old.provenance.command}). To have both in the site, rename one file."

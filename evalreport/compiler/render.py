@@ -13,10 +13,9 @@ from evalreport.execution.pool import Pool
 from evalreport.report.charts.drawing import VEGA_LITE, Drawing, draw_chart, warm_up_drawing
 from evalreport.report.charts.kinds import Chart
 from evalreport.results import Results
-from evalreport.site.bytecode import CompiledTemplates
 from evalreport.site.interactive import render_assets
 from evalreport.site.pages import render_study
-from evalreport.site.templating import TEMPLATES, our_environment
+from evalreport.site.templating import TEMPLATES, CompiledTemplates, our_environment
 from evalreport.usercode.versions import PAGES_CODE, hash_files, own_hash, version
 
 _LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")
@@ -38,21 +37,27 @@ class Renderer:
     _drawn: dict[Chart, Drawing] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        our_environment().bytecode_cache = CompiledTemplates(self._shared, self._key())
+        folder = self._user_cache.folder
+        compiled = CompiledTemplates(folder / "templates", self._key()) if folder else None
+        our_environment().bytecode_cache = compiled
 
     def head_start(self) -> None:
         """Has a second core prepare for the charts while the first imports the estimators."""
         if not self.limit:
-            assets = [] if self._kept_assets else [render_assets]
+            assets = [] if self._cached_assets else [render_assets]
             self.pool.head_start(warm_up_drawing, *assets)
 
     def pages(self, results: Results) -> Mapping[str, str]:
+        """The text of each of a study's pages, by its path in the site."""
         # One entry for each study, so that editing its text does not grow the cache.
-        entry, key = digest("study", results.study), self._key(self._layout, results.to_json())
-        kept = None if self.templates else _get(self.cache, entry)
-        if kept and kept["key"] == key:
-            self.cache.touch("charts", kept["charts"].split())
-            return {path: text for path, text in kept.items() if "/" in path}
+        entry, key = (
+            digest("study", results.study),
+            self._key(self._templates_hash, results.to_json()),
+        )
+        cached = None if self.templates else _get(self.cache, entry)
+        if cached and cached["key"] == key:
+            self.cache.touch("charts", cached["charts"].split())
+            return {path: text for path, text in cached.items() if "/" in path}
         used: list[Chart] = []
 
         def draw(charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
@@ -66,23 +71,30 @@ class Renderer:
         return pages
 
     def assets(self) -> Mapping[str, str]:
-        if self._kept_assets:
-            return self._kept_assets
+        """The files that all studies share, by their path in the site."""
+        if self._cached_assets:
+            return self._cached_assets
         if self.undrawn and not self._drawn:
             return {}
-        # It holds Python's lock for seconds, which here would hold up Ctrl-C.
-        if assets := (self.pool.attempt if self.limit else self.pool.call_apart)(render_assets):
-            _put(self._shared, _assets_key(), assets)
+        # Bundling holds Python's lock for seconds, which here would hold up Ctrl-C.
+        assets = (self.pool.attempt if self.limit else self.pool.call_apart)(render_assets)
+        if assets:
+            _put(self._user_cache, _assets_key(), assets)
         return assets or {}
 
     def draw(self, charts: Iterable[Chart]) -> Mapping[Chart, Drawing]:
         missing = []
-        for chart in (chart for chart in charts if chart not in self._drawn):
-            if (content := self.cache.get("charts", self._chart_key(chart))) is None:
+        for chart in charts:
+            if chart in self._drawn:
+                continue
+            content = self.cache.get("charts", self._chart_key(chart))
+            if content is None:
                 missing.append(chart)
             else:
                 self._drawn[chart] = Drawing(*json.loads(content))
-        for chart, drawing in self._draw_anew(missing) if missing else ():
+        if not missing:
+            return self._drawn
+        for chart, drawing in self._draw_anew(missing):
             self._drawn[chart] = drawing
             content = json.dumps([drawing.svg, drawing.spec]).encode()
             self.cache.put("charts", self._chart_key(chart), content)
@@ -96,16 +108,16 @@ class Renderer:
         return zip(charts, drawings or (), strict=False)
 
     @cached_property
-    def _shared(self) -> Cache:
-        """For what is the same in every project. A build with no cache leaves this alone too."""
+    def _user_cache(self) -> Cache:
+        """The cache for what is the same in every project. It is off when the project's is."""
         return user_cache() if self.cache else self.cache
 
     @cached_property
-    def _kept_assets(self) -> dict[str, str] | None:
-        return _get(self._shared, _assets_key())
+    def _cached_assets(self) -> dict[str, str] | None:
+        return _get(self._user_cache, _assets_key())
 
     @cached_property
-    def _layout(self) -> str:
+    def _templates_hash(self) -> str:
         return hash_files(TEMPLATES, "**/*.*")
 
     def _key(self, *parts: str) -> str:

@@ -21,6 +21,7 @@ _OPENER = re.compile(r"^( *)(\d+(?=[.)](?: |$))|(?=[-+](?: |$)|[-=:][-=: ]*$))")
 
 
 def one_line(text: str) -> str:
+    """Printable text on one line. No-break and ideographic spaces are kept."""
     return re.sub(r"[^\S\u00a0\u3000]+", " ", printable(text))
 
 
@@ -39,23 +40,26 @@ def escape_piece(text: str) -> str:
         return _MARKUP.sub(r"\\\g<0>", match[0]).replace("<", "&lt;")
 
     escaped = _OPENER.sub(r"\1\2\\", _WORD.sub(word, one_line(text)))
-    # Before a link, it would make an image.
+    # Before a link, a "!" would make an image.
     return re.sub("!$", r"\\!", escaped)
 
 
 def _ticks(text: str, least: int) -> str:
+    """A run of at least `least` backticks that is longer than any in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def code(text: str) -> str:
     """A code span. In a table, its pipes need escaping too."""
-    if not (text := one_line(text).strip()):
+    text = one_line(text).strip()
+    if not text:
         return ""
     ticks, pad = _ticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 
 def fenced(text: str, language: str = "text") -> str:
+    """A fenced code block."""
     ticks = _ticks(text, 3)
     return "\n".join([ticks + language, *printable(text).splitlines(), ticks])
 
@@ -78,6 +82,7 @@ def _grid(rows: Iterable[Iterable[str]]) -> str:
 
 
 def document(blocks: Iterable[str]) -> str:
+    """Blocks of Markdown as a file's text, without the empty ones."""
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -34,11 +34,15 @@ def is_file(address: str) -> bool:
 
 
 def path_of(address: str) -> str:
+    """The file's path in an address, without its query or fragment."""
     return unquote(re.split("[?#]", address)[0]).replace("\\", "/")
 
 
 def embed(address: str, start: Path, folder: Path, owner: str) -> str:
-    """The image at an address that leads from `start`. It must lie in `owner`'s `folder`."""
+    """The `data:` address of the image at `address`, which leads from the folder `start`.
+
+    The file must lie in `folder`. Messages call that by its `owner`, such as "the study's".
+    """
     path = path_of(address)
     named = f'the image "{path}"'
     if not path or "\0" in path:
@@ -57,21 +61,22 @@ def embed(address: str, start: Path, folder: Path, owner: str) -> str:
         content = file.read_bytes()
     except OSError as error:
         raise Refused(f"{named} cannot be read: {error.strerror}.", code="unreadable") from None
-    if (kind := _kind(content)) is None:
+    kind = _media_type(content)
+    if kind is None:
         raise Refused(
             f"{named} is not PNG, JPEG, GIF, WebP, AVIF, ICO, or SVG with its xmlns. "
             "Save it as one of these."
         )
-    _, mark, view = address.partition("#")
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}{mark}{quote(view)}"
+    _, separator, view = address.partition("#")
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}{separator}{quote(view)}"
 
 
 def size_of(embedded: str) -> int:
-    """The bytes of the file behind what `embed` gave."""
+    """The size in bytes of the file in a `data:` address."""
     return len(embedded.partition(",")[2].partition("#")[0].rstrip("=")) * 3 // 4
 
 
-def _kind(content: bytes) -> str | None:
+def _media_type(content: bytes) -> str | None:
     """The media type, by content: a name's suffix is often wrong, and would let any file in."""
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):

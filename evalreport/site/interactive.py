@@ -15,7 +15,7 @@ BUNDLE = "assets/vega.js"
 
 
 class PageCharts:
-    """Hands drawings to one page, and remembers whose specs that page must carry."""
+    """The drawn charts of one page. It numbers those whose specs the page must carry."""
 
     def __init__(self, drawings: Mapping[Chart, Drawing]) -> None:
         self._drawings = drawings
@@ -28,11 +28,11 @@ class PageCharts:
         return Markup(self._drawings[chart].svg)
 
     def number(self, chart: Chart) -> int:
-        """The place of the chart's spec in `specs`."""
+        """The index of the chart's spec in `specs`."""
         return self._numbers.setdefault(chart, len(self._numbers))
 
     def specs(self) -> str:
-        """A JSON array, deflated and in base 64: plain, it would outweigh the rest of the page."""
+        """The numbered charts' specs as a JSON array, deflated and in base 64 to save room."""
         array = f"[{','.join(self._drawings[chart].spec for chart in self._numbers)}]"
         return base64.b64encode(zlib.compress(array.encode(), 9)).decode()
 

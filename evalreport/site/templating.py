@@ -9,6 +9,7 @@ from jinja2 import (
     BaseLoader,
     ChoiceLoader,
     Environment,
+    FileSystemBytecodeCache,
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
@@ -18,6 +19,7 @@ from jinja2 import (
     nodes,
     pass_context,
 )
+from jinja2.bccache import Bucket
 from jinja2.runtime import Context
 from markupsafe import Markup
 
@@ -39,13 +41,37 @@ _CUSTOM = "partials/custom.html"
 class _Environment(Environment):
     def join_path(self, template: str, parent: str) -> str:
         """In the user's templates, base.html means ours, and any other name one of their files."""
-        theirs = parent.startswith(f"{_USER}/") and template != _BASE
-        return f"{_USER}/{template}" if theirs else template
+        is_users = parent.startswith(f"{_USER}/") and template != _BASE
+        return f"{_USER}/{template}" if is_users else template
 
 
 class _Prefixed(PrefixLoader):
     # Jinja's own drops the prefix from a template's name, and `join_path` needs it.
     load = BaseLoader.load
+
+
+class CompiledTemplates(FileSystemBytecodeCache):
+    """Jinja's cache of compiled templates, for one `version` of our code. Faults only cost time.
+
+    Its files are run, so the `folder` must be the user's own, never one that comes with a project.
+    """
+
+    def __init__(self, folder: Path, version: str) -> None:
+        super().__init__(str(folder))
+        self._version = version
+
+    def get_source_checksum(self, source: str) -> str:
+        return super().get_source_checksum(self._version + source)
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        # Unpickling a damaged file may raise anything.
+        with contextlib.suppress(Exception):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 @pass_context
@@ -84,6 +110,7 @@ def _environment(loader: BaseLoader) -> Environment:
 
 @cache
 def our_environment() -> Environment:
+    """The Jinja environment of our own templates, shared by all builds in this process."""
     return _environment(FileSystemLoader(TEMPLATES))
 
 
@@ -95,18 +122,20 @@ class Templates:
         if folder is None:
             self._environment, self._layout = our_environment(), _BASE
             return
-        theirs = _Prefixed({_USER: FileSystemLoader(folder.resolve())})
-        self._environment = _environment(ChoiceLoader([theirs, FileSystemLoader(TEMPLATES)]))
+        users_loader = _Prefixed({_USER: FileSystemLoader(folder.resolve())})
+        self._environment = _environment(ChoiceLoader([users_loader, FileSystemLoader(TEMPLATES)]))
         self._layout, self._images = _CUSTOM, TemplateImages(folder)
         self._environment.filters["embedded"] = self._images.embedded
-        if problems := self._problems(folder):
+        problems = self._problems(folder)
+        if problems:
             raise InputError(problems)
 
     def render(self, template: str, **context: object) -> str:
         try:
             page = self._environment.get_template(template).render(context, layout=self._layout)
         except Exception as error:
-            if self._folder and (problem := _blame(error, self._folder)):
+            problem = _blame(error, self._folder) if self._folder else None
+            if problem:
                 raise InputError([problem]) from None
             raise
         return text.printable(page)
@@ -114,21 +143,22 @@ class Templates:
     def review(self) -> list[str]:
         """Warnings of dead links, or `InputError` for an image that cannot be embedded.
 
-        It reads the files, since a branch for studies' pages is rendered only after the fits.
+        The sources are read, since a branch for studies' pages is rendered only after the fits.
         """
         assert self._folder
-        literal: dict[Path, str] = {}
+        sources: dict[Path, str] = {}
         pending = [_BASE]
         while pending:
-            if (file := self._folder / pending.pop()) in literal:
+            file = self._folder / pending.pop()
+            if file in sources:
                 continue
             # Rendering says what is wrong with a file that cannot be read.
             with contextlib.suppress(OSError, ValueError, TemplateSyntaxError):
                 source = file.read_text(encoding="utf-8")
                 names = meta.find_referenced_templates(self._environment.parse(source))
-                literal[file] = source
+                sources[file] = source
                 pending += [name for name in names if name and ".." not in name.split("/")]
-        return self._images.review(literal)
+        return self._images.review(sources)
 
     def _problems(self, folder: Path) -> list[Problem]:
         if not folder.is_dir():

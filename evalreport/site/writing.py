@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from evalreport.core.errors import InputError
@@ -11,11 +12,44 @@ from evalreport.core.outputs import outputs_in
 from evalreport.core.outputs.stamps import is_ours, stamped, was_stamped
 from evalreport.results import Results, load_results
 from evalreport.results.base import BASELINE
+from evalreport.results.wording import count
 from evalreport.site.interactive import BUNDLE, render_assets
 from evalreport.site.pages import render_index
-from evalreport.site.replacing import SiteChanges, from_another_file
 
 _INDEX, _RESULTS = "index.html", "results.json"
+
+
+@dataclass(frozen=True)
+class SiteChanges:
+    """What a build did to the studies that the site held already, by their names."""
+
+    kept: Sequence[str]
+    # The number of other people's files that are left in each pruned study's folder.
+    pruned: Mapping[str, int]
+    # Why each of these is neither listed in the index nor pruned.
+    spared: Mapping[str, str]
+    # The old results of each study whose place was taken by one from another file.
+    replaced: Mapping[str, Results]
+    # Pages that a rebuilt study no longer has, but that were not ours to delete.
+    left: Sequence[str]
+
+    def lines(self) -> Iterator[str]:
+        if self.kept:
+            yield f"Kept from earlier builds: {', '.join(self.kept)}."
+        yield from self.warnings()
+
+    def warnings(self) -> Iterator[str]:
+        """The lines that even a quiet build prints."""
+        if self.pruned:
+            names = (
+                f"{name} (but for {count(left, 'file')} of yours)" if left else name
+                for name, left in self.pruned.items()
+            )
+            yield f"Pruned: {', '.join(names)}."
+        for name, reason in self.spared.items():
+            yield f"Spared, and not in the index: {name}. Its results.json {reason}"
+        if self.left:
+            yield f"Out of date, but left as edited or in use: {', '.join(self.left)}."
 
 
 def planned_paths(study: str, models: Mapping[str, Iterable[str]]) -> list[str]:
@@ -31,7 +65,7 @@ def planned_paths(study: str, models: Mapping[str, Iterable[str]]) -> list[str]:
 
 
 def check_site(root: Path, paths: Iterable[str], reads: Iterable[Path] = ()) -> None:
-    """Raise `OutputError` if these files or the shared ones cannot be written. Changes nothing."""
+    """Raises `OutputError` if these files or the shared ones cannot be written. Writes nothing."""
     with outputs_in(root, reads) as site:
         site.check([*paths, _INDEX, BUNDLE])
 
@@ -46,7 +80,7 @@ def write_site(
     assets: Mapping[str, str] | None = None,
     reads: Iterable[Path] = (),
 ) -> SiteChanges:
-    """Replace the given studies' pages. Others stay, but for those to `drop`, or all to `prune`."""
+    """Writes the built studies' pages. Other studies stay, unless in `drop` or `prune` is set."""
     texts = dict(render_assets() if assets is None else assets)
     for results, pages in built:
         texts |= {**pages, f"{results.study}/{_RESULTS}": results.to_json()}
@@ -66,7 +100,7 @@ def write_site(
         same = [path for path in files if path.endswith(_RESULTS) and site.holds(path, files[path])]
         replaced = _replaced(root, [n for n in rebuilt if f"{n}/{_RESULTS}" not in same], studies)
         stale = [path for name in (*rebuilt, *pruned) for path in site.files(name)]
-        # The file that marks a folder as a study goes last, so a killed prune can be resumed.
+        # The file that makes a folder a study goes last, so a killed prune can be resumed.
         stale = sorted({*stale} - texts.keys(), key=lambda p: (p.endswith(f"/{_RESULTS}"), p))
         deleted = site.write(files, stale)
         left = sorted({*stale}.difference(deleted))
@@ -82,37 +116,49 @@ def write_site(
 
 
 def _replaced(root: Path, folders: Iterable[str], built: Iterable[Results]) -> dict[str, Results]:
-    """What these folders hold from another file than the study that is to take their place."""
+    """The old results in these folders that came from another file than the study now built."""
     held = {folded(name): old for name, old in _studies(root, folders)[0].items()}
     return {
         new.study: old
         for new in built
-        if (old := held.get(folded(new.study))) and from_another_file(old, new)
+        if (old := held.get(folded(new.study))) and _from_another_file(old, new)
     }
+
+
+def _from_another_file(old: Results, new: Results) -> bool:
+    """Whether two results come from different study files. A moved file is the same file."""
+    places = {old.provenance.location, new.provenance.location}
+    return len(places - {None}) == 2 and _content(old) != _content(new)
+
+
+def _content(results: Results) -> object:
+    hashes = [dataset.data_hash for dataset in results.datasets.values()]
+    return results.provenance.source, results.provenance.included, hashes
 
 
 def _studies(
     root: Path, folders: Iterable[str]
 ) -> tuple[dict[str, Results | None], dict[str, str]]:
-    """The results of each folder that holds one of our studies, or None if they were deleted.
+    """The results in each folder that holds a study of ours, or None where they were deleted.
 
-    A folder whose results.json cannot be read is never pruned. These come second, with the reason.
+    Also the reason for each results.json that cannot be read: such a folder is never pruned.
     """
-    found: dict[str, Results | None] = {}
+    studies: dict[str, Results | None] = {}
     unread: dict[str, str] = {}
     for name in folders:
         if is_ours(root, f"{name}/{_RESULTS}") or is_ours(root, f"{name}/{_INDEX}"):
             file = root / name / _RESULTS
             if not os.path.lexists(file):
-                found[name] = None
+                studies[name] = None
             elif not file.is_file():
                 unread[name] = "is not a file."
             else:
                 try:
-                    if (results := load_results(file)).study == name:
-                        found[name] = results
+                    results = load_results(file)
+                    if results.study == name:
+                        studies[name] = results
                     else:
                         unread[name] = f'is that of "{results.study}".'
                 except InputError as error:
                     unread[name] = error.problems[0].message
-    return found, unread
+    return studies, unread

@@ -8,9 +8,8 @@ from jinja2 import DictLoader, Environment
 
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache, user_cache
-from evalreport.site.bytecode import CompiledTemplates
 from evalreport.site.pages import render_index
-from evalreport.site.templating import our_environment
+from evalreport.site.templating import CompiledTemplates, our_environment
 from tests.users import become
 
 ASSETS = {"assets/vega.js": "let vega;"}
@@ -40,7 +39,8 @@ def test_a_second_project_makes_no_script_and_compiles_no_template(home, tmp_pat
     assert [work_of(tmp_path / name) for name in ("one", "two")] == [(1, True), (0, False)]
     # Nothing that is run comes from a project's cache, which anyone may have written.
     assert list(user_cache().entries())
-    assert not list(Cache(tmp_path / "one").entries())
+    assert list((user_cache().folder / "templates").iterdir())
+    assert not (tmp_path / "one").exists()
 
 
 def test_another_renderer_makes_the_script_again(home, tmp_path, monkeypatch):
@@ -61,11 +61,14 @@ def test_a_home_that_cannot_be_written_only_costs_time(home, tmp_path):
 
 def test_a_template_is_compiled_again_when_it_or_the_code_changes(tmp_path):
     def render(source, version, **options):
-        kept = CompiledTemplates(Cache(tmp_path), version)
+        kept = CompiledTemplates(tmp_path, version)
         environment = Environment(loader=DictLoader({"a": source}), bytecode_cache=kept, **options)
         return environment.get_template("a").render(x="<")
 
     assert render("{{ x }}", "1") == "<"
     assert render("{{ x }}!", "1") == "<!"
     assert render("{{ x }}!", "2", autoescape=True) == "&lt;!"
-    assert len(list(Cache(tmp_path).entries())) == 1
+    (file,) = tmp_path.iterdir()
+    for size in (20, 100):
+        file.write_bytes(file.read_bytes()[:size])
+        assert render("{{ x }}!", "2", autoescape=True) == "&lt;!"

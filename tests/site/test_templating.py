@@ -90,7 +90,11 @@ def header(folder, markup):
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        ("<IMG alt='a > b' SRC=a.png>", "<IMG alt='a > b' SRC=\"@\">"),
+        ("<IMG alt='a > b' SRC=a.png>", '<img alt="a &gt; b" src="@">'),
+        (
+            '<![ x ]>&amp\r\n<P Class=a><img hidden src="a.png"/>',
+            '<![ x ]>&amp\n<P Class=a><img hidden src="@"/>',
+        ),
         ("<img src=\"{{ 'a' }}.png?v=2\">", '<img src="@">'),
         ('<source srcset="a.png, ./a.png 2x">', '<source srcset="@, @ 2x">'),
         ('<link href="a.png" rel="shortcut icon">', '<link href="@" rel="shortcut icon">'),
@@ -115,6 +119,12 @@ def test_a_bad_image_is_refused_at_once_even_if_only_a_studys_page_shows_it(tmp_
     (tmp_path / "out.png").write_bytes(png())
     header(folder, '{% if results is defined %}\n<img src="../out.png">{% endif %}')
     assert refusal(folder).startswith('base.html: line 4: the image "../out.png" leads outside')
+    header(folder, '<img{% if results is defined %} id="a"{% endif %} {# #}src="../out.png">')
+    assert refusal(folder).startswith('base.html: line 3: the image "../out.png" leads outside')
+    header(
+        folder, "{% if results is defined %}<style>\n\np { x: url(../out.png) }</style>{% endif %}"
+    )
+    assert refusal(folder).startswith('base.html: line 5: the image "../out.png" leads outside')
     header(folder, "<img src=\"{{ '../out.png' }}\">")
     assert "leads outside the templates' folder" in refusal(folder)
     (folder / "a.png").write_bytes(png(size=limits.IMAGE_BYTES))
