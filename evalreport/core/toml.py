@@ -1,24 +1,38 @@
-"""Spells values, keys and comments in TOML. Names from the data stay text in all three."""
+"""Spells values, keys and comments in TOML. Names from the data stay text in all three.
 
-import json
+tomlkit is imported late, since every command imports this module and few spell anything.
+"""
+
 import re
 from collections.abc import Mapping
 
+# TOML allows some of these, but a terminal or an editor would act on them.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def toml(value: object) -> str:
+    """A value on one line."""
+    import tomlkit
+
+    # tomlkit spaces nested tables unevenly, and spreads a list of them over several lines.
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{key(k)} = {toml(v)}' for k, v in value.items())} }}"
+        return f"{{ {', '.join(f'{key(name)} = {toml(item)}' for name, item in value.items())} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml, value))}]"
-    text = json.dumps(value, ensure_ascii=False)
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _escape_controls(tomlkit.item(value).as_string())
 
 
 def key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)
+    """A key, in quotes if it needs them."""
+    import tomlkit
+
+    return _escape_controls(tomlkit.key(name).as_string())
 
 
 def comment(text: str) -> str:
+    """A comment on one line."""
     return f"# {_CONTROL.sub(' ', text)}"
+
+
+def _escape_controls(spelt: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", spelt)
