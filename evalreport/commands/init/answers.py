@@ -23,18 +23,20 @@ _MOST_STRAYS, _LEAST_KAPPA = 0.2, 0.4
 
 
 def find_answers(cells: Cells, target: str, task: Task, y: Array) -> dict[str, dict[str, str]]:
-    """The keys of `predictions` for each tool, by its name."""
+    """The keys of `predictions` for each tool whose answers the table holds, by its name."""
     tools: dict[str, dict[str, str]] = {}
     names = [name for name in cells.table.names if name != target]
     for name in names:
         with suppress(Refused):
-            if _FITS[task.cells](cells, name, task, y):
-                tools[name if _tool(name) in tools else _tool(name)] = {"column": name}
+            if _ARE_ANSWERS[task.cells](cells, name, task, y):
+                tools[name if _tool_name(name) in tools else _tool_name(name)] = {"column": name}
     answers = {keys["column"] for keys in tools.values()}
-    for name in (name for name in names if name not in answers and _has(name, _PROBABILITY)):
+    for name in (name for name in names if name not in answers and _has_word(name, _PROBABILITY)):
         with suppress(Refused):
-            if task.positive_label and _are_chances(cells, name, y, tools):
-                tool = name if "probability" in tools.get(_tool(name), {}) else _tool(name)
+            if task.positive_label and _are_probabilities(cells, name, y, tools):
+                tool = (
+                    name if "probability" in tools.get(_tool_name(name), {}) else _tool_name(name)
+                )
                 tools.setdefault(tool, {})["probability"] = name
     return tools
 
@@ -43,17 +45,19 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).lower())
 
 
-def _has(name: str, words: str) -> bool:
+def _has_word(name: str, words: str) -> bool:
     return any(re.fullmatch(words, word) for word in _words(name))
 
 
-def _tool(name: str) -> str:
+def _tool_name(name: str) -> str:
+    """A column's name without such words as "pred" and "proba" at its ends."""
     kinds = f"(?:{_ANSWER}|{_PROBABILITY}|label|y)"
     return re.sub(rf"(?i)^({kinds}([\W_]+|$))+|([\W_]+{kinds})+$", "", name) or "predicted"
 
 
 def _are_classes(cells: Cells, name: str, task: Task, y: Array) -> bool:
-    named = _has(name, _ANSWER) or _has(name, _TOOL)
+    """Whether a column holds the target's classes, and agrees with it as a tool's answers would."""
+    named = _has_word(name, _ANSWER) or _has_word(name, _TOOL)
     if not named and all(_COMMON.fullmatch(as_typed(label)) for label in task.labels):
         return False
     codes, texts = cells.text(name).factorize()
@@ -64,26 +68,30 @@ def _are_classes(cells: Cells, name: str, task: Task, y: Array) -> bool:
     chance = float(shares[0] @ shares[1])
     kappa = (float((answers == y).mean()) - chance) / max(1 - chance, 1e-9)
     # A column that never differs is the target under another name, which a check points out.
-    return _has(name, "pred|preds|predicted|predictions?|yhat") or (
+    return _has_word(name, "pred|preds|predicted|predictions?|yhat") or (
         (0 if named else _LEAST_KAPPA) < kappa and bool((answers != y).any())
     )
 
 
 def _are_estimates(cells: Cells, name: str, task: Task, y: Array) -> bool:
-    """Named as answers, and near the target: a forecast of the weather is a feature of sales."""
-    if not (_has(name, _ANSWER) or _has(name, _TOOL)):
+    """Whether a column is named as answers and is near the target, unlike a rain forecast."""
+    if not (_has_word(name, _ANSWER) or _has_word(name, _TOOL)):
         return False
     values = cells.numbers(name).values
     return bool(np.abs(values - y).mean() < np.abs(y - np.median(y)).mean())
 
 
-def _are_chances(cells: Cells, name: str, y: Array, tools: Collection[str]) -> bool:
-    """Probabilities that rank the classes well, or that are named as a tool's."""
+def _are_probabilities(cells: Cells, name: str, y: Array, tools: Collection[str]) -> bool:
+    """Whether a column lies in [0, 1], and is named as a tool's or follows the target."""
     values = cells.numbers(name).values
     if not ((values >= 0) & (values <= 1)).all() or np.ptp(values) == 0:
         return False
-    named = _has(name, _ANSWER) or _has(name, _TOOL) or _tool(name) in ("predicted", *tools)
+    named = (
+        _has_word(name, _ANSWER)
+        or _has_word(name, _TOOL)
+        or _tool_name(name) in ("predicted", *tools)
+    )
     return named or abs(float(np.corrcoef(values, y)[0, 1])) > _LEAST_KAPPA
 
 
-_FITS = {"labels": _are_classes, "numbers": _are_estimates}
+_ARE_ANSWERS = {"labels": _are_classes, "numbers": _are_estimates}

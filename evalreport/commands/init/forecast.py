@@ -29,13 +29,15 @@ _MOST_FOLDS, _LONGEST_HORIZON = 10, 24
 
 @dataclass(frozen=True)
 class SeriesLayout:
-    """The columns of a `time` at each value of which a series has one row."""
+    """How to forecast a table in which each series has one row for each time."""
 
+    # The columns that together give each row's time.
     time: tuple[str, ...]
-    # The later ones that come round again, as the month and the hour do.
+    # The time's columns whose values come round again, as the month and the hour do.
     seasons: tuple[str, ...]
-    # Whether the first holds dates that a calendar can encode, and whether they keep a steady step.
+    # Whether the time's first column holds dates that a calendar can encode.
     dated: bool
+    # Whether the times keep a steady step.
     regular: bool
     folds: int
     horizon: int
@@ -44,7 +46,7 @@ class SeriesLayout:
 
 
 def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) -> tuple[str, ...]:
-    """Of these columns: the first of the `dates` with a time of day, or a year and its parts."""
+    """The columns that make up one time: a date and a time of day, or a year and its parts."""
 
     def holds(name: str, pattern: str) -> bool:
         return bool(cells.text(name).drop_duplicates().str.fullmatch(pattern).all())
@@ -55,7 +57,8 @@ def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) ->
     if dates:
         clocks = (name for name in names if name not in dates and holds(name, _TIME_OF_DAY))
         return next(((dates[0], clock) for clock in clocks), ())
-    if not (year := called(_YEAR)) or not holds(year, YEARS):
+    year = called(_YEAR)
+    if not year or not holds(year, YEARS):
         return ()
     parts = [*takewhile(bool, map(called, (_MONTH, _DAY, HOUR_NAME.pattern)))] or [
         called(_OTHER_PERIOD)
@@ -74,7 +77,10 @@ def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) ->
 def forecast_in(
     cells: Cells, time: tuple[str, ...], series: Sequence[str], y: Array
 ) -> SeriesLayout | None:
-    """Where day and month could be swapped either order will do, since the study's check asks."""
+    """How to forecast the table, or None if its times repeat, are few or cannot be read.
+
+    Where day and month could be swapped either order will do, since the study's check asks.
+    """
     for day_first in (cells.read.day_first, True):
         ordered = replace(cells, read=cells.read.model_copy(update={"day_first": day_first}))
         try:
@@ -82,7 +88,8 @@ def forecast_in(
             history = read_history(SchemaBuilder(ordered), series, times, y, 1, "")
         except Refused:
             continue
-        if history.repeats or (distinct := len(times.values[0])) < _FEWEST_TIMES:
+        distinct = len(times.values[0])
+        if history.repeats or distinct < _FEWEST_TIMES:
             return None
         regular = distinct > np.ptp(history.steps) / 2 and not history.off.mean() > 0.02
         dated = times.values[0].dtype.kind == "M"
@@ -98,6 +105,7 @@ def forecast_in(
 
 
 def _period(moments: Array) -> int:
+    """The number of steps in a season, or 1 if the step suggests no season."""
     step = float(np.median(np.diff(moments) / np.timedelta64(1, "D")))
     period = next((steps for days, steps in _PERIODS.items() if abs(step / days - 1) < 0.05), 1)
     # Only the days of the week, or the hours of the day, on which there are rows.

@@ -45,24 +45,24 @@ _NUMBERED = r"(.+)[_-]\d+$"
 
 @dataclass
 class Outline:
-    """The guesses about a table. `y` is its coded target, and `dropped` has each column's reason.
-
-    `groups` has each likely column's pattern, and `times` its format, where one is needed.
-    """
+    """The guesses about a table."""
 
     target: str
     task: Task
+    # The target's values, or the codes of its classes.
     y: Array
     id: str | None = None
-    # The keys of `predictions` for each other tool that has answered.
+    # The keys of `predictions` for each other tool whose answers the table holds.
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
-    # Not if those answers leave no column to learn from.
+    # False if other tools' answers leave no column to learn from.
     trains: bool = True
+    # Why each of these columns is no feature.
     dropped: dict[str, str] = field(default_factory=dict)
     texts: list[str] = field(default_factory=list)
+    # The likely group columns and times, each with its pattern or format if it needs one.
     groups: dict[str, str | None] = field(default_factory=dict)
     times: dict[tuple[str, ...], str | None] = field(default_factory=dict)
-    # In a forecast: what tells apart the rows of each value of the first of `times`.
+    # The columns that tell apart rows with the same value of the first of `times`.
     series: tuple[str, ...] = ()
     forecast: SeriesLayout | None = None
     # Whether nothing but the time and the series is left to learn from.
@@ -72,8 +72,17 @@ class Outline:
     # The features that may say how long each row was watched for its outcome.
     follow_ups: list[str] = field(default_factory=list)
 
+    @property
+    def positive(self) -> str | None:
+        """The positive class. Beside a column of probabilities it is never guessed, but asked."""
+        has_probabilities = any("probability" in keys for keys in self.answers.values())
+        if has_probabilities and self.task.positive_is_a_guess:
+            return None
+        return self.task.positive_label
+
 
 def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
+    """Guesses the role of each column, and the task unless it is `stated`."""
     target = cells.table.find(target)
     try:
         read = _read_target(cells, target, stated)
@@ -92,11 +101,12 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
                 outline.dropped[name] = "Lists or objects, which would be learnt as categories."
             else:
                 columns[name] = cells.column(name)
-                _place(outline, name, columns[name], cells.text(name))
+                _guess_role(outline, name, columns[name], cells.text(name))
         except Refused as refusal:
             outline.dropped[name] = f"Cannot be read as it is: {refusal}"
     dates = [name for (name,) in outline.times if columns[name].categories]
-    if parts := time_in_parts(cells, columns, dates):
+    parts = time_in_parts(cells, columns, dates)
+    if parts:
         others = {time: form for time, form in outline.times.items() if time[0] not in parts}
         outline.times = {parts: outline.times.get(parts[:1]), **others}
     if task.forecasts and outline.times:
@@ -117,10 +127,11 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
             "write them as 2024-01-31, or months as 2024-01, and init starts a forecast."
         )
     outline.trains = bool(features) or not outline.answers
-    for name, pattern in outline.groups.items() if not outline.forecast else ():
-        stems = cells.text(name).str.extract(pattern)[0] if pattern else None
-        if pattern and target_clusters(task, y, pd.factorize(stems)[0]):
-            outline.group = name, pattern
+    for name, pattern in outline.groups.items():
+        if pattern and not outline.forecast:
+            stems = cells.text(name).str.extract(pattern)[0]
+            if target_clusters(task, y, pd.factorize(stems)[0]):
+                outline.group = name, pattern
     if task.positive_label:
         numbers = (name for name in columns if name in features and not columns[name].categories)
         outline.follow_ups = [name for name in numbers if _is_follow_up(name, columns[name], y)]
@@ -128,7 +139,7 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
 
 
 def _read_target(cells: Cells, target: str, stated: TaskName | None) -> Target:
-    """Cells in doubt are taken as they are written. The study's own check asks about them."""
+    """Reads the target, taking doubtful cells as they are written: the study's check asks."""
     builder = SchemaBuilder(cells)
     try:
         return read_target(builder, target, task_named(stated or _guess_task(builder, target)))
@@ -152,12 +163,14 @@ def _guess_task(builder: SchemaBuilder, target: str) -> TaskName:
     return "classification"
 
 
-def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None:
+def _guess_role(outline: Outline, name: str, column: Column, text: pd.Series) -> None:
+    """Adds a column to the outline, if it seems a date, a quantity, text, an id or a group."""
     distinct = pd.Series(text[text != ""].unique(), dtype=TEXT)
     complete, unique = not (text == "").any(), len(distinct) == len(text)
-    if column.categories and (
-        forms := date_formats(distinct[without_missing_words(distinct) != ""])
-    ):
+    forms = (
+        date_formats(distinct[without_missing_words(distinct) != ""]) if column.categories else ()
+    )
+    if forms:
         outline.dropped[name] = "Dates, whose trend would flatter a model under shuffled folds."
         outline.times |= (
             {(name,): forms[0].strptime if len(forms) > 1 else None} if complete else {}
@@ -183,14 +196,14 @@ def _place(outline: Outline, name: str, column: Column, text: pd.Series) -> None
 
 
 def _is_time(name: str, numbers: pd.Series) -> bool:
-    """A month of 1 to 12 is a feature, and one such as 202403 a time."""
+    """Whether a column of numbers is a time. A month of 1 to 12 is not, but 202403 is."""
     return bool(
         _TIME_NAME.fullmatch(name) or (_PERIOD_NAME.fullmatch(name) and date_formats(numbers))
     )
 
 
 def _is_follow_up(name: str, column: Column, y: Array) -> bool:
-    """Whether it is named as a length of time, and differs between the two outcomes."""
+    """Whether a column is named as a length of time, and differs between the two outcomes."""
     if not _FOLLOW_UP_NAME.fullmatch(name) or column.missing.all():
         return False
     ranks = pd.Series(column.values).rank()

@@ -1,45 +1,39 @@
-"""A starter study for a data file, checked before it is handed over."""
+"""A starter study for a table with a target: its guessed columns, metrics, split and models."""
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 from pathlib import Path
 
-from evalreport.commands.check import CheckedStudy, check
-from evalreport.commands.init.names import unreserved
-from evalreport.commands.init.outline import outline_of
-from evalreport.commands.init.questions import all_questions, with_questions
-from evalreport.commands.init.text import hints, starter, warnings
-from evalreport.core.errors import InputError, OutputError, Problem, Refused
-from evalreport.core.outputs import outputs_in
-from evalreport.core.outputs.manifest import Manifest
+import numpy as np
+
+from evalreport.commands.init.outline import Outline, outline_of
+from evalreport.commands.init.text import Draft, safe_names, unreserved
+from evalreport.commands.init.writing import (
+    Started,
+    check_new,
+    read_options,
+    with_option,
+    write_study,
+)
+from evalreport.core.errors import InputError, Refused
 from evalreport.data.io.sources import read_file
 from evalreport.data.parsing.cells import Cells
+from evalreport.metrics.prediction import Array
 from evalreport.results.base import TaskName
-from evalreport.study.problems import Problems
-from evalreport.study.schema.datasets import ReadSpec
-from evalreport.study.study import check_names
-from evalreport.study.validation import validate
+from evalreport.tasks.task import Task
 
-_OPTIONS = {f"read.{key}": f"--{key}" for key in ("encoding", "sheet", "decimal", "missing")}
-
-
-@dataclass(frozen=True)
-class Started:
-    """A study that was written. `remarks` are the guesses that most need a second look.
-
-    It has been `checked`, or else has questions to answer first.
-    """
-
-    study: Path
-    checked: CheckedStudy | Sequence[Problem]
-    remarks: Sequence[str]
+_ONE_REPEAT_ROWS, _HOLD_OUT_ROWS = 5_000, 100_000
+# Past this many rows, boosting sets some aside to stop early, and needs each class among them.
+_EARLY_STOPPING_ROWS = 10_000
+# The estimator and the parameters of each model, by its name.
+StarterModels = dict[str, tuple[str, dict[str, object]]]
 
 
 def init(
     data: Path, target: str, output: Path | None, task: TaskName | None, read: Mapping[str, object]
 ) -> Started:
+    """Writes a study that predicts `target`. `read` has the options for reading the file."""
     name = re.sub(r"[^\w-]+", "_", data.name.partition(".")[0]).strip("_")[:50] or "data"
     name = unreserved(name, "data")
     study = output or Path(f"{name}.toml")
@@ -50,65 +44,71 @@ def init(
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(data, ""))]) from None
     path = Path(os.path.relpath(data.parent.resolve() / data.name, study.parent.resolve()))
-    checked = written(study, starter(name, path.as_posix(), read, outline), str(data))
-    dropped = [f'Dropped "{column}". {why}' for column, why in outline.dropped.items()]
+    checked = write_study(study, _draft(name, path, read, outline), str(data))
     answers = [
         f'Took "{column}" for the answers of another tool: it is scored, and is no feature.'
         for keys in outline.answers.values()
         for column in keys.values()
     ]
-    return Started(study, checked, [*answers, *dropped, *warnings(outline), *hints(outline)])
+    dropped = [f'Dropped "{column}". {reason}' for column, reason in outline.dropped.items()]
+    hints = Draft("hints.toml.jinja", {"outline": outline}).text().splitlines()
+    return Started(study, checked, [*answers, *dropped, *_warnings(outline), *hints])
 
 
-def check_new(study: Path) -> None:
-    """Refuses a path at which no new study can be written."""
-    if os.path.lexists(study):
-        raise OutputError(f"{study} exists, and is never overwritten. Name another with -o.")
-    if study.suffix != ".toml":
-        raise InputError([Problem(str(study), "", "a study's name must end in .toml.")])
-    check_names("study", [(study.stem, problems := Problems(str(study)))])
-    if problems:
-        raise InputError(problems.found)
+def _draft(name: str, path: Path, read: Mapping[str, object], outline: Outline) -> Draft:
+    metrics, models = _metrics_and_models(outline.task, outline.y)
+    values = {
+        "title": f"Predicting {outline.target}",
+        "name": name,
+        "path": path.as_posix(),
+        "read": read,
+        "outline": outline,
+        "warnings": _warnings(outline),
+        "metrics": metrics,
+        "split": _split(outline),
+        "is_large": len(outline.y) > _ONE_REPEAT_ROWS,
+        "tools": safe_names(outline.answers, "model", models),
+        "models": models,
+    }
+    return Draft("table.toml.jinja", values)
 
 
-def read_options(read: Mapping[str, object], data: str) -> ReadSpec:
-    spec = validate(ReadSpec, dict(read), problems := Problems(data))
-    if problems or spec is None:
-        raise InputError(problems.found)
-    return spec
+def _warnings(outline: Outline) -> list[str]:
+    return [
+        f'Warning: "{name}" may be a follow-up time. If it ends when the outcome happens, it '
+        "gives the target away, and is not known when you predict: drop it."
+        for name in outline.follow_ups
+    ]
 
 
-def with_option(problem: Problem) -> Problem:
-    if option := _OPTIONS.get(problem.suggestion or ""):
-        return replace(problem, message=f"{problem.message} With init, give it as {option}.")
-    return problem
+def _split(outline: Outline) -> dict[str, object]:
+    """The keys of `split` that suit a very large or a very small table, and else no keys."""
+    rows = len(outline.y)
+    if rows > _HOLD_OUT_ROWS and not outline.times:
+        return {"method": "holdout"}
+    if rows > _ONE_REPEAT_ROWS and not outline.times:
+        return {"repeats": 1}
+    largest_stratum = int(np.bincount(outline.task.strata(outline.y)).max())
+    folds = max(min(largest_stratum, rows // 2), 2)
+    return {"folds": folds} if folds < 5 else {}
 
 
-def written(study: Path, text: str, data: str) -> CheckedStudy | list[Problem]:
-    """Writes the study, and gives its check or else its questions, which it then holds as comments.
-
-    One that is refused for another reason is removed, and the data is blamed.
-    """
-    # The study is the user's from now on, so no record of it outlasts the command.
-    manifest = Manifest(None, "this command")
-
-    def save(new: str) -> None:
-        with outputs_in(study.parent, manifest=manifest) as outputs:
-            outputs.write({study.name: new.encode()})
-
-    save(text)
-    try:
-        return check(study)[0]
-    except InputError as error:
-        # Only the user knows what a word such as "partly" is worth, so that has no answer to try.
-        if not all(problem.answers or problem.suggestion == "marks" for problem in error.problems):
-            with outputs_in(study.parent, manifest=manifest) as outputs:
-                outputs.write({}, stale=[study.name])
-            problems = (replace(problem, file=data, key="") for problem in error.problems)
-            raise InputError(map(with_option, problems)) from None
-        questions = list(error.problems)
-    try:
-        questions = all_questions(study, text, questions, save)
-    finally:
-        save(with_questions(text, questions))
-    return questions
+def _metrics_and_models(task: Task, values: Array) -> tuple[list[str], StarterModels]:
+    """The metrics and the models of a first study."""
+    if not task.classes:
+        models = {"linear": "Ridge", "boosting": "HistGradientBoostingRegressor"}
+        return ["rmse", "mae", "r2"], {name: (kind, {}) for name, kind in models.items()}
+    rows, weights, stopping = np.bincount(values), dict[str, object](), dict[str, object]()
+    imbalanced = rows.max() > 2 * rows.min()
+    if imbalanced:
+        weights["class_weight"] = "balanced"
+    if rows.min() < 10 and len(values) > _EARLY_STOPPING_ROWS:
+        stopping["early_stopping"] = False
+    metrics = ["accuracy", "f1_macro", "roc_auc", "log_loss"]
+    if task.is_binary:
+        last = "average_precision" if imbalanced else "accuracy"
+        metrics = ["precision", "recall", "f1", "roc_auc", last]
+    return ["balanced_accuracy", *metrics], {
+        "linear": ("LogisticRegression", {"max_iter": 1000, **weights}),
+        "boosting": ("HistGradientBoostingClassifier", weights | stopping),
+    }

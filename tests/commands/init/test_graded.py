@@ -42,8 +42,8 @@ def drafted(project):
     """The path of the study that init would write, before it is checked."""
 
     def study(data, *scores):
-        path, text, _ = draft([project.folder / data], scores, None, project.folder / "s.toml", {})
-        return project.write(path.name, text)
+        path, made, _ = draft([project.folder / data], scores, None, project.folder / "s.toml", {})
+        return project.write(path.name, made.text())
 
     return study
 

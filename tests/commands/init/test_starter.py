@@ -138,7 +138,10 @@ def test_a_word_for_missing_in_the_target_is_no_class(start, project):
     data = {"x": ROWS % 7, "y": ["No", "Yes", "No", "Yes", "NA"] * 12}
     study, _, dataset = start(data, missing=["-9"])
     assert dataset["read"] == {"missing": ["-9"]}
-    assert (dataset["positive"], project.experiment(study).dataset.rows_without_target) == (
+    assert (
+        dataset["positive"],
+        project.experiment(study).dataset.metadata.rows_without_target,
+    ) == (
         "Yes",
         12,
     )

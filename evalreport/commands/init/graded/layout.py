@@ -20,7 +20,7 @@ _PART = "task|subset|subject|category|split|domain|language|lang"
 _VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
 _ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"
 _SHARED = 0.9
-# In the order in which they are believed.
+# Names of a column of item ids, the likeliest first.
 _IDS = (
     rf"(?i)(.*\.)?({_ITEM})[\W_]?(id|idx|index|no|nr|number)$",
     r"(?i)(id|uid|idx|index|key)$",
@@ -49,11 +49,12 @@ def model_column(source: ScoreSource) -> str | None:
 def layout_of(
     source: ScoreSource, scores: Collection[str], item: str | None, *, wide: bool
 ) -> ScoreLayout:
-    """The first likely id with which, given samples, runs and variants, no record repeats."""
+    """The columns' roles, with the first likely id under which no record repeats."""
     names = [name for name in source.table.names if name not in scores]
-    # Such as where a workbook's merged cells name the model once.
-    for name in [] if wide else _called(_MODELS[0], names)[:1]:
-        source.cells.require(name)
+    # Gaps in the models' column are refused: a workbook's merged cells leave them.
+    if not wide:
+        for name in _called(_MODELS[0], names)[:1]:
+            source.cells.require(name)
     names = [name for name in names if "" not in source.coded(name)[1]]
     model = [] if wide else [name for kind in _MODELS for name in _called(kind, names)][:1]
     dataset = _called(_DATASET, names)[:1]
@@ -79,6 +80,7 @@ def _called(kind: str, names: Sequence[str]) -> list[str]:
 
 
 def _repeats(source: ScoreSource, columns: Sequence[str]) -> int:
+    """The number of records that repeat another in these columns."""
     codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
     return int(codes.duplicated().sum())
 
@@ -102,26 +104,28 @@ def _completed(source: ScoreSource, layout: ScoreLayout, names: list[str]) -> Sc
     """Gives a role to each column that is named for it and that tells repeated records apart."""
     items = len(source.coded(layout.keys["id"])[1])
 
-    def takes(name: str) -> bool:
-        if name in layout.columns or not (before := _repeats(source, layout.columns)):
+    def tells_apart(name: str) -> bool:
+        if name in layout.columns:
             return False
-        return _repeats(source, [*layout.columns, name]) < before
+        before = _repeats(source, layout.columns)
+        return before > 0 and _repeats(source, [*layout.columns, name]) < before
 
     def is_few(name: str) -> bool:
         return len(source.coded(name)[1]) < max(items, 3)
 
     for name in _called("|".join([*_MODELS, _VARIANT]), names):
-        if is_few(name) and takes(name):
+        if is_few(name) and tells_apart(name):
             layout.model.append(name)
     for name in _called(_PART, names):
-        if not layout.dataset and is_few(name) and takes(name):
+        if not layout.dataset and is_few(name) and tells_apart(name):
             layout.dataset.append(name)
     for key, pattern in (("run", RUN_NAME), ("sample", SAMPLE_NAME)):
         for name in names:
             numbers = is_few(name) or ID_NAME.search(name) or source.grades(name).values.max() >= 0
-            if key not in layout.keys and pattern.fullmatch(name) and numbers and takes(name):
+            if key not in layout.keys and pattern.fullmatch(name) and numbers and tells_apart(name):
                 layout.keys[key] = name
-    if run := layout.keys.get("run"):
+    run = layout.keys.get("run")
+    if run:
         layout.remarks.append(
             f'Took "{run}" for separate training runs, whose spread widens the intervals. If one '
             "model only answered several times, write sample in place of run."

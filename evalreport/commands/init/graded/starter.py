@@ -1,24 +1,48 @@
-"""A starter study for files of scores, checked before it is handed over."""
+"""A starter study for files of scores: the tables of its datasets, metrics and models."""
 
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+import glob
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
-from typing import cast
 
-from evalreport.commands.init.graded.plan import Keys, Plan, plan_of
+import numpy as np
+
+from evalreport.commands.init.graded.records import ModelRecords
 from evalreport.commands.init.graded.survey import survey
-from evalreport.commands.init.names import safe_names
-from evalreport.commands.init.starter import Started, check_new, read_options, with_option, written
-from evalreport.commands.init.text import CARD, SCHEMA_HINT
+from evalreport.commands.init.text import Draft, safe_names
+from evalreport.commands.init.writing import (
+    Started,
+    check_new,
+    read_options,
+    with_option,
+    write_study,
+)
 from evalreport.core.errors import InputError, Refused
-from evalreport.core.toml import comment, key, toml
+from evalreport.data.scores.grades import GradeColumn
+from evalreport.data.scores.names import is_cost, may_be_lower, plain_direction
+from evalreport.data.scores.records import is_mostly_ungraded
+from evalreport.data.scores.source import FILE, TASK
+from evalreport.data.scores.values import SCORE, find_score
+from evalreport.metrics.prediction import Array
 from evalreport.results.wording import joined
 
-_COMMENTS = {
-    "id": "Names each item.",
-    "sample": "An item's samples are averaged, and count as one item.",
-    "run": "Independent training runs.",
-}
+_KEYS = ("id", "sample", "run")
+Keys = dict[str, object]
+
+
+@dataclass
+class Plan:
+    """The keys of each table of the study, by the table's name."""
+
+    datasets: dict[str, Keys] = field(default_factory=dict)
+    metrics: dict[str, Keys] = field(default_factory=dict)
+    models: dict[str, Keys] = field(default_factory=dict)
+    # The table `scores` of each model.
+    scores: dict[str, Keys] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
 
 def init(
@@ -28,8 +52,10 @@ def init(
     output: Path | None,
     read: Mapping[str, object],
 ) -> Started:
-    study, text, remarks = draft(paths, scores, item, output, read)
-    return Started(study, written(study, text, str(paths[0]) if len(paths) == 1 else ""), remarks)
+    """Writes a study of the `scores` in these files. `item` is the column of ids, if given."""
+    study, drafted, remarks = draft(paths, scores, item, output, read)
+    origin = str(paths[0]) if len(paths) == 1 else ""
+    return Started(study, write_study(study, drafted, origin), remarks)
 
 
 def draft(
@@ -38,8 +64,8 @@ def draft(
     item: str | None,
     output: Path | None,
     read: Mapping[str, object],
-) -> tuple[Path, str, list[str]]:
-    """The study's path, its text and its guesses. What is in doubt is left for the build to ask."""
+) -> tuple[Path, Draft, list[str]]:
+    """The study's path, its draft and its guesses. Doubts are left for its check to ask."""
     origin = str(paths[0]) if len(paths) == 1 else ""
     entries, refused, passed_over = survey(paths, scores, item, read_options(read, origin))
     if refused:
@@ -49,38 +75,207 @@ def draft(
     study = output or Path(f"{safe_names([name], 'scores')[name]}.toml")
     check_new(study)
     try:
-        plan = plan_of(entries, scores, study.parent, read)
+        plan = _plan(entries, scores, study.parent, read)
     except Refused as refusal:
         raise InputError([with_option(refusal.problem(origin, ""))]) from None
     plan.remarks += [f"Passed over a log: {problem.message}" for problem in passed_over]
-    text = "\n\n".join("\n".join(lines) for lines in _tables(plan, titles)) + "\n"
-    return study, text, plan.remarks
+    values = {"title": f"Models on {joined(titles, 'datasets')}", "plan": plan}
+    return study, Draft("graded.toml.jinja", values), plan.remarks
 
 
-def _tables(plan: Plan, titles: Sequence[str]) -> Iterator[list[str]]:
-    title = f"Models on {joined(titles, 'datasets')}"
-    yield [SCHEMA_HINT, f"title = {toml(title)}"]
-    for remark in plan.remarks:
-        yield [comment(line) for line in textwrap.wrap(remark, 98)]
-    for name, keys in plan.datasets.items():
-        yield [f"[datasets.{key(name)}]", *_lines(keys)]
-    yield [
-        "[evaluation]",
-        "# The first metric ranks the models. Choose it before you look at results.",
-        f"metrics = {toml([*plan.metrics])}",
-        f"# baseline = {toml({'model': next(iter(plan.models))})}  # The one to beat, if any.",
+def _plan(
+    entries: Sequence[ModelRecords], asked: Sequence[str], folder: Path, read: Mapping[str, object]
+) -> Plan:
+    """The tables of a study of these records. Its paths lead from `folder`."""
+    plan = Plan(remarks=list(dict.fromkeys(remark for e in entries for remark in e.remarks)))
+    datasets = safe_names((entry.dataset or "" for entry in entries), "data")
+    models = safe_names((entry.model or "" for entry in entries), "model")
+    by_dataset = {
+        title: [entry for entry in entries if entry.dataset == title] for title in datasets
+    }
+    columns = {
+        title: _shared_columns(of_dataset, asked) for title, of_dataset in by_dataset.items()
+    }
+    order = {name.partition(",")[0].casefold(): rank for rank, name in enumerate(asked)}
+    read_columns = [column for shared in columns.values() for column in shared]
+    read_columns.sort(key=lambda column: order.get(column.casefold(), len(order) * is_cost(column)))
+    metrics = safe_names(read_columns, "score")
+    for column, name in metrics.items():
+        having = [entry for entry in entries if column in entry.columns]
+        plan.metrics[name] = {"column": column}
+        plan.metrics[name] |= _direction(column, having, column.casefold() in order, plan.remarks)
+        if all(is_mostly_ungraded(e.source, e.rows, _empty(e, column)) for e in having):
+            plan.metrics[name]["marks"] = {"": "drop"}
+            plan.remarks.append(
+                f'Most records have no "{column}". They are taken to be ungraded, and left out. '
+                'If each is a failure, write 0 in place of "drop".'
+            )
+        plan.metrics[name] |= _title(name, column)
+    common = {key: _agreed([entry.keys.get(key) for entry in entries]) for key in _KEYS}
+    # The dataset's conditions are needed if any file, or any model's files, hold more than one.
+    paths = {
+        title: _path([entry for entry in entries if entry.model == title], datasets, folder)
+        for title in models
+    }
+    globbed = any(several for _, several in paths.values())
+    for title, name in datasets.items():
+        of_dataset = by_dataset[title]
+        plan.datasets[name] = _title(name, title) | {"task": "scores"}
+        keys = plan.datasets[name]
+        keys |= {key: column for key, column in common.items() if column}
+        pooled = globbed and len(by_dataset) > 1
+        where = _needed([(entry, entry.of_dataset) for entry in of_dataset], always=pooled)
+        if where:
+            keys["where"] = where
+        elif pooled:
+            keys["where"] = {FILE: of_dataset[0].file.name}
+        if _has_parts(of_dataset):
+            keys["slices"] = [TASK]
+        if len(columns[title]) < len(metrics):
+            keys["evaluation"] = {"metrics": [metrics[column] for column in columns[title]]}
+        if _ran_other_items(of_dataset):
+            keys["items"] = "common"
+            plan.remarks.append(
+                f'Not all models were run on the same items of "{title}". items = "common" leaves '
+                "out those that some lack."
+            )
+    for title, name in models.items():
+        of_model = [entry for entry in entries if entry.model == title]
+        path, several = paths[title]
+        scores: Keys = {"path": path}
+        where = _needed([(entry, entry.of_model) for entry in of_model], always=several)
+        if where:
+            scores["where"] = where
+        used = {c: e.columns[c] for e in of_model for c in columns[e.dataset or ""]}
+        renamed = {metric: column for metric, column in used.items() if metric != column}
+        if renamed:
+            scores["column"] = next(iter(renamed.values())) if len(used) == 1 else renamed
+        scores |= {key: column for key, column in of_model[0].keys.items() if not common[key]}
+        scores |= {"read": dict(read)} if read else {}
+        plan.models[name], plan.scores[name] = _title(name, title), scores
+        present = {entry.dataset for entry in of_model}
+        if len(present) < len(datasets):
+            plan.models[name]["datasets"] = [n for t, n in datasets.items() if t in present]
+    return plan
+
+
+def _title(name: str, title: str) -> Keys:
+    return {} if name == title else {"title": title}
+
+
+def _agreed(values: Iterable[str | None]) -> str | None:
+    """The value that all share, or None."""
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def _has_parts(entries: Sequence[ModelRecords]) -> bool:
+    """Whether a dataset is made of several tasks, each in a log of its own."""
+    return len(entries) > len({entry.model for entry in entries})
+
+
+def _ran_other_items(entries: Sequence[ModelRecords]) -> bool:
+    """Whether the models' logs share only some items. A log records even an item that failed."""
+    items: dict[str | None, set[tuple[str, str]]] = {}
+    for entry in entries:
+        source, rows = entry.source, entry.rows
+        if source.tool is None:
+            return False
+        task = source.distinct(TASK, rows)[0] if _has_parts(entries) else ""
+        ids = source.distinct(source.table.find(entry.keys.get("id") or source.tool.id), rows)
+        items.setdefault(entry.model, set()).update((task, item) for item in ids)
+    return 0 < len(set.intersection(*items.values())) < len(set.union(*items.values()))
+
+
+def _direction(
+    column: str, entries: Sequence[ModelRecords], asked: bool, remarks: list[str]
+) -> Keys:
+    """The key that says which way is better, or none if the build is to follow logs or to ask."""
+    names = [find_score(e.source, e.rows, e.columns[column]).name for e in entries]
+    stated = {
+        log.directions.get(name)
+        for entry, name in zip(entries, names, strict=True)
+        for log in entry.source.logs_of(entry.rows).values()
+    } - {None}
+    if stated:
+        return {"higher_is_better": stated.pop()} if len(stated) == 1 else {}
+    names = names if column == SCORE else [column]
+    plain = {*map(plain_direction, names)}
+    if not all(map(may_be_lower, names)):
+        if plain != {True}:
+            remarks.append(f'Took a higher "{column}" to be better. See its higher_is_better.')
+        return {"higher_is_better": True}
+    # Passes are no cost or loss, whatever their benchmark is called.
+    values = np.concatenate([_grades(entry, column).values for entry in entries])
+    if plain != {False} or (asked and np.isin(np.nan_to_num(values), (0, 1)).all()):
+        return {}
+    if not is_cost(column):
+        remarks.append(f'Took a lower "{column}" to be better. See its higher_is_better.')
+    return {"higher_is_better": False}
+
+
+def _grades(entry: ModelRecords, metric: str) -> GradeColumn:
+    column = find_score(entry.source, entry.rows, entry.columns[metric]).column
+    return entry.source.grades(column).take(entry.rows)
+
+
+def _empty(entry: ModelRecords, metric: str) -> Array:
+    """Which of the records have an empty cell for the metric."""
+    grades = _grades(entry, metric)
+    return np.asarray(np.isnan(grades.values) & ~grades.odd)
+
+
+def _shared_columns(entries: Sequence[ModelRecords], asked: Sequence[str]) -> list[str]:
+    """The first score, the others that all models have, and the costs that have no gaps."""
+    first, *others = entries[0].columns
+    wanted = {name.casefold() for name in asked}
+    return [first] + [
+        column
+        for column in others
+        if all(column in entry.columns for entry in entries)
+        and (
+            column.casefold() in wanted
+            or not any(np.isnan(_grades(entry, column).values).any() for entry in entries)
+        )
     ]
-    # Each has a table of its own, so that an answer to a question is a line to add.
-    for name, keys in plan.metrics.items():
-        yield [f"[metrics.{key(name)}]", *_lines(keys)]
-    for name, keys in plan.models.items():
-        own = {field: value for field, value in keys.items() if field != "scores"}
-        header = [f"[models.{key(name)}]", *_lines(own)] if own else []
-        yield [*header, f"[models.{key(name)}.scores]", *_lines(cast(Keys, keys["scores"]))]
-    yield [CARD]
 
 
-def _lines(keys: Keys) -> Iterator[str]:
-    for name, value in keys.items():
-        why = f"  # {_COMMENTS[name]}" if name in _COMMENTS else ""
-        yield f"{key(name)} = {toml(value)}{why}"
+def _needed(
+    conditions: Sequence[tuple[ModelRecords, dict[str, str]]], *, always: bool
+) -> dict[str, str]:
+    """The `where` that selects these records, without conditions that a whole file meets."""
+    return {
+        column: value
+        for entry, where in conditions
+        for column, value in where.items()
+        if always or len(entry.source.coded(column)[1]) > 1
+    }
+
+
+def _path(
+    entries: Sequence[ModelRecords], names: Mapping[str, str], folder: Path
+) -> tuple[str, bool]:
+    """One path for all of a model's files, and whether it is a glob."""
+    paths = [
+        Path(os.path.relpath(e.file.parent.resolve() / e.file.name, folder.resolve())).as_posix()
+        for e in entries
+    ]
+    if len(set(paths)) == 1:
+        return paths[0], False
+    named = zip(paths, (names[entry.dataset or ""] for entry in entries), strict=True)
+    patterns = {"{dataset}".join(path.rsplit(name, 1)) for path, name in named}
+    if len(patterns) == 1:
+        return patterns.pop(), False
+    places, files = zip(*(os.path.split(path) for path in paths), strict=True)
+    # By whole words, so that the glob reads as a person would write it.
+    words = [re.split(r"(_|\.(?=[a-zA-Z]))", file) for file in files]
+    start = _shared_start(words)
+    end = _shared_start([of_file[len(start) :][::-1] for of_file in words])[::-1]
+    name = "*".join(glob.escape("".join(part)) for part in (start, end))
+    deep = [] if len(set(places)) == 1 else ["**"]
+    return Path(os.path.commonpath(places), *deep, name).as_posix(), True
+
+
+def _shared_start(lists: Sequence[list[str]]) -> list[str]:
+    places = zip(*lists, strict=False)
+    return [words[0] for words in takewhile(lambda words: len(set(words)) == 1, places)]

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from evalreport.commands.init.graded.entry import ModelRecords
-from evalreport.commands.init.graded.logs import log_entry
-from evalreport.commands.init.graded.tables import table_entries
+from evalreport.commands.init.graded.records import ModelRecords, log_entry, table_entries
 from evalreport.core.errors import Problem, Refused
 from evalreport.data.io.formats import FORMATS, PARQUET, format_of
 from evalreport.data.io.paths import files_at
@@ -25,7 +23,7 @@ _SUFFIXES = re.compile(rf"(?i)({_ENDINGS}|\.eval)(\.(gz|bz2|xz|zst|zip))?$")
 def survey(
     paths: Sequence[Path], scores: Sequence[str], item: str | None, read: ReadSpec
 ) -> tuple[list[ModelRecords], list[Problem], list[Problem]]:
-    """The entries, the files that are refused, and the logs that are passed over among others."""
+    """The records in the files, the files that are refused, and the logs that are passed over."""
     files = _files(paths)
     entries: list[ModelRecords] = []
     refused: list[Problem] = []
@@ -49,11 +47,11 @@ def survey(
 def _files(paths: Sequence[Path]) -> list[Path]:
     files: list[Path] = []
     for path in paths:
-        found = files_at(path)
+        matches = files_at(path)
         if path.is_dir():
-            found = [file for file in found if _SUFFIXES.search(file.name)]
-            found = [] if all(format_of(file.name) is PARQUET for file in found) else found
-        files += found or [path]
+            matches = [file for file in matches if _SUFFIXES.search(file.name)]
+            matches = [] if all(format_of(file.name) is PARQUET for file in matches) else matches
+        files += matches or [path]
     files = list({file.resolve(): file for file in files}.values())
     others = [file for file in files if not opening.is_companion(file)]
     return others or files
@@ -76,16 +74,17 @@ def _of_any_task(entry: ModelRecords) -> ModelRecords:
 
 
 def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
-    """Files that do not name their model are told apart by their folders, or else their names."""
+    """Gives all records a model and a dataset, from the names of folders or files if need be."""
     files = list(dict.fromkeys(entry.file for entry in entries))
     folders = {file: file.absolute().parent for file in files}
     top = Path(os.path.commonpath([*folders.values()]))
     by_folder = len(set(folders.values())) > 1 and len({*map(_stem, files)}) < len(files)
     several = by_folder and len(set(folders.values())) < len(files)
-    # A log that was renamed has lost its task. Those that hold the same items are of one.
+    # A log that was renamed has lost its task. Logs with the same items are of one task.
     renamed: dict[str | None, set[str | None]] = {}
     for entry in entries:
-        if item := _first_item(entry):
+        item = _first_item(entry)
+        if item:
             renamed.setdefault(item, set()).add(entry.dataset)
 
     def titled(entry: ModelRecords) -> ModelRecords:
@@ -98,30 +97,32 @@ def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
         if entry.source.tool:
             # lm-evaluation-harness names the folder for the model, with __ for a slash.
             return replace(entry, model=entry.model or place.replace("__", "/") or "model")
-        shared = _stem(entry.file) if several or len(files) == 1 else top.name or "scores"
-        own = place if by_folder else _stem(entry.file)
-        return replace(entry, model=entry.model or own, dataset=entry.dataset or shared)
+        dataset_title = _stem(entry.file) if several or len(files) == 1 else top.name or "scores"
+        model_title = place if by_folder else _stem(entry.file)
+        return replace(
+            entry, model=entry.model or model_title, dataset=entry.dataset or dataset_title
+        )
 
     entries = [titled(entry) for entry in entries]
-    times = Counter((entry.model, entry.dataset) for entry in entries)
-    again = {model for (model, _), found in times.items() if found > 1}
+    counts = Counter((entry.model, entry.dataset) for entry in entries)
+    repeated = {model for (model, _), count in counts.items() if count > 1}
 
     def told_apart(entry: ModelRecords) -> ModelRecords:
         relative = entry.file.absolute().relative_to(top)
         dates = Counter(
             e.date for e in entries if (e.model, e.dataset) == (entry.model, entry.dataset)
         )
-        mark = entry.date if entry.date and dates[entry.date] == 1 else None
-        mark = mark or relative.with_name(_stem(entry.file)).as_posix()
-        return replace(entry, model=f"{entry.model} ({mark})")
+        label = entry.date if entry.date and dates[entry.date] == 1 else None
+        label = label or relative.with_name(_stem(entry.file)).as_posix()
+        return replace(entry, model=f"{entry.model} ({label})")
 
-    return [told_apart(entry) if entry.model in again else entry for entry in entries]
+    return [told_apart(entry) if entry.model in repeated else entry for entry in entries]
 
 
 def _as_one_benchmark(entries: list[ModelRecords]) -> list[ModelRecords]:
-    """Tasks are parts of one dataset if they make a group whose score the logs state.
+    """Joins tasks into one dataset if they make a group whose score the logs state.
 
-    Without the totals, many that begin with one word, as mmlu_anatomy does, are taken for one.
+    Without such totals, many tasks that begin with one word, as mmlu_anatomy does, are joined.
     """
     tasks = {entry.dataset or "" for entry in entries}
     if len(tasks) < 2 or not all(entry.source.tool for entry in entries):
