@@ -23,7 +23,7 @@ class BuildStep:
 class Outcome:
     """How a build ended. One whose model failed has `published` the site, and has an `error` too.
 
-    `reads` are those of users' code, with their stamps, and `written` the paths that it wrote.
+    `reads` has what users' code read, with the stamp of each, and `written` the paths it wrote.
     """
 
     published: bool
@@ -46,7 +46,9 @@ Hear = Callable[[BuildStep], None]
 
 
 class BuildStarter(Protocol):
+    """Starts builds, which report each step to `hear`."""
+
     def start(self, hear: Hear) -> Build: ...
 
     def prepare(self) -> None:
-        """No build is running, so the next may get ready."""
+        """Gets the next build ready. Called while none is running."""

@@ -44,6 +44,7 @@ class Relay(Progress):
         self._shown.remark(text)
 
     def end(self, errors: Iterable[str], *, published: bool) -> None:
+        """Sends the build's outcome, with all that it read and wrote."""
         reads, written = [], set()
         for inputs in self.inputs:
             seen = inputs.seen()

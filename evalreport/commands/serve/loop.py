@@ -1,20 +1,28 @@
 """Builds a site, serves it, and builds again on a change."""
 
+import contextlib
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evalreport.commands.serve.builds import BuildStarter, BuildStep, Outcome, Say
 from evalreport.commands.serve.notice import State, new_version
 from evalreport.commands.serve.preview import Preview
-from evalreport.commands.serve.served_site import ServedSite
 from evalreport.commands.serve.watching import Snapshot, Watcher
+from evalreport.compiler.location import locate
+from evalreport.core.errors import EvalreportError
+from evalreport.core.outputs.stamps import is_ours
+from evalreport.results import load_results
+from evalreport.site.pages import check_templates
+from evalreport.site.writing import write_site
+
+_RESULTS = "results.json"
 
 
 class Server:
-    """Keeps a site up to date with what is watched, and its pages honest while it is not."""
+    """Keeps a site up to date with what is watched, and flags its pages as old while it is not."""
 
     def __init__(self, watcher: Watcher, builder: BuildStarter, port: int, say: Say) -> None:
         self._watcher, self._builder, self._say = watcher, builder, say
@@ -39,7 +47,8 @@ class Server:
         before = watcher.snapshot(self._last.reads)
         studies = watcher.studies()
         self._drop_all_but(studies)
-        if outcome := self._build(before, studies, closing):
+        outcome = self._build(before, studies, closing)
+        if outcome:
             if outcome.error or not outcome.published:
                 # It may have failed before its code read what it did the last time.
                 outcome = replace(outcome, reads={**before.reads, **outcome.reads})
@@ -55,13 +64,14 @@ class Server:
                 self._show(version=new_version())
         if not closing.is_set():
             self._show(step=BuildStep("Waiting for the files to be saved"))
-            if changed := watcher.settle(before):
+            changed = watcher.settle(before)
+            if changed:
                 self._say(f"Changed: {_names(changed)}")
 
     def _build(
         self, before: Snapshot, studies: Sequence[str], closing: threading.Event
     ) -> Outcome | None:
-        """None if the build was stopped."""
+        """Runs one build, and returns its outcome, or None if an edit or `closing` stopped it."""
         self._show(step=BuildStep("Starting"))
         build = self._builder.start(lambda step: self._show(step=step))
         try:
@@ -73,7 +83,8 @@ class Server:
         return None if edits or closing.is_set() else build.outcome
 
     def _drop_all_but(self, studies: Sequence[str]) -> None:
-        if dropped := self._site.drop_all_but(studies):
+        dropped = self._site.drop_all_but(studies)
+        if dropped:
             self._show(version=new_version())
             self._say(f"Dropped from the site, as no longer watched: {', '.join(dropped)}")
         self._show(unwatched=self._site.others(studies))
@@ -86,3 +97,36 @@ def _names(changed: Sequence[Path]) -> str:
     # A pattern changes along with a file that it matches.
     files = [path for path in changed if "*" not in path.name] or changed
     return ", ".join(file.name for file in files[:5]) + (", …" if len(files) > 5 else "")
+
+
+@dataclass(frozen=True)
+class ServedSite:
+    """The site at `root`, as `serve` sees it while it watches `paths`."""
+
+    paths: Sequence[Path]
+    root: Path
+    templates: Path | None
+
+    def others(self, watched: Collection[str]) -> list[str]:
+        """The site's studies that are not watched."""
+        names = (file.parent.name for file in self.root.glob(f"*/{_RESULTS}"))
+        return sorted(
+            n for n in names if n not in watched and is_ours(self.root, f"{n}/{_RESULTS}")
+        )
+
+    def drop_all_but(self, watched: Collection[str]) -> list[str]:
+        """Removes the other studies that were built from `paths`, and returns their names."""
+        # The build that follows reports the trouble, and the one after it tries again.
+        with contextlib.suppress(EvalreportError, OSError):
+            gone = [*filter(self._came_from_paths, self.others(watched))]
+            if gone:
+                check_templates(self.templates)
+                return [*write_site(self.root, [], self.templates, drop=gone, assets={}).pruned]
+        return []
+
+    def _came_from_paths(self, study: str) -> bool:
+        with contextlib.suppress(EvalreportError):
+            provenance = load_results(self.root / study / _RESULTS).provenance
+            files = (file for path in self.paths for file in (path, path / provenance.file))
+            return any(locate(file, self.root).mark == provenance.location for file in files)
+        return False

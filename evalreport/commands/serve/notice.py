@@ -30,7 +30,7 @@ def new_version() -> str:
 
 @dataclass(frozen=True)
 class State:
-    """Where the builds stand: at a `step` of one, or else the last has `published` or has not.
+    """The state of the builds: the `step` of a running one, or else how the last one ended.
 
     `unwatched` are the site's other studies. Open pages reload when the `version` changes.
     """
@@ -44,7 +44,7 @@ class State:
 
 @dataclass(frozen=True)
 class Notice:
-    """What one page shows of the state. With no `kind`, that is nothing."""
+    """The notice on one page. One with no `kind` shows nothing."""
 
     version: str
     kind: str = ""
@@ -65,7 +65,7 @@ class Notice:
 
 
 def notice_for(state: State, place: str | None) -> Notice:
-    """`place` is the first part of a page's path in the site, or None if there is no such page."""
+    """A page's notice. `place` is the first part of its path, or None if it is not built."""
     built, version = place is not None, state.version
     if place in state.unwatched:
         advice = "Its numbers are from an earlier build, and no edit will renew them."

@@ -28,6 +28,8 @@ _BLANK = (
 
 
 class Preview(socketserver.ThreadingTCPServer):
+    """The HTTP server of the site at `root`. Its pages show its `state`."""
+
     daemon_threads = True
     # On Windows, this would share a port that is in use.
     allow_reuse_address = os.name != "nt"
@@ -45,7 +47,7 @@ class Preview(socketserver.ThreadingTCPServer):
         return f"http://127.0.0.1:{self.server_address[1]}/"
 
     def find(self, path: str) -> Path:
-        """Raises `FileNotFoundError` for what is hidden or, links followed, outside the site."""
+        """The file at a URL's path. `FileNotFoundError` if it is hidden or outside the site."""
         root = Path(os.path.realpath(self.root))
         file = Path(os.path.realpath(root / path.lstrip("/")))
         if file.is_relative_to(root):
@@ -63,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: object) -> None:
-        """The terminal is for the builds."""
+        """Logs nothing, since the terminal shows the builds."""
 
     def do_GET(self) -> None:
         # Read before the file, so that an old page never carries a new version.

@@ -27,13 +27,13 @@ _SECONDS_TO_TIDY = 1.5
 
 
 class Child:
-    """`evalreport build` with these arguments. What it prints as errors is said, until `muted`.
+    """A process of `evalreport build`, whose stderr is passed to `say` until it is `muted`.
 
     Without `--events`, it stands by until it is told to `begin`.
     """
 
     def __init__(self, arguments: Sequence[str], say: Say) -> None:
-        self.muted, self.last_words = False, deque[str](maxlen=40)
+        self.muted, self.last_lines = False, deque[str](maxlen=40)
         self.process = subprocess.Popen(
             [*COMMAND, *arguments],
             stdin=subprocess.PIPE,
@@ -53,7 +53,7 @@ class Child:
             print(json.dumps(str(events)), file=self.process.stdin, flush=True)
 
     def interrupt(self) -> None:
-        """As after Ctrl-C, it ends its workers and keeps its finished fits."""
+        """Sends Ctrl-C, on which the build ends its workers and keeps its finished fits."""
         self.muted = True
         self.process.send_signal(signal.SIGTERM if os.name == "nt" else signal.SIGINT)
 
@@ -65,7 +65,7 @@ class Child:
                 os.killpg(self.process.pid, signal.SIGKILL)
 
     def close(self) -> None:
-        """Ends whatever is left of it."""
+        """Ends the process, and all that it started."""
         assert self.process.stdin
         # Its stderr closes with the last process that it started.
         self._echoing.join(0.5)
@@ -81,7 +81,7 @@ class Child:
             for line in map(str.rstrip, lines):
                 if not self.muted:
                     say(line)
-                    self.last_words.append(line)
+                    self.last_lines.append(line)
 
 
 @dataclass
@@ -114,7 +114,7 @@ class BuildProcess:
         self.ended, self.outcome = threading.Event(), Outcome(published=False)
         self._say, self._hear = say, hear
         self._step: BuildStep | None = None
-        self._told = False
+        self._has_outcome = False
         self._lock = threading.Lock()
         with contextlib.ExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
@@ -131,7 +131,7 @@ class BuildProcess:
         try:
             self._listen()
             # Stopped now, it could leave a site with the pages of two builds.
-            if self._step == WRITING or self._told:
+            if self._step == WRITING or self._has_outcome:
                 self.ended.wait(_SECONDS_TO_WRITE)
             with self._lock:
                 self._child.interrupt()
@@ -146,9 +146,9 @@ class BuildProcess:
             self._listen_to_the_end()
             if standby and self._step is None and self._replace_child():
                 self._listen_to_the_end()
-            if not (self._told or self._child.muted):
+            if not (self._has_outcome or self._child.muted):
                 ending = f"error: the build stopped with status {self._child.process.returncode}."
-                self.outcome = Outcome(False, "\n".join([*self._child.last_words, ending]))
+                self.outcome = Outcome(False, "\n".join([*self._child.last_lines, ending]))
                 self._say(ending)
         finally:
             with self._lock:
@@ -157,7 +157,8 @@ class BuildProcess:
 
     def _replace_child(self) -> bool:
         with self._lock:
-            if wanted := not self._child.muted:
+            wanted = not self._child.muted
+            if wanted:
                 self._child = Child(self._arguments, self._say)
         return wanted
 
@@ -170,9 +171,11 @@ class BuildProcess:
 
     def _listen(self) -> None:
         with self._lock:
-            for event in () if self._events.closed else read_events(self._events):
+            if self._events.closed:
+                return
+            for event in read_events(self._events):
                 if isinstance(event, Outcome):
-                    self.outcome, self._told = event, True
+                    self.outcome, self._has_outcome = event, True
                 else:
                     self._step = event
                     self._hear(event)

@@ -1,6 +1,6 @@
-"""A build's process before its build: it warms up until `serve` tells it to begin."""
+"""A build's process before its build: it pays the fixed costs until `serve` tells it to begin."""
 
-import importlib
+import gc
 import inspect
 import json
 import os
@@ -11,20 +11,36 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
+from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from evalreport.commands.serve.warming import warm_ups
+from pydantic import BaseModel
+
+from evalreport.core.limits import memory_limit
+from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.pool import Pool
-from evalreport.inputs.inputs import Inputs
-from evalreport.site.templating import TEMPLATES
+from evalreport.execution.process import WarmUp
+from evalreport.inputs.inputs import Inputs, import_libraries
+from evalreport.report.charts.drawing import warm_up_drawing
+from evalreport.results.base import Record
+from evalreport.site.templating import TEMPLATES, our_environment
 from evalreport.study.document import find_studies
-from evalreport.usercode.code import Code
+from evalreport.study.schema.tables import TomlTable
+from evalreport.usercode.code import SKLEARN_MODULES, Code
 from evalreport.usercode.places import is_system
+from evalreport.usercode.trace import Trace
+from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
+
+_MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
+_PACKAGES = ("analysis", "data", "learners", "tasks", "topics")
+# The user's code may set up any other library before importing it, as with Keras's backend.
+_LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
 
 def follow_server() -> Future[Path]:
-    """The file for events that `serve` names on stdin, which is the order to begin.
+    """The order to begin, which `serve` gives by naming the file for events on stdin.
 
     When stdin closes, `serve` is gone. No terminal's signal reaches this process: it ends itself.
     """
@@ -47,23 +63,27 @@ def follow_server() -> Future[Path]:
 
 
 def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | None:
-    """Warms up, and waits for the order. None if a new process might now build something else."""
+    """Warms up until the order comes, and returns the file for events.
+
+    Returns None if what this process has loaded is outdated, so that a new one must build.
+    """
     # A library may add to the path as it is imported.
     path = [*sys.path]
-    held, stamped = _installation(path), set[str]()
-    for warm_up in warm_ups(paths, pool, held.trace):
+    loaded, stamped = _installation(path), set[str]()
+    for warm_up in warm_ups(paths, pool, loaded.trace):
         # Whatever is wrong is for the build to meet, and to report.
         with suppress(Exception):
             warm_up()
         # A module may be edited by hand, as in an editable install.
-        for file in _files_of(imported := sys.modules.keys() - stamped):
-            held.add_file(file)
+        imported = sys.modules.keys() - stamped
+        for file in _files_of(imported):
+            loaded.add_file(file)
         stamped |= imported
         if order.done():
             break
     events = order.result()
     folders = {str(study.absolute().parent) for study in find_studies(paths, [])}
-    outdated = held.were_edited() or held.trace.changed() or _is_hidden([*folders, *path])
+    outdated = loaded.were_edited() or loaded.trace.changed() or _is_shadowed([*folders, *path])
     return None if outdated else events
 
 
@@ -76,17 +96,69 @@ def _installation(path: Sequence[str]) -> Inputs:
 
 def _files_of(modules: Iterable[str]) -> Iterator[str]:
     for module in map(sys.modules.get, modules):
-        if isinstance(file := inspect.getattr_static(module, "__file__", None), str):
+        file = inspect.getattr_static(module, "__file__", None)
+        if isinstance(file, str):
             yield file
 
 
-def _is_hidden(path: Sequence[str]) -> bool:
+def _is_shadowed(path: Sequence[str]) -> bool:
     """Whether a module of the user's has the name of one that is already imported."""
-    importlib.invalidate_caches()
+    invalidate_caches()
     for _, name, _ in pkgutil.iter_modules([p for p in path if not is_system(os.path.join(p, ""))]):
         imported = getattr(sys.modules.get(name), "__spec__", None)
         if imported and imported.name == name:
-            found = PathFinder.find_spec(name, path)
-            if found and found.origin != imported.origin:
+            first_on_path = PathFinder.find_spec(name, path)
+            if first_on_path and first_on_path.origin != imported.origin:
                 return True
     return False
+
+
+def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp]:
+    """A build's fixed costs, in short steps after any of which it can begin.
+
+    None runs the user's code. `trace` gains the files that libraries read as they are imported.
+    """
+    studies = [Inputs.of_study(file) for file in find_studies(paths, [])]
+    # As in a build, libraries are hashed before they are imported.
+    yield from (partial(_hash_code, study) for study in studies)
+    if not memory_limit():
+        yield partial(pool.head_start, warm_up_drawing)
+        yield warm_up_drawing
+    yield from (partial(import_module, module) for module in _MODULES)
+    yield warm_up_fits
+    yield partial(pool.head_start, warm_up_fits)
+    yield from (partial(_import_whole, f"evalreport.{package}") for package in _PACKAGES)
+    yield from (partial(_build_schemas, base) for base in (Record, TomlTable))
+    templates = our_environment()
+    yield from (partial(templates.get_template, name) for name in templates.list_templates())
+    used = {library for study in studies for library in study.imports.libraries}
+    libraries = [library for library in _LIBRARIES if library in used]
+    yield lambda: trace.add(import_libraries(libraries))
+    if any(study.modules - {"sklearn"} for study in studies):
+        yield partial(_start_workers, pool, libraries)
+    yield gc.freeze
+
+
+def _hash_code(study: Inputs) -> None:
+    for parts in (FIT_CODE, RESULTS_CODE):
+        Inputs(study.code, study.modules).key(*parts)
+
+
+def _import_whole(package: str) -> None:
+    """Imports a package's modules, except the adapters of optional libraries."""
+    for _, name, _ in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        if not name.rpartition(".")[2].startswith(_LIBRARIES):
+            import_module(name)
+
+
+def _build_schemas(base: type[BaseModel]) -> None:
+    for kind in base.__subclasses__():
+        kind.model_rebuild()
+        _build_schemas(kind)
+
+
+def _start_workers(pool: Pool, libraries: Sequence[str]) -> None:
+    """Starts the workers that code from outside scikit-learn needs, even on the first core."""
+    for core in pool.local[:2]:
+        core.warm(warm_up_fits)
+        core.warm(partial(import_libraries, libraries))

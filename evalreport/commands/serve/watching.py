@@ -43,8 +43,7 @@ class Watcher:
     paths: Sequence[Path]
     output: Path
     templates: Path | None
-    # The reads that changed during the last build.
-    _restless: set[Read] = field(default_factory=set)
+    _changed_by_last_build: set[Read] = field(default_factory=set)
     # The files that have stopped a build since one last ended.
     _stoppers: set[Path] = field(default_factory=set)
 
@@ -53,13 +52,13 @@ class Watcher:
         return [file.stem for file in without_shared(find_studies(self.paths, []))]
 
     def snapshot(self, reads: Iterable[Read] = ()) -> Snapshot:
-        """Of all that the studies are known to read before any code runs, and of these reads."""
+        """The state of `reads`, and of what the studies are known to read before any code runs."""
         inputs = [Inputs.of_study(file) for file in find_studies(self.paths, [])]
         known = {read: stamp for study in inputs for read, stamp in study.reads().items()}
         return Snapshot(inputs, self._listed(inputs), _stamps(reads) | known)
 
     def changes(self, before: Snapshot) -> list[Path]:
-        return before.changed(self._again(before))
+        return before.changed(self._restamped(before))
 
     def during_build(
         self, before: Snapshot, written: Collection[str], *until: threading.Event
@@ -76,8 +75,10 @@ class Watcher:
         }
         before = replace(before, reads=reads)
         while not any(event.is_set() for event in until):
-            changed = before.changed(now := self._again(before))
-            if edits := [f for f in changed if f not in self._stoppers or self._is_authored(f)]:
+            now = self._restamped(before)
+            changed = before.changed(now)
+            edits = [f for f in changed if f not in self._stoppers or self._is_authored(f)]
+            if edits:
                 self._stoppers.update(edits)
                 return edits
             _pause(now, until)
@@ -85,7 +86,7 @@ class Watcher:
         return []
 
     def after_build(self, before: Snapshot, outcome: Outcome) -> Snapshot:
-        """What a build's numbers rest on: the files at its start, and what its code read."""
+        """The snapshot that a build's numbers rest on: the files at its start, and what it read."""
         reads = {read: stamp for study in before.inputs for read, stamp in study.reads().items()}
         reads |= outcome.reads
         if outcome.published:
@@ -98,27 +99,30 @@ class Watcher:
             reads |= _stamps(Read("existence", str(place)) for place in places)
         changed = {read for read in reads if read.kind != "source" and read.stamp() != reads[read]}
         # A build may change files unseen, as through a process, and must not start another by that.
-        reads |= _stamps(changed & self._restless)
-        self._restless.clear()
-        self._restless.update(changed)
+        reads |= _stamps(changed & self._changed_by_last_build)
+        self._changed_by_last_build.clear()
+        self._changed_by_last_build.update(changed)
         return replace(before, reads=reads)
 
     def wait(self, before: Snapshot, until: threading.Event) -> None:
         """Waits for any change, or for the event."""
-        while not until.is_set() and not before.changed(now := self._again(before)):
+        while not until.is_set():
+            now = self._restamped(before)
+            if before.changed(now):
+                return
             _pause(now, [until])
 
     def settle(self, before: Snapshot) -> list[Path]:
-        """What has changed, once it rests: a save can take several steps, or a while."""
-        now = self._again(before)
+        """Waits until the files stop changing, since a save takes several steps, and lists them."""
+        now = self._restamped(before)
         while True:
             # An editor is done in a moment, but a program that writes data may pause.
             time.sleep(0.03 if all(map(self._is_authored, before.changed(now))) else 0.1)
-            last, now = now, self._again(before)
+            last, now = now, self._restamped(before)
             if not last.changed(now):
                 return before.changed(now)
 
-    def _again(self, before: Snapshot) -> Snapshot:
+    def _restamped(self, before: Snapshot) -> Snapshot:
         return replace(before, listed=self._listed(before.inputs), reads=_stamps(before.reads))
 
     def _listed(self, inputs: Sequence[Inputs]) -> Stamps:
@@ -149,7 +153,8 @@ def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
     """Waits for a change beside these files, an event, or a moment: new folders are not watched."""
     files = (Path(read.path).absolute() for read in (*watched.listed, *watched.reads))
     with contextlib.suppress(OSError):
-        if folders := set(filter(os.path.isdir, {file.parent for file in files})):
+        folders = set(filter(os.path.isdir, {file.parent for file in files}))
+        if folders:
             changes = watchfiles.watch(
                 *folders,
                 debounce=200,

@@ -13,8 +13,8 @@ import pytest
 from evalreport.commands.serve import process
 from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.commands.serve.events import WRITING, Relay, read_events
+from evalreport.commands.serve.loop import ServedSite
 from evalreport.commands.serve.process import BuildProcess, Processes
-from evalreport.commands.serve.served_site import ServedSite
 from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.site.writing import write_site

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from evalreport.commands.serve import standby, warming
+from evalreport.commands.serve import standby
 from evalreport.usercode.remembered import add_remembered
 from evalreport.usercode.trace import Read, Trace
 
@@ -38,13 +38,13 @@ def folder(project, monkeypatch):
 
 
 def test_warming_up_imports_known_libraries_and_no_code_of_the_users(folder, monkeypatch):
-    monkeypatch.setattr(warming, "_LIBRARIES", (*warming._LIBRARIES, "booster"))
+    monkeypatch.setattr(standby, "_LIBRARIES", (*standby._LIBRARIES, "booster"))
     monkeypatch.setattr("gc.freeze", lambda: None)
-    monkeypatch.setattr(warming, "warm_up_drawing", lambda: None)
-    monkeypatch.setattr(warming, "_hash_code", lambda *_: None)
-    monkeypatch.setattr(warming, "our_environment", lambda: mock.Mock(list_templates=list))
+    monkeypatch.setattr(standby, "warm_up_drawing", lambda: None)
+    monkeypatch.setattr(standby, "_hash_code", lambda *_: None)
+    monkeypatch.setattr(standby, "our_environment", lambda: mock.Mock(list_templates=list))
     pool, held = mock.Mock(local=[mock.Mock()]), Trace()
-    for warm_up in warming.warm_ups([folder / "studies"], pool, held):
+    for warm_up in standby.warm_ups([folder / "studies"], pool, held):
         warm_up()
     assert sys.modules.keys() & {"booster", "unknown", "team"} == {"booster"}
     assert pool.local[0].warm.called
@@ -74,7 +74,7 @@ def test_a_standby_gives_way_once_what_it_holds_has_changed(
 ):
     def warm_ups(paths, pool, held):
         yield lambda: 1 / 0
-        yield lambda: held.add(warming.import_libraries(["booster"]))
+        yield lambda: held.add(standby.import_libraries(["booster"]))
         yield lambda: import_module("installed")
 
     def result():
