@@ -20,7 +20,10 @@ from evalreport.study.schema.study import StudySpec
 
 @dataclass(frozen=True)
 class CheckedStudy:
-    """A study's experiments with what their data's checks said, and what its ranking can show."""
+    """A study's experiments, each with its data's findings and the checks that could not run.
+
+    `outlook` says what a ranking over its datasets will be able to show.
+    """
 
     name: str
     experiments: Sequence[tuple[Experiment, Sequence[Finding], Sequence[Check]]]
@@ -28,6 +31,7 @@ class CheckedStudy:
 
 
 def check(paths: Paths) -> list[CheckedStudy]:
+    """Loads studies and checks their data, without any fit."""
     checked = []
     for datasets in load(paths):
         study, experiments = datasets[0].study, []
@@ -40,21 +44,22 @@ def check(paths: Paths) -> list[CheckedStudy]:
     return checked
 
 
-def _outlook(specs: StudySpec, experiments: Mapping[str, Experiment]) -> str | None:
-    if len(experiments) < 2 or len(specs.models) < 2:
+def _outlook(spec: StudySpec, experiments: Mapping[str, Experiment]) -> str | None:
+    if len(experiments) < 2 or len(spec.models) < 2:
         return None
     entries = {
         name: Contenders(
             [model for model in experiment.models if model != BASELINE],
-            frozenset({experiment.dataset.hash, source_fingerprint(name, specs.datasets[name])}),
+            frozenset({experiment.dataset.hash, source_fingerprint(name, spec.datasets[name])}),
         )
         for name, experiment in experiments.items()
     }
-    if (block := largest_block(entries)) is None:
+    block = largest_block(entries)
+    if block is None:
         return NO_BLOCK
     confidence = max(experiment.evaluation.confidence for experiment in experiments.values())
     sentences = [
-        f"{len(block.models)} of {len(specs.models)} models will be ranked over "
+        f"{len(block.models)} of {len(spec.models)} models will be ranked over "
         f"{len(block.datasets)} of {len(entries)} datasets.",
         *(f'"{copy}" has the rows of "{first}".' for copy, first in block.copies.items()),
         too_few(block, confidence),

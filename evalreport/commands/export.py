@@ -38,9 +38,9 @@ _SPLITS = ("dataset", "split", "id", "role")
 
 @dataclass(frozen=True)
 class Export:
-    """A table's rows. `failures` has the error of each model with none, by STUDY/DATASET/MODEL.
+    """The rows of a table that `command` made from the files in `reads`.
 
-    `command` made it, from the files in `reads`.
+    `failures` has the error of each model that has no rows, by STUDY/DATASET/MODEL.
     """
 
     rows: Iterable[Sequence[object]]
@@ -71,11 +71,13 @@ def _check_output(output: Path | None, command: str, evaluations: Sequence[Evalu
     if output is None:
         return
     check_table(output, command, files_read(evaluations))
-    if glob := evaluations[0].inputs.glob_over(output):
+    glob = evaluations[0].inputs.glob_over(output)
+    if glob:
         raise OutputError(f"The study would read {output} as one of {glob}. Write elsewhere.")
 
 
 def export_splits(study: Path, dataset: str | None, output: Path | None = None) -> Export:
+    """The id and role of each row in each split. An `output` that cannot be saved is refused."""
     evaluations, command = load_one(study, dataset, files=False), "export --splits"
     _check_output(output, command, evaluations)
     experiments = {evaluation.name: evaluation.experiment for evaluation in evaluations}
@@ -83,10 +85,10 @@ def export_splits(study: Path, dataset: str | None, output: Path | None = None) 
     rows = (
         row
         for name, experiment in experiments.items()
-        for key, role, owner, at in _sides(experiment)
+        for key, role, owner, positions in _sides(experiment)
         for row in zip(
-            *(repeat(guarded(name)), repeat(guarded(key)), _ids(owner, at), repeat(role)),
-            *(_weights(owner, at) for _ in weighted),
+            *(repeat(guarded(name)), repeat(guarded(key)), _ids(owner, positions), repeat(role)),
+            *(_weights(owner, positions) for _ in weighted),
             strict=False,
         )
     )
@@ -107,11 +109,19 @@ def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
 def _tested(
     experiment: Experiment, outer: Fits
 ) -> Iterator[tuple[str, Dataset, Array, Prediction]]:
+    """The predictions on each split and external set, with the rows that they are for."""
     for (key, split), test in zip(experiment.named_splits.items(), outer.test, strict=False):
         yield key, experiment.dataset, split.test, test
-    for key, each in outer.results[-1].external.items() if outer.results else ():
-        if isinstance(each, Prediction):
-            yield key, experiment.dataset.externals[key], np.arange(len(each.values)), each
+    if not outer.results:
+        return
+    for key, prediction in outer.results[-1].external.items():
+        if isinstance(prediction, Prediction):
+            yield (
+                key,
+                experiment.dataset.externals[key],
+                np.arange(len(prediction.values)),
+                prediction,
+            )
 
 
 def export_predictions(
@@ -128,7 +138,7 @@ def export_predictions(
     An `output` at which they could not be saved is refused before any fit.
     """
     evaluations, fits = load_one(study, dataset, model), dict[tuple[str, str], Fits]()
-    command, kept = "export --predictions", Cache(cache)
+    command, fit_cache = "export --predictions", Cache(cache)
     _check_output(output, command, evaluations)
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
         for evaluation in evaluations:
@@ -136,16 +146,16 @@ def export_predictions(
             names = [
                 name for name in whole.models if name == model or (not model and name != BASELINE)
             ]
-            for name, void in find_voids(evaluation, names, pool, kept, progress).items():
+            for name, void in find_voids(evaluation, names, pool, fit_cache, progress).items():
                 if void:
                     place = f"{evaluation.name}/{name}"
                     progress.warn(void_warning(place, void, "these predictions mislead"))
             evaluation.experiment = whole.only(names)
-            with evaluation.runner(pool, kept, progress) as runner:
+            with evaluation.runner(pool, fit_cache, progress) as runner:
                 runs = run_experiment(evaluation.experiment, runner)
             fits |= {(evaluation.name, name): run.outer for name, run in runs.items()}
         progress.tally()
-    progress.warnings.extend(kept.warnings())
+    progress.warnings.extend(fit_cache.warnings())
     failures = {"/".join((study.stem, *key)): f.error for key, f in fits.items() if f.error}
     rows = _prediction_rows({e.name: e.experiment for e in evaluations}, fits)
     return Export(rows, failures, command, files_read(evaluations))
@@ -160,7 +170,7 @@ def _weights(dataset: Dataset, rows: Array) -> Iterable[float]:
 
 
 def _ids(dataset: Dataset, rows: Array) -> Iterator[str]:
-    return (guarded(str(each)) for each in dataset.ids[rows].tolist())
+    return (guarded(str(row_id)) for row_id in dataset.ids[rows].tolist())
 
 
 def _values(dataset: Dataset, values: Array) -> list[object]:
@@ -170,13 +180,14 @@ def _values(dataset: Dataset, values: Array) -> list[object]:
 
 
 def _answers(experiment: Experiment, model: str, split: str) -> Iterable[str] | None:
-    """A model's answers as its file had them, if it has such."""
-    own = experiment.named_splits.get(split)
-    written = experiment.models[model].learner.answers.get(own.hash if own else split)
+    """A model's answers as its file spelt them, or None if no file gave any."""
+    named = experiment.named_splits.get(split)
+    written = experiment.models[model].learner.answers.get(named.hash if named else split)
     return None if written is None else map(guarded, written.tolist())
 
 
 def _rankings(dataset: Dataset, prediction: Prediction) -> dict[str, Array]:
+    """The column of probabilities or scores for each class, by its header."""
     return {
         prefix + label: table[:, code]
         for prefix, table in ((PROBABILITY, prediction.probabilities), (SCORE, prediction.scores))
@@ -202,12 +213,12 @@ def _prediction_rows(
     for name, model, key, dataset, rows, test, rankings in parts:
         values = _values(dataset, test.values)
         yield from zip(
-            *(repeat(guarded(each)) for each in (name, model, key)),
+            *(repeat(guarded(cell)) for cell in (name, model, key)),
             _ids(dataset, rows),
-            # A graded item has no target, and its "prediction" is its mark.
+            # A graded item has no target, and its "prediction" is its grade.
             repeat("") if not dataset.task.has_target else _values(dataset, dataset.y[rows]),
             values,
-            *(rankings[each].tolist() if each in rankings else repeat("") for each in extra),
+            *(rankings[header].tolist() if header in rankings else repeat("") for header in extra),
             *(_weights(dataset, rows) for _ in weighted),
             _answers(experiments[name], model, key)
             or (repeat("") if not dataset.task.has_target else values),

@@ -35,8 +35,8 @@ from evalreport.tuning.tuner import Trial
 from evalreport.usercode.versions import library_versions
 
 
-class _Warns(Progress):
-    """For a caller in Python, who sees no terminal."""
+class _PythonWarnings(Progress):
+    """Progress that raises Python warnings, for a caller who sees no terminal."""
 
     def warn(self, text: str) -> None:
         warnings.warn(text, stacklevel=3)
@@ -58,7 +58,7 @@ def fit(
     Returns a scikit-learn pipeline that takes a DataFrame, and also writes it to any `output`.
     Raises `InputError` before any fit if anything is wrong, and `FitFailed` if a fit fails.
     """
-    evaluation, progress = _choose(study, model, dataset), progress or _Warns()
+    evaluation, progress = _choose(study, model, dataset), progress or _PythonWarnings()
     if output is not None:
         check_model_file(Path(output), files_read([evaluation]))
     experiment = evaluation.experiment
@@ -69,11 +69,11 @@ def fit(
     )
     try:
         with Pool(jobs) as pool:
-            kept = Cache(None if cache is None else Path(cache))
-            void = find_voids(evaluation, [model], pool, kept, progress)[model]
-            winner = _tuned(evaluation, model, rows, pool, kept, progress)
+            fit_cache = Cache(None if cache is None else Path(cache))
+            void = find_voids(evaluation, [model], pool, fit_cache, progress)[model]
+            winner = _tuned(evaluation, model, rows, pool, fit_cache, progress)
         learner = experiment.models[model].learner.tuned(winner.candidate)
-        training = Training(_as_own(experiment.dataset), Split(rows, rows[:0]))
+        training = Training(_without_unseen(experiment.dataset), Split(rows, rows[:0]))
         # On one thread, as in the study, where more could change the order of sums.
         with (
             experiment.code.on_path(),
@@ -93,15 +93,17 @@ def fit(
     progress.inform(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
-    if options := _read_csv_options(experiment.dataset.metadata.schema.learnt(columns)):
+    options = _read_csv_options(experiment.dataset.metadata.schema.learnt(columns))
+    if options:
         progress.inform(
             f"For a file like the study's, give pandas.read_csv its separator and {options}."
         )
-    if sources := evaluation.inputs.part(learner.code_names).imports.sources:
+    sources = evaluation.inputs.part(learner.code_names).imports.sources
+    if sources:
         progress.inform(
             f"It may need your own code where it is loaded: {', '.join(sorted(sources))}."
         )
-    for text in kept.warnings():
+    for text in fit_cache.warnings():
         progress.warn(text)
     if output is not None:
         reads = files_read([evaluation])
@@ -112,6 +114,7 @@ def fit(
 
 
 def _choose(study: Folder, model: str, dataset: str | None) -> Evaluation:
+    """The one dataset on which to fit the model. Raises `InputError` if there is not just one."""
     evaluations = load_one(study, dataset, model, files=False)
     chosen = [e for e in evaluations if model in e.study.models(e.name)]
     if not chosen or not chosen[0].study.spec.models[model].trains:
@@ -124,20 +127,20 @@ def _choose(study: Folder, model: str, dataset: str | None) -> Evaluation:
     return chosen[0]
 
 
-def _as_own(dataset: Dataset) -> Dataset:
-    """The same, where a value that only the test file has is no longer unseen: it is learnt."""
+def _without_unseen(dataset: Dataset) -> Dataset:
+    """The dataset with no value counted as unseen: the fit learns the test file's values too."""
     return replace(dataset, columns={n: replace(c, unseen=0) for n, c in dataset.columns.items()})
 
 
 def _read_csv_options(schema: Schema) -> str:
-    """Those without which pandas would lose what the pipeline needs to tell cells apart."""
+    """The options that `pandas.read_csv` needs to keep apart the cells that the pipeline does."""
     fields = schema.fields.values()
     categories = [field for field in fields if isinstance(field, CategoryField)]
     has_commas = any(isinstance(field, NumberField) and field.decimal == "," for field in fields)
     has_near_twins = any(
         set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
     )
-    # Beside an empty cell they would become floats, which hold 15 figures.
+    # Beside an empty cell, long codes would become floats, which hold 15 figures.
     has_long_codes = any(
         value.isdigit() and len(value) > 15 for field in categories for value in field.values
     )
@@ -154,7 +157,8 @@ def _tuned(
     """The candidate and threshold that win on inner splits of these rows."""
     experiment = evaluation.experiment
     model = experiment.models[name]
-    if (tuning := model.tuning) is None:
+    tuning = model.tuning
+    if tuning is None:
         return Trial({}, threshold=model.threshold)
     tuning = replace(tuning, inner=[experiment.splitter.inner(rows, tuning.folds, tuning.shuffle)])
     evaluation.experiment = replace(experiment, models={name: replace(model, tuning=tuning)})

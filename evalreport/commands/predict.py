@@ -39,19 +39,22 @@ def predict(
     warn: Callable[[str], None],
     output: Path | None = None,
 ) -> Export:
-    """An `output` at which the predictions could not be saved is refused before any is made."""
+    """Predicts the rows of `data`. An `output` that cannot be saved is refused beforehand."""
     code, problems = Code(file.absolute().parent), Problems(str(file))
     with problems.catching(), warnings.catch_warnings(action="ignore"):
         with blaming("inspecting the model raised"):
             model = _load(file, trusted, code)
         facts: dict[str, Any] = model.evalreport_
-        if changed := _other_versions(facts["versions"]):
+        changed = _other_versions(facts["versions"])
+        if changed:
             warn(f"{file} was fitted with other versions, and may predict otherwise: {changed}.")
     if problems:
         raise InputError(problems.found)
-    if void := [*map(Void.model_validate, facts.get("void", ()))]:
+    void = [*map(Void.model_validate, facts.get("void", ()))]
+    if void:
         warn(f"{file} comes from a model whose scores were void, since it {void_text(void)}.")
-    with (problems := Problems(str(data))).catching():
+    problems = Problems(str(data))
+    with problems.catching():
         ids, features = _read(data, facts, problems)
     if problems:
         raise InputError(problems.found)
@@ -59,22 +62,25 @@ def predict(
     if output is not None:
         check_table(output, "predict", reads)
     for name, field in facts.get("schema", {}).items():
-        if field.get("values") and (text := _unseen(name, features[name])):
+        text = _unseen(name, features[name]) if field.get("values") else None
+        if text:
             warn(f"{data}: {text}")
     frame = as_spelt(features)
     try:
         with code.on_path(), warnings.catch_warnings(action="ignore"), blaming("Predicting raised"):
             answers = np.ravel(model.predict(frame)).tolist()
-            chances = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
+            probabilities = model.predict_proba(frame) if hasattr(model, "predict_proba") else None
     except Refused as refusal:
         raise FitFailed(f"{file}, on {data}: {refusal}") from None
     columns = {"id": ids, "prediction": [guarded(a) if isinstance(a, str) else a for a in answers]}
-    if chances is not None:
+    if probabilities is not None:
         labels = [*map(str, facts["labels"])]
-        # A class that no training row had has no chance.
+        # A class that no training row had has a probability of 0.
         table = np.zeros((len(frame), len(labels)))
-        table[:, match(model.classes_.tolist(), labels)] = chances
-        columns |= {PROBABILITY + label: table[:, at].tolist() for at, label in enumerate(labels)}
+        table[:, match(model.classes_.tolist(), labels)] = probabilities
+        columns |= {
+            PROBABILITY + label: table[:, index].tolist() for index, label in enumerate(labels)
+        }
     return Export(chain([list(columns)], zip(*columns.values(), strict=True)), {}, "predict", reads)
 
 
@@ -113,11 +119,13 @@ def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[lis
         table = read_file(data, "", read.model_copy(update={"columns": names}))
     cells, columns = Cells(table, read), {}
     fields = Schema.from_plain(facts.get("schema", {}), facts["read"]).fields
-    for at, name in enumerate(facts["features"]):
+    for index, name in enumerate(facts["features"]):
         with problems.catching():
-            found = find_column(name, table.names, "the model needs a column")
-            field = fields.get(name) or _field_of_type(facts["types"][at], facts, cells.text(found))
-            columns[name] = _read_column(field, cells, found)
+            in_file = find_column(name, table.names, "the model needs a column")
+            field = fields.get(name) or _field_of_type(
+                facts["types"][index], facts, cells.text(in_file)
+            )
+            columns[name] = _read_column(field, cells, in_file)
     named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
     ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
     return ids, columns
@@ -133,7 +141,7 @@ def _read_column(field: Field, cells: Cells, name: str) -> Column:
 
 
 def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Field:
-    """For a file that was saved without a schema, and has only the type of each column."""
+    """A column's field, for an older model file that has only each column's type, and no schema."""
     if kind != "text":
         return NumberField(facts["decimal"], sizes=(1, 1) if kind == "truth" else None)
     # Its study held dates with a day and a month in doubt as they were, and others as ISO's.
@@ -143,6 +151,7 @@ def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Fiel
 
 
 def _unseen(name: str, column: Column) -> str | None:
+    """A warning of the column's values that the model never saw, if it has any."""
     categories = column.categories or ()
     unseen = column.values[column.values >= len(categories) - column.unseen]
     if not len(unseen):
