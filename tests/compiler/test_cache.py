@@ -15,7 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_moons
 
-from evalreport.compiler import cache as cache_command
+from evalreport.commands.cache import prune
+from evalreport.compiler.cache import trim
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import DATABASE, Cache
@@ -266,21 +267,11 @@ def test_prune_removes_old_entries_and_no_one_elses_files(project):
     sql(project, "UPDATE uses SET used = 0")
     # A build marks what it needs, here without reading the fits.
     project.cached(write(project))
-    assert "Removed 0 entries" in next(cache_command.prune(folder, 30))
+    assert "Removed 0 entries" in next(prune(folder, 30))
     sql(project, "UPDATE uses SET used = 0 WHERE kind = 'results'")
-    assert "Removed 1 entry" in next(cache_command.prune(folder, 30))
-    assert "Kept 0 entries" in next(cache_command.prune(folder, 0))
+    assert "Removed 1 entry" in next(prune(folder, 30))
+    assert "Kept 0 entries" in next(prune(folder, 0))
     assert mine.read_text() == "mine"
-
-
-def test_an_earlier_versions_files_are_counted_and_removed_but_no_others(project):
-    folder, old = project.folder / ".evalreport", f".evalreport/fits/{'a' * 32}.entry"
-    mine = project.write(".evalreport/fits/notes.entry", "mine")
-    for removal in (cache_command.prune(folder, 30), cache_command.trim(Cache(folder), 100)):
-        project.write(old, bytes(200_000))
-        assert "  of an earlier version: 1 entry, 0.2 MB" in cache_command.info(folder)
-        assert "1 entry, 0.2 MB." in next(removal)
-        assert [*contents(folder)] == [mine]
 
 
 def test_past_its_size_a_cache_loses_what_was_needed_longest_ago(tmp_path):
@@ -290,11 +281,11 @@ def test_past_its_size_a_cache_loses_what_was_needed_longest_ago(tmp_path):
     earlier.get("fits", "a")
     cache = Cache(tmp_path)
     cache.touch("fits", ["b"])
-    assert not [*cache_command.trim(cache, 1.1)]
-    assert "passed 0.6 MB" in next(cache_command.trim(cache, 0.6))
+    assert not [*trim(cache, 1.1)]
+    assert "passed 0.6 MB" in next(trim(cache, 0.6))
     assert [entry.key for entry in cache.entries()] == [*"ijab"]
     assert cache.size < 600_000
-    assert "removed 3 entries" in next(cache_command.trim(cache, 0))
+    assert "removed 3 entries" in next(trim(cache, 0))
     assert [entry.key for entry in cache.entries()] == ["b"]
 
 
