@@ -10,7 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.site.pictures import blank_charts
+
 PENGUINS = Path(__file__).parents[2] / "studies/data/penguins.csv"
+
+
+@pytest.fixture(autouse=True)
+def _blank_charts(monkeypatch):
+    blank_charts(monkeypatch)
 
 
 def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(project):

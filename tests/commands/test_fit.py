@@ -18,28 +18,12 @@ from evalreport.commands.export import export_predictions
 from evalreport.compiler.progress import Progress
 from tests.users import become
 
-STUDY = """
-[datasets.d]
-path = "d.csv"
-target = "y"
-id = "key"
-categorical = ["zone"]
-drop = ["number", "grade"]
-
-[datasets.n]
-path = "d.csv"
-target = "number"
-id = "key"
-features = ["a", "colour"]
-weight = "zone"
-
-[datasets.g]
-path = "d.csv"
-target = "grade"
-id = "key"
-classes = ["low", "medium", "high"]
-features = ["a", "b", "colour"]
-
+DATASETS = {
+    "d": 'target = "y"\ncategorical = ["zone"]\ndrop = ["number", "grade"]',
+    "n": 'target = "number"\nfeatures = ["a", "colour"]\nweight = "zone"',
+    "g": 'target = "grade"\nclasses = ["low", "medium", "high"]\nfeatures = ["a", "b", "colour"]',
+}
+EVALUATION = """
 [evaluation]
 learning_curve = false
 split = { folds = 2, repeats = 1, test_size = 0.3 }
@@ -107,10 +91,13 @@ print(json.dumps(answers))
 
 
 def study_of(*names):
-    names = [*names, *(n for n in ("plain", "ordered", "ridge") if n not in names)]
-    return STUDY + "".join(
-        f'[models.{n}]\ndatasets = ["{MODELS[n][0]}"]\n{MODELS[n][1]}\n' for n in names
-    )
+    """A study of these models, and of only the datasets that they need."""
+    datasets = [
+        f'[datasets.{name}]\npath = "d.csv"\nid = "key"\n{DATASETS[name]}\n'
+        for name in dict.fromkeys(MODELS[name][0] for name in names)
+    ]
+    models = [f'[models.{n}]\ndatasets = ["{MODELS[n][0]}"]\n{MODELS[n][1]}\n' for n in names]
+    return "".join([*datasets, EVALUATION, *models])
 
 
 @pytest.fixture
@@ -139,10 +126,8 @@ def table(project):
 
 
 def fit(project, name, file=None, **options):
-    output = file and project.folder / file
-    return evalreport.fit(
-        project.folder / "study.toml", name, output=output, jobs=1, cache=None, **options
-    )
+    study, output = project.write("study.toml", study_of(name)), file and project.folder / file
+    return evalreport.fit(study, name, output=output, jobs=1, cache=None, **options)
 
 
 def test_every_kind_of_model_predicts_what_the_study_does_where_evalreport_is_absent(
@@ -180,7 +165,6 @@ def test_every_kind_of_model_predicts_what_the_study_does_where_evalreport_is_ab
 
 
 def test_all_rows_adds_the_final_test_set_and_the_file_says_what_it_is(project, table):
-    project.write("study.toml", study_of())
     part, whole = fit(project, "ridge"), fit(project, "ridge", all_rows=True)
 
     x = pd.get_dummies(table[["a", "colour"]], dummy_na=True).astype(float)
@@ -192,14 +176,13 @@ def test_all_rows_adds_the_final_test_set_and_the_file_says_what_it_is(project, 
     assert (facts["labels"], facts["features"]) == (["low", "medium", "high"], ["a", "b", "colour"])
     assert (
         facts["data_hash"]
-        == project.prepare(project.folder / "study.toml")[2].experiment.dataset.hash
+        == project.prepare(project.folder / "study.toml")[0].experiment.dataset.hash
     )
     assert facts["versions"]["pandas"] == pd.__version__
 
 
 @pytest.mark.parametrize("file", ["m.joblib", "m.skops"])
 def test_the_file_is_a_studys_fitted_model(project, table, file):
-    project.write("study.toml", study_of("threshold"))
     model, numbers = fit(project, "threshold", file), table.select_dtypes("float")
     project.write("d.csv", table := table.assign(**numbers + 0.01))
     expected = (model.predict(table) == table.y).mean()
@@ -215,7 +198,6 @@ def test_the_file_is_a_studys_fitted_model(project, table, file):
 
 
 def test_a_skops_file_from_another_user_holds_only_what_is_trusted(project, table, monkeypatch):
-    project.write("study.toml", study_of())
     fit(project, "ridge", "m.skops")
     become(monkeypatch, project.folder / "another")
 
@@ -227,7 +209,7 @@ def test_a_skops_file_from_another_user_holds_only_what_is_trusted(project, tabl
 
 
 def test_the_cards_command_fits_and_predict_reads_new_rows_as_the_study_would(project, table):
-    command = project.results(study_of()).datasets["d"].models["plain"].command
+    command = project.results(study_of("plain", "ridge")).datasets["d"].models["plain"].command
     assert command == "evalreport fit study.toml --model plain --dataset d -o plain.joblib"
     assert project.invoke(*command.split()[1:]).returncode == 0
     model, new = joblib.load(project.folder / "plain.joblib"), table[:20].drop(columns="y")
@@ -248,7 +230,6 @@ def test_the_cards_command_fits_and_predict_reads_new_rows_as_the_study_would(pr
 
 def test_a_few_rows_are_read_with_the_decimal_mark_of_the_studys_table(project, table):
     project.write("d.csv", table.round(2).to_csv(index=False, sep=";", decimal=","))
-    project.write("study.toml", study_of())
     expected = fit(project, "ridge", "m.joblib").predict(
         pd.DataFrame({"a": [1.234], "colour": ["red"]})
     )
@@ -258,7 +239,6 @@ def test_a_few_rows_are_read_with_the_decimal_mark_of_the_studys_table(project, 
 
 
 def test_predict_names_each_missing_column_and_warns_of_other_versions(project, table):
-    project.write("study.toml", study_of())
     model = fit(project, "ordered")
     model.evalreport_["versions"]["scikit-learn"] = "0.24"
     joblib.dump(model, project.folder / "old.joblib")
@@ -289,8 +269,9 @@ def test_predict_names_each_missing_column_and_warns_of_other_versions(project, 
     ],
 )
 def test_a_command_replaces_its_own_file_and_no_other(project, table, command, name):
-    project.write("study.toml", study_of())
-    fit(project, "ridge", "m.skops")
+    project.write("study.toml", study_of("ridge"))
+    if "m.skops" in command:
+        fit(project, "ridge", "m.skops")
     assert [project.invoke(*command, "-o", name).returncode for _ in range(2)] == [0, 0]
     file = project.write(name, edited := (project.folder / name).read_bytes() + b"r999,1\n")
 
@@ -313,7 +294,7 @@ def test_a_command_replaces_its_own_file_and_no_other(project, table, command, n
 def test_what_cannot_be_fitted_says_why_and_writes_nothing(
     project, table, model, extra, status, cause
 ):
-    project.write("study.toml", study_of() + (extra and f"[models.m]\n{extra}"))
+    project.write("study.toml", study_of("plain", "ordered") + (extra and f"[models.m]\n{extra}"))
     done = project.invoke("fit", "study.toml", "--model", model, "-o", "m.joblib")
     assert done.returncode == status
     assert cause in done.stderr

@@ -6,12 +6,11 @@ import shutil
 
 import pytest
 
-from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache
 from evalreport.core.outputs.stamps import stamped
 from evalreport.learners import model_files
 from evalreport.site.paper import figures
-from tests.report.drawers import undrawn
+from tests.site.pictures import blank_charts
 from tests.site.test_site import tree
 from tests.users import become
 
@@ -26,8 +25,7 @@ WRITERS = {
 
 @pytest.fixture(autouse=True)
 def _blank_charts(monkeypatch):
-    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: undrawn(charts).items())
-    monkeypatch.setattr(Renderer, "assets", lambda _: {})
+    blank_charts(monkeypatch)
     monkeypatch.setattr(figures, "standalone", lambda exhibit, _: f"<svg>{exhibit.name}</svg>")
 
 

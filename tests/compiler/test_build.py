@@ -4,12 +4,15 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr
 
 import pytest
 
 import evalreport
+from evalreport import cli
 from evalreport.compiler.progress import Progress
 from evalreport.core.outputs.stamps import stamped
+from tests.site.pictures import blank_charts
 from tests.users import user_with
 
 STUDY = """
@@ -48,7 +51,8 @@ def test_a_build_writes_the_site_and_prints_the_answer(project):
     assert (stored["format"], stored["study"]) == (1, "flowers")
 
 
-def test_a_failed_model_exits_1_with_the_site_written(project):
+def test_a_failed_model_exits_1_with_the_site_written(project, monkeypatch):
+    blank_charts(monkeypatch)
     bad = 'models.bad = { estimator = "KNeighborsClassifier", params.n_neighbors = 900 }'
     project.write("s.toml", STUDY + bad)
     done = project.invoke("build", "s.toml", "-q")
@@ -80,22 +84,27 @@ def test_check_counts_the_fits_that_a_build_makes(project):
     assert f"{fits} fits in all" in done.stdout
 
 
-def test_a_terminal_gets_a_progress_bar(project):
+def test_a_terminal_gets_a_progress_bar(project, monkeypatch):
     pty = pytest.importorskip("pty", exc_type=ImportError)
     project.write("s.toml", STUDY)
     screen, terminal = pty.openpty()
-    environment = {**os.environ, "TERM": "xterm"}
-    project.keep_script()
-    line = [sys.executable, "-m", "evalreport", "build", "s.toml", "-j", "1"]
-    subprocess.run(line, cwd=project.folder, stderr=terminal, env=environment)
-    os.close(terminal)
+    blank_charts(monkeypatch)
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.argv", ["evalreport", "build", "s.toml", "-j", "1"])
+    with (
+        open(terminal, "w", encoding="utf-8") as stderr,
+        redirect_stderr(stderr),
+        pytest.raises(SystemExit),
+    ):
+        cli.main()
     assert "━" in os.read(screen, 100_000).decode(errors="ignore")
     os.close(screen)
 
 
 def test_a_build_keeps_other_studies_and_other_peoples_files(project, monkeypatch):
     monkeypatch.chdir(project.folder)
-    project.keep_script()
+    blank_charts(monkeypatch)
     site = project.folder / "site"
     project.write("site/CNAME", "example.org")
     one = project.write("one.toml", STUDY + 'models.bayes.estimator = "GaussianNB"')
@@ -118,7 +127,10 @@ def test_results_that_cannot_be_read_are_refused(project, text, message):
         evalreport.load_results(project.write("results.json", text))
 
 
-def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_studies(project):
+def test_strict_fails_on_a_warning_unless_it_is_muted_and_prune_removes_other_studies(
+    project, monkeypatch
+):
+    blank_charts(monkeypatch)
     guess = 'models.guess.estimator = "DummyClassifier"\n'
     project.write("old.toml", STUDY + guess)
     done = project.invoke("build", "old.toml", "--strict", "-q")

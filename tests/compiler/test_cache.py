@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_moons
 
+import evalreport
 from evalreport.commands.cache import prune
 from evalreport.compiler.cache import trim
 from evalreport.compiler.load import load
@@ -22,6 +23,8 @@ from evalreport.compiler.progress import Progress
 from evalreport.core.cache import DATABASE, Cache
 from evalreport.execution.store import Store
 from evalreport.usercode import versions
+from tests.conftest import Project
+from tests.site.pictures import blank_charts
 
 STUDY = """
 seed = {seed}
@@ -102,6 +105,26 @@ def sql(project, statement):
         database.execute(statement)
 
 
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory, pool):
+    project = Project(tmp_path_factory.mktemp("first"), pool)
+    return project.folder, *project.cached(write(project))
+
+
+@pytest.fixture
+def built(project, first_build):
+    """The unedited study's results and count of fits. The project gets the cache of its build."""
+    folder, results, fits = first_build
+    shutil.copytree(folder / ".evalreport", project.folder / ".evalreport")
+    return results, fits
+
+
+@pytest.fixture
+def cold_numbers():
+    """By the state of the study, since examples pass through the same states."""
+    return {}
+
+
 @settings(max_examples=10)
 @given(
     st.lists(
@@ -110,13 +133,18 @@ def sql(project, statement):
         max_size=5,
     )
 )
-def test_after_any_run_of_edits_a_cached_build_equals_a_cold_one(project, numbers, edits):
+def test_after_any_run_of_edits_a_cached_build_equals_a_cold_one(
+    project, numbers, cold_numbers, edits
+):
     # The cache stays from example to example, and fills with other studies' entries.
     state = {}
     for key, value in edits:
         state[key] = START[key] if state.get(key) == value else value
         study = write(project, **state)
-        assert numbers(project.cached(study)[0]) == numbers(project.results(study))
+        whole = repr(START | state)
+        if whole not in cold_numbers:
+            cold_numbers[whole] = numbers(project.results(study))
+        assert numbers(project.cached(study)[0]) == cold_numbers[whole]
 
 
 @pytest.mark.parametrize(
@@ -135,13 +163,13 @@ def test_after_any_run_of_edits_a_cached_build_equals_a_cold_one(project, number
         ({"seed": 1}, 3 * (2 * 2 + 3)),
     ],
 )
-def test_an_edit_runs_only_the_fits_that_it_touches(project, edit, fits):
-    assert project.cached(write(project))[1] == 3 * (2 * 2 + 3)
+def test_an_edit_runs_only_the_fits_that_it_touches(project, built, edit, fits):
+    assert built[1] == 3 * (2 * 2 + 3)
     assert project.cached(write(project, **edit))[1] == fits
 
 
-def test_a_new_grid_value_runs_its_own_fits_and_refits_changed_winners(project):
-    before, _ = project.cached(write(project))
+def test_a_new_grid_value_runs_its_own_fits_and_refits_changed_winners(project, built):
+    before, _ = built
     after, ran = project.cached(write(project, depths=[1, 2, 4]))
     old, new = (each.datasets["d"].models["tree"].search.chosen for each in (before, after))
     assert ran == 3 * 2 + sum(a != b for a, b in zip(old, new, strict=True))
@@ -157,8 +185,9 @@ def test_an_edit_in_a_module_that_the_users_code_imports_is_seen(project, number
     assert numbers(before) != numbers(after) == numbers(project.results(study))
 
 
-def test_another_version_of_a_library_reuses_nothing(project, monkeypatch):
-    _, cold = project.cached(write(project))
+def test_another_version_of_a_library_reuses_nothing(project, built, monkeypatch):
+    _, cold = built
+    assert project.cached(write(project))[1] == 0
     real = versions.environment()
     monkeypatch.setattr(versions, "environment", lambda modules: real | {"scikit-learn": "99"})
     assert project.cached(write(project))[1] == cold
@@ -199,8 +228,8 @@ def test_a_loaders_new_rows_are_seen(project):
 @pytest.mark.parametrize(
     "damage", ["substr(content, 1, length(content) - 9)", "x''", "content || 'U'"]
 )
-def test_damaged_entries_are_recomputed(project, numbers, damage):
-    cold, fits = project.cached(write(project))
+def test_damaged_entries_are_recomputed(project, built, numbers, damage):
+    cold, fits = built
     sql(project, f"UPDATE entries SET content = {damage}")
     again, ran = project.cached(write(project))
     assert (numbers(again), ran) == (numbers(cold), fits)
@@ -260,8 +289,7 @@ def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(projec
     assert "fits: 21 entries" in project.run("cache", "info").stdout
 
 
-def test_prune_removes_old_entries_and_no_one_elses_files(project):
-    project.cached(write(project))
+def test_prune_removes_old_entries_and_no_one_elses_files(project, built):
     folder = project.folder / ".evalreport"
     mine = project.write(".evalreport/fits/notes.txt", "mine")
     sql(project, "UPDATE uses SET used = 0")
@@ -290,9 +318,7 @@ def test_past_its_size_a_cache_loses_what_was_needed_longest_ago(tmp_path):
 
 
 def test_a_build_prunes_and_says_so_but_keeps_all_that_it_used(project, monkeypatch):
-    from evalreport.compiler.render import Renderer
-
-    monkeypatch.setattr(Renderer, "draw", lambda self, charts: {})
+    blank_charts(monkeypatch)
     project.cached(write(project, seed=1))
     project.cached(study := write(project))
     said = project.invoke("build", study, "--cache-size", "0").stderr
@@ -317,9 +343,8 @@ def test_a_baselines_constant_rows_take_next_to_no_room(project):
     assert max(fits) < 1000 * 50 * 8 / 50
 
 
-def test_a_cache_that_cannot_be_written_is_said_and_costs_no_site(project):
-    import evalreport
-
+def test_a_cache_that_cannot_be_written_is_said_and_costs_no_site(project, monkeypatch):
+    blank_charts(monkeypatch)
     remarks, progress = [], Progress()
     progress.remark = remarks.append
     site, blocked = project.folder / "site", project.write("file", "not a folder")

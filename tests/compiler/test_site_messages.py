@@ -11,10 +11,8 @@ from evalreport import load_results
 from evalreport.commands.serve.events import read_events
 from evalreport.compiler.load import load_study
 from evalreport.compiler.location import locate
-from evalreport.compiler.render import Renderer
 from evalreport.core import limits
-from tests.report.drawers import undrawn
-from tests.site.pictures import SVG, address, png
+from tests.site.pictures import SVG, address, blank_charts, png
 
 STUDY = """
 datasets.iris.builtin = "iris"
@@ -25,8 +23,7 @@ models.tree.estimator = "DecisionTreeClassifier"
 
 @pytest.fixture(autouse=True)
 def _blank_charts(monkeypatch):
-    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: undrawn(charts).items())
-    monkeypatch.setattr(Renderer, "assets", lambda _: {})
+    blank_charts(monkeypatch)
 
 
 def showing(path):

@@ -1,10 +1,13 @@
-"""Small image files, and the docs' example of a template."""
+"""Small image files, blank charts, and the docs' example of a template."""
 
 import base64
 import re
 import struct
 import zlib
 from pathlib import Path
+
+from evalreport.compiler.render import Renderer
+from tests.report.drawers import undrawn
 
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><circle r="9"/></svg>'
 
@@ -22,6 +25,12 @@ def png(width=3, size=0):
 
 def address(content, kind="png"):
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def blank_charts(monkeypatch):
+    """Builds in this process then draw no chart and bundle no script, which take seconds."""
+    monkeypatch.setattr(Renderer, "_draw_anew", lambda _, charts: undrawn(charts).items())
+    monkeypatch.setattr(Renderer, "assets", lambda _: {})
 
 
 def documented_template():

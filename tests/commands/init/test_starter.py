@@ -4,9 +4,12 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
+import tomlkit
 
 from evalreport import InputError, OutputError
 from evalreport.commands.init.starter import init
+from evalreport.commands.init.text import Draft
+from evalreport.core.errors import Answer, question
 
 ROWS = np.arange(60)
 
@@ -20,6 +23,15 @@ def start(project):
         return study, text, *tomllib.loads(text)["datasets"].values()
 
     return started
+
+
+def only_linear(study):
+    """The study without its boosting and its learning curve, which are slow over many folds."""
+    tables = tomlkit.parse(study.read_text(encoding="utf-8"))
+    del tables["models"]["boosting"]
+    tables["evaluation"]["learning_curve"] = False
+    study.write_text(tables.as_string(), encoding="utf-8")
+    return study
 
 
 def with_hints(study):
@@ -95,7 +107,7 @@ def test_the_task_can_be_given_and_a_tiny_table_gets_fewer_folds(project, start)
     study, _, dataset = start({"x": ROWS[:6], "y": ROWS[:6] % 2}, task="regression")
 
     assert dataset["task"] == "regression"
-    assert project.dataset(study).split.folds == 3
+    assert project.dataset(only_linear(study)).split.folds == 3
 
 
 def test_rows_that_come_in_runs_are_hinted_as_groups_but_a_sorted_number_is_not(start):
@@ -175,7 +187,7 @@ def test_a_date_and_a_value_start_a_forecast(project, start, case):
 def test_a_lone_series_gets_the_season_of_its_clock(project, start, times, period):
     name = "year" if period == 1 else "period"
     study, *_ = start({name: times, "y": ROWS % 7 + ROWS / 3})
-    result = project.dataset(study)
+    result = project.dataset(only_linear(study))
     assert (result.forecast.period, result.models["linear"].status) == (period, "ok")
 
 
@@ -199,7 +211,7 @@ def test_a_time_in_several_columns_starts_a_forecast(project, start, parts, step
     table = pd.DataFrame(parts)
     study, _, dataset = start(dict(table.assign(y=np.sin(table.index) * 9 + table.index)))
     assert (dataset["time"], dataset["drop"], "series" in dataset) == (list(parts), [], False)
-    results = project.dataset(study)
+    results = project.dataset(only_linear(study))
     assert any(re.search(f"A step is {step}", reading.text) for reading in results.readings)
     assert results.primary("linear").value > 0
 
@@ -234,6 +246,19 @@ def test_all_questions_are_asked_at_once_and_their_answers_work(project):
     answered = re.sub(r'# (read.exact|group) = (.*"\]?)  # If', r"\1 = \2  #", text)
     dataset = project.experiment(project.write("data.toml", answered)).dataset
     assert (len(dataset.task.classes), len(dataset.groups.categories)) == (3, 15)
+
+
+def test_a_question_about_a_table_that_the_study_lacks_comes_last_and_stays_a_comment():
+    odd = "a\u2028\x1b\n[b]"
+    asked = question(f"Is {odd} meant?", Answer("so", "column", odd)).problem("", "metrics.my f1")
+
+    text = Draft("study.toml.jinja", {"title": odd}).text([asked])
+
+    assert tomllib.loads(text) == {"title": odd, "card": {}}
+    under, cause, *_, answer = text.rpartition("\n\n")[2].splitlines()
+    assert under == '# Under [metrics."my f1"]:'
+    assert cause.startswith("# Question: Is a   [b] meant? Uncomment one of these")
+    assert tomllib.loads(answer.removeprefix("# ")) == {"column": odd}
 
 
 def test_init_does_not_choose_whose_probability_a_column_holds(project):
