@@ -21,7 +21,7 @@ app.add_typer(cache_app, name="cache")
 def cache_info(cache: program.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
     """Say what the cache holds."""
     from evalreport.cli import terminal
-    from evalreport.compiler import cache as command
+    from evalreport.commands import cache as command
 
     terminal.say(*command.info(cache))
 
@@ -30,6 +30,6 @@ def cache_info(cache: program.CacheFolder = Path(DEFAULT_FOLDER)) -> None:
 def cache_prune(cache: program.CacheFolder = Path(DEFAULT_FOLDER), days: _Days = 30) -> None:
     """Remove the entries that no recent build has needed."""
     from evalreport.cli import terminal
-    from evalreport.compiler import cache as command
+    from evalreport.commands import cache as command
 
     terminal.say(*command.prune(cache, days))
