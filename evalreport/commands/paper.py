@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from evalreport.analysis.authored import locate
 from evalreport.commands.export import Export
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.evaluation import files_read
 from evalreport.compiler.load import choose, load_study
-from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from evalreport.analysis.authored import Location, assemble
+from evalreport.analysis.authored import Location, assemble, locate
 from evalreport.compiler.authored import dead_links, unembedded
 from evalreport.compiler.cache import trim
 from evalreport.compiler.evaluation import Evaluation, files_read
 from evalreport.compiler.load import Folder, Paths, load
-from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache

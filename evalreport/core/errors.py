@@ -49,7 +49,7 @@ class Problem:
     """One thing wrong with the input: where it is, what it is, and what to do.
 
     `suggestion` is the name that was probably meant, or the key that would settle the matter. One
-    with `answers` is a question.
+    with `answers` is a question, and its `cause` is its message without them.
     """
 
     file: str
@@ -58,9 +58,11 @@ class Problem:
     code: ErrorCode = "invalid"
     suggestion: str | None = None
     answers: tuple[Answer, ...] = field(default=(), compare=False)
+    cause: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", unmarked(self.message))
+        object.__setattr__(self, "cause", unmarked(self.cause))
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.key, self.message) if part)
@@ -98,13 +100,21 @@ class Refused(Exception):
     code: ErrorCode = "invalid"
     suggestion: str | None = None
     answers: tuple[Answer, ...] = ()
+    cause: str = ""
 
     def __str__(self) -> str:
         return self.message
 
+    def prefix(self, words: str) -> None:
+        """Begins the message, and any cause, with these words."""
+        self.message = words + self.message
+        self.cause = self.cause and words + self.cause
+
     def problem(self, file: object, key: str | None = None) -> Problem:
         key = self.key if key is None else key
-        return Problem(str(file), key, self.message, self.code, self.suggestion, self.answers)
+        return Problem(
+            str(file), key, self.message, self.code, self.suggestion, self.answers, self.cause
+        )
 
 
 def question(cause: str, *answers: Answer, key: str = "") -> Refused:
@@ -113,7 +123,7 @@ def question(cause: str, *answers: Answer, key: str = "") -> Refused:
     The likeliest answer comes first.
     """
     message = " ".join([cause, *map(str, answers)])
-    return Refused(message, key, "ambiguous", answers[0].key, answers)
+    return Refused(message, key, "ambiguous", answers[0].key, answers, cause)
 
 
 @contextmanager
@@ -177,7 +187,7 @@ def prefixed(words: str) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        refusal.message = words + refusal.message
+        refusal.prefix(words)
         raise
 
 

@@ -10,10 +10,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evalreport import load_results
-from evalreport.commands.serve.builds import BuildStep, Outcome
+from evalreport.analysis.authored import locate
+from evalreport.commands.serve.events import BuildStep, Outcome
 from evalreport.commands.serve.loop import Server
 from evalreport.commands.serve.watching import Watcher
-from evalreport.compiler.location import locate
 from evalreport.site.writing import write_site
 from tests.browser.studies import PAGES
 from tests.browser.test_every_page import AXE, OVERFLOW

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from evalreport import load_results
+from evalreport.analysis.authored import locate
 from evalreport.commands.serve.events import read_events
 from evalreport.compiler.load import load_study
-from evalreport.compiler.location import locate
 from evalreport.core import limits
 from tests.site.pictures import SVG, address, blank_charts, png
 

@@ -54,13 +54,8 @@ def _environment() -> Environment:
         comment=comment,
         paragraph=_paragraph,
         one_or_all=_one_or_all,
-        cause=_cause,
     )
     return environment
-
-
-def _cause(question: Problem) -> str:
-    return question.message.removesuffix(" ".join(map(str, question.answers)))
 
 
 def _paragraph(text: str) -> str:

@@ -1,14 +1,61 @@
-"""How a build's process tells `serve` its steps and its outcome: a line of JSON for each."""
+"""What `serve` knows of a build: its steps and its outcome, sent as a line of JSON each."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import astuple
+import threading
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
-from evalreport.commands.serve.builds import BuildStep, Outcome
 from evalreport.compiler.progress import Progress
 from evalreport.usercode.trace import Read
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class BuildStep:
+    """What a build is doing. Where that can be counted, `done` of `total` fits are settled."""
+
+    text: str
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a build ended. One whose model failed has `published` the site, and has an `error` too.
+
+    `reads` has what users' code read, with the stamp of each, and `written` the paths it wrote.
+    """
+
+    published: bool
+    error: str = ""
+    reads: Mapping[Read, str] = field(default_factory=dict)
+    written: Collection[str] = ()
+
+
+class Build(Protocol):
+    """A build that has been started. Its `outcome` is known once it has `ended`."""
+
+    ended: threading.Event
+    outcome: Outcome
+
+    def stop(self) -> None:
+        """Returns once nothing of the build is running. It may have ended already."""
+
+
+Hear = Callable[[BuildStep], None]
+
+
+class BuildStarter(Protocol):
+    """Starts builds, which report each step to `hear`."""
+
+    def start(self, hear: Hear) -> Build: ...
+
+    def prepare(self) -> None:
+        """Gets the next build ready. Called while none is running."""
+
 
 WRITING = BuildStep("Writing the site")
 

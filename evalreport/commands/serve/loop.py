@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from evalreport.commands.serve.builds import BuildStarter, BuildStep, Outcome, Say
+from evalreport.analysis.authored import locate
+from evalreport.commands.serve.events import BuildStarter, BuildStep, Outcome, Say
 from evalreport.commands.serve.notice import State, new_version
 from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.watching import Snapshot, Watcher
-from evalreport.compiler.location import locate
 from evalreport.core.errors import EvalreportError
 from evalreport.core.outputs.stamps import is_ours
 from evalreport.results import load_results

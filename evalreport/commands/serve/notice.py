@@ -8,7 +8,7 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
-from evalreport.commands.serve.builds import BuildStep
+from evalreport.commands.serve.events import BuildStep
 from evalreport.report.text import printable
 
 _STYLE, _SCRIPT = (

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, quote, unquote
 
-from evalreport.commands.serve.builds import BuildStep
+from evalreport.commands.serve.events import BuildStep
 from evalreport.commands.serve.notice import State, notice_for
 from evalreport.core.errors import InputError, Problem
 

@@ -17,8 +17,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalreport.commands.serve.builds import BuildStep, Hear, Outcome, Say
-from evalreport.commands.serve.events import WRITING, read_events
+from evalreport.commands.serve.events import WRITING, BuildStep, Hear, Outcome, Say, read_events
 
 # Without -P, a file in the working folder could stand in for a library.
 COMMAND = (sys.executable, "-P", "-m", "evalreport", "build", "--served")

@@ -11,7 +11,7 @@ from typing import Self
 
 import watchfiles
 
-from evalreport.commands.serve.builds import Outcome
+from evalreport.commands.serve.events import Outcome
 from evalreport.inputs.inputs import Inputs, Stamps
 from evalreport.study.document import find_studies
 from evalreport.study.includes import without_shared

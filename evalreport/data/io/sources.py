@@ -122,7 +122,7 @@ def naming(name: str) -> Iterator[None]:
         yield
     except Refused as refusal:
         if not refusal.message.startswith(name):
-            refusal.message = f"in {name}, {refusal}"
+            refusal.prefix(f"in {name}, ")
         raise
 
 

@@ -10,12 +10,11 @@ from unittest import mock
 import psutil
 import pytest
 
+from evalreport.analysis.authored import locate
 from evalreport.commands.serve import process
-from evalreport.commands.serve.builds import BuildStep, Outcome
-from evalreport.commands.serve.events import WRITING, Relay, read_events
+from evalreport.commands.serve.events import WRITING, BuildStep, Outcome, Relay, read_events
 from evalreport.commands.serve.loop import ServedSite
 from evalreport.commands.serve.process import BuildProcess, Processes
-from evalreport.compiler.location import locate
 from evalreport.compiler.progress import Progress
 from evalreport.site.writing import write_site
 from tests.users import become

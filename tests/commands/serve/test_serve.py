@@ -16,8 +16,7 @@ import pytest
 
 from evalreport import InputError
 from evalreport.cli.serve import _flags
-from evalreport.commands.serve.builds import BuildStep, Outcome
-from evalreport.commands.serve.events import WRITING, read_events
+from evalreport.commands.serve.events import WRITING, BuildStep, Outcome, read_events
 from evalreport.commands.serve.notice import State
 from evalreport.commands.serve.preview import Preview
 from evalreport.commands.serve.process import BuildProcess
