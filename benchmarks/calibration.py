@@ -124,7 +124,7 @@ def _measure(scenario: Scenario, metric: Metric, trial: Trial) -> tuple[Array, .
     return of_scores, by("auto"), by("capped_t"), plain
 
 
-def marked(share: float, count: int, least: float = 0, most: float = 1) -> str:
+def percentage(share: float, count: int, least: float = 0, most: float = 1) -> str:
     """A percentage of so many trials, in bold if it misses its target by more than chance would."""
     target = min(max(share, least), most)
     missed = abs(share - target) > 1.645 * math.sqrt(target * (1 - target) / count)
@@ -140,11 +140,11 @@ def _cells(tallies: Sequence[Tally], count: int) -> str:
         for rule in ("capped", "plain")
     )
     cells = (
-        marked(auto.misses.mean(), count, most=MOST_MISSES),
+        percentage(auto.misses.mean(), count, most=MOST_MISSES),
         f"{100 * auto.misses.max():.1f}",
         f"{np.median(auto.widths):.2f}",
         f"{100 * auto.powers.mean():.0f}",
-        marked(np.mean([tally.covers for tally in tallies]), count, least=LEAST_COVERAGE),
+        percentage(np.mean([tally.covers for tally in tallies]), count, least=LEAST_COVERAGE),
         capped.text if capped else "",
         f"{100 * plain.misses.mean():.0f}" if plain else "",
     )

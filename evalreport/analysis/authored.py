@@ -28,10 +28,10 @@ card_check = Checks[DatasetResult]()
 
 @dataclass(frozen=True)
 class Location:
-    """A study file's `path`, as commands give it, and the `mark` by which a site knows the file."""
+    """A study file's `path` in commands, and the `fingerprint` that a site knows it by."""
 
     path: str
-    mark: str | None = None
+    fingerprint: str | None = None
 
 
 def locate(study: Path, site: Path) -> Location:
@@ -81,7 +81,7 @@ def assemble(
             for name, text in study.included.items()
         },
         command=shlex.join(["evalreport", "build", location.path]),
-        location=location.mark,
+        location=location.fingerprint,
     )
     datasets = {
         name: _dataset(study, name, measured[name], location.path) for name in study.spec.datasets

@@ -24,9 +24,9 @@ from evalreport.report.view import dataset_views
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import joined
+from evalreport.site.methods.paragraph import Methods, methods
 from evalreport.site.paper import figures, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
-from evalreport.site.paper.methods import Methods, methods
 from evalreport.site.paper.tex_table import tex_table
 from evalreport.tasks.labels import guarded
 
@@ -130,7 +130,7 @@ def _write(
     with contextlib.ExitStack() as stack:
         # Exports that lock in one order cannot wait for each other.
         for place, folder in sorted({place: folder for folder, place in real.items()}.items()):
-            origin = locate(study, folder).mark or ""
+            origin = locate(study, folder).fingerprint or ""
             manifest = Manifest(_MANIFEST + study.stem, "an export of this study", origin)
             outputs = stack.enter_context(outputs_in(folder, reads, manifest))
             new = {file.name: files[file] for file in files if real[file.parent] == place}

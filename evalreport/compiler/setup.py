@@ -14,10 +14,10 @@ from evalreport.core import limits
 from evalreport.core.errors import Refused, within
 from evalreport.data.dataset import Dataset
 from evalreport.data.external import read_external
+from evalreport.data.graded import read_items
 from evalreport.data.io.table import RawTable
 from evalreport.data.reading import make_dataset
 from evalreport.data.roles import find_roles, model_features
-from evalreport.data.scores.items import read_items
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.plan import count_fits
 from evalreport.learners.learner import Candidate, Learner, Traits

@@ -145,7 +145,7 @@ class SchemaBuilder:
         """The column with one spelling for each value."""
         if self.is_exact(name):
             return column
-        values, _ = unify(rows_by_label(column), join_doubts=join_ambiguous)
+        values, _ = unify(rows_by_label(column), join_ambiguous=join_ambiguous)
         return self.respelt(name, column, values)
 
     def respelt(self, name: str, column: Column, values: Mapping[str, str]) -> Column:

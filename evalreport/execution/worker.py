@@ -12,10 +12,10 @@ from joblib import parallel_config
 
 from evalreport.core.errors import Refused, describe_error
 from evalreport.data.dataset import Dataset
-from evalreport.execution.coefficients import read_equation
-from evalreport.execution.dependence import vary_features
+from evalreport.execution.explaining.coefficients import read_equation
+from evalreport.execution.explaining.dependence import vary_features
+from evalreport.execution.explaining.permutation import permute_features
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload
-from evalreport.execution.permutation import permute_features
 from evalreport.inputs.variables import adopt
 from evalreport.learners.learner import Predictor
 from evalreport.learners.training import Cost, Training, Unencoded, measured

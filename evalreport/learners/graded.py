@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest
-from evalreport.data.scores.gradebook import ModelMarks
+from evalreport.data.scores.gradebook import ModelGrades
 from evalreport.learners.learner import Learner, Traits
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, split_names
@@ -21,7 +21,7 @@ class GradedLearner(Learner):
     trains = False
 
     name: str
-    grades: ModelMarks | None = None
+    grades: ModelGrades | None = None
 
     @classmethod
     def of(cls, name: str, builder: Builder, **_: object) -> Learner:

@@ -113,3 +113,8 @@ class Slices(Record):
     method: str | None = None
     """A key of the dataset's `methods`, as is `rate_method`."""
     rate_method: str | None = None
+
+
+def only(size: str) -> str:
+    """Why a slice is small, where its `size` in words is the reason."""
+    return f"only {size}"

@@ -162,12 +162,12 @@ def aliases(values: Sequence[str]) -> dict[str, str]:
 
 
 def unify(
-    rows: Mapping[str, int], *, join_doubts: bool = False
+    rows: Mapping[str, int], *, join_ambiguous: bool = False
 ) -> tuple[dict[str, str], list[list[str]]]:
     """The value that each spelling of one column stands for, given how many rows have it.
 
     A value takes its commonest spelling. Spellings whose difference may carry meaning stay apart,
-    and are returned too, unless `join_doubts` is set.
+    and are returned too, unless `join_ambiguous` is set.
     """
     labels = sorted(rows, key=lambda label: (label.endswith(".0"), -rows[label], label))
     by_key = defaultdict(list)
@@ -185,7 +185,7 @@ def unify(
         for label in alike:
             forms.setdefault(" ".join(unicodedata.normalize("NFC", label).split()), label)
         plain = key in answers or are_sexes
-        may_differ = len(forms) > 1 and not join_doubts
+        may_differ = len(forms) > 1 and not join_ambiguous
         if may_differ and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
             ambiguous.append([*forms.values()])
             values |= {x: forms[" ".join(unicodedata.normalize("NFC", x).split())] for x in alike}

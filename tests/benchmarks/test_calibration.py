@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks import best_set, false_alarms, settling
-from benchmarks.calibration import Judged, main, marked, simulate
+from benchmarks.calibration import Judged, main, percentage, simulate
 from benchmarks.scenarios import SCENARIOS, Scenario
 
 
@@ -49,12 +49,12 @@ def test_false_alarms_count_the_warnings_of_whole_studies():
 
 
 def test_only_a_miss_beyond_chance_is_marked():
-    assert [marked(share, 1000, most=0.06) for share in (0.01, 0.065, 0.09)] == [
+    assert [percentage(share, 1000, most=0.06) for share in (0.01, 0.065, 0.09)] == [
         "1.0",
         "6.5",
         "**9.0**",
     ]
-    assert marked(0.85, 1000, least=0.93) == "**85.0**"
+    assert percentage(0.85, 1000, least=0.93) == "**85.0**"
 
 
 def test_an_unknown_design_is_refused_with_the_list(capsys):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evalreport.report.charts.drawing import draw_chart
-from evalreport.report.charts.kinds import Series, SeriesChart
+from evalreport.report.charts.layouts import Series, series_chart
 from evalreport.site.templating import our_environment
 from tests.browser.conftest import READY
 from tests.browser.studies import PAGES
@@ -156,7 +156,7 @@ def test_every_interactive_chart_keeps_its_words_and_its_tooltips(tab, kind):
 
 def test_an_axis_of_dates_keeps_its_dates_as_it_zooms(tab):
     days = [f"2024-03-{day:02}" for day in range(1, 31)]
-    drawing = draw_chart(SeriesChart([Series("Sales", "red", range(30))], days, "Units"))
+    drawing = draw_chart(series_chart([Series("Sales", "red", range(30))], days, "Units"))
     specs = base64.b64encode(zlib.compress(f"[{drawing.spec}]".encode())).decode()
     page = tab.open("index")
     page.set_content(f"""

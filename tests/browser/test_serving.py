@@ -76,7 +76,7 @@ class Desk:
         file = self.studies / f"{study}.toml"
         place = {
             "file": file.name,
-            "location": locate(file, self.site).mark if file.exists() else None,
+            "location": locate(file, self.site).fingerprint if file.exists() else None,
         }
         made = self._results.provenance.model_copy(update=place)
         named = {"study": study, "title": f"{study} {score}", "provenance": made}

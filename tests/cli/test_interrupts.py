@@ -54,12 +54,12 @@ def wait_for(condition, seconds=120):
 
 @pytest.fixture
 def start(project):
-    def started(study, *options):
+    def started(study):
         project.write("team.py", HANGS)
         project.keep_script()
         path = project.write("study.toml", study)
         build = subprocess.Popen(
-            [sys.executable, "-m", "evalreport", "build", path, *options],
+            [sys.executable, "-m", "evalreport", "build", path],
             cwd=project.folder,
             stderr=subprocess.PIPE,
             text=True,
@@ -75,8 +75,7 @@ def start(project):
 
 @pytest.mark.parametrize("moment", ["in process", "as a worker starts", "in a worker"])
 def test_ctrl_c_ends_a_fit_quietly_and_leaves_no_process(project, start, moment):
-    jobs = ["-j", "1"] if moment == "in a worker" else []
-    build = start(IN_PROCESS if moment == "in process" else IN_A_WORKER, *jobs)
+    build = start(IN_PROCESS if moment == "in process" else IN_A_WORKER)
     if moment == "in a worker":
         wait_for((project.folder / "fitting").exists)
     elif moment == "as a worker starts":
@@ -92,7 +91,7 @@ def test_ctrl_c_ends_a_fit_quietly_and_leaves_no_process(project, start, moment)
 
 
 def test_workers_do_not_outlive_a_killed_build(project, start):
-    build = start(IN_A_WORKER, "-j", "1")
+    build = start(IN_A_WORKER)
     wait_for((project.folder / "fitting").exists)
     build.kill()
     build.communicate(timeout=60)

@@ -7,7 +7,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from evalreport.report.view import dataset_views
-from evalreport.site.paper.methods import methods
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.sections import method
 
 STUDY = """

@@ -7,10 +7,10 @@ from evalreport.analysis.changes import study_changes
 from evalreport.report.charts.drawing import Drawing, specification
 from evalreport.report.view import dataset_views
 from evalreport.site.diff import render_diff
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import render_study
 from evalreport.site.paper import figures, tables
 from evalreport.site.paper.exhibits import exhibits
-from evalreport.site.paper.methods import methods
 from evalreport.site.paper.tex_table import tex_table
 
 

@@ -28,10 +28,10 @@ from evalreport.report.figures import (
 from evalreport.report.section import Section
 from evalreport.report.view import dataset_views
 from evalreport.site import outline
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import Chapter, render_study
 from evalreport.site.paper import figures, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
-from evalreport.site.paper.methods import methods
 from evalreport.site.paper.tex_table import tex_table
 from tests.report import decided, factory
 from tests.report.drawers import undrawn

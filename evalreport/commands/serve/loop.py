@@ -128,5 +128,5 @@ class ServedSite:
         with contextlib.suppress(EvalreportError):
             provenance = load_results(self.root / study / _RESULTS).provenance
             files = (file for path in self.paths for file in (path, path / provenance.file))
-            return any(locate(file, self.root).mark == provenance.location for file in files)
+            return any(locate(file, self.root).fingerprint == provenance.location for file in files)
         return False

@@ -22,7 +22,7 @@ from evalreport.study.schema.datasets import ReadSpec
 
 
 @dataclass(frozen=True, eq=False)
-class ModelMarks:
+class ModelGrades:
     """One model's grades by item. `first` is each item's first record; `samples` a mean count."""
 
     records: Records
@@ -36,7 +36,7 @@ class ModelMarks:
 class Gradebook:
     """Every model's grades on the same items. `left_out` counts the items that some model lacks."""
 
-    models: Mapping[str, ModelMarks]
+    models: Mapping[str, ModelGrades]
     left_out: int
     # Each item's answer, for the models whose records have answers.
     answers: Mapping[str, pd.Series]
@@ -105,7 +105,7 @@ def _mismatch(
     )
 
 
-def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None:
+def item_hashes(models: Mapping[str, ModelGrades], ids: pd.Index) -> Array | None:
     """Each item's hash where logs carry one. Models whose items differ are refused."""
     hashed = {
         name: model.records.hashes[model.first]
@@ -124,7 +124,7 @@ def item_hashes(models: Mapping[str, ModelMarks], ids: pd.Index) -> Array | None
     return next(iter(hashed.values()), None)
 
 
-def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> ModelMarks:
+def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> ModelGrades:
     """A model's grade for each item, metric and run, by reducing the item's samples."""
     item = ids.get_indexer(pd.Index(records.ids, object))
     kept = np.flatnonzero(item >= 0)
@@ -166,7 +166,7 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
         grade_noise=np.stack(noise, axis=1),
         grade_weights=None if is_plain else np.stack(weights, axis=1),
     )
-    return ModelMarks(records, prediction, first, float(samples.mean()), shape[1])
+    return ModelGrades(records, prediction, first, float(samples.mean()), shape[1])
 
 
 def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:
@@ -200,7 +200,7 @@ def _lengths(name: str, parts: Array) -> Array:
 
 
 def describe(
-    models: Sequence[ModelMarks], rules: Mapping[str, MetricRule]
+    models: Sequence[ModelGrades], rules: Mapping[str, MetricRule]
 ) -> tuple[GradeScale, ...]:
     """The scale of each metric's grades, over all models."""
     described, has_runs = [], any(model.runs > 1 for model in models)
@@ -232,7 +232,7 @@ def describe(
 
 
 def answers_of(
-    models: Mapping[str, ModelMarks], ids: pd.Index, primary: MetricRule
+    models: Mapping[str, ModelGrades], ids: pd.Index, primary: MetricRule
 ) -> dict[str, pd.Series]:
     """Each model's answer to each item, in the order of `ids`, where its records have answers."""
     by_model = {
@@ -246,7 +246,7 @@ def answers_of(
     return {} if alike and len(grades) > 1 else by_model
 
 
-def _worst_answers(model: ModelMarks, ids: pd.Index, primary: MetricRule) -> pd.Series:
+def _worst_answers(model: ModelGrades, ids: pd.Index, primary: MetricRule) -> pd.Series:
     """Each item's answer from its worst sample or run, which shows why it lost points."""
     records = model.records
     signed_grades = records.values[primary.column] * (1 if primary.higher_is_better else -1)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalreport.report import tex
+from evalreport.report.charts import lettering
 from evalreport.report.figures import Cell
 from evalreport.site.paper.exhibits import Exhibit
 
@@ -17,7 +18,6 @@ _MAKE_ROOM = (
     r"\maxdeadcycles=1000 "
     r"\expandafter\ifx\csname @freelist\endcsname\empty\clearpage\fi"
 )
-
 # The lines of each cell of a row.
 _Row = Sequence[Sequence[str]]
 
@@ -63,8 +63,8 @@ def _lines(cell: Cell | str) -> list[str]:
 
 
 def _ems(text: str) -> float:
-    """A little more than its width."""
-    return sum(0.85 if c.isupper() or c in "mw%+−±<>=&@#" else 0.53 for c in text)
+    """A little more than a text's width. TeX's fonts are a little wider than the charts'."""
+    return 1.1 * lettering.width(text, 1)
 
 
 def _width(head: Sequence[str], lines: Sequence[str], prose: bool) -> float:

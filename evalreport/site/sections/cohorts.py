@@ -43,8 +43,7 @@ def final_of_dataset(view: DatasetView) -> Blocks:
     yield from introduced(lead, [forest, table, *_further(view, final, differences)])
     if not view.externals:
         rows = folded("The rows on each side", [_described(view)], key="the-rows-on-each-side")
-        # In an export it has the last lead that stands above it on the page.
-        yield from for_export([rows], lead=differences[-1].lead if differences else lead)
+        yield from for_export([rows], lead=lead)
 
 
 def final_of_model(view: DatasetView, model: str) -> Blocks:

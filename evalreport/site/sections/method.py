@@ -18,7 +18,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count
-from evalreport.site.paper.methods import methods
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.sections.scores import interval_scope
 
 

@@ -161,7 +161,7 @@ def test_only_studies_that_were_built_from_the_watched_paths_are_dropped(project
 
     def write(name, folder="studies"):
         pages = {f"{name}/index.html": "Page", f"{name}/d/m.html": "Card"}
-        mark = folder and locate(project.folder / folder / f"{name}.toml", site).mark
+        mark = folder and locate(project.folder / folder / f"{name}.toml", site).fingerprint
         made = results.provenance.model_copy(update={"file": f"{name}.toml", "location": mark})
         study = results.model_copy(update={"study": name, "provenance": made})
         write_site(site, [(study, pages)], assets={})

@@ -230,5 +230,5 @@ def test_any_long_table_gives_back_what_was_written(tmp_path_factory, marks, sty
 
 
 def test_reading_scores_does_not_import_scikit_learn():
-    code = "import sys, evalreport.data.scores.items; sys.exit('sklearn' in sys.modules)"
+    code = "import sys, evalreport.data.graded; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -15,7 +15,7 @@ from statsmodels.genmod.families import Poisson
 from evalreport.compiler.build import evaluate
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
-from evalreport.execution import dependence
+from evalreport.execution.explaining import dependence
 
 FEATURES = ["age", "income", "smokes", "site"]
 FORMULA = "y ~ age + income + smokes + C(site, Treatment('north'))"

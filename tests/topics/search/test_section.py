@@ -10,8 +10,8 @@ from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
 from evalreport.execution.phases import tune
 from evalreport.report.view import dataset_views
+from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import render_study
-from evalreport.site.paper.methods import methods
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import figures, words

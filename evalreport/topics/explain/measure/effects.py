@@ -8,8 +8,8 @@ import numpy as np
 
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
-from evalreport.execution.dependence import grid, levels
 from evalreport.execution.experiment import Experiment
+from evalreport.execution.explaining.dependence import grid, levels
 from evalreport.execution.fits import Equation, Responses
 from evalreport.execution.phases import Fits
 from evalreport.metrics.prediction import Array

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.execution.permutation import SHUFFLES
+from evalreport.execution.explaining.permutation import SHUFFLES
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import Design
 from evalreport.metrics.metric import Metric

@@ -19,7 +19,7 @@ from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.results.gates import DISPARITIES
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import RateName, Share, Slice, Slices
+from evalreport.results.slices import RateName, Share, Slice, Slices, only
 from evalreport.results.wording import count
 from evalreport.stats import disclosure, shares
 from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
@@ -205,9 +205,9 @@ class Slicer:
         if truth.effective_rows < FEWEST_ROWS:
             unit = self.dataset.task.unit
             worth = f"weights worth {count(int(truth.effective_rows), unit)}"
-            return f"only {worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit)}"
+            return only(worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit))
         if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
-            return f"only {count(groups, 'period' if self.design.periods else 'group')}"
+            return only(count(groups, "period" if self.design.periods else "group"))
         return None
 
     def _lack(self, positions: Array) -> str | None:
@@ -220,10 +220,10 @@ class Slicer:
             return None
         commonest = int(truth.class_weights.argmax())
         others = len(truth) - int(truth.class_rows[commonest])
-        only = f"only {count(others, 'row')}" if others else "no row"
+        few = only(count(others, "row")) if others else "no row"
         if len(truth.classes) == 2:
-            return f"{only} of “{truth.titles[1 - commonest]}”"
-        return f"{only} other than “{truth.titles[commonest]}”"
+            return f"{few} of “{truth.titles[1 - commonest]}”"
+        return f"{few} other than “{truth.titles[commonest]}”"
 
 
 _slicers: WeakKeyDictionary[TestSet, Slicer] = WeakKeyDictionary()

@@ -22,7 +22,7 @@ from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
-from evalreport.results.slices import RATES, Gap, Share, Slice, Slices
+from evalreport.results.slices import RATES, Gap, Share, Slice, Slices, only
 from evalreport.results.wording import count
 
 MOST_DRAWN = 20
@@ -40,7 +40,7 @@ def _size(view: DatasetView, part: Slice) -> str:
     if not part.small:
         return rows
     why = part.small_because
-    return f"{rows}, small" if why in (None, f"only {rows}") else f"{rows}, small: {why}"
+    return f"{rows}, small" if why in (None, only(rows)) else f"{rows}, small: {why}"
 
 
 def _places(view: DatasetView, parts: Sequence[Slice]) -> int:

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from evalreport.core.errors import Refused, describe_error
 from evalreport.data.columns import Column, Columns
 from evalreport.data.dataset import Dataset
-from evalreport.execution.dependence import known_rows, levels, sample
+from evalreport.execution.explaining.dependence import known_rows, levels, sample
 from evalreport.execution.fits import Equation, Fit
 from evalreport.learners.calendar import Calendar
 from evalreport.learners.encoding import ColumnSteps, Encoding

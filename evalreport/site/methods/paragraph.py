@@ -12,8 +12,8 @@ from evalreport.results.base import BASELINE
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
-from evalreport.site.paper import inference
-from evalreport.site.paper.references import cited_in
+from evalreport.site.methods import inference
+from evalreport.site.methods.references import cited_in
 
 
 @dataclass(frozen=True)

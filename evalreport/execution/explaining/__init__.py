@@ -1,0 +1,1 @@
+"""What a worker measures on a fitted model, for the topic `explain` to gather."""
