@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from evalreport.core.cache import Cache
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
@@ -17,12 +19,14 @@ from evalreport.execution.fits import (
     Responses,
     Workload,
 )
-from evalreport.execution.packing import pack_array, unpack_array
 from evalreport.inputs.inputs import Inputs
 from evalreport.inputs.records import Record, TraceRecords
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE
+
+# The layout of an entry. It is part of each key, so an entry of another layout is never read.
+_LAYOUT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +46,13 @@ class Store:
 
     def get(self, fits: Iterable[Fit]) -> dict[str, FitResult]:
         """The results that are kept and still hold, by their fits' keys."""
+        if not self.cache:
+            return {}
         wanted, results = {}, {}
-        for fit in fits if self.cache else ():
+        for fit in fits:
             inputs, code = self._inputs_of(fit)
             if code is not None:
-                key = self.keys[fit.key] = digest(code, self._data_of(fit), fit.key)
+                key = self.keys[fit.key] = digest(_LAYOUT, code, self._data_of(fit), fit.key)
                 wanted[key] = fit, inputs
         # Most fits of a model have the same record.
         holds: dict[tuple[str, Inputs], bool] = {}
@@ -62,7 +68,7 @@ class Store:
         return results
 
     def put(self, fits: Iterable[Fit], outcomes: Mapping[str, Outcome]) -> None:
-        """Keeps these fits, but no failure and none whose inputs are in doubt."""
+        """Keeps these fits, but no failure and none whose inputs are not wholly known."""
         contents = {}
         # The fits of a path share one trace.
         records: dict[tuple[Trace, Inputs], Record | None] = {}
@@ -81,7 +87,7 @@ class Store:
         self.cache.put_many("fits", contents)
 
     def _inputs_of(self, fit: Fit) -> tuple[Inputs, str | None]:
-        """Those of a fit's code, and their key."""
+        """The inputs of a fit's code, and their key."""
         arguments = fit.learner.code.arguments.union(*(m.arguments for m in fit.metrics))
         if (kind := (fit.code_names, arguments)) not in self._parts:
             inputs = self.inputs.part(*kind)
@@ -115,15 +121,16 @@ def _hash_data(dataset: Dataset, fit: Fit) -> str:
 
 
 def _texts(result: FitResult) -> list[str]:
-    """What the user's code may have said in it."""
+    """A result's warnings and reasons, which may quote the user's code."""
     explanations = result.permutations, result.equation, result.responses
-    reasons = [*result.external.values(), *(each.reason for each in explanations if each)]
+    reasons = [*result.external.values(), *(part.reason for part in explanations if part)]
     return [*result.warnings, *(reason for reason in reasons if isinstance(reason, str))]
 
 
 def _pack(result: FitResult, record: Record) -> bytes:
+    """An entry: a line of JSON, and then the bytes of each array that it lists."""
     sides: dict[str, object] = {"test": result.test, "train": result.train}
-    sides |= {f"external {name}": each for name, each in result.external.items()}
+    sides |= {f"external {name}": external for name, external in result.external.items()}
     arrays = {
         f"{side}.{name}": array
         for side, prediction in sides.items()
@@ -145,7 +152,7 @@ def _pack(result: FitResult, record: Record) -> bytes:
         "equation": result.equation and vars(result.equation),
         "responses": result.responses and vars(result.responses),
     }
-    packed = (pack_array(name.rpartition(".")[2], array) for name, array in arrays.items())
+    packed = (array.tobytes() for array in arrays.values())
     return b"".join([json.dumps(header).encode(), b"\n", *packed])
 
 
@@ -154,7 +161,7 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
     header, arrays = json.loads(content[:start]), defaultdict[str, dict[str, Array]](dict)
     for name, (shape, dtype) in header["arrays"].items():
         owner, _, kind = name.rpartition(".")
-        arrays[owner][kind] = unpack_array(kind, memoryview(content)[start:], shape, dtype)
+        arrays[owner][kind] = np.ndarray(shape, dtype, content, start).copy()
         start += arrays[owner][kind].nbytes
     permuted, (losses, moments) = (
         header["permutations"],

@@ -15,7 +15,9 @@ from hypothesis.extra import numpy as arrays
 
 from evalreport.core import cache as cache_module
 from evalreport.core.cache import DATABASE, Cache
-from evalreport.execution.packing import pack_array, unpack_array
+from evalreport.execution import store
+from evalreport.execution.fits import FitResult
+from evalreport.metrics.prediction import Prediction
 
 CONTENTS = {f"key {n}": np.random.default_rng(n).bytes(n**3) for n in range(25)}
 
@@ -32,21 +34,35 @@ def held(cache):
 
 
 @given(
-    st.sampled_from(["values", "probabilities", "scores"]),
+    st.sampled_from(["values", "grades"]),
     arrays.arrays(
         st.sampled_from(["<f8", "<f4", "<i2", "<i8", "?"]),
-        arrays.array_shapes(min_side=0, max_side=4) | st.tuples(st.integers(0, 9), st.just(2)),
+        arrays.array_shapes(min_side=0, max_side=4),
     ),
     st.sampled_from("CF"),
 )
-@pytest.mark.filterwarnings("ignore:invalid value")
 def test_an_array_comes_back_bit_for_bit(kind, array, order):
     array, before = np.asarray(array, order=order), array.tobytes()
-    content = memoryview(pack_array(kind, array) + b"what follows")
-    back = unpack_array(kind, content, array.shape, array.dtype.str)
+    test = Prediction(**{"values": np.zeros(len(array), "?"), kind: array})
+    result = FitResult(test, train=Prediction(np.arange(5), probabilities=np.eye(5, 2) / 3))
+    stored, _ = store._unpack(store._pack(result, {}))
+    back = getattr(stored.test, kind)
     assert (back.shape, back.dtype, back.tobytes()) == (array.shape, array.dtype, before)
     assert back.flags.c_contiguous
     assert array.tobytes() == before
+    assert stored.train.probabilities.tobytes() == result.train.probabilities.tobytes()
+
+
+def test_a_fit_that_was_stored_in_another_layout_is_not_read(project, monkeypatch):
+    study = """
+    datasets.d.builtin = "iris"
+    evaluation = {{ metrics = ["{}"], split.method = "holdout", learning_curve = false }}
+    models.m.estimator = "GaussianNB"
+    """
+    _, fits = project.cached(study.format("accuracy"))
+    assert project.cached(study.format('accuracy", "f1_macro'))[1] == 0 < fits
+    monkeypatch.setattr(store, "_LAYOUT", store._LAYOUT + 1)
+    assert project.cached(study.format('accuracy", "log_loss'))[1] == fits
 
 
 @settings(max_examples=60)
