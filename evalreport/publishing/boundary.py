@@ -1,12 +1,13 @@
-"""The one way from what was measured into `Results`.
+"""Screens a dataset's results for rare cells and secrets before they are published.
 
-Every text of every record passes here, so one that a new section adds is screened unasked.
+Every text of every record passes here, so one that a new section adds is screened too.
 Numbers cannot be told from their rows afterwards, so measures make them by `stats.disclosure`.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_origin
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from evalreport.core.errors import foreign_parts, unmarked
 from evalreport.execution.experiment import Experiment
@@ -24,6 +25,10 @@ _PARAMETERS = {
     *("Step.params", "MetricInfo.params"),
     *("CandidateScore.params", "Search.chosen", "Search.recommended"),
 }
+_PRINTED, _DEFAULTS = "Step.printed", "Step.defaults"
+_CODE = {*_PARAMETERS, _PRINTED, _DEFAULTS}
+# The rows that a study asks to have published.
+_EXAMPLES = "DatasetResult.examples"
 # Records and fields with our own terms, which a rare cell can equal only by chance.
 _OWN_TERMS = {
     *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Sketch", "Comparison", "Gate"),
@@ -36,7 +41,7 @@ def publish(
     experiment: Experiment, result: DatasetResult, gates: Sequence[Gate], secrets: Secrets
 ) -> tuple[DatasetResult, list[Gate]]:
     """A dataset's results and gates as anyone may read them."""
-    code = _code(result)
+    code = [*_code(result)]
     cells, secrets = RareCells(experiment, _public(result, code)), secrets.learning(code)
     boundary = _Boundary(cells, Messages(cells, secrets), secrets)
     return boundary.screen(result), boundary.screen(list(gates))
@@ -44,6 +49,8 @@ def publish(
 
 @dataclass(frozen=True)
 class _Boundary:
+    """Copies results, with each text screened by the rule for its field."""
+
     cells: RareCells
     messages: Messages
     secrets: Secrets
@@ -67,13 +74,13 @@ class _Boundary:
         kind, changes = type(record).__name__, {}
         for name, field in type(record).model_fields.items():
             value, place = getattr(record, name), f"{kind}.{name}"
-            if value is None or isinstance(value, int | float) or place == "DatasetResult.examples":
+            if value is None or isinstance(value, int | float) or place == _EXAMPLES:
                 continue
             if place in _PARAMETERS:
                 screened = self.secrets.parameters(value)
-            elif place == "Step.printed":
+            elif place == _PRINTED:
                 screened = self.messages.withhold_in_code(self.secrets.code(value))
-            elif place == "Step.defaults":
+            elif place == _DEFAULTS:
                 screened = {
                     key: self.messages.withhold_in_text(item) if isinstance(item, str) else item
                     for key, item in self.secrets.parameters(value).items()
@@ -103,13 +110,34 @@ def _is_literal(annotation: Any) -> bool:
     return get_origin(annotation) is Literal or any(map(_is_literal, inner))
 
 
-def _code(result: DatasetResult) -> list[Any]:
-    """The parameters and printed estimators of all models and metrics."""
-    code: list[Any] = [metric.params for metric in result.metrics.values()]
-    for model in result.models.values():
-        code += [[step.params, step.defaults, step.printed] for step in model.pipeline]
-        code += [each.params for each in model.search.candidates] if model.search else []
-    return code
+def _code(value: Any) -> Iterator[list[Any]]:
+    """The parameters and printed estimators in some results, at any depth."""
+    if isinstance(value, Record):
+        for name in _fields_with_code(type(value)):
+            if f"{type(value).__name__}.{name}" in _CODE:
+                # In a list of its own, or one value could be taken for the label of the next.
+                yield [getattr(value, name)]
+            else:
+                yield from _code(getattr(value, name))
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _code(item)
+
+
+@cache
+def _fields_with_code(kind: type[Record]) -> list[str]:
+    """The fields of a record whose types lead to one of `_CODE`. No array of numbers does."""
+    return [
+        name
+        for name, field in kind.model_fields.items()
+        if f"{kind.__name__}.{name}" in _CODE or _leads_to_code(field.annotation)
+    ]
+
+
+def _leads_to_code(annotation: Any) -> bool:
+    if isinstance(annotation, type) and issubclass(annotation, Record):
+        return bool(_fields_with_code(annotation))
+    return any(map(_leads_to_code, get_args(annotation)))
 
 
 def _public(result: DatasetResult, code: Any) -> Iterator[str]:

@@ -81,8 +81,9 @@ class RareCells:
 
     def cut(self, text: str) -> str:
         """The text with each long cell in it cut short."""
-        for cell, short in self._long.items() if len(text) > LONGEST_CELL else ():
-            text = text.replace(cell, short)
+        if len(text) > LONGEST_CELL:
+            for cell, short in self._long.items():
+                text = text.replace(cell, short)
         return text
 
     def _public_cells(self) -> Iterator[str]:
@@ -110,7 +111,7 @@ class RareCells:
 
     @cached_property
     def _by_name(self) -> dict[str, Counter[str]]:
-        """The rows of each text, for each column of the table. It has none that examples show."""
+        """For each column, how many rows hold each text. Columns that examples show are empty."""
         dataset = self._experiment.dataset
         counts = {name: rows for (role, name), rows in self._by_column.items() if role != "single"}
         return {
@@ -130,10 +131,12 @@ class RareCells:
 
     @cached_property
     def public(self) -> set[str]:
+        """The names and cells that may be published, with case folded."""
         return self._names | {fold(c) for c, rows in self._counts.items() if rows >= FEWEST_ROWS}
 
     @cached_property
     def rare(self) -> set[str]:
+        """The cells that too few rows hold, with case folded."""
         cells = {*map(fold, self._counts)} - self.public - {""}
         # Another file may have dropped an id's zeros.
         return cells | {unpadded(cell) for cell in cells if cell[0] == "0"} - self.public
@@ -160,7 +163,7 @@ class RareCells:
 
     @cached_property
     def _long(self) -> dict[str, str]:
-        """The longest first, each with a short form of its own."""
+        """The long public cells, longest first, each with a short form that no other has."""
         cells = [cell for cell in self._counts if len(cell) > LONGEST_CELL and self.is_public(cell)]
         forms, taken = {}, Counter[str]()
         for cell in sorted(cells, key=lambda cell: (-len(cell), cell)):
@@ -171,7 +174,7 @@ class RareCells:
 
 
 def rare_values(cells: Sized) -> str:
-    """What stands for these cells in a sentence."""
+    """The placeholder for these rare cells in a sentence."""
     return "[a rare value]" if len(cells) == 1 else f"[{len(cells):,} rare values]"
 
 
@@ -220,6 +223,7 @@ def _count_texts(parts: Iterable[Column]) -> Counter[str]:
 
 
 def _ids_and_answers(experiment: Experiment) -> Iterator[Counter[str]]:
+    """How many rows have each id, table by table, and each answer, model by model."""
     for table in _tables(experiment.dataset):
         # Without a column of them, ids are the rows' numbers.
         if table.metadata.id_name or table.metadata.grades:

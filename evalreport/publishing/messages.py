@@ -21,8 +21,9 @@ _COMPOUND = re.compile(r"[^\W_]+(?:[-_./@:]+[^\W_]+)+")
 _NUMBER = re.compile(
     r"(?<![^\W_])(?<!\d\.)(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[+-]?\d+)?(?!\.?[^\W_])"
 )
-# A string as Python prints it. One that was cut short runs to the end of its line.
-_STRING = re.compile(r"""(?<!\w)b?(["'])((?:\\.|.)*?)(?:\1(?!\w)|$)""", re.MULTILINE)
+# Quoted text in a message. Unlike a string literal it may hold an apostrophe, as in 'O'Brien', and
+# one that was cut short ends with its line.
+_QUOTATION = re.compile(r"""(?<!\w)b?(["'])((?:\\.|.)*?)(?:\1(?!\w)|$)""", re.MULTILINE)
 # A word with escaped letters, which no cell can be matched with.
 _ESCAPED = re.compile(r"(?<![\w\\])[\w\\]*?\\[ux][0-9a-f]{2}[\w\\]*")
 _LIST = re.compile(r"\[[^\[\]]*\]?")
@@ -40,13 +41,14 @@ _FIGURES = 3
 
 
 class Messages:
-    """Screens what other people's code said while it had these cells and secrets."""
+    """Screens the errors and warnings of other people's code for these cells and secrets."""
 
     def __init__(self, cells: RareCells, secrets: Secrets) -> None:
         self._cells, self._secrets = cells, secrets
         self._occurrences: dict[str, int] = {}
 
     def withhold(self, message: str) -> str:
+        """A message without its cells, secrets and folders."""
         # All are sought in one text, since taking one out would hide the shape of another.
         text = self._secrets.without_folders(message)
         spans = [*self._secrets.in_messages.spans(text), *self._strings(text), *self._rows(text)]
@@ -58,23 +60,23 @@ class Messages:
         """A printed estimator, without the cells in its strings, such as a prompt's examples."""
         spans = (
             (string.start(2) + start, string.start(2) + end)
-            for string in _STRING.finditer(code)
+            for string in _QUOTATION.finditer(code)
             for start, end in self._words(string[2])
         )
         return replaced(code, spans, lambda _: _WITHHELD)
 
     def withhold_in_text(self, text: str) -> str:
-        """The same for a text that code holds."""
+        """A text that code holds, such as a default prompt, without the cells in it."""
         return replaced(text, self._words(text), lambda _: _WITHHELD)
 
     def _stand_in(self, stretches: list[str]) -> str:
-        """It names the column of a whole cell, which is often the cause."""
+        """The placeholder for withheld text. It names a whole cell's column, often the cause."""
         column = len(stretches) == 1 and self._cells.feature_with(stretches[0].strip("'\""))
         return f"[a value of {quoted(column)}]" if column else _WITHHELD
 
     def _strings(self, text: str) -> Iterator[Span]:
         """Printed strings that are cells, or made of a rare one, or whose letters are escaped."""
-        for match in _STRING.finditer(text):
+        for match in _QUOTATION.finditer(text):
             name = _FOLDERS.sub("", match[2])
             if self._cells.is_name(name):
                 continue
@@ -125,15 +127,15 @@ class Messages:
         lists = [match.span() for match in _LIST.finditer(text)]
         links = [match.span() for match in _LINK.finditer(text)]
         for match in _NUMBER.finditer(text):
-            written, at = match[0].replace(",", ""), match.start()
+            written, position = match[0].replace(",", ""), match.start()
             if len(written) == 1 or self._cells.is_name(f"{float(written):.15g}"):
                 continue
-            listed = "." in written and any(start < at < end for start, end in lists)
-            linked = any(start < at < end for start, end in links)
-            if listed or self._is_own(written, "" if linked else text):
-                yield at - text.endswith("-", 0, at), match.end()
+            listed = "." in written and any(start < position < end for start, end in lists)
+            linked = any(start < position < end for start, end in links)
+            if listed or self._is_of_one_row(written, "" if linked else text):
+                yield position - text.endswith("-", 0, position), match.end()
 
-    def _is_own(self, written: str, message: str) -> bool:
+    def _is_of_one_row(self, written: str, message: str) -> bool:
         """Whether a number in a message may be one row's own."""
         number, exact = float(written), Decimal(written)
         if len(exact.normalize().as_tuple().digits) <= _FIGURES and number < 10**_FIGURES:
@@ -149,7 +151,7 @@ class Messages:
         return bool(number % 1 or is_cell or (len(written) > _LETTERS and self._count(written)))
 
     def _count(self, words: str) -> int:
-        """How often a word of a rare cell begins so. A short one counts only as a whole name."""
+        """How often these words start a word in rare cells. Short ones count only as names."""
         is_short = len(words) < _LETTERS
         if self._cells.is_public(words) or (is_short and not (words.istitle() and words[2:])):
             return 0
@@ -167,10 +169,10 @@ class Messages:
 
 
 def _spaced(text: str) -> str:
-    """Python prints a line break as \\n, whose letter would join the next word."""
+    """The text with spaces for escapes such as \\n, whose letter would join the next word."""
     return re.sub(r"\\[nrt]", "  ", text)
 
 
 def _loosely(text: str) -> str:
-    """Its words alone, since printing a cell escapes its punctuation."""
+    """A text's words without case or punctuation, since printing a cell escapes the latter."""
     return " ".join(text.casefold().translate(_SPACES).split())

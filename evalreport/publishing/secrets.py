@@ -30,11 +30,12 @@ _PLAIN = re.compile(r"[A-Z]?[a-z -]{1,15}|[A-Z]{1,15}")
 # So long a piece of a secret is masked too, since a message may cut or wrap one.
 _PIECE = 12
 
-_STRING = r"""b?'(?:\\.|[^'\\])*+(?:'|$)|b?"(?:\\.|[^"\\])*+(?:"|$)"""
+# A string literal in code or settings. It may span lines, and one that was cut runs to the end.
+_LITERAL = r"""b?'(?:\\.|[^'\\])*+(?:'|$)|b?"(?:\\.|[^"\\])*+(?:"|$)"""
 _ASSIGNMENT = re.compile(
     rf"""(?<![\w-])([\w-]++)(["']?[ ]*[=:][ ]*|["'],[ ]*(?=["'])|[ ])(?=(
-        (?:{_STRING})(?:\s*(?:{_STRING}))*
-        |[(\[{{](?:{_STRING}|[^'")\]}}])*+[)\]}}]?
+        (?:{_LITERAL})(?:\s*(?:{_LITERAL}))*
+        |[(\[{{](?:{_LITERAL}|[^'")\]}}])*+[)\]}}]?
         |(?:(?:Bearer|Basic|Token)[ ])?[^\s,;&'")]+
     ))""",
     re.VERBOSE,
@@ -70,6 +71,7 @@ _FOLDERS = re.compile(
 
 
 def is_secret_name(name: str) -> bool:
+    """Whether a parameter, variable or file is named as a secret is, such as api_key."""
     words = [word.lower() for word in _NAME_WORD.findall(name)]
     # A last letter or number only tells several apart, as in KEY_B.
     words = words[:-1] if len(words) > 1 and len(words[-1]) == 1 else words
@@ -91,7 +93,7 @@ class Secrets:
 
     @classmethod
     def of(cls, folder: Path, environment: Mapping[str, str]) -> Self:
-        """For the study in a folder, whose code read these environment variables."""
+        """The secrets of the study in a folder, whose code read these environment variables."""
         places = {os.path.expanduser("~"): "~", os.getcwd(): "…", os.path.abspath(folder): "…"}
         places |= {os.path.realpath(path): name for path, name in places.items()}
         # A message may hold a path as Python prints it.
@@ -107,24 +109,24 @@ class Secrets:
         return secrets._knowing(values).learning(values)
 
     def learning(self, settings: Any) -> Self:
-        """With the secrets that parameters or printed code hold, which a message may repeat."""
+        """A copy that also knows the secrets in parameters or printed code."""
         secrets = {*_secrets_in(settings)}
         words = {secret for secret in secrets if _PLAIN.fullmatch(secret)}
         return replace(self._knowing(secrets - words), words=self.words | words)
 
     def learning_files(self, texts: Mapping[str, str]) -> Self:
-        """With the secrets in these files of settings, which are given by their paths."""
+        """A copy that also knows the secrets in files of settings, given as texts by path."""
         lines = [line for text in texts.values() for line in text.splitlines()]
         values = [value for path, text in texts.items() for value in _under_secret_name(path, text)]
         return self.learning({"lines": lines, "secret": values})
 
     @cached_property
     def in_messages(self) -> Self:
-        """The same for errors and warnings, which may repeat even a plain word as a secret."""
+        """A copy for errors and warnings, in which a secret that is a plain word is masked too."""
         return self._knowing(self.words)
 
     def parameters(self, value: Any, *, is_secret: bool = False) -> Any:
-        """A parameter's value, at any depth."""
+        """A parameter's value with its secrets masked, at any depth."""
         if isinstance(value, Mapping | list):
             items = [self.parameters(v, is_secret=is_secret or named) for v, named in _items(value)]
             return items if isinstance(value, list) else dict(zip(value, items, strict=True))
@@ -135,7 +137,7 @@ class Secrets:
         return MASK if str(value) in self.values and not _SWITCH.fullmatch(str(value)) else value
 
     def code(self, text: str) -> str:
-        """Printed code, or a message from it."""
+        """Printed code, or a message from it, with secrets and folders masked."""
         return self.places(replaced(text, self.spans(text), lambda _: MASK))
 
     def spans(self, text: str) -> list[Span]:
@@ -151,6 +153,7 @@ class Secrets:
         return _FOLDERS.sub("…/", self.without_folders(text))
 
     def without_folders(self, text: str) -> str:
+        """The text with "…" or "~" for the study's, the working and the home folder."""
         for path, name in self.folders:
             if path in text:
                 text = re.sub(rf"(?<![\w.…~-]){re.escape(path)}(?![\w-]|\.\w)", name, text)
@@ -161,6 +164,7 @@ class Secrets:
         return replace(self, values=self.values | spellings)
 
     def _occurrences(self, text: str) -> Iterator[Span]:
+        """Where a text holds a known secret, or a long piece of one."""
         for value in self.values:
             if len(value) < _PIECE:
                 whole = rf"(?<![^\W_])(?<!\d\.){re.escape(value)}(?![^\W_]|\.\d)"
@@ -169,22 +173,26 @@ class Secrets:
             # Many addresses begin alike, and their own secrets are known by themselves.
             starts = [0] if "/" in value and re.match(rf"\w+://|{_ROOT}", value) else None
             length = len(value) if starts else _PIECE
-            pieces = {value[at : at + length] for at in starts or range(len(value) - _PIECE + 1)}
+            pieces = {
+                value[start : start + length] for start in starts or range(len(value) - _PIECE + 1)
+            }
             pieces = {piece for piece in pieces if piece[0] != " " != piece[-1]}
             yield from (
-                (at, at + length) for at in range(len(text)) if text[at : at + length] in pieces
+                (start, start + length)
+                for start in range(len(text))
+                if text[start : start + length] in pieces
             )
 
 
 def _spellings(value: str) -> list[str]:
-    """As it is, as Python prints it, and as it stands in an address."""
+    """A secret's spellings: as it is, as Python prints it, and as it stands in an address."""
     encoded = value.strip().encode(errors="replace")
     in_address = quote(encoded), quote(encoded, safe=""), quote_plus(encoded)
     return [value.strip(), repr(value)[1:-1], *in_address]
 
 
 def _under_secret_name(path: str, text: str) -> Iterator[str]:
-    """The values in a file, a section, or a list or block of several lines, that is so named."""
+    """The values in each file, section, list or block of settings that has a secret's name."""
     file = Path(path)
     # A folder such as "auth" may be a whole project's, so it names only files of one word.
     names = [file.name, file.stem, *([file.parent.name] if len(text.split()) == 1 else [])]
@@ -197,7 +205,7 @@ def _under_secret_name(path: str, text: str) -> Iterator[str]:
         setting = _SETTING.match(line)
         assert setting
         indent, name, value = len(setting["indent"]), setting["name"], setting["value"]
-        strings = [string[1:-1] for string in re.findall(_STRING, value)]
+        strings = [string[1:-1] for string in re.findall(_LITERAL, value)]
         is_item = not name and (value.startswith(("'", '"')) or " " not in value.strip())
         if block_indent is not None and indent <= block_indent and not is_item:
             block_indent = None
@@ -241,7 +249,7 @@ def _assigned(text: str) -> Iterator[tuple[Span, list[str]]]:
     for match in _ASSIGNMENT.finditer(text):
         (name, sign, value), (start, end) = match.groups(), match.span(3)
         if _is_assignment(name, sign, value) and value not in ("None", "True", "False", "''", MASK):
-            strings = [text.removeprefix("b")[1:-1] for text in re.findall(_STRING, value)]
+            strings = [text.removeprefix("b")[1:-1] for text in re.findall(_LITERAL, value)]
             is_quoted = value[0] in "'\"" and value[-1] == value[0] and len(value) > 2
             yield (start + is_quoted, end - is_quoted), strings or [value]
 

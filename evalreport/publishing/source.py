@@ -27,14 +27,14 @@ _TOKEN = re.compile(
 
 
 def secrets_of(study: Study, environment: Mapping[str, str]) -> Secrets:
-    """Those that a study's files hold, and the environment variables that its code read."""
+    """A study's secrets: those in its files, and the environment variables that its code read."""
     sources = study.source, *study.included.values()
     settings = [value for source in sources for value, _ in _settings(tomli.loads(source))]
     return Secrets.of(study.folder, environment).learning(settings)
 
 
 def published_source(source: str, secrets: Secrets) -> str:
-    """The same text but for what is taken out, so that it is still valid TOML."""
+    """A study file's text without comments and with secrets masked. It is still valid TOML."""
     masks = _masks(source, secrets)
     stand_ins, places = dict(masks), Counter(value for value, _ in masks)
     values = {token.start(): _value(token[0]) for token in _TOKEN.finditer(source) if masks}
@@ -43,7 +43,8 @@ def published_source(source: str, secrets: Secrets) -> str:
     def published(token: re.Match[str]) -> str:
         if token["comment"]:
             return ""
-        if (value := values.get(token.start())) not in stand_ins:
+        value = values.get(token.start())
+        if value not in stand_ins:
             return token[0]
         masked = toml(stand_ins[value])
         if spellings[value] > places[value]:
@@ -69,7 +70,7 @@ def _masks(source: str, secrets: Secrets) -> list[tuple[str | None, Any]]:
 
 
 def _value(token: str) -> str | None:
-    """One spelling for all of a value's. None for a comment, or a key that begins with a digit."""
+    """The repr of a TOML token's value. None for a comment, or a key that begins with a digit."""
     with suppress(tomli.TOMLDecodeError):
         return repr(tomli.loads(f"value = {token}")["value"])
     return None

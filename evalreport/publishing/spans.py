@@ -1,4 +1,4 @@
-"""Stretches of a text, and the text without them."""
+"""Replaces spans of a text, for the masking of cells and of secrets alike."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,7 +6,7 @@ Span = tuple[int, int]
 
 
 def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[list[str]], str]) -> str:
-    """The text with one stand-in for each run of stretches that only spaces or commas part."""
+    """The text with one stand-in for each run of spans that only spaces or commas part."""
     runs: list[list[Span]] = []
     for start, end in sorted(spans):
         if not runs or text[runs[-1][-1][1] : start].strip(" ,"):

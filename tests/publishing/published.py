@@ -2,10 +2,12 @@
 
 import html
 import json
+import typing
 
 from evalreport.analysis.changes import study_changes
 from evalreport.report.charts.drawing import Drawing, specification
 from evalreport.report.view import dataset_views
+from evalreport.results.base import Record
 from evalreport.site.diff import render_diff
 from evalreport.site.pages import render_study
 from evalreport.site.paper import figures, tables
@@ -36,12 +38,21 @@ def published_files(results):
 
 def leaks(results, *markers):
     """Each place where a marker stands, in any letter case, with the text around it."""
+    files = {name: text.lower() for name, text in published_files(results).items()}
     return [
         (name, text[max(at - 80, 0) : at + 80])
-        for name, text in published_files(results).items()
+        for name, text in files.items()
         for marker in markers
-        if (at := text.lower().find(marker.lower())) >= 0
+        if (at := text.find(marker.lower())) >= 0
     ]
+
+
+def record_kinds(annotation):
+    """Every class of record that a type leads to."""
+    if isinstance(annotation, type) and issubclass(annotation, Record):
+        fields = annotation.model_fields.values()
+        return {annotation}.union(*(record_kinds(field.annotation) for field in fields))
+    return set().union(*map(record_kinds, typing.get_args(annotation)))
 
 
 def numbers_in(value):

@@ -1,6 +1,5 @@
 """Markers are planted in every kind of input, and none may be in anything that is published."""
 
-import typing
 from unittest import mock
 
 import numpy as np
@@ -9,11 +8,10 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from evalreport.core.toml import toml
-from evalreport.execution.pool import Pool
 from evalreport.results import Results
 from evalreport.results.base import Record
 from evalreport.results.examples import Examples
-from tests.publishing.published import leaks, numbers_in
+from tests.publishing.published import leaks, numbers_in, record_kinds
 
 ROWS = 160
 # No word of ours holds this, so each marker can be sought by it alone.
@@ -308,7 +306,7 @@ def planted(project, planter):
     project.write("common.toml", COMMON.format(**values))
     names = "PLANTED_DEFAULT", "PLANTED_IN_FACTORY", "PLANTED_IN_FIT"
     environment = {name: planter.text() for name in names}
-    with mock.patch.dict("os.environ", environment), Pool(1) as project.pool:
+    with mock.patch.dict("os.environ", environment):
         return project.results(STUDY.format(**values))
 
 
@@ -319,13 +317,6 @@ def _records(value):
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _records(item)
-
-
-def _kinds(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, Record):
-        fields = annotation.model_fields.values()
-        return {annotation}.union(*(_kinds(field.annotation) for field in fields))
-    return set().union(*map(_kinds, typing.get_args(annotation)))
 
 
 # What cells, names and keys hold besides letters.
@@ -346,7 +337,7 @@ def test_no_marker_is_in_any_published_file(project, before, after, seed):
     assert numbers_in(results.model_dump(mode="json")) & planter.numbers == set()
 
     # A record that these studies do not fill would go unchecked, so a new one must be added here.
-    unfilled = _kinds(Results) - _kinds(Examples) - set(_records(results))
+    unfilled = record_kinds(Results) - record_kinds(Examples) - set(_records(results))
     assert unfilled == set()
     people = results.datasets["people"]
     assert {name for name, model in people.models.items() if model.error} == {"raw", "made"}
