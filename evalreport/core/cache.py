@@ -1,4 +1,4 @@
-"""A database of checked entries. Whatever befalls it, a build can only be slower, never wrong."""
+"""The cache: an SQLite file of checksummed entries. Damage makes a build slower, never wrong."""
 
 import hashlib
 import os
@@ -13,10 +13,10 @@ from typing import Literal
 
 DEFAULT_FOLDER = ".evalreport"
 DEFAULT_MEGABYTES = 2_000
-Kind = Literal["fits", "results", "editions", "charts", "pages", "outputs"]
-# Another layout of the tables or of an entry takes another name.
+Kind = Literal["fits", "results", "revisions", "charts", "pages", "outputs"]
+# Another layout of the tables, or of an entry's checksum and compression, takes another name.
 DATABASE = "evalreport-cache-1.sqlite"
-# Uses have a table of their own, so that marking one does not rewrite a large entry.
+# Uses have a table of their own, so that noting one does not rewrite a large entry.
 _TABLES = """
 PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
@@ -27,7 +27,7 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _ONE = "WHERE kind = ? AND key = ?"
-_CHECK_BYTES = 16
+_CHECKSUM_BYTES = 16
 _SECONDS_TO_WAIT = 10
 # An entry may be too large for SQLite, and its message may quote a damaged table's name.
 FAULTS = (OSError, sqlite3.Error, OverflowError, UnicodeDecodeError)
@@ -61,43 +61,43 @@ class Cache:
 
     @property
     def size(self) -> int:
-        """Its bytes on disk."""
+        """The database's bytes on disk."""
         with suppress(OSError):
             return os.path.getsize(self._path) if self else 0
         return 0
 
     def warnings(self) -> list[str]:
-        """What to tell the user of its `trouble`, if it had any."""
+        """The warning for the user, if the cache could not be written."""
         text = f"The cache could not be written, so work will be redone: {self.trouble}"
         return [text] if self.trouble else []
 
     def get(self, kind: Kind, key: str) -> bytes | None:
-        """None if the entry is absent or damaged."""
+        """An entry's content, or None if it is absent or damaged."""
         return dict(self.get_many(kind, [key])).get(key)
 
     def put(self, kind: Kind, key: str, content: bytes) -> None:
         self.put_many(kind, {key: content})
 
     def get_many(self, kind: Kind, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Those keys that have a sound entry, each with its content."""
+        """Each of the keys that has a sound entry, with its content."""
         if not self.size:
             return
-        found: dict[str, bytes] = {}
+        contents: dict[str, bytes] = {}
         query = f"SELECT CAST(content AS BLOB) FROM entries {_ONE} AND content NOT NULL"
         with suppress(*FAULTS), self._database() as database:
             database.execute("BEGIN")
-            found = {key: row[0] for key in keys for row in database.execute(query, (kind, key))}
-        self.touch(kind, [*found])
-        for key, stored in found.items():
-            check, packed = stored[:_CHECK_BYTES], stored[_CHECK_BYTES:]
-            if check == _check(key, packed):
+            contents = {key: row[0] for key in keys for row in database.execute(query, (kind, key))}
+        self.touch(kind, [*contents])
+        for key, stored in contents.items():
+            checksum, packed = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if checksum == _checksum(key, packed):
                 yield key, zlib.decompress(packed)
 
     def put_many(self, kind: Kind, contents: Mapping[str, bytes]) -> None:
         if not self or not contents:
             return
         packed = ((key, zlib.compress(content, 1)) for key, content in contents.items())
-        entries = [(kind, key, _check(key, each) + each) for key, each in packed]
+        entries = [(kind, key, _checksum(key, content) + content) for key, content in packed]
         uses = [(kind, key, self._now()) for key in contents]
         try:
             self._make_folder()
@@ -108,14 +108,14 @@ class Cache:
             self.trouble = self.trouble or error
 
     def touch(self, kind: Kind, keys: Iterable[str]) -> None:
-        """Mark entries as still needed."""
+        """Notes that entries are still needed, so that they are pruned last."""
         now = self._now()
         if self.size and (uses := [(now, kind, key) for key in keys]):
             with suppress(*FAULTS), self._database() as database:
                 database.executemany(f"UPDATE uses SET used = ? {_ONE}", uses)
 
     def entries(self) -> list[Entry]:
-        """The least recently needed first. It raises `FAULTS`, as `remove` does."""
+        """All entries, the least recently needed first. It raises `FAULTS`, as `remove` does."""
         if not self.size:
             return []
         with self._database() as database:
@@ -136,7 +136,7 @@ class Cache:
         return f"{self.folder}/{DATABASE}"
 
     def _now(self) -> float:
-        """Never before `opened`, though the clock be set back."""
+        """The time, but never one before `opened`, in case the clock is set back."""
         return max(time.time(), self.opened)
 
     @contextmanager
@@ -175,7 +175,7 @@ def user_cache() -> Cache:
     return Cache(user_cache_path("evalreport"))
 
 
-def _check(key: str, content: bytes) -> bytes:
-    check = hashlib.sha256(key.encode())
-    check.update(content)
-    return check.digest()[:_CHECK_BYTES]
+def _checksum(key: str, content: bytes) -> bytes:
+    hasher = hashlib.sha256(key.encode())
+    hasher.update(content)
+    return hasher.digest()[:_CHECKSUM_BYTES]

@@ -11,7 +11,7 @@ from evalreport.core.toml import toml
 # Exit statuses.
 FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
 
-# Unicode keeps these two for a program's own use.
+# The markers around a foreign message. Unicode keeps these two for a program's own use.
 _FOREIGN_START, _FOREIGN_END = "\ufdd0", "\ufdd1"
 
 ErrorCode = Literal[
@@ -20,7 +20,7 @@ ErrorCode = Literal[
 
 
 class EvalreportError(Exception):
-    """Base of every error that names a cause and needs no traceback."""
+    """The base of every error that names a cause and needs no traceback."""
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,10 @@ def unknown(
     listed: int = 12,
     advice: str = "",
 ) -> Refused:
-    """The refusal of a name. It goes on with the nearest `known` one, a list, or the `advice`."""
+    """The refusal of an unknown name, with the nearest `known` one, a list, or the `advice`."""
     by_folded = {name.casefold(): name for name in known}
-    if close := get_close_matches(given.casefold()[:200], by_folded, n=1, cutoff=0.6):
+    close = get_close_matches(given.casefold()[:200], by_folded, n=1, cutoff=0.6)
+    if close:
         meant = by_folded[close[0]]
         return Refused(f'{message} Did you mean "{meant}"?', key, "unknown-name", meant)
     if 0 < len(by_folded) <= listed:
@@ -145,12 +146,12 @@ def unknown(
 
 
 def foreign(text: str) -> str:
-    """Marks a message of other people's code, so that publishing can find it in any sentence."""
+    """Puts markers around a message of other people's code, so that publishing can screen it."""
     return f"{_FOREIGN_START}{unmarked(text)}{_FOREIGN_END}"
 
 
 def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
-    """A text in parts, each with whether it is foreign."""
+    """A text in parts, each with whether it is a message of other people's code."""
     ours, *others = text.split(_FOREIGN_START)
     yield unmarked(ours), False
     for other in others:
@@ -159,6 +160,7 @@ def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def unmarked(text: str) -> str:
+    """A text without the markers that `foreign` puts in."""
     return text.replace(_FOREIGN_START, "").replace(_FOREIGN_END, "")
 
 

@@ -27,12 +27,13 @@ def folded(name: str) -> str:
 
 
 def draft_path(folder: Path) -> Path:
+    """A new hidden name in a folder, for a file that is still being written."""
     return folder / f".evalreport-draft-{uuid.uuid4().hex}"
 
 
 @contextlib.contextmanager
 def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> Iterator[Path]:
-    """A whole file under a name of its own, which is deleted unless the block renames it."""
+    """Writes a temporary file in a folder. It is deleted unless the block renames it."""
     path = draft_path(folder)
     try:
         with open(path, "xb") as file:
@@ -48,11 +49,13 @@ def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> It
 
 
 def missing_file(path: Path) -> Refused:
+    """The refusal of a missing file, with the nearest name in its folder."""
     neighbours = sorted(file.name for file in path.parent.glob("*"))
     return unknown(f"there is no file {path}.", path.name, neighbours, listed=0)
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file's content, or a refusal that says why it cannot be read."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

@@ -1,7 +1,9 @@
-"""One hash for everything that is fingerprinted: data, rows, pipelines and code."""
+"""The hashes of everything that is fingerprinted: data, rows, pipelines, code and files."""
 
 import hashlib
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 
@@ -18,3 +20,14 @@ def digest(*parts: Any) -> str:
         hasher.update(f"{kind}:{len(body)}:".encode())
         hasher.update(body)
     return hasher.hexdigest()[:32]
+
+
+def sha256(content: bytes | Path) -> str:
+    """The SHA-256 of some bytes or of a regular file, as `sha256sum` prints it."""
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).hexdigest()
+    # Opening a pipe could block for ever.
+    if not os.path.isfile(content):
+        raise FileNotFoundError(content)
+    with content.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,9 +1,6 @@
 """The sizes past which input is refused, and the limit on this process's memory."""
 
-import os
 import sys
-from collections.abc import Callable
-from typing import TypeVar
 
 from evalreport.core.errors import Refused
 
@@ -31,7 +28,6 @@ UNPACKED_BYTES = 4_000_000_000
 ENCODED_CELLS = 500_000_000
 PREDICTED_CELLS = 500_000_000
 INNER_ROWS = 500_000_000
-_T = TypeVar("_T")
 
 
 def check(count: int, limit: int, what: str, advice: str = "", key: str = "") -> None:
@@ -43,7 +39,7 @@ def check(count: int, limit: int, what: str, advice: str = "", key: str = "") ->
 
 
 def memory_limit() -> str | None:
-    """The limit that this process has, if any, in words."""
+    """This process's limit on memory in words, or None if it has none."""
     if sys.platform != "win32":
         import resource
 
@@ -51,15 +47,3 @@ def memory_limit() -> str | None:
             if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
                 return f"a memory limit of {limit / 1e9:.3g} GB (ulimit {flag})"
     return None
-
-
-def quietly(function: Callable[..., _T], *arguments: object) -> _T:
-    """Calls a function in a worker that may abort, and is to leave no stack trace or core file."""
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with open(os.devnull, "wb") as nowhere:
-        for stream in (1, 2):
-            os.dup2(nowhere.fileno(), stream)
-    return function(*arguments)

@@ -10,7 +10,7 @@ _LARGEST_BATCH = 250
 
 
 def _order(fit: Fit) -> tuple[object, ...]:
-    """The largest first, so that no core is left with a long fit at the end."""
+    """The sort key of fits: the largest first, so that no core is left with a long one."""
     *steps, last = fit.learner.hashes
     path = fit.learner.path if fit.tunes else None
     return -len(fit.split.train), [*steps, path or last], last
@@ -40,7 +40,7 @@ class Backlog:
             return sum(map(len, self._splits.values()))
 
     def take(self, after: Fit | None, seconds: float) -> list[Fit]:
-        """About so many seconds of fits of one split: that of `after`, while it has any."""
+        """A batch of about so many seconds, all of one split: that of `after`, while it has any."""
         with self._lock:
             if not self._splits:
                 return []
@@ -49,7 +49,7 @@ class Backlog:
             while fits:
                 cost = (
                     0.0
-                    if self._end_of(fits[0])
+                    if self._failure_of(fits[0])
                     else self._seconds.get(fits[0].learner.code_names, seconds)
                 )
                 full = cost > seconds or seconds <= 0 or len(batch) >= _LARGEST_BATCH
@@ -65,16 +65,18 @@ class Backlog:
     def ended(self, batch: Sequence[Fit]) -> dict[str, Outcome]:
         """The outcomes of those fits that need not run, since all their groups have ended."""
         with self._lock:
-            return {fit.key: end for fit in batch if (end := self._end_of(fit))}
+            return {fit.key: end for fit in batch if (end := self._failure_of(fit))}
 
     def record(self, fit: Fit, outcome: Outcome) -> None:
+        """Notes how long a fit took, or ends its groups if it failed fatally."""
         with self._lock:
             if not isinstance(outcome, FitError):
                 self._seconds[fit.learner.code_names] = outcome.seconds
             elif outcome.fatal:
                 self._ended.update(dict.fromkeys(self._groups[fit.key], outcome))
 
-    def _end_of(self, fit: Fit) -> FitError | None:
+    def _failure_of(self, fit: Fit) -> FitError | None:
+        """The fatal failure that spares a fit from running, once all its groups have ended."""
         groups = self._groups[fit.key]
         return self._ended[min(groups)] if self._ended and groups <= self._ended.keys() else None
 

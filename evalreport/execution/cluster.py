@@ -29,7 +29,7 @@ _SHORTEST_BATCH, _LONGEST_BATCH = 0.5, 5.0
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
+def _as_cluster_error() -> Iterator[None]:
     try:
         yield
     except ClusterError:
@@ -41,8 +41,8 @@ def _explaining() -> Iterator[None]:
         ) from None
 
 
-class _Link:
-    """One build's connection, and the dataset that the workers hold."""
+class _Connection:
+    """One build's connection to the scheduler, and the shipment that the workers hold."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -56,7 +56,7 @@ class _Link:
         self._build, self._lock, self._closed = uuid.uuid4().hex, threading.Lock(), False
         self._sent: tuple[str, Any] | None = None
         self._shipment: Shipment | None = None
-        with _explaining():
+        with _as_cluster_error():
             self._client: Any = distributed.Client(  # type: ignore[no-untyped-call]
                 address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
             )
@@ -64,13 +64,13 @@ class _Link:
     def threads(self) -> dict[str, int]:
         """The number of threads of each worker. It waits a while for the first."""
         deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
-        with _explaining():
-            while not (found := self._client.nthreads()):
+        with _as_cluster_error():
+            while not (threads := self._client.nthreads()):
                 if time.monotonic() > deadline:
                     seconds = _SECONDS_WITHOUT_WORKERS
                     raise ClusterError(f"The Dask cluster has had no worker for {seconds} s.")
                 time.sleep(0.2)
-        return dict(found)
+        return dict(threads)
 
     def run(self, worker: str, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
         """Runs the fits, and again for as long as they ask for files that were not sent."""
@@ -85,8 +85,10 @@ class _Link:
                 trace.add(outcome.trace)
             with self._lock:
                 if (completed := shipment.completed(trace, mirror)) is shipment:
-                    as_ours = partial(shipment.as_ours, mirror=mirror, libraries=libraries)
-                    return [replace(outcome, trace=as_ours(outcome.trace)) for outcome in outcomes]
+                    localized = partial(shipment.localized, mirror=mirror, libraries=libraries)
+                    return [
+                        replace(outcome, trace=localized(outcome.trace)) for outcome in outcomes
+                    ]
                 if self._shipment is shipment:
                     self._shipment = completed
         raise ClusterError(
@@ -96,7 +98,7 @@ class _Link:
 
     def _send(self, worker: str, shipment: Shipment, batch: bytes) -> dask_worker.Reply:
         lost = None
-        with _explaining():
+        with _as_cluster_error():
             for _ in range(_SENDINGS):
                 parcel = self._parcel(shipment, lost)
                 try:
@@ -114,6 +116,7 @@ class _Link:
             self._client.close()
 
     def _parcel(self, shipment: Shipment, lost: Any) -> Any:
+        """The future of the packed shipment on the workers. It is sent if new, or if `lost`."""
         with self._lock:
             if self._sent is None or self._sent[0] != shipment.token or self._sent[1] is lost:
                 self.threads()
@@ -131,12 +134,12 @@ class _Link:
             self.threads()
 
 
-class _Remote(Core):
-    """One thread of a worker. If that worker dies, Dask gives its batches to another."""
+class _RemoteCore(Core):
+    """One thread of a Dask worker. If that worker dies, Dask gives its batches to another."""
 
-    def __init__(self, link: _Link, worker: str) -> None:
+    def __init__(self, connection: _Connection, worker: str) -> None:
         super().__init__()
-        self._link, self._worker = link, worker
+        self._connection, self._worker = connection, worker
 
     def batch_seconds(self, share: float) -> float:
         # Trips by way of the scheduler are slow. Batches shrink so that all cores end together.
@@ -146,18 +149,18 @@ class _Remote(Core):
         return True
 
     def run(self, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
-        return self._link.run(self._worker, workload, fits)
+        return self._connection.run(self._worker, workload, fits)
 
     def close(self) -> None:
-        self._link.close()
+        self._connection.close()
 
 
 def connect(address: str) -> list[Core]:
     """A core for each thread that the cluster has now."""
-    link = _Link(address)
+    connection = _Connection(address)
     try:
-        threads = link.threads()
+        threads = connection.threads()
     except BaseException:
-        link.close()
+        connection.close()
         raise
-    return [_Remote(link, worker) for worker, n in threads.items() for _ in range(n)]
+    return [_RemoteCore(connection, worker) for worker, n in threads.items() for _ in range(n)]

@@ -6,13 +6,17 @@ The code for fits is imported late, since a worker that only draws charts has no
 from __future__ import annotations
 
 import importlib
+import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from evalreport.execution.mapping import MappedFiles
+from evalreport.core.files import draft
 from evalreport.execution.process import Lost, Process, WarmUp
 
 if TYPE_CHECKING:
@@ -23,8 +27,46 @@ _T = TypeVar("_T")
 
 
 def warm_up_fits() -> None:
+    """Imports what most fits need."""
     importlib.import_module("evalreport.execution.worker")
     importlib.import_module("sklearn.linear_model")
+
+
+@dataclass(frozen=True)
+class _Mapped:
+    """A value in a file. It is unpickled as that value, with its arrays mapped read-only."""
+
+    path: Path
+
+    def __reduce__(self) -> tuple[object, ...]:
+        import joblib
+
+        return joblib.load, (self.path, "r")
+
+
+class MappedFiles(ExitStack):
+    """Temporary files through which workers share a large dataset, as joblib's own pools do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._files: dict[str, _Mapped] = {}
+        self._lock = threading.Lock()
+
+    def stand_in(self, key: str, value: object) -> object:
+        """What to send in a value's place: the value itself, where there is no room for a file."""
+        import joblib
+
+        with self._lock:
+            if key not in self._files:
+                try:
+                    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+                    path = Path(self.enter_context(folder), key)
+                    with draft(path.parent, (), durable=False) as whole:
+                        joblib.dump(value, whole)
+                        self._files[key] = _Mapped(whole.replace(path))
+                except OSError:
+                    return value
+            return self._files[key]
 
 
 class Core(Process):
@@ -37,11 +79,11 @@ class Core(Process):
         self._files = files
 
     def batch_seconds(self, share: float) -> float:
-        """Enough work to make a trip there worthwhile, given its `share` of the seconds left."""
+        """The seconds of work that make a batch worth sending, given this core's `share` of all."""
         return 0.15
 
     def fitting(self) -> AbstractContextManager[None]:
-        """Held by the thread that feeds this core with fits, for as long as it does."""
+        """A context that the thread which feeds this core holds while it runs fits."""
         return nullcontext()
 
     def compute(self, function: Callable[..., _T], *arguments: object) -> _T:

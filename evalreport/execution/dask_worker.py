@@ -19,7 +19,7 @@ from evalreport.usercode.versions import library_source
 
 @dataclass
 class _Build:
-    """What one build has on this worker."""
+    """One build's files, processes and workload on this worker."""
 
     folder: tempfile.TemporaryDirectory[str] = field(default_factory=tempfile.TemporaryDirectory)
     cores: list[Core] = field(default_factory=list)
@@ -40,6 +40,7 @@ class Reply(NamedTuple):
 
 
 def run(build: str, token: str, parcel: bytes, batch: bytes) -> Reply:
+    """Runs a pickled batch of fits on the workload of a packed shipment, named by `token`."""
     # Dask marks its workers as daemons, which may start no process.
     multiprocessing.current_process().daemon = False
     with _lock:
@@ -75,7 +76,7 @@ def release(build: str) -> None:
 
 
 def _drop_abandoned() -> None:
-    """Releases idle builds, which may have been killed. One that was not unpacks again."""
+    """Releases idle builds, which may have been killed. A living one will unpack again."""
     idle = [name for name, held in _builds.items() if len(held.idle) == len(held.cores)]
     for build in idle[:-1]:
         release(build)

@@ -11,10 +11,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from evalreport.core.errors import InputError, Problem
-from evalreport.core.limits import quietly
-from evalreport.execution.cores import Core, OwnCore
-from evalreport.execution.mapping import MappedFiles
-from evalreport.execution.process import Lost, WarmUp
+from evalreport.execution.cores import Core, MappedFiles, OwnCore
+from evalreport.execution.process import Lost, WarmUp, quietly
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -40,6 +38,7 @@ class Pool(ExitStack):
 
     @cached_property
     def local(self) -> Sequence[Core]:
+        """This machine's cores. The first is the build's own process."""
         from loky import cpu_count
 
         files, count = self.enter_context(MappedFiles()), self._jobs or cpu_count()
@@ -47,6 +46,7 @@ class Pool(ExitStack):
 
     @cached_property
     def for_fits(self) -> Sequence[Core]:
+        """The cores that run fits: the cluster's if there is one, and else this machine's."""
         if self._scheduler is None:
             return self.local
         from evalreport.execution.cluster import connect
@@ -54,7 +54,7 @@ class Pool(ExitStack):
         return self._closing(connect(self._scheduler))
 
     def head_start(self, *warm_ups: WarmUp) -> None:
-        """Has a second core, if there is one, begin on what will be needed later."""
+        """Starts warming up a second core, if there is one, for work that will come later."""
         for core in self.local[1:2]:
             for warm_up in warm_ups:
                 core.warm(warm_up)
@@ -74,7 +74,7 @@ class Pool(ExitStack):
     def map(
         self, function: Callable[[_T], _R], items: Iterable[_T], warm_up: WarmUp
     ) -> Iterator[tuple[_T, _R]]:
-        """Each item with its result, in any order."""
+        """Calls a function on each item across the cores. Yields items and results in any order."""
         pending, lock = deque(items), threading.Lock()
 
         def take() -> list[_T]:
@@ -84,7 +84,7 @@ class Pool(ExitStack):
 
         def work(core: Core) -> Iterator[tuple[_T, _R]]:
             while share := take():
-                yield from zip(share, core.compute(_each, function, share), strict=True)
+                yield from zip(share, core.compute(_call_on_all, function, share), strict=True)
 
         return self.drain(self.local, pending.__len__, work, warm_up) if pending else iter(())
 
@@ -145,5 +145,5 @@ class Pool(ExitStack):
         return cores
 
 
-def _each(function: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
+def _call_on_all(function: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
     return [function(item) for item in items]

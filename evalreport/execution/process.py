@@ -8,6 +8,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from evalreport.core import internals
-from evalreport.usercode.study_path import path_without_studies
+from evalreport.usercode.isolation import path_without_studies
 
 _T = TypeVar("_T")
 _POSIX = os.name == "posix"
@@ -45,7 +46,7 @@ WarmUp = Callable[[], object]
 class Process:
     """A worker process that starts again after a crash. `lives` counts its starts.
 
-    It is for one thread at a time, except `close`.
+    Only one thread may use it at a time, but any may `close` it.
     """
 
     def __init__(self) -> None:
@@ -58,21 +59,21 @@ class Process:
         self._lock = threading.Lock()
 
     def ready(self, warm_up: WarmUp) -> bool:
-        """Whether that kind of work would start at once."""
+        """Whether the process has finished this warm-up, so that work would start at once."""
         with contextlib.suppress(Lost):
             while self._unread and self._pipe.poll():
                 self._receive(None)
         return warm_up in self._warmed and not self._unread
 
     def warm(self, warm_up: WarmUp) -> None:
-        """Begins to get ready, without waiting."""
+        """Has the process begin a warm-up, and does not wait for it."""
         if warm_up not in self._warmed:
             self._warmed.add(warm_up)
             self.start()
             self._send(_for_effect, warm_up)
 
     def start(self) -> None:
-        """Have a living process."""
+        """Starts the process, unless it is alive."""
         from loky.backend import get_context
 
         if self._process is not None and not self._process.is_alive():
@@ -82,13 +83,13 @@ class Process:
                 raise Lost("The build has stopped.")
             if self._process is None:
                 context = get_context("loky")
-                self._pipe, theirs = context.Pipe()
-                names = {"path": path_without_studies(), "pipe": theirs, "parent": os.getpid()}
+                self._pipe, worker_end = context.Pipe()
+                names = {"path": path_without_studies(), "pipe": worker_end, "parent": os.getpid()}
                 process = context.Process(
                     target=exec, args=(_MAIN, names), daemon=True, env=_AT_START
                 )
-                _start_deaf(process)
-                theirs.close()
+                _start_without_interrupts(process)
+                worker_end.close()
                 self._process, self._unread = process, 0
                 self.lives += 1
 
@@ -105,7 +106,7 @@ class Process:
     def call(
         self, function: Callable[..., _T], *arguments: object, timeout: float | None = None
     ) -> _T:
-        """Calls a function there. After `Lost` or `TimeoutError`, the process is gone."""
+        """Calls a function in the process. After `Lost` or `TimeoutError`, the process is gone."""
         while self._unread:
             self._receive(None)
         self._send(function, *arguments)
@@ -133,7 +134,7 @@ class Process:
                     raise RuntimeError(f"A worker raised an error.\n{fault}")
                 return result
         except (EOFError, OSError):
-            raise Lost(_ending(self._stop(grace=1))) from None
+            raise Lost(_describe_exit(self._stop(grace=1))) from None
         self._stop()
         raise TimeoutError
 
@@ -154,7 +155,19 @@ class Process:
         return code
 
 
-def _start_deaf(process: Any) -> None:
+def quietly(function: Callable[..., _T], *arguments: object) -> _T:
+    """Calls a function in a worker that may abort, and is to leave no stack trace or core file."""
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with open(os.devnull, "wb") as nowhere:
+        for stream in (1, 2):
+            os.dup2(nowhere.fileno(), stream)
+    return function(*arguments)
+
+
+def _start_without_interrupts(process: Any) -> None:
     """Starts a process with Ctrl-C blocked, which it inherits from this thread."""
     if not _POSIX:
         process.start()
@@ -169,10 +182,11 @@ def _start_deaf(process: Any) -> None:
 
 
 def _for_effect(warm_up: WarmUp) -> None:
+    """Runs a warm-up and drops its result, which need not be picklable."""
     warm_up()
 
 
-def _ending(code: int | None) -> str:
+def _describe_exit(code: int | None) -> str:
     if code is None or code >= 0:
         return f"A fit ended its process, with exit code {code}."
     if code == -signal.SIGKILL:
@@ -181,6 +195,7 @@ def _ending(code: int | None) -> str:
 
 
 def _serve(pipe: Any, parent: int) -> None:
+    """The worker's main loop: it answers calls until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # To its parent it is a daemon, which is never waited for; but a fit may start processes.
     multiprocessing.current_process().daemon = False
@@ -207,6 +222,7 @@ def _serve(pipe: Any, parent: int) -> None:
 
 
 def _die_with(parent: int) -> None:
+    """Kills this worker and its children once the build's process has gone."""
     while os.getppid() == parent:
         time.sleep(0.2)
     os.killpg(0, signal.SIGKILL)

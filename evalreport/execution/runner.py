@@ -38,7 +38,8 @@ class Runner:
         fits = {fit.key: fit for fit in planned}
         stored = self.store.get(fits.values())
         outcomes |= stored
-        self.reused += (reused := len(planned) - len(fits) + len(stored))
+        reused = len(planned) - len(fits) + len(stored)
+        self.reused += reused
         self.advance(reused)
         backlog = Backlog([fit for fit in group if fit.key not in outcomes] for group in groups)
         if not backlog:
@@ -57,7 +58,7 @@ class Runner:
         return outcomes
 
     def _work(self, backlog: Backlog, core: Core) -> Iterator[tuple[list[Fit], dict[str, Outcome]]]:
-        """Batch by batch: the fits that ran, and the outcomes of those and of any passed over."""
+        """Runs batches on a core. Yields the fits that ran, and outcomes for skipped ones too."""
         last, share = None, 0.0
         with core.fitting():
             while batch := backlog.take(last, core.batch_seconds(share)):

@@ -32,7 +32,7 @@ class Shipment:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def pack(self) -> bytes:
-        """The versions come first, in JSON: with others, the rest may not even load."""
+        """The shipment as bytes. Versions come first, in JSON: the rest may need them to load."""
         imports = self._inputs.imports
         files = dict(item for read in self._stamps for item in _contents(read))
         # A hidden file is listed, but its content is sent only if it is read.
@@ -43,36 +43,36 @@ class Shipment:
         return header.encode() + b"\n" + pickle.dumps(body)
 
     def completed(self, trace: Trace, mirror: str) -> "Shipment":
-        """The same with the modules and files of ours that a worker missed in its `mirror`."""
+        """This shipment, with the modules and files that a worker missed in its `mirror`."""
         used = self._inputs.with_modules(trace.modules)
         modules = used.imports.roots.keys() - self._inputs.imports.roots.keys()
         reads = {
-            ours
+            original
             for read, stamp in trace.reads.items()
-            if (ours := self._original(read, mirror))
-            and ours not in self._stamps
-            and ours.stamp() not in (ABSENT, stamp)
+            if (original := self._original(read, mirror))
+            and original not in self._stamps
+            and original.stamp() not in (ABSENT, stamp)
         }
         if not modules and not reads:
             return self
         return Shipment(self.workload, self.modules | modules, self.reads | reads, self.round + 1)
 
-    def as_ours(self, trace: Trace, mirror: str, libraries: Mapping[str, str]) -> Trace:
-        """A worker's trace, with our paths and stamps in place of its copies'."""
+    def localized(self, trace: Trace, mirror: str, libraries: Mapping[str, str]) -> Trace:
+        """A worker's trace, with the build's paths and stamps in place of those of the copies."""
         written = {path for path in trace.written if not Path(path).is_relative_to(mirror)}
-        ours = replace(trace, reads={}, written=written)
+        local = replace(trace, reads={}, written=written)
         for read, stamp in trace.reads.items():
             if original := self._original(read, mirror):
-                ours.reads[original] = self._stamps.get(original) or original.stamp()
+                local.reads[original] = self._stamps.get(original) or original.stamp()
             else:
-                ours.reads[read] = stamp
+                local.reads[read] = stamp
         for name in trace.modules - self._inputs.imports.roots.keys():
             if libraries[name] != library_source(self.workload.code, name):
-                ours.doubt = f"a Dask worker has another build of {name}"
-        return ours
+                local.obstacle = f"a Dask worker has another build of {name}"
+        return local
 
     def _is_sent_unasked(self, named: Read) -> bool:
-        """Whether C code may open it from a module's place. A folder may be large, so it waits."""
+        """Whether a named file is sent at once, since C code may open it. No folder is."""
         around = [root.parent for root in self._inputs.imports.roots.values()]
         return (
             any(map(Path(named.path).is_relative_to, around))
@@ -81,6 +81,7 @@ class Shipment:
         )
 
     def _original(self, read: Read, mirror: str) -> Read | None:
+        """The build's own read for a worker's read of a copy. None if it is outside the mirror."""
         if not (path := Path(read.path)).is_relative_to(mirror):
             return None
         return Read(read.kind, str(self.workload.code.folder.anchor / path.relative_to(mirror)))
@@ -92,7 +93,7 @@ class Shipment:
 
     @cached_property
     def _stamps(self) -> dict[Read, str]:
-        """Every read that the shipment answers as our own disk does."""
+        """The reads that the shipped files cover, each with its stamp on the build's disk."""
         reads = {*self._inputs.imports.trace.reads, *self.reads}
         named = (read for read, stamp in self._inputs.named.items() if stamp != ABSENT)
         reads |= {*filter(self._is_sent_unasked, named)}
@@ -111,11 +112,12 @@ def unpack(parcel: bytes, mirror: Path) -> Workload:
     header, _, body = parcel.partition(b"\n")
     libraries, wanted = json.loads(header)
     here = _versions(frozenset(libraries))
-    if differences := [
+    differences = [
         f"{name} {here.get(name) or 'missing'} there, {version} here"
         for name, version in wanted.items()
         if here.get(name) != version
-    ]:
+    ]
+    if differences:
         raise ClusterError(
             f"A Dask worker has other versions, which could give other numbers: "
             f"{'; '.join(differences)}. Install the same on both."
@@ -123,14 +125,17 @@ def unpack(parcel: bytes, mirror: Path) -> Workload:
     contents: tuple[Workload, dict[Path, bytes | None], list[Path]] = pickle.loads(body)
     workload, files, roots = contents
 
-    def there(path: Path) -> Path:
+    def mirrored(path: Path) -> Path:
         return mirror / Path(os.path.normpath(path)).relative_to(path.anchor)
 
-    for path, content in {} if mirror.exists() else files.items():
-        (there(path) if content is None else there(path).parent).mkdir(parents=True, exist_ok=True)
-        if content is not None:
-            there(path).write_bytes(content)
-    code = Code(there(workload.code.folder), tuple(map(there, roots)))
+    if not mirror.exists():
+        for path, content in files.items():
+            if content is None:
+                mirrored(path).mkdir(parents=True, exist_ok=True)
+            else:
+                mirrored(path).parent.mkdir(parents=True, exist_ok=True)
+                mirrored(path).write_bytes(content)
+    code = Code(mirrored(workload.code.folder), tuple(map(mirrored, roots)))
     return replace(workload, code=code, token=mirror.name)
 
 

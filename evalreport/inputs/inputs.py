@@ -3,7 +3,6 @@
 Some are known beforehand, from the study and its modules' source. The rest show in a trace.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from evalreport.core.errors import Refused
-from evalreport.core.hashing import digest
+from evalreport.core.hashing import digest, sha256
 from evalreport.data.io.paths import files_at, is_glob, totals_beside
 from evalreport.inputs.variables import Variables
 from evalreport.study.files import named_paths
@@ -53,7 +52,7 @@ class Inputs:
 
     @classmethod
     def of_study(cls, file: Path) -> "Inputs":
-        """All that can be known before any code runs, even of a study that is not valid."""
+        """A study's inputs as far as they are known before any code runs, even if it is invalid."""
         folder, joined = file.absolute().parent, MergedStudy()
         with suppress(Refused):
             read_joined(file, joined)
@@ -64,22 +63,23 @@ class Inputs:
             frozenset(argument_strings(tables)),
             [folder / name for name in (*joined.named, *named_paths(tables))],
         )
-        # An edit from now on then shows.
+        # Takes the first stamps now, so that any later edit shows.
         inputs.reads()
         return inputs
 
     def part(
         self, names: Iterable[str], arguments: Iterable[str] = (), paths: Iterable[str] = ()
     ) -> "Inputs":
-        """The inputs of these classes, functions and files alone. Its trace counts here too."""
+        """The inputs of these classes, functions and files alone. The whole shares their trace."""
         whole = [self.code.folder / path for path in paths]
         modules, passed = top_levels(names), frozenset(arguments)
         self._parts.append(Inputs(self.code, modules, passed, whole, at_start=self.at_start))
         return self._parts[-1]
 
     def with_modules(self, modules: Iterable[str]) -> "Inputs":
-        """The same with modules that only running the code has shown."""
-        if not (more := frozenset(modules) - self.imports.modules):
+        """These inputs, with further modules that only running the code has shown."""
+        more = frozenset(modules) - self.imports.modules
+        if not more:
             return self
         return replace(self, modules=self.modules | more, paths=(), _first_listed={})
 
@@ -90,7 +90,7 @@ class Inputs:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Notes what the block reads, and all that these modules have read before."""
+        """Traces the block, and adds all that `modules` have read before."""
         self.trace.modules |= self.modules
         with self.code.traced(self.trace, ()):
             yield
@@ -117,7 +117,7 @@ class Inputs:
         return {path: settings_text(path) for path in sorted(self.seen().opened("content"))}
 
     def key(self, *own_code: str) -> str | None:
-        """A hash of all that is known beforehand, with those parts of evalreport's own code.
+        """A hash of all that is known beforehand, with the `own_code` folders of evalreport.
 
         None if some of it cannot be followed or read.
         """
@@ -129,7 +129,7 @@ class Inputs:
         return code and digest(code, files)
 
     def listed(self) -> Stamps:
-        """The files that `paths` stand for now, a missing one too."""
+        """The files that `paths` stand for now, missing ones too, each with its stamp."""
         reads = []
         for path in self.paths:
             with suppress(Refused, ValueError):
@@ -137,7 +137,7 @@ class Inputs:
         return {read: read.stamp() for read in reads}
 
     def reads(self) -> Stamps:
-        """All else that is read or sought on the disk, each with the stamp that it first had."""
+        """All that code reads or seeks on the disk, each with the stamp that it first had."""
         seen = self.seen()
         used = self.with_modules(seen.modules)
         # A module may yet appear beside the study.
@@ -149,7 +149,7 @@ class Inputs:
         return seen.reads | _first_stamps(self.code, sought) | used.named | used.imports.trace.reads
 
     def seen(self) -> Trace:
-        """What has been traced so far, here and in every part."""
+        """The trace so far of these inputs and all their parts."""
         whole = Trace()
         for trace in (self.trace, self.code.trace, *(part.seen() for part in self._parts)):
             whole.add(trace)
@@ -166,7 +166,7 @@ class Inputs:
 
     @cached_property
     def named(self) -> Stamps:
-        """What strings in the code or its arguments may name, since C code opens files unseen."""
+        """The paths that strings in code or its arguments may name. C code opens files unseen."""
         places: set[str] = set()
         for file, source in self.imports.scanned.items():
             places |= _named_in(self.code, file, source.strings)
@@ -176,6 +176,7 @@ class Inputs:
         return _first_stamps(self.code, places)
 
     def variables(self, trace: Trace) -> Variables:
+        """The environment variables that a trace of this code has read."""
         sources = self.with_modules(trace.modules).imports.scanned if trace.variables else {}
         strings = self.arguments.union(*(source.strings for source in sources.values()))
         fields = {name for source in sources.values() for name in source.fields}
@@ -188,7 +189,7 @@ class Inputs:
 
 
 def import_libraries(libraries: Iterable[str]) -> Trace:
-    """Imports ahead of a build. What a library reads meanwhile counts for the fits that use it."""
+    """Imports libraries ahead of a build, traced: what they read counts for fits that use them."""
     with tracing(trace := Trace()):
         for library in libraries:
             import_module(library)
@@ -206,23 +207,16 @@ def _first_stamps(code: Code, places: Iterable[str]) -> Stamps:
 
 @lru_cache(maxsize=100_000)
 def _first_stamp(code: Code, place: str) -> str:
-    """The same throughout a build, since each has its own `code`."""
+    """A named place's stamp when this build first looked. Each build has its own `code`."""
     return Read("named", place).stamp()
 
 
 def _files_for(path: Path) -> list[Path]:
+    """The files of a path, folder or glob, with any files of totals that lie beside them."""
     files = files_at(path)
     return [*dict.fromkeys([*files, *(totals for file in files for totals in totals_beside(file))])]
 
 
 def _hash_path(path: Path) -> str:
     """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
-    return digest([(os.path.relpath(file, path), hash_file(file)) for file in _files_for(path)])
-
-
-def hash_file(path: str | Path) -> str:
-    # Opening a pipe could block for ever.
-    if not os.path.isfile(path):
-        raise FileNotFoundError(path)
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return digest([(os.path.relpath(file, path), sha256(file)) for file in _files_for(path)])

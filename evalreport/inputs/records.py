@@ -8,11 +8,12 @@ import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from evalreport.core.cache import Cache
-from evalreport.core.hashing import digest
-from evalreport.inputs.inputs import Inputs, hash_file
+from evalreport.core.hashing import digest, sha256
+from evalreport.inputs.inputs import Inputs
 from evalreport.usercode.trace import ABSENT, ALL, FILE, FOLDER, Read, Trace, Variable
 
 # As JSON: each module's key, each read's state, the variables' names and one hash of their values,
@@ -23,16 +24,18 @@ _MOST_NAMED_BYTES = 2**30
 
 
 class TraceRecords:
-    """Records traces, and checks records. `obstacle` says why one could not be recorded.
+    """Turns traces into records for the cache, and checks that stored records still hold.
+
+    `obstacle` says why a trace could not be recorded.
 
     A file that the code both reads and writes, such as a counter, never comes back to the state
-    that was read. So it also has an edition, which lasts until someone else changes the file.
+    that was read. So it also has a revision, which lasts until someone else changes the file.
     """
 
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
-        self._editions: dict[Read, str] = {}
-        self._restless: dict[Read, bool] = {}
+        self._revisions: dict[Read, str] = {}
+        self._unseen_outputs: dict[Read, bool] = {}
         self.obstacle: str | None = None
 
     def record(self, inputs: Inputs, trace: Trace) -> Record | None:
@@ -41,7 +44,8 @@ class TraceRecords:
             return None
         used, variables = inputs.with_modules(trace.modules), inputs.variables(trace)
         modules = {
-            n: _module_key(inputs, n) for n in sorted(trace.modules - inputs.imports.modules)
+            name: _module_key(inputs, name)
+            for name in sorted(trace.modules - inputs.imports.modules)
         }
         edited = used.imports.trace.changed()
         outputs = {*map(os.path.abspath, trace.written)}
@@ -54,31 +58,33 @@ class TraceRecords:
                 continue
             written, unchanged = trace.wrote(read), read.stamp() == stamp
             if read.kind == "named" and not (unchanged or written):
-                written = self._is_restless(read, stamp)
+                written = self._is_unseen_output(read, stamp)
             if not (unchanged or written):
                 edited.append(read)
             elif read not in used.imports.trace.reads:
                 state = _state(read, stamp) if unchanged or not _is_hashed(read, stamp) else None
                 rewritten = written and stamp != ABSENT and read.kind != "existence"
-                reads.append([*read, state, self._keep_edition(read) if rewritten else None])
-        doubts = [
-            *filter(None, [trace.doubt]),
+                reads.append([*read, state, self._keep_revision(read) if rewritten else None])
+        obstacles = [
+            *filter(None, [trace.obstacle]),
             *(f"{read.path} is not as it was when the code read it" for read in edited),
             *(f"what {name} imports cannot be followed" for name in modules if not modules[name]),
             *(
                 f"{name} had another value on a Dask worker, or when a library was imported"
-                for name in variables.strays()
+                for name in variables.mismatched()
             ),
         ]
-        if doubts:
-            self.obstacle = self.obstacle or doubts[0]
+        if obstacles:
+            self.obstacle = self.obstacle or obstacles[0]
             return None
-        own = [r.path for r in used.named if os.path.abspath(r.path) in outputs] if outputs else []
+        named_outputs = [
+            read.path for read in used.named if outputs and os.path.abspath(read.path) in outputs
+        ]
         return {
             "modules": modules,
             "reads": reads,
-            "outputs": own,
-            "roots": _roots(used) if reads or own else {},
+            "outputs": named_outputs,
+            "roots": _roots(used) if reads or named_outputs else {},
             "variables": variables.reads(),
             "environment": variables.state(),
         }
@@ -94,13 +100,13 @@ class TraceRecords:
         used = inputs.with_modules(trace.modules)
         roots = record["roots"], _roots(used)
         holds = inputs.variables(trace).state() == record["environment"]
-        for kind, path, state, edition in record["reads"]:
+        for kind, path, state, revision in record["reads"]:
             for read in (Read(kind, place) for place in _places(path, *roots)):
                 stamp = trace.reads[read] = read.stamp()
-                if edition:
+                if revision:
                     trace.written.add(read.path)
-                # No early return: each edition is looked up before the code writes again.
-                if not (edition and self._edition(read) == edition):
+                # No early return: each revision is looked up before the code writes again.
+                if not (revision and self._revision(read) == revision):
                     holds = holds and _state(read, stamp) == state
         trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
         # Most strings name nothing, so a record leaves out those that did not.
@@ -109,36 +115,37 @@ class TraceRecords:
         appeared = {*map(os.path.abspath, existing)} - known
         return trace if holds and all(map(self._is_in_cache, appeared)) else None
 
-    def _is_restless(self, read: Read, stamp: str) -> bool:
-        """Whether a file that has changed in this build did so in the last, and not in between.
+    def _is_unseen_output(self, read: Read, stamp: str) -> bool:
+        """Whether a file that changed in this build is the output of C code, which writes unseen.
 
-        It is then taken for the output of C code, whose writing is not seen.
+        It is taken to be if it also changed in the last build, and not in between.
         """
-        key = digest("left", self._edition_key(read))
-        if read not in self._restless:
-            self._restless[read] = self._cache.get("editions", key) == stamp.encode()
-        self._cache.put("editions", key, read.stamp().encode())
-        return self._restless[read]
+        key = digest("left", self._revision_key(read))
+        if read not in self._unseen_outputs:
+            self._unseen_outputs[read] = self._cache.get("revisions", key) == stamp.encode()
+        self._cache.put("revisions", key, read.stamp().encode())
+        return self._unseen_outputs[read]
 
     def _is_in_cache(self, path: str) -> bool:
         return _is_inside(os.path.abspath(path), str(self._cache.folder))
 
-    def _edition(self, read: Read) -> str:
-        """The file's last edition if it is as the code left it, and else a new one."""
-        if read not in self._editions:
-            kept = self._cache.get("editions", self._edition_key(read)) or b""
-            edition, _, left = kept.decode().partition(" ")
+    def _revision(self, read: Read) -> str:
+        """The file's last revision if it is as the code left it, and else a new one."""
+        if read not in self._revisions:
+            kept = self._cache.get("revisions", self._revision_key(read)) or b""
+            revision, _, left = kept.decode().partition(" ")
             same = left == _state(read, read.stamp())
-            self._editions[read] = edition if same else uuid.uuid4().hex
-        return self._editions[read]
+            self._revisions[read] = revision if same else uuid.uuid4().hex
+        return self._revisions[read]
 
-    def _keep_edition(self, read: Read) -> str:
-        edition = self._editions.setdefault(read, uuid.uuid4().hex)
-        content = f"{edition} {_state(read, read.stamp())}"
-        self._cache.put("editions", self._edition_key(read), content.encode())
-        return edition
+    def _keep_revision(self, read: Read) -> str:
+        """Stores the file's revision with the state in which the code has left it."""
+        revision = self._revisions.setdefault(read, uuid.uuid4().hex)
+        content = f"{revision} {_state(read, read.stamp())}"
+        self._cache.put("revisions", self._revision_key(read), content.encode())
+        return revision
 
-    def _edition_key(self, read: Read) -> str:
+    def _revision_key(self, read: Read) -> str:
         return digest(read.kind, _relative(read.path, str(self._cache.folder)))
 
 
@@ -147,6 +154,7 @@ def _module_key(inputs: Inputs, name: str) -> str | None:
 
 
 def _roots(inputs: Inputs) -> dict[str, str]:
+    """The folder that holds each of the user's top-level modules. The study's is unnamed."""
     roots = {"": inputs.code.folder, **inputs.imports.roots}
     return {name: os.path.abspath(root) for name, root in roots.items()}
 
@@ -157,29 +165,29 @@ def _is_hashed(read: Read, stamp: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def _state(read: Read, stamp: str) -> str:
-    """What a read with this stamp gives, with no file time in it."""
+    """A read's state for a record: a hash of its content, which unlike a stamp has no file time."""
     if not _is_hashed(read, stamp):
         return stamp
     with suppress(OSError):
         files = read.files()
         if read.kind == "named" and sum(map(os.path.getsize, files)) > _MOST_NAMED_BYTES:
             return stamp
-        return digest([(_relative(file, read.path), hash_file(file)) for file in files])
+        return digest([(_relative(file, read.path), sha256(Path(file))) for file in files])
     # Part of it cannot be read.
     return stamp
 
 
-def _places(path: str, then: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
-    """Wherever the code may look today for a file that it read before it was moved.
+def _places(path: str, before: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
+    """The paths at which code that has moved may now seek a file that it read before.
 
-    It may have spelt the path out, or found it from its own place. Nothing shows which.
+    The code may have spelt the path out, or found it from its own place. Nothing shows which.
     """
     if not os.path.isabs(path):
         return {path}
-    may_stay = os.path.isdir(os.path.dirname(path)) and path not in then.values()
+    may_stay = os.path.isdir(os.path.dirname(path)) and path not in before.values()
     places = {path} if may_stay else set()
-    for name in then.keys() & now.keys():
-        moved = os.path.normpath(os.path.join(now[name], _relative(path, then[name])))
+    for name in before.keys() & now.keys():
+        moved = os.path.normpath(os.path.join(now[name], _relative(path, before[name])))
         if _is_inside(moved, now[name]) or os.path.isdir(os.path.dirname(moved)):
             places.add(moved)
     return places or {path}

@@ -20,15 +20,18 @@ _SESSION = re.compile(
     r"|COLUMNS|LINES|DISPLAY|WINDOWID|TERM\w*|TMUX\w*|\w*COLOR\w*|INVOCATION_ID|JOURNAL_STREAM"
     rf"|(LC|XDG|SSH|DBUS|GITHUB|RUNNER|ACTIONS|CI)_\w+|{_WORKERS.pattern}"
 )
+# Names that may be a secret's. It is wider than `is_secret_name`, which decides what pages mask,
+# since a false match here hides no parameter.
 _SECRET = re.compile(r".*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!_SOCK)|DSN|_PWD).*", re.I)
 _PLACE_OR_RUN = re.compile(r".*_(ID|DIR|HOME|FOLDER|FILE|CACHE)")
 
 
 @dataclass(frozen=True)
 class Variables:
-    """The reads in a `trace`, by code that has these `strings` and declares these `fields`.
+    """The environment variables that a `trace` has read.
 
-    `at_start` is the environment before any of that code ran.
+    `strings` and `fields` are those in the code's source. `at_start` is the environment before any
+    of that code ran.
     """
 
     trace: Trace
@@ -37,9 +40,9 @@ class Variables:
     at_start: Mapping[str, str]
 
     def reads(self) -> list[tuple[str, str]]:
-        """Who read which name. It holds no value, so the cache can keep it."""
+        """Each reader with the name that it read. No value is given, so the cache can keep them."""
         pairs = {(reader, name) for reader, name, _ in self.trace.variables}
-        return sorted(pair for pair in pairs if pair[0] not in self._browsers or pair[1] == ALL)
+        return sorted(pair for pair in pairs if pair[0] not in self._scanners or pair[1] == ALL)
 
     def values(self) -> dict[str, str]:
         """Each variable with a value that the code may have used. Further ones are "NAME (2)"."""
@@ -63,12 +66,12 @@ class Variables:
                 states.add((name, "loaded", value))
         return digest(sorted(state for state in states if state[2] is not None))
 
-    def strays(self) -> list[str]:
+    def mismatched(self) -> list[str]:
         """The variables that had another value where the code ran, as on a Dask worker."""
         reads = set(self.trace.variables)
-        for reader in self._browsers:
-            met = {name for by, name, _ in reads if by == reader}
-            reads |= {Variable(reader, name, None) for name in self.at_start.keys() - met}
+        for reader in self._scanners:
+            names = {name for by, name, _ in reads if by == reader}
+            reads |= {Variable(reader, name, None) for name in self.at_start.keys() - names}
         return sorted(
             read.name
             for read in reads
@@ -79,19 +82,20 @@ class Variables:
         )
 
     @cached_property
-    def _browsers(self) -> set[str]:
+    def _scanners(self) -> set[str]:
         """The readers that went through the whole environment."""
         return {reader for reader, name, _ in self.trace.variables if name == ALL}
 
     @cached_property
     def _used(self) -> list[Variable]:
-        here = {Variable(r, *item) for r in self._browsers for item in os.environ.items()}
+        """The reads whose values the code may have used, and so may repeat in a message."""
+        here = {Variable(r, *item) for r in self._scanners for item in os.environ.items()}
         return [
             read
             for read in self.trace.variables | here
             if self._counts(read)
             or _SECRET.fullmatch(read.name)
-            or not (read.reader in self._browsers or _SESSION.fullmatch(read.name))
+            or not (read.reader in self._scanners or _SESSION.fullmatch(read.name))
         ]
 
     @cached_property
@@ -99,10 +103,11 @@ class Variables:
         return {read.name for read in self._used if self._counts(read)}
 
     def _counts(self, read: Variable) -> bool:
+        """Whether a variable can change a number, so that the cache must follow its value."""
         reader, name, _ = read
         if name == ALL:
             return False
-        if name in self.strings or (not reader and reader not in self._browsers):
+        if name in self.strings or (not reader and reader not in self._scanners):
             return True
         if _SESSION.fullmatch(name):
             return False
@@ -113,7 +118,7 @@ class Variables:
         return not reader or is_setting or self._is_declared(name.lower())
 
     def _is_declared(self, name: str) -> bool:
-        """As a class of settings does it: by a field, an alias or a prefix, in any case."""
+        """Whether a class of settings may ask for the name: by a field, an alias or a prefix."""
         words, prefixes = self._words
         return name.partition("__")[0] in words or name.startswith(prefixes)
 

@@ -17,7 +17,7 @@ _BY_CLASS = ("class_weight", "class_weights", "sampling_strategy")
 
 @dataclass(frozen=True)
 class Builder:
-    """Turns a study's values into Python's.
+    """Turns a study's TOML values into estimators, functions and their arguments.
 
     Labels in parameters are translated by `coding`. Before the data is read there is none.
     """
@@ -27,37 +27,47 @@ class Builder:
     coding: Coding | None = None
 
     def estimator(self, name: str, params: Mapping[str, Any]) -> Any:
+        """An instance of the named class, seeded unless `params` give a seed."""
         # A parameter may hold a splitter too, as `cv` does.
         kind = self.code.find_class(name, ("fit", "get_n_splits"))
-        own = {key: value for key, value in params.items() if "__" not in key}
-        for key in own:
+        direct = {key: value for key, value in params.items() if "__" not in key}
+        for key in direct:
             check_parameter(kind, key)
-        arguments = {key: self.argument(kind, key, value) for key, value in own.items()}
+        arguments = {key: self.argument(kind, key, value) for key, value in direct.items()}
         # CatBoost takes either name, and refuses both.
-        if "random_state" in parameters(kind) and "random_seed" not in own and _shuffles(kind, own):
+        if (
+            "random_state" in parameters(kind)
+            and "random_seed" not in direct
+            and _shuffles(kind, direct)
+        ):
             arguments.setdefault("random_state", self.seed)
         with self.code.on_path(), blaming(f"{kind.__name__} cannot be made:"):
             built = kind(**arguments)
         if not kind.__module__.startswith("sklearn."):
             self._seed(built, (key for key in nested_parameters(built) if "__" in key))
-        for key in (key for key in params if key not in own):
-            self._reach_inside(built, key, params[key])
+        for key in (key for key in params if key not in direct):
+            self._set_nested(built, key, params[key])
         return built
 
     def from_factory(self, name: str, params: Mapping[str, Any]) -> Any:
-        """The estimator that a function returns, with the parameters that it does not take."""
+        """The estimator that a factory returns. Parameters that it does not take are set after."""
         function = self.code.find_function(name)
         takes = parameters(function)
-        own = {k: v for k, v in params.items() if k in takes or ("**" in takes and "__" not in k)}
-        arguments = self.arguments(function, own)
+        direct = {
+            k: v for k, v in params.items() if k in takes or ("**" in takes and "__" not in k)
+        }
+        arguments = self.arguments(function, direct)
         try:
             with self.code.on_path():
                 built = function(**arguments)
         except (Exception, SystemExit) as error:
-            for key in params.keys() - own.keys() if isinstance(error, TypeError) else ():
-                check_parameter(function, key)
+            if isinstance(error, TypeError):
+                for key in params.keys() - direct.keys():
+                    check_parameter(function, key)
             raise Refused(f"{name} raised {describe_error(error)}", code="user-code") from None
-        if isinstance(built, type) or not all(hasattr(built, each) for each in ("fit", "predict")):
+        if isinstance(built, type) or not all(
+            hasattr(built, method) for method in ("fit", "predict")
+        ):
             what = "a class" if isinstance(built, type) else f"a {type(built).__name__}"
             raise Refused(f"{name} returned {what}, not an estimator with fit and predict.")
         inside = nested_parameters(built)
@@ -65,19 +75,21 @@ class Builder:
         for key, value in inside.items():
             if key.rpartition("__")[2] in _BY_CLASS and isinstance(value, dict):
                 built.set_params(**{key: self.by_class(value)})
-        for key in (key for key in params if key not in own):
+        for key in (key for key in params if key not in direct):
             if key not in inside:
                 message = f'neither {name} nor what it returns has a parameter "{key}".'
                 raise unknown(message, key, [*takes, *inside])
-            self._reach_inside(built, key, params[key])
+            self._set_nested(built, key, params[key])
         return built
 
     def _seed(self, built: Any, keys: Iterable[str]) -> None:
-        if seeds := [key for key in keys if key.rpartition("__")[2] == "random_state"]:
+        seeds = [key for key in keys if key.rpartition("__")[2] == "random_state"]
+        if seeds:
             inside = nested_parameters(built)
             built.set_params(**{key: self.seed for key in seeds if inside[key] is None})
 
     def argument(self, kind: type, key: str, raw: Any) -> Any:
+        """A TOML value as the class takes it for this parameter."""
         if key in _BY_CLASS and _is_plain_table(raw):
             return self.by_class(raw)
         if key == "constant" and kind.__name__ == "DummyClassifier":
@@ -86,9 +98,11 @@ class Builder:
         return tuple(value) if isinstance(value, list) and _wants_tuple(kind, key) else value
 
     def by_class(self, table: Mapping[Any, Any]) -> dict[Any, Any]:
+        """A table by class labels, with the labels as the estimator will see them."""
         return (self.coding or Coding()).keyed(table)
 
     def value(self, raw: Any) -> Any:
+        """A TOML value, with each table that names an estimator or a function built."""
         if isinstance(raw, list):
             items = [self.value(item) for item in raw]
             # ("name", estimator) pairs, as ensembles and pipelines take them.
@@ -120,7 +134,7 @@ class Builder:
             arguments.setdefault("random_state", self.seed)
         return arguments
 
-    def _reach_inside(self, built: Any, key: str, raw: Any) -> None:
+    def _set_nested(self, built: Any, key: str, raw: Any) -> None:
         inside = nested_parameters(built)
         if key not in inside:
             name = type(built).__name__
@@ -148,14 +162,15 @@ def parameters(callable_: Any) -> dict[str, Any]:
         signature = inspect.signature(callable_).parameters.values()
     except (TypeError, ValueError):
         return {"**": None}
-    found = {"**" if p.kind is p.VAR_KEYWORD else p.name: p.default for p in signature}
-    if "**" in found and internals.inherits_parameters(callable_):
+    defaults = {"**" if p.kind is p.VAR_KEYWORD else p.name: p.default for p in signature}
+    if "**" in defaults and internals.inherits_parameters(callable_):
         for base in callable_.__mro__[1:-1]:
-            found = parameters(base) | found
-    return found
+            defaults = parameters(base) | defaults
+    return defaults
 
 
 def check_parameter(callable_: Any, key: str) -> None:
+    """Refuses a keyword that a class or function does not take."""
     known = parameters(callable_)
     # Where any keyword is taken, a misspelt one would be ignored, so near misses are refused.
     if key in known or ("**" in known and not get_close_matches(key, known, cutoff=0.9)):
@@ -165,7 +180,7 @@ def check_parameter(callable_: Any, key: str) -> None:
 
 
 def _shuffles(kind: type, params: Mapping[str, Any]) -> bool:
-    """False for a splitter that keeps its rows' order, and so refuses a seed."""
+    """Whether a class may be seeded. A splitter that keeps its rows' order refuses a seed."""
     return hasattr(kind, "fit") or bool(
         params.get("shuffle", parameters(kind).get("shuffle", True))
     )

@@ -2,12 +2,12 @@
 
 import importlib.util
 import pkgutil
-import re
 import sys
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -15,9 +15,9 @@ from types import ModuleType
 from typing import Any
 
 from evalreport.core.errors import Refused, blaming, describe_error, unknown
-from evalreport.usercode.isolation import Isolation, places_of
+from evalreport.usercode.isolation import Isolation, StudyPath
+from evalreport.usercode.places import places_of
 from evalreport.usercode.remembered import add_remembered
-from evalreport.usercode.study_path import StudyPath
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.tracing import tracing
 
@@ -43,6 +43,8 @@ _IMBLEARN_REMEDY = (
     "`pip install --upgrade imbalanced-learn` or, if that does not help, install an earlier "
     "scikit-learn."
 )
+# No class of imbalanced-learn has a name this like one of scikit-learn's.
+_SLIP_SIMILARITY = 0.9
 _CODE_KEYS = ("estimator", "function", "factory", "loader")
 _entered: list[str] = []
 _isolations: dict[str, Isolation] = {}
@@ -51,10 +53,11 @@ _traces: dict[str, Trace] = {}
 
 @dataclass(frozen=True)
 class Code:
-    """The modules beside a study. Each build has a new `token`, so edited files are read again.
+    """A study's own code: the modules in its `folder`.
 
-    On a Dask worker, `others` has the folders of the modules that came from elsewhere. A model's
-    own copy has the `version` and the strings of `arguments` that the study gives that model.
+    Each build has a new `token`, so edited files are read again. On a Dask worker, `others` has the
+    folders of the modules that came from elsewhere. Each model has a copy, with the `version` and
+    the strings of `arguments` that the study gives that model.
     """
 
     folder: Path
@@ -67,7 +70,7 @@ class Code:
 
     @property
     def trace(self) -> Trace:
-        """What its code has used in this process, outside any block of `traced`."""
+        """The trace of the study's code in this process, outside any block of `traced`."""
         return _traces.setdefault(self.token, Trace())
 
     @contextmanager
@@ -92,7 +95,7 @@ class Code:
     def traced(
         self, trace: Trace, names: Iterable[str], unowned: Trace | None = None
     ) -> Iterator[None]:
-        """Adds to a trace what the block uses, and all that the code of these names remembers."""
+        """Adds to a trace what the block uses, and all that these names' modules read before."""
         trace.modules |= top_levels(names)
         with self.on_path():
             try:
@@ -104,9 +107,11 @@ class Code:
     def locate(self, module: str) -> ModuleSpec | None:
         """Where a top-level module would be imported from. Nothing is run."""
         _look_afresh(self.token)
-        first = PathFinder.find_spec(module, [str(self.folder), *sys.path])
-        if first and any(Path(place).parent == self.folder for place in places_of(first)):
-            return first
+        if PathFinder.find_spec(module, [str(self.folder)]):
+            # A mere folder is a package only if nothing later on the path has its name.
+            first = PathFinder.find_spec(module, [str(self.folder), *sys.path])
+            if first and any(Path(place).parent == self.folder for place in places_of(first)):
+                return first
         return importlib.util.find_spec(module)
 
     def stay_imported(self) -> None:
@@ -121,23 +126,23 @@ class Code:
 
     def find_class(self, name: str, methods: Iterable[str] = ("fit",)) -> type:
         """A class with one of these methods. Anything else is refused, and is never called."""
-        found = self.find(name)
-        if not isinstance(found, type) or not any(
-            callable(getattr(found, m, None)) for m in methods
+        kind = self.find(name)
+        if not isinstance(kind, type) or not any(
+            callable(getattr(kind, method, None)) for method in methods
         ):
             raise Refused(f'"{name}" is not a class with a fit method, so it is no estimator.')
-        return found
+        return kind
 
     def find_function(self, name: str) -> Callable[..., Any]:
-        found: Callable[..., Any] = self.find(name, "function")
-        if not callable(found):
+        function: Callable[..., Any] = self.find(name, "function")
+        if not callable(function):
             raise Refused(f'"{name}" is not a function.')
-        return found
+        return function
 
 
 @lru_cache(maxsize=1024)
 def _look_afresh(token: str) -> None:
-    """Once in a build, so that files made since the last are found."""
+    """Clears Python's import caches once in a build, so that new files are found."""
     importlib.invalidate_caches()
 
 
@@ -173,6 +178,7 @@ def argument_strings(value: Any, *, is_argument: bool = False) -> Iterator[str]:
 
 @cache
 def is_scikit_learns(name: str) -> bool:
+    """Whether a bare or dotted name is that of a class or function of scikit-learn."""
     if "." in name and not name.startswith("sklearn."):
         return False
     with suppress(Refused):
@@ -189,7 +195,7 @@ def _find(name: str, kind: str = "estimator") -> Any:
     try:
         parent = pkgutil.resolve_name(module)
     except ModuleNotFoundError as error:
-        beside = [found.name for found in pkgutil.iter_modules(sys.path[:1])]
+        beside = [sibling.name for sibling in pkgutil.iter_modules(sys.path[:1])]
         raise unknown(
             f'"{name}" needs the module "{error.name}", which is neither installed nor beside the '
             "study.",
@@ -217,17 +223,18 @@ def _import_bundled(module: str) -> ModuleType:
 
 @cache
 def _bundled(name: str, kind: str) -> Any:
+    """The class or function of scikit-learn or imbalanced-learn that has this bare name."""
     if name in _EXPERIMENTAL:
         _import_bundled(f"sklearn.experimental.enable_{_EXPERIMENTAL[name]}")
     known = list(_EXPERIMENTAL)
+    imblearn_failure = None
     for path in _MODULES:
         try:
             module = _import_bundled(path)
-        except Refused:
-            # imbalanced-learn lags behind scikit-learn. Only a study that uses it may notice.
-            if not path.startswith("imblearn") or name in (theirs := _imblearn_classes()):
+        except Refused as failure:
+            if not path.startswith("imblearn"):
                 raise
-            known += theirs
+            imblearn_failure = failure
             break
         public = getattr(module, "__all__", None) or [
             other
@@ -238,18 +245,10 @@ def _bundled(name: str, kind: str) -> Any:
             return getattr(module, name)
         known += public
     known = [other for other in known if other[0].isupper() == (kind == "estimator")]
+    # imbalanced-learn lags behind scikit-learn. A slip in a name of the latter need not tell of it.
+    if imblearn_failure and not get_close_matches(name, known, cutoff=_SLIP_SIMILARITY):
+        refusal = unknown(f'scikit-learn has no {kind} "{name}".', name, known)
+        message = f"{refusal} imbalanced-learn could not be searched: {imblearn_failure}"
+        raise replace(refusal, message=message, code=imblearn_failure.code)
     refusal = unknown(f'scikit-learn and imbalanced-learn have no {kind} "{name}".', name, known)
     raise replace(refusal, message=f"{refusal} For another package, give the dotted name.")
-
-
-def _imblearn_classes() -> list[str]:
-    """The names of imbalanced-learn's classes, from its source, for when it cannot be imported."""
-    spec = importlib.util.find_spec("imblearn")
-    return [
-        name
-        for folder in (spec and spec.submodule_search_locations) or ()
-        for module in _IMBLEARN.split()
-        for file in [*Path(folder).glob(f"{module}.py"), *Path(folder, module).rglob("*.py")]
-        if file.parent.name != "tests"
-        for name in re.findall(r"^class ([A-Z]\w*)", file.read_text("utf-8"), re.MULTILINE)
-    ]

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from evalreport.core.hashing import digest
 from evalreport.usercode.code import Code, top_levels
-from evalreport.usercode.isolation import places_of
-from evalreport.usercode.places import is_installed
+from evalreport.usercode.places import is_installed, places_of
 from evalreport.usercode.source import ModuleSource, scan
 from evalreport.usercode.trace import Read, Trace
 
 _SUFFIXES = (".py", ".so", ".pyd")
+_VERSIONED_ELSEWHERE = {*sys.stdlib_module_names, "evalreport"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +47,19 @@ def follow_imports(code: Code, names: Iterable[str]) -> Imports:
 
 @lru_cache(maxsize=1024)
 def follow_modules(code: Code, modules: frozenset[str]) -> Imports:
-    found: dict[str, Imports] = {}
+    """All that these top-level modules may import, directly or not."""
+    followed: dict[str, Imports] = {}
     pending = set(modules)
     while pending:
         name = pending.pop()
-        found[name] = _module(code, name)
-        pending |= found[name].modules - found.keys()
-    parts = found.values()
+        followed[name] = _module(code, name)
+        pending |= followed[name].modules - followed.keys()
+    parts = followed.values()
     return Imports(
         sources={path: text for part in parts for path, text in part.sources.items()},
         scanned={file: source for part in parts for file, source in part.scanned.items()},
         libraries=frozenset(name for part in parts for name in part.libraries),
-        modules=frozenset(found),
+        modules=frozenset(followed),
         roots={name: root for part in parts for name, root in part.roots.items()},
         trace=Trace({read: stamp for part in parts for read, stamp in part.trace.reads.items()}),
         complete=all(part.complete for part in parts),
@@ -69,9 +70,9 @@ def follow_modules(code: Code, modules: frozenset[str]) -> Imports:
 def _module(code: Code, name: str) -> Imports:
     """A top-level module or a whole package, and the top-level names that it imports."""
     try:
-        places = [Path(place) for place in places_of(spec)] if (spec := code.locate(name)) else []
+        places = module_places(code, name)
         beside = any(place.parent == code.folder for place in places)
-        if not places or (not beside and name in {*sys.stdlib_module_names, "evalreport"}):
+        if not places or (not beside and name in _VERSIONED_ELSEWHERE):
             return Imports()
         if not beside and all(map(is_installed, places)):
             return Imports(libraries=frozenset([name]))
@@ -95,7 +96,14 @@ def _module(code: Code, name: str) -> Imports:
     )
 
 
+def module_places(code: Code, name: str) -> list[Path]:
+    """A top-level module's file or a package's folders, if it can be found."""
+    spec = code.locate(name)
+    return [*map(Path, places_of(spec))] if spec else []
+
+
 def code_files(place: Path) -> Iterator[Path]:
+    """A module's file, or the source and compiled files of a package at any depth."""
     if not place.is_dir():
         yield place
         return

@@ -1,11 +1,15 @@
-"""Tells the user's files from those of Python, the installed libraries and evalreport."""
+"""Tells the user's files and modules from those of Python, the libraries and evalreport."""
 
 import os
 import sysconfig
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 
-INSTALLED = {"site-packages", "dist-packages"}
+# The packages that every fit uses. They open files for their callers, and remember none.
+COMMON = {"evalreport", "sklearn", "imblearn", "numpy", "scipy", "pandas", "joblib"}
+_INSTALLED = {"site-packages", "dist-packages"}
 _SYSTEM = tuple(
     os.path.join(folder, "")
     for folder in ("/proc", "/sys", sysconfig.get_path("stdlib"), Path(__file__).parent.parent)
@@ -17,8 +21,30 @@ def is_system(path: str) -> bool:
     """Whether a path is covered by the versions of Python, the libraries and evalreport."""
     parts = path.split(os.sep)
     is_scratch = "__pycache__" in parts or "joblib_memmapping_folder_" in path
-    return path.startswith(_SYSTEM) or is_scratch or not INSTALLED.isdisjoint(parts)
+    return path.startswith(_SYSTEM) or is_scratch or not _INSTALLED.isdisjoint(parts)
 
 
 def is_installed(place: Path) -> bool:
-    return not INSTALLED.isdisjoint(place.parts)
+    """Whether a file or folder lies where pip installs libraries."""
+    return not _INSTALLED.isdisjoint(place.parts)
+
+
+def is_users(module: str, places: Iterable[str]) -> bool:
+    """Whether a module that lies in these files or folders is the user's own code."""
+    return top_level(module) not in COMMON and not any(map(is_system, places))
+
+
+def is_users_source(module: str, file: str) -> bool:
+    """Whether a module is the user's own and written in Python, so that it can be traced."""
+    return file.endswith(".py") and is_users(module, [file])
+
+
+def places_of(spec: ModuleSpec) -> list[str]:
+    """A package's folders, or a module's file."""
+    return [*(spec.submodule_search_locations or filter(None, [spec.origin]))]
+
+
+@cache
+def top_level(module: str) -> str:
+    """The first part of a dotted name. It is asked of every imported module, for every fit."""
+    return module.partition(".")[0]

@@ -1,4 +1,4 @@
-"""What imported modules have read.
+"""The traces of imported modules: what each has read since it was imported.
 
 A module may remember a file, and never open it again. So each top-level module has a trace of its
 own, which lives as long as the module does and counts for all code that uses it.
@@ -12,11 +12,8 @@ from dataclasses import replace
 from types import ModuleType
 from weakref import WeakKeyDictionary, WeakSet
 
-from evalreport.usercode.places import is_system
+from evalreport.usercode.places import COMMON, is_users_source, top_level
 from evalreport.usercode.trace import ALL, Trace
-
-# Every fit uses these. They open files for their callers, and remember none.
-COMMON = {"evalreport", "sklearn", "imblearn", "numpy", "scipy", "pandas", "joblib"}
 
 _remembered: WeakKeyDictionary[ModuleType, Trace] = WeakKeyDictionary()
 # The user's modules that were traced from their first line.
@@ -33,19 +30,29 @@ def add_remembered(trace: Trace) -> None:
             trace.add(remembered)
         pending = trace.modules - known
     users = set()
-    for name, module in [*sys.modules.items()] if trace.modules - COMMON else ():
-        if (top := top_level(name)) in trace.modules and is_users(name, _file_of(module)):
-            users.add(top)
+    for name, module in _imported_from(trace.modules - COMMON):
+        if is_users_source(name, _file_of(module)):
+            users.add(top_level(name))
             if module not in _traced:
-                trace.doubt = f"{name} was imported before the build, which cannot see what it read"
+                trace.obstacle = (
+                    f"{name} was imported before the build, which cannot see what it read"
+                )
     # A module can keep what was read while none of its code was running.
     for remembered in traces_of(users):
-        remembered.add(replace(trace, reads=files, modules=set(), doubt=None))
+        remembered.add(replace(trace, reads=files, modules=set(), obstacle=None))
+
+
+def _imported_from(packages: set[str]) -> list[tuple[str, ModuleType]]:
+    """The imported modules of these top-level packages, with their names."""
+    if not packages:
+        return []
+    return [item for item in sys.modules.copy().items() if top_level(item[0]) in packages]
 
 
 def forget_edited() -> None:
     """Has the user's modules imported anew if they, or what they read or import, have changed."""
-    loaded = [name for name, module in [*sys.modules.items()] if is_traced(module)]
+    traced = {*map(id, _traced)}
+    loaded = [name for name, module in sys.modules.copy().items() if id(module) in traced]
     traces = {top: trace for top in {*map(top_level, loaded)} for trace in traces_of([top])}
     edited = {top for top, trace in traces.items() if _is_outdated(trace)}
     while more := {top for top, trace in traces.items() if trace.modules & edited} - edited:
@@ -60,22 +67,21 @@ def _is_outdated(trace: Trace) -> bool:
     )
 
 
-def mark_traced(name: str) -> None:
-    if isinstance(module := sys.modules.get(name), ModuleType):
+def register_traced(name: str) -> None:
+    """Notes that a module is being imported under tracing, so that none of its reads is missed."""
+    module = sys.modules.get(name)
+    if isinstance(module, ModuleType):
         _traced.add(module)
 
 
 def untrace(module: ModuleType) -> None:
-    """Gives a module up to the caller, whose use of it is not seen."""
+    """Stops trusting a module's trace, since evalreport's caller may now use it untraced."""
     if is_traced(module):
         _traced.discard(module)
 
 
-def top_level(module: str) -> str:
-    return module.partition(".")[0]
-
-
 def is_traced(module: object) -> bool:
+    """Whether a module is the user's, and was traced from its first line."""
     return issubclass(type(module), ModuleType) and module in _traced
 
 
@@ -83,10 +89,7 @@ def _file_of(module: object) -> str:
     return str(inspect.getattr_static(module, "__file__", ""))
 
 
-def is_users(module: str, file: str) -> bool:
-    return file.endswith(".py") and top_level(module) not in COMMON and not is_system(file)
-
-
 def traces_of(packages: Iterable[str]) -> list[Trace]:
+    """The trace of each of these top-level modules that is imported and may remember a read."""
     modules = [sys.modules.get(name) for name in set(packages) - COMMON]
     return [_remembered.setdefault(m, Trace()) for m in modules if isinstance(m, ModuleType)]

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from evalreport.usercode.places import is_system
 
-# The gaps that % and str.format fill.
-_GAP = re.compile(r"(%[\d.]*[sdif]|\{[^{}]*\}|\*)+")
+# The placeholders that % and str.format fill.
+_PLACEHOLDER = re.compile(r"(%[\d.]*[sdif]|\{[^{}]*\}|\*)+")
 _QUOTED = re.compile(r"""['"]([^'"\n]+)['"]""")
 _UNKNOWN_FOLDER = re.compile(r"[/\\]?(\*[/\\])+")
-# A pattern says enough if it has a folder or a suffix.
-_TELLING = re.compile(r"[^*]*\w[/\\].*|[^/\\]*\.[A-Za-z]\w*")
+# A pattern is specific enough to follow if it has a folder or a suffix.
+_SPECIFIC = re.compile(r"[^*]*\w[/\\].*|[^/\\]*\.[A-Za-z]\w*")
 _PATH = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,255}")
 _FILE_NAME = re.compile(r"[\w ./\\:~@+-]{1,250}\.[A-Za-z]\w*")
 # A larger file is data, and no settings.
@@ -39,6 +39,7 @@ class ModuleSource(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def scan(source: bytes) -> ModuleSource:
+    """What a module's source imports, spells out and declares."""
     try:
         nodes = [*ast.walk(ast.parse(source))]
         strings = frozenset(map(_text, nodes)) - {"*"}
@@ -57,14 +58,14 @@ def named_places(strings: Iterable[str], folders: Iterable[Path]) -> set[str]:
     starts = {*map(os.path.abspath, folders)}
     places = set()
     for text in {part for whole in strings for part in (whole, *_QUOTED.findall(whole))}:
-        name = _GAP.sub("*", text)
+        name = _PLACEHOLDER.sub("*", text)
         from_folders = starts if os.getcwd() in starts else {*starts, ""}
         if unknown := _UNKNOWN_FOLDER.match(name):
             name, from_folders = (
                 name[unknown.end() :],
                 from_folders | {*map(os.path.dirname, starts)},
             )
-        if _PATH.fullmatch(name) and ("*" not in name or _TELLING.fullmatch(name)):
+        if _PATH.fullmatch(name) and ("*" not in name or _SPECIFIC.fullmatch(name)):
             name = os.path.expanduser(name) if name.startswith("~/") else name
             places |= {os.path.normpath(os.path.join(start, name)) for start in from_folders}
     return {place for place in places if not is_too_wide(place, starts)}
@@ -83,14 +84,14 @@ def settings_text(path: str) -> str:
 
 @lru_cache(maxsize=1024)
 def mentioned_files(settings: str, stamp: str) -> list[str]:
-    """The words of a small text file that look like files' names. `stamp` says which edit it is."""
+    """The words of a small text file that look like files' names. `stamp` keys the memo."""
     text = settings_text(settings).replace("\\\\", "\\")
     words = {*_QUOTED.findall(text), *re.split(r"""[\s"'=,;]+""", text)}
     return sorted(word for word in words if _FILE_NAME.fullmatch(word))
 
 
 def is_too_wide(path: str, folders: Iterable[str] = ()) -> bool:
-    """Whether it is the system's, or a folder that code names only to find its way from there."""
+    """Whether a path is the system's, or a folder that code names only to find others from."""
     whole = os.path.abspath(path)
     if is_system(whole) or whole.startswith("/dev/"):
         return True
@@ -102,6 +103,7 @@ def is_too_wide(path: str, folders: Iterable[str] = ()) -> bool:
 
 
 def _text(node: ast.AST) -> str:
+    """The string that an expression gives, with "*" for each part that is not a literal."""
     match node:
         case ast.Constant(str(text)):
             return text

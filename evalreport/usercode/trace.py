@@ -24,13 +24,13 @@ _UNLISTED = {"__pycache__", DEFAULT_FOLDER}
 
 
 class Read(NamedTuple):
-    """What code learnt from the disk. The path is absolute, or from the working folder."""
+    """One look at the disk by traced code. The path is absolute, or from the working folder."""
 
     kind: Kind
     path: str
 
     def stamp(self) -> str:
-        """How it looks now, found quickly. For content, that is times and a size: never a key."""
+        """A quick sign of the path's state. For content it has file times, so it is no key."""
         if self.kind == "named" and not os.path.isfile(self.path):
             stamps = [(file, Read("content", file).stamp()) for file in self.files()]
             return digest(stamps) if stamps else ABSENT
@@ -51,7 +51,7 @@ class Read(NamedTuple):
         return sorted(set(os.listdir(self.path)) - _UNLISTED)
 
     def files(self) -> list[str]:
-        """The existing files whose content it stands for."""
+        """The existing files whose content this read depends on."""
         if self.kind != "named" or os.path.isfile(self.path):
             is_read = self.kind not in ("listing", "existence") and os.path.isfile(self.path)
             return [self.path] if is_read else []
@@ -90,7 +90,7 @@ class Variable(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """An `act` by which a package's code may have learnt what no trace can show."""
+    """A connection or a new process: an `act` by which a package got what no trace can show."""
 
     package: str
     act: str
@@ -98,17 +98,17 @@ class Contact(NamedTuple):
 
 @dataclass(eq=False)
 class Trace:
-    """Each read with the stamp that it first met, the top-level modules, and the paths written.
+    """What some code used: each read with its first stamp, top-level modules, and paths written.
 
-    Files that were `made` hold only what the code put there. `doubt` says why some may be missing.
-    `assigned` has the variables that the code set itself.
+    Files that were `made` hold only what the code put there. `assigned` has the variables that the
+    code set itself. `obstacle` says why the trace may be incomplete, so that nothing is cached.
     """
 
     reads: dict[Read, str] = field(default_factory=dict)
     modules: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
     made: set[str] = field(default_factory=set)
-    doubt: str | None = None
+    obstacle: str | None = None
     variables: set[Variable] = field(default_factory=set, repr=False)
     assigned: set[str] = field(default_factory=set)
     contacts: set[Contact] = field(default_factory=set)
@@ -116,19 +116,20 @@ class Trace:
     is_hashed: bool = False
 
     def add(self, other: "Trace") -> None:
+        """Merges another trace into this one."""
         self.modules |= other.modules
         self.written |= other.written
         self.variables |= other.variables
         self.assigned |= other.assigned
         self.contacts |= other.contacts
-        self.doubt = self.doubt or other.doubt
+        self.obstacle = self.obstacle or other.obstacle
         for read, stamp in [*other.reads.items()]:
             # Of several workers, the one that found none of the code's own files came first.
             if read not in self.reads or (stamp == ABSENT and read.path in self.written):
                 self.reads[read] = stamp
 
     def opened(self, *kinds: Kind) -> frozenset[str]:
-        """The whole paths of its reads of these kinds, but for folders that were merely opened."""
+        """The absolute paths of the reads of these kinds, but for folders."""
         reads = [read for read, stamp in [*self.reads.items()] if stamp != FOLDER]
         return frozenset(os.path.abspath(read.path) for read in reads if read.kind in kinds)
 
@@ -138,7 +139,8 @@ class Trace:
             return read.path in self.written
         whole = _pattern(os.path.abspath(read.path))
         paths = [*map(os.path.abspath, self.written)]
-        return any(fnmatch.filter(paths, each) for each in (whole, os.path.join(whole, "*")))
+        return any(fnmatch.filter(paths, form) for form in (whole, os.path.join(whole, "*")))
 
     def changed(self) -> list[Read]:
+        """The reads whose stamp is no longer what it was."""
         return [read for read, stamp in [*self.reads.items()] if read.stamp() != stamp]

@@ -1,10 +1,8 @@
 """Sees what users' code reads, writes, imports and contacts while it runs."""
 
 import builtins
-import inspect
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial, wraps
@@ -14,15 +12,15 @@ from pathlib import Path, PurePath
 from types import CodeType
 from typing import Any
 
-from evalreport.usercode.places import is_system
-from evalreport.usercode.remembered import (
-    COMMON,
-    is_traced,
-    is_users,
-    mark_traced,
-    top_level,
-    traces_of,
+from evalreport.usercode.callers import (
+    callers,
+    file_being_imported,
+    frames,
+    is_called_by_user,
+    this_thread,
 )
+from evalreport.usercode.places import COMMON, is_system, is_users_source, top_level
+from evalreport.usercode.remembered import is_traced, register_traced, traces_of
 from evalreport.usercode.source import is_too_wide, mentioned_files, named_places, scan
 from evalreport.usercode.trace import ABSENT, ALL, Contact, Kind, Read, Trace, Variable
 
@@ -30,16 +28,7 @@ _MACHINE = (
     *("/etc/", "/lib", "/usr/", sys.prefix, sys.base_prefix),
     *(os.path.expanduser(os.path.join("~", start)) for start in (".", "Library", "AppData")),
 )
-# Once a library such as Dask has imported these backports, they do importlib.metadata's work.
-_PYTHON = {*sys.stdlib_module_names, "importlib_metadata", "zipp"}
-# Parts of Python that look at the disk for their own ends: modules, and then functions.
-_BOOKKEEPING = {
-    *("ctypes.util", "gettext", "inspect", "linecache", "mimetypes", "platform", "sysconfig"),
-    *("tempfile", "_fill_cache", "realpath", "which"),
-    # importlib.metadata's search of each folder on the path. What it then opens does count.
-    *("children", "mtime"),
-}
-# These read the environment for whoever calls them: modules, but for the functions that follow.
+# Modules that read the environment for their callers, and their functions that do not.
 _LOOKUPS = {"os", "posixpath", "ntpath", "collections", "_collections_abc", "string", "copy"}
 _OWN_LOOKUPS = {"expanduser", "get_exec_path"}
 # These start processes, connect and read the environment only to spread work or count cores.
@@ -58,21 +47,24 @@ _PATH_TESTS = ("exists", "lexists", "isfile", "isdir", "islink")
 # The open blocks of `tracing`, innermost last: each one's traces, and its working folder.
 _blocks: list[tuple[Trace, Trace, str]] = []
 _temporary: set[str] = set()
-_thread = threading.local()
 
 
 @contextmanager
 def tracing(trace: Trace, unowned: Trace | None = None) -> Iterator[None]:
-    """Notes what the block uses, on any thread. What no module could remember is also `unowned`."""
+    """Adds to `trace` what the block uses, on any thread.
+
+    What is used while none of the running modules has a trace of its own also goes to `unowned`.
+    """
     _listen()
     with ExitStack() as stack:
-        for owner, name, stand_in in () if _blocks else _stand_ins():
-            stack.callback(_restore, owner, name, stand_in, getattr(owner, name))
-            setattr(owner, name, stand_in)
+        if not _blocks:
+            for owner, name, stand_in in _stand_ins():
+                stack.callback(_restore, owner, name, stand_in, getattr(owner, name))
+                setattr(owner, name, stand_in)
         _blocks.append((trace, unowned or trace, os.getcwd()))
         stack.callback(_blocks.pop)
-        stack.callback(setattr, _thread, "has_block", getattr(_thread, "has_block", False))
-        _thread.has_block = True
+        stack.callback(setattr, this_thread, "has_block", getattr(this_thread, "has_block", False))
+        this_thread.has_block = True
         yield
 
 
@@ -82,54 +74,15 @@ def _restore(owner: object, name: str, stand_in: object, original: object) -> No
         setattr(owner, name, original)
 
 
-def _frames() -> Iterator[tuple[str, CodeType]]:
-    """Each running function with its module's name, innermost first, as far as one of ours."""
-    frame = inspect.currentframe()
-    while frame and (frame := frame.f_back):
-        if (module := str(frame.f_globals.get("__name__"))) != __name__:
-            yield module, frame.f_code
-            if top_level(module) == "evalreport":
-                return
-
-
-def _callers() -> list[str] | None:
-    """The packages whose code is running, innermost first. None for our own work or Python's."""
-    packages: list[str] = []
-    for module, code in _frames():
-        if top_level(module) == "evalreport":
-            return packages if packages and not _is_beside_the_block() else None
-        if top_level(module) not in _PYTHON or is_traced(sys.modules.get(module)):
-            packages.append(top_level(module))
-        elif not packages and {module, code.co_name} & _BOOKKEEPING:
-            return None
-    return packages
-
-
-def _is_beside_the_block() -> bool:
-    """Whether this is the build's main thread, which stores results while another one fits."""
-    is_main = threading.current_thread() is threading.main_thread()
-    return is_main and not getattr(_thread, "has_block", False)
-
-
-def _is_called_by_user() -> bool:
-    module, code = next(_frames())
-    return is_users(module, code.co_filename)
-
-
 def _is_setting_up(path: str) -> bool:
     """Whether a library looks the machine over as it is imported, say for fonts."""
     if not path.startswith(_MACHINE) or Path(path).is_relative_to(_blocks[-1][2]):
         return False
-    return is_system(_importing())
-
-
-def _importing() -> str:
-    """The file of the innermost module that is being imported, if any is."""
-    return next((code.co_filename for _, code in _frames() if code.co_name == "<module>"), "")
+    return is_system(file_being_imported())
 
 
 def _traces(packages: Iterable[str]) -> list[Trace]:
-    """Those that learn of what these packages do now."""
+    """The traces that note an act by these packages: the open block's, and each package's own."""
     trace, unowned, _ = _blocks[-1]
     return [trace, *(traces_of(packages) or [unowned])]
 
@@ -141,15 +94,27 @@ def _place(given: Any) -> str | None:
     whole = os.path.realpath(path) if os.pardir in path.split(os.sep) else os.path.abspath(path)
     if is_system(whole) or _is_setting_up(whole):
         return None
-    if not _temporary.isdisjoint(map(str, [whole, *Path(whole).parents])):
+    if _is_temporary(whole):
         return None
     from_here = not os.path.isabs(path) and os.getcwd() == _blocks[-1][2]
     return os.path.relpath(whole) if from_here else whole
 
 
+def _is_temporary(path: str) -> bool:
+    """Whether traced code made this absolute path, or a folder around it, with `tempfile`."""
+    while path not in _temporary:
+        parent = os.path.dirname(path)
+        if parent == path:
+            return False
+        path = parent
+    return True
+
+
 def _on_read(kind: Kind, given: Any) -> None:
-    if (path := _place(given)) and (packages := _callers()) is not None:
+    if (path := _place(given)) and (packages := callers()) is not None:
         traces, read = _traces(packages), Read(kind, path)
+        if all(read in trace.reads for trace in traces):
+            return
         if not any(path in (t.written if kind == "existence" else t.made) for t in traces):
             stamp = read.stamp()
             for trace in traces:
@@ -157,7 +122,7 @@ def _on_read(kind: Kind, given: Any) -> None:
 
 
 def _on_write(given: Any, *, whole: bool = False) -> None:
-    if (path := _place(given)) and (packages := _callers()) is not None:
+    if (path := _place(given)) and (packages := callers()) is not None:
         # A new name changes its folder's listing.
         adds = whole or not os.path.lexists(path)
         for trace in _traces(packages):
@@ -185,7 +150,7 @@ def _on_settings(given: Any) -> None:
     """Notes the files that a file of settings names, since their paths may go on to C code."""
     path = _place(given)
     # A module's own strings are known from its source.
-    if path and not path.endswith(".py") and os.path.isfile(path) and _callers():
+    if path and not path.endswith(".py") and os.path.isfile(path) and callers():
         folders = {os.path.dirname(path), "", *sys.path[:1]}
         for name in mentioned_files(os.path.abspath(path), Read("content", path).stamp()):
             places = (os.path.join(folder, os.path.expanduser(name)) for folder in folders)
@@ -205,7 +170,9 @@ def _on_database(name: Any) -> None:
 
     name = os.fsdecode(name)
     path = unquote(urlsplit(name).path) if name.startswith("file:") else name
-    for file in () if path in ("", ":memory:") else (path, f"{path}-wal"):
+    if path in ("", ":memory:"):
+        return
+    for file in (path, f"{path}-wal"):
         _on_open(file, None, os.O_RDONLY if "mode=ro" in name else os.O_RDWR)
 
 
@@ -214,9 +181,9 @@ def _on_stat(path: Any, *_: object, dir_fd: int | None = None, **__: object) -> 
         _on_read("existence", path)
 
 
-def _on_module(name: str, *, through: Iterable[str] = ()) -> None:
-    """Notes an import, unless it is one of those packages that asks for it."""
-    if (top := top_level(name)) and (packages := _callers()) and packages[0] not in through:
+def _on_module(name: str, *, unless_by: Iterable[str] = ()) -> None:
+    """Notes an import, unless the importer is one of the packages in `unless_by`."""
+    if (top := top_level(name)) and (packages := callers()) and packages[0] not in unless_by:
         for trace in _traces(packages):
             trace.modules.add(top)
 
@@ -225,12 +192,12 @@ def _on_import(name: str, globals: Any = None, *rest: Any, level: int = 0, **_: 
     if (top := top_level(name)) in COMMON or (rest[2] if len(rest) > 2 else level):
         return
     # A library may ask how Python was started, as python-dotenv does.
-    if top == "__main__" and not _is_called_by_user():
+    if top == "__main__" and not is_called_by_user():
         return
     # What a library's own statements import is covered by its requirements.
     by_library = isinstance(globals, dict) and is_system(str(globals.get("__file__")))
     if is_traced(sys.modules.get(top)) or not (by_library or top in sys.stdlib_module_names):
-        _on_module(name, through=COMMON)
+        _on_module(name, unless_by=COMMON)
 
 
 def _on_import_module(name: str, package: str = "", level: int = 0) -> None:
@@ -238,13 +205,14 @@ def _on_import_module(name: str, package: str = "", level: int = 0) -> None:
 
 
 def _on_source(name: str, file: str) -> None:
-    mark_traced(name)
+    """Notes a module of the user's that is about to run, and the files that its strings name."""
+    register_traced(name)
     source = Read("source", os.path.abspath(file))
     reads = {source: source.stamp()}
     for path in named_places(scan(Path(file).read_bytes()).strings, [Path(file).parent]):
         if (stamp := Read("named", path).stamp()) != ABSENT and (place := _place(path)):
             reads[Read("named", place)] = stamp
-    for trace in _traces([top_level(name), *(_callers() or ())]):
+    for trace in _traces([top_level(name), *(callers() or ())]):
         trace.add(Trace(reads))
 
 
@@ -255,28 +223,28 @@ def _on_name(path: str) -> None:
 
 
 def _on_join(*parts: Any) -> None:
-    if _is_called_by_user():
+    if is_called_by_user():
         _on_name(os.fsdecode(os.path.join(*parts)))
 
 
 def _on_path_text(path: PurePath) -> None:
-    module, code = next(frame for frame in _frames() if frame[1].co_name != "__fspath__")
+    module, code = next(frame for frame in frames() if frame[1].co_name != "__fspath__")
     if top_level(module) in ("pathlib", "evalreport"):
         return
     # A library names its own folders too, and the machine's files.
     is_data = not os.path.isdir(path) and not str(path).startswith(_MACHINE)
-    if is_users(module, code.co_filename) or is_data:
+    if is_users_source(module, code.co_filename) or is_data:
         _on_name(str(path))
 
 
 def _on_variable(environ: object, key: str | bytes = ALL) -> None:
     module, code = next(
         (module, code)
-        for module, code in _frames()
+        for module, code in frames()
         if top_level(module) not in _LOOKUPS or code.co_name in _OWN_LOOKUPS
     )
-    reader = "" if is_users(module, code.co_filename) else top_level(module)
-    if reader in COMMON or reader in _PLUMBING or (packages := _callers()) is None:
+    reader = "" if is_users_source(module, code.co_filename) else top_level(module)
+    if reader in COMMON or reader in _PLUMBING or (packages := callers()) is None:
         return
     name, traces = _variable_name(key), _traces(packages)
     value = os.environ.get(name)
@@ -292,23 +260,27 @@ def _on_variable(environ: object, key: str | bytes = ALL) -> None:
 
 
 def _on_assignment(environ: object, key: str | bytes, *_: object) -> None:
-    for trace in _traces(_callers() or ()):
+    for trace in _traces(callers() or ()):
         trace.assigned.add(_variable_name(key))
 
 
 def _variable_name(key: str | bytes) -> str:
-    """As os.environ lists it, which on Windows is in capitals."""
+    """A variable's name as os.environ lists it, which on Windows is in capitals."""
     return os.environ.decodekey(os.environ.encodekey(os.fsdecode(key)))
 
 
 def _on_contact(act: str, *_: object) -> None:
-    for module, code in _frames():
+    """Notes a connection or a new process, whose answers no trace can show."""
+    for module, code in frames():
         # On Windows, each event loop connects to itself.
         if top_level(module) in _PLUMBING or code.co_name.endswith("socketpair"):
             return
         if top_level(module) not in sys.stdlib_module_names:
             break
-    packages, importing = [name for name in _callers() or () if name not in COMMON], _importing()
+    packages, importing = (
+        [name for name in callers() or () if name not in COMMON],
+        file_being_imported(),
+    )
     if packages and not is_system(importing) and (importing or not _blocks[-1][0].is_hashed):
         for trace in _traces(packages):
             trace.contacts.add(Contact(packages[-1], act))
@@ -338,8 +310,8 @@ _EVENTS: dict[str, Callable[..., None]] = {
 
 def _note(handler: Callable[..., None], *arguments: object, **options: object) -> None:
     """Calls a handler, whose own looks at the disk are not noted."""
-    if _blocks and not getattr(_thread, "noting", False):
-        _thread.noting = True
+    if _blocks and not getattr(this_thread, "noting", False):
+        this_thread.noting = True
         try:
             # A descriptor is no path, and a bad one is for the call itself to refuse. On another
             # thread, the block may have just ended.
@@ -348,7 +320,7 @@ def _note(handler: Callable[..., None], *arguments: object, **options: object) -
             ):
                 handler(*arguments, **options)
         finally:
-            _thread.noting = False
+            this_thread.noting = False
 
 
 @cache
@@ -361,7 +333,7 @@ def _listen() -> None:
 
 
 class _Noted:
-    """Stands in for a function that raises no audit event, and passes for it in a set."""
+    """A traced wrapper of a function with no audit event. It equals it, for `os.supports_fd`."""
 
     def __init__(self, function: Callable[..., object], handler: Callable[..., None]) -> None:
         self.__wrapped__, self._handler, self.__name__ = function, handler, function.__name__
@@ -387,6 +359,7 @@ def _noted_method(method: Callable[..., Any], handler: Callable[..., None]) -> C
 
 
 def _stand_ins() -> Iterator[tuple[object, str, object]]:
+    """Each function that tracing replaces: its owner, its name, and the wrapper."""
     functions: list[tuple[object, str, Callable[..., None]]] = [
         (os, "stat", _on_stat),
         (os, "lstat", _on_stat),
@@ -414,7 +387,7 @@ def _stand_ins() -> Iterator[tuple[object, str, object]]:
     cached = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-        if not _blocks or not is_users(name, str(loader.path)):
+        if not _blocks or not is_users_source(name, str(loader.path)):
             return cached(loader, name)
         _note(_on_source, name, loader.path)
         # Bytecode goes by size and whole seconds, and so can miss a quick edit.

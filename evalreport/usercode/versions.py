@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from evalreport.core.hashing import digest
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.usercode.code import Code, code_names
-from evalreport.usercode.imports import Imports, code_files, follow_imports
-from evalreport.usercode.isolation import places_of
+from evalreport.usercode.imports import Imports, code_files, follow_imports, module_places
 from evalreport.usercode.places import is_installed
 
 _ALWAYS = ("evalreport", "scikit-learn", "imbalanced-learn", "numpy", "scipy", "pandas")
@@ -33,7 +33,7 @@ FIT_CODE = _folders_except(
 )
 # import-linter holds pages to these.
 PAGES_CODE = ("core", "results", "report", "topics", "site")
-_THEIR_MODULES = {"sklearn", "imblearn", "numpy", "scipy", "pandas"}
+_ALWAYS_MODULES = {"sklearn", "imblearn", "numpy", "scipy", "pandas"}
 # Scripts, bytecode, paths and the installer's notes.
 _LOCAL = re.compile(r"\.\./|__editable__|.*\.(pyc|pth),|[^/]*\.dist-info/(?!METADATA,)")
 _first_hashes: dict[str, str] = {}
@@ -41,6 +41,7 @@ _first_hashes: dict[str, str] = {}
 
 @cache
 def version(distribution: str) -> str | None:
+    """An installed distribution's version, or None if it is missing."""
     with contextlib.suppress(metadata.PackageNotFoundError):
         return metadata.version(distribution)
     return None
@@ -52,7 +53,8 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 def _providers(modules: Iterable[str]) -> list[str]:
-    others = set(modules) - _THEIR_MODULES
+    """The distributions that install these top-level modules, but for those that always count."""
+    others = set(modules) - _ALWAYS_MODULES
     return sorted({name for module in others for name in _distributions().get(module, [])})
 
 
@@ -60,11 +62,11 @@ def library_versions(study: Study) -> dict[str, str]:
     """The libraries that the study and its code import, for its provenance."""
     imports = follow_imports(Code(study.folder), code_names(study.spec.model_dump()))
     names = *_ALWAYS, *_providers(imports.libraries), *tuning_libraries(study.spec.models)
-    return {name: found for name in names if (found := version(name))}
+    return {name: number for name in names if (number := version(name))}
 
 
 def tuning_libraries(models: Mapping[str, ModelSpec]) -> list[str]:
-    """Those that the models' searches run on."""
+    """The libraries that the models' searches run on."""
     return sorted({name for m in models.values() if m.search for name in m.search.libraries})
 
 
@@ -81,24 +83,28 @@ def environment(modules: frozenset[str] = frozenset()) -> dict[str, str | None]:
     return dict(sorted((versions | {"python": platform.python_version()}).items()))
 
 
-@cache
 def own_hash(*parts: str) -> str:
-    """A hash of these modules and packages of ours, which can change at one version."""
-    return digest(
-        [(hash_files(_PACKAGE, f"{p}.py"), hash_files(_PACKAGE / p, "**/*.py")) for p in parts]
-    )
+    """A hash of these modules and packages of evalreport, which can change at one version."""
+    return digest([*map(_hash_part, parts)])
+
+
+@cache
+def _hash_part(part: str) -> tuple[str, str]:
+    return hash_files(_PACKAGE, f"{part}.py"), hash_files(_PACKAGE / part, "**/*.py")
 
 
 def hash_files(folder: Path, pattern: str) -> str:
+    """A hash of the names and contents of a folder's files that match a glob."""
     files = {file.relative_to(folder).as_posix(): file for file in folder.glob(pattern)}
     return digest([(name, digest(files[name].read_bytes())) for name in sorted(files)])
 
 
-def code_key(code: Code, imports: Imports, *own: str) -> str | None:
-    """A hash of users' code, its libraries and those parts of ours. None if some may be missing."""
-    if not imports.complete or (installed := _installed(code, imports.libraries)) is None:
+def code_key(code: Code, imports: Imports, *own_parts: str) -> str | None:
+    """A hash of users' code, its libraries and parts of evalreport. None if some may be missing."""
+    installed = _installed(code, imports.libraries) if imports.complete else None
+    if installed is None:
         return None
-    return digest(imports.hash, environment(imports.libraries), installed, own_hash(*own))
+    return digest(imports.hash, environment(imports.libraries), installed, own_hash(*own_parts))
 
 
 @lru_cache(maxsize=1024)
@@ -108,28 +114,42 @@ def _installed(code: Code, libraries: frozenset[str]) -> str | None:
     None if they have changed while this process ran, since it may still hold the old ones.
     """
     names = environment(libraries).keys() - {"evalreport", "python"}
-    hashes = {name: digest(_record(code, name)) for name in names}
-    for module in libraries | _THEIR_MODULES:
-        places = [*map(Path, places_of(spec))] if (spec := code.locate(module)) else []
-        listed = module in _THEIR_MODULES or any(_record(code, n) for n in _providers([module]))
+    hashes = {name: _record(code, name).hash for name in names}
+    for module in libraries | _ALWAYS_MODULES:
+        places = module_places(code, module)
+        records = (_record(code, name) for name in _providers([module]))
+        listed = module in _ALWAYS_MODULES or any(record.rows for record in records)
         if not (listed and all(map(is_installed, places))):
             files = (file for place in places for file in code_files(place))
             hashes[f"{module}/"] = digest([digest(file.read_bytes()) for file in files])
-    if any(_first_hashes.setdefault(name, found) != found for name, found in hashes.items()):
+    if any(_first_hashes.setdefault(name, now) != now for name, now in hashes.items()):
         return None
     return digest(sorted(hashes.items()))
 
 
+class _Record(NamedTuple):
+    """A distribution's RECORD: each installed file with its hash, less the machine's own."""
+
+    rows: list[str]
+    hash: str
+
+
 @lru_cache(maxsize=1024)
-def _record(code: Code, distribution: str) -> list[str]:
-    """Each installed file with its hash, but for those that differ from place to place."""
+def _record(code: Code, distribution: str) -> _Record:
+    """A distribution's record. It is read again for each build's `code`, to see a reinstall."""
     with contextlib.suppress(metadata.PackageNotFoundError):
-        rows = (metadata.distribution(distribution).read_text("RECORD") or "").splitlines()
-        return sorted(row for row in rows if not _LOCAL.match(row))
-    return []
+        return _parse_record(metadata.distribution(distribution).read_text("RECORD") or "")
+    return _parse_record("")
+
+
+@lru_cache(maxsize=256)
+def _parse_record(text: str) -> _Record:
+    rows = sorted(row for row in text.splitlines() if not _LOCAL.match(row))
+    return _Record(rows, digest(rows))
 
 
 @lru_cache(maxsize=1024)
 def library_source(code: Code, module: str) -> str:
     """A hash of an installed library's Python files, which other platforms mostly share."""
-    return digest([row for n in _providers([module]) for row in _record(code, n) if ".py," in row])
+    records = (_record(code, name) for name in _providers([module]))
+    return digest([row for record in records for row in record.rows if ".py," in row])

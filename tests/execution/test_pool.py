@@ -15,8 +15,7 @@ import pytest
 
 from evalreport import ClusterError
 from evalreport.execution import cluster, fits
-from evalreport.execution.cores import warm_up_fits
-from evalreport.execution.mapping import MappedFiles
+from evalreport.execution.cores import MappedFiles, warm_up_fits
 from evalreport.execution.pool import Pool
 from evalreport.learners import training
 

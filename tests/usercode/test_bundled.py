@@ -1,10 +1,12 @@
 """Names of scikit-learn's and imbalanced-learn's classes, also where the latter is broken."""
 
 import sys
+from importlib import import_module
 from importlib.machinery import PathFinder
 
 import pytest
 
+from evalreport.core.errors import Refused
 from evalreport.usercode import code
 
 IRIS = """
@@ -46,12 +48,33 @@ def test_a_study_without_a_sampler_does_not_notice_a_broken_imbalanced_learn(pro
     assert project.dataset(IRIS + 'estimator = "GaussianNB"').models["m"].status == "ok"
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("GausianNB", "GaussianNB"), ("SMOT", "SMOTE")])
-def test_nor_does_a_misspelt_name(project, broken, typed, meant):
+def test_nor_does_a_misspelt_name(project, broken):
     broken("imblearn")
-    (problem,) = project.problems(IRIS + f'estimator = "{typed}"')
-    assert f'Did you mean "{meant}"?' in problem
+    (problem,) = project.problems(IRIS + 'estimator = "GausianNB"')
+    assert 'Did you mean "GaussianNB"?' in problem
     assert "ImportError" not in problem
+
+
+def test_a_name_that_either_library_might_have_gets_a_suggestion_and_the_cause(project, broken):
+    broken("imblearn")
+    (problem,) = project.problems(IRIS + 'estimator = "RandomForestClass"')
+    assert 'Did you mean "RandomForestClassifier"?' in problem
+    assert "_is_pandas_df" in problem
+
+
+def test_a_misspelt_sampler_gets_a_suggestion(project):
+    (problem,) = project.problems(IRIS + 'estimator = "SMOT"')
+    assert 'Did you mean "SMOTE"?' in problem
+
+
+def test_no_class_of_imbalanced_learn_passes_for_a_misspelt_one_of_scikit_learn(broken):
+    modules = [import_module(name) for name in code._MODULES if name.startswith("imblearn")]
+    names = [name for module in modules for name in getattr(module, "__all__", ())]
+    assert "BalancedRandomForestClassifier" in names
+    broken("imblearn")
+    for name in names:
+        with pytest.raises(Refused, match="pip install --upgrade imbalanced-learn"):
+            code._bundled(name, "estimator")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """The one way in which commands write users' files.
 
-It is locked and all or nothing, and never goes over a file that a user changed or that the command
-reads. It knows its own files by their stamps, or else by a manifest beside them.
+Writing is locked and all or nothing, and never goes over a file that a user changed or that the
+command reads. Our own files are known by their stamps, or else by a manifest beside them.
 """
 
 import os
@@ -11,7 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from evalreport.core.errors import OutputError
 from evalreport.core.files import folded, is_reserved
-from evalreport.core.outputs.manifest import PREFIX, Entries, Manifest, read_entries, sha256
+from evalreport.core.hashing import sha256
+from evalreport.core.outputs.manifest import PREFIX, Entries, Manifest, read_entries
 from evalreport.core.outputs.stamps import is_ours
 from evalreport.core.outputs.transaction import Transaction, transaction
 
@@ -22,7 +23,7 @@ _MOST_NAMED = 10
 
 
 class Outputs:
-    """A locked folder, as it stood. Paths are relative to it, and links are never followed."""
+    """A locked output folder. Paths are relative to it, and links are never followed."""
 
     def __init__(self, change: Transaction, reads: Iterable[Path], manifest: Manifest | None):
         self.root, self._change, self._manifest = change.root, change, manifest
@@ -69,13 +70,15 @@ class Outputs:
                 and file.stat().st_size <= 2 * len(content)
                 and all(place in self.entries(place.rpartition("/")[0]) for place in places)
             ):
-                return content in (held := file.read_bytes(), held.replace(b"\r\n", b"\n"))
+                existing = file.read_bytes()
+                return content in (existing, existing.replace(b"\r\n", b"\n"))
         return False
 
     def check(self, paths: Iterable[str], unchanged: Collection[str] = ()) -> None:
         """Refuses unless all these files can be written."""
         obstacles = {self._obstacle(path, path in unchanged): None for path in paths}
-        if reasons := [reason for reason in obstacles if reason]:
+        reasons = [reason for reason in obstacles if reason]
+        if reasons:
             if len(reasons) > _MOST_NAMED:
                 reasons[_MOST_NAMED:] = [f"And {len(reasons) - _MOST_NAMED:,} more."]
             raise _refusal(" ".join(reasons), "Move what is in the way, or write elsewhere.")
@@ -97,7 +100,7 @@ class Outputs:
                 for path, new in files.items()
             }
             old, staying = manifest.entries, self.entries().keys() - set(deleted)
-            # For a while it lists old and new alike, so that a killed command can be run again.
+            # For a while the manifest lists old and new, so that a killed command can run again.
             self._save(manifest, old | {path: old.get(path, {}) | written[path] for path in files})
         # Where case is ignored, the old spelling of a name must go before the new one comes.
         places = {place for path in changed for place in _places(path)}
@@ -122,6 +125,7 @@ class Outputs:
         return _identity(self.root / path) in self._reads
 
     def _obstacle(self, path: str, unchanged: bool) -> str | None:
+        """Why a file cannot be written at this path, or None if it can."""
         _check_names(path.split("/"), self.root / path)
         if self._is_read(path):
             raise _refusal(f"{self.root / path} is an input of this command.", "Write elsewhere.")
@@ -217,7 +221,7 @@ def _places(path: str) -> list[str]:
 
 
 def _identity(path: Path) -> object:
-    """What every link to a file and every spelling of its path share. None if it is absent."""
+    """A file's device and inode, which all links to it share. None if it is absent."""
     with suppress(OSError, ValueError):
         status = path.stat()
         # Some drives on Windows do not number their files.

@@ -1,10 +1,11 @@
 """A hidden file of hashes, beside outputs whose formats have no room for a stamp."""
 
-import hashlib
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from evalreport.core.hashing import sha256
 
 PREFIX = ".evalreport-"
 _LINE = re.compile(rb"^([0-9a-f]{64}) (.+?)(?:\t([0-9a-f]+))?\r?$", re.MULTILINE)
@@ -48,14 +49,8 @@ class Manifest:
 
 
 def read_entries(file: Path) -> Entries:
+    """The entries of a manifest's file, or none if it is missing."""
     entries: Entries = {}
     for sha, name, origin in _LINE.findall(file.read_bytes() if file.is_file() else b""):
         entries.setdefault(os.fsdecode(name), {})[sha.decode()] = origin.decode()
     return entries
-
-
-def sha256(content: bytes | Path) -> str:
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).hexdigest()
-    with content.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -44,10 +44,11 @@ def is_ours(root: Path, path: str) -> bool:
             return False
         with open(root / path, "rb") as file:
             offset = file.seek(max(0, status.st_size - _TAIL))
-            if (found := re.search(ending, file.read())) is None:
+            stamp = re.search(ending, file.read())
+            if stamp is None:
                 return False
             file.seek(0)
-            return _hash(path, file.read(offset + found.start(1))) == found[1]
+            return _hash(path, file.read(offset + stamp.start(1))) == stamp[1]
     except OSError:
         return False
 

@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_TRIES = (0.05, 0.2, 0.5)
 
 @dataclass(frozen=True)
 class Transaction:
-    """Changes under `root`. An error runs `undo`, and `tidy` runs last in any case."""
+    """Changes to the files under `root`. An error runs `undo`, and `tidy` always runs last."""
 
     root: Path
     undo: ExitStack
@@ -68,7 +68,7 @@ class Transaction:
 
 @contextmanager
 def transaction(root: Path) -> Iterator[Transaction]:
-    """Waits for the folder's lock, which ends with its process at the latest."""
+    """A transaction on a folder, once its lock is free. A lock never outlives its process."""
     # Workers import this module too, and never write.
     from filelock import FileLock
 
