@@ -56,6 +56,7 @@ builtin = "iris"
 estimator = "team.Odd"
 """
 NO_CURVE = "[evaluation]\nlearning_curve = false\n"
+FOUR_SPLITS = "split = { folds = 4, repeats = 1 }\n"
 
 
 def odd(name, extra=""):
@@ -79,26 +80,26 @@ def test_a_crash_fails_its_model_alone(project):
         "killed": "ran out of memory",
         "hoard": "ran out of memory",
     }
-    models = project.dataset(STUDY + NO_CURVE + "".join(map(odd, ends))).models
+    models = project.dataset(STUDY + NO_CURVE + FOUR_SPLITS + "".join(map(odd, ends))).models
     for name, words in ends.items():
         assert words in models[name].error
         assert len(logged(project, name)) <= 2, "a model that has crashed runs no more splits"
-    alone = project.dataset(STUDY + NO_CURVE).models
+    alone = project.dataset(STUDY + NO_CURVE + FOUR_SPLITS).models
     assert models["fine"].metrics == alone["fine"].metrics
     assert str(os.getpid()) not in logged(project, "")
 
 
 def test_a_fit_past_the_timeout_is_stopped_and_fails_a_search(project):
     search = '[models.tuned]\nestimator = "team.Odd"\nsearch.grid.does = ["", "hang"]\n'
-    models = project.dataset(f"{STUDY}{NO_CURVE}timeout = 2\n{search}").models
+    models = project.dataset(f"{STUDY}{NO_CURVE}{FOUR_SPLITS}timeout = 2\n{search}").models
     assert "timeout of 2 s" in models["tuned"].error
     assert (models["fine"].status, models["baseline"].status) == ("ok", "ok")
     (pid,) = logged(project, "hang")
     assert not Path("/proc", pid).exists()
 
 
-def test_a_crash_at_one_size_marks_the_curve_and_the_model_stands(project):
-    curve = "[evaluation]\nlearning_curve.sizes = [0.1, 0.5, 1.0]\n"
+def test_a_crash_at_one_size_flags_the_curve_and_the_model_stands(project):
+    curve = f"[evaluation]\n{FOUR_SPLITS}learning_curve.sizes = [0.1, 0.5, 1.0]\n"
     model = project.dataset(STUDY + curve + odd("leave", ", below = 20")).models["leave"]
     assert model.status == "ok"
     assert [bool(error) for error in model.learning_curve.errors] == [True, False, False]

@@ -18,28 +18,43 @@ from evalreport.execution import cluster, fits
 from evalreport.execution.cores import MappedFiles, warm_up_fits
 from evalreport.execution.pool import Pool
 from evalreport.learners import training
+from tests.conftest import Project
+from tests.inputs.test_environment import environment_after
+from tests.inputs.test_traces import Team
 
 pytestmark = pytest.mark.xdist_group("executors")
 
 TEAM = """
 import os, time
-from sklearn.ensemble import ExtraTreesClassifier
-from settings import LOG
+from pathlib import Path
+from sklearn.tree import ExtraTreeClassifier
+from settings import LOG, PROCESSES
 
-class Logged(ExtraTreesClassifier):
+def processes():
+    return len({line.split()[1] for line in Path(LOG).read_text().splitlines()})
+
+class Logged(ExtraTreeClassifier):
     def fit(self, x, y):
         with open(LOG, "a") as log:
             print(os.getppid(), os.getpid(), __file__, file=log)
-        time.sleep(0.05)
+        # Or the first process could do all the work while the second starts.
+        deadline = time.monotonic() + 120
+        while processes() < PROCESSES:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        time.sleep(0.05 * (PROCESSES > 1))
         return super().fit(x, y)
 """
 STUDY = """
 datasets.wine.builtin = "wine"
-evaluation = { split.repeats = 2, explain = true, examples = true, learning_curve.sizes = [0.5, 1] }
+[evaluation]
+split = { folds = 2, repeats = 2 }
+explain = true
+examples = true
+learning_curve.sizes = [0.5, 1]
 [models.own]
 estimator = "team.Logged"
-params.n_estimators = 3
-search.grid.max_depth = [2, 4]
+search = { grid.max_depth = [2, 4], folds = 5 }
 [models.sampled]
 steps = ["SMOTE", "StandardScaler"]
 estimator = "SGDClassifier"
@@ -48,7 +63,7 @@ estimator = "HistGradientBoostingClassifier"
 params.max_iter = 5
 [models.halved]
 estimator = "DecisionTreeClassifier"
-search = { grid.max_depth = [1, 2, 3, 4], method = "halving", min_rows = 30, folds = 2 }
+search = { grid.max_depth = [1, 2, 3, 4], method = "halving", min_rows = 15, folds = 2 }
 [models.guided]
 estimator = "RidgeClassifier"
 search = { random.alpha = { low = 0.1, high = 9 }, method = "tpe", candidates = 12, folds = 2 }
@@ -58,52 +73,73 @@ params.n_neighbors = 999
 """
 
 
-@pytest.fixture
-def log(project):
+def write_team(project, processes):
+    """Gives the log of a model whose fits wait until so many processes have begun one."""
     path = project.write("fits.log", "")
-    project.write("settings.py", f"LOG = {str(path)!r}")
+    project.write("settings.py", f"LOG, PROCESSES = {str(path)!r}, {processes}")
     project.write("team.py", TEAM)
     return path
 
 
-@pytest.fixture
-def dask(tmp_path_factory):
-    """A scheduler's address on loopback, and its two workers, which have a folder of their own."""
-    folder, started = tmp_path_factory.mktemp("cluster"), []
-    common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+@pytest.fixture(scope="module")
+def alone(tmp_path_factory, pool, numbers):
+    """The study's numbers from one core."""
+    project = Project(tmp_path_factory.mktemp("alone"), pool)
+    write_team(project, processes=1)
+    return numbers(project.results(STUDY))
 
-    def start(*arguments):
+
+class Cluster:
+    """A Dask scheduler on loopback. Its workers have a folder and a variable of their own."""
+
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+
+    def start(self, *arguments):
+        common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         line = [sys.executable, "-m", "dask", *arguments, *common, "--scheduler-file", "s.json"]
-        started.append(subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL))
+        env = os.environ | {"KNOB": "theirs"}
+        process = subprocess.Popen(line, cwd=self.folder, env=env, stderr=subprocess.DEVNULL)
+        self.processes.append(process)
 
-    try:
-        start("scheduler", "--port", "0")
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny")
+    def living_workers(self):
+        return [worker.pid for worker in self.processes[1:] if worker.poll() is None]
+
+    def address(self, workers):
+        """The scheduler's address, once it has at least so many workers."""
+        from distributed import Client
+
+        for _ in range(workers - len(self.living_workers())):
+            self.start("worker", "--nthreads", "1", "--no-nanny")
         deadline, address = time.monotonic() + 120, None
         while address is None:
             assert time.monotonic() < deadline
             time.sleep(0.1)
             with suppress(OSError, ValueError):
-                address = json.loads((folder / "s.json").read_text())["address"]
-        from distributed import Client
-
+                address = json.loads((self.folder / "s.json").read_text())["address"]
         with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, [worker.pid for worker in started[1:]]
+            client.wait_for_workers(workers, timeout=120)
+        return address
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    shared = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        shared.start("scheduler", "--port", "0")
+        yield shared
     finally:
-        for process in started:
+        for process in shared.processes:
             process.kill()
             process.wait()
 
 
-def test_more_cores_give_the_same_numbers(project, numbers, log):
-    alone = numbers(project.results(STUDY))
+def test_more_cores_give_the_same_numbers(project, numbers, alone):
     models = alone["datasets"]["wine"]["models"]
     assert [name for name, model in models.items() if model["error"]] == ["broken"]
+    log = write_team(project, processes=2)
     with Pool(2) as project.pool:
         project.pool.head_start(warm_up_fits)
-        log.write_text("")
         assert numbers(project.results(STUDY)) == alone
     assert len({line.split()[1] for line in log.read_text().splitlines()}) == 2
 
@@ -113,7 +149,7 @@ def test_a_large_dataset_is_mapped_and_encoded_again_with_the_same_numbers(
 ):
     study = """
     datasets.wine.builtin = "wine"
-    evaluation = { split.repeats = 1, explain = true, learning_curve = false }
+    evaluation = { split = { folds = 2, repeats = 1 }, explain = true, learning_curve = false }
     [models.linear]
     steps = ["StandardScaler", "PCA"]
     estimator = "LogisticRegression"
@@ -138,31 +174,29 @@ def test_with_no_room_for_a_file_a_large_dataset_is_sent_whole(monkeypatch, tmp_
         assert files.stand_in("key", value := [1]) is value
 
 
+NATIVE = """
+import pyarrow
+@functools.cache
+def value():
+    native = sum(int(pyarrow.OSFile(p).read()) for p in (f'{HERE}/a.bin', str(HERE / 'in' / 'b')))
+    return native + len(os.environ['KNOB'])
+"""
+
+
 @pytest.mark.dask
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, log, dask):
-    address, workers = dask
-    alone, done = numbers(project.results(STUDY)), threading.Event()
-    log.write_text("")
-
-    def fits_by(worker):
-        return sum(line.startswith(f"{worker} ") for line in log.read_text().splitlines())
-
-    def kill_one_mid_run():
-        while min(map(fits_by, workers)) < 3:
-            if done.wait(0.02):
-                return
-        os.kill(workers[0], signal.SIGKILL)
-
-    threading.Thread(target=kill_one_mid_run, daemon=True).start()
-    try:
-        with Pool(1, address) as project.pool:
-            assert numbers(project.results(STUDY)) == alone
-    finally:
-        done.set()
-    assert 3 <= fits_by(workers[0]) < fits_by(workers[1])
-    assert os.waitid(os.P_PID, workers[0], os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    assert f" {project.folder}" not in log.read_text(), "the workers ran a shipped copy of the code"
+def test_a_cluster_gets_named_files_but_keeps_its_environment(project, dask, monkeypatch):
+    monkeypatch.setenv("KNOB", "theirs")
+    team = Team(project, "estimator")
+    team.write(NATIVE, {"a.bin": "10", "in/b": "100"})
+    with Pool(1, dask.address(workers=1)) as project.pool:
+        assert team.build() == (116, True)
+        team.rests_at(116)
+        project.write("in/b", "200")
+        assert team.build() == (216, True)
+        monkeypatch.setenv("KNOB", "ours")
+        assert team.build() == (216, True)
+        assert "KNOB had another value on a Dask worker" in team.remarks[0]
+        assert environment_after(project, cached=True) == ({"KNOB": "theirs"}, 2)
 
 
 READER = """
@@ -202,7 +236,7 @@ def test_a_cluster_gets_the_files_that_code_asks_for_and_the_cache_sees_them(pro
         results, ran = project.cached(study)
         return results.datasets["d"].primary("m").value, ran
 
-    with Pool(1, dask[0]) as project.pool:
+    with Pool(1, dask.address(workers=2)) as project.pool:
         first, _ = built()
         project.write("s/private.txt", "1")
         assert built() == (first, 0)
@@ -211,6 +245,32 @@ def test_a_cluster_gets_the_files_that_code_asks_for_and_the_cache_sees_them(pro
             project.write(name, "VALUE = 1" if name.endswith(".py") else "1")
             assert built() == (pytest.approx(first + count), 1), name
         assert built()[1] == 0
+
+
+@pytest.mark.dask
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, alone, dask):
+    address, workers = dask.address(workers=2), dask.living_workers()
+    log, done = write_team(project, processes=2), threading.Event()
+
+    def fits_by(worker):
+        return sum(line.startswith(f"{worker} ") for line in log.read_text().splitlines())
+
+    def kill_one_mid_run():
+        while min(map(fits_by, workers)) < 3:
+            if done.wait(0.02):
+                return
+        os.kill(workers[0], signal.SIGKILL)
+
+    threading.Thread(target=kill_one_mid_run, daemon=True).start()
+    try:
+        with Pool(1, address) as project.pool:
+            assert numbers(project.results(STUDY)) == alone
+    finally:
+        done.set()
+    assert 3 <= fits_by(workers[0]) < fits_by(workers[1])
+    assert os.waitid(os.P_PID, workers[0], os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    assert f" {project.folder}" not in log.read_text(), "the workers ran a shipped copy of the code"
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):

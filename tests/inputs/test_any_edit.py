@@ -128,7 +128,7 @@ class Desk:
     def __init__(self, project, numbers):
         self.project, self.numbers, self.state = project, numbers, dict.fromkeys(EDITS, 0)
         self.study, self.site = project.folder / "study.toml", project.folder / "site"
-        self.theme = project.write("theme/base.html", '{% extends "base.html" %}').parent
+        self.theme, self._cold = None, {}
         self.write()
 
     def write(self):
@@ -145,7 +145,10 @@ class Desk:
         self.write()
 
     def cold(self):
-        return self.numbers(self.project.results(self.study))
+        state = tuple(self.state.values())
+        if state not in self._cold:
+            self._cold[state] = self.numbers(self.project.results(self.study))
+        return self._cold[state]
 
     def _start(self, hear):
         """A whole build, as `build --events` runs it, with the numbers for a site."""
@@ -220,6 +223,7 @@ def test_after_any_edits_the_cache_and_serve_equal_a_build_with_no_cache(desk, s
 
 def test_serve_recovers_when_whatever_failed_is_mended(desk):
     folder = desk.project.folder
+    desk.theme = desk.project.write("theme/base.html", '{% extends "base.html" %}').parent
     faults = [
         *(
             ("spoil", name)

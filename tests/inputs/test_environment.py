@@ -17,7 +17,6 @@ from evalreport.execution import process
 from evalreport.execution.pool import Pool
 from evalreport.inputs.variables import adopt
 from evalreport.usercode import versions
-from tests.execution.test_pool import dask  # noqa: F401
 from tests.inputs.test_traces import Team, install
 
 SECRET = "s3cret-of-the-team"
@@ -238,29 +237,3 @@ def test_a_worker_takes_the_builds_environment_but_stays_on_one_thread():
     os.environ.update(process._ENVIRONMENT, GONE="1")
     adopt({"NEW": "1", **dict.fromkeys(process._ENVIRONMENT, "8")})
     assert os.environ == {"NEW": "1", **process._ENVIRONMENT}
-
-
-NATIVE = """
-import pyarrow
-@functools.cache
-def value():
-    native = sum(int(pyarrow.OSFile(p).read()) for p in (f'{HERE}/a.bin', str(HERE / 'in' / 'b')))
-    return native + len(os.environ['KNOB'])
-"""
-
-
-@pytest.mark.dask
-def test_a_cluster_gets_named_files_but_keeps_its_environment(project, request):
-    os.environ["KNOB"] = "theirs"
-    address, _ = request.getfixturevalue("dask")
-    team = Team(project, "estimator")
-    team.write(NATIVE, {"a.bin": "10", "in/b": "100"})
-    with Pool(1, address) as project.pool:
-        assert team.build() == (116, True)
-        team.rests_at(116)
-        project.write("in/b", "200")
-        assert team.build() == (216, True)
-        os.environ["KNOB"] = "ours"
-        assert team.build() == (216, True)
-        assert "KNOB had another value on a Dask worker" in team.remarks[0]
-        assert environment_after(project, cached=True) == ({"KNOB": "theirs"}, 2)

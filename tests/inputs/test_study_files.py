@@ -50,7 +50,7 @@ def test_every_key_that_names_a_file_is_found_and_rebased():
     assert tables["datasets"]["e"]["params"] == {"path": "no file"}
 
 
-def test_no_key_with_path_in_its_name_lacks_the_mark():
+def test_no_key_with_path_in_its_name_lacks_the_annotation():
     tables = vars(datasets) | vars(outside) | vars(scores)
     keys = [
         tables[name].model_fields[key]

@@ -16,7 +16,6 @@ import sys
 import textwrap
 from contextlib import closing
 
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -69,9 +68,16 @@ class Team:
 
     def __init__(self, project, use):
         self.project, self.use, self.metrics = project, use, ["own" if use == "metric" else "mae"]
+        self.study = STUDY
+
+    def here(self):
+        """Keeps a metric in this process alone, since no baseline is then chosen by it."""
+        if self.use == "metric":
+            self.study = STUDY.replace("learning_curve", 'baseline = "mean", learning_curve')
+        return self
 
     def write(self, code, files=None, more=""):
-        self.project.write("d.csv", pd.DataFrame({"x": range(20), "y": [0, 1] * 10}))
+        self.project.write("d.csv", "x,y\n" + "".join(f"{n},{n % 2}\n" for n in range(20)))
         self.project.write("team.py", TEAM.format(code=textwrap.dedent(code)))
         self.more = more
         for name, text in (files or {}).items():
@@ -79,7 +85,7 @@ class Team:
 
     def build(self):
         """The value, and whether it was computed: by any fit, or by the analysis for a metric."""
-        text = STUDY.format(metrics=self.metrics) + USES[self.use] + "\n" + self.more
+        text = self.study.format(metrics=self.metrics) + USES[self.use] + "\n" + self.more
         cache, progress = Cache(self.project.folder / ".evalreport"), Progress()
         self.remarks = []
         progress.remark = self.remarks.append
@@ -375,7 +381,7 @@ def test_after_any_run_of_edits_to_files_the_value_is_that_of_the_files(project,
 def test_a_helper_on_the_path_is_followed_through_quick_edits_and_what_it_read(team, elsewhere):
     source = "import pathlib\nVALUE = {} + int(pathlib.Path(__file__).with_name('n').read_text())"
     folder = elsewhere("lib")
-    team.write("from helper import VALUE\ndef value(): return VALUE")
+    team.here().write("from helper import VALUE\ndef value(): return VALUE")
     (folder / "n").write_text("0")
     for value in (1, 2):
         (folder / "helper.py").write_text(source.format(value))
@@ -395,7 +401,7 @@ def test_results_are_not_kept_if_the_caller_imported_a_module_first(project, els
     (elsewhere("lib") / "helper.py").write_text("VALUE = 1")
     importlib.invalidate_caches()
     importlib.import_module("helper")
-    team = Team(project, "metric")
+    team = Team(project, "metric").here()
     team.write("from helper import VALUE\ndef value(): return VALUE")
     assert team.build() == team.build() == (1, True)
     assert "helper was imported before the build" in team.remarks[0]
@@ -408,10 +414,12 @@ def install(folder, source, *, record=True):
     shutil.rmtree(folder / "__pycache__", ignore_errors=True)
     (info / "METADATA").write_text("Name: kit\nVersion: 1\n")
     (info / "top_level.txt").write_text("kit\n")
-    mark = base64.urlsafe_b64encode(hashlib.sha256(source.encode()).digest()).decode()
-    local = f"../../bin/kit,sha256={os.urandom(4).hex()},1\nkit-1.dist-info/INSTALLER,{id(mark)},1"
+    checksum = base64.urlsafe_b64encode(hashlib.sha256(source.encode()).digest()).decode()
+    local = (
+        f"../../bin/kit,sha256={os.urandom(4).hex()},1\nkit-1.dist-info/INSTALLER,{id(checksum)},1"
+    )
     if record:
-        (info / "RECORD").write_text(f"kit.py,sha256={mark},{len(source)}\n{local}\n")
+        (info / "RECORD").write_text(f"kit.py,sha256={checksum},{len(source)}\n{local}\n")
 
 
 @pytest.mark.parametrize(
@@ -427,7 +435,7 @@ def test_a_package_reinstalled_at_the_same_version_is_seen(
     project, team, elsewhere, monkeypatch, reach, record
 ):
     folder = elsewhere("site-packages")
-    team.write(f"{reach}\ndef value(): return kit.VALUE")
+    team.here().write(f"{reach}\ndef value(): return kit.VALUE")
     for value, computed in ((1, True), (1, False), (2, True)):
         install(folder, f"VALUE = {value}", record=record)
         # As a new process would start.

@@ -6,7 +6,6 @@ import pytest
 
 from evalreport import load_results
 from evalreport.cli import terminal
-from evalreport.execution.pool import Pool
 from evalreport.publishing.boundary import publish
 from evalreport.publishing.cells import LONGEST_CELL
 from evalreport.publishing.secrets import Secrets
@@ -46,22 +45,18 @@ def test_keys_from_the_environment_are_masked_with_and_without_the_cache(
     project.write("team.py", code.replace("api_key", "tenant"))
     monkeypatch.setenv("FAKE_KEY_A", "CANARY-a")
     monkeypatch.setenv("FAKE_KEY_B", "CANARY-b")
-    with Pool(1) as project.pool:
-        fresh, kept = project.cached(study), project.cached(study)
-        rescored = project.cached(
-            study.read_text("utf-8").replace("false", "false\nconfidence = 0.9")
-        )
+    fresh, kept = project.cached(study), project.cached(study)
+    rescored = project.cached(study.read_text("utf-8").replace("false", "false\nconfidence = 0.9"))
     assert fresh[1] > kept[1] == 0
     for results, _ in (fresh, kept, rescored):
         assert leaks(results, "CANARY") == []
         assert results.datasets["d"].models["by_default"].pipeline[-1].defaults == {"tenant": "***"}
 
 
-def test_a_printed_estimator_and_its_defaults_hold_no_key(screened, project, monkeypatch):
+def test_a_printed_estimator_and_its_defaults_hold_no_key(screened, monkeypatch):
     monkeypatch.setenv("FAKE_KEY_A", "CANARY-a")
     monkeypatch.setenv("FAKE_KEY_B", "CANARY-b")
-    with Pool(1) as project.pool:
-        models = screened("secret-from-environment").datasets["d"].models
+    models = screened("secret-from-environment").datasets["d"].models
     assert models["by_default"].pipeline[-1].defaults == {"api_key": "***"}
     assert models["by_factory"].pipeline[-1].printed == "Client(api_key='***')"
 
