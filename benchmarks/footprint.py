@@ -39,6 +39,7 @@ print(middle - start, time.process_time() - middle)
 
 
 def wide(setting: Setting) -> Rounds:
+    """The CPU time of `check` on a table of 5,000 columns, against that of reading it."""
     random = np.random.default_rng(0)
     for name, columns in (("narrow", 5), ("wide", 5_000)):
         (folder := setting.folder / name).mkdir()
@@ -52,6 +53,7 @@ def wide(setting: Setting) -> Rounds:
 
 
 def cache(setting: Setting) -> Rounds:
+    """The size of seven studies' cache on disk, against that of their site."""
     studies = Path(shutil.copytree(ROOT / "studies", setting.folder / "studies"))
     for study in studies.glob("*.toml"):
         if study.stem not in _SEVEN:
@@ -66,6 +68,7 @@ def cache(setting: Setting) -> Rounds:
 
 
 def cluster(setting: Setting) -> Rounds:
+    """The time of fits that only sleep, on four Dask workers, against the ideal."""
     from distributed import LocalCluster
 
     study = STUDIES / "sleepy.toml"
@@ -98,6 +101,8 @@ def peak_memory(work: Callable[[], float], kind: Literal["pss", "rss"]) -> tuple
 
 
 def scale(setting: Setting) -> Rounds:
+    """The time, memory and report size of a build of a million rows, against 100,000."""
+
     def measure(rows: int) -> tuple[float, float, float]:
         study = setting.study("scale", rows)
         seconds, peak = peak_memory(lambda: setting.build(study), "pss")
