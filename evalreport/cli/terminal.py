@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from evalreport.compiler.progress import Progress
-from evalreport.core.errors import EvalreportError, InputError, unmarked
+from evalreport.core.errors import EvalreportError, InputError, without_markers
 from evalreport.results.findings import Finding, likewise, told_once
 from evalreport.results.study import Results
 from evalreport.results.wording import count, in_full, joined, quoted
@@ -23,7 +23,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 
 def inert(text: str) -> str:
     """Text that is safe to print: one line, with control characters spelt out."""
-    text = unmarked(text)
+    text = without_markers(text)
     return _CONTROL.sub(lambda match: " " if match[0] in "\n\r\t" else ascii(match[0])[1:-1], text)
 
 

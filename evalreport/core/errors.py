@@ -61,8 +61,8 @@ class Problem:
     cause: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "message", unmarked(self.message))
-        object.__setattr__(self, "cause", unmarked(self.cause))
+        object.__setattr__(self, "message", without_markers(self.message))
+        object.__setattr__(self, "cause", without_markers(self.cause))
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.key, self.message) if part)
@@ -157,19 +157,19 @@ def unknown(
 
 def foreign(text: str) -> str:
     """Puts markers around a message of other people's code, so that publishing can screen it."""
-    return f"{_FOREIGN_START}{unmarked(text)}{_FOREIGN_END}"
+    return f"{_FOREIGN_START}{without_markers(text)}{_FOREIGN_END}"
 
 
 def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
     """A text in parts, each with whether it is a message of other people's code."""
     ours, *others = text.split(_FOREIGN_START)
-    yield unmarked(ours), False
+    yield without_markers(ours), False
     for other in others:
         theirs, _, ours = other.partition(_FOREIGN_END)
-        yield from ((theirs, True), (unmarked(ours), False))
+        yield from ((theirs, True), (without_markers(ours), False))
 
 
-def unmarked(text: str) -> str:
+def without_markers(text: str) -> str:
     """A text without the markers that `foreign` puts in."""
     return text.replace(_FOREIGN_START, "").replace(_FOREIGN_END, "")
 

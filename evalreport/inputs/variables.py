@@ -22,7 +22,11 @@ _SESSION = re.compile(
 )
 # Names that may be a secret's. It is wider than `is_secret_name`, which decides what pages mask,
 # since a false match here hides no parameter.
-_SECRET = re.compile(r".*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!_SOCK)|DSN|_PWD).*", re.I)
+_SECRET = re.compile(
+    r".*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!_SOCK)|DSN|_PWD|COOKIE|BEARER|WEBHOOK).*"
+    r"|(.*_)?(PW|PIN|SIG(NATURE)?|SAS|JWT|LOGIN|PAT)(_.)?",
+    re.I,
+)
 _PLACE_OR_RUN = re.compile(r".*_(ID|DIR|HOME|FOLDER|FILE|CACHE)")
 
 

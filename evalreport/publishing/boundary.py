@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from evalreport.core.errors import foreign_parts, unmarked
+from evalreport.core.errors import foreign_parts, without_markers
 from evalreport.execution.experiment import Experiment
 from evalreport.publishing.cells import RareCells, rare_values
 from evalreport.publishing.messages import Messages
@@ -101,7 +101,7 @@ class _Boundary:
             else self.cells.withhold(self.cells.cut(self.secrets.without_folders(part)))
             for part, is_foreign in foreign_parts(text)
         )
-        return text if published == text else Abridged(published, unmarked(text))
+        return text if published == text else Abridged(published, without_markers(text))
 
 
 def _is_literal(annotation: Any) -> bool:

@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalreport.core.toml import toml
+from evalreport.inputs.variables import Variables
 from evalreport.publishing.secrets import Secrets, is_secret_name
 from evalreport.publishing.source import published_source
 from evalreport.usercode.source import settings_text
+from evalreport.usercode.trace import ALL, Trace, Variable
 
 
 def test_secrets_are_known_by_their_names():
@@ -184,3 +186,34 @@ def test_a_secret_is_known_as_an_address_spells_it(spell):
 def test_a_file_as_windows_saves_it_gives_its_secret(tmp_path, name, text):
     (file := tmp_path / name).write_text(f"{text}\n", encoding="utf-8-sig", newline="\r\n")
     assert withheld("bad Zq09aa", {str(file): settings_text(str(file))}) == "bad ***"
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "webhook",
+        "jwt",
+        "pat",
+        "cookie",
+        "bearer",
+        "sas",
+        "sig",
+        "signature",
+        "pin",
+        "pw",
+        "login",
+        "key",
+    ],
+)
+def test_a_secret_that_a_library_meets_in_a_scan_of_the_environment_is_known(monkeypatch, word):
+    name = f"VENDOR_{word.upper()}"
+    monkeypatch.setenv(name, "s3cret-value")
+    monkeypatch.setenv("VENDOR_REGION", "north")
+    trace = Trace()
+    trace.variables.add(Variable("library", ALL, None))
+
+    values = Variables(trace, (), (), {}).values()
+
+    assert is_secret_name(name)
+    assert values[name] == "s3cret-value"
+    assert "VENDOR_REGION" not in values

@@ -1,1 +1,1 @@
-"""A paper's files: figures, tables and a methods paragraph."""
+"""A paper's files: its figures and tables."""
