@@ -8,10 +8,19 @@ from imblearn.over_sampling import SMOTE
 from evalreport.compiler.findings import data_findings
 from evalreport.results.findings import voids_of
 from tests.analysis.test_void import codes, noise
-from tests.data.test_know_or_ask import STUDY as ONE_TREE
 
 # Its second blank takes the model's keys.
-STUDY = ONE_TREE + "{}\n"
+STUDY = """
+[datasets.d]
+path = "data.csv"
+target = "y"
+{}
+[evaluation]
+learning_curve = false
+[models.m]
+estimator = "DecisionTreeClassifier"
+{}
+"""
 REGRESSION = STUDY.replace("Classifier", "Regressor")
 ONE_STEP = REGRESSION.replace("false", "false\nsplit.horizon = 1")
 

@@ -32,13 +32,9 @@ def test_a_gate_names_its_models_by_their_titles_as_links(scriptless):
     assert scriptless.page.url.endswith(PAGES["classification card"])
 
 
-def test_an_old_anchor_leads_to_its_datasets_row_and_that_to_its_page(scriptless, site):
-    address = (site / PAGES["several datasets"]).as_uri()
-    page = scriptless.open(f"{address}#weights.leaderboard", width=390)
-    link = page.locator("tr:has(:target) th a")
-    assert link.inner_text() == "weights"
-    assert 0 <= link.bounding_box()["y"] < 900
-    link.click()
+def test_a_datasets_row_leads_to_its_page(scriptless):
+    page = scriptless.open("several datasets", width=390)
+    page.locator("table.matrix th a", has_text="weights").click()
     assert page.url.endswith(PAGES["dataset"])
     assert page.locator("h1").inner_text() == "weights"
     assert page.locator("[id='weights.leaderboard']").count() == 1

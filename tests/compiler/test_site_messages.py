@@ -161,6 +161,6 @@ def test_a_command_names_neither_the_root_nor_the_home(tmp_path, monkeypatch, he
 
 def test_a_study_is_known_from_any_folder_and_in_any_copy_of_the_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    mark = locate(Path("a/s.toml"), Path("site")).mark
-    assert locate(tmp_path / "copy/a/s.toml", Path("copy/site")).mark == mark
-    assert locate(Path("b/s.toml"), Path("site")).mark != mark
+    fingerprint = locate(Path("a/s.toml"), Path("site")).fingerprint
+    assert locate(tmp_path / "copy/a/s.toml", Path("copy/site")).fingerprint == fingerprint
+    assert locate(Path("b/s.toml"), Path("site")).fingerprint != fingerprint
