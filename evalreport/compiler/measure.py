@@ -77,7 +77,7 @@ def analyse(
     methods = {
         key: info for rows in (test_set, *cohorts.values()) for key, info in rows.methods.items()
     }
-    result = result.model_copy(update={**evidence, "methods": methods})
+    result = result.with_fields({**evidence, "methods": methods})
     findings, checks = data_findings(experiment)
     findings = with_copies_judged(findings, test_set, cohorts)
     more, others = model_findings(experiment, result, runs)
@@ -93,20 +93,20 @@ def _model(name: str, test_sets: TestSets) -> ModelResult:
     final = external.pop(FINAL, None)
     later = {"final_test": final and final.metrics, "final": final, "external": external}
     evidence = topics.fields(hooks.ON_MODEL, ranking, name, result) | _evidence(name, ranking)
-    return result.model_copy(update=later | evidence)
+    return result.with_fields(later | evidence)
 
 
 def _validation(model: str, cohort: TestSet) -> Validation:
     if error := cohort.fits(model).error:
         return Validation(reason=error)
-    return Validation(metrics=cohort.scores(model), **_evidence(model, cohort))
+    return Validation(metrics=cohort.scores(model)).with_fields(_evidence(model, cohort))
 
 
 def _evidence(model: str, test_set: TestSet) -> hooks.Fields:
     """What a model's predictions show beyond its scores, on any test set."""
     drawn = curves(test_set, model)
     if drawn:
-        drawn = drawn.model_copy(update=topics.fields(hooks.ON_CURVES, test_set, model))
+        drawn = drawn.with_fields(topics.fields(hooks.ON_CURVES, test_set, model))
     of_topics = topics.fields(hooks.ON_TEST_SET, test_set, model)
     return {**mistakes(test_set, model), "curves": drawn, **of_topics}
 

@@ -26,3 +26,7 @@ class Implementation(NamedTuple):
 
     hook: Hook[..., Any]
     function: Callable[..., Any]
+
+    @property
+    def role(self) -> Role:
+        return self.hook.role

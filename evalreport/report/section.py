@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Generic, ParamSpec
+from typing import ClassVar, Generic, ParamSpec
 
+from evalreport.core.hooks import Role
 from evalreport.report.blocks import Block, Blocks, visible
 from evalreport.report.figures import charts_in
 from evalreport.report.view import DatasetView
@@ -32,6 +33,9 @@ class Section(Generic[_P]):
     With no key, HTML gives it no heading and no entry in the contents. A topic's section stands
     `after` the shared section with that key.
     """
+
+    # The module of a topic that may list one.
+    role: ClassVar[Role] = "section"
 
     key: str
     title: str

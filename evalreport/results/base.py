@@ -1,7 +1,8 @@
 """What every part of results.json shares."""
 
 import math
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue
 
@@ -32,3 +33,9 @@ class Record(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def with_fields(self, fields: Mapping[str, Any]) -> Self:
+        """A copy with these fields set. `model_copy` alone would take a misspelt name silently."""
+        if unknown := sorted(fields.keys() - type(self).model_fields.keys()):
+            raise ValueError(f'{type(self).__name__} has no field "{unknown[0]}".')
+        return self.model_copy(update=fields)

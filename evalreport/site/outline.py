@@ -25,9 +25,12 @@ _Section = TypeVar("_Section", bound=Section[...])
 
 def _with_topics(shared: Sequence[_Section], kind: type[_Section]) -> list[_Section]:
     """The shared sections, each followed by the topics' sections that ask to stand after it."""
-    keys = [section.key for section in shared]
+    places = {section.key: place for place, section in enumerate(shared) if section.key}
     placed = [*enumerate(shared)]
-    placed += [(keys.index(section.after), section) for section in topics.parts("section", kind)]
+    for section in topics.parts("section", kind):
+        if section.after not in places:
+            raise ValueError(f'The section "{section.key}" needs `after` to be one of {[*places]}.')
+        placed.append((places[section.after], section))
     return [section for _, section in sorted(placed, key=lambda entry: entry[0])]
 
 

@@ -1,6 +1,6 @@
 """Topics: the kinds of evidence beyond scores and verdicts, each in a folder of its own.
 
-A topic has any of these modules:
+A topic has a `measure` and a `section`, and may have the other two modules:
 
 - `measure` turns test sets into its record of `results/`, by the hooks of `analysis/hooks.py`.
 - `checks` has its findings.
@@ -32,6 +32,7 @@ TOPICS = (
     "learning",
     "search",
 )
+_REQUIRED = ("measure", "section")
 _Part = TypeVar("_Part")
 
 
@@ -39,12 +40,25 @@ _Part = TypeVar("_Part")
 def modules(role: Role) -> list[ModuleType]:
     """Imports that module of every topic that has it."""
     names = (f"{__name__}.{topic}.{role}" for topic in TOPICS)
-    return [import_module(name) for name in names if find_spec(name)]
+    return [import_module(name) for name in names if role in _REQUIRED or find_spec(name)]
 
 
 def parts(role: Role, kind: type[_Part]) -> list[_Part]:
     """All the topics' `PARTS` of one kind."""
-    return [part for module in modules(role) for part in module.PARTS if isinstance(part, kind)]
+    return [part for part in _all_parts(role) if isinstance(part, kind)]
+
+
+@cache
+def _all_parts(role: Role) -> list[object]:
+    """Raises for a part that nothing would ever use, which would else drop out silently."""
+    for module in modules(role):
+        for part in module.PARTS:
+            if getattr(part, "role", None) != role:
+                raise TypeError(
+                    f"PARTS of {module.__name__} has {part!r}. Each part is HOOK.answered_by("
+                    f"FUNCTION), for a hook of a {role} module, or else a section."
+                )
+    return [part for module in modules(role) for part in module.PARTS]
 
 
 def ask(

@@ -1,4 +1,4 @@
-"""What a check is, and how checks are registered and run. No check can stop a report."""
+"""Registers and runs checks. One that raises is listed as unable to run, and the build goes on."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _Checked = TypeVar("_Checked")
 # With this set, a check that raises stops the build with its traceback.
 DEBUG = "EVALREPORT_DEBUG"
+# The name of each code's check, in any registry.
+_OWNERS: dict[str, str] = {}
 
 
 class CannotCheck(Exception):
@@ -56,15 +58,22 @@ def note(message: str, named: Sequence[str] = ()) -> Remark:
 class Checks(Generic[_Checked]):
     """A registry of the checks on one kind of subject. Calling it gives a decorator."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_void: bool = False) -> None:
+        self._may_void = may_void
         self.registered: dict[str, tuple[Callable[[_Checked], Remarks], type]] = {}
 
     def __call__(
         self, code: str, task: type = object
     ) -> Callable[[Callable[[_Checked], Remarks]], Callable[[_Checked], Remarks]]:
-        """Registers a check under one of `CODES`, for tasks of that class."""
+        """Registers a check, for tasks of that class. Raises if the code is unknown or taken."""
+        if code not in CODES:
+            raise ValueError(f'Add the code "{code}" to CODES, in results/findings.py.')
 
         def register(check: Callable[[_Checked], Remarks]) -> Callable[[_Checked], Remarks]:
+            # By name, since a module whose import was interrupted runs again.
+            name = f"{check.__module__}.{check.__name__}"
+            if _OWNERS.setdefault(code, name) != name:
+                raise ValueError(f'The code "{code}" already has a check: {_OWNERS[code]}.')
             self.registered[code] = check, task
             return check
 
@@ -87,6 +96,8 @@ class Checks(Generic[_Checked]):
                     raise
                 quiet.append(Check(code=code, reason=f"It raised {describe_error(error)}"))
             else:
+                if not self._may_void and any(remark.voids for remark in remarks or ()):
+                    raise ValueError(f'"{code}" voids a score, which only a data check may do.')
                 findings += [Finding(code=code, model=model, **r._asdict()) for r in remarks or ()]
                 quiet += [Check(code=code)] if remarks == [] else []
         return findings, quiet
@@ -114,7 +125,8 @@ class Evaluated:
         return self.experiment.metrics[0]
 
 
-# Checks on a dataset and its splits. No model of the study is fitted for them.
-data_check = Checks["Experiment"]()
+# Checks on a dataset and its splits. No model of the study is fitted for them. Only these may void
+# a score, since `fit` and `export` run no others.
+data_check = Checks["Experiment"](may_void=True)
 # Checks on one model: how it is set up, and what came of it.
 model_check = Checks[Evaluated]()
