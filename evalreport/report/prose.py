@@ -26,8 +26,7 @@ def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def metric_name(view: DatasetView, metric: str) -> str:
     """A metric's title inside a sentence."""
-    info = view.dataset.metrics.get(metric)
-    return info.title if info else metric
+    return view.dataset.metrics[metric].title
 
 
 def rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:

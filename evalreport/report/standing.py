@@ -61,13 +61,11 @@ def sentences(view: DatasetView, model: str) -> str:
     for pair in view.pairs_by_model[model]:
         if (pair.family, pair.a, pair.metric) == (BASELINE, model, dataset.primary_metric):
             text += _AGAINST_BASELINE[pair.verdict] if pair.tested else ""
-    return f"{text}. {_against_the_best(view, model)}".rstrip()
+    return f"{text}. {_against_the_best(view, model)}"
 
 
 def _against_the_best(view: DatasetView, model: str) -> str:
     conclusion, bound = view.dataset.conclusion, behind(view, model)
-    if not conclusion.best_set:
-        return ""
     better = conclusion.beaten_by.get(model)
     if better:
         text = f"{view.label(better)} beats it"

@@ -60,11 +60,7 @@ class TestSetView:
 
     def scores(self, model: str) -> dict[str, Score]:
         """A model's scores by metric. There are none if it failed, or is not in the dataset."""
-        if model not in self.dataset.models:
-            return {}
-        if self.is_final:
-            return self.dataset.models[model].final_test or {}
-        return self.evidence(model).metrics
+        return self.evidence(model).metrics if model in self.dataset.models else {}
 
     def primary(self, model: str) -> Score:
         return self.scores(model).get(self.dataset.primary_metric, Score())
@@ -247,15 +243,14 @@ class DatasetView:
         return Cell(self.label(model), detail, link=self.link(model))
 
     def metric_title(self, metric: str) -> str:
-        info = self.dataset.metrics.get(metric)
-        title = info.title if info else metric
+        title = self.dataset.metrics[metric].title
         return title[:1].upper() + title[1:]
 
     def direction(self, metric: str) -> str:
-        info = self.dataset.metrics.get(metric)
-        if info and info.ideal is not None:
+        info = self.dataset.metrics[metric]
+        if info.ideal is not None:
             return f"nearer {info.ideal:g} is better"
-        return "" if not info else f"{'higher' if info.higher_is_better else 'lower'} is better"
+        return f"{'higher' if info.higher_is_better else 'lower'} is better"
 
     def method_title(self, method: str) -> str:
         info = self.dataset.methods[method]

@@ -14,12 +14,12 @@ from evalreport import load_results
 from evalreport.analysis.changes import study_changes
 from evalreport.commands.schema import schema
 from evalreport.results.study import FORMAT
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.pages import render_index
 from evalreport.study.problems import Problems
 from evalreport.study.study import read_study
 from tests.released.files import write_files
 from tests.released.scores import moved
-from tests.report.drawers import undrawn
+from tests.report.filled import words
 
 HERE = Path(__file__).parent
 FORMATS = [HERE / f"format-{number}" for number in range(1, FORMAT + 1)]
@@ -36,14 +36,15 @@ def lacking(stored, loaded, where=""):
 
 
 @each_format
-def test_stored_results_are_read_whole_and_still_render(folder):
+def test_stored_results_are_read_whole_and_listed_on_the_index(folder):
     results = load_results(folder)
 
     stored = json.loads((folder / "results.json").read_bytes())
     assert lacking(stored, json.loads(results.to_json())) == []
-    pages = render_study(results, undrawn) | render_index([results])
-    assert "Gate failed" in pages["every-key/index.html"]
-    assert pages["index.html"].count("Gate failed") == 1
+    index = words(render_index([results])["index.html"])
+    assert index.count("Gate failed") == 1
+    for dataset in results.datasets.values():
+        assert dataset.conclusion.text in index
 
 
 @pytest.mark.frozen

@@ -12,7 +12,7 @@ import pytest
 
 from evalreport import load_results
 from evalreport.analysis.changes import study_changes
-from evalreport.site.pages import render_study
+from evalreport.site.pages import render_index, render_study
 from tests.released.files import write_files
 from tests.released.scores import split_scores
 from tests.released.test_formats import lacking
@@ -30,7 +30,7 @@ def stored(project):
     return project.folder
 
 
-def test_every_section_is_read_whole_and_still_renders(stored):
+def test_every_section_is_read_whole_and_listed_on_the_index(stored):
     written, results = json.loads((stored / "results.json").read_bytes()), load_results(stored)
     assert lacking(written, json.loads(results.to_json())) == [".stamp"]
 
@@ -39,18 +39,22 @@ def test_every_section_is_read_whole_and_still_renders(stored):
     empty = {key for own in (datasets, models) for key in own[0] if not any(x[key] for x in own)}
     assert empty == {"description", "source", "license", "citation"}
 
-    pages = "".join(render_study(results, undrawn).values())
-    for heading in ("Coefficients", "Forecast", "Fairness", "Learning curve", "Easy and hard"):
-        assert heading in pages
+    index = render_index([results])["index.html"]
+    for name in results.datasets:
+        assert f'href="{results.study}/{name}/index.html"' in index
 
 
 @pytest.mark.frozen
-def test_the_study_of_every_section_gives_its_stored_scores(project, stored):
+def test_the_study_of_every_section_gives_its_stored_scores_and_renders(project, stored):
     old, new = load_results(stored), project.results(stored / "every-section.toml")
     now = split_scores(new)
     for key, scores in split_scores(old).items():
         assert now[key] == pytest.approx(scores, rel=1e-5, abs=1e-7), key
     assert not [each.name for each in study_changes(old, new).datasets if each.differing]
+
+    pages = "".join(render_study(new, undrawn).values())
+    for heading in ("Coefficients", "Forecast", "Fairness", "Learning curve", "Easy and hard"):
+        assert heading in pages
 
 
 # A pickle needs libraries as new as those that wrote it.

@@ -91,6 +91,13 @@ def curves(classes, value, rng, points=12):
         "precision": [0.3 + 0.7 * t for t in steps[:-1]] + [None],
         "recall": [1 - t * t for t in steps],
         "f1": [2 * (0.3 + 0.7 * t) * (1 - t * t) / (1.3 + 0.7 * t - t * t) for t in steps],
+        "counts": {
+            "positives": 150,
+            "negatives": 350,
+            "caught": [round(150 * (1 - t * t)) for t in steps],
+            "false_alarms": [round(350 * (1 - t) ** 2) for t in steps],
+        },
+        "used": 0.5,
     }
     return {
         "classes": [
@@ -101,6 +108,9 @@ def curves(classes, value, rng, points=12):
             "event": "positive" if binary else "likeliest",
             "bins": bins,
             "error": 0.03,
+            "spread": {"edges": steps[::10], "shares": [0.1] * 10},
+            "margin": 0.08,
+            "cases": 150,
         },
         "thresholds": thresholds if binary else None,
     }
@@ -117,8 +127,9 @@ def slices(column, labels, value, binary):
             "label": label,
             "rows": 9 if small else 200 - i,
             "small": small,
+            "small_because": "only 9 rows" if small else None,
             **{"value": own, "low": own - 0.05, "high": own + 0.05, "baseline": 0.4},
-            "rates": dict.fromkeys(RATES if binary else (), rate),
+            "rates": dict.fromkeys(RATES if binary else (), rate | {"hits": round(90 * share)}),
         }
 
     gap = {"highest": labels[1], "lowest": labels[0], "difference": 0.05, "high": 0.12}
@@ -261,6 +272,11 @@ def cohort(title, columns=0):
     return {"title": title, "rows": 77, "target": {"name": "y", "missing": 0}, "columns": profiles}
 
 
+def cohorts(**by_name):
+    """The fields of a dataset that has these cohorts."""
+    return {"cohorts": by_name, "development": cohort("Development")}
+
+
 def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words."):
     """A dataset as plain values, for a test to alter. No classes make it a regression."""
     rng = random.Random(0)
@@ -297,8 +313,16 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
             "log_loss": {"title": "log loss", "higher_is_better": False},
         },
         "methods": {
-            "t": {"title": "Corrected t", "description": "Allows for shared training rows."},
-            "overlap": {"title": "Overlap rule", "description": "Disjoint intervals decide."},
+            "t": {
+                "title": "Corrected t",
+                "description": "Allows for shared training rows.",
+                "phrase": "the corrected t",
+            },
+            "overlap": {
+                "title": "Overlap rule",
+                "description": "Disjoint intervals decide.",
+                "phrase": "the overlap of two intervals",
+            },
         },
         "periods": [
             {"start": day, "end": day, "rows": 100, "target": 0.3, "scores": values}
@@ -327,8 +351,11 @@ def dataset(titles=("Forest", "Tree"), classes=("no", "yes"), text="Plain words.
             },
         },
         "conclusion": {
-            "text": f"{titles[0]} leads with F1 0.900 (0.869 to 0.931).",
+            "text": f"Use {titles[0]}. It has F1 0.900 (0.869 to 0.931).",
+            "decision": f"Use {titles[0]}.",
             "leader": "m0",
+            "best_set": ["m0"],
+            "recommended": ["m0"],
         },
         "models": models,
         "comparisons": [comparison(a, b, values[a] - values[b], "all pairs") for a, b in pairs]

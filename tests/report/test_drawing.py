@@ -42,7 +42,6 @@ def every_chart():
     render_study(factory.study(d=factory.explained(factory.dataset(classes=()))), draw)
     render_study(factory.ranked(("Forest", "Tree"), 2), draw)
     costly = factory.dataset()
-    costly["models"]["m0"]["curves"]["calibration"]["spread"] = {"edges": [0, 1], "shares": [1]}
     costly["items"] = {"leader": "m0", "models": {}, "frontiers": {"log_loss": ["m0"]}}
     costly["items"]["models"] = {name: {"samples": 1, "runs": 1} for name in costly["models"]}
     render_study(factory.study(d=costly, e=factory.dataset()), draw)

@@ -1,11 +1,9 @@
 """The decision, the best set and the verdicts tell one story, on every kind of page."""
 
 import re
-from pathlib import Path
 
 import pytest
 
-from evalreport import load_results
 from evalreport.report.blocks import Bullets, Details, Paragraph
 from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.figures import Table
@@ -64,16 +62,6 @@ def test_an_end_close_to_zero_keeps_its_sign():
     found = decided.dataset("A", "B")
     found["comparisons"][0].update(low_adjusted=0.00021, high_adjusted=0.04, verdict="better")
     assert figures(found, "comparisons")[0].chart.rows[0].text == "+0.020 (+0.0002 to +0.040)"
-
-
-def test_released_results_keep_their_conclusions_and_claim_no_best_set():
-    results = load_results(Path(__file__).parents[1] / "released/format-1/results.json")
-    pages = site(results)
-    text, index = words(pages["report.html"]), words(pages["list"])
-    assert not re.search("[Cc]ould be (the )?best|Beaten by", text)
-    for dataset in results.datasets.values():
-        assert dataset.conclusion.text in text
-        assert dataset.conclusion.text in index
 
 
 def test_a_pair_with_a_difference_but_no_test_is_never_inconclusive():
@@ -189,11 +177,9 @@ def test_advice_names_its_pair_and_metric_and_says_what_is_ruled_out():
 def test_the_final_test_gives_the_leaders_pairs():
     found = decided.dataset("A", "B")
     for model in found["models"].values():
-        model["final_test"] = model["metrics"]
+        model["final"] = {"metrics": model["metrics"]}
     pairs = [factory.comparison("m1", "m0", 0.1, "final test"), *found["comparisons"][1:]]
-    target = {"name": "y", "missing": 0}
-    final = {"title": "Final", "rows": 9, "target": target, "columns": [], "comparisons": pairs}
-    found["cohorts"] = {"final": final}
+    found |= factory.cohorts(final=factory.cohort("Final") | {"comparisons": pairs})
     assert blocks(found, "final", kind=Paragraph)[1].content == (
         "On these rows alone, A is better than Baseline; it is worse than B."
     )

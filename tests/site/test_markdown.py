@@ -45,8 +45,8 @@ def shown(markdown):
 def test_the_front_matter_is_a_model_index_with_the_exact_scores():
     dataset = factory.dataset()
     dataset["models"]["m0"]["metrics"]["log_loss"] = factory.score(1e-05)
-    dataset["cohorts"] = {"final": factory.cohort("Final test set")}
-    dataset["models"]["m0"]["final_test"] = {"f1": factory.score(0.85)}
+    dataset |= factory.cohorts(final=factory.cohort("Final test set"))
+    dataset["models"]["m0"]["final"] = {"metrics": {"f1": factory.score(0.85)}}
     written = cards(dataset)
     assert set(written) == {"demo/d/m0.md", "demo/d/m1.md", "demo/d/baseline.md"}
     (index,) = parts(written["demo/d/m0.md"])[0]["model-index"]
@@ -114,8 +114,9 @@ def test_a_time_of_day_is_not_taken_for_an_emoji():
 
 def test_a_card_gives_the_answer_first_and_then_its_evidence():
     dataset = factory.dataset()
-    share = {"value": 0.5, "low": 0.4, "high": 0.6, "rows": 9}
+    share = {"value": 0.5, "low": 0.4, "high": 0.6, "rows": 9, "hits": 4}
     young = {"label": "young", "rows": 9, "small": True, "value": 0.7, "low": 0.5, "high": 0.8}
+    young |= {"small_because": "only 9 rows", "rates": dict.fromkeys(factory.RATES, share)}
     gap = {"rate": "recall", "highest": "old", "lowest": "young", "difference": 0.2}
     column = {"column": "age", "loss": 0.125, "spread": 0.01, "least": 0.1, "most": 0.15}
     dataset["models"]["m0"].update(
@@ -123,7 +124,7 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
             {
                 "column": "age",
                 "overall": 0.9,
-                "slices": [{**young, "baseline": 0.3, "rates": {"recall": share}}],
+                "slices": [{**young, "baseline": 0.3}],
                 "gaps": [{**gap, "low": 0.1, "high": 0.3}],
             }
         ],
@@ -134,7 +135,7 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
     assert shown(body)[2].startswith("F1 is 0.900 (0.869 to 0.931) on test rows. It ranks 1st")
     assert "| 0.900 (0.869 to 0.931) | 0.400 (0.369 to 0.431) |" in body
     assert "| young (9 rows, small) | 0.70 (0.50 to 0.80) | 0.30 |" in body
-    assert "| 0.50 (0.40 to 0.60) |" in body
+    assert "| 0.50 (4 of 9; 0.40 to 0.60) |" in body
     assert "0.200 (0.100 to 0.300) higher for “old” than for “young”" in body
     assert "| age | 0.125 | 0.010 | 0.100 to 0.150 |" in body
     for expected in ("### Intended use", "### Against the others", "duplicate-rows", "ab12" * 16):

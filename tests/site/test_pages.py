@@ -69,7 +69,7 @@ def test_every_figure_has_marks_with_tooltips_a_caption_and_its_numbers(site):
 
 def test_a_voiding_warning_and_the_conclusion_come_before_the_evidence():
     text = pages_of(factory.dataset())["index.html"]
-    assert text.index("duplicate-rows") < text.index("Forest leads") < text.index("Best first")
+    assert text.index("duplicate-rows") < text.index("Use Forest.") < text.index("Best first")
 
 
 def test_previous_and_next_walk_every_card_across_datasets(site):
@@ -152,9 +152,9 @@ def test_a_card_gives_its_rank_and_its_verdict_against_the_baseline():
 def test_the_final_test_set_stands_apart_and_does_not_reorder_models():
     dataset = factory.dataset()
     dataset["split"]["final_test_size"] = 77
-    dataset["cohorts"] = {"final": factory.cohort("Final test set")}
+    dataset |= factory.cohorts(final=factory.cohort("Final test set"))
     for name, value in [("m0", 0.611), ("m1", 0.755)]:
-        dataset["models"][name]["final_test"] = {"f1": factory.score(value)}
+        dataset["models"][name]["final"] = {"metrics": {"f1": factory.score(value)}}
     before, after = pages_of(dataset)["index.html"].split("77 rows were set aside before")
     assert "0.755" not in before
     assert after.index("Forest 0.611") < after.index("Tree 0.755")

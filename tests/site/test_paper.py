@@ -113,7 +113,7 @@ def with_cohorts():
     }
     for model in dataset["models"].values():
         tested = {"metrics": model["metrics"], "slices": model["slices"]}
-        model.update(final_test=model["metrics"], final=tested, external={"far": tested})
+        model.update(final=tested, external={"far": tested})
     return decided.study(dataset)
 
 

@@ -12,9 +12,7 @@ from evalreport.results.scores import MANY_MODELS, Comparison
 def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> str:
     """A method inside a sentence. If its phrase is among those `named` before, it may be short."""
     info = view.dataset.methods[key]
-    if info.short_phrase and info.phrase in named:
-        return info.short_phrase
-    return info.phrase or f"the method “{view.method_title(key)}”"
+    return info.short_phrase if info.short_phrase and info.phrase in named else info.phrase
 
 
 def _by_metric(

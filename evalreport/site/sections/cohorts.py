@@ -99,7 +99,8 @@ def _external_lead(view: DatasetView) -> str:
     text = "These scores rank and tune nothing, and their intervals describe one fitted model."
     if not any(is_trained(view, model) for model in view.dataset.models):
         return text
-    rows = count(view.dataset.development.rows if view.dataset.development else 0, "row")
+    assert view.dataset.development
+    rows = count(view.dataset.development.rows, "row")
     return f"A model that is trained here was fitted once, on {rows} of {view.title}. {text}"
 
 
@@ -179,11 +180,10 @@ def _side_by_side(view: DatasetView, model: str) -> Table:
     )
 
 
-def _described(view: DatasetView, fold: Fold | None = None) -> Table | None:
+def _described(view: DatasetView, fold: Fold | None = None) -> Table:
     """The development rows beside each cohort's: their number, their target and their columns."""
     development = view.dataset.development
-    if development is None:
-        return None
+    assert development
     cohorts = [development, *view.dataset.cohorts.values()]
     rows = [[Cell("Rows"), *map(_size, cohorts)]]
     rows += _profile_rows(view, [cohort.target for cohort in cohorts], cohorts, target=True)

@@ -48,9 +48,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
-        decision = dataset.conclusion.decision
-        if decision:
-            yield Only("html", [Paragraph(f"The study's decision: {decision}", "support")])
+        decision = f"The study's decision: {dataset.conclusion.decision}"
+        yield Only("html", [Paragraph(decision, "support")])
         yield Paragraph(" ".join(_key(view)), "key")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."

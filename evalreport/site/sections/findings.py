@@ -144,7 +144,7 @@ def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") ->
 
 
 def _checks(checks: Sequence[Check], outcome: str) -> Details:
-    items = [(f"{c.reason or CODES.get(c.code, '')} ", Styled(c.code, "code")) for c in checks]
+    items = [(f"{c.reason or CODES[c.code]} ", Styled(c.code, "code")) for c in checks]
     return Details(f"{count(len(items), 'check')} {outcome}", [Bullets(items, "checks")])
 
 

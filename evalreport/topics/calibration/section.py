@@ -38,8 +38,9 @@ def _calibration(model: str, test_set: TestSetView) -> Calibration | None:
 
 def at_ends(calibration: Calibration | None) -> bool:
     """Whether so many probabilities are near 0 or 1 that a plain axis would hide them."""
-    if not (calibration and calibration.spread):
+    if calibration is None:
         return False
+    assert calibration.spread
     bars = zip(pairwise(calibration.spread.edges), calibration.spread.shares, strict=True)
     return sum(share for (a, b), share in bars if b <= _STEP or a >= 1 - _STEP) > 0.5
 
@@ -220,20 +221,19 @@ def reliability(view: DatasetView, model: str, test_set: TestSetView) -> Figure 
         legend.insert(1, Key(view.internal.title, GREY, "dashed"))
     if calibration.band:
         advice += f" Dots are bins; the curve is smoothed, with {view.level} intervals shaded."
-    elif any(b.low is not None for b in calibration.bins):
+    else:
         advice += f" Bars are {view.level} intervals."
     # All of a card's charts have one scale, so that they can be compared.
-    stretched, spread = at_ends(internal), calibration.spread
-    if spread:
-        spread = spread if stretched else _even(spread)
-        legend.append(Key("Where the rows lie", GREY, "square"))
+    stretched = at_ends(internal)
+    assert calibration.spread
+    spread = calibration.spread if stretched else _even(calibration.spread)
     return Figure(
         test_set.titled("Calibration"),
         f"{advice}{STRETCHED if stretched else ''} From {test_set.rows}.",
         _chart(lines, dots, x_title, y_title, stretched, spread),
         Table.of(*_columns(calibration.bins, x_title, y_title)),
         key=test_set.titled("calibration"),
-        legend=legend,
+        legend=[*legend, Key("Where the rows lie", GREY, "square")],
     )
 
 

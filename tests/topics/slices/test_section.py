@@ -18,7 +18,7 @@ def test_a_gap_says_whether_its_interval_excludes_zero():
     gap = "higher for “plus” than for “basic”. The interval"
     assert f"Selection rate is 0.050 (0.010 to 0.120) {gap} excludes 0" in text
     assert f"Recall is 0.050 (−0.020 to 0.120) {gap} includes 0" in text
-    assert "plus 199 rows 0.25 0.21 to 0.29" in text
+    assert "plus 199 rows 0.25 22 of 90; 0.21 to 0.29" in text
 
 
 def test_slices_without_scores_give_their_reason():

@@ -31,13 +31,10 @@ def threshold_text(threshold: float) -> str:
 
 def listed(sweep: Thresholds) -> list[int]:
     """The thresholds for a table: even steps through both classes' scores, and the one in use."""
-    flagged = [recall or 0.0 for recall in sweep.recall]
-    counts = sweep.counts
-    if counts:
-        alarms = (alarms / counts.negatives for alarms in counts.false_alarms)
-        # Recall counts for more, since few thresholds that flag most rows are of use.
-        flagged = [(3 * a + b) / 4 for a, b in zip(flagged, alarms, strict=True)]
-    spared = [1 - share for share in flagged]
+    assert sweep.counts
+    alarms = (alarms / sweep.counts.negatives for alarms in sweep.counts.false_alarms)
+    # Recall counts for more, since few thresholds that flag most rows are of use.
+    spared = [1 - (3 * (a or 0) + b) / 4 for a, b in zip(sweep.recall, alarms, strict=True)]
     steps = (bisect_left(spared, step / MOST_LISTED - 1e-9) for step in range(MOST_LISTED + 1))
     used = [] if sweep.used is None else [sweep.thresholds.index(sweep.used)]
     return sorted({*(min(index, len(spared) - 1) for index in steps), *used})
@@ -49,19 +46,16 @@ def heading(sweep: Thresholds, index: int) -> Cell:
 
 
 def _columns(sweep: Thresholds) -> dict[str, list[str]]:
-    counted = {}
     counts = sweep.counts
-    if counts:
-        missed = [counts.positives - caught for caught in counts.caught]
-        counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
+    assert counts
+    missed = [counts.positives - caught for caught in counts.caught]
+    counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
     rates = {"Recall": sweep.recall, "Precision": sweep.precision, "F1": sweep.f1}
     columns = {name: [*map(count, values)] for name, values in counted.items()}
     return columns | {name: [number(v, 3) for v in values] for name, values in rates.items()}
 
 
-def _slider(view: DatasetView, sweep: Thresholds) -> Slider | None:
-    if not sweep.counts:
-        return None
+def _slider(view: DatasetView, sweep: Thresholds) -> Slider:
     columns = _columns(sweep)
     shown = [(name, columns[name]) for name in columns if name != "F1"]
     for metric, costs in sweep.costs.items():
@@ -73,11 +67,11 @@ def _slider(view: DatasetView, sweep: Thresholds) -> Slider | None:
     return Slider(["Threshold", *(name for name, _ in shown)], stops, start)
 
 
-def _notes(view: DatasetView, model: str, sweep: Thresholds) -> list[str]:
+def _notes(view: DatasetView, model: str) -> list[str]:
     notes = [
         "Thresholds follow the scores' quantiles. With nothing flagged, there is no precision."
     ]
-    if view.dataset.weights and sweep.counts:
+    if view.dataset.weights:
         notes.append("Counts are of rows; the rates are weighted.")
     threshold = view.dataset.models[model].threshold
     if threshold and len(set(threshold.chosen)) > 1:
@@ -97,8 +91,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         curve = Curve(x=[x for x, _ in known], y=[round(y, 4) for _, y in known])
         lines.append(Line(curve, view.colours[model], name, name, stroke))
     ends = (0, 1) if sweep.scale == "probability" else (sweep.thresholds[0], sweep.thresholds[-1])
-    threshold = view.dataset.models[model].threshold
-    used = threshold.value if threshold else sweep.used
+    used = sweep.used
     guide, legend = [], [Key(line.series, line.colour, line.stroke) for line in lines]
     if used is not None and ends[0] <= used <= ends[1]:
         guide = [(used, 0.0), (used, 1.0)]
@@ -108,7 +101,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
     table = Table.of(
         TableColumn("Threshold", [heading(sweep, i) for i in shown]),
         *(TableColumn(name, [cells[i] for i in shown]) for name, cells in columns.items()),
-        notes=_notes(view, model, sweep),
+        notes=_notes(view, model),
     )
     return Figure(
         "Choosing a threshold",

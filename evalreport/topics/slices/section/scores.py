@@ -40,7 +40,7 @@ def _size(view: DatasetView, part: Slice) -> str:
     if not part.small:
         return rows
     why = part.small_because
-    return f"{rows}, small" if why in (None, only(rows)) else f"{rows}, small: {why}"
+    return f"{rows}, small" if why == only(rows) else f"{rows}, small: {why}"
 
 
 def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
@@ -49,9 +49,7 @@ def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
     return min(places, view.internal.places())
 
 
-def _score(part: Slice | None, places: int) -> NotedCell:
-    if part is None:
-        return score_cell(None, places)
+def _score(part: Slice, places: int) -> NotedCell:
     score = Score(value=part.value, low=part.low, high=part.high, reason=part.reason)
     return score_cell(score, places, "quiet" if part.small else "")
 
@@ -130,11 +128,11 @@ def _figure(
     )
 
 
-def _share(share: Share | None, small: bool) -> Cell:
-    if share is None or share.value is None:
+def _share(share: Share, small: bool) -> Cell:
+    if share.value is None:
         return Cell("no rows", style="quiet")
-    counted = "" if share.hits is None else f"{share.hits:,} of {share.rows:,}; "
-    return Cell(number(share.value, 2), counted + span(share.low, share.high, 2), "quiet" * small)
+    detail = f"{share.hits:,} of {share.rows:,}; {span(share.low, share.high, 2)}"
+    return Cell(number(share.value, 2), detail, "quiet" * small)
 
 
 def _rates(view: DatasetView, sliced: Slices) -> Table | None:
@@ -147,7 +145,7 @@ def _rates(view: DatasetView, sliced: Slices) -> Table | None:
     return Table.of(
         _names(view, sliced.column, parts),
         *(
-            TableColumn(title, [_share(p.rates.get(rate), p.small) for p in parts])
+            TableColumn(title, [_share(p.rates[rate], p.small) for p in parts])
             for rate, title in RATES.items()
         ),
         notes=[" ".join(notes)],
@@ -159,9 +157,7 @@ def _gap(gap: Gap) -> str:
         return f"{RATES[gap.rate]} is the same in every slice that is large enough to rank."
     size = with_interval(gap.difference, gap.low, gap.high, places=3)
     text = f"{RATES[gap.rate]} is {size} higher for “{gap.highest}” than for “{gap.lowest}”."
-    if gap.low is None or gap.high is None:
-        return f"{text} This gap has no interval."
-    if gap.low > 0:
+    if gap.low is not None and gap.low > 0:
         return f"{text} The interval excludes 0, so chance is an unlikely cause."
     return f"{text} The interval includes 0, so this may be chance."
 
@@ -259,8 +255,7 @@ def _across_models(view: DatasetView, models: Mapping[str, Slices], title: str) 
     if view.baseline not in ("", *models):
         columns.append(_baseline(view, first.slices, places))
     for model, sliced in models.items():
-        by_label = {part.label: part for part in sliced.slices}
-        cells = [_score(by_label.get(part.label), places) for part in first.slices]
+        cells = [_score(part, places) for part in sliced.slices]
         columns.append(TableColumn(view.label(model), cells))
     notes = _footnotes(view, first, first.method)
     return Table.of(*columns, notes=[" ".join(notes)] if notes else [], title=title)
