@@ -12,19 +12,9 @@ from evalreport.core.limits import memory_limit
 
 _SHORTAGES = (MemoryError, ImportError, OSError, RuntimeError, SystemError)
 
-for _command in (
-    "build",
-    "check",
-    "serve",
-    "init",
-    "diff",
-    "export",
-    "fit",
-    "predict",
-    "schema",
-    "cache",
-):
-    import_module(f"{__name__}.{_command}")
+# In the order of `--help`.
+for _module in ("build", "serve", "init", "diff", "export", "fit", "tools"):
+    import_module(f"{__name__}.{_module}")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The command `evalreport build`."""
+"""The commands `evalreport build`, and `evalreport check`, which stops before the fits."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from evalreport.cli import program
-from evalreport.cli.interrupts import interruptible
-from evalreport.cli.program import app, examples, exit_statuses
+from evalreport.cli.program import app, examples, exit_statuses, interruptible
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES
 from evalreport.core.errors import FAILED, GATE_FAILED, EvalreportError
 
@@ -103,3 +102,22 @@ def build(
         raise typer.Exit(GATE_FAILED)
     if failures or (strict and warnings):
         raise typer.Exit(FAILED)
+
+
+@app.command(epilog=examples("evalreport check studies/"))
+def check(paths: program.Studies) -> None:
+    """Validate studies and their data, without fitting.
+
+    It prints how the data was read, the findings about it and the number of fits. It does import a
+    study's modules and call its loaders.
+    """
+    with interruptible():
+        from evalreport.cli import terminal
+        from evalreport.commands import check as command
+        from evalreport.execution.plan import count_fits
+        from evalreport.results.wording import count
+
+        checked = command.check(paths)
+    fits = sum(count_fits(experiment) for study in checked for experiment, *_ in study.experiments)
+    terminal.say(*(line for study in checked for line in terminal.checked(study)))
+    terminal.say(f"No problem stops a build. {count(fits, 'fit')} in all.")

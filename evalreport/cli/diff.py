@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalreport.cli.interrupts import interruptible
-from evalreport.cli.program import app, examples
+from evalreport.cli.program import app, examples, interruptible
 
 _Old = Annotated[Path, typer.Argument(metavar="OLD", help="A site, or a results.json.")]
 _New = Annotated[

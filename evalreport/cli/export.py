@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from evalreport.cli import program
-from evalreport.cli.interrupts import interruptible
-from evalreport.cli.program import app, examples
+from evalreport.cli.program import app, examples, interruptible
 from evalreport.core.cache import DEFAULT_FOLDER
 from evalreport.core.errors import FAILED, InputError, Problem
 

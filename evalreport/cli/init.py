@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from evalreport.cli.interrupts import interruptible
-from evalreport.cli.program import app, examples
+from evalreport.cli.program import app, examples, interruptible
 
 _Data = Annotated[
     list[Path],

@@ -1,13 +1,20 @@
-"""The typer application that each command is added to, and the options that several share."""
+"""The typer application, and what its commands share: options, exit statuses and Ctrl-C."""
 
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
-from evalreport.cli.interrupts import INTERRUPTED
 from evalreport.core.errors import BAD_INPUT, FAILED, GATE_FAILED
 
+INTERRUPTED = 130
+_SECONDS_TO_TIDY = 1.0
 # In the order in which they apply.
 EXIT_STATUSES = {
     INTERRUPTED: "Ctrl-C.",
@@ -88,3 +95,25 @@ def _program(
     ] = False,
 ) -> None:
     pass
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ends the process on Ctrl-C, even if a library swallows the interrupt or changes its type."""
+    pressed = threading.Event()
+
+    def interrupt(*_: object) -> NoReturn:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        threading.Timer(_SECONDS_TO_TIDY, os._exit, [INTERRUPTED]).start()
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        if pressed.is_set():
+            print("Interrupted.", file=sys.stderr, flush=True)
+            # A thread may be deep in a fit, which an orderly exit would trip over.
+            os._exit(INTERRUPTED)
+        signal.signal(signal.SIGINT, before)

@@ -1,4 +1,4 @@
-"""The commands `evalreport cache info` and `evalreport cache prune`."""
+"""The commands that take no study, model or site: `evalreport schema` and `evalreport cache`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,24 @@ _Days = Annotated[
         "--days", metavar="N", min=0, help="Keep entries used within N days; 0 removes all."
     ),
 ]
+
+
+@app.command(epilog=examples("evalreport schema > evalreport.schema.json"))
+def schema() -> None:
+    """Print the study language as JSON Schema, for editors.
+
+    Save it beside a study. Editors that use Taplo then complete the study's keys, if its first
+    line names the file:
+
+    \b
+    #:schema ./evalreport.schema.json
+    """
+    import json
+
+    from evalreport.commands import schema as command
+
+    print(json.dumps(command.schema(), indent=2))
+
 
 cache_app = typer.Typer(help="Look after the cache.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(cache_app, name="cache")
