@@ -25,6 +25,7 @@ from evalreport.report.blocks import (
     leaves,
 )
 from evalreport.report.charts.kinds import Chart, IntervalChart, RankChart, Stroke
+from evalreport.report.charts.xy import Line
 from evalreport.report.text import isolated
 from evalreport.results.rounding import Rounded
 
@@ -41,6 +42,15 @@ class Cell:
     detail: str = ""
     style: str = ""
     link: Link | None = None
+
+    @staticmethod
+    def of(cell: "Cell | str") -> "Cell":
+        return Cell(cell) if isinstance(cell, str) else cell
+
+    @property
+    def plain(self) -> str:
+        """The text, with any detail in brackets after it."""
+        return f"{self.text} ({self.detail})" if self.detail else self.text
 
 
 @dataclass(frozen=True)
@@ -182,6 +192,11 @@ class Key:
     @property
     def text(self) -> str:
         return isolated(self.label)
+
+
+def line_keys(lines: Iterable[Line]) -> list[Key]:
+    """A legend for curves, with one entry for those that look alike and share a name."""
+    return list(dict.fromkeys(Key(line.series, line.colour, line.stroke) for line in lines))
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,6 @@ CURVES_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
 CROWDED_AT_ENDS = Hook[[Curves], bool]("section")
 # Each parameter that was tuned, with its recommended value as text, or None if there was no search.
 TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str] | None]("section")
-# The baseline's name inside a sentence, if it is more than a constant guess, or else None.
-BASELINE_NAME = Hook[[DatasetView], str | None]("section")
 # Whether some model's grade on a row is over several samples or runs.
 GRADED_REPEATEDLY = Hook[[DatasetView], bool]("section")
 

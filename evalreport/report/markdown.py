@@ -66,16 +66,8 @@ def _text(text: blocks.Text) -> str:
 
 
 def render_table(table: Table) -> str:
-    def plain(cell: Cell | str) -> str:
-        if isinstance(cell, str):
-            return cell
-        return f"{cell.text} ({cell.detail})" if cell.detail else cell.text
-
-    grid = gfm.table(
-        [plain(cell) for cell in table.columns],
-        [[plain(cell) for cell in row] for row in table.rows],
-        numbers=set(range(1, len(table.columns))) - set(table.prose),
-    )
+    heads, *rows = ([Cell.of(cell).plain for cell in row] for row in (table.columns, *table.rows))
+    grid = gfm.table(heads, rows, numbers=set(range(1, len(heads))) - set(table.prose))
     return "\n\n".join([grid, *map(gfm.escape, table.notes)])
 
 

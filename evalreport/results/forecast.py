@@ -76,5 +76,10 @@ class Forecast(Record):
         return self.models[model].lead if model in self.models else None
 
 
+def naive_value(lead: int | None) -> str:
+    """The value that the naive forecast repeats, in words."""
+    return f"the value {count(lead, 'step')} before" if lead else "the last value in training"
+
+
 def steps_ahead(lead: int) -> str:
     return "one step ahead" if lead == 1 else f"at most {count(lead, 'step')} ahead"

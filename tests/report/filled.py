@@ -4,6 +4,7 @@ import html
 import re
 
 from evalreport.report.blocks import Container
+from evalreport.report.charts.xy import CurveLines
 from evalreport.report.figures import Figure
 from evalreport.report.view import dataset_views
 from evalreport.site import outline
@@ -33,6 +34,11 @@ def blocks(dataset, key, model=None, kind=object):
 
 def figures(dataset, key, model=None):
     return blocks(dataset, key, model, Figure)
+
+
+def curve_lines(figure):
+    layers = figure.chart.layers
+    return [line for layer in layers if isinstance(layer, CurveLines) for line in layer.lines]
 
 
 def html_of(files):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_curve
 
 from tests.report import factory
-from tests.report.filled import figures, pages_of
+from tests.report.filled import curve_lines, figures, pages_of
 from tests.report.svg import corners, drawn, guide, in_units, place, tipped, tips
 
 
@@ -57,7 +57,7 @@ def test_the_study_overlays_each_model_that_has_curves_under_its_legend_label():
     overlays, pages = figures(dataset, "curves"), pages_of(dataset)
     assert [len(tips(drawn(figure.chart))) for figure in overlays] == [2, 2, 22]
     for figure in overlays:
-        series = {mark.series for mark in [*figure.chart.lines, *figure.chart.points]}
+        series = {mark.series for mark in [*curve_lines(figure), *figure.chart.points]}
         assert series == {key.label for key in figure.legend[:-1]}
     assert "so these have none: B." in pages["index.html"]
     lacking = [path for path, text in pages.items() if "There are no ROC" in text]

@@ -145,7 +145,7 @@ def test_a_card_gives_the_answer_first_and_then_its_evidence():
 def test_a_card_stands_alone_and_leaves_out_charts_and_times():
     _, body = parts(cards(factory.dataset())["demo/d/m0.md"])
     assert re.findall(r"^## (.*)", body, flags=re.MULTILINE) == [
-        *("About", "Use and limits", "Scores", "Where it goes wrong", "Slices"),
+        *("About", "Use and limits", "Scores", "Where it goes wrong", "Curves", "Slices"),
         *("What it relies on", "Learning curve", "Search", "Pipeline", "Data", "Provenance"),
     ]
     alone = {"Dataset: Plain words.", "Splits: 5 folds", "Study: A study (demo.toml)"}

@@ -106,12 +106,6 @@ class XYChart(Chart):
         dotted = (layer for layer in self.layers if isinstance(layer, Dots | Rings))
         return [point for layer in dotted for point in layer.points]
 
-    @property
-    def lines(self) -> list[Line]:
-        return [
-            line for layer in self.layers if isinstance(layer, CurveLines) for line in layer.lines
-        ]
-
 
 class _Frame:
     """A chart's axes, as the layers need them: channels, and values put in their places."""

@@ -90,7 +90,7 @@ def _models(view: DatasetView) -> Iterator[str]:
     if failed:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
-        naive = next(filter(None, topics.ask(hooks.BASELINE_NAME, view)), None)
+        naive = view.dataset.naive_baseline
         baseline = f"The baseline, {naive}," if naive else "A baseline that ignores the features"
         baseline = baseline if view.baseline == BASELINE else "A guess that ignores the features"
         yield f"{baseline} was scored in the same way."

@@ -19,15 +19,14 @@ def markdown_table(exhibit: Exhibit) -> str:
 def csv_rows(exhibit: Exhibit) -> Iterator[list[str]]:
     """A table's rows for CSV. Second lines, such as intervals, get columns of their own."""
     table = exhibit.table
-    heads, *rows = ([_cell(cell) for cell in row] for row in (table.columns, *table.rows))
+    heads, *rows = ([Cell.of(cell) for cell in row] for row in (table.columns, *table.rows))
     detailed = {i for row in rows for i, cell in enumerate(row) if cell.detail}
 
     def spread(cells: Sequence[tuple[str, str]]) -> list[str]:
         texts = (text for i, pair in enumerate(cells) for text in pair[: 1 + (i in detailed)])
         return [gfm.one_line(text).strip() for text in texts]
 
-    names = [f"{head.text} ({head.detail})" if head.detail else head.text for head in heads]
-    yield spread([(name, f"{name}: detail") for name in names])
+    yield spread([(head.plain, f"{head.plain}: detail") for head in heads])
     for row in rows:
         yield spread(
             [
@@ -44,10 +43,6 @@ def notes(exhibits: Sequence[Exhibit]) -> str:
         text = " ".join([f"{exhibit.heading}.", *exhibit.table.notes])
         lines.append(f"{gfm.code(exhibit.name)}: {gfm.escape(text)}")
     return gfm.document(lines)
-
-
-def _cell(cell: Cell | str) -> Cell:
-    return Cell(cell) if isinstance(cell, str) else cell
 
 
 def _number(text: str) -> str:

@@ -10,7 +10,16 @@ from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
-from evalreport.report.figures import LONGEST_KEY, Cell, Figure, Key, Table, TableColumn, headed
+from evalreport.report.figures import (
+    LONGEST_KEY,
+    Cell,
+    Figure,
+    Key,
+    Table,
+    TableColumn,
+    headed,
+    line_keys,
+)
 from evalreport.report.formats import span
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView, TestSetView
@@ -122,10 +131,6 @@ def _thinned(curve: Curve, most: int) -> Curve:
     return thinned(curve.x, curve.y, most, tolerance=0.0015, places=4)
 
 
-def _key(line: Line) -> Key:
-    return Key(line.series, line.colour, line.stroke)
-
-
 def _guide(kind: _Kind, classes: list[ClassCurves]) -> tuple[Corners, Key]:
     if kind is _ROC:
         return [(0, 0), (1, 1)], Key("Chance", MUTED, "dash")
@@ -197,7 +202,7 @@ def _one_class(
         f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, test_set)}",
         curve_chart(lines, kind.x, kind.y, guide, dots),
         _band_table(kind, kind.curve(only), band) if band else _turns_table(kind, kind.curve(only)),
-        legend=[*map(_key, lines), *(Key(dot.series, colour) for dot in dots), chance],
+        legend=[*line_keys(lines), *(Key(dot.series, colour) for dot in dots), chance],
         key=test_set.titled(kind.key),
     )
 
@@ -247,7 +252,7 @@ def _by_class(
         f"{caption} {kind.advice} {_source(view, test_set)}",
         curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Class", rows),
-        legend=[*dict.fromkeys(_key(line) for line in lines), chance],
+        legend=[*line_keys(lines), chance],
         key=test_set.titled(f"{kind.key}-by-class"),
     )
 
@@ -272,6 +277,6 @@ def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]
         f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view, view.internal)}",
         curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Model", rows),
-        legend=[*map(_key, lines), chance],
+        legend=[*line_keys(lines), chance],
         key=f"{kind.key}-macro-average" if len(classes) > 1 else kind.key,
     )

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
-from evalreport import topics
-from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Grid
 from evalreport.report.charts.kinds import GREY, Corners, DensityChart, DotChart, IntervalRow
 from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
@@ -120,7 +118,7 @@ def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figur
     legend = [Key("This model", colour)]
     if any(dot.baseline is not None for dot in dots):
         legend.append(Key(view.baseline_word, GREY, "tick"))
-    is_constant = view.baseline == BASELINE and not any(topics.ask(hooks.BASELINE_NAME, view))
+    is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
     constant = " The baseline's constant is hard to beat in the band that holds it."
     return Figure(
         "Error by size of the target",

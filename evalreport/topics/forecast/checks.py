@@ -17,7 +17,7 @@ from evalreport.analysis.checks.lags import near_lags, reach_of
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.forecast import steps_ahead
+from evalreport.results.forecast import naive_value, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count, joined, quoted
 from evalreport.topics.forecast.measure import without_history
@@ -112,9 +112,7 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     hopeful = pair.difference * evaluated.metric.sign > 0
     claim = "It is not shown to beat" if hopeful else "It does no better than"
     claim = "It does worse than" if pair.verdict == "worse" else claim
-    value = "the last value in training"
-    if versus.lead:
-        value = f"the value {count(versus.lead, 'step')} before"
+    value = naive_value(versus.lead)
     places = decimals(score.value, score.low, score.high)
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     fix = "More test rows could settle it." if hopeful else "Try other features, or use that."

@@ -11,7 +11,7 @@ from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, int
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.forecast import Forecast, ForecastErrors, steps_ahead
+from evalreport.results.forecast import Forecast, ForecastErrors, naive_value, steps_ahead
 from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined, shorten
@@ -44,8 +44,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         naive = number(result.naive.value, view.internal.places())
         verdict = _VERDICTS.get(result.comparison.verdict, "is not shown to beat")
         text += (
-            f" This model {verdict} the naive forecast, which repeats {_repeated(result.lead)} and "
-            f"has {view.metric} {naive}."
+            f" This model {verdict} the naive forecast, which repeats "
+            f"{naive_value(result.lead)} and has {view.metric} {naive}."
         )
     yield Paragraph(text, "lead")
     figures = _figures(view, forecast, [model])
@@ -83,10 +83,6 @@ def _design(forecast: Forecast) -> str:
     if forecast.step:
         sentences.append(f"A step is {forecast.step}.")
     return " ".join(sentences)
-
-
-def _repeated(lead: int | None) -> str:
-    return f"the value {count(lead, 'step')} before" if lead else "the last value in training"
 
 
 def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
@@ -279,14 +275,9 @@ def methods(view: DatasetView) -> Iterator[str]:
             yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(result.lead)}."
 
 
-def baseline_name(view: DatasetView) -> str | None:
-    return view.dataset.naive_baseline
-
-
 PARTS = [
     DatasetSection("forecast", "Forecast", of_dataset, after="external"),
     CardSection("forecast", "Forecast", of_model, after="external"),
     hooks.BESIDE_SCORE.answered_by(lead_of_model),
-    hooks.BASELINE_NAME.answered_by(baseline_name),
     hooks.METHODS_OF_MODELS.answered_by(methods),
 ]

@@ -14,7 +14,7 @@ from evalreport.metrics.arguments import MAKERS, made
 from evalreport.report.figures import Table
 from evalreport.topics.operating.section import thresholds
 from tests.report import factory
-from tests.report.filled import blocks, figures, view_of
+from tests.report.filled import blocks, curve_lines, figures, view_of
 from tests.report.svg import corners, drawn, tipped
 from tests.topics.scored import curves, dataset_with, sample
 
@@ -116,9 +116,9 @@ def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
     inner_roc, _, inner_calibration, _, *outer = figures(dataset, "curves", "m0")
     assert [figure.title for figure in outer] == ["ROC: Zurich", "Calibration: Zurich"]
     for figure, inner in zip(outer, (inner_roc, inner_calibration), strict=True):
-        own, internal = figure.chart.lines
+        own, internal = curve_lines(figure)
         assert own.band
-        assert own.curve != internal.curve == inner.chart.lines[0].curve
+        assert own.curve != internal.curve == curve_lines(inner)[0].curve
 
 
 @settings(max_examples=15, deadline=None)

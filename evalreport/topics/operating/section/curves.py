@@ -8,7 +8,7 @@ from typing import cast
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, line_keys
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.curves import Curves
@@ -37,10 +37,6 @@ def _line(view: DatasetView, model: str, curve: Curve) -> Line:
 def _dot(view: DatasetView, model: str, x: float, y: float, tip: str) -> Point:
     label = view.short_label(model)
     return Point(x, y, view.colours[model], f"{label}: {tip}", series=label)
-
-
-def _legend(lines: Sequence[Line]) -> list[Key]:
-    return list(dict.fromkeys(Key(line.series, line.colour, line.stroke) for line in lines))
 
 
 def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> Iterator[Figure]:
@@ -79,7 +75,7 @@ def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> I
             curve_chart(lines, x_title, y_title, [(0, chance), (1, 1)], dots, y_range=(0, top)),
             table,
             key=test_set.titled(key),
-            legend=[*_legend(lines), Key("Chance", MUTED, "dash")],
+            legend=[*line_keys(lines), Key("Chance", MUTED, "dash")],
         )
 
 
@@ -174,7 +170,7 @@ def decision_figure(view: DatasetView, models: Models, test_set: TestSetView) ->
         ),
         table,
         key=test_set.titled("decision-curve"),
-        legend=[*_legend(lines), Key("Flag none", MUTED, "dash")],
+        legend=[*line_keys(lines), Key("Flag none", MUTED, "dash")],
     )
 
 
@@ -226,7 +222,7 @@ def cost_figure(
             stretched="x" if stretched else "",
         ),
         _cost_table(view, every, metric, places),
-        legend=_legend(lines),
+        legend=line_keys(lines),
         key=test_set.titled(f"{title}-against-threshold"),
     )
 

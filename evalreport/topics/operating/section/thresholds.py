@@ -8,7 +8,7 @@ from evalreport.report import hooks
 from evalreport.report.charts.kinds import MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
-from evalreport.report.figures import Cell, Figure, Key, Slider, Table, TableColumn
+from evalreport.report.figures import Cell, Figure, Key, Slider, Table, TableColumn, line_keys
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
 from evalreport.results.curves import Curves
@@ -92,7 +92,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         lines.append(Line(curve, view.colours[model], name, name, stroke))
     ends = (0, 1) if sweep.scale == "probability" else (sweep.thresholds[0], sweep.thresholds[-1])
     used = sweep.used
-    guide, legend = [], [Key(line.series, line.colour, line.stroke) for line in lines]
+    guide, legend = [], line_keys(lines)
     if used is not None and ends[0] <= used <= ends[1]:
         guide = [(used, 0.0), (used, 1.0)]
         legend.append(Key("Its threshold", MUTED, "dash"))

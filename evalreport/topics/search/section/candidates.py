@@ -64,7 +64,7 @@ def _best_first(search: Search) -> list[CandidateScore]:
     return sorted(search.candidates, key=lambda c: (c.rank is None, c.rank or 0))
 
 
-def _places(view: DatasetView, search: Search) -> int:
+def inner_places(view: DatasetView, search: Search) -> int:
     """Decimals for inner scores: one more than a test score has, to tell close ones apart."""
     return view.internal.places(search.metric) + 1
 
@@ -72,7 +72,7 @@ def _places(view: DatasetView, search: Search) -> int:
 def _candidates(
     view: DatasetView, search: Search, listed: list[CandidateScore], most: int
 ) -> Table:
-    places = _places(view, search)
+    places = inner_places(view, search)
 
     def timed(mean: float | None, spread: float | None) -> str:
         return rounded(duration(mean) + ("" if spread is None else f" ± {duration(spread)}"), mean)
@@ -131,7 +131,7 @@ def errors(search: Search) -> Iterator[str]:
 
 
 def _figures(view: DatasetView, search: Search, colour: str) -> Iterator[Figure]:
-    ranked, places = _best_first(search), _places(view, search)
+    ranked, places = _best_first(search), inner_places(view, search)
     by_rank, by_time, rows = [], [], []
     for position, c in enumerate(ranked[:MOST_DRAWN], 1):
         if c.score is None:

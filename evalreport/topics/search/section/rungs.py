@@ -15,7 +15,7 @@ from evalreport.report.view import DatasetView
 from evalreport.results.rounding import number, rounded
 from evalreport.results.search import Search, SearchRung
 from evalreport.results.wording import count, shorten
-from evalreport.topics.search.section.candidates import parameter_columns
+from evalreport.topics.search.section.candidates import inner_places, parameter_columns
 
 _MOST_LISTED = 100
 
@@ -56,11 +56,6 @@ def _scores(rung: SearchRung) -> dict[int, float | None]:
     return dict(zip(rung.candidates, rung.scores, strict=True))
 
 
-def _orientation(view: DatasetView, search: Search) -> Callable[[float], float]:
-    """The function that turns an inner score so that more is better."""
-    return view.dataset.metrics[search.metric].oriented
-
-
 def _best(
     rung: SearchRung, oriented: Callable[[float], float], first: int | None = None
 ) -> int | None:
@@ -71,8 +66,7 @@ def _best(
 
 
 def _score(view: DatasetView, search: Search, score: float | None) -> str:
-    places = view.internal.places(search.metric) + 1
-    return "failed" if score is None else rounded(number(score, places), score)
+    return "failed" if score is None else rounded(number(score, inner_places(view, search)), score)
 
 
 def _of_last(search: Search) -> str:
@@ -138,7 +132,7 @@ def _fates(search: Search, numbers: dict[float, int]) -> Table:
 def _last_split(
     view: DatasetView, search: Search, numbers: dict[float, int], colour: str
 ) -> Figure:
-    rungs, oriented = search.rungs[-1], _orientation(view, search)
+    rungs, oriented = search.rungs[-1], view.dataset.metrics[search.metric].oriented
     scores = [_scores(rung) for rung in rungs]
 
     def standing(index: int) -> list[float]:
@@ -177,7 +171,7 @@ def _last_split(
 
 
 def _winners(view: DatasetView, search: Search) -> Table:
-    oriented = _orientation(view, search)
+    oriented = view.dataset.metrics[search.metric].oriented
     winners, trials, best_scores, random_scores = [], [], [], []
     for (rung,) in search.rungs[:_MOST_LISTED]:
         winner, drawn = _best(rung, oriented), _best(rung, oriented, search.startup)
@@ -201,7 +195,7 @@ def _winners(view: DatasetView, search: Search) -> Table:
 
 
 def _progress(view: DatasetView, search: Search, colour: str) -> Figure:
-    oriented, best = _orientation(view, search), float("-inf")
+    oriented, best = view.dataset.metrics[search.metric].oriented, float("-inf")
     tried, points, rows = _scores(search.rungs[-1][-1]), [], []
     for trial, (index, score) in enumerate(tried.items(), 1):
         leads = score is not None and oriented(score) > best

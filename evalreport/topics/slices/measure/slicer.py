@@ -19,7 +19,7 @@ from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.results.gates import DISPARITIES
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import RateName, Share, Slice, Slices, only
+from evalreport.results.slices import RATES, RateName, Share, Slice, Slices, only
 from evalreport.results.wording import count
 from evalreport.stats import disclosure, shares
 from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
@@ -28,7 +28,6 @@ FEWEST_ROWS = 30
 # Of the rarer class, and behind a rate.
 FEWEST_CASES = 10
 FEWEST_GROUPS = 5
-_RATES: tuple[RateName, ...] = ("selection_rate", "recall", "false_positive_rate")
 # Each rate, with the rows that count and those that it is a share of.
 _Rates = dict[RateName, tuple[shares.ShareEstimate | None, int, int]]
 _RATE_METHOD = MethodInfo(
@@ -179,7 +178,7 @@ class Slicer:
         is_positive = self._truth(positions).values == positive
         rates: _Rates = {}
         for name, among in zip(
-            _RATES, (positions, positions[is_positive], positions[~is_positive]), strict=True
+            RATES, (positions, positions[is_positive], positions[~is_positive]), strict=True
         ):
             flagged = prediction.values[among] == positive
             truth = self._truth(among)
@@ -190,7 +189,7 @@ class Slicer:
 
     def _rated(self, cuts: Sequence[tuple[str, Array]], rates: Sequence[_Rates]) -> Rated:
         """Each rate in the slices that have enough rows for it, whatever the metric needs."""
-        rated: Rated = {name: {} for name in _RATES}
+        rated: Rated = {name: {} for name in RATES}
         for (label, positions), of_slice in zip(cuts, rates, strict=True):
             for name, (share, _, rows) in of_slice.items():
                 if (
