@@ -150,7 +150,7 @@ def test_a_card_stands_alone_and_leaves_out_charts_and_times():
     ]
     alone = {"Dataset: Plain words.", "Splits: 5 folds", "Study: A study (demo.toml)"}
     assert alone | {"More rows would help."} <= set(shown(body))
-    assert "The study's conclusion: Forest leads with F1 0.900 (0.869 to 0.931)." in shown(body)
+    assert "The study's conclusion: Use Forest. It has F1 0.900 (0.869 to 0.931)." in shown(body)
     assert not re.search(r"Fit time|Splits won|Fold 1|\d\sms", body)
 
 
