@@ -86,6 +86,8 @@ class DatasetResult(Record):
     weights: Weights | None = None
     baseline: str | None = BASELINE
     """The model to beat, or null for graded items that have none. With a target, `models.baseline`
+    naive_baseline: str | None = None
+    """What sentences call the baseline, if it is a naive forecast."""
     always ignores the features."""
     items: Items | None = None
     primary_metric: str
@@ -121,11 +123,6 @@ class DatasetResult(Record):
 
     def class_title(self, label: str) -> str:
         return self.class_titles.get(label, label)
-
-    @property
-    def naive_baseline(self) -> str | None:
-        """The baseline's name for use in a sentence, if it is a naive forecast."""
-        return f"the {self.forecast.baseline}" if self.forecast and self.forecast.baseline else None
 
     def spoken(self, model: str) -> str:
         """A model's name inside a sentence."""

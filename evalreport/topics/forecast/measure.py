@@ -220,7 +220,9 @@ def _values_at(means: Mapping[str, Array], index: int) -> dict[str, float | None
 
 
 def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
-    return {"forecast": forecast_of(test_sets.ranking)}
+    forecast = forecast_of(test_sets.ranking)
+    name = f"the {forecast.baseline}" if forecast and forecast.baseline else None
+    return {"forecast": forecast, "naive_baseline": name}
 
 
 PARTS = [hooks.ON_DATASET.answered_by(measure)]
