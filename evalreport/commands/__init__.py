@@ -1,1 +1,1 @@
-"""The work of each command but `build`, apart from its arguments and printing."""
+"""The implementation of every command except `build`, without argument parsing or printing."""

@@ -1,4 +1,4 @@
-"""Says what the cache holds, and removes the entries that are no longer used."""
+"""`evalreport cache`: reports the cache's size, and removes unused entries."""
 
 import time
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def info(folder: Path) -> Iterator[str]:
 
 
 def prune(folder: Path, days: float) -> Iterator[str]:
-    """Removes the entries that no build has needed for so many days; with 0, all."""
+    """Removes the entries unused for more than `days` days, or all entries if `days` is 0."""
     cache, now = Cache(folder), time.time()
     with _explaining("pruned"):
         stale = [entry for entry in cache.entries() if not days or now - entry.used > days * _DAY]

@@ -1,4 +1,4 @@
-"""All of a build that comes before the first fit."""
+"""`evalreport check`: validates studies and checks their data, without fitting any model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What changed between two sites, or two results files."""
+"""`evalreport diff`: describes what changed between two sites, or two results files."""
 
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ def diff(old: Path, new: Path) -> str:
     if not _is_site(old) and not _is_site(new):
         (was,), (now,) = before.values(), after.values()
         return render_diff([study_changes(was, now, _of_topics)])
-    # One study beside a whole site says nothing of the site's others.
+    # When one study is compared with a whole site, the site's other studies are ignored.
     names = before if not _is_site(old) else after if not _is_site(new) else after | before
     return render_diff(
         [study_changes(before.get(name), after.get(name), _of_topics) for name in names]

@@ -1,4 +1,4 @@
-"""A study's splits or its test predictions, as CSV that it reads back."""
+"""Exports a study's splits or test predictions as CSV, in a form that a study can read back."""
 
 import contextlib
 import csv
@@ -38,9 +38,9 @@ _SPLITS = ("dataset", "split", "id", "role")
 
 @dataclass(frozen=True)
 class Export:
-    """The rows of a table that `command` made from the files in `reads`.
+    """A table to write as CSV. `command` made it from the input files in `reads`.
 
-    `failures` has the error of each model that has no rows, by STUDY/DATASET/MODEL.
+    `failures` maps STUDY/DATASET/MODEL to the error of each model that failed.
     """
 
     rows: Iterable[Sequence[object]]
@@ -59,7 +59,7 @@ class Export:
 
 
 def check_table(path: Path, command: str, reads: Collection[Path]) -> None:
-    """Refuses a path at which a table could not be saved, or that promises another format."""
+    """Raises `OutputError` if `path` may not be written, or has another format's suffix."""
     if path.suffix.lower() in _NOT_CSV:
         raise OutputError(
             f"{command} writes plain CSV, and {path.name} is no name for that. Use .csv."
@@ -77,7 +77,7 @@ def _check_output(output: Path | None, command: str, evaluations: Sequence[Evalu
 
 
 def export_splits(study: Path, dataset: str | None, output: Path | None = None) -> Export:
-    """The id and role of each row in each split. An `output` that cannot be saved is refused."""
+    """Returns each row's id and role in each split. Raises if `output` may not be written."""
     evaluations, command = load_one(study, dataset, files=False), "export --splits"
     _check_output(output, command, evaluations)
     experiments = {evaluation.name: evaluation.experiment for evaluation in evaluations}
@@ -96,7 +96,7 @@ def export_splits(study: Path, dataset: str | None, output: Path | None = None) 
 
 
 def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
-    """Each split's training and test rows. An external set is a split, with ids of its own."""
+    """Yields (split name, "train" or "test", dataset, rows) for each split and external set."""
     dataset, refit = experiment.dataset, experiment.refit
     for key, split in experiment.named_splits.items():
         yield from ((key, "train", dataset, split.train), (key, "test", dataset, split.test))
@@ -109,7 +109,7 @@ def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
 def _tested(
     experiment: Experiment, outer: Fits
 ) -> Iterator[tuple[str, Dataset, Array, Prediction]]:
-    """The predictions on each split and external set, with the rows that they are for."""
+    """Yields (name, dataset, rows, prediction) for each split and external set."""
     for (key, split), test in zip(experiment.named_splits.items(), outer.test, strict=False):
         yield key, experiment.dataset, split.test, test
     if not outer.results:
@@ -133,9 +133,9 @@ def export_predictions(
     progress: Progress,
     output: Path | None = None,
 ) -> Export:
-    """The test predictions of every model but the baseline, or of the one that is named.
+    """Returns the test predictions of the named model, or of every model but the baseline.
 
-    An `output` at which they could not be saved is refused before any fit.
+    Raises before any fit if `output` may not be written.
     """
     evaluations, fits = load_one(study, dataset, model), dict[tuple[str, str], Fits]()
     command, fit_cache = "export --predictions", Cache(cache)
@@ -174,13 +174,13 @@ def _ids(dataset: Dataset, rows: Array) -> Iterator[str]:
 
 
 def _values(dataset: Dataset, values: Array) -> list[object]:
-    # An answer that is no class has the code -1, and stays empty.
+    # An answer that matches no class has the code -1, and is exported as an empty cell.
     labels = [*map(guarded, dataset.task.labels), ""]
     return [labels[code] for code in values] if dataset.target.categories else list(values.tolist())
 
 
 def _answers(experiment: Experiment, model: str, split: str) -> Iterable[str] | None:
-    """A model's answers as its file spelt them, or None if no file gave any."""
+    """A model's raw answers for a split, or None if they were not read from a file."""
     named = experiment.named_splits.get(split)
     written = experiment.models[model].learner.answers.get(named.hash if named else split)
     return None if written is None else map(guarded, written.tolist())

@@ -1,4 +1,4 @@
-"""Tunes and fits one of a study's models for use."""
+"""`evalreport fit`: tunes and fits one of a study's models, for use outside evalreport."""
 
 import warnings
 from dataclasses import replace
@@ -36,7 +36,7 @@ from evalreport.usercode.versions import library_versions
 
 
 class _PythonWarnings(Progress):
-    """Progress that raises Python warnings, for a caller who sees no terminal."""
+    """Reports warnings through `warnings.warn`, for callers of the Python API."""
 
     def warn(self, text: str) -> None:
         warnings.warn(text, stacklevel=3)
@@ -74,7 +74,7 @@ def fit(
             winner = _tuned(evaluation, model, rows, pool, fit_cache, progress)
         learner = experiment.models[model].learner.tuned(winner.candidate)
         training = Training(_without_unseen(experiment.dataset), Split(rows, rows[:0]))
-        # On one thread, as in the study, where more could change the order of sums.
+        # One thread, as in a build: more threads could change the order of floating-point sums.
         with (
             experiment.code.on_path(),
             threadpool_limits(1),
@@ -133,14 +133,14 @@ def _without_unseen(dataset: Dataset) -> Dataset:
 
 
 def _read_csv_options(schema: Schema) -> str:
-    """The options that `pandas.read_csv` needs to keep apart the cells that the pipeline does."""
+    """The `pandas.read_csv` options needed so that it does not alter the pipeline's inputs."""
     fields = schema.fields.values()
     categories = [field for field in fields if isinstance(field, CategoryField)]
     has_commas = any(isinstance(field, NumberField) and field.decimal == "," for field in fields)
     has_near_twins = any(
         set(field.values) - set(field.aliases.values()) and not field.exact for field in categories
     )
-    # Beside an empty cell, long codes would become floats, which hold 15 figures.
+    # In a column with an empty cell, pandas parses long codes as floats and loses digits.
     has_long_codes = any(
         value.isdigit() and len(value) > 15 for field in categories for value in field.values
     )
@@ -154,7 +154,7 @@ def _read_csv_options(schema: Schema) -> str:
 def _tuned(
     evaluation: Evaluation, name: str, rows: Array, pool: Pool, cache: Cache, progress: Progress
 ) -> Trial:
-    """The candidate and threshold that win on inner splits of these rows."""
+    """Tunes the model on inner splits of `rows`, and returns the best trial."""
     experiment = evaluation.experiment
     model = experiment.models[name]
     tuning = model.tuning
@@ -172,7 +172,7 @@ def _tuned(
 def _facts(
     evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
 ) -> dict[str, Any]:
-    """What a pipeline carries about itself, as plain values."""
+    """The metadata to save in the pipeline's `evalreport_` attribute, as plain Python values."""
     study, dataset = evaluation.study, evaluation.experiment.dataset
     return {
         "study": study.name,

@@ -31,7 +31,7 @@ from evalreport.site.paper.tex_table import tex_table
 from evalreport.tasks.labels import guarded
 
 _MANIFEST = f"{PREFIX}export-"
-# The files that are of no one exhibit, without their suffixes.
+# The stems of the exported files that do not belong to one figure or table.
 _TEXTS = ("captions", "methods", "notes")
 
 
@@ -53,7 +53,10 @@ def export_paper(
     cache: Path | None,
     progress: Progress,
 ) -> tuple[Results, list[Path]]:
-    """Writes the files, or none if one would replace other work. Also returns the results."""
+    """Evaluates the study and exports its figures and tables. Returns the results and paths.
+
+    Raises, and writes nothing, if a file in the way is not evalreport's to overwrite.
+    """
     targets = [target for target in (for_figures, for_tables) if target]
     _check_folders(targets)
     kept, files = Cache(cache), dict[Path, bytes]()
@@ -69,7 +72,7 @@ def export_paper(
         if for_tables:
             files.update(_tables(for_tables, shown, methods(results, views)))
     progress.warnings.extend(kept.warnings())
-    # A part of the study says nothing of the rest, and a model that failed may be mended.
+    # Delete no stale files after a partial export or a failed model: they may still be wanted.
     failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
     swept = [] if dataset or model or failed else targets
     current = {exhibit.name for exhibit in (*shown, *exhibits(results, views, BASELINE))}
@@ -110,7 +113,7 @@ def _tables(
 def _check_folders(targets: Sequence[Destination]) -> None:
     for target in targets:
         with outputs_in(target.folder) as outputs:
-            # Until the study has run, its files have no names. Any shows if the folder is writable.
+            # The real file names are not known yet. Any name shows whether the folder is writable.
             outputs.check([_MANIFEST])
     places = {os.path.realpath(target.folder) for target in targets}
     if len({*map(folded, places)}) < len(places):
@@ -125,10 +128,10 @@ def _write(
     reads: Collection[Path],
     progress: Progress,
 ) -> None:
-    """Writes to each folder. An error in the second undoes the first."""
+    """Writes the files to their folders. An error in one folder rolls back the other."""
     real = {folder: os.path.realpath(folder) for folder in {file.parent for file in files}}
     with contextlib.ExitStack() as stack:
-        # Exports that lock in one order cannot wait for each other.
+        # Lock the folders in sorted order, so that concurrent exports cannot deadlock.
         for place, folder in sorted({place: folder for folder, place in real.items()}.items()):
             origin = locate(study, folder).fingerprint or ""
             manifest = Manifest(_MANIFEST + study.stem, "an export of this study", origin)
@@ -149,7 +152,7 @@ def _write(
 def _renew(
     outputs: Outputs, manifest: Manifest, files: Mapping[str, bytes], stale: set[str]
 ) -> Iterator[str]:
-    """Writes one folder, deletes the `stale` files that are only this study's, and says so."""
+    """Writes files, deletes the `stale` ones that no other study lists, and yields warnings."""
     # A copy of a study writes the very same files, and both then list them.
     others = (file for file in outputs.root.glob(f"{_MANIFEST}*") if file.name != manifest.name)
     stale = stale.difference(*map(read_entries, others))

@@ -39,7 +39,7 @@ def predict(
     warn: Callable[[str], None],
     output: Path | None = None,
 ) -> Export:
-    """Predicts the rows of `data`. An `output` that cannot be saved is refused beforehand."""
+    """Predicts the rows of `data`. Raises before predicting if `output` may not be written."""
     code, problems = Code(file.absolute().parent), Problems(str(file))
     with problems.catching(), warnings.catch_warnings(action="ignore"):
         with blaming("inspecting the model raised"):
@@ -107,7 +107,7 @@ def _other_versions(versions: Mapping[str, str]) -> str:
 
 
 def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[list[Any], Columns]:
-    """Each row's id, and the model's columns."""
+    """Reads the data file. Returns the row ids and the model's feature columns."""
     read = ReadSpec.model_validate(facts["read"])
     try:
         table = read_file(data, facts["features"][0], read)
@@ -144,7 +144,7 @@ def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Fiel
     """A column's field, for an older model file that has only each column's type, and no schema."""
     if kind != "text":
         return NumberField(facts["decimal"], sizes=(1, 1) if kind == "truth" else None)
-    # Its study held dates with a day and a month in doubt as they were, and others as ISO's.
+    # Those versions converted dates to ISO text, unless the order of day and month was ambiguous.
     formats = date_formats(text[text != ""].drop_duplicates())
     dated = len(formats) == 1 and "%d" in formats[0].strptime and not text.str.isdigit().any()
     return DateField(formats[0]) if dated else TextField()

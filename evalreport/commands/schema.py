@@ -1,4 +1,4 @@
-"""The study language as JSON Schema, made from the classes that read it."""
+"""Generates the JSON Schema of study files from the pydantic models that parse them."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def schema() -> dict[str, Any]:
     generated = StudySpec.model_json_schema(schema_generator=_ForToml)
     tables = generated["$defs"]
     tables["ComparisonSpec"]["properties"]["method"]["enum"] = list(CHOICES)
-    # Any other name may be a metric of the study's own.
+    # Any string is allowed too, since a study may define custom metrics.
     metric = {"anyOf": [{"enum": known_names()}, {"type": "string"}]}
     tables["EvaluationSpec"]["properties"]["metrics"]["items"] = metric
     for table in ("SearchSpec", "ComparisonSpec", "GateSpec"):

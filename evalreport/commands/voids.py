@@ -1,4 +1,4 @@
-"""Finds the models whose scores are void, for the commands that build no report."""
+"""Finds the models whose scores are void (invalid, as from leakage), without building a report."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,7 +17,10 @@ from evalreport.results.findings import Void, muting, void_text, voids_of
 def find_voids(
     evaluation: Evaluation, models: Sequence[str], pool: Pool, cache: Cache, progress: Progress
 ) -> Mapping[str, list[Void]]:
-    """Why each model's scores are void. Models are fitted only to judge copies across a split."""
+    """Returns the reasons why each model's scores are void, if any.
+
+    Fits the models only if their predictions are needed to judge duplicate rows across a split.
+    """
     whole = evaluation.experiment
     findings = muting(data_findings(whole)[0], evaluation.study.spec.mute)
     if any(needs_predictions(finding) and not finding.muted for finding in findings):

@@ -1,1 +1,1 @@
-"""The stages of a build, in order, and the other commands' work."""
+"""The stages of a build: loading studies, evaluating them and rendering their site."""

@@ -1,4 +1,4 @@
-"""What a study's authored text points to: images to embed, and links that may lead nowhere."""
+"""Handles the Markdown in a study file: embeds its images, and warns of dead links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -41,9 +41,9 @@ def _passages(study: Study) -> Iterator[_Passage]:
 
 
 def _images(study: Study, problems: Problems) -> Iterator[tuple[_Passage, Path, str]]:
-    """The address of each image in a file, with its passage and the folder that it leads from."""
+    """Yields (passage, base folder, address) for each image that refers to a local file."""
     for passage in _passages(study):
-        # As with every path, an address leads from the folder of the file that holds it.
+        # An address is relative to the folder of the TOML file that contains it.
         start = Path(problems.at(passage.key).place()[0]).parent
         for address in filter(is_file, addresses(passage.text, "image")):
             yield passage, start, address
@@ -75,7 +75,7 @@ def with_images(study: Study, problems: Problems) -> Study:
 
 
 class _Anchors(HTMLParser):
-    """The `ids` of a page's elements."""
+    """Collects the `id` attributes of an HTML page in `ids`."""
 
     def __init__(self, page: str) -> None:
         super().__init__()
@@ -87,7 +87,7 @@ class _Anchors(HTMLParser):
 
 
 def dead_links(study: Study, report: str) -> Iterator[str]:
-    """A warning for each authored link that is dead where `report`, a page, is read on its own."""
+    """Yields a warning for each link in the study's text that is dead in the HTML `report`."""
     # A report is long, and is parsed only if a link names an anchor.
     anchors = cache(lambda: _Anchors(report).ids)
     for passage in _passages(study):

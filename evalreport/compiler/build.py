@@ -1,4 +1,4 @@
-"""A build: its stages, in order."""
+"""`evalreport build`: loads studies, evaluates them, and renders and writes their site."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -76,7 +76,7 @@ def evaluate(
     progress: Progress,
     site: Path | None = None,
 ) -> Results:
-    """One study's results, for the `site` if there is one."""
+    """Evaluates one study. `site` is the output folder, used to fingerprint the study's path."""
     study = datasets[0].study
     location = locate(study.path, site) if site else Location(study.path.name)
     measured = {dataset.name: dataset.run(pool, cache, progress) for dataset in datasets}

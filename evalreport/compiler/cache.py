@@ -10,13 +10,16 @@ _SHARE_KEPT = 0.8
 
 
 def trim(cache: Cache, megabytes: float) -> Iterator[str]:
-    """Prunes a cache that has outgrown its size, and says so. What this build used is kept."""
+    """Evicts the least recently used entries of an oversized cache, and yields a message.
+
+    Entries that this build used are never evicted.
+    """
     with suppress(*FAULTS):
         size = cache.size
         if size <= megabytes * 1e6:
             return
         entries, stale = cache.entries(), []
-        # On disk, each entry also has its share of the tables.
+        # The size on disk includes database overhead, so scale the target to the entries' sizes.
         excess = sum(entry.size for entry in entries) * (1 - _SHARE_KEPT * megabytes * 1e6 / size)
         for entry in entries:
             if excess > 0 and entry.used < cache.opened:

@@ -1,7 +1,6 @@
-"""One dataset of a study, on its way from its files to its results.
+"""Evaluates one dataset of a study, or loads its results from the cache.
 
-Results are reused while nothing that they depend on has changed. Finding that out imports no
-estimator, which is what makes an unchanged build quick.
+The cache lookup imports no estimator, which is what makes an unchanged build quick.
 """
 
 import json
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
     from evalreport.execution.experiment import Experiment
     from evalreport.execution.runner import Runner
 
-# Only what is named here is left out of the key, so a new key of the language is never missed.
+# Study keys left out of the cache key. Listing exclusions means that a new key is never missed.
 _STUDY_TEXT = {"title", "description", "card", "mute", "include"}
 _DATASET_TEXT = {"title", "description", "source", "license", "citation"}
 _MODEL_TEXT = {"title", "card", "datasets"}
@@ -46,7 +45,8 @@ _READERS = ("pyarrow", "python-calamine")
 class Evaluation:
     """One dataset of a study, with its `result` and `gates` once they are known.
 
-    They come from the cache, or else from running its `experiment`. `inputs` are the whole study's.
+    Both come from the cache, or from running `experiment`. `inputs` tracks the whole study's code
+    and files.
     """
 
     experiment: "Experiment"
@@ -57,21 +57,21 @@ class Evaluation:
         self.gates: Sequence[Gate] = ()
         self._spec, settings = study.spec.datasets[name], self._settings
         paths = named_paths(settings | {"datasets": {name: self._spec.model_dump()}})
-        # The inputs of the results. A loader's code is not one, since its table is hashed.
+        # What the results depend on. A loader's code is left out, since its output is hashed.
         self._inputs = inputs.part(code_names(settings), argument_strings(settings), paths)
         self._records: TraceRecords | None = None
         self._loaded: RawTable | Refused | None = None
         self._key: str | None = None
 
     def take_table(self) -> "RawTable":
-        """The dataset's table. A loader runs once in a build, so its table is held until now."""
+        """Returns the dataset's table, reusing and releasing the one loaded for the cache key."""
         table, self._loaded = self._loaded or self._read(), None
         if isinstance(table, Refused):
             raise table
         return table
 
     def recall(self, cache: Cache) -> int:
-        """Takes the results from the cache if it has them, and says how many fits that spares."""
+        """Loads cached results if they are valid. Returns the number of fits saved, or 0."""
         self._key = self._find_key()
         if self._key is None or (content := cache.get("results", self._key)) is None:
             return 0
@@ -122,7 +122,7 @@ class Evaluation:
         return result
 
     def secrets(self) -> Secrets:
-        """The study's secrets, as far as the code that has run so far shows them."""
+        """The values to redact from output, including those that code has read so far."""
         return secrets_of(self.study, self.inputs.environment())
 
     @contextmanager
@@ -164,13 +164,13 @@ class Evaluation:
         trace.contacts = {contact for contact in trace.contacts if contact.package not in excused}
 
     def _keep(self, cache: Cache, result: DatasetResult, runner: "Runner") -> None:
-        """Keeps the results, unless a model failed or a file was edited after it was read."""
+        """Caches the results, unless a model failed or an input was edited after it was read."""
         inputs, body = self._inputs, result.model_dump_json()
         record = runner.store.records.record(inputs, inputs.trace)
         whole = runner.repeatable and all(m.status == "ok" for m in result.models.values())
         if not (whole and self._key and record) or inputs.were_edited():
             return
-        # The terminal shows these whole.
+        # The results hold abridged messages, and the terminal needs the full ones.
         messages = [in_full(finding.message) for finding in result.findings]
         messages += [in_full(gate.message) for gate in self.gates]
         if not inputs.quotes([body, *messages], inputs.trace):
@@ -196,7 +196,7 @@ class Evaluation:
         return settings
 
     def _find_key(self) -> str | None:
-        """A hash of the settings, the inputs and any loader's table, unless some are unknown."""
+        """The results' cache key (settings, inputs, a loader's table), or None if uncacheable."""
         spec, models, table = self._spec, self.study.models(self.name), None
         # Only loading a fitted model shows which code it runs.
         if any(model.fitted for model in models.values()):
@@ -223,7 +223,10 @@ class Evaluation:
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
-        """Traces a loader. Its table is hashed, so its reads matter only to code in its modules."""
+        """Records what a loader reads, and reports its exceptions as errors in the study.
+
+        The loader's table is hashed, so its reads matter only to other code in its modules.
+        """
         if (loader := self._spec.loader) is None:
             yield
             return

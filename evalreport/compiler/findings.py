@@ -1,4 +1,4 @@
-"""The stage that runs every check, the topics' too, on a dataset and on its models."""
+"""Runs every diagnostic check, including the topics', on a dataset and on its models."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ topics.modules("checks")
 
 
 def data_findings(experiment: Experiment) -> tuple[list[Finding], list[Check]]:
-    """The findings on a dataset and its splits, and the checks that found nothing."""
+    """Returns the findings on a dataset and its splits, and the checks that gave no finding."""
     with np.errstate(all="ignore"):
         return data_check.run(experiment, experiment.dataset.task)
 
@@ -30,7 +30,7 @@ def data_findings(experiment: Experiment) -> tuple[list[Finding], list[Check]]:
 def model_findings(
     experiment: Experiment, dataset: DatasetResult, runs: Mapping[str, Run]
 ) -> tuple[list[Finding], list[Check]]:
-    """Every model's findings, and the checks that found nothing for any model."""
+    """Returns all models' findings, and the checks that passed for all or could not run."""
     findings: list[Finding] = []
     quiet: dict[str, Check] = {}
     for name, model in sorted(dataset.models.items()):

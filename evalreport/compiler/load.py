@@ -1,4 +1,4 @@
-"""Everything before the first fit: reads studies and data, and gathers all that is wrong."""
+"""Loads and validates studies and their data before any fit, collecting every problem."""
 
 import contextlib
 import sys
@@ -31,9 +31,9 @@ def load(
     files: bool = True,
     images: bool = True,
 ) -> list[list[Evaluation]]:
-    """Reads studies, and gives each one's datasets. Raises `InputError` with every problem.
+    """Returns each study's evaluations, one per dataset. Raises `InputError` with all problems.
 
-    Without `files`, models that come from a file are left out.
+    With `files=False`, models that are read from a file are left out.
     """
     reported: list[Problem] = []
     progress = progress or Progress()
@@ -73,7 +73,7 @@ def load(
 def load_one(
     path: Folder, dataset: str | None, model: str | None = None, *, files: bool = True
 ) -> list[Evaluation]:
-    """One study's datasets, or only the one that is named. `model` must be on one of them."""
+    """Loads one study's evaluations, or only that of `dataset`. Raises if `model` is on none."""
     return choose(load_study(path, files=files), path, dataset, model)
 
 
@@ -84,10 +84,10 @@ def load_study(
     *,
     files: bool = True,
 ) -> list[Evaluation]:
-    """One study file's datasets."""
+    """Loads one study file, and returns an evaluation for each of its datasets."""
     if Path(path).is_dir():
         raise InputError([Problem(str(path), "", "is a folder. Name one study file.")])
-    # What a study's own code prints is no part of a command's output.
+    # Keep what the user's code prints out of the command's stdout.
     with contextlib.redirect_stdout(sys.stderr):
         return load(path, cache, progress, files=files, images=False)[0]
 
@@ -95,7 +95,7 @@ def load_study(
 def choose(
     evaluations: list[Evaluation], path: Folder, dataset: str | None, model: str | None
 ) -> list[Evaluation]:
-    """The named dataset, or all. Refuses a `dataset` or a `model` that the study lacks."""
+    """Selects the named dataset, or all. Raises `InputError` for an unknown dataset or model."""
     chosen = [evaluation for evaluation in evaluations if dataset in (None, evaluation.name)]
     models = [*(name for e in chosen for name in e.study.models(e.name)), BASELINE]
     for kind, name, known in (

@@ -21,7 +21,7 @@ class Progress:
 
     @cached_property
     def warnings(self) -> list[str]:
-        """Warnings about the site. Those about the evaluation are in the results."""
+        """Warnings about the site. Warnings about the evaluation are findings in the results."""
         return []
 
     def start(self, label: str, fits: int) -> None:

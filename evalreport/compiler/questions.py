@@ -1,4 +1,4 @@
-"""Turns a study's comparisons and gates into the families and conditions of one dataset."""
+"""Resolves a study's comparisons (as families of model pairs) and gates for one dataset."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -19,7 +19,7 @@ from evalreport.tasks.labels import UNMATCHED, find_label, fold, match
 from evalreport.tasks.task import Task
 from evalreport.usercode.metrics import named_metric
 
-# Each measure of disparity, as a gate's demand names it.
+# How each disparity metric is named in the sentence that states a gate.
 _DISPARITY_PHRASES = {
     "selection_rate_ratio": "a selection-rate ratio",
     "equalized_odds_difference": "an equalized-odds difference",
@@ -68,7 +68,7 @@ def _favourable(spec: DatasetSpec, task: Task) -> int | None:
 
 
 def _with_baselines(experiment: Experiment) -> Experiment:
-    """The experiment with a best constant for each metric on which the baseline is judged."""
+    """Adds a best-constant learner for each metric on which the baseline is compared or gated."""
     judged = [f.metric for f in experiment.families if any(BASELINE in pair for pair in f.pairs)]
     judged += [
         c.metric
@@ -96,7 +96,7 @@ def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Expe
     pairs = tuple(combinations(models, 2))
     if against := spec.against and aliases.get(spec.against, spec.against):
         pairs = tuple((m, against) for m in models if m != against and against in experiment.models)
-    # A block whose models are on other datasets need not suit this one.
+    # If the block's models are not on this dataset, skip validating its metric and method.
     if (spec.models or against) and not pairs:
         return Family(name, (), experiment.metrics[0])
     with within("metric"):

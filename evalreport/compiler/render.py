@@ -1,4 +1,4 @@
-"""Renders a site's files, reusing pages and charts from the cache and drawing the rest at once."""
+"""Renders a site's files, reusing cached pages and charts and drawing the rest in parallel."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -25,8 +25,8 @@ _LIBRARIES = ("vl-convert-python", "jinja2", "markdown-it-py")
 class Renderer:
     """Renders pages and their charts, each at most once.
 
-    The chart renderer reserves tens of gigabytes of addresses, and aborts its process if a `limit`
-    forbids that. The charts are then `undrawn`, and their tables stand in for them.
+    vl-convert reserves tens of gigabytes of virtual memory, and aborts if a memory `limit` forbids
+    that. Then `undrawn` is set, and pages show tables in place of charts.
     """
 
     pool: Pool
@@ -42,7 +42,7 @@ class Renderer:
         our_environment().bytecode_cache = compiled
 
     def head_start(self) -> None:
-        """Has a second core prepare for the charts while the first imports the estimators."""
+        """Warms up the chart renderer on a second core while the first imports the estimators."""
         if not self.limit:
             assets = [] if self._cached_assets else [render_assets]
             self.pool.head_start(warm_up_drawing, *assets)
@@ -76,7 +76,7 @@ class Renderer:
             return self._cached_assets
         if self.undrawn and not self._drawn:
             return {}
-        # Bundling holds Python's lock for seconds, which here would hold up Ctrl-C.
+        # Bundling holds the GIL for seconds, which in this process would delay Ctrl-C.
         assets = (self.pool.attempt if self.limit else self.pool.call_apart)(render_assets)
         if assets:
             _put(self._user_cache, _assets_key(), assets)
@@ -109,7 +109,7 @@ class Renderer:
 
     @cached_property
     def _user_cache(self) -> Cache:
-        """The cache for what is the same in every project. It is off when the project's is."""
+        """The per-user cache, shared by all projects. Disabled if the project's cache is."""
         return user_cache() if self.cache else self.cache
 
     @cached_property

@@ -54,9 +54,10 @@ def _maker(kind: str) -> Callable[..., Learner]:
 
 
 class Setup:
-    """Makes one study's experiments, and reports to `problems` what stands in their way.
+    """Builds one study's experiments, and adds every validation error to `problems`.
 
-    Without `files`, models that come from a file are left out, since it may not be made yet.
+    With `files=False`, models that are read from a file are left out, since the file may not exist
+    yet.
     """
 
     def __init__(self, study: Study, code: Code, problems: Problems, *, files: bool = True) -> None:
@@ -67,7 +68,7 @@ class Setup:
         self._builder = Builder(replace(code, arguments=arguments), study.spec.seed)
         self._learners: dict[str, Learner] = {}
         self._candidates: dict[str, Sequence[Candidate]] = {}
-        # For the places that name a metric, which may be the user's.
+        # Where to report problems with metrics, which may run the user's code.
         self._of_metrics = problems.running_code() if study.spec.metrics else problems
         with code.on_path():
             self._faulty_metrics = check_metrics(study, code, self._of_metrics)
@@ -84,7 +85,7 @@ class Setup:
                 self._learners[name], self._candidates[name] = learner, candidates
 
     def experiment(self, name: str, table: Callable[[], RawTable]) -> Experiment | None:
-        """As much of a dataset's experiment as can be made. It is whole if there is no problem."""
+        """Builds a dataset's experiment. If problems were reported, it may be partial or None."""
         with self._problems.at("datasets", name).catching():
             spec = self._study.spec.datasets[name]
             if spec.graded:
@@ -115,7 +116,7 @@ class Setup:
 
     @contextmanager
     def _inspecting(self, spec: ModelSpec, problems: Problems) -> Iterator[Problems]:
-        """Reports a model's problems, with whatever its own code raises, and goes on."""
+        """A context that records a model's errors, including its own code's, and does not raise."""
         runs_code = spec.runs_here
         problems = problems.running_code() if runs_code else problems
         with self._builder.code.on_path() if runs_code else nullcontext(), problems.catching():
@@ -164,7 +165,7 @@ class Setup:
         return replace(dataset, externals=externals)
 
     def _without_models(self, name: str, dataset: Dataset) -> Experiment | None:
-        """The experiment's metrics and splits, or None if the splits cannot be made."""
+        """An experiment with metrics and splits but no models, or None if splitting fails."""
         study, task, code = self._study, dataset.task, self._builder.code
         evaluation, metrics = study.evaluation(name), {}
         names = evaluation.metrics or task.default_metrics
@@ -176,7 +177,7 @@ class Setup:
                     task, dataset.truth, code
                 )
                 metrics[metric.name] = metric
-        # If none is left, a stand-in lets the other checks go on.
+        # If no metric is valid, use a default one so that validation can continue.
         usable = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))
         with self._problems.at(study.evaluation_key(name, "split")).catching():
@@ -209,7 +210,7 @@ class Setup:
         return models
 
     def _check_scales(self, experiment: Experiment) -> None:
-        """Refuses MASE, wherever it is named, if the splits cannot give it a scale."""
+        """Reports each use of MASE if the splits give no training history to scale it by."""
         scaled = {metric.name for metric in experiment.named_metrics if metric.requires.scales}
         for key, name in self._study.named_metrics(experiment.name):
             if canonical(name) in scaled:
@@ -227,7 +228,8 @@ class Setup:
             learner = replace(learner, features=model_features(spec, features, problems))
         learner = learner.bound(experiment.name, experiment.splitter, problems)
         if not problems:
-            # Its card will ask the same, when an error would cost the whole build.
+            # Describe the steps now: an error while writing the model card would fail the whole
+            # build.
             learner.steps(dataset, ())
         _check_threshold(spec, learner.traits)
         tuning = _tuning(spec, self._candidates[name], experiment)
@@ -237,7 +239,7 @@ class Setup:
 
 
 def _check_training(learner: Learner, tuning: Tuning | None, experiment: Experiment) -> None:
-    """Refuses a model that is sure to fail, with every candidate that it has."""
+    """Raises `Refused` if training is sure to fail for every candidate of the model."""
     splits = [*experiment.outer, *chain(*tuning.inner)] if tuning else experiment.outer
     refusals = []
     for candidate in tuning.candidates if tuning else [{}]:

@@ -1,1 +1,1 @@
-"""The plan of fits, the worker, the store, and the cores on which fits run."""
+"""Runs an experiment: plans its fits, runs them locally or on Dask, and caches the results."""

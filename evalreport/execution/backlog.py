@@ -10,7 +10,7 @@ _LARGEST_BATCH = 250
 
 
 def _order(fit: Fit) -> tuple[object, ...]:
-    """The sort key of fits: the largest first, so that no core is left with a long one."""
+    """Sorts the largest training sets first, to balance the cores, and then by shared steps."""
     *steps, last = fit.learner.hashes
     path = fit.learner.path if fit.tunes else None
     return -len(fit.split.train), [*steps, path or last], last
@@ -40,7 +40,7 @@ class Backlog:
             return sum(map(len, self._splits.values()))
 
     def take(self, after: Fit | None, seconds: float) -> list[Fit]:
-        """A batch of about so many seconds, all of one split: that of `after`, while it has any."""
+        """Removes and returns about `seconds` of fits on one split, preferably that of `after`."""
         with self._lock:
             if not self._splits:
                 return []
@@ -53,7 +53,8 @@ class Backlog:
                     else self._seconds.get(fits[0].learner.code_names, seconds)
                 )
                 full = cost > seconds or seconds <= 0 or len(batch) >= _LARGEST_BATCH
-                # A path that is cut in two is fitted twice.
+                # Keep candidates that share one fit (a path) in one batch, or that fit would run
+                # twice.
                 if batch and full and fits[0].path != batch[-1].path:
                     break
                 batch.append(fits.popleft())
@@ -63,7 +64,7 @@ class Backlog:
             return batch
 
     def ended(self, batch: Sequence[Fit]) -> dict[str, Outcome]:
-        """The outcomes of those fits that need not run, since all their groups have ended."""
+        """The errors, by fit key, of the fits to skip because all their groups failed fatally."""
         with self._lock:
             return {fit.key: end for fit in batch if (end := self._failure_of(fit))}
 
@@ -76,7 +77,7 @@ class Backlog:
                 self._ended.update(dict.fromkeys(self._groups[fit.key], outcome))
 
     def _failure_of(self, fit: Fit) -> FitError | None:
-        """The fatal failure that spares a fit from running, once all its groups have ended."""
+        """The fatal error to give a fit if every group that needs it has failed; else None."""
         groups = self._groups[fit.key]
         return self._ended[min(groups)] if self._ended and groups <= self._ended.keys() else None
 

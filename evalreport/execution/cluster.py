@@ -42,7 +42,7 @@ def _as_cluster_error() -> Iterator[None]:
 
 
 class _Connection:
-    """One build's connection to the scheduler, and the shipment that the workers hold."""
+    """One build's Dask client, and the shipment (data and code) that it sent to the workers."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -51,7 +51,7 @@ class _Connection:
             raise ClusterError(
                 '--scheduler needs evalreport\'s extra "dask". Install it.'
             ) from None
-        # What goes wrong is raised, and said once.
+        # Errors are raised, so logging them would report them twice.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._build, self._lock, self._closed = uuid.uuid4().hex, threading.Lock(), False
         self._sent: tuple[str, Any] | None = None
@@ -62,7 +62,7 @@ class _Connection:
             )
 
     def threads(self) -> dict[str, int]:
-        """The number of threads of each worker. It waits a while for the first."""
+        """Each worker's number of threads. Waits for a first worker, and raises if none joins."""
         deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
         with _as_cluster_error():
             while not (threads := self._client.nthreads()):
@@ -73,7 +73,7 @@ class _Connection:
         return dict(threads)
 
     def run(self, worker: str, workload: Workload, fits: Sequence[Fit]) -> list[Outcome]:
-        """Runs the fits, and again for as long as they ask for files that were not sent."""
+        """Runs the fits, resending and retrying while they need files that were not shipped."""
         # As bytes, Dask does not walk through them in search of its own collections.
         batch = pickle.dumps(fits)
         with self._lock:
@@ -116,7 +116,7 @@ class _Connection:
             self._client.close()
 
     def _parcel(self, shipment: Shipment, lost: Any) -> Any:
-        """The future of the packed shipment on the workers. It is sent if new, or if `lost`."""
+        """The shipment's Dask future. Scatters the shipment if it is new, or was `lost`."""
         with self._lock:
             if self._sent is None or self._sent[0] != shipment.token or self._sent[1] is lost:
                 self.threads()
@@ -142,7 +142,7 @@ class _RemoteCore(Core):
         self._connection, self._worker = connection, worker
 
     def batch_seconds(self, share: float) -> float:
-        # Trips by way of the scheduler are slow. Batches shrink so that all cores end together.
+        # Round trips through the scheduler are slow. Batches shrink so that all cores end together.
         return min(max(share / 3, _SHORTEST_BATCH), _LONGEST_BATCH)
 
     def ready(self, warm_up: WarmUp) -> bool:

@@ -1,6 +1,6 @@
-"""What runs on a Dask worker: it unpacks a dataset and the user's code, and hands fits on.
+"""The code that runs on a Dask worker: unpacks the dataset and the user's code, and runs fits.
 
-Fits run in processes of their own here too, so one that crashes costs the cluster no worker.
+Fits run in subprocesses, so that a crash does not kill the Dask worker.
 """
 
 import multiprocessing
@@ -32,7 +32,7 @@ _lock = threading.Lock()
 
 
 class Reply(NamedTuple):
-    """A batch's outcomes, the folder of the files' copies, and the libraries that it used."""
+    """A batch's outcomes, the worker's folder of copied files, and the libraries that it used."""
 
     outcomes: list[Outcome]
     mirror: str
@@ -40,7 +40,7 @@ class Reply(NamedTuple):
 
 
 def run(build: str, token: str, parcel: bytes, batch: bytes) -> Reply:
-    """Runs a pickled batch of fits on the workload of a packed shipment, named by `token`."""
+    """Runs a pickled `batch` of fits. `parcel` is the packed data and code; `token` is its id."""
     # Dask marks its workers as daemons, which may start no process.
     multiprocessing.current_process().daemon = False
     with _lock:
@@ -76,7 +76,7 @@ def release(build: str) -> None:
 
 
 def _drop_abandoned() -> None:
-    """Releases idle builds, which may have been killed. A living one will unpack again."""
+    """Releases all idle builds but the newest. One that is still alive will unpack again."""
     idle = [name for name, held in _builds.items() if len(held.idle) == len(held.cores)]
     for build in idle[:-1]:
         release(build)

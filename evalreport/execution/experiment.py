@@ -27,9 +27,10 @@ from evalreport.usercode.metrics import NamedMetric, named_metric
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A learner, with what is tuned for it and any fixed `threshold`.
+    """A learner, with its tuning settings and any fixed decision `threshold`.
 
-    `by_metric` has the learners that replace it on some metrics: a baseline's other constants.
+    `by_metric` maps a metric to the learner that is used for it instead: the baseline's best
+    constant.
     """
 
     learner: Learner
@@ -61,7 +62,7 @@ class Experiment:
     conditions: Sequence[Condition] = ()
     # The model that the others must beat.
     baseline: str | None = BASELINE
-    # The code of the class that people want to be given, if the study names one.
+    # The code of the favourable outcome for fairness metrics, if the study names one.
     favourable: int | None = None
 
     @property
@@ -88,7 +89,7 @@ class Experiment:
 
     @property
     def readings(self) -> list[Reading]:
-        """The choices that were made on the study's behalf in reading its data and models."""
+        """The parsing choices that were made automatically in reading the data and the models."""
         of_models = (
             reading for model in self.models.values() for reading in model.learner.readings
         )
@@ -139,7 +140,7 @@ class Experiment:
 
     @cached_property
     def refit(self) -> Split | None:
-        """The split of the one fit that the final test and the external sets score."""
+        """The split of the single fit that predicts the final test and external sets, if any."""
         rows = np.arange(len(self.dataset.y))
         return self.final or (Split(rows, rows[:0]) if self.dataset.externals else None)
 
@@ -169,14 +170,14 @@ class Experiment:
         return {name: column for name, column in self.dataset.columns.items() if name in used}
 
     def readers(self, columns: Sequence[str]) -> dict[str, list[str]]:
-        """The models that use some of these columns, each with those that it uses."""
+        """Maps each model that uses any of `columns` to the ones that it uses."""
         read = {name: set(model.learner.read_features) for name, model in self.models.items()}
         used = {name: [column for column in columns if column in read[name]] for name in read}
         return {name: names for name, names in used.items() if names}
 
     @cached_property
     def learning(self) -> list[str]:
-        """The models that learn from features of the training rows, here or elsewhere."""
+        """The models, except the baseline, that are trained on each split, here or elsewhere."""
         learners = {name: model.learner for name, model in self.models.items() if name != BASELINE}
         return [name for name, learner in learners.items() if learner.follows_splits]
 
@@ -187,7 +188,7 @@ class Experiment:
 
     @cached_property
     def as_categories(self) -> set[str]:
-        """The features that some model takes as they are, with no encoder of the study's."""
+        """The features that reach some model without a custom encoder."""
         return {name for model in self.models.values() for name in model.learner.plain_features}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A fit, which is one row of the plan, and what comes of it."""
+"""`Fit`, the unit of work (one learner on one split), and the types of its results."""
 
 import os
 import uuid
@@ -16,7 +16,7 @@ from evalreport.usercode.code import Code, is_scikit_learns
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace
 
-# Past these, even scikit-learn's estimators can run out of memory.
+# Above the safe sizes a fit runs in a subprocess, since it could run out of memory.
 _SAFE_ROWS = 20_000
 _SAFE_CELLS = 2_000_000
 _LARGE_CELLS = 10_000_000
@@ -39,12 +39,12 @@ class Fit:
     external: bool = False
     # Whether to read coefficients and, with `importance`, partial dependence.
     explain: bool = False
-    # Whether only the test rows' prediction is wanted, which a path can give.
+    # Whether this is a tuning fit. It predicts only test rows, so candidates can share one fit.
     tunes: bool = False
 
     @cached_property
     def path(self) -> str:
-        """A key shared by the fits that a single one can serve; else this fit's own `key`."""
+        """A key common to the search candidates that can share one fit; else this fit's `key`."""
         shared = self.learner.path if self.tunes else None
         return f"{shared} {self.split.hash}" if shared else self.key
 
@@ -67,7 +67,7 @@ class Fit:
 
     @property
     def is_versioned(self) -> bool:
-        """Whether the study states a version for what the code gets from a network or process."""
+        """Whether the user's code has a `version`, so network or process use can be cached."""
         custom = [metric.custom for metric in self.metrics if metric.custom]
         metrics_versioned = all(spec.version is not None for spec in custom if spec.function)
         model_names = set(self.code_names).difference(*(m.code_names for m in self.metrics))
@@ -82,10 +82,10 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    """All that a worker needs for the fits on one dataset. `code_names` covers them all.
+    """The data and code that a worker needs for all fits on one dataset.
 
-    `environment` is the build's, and is not sent to a cluster, whose workers keep their own.
-    `opened` has the files that Python has read so far, which a cluster gets only if a fit asks.
+    `environment` holds the build's environment variables, and is not sent to a cluster. `opened`
+    lists the files that Python has read so far, which a cluster gets only on demand.
     """
 
     dataset: Dataset
@@ -98,7 +98,7 @@ class Workload:
 
     @property
     def is_large(self) -> bool:
-        """Whether memory matters more than the seconds that a new process takes."""
+        """Whether the dataset is so large that saving memory is worth starting a new process."""
         return len(self.dataset.y) * len(self.dataset.columns) > _LARGE_CELLS
 
     def time_limit(self, fit: Fit) -> float | None:
@@ -106,7 +106,7 @@ class Workload:
         return self.timeout if fit.learner.features else None
 
     def is_safe(self, fit: Fit) -> bool:
-        """Whether a fit may run in the build's own process, where nothing could stop it."""
+        """Whether a fit may run in the main process, with no timeout or protection from crashes."""
         rows = len(self.dataset.y)
         small = rows <= _SAFE_ROWS and rows * len(self.dataset.columns) <= _SAFE_CELLS
         return fit.is_scikit_learns and (
@@ -129,11 +129,11 @@ class Permutations:
 
 @dataclass(frozen=True)
 class Equation:
-    """A linear fit: its score is the `intercept` plus a term for each feature, on some `scale`.
+    """A linear model: its score is the `intercept` plus a term for each feature, on some `scale`.
 
-    The intercept and each term have a value for each class, or one for a numeric target. A feature
-    of numbers has two `terms`: its slope, and what a missing value adds to the median's score. One
-    of categories has a term for each of `dependence.levels`. What the fit could not learn is NaN.
+    The intercept and each term have a value per class, or one for a numeric target. A numeric
+    feature has two `terms`: its slope, and the effect of a missing value relative to the median. A
+    categorical one has a term for each of `dependence.levels`. Unknown values are NaN.
     """
 
     reason: str | None = None
@@ -155,7 +155,7 @@ class Responses:
 
 @dataclass(frozen=True, eq=False)
 class FitResult:
-    """A fit's predictions for its split's test rows and `scored_train`. Times include the steps."""
+    """A fit's test and training predictions and explanations. Times include preprocessing."""
 
     test: Prediction
     train: Prediction | None = None
@@ -169,9 +169,9 @@ class FitResult:
     rounds: int | None = None
     equation: Equation | None = None
     responses: Responses | None = None
-    # Whether one fit served a whole path, so that the times are estimates.
+    # Whether several search candidates shared one fit, so that the times are estimates.
     shared: bool = False
-    # All of the worker's time, or on a path what this fit would have taken alone.
+    # The total time in the worker; for a shared fit, an estimate of the time alone.
     seconds: float = 0.0
     trace: Trace = field(default_factory=Trace)
 

@@ -22,7 +22,7 @@ _HELD_NUMBERS = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """Fits on several splits with the result of each, or else the error of those that failed."""
+    """One model's fits on several splits, with their results, or an `error` if any failed."""
 
     fits: Sequence[Fit] = ()
     results: Sequence[FitResult] = ()
@@ -50,7 +50,7 @@ class Fits:
 
 @dataclass(eq=False)
 class Run:
-    """All that one model's fits gave. `tuners` and `winners` go by outer split, `curve` by size."""
+    """One model's results. `tuners` and `winners` are per outer split; `curve` is per size."""
 
     tuners: Sequence[Tuner] = ()
     winners: Sequence[Trial] = ()
@@ -78,7 +78,7 @@ class Run:
 
 
 def tune(experiment: Experiment, runner: Runner) -> dict[str, Run]:
-    """Runs every search, and gives each model's run with its winners."""
+    """Runs every search. Returns a `Run` per model, with the best trial of each outer split."""
     models = experiment.models
     runs = {
         name: Run(model.tuning.tuners() if model.tuning else ()) for name, model in models.items()
@@ -147,7 +147,7 @@ def _trial(
     dataset: Dataset,
     threshold: float | None,
 ) -> Trial:
-    """A candidate's score on its inner splits, or its first error."""
+    """A candidate's `Trial`: its score on the inner splits, or its first error."""
     results = []
     for outcome in outcomes:
         if isinstance(outcome, FitError):
@@ -155,7 +155,7 @@ def _trial(
         results.append(outcome)
     truth = dataset.truth
     if tuner.tuning.metric.requires.scales:
-        # A subset may hold too little of a series to give it a scale.
+        # Scale MASE on the full inner splits: a subsample may hold too little of a series.
         truth = dataset.scaled_truth((split.train, split.test) for split in tuner.inner)
     return replace(
         tuner.tuning.trial(proposal, truth, [result.test for result in results], threshold),
@@ -195,7 +195,7 @@ def _batches(experiment: Experiment) -> list[slice]:
 def _gather(
     fits: Sequence[Fit], outcomes: Mapping[str, Outcome], winners: Sequence[Trial], truth: Truth
 ) -> Fits:
-    """The results of fits at their winners' thresholds, or their commonest error."""
+    """Collects results at the tuned thresholds, or else a fatal or the commonest error."""
     pairs = zip(fits, winners, strict=False)
     settled = [_cut(outcomes[fit.key], winner.threshold, truth) for fit, winner in pairs]
     if fatal := _fatal(settled):
@@ -208,7 +208,7 @@ def _gather(
 
 
 def _cut(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
-    """An outcome with its classes cut at a threshold, which thus needs no new fit to change."""
+    """Applies a decision threshold to an outcome's predictions, without refitting."""
     if threshold is None or isinstance(outcome, FitError):
         return outcome
     try:

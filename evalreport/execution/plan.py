@@ -18,13 +18,13 @@ def tuning_fits(model: Model, proposal: Proposal) -> list[Fit]:
 
 
 def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -> list[Fit]:
-    """A fit for each outer split, of that split's winner."""
+    """One fit per outer split, with the parameters that tuning chose there."""
     fits = []
     for index, (split, winner) in enumerate(zip(experiment.outer, winners, strict=True)):
         learner = model.learner.tuned(winner.candidate)
         fit = Fit(learner, split, on_train=learner.trains)
         if learner.trains and not len(split.train):
-            # Where every row is a test row, the baseline is chosen on them.
+            # With no training rows (method = "all"), the baseline is fitted on the test rows.
             fit = Fit(learner, Split(split.test, split.test), on_train=False)
         if split is experiment.refit and experiment.dataset.externals:
             fit = replace(fit, external=True)

@@ -1,4 +1,4 @@
-"""Shares a custom metric's resamples among the cores, since each is a call of a user's function."""
+"""Scores a custom metric's resamples in parallel, since each one calls the user's function."""
 
 import math
 import os
@@ -20,15 +20,15 @@ from evalreport.metrics.statistic import Rescaled, Statistic
 from evalreport.usercode.code import Code
 from evalreport.usercode.trace import Trace
 
-# Less work than this is done sooner than it is sent.
+# Work shorter than this is faster to do here than to send to a worker.
 _SECONDS_TO_SHARE = 0.1
 _SHARES_A_CORE = 3
 
 
 def resample_on(pool: Pool, code: Code, statistic: Statistic, units: Array, counts: Array) -> Array:
-    """Scores a statistic's resamples, on the pool's cores if it is a user's metric and slow.
+    """Scores a statistic's resamples, in parallel if it is a slow custom metric.
 
-    What the workers read for the metric joins the trace of `code`.
+    The files and variables that workers read are added to `code.trace`, for cache invalidation.
     """
     if isinstance(statistic, Rescaled):
         scores = resample_on(pool, code, statistic.inner, units, counts)
@@ -44,10 +44,11 @@ def resample_on(pool: Pool, code: Code, statistic: Statistic, units: Array, coun
     work = partial(_resample, statistic.origin, code, dict(os.environ), statistic.value(), units)
     by_share = {}
     for (index, _), (of_share, trace) in pool.map(work, shares.items(), warm_up_fits):
-        # A worker's contacts may be its fits'. The metric's own have shown here already.
+        # Ignore a worker's network and process use, which may come from its earlier fits. The
+        # metric's own was recorded above.
         code.trace.add(replace(trace, contacts=set()))
         by_share[index] = of_share
-    # Only now, since users' code is run by one thread at a time.
+    # Score failed batches here only after the pool is done: one thread at a time runs users' code.
     for index, share in shares.items():
         if by_share[index] is None:
             by_share[index] = statistic.resampled(units, share)
@@ -62,7 +63,7 @@ def _resample(
     units: Array,
     share: tuple[int, Array],
 ) -> tuple[Array | None, Trace]:
-    """Scores one share in a worker. None if it cannot import the metric, or gets another value."""
+    """Returns (scores, trace) for one batch. scores is None if `value` cannot be reproduced."""
     adopt(environment)
     trace, scores = Trace(), None
     with suppress(EvalreportError, Refused), code.traced(trace, ()), np.errstate(all="ignore"):

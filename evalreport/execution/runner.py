@@ -1,4 +1,4 @@
-"""Gets the outcomes of one dataset's fits: from the store, or else from the pool's cores."""
+"""Gets the outcomes of one dataset's fits from the cache, or runs them on the pool."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,10 +13,10 @@ from evalreport.execution.store import Store
 
 @dataclass
 class Runner:
-    """Runs fits, and counts those that `ran` and those `reused` from the store or another model.
+    """Runs fits, and counts those that `ran` and those `reused` from the cache or another model.
 
-    `advance` is told how many rows of the plan have just been settled. `repeatable` turns false
-    with a failure that another try might not meet.
+    `advance` is called with the number of fits just finished. `repeatable` becomes False after a
+    failure that might not recur.
     """
 
     pool: Pool
@@ -27,7 +27,7 @@ class Runner:
     repeatable: bool = True
 
     def run(self, groups: Sequence[Sequence[Fit]]) -> dict[str, Outcome]:
-        """Outcomes by the fits' keys. A crash or a timeout fails the rest of its group unrun."""
+        """Returns outcomes by fit key. A crash or timeout skips and fails the rest of its group."""
         planned = [fit for group in groups for fit in group]
         outcomes: dict[str, Outcome] = {
             fit.key: FitResult(given, external=fit.learner.external if fit.external else {})
@@ -58,7 +58,7 @@ class Runner:
         return outcomes
 
     def _work(self, backlog: Backlog, core: Core) -> Iterator[tuple[list[Fit], dict[str, Outcome]]]:
-        """Runs batches on a core. Yields the fits that ran, and outcomes for skipped ones too."""
+        """Runs batches on a core. Yields (fits that ran, outcomes of those and of skipped fits)."""
         last, share = None, 0.0
         with core.fitting():
             while batch := backlog.take(last, core.batch_seconds(share)):

@@ -1,6 +1,6 @@
-"""What a Dask worker is sent: a workload, the user's modules, and the files that they ask for.
+"""The package sent to a Dask worker: a workload, the user's modules, and the files they read.
 
-The worker lays the files out as they are here, so that code finds them from its own place.
+The worker recreates the folder layout in a temporary "mirror", so paths relative to code work.
 """
 
 import json
@@ -32,7 +32,7 @@ class Shipment:
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def pack(self) -> bytes:
-        """The shipment as bytes. Versions come first, in JSON: the rest may need them to load."""
+        """Serialises the shipment: a JSON line of versions to check first, and then a pickle."""
         imports = self._inputs.imports
         files = dict(item for read in self._stamps for item in _contents(read))
         # A hidden file is listed, but its content is sent only if it is read.
@@ -43,7 +43,7 @@ class Shipment:
         return header.encode() + b"\n" + pickle.dumps(body)
 
     def completed(self, trace: Trace, mirror: str) -> "Shipment":
-        """This shipment, with the modules and files that a worker missed in its `mirror`."""
+        """Returns a shipment with the modules and files that a worker lacked, or else self."""
         used = self._inputs.with_modules(trace.modules)
         modules = used.imports.roots.keys() - self._inputs.imports.roots.keys()
         reads = {
@@ -58,7 +58,7 @@ class Shipment:
         return Shipment(self.workload, self.modules | modules, self.reads | reads, self.round + 1)
 
     def localized(self, trace: Trace, mirror: str, libraries: Mapping[str, str]) -> Trace:
-        """A worker's trace, with the build's paths and stamps in place of those of the copies."""
+        """Translates a worker's trace from the paths and stamps of its mirror to local ones."""
         written = {path for path in trace.written if not Path(path).is_relative_to(mirror)}
         local = replace(trace, reads={}, written=written)
         for read, stamp in trace.reads.items():
@@ -72,7 +72,7 @@ class Shipment:
         return local
 
     def _is_sent_unasked(self, named: Read) -> bool:
-        """Whether a named file is sent at once, since C code may open it. No folder is."""
+        """Whether a file named in the study is sent up front, since C code may open it untraced."""
         around = [root.parent for root in self._inputs.imports.roots.values()]
         return (
             any(map(Path(named.path).is_relative_to, around))
@@ -81,7 +81,7 @@ class Shipment:
         )
 
     def _original(self, read: Read, mirror: str) -> Read | None:
-        """The build's own read for a worker's read of a copy. None if it is outside the mirror."""
+        """Maps a read in a worker's mirror to the local path. None if it is outside the mirror."""
         if not (path := Path(read.path)).is_relative_to(mirror):
             return None
         return Read(read.kind, str(self.workload.code.folder.anchor / path.relative_to(mirror)))
@@ -108,7 +108,10 @@ class Shipment:
 
 
 def unpack(parcel: bytes, mirror: Path) -> Workload:
-    """The workload of a packed shipment, whose files are laid out in a folder."""
+    """Writes a packed shipment's files under `mirror`, and returns its workload.
+
+    Raises `ClusterError` if the worker's library versions differ from the build's.
+    """
     header, _, body = parcel.partition(b"\n")
     libraries, wanted = json.loads(header)
     here = _versions(frozenset(libraries))
@@ -146,7 +149,7 @@ def _names(listing: Read) -> list[str]:
 
 
 def _contents(read: Read) -> Iterator[tuple[Path, bytes | None]]:
-    """A file with its bytes, or a folder with None."""
+    """Yields (path, bytes) for a file whose content was read, or (path, None) for a folder."""
     stamp, path = Read("content", read.path).stamp(), Path(read.path)
     if stamp == FOLDER:
         yield path, None

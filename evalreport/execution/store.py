@@ -1,4 +1,4 @@
-"""Keeps fits' predictions between builds, as JSON and arrays."""
+"""Caches the results of fits between builds, as JSON and raw arrays."""
 
 import json
 from collections import defaultdict
@@ -25,15 +25,15 @@ from evalreport.metrics.prediction import Array, Prediction
 from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE
 
-# The layout of an entry. It is part of each key, so an entry of another layout is never read.
+# The version of the entry format. It is part of each key, so older entries are never read.
 _LAYOUT = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Store:
-    """One dataset's part of the cache. `keys` has the entry of each fit that has been asked for.
+    """The cache of one dataset's fits. `keys` maps each requested fit's key to its cache key.
 
-    The dataset's `inputs` gain what each fit read, whether it ran or was reused.
+    What each fit read is added to `inputs.trace`, whether the fit ran or was reused.
     """
 
     cache: Cache
@@ -45,7 +45,7 @@ class Store:
     _data: dict[tuple[object, ...], str] = field(default_factory=dict)
 
     def get(self, fits: Iterable[Fit]) -> dict[str, FitResult]:
-        """The results that are kept and still hold, by their fits' keys."""
+        """Returns the cached results that are still valid, by fit key."""
         if not self.cache:
             return {}
         wanted, results = {}, {}
@@ -54,7 +54,7 @@ class Store:
             if code is not None:
                 key = self.keys[fit.key] = digest(_LAYOUT, code, self._data_of(fit), fit.key)
                 wanted[key] = fit, inputs
-        # Most fits of a model have the same record.
+        # Most fits of a model read the same files, so validate each record of reads only once.
         holds: dict[tuple[str, Inputs], bool] = {}
         for key, content in self.cache.get_many("fits", wanted):
             (fit, inputs), (result, record) = wanted[key], _unpack(content)
@@ -68,9 +68,9 @@ class Store:
         return results
 
     def put(self, fits: Iterable[Fit], outcomes: Mapping[str, Outcome]) -> None:
-        """Keeps these fits, but no failure and none whose inputs are not wholly known."""
+        """Caches these fits' results, except failures and fits whose inputs are not fully known."""
         contents = {}
-        # The fits of a path share one trace.
+        # Candidates that shared one fit also share one trace.
         records: dict[tuple[Trace, Inputs], Record | None] = {}
         for fit in fits:
             outcome = outcomes[fit.key]
@@ -87,7 +87,7 @@ class Store:
         self.cache.put_many("fits", contents)
 
     def _inputs_of(self, fit: Fit) -> tuple[Inputs, str | None]:
-        """The inputs of a fit's code, and their key."""
+        """The code and files that a fit depends on, and their hash, or None if uncacheable."""
         arguments = fit.learner.code.arguments.union(*(m.arguments for m in fit.metrics))
         if (kind := (fit.code_names, arguments)) not in self._parts:
             inputs = self.inputs.part(*kind)
@@ -101,7 +101,7 @@ class Store:
 
 
 def _hash_data(dataset: Dataset, fit: Fit) -> str:
-    """A hash of all that a fit can read of its dataset. Its own key has the pipeline and rows."""
+    """A hash of the data that a fit can read. `fit.key` covers its pipeline and its rows."""
 
     def features(owner: Dataset) -> list[tuple[str, int]]:
         return [(owner.columns[n].hash, owner.columns[n].unseen) for n in fit.learner.features]
@@ -128,7 +128,7 @@ def _texts(result: FitResult) -> list[str]:
 
 
 def _pack(result: FitResult, record: Record) -> bytes:
-    """An entry: a line of JSON, and then the bytes of each array that it lists."""
+    """Encodes a cache entry: a line of JSON, and then the bytes of each array that it lists."""
     sides: dict[str, object] = {"test": result.test, "train": result.train}
     sides |= {f"external {name}": external for name, external in result.external.items()}
     arrays = {

@@ -29,7 +29,7 @@ class Worker:
     def __init__(self, workload: Workload) -> None:
         self.workload = workload
         self._training: Training | None = None
-        # Reads that belong to no module. They count for later fits, which may share the steps.
+        # Reads attributed to no module. Later fits depend on them too, as they may reuse steps.
         self._unowned = Trace()
 
     def run(self, fits: Sequence[Fit]) -> list[Outcome]:
@@ -39,7 +39,7 @@ class Worker:
             return [outcome for _, path in paths for outcome in self._traced(list(path))]
 
     def _traced(self, path: Sequence[Fit]) -> list[Outcome]:
-        """Runs the fits of one path, and records what their code reads."""
+        """Runs one fit, or candidates that share a fit, and records what their code reads."""
         if self._training is None or self._training.split.hash != path[0].split.hash:
             self._training = Training(self.workload.dataset, path[0].split)
         with self.workload.code.traced(trace := Trace(), path[0].code_names, self._unowned):
@@ -66,7 +66,7 @@ class Worker:
 
 
 def _predictors(path: Sequence[Fit], training: Training) -> Sequence[Predictor | None]:
-    """Each fit's predictor, from one fit of their path. If that fails, each is fitted alone."""
+    """Predictors for candidates that share one fit. None means that one must be fitted alone."""
     if len(path) > 1:
         with suppress(Exception, SystemExit):
             return path[0].learner.fit_path([fit.learner for fit in path], training)
@@ -96,7 +96,7 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
     result = FitResult(test, train, *times, rest.warnings, permutations, external, predictor.rounds)
     if not fit.explain:
         return result
-    # What a model says of made-up rows is no warning about its fit.
+    # Warnings about the synthetic rows used for explanations are not reported.
     with predictor.predicting(), warnings.catch_warnings(action="ignore"):
         equation = read_equation(fit, predictor, dataset)
         responses = vary_features(fit, predictor, dataset, permutations) if permutations else None
@@ -104,7 +104,7 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
 
 
 def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Prediction | str:
-    """The prediction for an external set, or its error, which costs the model no other score."""
+    """Predicts an external set. On an error, returns its message, so that the fit survives."""
     columns = Unencoded(external, fit.split, fit.learner.features).take(np.arange(len(external.y)))
     try:
         return predictor.predict(predictor.features.apply(columns), None)
@@ -121,14 +121,14 @@ _workers: list[Worker] = []
 
 
 def hold(workload: Workload) -> None:
-    """Gives this process the dataset for the fits that follow."""
+    """Sets this process's workload and environment variables, for later calls of `run_held`."""
     if workload.environment is not None:
         adopt(workload.environment)
     _workers[:] = [Worker(workload)]
 
 
 def import_code(fit: Fit) -> None:
-    """Imports a fit's code before a timeout's clock starts. What fails here fails again in it."""
+    """Imports a fit's code before its timeout starts. Errors are left for the fit to report."""
     for name in fit.code_names:
         with suppress(Refused):
             fit.learner.code.find(name)

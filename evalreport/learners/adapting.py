@@ -20,7 +20,7 @@ _USUAL_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class FitContext:
-    """What a fit is given. `rows` are positions in the dataset, or None after a sampler."""
+    """What `adapt` needs to know of a fit. `rows` are dataset positions, None after a sampler."""
 
     seed: int
     coding: Coding
@@ -45,7 +45,7 @@ def needs_table(estimator: Any) -> bool:
 
 
 def adapt(estimator: Any, context: FitContext) -> Any:
-    """Adapts an unfitted estimator and those inside it, in place and each once."""
+    """Sets seeds, threads, classes, columns and `cv` in place, in nested estimators too."""
     for nested in {id(nested.estimator): nested for nested in nested_in(estimator)}.values():
         library = library_of(nested.estimator)
         library.seed(nested.estimator, context.seed)
@@ -63,7 +63,7 @@ def adapt(estimator: Any, context: FitContext) -> Any:
 
 
 def _set_inner_folds(nested: Nested, context: FitContext, inner: InnerSplitter) -> None:
-    """Gives a wrapper inner folds that keep groups and time, or warns that its own do not."""
+    """Sets a wrapper's `cv` to folds that respect groups and time, or warns if it cannot."""
     wrapper, dataset, rows = nested.estimator, context.dataset, context.rows
     cv, name = wrapper.cv, type(wrapper).__name__
     if (

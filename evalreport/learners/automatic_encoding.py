@@ -27,7 +27,7 @@ class _Median:
 
 @dataclass(frozen=True, eq=False)
 class _OneHot:
-    # The output column of each code, or -1 for none. Missing is last, so code -1 finds it.
+    # The output column of each category code, or -1 for none. The last entry is for missing.
     places: Array
     width: int
     categories: tuple[str, ...]
@@ -79,7 +79,7 @@ class Encoder:
         return [name for name, part in self._parts.items() for _ in range(part.width)]
 
     def plain(self) -> Iterator[tuple[Any, str | list[str]]]:
-        """The fitted encoding, as parts of a ColumnTransformer that learn nothing more."""
+        """Yields the fitted encoding as (transformer, columns) pairs for a ColumnTransformer."""
         for _, run in groupby(self._parts.items(), lambda pair: type(pair[1])):
             parts = dict(run)
             if fills := {n: part.fill for n, part in parts.items() if isinstance(part, _Median)}:
@@ -97,7 +97,7 @@ class Encoder:
 
 
 def describe_encoding(columns: Sequence[Column]) -> Step:
-    """The automatic encoding of these columns, as a card shows it."""
+    """Describes the automatic encoding of these columns, for the model card."""
     categories = sum(column.categories is not None for column in columns)
     params: Params = {}
     if numbers := len(columns) - categories:

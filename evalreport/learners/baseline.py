@@ -103,7 +103,7 @@ class BestConstant(Learner):
 
 @dataclass(frozen=True, eq=False)
 class _Constant(Predictor):
-    """A fitted constant. It answers in the dataset's own codes, which are what metrics read."""
+    """A predictor of one constant, which is already in the dataset's class codes."""
 
     completed: Callable[[Array], Prediction]
 

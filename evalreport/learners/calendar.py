@@ -9,7 +9,7 @@ from evalreport.core.errors import Refused
 from evalreport.data.parsing.dates import ISO
 from evalreport.learners.plain_steps import applying, calling, chained, getting, one_hot
 
-# What a missing date is as a number.
+# NaT, cast to a float.
 _NO_DATE = float(np.iinfo(np.int64).min)
 
 

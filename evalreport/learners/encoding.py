@@ -16,12 +16,12 @@ from evalreport.learners.frames import as_frame, as_series, as_texts, series_ste
 from evalreport.learners.plain_steps import applying, calling, chained
 from evalreport.metrics.prediction import Array
 
-# As in scikit-learn's ColumnTransformer, a matrix with more values than this is dense.
+# As in scikit-learn's ColumnTransformer, output above this density is a dense matrix.
 _SPARSE = 0.3
 
 
 class Encoding:
-    """Makes a matrix of columns, in `blocks` side by side. `encoders` pairs columns and steps."""
+    """Encodes columns as one matrix. `encoders` lists the custom (column, transformer) pairs."""
 
     def __init__(self, encoders: Sequence[tuple[str | None, Any]]) -> None:
         self._encoders = encoders
@@ -51,7 +51,7 @@ class Encoding:
         return self._stacked([block.transform(columns) for block in self.blocks])
 
     def plain(self, training: Columns) -> Any:
-        """The fitted encoding as a ColumnTransformer, whose parts learn nothing more."""
+        """The fitted encoding as a ColumnTransformer of frozen steps, usable without evalreport."""
         from sklearn.compose import make_column_transformer
 
         parts: list[tuple[Any, str | list[str]]] = []
@@ -68,7 +68,7 @@ class Encoding:
 
 
 class ColumnSteps:
-    """A study's steps for one column. `fitted` has them, after a `Dense` where one is needed."""
+    """One column's custom transformers. `fitted` lists them, with `Dense` steps where needed."""
 
     def __init__(self, name: str, steps: Sequence[Any]) -> None:
         self.name, self._steps = name, steps

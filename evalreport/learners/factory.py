@@ -15,7 +15,7 @@ from evalreport.usercode.code import Code
 
 
 class FactoryPart(Part):
-    """A part whose `estimator` names a function that returns one."""
+    """A pipeline step whose `estimator` names a function that returns the estimator."""
 
     is_factory = True
 

@@ -38,15 +38,15 @@ from evalreport.study.schema.outside import FittedSpec
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import Builder
 
-# Where more new rows than this match a training row by chance, a match says little.
+# Above this rate of chance matches, the saved row hashes cannot identify training rows.
 _TELLING_CHANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FittedFile(Learner):
-    """A saved model. It carries the file's bytes, for a worker that does not share the disk.
+    """A saved model. It holds the file's bytes, since a worker may not share the disk.
 
-    `names` are the columns as the model knows them: empty for an array, and None if unknown.
+    `names` are the model's feature names: empty if it was fitted on an array, and None if unknown.
     """
 
     trains = False
@@ -118,7 +118,7 @@ class FittedFile(Learner):
         return replace(self, features=features, coding=coding, retested=retested)
 
     def _retested(self, splitter: Splitter, features: Sequence[str]) -> int:
-        """How many test and external rows the model was fitted on. Refuses if they are many."""
+        """Counts the test and external rows that the model was fitted on. Raises if many."""
         dataset, tests = splitter.dataset, split_names(*splitter.outer).values()
         parts = {"test rows": (dataset, np.concatenate([split.test for split in tests]))}
         parts |= {
@@ -182,7 +182,7 @@ class FittedFile(Learner):
 
     @property
     def knows_training_rows(self) -> bool:
-        """Whether the file's record can tell its training rows from others."""
+        """Whether the row hashes saved in the model can tell its training rows from new ones."""
         return bool(self.facts.get("training_rows", {}).get("chance", 1) < _TELLING_CHANCE)
 
     @property

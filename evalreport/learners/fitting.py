@@ -75,7 +75,7 @@ class Recipe(Learner):
         return (*hashes[:-1], digest(hashes[-1], self.weighted, self.stopping))
 
     def set_aside(self, dataset: Dataset, train: Array) -> Split:
-        """Splits training rows into those to fit on and those for early stopping alone."""
+        """Splits training rows into a set to fit on and a validation set for early stopping."""
         if self.stopping is None or self.inner is None:
             return Split(train, train[:0])
         size = math.ceil(round(self.stopping.validation_size * len(train), 6))
@@ -106,7 +106,7 @@ class Fitting:
         return Predictor(estimator, features, self._coding, cost, rounds=rounds)
 
     def path_predictors(self, finals: Sequence[Part]) -> list[Predictor | None]:
-        """A predictor for each of several final estimators on one path, from a single fit."""
+        """A predictor per final estimator from one shared fit, or None if it needs its own."""
         estimators = [final.build(self._builder) for final in finals]
         first, features = estimators[0], self._features(self.recipe.after_encoding[:-1])
         features, path = features.dense_if_needed(first), library_of(first).path(type(first))
@@ -146,14 +146,14 @@ class Fitting:
         return Builder(self.recipe.code, self.recipe.seed, self._coding)
 
     def _features(self, steps: Sequence[Part]) -> Features:
-        """The training rows after the encoding and these steps, shared with earlier fits."""
+        """The training features after the encoding and `steps`, reusing earlier fits' if cached."""
 
         def make() -> Features:
             if not steps:
                 return self._encode()
             before = self._features(steps[:-1])
             made = self._step(steps[-1], before)
-            # The automatic encoding is quick to make again.
+            # Free the large encoded matrix: the automatic encoding is quick to recompute.
             if len(steps) == 1 and not self.recipe.encoders and before.is_large:
                 self.training.keep_only(())
                 return replace(made, parent=before.without_rows())
@@ -186,7 +186,7 @@ class Fitting:
                 return before.then(part.name, step, fit_transform(step, x, y), cost)
             check_neighbours(step, y, self._coding.label)
             x, y = step.fit_resample(x, y)
-        # Rows that are only predicted pass a sampler untouched.
+        # A sampler acts only in training, so its transform is the identity.
         return Features(x, y, cost, lambda rows: rows, before)
 
     def _validation(self, features: Features) -> Rows:
@@ -213,7 +213,7 @@ class Fitting:
 
 
 def _for_boosters(estimator: Any, features: Features) -> Features:
-    """The features after the steps that the boosters in an estimator need for a table."""
+    """Applies the conversions that any boosting library in `estimator` needs for a DataFrame."""
     if not hasattr(features.x, "columns"):
         return features
     for inner, same_columns, _ in nested_in(estimator):
@@ -225,7 +225,7 @@ def _for_boosters(estimator: Any, features: Features) -> Features:
 
 
 def check_neighbours(sampler: Any, y: Array, label: Callable[[int], str]) -> None:
-    """Refuses rows whose rarest class has too few for SMOTE or ADASYN to find neighbours in."""
+    """Raises `Refused` if the rarest class has too few rows for SMOTE's or ADASYN's neighbours."""
     key = "n_neighbors" if type(sampler).__name__ == "ADASYN" else "k_neighbors"
     if not isinstance(neighbours := getattr(sampler, key, None), int):
         return

@@ -14,7 +14,7 @@ from evalreport.tasks.labels import as_text
 
 @lru_cache(maxsize=1024)
 def levels_of(categories: tuple[str, ...]) -> pd.CategoricalDtype:
-    """Categories as a dtype. Those that spell numbers or truth values get that type back."""
+    """A categorical dtype for these labels, converted to numbers or booleans if all are such."""
     text = pd.Index(categories, dtype="str")
     if [label.lower() for label in categories] == ["false", "true"]:
         return pd.CategoricalDtype([False, True])
@@ -38,7 +38,7 @@ def as_series(name: str, column: Column, *, as_read: bool = False) -> pd.Series:
         whole = as_read and not (column.values % 1).any()
         return pd.Series(column.values, name=name, dtype="int64" if whole else None, copy=True)
     known = _known(column)
-    # Boosters refuse a category that they have not met.
+    # Unseen categories become missing, since boosting libraries raise on them.
     codes = np.where(column.values < len(known), column.values, -1)
     if _holds_truths(column):
         truths = pd.Series(codes, name=name)
@@ -85,7 +85,7 @@ def as_frame(columns: Columns, *, as_read: bool = False) -> pd.DataFrame:
 
 
 def as_spelt(columns: Columns) -> pd.DataFrame:
-    """A table of numbers and text, which is what a saved pipeline takes."""
+    """The columns as a DataFrame of numbers and label text, which a saved pipeline takes."""
     return pd.DataFrame({name: column.spelt for name, column in columns.items()})
 
 

@@ -16,7 +16,7 @@ from evalreport.usercode.builder import Builder
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GradedLearner(Learner):
-    """A model's grades. They are read with the dataset, since they decide which items it has."""
+    """A model's per-item grades. They are loaded with the dataset, since they define its items."""
 
     trains = False
 

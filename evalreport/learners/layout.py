@@ -1,6 +1,6 @@
-"""The Layout: where a model's features went in the matrix that an estimator gets.
+"""Maps a model's features to the columns of the encoded matrix that its estimator gets.
 
-A study names and counts its features as the table has them, and one-hot encoding moves them.
+A study's parameters refer to the table's features, whose positions one-hot encoding changes.
 """
 
 import ast
@@ -23,7 +23,7 @@ class Layout:
     sources: tuple[str | None, ...]
     # Features of more than two categories.
     unordered: Collection[str] = ()
-    # Whether the columns are a matrix's, which have no names.
+    # True for an encoded matrix, whose columns have no names; False for a DataFrame.
     encoded: bool = True
 
     @staticmethod
@@ -40,12 +40,12 @@ class Layout:
         return replace(self, sources=(None,) * width)
 
     def columns(self, key: str, named: Any) -> Any:
-        """Features by name, position or mask, as positions in the matrix."""
+        """Converts features, given by name, position or mask, to column positions in the matrix."""
         if not _is_listed(named := _parsed(named)):
             return named
         if named and all(isinstance(item, bool | np.bool_) for item in named):
             return np.flatnonzero(self.values(key, named, False)).tolist()
-        # Positions past the features, or among components, can only be the matrix's own.
+        # Positions beyond the features, or after a step such as PCA, already refer to the matrix.
         if not any(isinstance(item, str) for item in named) and (
             max(named, default=0) >= len(self.features) or not any(self.sources)
         ):
@@ -54,13 +54,13 @@ class Layout:
         return [index for index, source in enumerate(self.sources) if source in names]
 
     def groups(self, key: str, groups: Any) -> Any:
-        """Groups of features, as groups of positions in the matrix."""
+        """Converts groups of features to groups of column positions in the matrix."""
         if not _is_listed(groups := _parsed(groups)):
             return groups
         return [self.columns(key, group) for group in groups]
 
     def values(self, key: str, given: Any, default: Any) -> Any:
-        """A value for each feature, in turn or by name, as one for each column of the matrix."""
+        """Expands per-feature values, as a list or by name, to one value per matrix column."""
         if isinstance(given := _parsed(given), Mapping):
             by_name = {self._feature(key, name): value for name, value in given.items()}
         elif not _is_listed(given) or len(given) > len(self.features):
@@ -74,7 +74,7 @@ class Layout:
         return [by_name.get(source or "", default) for source in self.sources]
 
     def constraints(self, key: str, given: Any) -> Any:
-        """Monotone constraints for each column. Refuses one on a feature that has no order."""
+        """Monotone constraints per matrix column. Raises if one is on an unordered category."""
         signs = self.values(key, given, 0)
         pairs = zip(self.sources, signs, strict=False) if _is_listed(signs) else ()
         by_feature: dict[str | None, set[object]] = {}
@@ -110,7 +110,7 @@ def _is_listed(value: Any) -> bool:
 
 
 def _parsed(value: Any) -> Any:
-    """A list or mapping from the text that boosters take: "(0,1,-1)" or "age:1,size:-1"."""
+    """Parses a booster's string syntax, "(0,1,-1)" or "age:1,size:-1". Other values pass."""
     if isinstance(value, np.ndarray):
         return value.tolist()
     if not isinstance(value, str):

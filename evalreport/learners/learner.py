@@ -1,4 +1,4 @@
-"""The Learner: a way to get predictions for a split, and the Predictor that a fit of it gives."""
+"""`Learner`, the base class of every kind of model, and `Predictor`, the result of fitting one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -77,16 +77,16 @@ class Learner(ABC):
     features: tuple[str, ...] = ()
     traits: Traits = Traits()
     readings: tuple[Reading, ...] = ()
-    # The features that the model's first step drops, and those of them dropped by accident.
+    # The features that the model's first step drops, and those dropped as a selector matched none.
     unread: Sequence[str] = ()
     lost: Sequence[str] = ()
-    # For a model fitted by another study: the leaks for which that study voided it.
+    # For a model saved by `evalreport fit`: the target leaks that its own study found.
     known_leaks: Sequence[str] = ()
     # How many test rows are known to have been among the training rows.
     retested: int = 0
-    # The answers that are known to be no class, the commonest first.
+    # The raw answers that match no class, the commonest first.
     unmatched: Sequence[str] = ()
-    # The answers as a file spelt them, by the hash of a split or the name of an external set.
+    # The raw answers from a file, by split hash or by the name of an external set.
     answers: Mapping[str, pd.Series] = field(default_factory=dict)
     # For a model that needs no fit: the prediction for each external set, or why there is none.
     external: Mapping[str, Prediction | str] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Learner(ABC):
         return tuple(name for name in self.features if name not in unread)
 
     def known_classes(self, name: str) -> Sequence[str]:
-        """The classes that the model knows for the named dataset, whose rows may lack some."""
+        """The classes that the model lists for the named dataset, even those that no row has."""
         return ()
 
     def own_split(self, name: str, dataset: Dataset) -> Split | None:
@@ -105,11 +105,11 @@ class Learner(ABC):
         return None
 
     def bound(self, name: str, splitter: Splitter, problems: Problems) -> "Learner":
-        """This learner for the named dataset, after checks against its columns and splits."""
+        """Validates this learner against a dataset and its splits, and returns it configured."""
         return self
 
     def check_training(self, dataset: Dataset, splits: Iterable[Split]) -> None:  # noqa: B027
-        """Refuses splits on which a fit is sure to fail."""
+        """Raises `Refused` if a fit is sure to fail on any of these splits."""
 
     def for_metric(self, metric: NamedMetric) -> "Learner | None":
         """The learner to use in place of this one on another metric, if any."""
@@ -122,7 +122,7 @@ class Learner(ABC):
     @property
     @abstractmethod
     def hashes(self) -> tuple[str, ...]:
-        """A hash for each step with those before it. The last covers all that a fit depends on."""
+        """A cumulative hash after each step. The last covers all that a fit depends on."""
 
     @property
     def code_names(self) -> tuple[str, ...]:
@@ -141,7 +141,7 @@ class Learner(ABC):
 
     @property
     def requested(self) -> tuple[str, ...]:
-        """The columns that the model names itself. Only so does it get a column of the time."""
+        """The columns that the model names explicitly. A time column is a feature only if named."""
         return ()
 
     @property
@@ -151,7 +151,7 @@ class Learner(ABC):
 
     @property
     def plain_features(self) -> tuple[str, ...]:
-        """The features that no encoder or factory of the study's reads."""
+        """The features that are not handled by a custom encoder or a factory."""
         return ()
 
     @property
@@ -178,7 +178,10 @@ class Learner(ABC):
         return None
 
     def fit_path(self, learners: Sequence[Any], training: Training) -> "list[Predictor | None]":
-        """One fit for learners on one `path`: a predictor each, or None to fit that alone."""
+        """Fits once for learners with the same `path`. Returns a predictor or None for each.
+
+        None means that the learner must be fitted alone.
+        """
         raise NotImplementedError
 
     def fit_pipeline(self, training: Training, threshold: float | None) -> Any:
@@ -209,7 +212,7 @@ class Predictor:
     cost: Cost
     # The boosting rounds that early stopping kept.
     rounds: int | None = field(default=None, kw_only=True)
-    # On a path: the time of predicting the test rows that was spent once for all its candidates.
+    # For a fit that several candidates share: the prediction time spent once for all of them.
     shared_seconds: float = field(default=0.0, kw_only=True)
 
     def predicting(self) -> AbstractContextManager[None]:

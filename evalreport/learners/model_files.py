@@ -16,7 +16,7 @@ from evalreport.usercode.code import Code
 
 
 def check_model_file(path: Path, reads: Collection[Path]) -> None:
-    """Refuses a path that cannot be written, or holds anything but an earlier model of ours."""
+    """Raises if `path` may not be written, or is a .skops file and skops is not installed."""
     check_file(path, "fit", reads)
     if _is_skops(path.name):
         try:
@@ -39,7 +39,7 @@ def write_model_file(
     content = file.getvalue()
     write_file(path, "fit", reads, content)
     if _is_skops(path.name):
-        # Whoever sends a file could send a manifest too, so trust is kept with the user.
+        # Record trust in the user's own cache, since a manifest beside the file could be forged.
         cache = user_cache()
         cache.put("outputs", digest(content), b"")
         if cache.trouble:
@@ -54,7 +54,7 @@ def _is_skops(name: str) -> bool:
 
 
 def load_model(name: str, content: bytes, trusted: Sequence[str], code: Code) -> Any:
-    """The estimator in a file of that name, which may be made of the user's `code`."""
+    """Loads an estimator from a file's bytes, with the user's `code` importable."""
     import joblib
 
     try:

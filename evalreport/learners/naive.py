@@ -19,7 +19,7 @@ from evalreport.tasks.coding import Coding
 
 
 def require_history(splitter: Splitter, what: str) -> History:
-    """The dataset's series, or a refusal that says why `what` cannot read their past."""
+    """Returns the dataset's time series. Raises `Refused` if `what` cannot use their history."""
     dataset = splitter.dataset
     if dataset.history is None:
         raise Refused(f'{what} is for a forecast, and needs the dataset\'s time = "COLUMN".')
@@ -81,7 +81,7 @@ class Naive(Learner):
 
 
 class _Positions(Unencoded):
-    """Rows as their positions in the dataset."""
+    """A feature source whose only column is each row's position in the dataset."""
 
     def take(self, rows: Array) -> Columns:
         return {"": Column(rows.copy())}

@@ -30,7 +30,7 @@ def _is_estimator(value: object) -> bool:
 
 
 def printed(estimator: Any) -> str:
-    """An estimator as Python prints it or, if it nests deeply, an outline of its upper levels."""
+    """The estimator's repr, or an outline of its top levels if it is deeply nested."""
     deep = _is_deeper(estimator, _DEEPEST_PRINTED)
     text = "\n".join(_outline("", estimator, 0)) if deep else repr(estimator)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:2_000]
@@ -58,7 +58,7 @@ def _outline(label: str, estimator: Any, depth: int) -> Iterator[str]:
 
 
 def nested_in(estimator: Any, depth: int = _DEEPEST) -> Iterator[Nested]:
-    """An estimator, and then those that it holds at any depth."""
+    """Yields an estimator, and then every estimator nested in it."""
     yield Nested(estimator)
     if not depth:
         return

@@ -34,7 +34,10 @@ from evalreport.usercode.builder import Builder
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OutsidePredictions(Learner):
-    """Predictions by their split's hash. Unless they go `by_split`, one fit made them all."""
+    """Predictions read from a file or column, keyed by split hash.
+
+    `by_split` is True if each split has its own predictions, and False if one model made them all.
+    """
 
     trains = False
 
@@ -139,7 +142,7 @@ class OutsidePredictions(Learner):
         return Cells(read_file(path, spec.column or "prediction", spec.read), spec.read)
 
     def _rows_for(self, name: str) -> tuple[Cells, list[Refused]]:
-        """The file's rows for this model and dataset, and a refusal for each unclear choice."""
+        """Returns the file's rows for this model and dataset, and any errors in selecting them."""
         cells, refusals = self._file, []
         for column, default, stated, names in (
             ("dataset", name, self.spec.dataset, self.datasets),
@@ -186,12 +189,12 @@ class OutsidePredictions(Learner):
 
 
 def _check_class(spec: PredictionsSpec, dataset: str, task: Task) -> None:
-    """Asks whose probability a column holds, unless the labels, the study or its own name say."""
+    """Raises a question for the user if it is unclear which class the probabilities are for."""
     if spec.probability is None or not task.positive_is_a_guess:
         return
     words = f" {' '.join(re.findall(r'[^_.()-]+', as_typed(spec.probability)))} "
     named = [label for label in task.labels if f" {as_typed(label)} " in words]
-    # Columns such as model_1 and p_2 count models, not classes.
+    # A digit in a name such as model_1 or p_2 may number a model, not a class.
     if named == [task.positive_label] and not named[0].isdigit():
         return
     likeliest = named[0] if len(named) == 1 else task.positive_label

@@ -1,4 +1,4 @@
-"""A pipeline's parts as plain values, and as a card shows them."""
+"""A pipeline's steps as plain values: builds, validates and describes each one."""
 
 import inspect
 import math
@@ -44,7 +44,7 @@ class Part:
         return builder.estimator(self.estimator, self.params)
 
     def check(self, builder: Builder, problems: Problems, *, final: bool = False) -> Any:
-        """The built part, or None where a problem was reported."""
+        """Validates and builds the estimator. Returns None if it added a problem to `problems`."""
         before = len(problems)
         with problems.at("estimator").catching():
             kind = builder.code.find_class(self.estimator)
@@ -78,7 +78,7 @@ class Part:
         return as_params({key: value for key, value in self.params.items() if key not in tuned})
 
     def describe(self, tuned: Collection[str], builder: Builder) -> Step:
-        """The part as a card shows it."""
+        """Describes the step for the model card."""
         kind = builder.code.find_class(self.estimator)
         defaults = {
             key: builder.seed if key == "random_state" else default
@@ -166,7 +166,7 @@ def _check_value(kind: type, key: str, value: Any, builder: Builder) -> None:
 
 
 def as_json(value: Any) -> JsonValue:
-    """A study's value, with "None" as null and what JSON lacks as text."""
+    """Converts a parameter to JSON: "None" becomes null, and unsupported types become text."""
     if isinstance(value, Mapping):
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

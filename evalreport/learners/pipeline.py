@@ -72,7 +72,7 @@ class Pipeline(Recipe):
                 raise Refused(f"{message} Set encode = false.", "params")
             learner = replace(learner, encodes=False)
         traits = learner.parts[-1].traits(built)
-        # A step that clusters predicts too.
+        # Leave out clustering steps, which have `predict` too.
         finals = [b for b in searched if hasattr(b, "predict") and not hasattr(b, "fit_predict")]
         finals.insert(0, built)
         traits = replace(
@@ -151,7 +151,7 @@ class Pipeline(Recipe):
                 check_neighbours(sampler, coding.encode(dataset.y[rows]), coding.label)
 
     def locate(self, key: str) -> tuple[int, str]:
-        """The index of the part, and the parameter, that a search key means."""
+        """Resolves a search key such as "pca.n_components" to (index of the part, parameter)."""
         names = [part.name for part in self.parts]
         step, dot, parameter = key.partition(".")
         if not dot:
@@ -259,7 +259,7 @@ class Pipeline(Recipe):
         return Builder(self.code, self.seed, coding)
 
     def _check(self, builder: Builder, problems: Problems) -> tuple[list[Any], list[Any]]:
-        """Builds every part, and again for every searched value. What fails to build is None."""
+        """Builds to validate. Returns (each part's estimator or None, the searched variants)."""
         places = [problems.at("encode", part.column or "") for part in self.encoders]
         places += [problems.at("steps", index) for index in range(len(self.after_encoding) - 1)]
         built = [
@@ -275,7 +275,7 @@ class Pipeline(Recipe):
                 seen.add((key, repr(value)))
                 try:
                     index, _ = self.locate(key)
-                    # A key that reaches inside needs the rest of its candidate to reach into.
+                    # A nested key (a__b) needs the rest of its candidate, which may supply `a`.
                     tuned = self.tuned(candidate if "__" in key else {**required, key: value})
                     if built[index] is not None:
                         searched.append(check_built(tuned.parts[index].build(builder), builder))
@@ -288,7 +288,7 @@ class Pipeline(Recipe):
 def _stopping(stated: StoppingSpec | None, finals: Sequence[Any]) -> StoppingSpec | None:
     """A model's early stopping, from the study or from a booster's own parameter.
 
-    `finals` has its estimator, and then the same with each searched value.
+    `finals` holds the final estimator, and then a variant of it for each searched value.
     """
     patience = library_of(finals[0]).patience(finals[0])
     if not (stated or patience):

@@ -24,7 +24,7 @@ def getting(attribute: str) -> Any:
 
 
 def calling(method: str, *arguments: object, **options: object) -> Any:
-    """A step that calls a method of what it gets, such as "str.replace"."""
+    """A step that calls a method of its input, such as "str.replace"."""
     if arguments or not options:
         return applying(operator.methodcaller(method, *arguments, **options))
     # skops loses the keywords of a methodcaller.
@@ -32,7 +32,7 @@ def calling(method: str, *arguments: object, **options: object) -> Any:
 
 
 def chained(*steps: Any) -> Any:
-    """Steps and pipelines as one pipeline."""
+    """Chains steps and pipelines into one flat pipeline."""
     from sklearn.pipeline import make_pipeline
 
     # Flat, since scikit-learn takes several times as long to print each further level.
@@ -41,7 +41,7 @@ def chained(*steps: Any) -> Any:
 
 
 def on_table(*steps: Any) -> Any:
-    """One step from a table to a table with the same columns, which prints as one line."""
+    """Wraps DataFrame-to-DataFrame steps in one transformer with a short repr."""
     from sklearn.preprocessing import FunctionTransformer
 
     # With its argument excluded, vectorize only calls the function. Unlike a bound method or a

@@ -1,6 +1,6 @@
-"""A Schema as the first step of a saved pipeline, which reads a DataFrame as the study read files.
+"""Builds a saved pipeline's first step, which parses a DataFrame as the study parsed its files.
 
-It gives each number as a float, and each other cell as the text of its value, or "" if missing.
+The step outputs numbers as floats, and other cells as text, with "" for missing.
 """
 
 import re
@@ -55,7 +55,7 @@ def reading_step(schema: Schema) -> Pipeline:
 
 
 def _naming(names: Sequence[str], columns: Sequence[str]) -> list[Any]:
-    """The steps that find a column in its usual letter cases, whatever spaces are around it."""
+    """Steps that strip column names and fix their case, unless two differ only by case."""
     if len({name.casefold() for name in columns}) < len(columns):
         return []
     cases = (str.lower, str.upper, str.title, str.capitalize)
@@ -128,7 +128,7 @@ def _blanking(words: list[str]) -> Any:
 
 
 def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
-    """The step that replaces a cell that is none of the `values` by the one it means, if any."""
+    """The step that maps a cell that is not in `values` to its canonical spelling, if any."""
     is_other = chained(calling("isin", list(values)), calling("__invert__"))
     meant = chained(
         calling("__getitem__", is_other.transform),
@@ -149,7 +149,7 @@ def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
 
 
 def _dates(form: DateFormat) -> list[Any]:
-    """The steps that read dates, ISO text and the table's own format. Any other cell raises."""
+    """Steps that parse dates in ISO or the table's format to ISO text. Any other cell raises."""
     as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
     steps = []
     if form != DateFormat():

@@ -29,7 +29,7 @@ def _named_dtypes(estimator: Any) -> Iterator[str]:
             if code and hasattr(code, "dtype_include"):
                 yield repr([code.dtype_include, getattr(code, "dtype_exclude", None)])
                 continue
-            # A user's own function or class can only be read.
+            # For a user's own function or class, search the source code for dtype tests.
             with suppress(OSError, TypeError):
                 if code and not is_installed(Path(inspect.getfile(code))):
                     source = inspect.getsource(code)
@@ -37,7 +37,7 @@ def _named_dtypes(estimator: Any) -> Iterator[str]:
 
 
 class Unread(NamedTuple):
-    """The `columns` that a first step drops, `by_accident` if a selector in it finds nothing."""
+    """The `columns` that a first step drops. `by_accident` if one of its selectors matched none."""
 
     columns: Sequence[str] = ()
     by_accident: bool = False

@@ -1,7 +1,6 @@
-"""A fitted learner as a pipeline of scikit-learn's, pandas' and Python's own parts.
+"""Converts a fitted learner to a scikit-learn Pipeline that loads without evalreport.
 
-Such a pipeline loads where evalreport is not installed. It holds the very encoding, steps and
-estimator that were fitted, and is handed over only if it predicts what they do.
+The Pipeline reuses the fitted encoding, steps and estimator, and must reproduce their predictions.
 """
 
 import copy
@@ -47,7 +46,10 @@ def standalone(
     *,
     as_read: bool,
 ) -> Pipeline:
-    """The first form of a fit that predicts as it does on a sample of the training rows."""
+    """Converts a predictor to a plain Pipeline, verified on a sample of the training rows.
+
+    Raises `Refused` if no conversion gives the same predictions.
+    """
     task, rows = training.dataset.task, training.split.train
     schema = training.dataset.metadata.schema.learnt(training.columns(features).take(rows))
     with warnings.catch_warnings(action="ignore"):
@@ -86,7 +88,7 @@ def _agrees(pipeline: Pipeline, frame: pd.DataFrame, expected: Prediction, task:
 def _preprocessing(
     features: Features, schema: Schema, sample: Columns, as_read: bool
 ) -> list[tuple[str, Any]]:
-    """The fitted steps before the estimator. Samplers leave predicted rows alone, so they go."""
+    """The fitted steps before the estimator, without samplers, which act only in training."""
     later: list[tuple[str, Any]] = []
     while isinstance(features.parent, Features):
         if features.step is not None:
@@ -97,7 +99,7 @@ def _preprocessing(
         features = features.parent
     reading = reading_step(schema)
     encoding = features.step.plain(sample) if features.step else _unencoded(sample, as_read)
-    # These learn nothing from the sample. scikit-learn only wants them to have seen a table.
+    # These steps learn nothing from the sample, but scikit-learn requires them to be fitted.
     encoding.fit_transform(reading.fit_transform(as_spelt(sample)))
     return [("column types", reading), ("column encoding", encoding), *later]
 
@@ -114,7 +116,7 @@ def _unencoded(columns: Columns, as_read: bool) -> ColumnTransformer:
 
 
 def _labelled_forms(estimator: Any, labels: Array | None) -> Iterator[Any]:
-    """Ways to make an estimator answer with `labels` for its codes, the plainest first."""
+    """Yields versions of the estimator that predict `labels` in place of codes, simplest first."""
     if labels is None:
         yield estimator
         yield _holding(VotingRegressor([("model", estimator)]), estimator)
@@ -123,7 +125,7 @@ def _labelled_forms(estimator: Any, labels: Array | None) -> Iterator[Any]:
         yield estimator
     with suppress(AttributeError):
         yield _relabelled(estimator, labels)
-    # A vote of one is scikit-learn's way to put labels on any estimator's codes.
+    # A one-member VotingClassifier can map any estimator's codes to labels.
     for voting in ("soft", "hard"):
         vote = _holding(VotingClassifier([("model", estimator)], voting=voting), estimator)
         vote.le_ = LabelEncoder()

@@ -34,7 +34,7 @@ class Cost:
 
 @contextmanager
 def measured(before: Cost) -> Iterator[Cost]:
-    """The time and the warnings of a block, added to those of the steps before it."""
+    """Measures a block's time and warnings. On exit, the yielded `Cost` includes `before`."""
     cost = Cost()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -84,7 +84,7 @@ class Features:
         _read_only(self.x), _read_only(self.y)
 
     def apply(self, columns: Columns) -> Any:
-        """Any rows, through all the fitted steps so far."""
+        """Transforms any rows through all the fitted steps so far."""
         return self._transformed(self.parent.apply(columns))
 
     @cached_property
@@ -107,7 +107,7 @@ class Features:
         return replace(self, x=self.x[:0].copy())
 
     def then(self, name: str, step: Any, x: Any, cost: Cost) -> "Features":
-        """The features `x` that a fitted transformer has made of these."""
+        """Returns the next `Features`, given a fitted transformer `step` and its output `x`."""
 
         def transform(rows: Any) -> Any:
             return step.transform(safe_copy(rows, step))
@@ -137,7 +137,7 @@ class Features:
 
     @cached_property
     def train(self) -> Any:
-        """The training rows through the fitted steps, which is not always `x`."""
+        """The training rows to score, transformed as for prediction, so without resampling."""
         with measured(Cost()):
             return _read_only(self._transformed(self.parent.train))
 
@@ -184,7 +184,7 @@ def layout_of(dataset: Dataset, names: tuple[str, ...]) -> Layout:
 
 @dataclass(eq=False)
 class Training:
-    """One split of a dataset, with the last pipeline's features kept for the next to share."""
+    """One split of a dataset. Caches the last pipeline's features, for the next fit to reuse."""
 
     dataset: Dataset
     split: Split
@@ -202,8 +202,8 @@ class Training:
         return Unencoded(self.dataset, self.split, names)
 
     def features(self, hashes: Sequence[str], make: Callable[[], Features]) -> Features:
-        """The features after the steps with these hashes, which are made unless they are kept."""
-        # Another pipeline's steps would only take memory from this fit.
+        """Returns the cached features for the steps with these hashes, or calls `make`."""
+        # Evict other pipelines' features, to free memory for this fit.
         self.keep_only(hashes)
         if hashes[-1] not in self._kept:
             self._kept[hashes[-1]] = make()

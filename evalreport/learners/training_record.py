@@ -1,4 +1,4 @@
-"""What a saved model remembers of its training rows, so that it is never scored on them."""
+"""Hashes of a saved model's training rows, used to detect when it is tested on them."""
 
 import base64
 from collections.abc import Mapping
@@ -18,13 +18,13 @@ _RISK = 1e-4
 
 
 def record_of(columns: Columns) -> dict[str, Any]:
-    """A record of training rows: their short hashes, and the `chance` that a new row matches.
+    """Returns the training rows' 32-bit hashes, and the `chance` that a new row matches one.
 
-    Of very many rows only the smallest hashes are kept, which are the same rows in any table.
+    A large table keeps only its smallest hashes, which sample the same rows in any other table.
     """
     hashes = np.sort(_hashes(columns))
     rows, arrays = len(hashes), [column.values for column in columns.values()]
-    # As often as a training row matches another, so will a new one (Good and Turing).
+    # Good-Turing: a new row matches about as often as a training row matches another.
     repeated = float(pd.Series(hashes).duplicated(keep=False).mean())
     expected = 2 * pairs_by_chance(arrays, np.zeros(rows, int)) / rows
     return {
@@ -41,7 +41,7 @@ def rows_seen(record: Mapping[str, Any], columns: Columns) -> int:
     if not (matches := int(np.isin(judged, known).sum())):
         return 0
     chance = special.bdtrc(matches - 1, len(judged), record["chance"])
-    # Where rows repeat a lot, only the very same rows are beyond chance.
+    # If chance could explain the matches, count them only if the two sets of rows are identical.
     if chance > _RISK and not np.array_equal(judged[: len(known)], known):
         return 0
     return round(matches * len(hashes) / len(judged))
@@ -53,7 +53,7 @@ def _hashes(columns: Columns) -> Array:
 
 
 def _comparable(column: Column) -> Array:
-    """A hash for each cell that another table shares, however it spells or types the column."""
+    """A hash of each cell that does not depend on the column's dtype or number formatting."""
     if column.categories is None:
         return _of_numbers(column.values)
     labels = pd.Series([*map(unpadded, column.categories), ""], dtype=object)

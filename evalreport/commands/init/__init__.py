@@ -1,1 +1,1 @@
-"""A first study for a data file."""
+"""`evalreport init`: writes a starter study for a data file."""

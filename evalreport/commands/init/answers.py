@@ -1,4 +1,4 @@
-"""Finds the columns of a table that hold other tools' answers, which must not be features."""
+"""Finds the columns of a table that hold other models' predictions, and so are not features."""
 
 import re
 from collections.abc import Collection
@@ -15,7 +15,8 @@ from evalreport.tasks.task import Task
 _ANSWER = "pred|preds|predicted|predictions?|yhat|hat|forecast|answer|output|guess"
 _TOOL = "model|llm|gpt|chatgpt|claude|gemini|llama|mistral|qwen|bert|xgb|xgboost|lgbm|classifier"
 _PROBABILITY = "probs?|proba|probability"
-# Many features are written with these, so a column that shares them with the target says little.
+# Class labels that are also common feature values, so sharing them with the target is weak
+# evidence.
 _COMMON = re.compile(
     r"[-+.,\d]+|\w|yes|no|none|(very )?(low|high|good|bad|poor)|med(ium)?|mid|moderate|fair|average"
 )
@@ -23,7 +24,7 @@ _MOST_STRAYS, _LEAST_KAPPA = 0.2, 0.4
 
 
 def find_answers(cells: Cells, target: str, task: Task, y: Array) -> dict[str, dict[str, str]]:
-    """The keys of `predictions` for each tool whose answers the table holds, by its name."""
+    """Finds prediction columns. Returns {model: {"column" or "probability": column name}}."""
     tools: dict[str, dict[str, str]] = {}
     names = [name for name in cells.table.names if name != target]
     for name in names:
@@ -56,7 +57,7 @@ def _tool_name(name: str) -> str:
 
 
 def _are_classes(cells: Cells, name: str, task: Task, y: Array) -> bool:
-    """Whether a column holds the target's classes, and agrees with it as a tool's answers would."""
+    """Whether a column holds predicted classes, judging by its name and Cohen's kappa."""
     named = _has_word(name, _ANSWER) or _has_word(name, _TOOL)
     if not named and all(_COMMON.fullmatch(as_typed(label)) for label in task.labels):
         return False
@@ -67,14 +68,14 @@ def _are_classes(cells: Cells, name: str, task: Task, y: Array) -> bool:
     shares = [np.bincount(v[v >= 0], minlength=len(task.labels)) / len(y) for v in (answers, y)]
     chance = float(shares[0] @ shares[1])
     kappa = (float((answers == y).mean()) - chance) / max(1 - chance, 1e-9)
-    # A column that never differs is the target under another name, which a check points out.
+    # An exact copy of the target is left as a feature, for the leakage check to report.
     return _has_word(name, "pred|preds|predicted|predictions?|yhat") or (
         (0 if named else _LEAST_KAPPA) < kappa and bool((answers != y).any())
     )
 
 
 def _are_estimates(cells: Cells, name: str, task: Task, y: Array) -> bool:
-    """Whether a column is named as answers and is near the target, unlike a rain forecast."""
+    """Whether a column is named like a prediction and has a lower MAE than the median does."""
     if not (_has_word(name, _ANSWER) or _has_word(name, _TOOL)):
         return False
     values = cells.numbers(name).values
@@ -82,7 +83,7 @@ def _are_estimates(cells: Cells, name: str, task: Task, y: Array) -> bool:
 
 
 def _are_probabilities(cells: Cells, name: str, y: Array, tools: Collection[str]) -> bool:
-    """Whether a column lies in [0, 1], and is named as a tool's or follows the target."""
+    """Whether a column is in [0, 1], and is named like a prediction or correlates with `y`."""
     values = cells.numbers(name).values
     if not ((values >= 0) & (values <= 1)).all() or np.ptp(values) == 0:
         return False

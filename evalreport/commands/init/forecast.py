@@ -1,4 +1,4 @@
-"""Tells whether a table is a series in time, and how a first study should forecast it."""
+"""Detects whether a table is a time series, and chooses a starter study's forecast settings."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -18,9 +18,9 @@ from evalreport.metrics.prediction import Array
 from evalreport.study.schema.datasets import TimeSpec
 
 _FEWEST_TIMES = 12
-# The steps in a season, by the days in a step.
+# Seasonal period in steps, keyed by the length of a step in days.
 _PERIODS = {1 / 24: 24, 1: 7, 7: 52, 30.4: 12, 91.3: 4}
-# The names of a year's parts, from the largest. Either a month and its parts follow, or one other.
+# Column names for the parts of a date: a year, then month, day and hour, or a quarter or week.
 _YEAR, _MONTH, _DAY = "(?i)year|yr", "(?i)month|mnth|mon?", "(?i)day"
 _OTHER_PERIOD = "(?i)quarter|qtr|week|wk"
 _TIME_OF_DAY = r"(?i)[0-2]?\d(:[0-5]\d){1,2}( ?[ap]m)?"
@@ -33,15 +33,15 @@ class SeriesLayout:
 
     # The columns that together give each row's time.
     time: tuple[str, ...]
-    # The time's columns whose values come round again, as the month and the hour do.
+    # The time columns that are cyclic, such as month and hour.
     seasons: tuple[str, ...]
-    # Whether the time's first column holds dates that a calendar can encode.
+    # Whether the first time column holds full dates, which the calendar encoder can use.
     dated: bool
-    # Whether the times keep a steady step.
+    # Whether the times are evenly spaced.
     regular: bool
     folds: int
     horizon: int
-    # The steps in a season, or 1 if the first training rows hold under two.
+    # The seasonal period, or 1 if the first training set spans fewer than two seasons.
     period: int
 
 
@@ -63,7 +63,7 @@ def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) ->
     parts = [*takewhile(bool, map(called, (_MONTH, _DAY, HOUR_NAME.pattern)))] or [
         called(_OTHER_PERIOD)
     ]
-    # A day may be a weekday's name, and a week the week of a season.
+    # Drop trailing parts until the time parses: "day" may hold weekday names, for example.
     while parts and parts[-1]:
         time = (year, *filter(None, parts))
         with suppress(Refused):
@@ -77,9 +77,9 @@ def time_in_parts(cells: Cells, names: Collection[str], dates: Sequence[str]) ->
 def forecast_in(
     cells: Cells, time: tuple[str, ...], series: Sequence[str], y: Array
 ) -> SeriesLayout | None:
-    """How to forecast the table, or None if its times repeat, are few or cannot be read.
+    """Returns forecast settings, or None if the times repeat, are too few or do not parse.
 
-    Where day and month could be swapped either order will do, since the study's check asks.
+    If the order of day and month is ambiguous, either is used; checking the study reports it later.
     """
     for day_first in (cells.read.day_first, True):
         ordered = replace(cells, read=cells.read.model_copy(update={"day_first": day_first}))
@@ -108,7 +108,7 @@ def _period(moments: Array) -> int:
     """The number of steps in a season, or 1 if the step suggests no season."""
     step = float(np.median(np.diff(moments) / np.timedelta64(1, "D")))
     period = next((steps for days, steps in _PERIODS.items() if abs(step / days - 1) < 0.05), 1)
-    # Only the days of the week, or the hours of the day, on which there are rows.
+    # Count only the weekdays or hours that usually have rows, such as 5 for business days.
     dates = pd.DatetimeIndex(moments)
     slots = {7: dates.day_of_week, 24: dates.hour}.get(period)
     if slots is None:

@@ -45,36 +45,36 @@ _NUMBERED = r"(.+)[_-]\d+$"
 
 @dataclass
 class Outline:
-    """The guesses about a table."""
+    """The guessed task of a table, and the guessed role of each of its columns."""
 
     target: str
     task: Task
     # The target's values, or the codes of its classes.
     y: Array
     id: str | None = None
-    # The keys of `predictions` for each other tool whose answers the table holds.
+    # Other models' prediction columns, as {model: {"column" or "probability": column name}}.
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
-    # False if other tools' answers leave no column to learn from.
+    # False if the table has prediction columns and no features.
     trains: bool = True
-    # Why each of these columns is no feature.
+    # The columns that are not used as features, each with the reason.
     dropped: dict[str, str] = field(default_factory=dict)
     texts: list[str] = field(default_factory=list)
-    # The likely group columns and times, each with its pattern or format if it needs one.
+    # Candidate group and time columns, each with its regex or date format if it needs one.
     groups: dict[str, str | None] = field(default_factory=dict)
     times: dict[tuple[str, ...], str | None] = field(default_factory=dict)
-    # The columns that tell apart rows with the same value of the first of `times`.
+    # The columns that identify a series, among rows with the same time (the first of `times`).
     series: tuple[str, ...] = ()
     forecast: SeriesLayout | None = None
-    # Whether nothing but the time and the series is left to learn from.
+    # Whether the table has no features or predictions besides its time and series columns.
     is_lone_series: bool = False
-    # The column of ids and their pattern, if they plainly number the rows of alike subjects.
+    # (id column, regex) to group by, if the ids share prefixes within which the target is similar.
     group: tuple[str, str] | None = None
-    # The features that may say how long each row was watched for its outcome.
+    # Features that may be a follow-up time: how long each row was observed for its outcome.
     follow_ups: list[str] = field(default_factory=list)
 
     @property
     def positive(self) -> str | None:
-        """The positive class. Beside a column of probabilities it is never guessed, but asked."""
+        """The positive class, or None if it is only a guess and a probability column needs it."""
         has_probabilities = any("probability" in keys for keys in self.answers.values())
         if has_probabilities and self.task.positive_is_a_guess:
             return None
@@ -139,7 +139,7 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
 
 
 def _read_target(cells: Cells, target: str, stated: TaskName | None) -> Target:
-    """Reads the target, taking doubtful cells as they are written: the study's check asks."""
+    """Reads the target. Ambiguous cells are kept verbatim; `evalreport check` reports them."""
     builder = SchemaBuilder(cells)
     try:
         return read_target(builder, target, task_named(stated or _guess_task(builder, target)))
@@ -164,7 +164,7 @@ def _guess_task(builder: SchemaBuilder, target: str) -> TaskName:
 
 
 def _guess_role(outline: Outline, name: str, column: Column, text: pd.Series) -> None:
-    """Adds a column to the outline, if it seems a date, a quantity, text, an id or a group."""
+    """Records a column's likely role (time, text, id, group), or why it is dropped."""
     distinct = pd.Series(text[text != ""].unique(), dtype=TEXT)
     complete, unique = not (text == "").any(), len(distinct) == len(text)
     forms = (
@@ -215,7 +215,7 @@ def _holds_lists(cells: pd.Series) -> bool:
 
 
 def _in_runs(text: pd.Series) -> bool:
-    """Whether each of many values has its rows together, in no order that sorting would give."""
+    """Whether equal values form many contiguous blocks, other than as ascending numbers."""
     firsts = text[text != text.shift()]
     sorted_numbers = pd.to_numeric(firsts, errors="coerce").is_monotonic_increasing
     return len(firsts) >= 2 * _FEWEST_GROUPS and firsts.is_unique and not sorted_numbers

@@ -82,7 +82,7 @@ def _warnings(outline: Outline) -> list[str]:
 
 
 def _split(outline: Outline) -> dict[str, object]:
-    """The keys of `split` that suit a very large or a very small table, and else no keys."""
+    """The `split` settings for a very large or very small table. Empty if the defaults suit."""
     rows = len(outline.y)
     if rows > _HOLD_OUT_ROWS and not outline.times:
         return {"method": "holdout"}

@@ -1,4 +1,4 @@
-"""A starter study's text: its Jinja templates, and names that a study accepts for its tables."""
+"""Renders a starter study from Jinja templates, and makes valid names for its tables."""
 
 import re
 import textwrap
@@ -34,7 +34,7 @@ class Draft:
 
 
 def answering_table(question: Problem) -> tuple[str, ...]:
-    """The keys that lead to the table in which a question's answer goes."""
+    """The key path of the TOML table in which a question must be answered."""
     table = question.answers[0].table if question.answers else ""
     return tuple(table.split(".") if table else question.key.split(".")[:2])
 
@@ -59,12 +59,12 @@ def _environment() -> Environment:
 
 
 def _paragraph(text: str) -> str:
-    """A comment of several lines."""
+    """Wraps text as a multi-line TOML comment."""
     return "\n".join(map(comment, textwrap.wrap(text, _COMMENT_WIDTH)))
 
 
 def _one_or_all(columns: tuple[str, ...]) -> str | tuple[str, ...]:
-    """A lone column as its name, which a study may give in place of a list."""
+    """Unwraps a single column's name, which a study may give in place of a list."""
     return columns if len(columns) > 1 else columns[0]
 
 
@@ -75,7 +75,7 @@ def unreserved(name: str, kind: str) -> str:
 
 
 def safe_names(titles: Iterable[str], kind: str, taken: Iterable[str] = ()) -> dict[str, str]:
-    """A name for each title that a study accepts. No two differ only in letter case."""
+    """Maps each title to a valid study name. The names are unique, ignoring case."""
     names: dict[str, str] = {}
     used = {name.casefold() for name in taken}
     for title in dict.fromkeys(titles):

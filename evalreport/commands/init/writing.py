@@ -26,9 +26,9 @@ _OPTIONS = {f"read.{key}": f"--{key}" for key in ("encoding", "sheet", "decimal"
 
 @dataclass(frozen=True)
 class Started:
-    """A starter study that was written, with `remarks` on the guesses that most need a look.
+    """The result of `init`: the study's path, and `remarks` on the guesses to review.
 
-    `checked` is the study's check, or else the questions to answer before it can pass one.
+    `checked` is the result of checking the study, or the questions that the user must answer first.
     """
 
     study: Path
@@ -37,7 +37,7 @@ class Started:
 
 
 def check_new(study: Path) -> None:
-    """Refuses a path at which no new study can be written."""
+    """Raises if `study` already exists, or is not a valid name for a study file."""
     if os.path.lexists(study):
         raise OutputError(f"{study} exists, and is never overwritten. Name another with -o.")
     if study.suffix != ".toml":
@@ -58,7 +58,7 @@ def read_options(read: Mapping[str, object], data: str) -> ReadSpec:
 
 
 def with_option(problem: Problem) -> Problem:
-    """The problem, with the option of `init` that settles it, if there is one."""
+    """Adds to a problem's message the `init` flag that fixes it, if there is one."""
     option = _OPTIONS.get(problem.suggestion or "")
     if option:
         return replace(problem, message=f"{problem.message} With init, give it as {option}.")
@@ -66,11 +66,12 @@ def with_option(problem: Problem) -> Problem:
 
 
 def write_study(study: Path, draft: Draft, data: str) -> CheckedStudy | list[Problem]:
-    """Writes the study, and returns its check, or else the questions that its comments now ask.
+    """Writes and checks the study. Returns the check's result, or the open questions.
 
-    A study that is refused for another reason is removed, and the file `data` is blamed.
+    Questions are also written into the study as comments. On any other problem, deletes the study
+    and raises `InputError` against the file `data`.
     """
-    # The study is the user's from now on, so no record of it outlasts the command.
+    # The study belongs to the user, so it is not recorded in a manifest on disk.
     manifest = Manifest(None, "this command")
 
     def save(new: str) -> None:
@@ -82,7 +83,7 @@ def write_study(study: Path, draft: Draft, data: str) -> CheckedStudy | list[Pro
     try:
         return check(study)[0]
     except InputError as error:
-        # Only the user knows what a word such as "partly" is worth, so that has no answer to try.
+        # An unknown grade such as "partly" is a question too, though it has no suggested answers.
         if not all(problem.answers or problem.suggestion == "marks" for problem in error.problems):
             with outputs_in(study.parent, manifest=manifest) as outputs:
                 outputs.write({}, stale=[study.name])
@@ -122,7 +123,7 @@ def _set_likeliest_answer(tables: dict[str, Any], question: Problem) -> None:
     *path, last = *answering_table(question), *answer.key.split(".")
     for name in path:
         inner = tables.setdefault(name, {})
-        # A file's name is short for a table with that path.
+        # Expand the shorthand "file" to { path = "file" }.
         tables[name] = {"path": inner} if isinstance(inner, str) else inner
         tables = tables[name]
     tables[last] = answer.value

@@ -1,4 +1,4 @@
-"""What `serve` knows of a build: its steps and its outcome, sent as a line of JSON each."""
+"""The events that a build process sends to `serve`: its steps and outcome, as JSON lines."""
 
 import json
 import threading
@@ -15,7 +15,7 @@ Say = Callable[[str], None]
 
 @dataclass(frozen=True)
 class BuildStep:
-    """What a build is doing. Where that can be counted, `done` of `total` fits are settled."""
+    """A build's current activity. While it is fitting, `done` of `total` fits have finished."""
 
     text: str
     done: int = 0
@@ -24,9 +24,10 @@ class BuildStep:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a build ended. One whose model failed has `published` the site, and has an `error` too.
+    """How a build ended. If a model failed, both `published` and `error` are set.
 
-    `reads` has what users' code read, with the stamp of each, and `written` the paths it wrote.
+    `reads` maps each input of the build to its stamp (a fingerprint of its state). `written` lists
+    the paths that the user's code wrote.
     """
 
     published: bool
@@ -42,26 +43,26 @@ class Build(Protocol):
     outcome: Outcome
 
     def stop(self) -> None:
-        """Returns once nothing of the build is running. It may have ended already."""
+        """Stops the build if it is still running, and waits until it has ended."""
 
 
 Hear = Callable[[BuildStep], None]
 
 
 class BuildStarter(Protocol):
-    """Starts builds, which report each step to `hear`."""
+    """Starts builds. Each build calls `hear` with every step that it reaches."""
 
     def start(self, hear: Hear) -> Build: ...
 
     def prepare(self) -> None:
-        """Gets the next build ready. Called while none is running."""
+        """Prepares for the next build. Called only while no build is running."""
 
 
 WRITING = BuildStep("Writing the site")
 
 
 class Relay(Progress):
-    """Writes a build's progress to a file, and passes it on to where it is `shown`."""
+    """Appends a build's progress to an events file, and forwards it to `shown`."""
 
     def __init__(self, shown: Progress, file: Path) -> None:
         self._shown, self._file = shown, file
@@ -96,7 +97,7 @@ class Relay(Progress):
         for inputs in self.inputs:
             seen = inputs.seen()
             for read, stamp in inputs.reads().items():
-                # What the build's own code wrote is no reason for another.
+                # Restamp files that the build itself wrote, so that they do not trigger a rebuild.
                 if seen.wrote(read):
                     written.add(read.path)
                 reads.append((read, read.stamp() if read.path in written else stamp))

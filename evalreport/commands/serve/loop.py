@@ -22,7 +22,7 @@ _RESULTS = "results.json"
 
 
 class Server:
-    """Keeps a site up to date with what is watched, and flags its pages as old while it is not."""
+    """Rebuilds a site when its inputs change, and flags its pages as outdated meanwhile."""
 
     def __init__(self, watcher: Watcher, builder: BuildStarter, port: int, say: Say) -> None:
         self._watcher, self._builder, self._say = watcher, builder, say
@@ -42,7 +42,7 @@ class Server:
                 preview.shutdown()
 
     def _round(self, closing: threading.Event) -> None:
-        """One build, and the wait for a reason to start the next."""
+        """Runs one build, then waits for the next change."""
         watcher = self._watcher
         before = watcher.snapshot(self._last.reads)
         studies = watcher.studies()
@@ -50,10 +50,11 @@ class Server:
         outcome = self._build(before, studies, closing)
         if outcome:
             if outcome.error or not outcome.published:
-                # It may have failed before its code read what it did the last time.
+                # A failed build may have stopped early, so keep watching the previous build's
+                # inputs.
                 outcome = replace(outcome, reads={**before.reads, **outcome.reads})
             self._last, before = outcome, watcher.after_build(before, outcome)
-            # An edit in the build's last moments has made its numbers old already.
+            # An edit at the very end of the build has already made its results outdated.
             if not watcher.changes(before):
                 unwatched = self._site.others(studies)
                 self.preview.state = State(None, outcome.published, outcome.error, unwatched)
@@ -94,7 +95,7 @@ class Server:
 
 
 def _names(changed: Sequence[Path]) -> str:
-    # A pattern changes along with a file that it matches.
+    # Omit glob patterns: the matching file that changed is listed too.
     files = [path for path in changed if "*" not in path.name] or changed
     return ", ".join(file.name for file in files[:5]) + (", …" if len(files) > 5 else "")
 
@@ -115,8 +116,8 @@ class ServedSite:
         )
 
     def drop_all_but(self, watched: Collection[str]) -> list[str]:
-        """Removes the other studies that were built from `paths`, and returns their names."""
-        # The build that follows reports the trouble, and the one after it tries again.
+        """Removes studies built from `paths` that are no longer watched. Returns their names."""
+        # Errors are ignored: the next build reports them, and the removal is retried after it.
         with contextlib.suppress(EvalreportError, OSError):
             gone = [*filter(self._came_from_paths, self.others(watched))]
             if gone:

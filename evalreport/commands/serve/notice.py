@@ -30,9 +30,10 @@ def new_version() -> str:
 
 @dataclass(frozen=True)
 class State:
-    """The state of the builds: the `step` of a running one, or else how the last one ended.
+    """The server's state: the `step` of the running build, or how the last build ended.
 
-    `unwatched` are the site's other studies. Open pages reload when the `version` changes.
+    `unwatched` lists the site's studies that are not watched. Open pages reload when `version`
+    changes.
     """
 
     step: BuildStep | None = None
@@ -56,7 +57,7 @@ class Notice:
         return json.dumps(asdict(self)).encode()
 
     def added_to(self, page: bytes, address: str) -> bytes:
-        """The page with this notice, and a script that asks `address` for the next."""
+        """Injects this notice into an HTML page, with a script that polls `address` for updates."""
         old = json.dumps(self.old)
         added = _ADDED.format(style=_STYLE, script=_SCRIPT, notice=self, old=old, address=address)
         before, end, after = page.rpartition(b"</body>")
@@ -65,7 +66,7 @@ class Notice:
 
 
 def notice_for(state: State, place: str | None) -> Notice:
-    """A page's notice. `place` is the first part of its path, or None if it is not built."""
+    """A page's notice. `place` is the first part of its path, or None if the page is missing."""
     built, version = place is not None, state.version
     if place in state.unwatched:
         advice = "Its numbers are from an earlier build, and no edit will renew them."

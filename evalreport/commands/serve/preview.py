@@ -15,7 +15,7 @@ from evalreport.commands.serve.events import BuildStep
 from evalreport.commands.serve.notice import State, notice_for
 from evalreport.core.errors import InputError, Problem
 
-# Any other name may be a stranger's site that has pointed itself at this machine.
+# Any other Host header is rejected, to prevent DNS rebinding.
 _HOST = re.compile(r"(localhost|127\.0\.0\.1)(:\d+)?", re.IGNORECASE)
 _NOTICE = "/.notice"
 _BLANK = (
@@ -47,7 +47,7 @@ class Preview(socketserver.ThreadingTCPServer):
         return f"http://127.0.0.1:{self.server_address[1]}/"
 
     def find(self, path: str) -> Path:
-        """The file at a URL's path. `FileNotFoundError` if it is hidden or outside the site."""
+        """The file for a URL path. Raises `FileNotFoundError` if hidden or outside the site."""
         root = Path(os.path.realpath(self.root))
         file = Path(os.path.realpath(root / path.lstrip("/")))
         if file.is_relative_to(root):

@@ -1,6 +1,6 @@
-"""Each build in a process of its own, which reads users' modules afresh and can crash without harm.
+"""Runs each build in a subprocess, so that users' modules are reloaded and a crash is contained.
 
-The process is started ahead of time where it can be, and stands by with its libraries imported.
+Where possible a standby process is started in advance, and waits with its libraries imported.
 """
 
 import contextlib
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from evalreport.commands.serve.events import WRITING, BuildStep, Hear, Outcome, Say, read_events
 
-# Without -P, a file in the working folder could stand in for a library.
+# Without -P, a file in the working folder could shadow a library.
 COMMAND = (sys.executable, "-P", "-m", "evalreport", "build", "--served")
 _SECONDS_TO_WRITE = 10.0
 _SECONDS_TO_TIDY = 1.5
@@ -40,7 +40,7 @@ class Child:
             encoding="utf-8",
             errors="replace",
             env={**os.environ, "PYTHONIOENCODING": "utf-8"},
-            # So that what users' code starts can be ended with it.
+            # A new process group, so that the processes that users' code starts can be killed too.
             start_new_session=True,
         )
         self._echoing = threading.Thread(target=self._echo, args=[say], daemon=True)
@@ -66,7 +66,7 @@ class Child:
     def close(self) -> None:
         """Ends the process, and all that it started."""
         assert self.process.stdin
-        # Its stderr closes with the last process that it started.
+        # The child's stderr closes only once all of its own subprocesses have exited.
         self._echoing.join(0.5)
         self.kill()
         self.process.wait()
@@ -85,7 +85,7 @@ class Child:
 
 @dataclass
 class Processes:
-    """Starts `evalreport build` with these arguments, in the standby if there is one."""
+    """Starts `evalreport build` with these arguments, in a standby process if one is waiting."""
 
     arguments: Sequence[str]
     say: Say
@@ -105,7 +105,7 @@ class Processes:
 
 
 class BuildProcess:
-    """One build. It runs in a new process if the `standby` has died, or finds itself outdated."""
+    """One running build. Falls back to a new process if the `standby` is dead or outdated."""
 
     def __init__(
         self, arguments: Sequence[str], say: Say, hear: Hear, standby: Child | None = None
@@ -129,7 +129,7 @@ class BuildProcess:
     def stop(self) -> None:
         try:
             self._listen()
-            # Stopped now, it could leave a site with the pages of two builds.
+            # Let a write finish: interrupting it could leave a site with the pages of two builds.
             if self._step == WRITING or self._has_outcome:
                 self.ended.wait(_SECONDS_TO_WRITE)
             with self._lock:

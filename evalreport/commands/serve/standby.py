@@ -1,4 +1,4 @@
-"""A build's process before its build: it pays the fixed costs until `serve` tells it to begin."""
+"""The standby process of `serve`: imports and warms up libraries until it is told to build."""
 
 import gc
 import inspect
@@ -35,14 +35,15 @@ from evalreport.usercode.versions import FIT_CODE, RESULTS_CODE
 
 _MODULES = ("pandas", "scipy.stats", *SKLEARN_MODULES, "evalreport.compiler.setup")
 _PACKAGES = ("analysis", "data", "learners", "tasks", "topics")
-# The user's code may set up any other library before importing it, as with Keras's backend.
+# Only these are preloaded: users' code may configure others before import, as with Keras.
 _LIBRARIES = ("catboost", "imblearn", "lightgbm", "xgboost")
 
 
 def follow_server() -> Future[Path]:
-    """The order to begin, which `serve` gives by naming the file for events on stdin.
+    """Returns a future for the events file's path, which `serve` sends on stdin to start a build.
 
-    When stdin closes, `serve` is gone. No terminal's signal reaches this process: it ends itself.
+    When stdin closes, `serve` has exited. This process then kills itself, since terminal signals do
+    not reach it.
     """
     order: Future[Path] = Future()
     # Users' code finds stdin empty. On Windows, a pending read of it would also block imports.
@@ -63,15 +64,15 @@ def follow_server() -> Future[Path]:
 
 
 def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | None:
-    """Warms up until the order comes, and returns the file for events.
+    """Warms up until `order` resolves, and returns the events file's path.
 
-    Returns None if what this process has loaded is outdated, so that a new one must build.
+    Returns None if code that this process imported has changed, so a new process must build.
     """
     # A library may add to the path as it is imported.
     path = [*sys.path]
     loaded, stamped = _installation(path), set[str]()
     for warm_up in warm_ups(paths, pool, loaded.trace):
-        # Whatever is wrong is for the build to meet, and to report.
+        # Errors are ignored here: the build will meet them again, and report them.
         with suppress(Exception):
             warm_up()
         # A module may be edited by hand, as in an editable install.
@@ -88,7 +89,7 @@ def stand_by(order: Future[Path], paths: Sequence[Path], pool: Pool) -> Path | N
 
 
 def _installation(path: Sequence[str]) -> Inputs:
-    """evalreport's own files, and those that change with any installation."""
+    """Tracks evalreport's own files, and the metadata that changes when a package is installed."""
     paths = [Path(__file__).parents[2] / "**/*.py", TEMPLATES]
     paths += [Path(folder, name) for folder in path for name in ("*-info/RECORD", "*.pth")]
     return Inputs(Code(Path.cwd()), paths=paths)
@@ -114,9 +115,9 @@ def _is_shadowed(path: Sequence[str]) -> bool:
 
 
 def warm_ups(paths: Sequence[Path], pool: Pool, trace: Trace) -> Iterator[WarmUp]:
-    """A build's fixed costs, in short steps after any of which it can begin.
+    """Yields short warm-up steps, such as imports. The build can start after any of them.
 
-    None runs the user's code. `trace` gains the files that libraries read as they are imported.
+    No step runs the user's code. Files that libraries read on import are added to `trace`.
     """
     studies = [Inputs.of_study(file) for file in find_studies(paths, [])]
     # As in a build, libraries are hashed before they are imported.
@@ -158,7 +159,7 @@ def _build_schemas(base: type[BaseModel]) -> None:
 
 
 def _start_workers(pool: Pool, libraries: Sequence[str]) -> None:
-    """Starts the workers that code from outside scikit-learn needs, even on the first core."""
+    """Starts up to two worker processes, since code from outside scikit-learn must run in one."""
     for core in pool.local[:2]:
         core.warm(warm_up_fits)
         core.warm(partial(import_libraries, libraries))

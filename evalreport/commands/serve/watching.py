@@ -1,4 +1,4 @@
-"""Which files a build reads, and waiting for one of them to change."""
+"""Tracks the files that a build reads, and waits for them to change."""
 
 import contextlib
 import os
@@ -20,9 +20,10 @@ from evalreport.usercode.trace import FILE, Read, files_below
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The state of the studies' `inputs`.
+    """The stamps (fingerprints) of the studies' input files at one moment.
 
-    `listed` has the files that studies and templates name, and `reads` what their code may read.
+    `listed` covers the templates, the studies and the files that they name. `reads` covers what
+    their code may read.
     """
 
     inputs: Sequence[Inputs]
@@ -44,7 +45,7 @@ class Watcher:
     output: Path
     templates: Path | None
     _changed_by_last_build: set[Read] = field(default_factory=set)
-    # The files that have stopped a build since one last ended.
+    # The files whose changes have interrupted a build since one last ran to its end.
     _stoppers: set[Path] = field(default_factory=set)
 
     def studies(self) -> list[str]:
@@ -63,10 +64,10 @@ class Watcher:
     def during_build(
         self, before: Snapshot, written: Collection[str], *until: threading.Event
     ) -> list[Path]:
-        """Waits for edits that make a build pointless, or for one of the events.
+        """Waits for an input to change or an `until` event to be set. Returns the changed files.
 
-        The build itself may write data, as it did the paths `written`, and must not stop itself
-        for ever by that. So any one data file stops a build only once.
+        A build may write its own data, and must not interrupt itself for ever. So paths in
+        `written` are ignored, and each other data file interrupts only once.
         """
         reads = {
             read: stamp
@@ -86,7 +87,7 @@ class Watcher:
         return []
 
     def after_build(self, before: Snapshot, outcome: Outcome) -> Snapshot:
-        """The snapshot that a build's numbers rest on: the files at its start, and what it read."""
+        """The snapshot to watch after a build: its inputs at the start, and what it then read."""
         reads = {read: stamp for study in before.inputs for read, stamp in study.reads().items()}
         reads |= outcome.reads
         if outcome.published:
@@ -94,11 +95,13 @@ class Watcher:
                 page = Read("existence", str(self.output / folder / "index.html"))
                 reads[page] = FILE
         else:
-            # A folder may have been missing, or a file in the site in the build's way.
+            # The build may have failed on a missing folder, or on a file in the site that was in
+            # its way.
             places = [*filter(None, [self.templates]), self.output, *self.output.rglob("*")]
             reads |= _stamps(Read("existence", str(place)) for place in places)
         changed = {read for read in reads if read.kind != "source" and read.stamp() != reads[read]}
-        # A build may change files unseen, as through a process, and must not start another by that.
+        # A file that changed in two builds running is probably written by them, as by a subprocess.
+        # Restamp it, to avoid an endless loop.
         reads |= _stamps(changed & self._changed_by_last_build)
         self._changed_by_last_build.clear()
         self._changed_by_last_build.update(changed)
@@ -113,7 +116,7 @@ class Watcher:
             _pause(now, [until])
 
     def settle(self, before: Snapshot) -> list[Path]:
-        """Waits until the files stop changing, since a save takes several steps, and lists them."""
+        """Waits until the files stop changing (a debounce), and returns those that changed."""
         now = self._restamped(before)
         while True:
             # An editor is done in a moment, but a program that writes data may pause.
@@ -150,7 +153,10 @@ class _AnyOf:
 
 
 def _pause(watched: Snapshot, until: Sequence[threading.Event]) -> None:
-    """Waits for a change beside these files, an event, or a moment: new folders are not watched."""
+    """Waits for a change in these files' folders, an `until` event, or half a second.
+
+    The timeout lets the caller notice new folders, which are not watched.
+    """
     files = (Path(read.path).absolute() for read in (*watched.listed, *watched.reads))
     with contextlib.suppress(OSError):
         folders = set(filter(os.path.isdir, {file.parent for file in files}))

@@ -1,1 +1,1 @@
-"""What a worker measures on a fitted model, for the topic `explain` to gather."""
+"""Feature importance, coefficients and partial dependence, computed on each fitted model."""

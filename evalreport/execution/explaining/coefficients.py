@@ -1,7 +1,8 @@
-"""A linear fit's coefficients, by original column and in that column's own units.
+"""A linear model's coefficients, by original column and in that column's own units.
 
-An estimator's `coef_` is for scaled and encoded columns. So they are read from the whole pipeline,
-by changing one feature at a time, and kept only if they give back its scores on real rows.
+`coef_` refers to scaled and encoded columns. So the coefficients are measured on the whole
+pipeline, by changing one feature at a time, and kept only if they reproduce its scores on real
+rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,15 +26,15 @@ from evalreport.results.explain import CoefficientScale
 
 _VERIFIED_ROWS = 1_000
 _ROWS_AT_ONCE = 1_000
-# As shares of the scores' size: what an equation may miss by, and what is only rounding.
+# Relative to the scores' size: the largest error allowed, and the change that counts as zero.
 _TOLERANCE, _ROUNDING = 1e-4, 1e-12
 
-# Rows to their linear scores, with a column for each class or one for a numeric target.
+# Maps rows to linear scores, with a column for each class or one for a numeric target.
 Scorer = Callable[[Columns], Array]
 
 
 def read_equation(fit: Fit, predictor: Predictor, dataset: Dataset) -> Equation:
-    """A linear fit's equation, or why it has none. A failure costs the model no score."""
+    """Returns a linear model's equation. On an error, returns one that holds only the reason."""
     try:
         return _equation(fit, predictor, dataset)
     except Refused as refusal:
@@ -95,7 +96,7 @@ def _innermost(estimator: Any) -> Any:
         return _innermost(steps[-1][1])
     for name in ("best_estimator_", "regressor_", "estimator_"):
         if (inner := getattr(estimator, name, None)) is not None:
-            # An ensemble's `estimator_` is only the pattern of its members.
+            # An ensemble's `estimator_` is only the unfitted template of its members.
             return estimator if hasattr(estimator, "estimators_") else _innermost(inner)
     return estimator
 
@@ -113,7 +114,7 @@ def _fitted_steps(predictor: Predictor) -> Iterator[Any]:
 
 
 def _check_steps(predictor: Predictor) -> None:
-    """Refuses the steps after which the estimator's coefficients are for something else."""
+    """Raises `Refused` if a step (text vectorizer, calendar, PCA) replaces the original columns."""
     for step, *_ in (inner for outer in _fitted_steps(predictor) for inner in nested_in(outer)):
         name, module = type(step).__name__, type(step).__module__
         if module.startswith("sklearn.feature_extraction.text"):
@@ -125,7 +126,7 @@ def _check_steps(predictor: Predictor) -> None:
 
 
 def _of_regressor(predictor: Predictor, linear: Any) -> tuple[CoefficientScale, Scorer]:
-    """A regressor's scale and scorer: the logarithm of its prediction, if that is its link."""
+    """A regressor's scale and scorer: its prediction, or the log of that for a log link."""
 
     def predict(columns: Columns) -> Array:
         return predictor.values(predictor.features.apply(columns))[:, None]
@@ -143,7 +144,7 @@ def _of_regressor(predictor: Predictor, linear: Any) -> tuple[CoefficientScale, 
 def _of_classifier(
     predictor: Predictor, real: Columns, classes: int
 ) -> tuple[CoefficientScale, Scorer]:
-    """A classifier's scale and scorer. Scores are log odds if they give back its probabilities."""
+    """A classifier's scale and scorer. The scale is log odds if softmax gives its probabilities."""
     estimator = predictor.estimator
     if not hasattr(estimator, "decision_function"):
         raise Refused(f"{type(estimator).__name__} has no decision function to read them from.")
@@ -165,9 +166,9 @@ def _of_classifier(
 
 
 def _values(column: Column, known: Array, verified: Array) -> Array:
-    """The values to try for a column. It keeps the first while other columns change.
+    """The values to try for a column. The first is its reference while other columns vary.
 
-    For numbers: the median, the least, the greatest, and a missing one if the fit may meet any.
+    For numbers: the median, minimum and maximum, and NaN if any of the `known` rows is missing.
     """
     values = column.values[known]
     if column.categories is not None:
@@ -182,7 +183,7 @@ def _values(column: Column, known: Array, verified: Array) -> Array:
 def _changes(
     score: Scorer, whole: Columns, tried: dict[str, Array]
 ) -> tuple[Array, dict[str, Array]]:
-    """The score with each column at its first value, and what each value alone adds to that."""
+    """Returns the score of the reference row, and its change for each tried value of a column."""
     owners = np.repeat(range(len(tried)), [len(values) for values in tried.values()])
     values, parts = np.concatenate([*tried.values()]), []
     for start in range(0, len(owners), _ROWS_AT_ONCE):

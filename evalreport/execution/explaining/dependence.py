@@ -16,10 +16,10 @@ from evalreport.metrics.thresholds import cut
 from evalreport.results.explain import DependenceScale
 from evalreport.stats.disclosure import common, quantiles
 
-# The top columns are known only once all splits are done, so each split does more than are shown.
+# Each split varies more columns than are shown, since the top ones are known only at the end.
 MOST_VARIED = 30
 MOST_ROWS = 1_000
-# A grid has these quantiles of numbers, or so many categories.
+# A grid has these quantiles of a numeric column, or at most this many categories.
 _QUANTILES = np.arange(1, 20) / 20
 _GRID_LEVELS = 12
 # The most categories of one column that get a coefficient.
@@ -29,7 +29,7 @@ MOST_LEVELS = 50
 def vary_features(
     fit: Fit, predictor: Predictor, dataset: Dataset, permutations: Permutations
 ) -> Responses:
-    """The partial dependence on a fit's most important features. A failure costs no score."""
+    """Partial dependence on a fit's most important features. On an error, returns the reason."""
     if permutations.losses is None:
         return Responses("It is for the most important columns, and importance is not available.")
     names, known = fit.learner.features, known_rows(fit, dataset)
@@ -61,7 +61,7 @@ def vary_features(
 
 
 def grid(column: Column) -> Array:
-    """The values for a column's partial dependence. Free text has none."""
+    """The values at which to compute a column's partial dependence. Empty for free text."""
     if column.categories is not None:
         return levels(column, 0 if is_free_text(column.categories) else _GRID_LEVELS)
     known = column.values[~column.missing]
@@ -75,7 +75,10 @@ def grid(column: Column) -> Array:
 
 
 def levels(column: Column, most: int = MOST_LEVELS) -> Array:
-    """The codes of the commonest categories that may be named, in order and with missing last."""
+    """The codes of up to `most` of the commonest categories, sorted, with missing last.
+
+    Categories too rare to be published are left out.
+    """
     codes = common(column.values)
     rows = np.bincount(column.values + 1)[codes + 1]
     kept = codes[np.argsort(-rows, kind="stable")[:most]]
@@ -83,7 +86,7 @@ def levels(column: Column, most: int = MOST_LEVELS) -> Array:
 
 
 def known_rows(fit: Fit, dataset: Dataset) -> Array:
-    """The rows whose values a fit has met: all rows, for a model that was fitted elsewhere."""
+    """A fit's training rows, or all rows for a model that was fitted elsewhere."""
     return fit.split.train if fit.learner.trains else np.arange(len(dataset.y))
 
 

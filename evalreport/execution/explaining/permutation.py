@@ -16,7 +16,7 @@ MOST_ROWS = 10_000
 
 
 def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permutations | None:
-    """A fit's importances, if it asks for them. A failure here costs the model no score."""
+    """A fit's importances, or None if not requested. If shuffled rows fail, returns the reason."""
     if fit.importance is None:
         return None
     random = np.random.default_rng(fit.learner.seed)

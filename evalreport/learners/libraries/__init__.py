@@ -1,11 +1,11 @@
-"""Adapters, each with all that is particular to one library of estimators."""
+"""Adapters for estimator libraries: scikit-learn, XGBoost, LightGBM and CatBoost."""
 
 import importlib
 from functools import cache
 
 from evalreport.learners.libraries.library import Library
 
-# Each is a package's name, and that of our module whose LIBRARY adapts it.
+# Each is the name of a library, and of the module here whose `LIBRARY` is its adapter.
 LIBRARIES = ("catboost", "lightgbm", "sklearn", "xgboost")
 
 

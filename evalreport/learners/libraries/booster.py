@@ -7,7 +7,7 @@ from evalreport.core.errors import Refused
 from evalreport.learners.libraries.library import Library
 from evalreport.learners.plain_steps import calling
 
-# Stopping on these favours one class.
+# Early-stopping metrics that depend on which class is positive.
 _OF_ONE_CLASS = re.compile(r"aucpr|average_precision|PRAUC|\bF1?\b|Recall|Precision|error@")
 
 
@@ -16,7 +16,7 @@ class Booster(Library):
 
     # The parameters for the number of threads. The first is set even if it is not given.
     threads: ClassVar[tuple[str, ...]]
-    # For a library that logs unasked: its parameters for that, and the `verbose` that silences it.
+    # For a library that logs by default: its logging parameters, and the silent `verbose` value.
     verbosity: ClassVar[tuple[str, ...]] = ()
     quiet: ClassVar[int] = 0
     stops_after: ClassVar[tuple[str, ...]] = ("early_stopping_rounds",)
@@ -40,7 +40,7 @@ class Booster(Library):
 
     def patience(self, estimator: Any) -> int | None:
         params = self.params(estimator)
-        # A subclass with a fit of its own may set rows aside there.
+        # A subclass that overrides `fit` may make its own validation split.
         if type(estimator).fit.__module__.partition(".")[0] != type(self).__name__.lower():
             return None
         return next((int(params[key]) for key in self.stops_after if params.get(key, 0) > 0), None)
@@ -58,7 +58,7 @@ class Booster(Library):
 
 
 def plain_names(x: Any) -> list[Any]:
-    """A step that renames the columns, if a booster's model file cannot hold their names."""
+    """Returns a step that renames the columns if a booster rejects their names; otherwise []."""
     names = [str(name) for name in x.columns]
     spaced = {re.sub(r"\s", "_", name) for name in names}
     if len(spaced) == len(names) and not re.search(r"""[\[\]{}<>",:\n\r]""", "".join(names)):

@@ -1,4 +1,4 @@
-"""The adapter for CatBoost, whose estimators list only the parameters that were set, as copies."""
+"""The adapter for CatBoost, whose `get_params` returns copies of only the parameters set."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from evalreport.learners.plain_steps import calling
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
-# These rescale the earlier trees.
+# Parameters that rescale earlier trees, so that a truncated model differs from a shorter fit.
 _SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling"}
 # Below this many rounds, CatBoost has other defaults.
 _FEW_ROUNDS = 200

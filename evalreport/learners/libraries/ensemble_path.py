@@ -1,4 +1,4 @@
-"""The path of any ensemble whose first members are the smaller ensemble."""
+"""Gets the candidates of a search over ensemble size by truncating one fit of the largest."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from evalreport.learners.libraries.library import Path, Rows, Submodel
 
 @dataclass(frozen=True)
 class Sizes(Path):
-    """Candidates that differ in the parameter `size`, which counts members or rounds.
+    """Shares one fit among candidates that differ in `size`, the count of members or rounds.
 
-    `cut` keeps the first members of a fitted ensemble. `alone` tells whether a set of parameters
-    makes the members depend on their number.
+    `cut(ensemble, n)` keeps the first n members. `alone(params)` is true if truncation would not
+    equal a smaller fit, so the candidate must be fitted alone.
     """
 
     size: str

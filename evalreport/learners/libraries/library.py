@@ -26,9 +26,9 @@ class Rows(NamedTuple):
 
 
 class Submodel(NamedTuple):
-    """A stand-in for a fitted candidate, with about the seconds that its own fit would take.
+    """One candidate's predictor from a shared fit, with the estimated time of a fit of its own.
 
-    `shared_seconds` is the time of prediction that was spent once for the whole path.
+    `shared_seconds` is the prediction time that was spent once for all the candidates.
     """
 
     estimator: Any
@@ -37,9 +37,9 @@ class Submodel(NamedTuple):
 
 
 class Path(ABC):
-    """A way to serve, from one fit, all candidates of a search that differ only in `params`.
+    """A way to get, from one fit, all candidates of a search that differ only in `params`.
 
-    tidymodels calls such candidates sub-models.
+    Such candidates form a "path", as in a regularisation path. tidymodels calls them sub-models.
     """
 
     @property
@@ -60,7 +60,7 @@ class Library:
 
     # Parameters that take class 1 for the positive one.
     positive_params: ClassVar[tuple[str, ...]] = ("pos_label", "scale_pos_weight")
-    # Parameters with a value for each class in turn.
+    # Parameters that list one value per class.
     class_params: ClassVar[tuple[str, ...]] = ()
     column_params: ClassVar[Mapping[str, ColumnKind]] = {}
 
@@ -91,7 +91,7 @@ class Library:
                 self.set(estimator, **{key: coding.listed(params[key])})
 
     def place_columns(self, estimator: Any, layout: Callable[[], Layout]) -> None:
-        """Replaces features in the estimator's parameters by their columns in its matrix."""
+        """Rewrites parameters that refer to features so that they refer to encoded columns."""
         for key, value in self.params(estimator).items():
             match self.column_params.get(key):
                 case "signs":
@@ -115,7 +115,7 @@ class Library:
         return False
 
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
-        """Sets the estimator up for a DataFrame, and gives the steps that `x` must pass first."""
+        """Configures the estimator for a DataFrame, and returns the steps to apply to `x` first."""
         return []
 
     def takes_folds(self, estimator: Any, *, partition: bool) -> bool:
@@ -139,11 +139,11 @@ class Library:
         return {name: np.array(weights)} if name else {}
 
     def patience(self, estimator: Any) -> int | None:
-        """The rounds without gain after which the estimator's own parameters stop it, if any."""
+        """The early-stopping patience that the estimator's own parameters set, if any."""
         return None
 
     def check_stopping(self, estimator: Any) -> None:
-        """Refuses an estimator that cannot stop early on a validation set."""
+        """Raises `Refused` if the estimator cannot stop early on a validation set."""
         raise Refused(
             f"{type(estimator).__name__} cannot stop early on rows that it is given. XGBoost, "
             "LightGBM, CatBoost and scikit-learn's histogram boosting can."

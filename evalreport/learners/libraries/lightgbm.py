@@ -10,7 +10,7 @@ from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 _BOOSTING = ("boosting_type", "boosting", "boost")
-# The other names of the number of rounds, any of which wins over n_estimators.
+# Aliases of the number of rounds, any of which overrides n_estimators.
 _COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
 _ROUNDS = Sizes(
     "n_estimators",

@@ -23,12 +23,12 @@ from evalreport.learners.nesting import is_sampler
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
-# Scorers that are about one class.
+# Scorers that depend on which class is positive.
 _OF_ONE_CLASS = re.compile(r"f1|precision|recall|jaccard|average_precision|.*likelihood_ratio")
 
 
 class ScikitLearn(Library):
-    """Serves imbalanced-learn too, whose estimators inherit from scikit-learn's."""
+    """The adapter for scikit-learn, and for imbalanced-learn, whose estimators subclass it."""
 
     positive_params = (*Library.positive_params, "monotonic_cst")
     class_params = ("priors", "class_prior")
@@ -73,7 +73,7 @@ class ScikitLearn(Library):
             ]
 
     def takes_folds(self, estimator: Any, *, partition: bool) -> bool:
-        # These predict each row from a fit without it, which folds in time cannot give.
+        # Stacking and ensemble=False use cross_val_predict, which needs every row tested once.
         predicts_all = (
             hasattr(estimator, "final_estimator") or getattr(estimator, "ensemble", True) is False
         )

@@ -1,4 +1,4 @@
-"""The paths of scikit-learn's ensembles, pruned trees and nearest neighbours."""
+"""Shortcuts that get many search candidates from one fit, for ensembles, pruned trees and k-NN."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -51,7 +51,7 @@ class Pruning(Path):
 
 
 class Neighbours(Path):
-    """One search for the most neighbours gives every smaller number, with either weights."""
+    """Queries neighbours once at the largest k, and reuses them for each k and weighting."""
 
     params = ("n_neighbors", "weights")
 
@@ -59,7 +59,8 @@ class Neighbours(Path):
         return () if params.get("weights", "uniform") in ("uniform", "distance") else None
 
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
-        # From half of the rows, scikit-learn searches in another way.
+        # At k of half the rows or more, scikit-learn switches to brute force, so those are fitted
+        # alone.
         most = len(rows.y) // 2 - 2
         counts = [knn.n_neighbors for knn in estimators if knn.n_neighbors <= most]
         if not counts:
@@ -80,9 +81,9 @@ class Neighbours(Path):
 
 
 class _NeighbourSearch:
-    """The test rows' neighbours, nearest first, and one more than any candidate takes.
+    """The test rows' neighbours, nearest first, up to one more than the largest k.
 
-    `tie_matters[k - 1]` says whether a tie in distance could change a prediction from k of them.
+    `tie_matters[k - 1]` says whether a tie in distance could change a prediction from k neighbours.
     """
 
     def __init__(self, whole: Any, y: Array, distances: Array, indices: Array) -> None:
@@ -103,7 +104,7 @@ class _NeighbourSearch:
 
 
 class _Nearest:
-    """One candidate's share of a search. If a tie could decide, the candidate searches again."""
+    """Predicts for one k from the shared neighbour query, and queries again if ties matter."""
 
     def __init__(self, search: _NeighbourSearch, count: int, weights: str) -> None:
         self._estimator = copy.copy(search.whole)

@@ -1,7 +1,7 @@
-"""How sample weights reach the estimators inside scikit-learn's wrappers.
+"""Passes sample weights to the estimators inside scikit-learn's meta-estimators.
 
-Most wrappers hand on an argument of `fit`. Some, such as those that set a threshold, take weights
-only by metadata routing, which cannot serve for all: AdaBoost and CatBoost have none.
+Most forward an argument of `fit`. Some, such as threshold classifiers, need metadata routing, which
+cannot be used everywhere: AdaBoost and CatBoost do not support it.
 """
 
 import copy
@@ -25,7 +25,7 @@ def direct_parameter(estimator: Any) -> str | None:
         return arguments.pop() if arguments else WEIGHTS
     if _attributes(estimator).get("estimators"):
         return WEIGHTS if arguments == {WEIGHTS} else None
-    # Unless its estimator names the argument, it would weigh only the calibration.
+    # Unless the inner `fit` has a sample_weight parameter, only the calibration is weighted.
     if kind == "CalibratedClassifierCV" and not all(
         type(final).__name__ == "FrozenEstimator"
         or (WEIGHTS in arguments and WEIGHTS in _fit_parameters(final))
@@ -49,7 +49,7 @@ def can_route(estimator: Any) -> bool:
 
 
 def fit_routed(estimator: Any, rows: Rows) -> None:
-    """Fits with weights for the final estimators and their scorers, and for no step before them."""
+    """Fits by metadata routing, weighting the final estimators and scorers but no transformer."""
     from sklearn import config_context
 
     with config_context(enable_metadata_routing=True):
@@ -75,7 +75,8 @@ def _request(estimator: Any, *, wanted: bool) -> None:
         if request and WEIGHTS in parameters(request):
             request(sample_weight=wanted)
     scoring = _attributes(estimator).get("scoring")
-    # These make their default scorer anew, so it can request nothing. "warn" is a default too.
+    # These build their default scorer inside `fit`, so name it to request weights. "warn" is a
+    # default too.
     if scoring in (None, "warn") and type(estimator).__name__ in ("RFECV", "LogisticRegressionCV"):
         scoring = "accuracy" if is_classifier(estimator) else "r2"
     if scoring and _is_router(estimator):
@@ -98,7 +99,7 @@ def _scorer(scoring: Any, *, wanted: bool) -> Any:
 
 
 def _finals(estimator: Any) -> list[Any]:
-    """The estimators that a wrapper predicts by: a pipeline's last step, and not its others."""
+    """The estimators that make a wrapper's predictions: its members, or a pipeline's last step."""
     attributes = _attributes(estimator)
     if steps := attributes.get("steps"):
         return [steps[-1][1]]
@@ -112,7 +113,7 @@ def _attributes(estimator: Any) -> dict[str, Any]:
 
 
 def _is_search(estimator: Any) -> bool:
-    """Whether an estimator is a search. A tuned threshold has `refit` too, but is none."""
+    """Whether an estimator is a parameter search, and not TunedThresholdClassifierCV."""
     names = _attributes(estimator).keys()
     return names >= {"refit", "estimator"} and "response_method" not in names
 
@@ -122,6 +123,6 @@ def _fit_parameters(estimator: Any) -> dict[str, Any]:
 
 
 def _is_router(estimator: Any) -> bool:
-    """Whether a wrapper hands its fit's arguments on. A fit of the user's own might drop them."""
+    """Whether `fit` is scikit-learn's or imblearn's and forwards **params. A user's may not."""
     module = getattr(estimator.fit, "__module__", "")
     return module.startswith(("sklearn.", "imblearn.")) and "**" in _fit_parameters(estimator)

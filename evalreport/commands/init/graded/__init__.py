@@ -1,1 +1,1 @@
-"""A first study for items that were graded elsewhere."""
+"""`evalreport init --scores`: writes a starter study for items that were graded elsewhere."""

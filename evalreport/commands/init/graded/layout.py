@@ -30,7 +30,7 @@ _IDS = (
 
 @dataclass
 class ScoreLayout:
-    """The columns with a role. Several may name a model together, as a model and a prompt do."""
+    """A score table's columns by role. Several may identify a model, as model and prompt do."""
 
     model: list[str]
     dataset: list[str]
@@ -49,9 +49,9 @@ def model_column(source: ScoreSource) -> str | None:
 def layout_of(
     source: ScoreSource, scores: Collection[str], item: str | None, *, wide: bool
 ) -> ScoreLayout:
-    """The columns' roles, with the first likely id under which no record repeats."""
+    """Guesses column roles, choosing the first id column that makes every record unique."""
     names = [name for name in source.table.names if name not in scores]
-    # Gaps in the models' column are refused: a workbook's merged cells leave them.
+    # Empty cells in the model column are an error: merged cells in a workbook leave them.
     if not wide:
         for name in _called(_MODELS[0], names)[:1]:
             source.cells.require(name)
@@ -71,7 +71,7 @@ def layout_of(
             "no column seems to name the items. Name one with --id, or add one that numbers them. "
             f"The file has {listing(source.table.names)}."
         )
-    # Reading it will say which records repeat.
+    # No id is unique. Loading the study will report the duplicate records.
     return layouts[0]
 
 
@@ -80,7 +80,7 @@ def _called(kind: str, names: Sequence[str]) -> list[str]:
 
 
 def _repeats(source: ScoreSource, columns: Sequence[str]) -> int:
-    """The number of records that repeat another in these columns."""
+    """The number of duplicate records, comparing only these columns."""
     codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
     return int(codes.duplicated().sum())
 
@@ -88,20 +88,20 @@ def _repeats(source: ScoreSource, columns: Sequence[str]) -> int:
 def _likely_ids(source: ScoreSource, names: list[str], model: list[str]) -> list[str]:
     records = len(source.table.frame)
     sizes = {name: len(source.coded(name)[1]) for name in names}
-    # What is different in nearly every record of several models numbers records, and not items.
+    # With several models, a column that is nearly unique is a record id, not an item id.
     several = bool(model) and len(source.coded(model[0])[1]) > 1
     most = _SHARED * records if several else records
     names = [name for name in names if min(records, 2) <= sizes[name] <= most]
     named = [name for pattern in _IDS for name in names if re.match(pattern, name)]
     named += [name for name in names if ID_NAME.search(name) and not RUN_NAME.fullmatch(name)]
     texts = [name for name in names if np.isnan(source.grades(name).values).all()]
-    # A name for each item comes before its text, which comes before a model's answer to it.
+    # Prefer an item's name to its text, and its text to a model's answer.
     texts.sort(key=lambda name: (-min(sizes[name], 20), sizes[name]))
     return list(dict.fromkeys([*named, *texts]))
 
 
 def _completed(source: ScoreSource, layout: ScoreLayout, names: list[str]) -> ScoreLayout:
-    """Gives a role to each column that is named for it and that tells repeated records apart."""
+    """Adds model, dataset, run and sample columns, if their names fit and they cut duplicates."""
     items = len(source.coded(layout.keys["id"])[1])
 
     def tells_apart(name: str) -> bool:

@@ -19,9 +19,9 @@ from evalreport.data.scores.source import DATE, FILTER, MODEL, STATUS, TASK, Sco
 from evalreport.data.scores.values import SCORE, find_score, scores_like
 from evalreport.metrics.prediction import Array
 
-# For each kind of cost, the columns that hold it, the best first.
+# Column names for each kind of cost (money or tokens; time), in order of preference.
 _COSTS = (("total_cost", "total_tokens"), ("working_time", "total_time"))
-# The columns of a wide table: for each model, that of each metric.
+# A wide table's score columns, as {model: {metric: column}}.
 Wide = dict[str, dict[str, str]]
 
 
@@ -32,15 +32,15 @@ class ModelRecords:
     file: Path
     source: ScoreSource
     rows: Array
-    # Titles, or None where only the file's name could tell.
+    # The model's and dataset's titles, or None if the file's contents do not give them.
     model: str | None
     dataset: str | None
     # The file's column for each metric.
     columns: dict[str, str]
-    # The value of each column that picks out the model in the file, and the dataset.
+    # Filters, as {column: value}, that select this model's and this dataset's rows.
     of_model: dict[str, str] = field(default_factory=dict)
     of_dataset: dict[str, str] = field(default_factory=dict)
-    # The columns for the keys id, sample and run.
+    # The column for each of the study keys `id`, `sample` and `run`.
     keys: dict[str, str] = field(default_factory=dict)
     # When the log was written, which tells two runs of one model apart.
     date: str | None = None
@@ -107,9 +107,9 @@ def log_entry(
 def table_entries(
     file: Path, source: ScoreSource, scores: Sequence[str], item: str | None, *, alone: bool
 ) -> Iterator[ModelRecords]:
-    """The records of each model and dataset in a table, long or wide.
+    """Yields the records of each model and dataset in a table, in long or wide format.
 
-    Only a table that is `alone` can be wide, with a column for each model.
+    Wide format (a column per model) is considered only if the table is the only file (`alone`).
     """
     wide = _wide(source, scores, item) if alone and not model_column(source) else {}
     if wide:
@@ -151,11 +151,11 @@ def _is_score(source: ScoreSource, name: str) -> bool:
 
 
 def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
-    """The columns of each model if the table is wide, and else none."""
+    """Returns {model: {metric: column}} if the table is in wide format, and otherwise {}."""
     table, first = source.table, scores[0]
     if all(map(table.has, scores)):
         named = [table.find(score) for score in scores]
-        # A pass and a cost are two metrics of one model.
+        # A score column and a cost column are two metrics of one model, not two models.
         if len(named) < 2 or any(map(is_cost, named)):
             return {}
         return {name: {SCORE: name} for name in named}
@@ -167,7 +167,7 @@ def _wide(source: ScoreSource, scores: Sequence[str], item: str | None) -> Wide:
     if wide:
         return _with_others(source, wide, names, scores[1:])
     names = [name for name in names if not is_cost(name) and _is_score(source, name)]
-    # Whole numbers that never repeat number the rows.
+    # Consecutive numbers are row numbers, not scores.
     names = [name for name in names if not _counts_rows(source, name)]
     if "*" in first:
         names = [name for name in names if fnmatch.fnmatchcase(name.lower(), first.lower())]

@@ -35,12 +35,12 @@ Keys = dict[str, object]
 
 @dataclass
 class Plan:
-    """The keys of each table of the study, by the table's name."""
+    """The contents of the starter study: the keys and values of each TOML table, by name."""
 
     datasets: dict[str, Keys] = field(default_factory=dict)
     metrics: dict[str, Keys] = field(default_factory=dict)
     models: dict[str, Keys] = field(default_factory=dict)
-    # The table `scores` of each model.
+    # Each model's `scores` table.
     scores: dict[str, Keys] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
@@ -65,7 +65,7 @@ def draft(
     output: Path | None,
     read: Mapping[str, object],
 ) -> tuple[Path, Draft, list[str]]:
-    """The study's path, its draft and its guesses. Doubts are left for its check to ask."""
+    """Returns the study's path, its draft, and remarks on what was guessed. Writes nothing."""
     origin = str(paths[0]) if len(paths) == 1 else ""
     entries, refused, passed_over = survey(paths, scores, item, read_options(read, origin))
     if refused:
@@ -86,7 +86,7 @@ def draft(
 def _plan(
     entries: Sequence[ModelRecords], asked: Sequence[str], folder: Path, read: Mapping[str, object]
 ) -> Plan:
-    """The tables of a study of these records. Its paths lead from `folder`."""
+    """Builds the study's tables from these records, with paths relative to `folder`."""
     plan = Plan(remarks=list(dict.fromkeys(remark for e in entries for remark in e.remarks)))
     datasets = safe_names((entry.dataset or "" for entry in entries), "data")
     models = safe_names((entry.model or "" for entry in entries), "model")
@@ -112,7 +112,7 @@ def _plan(
             )
         plan.metrics[name] |= _title(name, column)
     common = {key: _agreed([entry.keys.get(key) for entry in entries]) for key in _KEYS}
-    # The dataset's conditions are needed if any file, or any model's files, hold more than one.
+    # A dataset needs a `where` filter if one file, or one model's glob, covers several datasets.
     paths = {
         title: _path([entry for entry in entries if entry.model == title], datasets, folder)
         for title in models
@@ -164,7 +164,7 @@ def _title(name: str, title: str) -> Keys:
 
 
 def _agreed(values: Iterable[str | None]) -> str | None:
-    """The value that all share, or None."""
+    """The common value if all values are equal, and otherwise None."""
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
 
@@ -175,7 +175,7 @@ def _has_parts(entries: Sequence[ModelRecords]) -> bool:
 
 
 def _ran_other_items(entries: Sequence[ModelRecords]) -> bool:
-    """Whether the models' logs share only some items. A log records even an item that failed."""
+    """Whether the models' logs overlap in some items but not all. Logs list failed items too."""
     items: dict[str | None, set[tuple[str, str]]] = {}
     for entry in entries:
         source, rows = entry.source, entry.rows
@@ -190,7 +190,7 @@ def _ran_other_items(entries: Sequence[ModelRecords]) -> bool:
 def _direction(
     column: str, entries: Sequence[ModelRecords], asked: bool, remarks: list[str]
 ) -> Keys:
-    """The key that says which way is better, or none if the build is to follow logs or to ask."""
+    """Returns {"higher_is_better": ...} for a metric, or {} if its direction is unclear."""
     names = [find_score(e.source, e.rows, e.columns[column]).name for e in entries]
     stated = {
         log.directions.get(name)
@@ -205,7 +205,7 @@ def _direction(
         if plain != {True}:
             remarks.append(f'Took a higher "{column}" to be better. See its higher_is_better.')
         return {"higher_is_better": True}
-    # Passes are no cost or loss, whatever their benchmark is called.
+    # A pass/fail score is not a cost or loss, whatever its name suggests.
     values = np.concatenate([_grades(entry, column).values for entry in entries])
     if plain != {False} or (asked and np.isin(np.nan_to_num(values), (0, 1)).all()):
         return {}
@@ -226,7 +226,7 @@ def _empty(entry: ModelRecords, metric: str) -> Array:
 
 
 def _shared_columns(entries: Sequence[ModelRecords], asked: Sequence[str]) -> list[str]:
-    """The first score, the others that all models have, and the costs that have no gaps."""
+    """The metrics to keep: the first, and any that all models have, if requested or complete."""
     first, *others = entries[0].columns
     wanted = {name.casefold() for name in asked}
     return [first] + [
@@ -243,7 +243,7 @@ def _shared_columns(entries: Sequence[ModelRecords], asked: Sequence[str]) -> li
 def _needed(
     conditions: Sequence[tuple[ModelRecords, dict[str, str]]], *, always: bool
 ) -> dict[str, str]:
-    """The `where` that selects these records, without conditions that a whole file meets."""
+    """The `where` filter for these records. Unless `always`, it omits constant columns."""
     return {
         column: value
         for entry, where in conditions
@@ -267,7 +267,7 @@ def _path(
     if len(patterns) == 1:
         return patterns.pop(), False
     places, files = zip(*(os.path.split(path) for path in paths), strict=True)
-    # By whole words, so that the glob reads as a person would write it.
+    # Split on whole words, so that the glob reads as a person would write it.
     words = [re.split(r"(_|\.(?=[a-zA-Z]))", file) for file in files]
     start = _shared_start(words)
     end = _shared_start([of_file[len(start) :][::-1] for of_file in words])[::-1]

@@ -1,4 +1,4 @@
-"""Goes through files of scores, and gives every model and dataset in them a title."""
+"""Reads files of scores, and gives every model and dataset in them a title."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _SUFFIXES = re.compile(rf"(?i)({_ENDINGS}|\.eval)(\.(gz|bz2|xz|zst|zip))?$")
 def survey(
     paths: Sequence[Path], scores: Sequence[str], item: str | None, read: ReadSpec
 ) -> tuple[list[ModelRecords], list[Problem], list[Problem]]:
-    """The records in the files, the files that are refused, and the logs that are passed over."""
+    """Returns (records, errors of invalid files, errors of logs that were skipped)."""
     files = _files(paths)
     entries: list[ModelRecords] = []
     refused: list[Problem] = []
@@ -62,7 +62,7 @@ def _stem(file: Path) -> str:
 
 
 def _first_item(entry: ModelRecords) -> str | None:
-    """The hash of the first item in a log that does not say when it was written."""
+    """The hash of a log's first item, or None if the log has a date or has no item hashes."""
     tool = entry.source.tool
     if entry.date or not tool or not tool.hash or not entry.source.table.has(tool.hash):
         return None
@@ -80,7 +80,8 @@ def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
     top = Path(os.path.commonpath([*folders.values()]))
     by_folder = len(set(folders.values())) > 1 and len({*map(_stem, files)}) < len(files)
     several = by_folder and len(set(folders.values())) < len(files)
-    # A log that was renamed has lost its task. Logs with the same items are of one task.
+    # A renamed log has lost its task's name, so logs with the same first item are taken as one
+    # task.
     renamed: dict[str | None, set[str | None]] = {}
     for entry in entries:
         item = _first_item(entry)
@@ -120,9 +121,9 @@ def _titled(entries: list[ModelRecords]) -> list[ModelRecords]:
 
 
 def _as_one_benchmark(entries: list[ModelRecords]) -> list[ModelRecords]:
-    """Joins tasks into one dataset if they make a group whose score the logs state.
+    """Merges tasks into one dataset if the logs report a score for exactly that group of tasks.
 
-    Without such totals, many tasks that begin with one word, as mmlu_anatomy does, are joined.
+    Otherwise, merges many tasks that share a prefix, such as mmlu_anatomy and mmlu_virology.
     """
     tasks = {entry.dataset or "" for entry in entries}
     if len(tasks) < 2 or not all(entry.source.tool for entry in entries):
