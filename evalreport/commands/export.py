@@ -85,7 +85,7 @@ def export_splits(study: Path, dataset: str | None, output: Path | None = None) 
     rows = (
         row
         for name, experiment in experiments.items()
-        for key, role, owner, positions in _sides(experiment)
+        for key, role, owner, positions in _split_rows(experiment)
         for row in zip(
             *(repeat(guarded(name)), repeat(guarded(key)), _ids(owner, positions), repeat(role)),
             *(_weights(owner, positions) for _ in weighted),
@@ -95,7 +95,7 @@ def export_splits(study: Path, dataset: str | None, output: Path | None = None) 
     return Export(chain([(*_SPLITS, *weighted)], rows), {}, command, files_read(evaluations))
 
 
-def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
+def _split_rows(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
     """Yields (split name, "train" or "test", dataset, rows) for each split and external set."""
     dataset, refit = experiment.dataset, experiment.refit
     for key, split in experiment.named_splits.items():
@@ -106,7 +106,7 @@ def _sides(experiment: Experiment) -> Iterator[tuple[str, str, Dataset, Array]]:
         yield key, "test", external, np.arange(len(external.y))
 
 
-def _tested(
+def _test_predictions(
     experiment: Experiment, outer: Fits
 ) -> Iterator[tuple[str, Dataset, Array, Prediction]]:
     """Yields (name, dataset, rows, prediction) for each split and external set."""
@@ -202,7 +202,7 @@ def _prediction_rows(
     parts = [
         (name, model, key, dataset, rows, test, _rankings(dataset, test))
         for (name, model), outer in fits.items()
-        for key, dataset, rows, test in _tested(experiments[name], outer)
+        for key, dataset, rows, test in _test_predictions(experiments[name], outer)
     ]
     extra = sorted(
         dict.fromkeys(column for *_, rankings in parts for column in rankings),

@@ -85,7 +85,7 @@ def fit(
     except Refused as refusal:
         raise FitFailed(f"{evaluation.study.name}/{evaluation.name}/{model}: {refusal}") from None
     columns = training.columns(learner.features).take(rows)
-    pipeline.evalreport_ = _facts(evaluation, model, learner, winner, columns) | {
+    pipeline.evalreport_ = _metadata(evaluation, model, learner, winner, columns) | {
         "void": [reason.model_dump() for reason in void]
     }
     if void:
@@ -169,7 +169,7 @@ def _tuned(
     return run.winners[0]
 
 
-def _facts(
+def _metadata(
     evaluation: Evaluation, model: str, learner: Learner, winner: Trial, columns: Columns
 ) -> dict[str, Any]:
     """The metadata to save in the pipeline's `evalreport_` attribute, as plain Python values."""

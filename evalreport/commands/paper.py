@@ -59,24 +59,24 @@ def export_paper(
     """
     targets = [target for target in (for_figures, for_tables) if target]
     _check_folders(targets)
-    kept, files = Cache(cache), dict[Path, bytes]()
-    evaluations = load_study(study, kept, progress)
+    fit_cache, files = Cache(cache), dict[Path, bytes]()
+    evaluations = load_study(study, fit_cache, progress)
     chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
-        results = evaluate(evaluations, pool, kept, progress)
+        results = evaluate(evaluations, pool, fit_cache, progress)
         progress.tally()
         views = [view for view in dataset_views(results) if view.name in chosen]
         shown = exhibits(results, views, model)
         if for_figures:
-            files.update(_figures(for_figures, shown, Renderer(pool, kept, None)))
+            files.update(_figures(for_figures, shown, Renderer(pool, fit_cache, None)))
         if for_tables:
             files.update(_tables(for_tables, shown, methods(results, views)))
-    progress.warnings.extend(kept.warnings())
+    progress.warnings.extend(fit_cache.warnings())
     # Delete no stale files after a partial export or a failed model: they may still be wanted.
     failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
-    swept = [] if dataset or model or failed else targets
+    to_prune = [] if dataset or model or failed else targets
     current = {exhibit.name for exhibit in (*shown, *exhibits(results, views, BASELINE))}
-    _write(study, files, swept, {*current, *_TEXTS}, files_read(evaluations), progress)
+    _write(study, files, to_prune, {*current, *_TEXTS}, files_read(evaluations), progress)
     return results, list(files)
 
 
@@ -123,7 +123,7 @@ def _check_folders(targets: Sequence[Destination]) -> None:
 def _write(
     study: Path,
     files: Mapping[Path, bytes],
-    swept: Sequence[Destination],
+    to_prune: Sequence[Destination],
     current: Collection[str],
     reads: Collection[Path],
     progress: Progress,
@@ -138,18 +138,18 @@ def _write(
             outputs = stack.enter_context(outputs_in(folder, reads, manifest))
             new = {file.name: files[file] for file in files if real[file.parent] == place}
             formats = [
-                s for target in swept if real[target.folder] == place for s in target.formats
+                s for target in to_prune if real[target.folder] == place for s in target.formats
             ]
             stale = {
                 name
                 for name in manifest.entries.keys() & outputs.entries()
                 if Path(name).suffix[1:] in formats and Path(name).stem not in current
             }
-            for text in _renew(outputs, manifest, new, stale):
+            for text in _update_folder(outputs, manifest, new, stale):
                 progress.warn(f"{folder}: {text}")
 
 
-def _renew(
+def _update_folder(
     outputs: Outputs, manifest: Manifest, files: Mapping[str, bytes], stale: set[str]
 ) -> Iterator[str]:
     """Writes files, deletes the `stale` ones that no other study lists, and yields warnings."""

@@ -43,10 +43,9 @@ _READERS = ("pyarrow", "python-calamine")
 
 
 class Evaluation:
-    """One dataset of a study, with its `result` and `gates` once they are known.
+    """One dataset of a study. `result` is set only on a cache hit; `run` computes it otherwise.
 
-    Both come from the cache, or from running `experiment`. `inputs` tracks the whole study's code
-    and files.
+    `gates` is set in either case. `inputs` tracks the whole study's code and files.
     """
 
     experiment: "Experiment"
@@ -72,7 +71,7 @@ class Evaluation:
 
     def recall(self, cache: Cache) -> int:
         """Loads cached results if they are valid. Returns the number of fits saved, or 0."""
-        self._key = self._find_key()
+        self._key = self._cache_key()
         if self._key is None or (content := cache.get("results", self._key)) is None:
             return 0
         header, _, body = content.partition(b"\n")
@@ -111,7 +110,7 @@ class Evaluation:
         result, self.gates = publish(self.experiment, result, self.gates, secrets)
         if cache:
             self._drop_versioned_contacts()
-            self._keep(cache, result, runner)
+            self._cache_results(cache, result, runner)
             self._report_uncached(runner, progress)
             for package, act in sorted(self._inputs.trace.contacts)[:1]:
                 progress.remark_once(
@@ -163,7 +162,7 @@ class Evaluation:
         trace = self._inputs.trace
         trace.contacts = {contact for contact in trace.contacts if contact.package not in excused}
 
-    def _keep(self, cache: Cache, result: DatasetResult, runner: "Runner") -> None:
+    def _cache_results(self, cache: Cache, result: DatasetResult, runner: "Runner") -> None:
         """Caches the results, unless a model failed or an input was edited after it was read."""
         inputs, body = self._inputs, result.model_dump_json()
         record = runner.store.records.record(inputs, inputs.trace)
@@ -195,7 +194,7 @@ class Evaluation:
         }
         return settings
 
-    def _find_key(self) -> str | None:
+    def _cache_key(self) -> str | None:
         """The results' cache key (settings, inputs, a loader's table), or None if uncacheable."""
         spec, models, table = self._spec, self.study.models(self.name), None
         # Only loading a fitted model shows which code it runs.

@@ -32,13 +32,15 @@ def model_findings(
 ) -> tuple[list[Finding], list[Check]]:
     """Returns all models' findings, and the checks that passed for all or could not run."""
     findings: list[Finding] = []
-    quiet: dict[str, Check] = {}
+    without_finding: dict[str, Check] = {}
     for name, model in sorted(dataset.models.items()):
         if name != BASELINE and model.status == "ok":
             evaluated = Evaluated(name, experiment, dataset, runs[name])
             of_model, passed = model_check.run(evaluated, experiment.dataset.task, name)
             findings += of_model
-            quiet |= {c.code: c for c in passed if c.reason or c.code not in quiet}
+            without_finding |= {
+                c.code: c for c in passed if c.reason or c.code not in without_finding
+            }
     raised, order = {finding.code for finding in findings}, list(CODES)
     findings.sort(key=lambda finding: order.index(finding.code))
-    return findings, [c for c in quiet.values() if c.reason or c.code not in raised]
+    return findings, [c for c in without_finding.values() if c.reason or c.code not in raised]

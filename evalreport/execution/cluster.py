@@ -23,7 +23,7 @@ from evalreport.usercode.trace import Trace
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_WITHOUT_WORKERS = 60
-_SENDINGS = 3
+_SEND_ATTEMPTS = 3
 _ROUNDS = 20
 _SHORTEST_BATCH, _LONGEST_BATCH = 0.5, 5.0
 
@@ -99,14 +99,14 @@ class _Connection:
     def _send(self, worker: str, shipment: Shipment, batch: bytes) -> dask_worker.Reply:
         lost = None
         with _as_cluster_error():
-            for _ in range(_SENDINGS):
+            for _ in range(_SEND_ATTEMPTS):
                 parcel = self._parcel(shipment, lost)
                 try:
                     return self._result(worker, shipment.token, parcel, batch)
                 except CancelledError:
                     # Every worker that held the data has gone.
                     lost = parcel
-        raise ClusterError(f"The Dask cluster lost the data {_SENDINGS} times.")
+        raise ClusterError(f"The Dask cluster lost the data {_SEND_ATTEMPTS} times.")
 
     def close(self) -> None:
         if not self._closed:

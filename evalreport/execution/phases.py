@@ -197,7 +197,7 @@ def _gather(
 ) -> Fits:
     """Collects results at the tuned thresholds, or else a fatal or the commonest error."""
     pairs = zip(fits, winners, strict=False)
-    settled = [_cut(outcomes[fit.key], winner.threshold, truth) for fit, winner in pairs]
+    settled = [_with_threshold(outcomes[fit.key], winner.threshold, truth) for fit, winner in pairs]
     if fatal := _fatal(settled):
         return Fits(error=fatal)
     errors = Counter(outcome.message for outcome in settled if isinstance(outcome, FitError))
@@ -207,7 +207,7 @@ def _gather(
     return Fits(error=error if len(fits) == 1 else f"{error} (in {count} of {len(fits)} splits)")
 
 
-def _cut(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
+def _with_threshold(outcome: Outcome, threshold: float | None, truth: Truth) -> Outcome:
     """Applies a decision threshold to an outcome's predictions, without refitting."""
     if threshold is None or isinstance(outcome, FitError):
         return outcome

@@ -21,8 +21,8 @@ from evalreport.usercode.code import Code
 from evalreport.usercode.trace import Trace
 
 # Work shorter than this is faster to do here than to send to a worker.
-_SECONDS_TO_SHARE = 0.1
-_SHARES_A_CORE = 3
+_MIN_PARALLEL_SECONDS = 0.1
+_BATCHES_PER_CORE = 3
 
 
 def resample_on(pool: Pool, code: Code, statistic: Statistic, units: Array, counts: Array) -> Array:
@@ -38,21 +38,21 @@ def resample_on(pool: Pool, code: Code, statistic: Statistic, units: Array, coun
     start, cores = time.perf_counter(), len(pool.local)
     scores = statistic.resampled(units, counts[:2])
     seconds, rest = (time.perf_counter() - start) * len(counts) / 2, counts[2:]
-    if cores == 1 or seconds < _SECONDS_TO_SHARE or statistic.origin is None:
+    if cores == 1 or seconds < _MIN_PARALLEL_SECONDS or statistic.origin is None:
         return np.concatenate([scores, statistic.resampled(units, rest)])
-    shares = dict(enumerate(np.array_split(rest, _SHARES_A_CORE * cores)))
+    batches = dict(enumerate(np.array_split(rest, _BATCHES_PER_CORE * cores)))
     work = partial(_resample, statistic.origin, code, dict(os.environ), statistic.value(), units)
-    by_share = {}
-    for (index, _), (of_share, trace) in pool.map(work, shares.items(), warm_up_fits):
+    by_batch = {}
+    for (index, _), (batch_scores, trace) in pool.map(work, batches.items(), warm_up_fits):
         # Ignore a worker's network and process use, which may come from its earlier fits. The
         # metric's own was recorded above.
         code.trace.add(replace(trace, contacts=set()))
-        by_share[index] = of_share
+        by_batch[index] = batch_scores
     # Score failed batches here only after the pool is done: one thread at a time runs users' code.
-    for index, share in shares.items():
-        if by_share[index] is None:
-            by_share[index] = statistic.resampled(units, share)
-    return np.concatenate([scores, *(by_share[index] for index in shares)])
+    for index, batch in batches.items():
+        if by_batch[index] is None:
+            by_batch[index] = statistic.resampled(units, batch)
+    return np.concatenate([scores, *(by_batch[index] for index in batches)])
 
 
 def _resample(
@@ -61,7 +61,7 @@ def _resample(
     environment: Mapping[str, str],
     value: float,
     units: Array,
-    share: tuple[int, Array],
+    batch: tuple[int, Array],
 ) -> tuple[Array | None, Trace]:
     """Returns (scores, trace) for one batch. scores is None if `value` cannot be reproduced."""
     adopt(environment)
@@ -69,6 +69,6 @@ def _resample(
     with suppress(EvalreportError, Refused), code.traced(trace, ()), np.errstate(all="ignore"):
         statistic = origin.find(origin.truth).statistic(origin.truth, origin.prediction)
         if isinstance(statistic, CustomStatistic) and math.isclose(statistic.value(), value):
-            scores = statistic.resampled(units, share[1])
+            scores = statistic.resampled(units, batch[1])
     trace.add(code.trace)
     return scores, trace

@@ -55,15 +55,15 @@ class Store:
                 key = self.keys[fit.key] = digest(_LAYOUT, code, self._data_of(fit), fit.key)
                 wanted[key] = fit, inputs
         # Most fits of a model read the same files, so validate each record of reads only once.
-        holds: dict[tuple[str, Inputs], bool] = {}
+        is_valid: dict[tuple[str, Inputs], bool] = {}
         for key, content in self.cache.get_many("fits", wanted):
             (fit, inputs), (result, record) = wanted[key], _unpack(content)
-            if (checked := (repr(record), inputs)) not in holds:
+            if (checked := (repr(record), inputs)) not in is_valid:
                 if (trace := self.records.check(inputs, record)) is not None:
                     self.inputs.trace.add(trace)
-                holds[checked] = trace is not None
+                is_valid[checked] = trace is not None
             limit = self.workload.time_limit(fit)
-            if holds[checked] and (limit is None or result.seconds <= limit):
+            if is_valid[checked] and (limit is None or result.seconds <= limit):
                 results[fit.key] = result
         return results
 

@@ -39,7 +39,7 @@ from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import Builder
 
 # Above this rate of chance matches, the saved row hashes cannot identify training rows.
-_TELLING_CHANCE = 0.1
+_MAX_CHANCE_MATCH_RATE = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -183,7 +183,7 @@ class FittedFile(Learner):
     @property
     def knows_training_rows(self) -> bool:
         """Whether the row hashes saved in the model can tell its training rows from new ones."""
-        return bool(self.facts.get("training_rows", {}).get("chance", 1) < _TELLING_CHANCE)
+        return bool(self.facts.get("training_rows", {}).get("chance", 1) < _MAX_CHANCE_MATCH_RATE)
 
     @property
     def _file(self) -> str:

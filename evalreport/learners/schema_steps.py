@@ -45,7 +45,7 @@ def reading_step(schema: Schema) -> Pipeline:
         if numbers:
             parts.append((_numbers(*numbers), list(run)))
         else:
-            parts += [(by_column(*_words(schema, name)), [name]) for name in run]
+            parts += [(by_column(*_text_steps(schema, name)), [name]) for name in run]
     table = make_column_transformer(*parts, verbose_feature_names_out=False)
     return chained(
         calling("reset_index", drop=True),
@@ -96,7 +96,7 @@ def _numbers(decimal_comma: Any, is_flag: Any, missing_markers: Any) -> Any:
     return on_table(*steps)
 
 
-def _words(schema: Schema, name: str) -> list[Any]:
+def _text_steps(schema: Schema, name: str) -> list[Any]:
     """The steps that read a column of categories, dates or text."""
     field, missing_markers = schema.fields[name], schema.read.missing_in(name)
     steps = [

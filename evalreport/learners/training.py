@@ -188,7 +188,7 @@ class Training:
 
     dataset: Dataset
     split: Split
-    _kept: dict[str, Features] = field(default_factory=dict)
+    _cached: dict[str, Features] = field(default_factory=dict)
 
     @cached_property
     def truth(self) -> Truth:
@@ -205,9 +205,9 @@ class Training:
         """Returns the cached features for the steps with these hashes, or calls `make`."""
         # Evict other pipelines' features, to free memory for this fit.
         self.keep_only(hashes)
-        if hashes[-1] not in self._kept:
-            self._kept[hashes[-1]] = make()
-        return self._kept[hashes[-1]]
+        if hashes[-1] not in self._cached:
+            self._cached[hashes[-1]] = make()
+        return self._cached[hashes[-1]]
 
     def keep_only(self, hashes: Sequence[str]) -> None:
-        self._kept = {key: self._kept[key] for key in hashes if key in self._kept}
+        self._cached = {key: self._cached[key] for key in hashes if key in self._cached}

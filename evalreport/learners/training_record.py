@@ -14,7 +14,7 @@ from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import unpadded
 
 _MOST_HASHES = 100_000
-_RISK = 1e-4
+_SIGNIFICANCE_LEVEL = 1e-4
 
 
 def record_of(columns: Columns) -> dict[str, Any]:
@@ -40,9 +40,9 @@ def rows_seen(record: Mapping[str, Any], columns: Columns) -> int:
     judged = np.sort(hashes if record["whole"] else hashes[hashes <= known[-1]])
     if not (matches := int(np.isin(judged, known).sum())):
         return 0
-    chance = special.bdtrc(matches - 1, len(judged), record["chance"])
+    p_value = special.bdtrc(matches - 1, len(judged), record["chance"])
     # If chance could explain the matches, count them only if the two sets of rows are identical.
-    if chance > _RISK and not np.array_equal(judged[: len(known)], known):
+    if p_value > _SIGNIFICANCE_LEVEL and not np.array_equal(judged[: len(known)], known):
         return 0
     return round(matches * len(hashes) / len(judged))
 

@@ -20,7 +20,7 @@ _PROBABILITY = "probs?|proba|probability"
 _COMMON = re.compile(
     r"[-+.,\d]+|\w|yes|no|none|(very )?(low|high|good|bad|poor)|med(ium)?|mid|moderate|fair|average"
 )
-_MOST_STRAYS, _LEAST_KAPPA = 0.2, 0.4
+_MAX_UNMATCHED_SHARE, _LEAST_KAPPA = 0.2, 0.4
 
 
 def find_answers(cells: Cells, target: str, task: Task, y: Array) -> dict[str, dict[str, str]]:
@@ -63,7 +63,7 @@ def _are_classes(cells: Cells, name: str, task: Task, y: Array) -> bool:
         return False
     codes, texts = cells.text(name).factorize()
     answers = match(texts, task.labels)[codes]
-    if (answers == UNMATCHED).mean() > _MOST_STRAYS:
+    if (answers == UNMATCHED).mean() > _MAX_UNMATCHED_SHARE:
         return False
     shares = [np.bincount(v[v >= 0], minlength=len(task.labels)) / len(y) for v in (answers, y)]
     chance = float(shares[0] @ shares[1])

@@ -60,7 +60,7 @@ class Outline:
     dropped: dict[str, str] = field(default_factory=dict)
     texts: list[str] = field(default_factory=list)
     # Candidate group and time columns, each with its regex or date format if it needs one.
-    groups: dict[str, str | None] = field(default_factory=dict)
+    group_candidates: dict[str, str | None] = field(default_factory=dict)
     times: dict[tuple[str, ...], str | None] = field(default_factory=dict)
     # The columns that identify a series, among rows with the same time (the first of `times`).
     series: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class Outline:
     # Whether the table has no features or predictions besides its time and series columns.
     is_lone_series: bool = False
     # (id column, regex) to group by, if the ids share prefixes within which the target is similar.
-    group: tuple[str, str] | None = None
+    chosen_group: tuple[str, str] | None = None
     # Features that may be a follow-up time: how long each row was observed for its outcome.
     follow_ups: list[str] = field(default_factory=list)
 
@@ -127,11 +127,11 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
             "write them as 2024-01-31, or months as 2024-01, and init starts a forecast."
         )
     outline.trains = bool(features) or not outline.answers
-    for name, pattern in outline.groups.items():
+    for name, pattern in outline.group_candidates.items():
         if pattern and not outline.forecast:
             stems = cells.text(name).str.extract(pattern)[0]
             if target_clusters(task, y, pd.factorize(stems)[0]):
-                outline.group = name, pattern
+                outline.chosen_group = name, pattern
     if task.positive_label:
         numbers = (name for name in columns if name in features and not columns[name].categories)
         outline.follow_ups = [name for name in numbers if _is_follow_up(name, columns[name], y)]
@@ -188,11 +188,11 @@ def _guess_role(outline: Outline, name: str, column: Column, text: pd.Series) ->
             outline.dropped[name] = "It looks like an identifier."
         stems = text.str.extract(_NUMBERED)[0]
         if complete and _forms_groups(text):
-            outline.groups[name] = None
+            outline.group_candidates[name] = None
         elif not stems.hasnans and _forms_groups(stems) and not stems.str.fullmatch(_MONTH).all():
-            outline.groups[name] = _NUMBERED
+            outline.group_candidates[name] = _NUMBERED
     elif complete and _forms_groups(text) and (_GROUP_NAME.fullmatch(name) or _in_runs(text)):
-        outline.groups[name] = None
+        outline.group_candidates[name] = None
 
 
 def _is_time(name: str, numbers: pd.Series) -> bool:

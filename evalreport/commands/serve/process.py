@@ -128,7 +128,7 @@ class BuildProcess:
 
     def stop(self) -> None:
         try:
-            self._listen()
+            self._poll_events()
             # Let a write finish: interrupting it could leave a site with the pages of two builds.
             if self._step == WRITING or self._has_outcome:
                 self.ended.wait(_SECONDS_TO_WRITE)
@@ -142,9 +142,9 @@ class BuildProcess:
 
     def _follow(self, standby: Child | None) -> None:
         try:
-            self._listen_to_the_end()
+            self._poll_until_exit()
             if standby and self._step is None and self._replace_child():
-                self._listen_to_the_end()
+                self._poll_until_exit()
             if not (self._has_outcome or self._child.muted):
                 ending = f"error: the build stopped with status {self._child.process.returncode}."
                 self.outcome = Outcome(False, "\n".join([*self._child.last_lines, ending]))
@@ -161,14 +161,14 @@ class BuildProcess:
                 self._child = Child(self._arguments, self._say)
         return wanted
 
-    def _listen_to_the_end(self) -> None:
+    def _poll_until_exit(self) -> None:
         while self._child.process.poll() is None:
-            self._listen()
+            self._poll_events()
             time.sleep(0.01)
-        self._listen()
+        self._poll_events()
         self._child.close()
 
-    def _listen(self) -> None:
+    def _poll_events(self) -> None:
         with self._lock:
             if self._events.closed:
                 return

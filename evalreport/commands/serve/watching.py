@@ -46,7 +46,7 @@ class Watcher:
     templates: Path | None
     _changed_by_last_build: set[Read] = field(default_factory=set)
     # The files whose changes have interrupted a build since one last ran to its end.
-    _stoppers: set[Path] = field(default_factory=set)
+    _interrupted_by: set[Path] = field(default_factory=set)
 
     def studies(self) -> list[str]:
         """The names that the watched studies have in the site."""
@@ -78,12 +78,12 @@ class Watcher:
         while not any(event.is_set() for event in until):
             now = self._restamped(before)
             changed = before.changed(now)
-            edits = [f for f in changed if f not in self._stoppers or self._is_authored(f)]
+            edits = [f for f in changed if f not in self._interrupted_by or self._is_authored(f)]
             if edits:
-                self._stoppers.update(edits)
+                self._interrupted_by.update(edits)
                 return edits
             _pause(now, until)
-        self._stoppers.clear()
+        self._interrupted_by.clear()
         return []
 
     def after_build(self, before: Snapshot, outcome: Outcome) -> Snapshot:

@@ -41,17 +41,17 @@ def vary_features(
         for name in (names[index] for index in ranked[:MOST_VARIED]):
             column = dataset.columns[name]
             points = grid(column)
-            met = np.isin(points, column.values[known]) | (column.categories is None)
-            if met.sum() < 2:
+            seen = np.isin(points, column.values[known]) | (column.categories is None)
+            if seen.sum() < 2:
                 continue
-            tiled = np.tile(rows, met.sum())
+            tiled = np.tile(rows, seen.sum())
             columns = {other: dataset.columns[other].take(tiled) for other in names}
-            columns[name] = Column(np.repeat(points[met], len(rows)), column.categories)
+            columns[name] = Column(np.repeat(points[seen], len(rows)), column.categories)
             prediction = predictor.predict(predictor.features.apply(columns), None)
             scale, outputs = _outputs(cut(prediction, fit.threshold, truth), truth)
             curve = np.full((len(points), outputs.shape[1]), np.nan)
-            by_point = outputs.reshape(met.sum(), len(rows), -1)
-            curve[met] = np.average(by_point, axis=1, weights=truth.relative_weights)
+            by_point = outputs.reshape(seen.sum(), len(rows), -1)
+            curve[seen] = np.average(by_point, axis=1, weights=truth.relative_weights)
             means[name] = curve.tolist()
     except MemoryError:
         return Responses("The rows with changed values did not fit in memory.")

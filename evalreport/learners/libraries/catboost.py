@@ -6,7 +6,7 @@ from typing import Any
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
-from evalreport.learners.libraries.library import Path, Rows, Submodel
+from evalreport.learners.libraries.library import Rows, SharedFit, Submodel
 from evalreport.learners.plain_steps import calling
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
@@ -17,7 +17,7 @@ _SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterio
 _FEW_ROUNDS = 200
 
 
-class _Rounds(Path):
+class _Rounds(SharedFit):
     params = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 
     def branch(self, params: Mapping[str, Any]) -> object:
@@ -96,7 +96,7 @@ class CatBoost(Booster):
             calling("astype", dict.fromkeys(names, "category") | dict.fromkeys(texts, "object")),
         ]
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         return _Rounds() if kind.__module__ == "catboost.core" else None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:

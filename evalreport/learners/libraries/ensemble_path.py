@@ -6,11 +6,11 @@ from time import perf_counter
 from typing import Any
 
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Path, Rows, Submodel
+from evalreport.learners.libraries.library import Rows, SharedFit, Submodel
 
 
 @dataclass(frozen=True)
-class Sizes(Path):
+class Sizes(SharedFit):
     """Shares one fit among candidates that differ in `size`, the count of members or rounds.
 
     `cut(ensemble, n)` keeps the first n members. `alone(params)` is true if truncation would not

@@ -36,7 +36,7 @@ class Submodel(NamedTuple):
     shared_seconds: float = 0.0
 
 
-class Path(ABC):
+class SharedFit(ABC):
     """A way to get, from one fit, all candidates of a search that differ only in `params`.
 
     Such candidates form a "path", as in a regularisation path. tidymodels calls them sub-models.
@@ -130,7 +130,7 @@ class Library:
     def fit(self, estimator: Any, rows: Rows) -> None:
         estimator.fit(rows.x, rows.y, **self.weight_arguments(estimator, rows.weights))
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         """How one fit can serve several candidates of exactly this class, if it can."""
         return None
 

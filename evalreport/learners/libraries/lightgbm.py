@@ -5,7 +5,7 @@ from typing import Any
 
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
-from evalreport.learners.libraries.library import Path, Rows
+from evalreport.learners.libraries.library import Rows, SharedFit
 from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
@@ -50,7 +50,7 @@ class LightGBM(Booster):
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         return plain_names(x)
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         return _ROUNDS if kind.__module__ == "lightgbm.sklearn" else None
 
     def obstacle_to_stopping(self, estimator: Any) -> str | None:

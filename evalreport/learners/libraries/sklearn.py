@@ -11,7 +11,7 @@ from evalreport.core.errors import Refused
 from evalreport.learners.encoding import fit_transform
 from evalreport.learners.layout import Layout
 from evalreport.learners.libraries import library_of
-from evalreport.learners.libraries.library import Library, Path, Rows
+from evalreport.learners.libraries.library import Library, Rows, SharedFit
 from evalreport.learners.libraries.sklearn_paths import PATHS
 from evalreport.learners.libraries.sklearn_weights import (
     WEIGHTS,
@@ -121,7 +121,7 @@ class ScikitLearn(Library):
         else:
             super().fit(estimator, rows)
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         if not kind.__module__.startswith("sklearn."):
             return None
         return PATHS.get(re.sub("(Classifier|Regressor)$", "", kind.__name__))

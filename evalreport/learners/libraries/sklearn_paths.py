@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.core import internals
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.ensemble_path import Sizes
-from evalreport.learners.libraries.library import Path, Rows, Submodel
+from evalreport.learners.libraries.library import Rows, SharedFit, Submodel
 from evalreport.metrics.prediction import Array
 
 # Distances or votes this close, as a share, count as tied: a tree's bounds are rounded, and votes
@@ -30,7 +30,7 @@ def _keeps_state(params: Mapping[str, Any]) -> bool:
     return bool(params.get("oob_score") or params.get("warm_start"))
 
 
-class Pruning(Path):
+class Pruning(SharedFit):
     """Cost-complexity pruning: a tree is grown once, and cut back to each `ccp_alpha`."""
 
     params = ("ccp_alpha",)
@@ -50,7 +50,7 @@ class Pruning(Path):
         return submodels
 
 
-class Neighbours(Path):
+class Neighbours(SharedFit):
     """Queries neighbours once at the largest k, and reuses them for each k and weighting."""
 
     params = ("n_neighbors", "weights")
@@ -148,7 +148,7 @@ class _NearestVotes(_Nearest):
 
 _MEMBERS = Sizes("n_estimators", _first_members, _keeps_state)
 # By the name of the class, without "Classifier" or "Regressor".
-PATHS: dict[str, Path] = {
+PATHS: dict[str, SharedFit] = {
     **dict.fromkeys(("RandomForest", "ExtraTrees", "Bagging", "AdaBoost"), _MEMBERS),
     "GradientBoosting": _MEMBERS,
     "HistGradientBoosting": Sizes("max_iter", internals.first_rounds, _keeps_state),

@@ -6,7 +6,7 @@ from typing import Any
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
-from evalreport.learners.libraries.library import Path, Rows
+from evalreport.learners.libraries.library import Rows, SharedFit
 from evalreport.learners.plain_steps import calling
 
 _BOOSTERS = ("XGBClassifier", "XGBRegressor")
@@ -45,7 +45,7 @@ class XGBoost(Booster):
         ]
         return [*(retyped if fractions else ()), *plain_names(x)]
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         is_booster = kind.__module__ == "xgboost.sklearn" and kind.__name__ in _BOOSTERS
         return _ROUNDS if is_booster else None
 

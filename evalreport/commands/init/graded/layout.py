@@ -19,7 +19,7 @@ _DATASET = "benchmark|test_set|dataset|suite|eval"
 _PART = "task|subset|subject|category|split|domain|language|lang"
 _VARIANT = r"(prompt|template|variant|config|setting|strategy|temperature|shots|version|effort)\w*"
 _ITEM = "example|item|question|problem|instance|doc|case|test[_ ]?case|task|query|prompt|q|test"
-_SHARED = 0.9
+_MAX_DISTINCT_SHARE = 0.9
 # Names of a column of item ids, the likeliest first.
 _IDS = (
     rf"(?i)(.*\.)?({_ITEM})[\W_]?(id|idx|index|no|nr|number)$",
@@ -43,7 +43,9 @@ class ScoreLayout:
 
 
 def model_column(source: ScoreSource) -> str | None:
-    return next((name for kind in _MODELS for name in _called(kind, source.table.names)), None)
+    return next(
+        (name for kind in _MODELS for name in _names_matching(kind, source.table.names)), None
+    )
 
 
 def layout_of(
@@ -53,18 +55,18 @@ def layout_of(
     names = [name for name in source.table.names if name not in scores]
     # Empty cells in the model column are an error: merged cells in a workbook leave them.
     if not wide:
-        for name in _called(_MODELS[0], names)[:1]:
+        for name in _names_matching(_MODELS[0], names)[:1]:
             source.cells.require(name)
     names = [name for name in names if "" not in source.coded(name)[1]]
-    model = [] if wide else [name for kind in _MODELS for name in _called(kind, names)][:1]
-    dataset = _called(_DATASET, names)[:1]
+    model = [] if wide else [name for kind in _MODELS for name in _names_matching(kind, names)][:1]
+    dataset = _names_matching(_DATASET, names)[:1]
     others = [name for name in names if name not in (*model, *dataset)]
     ids = [source.table.find(item)] if item else _likely_ids(source, others, model)
     layouts = [
         _completed(source, ScoreLayout([*model], [*dataset], {"id": id}), others) for id in ids
     ]
     for layout in layouts:
-        if not _repeats(source, layout.columns):
+        if not _count_duplicates(source, layout.columns):
             return layout
     if not layouts:
         raise Refused(
@@ -75,11 +77,11 @@ def layout_of(
     return layouts[0]
 
 
-def _called(kind: str, names: Sequence[str]) -> list[str]:
+def _names_matching(kind: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if re.fullmatch(rf"(?i)(.*\.)?({kind}){_NAMED}", name)]
 
 
-def _repeats(source: ScoreSource, columns: Sequence[str]) -> int:
+def _count_duplicates(source: ScoreSource, columns: Sequence[str]) -> int:
     """The number of duplicate records, comparing only these columns."""
     codes = pd.DataFrame({name: source.coded(name)[0] for name in columns})
     return int(codes.duplicated().sum())
@@ -90,7 +92,7 @@ def _likely_ids(source: ScoreSource, names: list[str], model: list[str]) -> list
     sizes = {name: len(source.coded(name)[1]) for name in names}
     # With several models, a column that is nearly unique is a record id, not an item id.
     several = bool(model) and len(source.coded(model[0])[1]) > 1
-    most = _SHARED * records if several else records
+    most = _MAX_DISTINCT_SHARE * records if several else records
     names = [name for name in names if min(records, 2) <= sizes[name] <= most]
     named = [name for pattern in _IDS for name in names if re.match(pattern, name)]
     named += [name for name in names if ID_NAME.search(name) and not RUN_NAME.fullmatch(name)]
@@ -107,16 +109,16 @@ def _completed(source: ScoreSource, layout: ScoreLayout, names: list[str]) -> Sc
     def tells_apart(name: str) -> bool:
         if name in layout.columns:
             return False
-        before = _repeats(source, layout.columns)
-        return before > 0 and _repeats(source, [*layout.columns, name]) < before
+        before = _count_duplicates(source, layout.columns)
+        return before > 0 and _count_duplicates(source, [*layout.columns, name]) < before
 
     def is_few(name: str) -> bool:
         return len(source.coded(name)[1]) < max(items, 3)
 
-    for name in _called("|".join([*_MODELS, _VARIANT]), names):
+    for name in _names_matching("|".join([*_MODELS, _VARIANT]), names):
         if is_few(name) and tells_apart(name):
             layout.model.append(name)
-    for name in _called(_PART, names):
+    for name in _names_matching(_PART, names):
         if not layout.dataset and is_few(name) and tells_apart(name):
             layout.dataset.append(name)
     for key, pattern in (("run", RUN_NAME), ("sample", SAMPLE_NAME)):

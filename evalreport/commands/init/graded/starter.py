@@ -111,7 +111,7 @@ def _plan(
                 'If each is a failure, write 0 in place of "drop".'
             )
         plan.metrics[name] |= _title(name, column)
-    common = {key: _agreed([entry.keys.get(key) for entry in entries]) for key in _KEYS}
+    common = {key: _common_value([entry.keys.get(key) for entry in entries]) for key in _KEYS}
     # A dataset needs a `where` filter if one file, or one model's glob, covers several datasets.
     paths = {
         title: _path([entry for entry in entries if entry.model == title], datasets, folder)
@@ -124,7 +124,7 @@ def _plan(
         keys = plan.datasets[name]
         keys |= {key: column for key, column in common.items() if column}
         pooled = globbed and len(by_dataset) > 1
-        where = _needed([(entry, entry.of_dataset) for entry in of_dataset], always=pooled)
+        where = _where_filter([(entry, entry.of_dataset) for entry in of_dataset], always=pooled)
         if where:
             keys["where"] = where
         elif pooled:
@@ -143,7 +143,7 @@ def _plan(
         of_model = [entry for entry in entries if entry.model == title]
         path, several = paths[title]
         scores: Keys = {"path": path}
-        where = _needed([(entry, entry.of_model) for entry in of_model], always=several)
+        where = _where_filter([(entry, entry.of_model) for entry in of_model], always=several)
         if where:
             scores["where"] = where
         used = {c: e.columns[c] for e in of_model for c in columns[e.dataset or ""]}
@@ -163,7 +163,7 @@ def _title(name: str, title: str) -> Keys:
     return {} if name == title else {"title": title}
 
 
-def _agreed(values: Iterable[str | None]) -> str | None:
+def _common_value(values: Iterable[str | None]) -> str | None:
     """The common value if all values are equal, and otherwise None."""
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
@@ -240,7 +240,7 @@ def _shared_columns(entries: Sequence[ModelRecords], asked: Sequence[str]) -> li
     ]
 
 
-def _needed(
+def _where_filter(
     conditions: Sequence[tuple[ModelRecords, dict[str, str]]], *, always: bool
 ) -> dict[str, str]:
     """The `where` filter for these records. Unless `always`, it omits constant columns."""
