@@ -1,4 +1,4 @@
-"""The stage that runs every check, the topics' too, on a dataset and on its models."""
+"""Runs every diagnostic check, including the topics', on a dataset and on its models."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ topics.modules("checks")
 
 
 def data_findings(experiment: Experiment) -> tuple[list[Finding], list[Check]]:
-    """The findings on a dataset and its splits, and the checks that found nothing."""
+    """Returns the findings on a dataset and its splits, and the checks that gave no finding."""
     with np.errstate(all="ignore"):
         return data_check.run(experiment, experiment.dataset.task)
 
@@ -30,15 +30,17 @@ def data_findings(experiment: Experiment) -> tuple[list[Finding], list[Check]]:
 def model_findings(
     experiment: Experiment, dataset: DatasetResult, runs: Mapping[str, Run]
 ) -> tuple[list[Finding], list[Check]]:
-    """Every model's findings, and the checks that found nothing for any model."""
+    """Returns all models' findings, and the checks that passed for all or could not run."""
     findings: list[Finding] = []
-    quiet: dict[str, Check] = {}
+    without_finding: dict[str, Check] = {}
     for name, model in sorted(dataset.models.items()):
         if name != BASELINE and model.status == "ok":
             evaluated = Evaluated(name, experiment, dataset, runs[name])
             of_model, passed = model_check.run(evaluated, experiment.dataset.task, name)
             findings += of_model
-            quiet |= {c.code: c for c in passed if c.reason or c.code not in quiet}
+            without_finding |= {
+                c.code: c for c in passed if c.reason or c.code not in without_finding
+            }
     raised, order = {finding.code for finding in findings}, list(CODES)
     findings.sort(key=lambda finding: order.index(finding.code))
-    return findings, [c for c in quiet.values() if c.reason or c.code not in raised]
+    return findings, [c for c in without_finding.values() if c.reason or c.code not in raised]

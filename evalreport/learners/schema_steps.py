@@ -1,6 +1,6 @@
-"""A Schema as the first step of a saved pipeline, which reads a DataFrame as the study read files.
+"""Builds a saved pipeline's first step, which parses a DataFrame as the study parsed its files.
 
-It gives each number as a float, and each other cell as the text of its value, or "" if missing.
+The step outputs numbers as floats, and other cells as text, with "" for missing.
 """
 
 import re
@@ -45,7 +45,7 @@ def reading_step(schema: Schema) -> Pipeline:
         if numbers:
             parts.append((_numbers(*numbers), list(run)))
         else:
-            parts += [(by_column(*_words(schema, name)), [name]) for name in run]
+            parts += [(by_column(*_text_steps(schema, name)), [name]) for name in run]
     table = make_column_transformer(*parts, verbose_feature_names_out=False)
     return chained(
         calling("reset_index", drop=True),
@@ -55,7 +55,7 @@ def reading_step(schema: Schema) -> Pipeline:
 
 
 def _naming(names: Sequence[str], columns: Sequence[str]) -> list[Any]:
-    """The steps that find a column in its usual letter cases, whatever spaces are around it."""
+    """Steps that strip column names and fix their case, unless two differ only by case."""
     if len({name.casefold() for name in columns}) < len(columns):
         return []
     cases = (str.lower, str.upper, str.title, str.capitalize)
@@ -96,7 +96,7 @@ def _numbers(decimal_comma: Any, is_flag: Any, missing_markers: Any) -> Any:
     return on_table(*steps)
 
 
-def _words(schema: Schema, name: str) -> list[Any]:
+def _text_steps(schema: Schema, name: str) -> list[Any]:
     """The steps that read a column of categories, dates or text."""
     field, missing_markers = schema.fields[name], schema.read.missing_in(name)
     steps = [
@@ -128,7 +128,7 @@ def _blanking(words: list[str]) -> Any:
 
 
 def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
-    """The step that replaces a cell that is none of the `values` by the one it means, if any."""
+    """The step that maps a cell that is not in `values` to its canonical spelling, if any."""
     is_other = chained(calling("isin", list(values)), calling("__invert__"))
     meant = chained(
         calling("__getitem__", is_other.transform),
@@ -149,7 +149,7 @@ def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
 
 
 def _dates(form: DateFormat) -> list[Any]:
-    """The steps that read dates, ISO text and the table's own format. Any other cell raises."""
+    """Steps that parse dates in ISO or the table's format to ISO text. Any other cell raises."""
     as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
     steps = []
     if form != DateFormat():

@@ -1,4 +1,4 @@
-"""The adapter for CatBoost, whose estimators list only the parameters that were set, as copies."""
+"""The adapter for CatBoost, whose `get_params` returns copies of only the parameters set."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,18 +6,18 @@ from typing import Any
 from evalreport.learners.frames import category_columns
 from evalreport.learners.libraries.booster import Booster
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
-from evalreport.learners.libraries.library import Path, Rows, Submodel
+from evalreport.learners.libraries.library import Rows, SharedFit, Submodel
 from evalreport.learners.plain_steps import calling
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
 
-# These rescale the earlier trees.
+# Parameters that rescale earlier trees, so that a truncated model differs from a shorter fit.
 _SHRINKING = {"model_shrink_rate", "monotone_constraints", "langevin", "posterior_sampling"}
 # Below this many rounds, CatBoost has other defaults.
 _FEW_ROUNDS = 200
 
 
-class _Rounds(Path):
+class _Rounds(SharedFit):
     params = ("iterations", "n_estimators", "num_boost_round", "num_trees")
 
     def branch(self, params: Mapping[str, Any]) -> object:
@@ -96,7 +96,7 @@ class CatBoost(Booster):
             calling("astype", dict.fromkeys(names, "category") | dict.fromkeys(texts, "object")),
         ]
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         return _Rounds() if kind.__module__ == "catboost.core" else None
 
     def fit_stopping(self, estimator: Any, rows: Rows, validation: Rows, patience: int) -> int:

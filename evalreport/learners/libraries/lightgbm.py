@@ -5,12 +5,12 @@ from typing import Any
 
 from evalreport.learners.libraries.booster import Booster, plain_names
 from evalreport.learners.libraries.ensemble_path import Sizes, WithOptions
-from evalreport.learners.libraries.library import Path, Rows
+from evalreport.learners.libraries.library import Rows, SharedFit
 from evalreport.usercode.builder import parameters
 
 _MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 _BOOSTING = ("boosting_type", "boosting", "boost")
-# The other names of the number of rounds, any of which wins over n_estimators.
+# Aliases of the number of rounds, any of which overrides n_estimators.
 _COUNTS = re.compile(r"num_(iteration|tree|round)s?|num_boost_round|n_iter|nrounds|max_iter")
 _ROUNDS = Sizes(
     "n_estimators",
@@ -50,7 +50,7 @@ class LightGBM(Booster):
     def table_steps(self, estimator: Any, x: Any) -> list[Any]:
         return plain_names(x)
 
-    def path(self, kind: type) -> Path | None:
+    def path(self, kind: type) -> SharedFit | None:
         return _ROUNDS if kind.__module__ == "lightgbm.sklearn" else None
 
     def obstacle_to_stopping(self, estimator: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""The paths of scikit-learn's ensembles, pruned trees and nearest neighbours."""
+"""Shortcuts that get many search candidates from one fit, for ensembles, pruned trees and k-NN."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.core import internals
 from evalreport.learners.libraries import library_of
 from evalreport.learners.libraries.ensemble_path import Sizes
-from evalreport.learners.libraries.library import Path, Rows, Submodel
+from evalreport.learners.libraries.library import Rows, SharedFit, Submodel
 from evalreport.metrics.prediction import Array
 
 # Distances or votes this close, as a share, count as tied: a tree's bounds are rounded, and votes
@@ -30,7 +30,7 @@ def _keeps_state(params: Mapping[str, Any]) -> bool:
     return bool(params.get("oob_score") or params.get("warm_start"))
 
 
-class Pruning(Path):
+class Pruning(SharedFit):
     """Cost-complexity pruning: a tree is grown once, and cut back to each `ccp_alpha`."""
 
     params = ("ccp_alpha",)
@@ -50,8 +50,8 @@ class Pruning(Path):
         return submodels
 
 
-class Neighbours(Path):
-    """One search for the most neighbours gives every smaller number, with either weights."""
+class Neighbours(SharedFit):
+    """Queries neighbours once at the largest k, and reuses them for each k and weighting."""
 
     params = ("n_neighbors", "weights")
 
@@ -59,7 +59,8 @@ class Neighbours(Path):
         return () if params.get("weights", "uniform") in ("uniform", "distance") else None
 
     def fit(self, estimators: Sequence[Any], rows: Rows, test: Any) -> Sequence[Submodel | None]:
-        # From half of the rows, scikit-learn searches in another way.
+        # At k of half the rows or more, scikit-learn switches to brute force, so those are fitted
+        # alone.
         most = len(rows.y) // 2 - 2
         counts = [knn.n_neighbors for knn in estimators if knn.n_neighbors <= most]
         if not counts:
@@ -80,9 +81,9 @@ class Neighbours(Path):
 
 
 class _NeighbourSearch:
-    """The test rows' neighbours, nearest first, and one more than any candidate takes.
+    """The test rows' neighbours, nearest first, up to one more than the largest k.
 
-    `tie_matters[k - 1]` says whether a tie in distance could change a prediction from k of them.
+    `tie_matters[k - 1]` says whether a tie in distance could change a prediction from k neighbours.
     """
 
     def __init__(self, whole: Any, y: Array, distances: Array, indices: Array) -> None:
@@ -103,7 +104,7 @@ class _NeighbourSearch:
 
 
 class _Nearest:
-    """One candidate's share of a search. If a tie could decide, the candidate searches again."""
+    """Predicts for one k from the shared neighbour query, and queries again if ties matter."""
 
     def __init__(self, search: _NeighbourSearch, count: int, weights: str) -> None:
         self._estimator = copy.copy(search.whole)
@@ -147,7 +148,7 @@ class _NearestVotes(_Nearest):
 
 _MEMBERS = Sizes("n_estimators", _first_members, _keeps_state)
 # By the name of the class, without "Classifier" or "Regressor".
-PATHS: dict[str, Path] = {
+PATHS: dict[str, SharedFit] = {
     **dict.fromkeys(("RandomForest", "ExtraTrees", "Bagging", "AdaBoost"), _MEMBERS),
     "GradientBoosting": _MEMBERS,
     "HistGradientBoosting": Sizes("max_iter", internals.first_rounds, _keeps_state),
