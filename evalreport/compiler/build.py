@@ -36,8 +36,8 @@ def build(
 
     Raises `InputError` before any fit if anything is wrong. A model that fails raises nothing: its
     status in the results is "failed". Nor does a gate: see `Results.failed_gates`. A `pool`
-    that is warm already stands for `jobs` and `scheduler`, and is closed. `on_write` hears what
-    became of the files that the site held already.
+    replaces `jobs` and `scheduler`, and is closed afterwards. `on_write` is called with the changes
+    to the site's existing files.
     """
     root, overrides = Path(output), None if templates is None else Path(templates)
     project_cache = Cache(None if cache is None else Path(cache))
