@@ -31,7 +31,7 @@ from evalreport.stats.intervals import Variance
 
 @dataclass(frozen=True)
 class Need:
-    """A condition on the metric or the splits. `unmet` follows the method's name in a refusal."""
+    """A method's precondition. `unmet` completes the error 'The method "NAME" ...' if it fails."""
 
     holds: Callable[[Metric, Design], bool]
     unmet: str

@@ -44,7 +44,7 @@ class Family:
     method: str = "auto"
     margin: float | None = None
     n: int | None = None
-    # Whether these are all pairs of the models, which are compared where the study names none.
+    # Whether this is the default family of all pairs, used when the study lists no comparisons.
     is_contest: bool = False
 
 
@@ -97,7 +97,7 @@ def compare(
 def _adjust(
     family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, _Tested], alpha: float
 ) -> dict[Pair, Adjusted]:
-    """Each pair's adjusted p-value, and the level that it was held to."""
+    """Each pair's p-value and significance level, adjusted for multiple comparisons."""
     with_p = {pair: tested.test for pair, tested in tests.items() if tested.test.p is not None}
     models = {name: models[name] for name in sorted({name for pair in with_p for name in pair})}
     errors = None
@@ -110,7 +110,7 @@ def _adjust(
     steps = StepDown(with_p, alpha, errors)
     if not family.is_contest or len(models) < MANY_MODELS:
         return steps.all_pairs()
-    # Else pairs of models that are both far behind would blunt the search for the best.
+    # Adjust the leader's pairs separately, so that pairs of weak models cost them less power.
     best = max(family.metric.sign * model.value for model in models.values())
     leader = next(
         name for name, model in models.items() if is_tied(family.metric.sign * model.value, best)
@@ -164,7 +164,7 @@ def _test(scorer: Scorer, family: Family, a: Estimate, b: Estimate) -> _Tested:
 
 
 def identical(a: Estimate, b: Estimate) -> bool:
-    """Whether the two models gave the same answers, as far as the metric reads them."""
+    """Whether two models' predictions are equal in the arrays that the metric reads."""
     reads = a.metric.reads
     return all(
         np.array_equal(np.asarray(reads(first)), np.asarray(reads(second)))
@@ -195,7 +195,7 @@ def _verdict(
 def _note(
     family: Family, tested: _Tested, interval: Interval | None, verdict: Verdict, significant: bool
 ) -> str | None:
-    """The sentences that qualify a verdict. They hold whichever model a page names first."""
+    """The sentences that qualify a verdict, worded to be true whichever model is named first."""
     sentences = []
     if tested.identical:
         same = (

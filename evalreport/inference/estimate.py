@@ -21,9 +21,9 @@ _STRETCHES = 3
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """How a dataset's models were tested. `truth` covers all of its rows.
+    """The evaluation design that a dataset's models share: the true values, splits and seed.
 
-    `scored` has the rows that are scored in each split, where they are not its test rows.
+    `truth` covers all rows. `scored`, if set, has rows to score in place of each split's test rows.
     """
 
     truth: Truth
@@ -31,15 +31,15 @@ class Design:
     confidence: float
     seed: int
     scored: Sequence[Array] | None = None
-    # Whether the truth's groups are stretches of time, and not the study's own.
+    # Whether `truth.groups` holds time periods, and not groups that the study declares.
     periods: bool = False
     # Each row's rank among the distinct times.
     times: Array | None = None
-    # For a metric whose variance only resampling can tell, in each repeat.
+    # Bootstrap resamples in each repeat, for a metric that has no closed-form influences.
     resamples: int = 200
-    # In a forecast, the series behind the truth's scales.
+    # In a forecast, the time series from which the MASE divisors are computed.
     history: History | None = None
-    # Scores a statistic's resamples. A build gives one that shares slow ones among its cores.
+    # Scores a statistic's resamples. A build passes a function that runs slow ones in parallel.
     resample: Resample = resample_here
     _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
@@ -50,7 +50,7 @@ class Design:
 
     @cached_property
     def once(self) -> tuple[Array, Array]:
-        """The first repeat's distinct rows, sorted, and where each is among its test rows."""
+        """The first repeat's distinct rows, sorted, and their indices in its concatenated folds."""
         return np.unique(np.concatenate(self.rows[: self.splits.folds]), return_index=True)
 
     @cached_property
@@ -62,7 +62,7 @@ class Design:
 
     @cached_property
     def stretches(self) -> Array:
-        """For each row of `once`: which of its fold's few stretches of time it lies in."""
+        """A time-block code for each row of `once`. Each fold is cut into `_STRETCHES` blocks."""
         assert self.times is not None
         ranks = [np.unique(self.times[rows], return_inverse=True)[1] for rows in self.rows]
         codes = [
@@ -72,7 +72,7 @@ class Design:
 
     @cached_property
     def fold_shares(self) -> Array:
-        """By repeat and row: its weight in a mean of folds, over its weight in all rows pooled."""
+        """By repeat and row: the row's weight in a mean of folds, divided by its pooled weight."""
         weights, folds = self.truth.relative_weights, self.splits.folds
         totals = np.array([weights[rows].sum() for rows in self.rows]).reshape(-1, folds)
         sizes = np.array([*map(len, self.rows)]).reshape(-1, folds)
@@ -101,7 +101,7 @@ class Design:
         """The design that scores these training rows of each split, in place of its test rows."""
         if not metric.requires.scales or (history := self.history) is None:
             return replace(self, scored=rows)
-        # A row has another scale in each split that it trains, so each split gets its own copy.
+        # A row's MASE divisor differs between splits, so each split gets its own copy of its rows.
         pairs = zip(self.splits.splits, rows, strict=True)
         scales = [
             history.scales(split.train)[history.series[of_split]] for split, of_split in pairs
@@ -114,7 +114,7 @@ class Design:
         return self.splits.folds > 1 and metric.is_pooled(self.truth, self.rows)
 
     def units(self, seed: int, most: int = resampling.MOST_UNITS) -> Array:
-        """The unit in which each row of `once` is resampled: its own, its group, or a block."""
+        """The resampling unit of each row of `once`: the row, its group, or a random block."""
         if (seed, most) not in self._units:
             groups = self.truth_once.groups
             codes = (
@@ -128,14 +128,14 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """One model's score on one metric. `scores` go by split or, if `pooled`, by repeat."""
+    """One model's score on one metric. `scores` has one per split, or per repeat if `pooled`."""
 
     design: Design
     metric: Metric
     predictions: Sequence[Prediction]
     scores: Array
     pooled: bool
-    # Each variance estimator's replicates, kept so that they are computed once.
+    # A cache of replicates and other intermediate results, filled by the variance estimators.
     replicates: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
@@ -173,7 +173,7 @@ class Estimate:
 
     @cached_property
     def once(self) -> Prediction:
-        """The first repeat's prediction, for the rows of `truth`, without its tables by class."""
+        """The first repeat's predictions, aligned with `truth`, without probabilities or scores."""
         first_repeat = self.predictions[: self.design.splits.folds]
         return Prediction.join([part.without_tables for part in first_repeat], self.design.once[1])
 
@@ -191,7 +191,7 @@ class Estimate:
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether no sample could change the score, as with a constant's balanced accuracy."""
+        """Whether the score has no sampling variance, as with a constant's balanced accuracy."""
         constant = all(
             prediction.ranking is not None and not np.ptp(array, axis=0).any()
             for prediction in self.predictions
@@ -211,14 +211,14 @@ class Estimate:
 
     @cached_property
     def tail_df(self) -> float:
-        """The degrees of freedom that a mean loss has, given how unevenly rows add to it."""
+        """The degrees of freedom of a mean loss's variance, which are few if it has heavy tails."""
         if not isinstance(self.statistic, OfMeans):
             return math.inf
         return intervals.tail_df(self.statistic.deviations)
 
     @cached_property
     def skew(self) -> float:
-        """How far a mean loss leans to the worse side: near 1 if one row or group makes it."""
+        """The skewness of a mean loss to the worse side: 0 to 1, near 1 if one unit dominates."""
         if not isinstance(self.statistic, OfMeans) or self.metric.ideal is not None:
             return 0.0
         with np.errstate(all="ignore"):
@@ -228,7 +228,7 @@ class Estimate:
 
 
 class NotEstimable(Exception):
-    """An estimate can have no sound interval. The message is a sentence that says why."""
+    """No valid interval or test can be computed. The message is a sentence that says why."""
 
 
 def negligible(*estimates: Estimate) -> float:

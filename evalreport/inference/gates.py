@@ -1,4 +1,4 @@
-"""Holds models to a study's gates. What is not shown to pass, fails."""
+"""Checks models against a study's gates. A gate that cannot be evaluated fails."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from evalreport.results.wording import quoted
 from evalreport.stats.intervals import Interval
 from evalreport.study.schema.gates import GateSpec
 
-# A mean of folds that is 0.8 on paper may be a hair less in floating point.
+# Relative tolerance for floating-point error when a score is compared with its bound.
 _ROUNDING = 1e-12
 
 
@@ -28,11 +28,11 @@ class Condition:
 
     spec: GateSpec
     dataset: str
-    # For a measure of `disparity`, only its name and title count.
+    # If `disparity` is set, only the metric's name and title are used.
     metric: Metric
     slicing: Slicing | None = None
     disparity: DisparityName | None = None
-    # The title of its external set.
+    # The title of the external test set that the gate applies to, if any.
     where: str = ""
 
     @property
@@ -52,7 +52,7 @@ class Condition:
 
     @property
     def bound(self) -> float:
-        """The number that the score, or its difference from the rival's, is held to."""
+        """The pass threshold for the score or, with a rival model, for the difference of scores."""
         spec = self.spec
         if spec.rival is None:
             return float(getattr(spec, spec.rule))
@@ -65,10 +65,10 @@ class Condition:
     @property
     def demand(self) -> str:
         """The sentence that says what the gate asks for."""
-        spec, margin = self.spec, _exact(self.spec.margin or 0)
+        spec, margin = self.spec, _unrounded(self.spec.margin or 0)
         text = {
-            "at_least": f"{self.metric.title} of at least {_exact(self.bound)}",
-            "at_most": f"{self.metric.title} of at most {_exact(self.bound)}",
+            "at_least": f"{self.metric.title} of at least {_unrounded(self.bound)}",
+            "at_most": f"{self.metric.title} of at most {_unrounded(self.bound)}",
             "beats": f"on {self.metric.title}" + (f" by over {margin}" if spec.margin else ""),
             "not_worse_than": f"on {self.metric.title} by over {margin}",
         }[spec.rule]
@@ -84,7 +84,7 @@ class Condition:
         return f"{start} {text}{where}."
 
     def role(self, model: str) -> str:
-        """What a message calls a model. Only the demand has names, for pages to put titles in."""
+        """What messages call a model. Names appear only in `demand`, where pages replace them."""
         return "the model" if model == self.spec.model else "its rival"
 
     def outcome(self, observed: float | None, detail: str, *, passed: bool | None = None) -> Gate:
@@ -109,7 +109,11 @@ class Condition:
     def observe(
         self, value: float, interval: Interval | None, confidence: float, method: str
     ) -> tuple[float | None, str]:
-        """The number to hold to the bound, and the score in words. `method` made the interval."""
+        """Returns the number to compare with `bound`, and a sentence that reports the score.
+
+        The number is `value` or, if `on_interval`, the interval's worse limit. `method` is the
+        title of the method that made the interval.
+        """
         observed: float | None = value
         if self.on_interval:
             observed = interval[self.sign < 0] if interval else None
@@ -135,7 +139,7 @@ class Condition:
 def judge(
     condition: Condition, scorer: Scorer, predictions: Mapping[str, Sequence[Prediction]]
 ) -> Gate:
-    """Holds a model to a condition. One with no `predictions` has failed."""
+    """Evaluates one gate. A model that is absent from `predictions` failed to run, and fails it."""
     spec = condition.spec
     try:
         models = [
@@ -163,7 +167,7 @@ def _estimate(
 def _observe(
     condition: Condition, model: Estimate, rival: Estimate | None = None
 ) -> tuple[float | None, str]:
-    """The number to hold to the bound, and the score or the difference in words."""
+    """Returns the number to compare with the bound, and a sentence on the score or difference."""
     if rival is not None:
         model, rival = model.compared, rival.compared
     value = model.value if rival is None else difference(model, rival)
@@ -183,5 +187,5 @@ def _interval(method: Method, model: Estimate, rival: Estimate | None) -> Interv
     return (model.value, model.value) if model.is_exact else method.interval(model)
 
 
-def _exact(value: float) -> str:
+def _unrounded(value: float) -> str:
     return f"{value:.12g}".replace("-", rounding.MINUS)

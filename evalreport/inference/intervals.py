@@ -9,17 +9,18 @@ from evalreport.results.scores import Chances
 from evalreport.stats import intervals
 from evalreport.stats.intervals import Interval, Variance
 
-# Found by simulation, on errors from normal to lognormal.
-_SKEW = 3
-_BEND = 2
+# How much skew widens the worse limit, and the log-scale half-width past which a limit grows
+# linearly. Both were set by simulation, on errors from normal to lognormal.
+_SKEW_WIDENING = 3
+_LINEAR_FROM = 2
 
 
 @dataclass(frozen=True)
 class Test:
-    """A method's test of a difference. One with no p-value may give a `sign` or `chances`.
+    """The result of testing a difference. Methods with no p-value give `sign` or `chances`.
 
-    `interval_at` gives the interval at any confidence. `explained` is the share of the `variance`
-    that comes from the rows' joint deviations, and not from luck in the fits or from a floor.
+    `interval_at` gives the interval at any confidence. `explained` is the fraction of `variance`
+    due to sampling the test rows, as opposed to variation between fits or a variance floor.
     """
 
     interval_at: Callable[[float], Interval] | None = None
@@ -51,26 +52,26 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
         raise NotEstimable("No row was predicted positive, so no interval can be given.")
     if not variance.value:
         raise NotEstimable("The score does not vary, so no interval can be estimated.")
-    # Where a few rows make most of a loss, worse ones may be unseen: the worse limit grows.
+    # If a few rows dominate a loss, worse rows may be unsampled, so the worse limit is widened.
     reach = intervals.quantile(confidence, min(variance.df, estimate.tail_df))
-    reach += _SKEW * estimate.skew**2 * intervals.quantile(confidence)
+    reach += _SKEW_WIDENING * estimate.skew**2 * intervals.quantile(confidence)
     worse = reach * math.sqrt(variance.value)
     better = variance.half_width(confidence)
     below, above = (worse, better) if metric.higher_is_better else (better, worse)
     if metric.scale != "positive" or value <= 0:
         return intervals.clip((value - below, value + above), metric.range)
-    # A positive estimate's errors lean upwards, and are even on a log scale.
+    # A positive estimate is right-skewed, so its limits are set on a log scale.
     down, up = _factor(below / value), _factor(above / value)
     return intervals.clip((value / down, value * up), metric.range)
 
 
 def _factor(arm: float) -> float:
-    """How far a limit lies on a log scale. It bends, so that one outlier cannot make it explode."""
-    return math.exp(min(arm, _BEND)) * (1 + max(arm - _BEND, 0))
+    """exp of a relative half-width, but linear past `_LINEAR_FROM` to limit outliers' effect."""
+    return math.exp(min(arm, _LINEAR_FROM)) * (1 + max(arm - _LINEAR_FROM, 0))
 
 
 def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Test:
-    """Tests a difference on a metric of that width, with a variance of at least `least`."""
+    """A t test of the difference `gap`. The variance is at least `least`; limits are in ±width."""
     floored = replace(variance, value=max(variance.value, least))
     if not floored.value:
         raise NotEstimable("The difference does not vary, so no interval can be estimated.")
@@ -85,15 +86,15 @@ def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Te
 
 
 def least_variance(gap: float, width: float, size: float) -> float:
-    """The floor for a difference in a metric that has a `size`, and else 0."""
+    """The variance floor for a difference `gap` on `size` effective rows, or 0 if `size` is 0."""
     return width**2 * intervals.variance_floor(min(abs(gap) / width, 1), size) if size else 0
 
 
 def floor_of(a: Estimate, b: Estimate) -> float:
-    """The least variance to believe for the difference of two estimates."""
+    """The variance floor for the difference of two estimates."""
     if a.is_exact == b.is_exact:
         return least_variance(difference(a, b), a.metric.width, pair_size(a, b))
-    # Against a fixed number, it is one share's: Agresti and Coull's.
+    # One score has no variance, so use Agresti and Coull's variance of the other proportion.
     model, width = b if a.is_exact else a, a.metric.width
     if not model.size:
         return 0

@@ -16,7 +16,7 @@ from evalreport.stats.intervals import Interval, Variance
 
 @dataclass(frozen=True)
 class _Units:
-    """The independent units: items, or their groups. `shares` are the items' shares of weight."""
+    """The independent units, items or groups. By item: its unit's code and its share of weight."""
 
     codes: Array
     shares: Array
@@ -58,7 +58,7 @@ def _by_run(estimate: Estimate) -> Array:
 
 
 def run_variance(estimate: Estimate) -> Variance:
-    """What whole runs add to the variance of a score, beyond what their items show of it."""
+    """The variance that differences between runs add to a score, beyond item-level noise."""
     if "runs" not in estimate.replicates:
         grades, units, extra = _by_run(estimate), _Units.of(estimate), 0.0
         if (runs := grades.shape[1]) > 1:
@@ -71,9 +71,9 @@ def run_variance(estimate: Estimate) -> Variance:
 
 
 def with_runs(items: Variance, *runs: Variance) -> Variance:
-    """The variance over items plus that over runs, with Banerjee's (1961) width at 95%.
+    """Adds between-run variances to the item variance, scaled to Banerjee's (1961) 95% interval.
 
-    Satterthwaite's width is too short for few runs.
+    Satterthwaite's interval is too narrow when there are few runs.
     """
     if not (luck := sum(run.value for run in runs)):
         return items
@@ -111,7 +111,7 @@ class ItemVariance(VarianceEstimator[Array]):
         if model.metric.scale == "share":
             if value in (0, 1):
                 return intervals.wilson(value, self.units(model), confidence)
-            # Agresti and Coull's: a few more items that pass, and as many that fail.
+            # Agresti and Coull's adjustment: add z²/2 passes and as many failures.
             size = weighed_truth(model).effective_rows
             added = intervals.quantile(confidence) ** 2 / 2
             centre = (size * value + added) / (size + 2 * added)
@@ -127,7 +127,7 @@ class ItemVariance(VarianceEstimator[Array]):
         items, gap, width = self.of(a, b), difference(a, b), a.metric.width
         shown = items.value
         if a.metric.scale == "share":
-            # Bonett and Price's: one more item that only the first passes, and one for the second.
+            # Bonett and Price's adjustment: add one discordant item in each direction.
             size = min(weighed_truth(model).effective_rows for model in (a, b))
             items = replace(items, value=shown + 2 / (size + 2) ** 2)
         if not (variance := with_runs(items, run_variance(a), run_variance(b))).value:
@@ -142,7 +142,7 @@ class ItemVariance(VarianceEstimator[Array]):
         )
 
     def _lean(self, influences: Array, variance: Variance, model: Estimate) -> float:
-        """The skew to correct for. It is 0 for a share of items, whose added items allow for it."""
+        """The skewness for Hall's correction. Ungrouped pass rates get 0: pseudo-counts suffice."""
         if model.metric.scale == "share" and not model.design.grouped:
             return 0.0
         return skew.lean(influences) * math.sqrt(influences @ influences / variance.value) ** 3

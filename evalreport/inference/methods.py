@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.inference.estimate import Estimate, difference
 from evalreport.inference.intervals import Test, floor_of, score_interval, t_test
 from evalreport.inference.items import ItemVariance
-from evalreport.inference.rows import RowsAndFits, Stretches, has_few
+from evalreport.inference.rows import KFoldVariance, Stretches, has_few
 from evalreport.inference.variance import (
     FEW_ROWS,
     Bootstrap,
@@ -28,7 +28,7 @@ from evalreport.stats.intervals import Interval
 
 @dataclass(frozen=True)
 class Options:
-    """What a `[[comparisons]]` block may tell its method."""
+    """The settings of a `[[comparisons]]` block: equivalence margin, and the overlap rule's n."""
 
     margin: float | None = None
     n: int | None = None
@@ -36,18 +36,18 @@ class Options:
 
 @dataclass(frozen=True)
 class Method:
-    """A way to get intervals and tests, which may raise `NotEstimable`. `key` is its name."""
+    """A statistical method for intervals and tests. Both functions may raise `NotEstimable`."""
 
     key: str
     wording: MethodInfo
     interval: Callable[[Estimate], Interval]
     test: Callable[[Estimate, Estimate, Options], Test]
     estimator: VarianceEstimator[Any] | None = None
-    # Deviations that show how models' errors go together.
+    # Gives a model's deviations, from which the multiplicity adjustment estimates correlations.
     joint: Callable[[Estimate], Array | None] = lambda _: None
-    # A last sentence of the description, on what it estimates.
+    # A last sentence for the description, which says what the method's results apply to.
     scope: str = ""
-    # Whether its variance is over rows or groups even where there are several folds.
+    # Whether the degrees of freedom come from rows or groups even when there are several folds.
     counts_rows: bool = False
 
     @property
@@ -64,13 +64,13 @@ def by_variance(
     def test(a: Estimate, b: Estimate, options: Options) -> Test:
         variance = estimator.of(a, b)
         # A gap that never varies, as between a perfect model and a constant, needs the floor too.
-        least = floor_of(a, b) if not variance.value or estimator.floors(a) else 0
+        least = floor_of(a, b) if not variance.value or estimator.has_variance_floor(a) else 0
         return t_test(difference(a, b), variance, a.metric.width, least)
 
     def interval(model: Estimate) -> Interval:
         return score_interval(model, estimator.of(model))
 
-    counts_rows = isinstance(estimator, RowsAndFits)
+    counts_rows = isinstance(estimator, KFoldVariance)
     return Method(key, wording, interval, test, estimator, estimator.joint, scope, counts_rows)
 
 
@@ -89,7 +89,7 @@ ROWS = by_variance(
         "moves a whole fit, such as a seed. The rule is our own, and is checked by simulation. It "
         "describes the training procedure, not one fitted model.",
     ),
-    RowsAndFits(),
+    KFoldVariance(),
 )
 STRETCHES = by_variance(
     "rows_in_time",
@@ -287,10 +287,10 @@ OVERLAP = Method(
 
 
 def _automatic(model: Estimate, for_accuracy: Method) -> Method:
-    """The default method for this design and metric. `for_accuracy` is the exact one to use."""
+    """The default method for this design and metric. A hold-out accuracy gets `for_accuracy`."""
     design = model.design
-    # Training rows are scored many times in a repeat, and no row shows an unseen extreme. A
-    # handful of rows cannot show how much they shaped the models.
+    # Influence-based methods do not suit training scores, which count a row many times in a repeat,
+    # nor a maximum error, nor a class with very few rows.
     if design.scored is None and model.metric.kind != "extreme" and not has_few(model, FEW_ROWS):
         if design.splits.kind == "kfold":
             return _with_caveats(ROWS, model)
@@ -300,13 +300,13 @@ def _automatic(model: Estimate, for_accuracy: Method) -> Method:
 
 
 def by_folds(model: Estimate, for_accuracy: Method = MCNEMAR) -> Method:
-    """The method that reads the scores of folds where there are any, and else one test set."""
+    """A corrected t if the score is a mean over folds, and otherwise a single-test-set method."""
     if model.by_split:
         return TIME_T if model.design.splits.kind == "time" else CAPPED_T
     if model.design.grouped and model.metric.kind != "extreme":
         method = JACKKNIFE
     else:
-        # Exact methods count rows, which weights do not.
+        # Exact methods need unweighted counts.
         exact = BOOTSTRAP if model.truth.weighted else for_accuracy
         method = {"accuracy": exact, "auc": DELONG}.get(model.metric.kind, BOOTSTRAP)
     if model.pooled:
@@ -323,7 +323,7 @@ def by_folds(model: Estimate, for_accuracy: Method = MCNEMAR) -> Method:
 
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
-    """The method, qualified if some class has no test row."""
+    """Adds a caveat to the method if the metric needs every class and one has no test row."""
     if model.metric.requires.two_classes and model.truth.lacks_class:
         method = _qualified(
             method,
@@ -337,7 +337,10 @@ def _with_caveats(method: Method, model: Estimate) -> Method:
 
 
 def _qualified(method: Method, key: str, title: str, caveat: str, clause: str = "") -> Method:
-    """The method with a caveat, which takes the place of its `scope`. `clause` ends its phrase."""
+    """A copy of the method whose key, title, description and phrase get these suffixes.
+
+    The copy is flagged as approximate, and has no `scope`.
+    """
     wording = method.wording
     changes = {
         "title": f"{wording.title}, {title}",

@@ -1,4 +1,4 @@
-"""Allows for the number of pairs in a family, in their p-values and their intervals alike."""
+"""Adjusts a family's p-values and significance levels for multiple comparisons."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ Pair = tuple[str, str]
 
 
 class Adjusted(NamedTuple):
-    """A pair's adjusted p-value, and the level `alpha` that its unadjusted one was held to."""
+    """A pair's adjusted p-value, and the level `alpha` that its raw p-value is compared with."""
 
     p: float
     alpha: float
@@ -33,7 +33,7 @@ class StepDown:
     def against(self, leader: str) -> dict[Pair, Adjusted]:
         """Adjusts the leader's pairs, as in the model confidence set (Hansen et al., 2011).
 
-        Any model might have led, so each step allows for all pairs of those that are left.
+        The data picked the leader, so each step corrects for all pairs of the remaining models.
         """
         order = self._by_p([pair for pair in self.tests if leader in pair])
         if not order:
@@ -67,7 +67,7 @@ class StepDown:
         """Steps down through `order`. `leaving` has the tests that drop out after each step."""
         adjusted, highest, level, last = {}, 0.0, self.alpha, None
         for pair, count in zip(order, [*self._counts(leaving)][::-1], strict=True):
-            # Once one pair fails its hurdle, the rest are held to the same. So are ties.
+            # The level stays fixed after the first non-significant pair, and between tied pairs.
             if highest <= self.alpha and self._p(pair) != last:
                 level = self.alpha / count
             last = self._p(pair)

@@ -1,9 +1,9 @@
-"""What results keep of a score so that `diff` can test it against another build's.
+"""Summaries of a score that are stored in the results, so that `diff` can test two builds.
 
-A pairing has the score on resamples that every build shares. A sketch has a cross-validated score's
-deviations, randomly projected to a few hundred numbers. That keeps sums of squares: exactly up to
-its own length, and beyond that within about a tenth. Both are seeded by the targets, so without the
-data no row's value can be solved for.
+A `Pairing` holds the score on resamples that are the same in every build. A `Sketch` holds a random
+projection of a cross-validated score's per-row deviations. The projection preserves sums of
+squares: exactly if it is no shorter than the deviations, and otherwise within about 10%. Both are
+seeded from the targets, so no row's value can be recovered without the data.
 """
 
 import base64
@@ -19,7 +19,7 @@ from evalreport.inference.estimate import Design, Estimate, NotEstimable, neglig
 from evalreport.inference.intervals import Test, least_variance, t_test
 from evalreport.inference.items import run_variance, with_runs
 from evalreport.inference.methods import for_pair
-from evalreport.inference.rows import RowsAndFits
+from evalreport.inference.rows import KFoldVariance
 from evalreport.inference.variance import TOO_FEW, DeLong
 from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.metrics.metric import Metric
@@ -33,7 +33,7 @@ from evalreport.stats.rows import Deviations, TrainingRule
 _REPLICATES = 200
 _FIGURES = 9
 _PROBED_ROWS = 2_000
-# The lengths to which a sketch projects the two kinds of deviations.
+# The projected lengths of `Deviations.mean` and `Deviations.between_repeats`.
 _MEAN, _BETWEEN_REPEATS = 512, 128
 
 
@@ -54,16 +54,16 @@ class Pairer:
             method = methods.by_folds(model)
         with np.errstate(all="ignore"):
             replicates = model.scores if model.by_split else self._resampled(model)
-        # Each estimator's variance is a multiple of the plain one, so any numbers show the factor.
+        # The estimator's variance is a fixed multiple of the sample variance: probe for it.
         probe, floored = np.arange(len(replicates), dtype=float), True
         assert method.estimator is not None
         variance = method.estimator.pair_variance(probe, model, model)
         if method is methods.BOOTSTRAP:
-            # The other model's tails are unknown, and so few resamples add an error of their own.
+            # The other build's tails are unknown, so use this model's. Few resamples lower df too.
             df = min(variance.df, model.tail_df) if model.metric.heavy_tailed else variance.df
             variance = replace(variance, df=1 / (1 / df + 1 / (_REPLICATES - 1)))
             varies = np.abs(replicates).max() > negligible(model)
-            floored = model.metric.kind != "auc" or DeLong().floors(model) or not varies
+            floored = model.metric.kind != "auc" or DeLong().has_variance_floor(model) or not varies
         if model.metric.name not in self._keys:
             fingerprint = self._fingerprint(model.metric, is_distance=model is not estimate)
             shared = method.key, model.pooled, self._hash, fingerprint
@@ -90,7 +90,7 @@ class Pairer:
 
     @cached_property
     def _seed(self) -> int:
-        """A seed from the targets. The study's may change, and lets a reader solve for rows."""
+        """A seed hashed from the targets. The study's seed may change, and is public."""
         return int(digest("pairing", self.design.truth.values, self.design.once[0]), 16)
 
     @cached_property
@@ -113,7 +113,7 @@ class Pairer:
         )
 
     def _fingerprint(self, metric: Metric, *, is_distance: bool) -> str:
-        """The metric's score for made-up answers, which changes if a custom metric is redefined."""
+        """Identifies a metric by its score on random predictions, to detect a redefined metric."""
         if isinstance(metric, GradeMetric):
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth
@@ -123,13 +123,13 @@ class Pairer:
             score = metric.score(truth.take(rows), Prediction(truth.values[others], chances))
         except NotAvailable:
             score = math.nan
-        # A distance's sign is that of the side that each model is on.
+        # A distance from the ideal has a sign that depends on the model, so drop the sign.
         score = abs(score) if is_distance else score
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 
 def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
-    """Tests the `gap` between two scores whose pairings have one key."""
+    """A paired t test of the difference `gap` between two builds, whose pairings share a key."""
     gaps = np.array(new.replicates, dtype=float) - np.array(old.replicates, dtype=float)
     variance = new.factor * resampling.bootstrap_variance(gaps) if len(gaps) > 1 else math.nan
     if not math.isfinite(variance):
@@ -146,9 +146,9 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
 
 
 def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
-    """A score's sketch, if its interval comes from rows. `key` identifies its splits and metric."""
+    """A score's `Sketch`, if its method is influence-based. `key` hashes the splits and metric."""
     method, design = for_pair(model), model.design
-    if not isinstance(estimator := method.estimator, RowsAndFits):
+    if not isinstance(estimator := method.estimator, KFoldVariance):
         return None
     try:
         deviations = estimator.replicates(model)
@@ -168,12 +168,12 @@ def sketch(model: Estimate, seed: int, key: str) -> Sketch | None:
         df=most_df if model.is_exact else min(rows.tail_df(deviations.mean), most_df),
         most_df=most_df,
         size=model.size,
-        floored=estimator.floors(model),
+        floored=estimator.has_variance_floor(model),
     )
 
 
 def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
-    """Tests the `gap` as a study tests its own pairs, if both scores have sketches that line up."""
+    """Tests the difference `gap` from two scores' sketches. None unless their sketch keys match."""
     if not (old.pairing and new.pairing):
         return None
     before, after = old.pairing.sketch, new.pairing.sketch
@@ -183,7 +183,7 @@ def sketched_test(old: Score, new: Score, gap: float) -> Test | None:
     width, df = new.pairing.width or math.inf, min(before.df, after.df)
     size = min(filter(None, (before.size, after.size)), default=0)
     if size and after.floored:
-        # Shares differ in whole rows, and a variance from d such rows has 2d degrees of freedom.
+        # Proportions differ by whole rows, and a variance from d discordant rows has df = 2d.
         df = min(after.most_df, max(2 * float(gaps.mean @ gaps.mean) * (size / width) ** 2, 3))
     variance = rows.variance(
         gaps, TrainingRule(after.repeats, after.cap, after.slope), df, after.most_df
@@ -204,7 +204,7 @@ def _projected(deviations: Array, length: int, seed: int) -> Array:
 @lru_cache(maxsize=8)
 def _rotation(length: int, seed: int) -> Array:
     q, r = np.linalg.qr(np.random.default_rng(seed).standard_normal((length, length)))
-    # Signs are each linear algebra library's own choice, and two builds must agree.
+    # The signs in a QR decomposition vary between libraries, so fix them for builds to agree.
     return np.asarray(q * np.sign(np.diag(r)))
 
 

@@ -13,10 +13,10 @@ from evalreport.results.scores import Comparison, NextStep
 from evalreport.stats import intervals, power
 from evalreport.stats.intervals import Variance
 
-# Models trained on this many times the data are other models, so no figure would mean much.
+# No sample size is given past this multiple of the data, since the models would be too different.
 _MOST_GROWTH = 100
-_AGREES = 1.75
-_MOSTLY = 0.5
+_MOST_HALF_WIDTHS = 1.75
+_DOMINANT_SHARE = 0.5
 
 
 def next_step(
@@ -26,18 +26,20 @@ def next_step(
     if pair.difference is None or (interval := pair.interval) is None:
         return None
     design, gap, margin, offset = a.design, abs(pair.difference), pair.margin or 0, 0.0
-    # The end that faces 0 is the one that decides, and is not cut off by the metric's range.
-    arm = pair.difference - interval[0] if pair.difference >= 0 else interval[1] - pair.difference
-    variance = test.variance or Variance((arm / intervals.quantile(1 - alpha)) ** 2)
+    # Use the half-width on the side of 0: it decides the test, and is never clipped.
+    half_width = (
+        pair.difference - interval[0] if pair.difference >= 0 else interval[1] - pair.difference
+    )
+    variance = test.variance or Variance((half_width / intervals.quantile(1 - alpha)) ** 2)
     if pair.chances:
-        # One tail decides, and it starts at the margin.
+        # The Bayesian test is one-sided, against the margin.
         alpha, offset = min(2 * alpha, 0.999), margin
 
     size = pair_size(a, b) if a.metric.needs == "values" and not (a.is_exact or b.is_exact) else 0
     least = least_variance(gap, a.metric.width, size)
 
     def variance_at(difference: float) -> float:
-        """The variance at a larger difference of shares, which has more rows in dispute."""
+        """The variance at another difference. A larger one implies more discordant rows."""
         return variance.value + max(least_variance(difference, a.metric.width, size) - least, 0)
 
     smallest = offset + power.detectable(variance_at, variance.df, alpha)
@@ -47,7 +49,7 @@ def next_step(
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)
     growth, reason = min(to_differ, to_match), None
-    if variance.luck > _MOSTLY * variance.value and not design.periods:
+    if variance.luck > _DOMINANT_SHARE * variance.value and not design.periods:
         reason = (
             "Most of the doubt is luck in the fits, so more repeats would help before more rows do."
         )
@@ -57,8 +59,12 @@ def next_step(
         reason = _out_of_reach(pair)
     groups = None if design.periods else design.truth.groups
     available = len(design.truth if groups is None else np.unique(groups))
-    # Outside these limits it would seem to deny what the interval rules out.
-    agrees = max(map(abs, interval)) <= smallest <= min(offset + _AGREES * arm, a.metric.width)
+    # Outside these limits, the detectable difference would seem to contradict the interval.
+    agrees = (
+        max(map(abs, interval))
+        <= smallest
+        <= min(offset + _MOST_HALF_WIDTHS * half_width, a.metric.width)
+    )
     is_graded = isinstance(a.metric, GradeMetric)
     step = NextStep(
         detectable=smallest if agrees else None,

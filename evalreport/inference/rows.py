@@ -1,4 +1,4 @@
-"""The variance estimators for folds, which read every row's prediction in every repeat."""
+"""Variance estimators for cross-validation that use each row's influence in every repeat."""
 
 import math
 from collections.abc import Iterator
@@ -15,8 +15,8 @@ from evalreport.stats.rows import Deviations, TrainingRule
 _RARE_CLASS = 40
 
 
-class RowsAndFits(VarianceEstimator[Deviations]):
-    """The variance of a k-fold score, from each row's influence and from how fits differ."""
+class KFoldVariance(VarianceEstimator[Deviations]):
+    """k-fold variance: test-row sampling (influences or bootstrap) plus variation between fits."""
 
     def units(self, design: Design) -> Array:
         """A code for each row, such that rows with different codes are independent."""
@@ -42,8 +42,10 @@ class RowsAndFits(VarianceEstimator[Deviations]):
             by_repeat -= by_repeat.mean(axis=1, keepdims=True)
         else:
             counts = resampling.bootstrap_weights(count, design.seed, design.resamples)
-            by_repeat = np.array([_spread(design.resample(s, units, counts)) for s in statistics])
-        # Deviations from their own mean are too small by this much.
+            by_repeat = np.array(
+                [_bootstrap_deviations(design.resample(s, units, counts)) for s in statistics]
+            )
+        # Bessel's correction.
         by_repeat = by_repeat * math.sqrt(count / (count - 1))
         return Deviations.of(
             by_repeat, between, estimate.scores if estimate.by_split else np.zeros(0)
@@ -60,8 +62,8 @@ class RowsAndFits(VarianceEstimator[Deviations]):
     def joint(self, estimate: Estimate) -> Array:
         return self.replicates(estimate).mean
 
-    def floors(self, estimate: Estimate) -> bool:
-        # Ranks and probabilities can differ by less than one row's worth.
+    def has_variance_floor(self, estimate: Estimate) -> bool:
+        # Metrics of scores or probabilities can differ by less than one row, so they get no floor.
         return estimate.metric.needs == "values"
 
     def most_df(self, replicates: Deviations, estimate: Estimate) -> float:
@@ -71,14 +73,14 @@ class RowsAndFits(VarianceEstimator[Deviations]):
         return min(rows.tail_df(replicates.mean), self.most_df(replicates, estimate))
 
 
-class Stretches(RowsAndFits):
-    """The variance for folds in time, where only stretches of time are nearly independent."""
+class Stretches(KFoldVariance):
+    """The variance for time-series folds, with blocks of time as the independent units."""
 
     def units(self, design: Design) -> Array:
         return design.stretches
 
     def rule(self, estimate: Estimate) -> TrainingRule:
-        # No row trains a model that tests an earlier one, but neighbouring stretches are alike.
+        # This allows for correlation between neighbouring blocks, not for shared training rows.
         return TrainingRule(repeats=1, cap=0.5)
 
 
@@ -93,7 +95,7 @@ def _by_repeat(estimate: Estimate) -> Iterator[Prediction]:
     for repeat, order in enumerate(estimate.design.orders):
         predictions = estimate.predictions[repeat * folds : (repeat + 1) * folds]
         if estimate.by_split and estimate.metric.needs == "scores":
-            # Each fit has a scale of its own, which does not matter within its fold.
+            # Each fit's scores have their own scale, so convert them to ranks before joining folds.
             predictions = [*map(_ranked, predictions)]
         yield estimate.metric.joined(predictions, order)
 
@@ -114,7 +116,7 @@ def _between_strata(influences: Array, design: Design) -> Array:
     return np.asarray(np.bincount(y, influences, len(sizes)) / np.sqrt(np.maximum(sizes, 1)))
 
 
-def _spread(resampled: Array) -> Array:
+def _bootstrap_deviations(resampled: Array) -> Array:
     """Deviations whose squares add up to the variance of resampled scores. A NaN adds nothing."""
     known = np.isfinite(resampled)
     if 2 * known.sum() <= len(known):

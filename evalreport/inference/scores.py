@@ -22,7 +22,7 @@ class Scorer:
     _estimates: dict[tuple[object, ...], Estimate] = field(default_factory=dict)
 
     def estimate(self, metric: Metric, predictions: Sequence[Prediction]) -> Estimate:
-        """The estimate for these predictions. It is kept for scores, pairs and gates to share."""
+        """The `Estimate` for these predictions, cached for scores, comparisons and gates."""
         if (key := (metric.name, *predictions)) not in self._estimates:
             self._estimates[key] = Estimate.of(self.design, metric, predictions)
         return self._estimates[key]
@@ -37,7 +37,7 @@ class Scorer:
     ) -> Score:
         """A score with its interval, from each split's predictions for test and training rows.
 
-        A `paired` score can be tested against another build's.
+        If `paired`, the score includes a `Pairing`, for `diff` to test it against another build.
         """
         try:
             estimate = self.estimate(metric, test)

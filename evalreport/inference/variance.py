@@ -17,7 +17,7 @@ from evalreport.stats.rows import Deviations
 
 # With fewer rows than this in a class, DeLong's variance is too often far too small.
 FEW_ROWS = 10
-# A user's own metric gets fewer resamples, as does one with no quick form past this many rows.
+# The bootstrap uses fewer resamples for a user's metric, and for an `OfRows` one on many rows.
 _MANY_ROWS, _FEWER_RESAMPLES = 20_000, 200
 
 
@@ -25,9 +25,9 @@ _Replicates = TypeVar("_Replicates", Array, Deviations)
 
 
 class VarianceEstimator(ABC, Generic[_Replicates]):
-    """Finds a variance in replicates: split scores, resampled scores or rows' influences.
+    """Estimates a variance from replicates: split scores, resampled scores or rows' influences.
 
-    Replicates line up between models, so those of a difference are the difference of theirs.
+    Replicates are paired between models, so subtracting them gives the replicates of a difference.
     """
 
     @abstractmethod
@@ -39,12 +39,12 @@ class VarianceEstimator(ABC, Generic[_Replicates]):
     def pair_variance(self, gaps: _Replicates, a: Estimate, b: Estimate) -> Variance:
         return self.variance(gaps, a)
 
-    def floors(self, estimate: Estimate) -> bool:
-        """Whether a bounded difference is held to the least believable variance."""
+    def has_variance_floor(self, estimate: Estimate) -> bool:
+        """Whether tests of a difference apply a lower bound to this estimator's variance."""
         return True
 
     def joint(self, estimate: Estimate) -> Array | None:
-        """Deviations that show how models' errors go together, if there are enough to."""
+        """Centred replicates for estimating correlations between models, or None if too few."""
         return None
 
     def replicates(self, estimate: Estimate) -> _Replicates:
@@ -84,7 +84,7 @@ class CorrectedFolds(VarianceEstimator[Array]):
 
 
 class CappedFolds(CorrectedFolds):
-    """The corrected variance, where repeats count as few more splits."""
+    """The corrected variance, with a cap on the number of splits that repeats can add."""
 
     def variance(self, replicates: Array, estimate: Estimate) -> Variance:
         design = estimate.design
@@ -92,7 +92,7 @@ class CappedFolds(CorrectedFolds):
 
 
 class TimeFolds(CorrectedFolds):
-    """The corrected variance for periods, whose effect on both models cancels in a difference."""
+    """The corrected variance for time-series folds. Differences get a smaller correction."""
 
     def pair_variance(self, gaps: Array, a: Estimate, b: Estimate) -> Variance:
         splits = a.design.splits.splits
@@ -157,14 +157,16 @@ class DeLong(_OneTestSet):
         return _across_fits(Variance(delong.variance(replicates, estimate.truth.values)), estimate)
 
     def pair_variance(self, gaps: Array, a: Estimate, b: Estimate) -> Variance:
-        return replace(self.variance(gaps, a), df=_pair_df(a, b) if self.floors(a) else math.inf)
+        return replace(
+            self.variance(gaps, a), df=_pair_df(a, b) if self.has_variance_floor(a) else math.inf
+        )
 
-    def floors(self, estimate: Estimate) -> bool:
+    def has_variance_floor(self, estimate: Estimate) -> bool:
         return bool(estimate.truth.effective_class_rows.min() < FEW_ROWS)
 
 
 def _across_fits(variance: Variance, estimate: Estimate) -> Variance:
-    """Widens the variance of pooled rows, whose fits share training rows."""
+    """Inflates a pooled score's variance by Nadeau and Bengio's factor for shared training rows."""
     if not estimate.pooled:
         return variance
     design, count = estimate.design, estimate.design.splits.folds

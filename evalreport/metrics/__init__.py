@@ -1,1 +1,1 @@
-"""Metrics: each turns the truth about some rows, and a prediction for them, into a score."""
+"""Metrics: each computes a score from the true and predicted values of some rows."""

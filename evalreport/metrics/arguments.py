@@ -1,4 +1,4 @@
-"""The built-in metrics that take arguments, each as a function that makes one."""
+"""Factories for the built-in metrics that take arguments, such as F-beta and pinball loss."""
 
 import inspect
 import math
@@ -15,7 +15,7 @@ Maker = Callable[..., Metric]
 
 
 def _number(name: str, value: Any, low: float, high: float, *, closed: bool = False) -> float:
-    """An argument that must lie between `low` and `high`, and may equal `high` if `closed`."""
+    """Returns `value` as a float. Refuses it outside (low, high), or (low, high] if `closed`."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not is_number or not (low < value < high or (closed and value == high)):
         upper = "" if math.isinf(high) else f" and {'at most' if closed else 'below'} {high:g}"
@@ -110,7 +110,7 @@ MAKERS = BINARY_MAKERS | REGRESSION_MAKERS
 
 
 def made(name: str, maker: Maker, params: Mapping[str, Any]) -> Metric:
-    """The metric that `maker` makes of a study's `params`. Refuses unknown and missing ones."""
+    """Builds a metric by calling `maker` with `params`. Refuses unknown and missing arguments."""
     takes = list(inspect.signature(maker).parameters)
     for key in params.keys() - takes:
         raise unknown(f'{name} has no argument "{key}".', key, takes, key)

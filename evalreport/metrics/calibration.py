@@ -1,4 +1,4 @@
-"""Metrics of whether probabilities mean what they say (Van Calster and others, 2019)."""
+"""Calibration slope, intercept and observed/expected ratio (Van Calster and others, 2019)."""
 
 import math
 
@@ -10,12 +10,12 @@ from evalreport.stats import logistic
 
 
 def chances_of(truth: Truth, prediction: Prediction) -> tuple[Array, Array]:
-    """Whether each row is positive, and the probability that it was given of that."""
+    """Returns, for each row, whether it is positive and its predicted probability of being so."""
     return truth.values == truth.positive, probabilities_of(prediction)[:, truth.positive]
 
 
 def _coefficient(truth: Truth, prediction: Prediction, *, slope: bool) -> OfRows:
-    """The slope of a logistic fit on the log-odds, or its intercept where that slope is 1."""
+    """The slope of a logistic fit on the log-odds, or its intercept with the slope fixed at 1."""
     y, chances = chances_of(truth, prediction)
     logits, finite = logistic.logits(chances)
     weights, ones = truth.relative_weights * finite, np.ones((len(y), 1))
@@ -37,9 +37,9 @@ def _coefficient(truth: Truth, prediction: Prediction, *, slope: bool) -> OfRows
 
 def slope(truth: Truth, prediction: Prediction) -> OfRows:
     """The calibration slope: 1 is ideal, and less means that probabilities are too extreme."""
-    # Without probabilities, that is the reason to give.
+    # Raises first if the model has no probabilities, since that is the more useful reason.
     probabilities_of(prediction)
-    # The baseline's probabilities differ a little by fold, and its scores do not.
+    # A baseline's probabilities differ a little by fold, so test its scores, which are constant.
     if prediction.ranking is not None and not np.ptp(prediction.ranking[:, truth.positive]):
         raise NotAvailable("Undefined: every row has the same probability.")
     return _coefficient(truth, prediction, slope=True)

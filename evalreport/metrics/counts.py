@@ -1,4 +1,4 @@
-"""Metrics of predicted classes, all from three counts for each class."""
+"""Metrics of predicted classes, from each class's true positives, actual and predicted counts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,17 +12,17 @@ from evalreport.metrics.statistic import STEP, OfMeans
 from evalreport.stats.weights import effective_size
 
 Average = Literal["positive", "negative", "macro", "weighted"]
-# Moving every count at once would take memory by the square of the classes.
+# Cells in a batch of finite differences. One batch for all would take O(classes²) memory.
 _MOVED_AT_ONCE = 100_000
-# Past this many, work for each class and each row at once is worth avoiding.
+# With more classes than this, dense rows-by-classes arrays are worth avoiding.
 MANY_CLASSES = 100
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """The weight of each class's right answers, true rows and predictions, on the last axis.
+    """Weighted counts of true positives (`right`), true rows and predictions, by class.
 
-    An answer that matches no class counts in `actual` alone.
+    Classes are on the last axis. A row whose prediction matches no class counts in `actual` only.
     """
 
     right: Array
@@ -41,7 +41,7 @@ class Counts:
         mix: Callable[[Array], Array],
         count: int,
     ) -> "Counts":
-        """Counts by unit and class, where `mix` combines the `count` units, as a resample does."""
+        """Counts by class in each of `count` resampling units, combined over units by `mix`."""
         classes, actual, values = len(truth.classes), truth.values, prediction.values
 
         def totals(codes: Array, rows: Array | slice) -> Array:
@@ -70,8 +70,8 @@ class OfCounts:
     def resampled(self, units: Array, counts: Array) -> Array:
         from scipy import sparse
 
-        # A unit has few of many classes, and a sparse product skips the zeros. Whole counts add up
-        # to the same in its order, where weights would differ in their last digits.
+        # With many classes a sparse product is faster. It sums in another order, which would change
+        # the last digits of weighted counts, so it is used for unweighted counts only.
         is_sparse = len(self.truth.classes) > MANY_CLASSES and not self.truth.weighted
 
         def mix(table: Array) -> Array:
@@ -86,12 +86,12 @@ class OfCounts:
         right, actual, predicted = self._slopes(counts)
         y, answers, weights = self.truth.values, self.prediction.values, self.truth.relative_weights
         slopes = actual[y] + right[y] * (y == answers) + predicted[answers] * (answers >= 0)
-        # What is left of a slope of 0 is the rounding of the differences.
+        # A derivative this small is rounding error from the finite differences.
         slopes[np.abs(slopes) * weights.sum() < 1e-7] = 0
         return np.asarray(slopes * weights)
 
     def _slopes(self, counts: Array) -> Array:
-        """The score's derivative by each count. A count of 0 has no row, so it needs none."""
+        """The score's derivative with respect to each nonzero count, by central differences."""
         slopes, moving = np.zeros(counts.size), np.flatnonzero(counts)
         for batch in np.array_split(moving, len(moving) * counts.size // _MOVED_AT_ONCE + 1):
             steps = STEP * counts.ravel()[batch]
@@ -110,11 +110,11 @@ def from_counts(finish: Callable[[Truth, Counts], Array]) -> Formula:
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
-    """A quotient in which 0 out of 0 is 0, as precision is when nothing is predicted positive."""
+    """Divides, giving 0 for 0/0, as for precision when nothing is predicted positive."""
     return np.asarray(top / np.where(bottom == 0, 1, bottom))
 
 
-# A rate by class: for every class, a share and the rows that it is a share of.
+# A per-class metric such as recall. Returns its value and its number of rows, for each class.
 PerClass = Callable[[Counts], tuple[Array, Array]]
 
 
@@ -145,13 +145,13 @@ def jaccard(counts: Counts) -> tuple[Array, Array]:
 
 
 def specificity(counts: Counts) -> tuple[Array, Array]:
-    """For each class, the share of the other classes' rows that are not taken for it."""
+    """Each class's true-negative rate, one class against the rest."""
     others = counts.actual.sum(-1, keepdims=True) - counts.actual
     return _ratio(others - (counts.predicted - counts.right), others), others
 
 
 def class_weights(truth: Truth, counts: Counts, average: Average) -> Array:
-    """What each class weighs in that average."""
+    """Each class's weight in the given kind of average."""
     if average == "weighted":
         return counts.actual
     if average == "macro":
@@ -191,7 +191,7 @@ def matthews(truth: Truth, counts: Counts) -> Array:
     covariance = counts.right.sum(-1) * rows - (counts.actual * counts.predicted).sum(-1)
     of_truth = rows**2 - (counts.actual**2).sum(-1)
     of_answers = rows**2 - (counts.predicted**2).sum(-1) - unmatched**2
-    # With one answer for all rows it is 0, and must stay so when a count is moved a little.
+    # MCC is 0 for a constant prediction, and must stay 0 when finite differences move a count.
     varied = ((counts.predicted > 0).sum(-1) > 1) | (unmatched > 2 * STEP * rows)
     return _ratio(covariance * varied, np.sqrt(of_truth * of_answers * varied))
 
@@ -203,11 +203,11 @@ def kappa(truth: Truth, counts: Counts) -> Array:
 
 
 def weighted_kappa(power: int) -> Formula:
-    """Cohen's (1968) weighted kappa: a mistake costs the steps between its classes, to a power."""
+    """Cohen's (1968) weighted kappa. A mistake costs the distance between classes, to a `power`."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         codes = np.arange(len(truth.classes))
-        # An answer that matches no class, whose code is -1, is as far off as can be.
+        # A prediction that matches no class (code -1) costs the largest possible distance.
         costs = np.column_stack([np.abs(codes[:, None] - codes), np.full(len(codes), codes[-1])])
         actual, answered = np.unique(truth.values), np.unique(prediction.values)
         by_chance = costs[np.ix_(actual, answered)] ** power
@@ -251,13 +251,13 @@ def positive_rows(truth: Truth, prediction: Prediction) -> float:
 
 
 def balanced_rows(truth: Truth, prediction: Prediction) -> float:
-    """The effective rows of an average over C classes, C² / Σ(1/n), which rare classes limit."""
+    """The effective sample size of a macro average over C classes of n rows each: C² / Σ(1/n)."""
     sizes = truth.effective_class_rows
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
 def size_of(per_class: PerClass, average: Average) -> Size:
-    """The effective number of rows behind that average of a rate."""
+    """A function that gives the effective sample size of a per-class metric under `average`."""
     if average == "macro":
         return balanced_rows
     if average == "weighted":

@@ -14,13 +14,14 @@ from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable, OfRows, Statistic
 
 _FEW_CLASSES = 10
-# The context that a user's function runs in. It can cost more than a call, so resamples share it.
+# Makes the context manager that a user's function runs in. Entering it can be slow, so it is
+# entered once for a batch of resamples.
 Setting = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True, eq=False)
 class CustomStatistic(OfRows):
-    """A user's metric on one set of predictions. A worker can make it again from its `origin`."""
+    """A user's metric on one set of predictions. Workers rebuild the statistic from `origin`."""
 
     origin: "Origin | None" = None
     setting: Setting = nullcontext
@@ -31,7 +32,7 @@ class CustomStatistic(OfRows):
 
 
 class Origin(NamedTuple):
-    """What a worker makes a `CustomStatistic` from: a way to `find` the metric, and its inputs."""
+    """What a worker needs to rebuild a `CustomStatistic`: the metric's loader, and its inputs."""
 
     find: Callable[[Truth], Metric]
     truth: Truth
@@ -40,7 +41,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class CustomFormula:
-    """Calls a user's `function` with the y_true and y_pred from `arguments`, and with `columns`."""
+    """Calls a user's `function` on (y_true, y_pred), with `columns` and weights as keywords."""
 
     name: str
     function: Callable[..., object]
@@ -68,7 +69,7 @@ class CustomFormula:
                 raise NotAvailable(f"{self.name} raised {describe_error(error)}") from None
 
         def by_kind() -> Array | None:
-            """Each row's jackknife influence, if rows are of few kinds of class and answer."""
+            """Jackknife influences, from one call per confusion-matrix cell, if that is enough."""
             classes = len(truth.classes)
             if named or self.needs != "values" or not 0 < classes <= _FEW_CLASSES:
                 return None

@@ -1,4 +1,4 @@
-"""The metrics of graded items: means of passes or of grades."""
+"""Metrics of items that were graded elsewhere, as in an LLM benchmark: pass rate, mean grade."""
 
 import math
 from collections.abc import Mapping
@@ -12,9 +12,9 @@ from evalreport.metrics.statistic import NotAvailable, OfMeans
 
 @dataclass(frozen=True)
 class GradeScale:
-    """What one metric's grades are like, over all models.
+    """Properties of one metric's grades, over all models.
 
-    `shares` says that every sample passed or failed, and `whole` that every item did too.
+    `shares`: every sample is a pass or a fail. `whole`: every item's mean grade is 0 or 1 too.
     """
 
     name: str
@@ -23,15 +23,15 @@ class GradeScale:
     negative: bool
     has_runs: bool
     higher_is_better: bool
-    # How it is computed, where it is no plain mean.
+    # Options that make the metric more than a plain mean, such as `pass_at`.
     params: Mapping[str, object]
-    # Whether a share is one of items, and not of tasks or of parts.
+    # Whether the score averages over items, and not over tasks or parts of items.
     counts_items: bool
 
 
 @dataclass(frozen=True, kw_only=True)
 class GradeMetric(Metric):
-    """The mean of graded items' grades. `column` is its place in a prediction's `grades`."""
+    """A mean grade over items. `column` is the metric's index on axis 1 of `Prediction.grades`."""
 
     column: int
     grading: GradeScale
@@ -46,7 +46,7 @@ def has_runs(metric: Metric) -> bool:
 
 
 def item_grades(column: int, prediction: Prediction) -> Array:
-    """Each item's grade on the metric in that column, as the mean of its runs."""
+    """Each item's grade on the metric at index `column`, averaged over runs."""
     if prediction.grades is None:
         raise NotAvailable("The model has no marks.")
     grades: Array = prediction.grades[:, column].mean(axis=1)
@@ -54,7 +54,7 @@ def item_grades(column: int, prediction: Prediction) -> Array:
 
 
 def weighed(column: int, truth: Truth, prediction: Prediction) -> Truth:
-    """The truth, with what each item weighs in this model's score on the metric in that column."""
+    """`truth` with its weights multiplied by the prediction's `grade_weights` for one metric."""
     if prediction.grade_weights is None:
         return truth
     return replace(truth, weights=truth.relative_weights * prediction.grade_weights[:, column])
@@ -69,7 +69,7 @@ def _size(column: int, truth: Truth, prediction: Prediction) -> float:
 
 
 def mean_grade(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
-    """The metric that is the mean of the grades in that column."""
+    """Builds the metric that averages the grades at index `column`."""
     uneven = truth.weighted or not scale.counts_items
     counted = scale.whole and not (scale.has_runs or uneven) and truth.groups is None
     is_pass_rate = scale.shares and scale.counts_items

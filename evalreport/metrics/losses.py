@@ -23,7 +23,7 @@ def root_mean(loss: Loss) -> Formula:
 
 
 def summary(loss: Loss, function: Callable[[Array, Array], float]) -> Formula:
-    """The formula that applies a function, such as the median, to the losses and their weights."""
+    """A formula that reduces per-row losses and weights with `function`, such as the median."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfRows:
         losses = loss(truth, prediction)
@@ -85,7 +85,7 @@ def wape(truth: Truth, prediction: Prediction) -> OfMeans:
 
 
 def mase(truth: Truth, prediction: Prediction) -> OfMeans:
-    """The mean absolute scaled error (Hyndman and Koehler, 2006), of rows that have a scale."""
+    """The mean absolute scaled error (Hyndman and Koehler, 2006), over rows whose scale is > 0."""
     if truth.scales is None or not truth.mean(known := truth.scales > 0):
         raise NotAvailable(
             "Undefined: no scored series changes over a period in its training rows."
@@ -127,7 +127,7 @@ def _explained(loss: Array, of_constant: Array) -> Array:
 
 
 def _variance(first: Array, second: Array) -> Array:
-    """A variance from the first two moments. What rounding leaves of a constant's is dropped."""
+    """A variance from the first two moments, or 0 if it is only rounding error."""
     variance = second - first**2
     return np.where(variance > 1e-12 * second, variance, 0)
 
@@ -158,14 +158,14 @@ def d2_absolute(truth: Truth, prediction: Prediction) -> OfRows:
         weights = times * truth.relative_weights
         return float(_explained(errors @ weights, np.abs(y - median(y, weights)) @ weights))
 
-    # At the median, moving the constant changes its loss by nothing.
+    # The loss has zero derivative at the median, so influences can treat the median as fixed.
     linear = OfMeans(truth, [errors, np.abs(y - median(y, truth.relative_weights))], _explained)
     return OfRows(len(truth), explained, linear.influence)
 
 
 def log_loss(truth: Truth, prediction: Prediction) -> Array:
     given = probabilities_of(prediction)[np.arange(len(truth)), truth.values]
-    # scikit-learn's limit, which keeps a confident mistake finite.
+    # Clips as scikit-learn does, which keeps the loss of a confident mistake finite.
     tiny = np.finfo(np.result_type(given, np.float32)).eps
     return np.asarray(-np.log(np.clip(given, tiny, 1 - tiny), dtype=float))
 
@@ -185,7 +185,7 @@ def _brier_divisor(truth: Truth) -> int:
 
 
 def _d2(loss: Loss, of_shares: Callable[[Truth, Array], Array]) -> Formula:
-    """D²: the share of a loss that is saved, next to always predicting the classes' shares."""
+    """D²: 1 − loss / baseline loss. `of_shares` gives the loss of predicting class frequencies."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         return OfMeans(

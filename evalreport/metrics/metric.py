@@ -16,29 +16,29 @@ Formula = Callable[[Truth, Prediction], Statistic]
 Size = Callable[[Truth, Prediction], float]
 # Decides the form of an interval: Wilson's, symmetric on a log scale, or symmetric.
 Scale = Literal["share", "positive", "plain"]
-# Hold-out methods differ by what is estimated. No resample can exceed an observed extreme.
-# Graded items have `passes` where exact methods can count them, and else `grades`.
+# Selects the method for intervals and tests. `extreme` is a maximum, which cannot be bootstrapped.
+# Graded items are `passes` if exact binomial methods apply, and `grades` otherwise.
 Kind = Literal["accuracy", "auc", "extreme", "passes", "grades", "other"]
-# With fewer rows in a fold, a mean of folds' R² leaves over a third more unexplained than is so.
+# With fewer rows in a fold, the mean of the folds' R² overstates 1 − R² by more than a third.
 SMALL_FOLD = 10
 FEW_CASES = 10
 
 
 @dataclass(frozen=True)
 class Requirements:
-    """What rows must offer for a metric to keep its meaning on them."""
+    """What a set of rows, such as a test fold, must have for a metric to be meaningful on it."""
 
-    # Rows of every class. With fewer than two classes it has no value at all.
+    # Every class in each fold, or else folds are pooled. With one class the metric is undefined.
     two_classes: bool = False
     # A target that varies.
     spread: bool = False
-    # On a fold of fewer rows it is another quantity, as the RMSE of one row is its absolute error.
+    # The fewest rows in a fold. Smaller folds are pooled: the RMSE of one row is just its MAE.
     rows: float = 1
     # The fewest rows of any one class in a fold.
     cases: int = 1
     # An order among the classes.
     order: bool = False
-    # The truth's `scales`, which come from each split's training rows.
+    # `Truth.scales`, the MASE divisors, which come from each split's training rows.
     scales: bool = False
 
 
@@ -50,21 +50,21 @@ ENOUGH_CASES = Requirements(two_classes=True, cases=FEW_CASES)
 class Metric:
     """A way to score predictions. `name` is what the study calls it.
 
-    With an `ideal`, a score is better the nearer it is to that, and higher is not better.
+    If `ideal` is set, as for the calibration slope, the best score is the one nearest to it.
     """
 
     name: str = ""
-    # The name of the built-in metric that it is, and the arguments that it was made with.
+    # The canonical name of a built-in metric (None for a user's), and the metric's arguments.
     builtin: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     title: str
-    # The words that follow "TITLE is". In the tables, "{rows}" stands for the positive class's.
+    # Completes "TITLE is ...". "{rows}" is a placeholder for the positive class's rows.
     meaning: str = ""
-    # The paper that defines it, as the methods cite it.
+    # The paper that defines the metric, as the report cites it.
     citation: str = ""
     formula: Formula
     needs: Needs = "values"
-    # The dataset's columns that it reads as numbers.
+    # Other numeric columns of the dataset that the metric reads, such as per-row costs.
     columns: tuple[str, ...] = ()
     requires: Requirements = Requirements()
     higher_is_better: bool = True
@@ -72,13 +72,13 @@ class Metric:
     range: tuple[float, float] = (-math.inf, math.inf)
     scale: Scale = "plain"
     kind: Kind = "other"
-    # Whether the best constant is the target's mean or its median.
+    # Whether the constant prediction that scores best is the target's mean or its median.
     best_at_centre: bool = False
-    # Whether a few rows can make most of a score.
+    # Whether a few outlying rows can dominate the score.
     heavy_tailed: bool = False
-    # How many rows' worth of evidence stand behind the score. Every share has this.
+    # Gives the score's effective sample size, for Wilson's interval.
     size: Size | None = None
-    # Whether it is a user's function, each call of which is slow.
+    # Whether the metric is a user's function, which is assumed to be slow.
     custom: bool = False
 
     @cached_property
@@ -96,11 +96,11 @@ class Metric:
         )
 
     def oriented(self, score: float) -> float:
-        """The score turned so that more is better."""
+        """The score transformed so that higher is better."""
         return self.info.oriented(score)
 
     def as_distance(self, score: float) -> "Metric":
-        """The metric as a distance from its ideal, on the side where this score lies."""
+        """The metric as a signed distance from `ideal`, positive on the side where `score` lies."""
         side, ideal = math.copysign(1, score - (self.ideal or 0)), self.ideal or 0
 
         def formula(truth: Truth, prediction: Prediction) -> Statistic:
@@ -119,12 +119,12 @@ class Metric:
         return self.range[1] - self.range[0]
 
     def reads(self, prediction: Prediction) -> Array | None:
-        """The part of a prediction that decides the score."""
+        """The array of a prediction that the metric reads: values, scores or probabilities."""
         parts = {"values": prediction.values, "scores": prediction.ranking}
         return parts.get(self.needs, prediction.probabilities)
 
     def needed(self, prediction: Prediction) -> Prediction:
-        """The prediction without the large tables by class that this metric never reads."""
+        """The prediction without the probabilities or scores that this metric does not read."""
         if self.needs == "values":
             return prediction.without_tables
         if self.needs == "scores" and prediction.scores is not None:
@@ -132,11 +132,11 @@ class Metric:
         return prediction
 
     def joined(self, predictions: Sequence[Prediction], rows: Array | None = None) -> Prediction:
-        """Several splits' predictions in one, as `Prediction.join`, with only what is `needed`."""
+        """Concatenates splits' predictions as `Prediction.join` does, dropping unread arrays."""
         return Prediction.join([*map(self.needed, predictions)], rows)
 
     def statistic(self, truth: Truth, prediction: Prediction) -> Statistic:
-        """The metric on these rows, ready to be resampled, or `NotAvailable`."""
+        """The metric on these rows as a `Statistic`. Raises `NotAvailable` if it is undefined."""
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
         if truth.weights is not None and not truth.weights.any():
@@ -149,7 +149,7 @@ class Metric:
         return self.formula(truth, prediction)
 
     def score(self, truth: Truth, prediction: Prediction) -> float:
-        """The score, with its natural sign, or `NotAvailable`."""
+        """The score, never negated. Raises `NotAvailable` if it is undefined or infinite."""
         with np.errstate(all="ignore"):
             value = self.statistic(truth, prediction).value()
         if not math.isfinite(value):
@@ -157,7 +157,7 @@ class Metric:
         return value
 
     def is_pooled(self, truth: Truth, folds: Sequence[Array]) -> bool:
-        """Whether these folds of rows are scored together, since one cannot be scored alone."""
+        """Whether the folds must be scored together, because one fails the metric's `requires`."""
         if len(folds) > 1 and min(map(len, folds)) < self.requires.rows:
             return True
         if self.requires.spread:
@@ -181,19 +181,19 @@ class Metric:
                 pairs = zip(folds, predictions, strict=True)
                 return [self.score(truth.take(rows), prediction) for rows, prediction in pairs]
             except NotAvailable:
-                # The reason that all the rows give, if they give one, has the whole count.
+                # Prefer the error from all folds pooled, whose message counts the bad rows of all.
                 self.over_folds(truth, folds, predictions, pooled=True)
                 raise
         return [self.score(truth.take(np.concatenate(folds)), self.joined(predictions))]
 
 
 def share(title: str, meaning: str, formula: Formula, size: Size, **more: Any) -> Metric:
-    """A metric from 0 to 1, of which more is better."""
+    """Builds a metric that is a proportion: from 0 to 1, where higher is better."""
     more = {"requires": TWO_CLASSES, "range": (0, 1), "scale": "share", **more}
     return Metric(title=title, meaning=meaning, formula=formula, size=size, **more)
 
 
 def loss(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
-    """A metric from 0 upwards, of which less is better unless `more` says otherwise."""
+    """Builds a non-negative metric, where lower is better unless `more` overrides that."""
     more = {"higher_is_better": False, "range": (0, math.inf), "scale": "positive", **more}
     return Metric(title=title, meaning=meaning, formula=formula, **more)

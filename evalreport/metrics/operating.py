@@ -1,4 +1,4 @@
-"""Metrics of what a model's flags cost and gain, at some operating point."""
+"""Binary metrics at an operating point or over thresholds: KS, lift, net benefit and cost."""
 
 from collections.abc import Callable
 
@@ -9,9 +9,9 @@ from evalreport.metrics.metric import Formula
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import OfMeans, OfRows, ranking_of
 
-# A share that is 0.9 on paper may be a hair less in floating point.
+# Tolerance for floating-point error when a rate is compared with its target.
 _ROUNDING = 1e-12
-# A score from the weight of true and of false positives at each threshold, from the highest down.
+# Computes a score from the weighted true and false positives (tp, fp) at falling thresholds.
 OfSweep = Callable[[Array, Array], float]
 
 
@@ -24,40 +24,34 @@ def swept(function: OfSweep) -> Formula:
 
         def score(times: Array) -> float:
             table = np.bincount(cells, times * truth.relative_weights, 2 * (levels.max() + 2))
-            false, caught = table.reshape(-1, 2).cumsum(axis=0).T
-            return float(function(caught, false)) if caught[-1] and false[-1] else np.nan
+            fp, tp = table.reshape(-1, 2).cumsum(axis=0).T
+            return float(function(tp, fp)) if tp[-1] and fp[-1] else np.nan
 
         return OfRows(len(truth), score)
 
     return formula
 
 
-def ks(caught: Array, false: Array) -> float:
+def ks(tp: Array, fp: Array) -> float:
     """The Kolmogorov–Smirnov statistic: the largest gap between true- and false-positive rates."""
-    return float((caught / caught[-1] - false / false[-1]).max())
+    return float((tp / tp[-1] - fp / fp[-1]).max())
 
 
 def lift(top: float) -> OfSweep:
-    """The lift in the `top` share of the rows. Rows that tie at the edge count in proportion."""
-    return lambda caught, false: float(
-        np.interp(top * (caught + false)[-1], caught + false, caught) / caught[-1] / top
-    )
+    """Lift in the highest-scoring `top` fraction of rows. Ties at the cutoff count pro rata."""
+    return lambda tp, fp: float(np.interp(top * (tp + fp)[-1], tp + fp, tp) / tp[-1] / top)
 
 
 def recall_at_precision(precision: float) -> OfSweep:
-    return lambda caught, false: float(
-        caught[caught >= (precision - _ROUNDING) * (caught + false)].max() / caught[-1]
-    )
+    return lambda tp, fp: float(tp[tp >= (precision - _ROUNDING) * (tp + fp)].max() / tp[-1])
 
 
 def recall_at_specificity(specificity: float) -> OfSweep:
-    return lambda caught, false: float(
-        caught[false <= (1 - specificity + _ROUNDING) * false[-1]].max() / caught[-1]
-    )
+    return lambda tp, fp: float(tp[fp <= (1 - specificity + _ROUNDING) * fp[-1]].max() / tp[-1])
 
 
 def net_benefit(threshold: float) -> Formula:
-    """Net benefit (Vickers and Elkin, 2006): true positives less weighted false ones, per row."""
+    """Net benefit (Vickers and Elkin, 2006): (TP − FP × the threshold's odds) / rows."""
 
     def formula(truth: Truth, prediction: Prediction) -> OfMeans:
         positive, chances = chances_of(truth, prediction)

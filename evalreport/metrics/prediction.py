@@ -1,4 +1,4 @@
-"""What a metric is computed from: the truth about some rows, and a prediction for them."""
+"""The inputs of a metric: `Truth` (y_true and its context) and `Prediction` (y_pred)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -50,7 +50,7 @@ class Truth:
 
     @cached_property
     def relative_weights(self) -> Array:
-        """Weights whose largest is 1, so that their scale can change nothing; by default, all 1."""
+        """The weights divided by the largest of them, or all ones if there are no weights."""
         if self.weights is None:
             return np.ones(len(self))
         return np.asarray(self.weights / (self.weights.max(initial=0) or 1))
@@ -62,7 +62,7 @@ class Truth:
 
     @property
     def squared(self) -> "Truth":
-        """The truth with squared weights, whose sums give effective numbers of rows."""
+        """A copy with squared weights, for computing Kish's effective sample size."""
         return replace(self, weights=self.relative_weights**2)
 
     @property
@@ -91,7 +91,7 @@ class Truth:
 
     @property
     def varies(self) -> bool:
-        """Whether the rows that have a weight differ in their target."""
+        """Whether the target takes more than one value among the rows of nonzero weight."""
         counted = self.values[self.relative_weights > 0]
         return bool(len(counted) and np.ptp(counted))
 
@@ -102,16 +102,15 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """What one model says of some rows.
+    """One model's predictions for some rows.
 
     `values` holds numbers or class codes, with -1 for an answer that matches no class.
-    `probabilities` and `scores` have a column for every class of the dataset. `scores` ranks rows
-    and is not calibrated; where it is None, probabilities do that job. Either may be given as one
-    row that holds for all, as a constant's does. It then reads as a whole table, and costs one row.
+    `probabilities` and `scores` have a column for every class of the dataset. `scores` are
+    uncalibrated, as from decision_function. A table given as one row is broadcast to all rows.
 
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
-    `grade_noise`, by item and metric, is the variance that sampling gives a grade: NaN if unknown.
-    `grade_weights`, likewise, multiply the truth's weights where a metric is no plain mean.
+    `grade_noise`, by item and metric, is a grade's sampling variance, or NaN if that is unknown.
+    `grade_weights`, also by item and metric, multiply the truth's weights.
     """
 
     values: Array
@@ -129,12 +128,12 @@ class Prediction:
                 object.__setattr__(self, name, np.broadcast_to(table, shape))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # NumPy would pickle a repeated row as often as it is repeated.
+        # NumPy would pickle a broadcast table at its full size.
         return Prediction, tuple(map(self.arrays.get, vars(self)))
 
     @property
     def arrays(self) -> dict[str, Array]:
-        """The arrays that are present, by name. A table that repeats one row is that row."""
+        """The arrays that are not None, by field name. A broadcast table is reduced to one row."""
         return {
             name: unrepeated(array) if name in _BY_CLASS else array
             for name, array in vars(self).items()
@@ -143,7 +142,7 @@ class Prediction:
 
     @property
     def ranking(self) -> Array | None:
-        """The table by class that ranks rows: the scores, or else the probabilities."""
+        """The rows-by-classes array to rank rows by: the scores, or else the probabilities."""
         return self.probabilities if self.scores is None else self.scores
 
     def take(self, rows: Array) -> "Prediction":
@@ -161,9 +160,9 @@ class Prediction:
 
     @staticmethod
     def join(parts: Sequence["Prediction"], rows: Array | None = None) -> "Prediction":
-        """Several splits' predictions as one. An array that any of them lacks is left out.
+        """Concatenates several splits' predictions. An array that any split lacks is left out.
 
-        With `rows`, only those rows of the whole are returned, without first making the whole.
+        `rows` selects rows of the concatenation, without building all of it first.
         """
         if len(parts) == 1:
             return parts[0] if rows is None else parts[0].take(rows)
@@ -177,7 +176,7 @@ class Prediction:
 
 
 def unrepeated(table: Array) -> Array:
-    """A table by class, or its one row if it only repeats that row."""
+    """The single row of a broadcast table. Any other table is returned unchanged."""
     return table[:1] if table.strides[0] == 0 else table
 
 
@@ -187,7 +186,7 @@ def _repeat_one_row(tables: Sequence[Array]) -> bool:
 
 
 def _stacked(arrays: Sequence[Array], rows: Array | None) -> Array:
-    """The arrays end to end, or those `rows` of them. C order keeps a sum's last digit stable."""
+    """Concatenates arrays and selects `rows`, in C order so that sums are reproducible."""
     starts = np.cumsum([0, *map(len, arrays)])
     dtype = np.result_type(*{array.dtype for array in arrays})
     if rows is None:

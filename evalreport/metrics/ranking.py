@@ -1,4 +1,4 @@
-"""Metrics of how a model orders rows. An average leaves out the classes that have no rows."""
+"""Ranking metrics, such as ROC AUC and average precision. Averages skip classes with no rows."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -20,9 +20,9 @@ from evalreport.metrics.statistic import (
 )
 from evalreport.stats import delong
 
-# Which classes are judged against the others.
+# Returns the codes of the classes that each get a curve.
 Judged = Callable[[Truth], list[int]]
-# A ROC curve's rows, their levels among its distinct scores, and which of them should rank high.
+# One ROC curve's data: its rows, the dense rank of each row's score, and which rows are positive.
 _Curve = tuple[Array | slice, Array, Array]
 
 
@@ -36,7 +36,7 @@ def present_classes(truth: Truth) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Auc:
-    """A mean of areas under ROC curves: each class against the rest, or against each other."""
+    """ROC AUC averaged over classes: one-vs-rest, or one-vs-one if `pairwise`."""
 
     truth: Truth
     ranking: Array
@@ -56,7 +56,7 @@ class Auc:
     def _weighed(
         self, curves: Iterable[_Curve], weights: Array
     ) -> Iterator[tuple[float, Array | slice, tuple[Array, Array, Array]]]:
-        """Each curve with weight on both sides: its share of the mean, its rows and its data."""
+        """Yields (weight in the mean, rows, DeLong arguments) for each curve with both classes."""
         for rows, levels, is_high in curves:
             high, low = weights[rows] * is_high, weights[rows] * ~is_high
             if high.any() and low.any():
@@ -74,7 +74,7 @@ class Auc:
         for share, rows, (levels, high, low) in curves:
             total[rows] += share * delong.influence(levels, high, low)
             if self.weighted:
-                # A row adds to its curve's share too.
+                # A row also changes its curve's weight in the mean.
                 total[rows] += (high + low * self.pairwise) * (
                     delong.area(levels, high, low) - value
                 )
@@ -95,7 +95,7 @@ class Auc:
 def auc(
     judged: Judged, *, calibrated: bool, pairwise: bool = False, weighted: bool = False
 ) -> Formula:
-    """The formula of ROC AUC. If `calibrated`, it reads probabilities, and else any scores."""
+    """The ROC AUC formula. It needs probabilities if `calibrated`, and else takes any scores."""
     read = probabilities_of if calibrated else ranking_of
 
     def formula(truth: Truth, prediction: Prediction) -> Statistic:
@@ -108,7 +108,7 @@ def auc(
 
 
 def _tied_area(truth: Truth, counts: Counts) -> Array:
-    """The area where all rows have one score: a half, with no curve to draw."""
+    """The AUC when all rows have the same score, which is 0.5."""
     return np.full(counts.right.shape[:-1], 0.5)
 
 
@@ -140,7 +140,7 @@ def average_precision(judged: Judged, truth: Truth, prediction: Prediction) -> O
             caught = np.bincount(level[hits], weights[hits], levels)
             flagged = np.maximum(np.bincount(level, weights, levels).cumsum(), 1e-300)
             share, precision = caught / caught.sum(), caught.cumsum() / flagged
-            # A row is flagged at its own level and at all that follow, and counts in each.
+            # A row is predicted positive at its own threshold and at every lower one.
             gain, loss = (
                 (part / flagged)[::-1].cumsum()[::-1] for part in (share, share * precision)
             )

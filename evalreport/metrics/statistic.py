@@ -13,7 +13,7 @@ import numpy as np
 from evalreport.core.errors import EvalreportError
 from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 
-# For slopes by finite differences, as a share of the quantity that is moved.
+# The relative step size of finite differences.
 STEP = 1e-5
 
 
@@ -30,13 +30,13 @@ class Statistic(Protocol):
         """A score for each row of `counts`, NaN where undefined. `units` has each row's unit."""
 
     def influence(self) -> Array | None:
-        """How far each row moves the score, or None if only resampling can tell.
+        """Each row's influence on the score, or None if there is no closed form.
 
-        Influences add up to 0, and their squares to the variance of the score.
+        Influences sum to 0, and their squares sum to the variance of the score.
         """
 
 
-# A way to call `Statistic.resampled`, with the same arguments.
+# Runs `Statistic.resampled(units, counts)`, in this process or in workers.
 Resample = Callable[[Statistic, Array, Array], Array]
 
 
@@ -47,7 +47,7 @@ def resample_here(statistic: Statistic, units: Array, counts: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class OfMeans:
-    """A statistic that is a function of the weighted means of some terms, each given by row."""
+    """A statistic that is a function, `finish`, of the weighted means of per-row `terms`."""
 
     truth: Truth
     terms: Sequence[Array]
@@ -81,7 +81,7 @@ class OfMeans:
 
     @property
     def deviations(self) -> Array:
-        """How far each row pulls the mean of the first term."""
+        """Each row's weighted deviation from the mean of the first term."""
         return np.asarray(
             (self.terms[0] - self.truth.mean(self.terms[0])) * self.truth.relative_weights
         )
@@ -89,10 +89,10 @@ class OfMeans:
 
 @dataclass(frozen=True, eq=False)
 class OfRows:
-    """A statistic that is any function of how many times each row counts, which is slow.
+    """A statistic that calls `function(row counts)` for each resample: general, but slow.
 
-    `influences` gives the rows' influences where there is a quick way. If the statistic is nearly
-    `linear`, they stand in for the function on resamples.
+    `influences` gives the rows' influences if they have a closed form. If `linear` is set,
+    resamples are approximated from those influences, without calling `function`.
     """
 
     rows: int
@@ -109,7 +109,7 @@ class OfRows:
     def resampled(self, units: Array, counts: Array) -> Array:
         if self.linear and (influence := self.influence()) is not None:
             moves = (counts - 1) @ np.bincount(units, influence, counts.shape[1])
-            # A resample of fewer rows, as in the jackknife, is moved more by each.
+            # Each row counts for more in a resample with fewer rows, as in the jackknife.
             return np.asarray(self.value() + moves / counts.mean(axis=1))
         return np.array([self.function(times.astype(np.intp)[units]) for times in counts])
 

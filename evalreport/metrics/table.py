@@ -39,7 +39,7 @@ def over_classes(metric: Metric, average: str) -> Metric:
 
 
 def _explained(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
-    """A metric of the share of a constant guess's error that a model removes, at most 1."""
+    """Builds a skill score such as R²: the fraction of a constant's error that a model removes."""
     return Metric(title=title, meaning=meaning, formula=formula, range=(-math.inf, 1), **more)
 
 
@@ -52,7 +52,7 @@ def _agreement(title: str, meaning: str, formula: Formula, **more: Any) -> Metri
 def averaged(
     title: str, meaning: str, per_class: counts.PerClass, average: counts.Average
 ) -> Metric:
-    """A rate of each class, for one class or as an average over them."""
+    """Builds a metric from a per-class one such as recall, for one class or averaged over them."""
     formula, size = counts.averaged(per_class, average), counts.size_of(per_class, average)
     return over_classes(share(title, meaning, formula, size), average)
 
@@ -135,7 +135,7 @@ _CLASSIFICATION: dict[str, Metric] = {
         for name, rate in _PER_CLASS.items()
         for average in _AVERAGES
     },
-    # With one answer to a row, these micro averages are all the accuracy.
+    # In single-label classification, micro precision, recall and F1 all equal accuracy.
     **{
         f"{name}_micro": over_classes(replace(_ACCURACY, title=title, meaning=meaning), "micro")
         for name, (title, meaning, _) in _PER_CLASS.items()
@@ -227,7 +227,7 @@ BINARY: dict[str, Metric] = {
         needs="scores",
         kind="auc",
     ),
-    # A fold's own slope is biased, and infinite where the fold happens to have no mistake.
+    # Folds are always pooled: one fold's slope is biased, and infinite under perfect separation.
     "calibration_slope": _calibration(
         "Calibration slope",
         "below 1 where probabilities are too extreme, and above where too timid",
@@ -273,7 +273,7 @@ MULTICLASS: dict[str, Metric] = {
     ),
 }
 
-# A mean over rows, which a fold of any size estimates, has no requirements.
+# Metrics that are means over rows have no `requires`: a fold of any size estimates them.
 _ERRORS = {
     "mean_squared_error": loss(
         "MSE",
@@ -391,7 +391,7 @@ ALIASES = {
 
 
 def canonical(name: str) -> str:
-    """Scores keep their natural sign, so scikit-learn's `neg_` says nothing."""
+    """A metric's name without scikit-learn's `neg_` prefix. Scores here are never negated."""
     return name.removeprefix("neg_")
 
 

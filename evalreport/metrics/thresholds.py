@@ -21,7 +21,7 @@ def positive_scores(prediction: Prediction, truth: Truth) -> Array:
 
 
 def cut(prediction: Prediction, threshold: float | None, truth: Truth) -> Prediction:
-    """The prediction with its classes decided at a threshold, if there is one."""
+    """Reassigns classes: positive where the score is at least `threshold`. None changes nothing."""
     if threshold is None:
         return prediction
     if prediction.probabilities is not None and not 0 <= threshold <= 1 + 1e-9:
@@ -33,7 +33,11 @@ def cut(prediction: Prediction, threshold: float | None, truth: Truth) -> Predic
 
 
 def best_threshold(metric: Metric, truth: Truth, prediction: Prediction) -> float:
-    """The best threshold: halfway between two scores and, of equally good ones, the middle one."""
+    """The threshold with the best score on `metric`. Of several that tie, the middle one.
+
+    It tries the midpoint below each positive row's score, for up to `MOST_CUTS` scores, and one
+    threshold that flags no row. Below the lowest score it tries one that flags every row.
+    """
     counted = np.flatnonzero(truth.relative_weights)
     truth, prediction = truth.take(counted), prediction.take(counted)
     if not len(counted):

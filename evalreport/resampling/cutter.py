@@ -15,7 +15,7 @@ from evalreport.resampling.splits import Split
 
 @dataclass(frozen=True, eq=False)
 class Cutter:
-    """A seeded way to cut a dataset's rows. Rows with one code in `groups` stay together."""
+    """A seeded splitter of a dataset's rows. Rows with the same code in `groups` stay together."""
 
     dataset: Dataset
     seed: int
@@ -26,7 +26,7 @@ class Cutter:
         from sklearn import model_selection
 
         if self.dataset.groups_are_copies and self.groups is not None:
-            return self._as_distinct(
+            return self._split_distinct_rows(
                 rows, lambda c, firsts: c.folds(firsts, folds, repeats, shuffle)
             )
         y, kind = self.dataset.strata[rows], "Stratified" if self.stratified else ""
@@ -56,7 +56,7 @@ class Cutter:
         from sklearn import model_selection
 
         if self.dataset.groups_are_copies and self.groups is not None:
-            return self._as_distinct(rows, lambda c, firsts: [c.hold_out(firsts, size)])[0]
+            return self._split_distinct_rows(rows, lambda c, firsts: [c.hold_out(firsts, size)])[0]
         with self._explaining(rows, "training and test rows"):
             if self.groups is not None:
                 splitter = model_selection.GroupShuffleSplit(
@@ -72,7 +72,7 @@ class Cutter:
     def forward(
         self, rows: Array, folds: int, gap: int, horizon: int | None = None
     ) -> tuple[Split, ...]:
-        """Folds that train on the past. `gap` and `horizon` count times, which are never cut."""
+        """Expanding-window folds. `gap` and `horizon` count distinct times; no time is divided."""
         from sklearn import model_selection
 
         assert self.dataset.times is not None
@@ -92,10 +92,10 @@ class Cutter:
                 f"gap of {gap}. Use fewer folds{shorter} or a smaller gap."
             ) from None
 
-    def _as_distinct(
+    def _split_distinct_rows(
         self, rows: Array, cut: Callable[["Cutter", Array], Iterable[Split]]
     ) -> tuple[Split, ...]:
-        """Cuts the distinct rows, and lets copies follow. A group splitter would be far slower."""
+        """Splits one copy of each row, then adds the duplicates. A group splitter is far slower."""
         assert self.groups is not None
         groups = self.groups
         firsts = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
@@ -106,7 +106,7 @@ class Cutter:
     @contextmanager
     def _explaining(self, rows: Array, parts: str) -> Iterator[None]:
         """Turns a splitter's error into a refusal that says what to change."""
-        # The warning about small classes is ours to give, with their names.
+        # Silences scikit-learn's warning on small classes: evalreport gives its own, naming them.
         with warnings.catch_warnings(action="ignore"):
             try:
                 yield
@@ -124,29 +124,29 @@ def _splits_of(rows: Array, pairs: Iterable[tuple[Array, Array]]) -> tuple[Split
 
 
 def latest_rows(train: Array, times: Array, share: float) -> Array:
-    """The most recent share of the rows, with all rows of the earliest time among them."""
+    """The most recent `share` of the rows, including every row that ties at the cutoff time."""
     of_rows = times[train]
     return np.asarray(train[of_rows >= np.sort(of_rows)[-_size(train, share)]])
 
 
 def seeded_rows(train: Array, units: Array, strata: Array, share: float, seed: int) -> Array:
-    """A random, stratified share of the rows, in whole `units`: rows or groups.
+    """A random stratified sample of a `share` of the rows, in whole `units` (rows or groups).
 
-    A smaller share lies inside a larger one. `units` and `strata` are aligned with `train`.
+    For one seed, smaller samples nest in larger ones. `units` and `strata` align with `train`.
     """
     _, unit = np.unique(units, return_inverse=True)
     sizes = np.bincount(unit)
     order = np.random.default_rng(seed).permutation(len(sizes))
-    # A unit counts for its rarest stratum. Taking each stratum at its own pace keeps their shares,
-    # and puts one unit of each first.
+    # Each unit is assigned to its rarest stratum. Sorting by relative position within the stratum
+    # keeps the strata's proportions, and puts one unit of each first.
     rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
     kinds = np.full(len(sizes), len(rarity))
     np.minimum.at(kinds, unit, rarity[strata])
-    pace = np.empty(len(order))
+    position = np.empty(len(order))
     for kind in (present := np.unique(kinds)):
         members = kinds[order] == kind
-        pace[members] = np.arange(members.sum()) / members.sum()
-    order, least = order[np.argsort(pace, kind="stable")], len(present)
+        position[members] = np.arange(members.sum()) / members.sum()
+    order, least = order[np.argsort(position, kind="stable")], len(present)
     count = np.searchsorted(np.cumsum(sizes[order]), _size(train, share)) + 1
     return np.asarray(train[np.isin(unit, order[: max(least, count)])])
 

@@ -1,4 +1,4 @@
-"""Splits of training rows that are of the same kind as the study's own."""
+"""Splits of a fit's training rows that respect the study's strata, groups and time order."""
 
 from dataclasses import dataclass
 
@@ -13,9 +13,9 @@ from evalreport.resampling.splits import Split
 
 @dataclass(frozen=True)
 class InnerSplitter:
-    """Splits a fit's training rows as the study splits all rows. It is sent to workers.
+    """Splits a fit's training rows in the way that the study splits all rows. Sent to workers.
 
-    `structure` is a hash of the groups or the times.
+    `structure` is a hash of the groups and times that splits respect, or None if there are none.
     """
 
     seed: int
@@ -33,7 +33,7 @@ class InnerSplitter:
         return Cutter(dataset, self.seed, self.stratified, dataset.truth.groups)
 
     def validation(self, dataset: Dataset, train: Array, size: int) -> Split:
-        """Sets about `size` rows aside: the latest, whole groups, or seeded rows."""
+        """Holds out about `size` rows for validation: the latest, whole groups, or random rows."""
         if size >= len(train):
             raise Refused(f"validation_size takes all {len(train):,} training rows.")
         if self.in_time:

@@ -1,4 +1,4 @@
-"""Settles what a study leaves open about its splits: declared test rows, copies and subjects."""
+"""Adapts the default splits to declared test rows and duplicates, and checks for group leakage."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -19,13 +19,13 @@ from evalreport.results.wording import count, percent, quoted
 from evalreport.stats.clustering import intraclass_correlation
 from evalreport.tasks.task import Task
 
-# The share of the target's variance that lies between subjects, from which it flatters a model.
-_CLUSTERED = 0.1
+# The intraclass correlation of the target from which sharing subjects inflates scores.
+_LEAST_ICC = 0.1
 _MOST_ROWS, _MOST_CLASSES = 20_000, 10
 
 
 def planned(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
-    """The splitter to use. `declared` has the splits that outside predictions say they are for."""
+    """Adapts a splitter to the splits `declared` in files of predictions, or to duplicate rows."""
     dataset, spec = splitter.dataset, splitter.spec
     if declared and not spec.model_fields_set and dataset.held_out is None:
         return _as_declared(splitter, declared)
@@ -35,12 +35,12 @@ def planned(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
 
 
 def crossing(codes: Array, splits: Iterable[Split]) -> int:
-    """How many test rows share their code with one of their training rows."""
+    """The number of test rows, over all splits, whose code is also in their training rows."""
     return sum(int(np.isin(codes[s.test], codes[s.train]).sum()) for s in splits)
 
 
-def _stating(dataset: Dataset, text: str) -> Dataset:
-    """The dataset with one more reading, which tells the user of a choice made for them."""
+def _with_reading(dataset: Dataset, text: str) -> Dataset:
+    """The dataset with `text` added to its readings: the notes on choices made for the user."""
     readings = (*dataset.metadata.readings, Reading(text=text))
     return replace(dataset, metadata=replace(dataset.metadata, readings=readings))
 
@@ -51,7 +51,7 @@ def _as_declared(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
     test = np.setdiff1d(reduce(np.intersect1d, (split.test for split in declared)), train)
     if not len(train) or not len(test):
         return splitter
-    dataset = _stating(
+    dataset = _with_reading(
         splitter.dataset,
         f"The predictions mark {count(len(train), 'row')} as training rows, so only the "
         f"{len(test):,} that they mark for testing are scored.",
@@ -60,7 +60,7 @@ def _as_declared(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
 
 
 def _with_copies_together(splitter: Splitter) -> Splitter:
-    """Keeps the copies of a row in one fold, if many would otherwise cross a split."""
+    """Groups duplicate rows into one fold, if many would otherwise be in both training and test."""
     dataset = splitter.dataset
     if not splitter.trains or (kinds := copied_rows(dataset.features, dataset)) is None:
         return splitter
@@ -68,13 +68,14 @@ def _with_copies_together(splitter: Splitter) -> Splitter:
     crossed = crossing(kinds, splits.first_repeat)
     if not crossed or max(crossed / len(splits.tested), copies / len(kinds)) < MANY_COPIES:
         return splitter
-    # A row whose twin with another target stayed in training would be sure to be predicted wrong.
-    groups = _linked(row_kinds(feature_arrays(dataset.features, dataset), len(kinds)), kinds)
-    groups = groups if dataset.groups is None else _linked(dataset.groups.values, groups)
-    # Copies can link nearly all groups. What they do to the scores is then measured.
+    # Rows with equal features but different targets are grouped too: if one is trained on, the
+    # other is sure to be mispredicted.
+    groups = _merged_groups(row_kinds(feature_arrays(dataset.features, dataset), len(kinds)), kinds)
+    groups = groups if dataset.groups is None else _merged_groups(dataset.groups.values, groups)
+    # Duplicates can chain the study's groups into one too large for a fold: then leave them.
     if np.bincount(groups).max() > len(groups) / splitter.spec.folds and dataset.groups:
         return splitter
-    dataset = _stating(
+    dataset = _with_reading(
         replace(dataset, groups=Column(groups)),
         f"{count(copies, 'row')} of {len(kinds):,} {'repeats' if copies == 1 else 'repeat'} an "
         "earlier row, so copies are kept in one fold and count once in intervals. To split them "
@@ -83,8 +84,8 @@ def _with_copies_together(splitter: Splitter) -> Splitter:
     return replace(splitter, dataset=dataset)
 
 
-def _linked(groups: Array, kinds: Array) -> Array:
-    """A group code for each row, where groups are joined if one has a copy of another's row."""
+def _merged_groups(groups: Array, kinds: Array) -> Array:
+    """Merges `groups` that share a code in `kinds`, and returns each row's merged group code."""
     from scipy.sparse import coo_matrix
     from scipy.sparse.csgraph import connected_components
 
@@ -95,18 +96,18 @@ def _linked(groups: Array, kinds: Array) -> Array:
 
 
 def check_subjects(splitter: Splitter) -> None:
-    """Asks the user about a column that seems to name subjects, if the study has no groups."""
+    """Raises a question if the study has no groups, but a column seems to identify subjects."""
     if not splitter.dataset.group_names and (suspects := shared_subjects(splitter)):
         raise _subjects_question(suspects, given=splitter.is_given or splitter.method == "column")
 
 
 def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
-    """The columns of subjects whose targets a model could learn by heart.
+    """Subject columns, such as a patient id, through which a model could memorise the target.
 
-    Each has the share of the test rows whose subject is among their training rows.
+    Returns (column, fraction of test rows whose subject is also in their training rows) for each.
     """
     dataset, splits = splitter.dataset, splitter.outer[0]
-    # A model that predicts the future does meet the subjects of the past again.
+    # A model that predicts the future will meet past subjects again, so that is no leak.
     if splitter.in_time:
         return []
     shared = []
@@ -120,9 +121,9 @@ def shared_subjects(splitter: Splitter) -> list[tuple[str, float]]:
 
 
 def target_clusters(task: Task, targets: Array, subjects: Array) -> bool:
-    """Whether rows of one subject are so alike in their targets that it flatters a model."""
+    """Whether the target's intraclass correlation by subject is high enough to inflate scores."""
     _, codes, sizes = np.unique(subjects, return_inverse=True, return_counts=True)
-    # Whole subjects with several rows, as many as it takes to see a pattern.
+    # For speed, sample whole subjects with several rows: about `_MOST_ROWS` rows, or 20 subjects.
     order = np.random.default_rng(0).permutation(np.flatnonzero(sizes > 1))
     chosen = order[: max(int((sizes[order].cumsum() <= _MOST_ROWS).sum()), 20)]
     rows = np.flatnonzero(np.isin(codes, chosen))
@@ -133,7 +134,7 @@ def target_clusters(task: Task, targets: Array, subjects: Array) -> bool:
         values = (y.to_numpy()[:, None] == commonest).astype(float)
     else:
         values = y.rank().to_numpy()[:, None]
-    return intraclass_correlation(values, pd.factorize(codes[rows])[0]) >= _CLUSTERED
+    return intraclass_correlation(values, pd.factorize(codes[rows])[0]) >= _LEAST_ICC
 
 
 def _subjects_question(suspects: Sequence[tuple[str, float]], *, given: bool) -> Refused:

@@ -1,4 +1,4 @@
-"""Splits as values: which rows train and which rows test."""
+"""`Split` and `Splits`: the row indices of training and test sets."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.core.hashing import digest
 from evalreport.metrics.prediction import Array
 
-# Training scores only show overfitting, so past this many rows a sample does.
+# Training scores serve only to show overfitting, so at most this many rows are sampled for them.
 TRAIN_ROWS_SCORED = 50_000
 
 
@@ -26,7 +26,7 @@ class Split:
 
     @property
     def scored_train(self) -> Array:
-        """The training rows that are scored too."""
+        """The rows for the training score: all training rows, or a fixed sample of many."""
         if len(self.train) <= TRAIN_ROWS_SCORED:
             return self.train
         chosen = np.random.default_rng(0).choice(len(self.train), TRAIN_ROWS_SCORED, replace=False)
@@ -53,7 +53,7 @@ class Splits:
 
     @cached_property
     def tested(self) -> Array:
-        """The first repeat's test rows, in which each row counts once."""
+        """The first repeat's test rows, concatenated. No row occurs twice."""
         return np.concatenate([split.test for split in self.first_repeat])
 
     @property
@@ -62,6 +62,6 @@ class Splits:
 
 
 def split_names(splits: Splits, final: Split | None) -> dict[str, Split]:
-    """Splits by the names that files give them: their position from 0, and then "final"."""
+    """Splits by their names in files: "0", "1", ..., and "final" for the final test."""
     named = {str(index): split for index, split in enumerate(splits.splits)}
     return named if final is None else {**named, "final": final}

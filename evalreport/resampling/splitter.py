@@ -20,9 +20,9 @@ from evalreport.stats.weights import effective_size
 from evalreport.study.schema.evaluation import SPLIT_KEYS, SplitMethod, SplitSpec
 from evalreport.tasks.labels import find_label
 
-# Neighbours in time resemble each other, so one stretch of test rows counts as this many periods.
+# Rows near in time are correlated, so intervals treat a hold-out in time as this many groups.
 PERIODS = 5
-# A group, a time or a row of the rarest class is worth at most this many rows.
+# In `worth`, each group, distinct time or row of the rarest class counts as at most this many rows.
 _ROWS_A_UNIT = 10
 
 
@@ -81,7 +81,7 @@ class Splitter:
 
     @property
     def is_given(self) -> bool:
-        """Whether time, a column or a file decides the test rows, and not chance."""
+        """Whether time, a file or a column's `test` value fixes the test rows."""
         in_file = self.method == "holdout" and bool(
             self.dataset.held_out is not None or self.declared
         )
@@ -94,14 +94,14 @@ class Splitter:
 
     @property
     def history(self) -> History | None:
-        """The dataset's series, if every split forecasts them from their past."""
+        """The dataset's time series, or None unless every split trains on the past alone."""
         if self.dataset.history is None or self.method == "all" or not self.in_time:
             return None
         return self.dataset.history
 
     @cached_property
     def clusters(self) -> Array | None:
-        """What intervals count in place of rows: groups, or periods of a split in time."""
+        """Each row's cluster for intervals: its group, or its period in a split by time, if any."""
         times = self.dataset.times
         if self.dataset.groups is not None or times is None or not self.in_time:
             return None if self.dataset.groups is None else self.dataset.groups.values
@@ -154,10 +154,10 @@ class Splitter:
             return f"{folds} inner folds, forward in time"
         if self._own_folds(self.outer[0].splits[0].train) is not None:
             return f'up to {folds} inner folds of whole values of "{self.spec.column}"'
-        return f"{folds} {self._manner()}inner folds"
+        return f"{folds} {self._adjectives()}inner folds"
 
     def subset(self, train: Array, share: float) -> Array:
-        """A share of rows: the most recent, whole groups or seeded rows."""
+        """A `share` of the training rows: the most recent, whole groups, or a stratified sample."""
         dataset = self.dataset
         if self.in_time and dataset.times is not None:
             return latest_rows(train, dataset.times, share)
@@ -165,7 +165,7 @@ class Splitter:
         return seeded_rows(train, units, dataset.strata[train], share, self.seed)
 
     def worth(self, rows: Array) -> float:
-        """The effective number of these rows, to judge whether a share is enough to learn from.
+        """The effective sample size of these rows, to judge whether a subset is enough to train on.
 
         Uneven weights lower it, and so do few groups, few times, or few rows of some class.
         """
@@ -183,11 +183,11 @@ class Splitter:
         stratified = self.dataset.task.stratifies(self.spec.stratify)
         return Cutter(self.dataset, self.seed, stratified, self.dataset.truth.groups)
 
-    def _manner(self) -> str:
+    def _adjectives(self) -> str:
         """The adjectives of a split's description, such as "stratified "."""
-        manner = "stratified " if self._cutter.stratified else ""
+        adjectives = "stratified " if self._cutter.stratified else ""
         grouped = self.dataset.groups and not self.dataset.groups_are_copies
-        return f"{manner}grouped " if grouped else manner
+        return f"{adjectives}grouped " if grouped else adjectives
 
     def _is_forward(self, splits: Splits) -> bool:
         times = self.dataset.times
@@ -196,7 +196,7 @@ class Splitter:
         )
 
     def _own_folds(self, train: Array) -> Array | None:
-        """The user's folds, if these rows span enough of them to tune on."""
+        """Each row's fold in the study's split column, or None unless `train` spans several."""
         column = self.dataset.split_column
         if column is None or self.spec.test is not None or np.ptp(column.values[train]) == 0:
             return None
@@ -217,7 +217,7 @@ class Splitter:
             text = f"{folds} folds forward in time, each {tested}trained on all that came before"
             forward = self._cutter.forward(rows, folds, self.spec.gap, horizon)
             return Splits("time", forward, 1, text + gap)
-        text = f"{self._manner()}{folds}-fold cross-validation".capitalize()
+        text = f"{self._adjectives()}{folds}-fold cross-validation".capitalize()
         if repeats > 1:
             text += f", repeated {repeats} times"
         elif not shuffle:
@@ -241,9 +241,9 @@ class Splitter:
         return Splits("holdout", (Split(rows[:0], rows),), 1, text)
 
     def _one(self, split: Split, given: str) -> Splits:
-        """A single hold-out. `given` says where it comes from, unless it was drawn at random."""
-        manner = "grouped " if self.dataset.groups else self._manner()
-        text = f"A hold-out from {given}," if given else f"One {manner}hold-out"
+        """A single hold-out. `given` names its source for the description, or is "" if random."""
+        adjectives = "grouped " if self.dataset.groups else self._adjectives()
+        text = f"A hold-out from {given}," if given else f"One {adjectives}hold-out"
         text += f" of {len(split.test):,} test rows, with {len(split.train):,} to train on"
         return Splits("holdout", (split,), 1, text)
 

@@ -1,1 +1,1 @@
-"""Arrays in, numbers out: the formulas of intervals and tests."""
+"""Formulas of confidence intervals and statistical tests, on plain arrays."""

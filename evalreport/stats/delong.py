@@ -7,23 +7,23 @@ from numpy.typing import NDArray
 
 
 def placements(levels: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
-    """For each row, the share of the weight that lies below its level. A tie counts half."""
+    """For each row, the fraction of `weights` on rows with a lower score rank. Ties count half."""
     by_level = np.bincount(levels, weights)
     return np.asarray(((by_level.cumsum() - by_level / 2) / by_level.sum())[levels])
 
 
 def area(levels: NDArray[Any], high: NDArray[Any], low: NDArray[Any]) -> float:
-    """The area, from each row's rank among the distinct scores.
+    """The weighted ROC AUC. `levels` has the dense rank of each row's score.
 
-    `high` and `low` hold the weights of the rows that should rank so, and 0 for the others.
+    `high` has the positive rows' weights and `low` the negative rows'. Both are 0 elsewhere.
     """
     return float(placements(levels, low) @ high / high.sum())
 
 
 def influence(levels: NDArray[Any], high: NDArray[Any], low: NDArray[Any]) -> NDArray[Any]:
-    """How far each row moves the area.
+    """Each row's influence on the AUC, with the arguments of `area`.
 
-    Influences add: those of an average or a difference of areas are their average or difference.
+    Influences are linear: for a mean or a difference of AUCs, average or subtract them.
     """
     whole = area(levels, high, low)
     above, below = placements(levels, low) - whole, 1 - placements(levels, high) - whole

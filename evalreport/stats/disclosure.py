@@ -13,24 +13,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 FEWEST_ROWS = 5
-# With fewer, every value is among the few at one end.
+# With fewer rows, the five lowest and the five highest values overlap.
 FEWEST_FOR_RANGE = 2 * FEWEST_ROWS
 SHORT_FIGURES = 6
-# An axis ends on a multiple of a step that is about this part of its length.
+# Axis limits are rounded to a step of about this fraction of the axis's length.
 _AXIS_STEP = 0.05
-# In an exponential tail, the last value lies about so many times as far beyond the fifth as that
-# does beyond the tenth.
+# In an exponential tail, the gap from the 5th most extreme value to the 1st is about this many
+# times the gap from the 10th to the 5th.
 _TAIL = 3
-# Times are cut to the longest unit of which they span so many, so that periods keep apart.
+# Times are truncated to a unit only if they span at least this many of that unit.
 _TIME_UNITS = 60
 
 _Array = NDArray[Any]
-# The ends of a bin. One is None where it would be the extreme of a few rows.
+# A bin's lower and upper edge. An outer edge is None if it would reveal a rare extreme value.
 Ends = tuple[float | None, float | None]
 
 
 def common(values: _Array) -> _Array:
-    """The distinct values that enough rows hold, in order."""
+    """The distinct values that occur in at least `FEWEST_ROWS` rows, sorted."""
     distinct, rows = np.unique(values, return_counts=True)
     return np.asarray(distinct[rows >= FEWEST_ROWS])
 
@@ -43,14 +43,14 @@ def is_aggregate(values: _Array) -> bool:
     known = values[~np.isnan(values)]
     if len(known) < FEWEST_ROWS:
         return False
-    # A value that nearly all rows have is the commonest of any nine of them.
+    # If all but four rows share one value, that value is the mode of any nine rows.
     distinct, rows = np.unique(known[: 2 * FEWEST_ROWS - 1], return_counts=True)
     others = np.count_nonzero(known != distinct[rows.argmax()])
     return bool(others == 0 or others >= FEWEST_ROWS or len(known) - others < FEWEST_ROWS)
 
 
 def moments(values: _Array) -> tuple[float | None, float | None]:
-    """The mean and standard deviation of the known values, unless they describe a few rows."""
+    """The mean and standard deviation, ignoring NaN. Both are None unless `is_aggregate`."""
     if not is_aggregate(values):
         return None, None
     known = values[~np.isnan(values)]
@@ -59,7 +59,7 @@ def moments(values: _Array) -> tuple[float | None, float | None]:
 
 
 def roundest(low: float, high: float) -> float:
-    """The number with the fewest figures strictly between two, and nearest to their middle."""
+    """The number with the fewest digits strictly between `low` and `high`, near their midpoint."""
     if low < 0 < high:
         return 0.0
     middle = low / 2 + high / 2
@@ -69,10 +69,10 @@ def roundest(low: float, high: float) -> float:
 
 
 def outer_range(values: _Array, bulk: _Array) -> tuple[float, float]:
-    """The ends of an axis for the `bulk` of some values. The four at either end do not move them.
+    """Axis limits for `values`, clipped to the range of `bulk`, that disclose no extreme value.
 
-    An end is the fifth value from there, if enough rows hold it. Otherwise it is a round number
-    beyond that, as far out as the spacing of the next values suggests that the last four lie.
+    Each limit is the 5th most extreme value if `FEWEST_ROWS` rows have it. Otherwise it is a round
+    number further out, extrapolated from the gap between the 5th and the 10th.
     """
     ordered = np.sort(values)
     inner = ordered.clip(bulk.min(), bulk.max())[FEWEST_ROWS - 1 : 1 - FEWEST_ROWS].tolist()
@@ -84,7 +84,7 @@ def outer_range(values: _Array, bulk: _Array) -> tuple[float, float]:
             return fifth
         reach = Decimal(str(outwards * fifth + min(_TAIL * abs(fifth - tenth), length / 2)))
         rounded = outwards * float((math.floor(reach / step) + 1) * step)
-        # An axis of amounts has no negative part.
+        # Rounding outwards must not take a limit across zero.
         return 0.0 if outwards * fifth < 0 <= outwards * rounded else rounded
 
     depth = min(FEWEST_ROWS, len(inner) - 1)
@@ -98,7 +98,7 @@ def _round_step(least: float) -> Decimal:
 
 
 def quantiles(values: _Array, shares: _Array) -> _Array:
-    """Distinct numbers near these quantiles: values that enough rows hold, or else round ones."""
+    """Distinct, publishable quantiles: a rare value is replaced by a round number near it."""
     if len(values) < FEWEST_FOR_RANGE:
         return common(values)
     ordered, held = np.sort(values), set(common(values).tolist())
@@ -115,7 +115,7 @@ def quantiles(values: _Array, shares: _Array) -> _Array:
 
 
 def coarse_times(times: _Array) -> _Array:
-    """Times cut to days, hours or minutes, unless all lie on a quarter hour, as a clock's do."""
+    """Truncates timestamps to days, hours or minutes, unless all fall on a quarter hour."""
     if times.dtype.kind != "M" or (times == times.astype("M8[15m]")).all():
         return times
     for unit in ("D", "h", "m"):
@@ -135,7 +135,10 @@ def joined_bins(bins: Sequence[_Array]) -> list[_Array]:
 
 
 def bin_ends(values: _Array, bins: Sequence[_Array]) -> list[Ends]:
-    """Each bin's least and greatest value or, if that is rare or long, a round number beyond."""
+    """Publishable edges of each bin: its minimum and maximum, if common and of few digits.
+
+    Any other edge is a round number between two bins, or None at the two outer ends.
+    """
     held = set(common(values).tolist())
     short = {
         value for value in held if float(f"{value:.{SHORT_FIGURES}g}") == value or value % 1 == 0

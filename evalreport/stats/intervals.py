@@ -13,10 +13,10 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Variance:
-    """An estimate's variance, and the degrees of freedom with which that is known.
+    """An estimate's variance, with its degrees of freedom.
 
-    `luck` is the part of it that comes from whole fits, and not from rows. Where `df` is low
-    because a few rows dominate, `far_df` is what the count of rows would give.
+    `luck` is the part of `value` due to variation between fits or runs, not to sampling rows. If
+    heavy tails lowered `df`, `far_df` is the degrees of freedom from the row count alone.
     """
 
     value: float
@@ -28,8 +28,8 @@ class Variance:
     def for_far_tails(self) -> "Variance":
         """A variance with the same 95% interval, but with `far_df` degrees of freedom.
 
-        A few large rows widen an interval, but do not fatten the t statistic's far tails (Efron,
-        1969). With three degrees of freedom, a large family would make it seven times too wide.
+        Outliers widen an interval, but do not fatten the t statistic's far tails (Efron, 1969).
+        With df = 3, an interval adjusted for many comparisons would be seven times too wide.
         """
         if self.far_df is None or self.far_df <= self.df:
             return self
@@ -47,7 +47,7 @@ def quantile(confidence: float, df: float = math.inf) -> float:
 
 
 def widening(confidence: float, looks: int) -> float:
-    """How many times as wide an interval must be to hold for that many looks, by Bonferroni."""
+    """The factor by which Bonferroni's correction for `looks` tests widens a normal interval."""
     return quantile(1 - (1 - confidence) / looks) / quantile(confidence)
 
 
@@ -58,7 +58,7 @@ def balanced_df(sizes: NDArray[Any]) -> float:
 
 
 def tail_df(values: NDArray[Any]) -> float:
-    """The degrees of freedom of these values' variance: few, if a few of them dominate it."""
+    """The degrees of freedom of a sample variance, 2n / (kurtosis − 1): low for heavy tails."""
     deviations = values - values.mean()
     if not deviations.any():
         return math.inf
@@ -94,7 +94,7 @@ def wilson(share: float, n: float, confidence: float, df: float = math.inf) -> I
 
 
 def effective_wilson(share: float, variance: Variance, size: float, confidence: float) -> Interval:
-    """Wilson's interval at the number of rows that would give this variance, up to `size`."""
+    """Wilson's interval at the effective sample size that `variance` implies, capped at `size`."""
     if variance.value > 0 and 0 < share < 1:
         size = min(size, share * (1 - share) / variance.value)
     return wilson(share, size, confidence, variance.df)
@@ -106,9 +106,9 @@ def symmetric(estimate: float, variance: Variance, confidence: float) -> Interva
 
 
 def variance_floor(difference: float, size: float) -> float:
-    """The least variance to believe for a difference of two shares of `size` rows.
+    """A lower bound on the variance of a paired difference of two proportions on `size` rows.
 
-    It is the variance if every disagreement favoured one model, with one more added on each side.
+    It assumes that all discordant rows favour one model, and adds one discordant row each way.
     """
     disagreements, rows = abs(difference) * size, size + 2
     return ((disagreements + 2) / rows - (disagreements / rows) ** 2) / rows

@@ -10,18 +10,18 @@ _MOST_STEPS = 60
 
 
 def logits(chances: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The log-odds, and which rows have one. A probability of exactly 0 or 1 has none, and gets 0.
+    """Returns the log-odds and a mask of the finite ones. Probabilities of 0 or 1 get log-odds 0.
 
-    Clipping those instead would let the size of the clip decide a fit.
+    Clipping those probabilities instead would make a fit depend on where they are clipped.
     """
     finite = (chances > 0) & (chances < 1)
-    held = np.where(finite, chances, 0.5).astype(float)
-    return np.log(held) - np.log1p(-held), finite
+    safe = np.where(finite, chances, 0.5).astype(float)
+    return np.log(safe) - np.log1p(-safe), finite
 
 
 @dataclass(frozen=True, eq=False)
 class LogisticFit:
-    """Coefficients, and `influences` by row and column, whose squares add up to their variance."""
+    """Coefficients, and each row's influence on each. Squared influences sum to the variance."""
 
     coefficients: NDArray[Any]
     influences: NDArray[Any]
@@ -33,8 +33,8 @@ def fit(
     """A weighted fit by Newton's method, or None where the columns separate the classes."""
 
     def deviance(coefficients: NDArray[Any]) -> float:
-        odds = x @ coefficients + offset
-        return float(weights @ np.logaddexp(0, np.where(y, -odds, odds)))
+        log_odds = x @ coefficients + offset
+        return float(weights @ np.logaddexp(0, np.where(y, -log_odds, log_odds)))
 
     coefficients = np.zeros(x.shape[1])
     least = deviance(coefficients)

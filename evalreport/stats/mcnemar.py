@@ -1,4 +1,4 @@
-"""Two accuracies on the same rows, from the rows that only one of the models gets right."""
+"""McNemar's test and interval for the difference of two models' accuracies on the same rows."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ from evalreport.stats.intervals import Interval
 
 
 def p_value(only_a: int, only_b: int) -> float:
-    """McNemar's exact test, two-sided."""
+    """McNemar's exact two-sided test, from the counts of rows that only A or only B gets right."""
     if only_a == only_b:
         return 1.0
     return min(1.0, 2 * float(special.bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
@@ -36,7 +36,7 @@ def _beta_nodes(a: int, b: int) -> Any:
 
 
 def _upper(wins: int, losses: int, rows: int, tail: float) -> float:
-    """A quantile of T(2B − 1): T is the share of rows in dispute, and B the share of those won."""
+    """The upper limit: a quantile of T(2B − 1), with T the discordant rate and B its win rate."""
     from scipy.optimize import brentq
 
     disputed = wins + losses

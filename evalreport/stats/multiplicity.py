@@ -13,10 +13,10 @@ _FEWEST_IN_TAIL = 100
 
 
 class Errors:
-    """Seeded normal draws of models' errors, correlated as their `deviations` are."""
+    """Seeded normal draws of models' sampling errors, with the covariance of their `deviations`."""
 
     def __init__(self, deviations: Mapping[str, NDArray[Any]]) -> None:
-        # By name, so that the order of a study's models changes nothing.
+        # Sorted by name, so that the draws do not depend on the order of the models.
         names = sorted(deviations)
         table = np.array([deviations[name] for name in names])
         table -= table.mean(axis=0)
@@ -28,9 +28,12 @@ class Errors:
         self._independent = dict(zip(names, independent, strict=True))
 
     def of_pair(self, a: str, b: str, explained: float) -> NDArray[Any]:
-        """Draws of a pair's absolute z. The part of it that is not `explained` is independent."""
+        """Draws of |z| for the difference of models `a` and `b`, under the null hypothesis.
+
+        The fraction `explained` of the variance is correlated between models; the rest is not.
+        """
         joint = self._joint[a] - self._joint[b]
-        # A dot product this long would wake BLAS's threads, which costs more than it does.
+        # Avoids a dot product: at this length, starting BLAS's threads costs more than it saves.
         spread = math.sqrt(np.square(joint).mean())
         explained = explained if spread > 1e-6 else 0
         z = joint * math.sqrt(explained) / (spread or 1)
@@ -40,19 +43,23 @@ class Errors:
 
 
 def effective_counts(groups: Iterable[Iterable[NDArray[Any]]], alpha: float) -> Iterator[float]:
-    """The effective number of independent tests in the first group, the first two, and so on."""
-    largest, count, worth = np.zeros(_DRAWS), 0, 1.0
+    """Yields the effective number of independent tests in the first group, first two, and so on.
+
+    A test is an array of simulated |z|. Its family's count is the Bonferroni divisor that gives the
+    critical value of the largest |z|.
+    """
+    largest, count, effective = np.zeros(_DRAWS), 0, 1.0
     tail = round(alpha * _DRAWS)
     for group in groups:
         for z in group:
             np.maximum(largest, z, out=largest)
             count += 1
         if tail < _FEWEST_IN_TAIL:
-            worth = count
+            effective = count
         else:
             critical = np.partition(largest, -tail)[-tail]
-            worth = min(max(alpha / (2 * float(special.ndtr(-critical))), worth), count)
-        yield worth
+            effective = min(max(alpha / (2 * float(special.ndtr(-critical))), effective), count)
+        yield effective
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -36,13 +36,13 @@ def friedman(table: NDArray[Any]) -> FriedmanTest:
     rest = datasets * (models - 1) - chi2
     f = (datasets - 1) * chi2 / rest if rest > 0 else math.inf
     p = float(special.fdtrc(models - 1, (models - 1) * (datasets - 1), f))
-    # F gives 0 where all datasets agree, though a few may well agree by chance.
+    # F gives p = 0 if all datasets rank the models alike, so p is floored at the chance of that.
     orders = sorted(map(_orders, table))
     return FriedmanTest(chi2, f, max(p, 1 / math.prod(orders[:-1])))
 
 
 def _orders(row: NDArray[Any]) -> int:
-    """The number of distinct orders of these ranks."""
+    """The number of distinct permutations of one dataset's ranks."""
     ties = np.unique_counts(row).counts
     return math.factorial(len(row)) // math.prod(map(math.factorial, ties))
 
@@ -59,8 +59,8 @@ class SignedRanks:
 def wilcoxon(differences: NDArray[Any]) -> SignedRanks:
     """Wilcoxon's two-sided signed-rank test, with the ranks of zeros split evenly.
 
-    On signs alone, it is the sign test. It is exact with ties too, where SciPy either tries all 2ⁿ
-    signs or approximates.
+    The p-value is exact even with ties, where SciPy either tries all 2ⁿ signs or approximates.
+    Given only the differences' signs, this is the sign test.
     """
     rounded = differences.round(12)
     order = ranks(np.abs(rounded))
@@ -74,12 +74,12 @@ def wilcoxon(differences: NDArray[Any]) -> SignedRanks:
 
 
 def fewest_datasets(models: int, alpha: float) -> int:
-    """The fewest datasets on which winning them all, with p = 2 / 2ⁿ, passes Holm's test."""
+    """The fewest datasets at which winning on all (p = 2 / 2ⁿ) survives Holm's correction."""
     return math.ceil(1 + math.log2(math.comb(models, 2) / alpha))
 
 
 def cliques(count: int, differ: Callable[[int, int], bool]) -> list[range]:
-    """The longest runs of two or more neighbours in which no pair differs."""
+    """The bars of a critical-difference diagram: maximal runs of models where no pair differs."""
     runs: list[range] = []
     for start in range(count):
         stop = start + 1

@@ -1,4 +1,4 @@
-"""Resamples as weights on units of rows, so that memory does not grow with the rows."""
+"""Bootstrap and jackknife resamples, as weights on units: single rows or blocks of rows."""
 
 import math
 from functools import lru_cache
@@ -14,9 +14,9 @@ MOST_UNITS = 2000
 
 
 def units(count: int, seed: int, most: int = MOST_UNITS) -> NDArray[Any]:
-    """A unit for each of `count` independent things. If they are many, they share units at random.
+    """Assigns `count` rows or groups to resampling units: their own, or `most` random blocks.
 
-    Random blocks of independent things are independent too, so they show the same variance.
+    Random blocks of independent rows are independent too, so they estimate the same variance.
     """
     if count <= most:
         return np.arange(count)
@@ -34,7 +34,7 @@ def bootstrap_weights(count: int, seed: int, resamples: int = RESAMPLES) -> NDAr
 
 
 def bootstrap_variance(scores: NDArray[Any]) -> float:
-    """The variance of the resamples that have a score; NaN if most lack one or any is inf."""
+    """The variance of the scores that are not NaN. NaN if half or more are, or if any is inf."""
     defined = scores[~np.isnan(scores)]
     return float(defined.var(ddof=1)) if 2 * len(defined) > len(scores) else math.nan
 

@@ -1,9 +1,9 @@
 """The variance of a cross-validated score, from every row's influence on it in every repeat.
 
-In five folds, V = A + min(3W, A) + T. A is for which rows were tested (Bayle, Bayle, Janson and
-Mackey, 2020). The second term is for the same rows having trained the models that scored the
-others, and T is for luck that moves a whole fit. The sum is our own rule, held to
-benchmarks/calibration.py.
+With five folds, V = A + min(3W, A) + T. A is the variance from sampling the test rows (Bayle,
+Bayle, Janson and Mackey, 2020). W is the variance of the rows' influences between repeats, and the
+second term allows for overlapping training sets. T is the variance between whole fits, as from a
+seed. The sum is evalreport's own rule, checked by benchmarks/calibration.py.
 """
 
 import math
@@ -21,11 +21,10 @@ _MOST_FOLDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Deviations:
-    """The terms of a score's variance. Those of a difference are the difference of two models'.
+    """The inputs of the module's formula for one score. Subtract two for a difference of scores.
 
-    The squares of `mean` add up to A, those of `between_repeats` to W, and those of `strata`
-    to the part of A that lies between classes, which stratified folds do not show. `scores` are
-    the splits'.
+    The squares of `mean` sum to A, those of `between_repeats` to W, and those of `strata` to the
+    between-class part of A, which stratification removes. `scores` has each split's score.
     """
 
     mean: NDArray[Any]
@@ -65,8 +64,8 @@ class TrainingRule:
 
     @staticmethod
     def of(folds: int, repeats: int, *, few: bool = False) -> "TrainingRule":
-        """The rule for a k-fold. With `few` groups or rows of a class, each shapes fits more."""
-        # Refits differ in a k-th of their rows, so W falls with k while the term does not.
+        """The rule for a k-fold. `few` raises the allowance, for grouped data or a rare class."""
+        # Training sets differ in 1/k of their rows, so W falls with k. The slope offsets that.
         has_slope = repeats > 1 and folds <= _MOST_FOLDS
         slope = (1.2 if few else 0.6) * max(folds, 5) if has_slope else None
         return TrainingRule(repeats, 1.25 if few else 1, slope)
@@ -75,10 +74,9 @@ class TrainingRule:
 def variance(
     deviations: Deviations, rule: TrainingRule, rows_df: float, most_df: float | None = None
 ) -> Variance:
-    """The variance V of the module's formula. Its term T needs the splits' `scores`.
+    """The variance V of the module's formula. T is 0 with fewer than two split scores.
 
-    `rows_df` is the degrees of freedom of the rows' part, and `most_df` what their count would
-    give.
+    `rows_df` is the degrees of freedom of V − T, and `most_df` its value from the row count alone.
     """
     tested, between_repeats, between = (
         float(part @ part)

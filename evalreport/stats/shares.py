@@ -1,4 +1,4 @@
-"""Shares of rows, such as a recall, and the gaps between them."""
+"""Proportions, such as a recall, with intervals for their differences and ratios."""
 
 import math
 from dataclasses import dataclass
@@ -13,10 +13,9 @@ from evalreport.stats.weights import effective_size
 
 @dataclass(frozen=True)
 class ShareEstimate:
-    """A share's `value`, and its `size`: how many independent rows would estimate it as well.
+    """A proportion (`value`) and its effective sample size (`size`).
 
-    Where groups give that size it is itself an estimate, with `df` degrees of freedom (Korn and
-    Graubard, 1998).
+    For grouped rows, `size` is an estimate with `df` degrees of freedom (Korn and Graubard, 1998).
     """
 
     value: float
@@ -34,7 +33,7 @@ class ShareEstimate:
 def share_of(
     hits: NDArray[Any], groups: NDArray[Any] | None, weights: NDArray[Any] | None = None
 ) -> ShareEstimate:
-    """The share of hits. Groups and weights can only shrink its size (Rao and Scott, 1992)."""
+    """The proportion of hits. Groups and weights lower its effective size (Rao and Scott, 1992)."""
     weights = np.ones(len(hits)) if weights is None else weights
     hit, missed = hits @ weights, (1 - hits) @ weights
     value, rows = float(hit / (hit + missed)), effective_size(weights.sum(), weights @ weights)

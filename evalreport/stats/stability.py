@@ -10,22 +10,22 @@ from scipy import special
 from evalreport.stats import resampling
 from evalreport.stats.weights import effective_size
 
-# A bin must expect this many rows of the smaller sample, or the test's law does not hold.
+# The smallest expected count in a bin for which the chi-squared approximation holds.
 FEWEST_EXPECTED = 5
 _MOST_UNITS = 1000
 
 
 def psi(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """The index, from each sample's rows by bin. Half a row in an empty bin keeps it finite."""
+    """The PSI of two samples' bin counts. An empty bin counts as 0.5, to keep the PSI finite."""
     a, b = (counts / counts.sum() for counts in np.maximum([first, second], 0.5))
     return float((a - b) @ np.log(a / b))
 
 
 class DesignEffect(NamedTuple):
-    """How groups and weights change the variance of a sample's shares by bin (Rao and Scott, 1984).
+    """The design effect of groups and weights on a sample's bin proportions (Rao and Scott, 1984).
 
-    Groups tend to move along one direction, such as all their values up. `dimensions` counts the
-    directions that the variance is spread over.
+    `inflation` multiplies the variance. `dimensions` is the effective degrees of freedom, which is
+    low if groups vary in one way only, as when all of a group's values shift up together.
     """
 
     inflation: float
@@ -57,7 +57,7 @@ def design_effect(
 def p_value(
     first: NDArray[Any], second: NDArray[Any], effects: tuple[DesignEffect, DesignEffect]
 ) -> float:
-    """Pearson's chi-squared test of two samples' rows by bin, with each sample's design effect."""
+    """Pearson's chi-squared test on two samples' bin counts, corrected for their design effects."""
     table = np.array([first, second], dtype=float)
     table = table[:, table.sum(axis=0) > 0]
     if table.shape[1] < 2 or not table.sum(axis=1).all():

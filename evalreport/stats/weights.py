@@ -12,11 +12,11 @@ def effective_size(total: Any, squares: Any) -> Any:
 
 
 def median(values: NDArray[Any], weights: NDArray[Any]) -> float:
-    """The weighted median. Where two values have half of the weight on each side, their mean."""
+    """The weighted median. If the weight splits evenly between two values, their mean."""
     order = np.argsort(values[weights > 0])
     ordered, below = values[weights > 0][order], weights[weights > 0][order].cumsum()
     if not len(ordered):
         return np.nan
-    # A sum of weights that is half on paper may be a hair off in floating point.
+    # The tolerance allows for floating-point error in the cumulative weights.
     ends = np.searchsorted(below, below[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
     return float(ordered[ends].mean())

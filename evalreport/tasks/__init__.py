@@ -1,4 +1,4 @@
-"""What differs between kinds of target. No other package asks which kind it has."""
+"""Tasks (classification, regression, graded scores): the behaviour that depends on the target."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -10,7 +10,7 @@ from evalreport.results.base import TaskName
 if TYPE_CHECKING:
     from evalreport.tasks.task import Task
 
-# The task of each kind of estimator, in scikit-learn's words.
+# The task for each of scikit-learn's estimator types.
 ESTIMATOR_TYPES: dict[object, TaskName] = {
     "classifier": "classification",
     "regressor": "regression",
@@ -18,7 +18,7 @@ ESTIMATOR_TYPES: dict[object, TaskName] = {
 
 
 def task_named(name: TaskName) -> "type[Task]":
-    """The Task class of that name, whose module is imported only now."""
+    """The Task class with this name. Its module is imported on first use."""
     task: type[Task] = import_module(f"{__name__}.{name}").TASK
     return task
 
@@ -26,7 +26,10 @@ def task_named(name: TaskName) -> "type[Task]":
 def settle_task(
     stated: TaskName | None, of_models: Mapping[str, TaskName | None], has_classes: bool
 ) -> TaskName | None:
-    """The task on which a dataset and its models agree, or None if none of them says."""
+    """The task that the dataset states or its models imply. Refuses them if they disagree.
+
+    If none gives a task: classification if `has_classes`, and otherwise None.
+    """
     sources = {task: f'the model "{name}"' for name, task in of_models.items() if task}
     if stated is not None:
         sources[stated] = "this dataset"

@@ -19,14 +19,14 @@ from evalreport.tasks.labels import PLAIN, UNMATCHED, as_text, as_typed, find_la
 from evalreport.tasks.task import Task
 
 _POSITIVE = ("1", "yes", "positive", "pos")
-# These name the positive class only beside their opposite.
+# (positive, negative) labels that are recognised only when the target has both.
 _SIGNS = (("y", "n"), ("t", "f"), ("+", "-"))
 _AS_REGRESSION = "If it is a quantity, use regressors."
 
 
 @dataclass(frozen=True)
 class Classification(Task):
-    """A target of classes. `of` gives the subclass that suits their number."""
+    """A categorical target. `of` returns a Binary, Multiclass or OneClass task."""
 
     name = "classification"
     cells = "labels"
@@ -157,7 +157,7 @@ class Classification(Task):
             raise Refused("must have one label for each of the model's classes_.", "classes")
         answers = tuple(map(as_text, learnt or self.labels))
         codes = match(stated or answers, self.labels).tolist()
-        # Either side may have classes that the other lacks. If both do, they name them differently.
+        # The model or the target may have extra classes. If both do, their labels must differ.
         if UNMATCHED in codes and len(set(codes) - {UNMATCHED}) < len(self.classes):
             theirs, ours = (joined([*map(quoted, x)], "classes") for x in (answers, self.labels))
             raise Refused(
@@ -173,7 +173,7 @@ class Classification(Task):
 
 
 def _defaults(average: str) -> tuple[str, ...]:
-    """The default metrics, where `average` is the suffix of those that go by class."""
+    """The default metrics. `average` is the suffix for precision, recall and F1, as "_macro"."""
     per_class = [name + average for name in ("precision", "recall", "f1")]
     return ("balanced_accuracy", "accuracy", *per_class, "roc_auc", "log_loss")
 
@@ -193,7 +193,7 @@ class Binary(Classification):
         typed = [*map(as_typed, self.labels)]
         for code, (label, other) in enumerate((typed, typed[::-1])):
             if (label in _POSITIVE and other not in _POSITIVE) or (label, other) in _SIGNS:
-                # Of 1 and 2, libraries take 2 for the positive class, and surveys 1.
+                # Labels 1 and 2 are ambiguous: libraries take 2 as positive, and surveys take 1.
                 return replace(
                     self, positive=code, positive_is_a_guess=other.isdigit() and other != "0"
                 )
@@ -205,7 +205,7 @@ class Binary(Classification):
         return replace(self, positive=int(rows[1] <= rows[0]), positive_is_a_guess=True)
 
     def coding(self, training: Array) -> Coding:
-        # Two classes have no order to learn, and 0 and 1 must stay 0 and 1.
+        # Ignores the study's class order, so that the labels 0 and 1 keep the codes 0 and 1.
         seen = sorted(np.flatnonzero(np.bincount(training)).tolist(), key=self.classes.__getitem__)
         return BinaryCoding(tuple(self.labels), tuple(seen), self.require_positive())
 
@@ -219,7 +219,7 @@ class Multiclass(Classification):
 
 
 class OneClass(Classification):
-    """Rows that are all of one class, as a set of safe prompts is. Nothing can be trained on it."""
+    """A target with a single class, such as prompts that are all safe. Nothing can train on it."""
 
     metrics = {"accuracy": MULTICLASS["accuracy"]}  # noqa: RUF012
     default_metrics = ("accuracy",)
@@ -233,7 +233,7 @@ def _number(value: float) -> Label:
 
 
 def _sorted(labels: Sequence[Label], codes: Array) -> tuple[Task, Array]:
-    """The task of these labels, sorted, and `codes` renumbered to match."""
+    """Returns the task with these labels sorted, and `codes` renumbered to match."""
     classes = tuple(sorted(labels))
     codes = np.array([*map(classes.index, labels)], np.int64)[codes]
     if len(classes) == 2:

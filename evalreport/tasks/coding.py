@@ -1,4 +1,4 @@
-"""How an estimator sees the target, and how its outputs become a Prediction."""
+"""Encodes the target for an estimator, and decodes the estimator's outputs into a Prediction."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -11,26 +11,26 @@ from evalreport.core.errors import Refused, foreign
 from evalreport.metrics.prediction import Array, Label, Needs, Prediction
 from evalreport.tasks.labels import UNMATCHED, find_label, match
 
-# Calls an estimator's method on the rows being predicted. None where it has no such output.
+# Calls the named estimator method on the rows being predicted. Returns None if there is none.
 Ask = Callable[[str], Any]
 _ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
 class Coding:
-    """How an estimator sees the target. This base passes numbers through as they are."""
+    """Translates the target between dataset and estimator. This base class is for numbers."""
 
     @property
     def classes(self) -> int:
-        """How many codes there are."""
+        """The number of classes that the estimator is trained on, or 0 for a numeric target."""
         return 0
 
     def encode(self, values: Array) -> Array:
-        """The dataset's target values, as the estimator learns them."""
+        """Converts the dataset's target values to those that the estimator is fitted on."""
         return values
 
     def decode(self, answers: Array) -> Array:
-        """The estimator's answers, as the dataset's target values."""
+        """Converts the output of `predict` to the dataset's target values."""
         numbers = answers.astype(float)
         if not (np.abs(numbers) < 1e150).all():
             raise Refused("predict returned NaN, infinity or a number too large to score.")
@@ -40,11 +40,11 @@ class Coding:
         return str(code)
 
     def spellings(self, classes: Sequence[Label]) -> Array | None:
-        """For each code, the class among the dataset's `classes` that it stands for."""
+        """The dataset's label for each of the estimator's codes, or None for a numeric target."""
         return None
 
     def keyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
-        """A parameter that goes by label, such as class_weight, as the estimator needs it."""
+        """Converts the keys of a parameter such as class_weight from labels to codes."""
         return dict(by_label)
 
     def positive_last(self) -> "Coding":
@@ -52,15 +52,15 @@ class Coding:
         return self
 
     def code_of(self, pos_label: Any) -> Any:
-        """A pos_label, as the estimator needs it."""
+        """Converts a `pos_label` parameter from a label to the estimator's code."""
         return pos_label
 
     def listed(self, by_class: Sequence[Any]) -> Sequence[Any]:
-        """A parameter with a value for each class in turn, such as priors, in the codes' order."""
+        """Reorders a per-class list parameter, such as priors, to match the codes."""
         return by_class
 
     def complete(self, values: Array, ask: Ask, learnt: Any, needs: Needs | None) -> Prediction:
-        """A prediction of these `values`, with any probabilities or scores that are needed.
+        """Builds a Prediction from decoded `values`, adding the outputs that `needs` asks for.
 
         `learnt` is the estimator's `classes_`, or None.
         """
@@ -69,7 +69,7 @@ class Coding:
 
 @dataclass(frozen=True)
 class ClassCoding(Coding):
-    """Classes as 0, 1, ..., with no gap. `seen` has the dataset's class for each of those codes."""
+    """Codes the training classes as 0, 1, .... `seen[code]` is the class's index in `labels`."""
 
     labels: tuple[str, ...]
     seen: tuple[int, ...]
@@ -127,7 +127,7 @@ class ClassCoding(Coding):
         return Prediction(values, probabilities, scores)
 
     def _aligned(self, given: Any, rows: int, columns: Array, absent: float, method: str) -> Array:
-        """An estimator's table by class, with a column for every class of the dataset."""
+        """Checks a rows-by-classes output, and fills unseen classes' columns with `absent`."""
         given = np.asarray(given, dtype=float)
         if given.shape != (rows, len(columns)):
             raise Refused(
@@ -157,7 +157,7 @@ def _check_probabilities(probabilities: Array) -> None:
 
 @dataclass(frozen=True)
 class BinaryCoding(ClassCoding):
-    """Two classes. They are `swapped` if that was needed to make the `positive` one 1."""
+    """Two classes. `swapped` says that their codes were exchanged to make the positive class 1."""
 
     positive: int
     swapped: bool = False
@@ -168,7 +168,7 @@ class BinaryCoding(ClassCoding):
         return replace(self, seen=self.seen[::-1], swapped=True)
 
     def code_of(self, pos_label: Any) -> Any:
-        # Where 0 and 1 are no labels, they can only be codes.
+        # A pos_label of 0 or 1 that matches no label is already a code.
         if match([pos_label], self.labels)[0] == UNMATCHED and pos_label in (0, 1):
             return pos_label
         return self.seen.index(find_label(self.labels, pos_label))
@@ -179,7 +179,7 @@ class BinaryCoding(ClassCoding):
 
 @dataclass(frozen=True)
 class OutsideCoding(ClassCoding):
-    """The coding of a model fitted elsewhere, whose `answers` may include classes that we lack."""
+    """The coding of a pre-fitted model. `answers` are its classes, which the data may lack."""
 
     answers: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""What a baseline may answer for every row, and the search for the answer that does best."""
+"""Constant predictions for baselines, and the search for the constant that scores best."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _QUANTILES = 21
 
 @dataclass(frozen=True)
 class Constants:
-    """The constant answers to a numeric target."""
+    """Constant baselines for a numeric target."""
 
     # scikit-learn's estimator that ignores the features, and the strategies that a study may name.
     dummy: ClassVar[str] = "DummyRegressor"
@@ -33,7 +33,7 @@ class Constants:
     )
 
     def best(self, truth: Truth, metric: Metric) -> Any:
-        """The one answer for all rows that does best on a metric."""
+        """The constant prediction that scores best on `metric`."""
         constants = [truth.mean(truth.values), median(truth.values, truth.relative_weights)]
         if not metric.best_at_centre:
             constants.append(_best_number(truth, metric))
@@ -50,13 +50,13 @@ class Constants:
 
     def describe(self, tests: Sequence[Prediction]) -> str:
         """What a baseline predicts, in words, from its prediction in each split."""
-        # With more figures, a median would be one row's own value.
+        # Three significant figures, since an exact median would disclose one row's value.
         return f"about {number(float(f'{_constants(tests).mean():.3g}'))}"
 
 
 @dataclass(frozen=True)
 class ClassConstants(Constants):
-    """The constant answers to a target of classes, each of which is a class's code."""
+    """Constant baselines for classification, where a constant is a class's code."""
 
     dummy = "DummyClassifier"
     strategies = ("most_frequent", "prior", "stratified", "uniform", "constant")
@@ -70,13 +70,13 @@ class ClassConstants(Constants):
         if metric.needs != "values":
             return commonest[0]
         if not (metric.custom or metric.columns):
-            # To a constant, the rows of a class are all alike, so one row can stand for them.
+            # A constant treats a class's rows alike, so one weighted row for each class is enough.
             truth = replace(truth, values=np.arange(len(weights)), weights=weights, groups=None)
         return _best_of(commonest, truth, metric)
 
     def prediction(self, training: Truth, values: Array) -> Prediction:
         shares = (training.class_weights / training.class_weights.sum())[None]
-        # Class shares differ a little by fold; pooled, they would rank rows, and wrongly.
+        # Scores are all 0: class frequencies differ by fold, and would rank pooled rows falsely.
         return Prediction(values, shares, np.zeros_like(shares))
 
     def check(self, constant: Label) -> None:

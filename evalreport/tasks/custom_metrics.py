@@ -1,4 +1,4 @@
-"""How a user's own metric sees the target: labels as the data spells them, in sorted order."""
+"""Adapts the target and predictions to a user's metric function, which gets the original labels."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -15,7 +15,10 @@ Function = Callable[..., Any]
 def metric_arguments(
     task: Task, needs: Needs, truth: Truth, prediction: Prediction
 ) -> tuple[Array, Array]:
-    """The y_true and y_pred of a user's metric. Of two classes, one probability is given."""
+    """The y_true and y_pred for a user's metric. Binary tasks pass only the positive probability.
+
+    Otherwise the columns of probabilities are in sorted label order, as in scikit-learn.
+    """
     y_true = task.spelt(truth.values)
     if needs == "values":
         return y_true, task.spelt(prediction.values)
@@ -28,9 +31,9 @@ def metric_arguments(
 def with_positive_class(
     task: Task, metric: Function, needs: Needs, params: Mapping[str, Any], unset: Collection[str]
 ) -> Function:
-    """A scikit-learn metric that uses the task's positive class, which it would otherwise guess.
+    """Wraps a scikit-learn metric so that it uses the task's positive class.
 
-    `params` has the arguments that the study gives it, and `unset` names its other parameters.
+    `params` has the arguments that the study gives the metric, and `unset` names the others.
     """
     if task.positive is None:
         return metric
@@ -38,7 +41,7 @@ def with_positive_class(
     if needs == "values":
         of_one_class = "pos_label" in unset and params.get("average", "binary") == "binary"
         return partial(metric, pos_label=positive) if of_one_class else metric
-    # Some take the last label for the positive one, and some 1. On true and false they agree.
+    # Some metrics take the last label as positive, and some take 1. Booleans suit both.
     boolean = {"labels": [False, True], "pos_label": True}
     on_booleans = partial(metric, **{key: boolean[key] for key in boolean.keys() & params.keys()})
     if task.classes[find_label(task.labels, params.get("pos_label", positive))] == positive:

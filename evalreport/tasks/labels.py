@@ -1,4 +1,4 @@
-"""The one rule for when two spellings are one label: of a class, an answer, an id or a key."""
+"""Normalises and matches labels (classes, answers, ids, keys) that are spelt in different ways."""
 
 import datetime
 import decimal
@@ -18,7 +18,7 @@ PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _FORMULA = re.compile(r"'*[=+\-@\t\r＝＋－＠]")
 _NUMBER = re.compile(PLAIN)
 _EXACT = decimal.Context(prec=60, traps=[])
-# These are data, and not code, so that a saved pipeline applies the same with pandas alone.
+# (regex, replacement) pairs, kept as data so that a saved pipeline can apply them with only pandas.
 TYPING = (r"\s+", " "), (r"^(-?[0-9]+)(\.0+|,00?)$", r"\1"), ("^true$", "1"), ("^false$", "0")
 PADDING = (
     (r"^(-?[0-9]+),([0-9]{1,2})$", r"\1.\2"),
@@ -26,7 +26,7 @@ PADDING = (
     (r"^(-?[0-9]+\.[0-9]*[1-9])0+$", r"\1"),
 )
 _COMPILED = {pattern: re.compile(pattern) for pattern, _ in (*TYPING, *PADDING)}
-# Each way to say yes, with its no, as typed.
+# Each spelling of yes with its matching no, in the form that `as_typed` returns.
 YES_AND_NO = {"yes": "no", "1": "0", "y": "n", "t": "f"}
 
 
@@ -34,7 +34,7 @@ def as_text(cell: object) -> str:
     """A cell of any format, as a CSV file would spell it."""
     if isinstance(cell, str):
         return cell.strip()
-    # What is missing is unequal to itself; pandas' NA does not even say that.
+    # NaN and NaT are unequal to themselves. For pandas' NA the comparison returns NA.
     if cell is None or str(cell != cell) in ("True", "<NA>"):
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
@@ -45,12 +45,12 @@ def as_text(cell: object) -> str:
 
 
 def fold(name: str) -> str:
-    """A name without what people type differently: letter case and spaces."""
+    """Case-folds a name and collapses its whitespace."""
     return " ".join(name.split()).casefold()
 
 
 def guarded(text: str) -> str:
-    """Text as a CSV cell. One that a spreadsheet would run as a formula gets an apostrophe."""
+    """Prefixes an apostrophe to text that a spreadsheet would run as a formula (CSV injection)."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
@@ -68,17 +68,17 @@ def _substituted(text: str, substitutions: Iterable[tuple[str, str]]) -> str:
 
 
 def as_typed(text: str) -> str:
-    """A label less what typing and saving change: case, spaces, Unicode form, a final .0."""
+    """Normalises case, spaces and Unicode form, drops a final .0, and maps true/false to 1/0."""
     return _substituted(unicodedata.normalize("NFC", text).strip().casefold(), TYPING)
 
 
 def unpadded(text: str) -> str:
-    """A label `as_typed`, less the zeros that a spreadsheet drops: 01 is 1, and 0,50 is 0.5."""
+    """Applies `as_typed`, then normalises zeros and decimal commas: 01 is 1, and 0,50 is 0.5."""
     return _substituted(as_typed(text), PADDING)
 
 
 def by_value(text: str) -> str:
-    """A label `unpadded`, with a number in one spelling: 1e3 is 1000."""
+    """Applies `unpadded`, then spells equal numbers alike, so that 1e3 matches 1000."""
     text = unpadded(text)
     if len(text) > _EXACT.prec or not _NUMBER.fullmatch(text):
         return text
@@ -88,26 +88,26 @@ def by_value(text: str) -> str:
 
 
 def unpunctuated(text: str) -> str:
-    """A label `as_typed`, less a final full stop and whatever joins its words."""
+    """Applies `as_typed`, then drops the separators between words and a final full stop."""
     return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)|(?<=[^\W\d])\.$", "", as_typed(text))
 
 
 def match(given: Iterable[object], known: Sequence[str]) -> Array:
     """The index in `known` of each given label, or `UNMATCHED`.
 
-    A spelling finds the label that is the same, or else the only one that is the same `as_typed`,
-    or else `by_value`. Two spellings of a number, as 1.1 and 1.10 are, never share a label.
+    It tries an exact match, a unique match by `as_typed`, one by `by_value`, then synonyms of yes
+    and no. `by_value` never maps two given spellings, such as 1.1 and 1.10, to one label.
     """
-    indices = dict(_places(tuple(known)))
+    indices = dict(_label_indices(tuple(known)))
     texts = [as_text(cell) for cell in given]
     distinct = set(texts)
     if others := distinct - indices.keys():
-        indices |= _alike(others, known, as_typed)
+        indices |= _unique_matches(others, known, as_typed)
     if others := {text for text in others if indices[text] == UNMATCHED}:
-        valued = _alike(others, known, by_value)
+        valued = _unique_matches(others, known, by_value)
         claims = Counter([*valued.values(), *(indices[text] for text in distinct - others)])
         indices |= {text: index for text, index in valued.items() if claims[index] == 1}
-    # 0 and 1 may be another tool's class codes, which say nothing of yes and no.
+    # Only words can match yes or no: 0 and 1 may be another tool's class codes.
     words = {text for text in distinct if indices[text] == UNMATCHED and text.isalpha()}
     if words and (answers := _answer_words(known)):
         indices |= {t: known.index(answers[as_typed(t)]) for t in words if as_typed(t) in answers}
@@ -115,8 +115,8 @@ def match(given: Iterable[object], known: Sequence[str]) -> Array:
 
 
 @lru_cache(maxsize=8)
-def _places(known: tuple[str, ...]) -> Mapping[str, int]:
-    """The index of each label, plain and `guarded`. Kept, as labels may be sought one by one."""
+def _label_indices(known: tuple[str, ...]) -> Mapping[str, int]:
+    """Maps each label, plain and `guarded`, to its index. Cached for one-at-a-time lookups."""
     places = {guarded(name): index for index, name in enumerate(known)}
     return places | {
         name: index
@@ -125,8 +125,10 @@ def _places(known: tuple[str, ...]) -> Mapping[str, int]:
     }
 
 
-def _alike(texts: set[str], known: Sequence[str], plain: Callable[[str], str]) -> dict[str, int]:
-    """For each text, the index of the only known label that is the same once made `plain`."""
+def _unique_matches(
+    texts: set[str], known: Sequence[str], plain: Callable[[str], str]
+) -> dict[str, int]:
+    """Maps each text to the index of the one label that equals it after `plain`, or `UNMATCHED`."""
     places: dict[str, int] = {}
     for index, name in enumerate(map(plain, known)):
         places[name] = UNMATCHED if name in places else index
@@ -134,13 +136,13 @@ def _alike(texts: set[str], known: Sequence[str], plain: Callable[[str], str]) -
 
 
 def _answer_words(labels: Sequence[str]) -> dict[str, str]:
-    """The label that each way to type yes or no means. Empty unless the labels are yes and no."""
+    """Maps each synonym of yes or no to its label. Empty unless `labels` has a yes and a no."""
     short = {as_typed(label): label for label in labels if len(label) <= len("false")}
     yes = next((word for word, no in YES_AND_NO.items() if word in short and no in short), None)
     if yes is None:
         return {}
     spelt = short.keys() & {*YES_AND_NO, *YES_AND_NO.values()}
-    # Beside other letters or digits, these are letters and digits too.
+    # Among other one-character labels, y, n, t, f, 0 and 1 are codes, not yes and no.
     if any(len(word) == 1 for word in short.keys() - spelt):
         return {}
     alone = {as_typed(label) for label in labels} == spelt
@@ -153,7 +155,7 @@ def _answer_words(labels: Sequence[str]) -> dict[str, str]:
 
 
 def aliases(values: Sequence[str]) -> dict[str, str]:
-    """The value that a cell of another file means, by the cell `unpadded`, where only one fits."""
+    """Maps each value's `unpadded` form, if unique, and synonyms of yes and no to the value."""
     by_key = defaultdict(list)
     for value in values:
         by_key[unpadded(value)].append(value)
@@ -164,18 +166,18 @@ def aliases(values: Sequence[str]) -> dict[str, str]:
 def unify(
     rows: Mapping[str, int], *, join_ambiguous: bool = False
 ) -> tuple[dict[str, str], list[list[str]]]:
-    """The value that each spelling of one column stands for, given how many rows have it.
+    """Merges variant spellings in a column. `rows` has each spelling's row count.
 
-    A value takes its commonest spelling. Spellings whose difference may carry meaning stay apart,
-    and are returned too, unless `join_ambiguous` is set.
+    Returns {spelling: its commonest variant}, and the sets of variants that were kept apart because
+    their difference may be meaningful. `join_ambiguous` merges those too.
     """
     labels = sorted(rows, key=lambda label: (label.endswith(".0"), -rows[label], label))
     by_key = defaultdict(list)
     for label in labels:
         by_key[as_typed(label)].append(label)
     answers = _answer_words([alike[0] for alike in by_key.values()])
-    # In the codes of diagnoses, 250, 250.0 and 250.00 differ.
-    zeros_count = any(
+    # Trailing zeros can matter: 250, 250.0 and 250.00 are different diagnosis codes.
+    zeros_matter = any(
         sum("." in x for x in alike) > 1 for k, alike in by_key.items() if k.isdigit()
     )
     are_sexes = by_key.keys() <= {"m", "f"}
@@ -186,7 +188,7 @@ def unify(
             forms.setdefault(" ".join(unicodedata.normalize("NFC", label).split()), label)
         plain = key in answers or are_sexes
         may_differ = len(forms) > 1 and not join_ambiguous
-        if may_differ and (zeros_count if key.isdigit() else not plain and _case_counts(forms)):
+        if may_differ and (zeros_matter if key.isdigit() else not plain and _case_matters(forms)):
             ambiguous.append([*forms.values()])
             values |= {x: forms[" ".join(unicodedata.normalize("NFC", x).split())] for x in alike}
         else:
@@ -194,8 +196,8 @@ def unify(
     return values, ambiguous
 
 
-def _case_counts(forms: Iterable[str]) -> bool:
-    """Whether case may tell these spellings apart, as with letters, symbols, genotypes and keys."""
+def _case_matters(forms: Iterable[str]) -> bool:
+    """Whether letter case may be meaningful in these spellings, as in symbols and genotypes."""
     first, *_ = spellings = list(forms)
     if first.casefold() in ("no", "ok") or len({form.casefold() for form in spellings}) > 1:
         return False
@@ -205,7 +207,7 @@ def _case_counts(forms: Iterable[str]) -> bool:
 
 
 def find_label(labels: Sequence[str], given: object, lack: str = "the target has no class") -> int:
-    """The index of the label that a study's text or number means."""
+    """The index of the label that matches `given`. `lack` starts the error if there is none."""
     if (index := int(match([given], labels)[0])) == UNMATCHED:
         raise unknown(f'{lack} "{as_text(given)}".', as_text(given), labels)
     return index

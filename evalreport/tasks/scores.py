@@ -1,4 +1,4 @@
-"""Scores: items that were graded elsewhere, with a pass or a grade each and no target."""
+"""The task of items that were graded elsewhere: each has a pass or a grade, and no target."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The Task: a kind of target, and all that follows from it."""
+"""The Task base class: the metrics, label coding and baselines that suit a kind of target."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ class Task(ABC):
     """One dataset's kind of target. A class is coded as its index in `classes`."""
 
     name: ClassVar[TaskName]
-    # How the cells of the target, and of outside predictions, are read.
+    # How the target column and columns of precomputed predictions are parsed.
     cells: ClassVar[Literal["labels", "numbers"]]
     metrics: ClassVar[Mapping[str, Metric]]
     # The built-in metrics that take arguments.
@@ -33,18 +33,18 @@ class Task(ABC):
     is_binary: ClassVar[bool] = False
     # What messages and pages call a row.
     unit: ClassVar[str] = "row"
-    # Whether the rows, given a time, are series to forecast.
+    # Whether a dataset of this task that has a time column is treated as a forecast.
     forecasts: ClassVar[bool] = False
-    # Whether scores mean the same on every dataset.
+    # Whether scores are free of the target's units, and so comparable between datasets.
     unitless: ClassVar[bool] = False
 
     classes: tuple[Label, ...] = ()
     positive: int | None = None
-    # The title of each class that has one, by its label.
+    # Display names by label, for the classes that have one.
     titled: Mapping[str, str] = field(default_factory=dict)
     # Whether the study or the file gave the classes an order.
     ordered: bool = False
-    # Whether neither the study nor the labels say which class is the positive one.
+    # Whether `positive` was guessed, because neither the study nor the labels identify it.
     positive_is_a_guess: bool = False
 
     @classmethod
@@ -62,7 +62,7 @@ class Task(ABC):
     def with_positive(self, given: Label | None, values: Array, coded_one: str | None) -> "Task":
         """The task with its positive class: the `given` one, or one that the labels suggest.
 
-        `coded_one` is the label that the file keeps as the code 1, if it keeps codes.
+        `coded_one` is the label that the data file stores as 1, if it stores labels as codes.
         """
         if given is not None:
             raise Refused(f"is for classification, and the task is {self.name}.", "positive")
@@ -82,7 +82,7 @@ class Task(ABC):
 
     @property
     def has_order(self) -> bool:
-        """Whether one value of the target lies nearer to a second than to a third."""
+        """Whether the target's values are ordered, as numbers and ordinal classes are."""
         return True
 
     @property
@@ -129,10 +129,10 @@ class Task(ABC):
 
     @abstractmethod
     def spelt(self, values: Array) -> Array:
-        """Values of the target or of predictions, as the data spells them."""
+        """Decodes target values or predictions to the dataset's original labels or numbers."""
 
     def coded(self, spelt: Array) -> Array:
-        """Another table's target, as the data spells it, turned into this task's values."""
+        """Encodes original labels or numbers as target values: the inverse of `spelt`."""
         return spelt
 
     def metric(self, name: str, params: Mapping[str, Any] | None = None) -> Metric:
@@ -156,16 +156,16 @@ class Task(ABC):
         raise unknown(f'There is no metric "{name}".', spelling, fitting, advice=usual)
 
     def _named(self, metric: Metric, name: str, builtin: str) -> Metric:
-        """A metric of the tables with its names, and a meaning that names this positive class."""
+        """A copy of a built-in metric with its names set, and "{rows}" replaced in `meaning`."""
         rows = f"“{self.positive_title}” rows" if self.positive_title else "a class's rows"
         return replace(metric, name=name, builtin=builtin, meaning=metric.meaning.format(rows=rows))
 
     def mean_of(self, name: str, truth: Truth) -> Metric:
-        """The study's metric of that name, which is the mean of a column of scores."""
+        """The metric that averages the named column of grades. Only graded items have one."""
         raise Refused(f'The metric "{name}" reads a column of scores, and the task is {self.name}.')
 
     def misfit(self, metric: str) -> str:
-        """Why another task's metric does not suit this one, as words that follow its name."""
+        """Why a metric does not suit this task, as words that complete 'The metric "NAME" ...'."""
         return f"does not suit {self.name}"
 
     def strata(self, values: Array) -> Array:
@@ -179,21 +179,21 @@ class Task(ABC):
         return False
 
     def scarcity(self, values: Array) -> str:
-        """A sentence on the rarest stratum among these rows."""
+        """A sentence for error messages that names the rarest class and its count, or ""."""
         return ""
 
     def obstacle_to_training(self, values: Array) -> str | None:
-        """Words for these training targets if nothing can be learnt from them, and else None."""
+        """Why no model can train on these targets, as a phrase for an error message, or None."""
         return None
 
     def coding(self, training: Array) -> Coding:
-        """How an estimator that is fitted on these training targets sees the target."""
+        """The target coding for an estimator that will be fitted on these training targets."""
         return Coding()
 
     def outside_coding(
         self, learnt: Sequence[object] | None, stated: Sequence[Label] | None
     ) -> Coding:
-        """How an estimator that was fitted elsewhere sees the target.
+        """The target coding for an estimator that was fitted elsewhere.
 
         `learnt` is its `classes_`, and `stated` has the label that the study gives for each.
         """
@@ -201,5 +201,5 @@ class Task(ABC):
 
     @property
     def constants(self) -> Constants:
-        """What a baseline may answer for every row."""
+        """The constant baselines for this kind of target."""
         return Constants()

@@ -1,4 +1,4 @@
-"""The candidates of a search, in scikit-learn's order."""
+"""Expands a grid or random search into parameter candidates, in scikit-learn's order."""
 
 import math
 import warnings
@@ -17,7 +17,7 @@ from evalreport.study.validation import validate
 
 
 def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
-    """A search's candidates, or none where a problem was reported."""
+    """A search's candidates. An invalid random space is reported to `problems`, and gives none."""
     from sklearn.model_selection import ParameterGrid, ParameterSampler
 
     if search.grid is not None:
@@ -44,13 +44,13 @@ def candidates_of(search: SearchSpec, seed: int, problems: Problems) -> list[Can
 
 
 def is_whole(span: Mapping[str, Any]) -> bool:
-    """Whether a range, as it is written, draws whole numbers."""
+    """Whether a range is of integers: both bounds are written as ints, and it is not 0 to 1."""
     low, high = span["low"], span["high"]
     return isinstance(low, int) and isinstance(high, int) and (low, high) != (0, 1)
 
 
 class _WholeLogUniform:
-    """A log-uniform distribution of whole numbers, as `ParameterSampler` draws from one."""
+    """A log-uniform distribution of integers, with the `rvs` that `ParameterSampler` calls."""
 
     def __init__(self, low: int, high: int) -> None:
         self._continuous = scipy.stats.loguniform(low, high + 1)

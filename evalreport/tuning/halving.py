@@ -16,7 +16,10 @@ _VALIDATION_ROWS = 2_000
 
 
 class _Planned(NamedTuple):
-    """A rung's candidates, its share of the training rows, and the folds' worth that it scores."""
+    """A planned rung: how many candidates, the fraction of training rows, and the folds to score.
+
+    `scored` may be fractional: 1.5 scores three quarters of the test rows of two folds.
+    """
 
     candidates: int
     share: float
@@ -28,7 +31,7 @@ class _Planned(NamedTuple):
 
 
 class Halving(Tuner):
-    """Tries all candidates on few rows, and then ever fewer of them on ever more."""
+    """Tries all candidates on few rows, then repeatedly keeps the best and gives them more rows."""
 
     def ask(self) -> list[Proposal]:
         if len(self.rungs) == len(self._plan):
@@ -42,7 +45,7 @@ class Halving(Tuner):
 
     @cached_property
     def _plan(self) -> list[_Planned]:
-        """The rungs: enough to leave a few candidates for all rows, if the rows allow so many."""
+        """The rungs, each with 1/`factor` of the last one's candidates, as `min_rows` allows."""
         search, worth = self.tuning.search, self.tuning.splitter.worth
         assert search is not None
         counts = [len(self.tuning.candidates)]
@@ -62,23 +65,23 @@ class Halving(Tuner):
         return [_Planned(count, *size) for count, size in zip(counts, sizes, strict=False)]
 
     def _splits(self, planned: _Planned) -> tuple[Split, ...]:
-        """Parts of the last inner splits, which in time are the latest and the longest."""
+        """A rung's splits: subsets of the last inner splits, which in time order train longest."""
         if planned.share == 1:
             return self.inner
         splitter, tested = self.tuning.splitter, planned.scored / planned.folds
         return tuple(
             Split(
                 splitter.subset(split.train, planned.share),
-                # The latest test rows alone would be a different forecast.
+                # Keep all test rows: a subset in time would change the forecast horizon.
                 split.test if splitter.in_time else splitter.subset(split.test, tested),
             )
             for split in self.inner[-planned.folds :]
         )
 
     def _promoted(self, count: int) -> list[Candidate]:
-        """The last rung's best candidates, and those it could not judge: ties and failures.
+        """The last rung's best `count` candidates, plus those that tied with them or failed.
 
-        A large k cannot be fitted on few rows, and two deep trees are the same tree there.
+        Both may be due to few rows: k-NN with a large k fails, and two depth limits give one tree.
         """
         rung, metric = self.rungs[-1], self.tuning.metric
         best = rung.best_first(metric)[:count]
@@ -88,7 +91,7 @@ class Halving(Tuner):
         ]
 
     def _dropped(self) -> Sequence[Candidate]:
-        """The candidates that missed the last rung. They get another chance if all in it fail."""
+        """The candidates eliminated before the last rung, to be tried if every finalist fails."""
         finalists = {id(trial.candidate) for trial in self.rungs[-1].trials}
         return [candidate for candidate in self.tuning.candidates if id(candidate) not in finalists]
 

@@ -1,4 +1,4 @@
-"""Optuna's tree-structured Parzen estimator (Bergstra et al., 2011), which learns where to look."""
+"""Bayesian search with Optuna's tree-structured Parzen estimator (Bergstra et al., 2011)."""
 
 import importlib.util
 import math
@@ -18,10 +18,10 @@ from evalreport.tuning.candidates import candidates_of, is_whole
 from evalreport.tuning.tuner import Proposal, Trial, Tuner
 
 _STARTUP = 10
-# Fixed, since a batch for each core would make the winner depend on the machine.
+# Fixed, since a batch size that followed the core count would make the winner vary by machine.
 _BATCH = 4
-# After so many proposals that were all tried before, a random candidate takes their place.
-_REPEATS = 10
+# After this many duplicate suggestions in a row, a random candidate is used instead.
+_MOST_DUPLICATES = 10
 
 
 @dataclass(eq=False)
@@ -30,14 +30,14 @@ class Tpe(Tuner):
 
     startup = _STARTUP
 
-    # Optuna's trials that await their scores, and every candidate so far as text.
+    # Optuna's trials that await their scores, and the repr of every candidate proposed so far.
     _pending: list[Any] = field(default_factory=list)
     _seen: set[str] = field(default_factory=set)
     _finished: bool = False
 
     @staticmethod
     def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
-        """A random search's candidates, and one more for each listed value that they lack."""
+        """A random search's candidates, plus one for each listed value that was never drawn."""
         if importlib.util.find_spec("optuna") is None:
             raise Refused('"tpe" needs evalreport\'s extra "optuna". Install it.', "method")
         drawn = candidates_of(search, seed, problems)
@@ -56,7 +56,7 @@ class Tpe(Tuner):
         size = min(_BATCH if tried else _STARTUP, count_candidates(self._search) - tried)
         with _quietly():
             batch = [(tried and self._suggested()) or self._drawn() for _ in range(size)]
-        # It is asked for as long as other tuners run, which must not give it more tries.
+        # `ask` is called until every split's tuner is done. Those calls must not add more tries.
         self._finished = not any(batch)
         return self._propose([candidate for candidate in batch if candidate])
 
@@ -65,7 +65,7 @@ class Tpe(Tuner):
         oriented = self.tuning.metric.oriented
         with _quietly():
             for asked, trial in zip(self._pending, trials, strict=True):
-                # As the worst of scores, a failure steers the search away.
+                # A failure is reported as the worst score, to steer the search away from it.
                 self._study.tell(asked, -math.inf if trial.mean is None else oriented(trial.mean))
         self._pending.clear()
 
@@ -75,7 +75,7 @@ class Tpe(Tuner):
     def _suggested(self) -> Candidate | None:
         from optuna.trial import TrialState
 
-        for _ in range(_REPEATS):
+        for _ in range(_MOST_DUPLICATES):
             asked = self._study.ask(self._distributions)
             candidate = {key: asked.params[key] for key in self._distributions}
             candidate |= {key: values[candidate[key]] for key, values in self._lists.items()}
@@ -131,7 +131,7 @@ class Tpe(Tuner):
                 return distributions.IntDistribution(0, len(space) - 1)
             return distributions.CategoricalDistribution(range(len(space)))
 
-        # In the order of a drawn candidate's keys, so that equal candidates read the same.
+        # Keys are in a drawn candidate's order, so that equal candidates have the same repr.
         spaces = self._search.random or {}
         return {key: distribution(spaces[key]) for key in self.tuning.candidates[0]}
 
@@ -142,9 +142,9 @@ class Tpe(Tuner):
         sampler = optuna.samplers.TPESampler(
             n_startup_trials=_STARTUP,
             seed=self.tuning.splitter.seed,
-            # On a few dozen trials, the joint model is more often stuck near its first good one.
+            # With few trials, multivariate TPE more often gets stuck near its first good one.
             multivariate=False,
-            # It keeps the candidates of one batch apart.
+            # Keeps the candidates of one batch from clustering.
             constant_liar=True,
         )
         return optuna.create_study(sampler=sampler, direction="maximize")

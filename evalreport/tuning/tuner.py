@@ -1,4 +1,4 @@
-"""The Tuner, which is asked for candidates and told how they did, inside one outer split."""
+"""The ask-and-tell interface of hyperparameter search, which runs inside each outer split."""
 
 import importlib
 from abc import ABC, abstractmethod
@@ -31,7 +31,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Trial:
-    """How a candidate did on inner splits. With an `error` it has no scores, and cannot win."""
+    """A candidate's scores on inner splits. A trial with an `error` has none, and cannot win."""
 
     candidate: Candidate
     scores: tuple[float, ...] = ()
@@ -40,7 +40,7 @@ class Trial:
     fit_times: tuple[float, ...] = ()
     predict_times: tuple[float, ...] = ()
     warnings: tuple[str, ...] = ()
-    # Whether its fits were shared with other candidates.
+    # Whether the candidate reused another's fit, as smaller ensembles reuse the largest.
     shared: bool = False
 
     @property
@@ -67,7 +67,7 @@ class Rung:
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """What is picked on inner splits: a `search`'s winner, a threshold, or both at once.
+    """One model's tuning setup: a parameter `search`, a decision threshold to tune, or both.
 
     `inner` holds the inner splits of each outer split. With no search, there is one candidate.
     """
@@ -96,7 +96,7 @@ class Tuning:
         predictions: Sequence[Prediction],
         threshold: float | None,
     ) -> Trial:
-        """Scores a proposal's predictions, at the best threshold or else at the given one."""
+        """Scores a proposal, at the best threshold for `threshold_metric`, else at `threshold`."""
         folds, metric = (
             [split.test for split in proposal.splits],
             self.threshold_metric or self.metric,
@@ -115,9 +115,9 @@ class Tuning:
 
 @dataclass(eq=False)
 class Tuner(ABC):
-    """Picks one outer split's candidate. It sees that split's training rows alone."""
+    """Picks the best candidate for one outer split, using only that split's training rows."""
 
-    # How many candidates are drawn at random before it proposes its own, if it does.
+    # How many random candidates an adaptive tuner starts with. None for other tuners.
     startup: ClassVar[int | None] = None
 
     tuning: Tuning
@@ -127,7 +127,7 @@ class Tuner(ABC):
 
     @staticmethod
     def candidates(search: SearchSpec, seed: int, problems: Problems) -> list[Candidate]:
-        """The candidates that are known before any fit. They hold every listed value."""
+        """The candidates known before any fit: all of a grid, or a random search's draws."""
         return candidates_of(search, seed, problems)
 
     @abstractmethod
@@ -136,10 +136,10 @@ class Tuner(ABC):
 
     @abstractmethod
     def count_fits(self) -> int:
-        """How many fits it plans to ask for."""
+        """The number of fits that the tuner plans to ask for."""
 
     def tell(self, trials: Sequence[Trial]) -> None:
-        """Takes a trial for each proposal, in order."""
+        """Records the results of the last `ask`: one trial for each proposal, in order."""
         self.rungs[-1].trials.extend(trials)
 
     @property
@@ -153,7 +153,7 @@ class Tuner(ABC):
         return ranked[0] if ranked else None
 
     def _propose(self, candidates: Sequence[Candidate], rung: Rung | None = None) -> list[Proposal]:
-        """Proposals for a new rung, or else for the one on all rows."""
+        """Proposes candidates on the new `rung` or, by default, on the full inner splits."""
         if rung or not self.rungs or self.rungs[-1].share < 1:
             self.rungs.append(rung or Rung(1.0, self.inner))
         return [Proposal(candidate, self.rungs[-1].splits) for candidate in candidates]
