@@ -14,7 +14,7 @@ from evalreport.execution.plan import curve_fits, outer_fits, tuning_fits
 from evalreport.execution.runner import Runner
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.metrics.thresholds import cut
+from evalreport.metrics.thresholds import apply_threshold
 from evalreport.tuning.tuner import Proposal, Trial, Tuner
 
 _HELD_NUMBERS = 50_000_000
@@ -212,10 +212,16 @@ def _with_threshold(outcome: Outcome, threshold: float | None, truth: Truth) -> 
     if threshold is None or isinstance(outcome, FitError):
         return outcome
     try:
-        train = outcome.train and cut(outcome.train, threshold, truth)
-        test = cut(outcome.test, threshold, truth) if len(outcome.test.values) else outcome.test
+        train = outcome.train and apply_threshold(outcome.train, threshold, truth)
+        test = (
+            apply_threshold(outcome.test, threshold, truth)
+            if len(outcome.test.values)
+            else outcome.test
+        )
         external = {
-            name: prediction if isinstance(prediction, str) else cut(prediction, threshold, truth)
+            name: prediction
+            if isinstance(prediction, str)
+            else apply_threshold(prediction, threshold, truth)
             for name, prediction in outcome.external.items()
         }
         return replace(outcome, test=test, train=train, external=external)

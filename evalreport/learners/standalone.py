@@ -30,7 +30,7 @@ from evalreport.learners.nesting import is_sampler
 from evalreport.learners.schema_steps import reading_step
 from evalreport.learners.training import Features, Training
 from evalreport.metrics.prediction import Array, Label, Prediction
-from evalreport.metrics.thresholds import cut
+from evalreport.metrics.thresholds import apply_threshold
 from evalreport.tasks.labels import match
 from evalreport.tasks.task import Task
 
@@ -56,7 +56,7 @@ def standalone(
         sample = training.columns(features).take(rows[:: math.ceil(len(rows) / _VERIFIED_ROWS)])
         steps = _preprocessing(predictor.features, schema, sample, as_read)
         expected = predictor.predict(predictor.features.apply(sample), None)
-        expected, cause = cut(expected, threshold, training.truth), ""
+        expected, cause = apply_threshold(expected, threshold, training.truth), ""
         for estimator in _labelled_forms(
             predictor.estimator, predictor.coding.spellings(task.classes)
         ):

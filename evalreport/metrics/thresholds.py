@@ -20,7 +20,7 @@ def positive_scores(prediction: Prediction, truth: Truth) -> Array:
     return ranking[:, truth.positive]
 
 
-def cut(prediction: Prediction, threshold: float | None, truth: Truth) -> Prediction:
+def apply_threshold(prediction: Prediction, threshold: float | None, truth: Truth) -> Prediction:
     """Reassigns classes: positive where the score is at least `threshold`. None changes nothing."""
     if threshold is None:
         return prediction
@@ -57,11 +57,11 @@ def best_threshold(metric: Metric, truth: Truth, prediction: Prediction) -> floa
     for option in options.tolist():
         with contextlib.suppress(NotAvailable):
             by_threshold[option] = metric.oriented(
-                metric.score(truth, cut(prediction, option, truth))
+                metric.score(truth, apply_threshold(prediction, option, truth))
             )
     if not by_threshold:
         # This raises the reason why no threshold has a score.
-        metric.score(truth, cut(prediction, options[0], truth))
+        metric.score(truth, apply_threshold(prediction, options[0], truth))
     best = max(by_threshold.values())
     tied = [option for option, score in by_threshold.items() if score >= best - 1e-12 * abs(best)]
     return float(tied[(len(tied) - 1) // 2])

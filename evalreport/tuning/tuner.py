@@ -12,7 +12,7 @@ from evalreport.learners.learner import Candidate
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.metrics.thresholds import best_threshold, cut
+from evalreport.metrics.thresholds import apply_threshold, best_threshold
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import TunerName
@@ -105,7 +105,10 @@ class Tuning:
             if self.threshold_metric:
                 pooled = truth.take(np.concatenate(folds)), Prediction.join(predictions)
                 threshold = best_threshold(metric, *pooled)
-            metric, predictions = self.metric, [cut(p, threshold, truth) for p in predictions]
+            metric, predictions = (
+                self.metric,
+                [apply_threshold(p, threshold, truth) for p in predictions],
+            )
             scores = metric.over_folds(truth, folds, predictions, metric.is_pooled(truth, folds))
         except NotAvailable as reason:
             error = f"{metric.title}, which it is tuned for, is not available. {reason}"

@@ -12,7 +12,7 @@ from evalreport.data.schema import is_free_text
 from evalreport.execution.fits import Fit, Permutations, Responses
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.thresholds import cut
+from evalreport.metrics.thresholds import apply_threshold
 from evalreport.results.explain import DependenceScale
 from evalreport.stats.disclosure import common, quantiles
 
@@ -48,7 +48,7 @@ def vary_features(
             columns = {other: dataset.columns[other].take(tiled) for other in names}
             columns[name] = Column(np.repeat(points[seen], len(rows)), column.categories)
             prediction = predictor.predict(predictor.features.apply(columns), None)
-            scale, outputs = _outputs(cut(prediction, fit.threshold, truth), truth)
+            scale, outputs = _outputs(apply_threshold(prediction, fit.threshold, truth), truth)
             curve = np.full((len(points), outputs.shape[1]), np.nan)
             by_point = outputs.reshape(seen.sum(), len(rows), -1)
             curve[seen] = np.average(by_point, axis=1, weights=truth.relative_weights)

@@ -9,7 +9,7 @@ from evalreport.execution.fits import Fit, Permutations
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array
 from evalreport.metrics.statistic import NotAvailable
-from evalreport.metrics.thresholds import cut
+from evalreport.metrics.thresholds import apply_threshold
 
 SHUFFLES = 5
 MOST_ROWS = 10_000
@@ -35,7 +35,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
 
     def scores(columns: Columns) -> tuple[Array, Array | None]:
         """Each shuffle's score, with higher better, and each row's or group's mean influence."""
-        prediction = cut(
+        prediction = apply_threshold(
             predictor.predict(predictor.features.apply(columns), needs), fit.threshold, truth
         )
         copies = np.arange(len(prediction.values)).reshape(-1, len(rows))
