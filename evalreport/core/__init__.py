@@ -1,1 +1,1 @@
-"""What every package stands on: errors, hashing, limits, the cache and the writing of files."""
+"""Shared basics: errors, hashing, size limits, the cache and the writing of files."""

@@ -14,9 +14,9 @@ from typing import Literal
 DEFAULT_FOLDER = ".evalreport"
 DEFAULT_MEGABYTES = 2_000
 Kind = Literal["fits", "results", "revisions", "charts", "pages", "outputs"]
-# Another layout of the tables, or of an entry's checksum and compression, takes another name.
+# Raise this version number when the tables, the checksum or the compression change.
 DATABASE = "evalreport-cache-1.sqlite"
-# Uses have a table of their own, so that noting one does not rewrite a large entry.
+# Last-use times have their own table, so that updating one does not rewrite a large entry.
 _TABLES = """
 PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
@@ -29,7 +29,7 @@ COMMIT;
 _ONE = "WHERE kind = ? AND key = ?"
 _CHECKSUM_BYTES = 16
 _SECONDS_TO_WAIT = 10
-# An entry may be too large for SQLite, and its message may quote a damaged table's name.
+# OverflowError: an entry is too large. UnicodeDecodeError: an error quotes a damaged name.
 FAULTS = (OSError, sqlite3.Error, OverflowError, UnicodeDecodeError)
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT")
 
@@ -45,9 +45,10 @@ class Entry:
 
 
 class Cache:
-    """Entries by kind and key; with no folder, none. `trouble` is the first error in writing.
+    """A store of bytes by kind and key, which is disabled if `folder` is None.
 
-    Each call has a connection of its own, so threads and processes can share a cache.
+    `trouble` is the first write error. Each call opens its own connection, so threads and processes
+    can share a cache.
     """
 
     def __init__(self, folder: Path | None) -> None:
@@ -79,7 +80,7 @@ class Cache:
         self.put_many(kind, {key: content})
 
     def get_many(self, kind: Kind, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Each of the keys that has a sound entry, with its content."""
+        """Yields (key, content) for each key whose entry exists and passes its checksum."""
         if not self.size:
             return
         contents: dict[str, bytes] = {}
@@ -115,7 +116,7 @@ class Cache:
                 database.executemany(f"UPDATE uses SET used = ? {_ONE}", uses)
 
     def entries(self) -> list[Entry]:
-        """All entries, the least recently needed first. It raises `FAULTS`, as `remove` does."""
+        """All entries, least recently used first. Raises one of `FAULTS` if the database fails."""
         if not self.size:
             return []
         with self._database() as database:
@@ -141,22 +142,22 @@ class Cache:
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:
-        """One transaction. A database that proves damaged is deleted, and so begins anew."""
+        """Opens one transaction. A damaged database is deleted, to be recreated on write."""
         try:
             database = sqlite3.connect(self._path, timeout=self._seconds_to_wait)
             with closing(database), database:
-                # The journal covers a killed build, and the checksums a power cut.
+                # No fsync is needed: the journal survives a kill, and checksums detect a power cut.
                 database.execute("PRAGMA synchronous = OFF")
                 if database.execute("PRAGMA user_version").fetchone() == (0,):
                     database.executescript(_TABLES)
                 yield database
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            # Only text that cannot be decoded comes without a name.
+            # A UnicodeDecodeError has no error name, and means that the file is corrupt.
             name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             if name.startswith(_DAMAGE):
                 os.remove(self._path)
             elif name == "SQLITE_BUSY":
-                # A suspended build may hold the lock for hours.
+                # Wait only once, since a suspended build may hold the lock for hours.
                 self._seconds_to_wait = 0
             raise
 
@@ -164,7 +165,7 @@ class Cache:
         assert self.folder is not None
         with suppress(FileExistsError):
             self.folder.mkdir(parents=True)
-            # Only a folder that we made is ours to hide from git.
+            # Only in a new folder: an existing one may hold files that the user tracks.
             (self.folder / ".gitignore").write_text("*\n")
 
 

@@ -11,7 +11,7 @@ from evalreport.core.toml import toml
 # Exit statuses.
 FAILED, BAD_INPUT, GATE_FAILED = 1, 2, 3
 
-# The markers around a foreign message. Unicode keeps these two for a program's own use.
+# Markers around a third-party error message. Unicode reserves these two for internal use.
 _FOREIGN_START, _FOREIGN_END = "\ufdd0", "\ufdd1"
 
 ErrorCode = Literal[
@@ -46,10 +46,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing wrong with the input: where it is, what it is, and what to do.
+    """One error in the input: its file and key, and a message that says what to do.
 
-    `suggestion` is the name that was probably meant, or the key that would settle the matter. One
-    with `answers` is a question, and its `cause` is its message without them.
+    `suggestion` is the name that was probably meant, or the key to set. For ambiguous input,
+    `answers` lists the possible settings, and `cause` is the message without them.
     """
 
     file: str
@@ -69,7 +69,7 @@ class Problem:
 
 
 class InputError(EvalreportError):
-    """Bad input. Nothing was fitted and the old site stands."""
+    """Invalid input. Nothing was fitted, and any existing site is unchanged."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(dict.fromkeys(problems))
@@ -80,7 +80,7 @@ class InputError(EvalreportError):
 
 
 class OutputError(EvalreportError):
-    """The site or another file could not be written, or the cache pruned."""
+    """The site or another file could not be written, or the cache could not be pruned."""
 
 
 class FitFailed(EvalreportError):
@@ -93,7 +93,10 @@ class ClusterError(EvalreportError):
 
 @dataclass(eq=False)
 class Refused(Exception):
-    """A problem, raised where its file is not known. `key` is relative to the enclosing table."""
+    """Invalid input, raised by code that does not know the file. A caller makes it a `Problem`.
+
+    `key` is relative to the enclosing TOML table.
+    """
 
     message: str
     key: str = ""
@@ -118,9 +121,9 @@ class Refused(Exception):
 
 
 def question(cause: str, *answers: Answer, key: str = "") -> Refused:
-    """The refusal of input that has several reasonable readings, with the line to add for each.
+    """Returns a `Refused` for ambiguous input, which lists the setting for each interpretation.
 
-    The likeliest answer comes first.
+    Pass the likeliest answer first.
     """
     message = " ".join([cause, *map(str, answers)])
     return Refused(message, key, "ambiguous", answers[0].key, answers, cause)
@@ -128,7 +131,7 @@ def question(cause: str, *answers: Answer, key: str = "") -> Refused:
 
 @contextmanager
 def within(key: str) -> Iterator[None]:
-    """Makes a refusal in this block one about that key, or about a key inside it."""
+    """Prefixes `key` to the dotted key of any `Refused` raised in this block."""
     try:
         yield
     except Refused as refusal:
@@ -144,7 +147,10 @@ def unknown(
     listed: int = 12,
     advice: str = "",
 ) -> Refused:
-    """The refusal of an unknown name, with the nearest `known` one, a list, or the `advice`."""
+    """Returns a `Refused` for an unknown name.
+
+    It suggests the closest `known` name, or lists them if they are few, or else gives `advice`.
+    """
     by_folded = {name.casefold(): name for name in known}
     close = get_close_matches(given.casefold()[:200], by_folded, n=1, cutoff=0.6)
     if close:
@@ -156,12 +162,12 @@ def unknown(
 
 
 def foreign(text: str) -> str:
-    """Puts markers around a message of other people's code, so that publishing can screen it."""
+    """Wraps a third-party error message in markers, so that it can be redacted when published."""
     return f"{_FOREIGN_START}{without_markers(text)}{_FOREIGN_END}"
 
 
 def foreign_parts(text: str) -> Iterator[tuple[str, bool]]:
-    """A text in parts, each with whether it is a message of other people's code."""
+    """Splits text at the markers of `foreign`. Yields (part, whether it is third-party text)."""
     ours, *others = text.split(_FOREIGN_START)
     yield without_markers(ours), False
     for other in others:
@@ -175,7 +181,7 @@ def without_markers(text: str) -> str:
 
 
 def describe_error(error: BaseException) -> str:
-    """An exception from other people's code, as one bounded piece of text."""
+    """A third-party exception as "Type: message", truncated and wrapped by `foreign`."""
     text = ""
     with suppress(Exception, SystemExit):
         text = str(error).strip()
@@ -195,7 +201,7 @@ def prefixed(words: str) -> Iterator[None]:
 
 @contextmanager
 def blaming(action: str, key: str = "") -> Iterator[None]:
-    """Turns whatever other people's code raises in this block into a refusal."""
+    """Re-raises any exception from user code in this block as `Refused`, prefixed by `action`."""
     try:
         yield
     except (Refused, KeyboardInterrupt):

@@ -1,4 +1,4 @@
-"""Files' names, reading them with a clear refusal, and drafts to write them whole."""
+"""File helpers: portable names, reading with clear errors, and drafts for atomic writes."""
 
 import contextlib
 import os
@@ -39,7 +39,7 @@ def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> It
         with open(path, "xb") as file:
             file.writelines(content)
             if durable:
-                # Or a power cut could leave an empty file, which we would not know for ours.
+                # Otherwise a power cut could leave an empty file, which has no stamp or hash.
                 file.flush()
                 os.fsync(file.fileno())
         yield path
@@ -49,13 +49,13 @@ def draft(folder: Path, content: Iterable[bytes], *, durable: bool = True) -> It
 
 
 def missing_file(path: Path) -> Refused:
-    """The refusal of a missing file, with the nearest name in its folder."""
+    """Returns a `Refused` for a missing file, which suggests the closest name in its folder."""
     neighbours = sorted(file.name for file in path.parent.glob("*"))
     return unknown(f"there is no file {path}.", path.name, neighbours, listed=0)
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file's content, or a refusal that says why it cannot be read."""
+    """Returns a file's content. Raises `Refused` if it cannot be read."""
     try:
         return path.read_bytes()
     except FileNotFoundError:

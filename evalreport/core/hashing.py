@@ -8,7 +8,7 @@ from typing import Any
 
 
 def digest(*parts: Any) -> str:
-    """Hash arrays, bytes and JSON-like values. No two different lists of parts share a text."""
+    """Hashes arrays, bytes and JSON-like values. Each part is prefixed by its length."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, bytes):

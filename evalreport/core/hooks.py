@@ -12,12 +12,12 @@ Role = Literal["measure", "checks", "section", "diff"]
 
 @dataclass(frozen=True, eq=False)
 class Hook(Generic[Arguments, Returned]):
-    """A question that every topic may answer, by a function in its module of this `role`."""
+    """An extension point, which a topic implements by a function in its module named `role`."""
 
     role: Role
 
     def answered_by(self, function: Callable[Arguments, Returned]) -> "Implementation":
-        """An entry for the `PARTS` of a topic's module."""
+        """Pairs this hook with its implementation, for the `PARTS` list of a topic's module."""
         return Implementation(self, function)
 
 

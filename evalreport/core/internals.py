@@ -1,6 +1,6 @@
-"""Every use of another library's private parts. Each use copes with the part being gone.
+"""Every use of another library's private API. Most have a fallback in case it is removed.
 
-Libraries are imported late, so that this module costs nothing to import.
+Libraries are imported lazily, so that this module is fast to import.
 """
 
 import copy
@@ -14,7 +14,7 @@ from typing import Any
 
 
 def _private(name: str) -> Any:
-    """The object of that dotted name, or None."""
+    """Imports an object by its dotted name. Returns None if it does not exist."""
     try:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError):
@@ -45,7 +45,7 @@ def allowed_words(kind: type, key: str) -> list[str]:
 
 
 def is_limit(kind: type, key: str, value: float, *, upper: bool) -> bool:
-    """Whether a parameter can go no further than this value."""
+    """Whether `value` is the upper (or lower) bound that scikit-learn allows for a parameter."""
     side = "right" if upper else "left"
     return any(getattr(allowed, side, None) == value for allowed in constraints(kind).get(key, ()))
 
@@ -61,11 +61,11 @@ def declared_type(estimator: object) -> object:
 
 
 def set_classes(classifier: Any, labels: Any) -> None:
-    """Gives a fitted classifier other labels. Raises `AttributeError` where it cannot take them."""
+    """Replaces a fitted classifier's `classes_`. Raises `AttributeError` if that is read-only."""
     try:
         classifier.classes_ = labels
     except AttributeError:
-        # The ridge classifiers of scikit-learn 1.6 only pass on those of their binarizer.
+        # In scikit-learn 1.6, a ridge classifier's `classes_` is a property of its binarizer.
         classifier._label_binarizer = copy.copy(classifier._label_binarizer)
         classifier._label_binarizer.classes_ = labels
 
@@ -86,7 +86,7 @@ def is_neighbours_classifier(estimator: object) -> bool:
 
 @contextmanager
 def searching_once(classifier: Any) -> Iterator[None]:
-    """Lets a neighbours classifier's `predict` and `predict_proba` share one search of a matrix."""
+    """Caches a k-NN classifier's neighbour query, for `predict` and `predict_proba` to share."""
     names = [name for name in ("predict_proba", "kneighbors") if hasattr(classifier, name)]
     for name in names:
         setattr(classifier, name, _remembering(getattr(classifier, name)))
@@ -98,7 +98,7 @@ def searching_once(classifier: Any) -> Iterator[None]:
 
 
 def _remembering(compute: Any) -> Any:
-    """Wraps a method so that it keeps its last answer for a read-only matrix."""
+    """Wraps a method to cache its last result, if its argument is a read-only array."""
     import numpy as np
 
     last = list[Any]()
@@ -129,8 +129,8 @@ def pruned(tree: Any, alpha: float) -> Any:
 
 
 def start_resource_trackers() -> None:
-    """Starts the resource trackers ahead of a worker, so that Ctrl-C cannot hit them starting."""
-    # Else a select.py in the working folder would stand in for Python's, and be run.
+    """Starts the resource trackers before any worker, so that Ctrl-C cannot interrupt them."""
+    # Otherwise a select.py in the working folder would shadow the standard module, and be run.
     os.putenv("PYTHONSAFEPATH", "1")
     try:
         for package in ("multiprocessing", "loky.backend"):
@@ -143,9 +143,9 @@ def start_resource_trackers() -> None:
 
 @lru_cache(maxsize=1)
 def leave_joblib_workers(user: object) -> None:
-    """Has joblib start new workers when the `user` changes, since the old keep their modules.
+    """Makes joblib start new workers when `user` changes, since old ones keep stale modules.
 
-    They are not stopped, as a call may still be using them. They end once none does.
+    The old workers are not stopped, as a call may still be using them. They exit when unused.
     """
     for package in ("joblib.externals.loky", "loky"):
         module = sys.modules.get(f"{package}.reusable_executor")

@@ -31,7 +31,7 @@ INNER_ROWS = 500_000_000
 
 
 def check(count: int, limit: int, what: str, advice: str = "", key: str = "") -> None:
-    """Refuses a count past its limit. `what` has a place for the count, as in "has {} splits"."""
+    """Raises `Refused` if `count` exceeds `limit`. `what` is a template, as in "has {} splits"."""
     if count > limit:
         shown = f"{count:,}" if count < 10**18 else "over 10^18"
         message = f"{what.format(shown)}, past the limit of {limit:,}. {advice}"

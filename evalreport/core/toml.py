@@ -1,6 +1,6 @@
-"""Spells values, keys and comments in TOML. Names from the data stay text in all three.
+"""Formats values, keys and comments as TOML, escaping any text that comes from the data.
 
-tomlkit is imported late, since every command imports this module and few spell anything.
+tomlkit is imported lazily, since every command imports this module and few call it.
 """
 
 import re
@@ -11,7 +11,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def toml(value: object) -> str:
-    """A value on one line."""
+    """A value as one line of TOML."""
     import tomlkit
 
     # tomlkit spaces nested tables unevenly, and spreads a list of them over several lines.

@@ -14,8 +14,8 @@ from evalreport.metrics.prediction import Array
 class Column:
     """A column of floats with NaN for missing, or of codes into `categories` with -1 for missing.
 
-    The categories of the dataset's own table come first, sorted. The last `unseen` ones occur only
-    in other files.
+    The categories of the dataset's main table come first, sorted. `unseen` counts the rest, which
+    occur only in other files.
     """
 
     values: Array

@@ -11,9 +11,9 @@ from evalreport.data.fields import CategoryField
 from evalreport.data.parsing.identifiers import names_rows
 from evalreport.metrics.prediction import Array
 
-# From this share of the rows, copies can move a score.
+# Duplicates can affect a score once they are this share of the rows.
 MANY_COPIES = 0.01
-# Columns are correlated in ways that the estimate of chance misses.
+# Inflates the expected number of chance matches, since columns are correlated.
 _SAFETY_FACTOR = 3
 _SIGNIFICANCE = 0.001
 _FEWEST_DISTINCT = 20
@@ -33,9 +33,9 @@ def row_kinds(arrays: Sequence[Array], rows: int) -> Array:
 
 
 def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
-    """A code that copies share, by features and target, or None if chance explains the repeats.
+    """A code per row, shared by duplicates in features and target; None if they are by chance.
 
-    The rows of several datasets, such as one and its external set, are taken one after the other.
+    The rows of several datasets, such as one and its external set, are concatenated.
     """
     kinds = _copied_in(features, datasets)
     if kinds is not None:
@@ -45,7 +45,7 @@ def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
 
 
 def _without_row_names(features: Sequence[str], dataset: Dataset) -> list[str]:
-    """The features but for categories that differ in nearly every row, such as a reference."""
+    """The features, without categorical ones that differ in nearly every row, such as an id."""
     fields = dataset.metadata.schema.fields
     return [
         name
@@ -67,7 +67,7 @@ def feature_arrays(features: Sequence[str], *datasets: Dataset) -> list[Array]:
 def _copied_in(features: Sequence[str], datasets: Sequence[Dataset]) -> Array | None:
     arrays = feature_arrays(features, *datasets)
     y, strata = (np.concatenate([getattr(d, key) for d in datasets]) for key in ("y", "strata"))
-    # Only a copy with the same answer flatters a model.
+    # A duplicate inflates a score only if its target matches too.
     kinds = row_kinds([*arrays, y], len(y))
     if (
         not features
@@ -83,9 +83,9 @@ def _copied_in(features: Sequence[str], datasets: Sequence[Dataset]) -> Array | 
 
 
 def _is_coarse_grid(by_features: Array, with_target: Array) -> bool:
-    """Whether rows with equal features are different cases that share a cell of a coarse grid.
+    """Whether rows match only because the features take few combinations of values.
 
-    Then the cells are few, or the target varies in most of them, which copies would not do.
+    True if there are few distinct rows, or if most repeated rows also occur with another target.
     """
     targets = np.bincount(by_features[np.unique(with_target, return_index=True)[1]])
     repeated = np.bincount(with_target)[with_target] > 1
@@ -97,7 +97,7 @@ def pairs_by_chance(arrays: Sequence[Array], strata: Array) -> float:
 
     It takes the chance that one half of the columns matches, times that of the other half.
     """
-    # A column that repeats another would match whenever that one does.
+    # Drop redundant columns, which would always match together.
     arrays = list({pd.factorize(values)[0].tobytes(): values for values in arrays}.values())
     half = len(arrays) // 2
     first, second, every = (_pairs(part, strata) for part in (arrays[:half], arrays[half:], []))

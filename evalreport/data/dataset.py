@@ -30,7 +30,7 @@ class Metadata:
     rows_without_target: int = 0
     schema: Schema = field(default_factory=Schema)
     readings: tuple[Reading, ...] = ()
-    # The columns that may name subjects, unless the study says that it has no groups.
+    # Columns that may identify subjects, such as patients. Empty if the study denies groups.
     subjects: Columns = field(default_factory=dict)
     # The columns that slices are cut by, and the ways to cut them.
     slices: Columns = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Dataset:
     y: Array
     ids: Array
     groups: Column | None = None
-    # The groups that the study names, before any are joined for holding copies.
+    # The groups as the study defines them, before any that share duplicate rows are merged.
     group_names: Column | None = None
     timeline: Times | None = None
     # The target as time series, if the task is a forecast.
@@ -65,7 +65,7 @@ class Dataset:
     weights: Column | None = None
     # The columns that metrics read, by the names that the study gives them.
     metric_columns: Columns = field(default_factory=dict)
-    # The features that only the models which ask for them get.
+    # The features that a model gets only if it names them.
     on_request: tuple[str, ...] = ()
     # The external test sets, each of which has a `title`.
     externals: Mapping[str, "Dataset"] = field(default_factory=dict)
@@ -135,5 +135,5 @@ class Dataset:
     @cached_property
     def hash(self) -> str:
         columns = [(name, self.columns[name].hash) for name in self.features]
-        # With no features, only their names tell one set of rows from another.
+        # With no features, only the row ids tell one dataset from another.
         return digest(self.target_hash, columns or self.ids.tolist())

@@ -38,7 +38,7 @@ def read_external(
     fields = dataset.metadata.schema.fields
     target = fields[roles.target].read(Cells(table, read), roles.target)
     if target.unseen and not spec.classes and not read.is_exact(roles.target):
-        # They cannot be different classes, since an external set brings no new ones.
+        # An external set adds no classes, so an unseen label may be a variant spelling.
         ask_about_punctuation(roles.target, target.categories or ())
     target = titled(target, spec.classes)
     kept = np.flatnonzero(~target.missing)
@@ -95,7 +95,7 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
 
 
 def _in_order_of(dataset: Dataset, cells: Cells) -> Cells:
-    """The cells, with day and month in the dataset's order wherever they could be swapped."""
+    """The cells, with `read.day_first` defaulting to the order of the dataset's own dates."""
     form = dataset.timeline.format if dataset.timeline else None
     if form is None or cells.read.day_first is not None:
         return cells

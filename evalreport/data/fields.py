@@ -1,7 +1,7 @@
-"""Fields: how one column is read, in every file that has it.
+"""Fields: the type and parsing rules of one column, applied to every file that has it.
 
-A field is fixed by the dataset's own table. It reads each cell of a later file by itself, so that
-a row gets the same values whichever rows come with it.
+A field is inferred from the dataset's main table. It is then applied to test, external and
+prediction files, so that they are parsed consistently.
 """
 
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ class NumberField:
             return Column(flags)
         column = cells.numbers(name, decimal=self.decimal)
         if self.decimal and not self._fits(column):
-            # 2.345 may be 2,345 or not. Of two readings a thousand times apart, only one fits.
+            # 2.345 may mean 2,345. Try the other separator, and keep it if the magnitudes fit.
             other = cells.numbers(name, decimal={".": ",", ",": "."}[self.decimal])
             column = other if self._fits(other) else column
         self._check_unit(name, cells.unit(name), column)
@@ -65,7 +65,7 @@ class NumberField:
         return bool(self.sizes[0] / _REACH <= np.median(sizes) <= self.sizes[1] * _REACH)
 
     def _check_unit(self, name: str, unit: str, column: Column) -> None:
-        """Refuses 12 for 12%, which is read as 0.12, and the reverse."""
+        """Raises `Refused` if one file writes 12% (read as 0.12) and the other writes 12."""
         if (unit == "%") == (self.unit == "%") or self.sizes is None:
             return
         largest = self.sizes[1], float(sizes_of(column).max(initial=0))
@@ -101,7 +101,7 @@ class CategoryField:
 
     values: tuple[str, ...] = ()
     exact: bool = False
-    # The value that a cell with no value means. pandas saves a category "None" as an empty cell.
+    # The category that an empty cell stands for, as when pandas has saved "None" as empty.
     blank: str = ""
     kind: Literal["category"] = "category"
 
@@ -171,7 +171,7 @@ class DateField:
         return [date for moments in read for date in as_iso(moments[~np.isnat(moments)])]
 
     def _moments(self, labels: pd.Series, day_first: bool | None) -> Array:
-        """Parses dates in the table's format or ISO's, or else in the only other that fits all."""
+        """Parses dates in the field's format or as ISO, else in the one format that fits."""
         moments = self.format.read(labels)
         if self.format.strptime != ISO:
             iso = labels.str.match(r"\d{4}-\d\d-\d\d").to_numpy()

@@ -37,17 +37,17 @@ from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
 from evalreport.tasks.scores import Scores
 
-# No table's column has this name, since names are trimmed.
+# The leading space avoids a clash with real column names, which are trimmed.
 _PLACEHOLDER_TARGET = " item"
 
 
 def read_items(
     study: Study, name: str, table: RawTable | None, problems: Problems
 ) -> Dataset | None:
-    """A dataset of graded items, or None if a problem was reported.
+    """Reads a dataset of graded items. Returns None if a problem was reported.
 
-    A column such as a group's comes from the dataset's own `table`, or else from the first model,
-    by name, that has it.
+    Item columns, such as the group, come from the dataset's own `table`, or else from the first
+    model, by name, that has them.
     """
     spec, before, metrics = study.spec.datasets[name], len(problems), _metrics(study, name)
     inquiry, place = Inquiry(problems), ("datasets", name)
@@ -62,7 +62,7 @@ def read_items(
         key: RuleBuilder(key, metric, chosen, weighted, inquiry).rule()
         for key, metric in metrics.items()
     }
-    # A table that holds scores has records, and not one row for each item.
+    # If the dataset's table holds the scores, it may have several rows for each item.
     item_table = None if any(model.spec.path is None for model in chosen) else table
     listed = None if item_table is None else _listed(item_table, study, name)
     ids, left_out, mismatch = shared_items(chosen, records, listed)
@@ -72,7 +72,7 @@ def read_items(
         )
     models, is_asked = {}, len(problems) > before
     for model in chosen:
-        # After a question, a guessed answer is in use, and its errors are not the study's.
+        # After an ambiguity was reported, a guess is in use, so discard the errors that follow.
         with (Problems("") if is_asked else problems.at(*model.place)).catching():
             models[model.model] = grade(records[model.model], ids, rules)
     if len(models) < len(chosen):
@@ -110,7 +110,7 @@ def _dataset(
     hashes: Array | None,
     problems: Problems,
 ) -> Dataset | None:
-    """The items' columns in their roles, with a number for each item in place of a target."""
+    """Makes a Dataset of the items' columns, with a hash of each item as a placeholder target."""
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
     # Two benchmarks often number their items alike, so the dataset's name counts too.
     stand_ins = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
@@ -119,7 +119,7 @@ def _dataset(
         frame=table.frame.assign(**{_PLACEHOLDER_TARGET: stand_ins}),
         target=_PLACEHOLDER_TARGET,
     )
-    # The ids are known, and a log's own column may repeat from one of its tasks to the next.
+    # Skip the check of unique ids: `ids` is known, and a log's ids may repeat across tasks.
     spec = study.spec.datasets[name].model_copy(update={"id": None})
     datasets = {**study.spec.datasets, name: spec}
     study = replace(study, spec=study.spec.model_copy(update={"datasets": datasets}))
@@ -145,7 +145,7 @@ def _choose(
     metrics: Mapping[str, MetricSpec],
     inquiry: Inquiry,
 ) -> list[Chosen]:
-    """Chooses each model's records. A model's id, sample and run win over the dataset's."""
+    """Selects each model's records. A model's `id`, `sample` and `run` override the dataset's."""
     dataset, chosen = study.spec.datasets[name], []
     columns = [spec.column or SCORE for spec in metrics.values()]
     own_table = table and ScoreSource(Cells(table, dataset.read), dataset.origin)
@@ -168,7 +168,7 @@ def _choose(
                 raise Refused("needs path. The dataset says how to read its own table.", unused[0])
             else:
                 source = own_table
-            # The dataset's sample may be meant for other models' tables: a log knows its own.
+            # Ignore the dataset's `sample` column for a log that lacks it: logs have their own.
             foreign = source.tool and not source.table.has(dataset.sample or "")
             keys = {
                 "where": dataset.where | spec.where,
@@ -218,7 +218,7 @@ def _listed(table: RawTable, study: Study, name: str) -> pd.Index:
     if spec.id is None and not table.has("id"):
         raise Refused('is needed to match the table of items with the scores: id = "NAME".', "id")
     cells, column = Cells(table, spec.read), table.find(spec.id or "id")
-    # As the records spell them, in which 1.0 is 1.
+    # Normalise the ids as those of the scores are, so that 1.0 matches 1.
     id_text = ScoreSource(cells, spec.origin).text(column, np.arange(len(table.frame)))
     ids = replace(table, frame=table.frame.assign(**{column: id_text}))
     return pd.Index(read_ids(Cells(ids, spec.read), column), object)

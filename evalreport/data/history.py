@@ -13,10 +13,10 @@ from evalreport.results.findings import Reading
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each row's target `y`, the code of its `series`, and its time as a rank and in `steps`.
+    """Each row's target `y`, its `series` code, and its time as a rank and in `steps`.
 
-    A row is `off` if its time is off the regular clock: it has the step of a neighbour, and no
-    place in a season. `names` has each series' name, and `columns` the columns that give it. A
+    `off` flags rows whose time is off the regular grid: they share a neighbour's step, and are left
+    out of seasons. `names` has the series' names, and `columns` the columns that define them. A
     season is `period` steps.
     """
 
@@ -30,7 +30,7 @@ class History:
     unit: str | None = None
     period: int = 1
     readings: tuple[Reading, ...] = ()
-    # If a series repeats a time: the refusal for whatever needs one row for each time.
+    # If a series repeats a time: the error to raise where one row per time is needed.
     repeats: Refused | None = None
 
     @cached_property
@@ -84,11 +84,12 @@ class History:
         return np.where((places[earlier] == wanted) & (self.steps >= self.period), earlier, -1)
 
     def _latest(self, tracks: Array, known: Array, rows: Array, lead: int, default: Array) -> Array:
-        """The latest known value on each row's track: its series, or one season of it.
+        """The latest known value at least `lead` steps before each row, or else `default`.
 
-        Rows of one time give their mean.
+        `tracks` groups the rows: by series, or by series and position in the season. Ties in time
+        are averaged.
         """
-        # The last value is the last, whatever the clock.
+        # With a lead of 1, use ranks, so that a row that is off the grid can be the latest.
         places = _places(tracks, self.ranks if lead == 1 else self.steps)
         distinct, first, codes = np.unique(places[known], return_index=True, return_inverse=True)
         means = np.bincount(codes, self.y[known]) / np.bincount(codes)

@@ -42,7 +42,7 @@ def make_dataset(
     trains: bool,
     known_to_models: Sequence[Sequence[str]] = (),
 ) -> Dataset | None:
-    """The Dataset of a table's columns in their roles, or None if a problem was reported."""
+    """Makes a Dataset of a table's columns. Returns None if a problem was reported."""
     before, kept = len(problems), np.arange(len(table.frame))
     with problems.catching():
         check_read(table, spec.read)
@@ -151,7 +151,10 @@ def make_dataset(
 def _without_identifiers(
     roles: Roles, spec: DatasetSpec, columns: dict[str, Column], builder: SchemaBuilder
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The features without row identifiers, and those that a model gets only by naming them."""
+    """Returns the features without row identifiers, and the features that models must name.
+
+    An identifier that some model names is kept, and is in both.
+    """
     training_rows = slice(len(builder.cells.parts[0].table.frame))
     identifiers = [
         name
@@ -174,7 +177,7 @@ def _without_identifiers(
 
 
 def _subjects(cells: Cells, roles: Roles) -> dict[str, Column]:
-    """The columns whose names and repeats say that they may be subjects, even if dropped."""
+    """The columns, even dropped ones, whose names and repeated values suggest subject ids."""
     other_roles = (
         roles.target,
         roles.id,
@@ -231,5 +234,5 @@ def read_groups(builder: SchemaBuilder, name: str, pattern: str | None) -> Colum
 
 
 def _as_subjects(builder: SchemaBuilder, name: str, text: pd.Series) -> Column:
-    """Group names as categories, even p7 and P7 as one: only splitting a subject would leak."""
+    """Group names as categories. Even p7 and P7 are merged, as splitting a subject leaks."""
     return builder.unified(name, as_categories(text), join_ambiguous=True)

@@ -14,7 +14,11 @@ from evalreport.tasks.labels import fold
 
 @dataclass(frozen=True)
 class Roles:
-    """The columns in each role, as the table spells them. `complete`: no needed one is absent."""
+    """The columns in each role, as the table spells them.
+
+    `complete` is False if a target, group, time, series, split, weight, metric or prediction column
+    is missing or invalid.
+    """
 
     target: str
     features: tuple[str, ...]
@@ -36,9 +40,9 @@ class Roles:
     period: int = 1
     # The features that a model encodes as dates.
     dates: tuple[str, ...] = ()
-    # The columns of the time that are features only for the models that ask for them.
+    # The time columns that are features only for the models that name them.
     on_request: tuple[str, ...] = ()
-    # The features that some model names itself, to use them or to do without.
+    # The features that some model names, as in its `features` or `drop`.
     named_by_models: frozenset[str] = frozenset()
 
     @property
@@ -64,7 +68,7 @@ def find_roles(
         return matches
 
     def find_all(where: Problems, names: Iterable[str]) -> list[str]:
-        """A nested object's name stands for its fields."""
+        """Like `find`, but the name of a nested object expands to its fields."""
         matches = []
         for column in names:
             with where.catching():

@@ -61,7 +61,7 @@ class Schema:
             spec = fields[name] = self.fields[name]
             if isinstance(spec, NumberField):
                 continue
-            # No file needs a list of all texts, or of all dates, to read a new one.
+            # Keep the values of categories only: free text and dates are parsed without them.
             listed = isinstance(spec, CategoryField) or getattr(spec, "categorical", False)
             seen = np.unique(column.values[~column.missing]) if listed else ()
             fields[name] = replace(
@@ -94,9 +94,9 @@ def is_free_text(values: Sequence[str]) -> bool:
 
 @dataclass
 class SchemaBuilder:
-    """Reads columns on request, and records each one's field and the readings that it chose.
+    """Parses columns on request, and records each one's field and notes on how it was read.
 
-    Only the training table's rows decide a field. A test file's rows are then read through it.
+    Fields are inferred from the training rows only, and then applied to any test file's rows.
     """
 
     cells: Cells
@@ -149,7 +149,7 @@ class SchemaBuilder:
         return self.respelt(name, column, values)
 
     def respelt(self, name: str, column: Column, values: Mapping[str, str]) -> Column:
-        """The column with each label replaced as `values` says, and a reading that reports it."""
+        """Replaces each label by its entry in `values`, and records a note of any changes."""
         changed = [(label, value) for label, value in values.items() if value and label != value]
         if changed:
             pairs = [f"{quoted(label)} as {quoted(value)}" for label, value in changed]
@@ -184,7 +184,7 @@ class SchemaBuilder:
         return self.cells.parts[0]
 
     def _with_decimal(self, spec: Field) -> Field:
-        """The field, where whole numbers take the decimal separator of the other columns."""
+        """Gives a numeric field with no decimal separator that of the other columns."""
         if not isinstance(spec, NumberField) or spec.decimal:
             return spec
         separators = set(self._training.decimals.values())
@@ -249,7 +249,10 @@ class SchemaBuilder:
         return formats
 
     def _date_format(self, name: str, labels: pd.Series) -> DateFormat | None:
-        """The date format of these cells, or None if they are no dates. Ambiguity is a question."""
+        """The date format of these cells, or None if they are not dates.
+
+        Raises `Refused` if the format is ambiguous, or if a few cells do not fit it.
+        """
         formats = self._formats(labels)
         if len(formats) == 1:
             return formats[0]
@@ -301,7 +304,7 @@ def _not_dates(labels: pd.Series) -> list[str]:
     """The cells that do not fit the date format of the middle ones, if those are dates."""
     if len(labels) < _FEWEST_DATES:
         return []
-    # Several must be dates in one way, since one cell of "10h 20m" could be anything.
+    # Infer the format from three cells, since one cell such as "10h 20m" could be anything.
     middle = len(labels) // 2
     formats = date_formats(labels.iloc[middle - 1 : middle + 2])
     if formats and quantity_kind(Column(np.zeros(0, int), tuple(labels))):

@@ -23,7 +23,7 @@ _FILLED = 0.3
 _MOST_PAIRED = 8
 # If a smaller share of the rows repeats a time, those rows are mistakes and not other series.
 SHARED = 0.1
-# The share of the repeats that may be such mistakes, in a table of several series.
+# The share of repeated times that may remain, as data errors, within inferred series.
 _SLIPS = 0.02
 
 
@@ -41,7 +41,7 @@ def read_history(
     columns = named or _unnamed_series(cells, times, y)
     series = crossed([*columns.values()]) if columns else np.zeros(len(y), np.int64)
     first = np.unique(series, return_index=True)[1]
-    # The values of a column that the study does not name are not for its pages.
+    # Leave inferred series unnamed, so that no values of an unrequested column are published.
     titles = ("",) * len(first)
     if names:
         titles = tuple(map(", ".join, zip(*(columns[n].spelt[first] for n in names), strict=True)))
@@ -55,7 +55,7 @@ def read_history(
             "their series. To change that, set series."
         )
         readings.append(Reading(text=text))
-    # No season is counted on repeated times, which are refused with a more useful message.
+    # Ignore the period if times repeat, so that the clearer error about repeats is raised.
     clock = clock_of(times, series, 1 if repeats else period)
     if clock.reading:
         readings.insert(0, Reading(text=clock.reading, column=times.spec.column[0]))
@@ -101,7 +101,7 @@ def _unnamed_series(cells: Cells, times: Times, y: Array) -> Columns:
 
 
 def _which_series(times: Times, columns: Columns, table: str) -> Refused:
-    """The question whether these columns identify the series."""
+    """Returns a `Refused` that suggests these columns as the `series`."""
     names = list(columns)
     answers = [Answer("that names the series", "series", names if names[1:] else names[0])]
     if len(names) == 1 and HOUR_NAME.fullmatch(names[0]):
@@ -112,7 +112,10 @@ def _which_series(times: Times, columns: Columns, table: str) -> Refused:
 
 
 def _repeat(cells: Cells, times: Times, series: Array, titles: Sequence[str]) -> Refused | None:
-    """The end of a refusal that names the first row to repeat a time of its series, if any does."""
+    """A `Refused` for the first row that repeats a time of its series, or None.
+
+    Its message begins with "but", for the caller to prefix.
+    """
     keys = series * len(times.values[0]) + times.ranks
     repeated = pd.Index(keys).duplicated()
     if not repeated.any():
@@ -142,9 +145,9 @@ def crossed(columns: Sequence[Column]) -> Array:
 
 
 def likely_series(times: Array, columns: Columns, slips: float = 0) -> tuple[str, ...]:
-    """The one or two columns that tell apart the rows of each time. `times` are codes.
+    """The one or two columns that tell apart the rows of each time, or (). `times` are codes.
 
-    They may fail for a share of `slips` among the rows that repeat a time.
+    `slips` is the share of the repeated times that they may leave unexplained.
     """
     rows, distinct = len(times), int(times.max()) + 1
     most_series = rows / distinct / _FILLED

@@ -54,9 +54,9 @@ def _pooled(slices: list[_Slice], most: int, noun: str) -> list[_Slice]:
 
 
 def _without_lone_rows(slices: list[_Slice]) -> list[_Slice]:
-    """The slices, with those too small to publish pooled or joined to the smallest other one.
+    """Pools the slices that are too small to publish, or merges them into the smallest other one.
 
-    Leaving out their scores would not do: the whole, less the other slices, would give them.
+    Hiding their scores is not enough: they could be derived from the total and the other slices.
     """
     small = [rows for _, rows in slices if len(rows) < FEWEST_ROWS]
     others = [(label, rows) for label, rows in slices if len(rows) >= FEWEST_ROWS]
@@ -115,7 +115,7 @@ def _of_numbers(values: Array) -> list[_Slice]:
     """Slices of numbers: one for each value if they are few, and else quantile bins."""
     bins = _positions(values) if len(np.unique(values)) <= _FEW_NUMBERS else bins_of(values, _BINS)
     ranges = bin_ends(values, bins)
-    # A range's ends are exact, or it would not hold its rows. A lone value need only stay apart.
+    # Range ends are printed exactly. Single values are rounded if their labels stay distinct.
     lone = [low for low, high in ranges if low is not None and low == high]
     figures = (
         SHORT_FIGURES if len({_number_text(v, SHORT_FIGURES) for v in lone}) == len(lone) else None

@@ -135,7 +135,7 @@ def read_labels(builder: SchemaBuilder, name: str, listed: Sequence[str] = ()) -
 
 
 def ask_about_punctuation(name: str, labels: Sequence[str], *otherwise: Answer) -> None:
-    """Asks about classes that only a full stop or a hyphen tells apart, as in >50K and >50K."""
+    """Raises `Refused` if labels differ only by a full stop or hyphen, as ">50K." and ">50K"."""
     first: dict[str, str] = {}
     titles = {label: first.setdefault(unpunctuated(label), label) for label in labels}
     others = [label for label, title in titles.items() if as_typed(title) != as_typed(label)]
@@ -153,7 +153,7 @@ def _exact_answer(when: str, name: str, read: ReadSpec) -> Answer:
 
 
 def _ask_about_missing_code(builder: SchemaBuilder, name: str, column: Column) -> None:
-    """Asks about a value such as -999, which would dominate the errors if it means missing."""
+    """Raises `Refused` if a value such as -999 may mean missing: it would dominate errors."""
     values = column.values[~column.missing]
     code = missing_code(values)
     if code is None:
@@ -197,7 +197,7 @@ def _as_listed(rows: Mapping[str, int], listed: Sequence[str]) -> dict[str, str]
 
 
 def _unified(name: str, rows: Mapping[str, int], read: ReadSpec) -> dict[str, str]:
-    """Maps each label to one spelling of its class, and asks where that is ambiguous."""
+    """Maps each label to one spelling of its class. Raises `Refused` if that is ambiguous."""
     values, ambiguous = unify(rows)
     if not ambiguous:
         return values

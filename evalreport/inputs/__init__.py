@@ -1,1 +1,1 @@
-"""What a study depends on, for the cache, `serve` and Dask alike."""
+"""Tracks the files, modules and variables that a study depends on, for caching and `serve`."""

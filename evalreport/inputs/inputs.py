@@ -1,6 +1,6 @@
 """Inputs: the files, modules, environment variables and versions that some work depends on.
 
-Some are known beforehand, from the study and its modules' source. The rest show in a trace.
+Some are known in advance, from the study and its modules' source. The rest are traced at run time.
 """
 
 import os
@@ -25,7 +25,7 @@ from evalreport.usercode.tracing import tracing
 from evalreport.usercode.versions import code_key
 
 Stamps = dict[Read, str]
-# A shorter value of a variable is in any text by chance.
+# A shorter value could occur in any text by chance, so it is not treated as a leak.
 _SHORTEST_SECRET = 8
 
 
@@ -33,9 +33,9 @@ _SHORTEST_SECRET = 8
 class Inputs:
     """What a study depends on, or a `part` of one, such as a dataset's results or a fit.
 
-    `modules` are the top-level ones that it names, `arguments` the strings that it passes to their
-    code, and `paths` the files, folders and globs that it names. `trace` gains what its code reads.
-    `at_start` is the environment before any of that code ran.
+    `modules` are the top-level modules that the study names, `arguments` the strings passed to
+    them, and `paths` its files, folders and globs. `trace` collects what its code reads at run
+    time. `at_start` is the environment before any of that code ran.
     """
 
     code: Code
@@ -63,14 +63,14 @@ class Inputs:
             frozenset(argument_strings(tables)),
             [folder / name for name in (*joined.named, *named_paths(tables))],
         )
-        # Takes the first stamps now, so that any later edit shows.
+        # Record the files' stamps (size and times) now, so that any later edit is detected.
         inputs.reads()
         return inputs
 
     def part(
         self, names: Iterable[str], arguments: Iterable[str] = (), paths: Iterable[str] = ()
     ) -> "Inputs":
-        """The inputs of these classes, functions and files alone. The whole shares their trace."""
+        """The inputs of just these classes, functions and files. `seen` includes their trace."""
         whole = [self.code.folder / path for path in paths]
         modules, passed = top_levels(names), frozenset(arguments)
         self._parts.append(Inputs(self.code, modules, passed, whole, at_start=self.at_start))
@@ -90,7 +90,7 @@ class Inputs:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Traces the block, and adds all that `modules` have read before."""
+        """Traces the block, and adds what `modules` have read since they were imported."""
         self.trace.modules |= self.modules
         with self.code.traced(self.trace, ()):
             yield
@@ -103,7 +103,7 @@ class Inputs:
         return {Path(os.path.abspath(file)) for read in (*reads, *sources) for file in read.files()}
 
     def glob_over(self, file: Path) -> Path | None:
-        """The glob among `paths` that would take this file in, once it was there."""
+        """The first glob in `paths` that would match this file if it existed, or None."""
         place = Path(os.path.abspath(file))
         globs = (path for path in self.paths if is_glob(path))
         return next((glob for glob in globs if place.match(os.path.abspath(glob))), None)
@@ -117,9 +117,9 @@ class Inputs:
         return {path: settings_text(path) for path in sorted(self.seen().opened("content"))}
 
     def key(self, *own_code: str) -> str | None:
-        """A hash of all that is known beforehand, with the `own_code` folders of evalreport.
+        """A cache key of the inputs known in advance, and of the `own_code` packages of evalreport.
 
-        None if some of it cannot be followed or read.
+        None if a file cannot be read or an import cannot be followed.
         """
         try:
             files = [_hash_path(path) for path in self.paths]
@@ -137,10 +137,10 @@ class Inputs:
         return {read: read.stamp() for read in reads}
 
     def reads(self) -> Stamps:
-        """All that code reads or seeks on the disk, each with the stamp that it first had."""
+        """Every path that the code reads or looks for, with its stamp when it was first seen."""
         seen = self.seen()
         used = self.with_modules(seen.modules)
-        # A module may yet appear beside the study.
+        # Also watch for a module that is later created in the study's folder.
         sought = [
             str(self.code.folder / pattern)
             for name in filter(str.isidentifier, used.imports.modules)
@@ -166,7 +166,7 @@ class Inputs:
 
     @cached_property
     def named(self) -> Stamps:
-        """The paths that strings in code or its arguments may name. C code opens files unseen."""
+        """The paths that strings in the code or its arguments may name, as C code is not traced."""
         places: set[str] = set()
         for file, source in self.imports.scanned.items():
             places |= _named_in(self.code, file, source.strings)
@@ -183,13 +183,13 @@ class Inputs:
         return Variables(trace, strings, fields, self.at_start)
 
     def quotes(self, texts: Sequence[str], trace: Trace) -> bool:
-        """Whether any text holds the value of a variable that was read, which no cache may keep."""
+        """Whether any text contains a read variable's value, and so must not be cached."""
         values = self.variables(trace).values().values() if texts else ()
         return any(v in text for v in values if len(v) >= _SHORTEST_SECRET for text in texts)
 
 
 def import_libraries(libraries: Iterable[str]) -> Trace:
-    """Imports libraries ahead of a build, traced: what they read counts for fits that use them."""
+    """Imports libraries under tracing, so that what they read counts for the fits that use them."""
     with tracing(trace := Trace()):
         for library in libraries:
             import_module(library)
@@ -207,16 +207,16 @@ def _first_stamps(code: Code, places: Iterable[str]) -> Stamps:
 
 @lru_cache(maxsize=100_000)
 def _first_stamp(code: Code, place: str) -> str:
-    """A named place's stamp when this build first looked. Each build has its own `code`."""
+    """A path's stamp, cached for the length of a build: each build has its own `code`."""
     return Read("named", place).stamp()
 
 
 def _files_for(path: Path) -> list[Path]:
-    """The files of a path, folder or glob, with any files of totals that lie beside them."""
+    """The files of a path, folder or glob, with any results files of lm-evaluation-harness."""
     files = files_at(path)
     return [*dict.fromkeys([*files, *(totals for file in files for totals in totals_beside(file))])]
 
 
 def _hash_path(path: Path) -> str:
-    """A hash of a file, a folder or a glob. The names of a folder's parts may hold cells."""
+    """Hashes a file, folder or glob. Names count too, since Parquet partition names hold data."""
     return digest([(os.path.relpath(file, path), sha256(file)) for file in _files_for(path)])

@@ -1,6 +1,6 @@
-"""What an entry of the cache depends on beyond its key: all that its code read as it ran.
+"""Records the run-time dependencies of a cache entry: all that its code read as it ran.
 
-That is known only afterwards, so it is recorded in the entry, and checked before the entry is used.
+These are known only afterwards, so they are stored in the entry and checked before it is used.
 """
 
 import os
@@ -16,20 +16,20 @@ from evalreport.core.hashing import digest, sha256
 from evalreport.inputs.inputs import Inputs
 from evalreport.usercode.trace import ABSENT, ALL, FILE, FOLDER, Read, Trace, Variable
 
-# As JSON: each module's key, each read's state, the variables' names and one hash of their values,
-# the named files that the code only writes, and the folders in which the code then lay.
+# A JSON object: each module's key, each read's state, the variables' names and a hash of their
+# values, the named files that the code writes, and the folders that held the code.
 Record = dict[str, Any]
-# Past this size, what a string only may name goes by its stamp: reading it would slow every build.
+# A larger path that a string merely names is compared by its stamp, as hashing it would be slow.
 _MOST_NAMED_BYTES = 2**30
 
 
 class TraceRecords:
-    """Turns traces into records for the cache, and checks that stored records still hold.
+    """Turns traces into records for the cache, and checks that stored records are still valid.
 
     `obstacle` says why a trace could not be recorded.
 
-    A file that the code both reads and writes, such as a counter, never comes back to the state
-    that was read. So it also has a revision, which lasts until someone else changes the file.
+    A file that the code both reads and writes, such as a counter, would invalidate every record. So
+    it gets a revision id, which changes only when something else edits the file.
     """
 
     def __init__(self, cache: Cache) -> None:
@@ -39,7 +39,7 @@ class TraceRecords:
         self.obstacle: str | None = None
 
     def record(self, inputs: Inputs, trace: Trace) -> Record | None:
-        """The record of a trace, without what the key has. None if it could not be trusted."""
+        """Serialises what a trace adds to the cache key, or None if it cannot be cached."""
         if trace.contacts:
             return None
         used, variables = inputs.with_modules(trace.modules), inputs.variables(trace)
@@ -90,7 +90,7 @@ class TraceRecords:
         }
 
     def check(self, inputs: Inputs, record: Record) -> Trace | None:
-        """A record as a trace of this build, or None if anything in it has changed."""
+        """Validates a stored record. Returns its Trace, or None if a dependency has changed."""
         if any(_module_key(inputs, name) != key for name, key in record["modules"].items()):
             return None
         trace = Trace(modules=set(record["modules"]))
@@ -109,16 +109,16 @@ class TraceRecords:
                 if not (revision and self._revision(read) == revision):
                     holds = holds and _state(read, stamp) == state
         trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
-        # Most strings name nothing, so a record leaves out those that did not.
+        # A record omits named paths that did not exist, so check that none has appeared since.
         known = {*map(os.path.abspath, trace.written)} | trace.opened("content", "named")
         existing = {read.path for read, stamp in used.named.items() if stamp != ABSENT}
         appeared = {*map(os.path.abspath, existing)} - known
         return trace if holds and all(map(self._is_in_cache, appeared)) else None
 
     def _is_unseen_output(self, read: Read, stamp: str) -> bool:
-        """Whether a file that changed in this build is the output of C code, which writes unseen.
+        """Whether a file that changed during this build was probably written by untraced C code.
 
-        It is taken to be if it also changed in the last build, and not in between.
+        That is assumed if it also changed during the last build, and not in between.
         """
         key = digest("left", self._revision_key(read))
         if read not in self._unseen_outputs:
@@ -154,7 +154,7 @@ def _module_key(inputs: Inputs, name: str) -> str | None:
 
 
 def _roots(inputs: Inputs) -> dict[str, str]:
-    """The folder that holds each of the user's top-level modules. The study's is unnamed."""
+    """The folder that holds each of the user's top-level modules; under "", the study's."""
     roots = {"": inputs.code.folder, **inputs.imports.roots}
     return {name: os.path.abspath(root) for name, root in roots.items()}
 
@@ -178,9 +178,9 @@ def _state(read: Read, stamp: str) -> str:
 
 
 def _places(path: str, before: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
-    """The paths at which code that has moved may now seek a file that it read before.
+    """The paths at which code may now look for a file, if its folder has moved.
 
-    The code may have spelt the path out, or found it from its own place. Nothing shows which.
+    The path may be hard-coded or relative to the code. A trace cannot tell, so both are returned.
     """
     if not os.path.isabs(path):
         return {path}

@@ -1,6 +1,6 @@
-"""Which of the environment variables that were read can change a number, and which may be secret.
+"""Decides which environment variables can affect results, and which may be secret.
 
-Libraries read many for their own ends, and those differ from one shell or CI job to the next.
+Libraries read many that are irrelevant, and that differ from one shell or CI job to the next.
 """
 
 import os
@@ -20,8 +20,8 @@ _SESSION = re.compile(
     r"|COLUMNS|LINES|DISPLAY|WINDOWID|TERM\w*|TMUX\w*|\w*COLOR\w*|INVOCATION_ID|JOURNAL_STREAM"
     rf"|(LC|XDG|SSH|DBUS|GITHUB|RUNNER|ACTIONS|CI)_\w+|{_WORKERS.pattern}"
 )
-# Names that may be a secret's. It is wider than `is_secret_name`, which decides what pages mask,
-# since a false match here hides no parameter.
+# Names that may hold a secret. This is broader than `is_secret_name`, which masks parameters on
+# pages, since a false match does less harm here.
 _SECRET = re.compile(
     r".*(KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH(?!_SOCK)|DSN|_PWD|COOKIE|BEARER|WEBHOOK).*"
     r"|(.*_)?(PW|PIN|SIG(NATURE)?|SAS|JWT|LOGIN|PAT)(_.)?",
@@ -32,10 +32,10 @@ _PLACE_OR_RUN = re.compile(r".*_(ID|DIR|HOME|FOLDER|FILE|CACHE)")
 
 @dataclass(frozen=True)
 class Variables:
-    """The environment variables that a `trace` has read.
+    """The environment variables that were read in a `trace`.
 
-    `strings` and `fields` are those in the code's source. `at_start` is the environment before any
-    of that code ran.
+    `strings` and `fields` are the string literals and annotated names in the code's source.
+    `at_start` is the environment before any of that code ran.
     """
 
     trace: Trace
@@ -44,12 +44,12 @@ class Variables:
     at_start: Mapping[str, str]
 
     def reads(self) -> list[tuple[str, str]]:
-        """Each reader with the name that it read. No value is given, so the cache can keep them."""
+        """The (reader, name) pairs that were read. They hold no values, so are safe to cache."""
         pairs = {(reader, name) for reader, name, _ in self.trace.variables}
         return sorted(pair for pair in pairs if pair[0] not in self._scanners or pair[1] == ALL)
 
     def values(self) -> dict[str, str]:
-        """Each variable with a value that the code may have used. Further ones are "NAME (2)"."""
+        """The values that the code may have used, by name. A second one is under "NAME (2)"."""
         values: dict[str, str] = {}
         used = sorted({(read.name, read.value) for read in self._used if read.value})
         # The build's own value comes first.
@@ -59,9 +59,10 @@ class Variables:
         return values
 
     def state(self) -> str:
-        """A hash of the values that count, and of those that the code has loaded by now.
+        """A hash of the relevant variables' values at the start, and of any that the code has set.
 
-        A value from a .env file is known only once the code has run again. Until then, it differs.
+        A value loaded from a .env file is absent until the code runs again, so the hash differs
+        until then.
         """
         states = {(name, "start", self.at_start.get(name)) for name in self._counted}
         for name in self._counted | {r.name for r in self._used if _SECRET.fullmatch(r.name)}:
@@ -87,7 +88,7 @@ class Variables:
 
     @cached_property
     def _scanners(self) -> set[str]:
-        """The readers that went through the whole environment."""
+        """The readers that iterated over the whole environment."""
         return {reader for reader, name, _ in self.trace.variables if name == ALL}
 
     @cached_property
@@ -107,7 +108,7 @@ class Variables:
         return {read.name for read in self._used if self._counts(read)}
 
     def _counts(self, read: Variable) -> bool:
-        """Whether a variable can change a number, so that the cache must follow its value."""
+        """Whether a variable can affect results, so that a new value must invalidate the cache."""
         reader, name, _ = read
         if name == ALL:
             return False
@@ -122,7 +123,7 @@ class Variables:
         return not reader or is_setting or self._is_declared(name.lower())
 
     def _is_declared(self, name: str) -> bool:
-        """Whether a class of settings may ask for the name: by a field, an alias or a prefix."""
+        """Whether a settings class may read this variable, by a field, alias or prefix."""
         words, prefixes = self._words
         return name.partition("__")[0] in words or name.startswith(prefixes)
 
@@ -133,7 +134,7 @@ class Variables:
 
 
 def adopt(environment: Mapping[str, str]) -> None:
-    """Gives this worker process the build's environment, which may have changed since it began."""
+    """Copies the build's current environment into this worker process, but for thread limits."""
     for name in {*os.environ, *environment}:
         if os.environ.get(name) != environment.get(name) and not _WORKERS.fullmatch(name):
             if name in environment:

@@ -1,1 +1,1 @@
-"""The boundary between what a build knows and what its results may hold."""
+"""Redacts rare data values, secrets and local paths from what is published."""

@@ -1,7 +1,7 @@
-"""Screens a dataset's results for rare cells and secrets before they are published.
+"""Redacts rare values and secrets from a dataset's results before they are published.
 
-Every text of every record passes here, so one that a new section adds is screened too.
-Numbers cannot be told from their rows afterwards, so measures make them by `stats.disclosure`.
+Every string of every record passes through here, so new fields are covered too. Numbers are not
+checked: they are protected where they are computed, by `stats.disclosure`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ _PRINTED, _DEFAULTS = "Step.printed", "Step.defaults"
 _CODE = {*_PARAMETERS, _PRINTED, _DEFAULTS}
 # The rows that a study asks to have published.
 _EXAMPLES = "DatasetResult.examples"
-# Records and fields with our own terms, which a rare cell can equal only by chance.
+# Records and fields whose strings are evalreport's own terms, so are never a rare data value.
 _OWN_TERMS = {
     *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Sketch", "Comparison", "Gate"),
     *("Finding", "Check", "Search", "Shift", "Cohort", "Forecast", "ForecastPoint", "Period"),
@@ -40,7 +40,7 @@ _OWN_TERMS = {
 def publish(
     experiment: Experiment, result: DatasetResult, gates: Sequence[Gate], secrets: Secrets
 ) -> tuple[DatasetResult, list[Gate]]:
-    """A dataset's results and gates as anyone may read them."""
+    """Returns redacted copies of a dataset's results and gates."""
     code = [*_code(result)]
     cells, secrets = RareCells(experiment, _public(result, code)), secrets.learning(code)
     boundary = _Boundary(cells, Messages(cells, secrets), secrets)
@@ -49,7 +49,7 @@ def publish(
 
 @dataclass(frozen=True)
 class _Boundary:
-    """Copies results, with each text screened by the rule for its field."""
+    """Copies results, redacting each string by the rule for its field."""
 
     cells: RareCells
     messages: Messages
@@ -115,7 +115,7 @@ def _code(value: Any) -> Iterator[list[Any]]:
     if isinstance(value, Record):
         for name in _fields_with_code(type(value)):
             if f"{type(value).__name__}.{name}" in _CODE:
-                # In a list of its own, or one value could be taken for the label of the next.
+                # Wrap each in a list, or "--token" would flag the next value as a secret.
                 yield [getattr(value, name)]
             else:
                 yield from _code(getattr(value, name))
@@ -126,7 +126,7 @@ def _code(value: Any) -> Iterator[list[Any]]:
 
 @cache
 def _fields_with_code(kind: type[Record]) -> list[str]:
-    """The fields of a record whose types lead to one of `_CODE`. No array of numbers does."""
+    """The fields of a record that may contain a `_CODE` field, so that the rest need no walk."""
     return [
         name
         for name, field in kind.model_fields.items()
@@ -158,5 +158,5 @@ def _words(value: Any) -> Iterator[str]:
     elif isinstance(value, float):
         yield f"{value:.15g}"
     elif " " not in str(value):
-        # A longer text may be one that code has made of the data.
+        # Only single words are public: code may have built a longer string from the data.
         yield str(value)

@@ -1,4 +1,4 @@
-"""Which of a dataset's cells too few rows hold to be published, and our sentences without them."""
+"""Finds the data values that occur in too few rows to publish, and redacts them from our text."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,7 +52,7 @@ class RareCells:
         return fold(text) in self._names
 
     def columns_near(self, number: float, reach: float) -> set[str]:
-        """The columns with a rare number that lies within `reach` of this one or its negative."""
+        """The columns with a rare number whose absolute value is within `reach` of `number`."""
         return {
             name
             for name, values in self._rare_numbers
@@ -65,9 +65,9 @@ class RareCells:
         return next((name for name, column in columns if cell in (column.categories or ())), None)
 
     def withhold(self, text: str) -> str:
-        """A sentence of ours, without the rare cells that it quotes.
+        """Replaces the rare values quoted in one of our own sentences with a placeholder.
 
-        After a column's name, a value counts by the rows that have it there.
+        A value that follows a quoted column name is also rare if few rows of that column have it.
         """
         spans, in_column = [], Counter[str]()
         for opening in _OPENING.finditer(text):
@@ -87,7 +87,7 @@ class RareCells:
         return text
 
     def _public_cells(self) -> Iterator[str]:
-        """Class labels and column names. A study with examples adds what those may show."""
+        """Class labels and column names, plus ids, answers and shown columns if examples are on."""
         dataset = self._experiment.dataset
         yield from (*dataset.task.labels, *dataset.task.titles, dataset.target_name)
         yield from (*dataset.metadata.schema.header, *dataset.columns, *dataset.metadata.slices)
@@ -138,7 +138,7 @@ class RareCells:
     def rare(self) -> set[str]:
         """The cells that too few rows hold, with case folded."""
         cells = {*map(fold, self._counts)} - self.public - {""}
-        # Another file may have dropped an id's zeros.
+        # Add ids without their leading zeros, which another file may have dropped.
         return cells | {unpadded(cell) for cell in cells if cell[0] == "0"} - self.public
 
     @cached_property
@@ -218,7 +218,7 @@ def _count_texts(parts: Iterable[Column]) -> Counter[str]:
     for part in parts:
         if part.categories:
             counts.update(rows_by_label(part))
-    # A category that no row has left is rare too, and a union would drop a count of 0.
+    # Count at least 1, so that a category with no rows survives Counter's union and is rare.
     return Counter({cell: max(rows, 1) for cell, rows in counts.items()})
 
 

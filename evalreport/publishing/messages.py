@@ -1,4 +1,4 @@
-"""Takes cells and secrets out of errors and warnings, which may hold them in any form."""
+"""Redacts data values and secrets from third-party errors and warnings, in whatever form."""
 
 import re
 from collections.abc import Iterator
@@ -24,24 +24,24 @@ _NUMBER = re.compile(
 # Quoted text in a message. Unlike a string literal it may hold an apostrophe, as in 'O'Brien', and
 # one that was cut short ends with its line.
 _QUOTATION = re.compile(r"""(?<!\w)b?(["'])((?:\\.|.)*?)(?:\1(?!\w)|$)""", re.MULTILINE)
-# A word with escaped letters, which no cell can be matched with.
+# A word with escaped letters. It cannot be compared with the data, so is always redacted.
 _ESCAPED = re.compile(r"(?<![\w\\])[\w\\]*?\\[ux][0-9a-f]{2}[\w\\]*")
 _LIST = re.compile(r"\[[^\[\]]*\]?")
 _LINK = re.compile(r"https?://\S+")
-# As pandas prints a row of a table, and as anyone prints one of its fields.
+# A row as pandas prints it, and a `name: value` or `name=value` pair.
 _TABLE_ROW = re.compile(r"^\d+ {2,}\S.*", re.MULTILINE)
 _FIELD = re.compile(r"""(?<!\w)(\w+)['"]?(?: *[:=] *| {2,})(?=(\w+\([^()]*\)|[^\s,;)}]+))""")
 _FOLDERS = re.compile(r"^(?:[A-Za-z]:|…|~)?[/\\].*[/\\]")
-# So many words in a row come from a cell, and not from chance.
+# A run of this many words that occurs in a rare cell is taken to come from it.
 _PHRASE_WORDS = 4
-# A shorter word is part of some cell by chance.
+# A word with fewer letters could match part of a cell by chance.
 _LETTERS = 4
 # A number with a fraction and more figures than this was computed from the data.
 _FIGURES = 3
 
 
 class Messages:
-    """Screens the errors and warnings of other people's code for these cells and secrets."""
+    """Redacts rare cells and secrets from third-party errors and warnings."""
 
     def __init__(self, cells: RareCells, secrets: Secrets) -> None:
         self._cells, self._secrets = cells, secrets
@@ -49,7 +49,7 @@ class Messages:
 
     def withhold(self, message: str) -> str:
         """A message without its cells, secrets and folders."""
-        # All are sought in one text, since taking one out would hide the shape of another.
+        # Find all spans before replacing any, since one replacement could break another match.
         text = self._secrets.without_folders(message)
         spans = [*self._secrets.in_messages.spans(text), *self._strings(text), *self._rows(text)]
         spans += (match.span() for match in _ESCAPED.finditer(text))
@@ -70,19 +70,19 @@ class Messages:
         return replaced(text, self._words(text), lambda _: _WITHHELD)
 
     def _stand_in(self, stretches: list[str]) -> str:
-        """The placeholder for withheld text. It names a whole cell's column, often the cause."""
+        """The placeholder for redacted text. For a whole cell, it names the column."""
         column = len(stretches) == 1 and self._cells.feature_with(stretches[0].strip("'\""))
         return f"[a value of {quoted(column)}]" if column else _WITHHELD
 
     def _strings(self, text: str) -> Iterator[Span]:
-        """Printed strings that are cells, or made of a rare one, or whose letters are escaped."""
+        """The spans of quoted strings that are cells, are part of a rare one, or have escapes."""
         for match in _QUOTATION.finditer(text):
             name = _FOLDERS.sub("", match[2])
             if self._cells.is_name(name):
                 continue
-            # The words of a sentence are judged with those around it.
+            # A string with spaces is matched only as a whole here. `_words` checks its parts.
             parts = [name] if " " in name else _WORD.findall(name)
-            # Even common values single out a row, when several stand together.
+            # Redact common values too, since several together can identify a row.
             is_cell = self._cells.is_public(name) or self._cells.is_rare(name)
             if is_cell or _ESCAPED.search(name) or any(map(self._count, parts)):
                 yield match.span()
@@ -98,7 +98,7 @@ class Messages:
         return chain(self._phrases(spaced := _spaced(text)), self._parts(spaced))
 
     def _phrases(self, text: str) -> Iterator[Span]:
-        """Whole rare cells, runs of several of their words, and full names that few hold."""
+        """The spans of whole rare cells, runs of their words, and rare capitalised word pairs."""
         words = [word.span() for word in _WORD.finditer(text)]
         for first, (start, _) in enumerate(words):
             for length, (_, end) in enumerate(words[first : first + _PHRASE_WORDS], 1):
@@ -139,7 +139,7 @@ class Messages:
         """Whether a number in a message may be one row's own."""
         number, exact = float(written), Decimal(written)
         if len(exact.normalize().as_tuple().digits) <= _FIGURES and number < 10**_FIGURES:
-            # So short a number is as likely a size, unless the message says whose it is.
+            # A short number may be a count, so redact it only if it is rare or its column is named.
             words, reach = _loosely(message), 0.5 * 10.0 ** -len(written.partition(".")[2])
             named = (
                 f" {_loosely(c)} " in f" {words} " for c in self._cells.columns_near(number, reach)
@@ -151,7 +151,7 @@ class Messages:
         return bool(number % 1 or is_cell or (len(written) > _LETTERS and self._count(written)))
 
     def _count(self, words: str) -> int:
-        """How often these words start a word in rare cells. Short ones count only as names."""
+        """How often `words` begins a word in rare cells. Short words count only if names."""
         is_short = len(words) < _LETTERS
         if self._cells.is_public(words) or (is_short and not (words.istitle() and words[2:])):
             return 0
@@ -174,5 +174,5 @@ def _spaced(text: str) -> str:
 
 
 def _loosely(text: str) -> str:
-    """A text's words without case or punctuation, since printing a cell escapes the latter."""
+    """A text in lower case and without punctuation, which printing may have escaped."""
     return " ".join(text.casefold().translate(_SPACES).split())

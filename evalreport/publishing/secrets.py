@@ -12,22 +12,22 @@ from urllib.parse import quote, quote_plus, unquote
 from evalreport.publishing.spans import Span, replaced
 
 MASK = "***"
-# A name is a secret's if it holds one of these words, or ends in one of the next.
+# A name is a secret's if it contains a word of _ALWAYS, or if its last word matches _LAST.
 _ALWAYS = re.compile("password|passwd|passphrase|secret|apikey|credential|privatekey")
 _LAST = re.compile(
     "(access|api|auth|refresh|session)?token|(access|auth)?key|keys|pass|pwd?|pin|auth|cookies?"
     "|authorization|bearer|signature|sig|sas|jwt|webhook|login|pat"
 )
-# Keys of tables, tokens of texts, and the names of variables that hold a secret.
+# Names that only look secret, such as sort_key, pad_token and api_key_env.
 _INNOCENT = re.compile(
     r"(sort|partition|group|primary|foreign|join|cache|label|target|id|text|column|row|index)"
     r" keys?$|(pad|eos|bos|unk|sep|cls|mask|start|end|stop|oov|special) token$| (env|var|name)$"
 )
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# These are settings, which would also mask every 1 and True of a printed estimator.
+# Values too trivial to be secrets. Masking them would hide every 1 and True in printed code.
 _SWITCH = re.compile(r"[\d.]{0,4}|true|false|none|yes|no|on|off", re.IGNORECASE)
 _PLAIN = re.compile(r"[A-Z]?[a-z -]{1,15}|[A-Z]{1,15}")
-# So long a piece of a secret is masked too, since a message may cut or wrap one.
+# Any substring of a secret of this length is masked too, since messages may cut or wrap it.
 _PIECE = 12
 
 # A string literal in code or settings. It may span lines, and one that was cut runs to the end.
@@ -40,7 +40,7 @@ _ASSIGNMENT = re.compile(
     ))""",
     re.VERBOSE,
 )
-# The lines of a file of settings, in any of the common formats. A key may end in "=" or "==".
+# The lines of a config file in any common format. A base64 value may end in "=" or "==".
 _SECTION = re.compile(r"""\[+([\w. "'-]+)\]+\s*(?:[#;].*)?""")
 _SETTING = re.compile(
     r"""(?P<indent>\s*(?:-[ ])?)(?:export[ ])?
@@ -48,13 +48,13 @@ _SETTING = re.compile(
     \s*(?:\#.*)?(?P<value>.*)""",
     re.VERBOSE,
 )
-# A password may hold any character, so the user of an address ends at the last @.
+# The user:password of a URL. It ends at the last @, since a password may hold any character.
 _USER = re.compile(
     r"""(?<=://)(?:[^\s/:'"]*:[^\s'"]*|[^\s/'"]+)(?=@)"""
     r"""|(?<![^\s'"=(])[\w.-]++:(?!//)[^\s'"]+(?=@[\w\[])"""
     r"""|(?<![^\s'"=(:])\w++/[^\s'"@/]++(?=@[\w.-]*[:/])"""
 )
-# A credential that says what it is: by its scheme, its issuer's prefix, or its place in a webhook.
+# A credential recognised by its form: a Bearer token, a vendor's prefix or a webhook's path.
 _KEY = re.compile(
     r"(?<=\bBearer )[\w.~+/=-]{8,}"
     r"|\b(?:sk-|hf_|gh[opsu]_|github_pat_|xox[abp]-|AKIA|AIza)[\w-]{16,}"
@@ -82,13 +82,13 @@ def is_secret_name(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Secrets:
-    """The `values` that are known to be secret, and `folders` of this machine with their names."""
+    """Masks known secret `values`, and local `folders`, given as (path, replacement) pairs."""
 
     values: frozenset[str] = frozenset()
-    # Secret parameters that are plain words, such as "test", which elsewhere mean themselves.
+    # Secrets that are ordinary words, such as "test". Only messages mask them wherever they occur.
     words: frozenset[str] = frozenset()
     folders: tuple[tuple[str, str], ...] = ()
-    # A relative path that climbs so many folders spells out most of a whole one.
+    # A path with this many leading "../" reveals most of an absolute one, so is masked like one.
     climb: int = 2
 
     @classmethod
@@ -146,7 +146,7 @@ class Secrets:
         return spans + [match.span() for match in _KEY.finditer(text)]
 
     def places(self, text: str) -> str:
-        """The text without the user and query of any address, or the folders of any whole path."""
+        """Masks the credentials and query of any URL, and the folders of any absolute path."""
         text = _USER.sub(MASK, text)
         text = replaced(text, (match.span(1) for match in _QUERY.finditer(text)), lambda _: MASK)
         text = re.sub(rf"(?<![\w./\\])(\.\.[\\/]+){{{self.climb},}}", "/", text)
@@ -170,7 +170,7 @@ class Secrets:
                 whole = rf"(?<![^\W_])(?<!\d\.){re.escape(value)}(?![^\W_]|\.\d)"
                 yield from (match.span() for match in re.finditer(whole, text))
                 continue
-            # Many addresses begin alike, and their own secrets are known by themselves.
+            # Match a URL or path only in full, since many share a prefix.
             starts = [0] if "/" in value and re.match(rf"\w+://|{_ROOT}", value) else None
             length = len(value) if starts else _PIECE
             pieces = {
@@ -185,7 +185,7 @@ class Secrets:
 
 
 def _spellings(value: str) -> list[str]:
-    """A secret's spellings: as it is, as Python prints it, and as it stands in an address."""
+    """A secret's spellings: as it is, as its repr, and URL-encoded."""
     encoded = value.strip().encode(errors="replace")
     in_address = quote(encoded), quote(encoded, safe=""), quote_plus(encoded)
     return [value.strip(), repr(value)[1:-1], *in_address]
@@ -194,7 +194,7 @@ def _spellings(value: str) -> list[str]:
 def _under_secret_name(path: str, text: str) -> Iterator[str]:
     """The values in each file, section, list or block of settings that has a secret's name."""
     file = Path(path)
-    # A folder such as "auth" may be a whole project's, so it names only files of one word.
+    # A parent folder's name, such as "auth", counts only if the file holds a single word.
     names = [file.name, file.stem, *([file.parent.name] if len(text.split()) == 1 else [])]
     is_secret_file = any(map(is_secret_name, names))
     is_secret_section, block_indent, label = False, None, ""
@@ -232,7 +232,7 @@ def _is_assignment(name: str, sign: str, value: str) -> bool:
 
 
 def _is_label(item: Any) -> bool:
-    """Whether an item of a list makes the next one a secret, as an option or a header does."""
+    """Whether a list item, such as "--token" or "Authorization", labels the next a secret."""
     is_word = isinstance(item, str) and re.fullmatch(r"[\w-]+", item)
     return bool(is_word and ("-" in item or item.istitle()) and is_secret_name(item))
 
@@ -245,7 +245,7 @@ def _items(value: Mapping[str, Any] | list[Any]) -> Iterator[tuple[Any, bool]]:
 
 
 def _assigned(text: str) -> Iterator[tuple[Span, list[str]]]:
-    """Each value that the text gives a secret's name, as in token='a' or Password=a, in pieces."""
+    """Yields (span, strings) for each value assigned to a secret's name, as in token='a'."""
     for match in _ASSIGNMENT.finditer(text):
         (name, sign, value), (start, end) = match.groups(), match.span(3)
         if _is_assignment(name, sign, value) and value not in ("None", "True", "False", "''", MASK):

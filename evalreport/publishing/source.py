@@ -12,9 +12,9 @@ from evalreport.core.toml import toml
 from evalreport.publishing.secrets import Secrets
 from evalreport.study.study import Study
 
-# What is handed to users' code.
+# The keys whose values are passed to user code.
 _PARAMETERS = {"params", "search"}
-# What authors write for the pages, where an address is meant to be followed.
+# The keys that hold prose for the pages, whose URLs must stay intact.
 _AUTHORED = {"title", "description", "source", "license", "citation", "card"}
 # The tables whose keys are names that the author chose.
 _NAMED = {"datasets", "models", "metrics", "external"}
@@ -48,7 +48,7 @@ def published_source(source: str, secrets: Secrets) -> str:
             return token[0]
         masked = toml(stand_ins[value])
         if spellings[value] > places[value]:
-            # The same value stands elsewhere too, say as a column's name, and stays there.
+            # The value also occurs where it is no secret, so mask only the occurrences that are.
             with suppress(tomli.TOMLDecodeError):
                 edited = source[: token.start()] + masked + source[token.end() :]
                 if len(_masks(edited, secrets)) < len(masks):
@@ -60,7 +60,7 @@ def published_source(source: str, secrets: Secrets) -> str:
 
 
 def _masks(source: str, secrets: Secrets) -> list[tuple[str | None, Any]]:
-    """Each value that must not be published, as `_value` gives it, with what stands for it."""
+    """(repr of the value, its masked form) for each value that must not be published."""
     masks: list[tuple[str | None, Any]] = []
     for value, is_parameter in _settings(tomli.loads(source)):
         masked = secrets.parameters(value) if is_parameter else secrets.places(value)
@@ -77,7 +77,7 @@ def _value(token: str) -> str | None:
 
 
 def _settings(value: Any, *, has_names: bool = False) -> Iterator[tuple[Any, bool]]:
-    """Each table of parameters, and each other string that is not authored text."""
+    """Yields (table, True) for each table of parameters, and (string, False) for other settings."""
     if isinstance(value, Mapping):
         for key, item in value.items():
             if has_names or key not in _PARAMETERS | _AUTHORED:

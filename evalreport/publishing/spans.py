@@ -6,7 +6,7 @@ Span = tuple[int, int]
 
 
 def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[list[str]], str]) -> str:
-    """The text with one stand-in for each run of spans that only spaces or commas part."""
+    """Replaces spans by `stand_in(texts)`, merging those that only spaces or commas separate."""
     runs: list[list[Span]] = []
     for start, end in sorted(spans):
         if not runs or text[runs[-1][-1][1] : start].strip(" ,"):

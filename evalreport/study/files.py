@@ -19,7 +19,7 @@ class _Mention(NamedTuple):
 
 
 def rebase(tables: dict[str, Any], folder: PurePath) -> None:
-    """Makes each path of an included file lead from the study, and not from that file's folder."""
+    """Rewrites an included file's paths, in place, to be relative to the study's folder."""
     for holder, key, *_ in _mentions(tables):
         holder[key] = (folder / holder[key]).as_posix()
 

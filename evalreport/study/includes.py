@@ -14,7 +14,7 @@ from evalreport.study.files import rebase
 from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import KINDS
 
-# A table with one of these keys replaces the included table of its name. Without, it amends it.
+# A table with one of these keys replaces the included table of its name. Others are merged.
 _DEFINING = {"datasets": SOURCES, "models": KINDS, "metrics": ("function",)}
 _ADDED_UP = ("comparisons", "gates", "mute")
 
@@ -35,7 +35,7 @@ class MergedStudy:
 
 
 def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
-    """Reads a study and its includes. After a refusal, `into` holds what came before it."""
+    """Reads a study and its includes. If it raises, `into` holds what was read until then."""
     joined, seen = into or MergedStudy(), set[str]()
 
     def visit(name: str, chain: tuple[str, ...]) -> None:
@@ -63,7 +63,7 @@ def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
         if chain:
             rebase(tables, PurePath(name).parent)
         _fill(joined, tables, str(file))
-        # What is joined first wins, and a later file wins over an earlier one.
+        # The first file merged wins, so go in reverse to let later includes override earlier ones.
         for included in reversed(tables.get("include", [])):
             visit(PurePath(included).as_posix(), (*chain, real))
 
@@ -72,7 +72,7 @@ def read_joined(study: Path, into: MergedStudy | None = None) -> MergedStudy:
 
 
 def without_shared(files: Sequence[Path]) -> list[Path]:
-    """The studies among these files: an included one counts if it has datasets and models."""
+    """The files that are studies. One that another includes must have datasets and models."""
     shared, whole = set[str](), set[Path]()
     for file in files:
         with contextlib.suppress(Refused):

@@ -8,9 +8,9 @@ from evalreport.core.errors import Problem, Refused, blaming
 
 
 class Problems:
-    """A key of a study file, with the list of problems that all of the study's keys share.
+    """Reports problems at one `key` of a study file, into a list that all keys share.
 
-    `origins` has, for each key that comes from an included file, that file and the key there.
+    `origins` maps each key from an included file to that file and the key there.
     """
 
     def __init__(self, file: str, found: list[Problem] | None = None, key: str = "") -> None:
@@ -21,7 +21,7 @@ class Problems:
         self._runs_code = False
 
     def at(self, *parts: str | int) -> "Problems":
-        """The key below this one that `parts` lead to. Positions in arrays count from 0."""
+        """A `Problems` for the nested key at `parts`. Indexes are from 0, but shown from 1."""
         key = self.key
         for part in parts:
             if isinstance(part, int):
@@ -33,7 +33,7 @@ class Problems:
         return inner
 
     def running_code(self) -> "Problems":
-        """This key, for use where users' code runs: any exception then becomes a problem."""
+        """A copy whose `catching` records any exception, for blocks that run user code."""
         same = self.at()
         same._runs_code = True
         return same
@@ -55,7 +55,7 @@ class Problems:
 
     @contextmanager
     def catching(self) -> Iterator[None]:
-        """Record a refusal and go on after the block."""
+        """Records a `Refused` raised in the block as a problem, and continues after the block."""
         try:
             with blaming("inspecting its code raised") if self._runs_code else nullcontext():
                 yield

@@ -40,7 +40,7 @@ def count_candidates(search: SearchSpec) -> int:
 
 
 def least_fits(dataset: DatasetSpec, split: SplitSpec, models: dict[str, ModelSpec]) -> int:
-    """A lower bound on a dataset's fits. A part that is past its own limit counts as none."""
+    """A lower bound on a dataset's fits. Searches or splits past their own limits count as 0."""
     in_time = split.method == "time" or (split.method is None and dataset.time is not None)
     by_column = split.column is not None
     outer = split.folds * (1 if in_time else split.repeats or (3 if split.shuffle else 1))

@@ -33,7 +33,7 @@ class Study:
     spec: StudySpec
     # The text of each included file, by its path from the study's folder.
     included: Mapping[str, str] = field(default_factory=dict)
-    # Each image as a data: address, by its path. They are read only where pages are to be made.
+    # Each image as a data: URL, by its path. Loaded only by commands that render pages.
     images: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -104,7 +104,7 @@ class Study:
         return ((key, metric) for key, metric in named if metric is not None)
 
     def gates(self, dataset: str) -> dict[int, GateSpec]:
-        """The gates that apply to this dataset, by their place in the study."""
+        """The gates that apply to this dataset, by index, with "baseline" resolved to its model."""
         models, baseline = {*self.models(dataset), BASELINE}, self.baseline(dataset) or BASELINE
         return {
             index: gate.model_copy(
@@ -165,7 +165,7 @@ def _within_limits(study: Study, problems: Problems) -> bool:
 
 
 def check_names(kind: str, named: Iterable[tuple[str, Problems]]) -> None:
-    """Refuses names that cannot become paths, on file systems that may ignore case."""
+    """Reports names that are not safe as file names, or that differ only in case."""
     seen: dict[str, str] = {}
     for name, problems in named:
         folded = name.casefold()

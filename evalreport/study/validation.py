@@ -1,4 +1,4 @@
-"""Validates raw TOML against the schema, and words what is wrong."""
+"""Validates parsed TOML against the schema, and turns pydantic's errors into plain messages."""
 
 import copy
 import re
@@ -32,8 +32,8 @@ _EXPECTED = {
     "less_than_equal": "at most {le}",
     "string_pattern_mismatch": "text that matches {pattern}",
 }
-# A wrong value of these keys is removed alone. Any other takes its dataset or model with it,
-# whose remaining keys would only raise errors that are not the user's.
+# An invalid value of these keys is dropped alone. For any other key, the whole dataset or model is
+# dropped, to avoid follow-on errors.
 _OPTIONAL = {"title", "description", "card", "evaluation", "search", "positive", "id", "slices"}
 
 
@@ -64,7 +64,7 @@ def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _
 
 
 def _doomed(place: _Place, raw: dict[str, Any]) -> _Place:
-    """The keys of the value to remove after an error at `place`; empty if nothing can stay."""
+    """The key path of the value to drop after an error at `place`; () if validation must stop."""
     if place[:1] not in {("datasets",), ("models",), ("metrics",), ("comparisons",), ("gates",)}:
         place = place[:2] if place[:1] == ("evaluation",) else place[:1]
     elif len(place) > 2 and place[2] in _OPTIONAL:

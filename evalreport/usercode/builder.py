@@ -19,7 +19,7 @@ _BY_CLASS = ("class_weight", "class_weights", "sampling_strategy")
 class Builder:
     """Turns a study's TOML values into estimators, functions and their arguments.
 
-    Labels in parameters are translated by `coding`. Before the data is read there is none.
+    `coding` translates class labels in parameters. It is None until the data has been read.
     """
 
     code: Code
@@ -34,7 +34,7 @@ class Builder:
         for key in direct:
             check_parameter(kind, key)
         arguments = {key: self.argument(kind, key, value) for key, value in direct.items()}
-        # CatBoost takes either name, and refuses both.
+        # CatBoost takes random_state or random_seed, but not both.
         if (
             "random_state" in parameters(kind)
             and "random_seed" not in direct
@@ -50,7 +50,7 @@ class Builder:
         return built
 
     def from_factory(self, name: str, params: Mapping[str, Any]) -> Any:
-        """The estimator that a factory returns. Parameters that it does not take are set after."""
+        """Calls a factory for an estimator. Parameters that it does not take go to `set_params`."""
         function = self.code.find_function(name)
         takes = parameters(function)
         direct = {
@@ -102,7 +102,7 @@ class Builder:
         return (self.coding or Coding()).keyed(table)
 
     def value(self, raw: Any) -> Any:
-        """A TOML value, with each table that names an estimator or a function built."""
+        """Converts a TOML value, building each table that names an estimator or a function."""
         if isinstance(raw, list):
             items = [self.value(item) for item in raw]
             # ("name", estimator) pairs, as ensembles and pipelines take them.
@@ -172,7 +172,7 @@ def parameters(callable_: Any) -> dict[str, Any]:
 def check_parameter(callable_: Any, key: str) -> None:
     """Refuses a keyword that a class or function does not take."""
     known = parameters(callable_)
-    # Where any keyword is taken, a misspelt one would be ignored, so near misses are refused.
+    # With **kwargs a misspelt keyword would be ignored, so reject near misses.
     if key in known or ("**" in known and not get_close_matches(key, known, cutoff=0.9)):
         return
     name = getattr(callable_, "__name__", "it")
@@ -180,7 +180,7 @@ def check_parameter(callable_: Any, key: str) -> None:
 
 
 def _shuffles(kind: type, params: Mapping[str, Any]) -> bool:
-    """Whether a class may be seeded. A splitter that keeps its rows' order refuses a seed."""
+    """Whether a class may be given `random_state`. A splitter that does not shuffle rejects it."""
     return hasattr(kind, "fit") or bool(
         params.get("shuffle", parameters(kind).get("shuffle", True))
     )

@@ -9,24 +9,24 @@ from types import CodeType
 from evalreport.usercode.places import is_users_source, top_level
 from evalreport.usercode.remembered import is_traced
 
-# The frames of the tracer itself, which stand between an act and its author.
+# The tracer's own modules, whose frames are skipped in looking for a caller.
 _TRACER = {__name__, "evalreport.usercode.tracing"}
 # Once a library such as Dask has imported these backports, they do importlib.metadata's work.
 _PYTHON = {*sys.stdlib_module_names, "importlib_metadata", "zipp"}
-# Parts of Python that look at the disk for their own ends: modules, and then functions.
+# Standard modules and functions whose file access is internal, and is not traced.
 _BOOKKEEPING = {
     *("ctypes.util", "gettext", "inspect", "linecache", "mimetypes", "platform", "sysconfig"),
     *("tempfile", "_fill_cache", "realpath", "which"),
-    # importlib.metadata's search of each folder on the path. What it then opens does count.
+    # importlib.metadata's scan of sys.path. The files that it then opens are traced.
     *("children", "mtime"),
 }
 
-# The tracer's state on each thread: whether it `has_block` open, and is `noting` an act.
+# Per-thread flags: `has_block` inside `tracing()`, and `noting` while a trace handler runs.
 this_thread = threading.local()
 
 
 def frames() -> Iterator[tuple[str, CodeType]]:
-    """Each running function with its module's name, innermost first, as far as one of ours."""
+    """Yields (module name, code) for each frame, innermost first, up to the first of evalreport."""
     frame = inspect.currentframe()
     while frame and (frame := frame.f_back):
         if (module := str(frame.f_globals.get("__name__"))) not in _TRACER:
@@ -36,7 +36,7 @@ def frames() -> Iterator[tuple[str, CodeType]]:
 
 
 def callers() -> list[str] | None:
-    """The packages whose code is running, innermost first. None for our own work or Python's."""
+    """The packages on the call stack, innermost first. None if the call is not to be traced."""
     packages: list[str] = []
     for module, code in frames():
         if top_level(module) == "evalreport":
@@ -49,7 +49,7 @@ def callers() -> list[str] | None:
 
 
 def _is_main_thread_outside_block() -> bool:
-    """Whether this is the build's main thread, which stores results while another one fits."""
+    """Whether this is the main thread outside `tracing()`, as when it stores another's results."""
     is_main = threading.current_thread() is threading.main_thread()
     return is_main and not getattr(this_thread, "has_block", False)
 

@@ -21,9 +21,9 @@ _VERSIONED_ELSEWHERE = {*sys.stdlib_module_names, "evalreport"}
 class Imports:
     """What some code imports: the user's `sources`, by path, and installed `libraries`.
 
-    `modules` has every top-level name, found or not, and `roots` the folder that holds each of the
-    user's. `trace` shows an edit during a build. It is not `complete` if the code changes where
-    modules are sought, or could not be read.
+    `modules` has every top-level name, found or not, and `roots` the folder of each user module.
+    `trace` has the sources' stamps, to detect edits. `complete` is False if the code touches
+    sys.path or could not be read.
     """
 
     sources: Mapping[str, bytes] = field(default_factory=dict)
@@ -84,7 +84,7 @@ def _module(code: Code, name: str) -> Imports:
                 text = sources[file.relative_to(place.parent).as_posix()] = file.read_bytes()
                 scanned[file] = scan(text)
     except Exception:
-        # Importing it will say what is wrong.
+        # The real import reports the error later.
         return Imports(complete=False)
     return Imports(
         sources=sources,

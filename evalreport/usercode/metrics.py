@@ -71,7 +71,7 @@ class NamedMetric:
                 f'The dataset has weights, and the metric "{self.name}" cannot take them. Give '
                 f"{spec.function} a parameter sample_weight."
             )
-        # It may import more of the study's modules as it runs.
+        # Keep the study's folder on sys.path, since the function may import lazily.
         function = code.on_path()(_function(spec, code))
         if is_scikit_learns(spec.function):
             unset = parameters(code.find_function(spec.function)).keys() - spec.params.keys()
@@ -93,7 +93,7 @@ class NamedMetric:
             higher_is_better=bool(spec.higher_is_better),
             ideal=spec.ideal,
             needs=spec.needs,
-            # A user's metric may need these, and pooling the folds of any other is harmless.
+            # Assume that it needs both classes or enough rows. At worst, folds are pooled.
             requires=Requirements(two_classes=True)
             if task.classes
             else Requirements(rows=SMALL_FOLD),

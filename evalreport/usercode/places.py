@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 
-# The packages that every fit uses. They open files for their callers, and remember none.
+# The packages that every fit uses. They open files only for their callers, and cache none.
 COMMON = {"evalreport", "sklearn", "imblearn", "numpy", "scipy", "pandas", "joblib"}
 _INSTALLED = {"site-packages", "dist-packages"}
 _SYSTEM = tuple(
@@ -18,7 +18,7 @@ _SYSTEM = tuple(
 
 @lru_cache(maxsize=4096)
 def is_system(path: str) -> bool:
-    """Whether a path is covered by the versions of Python, the libraries and evalreport."""
+    """Whether a path needs no tracing: it is Python's, a library's, evalreport's or scratch."""
     parts = path.split(os.sep)
     is_scratch = "__pycache__" in parts or "joblib_memmapping_folder_" in path
     return path.startswith(_SYSTEM) or is_scratch or not _INSTALLED.isdisjoint(parts)
@@ -46,5 +46,5 @@ def places_of(spec: ModuleSpec) -> list[str]:
 
 @cache
 def top_level(module: str) -> str:
-    """The first part of a dotted name. It is asked of every imported module, for every fit."""
+    """The first part of a dotted name. Cached, since every fit calls it for every module."""
     return module.partition(".")[0]

@@ -1,7 +1,7 @@
 """The traces of imported modules: what each has read since it was imported.
 
-A module may remember a file, and never open it again. So each top-level module has a trace of its
-own, which lives as long as the module does and counts for all code that uses it.
+A module may cache a file's content and never open it again. So each top-level module has its own
+trace, which lives as long as the module and applies to all code that uses it.
 """
 
 import inspect
@@ -37,7 +37,7 @@ def add_remembered(trace: Trace) -> None:
                 trace.obstacle = (
                     f"{name} was imported before the build, which cannot see what it read"
                 )
-    # A module can keep what was read while none of its code was running.
+    # A user's module may cache data that other code read, so add these reads to its trace.
     for remembered in traces_of(users):
         remembered.add(replace(trace, reads=files, modules=set(), obstacle=None))
 
@@ -50,7 +50,7 @@ def _imported_from(packages: set[str]) -> list[tuple[str, ModuleType]]:
 
 
 def forget_edited() -> None:
-    """Has the user's modules imported anew if they, or what they read or import, have changed."""
+    """Removes user modules from sys.modules if they, or what they read or import, have changed."""
     traced = {*map(id, _traced)}
     loaded = [name for name, module in sys.modules.copy().items() if id(module) in traced]
     traces = {top: trace for top in {*map(top_level, loaded)} for trace in traces_of([top])}
@@ -90,6 +90,6 @@ def _file_of(module: object) -> str:
 
 
 def traces_of(packages: Iterable[str]) -> list[Trace]:
-    """The trace of each of these top-level modules that is imported and may remember a read."""
+    """The lasting trace of each of these top-level modules that is imported and not COMMON."""
     modules = [sys.modules.get(name) for name in set(packages) - COMMON]
     return [_remembered.setdefault(m, Trace()) for m in modules if isinstance(m, ModuleType)]

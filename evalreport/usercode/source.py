@@ -1,4 +1,4 @@
-"""What a module's source says without being run, and the files that its strings may name."""
+"""Static analysis of a module's source: its imports, and the files that its strings may name."""
 
 import ast
 import codecs
@@ -21,7 +21,7 @@ _UNKNOWN_FOLDER = re.compile(r"[/\\]?(\*[/\\])+")
 _SPECIFIC = re.compile(r"[^*]*\w[/\\].*|[^/\\]*\.[A-Za-z]\w*")
 _PATH = re.compile(r"[^\x00-\x1f\ud800-\udfff]{1,255}")
 _FILE_NAME = re.compile(r"[\w ./\\:~@+-]{1,250}\.[A-Za-z]\w*")
-# A larger file is data, and no settings.
+# A larger file is taken for data, not configuration.
 _SETTINGS_BYTES = 2**16
 
 
@@ -39,7 +39,7 @@ class ModuleSource(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def scan(source: bytes) -> ModuleSource:
-    """What a module's source imports, spells out and declares."""
+    """Parses a module's source for its imports, strings and annotated names."""
     try:
         nodes = [*ast.walk(ast.parse(source))]
         strings = frozenset(map(_text, nodes)) - {"*"}
@@ -72,7 +72,7 @@ def named_places(strings: Iterable[str], folders: Iterable[Path]) -> set[str]:
 
 
 def settings_text(path: str) -> str:
-    """A file's text if it may hold settings, and else nothing."""
+    """A file's text if it is small and not binary, as a config file is. Otherwise ""."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
     with open(path, "rb") as file:
@@ -84,14 +84,14 @@ def settings_text(path: str) -> str:
 
 @lru_cache(maxsize=1024)
 def mentioned_files(settings: str, stamp: str) -> list[str]:
-    """The words of a small text file that look like files' names. `stamp` keys the memo."""
+    """The words of a config file that look like file names. `stamp` only keys the cache."""
     text = settings_text(settings).replace("\\\\", "\\")
     words = {*_QUOTED.findall(text), *re.split(r"""[\s"'=,;]+""", text)}
     return sorted(word for word in words if _FILE_NAME.fullmatch(word))
 
 
 def is_too_wide(path: str, folders: Iterable[str] = ()) -> bool:
-    """Whether a path is the system's, or a folder that code names only to find others from."""
+    """Whether a path is too broad to track: the system's, or a root such as the home folder."""
     whole = os.path.abspath(path)
     if is_system(whole) or whole.startswith("/dev/"):
         return True

@@ -13,24 +13,24 @@ from evalreport.core.cache import DATABASE, DEFAULT_FOLDER
 from evalreport.core.hashing import digest
 
 ABSENT, FILE, FOLDER = "absent", "file", "folder"
-# A source is the content of a file that was run as a module. What is named may have been read
-# unseen, by C code: it is a file, a folder, or a pattern with "*".
+# "source": a file that was run as a module. "named": a file, folder or "*" pattern that a string
+# names, and that untraced C code may have read.
 Kind = Literal["content", "source", "listing", "existence", "named"]
-# In place of a variable's name, where the whole environment was gone through.
+# The variable name recorded when code iterates over the whole environment.
 ALL = "*"
-# A string may be the name of a vast folder by chance.
+# A named folder with more files is ignored, since a string may name it by chance.
 MOST_NAMED_FILES = 1_000
 _UNLISTED = {"__pycache__", DEFAULT_FOLDER}
 
 
 class Read(NamedTuple):
-    """One look at the disk by traced code. The path is absolute, or from the working folder."""
+    """One file access by traced code. The path is absolute, or from the working folder."""
 
     kind: Kind
     path: str
 
     def stamp(self) -> str:
-        """A quick sign of the path's state. For content it has file times, so it is no key."""
+        """A cheap fingerprint of the path's state. It may hold file times, so is no cache key."""
         if self.kind == "named" and not os.path.isfile(self.path):
             stamps = [(file, Read("content", file).stamp()) for file in self.files()]
             return digest(stamps) if stamps else ABSENT
@@ -90,7 +90,7 @@ class Variable(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """A connection or a new process: an `act` by which a package got what no trace can show."""
+    """A network connection or subprocess (`act`) by a package. Its results cannot be traced."""
 
     package: str
     act: str
@@ -100,8 +100,8 @@ class Contact(NamedTuple):
 class Trace:
     """What some code used: each read with its first stamp, top-level modules, and paths written.
 
-    Files that were `made` hold only what the code put there. `assigned` has the variables that the
-    code set itself. `obstacle` says why the trace may be incomplete, so that nothing is cached.
+    `made` has the files that the code created or overwrote, and `assigned` the variables that it
+    set. `obstacle` says why the trace may be incomplete, in which case nothing is cached.
     """
 
     reads: dict[Read, str] = field(default_factory=dict)
@@ -124,7 +124,7 @@ class Trace:
         self.contacts |= other.contacts
         self.obstacle = self.obstacle or other.obstacle
         for read, stamp in [*other.reads.items()]:
-            # Of several workers, the one that found none of the code's own files came first.
+            # For a file that the code writes, a worker that found it absent saw it first.
             if read not in self.reads or (stamp == ABSENT and read.path in self.written):
                 self.reads[read] = stamp
 

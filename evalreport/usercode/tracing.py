@@ -1,4 +1,4 @@
-"""Sees what users' code reads, writes, imports and contacts while it runs."""
+"""Traces the files, imports, environment variables and connections that user code uses."""
 
 import builtins
 import os
@@ -44,7 +44,7 @@ _STARTING = (
 # From Python 3.12 on Windows these are C functions that never call os.stat. Nor then does pathlib.
 _PATH_TESTS = ("exists", "lexists", "isfile", "isdir", "islink")
 
-# The open blocks of `tracing`, innermost last: each one's traces, and its working folder.
+# The active `tracing()` blocks, innermost last: (trace, unowned trace, working folder).
 _blocks: list[tuple[Trace, Trace, str]] = []
 _temporary: set[str] = set()
 
@@ -53,7 +53,7 @@ _temporary: set[str] = set()
 def tracing(trace: Trace, unowned: Trace | None = None) -> Iterator[None]:
     """Adds to `trace` what the block uses, on any thread.
 
-    What is used while none of the running modules has a trace of its own also goes to `unowned`.
+    `unowned` also gets each access for which no module on the call stack has a trace of its own.
     """
     _listen()
     with ExitStack() as stack:
@@ -69,28 +69,28 @@ def tracing(trace: Trace, unowned: Trace | None = None) -> Iterator[None]:
 
 
 def _restore(owner: object, name: str, stand_in: object, original: object) -> None:
-    # A library may have put a hook of its own around ours, which outside a block does nothing.
+    # If a library has since wrapped our wrapper, leave both: ours is inert outside a block.
     if getattr(owner, name) is stand_in:
         setattr(owner, name, original)
 
 
 def _is_setting_up(path: str) -> bool:
-    """Whether a library looks the machine over as it is imported, say for fonts."""
+    """Whether this is a library probing system paths, say for fonts, while it is imported."""
     if not path.startswith(_MACHINE) or Path(path).is_relative_to(_blocks[-1][2]):
         return False
     return is_system(file_being_imported())
 
 
 def _traces(packages: Iterable[str]) -> list[Trace]:
-    """The traces that note an act by these packages: the open block's, and each package's own."""
+    """The traces in which to record an access: the active block's, and each of these packages'."""
     trace, unowned, _ = _blocks[-1]
     return [trace, *(traces_of(packages) or [unowned])]
 
 
 def _place(given: Any) -> str | None:
-    """The path as a trace names it, or None for one that is of no concern."""
+    """Normalises a path for a trace. Returns None for system and temporary paths."""
     path = os.fsdecode(given)
-    # Only the disk can say where ".." leads from a link.
+    # With "..", resolve symbolic links, since they change where it leads.
     whole = os.path.realpath(path) if os.pardir in path.split(os.sep) else os.path.abspath(path)
     if is_system(whole) or _is_setting_up(whole):
         return None
@@ -147,7 +147,7 @@ def _on_open(path: Any, mode: object, flags: int) -> None:
 
 
 def _on_settings(given: Any) -> None:
-    """Notes the files that a file of settings names, since their paths may go on to C code."""
+    """Records the files that a config file names, since untraced C code may open them."""
     path = _place(given)
     # A module's own strings are known from its source.
     if path and not path.endswith(".py") and os.path.isfile(path) and callers():
@@ -217,7 +217,7 @@ def _on_source(name: str, file: str) -> None:
 
 
 def _on_name(path: str) -> None:
-    """Notes text that may go to C code as a path. Other text may be secret, and is not kept."""
+    """Records a string that C code may open as a path. Other strings may be secret, so are not."""
     if (os.path.isabs(path) or os.path.exists(path)) and "*" not in path and not is_too_wide(path):
         _on_read("named", path)
 
@@ -231,7 +231,7 @@ def _on_path_text(path: PurePath) -> None:
     module, code = next(frame for frame in frames() if frame[1].co_name != "__fspath__")
     if top_level(module) in ("pathlib", "evalreport"):
         return
-    # A library names its own folders too, and the machine's files.
+    # For a library, skip folders and system files, which are probably not the user's data.
     is_data = not os.path.isdir(path) and not str(path).startswith(_MACHINE)
     if is_users_source(module, code.co_filename) or is_data:
         _on_name(str(path))
@@ -251,10 +251,10 @@ def _on_variable(environ: object, key: str | bytes = ALL) -> None:
     values = {ALL: None, **os.environ} if name == ALL else {name: value}
     for trace in traces:
         trace.variables |= {Variable(reader, *item) for item in values.items()}
-    # Code that goes through the environment reads each variable in turn, and means few of them.
+    # Treat the value as a possible path, unless the code is iterating over all variables.
     if value and not reader and Variable(reader, ALL, None) not in traces[0].variables:
         folder = os.path.dirname(value)
-        # A random key may begin with a slash.
+        # Require the path or its folder to exist, since a secret key may begin with a slash.
         if os.path.exists(value) or (os.path.basename(folder) and os.path.isdir(folder)):
             _on_name(value)
 
@@ -270,7 +270,7 @@ def _variable_name(key: str | bytes) -> str:
 
 
 def _on_contact(act: str, *_: object) -> None:
-    """Notes a connection or a new process, whose answers no trace can show."""
+    """Records a network connection or a subprocess, whose results cannot be traced."""
     for module, code in frames():
         # On Windows, each event loop connects to itself.
         if top_level(module) in _PLUMBING or code.co_name.endswith("socketpair"):
@@ -309,12 +309,12 @@ _EVENTS: dict[str, Callable[..., None]] = {
 
 
 def _note(handler: Callable[..., None], *arguments: object, **options: object) -> None:
-    """Calls a handler, whose own looks at the disk are not noted."""
+    """Calls a handler if tracing is active, without tracing the handler's own file access."""
     if _blocks and not getattr(this_thread, "noting", False):
         this_thread.noting = True
         try:
-            # A descriptor is no path, and a bad one is for the call itself to refuse. On another
-            # thread, the block may have just ended.
+            # Tracing must never raise: the argument may be a file descriptor or invalid, or another
+            # thread may have just ended the block.
             with suppress(
                 TypeError, ValueError, AttributeError, OSError, IndexError, StopIteration
             ):
@@ -333,7 +333,7 @@ def _listen() -> None:
 
 
 class _Noted:
-    """A traced wrapper of a function with no audit event. It equals it, for `os.supports_fd`."""
+    """Traces a function that has no audit event. Compares equal to it, for `os.supports_fd`."""
 
     def __init__(self, function: Callable[..., object], handler: Callable[..., None]) -> None:
         self.__wrapped__, self._handler, self.__name__ = function, handler, function.__name__
@@ -367,13 +367,13 @@ def _stand_ins() -> Iterator[tuple[object, str, object]]:
         *((os.path, test, _on_stat) for test in _PATH_TESTS),
         (os.path, "join", _on_join),
         (builtins, "__import__", _on_import),
-        # What import_module calls, since a module may hold that function from before the block.
+        # Patch what import_module calls, since modules may already have imported that function.
         (sys.modules["importlib._bootstrap"], "_gcd_import", _on_import_module),
     ]
     for owner, name, handler in functions:
         yield owner, name, _Noted(getattr(owner, name), handler)
     methods: list[tuple[type, str, Callable[..., None]]] = [
-        # Every way to read os.environ or os.environb comes to the first three.
+        # Every read of os.environ or os.environb goes through the first three.
         (os._Environ, "__getitem__", _on_variable),
         (os._Environ, "__iter__", _on_variable),
         (os._Environ, "__repr__", _on_variable),
@@ -390,7 +390,7 @@ def _stand_ins() -> Iterator[tuple[object, str, object]]:
         if not _blocks or not is_users_source(name, str(loader.path)):
             return cached(loader, name)
         _note(_on_source, name, loader.path)
-        # Bytecode goes by size and whole seconds, and so can miss a quick edit.
+        # Bypass the .pyc: it is validated by size and whole seconds, so can miss a quick edit.
         return loader.source_to_code(Path(loader.path).read_bytes(), loader.path)
 
     yield SourceFileLoader, "get_code", get_code

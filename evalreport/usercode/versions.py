@@ -21,7 +21,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def _folders_except(*names: str) -> tuple[str, ...]:
-    """Our packages but these. A new one then counts until someone shows that it need not."""
+    """evalreport's packages except these, so that a new package is hashed by default."""
     return tuple(sorted({file.parent.name for file in _PACKAGE.glob("*/__init__.py")} - {*names}))
 
 
@@ -31,10 +31,10 @@ RESULTS_CODE = _folders_except(*_PRESENTING)
 FIT_CODE = _folders_except(
     *_PRESENTING, "compiler", "topics", "analysis", "publishing", "inference"
 )
-# import-linter holds pages to these.
+# import-linter ensures that rendering imports only these packages.
 PAGES_CODE = ("core", "results", "report", "topics", "site")
 _ALWAYS_MODULES = {"sklearn", "imblearn", "numpy", "scipy", "pandas"}
-# Scripts, bytecode, paths and the installer's notes.
+# RECORD rows that differ by machine: scripts, bytecode, .pth files and installer metadata.
 _LOCAL = re.compile(r"\.\./|__editable__|.*\.(pyc|pth),|[^/]*\.dist-info/(?!METADATA,)")
 _first_hashes: dict[str, str] = {}
 
@@ -53,7 +53,7 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 def _providers(modules: Iterable[str]) -> list[str]:
-    """The distributions that install these top-level modules, but for those that always count."""
+    """The distributions that install these top-level modules, ignoring `_ALWAYS_MODULES`."""
     others = set(modules) - _ALWAYS_MODULES
     return sorted({name for module in others for name in _distributions().get(module, [])})
 
@@ -72,7 +72,7 @@ def tuning_libraries(models: Mapping[str, ModelSpec]) -> list[str]:
 
 @cache
 def environment(modules: frozenset[str] = frozenset()) -> dict[str, str | None]:
-    """The versions of all that a fit with these modules runs, down to what they require."""
+    """The versions of Python, the core libraries, and these modules with their requirements."""
     versions = {name: version(name) for name in _ALWAYS}
     pending = _providers(modules)
     while pending:
@@ -84,7 +84,7 @@ def environment(modules: frozenset[str] = frozenset()) -> dict[str, str | None]:
 
 
 def own_hash(*parts: str) -> str:
-    """A hash of these modules and packages of evalreport, which can change at one version."""
+    """Hashes the source of these parts of evalreport, which can change without a new version."""
     return digest([*map(_hash_part, parts)])
 
 
@@ -100,7 +100,7 @@ def hash_files(folder: Path, pattern: str) -> str:
 
 
 def code_key(code: Code, imports: Imports, *own_parts: str) -> str | None:
-    """A hash of users' code, its libraries and parts of evalreport. None if some may be missing."""
+    """A cache key of user code, its libraries and parts of evalreport, or None if incomplete."""
     installed = _installed(code, imports.libraries) if imports.complete else None
     if installed is None:
         return None
@@ -109,9 +109,9 @@ def code_key(code: Code, imports: Imports, *own_parts: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _installed(code: Code, libraries: frozenset[str]) -> str | None:
-    """A hash of the libraries' files, which can change at one version.
+    """Hashes the libraries' files, which can change without a new version.
 
-    None if they have changed while this process ran, since it may still hold the old ones.
+    Returns None if they changed while this process ran, since the old code may still be loaded.
     """
     names = environment(libraries).keys() - {"evalreport", "python"}
     hashes = {name: _record(code, name).hash for name in names}
@@ -128,7 +128,7 @@ def _installed(code: Code, libraries: frozenset[str]) -> str | None:
 
 
 class _Record(NamedTuple):
-    """A distribution's RECORD: each installed file with its hash, less the machine's own."""
+    """The rows of a distribution's RECORD file, without machine-specific ones, and their hash."""
 
     rows: list[str]
     hash: str

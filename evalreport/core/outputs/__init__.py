@@ -1,7 +1,7 @@
-"""The one way in which commands write users' files.
+"""Writes the output files of every command.
 
-Writing is locked and all or nothing, and never goes over a file that a user changed or that the
-command reads. Our own files are known by their stamps, or else by a manifest beside them.
+Writing is locked and atomic, and never overwrites a file that a user changed or that the command
+reads. Files that evalreport wrote are recognised by a stamp, or by a manifest.
 """
 
 import os
@@ -46,7 +46,7 @@ class Outputs:
         return self._listed[folder]
 
     def files(self, folder: str) -> Iterator[str]:
-        """The files and links under a folder, as deep as we write."""
+        """The files and links under a folder, down to `_DEPTH` levels."""
         with suppress(PermissionError):
             for path, is_folder in self.entries(folder).items():
                 if not is_folder:
@@ -61,7 +61,7 @@ class Outputs:
         )
 
     def holds(self, path: str, content: Content) -> bool:
-        """Whether a file of just this spelling has the content, with either kind of line end."""
+        """Whether the file exists in this exact letter case and has this content, ignoring CRLF."""
         places, file = _places(path), self.root / path
         with suppress(OSError):
             if (
@@ -75,7 +75,7 @@ class Outputs:
         return False
 
     def check(self, paths: Iterable[str], unchanged: Collection[str] = ()) -> None:
-        """Refuses unless all these files can be written."""
+        """Raises `OutputError` unless all these files can be written."""
         obstacles = {self._obstacle(path, path in unchanged): None for path in paths}
         reasons = [reason for reason in obstacles if reason]
         if reasons:
@@ -84,7 +84,7 @@ class Outputs:
             raise _refusal(" ".join(reasons), "Move what is in the way, or write elsewhere.")
 
     def write(self, files: Mapping[str, Content], stale: Iterable[str] = ()) -> list[str]:
-        """Writes `files` and deletes what it may of `stale`, each in order. Returns the deleted."""
+        """Writes `files`, and deletes the `stale` ones that are ours. Returns the deleted paths."""
         changed = {path: new for path, new in files.items() if not self.holds(path, new)}
         self.check(files, unchanged=files.keys() - changed.keys())
         deleted = [path for path in stale if self.owns(path) and not self._is_read(path)]
@@ -100,9 +100,9 @@ class Outputs:
                 for path, new in files.items()
             }
             old, staying = manifest.entries, self.entries().keys() - set(deleted)
-            # For a while the manifest lists old and new, so that a killed command can run again.
+            # List both old and new hashes while writing, so that a killed command can run again.
             self._save(manifest, old | {path: old.get(path, {}) | written[path] for path in files})
-        # Where case is ignored, the old spelling of a name must go before the new one comes.
+        # On a case-insensitive disk, delete a name that differs only in case before writing.
         places = {place for path in changed for place in _places(path)}
         taken = {*map(folded, places)}
         respelt = [p for p in deleted if taken & {*map(folded, {*_places(p)} - places)}]
@@ -154,7 +154,7 @@ class Outputs:
         return None if os.access(nearest, os.W_OK | os.X_OK) else f"{nearest} is not writable."
 
     def _owns_all(self, path: str, is_folder: bool) -> bool:
-        """Whether we wrote all that is here, as when a rename has left it behind."""
+        """Whether we wrote this file, or every file under this folder."""
         if not is_folder:
             return self.owns(path)
         inside = self.entries(path) if path.count("/") + 1 < _DEPTH else {}
@@ -167,7 +167,7 @@ def outputs_in(
 ) -> Iterator[Outputs]:
     """Locks a folder, which need not exist. An error in the block undoes what it has written."""
     try:
-        # The working folder and those above it are not names that the command was given.
+        # Check only the folders that the user named, not the working folder or its parents.
         given = [p for p in (root, *root.parents) if not Path.cwd().is_relative_to(p)]
         _check_names((place.name for place in given), root)
         if not (nearest := _nearest(root)).is_dir():
@@ -179,7 +179,7 @@ def outputs_in(
 
 
 def check_file(path: Path, command: str, reads: Iterable[Path]) -> None:
-    """Refuses a path at which `write_file` would be refused."""
+    """Raises `OutputError` if `write_file` could not write to this path."""
     with _beside(path, command, reads) as outputs:
         outputs.check([path.name])
 
@@ -195,7 +195,7 @@ def _beside(path: Path, command: str, reads: Iterable[Path]) -> AbstractContextM
         raise _refusal(f"{path} is a folder, a link or a device.", "Name a file.")
     if not os.path.isdir(path.parent):
         raise _refusal(f"there is no folder {path.parent}.", "Make it, or write elsewhere.")
-    # One for each file, since users may share a folder such as /tmp. A name has 255 bytes at most.
+    # One manifest per file, since users may share a folder. A name has 255 bytes at most.
     name = f"{PREFIX}{command.rpartition('--')[2]}-{path.name[:50]}"
     # An empty file, as mktemp leaves, holds nothing to lose.
     return outputs_in(path.parent, reads, Manifest(name, f"evalreport {command}", takes_empty=True))
@@ -216,7 +216,7 @@ def _nearest(path: Path) -> Path:
 
 
 def _places(path: str) -> list[str]:
-    """A path, then the folders that it lies in."""
+    """A path, followed by its parent folders."""
     return [path, *map(str, PurePosixPath(path).parents[:-1])]
 
 

@@ -9,7 +9,7 @@ from evalreport.core.hashing import sha256
 
 PREFIX = ".evalreport-"
 _LINE = re.compile(rb"^([0-9a-f]{64}) (.+?)(?:\t([0-9a-f]+))?\r?$", re.MULTILINE)
-# By a file's name, the hashes that it was written with, each with its origin.
+# {file name: {SHA-256 of the content written: the `Manifest.origin` that wrote it}}
 Entries = dict[str, dict[str, str]]
 
 
@@ -28,7 +28,7 @@ class Manifest:
     entries: Entries = field(default_factory=dict)
 
     def lists(self, file: Path) -> bool:
-        """Whether a file is as it was written."""
+        """Whether the manifest lists this file with its current hash, so that it is unedited."""
         if file.is_symlink() or not file.is_file():
             return False
         if self.takes_empty and not file.stat().st_size:

@@ -1,6 +1,6 @@
-"""The stamp that ends every file of a site: a hash of the file's place and content.
+"""The stamp that ends every file of a site: a hash of the file's path and content.
 
-A file that was copied, renamed or edited no longer matches its stamp, and so is not ours.
+A file that was copied, renamed or edited no longer matches its stamp, so is never overwritten.
 """
 
 import contextlib
@@ -25,7 +25,7 @@ _EDITED_TAIL = 100_000
 
 
 def stamped(path: str, text: str) -> bytes:
-    """The file to write at `path` in the site. JSON must be an object with a key."""
+    """Returns `text` with its stamp for `path` appended. JSON must be a non-empty object."""
     suffix = PurePosixPath(path).suffix
     before, after = _FORMS[suffix]
     body = text.encode().rstrip()
@@ -34,7 +34,7 @@ def stamped(path: str, text: str) -> bytes:
 
 
 def is_ours(root: Path, path: str) -> bool:
-    """Whether we wrote this file, at this place. Of anyone else's, only the end is read."""
+    """Whether a file's stamp matches its path and content."""
     if (form := _FORMS.get(PurePosixPath(path).suffix)) is None:
         return False
     ending = rb"%b([0-9a-f]{%d})%b\s*\Z" % (form[0], _DIGITS, re.escape(form[1].rstrip()))

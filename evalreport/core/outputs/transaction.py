@@ -68,12 +68,12 @@ class Transaction:
 
 @contextmanager
 def transaction(root: Path) -> Iterator[Transaction]:
-    """A transaction on a folder, once its lock is free. A lock never outlives its process."""
-    # Workers import this module too, and never write.
+    """Locks a folder and yields a transaction on it. The lock is released if the process dies."""
+    # Imported lazily, since worker processes import this module but never write.
     from filelock import FileLock
 
-    # filelock leaves its file behind, so that lies outside the folder, which may be published.
-    # It refuses another user's file in /tmp, so each user has a folder, as on Windows anyway.
+    # filelock leaves its file behind, so keep it out of `root`, which may be published. Each user
+    # has a lock folder, since filelock cannot open another user's file in /tmp.
     locks = Path(tempfile.gettempdir(), "evalreport-locks")
     if sys.platform != "win32":
         locks = locks.with_name(f"{locks.name}-{os.getuid()}")

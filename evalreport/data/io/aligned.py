@@ -1,4 +1,4 @@
-"""Cuts lines into cells at spaces and tabs: at each run of them, or where columns are aligned."""
+"""Splits lines into cells at runs of whitespace, or at the gaps between aligned columns."""
 
 import csv
 import re
@@ -10,7 +10,7 @@ import numpy as np
 from evalreport.data.io.table import names_target
 
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|([^ \t\r\n]+)')
-# Two cells that were taken for one.
+# Matches a cell that is probably two: it has a double space, or two numbers.
 _MERGED = re.compile(r"\s\s|^[-+.,0-9]+ [-+.,0-9]+$")
 _IN_TEXT = re.compile(r"[^\s0-9] [^\s0-9]")
 _TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]")
@@ -26,11 +26,10 @@ def words(line: str) -> list[str]:
 def by_runs(
     lines: Sequence[str], target: str, columns: Sequence[str] | None
 ) -> list[list[str]] | None:
-    """The cells between runs of tabs, or of tabs and spaces, or None if that does not fit.
+    """Splits lines at runs of tabs, or of any whitespace. Returns None if that does not fit.
 
-    Every line must then have a cell for each column, and none may read otherwise as TSV, where two
-    tabs mean an empty cell and a space is part of its cell. Without `columns`, the first line is
-    the header.
+    Every line must give one cell per column, and none may split differently as valid TSV. Without
+    `columns`, the first line is the header.
     """
     rows = lines if columns else lines[1:]
     if _is_tsv(lines, target, columns):
@@ -87,7 +86,7 @@ def by_position(header: str, lines: Sequence[str]) -> list[list[str]] | None:
 
 
 def _without_false_gaps(spans: list[list[int]], lines: list[str]) -> list[list[int]]:
-    """The columns' spans, without the false gap that a lone "New York" leaves under no name."""
+    """Merges spans that were split at a space inside a cell, such as the only "New York"."""
     header, *rows = lines
     false_gaps: set[int] = set()
     for start, end in (span for span in spans if not header[slice(*span)].strip()):

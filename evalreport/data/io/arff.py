@@ -129,7 +129,7 @@ def _unquoted(cell: str) -> str | None:
 
 
 def _number(text: str | None) -> object:
-    """A cell as a number. Other text is kept, to be refused with its line if the column is used."""
+    """Parses a numeric cell. Invalid text is kept, and reported only if the column is used."""
     if text is None or not _NUMBER.fullmatch(text):
         return text
     return int(text) if text.isdigit() else float(text)

@@ -49,14 +49,14 @@ def read_stata(file: IO[bytes], target: str, read: ReadSpec) -> RawTable:
     frame = pd.read_stata(file, order_categoricals=False)
     labels_of_one = _label_of_one(file, frame, target)
     for name, cells in frame.select_dtypes("category").items():
-        # An age whose 99 alone is labelled "refused" is no category.
+        # A partly labelled column, such as an age with 99 as "refused", is not categorical.
         if not all(isinstance(label, str) for label in cells.cat.categories):
             frame[name] = cells.astype(object)
     return replace(from_frame(frame), labels_of_one=labels_of_one)
 
 
 def _label_of_one(file: IO[bytes], labelled: pd.DataFrame, target: str) -> dict[str, str]:
-    """By column, the value label of the target's code 1, which suggests the positive class."""
+    """{target column: the value label of code 1}, which suggests the positive class."""
     names = [name for name in labelled.select_dtypes("category") if fold(name) == fold(target)]
     if not names:
         return {}
@@ -86,7 +86,7 @@ def parquet_sizes(file: IO[bytes] | Path) -> Iterator[int]:
 
 
 def _stated_size(chunk: pq.ColumnChunkMetaData) -> int:
-    """A column chunk's size by the footer. Values count too, as encoded repeats take no room."""
+    """A column chunk's decoded size, estimated from the footer's byte and value counts."""
     decoded = chunk.num_values * _BYTES.get(chunk.physical_type, _OTHER_BYTES)
     return int(max(chunk.total_uncompressed_size, decoded))
 

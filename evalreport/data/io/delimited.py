@@ -1,4 +1,4 @@
-"""Reads CSV and other delimited text. The target's name shows the header and the separator."""
+"""Reads CSV and other delimited text. The header and separator are found by the target's name."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -30,7 +30,7 @@ from evalreport.tasks.labels import fold
 SEPARATORS = ",;\t|"
 _SPACES = " "
 _CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 400_000, 500
-# Read after the last line. If it does not come back as a row, a quote was left open.
+# A sentinel line added at the end. If it is not parsed as its own row, a quote was left open.
 _END = "\0end\0"
 _MEND = (
     "Mend that line (a cell that holds the separator needs quotes), or set read.separator or "
@@ -75,7 +75,7 @@ def _layout(head: list[str], target: str, read: ReadSpec) -> Place:
     if not options:
         return _spaced_header(head, starts, target)
     place = widest([*options.items()])
-    # Empty cells can hide the tabs of a file with no header from `widest`.
+    # Without a header, `widest` may miss tabs as the separator, since it ignores empty cells.
     tabbed = "\t", place[1]
     if (
         read.columns

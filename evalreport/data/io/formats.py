@@ -55,8 +55,8 @@ FORMATS = (_DELIMITED, _ARFF, _JSON, _JSON_LINES, _WORKBOOK, PARQUET, _FEATHER, 
 
 _SPACE = rb"(\xef\xbb\xbf)?\s*"
 _MARKUP = rb"<(\?xml|(?i:!doctype|html|head|body|meta|style|table|div)[\s>])"
-# Files that pass for text, which the CSV reader would cut into cells: how each kind begins, what it
-# is called, and any formats that read it.
+# Text formats that could be mistaken for CSV: (pattern of the first bytes, name, formats that read
+# it).
 _FALSE_CSV: list[tuple[bytes, str, tuple[Format, ...]]] = [
     (_SPACE + rb'(\[\s*)?\{\s*"[^"\n]*"\s*:', "JSON", (_JSON, _JSON_LINES)),
     (_SPACE + rb"(%.*\n\s*)*(?i:@relation)\s", "an ARFF file", (_ARFF,)),
@@ -92,7 +92,7 @@ def read_one(path: Path, target: str, read: ReadSpec, allowance: Allowance) -> R
 
 
 def _check_start(name: str, head: bytes, file_format: Format) -> None:
-    """Refuses a file that is empty, a Git LFS pointer, packed twice, or text of another format."""
+    """Raises `Refused` if a file is empty, a Git LFS pointer, a nested archive or misnamed."""
     if not head:
         raise NoRows("the file is empty.")
     if re.match(rb"version \S+git-lfs", head):
@@ -138,7 +138,7 @@ def _read_binary(
     read: ReadSpec,
     allowance: Allowance,
 ) -> RawTable:
-    # Binary formats jump about, which a compressed stream does slowly or not at all.
+    # Binary readers seek, which a compressed stream does slowly or not at all.
     if not isinstance(getattr(file, "raw", None), io.FileIO):
         file = io.BytesIO(file.read())
     try:

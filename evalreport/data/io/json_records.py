@@ -35,7 +35,7 @@ def read_json(file: TextIO, target: str, read: ReadSpec) -> RawTable:
     try:
         document = json.loads("".join(lines))
     except json.JSONDecodeError as error:
-        # Spark and BigQuery name their JSON Lines so.
+        # Spark and BigQuery write JSON Lines with the suffix .json.
         if error.msg == "Extra data" and lines[error.lineno - 1].lstrip().startswith("{"):
             return read_json_lines(lines, target, read)
         raise _invalid(error, error.lineno) from None

@@ -25,7 +25,7 @@ _STREAMS: dict[str, Callable[[Path], Any]] = {
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
 }
 ARCHIVES = (*_STREAMS, ".zip", ".tar", ".tgz")
-# Each compression's first bytes. tarfile goes by these, so the size limit must too.
+# Each compression's magic bytes. tarfile detects by these, so the size check must too.
 _STARTS = {
     b"\x1f\x8b": ".gz",
     b"BZh": ".bz2",
@@ -74,7 +74,7 @@ def unpacked(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[s
 
 
 def _is_parquet(path: Path) -> bool:
-    """Whether a file is Parquet as it is. In .parquet.gz, the .gz often names its inner codec."""
+    """Whether a file is unwrapped Parquet. In .parquet.gz, the .gz often names its inner codec."""
     with path.open("rb") as file:
         return file.read(len(PARQUET_START)) == PARQUET_START
 

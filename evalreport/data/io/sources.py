@@ -26,7 +26,7 @@ _SECONDS = 30
 
 
 def read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
-    """A dataset's table. Row weights that an ARFF file brings must be used or dropped."""
+    """Reads a dataset's table. Raises `Refused` unless ARFF weights are used or dropped."""
     table = _read_source(spec, code, seed)
     is_undecided = spec.features is None and WEIGHT_COLUMN not in (spec.weight, *spec.drop)
     if WEIGHT_COLUMN in table.names and is_undecided:
@@ -55,7 +55,7 @@ def _read_source(spec: DatasetSpec, code: Code, seed: int) -> RawTable:
             return read_builtin(spec.builtin, spec.target)
         return run_loader(spec.loader or "", spec.params, spec.target, Builder(code, seed))
     except Refused as refusal:
-        # Only a dataset's one table can come from a loader.
+        # Suggest a loader only without `test_path`, which a loader cannot be combined with.
         if isinstance(refusal, OtherFormat) and spec.test_path is None:
             refusal.suggestion = "loader"
             refusal.message += (
@@ -78,7 +78,7 @@ def read_file(path: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Turns any error from reading the named file into a refusal."""
+    """Re-raises any error from reading the named file as `Refused`."""
     try:
         yield
     except Refused:
@@ -117,7 +117,7 @@ def _read_glob(pattern: Path, target: str, read: ReadSpec) -> RawTable:
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Puts the file's name in front of any refusal that does not begin with it."""
+    """Prefixes the file's name to any `Refused` raised in this block, unless it begins with it."""
     try:
         yield
     except Refused as refusal:
@@ -127,7 +127,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def _check_apart(train: Path, test: Path) -> None:
-    """Refuses a training path and a test path that share a file, through a glob or a folder."""
+    """Raises `Refused` if the training and test paths share a file and either has others."""
     trained, tested = ({file.resolve() for file in files_at(path)} for path in (train, test))
     both = trained & tested
     if both and len(trained | tested) > 1:

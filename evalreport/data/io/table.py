@@ -15,14 +15,14 @@ from evalreport.metrics.prediction import Array
 from evalreport.tasks.labels import as_text, fold
 
 HEAD_ROWS = 100
-# Where a header may be: under a separator or on a sheet, and at a row's index.
+# A candidate header position: (separator or sheet name, row index).
 Place = tuple[str, int]
-# With more than this many cells for each value, an object's keys are data and not fields.
+# A nested object is not split into columns if they would have this many cells per value.
 _SPARSEST = 100
 
 
 class NoRows(Refused):
-    """A file holds no data, which is no fault in one of many."""
+    """A file has no data rows. Among the files of a glob, such a file is skipped."""
 
 
 class OtherFormat(Refused):
@@ -31,7 +31,7 @@ class OtherFormat(Refused):
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """Cells by column. The frame's index has each row's number in the source, in `unit`."""
+    """A table of unparsed cells. The frame's index numbers the source's lines or rows (`unit`)."""
 
     frame: pd.DataFrame
     unit: str = "row"
@@ -39,11 +39,11 @@ class RawTable:
     target: str | None = None
     # Which rows come from a separate test file.
     held_out: Array | None = None
-    # A semicolon suggests that commas are decimal separators.
+    # The file's delimiter. A semicolon suggests that commas are decimal separators.
     separator: str | None = None
     # Each row's file, where a glob matched several.
     files: Array | None = None
-    # Whether a column is there only if some row has it, as in JSON.
+    # Whether the files of a glob may have different columns, as JSON files may.
     optional_columns: bool = False
     # The test file's own separator.
     test_separator: str | None = None
@@ -113,7 +113,7 @@ def stacked(tables: Mapping[str, RawTable]) -> RawTable:
     name, first = next(iter(tables.items()))
     frames = []
     for other, table in tables.items():
-        # They would then differ in how they write numbers, too.
+        # Files with different separators may also use different decimal separators.
         if table.separator != first.separator:
             raise Refused(f"{name} and {other} differ in their format or their separator.")
         columns_may_differ = first.optional_columns and table.optional_columns
@@ -166,7 +166,10 @@ def _fields_of(name: str, names: Collection[str]) -> list[str]:
 
 
 def fitted_to(number: int, cells: list[str], named: int, width: int, advice: str) -> list[str]:
-    """A line's cells, padded or cut to `width`. Fewer than `named` or extra values are refused."""
+    """Pads or trims a line's cells to `width`.
+
+    Raises `Refused` if there are fewer than `named`, or if a cell past `width` has a value.
+    """
     if len(cells) == width:
         return cells
     if len(cells) < named or "".join(cells[width:]).strip():
@@ -220,7 +223,7 @@ def names_target(cells: Sequence[object], target: str) -> bool:
 
 
 def widest(options: Sequence[tuple[Place, Sequence[object]]]) -> Place:
-    """The first row that spans the table, as the header where none names the target."""
+    """The position of the first row that spans the table: the header, if none names the target."""
     filled = {
         place: [index for index, cell in enumerate(cells) if str(cell).strip()]
         for place, cells in options

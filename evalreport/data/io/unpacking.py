@@ -28,7 +28,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 
 @dataclass
 class Allowance:
-    """A count of unpacked bytes against the limit. The files of a folder or a glob share one."""
+    """A running total of decompressed bytes, checked against the limit. Files may share one."""
 
     spent: int = 0
 

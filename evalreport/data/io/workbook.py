@@ -19,7 +19,7 @@ from evalreport.study.schema.datasets import ReadSpec
 from evalreport.tasks.labels import as_text
 
 Rows = list[tuple[int, list[Any]]]
-# Up to this many cells, gaps cost too little to matter. Nor do gaps among the first columns.
+# Gaps are removed only from sheets of more than _FEW_CELLS, and never from the first columns.
 _FEW_CELLS, _FEW_COLUMNS = 1_000_000, 100
 _ALL_ROWS = range(1, 2**20 + 1)
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -114,7 +114,7 @@ def without_gaps(file: IO[bytes]) -> tuple[IO[bytes], Sequence[int]]:
 
 
 def _is_sparse(book: zipfile.ZipFile, name: str) -> bool:
-    """Whether a sheet reaches much further than its text could fill, at 20 bytes for a cell."""
+    """Whether a sheet's extent has far more cells than its XML is large enough to hold."""
     with book.open(name) as sheet:
         start = sheet.read(4096)
         places = _EXTENT.findall(start) or [

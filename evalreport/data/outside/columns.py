@@ -1,4 +1,4 @@
-"""Reads the columns of outside predictions: the answer, probabilities and decision scores."""
+"""Reads the columns of predictions made elsewhere: labels or values, probabilities and scores."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _ROUNDING = 0.005
 
 
 class OutsidePrediction(NamedTuple):
-    """Every row's prediction, any `answers` as written, and the `unmatched` ones of no class."""
+    """Parsed predictions, the raw `answers`, and the distinct answers that match no class."""
 
     prediction: Prediction
     answers: pd.Series | None = None
@@ -41,7 +41,7 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsideP
     names, read = cells.table.names, _READERS[task.cells]
     if spec.column or (*names[: len(EXPORTED)], names[-1]) != (*EXPORTED, ANSWER):
         return read(cells, spec, task)
-    # An export's answers are in another file's notation, which says nothing of its own numbers.
+    # Drop an export's raw answers before parsing: their decimal separator may be another file's.
     table = replace(cells.table, frame=cells.table.frame[names[:-1]])
     outside = read(replace(cells, table=table), spec, task)
     answers = cells.written(ANSWER).map(unguarded).astype(TEXT)
@@ -60,7 +60,7 @@ def classes_in(cells: Cells) -> list[str]:
 
 
 def _is_empty(cells: Cells, name: str) -> bool:
-    """Whether a column has no value. It stops at the first, as making text of numbers is slow."""
+    """Whether a column has no value. Stops at the first value, since converting cells is slow."""
     blanks = {"", *cells.read.missing_in(name)}
     return all(as_text(cell) in blanks for cell in cells.table.frame[name])
 
@@ -102,7 +102,10 @@ _READERS = {"numbers": _numbers, "labels": _labels}
 
 
 def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
-    """Refuses a column of codes, probabilities or other labels. A stray answer is just wrong."""
+    """Raises `Refused` if the column seems to hold class codes, probabilities or other labels.
+
+    Some unknown answers are allowed, and are scored as mistakes.
+    """
     if answers.empty:
         raise Refused(f'column "{name}" is empty in every test row.')
     unmatched = answers[match(answers, task.labels) == UNMATCHED]
@@ -130,7 +133,7 @@ def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
 
 
 def _filled(cells: Cells, name: str) -> Array:
-    """A column of numbers, in which a missing one is refused."""
+    """Parses a column as numbers. Raises `Refused` if a cell is missing or invalid."""
     column = cells.numbers(name)
     if column.missing.any():
         where = cells.table.place(int(column.missing.argmax()))
@@ -139,7 +142,10 @@ def _filled(cells: Cells, name: str) -> Array:
 
 
 def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
-    """The columns with this prefix, by class code. An empty one belongs to another model."""
+    """Parses the columns with this prefix, by class code.
+
+    Empty columns are skipped, since an export holds the columns of several models.
+    """
     columns = {}
     for name in cells.table.names:
         parts = _BY_CLASS.fullmatch(name)

@@ -18,7 +18,11 @@ from evalreport.tasks.labels import UNMATCHED, as_typed, fold, match
 def rows_of(
     cells: Cells, column: str, name: str, stated: str | None, others: Sequence[str]
 ) -> Cells:
-    """The rows of one dataset or model, in a file that may hold several, as an export does."""
+    """Selects the rows of one dataset or model from a file that may hold several.
+
+    `column` is "dataset" or "model". Its value must be `stated`, if the study gives one, or else
+    `name`. `others` are the study's other names.
+    """
     name_column = cells.table.find(column) if stated else _column(cells, column)
     if name_column is None:
         return cells
@@ -28,7 +32,7 @@ def rows_of(
     if is_wanted.any():
         return cells.take(np.flatnonzero(text.isin(np.array(labels)[is_wanted].tolist())))
     if not stated and (match(labels, others) == UNMATCHED).all():
-        # A column of that name with several values, or with "test", is the other tool's own.
+        # Several unknown values, or one such as "test", mean that the column is unrelated.
         if len(labels) > 1 or as_typed(labels[0]) in ("", *SPLIT_LABELS):
             return cells
         raise question(
@@ -65,9 +69,9 @@ def _column(cells: Cells, name: str | None) -> str | None:
 
 
 class JoinedRows(NamedTuple):
-    """For each split, its test rows' `places` in a file; `fixed` if all splits share the rows.
+    """`places` has the file's row for each test row, by split. `fixed`: the file names no splits.
 
-    `padded` is an id that matched but for its leading zeros: the file's, and then the dataset's.
+    `padded` is an example of ids that differ only in leading zeros: (the file's, the dataset's).
     """
 
     places: list[Array]
@@ -97,7 +101,7 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
     ids, rows = identified(cells, dataset)
     by_split = _column(cells, "split")
     split = match(cells.text(by_split), names) if by_split else np.array([UNMATCHED])
-    # A column of that name with words such as "test" is the other tool's own.
+    # Ignore a split column that names none of the study's splits, such as one with "test".
     fixed = bool((split == UNMATCHED).all())
     if fixed:
         split = np.zeros(len(rows), np.intp)
@@ -135,7 +139,7 @@ def join(cells: Cells, dataset: Dataset, tests: Mapping[str, Array]) -> JoinedRo
 
 
 def _check_positions(cells: Cells, ids: pd.Series, rows: int) -> None:
-    """Refuses ids that are not positions from 0. Counted from 1, each would meet the wrong row."""
+    """Raises `Refused` unless ids are row positions from 0. Ids from 1 would misalign rows."""
     invalid = ~pd.to_numeric(ids, errors="coerce").between(0, rows - 1).to_numpy()
     if invalid.any():
         first = int(invalid.argmax())

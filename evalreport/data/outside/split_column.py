@@ -28,7 +28,7 @@ class SplitColumn(NamedTuple):
 def find_split_column(cells: Cells) -> SplitColumn | None:
     """The table's train/test column, if it has one.
 
-    Validation rows count as test rows only where there are no others, since they tune a model.
+    Validation rows count as test rows only if no row is labelled as test.
     """
     first_row = cells.table.frame.iloc[:1].to_numpy(object).ravel()
     for name, first in zip_longest(cells.table.names, first_row):

@@ -57,7 +57,7 @@ class Cells:
 
     table: RawTable
     read: ReadSpec
-    # The decimal separator of each column that has shown one, or needed one.
+    # By column, the decimal separator that was detected or assumed.
     decimals: dict[str, str] = field(default_factory=dict)
 
     def take(self, rows: Array) -> "Cells":
@@ -80,7 +80,7 @@ class Cells:
         return as_series(self._written(name), self.table.frame.index)
 
     def require(self, name: str) -> pd.Series:
-        """The text of a column that every row needs."""
+        """A column as text. Raises `Refused` if any cell is missing."""
         text = self.text(name)
         empty = (text == "").to_numpy()
         if empty.any():
@@ -89,7 +89,7 @@ class Cells:
         return text
 
     def numbers(self, name: str, advice: str = "", decimal: str | None = None) -> Column:
-        """The column as numbers, or a refusal that names the first cell that is not one.
+        """Parses a column as numbers. Raises `Refused`, naming the first invalid cell.
 
         `decimal` is the decimal separator to assume if the file itself shows none.
         """
@@ -111,7 +111,7 @@ class Cells:
         return Column(values)
 
     def numbers_and_odd(self, name: str) -> tuple[Array, Array]:
-        """The numbers, and which cells are neither numbers nor missing, without a refusal."""
+        """Returns the numbers, and a mask of the cells that are neither numbers nor missing."""
         return self._parse(name)
 
     def if_numbers(self, name: str) -> Array | None:
@@ -119,7 +119,7 @@ class Cells:
         values, _ = self._parse(name)
         if np.isnan(values).any():
             return None
-        # Nanoseconds since 1970 have more figures than a float.
+        # Keep large integers exact: nanoseconds since 1970 have more digits than a float holds.
         exact = pd.to_numeric(self.text(name), errors="coerce") if values.max() > 2**53 else values
         return np.asarray(values if pd.isna(exact).any() else exact)
 
@@ -163,7 +163,7 @@ class Cells:
         cells = self.table.frame[name]
         if isinstance(cells.dtype, pd.StringDtype):
             return pc.utf8_trim_whitespace(as_arrow(cells))
-        # JSON can hold half of an emoji, which is no UTF-8.
+        # JSON can hold a lone surrogate, which cannot be encoded as UTF-8.
         encoded = [as_text(cell).encode(errors="backslashreplace") for cell in cells]
         return pa.array(encoded, pa.large_string())
 
@@ -222,7 +222,7 @@ class Cells:
         else:
             text = self._text(name)
             missing = is_missing_word(text, self.read.missing_in(name))
-            # A workbook's real numbers have no notation.
+            # Cells that are stored as numbers, as in a workbook, have no separators to interpret.
             real = np.zeros(len(cells), bool)
             if cells.dtype == object:
                 real = np.array([type(cell) in (int, float) for cell in cells], bool) & ~missing
@@ -241,9 +241,9 @@ class Cells:
         return np.where(np.isin(values, markers), np.nan, values)
 
     def _from_text(self, name: str, text: pa.Array, decimal: str | None) -> Array:
-        """Parses numbers in the study's notation, else the column's, else the rest of the file's.
+        """Parses numbers, with NaN for invalid cells.
 
-        A cell that is no number in it is NaN.
+        The notation is the study's, or else the one that this column shows, or else the file's.
         """
         stated, filled = self._stated_notation, np.asarray(pc.binary_length(text)) > 0
         plain = matches(text, PLAIN)
@@ -271,8 +271,8 @@ class Cells:
             raise self._refusal(name, ambiguity.position, ambiguity.why, ambiguity.key) from None
 
     def _notation(self, name: str, usual: Notation | None, decimal: str | None) -> Notation | None:
-        """The notation of a column that shows none: the others', else `decimal`'s, else `usual`."""
-        # Between commas, a quoted "1,2" may be a list, which says nothing of "1.234".
+        """The notation for an ambiguous column: that of the other columns, `decimal` or `usual`."""
+        # In a comma-separated file, "1,2" may be a list, so it is no evidence of decimal commas.
         may_be_lists = self._notations != {POINT} and usual and self.table.separator == ","
         notation = Notation.of(decimal) if decimal else None if self._notations else usual
         if len(self._notations) == 1 and not may_be_lists:
@@ -287,7 +287,7 @@ class Cells:
         notations = set()
         sample = self.take(np.arange(min(len(self.table.frame), _SAMPLE)))
         for name in self.table.names:
-            # Plain numbers can show only a point.
+            # Skip plain columns that add no evidence: they can only show a decimal point.
             plain = sample._plain.get(name)
             if plain and (POINT in notations or plain.points == "ambiguous"):
                 continue
@@ -308,7 +308,7 @@ class Cells:
 
 
 def _is_all_missing(text: pd.Series) -> bool:
-    """Whether a column holds only one word for missing. "None" beside "NA" are categories."""
+    """Whether a column is empty but for one word for missing. Two such words are categories."""
     filled = text[text != ""].unique()
     return len(filled) < 2 and all(cell.lower() in MISSING_NUMBERS for cell in filled)
 

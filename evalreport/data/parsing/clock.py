@@ -1,7 +1,7 @@
-"""Counts times in steps of a regular clock, so that a time with no row still takes a step.
+"""Maps times to steps of a regular time grid (a "clock"), so that gaps count as steps.
 
-The clock is the study's `frequency`, or the one that the times plainly keep. Where they keep none,
-each distinct time is a step; a seasonal period then needs the study to say so.
+The clock is the study's `frequency`, or is inferred. If none fits, each distinct time is a step,
+and a seasonal period then needs a stated `frequency`.
 """
 
 from collections.abc import Iterator
@@ -25,11 +25,11 @@ from evalreport.data.parsing.times import Times, time_answer
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count, quoted
 
-# The share of the times that may be off a clock: one that is inferred, and one that is stated.
+# The largest share of times that may be off an inferred clock, and off a stated one.
 _STRAYS, _MOST_OFF = 0.02, 0.25
-# The seasons that people count on the calendar, in days.
+# The lengths of common calendar seasons, in days.
 _SEASONS = (1, 7, 14, 28, 364, 365)
-# With a longer median gap, in steps, times are too sparse to show that a season is the calendar's.
+# The longest median gap, in steps, at which a clock with a calendar season is accepted.
 _SPARSEST = 4
 # Numbers that fill less of their range may be a code, such as 240131.
 _FILLED = 0.75
@@ -90,7 +90,7 @@ class _Timeline:
         return Ticks(Frequency("observed"), self.ranks, np.zeros(len(self.ranks), bool))
 
     def stated(self, frequency: Frequency) -> Ticks:
-        """The clock of a frequency that the study states. It must suit the times."""
+        """The clock of the study's frequency. Raises `_AmbiguousClock` if it does not fit."""
         if frequency.unit == OBSERVED:
             return self.observed
         points, name = self._points(frequency), f'frequency = "{self.times.spec.frequency}"'
@@ -144,7 +144,7 @@ class _Timeline:
         return f"{taken}A step is {ticks.words or step}. To change that, set time.frequency."
 
     def question(self, cause: str) -> Refused:
-        """The question that offers each clock which fits the times and gives other steps."""
+        """Returns a `Refused` that offers each distinct frequency that fits the times."""
         answers, offered = [], set()
         for when, name in self._options():
             try:
@@ -165,7 +165,7 @@ class _Timeline:
         return self.times.label(self.ranks[chosen.argmax()])
 
     def _points(self, frequency: Frequency | None) -> Points:
-        """The times as points. Numbers become dates only where a calendar changes their steps."""
+        """The times as `Points`. Numbers become dates only if that changes their steps."""
         values = self.times.values[0]
         if values.dtype.kind != "M":
             dates, kind = _as_dates(values)
@@ -182,7 +182,7 @@ class _Timeline:
         return ticks if ticks and max(ticks.off.mean(), ticks.loose) <= strays else None
 
     def _counts_calendar(self, frequency: Frequency) -> bool:
-        """Whether the season is a day, a week or a year of such steps."""
+        """Whether `period` steps make a calendar season, such as a week or a year."""
         length = self.period * frequency.size
         if self.period == 1 or frequency.unit not in LENGTHS:
             return False
@@ -247,7 +247,7 @@ class _Timeline:
             raise _AmbiguousClock("the number after the year could be a month or a week.")
 
     def _may_be_weeks(self, dates: pd.DatetimeIndex) -> bool:
-        """Whether times such as 202403 never run on from December to January."""
+        """Whether the 03 of 202403 may be a week: as months, there is a gap at each new year."""
         if self.times.period != "month" or dates.month.min() > 1:
             return False
         gaps, new_year = np.diff(dates.year * 12 + dates.month), np.diff(dates.year) > 0
@@ -302,7 +302,7 @@ def _closes_each_season(steps: Array, period: int) -> bool:
     cycle = spans[counts.argmax()]
     gaps = steps[:-1][np.diff(steps) > 1]
     recur = np.isin(gaps[gaps + cycle < steps[-1]] + cycle, gaps)
-    # One long gap between two seasons cannot recur, but it parts them exactly.
+    # With only two seasons, the one gap cannot recur, so check that it lies between them.
     parted = len(gaps) == 1 and np.searchsorted(steps, gaps[0]) + 1 == period == len(steps) / 2
     return bool(cycle >= 1.1 * period and (parted or (len(recur) and recur.mean() >= 0.6)))
 
@@ -327,7 +327,7 @@ def _frequencies(points: Points) -> Iterator[list[Frequency]]:
 
 
 def _plainest(points: Points) -> Frequency:
-    """The longest step that divides all gaps, or else the calendar's nearest to the usual gap."""
+    """The longest step that divides all gaps, or else the longest unit within the usual gap."""
     gaps, usual = np.diff(np.unique(points.elapsed)), min(points.usual_gaps(points.elapsed))
     if points.dated and usual >= 28 * DAY:
         months = np.diff(np.unique(points.months.astype(int)))

@@ -13,13 +13,13 @@ from evalreport.metrics.prediction import Array
 
 ISO = "ISO8601"
 Rewrites = tuple[tuple[str, str], ...]
-# What the 03 of 202403 may count.
+# What the 03 of 202403 may mean.
 Period = Literal["quarter", "month", "week"]
 
 # The hour that matters is the one on the local clock, so an offset is dropped.
 _ZONE = r"(?:Z|([+-])(\d\d):?(\d\d)?)$"
 _OFFSET = rf"((?::\d\d|T\d{{4,6}})(?:\.\d+)?(?: ?[AP]M)?) ?{_ZONE}", r"\1"
-# A column of floats spells 20240131 with a point.
+# Strips the ".0" that a column of floats adds to 20240131.
 _POINT = r"^(\d+)\.0$", r"\1"
 
 
@@ -62,7 +62,7 @@ class DateFormat:
 
 def utc_offsets(text: pd.Series) -> Array:
     """How far each cell's local clock is ahead of UTC: 0 where the cell does not say."""
-    # Only the sign and figures of an offset are left of each cell.
+    # Reduce each cell to the sign and digits of its offset.
     zones = _rewritten(text, ((rf"^.*?{_OFFSET[0]}|^.*", r"\2\3\4"),))
     codes, distinct = pd.factorize(zones)
     minutes = [int(z[:3]) * 60 + int(z[0] + (z[3:] or "0")) if z else 0 for z in distinct]
@@ -175,10 +175,10 @@ _NAMED = (
 def date_formats(
     distinct: pd.Series, *, certain: bool = False, period: Period | None = None
 ) -> list[DateFormat]:
-    """The formats in which all the cells are dates, one for each different result.
+    """The formats that parse every cell, keeping one for each distinct result.
 
-    Unless they are `certain` to be times, what may be versions, ranges or codes is no date. A year
-    with a number, as in 202403, is read in one way only: as `period`, where that fits.
+    Unless the cells are `certain` to be times, those that may be versions, ranges or codes are
+    rejected. A year and a number, as in 202403, is parsed as `period` where that fits.
     """
     if distinct.empty or not _may_be_date(distinct.iloc[0]):
         return []
@@ -202,7 +202,7 @@ def date_formats(
 
 
 def first_unread(distinct: pd.Series) -> int:
-    """The position of the first cell that is not spelt like most, in a column of no one format."""
+    """The position of the first cell that does not fit the best format of the first cell, or 0."""
     text = _rewritten(distinct, (_POINT,))
     forms = [form for forms in _candidates(text.iloc[:1], True, None) for form in forms]
     unread = [np.isnat(form.read(text)) for form in forms]
@@ -241,7 +241,7 @@ def _all_match(text: pd.Series, pattern: str) -> bool:
 def _candidates(
     text: pd.Series, certain: bool, period: Period | None
 ) -> Iterator[list[DateFormat]]:
-    """Groups of rival formats. The first group in which any reads all the cells decides."""
+    """Yields groups of candidate formats, in the order in which to try them."""
     if _all_match(text, rf"{_YEAR}([ /-]\d\d?|\d\d)" if certain else rf"{_YEAR}\d\d"):
         # January to April alone, year after year, is less likely than four quarters.
         numbers = {cell[4:].lstrip(" 0") for cell in text}
@@ -262,7 +262,7 @@ def _candidates(
 
 
 def _strptimes(cell: str) -> list[str]:
-    """The formats that one cell may have. pandas' own guess knows no year of two figures."""
+    """The strptime formats that one cell may have. pandas' own guess misses two-digit years."""
 
     def clock(match: re.Match[str]) -> str:
         seconds = (":%S" if match[1] else "") + (f"{match[2][0]}%f" if match[2] else "")
@@ -285,7 +285,7 @@ def _strptimes(cell: str) -> list[str]:
     else:
         orders = ["dmy", "mdy", "ymd", ""]
     forms = [form.format(*(f"%{x}" for x in order)) for order in orders if len(order) == numbers]
-    # May is its own short name.
+    # "May" is both an abbreviated and a full month name.
     forms += [form.replace("%b", "%B") for form in forms if "may" in cell.lower()]
     return [form for form in forms if len(set(fields := re.findall("%.", form))) == len(fields)]
 
@@ -296,7 +296,7 @@ def _is_reasonable(
     """Whether a person could have meant this format, given that all the cells fit it."""
     dates = pd.DatetimeIndex(moments)
     if re.match("%y[^-]", form.strptime):
-        # 24/01/31 is seldom year first: only where that leaves far shorter gaps, or a month's.
+        # Accept 24/01/31 as year first only if its longest gap is a month, or by far the shortest.
         gap = longest_gap(moments)
         slack = 1.2 if gap <= 31 else 1 / 3
         return all(gap < slack * longest_gap(m) for f, m in rivals.items() if f != form)
@@ -304,10 +304,10 @@ def _is_reasonable(
         # Jan-01 to Jan-31 are days.
         return not (dates.year.min() == 2001 and dates.year.max() in (2030, 2031))
     if form.strptime == "%m%Y":
-        # 42000 to 42099 are a spreadsheet's days.
+        # 42000 to 42099 are spreadsheet serial dates, not April of 2000 to 2099.
         return bool(dates.month.nunique() > 1)
     if form.rewrites and form.strptime == ISO and form.day_first is not None:
-        # A spreadsheet of another country swaps the days up to 12, and leaves the rest as text.
+        # Reject a column in which a spreadsheet swapped day and month for days up to 12.
         as_iso = text.str.match(r"\d{4}-").to_numpy(bool)
         return bool(not as_iso.any() or (as_iso != (dates.day <= 12)).any())
     return True
@@ -318,7 +318,7 @@ def _is_unmistakable(form: DateFormat, moments: Array, text: pd.Series) -> bool:
     years = pd.DatetimeIndex(moments).year
     if not re.search("ISO|%[yYG]", form.strptime) or years.min() < 1678 or years.max() > 2261:
         return False
-    # Dates have 01 where versions and scores have 1.
+    # Dates are zero-padded (01), and version numbers and scores are not (1).
     numbered = r"\d\d?([. -]\d\d?){2}|\d{4}(\.\d\d?){2}"
     if _all_match(text, numbered) and not _all_match(text, r"\d{2,4}([.-]\d\d){2}"):
         return False

@@ -27,8 +27,8 @@ LENGTHS: dict[Unit, dict[float, tuple[str, str]]] = {
         0.001: ("millisecond", "ms"),
     },
 }
-# pandas 2.2 renamed half of these and pandas 3 refuses the old names, so it is not asked. Its
-# anchors, such as -MON, make no difference: the rows show where in a step they lie.
+# Parsed here, since pandas 2.2 renamed half of these and pandas 3 rejects the old names. Anchors
+# such as -MON are ignored: the data shows where in a step the times lie.
 _NAMES: dict[str, tuple[Unit, float, Opening]] = {
     "ms|L": ("second", 0.001, "always"),
     "(?i:s)": ("second", 1, "always"),
@@ -57,7 +57,7 @@ class Frequency:
 
     @property
     def period(self) -> Period | None:
-        """The calendar period that the 03 of 202403 counts at this frequency."""
+        """What the 03 of 202403 means at this frequency: a quarter, a month or a week."""
         if self.unit == "month":
             return "quarter" if self.size == 3 else "month"
         return "week" if self.unit == "second" and self.size % WEEK == 0 else None
@@ -74,7 +74,7 @@ class Frequency:
 
     @property
     def name(self) -> str:
-        """The name for `time.frequency`, with every time of the week open."""
+        """The value of `time.frequency` for this step, ignoring `opening`."""
         if self.unit not in LENGTHS:
             return OBSERVED if self.unit == OBSERVED else f"{self.size:.12g}"
         times, length = self._multiple
@@ -84,7 +84,7 @@ class Frequency:
 
     @property
     def _multiple(self) -> tuple[int, float]:
-        """The step as a whole number of the longest length that allows it."""
+        """The step as (count, length) in the longest calendar length that divides it, or (0, 0)."""
         for length in LENGTHS[self.unit]:
             times = round(self.size / length)
             if times and abs(self.size / length - times) < 1e-9:

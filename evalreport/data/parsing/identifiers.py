@@ -1,4 +1,4 @@
-"""Tells the columns that name rows or subjects from those that describe them."""
+"""Detects columns that identify rows or subjects, such as ids, by their names and values."""
 
 import re
 
@@ -9,14 +9,14 @@ from evalreport.data.columns import Column
 
 _FEWEST_ROWS = 20
 _FEWEST_SUBJECTS, _FEWEST_IF_VAGUE = 5, 20
-# By themselves, these also name a size or a kind, as "device" may be phone or tablet.
+# Alone, these names may also mean a size or a kind, as "device" may be phone or tablet.
 _VAGUE = re.compile("(?i)household|device|account|member|client")
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed|^column \d+$)|[a-z]I[dD]$")
 _SUBJECT = (
     "patient|subject|subj|participant|user|customer|cust|client|account|household|device|session"
     "|speaker|student|person|individual|animal|member|employee|respondent"
 )
-# Unlike ID_NAME it leaves out "UV index" and the key of a song, which repeat and are no names.
+# Unlike ID_NAME, this does not match "index" or "key", as in "UV index" or the key of a song.
 _SUBJECT_NAME = re.compile(
     rf"(?i:({_SUBJECT})([\W_]?(id|name|no|nr|nbr|num|number|code|key)\.?|\s?#)?"
     r"|(.*[\W_])?(id|uuid|guid)|id[\W_].+|mrn|eid|pid)|.*[a-z]I[dD]"
@@ -55,7 +55,7 @@ def has_subjects(name: str, column: Column) -> bool:
 
 
 def names_individuals(name: str) -> bool:
-    """Whether a column's name says that it holds individuals. Another id may be a hospital's."""
+    """Whether a column's name suggests individuals, such as patient_id, and not just any id."""
     return names_subjects(name) and bool(re.search(f"(?i){_SUBJECT}|mrn", name))
 
 

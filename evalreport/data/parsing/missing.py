@@ -46,14 +46,17 @@ def missing_words(labels: Sequence[str]) -> list[str]:
 
 
 def missing_code(values: Array) -> int | float | None:
-    """A likely code for missing, such as -999: a usual one, at either end and far from the rest."""
+    """A likely missing-value code such as -999, or None.
+
+    It must be the minimum or maximum, and either far from the rest or the only negative value.
+    """
     distinct, rows = np.unique(values, return_counts=True)
     if len(distinct) <= _FEWEST_VALUES:
         return None
     for end, neighbour in ((0, 1), (-1, -2)):
         code = int(distinct[end]) if distinct[end].is_integer() else float(distinct[end])
         is_far = abs(code - distinct[neighbour]) > np.ptp(np.delete(distinct, end))
-        # The tail of a count that reaches below 0 is thinner than its neighbour.
+        # -1 is a real value if 0 and 1 follow it, and it is no more frequent than 0.
         is_tail = code == -1 and distinct[1] == 0 and rows[0] <= rows[1] and distinct[2] == 1
         is_only_negative = end == 0 and code < 0 <= distinct[1] and not is_tail
         repeats = rows[end] >= _FEWEST_CODED

@@ -19,7 +19,7 @@ GROUPED = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 GAPS = " \u00a0\u2009\u202f'’"
 UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
 _UNIT_AT_END = f"^([+-]?)[{GAPS}]*{UNIT}[{GAPS}]*|[{GAPS}]*{UNIT}$"
-# With fewer values, as in "36 months" and "60 months", categories lose little.
+# A column with fewer distinct values, such as "36 months" and "60 months", stays categorical.
 _FEWEST_VALUES = 10
 _MOST_UNITS = 3
 _NEARLY_ALL = 0.8
@@ -54,7 +54,7 @@ class Notation:
         return Notation(decimal, (thousands or {".": ",", ",": "."}[decimal]) + GAPS)
 
     def read(self, bare: pa.Array) -> Array:
-        """The numbers, with NaN where a cell is none in this notation."""
+        """Parses cells without units as numbers, with NaN where one is invalid in this notation."""
         point, grouping = re.escape(self.decimal), f"[{self.thousands}]"
         whole = f"([0-9]+|[1-9][0-9]{{0,2}}({grouping}[0-9]{{2,3}})*{grouping}[0-9]{{3}})"
         fits = matches(bare, f"[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?")
@@ -65,7 +65,7 @@ POINT, COMMA = Notation.of("."), Notation.of(",")
 
 
 class AmbiguousNumber(Exception):
-    """The cell at `position` has two readings, as `why` says. The study's `key` would decide."""
+    """The cell at `position` is ambiguous, as `why` explains. `key` is the study key to set."""
 
     def __init__(self, position: int, why: str, key: str | None = None) -> None:
         self.position, self.why, self.key = position, why, key
@@ -92,13 +92,16 @@ def unit_of(text: pa.Array) -> str:
 
 
 def evident_notation(point: Array, comma: Array) -> Notation | None:
-    """Of a column as POINT and as COMMA read it, the notation that gives more numbers, if any."""
+    """POINT or COMMA, whichever parsed more of a column's cells. None if they tie."""
     by_point, by_comma = (np.count_nonzero(~np.isnan(values)) for values in (point, comma))
     return None if by_point == by_comma else POINT if by_point > by_comma else COMMA
 
 
 def either_reading(point: Array, comma: Array, of_file: Callable[[], Notation | None]) -> Array:
-    """A column as POINT or as COMMA reads it: as it shows itself, else as the file's others do."""
+    """Chooses between a column's values as parsed with a decimal point and with a decimal comma.
+
+    If the column does not decide, `of_file()` does. Raises `AmbiguousNumber` if neither can.
+    """
     notation = evident_notation(point, comma)
     differs = (point != comma) & ~(np.isnan(point) & np.isnan(comma))
     if notation is None and differs.any():
@@ -114,7 +117,7 @@ def either_reading(point: Array, comma: Array, of_file: Callable[[], Notation | 
 
 
 def in_one_unit(text: pa.Array, values: Array) -> Array:
-    """The values, with a percentage as its share. Mixed units are ambiguous; zero needs none."""
+    """Divides percentages by 100. Raises `AmbiguousNumber` if nonzero cells mix units."""
     counted = np.flatnonzero(np.nan_to_num(values) != 0)
     cells = text.take(counted)
     if not contains(cells, UNIT).any():
@@ -132,7 +135,7 @@ def in_one_unit(text: pa.Array, values: Array) -> Array:
         )
     if not shares.any():
         return values
-    # By way of text, 12.3% is exactly the number that 0.123 is.
+    # Round through text, so that 12.3% gives exactly the same float as 0.123.
     return np.array([float(f"{value / 100:.15g}") for value in values.tolist()])
 
 

@@ -1,7 +1,6 @@
-"""Reads at once all the columns that hold nothing but plain numbers.
+"""A fast path that parses, in batches, all the columns that hold only plain numbers.
 
-A call on one column costs more than its cells do, so a wide table is read in a few large calls.
-Any other column is left out, for `Cells` to judge.
+Per-column calls are slow on a wide table. Other columns are left for `Cells` to parse.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +21,7 @@ _BATCH_CELLS = 500_000
 
 
 class PlainColumn(NamedTuple):
-    """A column's numbers, and what the points in its text are. That of 1.234 is ambiguous."""
+    """A column's numbers, and whether its points are decimal. The point of 1.234 is ambiguous."""
 
     values: Array
     points: Literal["none", "decimal", "ambiguous"] = "none"

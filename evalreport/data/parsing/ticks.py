@@ -1,4 +1,4 @@
-"""Places the times of several series on the ticks of a clock of a given frequency."""
+"""Assigns the times of several series to the steps (ticks) of a regular time grid."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,11 +11,11 @@ from evalreport.metrics.prediction import Array
 
 _MONDAY = np.datetime64("1970-01-05")
 _MOST_STEPS = 2**31
-# A time that lies within this share of a step from a tick keeps to it.
+# A time within this fraction of a step from a tick counts as on the grid.
 _NEAR = 0.15
 # A weekday or an hour is usual if it has this share of the busiest one's rows.
 USUAL = 0.5
-# It takes so many weeks to tell a closed day from a missing one, and so many days for an hour.
+# The weeks of data needed to tell a closed weekday from a missing one, and the days for an hour.
 _FEWEST_WEEKS = _FEWEST_DAYS = 4
 _MOSTLY_OPEN = 0.9
 
@@ -63,7 +63,7 @@ class Ticks:
     off: Array
     # The share of the points that lie far from any tick.
     loose: float = 0
-    # Where some times of the week have no step, how many a day or a week has, in words.
+    # Text such as ", and a week has 5", where some times of the week have no step.
     cycle: str = ""
 
     @property
@@ -85,7 +85,7 @@ class Ticks:
         return bool((np.ptp(self.steps) + 3) * self.frequency.size >= _FEWEST_WEEKS * WEEK)
 
     def opening(self, share: float) -> Array:
-        """A mask of the weekdays and times of day that have that `share` of the busiest's rows."""
+        """A mask of the open weekdays by times of day: those with `share` of the busiest's rows."""
         assert self.week is not None
         days, times = (self.week.sum(axis) for axis in (1, 0))
         open_days, open_times = (rows >= max(share * rows.max(), 1) for rows in (days, times))
@@ -95,7 +95,7 @@ class Ticks:
             # Among so many times of day, a few have few rows by chance.
             open_times = times > 0
         if not self.shows_weeks:
-            # A weekend with no rows is plain at once.
+            # Even in a short span, a weekend with no rows counts as closed.
             weekend = np.ptp(self.steps) >= self.week.size and not days[5:].any()
             open_days = np.arange(7) < (5 if weekend else 7)
         return np.outer(open_days, open_times)
@@ -120,7 +120,7 @@ def ticks_of(points: Points, frequency: Frequency) -> Ticks | None:
     loose = float(np.mean(distance > _NEAR))
     ticks = Ticks(frequency, steps, _crowded(points, steps, distance), loose)
     if frequency.size in LENGTHS.get(frequency.unit, ()):
-        # A row for each day or month keeps the clock wherever in that day or month it lies.
+        # Also try rounding down, for data with one row anywhere within each day or month.
         floors = np.floor(positions + 1e-9).astype(np.int64)
         crowded = _crowded(points, floors, distance) if ticks.loose else ticks.off
         fewer = crowded.sum() < ticks.off.sum() or (ticks.loose > 0.5 and not crowded.any())
@@ -146,13 +146,13 @@ def _nearest(positions: Array, series: Array) -> tuple[Array, Array]:
     shifted = positions - phases[series]
     steps = np.rint(shifted)
     distance = np.abs(shifted - steps)
-    # Numbered as the steps that most points lie in, so that a step's number tells its weekday.
+    # Shift the steps to agree with rounding down, so that a step's number gives its weekday.
     steps += np.quantile(np.floor(positions + 1e-9) - steps, 0.5, method="higher")
     return steps.astype(np.int64), distance
 
 
 def _crowded(points: Points, steps: Array, distance: Array) -> Array:
-    """The points that share a step with one of their series that is nearer to its tick."""
+    """A mask of the points that share a step with a point of their series nearer to the tick."""
     places = points.series * (int(np.ptp(steps)) + 1) + steps
     crowded = np.zeros(len(steps), bool)
     if not (np.diff(places) > 0).all():

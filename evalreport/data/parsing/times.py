@@ -41,9 +41,9 @@ YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """A dataset's times: each row's rank among the distinct times, and the `values` of those.
+    """A dataset's times: the sorted distinct `values`, and each row's rank among them.
 
-    `values` is one array of dates or numbers, or an array for each column if they make no date.
+    `values` has one array of dates or numbers, or one for each column if they make no date.
     """
 
     ranks: Array
@@ -80,7 +80,7 @@ class _Part:
 
 
 def time_answer(when: str, spec: TimeSpec, **keys: object) -> Answer:
-    """An answer to a question that sets these keys of the study's `time`."""
+    """An `Answer` that sets these keys of the study's `time`, and keeps its other keys."""
     column = spec.column[0] if len(spec.column) == 1 else list(spec.column)
     stated = spec.model_dump(exclude_none=True) | {"column": column} | keys
     return Answer(when, "time", {key: value for key, value in stated.items() if value is not None})
@@ -123,7 +123,7 @@ def _order_and_clock(part: _Part) -> tuple[Array, Array]:
     if part.offsets is None or (local == local.astype("datetime64[D]")).all():
         return local, local
     utc = local - part.offsets
-    # Opening hours keep to the local clock. Hours that run through the night keep to UTC.
+    # Count steps in local time if it has fewer distinct hours, as opening hours do; else in UTC.
     local_hours, utc_hours = (pd.DatetimeIndex(clock).hour.nunique() for clock in (local, utc))
     return utc, local if local_hours < utc_hours or not np.ptp(part.offsets) else utc
 
@@ -174,7 +174,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
     """Parses one column of times as dates, or else as numbers."""
     text = cells.text(name)
     distinct = text.drop_duplicates()
-    # Four figures may count anything, and as years they keep the same steps.
+    # Keep four-digit years as numbers: they may be a counter, and the steps are the same.
     years = distinct.str.fullmatch(YEARS).all()
     forms = [] if years else date_formats(distinct, certain=True, period=period)
     if not forms:
@@ -203,7 +203,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
 
 
 def _numbered(part: _Part, subject: str) -> _Part:
-    """The part, with a reading that says whether 202403 was taken for a quarter, month or week."""
+    """Adds a note for the user on whether 202403 was parsed as a quarter, a month or a week."""
     period = next((name for name, form in PERIODS.items() if form == part.format), None)
     if period is None:
         return part
@@ -213,7 +213,7 @@ def _numbered(part: _Part, subject: str) -> _Part:
 
 
 def _cell(cells: Cells, name: str, cell: str) -> str:
-    """A cell and its first place, in words."""
+    """A cell, the first row that has it and its column, for an error message."""
     first = int((cells.text(name) == cell).to_numpy().argmax())
     return f'{quoted(cell)} in {cells.table.place(first)} of column "{name}"'
 
@@ -290,7 +290,7 @@ def _time_of_day(parts: dict[str, _Part]) -> Array | None:
     if first.format:
         clock = len(parts) == 1 and re.match("%[HI]", first.format.strptime)
         return first.values - first.values.astype("datetime64[D]") if clock else None
-    # Fewer than these may be shifts or meals.
+    # Numbers up to 12 may be shifts or meals, unless the column is named as an hour.
     if len(parts) > 3 or not (HOUR_NAME.fullmatch(name) or first.values.max() > 12):
         return None
     seconds = np.zeros(len(first.values))

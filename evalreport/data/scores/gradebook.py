@@ -23,7 +23,10 @@ from evalreport.study.schema.datasets import ReadSpec
 
 @dataclass(frozen=True, eq=False)
 class ModelGrades:
-    """One model's grades by item. `first` is each item's first record; `samples` a mean count."""
+    """One model's grades by item.
+
+    `first` indexes each item's first record. `samples` is the mean number per item and run.
+    """
 
     records: Records
     prediction: Prediction
@@ -79,7 +82,7 @@ def shared_items(
 
 
 def _natural_order(ids: pd.Index) -> pd.Index:
-    """Ids in an order that no file decides: item 2 comes before item 10."""
+    """Sorts ids by length and then as text, so that item 2 comes before item 10."""
     return pd.Index(sorted(ids, key=lambda id: (len(id), id)), object)
 
 
@@ -170,7 +173,10 @@ def grade(records: Records, ids: pd.Index, rules: Mapping[str, MetricRule]) -> M
 
 
 def _check_passes(name: str, rule: MetricRule, values: Array, samples: Array, ids: Array) -> None:
-    """Refuses records whose passes cannot be counted. Inspect counts a partial pass as a fail."""
+    """Raises `Refused` if a reducer such as pass@k has under k samples, or non-binary scores.
+
+    Partial scores are allowed where a log's own reducer is used: Inspect counts them as fails.
+    """
     _, k = kind_and_k(rule.reducer)
     if k and not rule.of_logs and (partial := ~np.isin(values, (0, 1))).any():
         raise Refused(
@@ -240,7 +246,7 @@ def answers_of(
         for name, model in models.items()
         if model.records.table.has(ANSWER)
     }
-    # The same answers cannot earn different grades, so such a column holds the expected ones.
+    # If all models have the same answers but different grades, the column holds expected answers.
     alike = all(answers.equals(next(iter(by_model.values()))) for answers in by_model.values())
     grades = {models[name].prediction.values.tobytes() for name in by_model}
     return {} if alike and len(grades) > 1 else by_model

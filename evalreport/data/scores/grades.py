@@ -12,7 +12,7 @@ from evalreport.metrics.prediction import Array
 
 _PASSES = ("true", "yes", "pass", "passed", "correct", "success", "✓", "✔", "✅")
 _FAILS = ("false", "no", "fail", "failed", "incorrect", "wrong", "failure", "✗", "✘", "❌")
-# P is as Inspect means it. In a table, GradeReader settles it from the letters beside it.
+# P is "partial", as in Inspect. In a table, GradeReader may read it as "pass" instead.
 _LETTERS = {"c": 1.0, "i": 0.0, "p": 0.5, "n": 0.0, "f": 0.0, "t": 1.0, "y": 1.0}
 _WORDS = dict.fromkeys(_PASSES, 1.0) | dict.fromkeys(_FAILS, 0.0) | _LETTERS
 # promptfoo begins a cell with its verdict, and goes on with the answer.

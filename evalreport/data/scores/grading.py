@@ -1,6 +1,6 @@
-"""Decides which grade each cell of a column of scores is, for all of a dataset's models at once.
+"""Converts a column of scores to numeric grades, for all of a dataset's models at once.
 
-One model's cells often cannot tell: a P is a pass only because another model has an F.
+One model's cells can be ambiguous: P may mean "pass" only because another model has an F.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,8 +31,8 @@ _FAILURE_REASON, _RAN_INTO_ERROR = "failureReason", "2"
 class RecordGrades:
     """The grades of one model's records in one column, with NaN where a record has none.
 
-    `stated` are the records whose cells the metric's `marks` key names; it drops those with NaN.
-    `odd` are those with text that is no grade, and `words` has the cells that were read as words.
+    `stated` masks the records that the metric's `marks` key overrides, and `odd` those with invalid
+    text. `words` has the cells that were parsed as words, such as "pass".
     """
 
     model: Chosen
@@ -62,7 +62,7 @@ class GradeReader:
     def __call__(self, models: Sequence[Chosen]) -> dict[str, RecordGrades]:
         """Each model's grades, by its name."""
         grades = [self._grades_of(model) for model in models]
-        # Each answer replaces the one key, so one question is asked at a time.
+        # Report one ambiguity at a time, since each suggested fix replaces the whole `marks` key.
         if not self._ask_about_text(grades) and not self._ask_about_p(grades):
             self._ask_about_codes(grades)
         if any(
@@ -77,7 +77,7 @@ class GradeReader:
         return {model_grades.model.model: model_grades for model_grades in grades}
 
     def _ask(self, cause: str, cells: Sequence[str], *answers: tuple[str, Sequence[Fill]]) -> None:
-        """Asks what `cells` count as. An answer is a condition, and a grade for each cell."""
+        """Reports that `cells` are ambiguous. Each answer is (condition, a grade for each cell)."""
         lines = [
             (when, "marks", {**self.overrides, **dict(zip(cells, fills, strict=True))})
             for when, fills in answers
@@ -100,16 +100,16 @@ class GradeReader:
         if odd.any():
             letters |= set("abd").intersection(map(fold, model.source.distinct(column, model.rows)))
         if not any(letters <= alphabet for alphabet in _ALPHABETS):
-            # Such as school grades, among which C is no pass.
+            # The letters fit no known scheme. They may be school grades, where C is not "correct".
             odd |= np.isin(words, [*letters])
         if (values[words == ""] > 1).any():
-            # On a scale to 10, nothing says how much a pass is.
+            # If numeric scores exceed 1, the value of a word such as "pass" is unknown.
             odd |= (words != "") & ~np.isnan(values)
         values[odd] = np.nan
         return RecordGrades(model, values, stated, odd, words)
 
     def _ask_about_text(self, grades: Sequence[RecordGrades]) -> bool:
-        """Asks about text that is no grade, and says whether it did."""
+        """Reports any text that is not a grade. Returns whether there was some."""
         cells: dict[str, str] = {}
         for model_grades in (model_grades for model_grades in grades if model_grades.odd.any()):
             model, score = model_grades.model, model_grades.model.scores[self.column]
@@ -123,7 +123,7 @@ class GradeReader:
         like = f", like {listing([cell for cell, _ in others])}," if others else ""
         cause = f"{quoted(first)} in {place}{like} is no score."
         has_scores = any(not np.isnan(model_grades.values).all() for model_grades in grades)
-        # Among letters alone, each is a grade. Among numbers, a stray one is a word like any other.
+        # Letters with no numbers beside them are a grading scale, which needs a full `marks` key.
         has_numbers = any(
             (~np.isnan(model_grades.values) & (model_grades.words == "")).any()
             for model_grades in grades
@@ -145,12 +145,12 @@ class GradeReader:
                 ("metrics", self.metric), Refused(cause + advice, suggestion="marks")
             )
         for model_grades in grades:
-            # A stand-in, so that these records are not asked about again as lacking.
+            # A placeholder, so that these records are not also reported as missing.
             model_grades.values[model_grades.odd] = 0
         return True
 
     def _ask_about_p(self, grades: Sequence[RecordGrades]) -> bool:
-        """Reads P as "pass" beside F and as "partial" beside C or I. True if it had to ask."""
+        """Reads P as "pass" beside F, or "partial" beside C or I. True if it is ambiguous."""
         tables = [model_grades for model_grades in grades if not model_grades.model.source.tool]
         with_p = [model_grades for model_grades in tables if (model_grades.words == "p").any()]
         if not (with_p):
@@ -225,7 +225,7 @@ def _is_letter(cell: str) -> bool:
 
 
 def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
-    """The grades that stand apart from the rest, and that people write for "no score"."""
+    """The outlying grades that are common codes for a missing score, such as 99 or -1."""
     rest = np.unique(values)
     codes: list[float] = []
     for end in (-1, 0):
@@ -252,6 +252,6 @@ def likely_codes(values: Array, *, is_cost: bool) -> list[float]:
         codes, rest = [*codes, float(rest[0])], rest[1:]
     is_rating = len(rest) > 3 and rest[-1] <= 10 and not (2 * rest % 1).any() and not is_cost
     if is_rating and rest[0] == 0 and rest[1] > 2 * max(np.diff(rest[1:]).min(), 1):
-        # One or two may be the tail of the scale.
+        # One or two zeros may be real ratings.
         codes += [0.0] if (values == 0).sum() > 2 else []
     return codes

@@ -33,7 +33,7 @@ _KEPT = ("id", "metadata", "total_time", "working_time", "model_usage")
 _USAGE = ("input_tokens", "output_tokens", "total_tokens", "reasoning_tokens", "total_cost")
 _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
 _MEANS = ("accuracy", "mean")
-# Of one epoch, each of these gives that epoch's grade.
+# With a single epoch, these reducers all give the same result.
 _AVERAGES = ("mean", "median", "mode", "max")
 _HEADER, _START = "header.json", "_journal/start.json"
 _SAVE_SCORES = "Save its samples' ids and scores as a CSV file, and name that."
@@ -59,13 +59,13 @@ def read_log(file: Path) -> Log:
         DATE: run.get("created"),
         "task_args": run.get("task_args") or None,
     }
-    # An archive has them in the order in which they finished.
+    # Sort the samples, since an archive stores them in the order in which they finished.
     records = sorted((_record(sample, run.get("model")) | shared for sample in parts), key=_order)
     fault = _fault(status, len(records))
     if fault:
         return Log(dict(enumerate(records or [shared], 1)), {}, fault=fault)
     scores = dict(pair for record in records for pair in _score_columns(record["scores"]))
-    # A scorer with several values gives one NaN for a sample that it could not score.
+    # Drop the bare column of a multi-valued scorer: it only has NaN for unscored samples.
     scores = {n: c for n, c in scores.items() if not any(o.startswith(f"{n}.") for o in scores)}
     results = header.get("results") or {}
     named = [entry["reducer"] for entry in results.get("scores") or [] if entry.get("reducer")]
@@ -133,15 +133,15 @@ def _record(sample: dict[str, Any], model: str | None) -> dict[str, Any]:
         ERROR: (sample.get("error") or {}).get("message"),
         "limit": (sample.get("limit") or {}).get("type"),
         INVALID: bool(sample.get("invalidation")),
-        # Two samples with one question may differ in these.
+        # Tells apart samples with the same question but different choices, files or metadata.
         "context_hash": digest(json.dumps(_context(sample), sort_keys=True)),
-        # Inspect numbers the samples that have no id, so one number may be another item elsewhere.
+        # An integer id may be Inspect's own numbering, so the question is hashed to verify it.
         "input_hash": digest(question) if isinstance(sample.get("id"), int) else None,
     }
 
 
 def _usage(sample: dict[str, Any], model: str | None) -> list[dict[str, Any]]:
-    """The token usage of the answer. A sample's totals are by model, so may hold a grader's too."""
+    """The token usage of answering a sample, without that of any grader model."""
     totals = list((sample.get("model_usage") or {}).items())
     calls = [*_calls(sample.get("events") or [])]
     if any(by_grader for _, _, by_grader in calls):
@@ -151,7 +151,7 @@ def _usage(sample: dict[str, Any], model: str | None) -> list[dict[str, Any]]:
 
 
 def _calls(events: list[dict[str, Any]]) -> Iterator[tuple[str | None, dict[str, Any], bool]]:
-    """The model and the usage of each call that was paid for, and whether a grader made it."""
+    """Yields (model, usage, whether a grader made it) for each uncached model call."""
     # Older versions enclose a scorer between two steps, and newer ones in a span.
     scoring_spans, in_step = set(), False
     for event in events:
@@ -196,7 +196,7 @@ def _score_columns(scores: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _stated(results: dict[str, Any], unnamed: str) -> Iterator[Stated]:
-    """The figures that the log states. `unnamed` is the reducer of those that name none."""
+    """The summary scores that the log reports. `unnamed` is the default reducer."""
     for entry in results.get("scores") or []:
         name, scorer, reducer = entry.get("name"), entry.get("scorer"), entry.get("reducer")
         metrics = {key: metric.get("value") for key, metric in (entry.get("metrics") or {}).items()}

@@ -28,7 +28,7 @@ def text_column(cells: Cells) -> str | None:
 
 
 def content_codes(cells: Cells) -> Array:
-    """A number for each record, shared by those with the same task, text, passage and target."""
+    """A code for each record, shared by those with the same task, text, passage and target."""
     settings = [
         name
         for name in cells.table.names
@@ -49,7 +49,7 @@ def _text_columns(cells: Cells) -> list[str]:
         if _QUESTION.fullmatch(name) or _PROSE.fullmatch(name):
             text = cells.text(name)
             is_text = _QUESTION.fullmatch(name) or text.str.contains(_SENTENCE).mean() > 0.5
-            # One text for all items is an instruction, and what they ask is elsewhere.
+            # A text that is the same for all items is an instruction, not a question.
             if is_text and text.nunique() > 1 and (text != "").all():
                 names.append(name)
     return names

@@ -37,7 +37,7 @@ def begins_log(name: str, head: bytes) -> bool:
     """Whether a file with this name and these first bytes is a log of samples."""
     if not re.match(rb'(\xef\xbb\xbf)?\s*\{.*?"doc_id"\s*:', head):
         return False
-    # A long document may fill the head.
+    # A long document may push "filtered_resps" out of `head`, so fall back on the name.
     return b'"filtered_resps"' in head or bool(SAMPLES_NAME.fullmatch(name) and b'"doc"' in head)
 
 
@@ -104,7 +104,7 @@ def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) ->
 
 
 def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
-    """The figures that the totals state for a task, and for each group that it is in."""
+    """The summary scores that the results file reports for a task and for each of its groups."""
     children = summary.get("group_subtasks") or {}
     groups = {name: _leaves(name, children) for name in children if children[name]}
     for group, members in {"": frozenset[str](), **groups}.items():
@@ -131,7 +131,7 @@ def _directions(summary: dict[str, Any], task: str, config: dict[str, Any]) -> d
 
 
 def _summary(file: Path) -> dict[str, Any]:
-    """The totals of the same run, if they were kept."""
+    """The parsed results file of the same run, or {} if there is none."""
     for path in totals_beside(file):
         with suppress(ValueError, OSError):
             totals = json.loads(path.read_bytes())
@@ -178,7 +178,7 @@ def _readable(line: dict[str, Any], config: dict[str, Any]) -> dict[str, Any]:
     options = [str(request[1]).removeprefix(delimiter) for request in requests if len(request) > 1]
     option_scores = {}
     if "acc_mutual_info" in line:
-        # The same options follow again, without the question.
+        # The second half has the same options' likelihoods without the question.
         half = len(likelihoods) // 2
         likelihoods, alone, options = likelihoods[:half], likelihoods[half:], options[:half]
         option_scores["acc_mutual_info"] = [a - b for a, b in zip(likelihoods, alone, strict=False)]

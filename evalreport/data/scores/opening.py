@@ -36,7 +36,7 @@ class _Request:
 
 
 def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSpec) -> ScoreSource:
-    """The records at a path. `header` is a column's name, by which a table's header is found."""
+    """Reads the scores at a path, with caching. `header` is a column name to find the header by."""
     with reading(path.name):
         stamps = tuple((file, _stamp(file)) for file in files_at(path) if file.exists())
     options = read.model_dump_json(exclude_unset=True)
@@ -44,7 +44,7 @@ def open_source(path: Path, form: ScoresFormat | None, header: str, read: ReadSp
 
 
 def _stamp(file: Path) -> tuple[int, ...]:
-    """The size and times of a file and of its totals, which change when either does."""
+    """The sizes and times of a file and of its results files, to detect changes."""
     stats = [path.stat() for path in (file, *totals_beside(file))]
     return tuple(n for stat in stats for n in (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
@@ -85,7 +85,7 @@ def _format_and_files(
     forms = {file: _format_of(file) for file in files}
     logs = [file for file in files if forms[file] != "table"]
     if logs and path.is_dir():
-        # Notes may lie beside the logs, but a damaged log must not be passed over.
+        # Skip other files in a folder of logs, but keep JSON, which may be a damaged log.
         files = [file for file in files if file in logs or file.suffix in (".json", ".jsonl")]
     if not logs and lm_eval.is_summary(files[0]):
         raise Refused(

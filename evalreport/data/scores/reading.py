@@ -1,4 +1,4 @@
-"""Chooses one model's graded records, and collects the questions that reading them raises."""
+"""Selects one model's graded records, and collects problems and notes from parsing them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Chosen:
     scores: dict[str, ScoreColumn]
     # Hashes of the items, which show whether two models' records with one id are about one item.
     hashes: Array | None
-    # Whether a log's epochs are still an item's samples: the study may pick one, or call them runs.
+    # Whether a log's epochs are the samples. False if the study selects one or uses them as runs.
     has_epochs: bool
 
     @property
@@ -43,7 +43,7 @@ class Chosen:
         return self.source.grades(self.scores[column].column).take(self.rows)
 
     def logs(self, column: str) -> dict[str, Log]:
-        """The model's logs in which this column is a score that the tool gave, and no cost."""
+        """The model's logs in which this column is a score, not a field such as the time."""
         logs = self.source.logs_of(self.rows).items()
         return {file: log for file, log in logs if self.scores[column].name in log.scores}
 
@@ -57,7 +57,7 @@ def choose(model: str, spec: ScoresSpec, source: ScoreSource, columns: Sequence[
         check_logs(source, rows, [name for name in (sample, run) if name], spec.where, table)
     item = _id_column(source, spec.id)
     if item == sample:
-        # Such ids number the samples, which leaves the text to name the item.
+        # If the id column is also the sample column, the question's text identifies the item.
         item = text_column(source.cells.take(rows)) or item
     scores = find_scores(source, rows, columns, spec.column, table)
     graded = {*(score.column for score in scores.values()), *source.scores_of(rows).values()}
@@ -82,7 +82,10 @@ def _id_column(source: ScoreSource, named: str | None) -> str:
 
 
 def _hashes(source: ScoreSource, rows: Array, *, id_is_named: bool) -> Array | None:
-    """The log's hash of each record's item, if it has one for all and that can be relied on."""
+    """The log's hash of each record's item, or None if any record lacks one.
+
+    A hash that evalreport computes only verifies automatic ids, so is unused if `id_is_named`.
+    """
     tool = source.tool
     if not tool or not tool.hash or tool.hash not in source.table.names:
         return None
@@ -97,16 +100,16 @@ def table_of(*names: str) -> str:
 
 @dataclass(frozen=True)
 class Inquiry:
-    """The questions, refusals and readings that arise while a dataset's scores are read.
+    """Collects the problems, and the notes for the user, from reading a dataset's scores.
 
-    After a question, reading goes on with a likely answer, so that all are asked at once.
+    After an ambiguity, reading continues with a likely answer, so that all are reported at once.
     """
 
     problems: Problems
     readings: list[Reading] = field(default_factory=list)
 
     def ask(self, place: tuple[str, ...], cause: str, *answers: tuple[str, str, object]) -> None:
-        """Adds a question. An answer is a condition, and a key and value to set at `place`."""
+        """Reports an ambiguity. Each answer is (condition, key, value) for the table `place`."""
         lines = (Answer(*answer, table_of(*place)) for answer in answers)
         self.refuse(place, question(cause, *lines))
 

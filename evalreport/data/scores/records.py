@@ -26,7 +26,7 @@ class Records:
     runs: Array | None
     # Finite numbers, by the column that was asked for.
     values: dict[str, Array]
-    # By column too: the length of each list of passes or 0, and the score's name in the source.
+    # By column: each record's number of parts (0 if its score is no list), and the score's name.
     parts: dict[str, Array]
     names: dict[str, str]
     # Hashes of the items, which show whether two models' records with one id are about one item.
@@ -34,7 +34,7 @@ class Records:
     # A code for each record's log file. A table counts as one log.
     logs: Array
     file: str
-    # Sentences for the card.
+    # Notes for the model card.
     notes: list[str]
     # The same records with all their columns.
     table: RawTable
@@ -99,7 +99,7 @@ def is_mostly_ungraded(source: ScoreSource, rows: Array, lacking: Array) -> bool
 
 
 def check_sparse(reader: GradeReader, grades: Sequence[RecordGrades]) -> None:
-    """Asks before the value of `missing` would make up most of every model's grades."""
+    """Reports a problem if a numeric `missing` would fill in most of every model's grades."""
     if not all(
         is_mostly_ungraded(model_grades.model.source, model_grades.model.rows, model_grades.lacking)
         for model_grades in grades
@@ -124,7 +124,7 @@ def check_sparse(reader: GradeReader, grades: Sequence[RecordGrades]) -> None:
 
 
 def _fill(model: Chosen, column: str) -> Fill | None:
-    """What the model's `missing` says of a record with no score in this column."""
+    """The model's `missing` setting for this column: a number, "drop" or None."""
     fill = model.spec.missing
     return fill.get(column, fill.get(model.scores[column].name)) if isinstance(fill, dict) else fill
 
@@ -140,7 +140,7 @@ def _missing_line(model: Chosen, fills: Mapping[str, Fill]) -> object:
 def _ask_what_is_lacking(
     model: Chosen, facts: Mapping[str, str], grades: Mapping[str, RecordGrades], inquiry: Inquiry
 ) -> None:
-    """Asks whether records with no score are to be dropped or to count as 0."""
+    """Reports records with no score, and suggests dropping them or counting them as 0."""
 
     def line(fills: Mapping[str, Fill]) -> tuple[str, object]:
         return "missing", _missing_line(model, fills)

@@ -17,7 +17,7 @@ def is_known(reducer: str) -> bool:
 
 
 def kind_and_k(reducer: str) -> tuple[str, int]:
-    """Splits a reducer's name, as into ("pass_at", 3). k is 0 unless it counts passes."""
+    """Splits "pass_at_3" into ("pass_at", 3). k is 0 for a reducer such as "mean"."""
     kind, _, k = reducer.rpartition("_")
     return (kind, int(k)) if kind else (reducer, 0)
 
@@ -43,7 +43,7 @@ def reduced(reducer: str, groups: Array, values: Array) -> Array:
 
 
 def pass_at(k: int, samples: Array, passes: Array) -> Array:
-    """pass@k: the chance that k of the samples hold a pass, as in Chen and others (2021)."""
+    """pass@k (Chen et al., 2021): the chance that at least one of k samples passes."""
     fails = samples - passes
     none = special.gammaln(fails + 1) - special.gammaln(np.maximum(fails - k, 0) + 1)
     any_k = special.gammaln(samples + 1) - special.gammaln(samples - k + 1)

@@ -1,4 +1,4 @@
-"""Asks about items that are not independent: their text repeats, or they share a source."""
+"""Detects graded items that are not independent: their text repeats, or they share a source."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from evalreport.data.scores.reading import Chosen, Inquiry
 from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
 
-# A variance that is too small by this factor makes an interval about a tenth too short.
+# The design effect above which to report. It makes an interval about a tenth too short.
 _MATERIAL = 1.25
 _SOURCE_ID = re.compile(
     r"(?i)(.*\.)?(question|problem|item|example|passage|doc|document|article|story|context"
@@ -29,17 +29,17 @@ def check_repeats(
     exempt: Collection[str],
     inquiry: Inquiry,
 ) -> None:
-    """Asks whether items that repeat a text, or share a source, should be grouped.
+    """Reports a problem if items that repeat a text, or share a source, may need to be grouped.
 
-    `items` and each model's `grades` have a row for each item. `numbering` is the column of ids, if
-    it could serve as that of samples. Columns that are `exempt` have another role.
+    `items` and each model's `grades` have a row per item. `numbering` is the id column, if it could
+    serve as the sample column. `exempt` columns have another role, and are skipped.
     """
     place, rows = ("datasets", dataset), len(items.table.frame)
     column = text_column(items)
     if column and column not in exempt:
         sizes = np.bincount(content_codes(items))
         fact = f'{count(rows, "item")} have only {len(sizes):,} different texts in "{column}"'
-        # At worst, copies always get the same grade.
+        # The design effect in the worst case, where duplicates always get the same grade.
         if sizes @ sizes / rows > _MATERIAL:
             answers = [("they are repeats", "group", column), _INDEPENDENT]
             if numbering and items.text(column).nunique() == len(sizes):
@@ -68,7 +68,7 @@ def check_repeats(
 
 
 def numbering_of(models: Sequence[Chosen]) -> str | None:
-    """The column of ids, if every model's samples could be told apart by it instead."""
+    """The models' common id column, if it could serve as their sample column instead."""
     for model in models:
         has_samples = model.source.tool or model.keys.samples is not None
         if has_samples or not text_column(model.source.cells.take(model.rows)):
@@ -78,7 +78,7 @@ def numbering_of(models: Sequence[Chosen]) -> str | None:
 
 
 def _design_effect(codes: Array, grades: Sequence[Array]) -> float:
-    """The variance of a score by groups over that by items, with all models pooled."""
+    """The design effect: a mean's clustered variance over its naive one, pooled over models."""
     deviations = [values - values.mean() for values in grades]
     by_groups = sum((np.bincount(codes, values) ** 2).sum() for values in deviations)
     return float(by_groups / (sum(values @ values for values in deviations) or 1))

@@ -1,7 +1,7 @@
 """Decides how a metric is computed from grades: as the study says, or else as the logs state.
 
-A figure that a log states is worked out again from its records. Where ours differs, the tool
-computes something else under that name, and the study is asked.
+Each summary score in a log is recomputed from its records. If the two differ, the tool computes
+something else under that name, and a problem is reported.
 """
 
 import math
@@ -34,7 +34,7 @@ _AVERAGE_IN_WORDS = {
 
 @dataclass(frozen=True)
 class MetricRule:
-    """How one metric is computed. A reducer `of_logs` is applied to each log alone."""
+    """How one metric is computed. `of_logs`: the reducer is the tool's, and is applied per log."""
 
     column: str
     higher_is_better: bool
@@ -44,7 +44,7 @@ class MetricRule:
 
 
 class _Figure(NamedTuple):
-    """A figure that a log states, and ours for the same records under each way to average."""
+    """A summary score that a log reports, and our recomputation under each way of averaging."""
 
     origin: str
     stated: Sequence[Stated]
@@ -85,7 +85,7 @@ class RuleBuilder:
         return ((model, log) for model in self.models for log in model.logs(self.column).values())
 
     def _check_same_score(self) -> None:
-        """Asks if models' logs default to scores of different names."""
+        """Reports a problem if the models' logs default to scores of different names."""
         by_default = [m for m in self.models if m.spec.column is None and m.logs(self.column)]
         for model in by_default[1:]:
             first, name = (m.scores[self.column].name for m in (by_default[0], model))
@@ -97,7 +97,7 @@ class RuleBuilder:
                 )
 
     def _direction(self) -> bool:
-        """Whether higher is better: by the study, else the logs, else by default or a question."""
+        """Whether higher is better, by the study or the logs. Else True, reporting any doubt."""
         in_study, names = (
             self.spec.higher_is_better,
             [m.scores[self.column].name for m in self.models],
@@ -174,7 +174,7 @@ class RuleBuilder:
     def _average(self, reducer: str) -> Average:
         """How items are averaged: by the study, or else in the way that gives the logs' figures."""
         figures = [figure for model in self.models for figure in self._figures(model, reducer, {})]
-        # The tool may have counted its grades as the metric's `marks` key does.
+        # If they disagree, try again with the metric's `marks` key, as the tool may grade that way.
         overrides = self.spec.marks
         if overrides and not all(any(map(f.fits, f.ours)) for f in figures):
             figures = [f for model in self.models for f in self._figures(model, reducer, overrides)]
@@ -206,7 +206,7 @@ class RuleBuilder:
         return self._chosen(fitting, ways)
 
     def _ways(self) -> list[Average]:
-        """The averages that could differ here, the likeliest first."""
+        """The ways of averaging that could give different results here, the likeliest first."""
         parts = [model.grades(self.column).parts for model in self.models]
         if len(set(np.unique(np.concatenate(parts))) - {0}) > 1:
             return ["parts", "items"]
@@ -217,7 +217,7 @@ class RuleBuilder:
         return ["items"]
 
     def _chosen(self, fitting: Sequence[Average], ways: Sequence[Average]) -> Average:
-        """The first of the averages that agree with the logs, with a reading that says why."""
+        """Picks the first average that agrees with the logs, and records a note or an ambiguity."""
         way = fitting[0]
         if way == "parts" and not all(model.logs(self.column) for model in self.models):
             self._ask(
@@ -236,9 +236,9 @@ class RuleBuilder:
     def _figures(
         self, model: Chosen, reducer: str, overrides: Mapping[str, Fill]
     ) -> Iterator[_Figure]:
-        """The figures that a model's logs state, each with ours for the same records.
+        """Yields the summary scores that a model's logs report, each with our recomputation.
 
-        Each log is taken whole, without its unscored records, as its tool takes it.
+        As in the tool, all of a log's scored records count, even those that the study leaves out.
         """
         source, score = model.source, model.scores[self.column]
         tool = source.tool

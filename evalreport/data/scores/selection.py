@@ -1,4 +1,4 @@
-"""Selects one model's records in a source, and checks that no two are the same answer."""
+"""Selects one model's records in a source, and checks that their keys are unique."""
 
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
@@ -30,7 +30,7 @@ def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
     """The positions of the records that meet every condition in `where`."""
     rows = np.arange(len(source.table.frame))
     for key, value in where.items():
-        # One file has no column for its own name, as the files of a glob have.
+        # A single file has no "file" column, so match its name directly.
         if (key, value) == (FILE, source.name) and not source.table.has(FILE):
             continue
         with within("where"):
@@ -52,7 +52,7 @@ def chosen_rows(source: ScoreSource, where: Mapping[str, object]) -> Array:
 
 
 def near_misses(source: ScoreSource, where: Mapping[str, object], rows: Array) -> Iterator[str]:
-    """Sentences on a table's records that may be the model's, though `where` leaves them out."""
+    """Yields notes on records that `where` excludes for an empty or nearly identical value."""
     for column in (source.table.find(key) for key in where if source.table.has(key)):
         codes, texts = source.coded(column)
         chosen = codes[rows[0]]
@@ -85,9 +85,9 @@ def _choices(where: Where, column: str, values: list[str], table: str) -> list[A
 def check_logs(
     source: ScoreSource, rows: Array, apart: list[str], where: Where, table: str
 ) -> None:
-    """Refuses logs that are not one finished run of one model, but for the columns in `apart`.
+    """Raises `Refused` unless the logs are one finished run of one model.
 
-    Answers go in the study's `table`, and add to the model's `where`.
+    Runs may differ in the `apart` columns. Suggested fixes extend `where`, in the TOML `table`.
     """
 
     def choice(plural: str, column: str, values: list[str]) -> Refused:
@@ -169,7 +169,7 @@ def _repeated(
     table: str,
     scores: Collection[str],
 ) -> Refused:
-    """The refusal of duplicate keys. `unset` has those of sample and run that the study lacks."""
+    """Returns a `Refused` for duplicate keys. `unset` lists which of sample and run are not set."""
     is_repeat = keys.duplicated().to_numpy()
     second = int(is_repeat.argmax())
     first = int((keys == keys.iloc[second]).all(axis=1).to_numpy().argmax())
@@ -200,7 +200,7 @@ def _distinguishing_column(
 ) -> str | None:
     """The column that best tells duplicate records apart, with the fewest values.
 
-    It is none of the `scores`, since records that are chosen by their score give any result.
+    The `scores` columns are excluded, since selecting records by their score would bias the result.
     """
     cells, ranks = source.cells.take(pair), {}
     for column in source.table.names:
@@ -208,7 +208,7 @@ def _distinguishing_column(
             repeats = keys.assign(other=source.coded(column)[0][rows]).duplicated().sum()
             known = bool(SAMPLE_NAME.fullmatch(column) or RUN_NAME.fullmatch(column))
             ranks[column] = (repeats, not known, len(source.distinct(column, rows)))
-    # A column with a value for nearly every record, such as a latency, names nothing.
+    # Skip columns with a distinct value for most records, such as a latency.
     most = max(len(rows) // 2, int(keys.value_counts().max()))
     named = [column for column in ranks if ranks[column][2] <= most]
     return min(named, key=ranks.__getitem__, default=None)

@@ -19,9 +19,9 @@ STATUS, DATE, ANSWER, INVALID = "status", "date", "answer", "invalidated"
 
 
 class Stated(NamedTuple):
-    """A figure that the tool itself reports for a score, over one log's records of one filter.
+    """A summary score that the tool itself reports, over one log's records of one filter.
 
-    The figure of a `group` is over the logs of all its `tasks`.
+    With a `group`, it is over the logs of all the group's `tasks`.
     """
 
     score: str
@@ -43,11 +43,11 @@ class Log:
     stated: Sequence[Stated] = ()
     notes: Sequence[str] = ()
     fault: str | None = None
-    # Why the mean of a score would not be what its name says.
+    # The scores that cannot be averaged over items, each with the reason.
     no_means: Mapping[str, str] = field(default_factory=dict)
     # Whether higher is better, for the scores of which the log says so.
     directions: Mapping[str, bool] = field(default_factory=dict)
-    # Each way in which the tool made one grade of an item's epochs.
+    # The reducers with which the tool combined an item's epochs.
     reducers: Sequence[str] = ("mean",)
 
 
@@ -61,7 +61,7 @@ class Tool:
     id: str
     sample: str | None = None
     hash: str | None = None
-    # Whether we compute the hash, to check ids that the tool may only have counted up.
+    # Whether evalreport computes the hash, to verify ids that may be mere row numbers.
     hash_is_ours: bool = False
 
 
@@ -93,7 +93,7 @@ class ScoreSource:
         return self.cells.table
 
     def coded(self, column: str) -> tuple[Array, Array]:
-        """A column as each record's code, and the distinct texts. 1.0 is spelt 1."""
+        """Factorizes a column as (codes, distinct texts), with "1.0" normalised to "1"."""
         if column not in self._coded:
             text = self.cells.text(column).str.replace(r"^(-?[0-9]+)[.,]00?$", r"\1", regex=True)
             codes, texts = pd.factorize(text)

@@ -62,7 +62,7 @@ def scores_like(source: ScoreSource, rows: Array, name: str) -> list[str]:
     scores = source.scores_of(rows)
     alike = [score for score in scores if fold(name) in (fold(score), fold(scores[score]))]
     if not alike and not source.table.has(name):
-        # One value of a scorer that has several, or that scorer as a whole.
+        # The name may be a multi-valued scorer's, or that of one of its values.
         alike = [score for score in scores if fold(name) in fold(score).split(".")]
         alike = alike or (list(scores) if name == SCORE else [])
     return [name] if name in alike else alike

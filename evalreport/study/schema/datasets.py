@@ -47,7 +47,7 @@ class ReadSpec(TomlTable):
     """How to read a file. Outside predictions, scores and external sets have this table too."""
 
     separator: str | None = Field(default=None, pattern=r'^[^"\r\n]$')
-    """One character. Default: the one that fits."""
+    """The delimiter, one character. Default: detected."""
     decimal: Literal[".", ","] | None = None
     """The decimal separator, `"."` or `","`. Default: as the file's numbers show."""
     thousands: Literal[",", ".", " ", "'"] | None = None
@@ -71,7 +71,8 @@ class ReadSpec(TomlTable):
     day_first: bool | None = None
     """Whether `01/02/2024` is in February. Default: as the column's other dates show."""
     exact: Names = Field(default=[])
-    """Columns whose spellings are never joined, and whose numbers never mean missing."""
+    """Columns whose variant spellings are never merged, and whose numbers are never suspected of
+    meaning missing."""
 
     @property
     def missing_by_column(self) -> dict[str, list[Scalar]]:
@@ -117,8 +118,8 @@ class GroupSpec(TomlTable):
     column: str
     """The column that names each row's group."""
     pattern: str | None = None
-    """A regular expression whose first bracket, or else whole match, is the group:
-    `'(.*)_[0-9]+'` makes `S01` of `S01_3`."""
+    """A regular expression whose first capture, or else whole match, is the group: `'(.*)_[0-9]+'`
+    turns `S01_3` into `S01`."""
 
     @field_validator("pattern")
     @classmethod
@@ -142,7 +143,7 @@ class TimeSpec(TomlTable):
 
 
 class ExternalSpec(TomlTable):
-    """An external set: rows from another place or time, which never rank or tune.
+    """An external test set: rows from another place or time, never used to rank or tune.
 
     Each model is fitted once, on all rows but a final test set, and scored here.
     """
@@ -203,8 +204,8 @@ class DatasetSpec(TomlTable):
     read: ReadSpec = Field(default_factory=ReadSpec)
     """How to read the file."""
     target: str | None = None
-    """The column to predict. Built-in sets, pairs and Bunches bring their own, and unnamed features
-    are `x0`, `x1` and so on."""
+    """The column to predict. Built-in sets, `(X, y)` pairs and Bunches bring their own, and unnamed
+    features are `x0`, `x1` and so on."""
     task: TaskName | None = None
     """`classification`, `regression`, or `scores` for graded items. Default: from the
     estimators, never from the values."""
@@ -235,7 +236,7 @@ class DatasetSpec(TomlTable):
     where: Where = Field(default={})
     """For graded items: read only records with these values, in every model's files."""
     items: Literal["all", "common"] = "all"
-    """With `common`, graded items that some model lacks are left out; with `all`, refused."""
+    """Graded items that some model lacks are left out with `common`, and an error with `all`."""
     group: Annotated[
         GroupSpec | None,
         BeforeValidator(_group, json_schema_input_type=str | GroupSpec | Literal[False]),

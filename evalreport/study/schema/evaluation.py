@@ -46,13 +46,13 @@ class SplitSpec(TomlTable):
     """For `holdout`: the share of all rows on which searches tune, in place of inner folds. The
     winner is refitted on them too."""
     gap: int = Field(default=0, ge=0)
-    """The distinct times left out between a time fold's training and test rows."""
+    """The number of distinct times left out between a time fold's training and test rows."""
     horizon: int | None = Field(default=None, ge=1)
     """How many distinct times each time fold tests. Default: times / (`folds` + 1)."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None
-    """That column's value for test rows. Default: each value is a fold."""
+    """The value of `column` in test rows. Default: each value is a fold."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

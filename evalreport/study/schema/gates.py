@@ -21,22 +21,23 @@ class GateSpec(TomlTable):
     final_test: bool = False
     """Whether to judge the score on the final test set."""
     external: str | None = None
-    """The external set on which to judge it."""
+    """The external set on which to judge the score."""
     slice: Crossed | None = None
-    """A column whose worst slice is judged, leaving out small ones. If `metric` is a measure of
-    disparity, that is judged instead."""
+    """Judge this column's worst slice, ignoring small ones. If `metric` is `selection_rate_ratio`
+    or `equalized_odds_difference`, judge the disparity between slices."""
     at_least: float | None = None
     """The least score that passes."""
     at_most: float | None = None
     """The greatest score that passes."""
     beats: str | None = None
-    """A model, or `baseline`, that it must be better than."""
+    """A model, or `baseline`, that `model` must beat."""
     not_worse_than: str | None = None
-    """A model that it may trail by at most `margin`."""
+    """A model that `model` may trail by at most `margin`."""
     margin: float | None = Field(default=None, ge=0)
-    """How far it may trail, or with `beats`, how far it must lead. `not_worse_than` needs it."""
+    """How far `model` may trail, or with `beats`, must lead. `not_worse_than` needs it."""
     on: Literal["estimate", "interval"] | None = None
-    """What is tested. Default: the `estimate` for a score, and the `interval` for a pair."""
+    """What is tested. Default: the `estimate` for a score, and the `interval` against another
+    model."""
 
     @property
     def rule(self) -> Rule:

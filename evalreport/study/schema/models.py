@@ -39,7 +39,7 @@ class CardSpec(TomlTable):
     ethics: str | None = None
     """Who could be harmed, and what guards against it."""
     owners: str | None = None
-    """Who answers for it."""
+    """Who is responsible for the model."""
     version: str | None = None
     """The model's version."""
     license: str | None = None
@@ -71,8 +71,8 @@ class ThresholdSpec(TomlTable):
     """A fixed threshold: `threshold = 0.3` is short for it. It also works on `predictions` and
     `fitted`."""
     tune: str | None = None
-    """The metric for which each split picks its threshold, from at most 200, on the inner folds'
-    predictions together. It lies halfway between two scores."""
+    """The metric for which each split picks its threshold, on the inner folds' pooled predictions.
+    At most 200 midpoints between scores are tried."""
     folds: int = Field(default=3, ge=2)
     """The number of inner folds. With a search, the search's are used."""
 
@@ -93,18 +93,19 @@ class StoppingSpec(TomlTable):
     rounds: int = Field(default=20, ge=1)
     """Boosting stops once this many rounds in a row have gained nothing."""
     validation_size: Share = 0.2
-    """The share of training rows to stop on. The model is not fitted on them."""
+    """The share of training rows held out to decide when to stop. The model is not fitted on
+    them."""
 
 
 class RangeSpec(TomlTable):
-    """A range to draw from. Two whole numbers draw whole numbers, except 0 to 1."""
+    """A range to draw from. Two integers draw integers, except 0 to 1."""
 
     low: float
     """The smallest value."""
     high: float
     """The largest value."""
     log: bool = False
-    """Whether each order of magnitude is as likely as the next."""
+    """Whether to draw on a log scale."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -116,7 +117,7 @@ class RangeSpec(TomlTable):
 
 
 def _flat(table: Any) -> Any:
-    """Joins a parameter such as `pca.n_components`, which TOML reads as a table in a table."""
+    """Flattens a dotted key such as `pca.n_components`, which TOML parses as nested tables."""
     if not isinstance(table, dict):
         return table
     flat = {}
@@ -238,14 +239,14 @@ class ModelSpec(TomlTable):
     weighted: bool = True
     """Whether it is fitted with the dataset's weights. It is scored with them either way."""
     version: str | None = None
-    """Any text. It lets fits be cached though their code uses a network or a process. Change it
-    to fit again."""
+    """Any text. Setting it allows caching of fits whose code uses the network or a subprocess.
+    Change it to fit again."""
     datasets: SomeNames | None = None
     """The datasets to evaluate it on. Default: all."""
     features: SomeNames | None = None
     """The dataset's features that this model uses. Default: all."""
     drop: Names = Field(default=[])
-    """Features that this model does without."""
+    """Features that this model must not use."""
     title: str | None = None
     """The name that pages show."""
     card: CardSpec = Field(default_factory=CardSpec)

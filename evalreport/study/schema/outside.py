@@ -43,6 +43,6 @@ class FittedSpec(TomlTable):
     path: Annotated[str, FileKey()]
     """A joblib file, whose loading runs code, or a `.skops` file."""
     classes: Some[Scalar] | None = None
-    """For a model that answers in codes: the label of each, in the order of its `classes_`."""
+    """For a model that predicts class codes: the label of each, in the order of its `classes_`."""
     trusted: Names = Field(default=[])
     """The types that a skops file may hold, beyond those that skops trusts."""

@@ -65,7 +65,7 @@ class ScoresSpec(TomlTable):
     where: Where = Field(default={})
     """Read only records with these values."""
     column: _Columns | None = None
-    """This model's column in place of the metric's, or a table of them by the metric's column."""
+    """The score column to read in place of the metric's, or a table of such replacements."""
     id: str | None = None
     """Replaces the dataset's `id` for this file."""
     sample: str | None = None
@@ -74,7 +74,7 @@ class ScoresSpec(TomlTable):
     """Replaces the dataset's `run`."""
     missing: _Fills | None = None
     """What a record with no grade counts as: a number, `"drop"`, or a table of these by column.
-    Default: the build asks."""
+    Default: an error."""
     read: ReadSpec = Field(default_factory=ReadSpec)
     """How to read the file."""
 

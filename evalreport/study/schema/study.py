@@ -17,7 +17,7 @@ from evalreport.study.schema.tables import FileKey, Names, SomeNames, TomlTable
 class MetricSpec(TomlTable):
     """A metric that the study defines. Give one of `builtin`, `function` and `column`.
 
-    Its name may be that of a built-in metric, and then means yours.
+    It overrides any built-in metric of the same name.
     """
 
     builtin: str | None = None
@@ -29,7 +29,7 @@ class MetricSpec(TomlTable):
     column: str | None = None
     """For graded items: the column to average."""
     pass_at: int | None = Field(default=None, ge=1)
-    """With `column`: estimate the chance that one of this many samples passes."""
+    """With `column`: the k of pass@k, the chance that at least one of k samples passes."""
     reducer: Reducer | None = None
     """With `column`: how an item's samples are combined. One of `mean`, `median`, `max`, `mode`,
     `at_least_K` (K pass), `pass_at_K` (one of K does) and `pass_k_K` (all of K do). Default: the
@@ -52,7 +52,7 @@ class MetricSpec(TomlTable):
     """What `y_pred` holds: `values`, or `probabilities`, of the positive class or else of each
     class in sorted order."""
     version: str | None = None
-    """As a model's `version`, for the function."""
+    """Any text. Setting it allows caching though the function uses the network or a subprocess."""
     title: str | None = None
     """The name that pages show."""
 
@@ -63,7 +63,8 @@ class MetricSpec(TomlTable):
 
     @property
     def read_columns(self) -> list[str]:
-        """The dataset's columns that the metric reads: its `columns`, or a cost's prices."""
+        """The dataset's columns that the metric reads: its `columns`, or those that `cost`
+        names."""
         named = [value for value in self.params.values() if isinstance(value, str)]
         return named if self.builtin == "cost" else self.columns
 

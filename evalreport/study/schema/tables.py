@@ -25,7 +25,7 @@ class TomlTable(BaseModel):
         return [key for key in keys if key in self.model_fields_set]
 
     def none_of(self, *keys: str, reason: str) -> None:
-        """Refuses the first of `keys` that is set. `reason` follows its name in the message."""
+        """Raises ValueError if any of `keys` is set. `reason` follows the key in the message."""
         given = self.given(*keys)
         if given:
             raise ValueError(f"{given[0]} {reason}")
@@ -58,22 +58,22 @@ class FileKey:
 
 
 def shorthand(key: str) -> Callable[[Any], Any]:
-    """Read a bare value as a table that sets only `key`."""
+    """A validator that expands a bare value to a table that sets only `key`."""
     return lambda value: value if isinstance(value, dict) else {key: value}
 
 
 def listed(value: Any) -> Any:
-    """Read a bare value as an array of one."""
+    """Wraps a bare value in a list."""
     return value if isinstance(value, list) else [value]
 
 
 def switch(value: Any) -> Any:
-    """Read true as a table of defaults, and false as none."""
+    """Converts true to an empty table, which takes the defaults, and false to None."""
     return {} if value is True else None if value is False else value
 
 
 def dotted(given: Any) -> Any:
-    """Joins a column name such as `doc.level`, which TOML reads as a table in a table."""
+    """Flattens a dotted column name such as `doc.level`, which TOML parses as nested tables."""
     if not isinstance(given, dict):
         return given
     flat: dict[str, Any] = {}
