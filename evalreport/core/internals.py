@@ -89,7 +89,7 @@ def searching_once(classifier: Any) -> Iterator[None]:
     """Caches a k-NN classifier's neighbour query, for `predict` and `predict_proba` to share."""
     names = [name for name in ("predict_proba", "kneighbors") if hasattr(classifier, name)]
     for name in names:
-        setattr(classifier, name, _remembering(getattr(classifier, name)))
+        setattr(classifier, name, _cache_last_result(getattr(classifier, name)))
     try:
         yield
     finally:
@@ -97,7 +97,7 @@ def searching_once(classifier: Any) -> Iterator[None]:
             delattr(classifier, name)
 
 
-def _remembering(compute: Any) -> Any:
+def _cache_last_result(compute: Any) -> Any:
     """Wraps a method to cache its last result, if its argument is a read-only array."""
     import numpy as np
 

@@ -40,11 +40,11 @@ def copied_rows(features: Sequence[str], *datasets: Dataset) -> Array | None:
     kinds = _copied_in(features, datasets)
     if kinds is not None:
         return kinds
-    informative = _without_row_names(features, datasets[0])
+    informative = _without_identifiers(features, datasets[0])
     return _copied_in(informative, datasets) if len(informative) < len(features) else None
 
 
-def _without_row_names(features: Sequence[str], dataset: Dataset) -> list[str]:
+def _without_identifiers(features: Sequence[str], dataset: Dataset) -> list[str]:
     """The features, without categorical ones that differ in nearly every row, such as an id."""
     fields = dataset.metadata.schema.fields
     return [

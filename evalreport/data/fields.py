@@ -24,7 +24,7 @@ from evalreport.tasks.labels import UNMATCHED, aliases, match, unpadded
 
 MOMENT, MIDNIGHT = "%Y-%m-%d %H:%M:%S", " 00:00:00"
 # Another file's median magnitude may lie outside the table's range by this factor.
-_REACH = 3
+_MAGNITUDE_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ class NumberField:
         sizes = sizes_of(column)
         if self.sizes is None or not len(sizes):
             return True
-        return bool(self.sizes[0] / _REACH <= np.median(sizes) <= self.sizes[1] * _REACH)
+        return bool(
+            self.sizes[0] / _MAGNITUDE_FACTOR
+            <= np.median(sizes)
+            <= self.sizes[1] * _MAGNITUDE_FACTOR
+        )
 
     def _check_unit(self, name: str, unit: str, column: Column) -> None:
         """Raises `Refused` if one file writes 12% (read as 0.12) and the other writes 12."""

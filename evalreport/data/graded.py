@@ -64,16 +64,16 @@ def read_items(
     }
     # If the dataset's table holds the scores, it may have several rows for each item.
     item_table = None if any(model.spec.path is None for model in chosen) else table
-    listed = None if item_table is None else _listed(item_table, study, name)
+    listed = None if item_table is None else _listed_ids(item_table, study, name)
     ids, left_out, mismatch = shared_items(chosen, records, listed)
     if mismatch and spec.items != "common":
         inquiry.ask(
             place, mismatch, ("only the items that all have are to count", "items", "common")
         )
-    models, is_asked = {}, len(problems) > before
+    models, has_problems = {}, len(problems) > before
     for model in chosen:
         # After an ambiguity was reported, a guess is in use, so discard the errors that follow.
-        with (Problems("") if is_asked else problems.at(*model.place)).catching():
+        with (Problems("") if has_problems else problems.at(*model.place)).catching():
             models[model.model] = grade(records[model.model], ids, rules)
     if len(models) < len(chosen):
         return None
@@ -113,10 +113,10 @@ def _dataset(
     """Makes a Dataset of the items' columns, with a hash of each item as a placeholder target."""
     keys = ids if hashes is None else zip(ids, hashes, strict=True)
     # Two benchmarks often number their items alike, so the dataset's name counts too.
-    stand_ins = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
+    placeholders = np.array([int(digest(name, key)[:12], 16) for key in keys], float)
     table = replace(
         table,
-        frame=table.frame.assign(**{_PLACEHOLDER_TARGET: stand_ins}),
+        frame=table.frame.assign(**{_PLACEHOLDER_TARGET: placeholders}),
         target=_PLACEHOLDER_TARGET,
     )
     # Skip the check of unique ids: `ids` is known, and a log's ids may repeat across tasks.
@@ -169,11 +169,11 @@ def _choose(
             else:
                 source = own_table
             # Ignore the dataset's `sample` column for a log that lacks it: logs have their own.
-            foreign = source.tool and not source.table.has(dataset.sample or "")
+            lacks_sample = source.tool and not source.table.has(dataset.sample or "")
             keys = {
                 "where": dataset.where | spec.where,
                 "id": item,
-                "sample": spec.sample or (None if foreign else dataset.sample),
+                "sample": spec.sample or (None if lacks_sample else dataset.sample),
                 "run": spec.run or dataset.run,
             }
             selected = choose(key, spec.model_copy(update=keys), source, columns)
@@ -212,7 +212,7 @@ def _records(
     return records
 
 
-def _listed(table: RawTable, study: Study, name: str) -> pd.Index:
+def _listed_ids(table: RawTable, study: Study, name: str) -> pd.Index:
     """The ids in the dataset's table of items."""
     spec = study.spec.datasets[name]
     if spec.id is None and not table.has("id"):

@@ -40,7 +40,7 @@ class History:
     @cached_property
     def places(self) -> Array:
         """A sort key for each row: by series, and then by time."""
-        return _places(self.series, self.ranks)
+        return _sort_keys(self.series, self.ranks)
 
     def ahead(self, train: Array, rows: Array) -> Array:
         """How many steps each row lies after the last training row."""
@@ -78,7 +78,7 @@ class History:
     @cached_property
     def _period_before(self) -> Array:
         """For each row, its series' row one period earlier, or -1."""
-        places = np.where(self.off, -1, _places(self.series, self.steps))
+        places = np.where(self.off, -1, _sort_keys(self.series, self.steps))
         order, wanted = np.argsort(places, kind="stable"), places - self.period
         earlier = order[places[order].searchsorted(wanted)]
         return np.where((places[earlier] == wanted) & (self.steps >= self.period), earlier, -1)
@@ -90,7 +90,7 @@ class History:
         are averaged.
         """
         # With a lead of 1, use ranks, so that a row that is off the grid can be the latest.
-        places = _places(tracks, self.ranks if lead == 1 else self.steps)
+        places = _sort_keys(tracks, self.ranks if lead == 1 else self.steps)
         distinct, first, codes = np.unique(places[known], return_index=True, return_inverse=True)
         means = np.bincount(codes, self.y[known]) / np.bincount(codes)
         latest = distinct.searchsorted(places[rows] - lead, "right") - 1
@@ -98,6 +98,6 @@ class History:
         return np.where(same, means[latest], default)
 
 
-def _places(tracks: Array, times: Array) -> Array:
+def _sort_keys(tracks: Array, times: Array) -> Array:
     """A sort key for each row: by track, and then by time."""
     return np.asarray(tracks.astype(np.int64) * (int(times.max()) + 1) + times)

@@ -24,7 +24,7 @@ _MOST_PAIRED = 8
 # If a smaller share of the rows repeats a time, those rows are mistakes and not other series.
 SHARED = 0.1
 # The share of repeated times that may remain, as data errors, within inferred series.
-_SLIPS = 0.02
+_MAX_REPEAT_SHARE = 0.02
 
 
 def read_history(
@@ -38,7 +38,7 @@ def read_history(
     cells = builder.cells
     with within("series"):
         named = {name: as_categories(builder.names(name)) for name in names}
-    columns = named or _unnamed_series(cells, times, y)
+    columns = named or _inferred_series(cells, times, y)
     series = crossed([*columns.values()]) if columns else np.zeros(len(y), np.int64)
     first = np.unique(series, return_index=True)[1]
     # Leave inferred series unnamed, so that no values of an unrequested column are published.
@@ -78,7 +78,7 @@ def _listed(columns: Columns) -> str:
     return joined([*map(quoted, columns)], "columns")
 
 
-def _unnamed_series(cells: Cells, times: Times, y: Array) -> Columns:
+def _inferred_series(cells: Cells, times: Times, y: Array) -> Columns:
     """The columns that tell apart the rows of each time, whether or not they are features."""
     rows, distinct = len(y), len(times.values[0])
     if rows - distinct < SHARED * rows:
@@ -97,7 +97,7 @@ def _unnamed_series(cells: Cells, times: Times, y: Array) -> Columns:
         numbers = pd.to_numeric(labels, errors="coerce").to_numpy(float)[column.values]
         if not np.array_equal(numbers, y):
             columns[name] = column if np.isnan(numbers).any() else Column(numbers)
-    return {name: columns[name] for name in likely_series(times.ranks, columns, _SLIPS)}
+    return {name: columns[name] for name in likely_series(times.ranks, columns, _MAX_REPEAT_SHARE)}
 
 
 def _which_series(times: Times, columns: Columns, table: str) -> Refused:

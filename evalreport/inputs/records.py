@@ -101,14 +101,16 @@ class TraceRecords:
         roots = record["roots"], _roots(used)
         holds = inputs.variables(trace).state() == record["environment"]
         for kind, path, state, revision in record["reads"]:
-            for read in (Read(kind, place) for place in _places(path, *roots)):
+            for read in (Read(kind, place) for place in _candidate_paths(path, *roots)):
                 stamp = trace.reads[read] = read.stamp()
                 if revision:
                     trace.written.add(read.path)
                 # No early return: each revision is looked up before the code writes again.
                 if not (revision and self._revision(read) == revision):
                     holds = holds and _state(read, stamp) == state
-        trace.written |= {place for path in record["outputs"] for place in _places(path, *roots)}
+        trace.written |= {
+            place for path in record["outputs"] for place in _candidate_paths(path, *roots)
+        }
         # A record omits named paths that did not exist, so check that none has appeared since.
         known = {*map(os.path.abspath, trace.written)} | trace.opened("content", "named")
         existing = {read.path for read, stamp in used.named.items() if stamp != ABSENT}
@@ -177,7 +179,7 @@ def _state(read: Read, stamp: str) -> str:
     return stamp
 
 
-def _places(path: str, before: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
+def _candidate_paths(path: str, before: Mapping[str, str], now: Mapping[str, str]) -> set[str]:
     """The paths at which code may now look for a file, if its folder has moved.
 
     The path may be hard-coded or relative to the code. A trace cannot tell, so both are returned.

@@ -19,13 +19,13 @@ _LAST = re.compile(
     "|authorization|bearer|signature|sig|sas|jwt|webhook|login|pat"
 )
 # Names that only look secret, such as sort_key, pad_token and api_key_env.
-_INNOCENT = re.compile(
+_NOT_SECRET = re.compile(
     r"(sort|partition|group|primary|foreign|join|cache|label|target|id|text|column|row|index)"
     r" keys?$|(pad|eos|bos|unk|sep|cls|mask|start|end|stop|oov|special) token$| (env|var|name)$"
 )
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Values too trivial to be secrets. Masking them would hide every 1 and True in printed code.
-_SWITCH = re.compile(r"[\d.]{0,4}|true|false|none|yes|no|on|off", re.IGNORECASE)
+_TRIVIAL = re.compile(r"[\d.]{0,4}|true|false|none|yes|no|on|off", re.IGNORECASE)
 _PLAIN = re.compile(r"[A-Z]?[a-z -]{1,15}|[A-Z]{1,15}")
 # Any substring of a secret of this length is masked too, since messages may cut or wrap it.
 _PIECE = 12
@@ -75,7 +75,7 @@ def is_secret_name(name: str) -> bool:
     words = [word.lower() for word in _NAME_WORD.findall(name)]
     # A last letter or number only tells several apart, as in KEY_B.
     words = words[:-1] if len(words) > 1 and len(words[-1]) == 1 else words
-    if _INNOCENT.search(" ".join(words)):
+    if _NOT_SECRET.search(" ".join(words)):
         return False
     return bool(words and (_ALWAYS.search("".join(words)) or _LAST.fullmatch(words[-1])))
 
@@ -102,17 +102,17 @@ class Secrets:
         values = [
             value
             for name, value in environment.items()
-            if value not in places and (is_secret_name(name) or not _SWITCH.fullmatch(value))
+            if value not in places and (is_secret_name(name) or not _TRIVIAL.fullmatch(value))
         ]
         folders.sort(key=lambda pair: -len(pair[0]))
         secrets = cls(folders=tuple(folders), climb=max(len(folder.parts) - 2, 2))
-        return secrets._knowing(values).learning(values)
+        return secrets._with_values(values).learning(values)
 
     def learning(self, settings: Any) -> Self:
         """A copy that also knows the secrets in parameters or printed code."""
         secrets = {*_secrets_in(settings)}
         words = {secret for secret in secrets if _PLAIN.fullmatch(secret)}
-        return replace(self._knowing(secrets - words), words=self.words | words)
+        return replace(self._with_values(secrets - words), words=self.words | words)
 
     def learning_files(self, texts: Mapping[str, str]) -> Self:
         """A copy that also knows the secrets in files of settings, given as texts by path."""
@@ -123,7 +123,7 @@ class Secrets:
     @cached_property
     def in_messages(self) -> Self:
         """A copy for errors and warnings, in which a secret that is a plain word is masked too."""
-        return self._knowing(self.words)
+        return self._with_values(self.words)
 
     def parameters(self, value: Any, *, is_secret: bool = False) -> Any:
         """A parameter's value with its secrets masked, at any depth."""
@@ -134,7 +134,7 @@ class Secrets:
             return MASK
         if isinstance(value, str):
             return self.code(value)
-        return MASK if str(value) in self.values and not _SWITCH.fullmatch(str(value)) else value
+        return MASK if str(value) in self.values and not _TRIVIAL.fullmatch(str(value)) else value
 
     def code(self, text: str) -> str:
         """Printed code, or a message from it, with secrets and folders masked."""
@@ -159,7 +159,7 @@ class Secrets:
                 text = re.sub(rf"(?<![\w.…~-]){re.escape(path)}(?![\w-]|\.\w)", name, text)
         return text
 
-    def _knowing(self, values: Iterable[str]) -> Self:
+    def _with_values(self, values: Iterable[str]) -> Self:
         spellings = {spelling for value in values for spelling in _spellings(value) if spelling}
         return replace(self, values=self.values | spellings)
 
@@ -214,7 +214,7 @@ def _under_secret_name(path: str, text: str) -> Iterator[str]:
         label = value if name == "name" else ""
         if is_secret_file or is_secret_section or is_labelled or block_indent is not None:
             values = [*filter(None, strings)] or [value.partition(" #")[0].strip(" \t,'\"[]{}")]
-            yield from (v for v in values if re.search(r"[^\W_]", v) and not _SWITCH.fullmatch(v))
+            yield from (v for v in values if re.search(r"[^\W_]", v) and not _TRIVIAL.fullmatch(v))
         elif name and is_secret_name(name):
             block_indent = indent
 

@@ -56,14 +56,14 @@ def validate(schema: type[_Table], raw: dict[str, Any], problems: Problems) -> _
             continue
         for error in errors:
             problems.at(*_as_written(raw, error["loc"])).add(_message(error))
-        doomed = {_doomed(error["loc"], raw) for error in errors}
-        if () in doomed:
+        to_drop = {_place_to_drop(error["loc"], raw) for error in errors}
+        if () in to_drop:
             return None
-        for *parents, last in sorted(doomed, key=lambda place: (len(place), place), reverse=True):
+        for *parents, last in sorted(to_drop, key=lambda place: (len(place), place), reverse=True):
             del _follow(raw, tuple(parents))[last]
 
 
-def _doomed(place: _Place, raw: dict[str, Any]) -> _Place:
+def _place_to_drop(place: _Place, raw: dict[str, Any]) -> _Place:
     """The key path of the value to drop after an error at `place`; () if validation must stop."""
     if place[:1] not in {("datasets",), ("models",), ("metrics",), ("comparisons",), ("gates",)}:
         place = place[:2] if place[:1] == ("evaluation",) else place[:1]

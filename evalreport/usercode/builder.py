@@ -38,7 +38,7 @@ class Builder:
         if (
             "random_state" in parameters(kind)
             and "random_seed" not in direct
-            and _shuffles(kind, direct)
+            and _accepts_seed(kind, direct)
         ):
             arguments.setdefault("random_state", self.seed)
         with self.code.on_path(), blaming(f"{kind.__name__} cannot be made:"):
@@ -179,7 +179,7 @@ def check_parameter(callable_: Any, key: str) -> None:
     raise unknown(f'{name} has no parameter "{key}".', key, sorted(known.keys() - {"**"}))
 
 
-def _shuffles(kind: type, params: Mapping[str, Any]) -> bool:
+def _accepts_seed(kind: type, params: Mapping[str, Any]) -> bool:
     """Whether a class may be given `random_state`. A splitter that does not shuffle rejects it."""
     return hasattr(kind, "fit") or bool(
         params.get("shuffle", parameters(kind).get("shuffle", True))

@@ -55,10 +55,10 @@ def tracing(trace: Trace, unowned: Trace | None = None) -> Iterator[None]:
 
     `unowned` also gets each access for which no module on the call stack has a trace of its own.
     """
-    _listen()
+    _install_audit_hook()
     with ExitStack() as stack:
         if not _blocks:
-            for owner, name, stand_in in _stand_ins():
+            for owner, name, stand_in in _patches():
                 stack.callback(_restore, owner, name, stand_in, getattr(owner, name))
                 setattr(owner, name, stand_in)
         _blocks.append((trace, unowned or trace, os.getcwd()))
@@ -87,7 +87,7 @@ def _traces(packages: Iterable[str]) -> list[Trace]:
     return [trace, *(traces_of(packages) or [unowned])]
 
 
-def _place(given: Any) -> str | None:
+def _traced_path(given: Any) -> str | None:
     """Normalises a path for a trace. Returns None for system and temporary paths."""
     path = os.fsdecode(given)
     # With "..", resolve symbolic links, since they change where it leads.
@@ -111,7 +111,7 @@ def _is_temporary(path: str) -> bool:
 
 
 def _on_read(kind: Kind, given: Any) -> None:
-    if (path := _place(given)) and (packages := callers()) is not None:
+    if (path := _traced_path(given)) and (packages := callers()) is not None:
         traces, read = _traces(packages), Read(kind, path)
         if all(read in trace.reads for trace in traces):
             return
@@ -122,7 +122,7 @@ def _on_read(kind: Kind, given: Any) -> None:
 
 
 def _on_write(given: Any, *, whole: bool = False) -> None:
-    if (path := _place(given)) and (packages := callers()) is not None:
+    if (path := _traced_path(given)) and (packages := callers()) is not None:
         # A new name changes its folder's listing.
         adds = whole or not os.path.lexists(path)
         for trace in _traces(packages):
@@ -148,7 +148,7 @@ def _on_open(path: Any, mode: object, flags: int) -> None:
 
 def _on_settings(given: Any) -> None:
     """Records the files that a config file names, since untraced C code may open them."""
-    path = _place(given)
+    path = _traced_path(given)
     # A module's own strings are known from its source.
     if path and not path.endswith(".py") and os.path.isfile(path) and callers():
         folders = {os.path.dirname(path), "", *sys.path[:1]}
@@ -210,7 +210,7 @@ def _on_source(name: str, file: str) -> None:
     source = Read("source", os.path.abspath(file))
     reads = {source: source.stamp()}
     for path in named_places(scan(Path(file).read_bytes()).strings, [Path(file).parent]):
-        if (stamp := Read("named", path).stamp()) != ABSENT and (place := _place(path)):
+        if (stamp := Read("named", path).stamp()) != ABSENT and (place := _traced_path(path)):
             reads[Read("named", place)] = stamp
     for trace in _traces([top_level(name), *(callers() or ())]):
         trace.add(Trace(reads))
@@ -324,7 +324,7 @@ def _note(handler: Callable[..., None], *arguments: object, **options: object) -
 
 
 @cache
-def _listen() -> None:
+def _install_audit_hook() -> None:
     def hook(event: str, arguments: tuple[object, ...]) -> None:
         if event in _EVENTS:
             _note(_EVENTS[event], *arguments)
@@ -358,7 +358,7 @@ def _noted_method(method: Callable[..., Any], handler: Callable[..., None]) -> C
     return noted
 
 
-def _stand_ins() -> Iterator[tuple[object, str, object]]:
+def _patches() -> Iterator[tuple[object, str, object]]:
     """Each function that tracing replaces: its owner, its name, and the wrapper."""
     functions: list[tuple[object, str, Callable[..., None]]] = [
         (os, "stat", _on_stat),

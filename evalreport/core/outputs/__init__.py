@@ -62,7 +62,7 @@ class Outputs:
 
     def holds(self, path: str, content: Content) -> bool:
         """Whether the file exists in this exact letter case and has this content, ignoring CRLF."""
-        places, file = _places(path), self.root / path
+        places, file = _path_and_parents(path), self.root / path
         with suppress(OSError):
             if (
                 isinstance(content, bytes)
@@ -103,9 +103,9 @@ class Outputs:
             # List both old and new hashes while writing, so that a killed command can run again.
             self._save(manifest, old | {path: old.get(path, {}) | written[path] for path in files})
         # On a case-insensitive disk, delete a name that differs only in case before writing.
-        places = {place for path in changed for place in _places(path)}
+        places = {place for path in changed for place in _path_and_parents(path)}
         taken = {*map(folded, places)}
-        respelt = [p for p in deleted if taken & {*map(folded, {*_places(p)} - places)}]
+        respelt = [p for p in deleted if taken & {*map(folded, {*_path_and_parents(p)} - places)}]
         for path in respelt:
             change.delete(self.root / path)
         for path, whole in drafts.items():
@@ -130,7 +130,7 @@ class Outputs:
         if self._is_read(path):
             raise _refusal(f"{self.root / path} is an input of this command.", "Write elsewhere.")
         folder = ""
-        for here in reversed(_places(path)):
+        for here in reversed(_path_and_parents(path)):
             shown, entries = self.root / here, self.entries(folder)
             if here not in entries:
                 for other in entries.keys() & self._spellings.get(folded(here), ()):
@@ -150,7 +150,7 @@ class Outputs:
             elif not self.owns(here):
                 writer = self._manifest.writer if self._manifest else "evalreport"
                 return f"{shown} exists, and was not written there by {writer}, or has been edited."
-        nearest = _nearest(self.root / folder)
+        nearest = _nearest_existing(self.root / folder)
         return None if os.access(nearest, os.W_OK | os.X_OK) else f"{nearest} is not writable."
 
     def _owns_all(self, path: str, is_folder: bool) -> bool:
@@ -170,7 +170,7 @@ def outputs_in(
         # Check only the folders that the user named, not the working folder or its parents.
         given = [p for p in (root, *root.parents) if not Path.cwd().is_relative_to(p)]
         _check_names((place.name for place in given), root)
-        if not (nearest := _nearest(root)).is_dir():
+        if not (nearest := _nearest_existing(root)).is_dir():
             raise _refusal(f"{nearest} is not a folder.", "Write elsewhere.")
         with transaction(root) as change:
             yield Outputs(change, reads, manifest)
@@ -180,17 +180,19 @@ def outputs_in(
 
 def check_file(path: Path, command: str, reads: Iterable[Path]) -> None:
     """Raises `OutputError` if `write_file` could not write to this path."""
-    with _beside(path, command, reads) as outputs:
+    with _outputs_for_file(path, command, reads) as outputs:
         outputs.check([path.name])
 
 
 def write_file(path: Path, command: str, reads: Iterable[Path], content: Content) -> None:
     """Writes one file, which only the same `command`, such as "fit", may replace."""
-    with _beside(path, command, reads) as outputs:
+    with _outputs_for_file(path, command, reads) as outputs:
         outputs.write({path.name: content})
 
 
-def _beside(path: Path, command: str, reads: Iterable[Path]) -> AbstractContextManager[Outputs]:
+def _outputs_for_file(
+    path: Path, command: str, reads: Iterable[Path]
+) -> AbstractContextManager[Outputs]:
     if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
         raise _refusal(f"{path} is a folder, a link or a device.", "Name a file.")
     if not os.path.isdir(path.parent):
@@ -210,12 +212,12 @@ def _check_names(names: Iterable[str], path: Path) -> None:
         raise _refusal(f'Windows reserves the name "{name}", in {path}.', "Choose another.")
 
 
-def _nearest(path: Path) -> Path:
+def _nearest_existing(path: Path) -> Path:
     """The path if it exists, or else the deepest of its folders that does."""
     return next(filter(os.path.lexists, (path, *path.absolute().parents)), path)
 
 
-def _places(path: str) -> list[str]:
+def _path_and_parents(path: str) -> list[str]:
     """A path, followed by its parent folders."""
     return [path, *map(str, PurePosixPath(path).parents[:-1])]
 

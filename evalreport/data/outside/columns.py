@@ -73,7 +73,7 @@ def _unmatched_answers(answers: pd.Series, values: Array) -> list[str]:
 def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     """Predictions of a numeric target."""
     name = cells.table.find(spec.column or "prediction")
-    return OutsidePrediction(Prediction(_filled(cells, name)), cells.written(name))
+    return OutsidePrediction(Prediction(_required_numbers(cells, name)), cells.written(name))
 
 
 def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
@@ -132,7 +132,7 @@ def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
     )
 
 
-def _filled(cells: Cells, name: str) -> Array:
+def _required_numbers(cells: Cells, name: str) -> Array:
     """Parses a column as numbers. Raises `Refused` if a cell is missing or invalid."""
     column = cells.numbers(name)
     if column.missing.any():
@@ -155,7 +155,7 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
         if code in columns:
             raise Refused(f'column "{name}" is the second for its class. Remove one.')
         if code != UNMATCHED:
-            columns[code] = _filled(cells, name)
+            columns[code] = _required_numbers(cells, name)
         elif prefix == PROBABILITY:
             known = [prefix + label for label in task.labels]
             raise unknown(f'column "{name}" is for no class of the target.', name, known)
@@ -165,7 +165,9 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
 def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | None:
     """The probabilities, as rows by classes, or None. Each row must sum to 1, up to rounding."""
     if spec.probability is not None:
-        given = {task.require_positive(): _filled(cells, cells.table.find(spec.probability))}
+        given = {
+            task.require_positive(): _required_numbers(cells, cells.table.find(spec.probability))
+        }
     elif not (given := _by_class(cells, PROBABILITY, task) if spec.path else {}):
         return None
     classes = len(task.classes)

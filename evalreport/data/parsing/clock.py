@@ -117,7 +117,9 @@ class _Timeline:
             return self._in_cycles()
         points = self._points(None)
         for rivals in _frequencies(points):
-            fitting = [ticks for ticks in (self._if_kept_to(points, f) for f in rivals) if ticks]
+            fitting = [
+                ticks for ticks in (self._ticks_if_regular(points, f) for f in rivals) if ticks
+            ]
             if fitting:
                 ticks = min(fitting, key=lambda ticks: (ticks.off.sum(), np.ptp(ticks.steps)))
                 ticks = self._without_closed(ticks)
@@ -175,7 +177,7 @@ class _Timeline:
                 values = dates
         return Points(values[self.ranks], self.series)
 
-    def _if_kept_to(self, points: Points, frequency: Frequency) -> Ticks | None:
+    def _ticks_if_regular(self, points: Points, frequency: Frequency) -> Ticks | None:
         """The clock of this frequency, if all but a few stray times keep to it."""
         ticks = ticks_of(points, frequency)
         strays = max(_STRAYS, 1 / max(len(self.ranks), 10))
@@ -277,7 +279,7 @@ class _Timeline:
             yield observed
             return
         points = self._points(None)
-        frequency = _plainest(points)
+        frequency = _fallback_frequency(points)
         if frequency == Frequency("second", DAY):
             yield "the steps are Monday to Friday", "B"
             yield "they are the weekdays that usually have rows", "C"
@@ -323,10 +325,10 @@ def _frequencies(points: Points) -> Iterator[list[Frequency]]:
             if times and abs(gap / length / times - 1) < 0.1:
                 rivals.append(Frequency("second", times * length))
         yield list(dict.fromkeys([*rivals, Frequency("second", gap)]))
-    yield [_plainest(points)]
+    yield [_fallback_frequency(points)]
 
 
-def _plainest(points: Points) -> Frequency:
+def _fallback_frequency(points: Points) -> Frequency:
     """The longest step that divides all gaps, or else the longest unit within the usual gap."""
     gaps, usual = np.diff(np.unique(points.elapsed)), min(points.usual_gaps(points.elapsed))
     if points.dated and usual >= 28 * DAY:

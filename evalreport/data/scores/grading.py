@@ -153,7 +153,7 @@ class GradeReader:
         """Reads P as "pass" beside F, or "partial" beside C or I. True if it is ambiguous."""
         tables = [model_grades for model_grades in grades if not model_grades.model.source.tool]
         with_p = [model_grades for model_grades in tables if (model_grades.words == "p").any()]
-        if not (with_p):
+        if not with_p:
             return False
         all_words = {word for model_grades in tables for word in pd.unique(model_grades.words)}
         models_differ = "f" in all_words and bool(all_words & set("ci"))

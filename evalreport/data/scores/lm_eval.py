@@ -106,7 +106,7 @@ def _name_filters(records: dict[int, dict[str, Any]], config: dict[str, Any]) ->
 def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
     """The summary scores that the results file reports for a task and for each of its groups."""
     children = summary.get("group_subtasks") or {}
-    groups = {name: _leaves(name, children) for name in children if children[name]}
+    groups = {name: _tasks_in_group(name, children) for name in children if children[name]}
     for group, members in {"": frozenset[str](), **groups}.items():
         if not group or subtask in members:
             for key, value in summary.get("results", {}).get(group or subtask, {}).items():
@@ -115,10 +115,10 @@ def _stated(summary: dict[str, Any], subtask: str) -> Iterator[Stated]:
                     yield Stated(name, name, value, filter_name, group=group, tasks=members)
 
 
-def _leaves(name: str, children: dict[str, list[str]]) -> frozenset[str]:
+def _tasks_in_group(name: str, children: dict[str, list[str]]) -> frozenset[str]:
     """The tasks in a group, through any subgroups."""
     below = {group: tasks for group, tasks in children.items() if group != name}
-    inner = [_leaves(child, below) for child in children.get(name) or []]
+    inner = [_tasks_in_group(child, below) for child in children.get(name) or []]
     return frozenset[str]().union(*inner) or frozenset([name])
 
 

@@ -179,7 +179,7 @@ def _repeated(
     )
     cause = f"{places} of {source.name} both have the id {quoted(keys.iloc[second, 0])}{others}."
     column = _distinguishing_column(source, rows, keys, rows[[first, second]], scores)
-    if (column) is None:
+    if column is None:
         advice = "Remove the repeats or, if they are samples, number them in a column for sample."
         return Refused(f"{cause} {advice}", code="ambiguous")
     values = source.distinct(column, rows)
