@@ -13,10 +13,10 @@ from evalreport.results.findings import Reading
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Each row's target `y`, the code of its `series`, and its time as a rank and in `steps`.
+    """Each row's target `y`, its `series` code, and its time as a rank and in `steps`.
 
-    A row is `off` if its time is off the regular clock: it has the step of a neighbour, and no
-    place in a season. `names` has each series' name, and `columns` the columns that give it. A
+    `off` flags rows whose time is off the regular grid: they share a neighbour's step, and are left
+    out of seasons. `names` has the series' names, and `columns` the columns that define them. A
     season is `period` steps.
     """
 
@@ -30,7 +30,7 @@ class History:
     unit: str | None = None
     period: int = 1
     readings: tuple[Reading, ...] = ()
-    # If a series repeats a time: the refusal for whatever needs one row for each time.
+    # If a series repeats a time: the error to raise where one row per time is needed.
     repeats: Refused | None = None
 
     @cached_property
@@ -40,7 +40,7 @@ class History:
     @cached_property
     def places(self) -> Array:
         """A sort key for each row: by series, and then by time."""
-        return _places(self.series, self.ranks)
+        return _sort_keys(self.series, self.ranks)
 
     def ahead(self, train: Array, rows: Array) -> Array:
         """How many steps each row lies after the last training row."""
@@ -78,18 +78,19 @@ class History:
     @cached_property
     def _period_before(self) -> Array:
         """For each row, its series' row one period earlier, or -1."""
-        places = np.where(self.off, -1, _places(self.series, self.steps))
+        places = np.where(self.off, -1, _sort_keys(self.series, self.steps))
         order, wanted = np.argsort(places, kind="stable"), places - self.period
         earlier = order[places[order].searchsorted(wanted)]
         return np.where((places[earlier] == wanted) & (self.steps >= self.period), earlier, -1)
 
     def _latest(self, tracks: Array, known: Array, rows: Array, lead: int, default: Array) -> Array:
-        """The latest known value on each row's track: its series, or one season of it.
+        """The latest known value at least `lead` steps before each row, or else `default`.
 
-        Rows of one time give their mean.
+        `tracks` groups the rows: by series, or by series and position in the season. Ties in time
+        are averaged.
         """
-        # The last value is the last, whatever the clock.
-        places = _places(tracks, self.ranks if lead == 1 else self.steps)
+        # With a lead of 1, use ranks, so that a row that is off the grid can be the latest.
+        places = _sort_keys(tracks, self.ranks if lead == 1 else self.steps)
         distinct, first, codes = np.unique(places[known], return_index=True, return_inverse=True)
         means = np.bincount(codes, self.y[known]) / np.bincount(codes)
         latest = distinct.searchsorted(places[rows] - lead, "right") - 1
@@ -97,6 +98,6 @@ class History:
         return np.where(same, means[latest], default)
 
 
-def _places(tracks: Array, times: Array) -> Array:
+def _sort_keys(tracks: Array, times: Array) -> Array:
     """A sort key for each row: by track, and then by time."""
     return np.asarray(tracks.astype(np.int64) * (int(times.max()) + 1) + times)

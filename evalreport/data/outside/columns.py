@@ -1,4 +1,4 @@
-"""Reads the columns of outside predictions: the answer, probabilities and decision scores."""
+"""Reads the columns of predictions made elsewhere: labels or values, probabilities and scores."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ _ROUNDING = 0.005
 
 
 class OutsidePrediction(NamedTuple):
-    """Every row's prediction, any `answers` as written, and the `unmatched` ones of no class."""
+    """Parsed predictions, the raw `answers`, and the distinct answers that match no class."""
 
     prediction: Prediction
     answers: pd.Series | None = None
@@ -41,7 +41,7 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsideP
     names, read = cells.table.names, _READERS[task.cells]
     if spec.column or (*names[: len(EXPORTED)], names[-1]) != (*EXPORTED, ANSWER):
         return read(cells, spec, task)
-    # An export's answers are in another file's notation, which says nothing of its own numbers.
+    # Drop an export's raw answers before parsing: their decimal separator may be another file's.
     table = replace(cells.table, frame=cells.table.frame[names[:-1]])
     outside = read(replace(cells, table=table), spec, task)
     answers = cells.written(ANSWER).map(unguarded).astype(TEXT)
@@ -60,7 +60,7 @@ def classes_in(cells: Cells) -> list[str]:
 
 
 def _is_empty(cells: Cells, name: str) -> bool:
-    """Whether a column has no value. It stops at the first, as making text of numbers is slow."""
+    """Whether a column has no value. Stops at the first value, since converting cells is slow."""
     blanks = {"", *cells.read.missing_in(name)}
     return all(as_text(cell) in blanks for cell in cells.table.frame[name])
 
@@ -73,7 +73,7 @@ def _unmatched_answers(answers: pd.Series, values: Array) -> list[str]:
 def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     """Predictions of a numeric target."""
     name = cells.table.find(spec.column or "prediction")
-    return OutsidePrediction(Prediction(_filled(cells, name)), cells.written(name))
+    return OutsidePrediction(Prediction(_required_numbers(cells, name)), cells.written(name))
 
 
 def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
@@ -102,7 +102,10 @@ _READERS = {"numbers": _numbers, "labels": _labels}
 
 
 def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
-    """Refuses a column of codes, probabilities or other labels. A stray answer is just wrong."""
+    """Raises `Refused` if the column seems to hold class codes, probabilities or other labels.
+
+    Some unknown answers are allowed, and are scored as mistakes.
+    """
     if answers.empty:
         raise Refused(f'column "{name}" is empty in every test row.')
     unmatched = answers[match(answers, task.labels) == UNMATCHED]
@@ -129,8 +132,8 @@ def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
     )
 
 
-def _filled(cells: Cells, name: str) -> Array:
-    """A column of numbers, in which a missing one is refused."""
+def _required_numbers(cells: Cells, name: str) -> Array:
+    """Parses a column as numbers. Raises `Refused` if a cell is missing or invalid."""
     column = cells.numbers(name)
     if column.missing.any():
         where = cells.table.place(int(column.missing.argmax()))
@@ -139,7 +142,10 @@ def _filled(cells: Cells, name: str) -> Array:
 
 
 def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
-    """The columns with this prefix, by class code. An empty one belongs to another model."""
+    """Parses the columns with this prefix, by class code.
+
+    Empty columns are skipped, since an export holds the columns of several models.
+    """
     columns = {}
     for name in cells.table.names:
         parts = _BY_CLASS.fullmatch(name)
@@ -149,7 +155,7 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
         if code in columns:
             raise Refused(f'column "{name}" is the second for its class. Remove one.')
         if code != UNMATCHED:
-            columns[code] = _filled(cells, name)
+            columns[code] = _required_numbers(cells, name)
         elif prefix == PROBABILITY:
             known = [prefix + label for label in task.labels]
             raise unknown(f'column "{name}" is for no class of the target.', name, known)
@@ -159,7 +165,9 @@ def _by_class(cells: Cells, prefix: str, task: Task) -> dict[int, Array]:
 def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | None:
     """The probabilities, as rows by classes, or None. Each row must sum to 1, up to rounding."""
     if spec.probability is not None:
-        given = {task.require_positive(): _filled(cells, cells.table.find(spec.probability))}
+        given = {
+            task.require_positive(): _required_numbers(cells, cells.table.find(spec.probability))
+        }
     elif not (given := _by_class(cells, PROBABILITY, task) if spec.path else {}):
         return None
     classes = len(task.classes)
