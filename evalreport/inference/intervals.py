@@ -49,7 +49,8 @@ def score_interval(estimate: Estimate, variance: Variance) -> Interval:
         )
         return min(least + width * low, value), max(least + width * high, value)
     if metric.scale == "share":
-        raise NotEstimable("No row was predicted positive, so no interval can be given.")
+        answer = "negative" if metric.builtin == "npv" else "positive"
+        raise NotEstimable(f"No row was predicted {answer}, so no interval can be given.")
     if not variance.value:
         raise NotEstimable("The score does not vary, so no interval can be estimated.")
     # If a few rows dominate a loss, worse rows may be unsampled, so the worse limit is widened.

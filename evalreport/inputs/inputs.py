@@ -13,7 +13,7 @@ from pathlib import Path
 
 from evalreport.core.errors import Refused
 from evalreport.core.hashing import digest, sha256
-from evalreport.data.io.paths import files_at, is_glob, totals_beside
+from evalreport.data.io.paths import files_at, is_glob, totals_beside, would_match
 from evalreport.inputs.variables import Variables
 from evalreport.study.files import named_paths
 from evalreport.study.includes import MergedStudy, read_joined
@@ -104,9 +104,8 @@ class Inputs:
 
     def glob_over(self, file: Path) -> Path | None:
         """The first glob in `paths` that would match this file if it existed, or None."""
-        place = Path(os.path.abspath(file))
         globs = (path for path in self.paths if is_glob(path))
-        return next((glob for glob in globs if place.match(os.path.abspath(glob))), None)
+        return next((glob for glob in globs if would_match(glob, file)), None)
 
     def environment(self) -> dict[str, str]:
         """Each set variable that users' code has read, itself or through a library."""

@@ -79,7 +79,8 @@ def environment(modules: frozenset[str] = frozenset()) -> dict[str, str | None]:
         if (name := re.sub(r"[_.]", "-", pending.pop().lower())) not in versions:
             versions[name] = version(name)
             needs = (metadata.requires(name) or []) if versions[name] else []
-            pending += [re.split(r"[^\w.-]", need)[0] for need in needs if "extra" not in need]
+            required = (need for need in needs if not re.search(r"\bextra\s*==", need))
+            pending += [re.split(r"[^\w.-]", need)[0] for need in required]
     return dict(sorted((versions | {"python": platform.python_version()}).items()))
 
 

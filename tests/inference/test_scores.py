@@ -142,3 +142,16 @@ def test_precision_with_nothing_predicted_positive_is_zero_with_no_interval():
     found, _ = score("precision", BINARY, y, Prediction(0 * y), kfold(100))
     assert (found.value, found.low) == (0, None)
     assert "predicted positive" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("metric", "always", "never"), [("precision", 0, "positive"), ("npv", 1, "negative")]
+)
+def test_a_rate_of_no_rows_names_the_answer_that_was_never_given(project, metric, always, never):
+    project.write("d.csv", "y,p\n" + f"0,{always}\n1,{always}\n" * 20)
+    dataset = project.dataset(f"""
+        datasets.d = {{ path = "d.csv", target = "y", task = "classification" }}
+        evaluation.metrics = ["accuracy", "{metric}"]
+        models.m.predictions.column = "p"
+    """)
+    assert dataset.models["m"].metrics[metric].reason.startswith(f"No row was predicted {never}")

@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 
@@ -31,6 +32,21 @@ def files_at(path: Path) -> list[Path]:
 def is_glob(path: Path) -> bool:
     """Whether a path is a glob. A name that exists is not, even with brackets in it."""
     return not os.path.exists(path) and glob.has_magic(_split(path)[1])
+
+
+def would_match(pattern: Path, file: Path) -> bool:
+    """Whether a glob would match a file if that existed. `**` is any number of folders, or none."""
+
+    def match(parts: Sequence[str], names: Sequence[str]) -> bool:
+        if not parts or not names:
+            return not parts and not names
+        if parts[0] == "**":
+            return len(parts) == 1 or match(parts[1:], names) or match(parts, names[1:])
+        return fnmatch(names[0], parts[0]) and match(parts[1:], names[1:])
+
+    folder, rest = _split(Path(os.path.abspath(pattern)))
+    place = Path(os.path.abspath(file))
+    return place.is_relative_to(folder) and match(Path(rest).parts, place.relative_to(folder).parts)
 
 
 def _split(path: Path) -> tuple[Path, str]:
