@@ -23,6 +23,12 @@ _Dataset = Annotated[
 _AllRows = Annotated[bool, typer.Option("--all-rows", help="Fit on the final test set too.")]
 _Saved = Annotated[Path, typer.Argument(metavar="FILE", help="A model that evalreport fit wrote.")]
 _Data = Annotated[Path, typer.Argument(metavar="DATA", help="The rows. They need no target.")]
+_Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="The data's text encoding. Default: the study's."
+    ),
+]
 _Trust = Annotated[
     list[str] | None,
     typer.Option("--trust", metavar="TYPE", help="A type that a skops file may hold. Repeatable."),
@@ -63,7 +69,13 @@ def fit(
 
 
 @app.command(epilog=examples("evalreport predict forest.joblib new.csv -o predictions.csv"))
-def predict(file: _Saved, data: _Data, output: program.Table = None, trust: _Trust = None) -> None:
+def predict(
+    file: _Saved,
+    data: _Data,
+    output: program.Table = None,
+    trust: _Trust = None,
+    encoding: _Encoding = None,
+) -> None:
     """Write a fitted model's predictions as CSV. Loading a joblib file runs code.
 
     The columns are `id`, `prediction` and any `probability_LABEL`. It warns of unseen categories,
@@ -77,7 +89,7 @@ def predict(file: _Saved, data: _Data, output: program.Table = None, trust: _Tru
             terminal.say(f"warning: {text}", error=True)
 
         with contextlib.redirect_stdout(sys.stderr):
-            table = command.predict(file, data, trust or (), warn, output)
+            table = command.predict(file, data, trust or (), warn, output, encoding)
         if output is not None:
             table.save(output)
         else:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from evalreport.commands.export import Export, check_table
 from evalreport.core.errors import FitFailed, InputError, Refused, blaming
@@ -38,8 +39,12 @@ def predict(
     trusted: Sequence[str],
     warn: Callable[[str], None],
     output: Path | None = None,
+    encoding: str | None = None,
 ) -> Export:
-    """Predicts the rows of `data`. Raises before predicting if `output` may not be written."""
+    """Predicts the rows of `data`. Raises before predicting if `output` may not be written.
+
+    `encoding` is that of `data`, where it differs from the study's.
+    """
     code, problems = Code(file.absolute().parent), Problems(str(file))
     with problems.catching(), warnings.catch_warnings(action="ignore"):
         with blaming("inspecting the model raised"):
@@ -55,7 +60,12 @@ def predict(
         warn(f"{file} comes from a model whose scores were void, since it {void_text(void)}.")
     problems = Problems(str(data))
     with problems.catching():
-        ids, features = _read(data, facts, problems)
+        try:
+            ids, features = _read(data, facts, encoding, problems)
+        except Refused as refusal:
+            if refusal.suggestion == "read.encoding":
+                refusal.message += " With predict, give it as --encoding."
+            raise
     if problems:
         raise InputError(problems.found)
     reads = [file, *files_at(data)]
@@ -106,9 +116,14 @@ def _other_versions(versions: Mapping[str, str]) -> str:
     )
 
 
-def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[list[Any], Columns]:
+def _read(
+    data: Path, facts: Mapping[str, Any], encoding: str | None, problems: Problems
+) -> tuple[list[Any], Columns]:
     """Reads the data file. Returns the row ids and the model's feature columns."""
-    read = ReadSpec.model_validate(facts["read"])
+    try:
+        read = ReadSpec.model_validate(facts["read"] | ({"encoding": encoding} if encoding else {}))
+    except ValidationError:
+        raise Refused(f"--encoding {encoding} names no text encoding.") from None
     try:
         table = read_file(data, facts["features"][0], read)
     except Refused:
@@ -126,6 +141,8 @@ def _read(data: Path, facts: Mapping[str, Any], problems: Problems) -> tuple[lis
                 facts["types"][index], facts, cells.text(in_file)
             )
             columns[name] = _read_column(field, cells, in_file)
+            if read.encoding and not encoding:
+                _refuse_garbled(name, columns[name], read.encoding)
     named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
     ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
     return ids, columns
@@ -138,6 +155,19 @@ def _read_column(field: Field, cells: Cells, name: str) -> Column:
         if (refusal.suggestion or "").startswith("read."):
             refusal.message += " That goes in the study, before fit. Or mend the cell."
         raise
+
+
+def _refuse_garbled(name: str, column: Column, encoding: str) -> None:
+    """Raises if an unseen value is a known one in UTF-8, which the study's encoding has garbled."""
+    categories = column.categories or ()
+    known = categories[: len(categories) - column.unseen]
+    by_garbled = {value.encode().decode(encoding, "replace"): value for value in map(str, known)}
+    for value in map(str, categories[len(known) :]):
+        if value in by_garbled:
+            raise Refused(
+                f"is read as {encoding}, as the study's file was, so {quoted(by_garbled[value])} "
+                f"in {quoted(name)} becomes {quoted(value)}. Add --encoding utf-8."
+            )
 
 
 def _field_of_type(kind: str, facts: Mapping[str, Any], text: pd.Series) -> Field:

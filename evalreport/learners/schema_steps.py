@@ -72,7 +72,7 @@ def _numbers(decimal_comma: Any, is_flag: Any, missing_markers: Any) -> Any:
     thousands = r"\." if decimal_comma else ","
     substitutions = [
         (rf"(?i)^\s*({missing})\s*$", "nan"),
-        (r"^\s*\((.*)\)\s*$|^\s*[−–](.*)$", r"-\1\2"),
+        (rf"^\s*(?:{UNIT}\s*)?\((.*)\)\s*$|^\s*[−–](.*)$", r"-\1\2"),
         (r"\s*%\s*$", "e-2"),
         (f"{UNIT}|[{GAPS}]", ""),
         (

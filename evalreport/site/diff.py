@@ -9,7 +9,7 @@ from evalreport.report import gfm, hooks, verdicts
 from evalreport.report.formats import and_more, level
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
 from evalreport.results.gates import Gate
-from evalreport.results.rounding import number, with_interval
+from evalreport.results.rounding import decimals, dwarfed, number, with_interval
 from evalreport.results.scores import Verdict
 from evalreport.results.wording import count, joined, shorten
 
@@ -168,7 +168,12 @@ def _row(score: ScoreChange) -> list[str]:
     return [
         f"{score.model} (void)" if score.void else score.model,
         shorten(score.info.title, 60),
-        *(number(value, score.places) for value in (score.old, score.new)),
+        *(_score(value, score.places) for value in (score.old, score.new)),
         with_interval(score.difference, low, high, signed=True, places=score.places),
         score.verdict or "not tested",
     ]
+
+
+def _score(value: float | None, places: int) -> str:
+    """A score to its row's decimals, unless it is on so small a scale that they would erase it."""
+    return number(value, decimals(value) if dwarfed(value, None, None, places) else places)

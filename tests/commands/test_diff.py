@@ -6,10 +6,11 @@ from markdown_it import MarkdownIt
 
 from evalreport import InputError, load_results
 from evalreport.commands.diff import diff
-from evalreport.site.diff import MOST_CHARACTERS
+from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
+from evalreport.results.scores import MetricInfo
+from evalreport.site.diff import MOST_CHARACTERS, render_diff
 
 pytestmark = pytest.mark.xdist_group("diff")
-
 STUDY = """
 [datasets.iris]
 builtin = "iris"
@@ -125,3 +126,11 @@ def test_both_bad_arguments_are_reported_at_once(project):
         diff(project.folder, project.write("other.json", "{}"))
 
     assert ["is no site" in each.message for each in refused.value.problems] == [True, False]
+
+
+def test_an_old_score_on_another_scale_is_not_rounded_away():
+    info = MetricInfo(title="Mine", higher_is_better=True)
+    changed = DatasetChanges(
+        "d", "kept", 0.95, scores=[ScoreChange("m", "mine", info, True, 0.78, 19.2, 0)]
+    )
+    assert "| 0.780 | 19 |" in render_diff([StudyChanges("s", "kept", datasets=[changed])])

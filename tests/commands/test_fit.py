@@ -299,3 +299,30 @@ def test_what_cannot_be_fitted_says_why_and_writes_nothing(
     assert done.returncode == status
     assert cause in done.stderr
     assert not (project.folder / "m.joblib").exists()
+
+
+def test_predict_refuses_utf_8_that_the_studys_encoding_would_garble(project):
+    rows = "".join(f"Orléans,{900 + i}\nLyon,{100 + i}\n" for i in range(20))
+    project.write("d.csv", f"city,y\n{rows}".encode("cp1252"))
+    project.write(
+        "s.toml",
+        """
+        datasets.d = { path = "d.csv", target = "y", read.encoding = "cp1252" }
+        models.m.estimator = "LinearRegression"
+    """,
+    )
+    assert (
+        project.invoke("fit", "s.toml", "--model", "m", "-o", "m.joblib", "-j", "1").returncode == 0
+    )
+    project.write("same.csv", "city\nOrléans\n".encode("cp1252"))
+    project.write("new.csv", "city\nOrléans\n")
+
+    refused = project.invoke("predict", "m.joblib", "new.csv")
+
+    assert refused.returncode == 2
+    assert "--encoding utf-8" in " ".join(refused.stderr.split())
+    for arguments in (["same.csv"], ["new.csv", "--encoding", "utf-8"]):
+        done = project.invoke("predict", "m.joblib", *arguments)
+        assert float(done.stdout.split()[1].split(",")[1]) == pytest.approx(909.5)
+    unknown = project.invoke("predict", "m.joblib", "new.csv", "--encoding", "klingon")
+    assert (unknown.returncode, "names no text encoding" in unknown.stderr) == (2, True)

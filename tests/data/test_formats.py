@@ -45,8 +45,6 @@ ARFF = """% Comments come first.
 @attribute y {no, 'yes'}
 @data
 """ + TABLE.to_csv(index=False, header=False, na_rep="?").replace("New York", "'New York'")
-
-
 QUICK = "[evaluation]\nlearning_curve = false\nsplit = { folds = 2, repeats = 1 }"
 
 
@@ -458,3 +456,11 @@ def test_a_stray_cell_far_down_a_workbook_costs_no_memory_and_keeps_its_row(proj
     features = 'features = ["size", "count", "city"]'
     dataset, clean = (load(project, name, features) for name in ("t.xlsx", "clean.csv"))
     assert (dataset.hash, dataset.metadata.rows_without_target) == (clean.hash, 1)
+
+
+@pytest.mark.parametrize("real", ["utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("tried", ["utf-8", "utf-16"])
+def test_each_refusal_of_wide_text_names_the_encoding_that_reads_it(project, real, tried):
+    path = project.write("t.csv", "word,y\nsome,1\n".encode(real))
+    with pytest.raises(Refused, match=real):
+        read_file(path, "y", ReadSpec(encoding=tried))

@@ -97,8 +97,6 @@ SAVED = [
     {"quoting": 1, "lineterminator": "\r\n"},
     {"encoding": "utf-8-sig"},
 ]
-
-
 HOLDOUT = '{ method = "holdout" }'
 
 
@@ -351,3 +349,23 @@ def test_a_selector_that_still_finds_nothing_voids_the_score(project, case):
     project.write("team.py", code)
     (void,) = project.dataset(path).models["m"].void
     assert (void.code, void.reason) == ("ignored-columns", 'ignores "plan" by accident')
+
+
+@pytest.mark.parametrize("spelt", [" $ ({:.2f})", "(${:.2f})", "￥({:.2f})"])
+def test_an_accountants_negative_amounts_are_numbers_to_the_study_and_its_pipeline(project, spelt):
+    amounts = np.arange(-20, 20) * 1.5
+    sign = "￥" if "￥" in spelt else "$"
+    written = [spelt.format(-x) if x < 0 else f" {sign} {x:.2f} " for x in amounts]
+    project.write("d.csv", table := pd.DataFrame({"amount": written, "y": 2 * amounts + 1}))
+    study = project.write(
+        "s.toml",
+        """
+        datasets.d = { path = "d.csv", target = "y" }
+        models.m.estimator = "LinearRegression"
+        mute = ["leaky-feature"]
+    """,
+    )
+
+    assert project.experiment(study).dataset.columns["amount"].values.tolist() == amounts.tolist()
+    pipeline = evalreport.fit(study, "m", jobs=1, cache=None)
+    assert pipeline.predict(table[["amount"]]) == pytest.approx(table.y.to_numpy())

@@ -65,6 +65,11 @@ _FALSE_CSV: list[tuple[bytes, str, tuple[Format, ...]]] = [
 ]
 # Not white space, nor the escape that begins a terminal's colour code.
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_WIDE_ENCODINGS = (
+    "Text without a byte-order mark needs utf-16-le or utf-16-be as its encoding, and UTF-32 needs "
+    "utf-32."
+)
+_UTF_16 = f'If it is UTF-16 text, set read = {{ encoding = "utf-16" }}. {_WIDE_ENCODINGS}'
 _RENAME_OR_CONVERT = (
     "If it is a workbook, or a Parquet, Feather, Stata or compressed file, end its name in that "
     "format's suffix, such as .xlsx or .gz. Otherwise, save it as a CSV file with a header."
@@ -113,18 +118,20 @@ def _read_text(
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     if _is_binary(head, codec, read.separator):
         raise _other_format(
-            f"{name} is not {encoding} text, but binary or UTF-16. If it is UTF-16, set "
-            f'read = {{ encoding = "utf-16" }}. {_RENAME_OR_CONVERT}'
+            f"{name} is not {encoding} text, but binary or UTF-16. {_RENAME_OR_CONVERT} "
+            f"{_WIDE_ENCODINGS if _is_wide(codec) else _UTF_16}"
         )
     try:
         with io.TextIOWrapper(file, codec, newline="") as text:
             return file_format.reader(text, target, read)
     except UnicodeError:
         advice = "Set read.encoding to its real encoding, or save it as UTF-8 and remove that key."
-        if codec == "utf-8-sig":
+        if _is_wide(codec):
+            advice += f" {_WIDE_ENCODINGS}"
+        elif codec == "utf-8-sig":
             advice = (
                 'Save it as UTF-8, or name its encoding, such as read = { encoding = "cp1252" } '
-                "for a file from Excel on Windows."
+                "for Western European text from Excel on Windows. Other scripts need their own."
             )
         message = f"{name} is not {encoding} text. {advice} If it is binary, save it as CSV."
         raise Refused(message, code="unreadable", suggestion="read.encoding") from None
@@ -152,6 +159,10 @@ def _read_binary(
             f"{name} cannot be read: {describe_error(error)}. It may be damaged, or not be what "
             f"its suffix says. Correct its name, or save it as a CSV file with a header."
         ) from None
+
+
+def _is_wide(codec: str) -> bool:
+    return codecs.lookup(codec).name.startswith(("utf-16", "utf-32"))
 
 
 def _is_binary(head: bytes, codec: str, separator: str | None) -> bool:

@@ -17,7 +17,12 @@ from evalreport.metrics.prediction import Array
 GROUPED = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 # Thousands separators that never stand for the decimal point.
 GAPS = " \u00a0\u2009\u202f'’"
-UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
+UNIT = (
+    r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿＄￡￥￦]"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|zł|kr\.?|%)"
+)
+# Excel's accounting format puts the currency before the brackets.
+_IN_BRACKETS = rf"^(?:{UNIT}[{GAPS}]*)?\((.*[0-9].*)\)$"
 _UNIT_AT_END = f"^([+-]?)[{GAPS}]*{UNIT}[{GAPS}]*|[{GAPS}]*{UNIT}$"
 # A column with fewer distinct values, such as "36 months" and "60 months", stays categorical.
 _FEWEST_VALUES = 10
@@ -81,7 +86,7 @@ def as_floats(plain: pa.Array, where: Array) -> Array:
 
 def strip_units(text: pa.Array) -> pa.Array:
     """Cells without a currency or percent sign, and with an accountant's brackets as a minus."""
-    return rewritten(text, [("^[−–]", "-"), (r"^\((.*[0-9].*)\)$", r"-\1"), (_UNIT_AT_END, r"\1")])
+    return rewritten(text, [("^[−–]", "-"), (_IN_BRACKETS, r"-\1"), (_UNIT_AT_END, r"\1")])
 
 
 def unit_of(text: pa.Array) -> str:
