@@ -86,9 +86,9 @@ class DatasetResult(Record):
     weights: Weights | None = None
     baseline: str | None = BASELINE
     """The model to beat, or null for graded items that have none. With a target, `models.baseline`
+    always ignores the features."""
     naive_baseline: str | None = None
     """What sentences call the baseline, if it is a naive forecast."""
-    always ignores the features."""
     items: Items | None = None
     primary_metric: str
     confidence: float
