@@ -1,4 +1,4 @@
-"""Joins what was measured with what the study's authors wrote. This needs no data and no fit."""
+"""Assembles a study's `Results` from measurements and its authors' text. Needs no data or fit."""
 
 import os
 import platform
@@ -28,7 +28,7 @@ card_check = Checks[DatasetResult]()
 
 @dataclass(frozen=True)
 class Location:
-    """A study file's `path` in commands, and the `fingerprint` that a site knows it by."""
+    """A study file's `path` as commands show it, and a hash of its path from the site."""
 
     path: str
     fingerprint: str | None = None
@@ -39,11 +39,14 @@ def locate(study: Path, site: Path) -> Location:
     real = study.parent.resolve() / study.name
     # From the site, the path is the same in any working folder and in any copy of the project.
     from_site = _relative(site.resolve(), real) or real
-    return Location(_from_here(study, real), digest(from_site.as_posix())[:16])
+    return Location(_publishable_path(study, real), digest(from_site.as_posix())[:16])
 
 
-def _from_here(study: Path, real: Path) -> str:
-    """The path from the working folder, or the bare name if that would give away where it is."""
+def _publishable_path(study: Path, real: Path) -> str:
+    """The study's path from the working folder.
+
+    Only the file name is given if the path would reveal a user name or an absolute location.
+    """
     relative = _relative(Path.cwd(), real)
     if not study.is_absolute() and ".." not in study.parts:
         path = study

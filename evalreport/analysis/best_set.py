@@ -14,7 +14,7 @@ from evalreport.results.scores import Comparison, Verdict
 
 @dataclass(frozen=True, eq=False)
 class Contest:
-    """Models, best estimate first, and their comparisons on one metric, whose `sign` is given."""
+    """Models, best first, and their comparisons on one metric. `sign` is 1 if higher is better."""
 
     models: Sequence[str]
     comparisons: Iterable[Comparison]
@@ -29,7 +29,10 @@ class Contest:
         return by_pair
 
     def deciding(self, a: str, b: str) -> list[Comparison]:
-        """The comparisons that decide a pair, seen from `a`. The overlap rule comes last."""
+        """The comparisons that decide a pair, with `a` first.
+
+        Interval overlap is the last resort.
+        """
         pairs = [pair.seen_from(a) for pair in self._by_pair.get(frozenset((a, b)), ())]
         # The baseline's own family has no margin, so only a declared one can show equivalence.
         return (
@@ -40,13 +43,16 @@ class Contest:
         )
 
     def verdict(self, a: str, b: str) -> Verdict | None:
-        """The verdict on `a` against `b`, or None. Any method that finds a gap decides."""
+        """The verdict on `a` against `b`, or None if untested.
+
+        Any conclusive comparison decides.
+        """
         verdicts = {pair.verdict for pair in self.deciding(a, b)}
         return next(iter(verdicts - {"inconclusive"} or verdicts), None)
 
     @cached_property
     def beaten_by(self) -> dict[str, str]:
-        """For each model that is shown to be worse than any, the best of those."""
+        """For each model that is significantly worse than another, the best model that beats it."""
         beaten = {}
         for rank, model in enumerate(self.models):
             for rival in self.models[:rank]:
@@ -62,7 +68,7 @@ class Contest:
 
     @cached_property
     def behind(self) -> dict[str, float | None]:
-        """At most how far each model trails the true best, which is in the best set."""
+        """For each model, an upper confidence bound on its gap to the best, or None if unknown."""
         bounds = {
             model: [self._most_behind(model, best) for best in self.best_set if best != model]
             for model in self.models

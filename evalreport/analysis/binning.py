@@ -13,13 +13,13 @@ GRID = 30
 _FENCE = 3
 # Outliers are left off only if they would make the axis this many times longer.
 _SQUASH = 2
-# If more than this share of rows are outliers, they are a tail, and the axis bends to hold it.
+# If more than this share of rows are outliers, they are a long tail, and the axis is symlog.
 _MOST_LEFT_OFF = 0.03
 
 
 @dataclass(frozen=True)
 class Scale:
-    """An axis from `low` to `high`. With a `knee`, it is logarithmic beyond that either way."""
+    """An axis from `low` to `high`. With a `knee` it is symlog: linear near 0, and then log."""
 
     low: float
     high: float
@@ -31,18 +31,18 @@ class Scale:
         if high - low <= 1e-9 * max(abs(low), abs(high), 1e-290):
             pad = max(abs(low) * 0.01, 0.5)
             low, high = low - pad, high + pad
-        start, end = _bent(np.array([low, high]), self.knee)
-        edges = _unbent(np.linspace(start, end, bins + 1), self.knee)
+        start, end = _symlog(np.array([low, high]), self.knee)
+        edges = _inverse_symlog(np.linspace(start, end, bins + 1), self.knee)
         # Rounding must not push the first or last row out.
         edges[0], edges[-1] = low, high
         return edges
 
     def edges_from_zero(self, bins: int) -> Array:
-        """The edges of about so many bins, none of which holds both signs."""
-        low, high = _bent(np.array([min(self.low, 0), max(self.high, 0)]), self.knee)
+        """The edges of about `bins` bins, with an edge at zero."""
+        low, high = _symlog(np.array([min(self.low, 0), max(self.high, 0)]), self.knee)
         step = (high - low) / bins if high - low > 1e-290 else 0.5
         steps = np.arange(np.floor(low / step - 1e-9), np.floor(high / step + 1e-9) + 2)
-        return _unbent(steps * step, self.knee)
+        return _inverse_symlog(steps * step, self.knee)
 
     def edges_around_zero(self, each_side: int) -> Array:
         reach = max(-self.low, self.high)
@@ -50,18 +50,18 @@ class Scale:
         return np.concatenate([-side[:0:-1], side])
 
 
-def _bent(values: Array, knee: float | None) -> Array:
-    """Values as places on an axis that is logarithmic beyond the `knee`."""
+def _symlog(values: Array, knee: float | None) -> Array:
+    """The symlog transform, sign(x) · log(1 + |x| / knee), or the identity with no `knee`."""
     return values if knee is None else np.sign(values) * np.log1p(np.abs(values) / knee)
 
 
-def _unbent(places: Array, knee: float | None) -> Array:
+def _inverse_symlog(places: Array, knee: float | None) -> Array:
     return places if knee is None else np.sign(places) * np.expm1(np.abs(places)) * knee
 
 
-def _bulk(values: Array, knee: float | None = None) -> Array:
-    """The values less any outliers that would squash them."""
-    places = _bent(values, knee)
+def _without_outliers(values: Array, knee: float | None = None) -> Array:
+    """The values without far outliers, if those would stretch the axis over `_SQUASH` times."""
+    places = _symlog(values, knee)
     # Where most values are equal, the quartiles coincide and wider quantiles stand in.
     for tail in (0.25, 0.1, 0.02):
         low, high = np.quantile(places, [tail, 1 - tail])
@@ -73,19 +73,21 @@ def _bulk(values: Array, knee: float | None = None) -> Array:
 
 def _has_tail(values: Array, knee: float | None = None) -> bool:
     """Whether the outliers are too many to leave off."""
-    return len(values) - len(_bulk(values, knee)) > max(_MOST_LEFT_OFF * len(values), 2)
+    return len(values) - len(_without_outliers(values, knee)) > max(_MOST_LEFT_OFF * len(values), 2)
 
 
 def _knee(values: Array) -> float:
-    """Where a log axis starts to bend: a power of ten among the smaller values, never tiny."""
+    """The symlog scale's linear range: the power of ten nearest the lower quartile of |x|."""
     small = max(np.quantile(np.abs(values[values != 0]), 0.25), 1e-100)
     return float(10 ** np.round(np.log10(small)))
 
 
 def scale_of(*columns: Array) -> Scale:
-    """One scale that holds all but a few outliers of each column, and ends on no row's value."""
+    """A scale that covers all but a few outliers of each column. Its ends reveal no row's value."""
     knee = next((_knee(column) for column in columns if _has_tail(column)), None)
-    held = [column if _has_tail(column, knee) else _bulk(column, knee) for column in columns]
+    held = [
+        column if _has_tail(column, knee) else _without_outliers(column, knee) for column in columns
+    ]
     ends = [*map(outer_range, columns, held)]
     return Scale(min(low for low, _ in ends), max(high for _, high in ends), knee)
 

@@ -18,7 +18,7 @@ from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
 from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
 
-# Two machines can differ this much in a sum.
+# The relative tolerance for equal scores: floating-point sums differ between machines.
 _SAME = 1e-9
 # Gives the fields of `DatasetChanges` that topics fill, from an old and a new build.
 TopicChanges = Callable[[DatasetResult, DatasetResult], dict[str, Any]]
@@ -42,7 +42,7 @@ def study_changes(
         if name not in new.datasets
     ]
     for primary in (True, False):
-        datasets = _judged(datasets, primary)
+        datasets = _with_verdicts(datasets, primary)
     was, now = (
         build.ranking.conclusion.text if build and build.ranking else "" for build in (old, new)
     )
@@ -62,7 +62,7 @@ def study_changes(
 
 
 def _gates(old: Sequence[Gate], new: Sequence[Gate]) -> list[tuple[Gate | None, Gate | None]]:
-    """The gates that changed. One with a new bound is a new gate, so that loosening shows."""
+    """The (old, new) gates that changed or fail. A changed bound makes a new gate, so it shows."""
     before, after = (
         {gate.model_dump_json(exclude={"observed", "passed", "message"}): gate for gate in gates}
         for gates in (old, new)
@@ -88,7 +88,7 @@ def _dataset(
         differing,
         list(_remarks(old, new)),
         list(_scores(old, new, paired=not differing)),
-        list(_verdicts(*map(_sound_pairs, (old, new)))),
+        list(_verdicts(*map(_non_void_pairs, (old, new)))),
         _findings(old.findings, new.findings),
         **({} if differing else of_topics(old, new)),
     )
@@ -161,8 +161,8 @@ def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
     return replace(change, at=test.interval_at, p=test.p)
 
 
-def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
-    """The changes with verdicts, adjusted within one family: the primary scores, or the others."""
+def _with_verdicts(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
+    """Adds verdicts to the primary scores' changes, or the others', adjusted for multiplicity."""
     tests = {
         (f"{dataset.name}/{score.model}", score.metric): Test(p=score.p)
         for dataset in datasets
@@ -186,7 +186,7 @@ def _judged(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetCh
     return [replace(d, scores=[judge(score, d) for score in d.scores]) for d in datasets]
 
 
-def _sound_pairs(dataset: DatasetResult) -> list[Comparison]:
+def _non_void_pairs(dataset: DatasetResult) -> list[Comparison]:
     """The comparisons in which neither model is void."""
     models = dataset.models
     return [
@@ -197,7 +197,7 @@ def _sound_pairs(dataset: DatasetResult) -> list[Comparison]:
 def _verdicts(
     old: Sequence[Comparison], new: Sequence[Comparison]
 ) -> Iterator[tuple[Verdict, Comparison]]:
-    """Each comparison whose verdict changed, after its old verdict."""
+    """Yields (old verdict, new comparison) for each comparison whose verdict changed."""
 
     def key(pair: Comparison) -> tuple[object, ...]:
         kind = pair.family == BASELINE, pair.method == "overlap", pair.margin
@@ -214,7 +214,7 @@ def _verdicts(
 def _findings(
     old: Sequence[Finding], new: Sequence[Finding]
 ) -> list[tuple[Literal["new", "muted", "gone"], Finding]]:
-    """The findings that changed, by code and model: a message's numbers move with every change."""
+    """The new, muted and gone findings. Messages are not compared, as their numbers vary."""
     before, after = (
         {(finding.code, finding.model, finding.severity): finding for finding in reversed(findings)}
         for findings in (old, new)

@@ -19,7 +19,7 @@ _MOST_VALUES = 6
 
 
 def development(experiment: Experiment) -> Cohort | None:
-    """Describes the rows that train the model which the cohorts test, if there is any cohort."""
+    """Describes the rows that models are refitted on for the cohorts, or None without cohorts."""
     refit, dataset = experiment.refit, experiment.dataset
     return _described("Development", dataset, refit.train, dataset) if refit else None
 
@@ -55,7 +55,7 @@ def _described(title: str, dataset: Dataset, rows: Array, like: Dataset) -> Coho
 
 
 def _shown(column: Column) -> list[str]:
-    """The values to count: a category's commonest, or those of a number that has only a few."""
+    """The values whose counts are published: a column's commonest, or none if it is continuous."""
     values, counts = np.unique(column.values[~column.missing], return_counts=True)
     if column.categories is None and len(values) > _MOST_VALUES:
         return []

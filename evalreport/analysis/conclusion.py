@@ -1,4 +1,4 @@
-"""The answer as a decision: which model to use, what its score means, and what is against it."""
+"""Writes a dataset's conclusion: which model to use, what its score means, and any caveats."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,8 +18,8 @@ from evalreport.results.wording import count, joined
 
 _PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
 _COUNTS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine"), 3))
-# With no margin, a model will do if it gives up at most this share of the best's lead on the
-# baseline.
+# If the study sets no margin, a model is acceptable if it trails the best by at most this share of
+# the best's lead over the baseline.
 _TOLERANCE = 0.1
 _FASTER = 1.5
 
@@ -29,9 +29,9 @@ class _Decision(NamedTuple):
 
     text: str
     chosen: list[str]
-    # Whether the sentence opens with the first of them, which the next may then call "It".
+    # Whether `text` opens with the first chosen model, so that the next sentence can say "It".
     opens_with_chosen: bool = False
-    # The other models that it names as possibly the best.
+    # The models that `text` names as possibly the best.
     contenders: Sequence[str] = ()
 
 
@@ -95,7 +95,10 @@ class _Adviser:
 
     @cached_property
     def sound(self) -> Contest:
-        """The contest among the models whose scores are not void. Guessing alone is no contest."""
+        """The contest among the models that are not void.
+
+        It is empty if only the baseline is left.
+        """
         ranked = list(self.dataset.ranks())
         return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
@@ -128,7 +131,7 @@ class _Adviser:
         return rest._replace(text=text, opens_with_chosen=False)
 
     def support(self, decision: _Decision) -> Iterator[str]:
-        """What the foremost model's score means, the score, and what else bears on the choice."""
+        """The sentences after the decision: the top model's score, its meaning, close rivals."""
         chosen = decision.chosen
         model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
         score, name = self.dataset.primary(model), self._name(model)
@@ -203,14 +206,14 @@ class _Adviser:
 
     @cached_property
     def _incumbent(self) -> str | None:
-        """The study's own model that is the baseline, if nothing speaks against keeping it."""
+        """The user's model named as baseline, unless it has caveats or does not beat guessing."""
         held = self.dataset.baseline
         if held is None or held == BASELINE or held not in self.contest.models:
             return None
         return held if not self.caveats[held] and self._beats_guessing(held) else None
 
     def _useful(self, contest: Contest) -> list[str]:
-        """The best set, as far as it is shown to beat guessing and any incumbent."""
+        """The models of the best set that significantly beat guessing and any incumbent."""
         return [
             model
             for model in contest.best_set
@@ -219,13 +222,13 @@ class _Adviser:
         ]
 
     def _keep(self) -> _Decision | None:
-        """The decision to keep the incumbent, which stays until a sound model beats it."""
+        """The decision to keep or replace the incumbent, or None to choose from the best set."""
         if (held := self._incumbent) is None:
             return None
         contest = self.contest
         better = [model for model in contest.models if contest.verdict(model, held) == "better"]
         if sound := [model for model in better if not self.caveats[model]]:
-            # One that is not shown to beat the baseline may yet beat all that are.
+            # Each model that beats the incumbent may be outside the best set. Then take the first.
             if self._useful(contest):
                 return None
             return _Decision(f"Use {self._name(sound[0])}.", sound[:1], opens_with_chosen=True)
@@ -257,7 +260,10 @@ class _Adviser:
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
     def _choose(self, contest: Contest, best: str = "the best") -> _Decision:
-        """Chooses the models that are sure to be near the best or, failing any, the least risky."""
+        """Chooses the models within the tolerance of the best, or else the least risky.
+
+        A model's risk is the upper confidence bound on its gap to the best.
+        """
         useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
         if len(could_be) == 1:
             return _Decision(f"Use {self._name(useful[0])}.", useful, opens_with_chosen=True)
@@ -296,15 +302,15 @@ class _Adviser:
 
     @cached_property
     def _tolerance(self) -> float:
-        """How far a model may trail the best and still do: the study's margin, or our own."""
+        """How far an acceptable model may trail the best: the study's margin, or else a default."""
         if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
             return max(margins)
         info = self.dataset.metrics[self.dataset.primary_metric]
         scores = {m: info.oriented(self.dataset.primary(m).value or 0) for m in self.contest.models}
         best = scores[min(self.contest.models, key=self._is_void)]
-        # With nothing to measure it from, the lead is taken to be half of the score.
+        # Without a baseline, the lead is taken to be half of the best score.
         lead = abs(best - scores.get(BASELINE, best / 2))
-        # Near a perfect score, a small step doubles the mistakes.
+        # Tighter near a perfect score, where a small gap can double the errors.
         left = math.inf if info.perfect is None else (info.oriented(info.perfect) - best) / 2
         return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))
 

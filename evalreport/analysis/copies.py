@@ -1,4 +1,4 @@
-"""Measures what copies of training rows do to each model's score, which decides if it is void."""
+"""Measures how far duplicates of training rows inflate each score, to decide if it is void."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,19 +16,19 @@ from evalreport.results.wording import joined, quoted
 
 _CLAUSE = "was tested on copies of its training rows"
 _FEWEST_ROWS = 10
-# A fall is material from this share of the model's lead on guessing.
+# A drop in score is material if it exceeds this share of the model's lead over the baseline.
 _MATERIAL = 0.1
 
 
 def needs_predictions(finding: Finding) -> bool:
-    """Whether a finding is a warning of copies, whose effect only the predictions can show."""
+    """Whether a finding is the duplicate-rows warning, whose effect only predictions can show."""
     return (finding.code, finding.severity) == ("duplicate-rows", "warning")
 
 
 def with_copies_judged(
     findings: Sequence[Finding], test_set: TestSet, cohorts: Mapping[str, TestSet]
 ) -> list[Finding]:
-    """The findings, where a warning of copies says which scores fall without those test rows."""
+    """The findings, with the duplicate-rows warning voiding the scores that duplicates inflate."""
     return [
         _judged(finding, {"": test_set, **cohorts}) if needs_predictions(finding) else finding
         for finding in findings
@@ -51,7 +51,7 @@ def _judged(finding: Finding, test_sets: Mapping[str, TestSet]) -> Finding:
 
 
 def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
-    """How a model's score falls without the copied rows, in words, if they flatter it."""
+    """A phrase for how a model's score drops without the `copied` rows, or None if immaterial."""
     metric, truth = (
         test_set.experiment.metrics[0],
         test_set.design.truth.take(test_set.design.splits.tested),
@@ -79,13 +79,13 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
     lead, guess_fall = 0.0, 0.0
     if guess := scores(BASELINE):
         lead = whole - metric.oriented(guess[0])
-        # Rows that are copied may be easier ones, for guessing too.
+        # Duplicated rows may simply be easier, so the baseline's drop is subtracted.
         guess_fall = max(metric.oriented(guess[0]) - metric.oriented(guess[1]), 0)
     # About one standard error.
     error = ((score.high or 0) - (score.low or 0)) / 4
     fall = whole - on_fresh - guess_fall
     if score.train is not None:
-        # A copy scores as a training row does. Any fall beyond what that explains is chance.
+        # Memorising explains at most the train–test gap on the duplicates. Any more is chance.
         recited = metric.oriented(score.train) - metric.oriented(score.value)
         fall = min(fall, recited * copied.sum() / len(fresh))
     if lead < 0 or fall <= max(_MATERIAL * lead, error):

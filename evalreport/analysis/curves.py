@@ -20,7 +20,7 @@ _ALL_POINTS = 600
 _RESAMPLES = 200
 _LEVELS = 150
 _FEWEST_UNITS = 5
-# More units are dealt at random into so many bundles, which are as independent as they are.
+# Above this many rows or groups, the bootstrap resamples this many random bundles of them.
 _MOST_UNITS = 400
 # Closer together at both ends, where curves turn fastest.
 _GRID = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2
@@ -28,10 +28,9 @@ _GRID = (1 - np.cos(np.linspace(0, np.pi, 33))) / 2
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """A sweep of the threshold over the distinct `scores`, from the highest down.
+    """Cumulative weights at each distinct score as a threshold, from the highest down.
 
-    At each, `flagged` is the weight of the rows that reach it, and `caught` that of the positive
-    ones.
+    `flagged` is the weight of the predicted positives, and `caught` that of the true positives.
     """
 
     scores: Array
@@ -49,12 +48,12 @@ class Sweep:
         return Sweep(ordered[last], weights.cumsum()[last], caught.cumsum()[last])
 
     def at(self, thresholds: Array) -> tuple[Array, Array]:
-        """The weight that each threshold flags, and the part of it that is right."""
+        """The weights of the predicted positives and of the true positives at each threshold."""
         reached = np.searchsorted(-self.scores.astype(float), -thresholds, side="right")
         return np.append(0, self.flagged)[reached], np.append(0, self.caught)[reached]
 
     def quantiles(self, steps: int) -> Array:
-        """The scores that cut the positive rows into equal parts, and those that so cut all."""
+        """The quantiles of the positive rows' scores and of all rows' scores, merged."""
         shares = np.linspace(0, 1, steps + 1)
         cuts = [np.searchsorted(sums, shares * sums[-1]) for sums in (self.caught, self.flagged)]
         return np.unique(self.scores[np.concatenate(cuts)])
@@ -71,7 +70,7 @@ def curves(test_set: TestSet, model: str) -> Curves | None:
 
 
 def positive_curves(truth: Truth, ranking: Array, confidence: float) -> Curves | None:
-    """The curves of the positive class with their bands, on rows of both classes."""
+    """The positive class's curves with confidence bands, or None if a class has no rows."""
     if truth.lacks_class:
         return None
     positive = truth.positive or 0
@@ -85,7 +84,7 @@ def positive_curves(truth: Truth, ranking: Array, confidence: float) -> Curves |
 
 
 def class_curves(truth: Truth, ranking: Array) -> Curves | None:
-    """The curves of each class against the rest, on rows of two classes or more."""
+    """One-vs-rest curves for each class, or None if fewer than two classes have rows."""
     present = present_classes(truth)
     return Curves(classes=_by_class(truth, ranking, present)) if len(present) > 1 else None
 
@@ -139,10 +138,13 @@ def _bands(
     recalls, precisions = _heights(sweep.flagged - sweep.caught, sweep.caught)
     variances = np.var([_heights(*sums) for sums in resampled], axis=0, ddof=1)
     variances *= fewest / (fewest - 1)
-    (cases, surely), (_, controls) = (_sizes(truth, rows) for rows in (positive, ~positive))
+    (cases, surely), (_, controls) = (
+        _effective_sizes(truth, rows) for rows in (positive, ~positive)
+    )
 
     def limits(heights: Array, variances: Array, parts: Array) -> Array:
-        # At 0 and 1 no resample varies, so nothing shows that a group's rows are independent.
+        # At 0 and 1 the bootstrap variance is 0, so assume that a group's rows are fully
+        # correlated.
         sizes = parts * np.where((heights > 0) & (heights < 1), cases, surely)
         points = zip(heights, variances, sizes, strict=True)
         return np.array(
@@ -150,7 +152,7 @@ def _bands(
         )
 
     roc = limits(recalls, variances[0], np.ones(len(_GRID)))
-    # A threshold that raised no false alarm here may have a rate as high as this.
+    # Below the Wilson upper bound for zero false positives, recall's lower bound is 0.
     roc[wilson(0, controls, confidence)[1] > _GRID, 0] = 0
     roc[-1] = 1
     # The true curve only rises, so the band is widened until it does too.
@@ -159,15 +161,15 @@ def _bands(
     return _band(_GRID, roc), _band(_GRID[1:], limits(precisions, variances[1], flagged)[1:])
 
 
-def _sizes(truth: Truth, rows: Array) -> tuple[float, float]:
-    """How many independent rows these are worth: at most, and if each group's are all alike."""
+def _effective_sizes(truth: Truth, rows: Array) -> tuple[float, float]:
+    """The effective sample size of `rows`: if independent, and if fully correlated in groups."""
     part = truth.take(rows)
     alike = share_of(np.ones(len(part), bool), part.groups, part.relative_weights)
     return part.effective_rows, alike.size
 
 
 def _resampled(truth: Truth, scores: Array, levels: Array, units: Array) -> list[Array]:
-    """For each resample with both classes: the weight of each that is flagged, level by level."""
+    """For each resample with both classes: the false- and true-positive weights by threshold."""
     bundle_of_unit, times = _draws(int(units.max()) + 1)
     bundles, shape = bundle_of_unit[units], (times.shape[1], 2, len(levels))
     level = len(levels) - np.searchsorted(levels, scores, side="right").clip(1)
@@ -178,18 +180,20 @@ def _resampled(truth: Truth, scores: Array, levels: Array, units: Array) -> list
 
 @lru_cache(maxsize=4)
 def _draws(units: int) -> tuple[Array, Array]:
-    """Each unit's bundle, and how often each resample draws each bundle, alike for all models."""
+    """Each unit's bundle, and each resample's count of each bundle. All models share the draws."""
     random, count = np.random.default_rng(0), min(units, _MOST_UNITS)
     bundles = random.permutation(units) % count
     return bundles, random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
 
 
-def _heights(false: Array, caught: Array) -> tuple[Array, Array]:
+def _heights(false_positives: Array, true_positives: Array) -> tuple[Array, Array]:
     """Recall at the grid's false-positive rates, and precision at its recalls."""
-    recall = caught / caught[-1]
-    roc = np.interp(_GRID, np.append(0, false / false[-1]), np.append(0, recall))
+    recall = true_positives / true_positives[-1]
+    roc = np.interp(
+        _GRID, np.append(0, false_positives / false_positives[-1]), np.append(0, recall)
+    )
     first = np.searchsorted(recall, _GRID.clip(1e-12))
-    return roc, (caught[first] / (caught + false)[first]).clip(0, 1)
+    return roc, (true_positives[first] / (true_positives + false_positives)[first]).clip(0, 1)
 
 
 def _band(x: Array, limits: Array) -> Band:

@@ -1,4 +1,4 @@
-"""What the final test set and the external sets, which had no part in a choice, say of it."""
+"""Sentences on whether the final test set and the external sets confirm the choice of model."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -44,7 +44,10 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
 def _falls(
     dataset: DatasetResult, cohorts: Sequence[str], chosen: Sequence[str]
 ) -> Iterator[LaterRemark]:
-    """Names every chosen model that falls, since one left out would seem the safer choice."""
+    """A remark on the chosen models that score significantly worse on a cohort.
+
+    All are named, since one left out would seem the safer choice.
+    """
     fallen = [model for model in chosen if any(dataset.falls(key, model) for key in cohorts)]
     if not fallen:
         return

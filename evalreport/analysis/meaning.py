@@ -6,7 +6,7 @@ from evalreport.results.rounding import decimals, number
 
 
 def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
-    """A sentence that begins with `subject`, or "" where the results hold no counts."""
+    """A model's score in plain counts, as a sentence that begins with `subject`, or else ""."""
     if tally := dataset.models[model].tally:
         describe = _of_positive if dataset.positive else _of_classes
         return f"{subject} {describe(dataset, tally)}."
@@ -32,7 +32,7 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
 
 
 def in_hundred(share: float) -> str:
-    """A share as "93 of 100", with a larger whole where that would round to none or to all."""
+    """A share as "93 of 100", or of 1,000 or 10,000 if it would round to 0 or 100."""
     if not 0 < share < 1:
         return "all" if share else "none of the"
     whole = next((n for n in (100, 1_000) if 0 < round(share * n) < n), 10_000)

@@ -69,7 +69,7 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
 
 
 def tally(test_set: TestSet, model: str) -> Tally | None:
-    """A classifier's hits on the test rows of every repeat together."""
+    """A classifier's accuracy, recall and precision, pooled over the test rows of all repeats."""
     if not test_set.dataset.task.classes:
         return None
     answers = np.concatenate([prediction.values for prediction in test_set.fits(model).test])

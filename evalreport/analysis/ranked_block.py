@@ -1,4 +1,7 @@
-"""Which models and datasets can be ranked together. This needs no scores, so `check` asks too."""
+"""Finds the models and datasets that can be ranked together.
+
+This needs no scores, so `evalreport check` uses it too.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,12 +31,12 @@ class CompleteBlock:
 
 
 def source_fingerprint(name: str, spec: DatasetSpec) -> str:
-    """A text that is the same for two datasets that take different columns from one table."""
+    """A key for a dataset's source, equal for datasets that take different columns of one table."""
     return name if spec.graded else repr(spec.model_dump(include=_SOURCE))
 
 
 def largest_block(entries: Mapping[str, Contenders]) -> CompleteBlock | None:
-    """The block with the most scores. Ranks need every dataset to rank the same models."""
+    """The largest complete block of models by datasets, since ranks need a score in every cell."""
     sets = dict.fromkeys(tuple(entry.models) for entry in entries.values())
     shared = dict.fromkeys(tuple(m for m in a if m in b) for a in sets for b in sets)
     everywhere = tuple(m for m in next(iter(sets)) if all(m in entered for entered in sets))

@@ -47,7 +47,10 @@ _METHODS: dict[Basis, MethodInfo] = {
 def rank(
     datasets: Mapping[str, DatasetResult], sources: Mapping[str, str] | None = None
 ) -> Ranking | None:
-    """The ranking, unless there is one dataset or model. Datasets of one source count once."""
+    """Ranks the models over datasets, or None with fewer than two of either.
+
+    Datasets with the same data or the same entry in `sources` count once.
+    """
     titles = {
         name: model.title or name
         for dataset in datasets.values()
@@ -109,8 +112,8 @@ def rank(
         fewest_datasets=ranks.fewest_datasets(len(names), alpha),
         left_out=_left_out(block, datasets, titles),
     )
-    # A dataset that is left out because a model failed on it flatters that model.
-    # Likewise one on which the leader is void. A rival that is void is no loss.
+    # No winner is named if a model lacks a score, or the leader is void, on some dataset: leaving
+    # that dataset out flatters it. A void rival does not prevent a winner.
     void = {n for d in datasets.values() for n, model in d.models.items() if model.void}
     complete = (
         names[0] not in void
@@ -127,7 +130,7 @@ def rank(
 def _oriented_scores(
     datasets: Sequence[DatasetResult], models: Sequence[str]
 ) -> tuple[Basis, Array]:
-    """Scores by dataset and model, turned so that more is better, and how they may be compared."""
+    """The pairwise test's basis, and a dataset-by-model matrix of scores where higher is better."""
     # Twelve figures, so that the rounding of sums breaks no tie.
     scores = np.array(
         [

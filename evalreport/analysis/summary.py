@@ -17,7 +17,7 @@ _VALUES_OF_A_CATEGORY = 10
 
 
 def summarise(dataset: Dataset, rows: Array) -> DataSummary:
-    """Describes a dataset. Correlations use `rows` only, which spares a final test set."""
+    """Describes a dataset. Correlations use only `rows`, to keep the final test set unseen."""
     if not dataset.task.has_target:
         return DataSummary(columns=[])
     classes = dataset.target.categories

@@ -58,17 +58,17 @@ class TestSet:
 
     @cached_property
     def truth(self) -> Truth:
-        """The target of the first repeat's test rows, in the order of `once`."""
+        """The true targets of the first repeat's test rows, in the same order as `once`."""
         return self.design.truth.take(self.design.splits.tested)
 
     @cached_property
     def baseline(self) -> Prediction | None:
-        """The baseline's predictions for those rows, as far as the primary metric reads them."""
+        """The baseline's predictions for `truth`, cut down to what the primary metric needs."""
         prediction = self.once(self.experiment.baseline)
         return prediction and self.experiment.metrics[0].needed(prediction)
 
     def fits(self, model: str, metric: str = "") -> Fits:
-        """A model's fits here. A baseline may have other fits for some `metric`."""
+        """A model's fits on this test set. The baseline may have separate fits for a `metric`."""
         run = self.runs[model]
         return run.outer if run.error else self.part(run.by_metric.get(metric, run.outer))
 

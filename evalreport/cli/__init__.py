@@ -1,4 +1,4 @@
-"""The command line: arguments in, text and an exit status out. Commands import their work late."""
+"""The command line. Commands import their implementations lazily, to start quickly."""
 
 import atexit
 import gc
@@ -18,7 +18,7 @@ for _module in ("build", "serve", "init", "diff", "export", "fit", "tools"):
 
 
 def main() -> None:
-    # The libraries make millions of lasting objects, which are slow to sweep again and again.
+    # The libraries create millions of long-lived objects, so collect garbage less often.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
@@ -32,7 +32,7 @@ def main() -> None:
         terminal.say(*terminal.errors(error), error=True)
         sys.exit(FAILED if isinstance(error, FitFailed) else BAD_INPUT)
     except Exception as error:
-        # Past a limit, an import or a new thread fails too, with an error of its own kind.
+        # Under a memory limit, imports and new threads fail with errors other than MemoryError.
         limit = memory_limit() if isinstance(error, _SHORTAGES) else None
         if not (limit or isinstance(error, MemoryError)):
             raise

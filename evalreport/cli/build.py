@@ -21,8 +21,8 @@ _Strict = Annotated[
 _Prune = Annotated[bool, typer.Option("--prune", help="Remove the site's other studies.")]
 _Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Print every model and pair.")]
 
-# Options that `serve` passes. It follows a build by the file of events; without one, the build
-# waits for its name on stdin.
+# Hidden options that `serve` passes. The build reports its progress to the --events file, or
+# without that option waits for the file's name on stdin.
 _Served = Annotated[bool, typer.Option("--served", hidden=True)]
 _Events = Annotated[Path | None, typer.Option("--events", hidden=True)]
 

@@ -15,7 +15,7 @@ from evalreport.core.errors import BAD_INPUT, FAILED, GATE_FAILED
 
 INTERRUPTED = 130
 _SECONDS_TO_TIDY = 1.0
-# In the order in which they apply.
+# In order of precedence.
 EXIT_STATUSES = {
     INTERRUPTED: "Ctrl-C.",
     BAD_INPUT: "Bad input, or a file, cluster, port or memory failed. Any old site stands.",
@@ -114,6 +114,6 @@ def interruptible() -> Iterator[None]:
     finally:
         if pressed.is_set():
             print("Interrupted.", file=sys.stderr, flush=True)
-            # A thread may be deep in a fit, which an orderly exit would trip over.
+            # Skip normal shutdown, which could hang or crash on a thread that is still fitting.
             os._exit(INTERRUPTED)
         signal.signal(signal.SIGINT, before)

@@ -43,7 +43,7 @@ def serve(
     flags += _flags(cache_size=cache_size)
     say = partial(terminal.say, error=True)
     builder = Processes([*flags, "--", *map(str, paths)], say)
-    # Either signal then ends the running build too.
+    # Treat SIGTERM as Ctrl-C, so that either stops the running build too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), contextlib.closing(builder):
         Server(Watcher(paths, output, templates), builder, port, say).run(threading.Event())

@@ -21,10 +21,10 @@ from evalreport.results.study import Results
 from evalreport.results.wording import count
 
 _INDENT = "  "
-# With less, a table's columns would have no room at all.
+# The least terminal width that is assumed, so that a table's columns have room.
 _NARROWEST = 40
 SCREEN = 24
-# The best few are listed even where that takes more than a screen.
+# This many models are listed even if the summary then exceeds one screen.
 _FEWEST = 2
 _MOST_RANKED = 8
 
@@ -49,7 +49,7 @@ def prose(*texts: str) -> list[str]:
 
 
 def table(rows: Sequence[Sequence[str]], *, numbers: int | None = None) -> list[str]:
-    """Rows as aligned lines, without empty columns. The column `numbers` is the last to wrap."""
+    """Rows as aligned lines, without empty columns. Column `numbers` is unwrapped if it fits."""
     columns = {index: cells for index, cells in enumerate(zip(*rows, strict=True)) if any(cells)}
     grid = Table.grid(padding=(0, 2, 0, 0))
     for index, cells in columns.items():
@@ -154,7 +154,10 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
 
 
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """The leader's comparisons. The closest pair's method heads them; any other is in its row."""
+    """The leader's comparisons.
+
+    The first pair's method is in the title, and others in their rows.
+    """
     if not pairs:
         return []
     usual, rows = view.method_title(pairs[0].method), []

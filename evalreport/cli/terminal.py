@@ -35,7 +35,7 @@ def say(*lines: str, error: bool = False) -> None:
 
 @contextmanager
 def document() -> Iterator[TextIO]:
-    """Standard output for a file's content: exact UTF-8, but escaped if it is a terminal."""
+    """Yields stdout for writing a document: exact UTF-8, or escaped if it is a terminal."""
     if sys.stdout.isatty():
         with io.StringIO() as held:
             yield held
@@ -104,7 +104,7 @@ class Bar(Remarks):
 
 
 def watch(*, quiet: bool) -> Progress:
-    """The display of progress that suits the options and standard error."""
+    """The progress display: quiet, a bar if standard error is a terminal, or else log lines."""
     return Quiet() if quiet else Bar() if sys.stderr.isatty() else Lines()
 
 

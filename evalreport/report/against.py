@@ -1,4 +1,4 @@
-"""One model against the others: on its card, and on the final and external test sets."""
+"""Tables of one model's comparisons with the others, on its card and on each cohort."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ _MOST_FOLDED = 10
 
 
 def pairs_of(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list[Comparison]:
-    """A model's pairs, from its side, with the best rival first."""
+    """The comparisons that involve `model`, with it as `a`, sorted by the rival's rank."""
     rank = view.leaderboard.index
     turned = [pair.seen_from(model) for pair in pairs if model in (pair.a, pair.b)]
     return sorted(turned, key=lambda pair: rank(pair.b))
@@ -32,7 +32,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     yield from headed("Against the others", [table], key="against-the-others")
     if hidden:
         more = count(len(hidden), "more comparison")
-        # With every card's, the one file would grow with the square of the models.
+        # The single-file report omits long tables, or it would grow with the square of the models.
         away = (
             ""
             if len(hidden) <= _MOST_FOLDED
@@ -42,7 +42,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def on_cohort(view: DatasetView, test_set: TestSetView) -> list[Table]:
-    """The leader's pairs there, and any beaten recommended model's, as tables with a lead."""
+    """Tables of comparisons on a cohort: the leader's, and any beaten recommended model's."""
     tables = []
     for model in dict.fromkeys([view.leader, *view.dataset.conclusion.recommended]):
         pairs = pairs_of(view, model, test_set.cohort.comparisons)

@@ -93,7 +93,7 @@ class Fact(Block):
 
 @dataclass(frozen=True)
 class Facts(Block):
-    """`Fact`s down the page, or short ones `across` it."""
+    """A list of `Fact`s, laid out vertically, or horizontally if `across`."""
 
     content: Sequence[Block | None]
     across: bool = False
@@ -127,7 +127,7 @@ class FlowStep:
 
 @dataclass(frozen=True)
 class Flow(Block):
-    """A pipeline's diagram, from a number of `features` down the page, or `across` it."""
+    """A pipeline's diagram, starting from its number of `features`. Horizontal if `across`."""
 
     content: Sequence[FlowStep]
     features: int
@@ -143,7 +143,7 @@ class Grid(Block):
 
 @dataclass(frozen=True)
 class Box(Block):
-    """Blocks that stay together, such as in `half` or `full` of a grid's line."""
+    """Blocks that stay together. The styles `half` and `full` set its width in a `Grid`."""
 
     style: Literal["half", "full", "folded", "sliced"]
     content: Sequence[Block | None]
@@ -151,7 +151,7 @@ class Box(Block):
 
 @dataclass(frozen=True)
 class Details(Block):
-    """Blocks folded under a summary. In the one file, any `stand_in` is all that is shown."""
+    """Collapsible blocks under a summary. The single-file report shows any `stand_in` instead."""
 
     summary: str
     content: Sequence[Block | None]
@@ -171,7 +171,7 @@ Container = Facts | Callouts | Grid | Box | Details | Only
 
 
 def visible(blocks: Blocks, medium: Medium) -> Iterator[Block]:
-    """The blocks that have something to show in a medium, with all else removed from them."""
+    """The blocks to render in a medium. Empty ones are dropped, at any depth."""
     for block in blocks:
         if isinstance(block, Only):
             if block.medium == medium:

@@ -18,7 +18,10 @@ _NAMED = 3
 
 @dataclass(frozen=True)
 class FamilyView:
-    """Pairs that are tested together. If not `declared`, they were tested to find the best set."""
+    """Comparisons that are adjusted together for multiplicity.
+
+    If not `declared` by the study, they were run only to find which models could be the best.
+    """
 
     name: str
     title: str
@@ -35,7 +38,7 @@ def families(view: DatasetView) -> list[FamilyView]:
         groups.setdefault(pair.family, []).append(pair)
     views = []
     for name, pairs in groups.items():
-        # Where all face one model, that one stays second.
+        # If every pair has the same `b`, that model stays second.
         facing = name in (BASELINE, GUESSING) or len(pairs) > len({pair.b for pair in pairs}) == 1
         pairs = _best_first(view, pairs, turn=not facing)
         title = _TITLES.get(name) or f"{name.capitalize()}: {_subject(view, pairs, facing)}"
@@ -68,7 +71,7 @@ def methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
 
 
 def _best_first(view: DatasetView, pairs: Sequence[Comparison], *, turn: bool) -> list[Comparison]:
-    """Pairs in the leaderboard's order. If they may `turn`, the higher model is named first."""
+    """Sorts pairs by rank. With `turn`, swaps each so that the better model is first."""
     rank = view.leaderboard.index
     if turn:
         pairs = [pair.seen_from(min(pair.a, pair.b, key=rank)) for pair in pairs]

@@ -29,14 +29,14 @@ from evalreport.report.charts.xy import Line
 from evalreport.report.text import isolated
 from evalreport.results.rounding import Rounded
 
-# A legend wraps, so a name is cut only past this.
+# Legends wrap, so a label is shortened only past this many characters.
 LONGEST_KEY = 120
 _DIGITS = re.compile(r"[\d,]+(?:\.(\d+))?")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A table's cell. `detail` is a quieter second line, and a `link` stands for the text."""
+    """A table's cell. `detail` is a muted second line, and a `link` replaces the text."""
 
     text: str
     detail: str = ""
@@ -55,7 +55,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Footnote:
-    """A note under a table, for which a number stands in a cell. With no text, nothing does."""
+    """A note under a table, shown in its cell as a number. It is omitted if `text` is empty."""
 
     text: str | None
 
@@ -80,7 +80,7 @@ class TableColumn:
 
 @dataclass(frozen=True)
 class Fold:
-    """Where a page cuts a long table: the rows `after` so many are folded under a summary."""
+    """Collapses a long table: all but the first `after` rows are folded under `summary`."""
 
     after: int
     summary: str
@@ -131,9 +131,9 @@ class Table(Block):
         return start, Details(self.fold.summary, [tail])
 
     def sort_values(self) -> dict[tuple[int, int], str]:
-        """By row and column, the exact values of the cells that their text would sort wrongly.
+        """Exact values by (row, column), for cells whose rounded text would sort wrongly.
 
-        The other cells go without, since a value in each would add much to a page's size.
+        Other cells get none, to keep pages small.
         """
         return {
             (row, column): f"{value:.9g}"
@@ -143,7 +143,7 @@ class Table(Block):
 
 
 def _hidden_by_rounding(cells: Sequence[Cell | str]) -> dict[int, float]:
-    """The values of cells that read alike but differ, or of all if their decimals vary."""
+    """By row, the values of cells that differ but print alike, or of all if their decimals vary."""
     alike: defaultdict[str, dict[int, float]] = defaultdict(dict)
     places = set()
     for row, cell in enumerate(cells):
@@ -201,7 +201,10 @@ def line_keys(lines: Iterable[Line]) -> list[Key]:
 
 @dataclass(frozen=True)
 class Slider:
-    """A control that scripts add. Each of its `stops` has a text for each name, its own first."""
+    """An interactive slider. Each of its `stops` has one text for each of `names`.
+
+    The first name and text are the slider's position, and `start` is the initial stop.
+    """
 
     names: Sequence[str]
     stops: Sequence[Sequence[str]]
@@ -210,7 +213,7 @@ class Slider:
 
 @dataclass(frozen=True)
 class Figure(Block):
-    """A chart that fits a phone, with its caption and its numbers. Markdown leaves it out."""
+    """A chart that fits a phone, with its caption and data table. Markdown leaves it out."""
 
     media = ("html",)
 
@@ -219,9 +222,9 @@ class Figure(Block):
     chart: Chart
     table: Table
     legend: Sequence[Key] = ()
-    # Takes the chart's place on a larger screen, where it fills the line under a heading.
+    # Replaces `chart` on larger screens, at full width.
     wide: Chart | None = None
-    # A dense figure fills the line too. If it `scrolls`, a phone does not shrink it.
+    # A `dense` figure is full width too. One that `scrolls` is not shrunk on a phone.
     dense: bool = False
     scrolls: bool = False
     slider: Slider | None = None
@@ -249,9 +252,10 @@ def charts_in(blocks: Blocks) -> Iterator[Chart]:
 def for_export(
     blocks: Blocks, *, group: str = "", key: str = "", lead: str = ""
 ) -> list[Block | None]:
-    """The blocks, with their tables and figures put in a `group`, and given any lead they lack.
+    """The blocks, with the export fields of their tables and figures filled in.
 
-    The `key`, or without one the group, goes ahead of their own keys.
+    `group` prefixes their group, `key` (or else `group`) their key, and `lead` is the default lead
+    of tables.
     """
 
     def filed(block: Block | None) -> Block | None:
@@ -278,10 +282,10 @@ def folded(summary: str, blocks: Blocks, *, key: str = "", open: bool = False) -
 
 
 def introduced(lead: str, blocks: Blocks) -> list[Block | None]:
-    """A lead paragraph and its blocks, whose tables an export gives that lead."""
+    """A lead paragraph followed by `blocks`, whose tables get that `lead` for export."""
     return [Paragraph(lead, "lead"), *for_export(blocks, lead=lead)]
 
 
 def titled(table: Table) -> list[Block | None]:
-    """A table under its title, which is set as a figure's is."""
+    """A table under its title, which is styled as a figure's title."""
     return [Paragraph(table.title, "figure-title"), table]

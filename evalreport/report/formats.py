@@ -15,12 +15,12 @@ def span(low: float | None, high: float | None, places: int, *, signed: bool = F
 
 
 def score_span(low: float | None, high: float | None, places: int) -> str:
-    """A score's interval, or "exact" for a score that chance cannot move."""
+    """A score's interval as text, or "exact" if the interval has no width."""
     return "exact" if low is not None and low == high else span(low, high, places)
 
 
 def ordinary(scores: Sequence[Score], among: Sequence[Score]) -> list[Score]:
-    """The scores that may set a format: those that are not tiny beside the rest, or else all."""
+    """The `scores` that are not tiny beside the median of `among`, or else all of them."""
     needs = [decimals(s.value, s.low, s.high) for s in among if s.value is not None]
     usual = median_low(needs or [0])
     return [
@@ -40,7 +40,7 @@ def shared_places(scores: Iterable[Score]) -> int:
 
 
 def and_more(left_out: int) -> list[str]:
-    """The sentence that ends a list that was cut, if it was."""
+    """A list with the sentence "And N more.", or an empty list if nothing was left out."""
     return [f"And {left_out:,} more."] if left_out > 0 else []
 
 
@@ -58,7 +58,7 @@ def level(confidence: float) -> str:
 def p_text(p: float | None) -> str:
     if p is None:
         return ""
-    # Below this, `p_value` gives a bound, which has its own sign.
+    # Below 0.001, `p_value` gives "< 0.001", which needs no equals sign.
     return rounded(f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}", p)
 
 

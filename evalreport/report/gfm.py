@@ -10,8 +10,8 @@ from markdown_it.tree import SyntaxTreeNode
 from evalreport.report.text import parse_authored, printable
 
 _WORD = re.compile(r"[^\s|`\\]+|[|`\\]")
-# GitHub finds mentions, issue numbers, addresses, mathematics and emoji after it has read the
-# backslashes. Only a code span stops it.
+# GitHub links or renders mentions, issue numbers, URLs, mathematics and emoji even if they are
+# escaped with backslashes. Only a code span prevents it.
 _LIVE = re.compile(
     r"@\w|#\d|gh-\d|://|www\.|\$|:(\d*[a-z]|[_+-])[\w+-]*:|:\d+:(?!\d)", re.IGNORECASE
 )
@@ -87,10 +87,10 @@ def document(blocks: Iterable[str]) -> str:
 
 
 def authored(text: str) -> str:
-    """Authored Markdown, parsed and written again, so that it cannot reach past its own section.
+    """Re-serialises authored Markdown, so that unclosed syntax cannot affect what follows.
 
-    As on the pages, raw HTML stays text and headings rank below our own. An image is only named:
-    the card is read without its file, and GitHub shows no data: address.
+    As on the pages, raw HTML stays text and headings are demoted. Images become their names, since
+    the card travels without its files and GitHub shows no data: URLs.
     """
     return _write(SyntaxTreeNode(parse_authored(text)))
 

@@ -1,6 +1,6 @@
-"""Where a topic's `section` or `diff` may add to what all topics share.
+"""The hooks by which a topic's `section` or `diff` module adds to the shared sections.
 
-A topic's own sections need no hook. A `str` argument is a model's name, unless a comment says not.
+A topic's own sections need no hook. A `str` argument is a model's name, unless noted.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,9 +18,9 @@ Sentences = Iterable[str]
 
 # Facts under a dataset's conclusion.
 DATASET_FACTS = Hook[[DatasetView], Blocks]("section")
-# What a card must say right under its score.
+# Blocks shown directly under the score on a model's card.
 BESIDE_SCORE = Hook[[DatasetView, str], Blocks]("section")
-# What an interval is about, where that is not a model on new rows.
+# Sentences on what the intervals describe, if that is not a model's performance on new rows.
 INTERVAL_SCOPE = Hook[[DatasetView], Sentences]("section")
 # Blocks under the scores on a cohort, for every model and for one.
 COHORT_OF_DATASET = Hook[[DatasetView, TestSetView], Blocks]("section")
@@ -32,11 +32,11 @@ CURVES_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
 CROWDED_AT_ENDS = Hook[[Curves], bool]("section")
 # Each parameter that was tuned, with its recommended value as text, or None if there was no search.
 TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str] | None]("section")
-# Whether some model's grade on a row is over several samples or runs.
+# Whether any model's grade on an item combines several samples or runs.
 GRADED_REPEATEDLY = Hook[[DatasetView], bool]("section")
 
-# Sentences of the methods: first of all, after the models, on one model's tuning, and last.
-# The third is given the model's label.
+# Sentences for the methods paragraph: at its start, after the models, on one model's tuning, and at
+# its end. The `str` of METHODS_OF_TUNING is the model's label.
 METHODS_OF_DATA = Hook[[DatasetView], Sentences]("section")
 METHODS_OF_MODELS = Hook[[DatasetView], Sentences]("section")
 METHODS_OF_TUNING = Hook[[DatasetView, str, ModelResult], Sentences]("section")

@@ -1,4 +1,4 @@
-"""Image files as `data:` addresses, which a page carries inside itself."""
+"""Embeds image files in pages as `data:` URLs."""
 
 import base64
 import contextlib
@@ -24,7 +24,7 @@ _SIGNATURES = {
 
 
 def is_whole(address: str) -> bool:
-    """Whether an address leads to the same place from anywhere, as `https:` and `mailto:` do."""
+    """Whether an address is an absolute URL, with a scheme other than `file:`."""
     return bool(_WHOLE.match(address))
 
 
@@ -39,9 +39,9 @@ def path_of(address: str) -> str:
 
 
 def embed(address: str, start: Path, folder: Path, owner: str) -> str:
-    """The `data:` address of the image at `address`, which leads from the folder `start`.
+    """The `data:` URL of the image at `address`, a path relative to the folder `start`.
 
-    The file must lie in `folder`. Messages call that by its `owner`, such as "the study's".
+    The file must be inside `folder`, which errors name by its `owner`, such as "the study's".
     """
     path = path_of(address)
     named = f'the image "{path}"'
@@ -77,7 +77,7 @@ def size_of(embedded: str) -> int:
 
 
 def _media_type(content: bytes) -> str | None:
-    """The media type, by content: a name's suffix is often wrong, and would let any file in."""
+    """The image type, detected from the content, since a file's extension cannot be trusted."""
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, content, re.DOTALL):
             return kind

@@ -29,7 +29,8 @@ def render_block(block: blocks.Block) -> str:
             return gfm.code(parameters(params))
         case blocks.Fact(name, value) | blocks.Callout(name, value):
             if isinstance(value, blocks.Authored):
-                # It can run to several paragraphs, which a list's item would not hold well.
+                # Authored text can have several paragraphs, so it gets a heading and not a list
+                # item.
                 return f"### {gfm.escape(name)}\n\n{render_block(value)}\n"
             shown = (
                 render_block(value) if isinstance(value, blocks.Parameters) else _text(value or "")

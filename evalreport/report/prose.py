@@ -36,6 +36,6 @@ def rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
 
 
 def effective_rows(view: DatasetView) -> str:
-    """The number of equal rows that the weighted ones are worth, or "" with no weights."""
+    """The effective sample size of a weighted dataset, as text, or "" with no weights."""
     weights = view.dataset.weights
     return count(round(weights.effective_rows)) if weights else ""

@@ -50,7 +50,7 @@ def score_dot(
 
 
 def baseline_aside(view: DatasetView, values: Iterable[float | None]) -> str:
-    """A sentence to stand in for the baseline, where drawing it would squash `values`."""
+    """A sentence with the baseline's score if it is too far from `values` to plot, or else ""."""
     known = [value for value in values if value is not None]
     baseline = view.dataset.primary(BASELINE).value
     if baseline is None or not known:

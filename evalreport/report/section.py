@@ -22,19 +22,19 @@ class FilledSection:
     markdown: list[Block]
 
     def without_charts(self) -> "FilledSection":
-        """The section with Markdown's blocks for HTML too, since they put charts into tables."""
+        """The section with its Markdown blocks used for HTML too, so that tables replace charts."""
         return replace(self, html=self.markdown) if any(charts_in(self.html)) else self
 
 
 @dataclass(frozen=True)
 class Section(Generic[_P]):
-    """A part of a page, shown where `blocks` yields any. Its `key` ends its public anchor.
+    """A part of a page, shown if `blocks` yields anything. Its HTML anchor ends with `key`.
 
-    With no key, HTML gives it no heading and no entry in the contents. A topic's section stands
-    `after` the shared section with that key.
+    With an empty key it has no heading or entry in the contents. A topic's section is placed after
+    the shared section whose key is `after`.
     """
 
-    # The module of a topic that may list one.
+    # The topic module whose `PARTS` may list a section.
     role: ClassVar[Role] = "section"
 
     key: str

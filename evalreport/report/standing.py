@@ -1,4 +1,4 @@
-"""Where a model stands: its rank, and whether it could be the best. The terminal shares this."""
+"""A model's rank, and whether it could be the best, in words for pages and the terminal."""
 
 from evalreport.report.formats import ordinal
 from evalreport.report.view import DatasetView
@@ -43,7 +43,7 @@ def remark(view: DatasetView, model: str) -> str:
 
 
 def _passed_over(view: DatasetView, model: str) -> bool:
-    """Whether a model's rank would suggest using it, though the decision does not."""
+    """Whether a model is not recommended, though it ranks as high as any model that is."""
     ranks, chosen = view.ranks, view.dataset.conclusion.recommended
     return model not in (*chosen, BASELINE) and all(ranks[model] <= ranks.get(m, 0) for m in chosen)
 

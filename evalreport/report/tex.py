@@ -76,5 +76,5 @@ def _character(char: str) -> str:
     letter, accent = parts[0], parts[1:]
     if letter.isascii() and letter.isalpha() and accent in _ACCENTS:
         return f"\\{_ACCENTS[accent]}{{{letter}}}"
-    # pdfLaTeX would stop at it, so there its code point stands in.
+    # pdfLaTeX fails on such a character, so it prints the code point instead.
     return rf"{{\ifdefined\Umathcode {char}\else[U+{ord(char):04X}]\allowbreak\fi}}"

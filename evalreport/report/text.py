@@ -21,7 +21,7 @@ _ISOLATE, _END_ISOLATE = "\u2068", "\u2069"
 
 
 def printable(text: str) -> str:
-    """Replace what XML forbids with a visible sign; one such character aborts vl-convert."""
+    """Replaces characters that XML forbids with visible symbols. They would crash vl-convert."""
 
     def sign(match: re.Match[str]) -> str:
         code = ord(match[0])
@@ -31,15 +31,15 @@ def printable(text: str) -> str:
 
 
 def css_string(text: str) -> Markup:
-    """Text as a quoted CSS string, which can end neither itself nor its <style> element."""
+    """Text as a quoted CSS string, escaped so that it cannot close the string or <style>."""
     escaped = re.sub(r"[^\w .-]", lambda match: f"\\{ord(match[0]):x} ", printable(text))
     return Markup(f'"{escaped}"')
 
 
 def distinct(labels: Sequence[str], length: int) -> list[str]:
-    """Labels of at most a length. Those that would be cut alike keep the part where they differ.
+    """Shortens labels to `length`, keeping the part where similar ones differ.
 
-    Where even that leaves two alike, all are numbered.
+    If two are still equal, all labels are numbered.
     """
     cut_to: defaultdict[str, set[str]] = defaultdict(set)
     for label in labels:
@@ -51,13 +51,13 @@ def distinct(labels: Sequence[str], length: int) -> list[str]:
 
 
 def _shared_start(one: str, other: str) -> int:
-    """The number of letters with which both begin."""
+    """The length of the common prefix of two strings."""
     differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
 
 def _apart(label: str, others: set[str], length: int) -> str:
-    """The label's start, and its text around the place where it parts from the most similar."""
+    """A label shortened to its start and the part where it first differs from the closest other."""
     if not others or len(label) <= length:
         return shorten(label, length)
     parting = max(_shared_start(label, other) for other in others)
@@ -69,7 +69,7 @@ def _apart(label: str, others: set[str], length: int) -> str:
 
 
 def isolated(name: str) -> str:
-    """A name that, if written from right to left, does not reorder the text beside it."""
+    """Wraps a right-to-left name in Unicode isolates, so that it cannot reorder nearby text."""
     if name.isascii() or _ISOLATE in name:
         return name
     leftwards = any(bidirectional(letter) in ("R", "AL", "RLE", "RLO") for letter in name)
@@ -90,7 +90,10 @@ def addresses(text: str, kind: Literal["image", "link"]) -> list[str]:
 
 
 def parse_authored(text: str, images: Mapping[str, str] | None = None) -> list[Token]:
-    """Authored text that loads nothing. With no `images`, not even a data: address is shown."""
+    """Parses authored Markdown, replacing each image so that the page fetches nothing.
+
+    `images` maps addresses to `data:` URLs. If it is None, no image is embedded at all.
+    """
     blocks = markdown_parser().parse(text)
     for block in blocks:
         spans, links = [], 0
@@ -102,7 +105,7 @@ def parse_authored(text: str, images: Mapping[str, str] | None = None) -> list[T
 
 
 def _image(image: Token, images: Mapping[str, str] | None, *, in_link: bool) -> list[Token]:
-    """The image embedded, or else a link to it on the web, or else its name."""
+    """The tokens that replace an image: an embedded copy, a link if it is remote, or its name."""
 
     def words(text: str, kind: str = "text") -> Token:
         return Token(kind, "", 0, content=text)

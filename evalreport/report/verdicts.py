@@ -34,7 +34,7 @@ def places_for(pairs: Iterable[Comparison]) -> int:
 
 
 def _interval_text(pair: Comparison, places: int) -> str:
-    """A pair's interval. No end is rounded to 0, since the side that it lies on is the verdict."""
+    """A pair's interval as text. No end is rounded to 0, since its sign decides the verdict."""
     return " to ".join(
         number(end, decimals(end) - 2 if end and not round(end, places) else places, signed=True)
         for end in pair.interval or ()

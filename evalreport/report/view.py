@@ -27,8 +27,8 @@ PALETTE_SIZE = 15
 class TestSetView:
     """One set of test rows: those of the splits that rank the models, or a cohort's.
 
-    `name` is a key of the dataset's cohorts, or "" for the first. `rows` says, inside a sentence,
-    which rows its curves and other evidence come from.
+    `name` is the cohort's key, or "" for the splits ("internal"). `rows` is a phrase for captions,
+    such as "the final test set".
     """
 
     dataset: DatasetResult = field(repr=False, compare=False)
@@ -46,7 +46,7 @@ class TestSetView:
 
     @property
     def cohort(self) -> Cohort:
-        """The rows' description and the models' pairs there. The internal set has none."""
+        """The cohort's description and comparisons. Raises KeyError for the internal test set."""
         return self.dataset.cohorts[self.name]
 
     def titled(self, title: str) -> str:
@@ -71,10 +71,10 @@ class TestSetView:
         return curves if curves and model != BASELINE else Curves(classes=[])
 
     def places(self, metric: str = "") -> int:
-        """The decimals of a metric, by default the primary one.
+        """The decimal places for a metric, by default the primary one.
 
-        Where models are ranked, the primary metric has those of the best ordinary score. The
-        baseline's interval is often the narrowest and the least read, so it has no say.
+        The internal primary score takes them from the best model whose score is not tiny. The
+        baseline is ignored, since its interval is often the narrowest.
         """
         metric = metric or self.dataset.primary_metric
         if self.is_internal and metric == self.dataset.primary_metric and self._best_scores:
@@ -92,7 +92,7 @@ class TestSetView:
 
 @dataclass(frozen=True)
 class DatasetView:
-    """One dataset of a study, as every section sees it. A topic reads its own record itself."""
+    """One dataset's results, with the labels, colours and formats that all sections share."""
 
     study: Results
     name: str
@@ -108,7 +108,7 @@ class DatasetView:
 
     @cached_property
     def cohorts(self) -> list[TestSetView]:
-        """The test sets that models meet after they are chosen: the final and external ones."""
+        """The test sets that play no part in choosing a model: the final and external ones."""
         return [
             TestSetView(self.dataset, name, "Final test set", "the final test set")
             if name == FINAL
@@ -186,7 +186,7 @@ class DatasetView:
         return min(self.leaderboard, key=lambda model: model == BASELINE)
 
     def foremost(self, most: int) -> list[str]:
-        """The leaderboard's first few, with the model to use and the baseline."""
+        """The top `most` models, the first recommended one and the baselines, in rank order."""
         models = self.leaderboard
         kept = [model for model in models if model != BASELINE][:most]
         kept += [self.baseline, BASELINE, *self.dataset.conclusion.recommended[:1]]
@@ -204,7 +204,7 @@ class DatasetView:
 
     @cached_property
     def pairs_by_model(self) -> Mapping[str, Sequence[Comparison]]:
-        """Each model's own `pairs`, so that no card goes through them all."""
+        """The `pairs` that involve each model, indexed once for all cards."""
         by_model: dict[str, list[Comparison]] = {model: [] for model in self.dataset.models}
         for pair in self.pairs:
             by_model[pair.a].append(pair)
@@ -219,7 +219,7 @@ class DatasetView:
         return self.dataset.models[model].title or ("Baseline" if model == BASELINE else model)
 
     def label(self, model: str) -> str:
-        """A model's name on a page, which is flagged wherever it stands if its score is void."""
+        """A model's name on a page, followed by "(void)" if its score is void."""
         return self._flagged(self.plain_label(model), model)
 
     @property

@@ -13,7 +13,7 @@ HAS_TARGET: dict[TaskName, bool] = {"classification": True, "regression": True, 
 TunerName = Literal["exhaustive", "halving", "tpe"]
 # The model that ignores the features, and the family of comparisons with the model to beat.
 BASELINE = "baseline"
-# The family of comparisons with that constant model, where the study names another to beat.
+# The family of comparisons with the feature-free model, if the study names another baseline.
 GUESSING = "guessing"
 Params = dict[str, JsonValue]
 

@@ -25,7 +25,7 @@ class Coefficient(Record):
 
 
 class Miscalibration(Record):
-    """A range of probabilities that are clearly off, and its clearest point."""
+    """A significantly miscalibrated range of probabilities, and its most significant point."""
 
     start: float
     end: float
@@ -37,18 +37,18 @@ class Calibration(Record):
     """How well probabilities agree with what happened."""
 
     event: Literal["positive", "likeliest"]
-    """The `positive` class or, past two classes, that the `likeliest` one is right."""
+    """The event: the `positive` class or, with over two, that the `likeliest` one is right."""
     bins: list[CalibrationBin]
     error: float
-    """The mean distance between predicted and observed."""
+    """The expected calibration error: the mean gap between predicted and observed."""
     smooth: Curve | None = None
     band: Band | None = None
     spread: Spread | None = None
     faults: list[Miscalibration] = []
     margin: Number = None
-    """The most that `error` could be."""
+    """The mean distance from the diagonal to the confidence band's far edge."""
     cases: Number = None
-    """The effective rows of the rarer outcome."""
+    """The effective sample size of the rarer outcome."""
     slope: Coefficient | None = None
     intercept: Coefficient | None = None
     certain: int = 0

@@ -31,7 +31,7 @@ class ScoreChange:
     difference: float | None = None
     interval: tuple[float, float] | None = None
     p: float | None = None
-    # The interval at any confidence.
+    # Returns the difference's interval at a given confidence level.
     at: Callable[[float], tuple[float, float]] | None = None
     verdict: Verdict | None = None
     method: str | None = None
@@ -42,7 +42,10 @@ class ScoreChange:
 
 @dataclass(frozen=True)
 class FlippedRow:
-    """A row with its mark in each build. It has `cells` and answers where a build shows them."""
+    """A row whose grade changed. `marks` and `answers` are (old, new).
+
+    `cells` and answers are known only if a build published the row.
+    """
 
     id: str
     cells: Mapping[str, str]
@@ -69,7 +72,7 @@ class RowChanges:
 class DatasetChanges:
     """What changed on one dataset.
 
-    `differing` names what keeps the two builds from being compared: "data" or "splits".
+    `differing` lists which of "data" and "splits" changed. Either prevents paired tests.
     """
 
     name: str
@@ -101,7 +104,7 @@ class StudyChanges:
     presence: Presence
     gates: Sequence[tuple[Gate | None, Gate | None]] = ()
     datasets: Sequence[DatasetChanges] = ()
-    # The new conclusion over datasets, where it changed.
+    # The new conclusion of the ranking over datasets, or "" if it is unchanged.
     ranking: str = ""
     # The old and new version of each library that changed.
     versions: dict[str, tuple[str, str]] = field(default_factory=dict)

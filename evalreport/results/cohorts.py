@@ -7,7 +7,7 @@ FINAL = "final"
 
 
 class Profile(Record):
-    """A column in one cohort: its mean and spread, or the counts of its commonest values."""
+    """A column in one cohort: its mean and standard deviation, or its commonest values' counts."""
 
     name: str
     missing: int

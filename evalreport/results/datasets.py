@@ -104,7 +104,7 @@ class DatasetResult(Record):
     """In the study's order, the baseline last."""
     comparisons: list[Comparison]
     undeclared: list[Comparison] = []
-    """The pairs on the primary metric that the study does not compare."""
+    """The comparisons on the primary metric that the study did not ask for."""
     cohorts: dict[str, Cohort] = {}
     """The `final` test set and the external sets."""
     development: Cohort | None = None
@@ -153,7 +153,7 @@ class DatasetResult(Record):
         return self.models[model].validation(cohort).metrics.get(self.primary_metric, Score())
 
     def falls(self, cohort: str, model: str) -> bool:
-        """Whether a model does worse on a cohort than where it was ranked, by more than chance."""
+        """Whether a model scores significantly worse on a cohort than on the ranking splits."""
         info = self.metrics[self.primary_metric]
         return self.on(cohort, model).is_below(self.primary(model), info)
 

@@ -7,7 +7,7 @@ Value = str | float | None
 
 
 class Grading(Record):
-    """What a row's `mark` measures."""
+    """What the `mark` of an `ExampleAnswer` measures."""
 
     title: str
     worst: str
@@ -15,7 +15,7 @@ class Grading(Record):
     higher_is_better: bool
     perfect: Number = None
     words: tuple[str, str] | None = None
-    """The words for a perfect mark and any other, if there are only two."""
+    """The labels for a perfect and an imperfect mark, if marks are binary."""
     confidence: str | None = None
     """The title of an answer's confidence."""
 
@@ -46,7 +46,7 @@ class ExampleAnswer(Record):
     text: str | None = None
     """The answer as its file had it."""
     unmatched: bool = False
-    """Whether it matches no class."""
+    """Whether the answer matches no class."""
     confidence: Number = None
 
 
@@ -58,7 +58,7 @@ class ModelExamples(Record):
     unmatched: int
     worst: list[ExampleAnswer]
     marks: list[float] = []
-    """One for each tracked row."""
+    """The mark on each row of `Examples.tracked`."""
 
 
 class Flips(Record):

@@ -4,9 +4,9 @@ from typing import Literal
 
 from evalreport.results.base import Number, Record
 
-# What a linear model's terms add up to. A "score" is a decision function that is no log odds.
+# The scale of a linear model's prediction. A "score" is a decision function that is not log odds.
 CoefficientScale = Literal["target", "log_target", "log_odds", "score"]
-# A "share" is that of the rows that are predicted as a class, by a model without probabilities.
+# A "share" is the share of rows predicted as a class, for a model without probabilities.
 DependenceScale = Literal["target", "probability", "share"]
 
 
@@ -43,13 +43,13 @@ class Term(Record):
     category: str | None = None
     reference: str | None = None
     value: Number = None
-    """The mean over the splits. `spread`, `least` and `most` are its deviation and range."""
+    """The mean over splits. `spread` is the standard deviation; `least` and `most`, the range."""
     spread: Number = None
     least: Number = None
     most: Number = None
     splits: int = 0
     refit: Number = None
-    """The value in the one fit that the final test set and external sets judge."""
+    """The coefficient in the model refitted for the final test and external sets."""
 
 
 class ClassTerms(Record):

@@ -6,7 +6,7 @@ from typing import Literal
 from evalreport.results.base import Record
 from evalreport.results.wording import joined
 
-# Each check's code, in the order of the pages, with what it means that the check passed.
+# Each check's code, in display order, with the sentence that is shown when it passes.
 CODES = {
     "duplicate-rows": "No more rows repeat than chance explains.",
     "synthetic-rows": "Test rows do not lie in line between training rows, as those of SMOTE do.",
@@ -54,7 +54,7 @@ Severity = Literal["warning", "note"]
 
 
 class Finding(Record):
-    """Something that could be wrong."""
+    """A warning or note from a check."""
 
     code: str
     severity: Severity
@@ -62,11 +62,11 @@ class Finding(Record):
     message: str
     muted: bool = False
     columns: list[str] = []
-    """The columns that it is about, where those decide which models it affects."""
+    """The columns concerned, if they decide which models are affected."""
     named: list[str] = []
     """The models that its message names."""
     voids: dict[str, str] = {}
-    """The models that it voids unless muted, each with the reason."""
+    """By model: why this finding invalidates its scores, unless muted."""
 
 
 class Void(Record):

@@ -8,7 +8,7 @@ from evalreport.results.wording import count
 
 
 class ForecastPoint(Record):
-    """The mean target and each model's mean prediction, over a stretch of time."""
+    """The mean target and each model's mean prediction, over a period."""
 
     start: str
     end: str
@@ -39,14 +39,14 @@ class SeriesErrors(ForecastErrors):
 
 
 class ModelForecast(Record):
-    """A model against the naive forecast."""
+    """A model compared with the naive forecast."""
 
     lead: int | None = None
     """The lag of the target that the model reads, which the naive forecast then uses too."""
     naive: Score
     comparison: Comparison
     series_won: int | None = None
-    """The series in which it beats the baseline."""
+    """How many series it beats the baseline in."""
 
 
 class Forecast(Record):
@@ -55,13 +55,13 @@ class Forecast(Record):
     series_columns: list[str]
     series: int
     scored_series: int
-    """How many tested series have an error."""
+    """How many tested series have a computable error."""
     new_series: int
-    """How many have no training row in some split."""
+    """How many series have no training row in at least one split."""
     step: str | None
     period: int
     reach: int
-    """The most steps ahead that a test row lies."""
+    """The horizon: the most steps by which a test row follows its training rows."""
     baseline: str | None
     """The baseline's name, if it is a naive forecast."""
     error: Literal["MASE", "MAE"]

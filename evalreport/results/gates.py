@@ -35,7 +35,7 @@ class Gate(Record):
     external: str | None = None
     slice: str | None = None
     observed: Number
-    """The number that was held to `bound`: the score, or the model's minus its rival's."""
+    """The value compared with `bound`: the score, or the model's minus its rival's."""
     passed: bool
     message: str
 

@@ -1,4 +1,4 @@
-"""Curves, bands and spreads as points, and the arithmetic that thins, reads and averages curves."""
+"""Curves, bands and histograms as points, and how to interpolate, average and simplify curves."""
 
 import heapq
 import math
@@ -18,7 +18,7 @@ _GRID = [(1 - math.cos(math.pi * i / 80)) / 2 for i in range(81)]
 
 
 class Curve(Record):
-    """Points joined by straight lines, thinned from those of all rows."""
+    """Points joined by straight lines, simplified from the full curve."""
 
     x: list[float]
     y: list[float]
@@ -33,14 +33,14 @@ class Band(Record):
 
 
 class Spread(Record):
-    """The share of rows whose probability lies between each two edges."""
+    """A histogram of predicted probabilities, as shares of the rows."""
 
     edges: list[float]
     shares: list[float]
 
 
 def heights(curve: Curve, xs: Sequence[float]) -> list[float]:
-    """The line's height at each x. Where it is vertical, that is its top."""
+    """The curve's y at each x, by linear interpolation. On a vertical segment it is the top."""
     points = list(zip(curve.x, curve.y, strict=True))
     if curve.x[0] > curve.x[-1]:
         points.reverse()
@@ -66,9 +66,9 @@ def averaged(curves: Sequence[Curve]) -> Curve:
 
 
 def thinned(x: "ArrayLike", y: "ArrayLike", most: int, *, tolerance: float, places: int) -> Curve:
-    """A line's ends and sharpest turns (Douglas and Peucker, 1973), rounded to `places`.
+    """Simplifies a polyline (Douglas and Peucker, 1973), and rounds it to `places`.
 
-    It has at most `most` points, and no turn that strays from the line by `tolerance` or less.
+    It keeps at most `most` points, and drops those within `tolerance` of the simplified line.
     """
     import numpy as np
 

@@ -12,7 +12,7 @@ class WinsAndLosses(Record):
 
 
 class Extreme(Record):
-    """A count of items, with some ids if the study has `examples`."""
+    """A count of items that always fail or always pass, with some ids if there are `examples`."""
 
     count: int
     ids: list[str]
@@ -23,7 +23,7 @@ class Difficulty(Record):
 
     metric: str
     passed_by: list[int]
-    """At position k, the items that about k models pass."""
+    """At index k, how many items about k models pass."""
     none: Extreme
     """The items that no sample passes."""
     every: Extreme
@@ -31,7 +31,7 @@ class Difficulty(Record):
 
 
 class Noise(Record):
-    """The shares of a variance that more samples, more runs, and only more items would remove."""
+    """The shares of a score's variance due to samples, to runs and to items."""
 
     samples: Number
     runs: float
@@ -46,7 +46,7 @@ class Graded(Record):
     against_leader: WinsAndLosses | None = None
     noise: Noise | None = None
     gap_noise: Noise | None = None
-    """As `noise`, for its gap to the leader."""
+    """The same shares as `noise`, for the difference from the leader."""
 
 
 class Items(Record):
@@ -55,7 +55,7 @@ class Items(Record):
     leader: str
     groups: int | None = None
     left_out: int = 0
-    """How many items some model lacks."""
+    """How many items were dropped because some model has no score for them."""
     models: dict[str, Graded]
     difficulty: Difficulty | None = None
     frontiers: dict[str, list[str]] = {}

@@ -6,7 +6,7 @@ from evalreport.results.base import Number, Record
 
 
 class CurveReading(Record):
-    """What a learning curve shows."""
+    """A learning curve's trend, and whether the model overfits."""
 
     trend: Literal["rising", "level", "falling", "unclear"]
     overfits: bool

@@ -14,7 +14,7 @@ class ClassScores(Record):
 
 
 class Tally(Record):
-    """A classifier's hits over all repeats. Lists go by class."""
+    """A classifier's accuracy, and recall and precision by class, over all repeats."""
 
     accuracy: Number
     recall: list[Number]
@@ -40,7 +40,7 @@ class ClassReport(Record):
 
 
 class Histogram(Record):
-    """Rows counted in bins, each with its lower edge, and those below and above them all."""
+    """Row counts in bins that include their lower edge, and `below` and `above` all bins."""
 
     edges: list[float]
     counts: list[int]
@@ -51,7 +51,7 @@ class Histogram(Record):
 
 
 class Density(Record):
-    """Rows counted on a grid. Knees are as in a histogram."""
+    """A two-dimensional histogram of rows. Each knee is as in `Histogram`."""
 
     x_edges: list[float]
     y_edges: list[float]

@@ -48,7 +48,7 @@ class Step(Record):
     column: str | None = None
     """The column that an encoder is for."""
     printed: str | None = None
-    """What a factory or a file gave, as Python prints it."""
+    """The `repr` of an estimator that came from a factory or a file."""
 
 
 class Threshold(Record):
@@ -58,7 +58,7 @@ class Threshold(Record):
     value: float
     metric: str | None = None
     chosen: list[float] = []
-    """If it was tuned, each split's. `value` is their median."""
+    """Each split's threshold, if tuned. `value` is their median."""
     final_test: float | None = None
 
 
@@ -89,7 +89,7 @@ class ModelResult(Record):
     status: Literal["ok", "failed"]
     error: str | None = None
     void: list[Void] = []
-    """Empty unless its scores are void."""
+    """Why its scores are invalid, or empty."""
     card: Card = Card()
     features: list[str] = []
     pipeline: list[Step] = []
@@ -102,7 +102,7 @@ class ModelResult(Record):
     tally: Tally | None = None
     class_report: ClassReport | None = None
     residuals: Residuals | None = None
-    """For regression, from ten rows."""
+    """For regression with at least ten test rows."""
     curves: Curves | None = None
     slices: list[Slices] = []
     importance: Importance | None = None
@@ -116,7 +116,7 @@ class ModelResult(Record):
     """The rounds that early stopping kept in each split."""
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
-    """Null for an outside model."""
+    """Null for a model trained elsewhere."""
     command: str | None = None
     """The command that fits it for use."""
     notes: list[str] = []

@@ -5,7 +5,7 @@ from typing import Literal
 from evalreport.results.base import Number, Record
 from evalreport.results.scores import Conclusion, MethodInfo, Verdict
 
-# What the pairwise test reads: differences of scores, logarithms of their ratios, or who won.
+# What the pairwise test compares: differences of scores, their log ratios, or only who won.
 Basis = Literal["difference", "ratio", "sign"]
 
 
@@ -50,10 +50,10 @@ class Ranking(Record):
     """Null with two models."""
     pairs: list[RankedPair] = []
     cliques: list[list[str]] = []
-    """Runs of neighbours among which no pair is shown to differ."""
+    """Groups of models, adjacent in rank, with no significant difference between them."""
     basis: Basis | None = None
-    """What the pairwise test reads."""
+    """Whether the pairwise test uses scores' differences, ratios or signs."""
     method: MethodInfo | None = None
     fewest_datasets: int | None = None
-    """The fewest with which a pair could be significant."""
+    """The fewest datasets with which a pair could differ significantly."""
     left_out: list[str] = []

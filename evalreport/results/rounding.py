@@ -18,7 +18,7 @@ class Rounded(str):
 
 
 def rounded(text: str, value: float | None) -> str:
-    """A number's text that remembers the number, so that a table can sort by it."""
+    """Wraps `text` as a `Rounded` with this `value`, unless that is None."""
     if value is None:
         return text
     result = Rounded(text)
@@ -27,7 +27,7 @@ def rounded(text: str, value: float | None) -> str:
 
 
 def decimals(value: float | None, low: float | None = None, high: float | None = None) -> int:
-    """The decimal places that show two figures of an interval's width, or else three of a value."""
+    """Decimal places for two significant figures of an interval's width, or three of a value."""
     if low is not None and high is not None and high > low:
         return max(0, 1 - math.floor(math.log10(high - low)))
     if not value:

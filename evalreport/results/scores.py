@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from evalreport.results.base import Number, Record
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-# From this many, the leader's pairs are adjusted apart from the rest, and pages lead with them.
+# From this many models, the leader's comparisons are adjusted separately, and shown first.
 MANY_MODELS = 7
 
 
@@ -28,7 +28,7 @@ def reversed_verdict(verdict: Verdict) -> Verdict:
 
 
 class MetricInfo(Record):
-    """A metric."""
+    """A metric's title, direction and meaning."""
 
     title: str
     higher_is_better: bool
@@ -64,24 +64,24 @@ class MethodInfo(Record):
     description: str
     approximate: bool = False
     phrase: str = ""
-    """How the methods paragraph first names it, with its sources."""
+    """Its name and citations, as the methods paragraph first gives them."""
     short_phrase: str = ""
-    """A shorter name, for once the methods paragraph has given the `phrase`."""
+    """Its name on later mentions in the methods paragraph."""
     by_split: bool = False
-    """Whether it reads only the splits' scores, and not single rows."""
+    """Whether it uses only the splits' scores, and not single rows."""
 
 
 class Sketch(Record):
-    """A random projection of the rows' influences on a score, which two builds share."""
+    """A random projection of the rows' influence values, for a paired test between builds."""
 
     key: str
     method: str
     mean: str
     """The mean over repeats, as 32-bit floats in Base64."""
     wobble: str
-    """The deviations between repeats, likewise."""
+    """The deviations between repeats, encoded as `mean` is."""
     strata: str
-    """The part that lies between classes, likewise."""
+    """The between-class component, encoded as `mean` is."""
     repeats: int
     cap: float
     slope: float | None
@@ -90,7 +90,7 @@ class Sketch(Record):
     """The upper limit of the degrees of freedom, `df`."""
     size: float
     floored: bool
-    """Whether `size` puts a floor under a difference's variance."""
+    """Whether `size` sets a lower bound on a difference's variance."""
 
 
 class Pairing(Record):
@@ -100,10 +100,10 @@ class Pairing(Record):
     method: str
     replicates: list[Number]
     factor: float
-    """Turns the variance of the replicates' differences into that of the score's."""
+    """Multiplies the variance of paired replicates to give that of the difference in scores."""
     df: float
     size: float
-    """The rows that put a floor under that variance, if the metric's range has a `width`."""
+    """The sample size that sets a minimum variance, if the metric's range has a `width`."""
     width: Number
     run_variance: float = 0
     """What training runs add to the variance."""
@@ -132,9 +132,9 @@ class Score(Record):
     pairing: Pairing | None = None
 
     def is_below(self, other: "Score", info: MetricInfo) -> bool:
-        """Whether this score is worse than one on other rows, beyond both intervals.
+        """Whether this score is significantly worse than one on independent rows.
 
-        The two arms that face each other are added in squares, as in Newcombe's interval.
+        The intervals' facing half-widths are added in quadrature, as in Newcombe's interval.
         """
         if self.value is None or other.value is None:
             return False
@@ -147,9 +147,9 @@ class Score(Record):
         return info.oriented(other.value) - info.oriented(self.value) > margin
 
     def overfits(self, baseline: float | None, info: MetricInfo) -> bool:
-        """Whether the training score lies past the test interval, and by a wide margin.
+        """Whether the training score is better than the test interval, and by a wide margin.
 
-        The margin is a quarter of the training score's lead on the baseline.
+        The train–test gap must exceed a quarter of the training score's lead over `baseline`.
         """
         sign = info.sign
         best = None if info.ideal is not None else self.high if sign > 0 else self.low
@@ -160,7 +160,7 @@ class Score(Record):
 
 
 class Chances(Record):
-    """The Bayesian chances that `a` is better, within the margin, or worse."""
+    """The posterior probabilities that `a` is better, within the margin, or worse."""
 
     better: float
     within: float
@@ -180,7 +180,7 @@ class NextStep(Record):
     """Estimates for an inconclusive comparison, at 80% power."""
 
     detectable: Number
-    """The smallest difference that the design finds."""
+    """The minimum detectable difference."""
     unit: Literal["rows", "groups", "items"]
     available: int
     needed: int | None
@@ -206,15 +206,15 @@ class Comparison(Record):
     p: Number = None
     p_adjusted: Number = None
     family: str
-    """The name of the pairs that are adjusted together."""
+    """The group of comparisons that are adjusted together for multiplicity."""
     margin: float | None = None
     verdict: Verdict
     method: str
     a_interval: tuple[float, float] | None = None
-    """For `overlap`: the model's own interval."""
+    """For the `overlap` method: the interval of `a`'s own score."""
     b_interval: tuple[float, float] | None = None
     note: str | None = None
-    """What the verdict leaves open."""
+    """A caveat on the verdict, or why there was no test."""
     chances: Chances | None = None
     identical: bool = False
     """Whether both gave the same predictions."""
@@ -270,9 +270,9 @@ class Conclusion(Record):
     best_set: list[str] = []
     """The models that could be the best."""
     behind: dict[str, Number] = {}
-    """At most how far each model trails the best."""
+    """By model: an upper confidence bound on its gap to the best."""
     beaten_by: dict[str, str] = {}
-    """The best model that is shown to beat each."""
+    """By model: the best model that significantly beats it."""
     recommended: list[str] = []
     caveats: dict[str, str] = {}
     """By model, a clause on why it is void or fails a gate."""

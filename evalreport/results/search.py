@@ -10,12 +10,12 @@ class CandidateScore(Record):
 
     params: Params
     score: Number
-    """Its mean inner score, if every split tried it on all rows."""
+    """Its mean inner cross-validation score, if every split tried it on all rows."""
     spread: Number
     rank: int | None
     """By `score` if every split tried every candidate on all rows, and else by `wins`."""
     wins: int
-    """The splits that chose it."""
+    """How many splits chose it."""
     fit_time: Number
     fit_time_spread: Number
     predict_time: Number
@@ -51,10 +51,10 @@ class Search(Record):
     nested: Number = None
     """The tuned model's score on test rows, by the search's metric."""
     times_estimated: bool = False
-    """Whether candidates shared fits."""
+    """Whether times are estimates, because candidates shared fits."""
     method: TunerName = "exhaustive"
     rungs: list[list[SearchRung]] = []
-    """For halving and TPE: each split's, the fewest rows first."""
+    """For halving and TPE: each split's rungs, the fewest rows first."""
     startup: int | None = None
     """How many candidates TPE drew at random."""
 

@@ -11,7 +11,7 @@ MISSING = "(missing)"
 
 
 class MissingCode(Record):
-    """A number such as -9 that some test rows hold, outside the training range."""
+    """A likely missing-value code, such as -9, in test rows and outside the training range."""
 
     value: float
     share: float
@@ -26,7 +26,7 @@ class Stability(Record):
     p_adjusted: Number = None
     shifted: bool = False
     value: str | None = None
-    """A category. With one, `train` and `test` are its shares, and otherwise means."""
+    """The category whose shares are `train` and `test`. If null, those are means."""
     train: Number = None
     test: Number = None
     missing_code: MissingCode | None = None

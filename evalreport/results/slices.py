@@ -23,14 +23,14 @@ NO_DISPARITY: dict[DisparityName, str] = {
 
 
 class Share(Record):
-    """A rate among some rows."""
+    """A rate, with its interval and its denominator, `rows`."""
 
     value: Number
     low: Number
     high: Number
     rows: int
     hits: int | None = None
-    """How many of the rows count, unweighted."""
+    """The rate's numerator, in unweighted rows."""
 
 
 class Slice(Record):
@@ -50,7 +50,7 @@ class Slice(Record):
 
 
 class Gap(Record):
-    """A rate in the slice where it is highest, minus that where it is lowest."""
+    """A rate's highest value among the slices minus its lowest."""
 
     rate: RateName
     highest: str
@@ -72,9 +72,9 @@ class Disparity(Record):
     left_out: list[str] = []
     """The slices with too few rows for some rate."""
     lacking: dict[str, RateName] = {}
-    """The rate that each lacks, if it has the other."""
+    """By slice: which of recall and false-positive rate is missing, where only one is."""
     outcome: str | None = None
-    """The class whose rates make a ratio."""
+    """The class whose selection rates are compared."""
 
     @property
     def omissions(self) -> list[str]:
@@ -108,13 +108,13 @@ class Slices(Record):
     disparities: dict[DisparityName, Disparity] = {}
     """The measures that gates judge."""
     other_ratio: Disparity | None = None
-    """The selection-rate ratio of the other outcome."""
+    """The selection-rate ratio for the class that `disparities` does not use."""
     favourable: str | None = None
     method: str | None = None
     """A key of the dataset's `methods`, as is `rate_method`."""
     rate_method: str | None = None
 
 
-def only(size: str) -> str:
-    """Why a slice is small, where its `size` in words is the reason."""
+def too_few_text(size: str) -> str:
+    """Formats `Slice.small_because`, as in "only 4 rows"."""
     return f"only {size}"

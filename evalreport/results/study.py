@@ -15,7 +15,7 @@ from evalreport.results.models import ModelResult
 from evalreport.results.ranking import Ranking
 
 FORMAT = 1
-# What each warning says of the models that it touches, in files that have no field `void`.
+# By warning code, the reason for voiding a model, for old files that have no `void` field.
 _VOIDING = {
     "leaky-feature": "reads a column that looks like a leak",
     "duplicate-rows": "was tested on copies of its training rows",

@@ -11,7 +11,7 @@ ID_CHARACTERS = 100
 
 
 class Abridged(str):
-    """A published text, which keeps its uncensored `full` form for the terminal."""
+    """A text that is redacted for publication, and keeps its `full` form for the terminal."""
 
     full: str
 
@@ -22,7 +22,7 @@ class Abridged(str):
 
 
 def in_full(text: str) -> str:
-    """A text with all that was withheld from publication, if this build still has it."""
+    """The unredacted form of an `Abridged` text, or else the text itself."""
     return text.full if isinstance(text, Abridged) else text
 
 

@@ -27,7 +27,7 @@ _STANDING: dict[Verdict, str] = {
 
 def render_diff(studies: Sequence[StudyChanges]) -> str:
     blocks, length = ["## Evaluation changes", _headline(studies)], 0
-    # What needs a reviewer comes first, where no cut can reach it.
+    # Failed gates and worse scores come first, so that truncation cannot hide them.
     changed = sorted(filter(None, studies), key=lambda study: not _is_bad(study))
     same = [study.name for study in studies if changed and not study]
     unchanged = [gfm.escape(f"Unchanged: {joined(same, 'studies')}.")] if same else []
@@ -140,7 +140,8 @@ def _events(dataset: DatasetChanges) -> Iterator[str]:
     for was, pair in dataset.verdicts:
         now = f"now {_STANDING[pair.verdict]}" if pair.tested else "is now untested against"
         text = f"Verdict on {pair.metric}: {pair.a} {now} {pair.b} (before: {_STANDING[was]})."
-        # Stored results may lack the adjusted interval, and the plain one can belie the verdict.
+        # Old results may lack the adjusted interval, and the unadjusted one can contradict the
+        # verdict.
         if pair.interval and (pair.p_adjusted == pair.p or pair.low_adjusted is not None):
             gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
             text += f" The difference is {gap}."

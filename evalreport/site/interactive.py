@@ -39,7 +39,7 @@ class PageCharts:
 
 @cache
 def vega_bundle(vl_convert_version: str) -> str:
-    """Vega as a script that defines `vegaEmbed` alone. Slow, and the same for a given version."""
+    """A script that bundles Vega and defines only `vegaEmbed`. Cached, since it is slow to make."""
     import vl_convert
 
     code = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", VEGA_LITE)

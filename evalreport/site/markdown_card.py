@@ -59,7 +59,7 @@ def _metadata(view: DatasetView, model: str) -> dict[str, object]:
     fields: dict[str, object] = {} if view.dataset.graded else {"pipeline_tag": _task(view)}
     fields |= _licence(result.card.license or "")
     results = [*filter(None, (_result(view, model, s) for s in [view.internal, *view.cohorts]))]
-    # The Hub would show a void score with nothing beside it.
+    # Void scores are omitted, since the Hub would show them without the warning.
     if results and not result.void:
         fields["model-index"] = [{"name": _Quoted(view.label(model)), "results": results}]
     return fields

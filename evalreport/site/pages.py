@@ -21,13 +21,17 @@ from evalreport.site.templating import Templates
 Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
 # Every page ends with this, once, however many cards it holds.
 _PROVENANCE = Section("provenance", "Provenance", method.provenance)
-# In the one file, a dataset with more cards than the first number has charts on its best few alone.
+# In the single-file report, a dataset with more than MOST_WHOLE_CARDS cards has charts only on its
+# best CHARTED_CARDS and its recommended models.
 MOST_WHOLE_CARDS, CHARTED_CARDS = 16, 5
 
 
 @dataclass(frozen=True)
 class Links:
-    """Addresses as one page sees them. `folder` leads to the study's; None means one file."""
+    """Builds one page's relative URLs.
+
+    `folder` is the path from the page to the study's folder, or None in the single-file report.
+    """
 
     folder: str | None
     # Whether each dataset has a page of its own.
@@ -82,7 +86,7 @@ class Chapter:
 
 
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
-    """The pages of a study, its datasets and its cards; the cards' Markdown; and the one file."""
+    """By path: a study's HTML pages, its cards' Markdown, and the single-file report."""
     render, views = Templates(templates).render, dataset_views(results)
     gates = list(visible(findings.alerts(views), "html"))
     ranks = list(visible(ranking.of_study(results, views), "html"))
@@ -93,7 +97,10 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
 
     def page(template: str, folder: str | None, **context: object) -> str:
         context |= {"results": results, "chapters": chapters, "gates": gates, "ranking": ranks}
-        context |= {"columns": ranking.columns(results, views), "score_parts": ranking.score_parts}
+        context |= {
+            "columns": ranking.views_by_model(results, views),
+            "score_parts": ranking.score_parts,
+        }
         links = Links(folder, len(views) > 1)
         return render(template, links=links, drawn=PageCharts(drawings), **context)
 

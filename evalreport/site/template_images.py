@@ -35,14 +35,14 @@ class Reference:
 
 
 class TemplateImages:
-    """The images of a templates' folder. Every address leads from the top of that folder."""
+    """Embeds images from a templates folder. Addresses are relative to that folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._by_address: dict[str, str] = {}
 
     def embedded(self, block: str) -> Markup:
-        """A rendered block, with its images inside it."""
+        """A rendered HTML block, with its images embedded as `data:` URLs."""
         try:
             return Markup(_Rewriter(str(block), self._embed).rewritten())
         except Refused as refusal:
@@ -96,9 +96,9 @@ def _literal_references(file: Path, source: str) -> list[Reference]:
 
 
 class _Rewriter(HTMLParser):
-    """Replaces each address in HTML and its CSS for which `change` returns another.
+    """Rewrites the URLs in HTML and its CSS with `change`, which returns None to keep one.
 
-    Only a tag with a changed address is written anew. All other markup is kept as it was typed.
+    Only tags with a changed URL are serialised again. All other markup is kept as it was.
     """
 
     def __init__(self, markup: str, change: Callable[[Reference], str | None]) -> None:
@@ -171,7 +171,7 @@ class _Rewriter(HTMLParser):
         return _CSS_COMMENT_OR_URL.sub(url, css)
 
     def _replace(self, old: str, new: str) -> None:
-        """Puts `new` in the place of `old`, the markup at which the parser stands."""
+        """Replaces `old`, the markup at the parser's position, with `new`."""
         line, column = self.getpos()
         start = self._line_starts[line - 1] + column
         self._pieces += [self._markup[self._copied_up_to : start], new]

@@ -46,14 +46,14 @@ class _Environment(Environment):
 
 
 class _Prefixed(PrefixLoader):
-    # Jinja's own drops the prefix from a template's name, and `join_path` needs it.
+    # PrefixLoader.load drops the prefix from a template's name, and `join_path` needs it.
     load = BaseLoader.load
 
 
 class CompiledTemplates(FileSystemBytecodeCache):
-    """Jinja's cache of compiled templates, for one `version` of our code. Faults only cost time.
+    """Jinja's bytecode cache, keyed by our `version`. Errors in reading or writing are ignored.
 
-    Its files are run, so the `folder` must be the user's own, never one that comes with a project.
+    Its files are executed, so `folder` must be the user's own, never one that comes with a project.
     """
 
     def __init__(self, folder: Path, version: str) -> None:
@@ -141,9 +141,9 @@ class Templates:
         return text.printable(page)
 
     def review(self) -> list[str]:
-        """Warnings of dead links, or `InputError` for an image that cannot be embedded.
+        """Returns warnings of dead links. Raises `InputError` if an image cannot be embedded.
 
-        The sources are read, since a branch for studies' pages is rendered only after the fits.
+        It reads the templates' sources, since some branches are rendered only after the fits.
         """
         assert self._folder
         sources: dict[Path, str] = {}

@@ -26,11 +26,11 @@ class SiteChanges:
     kept: Sequence[str]
     # The number of other people's files that are left in each pruned study's folder.
     pruned: Mapping[str, int]
-    # Why each of these is neither listed in the index nor pruned.
+    # By folder: why its results.json is unusable. Such a study is neither indexed nor pruned.
     spared: Mapping[str, str]
-    # The old results of each study whose place was taken by one from another file.
+    # The old results of each study that was overwritten by one from a different study file.
     replaced: Mapping[str, Results]
-    # Pages that a rebuilt study no longer has, but that were not ours to delete.
+    # Stale pages of rebuilt studies that were not deleted, because they are edited or in use.
     left: Sequence[str]
 
     def lines(self) -> Iterator[str]:
@@ -80,7 +80,10 @@ def write_site(
     assets: Mapping[str, str] | None = None,
     reads: Iterable[Path] = (),
 ) -> SiteChanges:
-    """Writes the built studies' pages. Other studies stay, unless in `drop` or `prune` is set."""
+    """Writes the built studies' pages.
+
+    Other studies in the site are deleted if they are in `drop`, or if `prune` is set.
+    """
     texts = dict(render_assets() if assets is None else assets)
     for results, pages in built:
         texts |= {**pages, f"{results.study}/{_RESULTS}": results.to_json()}
@@ -93,14 +96,15 @@ def write_site(
         kept = {name: old for name, old in others.items() if old and name not in pruned}
         spared |= dict.fromkeys(others.keys() - {*kept, *pruned}, "is missing.")
         texts |= render_index([*studies, *kept.values()], templates)
-        # A page goes in after those that it links to, so a killed build breaks no link.
+        # Pages are written before the indexes that link to them, so a killed build breaks no link.
         order = sorted(texts, key=lambda path: (path.endswith(_INDEX), -path.count("/")))
         files = {path: stamped(path, texts[path]) for path in order}
         rebuilt = [name for name in folders if folded(name) in renewed]
         same = [path for path in files if path.endswith(_RESULTS) and site.holds(path, files[path])]
         replaced = _replaced(root, [n for n in rebuilt if f"{n}/{_RESULTS}" not in same], studies)
         stale = [path for name in (*rebuilt, *pruned) for path in site.files(name)]
-        # The file that makes a folder a study goes last, so a killed prune can be resumed.
+        # results.json identifies a study's folder and is deleted last, so a killed prune can be
+        # resumed.
         stale = sorted({*stale} - texts.keys(), key=lambda p: (p.endswith(f"/{_RESULTS}"), p))
         deleted = site.write(files, stale)
         left = sorted({*stale}.difference(deleted))
@@ -139,9 +143,9 @@ def _content(results: Results) -> object:
 def _studies(
     root: Path, folders: Iterable[str]
 ) -> tuple[dict[str, Results | None], dict[str, str]]:
-    """The results in each folder that holds a study of ours, or None where they were deleted.
+    """Reads the results.json in each of these folders that holds a study of ours.
 
-    Also the reason for each results.json that cannot be read: such a folder is never pruned.
+    Returns {folder: results, or None if the file is missing} and {folder: why it is unreadable}.
     """
     studies: dict[str, Results | None] = {}
     unread: dict[str, str] = {}

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from evalreport.core.hooks import Arguments, Hook, Implementation, Returned, Role
 
-# In the order in which pages and the methods tell them.
+# In the order in which they appear on pages and in the methods paragraph.
 TOPICS = (
     "graded",
     "forecast",
@@ -38,7 +38,7 @@ _Part = TypeVar("_Part")
 
 @cache
 def modules(role: Role) -> list[ModuleType]:
-    """Imports that module of every topic that has it."""
+    """Imports the module named `role`, such as "measure", of every topic that has one."""
     names = (f"{__name__}.{topic}.{role}" for topic in TOPICS)
     return [import_module(name) for name in names if role in _REQUIRED or find_spec(name)]
 
@@ -50,7 +50,7 @@ def parts(role: Role, kind: type[_Part]) -> list[_Part]:
 
 @cache
 def _all_parts(role: Role) -> list[object]:
-    """Raises for a part that nothing would ever use, which would else drop out silently."""
+    """Every topic's `PARTS` for a role. Raises for one of another role, which would never run."""
     for module in modules(role):
         for part in module.PARTS:
             if getattr(part, "role", None) != role:
@@ -64,7 +64,7 @@ def _all_parts(role: Role) -> list[object]:
 def ask(
     hook: Hook[Arguments, Returned], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> list[Returned]:
-    """The answer of each topic that implements the hook."""
+    """Calls each topic's implementation of a hook, and returns their results."""
     implementations = parts(hook.role, Implementation)
     return [part.function(*args, **kwargs) for part in implementations if part.hook is hook]
 
@@ -72,12 +72,12 @@ def ask(
 def gather(
     hook: Hook[Arguments, Iterable[Returned]], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> list[Returned]:
-    """The blocks or sentences of all the answers, in one list."""
+    """Calls a hook's implementations, and concatenates the blocks or sentences that they return."""
     return [item for answer in ask(hook, *args, **kwargs) for item in answer]
 
 
 def fields(
     hook: Hook[Arguments, dict[str, Any]], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> dict[str, Any]:
-    """The fields of a record that all the answers fill, by name."""
+    """Calls a hook's implementations, and merges the dictionaries of fields that they return."""
     return {name: value for answer in ask(hook, *args, **kwargs) for name, value in answer.items()}

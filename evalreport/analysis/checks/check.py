@@ -1,4 +1,7 @@
-"""Registers and runs checks. One that raises is listed as unable to run, and the build goes on."""
+"""Registers and runs checks.
+
+A check that raises is listed as unable to run, unless EVALREPORT_DEBUG is set.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -36,7 +39,7 @@ class Remark(NamedTuple):
     voids: Mapping[str, str] = {}
 
 
-# What a check returns: its remarks, which are none if it passes, or None if it does not apply.
+# What a check returns: its remarks, an empty list if it passes, or None if it does not apply.
 Remarks = Sequence[Remark] | None
 
 
@@ -65,12 +68,13 @@ class Checks(Generic[_Checked]):
     def __call__(
         self, code: str, task: type = object
     ) -> Callable[[Callable[[_Checked], Remarks]], Callable[[_Checked], Remarks]]:
-        """Registers a check, for tasks of that class. Raises if the code is unknown or taken."""
+        """Registers a check for tasks of class `task`. Raises if the code is unknown or taken."""
         if code not in CODES:
             raise ValueError(f'Add the code "{code}" to CODES, in results/findings.py.')
 
         def register(check: Callable[[_Checked], Remarks]) -> Callable[[_Checked], Remarks]:
-            # By name, since a module whose import was interrupted runs again.
+            # Compared by name, since a module whose import was interrupted registers its checks
+            # again.
             name = f"{check.__module__}.{check.__name__}"
             if _OWNERS.setdefault(code, name) != name:
                 raise ValueError(f'The code "{code}" already has a check: {_OWNERS[code]}.')
@@ -105,7 +109,7 @@ class Checks(Generic[_Checked]):
 
 @dataclass(frozen=True, eq=False)
 class Evaluated:
-    """The subject of a model check: one model that ran, with its experiment and results."""
+    """The input of a model check: one model that ran, with its experiment and results."""
 
     name: str
     experiment: "Experiment"
@@ -128,5 +132,5 @@ class Evaluated:
 # Checks on a dataset and its splits. No model of the study is fitted for them. Only these may void
 # a score, since `fit` and `export` run no others.
 data_check = Checks["Experiment"](may_void=True)
-# Checks on one model: how it is set up, and what came of it.
+# Checks on one model's configuration and results.
 model_check = Checks[Evaluated]()

@@ -124,7 +124,7 @@ def label_variants(experiment: Experiment) -> Remarks:
 
 
 def _variants(labels: Sequence[str], counts: Array) -> list[str]:
-    """Each set of labels that differ only in spelling, in words."""
+    """A phrase for each set of labels that differ only in spelling, with their row counts."""
     alike: dict[str, list[str]] = {}
     for label, rows in zip(labels, counts, strict=False):
         plain = unpunctuated(by_value(label))

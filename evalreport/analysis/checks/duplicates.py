@@ -13,7 +13,8 @@ from evalreport.resampling.splits import Split
 from evalreport.results.cohorts import FINAL
 from evalreport.results.wording import count, joined, percent, quoted
 
-# Fewer features match more often for honest reasons, as relatives do who share a ticket.
+# Rows match by chance more often on fewer features, so a model that reads a subset is reported only
+# if its share of duplicated test rows is higher by this much.
 _MANY_MORE = 0.1
 _Features = tuple[str, ...]
 _kinds: WeakKeyDictionary[Experiment, Array | None] = WeakKeyDictionary()
@@ -21,23 +22,23 @@ _copied: WeakKeyDictionary[Experiment, dict[_Features, dict[str, Array]]] = Weak
 
 
 def _features(experiment: Experiment, model: str) -> _Features:
-    """The features that a model reads. One from elsewhere is taken to read all that are in use."""
+    """The features that a model reads. A model trained elsewhere is assumed to read them all."""
     read = set(experiment.models[model].learner.read_features)
     return tuple(name for name in experiment.features if name in read or not read)
 
 
 def kinds_of(experiment: Experiment) -> Array | None:
-    """A code for each row that its copies share, or None unless rows repeat beyond chance."""
+    """An id for each row, equal among duplicates. None if chance explains the duplicates."""
     if experiment not in _kinds:
         _kinds[experiment] = copied_rows(list(experiment.features), experiment.dataset)
     return _kinds[experiment]
 
 
 def copied_tests(experiment: Experiment, model: str | None = None) -> dict[str, Array]:
-    """For each test set with any: which of its rows have a copy among their training rows.
+    """By test set, a boolean mask of the rows that duplicate a training row.
 
-    The key "" is for the first repeat's test rows, and a cohort's is its name. A `model` that reads
-    fewer features cannot tell apart rows that differ only in the others.
+    Sets without duplicates are omitted. The key is a cohort's name, or "" for the first repeat's
+    test rows. With a `model`, rows are compared on the features that it reads.
     """
     known, every = _copied.setdefault(experiment, {}), tuple(experiment.features)
     if every not in known:
@@ -81,7 +82,7 @@ def duplicate_rows(experiment: Experiment) -> Remarks:
     shares = [rows.mean() for rows in copied.values()]
     is_warning = bool(copied) and max(*shares, copies / len(experiment.dataset.y)) >= MANY_COPIES
     if copied:
-        text += f"{_places(experiment, copied)}, which a model can recite. Remove the copies"
+        text += f"{_copies_text(experiment, copied)}, which a model can recite. Remove the copies"
         if experiment.splitter.spec.method == "kfold" and "" in copied:
             text += ", or remove split.method, which keeps them in one fold"
         text += ". "
@@ -93,7 +94,7 @@ def duplicate_rows(experiment: Experiment) -> Remarks:
 
 
 def _in_fewer_features(experiment: Experiment, copied: Mapping[str, Array]) -> str:
-    """A sentence on the first model that meets many more copies than the whole table has."""
+    """A sentence on the first model whose subset of features has many more duplicates, or ""."""
     for model in experiment.learning:
         more = {
             name: rows
@@ -105,13 +106,13 @@ def _in_fewer_features(experiment: Experiment, copied: Mapping[str, Array]) -> s
             others = joined([quoted(n) for n in experiment.features if n not in read], "columns")
             return (
                 f"Without {others}, which {quoted(model)} does not read, "
-                f"{_places(experiment, more)}. If those are the same cases, remove the copies, or "
-                "name in group what they share."
+                f"{_copies_text(experiment, more)}. If those are the same cases, remove the "
+                "copies, or name in group what they share."
             )
     return ""
 
 
-def _places(experiment: Experiment, copied: Mapping[str, Array]) -> str:
+def _copies_text(experiment: Experiment, copied: Mapping[str, Array]) -> str:
     titles = {"": "test rows", FINAL: "final test rows"}
     titles |= {name: f"rows of {e.title}" for name, e in experiment.dataset.externals.items()}
     places = [

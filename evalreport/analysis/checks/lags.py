@@ -12,16 +12,16 @@ from evalreport.metrics.prediction import Array
 from evalreport.results.wording import count
 
 _SAMPLE, _FEWEST_ROWS = 100, 10
-# How far back a lag is looked for, and a moving mean.
+# The longest lag, and the longest moving-average window, that are searched for.
 _LONGEST_LAG, _LONGEST_MEAN = 2_000, 400
-# Gaps, and first rows that were filled in, keep a lag from matching everywhere.
+# The share of rows that must match. Gaps and imputed first rows keep a lag from matching all.
 _MATCHING = 0.8
 _known_lags: WeakKeyDictionary[Experiment, dict[str, "Lag"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Lag:
-    """The target of so many `steps` before, or its mean over a `window` that ends there."""
+    """The target lagged by `steps`, or its moving average over a `window` that ends at that lag."""
 
     steps: int
     window: int = 1
@@ -33,12 +33,12 @@ class Lag:
 
 
 def reach_of(experiment: Experiment, history: History) -> int:
-    """The most steps by which a test row follows its training rows."""
+    """The forecast horizon: the most steps by which a test row follows its training rows."""
     return max(int(history.ahead(s.train, s.test).max()) for s in experiment.splits.splits)
 
 
 def near_lags(experiment: Experiment) -> dict[str, Lag]:
-    """The features that are lags of the target too recent for some test rows to know, by name."""
+    """By name, the features that are lags of the target shorter than the forecast horizon."""
     if experiment not in _known_lags:
         _known_lags[experiment] = dict(_near_lags(experiment))
     return _known_lags[experiment]
@@ -48,7 +48,7 @@ def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
     if (history := experiment.splitter.history) is None:
         return
     times = history.ranks
-    # A time that no row has makes the test fold no longer for a lag that was made by shifting rows.
+    # Counts distinct times, not calendar steps: a lag made by shifting rows skips absent times.
     reach = max(int(times[s.test].max() - times[s.train].max()) for s in experiment.splits.splits)
     if reach > 1:
         for name, sample in _samples(experiment, history):
@@ -57,7 +57,7 @@ def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
 
 
 def foreknown(experiment: Experiment) -> dict[str, str]:
-    """The features that are made of their own row's target or a later one, each with how."""
+    """By name, a description of each feature derived from the current or a future target."""
     if (history := experiment.dataset.history) is None:
         return {}
     samples = _samples(experiment, history)
@@ -75,7 +75,7 @@ class _Sample:
     steps: Array
 
     def targets(self, offsets: Array) -> Array:
-        """For each row, the targets so many rows later. Beyond its series they are NaN."""
+        """The target at each of the `offsets` from each sampled row, or NaN outside its series."""
         wanted = self.rows[:, None] + offsets
         places = wanted.clip(0, len(self.y) - 1)
         within = (places == wanted) & (self.series[places] == self.series[self.rows, None])
@@ -85,15 +85,15 @@ class _Sample:
         return np.isclose(candidates, self.x[:, None], rtol=1e-5, atol=0)
 
     def hits(self, candidates: Array) -> Array:
-        """For each column of candidates, in how many rows it is the feature."""
+        """For each column of `candidates`, the number of rows in which it equals the feature."""
         return np.asarray(self.matches(candidates).sum(axis=0))
 
 
 def _samples(experiment: Experiment, history: History) -> Iterator[tuple[str, _Sample]]:
-    """Each feature of numbers, in rows whose value would not match a target by chance."""
+    """A sample of each numeric feature, without values that would match the target by chance."""
     order = np.argsort(history.places, kind="stable")
     y, series, steps = history.y[order], history.series[order], history.steps[order]
-    # A flag's 0 is also the sales of a closed shop, and the change in any target that stands still.
+    # Zeros and modes match by chance: a flag's 0 equals a closed shop's sales, or a zero change.
     usual = [0, _commonest(y)]
     for name, column in experiment.features.items():
         if column.categories is not None:
@@ -111,7 +111,7 @@ def _commonest(x: Array) -> float:
 
 
 def _lag_of(sample: _Sample, longest: int) -> Lag | None:
-    """The lag or moving mean of the target that a feature is, counted in steps or in rows."""
+    """The lag or moving average of the target that equals the feature, if any, in steps or rows."""
     rows, steps = sample.rows, sample.steps
     back = np.arange(1, min(max(2 * longest, _LONGEST_MEAN), len(sample.y)) + 1)
     past = sample.targets(-back)
@@ -125,11 +125,11 @@ def _lag_of(sample: _Sample, longest: int) -> Lag | None:
 
     same = sample.matches(past)
     stepped = by_step(same)
-    # Among the many targets of one time, a small count finds its match whichever row it is from.
+    # Where many rows share a time, small counts match by chance. A permutation measures how often.
     chance = by_step(np.random.default_rng(0).permutation(sample.x)[:, None] == past)
     stepped[2 * (len(rows) - stepped) >= len(rows) - chance] = 0
     hits = np.maximum(same.sum(axis=0), stepped)
-    # A copy of the target itself matches its last value too, wherever that has not changed.
+    # A copy of the target also matches lag 1 wherever the target is unchanged, so require more.
     least = max(_MATCHING * len(rows), sample.matches(sample.y[rows, None]).sum() + 1)
     if hits.max() >= least:
         return Lag(int(hits.argmax()) + 1) if hits.argmax() < longest else None
@@ -138,14 +138,14 @@ def _lag_of(sample: _Sample, longest: int) -> Lag | None:
 
 
 def _made_of_future(sample: _Sample) -> str | None:
-    """How a feature is made of its own row's target or of later ones, in words, if it is."""
+    """A phrase for how a feature derives from the current or a future target, or None."""
     reach = np.arange(min(_LONGEST_MEAN, len(sample.y)))
     # Both begin with the row's own target.
     back, ahead = sample.targets(-reach), sample.targets(reach)
     sums_back, sums_ahead = back.cumsum(axis=1), ahead.cumsum(axis=1)
     centred = sums_back[:, (reach + 1) // 2] + sums_ahead[:, reach // 2] - back[:, :1]
     means = [sample.hits(sums / (reach + 1)) for sums in (sums_back, sums_ahead, centred)]
-    # In a target that seldom changes, or that repeats itself, an honest lag matches these too.
+    # A valid lag also matches these if the target is periodic or seldom changes, so require more.
     least = max(_MATCHING * len(sample.rows), sample.hits(back).max() + 1)
     if (leads := sample.hits(ahead)).max() >= least:
         return f"the target {count(int(leads.argmax()), 'row')} later"

@@ -1,4 +1,4 @@
-"""Finds columns that all but give the target. Each is judged on rows that it did not learn from."""
+"""Finds target leakage: columns that predict the target almost perfectly on held-out rows."""
 
 import re
 from abc import ABC, abstractmethod
@@ -27,14 +27,15 @@ from evalreport.tasks.labels import fold
 _FEWEST_ROWS, _MOST_ROWS, _MOST_TEXTS = 30, 10_000, 1_000
 _FEWEST_IN_CLASS = 5
 _MIXED_COLUMNS = 200
-# The share of a constant guess's error that is left.
+# A leak leaves at most this share of a constant prediction's error.
 _CLASS_ERROR, _NUMBER_ERROR, _MIX_ERROR = 0.03, 0.02, 0.001
-# A column is filled for this share of one class, and for so small a part of that share of the rest.
+# Missingness leaks if a column is present in at least _FILLED of one class, at most _STRAYS times
+# as often in the other rows, and the binomial p-value is at most _RISK.
 _FILLED, _STRAYS, _RISK = 0.1, 0.02, 1e-6
-# Of the error of a series' last value, which in a smooth series is small too.
+# In a time series, a leak must also leave at most this share of the naive forecast's error.
 _NAIVE_ERROR = 0.25
-# The share of a class's texts that hold a word, less that of the other texts.
-_TELLING = 0.9
+# A word reveals a class if its frequency in that class's texts exceeds the others' by this much.
+_KEYWORD_GAP = 0.9
 
 
 @data_check("leaky-feature")
@@ -69,15 +70,15 @@ def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
 
 
 def _in_columns(experiment: Experiment) -> list[Remark]:
-    """Remarks on columns that give the target: alone, together, from the future or by gaps."""
+    """Remarks on columns that leak: alone, combined, from the future, or by their missingness."""
     final = experiment.final
     rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
-    # Any column predicts the copy of a row.
+    # Drop duplicate rows, which would let any column predict the target.
     if (kinds := kinds_of(experiment)) is not None:
         rows = rows[np.unique(kinds[rows], return_index=True)[1]]
     dataset = experiment.dataset
     probe = _PROBES[dataset.task.cells](dataset, rows)
-    # A trend follows the study's own time, which is known beforehand.
+    # The dataset's time column may predict a trend, and is no leak: it is known in advance.
     time = {fold(name) for name in dataset.timeline.spec.column} if dataset.timeline else set()
     dates = set(dataset.metadata.schema.dates)
     names = [name for name in experiment.features if name not in dates or fold(name) not in time]
@@ -122,12 +123,12 @@ def _leak(experiment: Experiment, text: str, columns: Sequence[str]) -> Remark:
 
 
 def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
-    """A sentence, if a column has values for one outcome only, as a reason for leaving does."""
+    """A sentence if a column is non-missing for one outcome only, as a churn reason is."""
     column = dataset.columns[name]
     words = [label.lower() in MISSING_NUMBERS for label in column.categories or ()]
     empty = np.array([*words, True])[column.values] if column.categories else column.missing
     if dataset.groups is not None:
-        # A subject's rows are one piece of evidence.
+        # Keep one row per group, since a group's rows are not independent.
         rows = rows[np.unique(dataset.groups.values[rows], return_index=True)[1]]
     if (filled := ~empty[rows]).all() or not filled.any():
         return None
@@ -149,7 +150,7 @@ def _filled_for_one(dataset: Dataset, name: str, rows: Array) -> str | None:
 
 
 class _Probe(ABC):
-    """Predicts the target from single columns, on a sample of rows."""
+    """Predicts the target from single columns, by two-fold cross-validation on a sample of rows."""
 
     def __init__(self, dataset: Dataset, rows: Array, most: int = _MOST_ROWS) -> None:
         self.dataset = dataset
@@ -166,7 +167,7 @@ class _Probe(ABC):
 
     @cached_property
     def _naive_error(self) -> float:
-        """The share of the target's variance that a series' previous value leaves."""
+        """The naive forecast's MSE over the target's variance, or 1 without a time series."""
         if (history := self.dataset.history) is None:
             return 1.0
         rows = np.arange(len(history.y))
@@ -179,38 +180,41 @@ class _Probe(ABC):
         return self._y.astype(float)
 
     @abstractmethod
-    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
-        """The usual target for each of the `codes`, and the guess where the code is new."""
+    def _typical_targets(self, codes: Array, y: Array) -> tuple[Array, float]:
+        """The mean or modal target for each code, and the prediction for an unseen code."""
 
     @abstractmethod
-    def _too_well(self, column: Column, guesses: Array) -> str | None: ...
+    def _leak_text(self, column: Column, guesses: Array) -> str | None: ...
 
     def alone(self, name: str) -> str | None:
-        """How well this column predicts the target, if that is too well."""
+        """This column's score as sole predictor, in words, if it is a leak, and else None."""
         column, guesses = self.dataset.columns[name].take(self.rows), np.empty(len(self._y))
         if name in self.dataset.metadata.schema.dates:
             # As ISO text they are in order, so the nearest code is the nearest date.
             column = Column(np.where(column.missing, np.nan, column.values))
         for train, test in self._halves:
-            guesses[test] = self._look_up(column, train, test)
-        return self._too_well(column, guesses)
+            guesses[test] = self._predict(column, train, test)
+        return self._leak_text(column, guesses)
 
     def parts(self, names: Sequence[str]) -> list[str]:
-        """The columns that the target is put together from, as a class of sex and age group is."""
+        """The columns whose combination defines the class, as sex and age group might."""
         return []
 
-    def _look_up(self, column: Column, train: Array, test: Array) -> Array:
-        """The usual target at the nearest known value. Missing is a value, far from the rest."""
+    def _predict(self, column: Column, train: Array, test: Array) -> Array:
+        """Predicts the `test` rows from the nearest training value.
+
+        Missing is a value of its own.
+        """
         values = np.fmax(column.values, -1e300)
         known, codes = np.unique(values[train], return_inverse=True)
-        usual, otherwise = self._usual(codes, self._y[train])
+        usual, otherwise = self._typical_targets(codes, self._y[train])
         nearest = (known[:-1] / 2 + known[1:] / 2).searchsorted(values[test])
         if column.categories is None:
             return np.asarray(usual[nearest])
         return np.where(known[nearest] == values[test], usual[nearest], otherwise)
 
     def mixed(self, names: Sequence[str]) -> tuple[list[str], float] | None:
-        """The number columns that add up to the target, and their R²."""
+        """The numeric columns whose linear combination all but equals the target, and its R²."""
         columns = self.dataset.columns
         numbers = {n: columns[n].values[self.rows] for n in names if columns[n].categories is None}
         if len(numbers) < 2:
@@ -240,18 +244,18 @@ class _LabelProbe(_Probe):
         return how
 
     def _by_words(self, name: str) -> str | None:
-        """How well one word for each class predicts the target, as "approved" in a remark does."""
+        """As `alone`, predicting from one keyword per class, such as "approved" in a comment."""
         column = self.dataset.columns[name].take(self.rows)
         texts = [set(re.findall(r"\w+", (text or "").casefold())) for text in column.spelt]
         guesses = np.empty(len(self._y))
         for train, test in self._halves:
-            if not (words := _telling_words([texts[index] for index in train], self._y[train])):
+            if not (words := _class_keywords([texts[index] for index in train], self._y[train])):
                 return None
             codes = [
                 next((index for index, w in enumerate(words) if w in text), -1) for text in texts
             ]
-            guesses[test] = self._look_up(Column(np.array(codes), tuple(words)), train, test)
-        how = self._too_well(column, guesses)
+            guesses[test] = self._predict(Column(np.array(codes), tuple(words)), train, test)
+        how = self._leak_text(column, guesses)
         # The words are not named, since a report is published and they are cells of the data.
         return how and f"{how}, from a word for each class"
 
@@ -275,12 +279,12 @@ class _LabelProbe(_Probe):
         labels = np.array(self.dataset.task.classes)
         return np.asarray(self._y if labels.dtype.kind == "U" else labels[self._y], float)
 
-    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
+    def _typical_targets(self, codes: Array, y: Array) -> tuple[Array, float]:
         values, classes = int(codes.max()) + 1, int(y.max()) + 1
         votes = np.bincount(codes * classes + y, minlength=values * classes)
         return votes.reshape(values, classes).argmax(axis=1), -1.0
 
-    def _too_well(self, column: Column, guesses: Array) -> str | None:
+    def _leak_text(self, column: Column, guesses: Array) -> str | None:
         rows, right = np.bincount(self._y), np.bincount(self._y, guesses == self._y)
         recalls = right[rows > 0] / rows[rows > 0]
         leaks = 1 - (accuracy := recalls.mean()) <= _CLASS_ERROR * (1 - 1 / len(recalls))
@@ -294,10 +298,10 @@ class _NumberProbe(_Probe):
     def _ranks(self) -> Array:
         return _centred_ranks(self._y)
 
-    def _usual(self, codes: Array, y: Array) -> tuple[Array, float]:
+    def _typical_targets(self, codes: Array, y: Array) -> tuple[Array, float]:
         return np.bincount(codes, y) / np.bincount(codes), float(y.mean())
 
-    def _too_well(self, column: Column, guesses: Array) -> str | None:
+    def _leak_text(self, column: Column, guesses: Array) -> str | None:
         y, most = self._y, min(_NUMBER_ERROR, _NAIVE_ERROR * self._naive_error)
         if (error := _unexplained(y, guesses)) <= most:
             return f"an R² of {1 - error:.3f}"
@@ -316,7 +320,7 @@ _PROBES: dict[str, Callable[[Dataset, Array], _Probe]] = {
 }
 
 
-def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
+def _class_keywords(texts: Sequence[set[str]], y: Array) -> list[str]:
     """For each class that has one, the word that nearly all its texts hold, and few others."""
     everywhere, telling = Counter(chain(*texts)), []
     for code in np.unique(y):
@@ -326,13 +330,13 @@ def _telling_words(texts: Sequence[set[str]], y: Array) -> list[str]:
             - (everywhere[word] - holders) / max(len(y) - len(of_class), 1)
             for word, holders in Counter(chain(*of_class)).items()
         }
-        if leads and leads[best := max(sorted(leads), key=leads.__getitem__)] >= _TELLING:
+        if leads and leads[best := max(sorted(leads), key=leads.__getitem__)] >= _KEYWORD_GAP:
             telling.append(best)
     return telling
 
 
 def _centred_ranks(values: Array) -> Array:
-    """Ranks less their mean. Equal values share theirs."""
+    """Ranks minus their mean. Ties get the average rank."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((counts.cumsum() - counts / 2 - len(values) / 2)[level])
 

@@ -35,7 +35,7 @@ def training_rows(experiment: Experiment) -> Remarks:
             remarks.append(voiding(text + (advice or "."), voids, named=[name]))
         elif learner.retested:
             remarks.append(note(f"{text}.", [name]))
-    # Where no file says, nothing has been checked.
+    # The check cannot pass unless every model's training rows are known.
     all_known = all(learner.knows_training_rows for learner in outside.values())
     return remarks or ([] if all_known else None)
 

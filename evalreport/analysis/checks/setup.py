@@ -52,7 +52,7 @@ def ignored_columns(experiment: Experiment) -> Remarks:
 
 @model_check("unscaled-features")
 def unscaled_features(evaluated: Evaluated) -> Remarks:
-    # Any step that we do not know may scale, so only what comes before it is judged.
+    # An unknown step may scale the features, so the check stops at the first one.
     learner = evaluated.model.learner
     if not isinstance(learner, Pipeline):
         return None
@@ -83,7 +83,8 @@ def _compare_spreads(estimator: str, learner: Learner, dataset: Dataset) -> Rema
     order = sorted(spreads, key=spreads.__getitem__)
     if len(order) < 2:
         return []
-    # Not the very narrowest, which may be a pixel that is seldom lit.
+    # The lower quartile, not the minimum, which may be a nearly constant feature such as an edge
+    # pixel.
     widest, narrow = order[-1], order[len(order) // 4]
     if (ratio := spreads[widest] / spreads[narrow]) < _SPREAD_RATIO:
         return []

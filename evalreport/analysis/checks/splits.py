@@ -100,11 +100,14 @@ def shared_groups(experiment: Experiment) -> Remarks:
         )
         for name, share in shared_subjects(experiment.splitter)
     ]
-    externals = (_met_again(experiment, external) for external in dataset.externals.values())
+    externals = (
+        _groups_shared_with_external(experiment, external)
+        for external in dataset.externals.values()
+    )
     return [*remarks, *filter(None, externals)]
 
 
-def _met_again(experiment: Experiment, external: Dataset) -> Remark | None:
+def _groups_shared_with_external(experiment: Experiment, external: Dataset) -> Remark | None:
     """A remark if an external set has groups that the training rows have too.
 
     Two sites may both number their patients from 1, so the targets must agree as well.
@@ -114,7 +117,7 @@ def _met_again(experiment: Experiment, external: Dataset) -> Remark | None:
     if not (ours and theirs and refit):
         return None
     codes = match(theirs.categories or (), ours.categories or ())[theirs.values]
-    # One row of each shared group from either side.
+    # One training row and one external row for each group that is in both.
     _, here, there = np.intersect1d(ours.values[refit.train], codes, return_indices=True)
     share = float(pd.Series(codes).isin(codes[there]).mean())
     targets = np.concatenate([dataset.y[refit.train[here]], external.y[there]])

@@ -11,7 +11,8 @@ from evalreport.tasks.classification import Classification
 _MOST_TESTED, _MOST_ROWS, _NEIGHBOURS = 200, 50_000, 20
 # With fewer columns, or coarse ones, three rows fall in line by chance.
 _FEWEST_COLUMNS, _MOST_COLUMNS, _DISTINCT = 3, 20, 0.3
-# One plus the cosine of the angle at a row. Chance makes more near misses than straight lines.
+# Limits on 1 + cos(angle between two neighbours), which is 0 for collinear rows. By chance, near
+# misses would outnumber exactly collinear rows.
 _STRAIGHT, _NEAR_MISS = 1e-6, 1e-4
 _FEWEST_FOUND, _LEAST_SHARE = 10, 0.05
 
@@ -21,11 +22,11 @@ def synthetic_rows(experiment: Experiment) -> Remarks:
     dataset, rng = experiment.dataset, np.random.default_rng(0)
     split = experiment.splits.first_repeat[0]
     train = rng.permutation(split.train)[:_MOST_ROWS]
-    # A sensor's gaps are filled in along straight lines too.
+    # Time series are skipped, since interpolated gaps are collinear too.
     if (
         dataset.times is not None
         or not len(train)
-        or not (fine := _fine_columns(experiment, train))
+        or not (fine := _continuous_columns(experiment, train))
     ):
         return None
     test = rng.permutation(split.test)[:_MOST_TESTED]
@@ -50,8 +51,8 @@ def synthetic_rows(experiment: Experiment) -> Remarks:
     return [voiding(text, dict.fromkeys(experiment.learning, clause))]
 
 
-def _fine_columns(experiment: Experiment, rows: Array) -> list[Array]:
-    """The features of numbers with many values and no gaps, if there are enough of them."""
+def _continuous_columns(experiment: Experiment, rows: Array) -> list[Array]:
+    """The continuous features with no missing values, or [] if there are too few of them."""
     fine: list[Array] = []
     for column in experiment.features.values():
         if column.categories is None and len(fine) < _MOST_COLUMNS and not column.missing.any():
@@ -62,9 +63,9 @@ def _fine_columns(experiment: Experiment, rows: Array) -> list[Array]:
 
 
 def _in_every_large_class(straight: Array, y: Array) -> bool:
-    """Whether rows are in line in the largest classes too, which SMOTE leaves alone.
+    """Whether the largest classes, which SMOTE does not oversample, have collinear rows too.
 
-    Then the columns are the cause, as with a price, its tax and their total.
+    If so, linearly dependent columns are the cause, as with a price, its tax and their total.
     """
     rows = np.bincount(y)
     shares = np.bincount(y, straight) / np.maximum(rows, 1)
@@ -72,7 +73,7 @@ def _in_every_large_class(straight: Array, y: Array) -> bool:
 
 
 def _bend(row: Array, others: Array) -> float:
-    """How far a row is from lying between two near neighbours: from 0, if it does, to 2."""
+    """1 + the cosine of the widest angle at `row` between two neighbours: 0 if collinear."""
     offsets = others - row
     lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     nearest = np.argpartition(lengths, min(_NEIGHBOURS, len(lengths)) - 1)[:_NEIGHBOURS]

@@ -14,9 +14,9 @@ from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
 from evalreport.results.wording import joined, quoted
 
-# From this share of the test rows, what a model does with an unknown value shapes its score.
+# An unseen category is a warning, not a note, if at least this share of the test rows have one.
 _MANY = 0.2
-# So few dates may well be meant as categories, such as a survey's waves.
+# Up to this many distinct dates may be meant as categories, such as a survey's waves.
 _FEW_DATES = 12
 
 
@@ -79,11 +79,11 @@ def _in_external(experiment: Experiment, external: Dataset) -> Remark | None:
 
 def _classes(experiment: Experiment, splits: Sequence[Split], rows: str) -> Remark | None:
     target = experiment.dataset.target
-    # Among folds such a class is just rare, which another check says.
+    # With several folds, the rare-class check reports such a class.
     if len(splits) > 1 or not len(unseen := unseen_rows(target, splits)):
         return None
-    labels = _spelt(target, unseen)
-    near = get_close_matches(labels[0], _spelt(target, splits[0].train), 1, 0.7)
+    labels = _commonest_categories(target, unseen)
+    near = get_close_matches(labels[0], _commonest_categories(target, splits[0].train), 1, 0.7)
     hint = f" Is {quoted(labels[0])} the training rows' {quoted(near[0])}?" if near else ""
     return warning(
         f"{len(unseen):,} of {len(splits[0].test):,} {rows} are of a class that no training row "
@@ -120,11 +120,13 @@ def _remark(
     )
 
 
-def _spelt(column: Column, rows: Array) -> list[str]:
+def _commonest_categories(column: Column, rows: Array) -> list[str]:
     """The categories of these rows, commonest first."""
     codes, counts = np.unique(column.values[rows], return_counts=True)
     return [(column.categories or ())[code] for code in codes[np.argsort(-counts, kind="stable")]]
 
 
 def _example(name: str, column: Column, rows: Array) -> str:
-    return f"{quoted(name)} ({len(rows):,}, such as {quoted(_spelt(column, rows)[0])})"
+    return (
+        f"{quoted(name)} ({len(rows):,}, such as {quoted(_commonest_categories(column, rows)[0])})"
+    )

@@ -22,10 +22,10 @@ _LEAST_SECONDS = 1e-6
 
 @dataclass(frozen=True)
 class Axis:
-    """An axis. With no `ends`, it fits the chart's values, with `padding` pixels to spare.
+    """A chart's axis. With no `ends`, it fits the values, with `padding` pixels to spare.
 
-    A scale of `seconds` is logarithmic. A `stretched` one runs from 0 to 1, and gives more room
-    to both ends. One of `steps` has the values 0, 1, 2 and so on, each with a label.
+    The scale `seconds` is logarithmic. `stretched` runs from 0 to 1 and expands both ends. `steps`
+    is ordinal: the values 0, 1, 2 and so on, labelled by `steps`.
     """
 
     title: str | None
@@ -42,18 +42,21 @@ class Axis:
         return self.scale in ("log", "seconds")
 
     def place(self, value: float) -> float:
-        """The value that Vega is given for one of the data."""
+        """Transforms a data value to the coordinate that Vega plots."""
         if self.scale == "stretched":
             return _stretch(value)
         return max(value, _LEAST_SECONDS) if self.scale == "seconds" else value
 
     def extent(self, values: Sequence[float]) -> Sequence[float]:
-        """The least and the greatest value in view, if the axis fits these."""
+        """The limits of an axis that is fitted to `values`."""
         return _log_range(values)[0] if self.is_logarithmic else (min(values), max(values))
 
     @property
     def zoomed_ticks(self) -> Ticks:
-        """The ticks for a zoomed chart to pick from, if its labels are not its numbers."""
+        """The (position, label) ticks for a zoomed `stretched` or `steps` axis.
+
+        Empty for others.
+        """
         if self.scale == "stretched":
             return tuple((_stretch(tick), f"{tick:g}") for tick in _ZOOMED_TICKS)
         return tuple(enumerate(shorten(step, 19) for step in self.steps))
@@ -66,7 +69,8 @@ class Axis:
             options["titleLimit"] = self.title_room
         match self.scale:
             case "steps":
-                # The labels are users' text, which goes only into marks.
+                # The labels are users' text, so text marks draw them and no Vega expression holds
+                # them.
                 options |= {"title": self.title, "labels": False, "titlePadding": 24}
                 domain = [0, len(self.steps) - 1]
                 scale = {"domain": domain, "nice": False, "padding": self.padding}

@@ -23,7 +23,7 @@ from evalreport.report.charts.vega import (
 def _binned(
     title: str, along: str, edges: Sequence[float], knee: float | None, padding: int, **options: Any
 ) -> Spec:
-    """The scale and axis over bins. With a `knee`, they are logarithmic beyond it both ways."""
+    """The Vega-Lite scale and axis for bin `edges`. With a `knee`, the scale is symlog."""
     low, high = edges[0], edges[-1]
     scale = around(padding, domain=[low, high])
     if knee is None:

@@ -35,7 +35,7 @@ _plot.register(xy.plot)
 
 
 def _printable(value: Any) -> Any:
-    """A copy of a chart, or of a part of one, with each text on one line and fit for XML."""
+    """A copy of a chart or its part, with every string made one line and valid in XML."""
     if isinstance(value, str):
         return " ".join(printable(value).split())
     if isinstance(value, list | tuple):
@@ -59,7 +59,10 @@ def specification(chart: Chart) -> Spec:
 
 
 def _unmeasured(layer: Spec) -> Spec:
-    """The layer, with any words as the descriptions of empty texts, which `compact` fills in."""
+    """The layer with its text moved to `description`, so that Vega does not measure it.
+
+    `compact` moves the text back in the finished SVG.
+    """
     words = layer["encoding"].get("text")
     if not words:
         return layer
@@ -70,7 +73,7 @@ def _unmeasured(layer: Spec) -> Spec:
 def _svg(spec: Spec) -> str:
     import vl_convert
 
-    # Measuring words is half of Vega's work, and inside fixed margins it changes nothing.
+    # Measuring text takes half of Vega's time, and is needless with fixed margins.
     if spec["autosize"] == "none":
         spec = spec | {"layer": [*map(_unmeasured, spec["layer"])]}
     return compact(vl_convert.vegalite_to_svg(spec, vl_version=VEGA_LITE, allowed_base_urls=[]))
@@ -82,5 +85,5 @@ def draw_chart(chart: Chart) -> Drawing:
 
 
 def warm_up_drawing() -> None:
-    """Draw a small chart, since a process's first costs as much as twenty others."""
+    """Draws a small chart, since the first in a process takes twenty times as long as the rest."""
     draw_chart(scatter_chart([Point(0, 0, INK, "")], "", ""))

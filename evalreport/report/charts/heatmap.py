@@ -29,7 +29,7 @@ from evalreport.report.charts.vega import (
 )
 
 _TEXT = "var(--cell)"
-# The lengths that a name may take, beside a row or upright over a column.
+# The pixel widths to try for a row label, and for a rotated column label.
 _BESIDE, _UPRIGHT = (96, 140), (70, 100, 135, 170)
 _LEAST_BESIDE = 60
 _MOST_LEVEL_LINES = 5
@@ -37,7 +37,7 @@ _MOST_LEVEL_LINES = 5
 
 @dataclass(frozen=True)
 class _Heads:
-    """The columns' names, placed over the cells."""
+    """The column labels: their positioned lines of text, total height and text style."""
 
     lines: list[Datum]
     height: float
@@ -47,7 +47,7 @@ class _Heads:
 def _wrapped(
     names: Sequence[str], rooms: Sequence[float], size: float, lines: int, most_lines: int
 ) -> list[list[str]]:
-    """Names in the least of the `rooms` where they fit so many `lines`, or else in the largest."""
+    """Wraps names at the narrowest of `rooms` that needs at most `lines`, or else the widest."""
     word = widest_word(names, size)
     fitting = (
         room
@@ -59,7 +59,7 @@ def _wrapped(
 
 
 def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
-    """The columns' names: level if their words fit, if need be in smaller type, or else upright."""
+    """Lays out the column labels: horizontal if they fit, in a smaller font, or else rotated."""
     for small in (size, min(size, 10.5)):
         if widest_word(names, small) > width - 2:
             continue
@@ -89,13 +89,13 @@ def heatmap(chart: HeatmapChart) -> Spec:
     tallest = 18 if chart.dense else 56 if row_title else 24
     most_lines = 2 if chart.dense else 6
     margin = 10 + (size + 6 if row_title else 0)
-    # The rows' names leave each column room for an upright line of type.
+    # Limit the row labels' width, so that each column has room for one rotated line of text.
     spare = max(NARROW - 1 - margin - ceil(size + 1) * len(columns), _LEAST_BESIDE)
     rooms = [min(room, spare) for room in _BESIDE]
     rows = _wrapped(chart.rows, rooms, size, tallest // int(size + 2), most_lines)
     left = int(widest(chain(*rows), size) + margin)
     width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
-    # Whole pixels take fewer digits, which counts in a large matrix. Thin columns cannot spare any.
+    # Whole pixels keep a large matrix's SVG small. Narrow columns are not rounded down.
     width, gap = (int(width), 1) if width >= 8 else (width, width / 8)
     depth = max(1, *map(len, rows))
     height = ceil(max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0)))
@@ -121,7 +121,7 @@ def heatmap(chart: HeatmapChart) -> Spec:
         {**vars(tile), **box(tile.row, tile.column), "shade": 0.1 + 0.9 * tile.strength}
         for tile in chart.tiles
     ]
-    # Side by side, the tiles of one shade become one path, which keeps a large matrix's page small.
+    # Sorted so that tiles of one shade are adjacent, and merge into one SVG path.
     untipped = sorted((t for t in shaded if not t["tip"]), key=itemgetter("colour", "shade"))
     sides = [stacked(name, -6, (i + 0.5) * height - 0.5, size + 1) for i, name in enumerate(rows)]
     across = {"text": chart.column_title, "left": right / 2, "top": size / 2 + 1 - top}

@@ -1,4 +1,4 @@
-"""The kinds of chart, as values that hold all that a drawing depends on. See also `xy.py`.
+"""The kinds of chart, as immutable data that fully determine a drawing. See also `xy.py`.
 
 A `tip` is a mark's tooltip, and a `series` its label in the legend.
 """
@@ -25,7 +25,7 @@ ORANGE = "var(--negative)"
 Stroke = Literal["line", "dashed", "dotted", "thin"]
 # Lines of one colour are told apart by these.
 STROKES: tuple[Stroke, ...] = ("line", "dashed", "dotted")
-# The corners of a dashed line to read a chart against, as (x, y).
+# The (x, y) vertices of a dashed reference line.
 Corners = Sequence[tuple[float, float]]
 
 
@@ -36,7 +36,7 @@ def _typed(part: object) -> tuple[str, dict[str, object]]:
 
 @dataclass_transform(frozen_default=True)
 class Chart:
-    """The base of the kinds, which makes each a frozen dataclass that is compared by its `key`."""
+    """The base class of charts. Each subclass becomes a frozen dataclass, compared by `key`."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False)(cls)
@@ -75,7 +75,7 @@ class IntervalRow(Item):
     # Only an `IntervalChart` prints a remark, and only a `DotChart` draws the baseline.
     remark: str = ""
     baseline: float | None = None
-    # The edge of an `IntervalChart` at which an arrow stands for a value too far off to draw.
+    # If the value is off the scale, the edge of an `IntervalChart` where an arrow replaces it.
     beyond: Literal["", "left", "right"] = ""
 
 

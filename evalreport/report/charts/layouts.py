@@ -59,9 +59,10 @@ def scatter_chart(
     reference: float | None = None,
     under: Sequence[Layer] = (),
 ) -> XYChart:
-    """Points with their intervals, and a level rule at `reference`. A title alone makes x a count.
+    """A scatter chart with intervals, and a horizontal line at `reference`.
 
-    If they are `joined` by lines, the intervals form a band.
+    If `x` is a string, it titles an integer axis. If `joined`, lines link the points and the
+    intervals form a band.
     """
     if isinstance(x, str):
         x = Axis(x, "count", padding=12, grid=False)
@@ -101,7 +102,7 @@ def series_chart(
     divide: float | None = None,
     x_title: str | None = None,
 ) -> XYChart:
-    """Lines over evenly spaced `steps`, such as periods, with an upright rule at `divide`."""
+    """Lines over evenly spaced `steps`, such as periods, with a vertical line at `divide`."""
     layers: list[Layer] = [Rule(x=divide)]
     for dashed in (False, True):
         points = [point for line in series if line.dashed == dashed for point in line.vertices()]

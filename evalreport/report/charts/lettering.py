@@ -45,7 +45,7 @@ def _ems(letter: str) -> float:
 
 
 def width(text: str, size: float = SIZE) -> float:
-    """The pixels that a line takes."""
+    """The width of a line of text, in pixels."""
     return size * sum(map(_ems, text))
 
 
@@ -54,7 +54,7 @@ def widest(lines: Iterable[str], size: float = SIZE) -> float:
 
 
 def widest_word(names: Iterable[str], size: float = SIZE) -> float:
-    """The least room in which these wrap with every word whole."""
+    """The width in pixels of the longest word in `names`."""
     return widest((word.rstrip() for name in names for word in _WORD.findall(name)), size)
 
 
@@ -74,7 +74,7 @@ def wrap(text: str, room: float, size: float = SIZE) -> list[str]:
 def wrap_names(
     names: Iterable[str], room: float, size: float = SIZE, most_lines: int = 6
 ) -> dict[str, list[str]]:
-    """Each name's lines. Names too long even so are cut, but never to look like one another."""
+    """Wraps each name into lines. One that exceeds `most_lines` is shortened, but kept distinct."""
     whole = list(dict.fromkeys(names))
     shown, length = whole, int(most_lines * room / (size * 0.4))
     while True:

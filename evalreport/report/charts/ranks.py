@@ -62,7 +62,7 @@ def critical_difference(chart: RankChart) -> Spec:
         *name, rank = stacked([*labels[row.label], row.text], edge + 8 * side, top + 1.5, 14)
         names[align] += name
         quiet[align].append(rank)
-    # Knots mark a bar's members, since a bar that overhung would touch stems that it does not join.
+    # Dots show a clique's members, since an overhanging bar would touch other models' lines.
     heights = [(_AXIS + 18 + 10 * i, bar) for i, bar in enumerate(chart.cliques)]
     joins = [_line(x(bar[0]), top, x(bar[-1]), top, INK) for top, bar in heights]
     knots = [{"left": x(rank), "top": top} for top, bar in heights for rank in bar]

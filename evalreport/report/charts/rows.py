@@ -34,10 +34,10 @@ from evalreport.report.charts.vega import (
     words,
 )
 
-# A line of text, and whether it is quiet.
+# A line of text, and whether it is muted (grey).
 _Line = tuple[str, bool]
 _LEADING = 15
-# The pixels for a line beside a wide plot, above a narrow one, and beside a narrow one.
+# Text widths in pixels: beside a wide plot, above a narrow one, and beside a narrow one.
 _BESIDE, _ABOVE, _TIGHT = 232, NARROW - 6, 138
 
 
@@ -62,35 +62,35 @@ def _names(rows: Sequence[IntervalRow], room: float) -> list[list[_Line]]:
     """Each row's name and detail, wrapped."""
     names = wrap_names((row.label for row in rows), room)
     details = wrap_names((row.detail for row in rows), room)
-    return [_loud(names[row.label]) + _quiet(details[row.detail]) for row in rows]
+    return [_normal(names[row.label]) + _muted(details[row.detail]) for row in rows]
 
 
-def _loud(lines: Iterable[str]) -> list[_Line]:
+def _normal(lines: Iterable[str]) -> list[_Line]:
     return [(line, False) for line in lines]
 
 
-def _quiet(lines: Iterable[str]) -> list[_Line]:
+def _muted(lines: Iterable[str]) -> list[_Line]:
     return [(line, True) for line in lines]
 
 
 def _numbers(row: IntervalRow) -> list[_Line]:
     """A row's remark and numbers, beside a wide plot."""
     numbers = wrap(row.text, _BESIDE)
-    return _loud(wrap(row.remark, _BESIDE)) + _quiet(numbers) if row.remark else _loud(numbers)
+    return _normal(wrap(row.remark, _BESIDE)) + _muted(numbers) if row.remark else _normal(numbers)
 
 
 def _numbers_above(row: IntervalRow) -> list[_Line]:
     """A row's remark and numbers, over its marks on a narrow screen."""
     together = " · ".join(filter(None, [row.remark, row.text]))
     if width(together) <= _ABOVE:
-        return _quiet([together])
-    return _quiet([*wrap(row.remark, _ABOVE), *wrap(row.text, _ABOVE)])
+        return _muted([together])
+    return _muted([*wrap(row.remark, _ABOVE), *wrap(row.text, _ABOVE)])
 
 
-def _written(
+def _text_layers(
     blocks: Iterable[tuple[list[_Line], float, float]], leading: float = _LEADING, **quiet: float
 ) -> list[Spec]:
-    """Blocks of lines, each given with its left edge and its middle."""
+    """The text layers for blocks given as (lines, left edge, vertical centre)."""
     data: dict[bool, list[Datum]] = {False: [], True: []}
     for lines, left, middle in blocks:
         placed = stacked([line for line, _ in lines], left, middle, leading)
@@ -158,11 +158,11 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
     if far:
         layers.append(_arrows(far, plot))
     if wide:
-        layers += _written(zip(names, repeat(-left), tops))
-        layers += _written(zip(numbers, repeat(plot + 18), tops))
+        layers += _text_layers(zip(names, repeat(-left), tops))
+        layers += _text_layers(zip(numbers, repeat(plot + 18), tops))
         return framed(layers, WIDE, height, left=left, right=right, top=2, bottom=44)
     middles = [top - 11.5 - _LEADING * len(n) / 2 for n, top in zip(names, tops, strict=True)]
-    layers += _written(zip(names, repeat(0), middles))
+    layers += _text_layers(zip(names, repeat(0), middles))
     return framed(layers, NARROW, height, left=1, right=1, bottom=44)
 
 
@@ -190,16 +190,19 @@ def dots(chart: kinds.DotChart) -> Spec:
         layer(ticks, mark("rule", color=GREY, strokeWidth=2.5), x=x("value"), y=TOP, y2=BOTTOM),
         layer(ranged(data), ranges, x=x("low"), x2=until("high"), y=TOP, color=COLOUR),
         layer(data, points, x=x("value"), y=TOP, description=TIP, **OUTLINED),
-        *_written(zip(names, repeat(-left), tops), 14, fontSize=11),
+        *_text_layers(zip(names, repeat(-left), tops), 14, fontSize=11),
         words([text(row.text, plot + right, top) for row, top in placed], align="right"),
     ]
     return framed(layers, NARROW, height, left=left, right=right, top=2, bottom=44)
 
 
-def _headed(
+def _labels_above(
     labels: Sequence[str], room: float, step: float
 ) -> tuple[list[Datum], list[float], float]:
-    """The names, the top of each one's last line, and the height. A row grows if its name wraps."""
+    """Lays out labels above their rows.
+
+    Returns the text data, the y of each label's last line, and the total height.
+    """
     lines = wrap_names(labels, room)
     names, tops, top = [], [], 0.0
     for label in labels:
@@ -211,7 +214,7 @@ def _headed(
 
 def strips(chart: kinds.StripChart) -> Spec:
     step, stagger = (66, 5) if len(chart.rows) <= 4 else (46, 2.5)
-    names, tops, height = _headed([row.label for row in chart.rows], _ABOVE, step)
+    names, tops, height = _labels_above([row.label for row in chart.rows], _ABOVE, step)
     placed = [(row, top + 22 + 3 * stagger) for row, top in zip(chart.rows, tops, strict=True)]
     # Staggered, so that ties stay visible.
     dots = [
@@ -235,7 +238,7 @@ def strips(chart: kinds.StripChart) -> Spec:
 def bars(chart: kinds.BarChart) -> Spec:
     step, thickness = (36, 9) if len(chart.rows) <= 12 else (27, 6)
     room = _ABOVE - 8 - widest(row.text for row in chart.rows)
-    names, tops, height = _headed([row.label for row in chart.rows], room, step)
+    names, tops, height = _labels_above([row.label for row in chart.rows], room, step)
     placed = [(row, top + 17) for row, top in zip(chart.rows, tops, strict=True)]
     largest = max(row.value for row in chart.rows) or 1
     data = [

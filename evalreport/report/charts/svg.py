@@ -1,4 +1,4 @@
-"""Vega's SVG, made small and fit to stand inside a page."""
+"""Minifies Vega's SVG for inlining in a page."""
 
 import re
 from statistics import mode
@@ -30,10 +30,10 @@ _DECIMAL = re.compile(r"-?\d+\.\d+(?:e-?\d+)?")
 
 
 def compact(svg: str) -> str:
-    """Keep what is visible, and turn each mark's description into a tooltip, or a text's words.
+    """Keeps the visible elements, and turns each aria-label into a tooltip or a text's content.
 
-    The font is left to the stylesheet. No id survives, so charts cannot collide in a page; it
-    follows that a chart cannot use clipping or gradients.
+    The font is left to the stylesheet. Ids are removed so that charts cannot collide in a page,
+    which rules out clipping and gradients.
     """
     source = ElementTree.fromstring(svg)
     root = Element("svg", viewBox=source.attrib["viewBox"])
@@ -85,7 +85,7 @@ def _rounded(value: str, places: int) -> str:
 
 
 def _joined(group: Element) -> list[Element]:
-    """The marks, with each run of rectangles that look alike and have no tooltip as one path."""
+    """A group's children, with adjacent same-style rectangles without tooltips as one path."""
     kept: list[Element] = []
     last_look = None
     for mark in group:
@@ -100,7 +100,7 @@ def _joined(group: Element) -> list[Element]:
 
 
 def _hoist(group: Element) -> None:
-    """State once the paint that most of a group's marks share; the others override it."""
+    """Moves each style attribute's commonest value from a group's children to the group."""
     if len(group) < 2:
         return
     for name in [name for name in group[0].attrib if name in _PAINT]:

@@ -1,4 +1,4 @@
-"""The pieces of Vega-Lite that all plots share: sizes, type, axes, channels and layers."""
+"""The pieces of Vega-Lite that all plots share: sizes, fonts, axes, channels and layers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -42,11 +42,11 @@ CONFIG = {
         "titleLimit": 320,
     },
 }
-# A line to read a chart against.
+# The style of a reference line.
 GUIDE = {"color": MUTED, "strokeDash": [3, 3]}
-# The axis's largest value picks one format for all its ticks: an exponent, a unit, or plain.
-# Where all values are equal, Vega rounds the one tick to a whole number, so a label with no point
-# is trusted only for a whole value.
+# The axis's largest value picks one format for all its ticks: an exponent, a suffix, or plain. If
+# all values are equal, Vega rounds the only tick's label to an integer, so a fractional value with
+# an integer label is formatted again.
 _TICK = (
     "!datum.value ? '0'"
     " : {size} < -4 || {size} >= 15 ? format(datum.value, '.3~e')"
@@ -63,7 +63,7 @@ def axis(title: str | None, along: str = "x", *, ticks: int = 5, **options: Any)
 
 
 def around(padding: float, **options: Any) -> Spec:
-    """A scale that ends so many pixels beyond its values, or beyond its `domain`."""
+    """A scale that extends `padding` pixels beyond its values, or beyond its `domain`."""
     return {"zero": False, "nice": False, "padding": padding, **options}
 
 
@@ -102,7 +102,7 @@ def layer(data: Sequence[Datum], marks: Spec, **encoding: Spec) -> Spec:
 
 
 def flattened(*fields: str) -> Spec:
-    """The transform for a layer whose data has these fields as lists, which are shorter."""
+    """A `flatten` transform, for data that hold these fields as lists to keep the spec small."""
     return {"transform": [{"flatten": fields}]}
 
 
@@ -128,7 +128,7 @@ def words(data: Sequence[Datum], **style: Any) -> Spec:
 
 
 def _layered(layers: Sequence[Spec], **properties: Any) -> Spec:
-    """The layers as one chart. Their data move to its `datasets`, where equal ones stand once."""
+    """The layers as one chart, with their data deduplicated in its `datasets`."""
     datasets: dict[str, Sequence[Datum]] = {}
 
     def named(data: Sequence[Datum]) -> Spec:
@@ -142,7 +142,7 @@ def _layered(layers: Sequence[Spec], **properties: Any) -> Spec:
 
 
 def framed(layers: Sequence[Spec], width: float, height: float, **margins: float) -> Spec:
-    """A plot `height` tall inside fixed margins, `width` wide with them."""
+    """A chart with fixed margins. `width` includes the margins, and `height` excludes them."""
     padding = {"left": 0, "right": 0, "top": 0, "bottom": 0, **margins}
     return _layered(
         # An empty layer shows nothing, and takes as long to compile as any other.
@@ -157,9 +157,9 @@ def framed(layers: Sequence[Spec], width: float, height: float, **margins: float
 def fitted(
     layers: Sequence[Spec], height: int = 260, ticks: Mapping[str, Ticks] | None = None
 ) -> Spec:
-    """A narrow chart whose plot takes the room that its axes leave.
+    """A narrow chart whose plot area Vega sizes to fit inside its axes.
 
-    An axis whose labels are not its numbers gives `ticks`, which charts.js picks from as it zooms.
+    `ticks` has, by axis, the custom tick labels that charts.js picks from when zooming.
     """
     size = {"type": "fit", "contains": "padding"}
     notes = {"usermeta": {"ticks": ticks}} if ticks else {}

@@ -32,7 +32,7 @@ from evalreport.results.geometry import Band, Curve, Spread
 
 DASHES: dict[Stroke, tuple[int, int]] = {"dashed": (6, 3), "dotted": (2, 2)}
 SOLID = (1, 0)
-# From this many dots, the lesser marks are fainter and smaller.
+# From this many points, error bars are fainter and hollow dots smaller.
 CROWD = 41
 _STROKES: dict[Stroke, Datum] = {
     "thin": {"strokeWidth": 1, "opacity": 0.55},
@@ -42,15 +42,15 @@ _STROKES: dict[Stroke, Datum] = {
 _BAND_OPACITY = 0.16
 # The share of the chart's height that a rug's tallest bar takes.
 _RUG_HEIGHT = 0.12
-# The room that a label's text takes, as shares of the plot's width and height.
+# A label's character width and line height, as shares of the plot's width and height.
 _LETTER, _LINE = 0.02, 0.06
-# The characters of steps' labels that fit along the axis.
+# How many characters of step labels fit along the x axis.
 _STEPS_ROOM = 40
 
 
 @dataclass(frozen=True)
 class Vertex:
-    """A place on a line. One with no y is a gap in the line."""
+    """A point on a line. One with no y is a gap in the line."""
 
     x: float
     y: float | None
@@ -108,7 +108,7 @@ class XYChart(Chart):
 
 
 class _Frame:
-    """A chart's axes, as the layers need them: channels, and values put in their places."""
+    """A chart's Vega-Lite x and y channels, and the mapping of data to plotted coordinates."""
 
     def __init__(self, chart: XYChart) -> None:
         self.chart, self.across, self.up = chart, chart.x.place, chart.y.place
@@ -132,7 +132,7 @@ class _Frame:
 
 
 class Rule(Layer):
-    """A dashed line across the whole chart: upright at `x`, or level at `y`."""
+    """A dashed line across the whole chart: vertical at `x`, or horizontal at `y`."""
 
     x: float | None = None
     y: float | None = None
@@ -145,7 +145,7 @@ class Rule(Layer):
 
 
 class Guide(Layer):
-    """A dashed line to read the chart against. If `stepped`, it keeps level up to each corner."""
+    """A dashed reference line through `corners`, drawn as a step function if `stepped`."""
 
     corners: Corners
     stepped: bool = False
@@ -192,7 +192,7 @@ class CurveBands(Layer):
 
 
 class CurveLines(Layer):
-    """Curves, of which the first lies on top of the others of its stroke."""
+    """Curves. Among those of one stroke style, the first is drawn on top."""
 
     lines: Sequence[Line]
 
@@ -220,7 +220,7 @@ class Ribbon(Layer):
 
 
 class Whiskers(Layer):
-    """An upright bar for each point's interval."""
+    """A vertical error bar for each point's interval."""
 
     points: Sequence[Point]
     opacity: float
@@ -245,7 +245,7 @@ class Polyline(Layer):
 
 
 class Dots(Layer):
-    """Solid dots of an area in pixels. An `edged` dot stands out from a line of its colour."""
+    """Solid dots whose area is `size` pixels. `edged` outlines them in the background colour."""
 
     points: Sequence[Vertex]
     size: int
@@ -285,7 +285,7 @@ class Rings(Layer):
         )
 
     def _labelled(self, frame: _Frame) -> list[Point]:
-        """The points to label. Where a label would cover the next dot, the two share one there."""
+        """The points to label. A label that would cover the next dot is merged into that dot's."""
         points = [replace(point, x=frame.across(point.x)) for point in self.points]
         across = math.log10 if frame.chart.x.is_logarithmic else float
         left, right = map(across, frame.chart.x.extent(frame.xs))
@@ -308,7 +308,7 @@ class Rings(Layer):
 
 
 def _step_labels(frame: _Frame) -> Iterator[Spec]:
-    """As many labels of an axis of steps as fit under it, with the outer ones inside its ends."""
+    """Text layers with as many step labels as fit under the x axis."""
     labels = [label for _, label in frame.chart.x.zoomed_ticks]
     last = len(labels) - 1
     count = min(max(_STEPS_ROOM // (max(map(len, labels)) + 2), 2), 6, last + 1)

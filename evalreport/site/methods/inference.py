@@ -10,7 +10,7 @@ from evalreport.results.scores import MANY_MODELS, Comparison
 
 
 def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> str:
-    """A method inside a sentence. If its phrase is among those `named` before, it may be short."""
+    """A method's name for a sentence: the short one if its full phrase is already in `named`."""
     info = view.dataset.methods[key]
     return info.short_phrase if info.short_phrase and info.phrase in named else info.phrase
 
@@ -18,7 +18,7 @@ def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> s
 def _by_metric(
     view: DatasetView, used: Sequence[tuple[str, str]], named: Collection[str] = ()
 ) -> str:
-    """The methods of (key, metric) pairs, with their metrics if there are several methods."""
+    """Names the methods in (method key, metric) pairs, with their metrics if methods differ."""
     methods = grouped(
         (method_phrase(view, key, named), metric_name(view, metric)) for key, metric in used
     )

@@ -18,7 +18,7 @@ from evalreport.site.methods.references import cited_in
 
 @dataclass(frozen=True)
 class Methods:
-    """A paragraph for each dataset, in plain text. The last ends with what they share."""
+    """A plain-text paragraph for each dataset, and any ranking. The last ends with the software."""
 
     paragraphs: Sequence[str]
 
@@ -117,7 +117,7 @@ def _preparation(view: DatasetView) -> Iterator[str]:
     trained = [(label, model) for label, model in rivals(view) if model.timing]
     if any(len(model.pipeline) > 1 for _, model in trained):
         yield "Every step of a pipeline was fitted on its split's training rows alone."
-    # The automatic encoding is for no one column, and has a parameter for each kind of column.
+    # The automatic encoding step has no `column`, and has a parameter for each kind of column.
     treatments = {
         "numbers": "any missing number took the training median",
         "categories": "categories were one-hot encoded, with missing values as a category",

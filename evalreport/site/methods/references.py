@@ -1,6 +1,6 @@
 """The sources of the methods, and the list of those that a text has cited."""
 
-# Each by its citation in a sentence.
+# Each full reference, keyed by its in-text citation.
 SOURCES = {
     "Akiba et al., 2019": "Akiba T, Sano S, Yanase T, Ohta T, Koyama M (2019). Optuna: a "
     "next-generation hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD "

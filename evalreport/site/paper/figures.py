@@ -15,7 +15,7 @@ from evalreport.site.templating import TEMPLATES
 
 _FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 _MARGIN, _LINE, _SWATCH = 14, 17, 26
-# The title is 14 pixels and bold, which takes about as much room as plain type of this size.
+# The 14-pixel bold title is measured as regular text of this size.
 _TITLE_ROOM = 15.5
 _DASHES = {"line": "none", "thin": "none", "dashed": "6 3", "dotted": "2 3", "dash": "3 3"}
 _PIXELS_PER_INCH = 300
@@ -26,7 +26,7 @@ def chart_of(figure: Figure) -> Chart:
 
 
 def standalone(exhibit: Exhibit, drawn: str) -> str:
-    """An SVG document around the chart as it is `drawn` for a page."""
+    """A standalone SVG document: the chart's SVG, `drawn`, with a title and legend added."""
     assert exhibit.figure is not None
     chart = ElementTree.fromstring(drawn)
     _, _, width, height = map(float, chart.attrib["viewBox"].split())
@@ -34,18 +34,18 @@ def standalone(exhibit: Exhibit, drawn: str) -> str:
     SubElement(root, "title").text = gfm.one_line(exhibit.heading)
     SubElement(root, "desc").text = gfm.one_line(exhibit.figure.caption)
     SubElement(root, "rect", width="100%", height="100%", fill=PAPER)
-    body = SubElement(root, "g", {"font-size": "12", "transform": _moved(_MARGIN, _MARGIN)})
+    body = SubElement(root, "g", {"font-size": "12", "transform": _translate(_MARGIN, _MARGIN)})
 
     title = SubElement(body, "g", {"font-size": "14", "font-weight": "bold", "fill": INK})
     top = _write(title, _lines(exhibit.title, width, _TITLE_ROOM), 0, 0)
     top = _write(SubElement(body, "g", fill=MUTED), _lines(exhibit.subject, width), 0, top) + 8
-    SubElement(body, "g", transform=_moved(0, top)).extend(chart)
+    SubElement(body, "g", transform=_translate(0, top)).extend(chart)
     bottom = _legend(SubElement(body, "g", fill=INK), exhibit.figure.legend, width, top + height)
 
     across, down = (f"{length + 2 * _MARGIN:g}" for length in (width, bottom))
     root.attrib.update(width=across, height=down, viewBox=f"0 0 {across} {down}")
     for element in root.iter():
-        element.attrib.update({name: _printed(value) for name, value in element.items()})
+        element.attrib.update({name: _resolve_colours(value) for name, value in element.items()})
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
@@ -68,16 +68,16 @@ def captions(exhibits: Sequence[Exhibit]) -> str:
 
 @cache
 def _palette() -> dict[str, str]:
-    """The stylesheet's first rule, which has the light colours."""
+    """The CSS variables of the stylesheet's first rule, which is the light theme."""
     light = (TEMPLATES / "style.css").read_text(encoding="utf-8").partition("}")[0]
     return dict(re.findall(r"(--[\w-]+): *([^;]+);", light))
 
 
-def _printed(value: str) -> str:
+def _resolve_colours(value: str) -> str:
     return re.sub(r"var\((--[\w-]+)\)", lambda match: _palette()[match[1]], value)
 
 
-def _moved(left: float, top: float) -> str:
+def _translate(left: float, top: float) -> str:
     return f"translate({left:g},{top:g})"
 
 
@@ -86,21 +86,21 @@ def _lines(text: str, width: float, size: float = SIZE) -> list[str]:
 
 
 def _write(parent: Element, lines: Sequence[str], left: float, top: float) -> float:
-    """Adds lines of text, and returns where they end."""
+    """Adds lines of text to `parent`, and returns the y below the last."""
     for i, line in enumerate(lines):
         SubElement(parent, "text", x=f"{left:g}", y=f"{top + i * _LINE + 12:g}").text = line
     return top + len(lines) * _LINE
 
 
 def _legend(parent: Element, keys: Sequence[Key], width: float, top: float) -> float:
-    """Adds keys in rows, and returns where they end."""
+    """Adds the legend's entries to `parent` in rows, and returns the y below the last."""
     left, bottom, top = 0.0, top, top + 8
     for key in keys:
         lines = _lines(key.label, width - _SWATCH)
         room = _SWATCH + widest(lines)
         if left and left + room > width:
             left, top = 0, bottom
-        SubElement(parent, "g", transform=_moved(left + 10, top + 8)).append(_swatch(key))
+        SubElement(parent, "g", transform=_translate(left + 10, top + 8)).append(_swatch(key))
         bottom = max(bottom, _write(parent, lines, left + _SWATCH, top))
         left += room + 10
     return bottom

@@ -1,4 +1,4 @@
-"""A table in LaTeX, with booktabs alone. One that is too wide or long for a page is cut up."""
+"""A table in LaTeX, needing only booktabs. One too wide or long for a page is split."""
 
 import math
 import re
@@ -9,7 +9,8 @@ from evalreport.report.charts import lettering
 from evalreport.report.figures import Cell
 from evalreport.site.paper.exhibits import Exhibit
 
-# In ems of the table's type. The page is that of the article class, which is narrower than most.
+# Widths in ems: the article class's text (narrower than most), the gap between columns, and the
+# caps on a numeric column and on a text column.
 _PAGE, _GAP, _NUMBERS, _WORDS = 40.0, 1.0, 7.0, 12.0
 _LINES_ON_PAGE = 40
 _LONG_WORD = re.compile(r"\S{19,}")
@@ -68,14 +69,14 @@ def _ems(text: str) -> float:
 
 
 def _width(head: Sequence[str], lines: Sequence[str], prose: bool) -> float:
-    """Room for a column's longest line, within reason, and for any one word."""
+    """A column's width in ems: its longest line, capped, but at least its longest word."""
     words = [word for line in (*head, *lines) for word in re.split("[ \u200b]", line)]
     longest = max(map(_ems, lines), default=0)
     return max(min(longest, _WORDS if prose else _NUMBERS), *map(_ems, words), 4)
 
 
 def _panels(widths: Sequence[float], prose: set[int]) -> Iterator[dict[int, float]]:
-    """Columns that fit side by side, with their widths. Each panel repeats the first."""
+    """Splits columns into groups that fit a page, as {index: width}. Each repeats column 0."""
     panels = [{0: widths[0]}]
     for i, width in list(enumerate(widths))[1:]:
         if len(panels[-1]) > 1 and _spare(panels[-1]) < width + _GAP:

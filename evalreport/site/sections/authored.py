@@ -7,7 +7,7 @@ from evalreport.results.models import SECTIONS
 
 
 def question(view: DatasetView) -> Blocks:
-    """The study's description. With several datasets, it stands once, above them all."""
+    """The study's description, unless it has several datasets and so shows it above them all."""
     if len(view.study.datasets) == 1:
         yield Authored(view.study.description, "about")
 

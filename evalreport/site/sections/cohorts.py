@@ -223,7 +223,7 @@ def _profile_rows(
     """The table's rows for one column of the data: one for a number, or one for each value."""
     first = profiles[0]
     assert first is not None
-    # Of two values, the second says all.
+    # For a binary column one row is enough, since the other is its complement.
     values: Sequence[str | None] = [*first.counts] or [None]
     if (
         len(values) == 2

@@ -52,7 +52,7 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def _family(view: DatasetView, family: FamilyView) -> Blocks:
-    """A figure, or a table if no difference could be computed, and then what is left open."""
+    """One family's figure and notes, or its table if no difference could be computed."""
     pairs, rest = _divided(view, family)
     if pairs:
         table = _table(view, pairs)
@@ -69,9 +69,9 @@ def _family(view: DatasetView, family: FamilyView) -> Blocks:
 
 
 def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], list[Comparison]]:
-    """The pairs in view, and those that are folded.
+    """Splits a family's pairs into those shown and those folded.
 
-    The leader's decide, as does any that is the leaderboard's reason to call a model beaten.
+    A large family shows only the leader's pairs, and those that `beaten_by` refers to.
     """
     models = {model for pair in family.pairs for model in (pair.a, pair.b)}
     if family.declared and (len(models) < MANY_MODELS or len(family.pairs) < len(models)):
@@ -89,7 +89,7 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     """Each pair's note, and advice on the first that is undecided."""
     undecided = [pair for pair in pairs if pair.next_step]
     advised = undecided[0] if undecided else None
-    # An undecided pair's note only puts its bar into words, so the other notes come first.
+    # An inconclusive pair's note only restates its interval, so the other notes come first.
     noted = sorted(pairs, key=lambda pair: pair.next_step is not None)
     notes = []
     for pair in noted:
@@ -171,7 +171,7 @@ def _differences(
 
 
 def _bars(view: DatasetView, family: FamilyView) -> str:
-    """What the bars are, and how they go with the verdicts."""
+    """A caption's sentence on the interval bars, and how they relate to the verdicts."""
     pairs, text = family.pairs, f"Bars are {view.level} intervals"
     tests = sum(pair.p_adjusted is not None for pair in pairs)
     if any(pair.chances for pair in pairs):

@@ -1,4 +1,4 @@
-"""The answer that opens a dataset's page or a card, with the few facts that it needs."""
+"""The conclusion at the top of a dataset's page or a model's card, with its key facts."""
 
 from evalreport import topics
 from evalreport.report import hooks, standing

@@ -37,7 +37,7 @@ MOST_LISTED = 20
 
 @dataclass(frozen=True)
 class _Kind:
-    """A kind of curve: its words, and where the results keep it."""
+    """A kind of curve (ROC or precision–recall): its labels, and accessors for its data."""
 
     key: str
     title: str
@@ -48,7 +48,7 @@ class _Kind:
     curve: Callable[[ClassCurves], Curve]
     band: Callable[[ClassCurves], Band | None]
     area: Callable[[ClassCurves], float]
-    # The x at which a table reads several curves.
+    # The x values at which a table of several curves gives their y.
     listed_at: tuple[float, ...]
 
     @property
@@ -150,7 +150,7 @@ def _source(view: DatasetView, test_set: TestSetView) -> str:
 
 
 def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, Curve]]) -> Table:
-    """Several curves, each given with its name and area, read at a few places."""
+    """A table of (name, area, curve) rows, with each curve's y at `kind.listed_at`."""
     names, areas, curves = zip(*rows, strict=True)
     by_x = zip(*(heights(curve, kind.listed_at) for curve in curves), strict=True)
     return Table.of(
@@ -167,7 +167,7 @@ def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, 
 def _operating_point(
     view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, label: str
 ) -> list[Point]:
-    """Where a model's predictions of one class of two fall, which its confusion matrix tells."""
+    """A binary classifier's operating point on the curve's axes, from its confusion matrix."""
     report = test_set.evidence(model).class_report
     if report is None or len(report.classes) != 2:
         return []

@@ -68,7 +68,7 @@ def _finding(
 
 
 def alerts(views: Sequence[DatasetView]) -> Blocks:
-    """What opens a page: findings that void a score, then failed gates, then those that passed."""
+    """The callouts atop a page: findings that void a score, failed gates, then passed gates."""
     problems, passed = list[Callout](), list[Callout]()
     for finding, (view, *others) in _voiding(views):
         problems.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))

@@ -1,4 +1,4 @@
-"""How the scores were made, and what it takes to make them again."""
+"""The sections on method and provenance: how scores were computed, and how to reproduce them."""
 
 from collections.abc import Sequence
 

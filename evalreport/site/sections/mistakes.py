@@ -15,7 +15,7 @@ from evalreport.results.wording import count, percent
 from evalreport.site.sections import curves, residuals
 
 MOST_CLASSES = 30
-# Only so many mistakes get a tooltip, or tooltips would be most of the page's weight.
+# Only this many confusion-matrix cells get a tooltip, to keep the page small.
 MOST_TIPS = 100
 MOST_NAMED = 3
 MOST_IN_VIEW = 12

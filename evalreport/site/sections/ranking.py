@@ -84,8 +84,8 @@ def _pairs(ranking: Ranking) -> Table:
     )
 
 
-def columns(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetView]:
-    """Every model, with a view that has it: by rank, then by name, and the baseline last."""
+def views_by_model(study: Results, views: Sequence[DatasetView]) -> dict[str, DatasetView]:
+    """A view for each model, ordered by rank, then by name, with the baseline last."""
     view_of = {model: view for view in reversed(views) for model in view.dataset.models}
     ranked = list(study.ranking.models) if study.ranking else []
     rest = sorted(view_of.keys() - ranked, key=lambda model: (model == BASELINE, model))

@@ -32,7 +32,7 @@ def _coarser(grid: Density) -> Density:
 
 
 def _scale_notes(grid: Density) -> str:
-    """What a caption must add where an axis bends, or leaves rows off."""
+    """A caption's sentences on any logarithmic axis, and on rows that are off the scale."""
     notes = ""
     if grid.x_knee and grid.y_knee:
         notes = " Both axes are logarithmic away from zero."
@@ -59,7 +59,7 @@ def _density(
 
 
 def of_model(view: DatasetView, model: str, rows: str) -> Blocks:
-    """The figures of a model's residuals, which come from the `rows` that are named."""
+    """The figures of a model's residuals. `rows` is the captions' phrase for their source."""
     residuals = view.dataset.models[model].residuals
     if residuals is None or not residuals.predicted_by_actual.cells:
         return

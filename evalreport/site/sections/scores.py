@@ -24,7 +24,7 @@ from evalreport.results.rounding import number, own_places
 from evalreport.results.scores import Score
 from evalreport.site.sections import variation
 
-# How far the leaderboard's axis stretches for one more score, in lengths of the axis so far.
+# How far outside the leaderboard's axis a score may lie and still be drawn, in axis lengths.
 _BASELINE_REACH, _MODEL_REACH = 1.5, 5
 
 
@@ -56,7 +56,7 @@ def is_trained(view: DatasetView, model: str) -> bool:
 
 
 def on_test_rows(view: DatasetView) -> str:
-    """The words that tell a score from one on training rows. Graded items need none."""
+    """The suffix " on test rows", or "" for graded items, which have no training rows."""
     return "" if view.dataset.graded else " on test rows"
 
 
@@ -138,7 +138,7 @@ def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table
 
 
 def _in_scale(dots: Sequence[IntervalRow], baseline: int | None) -> list[IntervalRow]:
-    """The ranked dots, with an arrow for any that would squash the leaders if it were drawn."""
+    """The dots, with `beyond` set on those so far from the leaders that they become arrows."""
     ends: list[float] = []
     for i, dot in enumerate(dots):
         spread = max(ends) - min(ends) if i >= 2 else 0

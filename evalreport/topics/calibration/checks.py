@@ -20,7 +20,7 @@ def poorly_calibrated(evaluated: Evaluated) -> Remarks:
     if calibration is None:
         return None
     bins = calibration.bins
-    # How far each bin's claim lies outside its interval, so that noise alone is not blamed.
+    # How far each bin's mean prediction lies outside the observed rate's interval, times its rows.
     beyond = [
         b.rows * max((b.low or 0) - b.predicted, b.predicted - (b.high or 1), 0) for b in bins
     ]
@@ -45,7 +45,7 @@ def _is_far_off(part: CalibrationBin, bins: int) -> bool:
     predicted, observed = part.predicted, part.observed
     if predicted > 0.5:
         predicted, observed = 1 - predicted, 1 - observed
-    # One surprise does not refute a probability of 0.
+    # Floored, so that a single event does not refute a probability of 0.
     predicted, events = max(predicted, 0.001), round(observed * part.rows)
     chance = (
         special.bdtrc(events - 1, part.rows, predicted)

@@ -1,4 +1,4 @@
-"""Whether probabilities mean what they say: in bins, as a smooth curve, and where they do not."""
+"""Measures calibration: bins, a smoothed curve, slope, intercept and miscalibrated ranges."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,11 +23,12 @@ _BINS = 10
 _ROWS_IN_BIN = 20
 _WINDOWS = 30
 _ROWS_IN_WINDOW = 40
-# A curve has about so many independent stretches. With no more distinct values, it has no line.
+# About how many independent windows a curve has, for the Bonferroni correction. A model with no
+# more distinct probabilities than this gets no smoothed curve.
 _STRETCHES = 10
-# Probabilities nearer than this to 0 or 1 are not told apart.
+# Probabilities are clipped to this distance from 0 and 1.
 _EDGE = 0.001
-# A smaller fault is not worth a word, however many rows prove it.
+# Miscalibration is reported only from this absolute gap or this ratio, however significant.
 _GAP, _RATIO = 0.05, 1.5
 _TAIL = np.array([0.001, 0.002, 0.005, 0.01, 0.02])
 _SPREAD = np.unique(np.concatenate([_TAIL, np.linspace(0, 1, 21), 1 - _TAIL]).round(3))
@@ -35,7 +36,7 @@ _SPREAD = np.unique(np.concatenate([_TAIL, np.linspace(0, 1, 21), 1 - _TAIL]).ro
 
 @dataclass(frozen=True)
 class _Window:
-    """Rows with much the same probability."""
+    """Rows with similar probabilities: their mean prediction and observed rate."""
 
     predicted: float
     observed: ShareEstimate
@@ -121,7 +122,10 @@ def calibration(
 
 
 def _bins(chance: Array) -> list[Array]:
-    """Rows by tenths of the scale, so that a rare class's few high chances show. Thin bins join."""
+    """Row indices in ten equal-width bins of probability, with small bins merged.
+
+    Quantile bins would hide a rare class's few high probabilities.
+    """
     tenth = np.clip((chance * _BINS).astype(int), 0, _BINS - 1)
     bins: list[Array] = []
     for rows in (np.flatnonzero(tenth == index) for index in np.unique(tenth)):
@@ -143,9 +147,9 @@ def _window(
 
 
 def _sliding(chance: Array, happened: Array, truth: Truth) -> Iterator[_Window]:
-    """Tricube windows on the log-odds, which narrow towards 0 and 1 and widen where rows are few.
+    """Tricube kernel windows on the log-odds, which widen where rows are few.
 
-    Each stands at its rows' mean probability, so smoothing cannot bend a true diagonal.
+    Each is plotted at its rows' mean probability, so smoothing does not bias a calibrated curve.
     """
     logits = special.logit(chance.clip(_EDGE, 1 - _EDGE))
     narrowest = 4 * max(min(happened.sum(), (~happened).sum()), 20) ** -0.2
@@ -161,7 +165,7 @@ def _sliding(chance: Array, happened: Array, truth: Truth) -> Iterator[_Window]:
 
 
 def _faults(windows: list[_Window], confidence: float) -> Iterator[Miscalibration]:
-    """The runs of miscalibrated windows in which one passes a test that allows for their number."""
+    """The runs of miscalibrated windows in which one is significant, by Bonferroni's rule."""
     for side, alike in groupby(windows, lambda window: window.side(confidence)):
         run = list(alike)
         clearest = min(run, key=lambda window: window.p)

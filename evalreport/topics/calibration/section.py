@@ -21,9 +21,10 @@ from evalreport.results.wording import count, percent
 
 _DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 _PERFECT = Key("Perfect calibration", MUTED, "dash")
-# The width of a bar, and of each end of the scale.
+# The width of a histogram bar, and the distance from 0 or 1 that counts as near it.
 _STEP = 0.05
-# Trust takes so many rows of each outcome (Van Calster and others, 2016), and a band so close.
+# Probabilities are called trustworthy only with this many rows of each outcome (Van Calster and
+# others, 2016), and a mean calibration error of at most _WIDEST_MARGIN.
 _FEWEST_CASES = 100
 _WIDEST_MARGIN = 0.1
 _IDEALS = {"slope": 1, "intercept": 0}
@@ -62,7 +63,10 @@ def trust_of_all(view: DatasetView) -> Details:
 
 
 def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> tuple[str, str] | None:
-    """A headline on trust, and its grounds. Finding no fault is not enough for trust."""
+    """A headline on whether the probabilities can be trusted, and the evidence for it.
+
+    Trust needs enough rows, as well as no significant miscalibration.
+    """
     calibration = _calibration(model, test_set)
     if not calibration or calibration.margin is None or calibration.cases is None:
         return None
@@ -97,12 +101,12 @@ def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> tuple[str,
 
 
 def _points(share: float) -> str:
-    """A gap between probabilities in percentage points, which is never rounded to none."""
+    """A gap between probabilities in percentage points, never rounded to zero."""
     return "< 0.1 points" if 0 < share < 0.001 else f"{100 * share:.1f} points"
 
 
 def _unsure(calibration: Calibration) -> str:
-    """A sentence on where the band is wide, since an average hides a rare class's high range."""
+    """A sentence on any range where the confidence band is wide, which the mean error hides."""
     band = calibration.band
     if band is None:
         return ""
@@ -121,7 +125,7 @@ def _between(first: float, last: float) -> str:
 def _coefficients(
     view: DatasetView, model: str, test_set: TestSetView, calibration: Calibration
 ) -> dict[str, Coefficient]:
-    """The slope and intercept. Any scores of the study's replace them, so that pages agree."""
+    """The calibration slope and intercept, from the study's metrics if it has them, to agree."""
     fitted = {"slope": calibration.slope, "intercept": calibration.intercept}
     for metric, score in test_set.scores(model).items():
         name = _METRICS.get(view.dataset.metrics[metric].builtin or "")
@@ -135,7 +139,7 @@ def _suspected_faults(
     view: DatasetView, model: str, test_set: TestSetView, fitted: dict[str, Coefficient]
 ) -> list[str]:
     """The faults that the slope and intercept suggest, where no one range is clearly off."""
-    # With very many rows, even a harmless distance from the ideal is certain.
+    # With many rows even a harmless deviation is significant, so small ones are ignored.
     fitted = {name: c for name, c in fitted.items() if abs(c.value - _IDEALS[name]) > 0.1}
     suspected = []
     slope = fitted.get("slope")
@@ -194,7 +198,7 @@ def _columns(bins: Sequence[CalibrationBin], x_title: str, y_title: str) -> list
 
 
 def _even(spread: Spread) -> Spread:
-    """The spread of rows with the narrow bars at both ends joined, so that all are as wide."""
+    """The histogram of probabilities with its narrow end bins merged, so that all are equal."""
     shares = [0.0] * round(1 / _STEP)
     for (a, b), share in zip(pairwise(spread.edges), spread.shares, strict=True):
         shares[int((a + b) / 2 / _STEP)] += share
@@ -258,7 +262,7 @@ def overlay(view: DatasetView) -> Figure | None:
     lines, dots, owners, bins = [], [], [], []
     for model, calibration in models.items():
         colour = view.colours[model]
-        # Isolation keeps a right-to-left name from taking the number with it.
+        # Unicode isolates keep a right-to-left name from reordering the number.
         label = f"{isolated(view.short_label(model))} · {number(calibration.error, 3)}"
         lines.append(_line(calibration, colour, label))
         if not calibration.smooth:

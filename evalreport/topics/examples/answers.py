@@ -10,14 +10,14 @@ from evalreport.results.rounding import decimals, number
 
 @dataclass(frozen=True)
 class Speller:
-    """Spells the cells of one table, all of whose numbers have so many decimal `places`."""
+    """Formats the values, grades and answers of one table, with `places` decimals."""
 
     grading: Grading
     places: int
 
     @staticmethod
     def of(grading: Grading, grades: Iterable[float]) -> "Speller":
-        """A speller with the places for three figures of the median grade."""
+        """A `Speller` with enough decimals for three significant figures of the median grade."""
         sizes = sorted(abs(grade) for grade in grades if grade) or [1]
         return Speller(grading, decimals(sizes[len(sizes) // 2]))
 
@@ -31,7 +31,7 @@ class Speller:
         return number(grade, self.places)
 
     def answer(self, answer: ExampleAnswer) -> Cell:
-        """An answer as it was written, with what it counts as where that is not plain to see."""
+        """A cell with an answer as written, and the class that it counts as if that differs."""
         text, counted = answer.text, answer.prediction
         if answer.unmatched:
             style = "quiet" if not text else "verbatim"

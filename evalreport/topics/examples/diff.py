@@ -17,7 +17,7 @@ from evalreport.topics.examples.flips import flipped, shared_out
 
 _MOST_IN_DIFF = 20
 _MOST_MODELS = 20
-# A comment has little room, so only the first models and columns get their rows.
+# A pull-request comment is limited in length, so only the first models and columns are shown.
 _MOST_TABLES = 5
 _MOST_COLUMNS = 3
 _LONGEST_CELL = 80
@@ -45,7 +45,7 @@ def _changes_of(model: str, old: Examples, new: Examples) -> RowChanges | None:
 
     def readable_first(places: Array) -> Array:
         unseen = [rows[index] not in old.rows and rows[index] not in new.rows for index in places]
-        # Where gaps have sizes, the widest matter most.
+        # Pass/fail flips with published cells come first. Numeric ones stay in order of size.
         return places[np.argsort(unseen, kind="stable")] if now.grading.words else places
 
     def described(index: int) -> FlippedRow:

@@ -4,9 +4,9 @@ import numpy as np
 
 from evalreport.metrics.prediction import Array
 
-# Grades are stored to seven figures, so two that differ by less than this share may be one.
+# Grades are stored to seven figures, so a smaller relative difference may be only rounding.
 _ROUNDING = 2e-6
-# Two machines can differ this much in a prediction, as a share of the usual grade.
+# Floating-point differences between machines, as a share of the median grade.
 _NOISE = 1e-9
 
 
@@ -24,6 +24,6 @@ def flipped(a: Array, b: Array, sign: int) -> tuple[Array, Array]:
 
 
 def shared_out(first: Array, second: Array, most: int) -> tuple[Array, Array]:
-    """The start of each list, `most` rows in all. Each gets half, and what the other leaves."""
+    """Truncates two arrays to `most` items in all: half each, or more if the other is short."""
     first = first[: max((most + 1) // 2, most - len(second))]
     return first, second[: most - len(first)]

@@ -22,23 +22,23 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     examples = view.dataset.examples
     if examples is None or model not in examples.models:
         return
-    graded = examples.models[model]
-    if not graded.worst:
+    model_examples = examples.models[model]
+    if not model_examples.worst:
         yield Paragraph(f"It makes no mistake on {_tested(examples)}, so none is shown.", "lead")
         return
-    speller = Speller.of(graded.grading, (answer.mark for answer in graded.worst))
-    columns = _about(examples, graded.worst, speller)
-    if any(map(has_answer, graded.worst)):
-        columns.append(_answers("Answer", graded.worst, speller))
-    if not graded.grading.words:
-        grades = [speller.grade(answer.mark) for answer in graded.worst]
-        columns.append(TableColumn(graded.grading.title, grades))
-    title = graded.grading.confidence
+    speller = Speller.of(model_examples.grading, (answer.mark for answer in model_examples.worst))
+    columns = _row_columns(examples, model_examples.worst, speller)
+    if any(map(has_answer, model_examples.worst)):
+        columns.append(_answers("Answer", model_examples.worst, speller))
+    if not model_examples.grading.words:
+        grades = [speller.grade(answer.mark) for answer in model_examples.worst]
+        columns.append(TableColumn(model_examples.grading.title, grades))
+    title = model_examples.grading.confidence
     if title:
-        sure = [number(answer.confidence, 3) for answer in graded.worst]
+        sure = [number(answer.confidence, 3) for answer in model_examples.worst]
         columns.append(TableColumn(title, sure))
-    blocks = [Paragraph(_choice(examples, graded)), _table(examples, columns)]
-    yield from _with_notice(view, examples, headed(graded.grading.worst, blocks))
+    blocks = [Paragraph(_selection_text(examples, model_examples)), _table(examples, columns)]
+    yield from _with_notice(view, examples, headed(model_examples.grading.worst, blocks))
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -81,26 +81,29 @@ def _with_notice(view: DatasetView, examples: Examples, blocks: Blocks) -> Block
     yield from for_export(blocks, lead=warning + text)
 
 
-def _choice(examples: Examples, graded: ModelExamples) -> str:
+def _selection_text(examples: Examples, model_examples: ModelExamples) -> str:
     """How many rows there were to choose from, and how these were chosen."""
-    grading, shown = graded.grading, len(graded.worst)
+    grading, shown = model_examples.grading, len(model_examples.worst)
     if grading.words:
-        share = percent(graded.imperfect / examples.tested)
-        text = f"Of {_tested(examples)}, {graded.imperfect:,} ({share}) "
-        text += f"{'is' if graded.imperfect == 1 else 'are'} {grading.words[1]}"
+        share = percent(model_examples.imperfect / examples.tested)
+        text = f"Of {_tested(examples)}, {model_examples.imperfect:,} ({share}) "
+        text += f"{'is' if model_examples.imperfect == 1 else 'are'} {grading.words[1]}"
         text += (
             f", and {shown:,} of those {'is' if shown == 1 else 'are'} shown."
-            if shown < graded.imperfect
+            if shown < model_examples.imperfect
             else "."
         )
     else:
         text = f"The worst {shown:,} of {_tested(examples)}."
-        if len(examples.models) > 1 and len({answer.mark for answer in graded.worst}) < shown:
+        if (
+            len(examples.models) > 1
+            and len({answer.mark for answer in model_examples.worst}) < shown
+        ):
             text += " Among equals, those on which the other models do best come first."
-    if graded.unmatched:
-        text += f" Answers that match no class come first: it has {graded.unmatched:,}."
-    rest = "Then come" if graded.unmatched else "First come"
-    if shown > 1 and grading.words and not all(answer.unmatched for answer in graded.worst):
+    if model_examples.unmatched:
+        text += f" Answers that match no class come first: it has {model_examples.unmatched:,}."
+    rest = "Then come" if model_examples.unmatched else "First come"
+    if shown > 1 and grading.words and not all(answer.unmatched for answer in model_examples.worst):
         if grading.confidence:
             text += f" {rest} those with the highest {grading.confidence.lower()} for the answer."
         elif len(examples.models) > 1:
@@ -123,10 +126,10 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
         if len(rows) < total:
             title += f", of which the {'first' if grading.words else 'clearest'} {len(rows):,}"
         sides = list(zip(*rows, strict=True))
-        columns = _about(examples, sides[0], speller)
+        columns = _row_columns(examples, sides[0], speller)
         # With no answers, passes and failures would only repeat the title.
         if not grading.words or any(map(has_answer, (*sides[0], *sides[1]))):
-            columns += [_side(a, sides[0], speller), _side(b, sides[1], speller)]
+            columns += [_model_column(a, sides[0], speller), _model_column(b, sides[1], speller)]
         blocks += titled(_table(examples, columns, title))
     summary = (
         f"{a} against {b}{measure}: better on {count(pair.better, examples.unit)}, "
@@ -135,14 +138,14 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
     return folded(summary, blocks)
 
 
-def _about(
+def _row_columns(
     examples: Examples, answers: Sequence[ExampleAnswer], speller: Speller
 ) -> list[TableColumn]:
-    """The columns that say which rows these are."""
+    """The columns that identify the rows: id, the study's chosen columns, and the true value."""
     rows = [examples.rows[answer.row] for answer in answers]
     columns = [TableColumn(examples.id_column or "Row", [row.id for row in rows])]
     for i, name in enumerate(examples.columns):
-        cells = [_fitted(Cell(row.cells[i], style="verbatim")) for row in rows]
+        cells = [_wrap_if_long(Cell(row.cells[i], style="verbatim")) for row in rows]
         columns.append(TableColumn(name, cells, prose=True))
     truths = [row.truth for row in rows]
     if any(truth is not None for truth in truths):
@@ -152,12 +155,14 @@ def _about(
 
 def _answers(head: str, answers: Sequence[ExampleAnswer], speller: Speller) -> TableColumn:
     return TableColumn(
-        head, [_fitted(speller.answer(a)) for a in answers], in_words(a.prediction for a in answers)
+        head,
+        [_wrap_if_long(speller.answer(a)) for a in answers],
+        in_words(a.prediction for a in answers),
     )
 
 
-def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> TableColumn:
-    """One model of a pair: its answers over their grades, or the grades alone."""
+def _model_column(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> TableColumn:
+    """One model's column in a pair's table: its answers, with any numeric grade, or just grades."""
     grades, grading = [speller.grade(answer.mark) for answer in answers], speller.grading
     if not any(map(has_answer, answers)):
         return TableColumn(model, grades, bool(grading.words))
@@ -165,7 +170,7 @@ def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Tab
     if grading.words:
         return column
     cells = [
-        replace(_fitted(speller.answer(answer)), detail=f"{grading.title}: {grade}")
+        replace(_wrap_if_long(speller.answer(answer)), detail=f"{grading.title}: {grade}")
         for answer, grade in zip(answers, grades, strict=True)
     ]
     return replace(column, cells=cells)
@@ -174,14 +179,14 @@ def _side(model: str, answers: Sequence[ExampleAnswer], speller: Speller) -> Tab
 def _table(examples: Examples, columns: Sequence[TableColumn], title: str = "") -> Table:
     texts = [cell.text for column in columns for cell in column.cells if isinstance(cell, Cell)]
     notes = [] if examples.id_column else ["A row goes by its position in the data, from 0."]
-    # Cutting also takes the spaces beside the ellipsis.
+    # `shorten` strips spaces beside the ellipsis, so a cut cell may be under the limit.
     if any("…" in text and len(text) > examples.characters // 2 for text in texts):
         notes.append(f"Cells past {examples.characters} characters are cut in the middle, at “…”.")
     return Table.of(*columns, notes=notes, title=title)
 
 
-def _fitted(cell: Cell) -> Cell:
-    """The cell, with the room of a paragraph if its text is long."""
+def _wrap_if_long(cell: Cell) -> Cell:
+    """Styles a long verbatim cell as a wrapping passage."""
     if cell.style == "verbatim" and len(cell.text) > _SHORT:
         return replace(cell, style="verbatim passage")
     return cell

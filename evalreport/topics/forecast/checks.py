@@ -22,7 +22,7 @@ from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count, joined, quoted
 from evalreport.topics.forecast.measure import without_history
 
-# From this share of the test rows, series that lack a history shape the scores.
+# Series without a history are a warning, not a note, from this share of the test rows.
 _MANY = 0.05
 
 
@@ -101,7 +101,7 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     forecast = evaluated.dataset.forecast
     if forecast is None or (versus := forecast.models.get(evaluated.name)) is None:
         return None
-    # The check against the baseline has then said it.
+    # The no-better-than-baseline check has already made this comparison.
     if evaluated.experiment.evaluation.baseline.strategy == "naive" and versus.lead is None:
         return None
     pair, score = versus.comparison, evaluated.dataset.primary(evaluated.name)

@@ -117,14 +117,14 @@ class _Backtest:
     def _bins(
         self, keys: Array, most: int, season: int = 1
     ) -> tuple[Array, list[tuple[int, int, int]]]:
-        """Joins neighbouring keys into at most about `most` runs.
+        """Bins consecutive keys into at most about `most` bins.
 
-        Returns each row's run, and the first key, last key and number of rows of each run.
+        Returns each row's bin, and each bin's (first key, last key, number of rows).
         """
         distinct, places = np.unique(keys, return_inverse=True)
         sizes = np.bincount(places, self._truth.relative_weights > 0)
         width = max(-(-len(distinct) // most), int(np.ceil(FEWEST_ROWS / sizes.mean())))
-        # Means over parts of a season would zigzag in a pattern of their own.
+        # Bins span whole seasons, or their means would oscillate.
         if width > 1 and len(distinct) >= _FEWEST_SEASONS * season:
             width += -width % season
         starts, held = [0], 0
@@ -133,7 +133,7 @@ class _Backtest:
             if held >= FEWEST_ROWS and index + 1 - starts[-1] >= width:
                 starts.append(index + 1)
                 held = 0
-        # What is left over stands alone if it has the rows for that, and else joins the last run.
+        # The remainder is its own bin if it has enough rows, and otherwise joins the last.
         starts = starts if held >= FEWEST_ROWS else starts[:-1]
         if not starts:
             return np.zeros(len(keys), int), []
@@ -195,7 +195,7 @@ class _Backtest:
         return int((self._of_series[model] < self._of_series[baseline]).sum())
 
     def against_naive(self) -> Iterator[tuple[str, ModelForecast]]:
-        """Compares each model with a naive forecast that knows as recent a target as it does."""
+        """Compares each model with the naive forecast at the model's shortest lag of the target."""
         experiment, scorer = self.test_set.experiment, self.test_set.scorer
         metric, lags = experiment.metrics[0], near_lags(experiment)
         predictions = self.test_set.predictions(metric)

@@ -28,10 +28,10 @@ def of_dataset(view: DatasetView) -> Blocks:
     models = _rivals(view, forecast) if forecast else []
     if forecast and models:
         drawn = models[:_MOST_MODELS]
-        # If it is, the comparisons with the baseline have said it all.
+        # If the baseline is the naive forecast, the comparisons section already has this table.
         is_naive = _baseline_is_naive(view, forecast, models)
         tables = [] if is_naive else [_against_naive(view, forecast, models)]
-        yield from introduced(_design(forecast), tables)
+        yield from introduced(_horizon_text(forecast), tables)
         yield Grid(_figures(view, forecast, drawn))
 
 
@@ -39,7 +39,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     forecast = view.dataset.forecast
     if forecast is None or model not in forecast.models:
         return
-    result, text = forecast.models[model], _design(forecast)
+    result, text = forecast.models[model], _horizon_text(forecast)
     if result.naive.value is not None:
         naive = number(result.naive.value, view.internal.places())
         verdict = _VERDICTS.get(result.comparison.verdict, "is not shown to beat")
@@ -53,8 +53,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     yield Only("markdown", [figure.table for figure in figures[1:] if figure])
 
 
-def lead_of_model(view: DatasetView, model: str) -> Blocks:
-    """What a card must say beside its score, if the model is told the recent target."""
+def lag_warning(view: DatasetView, model: str) -> Blocks:
+    """A warning beside the score of a model with lagged-target features."""
     forecast = view.dataset.forecast
     lead = forecast.lead_of(model) if forecast else None
     if forecast and lead:
@@ -74,7 +74,7 @@ def _baseline_is_naive(view: DatasetView, forecast: Forecast, models: Sequence[s
     return all(forecast.models[model].naive.splits == splits for model in models)
 
 
-def _design(forecast: Forecast) -> str:
+def _horizon_text(forecast: Forecast) -> str:
     sentences = [f"Test rows lie up to {count(forecast.reach, 'step')} after their training rows."]
     if forecast.series_columns:
         columns = joined([f"“{name}”" for name in forecast.series_columns], "columns")
@@ -278,6 +278,6 @@ def methods(view: DatasetView) -> Iterator[str]:
 PARTS = [
     DatasetSection("forecast", "Forecast", of_dataset, after="external"),
     CardSection("forecast", "Forecast", of_model, after="external"),
-    hooks.BESIDE_SCORE.answered_by(lead_of_model),
+    hooks.BESIDE_SCORE.answered_by(lag_warning),
     hooks.METHODS_OF_MODELS.answered_by(methods),
 ]

@@ -83,7 +83,7 @@ def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | N
         shown = [shorten(str(item), ID_CHARACTERS) for item in ids[:most_ids]]
         return Extreme(count=len(ids), ids=shown)
 
-    # Rounding must not put an item with the ones that none passes, or that all do.
+    # Rounding must not count an item as passed by no model, or by all, unless it is.
     total, most = passes.sum(axis=0), len(models)
     rounded = np.where((total == 0) | (total == most), total, total.round().clip(1, most - 1))
     passed_by = np.bincount(rounded.astype(int), minlength=most + 1)
@@ -102,7 +102,7 @@ def _noise(*models: Estimate) -> Noise | None:
     if not (total := by_items + by_runs):
         return None
     sampled = sum(map(_sampling_variance, models))
-    # The items' variance holds that of their samples, so an estimate past it is chance.
+    # Variance between items includes sampling variance, so the latter is capped at the former.
     known = None if np.isnan(sampled) else min(sampled, by_items)
     return Noise(
         samples=known and known / total,

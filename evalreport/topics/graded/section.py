@@ -231,7 +231,7 @@ def _advice(sources: Noise, subject: str) -> str:
 
 
 def _part(share: float) -> str:
-    """A share of the variance in rough words, since it is a difference of two estimates."""
+    """A share of the variance in approximate words, since its estimate is noisy."""
     if _ROUGH < share < 1 - _ROUGH:
         return f"about {5 * round(20 * share)}%"
     return "little" if share <= _ROUGH else "nearly all"

@@ -40,6 +40,6 @@ def overfitting(evaluated: Evaluated) -> Remarks:
         f"{evaluated.metric.title} is {train} on training rows and {test} on test rows; the "
         f"baseline has {guess}. A simpler model or more rows may do better."
     )
-    # Forests recite their training rows and are often still the best.
+    # Usually only a note: forests fit their training rows perfectly, and are often still the best.
     severe = (score.train - score.value) / (score.train - baseline) > 0.75
     return [(warning if severe else note)(text)]

@@ -20,11 +20,11 @@ from evalreport.results.learning import CurveReading, LearningCurve
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Score
 
-# Shares of the error that is left at the smaller size.
+# Thresholds for a change in score, as shares of the error at the smaller training size.
 _WORTHWHILE = 0.02
 _SLIGHT = 0.05
 _RULED_OUT = 0.1
-# Fewer than for a score, since there is one for each size.
+# Fewer bootstrap resamples than for a headline score, since each training size needs its own.
 _RESAMPLES = 50
 Trend = Literal["rising", "level", "falling", "unclear"]
 
@@ -32,7 +32,7 @@ Trend = Literal["rising", "level", "falling", "unclear"]
 def learning_curve(
     test_set: TestSet, points: Sequence[Fits], baseline: Sequence[Fits]
 ) -> LearningCurve:
-    """A model's learning curve, on the first repeat. The baseline's gets no reading in words."""
+    """A model's learning curve, on the first repeat. The baseline's has no `reading`."""
     experiment = test_set.experiment
     metric, splits = experiment.metrics[0], experiment.splits
     design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
@@ -54,19 +54,20 @@ def learning_curve(
     )
     if points is baseline:
         return curve
-    # A shift explains a gap to the training score, so no baseline is there to measure one by.
+    # Under distribution shift a train–test gap is not overfitting. Omitting the baseline skips that
+    # test.
     chance = () if any(topics.ask(hooks.IS_SHIFTED, experiment)) else baseline
-    return curve.model_copy(update={"reading": _read(curve, points, chance, metric, scorer)})
+    return curve.model_copy(update={"reading": _interpret(curve, points, chance, metric, scorer)})
 
 
-def _read(
+def _interpret(
     curve: LearningCurve,
     points: Sequence[Fits],
     baseline: Sequence[Fits],
     metric: Metric,
     scorer: Scorer,
 ) -> CurveReading | None:
-    """Compares the largest size with the one nearest half of it, on the same test rows."""
+    """The curve's trend, from a paired test of the largest size against about half of it."""
     scored = [size for size, value in enumerate(curve.test) if value is not None]
     if len(scored) < 2:
         return None
@@ -93,13 +94,13 @@ def _read(
     )
     fitted = baseline and not baseline[last].error
     chance = scorer.score(metric, baseline[last].test).value if fitted else None
-    if too_close := score.overfits(chance, metric.info):
+    if is_overfit := score.overfits(chance, metric.info):
         places = rounding.decimals(score.value, score.low, score.high)
         train, tested = (rounding.number(value, places) for value in (score.train, score.value))
         text += (
             f" The model overfits: it scores {train} on training rows and {tested} on test rows."
         )
-    return CurveReading(trend=trend, overfits=too_close, text=text)
+    return CurveReading(trend=trend, overfits=is_overfit, text=text)
 
 
 def _trend(

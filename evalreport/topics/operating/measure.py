@@ -21,7 +21,8 @@ from evalreport.results.rounding import decimals
 _EVEN_STEPS = 50
 _QUANTILES = 40
 _MOST_PLACES = 10
-# A decision curve ends at the first of these that leaves room past the thresholds that matter.
+# A decision curve's x axis ends at the first of these that is at least twice the prevalence and the
+# study's thresholds.
 _ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
@@ -34,7 +35,7 @@ def thresholds(
     used = _default(truth, prediction) if chosen is None else chosen
     cuts = np.unique([*_cuts(sweep, chances), *([] if used is None else [used])])
     (flagged, caught_weight), positives = sweep.at(cuts), sweep.caught[-1]
-    # The rows that count at all, once each.
+    # Unweighted counts of the rows that have a positive weight.
     rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.sign(truth.relative_weights)))
     flagged_rows, caught = rows.at(cuts)
     return Thresholds(
@@ -55,7 +56,7 @@ def thresholds(
 
 
 def _default(truth: Truth, prediction: Prediction) -> float | None:
-    """The usual threshold, if the model's own classes follow it. Ties may fall on either side."""
+    """The default threshold (0.5, or 0 for scores), or None if the predictions disagree with it."""
     usual = 0.0 if prediction.probabilities is None else 0.5
     scores = positive_scores(prediction, truth).astype(float)
     for threshold in (usual, math.nextafter(usual, 1)):
@@ -65,7 +66,7 @@ def _default(truth: Truth, prediction: Prediction) -> float | None:
 
 
 def _cuts(sweep: Sweep, chances: bool) -> list[float]:
-    """Even steps and the scores' quantiles, rounded down to numbers that can be typed."""
+    """Candidate thresholds: an even grid and the scores' quantiles, rounded down to few digits."""
     quantiles = sweep.quantiles(_QUANTILES).astype(float)
     if chances:
         even = np.linspace(0, 1, _EVEN_STEPS + 1).round(2).tolist()
@@ -84,7 +85,7 @@ def _floor(value: float, places: int) -> float:
 def _costs(truth: Truth, scores: Array, cuts: Array, metric: Metric) -> Costs:
     stakes = prices(truth, **metric.params) * truth.relative_weights / truth.relative_weights.sum()
     positive, passed = truth.values == truth.positive, np.searchsorted(cuts, scores, side="right")
-    # The stakes of the rows that lie below each cut, and last of all rows.
+    # Cumulative misclassification costs of the rows below each threshold. The last is the total.
     misses, spared = (
         np.bincount(passed, stakes * rows, len(cuts) + 1).cumsum() for rows in (positive, ~positive)
     )

@@ -1,4 +1,4 @@
-"""The check that a search is not best at the edge of its values."""
+"""The check for a search whose best value is at the edge of the range that it tried."""
 
 import re
 
@@ -9,11 +9,11 @@ from evalreport.learners.pipeline import Pipeline
 from evalreport.results.rounding import number
 from evalreport.results.search import Search
 
-# Parameters that count something, and so end at 1.
+# Names of parameters that are counts, and so cannot go below 1.
 _COUNTS = re.compile(
     r"(^|[._])((n|num|max|min)_(?!.*(weight|gain|impurity|delta))|k$|k_|degree|depth|iterations)"
 )
-# Of the spread between inner folds. A smaller gain at the edge is a plateau.
+# The edge must beat its neighbour by this share of the inner folds' standard deviation.
 _GAIN = 0.1
 
 
@@ -38,7 +38,7 @@ def search_at_edge(evaluated: Evaluated) -> Remarks:
             continue
         largest = chosen == values[-1]
         edge, inner = values[::-1][:2] if largest else values[:2]
-        # None, or a value that failed, may stand for what lies beyond.
+        # None (no limit) or a failed candidate may already cover the larger values.
         beyond = largest and any(v is None or c.score is None for v, c in tried if v not in values)
         gain, spread = best[edge][0] - best[inner][0], best[edge][1]
         if (
@@ -65,7 +65,7 @@ def _winners_at_edge(search: Search, learner: Learner) -> Remarks:
         if len(values) < 3 or any(winner.get(key) != chosen for winner in search.chosen):
             continue
         for edge, largest in (values[0], False), (values[-1], True):
-            # None may stand for what lies beyond.
+            # A value such as None (no limit) may already cover the larger values.
             beyond = largest and any(value not in values for value in tried)
             if chosen == edge and not beyond and not _is_bound(learner, key, edge, largest):
                 end, more = ("largest", "larger") if largest else ("smallest", "smaller")
@@ -75,7 +75,7 @@ def _winners_at_edge(search: Search, learner: Learner) -> Remarks:
 
 
 def _is_bound(learner: Learner, key: str, value: float, largest: bool) -> bool:
-    """Whether the parameter can go no further."""
+    """Whether `value` is the parameter's largest, or smallest, valid value."""
     if not largest and (value == 0 or (value == 1 and _COUNTS.search(key))):
         return True
     if not isinstance(learner, Pipeline):

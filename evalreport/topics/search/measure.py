@@ -60,9 +60,9 @@ def summarise_search(tuners: Sequence[Tuner], inner: str, nested: float | None) 
 
 
 def _numbered(tuners: Sequence[Tuner]) -> tuple[dict[int, int], list[Params]]:
-    """The number of each trial's candidate, by the trial's id, and each candidate's parameters.
+    """Numbers the candidates. Returns {id(trial): number} and each number's parameters.
 
-    Equal parameters are one candidate in every split, unless a random search drew them twice.
+    Equal parameters are one candidate across splits, unless a random search drew them twice.
     """
     numbers: dict[tuple[str, int], int] = {}
     index, params = {}, list[Params]()
@@ -78,7 +78,7 @@ def _numbered(tuners: Sequence[Tuner]) -> tuple[dict[int, int], list[Params]]:
 
 def _candidate(params: Params, trials: Sequence[Trial], splits: int, wins: int) -> CandidateScore:
     error = next((trial.error for trial in trials if trial.error), None)
-    # A mean over some splits would say as much of those splits as of the candidate.
+    # A mean over only some splits would not be comparable with the other candidates' means.
     scored = len(trials) == splits and not error
     fit_time, fit_spread = _mean_and_spread([t for trial in trials for t in trial.fit_times])
     predict_time, predict_spread = _mean_and_spread(
@@ -99,7 +99,7 @@ def _candidate(params: Params, trials: Sequence[Trial], splits: int, wins: int) 
     )
 
 
-# By a candidate's number: what ranks it, the least first. One that failed has none.
+# A sort key for each candidate's number, lowest first. Failed candidates are absent.
 _Standings = dict[int, tuple[float, ...]]
 
 
@@ -115,9 +115,10 @@ def _by_score(candidates: Sequence[CandidateScore], metric: Metric) -> _Standing
 def _by_wins(
     candidates: Sequence[CandidateScore], tuners: Sequence[Tuner], index: dict[int, int]
 ) -> _Standings:
-    """Standings by splits won, then by mean place where it was tried, then by mean lead there.
+    """Sort keys by splits won, then by mean rank in the splits that tried it, then by mean lead.
 
-    A lead is over the best of the candidates that every split scored, on the same rows.
+    A lead is the score minus the best score, in that split, of the candidates that all splits
+    tried.
     """
     places, leads = defaultdict[int, list[int]](list), defaultdict[int, list[float]](list)
     oriented = tuners[0].tuning.metric.oriented

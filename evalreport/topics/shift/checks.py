@@ -43,19 +43,19 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
             f"{joined(named, 'columns')} "
             f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}."
         )
-    if coded := _coded(shifts, experiment):
+    if coded := _missing_code_advice(shifts, experiment):
         sentences.append(coded)
     elif advise:
         sentences.append(
             "Scores there show how a model carries over, and it may need recalibrating."
         )
-    # In time, the calendar moves whatever else does.
+    # Calendar features always shift between time splits, so only the target's shift is a warning.
     expected = experiment.splitter.in_time and worst.kind == "split" and not worst.target.shifted
     return Remark("note" if expected else "warning", " ".join(sentences), columns)
 
 
-def _coded(shifts: Sequence[Shift], experiment: Experiment) -> str:
-    """Names the columns that seem to hold a code for missing values, and the line that says so."""
+def _missing_code_advice(shifts: Sequence[Shift], experiment: Experiment) -> str:
+    """Sentences on columns with a likely missing-value code, and the read.missing to set, or ""."""
     places, codes = {}, dict[str, list[float]]()
     for shift in shifts:
         for moved in (shift.target, *shift.features):

@@ -22,7 +22,7 @@ from evalreport.results.wording import count, joined, percent, quoted
 from evalreport.stats.intervals import widening
 from evalreport.tasks.task import Task
 
-# Of the model's lead on guessing. A smaller loss is not worth a warning.
+# A slice's shortfall is reported only above this share of the model's lead over the baseline.
 _MATTERS = 0.1
 # The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
 _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
@@ -31,12 +31,12 @@ _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
 class _Weakness(NamedTuple):
     """A slice on which a model does worse than on all rows, by `gap`."""
 
-    # The words for its set of test rows, its column and its label.
+    # The slice's key: (phrase for the test set, column, label).
     place: tuple[str, str, str]
     gap: float
     value: float
     text: str
-    # Whether guessing loses half as much there, so that the rows may be harder for any model.
+    # Whether the baseline drops at least half as much there, so the rows may be hard for any model.
     excused: bool
 
 
@@ -60,7 +60,7 @@ def weak_slice(evaluated: Evaluated) -> Remarks:
 
 
 def _ranked_slices(evaluated: Evaluated) -> dict[tuple[str, str, str], tuple[Slices, Slice]]:
-    """The slices that are large enough to judge, by their place."""
+    """The slices that are large enough to judge, keyed by (test set phrase, column, label)."""
     return {
         (where, column.column, part.label): (column, part)
         for where, column in _slicings(evaluated)
@@ -72,7 +72,7 @@ def _ranked_slices(evaluated: Evaluated) -> dict[tuple[str, str, str], tuple[Sli
 def _weaknesses(evaluated: Evaluated) -> list[_Weakness]:
     """The slices on which a model does clearly worse than on all rows."""
     parts, sign = _ranked_slices(evaluated), evaluated.metric.sign
-    # Only guessing shows that rows are hard. A study's own baseline may have the same weakness.
+    # Only the constant baseline shows that rows are hard. A user's model may share the weakness.
     guessed = BASELINE in evaluated.dataset.models
     guessing = _slicings(replace(evaluated, name=BASELINE)) if guessed else []
     guesses = {
@@ -98,9 +98,9 @@ def _weaknesses(evaluated: Evaluated) -> list[_Weakness]:
 
 
 def _better_model_is_warned(evaluated: Evaluated, weak: list[_Weakness]) -> bool:
-    """Whether a model that does at least as well on one of these slices has no excuse there.
+    """Whether a model that scores at least as well on one of the `weak` slices gets a warning.
 
-    A poor model has less to lose, which must not earn it the milder finding.
+    If so, this model gets one too, so that the worse model never has the milder finding.
     """
     values, sign = {weakness.place: weakness.value for weakness in weak}, evaluated.metric.sign
     return any(
@@ -121,7 +121,8 @@ def disparity(evaluated: Evaluated) -> Remarks:
     if not task.is_binary:
         raise CannotCheck("It compares rates of selection and of mistakes, which need two classes.")
     columns = dict.fromkeys(slices.column for _, slices in protected)
-    # The two outcomes' ratios are one look: both differ from 1 just where the rates differ.
+    # The number of tests to correct for. The two classes' ratios count as one: they test the same
+    # gap.
     looks = sum(len(slices.disparities) for _, slices in protected)
     remarks = [
         remark
@@ -147,9 +148,9 @@ def disparity(evaluated: Evaluated) -> Remarks:
 def _remarks(
     slicings: Sequence[tuple[str, Slices]], looks: int, confidence: float, task: Task
 ) -> Iterator[Remark]:
-    """At most one remark on a column, with the figures of a test set that shows a disparity.
+    """At most one remark on a protected column, quoting a test set that shows a disparity.
 
-    It is a warning if some set still shows it after allowing for all the `looks`, and quotes that.
+    It is a warning if the disparity survives correction for `looks` tests, and otherwise a note.
     """
     shown = [(where, slices) for where, slices in slicings if any(_sentences(slices, task))]
     if not shown:
@@ -170,10 +171,11 @@ def _remarks(
 
 
 def _sentences(slices: Slices, task: Task, wider: float = 1) -> Iterator[str]:
-    """A sentence for each large disparity whose interval, made so much `wider`, excludes parity."""
+    """A sentence for each large disparity whose interval, scaled by `wider`, excludes parity."""
     ratio, odds = (slices.disparities.get(name) for name in DISPARITIES)
     if ratio and ratio.value < _LEAST_RATIO:
-        # The gap tests both outcomes alike, and a ratio's interval is too skewed to be widened.
+        # Test the difference in rates: it is the same for both classes, and less skewed than the
+        # ratio.
         gap = next(gap for gap in slices.gaps if gap.rate == "selection_rate")
         if gap.difference > wider * (gap.difference - (gap.low or 0)):
             outcome = task.labels.index(ratio.outcome or "")
@@ -201,7 +203,7 @@ def _rates(slices: Slices, measure: Disparity, *, complement: bool = False) -> s
 
 
 def _slicings(evaluated: Evaluated) -> list[tuple[str, Slices]]:
-    """A model's slices on every test set, each after the words that say which set."""
+    """A model's slices on every test set, as (phrase for the test set, slices)."""
     slicings = [("", slices) for slices in evaluated.result.slices]
     for name, cohort in evaluated.dataset.cohorts.items():
         where = " on the final test set" if name == FINAL else f" in {cohort.title}"

@@ -60,7 +60,7 @@ def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
 
 @dataclass(frozen=True, eq=False)
 class _Picker:
-    """Picks from the first repeat's test rows. A row goes by its position among those."""
+    """Picks examples from the first repeat's test rows, which it identifies by position."""
 
     test_set: TestSet
     rivals: Sequence[str]
@@ -93,7 +93,7 @@ class _Picker:
         """A model's worst rows, and its grades on the `tracked` rows, which `diff` compares."""
         grades = self._graded(model, self.primary)
         grading, values = grades.grading, grades.values
-        # The last key sorts first. Of equal mistakes, those that other models avoid say most.
+        # lexsort's last key is primary. Ties go by confidence, then by how well other models do.
         keys = [-self._ease, None if grades.confidence is None else -grades.confidence]
         order = np.lexsort([*(key for key in keys if key is not None), grading.sign * values])
         order = order[values[order] != grading.perfect]
@@ -124,7 +124,7 @@ class _Picker:
         ]
         distinct: dict[tuple[str, str, str], tuple[str, str, Metric]] = {}
         for a, b, metric in (*wanted, *sorted(declared, key=lambda p: (rank[p[0]], rank[p[1]]))):
-            # Many metrics may read the same grades.
+            # Metrics with the same per-row grades give the same examples, so keep one.
             title = self._graded(a, metric).grading.title
             distinct.setdefault((a, b, title), (a, b, metric))
         return [*distinct.values()][:most], max(len(distinct) - most, 0)
@@ -150,7 +150,7 @@ class _Picker:
 
     @cached_property
     def _ease(self) -> Array:
-        """How easy each row is: the sum of the models' grades, turned so that more is better."""
+        """How easy each row is: the sum of the models' grades, signed so that higher is better."""
         graded = [self._graded(model, self.primary) for model in self.rivals]
         return np.asarray(sum(grades.grading.sign * grades.values for grades in graded))
 

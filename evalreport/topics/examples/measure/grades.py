@@ -15,10 +15,10 @@ from evalreport.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class RowGrades:
-    """A grade for each row, which `grading` explains.
+    """A grade for each row, on the scale that `grading` describes.
 
-    Of rows with one grade, that with more `confidence` is the worse. `unmatched` says which
-    answers are none of the classes.
+    Among equal mistakes, higher `confidence` ranks as worse. `unmatched` flags the answers that
+    match no class.
     """
 
     grading: Grading
@@ -28,7 +28,7 @@ class RowGrades:
 
 
 def grade_rows(task: Task, truth: Truth, prediction: Prediction, metric: Metric) -> RowGrades:
-    """Each row's grade: an item's own, right or wrong for a class, or the size of an error."""
+    """Each row's grade: a graded item's score, 1 or 0 for a class, or the absolute error."""
     if isinstance(metric, GradeMetric):
         return _of_items(item_grades(metric.column, prediction), metric)
     if task.classes:

@@ -77,7 +77,7 @@ def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
         if column.categories is None:
             if is_aggregate(column.values):
                 named.append(({"kind": "slope", "column": name}, values[0]))
-            # A missing number that counts as the median has no term, whatever its rows.
+            # Only a missing-value term that rests on enough rows, or is zero, can be published.
             is_public = column.missing.sum() >= FEWEST_ROWS or not np.nan_to_num(values[1]).any()
             if is_public and not np.isnan(values[1]).all():
                 named.append(({"kind": "missing", "column": name}, values[1]))
@@ -99,7 +99,8 @@ def _terms(dataset: Dataset, fits: Sequence[Equation]) -> list[_Named]:
 def _reference(column: Column, codes: Array, fits: Array) -> int:
     """The reference category, as a position in `codes`.
 
-    Among those that the most `fits` learnt, it is the first of two, or else the commonest.
+    `fits` counts the fits that saw each category. Among those seen by the most, the reference is
+    the first of two, or else the commonest.
     """
     rows = [(column.values == code).sum() if (codes >= 0).sum() > 2 else 0 for code in codes]
     return max(range(len(codes)), key=lambda level: (fits[level], codes[level] >= 0, rows[level]))
@@ -160,7 +161,7 @@ def dependence(dataset: Dataset, scored: Fits, ranked: Importance | None) -> Dep
 def _varied(
     dataset: Dataset, fits: Sequence[Responses], weights: Sequence[float], ranked: Importance
 ) -> Iterator[ColumnDependence]:
-    """The columns by importance, at the values that every split tried."""
+    """Partial dependence by column, most important first, at the values that every split tried."""
     for name in (importance.column for importance in ranked.columns):
         if not all(name in fit.means for fit in fits):
             continue
@@ -190,7 +191,7 @@ def _varied(
 
 
 def _reason(fits: Sequence[Equation] | Sequence[Responses]) -> str | None:
-    """Why there is nothing to show. The fits that happened to work are never shown alone."""
+    """Why nothing can be shown, or None. One failed fit is enough, to avoid a biased subset."""
     if reasons := [fit.reason for fit in fits if fit.reason]:
         some = f" That holds for {len(reasons)} of its {len(fits)} fits."
         return reasons[0] + (some if len(reasons) < len(fits) else "")

@@ -52,10 +52,10 @@ def permutation_importance(
 
 
 def _interval(design: Design, losses: Array, moments: Array | None) -> Interval | None:
-    """The interval of a column's importance, which is a difference of two scores.
+    """The confidence interval of a column's permutation importance.
 
-    It comes from each split's mean loss in the first repeat, and the moments of rows' influences on
-    it.
+    `losses` has each split's mean loss in the first repeat, and `moments` the second and fourth
+    moments of the rows' influence values.
     """
     count = len(losses)
     if moments is not None and design.splits.kind != "time" and not design.periods:

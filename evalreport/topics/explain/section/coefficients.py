@@ -128,7 +128,7 @@ def _table(coefficients: Coefficients, terms: Sequence[Term], total: int) -> Tab
 
 
 def _ratio(coefficient: float | None, places: int) -> str:
-    """A coefficient's exponential. One near 1 keeps the figures that tell it from 1."""
+    """exp(coefficient) as text. A ratio near 1 gets enough decimals to differ from 1."""
     if coefficient is None:
         return "n/a"
     if abs(coefficient) > _VAST:

@@ -36,7 +36,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def _drawn(column: ColumnDependence) -> list[Response]:
-    """The classes that the column moves most, in their own order."""
+    """The responses of the classes whose predictions vary most with the column, in class order."""
     moved = sorted(column.responses, key=lambda response: min(response.mean) - max(response.mean))
     return [response for response in column.responses if response in moved[: len(STROKES)]]
 
@@ -48,7 +48,7 @@ def _values(column: ColumnDependence) -> list[str]:
 
 @dataclass(frozen=True)
 class _Panels:
-    """A figure for each column, with one rounding and, for numbers, one vertical scale."""
+    """Builds a partial-dependence figure for each column, with shared decimals and y axis."""
 
     view: DatasetView
     dependence: Dependence
@@ -94,7 +94,7 @@ class _Panels:
         drawn, values = _drawn(column), _values(column)
         caption, table = self._caption(column, drawn, values), self._table(drawn, values)
         title, key = f"Dependence on {column.column}", f"dependence-on-{column.column}"
-        # Between the two values of a flag there is nothing to draw a line through.
+        # Categorical and two-valued columns are drawn as dots, not lines.
         if len(column.numbers) <= 2:
             return Figure(title, caption, self._dots(drawn, values), table, key=key)
         strokes = list(zip(drawn, STROKES, strict=False))

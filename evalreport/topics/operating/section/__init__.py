@@ -1,4 +1,4 @@
-"""The section on where to operate. A figure shows only if the study has a metric of its kind."""
+"""The section on operating points. Each figure needs a lift, net-benefit or cost metric."""
 
 from collections.abc import Sequence
 
@@ -40,7 +40,7 @@ def _on_test_set(view: DatasetView, names: Sequence[str], test_set: TestSetView)
 
 
 def beside_curves(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
-    """The chart to choose a threshold by. The final and external sets must not choose one."""
+    """The threshold chart, only on the internal test set: cohorts must not be used for tuning."""
     if test_set.is_internal:
         yield thresholds.figure(view, model)
 

@@ -115,7 +115,7 @@ def _rows(rows: float) -> str:
 
 
 def _above(curve: Curve, floor: float) -> Iterator[Curve]:
-    """The pieces of a line that are not below a height."""
+    """The pieces of a curve that are at or above `floor`."""
     points = [(curve.x[0], curve.y[0])]
     for (x0, y0), (x1, y1) in pairwise(zip(curve.x, curve.y, strict=True)):
         if (y0 < floor) != (y1 < floor):
@@ -194,7 +194,7 @@ def cost_figure(
             dots.append(
                 _dot(view, model, sweep.used, cost, f"{number(cost, places)} as it is used")
             )
-    # The dearer way to do without a model would flatten all that matters.
+    # Scale to the cheaper of flagging all and flagging none. The other would flatten the curves.
     top = max([1.5 * min(plain.values()), *(dot.y for dot in dots)]) or max(plain.values()) or 1
     lines = [replace(line, curve=piece) for line in lines for piece in _below(line.curve, top)]
     for (name, cost), stroke in zip(plain.items(), STROKES[1:], strict=True):
@@ -235,7 +235,7 @@ def _below(curve: Curve, ceiling: float) -> Iterator[Curve]:
 def _cost_table(
     view: DatasetView, models: Mapping[str, Thresholds], metric: str, places: int
 ) -> Table:
-    """One model's cost at many thresholds, or each of several models' at two."""
+    """For one model, cost by threshold. For several, the cost at the used and cheapest ones."""
     in_use, cheapest = [], []
     for sweep in models.values():
         values = sweep.costs[metric].values

@@ -1,4 +1,4 @@
-"""What a threshold trades: a chart, a table of counts, and a slider."""
+"""The trade-off in choosing a threshold: a chart, a table of counts, and a slider."""
 
 import math
 from bisect import bisect_left
@@ -21,7 +21,7 @@ MOST_LISTED = 20
 
 
 def threshold_text(threshold: float) -> str:
-    """A threshold in its fewest digits. One that leaves out ties lies just above a round one."""
+    """A threshold in its fewest digits. The float just above 0 or 0.5 reads "above 0.5"."""
     below = math.nextafter(threshold, -math.inf)
     if below in (0, 0.5):
         return f"above {below:g}"
@@ -30,7 +30,7 @@ def threshold_text(threshold: float) -> str:
 
 
 def listed(sweep: Thresholds) -> list[int]:
-    """The thresholds for a table: even steps through both classes' scores, and the one in use."""
+    """The indices of the thresholds to tabulate: evenly spaced in rates, plus the one in use."""
     assert sweep.counts
     alarms = (alarms / sweep.counts.negatives for alarms in sweep.counts.false_alarms)
     # Recall counts for more, since few thresholds that flag most rows are of use.

@@ -1,6 +1,6 @@
 """What an adaptive search did in each split: the rungs of halving, and the progress of TPE.
 
-Only scores of one rung of one split are set side by side, since only they have the same rows.
+Scores are compared only within one rung of one split, where they come from the same rows.
 """
 
 from collections import Counter, defaultdict
@@ -47,7 +47,7 @@ def _span(values: Iterable[int]) -> str:
 
 
 def _rows(values: Iterable[int]) -> str:
-    """The rows of a rung's folds. A difference of a row or two is not worth a range."""
+    """The range of a rung's row counts as text, or just the largest if they are within 1%."""
     rows = sorted(values)
     return _span(rows if rows[-1] > 1.01 * rows[0] else rows[-1:])
 
@@ -59,7 +59,7 @@ def _scores(rung: SearchRung) -> dict[int, float | None]:
 def _best(
     rung: SearchRung, oriented: Callable[[float], float], first: int | None = None
 ) -> int | None:
-    """The candidate that leads a rung, or its `first` few."""
+    """The index of a rung's best candidate, among only its `first` candidates if that is given."""
     tried = list(_scores(rung).items())[:first]
     turned = {index: oriented(score) for index, score in tried if score is not None}
     return max(turned, key=turned.__getitem__, default=None)

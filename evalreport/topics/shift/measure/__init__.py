@@ -46,9 +46,9 @@ def shifts(test_set: TestSet, cohorts: Mapping[str, TestSet]) -> list[Shift]:
 def _moved(
     model: str, shift: Shift, test_set: TestSet, cohorts: Mapping[str, TestSet]
 ) -> Stability | None:
-    """How far a model's predictions moved between a shift's two sides.
+    """The shift in a model's predictions, from a split's training rows to its test rows.
 
-    A cohort is set against the test rows of the splits, which the model has not seen either.
+    A cohort is compared with the splits' test rows instead, since both are out of sample.
     """
     fits, dataset = test_set.fits(model), test_set.dataset
     if shift.kind == "cohort":
@@ -78,7 +78,10 @@ def _in_one_column(task: Task, prediction: Prediction) -> Column:
 
 
 def periods(test_set: TestSet) -> list[Period]:
-    """The target and scores in periods of about equal size. None mixes tested rows and others."""
+    """The target and scores in periods of about equal size.
+
+    Train-only rows get their own periods.
+    """
     dataset, tested = test_set.dataset, test_set.design.splits.tested
     if (timeline := dataset.timeline) is None:
         return []

@@ -24,11 +24,12 @@ from evalreport.tasks.labels import as_text
 _BINS = 10
 _MOST_KEPT = 20
 _RISK = 0.01
-# The usual threshold of a large move. The target is held to less, since every score depends on it.
+# The usual PSI threshold of a large shift, and a lower one for the target, which affects all
+# scores.
 LARGE_PSI, _TARGET_PSI = 0.25, 0.1
 _TARGET_RATIO = 1.5
 _MORE_MISSING = 0.2
-# What people write for a missing number: 0, -1, -9, 99, 999.9 and so on. A lone 9 is September.
+# Common missing-value codes: 0, -1, -9, 99, 999.9 and so on. Not 9, which may be a month.
 _CODE = re.compile(r"0|-[1789]|-?9+[89](\.9+)?|-?9\.9+")
 _LEAST_CODED = 0.05
 _measured: WeakKeyDictionary[Experiment, list[Shift]] = WeakKeyDictionary()
@@ -66,16 +67,16 @@ class _Pair(NamedTuple):
 
 
 def measured_shifts(experiment: Experiment) -> list[Shift]:
-    """The shift of each cohort, and of each split that was not drawn at random. It is kept."""
+    """The shift of each cohort, and of each split that is not random. Cached by experiment."""
     if experiment not in _measured:
         _measured[experiment] = list(_shifts(experiment))
     return _measured[experiment]
 
 
 def is_shifted(experiment: Experiment) -> bool:
-    """Whether the rows that rank the models are unlike those that trained them.
+    """Whether any split's test rows have shifted from its training rows.
 
-    In time the calendar's columns always move, so only the target counts there.
+    With a time column only the target counts, since calendar features always shift.
     """
     splits = [shift for shift in measured_shifts(experiment) if shift.kind == "split"]
     timeless = experiment.dataset.timeline is None
@@ -121,7 +122,7 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
 
 
 def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Iterator[Stability]:
-    """The target and then each feature, with p adjusted for their number."""
+    """The `Stability` of the target and then of each feature, with Holm-adjusted p-values."""
     dataset, sides = train.dataset, (train, test)
     first, second = (side.dataset.target.take(side.rows) for side in sides)
     measured = [
@@ -148,12 +149,13 @@ def _tested(names: list[str], train: Sample, test: Sample, risk: float) -> Itera
 def stability_of(
     name: str, first: Column, second: Column, train: Sample, test: Sample, code: int | None = None
 ) -> tuple[Stability, float]:
-    """How far a column moved between two samples, and the p-value of that.
+    """A column's population stability index (PSI) between two samples, and its p-value.
 
-    Categories are summed up by the share of that `code`, or else of the one that moved most.
+    For categories, the summary is the share of `code`, or else of the category that moved most.
     """
     index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
-    # Edges from the training rows alone would make those look too even, and the test too eager.
+    # The test uses pooled bin edges: edges from the training rows alone would inflate its error
+    # rate.
     a, b = bins = _binned(first, second, _pooled_edges)
     effects = (
         stability.design_effect(a, train.weights, train.groups),
@@ -186,9 +188,9 @@ def _counts(bins: tuple[Array, Array], train: Sample, test: Sample) -> tuple[Arr
 
 
 def _edges(values: Array, count: int) -> Array:
-    """The upper ends of about `count` bins of equal size, or of one bin a value if those are few.
+    """The upper edges of about `count` quantile bins, or of one bin per value if values are few.
 
-    A value that fills a bin is alone in it. Quantiles would put it with all the values below it.
+    A value that is frequent enough to fill a bin gets a bin of its own.
     """
     distinct, rows = np.unique(values, return_counts=True)
     if len(distinct) <= count:
@@ -212,7 +214,7 @@ def _pooled_edges(train: Array, test: Array, count: int) -> Array:
 def _binned(
     first: Column, second: Column, edges: Callable[[Array, Array, int], Array]
 ) -> tuple[Array, Array]:
-    """About ten ranges of numbers, or categories, and missing values. Thin bins are joined."""
+    """Each row's bin in both columns: a range, a category or missing. Small bins are merged."""
     values, missing = (
         np.concatenate([getattr(c, key) for c in (first, second)]) for key in ("values", "missing")
     )
@@ -231,7 +233,7 @@ def _binned(
 def _summary(
     first: Column, second: Column, before: Array, after: Array, code: int | None
 ) -> tuple[str | None, float | None, float | None]:
-    """A value and its two shares, or else the two means."""
+    """(category, training share, test share), or (None, training mean, test mean)."""
     missing = [float(c.missing @ w / len(w)) for c, w in ((first, before), (second, after))]
     if second.categories is None:
         if abs(missing[0] - missing[1]) > _MORE_MISSING or 1 in missing:

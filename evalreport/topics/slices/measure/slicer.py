@@ -19,16 +19,16 @@ from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
 from evalreport.results.gates import DISPARITIES
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import RATES, RateName, Share, Slice, Slices, only
+from evalreport.results.slices import RATES, RateName, Share, Slice, Slices, too_few_text
 from evalreport.results.wording import count
 from evalreport.stats import disclosure, shares
 from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
 
 FEWEST_ROWS = 30
-# Of the rarer class, and behind a rate.
+# The fewest rows outside the commonest class, and in a rate's denominator.
 FEWEST_CASES = 10
 FEWEST_GROUPS = 5
-# Each rate, with the rows that count and those that it is a share of.
+# By rate: its estimate, its numerator and its denominator.
 _Rates = dict[RateName, tuple[shares.ShareEstimate | None, int, int]]
 _RATE_METHOD = MethodInfo(
     title="Wilson interval for a slice's rates",
@@ -40,7 +40,7 @@ _RATE_METHOD = MethodInfo(
 
 @dataclass(frozen=True, eq=False)
 class Slicer:
-    """Scores slices of a design's first repeat, in whose order it takes every prediction."""
+    """Scores slices of the first repeat's test rows. Predictions must be in those rows' order."""
 
     dataset: Dataset
     design: Design
@@ -103,7 +103,7 @@ class Slicer:
         )
 
     def _method(self, keys: Sequence[str]) -> str | None:
-        """Records the method that stands for a slicing, of those that its slices used."""
+        """Registers one interval method to describe a whole slicing, and returns its key."""
         if not keys:
             return None
         # A missing class makes a slice's method approximate, and weights rule out Wilson's.
@@ -144,7 +144,7 @@ class Slicer:
                 label=label,
                 rows=len(positions),
                 small=True,
-                small_because=self._lack(positions),
+                small_because=self._why_small(positions),
                 value=None,
                 reason=reason,
             )
@@ -160,7 +160,7 @@ class Slicer:
         scored = Slice(
             label=label,
             rows=len(positions),
-            small=bool(lack := self._lack(positions)),
+            small=bool(lack := self._why_small(positions)),
             small_because=lack,
             value=score.value,
             low=score.low,
@@ -195,31 +195,31 @@ class Slicer:
                 if (
                     share
                     and rows >= FEWEST_CASES
-                    and not self._lack_of_rows(self._truth(positions))
+                    and not self._why_too_few_rows(self._truth(positions))
                 ):
                     rated[name][label] = share
         return rated
 
-    def _lack_of_rows(self, truth: Truth) -> str | None:
+    def _why_too_few_rows(self, truth: Truth) -> str | None:
         if truth.effective_rows < FEWEST_ROWS:
             unit = self.dataset.task.unit
             worth = f"weights worth {count(int(truth.effective_rows), unit)}"
-            return only(worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit))
+            return too_few_text(worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit))
         if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
-            return only(count(groups, "period" if self.design.periods else "group"))
+            return too_few_text(count(groups, "period" if self.design.periods else "group"))
         return None
 
-    def _lack(self, positions: Array) -> str | None:
-        """Why a slice is too small to rank, if it is. Only the truth decides, not the model."""
+    def _why_small(self, positions: Array) -> str | None:
+        """Why a slice is too small to rank, or None. This depends on the targets, not the model."""
         truth = self._truth(positions)
-        if (lack := self._lack_of_rows(truth)) or not self.metric.requires.two_classes:
+        if (lack := self._why_too_few_rows(truth)) or not self.metric.requires.two_classes:
             return lack
         sizes = truth.effective_class_rows
         if sizes.sum() - sizes.max() >= FEWEST_CASES:
             return None
         commonest = int(truth.class_weights.argmax())
         others = len(truth) - int(truth.class_rows[commonest])
-        few = only(count(others, "row")) if others else "no row"
+        few = too_few_text(count(others, "row")) if others else "no row"
         if len(truth.classes) == 2:
             return f"{few} of “{truth.titles[1 - commonest]}”"
         return f"{few} other than “{truth.titles[commonest]}”"

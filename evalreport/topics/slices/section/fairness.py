@@ -22,7 +22,7 @@ from evalreport.results.slices import NO_DISPARITY, RATES, Disparity, Slices
 from evalreport.topics.slices.section.scores import slices_of
 
 _RATIO, _ODDS = DISPARITIES
-# A line of a table: a model, a test set, and the slices of one protected column there.
+# A table row: a model, a test set, and the slices of one protected column in that set.
 _Line = tuple[str, TestSetView, Slices]
 
 

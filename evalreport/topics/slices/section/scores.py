@@ -22,7 +22,7 @@ from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Score
-from evalreport.results.slices import RATES, Gap, Share, Slice, Slices, only
+from evalreport.results.slices import RATES, Gap, Share, Slice, Slices, too_few_text
 from evalreport.results.wording import count
 
 MOST_DRAWN = 20
@@ -30,21 +30,24 @@ SMALL = "A small slice is not ranked against the others."
 
 
 def slices_of(test_set: TestSetView, model: str) -> list[Slices]:
-    """A model's slices, column by column. The baseline's stand only beside the other models'."""
+    """A model's slices by column.
+
+    The baseline has none: its scores appear in other models' slices.
+    """
     return [] if model == BASELINE else test_set.evidence(model).slices
 
 
 def _size(view: DatasetView, part: Slice) -> str:
-    """A slice's rows, and why it is small if their number does not say so."""
+    """A slice's row count as text, with the reason if it is too small to rank."""
     rows = count(part.rows, view.row)
     if not part.small:
         return rows
     why = part.small_because
-    return f"{rows}, small" if why == only(rows) else f"{rows}, small: {why}"
+    return f"{rows}, small" if why == too_few_text(rows) else f"{rows}, small: {why}"
 
 
 def _places(view: DatasetView, parts: Sequence[Slice]) -> int:
-    """Decimals for slices' scores. A part of the rows supports no more than all of them."""
+    """Decimal places for slices' scores, never more than the overall score has."""
     places = shared_places(Score(value=p.value, low=p.low, high=p.high) for p in parts)
     return min(places, view.internal.places())
 
@@ -64,7 +67,7 @@ def _footnotes(view: DatasetView, sliced: Slices, method: str | None) -> list[st
 
 
 def _overall(view: DatasetView, model: str, sliced: Slices, places: int) -> str:
-    """A sentence for when all the slices together do not give the headline score."""
+    """A sentence if the score pooled over all slices differs from the mean over splits, or ""."""
     whole, headline = (
         number(sliced.overall, places),
         number(view.dataset.primary(model).value, places),
@@ -179,7 +182,7 @@ def _scores(view: DatasetView, sliced: Slices) -> Table:
 
 
 def _group(sliced: Slices, among: Sequence[Slices]) -> str:
-    """The name that tells a column's tables from the others' in an export, if there are others."""
+    """The export group for a column's tables: the column's name, or "" if it is the only one."""
     return sliced.column if len(among) > 1 else ""
 
 
@@ -222,7 +225,7 @@ def _by_column(view: DatasetView, model: str, columns: Sequence[Slices]) -> Bloc
 
 
 def tables_of_model(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
-    """One model's slices on a later test set, as tables alone, since they are a second look."""
+    """One model's slices on the final test set or an external set, as tables without figures."""
     columns = slices_of(test_set, model)
     for sliced in columns:
         scores, rates = _scores(view, sliced), _rates(view, sliced)
