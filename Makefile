@@ -7,7 +7,7 @@ LOWEST := .venv/lowest
 NOT_CORE := browser benchmarks analysis/test_changes.py inference/test_perfect_models.py \
 	cli/test_interrupts.py inputs/test_traces.py
 
-.PHONY: site docs test test-lowest lint
+.PHONY: site docs test test-system test-lowest lint
 
 site: $(INSTALLED)
 	$(BIN)/evalreport build studies/ -o site
@@ -18,7 +18,11 @@ docs: $(INSTALLED)
 
 # loadgroup keeps tests that share a slow fixture in one worker.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup -m 'not system'
+
+# The tests that drive a browser, start processes, or build whole shipped or public studies.
+test-system: $(INSTALLED)
+	$(BIN)/pytest -n 2 --dist loadgroup -m system
 
 # The core tests, on the lowest version of each library that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed

@@ -16,7 +16,7 @@ from tests.browser.test_controls import go_live
 from tests.report import factory
 from tests.report.filled import figures
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 NAMES = {
     "chinese": [

@@ -13,7 +13,7 @@ from evalreport.results.rounding import number
 from evalreport.site.templating import our_environment
 from tests.browser.studies import PAGES, shown
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 
 def go_live(figure):

@@ -6,7 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.browser.studies import PAGES, WITH_CHARTS, shown
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 # For each figure, how many marks with a tooltip take up room in the chart that is shown.
 MARKS = """figures => figures.map(figure => [...figure.querySelectorAll(".chart svg title")]

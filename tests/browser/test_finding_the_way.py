@@ -4,7 +4,7 @@ import pytest
 
 from tests.browser.studies import PAGES, shown
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 
 @pytest.mark.parametrize(

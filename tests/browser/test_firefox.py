@@ -5,7 +5,7 @@ import pytest
 from tests.browser.firefox import firefox
 from tests.browser.studies import PAGES, shown
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 # Marionette does not pass on a page's errors, so the page keeps them.
 LISTENER = """<head><script>

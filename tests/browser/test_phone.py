@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_every_page import AXE, OPEN_ALL
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 # Whether an element is what a finger would touch at its own centre.
 UNCOVERED = """element => {

@@ -10,7 +10,7 @@ import pytest
 import evalreport
 from tests.browser.programs import program
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 CLASSES = [f"kind{letter}" for letter in "ABCDEFGHIJKLM"]
 WIDE = [[f"{row}{column:02}.125" for column in range(20)] for row in range(1, 4)]

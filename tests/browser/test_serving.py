@@ -18,7 +18,7 @@ from evalreport.site.writing import write_site
 from tests.browser.studies import PAGES
 from tests.browser.test_every_page import AXE, OVERFLOW
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 OLD = "The numbers on this page are old."
 VEIL = "getComputedStyle(document.getElementById('serve-notice'), '::before').backdropFilter"

@@ -3,7 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
 
 def test_the_slider_starts_at_the_confusion_matrix_and_moves_to_flagging_all(tab, site):

@@ -13,7 +13,7 @@ from tests.browser.test_every_page import AXE, OVERFLOW
 from tests.report.drawers import undrawn
 from tests.site.pictures import SVG, documented_template, png
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 WIDTHS = "[...document.images].map(image => image.naturalWidth)"
 
 

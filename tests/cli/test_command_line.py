@@ -20,6 +20,7 @@ def _blank_charts(monkeypatch):
     blank_charts(monkeypatch)
 
 
+@pytest.mark.system
 def test_a_failed_gate_exits_3_before_a_failed_model_and_the_site_shows_it(project):
     project.write("noisy.py", "from sklearn.datasets import load_iris\nprint('noise')")
     project.write(
@@ -72,6 +73,7 @@ def test_init_says_what_to_run_next_and_will_not_run_twice(project):
     assert "never overwritten" in second.stderr
 
 
+@pytest.mark.system
 def test_version_schema_and_completion(project):
     assert project.run("--version").stdout == f"evalreport {version('evalreport')}\n"
     assert "gates" in json.loads(project.run("schema").stdout)["properties"]
@@ -79,6 +81,7 @@ def test_version_schema_and_completion(project):
     assert project.run(_EVALREPORT_COMPLETE="complete_bash", **typed).stdout == "--splits\n"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(("setting", "coloured"), [("", True), ("1", False)])
 def test_no_color_turns_colour_off(setting, coloured):
     pty = pytest.importorskip("pty", exc_type=ImportError)

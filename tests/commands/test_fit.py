@@ -130,6 +130,7 @@ def fit(project, name, file=None, **options):
     return evalreport.fit(study, name, output=output, jobs=1, cache=None, **options)
 
 
+@pytest.mark.system
 def test_every_kind_of_model_predicts_what_the_study_does_where_evalreport_is_absent(
     project, table
 ):

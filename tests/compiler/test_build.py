@@ -31,6 +31,7 @@ def files(folder):
     }
 
 
+@pytest.mark.system
 def test_a_build_writes_the_site_and_prints_the_answer(project):
     project.write("studies/flowers.toml", STUDY)
     done = project.run("build", "studies")
@@ -157,6 +158,7 @@ class NoFits(Progress):
         pytest.fail("a fit was started")
 
 
+@pytest.mark.system
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit")
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_under_a_memory_limit_tables_stand_in_for_charts_until_it_is_lifted(project, jobs):

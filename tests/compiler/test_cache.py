@@ -267,6 +267,7 @@ def test_a_cache_restored_elsewhere_with_new_file_times_hits(project):
     assert project.cached(write(project, step=OWN_STEP, slices=["kind"]))[1] == 0
 
 
+@pytest.mark.system
 def test_builds_at_once_share_a_cache_and_an_unchanged_one_imports_little(project, numbers):
     study = write(project)
     project.keep_script()

@@ -91,6 +91,7 @@ def test_a_ruined_file_begins_anew(cache, damage):
     assert (held(cache), cache.trouble) == (CONTENTS, None)
 
 
+@pytest.mark.system
 def test_a_process_that_dies_as_it_writes_costs_no_earlier_entry(cache):
     script = f"""
 import os, pathlib

@@ -72,6 +72,7 @@ def _team(project):
     project.write("team.py", TEAM)
 
 
+@pytest.mark.system
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_crash_fails_its_model_alone(project):
     ends = {
@@ -89,6 +90,7 @@ def test_a_crash_fails_its_model_alone(project):
     assert str(os.getpid()) not in logged(project, "")
 
 
+@pytest.mark.system
 def test_a_fit_past_the_timeout_is_stopped_and_fails_a_search(project):
     search = '[models.tuned]\nestimator = "team.Odd"\nsearch.grid.does = ["", "hang"]\n'
     models = project.dataset(f"{STUDY}{NO_CURVE}{FOUR_SPLITS}timeout = 2\n{search}").models
@@ -98,6 +100,7 @@ def test_a_fit_past_the_timeout_is_stopped_and_fails_a_search(project):
     assert not Path("/proc", pid).exists()
 
 
+@pytest.mark.system
 def test_a_crash_at_one_size_flags_the_curve_and_the_model_stands(project):
     curve = f"[evaluation]\n{FOUR_SPLITS}learning_curve.sizes = [0.1, 0.5, 1.0]\n"
     model = project.dataset(STUDY + curve + odd("leave", ", below = 20")).models["leave"]
@@ -105,6 +108,7 @@ def test_a_crash_at_one_size_flags_the_curve_and_the_model_stands(project):
     assert [bool(error) for error in model.learning_curve.errors] == [True, False, False]
 
 
+@pytest.mark.system
 def test_a_fit_starts_processes_as_in_plain_python(project):
     project.write("script.py", "import beside")
     project.write("beside.py", "")
@@ -112,6 +116,7 @@ def test_a_fit_starts_processes_as_in_plain_python(project):
     assert project.dataset(study).models["spawn"].error is None
 
 
+@pytest.mark.system
 def test_no_process_runs_a_file_of_the_working_folder_in_place_of_pythons(project):
     project.write("select.py", "open('ran', 'w')")
     start = "from evalreport.execution.pool import Pool; print(Pool(1).attempt(abs, -1))"
@@ -122,6 +127,7 @@ def test_no_process_runs_a_file_of_the_working_folder_in_place_of_pythons(projec
     assert not (project.folder / "ran").exists()
 
 
+@pytest.mark.system
 def test_two_workers_compute_on_one_thread_each(project, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     with Pool(2) as project.pool:

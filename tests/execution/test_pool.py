@@ -134,6 +134,7 @@ def dask(tmp_path_factory):
             process.wait()
 
 
+@pytest.mark.system
 def test_more_cores_give_the_same_numbers(project, numbers, alone):
     models = alone["datasets"]["wine"]["models"]
     assert [name for name, model in models.items() if model["error"]] == ["broken"]
@@ -144,6 +145,7 @@ def test_more_cores_give_the_same_numbers(project, numbers, alone):
     assert len({line.split()[1] for line in log.read_text().splitlines()}) == 2
 
 
+@pytest.mark.system
 def test_a_large_dataset_is_mapped_and_encoded_again_with_the_same_numbers(
     project, numbers, monkeypatch, tmp_path_factory
 ):
@@ -183,6 +185,7 @@ def value():
 """
 
 
+@pytest.mark.system
 @pytest.mark.dask
 def test_a_cluster_gets_named_files_but_keeps_its_environment(project, dask, monkeypatch):
     monkeypatch.setenv("KNOB", "theirs")
@@ -216,6 +219,7 @@ class Sum(DummyRegressor):
 """
 
 
+@pytest.mark.system
 @pytest.mark.dask
 def test_a_cluster_gets_the_files_that_code_asks_for_and_the_cache_sees_them(project, dask):
     shared = project.write("shared.txt", "0")
@@ -247,6 +251,7 @@ def test_a_cluster_gets_the_files_that_code_asks_for_and_the_cache_sees_them(pro
         assert built()[1] == 0
 
 
+@pytest.mark.system
 @pytest.mark.dask
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(project, numbers, alone, dask):

@@ -7,6 +7,8 @@ import pytest
 from evalreport.execution.cores import warm_up_fits
 from evalreport.execution.pool import Pool
 
+pytestmark = [pytest.mark.system, pytest.mark.xdist_group("resamples")]
+
 METRIC = """
 import os, pathlib, time
 import numpy as np

@@ -78,6 +78,7 @@ def test_what_code_adds_to_the_path_is_its_studys_unless_it_is_a_librarys(
         assert sys.path == ["first", str(tmp_path), *before, vendored, "last"]
 
 
+@pytest.mark.system
 def test_a_worker_started_during_a_fit_has_no_studys_modules(project):
     """They would stand in for Python's own as it starts, and for another study's later."""
     for name in ("calendar", "dataclasses", "difflib", "pathlib", "team"):

@@ -251,6 +251,7 @@ def test_serve_recovers_when_whatever_failed_is_mended(desk):
         shutil.rmtree(desk.site)
 
 
+@pytest.mark.system
 def test_a_real_server_follows_included_scores_and_rebuilds_a_deleted_site(project, case):
     case("included-scores")
     project.keep_script()

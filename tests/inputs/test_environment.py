@@ -151,6 +151,7 @@ def test_what_a_library_reads_for_the_code_counts_and_its_own_affairs_do_not(
         assert team.build() == (value, computed)
 
 
+@pytest.mark.system
 def test_values_from_a_dotenv_file_count_and_are_known_after_a_cached_build(project, kit):
     team = Team(project, "estimator")
     code = "import kit\nkit.load_dotenv(HERE / '.env')\ndef value(): return int(os.environ['KNOB'])"

@@ -422,6 +422,7 @@ def install(folder, source, *, record=True):
         (info / "RECORD").write_text(f"kit.py,sha256={checksum},{len(source)}\n{local}\n")
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("team", "reach", "record"),
     [

@@ -101,6 +101,7 @@ def test_the_file_predicts_and_serves_as_a_fitted_model(project, file):
     assert outline[-2:] == ["    pipeline: Pipeline(…)", "  ridge: Ridge(random_state=0)"]
 
 
+@pytest.mark.system
 def test_the_file_needs_no_evalreport(project):
     study, file = written(project, "%d/%m/%Y"), project.folder / "m.joblib"
     evalreport.fit(study, "dated", output=file, jobs=1, cache=None)

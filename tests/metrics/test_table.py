@@ -278,6 +278,7 @@ def test_folds_that_lack_a_class_are_pooled_for_metrics_that_depend_on_classes()
     assert accuracy.over_folds(truth, folds, perfect, False) == [1, 1]
 
 
+@pytest.mark.system
 def test_the_table_loads_no_slow_library():
     code = "import sys, evalreport.metrics.table; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -5,6 +5,7 @@ import json
 import pytest
 
 
+@pytest.mark.system
 @pytest.mark.frozen
 @pytest.mark.parametrize(
     "study", ["obesity", "obesity_cv", "bank", "energy", "parkinsons", "bikes"]

@@ -10,7 +10,7 @@ from tests.released.scores import frozen, moved
 STUDIES = Path(__file__).parents[2] / "studies"
 
 # One worker runs them all, so the studies are built once.
-pytestmark = [pytest.mark.frozen, pytest.mark.xdist_group("shipped_studies")]
+pytestmark = [pytest.mark.system, pytest.mark.frozen, pytest.mark.xdist_group("shipped_studies")]
 
 
 @pytest.fixture(scope="session")

@@ -94,6 +94,7 @@ def test_a_part_of_scikit_learn_that_cannot_be_imported_is_a_keyed_problem(proje
     assert problem.startswith('models.m.estimator: importing "sklearn.naive_bayes" raised Import')
 
 
+@pytest.mark.system
 def test_an_experimental_class_works_by_name_in_a_fresh_process(project):
     project.write(
         "study.toml",

@@ -46,6 +46,7 @@ def is_running(pid):
         return False
 
 
+@pytest.mark.system
 def test_a_build_that_will_not_stop_is_killed_with_all_that_it_started(play, monkeypatch):
     monkeypatch.setattr(process, "_SECONDS_TO_TIDY", 0.2)
     build, step, said = play(
@@ -59,6 +60,7 @@ def test_a_build_that_will_not_stop_is_killed_with_all_that_it_started(play, mon
     assert (build.outcome, said) == (Outcome(published=False), [])
 
 
+@pytest.mark.system
 def test_a_build_that_is_writing_the_site_may_finish(play):
     build, _, _ = play(
         f"tell('step', {WRITING.text!r}); time.sleep(0.3); tell('outcome', True, '', [], [])"
@@ -78,6 +80,7 @@ tell("outcome", True, "", [], [])
 """
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("standby", ["ready", "outdated", "killed", "unused"])
 def test_a_build_runs_in_the_standby_or_else_in_a_new_process(monkeypatch, standby):
     monkeypatch.setattr(process, "COMMAND", (sys.executable, "-c", PRELUDE + STANDS_BY))
@@ -95,6 +98,7 @@ def test_a_build_runs_in_the_standby_or_else_in_a_new_process(monkeypatch, stand
     assert not is_running(pid)
 
 
+@pytest.mark.system
 def test_a_build_has_no_input_and_ends_when_its_server_has_been_killed():
     script = (
         "import sys, time; from evalreport.commands.serve.standby import follow_server\n"

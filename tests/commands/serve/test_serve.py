@@ -238,6 +238,7 @@ def test_a_file_that_changes_in_every_build_starts_only_one_more(project, watche
     assert next_changes(watcher, *second) == [edited]
 
 
+@pytest.mark.system
 def test_a_build_that_crashes_gives_its_last_words_and_status(project, monkeypatch):
     project.write("sitecustomize.py", "import os; os.write(2, b'last words'); os._exit(7)")
     monkeypatch.setenv("PYTHONPATH", str(project.folder))
@@ -271,6 +272,7 @@ class Tree(DecisionTreeClassifier):
 """
 
 
+@pytest.mark.system
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_serving_outlives_a_first_error_and_stops_a_build_for_a_save_by_rename(project):
     project.write("demo.toml", "title = <b>")

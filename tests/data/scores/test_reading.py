@@ -229,6 +229,7 @@ def test_any_long_table_gives_back_what_was_written(tmp_path_factory, marks, sty
     assert np.array_equal(found.values["mark"], [marks[key] for key in keys])
 
 
+@pytest.mark.system
 def test_reading_scores_does_not_import_scikit_learn():
     code = "import sys, evalreport.data.graded; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
