@@ -6,15 +6,17 @@ The code for fits is imported late, since a worker that only draws charts has no
 from __future__ import annotations
 
 import importlib
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from evalreport.core.files import draft
 from evalreport.execution.process import Lost, Process, WarmUp
@@ -30,6 +32,12 @@ def warm_up_fits() -> None:
     """Imports what most fits need."""
     importlib.import_module("evalreport.execution.worker")
     importlib.import_module("sklearn.linear_model")
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported: tuple[str, ...]) -> ThreadpoolController:
+    """The native libraries' thread pools. The search is slow, so only an import repeats it."""
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -147,7 +155,7 @@ class OwnCore(Core):
     @contextmanager
     def fitting(self) -> Iterator[None]:
         try:
-            with threadpool_limits(1):
+            with _thread_pools(tuple(sys.modules)).limit(limits=1):
                 yield
         finally:
             self._worker = None
