@@ -39,6 +39,11 @@ os.environ[DEBUG] = "1"
 gc.set_threshold(100_000)
 
 
+def pytest_collection_finish():
+    """Spares the garbage collector the libraries and the tests, which live to the end."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread():
     """Tests run side by side, and thread pools that compete for cores crawl."""

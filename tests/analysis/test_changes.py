@@ -158,14 +158,14 @@ def test_other_data_or_splits_get_no_verdict(project, study, edit, differing):
 
 
 def test_a_redefined_metric_gets_no_verdict(project, study):
+    project.write("team.py", "def gain(y, guess, prize): return prize * (y == guess).mean()")
     metric = """
     [metrics.own]
-    function = "fbeta_score"
+    function = "team.gain"
     higher_is_better = true
-    params.average = "macro"
-    params.beta = """
+    params.prize = """
 
-    (dataset,) = changes(project, *(study(metric="own") + metric + beta for beta in "19")).datasets
+    (dataset,) = changes(project, *(study(metric="own") + metric + n for n in "19")).datasets
 
     assert {(each.verdict, each.reason) for each in dataset.scores} == {
         (None, "The metric, the groups or the resampling changed.")

@@ -199,6 +199,7 @@ def test_another_encoding_is_asked_for_by_name(project, encoding):
     assert "é" in project.experiment(study(f'read.encoding = "{encoding}"')).dataset.features
 
 
+@pytest.mark.system
 def test_a_url_is_fetched_once_and_held_to_its_hash(project, monkeypatch):
     become(monkeypatch, project.folder / "downloads")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

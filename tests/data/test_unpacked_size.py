@@ -243,6 +243,7 @@ def test_logs_have_the_limit_too(project, kind):
     assert PAST in project.problems(logged("long" * 2_000))[0]
 
 
+@pytest.mark.system
 def test_a_download_that_its_server_compressed_is_stopped_and_not_kept(project, monkeypatch):
     become(monkeypatch, downloads := project.folder / "downloads")
     monkeypatch.setenv("no_proxy", "127.0.0.1")

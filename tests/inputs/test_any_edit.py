@@ -203,6 +203,7 @@ def desk(project, numbers):
         yield Desk(project, numbers)
 
 
+@pytest.mark.system
 @settings(max_examples=5)
 @given(st.lists(st.sets(st.sampled_from(EDITS), min_size=1, max_size=2), min_size=2, max_size=4))
 @example([{name} for name in EDITS])
@@ -221,6 +222,7 @@ def test_after_any_edits_the_cache_and_serve_equal_a_build_with_no_cache(desk, s
             assert before != desk.served() == desk.cold(), edits
 
 
+@pytest.mark.system
 def test_serve_recovers_when_whatever_failed_is_mended(desk):
     folder = desk.project.folder
     desk.theme = desk.project.write("theme/base.html", '{% extends "base.html" %}').parent

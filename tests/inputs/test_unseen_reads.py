@@ -203,6 +203,7 @@ CONTACTS = {
 IMPORTS = "import joblib, multiprocessing, platform, socket, subprocess, sys, threadpoolctl\n"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("use", "contact"), [*(("estimator", c) for c in CONTACTS), ("metric", next(iter(CONTACTS)))]
 )
@@ -225,6 +226,7 @@ def test_code_that_reaches_outside_is_reused_only_under_a_version(project, port,
         assert (project.cached(path)[1] == 0) == is_known
 
 
+@pytest.mark.system
 def test_only_the_fits_that_reach_outside_are_run_again(project, model):
     other = "from sklearn.dummy import DummyRegressor as Model"
     more = 'models.a.estimator = "other.Model"'
@@ -233,6 +235,7 @@ def test_only_the_fits_that_reach_outside_are_run_again(project, model):
     assert (model.build()[0], model.ran) == (0, 2)
 
 
+@pytest.mark.system
 def test_counting_cores_and_joblibs_workers_are_no_contact(model):
     work = "joblib.Parallel(2, backend='loky')([joblib.delayed(int)()] * 2)"
     looks = "joblib.cpu_count(True), threadpoolctl.threadpool_info(), platform.processor()"

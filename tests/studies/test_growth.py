@@ -55,15 +55,16 @@ def answers(rows, classes, weighted=False):
 def test_labels_take_no_memory_by_rows_times_classes(project, split, tables):
     """Folds differ in their baseline, whose probabilities are then one passing table."""
 
-    def peak(rows):
+    def build(rows):
         study = labelled_study(project.folder, rows, classes)
         study.write_text(study.read_text() + split)
         shutil.rmtree(project.folder / ".evalreport", ignore_errors=True)
-        return peak_bytes(lambda: project.cached(study))
+        return lambda: project.cached(study)
 
     classes, rows = 300, 12_000
     # The first pays for imports, and for resamples that are kept.
-    _, fewer, more = peak(3_000), peak(3_000), peak(3_000 + rows)
+    build(3_000)()
+    fewer, more = peak_bytes(build(3_000)), peak_bytes(build(3_000 + rows))
     assert more - fewer < tables * rows * classes * BYTES_A_NUMBER
 
 

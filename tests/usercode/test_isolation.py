@@ -67,7 +67,9 @@ def _no_module_stays():
         sys.modules.pop(name, None)
 
 
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    "route", [pytest.param(r, marks=pytest.mark.system) if "workers" in r else r for r in ROUTES]
+)
 def test_each_study_gets_its_own_helper_and_the_path_is_left_alone(project, route):
     before = [*sys.path]
     for folder, value in (("a", 1), ("b", 3)):

@@ -52,6 +52,7 @@ def preview(project):
         server.shutdown()
 
 
+@pytest.mark.system
 def test_only_pages_that_are_viewed_get_the_reload_script(preview, project):
     project.write("site/card.md", PAGE)
     status, page = get(preview.url)
@@ -62,6 +63,7 @@ def test_only_pages_that_are_viewed_get_the_reload_script(preview, project):
     assert get(preview.url, "/index.html", **{"Sec-Fetch-Dest": "empty"}) == (200, PAGE)
 
 
+@pytest.mark.system
 def test_a_download_is_the_file_itself_even_while_it_is_old(preview, project):
     project.write("site/card.md", PAGE)
     preview.state = State(BuildStep("Starting"))
@@ -70,11 +72,13 @@ def test_a_download_is_the_file_itself_even_while_it_is_old(preview, project):
     assert get(preview.url, "/card.md") == (200, PAGE)
 
 
+@pytest.mark.system
 def test_a_folder_leads_to_its_index(preview):
     assert get(preview.url, "/%E7%8C%AB") == (302, "/%E7%8C%AB/")
     assert "Hello" in get(preview.url, "/%E7%8C%AB/?a=1")[1]
 
 
+@pytest.mark.system
 def test_nothing_hidden_or_outside_the_site_is_served(preview, project):
     (project.folder / "site/link.txt").symlink_to(project.folder / "private.txt")
     outside = ["/../private.txt", "/%2e%2e/private.txt", f"/{project.folder}/private.txt"]
@@ -82,18 +86,21 @@ def test_nothing_hidden_or_outside_the_site_is_served(preview, project):
         assert get(preview.url, path)[0] == 404, path
 
 
+@pytest.mark.system
 def test_it_answers_on_loopback_and_to_loopback_names_only(preview):
     assert preview.server_address[0] == "127.0.0.1"
     assert get(preview.url, Host="localhost:9000")[0] == 200
     assert get(preview.url, Host="localhost.example.test")[0] == 403
 
 
+@pytest.mark.system
 def test_an_error_shows_as_text_on_every_page(preview):
     preview.state = State(published=False, error="error: <b>100%</b>")
     for path in ("/", "/missing.html"):
         assert "error: &lt;b&gt;100%&lt;/b&gt;" in get(preview.url, path)[1]
 
 
+@pytest.mark.system
 def test_a_busy_port_is_a_clear_error(preview):
     port = preview.server_address[1]
     with pytest.raises(InputError, match=f"port {port} cannot be used.*--port"):
