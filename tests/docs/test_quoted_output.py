@@ -78,6 +78,7 @@ def reader(project, monkeypatch):
     return Reader(project)
 
 
+@pytest.mark.system
 def test_the_tutorial_prints_what_it_quotes_and_its_python_reads_the_result(reader, tmp_path):
     for page in START:
         reader.follow(page)

@@ -203,6 +203,7 @@ models.m.estimator = "team.Model"
 """
 
 
+@pytest.mark.system
 def test_every_variable_that_was_read_is_known_and_the_cache_holds_no_value(project, kit):
     read = {n: f"{SECRET}-{n}" for n in ("BY_LOADER", "BY_METRIC", "BY_FIT", "VENDOR_LOGIN")}
     os.environ.update(read, UNREAD=SECRET, GITHUB_RUN_ID="12345678")

@@ -378,6 +378,7 @@ def test_after_any_run_of_edits_to_files_the_value_is_that_of_the_files(project,
         assert team.build()[0] == (values[values[0] % len(values)] if values else 0)
 
 
+@pytest.mark.system
 def test_a_helper_on_the_path_is_followed_through_quick_edits_and_what_it_read(team, elsewhere):
     source = "import pathlib\nVALUE = {} + int(pathlib.Path(__file__).with_name('n').read_text())"
     folder = elsewhere("lib")
@@ -457,6 +458,7 @@ def test_a_package_reinstalled_at_the_same_version_is_seen(
         )
 
 
+@pytest.mark.system
 def test_an_installed_package_is_followed_to_your_files_but_not_to_the_machines(
     project, elsewhere, monkeypatch
 ):
