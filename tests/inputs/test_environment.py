@@ -151,6 +151,7 @@ def test_what_a_library_reads_for_the_code_counts_and_its_own_affairs_do_not(
         assert team.build() == (value, computed)
 
 
+@pytest.mark.system
 def test_values_from_a_dotenv_file_count_and_are_known_after_a_cached_build(project, kit):
     team = Team(project, "estimator")
     code = "import kit\nkit.load_dotenv(HERE / '.env')\ndef value(): return int(os.environ['KNOB'])"
@@ -202,6 +203,7 @@ models.m.estimator = "team.Model"
 """
 
 
+@pytest.mark.system
 def test_every_variable_that_was_read_is_known_and_the_cache_holds_no_value(project, kit):
     read = {n: f"{SECRET}-{n}" for n in ("BY_LOADER", "BY_METRIC", "BY_FIT", "VENDOR_LOGIN")}
     os.environ.update(read, UNREAD=SECRET, GITHUB_RUN_ID="12345678")
