@@ -91,9 +91,8 @@ class Evaluation:
         """Fits and analyses the experiment, unless the results are known."""
         if self.result is not None:
             return self.result
-        from threadpoolctl import threadpool_limits
-
         from evalreport.compiler.measure import analyse
+        from evalreport.execution.cores import thread_pools
         from evalreport.execution.phases import run_experiment
         from evalreport.execution.resamples import resample_on
         from evalreport.publishing.boundary import publish
@@ -102,7 +101,7 @@ class Evaluation:
             runs = run_experiment(self.experiment, runner)
             resample = partial(resample_on, pool, self._code)
             # The analysis' matrices are small, so more threads would only wait for one another.
-            with threadpool_limits(1, "blas"):
+            with thread_pools().limit(limits=1, user_api="blas"):
                 result, self.gates = analyse(self.experiment, runs, resample)
         with self._inputs.running():
             self._inputs.trace.add(self._code.trace)

@@ -34,9 +34,13 @@ def warm_up_fits() -> None:
     importlib.import_module("sklearn.linear_model")
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(imported: tuple[str, ...]) -> ThreadpoolController:
+def thread_pools() -> ThreadpoolController:
     """The native libraries' thread pools. The search is slow, so only an import repeats it."""
+    return _find_thread_pools(tuple(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(imported: tuple[str, ...]) -> ThreadpoolController:
     return ThreadpoolController()
 
 
@@ -155,7 +159,7 @@ class OwnCore(Core):
     @contextmanager
     def fitting(self) -> Iterator[None]:
         try:
-            with _thread_pools(tuple(sys.modules)).limit(limits=1):
+            with thread_pools().limit(limits=1):
                 yield
         finally:
             self._worker = None

@@ -27,6 +27,8 @@ _SECRET = re.compile(
     r"|(.*_)?(PW|PIN|SIG(NATURE)?|SAS|JWT|LOGIN|PAT)(_.)?",
     re.I,
 )
+# Such a value is a setting, as in AUTO_PIN=0. To mask it would hide every 0 of an estimator.
+_SWITCH = re.compile(r"[01]|true|false|yes|no|on|off", re.I)
 _PLACE_OR_RUN = re.compile(r".*_(ID|DIR|HOME|FOLDER|FILE|CACHE)")
 
 
@@ -99,7 +101,7 @@ class Variables:
             read
             for read in self.trace.variables | here
             if self._counts(read)
-            or _SECRET.fullmatch(read.name)
+            or (_SECRET.fullmatch(read.name) and not _SWITCH.fullmatch(read.value or ""))
             or not (read.reader in self._scanners or _SESSION.fullmatch(read.name))
         ]
 

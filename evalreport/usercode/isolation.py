@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from inspect import getattr_static
 from itertools import takewhile
@@ -20,8 +19,6 @@ from evalreport.usercode.remembered import forget_edited, is_traced, traces_of, 
 Places = list[str]
 # The modules that were left imported for the caller, each with its study's folder.
 _left: dict[str, tuple[ModuleType, Path]] = {}
-# The top-level modules that are known to be Python's or a library's.
-_libraries: dict[str, object] = {}
 
 
 class _StudyFolder(str):
@@ -89,7 +86,6 @@ class Isolation:
         hidden = {name: sys.modules.pop(name) for name in self._foreign if name in sys.modules}
         sys.modules.update(self._modules)
         before = [*sys.modules]
-        names: set[str] = set()
         imported: dict[str, Places] = {}
         try:
             with self.path.in_use():
@@ -102,7 +98,7 @@ class Isolation:
         finally:
             private = {top for top, places in imported.items() if self._owns(top, places)}
             private |= {*map(top_level, self._modules)}
-            for name in sys.modules.keys() & {*names, *self._modules}:
+            for name in _imported_since(before) | (sys.modules.keys() & self._modules.keys()):
                 if top_level(name) in private:
                     self._modules[name] = sys.modules.pop(name)
             sys.modules.update(hidden)
@@ -135,8 +131,9 @@ class Isolation:
 
     def _find_foreign(self) -> list[str]:
         """The imported modules that would shadow the study's: namesakes, and old versions."""
-        names = tuple(sys.modules)
-        users = _users_modules(_top_levels(names))
+        names = [*sys.modules]
+        tops = {*map(top_level, names)}
+        users = {top for top in tops if _can_be_isolated(top, _places(top))}
         in_study = {
             top for top in users if self._is_beside(top) or _left_by(top) == self.folders[0]
         }
@@ -155,32 +152,6 @@ class Isolation:
         # A mere folder of that name is a package only if nothing else is.
         is_namespace = getattr_static(sys.modules.get(module), "__file__", None) is None
         return spec is not None and (spec.origin is not None or is_namespace)
-
-
-@lru_cache(maxsize=1)
-def _top_levels(names: tuple[str, ...]) -> frozenset[str]:
-    """The top-level names among thousands of modules, which seldom change between builds."""
-    return frozenset(map(top_level, names))
-
-
-def _users_modules(tops: Iterable[str]) -> set[str]:
-    """Those of these imported top-level modules that can be isolated."""
-    users = set()
-    for top in tops:
-        module = sys.modules.get(top)
-        if _libraries.get(top) is module:
-            continue
-        if _can_be_isolated(top, _places(top)):
-            users.add(top)
-        elif top in sys.builtin_module_names or _has_system_file(module):
-            _libraries[top] = module
-    return users
-
-
-def _has_system_file(module: object) -> bool:
-    """Whether a module was loaded from Python's or a library's file. A namespace has no file."""
-    file = getattr_static(module, "__file__", None)
-    return isinstance(file, str) and is_system(file)
 
 
 def _imported_since(before: list[str]) -> set[str]:

@@ -52,6 +52,8 @@ def _imported_from(packages: set[str]) -> list[tuple[str, ModuleType]]:
 def forget_edited() -> None:
     """Removes user modules from sys.modules if they, or what they read or import, have changed."""
     traced = {*map(id, _traced)}
+    if traced.isdisjoint(map(id, sys.modules.values())):
+        return
     loaded = [name for name, module in sys.modules.copy().items() if id(module) in traced]
     traces = {top: trace for top in {*map(top_level, loaded)} for trace in traces_of([top])}
     edited = {top for top, trace in traces.items() if _is_outdated(trace)}

@@ -209,6 +209,7 @@ def test_a_secret_that_a_library_meets_in_a_scan_of_the_environment_is_known(mon
     name = f"VENDOR_{word.upper()}"
     monkeypatch.setenv(name, "s3cret-value")
     monkeypatch.setenv("VENDOR_REGION", "north")
+    monkeypatch.setenv(f"USE_{name}", "0")
     trace = Trace()
     trace.variables.add(Variable("library", ALL, None))
 
@@ -216,4 +217,4 @@ def test_a_secret_that_a_library_meets_in_a_scan_of_the_environment_is_known(mon
 
     assert is_secret_name(name)
     assert values[name] == "s3cret-value"
-    assert "VENDOR_REGION" not in values
+    assert not values.keys() & {"VENDOR_REGION", f"USE_{name}"}

@@ -80,6 +80,7 @@ def test_a_drawing_is_what_vega_makes_of_the_published_spec():
         )
 
 
+@pytest.mark.system
 def test_a_charts_key_is_the_same_in_another_process_which_needs_no_renderer():
     charts = every_chart()
     code = (

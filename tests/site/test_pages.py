@@ -188,6 +188,7 @@ def test_pages_stay_small_when_every_cell_of_a_matrix_is_filled(draw, hardest):
     assert len(pages["demo/report.html"].encode()) <= 1_000_000
 
 
+@pytest.mark.system
 def test_the_index_is_rendered_without_the_chart_renderer():
     code = (
         "import sys; from evalreport.site.pages import render_index; render_index([]);"

@@ -206,6 +206,7 @@ def test_tex_spells_out_commands_ligatures_and_accents():
 
 
 @needs_tex
+@pytest.mark.system
 def test_all_tables_and_the_methods_compile_together_whatever_the_names(tmp_path):
     data = factory.dataset((AWKWARD, "W" * 60), ("[no]", "*yes"), AWKWARD)
     study = factory.study(AWKWARD, a_b=data, c=factory.dataset(), d=factory.dataset(classes=()))
@@ -216,6 +217,7 @@ def test_all_tables_and_the_methods_compile_together_whatever_the_names(tmp_path
 
 
 @needs_tex
+@pytest.mark.system
 def test_a_large_table_is_cut_to_fit_the_page_and_keeps_every_cell(tmp_path):
     rows = [[f"row {r}", *(Cell(f"{r}.{c:02}", "1 to 2") for c in range(26))] for r in range(45)]
     written = tex_table(exhibit(Table(["", *(f"Class {c}" for c in range(26))], rows)))

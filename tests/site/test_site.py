@@ -243,6 +243,7 @@ def run(script, root):
 
 
 @posix
+@pytest.mark.system
 def test_a_real_limit_on_file_size_leaves_the_old_site(root):
     write(root, study())
     before = tree(root)
@@ -259,6 +260,7 @@ except OutputError as error:
 
 
 @posix
+@pytest.mark.system
 def test_after_a_kill_at_any_step_pages_are_whole_and_the_next_build_mends_all(root, tmp_path):
     write(root, study(cards=["gone/tree"]), study("two"))
     write(tmp_path / "fresh", study(text="new"))
@@ -289,6 +291,7 @@ for steps in range(99):
 
 
 @posix
+@pytest.mark.system
 def test_builds_at_once_take_turns(root):
     script = """
 def work(number):

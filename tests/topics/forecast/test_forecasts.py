@@ -104,6 +104,7 @@ DAY, WEEK = pd.Timedelta(days=1), pd.Timedelta(days=7)
         (True, "seasonal_naive", [1.274321431, 0.244235731, 94.886904762]),
     ],
 )
+@pytest.mark.system
 def test_baselines_and_metrics_equal_statsforecasts(project, shared, daily, strategy, expected):
     table = pd.read_csv(shared / "data" / "bike_hour.csv")
     roles, horizon, period = 'time = "instant"', 48, 24
@@ -125,6 +126,7 @@ def test_baselines_and_metrics_equal_statsforecasts(project, shared, daily, stra
     assert all(score.low < score.value < score.high for score in scores.metrics.values())
 
 
+@pytest.mark.system
 def test_the_hours_that_the_bike_data_lack_do_not_move_the_season(project, shared):
     table = pd.read_csv(shared / "data" / "bike_hour.csv").rename(columns={"cnt": "y"})
     project.write("d.csv", table)

@@ -164,6 +164,7 @@ def test_writing_the_same_times_another_way_changes_no_score(project, frequency,
     assert pytest.approx(expected) == np.array([scores["mae"].splits, scores["mase"].splits]).T
 
 
+@pytest.mark.system
 def test_the_hour_beside_a_date_is_asked_for_and_both_answers_work(project, shared):
     table = pd.read_csv(shared / "data" / "SeoulBikeData.csv", encoding="cp1252")[:1000]
     project.write("d.csv", table := table.assign(x=1, y=table["Rented Bike Count"]))

@@ -317,6 +317,7 @@ def test_no_page_speaks_of_training_and_scikit_learn_is_not_imported(project):
     assert (done.returncode, "pandas" in imported, "sklearn" in imported) == (0, True, False)
 
 
+@pytest.mark.system
 def test_humaneval_goes_from_init_to_every_models_mean(project, shared, monkeypatch):
     monkeypatch.chdir(project.folder)
     file = shared / "data/scores/humaneval+.jsonl"

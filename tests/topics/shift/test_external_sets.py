@@ -126,6 +126,7 @@ def test_small_random_test_sets_with_many_columns_show_no_shift(project):
     assert not any(each.found for each in shifts)
 
 
+@pytest.mark.system
 def test_the_bank_in_a_time_of_low_rates_is_a_shift_and_not_overfitting(project, shared):
     table = pd.read_csv(shared / "data/bank-additional.csv", sep=";").drop(columns="duration")
     project.write("bank.csv", table.assign(low=np.where(table.euribor3m < 1.3, "yes", "no")))
@@ -140,6 +141,7 @@ def test_the_bank_in_a_time_of_low_rates_is_a_shift_and_not_overfitting(project,
     assert "overfitting" not in [each.code for each in dataset.findings]
 
 
+@pytest.mark.system
 def test_four_hospitals_are_scored_apart(project, shared):
     names = ["age", "sex", "cp", "bp", "chol", "fbs", "ecg", "rate", "exang", "peak"]
     names += ["slope", "ca", "thal", "num"]
