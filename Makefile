@@ -20,7 +20,7 @@ docs: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup -m 'not system'
 
-# The tests that drive a browser, start processes or servers, or build shipped or public studies.
+# The tests that drive a browser, start processes or servers, or try whole studies end to end.
 test-system: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadgroup -m system
 

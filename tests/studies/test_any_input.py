@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +19,7 @@ from evalreport.site.writing import write_site
 from tests.conftest import Project
 from tests.report.drawers import Drawer, undrawn
 
+pytestmark = pytest.mark.system
 # For a longer search: EVALREPORT_TEST_EXAMPLES=20 pytest tests/test_any_input.py
 TIMES = int(os.environ.get("EVALREPORT_TEST_EXAMPLES", "1"))
 
@@ -88,7 +90,11 @@ def accepts_some(count, least, *strategies):
 
 
 ODD_TEXT = ["a.b", "x[0]", "<odd>", "</script>", "q\"'", "a|b", "{{ 1 }}", "日本", "a\x0bb", "a\nb"]
+
+
 ODD_TEXT += ["=1+1", "w" * 200, "None", "0", "%s {0}", "\\", "\u202e"]
+
+
 CELLS = {
     "numbers": lambda rng, n: rng.normal(size=n).round(3),
     "two": lambda rng, n: rng.permutation(n) % 2,
@@ -223,11 +229,23 @@ STUDY = {
     "comparisons": [{"models": ["a", "b"], "margin": 0.1}],
 }
 NUMBERS = [0, 1, -1, 2, 3, 10**9, 2**63 - 1, 10**400, 0.0, 0.5, 1.0, 1 - 2**-53, 5e-324, 1e308]
+
+
 NUMBERS += [float("nan"), float("inf")]
+
+
 WORDS = ["", " ", ".", "..", "a.", ".a", "__", "a__b", "\0", "a", "b", "x", "y", "c", "d", "yes"]
+
+
 WORDS += ["baseline", "own", "f1", "rmse", "time", "holdout", "column", "constant", "regression"]
+
+
 WORDS += ["PCA", "SMOTE", "Pipeline", "VotingClassifier", "Ridge", "math.pi", "math.sqrt", "("]
+
+
 WORDS += ["overlap", "mcnemar", "bootstrap", "delong", "utf-16", "idna", "%Y", *ODD_TEXT]
+
+
 KEYS = ["estimator", "function", "params", "low", "high", "class_weight", "feature_range", *WORDS]
 scalars = st.sampled_from([*NUMBERS, *WORDS, True, False])
 values = st.one_of(

@@ -8,6 +8,8 @@ from sklearn.metrics import cohen_kappa_score
 from evalreport.cli.summary import summary
 from evalreport.results.wording import in_full
 
+pytestmark = pytest.mark.system
+
 
 def scores(dataset, metric=None):
     metric = metric or dataset.primary_metric

@@ -20,6 +20,7 @@ from evalreport.metrics.table import MULTICLASS
 from evalreport.report.view import dataset_views
 from evalreport.site.pages import Chapter
 
+pytestmark = pytest.mark.system
 BYTES_A_NUMBER = 8
 
 

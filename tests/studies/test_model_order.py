@@ -14,6 +14,7 @@ from evalreport.results import Results
 from evalreport.site.pages import render_index, render_study
 from tests.conftest import Project
 
+pytestmark = pytest.mark.system
 # Two exact ties, one of them with the baseline; one model with no probabilities; two that fail.
 MODELS = {
     "bayes": 'estimator = "GaussianNB"',

@@ -10,6 +10,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
+pytestmark = pytest.mark.system
 DATA = 'datasets.d = { path = "d.csv", target = "y" }\n'
 ONCE = "evaluation.split = { folds = 3, repeats = 1 }\n"
 BAYES = 'models.m.estimator = "GaussianNB"\n'

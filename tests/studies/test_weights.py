@@ -16,6 +16,7 @@ from evalreport.compiler.progress import Progress
 from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 
+pytestmark = pytest.mark.system
 DATASET = 'datasets.d = {{ path = "d.csv", target = "{}", features = ["a", "b"], {} }}\n'
 WEIGHTED = DATASET.format("y", 'weight = "w", slices = ["zone"]')
 _SPLIT = "evaluation = { learning_curve = false, "

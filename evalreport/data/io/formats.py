@@ -118,8 +118,8 @@ def _read_text(
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     if _is_binary(head, codec, read.separator):
         raise _other_format(
-            f"{name} is not {encoding} text, but binary or UTF-16. {_RENAME_OR_CONVERT} "
-            f"{_WIDE_ENCODINGS if _is_wide(codec) else _UTF_16}"
+            f"{name} is not {encoding} text, but binary or UTF-16. "
+            f"{_WIDE_ENCODINGS if _is_wide(codec) else _UTF_16} {_RENAME_OR_CONVERT}"
         )
     try:
         with io.TextIOWrapper(file, codec, newline="") as text:
