@@ -11,7 +11,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
-from evalreport.results.explain import CoefficientScale, DependenceScale
+from evalreport.results.base import CoefficientScale, DependenceScale
 from evalreport.usercode.code import Code, is_scikit_learns
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace

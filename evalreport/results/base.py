@@ -16,6 +16,10 @@ BASELINE = "baseline"
 # The family of comparisons with the feature-free model, if the study names another baseline.
 GUESSING = "guessing"
 Params = dict[str, JsonValue]
+# The scale of a linear model's prediction. A "score" is a decision function that is not log odds.
+CoefficientScale = Literal["target", "log_target", "log_odds", "score"]
+# A "share" is the share of rows predicted as a class, for a model without probabilities.
+DependenceScale = Literal["target", "probability", "share"]
 
 
 def _finite(value: float | None) -> float | None:

@@ -2,12 +2,7 @@
 
 from typing import Literal
 
-from evalreport.results.base import Number, Record
-
-# The scale of a linear model's prediction. A "score" is a decision function that is not log odds.
-CoefficientScale = Literal["target", "log_target", "log_odds", "score"]
-# A "share" is the share of rows predicted as a class, for a model without probabilities.
-DependenceScale = Literal["target", "probability", "share"]
+from evalreport.results.base import CoefficientScale, DependenceScale, Number, Record
 
 
 class ColumnImportance(Record):

@@ -111,3 +111,15 @@ def test_cells_are_held_in_a_type_that_pandas_2_has():
     # Models alone get "str", which is then what their users' own tables hold.
     for name, tree in sources("learners/"):
         assert not re.search(r"(dtype=|astype\()'str'", ast.unparse(tree)), name
+
+
+def test_only_a_topic_and_the_results_import_its_record():
+    strangers = [
+        (name, node.module)
+        for name, tree in sources("results/")
+        for node in ast.walk(tree)
+        for topic in TOPICS
+        if isinstance(node, ast.ImportFrom) and node.module == f"evalreport.results.{topic}"
+        if not name.startswith(f"topics/{topic}/")
+    ]
+    assert strangers == []

@@ -97,7 +97,7 @@ class RuleBuilder:
                 )
 
     def _direction(self) -> bool:
-        """Whether higher is better, by the study or the logs. Else True, reporting any doubt."""
+        """Whether higher is better, as the study or the logs say. Asks if that is unclear."""
         in_study, names = (
             self.spec.higher_is_better,
             [m.scores[self.column].name for m in self.models],

@@ -22,7 +22,7 @@ from evalreport.learners.learner import Predictor
 from evalreport.learners.nesting import nested_in
 from evalreport.learners.training import Features
 from evalreport.metrics.prediction import Array
-from evalreport.results.explain import CoefficientScale
+from evalreport.results.base import CoefficientScale
 
 _VERIFIED_ROWS = 1_000
 _ROWS_AT_ONCE = 1_000

@@ -13,7 +13,7 @@ from evalreport.execution.fits import Fit, Permutations, Responses
 from evalreport.learners.learner import Predictor
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import apply_threshold
-from evalreport.results.explain import DependenceScale
+from evalreport.results.base import DependenceScale
 from evalreport.stats.disclosure import common, quantiles
 
 # Each split varies more columns than are shown, since the top ones are known only at the end.
