@@ -106,7 +106,10 @@ def assemble(
 
 
 def _dataset(study: Study, name: str, measured: DatasetResult, path: str) -> DatasetResult:
-    """A dataset's results with the authors' text, muted findings and void models."""
+    """A dataset's results with the authors' text added and the study's `mute` applied to findings.
+
+    A model is marked `void` if an unmuted finding, such as a leak, invalidates its scores.
+    """
     spec, findings = study.spec.datasets[name], muting(measured.findings, study.spec.mute)
     dataset = measured.model_copy(
         update={

@@ -83,7 +83,10 @@ def _knee(values: Array) -> float:
 
 
 def scale_of(*columns: Array) -> Scale:
-    """A scale that covers all but a few outliers of each column. Its ends reveal no row's value."""
+    """An axis that covers all but a few outliers of each column, symlog if one has a long tail.
+
+    Its ends disclose no extreme value that fewer than five rows hold.
+    """
     knee = next((_knee(column) for column in columns if _has_tail(column)), None)
     held = [
         column if _has_tail(column, knee) else _without_outliers(column, knee) for column in columns

@@ -11,7 +11,11 @@ from evalreport.results.wording import joined
 
 
 class LaterRemark(NamedTuple):
-    """A sentence on the chosen models. One that `contradicts` the choice joins the decision."""
+    """A sentence on how the chosen models did on the final test set or an external set.
+
+    If it `contradicts` the choice, it is appended to the recommendation, not to its supporting
+    text.
+    """
 
     text: str
     contradicts: bool = False

@@ -154,9 +154,9 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
 
 
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
-    """The leader's comparisons.
+    """Terminal lines for a table of the leading model's comparisons.
 
-    The first pair's method is in the title, and others in their rows.
+    The title names the first pair's test method. A row names its method only if that differs.
     """
     if not pairs:
         return []

@@ -221,9 +221,10 @@ class Evaluation:
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
-        """Records what a loader reads, and reports its exceptions as errors in the study.
+        """Traces what a loader reads, and reports its exceptions as errors in the study.
 
-        The loader's table is hashed, so its reads matter only to other code in its modules.
+        The table that it returns is hashed, so its reads are traced only for other code in the same
+        modules, which may reuse what it read.
         """
         if (loader := self._spec.loader) is None:
             yield

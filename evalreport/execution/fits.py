@@ -116,9 +116,10 @@ class Workload:
 
 @dataclass(frozen=True, eq=False)
 class Permutations:
-    """Permutation importance: the metric's `losses[feature][shuffle]` on so many test `rows`.
+    """One split's permutation importance, measured on `rows` test rows.
 
-    `moments[feature]` sums the second and fourth powers of the rows' influences on its loss.
+    `losses[feature][shuffle]` is how much the score worsens. `moments[feature]` sums the second and
+    fourth powers of each row's (or group's) influence on that. `reason` says why `losses` is None.
     """
 
     losses: Array | None

@@ -54,7 +54,7 @@ class Pool(ExitStack):
         return self._closing(connect(self._scheduler))
 
     def head_start(self, *warm_ups: WarmUp) -> None:
-        """Starts warming up a second core, if there is one, for work that will come later."""
+        """Starts `warm_ups`, such as imports, in the first worker process if there is one."""
         for core in self.local[1:2]:
             for warm_up in warm_ups:
                 core.warm(warm_up)

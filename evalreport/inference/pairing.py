@@ -113,7 +113,11 @@ class Pairer:
         )
 
     def _fingerprint(self, metric: Metric, *, is_distance: bool) -> str:
-        """Identifies a metric by its score on random predictions, to detect a redefined metric."""
+        """Text that identifies a metric, to detect one that was redefined between builds.
+
+        It has the direction, and the score on random predictions or, for a `GradeMetric`, the
+        parameters.
+        """
         if isinstance(metric, GradeMetric):
             return f"{metric.higher_is_better} {metric.params}"
         random, truth = np.random.default_rng(self._seed), self.design.truth

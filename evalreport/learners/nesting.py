@@ -90,7 +90,10 @@ def _children(estimator: Any) -> Iterator[Nested]:
 
 
 def keeps_columns(step: Any) -> bool:
-    """Whether a step gives one column for each that it gets, in the same order."""
+    """Whether a step is assumed to keep its columns: a sampler, imputer or one-to-one transformer.
+
+    An imputer may in fact drop all-missing columns, or add indicator columns.
+    """
     from sklearn.base import OneToOneFeatureMixin
 
     return (

@@ -149,7 +149,10 @@ def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
 
 
 def _dates(form: DateFormat) -> list[Any]:
-    """Steps that parse dates in ISO or the table's format to ISO text. Any other cell raises."""
+    """Steps that turn dates in ISO or the table's format into ISO text. Empty cells stay empty.
+
+    A cell that pandas cannot parse in either format raises.
+    """
     as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
     steps = []
     if form != DateFormat():

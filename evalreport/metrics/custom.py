@@ -69,7 +69,10 @@ class CustomFormula:
                 raise NotAvailable(f"{self.name} raised {describe_error(error)}") from None
 
         def by_kind() -> Array | None:
-            """Jackknife influences, from one call per confusion-matrix cell, if that is enough."""
+            """Jackknife influences, from one call of the metric per confusion-matrix cell.
+
+            None unless it reads only labels, of few classes, with no weights or other columns.
+            """
             classes = len(truth.classes)
             if named or self.needs != "values" or not 0 < classes <= _FEW_CLASSES:
                 return None

@@ -48,7 +48,7 @@ class RareCells:
         return fold(text) in self.public
 
     def is_name(self, text: str) -> bool:
-        """Whether the text is public whatever rows hold it, as a column's name or a label is."""
+        """Whether the text is always safe to publish, such as a column name or class label."""
         return fold(text) in self._names
 
     def columns_near(self, number: float, reach: float) -> set[str]:

@@ -151,7 +151,10 @@ class Messages:
         return bool(number % 1 or is_cell or (len(written) > _LETTERS and self._count(written)))
 
     def _count(self, words: str) -> int:
-        """How often `words` begins a word in rare cells. Short words count only if names."""
+        """How often `words` occurs at the start of a word in the rare cells, or 0 if it is public.
+
+        Short text must match whole words, be capitalised and have at least three characters.
+        """
         is_short = len(words) < _LETTERS
         if self._cells.is_public(words) or (is_short and not (words.istitle() and words[2:])):
             return 0

@@ -17,7 +17,7 @@ def listed(items: Iterable[str]) -> str:
 
 
 def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """By key, the items of (key, item) pairs as a list in words."""
+    """Groups (key, item) pairs by key, and joins each key's distinct items as "a, b and c"."""
     groups: dict[str, list[str]] = {}
     for key, item in pairs:
         groups.setdefault(key, []).append(item)

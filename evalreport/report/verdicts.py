@@ -73,7 +73,11 @@ def likeliest(pair: Comparison) -> str:
 
 
 def support(pair: Comparison, *, with_p: bool = False) -> str:
-    """What a verdict rests on, and the margin of an equivalence."""
+    """A comparison's evidence as text: p-value, both models' intervals, probabilities and margin.
+
+    Each is given only if the pair has it; the p-value needs `with_p`, and the margin an
+    equivalence.
+    """
     p = p_text(pair.p_adjusted) if with_p else ""
     margin = f"margin ±{pair.margin:g}" if pair.verdict == "equivalent" and pair.margin else ""
     return "; ".join(filter(None, [p, both_intervals(pair), chances(pair), margin]))

@@ -199,7 +199,7 @@ class DatasetView:
 
     @cached_property
     def pairs(self) -> list[Comparison]:
-        """The declared comparisons, and those that were tested only to find the best set."""
+        """The study's comparisons, plus pairs tested only to find which models may be best."""
         return [*self.dataset.comparisons, *(p for p in self.dataset.undeclared if p.tested)]
 
     @cached_property

@@ -158,7 +158,10 @@ class DatasetResult(Record):
         return self.on(cohort, model).is_below(self.primary(model), info)
 
     def ranks(self) -> dict[str, int]:
-        """Each model's rank, best first, without void models. Ties share a rank."""
+        """Each model's rank on the primary metric, best first. Ties share a rank.
+
+        Models with no score are left out, as are void ones, whose scores a finding has invalidated.
+        """
         return self.by_score(name for name, model in self.models.items() if not model.void)
 
     def ranked(self) -> list[str]:

@@ -130,7 +130,10 @@ def _replaced(root: Path, folders: Iterable[str], built: Iterable[Results]) -> d
 
 
 def _from_another_file(old: Results, new: Results) -> bool:
-    """Whether two results come from different study files. A moved file is the same file."""
+    """Whether two results come from different study files: their paths and contents both differ.
+
+    Contents include the data's hashes. False if either path is unknown.
+    """
     places = {old.provenance.location, new.provenance.location}
     return len(places - {None}) == 2 and _content(old) != _content(new)
 

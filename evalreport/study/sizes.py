@@ -25,7 +25,10 @@ def check_counts(raw: dict[str, Any], problems: Problems) -> None:
 
 
 def count_pairs(comparison: ComparisonSpec, models: dict[str, ModelSpec]) -> int:
-    """How many pairs a comparison makes of one dataset's models, without the baseline."""
+    """The number of pairs in a comparison: each model with `against`, or else all pairs of models.
+
+    The automatic baseline is counted only as `against`.
+    """
     count = sum(name in models for name in {*(comparison.models or models)} - {comparison.against})
     return math.comb(count, 2) if comparison.against is None else count
 

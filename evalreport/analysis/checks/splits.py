@@ -46,7 +46,10 @@ def ordered_rows(experiment: Experiment) -> Remarks:
 
 
 def _between_folds(column: Column, fold: Array) -> Iterator[tuple[float, float]]:
-    """The share of variance that lies between folds, and its p-value: one-way ANOVA on ranks."""
+    """Yields (share of variance between folds, p-value) from one-way ANOVAs of a column by fold.
+
+    Numbers get one test, on ranks. Each of the ten commonest categories gets one, on its indicator.
+    """
     parts = [pd.Series(column.values).rank().fillna(0).to_numpy()]
     if column.categories is not None:
         commonest = pd.Series(column.values).value_counts().index[:10]

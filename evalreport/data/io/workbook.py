@@ -126,7 +126,11 @@ def _is_sparse(book: zipfile.ZipFile, name: str) -> bool:
 
 
 def _closed_up(book: zipfile.ZipFile, names: list[str]) -> tuple[IO[bytes], Sequence[int]]:
-    """A copy of an xlsx without its empty rows and columns, and the numbers of the rows kept."""
+    """A copy of an xlsx with its gaps closed, and the original numbers of the rows kept.
+
+    Rows and columns that are empty on every sheet are removed, except the first `_FEW_COLUMNS`
+    columns.
+    """
     sheets = {name: _BLANK.sub(b"", book.read(name)) for name in names}
     rows, columns = set(), set(range(1, _FEW_COLUMNS + 1))
     for cell in (cell for text in sheets.values() for cell in _CELL.finditer(text)):

@@ -271,7 +271,11 @@ class Cells:
             raise self._refusal(name, ambiguity.position, ambiguity.why, ambiguity.key) from None
 
     def _notation(self, name: str, usual: Notation | None, decimal: str | None) -> Notation | None:
-        """The notation for an ambiguous column: that of the other columns, `decimal` or `usual`."""
+        """The decimal notation (point or comma) for an ambiguous column, or None if undecided.
+
+        The one that the other columns show comes first, then `decimal`, then `usual` if they show
+        none.
+        """
         # In a comma-separated file, "1,2" may be a list, so it is no evidence of decimal commas.
         may_be_lists = self._notations != {POINT} and usual and self.table.separator == ","
         notation = Notation.of(decimal) if decimal else None if self._notations else usual

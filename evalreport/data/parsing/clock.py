@@ -292,12 +292,18 @@ class _Timeline:
 
 
 def _season_lengths(opening: Array) -> set[int]:
-    """The numbers of open steps in a week and in a day, either of which may be a season."""
+    """Candidate season lengths: the steps in use per week and per day, leaving out a length of 1.
+
+    `opening` masks the times in use, as weekdays by times of day.
+    """
     return {int(opening.sum()), int(opening.sum(axis=1).max())} - {1}
 
 
 def _closes_each_season(steps: Array, period: int) -> bool:
-    """Whether `period` distinct times mostly span one longer cycle, with the same gaps in each."""
+    """Whether the same steps have no rows in every season, as when a shop closes each winter.
+
+    If so, runs of `period` observed steps mostly span one longer cycle, in which the gaps recur.
+    """
     spans, counts = np.unique(steps[period:] - steps[:-period], return_counts=True)
     if not len(spans) or counts.max() < 0.6 * counts.sum():
         return False

@@ -28,7 +28,7 @@ def _by_metric(
 
 
 def interval_methods(view: DatasetView, test_sets: Sequence[TestSetView]) -> str:
-    """Where the intervals on these sets of rows came from, or "" if there are none."""
+    """Text that names the confidence-interval methods used on these test sets, or "" if none."""
     return _by_metric(view, _used_for_intervals(view, test_sets))
 
 

@@ -35,7 +35,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def _counted_rows(view: DatasetView) -> str:
-    """The rows that confusion matrices and residuals come from."""
+    """A phrase for captions that names the rows behind confusion matrices and residuals."""
     if view.dataset.split.repeats > 1:
         return "the test rows of the first repeat, so each row counts once"
     return view.test_rows
