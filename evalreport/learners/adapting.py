@@ -59,7 +59,17 @@ def adapt(estimator: Any, context: FitContext) -> Any:
             and "cv" in getattr(nested.estimator, "__dict__", ())
         ):
             _set_inner_folds(nested, context, context.inner)
+    _keep_positions(estimator)
     return estimator
+
+
+def _keep_positions(estimator: Any) -> None:
+    """Stops imputers from dropping an empty column where a parameter refers to columns."""
+    inners = [inner for inner, same_columns, _ in nested_in(estimator) if same_columns]
+    if any(library_of(inner).names_columns(inner) for inner in inners):
+        for inner in inners:
+            if hasattr(inner, "keep_empty_features"):
+                inner.keep_empty_features = True
 
 
 def _set_inner_folds(nested: Nested, context: FitContext, inner: InnerSplitter) -> None:

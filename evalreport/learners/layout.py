@@ -105,6 +105,11 @@ class Layout:
         return name
 
 
+def refers_to_columns(value: Any) -> bool:
+    """Whether a parameter's value goes by column, unlike a word such as "auto"."""
+    return _is_listed(value := _parsed(value)) or isinstance(value, Mapping)
+
+
 def _is_listed(value: Any) -> bool:
     return isinstance(value, list | tuple | set | np.ndarray)
 

@@ -90,9 +90,9 @@ def _children(estimator: Any) -> Iterator[Nested]:
 
 
 def keeps_columns(step: Any) -> bool:
-    """Whether a step is assumed to keep its columns: a sampler, imputer or one-to-one transformer.
+    """Whether a step leaves columns in their positions: a sampler, imputer or one-to-one step.
 
-    An imputer may in fact drop all-missing columns, or add indicator columns.
+    An imputer's indicator columns come last, and `adapt` stops it from dropping empty ones.
     """
     from sklearn.base import OneToOneFeatureMixin
 

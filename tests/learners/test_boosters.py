@@ -23,6 +23,8 @@ TEAM = """
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
@@ -45,6 +47,10 @@ def scorer(label):
 def cat():
     inner = CatBoostClassifier(iterations=8, depth=3, class_weights=[1, 2], cat_features=["region"])
     return CalibratedClassifierCV(inner, cv=2)
+
+def imputed():
+    hist = HistGradientBoostingClassifier(max_iter=8, interaction_cst=[[1]])
+    return make_pipeline(SimpleImputer(), hist).set_output(transform="pandas")
 
 def scaled():
     return make_pipeline(StandardScaler(), light(n_estimators=500))
@@ -169,6 +175,15 @@ def test_what_speaks_of_the_positive_class_scores_as_with_labels_0_and_1(project
 )
 def test_columns_by_name_or_position_follow_the_encoding(project, table, model, key, expected):
     assert fitted(project, model)[1].estimator.get_params()[key] == expected
+
+
+def test_an_imputer_does_not_shift_the_columns_that_a_later_step_names(project, table):
+    test = project.experiment(study(LGBM)).outer[0].test
+    project.write("d.csv", table.assign(region=table.age.iloc[test] ** 2))
+
+    imputer, hist = fitted(project, 'factory = "team.imputed"')[1].estimator
+
+    assert imputer.get_feature_names_out()[hist.interaction_cst[0]].tolist() == ["size"]
 
 
 def test_a_column_that_a_step_has_mixed_cannot_be_constrained(project, table):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from evalreport.core.errors import Refused
-from evalreport.learners.layout import Layout
+from evalreport.learners.layout import Layout, refers_to_columns
 from evalreport.metrics.prediction import Array
 from evalreport.tasks.coding import Coding
 from evalreport.usercode.builder import parameters
@@ -89,6 +89,11 @@ class Library:
         for key in params.keys() & self.class_params:
             if isinstance(params[key], list | tuple | np.ndarray):
                 self.set(estimator, **{key: coding.listed(params[key])})
+
+    def names_columns(self, estimator: Any) -> bool:
+        """Whether a parameter of the estimator refers to columns, by name or position."""
+        params = self.params(estimator)
+        return any(refers_to_columns(params.get(key)) for key in self.column_params)
 
     def place_columns(self, estimator: Any, layout: Callable[[], Layout]) -> None:
         """Rewrites parameters that refer to features so that they refer to encoded columns."""

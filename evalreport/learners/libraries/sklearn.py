@@ -64,6 +64,9 @@ class ScikitLearn(Library):
             arguments = internals.scorer_parts(estimator.scoring)[1]
             arguments["pos_label"] = coding.code_of(arguments["pos_label"])
 
+    def names_columns(self, estimator: Any) -> bool:
+        return super().names_columns(estimator) or "transformers" in self.params(estimator)
+
     def place_columns(self, estimator: Any, layout: Callable[[], Layout]) -> None:
         super().place_columns(estimator, layout)
         # A ColumnTransformer finds its own columns in a table, and cannot in a matrix.
