@@ -151,10 +151,12 @@ def _respelling(values: Sequence[str], aliases: dict[str, str]) -> Any:
 def _dates(form: DateFormat) -> list[Any]:
     """Steps that turn dates in ISO or the table's format into ISO text. Empty cells stay empty.
 
-    A cell that pandas cannot parse in either format raises.
+    A cell in neither format raises.
     """
     as_text = [getting("dt"), calling("strftime", MOMENT), calling("astype", "object")]
-    steps = []
+    # pandas takes "now" and a bare year for dates. With "?" after them, it raises.
+    no_digit, bare_year = (r"^(\D+)$", r"\1?"), (r"^(\d{4})$", r"\1?")
+    steps = substituting([no_digit])
     if form != DateFormat():
         parsed = chained(
             *substituting(form.substitutions),
@@ -166,7 +168,7 @@ def _dates(form: DateFormat) -> list[Any]:
         steps.append(calling("mask", fits.transform, chained(parsed, *as_text).transform))
     return [
         *steps,
-        *substituting(DateFormat().substitutions),
+        *substituting([*DateFormat().substitutions, bare_year]),
         applying(pd.to_datetime, format=ISO),
         *as_text,
         calling("fillna", ""),

@@ -81,6 +81,14 @@ def test_a_fitted_model_reads_real_dates_and_the_tables_own_spelling(project, fo
         assert model.predict(pd.DataFrame({"day": days, "x": 1})) == pytest.approx(expected[few])
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y"])
+def test_a_fitted_model_refuses_the_cells_that_pandas_alone_takes_for_dates(project, form):
+    model = evalreport.fit(written(project, form), "dated", jobs=1, cache=None)
+    for cell in ("now", "today", "2024", "2024.0"):
+        with pytest.raises(ValueError, match=cell[:4]):
+            model.predict(pd.DataFrame({"day": ["2024-01-05", cell], "x": 1}))
+
+
 @pytest.mark.parametrize("file", ["m.joblib", "m.skops"])
 def test_the_file_predicts_and_serves_as_a_fitted_model(project, file):
     pytest.importorskip(file[2:])
