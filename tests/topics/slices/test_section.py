@@ -1,3 +1,5 @@
+import pytest
+
 from tests.report import factory
 from tests.report.filled import figures, pages_of
 from tests.report.svg import dots, drawn, tips
@@ -11,6 +13,15 @@ def test_slices_keep_their_order_and_a_small_one_is_marked():
     assert basic[1] < plus[1] < small[1]
     assert plus[0] < basic[0] < small[0]
     assert tips(svg)[2] == "Plain words.: 0.99 (0.60 to 1.00); 9 rows, small; baseline 0.40"
+
+
+@pytest.mark.parametrize(("aggregation", "parts"), [("mean", "splits"), ("pooled", "repeats")])
+def test_a_score_of_all_slices_that_is_not_the_headline_says_why(aggregation, parts):
+    dataset = factory.dataset()
+    model = dataset["models"]["m0"]
+    model["slices"][0]["overall"] = 0.123
+    model["metrics"][dataset["primary_metric"]]["aggregation"] = aggregation
+    assert f"is a mean over {parts}." in figures(dataset, "slices", "m0")[0].caption
 
 
 def test_a_gap_says_whether_its_interval_excludes_zero():

@@ -67,14 +67,13 @@ def _footnotes(view: DatasetView, sliced: Slices, method: str | None) -> list[st
 
 
 def _overall(view: DatasetView, model: str, sliced: Slices, places: int) -> str:
-    """A sentence if the score pooled over all slices differs from the mean over splits, or ""."""
-    whole, headline = (
-        number(sliced.overall, places),
-        number(view.dataset.primary(model).value, places),
-    )
+    """A sentence if the score pooled over all slices differs from the headline's, or ""."""
+    score = view.dataset.primary(model)
+    whole, headline = number(sliced.overall, places), number(score.value, places)
     if whole == headline:
         return ""
-    return f" Scored together they give {whole}; the headline's {headline} is a mean over splits."
+    parts = "repeats" if score.aggregation == "pooled" else "splits"
+    return f" Scored together they give {whole}; the headline's {headline} is a mean over {parts}."
 
 
 def _figure(
