@@ -1,9 +1,11 @@
 """Adapts an estimator's parameters to the class codes, columns and folds that its fit gets."""
 
+import copy
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from evalreport.core.errors import Refused
@@ -28,6 +30,8 @@ class FitContext:
     inner: InnerSplitter | None = None
     dataset: Dataset | None = None
     rows: Array | None = None
+    # The training matrix or table that `layout` describes, once there is one.
+    x: Any = None
 
 
 def assumes_positive_class(estimator: Any) -> bool:
@@ -40,7 +44,7 @@ def assumes_positive_class(estimator: Any) -> bool:
 def needs_table(estimator: Any) -> bool:
     """Whether an estimator, or one inside it, works only on the unencoded table."""
     return any(
-        library_of(inner).needs_table(inner) for inner, same, _ in nested_in(estimator) if same
+        library_of(inner).needs_table(inner) for inner, same, *_ in nested_in(estimator) if same
     )
 
 
@@ -52,24 +56,24 @@ def adapt(estimator: Any, context: FitContext) -> Any:
         library.confine(nested.estimator)
         library.name_classes(nested.estimator, context.coding)
         if nested.same_columns:
-            library.place_columns(nested.estimator, context.layout)
+            library.place_columns(nested.estimator, cache(partial(_layout_of, nested, context)))
         if (
             context.inner
             and context.inner.has_structure
             and "cv" in getattr(nested.estimator, "__dict__", ())
         ):
             _set_inner_folds(nested, context, context.inner)
-    _keep_positions(estimator)
     return estimator
 
 
-def _keep_positions(estimator: Any) -> None:
-    """Stops imputers from dropping an empty column where a parameter refers to columns."""
-    inners = [inner for inner, same_columns, _ in nested_in(estimator) if same_columns]
-    if any(library_of(inner).names_columns(inner) for inner in inners):
-        for inner in inners:
-            if hasattr(inner, "keep_empty_features"):
-                inner.keep_empty_features = True
+def _layout_of(nested: Nested, context: FitContext) -> Layout:
+    """The columns that a nested estimator gets. An imputer drops empty ones, and may add flags."""
+    layout, x = context.layout(), context.x
+    named = library_of(nested.estimator).names_columns(nested.estimator)
+    if nested.imputer is None or x is None or not named:
+        return layout
+    matrix = x.to_numpy(copy=True) if hasattr(x, "columns") else x.copy()
+    return layout.after(copy.deepcopy(nested.imputer).fit(matrix), len(layout.sources))
 
 
 def _set_inner_folds(nested: Nested, context: FitContext, inner: InnerSplitter) -> None:

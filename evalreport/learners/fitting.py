@@ -209,14 +209,15 @@ class Fitting:
         return FitContext(recipe.seed, self._coding, layout, recipe.inner, dataset, rows)
 
     def _adapted(self, built: Any, features: Features) -> Any:
-        return adapt(built, self._context(lambda: features.layout, features.rows))
+        context = self._context(lambda: features.layout, features.rows)
+        return adapt(built, replace(context, x=features.x))
 
 
 def _for_boosters(estimator: Any, features: Features) -> Features:
     """Applies the conversions that any boosting library in `estimator` needs for a DataFrame."""
     if not hasattr(features.x, "columns"):
         return features
-    for inner, same_columns, _ in nested_in(estimator):
+    for inner, same_columns, *_ in nested_in(estimator):
         if not same_columns:
             continue
         for step in library_of(inner).table_steps(inner, features.x):

@@ -18,6 +18,8 @@ class Nested(NamedTuple):
     estimator: Any
     same_columns: bool = True
     same_rows: bool = True
+    # The first of scikit-learn's imputers that the columns pass on their way to it.
+    imputer: Any = None
 
 
 def is_sampler(step: object) -> bool:
@@ -65,7 +67,8 @@ def nested_in(estimator: Any, depth: int = _DEEPEST) -> Iterator[Nested]:
     for child in _children(estimator):
         for inner in nested_in(child.estimator, depth - 1):
             same_columns = child.same_columns and inner.same_columns
-            yield Nested(inner.estimator, same_columns, child.same_rows and inner.same_rows)
+            same_rows = child.same_rows and inner.same_rows
+            yield Nested(inner.estimator, same_columns, same_rows, child.imputer or inner.imputer)
 
 
 def _children(estimator: Any) -> Iterator[Nested]:
@@ -82,18 +85,18 @@ def _children(estimator: Any) -> Iterator[Nested]:
             members = [
                 pair[1] for pair in value if isinstance(pair, list | tuple) and len(pair) > 1
             ]
+            imputer = None
             for member in filter(_is_estimator, members):
-                yield Nested(member, columns and key != "transformers", rows)
+                yield Nested(member, columns and key != "transformers", rows, imputer)
                 if key == "steps":
                     columns = columns and keeps_columns(member)
                     rows = rows and not is_sampler(member)
+                    if imputer is None and hasattr(member, "keep_empty_features"):
+                        imputer = member
 
 
 def keeps_columns(step: Any) -> bool:
-    """Whether a step leaves columns in their positions: a sampler, imputer or one-to-one step.
-
-    An imputer's indicator columns come last, and `adapt` stops it from dropping empty ones.
-    """
+    """Whether features can be followed through a step: a sampler, imputer or one-to-one step."""
     from sklearn.base import OneToOneFeatureMixin
 
     return (

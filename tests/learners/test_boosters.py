@@ -22,9 +22,10 @@ HIST = 'estimator = "HistGradientBoostingClassifier"\nparams.max_iter = 8\n'
 TEAM = """
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from sklearn import impute
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.impute import SimpleImputer
+from sklearn.experimental import enable_iterative_imputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
@@ -48,9 +49,10 @@ def cat():
     inner = CatBoostClassifier(iterations=8, depth=3, class_weights=[1, 2], cat_features=["region"])
     return CalibratedClassifierCV(inner, cv=2)
 
-def imputed():
-    hist = HistGradientBoostingClassifier(max_iter=8, interaction_cst=[[1]])
-    return make_pipeline(SimpleImputer(), hist).set_output(transform="pandas")
+def imputed(imputer, flags, **params):
+    hist = HistGradientBoostingClassifier(max_iter=8, **params)
+    step = getattr(impute, imputer)(add_indicator=flags)
+    return make_pipeline(step, StandardScaler(), hist).set_output(transform="pandas")
 
 def scaled():
     return make_pipeline(StandardScaler(), light(n_estimators=500))
@@ -177,13 +179,22 @@ def test_columns_by_name_or_position_follow_the_encoding(project, table, model, 
     assert fitted(project, model)[1].estimator.get_params()[key] == expected
 
 
-def test_an_imputer_does_not_shift_the_columns_that_a_later_step_names(project, table):
+@pytest.mark.parametrize("imputer", ["SimpleImputer", "KNNImputer", "IterativeImputer"])
+@pytest.mark.parametrize("flags", ["false", "true"])
+def test_columns_follow_an_imputer_that_drops_an_empty_one(project, table, imputer, flags):
     test = project.experiment(study(LGBM)).outer[0].test
     project.write("d.csv", table.assign(region=table.age.iloc[test] ** 2))
+    model = (
+        f'factory = "team.imputed"\nparams.imputer = "{imputer}"\nparams.flags = {flags}\n'
+        "params.interaction_cst = [[1]]\nparams.monotonic_cst.age = -1"
+    )
 
-    imputer, hist = fitted(project, 'factory = "team.imputed"')[1].estimator
+    *_, hist = fitted(project, model)[1].estimator
 
-    assert imputer.get_feature_names_out()[hist.interaction_cst[0]].tolist() == ["size"]
+    names = hist.feature_names_in_
+    assert "region" not in names
+    assert names[hist.interaction_cst[0]].tolist() == ["size"]
+    assert names[np.flatnonzero(hist.monotonic_cst)].tolist() == ["age"]
 
 
 def test_a_column_that_a_step_has_mixed_cannot_be_constrained(project, table):
