@@ -133,6 +133,10 @@ def _read(
         names = [name for name in read.columns if fold(name) != fold(facts["target"])]
         table = read_file(data, "", read.model_copy(update={"columns": names}))
     cells, columns = Cells(table, read), {}
+    if read.encoding and not encoding:
+        used = {*map(fold, facts["features"]), fold(facts["id"] or "")}
+        values = (cells.text(name).unique() for name in table.names if fold(name) in used)
+        _refuse_garbled([*chain(table.names, *values)], read.encoding)
     fields = Schema.from_plain(facts.get("schema", {}), facts["read"]).fields
     for index, name in enumerate(facts["features"]):
         with problems.catching():
@@ -141,8 +145,6 @@ def _read(
                 facts["types"][index], facts, cells.text(in_file)
             )
             columns[name] = _read_column(field, cells, in_file)
-            if read.encoding and not encoding:
-                _refuse_garbled(name, columns[name], read.encoding)
     named = [name for name in table.names if fold(name) == fold(facts["id"] or "")]
     ids = [*map(guarded, cells.text(named[0]))] if named else list(range(len(table.frame)))
     return ids, columns
@@ -157,16 +159,17 @@ def _read_column(field: Field, cells: Cells, name: str) -> Column:
         raise
 
 
-def _refuse_garbled(name: str, column: Column, encoding: str) -> None:
-    """Raises if an unseen value is a known one in UTF-8, which the study's encoding has garbled."""
-    categories = column.categories or ()
-    known = categories[: len(categories) - column.unseen]
-    by_garbled = {value.encode().decode(encoding, "replace"): value for value in map(str, known)}
-    for value in map(str, categories[len(known) :]):
-        if value in by_garbled:
+def _refuse_garbled(texts: Sequence[str], encoding: str) -> None:
+    """Raises if the texts' bytes are all valid UTF-8, and say something else in it."""
+    try:
+        meant = {t: t.encode(encoding).decode("utf-8-sig") for t in texts if not t.isascii()}
+    except UnicodeError:
+        return
+    for text, utf_8 in meant.items():
+        if text != utf_8 and not text.encode(encoding).isascii():
             raise Refused(
-                f"is read as {encoding}, as the study's file was, so {quoted(by_garbled[value])} "
-                f"in {quoted(name)} becomes {quoted(value)}. Add --encoding utf-8."
+                f"is read as {encoding}, as the study's file was, so {quoted(utf_8)} becomes "
+                f"{quoted(text)}. Add --encoding utf-8, or --encoding {encoding} if that is right."
             )
 
 

@@ -303,12 +303,12 @@ def test_what_cannot_be_fitted_says_why_and_writes_nothing(
 
 
 def test_predict_refuses_utf_8_that_the_studys_encoding_would_garble(project):
-    rows = "".join(f"Orléans,{900 + i}\nLyon,{100 + i}\n" for i in range(20))
-    project.write("d.csv", f"city,y\n{rows}".encode("cp1252"))
+    rows = "".join(f"a{i},Orléans,{900 + i}\nb{i},Lyon,{100 + i}\n" for i in range(20))
+    project.write("d.csv", f"who,city,y\n{rows}".encode("cp1252"))
     project.write(
         "s.toml",
         """
-        datasets.d = { path = "d.csv", target = "y", read.encoding = "cp1252" }
+        datasets.d = { path = "d.csv", target = "y", id = "who", read.encoding = "cp1252" }
         models.m.estimator = "LinearRegression"
     """,
     )
@@ -317,11 +317,17 @@ def test_predict_refuses_utf_8_that_the_studys_encoding_would_garble(project):
     )
     project.write("same.csv", "city\nOrléans\n".encode("cp1252"))
     project.write("new.csv", "city\nOrléans\n")
+    project.write("unseen.csv", "city\nKöln\n")
+    project.write("id.csv", "who,city\nMüller,Lyon\n")
+    project.write("bom.csv", "\ufeffwho,city\na,Lyon\n")
 
-    refused = project.invoke("predict", "m.joblib", "new.csv")
-
-    assert refused.returncode == 2
-    assert "--encoding utf-8" in " ".join(refused.stderr.split())
+    for file in ("new.csv", "unseen.csv", "id.csv", "bom.csv"):
+        refused = project.invoke("predict", "m.joblib", file)
+        assert refused.returncode == 2
+        assert "--encoding utf-8" in " ".join(refused.stderr.split())
+    assert (
+        "MÃ¼ller" in project.invoke("predict", "m.joblib", "id.csv", "--encoding", "cp1252").stdout
+    )
     for arguments in (["same.csv"], ["new.csv", "--encoding", "utf-8"]):
         done = project.invoke("predict", "m.joblib", *arguments)
         assert float(done.stdout.split()[1].split(",")[1]) == pytest.approx(909.5)
