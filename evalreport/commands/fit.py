@@ -62,11 +62,7 @@ def fit(
     if output is not None:
         check_model_file(Path(output), files_read([evaluation]))
     experiment = evaluation.experiment
-    rows = (
-        experiment.final.train
-        if experiment.final and not all_rows
-        else np.arange(len(experiment.dataset.y))
-    )
+    rows = np.arange(len(experiment.dataset.y)) if all_rows else experiment.development_rows
     try:
         with Pool(jobs) as pool:
             fit_cache = Cache(None if cache is None else Path(cache))

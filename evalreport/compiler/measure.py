@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
 from evalreport import topics
 from evalreport.analysis import hooks
 from evalreport.analysis.cohorts import cohort_of, development
@@ -48,7 +46,6 @@ def analyse(
     undeclared = _undeclared(test_set, comparisons)
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
     gates = [_judge(c, cohorts[c.cohort] if c.cohort else test_set) for c in experiment.conditions]
-    rows = np.arange(len(dataset.y)) if experiment.final is None else experiment.final.train
     result = DatasetResult(
         rows=len(dataset.y),
         target=dataset.target_name,
@@ -65,7 +62,7 @@ def analyse(
         metrics={metric.name: metric.info for metric in experiment.named_metrics},
         methods={},
         split=_split_summary(experiment),
-        data=summarise(dataset, rows),
+        data=summarise(dataset, experiment.development_rows),
         readings=experiment.readings,
         models=models,
         comparisons=comparisons,

@@ -14,6 +14,7 @@ from evalreport.inference.estimate import Design
 from evalreport.inference.gates import Condition
 from evalreport.learners.learner import Candidate, Learner
 from evalreport.metrics.metric import Metric
+from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.resampling.splitter import PERIODS, Splitter
 from evalreport.results.base import BASELINE
@@ -138,10 +139,15 @@ class Experiment:
         """Every split that a model is fitted for, with any `refit` last."""
         return (*self.splits.splits, *filter(None, [self.refit]))
 
+    @property
+    def development_rows(self) -> Array:
+        """The positions of all rows but the final test set's."""
+        return self.final.train if self.final else np.arange(len(self.dataset.y))
+
     @cached_property
     def refit(self) -> Split | None:
         """The split of the single fit that predicts the final test and external sets, if any."""
-        rows = np.arange(len(self.dataset.y))
+        rows = self.development_rows
         return self.final or (Split(rows, rows[:0]) if self.dataset.externals else None)
 
     @cached_property

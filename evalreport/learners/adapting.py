@@ -69,8 +69,9 @@ def adapt(estimator: Any, context: FitContext) -> Any:
 def _layout_of(nested: Nested, context: FitContext) -> Layout:
     """The columns that a nested estimator gets. An imputer drops empty ones, and may add flags."""
     layout, x = context.layout(), context.x
-    named = library_of(nested.estimator).names_columns(nested.estimator)
-    if nested.imputer is None or x is None or not named:
+    if nested.imputer is None or x is None:
+        return layout
+    if not library_of(nested.estimator).names_columns(nested.estimator):
         return layout
     matrix = x.to_numpy(copy=True) if hasattr(x, "columns") else x.copy()
     return layout.after(copy.deepcopy(nested.imputer).fit(matrix), len(layout.sources))

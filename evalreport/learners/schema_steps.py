@@ -160,9 +160,7 @@ def _dates(form: DateFormat) -> list[Any]:
     if form != DateFormat():
         parsed = chained(
             *substituting(form.substitutions),
-            applying(
-                pd.to_datetime, format=form.strptime.removesuffix("%z").rstrip(), errors="coerce"
-            ),
+            applying(pd.to_datetime, format=form.local_strptime, errors="coerce"),
         )
         fits = chained(parsed, calling("notna"))
         steps.append(calling("mask", fits.transform, chained(parsed, *as_text).transform))

@@ -71,8 +71,7 @@ def _inherited(experiment: Experiment, voided: Sequence[str]) -> list[Remark]:
 
 def _in_columns(experiment: Experiment) -> list[Remark]:
     """Remarks on columns that leak: alone, combined, from the future, or by their missingness."""
-    final = experiment.final
-    rows = np.arange(len(experiment.dataset.y)) if final is None else final.train
+    rows = experiment.development_rows
     # Drop duplicate rows, which would let any column predict the target.
     if (kinds := kinds_of(experiment)) is not None:
         rows = rows[np.unique(kinds[rows], return_index=True)[1]]

@@ -109,13 +109,11 @@ def outline_of(cells: Cells, target: str, stated: TaskName | None) -> Outline:
     if parts:
         others = {time: form for time, form in outline.times.items() if time[0] not in parts}
         outline.times = {parts: outline.times.get(parts[:1]), **others}
+    features = set(cells.table.names) - {*taken, *outline.dropped, outline.id}
     if task.forecasts and outline.times:
         time = next(iter(outline.times))
         rest = {name: column for name, column in columns.items() if name not in time}
         outline.series = likely_series(crossed([columns[name] for name in time]), rest)
-    features = set(cells.table.names) - {*taken, *outline.dropped, outline.id}
-    if task.forecasts and outline.times:
-        time = next(iter(outline.times))
         outline.is_lone_series = not features - {*time, *outline.series} and not outline.answers
         forecast = forecast_in(cells, time, outline.series, y)
         if forecast and (forecast.regular or outline.is_lone_series):

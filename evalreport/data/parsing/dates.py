@@ -46,10 +46,15 @@ class DateFormat:
         """Every substitution that is made in a cell before it is parsed."""
         return (_POINT, _OFFSET, *self.rewrites)
 
+    @property
+    def local_strptime(self) -> str:
+        """`strptime` without the UTC offset, which `substitutions` remove from a cell."""
+        return self.strptime.removesuffix("%z").rstrip()
+
     def read(self, text: pd.Series) -> Array:
         """Parses text to local times, with NaT where a cell is not in this format."""
         cells = rewritten(as_arrow(text), self.substitutions)
-        form = self.strptime.removesuffix("%z").rstrip()
+        form = self.local_strptime
         # pandas reads "now" in any format, and a bare 2024 as ISO's 1 January.
         cells = blanked(cells, ~contains(cells, r"^\d{4}.+" if form == ISO else r"\p{Nd}"))
         moments = pd.to_datetime(pd.Index(as_series(cells)), format=form, errors="coerce", utc=True)
