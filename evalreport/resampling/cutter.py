@@ -129,6 +129,12 @@ def latest_rows(train: Array, times: Array, share: float) -> Array:
     return np.asarray(train[of_rows >= np.sort(of_rows)[-_size(train, share)]])
 
 
+def before_gap(rows: Array, times: Array, gap: int) -> Array:
+    """The rows without those of their last `gap` distinct times."""
+    distinct, ranks = np.unique(times[rows], return_inverse=True)
+    return np.asarray(rows[ranks < len(distinct) - gap])
+
+
 def seeded_rows(train: Array, units: Array, strata: Array, share: float, seed: int) -> Array:
     """A random stratified sample of a `share` of the rows, in whole `units` (rows or groups).
 

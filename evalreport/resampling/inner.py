@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array
-from evalreport.resampling.cutter import Cutter, latest_rows
+from evalreport.resampling.cutter import Cutter, before_gap, latest_rows
 from evalreport.resampling.splits import Split
 
 
@@ -33,15 +33,22 @@ class InnerSplitter:
         return Cutter(dataset, self.seed, self.stratified, dataset.truth.groups)
 
     def validation(self, dataset: Dataset, train: Array, size: int) -> Split:
-        """Holds out about `size` rows for validation: the latest, whole groups, or random rows."""
+        """Holds out about `size` rows for validation: the latest, whole groups, or random rows.
+
+        In time, the `gap` before them is left out, as it is before test rows.
+        """
         if size >= len(train):
             raise Refused(f"validation_size takes all {len(train):,} training rows.")
         if self.in_time:
             assert dataset.times is not None
             test = latest_rows(train, dataset.times, size / len(train))
-            if len(test) == len(train):
-                raise Refused("the training rows have too few distinct times for validation_size.")
-            return Split(train[~np.isin(train, test)], test)
+            earlier = before_gap(train[~np.isin(train, test)], dataset.times, self.gap)
+            if not len(earlier):
+                gap = f" and a gap of {self.gap}. Make one smaller" if self.gap else ""
+                raise Refused(
+                    f"the training rows have too few distinct times for validation_size{gap}."
+                )
+            return Split(earlier, test)
         grouped = dataset.groups is not None
         return self.cutter(dataset).hold_out(train, size / len(train) if grouped else size)
 

@@ -184,3 +184,20 @@ def test_rows_that_resemble_each_other_are_not_counted_one_by_one(project, datas
     project.write("t.csv", table())
     result = project.dataset('evaluation.metrics = ["accuracy"]' + study(dataset, split))
     assert result.primary("m").method == result.comparisons[0].method == method
+
+
+@pytest.mark.parametrize("gap", [0, 2])
+def test_early_stopping_leaves_the_gap_before_its_validation_rows(project, gap):
+    pytest.importorskip("lightgbm")
+    project.write("t.csv", table(rows=400))
+    stopped = 'models.m = { estimator = "lightgbm.LGBMClassifier", early_stopping = true }'
+    text = study(TIME, f"{{ folds = 2, gap = {gap} }}").replace(TUNED, stopped)
+    experiment = project.experiment(text)
+    times, learner = experiment.dataset.times, experiment.models["m"].learner
+
+    for outer in experiment.splits.splits:
+        inner = learner.set_aside(experiment.dataset, outer.train)
+        assert times[inner.test].max() == times[outer.train].max()
+        assert times[inner.test].min() - times[inner.train].max() == gap + 1
+    (problem,) = project.problems(text.replace(f"gap = {gap}", "gap = 9"))
+    assert "too few distinct times for validation_size and a gap of 9" in problem
