@@ -9,10 +9,13 @@ import numpy as np
 
 from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset, Metadata
+from evalreport.data.fields import DateField, Field
 from evalreport.data.io.sources import read_file
 from evalreport.data.io.table import RawTable, find_column
 from evalreport.data.parsing.cells import Cells
-from evalreport.data.parsing.times import read_times
+from evalreport.data.parsing.dates import DateFormat
+from evalreport.data.parsing.later_dates import check_meaning
+from evalreport.data.parsing.times import Times, read_times
 from evalreport.data.reading import checked_weights, read_groups, read_ids
 from evalreport.data.roles import Roles
 from evalreport.data.schema import SchemaBuilder, check_read
@@ -35,7 +38,8 @@ def read_external(
         read_file(folder / external.path, roles.target, read), roles, dataset.features
     )
     check_read(table, external.read)
-    fields = dataset.metadata.schema.fields
+    day_first = external.read.day_first
+    fields = {n: _in_order(field, day_first) for n, field in dataset.metadata.schema.fields.items()}
     target = fields[roles.target].read(Cells(table, read), roles.target)
     if target.unseen and not spec.classes and not read.is_exact(roles.target):
         # An external set adds no classes, so an unseen label may be a variant spelling.
@@ -63,8 +67,8 @@ def read_external(
         ids=read_ids(cells, key) if key else kept,
         groups=groups,
         group_names=groups,
-        timeline=read_times(_in_order_of(dataset, cells), roles.time, spec.time)
-        if spec.time and has(roles.time)
+        timeline=_times(cells, roles.time, dataset.timeline, day_first)
+        if dataset.timeline and has(roles.time)
         else None,
         title=external.title or name,
         weights=checked_weights(cells, weight, fields[weight].read(cells, weight))
@@ -94,9 +98,28 @@ def _under_names(table: RawTable, roles: Roles, features: Sequence[str]) -> RawT
     return replace(table, frame=table.frame.rename(columns=names))
 
 
-def _in_order_of(dataset: Dataset, cells: Cells) -> Cells:
-    """The cells, with `read.day_first` defaulting to the order of the dataset's own dates."""
-    form = dataset.timeline.format if dataset.timeline else None
-    if form is None or cells.read.day_first is not None:
-        return cells
-    return replace(cells, read=cells.read.model_copy(update={"day_first": form.day_first}))
+def _in_order(field: Field, day_first: bool | None) -> Field:
+    """The field for a set that states its own `day_first`, which sets aside a format against it."""
+    if isinstance(field, DateField) and _is_against(field.format, day_first):
+        return replace(field, format=DateFormat())
+    return field
+
+
+def _is_against(form: DateFormat, day_first: bool | None) -> bool:
+    return day_first is not None and form.day_first not in (None, day_first)
+
+
+def _times(cells: Cells, names: Sequence[str], table: Times, day_first: bool | None) -> Times:
+    """The set's times. Day and month are in the table's order, unless it states `day_first`."""
+    own = table.format
+    if own is None or table.spec.format is not None:
+        return read_times(cells, names, table.spec)
+    if day_first is None and own.day_first is not None:
+        in_order = cells.read.model_copy(update={"day_first": own.day_first})
+        times = read_times(replace(cells, read=in_order), names, table.spec)
+    else:
+        times = read_times(cells, names, table.spec)
+    if times.format:
+        own = DateFormat() if _is_against(own, day_first) else own
+        check_meaning(cells, names[0], own, times.format)
+    return times

@@ -15,7 +15,8 @@ import pandas as pd
 from evalreport.core.errors import Refused
 from evalreport.data.columns import Column
 from evalreport.data.parsing.cells import Cells, as_categories
-from evalreport.data.parsing.dates import ISO, DateFormat, date_formats
+from evalreport.data.parsing.dates import DateFormat, date_formats
+from evalreport.data.parsing.later_dates import check_meaning, read_as_table
 from evalreport.data.parsing.missing import MISSING_NUMBERS, is_missing_word
 from evalreport.data.text import TEXT, as_arrow, as_series, blanked
 from evalreport.metrics.prediction import Array
@@ -151,7 +152,7 @@ class DateField:
         markers = cells.read.missing_in(name)
         written = as_categories(without_missing_words(cells.text(name), markers))
         labels = pd.Series(written.categories, dtype=TEXT)
-        moments = self._moments(labels, cells.read.day_first)
+        moments = self._moments(labels, cells, name)
         if np.isnat(moments).any():
             row = int(np.isin(written.values, np.flatnonzero(np.isnat(moments))).argmax())
             cell = labels[written.values[row]]
@@ -174,19 +175,19 @@ class DateField:
         read = [form.read(labels) for form in (self.format, DateFormat())] if len(labels) else []
         return [date for moments in read for date in as_iso(moments[~np.isnat(moments)])]
 
-    def _moments(self, labels: pd.Series, day_first: bool | None) -> Array:
-        """Parses dates in the field's format or as ISO, else in the one format that fits."""
-        moments = self.format.read(labels)
-        if self.format.strptime != ISO:
-            iso = labels.str.match(r"\d{4}-\d\d-\d\d").to_numpy()
-            moments = np.where(np.isnat(moments) & iso, DateFormat().read(labels), moments)
-        if not np.isnat(moments).any() and day_first in (None, self.format.day_first):
+    def _moments(self, labels: pd.Series, cells: Cells, name: str) -> Array:
+        """Parses dates in the field's format or as ISO, else in one that fits and changes none."""
+        moments = read_as_table(labels, self.format)
+        if not np.isnat(moments).any():
             return moments
         formats = date_formats(labels)
         if len(formats) > 1:
-            order = self.format.day_first if day_first is None else day_first
+            order = cells.read.day_first if self.format.day_first is None else self.format.day_first
             formats = [form for form in formats if form.day_first == order][:1]
-        return formats[0].read(labels) if len(formats) == 1 else moments
+        if not formats:
+            return moments
+        check_meaning(cells, name, self.format, formats[0])
+        return formats[0].read(labels)
 
 
 Field = NumberField | CategoryField | TextField | DateField

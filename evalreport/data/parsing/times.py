@@ -22,6 +22,7 @@ from evalreport.data.parsing.dates import (
     utc_offsets,
 )
 from evalreport.data.parsing.frequency import frequency_named
+from evalreport.data.parsing.later_dates import check_meaning
 from evalreport.metrics.prediction import Array
 from evalreport.results.findings import Reading
 from evalreport.results.wording import quoted
@@ -192,6 +193,7 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
     if len(forms) > 1:
         raise _which_order(cells, name, spec, distinct, forms)
     form = forms[0]
+    _check_test_file(cells, name, form)
     part = _read(text, form)
     if form.day_first is not None and form.day_first != stated:
         order = "day" if form.day_first else "month"
@@ -200,6 +202,16 @@ def _column(cells: Cells, name: str, spec: TimeSpec, period: Period | None = Non
     if distinct.str.fullmatch(rf"{bare}(\.0)?").all():
         return _numbered(part, f"{quoted(name)} is")
     return part
+
+
+def _check_test_file(cells: Cells, name: str, form: DateFormat) -> None:
+    """Refuses a format that a test file forces on training rows that fit `read.day_first`."""
+    (training, test), stated = cells.parts, cells.read.day_first
+    if test is None or stated is None or form.day_first in (None, stated):
+        return
+    for own in date_formats(training.text(name).drop_duplicates(), certain=True):
+        if own.day_first == stated:
+            check_meaning(cells, name, own, form)
 
 
 def _numbered(part: _Part, subject: str) -> _Part:
