@@ -136,7 +136,7 @@ def _weights(dataset: Dataset) -> Weights | None:
 
 
 def _split_summary(experiment: Experiment) -> SplitSummary:
-    splits, final = experiment.splits, experiment.final
+    splits, final, start = experiment.splits, experiment.final, experiment.splitter.final_from
     return SplitSummary(
         method=experiment.splitter.method,
         description=splits.description,
@@ -145,4 +145,5 @@ def _split_summary(experiment: Experiment) -> SplitSummary:
         train_sizes=[len(split.train) for split in splits.splits],
         test_sizes=[len(split.test) for split in splits.splits],
         final_test_size=None if final is None else len(final.test),
+        final_from=start.label if start else None,
     )

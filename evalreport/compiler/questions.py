@@ -117,9 +117,10 @@ def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
             dataset.task.require_positive()
             metric = replace(metric, name=disparity, title=_DISPARITY_PHRASES[disparity])
     if spec.final_test and experiment.final is None:
+        in_time = experiment.splitter.method == "time"
+        fix = "time split a final_from" if in_time else "k-fold split a test_size"
         raise Refused(
-            f'"{experiment.name}" has no final test set. Give its k-fold split a test_size, or '
-            "remove final_test.",
+            f'"{experiment.name}" has no final test set. Give its {fix}, or remove final_test.',
             "final_test",
         )
     judged = dataset.externals.get(spec.external or "", dataset)

@@ -34,6 +34,7 @@ _OWN_TERMS = {
     *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Sketch", "Comparison", "Gate"),
     *("Finding", "Check", "Search", "Shift", "Cohort", "Forecast", "ForecastPoint", "Period"),
     *("Slices.method", "Slices.rate_method", "DatasetResult.methods", "Stability.column"),
+    "SplitSummary.final_from",
 }
 
 

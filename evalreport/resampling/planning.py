@@ -25,13 +25,16 @@ _MOST_ROWS, _MOST_CLASSES = 20_000, 10
 
 
 def planned(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
-    """Adapts a splitter to the splits `declared` in files of predictions, or to duplicate rows."""
+    """Adapts a splitter to the splits `declared` in files of predictions, or to duplicate rows.
+
+    It also states which rows `final_from` sets aside.
+    """
     dataset, spec = splitter.dataset, splitter.spec
     if declared and not spec.model_fields_set and dataset.held_out is None:
         return _as_declared(splitter, declared)
     if spec.method is None and splitter.method == "kfold":
         return _with_copies_together(splitter)
-    return splitter
+    return splitter if spec.final_from is None else _with_final_stated(splitter)
 
 
 def crossing(codes: Array, splits: Iterable[Split]) -> int:
@@ -57,6 +60,20 @@ def _as_declared(splitter: Splitter, declared: Sequence[Split]) -> Splitter:
         f"{len(test):,} that they mark for testing are scored.",
     )
     return replace(splitter, dataset=dataset, declared=Split(train, test))
+
+
+def _with_final_stated(splitter: Splitter) -> Splitter:
+    """Adds a reading that says which rows are the final test set, and which the gap leaves out."""
+    final, start, times = splitter.outer[1], splitter.final_from, splitter.dataset.times
+    assert final is not None
+    assert start is not None
+    assert times is not None
+    text = f"The final test set is the {count(len(final.test), 'row')} from {start.label} on."
+    if unused := len(times) - len(final.train) - len(final.test):
+        text += f" The gap before it leaves out {count(unused, 'row')}."
+    if not np.ptp(times[final.test]) and splitter.dataset.groups is None:
+        text += " Its rows are all of one time, so its scores have no intervals."
+    return replace(splitter, dataset=_with_reading(splitter.dataset, text))
 
 
 def _with_copies_together(splitter: Splitter) -> Splitter:

@@ -7,15 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.core import limits
-from evalreport.core.errors import Refused, within
+from evalreport.core.errors import Refused, prefixed, within
 from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.history import History
+from evalreport.data.parsing.cutoff import Cutoff, cutoff
 from evalreport.metrics.prediction import Array
-from evalreport.resampling.cutter import Cutter, latest_rows, seeded_rows
+from evalreport.resampling.cutter import Cutter, before_gap, latest_rows, seeded_rows
 from evalreport.resampling.inner import InnerSplitter
 from evalreport.resampling.splits import Split, Splits, split_names
 from evalreport.results.wording import count
+from evalreport.stats.disclosure import FEWEST_ROWS
 from evalreport.stats.weights import effective_size
 from evalreport.study.schema.evaluation import SPLIT_KEYS, SplitMethod, SplitSpec
 from evalreport.tasks.labels import find_label
@@ -42,6 +44,8 @@ class Splitter:
     def method(self) -> SplitMethod:
         if self.spec.method is not None:
             return self.spec.method
+        if self.spec.final_from is not None:
+            return "time"
         if self.spec.column is not None:
             return "column"
         if self.dataset.held_out is not None or self.declared:
@@ -66,6 +70,10 @@ class Splitter:
             splits, aside = self._one(split, "the test file" if aside else ""), None
         elif self.method == "column":
             splits = self._by_column(rows)
+        elif self.final_from:
+            aside = self._final_in_time(self.final_from)
+            with prefixed("before final_from, "):
+                splits = self._cross_validation(aside.train)
         else:
             if self.spec.test_size is not None:
                 aside = self._cutter.hold_out(rows, self.spec.test_size)
@@ -78,6 +86,14 @@ class Splitter:
             text = f"{splits.description}. Intervals treat {PERIODS} successive periods as groups"
             splits = replace(splits, description=text)
         return splits, aside
+
+    @cached_property
+    def final_from(self) -> Cutoff | None:
+        """Where the final test set begins, if the study gives a time for that."""
+        if self.spec.final_from is None or self.dataset.timeline is None:
+            return None
+        with within("final_from"):
+            return cutoff(self.dataset.timeline, self.spec.final_from)
 
     @property
     def is_given(self) -> bool:
@@ -206,6 +222,22 @@ class Splitter:
         size = math.ceil(round(share * len(self.dataset.y), 6))
         return self.in_kind.validation(self.dataset, train, size)
 
+    def _final_in_time(self, start: Cutoff) -> Split:
+        """The rows from `start` on, to test on, and those before it and any gap, to train on."""
+        times = self.dataset.timeline
+        assert times is not None
+        earlier, later = np.flatnonzero(~start.later), np.flatnonzero(start.later)
+        span = f"The times run from {times.label(0)} to {times.label(times.ranks.max())}."
+        if not len(earlier):
+            raise Refused(f"leaves no row before {start.label} to train on. {span}", "final_from")
+        if len(later) < FEWEST_ROWS:
+            raise Refused(
+                f"leaves {count(len(later), 'row')} with a target from {start.label} on, and a "
+                f"final test set needs {FEWEST_ROWS} or more. {span}",
+                "final_from",
+            )
+        return Split(before_gap(earlier, times.ranks, self.spec.gap), later)
+
     def _cross_validation(self, rows: Array) -> Splits:
         folds, shuffle = self.spec.folds, self.spec.shuffle
         repeats = 1 if self.method == "time" else self.spec.repeats or (3 if shuffle else 1)
@@ -273,13 +305,17 @@ class Splitter:
             raise Refused(f'is no key of method = "{self.method}", which takes {takes}.', extra[0])
         if spec.stratify and self.method == "holdout" and dataset.groups is not None:
             raise Refused("cannot hold for a hold-out of whole groups. Use kfold.", "stratify")
+        if spec.final_from is not None and dataset.times is None:
+            raise Refused('needs the dataset to name its time = "COLUMN".', "final_from")
         if self.method == "time" and dataset.times is None:
             raise Refused('"time" needs the dataset to name its time = "COLUMN".', "method")
         if self.method == "column" and spec.column is None:
             raise Refused('"column" needs column = "NAME".', "method")
         if dataset.held_out is not None and self.method == "all":
             raise Refused('"all" would test on the training file too. Use "holdout".', "method")
-        if dataset.held_out is not None and (clash := spec.given("test_size", "column")):
+        if dataset.held_out is not None and (
+            clash := spec.given("test_size", "column", "final_from")
+        ):
             raise Refused("cannot be used with test_path, which gives the test rows.", clash[0])
 
     def _check_apart(self, split: Split) -> None:

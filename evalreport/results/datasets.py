@@ -57,6 +57,8 @@ class SplitSummary(Record):
     train_sizes: list[int]
     test_sizes: list[int]
     final_test_size: int | None = None
+    final_from: str | None = None
+    """The time from which rows are the final test set, if the study gives one."""
 
 
 class Weights(Record):

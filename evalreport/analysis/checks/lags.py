@@ -1,6 +1,6 @@
 """Finds features that are made of values of the target which a forecast would not yet know."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -9,6 +9,7 @@ import numpy as np
 from evalreport.data.history import History
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
+from evalreport.resampling.splits import Split
 from evalreport.results.wording import count
 
 _SAMPLE, _FEWEST_ROWS = 100, 10
@@ -40,16 +41,17 @@ def reach_of(experiment: Experiment, history: History) -> int:
 def near_lags(experiment: Experiment) -> dict[str, Lag]:
     """By name, the features that are lags of the target shorter than the forecast horizon."""
     if experiment not in _known_lags:
-        _known_lags[experiment] = dict(_near_lags(experiment))
+        _known_lags[experiment] = dict(lags_within(experiment, experiment.splits.splits))
     return _known_lags[experiment]
 
 
-def _near_lags(experiment: Experiment) -> Iterator[tuple[str, Lag]]:
+def lags_within(experiment: Experiment, splits: Sequence[Split]) -> Iterator[tuple[str, Lag]]:
+    """The features that are lags of the target shorter than these splits' horizon."""
     if (history := experiment.splitter.history) is None:
         return
     times = history.ranks
     # Counts distinct times, not calendar steps: a lag made by shifting rows skips absent times.
-    reach = max(int(times[s.test].max() - times[s.train].max()) for s in experiment.splits.splits)
+    reach = max(int(times[s.test].max() - times[s.train].max()) for s in splits)
     if reach > 1:
         for name, sample in _samples(experiment, history):
             if lag := _lag_of(sample, min(reach - 1, _LONGEST_LAG)):

@@ -134,7 +134,7 @@ class _Timeline:
         """A sentence on what was inferred, where the study did not say."""
         values, taken = self.times.values[0], ""
         if ticks.frequency.unit in LENGTHS and values.dtype.kind != "M":
-            taken = f"{quoted(self.times.spec.column[0])} is read as {_as_dates(values)[1]}. "
+            taken = f"{quoted(self.times.spec.column[0])} is read as {as_dates(values)[1]}. "
         if stated:
             return taken + (f"A step is {ticks.words}." if ticks.off.any() else "")
         column = quoted(self.times.spec.column[-1])
@@ -170,7 +170,7 @@ class _Timeline:
         """The times as `Points`. Numbers become dates only if that changes their steps."""
         values = self.times.values[0]
         if values.dtype.kind != "M":
-            dates, kind = _as_dates(values)
+            dates, kind = as_dates(values)
             if frequency:
                 values = dates if frequency.unit in LENGTHS else values
             elif kind != "years" and np.ptp(np.diff(values)):
@@ -350,7 +350,7 @@ def _fallback_frequency(points: Points) -> Frequency:
     return Frequency("second", max(lengths, default=usual))
 
 
-def _as_dates(numbers: Array) -> tuple[Array, str]:
+def as_dates(numbers: Array) -> tuple[Array, str]:
     """Numbers as the dates that their size suggests, and in words what they count.
 
     Numbers that suggest no dates come back unchanged.

@@ -65,6 +65,11 @@ class DateFormat:
         return np.asarray(moments.tz_localize(None))
 
 
+def has_offsets(text: pd.Series) -> bool:
+    """Whether any cell states a UTC offset, even one of 0."""
+    return bool(contains(as_arrow(text), _OFFSET[0]).any())
+
+
 def utc_offsets(text: pd.Series) -> Array:
     """How far each cell's local clock is ahead of UTC: 0 where the cell does not say."""
     # Reduce each cell to the sign and digits of its offset.

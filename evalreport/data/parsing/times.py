@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from evalreport.data.parsing.dates import (
     Period,
     date_formats,
     first_unread,
+    has_offsets,
     longest_gap,
     stated_format,
     utc_offsets,
@@ -40,6 +42,13 @@ _DAY_NAME = re.compile(r"(?i)^(day|doy|yday|day.?of.?year)$")
 YEARS = r"(1[6-9]|2[0-2])\d\d(\.0)?"
 
 
+class Zoned(NamedTuple):
+    """Each row's time on its own clock and in UTC, where the cells state their offsets."""
+
+    local: Array
+    utc: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Times:
     """A dataset's times: the sorted distinct `values`, and each row's rank among them.
@@ -50,11 +59,17 @@ class Times:
     ranks: Array
     values: Sequence[Array]
     spec: TimeSpec
-    # How the table spells the times, if they are the dates of one column.
-    format: DateFormat | None = None
+    # How the table spells each array of `values`, or None for numbers.
+    formats: Sequence[DateFormat | None] = (None,)
     readings: tuple[Reading, ...] = ()
     # What the dates stand for, if they are numbered weeks or a year with a bare number.
     period: Period | None = None
+    zoned: Zoned | None = None
+
+    @property
+    def format(self) -> DateFormat | None:
+        """How the table spells the times, if they are the dates of one column."""
+        return self.formats[0] if len(self.spec.column) == 1 else None
 
     @cached_property
     def rounded(self) -> "Times":
@@ -105,13 +120,15 @@ def read_times(cells: Cells, names: Sequence[str], spec: TimeSpec) -> Times:
         _, first, ranks = np.unique(
             ranks * len(distinct) + codes, return_index=True, return_inverse=True
         )
+    local, offsets = parts[0].values, parts[0].offsets
     return Times(
         ranks,
         [part[first] for part in values],
         spec,
-        parts[0].format if len(names) == 1 else None,
+        [part.format for part in parts],
         tuple(Reading(text=part.reading, column=names[0]) for part in parts if part.reading),
         parts[0].period,
+        None if offsets is None else Zoned(local, local - offsets),
     )
 
 
@@ -138,10 +155,9 @@ def _joined(texts: Sequence[pd.Series]) -> pd.Series:
 def _read(text: pd.Series, form: DateFormat) -> _Part:
     codes, cells = pd.factorize(text)
     distinct = pd.Series(cells)
-    offsets = utc_offsets(distinct)
     return _Part(
         form.read(distinct)[codes],
-        offsets[codes] if offsets.any() else None,
+        utc_offsets(distinct)[codes] if has_offsets(distinct) else None,
         form,
         "week" if "%V" in form.strptime else None,
     )

@@ -105,7 +105,9 @@ def _models(view: DatasetView) -> Iterator[str]:
 def _splits(view: DatasetView) -> Iterator[str]:
     split = view.dataset.split
     if split.final_test_size:
-        yield f"A final test set of {count(split.final_test_size, 'row')} was first set aside."
+        rows = count(split.final_test_size, "row")
+        rows += f", all those from {split.final_from} on," if split.final_from else ""
+        yield f"A final test set of {rows} was first set aside."
     if split.method == "all":
         yield f"{split.description}."
     else:

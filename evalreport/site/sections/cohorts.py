@@ -88,10 +88,17 @@ def _further(view: DatasetView, test_set: TestSetView, differences: Sequence[Tab
 
 
 def _final_lead(view: DatasetView) -> str:
+    split = view.dataset.split
+    rows, rest = count(split.final_test_size or 0, "row"), "the rest"
+    if split.final_from:
+        rows, rest = f"The {rows} from {split.final_from} on", "earlier rows"
+    models = [model for model in view.dataset.models if model != BASELINE]
+    refitted = f"Each model was refitted on {rest} and scored on them once."
+    if not all(is_trained(view, model) for model in models):
+        refitted = f"Each model was scored on them once, refitted on {rest} if it is trained here."
     return (
-        f"{count(view.dataset.split.final_test_size or 0, 'row')} were set aside before anything "
-        "else. Each model was refitted on the rest and scored on them once. These scores rank and "
-        "select nothing, and their intervals describe that one fitted model."
+        f"{rows} were set aside before anything else. {refitted} These scores rank and select "
+        "nothing, and their intervals describe one fitted model."
     )
 
 

@@ -1,8 +1,10 @@
 """The `[evaluation]` table."""
 
-from typing import Annotated, Literal, Self
+import math
+from datetime import date, time
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from evalreport.study.schema.tables import (
     Names,
@@ -19,10 +21,19 @@ SplitMethod = Literal["kfold", "holdout", "time", "column", "all"]
 SPLIT_KEYS: dict[str, tuple[str, ...]] = {
     "kfold": ("folds", "repeats", "shuffle", "stratify", "test_size"),
     "holdout": ("test_size", "validation_size", "stratify"),
-    "time": ("folds", "gap", "horizon"),
+    "time": ("folds", "gap", "horizon", "final_from"),
     "column": ("column", "test"),
     "all": (),
 }
+
+
+def _time(given: Any) -> Any:
+    """Converts TOML's dates and times to ISO text, which JSON can hold."""
+    if isinstance(given, date | time):
+        return given.isoformat().replace("T", " ")
+    if isinstance(given, str) or (type(given) in (int, float) and math.isfinite(given)):
+        return given
+    raise ValueError('must be a date such as 2022-12-01, text such as "2022 Q4", or a number.')
 
 
 class SplitSpec(TomlTable):
@@ -46,9 +57,15 @@ class SplitSpec(TomlTable):
     """For `holdout`: the share of all rows on which searches tune, in place of inner folds. The
     winner is refitted on them too."""
     gap: int = Field(default=0, ge=0)
-    """The number of distinct times left out between a time fold's training and test rows."""
+    """The number of distinct times left out between training rows and later test or
+    validation rows."""
     horizon: int | None = Field(default=None, ge=1)
     """How many distinct times each time fold tests. Default: times / (`folds` + 1)."""
+    final_from: Annotated[
+        str | int | float | None, PlainValidator(_time, json_schema_input_type=str | float)
+    ] = None
+    """For `time`: rows from this time on are the final test set. A date, or a time as the `time`
+    column spells it."""
     column: str | None = None
     """The column that holds your own split."""
     test: Scalar | None = None

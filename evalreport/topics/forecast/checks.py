@@ -13,7 +13,8 @@ from evalreport.analysis.checks.check import (
     voiding,
     warning,
 )
-from evalreport.analysis.checks.lags import near_lags, reach_of
+from evalreport.analysis.checks.lags import lags_within, near_lags, reach_of
+from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
@@ -31,7 +32,7 @@ def lagged_target(experiment: Experiment) -> Remarks:
     if (history := experiment.splitter.history) is None or not experiment.features:
         return None
     if not (lags := near_lags(experiment)):
-        return []
+        return _lags_in_final(experiment, history)
     lead, reach = min(lag.steps for lag in lags.values()), reach_of(experiment, history)
     listed = joined([f"{quoted(name)} ({lag})" for name, lag in lags.items()], "columns")
     text = (
@@ -47,6 +48,23 @@ def lagged_target(experiment: Experiment) -> Remarks:
     return [
         voiding(text + (" and no gap." if experiment.splitter.spec.gap else "."), voids, [*lags])
     ]
+
+
+def _lags_in_final(experiment: Experiment, history: History) -> Remarks:
+    """A warning if the final test set runs further ahead than lags that suit the folds."""
+    final = experiment.final
+    if final is None or not (lags := dict(lags_within(experiment, [final]))):
+        return []
+    reach = int(history.ahead(final.train, final.test).max())
+    lead = min(lag.steps for lag in lags.values())
+    listed = joined([f"{quoted(name)} ({lag})" for name, lag in lags.items()], "columns")
+    text = (
+        f"The final test rows lie up to {count(reach, 'step')} after their training rows, yet they "
+        f"are told the target's own past, in {listed}. Its scores are for {steps_ahead(lead)}, "
+        "and flatter a model against a naive forecast. Shorten the final test set, or use longer "
+        "lags."
+    )
+    return [warning(text, [*lags])]
 
 
 @data_check("unnamed-series")

@@ -134,7 +134,8 @@ def _target(view: DatasetView, periods: Sequence[Period]) -> Figure:
     places = decimals(max(abs(value or 0) for value in values))
     tips = [f"{_span(period).text}: {number(period.target, places)}" for period in periods]
     tested = next((i for i, period in enumerate(periods) if period.scores), 0)
-    caption = "All rows, in periods of about equal size."
+    rows = "All rows but the final test set" if dataset.split.final_test_size else "All rows"
+    caption = f"{rows}, in periods of about equal size."
     caption += " Those left of the dashed line only train." if tested else ""
     chart = series_chart(
         [Series(title, DATA, values, tips)],
