@@ -22,6 +22,6 @@ ON_MODEL = Hook[[TestSet, str, ModelResult], Fields]("measure")
 # Returns fields of `DatasetResult`, given the dataset's result with all its models filled in.
 ON_DATASET = Hook[[TestSets, DatasetResult], Fields]("measure")
 # Returns the outcome of a gate that the topic evaluates, or None for any other gate.
-JUDGE_GATE = Hook[[Condition, TestSet], Gate | None]("measure")
+JUDGE_GATE = Hook[[Condition, TestSets], Gate | None]("measure")
 # Whether the test rows are so unlike the training rows that a gap in scores shows no overfitting.
 IS_SHIFTED = Hook[[Experiment], bool]("measure")

@@ -18,6 +18,8 @@ _ROWS_IN_BAND = 30
 def mistakes(test_set: TestSet, model: str) -> Fields:
     """A classifier's report by class, or a regressor's residuals."""
     task, truth, prediction = test_set.dataset.task, test_set.truth, test_set.predicted(model)
+    if not prediction.has_values:
+        return {}
     if task.classes:
         return {"class_report": class_report(truth, prediction)}
     if task.has_target:
@@ -70,7 +72,7 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
 
 def tally(test_set: TestSet, model: str) -> Tally | None:
     """A classifier's accuracy, recall and precision, pooled over the test rows of all repeats."""
-    if not test_set.dataset.task.classes:
+    if not test_set.dataset.task.classes or not test_set.fits(model).test[0].has_values:
         return None
     answers = np.concatenate([prediction.values for prediction in test_set.fits(model).test])
     truth = test_set.design.truth.take(np.concatenate(test_set.design.rows))

@@ -49,6 +49,8 @@ def _threshold(name: str, test_set: TestSet) -> Threshold | None:
         run.outer.test[0].probabilities is not None,
     )
     scale: Literal["probability", "score"] = "probability" if has_probabilities else "score"
+    if experiment.models[name].learner.flags_low_scores:
+        return Threshold(scale=scale, value=0 - value, at_most=True)
     if not (tuning and tuning.threshold_metric):
         return Threshold(scale=scale, value=value)
     chosen = [winner.threshold or 0.0 for winner in run.winners]
@@ -99,7 +101,10 @@ def _rounds_note(rounds: Sequence[int]) -> str:
 
 def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) -> str:
     scale = "probability" if threshold.scale == "probability" else "decision score"
-    text = f"It predicts “{experiment.dataset.task.positive_title}” from a {scale} of "
+    text = f"It predicts “{experiment.dataset.task.positive_title}” "
+    if threshold.at_most:
+        return f"{text}at a score of {threshold.value:g} or less, which the study sets."
+    text += f"from a {scale} of "
     if not (model.tuning and model.tuning.threshold_metric):
         return f"{text}{threshold.value:g}, which the study sets."
     text += (

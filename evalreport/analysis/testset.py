@@ -124,6 +124,10 @@ class TestSets(NamedTuple):
     ranking: TestSet
     cohorts: dict[str, TestSet]
 
+    def named(self, cohort: str | None) -> TestSet:
+        """The cohort of that name, or for None the test set that ranks the models."""
+        return self.cohorts[cohort] if cohort else self.ranking
+
 
 def make_test_sets(
     experiment: Experiment, runs: Mapping[str, Run], resample: Resample = resample_here

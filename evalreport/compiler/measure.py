@@ -45,7 +45,7 @@ def analyse(
         )
     undeclared = _undeclared(test_set, comparisons)
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
-    gates = [_judge(c, cohorts[c.cohort] if c.cohort else test_set) for c in experiment.conditions]
+    gates = [_judge(condition, test_sets) for condition in experiment.conditions]
     result = DatasetResult(
         rows=len(dataset.y),
         target=dataset.target_name,
@@ -108,13 +108,14 @@ def _evidence(model: str, test_set: TestSet) -> hooks.Fields:
     return {**mistakes(test_set, model), "curves": drawn, **of_topics}
 
 
-def _judge(condition: Condition, test_set: TestSet) -> Gate:
+def _judge(condition: Condition, test_sets: TestSets) -> Gate:
     """A gate's outcome: by a topic's evidence if one takes it up, and else by all the rows."""
+    test_set = test_sets.named(condition.cohort)
     for name in filter(None, (condition.spec.model, condition.spec.rival)):
         if not test_set.runs[name].error and (error := test_set.fits(name).error):
             who = condition.role(name).capitalize()
             return condition.outcome(None, f"{who} has no scores there. {error}")
-    by_topic = next(filter(None, topics.ask(hooks.JUDGE_GATE, condition, test_set)), None)
+    by_topic = next(filter(None, topics.ask(hooks.JUDGE_GATE, condition, test_sets)), None)
     return by_topic or judge(condition, test_set.scorer, test_set.predictions(condition.metric))
 
 

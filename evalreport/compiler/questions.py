@@ -9,7 +9,7 @@ from evalreport.inference.choices import check_choice
 from evalreport.inference.comparisons import Family
 from evalreport.inference.gates import Condition
 from evalreport.results.base import BASELINE, GUESSING
-from evalreport.results.gates import DISPARITIES
+from evalreport.results.gates import DISPARITIES, PSI
 from evalreport.study.problems import Problems
 from evalreport.study.schema.datasets import DatasetSpec
 from evalreport.study.schema.gates import GateSpec
@@ -24,6 +24,8 @@ _DISPARITY_PHRASES = {
     "selection_rate_ratio": "a selection-rate ratio",
     "equalized_odds_difference": "an equalized-odds difference",
 }
+# With fewer rows, bins are merged until a shift cannot show.
+_FEWEST_FOR_PSI = 50
 
 
 def with_questions(experiment: Experiment, study: Study, problems: Problems) -> Experiment:
@@ -45,7 +47,7 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
         families.append(Family(GUESSING, tuple((name, BASELINE) for name in everyone), primary))
     for index, gate in study.gates(experiment.name).items():
         with problems.at("gates", index).catching():
-            conditions.append(_condition(gate, experiment))
+            conditions.append(_condition(gate, experiment, study.is_on_psi(gate)))
     with problems.at("datasets", experiment.name, "favourable").catching():
         favourable = _favourable(study.spec.datasets[experiment.name], experiment.dataset.task)
         experiment = replace(experiment, favourable=favourable)
@@ -73,7 +75,7 @@ def _with_baselines(experiment: Experiment) -> Experiment:
     judged += [
         c.metric
         for c in experiment.conditions
-        if BASELINE in (c.spec.model, c.spec.rival) and not c.disparity
+        if BASELINE in (c.spec.model, c.spec.rival) and c.is_on_metric
     ]
     baseline = experiment.models[BASELINE]
     by_metric = {}
@@ -106,13 +108,13 @@ def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Expe
     return Family(name, pairs, metric, spec.method, spec.margin, spec.n)
 
 
-def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
+def _condition(spec: GateSpec, experiment: Experiment, is_psi: bool) -> Condition:
     """One `[[gates]]` block, checked against this dataset."""
     dataset = experiment.dataset
     disparity = next((name for name in DISPARITIES if spec.slice and name == spec.metric), None)
     disparity = None if disparity in experiment.custom_metrics else disparity
     with within("metric"):
-        metric = experiment.metric(None if disparity else spec.metric)
+        metric = experiment.metric(None if disparity or is_psi else spec.metric)
         if disparity:
             dataset.task.require_positive()
             metric = replace(metric, name=disparity, title=_DISPARITY_PHRASES[disparity])
@@ -124,10 +126,48 @@ def _condition(spec: GateSpec, experiment: Experiment) -> Condition:
             "final_test",
         )
     judged = dataset.externals.get(spec.external or "", dataset)
+    if is_psi:
+        _check_psi(spec, experiment)
+        metric = replace(metric, name=PSI, title="a population stability index (PSI)")
     wanted = set(map(fold, spec.slice or ()))
     slicing = next(
         (s for s in judged.metadata.slicings if set(map(fold, s.columns)) == wanted), None
     )
     if spec.slice and slicing is None and judged is not dataset:
         raise Refused(f'names a column that "{spec.external}" lacks.', "slice")
-    return Condition(spec, experiment.name, metric, slicing, disparity, judged.title)
+    return Condition(spec, experiment.name, metric, slicing, disparity, judged.title, is_psi)
+
+
+def _check_psi(spec: GateSpec, experiment: Experiment) -> None:
+    """Refuses a gate on PSI that has no meaning, or that could pass only for lack of rows."""
+    if spec.at_most is None:
+        raise Refused("cannot judge psi, which is 0 where nothing moved. Use at_most.", spec.rule)
+    if spec.at_most < 0:
+        raise Refused("can never be met, since psi is 0 or more.", "at_most")
+    if spec.slice:
+        raise Refused("cannot be used with psi, which is of all of a set's rows.", "slice")
+    if spec.on == "interval":
+        raise Refused("cannot be used with psi, which has no interval. Remove it.", "on")
+    if spec.model == BASELINE:
+        raise Refused("ignores the features, so its psi says nothing. Name a model.", "model")
+    external = experiment.dataset.externals.get(spec.external or "")
+    if external is not None:
+        later = len(external.y)
+    elif spec.final_test and experiment.final:
+        later = len(experiment.final.test)
+    elif spec.external is None:
+        raise Refused(
+            "psi compares the predictions with those for other rows. Add final_test = true, or "
+            'external = "NAME".',
+            "metric",
+        )
+    else:
+        # The external set is unknown or unreadable, which has been reported.
+        return
+    fewest = min(later, len(experiment.splits.tested))
+    if fewest < _FEWEST_FOR_PSI:
+        raise Refused(
+            f"psi needs {_FEWEST_FOR_PSI} rows on each side to fill its bins, and one side "
+            f"has {fewest}.",
+            "metric",
+        )

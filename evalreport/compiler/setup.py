@@ -1,6 +1,6 @@
 """Checks a dataset, its splits, metrics and models against each other, to make an experiment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -32,6 +32,7 @@ from evalreport.study.schema.datasets import SOURCES
 from evalreport.study.schema.models import ModelSpec
 from evalreport.study.study import Study
 from evalreport.tasks import settle_task, task_named
+from evalreport.tasks.task import Task
 from evalreport.tuning.tuner import Tuning, tuner_named
 from evalreport.usercode.builder import Builder
 from evalreport.usercode.code import Code, argument_strings
@@ -168,7 +169,7 @@ class Setup:
         """An experiment with metrics and splits but no models, or None if splitting fails."""
         study, task, code = self._study, dataset.task, self._builder.code
         evaluation, metrics = study.evaluation(name), {}
-        names = evaluation.metrics or task.default_metrics
+        names = evaluation.metrics or _default_metrics(task, study.models(name).values())
         for metric_name in (
             metric_key for metric_key in names if metric_key not in self._faulty_metrics
         ):
@@ -235,7 +236,16 @@ class Setup:
         tuning = _tuning(spec, self._candidates[name], experiment)
         if not problems:
             _check_training(learner, tuning, experiment)
-        return Model(learner, tuning, spec.threshold.value if spec.threshold else None)
+        threshold = spec.threshold.value if spec.threshold else None
+        if threshold is not None and learner.flags_low_scores:
+            threshold = -threshold
+        return Model(learner, tuning, threshold)
+
+
+def _default_metrics(task: Task, models: Iterable[ModelSpec]) -> Sequence[str]:
+    """The task's default metrics, led by ROC AUC if a model gives only a score to rank rows by."""
+    only_ranks = any(m.predictions and m.predictions.only_ranks and not m.threshold for m in models)
+    return sorted(task.default_metrics, key=lambda name: only_ranks and name != "roc_auc")
 
 
 def _check_training(learner: Learner, tuning: Tuning | None, experiment: Experiment) -> None:

@@ -205,7 +205,7 @@ class Experiment:
             *self.metrics,
             *(metric for t in tunings for metric in (t.metric, t.threshold_metric) if metric),
             *(family.metric for family in self.families),
-            *(condition.metric for condition in self.conditions if not condition.disparity),
+            *(condition.metric for condition in self.conditions if condition.is_on_metric),
         ]
         return list({metric.name: metric for metric in named}.values())
 

@@ -28,12 +28,18 @@ class Condition:
 
     spec: GateSpec
     dataset: str
-    # If `disparity` is set, only the metric's name and title are used.
+    # With a `disparity` or `is_psi`, only the metric's name and title are used.
     metric: Metric
     slicing: Slicing | None = None
     disparity: DisparityName | None = None
     # The title of the external test set that the gate applies to, if any.
     where: str = ""
+    is_psi: bool = False
+
+    @property
+    def is_on_metric(self) -> bool:
+        """Whether the gate judges a metric's score, and no disparity or shift."""
+        return not (self.disparity or self.is_psi)
 
     @property
     def cohort(self) -> str | None:

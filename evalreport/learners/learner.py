@@ -84,6 +84,8 @@ class Learner(ABC):
     known_leaks: Sequence[str] = ()
     # How many test rows are known to have been among the training rows.
     retested: int = 0
+    # For a study's `score`: 1, or -1 if predictions hold it negated so that higher is positive.
+    score_sign: int | None = None
     # The raw answers that match no class, the commonest first.
     unmatched: Sequence[str] = ()
     # The raw answers from a file, by split hash or by the name of an external set.
@@ -95,6 +97,11 @@ class Learner(ABC):
     def read_features(self) -> tuple[str, ...]:
         unread = set(self.unread)
         return tuple(name for name in self.features if name not in unread)
+
+    @property
+    def flags_low_scores(self) -> bool:
+        """Whether a threshold is on a score of which low values mean the positive class."""
+        return self.score_sign == -1 and not self.traits.probabilities
 
     def known_classes(self, name: str) -> Sequence[str]:
         """The classes that the model lists for the named dataset, even those that no row has."""

@@ -14,6 +14,7 @@ from evalreport.core.hashing import digest
 from evalreport.data.dataset import Dataset
 from evalreport.data.io.sources import read_file
 from evalreport.data.outside.columns import OutsidePrediction, classes_in, read_prediction
+from evalreport.data.outside.direction import Lean, lean_of
 from evalreport.data.outside.join import JoinedRows, by_external, identified, join, rows_of
 from evalreport.data.outside.split_column import find_split_column
 from evalreport.data.parsing.cells import Cells
@@ -22,6 +23,7 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, split_names
 from evalreport.resampling.splitter import Splitter
 from evalreport.results.base import BASELINE
+from evalreport.results.findings import Reading
 from evalreport.results.wording import quoted
 from evalreport.study.problems import Problems
 from evalreport.study.schema.models import ModelSpec
@@ -121,7 +123,7 @@ class OutsidePredictions(Learner):
             if isinstance(outcome, OutsidePrediction) and outcome.answers is not None:
                 answers[key] = outcome.answers
         traits = Traits(None, whole.probabilities is not None, whole.scores is not None)
-        return replace(
+        learner = replace(
             self,
             traits=traits,
             predictions={key: whole.take(rows) for key, rows in places.items()},
@@ -135,11 +137,43 @@ class OutsidePredictions(Learner):
             retested=int(split_column.train[used].sum()) if split_column else 0,
             padded_id=joined.padded,
         )
+        return learner if spec.score is None else learner._with_direction(splitter)
+
+    def lean(self, splitter: Splitter) -> Lean:
+        """How well the score, in the study's direction, ranks the rows that rank the models."""
+        splits, truth = splitter.outer[0], splitter.dataset.truth
+        scores = Prediction.join([self.predictions[s.hash] for s in splits.first_repeat]).scores
+        assert scores is not None
+        return lean_of(scores[:, truth.positive], truth.take(splits.tested))
+
+    def _with_direction(self, splitter: Splitter) -> "OutsidePredictions":
+        """Sets the score's sign. Raises a question if neither the study nor the data give it."""
+        if self.spec.higher_is_positive is not None:
+            return replace(self, score_sign=1 if self.spec.higher_is_positive else -1)
+        lean, column = self.lean(splitter), quoted(self.spec.score or "")
+        positive = quoted(splitter.dataset.task.positive_title or "")
+        if lean.side > 0:
+            text = f"A higher score in {column} is taken to mean {positive}, as the data show."
+            return replace(self, score_sign=1, readings=(Reading(text=text, model=self.name),))
+        shown = "do not show which way it runs"
+        if lean.side:
+            shown = f"show that {positive} goes with low scores"
+        answers = [
+            Answer(f"a {end} score means {positive}", "predictions.higher_is_positive", is_higher)
+            for end, is_higher in (("lower", False), ("higher", True))
+        ]
+        raise question(
+            f"the score in column {column} has no stated direction, and the data {shown}.",
+            *(answers if lean.auc < 0.5 else answers[::-1]),
+            key="predictions",
+        )
 
     @cached_property
     def _file(self) -> Cells:
         path, spec = self.code.folder / (self.spec.path or ""), self.spec
-        return Cells(read_file(path, spec.column or "prediction", spec.read), spec.read)
+        return Cells(
+            read_file(path, spec.column or spec.score or "prediction", spec.read), spec.read
+        )
 
     def _rows_for(self, name: str) -> tuple[Cells, list[Refused]]:
         """Returns the file's rows for this model and dataset, and any errors in selecting them."""
@@ -185,12 +219,30 @@ class OutsidePredictions(Learner):
         )
         if self.by_split:
             caveat = "They go by this study's splits; how each was trained cannot be checked."
-        return [f"Its predictions were made elsewhere, and read from {origin}. {caveat}"]
+        notes = [f"Its predictions were made elsewhere, and read from {origin}. {caveat}"]
+        if self.spec.score is not None:
+            notes.append(
+                f"Its score, {quoted(self.spec.score)}, is no probability: a "
+                f"{'lower' if self.score_sign == -1 else 'higher'} one means "
+                f"{quoted(splitter.dataset.task.positive_title or '')}."
+            )
+        return notes
 
 
 def _check_class(spec: PredictionsSpec, dataset: str, task: Task) -> None:
-    """Raises a question for the user if it is unclear which class the probabilities are for."""
-    if spec.probability is None or not task.positive_is_a_guess:
+    """Raises a question for the user if it is unclear which class a probability or score is for."""
+    if not task.positive_is_a_guess:
+        return
+    if spec.score is not None:
+        raise question(
+            f"the direction of the score in column {quoted(spec.score)} goes by the positive "
+            "class, and the labels do not say which class that is.",
+            *(
+                Answer(f"it is {quoted(label)}", "positive", label, f"datasets.{dataset}")
+                for label in sorted(task.labels, key=lambda label: label != task.positive_label)
+            ),
+        )
+    if spec.probability is None:
         return
     words = f" {' '.join(re.findall(r'[^_.()-]+', as_typed(spec.probability)))} "
     named = [label for label in task.labels if f" {as_typed(label)} " in words]

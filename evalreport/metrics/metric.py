@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from evalreport.metrics.prediction import Array, Needs, Prediction, Truth
-from evalreport.metrics.statistic import NotAvailable, Rescaled, Statistic
+from evalreport.metrics.statistic import NO_CLASSES, NotAvailable, Rescaled, Statistic
 from evalreport.results.scores import MetricInfo
 
 Formula = Callable[[Truth, Prediction], Statistic]
@@ -139,6 +139,8 @@ class Metric:
         """The metric on these rows as a `Statistic`. Raises `NotAvailable` if it is undefined."""
         if len(truth) == 0:
             raise NotAvailable("There are no rows to score.")
+        if self.needs == "values" and not prediction.has_values:
+            raise NotAvailable(NO_CLASSES)
         if truth.weights is not None and not truth.weights.any():
             raise NotAvailable("Every scored row has a weight of 0.")
         if self.requires.two_classes and len(present := np.flatnonzero(truth.class_weights)) < 2:

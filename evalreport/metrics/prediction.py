@@ -107,6 +107,7 @@ class Prediction:
     `values` holds numbers or class codes, with -1 for an answer that matches no class.
     `probabilities` and `scores` have a column for every class of the dataset. `scores` are
     uncalibrated, as from decision_function. A table given as one row is broadcast to all rows.
+    A model that only ranks rows has `unlabelled`, which is true for each row, and `values` of -1.
 
     Graded items have `grades` by item, metric and run, and the primary metric's as their `values`.
     `grade_noise`, by item and metric, is a grade's sampling variance, or NaN if that is unknown.
@@ -119,6 +120,7 @@ class Prediction:
     grades: Array | None = None
     grade_noise: Array | None = None
     grade_weights: Array | None = None
+    unlabelled: Array | None = None
 
     def __post_init__(self) -> None:
         for name in _BY_CLASS:
@@ -139,6 +141,11 @@ class Prediction:
             for name, array in vars(self).items()
             if array is not None
         }
+
+    @property
+    def has_values(self) -> bool:
+        """Whether the model gives an answer for each row, and not only a score to rank it by."""
+        return self.unlabelled is None
 
     @property
     def ranking(self) -> Array | None:

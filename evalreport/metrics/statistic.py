@@ -16,6 +16,8 @@ from evalreport.metrics.prediction import Array, Prediction, Truth, unrepeated
 # The relative step size of finite differences.
 STEP = 1e-5
 
+NO_CLASSES = "The model gives a score and predicts no class. Give it a threshold, or a column."
+
 
 class NotAvailable(EvalreportError):
     """A metric has no value on these predictions. The message is a sentence that says why."""

@@ -29,7 +29,9 @@ def apply_threshold(prediction: Prediction, threshold: float | None, truth: Trut
             f"The threshold {threshold:g} is no probability, and the model gives them."
         )
     flagged = positive_scores(prediction, truth) >= threshold
-    return replace(prediction, values=(flagged == bool(truth.positive)).astype(int))
+    return replace(
+        prediction, values=(flagged == bool(truth.positive)).astype(int), unlabelled=None
+    )
 
 
 def best_threshold(metric: Metric, truth: Truth, prediction: Prediction) -> float:

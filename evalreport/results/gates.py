@@ -19,6 +19,8 @@ DISPARITIES: dict[DisparityName, str] = {
     "selection_rate_ratio": "Selection-rate ratio",
     "equalized_odds_difference": "Equalized-odds difference",
 }
+# A gate's name for the population stability index of its model's predictions.
+PSI = "psi"
 
 
 class Gate(Record):

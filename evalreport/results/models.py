@@ -60,6 +60,8 @@ class Threshold(Record):
     chosen: list[float] = []
     """Each split's threshold, if tuned. `value` is their median."""
     final_test: float | None = None
+    at_most: bool = False
+    """Whether scores at or below it are the positive ones."""
 
 
 class Timing(Record):

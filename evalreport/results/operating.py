@@ -36,3 +36,12 @@ class Thresholds(Record):
     """The threshold at which the model predicts."""
     costs: dict[str, Costs] = {}
     """By metric."""
+    at_most: bool = False
+    """Whether scores at or below a threshold are flagged. `thresholds` then falls."""
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The range of an axis of these thresholds."""
+        if self.scale == "probability":
+            return 0, 1
+        return min(self.thresholds), max(self.thresholds)

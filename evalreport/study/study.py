@@ -10,7 +10,7 @@ from evalreport.core import limits
 from evalreport.core.errors import unknown
 from evalreport.core.files import is_reserved
 from evalreport.results.base import BASELINE
-from evalreport.results.gates import DISPARITIES
+from evalreport.results.gates import DISPARITIES, PSI
 from evalreport.study import sizes
 from evalreport.study.includes import read_joined
 from evalreport.study.problems import Problems
@@ -99,9 +99,13 @@ class Study:
         named += [
             (f"gates[{index + 1}].metric", gate.metric)
             for index, gate in self.gates(dataset).items()
-            if not (gate.slice and gate.metric in DISPARITIES)
+            if not (gate.slice and gate.metric in DISPARITIES) and not self.is_on_psi(gate)
         ]
         return ((key, metric) for key, metric in named if metric is not None)
+
+    def is_on_psi(self, gate: GateSpec) -> bool:
+        """Whether a gate is on the shift in predictions. A study may define its own "psi"."""
+        return gate.metric == PSI and PSI not in self.spec.metrics
 
     def gates(self, dataset: str) -> dict[int, GateSpec]:
         """The gates that apply to this dataset, by index, with "baseline" resolved to its model."""

@@ -15,7 +15,7 @@ from evalreport.metrics.custom import CustomFormula
 from evalreport.metrics.metric import SMALL_FOLD, Metric, Requirements
 from evalreport.metrics.prediction import Truth
 from evalreport.metrics.table import canonical, known_names
-from evalreport.results.gates import DISPARITIES
+from evalreport.results.gates import DISPARITIES, PSI
 from evalreport.study.problems import Problems
 from evalreport.study.schema.study import MetricSpec
 from evalreport.study.study import Study
@@ -105,6 +105,11 @@ def named_metric(name: str, custom: Mapping[str, MetricSpec]) -> NamedMetric:
     """The metric of that name, among the study's `custom` ones and the built-in ones."""
     if name not in custom and name in DISPARITIES:
         raise Refused(f'The metric "{name}" compares slices, so it is for a gate with a slice.')
+    if name not in custom and name == PSI:
+        raise Refused(
+            f'The metric "{name}" compares two sets of rows, so it is for a gate with final_test '
+            "or external."
+        )
     if name not in custom and canonical(name) in MAKERS:
         made(canonical(name), MAKERS[canonical(name)], {})
     if name not in custom and canonical(name) not in known_names():

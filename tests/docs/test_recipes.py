@@ -79,6 +79,12 @@ def tables():
         "there": {"severity": usage, "died": yes_no(usage + noise() > 0.2)},
         "survey": survey | {"person_weight": np.where(insured, 900, 100)},
         "policies": {"power": risk, "years": years, "claims_per_year": rate},
+        "applications": {
+            "applied": pd.date_range("2021-10-01", periods=rows),
+            "debt": risk,
+            "points": (600 - 20 * (risk + price)).round(),
+            "default": yes_no(risk + usage / 2 > 0.3),
+        },
     }
 
 
@@ -118,6 +124,9 @@ LESSONS = {
     "Early stopping": beats_baseline,
     "Predictions in columns": lambda d, _: d.conclusion.winner == "long-prompt" and d.warnings(),
     "A study of graded answers": lambda d, _: d.conclusion.decision.startswith("Keep current"),
+    "A champion, out of time": lambda d, results: (
+        d.conclusion.winner == "challenger" and [g.passed for g in results.gates] == [True, True]
+    ),
     "A release gate": lambda _, results: [gate.passed for gate in results.gates] == [True, True],
 }
 

@@ -40,6 +40,27 @@ def training_rows(experiment: Experiment) -> Remarks:
     return remarks or ([] if all_known else None)
 
 
+@data_check("reversed-score")
+def reversed_score(experiment: Experiment) -> Remarks:
+    scored = {
+        name: model.learner
+        for name, model in experiment.models.items()
+        if isinstance(model.learner, OutsidePredictions) and model.learner.score_sign
+    }
+    remarks, positive = [], quoted(experiment.dataset.task.positive_title or "")
+    for name, learner in scored.items():
+        lean = learner.lean(experiment.splitter)
+        if lean.side < 0:
+            end, other = ("higher", "false") if learner.score_sign == 1 else ("lower", "true")
+            text = (
+                f"The study says that a {end} score of {quoted(name)} means {positive}, and the "
+                f"data show the opposite: its ROC AUC is {lean.auc:.2f}, where guessing has 0.5. "
+                f"Set higher_is_positive = {other}, or mute this finding if it is really that bad."
+            )
+            remarks.append(voiding(text, {name: "has its score read backwards"}, named=[name]))
+    return remarks if scored else None
+
+
 @model_check("unknown-training-rows")
 def unknown_training_rows(evaluated: Evaluated) -> Remarks:
     models = evaluated.experiment.models

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.core.errors import Refused, unknown
+from evalreport.core.toml import toml
 from evalreport.data.parsing.cells import Cells
 from evalreport.data.text import TEXT
 from evalreport.metrics.prediction import Array, Prediction
@@ -38,6 +39,8 @@ def read_prediction(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsideP
     """The predictions in a file or in the dataset's own columns."""
     if spec.probability is not None:
         task.require_positive("probability")
+    if spec.score is not None:
+        task.require_positive("score")
     names, read = cells.table.names, _READERS[task.cells]
     if spec.column or (*names[: len(EXPORTED)], names[-1]) != (*EXPORTED, ANSWER):
         return read(cells, spec, task)
@@ -79,14 +82,16 @@ def _numbers(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePredicti
 def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePrediction:
     """Predicted classes, with any probabilities and decision scores."""
     probabilities = _probabilities(cells, spec, task)
-    scores = _by_class(cells, SCORE, task) if spec.path else {}
-    ranking = None
-    if len(scores) == len(task.classes):
-        ranking = np.column_stack([scores[code] for code in sorted(scores)])
-    others = set(map(fold, cells.table.names)) - {fold(spec.probability or "")}
+    ranking = _scores(cells, spec, task)
+    others = set(map(fold, cells.table.names)) - {fold(spec.probability or spec.score or "")}
     named = spec.column or (spec.path and "prediction" in others)
     if probabilities is not None and not named:
         return OutsidePrediction(Prediction(probabilities.argmax(axis=1), probabilities, ranking))
+    # An export has an empty column of predictions for a model that only ranks.
+    is_blank = not named or (not spec.column and _is_empty(cells, cells.table.find("prediction")))
+    if ranking is not None and probabilities is None and task.is_binary and is_blank:
+        values, every = np.full(len(ranking), UNMATCHED), np.ones(len(ranking), bool)
+        return OutsidePrediction(Prediction(values, scores=ranking, unlabelled=every))
     name = cells.table.find(spec.column or "prediction")
     text = cells.text(name)
     values = match(text, task.labels)
@@ -96,6 +101,18 @@ def _labels(cells: Cells, spec: PredictionsSpec, task: Task) -> OutsidePredictio
     return OutsidePrediction(
         Prediction(values, probabilities, ranking), cells.written(name), unmatched
     )
+
+
+def _scores(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | None:
+    """The scores, as rows by classes, or None. In each column, higher means that class."""
+    if spec.score is not None:
+        written = _required_numbers(cells, cells.table.find(spec.score))
+        rising = -written if spec.higher_is_positive is False else written
+        return np.column_stack([rising if code == task.positive else -rising for code in (0, 1)])
+    scores = _by_class(cells, SCORE, task) if spec.path else {}
+    if len(scores) < len(task.classes):
+        return None
+    return np.column_stack([scores[code] for code in sorted(scores)])
 
 
 _READERS = {"numbers": _numbers, "labels": _labels}
@@ -123,6 +140,8 @@ def _check_spelling(name: str, answers: pd.Series, task: Task) -> None:
         cause = "seems to hold class codes from 0"
     elif len(unmatched) == len(answers):
         cause = "holds no class at all"
+        if task.is_binary and numbers.notna().all() and numbers.nunique() > 2:
+            fix = f'If it is a score, name it in predictions as score = "{name}", with no column.'
     else:
         return
     classes = ", ".join(map(quoted, task.labels[:10])) + ", …" * (len(task.labels) > 10)
@@ -182,9 +201,13 @@ def _probabilities(cells: Cells, spec: PredictionsSpec, task: Task) -> Array | N
         axis=1
     )
     if invalid.any():
+        fix = f"Put other scores in {SCORE}LABEL."
+        if spec.probability is not None:
+            fix = f"If these are points or another score, write score = {toml(spec.probability)}."
+        elif task.is_binary:
+            fix = 'Name any other score in predictions, as score = "COLUMN".'
         raise Refused(
             f"the probabilities in {cells.table.place(int(invalid.argmax()))} must lie from 0 "
-            f"to 1 and add up to 1, over the {classes} classes. Put other scores in "
-            f"{SCORE}LABEL."
+            f"to 1 and add up to 1, over the {classes} classes. {fix}"
         )
     return np.where(error > 1e-5, table / totals, table)

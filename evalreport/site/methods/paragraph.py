@@ -159,6 +159,8 @@ def _tuning(view: DatasetView) -> Iterator[str]:
                 f"The decision threshold of {label} was tuned for "
                 f"{metric_name(view, threshold.metric)} in each split, with no test row."
             )
+        elif threshold and threshold.at_most:
+            yield f"For {label}, a score of {threshold.value:g} or less counted as positive."
         elif threshold:
             scale = "probability" if threshold.scale == "probability" else "decision score"
             yield f"The threshold of {label} was fixed at a {scale} of {threshold.value:g}."

@@ -17,7 +17,8 @@ class GateSpec(TomlTable):
     dataset: str | None = None
     """Default: each of the model's datasets."""
     metric: str | None = None
-    """Default: the primary metric."""
+    """A metric, or `psi` for the shift in the model's predictions, with `at_most` and either
+    `final_test` or `external`. Default: the primary metric."""
     final_test: bool = False
     """Whether to judge the score on the final test set."""
     external: str | None = None

@@ -69,7 +69,7 @@ class ThresholdSpec(TomlTable):
 
     value: float | None = None
     """A fixed threshold: `threshold = 0.3` is short for it. It also works on `predictions` and
-    `fitted`."""
+    `fitted`. With `higher_is_positive = false`, a score at or below it is positive."""
     tune: str | None = None
     """The metric for which each split picks its threshold, on the inner folds' pooled predictions.
     At most 200 midpoints between scores are tried."""

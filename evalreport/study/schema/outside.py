@@ -17,6 +17,11 @@ class PredictionsSpec(TomlTable):
     """The column of predictions. Default in a file: `prediction`."""
     probability: str | None = None
     """The column that holds the positive class's probability."""
+    score: str | None = None
+    """The column of a score that ranks rows and is no probability, such as a scorecard's points."""
+    higher_is_positive: bool | None = None
+    """Whether a higher `score` means the positive class. Default: true if the data clearly agree,
+    and otherwise the build asks."""
     model: str | None = None
     """Whose rows to read, if the file has a column `model`. Default: this model's name."""
     dataset: str | None = None
@@ -26,12 +31,20 @@ class PredictionsSpec(TomlTable):
 
     @property
     def dataset_columns(self) -> list[str]:
-        return [name for name in (self.column, self.probability) if name and self.path is None]
+        named = self.column, self.probability, self.score
+        return [name for name in named if name and self.path is None]
+
+    @property
+    def only_ranks(self) -> bool:
+        """Whether the study names a score, and neither classes nor probabilities."""
+        return self.score is not None and self.column is None and self.probability is None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.path is None and not self.dataset_columns:
             raise ValueError('needs path = "FILE" or column = "NAME".')
+        if self.score is None:
+            self.none_of("higher_is_positive", reason='is for a score = "NAME", and there is none.')
         if self.path is None:
             self.none_of("model", "dataset", "read", reason="is for a file, and there is no path.")
         return self

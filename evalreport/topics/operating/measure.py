@@ -55,8 +55,18 @@ def thresholds(
     )
 
 
+def _as_written(rates: Thresholds) -> Thresholds:
+    """Thresholds on a negated score, put back on the scale of the score itself."""
+    # Subtracting from 0 avoids a threshold of -0.
+    cuts = [0 - cut for cut in rates.thresholds]
+    used = None if rates.used is None else 0 - rates.used
+    return rates.model_copy(update={"thresholds": cuts, "used": used, "at_most": True})
+
+
 def _default(truth: Truth, prediction: Prediction) -> float | None:
     """The default threshold (0.5, or 0 for scores), or None if the predictions disagree with it."""
+    if not prediction.has_values:
+        return None
     usual = 0.0 if prediction.probabilities is None else 0.5
     scores = positive_scores(prediction, truth).astype(float)
     for threshold in (usual, math.nextafter(usual, 1)):
@@ -127,8 +137,10 @@ def measure(test_set: TestSet, model: str) -> Fields:
     if not test_set.dataset.task.is_binary or prediction.ranking is None:
         return {}
     positive = truth.positive or 0
+    rates = thresholds(truth, prediction, metrics, test_set.threshold(model))
+    flags_low = test_set.experiment.models[model].learner.flags_low_scores
     return {
-        "thresholds": thresholds(truth, prediction, metrics, test_set.threshold(model)),
+        "thresholds": _as_written(rates) if flags_low else rates,
         "gains": gains(Sweep.of(prediction.ranking[:, positive], positive, truth), metrics),
         "net_benefit": net_benefit(truth, prediction, metrics),
     }

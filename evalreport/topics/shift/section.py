@@ -11,6 +11,7 @@ from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
+from evalreport.results.gates import PSI
 from evalreport.results.rounding import decimals, number
 from evalreport.results.shift import MISSING, Period, Shift, Stability
 from evalreport.results.wording import count, percent, shorten
@@ -21,7 +22,8 @@ _MOST_MODELS = 5
 
 def of_dataset(view: DatasetView) -> Blocks:
     shifts = view.dataset.shifts
-    if not shifts or (not view.externals and not any(shift.found for shift in shifts)):
+    gated = [g.model for g in view.study.gates if (g.dataset, g.metric) == (view.name, PSI)]
+    if not shifts or not (view.externals or gated or any(shift.found for shift in shifts)):
         return
     lead = (
         "How far each set of test rows lies from its training rows, by the population stability "
@@ -30,7 +32,8 @@ def of_dataset(view: DatasetView) -> Blocks:
         "the number of columns."
     )
     features = _largest(shifts)
-    models = [m for m in _drawn(view) if any(m in shift.predictions for shift in shifts)]
+    wanted = dict.fromkeys([*_drawn(view), *gated])
+    models = [m for m in wanted if any(m in shift.predictions for shift in shifts)]
     names = [Cell(view.dataset.target, "the target"), *map(Cell, features)]
     columns = [TableColumn("Column", [*names, *(view.cell(m, "its predictions") for m in models)])]
     for shift in shifts:
@@ -43,6 +46,11 @@ def of_dataset(view: DatasetView) -> Blocks:
     notes = [
         "Below each index, the mean or the share that moved most, from training rows to test rows."
     ]
+    if models and any(shift.kind == "cohort" for shift in shifts):
+        notes.append(
+            "Predictions on a final or external set are compared with those for the rows that "
+            "rank the models, since both are out of sample. Refitting a model moves them too."
+        )
     if shifts[0].tested > _MOST_COLUMNS:
         notes.append(f"The {_MOST_COLUMNS} features that moved most are listed.")
     yield from introduced(lead, [Table.of(*columns, notes=notes)])

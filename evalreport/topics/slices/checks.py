@@ -13,6 +13,7 @@ from evalreport.analysis.checks.check import (
     note,
     warning,
 )
+from evalreport.metrics.statistic import NO_CLASSES
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.gates import DISPARITIES
@@ -138,9 +139,9 @@ def disparity(evaluated: Evaluated) -> Remarks:
         return remarks
     for where, slices in protected:
         if lacking := [name for name in DISPARITIES if name not in slices.disparities]:
+            reason = NO_DISPARITY[lacking[0]] if evaluated.result.class_report else NO_CLASSES
             raise CannotCheck(
-                f"The slices of {quoted(slices.column)} cannot be compared{where}. "
-                f"{NO_DISPARITY[lacking[0]]}"
+                f"The slices of {quoted(slices.column)} cannot be compared{where}. {reason}"
             )
     return []
 

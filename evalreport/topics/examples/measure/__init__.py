@@ -1,7 +1,7 @@
 """Chooses the rows that a study publishes: each model's worst, and those on which pairs differ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,8 @@ def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
     """The examples, if the study asks for any. `ranked` has the scored models, best first."""
     if (spec := test_set.experiment.evaluation.examples) is None:
         return None
+    # A model that only ranks rows makes no mistake that could be shown.
+    ranked = [model for model in ranked if test_set.fits(model).test[0].has_values]
     rivals = [model for model in ranked if model != BASELINE]
     picker, dataset = _Picker(test_set, rivals, spec.rows), test_set.dataset
     tested = len(picker.rows)
@@ -156,7 +158,10 @@ class _Picker:
 
     def _prediction(self, model: str, metric: Metric) -> Prediction:
         design, tests = self.test_set.design, self.test_set.fits(model, metric.name).test
-        return Prediction.join(tests[: design.splits.folds]).take(design.once[1])
+        prediction = Prediction.join(tests[: design.splits.folds]).take(design.once[1])
+        # Points have no zero from which to tell how sure an answer was.
+        has_points = self.test_set.experiment.models[model].learner.score_sign is not None
+        return replace(prediction, scores=None) if has_points else prediction
 
     def _graded(self, model: str, metric: Metric) -> RowGrades:
         if (key := (model, metric.name)) not in self._grades:

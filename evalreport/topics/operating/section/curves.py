@@ -15,7 +15,7 @@ from evalreport.results.curves import Curves
 from evalreport.results.geometry import Curve, heights
 from evalreport.results.operating import Thresholds
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count, percent
+from evalreport.results.wording import count, joined, percent
 from evalreport.topics.operating.section import thresholds
 
 _TENTHS = [tenth / 10 for tenth in range(11)]
@@ -48,10 +48,12 @@ def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> I
         for model, c in gains.items()
     }
     tops, wanted = _named(view, "lift", "top"), f"“{view.positive}”"
-    shares, x_title = sorted({*_TENTHS[1:], *tops}), "Share of rows, from the highest scores"
+    shares, x_title = sorted({*_TENTHS[1:], *tops}), "Share of rows, the likeliest first"
     highest = max(max(curve.y) for curve in lifts.values())
-    caught = f"The share of all {wanted} rows that is among those that score highest."
-    lifted = f"How many times as common {wanted} is among the rows that score highest as in all."
+    caught = f"The share of all {wanted} rows that is among those ranked likeliest."
+    lifted = f"How many times as common {wanted} is among the rows ranked likeliest as in all."
+    falling = [view.label(model) for model in gains if _flags_low(models[model])]
+    order = f" For {joined(falling, 'models')}, the lowest scores come first." if falling else ""
     for key, title, y_title, caption, curves, chance, top, places in (
         ("gains", "Gains", "Share caught", caught, gains, 0, 1, 3),
         ("lift", "Lift", "Lift", lifted, lifts, 1, highest, 2),
@@ -71,7 +73,7 @@ def gains_figures(view: DatasetView, models: Models, test_set: TestSetView) -> I
         )
         yield Figure(
             test_set.titled(title),
-            f"{caption} Dots mark the share that the study scores. From {test_set.rows}.",
+            f"{caption}{order} Dots mark the share that the study scores. From {test_set.rows}.",
             curve_chart(lines, x_title, y_title, [(0, chance), (1, 1)], dots, y_range=(0, top)),
             table,
             key=test_set.titled(key),
@@ -85,7 +87,7 @@ def deciles_table(view: DatasetView, curves: Curves, gains: Curve) -> Table:
     shares = [end - start for start, end in zip(before, caught, strict=True)]
     rates = [min(10 * share * curves.classes[0].share, 1) for share in shares]
     note = "Rows that tie at the edge of a tenth count in proportion."
-    positives = None
+    positives, order = None, "lowest scores up" if _flags_low(curves) else "highest scores down"
     if counts:
         positives = TableColumn(
             f"Rows “{view.positive}”", [_rows(counts.positives * s) for s in shares]
@@ -104,8 +106,12 @@ def deciles_table(view: DatasetView, curves: Curves, gains: Curve) -> Table:
         ),
         notes=[note],
         key="rows-by-tenths-from-the-highest-scores-down",
-        title="Rows by tenths, from the highest scores down",
+        title=f"Rows by tenths, from the {order}",
     )
+
+
+def _flags_low(curves: Curves) -> bool:
+    return curves.thresholds is not None and curves.thresholds.at_most
 
 
 def _rows(rows: float) -> str:
@@ -183,7 +189,7 @@ def cost_figure(
     if not drawn:
         return
     first, title = next(iter(drawn.values())), view.metric_title(metric)
-    ends = (0, 1) if first.scale == "probability" else (first.thresholds[0], first.thresholds[-1])
+    ends = first.ends
     plain = {"Flag all": first.costs[metric].all, "Flag none": first.costs[metric].none}
     places, lines, dots = decimals(min(plain.values())), [], []
     for model, sweep in drawn.items():

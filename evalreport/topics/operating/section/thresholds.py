@@ -90,8 +90,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
         known = [(x, y) for x, y in zip(sweep.thresholds, values, strict=True) if y is not None]
         curve = Curve(x=[x for x, _ in known], y=[round(y, 4) for _, y in known])
         lines.append(Line(curve, view.colours[model], name, name, stroke))
-    ends = (0, 1) if sweep.scale == "probability" else (sweep.thresholds[0], sweep.thresholds[-1])
-    used = sweep.used
+    ends, used, side = sweep.ends, sweep.used, "at most" if sweep.at_most else "at least"
     guide, legend = [], line_keys(lines)
     if used is not None and ends[0] <= used <= ends[1]:
         guide = [(used, 0.0), (used, 1.0)]
@@ -105,7 +104,7 @@ def figure(view: DatasetView, model: str) -> Figure | None:
     )
     return Figure(
         "Choosing a threshold",
-        f"A row counts as “{view.positive}” if its {sweep.scale} is at least the "
+        f"A row counts as “{view.positive}” if its {sweep.scale} is {side} the "
         f"threshold.{STRETCHED if stretched else ''} From {view.internal.rows}: a threshold picked "
         "from this chart will look better here than on new rows.",
         curve_chart(

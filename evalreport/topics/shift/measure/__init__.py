@@ -1,6 +1,5 @@
 """Measures shift in the data and in the predictions, and the scores period by period."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -8,73 +7,39 @@ import numpy as np
 from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
-from evalreport.data.columns import Column
 from evalreport.data.slicing import bins_of
-from evalreport.metrics.prediction import Prediction, Truth
+from evalreport.metrics.prediction import Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.shift import Period, Shift, Stability
+from evalreport.results.shift import Period, Shift
 from evalreport.stats.disclosure import FEWEST_ROWS
-from evalreport.tasks.task import Task
-from evalreport.topics.shift.measure.stability import (
-    Sample,
-    is_shifted,
-    measured_shifts,
-    stability_of,
+from evalreport.topics.shift.measure.predictions import (
+    judge_stability,
+    moved_in_cohort,
+    moved_in_split,
 )
+from evalreport.topics.shift.measure.stability import is_shifted, measured_shifts
 
 _PERIODS = 18
 _ROWS_IN_PERIOD = 40
 
 
-def shifts(test_set: TestSet, cohorts: Mapping[str, TestSet]) -> list[Shift]:
+def shifts(test_sets: TestSets) -> list[Shift]:
     """The shifts in the data, each with how far every model's predictions moved."""
     with_predictions = []
-    for shift in measured_shifts(test_set.experiment):
+    for shift in measured_shifts(test_sets.ranking.experiment):
         moved = {
-            name: _moved(name, shift, test_set, cohorts)
-            for name in test_set.runs
+            name: moved_in_cohort(name, shift.name, test_sets)
+            if shift.kind == "cohort"
+            else moved_in_split(name, int(shift.name), test_sets)
+            for name in test_sets.ranking.runs
             if name != BASELINE
         }
         with_predictions.append(
             shift.model_copy(update={"predictions": {n: m for n, m in moved.items() if m}})
         )
     return with_predictions
-
-
-def _moved(
-    model: str, shift: Shift, test_set: TestSet, cohorts: Mapping[str, TestSet]
-) -> Stability | None:
-    """The shift in a model's predictions, from a split's training rows to its test rows.
-
-    A cohort is compared with the splits' test rows instead, since both are out of sample.
-    """
-    fits, dataset = test_set.fits(model), test_set.dataset
-    if shift.kind == "cohort":
-        cohort = cohorts[shift.name]
-        before, after = test_set.once(model), cohort.once(model)
-        train, test = (
-            Sample(side.dataset, side.design.splits.tested) for side in (test_set, cohort)
-        )
-    elif fits.train:
-        split = int(shift.name)
-        (rows, before), after = fits.train[split], fits.test[split]
-        train, test = Sample(dataset, rows), Sample(dataset, fits.fits[split].split.test)
-    else:
-        return None
-    if before is None or after is None:
-        return None
-    task = dataset.task
-    first, second = (_in_one_column(task, prediction) for prediction in (before, after))
-    return stability_of(model, first, second, train, test, task.positive)[0]
-
-
-def _in_one_column(task: Task, prediction: Prediction) -> Column:
-    """One value for each row: the positive class's probability, or else the answer."""
-    if task.is_binary and prediction.probabilities is not None:
-        return Column(prediction.probabilities[:, task.positive].copy(), None)
-    return Column(prediction.values.copy(), tuple(task.labels) or None)
 
 
 def periods(test_set: TestSet) -> list[Period]:
@@ -119,7 +84,11 @@ def _level(truth: Truth) -> float:
 
 
 def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
-    return {"shifts": shifts(*test_sets), "periods": periods(test_sets.ranking)}
+    return {"shifts": shifts(test_sets), "periods": periods(test_sets.ranking)}
 
 
-PARTS = [hooks.ON_DATASET.answered_by(measure), hooks.IS_SHIFTED.answered_by(is_shifted)]
+PARTS = [
+    hooks.ON_DATASET.answered_by(measure),
+    hooks.IS_SHIFTED.answered_by(is_shifted),
+    hooks.JUDGE_GATE.answered_by(judge_stability),
+]

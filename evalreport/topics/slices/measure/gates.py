@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
-from evalreport.analysis.testset import TestSet
+from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.inference.gates import Condition
 from evalreport.metrics.prediction import Prediction
+from evalreport.metrics.statistic import NO_CLASSES
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number
 from evalreport.results.slices import NO_DISPARITY, Disparity, Slice, Slices, too_small
@@ -13,9 +14,9 @@ from evalreport.results.wording import quoted
 from evalreport.topics.slices.measure.slicer import slicer_of
 
 
-def judge_on_slices(condition: Condition, test_set: TestSet) -> Gate | None:
+def judge_on_slices(condition: Condition, test_sets: TestSets) -> Gate | None:
     """The gate's outcome, if it names a slicing and its model has predictions."""
-    spec = condition.spec
+    spec, test_set = condition.spec, test_sets.named(condition.cohort)
     predictions = test_set.predictions(condition.metric)
     if condition.slicing is None or spec.model not in predictions:
         return None
@@ -23,6 +24,8 @@ def judge_on_slices(condition: Condition, test_set: TestSet) -> Gate | None:
     if not condition.disparity:
         slicer = replace(slicer, metric=condition.metric)
     prediction = Prediction.join(predictions[spec.model][: test_set.design.splits.folds])
+    if condition.disparity and not prediction.has_values:
+        return condition.outcome(None, NO_CLASSES)
     slices = slicer.by(condition.slicing, prediction)
     return (_on_disparity if condition.disparity else _on_worst)(condition, slices, test_set)
 

@@ -172,7 +172,7 @@ class Slicer:
         return scored, score.method
 
     def _rates(self, positions: Array, prediction: Prediction) -> _Rates:
-        if not self.dataset.task.is_binary:
+        if not self.dataset.task.is_binary or not prediction.has_values:
             return {}
         positive = self.dataset.task.positive
         is_positive = self._truth(positions).values == positive

@@ -1,0 +1,89 @@
+"""Measures how far a model's predictions move, and judges the gates on that."""
+
+from evalreport.analysis.testset import TestSets
+from evalreport.data.columns import Column
+from evalreport.inference.gates import Condition
+from evalreport.learners.learner import Learner
+from evalreport.metrics.prediction import Prediction
+from evalreport.results.gates import Gate
+from evalreport.results.rounding import number
+from evalreport.results.shift import Stability
+from evalreport.results.wording import count
+from evalreport.tasks.task import Task
+from evalreport.topics.shift.measure.stability import Sample, stability_of
+
+
+def moved_in_split(model: str, split: int, test_sets: TestSets) -> Stability | None:
+    """The shift in a model's predictions, from a split's training rows to its test rows."""
+    fits, dataset = test_sets.ranking.fits(model), test_sets.ranking.dataset
+    if not fits.train:
+        return None
+    (rows, before), after = fits.train[split], fits.test[split]
+    train, test = Sample(dataset, rows), Sample(dataset, fits.fits[split].split.test)
+    return _moved(model, test_sets, before, after, train, test)
+
+
+def moved_in_cohort(model: str, cohort: str, test_sets: TestSets) -> Stability | None:
+    """The shift in a model's predictions, from the splits' test rows to a cohort.
+
+    Both are out of sample. On its training rows, a flexible model's predictions are unlike any.
+    """
+    sides = test_sets.ranking, test_sets.cohorts[cohort]
+    before, after = (side.once(model) for side in sides)
+    if before is None or after is None:
+        return None
+    train, test = (Sample(side.dataset, side.design.splits.tested) for side in sides)
+    return _moved(model, test_sets, before, after, train, test)
+
+
+def judge_stability(condition: Condition, test_sets: TestSets) -> Gate | None:
+    """The outcome of a gate on PSI, or None for any other gate."""
+    if not condition.is_psi or condition.cohort is None:
+        return None
+    moved = moved_in_cohort(condition.spec.model, condition.cohort, test_sets)
+    if moved is None:
+        return condition.outcome(None, "The model failed.")
+    design = test_sets.ranking.design
+    observed, text = condition.observe(moved.psi, None, design.confidence, "")
+    rows = count(len(design.splits.tested), "row")
+    text = f"Against the {rows} that rank the models, it has {text}"
+    if not condition.holds(moved.psi):
+        text += _on_refitting(condition.spec.model, condition.cohort, test_sets)
+    return condition.outcome(observed, text)
+
+
+def _on_refitting(model: str, cohort: str, test_sets: TestSets) -> str:
+    """Says that a refit moves predictions too, as a tree's few values do on unchanged data."""
+    ranking, later = test_sets.ranking, test_sets.cohorts[cohort]
+    if not ranking.experiment.models[model].learner.follows_splits:
+        return ""
+    text = " It was refitted in between, which counts too"
+    refit = ranking.runs[model].outer.part(slice(-1, None))
+    if not refit.train:
+        return f"{text}."
+    ((rows, before),) = refit.train
+    train, test = Sample(ranking.dataset, rows), Sample(later.dataset, later.design.splits.tested)
+    alone = _moved(model, test_sets, before, later.predicted(model), train, test)
+    return f"{text}: against its own training rows, the refitted model has {number(alone.psi, 2)}."
+
+
+def _moved(
+    model: str,
+    test_sets: TestSets,
+    before: Prediction,
+    after: Prediction,
+    train: Sample,
+    test: Sample,
+) -> Stability:
+    task, learner = train.dataset.task, test_sets.ranking.experiment.models[model].learner
+    first, second = (_in_one_column(task, learner, prediction) for prediction in (before, after))
+    return stability_of(model, first, second, train, test, task.positive)[0]
+
+
+def _in_one_column(task: Task, learner: Learner, prediction: Prediction) -> Column:
+    """One value for each row: a score as it was written, a probability, or else the answer."""
+    if prediction.scores is not None and (learner.score_sign or not prediction.has_values):
+        return Column(prediction.scores[:, task.positive] * (learner.score_sign or 1), None)
+    if task.is_binary and prediction.probabilities is not None:
+        return Column(prediction.probabilities[:, task.positive].copy(), None)
+    return Column(prediction.values.copy(), tuple(task.labels) or None)

@@ -1,0 +1,158 @@
+"""A gate on the PSI of a model's predictions, against a plain computation."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from evalreport.site.pages import render_study
+from tests.report.drawers import undrawn
+
+GATE = 'model = "m"\nmetric = "psi"\nat_most = 0.25\n'
+POINTS = 'predictions = { score = "points", higher_is_positive = false }'
+
+
+def loans(seed, shift=0.0, rows=1200):
+    """Rows inside one range, and with its ends, so that ten bins hold them all."""
+    random = np.random.default_rng(seed)
+    x = random.beta(2 + shift, 2, rows) * (0.9 if seed else 1) + (0.05 if seed else 0)
+    return pd.DataFrame(
+        {
+            "x": x,
+            "points": (800 - 400 * x).round(),
+            "w": random.uniform(0.5, 2, rows),
+            "day": np.arange(rows) // 10,
+            "y": 1 * (x + random.normal(0, 0.3, rows) > 0.6),
+        }
+    )
+
+
+def study(model=POINTS, gate=GATE + 'external = "e"', keys="", split="", task="classification"):
+    return f"""
+        evaluation = {{ learning_curve = false, split = {{ {split} }} }}
+        [datasets.d]
+        path = "t.csv"
+        target = "y"
+        task = "{task}"
+        features = ["x"]
+        external.e = "e.csv"
+        {keys}
+        [models.m]
+        {model}
+        [[gates]]
+        {gate}
+    """
+
+
+def psi(before, after, weights=(None, None)):
+    """The textbook index, on the tenths of `before`."""
+    edges = np.quantile(before, np.arange(1, 10) / 10, method="lower")
+    a, b = (
+        np.bincount(np.searchsorted(edges, values), weight, 10)
+        for values, weight in zip((before, after), weights, strict=True)
+    )
+    a, b = a / a.sum(), b / b.sum()
+    return np.sum((a - b) * np.log(a / b))
+
+
+@pytest.fixture
+def tables(project):
+    project.write("t.csv", table := loans(0))
+    project.write("e.csv", external := loans(1, shift=2))
+    return table, external
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_points_that_moved_fail_by_the_number_that_the_shift_table_has(project, tables, weighted):
+    table, external = tables
+
+    results = project.results(study(keys='weight = "w"' * weighted))
+
+    (gate,), (shift,) = results.gates, results.datasets["d"].shifts
+    weights = (table.w, external.w) if weighted else (None, None)
+    assert gate.observed == pytest.approx(psi(table.points, external.points, weights))
+    assert (gate.observed, gate.passed) == (shift.predictions["m"].psi, False)
+    assert shift.predictions["m"].test == pytest.approx(np.average(external.points, 0, weights[1]))
+    assert "psi" not in results.datasets["d"].metrics
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_trained_models_predictions_are_out_of_sample_on_both_sides(project, tables, task):
+    (table, external), is_regression = tables, task == "regression"
+    kind = LinearRegression if is_regression else LogisticRegression
+    text = study(f'estimator = "{kind.__name__}"', split='method = "holdout"', task=task)
+
+    def predicted(train, test):
+        model = kind().fit(train[["x"]], train.y)
+        x = test[["x"]]
+        return model.predict(x) if is_regression else model.predict_proba(x)[:, 1]
+
+    (split,) = project.experiment(text).splits.splits
+    before = predicted(table.iloc[split.train], table.iloc[split.test])
+    external = external[external.x.between(0.15, 0.85)]
+    project.write("e.csv", external)
+
+    (gate,) = project.results(text).gates
+
+    assert gate.observed == pytest.approx(psi(before, predicted(table, external)))
+
+
+def test_stable_points_pass_on_the_final_set_and_the_page_shows_the_number(project, tables):
+    text = study(gate=GATE + "final_test = true", keys='time = "day"', split="final_from = 90")
+    text = text.replace('external.e = "e.csv"', "")
+
+    (results, _), (again, fits) = project.cached(text), project.cached(text)
+
+    (gate,), shift = results.gates, results.datasets["d"].shifts[-1]
+    assert (gate.passed, gate.observed) == (True, shift.predictions["m"].psi)
+    assert (again.gates, fits) == ([gate], 0)
+    assert "Against the 750 rows that rank the models" in gate.message
+    assert "its predictions" in render_study(results, undrawn)["study/report.html"]
+
+
+def test_a_tree_that_fails_on_unchanged_data_is_said_to_have_been_refitted(project, tables):
+    tree = 'estimator = "DecisionTreeClassifier"\nparams.max_depth = 2'
+    text = study(tree, GATE + "final_test = true", split="repeats = 1, test_size = 0.3")
+
+    (gate,) = project.results(text).gates
+
+    assert not gate.passed
+    assert "against its own training rows, the refitted model has 0.0" in gate.message
+
+
+def test_a_void_model_and_one_with_no_predictions_there_fail(project, tables):
+    lenient = GATE.replace("0.25", "99") + 'external = "e"'
+    (void,) = project.results(study(POINTS.replace("false", "true"), lenient)).gates
+    project.write("e.csv", tables[1].drop(columns="points"))
+    (lacking,) = project.results(study(gate=lenient)).gates
+
+    assert (void.passed, lacking.passed) == (False, False)
+    assert "is void" in void.message
+    assert "has no column" in lacking.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('external = "e"', "", "Add final_test = true"),
+        ('external = "e"', "final_test = true", "has no final test set"),
+        ('external = "e"', 'external = "f"', "there is no external set"),
+        ("at_most", "at_least", "Use at_most"),
+        ("at_most = 0.25", 'beats = "baseline"', "Use at_most"),
+        ("0.25", "-1", "can never be met"),
+        ("0.25", '0.25\non = "interval"', "has no interval"),
+        ("0.25", '0.25\nslice = "day"', "all of a set's rows"),
+        ('model = "m"', 'model = "baseline"', "ignores the features"),
+        ("e.csv", "few.csv", "one side has 49"),
+        ("learning_curve", 'metrics = ["psi"], learning_curve', "it is for a gate"),
+    ],
+)
+def test_a_gate_on_psi_that_makes_no_sense_is_refused(project, tables, old, new, said):
+    project.write("few.csv", tables[1][:49])
+    (problem,) = project.problems(study().replace(old, new))
+    assert said in problem
+
+
+def test_a_metric_that_the_study_calls_psi_keeps_its_meaning(project, tables):
+    results = project.results('metrics.psi.builtin = "roc_auc"' + study())
+    assert results.gates[0].observed == results.datasets["d"].on("e", "m").value
