@@ -209,7 +209,8 @@ def cost_figure(
     stretched = any(thresholds.is_stretched(models[model]) for model in drawn)
     caption = (
         f"The mean cost of a row. Flagging all costs {number(plain['Flag all'], places)}, and "
-        f"flagging none {number(plain['Flag none'], places)}. A dot marks the threshold in use."
+        f"flagging none {number(plain['Flag none'], places)}."
+        f"{' A dot marks the threshold in use.' if dots else ''}"
         f"{STRETCHED if stretched else ''} From {test_set.rows}: the lowest point will "
         "look better here than on new rows."
     )

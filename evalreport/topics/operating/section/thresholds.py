@@ -64,6 +64,9 @@ def _slider(view: DatasetView, sweep: Thresholds) -> Slider:
     cuts = [threshold_text(t) + (" (in use)" if t == sweep.used else "") for t in sweep.thresholds]
     start = len(cuts) // 2 if sweep.used is None else sweep.thresholds.index(sweep.used)
     stops = list(zip(cuts, *(values for _, values in shown), strict=True))
+    if sweep.at_most:
+        # The slider runs the way that the chart's axis does.
+        stops, start = stops[::-1], len(stops) - 1 - start
     return Slider(["Threshold", *(name for name, _ in shown)], stops, start)
 
 
