@@ -49,7 +49,7 @@ def _threshold(name: str, test_set: TestSet) -> Threshold | None:
         run.outer.test[0].probabilities is not None,
     )
     scale: Literal["probability", "score"] = "probability" if has_probabilities else "score"
-    if experiment.models[name].learner.flags_low_scores:
+    if test_set.flags_low_scores(name):
         return Threshold(scale=scale, value=0 - value, at_most=True)
     if not (tuning and tuning.threshold_metric):
         return Threshold(scale=scale, value=value)

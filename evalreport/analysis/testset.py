@@ -107,6 +107,10 @@ class TestSet:
         ranked = winners[: len(self.design.splits.splits)]
         return float(np.median([winner.threshold or 0.0 for winner in ranked]))
 
+    def flags_low_scores(self, model: str) -> bool:
+        """Whether a model's thresholds are on a score that is held negated, as points may be."""
+        return self.experiment.models[model].learner.flags_low_scores
+
     def all_pairs(self, name: str, *, with_baseline: bool = True) -> list[Comparison]:
         """On the primary metric: every pair of models, and then each against the baseline."""
         predictions = self.predictions(metric := self.experiment.metrics[0])

@@ -148,7 +148,7 @@ class OutsidePredictions(Learner):
 
     def _with_direction(self, splitter: Splitter) -> "OutsidePredictions":
         """Sets the score's sign. Raises a question if neither the study nor the data give it."""
-        if self.spec.higher_is_positive is not None:
+        if self.spec.given("higher_is_positive"):
             return replace(self, score_sign=1 if self.spec.higher_is_positive else -1)
         lean, column = self.lean(splitter), quoted(self.spec.score or "")
         positive = quoted(splitter.dataset.task.positive_title or "")

@@ -18,6 +18,7 @@ def held_out(task, y, prediction):
     return SimpleNamespace(
         dataset=SimpleNamespace(task=task),
         design=SimpleNamespace(confidence=0.95),
+        flags_low_scores=lambda model: False,
         experiment=SimpleNamespace(named_metrics=[]),
         truth=task.truth(np.asarray(y)),
         predicted=lambda model: prediction,

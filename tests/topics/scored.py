@@ -27,6 +27,7 @@ def curves(y, chance, *metrics, positive=1, **roles):
         truth=truth,
         predicted=lambda model: prediction,
         threshold=lambda model: None,
+        flags_low_scores=lambda model: False,
         design=SimpleNamespace(confidence=0.95),
         dataset=SimpleNamespace(task=SimpleNamespace(is_binary=True)),
         experiment=SimpleNamespace(named_metrics=metrics),

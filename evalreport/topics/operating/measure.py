@@ -138,9 +138,8 @@ def measure(test_set: TestSet, model: str) -> Fields:
         return {}
     positive = truth.positive or 0
     rates = thresholds(truth, prediction, metrics, test_set.threshold(model))
-    flags_low = test_set.experiment.models[model].learner.flags_low_scores
     return {
-        "thresholds": _as_written(rates) if flags_low else rates,
+        "thresholds": _as_written(rates) if test_set.flags_low_scores(model) else rates,
         "gains": gains(Sweep.of(prediction.ranking[:, positive], positive, truth), metrics),
         "net_benefit": net_benefit(truth, prediction, metrics),
     }
