@@ -4,11 +4,12 @@ Both are read from the verdicts and their adjusted intervals, so neither can con
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from evalreport.results.base import BASELINE
+from evalreport.results.datasets import DatasetResult
 from evalreport.results.scores import Comparison, Verdict
 
 
@@ -17,7 +18,7 @@ class Contest:
     """Models, best first, and their comparisons on one metric. `sign` is 1 if higher is better."""
 
     models: Sequence[str]
-    comparisons: Iterable[Comparison]
+    comparisons: Sequence[Comparison]
     sign: int
 
     @cached_property
@@ -50,6 +51,20 @@ class Contest:
         verdicts = {pair.verdict for pair in self.deciding(a, b)}
         return next(iter(verdicts - {"inconclusive"} or verdicts), None)
 
+    def untested(self, model: str, rivals: Sequence[str]) -> list[str]:
+        """Those of the `rivals` against which a model could not be tested."""
+        return [rival for rival in rivals if self.verdict(model, rival) is None]
+
+    def obstacle(self, model: str, rivals: Sequence[str]) -> str:
+        """Why a model was not tested against one of these rivals, and the remedy, or else ""."""
+        notes = (
+            pair.note
+            for rival in rivals
+            for pair in self.comparisons
+            if {pair.a, pair.b} == {model, rival} and pair.interval is None
+        )
+        return next(filter(None, notes), "")
+
     @cached_property
     def beaten_by(self) -> dict[str, str]:
         """For each model that is significantly worse than another, the best model that beats it."""
@@ -81,4 +96,15 @@ class Contest:
     def _most_behind(self, model: str, rival: str) -> float | None:
         pairs = self.deciding(rival, model)
         ends = [max(self.sign * end for end in pair.interval) for pair in pairs if pair.interval]
-        return max(ends, default=0.0 if any(pair.identical for pair in pairs) else None)
+        if ends:
+            return max(ends)
+        # Agreement on every row bounds the gap only if there are enough rows to test some pair.
+        alike = any(pair.identical for pair in pairs)
+        return 0.0 if alike and any(pair.interval for pair in self.comparisons) else None
+
+
+def contest_of(dataset: DatasetResult) -> Contest:
+    """The contest on the primary metric among all the models that have a score, even a void one."""
+    metric = dataset.primary_metric
+    pairs = [pair for pair in (*dataset.comparisons, *dataset.undeclared) if pair.metric == metric]
+    return Contest(list(dataset.by_score(dataset.models)), pairs, dataset.metrics[metric].sign)

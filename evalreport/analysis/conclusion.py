@@ -1,63 +1,52 @@
-"""Writes a dataset's conclusion: which model to use, what its score means, and any caveats."""
+"""Writes a dataset's conclusion: which model to choose, what its score means, and any caveats."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
-from evalreport.analysis.best_set import Contest
+from evalreport.analysis.best_set import Contest, contest_of
+from evalreport.analysis.choice import Chooser, Decision
+from evalreport.analysis.harms import disparities, harms
 from evalreport.analysis.later_tests import later_tests
 from evalreport.analysis.meaning import meaning
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.gates import Gate
-from evalreport.results.rounding import at_most, decimals, number, score_text
+from evalreport.results.rounding import decimals, number, score_text
 from evalreport.results.scores import Conclusion
 from evalreport.results.wording import count, joined
 
-_PROPER_NAMES = ("Brier", "Cohen", "Jaccard", "Poisson")
-_COUNTS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine"), 3))
-# If the study sets no margin, a model is acceptable if it trails the best by at most this share of
-# the best's lead over the baseline.
-_TOLERANCE = 0.1
 _FASTER = 1.5
-
-
-class _Decision(NamedTuple):
-    """The decision's sentence, and the models that it recommends."""
-
-    text: str
-    chosen: list[str]
-    # Whether `text` opens with the first chosen model, so that the next sentence can say "It".
-    opens_with_chosen: bool = False
-    # The models that `text` names as possibly the best.
-    contenders: Sequence[str] = ()
 
 
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     """A dataset's conclusion, given the outcomes of its gates."""
-    ranked, metric = list(dataset.by_score(dataset.models)), dataset.primary_metric
-    pairs = [pair for pair in (*dataset.comparisons, *dataset.undeclared) if pair.metric == metric]
-    contest = Contest(ranked, pairs, dataset.metrics[metric].sign)
+    contest = contest_of(dataset)
+    ranked = contest.models
     adviser = _Adviser(dataset, contest, {name: caveats(dataset, name, gates) for name in ranked})
     if not set(ranked) - {BASELINE}:
         return Conclusion(text=adviser.nothing_ranked(), decision=adviser.nothing_ranked())
     decided = adviser.decide()
-    decision, chosen, support = decided.text, decided.chosen, list(adviser.support(decided))
-    for remark in later_tests(dataset, chosen):
-        if remark.contradicts:
-            decision += f" {remark.text}"
-        else:
-            support.append(remark.text)
+    chosen, later = decided.chosen, list(later_tests(dataset, decided.chosen))
+    warnings = [
+        *disparities(dataset, chosen),
+        *(remark.text for remark in later if remark.contradicts),
+        *harms(dataset, chosen),
+    ]
+    decision = " ".join([decided.text, *warnings])
+    support = [
+        *adviser.support(decided._replace(ends_on_chosen=False) if warnings else decided),
+        *(remark.text for remark in later if not remark.contradicts),
+    ]
     sentences = [decision, *support, adviser.missing()]
     sound, leader = adviser.sound, next(iter(adviser.sound.models), None)
-    alone = len(sound.best_set) == 1 and leader != BASELINE and not adviser.missing()
+    alone = len(sound.best_set) == 1 < len(sound.models) and leader != BASELINE
     return Conclusion(
         text=" ".join(filter(None, sentences)),
         decision=decision,
         leader=leader,
-        winner=leader if alone else None,
+        winner=leader if alone and not adviser.missing() else None,
         best_set=sound.best_set,
         behind=sound.behind,
         beaten_by=sound.beaten_by,
@@ -102,11 +91,11 @@ class _Adviser:
         ranked = list(self.dataset.ranks())
         return replace(self.contest, models=[] if ranked == [BASELINE] else ranked)
 
-    def decide(self) -> _Decision:
+    def decide(self) -> Decision:
         if kept := self._keep():
             return kept
         if not (useful := self._useful(self.contest)):
-            return _Decision(self._no_better(), [])
+            return Decision(self._no_better(), [])
         if not any(self.caveats[model] for model in useful):
             return self._choose(self.sound)
         clean = replace(
@@ -121,24 +110,21 @@ class _Adviser:
             elif BASELINE in self.contest.models:
                 standing = f"beats {self._name(BASELINE)}, but it "
             text = f"{self._name(first)} {standing}{self.against(first)}"
-            return _Decision(f"Use no model on these scores yet: {text}.", [])
-        rest = self._choose(clean, "their best")
+            return Decision(f"Use no model on these scores yet: {text}.", [])
+        rest = self._choose(clean, of_the_rest=True)
         flawed = next(model for model in useful if self.caveats[model])
-        text = (
-            f"{self._name(flawed)} {self._standing(flawed)}, but it {self.against(flawed)}. "
-            f"Of the rest, {rest.text[0].lower()}{rest.text[1:]}"
-        )
-        return rest._replace(text=text, opens_with_chosen=False)
+        text = f"{self._name(flawed)} {self._standing(flawed)}, but it {self.against(flawed)}."
+        return rest._replace(text=f"{text} {rest.text}")
 
-    def support(self, decision: _Decision) -> Iterator[str]:
-        """The sentences after the decision: the top model's score, its meaning, close rivals."""
+    def support(self, decision: Decision) -> Iterator[str]:
+        """The sentences after the decision: the top model's score, and its meaning."""
         chosen = decision.chosen
         model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
         score, name = self.dataset.primary(model), self._name(model)
         if self._is_void(model):
             yield f"The {self._metric} of {name}, {score_text(score)}, is void."
             return
-        subject = "It" if len(self._rivals) == 1 or decision.opens_with_chosen else name
+        subject = "It" if len(self._rivals) == 1 or decision.ends_on_chosen else name
         yield (counts := meaning(self.dataset, model, subject))
         text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
         baseline = self._incumbent if self._incumbent not in (None, model) else BASELINE
@@ -152,16 +138,7 @@ class _Adviser:
                 text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
         yield f"{text}."
         if chosen:
-            others = [
-                m
-                for m in self.sound.best_set
-                if m not in (*chosen, BASELINE, self.dataset.baseline) and not self.caveats[m]
-            ]
-            if others and others[0] not in decision.contenders:
-                yield (
-                    f"{self._listed(others)} could be the best too, but could also be further "
-                    "behind."
-                )
+            yield full_fit_gain(self.dataset, model)
 
     def fastest(self, chosen: Sequence[str]) -> str:
         """A sentence on the chosen model that fits clearly fastest, if one does."""
@@ -208,7 +185,8 @@ class _Adviser:
     def _incumbent(self) -> str | None:
         """The user's model named as baseline, unless it has caveats or does not beat guessing."""
         held = self.dataset.baseline
-        if held is None or held == BASELINE or held not in self.contest.models:
+        models = self.contest.models
+        if held is None or held == BASELINE or held not in models or len(models) == 1:
             return None
         return held if not self.caveats[held] and self._beats_guessing(held) else None
 
@@ -221,31 +199,27 @@ class _Adviser:
             and (not self._incumbent or contest.verdict(model, self._incumbent) == "better")
         ]
 
-    def _keep(self) -> _Decision | None:
+    def _keep(self) -> Decision | None:
         """The decision to keep or replace the incumbent, or None to choose from the best set."""
         if (held := self._incumbent) is None:
             return None
-        contest = self.contest
+        contest, name = self.contest, self._name(held)
         better = [model for model in contest.models if contest.verdict(model, held) == "better"]
-        if sound := [model for model in better if not self.caveats[model]]:
+        if clean := [model for model in better if not self.caveats[model]]:
             # Each model that beats the incumbent may be outside the best set. Then take the first.
             if self._useful(contest):
                 return None
-            return _Decision(f"Use {self._name(sound[0])}.", sound[:1], opens_with_chosen=True)
-        most = self.sound.behind[held]
+            return Decision(f"Use {self._name(clean[0])}, which beats {name}.", clean[:1])
         if better:
             reason = f"{self._name(better[0])} beats it, but {self.against(better[0])}"
-        elif most:
-            reason = "no other model is shown to beat it, and it trails the best by at most "
-            reason += at_most(most)
-        else:
-            reason = f"no other model {'beats' if most == 0 else 'is shown to beat'} it"
-        return _Decision(f"Keep {self._name(held)}: {reason}.", [held], opens_with_chosen=True)
+            return Decision(f"Keep {name}: {reason}.", [held])
+        others = [m for m in self.sound.best_set if not self.caveats[m] and self._beats_guessing(m)]
+        return Chooser(self.dataset, self.sound).keep(held, others)
 
     def _no_better(self) -> str:
         """The sentence for when no model of the best set is shown to beat guessing."""
-        contest, best = self.contest, self._rivals[0]
-        one = self._name(best) if len(self._rivals) == 1 else ""
+        contest = self.contest
+        one = self._name(self._rivals[0]) if len(self._rivals) == 1 else ""
         guess = self.dataset.naive_baseline or "guessing"
         if any(contest.verdict(model, BASELINE) == "better" for model in self._rivals):
             steady = next(m for m in self._rivals if contest.verdict(m, BASELINE) == "better")
@@ -253,66 +227,19 @@ class _Adviser:
                 f"Only {self._name(steady)} is shown to beat {guess}, yet "
                 f"{self._name(contest.beaten_by[steady])} beats it: test on more rows."
             )
-        if contest.verdict(best, BASELINE) is None:
-            return f"{one or 'The models'} could not be tested against {guess}."
+        if untested := contest.untested(BASELINE, self._rivals):
+            text = f"{self._listed(untested)} could not be tested against {guess}"
+            if len(untested) < len(self._rivals):
+                text += ", and no other model is shown to beat it"
+            elif not one:
+                text = f"The models could not be tested against {guess}"
+            return f"{text}. {contest.obstacle(BASELINE, untested)}".strip()
         if contest.models[0] == BASELINE or self.dataset.by_score(contest.models)[BASELINE] == 1:
             return f"{one} does not beat {guess}." if one else f"None beats {guess}."
         return f"{one} is not shown to beat {guess}." if one else f"None is shown to beat {guess}."
 
-    def _choose(self, contest: Contest, best: str = "the best") -> _Decision:
-        """Chooses the models within the tolerance of the best, or else the least risky.
-
-        A model's risk is the upper confidence bound on its gap to the best.
-        """
-        useful, could_be = self._useful(contest), [m for m in contest.best_set if m != BASELINE]
-        if len(could_be) == 1:
-            return _Decision(f"Use {self._name(useful[0])}.", useful, opens_with_chosen=True)
-        risks = {model: behind for model in useful if (behind := contest.behind[model]) is not None}
-        near = [model for model, risk in risks.items() if risk <= self._tolerance]
-        chosen = near or [min(risks, key=risks.__getitem__, default=useful[0])]
-        if not near:
-            listed = self._listed(could_be)
-            text = (
-                f"These data cannot choose {'between' if len(could_be) == 2 else 'among'} {listed}"
-            )
-            if not risks:
-                deciding = contest.deciding(*could_be[:2])
-                by_overlap = any(pair.method == "overlap" for pair in deciding)
-                return _Decision(f"{text}{', by the overlap rule' * by_overlap}.", [])
-            return _Decision(
-                f"{text}; the safest is {self._name(chosen[0])}, which trails {best} by at most "
-                f"{at_most(risks[chosen[0]])}.",
-                chosen,
-                contenders=could_be,
-            )
-        most = at_most(max(risks[model] for model in near))
-        if len(near) == 1:
-            text = f"Use {self._name(near[0])}: it is {best}, or within {most} of it."
-        elif len(near) == 2:
-            text = (
-                f"Either {self._listed(near, 'or')} will do: neither trails {best} by more than "
-                f"{most}."
-            )
-        else:
-            text = (
-                f"Any of these {_COUNTS.get(len(near), len(near))} will do, as none trails "
-                f"{best} by more than {most}: {self._listed(near, 'or')}."
-            )
-        return _Decision(text, near, opens_with_chosen=len(near) == 1)
-
-    @cached_property
-    def _tolerance(self) -> float:
-        """How far an acceptable model may trail the best: the study's margin, or else a default."""
-        if margins := [pair.margin for pair in self.contest.comparisons if pair.margin]:
-            return max(margins)
-        info = self.dataset.metrics[self.dataset.primary_metric]
-        scores = {m: info.oriented(self.dataset.primary(m).value or 0) for m in self.contest.models}
-        best = scores[min(self.contest.models, key=self._is_void)]
-        # Without a baseline, the lead is taken to be half of the best score.
-        lead = abs(best - scores.get(BASELINE, best / 2))
-        # Tighter near a perfect score, where a small gap can double the errors.
-        left = math.inf if info.perfect is None else (info.oriented(info.perfect) - best) / 2
-        return min(_TOLERANCE * lead, max(left, _TOLERANCE / 5 * lead))
+    def _choose(self, contest: Contest, *, of_the_rest: bool = False) -> Decision:
+        return Chooser(self.dataset, contest, of_the_rest).choose(self._useful(contest))
 
     @cached_property
     def _rivals(self) -> list[str]:
@@ -327,11 +254,7 @@ class _Adviser:
 
     @property
     def _metric(self) -> str:
-        """The primary metric's title as it reads inside a sentence."""
-        title = self.dataset.metrics[self.dataset.primary_metric].title
-        if title[1:2].islower() and not title.startswith(_PROPER_NAMES):
-            return title[0].lower() + title[1:]
-        return title
+        return self.dataset.metrics[self.dataset.primary_metric].spoken
 
     def against(self, model: str) -> str:
         """A model's caveats, as one clause that follows "it"."""
@@ -340,5 +263,5 @@ class _Adviser:
     def _name(self, model: str) -> str:
         return self.dataset.spoken(model)
 
-    def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
-        return joined([*map(self._name, models)], "models", joiner)
+    def _listed(self, models: Sequence[str]) -> str:
+        return joined([*map(self._name, models)], "models")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
+from evalreport.analysis.harms import harms_of
+from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, shared_ranks
 from evalreport.results.rounding import score_text
@@ -32,7 +34,8 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
     held = [key for key in scored if not dataset.falls(key, chosen[0])]
     if external := [_score(dataset, key, chosen[0]) for key in held if key != FINAL]:
         yield LaterRemark(f"Externally it has {joined(external, 'sets')}.")
-    if FINAL in held and not any(_reversal(dataset, FINAL, chosen)):
+    harmed = FINAL in held and any(harm.cohort == FINAL for harm in harms_of(dataset, chosen[0]))
+    if FINAL in held and not harmed and not any(_reversal(dataset, FINAL, chosen)):
         score, first = score_text(dataset.on(FINAL, chosen[0])), _contest(dataset, FINAL).models[0]
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
@@ -65,14 +68,13 @@ def _falls(
 
 
 def _score(dataset: DatasetResult, cohort: str, model: str) -> str:
-    where = "on the final test set" if cohort == FINAL else f"in {dataset.cohorts[cohort].title}"
-    return f"{score_text(dataset.on(cohort, model))} {where}"
+    return f"{score_text(dataset.on(cohort, model))} {dataset.where(cohort)}"
 
 
 def _contest(dataset: DatasetResult, cohort: str) -> Contest:
     info, values = (
         dataset.metrics[dataset.primary_metric],
-        {n: dataset.on(cohort, n).value for n in dataset.ranks()},
+        {n: dataset.on(cohort, n).value for n in dataset.ranks() if n != BASELINE},
     )
     ranked = shared_ranks(
         {n: -info.oriented(value) for n, value in values.items() if value is not None}
@@ -81,7 +83,7 @@ def _contest(dataset: DatasetResult, cohort: str) -> Contest:
 
 
 def _reversal(dataset: DatasetResult, cohort: str, chosen: Sequence[str]) -> Iterator[LaterRemark]:
-    """A remark if another model beats a chosen one on this cohort."""
+    """A remark if a rival beats a chosen model on this cohort. A loss to guessing is a harm."""
     beaten_by, name = _contest(dataset, cohort).beaten_by, dataset.spoken
     if beaten := next((model for model in chosen if model in beaten_by), None):
         subject = "The final test set" if cohort == FINAL else dataset.cohorts[cohort].title

@@ -1,15 +1,24 @@
 """What a model's score means, in counts that need no knowledge of the metric."""
 
+from collections.abc import Iterable
+
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.mistakes import Tally
-from evalreport.results.rounding import decimals, number
+from evalreport.results.mistakes import Rate, Tally
+from evalreport.results.rounding import decimals, number, with_interval
+
+_WHOLES = (100, 1_000, 10_000, 100_000, 1_000_000)
+# The fewest rows that a class is given, so that rounding does not distort the share that is found.
+_FEWEST_OF_CLASS = 20
 
 
 def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
-    """A model's score in plain counts, as a sentence that begins with `subject`, or else ""."""
+    """A model's score in plain counts, as sentences whose subject is `subject`, or else "".
+
+    `subject` is the model's name, or "It".
+    """
     if tally := dataset.models[model].tally:
         describe = _of_positive if dataset.positive else _of_classes
-        return f"{subject} {describe(dataset, tally)}."
+        return describe(dataset, tally, subject)
     if (error := _mae(dataset, model)) is not None:
         text = f"{subject} is off by {number(error)} on average"
         sound = dataset.baseline in dataset.ranks()
@@ -23,20 +32,41 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
                 f"{number(usual, min(decimals(error), decimals(usual)))}"
             )
         return f"{text}."
-    info, share = dataset.metrics[dataset.primary_metric], dataset.primary(model).value
-    if info.builtin == "pass_rate" and info.higher_is_better and share is not None:
-        k = info.params.get("pass_at", 1)
+    info, score = dataset.metrics[dataset.primary_metric], dataset.primary(model)
+    # A count with no interval would say of a hundred items what was seen of a few.
+    if info.builtin == "pass_rate" and info.higher_is_better and score.low is not None:
+        passed = Rate(value=score.value or 0, low=score.low, high=score.high)
+        whole, k = whole_for([(1, passed)]), info.params.get("pass_at", 1)
         tries = "" if k == 1 else f" in {k} tries"
-        return f"{subject} passes {in_hundred(share)} items{tries}."
+        return (
+            f"Of every {whole:,} items, {_lower(subject)} passes {_counted(passed, whole)}{tries}."
+        )
     return ""
 
 
-def in_hundred(share: float) -> str:
-    """A share as "93 of 100", or of 1,000 or 10,000 if it would round to 0 or 100."""
-    if not 0 < share < 1:
-        return "all" if share else "none of the"
-    whole = next((n for n in (100, 1_000) if 0 < round(share * n) < n), 10_000)
-    return f"{round(share * whole):,} of {whole:,}"
+def whole_for(parts: Iterable[tuple[float, Rate]]) -> int:
+    """The one denominator for some rates, each given with the share of all rows that it is of.
+
+    It is the least power of ten at which no count is rounded to none or to all.
+    """
+    parts = list(parts)
+
+    def suits(whole: int, share: float, rate: Rate) -> bool:
+        rows = round(whole * share)
+        exact = rate.value in (0, 1)
+        return rows >= _FEWEST_OF_CLASS and (exact or 0 < round(rows * rate.value) < rows)
+
+    return next((n for n in _WHOLES if all(suits(n, *part) for part in parts)), _WHOLES[-1])
+
+
+def _counted(rate: Rate, rows: int) -> str:
+    """A rate as a count among so many rows, with its interval."""
+    value, low, high = (None if x is None else x * rows for x in (rate.value, rate.low, rate.high))
+    return with_interval(value, low, high, places=0)
+
+
+def _rows(dataset: DatasetResult, whole: int) -> str:
+    return f"{whole:,} {'weighted ' * bool(dataset.weights)}rows"
 
 
 def _mae(dataset: DatasetResult, model: str | None) -> float | None:
@@ -49,25 +79,38 @@ def _mae(dataset: DatasetResult, model: str | None) -> float | None:
     return next((result.metrics[name].value for name in shown), result.residuals.mae)
 
 
-def _of_positive(dataset: DatasetResult, tally: Tally) -> str:
+def _of_positive(dataset: DatasetResult, tally: Tally, subject: str) -> str:
     label = dataset.positive or ""
     code, title = (dataset.classes or []).index(label), dataset.class_title(label)
-    if (precision := tally.precision[code]) is None:
-        return f"never answers “{title}”"
-    alarms = (
-        f"{in_hundred(1 - precision)} rows that it flags are false alarms"
-        if precision < 1
-        else "raises no false alarm"
+    if tally.precision[code] is None:
+        return f"{subject} never answers “{title}”."
+    found, alarms, share = tally.found, tally.false_alarms, tally.share
+    if found is None or alarms is None or share is None:
+        return ""
+    whole = whole_for([(share, found), (1 - share, alarms)])
+    positives = round(whole * share)
+    raised = _counted(alarms, whole - positives)
+    return (
+        f"Of every {_rows(dataset, whole)}, {positives:,} are “{title}”: {_lower(subject)} finds "
+        f"{_counted(found, positives)} of them, and raises {raised} false "
+        f"alarm{'s' * (raised != '1')}."
     )
-    return f"finds {in_hundred(tally.recall[code] or 0)} “{title}” rows, and {alarms}"
 
 
-def _of_classes(dataset: DatasetResult, tally: Tally) -> str:
-    overall = in_hundred(tally.accuracy or 0)
-    recalls = zip(tally.recall, dataset.classes or [], strict=True)
-    recall, label = min((recall, label) for recall, label in recalls if recall is not None)
-    text = f"is right for {overall} rows"
-    if in_hundred(recall) == overall:
-        return text
-    title = dataset.class_title(label)
-    return f"{text}, and for {in_hundred(recall)} “{title}” rows, its weakest class"
+def _of_classes(dataset: DatasetResult, tally: Tally, subject: str) -> str:
+    right, found, share = tally.right, tally.found, tally.share
+    if right is None:
+        return ""
+    weakest = [(share, found)] if found and share and right.value - found.value >= 0.01 else []
+    whole = whole_for([(1, right), *weakest])
+    text = (
+        f"Of every {_rows(dataset, whole)}, {_lower(subject)} gets {_counted(right, whole)} right"
+    )
+    for share, found in weakest:
+        rows, title = round(whole * share), dataset.class_title(tally.label or "")
+        text += f", among them {_counted(found, rows)} of the {rows:,} “{title}”, its weakest class"
+    return f"{text}."
+
+
+def _lower(subject: str) -> str:
+    return "it" if subject == "It" else subject

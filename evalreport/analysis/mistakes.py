@@ -8,7 +8,7 @@ from evalreport.analysis.testset import TestSet
 from evalreport.data.slicing import bins_of
 from evalreport.metrics import counts
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.results.mistakes import ClassReport, ClassScores, ErrorBand, Residuals, Tally
+from evalreport.results.mistakes import ClassReport, ClassScores, ErrorBand, Residuals
 from evalreport.stats.disclosure import FEWEST_FOR_RANGE, Ends, bin_ends
 
 _BANDS = 8
@@ -68,21 +68,6 @@ def class_report(truth: Truth, prediction: Prediction) -> ClassReport:
         confusion=confusion.tolist(),
         weighted_shares=shares,
     )
-
-
-def tally(test_set: TestSet, model: str) -> Tally | None:
-    """A classifier's accuracy, recall and precision, pooled over the test rows of all repeats."""
-    if not test_set.dataset.task.classes or not test_set.fits(model).test[0].has_values:
-        return None
-    answers = np.concatenate([prediction.values for prediction in test_set.fits(model).test])
-    truth = test_set.design.truth.take(np.concatenate(test_set.design.rows))
-    totals = counts.Counts.of(truth, Prediction(answers))
-    with np.errstate(invalid="ignore"):
-        return Tally(
-            accuracy=totals.right.sum() / totals.actual.sum(),
-            recall=(totals.right / totals.actual).tolist(),
-            precision=(totals.right / totals.predicted).tolist(),
-        )
 
 
 def residuals(truth: Truth, model: Prediction, baseline: Prediction | None) -> Residuals | None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalreport.analysis.mistakes import tally
+from evalreport.analysis.tally import tally
 from evalreport.analysis.testset import TestSet
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run

@@ -8,6 +8,7 @@ from evalreport import topics
 from evalreport.analysis import hooks
 from evalreport.analysis.cohorts import cohort_of, development
 from evalreport.analysis.copies import with_copies_judged
+from evalreport.analysis.cost import cheaper_than
 from evalreport.analysis.curves import curves
 from evalreport.analysis.mistakes import mistakes
 from evalreport.analysis.models import model_result
@@ -56,6 +57,7 @@ def analyse(
         weights=_weights(dataset),
         baseline=experiment.baseline,
         primary_metric=experiment.metrics[0].name,
+        cost_metric=experiment.cost.name if experiment.cost else None,
         confidence=experiment.evaluation.confidence,
         data_hash=dataset.hash,
         splits_hash=digest([split.hash for split in experiment.named_splits.values()]),
@@ -78,7 +80,8 @@ def analyse(
     findings, checks = data_findings(experiment)
     findings = with_copies_judged(findings, test_set, cohorts)
     more, others = model_findings(experiment, result, runs)
-    return result.model_copy(update={"findings": findings + more, "checks": checks + others}), gates
+    result = result.with_fields({"findings": findings + more, "checks": checks + others})
+    return result.with_fields({"cheaper_than": cheaper_than(test_set, result, gates)}), gates
 
 
 def _model(name: str, test_sets: TestSets) -> ModelResult:

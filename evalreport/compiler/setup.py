@@ -22,6 +22,7 @@ from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.plan import count_fits
 from evalreport.learners.learner import Candidate, Learner, Traits
 from evalreport.learners.naive import require_history
+from evalreport.metrics.metric import Metric
 from evalreport.metrics.table import canonical
 from evalreport.resampling.planning import check_subjects, planned
 from evalreport.resampling.splitter import Splitter
@@ -180,6 +181,10 @@ class Setup:
                 metrics[metric.name] = metric
         # If no metric is valid, use a default one so that validation can continue.
         usable = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
+        cost = None
+        if evaluation.cost not in self._faulty_metrics:
+            with self._of_metrics.at(study.evaluation_key(name, "cost")).catching():
+                cost = self._cost(evaluation.cost, dataset, usable)
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))
         with self._problems.at(study.evaluation_key(name, "split")).catching():
             declared = (learner.own_split(name, dataset) for learner in self._learners_of(name))
@@ -189,9 +194,28 @@ class Setup:
                     check_subjects(splitter)
                 baseline, custom = study.baseline(name), study.spec.metrics
                 return Experiment(
-                    name, splitter, evaluation, code, custom, usable, baseline=baseline
+                    name, splitter, evaluation, code, custom, usable, baseline=baseline, cost=cost
                 )
         return None
+
+    def _cost(self, name: str | None, dataset: Dataset, metrics: Sequence[Metric]) -> Metric | None:
+        """The metric that breaks ties: the one of that name, or the default of graded items."""
+        primary, *others = metrics
+        if name is None:
+            costs = (metric for metric in others if not metric.higher_is_better)
+            return None if dataset.task.has_target else next(costs, None)
+        named = named_metric(name, self._study.spec.metrics)
+        cost = named.find(dataset.task, dataset.truth, self._builder.code)
+        is_alias = named.custom is None and primary.name not in self._study.spec.metrics
+        if cost.name == primary.name or (is_alias and cost.builtin == primary.builtin):
+            raise Refused(
+                f'"{name}" is the primary metric, so it cannot break its own ties. Name another '
+                "metric, or remove cost."
+            )
+        if cost.higher_is_better or cost.ideal is not None:
+            best = "high" if cost.ideal is None else f"at {cost.ideal:g}"
+            raise Refused(f'needs a metric for which lower is better, and "{name}" is best {best}.')
+        return cost
 
     def _models(self, experiment: Experiment) -> dict[str, Model]:
         models = {}

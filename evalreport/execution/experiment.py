@@ -65,6 +65,8 @@ class Experiment:
     baseline: str | None = BASELINE
     # The code of the favourable outcome for fairness metrics, if the study names one.
     favourable: int | None = None
+    # The metric that breaks ties in the decision.
+    cost: Metric | None = None
 
     @property
     def dataset(self) -> Dataset:
@@ -203,6 +205,7 @@ class Experiment:
         tunings = [model.tuning for model in self.models.values() if model.tuning]
         named = [
             *self.metrics,
+            *filter(None, [self.cost]),
             *(metric for t in tunings for metric in (t.metric, t.threshold_metric) if metric),
             *(family.metric for family in self.families),
             *(condition.metric for condition in self.conditions if condition.is_on_metric),

@@ -58,6 +58,8 @@ class Metric:
     builtin: str | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     title: str
+    # Whether the title is the study's own, and so is never put in lower case.
+    keeps_case: bool = False
     # Completes "TITLE is ...". "{rows}" is a placeholder for the positive class's rows.
     meaning: str = ""
     # The paper that defines the metric, as the report cites it.
@@ -93,6 +95,7 @@ class Metric:
             params=dict(self.params),
             meaning=self.meaning,
             citation=self.citation,
+            keeps_case=self.keeps_case,
         )
 
     def oriented(self, score: float) -> float:

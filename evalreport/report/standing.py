@@ -29,7 +29,7 @@ def remark(view: DatasetView, model: str) -> str:
     if better:
         opening = "Recommended, though beaten" if model in conclusion.recommended else "Beaten"
         return f"{opening} by {view.label(better)}"
-    if model not in conclusion.best_set:
+    if model not in conclusion.best_set or len(view.ranks) == 1:
         return ""
     if len(conclusion.best_set) == 1:
         text = "Scores best" if _passed_over(view, model) else "Best"
@@ -54,7 +54,7 @@ def sentences(view: DatasetView, model: str) -> str:
     void = dataset.models[model].void
     if void:
         return f"That score is void, and is not ranked: the model {void_text(void)}."
-    if [*ranks] == [BASELINE]:
+    if len(ranks) == 1:
         return "No model has a score that can be ranked against it."
     joint = "joint " if [*ranks.values()].count(ranks[model]) > 1 else ""
     text = f"It ranks {joint}{ordinal(ranks[model])} of {len(ranks)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from evalreport.results.base import BASELINE, GUESSING, HAS_TARGET, Number, Record, TaskName
-from evalreport.results.cohorts import Cohort
+from evalreport.results.cohorts import FINAL, Cohort
 from evalreport.results.examples import Examples
 from evalreport.results.findings import Check, Finding, Reading
 from evalreport.results.forecast import Forecast
@@ -93,6 +93,8 @@ class DatasetResult(Record):
     """What sentences call the baseline, if it is a naive forecast."""
     items: Items | None = None
     primary_metric: str
+    cost_metric: str | None = None
+    """The metric that breaks ties in the decision."""
     confidence: float
     data_hash: str
     splits_hash: str
@@ -107,6 +109,8 @@ class DatasetResult(Record):
     comparisons: list[Comparison]
     undeclared: list[Comparison] = []
     """The comparisons on the primary metric that the study did not ask for."""
+    cheaper_than: dict[str, list[str]] = {}
+    """Among the models that could be recommended: the others that each is shown to undercut."""
     cohorts: dict[str, Cohort] = {}
     """The `final` test set and the external sets."""
     development: Cohort | None = None
@@ -131,6 +135,10 @@ class DatasetResult(Record):
         if model == BASELINE:
             return "the baseline" if self.baseline == BASELINE else "guessing"
         return self.models[model].title or model
+
+    def where(self, cohort: str) -> str:
+        """The final test set or an external set, as a place inside a sentence."""
+        return "on the final test set" if cohort == FINAL else f"in {self.cohorts[cohort].title}"
 
     def warnings(self) -> list[Finding]:
         """The warnings that are not muted."""

@@ -26,3 +26,6 @@ class LearningCurve(Record):
     errors: list[str | None]
     """Why each size could not be fitted, or null."""
     reading: CurveReading | None = None
+    full_fit_gain: Number = None
+    """If the curve is still steep: about how much better a fit on all the rows, but for any final
+    test set, scores than the last size. It is extrapolated."""

@@ -13,12 +13,30 @@ class ClassScores(Record):
     support: int
 
 
+class Rate(Record):
+    """A share of some rows, with its interval."""
+
+    value: float
+    low: Number = None
+    high: Number = None
+
+
 class Tally(Record):
     """A classifier's accuracy, and recall and precision by class, over all repeats."""
 
     accuracy: Number
     recall: list[Number]
     precision: list[Number]
+    label: str | None = None
+    """The positive class or, with more classes, the one with the lowest recall."""
+    share: Number = None
+    """That class's share of the test rows, or of their weight."""
+    found: Rate | None = None
+    """That class's recall."""
+    false_alarms: Rate | None = None
+    """With two classes: the share of the other class that is flagged."""
+    right: Rate | None = None
+    """With more classes: the accuracy."""
 
 
 class ClassReport(Record):

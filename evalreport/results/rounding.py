@@ -79,10 +79,15 @@ def with_interval(
     return rounded(f"{text} ({start} to {end})", value)
 
 
+def rounded_up(bound: float) -> float:
+    """An upper bound, rounded up to two figures so that it still holds."""
+    scale: int = 10 ** decimals(None, 0, bound)
+    return math.ceil(round(bound * scale, 6)) / scale
+
+
 def at_most(bound: float) -> str:
-    """An upper bound as text, rounded up to two figures so that it still holds."""
-    places = decimals(None, 0, bound)
-    text = number(math.ceil(round(bound * 10**places, 6)) / 10**places, places) if bound else "0"
+    """An upper bound as text, which is `rounded_up`."""
+    text = number(rounded_up(bound), decimals(None, 0, bound)) if bound else "0"
     return rounded(text, bound)
 
 

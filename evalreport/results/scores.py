@@ -10,6 +10,7 @@ from evalreport.results.base import Number, Record
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 # From this many models, the leader's comparisons are adjusted separately, and shown first.
 MANY_MODELS = 7
+_EPONYMS = ("Brier", "Cohen", "Gini", "Jaccard", "Poisson")
 
 
 def alpha_of(confidence: float) -> float:
@@ -42,6 +43,15 @@ class MetricInfo(Record):
     """What it measures, as the end of a sentence that begins with its title."""
     citation: str = ""
     """Its source, as author and year, if it has one."""
+    keeps_case: bool = False
+    """Whether its title is the study's own, and so is never put in lower case."""
+
+    @property
+    def spoken(self) -> str:
+        """The title as it reads inside a sentence."""
+        if self.keeps_case or not self.title[1:2].islower() or self.title.startswith(_EPONYMS):
+            return self.title
+        return self.title[0].lower() + self.title[1:]
 
     def compared(self, score: float) -> float:
         """The quantity on which models are compared: the score, or its distance from the ideal."""
@@ -258,7 +268,7 @@ class Comparison(Record):
 
 
 class Conclusion(Record):
-    """Which model to use. Void models are left out."""
+    """Which model to choose, and what was shown of it. Void models are left out."""
 
     text: str = ""
     """The `decision`, and the sentences that support it."""
@@ -274,6 +284,7 @@ class Conclusion(Record):
     beaten_by: dict[str, str] = {}
     """By model: the best model that significantly beats it."""
     recommended: list[str] = []
+    """The winner, the models within the margin, or else the safest or cheaper choice."""
     caveats: dict[str, str] = {}
     """By model, a clause on why it is void or fails a gate."""
     fit_time_hint: str = ""

@@ -49,7 +49,8 @@ class NamedMetric:
         if (spec := self.custom) is None:
             return task.metric(self.name)
         if spec.column is not None:
-            return replace(task.mean_of(self.name, truth), title=spec.title or self.name)
+            metric = task.mean_of(self.name, truth)
+            return replace(metric, title=spec.title or self.name, keeps_case=True)
         if lacking := [name for name in spec.read_columns if name not in truth.columns]:
             raise Refused(f'The metric "{self.name}" needs the column "{lacking[0]}".')
         if spec.function is None:
@@ -59,7 +60,8 @@ class NamedMetric:
                     raise Refused(
                         f'The metric "{self.name}" needs a number in every row of "{name}".'
                     )
-            return replace(metric, name=self.name, title=spec.title or metric.title)
+            title = spec.title or metric.title
+            return replace(metric, name=self.name, title=title, keeps_case=bool(spec.title))
         if spec.needs not in task.predictions:
             message = f'The metric "{self.name}" needs {spec.needs}, but this task is {task.name}.'
             raise Refused(message)
@@ -81,6 +83,7 @@ class NamedMetric:
         return Metric(
             name=self.name,
             title=spec.title or self.name,
+            keeps_case=True,
             formula=CustomFormula(
                 spec.function,
                 function,

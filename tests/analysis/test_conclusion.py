@@ -1,17 +1,22 @@
+import re
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import precision_recall_fscore_support
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
+from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.analysis.conclusion import conclude
-from evalreport.analysis.meaning import in_hundred
+from evalreport.analysis.meaning import whole_for
 from evalreport.results.cohorts import Cohort
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
+from evalreport.results.mistakes import Rate
 from evalreport.results.models import ModelResult, Timing, Validation
 from evalreport.results.rounding import number
 from evalreport.results.scores import Comparison, MetricInfo, Score
@@ -51,16 +56,52 @@ def pairs(values, half, sign=1, **more):
         yield Comparison(a=a, b=b, difference=gap, low=gap - half, high=gap + half, **fields)
 
 
-def conclusion(values, half=0.02, *, sign=1, more=(), final=None, gates=(), findings=(), **fields):
-    values = values | {"baseline": 0.5}
+def untested(a, b):
+    fields = {"metric": "m", "family": "all pairs", "method": "rows", "verdict": "inconclusive"}
+    return Comparison(a=a, b=b, difference=0.1, note="Too few rows. Add more.", **fields)
+
+
+def conclusion(
+    values,
+    half=0.02,
+    *,
+    sign=1,
+    more=(),
+    final=None,
+    gates=(),
+    findings=(),
+    baseline="baseline",
+    withheld=(),
+    costs=None,
+    **fields,
+):
+    """With a `baseline` of None or a model's name, guessing has no score, as for graded items."""
+    values = values | ({"baseline": 0.5} if baseline == "baseline" else {})
+    models = {
+        name: model(name, value, final).model_copy(update={"void": voids_of(name, findings)})
+        for name, value in values.items()
+    }
+    for name, cost in (costs or {}).items():
+        models[name].metrics["c"] = Score(value=cost)
     dataset = DatasetResult.model_construct(
+        task="classification",
+        confidence=0.95,
+        baseline=baseline,
         primary_metric="m",
-        metrics={"m": MetricInfo(title="F1", higher_is_better=sign > 0)},
-        models={
-            name: model(name, value, final).model_copy(update={"void": voids_of(name, findings)})
-            for name, value in values.items()
+        cost_metric=costs and "c",
+        cheaper_than={a: [b for b in costs if costs[a] < costs[b]] for a in costs or ()},
+        metrics={
+            "m": MetricInfo(title="F1", higher_is_better=sign > 0),
+            "c": MetricInfo(title="Cents", higher_is_better=False, keeps_case=True),
         },
-        comparisons=[*pairs(values, half, sign, **fields), *more],
+        models=models,
+        comparisons=[
+            *(
+                untested(pair.a, pair.b) if {pair.a, pair.b} in withheld else pair
+                for pair in pairs(values, half, sign, **fields)
+            ),
+            *more,
+        ],
         cohorts={"final": Cohort.model_construct(comparisons=[*pairs(final, 0.05)])}
         if final
         else {},
@@ -77,11 +118,11 @@ def test_a_model_that_beats_all_others_is_the_one_to_use():
     assert found.beaten_by == {"tree": "forest", "baseline": "forest"}
 
 
-def test_models_that_are_sure_to_be_near_the_best_will_all_do():
-    found = conclusion(TWO | {"net": 0.839, "boosting": 0.835})
+def test_models_within_a_declared_margin_may_all_be_used():
+    found = conclusion(TWO | {"net": 0.839, "boosting": 0.835}, margin=0.03)
     assert found.decision == (
-        "Any of these three will do, as none trails the best by more than 0.025: Forest, Net or "
-        "Boosting."
+        "Use Forest, Net or Boosting: with 95% confidence each gives up at most 0.025 of F1, "
+        "within the margin of 0.03."
     )
     assert (found.leader, found.winner, found.fit_time_hint) == (
         "forest",
@@ -91,17 +132,195 @@ def test_models_that_are_sure_to_be_near_the_best_will_all_do():
     assert found.best_set == found.recommended == ["forest", "net", "boosting"]
 
 
-def test_a_leader_that_risks_little_is_chosen_over_a_rival_that_risks_much():
-    found = conclusion({"forest": 0.84, "tree": 0.8}, 0.05)
-    assert found.decision == "Use Forest: it is the best, or within 0.010 of it."
-    assert found.text.endswith("Tree could be the best too, but could also be further behind.")
+def test_a_bound_is_not_rounded_past_the_margin():
+    found = conclusion({"forest": 0.84, "tree": 0.8}, 0.0522, margin=0.0125)
+    assert found.decision.endswith("at most 0.0125 of F1, within the margin of 0.0125.")
 
 
-def test_wide_intervals_choose_nothing_but_name_the_least_risk():
-    assert conclusion(TWO, 0.19).decision == (
-        "These data cannot choose between Forest and Tree; the safest is Forest, which trails the "
-        "best by at most 0.050."
+@pytest.mark.parametrize(
+    ("margin", "ending"), [(None, "."), (0.005, ", which exceeds the margin of 0.005.")]
+)
+def test_a_leader_that_beats_no_rival_is_only_the_safest_choice(margin, ending):
+    found = conclusion({"forest": 0.84, "tree": 0.8}, 0.05, margin=margin)
+    assert found.decision == (
+        "Forest is the safest choice, though it is not shown to beat Tree. With 95% confidence it "
+        f"gives up at most 0.010 of F1{ending}"
     )
+    assert (found.recommended, found.winner) == (["forest"], None)
+
+
+def test_a_loss_is_added_to_and_not_given_up():
+    found = conclusion({"forest": 0.1, "tree": 0.12}, 0.05, sign=-1)
+    assert found.decision.endswith("it adds at most 0.030 to the F1.")
+
+
+CLOSE, PRICES = {"big": 0.84, "small": 0.83}, {"big": 20, "small": 1}
+TIMES = "costs 20 times as much{} (Cents: 20.0 against 1.00)"
+
+
+def test_cost_breaks_a_tie_and_what_that_may_give_up_is_said():
+    found = conclusion(CLOSE, costs=PRICES)
+    assert found.decision == (
+        f"Small is the cheaper choice: Big is not shown to be better, and {TIMES.format('')}. With "
+        "95% confidence Small gives up at most 0.030 of F1."
+    )
+    assert (found.recommended, found.leader) == (["small"], "big")
+
+
+def test_cost_breaks_no_tie_that_is_only_a_lack_of_data():
+    found = conclusion({"big": 0.9, "small": 0.6}, 0.35, costs=PRICES, baseline=None)
+    assert found.recommended == ["big"]
+    assert found.decision.endswith(
+        f"Big {TIMES.format(' as Small')}, which may give up 0.65 of F1."
+    )
+
+
+def test_cost_does_not_outweigh_a_shown_win_or_a_failed_gate():
+    assert conclusion({"big": 0.84, "small": 0.81}, costs=PRICES).decision == "Use Big."
+    gates = [Gate.model_construct(model="small", passed=False)]
+    assert conclusion(CLOSE, costs=PRICES, gates=gates).recommended == ["big"]
+
+
+def test_a_margin_says_how_much_may_be_given_up_for_cost():
+    wide, narrow = (conclusion(CLOSE, costs=PRICES, margin=margin) for margin in (0.04, 0.02))
+    assert (wide.recommended, narrow.recommended) == (["small"], ["big"])
+    assert wide.decision.startswith("Use Small: with 95% confidence it gives up at most 0.030")
+    assert wide.decision.endswith(f"within the margin of 0.04. Big {TIMES.format('')}.")
+    assert narrow.decision.endswith("which may give up 0.030 of F1.")
+
+
+def test_only_a_margin_replaces_the_model_in_use_by_a_cheaper_one():
+    kept, replaced = (
+        conclusion(CLOSE, 0.025, costs=PRICES, baseline="big", margin=margin)
+        for margin in (None, 0.04)
+    )
+    assert kept.decision == (
+        "Keep Big: no other model is shown to beat it. With 95% confidence it gives up at most "
+        f"0.015 of F1. Big {TIMES.format(' as Small')}, which may give up 0.035 of F1."
+    )
+    assert (kept.recommended, replaced.recommended) == (["big"], ["small"])
+    assert "within the margin of 0.04" in replaced.decision
+
+
+def test_a_free_model_has_no_ratio():
+    found = conclusion(CLOSE, costs={"big": 2, "small": 0})
+    assert "and costs more (Cents: 2.00 against 0.000)." in found.decision
+
+
+@pytest.mark.parametrize(
+    ("baseline", "withheld", "decision", "recommended"),
+    [
+        (
+            None,
+            [{"tree", "forest"}],
+            "These data cannot choose between Forest and Tree: they could not be tested against "
+            "each other.",
+            [],
+        ),
+        (
+            "tree",
+            [{"tree", "forest"}],
+            "Keep Tree for now: it could not be tested against Forest.",
+            ["tree"],
+        ),
+        (
+            "baseline",
+            [{"forest", "baseline"}, {"tree", "baseline"}],
+            "The models could not be tested against guessing.",
+            [],
+        ),
+    ],
+)
+def test_a_pair_with_no_test_gives_its_note_as_the_reason(
+    baseline, withheld, decision, recommended
+):
+    found = conclusion(TWO, baseline=baseline, withheld=withheld)
+    assert found.decision == f"{decision} Too few rows. Add more."
+    assert (found.recommended, found.winner) == (recommended, None)
+
+
+def test_agreement_on_too_few_items_to_test_is_within_no_margin():
+    same = untested("a", "b").model_copy(update={"identical": True, "margin": 0.1})
+    found = conclusion({"a": 1.0, "b": 1.0}, baseline=None, withheld=[{"a", "b"}], more=[same])
+    assert found.decision == "These data cannot choose between A and B. Too few rows. Add more."
+    assert found.behind == {"a": None, "b": None}
+
+
+@pytest.mark.parametrize("baseline", [None, "tree"])
+def test_a_model_with_nothing_to_beat_is_not_the_one_to_use(baseline):
+    found = conclusion({"tree": 0.7}, baseline=baseline)
+    assert found.decision == "Tree is the only model, so it has nothing to beat."
+    assert (found.recommended, found.winner) == ([], None)
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_use_needs_a_shown_win_or_a_margin_whatever_was_tested(data):
+    names = data.draw(st.sampled_from(["a", "ab", "abc", "abcd"]))
+    values = {name: data.draw(st.integers(45, 70)) / 100 for name in names}
+    every_pair = [set(pair) for pair in combinations([*names, "baseline"], 2)]
+    withheld = data.draw(st.lists(st.sampled_from(every_pair), max_size=4))
+    failing = data.draw(st.sets(st.sampled_from(names), max_size=2))
+    half, margin = data.draw(st.sampled_from([0.015, 0.065])), data.draw(st.none() | st.just(0.05))
+    baseline = data.draw(st.sampled_from([None, "baseline", "a"]))
+    found = conclusion(
+        values,
+        half,
+        baseline=baseline,
+        withheld=withheld,
+        margin=margin,
+        costs={name: data.draw(st.integers(0, 3)) for name in names},
+        gates=[Gate.model_construct(model=name, passed=False) for name in failing],
+    )
+    assert not failing & set(found.recommended)
+    values |= {"baseline": 0.5} if baseline == "baseline" else {}
+    for name in found.recommended:
+        if f"use {name}" not in found.decision.lower():
+            continue
+        if "within the margin of 0.05" in found.decision:
+            rivals = [r for r in found.best_set if r != name and r not in failing]
+            assert all({name, r} not in withheld for r in rivals)
+            assert all(values[r] - values[name] + half <= 0.05 for r in rivals)
+        else:
+            assert any(
+                values[name] - values[r] > half and {name, r} not in withheld for r in values
+            )
+
+
+def disparity(name, severity="warning", **more):
+    fields = {"code": "disparity", "message": "", "columns": ["sex"]}
+    return Finding(model=name, severity=severity, **fields, **more)
+
+
+@pytest.mark.parametrize(
+    ("finding", "said"),
+    [
+        (disparity("forest"), ' Forest treats slices of "sex" differently.'),
+        (disparity("forest", "note"), ' Forest may treat slices of "sex" differently.'),
+        (disparity("forest", muted=True), ""),
+        (disparity("tree"), ""),
+    ],
+)
+def test_the_recommended_models_disparity_is_part_of_the_decision(finding, said):
+    assert conclusion(TWO, findings=[finding]).decision == f"Use Forest.{said}"
+
+
+@pytest.mark.parametrize(
+    ("forest", "said"),
+    [(0.4, "does worse than"), (0.48, "does no better than"), (0.53, "is not shown to beat")],
+)
+def test_a_model_that_does_not_beat_guessing_later_is_said_not_to(forest, said):
+    found = conclusion(TWO, final={"forest": forest, "tree": forest, "baseline": 0.5})
+    assert found.decision.endswith(f"Forest {said} guessing on the final test set.")
+    assert "agrees" not in found.text
+
+
+@pytest.mark.parametrize(
+    ("title", "own", "spoken"),
+    [("Gini", False, "Gini"), ("Accuracy", False, "accuracy"), ("Pass rate", True, "Pass rate")],
+)
+def test_only_a_plain_built_in_title_loses_its_capital(title, own, spoken):
+    assert MetricInfo(title=title, higher_is_better=True, keeps_case=own).spoken == spoken
 
 
 def test_none_is_recommended_unless_it_beats_guessing():
@@ -143,7 +362,8 @@ def test_an_equivalence_outranks_a_difference_and_the_overlap_rule_outranks_noth
     found = conclusion(TWO, more=pairs(TWO, 0.02, verdict="equivalent", margin=0.2, **declared))
     assert (
         found.decision
-        == "Either Forest or Tree will do: neither trails the best by more than 0.16."
+        == "Use Forest or Tree: with 95% confidence each gives up at most 0.16 of F1, within the "
+        "margin of 0.2."
     )
 
 
@@ -186,7 +406,7 @@ def test_the_final_test_set_has_its_say(forest, tree, said):
 )
 def test_every_recommended_model_that_falls_is_named(forest, said):
     final = {"forest": forest, "tree": 0.7, "baseline": 0.5}
-    found = conclusion({"forest": 0.82, "tree": 0.81}, final=final)
+    found = conclusion({"forest": 0.82, "tree": 0.81}, final=final, margin=0.04)
     assert found.recommended == ["forest", "tree"]
     assert said in found.decision
 
@@ -202,8 +422,9 @@ def test_exact_ties_share_a_rank_and_go_by_name():
 
 
 def test_a_count_is_never_rounded_to_none_or_all():
-    shares = (0.93, 0.998, 0.0004, 1)
-    assert [*map(in_hundred, shares)] == ["93 of 100", "998 of 1,000", "4 of 10,000", "all"]
+    rates = (Rate(value=share) for share in (0.93, 0.998, 0.0004, 1))
+    assert [whole_for([(1, rate)]) for rate in rates] == [100, 1_000, 10_000, 100]
+    assert whole_for([(0.01, Rate(value=0.9))]) == 10_000
 
 
 def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_set(project):
@@ -214,10 +435,13 @@ def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_s
         models.poor = { estimator = "GaussianNB", features = ["mean symmetry"] }
         comparisons = [{ metric = "log_loss" }]
         """)
-    _, (missed, found) = dataset.models["lda"].class_report.confusion
-    assert dataset.conclusion.text.startswith(
-        f"Use lda. It finds {round(100 * found / (found + missed))} of 100 “malignant” rows"
-    )
+    (cleared, alarms), (missed, found) = dataset.models["lda"].class_report.confusion
+    tally = dataset.models["lda"].tally
+    for rate, hits, rest in ((tally.found, found, missed), (tally.false_alarms, alarms, cleared)):
+        assert rate.value == pytest.approx(hits / (hits + rest))
+        wilson = proportion_confint(hits, hits + rest, method="wilson")
+        assert (rate.low, rate.high) == pytest.approx(wilson, abs=0.02)
+    assert dataset.conclusion.text.startswith("Use lda. Of every 100 rows, 37 are “malignant”: it")
     assert [(pair.metric, pair.verdict) for pair in dataset.undeclared] == [
         ("balanced_accuracy", "better")
     ]
@@ -249,12 +473,41 @@ def test_the_counts_come_from_every_repeat_as_the_scores_do(project, weight):
         actual += [*test.y]
         answers += [*model.predict(test[["x", "z"]])]
         weights += [*test.w]
-    precision, recall, *_ = precision_recall_fscore_support(
-        actual, answers, pos_label="a", average="binary", sample_weight=weights if weight else None
+    (found, missed), (alarms, _) = 100 * confusion_matrix(
+        actual, answers, sample_weight=weights if weight else None, normalize="all"
     )
-    assert (
-        f"finds {round(100 * recall)} of 100 “a” rows, and {round(100 * (1 - precision))} of 100"
-    ) in project.dataset(study).conclusion.text
+    counts = re.search(
+        rf"Of every 100 {'weighted ' * bool(weight)}rows, (\d+) are “a”: \w+ finds (\d+) "
+        r"\((\d+) to (\d+)\) of them, and raises (\d+) \((\d+) to (\d+)\) false alarms",
+        (dataset := project.dataset(study)).conclusion.text,
+    )
+    positives, *counts = map(int, counts.groups())
+    assert positives == round(found + missed)
+    tally = dataset.models["near"].tally
+    assert tally.found.value == dataset.models["near"].metrics["recall"].value
+    assert tally.false_alarms.value == pytest.approx(alarms / (100 - found - missed))
+    for (value, low, high), expected in ((counts[:3], found), (counts[3:], alarms)):
+        assert low < value < high
+        assert value == pytest.approx(expected, abs=1)
+
+
+def test_with_more_classes_the_weakest_is_counted_among_the_same_rows(project):
+    dataset = project.dataset("""
+        datasets.d.builtin = "iris"
+        evaluation = { learning_curve = false, split.repeats = 1 }
+        models.m = { estimator = "GaussianNB", features = ["sepal length (cm)"] }
+        """)
+    result = dataset.models["m"]
+    hits = np.diag(result.class_report.confusion)
+    assert (result.tally.label, result.tally.found.value) == (
+        dataset.classes[hits.argmin()],
+        pytest.approx(hits.min() / 50),
+    )
+    assert re.search(
+        rf"Of every 100 rows, it gets {hits.sum() / 1.5:.0f} \(.*\) right, among them "
+        rf"{33 * hits.min() / 50:.0f} \(.*\) of the 33 “{result.tally.label}”",
+        dataset.conclusion.text,
+    )
 
 
 def test_the_usual_error_is_the_leaderboards(project):

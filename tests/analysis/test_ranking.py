@@ -56,6 +56,8 @@ def test_a_clean_sweep_wins_with_seven_datasets_but_not_with_six():
     fewer = rank(datasets(rows[:6]))
     assert (fewer.conclusion.winner, fewer.cliques) == (None, [["b", "c", "a"]])
     assert "3 models need at least 7" in fewer.conclusion.text
+    assert ("wins" in found.conclusion.text, "wins" in fewer.conclusion.text) == (True, False)
+    assert "Use" not in fewer.conclusion.headline
 
 
 def test_the_units_of_a_datasets_errors_change_nothing():
@@ -107,5 +109,6 @@ def test_one_table_counts_once_in_check_and_in_the_results(project):
 def test_an_equivalence_reaches_the_conclusion_with_its_margin(project, method):
     results = project.results(f'{STUDY}[[comparisons]]\nmargin = 0.2\nmethod = "{method}"')
     conclusion = results.datasets["iris"].conclusion
-    assert "Either lda or bayes will do" in conclusion.text
+    assert conclusion.decision.startswith("Use lda or bayes: ")
+    assert conclusion.decision.endswith("within the margin of 0.2.")
     assert conclusion.winner is None

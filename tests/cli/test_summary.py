@@ -29,7 +29,10 @@ def width(line):
 
 def test_the_decision_comes_first_then_the_leaderboard_then_the_leaders_pairs():
     lines = squeezed(printed("A", "B", "C", "D", hint="B fits fastest."))
-    assert lines[2] == "Use A: it is the best, or within 0.030 of it. B fits fastest."
+    assert " ".join(lines[2:4]) == (
+        "A is the safest choice, though it is not shown to beat B or C. With 95% confidence it "
+        "gives up at most 0.030 of F1. B fits fastest."
+    )
     assert lines[-10:-6] == [
         "2 B 0.880 (0.849 to 0.911) Could be best, at most 0.070 behind",
         "3 C 0.860 (0.829 to 0.891) Could be best, at most 0.090 behind",

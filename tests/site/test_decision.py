@@ -192,3 +192,23 @@ def test_long_names_wrap_in_the_leaderboard_and_stay_whole():
         written = "".join(re.findall(r">([^<]*)</text>", draw_chart(chart).svg))
         assert "…" not in written
         assert all(name in written for name in names)
+
+
+def test_each_page_says_once_how_many_rows_the_scored_fits_had_and_what_all_would_gain():
+    found = decided.dataset("A", "B")
+    found["rows"] = 500
+    found["split"] |= {"train_sizes": [400] * 5, "final_test_size": None}
+    found["models"]["m0"]["learning_curve"]["full_fit_gain"] = 0.0234
+    pages = site(decided.study(found))
+    for path in ("index.html", "d/m0.html", "d/m0.md", "d/m1.html"):
+        page = words(pages[path].replace("\\", ""))
+        assert page.count("Scores are for models trained on 400 (80%) of the 500 rows.") == 1
+        assert page.count("probably better by about 0.02 of F1.") == (path != "d/m1.html")
+
+
+def test_no_training_size_is_claimed_for_a_model_from_elsewhere():
+    found = decided.dataset("A", "B")
+    found["models"]["m1"]["timing"] = None
+    pages = site(decided.study(found))
+    assert "Except for models from elsewhere, scores are for models" in pages["index.html"]
+    assert "are for models trained on" not in pages["d/m1.html"]

@@ -55,6 +55,8 @@ def test_every_leader_beats_the_baseline(shipped):
 def test_prompts_show_one_that_costs_more_and_is_no_better(shipped):
     prompts = shipped["prompts"]
     assert prompts.conclusion.best_set == ["checked", "stepwise"]
+    assert prompts.conclusion.recommended == ["stepwise"]
+    assert "costs 2.8 times as much" in prompts.conclusion.decision
     assert prompts.items.frontiers == {"cents": ["terse", "stepwise", "checked"]}
 
 

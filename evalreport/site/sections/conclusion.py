@@ -8,6 +8,7 @@ from evalreport.report.prose import effective_rows
 from evalreport.report.text import parameter
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
+from evalreport.results.full_fit import full_fit_gain, trained_on
 from evalreport.results.models import ModelResult
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
@@ -21,7 +22,7 @@ def of_dataset(view: DatasetView) -> Blocks:
     classes = len(dataset.data.class_counts or ())
     yield Paragraph(dataset.conclusion.headline, "conclusion")
     yield Paragraph(dataset.conclusion.support, "support")
-    yield Paragraph(" ".join(_key(view)), "key")
+    yield Paragraph(" ".join([*_key(view), *_training(view, [*dataset.models])]), "key")
     facts = [
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact(f"Effective {view.row}s", effective_rows(view)),
@@ -48,9 +49,12 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}."
         yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
+        # A Markdown card has the chosen model's gain in the study's conclusion.
+        gain = Paragraph(full_fit_gain(dataset, model), "support")
+        yield Only("html", [gain]) if model in dataset.conclusion.recommended[:1] else gain
         decision = f"The study's decision: {dataset.conclusion.decision}"
         yield Only("html", [Paragraph(decision, "support")])
-        yield Paragraph(" ".join(_key(view)), "key")
+        yield Paragraph(" ".join([*_key(view), *_training(view, [model])]), "key")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
@@ -89,3 +93,14 @@ def _key(view: DatasetView) -> list[str]:
         f"{metric} {view.direction(name)}.",
         f"Brackets hold a {view.level} interval: the range in which the true value probably lies.",
     ]
+
+
+def _training(view: DatasetView, models: list[str]) -> list[str]:
+    """The sentence on the size of the training sets, if any of the `models` is fitted here."""
+    rivals = [view.dataset.models[m] for m in models if m != BASELINE]
+    fitted = [model.timing is not None for model in rivals if model.status == "ok"]
+    if not any(fitted):
+        return []
+    scores = "Scores" if all(fitted) else "Except for models from elsewhere, scores"
+    subject = "a model" if view.one_split and len(fitted) == 1 else "models"
+    return [f"{scores} are for {subject} trained on {trained_on(view.dataset)}."]

@@ -10,8 +10,7 @@ from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet
 from evalreport.execution.phases import Fits
-from evalreport.inference.estimate import NotEstimable
-from evalreport.inference.methods import Options, for_pair
+from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.results import rounding
@@ -19,6 +18,7 @@ from evalreport.results.base import BASELINE
 from evalreport.results.learning import CurveReading, LearningCurve
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Score
+from evalreport.stats.extrapolation import further_fall
 
 # Thresholds for a change in score, as shares of the error at the smaller training size.
 _WORTHWHILE = 0.02
@@ -26,6 +26,8 @@ _SLIGHT = 0.05
 _RULED_OUT = 0.1
 # Fewer bootstrap resamples than for a headline score, since each training size needs its own.
 _RESAMPLES = 50
+# A curve is extended from its sizes of about half the last and more, to about twice the last.
+_REACH = 2.2
 Trend = Literal["rising", "level", "falling", "unclear"]
 
 
@@ -56,8 +58,47 @@ def learning_curve(
         return curve
     # Under distribution shift a train–test gap is not overfitting. Omitting the baseline skips that
     # test.
-    chance = () if any(topics.ask(hooks.IS_SHIFTED, experiment)) else baseline
-    return curve.model_copy(update={"reading": _interpret(curve, points, chance, metric, scorer)})
+    is_shifted = any(topics.ask(hooks.IS_SHIFTED, experiment))
+    reading = _interpret(curve, points, () if is_shifted else baseline, metric, scorer)
+    curve = curve.with_fields({"reading": reading})
+    # In time, or under a shift, the rows that a full fit adds are unlike the curve's.
+    if reading is None or reading.trend != "rising" or is_shifted or experiment.splitter.in_time:
+        return curve
+    trained = sum(len(split.train) for split in splits.first_repeat) // splits.folds
+    rows = len(experiment.development_rows)
+    gain = _full_fit_gain(curve, metric, rows) if curve.sizes[-1] == trained else None
+    return curve.with_fields({"full_fit_gain": gain})
+
+
+def _full_fit_gain(curve: LearningCurve, metric: Metric, rows: int) -> float | None:
+    """How much better a fit on so many `rows` probably scores than the curve's last size.
+
+    It is None if the curve is too short to tell, or if the gain is too small to mention.
+    """
+    largest, last = curve.sizes[-1], curve.test[-1]
+    upper = {
+        size: score
+        for size, score in zip(curve.sizes, curve.test, strict=True)
+        if score is not None and size * _REACH >= largest
+    }
+    if last is None or len(upper) < 2 or rows > _REACH * largest or metric.ideal is not None:
+        return None
+    errors = [_error(metric, score) for score in upper.values()]
+    if metric.info.perfect is None:
+        gain = further_fall([*upper], [-metric.oriented(score) for score in upper.values()], rows)
+    elif min(errors) > 0:
+        # On the log scale, no gain can exceed the error that is left.
+        fall = further_fall([*upper], [*map(math.log, errors)], rows)
+        gain = errors[-1] * -math.expm1(-fall)
+    else:
+        return None
+    return gain if gain > _WORTHWHILE * errors[-1] else None
+
+
+def _error(metric: Metric, score: float) -> float:
+    """A score's distance from a perfect one or, if there is none, its size."""
+    perfect = metric.range[metric.higher_is_better]
+    return abs(score - perfect) if math.isfinite(perfect) else abs(score)
 
 
 def _interpret(
@@ -75,11 +116,9 @@ def _interpret(
     half = min(scored[:-1], key=lambda size: abs(curve.sizes[size] - curve.sizes[last] / 2))
     more, fewer = (scorer.estimate(metric, points[size].test) for size in (last, half))
     value, more, fewer = more.value, more.compared, fewer.compared
-    try:
-        test = for_pair(more).test(more, fewer, Options())
-        low, high = test.interval(scorer.design.confidence) or (None, None)
-    except NotEstimable:
-        low = high = None
+    family = Family("curve", (("more", "fewer"),), metric)
+    (pair,) = compare(scorer, family, {"more": points[last].test, "fewer": points[half].test})
+    low, high = pair.low, pair.high
     trend, verdict = _trend(more.metric, fewer.value, more.value, low, high)
     change = rounding.with_interval(more.value - fewer.value, low, high, signed=True)
     text = (
@@ -107,9 +146,7 @@ def _trend(
     metric: Metric, before: float, after: float, low: float | None, high: float | None
 ) -> tuple[Trend, str]:
     """Which way the curve goes between two sizes, and a sentence that says so."""
-    sign = metric.sign
-    perfect = metric.range[metric.higher_is_better]
-    error = abs(before - perfect) if math.isfinite(perfect) else abs(before)
+    sign, error = metric.sign, _error(metric, before)
     gain = sign * (after - before)
     least, most = (
         (-math.inf, math.inf) if low is None or high is None else sorted((sign * low, sign * high))

@@ -1,4 +1,10 @@
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
+
+from evalreport.results.full_fit import trained_on
 
 STUDY = """
 [datasets.d]
@@ -26,3 +32,52 @@ def test_a_curve_is_read(project, estimator, rows, width, noise, trend, overfits
     assert (reading.trend, reading.overfits) == (trend, overfits)
     assert words in reading.text
     assert models["baseline"].learning_curve.reading is None
+
+
+def least_squares(project, rows, width, evaluation="", dataset=""):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(rows, width))).add_prefix("x")
+    features = json.dumps(list(table))
+    table = table.assign(y=table.iloc[:, :5].sum(axis=1) + rng.normal(size=rows), day=range(rows))
+    project.write("d.csv", table)
+    return project.dataset(f"""
+        datasets.d = {{ path = "d.csv", target = "y", features = {features}{dataset} }}
+        models.m.estimator = "LinearRegression"
+        [evaluation]
+        metrics = ["mse"]
+        {evaluation}
+        """)
+
+
+@pytest.mark.parametrize(
+    ("rows", "split", "trained", "spoken"),
+    [
+        (500, "repeats = 1", 400, "500 rows"),
+        (500, 'method = "holdout"', 375, "500 rows"),
+        (625, "repeats = 1, test_size = 0.2", 400, "500 rows outside the final test set"),
+    ],
+)
+def test_a_steep_curve_says_what_a_fit_on_all_rows_gains(project, rows, split, trained, spoken):
+    dataset = least_squares(project, rows, 100, f"split = {{ {split} }}")
+    # With p normal features and an intercept, least squares adds about p / (n − p − 2) to the MSE.
+    truth = 100 / (trained - 102) - 100 / (500 - 102)
+    assert truth / 2 < dataset.models["m"].learning_curve.full_fit_gain < 2 * truth
+    assert f"fitted on all {spoken}, it is probably better by about 0." in dataset.conclusion.text
+    assert trained_on(dataset) == f"{trained} ({trained / 500:.0%}) of the {spoken}"
+
+
+@pytest.mark.parametrize(
+    ("width", "evaluation", "more"),
+    [
+        (5, "split.repeats = 1", ""),
+        (100, "split.folds = 2", ', time = "day"'),
+        (100, 'split = { method = "holdout", test_size = 0.6 }', ""),
+        (100, "split.repeats = 1\nlearning_curve.sizes = [0.4, 0.6]", ""),
+        (100, "split.repeats = 1\nlearning_curve.sizes = [0.3, 1.0]", ""),
+    ],
+    ids=["flat", "in time", "too far", "stops short", "too few sizes"],
+)
+def test_nothing_is_promised_without_grounds(project, width, evaluation, more):
+    dataset = least_squares(project, 500, width, evaluation, more)
+    assert dataset.models["m"].learning_curve.full_fit_gain is None
+    assert "probably better" not in dataset.conclusion.text

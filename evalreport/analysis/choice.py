@@ -1,0 +1,242 @@
+"""Chooses among the models that cannot be told apart, and says what the choice may cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from evalreport.analysis.best_set import Contest
+from evalreport.results.base import BASELINE
+from evalreport.results.datasets import DatasetResult
+from evalreport.results.rounding import at_most, decimals, number, rounded_up
+from evalreport.results.wording import joined
+
+# With few rows, even a poor model cannot be told from the best. So, without a margin, a model is
+# chosen for its cost only if it can give up at most this share of the best's lead over guessing or,
+# for graded items, of the best score.
+_MOST_AT_STAKE = 0.15
+
+
+class Decision(NamedTuple):
+    """The decision's sentences, and the models that it recommends."""
+
+    text: str
+    chosen: list[str]
+    # Whether the last model that `text` speaks of is the chosen one, so that "It" can follow.
+    ends_on_chosen: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """Chooses within a contest. `of_the_rest` says that a model with a caveat was set aside.
+
+    A model's *risk* is the upper confidence bound on its gap to the best.
+    """
+
+    dataset: DatasetResult
+    contest: Contest
+    of_the_rest: bool = False
+
+    def choose(self, useful: Sequence[str]) -> Decision:
+        """The decision among the `useful` models: those of the best set that beat the baseline."""
+        if len(self._contenders) == 1:
+            return self._unopposed(useful[0])
+        risks = self._risks(useful)
+        if not risks:
+            return Decision(self._cannot_choose(useful[0]), [])
+        if within := self._within_margin(risks):
+            return self._by_margin(within, risks)
+        safest = min(risks, key=risks.__getitem__)
+        if self._margin is None:
+            affordable = [model for model in risks if risks[model] <= self._most_at_stake]
+            if cheaper := self._cheapest(affordable, than=safest):
+                return self._by_cost(cheaper, safest, risks)
+        return self._safest(safest, risks)
+
+    def keep(self, held: str, others: Sequence[str]) -> Decision:
+        """The decision on the model in use, which none beats. `others` may replace it on cost."""
+        risks, name = self._risks(others), self._name(held)
+        if cheaper := self._cheapest(self._within_margin(risks), than=held):
+            text = f"Use {self._name(cheaper)}: {self._inside_margin([cheaper], risks)}"
+            return Decision(f"{text} {name} {self._costs(held, cheaper)}.", [cheaper])
+        rivals = [model for model in self.contest.models if model not in (held, BASELINE)]
+        untested = self.contest.untested(held, rivals)
+        if untested:
+            text = f"Keep {name} for now: it could not be tested against {self._listed(untested)}."
+            return Decision(f"{text} {self.contest.obstacle(held, untested)}".strip(), [held])
+        risk = self.contest.behind[held]
+        text = f"Keep {name}: no other model {'beats' if risk == 0 else 'is shown to beat'} it."
+        if risk:
+            text += f" With {self._level} confidence it {self._gives_up(risk)}."
+        forgone = self._forgone(held, risks)
+        return Decision(text + forgone, [held], ends_on_chosen=not forgone)
+
+    def _unopposed(self, model: str) -> Decision:
+        name = self._name(model)
+        if self.contest.beaten_by:
+            return Decision(self._opening("use", f"{name}."), [model], ends_on_chosen=True)
+        if len(self.dataset.models) == 1:
+            return Decision(f"{name} is the only model, so it has nothing to beat.", [], True)
+        # Its rivals were set aside. It is a choice only if there were enough rows to compare them.
+        compared = any(model in (p.a, p.b) and p.interval for p in self.contest.comparisons)
+        return Decision(f"That leaves {name}, with no rival to beat.", [model] * compared, True)
+
+    def _cannot_choose(self, first: str) -> str:
+        """The sentences for when no model's risk is known."""
+        among = "between" if len(self._contenders) == 2 else "among"
+        text = self._opening("these", f"data cannot choose {among} ")
+        text += self._listed(self._contenders)
+        rivals = self._rivals(first)
+        if untested := self.contest.untested(first, rivals):
+            cause = f"{self._name(first)} could not be tested against {self._listed(untested)}"
+            if len(rivals) == 1:
+                cause = "they could not be tested against each other"
+            return f"{text}: {cause}. {self.contest.obstacle(first, untested)}".strip()
+        if self._is_alike(first):
+            return f"{text}. {self.contest.obstacle(first, rivals)}".strip()
+        return f"{text}, by the overlap rule."
+
+    def _by_margin(self, within: Sequence[str], risks: dict[str, float]) -> Decision:
+        """Recommends the models that are within the margin, less any that is shown to cost more."""
+        chosen = [model for model in within if not self._cheapest(within, than=model)]
+        text = f"{self._listed(chosen, 'or')}: {self._inside_margin(chosen, risks)}"
+        remark = self._forgone(chosen[0], risks)
+        if dearer := self._dearer(chosen[0]):
+            than = f" as {self._name(chosen[0])}" if len(chosen) > 1 else ""
+            remark = f" {self._name(dearer)} {self._costs(dearer, chosen[0], than)}.{remark}"
+        alone = len(chosen) == 1 and not remark
+        return Decision(self._opening("use", text + remark), chosen, ends_on_chosen=alone)
+
+    def _by_cost(self, cheaper: str, safest: str, risks: dict[str, float]) -> Decision:
+        name = self._name(cheaper)
+        text = (
+            f"{self._subject(cheaper)} is the cheaper choice: {self._name(safest)} is not shown "
+            f"to be better, and {self._costs(safest, cheaper)}. With {self._level} confidence "
+            f"{name} {self._gives_up(risks[cheaper])}."
+        )
+        forgone = self._forgone(cheaper, risks)
+        return Decision(text + forgone, [cheaper], ends_on_chosen=not forgone)
+
+    def _safest(self, model: str, risks: dict[str, float]) -> Decision:
+        rivals = self._listed(self._rivals(model), "or")
+        if not risks[model] and self._is_alike(model):
+            text = f"{self._subject(model)} is a safe choice, and scores the same as {rivals}"
+            text += f" on every {self._row}."
+        else:
+            text = (
+                f"{self._subject(model)} is the safest choice, though it is not shown to beat "
+                f"{rivals}. With {self._level} confidence it {self._gives_up(risks[model])}"
+            )
+            exceeds = "" if self._margin is None else f", which exceeds {self._the_margin}"
+            text += f"{exceeds}."
+        remark = self._forgone(model, risks)
+        if dearer := self._dearer(model):
+            remark = f" {self._name(dearer)} {self._costs(dearer, model)}.{remark}"
+        return Decision(text + remark, [model], ends_on_chosen=not remark)
+
+    def _forgone(self, chosen: str, risks: dict[str, float]) -> str:
+        """A sentence on the model that is cheaper than the chosen one but too risky, if any."""
+        if (cheaper := self._cheapest([*risks], than=chosen)) is None:
+            return ""
+        costs = self._costs(chosen, cheaper, f" as {self._name(cheaper)}")
+        return f" {self._name(chosen)} {costs}, which {self._gives_up(risks[cheaper], sure=False)}."
+
+    def _inside_margin(self, models: Sequence[str], risks: dict[str, float]) -> str:
+        who, risk = "it" if len(models) == 1 else "each", max(risks[model] for model in models)
+        # Rounding up must not carry the bound past the margin.
+        loss = self._gives_up(risk, limit=self._margin)
+        return f"with {self._level} confidence {who} {loss}, within {self._the_margin}."
+
+    def _gives_up(self, risk: float, *, sure: bool = True, limit: float | None = None) -> str:
+        """What a model may lose on the primary metric, as words that follow its name."""
+        info, amount = self.dataset.metrics[self.dataset.primary_metric], at_most(risk)
+        if limit is not None and rounded_up(risk) > limit:
+            amount = f"{limit:g}"
+        if info.ideal is not None:
+            verb = "is at most" if sure else "may be as much as"
+            return f"{verb} {amount} further from the ideal {info.spoken} than the best"
+        if info.higher_is_better:
+            return f"{'gives up at most' if sure else 'may give up'} {amount} of {info.spoken}"
+        return f"{'adds at most' if sure else 'may add'} {amount} to the {info.spoken}"
+
+    def _costs(self, dearer: str, cheaper: str, than: str = "") -> str:
+        """How much more a model costs, as words that follow its name."""
+        more, less = self._cost(dearer), self._cost(cheaper)
+        title = self.dataset.metrics[self.dataset.cost_metric or ""].spoken
+        figures = f"({title}: {number(more)} against {number(less)})"
+        if less <= 0:
+            return f"costs more{than.replace(' as ', ' than ', 1)} {figures}"
+        ratio = more / less
+        places = 0 if ratio >= 10 else max(1, decimals(ratio - 1) - 2)
+        return f"costs {number(ratio, places)} times as much{than} {figures}"
+
+    def _cost(self, model: str) -> float:
+        return self.dataset.models[model].metrics[self.dataset.cost_metric or ""].value or 0
+
+    def _cheapest(self, models: Sequence[str], *, than: str) -> str | None:
+        """The cheapest of those `models` that are shown to cost less than another, if any."""
+        cheaper = [model for model in models if than in self.dataset.cheaper_than.get(model, ())]
+        return min(cheaper, key=self._cost, default=None)
+
+    def _dearer(self, model: str) -> str | None:
+        """The best-scoring contender that is shown to cost more than a model, if any."""
+        dearer = self.dataset.cheaper_than.get(model, ())
+        return next((rival for rival in self._contenders if rival in dearer), None)
+
+    def _risks(self, models: Sequence[str]) -> dict[str, float]:
+        behind = self.contest.behind
+        return {model: risk for model in models if (risk := behind[model]) is not None}
+
+    def _within_margin(self, risks: dict[str, float]) -> list[str]:
+        return [m for m in risks if self._margin is not None and risks[m] <= self._margin]
+
+    def _rivals(self, model: str) -> list[str]:
+        return [rival for rival in self._contenders if rival != model]
+
+    def _is_alike(self, model: str) -> bool:
+        """Whether every other contender gave the same predictions or grades as this one."""
+        return all(
+            any(pair.identical for pair in self.contest.deciding(model, rival))
+            for rival in self._rivals(model)
+        )
+
+    @cached_property
+    def _contenders(self) -> list[str]:
+        return [model for model in self.contest.best_set if model != BASELINE]
+
+    @cached_property
+    def _margin(self) -> float | None:
+        """The strictest margin that the study declares for the primary metric, if any."""
+        return min((pair.margin for pair in self.contest.comparisons if pair.margin), default=None)
+
+    @property
+    def _the_margin(self) -> str:
+        return f"the margin of {self._margin:g}"
+
+    @cached_property
+    def _most_at_stake(self) -> float:
+        compared = self.dataset.metrics[self.dataset.primary_metric].compared
+        best, guess = (self.dataset.primary(m).value for m in (self._contenders[0], BASELINE))
+        floor = 0 if guess is None else compared(guess)
+        return _MOST_AT_STAKE * abs(compared(best or 0) - floor)
+
+    @property
+    def _level(self) -> str:
+        return f"{self.dataset.confidence * 100:g}%"
+
+    @property
+    def _row(self) -> str:
+        return "item" if self.dataset.graded else "test row"
+
+    def _opening(self, word: str, rest: str) -> str:
+        """A sentence that opens with a word of our own, which has a capital if it comes first."""
+        return f"Of the rest, {word} {rest}" if self.of_the_rest else f"{word.capitalize()} {rest}"
+
+    def _subject(self, model: str) -> str:
+        return f"Of the rest, {self._name(model)}" if self.of_the_rest else self._name(model)
+
+    def _name(self, model: str) -> str:
+        return self.dataset.spoken(model)
+
+    def _listed(self, models: Sequence[str], joiner: str = "and") -> str:
+        return joined([*map(self._name, models)], "models", joiner)
