@@ -47,12 +47,16 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
 def whole_for(parts: Iterable[tuple[float, Rate]]) -> int:
     """The one denominator for some rates, each given with the share of all rows that it is of.
 
-    It is the least power of ten at which no count is rounded to none or to all.
+    It is the least power of ten at which no count is rounded to none or to all, and no interval
+    to a point.
     """
     parts = list(parts)
 
     def suits(whole: int, share: float, rate: Rate) -> bool:
         rows = round(whole * share)
+        low, high = rate.low or 0, rate.high or 0
+        if low < high and round(rows * low) == round(rows * high):
+            return False
         exact = rate.value in (0, 1)
         return rows >= _FEWEST_OF_CLASS and (exact or 0 < round(rows * rate.value) < rows)
 

@@ -425,6 +425,7 @@ def test_a_count_is_never_rounded_to_none_or_all():
     rates = (Rate(value=share) for share in (0.93, 0.998, 0.0004, 1))
     assert [whole_for([(1, rate)]) for rate in rates] == [100, 1_000, 10_000, 100]
     assert whole_for([(0.01, Rate(value=0.9))]) == 10_000
+    assert whole_for([(0.5, Rate(value=0.82, low=0.818, high=0.822))]) == 1_000
 
 
 def test_the_second_sentence_gives_counts_and_undeclared_pairs_settle_the_best_set(project):
