@@ -153,11 +153,11 @@ def _tuned(
     """Tunes the model on inner splits of `rows`, and returns the best trial."""
     experiment = evaluation.experiment
     model = experiment.models[name]
-    tuning = model.tuning
-    if tuning is None:
+    if model.tuning is None:
         return Trial({}, threshold=model.threshold)
-    tuning = replace(tuning, inner=[experiment.splitter.inner(rows, tuning.folds, tuning.shuffle)])
-    evaluation.experiment = replace(experiment, models={name: replace(model, tuning=tuning)})
+    evaluation.experiment = experiment.tuning_on(name, rows)
+    tuning = evaluation.experiment.models[name].tuning
+    assert tuning is not None
     with evaluation.runner(pool, cache, progress, tuning.count_fits()) as runner:
         run = tune(evaluation.experiment, runner)[name]
     if run.error:

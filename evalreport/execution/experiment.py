@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.data.columns import Column
 from evalreport.data.dataset import Dataset
+from evalreport.execution.explaining.terms import reference_categories
 from evalreport.execution.fits import Workload
 from evalreport.inference.comparisons import Family
 from evalreport.inference.estimate import Design
@@ -107,6 +108,14 @@ class Experiment:
         evaluation = self.evaluation.model_copy(update={"learning_curve": None})
         return replace(self, models={n: self.models[n] for n in models}, evaluation=evaluation)
 
+    def tuning_on(self, name: str, rows: Array) -> "Experiment":
+        """This experiment with one model, whose tuning is done once, on inner splits of `rows`."""
+        model = self.models[name]
+        assert model.tuning is not None
+        inner = self.splitter.inner(rows, model.tuning.folds, model.tuning.shuffle)
+        tuning = replace(model.tuning, inner=[inner])
+        return replace(self, models={name: replace(model, tuning=tuning)})
+
     def external_design(self, name: str) -> Design:
         """What intervals and tests need to know of an external set's rows."""
         external = self.dataset.externals[name]
@@ -176,6 +185,11 @@ class Experiment:
         """The columns that some model uses."""
         used = {name for model in self.models.values() for name in model.learner.features}
         return {name: column for name, column in self.dataset.columns.items() if name in used}
+
+    @cached_property
+    def references(self) -> dict[str, int]:
+        """The code of each feature's reference category, against which coefficients are given."""
+        return reference_categories(self.features, [split.train for split in self.outer])
 
     def readers(self, columns: Sequence[str]) -> dict[str, list[str]]:
         """Maps each model that uses any of `columns` to the ones that it uses."""

@@ -11,7 +11,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
-from evalreport.results.base import CoefficientScale, DependenceScale
+from evalreport.results.base import CoefficientScale, DependenceScale, NoInterval, Unit
 from evalreport.usercode.code import Code, is_scikit_learns
 from evalreport.usercode.metrics import NamedMetric
 from evalreport.usercode.trace import Trace
@@ -39,6 +39,8 @@ class Fit:
     external: bool = False
     # Whether to read coefficients and, with `importance`, partial dependence.
     explain: bool = False
+    # Set for the one fit whose coefficients get intervals: each column's reference category.
+    references: Mapping[str, int] | None = None
     # Whether this is a tuning fit. It predicts only test rows, so candidates can share one fit.
     tunes: bool = False
 
@@ -52,8 +54,8 @@ class Fit:
     def key(self) -> str:
         """A hash shared by the fits of one dataset that give the same result."""
         kept = self.needs, self.on_train, self.importance, self.threshold, self.external
-        version = self.learner.code.version
-        return digest(self.learner.hashes[-1], version, self.split.hash, kept, self.explain)
+        version, explained = self.learner.code.version, (self.explain, self.references)
+        return digest(self.learner.hashes[-1], version, self.split.hash, kept, explained)
 
     @property
     def metrics(self) -> list[NamedMetric]:
@@ -145,6 +147,23 @@ class Equation:
 
 
 @dataclass(frozen=True)
+class Uncertainty:
+    """How sure an equation is, from `units` independent ones of some `unit`.
+
+    The lists are by term, as in `terms.terms_of`, and by class but the reference. They hold the
+    estimate without any penalty, its standard error and degrees of freedom, and what voids those.
+    """
+
+    reason: str | None = None
+    unit: Unit = "row"
+    units: int = 0
+    unpenalised: list[list[float]] = field(default_factory=list)
+    errors: list[list[float]] = field(default_factory=list)
+    freedom: list[list[float]] = field(default_factory=list)
+    obstacles: list[list[NoInterval | None]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Responses:
     """Partial dependence: mean outputs on test `rows`, as `means[feature][grid point][class]`."""
 
@@ -169,6 +188,7 @@ class FitResult:
     # The boosting rounds that early stopping kept.
     rounds: int | None = None
     equation: Equation | None = None
+    uncertainty: Uncertainty | None = None
     responses: Responses | None = None
     # Whether several search candidates shared one fit, so that the times are estimates.
     shared: bool = False

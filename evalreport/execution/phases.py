@@ -7,10 +7,17 @@ from itertools import chain
 
 import numpy as np
 
+from evalreport.core.errors import Refused
 from evalreport.data.dataset import Dataset
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome
-from evalreport.execution.plan import curve_fits, outer_fits, tuning_fits
+from evalreport.execution.plan import (
+    curve_fits,
+    needs_whole_fit,
+    outer_fits,
+    tuning_fits,
+    whole_fit,
+)
 from evalreport.execution.runner import Runner
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
@@ -56,6 +63,8 @@ class Run:
     winners: Sequence[Trial] = ()
     outer: Fits = field(default_factory=Fits)
     curve: Sequence[Fits] = ()
+    # The one fit whose coefficients the card states, if the model is linear and is explained.
+    stated: Fits = field(default_factory=Fits)
     # The outer fits of the learners that replace the model on some metrics.
     by_metric: dict[str, Fits] = field(default_factory=dict)
 
@@ -105,6 +114,7 @@ def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
         for metric, learner in models[name].by_metric.items():
             others = outer_fits(experiment, Model(learner), run.winners)
             run.by_metric[metric] = _gather(others, runner.run([others]), run.winners, truth)
+        run.stated = _stated(experiment, name, run, runner)
 
     curves = {
         n: curve_fits(experiment, models[n], outer[n]) for n, r in runs.items() if not r.error
@@ -114,6 +124,26 @@ def run_experiment(experiment: Experiment, runner: Runner) -> dict[str, Run]:
     for name, curve in curves.items():
         runs[name].curve = [_gather(fits, outcomes, runs[name].winners, truth) for fits in curve]
     return runs
+
+
+def _stated(experiment: Experiment, name: str, run: Run, runner: Runner) -> Fits:
+    """A linear model's last outer fit or, after cross-validation alone, a fit on all rows."""
+    model, equations = experiment.models[name], [result.equation for result in run.outer.results]
+    if not equations or any(equation is None or equation.reason for equation in equations):
+        return Fits()
+    if not needs_whole_fit(experiment, model):
+        return run.outer.part(slice(-1, None))
+    learner = model.learner
+    if model.tuning and model.tuning.search:
+        try:
+            searched = tune(experiment.tuning_on(name, experiment.development_rows), runner)[name]
+        except Refused as refusal:
+            return Fits(error=str(refusal))
+        if searched.error:
+            return searched.outer
+        learner = learner.tuned(searched.winners[0].candidate)
+    fits = [whole_fit(experiment, learner)]
+    return _gather(fits, runner.run([fits]), [Trial({})], experiment.dataset.truth)
 
 
 def _ask_and_tell(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.fits import Fit
+from evalreport.learners.learner import Learner
 from evalreport.resampling.splits import Split
 from evalreport.tuning.tuner import Proposal, Trial
 
@@ -30,11 +31,29 @@ def outer_fits(experiment: Experiment, model: Model, winners: Sequence[Trial]) -
             fit = replace(fit, external=True)
         explain = experiment.evaluation.explain and bool(learner.features)
         fit = replace(fit, explain=explain)
+        if explain and split is experiment.outer[-1] and not needs_whole_fit(experiment, model):
+            fit = replace(fit, references=_references(experiment, learner))
         permutes = explain or experiment.evaluation.importance
         if permutes and learner.features and index < experiment.splits.folds:
             fit = replace(fit, importance=experiment.primary, threshold=winner.threshold)
         fits.append(fit)
     return fits
+
+
+def needs_whole_fit(experiment: Experiment, model: Model) -> bool:
+    """Whether coefficients need a fit of their own, since no outer fit stands for the model."""
+    return model.learner.trains and experiment.refit is None and len(experiment.outer) > 1
+
+
+def whole_fit(experiment: Experiment, learner: Learner) -> Fit:
+    """The fit on all development rows that gives a linear model's coefficients."""
+    rows, references = experiment.development_rows, _references(experiment, learner)
+    return Fit(learner, Split(rows, rows[:0]), on_train=False, explain=True, references=references)
+
+
+def _references(experiment: Experiment, learner: Learner) -> dict[str, int]:
+    references = experiment.references
+    return {name: references[name] for name in learner.features if name in references}
 
 
 def curve_fits(experiment: Experiment, model: Model, outer: Sequence[Fit]) -> list[list[Fit]]:
@@ -52,7 +71,7 @@ def curve_fits(experiment: Experiment, model: Model, outer: Sequence[Fit]) -> li
 
 
 def count_fits(experiment: Experiment) -> int:
-    """How many fits the plan has, if no model fails."""
+    """How many fits the plan has, if no model fails. Only a fit shows who needs a `whole_fit`."""
     smaller = sum(
         len(split.train) < len(whole.train)
         for point in experiment.curve

@@ -17,6 +17,7 @@ from evalreport.execution.fits import (
     Outcome,
     Permutations,
     Responses,
+    Uncertainty,
     Workload,
 )
 from evalreport.inputs.inputs import Inputs
@@ -26,7 +27,7 @@ from evalreport.usercode.trace import Trace
 from evalreport.usercode.versions import FIT_CODE
 
 # The version of the entry format. It is part of each key, so older entries are never read.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ def _hash_data(dataset: Dataset, fit: Fit) -> str:
 
 def _texts(result: FitResult) -> list[str]:
     """A result's warnings and reasons, which may quote the user's code."""
-    explanations = result.permutations, result.equation, result.responses
+    explanations = result.permutations, result.equation, result.uncertainty, result.responses
     reasons = [*result.external.values(), *(part.reason for part in explanations if part)]
     return [*result.warnings, *(reason for reason in reasons if isinstance(reason, str))]
 
@@ -150,6 +151,7 @@ def _pack(result: FitResult, record: Record) -> bytes:
         "warnings": result.warnings,
         "permutations": permutations and [permutations.rows, permutations.reason],
         "equation": result.equation and vars(result.equation),
+        "uncertainty": result.uncertainty and vars(result.uncertainty),
         "responses": result.responses and vars(result.responses),
     }
     packed = (array.tobytes() for array in arrays.values())
@@ -179,6 +181,7 @@ def _unpack(content: bytes) -> tuple[FitResult, Record]:
         rounds=header["rounds"],
         shared=header["shared"],
         equation=header["equation"] and Equation(**header["equation"]),
+        uncertainty=header["uncertainty"] and Uncertainty(**header["uncertainty"]),
         responses=header["responses"] and Responses(**header["responses"]),
         **header["times"],
     )

@@ -15,6 +15,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.execution.explaining.coefficients import read_equation
 from evalreport.execution.explaining.dependence import vary_features
 from evalreport.execution.explaining.permutation import permute_features
+from evalreport.execution.explaining.uncertainty import measure_uncertainty
 from evalreport.execution.fits import Fit, FitError, FitResult, Outcome, Workload
 from evalreport.inputs.variables import adopt
 from evalreport.learners.learner import Predictor
@@ -99,8 +100,9 @@ def _run(fit: Fit, predictor: Predictor, dataset: Dataset) -> FitResult:
     # Warnings about the synthetic rows used for explanations are not reported.
     with predictor.predicting(), warnings.catch_warnings(action="ignore"):
         equation = read_equation(fit, predictor, dataset)
+        uncertainty = measure_uncertainty(fit, predictor, dataset, equation)
         responses = vary_features(fit, predictor, dataset, permutations) if permutations else None
-    return replace(result, equation=equation, responses=responses)
+    return replace(result, equation=equation, uncertainty=uncertainty, responses=responses)
 
 
 def _on_external(fit: Fit, predictor: Predictor, external: Dataset) -> Prediction | str:

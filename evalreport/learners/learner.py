@@ -15,6 +15,7 @@ from evalreport.data.dataset import Dataset
 from evalreport.learners.libraries import library_of
 from evalreport.learners.nesting import is_sampler, printed
 from evalreport.learners.training import Cost, Features, Training, count_rows, safe_copy
+from evalreport.learners.tunable import is_tunable, tunes_itself
 from evalreport.metrics.prediction import Array, Needs, Prediction
 from evalreport.resampling.splits import Split
 from evalreport.resampling.splitter import Splitter
@@ -42,6 +43,9 @@ class Traits:
     takes_weights: bool = False
     # Whether the estimator, or a step before it, resamples rows.
     samples: bool = False
+    # Whether it has parameters that are worth a search, and whether it runs a search of its own.
+    tunable: bool = True
+    tunes_itself: bool = False
 
     @staticmethod
     def of(estimator: Any) -> "Traits":
@@ -58,6 +62,8 @@ class Traits:
             hasattr(estimator, "decision_function"),
             takes_weights=library_of(estimator).weight_parameter(estimator) is not None,
             samples=any(map(is_sampler, nested_parameters(estimator).values())),
+            tunable=is_tunable(estimator),
+            tunes_itself=tunes_itself(estimator),
         )
 
     def printing(self, estimator: Any) -> "Traits":

@@ -23,7 +23,7 @@ _Value = TypeVar("_Value")
 # Fields with the parameters of users' code.
 _PARAMETERS = {
     *("Step.params", "MetricInfo.params"),
-    *("CandidateScore.params", "Search.chosen", "Search.recommended"),
+    *("CandidateScore.params", "Search.chosen", "Search.recommended", "Search.refit"),
 }
 _PRINTED, _DEFAULTS = "Step.printed", "Step.defaults"
 _CODE = {*_PARAMETERS, _PRINTED, _DEFAULTS}

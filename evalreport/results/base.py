@@ -18,6 +18,9 @@ GUESSING = "guessing"
 Params = dict[str, JsonValue]
 # The scale of a linear model's prediction. A "score" is a decision function that is not log odds.
 CoefficientScale = Literal["target", "log_target", "log_odds", "score"]
+# What a coefficient's interval takes to be independent, and why a term may have none.
+Unit = Literal["row", "group", "copies", "time"]
+NoInterval = Literal["collinear", "separated", "few", "fixed"]
 # A "share" is the share of rows predicted as a class, for a model without probabilities.
 DependenceScale = Literal["target", "probability", "share"]
 

@@ -2,7 +2,14 @@
 
 from typing import Literal
 
-from evalreport.results.base import CoefficientScale, DependenceScale, Number, Record
+from evalreport.results.base import (
+    CoefficientScale,
+    DependenceScale,
+    NoInterval,
+    Number,
+    Record,
+    Unit,
+)
 
 
 class ColumnImportance(Record):
@@ -37,8 +44,16 @@ class Term(Record):
     column: str | None = None
     category: str | None = None
     reference: str | None = None
+    estimate: Number = None
+    """The coefficient in one fit, with its confidence interval from `low` to `high`."""
+    low: Number = None
+    high: Number = None
+    no_interval: NoInterval | None = None
+    """Why this term has none: other columns determine it, it separates the target, few rows or
+    groups decide it, or the pipeline fixes it at 0."""
     value: Number = None
-    """The mean over splits. `spread` is the standard deviation; `least` and `most`, the range."""
+    """The mean over splits. `spread` is the standard deviation; `least` and `most`, the range,
+    which is no confidence interval."""
     spread: Number = None
     least: Number = None
     most: Number = None
@@ -63,6 +78,14 @@ class Coefficients(Record):
     against: str | None = None
     """The reference class."""
     splits: int = 0
+    rows: int | None = None
+    """The training rows of the fit that gives each `estimate`."""
+    unit: Unit | None = None
+    """What the intervals take to be independent, of which there are `units`. `copies` are rows
+    with their duplicates, and `time` is a stretch of it."""
+    units: int | None = None
+    no_intervals: str | None = None
+    """Why no term has an interval."""
     penalised: bool = False
     imputed: list[str] = []
     """Columns whose missing numbers count as the median."""

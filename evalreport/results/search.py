@@ -46,6 +46,8 @@ class Search(Record):
     chosen: list[Params]
     """Each split's winner."""
     recommended: Params
+    refit: Params | None = None
+    """The winner of the search for the fit that the final test set or external sets judge."""
     best_inner: Number
     """The winners' mean inner score."""
     nested: Number = None

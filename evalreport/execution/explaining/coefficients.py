@@ -6,6 +6,7 @@ rows.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,18 +51,35 @@ def _equation(fit: Fit, predictor: Predictor, dataset: Dataset) -> Equation:
     if not hasattr(linear, "coef_"):
         raise Refused(f"{type(linear).__name__} has none.")
     _check_steps(predictor)
-    known = known_rows(fit, dataset)
-    rows = sample(known, _VERIFIED_ROWS, fit.learner.seed)
-    whole = {name: dataset.columns[name] for name in fit.learner.features}
-    real = {name: column.take(rows) for name, column in whole.items()}
+    real = _verified(fit, dataset)
     classes = len(dataset.task.classes)
     scale, score = (
         _of_classifier(predictor, real, classes) if classes else _of_regressor(predictor, linear)
     )
-    tried = {name: _values(column, known, rows) for name, column in whole.items()}
+    equation, is_linear = probe(fit, dataset, score)
+    if not is_linear:
+        raise Refused(
+            "Its steps bend or combine the columns, as splines, logarithms and polynomial features "
+            "do, so a column's effect is no single number."
+        )
+    return replace(equation, scale=scale, penalised=_is_penalised(linear))
+
+
+def _verified(fit: Fit, dataset: Dataset) -> Columns:
+    """The real rows whose scores an equation must reproduce."""
+    rows = sample(known_rows(fit, dataset), _VERIFIED_ROWS, fit.learner.seed)
+    return {name: dataset.columns[name].take(rows) for name in fit.learner.features}
+
+
+def probe(fit: Fit, dataset: Dataset, score: Scorer) -> tuple[Equation, bool]:
+    """The equation of `score`, from changing one feature at a time, and whether it holds."""
+    known, real = known_rows(fit, dataset), _verified(fit, dataset)
+    whole = {name: dataset.columns[name] for name in real}
+    tried = {name: _values(column, known, real[name].values) for name, column in whole.items()}
     origin, changes = _changes(score, whole, tried)
 
-    intercept, terms, rebuilt = origin.copy(), {}, np.zeros((len(rows), len(origin)))
+    actual = score(real) - origin
+    intercept, terms, rebuilt = origin.copy(), {}, np.zeros(actual.shape)
     for name, column in whole.items():
         values, change, given = tried[name], changes[name], real[name].values
         if column.categories is None:
@@ -80,14 +98,9 @@ def _equation(fit: Fit, predictor: Predictor, dataset: Dataset) -> Equation:
             rebuilt += added
             # With no category to name as the reference, the intercept is for their mean.
             intercept += 0 if terms[name] else added.mean(axis=0)
-    actual = score(real) - origin
     slack = _TOLERANCE * np.median(np.abs(actual)) + _ROUNDING * np.abs(origin).max()
-    if not np.allclose(rebuilt, actual, rtol=_TOLERANCE, atol=slack):
-        raise Refused(
-            "Its steps bend or combine the columns, as splines, logarithms and polynomial features "
-            "do, so a column's effect is no single number."
-        )
-    return Equation(None, scale, intercept.tolist(), terms, _is_penalised(linear))
+    holds = np.allclose(rebuilt, actual, rtol=_TOLERANCE, atol=slack)
+    return Equation(intercept=intercept.tolist(), terms=terms), holds
 
 
 def _innermost(estimator: Any) -> Any:
@@ -101,21 +114,22 @@ def _innermost(estimator: Any) -> Any:
     return estimator
 
 
-def _fitted_steps(predictor: Predictor) -> Iterator[Any]:
-    yield predictor.estimator
+def fitted_steps(predictor: Predictor) -> Iterator[Any]:
+    """The fitted transformers before a predictor's estimator."""
     features: object = predictor.features
     while isinstance(features, Features):
         if isinstance(features.step, Encoding):
             for block in features.step.blocks:
                 yield from block.fitted if isinstance(block, ColumnSteps) else ()
-        else:
+        elif features.step is not None:
             yield features.step
         features = features.parent
 
 
 def _check_steps(predictor: Predictor) -> None:
     """Raises `Refused` if a step (text vectorizer, calendar, PCA) replaces the original columns."""
-    for step, *_ in (inner for outer in _fitted_steps(predictor) for inner in nested_in(outer)):
+    steps = predictor.estimator, *fitted_steps(predictor)
+    for step, *_ in (inner for outer in steps for inner in nested_in(outer)):
         name, module = type(step).__name__, type(step).__module__
         if module.startswith("sklearn.feature_extraction.text"):
             raise Refused(f"{name} makes many columns of a text, so they belong to its words.")
@@ -172,7 +186,7 @@ def _values(column: Column, known: Array, verified: Array) -> Array:
     """
     values = column.values[known]
     if column.categories is not None:
-        return np.union1d(np.intersect1d(levels(column), values), column.values[verified])
+        return np.union1d(np.intersect1d(levels(column), values), verified)
     present = values[~np.isnan(values)]
     if not len(present):
         return np.full(3, np.nan)

@@ -165,7 +165,7 @@ class EvaluationSpec(TomlTable):
     importance: bool = False
     """Whether to measure how much each model relies on each column."""
     explain: bool = False
-    """Whether cards give coefficients and partial dependence. It turns `importance` on too."""
+    """Whether cards give coefficients with intervals, partial dependence and `importance`."""
     examples: Annotated[
         ExamplesSpec | None, BeforeValidator(switch, json_schema_input_type=bool | ExamplesSpec)
     ] = None

@@ -1,13 +1,16 @@
-"""The check for a search whose best value is at the edge of the range that it tried."""
+"""Checks on tuning: a best value at the edge of a search, and rivals that were tuned unequally."""
 
 import re
 
 from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, note
 from evalreport.core import internals
+from evalreport.execution.experiment import Model
 from evalreport.learners.learner import Learner
 from evalreport.learners.pipeline import Pipeline
+from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
 from evalreport.results.search import Search
+from evalreport.results.wording import joined, quoted
 
 # Names of parameters that are counts, and so cannot go below 1.
 _COUNTS = re.compile(
@@ -15,6 +18,12 @@ _COUNTS = re.compile(
 )
 # The edge must beat its neighbour by this share of the inner folds' standard deviation.
 _GAIN = 0.1
+_UNEQUAL = {
+    "search": "Its parameters were not tuned, unlike those of {}, so the comparison may be unfair "
+    "to it. Give it a search too.",
+    "threshold": "Its threshold was not tuned, unlike that of {}, so the comparison may be unfair "
+    "to it. Give it threshold.tune too.",
+}
 
 
 @model_check("search-at-edge")
@@ -83,3 +92,53 @@ def _is_bound(learner: Learner, key: str, value: float, largest: bool) -> bool:
     index, parameter = learner.locate(key)
     kind = learner.code.find(learner.parts[index].estimator)
     return internals.is_limit(kind, parameter, value, upper=largest)
+
+
+@model_check("untuned-rival")
+def untuned_rival(evaluated: Evaluated) -> Remarks:
+    """A note on a model that is not shown to beat a rival that had more tuning."""
+    name, model, dataset = evaluated.name, evaluated.model, evaluated.dataset
+    if not isinstance(model.learner, Pipeline) or name == dataset.baseline:
+        return None
+    traits = model.learner.traits
+    lacks_search = traits.tunable and not _is_searched(model)
+    lacks_threshold = (traits.probabilities or traits.scores) and not model.has_threshold
+    metrics = {metric.name: metric for metric in evaluated.experiment.named_metrics}
+    # By what the model lacks: each rival that has it, and whether the model beats it throughout.
+    beats: dict[str, dict[str, bool]] = {"search": {}, "threshold": {}}
+    for pair in (*dataset.comparisons, *dataset.undeclared):
+        if name not in (pair.a, pair.b) or pair.difference is None:
+            continue
+        seen = pair.seen_from(name)
+        rival = evaluated.experiment.models[seen.b]
+        if seen.b == BASELINE or _are_twins(model, rival):
+            continue
+        has_threshold = bool(rival.tuning and rival.tuning.threshold_metric)
+        unequal = {
+            "search": lacks_search and _is_searched(rival),
+            "threshold": lacks_threshold
+            and has_threshold
+            and metrics[seen.metric].needs == "values",
+        }
+        for kind in filter(unequal.get, unequal):
+            beats[kind][seen.b] = beats[kind].get(seen.b, True) and seen.verdict == "better"
+    remarks = []
+    for kind, rivals in beats.items():
+        if unbeaten := [rival for rival, is_beaten in rivals.items() if not is_beaten]:
+            names = joined([*map(quoted, unbeaten)], "models")
+            remarks.append(note(_UNEQUAL[kind].format(names), unbeaten))
+    return remarks if any(beats.values()) else None
+
+
+def _is_searched(model: Model) -> bool:
+    is_trained = model.learner.trains
+    return len(model.candidates) > 1 or (is_trained and model.learner.traits.tunes_itself)
+
+
+def _are_twins(model: Model, rival: Model) -> bool:
+    """Whether two models have the same steps and features, so that tuning is what is tested."""
+    first, second = model.learner, rival.learner
+    if not (isinstance(first, Pipeline) and isinstance(second, Pipeline)):
+        return False
+    steps = [[part.estimator for part in learner.parts] for learner in (first, second)]
+    return steps[0] == steps[1] and first.features == second.features

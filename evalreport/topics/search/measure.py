@@ -174,8 +174,11 @@ def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
     if tuning is None or tuning.search is None:
         return {}
     inner = experiment.splitter.describe_inner(tuning.folds)
-    tuners = test_set.runs[model].tuners[: len(experiment.splits.splits)]
-    return {"search": summarise_search(tuners, inner, result.metrics[tuning.metric.name].value)}
+    run = test_set.runs[model]
+    tuners = run.tuners[: len(experiment.splits.splits)]
+    search = summarise_search(tuners, inner, result.metrics[tuning.metric.name].value)
+    refit = as_params(run.winners[-1].candidate) if experiment.refit else None
+    return {"search": search.with_fields({"refit": refit})}
 
 
 PARTS = [hooks.ON_MODEL.answered_by(measure)]

@@ -12,80 +12,17 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from statsmodels.genmod.families import Poisson
 
-from evalreport.compiler.build import evaluate
-from evalreport.compiler.progress import Progress
-from evalreport.core.cache import Cache
 from evalreport.execution.explaining import dependence
-
-FEATURES = ["age", "income", "smokes", "site"]
-FORMULA = "y ~ age + income + smokes + C(site, Treatment('north'))"
-# Our terms, by their names in statsmodels.
-NAMES = {
-    (None, None): "Intercept",
-    ("age", None): "age",
-    ("income", None): "income",
-    ("smokes", "yes"): "smokes[T.yes]",
-    ("site", "east"): "C(site, Treatment('north'))[T.east]",
-    ("site", "west"): "C(site, Treatment('north'))[T.west]",
-}
-OLS = 'steps = ["StandardScaler"]\nestimator = "LinearRegression"'
-LOGIT = """steps = ["StandardScaler"]
-estimator = "LogisticRegression"
-params = { C = inf, tol = 1e-10, max_iter = 1000 }"""
-
-
-def study(model, dataset="", split="folds = 3, repeats = 1"):
-    return f"""
-[datasets.d]
-path = "d.csv"
-target = "y"
-{dataset}
-[evaluation]
-explain = true
-learning_curve = false
-split = {{ {split} }}
-[models.m]
-{model}
-"""
-
-
-@pytest.fixture
-def table():
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {
-            "age": random.integers(20, 80, 300).astype(float),
-            "income": random.normal(40_000, 9_000, 300).round(),
-            "smokes": random.choice(["no", "yes"], 300, p=[0.4, 0.6]),
-            "site": random.choice(["east", "north", "west"], 300, p=[0.25, 0.5, 0.25]),
-        }
-    )
-    signal = 0.06 * table.age - table.income / 20_000 + (table.smokes == "yes") - 2
-    return table.assign(y=signal + 0.8 * (table.site == "west") + random.logistic(size=300))
-
-
-@pytest.fixture
-def run(project):
-    """A model's results on a table, and the training and test rows of each split."""
-
-    def run(table, *args, **kwargs):
-        project.write("d.csv", table)
-        (evaluation,) = project.prepare(study(*args, **kwargs))
-        splits = evaluation.experiment.outer
-        results = evaluate([evaluation], project.pool, Cache(None), Progress())
-        result = results.datasets["d"].models["m"]
-        assert result.status == "ok", result.error
-        return result, [(table.iloc[s.train], table.iloc[s.test]) for s in splits]
-
-    return run
-
-
-def labelled(table):
-    return table.assign(y=np.where(table.y > 0, "ill", "well"))
-
-
-def by_name(equation):
-    return {(term.column, term.category): term for term in equation.terms}
+from tests.topics.explain.linear import (
+    FEATURES,
+    FORMULA,
+    LOGIT,
+    NAMES,
+    OLS,
+    by_name,
+    labelled,
+    study,
+)
 
 
 def assert_summarises(equation, fits, rel=1e-5):
@@ -307,7 +244,10 @@ def test_explaining_changes_no_score_and_comes_back_from_the_cache(project, tabl
     again, ran = project.cached(text.replace("explain = true", "explain = true\nconfidence = 0.9"))
     before, models, cached = (each.datasets["d"].models for each in (plain, first, again))
     assert ran == 0
-    assert cached["m"].coefficients == models["m"].coefficients
+    wide, narrow = (each["m"].coefficients.equations[0].terms for each in (models, cached))
+    for at_95, at_90 in zip(wide, narrow, strict=True):
+        assert at_95.low < at_90.low < at_90.high < at_95.high
+        assert at_90.model_copy(update={"low": at_95.low, "high": at_95.high}) == at_95
     assert cached["m"].dependence == models["m"].dependence
     assert models["m"].coefficients.equations
     assert models["m"].metrics == before["m"].metrics

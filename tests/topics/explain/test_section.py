@@ -8,16 +8,49 @@ from tests.report.filled import blocks, figures, pages_of
 from tests.report.svg import dots, drawn, place, texts, tips
 
 
-def test_odds_ratios_name_their_reference_and_call_their_range_a_spread():
+def with_one_fit(dataset, **fields):
+    coefficients = dataset["models"]["m0"]["coefficients"]
+    coefficients.update({"rows": 400, "unit": "group", "units": 80} | fields)
+    terms = coefficients["equations"][0]["terms"]
+    for term in terms:
+        term["estimate"] = 2 * term["value"]
+    return terms
+
+
+def test_odds_ratios_name_their_reference_and_come_with_their_own_interval():
     dataset = factory.explained(factory.dataset(classes=("well", "ill")))
+    intercept, income, category = with_one_fit(dataset)
+    intercept.update(no_interval="separated")
+    income.update(low=0.00001, high=0.00007)
+    category.update(low=-3, high=5.77)
     (table,) = blocks(dataset, "coefficients", "m0", Table)
     intercept, income, category = table.rows
-    assert intercept[2:4] == ["", Cell("−2.50", "−3.00 to −2.00")]
-    assert income[2] == Cell("1.000020", "1.000016 to 1.000024")
-    assert category[1:3] == [Cell("(missing), against north"), Cell("2.00", "1.74 to 2.30")]
+    assert intercept[1].detail == "no interval: some rows' outcomes are predicted perfectly"
+    assert intercept[2:] == ["", Cell("−5.00")]
+    assert income[2] == Cell("1.000040", "1.000010 to 1.000070")
+    assert category[1:3] == [Cell("(missing), against north"), Cell("4.00", "0.05 to 320.54")]
     page = pages_of(dataset)["d/m0.html"]
     assert "the odds of “ill” against “well”" in page
-    assert "a spread, not a confidence interval" in page
+    assert "from one fit on all 400 rows" in page
+    assert "take the 80 groups to be independent" in page
+
+
+def test_a_card_says_why_it_has_no_intervals():
+    dataset = factory.explained(factory.dataset())
+    with_one_fit(dataset, unit=None, no_intervals="Lasso chooses columns.")
+    page = pages_of(dataset)["d/m0.html"]
+    assert "They have no confidence intervals. Lasso chooses columns." in page
+    assert "sandwich" not in page
+
+
+def test_stored_results_show_their_mean_and_never_their_range_over_splits():
+    dataset = factory.explained(factory.dataset(classes=("well", "ill")))
+    (table,) = blocks(dataset, "coefficients", "m0", Table)
+    assert [row[2:] for row in table.rows[1:]] == [
+        ["1.000020", Cell("0.0000200")],
+        ["2.00", Cell("0.693")],
+    ]
+    assert "the mean over 10 fits" in pages_of(dataset)["d/m0.html"]
 
 
 def test_a_regression_has_no_odds_ratios():

@@ -4,7 +4,8 @@ from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet
 from evalreport.results.models import ModelResult
-from evalreport.topics.explain.measure.effects import coefficients, dependence
+from evalreport.topics.explain.measure.coefficients import coefficients
+from evalreport.topics.explain.measure.dependence import dependence
 from evalreport.topics.explain.measure.importance import permutation_importance
 
 
@@ -13,7 +14,7 @@ def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:
     ranked = permutation_importance(test_set.design, experiment.metrics[0], result.features, fits)
     return {
         "importance": ranked,
-        "coefficients": coefficients(experiment, test_set.runs[model].outer),
+        "coefficients": coefficients(experiment, experiment.models[model], test_set.runs[model]),
         "dependence": dependence(experiment.dataset, fits, ranked),
     }
 

@@ -37,7 +37,15 @@ def _outcome(view: DatasetView, search: Search, colour: str) -> Blocks:
     if search.nested is not None:
         quote = Styled(" (the one to quote)", "quiet")
         facts.append(Fact("Test score", [Styled(number(search.nested, places), "strong"), quote]))
+    if search.refit is not None:
+        later = "Final test" if any(c.is_final for c in view.cohorts) else "External tests"
+        facts.append(Fact(f"{later} used", Parameters(search.refit)))
     yield Facts(facts)
+    if search.refit is not None and search.refit != search.recommended:
+        yield Paragraph(
+            "That test is of one more fit, whose own search used all its training rows.",
+            "small",
+        )
     if search.alike:
         yield from candidates.ranked_by_score(view, search, colour)
     else:
