@@ -7,71 +7,48 @@ import argparse
 import math
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import stats
+from scipy import special
 from threadpoolctl import threadpool_limits
 
 from benchmarks import items
+from benchmarks.judging import (
+    LEAST_COVERAGE,
+    LEVELS,
+    MOST_MISSES,
+    NO_LIMITS,
+    Judged,
+    Limits,
+    of_pair,
+    of_score,
+    percentage,
+)
 from benchmarks.scenarios import SCENARIOS, Scenario
-from benchmarks.trials import CONFIDENCE, Trial, trials
-from evalreport.inference.comparisons import Family, compare
-from evalreport.inference.scores import Scorer
+from benchmarks.trials import Trial, trials
+from evalreport.inference.estimate import Estimate
 from evalreport.metrics.metric import Metric
-from evalreport.metrics.prediction import Array
+from evalreport.metrics.prediction import Array, Prediction
+from evalreport.metrics.statistic import NotAvailable
 
-MOST_MISSES = 0.07
-LEAST_COVERAGE = 0.93
-# The gap, in true standard deviations, that an ideal test finds 80% of the time.
-_GAP = 2.8
-_COLUMNS = "Miss | Worst | Width | Power | Covers | Capped t | Plain t |\n|---|---|" + "--:|" * 7
-
-
-@dataclass(frozen=True)
-class Judged:
-    """One rule's intervals, with a figure for each pair."""
-
-    misses: Array
-    widths: Array
-    powers: Array
-
-    @staticmethod
-    def of(intervals: Array, truth: Array) -> "Judged":
-        """Judges `intervals` (difference, low, high) against the `truth`, by trial and pair."""
-        gap, low, high = np.moveaxis(intervals, 2, 0)
-        errors, tested = gap - truth, ~np.isnan(low)
-        spread = np.nanstd(errors, axis=0)
-        return Judged(
-            np.mean((truth < low) | (truth > high), axis=0),
-            np.where(tested, high - low, 0).sum(axis=0) / tested.sum(axis=0) / (2 * 1.96 * spread),
-            np.mean(low - truth + _GAP * spread > 0, axis=0),
-        )
-
-    @staticmethod
-    def joined(parts: Sequence["Judged"]) -> "Judged":
-        return Judged(
-            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
-        )
-
-    @property
-    def text(self) -> str:
-        return (
-            f"{100 * self.misses.mean():.1f} / {np.median(self.widths):.2f} / "
-            f"{100 * self.powers.mean():.0f}"
-        )
+_COLUMNS = (
+    "Miss | Worst | Ties | 99% | Withheld | Width | Power | Covers | Worst | 99% | Capped t | "
+    "Plain t |\n|---|---|" + "--:|" * 12
+)
 
 
 @dataclass(frozen=True)
 class Tally:
-    """One metric in one scenario."""
+    """One metric in one scenario. `ties` has the share of verdicts for each pair of equals."""
 
     title: str
+    scores: Judged
     auto: Judged
-    covers: float
+    ties: Array
     capped: Judged | None
     plain: Judged | None
 
@@ -97,55 +74,64 @@ def judge(scenario: Scenario, studies: Iterable[Trial]) -> list[Tally]:
     for metric, measured in zip(scenario.measures, zip(*by_trial, strict=True), strict=True):
         scores, auto, capped, plain, truth = map(np.array, zip(*measured, strict=True))
         gaps, folds = truth[:, first] - truth[:, second], scenario.kind != "holdout"
-        known = ~np.isnan(scores[..., 0])
-        covers = ((scores[..., 0] <= truth) & (truth <= scores[..., 1])).sum() / known.sum()
+        # A hold-out judges two fitted models, which are never quite equal.
+        tied = [pair in scenario.line_up.ties and folds for pair in scenario.line_up.pairs]
+        ties = Judged.of(auto, 0 * gaps).misses[tied]
         others = (Judged.of(intervals, gaps) if folds else None for intervals in (capped, plain))
-        tallies.append(Tally(metric.title, Judged.of(auto, gaps), covers, *others))
+        of_scores, of_pairs = Judged.of(scores, truth), Judged.of(auto, gaps)
+        tallies.append(Tally(metric.title, of_scores, of_pairs, ties, *others))
     return tallies
 
 
-def _measure(scenario: Scenario, metric: Metric, trial: Trial) -> tuple[Array, ...]:
-    """Each model's interval, and each pair's difference with its interval by three rules."""
-    scorer, pairs = Scorer(trial.design), scenario.line_up.pairs
-    predictions = {str(index): of_model for index, of_model in enumerate(trial.predictions)}
-    scores = [scorer.score(metric, of_model) for of_model in trial.predictions]
+def _measure(scenario: Scenario, metric: Metric, trial: Trial) -> tuple[list[Limits], ...]:
+    """The limits of each model's score, and of each pair's difference by three rules."""
+    models = [_estimate(trial, metric, of_model) for of_model in trial.predictions]
+    pairs = [(models[a], models[b]) for a, b in scenario.line_up.pairs]
+    missing = (math.nan, *NO_LIMITS)
 
-    def by(method: str) -> Array:
-        families = (Family("", ((str(a), str(b)),), metric, method) for a, b in pairs)
-        compared = (pair for family in families for pair in compare(scorer, family, predictions))
-        return np.array([(pair.difference, pair.low, pair.high) for pair in compared], dtype=float)
+    def by(rule: Callable[[Estimate, Estimate], Limits]) -> list[Limits]:
+        return [rule(a, b) if a and b else missing for a, b in pairs]
 
-    of_scores = np.array([(score.low, score.high) for score in scores], dtype=float)
+    scores = [of_score(model) if model else missing for model in models]
     if scenario.kind == "holdout":
-        return of_scores, by("auto"), of_scores, of_scores
-    gaps = np.array([np.subtract(scores[a].splits, scores[b].splits) for a, b in pairs])
-    half = stats.sem(gaps, axis=1) * stats.t.ppf((1 + CONFIDENCE) / 2, gaps.shape[1] - 1)
-    plain = gaps.mean(axis=1)[:, None] + half[:, None] * [0, -1, 1]
-    return of_scores, by("auto"), by("capped_t"), plain
+        return scores, by(of_pair), [], []
+    return scores, by(of_pair), by(partial(of_pair, method="capped_t")), by(_plain_t)
 
 
-def percentage(share: float, count: int, least: float = 0, most: float = 1) -> str:
-    """A percentage of so many trials, in bold if it misses its target by more than chance would."""
-    target = min(max(share, least), most)
-    missed = abs(share - target) > 1.645 * math.sqrt(target * (1 - target) / count)
-    return f"**{100 * share:.1f}**" if missed else f"{100 * share:.1f}"
+def _estimate(trial: Trial, metric: Metric, predictions: list[Prediction]) -> Estimate | None:
+    try:
+        return Estimate.of(trial.design, metric, predictions)
+    except NotAvailable:
+        return None
+
+
+def _plain_t(a: Estimate, b: Estimate) -> Limits:
+    gaps = a.scores - b.scores
+    error = gaps.std(ddof=1) / math.sqrt(len(gaps))
+    halves = error * special.stdtrit(len(gaps) - 1, (1 + np.array(LEVELS)) / 2)
+    return gaps.mean(), *(gaps.mean() + side * half for half in halves for side in (-1, 1))
 
 
 def _cells(tallies: Sequence[Tally], count: int) -> str:
-    auto = Judged.joined([tally.auto for tally in tallies])
-    capped, plain = (
+    scores, auto, capped, plain = (
         Judged.joined(parts)
         if (parts := [getattr(t, rule) for t in tallies if getattr(t, rule)])
         else None
-        for rule in ("capped", "plain")
+        for rule in ("scores", "auto", "capped", "plain")
     )
+    ties = np.concatenate([tally.ties for tally in tallies])
     cells = (
         percentage(auto.misses.mean(), count, most=MOST_MISSES),
-        f"{100 * auto.misses.max():.1f}",
+        percentage(auto.misses.max(), count, most=MOST_MISSES),
+        percentage(ties.mean(), count, most=MOST_MISSES) if len(ties) else "",
+        f"{100 * auto.misses_at_99.mean():.1f}",
+        f"{100 * auto.withheld.mean():.0f}",
         f"{np.median(auto.widths):.2f}",
         f"{100 * auto.powers.mean():.0f}",
-        percentage(np.mean([tally.covers for tally in tallies]), count, least=LEAST_COVERAGE),
-        capped.text if capped else "",
+        percentage(scores.coverages.mean(), count, least=LEAST_COVERAGE),
+        percentage(scores.coverages.min(), count, least=LEAST_COVERAGE),
+        f"{100 * (1 - scores.misses_at_99.mean()):.1f}",
+        f"{100 * capped.misses.mean():.1f} / {np.median(capped.widths):.2f}" if capped else "",
         f"{100 * plain.misses.mean():.0f}" if plain else "",
     )
     return " | ".join(cells)
@@ -206,7 +192,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if results:
         print(*tables(results, options.replications), sep="\n")
     if of_items:
-        print(*items.table(of_items), sep="\n")
+        print(*items.table(of_items, 4 * options.replications), sep="\n")
 
 
 if __name__ == "__main__":

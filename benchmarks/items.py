@@ -8,20 +8,26 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from benchmarks.judging import (
+    LEAST_COVERAGE,
+    MOST_MISSES,
+    Judged,
+    Limits,
+    of_pair,
+    of_score,
+    percentage,
+)
 from evalreport.data.io.table import RawTable
 from evalreport.data.scores.gradebook import describe, grade
 from evalreport.data.scores.records import Records
 from evalreport.data.scores.reducers import MEAN
 from evalreport.data.scores.rules import MetricRule
-from evalreport.inference.comparisons import Family, compare
-from evalreport.inference.estimate import Design
-from evalreport.inference.scores import Scorer
+from evalreport.inference.estimate import Design, Estimate
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split, Splits
 from evalreport.tasks.scores import Scores
 
 _METRICS = {"m": MetricRule("m", True, MEAN, of_logs=False, average="items")}
-_GAP = 2.8
 
 
 @dataclass(frozen=True)
@@ -124,8 +130,8 @@ DESIGNS = (
 )
 
 
-def _trial(graded: Graded, rng: np.random.Generator) -> list[float]:
-    """The difference with its limits, each score's limits, and those of a plain paired t."""
+def _trial(graded: Graded, rng: np.random.Generator) -> list[Limits]:
+    """The limits of the difference, of each score, and of a plain paired test."""
     rows, difficulty = np.arange(graded.items), rng.normal(0, graded.difficulty, graded.items)
     records = [graded.records(model, difficulty, rng) for model in range(2)]
     models = [grade(record, pd.Index(rows, object), _METRICS) for record in records]
@@ -135,41 +141,34 @@ def _trial(graded: Graded, rng: np.random.Generator) -> list[float]:
         groups=graded.groups() if graded.group_size > 1 else None,
         weights=rng.lognormal(size=len(rows)) if graded.weighted else None,
     )
-    scorer = Scorer(Design(truth, Splits("holdout", (Split(rows[:0], rows),)), 0.95, 0))
-    metric, predictions = (
-        task.mean_of("m", truth),
-        {"a": [models[0].prediction], "b": [models[1].prediction]},
-    )
-    (pair,) = compare(scorer, Family("", (("a", "b"),), metric), predictions)
-    scores = [scorer.score(metric, of_model) for of_model in predictions.values()]
+    design = Design(truth, Splits("holdout", (Split(rows[:0], rows),)), 0.95, 0)
+    a, b = (Estimate.of(design, task.mean_of("m", truth), [model.prediction]) for model in models)
     gaps = records[0].values["m"] - records[1].values["m"]
-    plain = 1.96 * gaps.std(ddof=1) / len(gaps) ** 0.5
-    ends = [end for score in scores for end in (score.low, score.high)]
-    return [pair.difference, pair.low, pair.high, *ends, gaps.mean() - plain, gaps.mean() + plain]
+    plain = gaps.mean() + gaps.std(ddof=1) / len(gaps) ** 0.5 * np.array(
+        [0, -1.96, 1.96, -2.58, 2.58]
+    )
+    return [of_pair(a, b), of_score(a), of_score(b), tuple(plain)]
 
 
-def simulate(graded: Graded, replications: int, seed: int) -> dict[str, float]:
+def simulate(graded: Graded, replications: int, seed: int) -> Judged:
+    """The figures of the four intervals of `_trial`."""
     rng = np.random.default_rng([seed, zlib.crc32(graded.name.encode())])
-    gap, low, high, *ends, plain_low, plain_high = np.array(
-        [_trial(graded, rng) for _ in range(replications)], float
-    ).T
-    truths = [graded.truth(model) for model in range(2)]
-    true = truths[0] - truths[1]
-    spread = (gap - true).std()
-    limits = zip(ends[::2], truths, ends[1::2], strict=True)
-    held = [(lower <= truth) & (truth <= upper) for lower, truth, upper in limits]
-    return {
-        "miss": np.mean((true < low) | (true > high)),
-        "width": np.median(high - low) / (2 * 1.96 * spread),
-        "power": np.mean(low - true + _GAP * spread > 0),
-        "covers": min(covered.mean() for covered in held),
-        "plain": np.mean((true < plain_low) | (true > plain_high)),
-    }
+    limits = np.array([_trial(graded, rng) for _ in range(replications)], float)
+    a, b = graded.truth(0), graded.truth(1)
+    return Judged.of(limits, np.array([a - b, a, b, a - b]))
 
 
-def table(results: Sequence[tuple[Graded, dict[str, float]]]) -> Iterator[str]:
-    yield "\n## Scores from elsewhere\n\n| Design | Miss | Width | Power | Covers | Plain t |"
-    yield "|---|--:|--:|--:|--:|--:|"
-    for graded, figures in results:
-        cells = (f"{v:.2f}" if key == "width" else f"{100 * v:.1f}" for key, v in figures.items())
+def table(results: Sequence[tuple[Graded, Judged]], count: int) -> Iterator[str]:
+    yield "\n## Scores from elsewhere\n"
+    yield "| Design | Miss | 99% | Width | Power | Covers | 99% | Plain t |\n|---|" + "--:|" * 7
+    for graded, judged in results:
+        cells = (
+            percentage(judged.misses[0], count, most=MOST_MISSES),
+            f"{100 * judged.misses_at_99[0]:.1f}",
+            f"{judged.widths[0]:.2f}",
+            f"{100 * judged.powers[0]:.0f}",
+            percentage(judged.coverages[1:3].min(), count, least=LEAST_COVERAGE),
+            f"{100 * (1 - judged.misses_at_99[1:3].max()):.1f}",
+            f"{100 * judged.misses[3]:.0f}",
+        )
         yield f"| {graded.name} | {' | '.join(cells)} |"

@@ -118,10 +118,14 @@ class Model:
 
 @dataclass(frozen=True)
 class LineUp:
-    """Models, and the `pairs` of them that are compared: by default, all."""
+    """Models, and the `pairs` of them that are compared: by default, all.
+
+    The models of a pair in `ties` are equally good.
+    """
 
     models: tuple[Model, ...]
     chosen: tuple[tuple[int, int], ...] = ()
+    ties: tuple[tuple[int, int], ...] = ()
 
     @property
     def pairs(self) -> tuple[tuple[int, int], ...]:
@@ -130,7 +134,8 @@ class LineUp:
 
 def _apart(learner: Learner) -> LineUp:
     """One learner on unrelated features: two equally good, and one weaker."""
-    return LineUp(tuple(Model(learner, view) for view in (FIRST, TWIN, WEAK)), ((0, 1), (0, 2)))
+    models = tuple(Model(learner, view) for view in (FIRST, TWIN, WEAK))
+    return LineUp(models, ((0, 1), (0, 2)), ties=((0, 1),))
 
 
 def _together(*learners: Learner, pairs: tuple[tuple[int, int], ...] = ()) -> LineUp:

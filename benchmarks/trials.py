@@ -110,4 +110,4 @@ def _splits(scenario: Scenario, sample: Sample, rng: np.random.Generator) -> Spl
     rows, labels = np.arange(scenario.rows).reshape(-1, size), sample.y[::size]
     made = splitter.split(labels, labels)
     splits = tuple(Split(rows[train].ravel(), rows[test].ravel()) for train, test in made)
-    return Splits("kfold", splits, scenario.repeats, stratified=stratified)
+    return Splits("kfold", splits, scenario.repeats, stratified=stratified, shuffled=True)

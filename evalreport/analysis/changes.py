@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from evalreport.inference.estimate import NotEstimable
-from evalreport.inference.intervals import Test
-from evalreport.inference.multiplicity import StepDown
-from evalreport.inference.pairing import paired_test, sketched_test
+from evalreport.inference.multiplicity import adjust
+from evalreport.inference.pairing import paired_test
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.changes import DatasetChanges, ScoreChange, StudyChanges
@@ -16,7 +15,14 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, void_text
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import decimals, score_text
-from evalreport.results.scores import Comparison, Score, Verdict, alpha_of, reversed_verdict
+from evalreport.results.scores import (
+    Comparison,
+    MetricInfo,
+    Score,
+    Verdict,
+    alpha_of,
+    reversed_verdict,
+)
 
 # The relative tolerance for equal scores: floating-point sums differ between machines.
 _SAME = 1e-9
@@ -133,44 +139,50 @@ def _scores(old: DatasetResult, new: DatasetResult, *, paired: bool) -> Iterator
                     change, void=True, reason=f"The {which} score is void: it {void_text(void)}."
                 )
             else:
-                yield _tested(change, was, now) if paired else change
+                yield _tested(change, was, now, old.metrics[metric]) if paired else change
 
 
 def _same(old: float | None, new: float | None) -> bool:
     return old == new if old is None or new is None else math.isclose(old, new, rel_tol=_SAME)
 
 
-def _tested(change: ScoreChange, old: Score, new: Score) -> ScoreChange:
+def _tested(change: ScoreChange, old: Score, new: Score, old_info: MetricInfo) -> ScoreChange:
     """The change with its paired test, or with the reason why it has none."""
     if old.value is None or new.value is None:
         return replace(change, reason="One build has no such score.")
     if old.pairing is None or new.pairing is None:
         return replace(change, reason="This score cannot be tested on these splits.")
-    if old.pairing.key != new.pairing.key or len(old.pairing.replicates) != len(
-        new.pairing.replicates
-    ):
+    if old.pairing.version != new.pairing.version:
+        # With no key to compare, only a built-in metric is known to be the same.
+        if not change.info.builtin or _definition(old_info) != _definition(change.info):
+            return replace(
+                change, reason="An earlier version made one of the builds. Build it again."
+            )
+    elif old.pairing.key != new.pairing.key:
         return replace(change, reason="The metric, the groups or the resampling changed.")
     gap = change.info.compared(new.value) - change.info.compared(old.value)
     change = replace(change, difference=gap, verdict="inconclusive", method=new.pairing.method)
     try:
-        if (test := sketched_test(old, new, gap)) and new.pairing.sketch:
-            change = replace(change, method=new.pairing.sketch.method)
-        test = test or paired_test(gap, old.pairing, new.pairing)
+        test = paired_test(gap, old.pairing, new.pairing)
     except NotEstimable as reason:
         return replace(change, reason=str(reason))
     return replace(change, at=test.interval_at, p=test.p)
 
 
+def _definition(info: MetricInfo) -> tuple[object, ...]:
+    return info.title, info.params, info.higher_is_better
+
+
 def _with_verdicts(datasets: Sequence[DatasetChanges], primary: bool) -> list[DatasetChanges]:
     """Adds verdicts to the primary scores' changes, or the others', adjusted for multiplicity."""
     tests = {
-        (f"{dataset.name}/{score.model}", score.metric): Test(p=score.p)
+        (f"{dataset.name}/{score.model}", score.metric): score.p
         for dataset in datasets
         for score in dataset.scores
         if score.primary == primary and score.p is not None
     }
     levels = {alpha_of(dataset.confidence) for dataset in datasets}
-    by_level = {alpha: StepDown(tests, alpha).all_pairs() for alpha in levels}
+    by_level = {alpha: adjust(tests, alpha) for alpha in levels}
 
     def judge(change: ScoreChange, dataset: DatasetChanges) -> ScoreChange:
         alpha = alpha_of(dataset.confidence)

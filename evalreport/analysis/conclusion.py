@@ -9,12 +9,13 @@ from evalreport.analysis.choice import Chooser, Decision
 from evalreport.analysis.harms import disparities, harms
 from evalreport.analysis.later_tests import later_tests
 from evalreport.analysis.meaning import meaning
+from evalreport.analysis.selection import selected
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.gates import Gate
-from evalreport.results.rounding import decimals, number, score_text
-from evalreport.results.scores import Conclusion
+from evalreport.results.rounding import decimals, number, score_text, with_interval
+from evalreport.results.scores import Conclusion, Selected
 from evalreport.results.wording import count, joined
 
 _FASTER = 1.5
@@ -46,6 +47,7 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
         text=" ".join(filter(None, sentences)),
         decision=decision,
         leader=leader,
+        selected=adviser.selected,
         winner=leader if alone and not adviser.missing() else None,
         best_set=sound.best_set,
         behind=sound.behind,
@@ -137,8 +139,29 @@ class _Adviser:
                 text += f", against the baseline's {other}"
                 text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
         yield f"{text}."
+        yield self._to_expect(model)
         if chosen:
             yield full_fit_gain(self.dataset, model)
+
+    @cached_property
+    def selected(self) -> Selected | None:
+        dataset = self.dataset
+        scores = [*map(dataset.primary, self.sound.best_set)]
+        return selected(scores, dataset.metrics[dataset.primary_metric], dataset.confidence)
+
+    def _to_expect(self, described: str) -> str:
+        """A sentence on the leader's luck, or "" if allowing for it changes no digit shown."""
+        if self.selected is None or (leader := self.sound.best_set[0]) == BASELINE:
+            return ""
+        score, (value, low, high) = self.dataset.primary(leader), vars(self.selected).values()
+        places = decimals(score.value, score.low, score.high)
+        if number(value, places) == number(score.value, places):
+            return ""
+        expected = with_interval(value, low, high, places=places)
+        picking = f"Picking from {len(self.sound.best_set)} close models flatters"
+        if described == leader:
+            return f"{picking} that score: expect about {expected}."
+        return f"{picking} the top scores: even of {self._name(leader)}, expect about {expected}."
 
     def fastest(self, chosen: Sequence[str]) -> str:
         """A sentence on the chosen model that fits clearly fastest, if one does."""

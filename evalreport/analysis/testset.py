@@ -116,7 +116,7 @@ class TestSet:
         predictions = self.predictions(metric := self.experiment.metrics[0])
         baseline = self.experiment.baseline
         rivals = [model for model in predictions if model not in (baseline, BASELINE)]
-        families = [Family(name, tuple(combinations(rivals, 2)), metric, is_contest=True)]
+        families = [Family(name, tuple(combinations(rivals, 2)), metric)]
         if with_baseline and baseline is not None and baseline in predictions:
             families.append(Family(BASELINE, tuple((model, baseline) for model in rivals), metric))
         return [pair for family in families for pair in compare(self.scorer, family, predictions)]

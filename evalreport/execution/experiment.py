@@ -143,6 +143,7 @@ class Experiment:
             periods=periods,
             times=self.dataset.times,
             history=history,
+            ids=None if self.dataset.task.has_target else self.dataset.ids,
         )
 
     @property

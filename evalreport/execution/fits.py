@@ -121,7 +121,7 @@ class Permutations:
     """One split's permutation importance, measured on `rows` test rows.
 
     `losses[feature][shuffle]` is how much the score worsens. `moments[feature]` sums the second and
-    fourth powers of each row's (or group's) influence on that. `reason` says why `losses` is None.
+    third powers of each row's (or group's) influence on that. `reason` says why `losses` is None.
     """
 
     losses: Array | None

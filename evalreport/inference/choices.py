@@ -1,32 +1,84 @@
-"""The methods that a study may name for a comparison, and where each of them may run.
-
-The corrected t as published and its Bayesian form are defined here, as they never run by default.
-"""
+"""Which method runs: by default, or as a study names it for a comparison."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from evalreport.core.errors import Refused, unknown
-from evalreport.inference.estimate import Design, Estimate, NotEstimable, difference
-from evalreport.inference.intervals import Test, t_test
-from evalreport.inference.methods import (
-    BOOTSTRAP,
-    CAPPED_T,
-    DELONG,
-    MCNEMAR,
-    OVERLAP,
-    PASSES,
-    Method,
-    Options,
-    by_folds,
-    for_pair,
-)
-from evalreport.inference.variance import CorrectedFolds
+from evalreport.inference.estimate import Design, Estimate
+from evalreport.inference.methods import corrected_t, exact, influence
+from evalreport.inference.methods.bootstrap import BOOTSTRAP
+from evalreport.inference.methods.delong import DELONG
+from evalreport.inference.methods.method import Method
+from evalreport.inference.methods.overlap import OVERLAP
 from evalreport.metrics.grades import has_runs
 from evalreport.metrics.metric import Metric
-from evalreport.results.scores import Chances, MethodInfo
-from evalreport.stats import folds
-from evalreport.stats.intervals import Variance
+
+
+def for_interval(model: Estimate) -> Method:
+    """The default method for the interval of one score."""
+    return _automatic(model, of_pair=False)
+
+
+def for_pair(model: Estimate) -> Method:
+    """The default method for the difference of two scores."""
+    return _automatic(model, of_pair=True)
+
+
+def _automatic(model: Estimate, *, of_pair: bool) -> Method:
+    design, kind = model.design, model.metric.kind
+    if design.splits.folds == 1:
+        method = _on_one_test_set(model, of_pair=of_pair)
+    # A maximum has no influences, and training scores count a row many times in a repeat.
+    elif kind == "extreme" or design.scored is not None:
+        method = _by_splits(model, of_pair=of_pair)
+    elif design.splits.kind == "kfold":
+        method = influence.FOLDS
+    else:
+        # Groups may span the stretches of time, which would then not be independent.
+        method = influence.STRETCHES if design.periods else _by_splits(model, of_pair=of_pair)
+    return _with_caveats(method, model)
+
+
+def _on_one_test_set(model: Estimate, *, of_pair: bool) -> Method:
+    kind = model.metric.kind
+    if kind == "passes":
+        return exact.PASSES if of_pair else exact.PASS_RATE
+    if kind == "grades":
+        return influence.ITEMS
+    if model.design.grouped:
+        return influence.TEST_GROUPS
+    if kind == "accuracy" and not model.truth.weighted:
+        return exact.MCNEMAR if of_pair else exact.WILSON
+    return DELONG if kind == "auc" else influence.TEST_ROWS
+
+
+def _by_splits(model: Estimate, *, of_pair: bool = True) -> Method:
+    """The form of the corrected t that suits these folds."""
+    if model.pooled:
+        return corrected_t.POOLED_T
+    if model.design.splits.kind == "time":
+        return corrected_t.TIME_T_OF_PAIRS if of_pair else corrected_t.TIME_T
+    return corrected_t.CAPPED_T
+
+
+def _with_caveats(method: Method, model: Estimate) -> Method:
+    """The method, with a caveat if folds were pooled, or if a class that counts has no test row."""
+    if model.pooled and method is not corrected_t.POOLED_T:
+        method = method.qualified(
+            "pooled",
+            "folds pooled",
+            "Some test folds are too small or too uniform to score alone, so the score is taken on "
+            "each repeat's predictions together, which hides the luck of single fits.",
+        )
+    if model.metric.requires.two_classes and model.truth.lacks_class:
+        method = method.qualified(
+            "partial",
+            "some classes untested",
+            "Some classes have no test row, so the score does not say how well they are "
+            "recognised. Macro precision, recall and F1 count such a class as 0 if the model "
+            "predicts it, and leave it out otherwise.",
+        )
+    return method
 
 
 @dataclass(frozen=True)
@@ -46,54 +98,6 @@ class Choice:
 
     def obstacle(self, metric: Metric, design: Design) -> str | None:
         return next((need.unmet for need in self.needs if not need.holds(metric, design)), None)
-
-
-def _variance(a: Estimate, b: Estimate) -> Variance:
-    if not (variance := CorrectedFolds().of(a, b)).value:
-        raise NotEstimable(
-            "The difference is the same on every split, so this method cannot judge it."
-        )
-    return variance
-
-
-def _corrected(a: Estimate, b: Estimate, options: Options) -> Test:
-    return t_test(difference(a, b), _variance(a, b), a.metric.width)
-
-
-def _bayesian(a: Estimate, b: Estimate, options: Options) -> Test:
-    gain = a.metric.sign * difference(a, b)
-    better, within, worse = folds.chances(gain, _variance(a, b), options.margin or 0)
-    chances = Chances(better=better, within=within, worse=worse)
-    return replace(_corrected(a, b, options), p=None, chances=chances)
-
-
-CORRECTED_T = Method(
-    "corrected_t",
-    MethodInfo(
-        title="Corrected t as published",
-        phrase="the corrected resampled t as published (Nadeau and Bengio, 2003)",
-        by_split=True,
-        description="Nadeau–Bengio's corrected t on the differences between split scores. Every "
-        "repeat counts as evidence and the uncertainty has no floor, so it finds more differences "
-        "than the default does, false ones included. It describes the training procedure, not "
-        "one fitted model.",
-    ),
-    CAPPED_T.interval,
-    _corrected,
-)
-BAYESIAN = Method(
-    "bayesian",
-    MethodInfo(
-        title="Bayesian correlated t",
-        phrase="the Bayesian correlated t test (Corani and Benavoli, 2015)",
-        description="Turns the differences between split scores into three chances: that the "
-        "first model is better by more than the margin, within it, or worse. One that reaches the "
-        "confidence level decides, which asks for less than the interval does. The chances are "
-        "not adjusted for the number of pairs. It describes the training procedure.",
-    ),
-    CAPPED_T.interval,
-    _bayesian,
-)
 
 
 _ACCURACY = Need(
@@ -122,11 +126,11 @@ _ROWS = (
 
 CHOICES = {
     "auto": Choice(for_pair),
-    "capped_t": Choice(by_folds, _FOLDS[:1]),
-    "corrected_t": Choice(lambda _: CORRECTED_T, _FOLDS),
-    "bayesian": Choice(lambda _: BAYESIAN, _FOLDS),
+    "capped_t": Choice(lambda model: _with_caveats(_by_splits(model), model), _FOLDS[:1]),
+    "corrected_t": Choice(lambda _: corrected_t.CORRECTED_T, _FOLDS),
+    "bayesian": Choice(lambda _: corrected_t.BAYESIAN, _FOLDS),
     "mcnemar": Choice(
-        lambda model: PASSES if model.metric.kind == "passes" else MCNEMAR,
+        lambda model: exact.PASSES if model.metric.kind == "passes" else exact.MCNEMAR,
         (_ACCURACY, *_ROWS, _UNWEIGHTED),
     ),
     "delong": Choice(lambda _: DELONG, (_AUC, *_ROWS)),

@@ -8,8 +8,8 @@ import numpy as np
 from evalreport.inference.choices import CHOICES
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
 from evalreport.inference.intervals import Test
-from evalreport.inference.methods import Options
-from evalreport.inference.multiplicity import Adjusted, Pair, StepDown
+from evalreport.inference.methods.method import Options
+from evalreport.inference.multiplicity import Adjusted, Pair, adjust
 from evalreport.inference.power import next_step
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.grades import GradeMetric
@@ -18,15 +18,12 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results import rounding
 from evalreport.results.scores import (
-    MANY_MODELS,
     Comparison,
     MethodInfo,
     Verdict,
     alpha_of,
-    is_tied,
 )
 from evalreport.stats.intervals import Interval
-from evalreport.stats.multiplicity import Errors
 
 _UNTESTED = "none"
 _UNTESTED_INFO = MethodInfo(
@@ -98,24 +95,15 @@ def _adjust(
     family: Family, models: Mapping[str, Estimate], tests: Mapping[Pair, _Tested], alpha: float
 ) -> dict[Pair, Adjusted]:
     """Each pair's p-value and significance level, adjusted for multiple comparisons."""
-    with_p = {pair: tested.test for pair, tested in tests.items() if tested.test.p is not None}
-    models = {name: models[name] for name in sorted({name for pair in with_p for name in pair})}
-    errors = None
-    if len(with_p) > 1:
-        joint = {
-            name: CHOICES[family.method].pick(model).joint(model) for name, model in models.items()
-        }
-        known = {name: deviations for name, deviations in joint.items() if deviations is not None}
-        errors = Errors(known) if len(known) == len(joint) else None
-    steps = StepDown(with_p, alpha, errors)
-    if not family.is_contest or len(models) < MANY_MODELS:
-        return steps.all_pairs()
-    # Adjust the leader's pairs separately, so that pairs of weak models cost them less power.
-    best = max(family.metric.sign * model.value for model in models.values())
-    leader = next(
-        name for name, model in models.items() if is_tied(family.metric.sign * model.value, best)
-    )
-    return steps.all_pairs() | steps.against(leader)
+    p_values = {pair: tested.test.p for pair, tested in tests.items() if tested.test.p is not None}
+    influences = {}
+    if len(p_values) > 1:
+        names = {name for pair in p_values for name in pair}
+        method = CHOICES[family.method].pick(models[min(names)])
+        # A few splits' scores say too little about how the tests go together.
+        if not method.wording.by_split:
+            influences = {name: models[name].influences(method.measure) for name in names}
+    return adjust(p_values, alpha, influences)
 
 
 def _comparison(

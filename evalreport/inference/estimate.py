@@ -1,10 +1,9 @@
 """The Design on which models were tested, and the Estimate of one model's score on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from evalreport.data.history import History
 from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
-from evalreport.metrics.statistic import OfMeans, Resample, Statistic, resample_here
+from evalreport.metrics.statistic import Resample, Statistic, resample_here
 from evalreport.resampling.splits import Splits
-from evalreport.stats import intervals, resampling
-
-_STRETCHES = 3
+from evalreport.stats import resampling, tuned
+from evalreport.stats.influence import Influences
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +33,14 @@ class Design:
     periods: bool = False
     # Each row's rank among the distinct times.
     times: Array | None = None
-    # Bootstrap resamples in each repeat, for a metric that has no closed-form influences.
+    # Bootstrap resamples in each repeat of folds, for a metric that has no closed-form influences.
     resamples: int = 200
     # In a forecast, the time series from which the MASE divisors are computed.
     history: History | None = None
+    # The ids of graded items, which have no targets to keep a stored projection secret.
+    ids: Array | None = None
     # Scores a statistic's resamples. A build passes a function that runs slow ones in parallel.
     resample: Resample = resample_here
-    _units: dict[tuple[int, int], Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def rows(self) -> Sequence[Array]:
@@ -59,16 +58,6 @@ class Design:
         folds = self.splits.folds
         repeats = (self.rows[start : start + folds] for start in range(0, len(self.rows), folds))
         return [np.argsort(np.concatenate(repeat)) for repeat in repeats]
-
-    @cached_property
-    def stretches(self) -> Array:
-        """A time-block code for each row of `once`. Each fold is cut into `_STRETCHES` blocks."""
-        assert self.times is not None
-        ranks = [np.unique(self.times[rows], return_inverse=True)[1] for rows in self.rows]
-        codes = [
-            (fold + rank / (rank.max() + 1)) * _STRETCHES // 1 for fold, rank in enumerate(ranks)
-        ]
-        return np.unique(np.concatenate(codes)[self.once[1]], return_inverse=True)[1]
 
     @cached_property
     def fold_shares(self) -> Array:
@@ -113,17 +102,29 @@ class Design:
     def is_pooled(self, metric: Metric) -> bool:
         return self.splits.folds > 1 and metric.is_pooled(self.truth, self.rows)
 
-    def units(self, seed: int, most: int = resampling.MOST_UNITS) -> Array:
-        """The resampling unit of each row of `once`: the row, its group, or a random block."""
-        if (seed, most) not in self._units:
-            groups = self.truth_once.groups
-            codes = (
-                np.arange(len(self.truth_once))
-                if groups is None
-                else np.unique(groups, return_inverse=True)[1]
-            )
-            self._units[seed, most] = resampling.units(int(codes.max()) + 1, seed, most)[codes]
-        return self._units[seed, most]
+    @cached_property
+    def units(self) -> Array:
+        """The independent unit of each row of `once`: itself, its group or its stretch of time.
+
+        Very many rows or groups are gathered into random blocks.
+        """
+        if self.splits.kind == "time" and self.periods and self.scored is None:
+            return self._stretches()
+        groups = self.truth_once.groups
+        if groups is None:
+            return resampling.units(len(self.truth_once))
+        codes = np.unique(groups, return_inverse=True)[1]
+        return np.asarray(resampling.units(int(codes.max()) + 1)[codes])
+
+    def _stretches(self) -> Array:
+        """A code for each row of `once`, which cuts each fold into stretches of time."""
+        assert self.times is not None
+        ranks = [np.unique(self.times[rows], return_inverse=True)[1] for rows in self.rows]
+        codes = [
+            (fold + rank / (rank.max() + 1)) * tuned.STRETCHES // 1
+            for fold, rank in enumerate(ranks)
+        ]
+        return np.unique(np.concatenate(codes)[self.once[1]], return_inverse=True)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +136,7 @@ class Estimate:
     predictions: Sequence[Prediction]
     scores: Array
     pooled: bool
-    # A cache of replicates and other intermediate results, filled by the variance estimators.
-    replicates: dict[str, Any] = field(default_factory=dict)
+    _influences: dict["Measure", Influences] = field(default_factory=dict)
 
     @staticmethod
     def of(design: Design, metric: Metric, predictions: Sequence[Prediction]) -> "Estimate":
@@ -151,6 +151,15 @@ class Estimate:
     @property
     def value(self) -> float:
         return float(self.scores.mean())
+
+    def influences(self, measure: "Measure") -> Influences:
+        """The influences that `measure` finds, measured once. Raises `NotEstimable` if it can't."""
+        if measure not in self._influences:
+            with np.errstate(all="ignore"):
+                self._influences[measure] = measure(self)
+        if not np.isfinite((influences := self._influences[measure]).by_unit).all():
+            raise NotEstimable(TOO_FEW)
+        return influences
 
     @cached_property
     def compared(self) -> "Estimate":
@@ -189,6 +198,13 @@ class Estimate:
         """The effective number of rows behind the score, or 0 if the metric has no such count."""
         return self.metric.size(self.truth, self.once) if self.metric.size else 0
 
+    @property
+    def rarest(self) -> float:
+        """The effective rows of the rarest class, or infinity if the metric needs no class."""
+        if not self.metric.requires.two_classes:
+            return math.inf
+        return float(self.truth.effective_class_rows.min())
+
     @cached_property
     def is_exact(self) -> bool:
         """Whether the score has no sampling variance, as with a constant's balanced accuracy."""
@@ -209,22 +225,10 @@ class Estimate:
         first_repeat, rows = self.predictions[: self.design.splits.folds], self.design.once[1]
         return self.metric.statistic(self.truth, self.metric.joined(first_repeat, rows))
 
-    @cached_property
-    def tail_df(self) -> float:
-        """The degrees of freedom of a mean loss's variance, which are few if it has heavy tails."""
-        if not isinstance(self.statistic, OfMeans):
-            return math.inf
-        return intervals.tail_df(self.statistic.deviations)
 
-    @cached_property
-    def skew(self) -> float:
-        """The skewness of a mean loss to the worse side: 0 to 1, near 1 if one unit dominates."""
-        if not isinstance(self.statistic, OfMeans) or self.metric.ideal is not None:
-            return 0.0
-        with np.errstate(all="ignore"):
-            losses = np.bincount(self.design.units(self.design.seed), self.statistic.influence())
-            losses *= -self.metric.sign / np.abs(losses).max()
-            return max(float(np.nan_to_num((losses**3).sum() / (losses @ losses) ** 1.5)), 0.0)
+# A way to find what an estimate's variance is made from.
+Measure = Callable[[Estimate], Influences]
+TOO_FEW = "There are too few test rows or groups to estimate an interval."
 
 
 class NotEstimable(Exception):
@@ -240,8 +244,3 @@ def negligible(*estimates: Estimate) -> float:
 def difference(a: Estimate, b: Estimate) -> float:
     gap = a.value - b.value
     return gap if abs(gap) > negligible(a, b) else 0.0
-
-
-def pair_size(a: Estimate, b: Estimate) -> float:
-    """The smaller of two estimates' effective numbers of rows, or 0 if neither has one."""
-    return min(filter(None, (a.size, b.size)), default=0)

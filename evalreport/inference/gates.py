@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalreport.data.slicing import Slicing
+from evalreport.inference.choices import for_interval, for_pair
 from evalreport.inference.comparisons import identical
 from evalreport.inference.estimate import Estimate, NotEstimable, difference
-from evalreport.inference.methods import Method, Options, for_interval, for_pair
+from evalreport.inference.methods.method import Method, Options
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Prediction
@@ -179,7 +180,7 @@ def _observe(
     value = model.value if rival is None else difference(model, rival)
     method = for_interval(model) if rival is None else for_pair(model)
     try:
-        interval, lack = _interval(method, model, rival), ""
+        interval, lack = _interval(method, model, rival, condition.spec.margin), ""
     except NotEstimable as reason:
         interval, lack = None, str(reason)
     observed, text = condition.observe(value, interval, model.design.confidence, method.info.title)
@@ -187,10 +188,12 @@ def _observe(
     return observed, f"{text} {lack}" if observed is None else text
 
 
-def _interval(method: Method, model: Estimate, rival: Estimate | None) -> Interval | None:
+def _interval(
+    method: Method, model: Estimate, rival: Estimate | None, margin: float | None
+) -> Interval | None:
     if rival:
-        return method.test(model, rival, Options()).interval(model.design.confidence)
-    return (model.value, model.value) if model.is_exact else method.interval(model)
+        return method.test(model, rival, Options(margin)).interval(model.design.confidence)
+    return method.interval(model, model.design.confidence)
 
 
 def _unrounded(value: float) -> str:

@@ -1,32 +1,29 @@
-"""From a variance to an interval or a test that suits the metric."""
+"""From influences to an interval or a test that suits the metric's range."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from evalreport.inference.estimate import Estimate, NotEstimable, difference, pair_size
+from evalreport.inference.estimate import TOO_FEW, Estimate, NotEstimable, negligible
+from evalreport.inference.influences import weighed_truth
+from evalreport.metrics.counts import balanced_rows
+from evalreport.metrics.grades import GradeMetric
 from evalreport.results.scores import Chances
-from evalreport.stats import intervals
-from evalreport.stats.intervals import Interval, Variance
-
-# How much skew widens the worse limit, and the log-scale half-width past which a limit grows
-# linearly. Both were set by simulation, on errors from normal to lognormal.
-_SKEW_WIDENING = 3
-_LINEAR_FROM = 2
+from evalreport.stats import intervals, tuned
+from evalreport.stats.influence import Influences
+from evalreport.stats.intervals import Floor, Interval, Variance
 
 
 @dataclass(frozen=True)
 class Test:
     """The result of testing a difference. Methods with no p-value give `sign` or `chances`.
 
-    `interval_at` gives the interval at any confidence. `explained` is the fraction of `variance`
-    due to sampling the test rows, as opposed to variation between fits or a variance floor.
+    `interval_at` gives the interval at any confidence.
     """
 
     interval_at: Callable[[float], Interval] | None = None
     p: float | None = None
     variance: Variance | None = None
-    explained: float = 1.0
     sign: int = 0
     chances: Chances | None = None
     a_interval: Interval | None = None
@@ -37,67 +34,91 @@ class Test:
         return self.interval_at(confidence) if self.interval_at else None
 
 
-def score_interval(estimate: Estimate, variance: Variance) -> Interval:
-    """The interval of one score, in the form that suits the metric's scale."""
-    metric, value, confidence = estimate.metric, estimate.value, estimate.design.confidence
-    if estimate.size:
-        # Wilson's interval, for the score as a share of the metric's range.
+def variance_of(influences: Influences, rounding: float) -> Variance:
+    """The influences' variance, which is 0 if its root is no more than this rounding error."""
+    variance = influences.variance
+    if not math.isfinite(variance.value):
+        raise NotEstimable(TOO_FEW)
+    return Variance(0, variance.df) if math.sqrt(variance.value) <= rounding else variance
+
+
+def floor_of(estimate: Estimate) -> Floor:
+    """The least variance that a difference from this score can have."""
+    metric, size = estimate.metric, estimate.size
+    if isinstance(metric, GradeMetric) and metric.scale == "share" and not size:
+        # A mean of several samples moves by less than an item, but an unseen item may flip whole.
+        return Floor(1, 0, intervals.unseen(weighed_truth(estimate).effective_rows))
+    if not size:
+        return Floor(metric.width)
+    is_rare = estimate.design.splits.kind == "kfold" and estimate.rarest < tuned.RARE_CLASS
+    rows = tuned.RARE_UNSEEN_ROWS if is_rare else tuned.UNSEEN_ROWS
+    unseen, df = intervals.unseen(size, rows), max(size - 1, 1)
+    if metric.size is balanced_rows:
+        # Each class counts alike, so the rows of the rarest move the score most.
+        classes = estimate.truth.effective_class_rows
+        unseen = intervals.unseen(classes.min(), rows) / len(classes) ** 2
+        df = intervals.balanced_df(classes)
+    # Ranks can differ by much less than one row does, unless a class has very few.
+    binds = metric.needs == "values" or estimate.rarest < tuned.FEW_ROWS
+    return Floor(metric.width, size, unseen, df, binds)
+
+
+def score_interval(estimate: Estimate, influences: Influences, confidence: float) -> Interval:
+    """The interval of one score: Wilson's for a bounded metric, and otherwise Student's."""
+    metric, value = estimate.metric, estimate.value
+    variance = variance_of(influences, negligible(estimate))
+    if size := _most_trials(estimate, influences):
         least, width = metric.range[0], metric.width
         scaled = replace(variance, value=variance.value / width**2)
-        low, high = intervals.effective_wilson(
-            (value - least) / width, scaled, estimate.size, confidence
-        )
+        low, high = intervals.effective_wilson((value - least) / width, scaled, size, confidence)
         return min(least + width * low, value), max(least + width * high, value)
     if metric.scale == "share":
         answer = "negative" if metric.builtin == "npv" else "positive"
         raise NotEstimable(f"No row was predicted {answer}, so no interval can be given.")
     if not variance.value:
         raise NotEstimable("The score does not vary, so no interval can be estimated.")
-    # If a few rows dominate a loss, worse rows may be unsampled, so the worse limit is widened.
-    reach = intervals.quantile(confidence, min(variance.df, estimate.tail_df))
-    reach += _SKEW_WIDENING * estimate.skew**2 * intervals.quantile(confidence)
-    worse = reach * math.sqrt(variance.value)
-    better = variance.half_width(confidence)
-    below, above = (worse, better) if metric.higher_is_better else (better, worse)
-    if metric.scale != "positive" or value <= 0:
-        return intervals.clip((value - below, value + above), metric.range)
-    # A positive estimate is right-skewed, so its limits are set on a log scale.
-    down, up = _factor(below / value), _factor(above / value)
-    return intervals.clip((value / down, value * up), metric.range)
+    return intervals.clip(intervals.student(value, variance, confidence), metric.range)
 
 
-def _factor(arm: float) -> float:
-    """exp of a relative half-width, but linear past `_LINEAR_FROM` to limit outliers' effect."""
-    return math.exp(min(arm, _LINEAR_FROM)) * (1 + max(arm - _LINEAR_FROM, 0))
+def _most_trials(estimate: Estimate, influences: Influences) -> float:
+    """The largest sample size that Wilson's interval may take, or 0 if it does not apply."""
+    if not isinstance(estimate.metric, GradeMetric) or estimate.metric.scale != "share":
+        return estimate.size
+    if (share := estimate.value) in (0, 1):
+        # Nothing shows how alike a group's items are.
+        return influences.df + 1
+    items = weighed_truth(estimate).effective_rows
+    return estimate.size or max(items, share * (1 - share) / floor_of(estimate).unseen)
 
 
-def t_test(gap: float, variance: Variance, width: float, least: float = 0) -> Test:
-    """A t test of the difference `gap`. The variance is at least `least`; limits are in ±width."""
-    floored = replace(variance, value=max(variance.value, least))
-    if not floored.value:
+def t_test(gap: float, variance: Variance, floor: Floor) -> Test:
+    """A t test of the difference `gap`, whose variance is first raised to its floor."""
+    variance = floor.under(gap, variance)
+    if not variance.value:
         raise NotEstimable("The difference does not vary, so no interval can be estimated.")
 
-    explained = (variance.value - variance.luck) / floored.value
-    floored = floored.for_far_tails
-
     def interval_at(confidence: float) -> Interval:
-        return intervals.clip(intervals.symmetric(gap, floored, confidence), (-width, width))
+        limits = intervals.student(gap, variance, confidence)
+        return intervals.clip(limits, (-floor.width, floor.width))
 
-    return Test(interval_at, intervals.p_value(gap, floored), floored, min(max(explained, 0), 1))
-
-
-def least_variance(gap: float, width: float, size: float) -> float:
-    """The variance floor for a difference `gap` on `size` effective rows, or 0 if `size` is 0."""
-    return width**2 * intervals.variance_floor(min(abs(gap) / width, 1), size) if size else 0
+    return Test(interval_at, intervals.p_value(gap, variance), variance)
 
 
-def floor_of(a: Estimate, b: Estimate) -> float:
-    """The variance floor for the difference of two estimates."""
-    if a.is_exact == b.is_exact:
-        return least_variance(difference(a, b), a.metric.width, pair_size(a, b))
-    # One score has no variance, so use Agresti and Coull's variance of the other proportion.
-    model, width = b if a.is_exact else a, a.metric.width
-    if not model.size:
-        return 0
-    share = ((model.value - model.metric.range[0]) / width * model.size + 2) / (model.size + 4)
-    return width**2 * share * (1 - share) / (model.size + 4)
+def difference_test(
+    gap: float, gaps: Influences, floor: Floor, rounding: float, margin: float | None = None
+) -> Test:
+    """The test of a difference from its influences.
+
+    If most of its variance comes from a few fits, it is withheld unless its outcome is plain:
+    the difference is far from 0, or far inside the `margin`.
+    """
+    variance, fits = variance_of(gaps, rounding), len(gaps.split_scores)
+    test = t_test(gap, variance, floor)
+    if 0 < fits < gaps.training.fewest_fits and variance.luck > tuned.MOST_LUCK * variance.value:
+        low, high = test.interval(tuned.PLAIN_CONFIDENCE) or (0, 0)
+        if low <= 0 <= high and max(-low, high) > (margin or 0):
+            raise NotEstimable(
+                f"The difference changes from fit to fit, and {fits} fits are too few to say by "
+                f"how much. Raise `split.repeats`, for {tuned.FEWEST_FITS} fits or more."
+            )
+    return test

@@ -1,12 +1,14 @@
 """What an inconclusive comparison could have detected, and how much data would settle it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from evalreport.inference.estimate import Estimate, pair_size
-from evalreport.inference.intervals import Test, least_variance
-from evalreport.inference.methods import Method
+from evalreport.inference.estimate import Estimate
+from evalreport.inference.influences import training
+from evalreport.inference.intervals import Test, floor_of
+from evalreport.inference.methods.method import Method
 from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.results import rounding
 from evalreport.results.scores import Comparison, NextStep
@@ -15,7 +17,7 @@ from evalreport.stats.intervals import Variance
 
 # No sample size is given past this multiple of the data, since the models would be too different.
 _MOST_GROWTH = 100
-_MOST_HALF_WIDTHS = 1.75
+_MOST_HALF_WIDTHS = 2.25
 _DOMINANT_SHARE = 0.5
 
 
@@ -31,20 +33,22 @@ def next_step(
         pair.difference - interval[0] if pair.difference >= 0 else interval[1] - pair.difference
     )
     variance = test.variance or Variance((half_width / intervals.quantile(1 - alpha)) ** 2)
+    # Only the limit on the side of 0 decides the test, so take that side's standard error.
+    variance = replace(variance, value=variance.error(-pair.difference) ** 2, skew=0)
     if pair.chances:
         # The Bayesian test is one-sided, against the margin.
         alpha, offset = min(2 * alpha, 0.999), margin
 
-    size = pair_size(a, b) if a.metric.needs == "values" and not (a.is_exact or b.is_exact) else 0
-    least = least_variance(gap, a.metric.width, size)
+    floor = floor_of(a) | floor_of(b)
+    per_row = floor.binds * (1 + training(design, a.rarest).cap)
 
     def variance_at(difference: float) -> float:
         """The variance at another difference. A larger one implies more discordant rows."""
-        return variance.value + max(least_variance(difference, a.metric.width, size) - least, 0)
+        return variance.value + per_row * max(floor.at(difference) - floor.at(gap), 0)
 
     smallest = offset + power.detectable(variance_at, variance.df, alpha)
     # More data gives more rows and groups to count, but no more folds or periods.
-    df_grows = not design.periods and (method.counts_rows or not a.by_split)
+    df_grows = not design.periods and not method.wording.by_split
     to_differ = power.growth(gap - offset, variance, alpha, df_grows=df_grows)
     # Equivalence can fail at either end of the interval, so each end gets half the risk.
     to_match = power.growth(margin - gap, variance, alpha, (1 + power.POWER) / 2, df_grows=df_grows)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evalreport.inference.choices import for_interval
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
-from evalreport.inference.methods import for_interval
 from evalreport.inference.pairing import Pairer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
@@ -47,7 +47,7 @@ class Scorer:
         self.methods[method.key] = method.info
         low = high = reason = None
         try:
-            low, high = (estimate.value,) * 2 if estimate.is_exact else method.interval(estimate)
+            low, high = method.interval(estimate, self.design.confidence)
         except NotEstimable as error:
             reason = str(error)
         if train:

@@ -51,7 +51,6 @@ def _cost(false_positive: float | str, false_negative: float | str) -> Metric:
         "what false alarms and misses cost, on average for each row",
         operating.cost(**given),
         columns=columns,
-        heavy_tailed=bool(columns),
     )
 
 
@@ -89,7 +88,7 @@ def _fbeta(average: counts.Average) -> Maker:
 def _pinball(quantile: float) -> Metric:
     formula = losses.mean(losses.pinball(_number("quantile", quantile, 0, 1)))
     meaning = "the error of a quantile, where one side costs more than the other"
-    return loss(f"Pinball loss at {_percent(quantile)}", meaning, formula, heavy_tailed=True)
+    return loss(f"Pinball loss at {_percent(quantile)}", meaning, formula)
 
 
 BINARY_MAKERS: dict[str, Maker] = {

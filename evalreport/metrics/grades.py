@@ -89,7 +89,6 @@ def mean_grade(column: int, scale: GradeScale, truth: Truth) -> GradeMetric:
         scale="share" if scale.shares else "plain",
         kind="passes" if counted else "grades",
         size=partial(_size, column) if scale.whole else None,
-        heavy_tailed=not scale.shares,
         column=column,
         grading=scale,
     )

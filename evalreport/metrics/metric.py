@@ -14,7 +14,7 @@ from evalreport.results.scores import MetricInfo
 
 Formula = Callable[[Truth, Prediction], Statistic]
 Size = Callable[[Truth, Prediction], float]
-# Decides the form of an interval: Wilson's, symmetric on a log scale, or symmetric.
+# What a score is: a share of rows, a quantity that cannot be negative, or neither.
 Scale = Literal["share", "positive", "plain"]
 # Selects the method for intervals and tests. `extreme` is a maximum, which cannot be bootstrapped.
 # Graded items are `passes` if exact binomial methods apply, and `grades` otherwise.
@@ -76,8 +76,6 @@ class Metric:
     kind: Kind = "other"
     # Whether the constant prediction that scores best is the target's mean or its median.
     best_at_centre: bool = False
-    # Whether a few outlying rows can dominate the score.
-    heavy_tailed: bool = False
     # Gives the score's effective sample size, for Wilson's interval.
     size: Size | None = None
     # Whether the metric is a user's function, which is assumed to be slow.
@@ -91,6 +89,7 @@ class Metric:
             higher_is_better=self.higher_is_better,
             ideal=self.ideal,
             perfect=self.range[self.higher_is_better] if self.ideal is None else self.ideal,
+            worst=self.range[not self.higher_is_better] if self.ideal is None else None,
             builtin=self.builtin,
             params=dict(self.params),
             meaning=self.meaning,

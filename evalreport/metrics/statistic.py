@@ -67,17 +67,18 @@ class OfMeans:
         return self.finish(*(totals(term) / weight for term in self.terms))
 
     def influence(self) -> Array:
-        means, total = (
-            [np.float64(self.truth.mean(term)) for term in self.terms],
-            np.zeros(len(self.truth)),
-        )
+        means = [np.float64(self.truth.mean(term)) for term in self.terms]
+        total, largest = np.zeros(len(self.truth)), 0.0
         for index, (term, mean) in enumerate(zip(self.terms, means, strict=True)):
             if step := STEP * self.truth.mean(np.abs(term - mean)):
                 up, down = (
                     self.finish(*means[:index], mean + move, *means[index + 1 :])
                     for move in (step, -step)
                 )
-                total += (up - down) / (2 * step) * (term - mean)
+                moves = (up - down) / (2 * step) * (term - mean)
+                total, largest = total + moves, max(largest, float(np.abs(moves).max()))
+        # Terms that cancel, as in a perfect model's ratio, leave the error of finite differences.
+        total[np.abs(total) < 1e-7 * largest] = 0
         weights = self.truth.relative_weights
         return np.asarray(total * weights / weights.sum())
 

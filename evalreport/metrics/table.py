@@ -274,7 +274,7 @@ MULTICLASS: dict[str, Metric] = {
 }
 
 # Metrics that are means over rows have no `requires`: a fold of any size estimates them.
-_ERRORS = {
+REGRESSION = {
     "mean_squared_error": loss(
         "MSE",
         "the mean squared error, where large errors count most",
@@ -378,7 +378,6 @@ _ERRORS = {
         best_at_centre=True,
     ),
 }
-REGRESSION = {name: replace(metric, heavy_tailed=True) for name, metric in _ERRORS.items()}
 
 ALIASES = {
     "mae": "mean_absolute_error",

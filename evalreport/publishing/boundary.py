@@ -31,7 +31,7 @@ _CODE = {*_PARAMETERS, _PRINTED, _DEFAULTS}
 _EXAMPLES = "DatasetResult.examples"
 # Records and fields whose strings are evalreport's own terms, so are never a rare data value.
 _OWN_TERMS = {
-    *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Sketch", "Comparison", "Gate"),
+    *("Step", "MetricInfo", "MethodInfo", "Score", "Pairing", "Comparison", "Gate"),
     *("Finding", "Check", "Search", "Shift", "Cohort", "Forecast", "ForecastPoint", "Period"),
     *("Slices.method", "Slices.rate_method", "DatasetResult.methods", "Stability.column"),
     "SplitSummary.final_from",

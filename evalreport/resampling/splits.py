@@ -46,6 +46,8 @@ class Splits:
     repeats: int = 1
     description: str = ""
     stratified: bool = False
+    # Whether folds were dealt at random, so that they could be dealt again.
+    shuffled: bool = False
 
     @property
     def folds(self) -> int:

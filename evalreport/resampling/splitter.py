@@ -257,7 +257,7 @@ class Splitter:
         if self.dataset.groups_are_copies:
             text += ", with the copies of a row in one fold"
         splits = self._cutter.folds(rows, folds, repeats, shuffle)
-        return Splits("kfold", splits, repeats, text, self._cutter.stratified)
+        return Splits("kfold", splits, repeats, text, self._cutter.stratified, shuffle)
 
     def _all(self, rows: Array) -> Splits:
         if self.trains:

@@ -1,14 +1,15 @@
 """Scores, their intervals, and the differences between models."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
 from evalreport.results.base import Number, Record
+from evalreport.results.pairing import Pairing, from_version_1
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-# From this many models, the leader's comparisons are adjusted separately, and shown first.
+# From this many models, pages show the leader's comparisons first.
 MANY_MODELS = 7
 _EPONYMS = ("Brier", "Cohen", "Gini", "Jaccard", "Poisson")
 
@@ -37,6 +38,8 @@ class MetricInfo(Record):
     """If set, models are compared by their distance from it."""
     perfect: Number = None
     """The score of a model that makes no mistake."""
+    worst: Number = None
+    """The other end of its range, if it has one."""
     builtin: str | None = None
     params: dict[str, JsonValue] = {}
     meaning: str = ""
@@ -81,46 +84,6 @@ class MethodInfo(Record):
     """Whether it uses only the splits' scores, and not single rows."""
 
 
-class Sketch(Record):
-    """A random projection of the rows' influence values, for a paired test between builds."""
-
-    key: str
-    method: str
-    mean: str
-    """The mean over repeats, as 32-bit floats in Base64."""
-    wobble: str
-    """The deviations between repeats, encoded as `mean` is."""
-    strata: str
-    """The between-class component, encoded as `mean` is."""
-    repeats: int
-    cap: float
-    slope: float | None
-    df: float
-    most_df: float
-    """The upper limit of the degrees of freedom, `df`."""
-    size: float
-    floored: bool
-    """Whether `size` sets a lower bound on a difference's variance."""
-
-
-class Pairing(Record):
-    """What `diff` needs to compare a score with another build's that has the same `key`."""
-
-    key: str
-    method: str
-    replicates: list[Number]
-    factor: float
-    """Multiplies the variance of paired replicates to give that of the difference in scores."""
-    df: float
-    size: float
-    """The sample size that sets a minimum variance, if the metric's range has a `width`."""
-    width: Number
-    run_variance: float = 0
-    """What training runs add to the variance."""
-    runs: int = 1
-    sketch: Sketch | None = None
-
-
 class Score(Record):
     """One model's score on one metric, on test rows and on training rows.
 
@@ -140,6 +103,15 @@ class Score(Record):
     """A key of the dataset's `methods`."""
     reason: str | None = None
     pairing: Pairing | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_current_pairing(cls, stored: Any) -> Any:
+        pairing = stored.get("pairing") if isinstance(stored, dict) else None
+        if not isinstance(pairing, dict) or not {"key", "replicates", "factor"} <= pairing.keys():
+            return stored
+        pooled = stored.get("aggregation") == "pooled"
+        return stored | {"pairing": from_version_1(pairing, pooled=pooled)}
 
     def is_below(self, other: "Score", info: MetricInfo) -> bool:
         """Whether this score is significantly worse than one on independent rows.
@@ -267,6 +239,14 @@ class Comparison(Record):
         return self.low is not None or self.a_interval is not None or self.identical
 
 
+class Selected(Record):
+    """The primary score to expect of the leader, allowing for its having been picked."""
+
+    value: float
+    low: float
+    high: float
+
+
 class Conclusion(Record):
     """Which model to choose, and what was shown of it. Void models are left out."""
 
@@ -274,6 +254,8 @@ class Conclusion(Record):
     """The `decision`, and the sentences that support it."""
     leader: str | None = None
     """The model with the best estimate."""
+    selected: Selected | None = None
+    """The leader's own score if it beats all the others. Null if it has no interval."""
     winner: str | None = None
     """The only model of the best set, if it has just one."""
     decision: str = ""

@@ -30,7 +30,7 @@ def influence(levels: NDArray[Any], high: NDArray[Any], low: NDArray[Any]) -> ND
     return np.asarray(above * high / high.sum() + below * low / low.sum())
 
 
-def variance(influences: NDArray[Any], classes: NDArray[Any]) -> float:
-    """DeLong's variance, from each row's influence and its class code."""
+def corrected(influences: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
+    """Influences with Bessel's correction in each class. Their squares sum to DeLong's variance."""
     counts = np.bincount(classes)
-    return float(np.bincount(classes, influences**2) @ (counts / np.maximum(counts - 1, 1)))
+    return np.asarray(influences * np.sqrt(counts / np.maximum(counts - 1, 1))[classes])

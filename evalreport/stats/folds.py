@@ -6,37 +6,25 @@ from typing import Any
 from numpy.typing import NDArray
 from scipy import special
 
+from evalreport.stats import tuned
+from evalreport.stats.influence import Influences
 from evalreport.stats.intervals import Variance
 
-# Repeats reuse the same rows, so all of them add at most this many splits' worth of evidence. Both
-# limits were set with benchmarks/calibration.py, on unstable learners.
-_MOST_EXTRA_SPLITS = 5
-_MOST_EXTRA_GROUPED_SPLITS = 1
 
-
-def corrected(scores: NDArray[Any], ratio: float, credited: int | None = None) -> Variance:
-    """Nadeau and Bengio's (2003) corrected variance of a mean over splits.
+def corrected(scores: NDArray[Any], ratio: float, credited: int | None = None) -> Influences:
+    """Splits' scores as the units of Nadeau and Bengio's (2003) corrected variance.
 
     `ratio` is test rows over training rows. `credited`, if given, replaces the number of splits.
     """
     count = credited or len(scores)
-    return Variance((1 / count + ratio) * float(scores.var(ddof=1)), count - 1)
+    scale = math.sqrt((1 / count + ratio) / (len(scores) - 1))
+    return Influences(scale * (scores - scores.mean()), count - 1, cube_weight=0)
 
 
 def credited_splits(splits: int, folds: int, *, grouped: bool) -> int:
     """The effective number of splits in a repeated k-fold, which is at most two repeats' worth."""
-    extra = _MOST_EXTRA_GROUPED_SPLITS if grouped else _MOST_EXTRA_SPLITS
+    extra = tuned.EXTRA_GROUPED_SPLITS if grouped else tuned.EXTRA_SPLITS
     return min(splits, folds + min(folds, extra))
-
-
-def capped(scores: NDArray[Any], folds: int, *, grouped: bool = False) -> Variance:
-    """The corrected variance of a repeated k-fold, with its splits capped by `credited_splits`."""
-    return corrected(scores, 1 / (folds - 1), credited_splits(len(scores), folds, grouped=grouped))
-
-
-def inflation(folds: int, ratio: float, credited: int) -> float:
-    """The corrected variance, as a multiple of the variance that the test rows alone give."""
-    return folds * (1 / credited + ratio)
 
 
 def chances(estimate: float, variance: Variance, margin: float) -> tuple[float, float, float]:

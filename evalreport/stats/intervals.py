@@ -1,43 +1,57 @@
 """Intervals and tests from an estimate and its variance."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from evalreport.stats import tuned
+
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Variance:
-    """An estimate's variance, with its degrees of freedom.
+    """An estimate's variance, with its degrees of freedom and the estimate's skewness.
 
-    `luck` is the part of `value` due to variation between fits or runs, not to sampling rows. If
-    heavy tails lowered `df`, `far_df` is the degrees of freedom from the row count alone.
+    `luck` is the part of `value` due to variation between fits or runs, not to sampling rows.
     """
 
     value: float
     df: float = math.inf
     luck: float = 0.0
-    far_df: float | None = None
+    skew: float = 0.0
 
-    @property
-    def for_far_tails(self) -> "Variance":
-        """A variance with the same 95% interval, but with `far_df` degrees of freedom.
+    def error(self, side: float) -> float:
+        """The standard error above the estimate if `side` is positive, and else below it.
 
-        Outliers widen an interval, but do not fatten the t statistic's far tails (Efron, 1969).
-        With df = 3, an interval adjusted for many comparisons would be seven times too wide.
+        This is the rule for skew. A sample that a few extreme units pull to one side may lack
+        further ones, so the truth can lie further out on that side.
         """
-        if self.far_df is None or self.far_df <= self.df:
-            return self
-        factor = (quantile(0.95, self.df) / quantile(0.95, self.far_df)) ** 2
-        return Variance(self.value * factor, self.far_df, self.luck * factor)
+        pull = min(self.skew**2, 1) if self.skew * side > 0 else 0
+        return math.sqrt(self.value) * (1 + tuned.SKEW * pull)
 
-    def half_width(self, confidence: float) -> float:
-        return quantile(confidence, self.df) * math.sqrt(self.value)
+
+def total(parts: Sequence[Variance]) -> Variance:
+    """The sum of independent variances, with the df that gives Banerjee's (1961) 95% interval.
+
+    Satterthwaite's is too short when a part rests on a few fits or runs.
+    """
+    first, parts = parts[0], [part for part in parts if part.value]
+    if len(parts) < 2:
+        return parts[0] if parts else first
+    value = sum(part.value for part in parts)
+    reach = math.sqrt(sum(part.value / value * quantile(0.95, part.df) ** 2 for part in parts))
+    return Variance(
+        value,
+        float(special.stdtridf(0.975, reach)),
+        sum(part.luck for part in parts),
+        sum(part.skew * (part.value / value) ** 1.5 for part in parts),
+    )
 
 
 def quantile(confidence: float, df: float = math.inf) -> float:
@@ -51,25 +65,9 @@ def widening(confidence: float, looks: int) -> float:
     return quantile(1 - (1 - confidence) / looks) / quantile(confidence)
 
 
-def balanced_df(sizes: NDArray[Any]) -> float:
-    """Welch–Satterthwaite's degrees of freedom for a plain mean over classes of these sizes."""
-    variances = 1 / sizes
-    return float(variances.sum() ** 2 / (variances**2 / np.maximum(sizes - 1, 1)).sum())
-
-
-def tail_df(values: NDArray[Any]) -> float:
-    """The degrees of freedom of a sample variance, 2n / (kurtosis − 1): low for heavy tails."""
-    deviations = values - values.mean()
-    if not deviations.any():
-        return math.inf
-    squares = (deviations / np.abs(deviations).max()) ** 2
-    unevenness = float(squares.var() / squares.mean() ** 2)
-    return 2 * len(values) / unevenness if unevenness else math.inf
-
-
 def p_value(estimate: float, variance: Variance) -> float:
-    """The two-sided p-value of a t test, against a true value of 0."""
-    t = -abs(estimate) / math.sqrt(variance.value)
+    """The two-sided p-value against a true 0. It is significant just where `student` excludes 0."""
+    t = -abs(estimate) / variance.error(-estimate)
     return 2 * float(special.ndtr(t) if math.isinf(variance.df) else special.stdtr(variance.df, t))
 
 
@@ -100,15 +98,56 @@ def effective_wilson(share: float, variance: Variance, size: float, confidence: 
     return wilson(share, size, confidence, variance.df)
 
 
-def symmetric(estimate: float, variance: Variance, confidence: float) -> Interval:
-    half = variance.half_width(confidence)
-    return estimate - half, estimate + half
+def student(estimate: float, variance: Variance, confidence: float) -> Interval:
+    """Student's t interval, which reaches further on the side to which the estimate is skewed."""
+    reach = quantile(confidence, variance.df)
+    return estimate - reach * variance.error(-1), estimate + reach * variance.error(1)
 
 
-def variance_floor(difference: float, size: float) -> float:
-    """A lower bound on the variance of a paired difference of two proportions on `size` rows.
+def balanced_df(sizes: NDArray[Any]) -> float:
+    """Welch–Satterthwaite's degrees of freedom for a plain mean over classes of these sizes."""
+    variances = 1 / sizes
+    return float(variances.sum() ** 2 / (variances**2 / np.maximum(sizes - 1, 1)).sum())
 
-    It assumes that all discordant rows favour one model, and adds one discordant row each way.
+
+def unseen(size: float, rows: float = tuned.UNSEEN_ROWS) -> float:
+    """The variance that so many more disagreements, half each way, give a difference of shares."""
+    return float(rows / (size + rows) ** 2)
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The least variance of a difference between two scores that have a range of this `width`.
+
+    It supposes that on `size` rows every disagreement favoured one model, and adds the variance of
+    some `unseen` ones (Bonett and Price, 2012). So few rows have at most `df` degrees of freedom.
+    A floor that does not always `bind` stands in only where a difference never varies.
     """
-    disagreements, rows = abs(difference) * size, size + 2
-    return ((disagreements + 2) / rows - (disagreements / rows) ** 2) / rows
+
+    width: float = math.inf
+    size: float = 0.0
+    unseen: float = 0.0
+    df: float = math.inf
+    binds: bool = True
+
+    def __or__(self, other: "Floor") -> "Floor":
+        """The floor of a pair, from those of its two scores."""
+        if not (self.unseen and other.unseen):
+            return self if self.unseen else other
+        size, df = min(self.size, other.size), min(self.df, other.df)
+        return replace(self, size=size, unseen=max(self.unseen, other.unseen), df=df)
+
+    def at(self, gap: float) -> float:
+        """The least variance of this difference."""
+        if not self.unseen:
+            return 0.0
+        seen, rows = min(abs(gap) / self.width, 1) * self.size, self.size + tuned.UNSEEN_ROWS
+        return self.width**2 * (seen * (rows - seen) / rows**3 + self.unseen)
+
+    def under(self, gap: float, variance: Variance) -> Variance:
+        """The variance of this difference, raised to the floor. What is added has no skew."""
+        if variance.value and not self.binds:
+            return variance
+        value = max(variance.value, self.at(gap))
+        skew = variance.skew * (variance.value / value) ** 1.5 if value else 0
+        return Variance(value, min(variance.df, self.df), variance.luck, skew)

@@ -39,7 +39,7 @@ def design_effect(
     if groups is None:
         return DesignEffect(float((weights**2).mean()))
     group_count, count = int(groups.max()) + 1, bins.max() + 1
-    units = resampling.units(group_count, seed=0, most=_MOST_UNITS)[groups]
+    units = resampling.units(group_count, most=_MOST_UNITS)[groups]
     table = np.bincount(units * count + bins, weights, (units.max() + 1) * count).reshape(-1, count)
     table = table[:, table.any(axis=0)]
     if min(table.shape) < 2:

@@ -1,13 +1,12 @@
 """Two builds are compared from their results alone, as two models of one study would be."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from evalreport.analysis.changes import study_changes
 from evalreport.results import Results
+from evalreport.results.pairing import unpacked
 
 STUDY = """
 [datasets.d]
@@ -92,25 +91,13 @@ def test_the_interval_is_that_of_the_same_two_models_in_one_study(
 
     pair = both.datasets["d"].comparisons[0]
     assert change.difference == pytest.approx(pair.difference)
-    # Other resamples stand in for McNemar's test, DeLong's and the longer bootstrap.
-    # A sketch stands in for the rows.
-    exact = pair.method.startswith(("capped_t", "time_t", "jackknife"))
-    slack = (pair.high - pair.low) * (1e-6 if exact else 0.05 if "rows" in pair.method else 0.1)
-    assert change.interval == pytest.approx((pair.low, pair.high), abs=slack)
+    # A pairing loses the units' skew, which lengthens one arm. It is exact for up to 512 units.
+    low, high = change.interval
+    arm = min(pair.difference - pair.low, pair.high - pair.difference)
+    exact = pair.method.startswith(("test_", "delong", "rows_in_time"))
+    stored_arm = min(change.difference - low, high - change.difference)
+    assert stored_arm == pytest.approx(arm, rel=1e-4 if exact else 0.1)
     assert change.verdict == pair.verdict
-
-
-@pytest.mark.parametrize("design", ["kfold", "grouped kfold", "time"])
-def test_against_a_build_with_no_sketch_it_is_the_capped_t(project, study, design):
-    old, new = (study(features, design) for features in ('["a"]', '["a", "b"]'))
-    both = built(project, beside(new, old) + '[[comparisons]]\nmethod = "capped_t"')
-    before = json.loads(stored(project, old))
-    del before["datasets"]["d"]["models"]["m"]["metrics"]["accuracy"]["pairing"]["sketch"]
-
-    (change,) = study_changes(Results.model_validate(before), both).datasets[0].scores
-
-    pair = both.datasets["d"].comparisons[0]
-    assert change.interval == pytest.approx((pair.low, pair.high))
 
 
 def test_noise_is_inconclusive_and_a_loss_is_worse(project, study):
@@ -173,6 +160,6 @@ def test_a_redefined_metric_gets_no_verdict(project, study):
 
 
 def test_what_is_kept_for_pairing_does_not_grow_with_the_rows(project, study):
-    pairing = built(project, study(design="holdout")).datasets["d"].primary("m").pairing
+    pairing = built(project, study(design="kfold")).datasets["d"].primary("m").pairing
 
-    assert len(pairing.replicates) == 200
+    assert len(unpacked(pairing.by_unit)) == 512 < 800

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks import best_set, false_alarms, settling
-from benchmarks.calibration import Judged, main, percentage, simulate
+from benchmarks.calibration import main, simulate
+from benchmarks.judging import Judged, percentage
+from benchmarks.outside import __main__ as outside
+from benchmarks.outside import tables
 from benchmarks.scenarios import SCENARIOS, Scenario
 
 
@@ -20,21 +23,42 @@ def test_designs_have_distinct_names_since_names_seed_them():
 
 def test_the_ideal_interval_has_a_width_of_1_and_a_power_of_80_percent():
     gaps = np.random.default_rng(0).normal(size=(20_000, 1, 1))
-    ideal = Judged.of(gaps + np.array([0, -1.96, 1.96]), np.zeros((20_000, 1)))
-    assert np.concatenate([*vars(ideal).values()]) == pytest.approx([0.05, 1, 0.8], abs=0.01)
+    ideal = Judged.of(gaps + np.array([0, -1.96, 1.96, -2.576, 2.576]), np.zeros((20_000, 1)))
+    assert np.concatenate([*vars(ideal).values()]) == pytest.approx(
+        [0.05, 0.01, 1, 0.8, 0], abs=0.01
+    )
 
 
 def test_the_rule_from_rows_is_sound_where_the_plain_t_is_not_and_sharper_than_the_capped():
     (tally,) = simulate(Scenario("kfold", "normal", 150, "least squares", ("rmse",)), 100, seed=0)
     assert tally.auto.misses.mean() <= 0.07 < tally.plain.misses.mean()
     assert tally.auto.powers.mean() > tally.capped.powers.mean() + 0.1
-    assert tally.covers >= 0.93
+    assert tally.scores.coverages.mean() >= 0.93
 
 
 def test_the_best_set_holds_the_best_and_sheds_the_rest():
-    holds, wrong, _, bounded, size = best_set.simulate(8, "evenly spread", 20, seed=0)
-    assert (holds, wrong, bounded) == (1, 0, 1)
-    assert size < 5
+    outcome = best_set.simulate(("folds", 8, "evenly spread"), 20, seed=0)
+    assert (outcome.holds_best, outcome.wrong_winner) == (1, 0)
+    assert outcome.size < 5.5
+
+
+def test_the_adjusted_intervals_of_five_models_far_apart_hold_together():
+    assert best_set.simulate(("items", 5, "far apart"), 300, seed=0).intervals_hold >= 0.93
+
+
+def test_the_selected_score_removes_most_of_a_tied_leaders_luck():
+    outcome = best_set.simulate(("items", 10, "tied"), 80, seed=0)
+    assert abs(outcome.selected_bias) < 0.5 < 1.2 < outcome.plain_bias
+    assert outcome.plain_covers < 0.9 < 0.93 <= outcome.selected_covers
+
+
+def test_the_outside_tables_judge_each_rule_on_a_design():
+    design = ("bates_regr_20", 100)
+    outcome = outside.simulate(design, 3, seed=0)
+    text = "\n".join(tables.lines({design: outcome}, 3))
+    assert all(rule in text for rule, _ in outcome)
+    widths = {rule: outcome[rule, ("linear",)].own.widths for rule in ("evalreport", "Corrected t")}
+    assert 0.5 < widths["evalreport"] / widths["Corrected t"] < 2
 
 
 def test_the_rows_that_are_advised_usually_settle_it():

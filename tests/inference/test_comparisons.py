@@ -66,7 +66,7 @@ def test_the_adjusted_interval_holds_zero_where_only_the_pairs_own_does_not():
 def test_an_adjusted_interval_excludes_zero_exactly_when_its_p_is_significant(name, splits, wrong):
     rows = [np.random.default_rng(at).permutation(120)[:count] for at, count in enumerate(wrong)]
     models = {f"m{at}": wrong_on(each) for at, each in enumerate(rows)}
-    for pair in run(name, splits, models, tuple(combinations(models, 2)), is_contest=True):
+    for pair in run(name, splits, models, tuple(combinations(models, 2))):
         if pair.p is not None:
             assert (pair.p_adjusted <= 0.05) == (pair.low_adjusted > 0 or pair.high_adjusted < 0)
             assert (pair.p_adjusted <= 0.05) == (pair.verdict != "inconclusive")

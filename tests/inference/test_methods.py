@@ -92,17 +92,17 @@ def test_degrees_of_freedom_over_two_classes_are_welchs():
 def test_a_perfect_mcc_has_wilsons_interval_stretched_over_its_range():
     y = ROWS % 2
     score, _ = judged("mcc", y, y, y, HOLDOUT)
-    low = stats.binomtest(200, 200).proportion_ci(method="wilson").low
+    low = 200 / (200 + stats.t.ppf(0.975, 199) ** 2)
     assert (score.low, score.high) == pytest.approx((2 * low - 1, 1))
 
 
 def test_a_loss_made_by_a_few_rows_reaches_further_up_than_down():
     errors = np.random.default_rng(0).lognormal(size=len(ROWS))
     score, _ = judged("mse", errors, 0 * errors, errors, HOLDOUT)
-    df = 2 * len(errors) / (stats.kurtosis(errors**2, fisher=False) - 1)
-    up, down = np.log(score.high / score.value), np.log(score.value / score.low)
-    reach = stats.t.ppf(0.975, df) + 3 * stats.skew(errors**2) ** 2 / 200 * stats.norm.ppf(0.975)
-    assert up / down == pytest.approx(reach / stats.t.ppf(0.975, 199), rel=1e-5)
+    half = stats.t.ppf(0.975, 199) * stats.sem(errors**2)
+    up = half * (1 + 5 * stats.skew(errors**2) ** 2 / 200)
+    assert (score.value - score.low, score.high - score.value) == pytest.approx((half, up))
+    assert up > 1.2 * half
 
 
 def test_one_outlier_gives_no_limit_past_its_own_error():

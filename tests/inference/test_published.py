@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalreport.inference.choices import BAYESIAN, CORRECTED_T
 from evalreport.inference.estimate import Design, Estimate
-from evalreport.inference.methods import Options
+from evalreport.inference.methods.corrected_t import BAYESIAN, CORRECTED_T
+from evalreport.inference.methods.method import Options
 from evalreport.stats import ranks
 from evalreport.tasks.classification import Binary
 

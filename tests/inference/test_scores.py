@@ -49,7 +49,7 @@ def test_a_loss_over_folds_is_their_mean_and_training_rows_get_the_corrected_t()
     )
     half = stats.t.ppf(0.975, 9) * np.sqrt((1 / 10 + 1 / 4) * np.var(train, ddof=1))
     assert found.splits == pytest.approx(test)
-    assert found.train_low == pytest.approx(np.mean(train) / np.exp(half / np.mean(train)))
+    assert found.train_low == pytest.approx(np.mean(train) - half)
     assert methods[found.method].title == "Rows, training and luck"
 
 
@@ -80,16 +80,16 @@ def test_hold_out_accuracy_has_wilsons_interval():
 
 
 @pytest.mark.parametrize("rows", [400, 50_000])
-def test_the_bootstrap_finds_a_means_standard_error_in_sorted_rows_too(rows):
+def test_one_test_set_gives_a_means_standard_error_in_sorted_rows_too(rows):
     errors = np.sort(np.random.default_rng(0).exponential(size=rows))
     found, _ = score("mae", NUMBER, errors, Prediction(np.zeros(rows)), holdout(rows))
     assert found.high - found.low == pytest.approx(2 * 1.96 * stats.sem(errors), rel=0.08)
 
 
-def test_the_bootstrap_of_f1_agrees_with_scipys_and_follows_the_seed():
+def test_the_interval_of_f1_agrees_with_scipys_bootstrap_whatever_the_seed():
     y, guess = noisy_labels(500)
-    found, again, other = (
-        score("f1", BINARY, y, Prediction(guess), holdout(500), seed)[0] for seed in (0, 0, 1)
+    found, again = (
+        score("f1", BINARY, y, Prediction(guess), holdout(500), seed)[0] for seed in (0, 1)
     )
     expected = stats.bootstrap(
         (y, guess),
@@ -100,17 +100,13 @@ def test_the_bootstrap_of_f1_agrees_with_scipys_and_follows_the_seed():
     assert found.value == pytest.approx(f1_score(y, guess))
     assert (found.low, found.high) == pytest.approx(expected, abs=0.012)
     assert found == again
-    assert score("mcc", BINARY, y, Prediction(guess), holdout(500), 1)[0].low != pytest.approx(
-        score("mcc", BINARY, y, Prediction(guess), holdout(500), 0)[0].low
-    )
-    assert other.value == found.value
 
 
 def test_a_perfect_model_with_three_positives_has_a_pooled_f1_of_one():
     y = (np.arange(100) < 3).astype(int)
     found, methods = score("f1", BINARY, y, Prediction(y), kfold(100))
     assert (found.value, found.aggregation, found.splits) == (1, "pooled", [1, 1, 1])
-    assert found.low == pytest.approx(stats.binomtest(3, 3).proportion_ci(method="wilson").low)
+    assert found.low == pytest.approx(3 / (3 + stats.t.ppf(0.975, 99) ** 2))
     assert methods[found.method].approximate
     assert score("accuracy", BINARY, y, Prediction(y), kfold(100))[0].aggregation == "mean"
 

@@ -27,7 +27,12 @@ each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: fold
 
 
 def lacking(stored, loaded, where=""):
-    """The places where a stored value is lost or altered. New fields may be added."""
+    """The places where a stored value is lost or altered. New fields may be added.
+
+    Pairings are migrated, and test_pairings.py holds them to the tests that they gave.
+    """
+    if where.endswith(".pairing") and isinstance(stored, dict):
+        return lacking(stored["key"], loaded["key"], where)
     if isinstance(stored, dict) and isinstance(loaded, dict):
         return [at for k in stored for at in lacking(stored[k], loaded.get(k, ...), f"{where}.{k}")]
     if isinstance(stored, list) and isinstance(loaded, list) and len(stored) == len(loaded):

@@ -175,8 +175,8 @@ def test_time_may_span_columns(project, form):
 @pytest.mark.parametrize(
     ("dataset", "split", "method"),
     [
-        (GROUP, '{ method = "holdout" }', "jackknife"),
-        (TIME, '{ column = "part", test = "test" }', "jackknife"),
+        (GROUP, '{ method = "holdout" }', "test_groups"),
+        (TIME, '{ column = "part", test = "test" }', "test_groups"),
         (TIME, "{ folds = 3 }", "rows_in_time"),
     ],
 )

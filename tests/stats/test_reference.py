@@ -1,16 +1,19 @@
 """Published values and those of other packages. Each case names its source."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.estimate import Design, Estimate, difference
-from evalreport.inference.methods import CAPPED_T, Options
+from evalreport.inference.methods.corrected_t import CAPPED_T
+from evalreport.inference.methods.method import Options
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, Splits
@@ -81,7 +84,7 @@ def test_delong_equals_the_reference(inputs, expected, tolerance):
     for name, values in inputs["scores"].items():
         scores, single = np.array(values, dtype=float), expected["single"][name]
         levels = np.unique(scores, return_inverse=True)[1]
-        variance = delong.variance(delong.influence(levels, y == 1, y == 0), y)
+        variance = (delong.corrected(delong.influence(levels, y == 1, y == 0), y) ** 2).sum()
         assert variance == pytest.approx(single["variance"], abs=tolerance)
         answers[name] = [Prediction(y, None, np.c_[-scores, scores])]
         assert scorer.score(auc, answers[name]).value == pytest.approx(single["auc"])
@@ -103,8 +106,16 @@ def test_a_grouped_hold_out_equals_the_survey_package(inputs, expected, toleranc
         answers[name] = [Prediction(np.concatenate(right).astype(int))]
     score = scorer.score(accuracy, answers["a"])
     (found,) = compare(scorer, Family("f", (("a", "b"),), accuracy), answers)
-    assert [score.low, score.high] == pytest.approx(expected["effective_wilson_a"], abs=tolerance)
-    assert [found.low, found.high] == pytest.approx(expected["difference_ci"], abs=tolerance)
+    # The package counts all groups alike, and we count uneven ones as fewer.
+    df = sum(sizes) ** 2 / np.dot(sizes, sizes) - 1
+    wilson = partial(intervals.effective_wilson, score.value, size=sum(sizes), confidence=0.95)
+    theirs, ours = (intervals.Variance(expected["variance_a"], d) for d in (expected["df"], df))
+    assert wilson(theirs) == pytest.approx(expected["effective_wilson_a"], abs=tolerance)
+    assert (score.low, score.high) == pytest.approx(wilson(ours), abs=tolerance)
+    unskewed = min(found.difference - found.low, found.high - found.difference)
+    assert unskewed / stats.t.ppf(0.975, df) == pytest.approx(
+        expected["difference_se"], abs=tolerance
+    )
 
 
 @cases("default")
@@ -119,7 +130,7 @@ def test_the_capped_t_equals_the_reference(inputs, expected, tolerance):
         for scores in inputs["scores"].values()
     )
     outcome = CAPPED_T.test(a, b, Options())
-    assert CAPPED_T.interval(a) == pytest.approx(expected["ci_a"], abs=tolerance)
+    assert CAPPED_T.interval(a, inputs["level"]) == pytest.approx(expected["ci_a"], abs=tolerance)
     assert outcome.interval(inputs["level"]) == pytest.approx(
         expected["difference_ci"], abs=tolerance
     )

@@ -50,7 +50,7 @@ def test_an_error_rate_of_ones_own_mirrors_accuracy(project):
 def test_a_hold_out_bootstraps_it_and_the_baseline_minimises_it(project):
     dataset = run(project, ["cost", "recall"], '{ method = "holdout" }', price=10)
     score = dataset.primary("bayes")
-    assert (score.method, score.low < score.value < score.high) == ("bootstrap", True)
+    assert (score.method, score.low < score.value < score.high) == ("test_rows", True)
     assert dataset.models["baseline"].metrics["recall"].value == 1
 
 

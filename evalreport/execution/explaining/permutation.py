@@ -63,7 +63,7 @@ def permute_features(fit: Fit, predictor: Predictor, dataset: Dataset) -> Permut
             shuffled.append(values)
             if influence is not None and shuffled_influence is not None:
                 moments.append(
-                    [((influence - shuffled_influence) ** power).sum() for power in (2, 4)]
+                    [((influence - shuffled_influence) ** power).sum() for power in (2, 3)]
                 )
     except NotAvailable as reason:
         return Permutations(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from evalreport.report.prose import grouped, listed, metric_name
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.ranking import Ranking
-from evalreport.results.scores import MANY_MODELS, Comparison
+from evalreport.results.scores import Comparison
 
 
 def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> str:
@@ -64,7 +64,7 @@ def intervals(view: DatasetView) -> Iterator[str]:
         bounded = "took the form of Wilson's (Wilson, 1927) for a bounded metric, and otherwise "
         yield (
             f"An interval from a variance {bounded if view.dataset.classes else ''}used Student's "
-            "t, on the log scale for a positive loss."
+            "t, lengthened on the side to which the score was skewed."
         )
 
 
@@ -101,8 +101,8 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
         yield f"{level}; each family of comparisons had one test, so none was adjusted."
         return
     text = (
-        f"{level}. Within each family of comparisons, p-values and intervals were adjusted by "
-        "Holm's step-down method (Holm, 1979)"
+        f"{level}. Within each family of comparisons, p-values and intervals were adjusted "
+        "together, by Bonferroni's method (Dunn, 1961)"
     )
     joint = Counter(
         all(not dataset.methods[p.method].by_split for p in family) for family in adjusted
@@ -114,12 +114,6 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
             "largest t (Westfall and Young, 1993)"
         )
     yield f"{text}."
-    contests = [f for f in adjusted if f[0].family == "all pairs"]
-    if any(len({name for p in f for name in (p.a, p.b)}) >= MANY_MODELS for f in contests):
-        yield (
-            "The leading model's pairs were adjusted apart from the rest, as in the model "
-            "confidence set (Hansen et al., 2011)."
-        )
 
 
 def over_datasets(ranking: Ranking) -> Iterator[str]:

@@ -34,6 +34,8 @@ SOURCES = {
     "Donner and Zou, 2012": "Donner A, Zou GY (2012). Closed-form confidence intervals for "
     "functions of the normal mean and standard deviation. Statistical Methods in Medical Research "
     "21:347–359.",
+    "Dunn, 1961": "Dunn OJ (1961). Multiple comparisons among means. Journal of the American "
+    "Statistical Association 56:52–64.",
     "Efron, 1979": "Efron B (1979). Bootstrap methods: another look at the jackknife. Annals of "
     "Statistics 7:1–26.",
     "Efron and Stein, 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. Annals "
@@ -41,14 +43,13 @@ SOURCES = {
     "Fay and Lumbard, 2021": "Fay MP, Lumbard K (2021). Confidence intervals for difference in "
     "proportions for matched pairs compatible with exact McNemar's or sign tests. Statistics in "
     "Medicine 40:1147–1159.",
-    "Hansen et al., 2011": "Hansen PR, Lunde A, Nason JM (2011). The model confidence set. "
-    "Econometrica 79:453–497.",
-    "Hall, 1992": "Hall P (1992). On the removal of skewness by transformation. Journal of the "
-    "Royal Statistical Society, Series B 54:221–228.",
     "Hardt et al., 2016": "Hardt M, Price E, Srebro N (2016). Equality of opportunity in "
     "supervised learning. Advances in Neural Information Processing Systems 29.",
     "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6:65–70.",
+    "Huber, 1967": "Huber PJ (1967). The behavior of maximum likelihood estimates under "
+    "nonstandard conditions. Proceedings of the Fifth Berkeley Symposium on Mathematical "
+    "Statistics and Probability 1:221–233.",
     "Hyndman and Koehler, 2006": "Hyndman RJ, Koehler AB (2006). Another look at measures of "
     "forecast accuracy. International Journal of Forecasting 22:679–688.",
     "Iman and Davenport, 1980": "Iman RL, Davenport JM (1980). Approximations of the critical "

@@ -16,7 +16,7 @@ from evalreport.results.calibration import Calibration, CalibrationBin, Coeffici
 from evalreport.results.geometry import Band, Curve, Spread
 from evalreport.stats import logistic
 from evalreport.stats.disclosure import joined_bins
-from evalreport.stats.intervals import Variance, symmetric
+from evalreport.stats.intervals import Variance, student
 from evalreport.stats.shares import ShareEstimate, share_of
 
 _BINS = 10
@@ -191,7 +191,7 @@ def _coefficient(
         return None
     with np.errstate(over="ignore"):
         value, variance = float(fit.coefficients[-1]), units / (units - 1) * float(pulls @ pulls)
-    low, high = symmetric(value, Variance(variance, units - 1), confidence)
+    low, high = student(value, Variance(variance, units - 1), confidence)
     return Coefficient(value=value, low=low, high=high) if np.isfinite(variance) else None
 
 

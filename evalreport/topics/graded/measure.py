@@ -1,14 +1,17 @@
 """What graded items show beyond their means: head-to-head counts, difficulty, cost and noise."""
 
+import operator
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
 from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
-from evalreport.inference.estimate import Estimate, NotEstimable
-from evalreport.inference.items import ItemVariance, run_variance, weighed_truth
+from evalreport.inference.estimate import Estimate, NotEstimable, negligible
+from evalreport.inference.influences import of_design, weighed_truth
+from evalreport.inference.intervals import variance_of
 from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
@@ -95,12 +98,13 @@ def _difficulty(models: Sequence[Estimate], test_set: TestSet) -> Difficulty | N
 def _noise(*models: Estimate) -> Noise | None:
     """How the variance of a score, or of a difference, divides among samples, runs and items."""
     try:
-        by_items = ItemVariance().of(*models).value
-        by_runs = sum(run_variance(model).value for model in models)
+        influences = reduce(operator.sub, (model.influences(of_design) for model in models))
+        variance = variance_of(influences, negligible(*models))
     except NotEstimable:
         return None
-    if not (total := by_items + by_runs):
+    if not (total := variance.value):
         return None
+    by_runs, by_items = variance.luck, total - variance.luck
     sampled = sum(map(_sampling_variance, models))
     # Variance between items includes sampling variance, so the latter is capped at the former.
     known = None if np.isnan(sampled) else min(sampled, by_items)

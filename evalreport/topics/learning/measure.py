@@ -37,7 +37,9 @@ def learning_curve(
     """A model's learning curve, on the first repeat. The baseline's has no `reading`."""
     experiment = test_set.experiment
     metric, splits = experiment.metrics[0], experiment.splits
-    design = experiment.design(replace(splits, splits=splits.first_repeat, repeats=1))
+    # More repeats would give the curve no more fits, so its test is never withheld for them.
+    once = replace(splits, splits=splits.first_repeat, repeats=1, shuffled=False)
+    design = experiment.design(once)
     scorer = Scorer(replace(design, resamples=_RESAMPLES, resample=test_set.design.resample))
     scores = [
         Score(reason=point.error) if point.error else scorer.score(metric, point.test, point.train)

@@ -17,8 +17,6 @@ from statsmodels.stats.proportion import proportion_confint
 from evalreport.analysis.changes import study_changes
 from evalreport.data.scores.reducers import pass_at
 from evalreport.site.pages import render_study
-from evalreport.stats import skew
-from evalreport.stats.intervals import Variance
 
 
 def graded(items=120, samples=1, runs=1, levels=(0.9, 0.3, -0.4), run_spread=0.0, seed=0):
@@ -151,14 +149,6 @@ def test_pass_at_k_is_one_less_the_share_of_draws_that_all_fail(case):
     n, passes, k = case
     expected = 1 - math.comb(n - passes, k) / math.comb(n, k)
     assert pass_at(k, np.array([n]), np.array([passes]))[0] == pytest.approx(expected, abs=1e-10)
-
-
-@given(st.floats(-8, 8), st.floats(-1, 1), st.floats(3, 500), st.sampled_from([0.8, 0.95, 0.9999]))
-@settings(derandomize=True, max_examples=300, deadline=None)
-def test_a_skewed_interval_excludes_0_exactly_when_its_p_is_significant(mean, lean, df, confidence):
-    low, high = skew.interval(mean, variance := Variance(1, df), lean, confidence)
-    assert low < mean < high
-    assert (low > 0 or high < 0) == (skew.p_value(mean, variance, lean) < 1 - confidence)
 
 
 def test_wins_extremes_and_the_frontier_are_those_of_the_table(project):

@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from evalreport.execution.explaining.permutation import SHUFFLES
 from evalreport.execution.phases import Fits
 from evalreport.inference.estimate import Design
+from evalreport.inference.influences import training
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array
 from evalreport.results.explain import (
     ColumnImportance,
     Importance,
 )
-from evalreport.stats import folds, intervals, rows
-from evalreport.stats.intervals import Interval, Variance
-from evalreport.stats.rows import Deviations, TrainingRule
+from evalreport.stats import folds, intervals
+from evalreport.stats.influence import Influences
+from evalreport.stats.intervals import Interval
 
 
 def permutation_importance(
@@ -54,27 +56,27 @@ def permutation_importance(
 def _interval(design: Design, losses: Array, moments: Array | None) -> Interval | None:
     """The confidence interval of a column's permutation importance.
 
-    `losses` has each split's mean loss in the first repeat, and `moments` the second and fourth
-    moments of the rows' influence values.
+    `losses` has each split's mean loss in the first repeat, and `moments` the sums of the squares
+    and of the cubes of its units' influences.
     """
     count = len(losses)
     if moments is not None and design.splits.kind != "time" and not design.periods:
-        units = int(design.units(design.seed).max()) + 1
-        second, fourth = moments.sum(axis=0) / (count**2, count**4)
-        if not second or units <= count:
+        units = int(design.units.max()) + 1
+        squares, cubes = moments.sum(axis=0) / (count**2, count**3)
+        if not squares or units <= count:
             return None
-        # Each split's influences were centred on their own mean.
-        tested, none = second * units / (units - count), np.zeros(0)
-        variance = Variance(tested, rows.df_of_moments(second, fourth, units))
-        if count > 1:
-            deviations = Deviations(np.array([math.sqrt(tested)]), none, none, losses)
-            variance = rows.variance(
-                deviations, TrainingRule.of(count, 1, few=design.grouped), variance.df
-            )
+        # One value stands for all the units. Each split's were centred on their own mean.
+        influences = Influences(
+            np.sqrt([squares * units / (units - count)]),
+            units - count,
+            cube_weight=cubes / squares**1.5,
+            split_scores=losses,
+            training=replace(training(design), slope=None, repeats=1),
+        )
     elif count > 1:
-        variance = folds.corrected(losses, design.test_per_train)
+        influences = folds.corrected(losses, design.test_per_train)
     else:
         return None
-    if not 0 < variance.value < math.inf:
+    if not 0 < (variance := influences.variance).value < math.inf:
         return None
-    return intervals.symmetric(float(losses.mean()), variance, design.confidence)
+    return intervals.student(float(losses.mean()), variance, design.confidence)

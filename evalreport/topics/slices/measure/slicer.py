@@ -11,7 +11,7 @@ from evalreport.analysis.testset import TestSet
 from evalreport.data.dataset import Dataset
 from evalreport.data.slicing import Slicing
 from evalreport.inference.estimate import Design
-from evalreport.inference.methods import WILSON
+from evalreport.inference.methods.exact import WILSON
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth

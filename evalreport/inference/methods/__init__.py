@@ -1,0 +1,1 @@
+"""The methods for intervals and tests, each in one file with its citation."""

@@ -1,0 +1,37 @@
+"""Every constant of the intervals that was chosen by simulation, and not derived.
+
+They were chosen on benchmarks/calibration.py, and frozen before benchmarks/outside was run.
+"""
+
+# The allowance for shared training rows is this times the folds times W,
+TRAINING_SLOPE = 0.6
+# where there count as at least this many folds,
+FEWEST_FOLDS = 5
+# and at most this times A. With more folds than MOST_FOLDS, W says too little, and the cap stands.
+TRAINING_CAP = 1.0
+MOST_FOLDS = 20
+# The slope and the cap with groups, or with a class of under RARE_CLASS rows.
+SPARSE_SLOPE = 1.2
+SPARSE_CAP = 1.25
+RARE_CLASS = 40
+# A fold in time is cut into this many stretches, and this times A allows for their likeness.
+STRETCHES = 3
+TIME_CAP = 0.5
+# The limit on the skewed side lies 1 + SKEW × skewness² times as far out.
+SKEW = 5.0
+# The floor adds this many disagreements that the sample may lack, and more in folds with a class of
+# under RARE_CLASS rows.
+UNSEEN_ROWS = 2
+RARE_UNSEEN_ROWS = 8
+# A metric of ranks has a floor too if a class has fewer rows than this.
+FEW_ROWS = 10
+# Shuffled folds with fewer fits than this give no verdict if T is over MOST_LUCK of the variance,
+# unless the verdict holds at PLAIN_CONFIDENCE too.
+FEWEST_FITS = 10
+MOST_LUCK = 0.5
+PLAIN_CONFIDENCE = 0.99
+# The noise that picks a leader again, in standard errors.
+SELECTION_NOISE = 0.7
+# In the capped t, all repeats add at most this many splits' worth of evidence.
+EXTRA_SPLITS = 5
+EXTRA_GROUPED_SPLITS = 1
