@@ -19,6 +19,8 @@ from evalreport.results.scores import Conclusion, Selected
 from evalreport.results.wording import count, joined
 
 _FASTER = 1.5
+# A change in a score is worth a sentence from this share of its interval.
+_VISIBLE = 0.04
 
 
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
@@ -150,12 +152,13 @@ class _Adviser:
         return selected(scores, dataset.metrics[dataset.primary_metric], dataset.confidence)
 
     def _to_expect(self, described: str) -> str:
-        """A sentence on the leader's luck, or "" if allowing for it changes no digit shown."""
+        """A sentence on the leader's luck, or "" if allowing for it makes no visible change."""
         if self.selected is None or (leader := self.sound.best_set[0]) == BASELINE:
             return ""
         score, (value, low, high) = self.dataset.primary(leader), vars(self.selected).values()
         places = decimals(score.value, score.low, score.high)
-        if number(value, places) == number(score.value, places):
+        is_slight = abs(value - (score.value or 0)) < _VISIBLE * (high - low)
+        if is_slight or number(value, places) == number(score.value, places):
             return ""
         expected = with_interval(value, low, high, places=places)
         picking = f"Picking from {len(self.sound.best_set)} close models flatters"

@@ -182,7 +182,7 @@ class Setup:
         # If no metric is valid, use a default one so that validation can continue.
         usable = tuple(metrics.values()) or (task.metric(task.default_metrics[0]),)
         cost = None
-        if evaluation.cost not in self._faulty_metrics:
+        if evaluation.cost is not False and evaluation.cost not in self._faulty_metrics:
             with self._of_metrics.at(study.evaluation_key(name, "cost")).catching():
                 cost = self._cost(evaluation.cost, dataset, usable)
         splitter = Splitter(dataset, evaluation.split, study.spec.seed, study.trains(name))

@@ -89,7 +89,7 @@ class Study:
         named: list[tuple[str, str | None]] = [
             (key, m) for m in self.evaluation(dataset).metrics or ()
         ]
-        named.append((self.evaluation_key(dataset, "cost"), self.evaluation(dataset).cost))
+        named.append((self.evaluation_key(dataset, "cost"), self.evaluation(dataset).cost or None))
         for name, model in models.items():
             named.append((f"models.{name}.search.metric", getattr(model.search, "metric", None)))
             named.append((f"models.{name}.threshold.tune", getattr(model.threshold, "tune", None)))

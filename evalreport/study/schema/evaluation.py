@@ -147,8 +147,9 @@ class EvaluationSpec(TomlTable):
 
     metrics: SomeNames | None = None
     """The metrics. The first is primary: it ranks, tunes and decides. Default: by the task."""
-    cost: str | None = None
-    """The metric that breaks ties. Graded items' default: the first other one that is best low."""
+    cost: str | Literal[False] | None = None
+    """The metric that breaks ties, or `false`. Default, for graded items only: the first other
+    metric for which lower is better."""
     confidence: float = Field(default=0.95, ge=0.5, lt=1)
     """The level of every interval and verdict."""
     split: SplitSpec = Field(default_factory=SplitSpec)
