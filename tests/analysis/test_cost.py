@@ -69,6 +69,12 @@ def test_the_cost_need_not_be_among_the_metrics(project):
     assert "small costs 3.0 times as much (seconds: " in dataset.conclusion.decision
 
 
+def test_cost_can_be_kept_out_of_the_decision(project):
+    dataset = project.dataset(graded(project, "cost = false"))
+    assert (dataset.cost_metric, dataset.conclusion.recommended) == (None, ["big"])
+    assert "cost" not in dataset.conclusion.decision
+
+
 def test_one_item_shows_no_model_to_be_the_one_to_use(project):
     dataset = project.dataset(graded(project, items=1))
     assert (dataset.cheaper_than, dataset.conclusion.winner) == ({}, None)
