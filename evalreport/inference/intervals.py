@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from evalreport.inference.estimate import TOO_FEW, Estimate, NotEstimable, negligible
 from evalreport.inference.influences import weighed_truth
-from evalreport.metrics.counts import balanced_rows
-from evalreport.metrics.grades import GradeMetric
+from evalreport.metrics.counts import balanced_rows, mixed_rows
+from evalreport.metrics.grades import GradeMetric, item_grades
 from evalreport.results.scores import Chances
 from evalreport.stats import intervals, tuned
 from evalreport.stats.influence import Influences
@@ -45,22 +47,36 @@ def variance_of(influences: Influences, rounding: float) -> Variance:
 def floor_of(estimate: Estimate) -> Floor:
     """The least variance that a difference from this score can have."""
     metric, size = estimate.metric, estimate.size
-    if isinstance(metric, GradeMetric) and metric.scale == "share" and not size:
-        # A mean of several samples moves by less than an item, but an unseen item may flip whole.
-        return Floor(1, 0, intervals.unseen(weighed_truth(estimate).effective_rows))
     if not size:
-        return Floor(metric.width)
+        return _of_grades(estimate) if isinstance(metric, GradeMetric) else Floor(metric.width)
     is_rare = estimate.design.splits.kind == "kfold" and estimate.rarest < tuned.RARE_CLASS
     rows = tuned.RARE_UNSEEN_ROWS if is_rare else tuned.UNSEEN_ROWS
-    unseen, df = intervals.unseen(size, rows), max(size - 1, 1)
-    if metric.size is balanced_rows:
+    classes = np.array([size])
+    if metric.size is balanced_rows or (
+        metric.size is mixed_rows and len(estimate.truth.classes) == 2
+    ):
         # Each class counts alike, so the rows of the rarest move the score most.
         classes = estimate.truth.effective_class_rows
-        unseen = intervals.unseen(classes.min(), rows) / len(classes) ** 2
-        df = intervals.balanced_df(classes)
+    unseen = intervals.unseen(classes.min(), rows) * (metric.width / len(classes)) ** 2
     # Ranks can differ by much less than one row does, unless a class has very few.
     binds = metric.needs == "values" or estimate.rarest < tuned.FEW_ROWS
+    # One class of several can move the score only so far, however few rows it has.
+    df = intervals.balanced_df(classes.clip(tuned.FEW_ROWS) if len(classes) > 2 else classes)
     return Floor(metric.width, size, unseen, df, binds)
+
+
+def _of_grades(estimate: Estimate) -> Floor:
+    """The floor for grades that are more than one pass or fail for each item."""
+    truth, metric = weighed_truth(estimate), estimate.metric
+    unseen = intervals.unseen(truth.effective_rows)
+    if metric.scale == "share":
+        # A mean of several samples moves by less than an item, but an unseen item may flip whole.
+        return Floor(metric.width, unseen=unseen)
+    # Marks have no range, so an unseen disagreement is of two standard deviations.
+    assert isinstance(metric, GradeMetric)
+    spread = truth.mean((item_grades(metric.column, estimate.once) - estimate.value) ** 2)
+    is_constant = math.sqrt(spread) <= negligible(estimate)
+    return Floor(metric.width, unseen=0 if is_constant else 4 * spread * unseen, binds=False)
 
 
 def score_interval(estimate: Estimate, influences: Influences, confidence: float) -> Interval:

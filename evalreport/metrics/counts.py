@@ -256,6 +256,16 @@ def balanced_rows(truth: Truth, prediction: Prediction) -> float:
     return float(len(sizes) ** 2 / (1 / sizes).sum())
 
 
+def mixed_rows(truth: Truth, prediction: Prediction) -> float:
+    """The effective sample size of an agreement, such as MCC, which needs a mix of classes.
+
+    For two classes, or equal ones, it is `balanced_rows`. But one more tiny class costs nothing.
+    """
+    sizes = truth.effective_class_rows
+    impurity = 1 - (sizes @ sizes) / sizes.sum() ** 2
+    return float(sizes.sum() * impurity * len(sizes) / (len(sizes) - 1))
+
+
 def size_of(per_class: PerClass, average: Average) -> Size:
     """A function that gives the effective sample size of a per-class metric under `average`."""
     if average == "macro":

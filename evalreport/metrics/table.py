@@ -45,7 +45,7 @@ def _explained(title: str, meaning: str, formula: Formula, **more: Any) -> Metri
 
 def _agreement(title: str, meaning: str, formula: Formula, **more: Any) -> Metric:
     """A metric from -1 to 1, on which guessing scores 0."""
-    more = {"requires": TWO_CLASSES, "range": (-1, 1), "size": counts.balanced_rows, **more}
+    more = {"requires": TWO_CLASSES, "range": (-1, 1), "size": counts.mixed_rows, **more}
     return Metric(title=title, meaning=meaning, formula=formula, **more)
 
 

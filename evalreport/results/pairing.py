@@ -78,4 +78,5 @@ def from_version_1(stored: dict[str, Any], *, pooled: bool) -> dict[str, Any]:
         deviations = [0 if r is None else scale * (r - mean) for r in stored["replicates"]]
         terms = {"by_unit": packed(deviations), "projected": False}
     fields: dict[str, Any] = stored | terms | {"key": stored["key"], "version": 1}
-    return fields | {"unseen": 2 / (fields["size"] + 2) ** 2 if fields["size"] else 0}
+    size, width = fields["size"], fields["width"] or 0
+    return fields | {"unseen": 2 * (width / (size + 2)) ** 2 if size else 0}

@@ -32,8 +32,8 @@ class Variance:
         This is the rule for skew. A sample that a few extreme units pull to one side may lack
         further ones, so the truth can lie further out on that side.
         """
-        pull = min(self.skew**2, 1) if self.skew * side > 0 else 0
-        return math.sqrt(self.value) * (1 + tuned.SKEW * pull)
+        stretch = 1 + tuned.SKEW * self.skew**2 if self.skew * side > 0 else 1
+        return math.sqrt(self.value) * min(stretch, tuned.MOST_STRETCH)
 
 
 def total(parts: Sequence[Variance]) -> Variance:
@@ -112,6 +112,8 @@ def balanced_df(sizes: NDArray[Any]) -> float:
 
 def unseen(size: float, rows: float = tuned.UNSEEN_ROWS) -> float:
     """The variance that so many more disagreements, half each way, give a difference of shares."""
+    # More of them than there are rows would lower it again.
+    rows = min(rows, max(size, tuned.UNSEEN_ROWS))
     return float(rows / (size + rows) ** 2)
 
 
@@ -119,9 +121,9 @@ def unseen(size: float, rows: float = tuned.UNSEEN_ROWS) -> float:
 class Floor:
     """The least variance of a difference between two scores that have a range of this `width`.
 
-    It supposes that on `size` rows every disagreement favoured one model, and adds the variance of
-    some `unseen` ones (Bonett and Price, 2012). So few rows have at most `df` degrees of freedom.
-    A floor that does not always `bind` stands in only where a difference never varies.
+    It supposes that on `size` rows every disagreement favoured one model, and adds `unseen`, the
+    variance of a few more (Bonett and Price, 2012). So few rows have at most `df` degrees of
+    freedom. A floor that does not `bind` stands in only where a difference never varies.
     """
 
     width: float = math.inf
@@ -142,7 +144,7 @@ class Floor:
         if not self.unseen:
             return 0.0
         seen, rows = min(abs(gap) / self.width, 1) * self.size, self.size + tuned.UNSEEN_ROWS
-        return self.width**2 * (seen * (rows - seen) / rows**3 + self.unseen)
+        return self.unseen + (self.width**2 * seen * (rows - seen) / rows**3 if seen else 0)
 
     def under(self, gap: float, variance: Variance) -> Variance:
         """The variance of this difference, raised to the floor. What is added has no skew."""

@@ -17,13 +17,15 @@ RARE_CLASS = 40
 # A fold in time is cut into this many stretches, and this times A allows for their likeness.
 STRETCHES = 3
 TIME_CAP = 0.5
-# The limit on the skewed side lies 1 + SKEW × skewness² times as far out.
+# The limit on the skewed side lies 1 + SKEW × skewness² times as far out, up to MOST_STRETCH.
 SKEW = 5.0
+MOST_STRETCH = 3.0
 # The floor adds this many disagreements that the sample may lack, and more in folds with a class of
 # under RARE_CLASS rows.
 UNSEEN_ROWS = 2
 RARE_UNSEEN_ROWS = 8
-# A metric of ranks has a floor too if a class has fewer rows than this.
+# A metric of ranks has a floor too if a class has fewer rows than this. Of three classes or more,
+# none counts as smaller in the degrees of freedom.
 FEW_ROWS = 10
 # Shuffled folds with fewer fits than this give no verdict if T is over MOST_LUCK of the variance,
 # unless the verdict holds at PLAIN_CONFIDENCE too.

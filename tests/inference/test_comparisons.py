@@ -12,7 +12,7 @@ from evalreport.inference.estimate import Design
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.prediction import Prediction
 from evalreport.resampling.splits import Split, Splits
-from evalreport.tasks.classification import Binary
+from evalreport.tasks.classification import Binary, Multiclass
 from evalreport.tasks.regression import Regression
 from tests.inference.refusals import refusal
 
@@ -167,3 +167,16 @@ def test_swapping_a_pair_mirrors_its_comparison(name, splits, first, second):
     if ab.p is not None:
         assert (ab.low, ab.high, ab.p) == pytest.approx((-ba.high, -ba.low, ba.p))
         assert (ab.p <= 0.05) == (ab.low > 0 or ab.high < 0)
+
+
+@both_splits
+@pytest.mark.parametrize("name", ["mcc", "kappa", "balanced_accuracy"])
+def test_one_stray_label_does_not_hide_a_plain_win(splits, name):
+    y, task = np.where(np.arange(120) == 0, 3, np.arange(120) % 3), Multiclass((0, 1, 2, 3))
+    answers = {
+        model: [Prediction(values[s.test]) for s in splits.splits]
+        for model, values in {"a": np.arange(120) % 3, "b": 0 * y}.items()
+    }
+    scorer = Scorer(Design(task.truth(y), splits, 0.95, 0))
+    (found,) = compare(scorer, Family("f", (("a", "b"),), task.metric(name)), answers)
+    assert found.verdict == "better"

@@ -108,4 +108,5 @@ def test_a_loss_made_by_a_few_rows_reaches_further_up_than_down():
 def test_one_outlier_gives_no_limit_past_its_own_error():
     errors = np.where(ROWS == 0, 1e6, np.random.default_rng(0).lognormal(size=len(ROWS)))
     score, _ = judged("mae", errors, 0 * errors, errors, HOLDOUT)
-    assert 10 * score.value < score.high < errors.max()
+    # The sample may lack as many such rows as Poisson's exact limit for a count of one allows.
+    assert stats.chi2.ppf(0.975, 4) / 2 * score.value < score.high < errors.max()
