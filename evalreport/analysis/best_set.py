@@ -35,7 +35,7 @@ class Contest:
         Interval overlap is the last resort.
         """
         pairs = [pair.seen_from(a) for pair in self._by_pair.get(frozenset((a, b)), ())]
-        # The baseline's own family has no margin, so only a declared one can show equivalence.
+        # A pair can be in several families, of which only some have a margin.
         return (
             [pair for pair in pairs if pair.verdict == "equivalent"]
             or [pair for pair in pairs if pair.family == BASELINE]

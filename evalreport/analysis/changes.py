@@ -86,18 +86,27 @@ def _dataset(
         return DatasetChanges(name, "added", new.confidence, new.conclusion.text, findings=warnings)
     hashes = {"data": "data_hash", "splits": "splits_hash"}
     differing = [what for what, key in hashes.items() if getattr(old, key) != getattr(new, key)]
+    verdicts, remarks = list(_verdicts(*map(_non_void_pairs, (old, new)))), list(_remarks(old, new))
+    if verdicts and _versions(old) != _versions(new):
+        remarks.append("Another version's methods made the old verdicts, so those can differ too.")
     return DatasetChanges(
         name,
         "kept",
         new.confidence,
         new.conclusion.text,
         differing,
-        list(_remarks(old, new)),
+        remarks,
         list(_scores(old, new, paired=not differing)),
-        list(_verdicts(*map(_non_void_pairs, (old, new)))),
+        verdicts,
         _findings(old.findings, new.findings),
         **({} if differing else of_topics(old, new)),
     )
+
+
+def _versions(dataset: DatasetResult) -> set[int]:
+    """The versions of the method that made a dataset's variances."""
+    pairings = (dataset.primary(model).pairing for model in dataset.models)
+    return {pairing.version for pairing in pairings if pairing}
 
 
 def _remarks(old: DatasetResult, new: DatasetResult) -> Iterator[str]:

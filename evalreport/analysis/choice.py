@@ -13,8 +13,10 @@ from evalreport.results.wording import joined
 
 # With few rows, even a poor model cannot be told from the best. So, without a margin, a model is
 # chosen for its cost only if it can give up at most this share of the best's lead over guessing or,
-# for graded items, of the best score.
+# for graded items, over the worst possible score.
 _MOST_AT_STAKE = 0.15
+# A smaller share of the cost is not worth any loss of quality.
+_LEAST_SAVING = 0.1
 
 
 class Decision(NamedTuple):
@@ -47,10 +49,14 @@ class Chooser:
         if within := self._within_margin(risks):
             return self._by_margin(within, risks)
         safest = min(risks, key=risks.__getitem__)
-        if self._margin is None:
-            affordable = [model for model in risks if risks[model] <= self._most_at_stake]
-            if cheaper := self._cheapest(affordable, than=safest):
-                return self._by_cost(cheaper, safest, risks)
+        affordable = [
+            model
+            for model, risk in risks.items()
+            if self._margin(model) is None
+            and (risk <= self._most_at_stake or self._is_alike(model))
+        ]
+        if cheaper := self._cheapest(affordable, than=safest):
+            return self._by_cost(cheaper, safest, risks)
         return self._safest(safest, risks)
 
     def keep(self, held: str, others: Sequence[str]) -> Decision:
@@ -127,8 +133,8 @@ class Chooser:
                 f"{self._subject(model)} is the safest choice, though it is not shown to beat "
                 f"{rivals}. With {self._level} confidence it {self._gives_up(risks[model])}"
             )
-            exceeds = "" if self._margin is None else f", which exceeds {self._the_margin}"
-            text += f"{exceeds}."
+            margin = self._margin(model)
+            text += "." if margin is None else f", which exceeds the margin of {margin:g}."
         remark = self._forgone(model, risks)
         if dearer := self._dearer(model):
             remark = f" {self._name(dearer)} {self._costs(dearer, model)}.{remark}"
@@ -144,8 +150,9 @@ class Chooser:
     def _inside_margin(self, models: Sequence[str], risks: dict[str, float]) -> str:
         who, risk = "it" if len(models) == 1 else "each", max(risks[model] for model in models)
         # Rounding up must not carry the bound past the margin.
-        loss = self._gives_up(risk, limit=self._margin)
-        return f"with {self._level} confidence {who} {loss}, within {self._the_margin}."
+        margin = max(self._margin(model) or 0 for model in models)
+        loss = self._gives_up(risk, limit=margin)
+        return f"with {self._level} confidence {who} {loss}, within the margin of {margin:g}."
 
     def _gives_up(self, risk: float, *, sure: bool = True, limit: float | None = None) -> str:
         """What a model may lose on the primary metric, as words that follow its name."""
@@ -175,20 +182,25 @@ class Chooser:
 
     def _cheapest(self, models: Sequence[str], *, than: str) -> str | None:
         """The cheapest of those `models` that are shown to cost less than another, if any."""
-        cheaper = [model for model in models if than in self.dataset.cheaper_than.get(model, ())]
+        cheaper = [model for model in models if self._undercuts(model, than)]
         return min(cheaper, key=self._cost, default=None)
 
     def _dearer(self, model: str) -> str | None:
         """The best-scoring contender that is shown to cost more than a model, if any."""
-        dearer = self.dataset.cheaper_than.get(model, ())
-        return next((rival for rival in self._contenders if rival in dearer), None)
+        return next((rival for rival in self._contenders if self._undercuts(model, rival)), None)
+
+    def _undercuts(self, model: str, rival: str) -> bool:
+        """Whether a model is shown to cost less than a rival, and by enough to matter."""
+        if rival not in self.dataset.cheaper_than.get(model, ()):
+            return False
+        return self._cost(rival) - self._cost(model) >= _LEAST_SAVING * abs(self._cost(rival))
 
     def _risks(self, models: Sequence[str]) -> dict[str, float]:
         behind = self.contest.behind
         return {model: risk for model in models if (risk := behind[model]) is not None}
 
     def _within_margin(self, risks: dict[str, float]) -> list[str]:
-        return [m for m in risks if self._margin is not None and risks[m] <= self._margin]
+        return [m for m in risks if (margin := self._margin(m)) and risks[m] <= margin]
 
     def _rivals(self, model: str) -> list[str]:
         return [rival for rival in self._contenders if rival != model]
@@ -204,21 +216,23 @@ class Chooser:
     def _contenders(self) -> list[str]:
         return [model for model in self.contest.best_set if model != BASELINE]
 
-    @cached_property
-    def _margin(self) -> float | None:
-        """The strictest margin that the study declares for the primary metric, if any."""
-        return min((pair.margin for pair in self.contest.comparisons if pair.margin), default=None)
-
-    @property
-    def _the_margin(self) -> str:
-        return f"the margin of {self._margin:g}"
+    def _margin(self, model: str) -> float | None:
+        """A model's strictest margin, or None unless it has one against each other contender."""
+        margins = [
+            min(
+                (p.margin for p in self.contest.comparisons if p.margin and {p.a, p.b} == pair),
+                default=0,
+            )
+            for pair in ({model, rival} for rival in self._rivals(model))
+        ]
+        return min(margins, default=0) or None
 
     @cached_property
     def _most_at_stake(self) -> float:
-        compared = self.dataset.metrics[self.dataset.primary_metric].compared
+        info = self.dataset.metrics[self.dataset.primary_metric]
         best, guess = (self.dataset.primary(m).value for m in (self._contenders[0], BASELINE))
-        floor = 0 if guess is None else compared(guess)
-        return _MOST_AT_STAKE * abs(compared(best or 0) - floor)
+        floor = (info.worst or 0) if guess is None else info.compared(guess)
+        return _MOST_AT_STAKE * abs(info.compared(best or 0) - floor)
 
     @property
     def _level(self) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from evalreport.analysis.best_set import Contest, contest_of
 from evalreport.analysis.choice import Chooser, Decision
 from evalreport.analysis.harms import disparities, harms
-from evalreport.analysis.later_tests import later_tests
+from evalreport.analysis.later_tests import later_tests, overturned
 from evalreport.analysis.meaning import meaning
 from evalreport.analysis.selection import selected
 from evalreport.results.base import BASELINE
@@ -20,7 +20,7 @@ from evalreport.results.wording import count, joined
 
 _FASTER = 1.5
 # A change in a score is worth a sentence from this share of its interval.
-_VISIBLE = 0.04
+_VISIBLE = 0.06
 
 
 def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
@@ -31,7 +31,10 @@ def conclude(dataset: DatasetResult, gates: Sequence[Gate] = ()) -> Conclusion:
     if not set(ranked) - {BASELINE}:
         return Conclusion(text=adviser.nothing_ranked(), decision=adviser.nothing_ranked())
     decided = adviser.decide()
-    chosen, later = decided.chosen, list(later_tests(dataset, decided.chosen))
+    instead = overturned(dataset, decided, adviser.against)
+    decided, chosen = instead or decided, (instead or decided).chosen
+    # A decision that the final test set overturned has given its scores already.
+    later = [remark for remark in later_tests(dataset, chosen) if remark.contradicts or not instead]
     warnings = [
         *disparities(dataset, chosen),
         *(remark.text for remark in later if remark.contradicts),
@@ -101,7 +104,12 @@ class _Adviser:
         if not (useful := self._useful(self.contest)):
             return Decision(self._no_better(), [])
         if not any(self.caveats[model] for model in useful):
-            return self._choose(self.sound)
+            held = self.dataset.baseline
+            if held is None or held == BASELINE or held in self.contest.models:
+                return self._choose(self.sound)
+            rest = self._choose(self.sound, of_the_rest=True)
+            text = f"No model was tested against {self._name(held)}, which has no score."
+            return rest._replace(text=f"{text} {rest.text}")
         clean = replace(
             self.contest,
             models=[m for m in self.contest.models if not self.caveats[m] or m == BASELINE],
@@ -146,14 +154,20 @@ class _Adviser:
             yield full_fit_gain(self.dataset, model)
 
     @cached_property
+    def _picked_from(self) -> list[str]:
+        """The leader, and then the other models that it could have been."""
+        best = self.sound.best_set
+        return [model for model in best if model != BASELINE or model == best[0]]
+
+    @cached_property
     def selected(self) -> Selected | None:
         dataset = self.dataset
-        scores = [*map(dataset.primary, self.sound.best_set)]
+        scores = [*map(dataset.primary, self._picked_from)]
         return selected(scores, dataset.metrics[dataset.primary_metric], dataset.confidence)
 
     def _to_expect(self, described: str) -> str:
         """A sentence on the leader's luck, or "" if allowing for it makes no visible change."""
-        if self.selected is None or (leader := self.sound.best_set[0]) == BASELINE:
+        if self.selected is None or (leader := self._picked_from[0]) == BASELINE:
             return ""
         score, (value, low, high) = self.dataset.primary(leader), vars(self.selected).values()
         places = decimals(score.value, score.low, score.high)
@@ -161,7 +175,7 @@ class _Adviser:
         if is_slight or number(value, places) == number(score.value, places):
             return ""
         expected = with_interval(value, low, high, places=places)
-        picking = f"Picking from {len(self.sound.best_set)} close models flatters"
+        picking = f"Picking from {len(self._picked_from)} close models flatters"
         if described == leader:
             return f"{picking} that score: expect about {expected}."
         return f"{picking} the top scores: even of {self._name(leader)}, expect about {expected}."
@@ -256,7 +270,7 @@ class _Adviser:
         if untested := contest.untested(BASELINE, self._rivals):
             text = f"{self._listed(untested)} could not be tested against {guess}"
             if len(untested) < len(self._rivals):
-                text += ", and no other model is shown to beat it"
+                text += f", and no other model is shown to beat {guess}"
             elif not one:
                 text = f"The models could not be tested against {guess}"
             return f"{text}. {contest.obstacle(BASELINE, untested)}".strip()

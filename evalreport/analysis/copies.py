@@ -42,7 +42,7 @@ def _judged(finding: Finding, test_sets: Mapping[str, TestSet]) -> Finding:
         for name, copied in copied_tests(experiment, model).items():
             if copied.mean() >= MANY_COPIES and (fall := _fall(test_sets[name], model, copied)):
                 falls.setdefault(model, fall)
-    effect = "No score falls materially without those test rows."
+    effect = "No score worsens materially without those test rows."
     if falls:
         phrases = [f"{quoted(model)} {fall}" for model, fall in falls.items()]
         effect = f"Without those test rows, {joined(phrases, 'models fall')}."
@@ -91,4 +91,6 @@ def _fall(test_set: TestSet, model: str, copied: Array) -> str | None:
     if lead < 0 or fall <= max(_MATERIAL * lead, error):
         return None
     places = decimals(score.value, score.low, score.high)
-    return f"falls from {number(of_model[0], places)} to {number(of_model[1], places)}"
+    return (
+        f"{metric.info.worsens} from {number(of_model[0], places)} to {number(of_model[1], places)}"
+    )

@@ -1,9 +1,10 @@
 """Sentences on whether the final test set and the external sets confirm the choice of model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
+from evalreport.analysis.choice import Decision
 from evalreport.analysis.harms import harms_of
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
@@ -36,16 +37,47 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
         yield LaterRemark(f"Externally it has {joined(external, 'sets')}.")
     harmed = FINAL in held and any(harm.cohort == FINAL for harm in harms_of(dataset, chosen[0]))
     if FINAL in held and not harmed and not any(_reversal(dataset, FINAL, chosen)):
-        score, first = score_text(dataset.on(FINAL, chosen[0])), _contest(dataset, FINAL).models[0]
+        contest = _contest(dataset, FINAL)
+        score, first = score_text(dataset.on(FINAL, chosen[0])), contest.models[0]
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
         ):
             yield LaterRemark(f"The final test set agrees, with {score}.")
+        elif contest.verdict(first, chosen[0]) is None:
+            yield LaterRemark(
+                f"On the final test set {dataset.spoken(first)} is ahead of "
+                f"{dataset.spoken(chosen[0])}, with {score_text(dataset.on(FINAL, first))} against "
+                f"{score}, but the two could not be tested there.",
+                contradicts=True,
+            )
         else:
             yield LaterRemark(
                 f"On the final test set it has {score}; {dataset.spoken(first)} is ahead there, by "
                 "no more than chance allows."
             )
+
+
+def overturned(
+    dataset: DatasetResult, decision: Decision, has_caveats: Callable[[str], object]
+) -> Decision | None:
+    """What replaces a decision to switch, if rivals beat all its models on the final test set."""
+    chosen, held = decision.chosen, dataset.baseline
+    if FINAL not in dataset.cohorts or not chosen or held in chosen:
+        return None
+    contest, name = _contest(dataset, FINAL), dataset.spoken
+    if not all(model in contest.beaten_by for model in chosen):
+        return None
+    winners = [m for m in contest.models if contest.verdict(m, chosen[0]) == "better"]
+    better = next((model for model in winners if model == held), winners[0])
+    is_kept = better == held and not has_caveats(better)
+    scores = [score_text(dataset.on(FINAL, model)) for model in (better, chosen[0])]
+    text = (
+        f"{f'Keep {name(better)} for now' if is_kept else 'Use no model on these scores yet'}: "
+        f"{name(chosen[0])} was the choice before the final test set, but there {name(better)} "
+        f"beats it, with {dataset.metrics[dataset.primary_metric].spoken} {scores[0]} against "
+        f"{scores[1]}."
+    )
+    return Decision(text, [better] if is_kept else [])
 
 
 def _falls(
@@ -60,9 +92,10 @@ def _falls(
         return
     first, *others = fallen
     scores = [_score(dataset, key, first) for key in cohorts if dataset.falls(key, first)]
-    text = f"{dataset.spoken(first)} falls to {joined(scores, 'sets')}"
+    info = dataset.metrics[dataset.primary_metric]
+    text = f"{dataset.spoken(first)} {info.worsens} to {info.spoken} {joined(scores, 'sets')}"
     if others:
-        verb = "falls" if len(others) == 1 else "fall"
+        verb = info.worsens if len(others) == 1 else info.worsens.removesuffix("s")
         text += f", and {joined([*map(dataset.spoken, others)], 'models')} {verb} too"
     yield LaterRemark(f"{text}.", contradicts=True)
 

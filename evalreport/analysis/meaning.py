@@ -33,8 +33,9 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
             )
         return f"{text}."
     info, score = dataset.metrics[dataset.primary_metric], dataset.primary(model)
-    # A count with no interval would say of a hundred items what was seen of a few.
-    if info.builtin == "pass_rate" and info.higher_is_better and score.low is not None:
+    # A count would say of a hundred items what was seen of a few.
+    is_pass_rate = info.builtin == "pass_rate" and info.higher_is_better
+    if is_pass_rate and score.low is not None and dataset.rows >= _FEWEST_OF_CLASS:
         passed = Rate(value=score.value or 0, low=score.low, high=score.high)
         whole, k = whole_for([(1, passed)]), info.params.get("pass_at", 1)
         tries = "" if k == 1 else f" in {k} tries"

@@ -1,6 +1,5 @@
 """A classifier's right and wrong answers as rates, which the conclusion gives as counts."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.results.base import BASELINE
 from evalreport.results.mistakes import Rate, Tally
+from evalreport.stats.disclosure import FEWEST_ROWS
 from evalreport.stats.weights import effective_size
 
 
@@ -33,7 +33,9 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
     if model == BASELINE or np.isnan(recalls).all():
         return pooled
     if not task.is_binary:
-        code = int(np.nanargmin(recalls))
+        # A class of a few rows would be the weakest by chance, and counts would describe them.
+        is_large = test_set.truth.class_rows >= FEWEST_ROWS
+        code = int(np.nanargmin(np.where(is_large, recalls, recalls + 2)))
         rates = {
             "right": _rate(test_set, model, task.metric("accuracy")),
             "found": _rate(test_set, model, _recall_of(code, task.metric("recall"))),
@@ -49,13 +51,12 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
 
 
 def _rate(test_set: TestSet, model: str, metric: Metric) -> Rate | None:
-    """A rate with its interval: the leaderboard's, if it has one, and else with folds pooled."""
+    """A rate with its interval: the leaderboard's, or what that would be."""
     shown = [m for m in test_set.experiment.named_metrics if m.builtin == metric.builtin]
     if metric.builtin and shown:
         scorer, metric = test_set.scorer, shown[0]
     else:
         scorer = Scorer(test_set.design)
-        metric = replace(metric, requires=replace(metric.requires, rows=math.inf))
     score = scorer.score(metric, test_set.fits(model).test)
     return None if score.value is None else Rate(value=score.value, low=score.low, high=score.high)
 

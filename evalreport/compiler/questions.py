@@ -41,7 +41,9 @@ def with_questions(experiment: Experiment, study: Study, problems: Problems) -> 
         with problems.at("comparisons", index).catching():
             families.append(_family(f"comparison {index + 1}", spec, rivals, experiment))
     if baseline is not None:
-        families.append(Family(BASELINE, tuple((name, baseline) for name in rivals), primary))
+        pairs = tuple((name, baseline) for name in rivals)
+        margin = None if baseline == BASELINE else _general_margin(study, experiment, families)
+        families.append(Family(BASELINE, pairs, primary, margin=margin))
     if baseline != BASELINE and BASELINE in experiment.models:
         everyone = (name for name in experiment.models if name != BASELINE)
         families.append(Family(GUESSING, tuple((name, BASELINE) for name in everyone), primary))
@@ -86,6 +88,16 @@ def _with_baselines(experiment: Experiment) -> Experiment:
     return replace(
         experiment, models={**experiment.models, BASELINE: replace(baseline, by_metric=by_metric)}
     )
+
+
+def _general_margin(study: Study, experiment: Experiment, declared: list[Family]) -> float | None:
+    """The strictest margin on the primary metric of the blocks that are for all models."""
+    margins = (
+        family.margin
+        for spec, family in zip(study.spec.comparisons, declared, strict=False)
+        if not (spec.models or spec.against) and family.metric.name == experiment.metrics[0].name
+    )
+    return min(filter(None, margins), default=None)
 
 
 def _family(name: str, spec: ComparisonSpec, rivals: list[str], experiment: Experiment) -> Family:

@@ -12,6 +12,7 @@ from evalreport.inference.methods.method import Method
 from evalreport.inference.methods.overlap import OVERLAP
 from evalreport.metrics.grades import has_runs
 from evalreport.metrics.metric import Metric
+from evalreport.resampling.splitter import PERIODS
 
 
 def for_interval(model: Estimate) -> Method:
@@ -62,13 +63,19 @@ def _by_splits(model: Estimate, *, of_pair: bool = True) -> Method:
 
 
 def _with_caveats(method: Method, model: Estimate) -> Method:
-    """The method, with a caveat if folds were pooled, or if a class that counts has no test row."""
+    """The method, with a caveat for pooled folds, very few groups or a class with no test row."""
     if model.pooled and method is not corrected_t.POOLED_T:
         method = method.qualified(
             "pooled",
             "folds pooled",
             "Some test folds are too small or too uniform to score alone, so the score is taken on "
             "each repeat's predictions together, which hides the luck of single fits.",
+        )
+    if method is influence.TEST_GROUPS and model.design.units.max() + 1 < PERIODS:
+        method = method.qualified(
+            "few",
+            f"fewer than {PERIODS}",
+            "So few groups or periods say little about the next, and give a very wide interval.",
         )
     if model.metric.requires.two_classes and model.truth.lacks_class:
         method = method.qualified(

@@ -13,7 +13,7 @@ from evalreport.data.copies import MANY_COPIES, copied_rows, feature_arrays, row
 from evalreport.data.dataset import Dataset
 from evalreport.metrics.prediction import Array
 from evalreport.resampling.splits import Split
-from evalreport.resampling.splitter import Splitter
+from evalreport.resampling.splitter import PERIODS, Splitter
 from evalreport.results.findings import Reading
 from evalreport.results.wording import count, percent, quoted
 from evalreport.stats.clustering import intraclass_correlation
@@ -71,8 +71,14 @@ def _with_final_stated(splitter: Splitter) -> Splitter:
     text = f"The final test set is the {count(len(final.test), 'row')} from {start.label} on."
     if unused := len(times) - len(final.train) - len(final.test):
         text += f" The gap before it leaves out {count(unused, 'row')}."
-    if not np.ptp(times[final.test]) and splitter.dataset.groups is None:
-        text += " Its rows are all of one time, so its scores have no intervals."
+    distinct = len(np.unique(times[final.test]))
+    if distinct < PERIODS and splitter.dataset.groups is None:
+        text += (
+            " Its rows are all of one time, so its scores have no intervals."
+            if distinct == 1
+            else f" Its rows are of only {distinct} times, so its intervals are wide."
+        )
+        text += " An earlier start or a finer time column would help."
     return replace(splitter, dataset=_with_reading(splitter.dataset, text))
 
 

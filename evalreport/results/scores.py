@@ -56,6 +56,11 @@ class MetricInfo(Record):
             return self.title
         return self.title[0].lower() + self.title[1:]
 
+    @property
+    def worsens(self) -> str:
+        """The verb for a score that gets worse."""
+        return "falls" if self.higher_is_better and self.ideal is None else "worsens"
+
     def compared(self, score: float) -> float:
         """The quantity on which models are compared: the score, or its distance from the ideal."""
         return score if self.ideal is None else abs(score - self.ideal)

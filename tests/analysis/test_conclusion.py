@@ -388,8 +388,8 @@ def test_a_leak_or_a_failed_gate_is_named_in_the_sentence_that_names_its_model()
     ("forest", "tree", "said"),
     [
         (0.83, 0.7, "The final test set agrees"),
-        (0.6, 0.8, "The final test set disagrees: there Tree beats Forest"),
-        (0.62, 0.6, "Forest falls to 0.62 (0.56 to 0.68) on the final test set"),
+        (0.6, 0.8, "Use no model on these scores yet: Forest was the choice before the final test"),
+        (0.62, 0.6, "Forest falls to F1 0.62 (0.56 to 0.68) on the final test set"),
         (0.79, 0.8, "Tree is ahead there, by no more than chance allows"),
     ],
 )
@@ -400,8 +400,8 @@ def test_the_final_test_set_has_its_say(forest, tree, said):
 @pytest.mark.parametrize(
     ("forest", "said"),
     [
-        (0.7, "Forest falls to 0.70 (0.64 to 0.76) on the final test set, and Tree falls too."),
-        (0.74, " Tree falls to 0.70 (0.64 to 0.76) on the final test set."),
+        (0.7, "Forest falls to F1 0.70 (0.64 to 0.76) on the final test set, and Tree falls too."),
+        (0.74, " Tree falls to F1 0.70 (0.64 to 0.76) on the final test set."),
     ],
 )
 def test_every_recommended_model_that_falls_is_named(forest, said):
@@ -409,6 +409,25 @@ def test_every_recommended_model_that_falls_is_named(forest, said):
     found = conclusion({"forest": 0.82, "tree": 0.81}, final=final, margin=0.04)
     assert found.recommended == ["forest", "tree"]
     assert said in found.decision
+
+
+def test_the_model_in_use_is_kept_if_it_wins_on_the_final_test_set():
+    found = conclusion(TWO, baseline="tree", final={"forest": 0.6, "tree": 0.8})
+    assert found.decision.startswith("Keep Tree for now: Forest was the choice before the final")
+    assert found.recommended == ["tree"]
+    assert "agrees" not in found.text
+
+
+def test_a_loss_that_rises_on_the_final_test_set_is_not_said_to_fall():
+    final = {"forest": 0.4, "baseline": 0.5}
+    assert "Forest worsens to F1 0.40" in conclusion({"forest": 0.2}, sign=-1, final=final).decision
+
+
+def test_a_model_in_use_that_failed_is_not_passed_over_in_silence():
+    found = conclusion({"forest": 0.84, "net": 0.6, "tree": "failed"}, baseline="tree")
+    assert found.decision == (
+        "No model was tested against Tree, which has no score. Of the rest, use Forest."
+    )
 
 
 def test_exact_ties_share_a_rank_and_go_by_name():
@@ -467,13 +486,15 @@ def test_the_counts_come_from_every_repeat_as_the_scores_do(project, weight):
         positive = "a"
         {weight}
         """
-    actual, answers, weights = [], [], []
+    actual, answers, weights, alarm_rates = [], [], [], []
     for split in project.experiment(study).splits.splits:
         train, test = table.iloc[split.train], table.iloc[split.test]
         model = KNeighborsClassifier(1).fit(train[["x", "z"]], train.y)
         actual += [*test.y]
         answers += [*model.predict(test[["x", "z"]])]
         weights += [*test.w]
+        flagged, w = np.array(answers[-len(test) :]) == "a", test.w if weight else 1
+        alarm_rates.append(np.average(flagged, weights=w * (test.y == "b")))
     (found, missed), (alarms, _) = 100 * confusion_matrix(
         actual, answers, sample_weight=weights if weight else None, normalize="all"
     )
@@ -486,7 +507,7 @@ def test_the_counts_come_from_every_repeat_as_the_scores_do(project, weight):
     assert positives == round(found + missed)
     tally = dataset.models["near"].tally
     assert tally.found.value == dataset.models["near"].metrics["recall"].value
-    assert tally.false_alarms.value == pytest.approx(alarms / (100 - found - missed))
+    assert tally.false_alarms.value == pytest.approx(np.mean(alarm_rates))
     for (value, low, high), expected in ((counts[:3], found), (counts[3:], alarms)):
         assert low < value < high
         assert value == pytest.approx(expected, abs=1)
@@ -521,3 +542,29 @@ def test_the_usual_error_is_the_leaderboards(project):
     assert (
         f"off by {own} on average, where the baseline is off by {usual}." in dataset.conclusion.text
     )
+
+
+def test_false_alarms_have_the_interval_of_the_specificity(project):
+    study = """
+        datasets.d.builtin = "breast_cancer"
+        evaluation = {{ metrics = {}, learning_curve = false }}
+        models.m.estimator = "SGDClassifier"
+    """
+    alarms = project.dataset(study.format('["recall"]')).models["m"].tally.false_alarms
+    specificity = project.dataset(study.format('["specificity"]')).primary("m")
+    assert (1 - alarms.high, 1 - alarms.low) == pytest.approx((specificity.low, specificity.high))
+
+
+def test_a_lead_on_a_final_test_set_of_one_time_is_not_put_down_to_chance(project):
+    row = np.arange(400)
+    y, is_final = np.random.default_rng(0).integers(2, size=400), row >= 350
+    right = {"old": np.where(is_final, row % 8, row % 20), "new": np.where(is_final, 1, row % 4)}
+    answers = {name: np.where(is_right, y, 1 - y) for name, is_right in right.items()}
+    project.write("d.csv", pd.DataFrame({"y": y, "year": 2000 + row // 50, **answers}))
+    dataset = project.dataset("""
+        datasets.d = { path = "d.csv", target = "y", task = "classification", time = "year" }
+        evaluation.split = { method = "time", final_from = 2007, folds = 3 }
+        models = { old.predictions.column = "old", new.predictions.column = "new" }
+    """)
+    assert "new is ahead of old" in dataset.conclusion.decision
+    assert "could not be tested there" in dataset.conclusion.decision

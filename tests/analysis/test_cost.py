@@ -69,6 +69,29 @@ def test_the_cost_need_not_be_among_the_metrics(project):
     assert "small costs 3.0 times as much (seconds: " in dataset.conclusion.decision
 
 
+def test_a_slight_saving_is_not_worth_any_quality(project):
+    dataset = project.dataset(graded(project, ratio=1.02, noise=0))
+    assert (dataset.cheaper_than, dataset.conclusion.recommended) == ({"small": ["big"]}, ["big"])
+
+
+def test_a_margin_for_all_models_holds_against_the_one_in_use(project):
+    study = graded(project, 'baseline.model = "big"')
+    assert project.dataset(study).conclusion.recommended == ["big"]
+
+    dataset = project.dataset(study + "[[comparisons]]\nmargin = 0.1")
+
+    assert [pair.verdict for pair in dataset.comparisons] == ["equivalent"]
+    assert dataset.conclusion.decision.startswith("Use small: ")
+
+
+def test_a_margin_holds_only_for_the_pairs_of_its_block(project):
+    twin = 'twin.scores = { path = "c.csv", where = { model = "small" } }\n'
+    block = '[[comparisons]]\nmodels = ["small", "twin"]\nmargin = 0.1'
+    conclusion = project.dataset(graded(project) + twin + block).conclusion
+    assert "margin" not in conclusion.decision
+    assert "Use" not in conclusion.decision
+
+
 def test_cost_can_be_kept_out_of_the_decision(project):
     dataset = project.dataset(graded(project, "cost = false"))
     assert (dataset.cost_metric, dataset.conclusion.recommended) == (None, ["big"])

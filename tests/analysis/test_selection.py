@@ -61,6 +61,13 @@ def test_copies_of_one_model_flatter_nothing(project):
     assert "expect" not in dataset.conclusion.text
 
 
+def test_marks_that_always_differ_by_the_same_amount_have_a_winner(project):
+    dataset = graded(project, tied(1).round() + np.array([[1], [0]]))
+
+    assert dataset.conclusion.winner == "m0"
+    assert dataset.conclusion.selected.low == dataset.primary("m0").low
+
+
 def test_the_widened_limit_stays_in_the_metrics_range(project):
     dataset = graded(project, np.eye(12, 14, dtype=int))
 

@@ -68,9 +68,9 @@ def unknown_training_rows(evaluated: Evaluated) -> Remarks:
     if evaluated.model.learner.trains or not rivals:
         return None
     text = (
-        "Its training rows are unknown, and its rivals never saw their test rows. If it did, the "
-        "comparison favours it. Test on rows that are newer than it, or train it on the splits "
-        "that evalreport export --splits gives."
+        "Its training rows are unknown. If they include test rows, the comparison favours it, "
+        "since its rivals were not trained on those. Test on rows that are newer than it, or train "
+        "it on the splits that evalreport export --splits gives."
     )
     return [] if evaluated.model.learner.knows_training_rows else [note(text)]
 

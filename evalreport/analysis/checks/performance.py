@@ -15,8 +15,16 @@ def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
         return []
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
+    is_outside = evaluated.dataset.positive is not None and not evaluated.model.learner.trains
     hopeful = pair.difference * evaluated.metric.sign > 0
-    fix = "More test rows could settle it." if hopeful else "Try other features or another model."
+    if not pair.tested and pair.note:
+        fix = pair.note
+    elif hopeful:
+        fix = "More test rows could settle it."
+    elif pair.verdict == "worse" and evaluated.metric.needs != "values" and is_outside:
+        fix = "Check that its numbers are for the positive class, and not the other."
+    else:
+        fix = "Try other features or another model."
     guess = evaluated.dataset.naive_baseline or "a guess that ignores the features"
     return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}")]
 
@@ -34,9 +42,10 @@ def weak_cohort(evaluated: Evaluated) -> Remarks:
         elif dataset.falls(key, name):
             weak.append(f"{score_text(dataset.on(key, name))} {where}")
     if weak:
+        info = evaluated.metric.info
         remarks.append(
             warning(
-                f"{evaluated.metric.title} falls from {score_text(inner)} to "
+                f"{info.title} {info.worsens} from {score_text(inner)} to "
                 f"{joined(weak, 'sets')}. Expect no better on rows like those."
             )
         )

@@ -116,6 +116,21 @@ def multiplicity(view: DatasetView) -> Iterator[str]:
     yield f"{text}."
 
 
+def choice(view: DatasetView) -> Iterator[str]:
+    dataset, conclusion = view.dataset, view.dataset.conclusion
+    if (
+        conclusion.selected
+        and conclusion.selected.value != dataset.primary(conclusion.leader).value
+    ):
+        yield (
+            "The leading model's score was corrected for its selection by adding noise to pick a "
+            "leader and subtracting it to score one (Rasines and Young, 2023)."
+        )
+    if dataset.cheaper_than and dataset.cost_metric:
+        cost = metric_name(view, dataset.cost_metric)
+        yield f"Models that could not be told apart were also compared on {cost}."
+
+
 def over_datasets(ranking: Ranking) -> Iterator[str]:
     yield (
         f"Models were ranked on the primary metric of each of {len(ranking.datasets)} datasets, "

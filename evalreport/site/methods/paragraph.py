@@ -253,6 +253,7 @@ _PARTS = (
     inference.comparisons,
     _cohorts,
     inference.multiplicity,
+    inference.choice,
     _evidence,
 )
 _OF_ITEMS = (
@@ -261,5 +262,6 @@ _OF_ITEMS = (
     inference.intervals,
     inference.comparisons,
     inference.multiplicity,
+    inference.choice,
     _evidence,
 )

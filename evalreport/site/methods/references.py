@@ -71,6 +71,8 @@ SOURCES = {
     "Rao and Scott, 1984": "Rao JNK, Scott AJ (1984). On chi-squared tests for multiway "
     "contingency tables with cell proportions estimated from survey data. Annals of Statistics "
     "12:46–60.",
+    "Rasines and Young, 2023": "Rasines DG, Young GA (2023). Splitting strategies for "
+    "post-selection inference. Biometrika 110:597–614.",
     "Vickers and Elkin, 2006": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel "
     "method for evaluating prediction models. Medical Decision Making 26:565–574.",
     "Westfall and Young, 1993": "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: "

@@ -10,4 +10,5 @@ PARTS = [
     CardSection("coefficients", "Coefficients", coefficients.of_model, after="curves"),
     CardSection("dependence", "Partial dependence", dependence.of_model, after="curves"),
     hooks.METHODS_OF_EVIDENCE.answered_by(importance.methods),
+    hooks.METHODS_OF_EVIDENCE.answered_by(coefficients.methods),
 ]

@@ -8,6 +8,7 @@ from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Paragraph
 from evalreport.report.figures import Cell, Table, TableColumn, folded
 from evalreport.report.formats import span
+from evalreport.report.prose import rivals
 from evalreport.report.view import DatasetView
 from evalreport.results.explain import ClassTerms, Coefficients, Term
 from evalreport.results.models import ModelResult
@@ -217,3 +218,13 @@ def _notes(coefficients: Coefficients, result: ModelResult) -> Iterator[str]:
     if any(step.role == "sampler" or step.params.get("class_weight") for step in result.pipeline):
         yield "The classes were rebalanced for the fit, which moves the intercept above all."
     yield "Coefficients describe the model, not what causes the target."
+
+
+def methods(view: DatasetView) -> Iterator[str]:
+    fits = (model.coefficients for _, model in rivals(view))
+    units = [_UNITS[fit.unit] for fit in fits if fit and fit.unit and not fit.no_intervals]
+    if units:
+        yield (
+            "The intervals of a linear model's coefficients came from the sandwich variance "
+            f"(Huber, 1967) over {units[0]}, corrected for leverage."
+        )
