@@ -48,7 +48,8 @@ class Chooser:
             return Decision(self._cannot_choose(useful[0]), [])
         if within := self._within_margin(risks):
             return self._by_margin(within, risks)
-        safest = min(risks, key=risks.__getitem__)
+        # Risks that pages show as equal are equal, and then the better score decides.
+        safest = min(risks, key=lambda model: rounded_up(risks[model]))
         affordable = [
             model
             for model, risk in risks.items()
