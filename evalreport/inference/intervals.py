@@ -85,7 +85,7 @@ def score_interval(estimate: Estimate, influences: Influences, confidence: float
     variance = variance_of(influences, negligible(estimate))
     if size := _most_trials(estimate, influences):
         least, width = metric.range[0], metric.width
-        scaled = replace(variance, value=variance.value / width**2)
+        scaled = replace(variance, value=_few_rows(estimate, variance) * variance.value / width**2)
         low, high = intervals.effective_wilson((value - least) / width, scaled, size, confidence)
         return min(least + width * low, value), max(least + width * high, value)
     if metric.scale == "share":
@@ -94,6 +94,14 @@ def score_interval(estimate: Estimate, influences: Influences, confidence: float
     if not variance.value:
         raise NotEstimable("The score does not vary, so no interval can be estimated.")
     return intervals.clip(intervals.student(value, variance, confidence), metric.range)
+
+
+def _few_rows(estimate: Estimate, variance: Variance) -> float:
+    """Korn and Graubard's (1998) factor for a variance over folds that rests on a few rows."""
+    if estimate.design.splits.folds == 1 or estimate.rarest >= tuned.FEW_ROWS:
+        return 1.0
+    fewer = min(floor_of(estimate).df, variance.df)
+    return (intervals.quantile(0.95, fewer) / intervals.quantile(0.95, variance.df)) ** 2
 
 
 def _most_trials(estimate: Estimate, influences: Influences) -> float:

@@ -24,8 +24,8 @@ MOST_STRETCH = 3.0
 # under RARE_CLASS rows.
 UNSEEN_ROWS = 2
 RARE_UNSEEN_ROWS = 8
-# A metric of ranks has a floor too if a class has fewer rows than this. Of three classes or more,
-# none counts as smaller in the degrees of freedom.
+# A class of fewer rows gives a metric of ranks a floor too, and widens a score over folds. Of three
+# classes or more, none counts as smaller in the degrees of freedom.
 FEW_ROWS = 10
 # Shuffled folds with fewer fits than this give no verdict if T is over MOST_LUCK of the variance,
 # unless the verdict holds at PLAIN_CONFIDENCE too.

@@ -151,3 +151,13 @@ def test_a_rate_of_no_rows_names_the_answer_that_was_never_given(project, metric
         models.m.predictions.column = "p"
     """)
     assert dataset.models["m"].metrics[metric].reason.startswith(f"No row was predicted {never}")
+
+
+def test_an_auc_over_folds_from_three_positives_has_their_degrees_of_freedom():
+    y, scores = (np.arange(100) < 3).astype(int), np.r_[99.5, 90.5, 60.5, np.arange(97)]
+    ranked = Prediction(y, None, np.c_[-scores, scores])
+    found, _ = score("roc_auc", BINARY, y, ranked, kfold(100))
+    placements = [1, 91 / 97, 61 / 97]
+    low, _ = stats.t.interval(0.95, 2, np.mean(placements), stats.sem(placements))
+    assert found.value == pytest.approx(np.mean(placements))
+    assert found.low == pytest.approx(low, abs=0.1)
