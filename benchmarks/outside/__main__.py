@@ -34,7 +34,7 @@ def simulate(design: tuple[str, int], count: int, seed: int, folder: Path | None
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replications", type=int, default=300)
+    parser.add_argument("--replications", type=int, default=250)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--fits", type=Path, help="a folder in which to keep fits for another run")

@@ -25,11 +25,26 @@ def selected(scores: Sequence[Score], info: MetricInfo, confidence: float) -> Se
     errors = multiplicity.errors(covariance([stored_influences(pairing) for _, pairing in rivals]))
     oriented = np.array([info.oriented(score) for score, _ in rivals])
     flattery = oriented[0] - selection.expected(oriented, errors)
-    side = -info.sign if info.ideal is None else math.copysign(1, value - info.ideal)
+    side = _worse_side(value, info)
     # Being picked cannot hide that a model is better than it seems, so that limit stays.
-    better, worse = (low, high) if side > 0 else (high, low)
-    arm = max(abs(worse - value) * selection.widening(errors, confidence), flattery)
+    better = low if side > 0 else high
+    # A lucky sample of a loss has too little spread as well, so the rivals' arms count too.
+    arms = [_worse_arm(score, info) for score in scores]
+    arm = max(arms[0], float(np.median(arms))) * selection.widening(errors, confidence)
+    arm = max(arm, flattery)
     if info.worst is not None:
         arm = min(arm, abs(info.worst - value))
     low, high = sorted((better, value + side * arm))
     return Selected(value=value + side * flattery, low=low, high=high)
+
+
+def _worse_side(value: float, info: MetricInfo) -> float:
+    """1 if a higher score than this one is worse, and else -1."""
+    return -info.sign if info.ideal is None else math.copysign(1, value - info.ideal)
+
+
+def _worse_arm(score: Score, info: MetricInfo) -> float:
+    """How far a score's interval reaches on the worse side, or 0 if it has none."""
+    if score.value is None or score.low is None or score.high is None:
+        return 0.0
+    return abs((score.high if _worse_side(score.value, info) > 0 else score.low) - score.value)

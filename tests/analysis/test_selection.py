@@ -39,8 +39,12 @@ def test_the_leader_of_sixteen_equals_is_expected_near_their_true_score(project,
     assert getattr(expected, better) == getattr(plain, better)
     # Šidák's limit, since the marks are independent.
     reach = stats.norm.ppf(0.975 ** (1 / len(conclusion.best_set))) / stats.norm.ppf(0.975)
-    arms = (abs(plain.value - getattr(score, worse)) for score in (expected, plain))
-    assert np.divide(*arms) == pytest.approx(reach, rel=0.02)
+    own, *others = (
+        abs(score.value - getattr(score, worse))
+        for score in map(dataset.primary, conclusion.best_set)
+    )
+    arm = max(own, np.median([own, *others]))
+    assert abs(plain.value - getattr(expected, worse)) == pytest.approx(reach * arm, rel=0.02)
     assert "close models flatters" in conclusion.text
 
 
