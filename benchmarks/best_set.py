@@ -105,11 +105,12 @@ def _outcome(study: Simulated) -> tuple[Outcome, float]:
     """A study's outcome, and the error of its first model's score."""
     scorer, metric, truth = Scorer(study.design), study.metric, study.truth
     predictions = {str(index): of_model for index, of_model in enumerate(study.predictions)}
-    scores = {name: scorer.score(metric, p, paired=True) for name, p in predictions.items()}
+    scores = {name: scorer.score(metric, p) for name, p in predictions.items()}
     pairs = compare(scorer, Family("", tuple(combinations(predictions, 2)), metric), predictions)
     best = Contest(sorted(scores, key=lambda name: scores[name].value), pairs, metric.sign).best_set
     plain, true = scores[best[0]], truth[int(best[0])]
-    expected = selected([scores[name] for name in best], metric.info, CONFIDENCE)
+    covariance = scorer.covariance(metric, {name: predictions[name] for name in best})
+    expected = selected({name: scores[name] for name in best}, covariance, metric.info, CONFIDENCE)
     outcome = Outcome(
         "0" in best,
         # Among tied models no one is the winner.

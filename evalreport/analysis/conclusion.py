@@ -162,8 +162,9 @@ class _Adviser:
     @cached_property
     def selected(self) -> Selected | None:
         dataset = self.dataset
-        scores = [*map(dataset.primary, self._picked_from)]
-        return selected(scores, dataset.metrics[dataset.primary_metric], dataset.confidence)
+        scores = {model: dataset.primary(model) for model in self._picked_from}
+        info = dataset.metrics[dataset.primary_metric]
+        return selected(scores, dataset.covariance, info, dataset.confidence)
 
     def _to_expect(self, described: str) -> str:
         """A sentence on the leader's luck, or "" if allowing for it makes no visible change."""

@@ -1,36 +1,41 @@
 """What to expect of the leader, whose score is flattered by its having been picked."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
+from statistics import median
 
-import numpy as np
-
-from evalreport.inference.pairing import stored_influences
 from evalreport.results.scores import MetricInfo, Score, Selected
-from evalreport.stats import multiplicity, selection
-from evalreport.stats.influence import covariance
 
 
-def selected(scores: Sequence[Score], info: MetricInfo, confidence: float) -> Selected | None:
+def selected(
+    scores: Mapping[str, Score],
+    covariance: Mapping[str, Mapping[str, float]],
+    info: MetricInfo,
+    confidence: float,
+) -> Selected | None:
     """The score to expect of the leader, from the `scores` of the best set, best first.
 
     Models that are shown to be worse had no real chance of being picked, and so cost nothing.
     """
-    if not scores or scores[0].value is None or scores[0].low is None or scores[0].high is None:
+    leader, own = next(iter(scores.items()), ("", Score()))
+    if own.value is None or own.low is None or own.high is None:
         return None
-    value, low, high = scores[0].value, scores[0].low, scores[0].high
-    rivals = [(s.value, s.pairing) for s in scores if s.value is not None and s.pairing]
-    if len(rivals) < 2 or not scores[0].pairing or low == high:
+    value, low, high = own.value, own.low, own.high
+    names = [name for name in scores if name in covariance]
+    if len(names) < 2 or leader not in names or low == high:
         return Selected(value=value, low=low, high=high)
-    errors = multiplicity.errors(covariance([stored_influences(pairing) for _, pairing in rivals]))
-    oriented = np.array([info.oriented(score) for score, _ in rivals])
+    # Every build writes its conclusions, and one with a clear leader then needs no NumPy.
+    from evalreport.stats import multiplicity, selection
+
+    errors = multiplicity.errors([[covariance[a][b] for b in names] for a in names])
+    oriented = [info.oriented(scores[name].value or 0) for name in names]
     flattery = oriented[0] - selection.expected(oriented, errors)
     side = _worse_side(value, info)
     # Being picked cannot hide that a model is better than it seems, so that limit stays.
     better = low if side > 0 else high
     # A lucky sample of a loss has too little spread as well, so the rivals' arms count too.
-    arms = [_worse_arm(score, info) for score in scores]
-    arm = max(arms[0], float(np.median(arms))) * selection.widening(errors, confidence)
+    arms = [_worse_arm(score, info) for score in scores.values()]
+    arm = max(arms[0], median(arms)) * selection.widening(errors, confidence)
     arm = max(arm, flattery)
     if info.worst is not None:
         arm = min(arm, abs(info.worst - value))

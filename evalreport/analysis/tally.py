@@ -32,6 +32,8 @@ def tally(test_set: TestSet, model: str) -> Tally | None:
         )
     if model == BASELINE or np.isnan(recalls).all():
         return pooled
+    if len(task.classes) == 1:
+        return pooled.with_fields({"right": _rate(test_set, model, task.metric("accuracy"))})
     if not task.is_binary:
         # A class of a few rows would be the weakest by chance, and counts would describe them.
         is_large = test_set.truth.class_rows >= FEWEST_ROWS

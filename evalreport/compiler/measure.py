@@ -44,7 +44,7 @@ def analyse(
         comparisons += compare(
             test_set.scorer, replace(family, pairs=pairs), test_set.predictions(family.metric)
         )
-    undeclared = _undeclared(test_set, comparisons)
+    undeclared, primary = _undeclared(test_set, comparisons), experiment.metrics[0]
     described = {name: cohort_of(cohort) for name, cohort in cohorts.items()}
     gates = [_judge(condition, test_sets) for condition in experiment.conditions]
     result = DatasetResult(
@@ -69,6 +69,7 @@ def analyse(
         models=models,
         comparisons=comparisons,
         undeclared=undeclared,
+        covariance=test_set.scorer.covariance(primary, test_set.predictions(primary)),
         cohorts=described,
         development=development(experiment),
     )

@@ -65,6 +65,15 @@ def floor_of(estimate: Estimate) -> Floor:
     return Floor(metric.width, size, unseen, df, binds)
 
 
+def floor_of_pair(a: Estimate, b: Estimate) -> Floor:
+    """The floor of `a` minus `b`. Against an exact score, it is the other's binomial variance."""
+    floor = floor_of(a) | floor_of(b)
+    if not floor.size or a.is_exact == b.is_exact:
+        return floor
+    least = a.metric.range[0]
+    return replace(floor, offset=b.value - least if b.is_exact else least - a.value)
+
+
 def _of_grades(estimate: Estimate) -> Floor:
     """The floor for grades that are more than one pass or fail for each item."""
     truth, metric = weighed_truth(estimate), estimate.metric
@@ -123,7 +132,7 @@ def t_test(gap: float, variance: Variance, floor: Floor) -> Test:
 
     def interval_at(confidence: float) -> Interval:
         limits = intervals.student(gap, variance, confidence)
-        return intervals.clip(limits, (-floor.width, floor.width))
+        return intervals.clip(limits, floor.limits)
 
     return Test(interval_at, intervals.p_value(gap, variance), variance)
 

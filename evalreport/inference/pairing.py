@@ -2,11 +2,11 @@
 
 A `Pairing` holds a random projection of them, which preserves sums of squares: exactly if it is no
 shorter than they are, and otherwise within about 10%. It is seeded from the targets or from items'
-ids, so no row's value can be recovered without those. It loses their skew.
+ids, so no row's value can be recovered without those.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -50,10 +50,14 @@ class Pairer:
             fingerprint = self._fingerprint(model.metric, is_distance=model is not estimate)
             self._keys[model.metric.name] = digest(method.key, self._hash, fingerprint)
         floor, (runs,) = floor_of(model), influences.runs or (Variance(0, 0),)
+        # A projection that is not exact would give a skew that is all noise.
+        has_skew = influences.cube_weight and len(influences.by_unit) <= _BY_UNIT
+        squares = influences.cube_weight * influences.by_unit**2 if has_skew else np.zeros(0)
         return Pairing(
             key=self._keys[model.metric.name],
             method=method.pairing_title,
             by_unit=packed(_projected(influences.by_unit, _BY_UNIT, self._seed)),
+            squares=packed(_projected(squares, _BY_UNIT, self._seed)),
             between_repeats=packed(
                 _projected(influences.between_repeats, _BETWEEN_REPEATS, self._seed)
             ),
@@ -101,7 +105,7 @@ class Pairer:
         return f"{metric.higher_is_better} {score:.{_FIGURES}g}"
 
 
-def stored_influences(pairing: Pairing) -> Influences:
+def _influences(pairing: Pairing) -> Influences:
     """A pairing's projected influences."""
     runs = Variance(pairing.run_variance, max(pairing.runs - 1, 1), pairing.run_variance)
     return Influences(
@@ -127,11 +131,22 @@ def paired_test(gap: float, old: Pairing, new: Pairing) -> Test:
     Influences that were stored in different forms cannot be subtracted. The two scores then count
     as independent, which errs on the wide side.
     """
-    before, after, floor = stored_influences(old), stored_influences(new), _floor(new) | _floor(old)
+    before, after, floor = _influences(old), _influences(new), _floor(new) | _floor(old)
     if old.form != new.form:
         return t_test(gap, total([before.variance, after.variance]), floor)
     rounding = _ROUNDING * float(np.linalg.norm(after.by_unit))
-    return difference_test(gap, after - before, floor, rounding)
+    return difference_test(gap, _with_skew(after - before, old, new), floor, rounding)
+
+
+def _with_skew(gaps: Influences, old: Pairing, new: Pairing) -> Influences:
+    """The influences of a difference, as one value that has their size and skew."""
+    a, b, a2, b2 = map(unpacked, (new.by_unit, old.by_unit, new.squares, old.squares))
+    size = float(np.linalg.norm(gaps.by_unit))
+    if not (len(a2) and len(b2)) or size <= _ROUNDING ** (1 / 3) * np.linalg.norm(a):
+        return gaps
+    # The sum of (a − b)³, from inner products, which a rotation keeps.
+    cubes = float((a2 + 3 * b2) @ a - (3 * a2 + b2) @ b)
+    return replace(gaps, by_unit=np.array([size]), cube_weight=cubes / size**3)
 
 
 def _projected(deviations: Array, length: int, seed: int) -> Array:

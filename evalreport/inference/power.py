@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.inference.estimate import Estimate
 from evalreport.inference.influences import training
-from evalreport.inference.intervals import Test, floor_of
+from evalreport.inference.intervals import Test, floor_of_pair
 from evalreport.inference.methods.method import Method
 from evalreport.metrics.grades import GradeMetric, has_runs
 from evalreport.results import rounding
@@ -39,7 +39,7 @@ def next_step(
         # The Bayesian test is one-sided, against the margin.
         alpha, offset = min(2 * alpha, 0.999), margin
 
-    floor = floor_of(a) | floor_of(b)
+    floor = floor_of_pair(a, b)
     per_row = floor.binds * (1 + training(design, a.rarest).cap)
 
     def variance_at(difference: float) -> float:

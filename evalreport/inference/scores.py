@@ -1,16 +1,20 @@
 """A model's score on a metric, with its interval."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from evalreport.inference.choices import for_interval
+import numpy as np
+
+from evalreport.inference.choices import for_interval, for_pair
 from evalreport.inference.estimate import Design, Estimate, NotEstimable
 from evalreport.inference.pairing import Pairer
 from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.scores import MethodInfo, Score
+from evalreport.stats.influence import covariance
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,24 @@ class Scorer:
             reason=reason,
             pairing=self._pairer(estimate) if paired else None,
         )
+
+    def covariance(
+        self, metric: Metric, predictions: Mapping[str, Sequence[Prediction]]
+    ) -> dict[str, dict[str, float]]:
+        """The covariance of the scores' errors, among the models for which it can be estimated."""
+        influences = {}
+        for name, of_model in predictions.items():
+            with suppress(NotAvailable, NotEstimable):
+                model = self.estimate(metric, of_model).compared
+                influences[name] = model.influences(for_pair(model).measure)
+        table = covariance([*influences.values()])
+        if not np.isfinite(table).all():
+            return {}
+        # The last digits of a sum depend on the number of threads.
+        return {
+            name: {other: float(f"{cell:.9g}") for other, cell in zip(influences, row, strict=True)}
+            for name, row in zip(influences, table, strict=True)
+        }
 
     @cached_property
     def _pairer(self) -> Pairer:

@@ -111,6 +111,8 @@ class DatasetResult(Record):
     """The comparisons on the primary metric that the study did not ask for."""
     cheaper_than: dict[str, list[str]] = {}
     """Among the models that could be recommended: the others that each is shown to undercut."""
+    covariance: dict[str, dict[str, float]] = {}
+    """Of the errors of the models' primary scores, by model and model."""
     cohorts: dict[str, Cohort] = {}
     """The `final` test set and the external sets."""
     development: Cohort | None = None

@@ -37,6 +37,8 @@ class Pairing(Record):
     """The units' influences, as 32-bit floats in Base64."""
     projected: bool = True
     """Whether they are randomly projected. Version 1 had resampled scores for some methods."""
+    squares: str = ""
+    """Their squares, from which a difference's skew follows. Empty if there are many units."""
     between_repeats: str = ""
     strata: str = ""
     split_scores: list[Number] = []

@@ -131,6 +131,13 @@ class Floor:
     unseen: float = 0.0
     df: float = math.inf
     binds: bool = True
+    # Against an exact score: what turns the gap into the other score's distance from its least.
+    offset: float = 0.0
+
+    @property
+    def limits(self) -> Interval:
+        """How far a difference can reach."""
+        return -self.width - min(self.offset, 0), self.width - max(self.offset, 0)
 
     def __or__(self, other: "Floor") -> "Floor":
         """The floor of a pair, from those of its two scores."""
@@ -143,7 +150,10 @@ class Floor:
         """The least variance of this difference."""
         if not self.unseen:
             return 0.0
-        seen, rows = min(abs(gap) / self.width, 1) * self.size, self.size + tuned.UNSEEN_ROWS
+        seen, rows = (
+            min(abs(gap + self.offset) / self.width, 1) * self.size,
+            self.size + tuned.UNSEEN_ROWS,
+        )
         return self.unseen + (self.width**2 * seen * (rows - seen) / rows**3 if seen else 0)
 
     def under(self, gap: float, variance: Variance) -> Variance:

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
+from numpy.typing import ArrayLike, NDArray
 
 _DRAWS = 20_000
 _FEWEST_IN_TAIL = 100
 
 
-def errors(covariance: NDArray[Any]) -> NDArray[Any]:
+def errors(covariance: ArrayLike) -> NDArray[Any]:
     """Seeded draws of several scores' normal errors, by score and draw. Each has its mirror."""
-    values, vectors = np.linalg.eigh(covariance)
+    values, vectors = np.linalg.eigh(np.asarray(covariance, dtype=float))
     root = vectors * np.sqrt(values.clip(0)) @ vectors.T
-    draws = root @ np.random.default_rng(0).standard_normal((len(covariance), _DRAWS))
+    draws = root @ np.random.default_rng(0).standard_normal((len(values), _DRAWS))
     return np.hstack([draws, -draws])
 
 
@@ -40,7 +40,7 @@ def effective_count(tests: Iterable[NDArray[Any]], alpha: float) -> float:
         return count
     critical = np.partition(largest, -tail)[-tail]
     # The last digits of a matrix product depend on the number of threads.
-    return round(min(max(alpha / (2 * float(special.ndtr(-critical))), 1), count), 6)
+    return round(min(max(alpha / (2 * NormalDist().cdf(-critical)), 1), count), 6)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -91,12 +91,10 @@ def test_the_interval_is_that_of_the_same_two_models_in_one_study(
 
     pair = both.datasets["d"].comparisons[0]
     assert change.difference == pytest.approx(pair.difference)
-    # A pairing loses the units' skew, which lengthens one arm. It is exact for up to 512 units.
-    low, high = change.interval
-    arm = min(pair.difference - pair.low, pair.high - pair.difference)
+    # A pairing is exact for up to 512 units. A t test stands in for McNemar's.
     exact = pair.method.startswith(("test_", "delong", "rows_in_time"))
-    stored_arm = min(change.difference - low, high - change.difference)
-    assert stored_arm == pytest.approx(arm, rel=1e-4 if exact else 0.1)
+    slack = (pair.high - pair.low) * (1e-4 if exact else 0.05 if "rows" in pair.method else 0.1)
+    assert change.interval == pytest.approx((pair.low, pair.high), abs=slack)
     assert change.verdict == pair.verdict
 
 

@@ -180,3 +180,13 @@ def test_one_stray_label_does_not_hide_a_plain_win(splits, name):
     scorer = Scorer(Design(task.truth(y), splits, 0.95, 0))
     (found,) = compare(scorer, Family("f", (("a", "b"),), task.metric(name)), answers)
     assert found.verdict == "better"
+
+
+@both_splits
+@pytest.mark.parametrize("name", ["balanced_accuracy", "mcc"])
+def test_a_lead_on_an_exact_score_ends_at_a_perfect_one(splits, name):
+    models = {"a": wrong_on([0]), "b": Prediction(0 * Y, np.full((120, 2), 0.5))}
+    ab, ba = run(name, splits, models, (("a", "b"), ("b", "a")))
+    most = 1 if name == "mcc" else 0.5
+    assert 0.8 * most < ab.low < ab.high <= most
+    assert (ba.low, ba.high) == pytest.approx((-ab.high, -ab.low))

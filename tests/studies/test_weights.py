@@ -199,7 +199,7 @@ def test_uneven_weights_widen_an_interval_and_the_pages_say_how_many_rows_they_a
     results = project.results(WEIGHTED + models)
     score, effective = results.datasets["d"].primary("m"), table.w.sum() ** 2 / (table.w**2).sum()
 
-    assert (plain.method, score.method) == ("wilson", "bootstrap")
+    assert (plain.method, score.method) == ("wilson", "test_rows")
     assert score.high - score.low > 1.5 * (plain.high - plain.low)
     assert results.datasets["d"].weights.effective_rows == pytest.approx(effective)
     pages = render_study(results, undrawn)

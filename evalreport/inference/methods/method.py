@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from evalreport.inference.estimate import Estimate, Measure, difference, negligible
-from evalreport.inference.intervals import Test, difference_test, floor_of, score_interval
+from evalreport.inference.intervals import Test, difference_test, floor_of_pair, score_interval
 from evalreport.results.scores import MethodInfo
 from evalreport.stats.intervals import Interval
 
@@ -50,7 +50,7 @@ class Method:
 
     def test(self, a: Estimate, b: Estimate, options: Options) -> Test:
         gaps = a.influences(self.measure) - b.influences(self.measure)
-        floor = floor_of(a) | floor_of(b)
+        floor = floor_of_pair(a, b)
         return difference_test(difference(a, b), gaps, floor, negligible(a, b), options.margin)
 
     def qualified(self, key: str, title: str, caveat: str) -> Self:
