@@ -15,7 +15,7 @@ def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
         return []
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
-    is_outside = evaluated.dataset.positive is not None and not evaluated.model.learner.trains
+    is_outside = evaluated.experiment.dataset.task.is_binary and not evaluated.model.learner.trains
     hopeful = pair.difference * evaluated.metric.sign > 0
     if not pair.tested and pair.note:
         fix = pair.note
