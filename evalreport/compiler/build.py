@@ -13,7 +13,7 @@ from evalreport.compiler.render import Renderer
 from evalreport.core.cache import DEFAULT_FOLDER, DEFAULT_MEGABYTES, Cache
 from evalreport.execution.pool import Pool
 from evalreport.results import Results
-from evalreport.site.pages import check_templates
+from evalreport.site.index import check_templates
 from evalreport.site.writing import SiteChanges, check_site, planned_paths, write_site
 from evalreport.study.study import Study
 

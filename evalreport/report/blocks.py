@@ -31,13 +31,17 @@ class Styled:
 
 @dataclass(frozen=True)
 class Link:
-    """A link to a model's card or, with no `model`, to a dataset's results or an `anchor`."""
+    """A link to a model's card or, with no `model`, to a dataset's results or an `anchor`.
+
+    With the key of a `section` it leads to that part of them, which must be on the same page.
+    """
 
     text: str
     dataset: str
     model: str = ""
     colour: str = ""
     anchor: str = ""
+    section: str = ""
 
 
 # Plain text, or pieces that run together. It is never read as markup.
@@ -87,7 +91,7 @@ class Parameters(Block):
 
 @dataclass(frozen=True)
 class Fact(Block):
-    name: str
+    name: Text
     content: Text | Authored | Parameters | None
 
 
@@ -97,6 +101,7 @@ class Facts(Block):
 
     content: Sequence[Block | None]
     across: bool = False
+    style: Literal["", "glance"] = ""
 
 
 @dataclass(frozen=True)

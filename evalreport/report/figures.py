@@ -213,7 +213,11 @@ class Slider:
 
 @dataclass(frozen=True)
 class Figure(Block):
-    """A chart that fits a phone, with its caption and data table. Markdown leaves it out."""
+    """A chart that fits a phone, with its caption and data table. Markdown leaves it out.
+
+    The `caption` says in a line or two what to see, and which rows it comes from. The rest of how
+    to read it is the `detail`, which a page folds with the numbers and an export adds to it.
+    """
 
     media = ("html",)
 
@@ -230,6 +234,11 @@ class Figure(Block):
     slider: Slider | None = None
     key: str = ""
     group: str = ""
+    detail: str = ""
+
+    @property
+    def whole_caption(self) -> str:
+        return f"{self.caption} {self.detail}".strip()
 
     @property
     def charts(self) -> list[Chart]:
@@ -237,9 +246,16 @@ class Figure(Block):
 
 
 def wide_figure(
-    title: str, caption: str, chart: IntervalChart | RankChart, table: Table, *, key: str
+    title: str,
+    caption: str,
+    chart: IntervalChart | RankChart,
+    table: Table,
+    *,
+    key: str,
+    detail: str = "",
 ) -> Figure:
-    return Figure(title, caption, chart, table, wide=replace(chart, wide=True), key=key)
+    wide = replace(chart, wide=True)
+    return Figure(title, caption, chart, table, wide=wide, key=key, detail=detail)
 
 
 def charts_in(blocks: Blocks) -> Iterator[Chart]:

@@ -31,11 +31,11 @@ def render_block(block: blocks.Block) -> str:
             if isinstance(value, blocks.Authored):
                 # Authored text can have several paragraphs, so it gets a heading and not a list
                 # item.
-                return f"### {gfm.escape(name)}\n\n{render_block(value)}\n"
+                return f"### {_text(name)}\n\n{render_block(value)}\n"
             shown = (
                 render_block(value) if isinstance(value, blocks.Parameters) else _text(value or "")
             )
-            return f"- **{gfm.escape(name)}:** {shown}"
+            return f"- **{_text(name)}:** {shown}"
         case blocks.Facts() | blocks.Callouts():
             return _blocks(block.content, "\n")
         case blocks.Grid() | blocks.Box():

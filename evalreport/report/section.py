@@ -18,6 +18,7 @@ class FilledSection:
 
     anchor: str
     title: str
+    question: str
     html: list[Block]
     markdown: list[Block]
 
@@ -31,7 +32,9 @@ class Section(Generic[_P]):
     """A part of a page, shown if `blocks` yields anything. Its HTML anchor ends with `key`.
 
     With an empty key it has no heading or entry in the contents. A topic's section is placed after
-    the shared section whose key is `after`.
+    the shared section whose key is `after`. The `title` is the field's name for it, and stands in
+    the contents; the heading adds the reader's `question`. `glance` answers that question in one
+    line, or gives "": it is shown at the top of a card, and in a dataset's printed summary.
     """
 
     # The topic module whose `PARTS` may list a section.
@@ -41,11 +44,14 @@ class Section(Generic[_P]):
     title: str
     blocks: Callable[_P, Blocks]
     after: str = ""
+    question: str = ""
+    glance: Callable[_P, str] | None = None
 
     def fill(self, prefix: str, /, *args: _P.args, **kwargs: _P.kwargs) -> FilledSection:
         blocks = list(self.blocks(*args, **kwargs))
         html, markdown = list(visible(blocks, "html")), list(visible(blocks, "markdown"))
-        return FilledSection(prefix + self.key if self.key else "", self.title, html, markdown)
+        anchor = prefix + self.key if self.key else ""
+        return FilledSection(anchor, self.title, self.question, html, markdown)
 
 
 class DatasetSection(Section[[DatasetView]]):

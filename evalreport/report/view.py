@@ -252,6 +252,11 @@ class DatasetView:
             return f"nearer {info.ideal:g} is better"
         return f"{'higher' if info.higher_is_better else 'lower'} is better"
 
+    def intervals(self, *methods: str | None) -> str:
+        """What a caption calls the intervals of these methods. Only Method gives their names."""
+        rough = any(self.dataset.methods[method].approximate for method in methods if method)
+        return f"{'approximate ' if rough else ''}{self.level} intervals"
+
     def method_title(self, method: str) -> str:
         info = self.dataset.methods[method]
         return f"{info.title} (approximate)" if info.approximate else info.title

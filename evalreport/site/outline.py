@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from evalreport import topics
+from evalreport.report.blocks import Blocks, Fact, Facts, Link, Only
 from evalreport.report.section import CardSection, DatasetSection, Section
+from evalreport.report.view import DatasetView
 from evalreport.site.sections import (
     authored,
     cohorts,
@@ -34,6 +36,16 @@ def _with_topics(shared: Sequence[_Section], kind: type[_Section]) -> list[_Sect
     return [section for _, section in sorted(placed, key=lambda entry: entry[0])]
 
 
+def _card_at_a_glance(view: DatasetView, model: str) -> Blocks:
+    """Each section's answer in a line, with a link to it."""
+    lines = []
+    for section in CARD:
+        if section.glance:
+            link = Link(section.title, view.name, model, section=section.key)
+            lines.append(Fact([link], section.glance(view, model)))
+    yield Only("html", [Facts(lines, style="glance")])
+
+
 DATASET = _with_topics(
     [
         DatasetSection("", "", conclusion.of_dataset),
@@ -55,6 +67,7 @@ CARD = _with_topics(
     [
         CardSection("", "", findings.voiding_of_model),
         CardSection("", "", conclusion.of_model),
+        CardSection("", "", _card_at_a_glance),
         CardSection("", "Gates", findings.gates_of_model),
         CardSection("", "Findings", findings.of_model),
         CardSection("", "About", authored.summary),

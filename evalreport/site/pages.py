@@ -1,7 +1,6 @@
 """Renders results as the text of each page, by its path in the site."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +12,8 @@ from evalreport.report.section import FilledSection, Section
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
 from evalreport.site import outline
-from evalreport.site.interactive import BUNDLE, PageCharts
+from evalreport.site.interactive import PageCharts
+from evalreport.site.links import Links
 from evalreport.site.markdown_card import render_card
 from evalreport.site.sections import findings, method, ranking
 from evalreport.site.templating import Templates
@@ -24,41 +24,6 @@ _PROVENANCE = Section("provenance", "Provenance", method.provenance)
 # In the single-file report, a dataset with more than MOST_WHOLE_CARDS cards has charts only on its
 # best CHARTED_CARDS and its recommended models.
 MOST_WHOLE_CARDS, CHARTED_CARDS = 16, 5
-
-
-@dataclass(frozen=True)
-class Links:
-    """Builds one page's relative URLs.
-
-    `folder` is the path from the page to the study's folder, or None in the single-file report.
-    """
-
-    folder: str | None
-    # Whether each dataset has a page of its own.
-    apart: bool = False
-
-    @property
-    def root(self) -> str | None:
-        return None if self.folder is None else f"{self.folder}../"
-
-    @property
-    def bundle(self) -> str:
-        return f"{self.root}{BUNDLE}"
-
-    def study(self, anchor: str = "") -> str:
-        if not self.folder:
-            return f"#{anchor or 'top'}"
-        return f"{self.folder}index.html" + (f"#{anchor}" if anchor else "")
-
-    def dataset(self, name: str) -> str:
-        if self.apart and self.folder is not None:
-            return f"{self.folder}{name}/index.html"
-        return self.study(f"{name}.conclusion")
-
-    def card(self, dataset: str, model: str) -> str:
-        if self.folder is None:
-            return f"#{dataset}.card.{model}"
-        return f"{self.folder}{dataset}/{model}.html"
 
 
 class CardPage:
@@ -119,23 +84,3 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
         pages[f"{path}.html"] = page("card.html", "../", **context)
         pages[f"{path}.md"] = render_card(card.view, card.model, [*card.sections, provenance])
     return {f"{results.study}/{path}": text for path, text in pages.items()}
-
-
-def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
-    """The list of studies."""
-    ordered = sorted(studies, key=lambda results: results.study.casefold())
-    entries = []
-    for results in ordered:
-        views = dataset_views(results)
-        problems = list(visible(findings.in_brief(views), "html"))
-        entries.append((results, views, Links(f"{results.study}/", len(views) > 1), problems))
-    return {"index.html": Templates(templates).render("index.html", entries=entries)}
-
-
-def check_templates(templates: Path | None) -> list[str]:
-    """Warnings about the user's templates, or `InputError` if they cannot render a page."""
-    if templates is None:
-        return []
-    warnings = Templates(templates).review()
-    render_index([], templates)
-    return warnings

@@ -13,8 +13,8 @@ from evalreport.core.outputs.stamps import is_ours, stamped, was_stamped
 from evalreport.results import Results, load_results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import count
+from evalreport.site.index import render_index
 from evalreport.site.interactive import BUNDLE, render_assets
-from evalreport.site.pages import render_index
 
 _INDEX, _RESULTS = "index.html", "results.json"
 

@@ -15,7 +15,8 @@ from evalreport.analysis.changes import study_changes
 from evalreport.cli import terminal
 from evalreport.report.standing import sentences
 from evalreport.report.view import dataset_views
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.report.drawers import undrawn
 from tests.site.test_decision import remarks
 

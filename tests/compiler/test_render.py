@@ -8,7 +8,7 @@ from jinja2 import DictLoader, Environment
 
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache, user_cache
-from evalreport.site.pages import render_index
+from evalreport.site.index import render_index
 from evalreport.site.templating import CompiledTemplates, our_environment
 from tests.users import become
 

@@ -25,7 +25,7 @@ from evalreport.compiler.build import evaluate
 from evalreport.compiler.load import load
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
-from evalreport.site.pages import check_templates
+from evalreport.site.index import check_templates
 
 STUDY = """
 include = ["common/more.toml"]

@@ -14,7 +14,7 @@ from evalreport import load_results
 from evalreport.analysis.changes import study_changes
 from evalreport.commands.schema import schema
 from evalreport.results.study import FORMAT
-from evalreport.site.pages import render_index
+from evalreport.site.index import render_index
 from evalreport.study.problems import Problems
 from evalreport.study.study import read_study
 from tests.released.files import write_files

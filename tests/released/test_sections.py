@@ -12,7 +12,8 @@ import pytest
 
 from evalreport import load_results
 from evalreport.analysis.changes import study_changes
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.released.files import write_files
 from tests.released.scores import split_scores
 from tests.released.test_formats import lacking

@@ -7,7 +7,8 @@ import pytest
 from evalreport.report.blocks import Bullets, Details, Paragraph
 from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.figures import Table
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.report import decided, factory
 from tests.report.drawers import undrawn
 from tests.report.filled import blocks, figures, words

@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from evalreport.results.rounding import score_text
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import Drawer, undrawn
 from tests.report.filled import html_of, pages_of, view_of, words
@@ -191,7 +192,7 @@ def test_pages_stay_small_when_every_cell_of_a_matrix_is_filled(draw, hardest):
 @pytest.mark.system
 def test_the_index_is_rendered_without_the_chart_renderer():
     code = (
-        "import sys; from evalreport.site.pages import render_index; render_index([]);"
+        "import sys; from evalreport.site.index import render_index; render_index([]);"
         "print('vl_convert' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -2,7 +2,8 @@ import pytest
 
 from evalreport import InputError
 from evalreport.core import limits
-from evalreport.site.pages import check_templates, render_index, render_study
+from evalreport.site.index import check_templates, render_index
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.site.pictures import address, png

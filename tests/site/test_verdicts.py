@@ -8,7 +8,8 @@ from evalreport.report.charts.drawing import draw_chart
 from evalreport.report.figures import charts_in
 from evalreport.report.view import dataset_views
 from evalreport.results.scores import Chances, NextStep
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from evalreport.site.sections import ranking
 from tests.report import factory
 from tests.report.drawers import undrawn

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
 from tests.report.filled import words

@@ -11,7 +11,8 @@ from evalreport.cli import terminal
 from evalreport.cli.summary import summary
 from evalreport.report.charts.drawing import Drawing
 from evalreport.results import Results
-from evalreport.site.pages import render_index, render_study
+from evalreport.site.index import render_index
+from evalreport.site.pages import render_study
 from tests.conftest import Project
 
 pytestmark = pytest.mark.system

@@ -15,7 +15,7 @@ from evalreport.commands.serve.watching import Snapshot, Watcher
 from evalreport.core.errors import EvalreportError
 from evalreport.core.outputs.stamps import is_ours
 from evalreport.results import load_results
-from evalreport.site.pages import check_templates
+from evalreport.site.index import check_templates
 from evalreport.site.writing import write_site
 
 _RESULTS = "results.json"

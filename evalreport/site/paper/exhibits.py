@@ -61,7 +61,7 @@ def _of_section(
         heading = ", ".join(filter(None, [block.group, block.title]))
         if isinstance(block, Figure):
             # The caption says which rows the numbers come from, and what their intervals are.
-            notes = [*block.table.notes, f"As a figure: {block.caption}"]
+            notes = [*block.table.notes, f"As a figure: {block.whole_caption}"]
             yield Exhibit(name, subject, heading, replace(block.table, notes=notes), block)
         else:
             table = replace(block, notes=[block.lead, *block.notes]) if block.lead else block

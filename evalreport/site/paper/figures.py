@@ -32,7 +32,7 @@ def standalone(exhibit: Exhibit, drawn: str) -> str:
     _, _, width, height = map(float, chart.attrib["viewBox"].split())
     root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONT})
     SubElement(root, "title").text = gfm.one_line(exhibit.heading)
-    SubElement(root, "desc").text = gfm.one_line(exhibit.figure.caption)
+    SubElement(root, "desc").text = gfm.one_line(exhibit.figure.whole_caption)
     SubElement(root, "rect", width="100%", height="100%", fill=PAPER)
     body = SubElement(root, "g", {"font-size": "12", "transform": _translate(_MARGIN, _MARGIN)})
 
@@ -60,7 +60,8 @@ def converted(svg: str, suffix: str) -> bytes:
 def captions(exhibits: Sequence[Exhibit]) -> str:
     """What each figure shows, as Markdown, since a journal sets captions in its own type."""
     return gfm.document(
-        f"{gfm.code(exhibit.name)}: {gfm.escape(f'{exhibit.heading}. {exhibit.figure.caption}')}"
+        f"{gfm.code(exhibit.name)}: "
+        + gfm.escape(f"{exhibit.heading}. {exhibit.figure.whole_caption}")
         for exhibit in exhibits
         if exhibit.figure
     )

@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
 from evalreport.report.view import DatasetView
 from evalreport.results.findings import CODES, Check, Finding, Severity, likewise, told_once
 from evalreport.results.gates import Gate
-from evalreport.results.wording import count, joined, quoted, shorten
+from evalreport.results.wording import count, quoted
 
 MOST_PASSED_IN_VIEW = 3
-MOST_IN_BRIEF = 6
 _SEVERITIES: tuple[Severity, ...] = ("warning", "note")
 _Pieces = list[str | Styled | Link]
 
 
-def _gates_of(view: DatasetView) -> list[Gate]:
+def gates_of(view: DatasetView) -> list[Gate]:
     return [gate for gate in view.study.gates if gate.dataset == view.name]
 
 
@@ -25,7 +23,7 @@ def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
     return [Link(view.title, view.name), ": "] if len(views) > 1 else []
 
 
-def _voiding(views: Sequence[DatasetView]) -> Iterator[tuple[Finding, list[DatasetView]]]:
+def voiding(views: Sequence[DatasetView]) -> Iterator[tuple[Finding, list[DatasetView]]]:
     """Each finding that voids scores, once, with the datasets that have it."""
     by_name = {view.name: view for view in views}
     for finding, names in told_once({view.name: view.dataset.voiding() for view in views}):
@@ -43,7 +41,7 @@ def _gate(view: DatasetView, gate: Gate, where: _Pieces) -> Callout:
     return Callout("Gate failed", text, "failure")
 
 
-def _worded(view: DatasetView, finding: Finding) -> _Pieces:
+def worded(view: DatasetView, finding: Finding) -> _Pieces:
     """A finding's message, with a link for each model that it names."""
     names = {quoted(name): name for name in finding.named}
     parts = re.split(f"({'|'.join(map(re.escape, names))})", finding.message) if names else ()
@@ -59,7 +57,7 @@ def _finding(
 ) -> Callout:
     """A finding as a callout, which names its model except on that model's `card`."""
     about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
-    text = (*where, *about, *_worded(view, finding), f"{also} ", Styled(finding.code, "code"))
+    text = (*where, *about, *worded(view, finding), f"{also} ", Styled(finding.code, "code"))
     if finding.voids and finding.muted:
         return Callout("Muted", text, "note")
     return Callout(
@@ -70,67 +68,17 @@ def _finding(
 def alerts(views: Sequence[DatasetView]) -> Blocks:
     """The callouts atop a page: findings that void a score, failed gates, then passed gates."""
     problems, passed = list[Callout](), list[Callout]()
-    for finding, (view, *others) in _voiding(views):
+    for finding, (view, *others) in voiding(views):
         problems.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))
     for view in views:
-        for gate in _gates_of(view):
+        for gate in gates_of(view):
             (passed if gate.passed else problems).append(_gate(view, gate, _where(view, views)))
     if len(passed) <= MOST_PASSED_IN_VIEW:
         yield Callouts([*problems, *passed], "gates")
     else:
-        total = sum(len(_gates_of(view)) for view in views)
+        total = sum(len(gates_of(view)) for view in views)
         yield Callouts(problems, "gates")
         yield Details(f"{len(passed)} of {total} gates passed", [Callouts(passed, "gates")])
-
-
-def in_brief(views: Sequence[DatasetView]) -> Blocks:
-    """A linked line for each thing that is wrong, gravest first, for the list of studies."""
-
-    def placed(line: Callout, views_of_line: Sequence[DatasetView]) -> Callout:
-        titles = joined([view.title for view in views_of_line], "datasets")
-        return replace(line, content=[*([f"{titles}: "] if len(views) > 1 else []), *line.content])
-
-    lines = [
-        placed(_finding_line(affected[0], finding), affected)
-        for finding, affected in _voiding(views)
-    ]
-    for part in (_gate_lines, _failure_lines, _warning_lines):
-        lines += [placed(line, [view]) for view in views for line in part(view)]
-    yield Callouts(lines[:MOST_IN_BRIEF], "brief")
-    more = lines[MOST_IN_BRIEF:]
-    yield Details(f"{len(more):,} more", [Callouts(more, "brief")])
-
-
-def _opening(text: str) -> str:
-    return shorten(re.split(r"(?<=[^\d]\.) (?=[A-Z\"“])|\n", text.strip())[0], 200)
-
-
-def _finding_line(view: DatasetView, finding: Finding) -> Callout:
-    words = "".join(p if isinstance(p, str) else p.text for p in _worded(view, finding))
-    about = f"{view.label(finding.model)}: " if finding.model else ""
-    link = Link(about + _opening(words), view.name, anchor="gates" if finding.voids else "")
-    if finding.muted:
-        return Callout("Muted", [link], "note")
-    return Callout("Void" if finding.voids else "Warning", [link], "warning")
-
-
-def _warning_lines(view: DatasetView) -> Iterator[Callout]:
-    return (
-        _finding_line(view, finding) for finding in view.dataset.warnings() if not finding.voids
-    )
-
-
-def _gate_lines(view: DatasetView) -> Iterator[Callout]:
-    for gate in (gate for gate in _gates_of(view) if not gate.passed):
-        link = Link(shorten(view.study.gate_text(gate), 200), view.name, anchor="gates")
-        yield Callout("Gate failed", [link], "failure")
-
-
-def _failure_lines(view: DatasetView) -> Iterator[Callout]:
-    for name, model in sorted(view.dataset.models.items()):
-        if model.status == "failed":
-            link = Link(f"{view.label(name)}: {_opening(model.error or '')}", view.name, name)
-            yield Callout("Failed", [link], "failure")
 
 
 def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") -> list[Callouts]:
@@ -175,7 +123,7 @@ def voiding_of_model(view: DatasetView, model: str) -> Blocks:
 
 
 def gates_of_model(view: DatasetView, model: str) -> Blocks:
-    gates = sorted((g for g in _gates_of(view) if g.model == model), key=lambda gate: gate.passed)
+    gates = sorted((g for g in gates_of(view) if g.model == model), key=lambda gate: gate.passed)
     yield Callouts([_gate(view, gate, []) for gate in gates], "gates")
 
 
