@@ -185,6 +185,11 @@ class DatasetView:
         """The first model of the leaderboard, other than the baseline."""
         return min(self.leaderboard, key=lambda model: model == BASELINE)
 
+    @property
+    def chosen(self) -> Sequence[str]:
+        """The models that the decision is about: those recommended, or else the leader."""
+        return self.dataset.conclusion.recommended or [self.leader]
+
     def foremost(self, most: int) -> list[str]:
         """The top `most` models, the first recommended one and the baselines, in rank order."""
         models = self.leaderboard

@@ -7,6 +7,7 @@ from evalreport import topics
 from evalreport.report.blocks import Blocks, Fact, Facts, Link, Only
 from evalreport.report.section import CardSection, DatasetSection, Section
 from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
 from evalreport.site.sections import (
     authored,
     cohorts,
@@ -83,3 +84,16 @@ CARD = _with_topics(
     ],
     CardSection,
 )
+
+# A baseline is a yardstick, and nobody ships it.
+_BASELINE_CARD = [
+    CardSection("", "", findings.voiding_of_model),
+    CardSection("", "", conclusion.of_model),
+    CardSection("", "Gates", findings.gates_of_model),
+    CardSection("", "About", authored.summary),
+]
+
+
+def card_of(view: DatasetView, model: str) -> list[CardSection]:
+    """The sections of one model's card."""
+    return _BASELINE_CARD if model == BASELINE else CARD

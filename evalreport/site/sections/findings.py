@@ -18,6 +18,11 @@ def gates_of(view: DatasetView) -> list[Gate]:
     return [gate for gate in view.study.gates if gate.dataset == view.name]
 
 
+def bears_on_decision(view: DatasetView, finding: Finding) -> bool:
+    """Whether a finding is about the data or a recommended model or, failing one, the leader."""
+    return finding.model is None or finding.model in view.chosen
+
+
 def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
     """The link that begins a line about a dataset, if there are several."""
     return [Link(view.title, view.name), ": "] if len(views) > 1 else []
