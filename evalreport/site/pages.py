@@ -31,7 +31,8 @@ class CardPage:
 
     def __init__(self, view: DatasetView, model: str) -> None:
         self.view, self.model, self.anchor = view, model, f"{view.name}.card.{model}"
-        self.sections = [section.fill(f"{self.anchor}.", view, model) for section in outline.CARD]
+        sections = outline.card_of(view, model)
+        self.sections = [section.fill(f"{self.anchor}.", view, model) for section in sections]
         self.has_charts = any(charts_in(chain(*(section.html for section in self.sections))))
 
     def without_charts(self) -> list[FilledSection]:
