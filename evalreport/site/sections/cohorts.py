@@ -11,26 +11,28 @@ from evalreport.report.figures import (
     Cell,
     Figure,
     Fold,
+    Footnote,
+    NotedCell,
     Table,
     TableColumn,
     folded,
     for_export,
-    headed,
     introduced,
     wide_figure,
 )
-from evalreport.report.formats import shared_places
 from evalreport.report.scores import heading, score_cell, score_dot
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import Cohort, Profile
-from evalreport.results.rounding import decimals, number
+from evalreport.results.rounding import decimals, number, own_places, with_interval
 from evalreport.results.scores import Score
 from evalreport.results.wording import count, joined, percent
 from evalreport.site.sections.scores import all_metrics, is_trained, method_notes, model_metrics
 
 _MOST_DOTS = 24
 _MOST_IN_VIEW = 14
+_MOST_QUOTED = 3
+_FALLS = "Worse than the estimate that ranked the models, by more than chance explains."
 
 
 def final_of_dataset(view: DatasetView) -> Blocks:
@@ -38,113 +40,239 @@ def final_of_dataset(view: DatasetView) -> Blocks:
     table = final and all_metrics(view, final)
     if not final or not table:
         return
-    lead, differences = _final_lead(view), against.on_cohort(view, final)
-    forest = None if view.externals else _forest(view, _foremost(view))
-    yield from introduced(lead, [forest, table, *_further(view, final, differences)])
+    models = [model for model in view.dataset.models if model != BASELINE]
+    lead = f"{final_glance_of_dataset(view)} {_set_aside(view, models)}"
+    differences = against.on_cohort(view, final)
+    blocks: list[Block | None] = [Paragraph(pairs.lead) for pairs in differences]
+    # With external sets, their chart has this one too.
+    blocks.append(table if view.externals else _by_test_set(view))
+    blocks.append(None if view.externals else Details("Every metric on these rows", [table]))
+    blocks.append(Details("The differences between models", differences))
+    blocks += topics.gather(hooks.COHORT_OF_DATASET, view, final)
     if not view.externals:
-        rows = folded("The rows on each side", [_described(view)], key="the-rows-on-each-side")
-        yield from for_export([rows], lead=lead)
+        blocks.append(
+            folded("The rows on each side", [_described(view)], key="the-rows-on-each-side")
+        )
+    yield from introduced(lead, blocks)
 
 
 def final_of_model(view: DatasetView, model: str) -> Blocks:
     final = _final(view)
     if final and final.scores(model):
+        lead = f"{_answer(view, model, [final], 'It')} {_set_aside(view, [model])}"
         more = topics.gather(hooks.COHORT_OF_MODEL, view, model, final)
-        yield from introduced(_final_lead(view), [model_metrics(view, model, final), *more])
+        yield from introduced(lead, [model_metrics(view, model, final), *more])
 
 
 def external_of_dataset(view: DatasetView) -> Blocks:
     if not view.externals:
         return
-    blocks: list[Block | None] = [_forest(view, _foremost(view))]
+    blocks: list[Block | None] = [_forest(view)]
     for test_set in view.externals:
-        scores = all_metrics(view, test_set) or Paragraph("No model has scores on these rows.")
-        more = _further(view, test_set, against.on_cohort(view, test_set))
-        blocks += headed(test_set.title, [scores, *more])
+        inside: list[Block | None] = [
+            all_metrics(view, test_set) or Paragraph("No model has scores on these rows.")
+        ]
+        for pairs in against.on_cohort(view, test_set):
+            inside += [Paragraph(pairs.lead, "lead"), pairs]
+        inside += topics.gather(hooks.COHORT_OF_DATASET, view, test_set)
+        summary = f"{test_set.title}: every model and metric"
+        blocks.append(Details(summary, for_export(inside, group=test_set.title)))
     described = _described(view, Fold(_MOST_IN_VIEW, "More columns"))
-    blocks += headed("The cohorts", [described], key="the-cohorts")
-    yield from introduced(_external_lead(view), blocks)
+    blocks.append(folded("The rows of each set", [described], key="the-cohorts"))
+    models = [model for model in view.dataset.models if model != BASELINE]
+    lead = f"{external_glance_of_dataset(view)} {_from_elsewhere(view, models)}"
+    yield from introduced(lead, blocks)
 
 
 def external_of_model(view: DatasetView, model: str) -> Blocks:
     if not view.externals or not view.internal.scores(model):
         return
-    blocks: list[Block | None] = [_forest(view, [model]), _side_by_side(view, model)]
+    blocks: list[Block | None] = [_side_by_side(view, model)]
     for test_set in view.externals:
         blocks += topics.gather(hooks.COHORT_OF_MODEL, view, model, test_set)
-    yield from introduced(_external_lead(view), blocks)
+    lead = f"{_answer(view, model, view.externals, 'It')} {_from_elsewhere(view, [model])}"
+    yield from introduced(lead, blocks)
+
+
+def final_glance(view: DatasetView, model: str) -> str:
+    """A card's line on the final test set."""
+    final = _final(view)
+    if not final or final.primary(model).value is None:
+        return ""
+    return _glance(view, model, final, f"on {count(final.cohort.rows, 'row')} set aside")
+
+
+def external_glance(view: DatasetView, model: str) -> str:
+    """A card's line on the external sets, which gives the worst of them."""
+    if not view.externals or not view.internal.scores(model):
+        return ""
+    scored = _worst_first(view, model, view.externals)
+    if not scored:
+        return f"It has no {_metric(view)} on any external set."
+    lacking = len(view.externals) - len(scored)
+    text = _glance(view, model, scored[0], view.dataset.where(scored[0].name))
+    if lacking:
+        return f"{text} It has no score on {count(lacking, 'other set')}."
+    fallen = sum(view.dataset.falls(test_set.name, model) for test_set in scored)
+    if fallen > 1:
+        return f"{text} It does so in {fallen} of {len(scored)} sets."
+    if len(scored) > 1 and not fallen:
+        return f"{text} That is the worst of {len(scored)} sets."
+    return text
+
+
+def final_glance_of_dataset(view: DatasetView) -> str:
+    """How the chosen model did on the final test set."""
+    final, model = _final(view), view.chosen[0]
+    if not final or not any(map(final.scores, view.dataset.models)):
+        return ""
+    return _answer(view, model, [final], view.label(model))
+
+
+def external_glance_of_dataset(view: DatasetView) -> str:
+    """How the chosen model did on the external sets."""
+    if not view.externals:
+        return ""
+    model = view.chosen[0]
+    return _answer(view, model, view.externals, view.label(model))
 
 
 def _final(view: DatasetView) -> TestSetView | None:
     return next((test_set for test_set in view.cohorts if test_set.is_final), None)
 
 
-def _further(view: DatasetView, test_set: TestSetView, differences: Sequence[Table]) -> Blocks:
-    """What follows the scores on a test set: the differences there, and what topics add."""
-    for table in differences:
-        yield Paragraph(table.lead, "lead")
-        yield Details("Show the differences", [table])
-    yield from topics.gather(hooks.COHORT_OF_DATASET, view, test_set)
+def _metric(view: DatasetView) -> str:
+    return view.dataset.metrics[view.dataset.primary_metric].spoken
 
 
-def _final_lead(view: DatasetView) -> str:
-    split = view.dataset.split
-    rows, rest = count(split.final_test_size or 0, "row"), "the rest"
-    if split.final_from:
-        rows, rest = f"The {rows} from {split.final_from} on", "earlier rows"
-    models = [model for model in view.dataset.models if model != BASELINE]
-    refitted = f"Each model was refitted on {rest} and scored on them once."
-    if not all(is_trained(view, model) for model in models):
-        refitted = f"Each model was scored on them once, refitted on {rest} if it is trained here."
-    return (
-        f"{rows} were set aside before anything else. {refitted} These scores rank and select "
-        "nothing, and their intervals describe one fitted model."
+def _score(test_set: TestSetView, model: str) -> str:
+    """A model's primary score with its interval, rounded as the set's tables round it."""
+    score = test_set.primary(model)
+    places = own_places(score.value, score.low, score.high, test_set.places())
+    return with_interval(score.value, score.low, score.high, places=places)
+
+
+def _worst_first(
+    view: DatasetView, model: str, test_sets: Sequence[TestSetView]
+) -> list[TestSetView]:
+    """The sets on which a model has a score: those where it falls, and then the worst, first."""
+    dataset = view.dataset
+    oriented = dataset.metrics[dataset.primary_metric].oriented
+    return sorted(
+        (test_set for test_set in test_sets if test_set.primary(model).value is not None),
+        key=lambda s: (not dataset.falls(s.name, model), oriented(s.primary(model).value or 0)),
     )
 
 
-def _external_lead(view: DatasetView) -> str:
-    text = "These scores rank and tune nothing, and their intervals describe one fitted model."
-    if not any(is_trained(view, model) for model in view.dataset.models):
+def _glance(view: DatasetView, model: str, test_set: TestSetView, where: str) -> str:
+    info = view.dataset.metrics[view.dataset.primary_metric]
+    verb = f"{info.worsens} to" if view.dataset.falls(test_set.name, model) else "is"
+    void = ", but is void" if view.dataset.models[model].void else ""
+    return f"{view.metric} {verb} {_score(test_set, model)} {where}{void}."
+
+
+def _answer(view: DatasetView, model: str, test_sets: Sequence[TestSetView], subject: str) -> str:
+    """A model's scores on these sets, and where they are shown to be worse than the internal."""
+    dataset, scored = view.dataset, _worst_first(view, model, test_sets)
+    lacking = [dataset.where(s.name) for s in test_sets if s not in scored]
+    if not scored:
+        return f"{subject} has no {_metric(view)} {joined(lacking, 'sets', 'or')}."
+    scores = [f"{_score(s, model)} {dataset.where(s.name)}" for s in scored[:_MOST_QUOTED]]
+    text = f"{subject} has {_metric(view)} {joined(scores, 'sets')}"
+    if len(scored) > _MOST_QUOTED:
+        text += f" ({_MOST_QUOTED} of {len(scored)} sets)"
+    if dataset.primary(model).value is not None:
+        inside = "on the internal test rows" if view.one_split else "in cross-validation"
+        text += f", against {number(dataset.primary(model).value, view.primary_places(model))}"
+        text += f" {inside}"
+    sentences = [f"{text}."]
+    fallen = [dataset.where(s.name) for s in scored if dataset.falls(s.name, model)]
+    if fallen:
+        where = f", {joined(fallen, 'sets')}" if len(scored) > 1 else ""
+        sentences.append(f"That is worse by more than chance explains{where}.")
+    if lacking:
+        sentences.append(f"It has no score {joined(lacking, 'sets', 'or')}.")
+    if dataset.models[model].void:
+        sentences.append("These scores are void.")
+    return " ".join(sentences)
+
+
+def _set_aside(view: DatasetView, models: Sequence[str]) -> str:
+    """What the final test set is, and how these models were fitted for it."""
+    split = view.dataset.split
+    rows, rest = count(split.final_test_size or 0, "row"), "the rest"
+    if split.final_from:
+        rows, rest = f"{rows} from {split.final_from} on", "earlier rows"
+    text = f"The {rows} were set aside before anything else, and rank no model."
+    refitted = _fitted(view, models)
+    return f"{text} {refitted} refitted on {rest}, and scored once." if refitted else text
+
+
+def _from_elsewhere(view: DatasetView, models: Sequence[str]) -> str:
+    """What the external sets are for, and how these models were fitted for them."""
+    text, fitted = "External rows rank and tune nothing.", _fitted(view, models)
+    if not fitted or not view.dataset.development:
         return text
-    assert view.dataset.development
     rows = count(view.dataset.development.rows, "row")
-    return f"A model that is trained here was fitted once, on {rows} of {view.title}. {text}"
+    return f"{text} {fitted} fitted once, on {rows} of {view.title}."
+
+
+def _fitted(view: DatasetView, models: Sequence[str]) -> str:
+    """The subject and verb for those of the models that are trained here, or "" if none is."""
+    trained = [model for model in models if is_trained(view, model)]
+    if not trained:
+        return ""
+    if len(trained) < len(models):
+        return "Each model that is trained here was"
+    return "Each model was" if len(models) > 1 else "The model was"
 
 
 def _test_sets(view: DatasetView) -> list[TestSetView]:
     return [view.internal, *view.cohorts]
 
 
-def _foremost(view: DatasetView) -> list[str]:
-    """The best models, as many as a chart has room for."""
-    models = [model for model in view.ranked if model != BASELINE]
-    return models[: max(_MOST_DOTS // len(_test_sets(view)), 1)]
+def _by_test_set(view: DatasetView) -> Table:
+    """Every model's primary score on every test set."""
+
+    def cell(test_set: TestSetView, model: str) -> NotedCell:
+        score = score_cell(test_set.primary(model), test_set.places())
+        if test_set.is_internal or not view.dataset.falls(test_set.name, model):
+            return score
+        return replace(score, detail=[*score.detail, Footnote(_FALLS)], style="strong")
+
+    methods = (s.primary(model).method for s in _test_sets(view) for model in view.ranked)
+    scope = "On a final or external set, they describe one fitted model."
+    return Table.of(
+        TableColumn("Model", map(view.cell, view.ranked)),
+        *(
+            TableColumn(Cell(s.title, view.metric), [cell(s, model) for model in view.ranked])
+            for s in _test_sets(view)
+        ),
+        notes=[f"With {view.intervals(*methods)}. {scope}"],
+        fold=Fold(_MOST_IN_VIEW, "More models"),
+        key=f"{view.metric}-on-each-set-of-test-rows",
+        title=f"{view.metric} on each set of test rows",
+    )
 
 
-def _forest(view: DatasetView, models: Sequence[str]) -> Figure | None:
-    """A forest plot of the models' primary scores on every test set."""
-    dots = [dot for model in models for dot in _dots(view, model, len(models) > 1)]
+def _forest(view: DatasetView) -> Figure | None:
+    """A forest plot of the primary scores on every test set, of as many models as fit."""
+    rivals = [model for model in view.ranked if model != BASELINE]
+    room = max(_MOST_DOTS // len(_test_sets(view)), 1)
+    drawn = list(dict.fromkeys([view.chosen[0], *rivals]))[:room]
+    models = [model for model in rivals if model in drawn]
+    dots = [dot for model in models for dot in _dots(view, model, len(rivals) > 1)]
     if not dots:
         return None
-    test_sets, listed = _test_sets(view), models if len(models) == 1 else view.ranked
-    places = shared_places(test_set.primary(model) for model in models for test_set in test_sets)
-    table = Table.of(
-        TableColumn("Model", map(view.cell, listed)),
-        *(
-            TableColumn(s.title, [score_cell(s.primary(m), places) for m in listed])
-            for s in test_sets
-        ),
-    )
+    methods = (s.primary(model).method for s in _test_sets(view) for model in models)
     caption = (
-        f"Bars are {view.level} intervals. A hollow dot is the estimate that ranked the models."
+        f"Bars are {view.intervals(*methods)}. A hollow dot is the estimate that ranked the models."
     )
-    if len(listed) > len(models) + 1:
-        caption += f" The best {len(models)} models are drawn; the table has them all."
-    title, key = (
-        f"{view.metric} on each set of test rows",
-        f"{view.metric}-on-each-set-of-test-rows",
-    )
-    return wide_figure(title, caption, IntervalChart(dots, view.metric_axis), table, key=key)
+    if len(models) < len(rivals):
+        caption += f" {len(models)} of {len(rivals)} models are drawn."
+    table, chart = _by_test_set(view), IntervalChart(dots, view.metric_axis)
+    numbers = replace(table, fold=None, key="", title="")
+    return wide_figure(table.title, caption, chart, numbers, key=table.key)
 
 
 def _dots(view: DatasetView, model: str, named: bool) -> Iterator[IntervalRow]:
@@ -152,13 +280,9 @@ def _dots(view: DatasetView, model: str, named: bool) -> Iterator[IntervalRow]:
         score = test_set.primary(model)
         if score.value is None:
             continue
-        if test_set.is_internal:
-            places, rows, falls = test_set.places(), "", False
-        else:
-            places = decimals(score.value, score.low, score.high)
-            rows = count(test_set.cohort.rows, "row")
-            falls = view.dataset.falls(test_set.name, model)
-        dot = score_dot(view, model, score.value, score.low, score.high, places)
+        rows = "" if test_set.is_internal else count(test_set.cohort.rows, "row")
+        falls = not test_set.is_internal and view.dataset.falls(test_set.name, model)
+        dot = score_dot(view, model, score.value, score.low, score.high, test_set.places())
         yield replace(
             dot,
             label=dot.label if named else test_set.title,
