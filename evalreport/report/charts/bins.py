@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from evalreport.report.charts import kinds
+from evalreport.report.charts.axes import FEWEST_LOG_TICKS, legible, log_labels, round_numbers
 from evalreport.report.charts.kinds import INK, PAPER
 from evalreport.report.charts.vega import (
     TIP,
@@ -20,6 +21,29 @@ from evalreport.report.charts.vega import (
 )
 
 
+# The least gap between two ticks of a symlog axis, as a share of its length.
+_TICK_GAP = 0.16
+
+
+def _symlog_ticks(low: float, high: float, knee: float) -> list[float]:
+    """Round numbers that lie well apart on a symlog axis: powers of ten, if those are enough."""
+
+    def place(value: float) -> float:
+        return math.copysign(math.log1p(abs(value) / knee), value)
+
+    gap = _TICK_GAP * (place(high) - place(low))
+    first, last = (math.floor(math.log10(size)) for size in (knee, max(-low, high, knee)))
+    for digits in [(1,), (1, 3), (1, 2, 5)]:
+        ticks: list[float] = []
+        sizes = round_numbers(digits, range(first - 1, last + 1))
+        for tick in [0, *sizes, *(-size for size in sizes)]:
+            if low <= tick <= high and all(abs(place(tick) - place(t)) >= gap for t in ticks):
+                ticks.append(tick)
+        if len(ticks) > FEWEST_LOG_TICKS:
+            break
+    return sorted(ticks)
+
+
 def _binned(
     title: str, along: str, edges: Sequence[float], knee: float | None, padding: int, **options: Any
 ) -> Spec:
@@ -28,16 +52,12 @@ def _binned(
     scale = around(padding, domain=[low, high])
     if knee is None:
         return {"scale": scale, "axis": axis(title, along, **options)}
-    decades = range(math.ceil(math.log10(max(-low, high, knee) / knee)) + 1)
-    # A round number of decades apart, and clear of zero's own label.
-    stride = 1 + len(decades) * (2 if low < 0 < high else 1) // 8
-    sizes = [knee * 10**power for power in decades[stride - 1 :: stride]]
-    ticks = [tick for tick in sorted([0, *sizes, *(-s for s in sizes)]) if low <= tick <= high]
-    large = max(-low, high) >= 1e5
-    style = "~s" if large and knee >= 1 else "~e" if large or knee < 1e-4 else ",~r"
-    label = f"datum.value ? format(datum.value, '{style}') : '0'"
-    titled = axis(title, along, ticks=len(ticks) + 4, values=ticks, labelExpr=label, **options)
-    return {"scale": scale | {"type": "symlog", "constant": knee}, "axis": titled}
+    ticks = _symlog_ticks(low, high, knee)
+    # An axis too short for round numbers is nearly linear, and Vega's even ticks serve.
+    if len(ticks) >= FEWEST_LOG_TICKS:
+        options |= {"ticks": len(ticks) + 4, "values": ticks, "labelExpr": log_labels(ticks)}
+    bent = scale | {"type": "symlog", "constant": knee}
+    return {"scale": bent, "axis": axis(title, along, **options)}
 
 
 def histogram(chart: kinds.HistogramChart) -> Spec:
@@ -53,7 +73,7 @@ def histogram(chart: kinds.HistogramChart) -> Spec:
     if chart.reference is not None and edges[0] <= chart.reference <= edges[-1]:
         rule = mark("rule", color=INK, strokeDash=[4, 3])
         layers.append(layer([{"x": chart.reference}], rule, x=x))
-    return fitted(layers)
+    return legible(fitted(layers))
 
 
 def density(chart: kinds.DensityChart) -> Spec:
@@ -73,4 +93,4 @@ def density(chart: kinds.DensityChart) -> Spec:
     )
     corners = [{"x": a, "y": b} for a, b in chart.guide]
     guide = mark("line", color=INK, strokeWidth=1, strokeDash=[4, 3])
-    return fitted([boxes, layer(corners, guide, x=x, y=y)], 320)
+    return legible(fitted([boxes, layer(corners, guide, x=x, y=y)], 320))

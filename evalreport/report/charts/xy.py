@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import dataclass_transform
 
-from evalreport.report.charts.axes import Axis
+from evalreport.report.charts.axes import Axis, legible
 from evalreport.report.charts.kinds import GREY, MUTED, PAPER, Chart, Corners, Stroke
 from evalreport.report.charts.vega import (
     COLOUR,
@@ -312,8 +312,11 @@ def _step_labels(frame: _Frame) -> Iterator[Spec]:
     labels = [label for _, label in frame.chart.x.zoomed_ticks]
     last = len(labels) - 1
     count = min(max(_STEPS_ROOM // (max(map(len, labels)) + 2), 2), 6, last + 1)
-    ticks = sorted({round(i * last / max(count - 1, 1)) for i in range(count)})
-    for align, steps in {"left": ticks[:1], "center": ticks[1:-1], "right": ticks[1:][-1:]}.items():
+    even = sorted({round(i * last / max(count - 1, 1)) for i in range(count)})
+    # Periods within one day share its date, which is printed once.
+    ticks = sorted({labels[step]: step for step in reversed(even)}.values())
+    inner, final = [step for step in ticks if 0 < step < last], {last} & {*ticks[1:]}
+    for align, steps in [("left", [0]), ("center", inner), ("right", [*final])]:
         data = [{"x": step, "text": labels[step]} for step in steps]
         texts = mark("text", color=MUTED, align=align, dy=14)
         yield layer(data, texts, x=frame.x, y={"value": "height"}, text=nominal("text"))
@@ -326,4 +329,5 @@ def plot(chart: XYChart) -> Spec:
         specs += _step_labels(frame)
     ticks = {"x": chart.x.zoomed_ticks, "y": chart.y.zoomed_ticks}
     shown = [spec for spec in specs if spec["data"]["values"]]
-    return fitted(shown, chart.height, {along: ticks[along] for along in ticks if ticks[along]})
+    named = {along: ticks[along] for along in ticks if ticks[along]}
+    return legible(fitted(shown, chart.height, named))
