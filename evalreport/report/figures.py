@@ -24,7 +24,8 @@ from evalreport.report.blocks import (
     Subheading,
     leaves,
 )
-from evalreport.report.charts.kinds import Chart, IntervalChart, RankChart, Stroke
+from evalreport.report.charts import heatmap
+from evalreport.report.charts.kinds import Chart, HeatmapChart, IntervalChart, RankChart, Stroke
 from evalreport.report.charts.xy import Line
 from evalreport.report.text import isolated
 from evalreport.results.rounding import Rounded
@@ -239,6 +240,13 @@ class Figure(Block):
     @property
     def whole_caption(self) -> str:
         return f"{self.caption} {self.detail}".strip()
+
+    @property
+    def pinned(self) -> heatmap.Layout | None:
+        """The layout of a matrix that scrolls, by which a phone keeps its rows' names in view."""
+        if self.scrolls and isinstance(self.chart, HeatmapChart):
+            return heatmap.layout(self.chart)
+        return None
 
     @property
     def charts(self) -> list[Chart]:

@@ -17,6 +17,7 @@ from evalreport.report.charts.vega import (
     RIGHT,
     TIP,
     TOP,
+    WIDE,
     Datum,
     Spec,
     framed,
@@ -42,6 +43,22 @@ class _Heads:
     lines: list[Datum]
     height: float
     style: Datum
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A matrix's measures in pixels, and its wrapped labels. `left` and `top` are its margins."""
+
+    rows: list[list[str]]
+    heads: _Heads
+    size: int
+    whole_width: int
+    left: int
+    top: float
+    # The part of the left margin that the rows' title takes.
+    title_width: int
+    cell_width: float
+    cell_height: int
 
 
 def _wrapped(
@@ -83,24 +100,31 @@ def _heads(names: Sequence[str], width: float, size: float) -> _Heads:
     return _Heads(lines, widest(chain(*upright), size), style)
 
 
-def heatmap(chart: HeatmapChart) -> Spec:
-    columns, row_title = chart.columns, chart.row_title
-    size = 8.5 if chart.dense else 12
-    tallest = 18 if chart.dense else 56 if row_title else 24
-    most_lines = 2 if chart.dense else 6
-    margin = 10 + (size + 6 if row_title else 0)
+def layout(chart: HeatmapChart) -> Layout:
+    columns = len(chart.columns)
+    size, whole_width, most_lines = (11, WIDE, 3) if chart.dense else (12, NARROW, 6)
+    tallest = 56 if chart.row_title and not chart.dense else 24
+    title_width = size + 6 if chart.row_title else 0
+    margin = 10 + title_width
     # Limit the row labels' width, so that each column has room for one rotated line of text.
-    spare = max(NARROW - 1 - margin - ceil(size + 1) * len(columns), _LEAST_BESIDE)
+    spare = max(whole_width - 1 - margin - (size + 1) * columns, _LEAST_BESIDE)
     rooms = [min(room, spare) for room in _BESIDE]
-    rows = _wrapped(chart.rows, rooms, size, tallest // int(size + 2), most_lines)
+    rows = _wrapped(chart.rows, rooms, size, tallest // (size + 2), most_lines)
     left = int(widest(chain(*rows), size) + margin)
-    width = min((NARROW - left - 1) / len(columns), 200 if len(columns) == 1 else 110)
+    width = min((whole_width - left - 1) / columns, 200 if columns == 1 else 110)
     # Whole pixels keep a large matrix's SVG small. Narrow columns are not rounded down.
-    width, gap = (int(width), 1) if width >= 8 else (width, width / 8)
+    width = int(width) if width >= 8 else width
     depth = max(1, *map(len, rows))
     height = ceil(max(min(width, tallest), (size + 1) * depth + (4 if depth > 1 else 0)))
-    heads = _heads(columns, width, size)
-    top = heads.height + 8 + (size + 8 if chart.column_title else 0)
+    heads = _heads(chart.columns, width, size)
+    top = ceil(heads.height) + 8 + (size + 8 if chart.column_title else 0)
+    return Layout(rows, heads, size, whole_width, left, top, title_width, width, height)
+
+
+def heatmap(chart: HeatmapChart) -> Spec:
+    laid, columns = layout(chart), chart.columns
+    rows, heads, size, left, top = laid.rows, laid.heads, laid.size, laid.left, laid.top
+    width, height, gap = laid.cell_width, laid.cell_height, min(1, laid.cell_width / 8)
     right, bottom = width * len(columns), height * len(rows)
 
     def box(row: float, column: float, across: float = 1) -> Datum:
@@ -125,9 +149,9 @@ def heatmap(chart: HeatmapChart) -> Spec:
     untipped = sorted((t for t in shaded if not t["tip"]), key=itemgetter("colour", "shade"))
     sides = [stacked(name, -6, (i + 0.5) * height - 0.5, size + 1) for i, name in enumerate(rows)]
     across = {"text": chart.column_title, "left": right / 2, "top": size / 2 + 1 - top}
-    down = {"text": row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
+    down = {"text": chart.row_title, "left": size / 2 + 1 - left, "top": bottom / 2}
     # A second line needs a tall cell; without one, the tooltip and the table give it.
-    details = [tile for tile in chart.tiles if tile.detail] if height >= 27 else []
+    details = [tile for tile in chart.tiles if tile.detail] if height >= 27 and width >= 27 else []
     lift = min(7, height / 5) / height if details else 0
     values = [middle(tile.text, tile.row - lift, tile.column) for tile in chart.tiles]
     under = [middle(tile.detail, tile.row + lift * 1.15, tile.column) for tile in details]
@@ -143,4 +167,4 @@ def heatmap(chart: HeatmapChart) -> Spec:
         words([across], color=MUTED, fontSize=size),
         words([down], color=MUTED, fontSize=size, angle=270),
     ]
-    return framed(layers, NARROW, bottom, left=left, top=top, bottom=2)
+    return framed(layers, laid.whole_width, bottom, left=left, top=top, bottom=2)

@@ -163,7 +163,7 @@ class Tile:
 
 
 class HeatmapChart(Chart):
-    """A matrix. A `dense` one has smaller type, and the stylesheet enlarges it on a wide page."""
+    """A matrix. A `dense` one is as wide as a page, and scrolls on a phone."""
 
     tiles: Sequence[Tile]
     rows: Sequence[str]
