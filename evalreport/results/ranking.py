@@ -1,8 +1,10 @@
 """Models ranked over a study's datasets."""
 
+import math
 from typing import Literal
 
 from evalreport.results.base import Number, Record
+from evalreport.results.rounding import number
 from evalreport.results.scores import Conclusion, MethodInfo, Verdict
 
 # What the pairwise test compares: differences of scores, their log ratios, or only who won.
@@ -57,3 +59,13 @@ class Ranking(Record):
     fewest_datasets: int | None = None
     """The fewest datasets with which a pair could differ significantly."""
     left_out: list[str] = []
+
+    @property
+    def has_enough_datasets(self) -> bool:
+        """Whether any pair could differ significantly."""
+        return self.fewest_datasets is not None and len(self.datasets) >= self.fewest_datasets
+
+    def mean_rank_text(self, model: str) -> str:
+        """A mean rank, with the places to show the least difference: half a rank on one dataset."""
+        places = max(2, math.ceil(math.log10(2 * len(self.datasets))))
+        return number(self.models[model].mean_rank, places)

@@ -1,25 +1,77 @@
 """The site's first page: the list of studies."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from evalreport.report.blocks import visible
-from evalreport.report.view import dataset_views
+from evalreport.report.blocks import Link, visible
+from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
+from evalreport.results.base import BASELINE
+from evalreport.results.wording import count
+from evalreport.site import podium
 from evalreport.site.links import Links
 from evalreport.site.sections import brief
 from evalreport.site.templating import Templates
+
+MOST_DATASETS_IN_VIEW = 2
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The decision on a dataset or over them all, with its chart and a line of facts.
+
+    It has a `title` if it is on one of several datasets.
+    """
+
+    text: str
+    chart: podium.Podium | None = None
+    facts: str = ""
+    title: Link | None = None
+
+
+class Entry:
+    """A study in the list. Its attributes are in the order in which they are shown."""
+
+    def __init__(self, results: Results) -> None:
+        views = dataset_views(results)
+        self.results, self.links = results, Links(f"{results.study}/", len(views) > 1)
+        self.voids = list(visible(brief.voids(views), "html"))
+        self.decisions, self.folded = _decisions(results, views)
+        self.problems = list(visible([*brief.failures(views), *brief.warnings(views)], "html"))
+        passed, gates = len(results.gates) - len(results.failed_gates()), len(results.gates)
+        self.gates_passed = f"{passed} of {count(gates, 'gate')} passed" if passed else ""
+
+
+def _decisions(
+    results: Results, views: Sequence[DatasetView]
+) -> tuple[list[Decision], list[Decision]]:
+    """The decisions in view, and those that are folded. A ranking speaks for many datasets."""
+    by_dataset, ranking = [*map(_of_dataset, views)], results.ranking
+    if ranking and ranking.models and len(views) > MOST_DATASETS_IN_VIEW:
+        return [Decision(ranking.conclusion.text, podium.of_ranking(ranking, views[0]))], by_dataset
+    opening = [Decision(ranking.conclusion.text)] if ranking else []
+    return [*opening, *by_dataset[:MOST_DATASETS_IN_VIEW]], by_dataset[MOST_DATASETS_IN_VIEW:]
+
+
+def _of_dataset(view: DatasetView) -> Decision:
+    dataset = view.dataset
+    facts = [
+        "Graded items" if dataset.graded else dataset.task.capitalize(),
+        count(dataset.rows, view.row),
+        count(len(dataset.models.keys() - {BASELINE}), "model"),
+    ]
+    ranged = [score for score in map(dataset.primary, view.ranked) if score.low != score.high]
+    if ranged:
+        facts.append(view.intervals(*(score.method for score in ranged)))
+    title = Link(view.title, view.name) if len(view.study.datasets) > 1 else None
+    return Decision(dataset.conclusion.headline, podium.of_dataset(view), " · ".join(facts), title)
 
 
 def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
     """The list of studies."""
     ordered = sorted(studies, key=lambda results: results.study.casefold())
-    entries = []
-    for results in ordered:
-        views = dataset_views(results)
-        problems = list(visible(brief.in_brief(views), "html"))
-        entries.append((results, views, Links(f"{results.study}/", len(views) > 1), problems))
-    return {"index.html": Templates(templates).render("index.html", entries=entries)}
+    return {"index.html": Templates(templates).render("index.html", entries=[*map(Entry, ordered)])}
 
 
 def check_templates(templates: Path | None) -> list[str]:

@@ -1,63 +1,131 @@
-"""What is wrong in a study, a line each, for the list of studies."""
+"""What is wrong in a study, a line each. What holds on several datasets is one line too."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from evalreport.report.blocks import Blocks, Callout, Callouts, Details, Link
 from evalreport.report.view import DatasetView
 from evalreport.results.findings import Finding
-from evalreport.results.wording import joined, shorten
-from evalreport.site.sections.findings import gates_of, voiding, worded
+from evalreport.results.wording import count, joined, shorten
+from evalreport.site.sections.findings import bears_on_decision, gates_of, worded
 
-MOST_IN_BRIEF = 6
-
-
-def in_brief(views: Sequence[DatasetView]) -> Blocks:
-    """A linked line for each thing that is wrong, gravest first, for the list of studies."""
-
-    def placed(line: Callout, views_of_line: Sequence[DatasetView]) -> Callout:
-        titles = joined([view.title for view in views_of_line], "datasets")
-        return replace(line, content=[*([f"{titles}: "] if len(views) > 1 else []), *line.content])
-
-    lines = [
-        placed(_finding_line(affected[0], finding), affected)
-        for finding, affected in voiding(views)
-    ]
-    for part in (_gate_lines, _failure_lines, _warning_lines):
-        lines += [placed(line, [view]) for view in views for line in part(view)]
-    yield Callouts(lines[:MOST_IN_BRIEF], "brief")
-    more = lines[MOST_IN_BRIEF:]
-    yield Details(f"{len(more):,} more", [Callouts(more, "brief")])
+# Of each kind of line. The rest are folded.
+MOST_IN_VIEW = 4
+_LONGEST_ERROR = 400
 
 
-def _opening(text: str) -> str:
-    return shorten(re.split(r"(?<=[^\d]\.) (?=[A-Z\"“])|\n", text.strip())[0], 200)
+class _Fault(NamedTuple):
+    """One thing that is wrong on one dataset. Faults with the same `cause` share a line."""
+
+    view: DatasetView
+    cause: Hashable
+    # The model that the message is about, unless the message names it.
+    model: str | None
+    message: str
+    link: Link
+    # Whether it bears on a dataset's decision, or on the leader of the ranking over them.
+    is_pressing: bool = True
 
 
-def _finding_line(view: DatasetView, finding: Finding) -> Callout:
-    words = "".join(p if isinstance(p, str) else p.text for p in worded(view, finding))
-    about = f"{view.label(finding.model)}: " if finding.model else ""
-    link = Link(about + _opening(words), view.name, anchor="gates" if finding.voids else "")
-    if finding.muted:
-        return Callout("Muted", [link], "note")
-    return Callout("Void" if finding.voids else "Warning", [link], "warning")
+def voids(views: Sequence[DatasetView]) -> Blocks:
+    """The findings that void a score, which stand ahead of the decision."""
+    faults = [_finding(v, f) for v in views for f in v.dataset.voiding() if not f.muted]
+    lines = [Callout("Void", [_line(same, views)], "warning") for same in _by_cause(faults)]
+    return _capped(lines, "finding that voids scores", "findings that void scores")
 
 
-def _warning_lines(view: DatasetView) -> Iterator[Callout]:
-    return (
-        _finding_line(view, finding) for finding in view.dataset.warnings() if not finding.voids
-    )
+def failures(views: Sequence[DatasetView]) -> Blocks:
+    """The muted findings that would void a score, the failed gates, and the models that crashed."""
+    muted = [_finding(v, f) for v in views for f in v.dataset.voiding() if f.muted]
+    lines = [Callout("Muted", [_line(same, views)], "note") for same in _by_cause(muted)]
+    yield from _capped(lines, "muted finding")
+    for label, noun, faults in [
+        ("Gate failed", "failed gate", _failed_gates(views)),
+        ("Failed", "failed model", _crashes(views)),
+    ]:
+        lines = [Callout(label, [_line(same, views)], "failure") for same in _by_cause(faults)]
+        yield from _capped(lines, noun)
 
 
-def _gate_lines(view: DatasetView) -> Iterator[Callout]:
-    for gate in (gate for gate in gates_of(view) if not gate.passed):
-        link = Link(shorten(view.study.gate_text(gate), 200), view.name, anchor="gates")
-        yield Callout("Gate failed", [link], "failure")
+def warnings(views: Sequence[DatasetView]) -> Blocks:
+    """The warnings about the data or a chosen model. Those about other models are folded."""
+    faults = [_finding(v, f) for v in views for f in v.dataset.warnings() if not f.voids]
+    in_view, folded = list[Callout](), list[Callout]()
+    for same in _by_cause(faults):
+        # A line quotes its first dataset, which should be one where it bears on the decision.
+        same.sort(key=lambda fault: not fault.is_pressing)
+        line = Callout("Warning", [_line(same, views)], "warning")
+        (in_view if same[0].is_pressing else folded).append(line)
+    yield from _capped(in_view, "warning")
+    about = "another model" if len(folded) == 1 else "other models"
+    yield Details(f"{count(len(folded), 'warning')} about {about}", [Callouts(folded, "brief")])
 
 
-def _failure_lines(view: DatasetView) -> Iterator[Callout]:
-    for name, model in sorted(view.dataset.models.items()):
-        if model.status == "failed":
-            link = Link(f"{view.label(name)}: {_opening(model.error or '')}", view.name, name)
-            yield Callout("Failed", [link], "failure")
+def _capped(lines: Sequence[Callout], noun: str, plural: str = "") -> Blocks:
+    more = lines[MOST_IN_VIEW:]
+    yield Callouts(lines[:MOST_IN_VIEW], "brief")
+    summary = count(len(more), f"more {noun}", plural and f"more {plural}")
+    yield Details(summary, [Callouts(more, "brief")])
+
+
+def _finding(view: DatasetView, finding: Finding) -> _Fault:
+    message = "".join(p if isinstance(p, str) else p.text for p in worded(view, finding))
+    cause = finding.code, finding.model, tuple(finding.columns), frozenset(finding.voids)
+    link = Link("", view.name, anchor="gates" if finding.voids else "")
+    ranking = view.study.ranking
+    leads = ranking is not None and finding.model == ranking.conclusion.leader
+    is_pressing = leads or bears_on_decision(view, finding)
+    return _Fault(view, cause, finding.model, message, link, is_pressing)
+
+
+def _failed_gates(views: Sequence[DatasetView]) -> Iterator[_Fault]:
+    for view in views:
+        for gate in gates_of(view):
+            if not gate.passed:
+                terms = gate.model_dump(exclude={"dataset", "observed", "message"})
+                link = Link("", view.name, anchor="gates")
+                yield _Fault(view, tuple(terms.values()), None, view.study.gate_text(gate), link)
+
+
+def _crashes(views: Sequence[DatasetView]) -> Iterator[_Fault]:
+    for view in views:
+        for name, model in sorted(view.dataset.models.items()):
+            if model.status == "failed":
+                error = shorten(model.error or "", _LONGEST_ERROR)
+                yield _Fault(view, name, name, error, Link("", view.name, name))
+
+
+def _by_cause(faults: Iterable[_Fault]) -> list[list[_Fault]]:
+    """The faults in groups of one cause. Two on the same dataset are never in one group."""
+    groups: dict[Hashable, list[_Fault]] = {}
+    seen = Counter[Hashable]()
+    for fault in faults:
+        seen[fault.view.name, fault.cause] += 1
+        groups.setdefault((fault.cause, seen[fault.view.name, fault.cause]), []).append(fault)
+    return list(groups.values())
+
+
+def _line(same: Sequence[_Fault], views: Sequence[DatasetView]) -> Link:
+    """The first fault's message, after its model and datasets. It leads to the whole story."""
+    first = same[0]
+    where = _where(same, len(views))
+    if first.model:
+        opening = ", on ".join(filter(None, [first.view.label(first.model), where]))
+    else:
+        opening = where and f"On {where}"
+    return replace(first.link, text=": ".join(filter(None, [opening, first.message])))
+
+
+def _where(same: Sequence[_Fault], datasets: int) -> str:
+    """The datasets of a line. If their messages differ, it names the one that is quoted."""
+    if datasets == 1:
+        return ""
+    titles = [fault.view.title for fault in same]
+    share = f"{len(same)} of {datasets} datasets"
+    if len(same) == datasets:
+        share = "both datasets" if datasets == 2 else f"all {datasets} datasets"
+    if len({fault.message for fault in same}) > 1:
+        return f"{share}. On {titles[0]}"
+    return share if len(same) == datasets else joined(titles, "datasets")
