@@ -15,7 +15,7 @@ from evalreport.site import outline
 from evalreport.site.interactive import PageCharts
 from evalreport.site.links import Links
 from evalreport.site.markdown_card import render_card
-from evalreport.site.sections import findings, method, ranking
+from evalreport.site.sections import findings, method, overview, ranking
 from evalreport.site.templating import Templates
 
 Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
@@ -56,6 +56,7 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
     render, views = Templates(templates).render, dataset_views(results)
     gates = list(visible(findings.alerts(views), "html"))
     ranks = list(visible(ranking.of_study(results, views), "html"))
+    over_datasets = overview.sections(results, views)
     chapters = [Chapter(view) for view in views]
     cards = [card for chapter in chapters for card in chapter.cards]
     filled = chain(*(c.sections for c in chapters), *(card.sections for card in cards))
@@ -63,10 +64,7 @@ def render_study(results: Results, draw: Draw, templates: Path | None = None) ->
 
     def page(template: str, folder: str | None, **context: object) -> str:
         context |= {"results": results, "chapters": chapters, "gates": gates, "ranking": ranks}
-        context |= {
-            "columns": ranking.views_by_model(results, views),
-            "score_parts": ranking.score_parts,
-        }
+        context |= {"overview": over_datasets}
         links = Links(folder, len(views) > 1)
         return render(template, links=links, drawn=PageCharts(drawings), **context)
 
