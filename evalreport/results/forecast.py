@@ -6,6 +6,15 @@ from evalreport.results.base import Number, Record
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import count
 
+# By step and season: the value that a seasonal forecast repeats, within one season of training.
+_SAME_TIME = {
+    ("hour", "day"): "the same hour yesterday",
+    ("hour", "week"): "the same hour last week",
+    ("day", "week"): "the same day last week",
+    ("month", "year"): "the same month last year",
+    ("quarter", "year"): "the same quarter last year",
+}
+
 
 class ForecastPoint(Record):
     """The mean target and each model's mean prediction, over a period."""
@@ -38,6 +47,17 @@ class SeriesErrors(ForecastErrors):
     name: str
 
 
+class Growth(Record):
+    """Mean errors at the near and the far end of the horizon."""
+
+    near: StepErrors
+    far: StepErrors
+    splits: int
+    """How many splits test both ends."""
+    rises: dict[str, int]
+    """By model: in how many of those splits its error is larger at the far end."""
+
+
 class ModelForecast(Record):
     """A model compared with the naive forecast."""
 
@@ -59,7 +79,11 @@ class Forecast(Record):
     new_series: int
     """How many series have no training row in at least one split."""
     step: str | None
+    step_unit: str | None = None
+    """The calendar's unit, such as `day`, if every step lasts exactly one."""
     period: int
+    season: str | None = None
+    """How long a `period` lasts, such as `week` or `52 weeks`, if that never varies."""
     reach: int
     """The horizon: the most steps by which a test row follows its training rows."""
     baseline: str | None
@@ -67,6 +91,7 @@ class Forecast(Record):
     error: Literal["MASE", "MAE"]
     over_time: list[ForecastPoint]
     by_step: list[StepErrors]
+    growth: Growth | None = None
     by_series: list[SeriesErrors]
     """Each model's worst series."""
     models: dict[str, ModelForecast]
@@ -75,11 +100,26 @@ class Forecast(Record):
         """The lag of the target that a model reads, if it reads one."""
         return self.models[model].lead if model in self.models else None
 
+    def steps(self, number: int) -> str:
+        """A number of steps in words: "28 days", or "28 steps" if they are no calendar's unit."""
+        return count(number, self.step_unit or "step")
 
-def naive_value(lead: int | None) -> str:
-    """The value that the naive forecast repeats, in words."""
-    return f"the value {count(lead, 'step')} before" if lead else "the last value in training"
+    def last_value(self, lead: int | None = None) -> str:
+        """The value that the naive forecast repeats, or that it repeats at a model's `lead`."""
+        return f"the value {self.steps(lead)} before" if lead else "the last known value"
+
+    def last_season(self) -> str:
+        """The values that the seasonal naive forecast repeats.
+
+        Further than a season ahead, "last week" is not yet known, so an earlier one is repeated.
+        """
+        same_time = _SAME_TIME.get((self.step_unit or "", self.season or ""))
+        if same_time and self.reach <= self.period:
+            return same_time
+        return f"the last known {self.season or self.steps(self.period)}"
 
 
-def steps_ahead(lead: int) -> str:
-    return "one step ahead" if lead == 1 else f"at most {count(lead, 'step')} ahead"
+def steps_ahead(lead: int, unit: str | None = None) -> str:
+    """How far ahead a model forecasts if it is told the target of `lead` steps before."""
+    unit = unit or "step"
+    return f"one {unit} ahead" if lead == 1 else f"at most {count(lead, unit)} ahead"

@@ -18,10 +18,10 @@ from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.forecast import naive_value, steps_ahead
-from evalreport.results.rounding import decimals, number, with_interval
+from evalreport.results.forecast import steps_ahead
+from evalreport.results.rounding import MOST_PLACES, decimals, number, with_interval
 from evalreport.results.wording import count, joined, quoted
-from evalreport.topics.forecast.measure import without_history
+from evalreport.topics.forecast.measure import naive_baseline, without_history
 
 # Series without a history are a warning, not a note, from this share of the test rows.
 _MANY = 0.05
@@ -109,7 +109,8 @@ def short_series(experiment: Experiment) -> Remarks:
     if scaled:
         flat = [s.test[np.isnan(history.scales(s.train)[history.series[s.test]])] for s in splits]
         if len(rows := np.setdiff1d(np.concatenate(flat), new)):
-            fault = f"no change over {count(history.period, 'step')} in a split's training rows"
+            apart = count(history.period, "step")
+            fault = f"no two values {apart} apart that differ, in a split's training rows"
             remarks.append(remark(rows, fault, "MASE has no scale for them, and leaves them out."))
     return remarks
 
@@ -119,8 +120,9 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     forecast = evaluated.dataset.forecast
     if forecast is None or (versus := forecast.models.get(evaluated.name)) is None:
         return None
+    baseline = naive_baseline(evaluated.experiment)
     # The no-better-than-baseline check has already made this comparison.
-    if evaluated.experiment.evaluation.baseline.strategy == "naive" and versus.lead is None:
+    if baseline and baseline.period == 1 and versus.lead is None:
         return None
     pair, score = versus.comparison, evaluated.dataset.primary(evaluated.name)
     if pair.difference is None:
@@ -128,15 +130,15 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     if pair.verdict == "better":
         return []
     hopeful = pair.difference * evaluated.metric.sign > 0
-    claim = "It is not shown to beat" if hopeful else "It does no better than"
-    claim = "It does worse than" if pair.verdict == "worse" else claim
-    value = naive_value(versus.lead)
-    places = decimals(score.value, score.low, score.high)
-    gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True)
+    claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
     fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
+    scores, least = (score.value, versus.naive.value), decimals(score.value, score.low, score.high)
+    apart = (n for n in range(least, MOST_PLACES) if len({number(x, n) for x in scores}) > 1)
+    places = next(apart, least)
+    gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True, places=places)
     text = (
-        f"{claim} the naive forecast, which repeats {value}. {evaluated.metric.title}: "
-        f"{number(score.value, places)} against {number(versus.naive.value, places)}, a difference "
-        f"of {gap}. {fix}"
+        f"{claim} repeating {forecast.last_value(versus.lead)}. {evaluated.metric.title}: "
+        f"{' against '.join(number(x, places) for x in scores)}, a difference of {gap}. "
+        f"{fix if pair.tested else pair.note or fix}"
     )
     return [(note if hopeful else warning)(text)]

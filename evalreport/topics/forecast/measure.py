@@ -12,6 +12,7 @@ from evalreport.analysis.checks.lags import near_lags, reach_of
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.history import History
+from evalreport.execution.experiment import Experiment
 from evalreport.inference.comparisons import Family, compare
 from evalreport.learners.naive import Naive
 from evalreport.metrics.prediction import Array, Prediction, Truth
@@ -21,16 +22,22 @@ from evalreport.results.datasets import DatasetResult
 from evalreport.results.forecast import (
     Forecast,
     ForecastPoint,
+    Growth,
     ModelForecast,
     SeriesErrors,
     StepErrors,
 )
 from evalreport.stats.disclosure import FEWEST_ROWS
+from evalreport.topics.forecast.lengths import length_of
 
 # No model can have this name.
 _NAIVE = "the naive forecast"
 _POINTS, _STEPS, _SERIES = 60, 28, 30
 _FEWEST_SEASONS = 8
+# Each end of the horizon is about this share of it.
+_END = 0.25
+# Means that differ by less than this share are equal, but for floating-point error.
+_ROUNDING = 1e-9
 
 
 def without_history(history: History, splits: Iterable[Split]) -> Array:
@@ -40,12 +47,20 @@ def without_history(history: History, splits: Iterable[Split]) -> Array:
     )
 
 
+def naive_baseline(experiment: Experiment) -> Naive | None:
+    """The baseline's learner, if it is a naive forecast."""
+    learner = experiment.models[BASELINE].learner if BASELINE in experiment.models else None
+    return learner if isinstance(learner, Naive) else None
+
+
 def forecast_of(test_set: TestSet) -> Forecast | None:
     experiment = test_set.experiment
     if (history := experiment.splitter.history) is None:
         return None
     backtest = _Backtest(test_set, history)
-    baseline = experiment.models[BASELINE].learner if BASELINE in experiment.models else None
+    baseline, times = naive_baseline(experiment), test_set.dataset.timeline
+    assert times is not None
+    step, season = (length_of(steps, history, times) for steps in (1, history.period))
     new = without_history(history, experiment.named_splits.values())
     return Forecast(
         series_columns=list(history.columns),
@@ -53,12 +68,15 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
         scored_series=backtest.scored_series,
         new_series=len(np.unique(history.series[new])),
         step=history.unit,
+        step_unit=step.unit if step and step.number == 1 else None,
         period=history.period,
+        season=season.words if season else None,
         reach=reach_of(experiment, history),
-        baseline=baseline.title if isinstance(baseline, Naive) else None,
+        baseline=baseline.title if baseline else None,
         error="MASE" if backtest.scaled else "MAE",
         over_time=list(backtest.over_time()),
         by_step=list(backtest.by_step()),
+        growth=backtest.growth(),
         by_series=list(backtest.by_series()),
         models=dict(backtest.against_naive()),
     )
@@ -107,12 +125,12 @@ class _Backtest:
         predicted = self._predicted | {_NAIVE: Prediction.join(self._naive(None)).values}
         return {name: np.abs(truth.values - values) / scales for name, values in predicted.items()}
 
-    def _means(self, values: Array, codes: Array) -> Array:
-        """The weighted mean of the known values, for each code."""
+    def _means(self, values: Array, codes: Array, length: int = 0) -> Array:
+        """The weighted mean of the known values, for each code and for at least `length` codes."""
         weights = self._truth.relative_weights * ~np.isnan(values)
         with np.errstate(all="ignore"):
-            totals = np.bincount(codes, np.nan_to_num(values) * weights)
-            return np.asarray(totals / np.bincount(codes, weights))
+            totals = np.bincount(codes, np.nan_to_num(values) * weights, length)
+            return np.asarray(totals / np.bincount(codes, weights, length))
 
     def _bins(
         self, keys: Array, most: int, season: int = 1
@@ -145,7 +163,11 @@ class _Backtest:
     def over_time(self) -> Iterator[ForecastPoint]:
         timeline = self.test_set.dataset.timeline
         assert timeline is not None
-        codes, runs = self._bins(timeline.ranks[self.rows], _POINTS, self.history.period)
+        # Times that are published alike share a point, or their labels would repeat.
+        is_new = np.any([part[1:] != part[:-1] for part in timeline.rounded.values], axis=0)
+        starts = np.flatnonzero([True, *is_new])
+        ranks = starts[starts.searchsorted(timeline.ranks[self.rows], "right") - 1]
+        codes, runs = self._bins(ranks, _POINTS, self.history.period if is_new.all() else 1)
         actual = self._means(self._truth.values, codes)
         predicted = {name: self._means(values, codes) for name, values in self._predicted.items()}
         for run, (first, last, rows) in enumerate(runs):
@@ -157,13 +179,58 @@ class _Backtest:
                 predicted=_values_at(predicted, run),
             )
 
+    @cached_property
+    def _ahead(self) -> list[Array]:
+        """For each split, how many steps ahead its test rows lie."""
+        return [self.history.ahead(s.train, s.test) for s in self.test_set.design.splits.splits]
+
+    @cached_property
+    def _step_bins(self) -> tuple[Array, list[tuple[int, int, int]]]:
+        return self._bins(np.concatenate(self._ahead), _STEPS)
+
     def by_step(self) -> Iterator[StepErrors]:
-        ahead = [self.history.ahead(s.train, s.test) for s in self.test_set.design.splits.splits]
-        codes, runs = self._bins(np.concatenate(ahead), _STEPS)
+        return self._step_errors(*self._step_bins)
+
+    def _step_errors(
+        self, codes: Array, runs: Iterable[tuple[int, int, int]]
+    ) -> Iterator[StepErrors]:
         means = {name: self._means(errors, codes) for name, errors in self._errors.items()}
         for run, (first, last, rows) in enumerate(runs):
             naive = (errors := _values_at(means, run)).pop(_NAIVE)
             yield StepErrors(first=first, last=last, rows=rows, errors=errors, naive=naive)
+
+    def growth(self) -> Growth | None:
+        """The errors at both ends of the horizon that all splits reach.
+
+        Each end is made of whole bins of `by_step`, so that no difference gives away a few rows.
+        """
+        reach = min(ahead.max() for ahead in self._ahead)
+        runs = [run for run in self._step_bins[1] if run[0] <= reach]
+        if len(runs) < 2:
+            return None
+        start, stop = runs[0][0], runs[-1][1]
+        width, period = max(int(_END * (stop - start + 1)), 1), self.history.period
+        # In whole seasons, or a hard weekday at one end would pass for growth.
+        seasons = width + -width % period
+        width = seasons if 2 * seasons <= stop - start + 1 else width
+        near = max((last for _, last, _ in runs if last < start + width), default=runs[0][1])
+        far = min((first for first, _, _ in runs if first > stop - width), default=runs[-1][0])
+        ahead = np.concatenate(self._ahead)
+        # 0 is the near end, 1 the far end, and 2 the rest.
+        codes = np.select([ahead <= near, (far <= ahead) & (ahead <= stop)], [0, 1], 2)
+        sizes = np.bincount(codes)
+        ends = self._step_errors(codes, [(start, near, sizes[0]), (far, stop, sizes[1])])
+        split = np.repeat(np.arange(len(self._ahead)), [*map(len, self._ahead)])
+        changes = {}
+        for name, errors in self._errors.items():
+            means = self._means(errors, 3 * split + codes, 3 * len(self._ahead))
+            changes[name] = means[1::3] - means[::3] * (1 + _ROUNDING)
+        return Growth(
+            near=next(ends),
+            far=next(ends),
+            splits=int((~np.isnan(changes.pop(_NAIVE))).sum()),
+            rises={name: int((change > 0).sum()) for name, change in changes.items()},
+        )
 
     @cached_property
     def _of_series(self) -> dict[str, Array]:
@@ -220,8 +287,11 @@ def _values_at(means: Mapping[str, Array], index: int) -> dict[str, float | None
 
 
 def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
-    forecast = forecast_of(test_sets.ranking)
-    name = f"the {forecast.baseline}" if forecast and forecast.baseline else None
+    forecast, name = forecast_of(test_sets.ranking), None
+    baseline = naive_baseline(test_sets.ranking.experiment)
+    if forecast and baseline:
+        repeated = forecast.last_season() if baseline.period > 1 else forecast.last_value()
+        name = f"repeating {repeated}"
     return {"forecast": forecast, "naive_baseline": name}
 
 

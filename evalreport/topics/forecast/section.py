@@ -1,56 +1,74 @@
-"""A forecast against what happened: over time, by steps ahead, and by series."""
+"""A forecast against what happened: by steps ahead, over time, and by series."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import median
 
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
-from evalreport.report.charts.kinds import GREY, INK, MUTED, DotChart, IntervalRow
+from evalreport.report.blocks import Blocks, Details, Grid, Paragraph
+from evalreport.report.charts.kinds import INK, MUTED
 from evalreport.report.charts.layouts import Series, series_chart
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, introduced
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, for_export
 from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
-from evalreport.results.forecast import Forecast, ForecastErrors, naive_value, steps_ahead
-from evalreport.results.rounding import decimals, number, with_interval
-from evalreport.results.scores import Comparison
+from evalreport.results.base import BASELINE
+from evalreport.results.forecast import Forecast, ForecastErrors, StepErrors, steps_ahead
+from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, joined, shorten
+from evalreport.topics.forecast import naive
 
-_MOST_MODELS, _MOST_SERIES = 3, 12
+# The figures' tables have this many models, and a chart has this many.
+_MOST_LISTED, _MOST_DRAWN = 5, 2
 # Past this, dots would hide their lines.
 _MOST_DOTS = 30
-_NAIVE = "Naive forecast"
-_VERDICTS = {"better": "beats", "worse": "does worse than"}
+_LAST_VALUE = "Last known value"
+_QUESTION = "Does it hold up further ahead?"
 
 
 def of_dataset(view: DatasetView) -> Blocks:
     forecast = view.dataset.forecast
     models = _rivals(view, forecast) if forecast else []
-    if forecast and models:
-        drawn = models[:_MOST_MODELS]
-        # If the baseline is the naive forecast, the comparisons section already has this table.
-        is_naive = _baseline_is_naive(view, forecast, models)
-        tables = [] if is_naive else [_against_naive(view, forecast, models)]
-        yield from introduced(_horizon_text(forecast), tables)
-        yield Grid(_figures(view, forecast, drawn))
+    if not (forecast and models):
+        return
+    first = models[0]
+    lead = f"{_horizon(view, forecast, first, view.label(first))} "
+    lead = (lead + naive.sentences(view, forecast, models)).strip()
+    yield Paragraph(lead, "lead")
+    foremost = models[:_MOST_LISTED]
+    yield Grid([_by_step(view, forecast, foremost), _over_time(view, forecast, foremost)])
+    table = for_export([naive.table(view, forecast, models)], lead=lead)
+    yield Details("Each model against a naive forecast", table)
+    yield _by_series(view, forecast, foremost)
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     forecast = view.dataset.forecast
     if forecast is None or model not in forecast.models:
         return
-    result, text = forecast.models[model], _horizon_text(forecast)
-    if result.naive.value is not None:
-        naive = number(result.naive.value, view.internal.places())
-        verdict = _VERDICTS.get(result.comparison.verdict, "is not shown to beat")
-        text += (
-            f" This model {verdict} the naive forecast, which repeats "
-            f"{naive_value(result.lead)} and has {view.metric} {naive}."
-        )
-    yield Paragraph(text, "lead")
-    figures = _figures(view, forecast, [model])
-    yield Grid(figures)
-    yield Only("markdown", [figure.table for figure in figures[1:] if figure])
+    text = f"{_horizon(view, forecast, model)} {naive.sentence_on_card(view, forecast, model)}"
+    yield Paragraph(text.strip(), "lead")
+    # The study's page draws the first model over time.
+    rivals, by_step = _rivals(view, forecast), _by_step(view, forecast, [model])
+    if model not in rivals[:1]:
+        yield Grid([_over_time(view, forecast, [model])])
+    if by_step:
+        yield Details(by_step.title, [replace(by_step.table, key=by_step.key, title=by_step.title)])
+    yield _by_series(view, forecast, [model])
+
+
+def glance(view: DatasetView) -> str:
+    forecast = view.dataset.forecast
+    models = _rivals(view, forecast) if forecast else []
+    if not (forecast and models):
+        return ""
+    model, label = models[0], view.label(models[0])
+    if view.dataset.models[model].void:
+        return f"{label} has no valid score."
+    ends = _ends(view, forecast, model)
+    if not ends:
+        return naive.sentences(view, forecast, [model])
+    return f"{label} has {forecast.error} {ends}."
 
 
 def lag_warning(view: DatasetView, model: str) -> Blocks:
@@ -59,66 +77,67 @@ def lag_warning(view: DatasetView, model: str) -> Blocks:
     lead = forecast.lead_of(model) if forecast else None
     if forecast and lead:
         yield Paragraph(
-            f"This score is for {steps_ahead(lead)}, not for the {forecast.reach:,} that the test "
-            f"rows reach: a feature tells the model the target of {count(lead, 'step')} before.",
+            f"This score is for {steps_ahead(lead, forecast.step_unit)}, not {forecast.reach:,}: "
+            "a feature holds the target's recent past.",
             "support",
         )
 
 
 def _rivals(view: DatasetView, forecast: Forecast) -> list[str]:
-    return [model for model in view.dataset.ranked() if model in forecast.models]
+    """The models that were compared with the naive forecast: the chosen one, then by rank."""
+    ranked = [model for model in view.ranked if model in forecast.models]
+    return sorted(ranked, key=lambda model: model != view.chosen[0])
 
 
-def _baseline_is_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> bool:
-    splits = view.dataset.primary(view.baseline).splits
-    return all(forecast.models[model].naive.splits == splits for model in models)
+def _span(part: StepErrors) -> str:
+    return f"{part.first:,}" if part.first == part.last else f"{part.first:,} to {part.last:,}"
 
 
-def _horizon_text(forecast: Forecast) -> str:
-    sentences = [f"Test rows lie up to {count(forecast.reach, 'step')} after their training rows."]
-    if forecast.series_columns:
-        columns = joined([f"“{name}”" for name in forecast.series_columns], "columns")
-        new = f", {forecast.new_series:,} with no history in a split" if forecast.new_series else ""
-        sentences.append(f"They hold {forecast.series:,} series, by {columns}{new}.")
-    if forecast.step:
-        sentences.append(f"A step is {forecast.step}.")
-    return " ".join(sentences)
+def _units(forecast: Forecast, part: StepErrors | None = None) -> str:
+    """What the horizon is counted in, or one `part` of it."""
+    return (forecast.step_unit or "step") + ("" if part and part.last == 1 else "s")
 
 
-def _against_naive(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
-    places, results = view.internal.places(), [forecast.models[model] for model in models]
-
-    def gap(pair: Comparison) -> str:
-        if pair.difference is None:
-            return "not available"
-        low, high = pair.interval or (None, None)
-        return with_interval(pair.difference, low, high, signed=True, places=places)
-
-    leads = map(forecast.lead_of, models)
-    names = [
-        view.cell(m, steps_ahead(lead) if lead else "")
-        for m, lead in zip(models, leads, strict=True)
-    ]
-    note = "The naive forecast repeats the last value in training."
-    if any(map(forecast.lead_of, models)):
-        note += " Against a model that is told a more recent value, it repeats that one."
-    return Table.of(
-        TableColumn("Model", names),
-        TableColumn(
-            view.metric, [number(view.dataset.primary(model).value, places) for model in models]
-        ),
-        TableColumn(_NAIVE, [number(result.naive.value, places) for result in results]),
-        TableColumn("Difference", [gap(result.comparison) for result in results]),
-        TableColumn("Verdict", [result.comparison.verdict for result in results], prose=True),
-        notes=[note],
+def _ends(view: DatasetView, forecast: Forecast, model: str) -> str:
+    """A model's errors at both ends of the horizon, or "" unless they show how it ages."""
+    growth = forecast.growth
+    if growth is None or forecast.lead_of(model) or view.dataset.models[model].void:
+        return ""
+    near, far = growth.near.errors.get(model), growth.far.errors.get(model)
+    if near is None or far is None:
+        return ""
+    places, units = decimals(max(near, far)), _units(forecast, growth.near)
+    return (
+        f"{number(near, places)} at {_span(growth.near)} {units} ahead, and "
+        f"{number(far, places)} at {_span(growth.far)}"
     )
 
 
-def _figures(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> list[Figure | None]:
-    shown = [
-        model for model in dict.fromkeys([*models, view.baseline]) if view.internal.scores(model)
-    ]
-    return [draw(view, forecast, shown) for draw in (_over_time, _by_step, _by_series)]
+def _horizon(view: DatasetView, forecast: Forecast, model: str, label: str = "") -> str:
+    """How a model's error changes with the horizon, or else how far ahead the test rows lie.
+
+    The change has no interval, so the sentence says in how many splits the error rose.
+    """
+    growth, ends = forecast.growth, _ends(view, forecast, model)
+    step = f" A step is {forecast.step}." if forecast.step and not forecast.step_unit else ""
+    if not (growth and ends):
+        reach = f"{'up to ' * (forecast.reach > 1)}{forecast.steps(forecast.reach)}"
+        return f"Test rows lie {reach} after their training rows.{step}"
+    subject, rises, splits = f"{label}'s" if label else "Its", growth.rises[model], growth.splits
+    if splits < 2:
+        return (
+            f"{subject} {forecast.error} is {ends}. One split cannot tell the horizon from a "
+            f"harder stretch of time.{step}"
+        )
+    share = "all" if rises == splits else f"{rises:,} of" if rises else "none of"
+    return (
+        f"{subject} error grows with the horizon in {share} {splits:,} splits. Overall, its "
+        f"{forecast.error} is {ends}.{step}"
+    )
+
+
+def _with_baseline(view: DatasetView, models: Sequence[str]) -> list[str]:
+    return [m for m in dict.fromkeys([*models, view.baseline]) if view.internal.scores(m)]
 
 
 def _keys(lines: Sequence[Series]) -> list[Key]:
@@ -138,6 +157,7 @@ def _table(head: str, names: Sequence[Cell], lines: Sequence[Series], places: in
 
 
 def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
+    """The first model's mean forecast beside the actual mean, with the others' in the table."""
     points = forecast.over_time
     if len(points) < 2:
         return None
@@ -145,31 +165,21 @@ def _over_time(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> 
     places = decimals(max(abs(point.actual or 0) for point in points))
     lines = [
         _line(view.short_label(m), view.colours[m], [p.predicted[m] for p in points], spans, places)
-        for m in models
+        for m in _with_baseline(view, models)
     ]
     lines.insert(0, _line("Actual", INK, [point.actual for point in points], spans, places))
     names = [Cell(span, count(p.rows, "row")) for span, p in zip(spans, points, strict=True)]
     rows = count(round(median(point.rows for point in points)), "test row")
-    caption = (
-        f"Each point is the mean of about {rows}"
-        f"{', over all series' if forecast.series_columns else ''}. A line that stays above or "
-        "below the actual one is biased. Errors that cancel in a mean do not show here."
-    )
-    title = f"Mean {shorten(view.dataset.target, 28)}"
-    # More lines than the first model's and the baseline's would hide the actual one.
-    kept = (
-        line for m, line in zip(models, lines[1:], strict=True) if m in (models[0], view.baseline)
-    )
-    drawn = [lines[0], *kept]
-    chart = series_chart(drawn[::-1], [point.start for point in points], title)
-    table = _table("Time", names, lines, places)
+    title, drawn = f"Mean {shorten(view.dataset.target, 28)}", lines[:2]
     return Figure(
         "Forecast against actual",
-        caption,
-        chart,
-        table,
+        f"Means of about {rows}{', over all series' if forecast.series > 1 else ''}.",
+        series_chart(drawn[::-1], [point.start for point in points], title),
+        _table("Time", names, lines, places),
         _keys(drawn),
         key="forecast-against-actual",
+        detail="A line that stays above or below the actual one is biased. Errors that cancel in a "
+        "mean do not show.",
     )
 
 
@@ -184,15 +194,13 @@ def _error_lines(
     models: Sequence[str],
     places: int,
 ) -> list[Series]:
-    """A line for each model, and for the naive forecast unless the baseline is that."""
+    """A line for each model and the baseline, and one for the last value if that differs."""
     lines = [
         _line(view.short_label(m), view.colours[m], [p.errors[m] for p in parts], names, places)
-        for m in models
+        for m in _with_baseline(view, models)
     ]
     if any(part.naive != part.errors.get(view.baseline) for part in parts):
-        lines.append(
-            Series("Last value in training", MUTED, [part.naive for part in parts], dashed=True)
-        )
+        lines.append(Series(_LAST_VALUE, MUTED, [part.naive for part in parts], dashed=True))
     return lines
 
 
@@ -200,84 +208,76 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     parts = forecast.by_step
     if len(parts) < 2:
         return None
-    steps = [f"{p.first:,}" if p.first == p.last else f"{p.first:,} to {p.last:,}" for p in parts]
+    steps, axis = [*map(_span, parts)], f"{_units(forecast).capitalize()} ahead"
     places = _error_places(parts, models[0])
-    lines = _error_lines(view, parts, [f"{step} ahead" for step in steps], models, places)
-    caption = (
-        f"{forecast.error} by how far the test rows lie after their training rows, over all folds. "
-        "A rising line shows how soon a forecast goes stale."
-    )
-    lagged = [view.label(model) for model in models if forecast.lead_of(model)]
+    ahead = [f"{step} ahead" for step in steps]
+    lines = _error_lines(view, parts, ahead, models, places)
+    drawn = _error_lines(view, parts, ahead, models[:_MOST_DRAWN], places)
+    # Where the baseline is the harder naive forecast, the last value would only flatten the rest.
+    if naive.references(view, forecast, models[0])[0].pair.b == BASELINE == view.baseline:
+        drawn = [line for line in drawn if not line.dashed]
+    caption = f"On {view.test_rows}."
+    lagged = [view.label(model) for model in models[:_MOST_DRAWN] if forecast.lead_of(model)]
     if lagged:
-        caption += (
-            f" It does not for {joined(lagged, 'models')}, whose features hold later targets."
-        )
-    chart = series_chart(lines, steps, forecast.error, x_title="Steps ahead")
+        caption += f" Recent targets are among the features of {joined(lagged, 'models')}."
     names = [Cell(step, count(p.rows, "row")) for step, p in zip(steps, parts, strict=True)]
-    table = _table("Steps ahead", names, lines, places)
     return Figure(
-        f"{forecast.error} by steps ahead",
+        f"{forecast.error} by {axis.lower()}",
         caption,
-        chart,
-        table,
-        _keys(lines),
+        series_chart(drawn, steps, forecast.error, x_title=axis),
+        _table(axis, names, lines, places),
+        _keys(drawn),
         key=f"{forecast.error}-by-steps-ahead",
+        detail="A rising line shows how soon a forecast goes stale, unless its model is told "
+        "recent targets.",
     )
 
 
-def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Figure | None:
-    """The first model's error on its worst series, with every model's in the table."""
-    model, label = models[0], view.short_label(models[0])
-    parts = sorted(forecast.by_series, key=lambda p: -(p.errors[model] or 0))
+def _by_series(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Details | None:
+    """A folded table of errors by series, with the first model's worst at the top."""
+    model = models[0]
+    parts = sorted(forecast.by_series, key=lambda part: -(part.errors[model] or 0))
     if len(parts) < 2:
         return None
-    places, names, dots = _error_places(parts, model), [part.name for part in parts], []
-    for part in parts[:_MOST_SERIES]:
-        value, baseline = part.errors[model] or 0, part.errors.get(view.baseline)
-        text = number(value, places)
-        tip = f"{part.name}: {forecast.error} {text}, baseline {number(baseline, places)}"
-        dots.append(
-            IntervalRow(part.name, value, text, tip, view.colours[model], baseline=baseline)
-        )
-    caption = f"{forecast.error} on each series' test rows, the worst first."
-    if len(dots) < forecast.series:
-        caption += f" {len(dots)} of {forecast.series:,} series are drawn."
-    won = forecast.models[model].series_won
-    if won is not None:
-        caption += (
-            f" {label} has less error than the baseline in {won:,} of {forecast.scored_series:,}."
-        )
+    places, names = _error_places(parts, model), [part.name for part in parts]
     cells = [Cell(part.name, count(part.rows, "row")) for part in parts]
-    table = _table("Series", cells, _error_lines(view, parts, names, models, places), places)
-    legend = [Key(label, view.colours[model]), Key(view.baseline_word, GREY, "tick")]
-    chart = DotChart(dots, forecast.error, reference=0)
-    return Figure(
-        f"{forecast.error} by series",
-        caption,
-        chart,
-        table,
-        legend,
-        key=f"{forecast.error}-by-series",
-    )
+    head = ", ".join(forecast.series_columns)
+    table = _table(head, cells, _error_lines(view, parts, names, models, places), places)
+    note = f"On each series' test rows, with the worst for {view.label(model)} first."
+    if len(parts) < forecast.series:
+        note += f" {len(parts):,} of {forecast.series:,} series are listed."
+    won = forecast.models[model].series_won
+    if won is not None and not view.dataset.models[model].void:
+        note += (
+            f" It has less error than {view.dataset.spoken(view.baseline)} in {won:,} of "
+            f"{forecast.scored_series:,}."
+        )
+    title, key = f"{forecast.error} by series", f"{forecast.error}-by-series"
+    return Details(title, [replace(table, notes=[note], key=key, title=title)])
 
 
 def methods(view: DatasetView) -> Iterator[str]:
     forecast = view.dataset.forecast
     if forecast is None:
         return
+    if forecast.baseline:
+        yield f"The baseline is known as the {forecast.baseline}."
     if forecast.series_columns:
         columns = listed(f"“{name}”" for name in forecast.series_columns)
         yield f"The test rows held {forecast.series:,} series, by {columns}."
     if forecast.error == "MASE" or forecast.period > 1:
-        yield f"The seasonal period was {count(forecast.period, 'step')}."
+        yield f"The seasonal period was {forecast.steps(forecast.period)}."
     for model, result in sorted(forecast.models.items()):
         if result.lead:
-            yield f"Given lagged targets, {view.label(model)} forecast {steps_ahead(result.lead)}."
+            ahead = steps_ahead(result.lead, forecast.step_unit)
+            yield f"Given lagged targets, {view.label(model)} forecast {ahead}."
 
 
 PARTS = [
-    DatasetSection("forecast", "Forecast", of_dataset, after="external"),
-    CardSection("forecast", "Forecast", of_model, after="external"),
+    DatasetSection(
+        "forecast", "Forecast", of_dataset, after="external", question=_QUESTION, glance=glance
+    ),
+    CardSection("forecast", "Forecast", of_model, after="external", question=_QUESTION),
     hooks.BESIDE_SCORE.answered_by(lag_warning),
     hooks.METHODS_OF_MODELS.answered_by(methods),
 ]

@@ -10,8 +10,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from evalreport.commands.init.starter import init
 from evalreport.inference.pairing import paired_test
-from evalreport.report.blocks import Paragraph
-from evalreport.report.figures import Figure
+from evalreport.report.blocks import Paragraph, leaves
 from evalreport.report.view import dataset_views
 from evalreport.site.sections import conclusion
 from evalreport.topics.forecast import section
@@ -372,7 +371,7 @@ def test_a_card_says_that_its_score_is_for_one_step_ahead_and_so_is_its_naive_ri
         blocks = conclusion.of_model(view, model)
         return " ".join(block.content for block in blocks if isinstance(block, Paragraph))
 
-    assert "This score is for one step ahead, not for the 14" in opening("m")
+    assert "This score is for one day ahead, not 14" in opening("m")
     assert "This score is for" not in opening("blind")
     naive = np.mean([(test.y - test.past).abs().mean() for _, test in folds(table)])
     assert view.dataset.forecast.models["m"].naive.value == pytest.approx(naive)
@@ -418,10 +417,19 @@ def test_the_pages_have_means_over_time_by_step_and_by_series(project):
     assert {s.name: s.errors["baseline"] for s in made.by_series} == pytest.approx(
         errors.groupby(rows.store).mean().to_dict()
     )
-    for blocks in (section.of_dataset(view), section.of_model(view, "m")):
-        parts = (part for block in blocks for part in getattr(block, "content", ()))
-        titles = [part.title for part in parts if isinstance(part, Figure)]
-        assert titles == ["Forecast against actual", "MAE by steps ahead", "MAE by series"]
+    for end, days in ((made.growth.near, (1, 7)), (made.growth.far, (8, 14))):
+        assert (end.first, end.last, end.rows) == (*days, rows.ahead.between(*days).sum())
+        assert end.errors["baseline"] == pytest.approx(errors[rows.ahead.between(*days)].mean())
+    page, card = (
+        [getattr(block, "key", "") for block in leaves(blocks)]
+        for blocks in (section.of_dataset(view), section.of_model(view, "m"))
+    )
+    assert [*filter(None, page)] == [
+        "MAE-by-steps-ahead",
+        "forecast-against-actual",
+        "MAE-by-series",
+    ]
+    assert [*filter(None, card)] == ["MAE-by-steps-ahead", "MAE-by-series"]
 
 
 def test_a_regression_with_shuffled_splits_is_no_forecast_and_has_wape_and_bias(project):
@@ -473,4 +481,4 @@ def test_a_model_that_is_the_baseline_is_held_to_the_naive_forecast_too(project)
     assert "m" in [finding.model for finding in found(view.dataset, "no-better-than-naive")]
     won = {name: each.series_won for name, each in view.dataset.forecast.models.items()}
     assert won == {"m": None, "dated": 3}
-    assert all([*section.of_dataset(view), *section.of_model(view, "m")])
+    assert "dated and m do worse than repeating" in next(section.of_dataset(view)).content

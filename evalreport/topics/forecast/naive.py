@@ -1,0 +1,108 @@
+"""Each model's verdict against the naive forecasts, in sentences and in a table.
+
+A model is judged against the last known value and against the baseline, and its weaker verdict
+stands. So it is never called better than one of them while a warning says that it trails the other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalreport.report import verdicts
+from evalreport.report.figures import Cell, Table, TableColumn
+from evalreport.report.view import DatasetView
+from evalreport.results.base import BASELINE
+from evalreport.results.forecast import Forecast, steps_ahead
+from evalreport.results.rounding import number
+from evalreport.results.scores import Comparison, Score
+from evalreport.results.wording import joined
+
+# From the weakest verdict: its verb for one model, and for several.
+_VERBS = {
+    "worse": ("does worse than", "do worse than"),
+    verdicts.UNTESTED: ("could not be tested against", "could not be tested against"),
+    "inconclusive": ("is not shown to beat", "are not shown to beat"),
+    "equivalent": ("is equivalent to", "are equivalent to"),
+    "better": ("beats", "beat"),
+}
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A forecast that needs no model, and one model's comparison with it."""
+
+    name: str
+    score: Score
+    pair: Comparison
+
+
+def references(view: DatasetView, forecast: Forecast, model: str) -> list[Reference]:
+    """What a model must beat. The one that decides its verdict is first."""
+    dataset, versus = view.dataset, forecast.models[model]
+    last = f"repeating {forecast.last_value(versus.lead)}"
+    naive = [Reference(last, versus.naive, versus.comparison)]
+    pair, guesses = dataset.against_guessing(model), []
+    if pair and dataset.naive_baseline:
+        baseline = Reference(dataset.naive_baseline, dataset.primary(BASELINE), pair)
+        # If they are one forecast, the baseline's comparison is the one that pages show elsewhere.
+        naive = [baseline] if baseline.score.splits == versus.naive.splits else [baseline, *naive]
+    elif pair:
+        guesses = [Reference("a guess that ignores the features", dataset.primary(BASELINE), pair)]
+    oriented = dataset.metrics[dataset.primary_metric].oriented
+    naive.sort(key=lambda reference: -oriented(reference.score.value or 0))
+    return sorted([*naive, *guesses], key=lambda r: [*_VERBS].index(verdicts.word(r.pair)))
+
+
+def sentences(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> str:
+    """A sentence for each verdict, in the order of `models`. Void ones have none."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for model in models:
+        if not view.dataset.models[model].void:
+            deciding = references(view, forecast, model)[0]
+            verdict = verdicts.word(deciding.pair)
+            groups.setdefault((verdict, deciding.name), []).append(view.label(model))
+    said, previous = [], ""
+    for (verdict, name), labels in groups.items():
+        verb = _VERBS[verdict][len(labels) > 1]
+        said.append(f"{joined(labels, 'models')} {verb} {'that' if name == previous else name}.")
+        previous = name
+    return " ".join(said)
+
+
+def sentence_on_card(view: DatasetView, forecast: Forecast, model: str) -> str:
+    """A model's verdict, with the score that it is judged against. A void model has none."""
+    deciding = references(view, forecast, model)[0]
+    if view.dataset.models[model].void or deciding.score.value is None:
+        return ""
+    verb = _VERBS[verdicts.word(deciding.pair)][0]
+    return f"It {verb} {deciding.name}, which has {view.metric} {_score(view, deciding)}."
+
+
+def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:
+    """Each model against the forecast that decides its verdict, with a note on the others."""
+    every = [references(view, forecast, model) for model in models]
+    deciding = [of_model[0] for of_model in every]
+    places = verdicts.places_for(reference.pair for reference in deciding)
+    easier = {r.name: _score(view, r) for of_model in every for r in of_model[1:]}
+    listed = "; ".join(f"{name} has {view.metric} {score}" for name, score in easier.items())
+    leads = map(forecast.lead_of, models)
+    names = [
+        view.cell(model, steps_ahead(lead, forecast.step_unit) if lead else "")
+        for model, lead in zip(models, leads, strict=True)
+    ]
+    judged = [
+        Cell("void", style="quiet") if view.dataset.models[model].void else verdicts.cell(r.pair)
+        for model, r in zip(models, deciding, strict=True)
+    ]
+    return Table.of(
+        TableColumn("Model", names),
+        TableColumn("Verdict", judged, prose=True),
+        TableColumn(
+            "Against", [Cell(r.name, f"{view.metric} {_score(view, r)}") for r in deciding], True
+        ),
+        TableColumn("Difference", [verdicts.difference_cell(r.pair, places) for r in deciding]),
+        notes=[f"A model's weakest verdict is shown. Also tested: {listed}."] if easier else [],
+    )
+
+
+def _score(view: DatasetView, reference: Reference) -> str:
+    return number(reference.score.value, view.internal.places())
