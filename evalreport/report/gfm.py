@@ -1,5 +1,6 @@
 """Writes GitHub Flavored Markdown in which users' text stays text."""
 
+import html
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
@@ -79,6 +80,20 @@ def table(
 
 def _grid(rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def fold(summary: str, body: str, *, open: bool = False) -> str:
+    """Markdown folded under a summary of plain text, as GitHub and the Hub show it.
+
+    The summary is raw HTML, so it is escaped as that. The blank lines make the body Markdown again.
+    """
+
+    def word(match: re.Match[str]) -> str:
+        escaped = html.escape(match[0], quote=False)
+        return f"<code>{escaped}</code>" if _LIVE.search(match[0]) else escaped
+
+    label = re.sub(r"\S+", word, one_line(summary).strip())
+    return f"<details{' open' if open else ''}>\n<summary>{label}</summary>\n\n{body}\n\n</details>"
 
 
 def document(blocks: Iterable[str]) -> str:

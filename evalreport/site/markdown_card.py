@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from evalreport.report import gfm
 from evalreport.report.gfm import one_line
-from evalreport.report.markdown import render_block
+from evalreport.report.markdown import render_blocks
 from evalreport.report.section import FilledSection
 from evalreport.report.view import DatasetView, TestSetView
 
@@ -33,9 +33,10 @@ class _Quoted(str):
 def render_card(view: DatasetView, model: str, sections: Iterable[FilledSection]) -> str:
     parts = [front_matter(view, model), f"# {gfm.escape(view.label(model))}"]
     for section in sections:
-        if section.title and section.markdown:
+        body = render_blocks(section.markdown)
+        if section.title and body:
             parts.append(f"## {gfm.escape(section.title)}")
-        parts += map(render_block, section.markdown)
+        parts.append(body)
     return gfm.document(parts)
 
 

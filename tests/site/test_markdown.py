@@ -1,3 +1,4 @@
+import html
 import re
 from dataclasses import replace
 
@@ -8,8 +9,23 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from evalreport.report import gfm
+from evalreport.report.blocks import (
+    Authored,
+    Box,
+    Bullets,
+    Callout,
+    Callouts,
+    Details,
+    Fact,
+    Facts,
+    Paragraph,
+    Subheading,
+)
+from evalreport.report.figures import Fold, Table
+from evalreport.report.markdown import render_blocks
+from evalreport.report.section import FilledSection
 from evalreport.report.view import dataset_views
-from evalreport.site.markdown_card import front_matter
+from evalreport.site.markdown_card import front_matter, render_card
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
@@ -217,4 +233,46 @@ def test_authored_markdown_keeps_its_meaning():
     assert READER.render(gfm.authored("# Big\n\n<b>x</b> ![i](u) ![w](https://x.test/w)")) == (
         "<h4>Big</h4>\n<p>&lt;b&gt;x&lt;/b&gt; Image: i (<code>u</code>) "
         '<a href="https://x.test/w">w</a></p>\n'
+    )
+
+
+def test_a_fold_is_a_real_one_whose_body_is_markdown():
+    table = Table(["a", "n"], [["x", "1"], ["y", "2"]], fold=Fold(1, "1 more"))
+    listed = Callouts([Callout("Note", "One.", "note"), Details("More", [table], open=True)])
+    page = READER.render(render_blocks([listed, Paragraph("After.")]))
+    tags = re.findall(r"<(/?(?:details|summary|table|ul|p)\b[^>]*)>", page)
+    assert " ".join(tags) == (
+        "ul /ul details open summary /summary table /table "
+        "details summary /summary table /table /details /details p /p"
+    )
+
+
+@settings(max_examples=200)
+@given(texts)
+def test_a_folds_summary_stays_text(text):
+    page = READER.render(gfm.document([gfm.fold(text, "*Body*"), "## Next"]))
+    summary, rest = page.removeprefix("<details>\n<summary>").split("</summary>")
+    assert rest == "\n<p><em>Body</em></p>\n</details>\n<h2>Next</h2>\n"
+    assert html.unescape(re.sub("</?code>", "", summary)) == " ".join(text.split())
+    assert not re.search(r"[<$]|@a|#1|www\.|://", re.sub("<code>.*?</code>", "", summary))
+
+
+def test_no_heading_stands_over_nothing():
+    title, text = Paragraph("Title", "figure-title"), Paragraph("Text.")
+    empty = [Subheading("Gone"), Box("full", [title]), Details("Gone", [Subheading("Gone")])]
+    assert render_blocks([*empty, Subheading("Kept"), title, title, text, *empty]) == (
+        "### Kept\n\n**Title**\n\nText."
+    )
+    sections = [
+        FilledSection("", name, "", [], body) for name, body in (("A", empty), ("B", [text]))
+    ]
+    assert shown(parts(render_card(dataset_views(STUDY)[0], "m0", sections))[1]) == [
+        *("Forest", "B", "Text.")
+    ]
+
+
+def test_facts_are_one_list_and_never_under_an_authored_facts_heading():
+    facts = Facts([Fact("A", "1"), Fact("Owners", Authored("- us")), Fact("B", "2")])
+    assert render_blocks([Bullets(["x", ""]), facts]) == (
+        "- x\n- **A:** 1\n- **B:** 2\n\n### Owners\n\n- us"
     )
