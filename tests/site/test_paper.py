@@ -243,7 +243,7 @@ def test_a_ranking_over_datasets_is_exported_and_described_once():
     views = dataset_views(study)
     assert exhibits_of(study)[0].name == "study_ranking-critical-difference-diagram"
     text = methods(study, views)
-    assert len(text.paragraphs) == 8
+    assert len(text.paragraphs) == 2
     assert "each of 7 datasets" in text.paragraphs[-1]
     assert any(each.startswith("Demšar") for each in text.references)
     assert "Demšar" not in methods(study, views[:1]).markdown()

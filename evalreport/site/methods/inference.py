@@ -1,27 +1,32 @@
 """The sentences of a methods paragraph on intervals, tests and multiplicity."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from evalreport.report.prose import grouped, listed, metric_name
 from evalreport.report.view import DatasetView, TestSetView
+from evalreport.results.base import BASELINE
 from evalreport.results.ranking import Ranking
-from evalreport.results.scores import Comparison
+from evalreport.results.scores import Comparison, MethodInfo
+
+# The keys of the methods whose intervals come from counts, and not from a variance.
+_EXACT = {"wilson", "wilson_items"}
 
 
-def method_phrase(view: DatasetView, key: str, named: Collection[str] = ()) -> str:
+def _phrase(info: MethodInfo, named: Collection[str] = ()) -> str:
     """A method's name for a sentence: the short one if its full phrase is already in `named`."""
-    info = view.dataset.methods[key]
-    return info.short_phrase if info.short_phrase and info.phrase in named else info.phrase
+    if info.phrase in named:
+        return info.short_phrase or info.phrase
+    return info.phrase or f"the method “{info.title}”"
 
 
 def _by_metric(
     view: DatasetView, used: Sequence[tuple[str, str]], named: Collection[str] = ()
 ) -> str:
     """Names the methods in (method key, metric) pairs, with their metrics if methods differ."""
-    methods = grouped(
-        (method_phrase(view, key, named), metric_name(view, metric)) for key, metric in used
-    )
+    known = view.dataset.methods
+    if len(named) == 1 and {known[key].phrase for key, _ in used} == {*named}:
+        return known[used[0][0]].short_phrase or "the same method"
+    methods = grouped((_phrase(known[key], named), metric_name(view, m)) for key, m in used)
     if len(methods) == 1:
         return next(iter(methods))
     return "; and ".join(f"{method} for {metrics}" for method, metrics in methods.items())
@@ -38,7 +43,7 @@ def _used_for_intervals(
     return [
         (score.method, metric)
         for test_set in test_sets
-        for model in view.leaderboard
+        for model in sorted(view.dataset.models)
         for metric, score in test_set.scores(model).items()
         if score.method and score.low is not None and score.low != score.high
     ]
@@ -50,21 +55,45 @@ def pair_methods(
     return _by_metric(view, [(pair.method, pair.metric) for pair in pairs if pair.tested], named)
 
 
+def _is_described(view: DatasetView, keys: Iterable[str]) -> bool:
+    """Whether the results word these methods. If not, how they were applied is unknown too."""
+    return all(view.dataset.methods[key].phrase for key in keys)
+
+
 def intervals(view: DatasetView) -> Iterator[str]:
-    methods = interval_methods(view, [view.internal])
-    if not methods:
+    dataset, used = view.dataset, _used_for_intervals(view, [view.internal])
+    if not used:
         return
-    about = "one fitted model" if view.one_split else "the training procedure"
-    if view.dataset.graded:
-        yield f"The {view.level} confidence intervals came from {methods}."
+    yield f"The {view.level} confidence intervals came from {_by_metric(view, used)}."
+    rough = [metric_name(view, metric) for key, metric in used if dataset.methods[key].approximate]
+    if rough and len(rough) == len(used):
+        yield "They are approximate."
+    elif rough:
+        yield f"Some are approximate: those of {listed(rough)}."
+    scored = [m for name, m in dataset.models.items() if name != BASELINE and m.status == "ok"]
+    if view.one_split and not dataset.graded:
+        yield "They describe one fitted model."
+    elif not view.one_split and any(model.timing for model in scored):
+        which = "" if all(model.timing for model in scored) else " of a model that was trained here"
+        yield f"They describe the training procedure{which}, and not one fitted model."
+    keys = {key for key, _ in [*used, *_used_for_intervals(view, view.cohorts)]}
+    if not _is_described(view, keys):
         return
-    yield f"The {view.level} confidence intervals describe {about}, and came from {methods}."
-    scores = (score for model in view.dataset.models.values() for score in model.metrics.values())
-    if any(score.low != score.high and score.method != "wilson" for score in scores):
-        bounded = "took the form of Wilson's (Wilson, 1927) for a bounded metric, and otherwise "
+    if keys - _EXACT:
+        wilson = (
+            "took the form of Wilson's (Wilson, 1927) for a share or a bounded measure of "
+            "agreement or ranking, and otherwise "
+        )
+        form = wilson if dataset.classes or dataset.graded else ""
         yield (
-            f"An interval from a variance {bounded if view.dataset.classes else ''}used Student's "
-            "t, lengthened on the side to which the score was skewed."
+            f"An interval from a variance {form}used "
+            "Student's t, lengthened on the side to which the score was skewed."
+        )
+    scores = (score for model in dataset.models.values() for score in model.metrics.values())
+    if not view.one_split and any(score.train_low != score.train_high for score in scores):
+        yield (
+            "Intervals of scores on training rows used a form of the corrected resampled t "
+            "(Nadeau and Bengio, 2003)."
         )
 
 
@@ -72,48 +101,49 @@ def comparisons(view: DatasetView) -> Iterator[str]:
     pairs = [pair for pair in view.pairs if pair.tested]
     if not pairs:
         return
-    named = {method_phrase(view, key) for key, _ in _used_for_intervals(view, [view.internal])}
+    known = view.dataset.methods
+    named = {known[key].phrase for key, _ in _used_for_intervals(view, [view.internal])} - {""}
     metrics = listed(metric_name(view, pair.metric) for pair in pairs)
+    how = "" if any(pair.a_interval for pair in pairs) else " by paired differences"
     yield (
-        f"Models were compared on {metrics} by paired differences on the same {view.test_row}s, "
+        f"Models were compared on {metrics}{how} on the same {view.test_row}s, "
         f"using {pair_methods(view, pairs, named)}."
     )
     margins = [
         f"{p.margin:g} in {metric_name(view, p.metric)}" for p in pairs if p.margin is not None
     ]
     if margins:
-        yield f"The margin of equivalence was {listed(margins)}."
+        which = "" if len(margins) == len(pairs) else ", where one was set,"
+        yield f"The margin of equivalence{which} was {listed(margins)}."
 
 
 def multiplicity(view: DatasetView) -> Iterator[str]:
-    dataset, families = view.dataset, dict[tuple[str, str], list[Comparison]]()
-    sets = {"": view.pairs} | {
-        test_set.name: test_set.cohort.comparisons for test_set in view.cohorts
-    }
-    for name, pairs in sets.items():
-        for pair in (pair for pair in pairs if pair.p_adjusted is not None):
-            families.setdefault((name, pair.family), []).append(pair)
-    if not families:
+    dataset = view.dataset
+    pairs = [*view.pairs, *(pair for s in view.cohorts for pair in s.cohort.comparisons)]
+    tests = [pair for pair in pairs if pair.p_adjusted is not None]
+    if not tests:
         return
     level = f"Tests were two-sided, at the {1 - dataset.confidence:.3g} level"
-    adjusted = [family for family in families.values() if len(family) > 1]
+    # A family's size cannot be counted here, since only some of its pairs may be listed.
+    adjusted = [p for p in tests if p.p_adjusted != p.p or p.interval != (p.low, p.high)]
     if not adjusted:
-        yield f"{level}; each family of comparisons had one test, so none was adjusted."
+        yield f"{level}; no p-value was adjusted for other comparisons."
         return
-    text = (
-        f"{level}. Within each family of comparisons, p-values and intervals were adjusted "
-        "together, by Bonferroni's method (Dunn, 1961)"
-    )
-    joint = Counter(
-        all(not dataset.methods[p.method].by_split for p in family) for family in adjusted
-    )
-    if joint[True]:
-        text += (
-            f", in which correlated tests{' that read single rows' if joint[False] else ''} "
-            "counted as the number of independent ones that they are worth, by simulation of the "
-            "largest t (Westfall and Young, 1993)"
-        )
+    yield f"{level}."
+    text = "Within each family of comparisons, p-values and intervals were adjusted together"
+    if _is_described(view, (pair.method for pair in adjusted)):
+        text += ", by Bonferroni's method (Dunn, 1961)"
+        by_split = {dataset.methods[pair.method].by_split for pair in adjusted}
+        if False in by_split:
+            which = " that read single rows" if True in by_split else ""
+            text += (
+                f", in which correlated tests{which} "
+                "counted as the number of independent ones that they are worth, by simulation of "
+                "the largest t (Westfall and Young, 1993)"
+            )
     yield f"{text}."
+    if any(pair.chances or pair.a_interval for pair in pairs):
+        yield "Comparisons that give no p-value were not adjusted."
 
 
 def choice(view: DatasetView) -> Iterator[str]:
@@ -123,22 +153,42 @@ def choice(view: DatasetView) -> Iterator[str]:
         and conclusion.selected.value != dataset.primary(conclusion.leader).value
     ):
         yield (
-            "The leading model's score was corrected for its selection by adding noise to pick a "
-            "leader and subtracting it to score one (Rasines and Young, 2023)."
+            "The score to expect of the leading model, allowing for its selection, was estimated "
+            "by adding noise to pick a leader and subtracting it to score one (Rasines and Young, "
+            "2023); tables give the scores as measured."
         )
     if dataset.cheaper_than and dataset.cost_metric:
         cost = metric_name(view, dataset.cost_metric)
         yield f"Models that could not be told apart were also compared on {cost}."
 
 
-def over_datasets(ranking: Ranking) -> Iterator[str]:
+def subgroups(view: DatasetView) -> Iterator[str]:
+    models = (model for _, model in sorted(view.dataset.models.items()))
+    keys = [sliced.method for model in models for sliced in model.slices if sliced.method]
+    if keys:
+        phrases = listed(_phrase(view.dataset.methods[key]) for key in keys)
+        yield f"The intervals of subgroups' scores came from {phrases}."
+
+
+def over_datasets(ranking: Ranking, datasets: int) -> Iterator[str]:
+    """How models were ranked, in a study of this many `datasets`."""
+    ranked = len(ranking.datasets)
+    which = f"each of {ranked}" if ranked == datasets else f"{ranked} of the {datasets}"
     yield (
-        f"Models were ranked on the primary metric of each of {len(ranking.datasets)} datasets, "
-        "and their ranks were averaged (Demšar, 2006)."
+        f"Models were ranked on the primary metric of {which} datasets, and their ranks were "
+        "averaged (Demšar, 2006)."
     )
+    yield from ranking.left_out
     if ranking.friedman:
-        yield "Equal ranks were tested by Friedman's test in its F form (Iman and Davenport, 1980)."
-    signed = "the exact signed-rank test (Wilcoxon, 1945) on"
-    test = {"difference": f"{signed} differences", "ratio": f"{signed} ratios of scores"}
-    holm = ", adjusted by Holm's method (Holm, 1979)" if len(ranking.pairs) > 1 else ""
-    yield f"Each pair was compared by {test.get(ranking.basis or '', 'the sign test')}{holm}."
+        yield (
+            "Whether all models rank alike was tested by Friedman's test in its F form (Iman and "
+            "Davenport, 1980)."
+        )
+    if ranking.pairs:
+        signed = "the exact signed-rank test (Wilcoxon, 1945) on"
+        tests = {"difference": f"{signed} differences", "ratio": f"{signed} ratios of scores"}
+        holm = ", adjusted by Holm's method (Holm, 1979)" if len(ranking.pairs) > 1 else ""
+        yield (
+            f"Each pair was compared by {tests.get(ranking.basis or '', 'the sign test')}, "
+            f"two-sided at the {1 - ranking.confidence:.3g} level{holm}."
+        )

@@ -1,24 +1,25 @@
 """A paper's methods: what one study did, read from its results, with the sources."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from evalreport import topics
 from evalreport.report import gfm, hooks, tex
-from evalreport.report.prose import effective_rows, grouped, listed, metric_name, rivals
+from evalreport.report.prose import effective_rows, grouped, listed, metric_name
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.findings import void_text
 from evalreport.results.models import ModelResult
 from evalreport.results.wording import count
-from evalreport.site.methods import inference
+from evalreport.site.methods import inference, sharing
 from evalreport.site.methods.references import cited_in
 
 
 @dataclass(frozen=True)
 class Methods:
-    """A plain-text paragraph for each dataset, and any ranking. The last ends with the software."""
+    """Plain-text paragraphs: one for each protocol, and any ranking. The software comes last."""
 
     paragraphs: Sequence[str]
 
@@ -38,19 +39,69 @@ class Methods:
 
 
 def methods(study: Results, views: Sequence[DatasetView]) -> Methods:
-    paragraphs = [
-        [text for part in (_OF_ITEMS if view.dataset.graded else _PARTS) for text in part(view)]
-        for view in views
-    ]
+    """The methods of these datasets. Those that had the same protocol share a paragraph."""
+    alike: dict[Hashable, list[DatasetView]] = {}
+    for view in _distinctly_titled(views):
+        alike.setdefault(_protocol(view), []).append(view)
+    paragraphs = [[*_paragraph(group)] for group in alike.values()]
     if study.ranking and study.ranking.models and len(views) == len(study.datasets):
-        paragraphs.append(list(inference.over_datasets(study.ranking)))
+        paragraphs.append(list(inference.over_datasets(study.ranking, len(views))))
     paragraphs[-1].append(_software(study))
     return Methods([" ".join(sentences) for sentences in paragraphs])
 
 
+def _distinctly_titled(views: Sequence[DatasetView]) -> Iterator[DatasetView]:
+    """The views, with a dataset's name after its title if another has that title too."""
+    uses = Counter(view.title for view in views)
+    for view in views:
+        title = f"{view.title} ({view.name})" if uses[view.title] > 1 else view.title
+        yield replace(view, dataset=view.dataset.model_copy(update={"title": title}))
+
+
+def _protocol(view: DatasetView) -> Hashable:
+    """What datasets must have in common for one paragraph to be the clearer account of them."""
+    dataset, split = view.dataset, view.dataset.split
+    design = split.method, split.folds, split.repeats
+    return dataset.graded, design, dataset.primary_metric, frozenset(dataset.models)
+
+
+def _paragraph(views: Sequence[DatasetView]) -> Iterator[str]:
+    yield from sharing.introductions({view.title: [*_data(view)] for view in views})
+    if len(views) > 1:
+        yield f"What follows holds for each of these {len(views)} datasets, unless it names some."
+    passages = [_passages(view) for view in views]
+    for of_each in zip(*passages, strict=True):
+        yield from sharing.merged({v.title: [*t] for v, t in zip(views, of_each, strict=True)})
+
+
+def _passages(view: DatasetView) -> Iterator[Iterable[str]]:
+    """The protocol, as runs of sentences that belong together. Like datasets have like runs."""
+    if not view.dataset.graded:
+        yield from (_models(view), _splits(view), _preparation(view))
+        yield from (_tuning(view, name) for name in sorted(view.dataset.models))
+    yield from (_voids(view), _metrics(view))
+    yield from (inference.intervals(view), inference.comparisons(view))
+    yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
+    yield from (topics.gather(hooks.METHODS_OF_EVIDENCE, view), inference.subgroups(view))
+
+
+def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:
+    """Every model but the baseline, by label, in an order that the scores do not decide."""
+    models = sorted(view.dataset.models.items())
+    return [(view.plain_label(name), model) for name, model in models if name != BASELINE]
+
+
+def _is_from_elsewhere(model: ModelResult) -> bool:
+    return model.status == "ok" and not model.timing
+
+
 def _data(view: DatasetView) -> Iterator[str]:
-    dataset, counts = view.dataset, view.dataset.data.class_counts
-    target = f"The target was “{dataset.target}”"
+    """What is a dataset's own: its size, its target and the sizes of its parts."""
+    yield from topics.gather(hooks.METHODS_OF_DATA, view)
+    dataset, counts, split = view.dataset, view.dataset.data.class_counts, view.dataset.split
+    if dataset.graded:
+        return
+    target = f"its target was “{dataset.target}”"
     if dataset.classes and counts and dataset.positive in dataset.classes:
         events = count(counts[dataset.classes.index(dataset.positive)], "row")
         target += f", whose positive class, “{view.positive}”, had {events}"
@@ -58,7 +109,7 @@ def _data(view: DatasetView) -> Iterator[str]:
         target += f", with {count(len(dataset.classes), 'class', 'classes')}"
     columns = dataset.data.columns
     features = f" and {count(len(columns), 'feature')}" if columns else ""
-    yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}. {target}."
+    yield f"The dataset “{view.title}” had {count(dataset.rows, 'row')}{features}; {target}."
     lacking = dataset.data.rows_without_target
     if lacking:
         yield f"That leaves out {count(lacking, 'row')} with no target."
@@ -70,23 +121,38 @@ def _data(view: DatasetView) -> Iterator[str]:
             f"Scores and intervals were weighted by “{dataset.weights.column}”, for an effective "
             f"sample size (Kish, 1965) of {effective_rows(view)}."
         )
+    if split.final_test_size:
+        rows = count(split.final_test_size, "row")
+        rows += f", all those from {split.final_from} on," if split.final_from else ""
+        yield f"A final test set of {rows} was first set aside."
+    if dataset.development and dataset.cohorts:
+        yield f"There were {count(dataset.development.rows, 'development row')}."
+    external = [f"{s.title} ({count(s.cohort.rows, 'row')})" for s in view.externals]
+    if external:
+        yield f"The external set{'s were' if len(external) > 1 else ' was'} {listed(external)}."
+    if split.method == "all":
+        yield f"{split.description}."
+    elif view.one_split:
+        yield f"The design was {_design(view)}."
+
+
+def _design(view: DatasetView) -> str:
+    description = view.dataset.split.description
+    return description[:1].lower() + description[1:]
 
 
 def _models(view: DatasetView) -> Iterator[str]:
     def described(label: str, model: ModelResult) -> str:
         parts = [s.estimator for s in model.pipeline if s.role != "encoding" or s.column]
         steps = ", ".join(dict.fromkeys(parts))
-        origin = "" if model.timing else "trained elsewhere"
+        origin = "trained elsewhere" if _is_from_elsewhere(model) else ""
         details = "; ".join(filter(None, [steps, origin]))
         return f"{label} ({details})" if details else label
 
     models = view.dataset.models
-    evaluated = rivals(view)
-    if evaluated:
-        yield f"We evaluated {listed(described(*rival) for rival in evaluated)}."
-    failed = [
-        view.label(name) for name, model in sorted(models.items()) if model.status == "failed"
-    ]
+    if _rivals(view):
+        yield f"We evaluated {listed(described(*rival) for rival in _rivals(view))}."
+    failed = [label for label, model in _rivals(view) if model.status == "failed"]
     if failed:
         yield f"There are no scores for {listed(failed)}, which failed."
     if BASELINE in models and models[BASELINE].status == "ok":
@@ -95,43 +161,46 @@ def _models(view: DatasetView) -> Iterator[str]:
         baseline = baseline if view.baseline == BASELINE else "A guess that ignores the features"
         yield f"{baseline} was scored in the same way."
     if view.baseline not in ("", BASELINE):
-        yield f"The baseline was {view.label(view.baseline)}."
-    for name, model in sorted(models.items()):
-        if model.void:
-            yield f"The scores of {view.dataset.spoken(name)} are void: it {void_text(model.void)}."
+        yield f"The baseline was {view.plain_label(view.baseline)}."
     yield from topics.gather(hooks.METHODS_OF_MODELS, view)
 
 
+def _voids(view: DatasetView) -> Iterator[str]:
+    for name, model in sorted(view.dataset.models.items()):
+        if model.void and model.status == "ok":
+            yield f"The scores of {view.dataset.spoken(name)} are void: it {void_text(model.void)}."
+
+
 def _splits(view: DatasetView) -> Iterator[str]:
-    split = view.dataset.split
-    if split.final_test_size:
-        rows = count(split.final_test_size, "row")
-        rows += f", all those from {split.final_from} on," if split.final_from else ""
-        yield f"A final test set of {rows} was first set aside."
-    if split.method == "all":
-        yield f"{split.description}."
-    else:
-        design = split.description[:1].lower() + split.description[1:]
-        yield f"All models were tested on the same rows, by {design}."
+    # A single split has its sizes in its description, which is given with the data.
+    design = "" if view.one_split else f", by {_design(view)}"
+    yield f"All models were tested on the same rows{design}."
 
 
 def _preparation(view: DatasetView) -> Iterator[str]:
-    trained = [(label, model) for label, model in rivals(view) if model.timing]
+    trained = [(label, model) for label, model in _rivals(view) if model.timing]
     if any(len(model.pipeline) > 1 for _, model in trained):
-        yield "Every step of a pipeline was fitted on its split's training rows alone."
+        outside = any(_is_from_elsewhere(model) for _, model in _rivals(view))
+        which = " that was trained here" if outside else ""
+        yield f"Every step of a pipeline{which} was fitted on its split's training rows alone."
     # The automatic encoding step has no `column`, and has a parameter for each kind of column.
     treatments = {
-        "numbers": "any missing number took the training median",
-        "categories": "categories were one-hot encoded, with missing values as a category",
+        "numbers": "gave any missing number the training median",
+        "categories": "one-hot encoded categories, with missing values as a category",
     }
-    encoded = grouped(
-        (" and ".join(words for kind, words in treatments.items() if kind in step.params), label)
-        for label, model in trained
-        for step in model.pipeline
-        if step.role == "encoding" and step.column is None and treatments.keys() & step.params
-    )
-    for how, labels in encoded.items():
-        yield f"In the automatic encoding for {labels}, {how}."
+    previous = None
+    for kind, treatment in treatments.items():
+        encoded = [
+            label
+            for label, model in trained
+            for step in model.pipeline
+            if step.role == "encoding" and step.column is None and kind in step.params
+        ]
+        if encoded:
+            which = "" if len(encoded) == len(_rivals(view)) else f" for {listed(encoded)}"
+            subject = "It also" if encoded == previous else f"The automatic encoding{which}"
+            yield f"{subject} {treatment}."
+        previous = encoded
     samplers = grouped(
         (step.estimator, label)
         for label, model in trained
@@ -148,22 +217,24 @@ def _preparation(view: DatasetView) -> Iterator[str]:
         yield from (f"We fitted {labels} {how} the weights." for how, labels in fits.items())
 
 
-def _tuning(view: DatasetView) -> Iterator[str]:
-    for label, model in rivals(view):
-        yield from topics.gather(hooks.METHODS_OF_TUNING, view, label, model)
-        if model.rounds:
-            yield f"Early stopping for {label} was judged on rows set aside from the training rows."
-        threshold = model.threshold
-        if threshold and threshold.metric:
-            yield (
-                f"The decision threshold of {label} was tuned for "
-                f"{metric_name(view, threshold.metric)} in each split, with no test row."
-            )
-        elif threshold and threshold.at_most:
-            yield f"For {label}, a score of {threshold.value:g} or less counted as positive."
-        elif threshold:
-            scale = "probability" if threshold.scale == "probability" else "decision score"
-            yield f"The threshold of {label} was fixed at a {scale} of {threshold.value:g}."
+def _tuning(view: DatasetView, name: str) -> Iterator[str]:
+    label, model = view.plain_label(name), view.dataset.models[name]
+    if name == BASELINE or model.status != "ok":
+        return
+    yield from topics.gather(hooks.METHODS_OF_TUNING, view, label, model)
+    if model.rounds:
+        yield f"Early stopping for {label} was judged on rows set aside from the training rows."
+    threshold = model.threshold
+    if threshold and threshold.metric:
+        yield (
+            f"The decision threshold of {label} was tuned for "
+            f"{metric_name(view, threshold.metric)} in each split, with no test row."
+        )
+    elif threshold and threshold.at_most:
+        yield f"For {label}, a score of {threshold.value:g} or less counted as positive."
+    elif threshold:
+        scale = "probability" if threshold.scale == "probability" else "decision score"
+        yield f"The threshold of {label} was fixed at a {scale} of {threshold.value:g}."
 
 
 def _metrics(view: DatasetView) -> Iterator[str]:
@@ -191,7 +262,8 @@ def _metrics(view: DatasetView) -> Iterator[str]:
     mean = f"means over the {len(dataset.split.test_sizes)} test folds"
     if pooled:
         rest = f"; other scores are {mean}" if len(pooled) < len(scores) else ""
-        yield f"Each repeat's test folds were pooled to score {listed(pooled)}{rest}."
+        folds = "Each repeat's test folds" if dataset.split.repeats > 1 else "The test folds"
+        yield f"{folds} were pooled to score {listed(pooled)}{rest}."
     else:
         yield f"Scores are {mean}."
 
@@ -199,17 +271,26 @@ def _metrics(view: DatasetView) -> Iterator[str]:
 def _cohorts(view: DatasetView) -> Iterator[str]:
     dataset, cohorts = view.dataset, view.dataset.cohorts
     sets = ["the final test set"] if dataset.split.final_test_size else []
-    external = [f"{s.title} ({count(s.cohort.rows, 'row')})" for s in view.externals]
-    if external:
-        sets.append(f"the external set{'s' if len(external) > 1 else ''} {listed(external)}")
+    if view.externals:
+        sets.append(f"the external set{'s' if len(view.externals) > 1 else ''}")
     if not sets:
         return
-    fitted = "Each model was"
-    if dataset.development and any(model.timing for _, model in rivals(view)):
-        which = "" if all(model.timing for _, model in rivals(view)) else " that was trained here"
-        rows = count(dataset.development.rows, "development row")
-        fitted = f"Each model{which} was then fitted once on the {rows}, and all were"
+    models = [(label, model) for label, model in _rivals(view) if model.status == "ok"]
+    fitted = "The models were"
+    if dataset.development and any(model.timing for _, model in models):
+        which = "" if all(model.timing for _, model in models) else " that was trained here"
+        is_tuned = any(m.search or (m.threshold and m.threshold.metric) for _, m in models)
+        tuning = ", with any tuning done again there" if is_tuned else ""
+        fitted = f"Each model{which} was then fitted on the development rows{tuning}, and all were"
     yield f"{fitted} scored on {' and on '.join(sets)}, which played no part in ranking or tuning."
+    for test_set in view.cohorts:
+        lacking = [
+            label
+            for label, model in models
+            if all(s.value is None for s in model.validation(test_set.name).metrics.values())
+        ]
+        if lacking:
+            yield f"No score could be given to {listed(lacking)} {dataset.where(test_set.name)}."
     plain = [cohort.title for cohort in cohorts.values() if not cohort.weighted]
     if dataset.weights and plain:
         yield f"Rows were unweighted in {listed(plain)}."
@@ -222,14 +303,6 @@ def _cohorts(view: DatasetView) -> Iterator[str]:
         yield f"Paired comparisons there, on the primary metric, used {tests}."
 
 
-def _data_of_topics(view: DatasetView) -> list[str]:
-    return topics.gather(hooks.METHODS_OF_DATA, view)
-
-
-def _evidence(view: DatasetView) -> list[str]:
-    return topics.gather(hooks.METHODS_OF_EVIDENCE, view)
-
-
 def _software(study: Results) -> str:
     made, learnt = study.provenance, any(not dataset.graded for dataset in study.datasets.values())
     versions = (
@@ -239,29 +312,3 @@ def _software(study: Results) -> str:
         if learnt or name not in ("scikit-learn", "imbalanced-learn")
     )
     return f"The analysis used {listed(versions)}, with the random seed {made.seed}."
-
-
-_PARTS = (
-    _data_of_topics,
-    _data,
-    _models,
-    _splits,
-    _preparation,
-    _tuning,
-    _metrics,
-    inference.intervals,
-    inference.comparisons,
-    _cohorts,
-    inference.multiplicity,
-    inference.choice,
-    _evidence,
-)
-_OF_ITEMS = (
-    _data_of_topics,
-    _metrics,
-    inference.intervals,
-    inference.comparisons,
-    inference.multiplicity,
-    inference.choice,
-    _evidence,
-)
