@@ -34,11 +34,23 @@ _Model = Annotated[
     typer.Option("--model", metavar="NAME", help="Only this model. Default: all but the baseline."),
 ]
 _Figures = Annotated[
-    Path | None, typer.Option("--figures", metavar="DIR", help="Every chart, for a paper.")
+    Path | None, typer.Option("--figures", metavar="DIR", help="A paper's charts, with captions.")
 ]
 _Tables = Annotated[
     Path | None,
-    typer.Option("--tables", metavar="DIR", help="Every table, and a methods paragraph."),
+    typer.Option("--tables", metavar="DIR", help="A paper's tables, and its methods."),
+]
+_Exhibits = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exhibit",
+        metavar="NAME",
+        help="This figure or table, in place of the usual few. `*` matches any text. Repeatable.",
+    ),
+]
+_All = Annotated[bool, typer.Option("--all", help="Every figure and table.")]
+_List = Annotated[
+    bool, typer.Option("--list", help="Print the name of each figure and table, and write none.")
 ]
 _Formats = Annotated[
     list[str] | None,
@@ -57,6 +69,8 @@ _FORMATS = {"--figures": ("svg", "pdf", "png"), "--tables": ("tex", "md", "csv")
         "evalreport export churn.toml --splits -o splits.csv",
         "evalreport export churn.toml --predictions --model forest > forest.csv",
         "evalreport export churn.toml --figures paper --tables paper --format pdf",
+        "evalreport export churn.toml --list",
+        "evalreport export churn.toml --figures paper --exhibit churn_curves-roc",
     )
 )
 def export(
@@ -65,6 +79,9 @@ def export(
     predictions: _Predictions = False,
     figures: _Figures = None,
     tables: _Tables = None,
+    names: _Exhibits = None,
+    everything: _All = False,
+    listing: _List = False,
     formats: _Formats = None,
     output: program.Table = None,
     dataset: _Dataset = None,
@@ -81,24 +98,36 @@ def export(
     Text that a spreadsheet would run as a formula gets a leading `'`, which evalreport ignores on
     reading.
 
-    A failed model gives exit status 1, and gates are ignored. Exporting a whole study's figures or
-    tables deletes its outdated, unedited ones.
+    A failed model gives exit status 1, and gates are ignored. Figures and tables that an earlier
+    export left in the folder are brought up to date. Without `--dataset`, `--model` or `--exhibit`,
+    unedited ones that the study no longer has are deleted.
     """
     folders = {key: path for key, path in zip(_FORMATS, (figures, tables), strict=True) if path}
-    if splits + predictions + bool(folders) != 1:
-        text = "export needs one of --splits and --predictions, or else --figures or --tables."
+    if splits + predictions + listing + bool(folders) != 1:
+        text = "export needs one of --splits, --predictions, --list, or --figures or --tables."
         raise InputError([Problem("", "", text)])
+    if (names or everything) and not folders:
+        flag = "--exhibit" if names else "--all"
+        raise InputError([Problem("", flag, "is for --figures and --tables.")])
+    if names and everything:
+        raise InputError([Problem("", "--all", "cannot be used with --exhibit.")])
     if splits and model is not None:
         raise InputError([Problem("", "--model", "is for --predictions. Models share the splits.")])
-    if folders and output is not None:
+    if (folders or listing) and output is not None:
         raise InputError([Problem("", "--output", "is for --splits and --predictions.")])
     chosen, kept = _formats(formats or [], folders), None if no_cache else cache
     with interruptible():
         from evalreport.cli import terminal
 
         progress = terminal.watch(quiet=quiet)
-        if folders:
-            from evalreport.commands.paper import Destination, export_paper
+        if listing:
+            from evalreport.commands.paper import Request, list_exhibits
+
+            results, lines = list_exhibits(study, Request(dataset, model), jobs, kept, progress)
+            terminal.say(*lines)
+            failures = list(terminal.failures(results))
+        elif folders:
+            from evalreport.commands.paper import Destination, Request, export_paper
             from evalreport.results.wording import count
 
             targets = {key: Destination(folder, chosen[key]) for key, folder in folders.items()}
@@ -106,8 +135,7 @@ def export(
                 study,
                 targets.get("--figures"),
                 targets.get("--tables"),
-                dataset,
-                model,
+                Request(dataset, model, names or (), everything),
                 jobs,
                 kept,
                 progress,
@@ -117,6 +145,8 @@ def export(
                 terminal.say(
                     *(f"Wrote {count(n, 'file')} to {folder}" for folder, n in written.items())
                 )
+                if not names and not everything:
+                    terminal.say("--list names every figure and table, and --all writes them.")
             failures = list(terminal.failures(results))
         else:
             from evalreport.commands import export as command

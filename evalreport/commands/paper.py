@@ -15,18 +15,20 @@ from evalreport.compiler.load import choose, load_study
 from evalreport.compiler.progress import Progress
 from evalreport.compiler.render import Renderer
 from evalreport.core.cache import Cache
-from evalreport.core.errors import OutputError
+from evalreport.core.errors import InputError, OutputError, Refused
 from evalreport.core.files import folded
 from evalreport.core.outputs import Outputs, outputs_in
 from evalreport.core.outputs.manifest import PREFIX, Manifest, read_entries
 from evalreport.execution.pool import Pool
-from evalreport.report.view import dataset_views
+from evalreport.report.gfm import one_line
+from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.results.wording import joined
 from evalreport.site.methods.paragraph import Methods, methods
-from evalreport.site.paper import figures, tables
+from evalreport.site.paper import figures, selection, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
+from evalreport.site.paper.selection import Selection
 from evalreport.site.paper.tex_table import tex_table
 from evalreport.tasks.labels import guarded
 
@@ -43,12 +45,65 @@ class Destination:
     formats: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Request:
+    """What to export: the usual exhibits, those that `names` match, or `everything`.
+
+    A `dataset` or `model` narrows the choice. A name may be a shell pattern.
+    """
+
+    dataset: str | None = None
+    model: str | None = None
+    names: Sequence[str] = ()
+    everything: bool = False
+
+
+@dataclass(frozen=True)
+class _Evaluated:
+    """A study's results, with the views and exhibits that a request covers."""
+
+    results: Results
+    views: Sequence[DatasetView]
+    exhibits: Sequence[Exhibit]
+    reads: Collection[Path]
+
+
+def _evaluate(
+    study: Path, request: Request, pool: Pool, cache: Cache, progress: Progress
+) -> _Evaluated:
+    evaluations = load_study(study, cache, progress)
+    chosen = {e.name for e in choose(evaluations, study, request.dataset, request.model)}
+    results = evaluate(evaluations, pool, cache, progress)
+    progress.tally()
+    views = [view for view in dataset_views(results) if view.name in chosen]
+    available = exhibits(results, views, request.model)
+    return _Evaluated(results, views, available, files_read(evaluations))
+
+
+def list_exhibits(
+    study: Path, request: Request, jobs: int | None, cache: Path | None, progress: Progress
+) -> tuple[Results, list[str]]:
+    """Evaluates the study. Returns its results, and a line for each exhibit under a heading."""
+    fit_cache = Cache(cache)
+    with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
+        evaluated = _evaluate(study, request, pool, fit_cache, progress)
+    progress.warnings.extend(fit_cache.warnings())
+    default = selection.usual(evaluated.exhibits, evaluated.views, request.model)
+    rows = [("Name", "Kind", "Default", "Title")]
+    for exhibit in evaluated.exhibits:
+        is_usual = exhibit.name in default.figures or exhibit.name in default.tables
+        kind = "figure" if exhibit.figure else "table"
+        rows.append((exhibit.name, kind, "yes" if is_usual else "", one_line(exhibit.title)))
+    width = max(len(name) for name, *_ in rows)
+    lines = [f"{name:{width}}  {kind:6}  {usual:7}  {title}" for name, kind, usual, title in rows]
+    return evaluated.results, lines
+
+
 def export_paper(
     study: Path,
     for_figures: Destination | None,
     for_tables: Destination | None,
-    dataset: str | None,
-    model: str | None,
+    request: Request,
     jobs: int | None,
     cache: Path | None,
     progress: Progress,
@@ -60,24 +115,68 @@ def export_paper(
     targets = [target for target in (for_figures, for_tables) if target]
     _check_folders(targets)
     fit_cache, files = Cache(cache), dict[Path, bytes]()
-    evaluations = load_study(study, fit_cache, progress)
-    chosen = {evaluation.name for evaluation in choose(evaluations, study, dataset, model)}
     with Pool(jobs) as pool, contextlib.redirect_stdout(sys.stderr):
-        results = evaluate(evaluations, pool, fit_cache, progress)
-        progress.tally()
-        views = [view for view in dataset_views(results) if view.name in chosen]
-        shown = exhibits(results, views, model)
+        evaluated = _evaluate(study, request, pool, fit_cache, progress)
+        results, views = evaluated.results, evaluated.views
+        wanted = _select(study, evaluated, request, tables=for_tables is not None)
+        known = [
+            *evaluated.exhibits,
+            *([] if request.model else exhibits(results, views, BASELINE)),
+        ]
         if for_figures:
+            shown = _to_write(study, for_figures, known, wanted.figures)
             files.update(_figures(for_figures, shown, Renderer(pool, fit_cache, None)))
         if for_tables:
+            shown = _to_write(study, for_tables, known, wanted.tables)
             files.update(_tables(for_tables, shown, methods(results, views)))
     progress.warnings.extend(fit_cache.warnings())
     # Delete no stale files after a partial export or a failed model: they may still be wanted.
-    failed = any(m.status == "failed" for d in results.datasets.values() for m in d.models.values())
-    to_prune = [] if dataset or model or failed else targets
-    current = {exhibit.name for exhibit in (*shown, *exhibits(results, views, BASELINE))}
-    _write(study, files, to_prune, {*current, *_TEXTS}, files_read(evaluations), progress)
+    to_prune = (
+        [] if request.dataset or request.model or request.names or _failed(results) else targets
+    )
+    current = {*(exhibit.name for exhibit in known), *_TEXTS}
+    _write(study, files, to_prune, current, evaluated.reads, progress)
     return results, list(files)
+
+
+def _failed(results: Results) -> list[str]:
+    """DATASET/MODEL for each model that failed."""
+    return [
+        f"{dataset}/{name}"
+        for dataset, result in results.datasets.items()
+        for name, model in result.models.items()
+        if model.status == "failed"
+    ]
+
+
+def _select(study: Path, evaluated: _Evaluated, request: Request, *, tables: bool) -> Selection:
+    if request.everything:
+        return Selection.of(evaluated.exhibits)
+    if not request.names:
+        return selection.usual(evaluated.exhibits, evaluated.views, request.model)
+    try:
+        return selection.named(evaluated.exhibits, request.names, tables=tables)
+    except Refused as refusal:
+        failed = _failed(evaluated.results)
+        if failed:
+            refusal.message += f" Some may be missing, since {joined(failed, 'models')} failed."
+        raise InputError([refusal.problem(study)]) from None
+
+
+def _to_write(
+    study: Path, target: Destination, known: Sequence[Exhibit], wanted: Collection[str]
+) -> list[Exhibit]:
+    """The wanted exhibits, and those that an earlier export left in the folder.
+
+    A paper may be using those, and would otherwise keep their old numbers without a word.
+    """
+    listed = map(Path, read_entries(target.folder / (_MANIFEST + study.stem)))
+    earlier = {
+        file.stem
+        for file in listed
+        if file.suffix[1:] in target.formats and os.path.exists(target.folder / file)
+    }
+    return [exhibit for exhibit in known if exhibit.name in wanted or exhibit.name in earlier]
 
 
 def _figures(

@@ -98,6 +98,11 @@ def test_an_export_replaces_its_own_files_and_never_an_edited_one(project):
     ("arguments", "cause"),
     [
         ("--tables t --splits", "needs one of"),
+        ("--tables t --list", "needs one of"),
+        ("--list --all", "is for --figures and --tables"),
+        ("--splits --exhibit x", "is for --figures and --tables"),
+        ("--tables t --all --exhibit x", "cannot be used with --exhibit"),
+        ("--list -o x.csv", "is for --splits"),
         ("--tables t --format pdf", "pdf is for --figures"),
         ("--splits --format csv", "csv is for --tables"),
         ("--figures t --format eps", 'no format "eps"'),
@@ -128,7 +133,7 @@ def test_methods_of_a_hold_out_cite_its_exact_tests_alone(project, table):
     assert cited == {"Wilson", "McNemar", "Fay"}
     assert f"“yes”, had {(table['y'][:140] == 'yes').sum()} rows" in text
     assert "describe one fitted model" in text
-    assert "none was adjusted" in text
+    assert "no p-value was adjusted" in text
 
 
 def test_methods_state_tuning_weights_external_sets_and_multiplicity(project):
@@ -137,7 +142,8 @@ def test_methods_state_tuning_weights_external_sets_and_multiplicity(project):
     split = "{ folds = 3, repeats = 1 }"
     text, cited = described(project, study(BAYES + TREE + tuned, split, '["roc_auc"]', dataset))
     assert cited >= {"Bayle", "Kish", "DeLong", "Holm", "Westfall", "Yurdakul", "Rao", "Donner"}
-    assert not cited & {"McNemar", "Bergstra", "Hansen", "Nadeau"}
+    assert "training rows used a form of the corrected resampled t (Nadeau" in text
+    assert not cited & {"McNemar", "Bergstra", "Hansen"}
     for said in (
         "stratified 3-fold cross-validation",
         "grid search of 2 candidates chose max_depth by ROC AUC",
@@ -157,7 +163,7 @@ def test_methods_of_a_regression_in_time_follow_the_named_test(project):
     assert "Corani" in cited
     assert not cited & {"Wilson", "Bayle", "DeLong"}
     assert "3 folds forward in time" in text
-    assert "margin of equivalence was 0.1" in text
+    assert "where one was set, was 0.1" in text
 
 
 def test_the_page_folds_the_same_paragraph(project):
@@ -166,3 +172,78 @@ def test_the_page_folds_the_same_paragraph(project):
     *_, folded = method.of_dataset(view)
     assert not folded.open
     assert folded.content[0].content == methods(results, [view]).paragraphs[0]
+
+
+def files(project, folder="t"):
+    return {file.name for file in project.folder.glob(f"{folder}/[!.]*")}
+
+
+def test_the_list_names_what_all_writes_and_marks_what_the_default_does(project):
+    project.write("s.toml", study(BAYES + TREE))
+    run = export(project, "--list")
+    assert (run.returncode, run.stdout.split()[:4]) == (0, ["Name", "Kind", "Default", "Title"])
+    rows = [line.split() for line in run.stdout.splitlines()[1:]]
+    assert "--list" in export(project, "--tables", "t").stdout
+    assert export(project, "--tables", "all", "--all").returncode == 0
+    assert files(project, "all") == {"methods.tex", *(f"{row[0]}.tex" for row in rows)}
+    usual = {f"{name}.tex": kind for name, kind, mark, *_ in rows if mark == "yes"}
+    tables = {name for name, kind in usual.items() if kind == "table"}
+    assert tables < files(project) - {"methods.tex"} <= usual.keys()
+    assert len(usual) <= 8 < len(rows)
+
+
+def test_exhibits_are_asked_for_by_name_or_pattern(project):
+    project.write("s.toml", study(BAYES + TREE))
+    run = export(project, "--tables", "t", "--exhibit", "d_curves-roc", "--exhibit", "d_*_scores")
+    assert run.returncode == 0, run.stderr
+    names = {"methods", "d_curves-roc", "d_bayes_scores", "d_tree_scores"}
+    assert files(project) == {f"{name}.tex" for name in names}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("--tables t --exhibit d_curve-roc", 'Did you mean "d_curves-roc"? --list prints'),
+        ("--tables t --exhibit zzz", 'no exhibit "zzz". --list prints their names.'),
+        ("--figures t --exhibit d_bayes_scores", "has no figure. Give --tables DIR."),
+        ("--tables t --exhibit d_knn_scores", "since d/knn failed"),
+    ],
+)
+def test_a_wrong_name_is_explained_and_writes_nothing(project, arguments, said):
+    broken = '[models.knn]\nestimator = "KNeighborsClassifier"\nparams = { n_neighbors = 999 }\n'
+    project.write("s.toml", study(BAYES + broken * ("knn" in arguments)))
+    run = export(project, *arguments.split())
+    assert (run.returncode, said in run.stderr) == (2, True), run.stderr
+    assert not (project.folder / "t").exists()
+
+
+def test_what_an_earlier_export_left_is_kept_up_to_date_until_it_is_deleted(project):
+    project.write("s.toml", study(BAYES + TREE))
+    tables = "--tables", "t", "--format", "csv"
+    export(project, *tables, "--exhibit", "d_*_scores")
+    (project.folder / "t/d_tree_scores.csv").unlink()
+    project.write("s.toml", study(BAYES + TREE, metrics='["accuracy", "recall"]'))
+
+    assert export(project, *tables).returncode == 0
+
+    assert "Recall" in (project.folder / "t/d_bayes_scores.csv").read_text("utf-8")
+    assert "d_tree_scores.csv" not in files(project)
+    noted = re.findall("^`(.*?)`", (project.folder / "t/notes.md").read_text("utf-8"), re.MULTILINE)
+    assert {f"{name}.csv" for name in noted} == files(project) - {"methods.md", "notes.md"}
+
+
+def test_only_a_whole_export_removes_old_files_and_never_the_users(project):
+    project.write("s.toml", study(BAYES + TREE))
+    export(project, "--tables", "t", "--exhibit", "d_tree_scores*")
+    project.write("t/d_tree_scores.tex", "Edited.")
+    project.write("t/d_bayes_scores.tex", "Mine.")
+    project.write("s.toml", study())
+    before = files(project)
+    export(project, "--tables", "t", "--exhibit", "d_curves-roc")
+    assert before < files(project)
+
+    assert export(project, "--tables", "t").returncode == 0
+
+    assert "d_tree_scores-against-the-others.tex" in before - files(project)
+    assert (project.folder / "t/d_tree_scores.tex").read_text("utf-8") == "Edited."
+    assert (project.folder / "t/d_bayes_scores.tex").read_text("utf-8") == "Mine."

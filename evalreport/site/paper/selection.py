@@ -1,0 +1,121 @@
+"""Which exhibits an export writes: the few that a paper usually has, or those asked for by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from evalreport.core.errors import Refused, unknown
+from evalreport.report.view import DatasetView
+from evalreport.site.paper.exhibits import Exhibit
+
+# With more datasets than this, a paper shows them together, and not one by one.
+FEW_DATASETS = 3
+
+
+@dataclass(frozen=True)
+class Usual:
+    """Exhibits that a paper usually has: those of a section whose keys match a pattern.
+
+    A figure's `numbers` are wanted as a table only where they are a result in themselves.
+    """
+
+    section: str
+    key: str = "*"
+    numbers: bool = False
+    unless: str | None = None
+
+    def matches(self, exhibit: Exhibit) -> bool:
+        is_excepted = self.unless is not None and fnmatchcase(exhibit.key, self.unless)
+        is_named = exhibit.section == self.section and fnmatchcase(exhibit.key, self.key)
+        return is_named and not is_excepted
+
+
+OF_STUDY = [Usual("ranking")]
+OF_DATASET = [
+    Usual("leaderboard", numbers=True),
+    Usual("comparisons", numbers=True),
+    Usual("final", unless="*slices*"),
+    Usual("external", unless="*slices*"),
+    Usual("curves", "roc*"),
+    Usual("curves", "calibration"),
+    Usual("fairness"),
+    Usual("forecast", ""),
+    Usual("forecast", "*against-actual"),
+    Usual("cost"),
+]
+# From the card of the model that the decision is about.
+OF_CHOSEN = [
+    Usual("mistakes", "confusion-matrix", numbers=True),
+    Usual("mistakes", "predicted-against-actual"),
+]
+_SCORES = Usual("scores", "")
+# From the card of a model that was asked for.
+OF_MODEL = [
+    _SCORES,
+    Usual("scores", "against-the-others"),
+    Usual("final", unless="*slices*"),
+    Usual("external", unless="*slices*"),
+    *OF_CHOSEN,
+    Usual("curves", "roc*"),
+    Usual("curves", "calibration"),
+]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The names of the exhibits to write as figures, and as tables."""
+
+    figures: frozenset[str]
+    tables: frozenset[str]
+
+    @staticmethod
+    def of(exhibits: Sequence[Exhibit]) -> "Selection":
+        """These exhibits, in every form that they have."""
+        figures = frozenset(exhibit.name for exhibit in exhibits if exhibit.figure)
+        return Selection(figures, frozenset(exhibit.name for exhibit in exhibits))
+
+
+def usual(
+    exhibits: Sequence[Exhibit], views: Sequence[DatasetView], model: str | None
+) -> Selection:
+    """The default selection for these datasets, or for one `model` on them."""
+    is_few = len(views) <= FEW_DATASETS
+    chosen = {
+        (view.name, view.chosen[0])
+        for view in views
+        if not view.dataset.models[view.chosen[0]].void
+    }
+
+    def rules(exhibit: Exhibit) -> Sequence[Usual]:
+        if not exhibit.dataset:
+            return OF_STUDY
+        if model is not None:
+            return OF_MODEL if is_few else [_SCORES]
+        if is_few and not exhibit.model:
+            return OF_DATASET
+        return OF_CHOSEN if is_few and (exhibit.dataset, exhibit.model) in chosen else []
+
+    matches = [(e, rule) for e in exhibits for rule in rules(e) if rule.matches(e)]
+    return Selection(
+        frozenset(exhibit.name for exhibit, _ in matches if exhibit.figure),
+        frozenset(exhibit.name for exhibit, rule in matches if rule.numbers or not exhibit.figure),
+    )
+
+
+def named(exhibits: Sequence[Exhibit], patterns: Sequence[str], *, tables: bool) -> Selection:
+    """The exhibits that these names or shell patterns match.
+
+    Refuses one that matches nothing or, unless `tables` are being written, no figure.
+    """
+    matches: list[Exhibit] = []
+    for pattern in patterns:
+        matching = [exhibit for exhibit in exhibits if fnmatchcase(exhibit.name, pattern)]
+        if not matching:
+            names = [exhibit.name for exhibit in exhibits]
+            refusal = unknown(f'there is no exhibit "{pattern}".', pattern, names, "--exhibit", 0)
+            refusal.message += " --list prints their names."
+            raise refusal
+        if not tables and not any(exhibit.figure for exhibit in matching):
+            raise Refused(f'"{pattern}" has no figure. Give --tables DIR.', "--exhibit")
+        matches += matching
+    return Selection.of(matches)
