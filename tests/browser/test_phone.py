@@ -2,7 +2,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from evalreport.report.charts.drawing import draw_chart
+from evalreport.report.charts.kinds import HeatmapChart
+from evalreport.site.pages import render_study
 from tests.browser.test_every_page import AXE, OPEN_ALL
+from tests.report import factory
+from tests.report.drawers import undrawn
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("browser")]
 
@@ -54,6 +59,36 @@ def test_a_wide_table_keeps_its_first_column_in_view(tab):
         })""",
     )
     assert set(map(tuple, moves)) == {(0, 20)}
+
+
+def test_a_large_matrix_fills_a_laptop_and_keeps_its_row_names_on_a_phone(tab, tmp_path):
+    def draw_matrices(charts):
+        drawings = undrawn(charts)
+        return drawings | {c: draw_chart(c) for c in drawings if isinstance(c, HeatmapChart)}
+
+    dataset = factory.dataset(["Forest"], [f"Kind of bird {i}" for i in range(20)])
+    card = tmp_path / "card.html"
+    pages = render_study(factory.study(d=dataset), draw_matrices)
+    card.write_text(pages["demo/d/m0.html"], encoding="utf-8")
+
+    page = tab.open(card.as_uri(), width=1366)
+    matrix = page.locator(".pan:has([aria-label='Confusion matrix'])")
+    assert (
+        matrix.locator("svg").bounding_box()["width"]
+        == page.locator("main").bounding_box()["width"]
+    )
+    expect(matrix.locator(".row-names")).to_be_hidden()
+
+    page.set_viewport_size({"width": 390, "height": 900})
+    matrix.scroll_into_view_if_needed()
+    assert matrix.evaluate("pan => { pan.scrollLeft = 1000; return pan.scrollLeft }") > 250
+    for name in ("Kind of bird 0", "Kind of bird 19"):
+        pinned = matrix.locator(".row-names").get_by_text(name, exact=True)
+        assert pinned.evaluate(UNCOVERED)
+        box = pinned.bounding_box()
+        cell = matrix.locator(f"path:has(title:text('Actual {name}, predicted {name}:'))")
+        assert box["x"] >= 0
+        assert box["y"] == pytest.approx(cell.bounding_box()["y"], abs=2)
 
 
 @pytest.mark.parametrize("kind", ["index", "study", "several datasets", "classification card"])

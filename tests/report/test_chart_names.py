@@ -50,7 +50,7 @@ def test_a_large_matrix_keeps_its_columns_names_distinct_and_a_line_apart():
     svg = drawn(figures(factory.crowded(2), "mistakes", "m0")[0].chart)
     heads = [t for t in svg.iter("text") if "rotate" in t.get("transform", "") and place(t)[1] < 0]
     assert len({head.text for head in heads}) == len(heads) == 26
-    assert place(heads[1])[0] - place(heads[0])[0] > 9
+    assert place(heads[1])[0] - place(heads[0])[0] > 12
 
 
 def test_a_legend_gives_long_titles_whole():

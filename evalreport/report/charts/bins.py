@@ -20,9 +20,8 @@ from evalreport.report.charts.vega import (
     until,
 )
 
-
 # The least gap between two ticks of a symlog axis, as a share of its length.
-_TICK_GAP = 0.16
+_TICK_GAP = 0.15
 
 
 def _symlog_ticks(low: float, high: float, knee: float) -> list[float]:
@@ -35,7 +34,8 @@ def _symlog_ticks(low: float, high: float, knee: float) -> list[float]:
     first, last = (math.floor(math.log10(size)) for size in (knee, max(-low, high, knee)))
     for digits in [(1,), (1, 3), (1, 2, 5)]:
         ticks: list[float] = []
-        sizes = round_numbers(digits, range(first - 1, last + 1))
+        powers = range(first - 1, last + 1)
+        sizes = [size for digit in digits for size in round_numbers([digit], powers)]
         for tick in [0, *sizes, *(-size for size in sizes)]:
             if low <= tick <= high and all(abs(place(tick) - place(t)) >= gap for t in ticks):
                 ticks.append(tick)
