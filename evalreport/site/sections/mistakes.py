@@ -1,14 +1,14 @@
 """Where a model goes wrong: the classes that it confuses, or its residuals."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 
-from evalreport.report.blocks import Blocks, Box, Bullets, Grid, Only, Paragraph
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import BLUE, ORANGE, HeatmapChart, Tile
 from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, folded, titled
 from evalreport.report.text import distinct, isolated
 from evalreport.report.view import DatasetView
-from evalreport.results.base import BASELINE
 from evalreport.results.mistakes import ClassReport
 from evalreport.results.rounding import number
 from evalreport.results.wording import count, percent
@@ -17,107 +17,196 @@ from evalreport.site.sections import curves, residuals
 MOST_CLASSES = 30
 # Only this many confusion-matrix cells get a tooltip, to keep the page small.
 MOST_TIPS = 100
-MOST_NAMED = 3
-MOST_IN_VIEW = 12
+# With more classes, Markdown has only each one's commonest mistake, in place of the matrix.
+MOST_IN_MARKDOWN = 12
+_NO_CLASS = "No class"
 _NO_CURVES = (
     "There are no ROC, precision or calibration curves: they need a score for each row, and rows "
     "of two classes."
 )
 
 
+@dataclass(frozen=True)
+class _Mistake:
+    """The rows of one class that were taken for another or, if `predicted` is None, for none."""
+
+    rows: int
+    actual: int
+    predicted: int | None
+
+
+@dataclass(frozen=True)
+class _Column:
+    """A column of the matrix, with its count of rows and its share for each class shown."""
+
+    title: str
+    rows: Sequence[int]
+    shares: Sequence[float]
+
+
 def of_model(view: DatasetView, model: str) -> Blocks:
-    report = view.dataset.models[model].class_report
-    if report:
-        yield from _by_class(view, model, report)
-    yield from residuals.of_model(view, model, _counted_rows(view))
+    result = view.dataset.models[model]
+    if result.void and (result.class_report or result.residuals):
+        yield Paragraph("Its score is void, so this does not show how it would do on new rows.")
+    if result.class_report:
+        yield from _by_class(view, result.class_report, is_void=bool(result.void))
+    yield from residuals.of_model(view, model)
     if curves.lacks_curves(view, model):
         yield Only("html", [Paragraph(_NO_CURVES, "small")])
 
 
-def _counted_rows(view: DatasetView) -> str:
-    """A phrase for captions that names the rows behind confusion matrices and residuals."""
-    if view.dataset.split.repeats > 1:
-        return "the test rows of the first repeat, so each row counts once"
-    return view.test_rows
-
-
-def _by_class(view: DatasetView, model: str, report: ClassReport) -> Blocks:
+def _by_class(view: DatasetView, report: ClassReport, *, is_void: bool) -> Blocks:
     classes = [view.class_title(scores.label) for scores in report.classes]
-    if model != BASELINE:
-        yield Bullets(_commonest(report, classes))
-    matrix, table = _matrix(view, model, report), _class_report(view, report)
-    if len(classes) > MOST_IN_VIEW:
-        scores = Box("full", [folded(f"Scores for each of the {len(classes)} classes", [table])])
-    else:
-        table = replace(table, key="scores-by-class", title="Scores by class")
-        scores = Box("full" if matrix and matrix.dense else "half", titled(table))
-    yield Grid([matrix, scores])
+    mistakes = _mistakes(report)
+    if not is_void:
+        yield Paragraph(_answer(view, report, classes, mistakes))
+    if mistakes or is_void:
+        matrix = _matrix(report, classes, _shown(report, mistakes), view.internal.rows)
+        yield Grid([matrix])
+        if len(classes) <= MOST_IN_MARKDOWN:
+            yield Only("markdown", titled(replace(matrix.table, title=matrix.title)))
+    table = _class_scores(view, report, classes, mistakes)
+    yield folded("Scores by class", [table], key="scores-by-class")
 
 
-def _class_report(view: DatasetView, report: ClassReport) -> Table:
+def _classless(report: ClassReport, actual: int) -> int:
+    """How many of a class's rows got an answer that is no class."""
+    return report.classes[actual].support - sum(report.confusion[actual])
+
+
+def _mistakes(report: ClassReport) -> list[_Mistake]:
+    """Each kind of mistake that was made, commonest first."""
+    codes = range(len(report.classes))
+    kinds = [
+        _Mistake(row[j], i, j)
+        for i, row in enumerate(report.confusion)
+        for j in compress(codes, row)
+        if i != j
+    ]
+    kinds += [_Mistake(_classless(report, i), i, None) for i in codes if _classless(report, i)]
+    return sorted(kinds, key=lambda kind: -kind.rows)
+
+
+def _answer(
+    view: DatasetView, report: ClassReport, classes: Sequence[str], mistakes: Sequence[_Mistake]
+) -> str:
+    """How many rows are wrong, and the commonest mistake."""
+    subject = "In the first repeat, it" if view.dataset.split.repeats > 1 else "It"
+    tested = count(report.macro.support, view.test_row)
+    if not mistakes:
+        return f"{subject} makes no mistake on {tested}."
+    wrong, first = sum(kind.rows for kind in mistakes), mistakes[0]
+    opening = f"{subject} is wrong on {wrong:,} of {tested}"
+    taken = "no class" if first.predicted is None else f"“{classes[first.predicted]}”"
+    named = f"“{classes[first.actual]}” taken for {taken}"
+    if len(mistakes) == 1:
+        return f"{opening}: {'each is ' if wrong > 1 else ''}{named}."
+    if first.rows == 1:
+        return f"{opening}, and makes no mistake twice."
+    is_tied = mistakes[1].rows == first.rows
+    commonest = "One of its commonest mistakes" if is_tied else "Its commonest mistake"
+    return f"{opening}. {commonest} is {named}, in {count(first.rows, view.row)}."
+
+
+def _class_scores(
+    view: DatasetView, report: ClassReport, classes: Sequence[str], mistakes: Sequence[_Mistake]
+) -> Table:
     names = [
-        Cell(view.class_title(label), "positive class" if label == view.dataset.positive else "")
-        for label in (scores.label for scores in report.classes)
+        Cell(title, "positive class" if scores.label == view.dataset.positive else "")
+        for title, scores in zip(classes, report.classes, strict=True)
     ]
     names += [Cell("Macro average", style="total"), Cell("Weighted average", style="total")]
     listed = [*report.classes, report.macro, report.weighted]
-    note = f"From {_counted_rows(view)}."
-    if not view.one_split:
-        note += " These can differ a little from the scores above, which cover every split."
+    note = (
+        "Precision is the share of a class's predictions that are right, recall the share of its "
+        f"rows that are found, and F1 their harmonic mean. From {view.internal.rows}"
+    )
+    note += "." if view.one_split else ", taken together, so they can differ from a mean of splits."
+    confused = TableColumn("Most often taken for", [*_taken_for(classes, mistakes), "", ""], True)
     return Table.of(
         TableColumn("Class", names),
         TableColumn("Precision", [number(scores.precision, 3) for scores in listed]),
         TableColumn("Recall", [number(scores.recall, 3) for scores in listed]),
         TableColumn("F1", [number(scores.f1, 3) for scores in listed]),
         TableColumn("Rows", [count(scores.support) for scores in listed]),
+        confused if mistakes and len(classes) > MOST_IN_MARKDOWN else None,
         notes=[note],
     )
 
 
-def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None:
-    matrix, classes = report.confusion, [view.class_title(c.label) for c in report.classes]
-    totals = [scores.support for scores in report.classes]
-    right = sum(row[i] for i, row in enumerate(matrix))
-    caption = (
-        f"{right:,} of {count(sum(totals), 'row')} are on the diagonal, predicted correctly. "
-        f"Shading is the share of the actual class. From {_counted_rows(view)}."
-    )
-    if report.weighted_shares:
-        caption += " Counts are of rows, and shares are by weight."
-    unmatched = sum(totals) - sum(map(sum, matrix))
-    if unmatched:
-        caption += f" The matrix leaves out {count(unmatched, 'row')} whose answer is no class."
-    by_errors = sorted(range(len(classes)), key=lambda i: matrix[i][i] - totals[i])
-    shown = sorted(by_errors[:MOST_CLASSES])
-    if len(shown) < len(classes):
-        caption += f" Only the {MOST_CLASSES} classes with most errors are shown; see results.json."
-    dense = len(shown) > (10 if max(len(classes[i]) for i in shown) <= 6 else 6)
-    if dense and model == BASELINE:
-        return None
-    mistakes = _mistakes(matrix)
-    untipped = {(i, j) for _, i, j in mistakes[MOST_TIPS:]}
-    names = [*map(isolated, distinct([classes[i] for i in shown], 18 if untipped else 60))]
+def _taken_for(classes: Sequence[str], mistakes: Sequence[_Mistake]) -> list[Cell]:
+    """Each class's commonest mistake, with its count and whether another is as common."""
+    by_class: list[list[_Mistake]] = [[] for _ in classes]
+    for kind in mistakes:
+        by_class[kind.actual].append(kind)
+
+    def cell(kinds: Sequence[_Mistake]) -> Cell:
+        first = kinds[0]
+        tie = ", tied" if len(kinds) > 1 and kinds[1].rows == first.rows else ""
+        taken = _NO_CLASS if first.predicted is None else classes[first.predicted]
+        return Cell(taken, count(first.rows, "row") + tie)
+
+    return [cell(kinds) if kinds else Cell("") for kinds in by_class]
+
+
+def _columns(report: ClassReport, classes: Sequence[str], shown: Sequence[int]) -> list[_Column]:
+    """A column for each class shown, then those that hold the rest of these classes' rows."""
+
+    def pooled(title: str, predicted: Sequence[int]) -> _Column:
+        rows = [sum(report.confusion[i][j] for j in predicted) for i in shown]
+        return _Column(title, rows, [sum(report.share(i, j) for j in predicted) for i in shown])
+
+    columns = [pooled(classes[j], [j]) for j in shown]
+    hidden = sorted({*range(len(classes))} - {*shown})
+    if hidden:
+        columns.append(pooled(count(len(hidden), "other class", "other classes"), hidden))
+    classless = [_classless(report, i) for i in shown]
+    if any(classless):
+        rest = [max(0, 1 - sum(row)) for row in zip(*(c.shares for c in columns), strict=True)]
+        columns.append(_Column(_NO_CLASS, classless, rest))
+    return columns
+
+
+def _tiles(labels: Sequence[str], columns: Sequence[_Column]) -> list[Tile]:
+    cells = [(i, j) for i in range(len(labels)) for j, c in enumerate(columns) if c.rows[i]]
+    wrong = sorted(((i, j) for i, j in cells if i != j), key=lambda c: -columns[c[1]].rows[c[0]])
+    untipped = set(wrong[MOST_TIPS:])
+    names = [*map(isolated, distinct([c.title for c in columns], 18 if untipped else 60))]
     tiles = []
-    for row, i in enumerate(shown):
-        for column, j in enumerate(shown):
-            rows = matrix[i][j]
-            if rows:
-                share = report.share(i, j)
-                tip = f"Actual {names[row]}, predicted {names[column]}: {rows:,}"
-                tip += f" ({percent(share)} of the class)"
-                colour, strength = BLUE if i == j else ORANGE, round(share**0.5, 2)
-                text = _brief(rows) if len(shown) > 3 else f"{rows:,}"
-                tip = "" if (i, j) in untipped else tip
-                tiles.append(Tile(row, column, colour, strength, text, tip, _whole_percent(share)))
-    labels = [classes[i] for i in shown]
-    chart = HeatmapChart(tiles, labels, labels, dense, row_title="Actual", column_title="Predicted")
+    for i, j in cells:
+        rows, share = columns[j].rows[i], columns[j].shares[i]
+        tip = f"Actual {names[i]}, predicted {names[j]}: {rows:,} ({percent(share)} of the class)"
+        colour, strength = BLUE if i == j else ORANGE, round(share**0.5, 2)
+        text = _brief(rows) if len(columns) > 3 else f"{rows:,}"
+        tip = "" if (i, j) in untipped else tip
+        tiles.append(Tile(i, j, colour, strength, text, tip, _whole_percent(share)))
+    return tiles
+
+
+def _shown(report: ClassReport, mistakes: Sequence[_Mistake]) -> list[int]:
+    """The classes of the matrix: the two of the commonest mistake, and those with most mistakes."""
+    named = {code for kind in mistakes[:1] for code in (kind.actual, kind.predicted)}
+    wrong = [scores.support - report.confusion[i][i] for i, scores in enumerate(report.classes)]
+    by_interest = sorted(range(len(wrong)), key=lambda i: (i not in named, -wrong[i]))
+    return sorted(by_interest[:MOST_CLASSES])
+
+
+def _matrix(report: ClassReport, classes: Sequence[str], shown: Sequence[int], rows: str) -> Figure:
+    """The confusion matrix of the classes `shown`. Each row adds up to its whole class."""
+    labels, columns = [classes[i] for i in shown], _columns(report, classes, shown)
+    by_weight = ", by weight" if report.weighted_shares else ""
+    caption = f"Counts of rows, shaded by their share of the actual class{by_weight}. From {rows}."
+    detail = ""
+    if len(shown) < len(classes):
+        caption = f"{len(shown)} of the {len(classes):,} classes. {caption}"
+        detail = "The classes are those of the commonest mistake, and those with most mistakes."
+    dense = len(shown) > (10 if max(map(len, labels)) <= 6 else 6)
+    heads = [column.title for column in columns]
+    chart = HeatmapChart(_tiles(labels, columns), labels, heads, dense, "Actual", "Predicted")
     table = Table.of(
         TableColumn(Cell("Actual", "predicted across"), labels),
-        *(
-            TableColumn(classes[j], [_tally(matrix[i][j], report.share(i, j)) for i in shown])
-            for j in shown
-        ),
-        notes=["Rows, and their share of the actual class."],
+        *(TableColumn(c.title, map(_tally, c.rows, c.shares)) for c in columns),
+        notes=[f"Rows, and their share of the actual class{by_weight}."],
     )
     legend = [Key("Correct", BLUE, "square"), Key("Mistaken", ORANGE, "square")]
     return Figure(
@@ -129,33 +218,12 @@ def _matrix(view: DatasetView, model: str, report: ClassReport) -> Figure | None
         dense=dense,
         scrolls=dense,
         key="confusion-matrix",
+        detail=detail,
     )
 
 
-def _mistakes(matrix: list[list[int]]) -> list[tuple[int, int, int]]:
-    """Each kind of mistake as (rows, actual class, predicted class), commonest first."""
-    columns = range(len(matrix))
-    cells = [
-        (row[j], i, j) for i, row in enumerate(matrix) for j in compress(columns, row) if i != j
-    ]
-    return sorted(cells, key=lambda cell: -cell[0])
-
-
-def _commonest(report: ClassReport, classes: list[str]) -> list[str]:
-    """The commonest mistakes, in words."""
-    mistakes = _mistakes(report.confusion)
-    total = report.macro.support - sum(row[i] for i, row in enumerate(report.confusion))
-    by_weight = " by weight" if report.weighted_shares else ""
-    return [
-        f"“{classes[i]}” is taken for “{classes[j]}” in {count(rows, 'row')}: "
-        f"{_whole_percent(report.share(i, j))} of that class{by_weight}, and "
-        f"{_whole_percent(rows / total)} of all mistakes."
-        for rows, i, j in mistakes[:MOST_NAMED]
-    ]
-
-
 def _whole_percent(share: float) -> str:
-    return "<1%" if share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _tally(rows: int, share: float) -> str:

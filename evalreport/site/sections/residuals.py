@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 
-from evalreport.report.blocks import Blocks, Grid
-from evalreport.report.charts.kinds import GREY, Corners, DensityChart, DotChart, IntervalRow
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.blocks import Blocks, Details, Grid, Only, Paragraph
+from evalreport.report.charts.kinds import Corners, DensityChart
+from evalreport.report.figures import Cell, Figure, Table, TableColumn, titled
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.mistakes import Density, ErrorBand
-from evalreport.results.rounding import decimals, number
+from evalreport.results.rounding import MOST_PLACES, decimals, number, own_places
 from evalreport.results.wording import count, range_text, shorten
 from evalreport.site.sections.data import bin_names, histogram
 
 MOST_CELLS = 400
+# An error below this share of the target's size comes from floating-point arithmetic.
+_NOISE = 1e-12
 
 
 def _coarser(grid: Density) -> Density:
@@ -37,8 +40,7 @@ def _scale_notes(grid: Density) -> str:
     if grid.x_knee and grid.y_knee:
         notes = " Both axes are logarithmic away from zero."
     elif grid.x_knee or grid.y_knee:
-        which = "horizontal" if grid.x_knee else "vertical"
-        notes = f" The {which} axis is logarithmic away from zero."
+        notes = f" The {'x' if grid.x_knee else 'y'} axis is logarithmic away from zero."
     return notes + (f" Off this scale: {count(grid.outside, 'row')}." if grid.outside else "")
 
 
@@ -58,83 +60,124 @@ def _density(
     return DensityChart(grid, tips, x_title, y_title, fill, guide), table
 
 
-def of_model(view: DatasetView, model: str, rows: str) -> Blocks:
-    """The figures of a model's residuals. `rows` is the captions' phrase for their source."""
-    residuals = view.dataset.models[model].residuals
-    if residuals is None or not residuals.predicted_by_actual.cells:
+def of_model(view: DatasetView, model: str) -> Blocks:
+    result = view.dataset.models[model]
+    residuals = result.residuals
+    if residuals is None:
         return
-    fill, target = view.colours[model], shorten(view.dataset.target, 28)
-    source = f"From {rows}."
-    fit, left = residuals.predicted_by_actual, residuals.residual_by_predicted
-    diagonal = [(x, x) for x in (fit.x_edges[0], fit.x_edges[-1])]
-    level = [(x, 0.0) for x in (left.x_edges[0], left.x_edges[-1])]
-    caption = f"Right of zero, the model predicted too little; left of it, too much. {source}"
-    spread = histogram(
-        "residuals", "Residuals", caption, residuals.histogram, "Actual minus predicted", fill, 0
-    )
-    if model == BASELINE:
-        yield Grid([spread])
-        return
-    against_actual = Figure(
-        "Predicted against actual",
-        "Perfect predictions lie on the dashed line. Stronger cells hold more rows. "
-        f"{source}{_scale_notes(fit)}",
-        *_density(fit, f"Actual {target}", f"Predicted {target}", fill, diagonal),
-        key="predicted-against-actual",
-    )
-    against_predicted = Figure(
-        "Residuals against predicted",
-        "A residual is actual minus predicted. An even band round zero is healthy; a curve or "
-        f"a funnel is a pattern that the model misses. {source}{_scale_notes(left)}",
-        *_density(left, f"Predicted {target}", "Residual", fill, level),
-        key="residuals-against-predicted",
-    )
     bands = [band for band in residuals.by_size if band.mae is not None]
-    by_size = _by_size(view, model, bands) if bands else None
-    yield Grid([against_actual, against_predicted, spread, by_size])
+    size = max(map(abs, residuals.predicted_by_actual.x_edges))
+    is_exact = bool(bands) and max(band.mae or 0 for band in bands) <= _NOISE * size
+    if not result.void:
+        exact = f"On {view.internal.rows}, it has no error beyond rounding."
+        yield Paragraph(exact if is_exact else _answer(view, bands))
+    against_actual = _against_actual(view, model, residuals.predicted_by_actual)
+    if is_exact:
+        # A chart of its residuals would show only noise.
+        yield Grid([against_actual])
+        return
+    yield Grid([against_actual, _against_predicted(view, model, residuals.residual_by_predicted)])
+    if bands:
+        by_size = _by_size(view, model, bands)
+        yield Details(by_size.title, [by_size])
+    caption = f"Right of zero, it predicted too little. From {view.internal.rows}."
+    axis, fill = "Actual minus predicted", view.colours[model]
+    spread = histogram("residuals", "Residuals", caption, residuals.histogram, axis, fill, 0)
+    yield Only("html", [Details("How the residuals are spread", [Grid([spread])])])
+    yield Only("markdown", titled(replace(spread.table, title=spread.title)))
 
 
-def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Figure:
-    colour, target = view.colours[model], view.dataset.target
-    places = decimals(median(band.mae or 0 for band in bands))
-    ends = [end for band in bands for end in (band.low, band.high) if end is not None]
-    widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
-    edge_places = decimals(min(ends, default=None), 0, median(widths or [0]))
-    dots = []
-    for band in bands:
-        low, high = (
-            None if end is None else number(end, edge_places) for end in (band.low, band.high)
-        )
-        name = number(band.low) if low and band.low == band.high else range_text(low, high)
-        mae, baseline = number(band.mae, places), number(band.baseline_mae, places)
-        size = count(band.rows, "row")
-        tip = f"{name}: MAE {mae}, baseline {baseline}; {size}"
-        value, tick = band.mae or 0, band.baseline_mae
-        dots.append(IntervalRow(name, value, mae, tip, colour, detail=size, baseline=tick))
-    note = (
-        "A residual is actual minus predicted. Grouped by the actual value, its mean rises from "
-        "low to high for any imperfect model, so a slope alone is no fault."
-    )
-    legend = [Key("This model", colour)]
-    if any(dot.baseline is not None for dot in dots):
-        legend.append(Key(view.baseline_word, GREY, "tick"))
-    is_constant = view.baseline == BASELINE and not view.dataset.naive_baseline
-    constant = " The baseline's constant is hard to beat in the band that holds it."
+def _against_actual(view: DatasetView, model: str, grid: Density) -> Figure | None:
+    if not grid.cells:
+        return None
+    target = shorten(view.dataset.target, 28)
+    diagonal = [(x, x) for x in (grid.x_edges[0], grid.x_edges[-1])]
     return Figure(
-        "Error by size of the target",
-        f"The mean absolute error in bands of the actual “{target}”."
-        f"{constant if is_constant else ''} From {view.internal.rows}.",
-        DotChart(dots, "Mean absolute error", reference=0),
-        Table.of(
-            TableColumn(f"Actual {target}", [Cell(dot.label, dot.detail) for dot in dots]),
-            TableColumn("MAE", [dot.text for dot in dots]),
-            TableColumn("Baseline's MAE", [number(band.baseline_mae, places) for band in bands]),
-            TableColumn("RMSE", [number(band.rmse, places) for band in bands]),
-            TableColumn(
-                "Mean residual", [number(band.bias, places, signed=True) for band in bands]
-            ),
-            notes=[note],
-        ),
-        legend=legend,
+        "Predicted against actual",
+        f"Perfect predictions lie on the dashed line. From {view.internal.rows}."
+        + _scale_notes(grid),
+        *_density(grid, f"Actual {target}", f"Predicted {target}", view.colours[model], diagonal),
+        key="predicted-against-actual",
+        detail="Stronger cells hold more rows.",
+    )
+
+
+def _against_predicted(view: DatasetView, model: str, grid: Density) -> Figure | None:
+    if not grid.cells:
+        return None
+    target = shorten(view.dataset.target, 28)
+    level = [(x, 0.0) for x in (grid.x_edges[0], grid.x_edges[-1])]
+    return Figure(
+        "Residuals against predicted",
+        "A residual is actual minus predicted. An even band round zero is healthy."
+        + _scale_notes(grid),
+        *_density(grid, f"Predicted {target}", "Residual", view.colours[model], level),
+        key="residuals-against-predicted",
+        detail="A curve is a pattern that the model misses, and a funnel shows where its errors "
+        f"are larger. Stronger cells hold more rows. From {view.internal.rows}.",
+    )
+
+
+def _band_names(bands: Sequence[ErrorBand]) -> list[str]:
+    """Each band's range of the target, with decimals enough that no two ends print alike."""
+    ends = {end for band in bands for end in (band.low, band.high) if end is not None}
+    widths = [b.high - b.low for b in bands if b.low is not None and b.high is not None]
+    places = decimals(min(ends, default=None), 0, median(widths or [0]))
+    while len({number(end, places) for end in ends}) < len(ends) and places < MOST_PLACES:
+        places += 1
+
+    def name(low: str | None, high: str | None) -> str:
+        return f"{low} or more" if low and high is None else range_text(low, high)
+
+    def text(end: float | None) -> str | None:
+        return None if end is None else number(end, places)
+
+    return [name(text(band.low), text(band.high)) for band in bands]
+
+
+def _errors(
+    bands: Sequence[ErrorBand], values: Sequence[float | None], signed: bool = False
+) -> list[str]:
+    """Errors as text, to the decimals of the bands' usual error unless that would erase one."""
+    places = decimals(median(band.mae or 0 for band in bands))
+    return [number(x, own_places(x, None, None, places), signed=signed) for x in values]
+
+
+def _answer(view: DatasetView, bands: Sequence[ErrorBand]) -> str:
+    """How the mean error depends on the size of the target."""
+    if len(bands) < 2:
+        return ""
+    maes = [band.mae or 0 for band in bands]
+    errors, names, target = _errors(bands, maes), _band_names(bands), view.dataset.target
+    best, worst = maes.index(min(maes)), maes.index(max(maes))
+    if errors[best] == errors[worst]:
+        return f"Its mean absolute error is {errors[best]} for small and large “{target}” alike."
+    return (
+        f"Its mean absolute error is largest, {errors[worst]}, where the actual “{target}” is "
+        f"{names[worst]}. It is smallest, {errors[best]}, where that is {names[best]}."
+    )
+
+
+def _by_size(view: DatasetView, model: str, bands: Sequence[ErrorBand]) -> Table:
+    names = map(Cell, _band_names(bands), (count(band.rows, "row") for band in bands))
+    baselines = [band.baseline_mae for band in bands]
+    compared = model != view.baseline and any(mae is not None for mae in baselines)
+    note = (
+        f"From {view.internal.rows}. MAE is the mean absolute error, and RMSE the root of the mean "
+        "squared one. A residual is actual minus predicted. Grouped by the actual value, its mean "
+        "tends to rise from low to high even for a good model, so a slope alone is no fault."
+    )
+    if compared and view.baseline == BASELINE and not view.dataset.naive_baseline:
+        note += " The baseline's constant is hard to beat in the band that holds it."
+    return Table.of(
+        TableColumn(f"Actual {view.dataset.target}", names),
+        TableColumn("MAE", _errors(bands, [band.mae for band in bands])),
+        TableColumn(Cell("MAE", view.baseline_word), _errors(bands, baselines))
+        if compared
+        else None,
+        TableColumn("RMSE", _errors(bands, [band.rmse for band in bands])),
+        TableColumn("Mean residual", _errors(bands, [band.bias for band in bands], signed=True)),
+        notes=[note],
         key="error-by-size-of-the-target",
+        title="Error by size of the target",
     )
