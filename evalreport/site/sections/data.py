@@ -12,47 +12,79 @@ from evalreport.report.blocks import (
     Facts,
     Grid,
     Only,
+    Paragraph,
     Styled,
     Text,
 )
-from evalreport.report.charts import kinds
-from evalreport.report.charts.kinds import BLUE, DATA, ORANGE, Item, Tile
+from evalreport.report.charts.kinds import DATA, HistogramChart
 from evalreport.report.figures import Cell, Figure, Table, TableColumn, folded
 from evalreport.report.formats import span
-from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView
 from evalreport.results.datasets import ColumnSummary
 from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import decimals, number
-from evalreport.results.wording import count, percent
+from evalreport.results.wording import count, joined, percent
 
-MOST_BARS = 30
 MOST_COLUMNS = 500
-MOST_IN_VIEW = 12
 MOST_READINGS_OPEN = 6
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    dataset, rows = view.dataset, count(view.dataset.rows)
-    dropped = dataset.data.rows_without_target
-    if dropped:
-        rows += f", after leaving out {count(dropped)} with no target"
+    yield Authored(view.dataset.description)
+    yield Paragraph(" ".join(filter(None, [_rows(view), _left_out(view), _features(view)])))
+    yield _readings(view)
+    yield _source(view)
+    yield _target(view)
+    if view.dataset.data.columns:
+        title, key = "Column types and missing values", "column-types-and-missing-values"
+        yield folded(title, [_columns(view)], key=key)
+    correlations = _correlations(view)
+    if correlations:
+        yield Details(correlations.title, [correlations])
+
+
+def _rows(view: DatasetView) -> str:
+    """A sentence on the number of rows, and on what they have for a target."""
+    dataset, counts = view.dataset, view.dataset.data.class_counts
+    rows = count(dataset.rows, view.row)
+    is_named = not dataset.graded and dataset.target != "target"
+    opening = f"{rows}, with the target “{dataset.target}”" if is_named else rows
+    if not counts or not dataset.classes:
+        return f"{opening}."
+    if dataset.positive is not None and len(counts) == 2:
+        positives = counts[dataset.classes.index(dataset.positive)]
+        # With weights, the share that the scores rest on is another one.
+        share = "" if dataset.weights else f" ({percent(positives / sum(counts))})"
+        verb = "is" if positives == 1 else "are"
+        return f"{opening}: {positives:,}{share} {verb} “{view.positive}”."
+    sizes = count(max(counts), "row")
+    sizes = f"{sizes} each" if min(counts) == max(counts) else f"{min(counts):,} to {sizes}"
+    return f"{opening}: {count(len(counts), 'class', 'classes')} of {sizes}."
+
+
+def _left_out(view: DatasetView) -> str:
+    dropped = view.dataset.data.rows_without_target
+    return f"That leaves out {count(dropped, 'row')} with no target." if dropped else ""
+
+
+def _features(view: DatasetView) -> str:
+    columns = view.dataset.data.columns
+    if not columns:
+        return ""
+    gaps = sum(column.missing > 0 for column in columns)
+    missing = f"with values missing in {gaps:,}" if gaps else "with no value missing"
+    return f"{count(len(columns), 'feature')}, {missing}."
+
+
+def _source(view: DatasetView) -> Details:
+    dataset = view.dataset
     credits = {"Source": dataset.source, "Licence": dataset.license, "Citation": dataset.citation}
     facts = [
         Fact("Dataset", [f"{view.title} ", Styled(f"({dataset.origin})", "quiet")]),
-        Fact("Target", dataset.target),
-        Fact(f"{view.row.capitalize()}s", rows),
-        Fact("Columns", None if dataset.graded else _column_summary(view)),
         *(Fact(name, Authored(text)) for name, text in credits.items() if text),
     ]
-    yield Authored(dataset.description)
-    yield Facts(facts)
-    yield _readings(view)
-    yield Grid([_target(view), _correlations(view)])
-    if dataset.data.columns:
-        short = len(dataset.data.columns) <= MOST_IN_VIEW
-        title, key = "Column types and missing values", "column-types-and-missing-values"
-        yield folded(title, [_columns(view)], key=key, open=short)
+    inside = [name for name, text in credits.items() if text or name == "Source"]
+    return Details(joined(inside, "").capitalize(), [Facts(facts)])
 
 
 def _readings(view: DatasetView) -> Details:
@@ -98,9 +130,9 @@ def histogram(
 ) -> Figure:
     counted = list(zip(bin_names(bins.edges), bins.counts, strict=True))
     tips = [f"{name}: {count(rows, 'row')}" for name, rows in counted]
-    chart = kinds.HistogramChart(bins, tips, axis, fill, reference=reference)
+    chart = HistogramChart(bins, tips, axis, fill, reference=reference)
     if bins.knee:
-        caption += " The axis is logarithmic away from zero, so bins widen outwards."
+        caption += " The axis is logarithmic away from zero."
     start, end = (number(bins.edges[i], _edge_places(bins.edges)) for i in (0, -1))
     below = [(f"below {start}", bins.below)] if bins.below else []
     above = [(f"above {end}", bins.above)] if bins.above else []
@@ -112,96 +144,52 @@ def histogram(
     return Figure(title, caption, chart, table, key=key)
 
 
-def _target(view: DatasetView) -> Figure | None:
+def _target(view: DatasetView) -> Details | None:
     dataset = view.dataset
-    rows = count(dataset.rows, "row")
-    bins = dataset.data.target_histogram
+    bins, counts = dataset.data.target_histogram, dataset.data.class_counts
     if bins:
-        caption = f"The spread of the target over all {rows}. A long tail makes errors noisy."
-        return histogram("the-target", "The target", caption, bins, dataset.target, DATA)
-    counts = dataset.data.class_counts
+        caption = f"From all {count(dataset.rows, 'row')}."
+        spread = histogram("the-target", "The target", caption, bins, dataset.target, DATA)
+        return Details("How the target is spread", [Grid([spread])])
     if not counts:
         return None
-    titles = map(view.class_title, dataset.classes or ())
-    classes = [(c, n, percent(n / sum(counts))) for c, n in zip(titles, counts, strict=True)]
-    caption = f"Classes of “{dataset.target}” over all {rows}. A rare class has noisier scores."
-    drawn = classes
-    if len(classes) > MOST_BARS:
-        drawn = sorted(classes, key=lambda item: -item[1])[:MOST_BARS]
-        caption += f" The {MOST_BARS} commonest are drawn; the table has all {len(classes)}."
-    bars = [
-        Item(c, n, f"{n:,} · {share}", f"{c}: {count(n, 'row')}", DATA) for c, n, share in drawn
-    ]
-    names, _, shares = zip(*classes, strict=True)
     table = Table.of(
-        TableColumn("Class", names),
+        TableColumn("Class", map(view.class_title, dataset.classes or ())),
         TableColumn("Rows", map(count, counts)),
-        TableColumn("Share", shares),
+        TableColumn("Share of rows", [percent(rows / sum(counts)) for rows in counts]),
+        key="rows-by-class",
+        title="Rows by class",
     )
-    return Figure("Rows by class", caption, kinds.BarChart(bars), table, key="rows-by-class")
+    return Details(table.title, [table])
 
 
-def _correlations(view: DatasetView) -> Figure | None:
-    correlations = view.dataset.data.correlations
+def _correlations(view: DatasetView) -> Table | None:
+    dataset, correlations = view.dataset, view.dataset.data.correlations
     if not correlations or not correlations.features:
         return None
-    heads, dense = (
-        [view.class_title(label) for label in correlations.targets],
-        len(correlations.targets) > 5,
-    )
-    features, names = distinct(correlations.features, 40), distinct(heads, 40)
-    tiles = [
-        Tile(
-            row=i,
-            column=j,
-            colour=BLUE if r >= 0 else ORANGE,
-            strength=round(abs(r), 2),
-            text=number(r, 2) if len(correlations.targets) <= 12 else "−" if r <= -0.005 else "",
-            tip=f"{feature}, {name}: {number(r, 2)}",
+    note = "The correlation of each feature with the target, from −1 to 1, over all rows"
+    note += " but the final test set." if dataset.split.final_test_size else "."
+    heads = correlations.targets
+    if dataset.classes:
+        heads = [*map(view.class_title, heads)]
+        note += (
+            " The target counts as 1 for the class that heads the column, and as 0 for any other."
         )
-        for i, (feature, values) in enumerate(zip(features, correlations.values, strict=True))
-        for j, (name, r) in enumerate(zip(names, values, strict=True))
-        if r is not None
-    ]
-    if not tiles:
-        return None
-    caption = "Pearson's r between each feature and the target, over all rows"
-    if view.dataset.split.final_test_size:
-        caption += " but the final test set"
-    caption += ", each class against the rest." if len(correlations.targets) > 1 else "."
-    caption += " Blue is positive and orange negative; r near ±1 can be a sign of a leak."
+        if 1 < len(heads) < len(dataset.classes):
+            note += f" Only the {len(heads)} commonest classes are listed."
+    note += " A correlation near ±1 can be a sign of a leak."
     if correlations.total > len(correlations.features):
-        caption += (
-            f" These are the strongest {len(correlations.features)} of {correlations.total:,}."
-        )
-    if correlations.targets == [view.dataset.positive]:
-        heads = [f"{view.dataset.target} = {view.positive}"]
-    chart = kinds.HeatmapChart(tiles, correlations.features, heads, dense)
-    table = Table.of(
+        note += f" These are the strongest {len(correlations.features)} of {correlations.total:,}."
+    return Table.of(
         TableColumn("Feature", correlations.features),
         *(
             TableColumn(head, [number(row[j], 2) for row in correlations.values])
             for j, head in enumerate(heads)
         ),
-    )
-    return Figure(
-        "Correlation with the target",
-        caption,
-        chart,
-        table,
-        dense=dense,
+        notes=[note],
         key="correlation-with-the-target",
+        title="Correlation with the target",
     )
-
-
-def _column_summary(view: DatasetView) -> str:
-    columns = view.dataset.data.columns
-    numbers = sum(column.kind == "number" for column in columns)
-    types = [(numbers, "numeric"), (len(columns) - numbers, "categorical")]
-    gaps = sum(column.missing > 0 for column in columns)
-    missing = f"Values are missing in {gaps:,} of them." if gaps else "No value is missing."
-    listed = " and ".join(f"{'all' if n == len(columns) else count(n)} {k}" for n, k in types if n)
-    return f"{count(len(columns), 'feature')}, {listed}. {missing}" if columns else "No features."
 
 
 def _columns(view: DatasetView) -> Table:

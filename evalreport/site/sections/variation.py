@@ -1,17 +1,10 @@
-"""How scores vary from split to split, and what they cost in time."""
+"""How scores vary from split to split, and how long models take to fit."""
 
-from collections.abc import Iterable, Sequence
-from itertools import cycle, groupby
-from string import ascii_lowercase
+from collections.abc import Sequence
 
-from evalreport.report.blocks import Blocks, Grid
-from evalreport.report.charts.kinds import MUTED, Strip, StripChart
-from evalreport.report.charts.layouts import FIT_TIME, scatter_chart
-from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.blocks import Blocks, Details, Paragraph
+from evalreport.report.figures import Cell, Table, TableColumn
 from evalreport.report.formats import duration
-from evalreport.report.scores import baseline_aside
-from evalreport.report.text import isolated
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number
@@ -19,152 +12,93 @@ from evalreport.results.wording import count
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    yield Grid([_all_folds(view), _fit_times(view)])
+    model = view.chosen[0]
+    yield Paragraph(_answer(view, model))
+    for table in [*_split_tables(view), _times(view)]:
+        if table:
+            yield Details(table.title, [table])
 
 
-def _scored(view: DatasetView, model: str) -> list[tuple[int, float, str]]:
-    """Each split that has a score: its position, the score, and both in words."""
-    score = view.dataset.primary(model)
-    places, pooled = view.primary_places(model), _is_pooled(view, model)
-    return [
-        (i, value, f"{_split_name(view, i, pooled=pooled)}: {number(value, places)}")
-        for i, value in enumerate(score.splits)
-        if value is not None
-    ]
+def _answer(view: DatasetView, model: str) -> str:
+    """How far one model's score ranges over the splits, and how long it takes to fit."""
+    result, sentences = view.dataset.models[model], []
+    values = _split_scores(view, model)
+    if len(values) > 1:
+        low, high = (number(x, view.primary_places(model)) for x in (min(values), max(values)))
+        splits = count(len(values), _unit(view, model))
+        if len(values) < len(view.dataset.primary(model).splits):
+            splits += " with a score"
+        spread = f"is {low} on each of" if low == high else f"ranges from {low} to {high} over"
+        sentences.append(f"For {view.label(model)}, {view.metric} {spread} {splits}.")
+    if result.timing and model != BASELINE:
+        subject = "It" if sentences else view.label(model)
+        tuned = result.search or (result.threshold and result.threshold.metric)
+        untuned = ", without tuning" if tuned else ""
+        sentences.append(f"{subject} takes {duration(result.timing.fit)} to fit{untuned}.")
+    return " ".join(sentences)
 
 
-def _varying(view: DatasetView, models: Iterable[str]) -> list[str]:
-    return [model for model in models if model in view.ranked and len(_scored(view, model)) > 1]
-
-
-def _is_pooled(view: DatasetView, model: str) -> bool:
-    """Whether a model has a score for each repeat, and not for each fold."""
-    return view.dataset.primary(model).aggregation == "pooled"
+def _split_scores(view: DatasetView, model: str) -> list[float]:
+    splits = view.dataset.primary(model).splits if model in view.ranked else []
+    return [value for value in splits if value is not None]
 
 
 def _unit(view: DatasetView, model: str) -> str:
-    return "repeat" if _is_pooled(view, model) else "fold"
+    """What a model has a score for: each fold or, if its folds are pooled, each repeat."""
+    return "repeat" if view.dataset.primary(model).aggregation == "pooled" else "fold"
 
 
-def _split_name(view: DatasetView, index: int, *, pooled: bool) -> str:
-    if pooled:
-        return f"Repeat {index + 1}"
+def _split_name(view: DatasetView, index: int, unit: str) -> str:
     split = view.dataset.split
-    repeat, fold = divmod(index, split.folds)
-    return f"Repeat {repeat + 1}, fold {fold + 1}" if split.repeats > 1 else f"Fold {index + 1}"
+    if unit == "fold" and split.repeats > 1:
+        repeat, fold = divmod(index, split.folds)
+        return f"Repeat {repeat + 1}, fold {fold + 1}"
+    return f"{unit.capitalize()} {index + 1}"
 
 
-def _table(view: DatasetView, models: Sequence[str]) -> Table:
-    pooled, splits = _is_pooled(view, models[0]), len(view.dataset.primary(models[0]).splits)
-    columns = [TableColumn("Split", [_split_name(view, i, pooled=pooled) for i in range(splits)])]
+def _split_tables(view: DatasetView) -> list[Table]:
+    """A table of the models that are scored by fold, and one of any that are scored by repeat."""
+    by_unit: dict[str, list[str]] = {}
+    for model in view.ranked:
+        if len(_split_scores(view, model)) > 1:
+            by_unit.setdefault(_unit(view, model), []).append(model)
+    return [_split_table(view, models, unit) for unit, models in by_unit.items()]
+
+
+def _split_table(view: DatasetView, models: Sequence[str], unit: str) -> Table:
+    splits = len(view.dataset.primary(models[0]).splits)
+    names = [Cell(_split_name(view, i, unit)) for i in range(splits)]
+    names += [Cell("Lowest", style="total"), Cell("Highest", style="total")]
+    columns = [TableColumn("Split", names)]
     for model in models:
-        places, values = view.primary_places(model), view.dataset.primary(model).splits
+        places, known = view.primary_places(model), _split_scores(view, model)
+        values = [*view.dataset.primary(model).splits, min(known), max(known)]
         columns.append(TableColumn(view.label(model), [number(value, places) for value in values]))
-    return Table.of(*columns)
+    note = f"{view.metric} on each {unit}'s {view.test_row}s."
+    return Table.of(*columns, notes=[note], key=f"scores-by-{unit}", title=f"Scores by {unit}")
 
 
-def _all_folds(view: DatasetView) -> Figure | None:
-    models = _varying(view, view.ranked)
-    if not models:
+def _times(view: DatasetView) -> Table | None:
+    results = view.dataset.models
+    timings = {model: timing for model in view.leaderboard if (timing := results[model].timing)}
+    if set(timings) <= {BASELINE}:
         return None
-    aside = baseline_aside(
-        view,
-        [value for model in models if model != BASELINE for _, value, _ in _scored(view, model)],
+    note = (
+        "Fit and predict times are means for one split, without tuning; the total includes it. "
+        "All depend on the machine."
     )
-    rows = []
-    for model in models:
-        if not (aside and model == BASELINE):
-            dots = [(value, tip) for _, value, tip in _scored(view, model)]
-            mean = view.dataset.primary(model).value
-            rows.append(Strip(view.label(model), view.colours[model], mean, dots))
-    unit = _unit(view, models[0])
-    caption = (
-        f"Each dot is the score on one {unit}'s test rows, and the tick is their mean. "
-        f"A wide scatter means that the score depends on which rows were drawn.{aside}"
-    )
-    return Figure(
-        f"Scores by {unit}",
-        caption,
-        StripChart(rows, view.metric),
-        _table(view, models),
-        key=f"scores-by-{unit}",
-    )
-
-
-def model_folds(view: DatasetView, model: str) -> Figure | None:
-    models = _varying(view, dict.fromkeys([model, BASELINE]))
-    if model not in models:
-        return None
-    aside = baseline_aside(view, [value for _, value, _ in _scored(view, model)])
-    drawn = [model] if aside else models
-    points = [
-        Point(i + 1, value, view.colours[m], tip, hollow=m != model, series=view.label(m))
-        for m in drawn
-        for i, value, tip in _scored(view, m)
-    ]
-    unit, mean = _unit(view, model), view.dataset.primary(model).value
-    legend = [Key(view.label(m), view.colours[m], "dot" if m == model else "ring") for m in drawn]
-    return Figure(
-        f"Scores by {unit}",
-        f"The score on each {unit}'s test rows. The closer the dots lie to their mean, "
-        f"the less the score depends on which rows were drawn.{aside}",
-        scatter_chart(
-            points, "Repeat" if _is_pooled(view, model) else "Split", view.metric, reference=mean
-        ),
-        _table(view, models),
-        legend=[*legend, Key("Mean", MUTED, "dash")],
-        key=f"scores-by-{unit}",
-    )
-
-
-def _rank_labels(view: DatasetView) -> dict[str, str]:
-    """Each model's rank, with a letter where several share it."""
-    labels = dict.fromkeys(view.ranked, "void")
-    for rank, sharing in groupby(view.ranks, view.ranks.get):
-        models = list(sharing)
-        letters = cycle(ascii_lowercase if len(models) > 1 else [""])
-        labels |= {model: f"{rank}{next(letters)}" for model in models}
-    return labels
-
-
-def _fit_times(view: DatasetView) -> Figure | None:
-    points, legend, timings = [], [], {}
-    scores = [view.dataset.primary(model) for model in view.dataset.models if model != BASELINE]
-    aside = baseline_aside(view, [x for s in scores for x in (s.low, s.value, s.high)])
-    for model, rank in _rank_labels(view).items():
-        timing, score = view.dataset.models[model].timing, view.dataset.primary(model)
-        if timing is None or score.value is None:
-            continue
-        label, colour, text = view.label(model), view.colours[model], view.primary_text(model)
-        tip = f"{label}: {text}, fitted in {duration(timing.fit)}"
-        if not (aside and model == BASELINE):
-            name, ends = f"{rank}. {isolated(label)}", (score.low, score.high)
-            dot = Point(timing.fit, score.value, colour, tip, *ends, rank, series=name)
-            points.append(dot)
-            legend.append(Key(name, colour))
-        timings[model] = timing
-    timed = {name for name, model in view.dataset.models.items() if model.timing}
-    if not points or timed == {BASELINE}:
-        return None
-    info = view.dataset.metrics[view.dataset.primary_metric]
-    corner = f"towards the {'top' if info.higher_is_better else 'bottom'} left"
-    if info.ideal is not None:
-        corner = f"on the left and nearest {info.ideal:g}"
-    return Figure(
-        "Score against fit time",
-        f"Models {corner} score better on test rows and "
-        f"fit faster. Bars are {view.level} intervals. Times are the mean for one split, "
-        f"without tuning, and depend on the machine.{aside}",
-        scatter_chart(points, FIT_TIME, view.metric),
-        Table.of(
-            TableColumn("Model", map(view.cell, timings)),
-            TableColumn(view.metric, map(view.primary_text, timings)),
-            TableColumn("Fit", [duration(timing.fit) for timing in timings.values()]),
-            TableColumn("Predict", [duration(timing.predict) for timing in timings.values()]),
-            TableColumn(
-                "In all", [Cell(duration(t.total), count(t.fits, "fit")) for t in timings.values()]
-            ),
-        ),
-        legend=legend,
+    totals = [Cell(duration(t.total), count(t.fits, "fit")) for t in timings.values()]
+    return Table.of(
+        TableColumn("Model", map(view.cell, timings)),
+        TableColumn(view.metric, map(view.primary_text, timings)),
+        TableColumn("Fit", [duration(timing.fit) for timing in timings.values()]),
+        TableColumn("Predict", [duration(timing.predict) for timing in timings.values()]),
+        TableColumn("In all", totals),
+        notes=[note],
         key="score-against-fit-time",
+        title="Fit times",
     )
+
+
+def model_folds(view: DatasetView, model: str) -> None:
+    return None
