@@ -11,6 +11,8 @@ class CurveReading(Record):
     trend: Literal["rising", "level", "falling", "unclear"]
     overfits: bool
     text: str
+    brief: str = ""
+    """The `text` in one short line, without its interval."""
 
 
 class LearningCurve(Record):

@@ -12,7 +12,7 @@ from evalreport.analysis.checks.check import (
 )
 from evalreport.analysis.checks.unseen import unseen_rows
 from evalreport.results.base import BASELINE
-from evalreport.results.rounding import decimals, number
+from evalreport.results.rounding import MOST_PLACES, decimals, number
 
 
 @model_check("overfitting")
@@ -22,6 +22,9 @@ def overfitting(evaluated: Evaluated) -> Remarks:
         evaluated.dataset.primary(BASELINE).value,
     )
     if score.train is None or score.value is None or baseline is None:
+        return None
+    # With no interval, or a metric that is best at some level, no gap can be judged.
+    if score.low is None or score.high is None or evaluated.metric.ideal is not None:
         return None
     if not score.overfits(baseline, evaluated.metric.info):
         return []
@@ -33,12 +36,14 @@ def overfitting(evaluated: Evaluated) -> Remarks:
         raise CannotCheck("Many test rows are of a class that no training row has.")
     # A shift explains the gap to the training score, and has a finding of its own.
     if any(topics.ask(hooks.IS_SHIFTED, experiment)):
-        return None
+        raise CannotCheck("The test rows are unlike the training rows, which can explain a gap.")
     places = decimals(score.value, score.low, score.high)
+    while number(score.train, places) == number(score.value, places) and places < MOST_PLACES:
+        places += 1
     train, test, guess = (number(value, places) for value in (score.train, score.value, baseline))
     text = (
-        f"{evaluated.metric.title} is {train} on training rows and {test} on test rows; the "
-        f"baseline has {guess}. A simpler model or more rows may do better."
+        f"{evaluated.metric.title} is {train} on training rows and {test} on test rows; "
+        f"{evaluated.dataset.spoken(BASELINE)} has {guess}. A simpler model may do better."
     )
     # Usually only a note: forests fit their training rows perfectly, and are often still the best.
     severe = (score.train - score.value) / (score.train - baseline) > 0.75

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 from evalreport import topics
 from evalreport.analysis import hooks
@@ -13,22 +12,17 @@ from evalreport.execution.phases import Fits
 from evalreport.inference.comparisons import Family, compare
 from evalreport.inference.scores import Scorer
 from evalreport.metrics.metric import Metric
-from evalreport.results import rounding
 from evalreport.results.base import BASELINE
 from evalreport.results.learning import CurveReading, LearningCurve
 from evalreport.results.models import ModelResult
 from evalreport.results.scores import Score
 from evalreport.stats.extrapolation import further_fall
+from evalreport.topics.learning.reading import WORTHWHILE, Change, error_of, read
 
-# Thresholds for a change in score, as shares of the error at the smaller training size.
-_WORTHWHILE = 0.02
-_SLIGHT = 0.05
-_RULED_OUT = 0.1
 # Fewer bootstrap resamples than for a headline score, since each training size needs its own.
 _RESAMPLES = 50
 # A curve is extended from its sizes of about half the last and more, to about twice the last.
 _REACH = 2.2
-Trend = Literal["rising", "level", "falling", "unclear"]
 
 
 def learning_curve(
@@ -61,12 +55,12 @@ def learning_curve(
     # Under distribution shift a train–test gap is not overfitting. Omitting the baseline skips that
     # test.
     is_shifted = any(topics.ask(hooks.IS_SHIFTED, experiment))
-    reading = _interpret(curve, points, () if is_shifted else baseline, metric, scorer)
+    trained = sum(len(split.train) for split in splits.first_repeat) // splits.folds
+    reading = _interpret(curve, points, () if is_shifted else baseline, metric, scorer, trained)
     curve = curve.with_fields({"reading": reading})
     # In time, or under a shift, the rows that a full fit adds are unlike the curve's.
     if reading is None or reading.trend != "rising" or is_shifted or experiment.splitter.in_time:
         return curve
-    trained = sum(len(split.train) for split in splits.first_repeat) // splits.folds
     rows = len(experiment.development_rows)
     gain = _full_fit_gain(curve, metric, rows) if curve.sizes[-1] == trained else None
     return curve.with_fields({"full_fit_gain": gain})
@@ -85,7 +79,7 @@ def _full_fit_gain(curve: LearningCurve, metric: Metric, rows: int) -> float | N
     }
     if last is None or len(upper) < 2 or rows > _REACH * largest or metric.ideal is not None:
         return None
-    errors = [_error(metric, score) for score in upper.values()]
+    errors = [error_of(metric, score) for score in upper.values()]
     if metric.info.perfect is None:
         gain = further_fall([*upper], [-metric.oriented(score) for score in upper.values()], rows)
     elif min(errors) > 0:
@@ -94,13 +88,7 @@ def _full_fit_gain(curve: LearningCurve, metric: Metric, rows: int) -> float | N
         gain = errors[-1] * -math.expm1(-fall)
     else:
         return None
-    return gain if gain > _WORTHWHILE * errors[-1] else None
-
-
-def _error(metric: Metric, score: float) -> float:
-    """A score's distance from a perfect one or, if there is none, its size."""
-    perfect = metric.range[metric.higher_is_better]
-    return abs(score - perfect) if math.isfinite(perfect) else abs(score)
+    return gain if gain > WORTHWHILE * errors[-1] else None
 
 
 def _interpret(
@@ -109,6 +97,7 @@ def _interpret(
     baseline: Sequence[Fits],
     metric: Metric,
     scorer: Scorer,
+    trained: int,
 ) -> CurveReading | None:
     """The curve's trend, from a paired test of the largest size against about half of it."""
     scored = [size for size, value in enumerate(curve.test) if value is not None]
@@ -120,13 +109,11 @@ def _interpret(
     value, more, fewer = more.value, more.compared, fewer.compared
     family = Family("curve", (("more", "fewer"),), metric)
     (pair,) = compare(scorer, family, {"more": points[last].test, "fewer": points[half].test})
-    low, high = pair.low, pair.high
-    trend, verdict = _trend(more.metric, fewer.value, more.value, low, high)
-    change = rounding.with_interval(more.value - fewer.value, low, high, signed=True)
-    text = (
-        f"{verdict} From {curve.sizes[half]:,} to {curve.sizes[last]:,} training rows, the test "
-        f"{'score' if metric.ideal is None else 'distance from the ideal'} changes by {change}."
-    )
+    sign, low, high = more.metric.sign, pair.low, pair.high
+    if low is not None and high is not None:
+        low, high = sorted((sign * low, sign * high))
+    error, gain = error_of(more.metric, fewer.value), sign * (more.value - fewer.value)
+    change = Change(curve.sizes[half], curve.sizes[last], error, gain, low, high)
     score = Score(
         value=value,
         low=curve.test_low[last],
@@ -135,36 +122,7 @@ def _interpret(
     )
     fitted = baseline and not baseline[last].error
     chance = scorer.score(metric, baseline[last].test).value if fitted else None
-    if is_overfit := score.overfits(chance, metric.info):
-        places = rounding.decimals(score.value, score.low, score.high)
-        train, tested = (rounding.number(value, places) for value in (score.train, score.value))
-        text += (
-            f" The model overfits: it scores {train} on training rows and {tested} on test rows."
-        )
-    return CurveReading(trend=trend, overfits=is_overfit, text=text)
-
-
-def _trend(
-    metric: Metric, before: float, after: float, low: float | None, high: float | None
-) -> tuple[Trend, str]:
-    """Which way the curve goes between two sizes, and a sentence that says so."""
-    sign, error = metric.sign, _error(metric, before)
-    gain = sign * (after - before)
-    least, most = (
-        (-math.inf, math.inf) if low is None or high is None else sorted((sign * low, sign * high))
-    )
-    if least > 0 and gain > _WORTHWHILE * error:
-        return "rising", "More data would probably help: the curve is still improving."
-    if most < 0 and gain < -_WORTHWHILE * error:
-        return "falling", "The model does worse with more data. The added rows may be unlike these."
-    if abs(gain) > _SLIGHT * error:
-        lean = (
-            "More data may help, but the gain" if gain > 0 else "More data did not help. The loss"
-        )
-        return "unclear", f"{lean} is within what chance allows."
-    if most <= _RULED_OUT * error or not error:
-        return "level", "The curve has levelled off: more of the same data is unlikely to help."
-    return "level", "The curve looks level, though these data cannot rule out a further gain."
+    return read(change, metric.info.spoken, trained, overfits=score.overfits(chance, metric.info))
 
 
 def measure(test_set: TestSet, model: str, result: ModelResult) -> Fields:

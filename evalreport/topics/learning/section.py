@@ -1,10 +1,12 @@
 """How a model's score and cost change with its training rows."""
 
-from evalreport.report.blocks import Blocks, Bullets, Grid, Only, Paragraph
+from dataclasses import replace
+
+from evalreport.report.blocks import Blocks, Bullets, Details, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import MUTED
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, titled
 from evalreport.report.formats import duration, score_span
 from evalreport.report.scores import baseline_aside
 from evalreport.report.section import CardSection
@@ -16,14 +18,28 @@ from evalreport.results.wording import count
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    curve = view.dataset.models[model].learning_curve
+    result = view.dataset.models[model]
+    curve = result.learning_curve
     if curve is None:
         return
-    yield Grid([_scores(view, model, curve), _times(curve, view.colours[model])])
-    if curve.reading:
-        yield Only("markdown", [Paragraph(curve.reading.text)])
+    if result.void:
+        yield Paragraph("Its scores are void, so they cannot show whether more rows would help.")
+    elif curve.reading:
+        yield Paragraph(curve.reading.text)
+    else:
+        yield Paragraph("Too few sizes have a score to tell whether more rows would help.")
+    if figure := _scores(view, model, curve):
+        yield Only("html", [Details("Learning curve", [Grid([figure]), *titled(_times(curve))])])
+        table = replace(figure.table, notes=[f"{view.metric}, on {view.internal.rows}."])
+        yield Only("markdown", [table])
     errors = zip(curve.sizes, curve.errors, strict=True)
     yield Bullets([f"No score at {count(size, 'row')}: {error}" for size, error in errors if error])
+
+
+def glance(view: DatasetView, model: str) -> str:
+    result = view.dataset.models[model]
+    reading = result.learning_curve.reading if result.learning_curve else None
+    return reading.brief if reading and not result.void else ""
 
 
 def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | None:
@@ -46,20 +62,17 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
     legend = [Key("Test rows", colour), Key("Training rows", colour, "ring")]
     if baseline is not None:
         legend.append(Key(view.baseline_word, MUTED, "dash"))
-    caption = (
-        curve.reading.text
-        if curve.reading
-        else "If the test score is still improving at the right, more rows would help. A lasting "
-        "gap between the lines is overfitting."
-    )
-    if any(point.low is not None for point in points):
-        caption += f" The band is the test score's {view.level} interval."
-    if view.dataset.split.repeats > 1:
-        caption += " From the first repeat."
+    caption = f"Scored on {view.internal.rows}."
+    has_band = any(point.low is not None for point in points)
+    if has_band:
+        caption += f" The band holds their {view.intervals(view.dataset.primary(model).method)}."
+    detail = "A lasting gap between the lines is overfitting."
+    if view.dataset.models[model].search:
+        detail += " Every size keeps the parameters that its split chose on all its training rows."
     chart = scatter_chart(points, "Training rows", view.metric, joined=True, reference=baseline)
     table = Table.of(
         TableColumn("Training rows", map(count, curve.sizes)),
-        TableColumn("Test score", tested),
+        TableColumn(Cell("Test score", f"{view.level} interval" if has_band else ""), tested),
         TableColumn("Train score", [number(train, places) for train in curve.train]),
     )
     return Figure(
@@ -69,36 +82,23 @@ def _scores(view: DatasetView, model: str, curve: LearningCurve) -> Figure | Non
         table,
         legend=legend,
         key="score-by-training-rows",
+        detail=detail,
     )
 
 
-def _times(curve: LearningCurve, colour: str) -> Figure | None:
-    timed = [
-        (size, seconds, name)
-        for name, times in (("fit", curve.fit_time), ("predict", curve.predict_time))
-        for size, seconds in zip(curve.sizes, times, strict=True)
-        if seconds is not None
-    ]
-    if not timed:
-        return None
-    scale, unit = (1, "Seconds") if any(s >= 1 for _, s, _ in timed) else (1000, "Milliseconds")
-    points = [
-        Point(n, s * scale, colour, f"{n:,} rows, {name}: {duration(s)}", hollow=name != "fit")
-        for n, s, name in timed
-    ]
-    return Figure(
-        "Time by training rows",
-        "How the cost grows with the data: the mean time to fit one split, and to predict its "
-        "test rows. Times depend on the machine.",
-        scatter_chart(points, "Training rows", unit, joined=True, from_zero=True),
-        Table.of(
-            TableColumn("Training rows", map(count, curve.sizes)),
-            TableColumn("Fit", map(duration, curve.fit_time)),
-            TableColumn("Predict", map(duration, curve.predict_time)),
-        ),
-        legend=[Key("Fit", colour), Key("Predict", colour, "ring")],
+def _times(curve: LearningCurve) -> Table:
+    return Table.of(
+        TableColumn("Training rows", map(count, curve.sizes)),
+        TableColumn("Fit", map(duration, curve.fit_time)),
+        TableColumn("Predict", map(duration, curve.predict_time)),
+        notes=["The mean time to fit one split, and to predict its test rows, on one machine."],
         key="time-by-training-rows",
+        title="Time by training rows",
     )
 
 
-PARTS = [CardSection("learning", "Learning curve", of_model, after="curves")]
+PARTS = [
+    CardSection(
+        "learning", "More data", of_model, after="curves", question="Would it help?", glance=glance
+    )
+]

@@ -1,8 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+from sklearn.metrics import mean_absolute_error, r2_score
 
 from evalreport.results.full_fit import trained_on
 
@@ -20,9 +24,9 @@ estimator = "{estimator}"
 @pytest.mark.parametrize(
     ("estimator", "rows", "width", "noise", "trend", "overfits", "words"),
     [
-        ("LinearRegression", 4000, 2, 30, "level", False, "has levelled off"),
+        ("LinearRegression", 4000, 2, 30, "level", False, "unlikely to help much"),
         ("Ridge", 150, 90, 5, "rising", False, "would probably help"),
-        ("DecisionTreeRegressor", 2000, 1, 200, "level", True, "The model overfits"),
+        ("DecisionTreeRegressor", 2000, 1, 200, "unclear", True, "may or may not help"),
     ],
 )
 def test_a_curve_is_read(project, estimator, rows, width, noise, trend, overfits, words):
@@ -32,6 +36,29 @@ def test_a_curve_is_read(project, estimator, rows, width, noise, trend, overfits
     assert (reading.trend, reading.overfits) == (trend, overfits)
     assert words in reading.text
     assert models["baseline"].learning_curve.reading is None
+
+
+@pytest.mark.parametrize(("metric", "scorer"), [("mae", mean_absolute_error), ("r2", r2_score)])
+def test_the_stated_gain_is_that_of_plain_fits_whichever_way_the_metric_runs(
+    project, metric, scorer
+):
+    text = f"""
+        datasets.d.builtin = "diabetes"
+        models.m.estimator = "Ridge"
+        [evaluation]
+        metrics = ["{metric}"]
+        split.method = "holdout"
+        learning_curve.sizes = [0.1, 1.0]
+    """
+    x, y = load_diabetes(return_X_y=True)
+    fewer, more = (
+        scorer(y[split.test], Ridge().fit(x[split.train], y[split.train]).predict(x[split.test]))
+        for (split,) in project.experiment(text).curve
+    )
+    reading = project.dataset(text).models["m"].learning_curve.reading
+    said = re.search(r"would probably help: .* improved by ([\d.]+) \(([\d.]+) to", reading.text)
+    assert float(said[1]) == pytest.approx(abs(more - fewer), rel=0.03)
+    assert 0 < float(said[2]) < float(said[1])
 
 
 def least_squares(project, rows, width, evaluation="", dataset=""):

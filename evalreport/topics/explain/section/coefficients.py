@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from evalreport import topics
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Paragraph
-from evalreport.report.figures import Cell, Table, TableColumn, folded
+from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph
+from evalreport.report.figures import Cell, Fold, Table, TableColumn, folded
 from evalreport.report.formats import span
 from evalreport.report.prose import rivals
 from evalreport.report.view import DatasetView
@@ -18,6 +18,7 @@ from evalreport.results.wording import count, joined, quoted
 # The rows of one table, and of all classes' tables together.
 MOST_LISTED = 60
 MOST_IN_ALL = 200
+MOST_IN_VIEW = 8
 _RATIOS = {"log_odds": "Odds ratio", "log_target": "Ratio"}
 _UNITS = {
     "row": "rows",
@@ -43,17 +44,48 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if coefficients.reason:
         yield Paragraph(f"No coefficients are given. {coefficients.reason}", "small")
         return
-    yield Paragraph(f"{_meaning(view, coefficients)} {_source(view, result, coefficients)}")
     most = min(MOST_LISTED, max(MOST_IN_ALL // len(coefficients.equations), 5))
-    for i, equation in enumerate(coefficients.equations):
+    yield Paragraph(f"{_example(view, result, coefficients)} {_source(view, coefficients)}".strip())
+    for equation in coefficients.equations:
         table = _table(
-            view, coefficients, _listed(equation.terms, result, most), len(equation.terms)
+            view, coefficients, _by_importance(equation.terms, result)[:most], len(equation.terms)
         )
         if len(coefficients.equations) == 1:
             yield table
         else:
-            yield folded(_contrast(view, coefficients, equation), [table], open=i == 0)
-    yield Paragraph(" ".join(_notes(coefficients, result)), "small")
+            yield folded(_contrast(view, coefficients, equation), [table])
+    notes = [_meaning(view, coefficients), *_notes(coefficients, result)]
+    yield Details("How to read them", [Bullets(notes)])
+
+
+def _example(view: DatasetView, result: ModelResult, coefficients: Coefficients) -> str:
+    """A sentence that reads out the first term, or "" if no term but the intercept has a value."""
+    equation = coefficients.equations[0]
+    terms = (term for term in _by_importance(equation.terms, result) if term.kind != "intercept")
+    term = next((term for term in terms if _value(coefficients, term) is not None), None)
+    if term is None:
+        return ""
+    category, reference = category_title(term.category), category_title(term.reference)
+    cause = {
+        "slope": f"one more unit of “{term.column}”",
+        "missing": f"a missing “{term.column}”, against its median,",
+        "category": f"“{category}” for “{term.column}”, against “{reference}”,",
+    }[term.kind]
+    whose, plain = _contrast(view, coefficients, equation), _coefficient(coefficients, term).plain
+    if coefficients.scale in _RATIOS:
+        what = f"the odds of {whose}" if coefficients.scale == "log_odds" else "the prediction"
+        effect = f"multiplies {what} by {_as_ratio(coefficients, term).plain}"
+    else:
+        what = (
+            f"the decision score for {whose}" if coefficients.scale == "score" else "the prediction"
+        )
+        effect = f"changes {what} by {plain}"
+    doubt = ""
+    if term.no_interval:
+        doubt = f" It has no interval: {_NO_INTERVAL[term.no_interval]}."
+    elif term.low is not None and term.high is not None and term.low <= 0 <= term.high:
+        doubt = " Its direction is not established."
+    return f"With the other columns fixed, {cause} {effect}.{doubt}"
 
 
 def category_title(category: str | None) -> str:
@@ -85,33 +117,25 @@ def _meaning(view: DatasetView, coefficients: Coefficients) -> str:
     return held + (unlike if coefficients.scale == "score" else "")
 
 
-def _source(view: DatasetView, result: ModelResult, coefficients: Coefficients) -> str:
-    """Which fit the coefficients are of, and what their intervals are."""
+def _source(view: DatasetView, coefficients: Coefficients) -> str:
+    """Which fit the coefficients are of, and what they lack."""
     if not _is_one_fit(coefficients):
         text = f"Each coefficient is the mean over {count(coefficients.splits, 'fit')}."
     elif coefficients.rows is None:
-        text = "They are those of the saved model."
+        text = "The coefficients are those of the saved model."
     elif view.cohorts:
         sets = joined([cohort.rows for cohort in view.cohorts], "sets")
-        text = (
-            f"They are from the fit on {count(coefficients.rows, 'row')} that is tested on {sets}."
-        )
+        rows = count(coefficients.rows, "row")
+        text = f"The coefficients are from the fit on {rows} that is tested on {sets}."
     elif view.one_split:
-        text = f"They are from the fit on the {count(coefficients.rows, 'training row')}."
+        text = (
+            f"The coefficients are from the fit on the {count(coefficients.rows, 'training row')}."
+        )
     else:
-        text = f"They are from one fit on all {count(coefficients.rows, 'row')}."
-    if any(tuned is not None for tuned in topics.ask(hooks.TUNED_PARAMETERS, result)):
-        text += " Its parameters were searched for on those rows." * _is_one_fit(coefficients)
+        text = f"The coefficients are from one fit on all {count(coefficients.rows, 'row')}."
     if coefficients.no_intervals:
-        return f"{text} They have no confidence intervals. {coefficients.no_intervals}"
-    if not _has_intervals(coefficients):
-        return text
-    nothing = (
-        "a ratio's interval includes 1"
-        if coefficients.scale in _RATIOS
-        else "an interval includes 0"
-    )
-    return f"{text} Where {nothing}, the term's direction is not established."
+        text += f" They have no confidence intervals. {coefficients.no_intervals}"
+    return text
 
 
 def _all_terms(coefficients: Coefficients) -> Iterator[Term]:
@@ -127,53 +151,61 @@ def _has_intervals(coefficients: Coefficients) -> bool:
     return any(term.low is not None for term in _all_terms(coefficients))
 
 
-def _listed(terms: Sequence[Term], result: ModelResult, most: int) -> list[Term]:
-    """The terms to list: all in their order or, if too many, the most important columns'."""
-    if len(terms) <= most:
-        return list(terms)
+def _by_importance(terms: Sequence[Term], result: ModelResult) -> list[Term]:
+    """The intercept, and then the most important columns' terms if importance is known."""
     ranked = result.importance.columns if result.importance else []
     ranks = {entry.column: rank for rank, entry in enumerate(ranked)}
-    return sorted(terms, key=lambda term: ranks.get(term.column or "", -1))[:most]
+    return sorted(terms, key=lambda term: ranks.get(term.column or "", -1))
+
+
+def _value(coefficients: Coefficients, term: Term) -> float | None:
+    return term.estimate if _is_one_fit(coefficients) else term.value
+
+
+def _as_ratio(coefficients: Coefficients, term: Term) -> Cell:
+    value = _value(coefficients, term)
+    if term.kind == "intercept":
+        return Cell("")
+    if term.low is None or term.high is None:
+        return Cell(_ratio(value))
+    # A wide interval gets enough decimals that its lower end does not read as 0.
+    low, high = (math.exp(min(max(end, -_VAST), _VAST)) for end in (term.low, term.high))
+    places = max(decimals(None, low, high), decimals(low) - 2)
+    return Cell(_ratio(value, places), f"{_ratio(term.low, places)} to {_ratio(term.high, places)}")
+
+
+def _coefficient(coefficients: Coefficients, term: Term) -> Cell:
+    value = _value(coefficients, term)
+    places = decimals(value, term.low, term.high)
+    return Cell(number(value, places), span(term.low, term.high, places))
 
 
 def _table(
     view: DatasetView, coefficients: Coefficients, terms: Sequence[Term], total: int
 ) -> Table:
-    ratio, one_fit = _RATIOS.get(coefficients.scale or ""), _is_one_fit(coefficients)
+    ratio = _RATIOS.get(coefficients.scale or "")
     interval = f"{view.level} interval" if _has_intervals(coefficients) else ""
-
-    def value(term: Term) -> float | None:
-        return term.estimate if one_fit else term.value
-
-    def as_ratio(term: Term) -> Cell | str:
-        if term.kind == "intercept":
-            return ""
-        if term.low is None or term.high is None:
-            return _ratio(value(term))
-        # A wide interval gets enough decimals that its lower end does not read as 0.
-        low, high = (math.exp(min(max(end, -_VAST), _VAST)) for end in (term.low, term.high))
-        places = max(decimals(None, low, high), decimals(low) - 2)
-        ends = f"{_ratio(term.low, places)} to {_ratio(term.high, places)}"
-        return Cell(_ratio(value(term), places), ends)
-
-    def coefficient(term: Term) -> Cell:
-        places = decimals(value(term), term.low, term.high)
-        return Cell(number(value(term), places), span(term.low, term.high, places))
 
     def describe(term: Term) -> Cell:
         remark = f"no interval: {_NO_INTERVAL[term.no_interval]}" if term.no_interval else ""
         return Cell(
             _describe(term),
-            "too few training rows show its effect" if value(term) is None else remark,
+            "too few training rows show its effect"
+            if _value(coefficients, term) is None
+            else remark,
         )
 
-    cut = f"These are {len(terms)} of {total:,} terms, by importance; results.json has them all."
+    cut = f"These are the first {len(terms)} of {total:,} terms; results.json has them all."
+    more = count(len(terms) - MOST_IN_VIEW, "more term")
     return Table.of(
         TableColumn("Column", [term.column or "Intercept" for term in terms]),
         TableColumn("Term", map(describe, terms), prose=True),
-        TableColumn(Cell(ratio, interval), map(as_ratio, terms)) if ratio else None,
-        TableColumn(Cell("Coefficient", interval), map(coefficient, terms)),
+        TableColumn(Cell(ratio, interval), [_as_ratio(coefficients, t) for t in terms])
+        if ratio
+        else None,
+        TableColumn(Cell("Coefficient", interval), [_coefficient(coefficients, t) for t in terms]),
         notes=[cut] if len(terms) < total else [],
+        fold=Fold(MOST_IN_VIEW, more) if len(coefficients.equations) == 1 else None,
     )
 
 
@@ -200,12 +232,20 @@ def _describe(term: Term) -> str:
 
 def _notes(coefficients: Coefficients, result: ModelResult) -> Iterator[str]:
     yield "Numbers are in the column's own units, whatever scaling the pipeline does."
+    if result.importance and result.importance.columns:
+        yield "The most important columns come first."
+    is_tuned = any(tuned is not None for tuned in topics.ask(hooks.TUNED_PARAMETERS, result))
+    if is_tuned and _is_one_fit(coefficients):
+        yield "That fit ran its own search for parameters, on its own rows."
     if coefficients.unit and _has_intervals(coefficients):
         units = f"{coefficients.units:,} {_UNITS[coefficients.unit]}"
-        yield (
-            f"Intervals are robust (sandwich) ones that take the {units} to be independent. Each "
-            "is for its term alone."
+        nothing = (
+            "a ratio's interval includes 1"
+            if coefficients.scale in _RATIOS
+            else "an interval includes 0"
         )
+        yield f"Where {nothing}, the term's direction is not established."
+        yield f"Intervals take the {units} to be independent. Each is for its term alone."
     if coefficients.imputed:
         names = joined([*map(quoted, coefficients.imputed)], "columns")
         yield f"A missing number in {names} counts as the training rows' median."
@@ -215,8 +255,10 @@ def _notes(coefficients: Coefficients, result: ModelResult) -> Iterator[str]:
     if coefficients.penalised:
         widened = " Each interval is widened by that shift." * _has_intervals(coefficients)
         yield f"The fit is penalised, which shrinks coefficients towards 0.{widened}"
-    if any(step.role == "sampler" or step.params.get("class_weight") for step in result.pipeline):
-        yield "The classes were rebalanced for the fit, which moves the intercept above all."
+    if any(step.role == "sampler" for step in result.pipeline):
+        yield "A sampler changed the training rows, which can move the intercept above all."
+    if any(step.params.get("class_weight") not in (None, "None") for step in result.pipeline):
+        yield "The classes were weighted for the fit, which moves the intercept above all."
     yield "Coefficients describe the model, not what causes the target."
 
 

@@ -1,14 +1,14 @@
 """How a model's mean prediction changes with each of its top columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
+from evalreport.report.blocks import Blocks, Details, Grid, Only, Paragraph
 from evalreport.report.charts.axes import Axis
 from evalreport.report.charts.kinds import STROKES, DotChart, IntervalRow
 from evalreport.report.charts.xy import DASHES, SOLID, Dots, Layer, Point, Polyline, Ribbon, XYChart
-from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn
+from evalreport.report.figures import Cell, Figure, Key, Table, TableColumn, titled
 from evalreport.report.formats import span
 from evalreport.report.text import distinct
 from evalreport.report.view import DatasetView
@@ -17,6 +17,7 @@ from evalreport.results.rounding import MINUS, decimals, number
 from evalreport.results.wording import count, shorten
 from evalreport.topics.explain.section.coefficients import category_title
 
+MOST_CHARTS = 2
 _AXES = {"target": "Mean prediction", "probability": "Mean probability", "share": "Share predicted"}
 
 
@@ -28,16 +29,27 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Paragraph(f"No partial dependence is given. {dependence.reason}", "small")
         return
     panels = _Panels(view, dependence, view.colours[model])
-    figures = [panels.figure(column) for column in dependence.columns]
-    yield Paragraph(panels.lead)
-    yield Grid(figures)
-    for figure in figures:
-        yield Only("markdown", [Paragraph(figure.title, "figure-title"), figure.table])
+    columns = sorted(dependence.columns, key=lambda column: -_swing(_most_moved(column)))
+    charted, others = columns[:MOST_CHARTS], columns[MOST_CHARTS:]
+    yield Paragraph(f"{panels.answer(columns)} That is the model's doing, and shows no cause.")
+    yield Grid([*map(panels.figure, charted)])
+    yield Only("markdown", [Paragraph(panels.meaning), *panels.tables(charted)])
+    if others:
+        meaning = Only("html", [Paragraph(panels.meaning, "small")])
+        yield Details(count(len(others), "more column"), [meaning, *panels.tables(others)])
+
+
+def _swing(response: Response) -> float:
+    return max(response.mean) - min(response.mean)
+
+
+def _most_moved(column: ColumnDependence) -> Response:
+    return max(column.responses, key=_swing)
 
 
 def _drawn(column: ColumnDependence) -> list[Response]:
     """The responses of the classes whose predictions vary most with the column, in class order."""
-    moved = sorted(column.responses, key=lambda response: min(response.mean) - max(response.mean))
+    moved = sorted(column.responses, key=lambda response: -_swing(response))
     return [response for response in column.responses if response in moved[: len(STROKES)]]
 
 
@@ -69,26 +81,47 @@ class _Panels:
     def places(self) -> int:
         return decimals(self.ends[1], *self.ends) + 1
 
+    def _quantity(self, whose: str) -> str:
+        return {
+            "target": "the mean prediction",
+            "probability": f"the mean probability of {whose}",
+            "share": f"the share of rows that are predicted as {whose}",
+        }[self.dependence.scale or "target"]
+
+    def answer(self, columns: Sequence[ColumnDependence]) -> str:
+        """A sentence on the first of the `columns`, which moves predictions most."""
+        moved, tried = _most_moved(columns[0]), count(len(columns), "column")
+        low, high = (number(end(moved.mean), self.places) for end in (min, max))
+        if low == high:
+            return f"Predictions barely move, on average, with the {tried} tried."
+        moves = f"“{columns[0].column}” moves {self._quantity(f'“{self._class(moved)}”')}"
+        if len(columns) == 1:
+            return f"{moves} between {low} and {high}."
+        return f"Of the {tried} tried, {moves} most: between {low} and {high}."
+
     @property
-    def lead(self) -> str:
+    def meaning(self) -> str:
         dependence = self.dependence
-        whose = f"“{self.view.positive}”" if self.view.positive else "each class"
-        what = {
-            "target": "The mean prediction",
-            "probability": f"The mean probability of {whose}",
-            "share": f"The share of rows that are predicted as {whose}",
-        }[dependence.scale or "target"]
-        weighted = ", with their weights" if self.view.dataset.weights else ""
+        what = self._quantity(f"“{self.view.positive}”" if self.view.positive else "each class")
+        weighted = ", weighted" if self.view.dataset.weights else ""
         spread = (
             f" Ranges are the spread over {dependence.splits} splits, each with its own fit and "
             "test rows, and not confidence intervals."
         )
         return (
-            f"{what} when every row is given one value of a column, for the most important "
-            f"columns. From {count(dependence.rows, 'test row')}{weighted}."
+            f"This is {what} when each of {count(dependence.rows, 'test row')} is given one value "
+            f"of a column{weighted}. Only the most important columns are tried."
             f"{spread if dependence.splits > 1 else ''} Where columns are correlated, some of "
-            "these rows could not occur. This is what the model does, not what causes the target."
+            "these rows could not occur."
         )
+
+    def tables(self, columns: Sequence[ColumnDependence]) -> Blocks:
+        for column in columns:
+            figure = self.figure(column)
+            table = replace(
+                figure.table, notes=[figure.caption], key=figure.key, title=figure.title
+            )
+            yield from titled(table)
 
     def figure(self, column: ColumnDependence) -> Figure:
         drawn, values = _drawn(column), _values(column)
@@ -96,7 +129,9 @@ class _Panels:
         title, key = f"Dependence on {column.column}", f"dependence-on-{column.column}"
         # Categorical and two-valued columns are drawn as dots, not lines.
         if len(column.numbers) <= 2:
-            return Figure(title, caption, self._dots(drawn, values), table, key=key)
+            return Figure(
+                title, caption, self._dots(drawn, values), table, key=key, detail=self.meaning
+            )
         strokes = list(zip(drawn, STROKES, strict=False))
         layers: list[Layer] = []
         for response, stroke in strokes:
@@ -110,7 +145,8 @@ class _Panels:
         x = Axis("The column's value", padding=10, grid=False)
         y = Axis(self.axis, ends=self.ends, padding=10, title_room=200)
         chart = XYChart(x, y, layers, height=220)
-        return Figure(title, caption, chart, table, legend if len(drawn) > 1 else (), key=key)
+        keys = legend if len(drawn) > 1 else ()
+        return Figure(title, caption, chart, table, keys, key=key, detail=self.meaning)
 
     def _class(self, response: Response) -> str:
         return self.view.class_title(response.label or "")
@@ -174,10 +210,12 @@ class _Panels:
     def _caption(
         self, column: ColumnDependence, drawn: Sequence[Response], values: Sequence[str]
     ) -> str:
-        moved = max(drawn, key=lambda response: max(response.mean) - min(response.mean))
+        moved = _most_moved(column)
         low, high = min(moved.mean), max(moved.mean)
         least, most = number(low, self.places), number(high, self.places)
-        it = f"For “{self._class(moved)}” it" if len(drawn) > 1 else "It"
+        it = (
+            f"On test rows, that of “{self._class(moved)}”" if len(drawn) > 1 else "On test rows it"
+        )
         caption = f"{it} stays at {least}."
         if least != most:
             lowest, highest = distinct([values[moved.mean.index(end)] for end in (low, high)], 60)
