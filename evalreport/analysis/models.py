@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-import numpy as np
-
 from evalreport.analysis.tally import tally
 from evalreport.analysis.testset import TestSet
 from evalreport.execution.experiment import Experiment, Model
 from evalreport.execution.phases import Fits, Run
 from evalreport.resampling.splits import TRAIN_ROWS_SCORED
-from evalreport.results.models import ModelResult, Threshold, Timing
+from evalreport.results.models import ModelResult, Threshold, Timing, refit_words
 from evalreport.results.rounding import number
 from evalreport.results.wording import count
 
@@ -26,6 +24,7 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
     fits, threshold = test_set.fits(name), _threshold(name, test_set)
     is_weighted = learner.trains and experiment.dataset.weights is not None
     rounds = [result.rounds for result in fits.results if result.rounds is not None]
+    refit_rounds = run.outer.results[-1].rounds if experiment.refit else None
     return ModelResult(
         status="ok",
         features=features,
@@ -35,8 +34,9 @@ def model_result(name: str, test_set: TestSet) -> ModelResult:
         threshold=threshold,
         fitted_with_weights=learner.fits_with_weights if is_weighted else None,
         rounds=rounds,
+        refit_rounds=refit_rounds,
         timing=_timing(fits, run) if learner.trains else None,
-        notes=list(_notes(name, test_set, threshold, rounds)),
+        notes=list(_notes(name, test_set, threshold, rounds, refit_rounds)),
     )
 
 
@@ -73,7 +73,11 @@ def _timing(fits: Fits, run: Run) -> Timing:
 
 
 def _notes(
-    name: str, test_set: TestSet, threshold: Threshold | None, rounds: Sequence[int]
+    name: str,
+    test_set: TestSet,
+    threshold: Threshold | None,
+    rounds: Sequence[int],
+    refit_rounds: int | None,
 ) -> Iterator[str]:
     experiment, fits = test_set.experiment, test_set.fits(name)
     model = experiment.models[name]
@@ -85,18 +89,21 @@ def _notes(
         constants = experiment.dataset.task.constants.describe(tests)
         yield f"For {metric.title} it predicts {constants}, which does best on that."
     if rounds:
-        yield _rounds_note(rounds)
+        yield _rounds_note(experiment, rounds, refit_rounds)
     if threshold:
         yield _threshold_note(experiment, model, threshold)
     if fits.train and any(len(fit.split.train) > TRAIN_ROWS_SCORED for fit in fits.fits):
         yield f"Training scores use a sample of {TRAIN_ROWS_SCORED:,} training rows."
 
 
-def _rounds_note(rounds: Sequence[int]) -> str:
-    kept = count(int(np.median(rounds)), "round")
-    if len(set(rounds)) > 1:
-        kept = f"a median of {kept} ({min(rounds):,} to {max(rounds):,} over the splits)"
-    return f"Early stopping kept {kept}, judged on rows set aside from the training rows."
+def _rounds_note(experiment: Experiment, rounds: Sequence[int], refit: int | None) -> str:
+    def kept(value: int) -> str:
+        return count(value, "round")
+
+    least, most = min(rounds), max(rounds)
+    spread = kept(most) if least == most else f"{least:,} to {kept(most)}"
+    fits = _by_fit(experiment, spread, None if refit is None else kept(refit))
+    return f"Early stopping kept {fits} It is judged on rows set aside from the training rows."
 
 
 def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) -> str:
@@ -104,17 +111,26 @@ def _threshold_note(experiment: Experiment, model: Model, threshold: Threshold) 
     text = f"It predicts “{experiment.dataset.task.positive_title}” "
     if threshold.at_most:
         return f"{text}at a score of {threshold.value:g} or less, which the study sets."
-    text += f"from a {scale} of "
     if not (model.tuning and model.tuning.threshold_metric):
-        return f"{text}{threshold.value:g}, which the study sets."
-    text += (
-        f"{number(threshold.value)}, tuned for {model.tuning.threshold_metric.title} on "
-        f"{experiment.splitter.describe_inner(model.tuning.folds)}, with no test row."
+        return f"{text}from a {scale} of {threshold.value:g}, which the study sets."
+    least, most = number(min(threshold.chosen)), number(max(threshold.chosen))
+    spread = (
+        most if least == most else f"between {least} and {most} (median {number(threshold.value)})"
     )
-    if len(chosen := threshold.chosen) > 1:
-        ends = f"{number(min(chosen))} to {number(max(chosen))}"
-        text += f" That is the median: each split chose its own, from {ends}."
-    if threshold.final_test is not None:
-        later = "final test" if experiment.final else "external sets"
-        text += f" The {later} used {number(threshold.final_test)}."
-    return text
+    refit = None if threshold.final_test is None else number(threshold.final_test)
+    return (
+        f"The {scale} from which it predicts “{experiment.dataset.task.positive_title}” is "
+        f"{_by_fit(experiment, spread, refit)} Each fit tunes it for "
+        f"{model.tuning.threshold_metric.info.spoken}, on "
+        f"{experiment.splitter.describe_inner(model.tuning.folds)}."
+    )
+
+
+def _by_fit(experiment: Experiment, in_splits: str, in_refit: str | None) -> str:
+    """The end of a sentence on a tuned value, which says whose each value is, the refit's first."""
+    splits = len(experiment.splits.splits)
+    where = f"the {splits:,} splits" if splits > 1 else "its one split"
+    if in_refit is None:
+        return f"{in_splits} in {where}; “evalreport fit” chooses afresh, on all rows."
+    refit = refit_words(has_final=experiment.final is not None)
+    return f"{in_refit} in {refit}, and {in_splits} in {where}."

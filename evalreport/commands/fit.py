@@ -1,6 +1,7 @@
 """`evalreport fit`: tunes and fits one of a study's models, for use outside evalreport."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from evalreport.learners.training import Training
 from evalreport.learners.training_record import record_of
 from evalreport.metrics.prediction import Array
 from evalreport.publishing.source import published_source
+from evalreport.report.text import parameter, parameters
 from evalreport.resampling.splits import Split
 from evalreport.results.wording import count
 from evalreport.tuning.tuner import Trial
@@ -89,6 +91,8 @@ def fit(
     progress.inform(
         f"Fitted {model} on {len(rows):,} of {count(len(experiment.dataset.y), 'row')}."
     )
+    for line in _settings(evaluation, model, winner, pipeline):
+        progress.inform(line)
     options = _read_csv_options(experiment.dataset.metadata.schema.learnt(columns))
     if options:
         progress.inform(
@@ -121,6 +125,30 @@ def _choose(study: Folder, model: str, dataset: str | None) -> Evaluation:
         problem = f'"{model}" is on {len(chosen)} datasets. Choose from: {names}.'
         raise InputError([Problem(str(study), "--dataset", problem)])
     return chosen[0]
+
+
+def _settings(evaluation: Evaluation, name: str, winner: Trial, pipeline: Any) -> Iterator[str]:
+    """Lines that give the fitted model's parameters, with secrets masked, and any threshold."""
+    dataset, model = evaluation.experiment.dataset, evaluation.experiment.models[name]
+    masked = evaluation.secrets().parameters
+    if winner.candidate:
+        yield f"Tuned on those rows: {parameters(masked(as_params(winner.candidate)))}."
+    stated = {
+        key if step.role == "estimator" else f"{step.name}.{key}": value
+        for step in model.learner.steps(dataset, winner.candidate)
+        if step.role != "encoding" or step.column is not None
+        for key, value in masked(step.params).items()
+    }
+    if stated:
+        yield f"Set by the study: {parameters(stated)}."
+    if winner.threshold is not None:
+        scale = "probability" if hasattr(pipeline, "predict_proba") else "decision score"
+        metric = model.tuning.threshold_metric if model.tuning else None
+        origin = f"tuned on those rows for {metric.info.spoken}" if metric else "set by the study"
+        yield (
+            f'Threshold: it predicts "{dataset.task.positive_title}" from a {scale} of '
+            f"{parameter(winner.threshold)}, {origin}."
+        )
 
 
 def _without_unseen(dataset: Dataset) -> Dataset:

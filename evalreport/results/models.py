@@ -23,6 +23,12 @@ SECTIONS = {
 }
 
 
+def refit_words(*, has_final: bool) -> str:
+    """What a sentence calls the fit that the final test set, or else the external sets, judge."""
+    judges = "the final test judges" if has_final else "external validation judges"
+    return f"the fit that {judges} and “evalreport fit” saves"
+
+
 class Card(Record):
     """The written sections of a card, as Markdown."""
 
@@ -60,6 +66,7 @@ class Threshold(Record):
     chosen: list[float] = []
     """Each split's threshold, if tuned. `value` is their median."""
     final_test: float | None = None
+    """If tuned: that of the fit that the final test set or external sets judge."""
     at_most: bool = False
     """Whether scores at or below it are the positive ones."""
 
@@ -116,6 +123,8 @@ class ModelResult(Record):
     """Whether its fits used the dataset's weights. Null without weights, or without fits."""
     rounds: list[int] = []
     """The rounds that early stopping kept in each split."""
+    refit_rounds: int | None = None
+    """The rounds that it kept in the fit that the final test set or external sets judge."""
     learning_curve: LearningCurve | None = None
     timing: Timing | None = None
     """Null for a model trained elsewhere."""

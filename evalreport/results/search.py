@@ -46,8 +46,10 @@ class Search(Record):
     chosen: list[Params]
     """Each split's winner."""
     recommended: Params
+    """The candidate that ranks first over the splits. A later fit may choose another."""
     refit: Params | None = None
-    """The winner of the search for the fit that the final test set or external sets judge."""
+    """The winner of the search for the fit that the final test set or external sets judge.
+    `evalreport fit` saves that fit."""
     best_inner: Number
     """The winners' mean inner score."""
     nested: Number = None

@@ -3,11 +3,11 @@
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Blocks, Details, Flow, FlowStep, Only, Paragraph, Preformatted
+from evalreport.report.formats import duration
 from evalreport.report.view import DatasetView
-from evalreport.results.models import ModelResult
-from evalreport.results.wording import count
+from evalreport.results.models import ModelResult, Step, refit_words
+from evalreport.results.wording import count, joined
 
-_TUNED = "A tuned parameter shows the recommended value; each split chose its own."
 _KINDS = {
     "encoding": "Encoding",
     "transformer": "Step",
@@ -18,21 +18,59 @@ _KINDS = {
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     result = view.dataset.models[model]
-    steps = result.pipeline
-    if not steps:
+    if not result.pipeline:
         return
-    short = len(steps) <= 4 and sum(max(len(step.estimator), 10) for step in steps) <= 64
-    answers = topics.ask(hooks.TUNED_PARAMETERS, result)
-    tuned = {key: value for answer in answers for key, value in (answer or {}).items()}
-    yield Flow(_steps(result, tuned), len(result.features), across=short)
-    yield from (Preformatted(step.printed) for step in steps)
-    if tuned:
-        yield Only("html", [Paragraph(_TUNED, "small")])
-    features = Paragraph(", ".join(result.features), "small")
-    yield Details(count(len(result.features), "feature"), [features])
+    yield Paragraph(_account(result))
+    detail = list(_in_full(view, result))
+    yield Only(
+        "html",
+        [Details("Steps, features and times" if result.timing else "Steps and features", detail)],
+    )
+    yield Only("markdown", detail)
     if result.command:
-        yield Paragraph("To fit this model for use, as a scikit-learn pipeline:", "small")
+        yield Paragraph("To fit and save it:", "small")
         yield Preformatted(result.command, "sh")
+
+
+def _account(model: ModelResult) -> str:
+    """The pipeline in a sentence."""
+    *earlier, last = model.pipeline
+    if not model.features:
+        return f"{last.estimator}, which reads no feature."
+    text = f"{last.estimator} on {count(len(model.features), 'column')}"
+    return f"{text}, after {joined([*map(_spoken, earlier)], 'steps')}." if earlier else f"{text}."
+
+
+def _spoken(step: Step) -> str:
+    if step.role == "sampler":
+        return f"{step.estimator} (in training only)"
+    if step.column is not None:
+        return f"{step.estimator} for “{step.column}”"
+    return step.estimator.lower() if step.role == "encoding" else step.estimator
+
+
+def _in_full(view: DatasetView, model: ModelResult) -> Blocks:
+    steps = model.pipeline
+    short = len(steps) <= 4 and sum(max(len(step.estimator), 10) for step in steps) <= 64
+    answers = topics.ask(hooks.TUNED_PARAMETERS, model)
+    tuned = {key: value for answer in answers for key, value in (answer or {}).items()}
+    yield Flow(_steps(model, tuned), len(model.features), across=short)
+    yield from (Preformatted(step.printed) for step in steps)
+    if any(tuned.values()):
+        refit = refit_words(has_final=any(test_set.is_final for test_set in view.cohorts))
+        yield Only("html", [Paragraph(f"Tuned values are those of {refit}.", "small")])
+    elif tuned:
+        yield Paragraph("Each fit chooses its own values of the tuned parameters.", "small")
+    if model.features:
+        yield Paragraph(f"Features: {', '.join(model.features)}", "small")
+    if model.timing:
+        fit, predict = duration(model.timing.fit), duration(model.timing.predict)
+        untuned = (
+            ", without tuning," if tuned or (model.threshold and model.threshold.metric) else ""
+        )
+        times = f"On average a split took {fit} to fit{untuned} and {predict} to predict."
+        # A Markdown card leaves out times, which differ from build to build.
+        yield Only("html", [Paragraph(times, "small")])
 
 
 def _steps(model: ModelResult, tuned: dict[str, str]) -> list[FlowStep]:

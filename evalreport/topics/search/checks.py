@@ -18,6 +18,8 @@ _COUNTS = re.compile(
 )
 # The edge must beat its neighbour by this share of the inner folds' standard deviation.
 _GAIN = 0.1
+# With fewer values than this, each is at an edge.
+_FEWEST_VALUES = 3
 _UNEQUAL = {
     "search": "Its parameters were not tuned, unlike those of {}, so the comparison may be unfair "
     "to it. Give it a search too.",
@@ -31,19 +33,22 @@ def search_at_edge(evaluated: Evaluated) -> Remarks:
     model, search = evaluated.model, evaluated.result.search
     if search is None or model.tuning is None:
         return None
+    if not any(len(_numbers(search, key)) >= _FEWEST_VALUES for key in search.recommended):
+        return None
     if not search.alike:
         return _winners_at_edge(search, model.learner)
-    oriented, remarks = model.tuning.metric.oriented, []
+    metric, remarks = model.tuning.metric, []
+    where = "Averaged over the splits" if len(search.chosen) > 1 else "In its one split"
     for key, chosen in search.recommended.items():
         tried = [(c.params[key], c) for c in search.candidates if key in c.params]
         best: dict[float, tuple[float, float]] = {}
         for value, candidate in tried:
             if type(value) in (int, float) and candidate.score is not None:
                 assert isinstance(value, int | float)
-                scored = oriented(candidate.score), candidate.spread or 0.0
+                scored = metric.oriented(candidate.score), candidate.spread or 0.0
                 best[value] = max(best.get(value, scored), scored)
         values = sorted(best)
-        if len(values) < 3 or chosen not in (values[0], values[-1]):
+        if len(values) < _FEWEST_VALUES or chosen not in (values[0], values[-1]):
             continue
         largest = chosen == values[-1]
         edge, inner = values[::-1][:2] if largest else values[:2]
@@ -58,20 +63,28 @@ def search_at_edge(evaluated: Evaluated) -> Remarks:
             end, more = ("largest", "larger") if largest else ("smallest", "smaller")
             remarks.append(
                 note(
-                    f"The search does best at {key} = {edge:g}, the {end} value tried, by "
-                    f"{number(gain)} over {inner:g}. Add {more} values."
+                    f"{where}, the search does best at {key} = {edge:g}, the {end} value tried: "
+                    f"{metric.info.spoken} is {number(gain)} better than at {inner:g}. "
+                    f"Add {more} values."
                 )
             )
     return remarks
 
 
+def _numbers(search: Search, key: str) -> list[float]:
+    """The numeric values that a search tried for a parameter, in order."""
+    tried = (candidate.params.get(key) for candidate in search.candidates)
+    return sorted({v for v in tried if isinstance(v, int | float) and type(v) is not bool})
+
+
 def _winners_at_edge(search: Search, learner: Learner) -> Remarks:
-    """Remarks on an edge that every split chose, for searches whose scores cannot be compared."""
+    """Remarks on an edge that every fit chose, for searches whose scores cannot be compared."""
+    winners = search.chosen if search.refit is None else [*search.chosen, search.refit]
     remarks = []
     for key, chosen in search.recommended.items():
         tried = [c.params[key] for c in search.candidates if key in c.params]
-        values = sorted({v for v in tried if isinstance(v, int | float) and type(v) is not bool})
-        if len(values) < 3 or any(winner.get(key) != chosen for winner in search.chosen):
+        values = _numbers(search, key)
+        if len(values) < _FEWEST_VALUES or any(winner.get(key) != chosen for winner in winners):
             continue
         for edge, largest in (values[0], False), (values[-1], True):
             # A value such as None (no limit) may already cover the larger values.

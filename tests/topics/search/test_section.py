@@ -1,4 +1,4 @@
-"""What a card, the methods and `evalreport fit` make of an adaptive search."""
+"""What a card, the methods and `evalreport fit` make of a search."""
 
 import re
 from pathlib import Path
@@ -9,13 +9,15 @@ import evalreport
 from evalreport.compiler.progress import Progress
 from evalreport.core.cache import Cache
 from evalreport.execution.phases import tune
+from evalreport.report.blocks import Details, Flow, Paragraph
+from evalreport.report.figures import Table
+from evalreport.report.markdown import render_block
 from evalreport.report.view import dataset_views
 from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import render_study
 from tests.report import factory
 from tests.report.drawers import undrawn
-from tests.report.filled import figures, words
-from tests.report.svg import drawn, tips
+from tests.report.filled import blocks, figures, pages_of, words
 
 STUDY = """
     datasets.d.builtin = "diabetes"
@@ -66,30 +68,94 @@ def test_fit_picks_the_winner_that_the_final_test_judged(project, model):
     assert evalreport.fit(path, model, jobs=1, cache=None)[-1].alpha == winner.candidate["alpha"]
 
 
-def test_hundreds_of_candidates_and_equal_times_still_draw():
+def searched(wins, **fields):
+    """Made-up results in which the candidate of depth `i` won `wins[i]` splits."""
     dataset = factory.dataset()
     search = dataset["models"]["m0"]["search"]
-    search["candidates"] = [{**search["candidates"][1], "fit_time": 0}] * 400
-    by_rank, by_time = figures(dataset, "search", "m0")
-    assert [len(tips(drawn(figure.chart))) for figure in (by_rank, by_time)] == [100, 100]
-    assert "the best 300 of 400" in by_rank.table.notes[-1]
+    for depth, candidate in enumerate(search["candidates"]):
+        candidate.update(params={"depth": depth}, wins=wins.get(depth, 0))
+    chosen = [{"depth": depth} for depth, won in wins.items() for _ in range(won)]
+    search.update(chosen=chosen, recommended={"depth": 0}, **fields)
+    return dataset
+
+
+def paragraphs(dataset):
+    return [*map(render_block, blocks(dataset, "search", "m0", Paragraph))]
+
+
+@pytest.mark.parametrize(
+    ("wins", "said"),
+    [
+        ({2: 1}, "Its one split chose `depth = 2`."),
+        ({2: 5}, "All 5 splits chose `depth = 2`."),
+        ({0: 1, 2: 4}, "The splits most often chose `depth = 2` (4 of 5)."),
+        ({0: 1, 1: 1, 2: 2}, "The splits most often chose `depth = 2` (2 of 4)."),
+        ({0: 2, 1: 1, 2: 2}, "The 5 splits chose 3 different candidates, none more than 2 times."),
+        ({0: 1, 1: 1, 2: 1}, "Each of the 3 splits chose a different candidate."),
+    ],
+)
+def test_a_card_says_what_the_splits_chose_and_that_fit_may_differ(wins, said):
+    afresh = "“evalreport fit” searches again, and may choose otherwise."
+    assert paragraphs(searched(wins))[0] == f"{said} {afresh}"
+
+
+def test_the_refits_parameters_come_first_and_are_the_only_ones_in_the_diagram():
+    dataset = searched({0: 5}, refit={"depth": 7}) | factory.cohorts(final=factory.cohort("Final"))
+    answer = paragraphs(dataset)[0]
+    assert answer.startswith("It uses `depth = 7` in the fit that the final test judges")
+    assert answer.endswith("All 5 splits chose `depth = 0`.")
+    assert blocks(dataset, "pipeline", "m0", Flow)[0].content[-1].tuned == {"depth": "7"}
+    # Results that an older version stored have a final test, but not its parameters.
+    del dataset["models"]["m0"]["search"]["refit"]
+    assert "It uses" not in paragraphs(dataset)[0]
+    assert blocks(dataset, "pipeline", "m0", Flow)[0].content[-1].tuned == {"depth": ""}
+
+
+def test_a_tie_for_the_best_inner_score_and_failures_are_counted():
+    dataset = searched({0: 5})
+    candidates = dataset["models"]["m0"]["search"]["candidates"]
+    assert "for depth = 0. " in paragraphs(dataset)[-1]
+    assert blocks(dataset, "search", "m0", Details)[0].summary == "The 12 candidates"
+    candidates[1]["rank"] = 1
+    candidates[5].update(error="No.", score=None, rank=None)
+    assert "for depth = 0 and 1 other." in paragraphs(dataset)[-1]
+    assert blocks(dataset, "search", "m0", Details)[0].summary.endswith("of which 1 failed")
+    for candidate in candidates:
+        candidate.update(score=None, rank=None)
+    assert paragraphs(dataset)[-1].startswith("No candidate has a score in every split")
+
+
+def test_a_void_test_score_is_not_one_to_quote():
+    dataset = factory.dataset() | {"findings": []}
+    assert "the one to quote" in pages_of(dataset)["d/m0.html"]
+    dataset["models"]["m0"]["void"] = [{"code": "leaky-feature", "reason": "reads a leak"}]
+    assert "the one to quote" not in pages_of(dataset)["d/m0.html"]
+
+
+def test_hundreds_of_candidates_are_cut_short_but_for_winners_and_never_drawn():
+    dataset = factory.dataset()
+    search = dataset["models"]["m0"]["search"]
+    search["candidates"] = [search["candidates"][1]] * 399 + [search["candidates"][2]]
+    (table,) = blocks(dataset, "search", "m0", Table)
+    assert len(table.rows) == 301
+    assert "the best 300 of 400" in table.notes[-1]
+    assert figures(dataset, "search", "m0") == []
 
 
 def test_candidates_whose_scores_read_alike_sort_by_them():
     dataset = factory.dataset()
     first, second, *_ = dataset["models"]["m0"]["search"]["candidates"]
     second["score"] = first["score"] - 1e-7
-    table = figures(dataset, "search", "m0")[0].table
+    (table,) = blocks(dataset, "search", "m0", Table)
     column, values = table.columns.index("Inner score"), table.sort_values()
     assert table.rows[0][column] == table.rows[1][column]
     assert float(values[0, column]) > float(values[1, column])
 
 
-def test_a_card_says_how_its_candidate_was_chosen_and_whether_it_overfits(project):
+def test_a_card_says_which_candidate_is_best_on_average(project):
     results = project.results("""
         datasets.d.builtin = "diabetes"
         evaluation = { learning_curve = false, split.repeats = 1 }
-        models.deep.estimator = "DecisionTreeRegressor"
         models.near.estimator = "KNeighborsRegressor"
         models.near.search.grid.n_neighbors = [10, 15, 20, 25]
     """)
@@ -97,7 +163,21 @@ def test_a_card_says_how_its_candidate_was_chosen_and_whether_it_overfits(projec
     near, search = words(pages["study/d/near.html"]), results.datasets["d"].models["near"].search
     best = min(search.candidates, key=lambda candidate: candidate.score)
     assert best.params == search.recommended
-    said = re.search(r"best inner score over all splits together, ([\d.]+\d)", near)
+    said = re.search(r"best inner score of one candidate is ([\d.]+\d)", near)
     assert float(said[1]) == pytest.approx(best.score, abs=0.5)
-    assert "no sign of overfitting" in near
-    assert "no sign of overfitting" not in pages["study/d/deep.html"]
+
+
+@pytest.mark.parametrize(
+    ("alphas", "outcome"),
+    [([1, 10], "unchecked"), ([1, 10, 100], "note"), ([0, 0.1, 10, 100], "passed")],
+)
+def test_an_edge_is_checked_only_among_three_values(project, alphas, outcome):
+    dataset = project.dataset(f"""
+        datasets.d.builtin = "diabetes"
+        evaluation = {{ learning_curve = false, split.repeats = 1 }}
+        models.m = {{ estimator = "Ridge", search.grid.alpha = {alphas} }}
+    """)
+    notes = [finding.message for finding in dataset.findings if finding.code == "search-at-edge"]
+    said = "Averaged over the splits, the search does best at alpha = 1, the smallest value tried"
+    assert [note.startswith(said) for note in notes] == [True] * (outcome == "note")
+    assert ("search-at-edge" in {check.code for check in dataset.checks}) == (outcome == "passed")

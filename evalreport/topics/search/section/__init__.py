@@ -1,57 +1,93 @@
 """The section on a model's search, and what the pipeline's diagram and the methods say of it."""
 
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Bullets, Fact, Facts, Paragraph, Parameters, Styled
+from evalreport.report.blocks import Blocks, Bullets, Details, Fact, Facts, Paragraph, Styled
 from evalreport.report.figures import introduced
 from evalreport.report.section import CardSection
-from evalreport.report.text import parameter
+from evalreport.report.text import parameter, parameters
 from evalreport.report.view import DatasetView
-from evalreport.results.models import ModelResult
+from evalreport.results.base import Params
+from evalreport.results.models import ModelResult, refit_words
 from evalreport.results.rounding import number
 from evalreport.results.search import Search
 from evalreport.results.wording import count
 from evalreport.topics.search.section import candidates, methods, rungs
-
-_ADAPTIVE = {"halving": rungs.halving, "tpe": rungs.tpe}
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
     search = view.dataset.models[model].search
     if search is None:
         return
-    lead = (
-        f"{_description(search)}, tuned inside each split's training rows, so no test row had a "
-        "say in the choice."
+    yield Paragraph(_answer(view, search))
+    failed = sum(candidate.error is not None for candidate in search.candidates)
+    summary = f"The {count(len(search.candidates), 'candidate')}"
+    lead = f"{_description(search)}, run on each split's training rows alone."
+    yield Details(
+        f"{summary}, of which {failed:,} failed" if failed else summary,
+        introduced(lead, _evidence(view, model, search)),
     )
-    yield from introduced(lead, _outcome(view, search, view.colours[model]))
 
 
-def _outcome(view: DatasetView, search: Search, colour: str) -> Blocks:
+def _code(params: Params) -> Styled:
+    return Styled(parameters(params), "code")
+
+
+def _answer(view: DatasetView, search: Search) -> list[str | Styled]:
+    """What the refit chose, if that is known, and what the splits chose."""
+    if search.refit is None:
+        afresh = " “evalreport fit” searches again, and may choose otherwise."
+        return [*_choices(search), afresh]
+    refit = refit_words(has_final=any(test_set.is_final for test_set in view.cohorts))
+    return [
+        "It uses ",
+        _code(search.refit),
+        f" in {refit}. Each fit runs its own search. ",
+        *_choices(search),
+    ]
+
+
+def _choices(search: Search) -> list[str | Styled]:
+    splits = len(search.chosen)
+    if splits == 1:
+        return ["Its one split chose ", _code(search.chosen[0]), "."]
+    # By wins, since candidates that differ in a secret have equal parameters once it is masked.
+    winners = sorted((c for c in search.candidates if c.wins), key=lambda c: -c.wins)
+    first = winners[0]
+    if len(winners) == 1:
+        return [f"All {splits:,} splits chose ", _code(first.params), "."]
+    if first.wins == 1:
+        return [f"Each of the {splits:,} splits chose a different candidate."]
+    if first.wins == winners[1].wins:
+        return [
+            f"The {splits:,} splits chose {len(winners):,} different candidates, none more than "
+            f"{first.wins:,} times."
+        ]
+    return [
+        "The splits most often chose ",
+        _code(first.params),
+        f" ({first.wins:,} of {splits:,}).",
+    ]
+
+
+def _evidence(view: DatasetView, model: str, search: Search) -> Blocks:
     places = view.internal.places(search.metric)
-    flatters = Styled(" (the mean of each split's own winner, which tends to flatter)", "quiet")
+    whose = "the mean of each split's own winner" if len(search.chosen) > 1 else "the winner's"
+    flatters = Styled(f" ({whose}, which tends to flatter)", "quiet")
     facts = [
-        Fact("Recommended", Parameters(search.recommended)),
         Fact("Tuned on", f"{view.metric_title(search.metric)}; {search.inner}"),
-        Fact("Best inner score", [number(search.best_inner, places), flatters]),
+        Fact("Inner score", [number(search.best_inner, places), flatters]),
     ]
     if search.nested is not None:
-        quote = Styled(" (the one to quote)", "quiet")
-        facts.append(Fact("Test score", [Styled(number(search.nested, places), "strong"), quote]))
-    if search.refit is not None:
-        later = "Final test" if any(c.is_final for c in view.cohorts) else "External tests"
-        facts.append(Fact(f"{later} used", Parameters(search.refit)))
+        advice = " (void)" if view.dataset.models[model].void else " (the one to quote)"
+        facts.append(Fact("Test score", [number(search.nested, places), Styled(advice, "quiet")]))
     yield Facts(facts)
-    if search.refit is not None and search.refit != search.recommended:
-        yield Paragraph(
-            "That test is of one more fit, whose own search used all its training rows.",
-            "small",
-        )
     if search.alike:
-        yield from candidates.ranked_by_score(view, search, colour)
+        yield from candidates.ranked_by_score(view, search)
+    elif search.method == "halving":
+        yield from rungs.halving(view, search)
     else:
-        yield Paragraph(candidates.how_chosen_by_wins(search), "small")
-        yield from _ADAPTIVE[search.method](view, search, colour)
-        yield Bullets(list(candidates.errors(search)))
+        yield from rungs.tpe(view, search, view.colours[model])
+    yield Bullets(list(candidates.errors(search)))
 
 
 def _description(search: Search) -> str:
@@ -63,18 +99,20 @@ def _description(search: Search) -> str:
 
 
 def tuned_parameters(model: ModelResult) -> dict[str, str] | None:
+    """Each searched parameter with its value in the refit, or with "" if that is not known."""
     search = model.search
     if search is None:
         return None
+    refit = search.refit or {}
     return {
-        key: parameter(search.recommended[key]) if key in search.recommended else ""
+        key: parameter(refit[key]) if key in refit else ""
         for candidate in search.candidates
         for key in candidate.params
     }
 
 
 PARTS = [
-    CardSection("search", "Search", of_model, after="curves"),
+    CardSection("search", "Search", of_model, after="curves", question="What did tuning choose?"),
     hooks.TUNED_PARAMETERS.answered_by(tuned_parameters),
     hooks.METHODS_OF_TUNING.answered_by(methods.sentences),
 ]

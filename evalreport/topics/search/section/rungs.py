@@ -4,12 +4,12 @@ Scores are compared only within one rung of one split, where they come from the 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 
-from evalreport.report.blocks import Blocks, Grid, Paragraph
+from evalreport.report.blocks import Blocks, Grid, Only, Paragraph
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Point
-from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, headed
+from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, headed, titled
 from evalreport.report.text import parameters
 from evalreport.report.view import DatasetView
 from evalreport.results.rounding import number, rounded
@@ -20,12 +20,12 @@ from evalreport.topics.search.section.candidates import inner_places, parameter_
 _MOST_LISTED = 100
 
 
-def halving(view: DatasetView, search: Search, colour: str) -> Blocks:
+def halving(view: DatasetView, search: Search) -> Blocks:
     shares = sorted({rung.share for rungs in search.rungs for rung in rungs})
     numbers = {share: level for level, share in enumerate(shares, 1)}
     blocks = [
         _rungs(search, numbers),
-        Grid([_last_split(view, search, numbers, colour)]),
+        Only("html", titled(_last_split(view, search, numbers))),
         folded("Every candidate", [_fates(search, numbers)], key="every-candidate"),
     ]
     return headed("What was dropped when", blocks, key="what-was-dropped-when")
@@ -114,7 +114,10 @@ def _fates(search: Search, numbers: dict[float, int]) -> Table:
     shown = dict(ranked[:_MOST_LISTED])
     for index, candidate in shown.items():
         ended[index, len(numbers)] -= candidate.wins
-    notes = ["The numbers count splits: those that it won, and those that dropped it at each rung."]
+    notes = [
+        "The numbers count splits: those that it won, and those that dropped it at each rung. "
+        "Candidates that never failed are ranked by wins, and then by their places."
+    ]
     if len(ranked) > _MOST_LISTED:
         notes.append(f"These are the best {_MOST_LISTED}; results.json has all {len(ranked):,}.")
     return Table.of(
@@ -129,9 +132,7 @@ def _fates(search: Search, numbers: dict[float, int]) -> Table:
     )
 
 
-def _last_split(
-    view: DatasetView, search: Search, numbers: dict[float, int], colour: str
-) -> Figure:
+def _last_split(view: DatasetView, search: Search, numbers: dict[float, int]) -> Table:
     rungs, oriented = search.rungs[-1], view.dataset.metrics[search.metric].oriented
     scores = [_scores(rung) for rung in rungs]
 
@@ -141,32 +142,16 @@ def _last_split(
 
     shown = sorted(scores[0], key=standing, reverse=True)[:_MOST_LISTED]
     names = {index: shorten(parameters(search.candidates[index].params), 90) for index in shown}
-    kept: list[Container[int | None]] = [*map(set, scores[1:]), {_best(rungs[-1], oriented)}]
-    points = [
-        Point(
-            numbers[rung.share],
-            score,
-            colour,
-            f"{names[index]}: {_score(view, search, score)} on {count(rung.train_rows, 'row')}",
-            hollow=index not in going_on,
-        )
-        for rung, of_rung, going_on in zip(rungs, scores, kept, strict=True)
-        for index in shown
-        if (score := of_rung.get(index)) is not None
-    ]
     columns = [TableColumn("Candidate", names.values())]
     for rung, of_rung in zip(rungs, scores, strict=True):
         cells = [_score(view, search, of_rung[i]) if i in of_rung else "" for i in shown]
         columns.append(TableColumn(f"Rung {numbers[rung.share]}", cells))
-    cut = f" The best {_MOST_LISTED} are drawn." if len(scores[0]) > _MOST_LISTED else ""
-    return Figure(
-        "Scores at each rung",
-        f"Inner scores{_of_last(search)}. Compare dots only within a rung, since each has its own "
-        f"rows.{cut}",
-        scatter_chart(points, "Rung", f"{view.metric_title(search.metric)}, inner"),
-        Table.of(*columns),
-        legend=[Key("Went on, or won", colour), Key("Dropped", colour, "ring")],
-        key="scores-at-each-rung",
+    cut = f" These are the best {_MOST_LISTED}." if len(scores[0]) > _MOST_LISTED else ""
+    note = (
+        f"Inner scores{_of_last(search)}. Compare them only within a rung, which has its own rows."
+    )
+    return Table.of(
+        *columns, notes=[note + cut], key="scores-at-each-rung", title="Scores at each rung"
     )
 
 
