@@ -11,7 +11,6 @@ from evalreport.core.cache import Cache
 from evalreport.execution.phases import tune
 from evalreport.report.blocks import Details, Flow, Paragraph
 from evalreport.report.figures import Table
-from evalreport.report.markdown import render_block
 from evalreport.report.view import dataset_views
 from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import render_study
@@ -80,7 +79,11 @@ def searched(wins, **fields):
 
 
 def paragraphs(dataset):
-    return [*map(render_block, blocks(dataset, "search", "m0", Paragraph))]
+    """The text of the section's paragraphs, with code in backticks."""
+    return [
+        "".join(part if isinstance(part, str) else f"`{part.text}`" for part in paragraph.content)
+        for paragraph in blocks(dataset, "search", "m0", Paragraph)
+    ]
 
 
 @pytest.mark.parametrize(
