@@ -1,6 +1,7 @@
 """Which model does best over a study's datasets, from each one's primary score."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -23,23 +24,26 @@ from evalreport.stats.multiplicity import holm
 from evalreport.tasks import task_named
 
 _UNITLESS = ("r2", "explained_variance")
+_LACKING = "models lack a sound score"
 _SCOPE = "It speaks for datasets like these, and takes them to be independent of each other."
+_OUTWEIGH = (
+    "It asks whether one model's gains over the datasets outweigh its losses, counting both their "
+    "number and their size."
+)
 _METHODS: dict[Basis, MethodInfo] = {
     "difference": MethodInfo(
         title="Wilcoxon signed-rank test",
-        description="Asks whether one model's gains over the datasets are more, and larger, than "
-        f"its losses. {_SCOPE}",
+        description=f"{_OUTWEIGH} {_SCOPE}",
     ),
     "ratio": MethodInfo(
         title="Wilcoxon signed-rank test on ratios",
-        description="Asks whether one model's gains over the datasets are more, and larger, than "
-        f"its losses. Errors are compared as ratios, so no dataset's units outweigh the rest. "
-        f"{_SCOPE}",
+        description=f"{_OUTWEIGH} Errors are compared as ratios, so no dataset's units outweigh "
+        f"the rest. {_SCOPE}",
     ),
     "sign": MethodInfo(
         title="Sign test",
-        description="The datasets' scores share no scale, so the sizes of gains cannot be "
-        f"compared. Wilcoxon's test is given only who won, which makes it the sign test. {_SCOPE}",
+        description="The datasets' scores are not known to share a scale, so it counts only who "
+        f"won on each, and not by how much. {_SCOPE}",
     ),
 }
 
@@ -62,26 +66,20 @@ def rank(
     if len(datasets) < 2 or len(titles) < 2:
         return None
     confidence = max(dataset.confidence for dataset in datasets.values())
-    entries = {
-        name: Contenders(
-            [model for model in titles if model in dataset.ranks()],
-            frozenset({dataset.data_hash, (sources or {}).get(name, dataset.data_hash)}),
-        )
-        for name, dataset in datasets.items()
-    }
-    if (block := largest_block(entries)) is None:
-        void_on = {
-            title: [d for d in datasets.values() if name in d.models and d.models[name].void]
-            for name, title in titles.items()
-        }
-        causes = [
-            f"{title} is void on {len(places)} of {len(datasets)} datasets"
-            for title, places in void_on.items()
-            if places
-        ]
-        text = NO_BLOCK
-        if causes:
-            text = f"There is no ranking over datasets: {joined(causes, 'models are void')}."
+
+    def block_of(entered: Callable[[DatasetResult], Collection[str]]) -> CompleteBlock | None:
+        entries = {}
+        for name, dataset in datasets.items():
+            models, source = entered(dataset), (sources or {}).get(name, dataset.data_hash)
+            fingerprints = frozenset({dataset.data_hash, source})
+            entries[name] = Contenders([m for m in titles if m in models], fingerprints)
+        return largest_block(entries)
+
+    block = block_of(DatasetResult.ranks)
+    if block is None:
+        # Missing scores are the cause only if there would be a ranking with them.
+        is_possible = block_of(lambda dataset: dataset.models) is not None
+        text = _lost_ranking(datasets, titles) if is_possible else NO_BLOCK
         return Ranking(conclusion=Conclusion(text=text), confidence=confidence)
 
     basis, oriented = _oriented_scores([datasets[name] for name in block.datasets], block.models)
@@ -124,23 +122,45 @@ def rank(
             for name in names
         )
     )
-    return ranking.model_copy(update={"conclusion": _conclude(ranking, block, complete=complete)})
+    conclusion = _conclude(ranking, block, datasets, len(titles), complete=complete)
+    return ranking.model_copy(update={"conclusion": conclusion})
+
+
+def _absence(dataset: DatasetResult, model: str) -> str | None:
+    """Why a model has no rank on a dataset, as words that follow its name."""
+    if model not in dataset.models:
+        return "was not run"
+    if dataset.models[model].status == "failed":
+        return "failed"
+    if dataset.models[model].void:
+        return "is void"
+    return "has no primary score" if dataset.primary(model).value is None else None
+
+
+def _lost_ranking(datasets: Mapping[str, DatasetResult], titles: Mapping[str, str]) -> str:
+    """The sentence for when too few sound scores are left to rank."""
+    causes = []
+    for model, title in titles.items():
+        absences = Counter(_absence(d, model) for d in datasets.values() if model in d.models)
+        clauses = [f"{cause} on {times}" for cause, times in absences.items() if cause]
+        if clauses:
+            causes.append(f"{title} {' and '.join(clauses)} of {len(datasets)} datasets")
+    return f"There is no ranking over datasets: {joined(causes, _LACKING)}."
+
+
+def _compared_scores(dataset: DatasetResult, models: Sequence[str]) -> list[float]:
+    """The models' primary scores as they are compared, equal if the dataset's page ties them."""
+    place_of, compared = dataset.ranks(), dataset.metrics[dataset.primary_metric].compared
+    by_place = {place: dataset.primary(model).value for model, place in place_of.items()}
+    # Twelve figures, so that the rounding of sums breaks no tie between differences.
+    return [float(f"{compared(by_place[place_of[model]] or 0):.12g}") for model in models]
 
 
 def _oriented_scores(
     datasets: Sequence[DatasetResult], models: Sequence[str]
 ) -> tuple[Basis, Array]:
     """The pairwise test's basis, and a dataset-by-model matrix of scores where higher is better."""
-    # Twelve figures, so that the rounding of sums breaks no tie.
-    scores = np.array(
-        [
-            [
-                float(f"{d.metrics[d.primary_metric].compared(d.primary(m).value or 0):.12g}")
-                for m in models
-            ]
-            for d in datasets
-        ]
-    )
+    scores = np.array([_compared_scores(dataset, models) for dataset in datasets])
     signs = np.array([[d.metrics[d.primary_metric].sign] for d in datasets])
     if len({dataset.primary_metric for dataset in datasets}) == 1:
         shares = all(task_named(d.task).unitless for d in datasets) and np.abs(scores).max() <= 1
@@ -186,20 +206,11 @@ def _left_out(
     def title(name: str) -> str:
         return datasets[name].title or name
 
-    def absence(model: str, name: str) -> str | None:
-        if model not in datasets[name].models:
-            return "was not run"
-        if datasets[name].models[model].status == "failed":
-            return "failed"
-        if datasets[name].models[model].void:
-            return "is void"
-        return "has no primary score" if datasets[name].primary(model).value is None else None
-
     sentences = []
     for model in (model for model in titles if model not in block.models):
         places: dict[str, list[str]] = {}
         for name in block.datasets:
-            if cause := absence(model, name):
+            if cause := _absence(datasets[name], model):
                 places.setdefault(cause, []).append(title(name))
         causes = [f"{cause} on {joined(where, 'datasets')}" for cause, where in places.items()]
         why = " and ".join(causes) or "lacks scores elsewhere"
@@ -208,38 +219,76 @@ def _left_out(
         if name in block.copies:
             why = f"it has the rows of {title(block.copies[name])}, so it is no new evidence"
         else:
-            gaps = [f"{titles[m]} {cause}" for m in block.models if (cause := absence(m, name))]
-            why = f"{joined(gaps, 'models have no score')} there"
+            absences = {model: _absence(datasets[name], model) for model in block.models}
+            gaps = [f"{titles[model]} {cause}" for model, cause in absences.items() if cause]
+            why = f"{joined(gaps, _LACKING)} there"
         sentences.append(f"The dataset {title(name)} is left out: {why}.")
     return sentences
 
 
-def _conclude(ranking: Ranking, block: CompleteBlock, *, complete: bool) -> Conclusion:
-    (leader, first), (_, second), *_ = ranking.models.items()
+def _conclude(
+    ranking: Ranking,
+    block: CompleteBlock,
+    datasets: Mapping[str, DatasetResult],
+    entered: int,
+    *,
+    complete: bool,
+) -> Conclusion:
+    """The ranking's conclusion. `entered` counts the study's models, ranked or not."""
+    leader, first = next(iter(ranking.models.items()))
     of_leader = [pair for pair in ranking.pairs if pair.a == leader]
-    wins = complete and all(pair.verdict == "better" for pair in of_leader)
-    verb = "wins" if wins else "shares the lead" if first.mean_rank == second.mean_rank else "leads"
-    clauses = {
-        "better": ("it beats", "and"),
-        "inconclusive": ("these datasets cannot tell it from", "or"),
-        "worse": ("pair by pair it loses to", "and"),
-    }
-    standing = "; ".join(
-        f"{clause} {joined(rivals, 'models', joiner)}"
-        for verdict, (clause, joiner) in clauses.items()
-        if (
-            rivals := [
-                ranking.models[pair.b].title for pair in of_leader if pair.verdict == verdict
-            ]
-        )
-    )
+    beats_all = all(pair.verdict == "better" for pair in of_leader)
+    wins = complete and beats_all
+    level = [model.title for model in ranking.models.values() if model.mean_rank == first.mean_rank]
+    is_shared = len(level) > 1 and not wins
+    lead = f"{first.title} {'wins' if wins else 'leads'}"
+    if is_shared:
+        lead = f"{joined(level, 'models')} share the lead"
+    over, among = _some_of(len(block.datasets), len(datasets)), _some_of(len(block.models), entered)
     sentences = [
-        f"Over {len(ranking.datasets)} datasets, {first.title} {verb} with a mean rank of "
-        f"{first.mean_rank:.2f} among {len(ranking.models)} models.",
-        too_few(block, ranking.confidence) or f"{standing[0].upper()}{standing[1:]}.",
+        f"Over {over} datasets, {lead} with a mean rank of {ranking.mean_rank_text(leader)} "
+        f"among {among} models.",
+        too_few(block, ranking.confidence)
+        or _standing(ranking, of_leader, first.title if is_shared else ""),
     ]
-    if not complete:
+    if beats_all and not complete:
         sentences.append(
             "No winner is named, because some models lack a sound score on some datasets."
         )
-    return Conclusion(text=" ".join(sentences), leader=leader, winner=leader if wins else None)
+    sentences.append(_against_guessing(first.title, leader, [datasets[n] for n in block.datasets]))
+    text = " ".join(filter(None, sentences))
+    return Conclusion(text=text, leader=leader, winner=leader if wins else None)
+
+
+def _some_of(part: int, whole: int) -> str:
+    return f"{part} of {whole}" if part < whole else str(whole)
+
+
+def _standing(ranking: Ranking, of_leader: Sequence[RankedPair], name: str) -> str:
+    """A sentence on the leader's pairs. It says "it" for the leader, unless given a `name`."""
+    clauses: list[str] = []
+    for verdict, clause, joiner in [
+        ("better", "{} beats", "and"),
+        ("inconclusive", "these datasets cannot tell {} from", "or"),
+        ("worse", "pair by pair {} loses to", "and"),
+    ]:
+        rivals = [ranking.models[pair.b].title for pair in of_leader if pair.verdict == verdict]
+        if rivals:
+            # A name is filled in last, so that it keeps its case where it opens the sentence.
+            opening = clause.format("it")
+            if not clauses:
+                opening = clause.capitalize().format(name) if name else opening.capitalize()
+            clauses.append(f"{opening} {joined(rivals, 'models', joiner)}")
+    return f"{'; '.join(clauses)}."
+
+
+def _against_guessing(title: str, leader: str, datasets: Sequence[DatasetResult]) -> str:
+    """A sentence if the leader is not shown to beat the baseline, which is not ranked, on some."""
+    pairs = [(dataset, dataset.against_guessing(leader)) for dataset in datasets]
+    unshown = [dataset for dataset, pair in pairs if pair and pair.verdict != "better"]
+    if not unshown:
+        return ""
+    is_named = any(dataset.baseline != BASELINE for dataset in unshown)
+    where = "any" if len(unshown) == len(datasets) else len(unshown)
+    rival = "guessing" if is_named else "the baseline"
+    return f"{title} is not shown to beat {rival} on {where} of the {len(datasets)} datasets."

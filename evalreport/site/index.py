@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalreport.report.blocks import Link, visible
+from evalreport.report.formats import level
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results import Results
-from evalreport.results.base import BASELINE
 from evalreport.results.wording import count
 from evalreport.site import podium
 from evalreport.site.links import Links
@@ -56,22 +56,23 @@ def _decisions(
 
 def _of_dataset(view: DatasetView) -> Decision:
     dataset = view.dataset
-    facts = [
-        "Graded items" if dataset.graded else dataset.task.capitalize(),
-        count(dataset.rows, view.row),
-        count(len(dataset.models.keys() - {BASELINE}), "model"),
-    ]
-    ranged = [score for score in map(dataset.primary, view.ranked) if score.low != score.high]
-    if ranged:
-        facts.append(view.intervals(*(score.method for score in ranged)))
+    facts = count(dataset.rows, view.row)
+    if not dataset.graded:
+        facts = f"{dataset.task.capitalize()} · {facts}"
     title = Link(view.title, view.name) if len(view.study.datasets) > 1 else None
-    return Decision(dataset.conclusion.headline, podium.of_dataset(view), " · ".join(facts), title)
+    return Decision(dataset.conclusion.headline, podium.of_dataset(view), facts, title)
 
 
 def render_index(studies: Sequence[Results], templates: Path | None = None) -> dict[str, str]:
     """The list of studies."""
     ordered = sorted(studies, key=lambda results: results.study.casefold())
-    return {"index.html": Templates(templates).render("index.html", entries=[*map(Entry, ordered)])}
+    levels = {level(d.confidence) for results in studies for d in results.datasets.values()}
+    page = Templates(templates).render(
+        "index.html",
+        entries=[*map(Entry, ordered)],
+        confidence=levels.pop() if len(levels) == 1 else "",
+    )
+    return {"index.html": page}
 
 
 def check_templates(templates: Path | None) -> list[str]:

@@ -10,6 +10,7 @@ from evalreport.report.blocks import Link
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.ranking import Ranking
+from evalreport.results.wording import count
 
 # The best models are shown, up to this many, beside the recommended ones and the baselines.
 LEADING = 4
@@ -29,7 +30,7 @@ class Place:
     dot: float | None
     bar: tuple[float, float] | None = None
     arrow: str = ""
-    is_chosen: bool = False
+    is_recommended: bool = False
     is_void: bool = False
 
 
@@ -66,12 +67,9 @@ def of_dataset(view: DatasetView) -> Podium | None:
     scale = _scale(view, models)
     places = {model: _place(view, model, scale) for model in models}
     shown = len(kept.intersection(rivals))
-    heading = [
-        f"{shown} of {len(rivals)} models" if shown < len(rivals) else "",
-        "recommended in bold" if recommended else "",
-    ]
+    total = len(view.dataset.models.keys() - {BASELINE})
     return Podium(
-        ", ".join(filter(None, heading)).capitalize() or "Model",
+        _some_of(shown, total),
         view.metric_axis,
         list(places.values()),
         places[view.baseline].dot if view.baseline in places else None,
@@ -109,7 +107,7 @@ def _place(view: DatasetView, model: str, scale: _Scale) -> Place:
         None if arrow else scale.position(value),
         bar,
         arrow,
-        is_chosen=model in view.dataset.conclusion.recommended,
+        is_recommended=model in view.dataset.conclusion.recommended,
         is_void=bool(view.dataset.models[model].void),
     )
 
@@ -123,9 +121,11 @@ def of_ranking(ranking: Ranking, view: DatasetView) -> Podium:
             Link(model.title, view.name, colour=view.colours[name], anchor="ranking"),
             ranking.mean_rank_text(name),
             scale.position(model.mean_rank),
-            is_chosen=name == ranking.conclusion.winner,
         )
         for name, model in list(ranking.models.items())[:LEADING]
     ]
-    heading = f"{LEADING} of {total} models" if total > LEADING else "Model"
-    return Podium(heading, "Mean rank (1 is best)", places)
+    return Podium(_some_of(len(places), total), "Mean rank (1 is best)", places)
+
+
+def _some_of(shown: int, total: int) -> str:
+    return f"{shown} of {count(total, 'model')}" if shown < total else count(total, "model")

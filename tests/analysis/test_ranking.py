@@ -7,8 +7,9 @@ from evalreport.cli import terminal
 from evalreport.cli.summary import summary
 from evalreport.commands.check import check
 from evalreport.results.datasets import DatasetResult
+from evalreport.results.findings import Void
 from evalreport.results.models import ModelResult
-from evalreport.results.scores import MetricInfo, Score
+from evalreport.results.scores import Comparison, MetricInfo, Score
 
 STUDY = """
 [datasets]
@@ -26,13 +27,14 @@ lda = { estimator = "LinearDiscriminantAnalysis" }
 
 
 def datasets(rows, metric="accuracy", prefix="d"):
-    """A row has the scores of the models a, b, c. None is a failure."""
+    """A row has the scores of the models a, b, c and so on. None is a failure."""
     return {
         f"{prefix}{i}": DatasetResult.model_construct(
             task="regression" if metric == "rmse" else "classification",
             primary_metric=metric,
             confidence=0.95,
             data_hash=f"{prefix}{i}",
+            comparisons=[],
             metrics={metric: MetricInfo(title=metric, higher_is_better=metric != "rmse")},
             models={
                 name: ModelResult.model_construct(
@@ -40,7 +42,7 @@ def datasets(rows, metric="accuracy", prefix="d"):
                     title=name.upper(),
                     metrics={metric: Score(value=value)},
                 )
-                for name, value in [*zip("abc", row, strict=False), ("baseline", 0.99)]
+                for name, value in [*zip("abcdefg", row, strict=False), ("baseline", 0.99)]
             },
         )
         for i, row in enumerate(rows)
@@ -112,3 +114,118 @@ def test_an_equivalence_reaches_the_conclusion_with_its_margin(project, method):
     assert conclusion.decision.startswith("Use lda or bayes: ")
     assert conclusion.decision.endswith("within the margin of 0.2.")
     assert conclusion.winner is None
+
+
+def said(rows):
+    return rank(datasets(rows)).conclusion.text
+
+
+def voided(by_name, model, *names):
+    for name in names:
+        by_name[name].models[model].void.append(Void(code="leaky-feature", reason="reads a leak"))
+    return by_name
+
+
+@pytest.mark.parametrize(("models", "fewest"), [(2, 6), (3, 7), (5, 9)])
+def test_too_few_datasets_is_said_exactly_while_a_clean_sweep_is_not_significant(models, fewest):
+    row = tuple(0.9 - 0.1 * place for place in range(models))
+    enough, fewer = (rank(datasets([row] * count)) for count in (fewest, fewest - 1))
+    pairs = models * (models - 1) / 2
+    assert stats.binomtest(0, fewest).pvalue * pairs <= 0.05
+    assert stats.binomtest(0, fewest - 1).pvalue * pairs > 0.05
+    assert (enough.conclusion.winner, enough.has_enough_datasets) == ("a", True)
+    assert "too few" not in enough.conclusion.text
+    assert (fewer.conclusion.winner, fewer.has_enough_datasets) == (None, False)
+    assert f"{models} models need at least {fewest}." in fewer.conclusion.text
+
+
+def test_a_model_wins_only_if_it_beats_every_other():
+    assert said([(0.9, 0.8, 0.7)] * 8) == (
+        "Over 8 datasets, A wins with a mean rank of 1.00 among 3 models. It beats B and C."
+    )
+    assert said([(0.9, 0.8, 0.7)] * 7 + [(0.75, 0.95, 0.7)]) == (
+        "Over 8 datasets, A leads with a mean rank of 1.12 among 3 models. "
+        "It beats C; these datasets cannot tell it from B."
+    )
+
+
+def test_a_shared_lead_names_all_who_share_it():
+    level = [(0.9, 0.8, 0.5)] * 4 + [(0.8, 0.9, 0.5)] * 4
+    assert said(level) == (
+        "Over 8 datasets, A and B share the lead with a mean rank of 1.50 among 3 models. "
+        "A beats C; these datasets cannot tell it from B."
+    )
+    assert ", B leads with" in said([*level, (0.8, 0.9, 0.5)])
+    assert said([(0.9, 0.9)] * 6).endswith(" These datasets cannot tell A from B.")
+
+
+def test_a_leader_by_rank_that_loses_a_pair_is_said_to():
+    # B wins more often, by a hair, but A wins by far and gains more ranks.
+    rows = [(0.90, 0.91, 0.1, 0.2, 0.3, 0.4, 0.5)] * 40 + [(0.901, 0.895, *[0.9] * 5)] * 9
+    found = rank(datasets(rows))
+    assert (found.conclusion.leader, found.conclusion.winner) == ("a", None)
+    assert found.conclusion.text.endswith("; pair by pair it loses to B.")
+
+
+def test_missing_scores_are_blamed_only_if_they_cost_the_leader_its_win():
+    blame = "No winner is named, because some models lack a sound score"
+    assert blame in said([(0.9, 0.8, None)] * 6)
+    assert blame not in said([(0.9, 0.8, None)] * 5)
+    assert blame not in said([(0.9, 0.8, None)] * 4 + [(0.8, 0.9, None)] * 3)
+
+
+def test_the_conclusion_counts_what_it_leaves_out():
+    assert "Over 6 datasets, A leads with a mean rank of 1.00 among 2 of 3 models." in said(
+        [(0.9, 0.8, None)] * 6
+    )
+    assert "Over 8 of 9 datasets, A leads with a mean rank of 1.00 among 3 models." in said(
+        [(0.9, 0.8, 0.7)] * 8 + [(None, 0.8, 0.7)]
+    )
+
+
+def test_a_void_rival_does_not_prevent_a_win_but_a_void_leader_does():
+    rows, everywhere = [(0.9, 0.8, 0.7)] * 8, [f"d{i}" for i in range(8)]
+    assert rank(voided(datasets(rows), "c", *everywhere)).conclusion.winner == "a"
+    found = rank(voided(datasets(rows), "a", "d0"))
+    assert (found.conclusion.leader, found.conclusion.winner) == ("a", None)
+    assert found.left_out == ["The dataset d0 is left out: A is void there."]
+
+
+def test_no_ranking_is_blamed_on_missing_scores_only_if_there_would_be_one_with_them():
+    assert said([(0.9, None)] * 2) == (
+        "There is no ranking over datasets: B failed on 2 of 2 datasets."
+    )
+    both = voided(datasets([(0.9, None), (0.9, 0.8), (0.9, 0.8)]), "b", "d1")
+    assert rank(both).conclusion.text.endswith(": B failed on 1 and is void on 1 of 3 datasets.")
+    copies = rank(both, dict.fromkeys(both, "one table"))
+    assert copies.conclusion.text.startswith("No two models share two independent datasets")
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "ending"),
+    [
+        (["better"] * 6, "It beats B."),
+        (["better"] * 5 + ["worse"], "A is not shown to beat the baseline on 1 of the 6 datasets."),
+        (["inconclusive"] * 6, "A is not shown to beat the baseline on any of the 6 datasets."),
+    ],
+)
+def test_a_winner_that_may_be_no_better_than_the_baseline_is_said_to(verdicts, ending):
+    by_name = datasets([(0.9, 0.8)] * 6)
+    for dataset, verdict in zip(by_name.values(), verdicts, strict=True):
+        pair = Comparison.model_construct(a="a", b="baseline", family="baseline", verdict=verdict)
+        dataset.comparisons.append(pair)
+    assert rank(by_name).conclusion.text.endswith(ending)
+
+
+@pytest.mark.parametrize(("gap", "ties"), [(1e-11, 2), (1e-9, 0)])
+def test_scores_tie_in_the_ranking_exactly_if_they_do_on_their_dataset(gap, ties):
+    by_name = datasets([(0.9 + gap, 0.9)] * 2)
+    places = by_name["d0"].ranks()
+    assert (places["a"] == places["b"]) == bool(ties)
+    assert rank(by_name).pairs[0].ties == ties
+
+
+@pytest.mark.parametrize(("count", "texts"), [(50, ["1.49", "1.51"]), (200, ["1.498", "1.502"])])
+def test_mean_ranks_that_differ_do_not_print_alike(count, texts):
+    found = rank(datasets([(0.9, 0.8)] + [(0.8, 0.8)] * (count - 1)))
+    assert [*map(found.mean_rank_text, found.models)] == texts

@@ -40,7 +40,9 @@ def test_a_leak_stands_ahead_of_its_gate_even_if_it_is_muted(project, mute, labe
         ("study/d/v2.html", f"Gate {outcome}"),
     ]:
         in_view = words(re.sub(r"(?s)<details.*?</details>", "", pages[path]))
-        assert re.search(rf"{label}\s*One column alone.*refund.*{gate}", in_view, re.DOTALL), path
+        assert re.search(
+            rf"{label}\s*(Candidate: )?One column alone.*refund.*{gate}", in_view, re.DOTALL
+        ), path
     assert "One column alone" not in pages["study/d/v1.html"]
     assert re.search(
         r"Candidate( \(void\))?\s*must beat\s*Production", words(pages["study/index.html"])

@@ -21,8 +21,8 @@ class _Fault(NamedTuple):
 
     view: DatasetView
     cause: Hashable
-    # The model that the message is about, unless the message names it.
-    model: str | None
+    # The models that the message is about, unless it names them.
+    subject: str
     message: str
     link: Link
     # Whether it bears on a dataset's decision, or on the leader of the ranking over them.
@@ -77,7 +77,10 @@ def _finding(view: DatasetView, finding: Finding) -> _Fault:
     ranking = view.study.ranking
     leads = ranking is not None and finding.model == ranking.conclusion.leader
     is_pressing = leads or bears_on_decision(view, finding)
-    return _Fault(view, cause, finding.model, message, link, is_pressing)
+    subject = view.label(finding.model) if finding.model else ""
+    if finding.voids and not finding.muted:
+        subject = joined(sorted(map(view.plain_label, finding.voids)), "models")
+    return _Fault(view, cause, subject, message, link, is_pressing)
 
 
 def _failed_gates(views: Sequence[DatasetView]) -> Iterator[_Fault]:
@@ -86,7 +89,7 @@ def _failed_gates(views: Sequence[DatasetView]) -> Iterator[_Fault]:
             if not gate.passed:
                 terms = gate.model_dump(exclude={"dataset", "observed", "message"})
                 link = Link("", view.name, anchor="gates")
-                yield _Fault(view, tuple(terms.values()), None, view.study.gate_text(gate), link)
+                yield _Fault(view, tuple(terms.values()), "", view.study.gate_text(gate), link)
 
 
 def _crashes(views: Sequence[DatasetView]) -> Iterator[_Fault]:
@@ -94,7 +97,7 @@ def _crashes(views: Sequence[DatasetView]) -> Iterator[_Fault]:
         for name, model in sorted(view.dataset.models.items()):
             if model.status == "failed":
                 error = shorten(model.error or "", _LONGEST_ERROR)
-                yield _Fault(view, name, name, error, Link("", view.name, name))
+                yield _Fault(view, name, view.label(name), error, Link("", view.name, name))
 
 
 def _by_cause(faults: Iterable[_Fault]) -> list[list[_Fault]]:
@@ -111,8 +114,8 @@ def _line(same: Sequence[_Fault], views: Sequence[DatasetView]) -> Link:
     """The first fault's message, after its model and datasets. It leads to the whole story."""
     first = same[0]
     where = _where(same, len(views))
-    if first.model:
-        opening = ", on ".join(filter(None, [first.view.label(first.model), where]))
+    if first.subject:
+        opening = ", on ".join(filter(None, [first.subject, where]))
     else:
         opening = where and f"On {where}"
     return replace(first.link, text=": ".join(filter(None, [opening, first.message])))

@@ -15,7 +15,12 @@ MOST_DECISIONS_IN_VIEW = 3
 
 def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection]:
     """The filled sections, or none for a study of one dataset."""
-    return [section.fill("", study, views) for section in _SECTIONS] if len(views) > 1 else []
+    if len(views) == 1:
+        return []
+    # The study's description follows the first decision on the page.
+    is_ranked = study.ranking is not None and study.ranking.models
+    opening = (_DESCRIPTION, _DECISIONS) if is_ranked else (_DECISIONS, _DESCRIPTION)
+    return [section.fill("", study, views) for section in (*opening, _SCORES)]
 
 
 def _decisions(study: Results, views: Sequence[DatasetView]) -> Blocks:
@@ -58,8 +63,6 @@ def _scores(study: Results, views: Sequence[DatasetView]) -> Blocks:
     yield ranking.models_by_datasets(study, views)
 
 
-_SECTIONS = (
-    Section("datasets", "Dataset by dataset", _decisions, question="Which model, on each one?"),
-    Section("", "", _description),
-    Section("scores", "Models by datasets", _scores, question="What did each model score?"),
-)
+_DESCRIPTION = Section("", "", _description)
+_DECISIONS = Section("datasets", "Dataset by dataset", _decisions, question="Which model, on each?")
+_SCORES = Section("scores", "Models by datasets", _scores, question="What did each model score?")

@@ -102,8 +102,8 @@ def _leaders(ranking: Ranking, views: Sequence[DatasetView]) -> Figure:
         dot = _mean_rank(ranking, name, views[0])
         rows.append(IntervalRow(**vars(dot), low=min(ranks), high=max(ranks)))
     caption = (
-        f"The first {LEADING} of {len(ranking.models)} models, by their test scores on "
-        f"{len(views)} datasets. A bar runs from a model's best rank to its worst."
+        f"The first {LEADING} of {len(ranking.models)} models, by test scores. "
+        f"A bar spans a model's ranks on the {len(views)} datasets."
     )
     chart = IntervalChart(rows, "Mean rank (1 is best)")
     table = _ranks_table(ranking, views, leading)
@@ -203,8 +203,8 @@ def _score(view: DatasetView, model: str) -> Cell:
     interval = span(score.low, score.high, places) if has_interval else ""
     if not _could_be_best(view, model):
         return Cell(text, interval, link=link)
-    # The star says in plain text, as in an export, what the colour and the weight say on a page.
-    return Cell(text, f"{interval} *".strip(), "strong", replace(link, colour=view.colours[model]))
+    # A page sets a link that has its model's colour in bold. The star serves plain text too.
+    return Cell(text, f"* {interval}".strip(), "strong", replace(link, colour=view.colours[model]))
 
 
 def _key(views: Sequence[DatasetView]) -> str:
