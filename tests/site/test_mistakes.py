@@ -4,7 +4,7 @@ from sklearn.metrics import confusion_matrix
 
 from evalreport.report.blocks import Paragraph
 from evalreport.report.figures import Table
-from evalreport.report.markdown import render_block
+from evalreport.report.markdown import render_blocks
 from evalreport.site import outline
 from tests.report import factory
 from tests.report.filled import blocks, figures, view_of
@@ -46,7 +46,7 @@ def said(dataset):
 
 def markdown(dataset):
     (section,) = [section for section in outline.CARD if section.key == "mistakes"]
-    return "\n".join(map(render_block, section.fill("", view_of(dataset), "m0").markdown))
+    return render_blocks(section.fill("", view_of(dataset), "m0").markdown)
 
 
 def test_the_matrix_gives_counts_over_row_shares():

@@ -167,7 +167,7 @@ def _correlations(view: DatasetView) -> Table | None:
     dataset, correlations = view.dataset, view.dataset.data.correlations
     if not correlations or not correlations.features:
         return None
-    note = "The correlation of each feature with the target, from −1 to 1, over all rows"
+    note = "The correlation, from −1 to 1, between each feature and the target, over all rows"
     note += " but the final test set." if dataset.split.final_test_size else "."
     heads = correlations.targets
     if dataset.classes:

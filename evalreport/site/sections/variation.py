@@ -100,5 +100,5 @@ def _times(view: DatasetView) -> Table | None:
     )
 
 
-def model_folds(view: DatasetView, model: str) -> None:
+def model_folds(view: DatasetView, model: str) -> Table | None:
     return None
