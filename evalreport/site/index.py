@@ -14,7 +14,7 @@ from evalreport.site.links import Links
 from evalreport.site.sections import brief
 from evalreport.site.templating import Templates
 
-MOST_DATASETS_IN_VIEW = 2
+MOST_DATASETS_IN_VIEW = 3
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Entry:
 def _decisions(
     results: Results, views: Sequence[DatasetView]
 ) -> tuple[list[Decision], list[Decision]]:
-    """The decisions in view, and those that are folded. A ranking speaks for many datasets."""
+    """The decisions in view, and the folded ones. A ranking of enough datasets speaks for them."""
     by_dataset, ranking = [*map(_of_dataset, views)], results.ranking
-    if ranking and ranking.models and len(views) > MOST_DATASETS_IN_VIEW:
+    if ranking and ranking.has_enough_datasets:
         return [Decision(ranking.conclusion.text, podium.of_ranking(ranking, views[0]))], by_dataset
     opening = [Decision(ranking.conclusion.text)] if ranking else []
     return [*opening, *by_dataset[:MOST_DATASETS_IN_VIEW]], by_dataset[MOST_DATASETS_IN_VIEW:]

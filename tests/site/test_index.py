@@ -154,8 +154,8 @@ def test_the_ranking_is_charted_from_the_first_rank_to_the_last():
     assert ([p.dot for p in chart.places], chart.heading) == ([0, 25, 50, 75], "4 of 5 models")
 
 
-@pytest.mark.parametrize(("datasets", "decisions"), [(2, 2), (3, 0)])
-def test_a_ranking_speaks_for_more_than_two_datasets(datasets, decisions):
+@pytest.mark.parametrize(("datasets", "decisions"), [(2, 2), (5, 3), (6, 0)])
+def test_a_ranking_speaks_for_the_datasets_only_if_there_are_enough(datasets, decisions):
     page = render_index([factory.ranked(("A", "B"), datasets)])["index.html"]
     assert (in_view(page).count("Use A."), page.count("Use A.")) == (decisions, datasets)
     assert f"Over {datasets} datasets" in in_view(page)
