@@ -138,14 +138,13 @@ def _bands(
     recalls, precisions = _heights(sweep.flagged - sweep.caught, sweep.caught)
     variances = np.var([_heights(*sums) for sums in resampled], axis=0, ddof=1)
     variances *= fewest / (fewest - 1)
-    (cases, surely), (_, controls) = (
-        _effective_sizes(truth, rows) for rows in (positive, ~positive)
+    (cases, grouped_cases), (_, controls) = (
+        _effective_sizes(truth, scores, rows) for rows in (positive, ~positive)
     )
 
     def limits(heights: Array, variances: Array, parts: Array) -> Array:
-        # At 0 and 1 the bootstrap variance is 0, so assume that a group's rows are fully
-        # correlated.
-        sizes = parts * np.where((heights > 0) & (heights < 1), cases, surely)
+        # At 0 and 1 the bootstrap variance is 0, and says nothing of how alike a group's rows are.
+        sizes = parts * np.where((heights > 0) & (heights < 1), cases, grouped_cases)
         points = zip(heights, variances, sizes, strict=True)
         return np.array(
             [effective_wilson(y, Variance(v, fewest - 1), n, confidence) for y, v, n in points]
@@ -161,11 +160,15 @@ def _bands(
     return _band(_GRID, roc), _band(_GRID[1:], limits(precisions, variances[1], flagged)[1:])
 
 
-def _effective_sizes(truth: Truth, rows: Array) -> tuple[float, float]:
-    """The effective sample size of `rows`: if independent, and if fully correlated in groups."""
-    part = truth.take(rows)
-    alike = share_of(np.ones(len(part), bool), part.groups, part.relative_weights)
-    return part.effective_rows, alike.size
+def _effective_sizes(truth: Truth, scores: Array, rows: Array) -> tuple[float, float]:
+    """The effective sample size of `rows`: if independent, and given how alike groups score.
+
+    Likeness is measured at the median score, where it is usually greater than in the tails.
+    """
+    part, scores = truth.take(rows), scores[rows]
+    middle = np.median(scores)
+    above = scores > middle if scores.max() > middle else scores >= middle
+    return part.effective_rows, share_of(above, part.groups, part.relative_weights).size
 
 
 def _resampled(truth: Truth, scores: Array, levels: Array, units: Array) -> list[Array]:

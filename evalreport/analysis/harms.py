@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalreport.analysis.best_set import Contest
+from evalreport.results import benefit
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.rounding import decimals, number
-from evalreport.results.scores import is_tied
+from evalreport.results.scores import Score, is_tied
 from evalreport.results.wording import joined, quoted
 
 
@@ -86,24 +87,18 @@ def _against_guessing(dataset: DatasetResult, cohort: str, model: str) -> Iterat
 def _net_harm(dataset: DatasetResult, cohort: str, model: str) -> Iterator[Harm]:
     """The threshold, of those that the study names, at which net benefit falls furthest short."""
     evidence, shortfalls = dataset.models[model].validation(cohort), []
-    for name, score in evidence.metrics.items():
-        info = dataset.metrics[name]
-        if info.builtin != "net_benefit" or score.value is None or not evidence.class_report:
+    for metric, threshold in benefit.thresholds(dataset).items():
+        value = evidence.metrics.get(metric, Score()).value
+        share = benefit.positive_share(dataset, evidence)
+        if value is None or share is None:
             continue
-        # A set of one class has no curves, and then weights do not change its share.
-        supports = {row.label: row.support for row in evidence.class_report.classes}
-        share = supports[dataset.positive or ""] / sum(supports.values())
-        if evidence.curves and evidence.curves.classes:
-            share = evidence.curves.classes[0].share
-        threshold = float(str(info.params["threshold"]))
-        everyone = share - (1 - share) * threshold / (1 - threshold)
-        default = max(everyone, 0)
-        if score.value < default and not is_tied(score.value + 1, default + 1):
-            shortfalls.append((default - score.value, threshold, score.value, default))
+        default = max(benefit.of_treating_everyone(share, threshold), 0)
+        if value < default and not is_tied(value + 1, default + 1):
+            shortfalls.append((default - value, threshold, value, default))
     if shortfalls:
-        gap, threshold, benefit, default = max(shortfalls)
+        gap, threshold, achieved, default = max(shortfalls)
         places = max(2, decimals(gap) - 2)
-        own, other = (number(value, places) for value in (benefit, default))
+        own, other = (number(value, places) for value in (achieved, default))
         yield Harm(
             f"does worse than treating {'everyone' if default else 'no one'}",
             cohort,

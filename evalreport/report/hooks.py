@@ -10,7 +10,6 @@ from evalreport.core.hooks import Hook
 from evalreport.report.blocks import Blocks
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results.changes import DatasetChanges, StudyChanges
-from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ModelResult
 
@@ -25,11 +24,6 @@ INTERVAL_SCOPE = Hook[[DatasetView], Sentences]("section")
 # Blocks under the scores on a cohort, for every model and for one.
 COHORT_OF_DATASET = Hook[[DatasetView, TestSetView], Blocks]("section")
 COHORT_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
-# Figures that join the grid of ROC curves, and any text that goes with them.
-CURVES_OF_DATASET = Hook[[DatasetView], Blocks]("section")
-CURVES_OF_MODEL = Hook[[DatasetView, str, TestSetView], Blocks]("section")
-# Whether so many probabilities lie near 0 or 1 that their axis should be stretched there.
-CROWDED_AT_ENDS = Hook[[Curves], bool]("section")
 # Each parameter that was tuned, with its recommended value as text, or None if there was no search.
 TUNED_PARAMETERS = Hook[[ModelResult], Mapping[str, str] | None]("section")
 # Whether any model's grade on an item combines several samples or runs.

@@ -54,3 +54,8 @@ class Calibration(Record):
     certain: int = 0
     """The rows with a probability of exactly 0 or 1."""
     certain_and_wrong: int = 0
+
+    @property
+    def share(self) -> float:
+        """The share of rows in which the event happened. With weights, it is approximate."""
+        return sum(b.observed * b.rows for b in self.bins) / sum(b.rows for b in self.bins)

@@ -4,6 +4,11 @@ from typing import Literal
 
 from evalreport.results.base import Number, Record
 
+# For each of these recalls, the best threshold that reaches it is among those measured.
+ROUND_RECALLS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
+# Sums of weights may fall this far short of a recall that they reach.
+RECALL_SLACK = 1e-9
+
 
 class ThresholdCounts(Record):
     """The unweighted rows of each class, and how many each threshold flags."""
@@ -20,6 +25,8 @@ class Costs(Record):
     values: list[float]
     all: float
     none: float
+    used: Number = None
+    """Of the model's own predictions, whose threshold may differ from split to split."""
 
 
 class Thresholds(Record):
@@ -33,7 +40,7 @@ class Thresholds(Record):
     f1: list[Number]
     counts: ThresholdCounts | None = None
     used: Number = None
-    """The threshold at which the model predicts."""
+    """The threshold at which the model predicts. If each split tuned its own, their median."""
     costs: dict[str, Costs] = {}
     """By metric."""
     at_most: bool = False

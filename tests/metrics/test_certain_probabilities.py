@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from scipy import special
 
 from evalreport.metrics.statistic import NotAvailable
+from evalreport.report.blocks import leaves
 from evalreport.report.view import dataset_views
 from evalreport.topics.calibration import section
 from tests.metrics.test_evidence import logistic, sample, score
@@ -25,9 +26,10 @@ def test_they_decide_neither_coefficient_and_the_card_counts_them(project, case)
     assert forest.metrics["calibration_slope"].value == pytest.approx(slope)
     assert forest.metrics["calibration_intercept"].value == pytest.approx(intercept)
     (view,) = dataset_views(results)
-    said = section.trust(view, "forest").content[1]
-    assert "73 rows a probability of exactly 0 or 1, and is wrong on 2 of them" in said
-    assert "exactly" not in section.trust(view, "a").content[1]
+    of_forest, of_a = ([*leaves(section.of_model(view, model))][-1] for model in ("forest", "a"))
+    assert of_forest.columns[-1] == "Rows given exactly 0 or 1"
+    assert of_forest.rows[0][-1].plain == "73 (2 wrong)"
+    assert "exactly" not in str(of_a)
 
 
 def test_a_tiny_probability_counts_as_it_is():

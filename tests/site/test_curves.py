@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
 
+from evalreport.report.blocks import Paragraph
 from tests.report import factory
-from tests.report.filled import curve_lines, figures, pages_of
+from tests.report.filled import blocks, curve_lines, figures, pages_of
 from tests.report.svg import corners, drawn, guide, in_units, place, tipped, tips
 
 
@@ -55,6 +56,7 @@ def test_the_study_overlays_each_model_that_has_curves_under_its_legend_label():
     dataset = factory.dataset(["A", "B", "C"])
     dataset["models"]["m1"]["curves"] = None
     overlays, pages = figures(dataset, "curves"), pages_of(dataset)
+    overlays += figures(dataset, "calibration")
     assert [len(tips(drawn(figure.chart))) for figure in overlays] == [2, 2, 22]
     for figure in overlays:
         series = {mark.series for mark in [*curve_lines(figure), *figure.chart.points]}
@@ -63,3 +65,40 @@ def test_the_study_overlays_each_model_that_has_curves_under_its_legend_label():
     lacking = [path for path, text in pages.items() if "There are no ROC" in text]
     assert sorted(lacking) == ["d/m1.html", "report.html"]
     assert not figures(dataset, "curves", "baseline")
+
+
+def answers(dataset, model):
+    return [block.content for block in blocks(dataset, "curves", model, Paragraph)]
+
+
+@pytest.mark.parametrize(
+    ("areas", "said"),
+    [
+        ([0.949], "one “b” row and one other, it tells which is which 95% of the time."),
+        ([0.996], "99.6% of the time"),
+        ([0.9999], "over 99.9% of the time"),
+        ([1 - 1e-16], "100% of the time"),
+        ([0.801, 0.8, 0.804], "which is which 80% of the time."),
+        ([0.9, 0.8, 0.804], "from 80% of the time, for “b” and “c”, to 90%."),
+    ],
+)
+def test_the_answer_says_how_often_two_rows_are_put_in_order(areas, said):
+    dataset = factory.dataset(["A"], list("abc"[: max(len(areas), 2)]))
+    for curves, area in zip(dataset["models"]["m0"]["curves"]["classes"], areas, strict=True):
+        curves["roc_auc"] = area
+    assert said in answers(dataset, "m0")[0]
+
+
+@pytest.mark.parametrize(("builtin", "often"), [("roc_auc", "90%"), ("gini", "95%"), ("f1", "60%")])
+def test_the_answer_agrees_with_the_studys_own_score(builtin, often):
+    dataset = factory.dataset(["A"])
+    dataset["metrics"]["f1"]["builtin"] = builtin
+    dataset["models"]["m0"]["curves"]["classes"][0]["roc_auc"] = 0.6
+    assert f" {often} of the time" in answers(dataset, "m0")[0]
+
+
+def test_the_answer_is_never_about_a_void_model():
+    dataset = factory.dataset(["A", "B"])
+    dataset["models"]["m0"]["void"] = [{"code": "duplicate-rows", "reason": "saw copies"}]
+    assert answers(dataset, "m0") == []
+    assert ", B tells" in answers(dataset, None)[0]

@@ -1,12 +1,10 @@
-"""The section on curves, and its ROC and precision-recall figures."""
+"""The section on how well scores rank rows: a sentence, and ROC and precision-recall curves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from evalreport import topics
-from evalreport.report import hooks
-from evalreport.report.blocks import Block, Blocks, Grid, Only, Paragraph
+from evalreport.report.blocks import Block, Blocks, Details, Grid, Only, Paragraph
 from evalreport.report.charts.kinds import GREY, MUTED, STROKES, Corners
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line, Point
@@ -17,8 +15,8 @@ from evalreport.report.figures import (
     Key,
     Table,
     TableColumn,
-    headed,
     line_keys,
+    titled,
 )
 from evalreport.report.formats import span
 from evalreport.report.text import distinct, isolated
@@ -27,12 +25,13 @@ from evalreport.results.base import BASELINE
 from evalreport.results.curves import ClassCurves
 from evalreport.results.geometry import Band, Curve, averaged, heights, thinned
 from evalreport.results.rounding import number
-from evalreport.results.wording import percent
+from evalreport.results.wording import joined, percent
 
 MOST_POINTS = 80
 MOST_THIN_POINTS = 20
 MOST_CLASSES = 30
 MOST_LISTED = 20
+_SUMMARY = "ROC and precision-recall curves"
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ _ROC = _Kind(
     "False-positive rate",
     "Recall",
     "ROC AUC",
-    "The nearer the top left, the better; guessing gives the diagonal.",
+    "The nearer the top left, the better.",
     lambda curves: curves.roc,
     lambda curves: curves.roc_band,
     lambda curves: curves.roc_auc,
@@ -74,12 +73,13 @@ _PRECISION_RECALL = _Kind(
     "Recall",
     "Precision",
     "average precision",
-    "The nearer the top right, the better; guessing gives the class's share of the rows.",
+    "The nearer the top right, the better.",
     lambda curves: curves.precision_recall,
     lambda curves: curves.precision_recall_band,
     lambda curves: curves.average_precision,
     (0.5, 0.9),
 )
+_KINDS = _ROC, _PRECISION_RECALL
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -87,37 +87,68 @@ def of_dataset(view: DatasetView) -> Blocks:
     models = {model: classes for model, classes in by_model.items() if classes}
     if not models:
         return
-    figures = [_overlay(view, kind, models) for kind in (_ROC, _PRECISION_RECALL)]
-    more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_DATASET, view))
-    yield Grid([*figures, *more])
-    yield from text
-    lacking = ", ".join(view.label(model) for model in by_model if lacks_curves(view, model))
+    sound = (m for m in [*view.chosen, *models] if m in models and not view.dataset.models[m].void)
+    spoken_of = next(sound, None)
+    if spoken_of:
+        yield Paragraph(_ordering(view, spoken_of, view.label(spoken_of)), "support")
+    blocks: list[Block] = [Grid([_overlay(view, kind, models) for kind in _KINDS])]
+    lacking = [view.label(model) for model in by_model if lacks_curves(view, model)]
     if lacking:
-        note = f"Curves need a score for each row, so these have none: {lacking}."
-        yield Paragraph(note, "small")
+        note = f"Curves need a score for each row, so these have none: {', '.join(lacking)}."
+        blocks.append(Paragraph(note, "small"))
+    yield Details(_SUMMARY, blocks)
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    for test_set in [view.internal, *view.cohorts]:
-        classes = test_set.curves(model).classes
-        if not classes:
-            continue
-        draw = _one_class if len(classes) == 1 else _by_class
-        kinds = (_ROC, _PRECISION_RECALL) if test_set.is_internal else (_ROC,)
-        more, text = _figures_and_text(topics.gather(hooks.CURVES_OF_MODEL, view, model, test_set))
-        grid = Grid([*(draw(view, model, test_set, kind, classes) for kind in kinds), *more])
-        if test_set.is_internal:
-            yield from (*text, grid)
-        else:
-            blocks = headed(test_set.title, [*text, grid])
-            # Markdown has no figures, so without text it would have a heading over nothing.
-            yield from blocks if text else [Only("html", blocks)]
+    classes = view.internal.curves(model).classes
+    if not classes:
+        return
+    if not view.dataset.models[model].void:
+        yield Paragraph(_ordering(view, model, "it"), "support")
+    draw = _one_class if len(classes) == 1 else _by_class
+    blocks: list[Block | None] = [Grid([draw(view, model, kind, classes) for kind in _KINDS])]
+    for test_set in view.cohorts:
+        on_cohort = test_set.curves(model).classes
+        if len(on_cohort) > 1:
+            table = _class_table(view, _ROC, sorted(on_cohort, key=_ROC.area)[:MOST_CLASSES])
+            title, key = test_set.titled("ROC, by class"), test_set.titled("roc-by-class")
+            blocks.append(Only("html", titled(replace(table, title=title, key=key))))
+    yield Details(_SUMMARY, blocks)
 
 
-def _figures_and_text(blocks: Sequence[Block | None]) -> tuple[list[Figure], list[Block]]:
-    """What the topics add: the figures for the grid, and the other blocks."""
-    figures = [block for block in blocks if isinstance(block, Figure)]
-    return figures, [block for block in blocks if block and not isinstance(block, Figure)]
+def _ordering(view: DatasetView, model: str, subject: str) -> str:
+    """The area under the ROC curve as a sentence: how often two rows are put in the right order."""
+    classes = sorted(view.internal.curves(model).classes, key=_ROC.area)
+    weakest, name = classes[0], f"“{view.class_title(classes[0].label)}”"
+    if len(classes) == 1:
+        return (
+            f"Given one {name} row and one other, {subject} tells which is which "
+            f"{_often(_scored_area(view, model, weakest))} of the time. Guessing gets 50%."
+        )
+    least, most = _often(weakest.roc_auc), _often(classes[-1].roc_auc)
+    start = f"Given one row of a class and one other, {subject} tells which is which"
+    if least == most:
+        return f"{start} {least} of the time. Guessing gets 50%."
+    hardest = [f"“{view.class_title(c.label)}”" for c in classes if _often(c.roc_auc) == least]
+    return f"{start} from {least} of the time, for {joined(hardest, 'classes')}, to {most}."
+
+
+def _scored_area(view: DatasetView, model: str, curves: ClassCurves) -> float:
+    """The ROC AUC that the study scores, so that a page has one value, or else the curve's."""
+    for metric, score in view.internal.scores(model).items():
+        builtin = view.dataset.metrics[metric].builtin
+        if builtin in ("roc_auc", "gini") and score.value is not None:
+            return score.value if builtin == "roc_auc" else (score.value + 1) / 2
+    return curves.roc_auc
+
+
+def _often(share: float) -> str:
+    """A share as a whole percentage, but near 0 and 1, where that would hide the mistakes."""
+    # The area under a perfect curve may miss 1 by a rounding error.
+    share = round(share, 12)
+    if 0.05 <= share <= 0.95 or share in (0, 1):
+        return f"{share:.0%}"
+    return percent(share).replace(">", "over").replace("<", "under")
 
 
 def lacks_curves(view: DatasetView, model: str) -> bool:
@@ -143,10 +174,10 @@ def _finding(view: DatasetView, curves: ClassCurves) -> str:
     return f"Finding “{view.class_title(curves.label)}”, at every threshold"
 
 
-def _source(view: DatasetView, test_set: TestSetView) -> str:
-    if not test_set.is_internal or view.one_split:
-        return f"From {test_set.rows}."
-    return f"Pooled over {test_set.rows}, so areas can differ a little from a mean of splits."
+def _pooling(view: DatasetView) -> str:
+    if view.one_split:
+        return ""
+    return "The rows are pooled, so areas can differ a little from a mean of splits."
 
 
 def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, Curve]]) -> Table:
@@ -164,11 +195,9 @@ def _heights_table(kind: _Kind, heading: str, rows: Sequence[tuple[Cell, float, 
     )
 
 
-def _operating_point(
-    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, label: str
-) -> list[Point]:
+def _operating_point(view: DatasetView, model: str, kind: _Kind, label: str) -> list[Point]:
     """A binary classifier's operating point on the curve's axes, from its confusion matrix."""
-    report = test_set.evidence(model).class_report
+    report = view.dataset.models[model].class_report
     if report is None or len(report.classes) != 2:
         return []
     yes = [scores.label for scores in report.classes].index(label)
@@ -182,28 +211,34 @@ def _operating_point(
     return [Point(x, y, view.colours[model], tip, series="Its predictions")]
 
 
-def _one_class(
-    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, classes: list[ClassCurves]
-) -> Figure:
-    """The positive class's curve. On any other test set, the internal curve is drawn too."""
+def _one_class(view: DatasetView, model: str, kind: _Kind, classes: list[ClassCurves]) -> Figure:
+    """The positive class's curve with its band, and its curve on each final or external set."""
     (only,) = classes
     colour, label = view.colours[model], f"{kind.area_title} {number(kind.area(only), 3)}"
     band = kind.band(only)
     lines = [Line(_thinned(kind.curve(only), MOST_POINTS), colour, label, label, band=band)]
-    if not test_set.is_internal:
-        for internal in view.internal.curves(model).classes:
-            curve, name = _thinned(kind.curve(internal), MOST_POINTS), view.internal.title
-            lines.append(Line(curve, GREY, name, name, "dashed"))
+    by_rows = [(view.internal, only)]
+    by_rows += [(rows, c) for rows in view.cohorts for c in rows.curves(model).classes]
+    for i, (test_set, curves) in enumerate(by_rows[1:], 1):
+        curve = _thinned(kind.curve(curves), MOST_POINTS)
+        tip = f"{isolated(test_set.title)} · {number(kind.area(curves), 3)}"
+        if i < len(STROKES):
+            lines.append(Line(curve, colour, tip, tip, STROKES[i]))
+        else:
+            lines.append(Line(curve, GREY, "Other sets", tip, "thin"))
     guide, chance = _guide(kind, classes)
-    dots = _operating_point(view, model, test_set, kind, only.label)
-    shaded = f" Shading is the {view.level} interval at each point, for these fits." if band else ""
+    dots = _operating_point(view, model, kind, only.label)
+    shaded = f"Shading is the {view.level} interval at each point, for these fits. " if band else ""
+    source = "The solid line is from" if len(lines) > 1 else "From"
+    curve = kind.curve(only)
     return Figure(
-        test_set.titled(kind.title),
-        f"{_finding(view, only)}. {kind.advice}{shaded} {_source(view, test_set)}",
+        kind.title,
+        f"{_finding(view, only)}. {kind.advice} {source} {view.internal.rows}.",
         curve_chart(lines, kind.x, kind.y, guide, dots),
-        _band_table(kind, kind.curve(only), band) if band else _turns_table(kind, kind.curve(only)),
+        _points_table(kind, by_rows) if band or len(lines) > 1 else _turns_table(kind, curve),
         legend=[*line_keys(lines), *(Key(dot.series, colour) for dot in dots), chance],
-        key=test_set.titled(kind.key),
+        key=kind.key,
+        detail=f"{shaded}{_pooling(view)}".strip(),
     )
 
 
@@ -216,20 +251,27 @@ def _turns_table(kind: _Kind, curve: Curve) -> Table:
     )
 
 
-def _band_table(kind: _Kind, curve: Curve, band: Band) -> Table:
-    points = list(zip(band.x, heights(curve, band.x), band.low, band.high, strict=True))
-    # Every other point, ending with the last.
-    listed = points[::-2][::-1]
-    return Table.of(
-        TableColumn(kind.x, [number(x, 3) for x, *_ in listed]),
-        TableColumn(kind.y, [Cell(number(y, 3), span(low, high, 3)) for _, y, low, high in listed]),
-        notes=["Read off the drawn curve."],
-    )
+def _points_table(kind: _Kind, by_rows: Sequence[tuple[TestSetView, ClassCurves]]) -> Table:
+    """The curve's height on each test set, with any interval."""
+    bands = [kind.band(curves) for _, curves in by_rows]
+    # All bands have the same points. Every other one is listed, ending with the last.
+    listed = next((band.x[::-2][::-1] for band in bands if band), [*kind.listed_at])
+    columns = [TableColumn(kind.x, [number(x, 3) for x in listed])]
+    for (test_set, curves), band in zip(by_rows, bands, strict=True):
+        limits = zip(band.x, band.low, band.high, strict=True) if band else ()
+        spans = {x: span(low, high, 3) for x, low, high in limits}
+        points = zip(listed, heights(kind.curve(curves), listed), strict=True)
+        head = Cell(kind.y, test_set.title if len(by_rows) > 1 else "")
+        columns.append(TableColumn(head, [Cell(number(y, 3), spans.get(x, "")) for x, y in points]))
+    return Table.of(*columns, notes=["Read off the drawn curve."])
 
 
-def _by_class(
-    view: DatasetView, model: str, test_set: TestSetView, kind: _Kind, classes: list[ClassCurves]
-) -> Figure:
+def _class_table(view: DatasetView, kind: _Kind, classes: Sequence[ClassCurves]) -> Table:
+    rows = [(Cell(view.class_title(c.label)), kind.area(c), kind.curve(c)) for c in classes]
+    return _heights_table(kind, "Class", rows)
+
+
+def _by_class(view: DatasetView, model: str, kind: _Kind, classes: list[ClassCurves]) -> Figure:
     shown = sorted(classes, key=kind.area)[:MOST_CLASSES]
     lines = []
     names = distinct([view.class_title(curves.label) for curves in shown], LONGEST_KEY)
@@ -243,17 +285,17 @@ def _by_class(
             lines.append(Line(curve, GREY, "Other classes", tip, "thin"))
     guide, chance = _guide(kind, classes)
     named = "the weakest three are named" if len(shown) > len(STROKES) else "each is named"
-    caption = f"Each class against the rest; {named}, with {kind.area_name}."
+    detail = f"In the key, {named}, with {kind.area_name}."
     if len(shown) < len(classes):
-        caption += f" The weakest {len(shown)} of {len(classes)} are shown."
-    rows = [(Cell(view.class_title(c.label)), kind.area(c), kind.curve(c)) for c in shown]
+        detail += f" The weakest {len(shown)} of {len(classes)} are shown."
     return Figure(
-        test_set.titled(f"{kind.title}, by class"),
-        f"{caption} {kind.advice} {_source(view, test_set)}",
+        f"{kind.title}, by class",
+        f"Each class against the rest. {kind.advice} From {view.internal.rows}.",
         curve_chart(lines, kind.x, kind.y, guide),
-        _heights_table(kind, "Class", rows),
+        _class_table(view, kind, shown),
         legend=[*line_keys(lines), chance],
-        key=test_set.titled(f"{kind.key}-by-class"),
+        key=f"{kind.key}-by-class",
+        detail=f"{detail} {_pooling(view)}".strip(),
     )
 
 
@@ -271,12 +313,13 @@ def _overlay(view: DatasetView, kind: _Kind, models: dict[str, list[ClassCurves]
     title, what = kind.title, _finding(view, classes[0])
     if len(classes) > 1:
         title += ", macro average"
-        what = f"The mean of {len(classes)} curves, each class against the rest; cards show each"
+        what = f"The mean over {len(classes)} classes"
     return Figure(
         title,
-        f"{what}. The key gives {kind.area_name}. {kind.advice} {_source(view, view.internal)}",
+        f"{what}. {kind.advice} The key gives {kind.area_name}.",
         curve_chart(lines, kind.x, kind.y, guide),
         _heights_table(kind, "Model", rows),
         legend=[*line_keys(lines), chance],
         key=f"{kind.key}-macro-average" if len(classes) > 1 else kind.key,
+        detail=f"From {view.internal.rows}. {_pooling(view)}".strip(),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Literal
 
 import numpy as np
@@ -15,7 +15,7 @@ from evalreport.metrics.prediction import Array, Truth, unrepeated
 from evalreport.results.calibration import Calibration, CalibrationBin, Coefficient, Miscalibration
 from evalreport.results.geometry import Band, Curve, Spread
 from evalreport.stats import logistic
-from evalreport.stats.disclosure import joined_bins
+from evalreport.stats.disclosure import FEWEST_ROWS, joined_bins
 from evalreport.stats.intervals import Variance, student
 from evalreport.stats.shares import ShareEstimate, share_of
 
@@ -87,12 +87,14 @@ def calibration(
                 rows=len(rows),
             )
         )
-    values = np.unique(chance)
+    values, held = np.unique(chance, return_counts=True)
     smooth = len(values) > _STRETCHES
     if smooth:
-        windows = list(_sliding(chance, happened, truth))
+        windows = testable = list(_sliding(chance, happened, truth))
     else:
         windows = [_window(chance, happened, truth, chance == value, 1) for value in values]
+        # A fault would publish the outcomes of its rows.
+        testable = list(compress(windows, held >= FEWEST_ROWS))
     points = [(w.predicted, w.observed.value, *w.observed.interval(confidence)) for w in windows]
     x, y, lows, highs = np.round(points, 5).T
     drawn = smooth and len(windows) > 1
@@ -111,7 +113,7 @@ def calibration(
         smooth=Curve(x=x.tolist(), y=y.tolist()) if drawn else None,
         band=Band(x=x.tolist(), low=lows.tolist(), high=highs.tolist()) if drawn else None,
         spread=Spread(edges=_SPREAD.tolist(), shares=shares.round(6).tolist()),
-        faults=list(_faults(windows, confidence)),
+        faults=list(_faults(testable, confidence)),
         margin=truth.mean(np.interp(chance, x, np.maximum(highs - x, x - lows))),
         cases=min(truth.take(rows).effective_rows for rows in (happened, ~happened)),
         slope=slope,

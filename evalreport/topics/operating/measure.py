@@ -1,7 +1,7 @@
 """What each threshold catches and costs: counts, rates, costs, gains and net benefit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,15 @@ from evalreport.metrics.operating import prices
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.thresholds import positive_scores
 from evalreport.results.geometry import Curve
-from evalreport.results.operating import Costs, ThresholdCounts, Thresholds
+from evalreport.results.operating import (
+    RECALL_SLACK,
+    ROUND_RECALLS,
+    Costs,
+    ThresholdCounts,
+    Thresholds,
+)
 from evalreport.results.rounding import decimals
+from evalreport.stats.disclosure import roundest
 
 _EVEN_STEPS = 50
 _QUANTILES = 40
@@ -33,10 +40,14 @@ def thresholds(
     scores, chances = positive_scores(prediction, truth), prediction.probabilities is not None
     sweep = Sweep.of(scores, truth.positive, truth)
     used = _default(truth, prediction) if chosen is None else chosen
-    cuts = np.unique([*_cuts(sweep, chances), *([] if used is None else [used])])
+    # Counts are of all rows, even those of no weight, as in the confusion matrix.
+    rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.ones(len(truth))))
+    grid, priced = _cuts(sweep, chances), [m for m in metrics if m.builtin == "cost"]
+    best = [*_for_recalls(sweep, rows), *(_cheapest(truth, prediction, rows, m) for m in priced)]
+    exact = [_just_below(rows, index) for index in best if index + 1 < len(rows.scores)]
+    # The lowest score needs no threshold of its own, since the grid has one.
+    cuts = np.unique([*grid, *exact, *([] if used is None else [used])])
     (flagged, caught_weight), positives = sweep.at(cuts), sweep.caught[-1]
-    # Unweighted counts of the rows that have a positive weight.
-    rows = Sweep.of(scores, truth.positive, replace(truth, weights=np.sign(truth.relative_weights)))
     flagged_rows, caught = rows.at(cuts)
     return Thresholds(
         scale="probability" if chances else "score",
@@ -51,7 +62,7 @@ def thresholds(
             false_alarms=(flagged_rows - caught).tolist(),
         ),
         used=used,
-        costs={m.name: _costs(truth, scores, cuts, m) for m in metrics if m.builtin == "cost"},
+        costs={m.name: _costs(truth, prediction, cuts, m) for m in priced},
     )
 
 
@@ -86,13 +97,37 @@ def _cuts(sweep: Sweep, chances: bool) -> list[float]:
     return [_floor(cut, decimals(high, low, high) + 1) for cut in (*even, *quantiles.tolist())]
 
 
+def _for_recalls(sweep: Sweep, rows: Sweep) -> Iterator[int]:
+    """For each round recall, the index of the score that reaches it with the fewest false alarms.
+
+    Of several that tie, it catches the most. The index is into `rows`, the unweighted sweep.
+    """
+    alarms, (_, caught) = rows.flagged - rows.caught, sweep.at(rows.scores)
+    for recall in ROUND_RECALLS:
+        first = np.searchsorted(caught, (recall - RECALL_SLACK) * caught[-1])
+        yield int(np.searchsorted(alarms, alarms[first], side="right")) - 1
+
+
+def _cheapest(truth: Truth, prediction: Prediction, sweep: Sweep, metric: Metric) -> int:
+    """The index of the score that costs least as a threshold."""
+    rising = _costs(truth, prediction, sweep.scores[::-1], metric).values
+    return int(np.argmin(rising[::-1]))
+
+
+def _just_below(sweep: Sweep, index: int) -> float:
+    """A round threshold between a score and the next lower one, which discloses neither."""
+    inside, outside = sweep.scores[index : index + 2].astype(float).tolist()
+    return max(roundest(outside, inside), math.nextafter(outside, math.inf))
+
+
 def _floor(value: float, places: int) -> float:
     places = min(places, _MOST_PLACES)
     nearest = round(value, places)
     return nearest if nearest <= value else round(nearest - 10**-places, places)
 
 
-def _costs(truth: Truth, scores: Array, cuts: Array, metric: Metric) -> Costs:
+def _costs(truth: Truth, prediction: Prediction, cuts: Array, metric: Metric) -> Costs:
+    scores = positive_scores(prediction, truth)
     stakes = prices(truth, **metric.params) * truth.relative_weights / truth.relative_weights.sum()
     positive, passed = truth.values == truth.positive, np.searchsorted(cuts, scores, side="right")
     # Cumulative misclassification costs of the rows below each threshold. The last is the total.
@@ -100,7 +135,8 @@ def _costs(truth: Truth, scores: Array, cuts: Array, metric: Metric) -> Costs:
         np.bincount(passed, stakes * rows, len(cuts) + 1).cumsum() for rows in (positive, ~positive)
     )
     values = misses + (spared[-1] - spared)
-    return Costs(values=values[:-1].tolist(), all=spared[-1], none=misses[-1])
+    used = stakes @ (prediction.values != truth.values) if prediction.has_values else None
+    return Costs(values=values[:-1].tolist(), all=spared[-1], none=misses[-1], used=used)
 
 
 def gains(sweep: Sweep, metrics: Sequence[Metric]) -> Curve | None:

@@ -12,9 +12,9 @@ from scipy import special, stats
 
 from evalreport.metrics.arguments import MAKERS, made
 from evalreport.report.figures import Table
-from evalreport.topics.operating.section import thresholds
+from evalreport.topics.operating.section import points
 from tests.report import factory
-from tests.report.filled import blocks, curve_lines, figures, view_of
+from tests.report.filled import blocks, curve_lines, figures
 from tests.report.svg import corners, drawn, tipped
 from tests.topics.scored import curves, dataset_with, sample
 
@@ -30,11 +30,11 @@ def test_counts_costs_and_gains_equal_those_of_plain_arithmetic(positive):
     named = metric("cost", false_positive=2, false_negative="amount"), metric("lift", top=0.125)
     roles = {"weights": weights, "columns": {"amount": amount}}
     found = curves(y, chance, *named, positive=positive, **roles)
-    at, counted = found.thresholds, weights > 0
+    at = found.thresholds
     for index, threshold in enumerate(at.thresholds):
         flagged = chance >= threshold
-        assert at.counts.caught[index] == (flagged & y & counted).sum()
-        assert at.counts.false_alarms[index] == (flagged & ~y & counted).sum()
+        assert at.counts.caught[index] == (flagged & y).sum()
+        assert at.counts.false_alarms[index] == (flagged & ~y).sum()
         cost = np.average(2 * (flagged & ~y) + amount * (~flagged & y), weights=weights)
         assert at.costs["cost"].values[index] == pytest.approx(cost)
     assert at.costs["cost"].none == pytest.approx(np.average(amount * y, weights=weights))
@@ -58,16 +58,16 @@ def test_the_decision_curve_equals_that_of_dcurves(monkeypatch):
 
 def test_a_rare_classs_table_has_no_leap_in_recall_and_marks_the_threshold_in_use():
     found = curves(*sample(10_000, centre=-5.5))
-    recalls = [found.thresholds.recall[at] for at in thresholds.listed(found.thresholds)]
+    (figure,) = figures(dataset_with(found), "operating", "m0")
+    recalls = [float(row[4]) for row in figure.table.rows]
     assert (recalls[0], recalls[-1]) == (1, 0)
     assert np.abs(np.diff(recalls)).max() < 0.12
-    rows = thresholds.figure(view_of(dataset_with(found)), "m0").table.rows
-    assert [row[0].text for row in rows if row[0].detail == "in use"] == ["0.5"]
+    assert [row[0].text for row in figure.table.rows if row[0].detail == "in use"] == ["0.5"]
 
 
 def test_a_model_that_leaves_out_ties_is_marked_above_them():
     at = curves(np.array([0, 1, 1, 0], bool), np.array([0.1, 0.5, 0.9, 0.5])).thresholds
-    assert thresholds.threshold_text(at.used) == "above 0.5"
+    assert points.threshold_text(at.used) == "above 0.5"
     assert at.counts.caught[at.thresholds.index(at.used)] == 1
 
 
@@ -86,25 +86,47 @@ def test_bands_cover_the_true_curves_even_if_a_groups_rows_are_copies(copies):
     assert all(0.91 < share < 0.995 for share in np.mean(covered, axis=0))
 
 
+def test_a_few_periods_of_unlike_rows_do_not_drop_the_roc_band_to_zero():
+    random, y, periods = np.random.default_rng(0), np.arange(2000) % 3 == 0, np.arange(2000) // 250
+    covered, lows = [], []
+    for _ in range(30):
+        drift = random.normal(0, 0.3, (8, 2))[periods, 1 * y]
+        chance = special.expit(random.normal(2.0 * y + drift))
+        band = curves(y, chance, groups=periods).classes[0].roc_band
+        recall = stats.norm.sf(stats.norm.isf(band.x) - 2 / np.hypot(1, 0.3))
+        covered.append(((band.low <= recall) & (recall <= band.high))[1:-1].mean())
+        lows.append(np.interp(0.2, band.x, band.low))
+    assert np.mean(covered) > 0.93
+    assert min(lows) > 0.5
+
+
 @pytest.mark.parametrize(
-    ("named", "titles"),
+    ("named", "on_page", "on_card"),
     [
-        ([], []),
-        ([metric("lift", top=0.1)], ["Gains", "Lift"]),
-        ([metric("net_benefit", threshold=0.2)], ["Decision curve"]),
-        ([metric("cost", false_positive=1, false_negative=5)], ["Cost against threshold"]),
+        ([], [], ["Choosing a threshold"]),
+        ([metric("lift", top=0.1)], ["Gains"], ["Choosing a threshold"]),
+        (
+            [metric("net_benefit", threshold=0.2)],
+            ["Decision curve"],
+            ["Choosing a threshold", "Decision curve"],
+        ),
+        (
+            [metric("cost", false_positive=1, false_negative=5)],
+            ["Cost against threshold"],
+            ["Cost against threshold"],
+        ),
     ],
 )
-def test_each_figure_shows_only_with_a_metric_of_its_kind(named, titles):
+def test_each_figure_shows_only_with_a_metric_of_its_kind(named, on_page, on_card):
     dataset = dataset_with(curves(*sample(300), *named), *named)
-    for model in (None, "m0"):
+    for model, titles in ((None, on_page), ("m0", on_card)):
         assert [figure.title for figure in figures(dataset, "operating", model)] == titles
 
 
 def test_the_decile_table_counts_each_tenths_positives():
     (y, chance), lift = sample(300), metric("lift", top=0.1)
     dataset = dataset_with(curves(y, chance, lift), lift)
-    (table,) = blocks(dataset, "operating", "m0", Table)
+    _, table = blocks(dataset, "operating", "m0", Table)
     expected = y[np.argsort(-chance)].reshape(10, -1).sum(axis=1)
     assert [float(row[1]) for row in table.rows] == expected.tolist()
 
@@ -113,12 +135,16 @@ def test_a_card_draws_each_cohorts_curves_over_the_internal_ones():
     dataset, profile = dataset_with(curves(*sample(300))), {"name": "y", "missing": 0}
     dataset["cohorts"] = {"z": {"title": "Zurich", "rows": 200, "target": profile, "columns": []}}
     dataset["models"]["m0"]["external"] = {"z": {"curves": curves(*sample(200, 1)).model_dump()}}
-    inner_roc, _, inner_calibration, _, *outer = figures(dataset, "curves", "m0")
-    assert [figure.title for figure in outer] == ["ROC: Zurich", "Calibration: Zurich"]
-    for figure, inner in zip(outer, (inner_roc, inner_calibration), strict=True):
-        own, internal = curve_lines(figure)
-        assert own.band
-        assert own.curve != internal.curve == curve_lines(inner)[0].curve
+    inner, outer = figures(dataset, "calibration", "m0")
+    own, internal = curve_lines(outer)
+    assert outer.title.endswith(": Zurich")
+    assert own.band
+    assert own.curve != internal.curve == curve_lines(inner)[0].curve
+    for figure in figures(dataset, "curves", "m0"):
+        internal, own = curve_lines(figure)
+        assert own.series.count("Zurich") == 1
+        assert own.curve != internal.curve
+        assert all(" to " in row[2].detail for row in figure.table.rows)
 
 
 @settings(max_examples=15, deadline=None)
@@ -139,12 +165,15 @@ def test_any_rows_give_finite_curves_and_figures(rows):
     found = curves(y, chance, *named, weights=weights.astype(float), groups=groups)
     json.dumps(found.model_dump(), allow_nan=False)
     dataset = dataset_with(found, *named)
-    drawn = [*figures(dataset, "curves", "m0"), *figures(dataset, "operating", "m0")]
-    assert len({figure.chart.key for figure in drawn}) == 8
+    drawn = [
+        f for key in ("curves", "calibration", "operating") for f in figures(dataset, key, "m0")
+    ]
+    assert len({figure.chart.key for figure in drawn}) == 5
+    assert len({figure.chart.key for figure in figures(dataset, "operating")}) == 3
 
 
 def test_the_chart_of_thresholds_has_a_line_for_each_rate():
-    *_, figure = figures(factory.dataset(), "curves", "m0")
+    (figure,) = figures(factory.dataset(), "operating", "m0")
     lines = {name: corners(path) for name, path in tipped(drawn(figure.chart)).items()}
     assert {name: len(line) for name, line in lines.items()} == {
         "F1": 101,

@@ -1,52 +1,99 @@
-"""The section on operating points. Each figure needs a lift, net-benefit or cost metric."""
-
-from collections.abc import Sequence
+"""The section on the threshold: what each catches and costs, with net benefit and gains."""
 
 from evalreport.report import hooks
-from evalreport.report.blocks import Blocks, Box, Grid
-from evalreport.report.figures import folded, titled
+from evalreport.report.benefit import reference
+from evalreport.report.blocks import Blocks, Box, Details, Grid, Only, Paragraph
+from evalreport.report.figures import Table, folded, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, TestSetView
-from evalreport.topics.operating.section import curves, thresholds
+from evalreport.topics.operating.section import benefit, costs, gains, points, thresholds
 
 
 def of_dataset(view: DatasetView) -> Blocks:
-    return _section(view, view.leaderboard)
+    """The models side by side, if the study scores a cost, a net benefit or a lift."""
+    models, sentences = view.leaderboard, []
+    costed = [*costs.sweeps_of([*view.chosen, *models], view.internal)]
+    if costed:
+        sentences.append(costs.advice(view, costed[0], costs.metrics(view)[0]))
+        sentences += [costs.prices(view, metric) for metric in costs.metrics(view)]
+    decisions = benefit.figure(view, models, view.internal)
+    if decisions:
+        sentences.append(benefit.meaning(view))
+    yield Paragraph(" ".join(sentences), "support")
+    charted = {metric: costs.figure(view, models, metric) for metric in costs.metrics(view)}
+    yield Grid([*charted.values(), decisions])
+    for metric, figure in charted.items():
+        if not figure:
+            yield from _titled(costs.table(view, models, view.internal, metric))
+    # The gains are in view where the section has nothing else.
+    yield Details(_gains_summary(view), [Grid([gains.figure(view)])], open=not sentences)
+    for test_set in view.cohorts:
+        blocks = [Grid([benefit.figure(view, models, test_set)])]
+        tables = [costs.table(view, models, test_set, metric) for metric in costs.metrics(view)]
+        yield from _on_cohort(test_set, [*blocks, *_titled(*tables, gains.table(view, test_set))])
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
-    return _section(view, [model])
-
-
-def _section(view: DatasetView, models: Sequence[str]) -> Blocks:
-    yield from _on_test_set(view, models, view.internal)
+    sweep = view.internal.curves(model).thresholds
+    every = points.points_of(view, model, view.internal)
+    if not sweep or len(every) < 2:
+        return
+    sentences = [costs.prices(view, metric) for metric in sweep.costs]
+    if view.dataset.models[model].void:
+        sentences.insert(0, "Its score is void, and these counts come from the same predictions.")
+    else:
+        sentences.insert(0, thresholds.trade_off(view, model, every))
+    decisions = benefit.figure(view, [model], view.internal)
+    if decisions:
+        sentences.append(benefit.meaning(view))
+    yield Paragraph(" ".join(sentences), "support")
+    recalls = Box("half", titled(thresholds.by_recall(view, sweep, every)))
+    yield Grid([thresholds.figure(view, model, sweep, every), recalls, decisions])
+    tables = [costs.table(view, [model], view.internal, metric) for metric in sweep.costs]
+    yield Only("markdown", [*_titled(*tables, decisions.table if decisions else None)])
+    deciles = gains.deciles_table(view, model, view.internal)
+    yield Details(_gains_summary(view), _titled(deciles))
     for test_set in view.cohorts:
-        summary = f"The same on other rows: {test_set.title}"
-        key = f"the-same-on-other-rows-{test_set.title}"
-        yield folded(summary, _on_test_set(view, models, test_set), key=key)
+        tables = [costs.table(view, [model], test_set, metric) for metric in sweep.costs]
+        tables += [
+            benefit.table(view, [model], test_set),
+            gains.deciles_table(view, model, test_set),
+        ]
+        yield from _on_cohort(test_set, _titled(*tables))
 
 
-def _on_test_set(view: DatasetView, names: Sequence[str], test_set: TestSetView) -> Blocks:
-    models = {model: test_set.curves(model) for model in names}
-    figures = [*curves.gains_figures(view, models, test_set)]
-    figures += curves.decision_figure(view, models, test_set)
-    for metric, info in view.dataset.metrics.items():
-        if info.builtin == "cost":
-            figures += curves.cost_figure(view, models, test_set, metric)
-    yield Grid(figures)
-    first, *others = models.values()
-    if first.gains and not others:
-        yield Box("full", titled(curves.deciles_table(view, first, first.gains)))
+def _titled(*tables: Table | None) -> Blocks:
+    return [block for table in tables if table for block in titled(table)]
 
 
-def beside_curves(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
-    """The threshold chart, only on the internal test set: cohorts must not be used for tuning."""
-    if test_set.is_internal:
-        yield thresholds.figure(view, model)
+def _gains_summary(view: DatasetView) -> str:
+    return f"Gains and lift: “{view.positive}” among the rows ranked likeliest"
+
+
+def _on_cohort(test_set: TestSetView, blocks: Blocks) -> Blocks:
+    summary = f"The same on other rows: {test_set.title}"
+    yield folded(summary, blocks, key=f"the-same-on-other-rows-{test_set.title}")
+
+
+def beside_scores(view: DatasetView, test_set: TestSetView) -> Blocks:
+    yield Paragraph(reference(view, test_set), "small")
 
 
 PARTS = [
-    DatasetSection("operating", "Where to operate", of_dataset, after="curves"),
-    CardSection("operating", "Where to operate", of_model, after="curves"),
-    hooks.CURVES_OF_MODEL.answered_by(beside_curves),
+    DatasetSection(
+        "operating",
+        "Threshold",
+        of_dataset,
+        after="external",
+        question="Which rows should be flagged?",
+    ),
+    CardSection(
+        "operating",
+        "Threshold",
+        of_model,
+        after="mistakes",
+        question="What would catching more cost?",
+    ),
+    hooks.COHORT_OF_DATASET.answered_by(beside_scores),
+    hooks.COHORT_OF_MODEL.answered_by(lambda view, model, test_set: beside_scores(view, test_set)),
 ]

@@ -1,130 +1,152 @@
-"""The trade-off in choosing a threshold: a chart, a table of counts, and a slider."""
+"""The trade-off in choosing one model's threshold: a sentence, a chart, a slider and tables."""
 
-import math
-from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
 
-from evalreport import topics
-from evalreport.report import hooks
 from evalreport.report.charts.kinds import MUTED, STROKES
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
 from evalreport.report.figures import Cell, Figure, Key, Slider, Table, TableColumn, line_keys
 from evalreport.report.prose import STRETCHED
 from evalreport.report.view import DatasetView
-from evalreport.results.curves import Curves
 from evalreport.results.geometry import Curve
-from evalreport.results.operating import Thresholds
-from evalreport.results.rounding import decimals, number
+from evalreport.results.operating import RECALL_SLACK, ROUND_RECALLS, Thresholds
+from evalreport.results.rounding import number
 from evalreport.results.wording import count
+from evalreport.topics.operating.section import costs, points
+from evalreport.topics.operating.section.points import OperatingPoint
 
-MOST_LISTED = 20
+Points = Sequence[OperatingPoint]
 
-
-def threshold_text(threshold: float) -> str:
-    """A threshold in its fewest digits. The float just above 0 or 0.5 reads "above 0.5"."""
-    below = math.nextafter(threshold, -math.inf)
-    if below in (0, 0.5):
-        return f"above {below:g}"
-    places = next((n for n in range(11) if round(threshold, n) == threshold), None)
-    return number(threshold, places)
-
-
-def listed(sweep: Thresholds) -> list[int]:
-    """The indices of the thresholds to tabulate: evenly spaced in rates, plus the one in use."""
-    assert sweep.counts
-    alarms = (alarms / sweep.counts.negatives for alarms in sweep.counts.false_alarms)
-    # Recall counts for more, since few thresholds that flag most rows are of use.
-    spared = [1 - (3 * (a or 0) + b) / 4 for a, b in zip(sweep.recall, alarms, strict=True)]
-    steps = (bisect_left(spared, step / MOST_LISTED - 1e-9) for step in range(MOST_LISTED + 1))
-    used = [] if sweep.used is None else [sweep.thresholds.index(sweep.used)]
-    return sorted({*(min(index, len(spared) - 1) for index in steps), *used})
+# The recalls of the short table, and those of which the opening sentence picks one.
+_TABULATED = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_SPOKEN = (0.8, 0.9, 0.95, 0.99, 1.0)
+# The sentence's recall is at least this far above the one in use, where there is such a one.
+_STEP_UP = 0.04
+_WEIGHTED = "Counts are of rows, and shares are by weight."
 
 
-def heading(sweep: Thresholds, index: int) -> Cell:
-    text = threshold_text(sweep.thresholds[index])
-    return Cell(text, "in use", "strong") if sweep.thresholds[index] == sweep.used else Cell(text)
+def _whole_percent(share: float) -> str:
+    return f"{share:.0%}"
 
 
-def _columns(sweep: Thresholds) -> dict[str, list[str]]:
-    counts = sweep.counts
-    assert counts
-    missed = [counts.positives - caught for caught in counts.caught]
-    counted = {"Caught": counts.caught, "Missed": missed, "False alarms": counts.false_alarms}
-    rates = {"Recall": sweep.recall, "Precision": sweep.precision, "F1": sweep.f1}
-    columns = {name: [*map(count, values)] for name, values in counted.items()}
-    return columns | {name: [number(v, 3) for v in values] for name, values in rates.items()}
+def trade_off(view: DatasetView, model: str, every: Points) -> str:
+    """A sentence on the false alarms that it would take to catch a round share of the positives."""
+    used, wanted = points.in_use(every), f"“{view.positive}” rows"
+    if used and not used.missed:
+        alarms = count(used.false_alarms, "false alarm")
+        return f"As it is used, it catches all {wanted} here, with {alarms}."
+    least = used.recall + _STEP_UP if used else 0
+    recall = next((recall for recall in _SPOKEN if recall >= least - RECALL_SLACK), 1)
+    best = points.reaching(every, recall)
+    share = "all of" if not best.missed else f"{_whole_percent(recall)} of"
+    if best.missed and _whole_percent(best.recall) != _whole_percent(recall):
+        share = f"at least {share}"
+    alarms = count(best.false_alarms, "false alarm")
+    if used is None:
+        return f"Catching {share} the {wanted} here would take {alarms}."
+    caught = f"{used.caught:,} of {used.caught + used.missed:,} {wanted}"
+    return (
+        f"As it is used, it catches {caught}, with {count(used.false_alarms, 'false alarm')}. "
+        f"Catching {share} them would take {alarms}."
+    )
 
 
-def _slider(view: DatasetView, sweep: Thresholds) -> Slider:
-    columns = _columns(sweep)
-    shown = [(name, columns[name]) for name in columns if name != "F1"]
-    for metric, costs in sweep.costs.items():
-        places = decimals(min(costs.all, costs.none))
-        shown.append((view.metric_title(metric), [number(v, places) for v in costs.values]))
-    cuts = [threshold_text(t) + (" (in use)" if t == sweep.used else "") for t in sweep.thresholds]
-    start = len(cuts) // 2 if sweep.used is None else sweep.thresholds.index(sweep.used)
-    stops = list(zip(cuts, *(values for _, values in shown), strict=True))
-    if sweep.at_most:
-        # The slider runs the way that the chart's axis does.
-        stops, start = stops[::-1], len(stops) - 1 - start
-    return Slider(["Threshold", *(name for name, _ in shown)], stops, start)
-
-
-def _notes(view: DatasetView, model: str) -> list[str]:
-    notes = [
-        "Thresholds follow the scores' quantiles. With nothing flagged, there is no precision."
+def _columns(view: DatasetView, sweep: Thresholds, shown: Points) -> list[tuple[str, list[str]]]:
+    """The name and texts of each count, rate and cost at these points."""
+    columns = [
+        ("Caught", [count(point.caught) for point in shown]),
+        ("Missed", [count(point.missed) for point in shown]),
+        ("False alarms", [count(point.false_alarms) for point in shown]),
+        ("Recall", [number(point.recall, 3) for point in shown]),
+        ("Precision", [number(point.precision, 3) for point in shown]),
     ]
-    if view.dataset.weights:
-        notes.append("Counts are of rows; the rates are weighted.")
-    threshold = view.dataset.models[model].threshold
-    if threshold and len(set(threshold.chosen)) > 1:
-        notes.append("Each split used its own threshold. The one marked is their median.")
-    return notes
+    for metric, of_metric in sweep.costs.items():
+        texts = [number(point.costs[metric], costs.places(of_metric)) for point in shown]
+        columns.append((view.metric_title(metric), texts))
+    return columns
 
 
-def figure(view: DatasetView, model: str) -> Figure | None:
-    curves = view.internal.curves(model)
-    sweep = curves.thresholds
-    if not sweep or len(set(sweep.thresholds)) < 2:
-        return None
+def _slider(view: DatasetView, sweep: Thresholds, every: Points) -> Slider:
+    # The slider runs the way that the chart's axis does.
+    ordered = every[::-1] if sweep.at_most else every
+    names, texts = zip(*_columns(view, sweep, ordered), strict=True)
+    labels = [point.label + (" (in use)" if point.in_use else "") for point in ordered]
+    start = next((i for i, point in enumerate(ordered) if point.in_use), len(ordered) // 2)
+    return Slider(["Threshold", *names], [*zip(labels, *texts, strict=True)], start)
+
+
+def _rule(view: DatasetView, sweep: Thresholds) -> str:
+    side = "at most" if sweep.at_most else "at least"
+    return f"A row is flagged as “{view.positive}” if its {sweep.scale} is {side} the threshold."
+
+
+def by_recall(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
+    """The best threshold for each of a few round recalls."""
+    # Where one threshold is the best for several recalls, the highest names it.
+    best = {points.reaching(every, recall).threshold: recall for recall in _TABULATED}
+    shown = [points.reaching(every, recall) for recall in best.values()]
+    notes = [f"{_rule(view, sweep)} {costs.HINDSIGHT}"]
+    return Table.of(
+        TableColumn("To catch", map(_whole_percent, best.values())),
+        TableColumn("Threshold", [point.label for point in shown]),
+        TableColumn("Caught", [count(point.caught) for point in shown]),
+        TableColumn("False alarms", [count(point.false_alarms) for point in shown]),
+        notes=[*notes, _WEIGHTED] if view.dataset.weights else notes,
+        key="thresholds-by-recall",
+        title="Thresholds for round recalls",
+    )
+
+
+def _numbers(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
+    """All the numbers at every round recall, the point in use, the cheapest and both ends."""
+    remarks = {points.cheapest(every, metric).threshold: "cheapest" for metric in sweep.costs}
+    remarks |= {point.threshold: "in use" for point in every if point.in_use}
+    listed = {points.reaching(every, recall).threshold for recall in ROUND_RECALLS}
+    listed |= {*remarks, every[0].threshold, every[-1].threshold}
+    shown = [point for point in every if point.threshold in listed]
+    heads = [Cell(p.label, remarks.get(p.threshold, ""), "strong" * p.in_use) for p in shown]
+    notes = ["With nothing flagged, there is no precision."]
+    return Table.of(
+        TableColumn("Threshold", heads),
+        *(TableColumn(name, texts) for name, texts in _columns(view, sweep, shown)),
+        TableColumn("F1", [number(point.f1, 3) for point in shown]),
+        notes=[*notes, _WEIGHTED] if view.dataset.weights else notes,
+    )
+
+
+def figure(view: DatasetView, model: str, sweep: Thresholds, every: Points) -> Figure:
+    """The chart of the first cost or, without one, of the rates. Its slider gives them all."""
+    numbers, slider = _numbers(view, sweep, every), _slider(view, sweep, every)
+    of_cost = costs.figure(view, [model], next(iter(sweep.costs))) if sweep.costs else None
+    if of_cost:
+        return replace(of_cost, table=numbers, slider=slider)
     rates = {"F1": sweep.f1, "Precision": sweep.precision, "Recall": sweep.recall}
     lines = []
     for (name, values), stroke in zip(rates.items(), STROKES, strict=True):
         known = [(x, y) for x, y in zip(sweep.thresholds, values, strict=True) if y is not None]
         curve = Curve(x=[x for x, _ in known], y=[round(y, 4) for _, y in known])
         lines.append(Line(curve, view.colours[model], name, name, stroke))
-    ends, used, side = sweep.ends, sweep.used, "at most" if sweep.at_most else "at least"
+    used, stretched = points.in_use(every), points.is_stretched(sweep)
     guide, legend = [], line_keys(lines)
-    if used is not None and ends[0] <= used <= ends[1]:
-        guide = [(used, 0.0), (used, 1.0)]
-        legend.append(Key("Its threshold", MUTED, "dash"))
-    columns, stretched = _columns(sweep), is_stretched(curves)
-    shown = listed(sweep)
-    table = Table.of(
-        TableColumn("Threshold", [heading(sweep, i) for i in shown]),
-        *(TableColumn(name, [cells[i] for i in shown]) for name, cells in columns.items()),
-        notes=_notes(view, model),
-    )
+    if used and sweep.ends[0] <= used.threshold <= sweep.ends[1]:
+        guide = [(used.threshold, 0.0), (used.threshold, 1.0)]
+        legend.append(Key(f"Its {'median ' * used.by_split}threshold", MUTED, "dash"))
     return Figure(
         "Choosing a threshold",
-        f"A row counts as “{view.positive}” if its {sweep.scale} is {side} the "
-        f"threshold.{STRETCHED if stretched else ''} From {view.internal.rows}: a threshold picked "
-        "from this chart will look better here than on new rows.",
+        f"Recall is the share of “{view.positive}” rows caught; precision, the share of flags that "
+        f"are right. From {view.internal.rows}.",
         curve_chart(
             lines,
             f"Threshold on the {sweep.scale}",
             "Score",
             guide,
-            x_range=ends,
+            x_range=sweep.ends,
             stretched="x" if stretched else "",
         ),
-        table,
+        numbers,
         legend=legend,
-        slider=_slider(view, sweep),
+        slider=slider,
         key="choosing-a-threshold",
+        detail=f"F1 is the harmonic mean of the two.{STRETCHED if stretched else ''}",
     )
-
-
-def is_stretched(curves: Curves) -> bool:
-    """Whether the axis of thresholds is stretched near 0 and 1."""
-    return any(topics.ask(hooks.CROWDED_AT_ENDS, curves))

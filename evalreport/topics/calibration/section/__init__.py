@@ -1,0 +1,160 @@
+"""The section on calibration: whether probabilities can be trusted, and the evidence."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from evalreport.report.blocks import Blocks, Bullets, Grid, Paragraph, Styled, Text
+from evalreport.report.figures import Cell, Table, TableColumn, folded
+from evalreport.report.formats import span
+from evalreport.report.section import CardSection, DatasetSection
+from evalreport.report.view import DatasetView, TestSetView
+from evalreport.results.base import BASELINE
+from evalreport.results.calibration import Coefficient
+from evalreport.results.rounding import decimals, number
+from evalreport.results.wording import count, joined
+from evalreport.topics.calibration.section import diagrams, sentences
+from evalreport.topics.calibration.verdict import IDEALS, Trust, Verdict, judge
+
+_MEANINGS = {
+    "slope": "A slope under 1 means that probabilities are too extreme, and over 1 too timid.",
+    "intercept": "An intercept under 0 means that they are too high on the whole.",
+}
+_FAULTY = ("far off", "in doubt")
+
+
+def _verdict(view: DatasetView, model: str, test_set: TestSetView) -> Verdict | None:
+    return None if model == BASELINE else judge(view.dataset, test_set.evidence(model))
+
+
+def _of_models(view: DatasetView, test_set: TestSetView) -> dict[str, Verdict]:
+    """The verdicts on one test set, beginning with the models that the decision is about."""
+    models = dict.fromkeys([*view.chosen, *view.leaderboard])
+    verdicts = {model: _verdict(view, model, test_set) for model in models}
+    return {model: verdict for model, verdict in verdicts.items() if verdict}
+
+
+def _on_test_sets(view: DatasetView, model: str) -> dict[TestSetView, Verdict]:
+    """The verdicts on one model, beginning with the internal test set's."""
+    verdicts = {rows: _verdict(view, model, rows) for rows in [view.internal, *view.cohorts]}
+    return {test_set: verdict for test_set, verdict in verdicts.items() if verdict}
+
+
+def of_dataset(view: DatasetView) -> Blocks:
+    verdicts = _of_models(view, view.internal)
+    if not verdicts:
+        return
+    yield Paragraph(" ".join(_summary(view)), "support")
+    yield Grid([diagrams.overlay(view)])
+    reasons: list[Text] = [
+        [view.link(model), f": {sentences.grounds(view, model, verdict)}"]
+        for model, verdict in verdicts.items()
+    ]
+    numbers = _numbers("Model", [(view.cell(model), v) for model, v in verdicts.items()], view)
+    yield folded("The evidence for each model", [Bullets(reasons), numbers], key="evidence")
+
+
+def _summary(view: DatasetView) -> Iterator[str]:
+    """A sentence for each verdict, naming its models. Of a cohort it gives only new faults."""
+    internal, subject = _of_models(view, view.internal), "The probabilities"
+    for test_set in [view.internal, *view.cohorts]:
+        names: dict[str, list[str]] = {}
+        for model, verdict in _of_models(view, test_set).items():
+            if test_set.is_internal or _is_new_fault(verdict, internal.get(model)):
+                claim = sentences.claim(view, model, verdict, test_set)
+                names.setdefault(claim, []).append(view.label(model))
+        for claim, labels in names.items():
+            yield f"{subject} of {joined(labels, 'models')} {claim}."
+            subject = "Those"
+
+
+def _is_new_fault(on_cohort: Verdict, internal: Verdict | None) -> bool:
+    """Whether a cohort faults the probabilities, and more than the internal test set does."""
+    order = get_args(Trust)
+    is_worse = internal is None or order.index(on_cohort.trust) < order.index(internal.trust)
+    return is_worse and on_cohort.trust in _FAULTY
+
+
+def of_model(view: DatasetView, model: str) -> Blocks:
+    verdicts = _on_test_sets(view, model)
+    if not verdicts:
+        return
+    for test_set, verdict in verdicts.items():
+        subject = "Its probabilities" if test_set.is_internal else "They"
+        headline = f"{subject} {sentences.claim(view, model, verdict, test_set)}."
+        grounds = sentences.grounds(view, model, verdict)
+        yield Paragraph([Styled(headline, "strong"), f" {grounds}"], "support")
+    yield Grid([diagrams.reliability(view, model, test_set) for test_set in verdicts])
+    numbers = _numbers("Rows", [(Cell(rows.title), v) for rows, v in verdicts.items()], view)
+    yield folded("Calibration in numbers", [numbers], key="evidence")
+
+
+def _numbers(heading: str, rows: list[tuple[Cell, Verdict]], view: DatasetView) -> Table:
+    """Each verdict's mean gap, slope and intercept, and its rows of a probability of 0 or 1."""
+    records = [verdict.calibration for _, verdict in rows]
+    columns = [
+        TableColumn(heading, [name for name, _ in rows]),
+        TableColumn("Mean gap", [sentences.points(record.error) for record in records]),
+    ]
+    notes = ["The mean gap is between predicted and observed, in up to ten bins of probability."]
+    fitted = [name for name in IDEALS if any(name in v.coefficients for _, v in rows)]
+    for name in fitted:
+        cells = [_coefficient_cell(verdict.coefficients.get(name)) for _, verdict in rows]
+        columns.append(TableColumn(Cell(name.capitalize(), f"ideally {IDEALS[name]}"), cells))
+    if fitted:
+        notes.append(" ".join([*map(_MEANINGS.__getitem__, fitted), f"{view.level} intervals."]))
+    if any(record.certain for record in records):
+        cells = [Cell(count(r.certain), f"{count(r.certain_and_wrong)} wrong") for r in records]
+        columns.append(TableColumn("Rows given exactly 0 or 1", cells))
+        if fitted:
+            notes.append(f"Rows given exactly 0 or 1 do not enter the {' or the '.join(fitted)}.")
+    return Table.of(*columns, notes=notes, key="numbers")
+
+
+def _coefficient_cell(fitted: Coefficient | None) -> Cell:
+    if fitted is None:
+        return Cell("not available", style="quiet")
+    places = decimals(fitted.value, fitted.low, fitted.high)
+    return Cell(number(fitted.value, places), span(fitted.low, fitted.high, places))
+
+
+def _in_brief(view: DatasetView, model: str) -> str:
+    """A model's internal verdict as the end of a sentence, unless a cohort gives a worse one."""
+    verdicts = _on_test_sets(view, model)
+    if not verdicts:
+        return ""
+    test_set, verdict = next(iter(verdicts.items()))
+    for cohort, on_cohort in verdicts.items():
+        if _is_new_fault(on_cohort, verdict):
+            test_set, verdict = cohort, on_cohort
+    return sentences.brief(view, model, verdict, test_set)
+
+
+def glance_of_model(view: DatasetView, model: str) -> str:
+    brief = _in_brief(view, model)
+    return brief and f"Its probabilities {brief}."
+
+
+def glance_of_dataset(view: DatasetView) -> str:
+    model = view.chosen[0]
+    brief = _in_brief(view, model)
+    return brief and f"The probabilities of {view.label(model)} {brief}."
+
+
+PARTS = [
+    DatasetSection(
+        "calibration",
+        "Calibration",
+        of_dataset,
+        after="external",
+        question="Can the probabilities be trusted?",
+        glance=glance_of_dataset,
+    ),
+    CardSection(
+        "calibration",
+        "Calibration",
+        of_model,
+        after="mistakes",
+        question="Can its probabilities be trusted?",
+        glance=glance_of_model,
+    ),
+]
