@@ -261,7 +261,8 @@ def _points_table(kind: _Kind, by_rows: Sequence[tuple[TestSetView, ClassCurves]
         limits = zip(band.x, band.low, band.high, strict=True) if band else ()
         spans = {x: span(low, high, 3) for x, low, high in limits}
         points = zip(listed, heights(kind.curve(curves), listed), strict=True)
-        head = Cell(kind.y, test_set.title if len(by_rows) > 1 else "")
+        about = f"{test_set.title}, {kind.area_name} {number(kind.area(curves), 3)}"
+        head = Cell(kind.y, about if len(by_rows) > 1 else "")
         columns.append(TableColumn(head, [Cell(number(y, 3), spans.get(x, "")) for x, y in points]))
     return Table.of(*columns, notes=["Read off the drawn curve."])
 

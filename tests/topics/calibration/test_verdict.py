@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from evalreport.report.blocks import Paragraph
-from evalreport.report.markdown import render_block
+from evalreport.report.markdown import render_blocks
 from evalreport.topics.calibration import section
 from evalreport.topics.calibration.checks import poorly_calibrated
 from tests.report import factory
@@ -46,7 +46,7 @@ def dataset_of(*records, clinic=None):
 
 
 def said(dataset, model="m0"):
-    return " ".join(map(render_block, blocks(dataset, "calibration", model, Paragraph)))
+    return render_blocks(blocks(dataset, "calibration", model, Paragraph))
 
 
 def notes(dataset):

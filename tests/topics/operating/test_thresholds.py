@@ -95,7 +95,7 @@ def test_the_page_says_where_cost_is_lowest_and_what_mistakes_cost(outcomes, fla
     cost = metric("cost", false_positive=1, false_negative=miss)
     dataset = dataset_with(curves(*ranked(outcomes, flagged), cost), cost)
     prices = f"A missed “b” costs {miss}, and a false alarm 1."
-    assert opening(dataset, None) == f"On these rows, cost is lowest for A {advice} {prices}"
+    assert opening(dataset, None) == f"On these rows, A has its lowest cost {advice} {prices}"
     assert opening(dataset).endswith(prices)
 
 
@@ -157,7 +157,7 @@ def built(project, threshold, dataset=""):
 
 @pytest.mark.parametrize("weight", ["", 'weight = "w"'])
 @pytest.mark.parametrize(
-    ("threshold", "label"), [("0.2", "0.2"), ('{ tune = "loss" }', "each split's own")]
+    ("threshold", "label"), [("0.2", "0.2"), ('{ tune = "loss" }', "as tuned")]
 )
 def test_the_threshold_in_use_has_the_confusion_matrixs_counts(project, threshold, label, weight):
     view = built(project, threshold, weight)

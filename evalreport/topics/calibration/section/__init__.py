@@ -1,9 +1,9 @@
 """The section on calibration: whether probabilities can be trusted, and the evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import get_args
 
-from evalreport.report.blocks import Blocks, Bullets, Grid, Paragraph, Styled, Text
+from evalreport.report.blocks import Blocks, Bullets, Details, Grid, Paragraph, Styled, Text
 from evalreport.report.figures import Cell, Table, TableColumn, folded
 from evalreport.report.formats import span
 from evalreport.report.section import CardSection, DatasetSection
@@ -83,7 +83,11 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         headline = f"{subject} {sentences.claim(view, model, verdict, test_set)}."
         grounds = sentences.grounds(view, model, verdict)
         yield Paragraph([Styled(headline, "strong"), f" {grounds}"], "support")
-    yield Grid([diagrams.reliability(view, model, test_set) for test_set in verdicts])
+    figures = {test_set: diagrams.reliability(view, model, test_set) for test_set in verdicts}
+    in_view = {next(iter(verdicts)), _decisive(verdicts)}
+    yield Grid([figures[rows] for rows in verdicts if rows in in_view])
+    others = Grid([figures[rows] for rows in verdicts if rows not in in_view])
+    yield Details("Predicted and observed, on the other rows", [others])
     numbers = _numbers("Rows", [(Cell(rows.title), v) for rows, v in verdicts.items()], view)
     yield folded("Calibration in numbers", [numbers], key="evidence")
 
@@ -117,16 +121,22 @@ def _coefficient_cell(fitted: Coefficient | None) -> Cell:
     return Cell(number(fitted.value, places), span(fitted.low, fitted.high, places))
 
 
+def _decisive(verdicts: Mapping[TestSetView, Verdict]) -> TestSetView:
+    """The first test set, unless a cohort shows a worse fault."""
+    worst = next(iter(verdicts))
+    for test_set, verdict in verdicts.items():
+        if _is_new_fault(verdict, verdicts[worst]):
+            worst = test_set
+    return worst
+
+
 def _in_brief(view: DatasetView, model: str) -> str:
-    """A model's internal verdict as the end of a sentence, unless a cohort gives a worse one."""
+    """A model's decisive verdict as the end of a sentence, or "" if it has no probabilities."""
     verdicts = _on_test_sets(view, model)
     if not verdicts:
         return ""
-    test_set, verdict = next(iter(verdicts.items()))
-    for cohort, on_cohort in verdicts.items():
-        if _is_new_fault(on_cohort, verdict):
-            test_set, verdict = cohort, on_cohort
-    return sentences.brief(view, model, verdict, test_set)
+    test_set = _decisive(verdicts)
+    return sentences.brief(view, model, verdicts[test_set], test_set)
 
 
 def glance_of_model(view: DatasetView, model: str) -> str:

@@ -146,12 +146,11 @@ def overlay(view: DatasetView) -> Figure | None:
     stretched = any(map(_at_ends, models.values()))
     return Figure(
         _TITLE,
-        f"{advice} From {view.internal.rows}.",
+        f"{advice} A stretch of few rows is noisy. From {view.internal.rows}.",
         # Reversed, so that the leader's dots lie on top.
         _chart(lines, dots[::-1], x_title, y_title, stretched),
         Table.of(TableColumn("Model", owners), *_columns(bins, x_title, y_title)),
         legend=[*(Key(line.series, line.colour) for line in lines), _PERFECT],
         key="calibration",
-        detail="A stretch of few rows is noisy: the table and the cards have intervals."
-        + (STRETCHED if stretched else ""),
+        detail="The table and the cards have intervals." + (STRETCHED if stretched else ""),
     )

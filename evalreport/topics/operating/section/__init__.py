@@ -2,11 +2,13 @@
 
 from evalreport.report import hooks
 from evalreport.report.benefit import reference
-from evalreport.report.blocks import Blocks, Box, Details, Grid, Only, Paragraph
+from evalreport.report.blocks import Block, Blocks, Box, Details, Grid, Only, Paragraph
 from evalreport.report.figures import Table, folded, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.topics.operating.section import benefit, costs, gains, points, thresholds
+
+_GAINS = "Gains and lift, by rank"
 
 
 def of_dataset(view: DatasetView) -> Blocks:
@@ -26,7 +28,7 @@ def of_dataset(view: DatasetView) -> Blocks:
         if not figure:
             yield from _titled(costs.table(view, models, view.internal, metric))
     # The gains are in view where the section has nothing else.
-    yield Details(_gains_summary(view), [Grid([gains.figure(view)])], open=not sentences)
+    yield Details(_GAINS, [Grid([gains.figure(view)])], open=not sentences)
     for test_set in view.cohorts:
         blocks = [Grid([benefit.figure(view, models, test_set)])]
         tables = [costs.table(view, models, test_set, metric) for metric in costs.metrics(view)]
@@ -52,7 +54,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     tables = [costs.table(view, [model], view.internal, metric) for metric in sweep.costs]
     yield Only("markdown", [*_titled(*tables, decisions.table if decisions else None)])
     deciles = gains.deciles_table(view, model, view.internal)
-    yield Details(_gains_summary(view), _titled(deciles))
+    yield Details(_GAINS, _titled(deciles))
     for test_set in view.cohorts:
         tables = [costs.table(view, [model], test_set, metric) for metric in sweep.costs]
         tables += [
@@ -62,12 +64,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield from _on_cohort(test_set, _titled(*tables))
 
 
-def _titled(*tables: Table | None) -> Blocks:
+def _titled(*tables: Table | None) -> list[Block | None]:
     return [block for table in tables if table for block in titled(table)]
-
-
-def _gains_summary(view: DatasetView) -> str:
-    return f"Gains and lift: “{view.positive}” among the rows ranked likeliest"
 
 
 def _on_cohort(test_set: TestSetView, blocks: Blocks) -> Blocks:

@@ -17,8 +17,6 @@ from evalreport.topics.operating.section import points
 from evalreport.topics.operating.section.lines import below, dot, line
 from evalreport.topics.operating.section.points import OperatingPoint
 
-HINDSIGHT = "A threshold picked from these rows will do worse on new ones, as a rule."
-
 
 def metrics(view: DatasetView) -> list[str]:
     """The study's metrics that are costs, in its order."""
@@ -52,7 +50,7 @@ def advice(view: DatasetView, model: str, metric: str) -> str:
     every = points.points_of(view, model, view.internal)
     best, used = points.cheapest(every, metric), points.in_use(every)
     start = (
-        f"On these rows, {view.dataset.metrics[metric].spoken} is lowest for {view.label(model)}"
+        f"On these rows, {view.label(model)} has its lowest {view.dataset.metrics[metric].spoken}"
     )
     costs = sweeps_of([model], view.internal)[model].costs[metric]
     if min(costs.all, costs.none) <= (best.costs[metric] or 0) * (1 + 1e-9):
@@ -80,7 +78,7 @@ def table(
     def cell(point: OperatingPoint | None) -> Cell:
         if point is None:
             return Cell(number(None))
-        where = "at each split's own" if point.by_split else f"threshold {point.label}"
+        where = point.label if point.by_split else f"threshold {point.label}"
         return Cell(number(point.costs[metric], places(costs)), where)
 
     title = view.metric_title(metric)
@@ -88,7 +86,9 @@ def table(
         TableColumn("Model", map(view.cell, sweeps)),
         TableColumn("As it is used", [cell(points.in_use(of_model)) for of_model in every]),
         TableColumn("Lowest", [cell(points.cheapest(of_model, metric)) for of_model in every]),
-        notes=[f"{_extremes(costs)} {HINDSIGHT}"],
+        notes=[
+            f"{_extremes(costs)} The lowest costs are picked in hindsight, and tend to flatter."
+        ],
         key=test_set.titled(f"{title}-against-threshold"),
         title=test_set.titled(title),
     )

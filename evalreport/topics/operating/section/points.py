@@ -33,7 +33,7 @@ class OperatingPoint:
     def label(self) -> str:
         """The threshold as text. A median has none, since the counts are not those at it."""
         if self.by_split:
-            return "each split's own"
+            return "as tuned"
         return threshold_text(self.threshold, exact=not self.in_use)
 
 

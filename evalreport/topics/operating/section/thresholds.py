@@ -76,9 +76,9 @@ def _slider(view: DatasetView, sweep: Thresholds, every: Points) -> Slider:
     return Slider(["Threshold", *names], [*zip(labels, *texts, strict=True)], start)
 
 
-def _rule(view: DatasetView, sweep: Thresholds) -> str:
+def _rule(sweep: Thresholds) -> str:
     side = "at most" if sweep.at_most else "at least"
-    return f"A row is flagged as “{view.positive}” if its {sweep.scale} is {side} the threshold."
+    return f"A row is flagged if its {sweep.scale} is {side} the threshold."
 
 
 def by_recall(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
@@ -86,7 +86,7 @@ def by_recall(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
     # Where one threshold is the best for several recalls, the highest names it.
     best = {points.reaching(every, recall).threshold: recall for recall in _TABULATED}
     shown = [points.reaching(every, recall) for recall in best.values()]
-    notes = [f"{_rule(view, sweep)} {costs.HINDSIGHT}"]
+    notes = [f"{_rule(sweep)} New rows may do worse."]
     return Table.of(
         TableColumn("To catch", map(_whole_percent, best.values())),
         TableColumn("Threshold", [point.label for point in shown]),
@@ -107,6 +107,8 @@ def _numbers(view: DatasetView, sweep: Thresholds, every: Points) -> Table:
     shown = [point for point in every if point.threshold in listed]
     heads = [Cell(p.label, remarks.get(p.threshold, ""), "strong" * p.in_use) for p in shown]
     notes = ["With nothing flagged, there is no precision."]
+    if any(point.by_split for point in shown):
+        notes.append("“As tuned” has each split's own threshold, so no one threshold gives it.")
     return Table.of(
         TableColumn("Threshold", heads),
         *(TableColumn(name, texts) for name, texts in _columns(view, sweep, shown)),
