@@ -87,6 +87,7 @@ def test_a_logarithmic_axis_has_three_labels_or_more(low, ratio, scale):
 @given(st.integers(-6, 6), sizes(0, 7), st.sampled_from([-1, -0.01, 0, 0.001, 0.3]))
 @example(2, 9, 0.25)
 @example(0, 8, 0)
+@example(-4, 2.5, 0.3)
 def test_a_bent_axis_has_three_labels_or_more(power, reach, start):
     knee = 10.0**power
     edges = [start * reach * knee, reach * knee]

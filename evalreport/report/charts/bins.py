@@ -41,7 +41,17 @@ def _symlog_ticks(low: float, high: float, knee: float) -> list[float]:
                 ticks.append(tick)
         if len(ticks) > FEWEST_LOG_TICKS:
             break
-    return sorted(ticks)
+    return sorted(ticks) if len(ticks) >= FEWEST_LOG_TICKS else _even_ticks(low, high)
+
+
+def _even_ticks(low: float, high: float) -> list[float]:
+    """Three round numbers, for a symlog axis so short that it is nearly linear."""
+    power = math.floor(math.log10(high - low))
+    for step in reversed(round_numbers((1, 2, 5), range(power - 1, power + 1))):
+        first, last = math.ceil(low / step), math.floor(high / step)
+        if last - first >= 2:
+            break
+    return [multiple * step for multiple in (first, (first + last) // 2, last)]
 
 
 def _binned(
@@ -53,9 +63,7 @@ def _binned(
     if knee is None:
         return {"scale": scale, "axis": axis(title, along, **options)}
     ticks = _symlog_ticks(low, high, knee)
-    # An axis too short for round numbers is nearly linear, and Vega's even ticks serve.
-    if len(ticks) >= FEWEST_LOG_TICKS:
-        options |= {"ticks": len(ticks) + 4, "values": ticks, "labelExpr": log_labels(ticks)}
+    options |= {"ticks": len(ticks) + 4, "values": ticks, "labelExpr": log_labels(ticks)}
     bent = scale | {"type": "symlog", "constant": knee}
     return {"scale": bent, "axis": axis(title, along, **options)}
 
