@@ -36,6 +36,15 @@ def test_odds_ratios_name_their_reference_and_come_with_their_own_interval():
     assert "take the 80 groups to be independent" in page
 
 
+def test_a_large_ratio_has_no_decimals_and_a_vast_one_no_interval():
+    dataset = factory.explained(factory.dataset())
+    _, income, category = with_one_fit(dataset)
+    income.update(estimate=7, low=-3, high=25)
+    category.update(estimate=50, low=30, high=70)
+    (table,) = blocks(dataset, "coefficients", "m0", Table)
+    assert [row[2] for row in table.rows[1:]] == [Cell("1,097", "0.05 to > 1e9"), Cell("> 1e9")]
+
+
 def test_a_card_says_why_it_has_no_intervals():
     dataset = factory.explained(factory.dataset())
     with_one_fit(dataset, unit=None, no_intervals="Lasso chooses columns.")
@@ -73,7 +82,10 @@ def test_numbers_are_drawn_to_scale_and_categories_by_name():
     numbers, categories = figures(factory.explained(factory.dataset()), "dependence", "m0")
     (a, a_y), (b, b_y), (c, c_y) = dots(drawn(numbers.chart))
     assert [(b - a) / (c - a), (b_y - a_y) / (c_y - a_y)] == pytest.approx([0.25, 0.25], abs=0.01)
-    assert numbers.caption == "On test rows it is lowest at 0.5 (0.200) and highest at 2.5 (0.600)."
+    assert numbers.caption == (
+        "On test rows it is lowest at 0.5 (0.200) and highest at 2.5 (0.600). "
+        "Ranges are over splits."
+    )
     assert tips(drawn(categories.chart))[1].endswith("0.300 (splits: 0.250 to 0.350)")
 
 

@@ -171,7 +171,8 @@ def _as_ratio(coefficients: Coefficients, term: Term) -> Cell:
     # A wide interval gets enough decimals that its lower end does not read as 0.
     low, high = (math.exp(min(max(end, -_VAST), _VAST)) for end in (term.low, term.high))
     places = max(decimals(None, low, high), decimals(low) - 2)
-    return Cell(_ratio(value, places), f"{_ratio(term.low, places)} to {_ratio(term.high, places)}")
+    least, most = _ratio(term.low, places), _ratio(term.high, places)
+    return Cell(_ratio(value, places), "" if least == most else f"{least} to {most}")
 
 
 def _coefficient(coefficients: Coefficients, term: Term) -> Cell:
@@ -218,7 +219,7 @@ def _ratio(coefficient: float | None, places: int | None = None) -> str:
     ratio = math.exp(coefficient)
     if places is None and abs(coefficient) < 0.1:
         places = max(decimals(ratio), min(decimals(coefficient) - 1, 8))
-    return number(ratio, places)
+    return number(ratio, 0 if ratio >= 1000 else places)
 
 
 def _describe(term: Term) -> str:

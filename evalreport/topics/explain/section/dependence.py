@@ -220,6 +220,8 @@ class _Panels:
         if least != most:
             lowest, highest = distinct([values[moved.mean.index(end)] for end in (low, high)], 60)
             caption = f"{it} is lowest at {lowest} ({least}) and highest at {highest} ({most})."
+        if self.dependence.splits > 1:
+            caption += " Ranges are over splits."
         if len(drawn) < len(column.responses):
             caption += f" These are the {len(drawn)} classes that it moves most."
         if column.left_out:
