@@ -71,6 +71,8 @@ class Flips(Record):
     worse: int
     gains: list[tuple[ExampleAnswer, ExampleAnswer]]
     losses: list[tuple[ExampleAnswer, ExampleAnswer]]
+    gated: bool = False
+    """Whether a gate holds `a` against `b`."""
 
 
 class Examples(Record):

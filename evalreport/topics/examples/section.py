@@ -1,12 +1,12 @@
 """Examples: a model's worst rows, and the rows on which two models differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evalreport import topics
 from evalreport.report import hooks
 from evalreport.report.blocks import Block, Blocks, Details, Paragraph, Styled
-from evalreport.report.figures import Cell, Table, TableColumn, folded, for_export, headed, titled
+from evalreport.report.figures import Cell, Table, TableColumn, folded, for_export, titled
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.examples import ExampleAnswer, Examples, Flips, ModelExamples
@@ -16,6 +16,9 @@ from evalreport.topics.examples.answers import Speller, has_answer, in_words
 
 # Longer cells are set as paragraphs.
 _SHORT = 24
+# Only this many gated pairs stand outside the fold.
+_MOST_GATED = 3
+_WARNING = "This report publishes rows of the data."
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
@@ -24,7 +27,9 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         return
     model_examples = examples.models[model]
     if not model_examples.worst:
-        yield Paragraph(f"It makes no mistake on {_tested(examples)}, so none is shown.", "lead")
+        text = f"It makes no mistake on {_tested(view, examples)}, so none is shown."
+        void = view.dataset.models[model].void
+        yield Paragraph("Its score is void, and no row is shown." if void else text, "lead")
         return
     speller = Speller.of(model_examples.grading, (answer.mark for answer in model_examples.worst))
     columns = _row_columns(examples, model_examples.worst, speller)
@@ -37,85 +42,116 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     if title:
         sure = [number(answer.confidence, 3) for answer in model_examples.worst]
         columns.append(TableColumn(title, sure))
-    blocks = [Paragraph(_selection_text(examples, model_examples)), _table(examples, columns)]
-    yield from _with_notice(view, examples, headed(model_examples.grading.worst, blocks))
+    table = _table(view, examples, columns)
+    table = replace(table, notes=[*_order(examples, model_examples), *table.notes])
+    yield Paragraph(_selection_text(view, examples, model_examples), "lead")
+    shown = folded(model_examples.grading.worst, [table])
+    yield from _with_notice(examples, [shown])
 
 
 def of_dataset(view: DatasetView) -> Blocks:
     examples = view.dataset.examples
     if examples is None or not examples.models:
         return
-    text = f"Each card has its model's worst {examples.unit}s."
-    if examples.pairs:
-        text += (
-            f" Here are the {examples.unit}s on which two models differ, of {_tested(examples)}. "
-            "For whether one model is better, go by Comparisons."
-        )
-    if view.dataset.weights:
-        text += " Counts take no account of the weights."
-    pairs = [_pair(view, examples, pair) for pair in examples.pairs]
-    shown = 3 if view.crowded else len(pairs)
-    more = folded(count(len(pairs[shown:]), "more pair"), pairs[shown:])
-    yield from _with_notice(view, examples, [Paragraph(text), *pairs[:shown], more])
+    # With no gate, the section opens with the best two models. Graded items have told of those.
+    sound = [pair for pair in examples.pairs if not _has_void(view, pair)]
+    foremost = [pair for pair in sound if pair.gated][:_MOST_GATED]
+    foremost = foremost or ([] if view.dataset.items else sound[:1])
+    text = " ".join(_answer(view, examples, pair) for pair in foremost)
+    yield Paragraph(text or f"Each card has its model's worst {examples.unit}s.", "lead")
+    rest: list[Block | None] = [
+        _pair(view, examples, pair) for pair in examples.pairs if pair not in foremost
+    ]
+    summary = count(len(rest), "more pair") if foremost else f"{count(len(rest), 'pair')} of models"
     if examples.pairs_left_out:
         left_out = count(examples.pairs_left_out, "declared pair")
-        yield Paragraph(f"Left out for length: {left_out}.", "small")
+        rest.append(Paragraph(f"Left out for length: {left_out}.", "small"))
+    shown = [_pair(view, examples, pair, told=True) for pair in foremost]
+    yield from _with_notice(examples, [*shown, Details(summary, rest)])
 
 
-def _tested(examples: Examples) -> str:
-    return f"the {count(examples.tested, examples.unit)} tested"
+def _has_void(view: DatasetView, pair: Flips) -> bool:
+    return any(view.dataset.models[model].void for model in (pair.a, pair.b))
 
 
-def _with_notice(view: DatasetView, examples: Examples, blocks: Blocks) -> Blocks:
+def _tested(view: DatasetView, examples: Examples) -> str:
+    repeat = " in the first repeat" if view.dataset.split.repeats > 1 else ""
+    return f"the {count(examples.tested, examples.unit)} tested{repeat}"
+
+
+def _with_notice(examples: Examples, blocks: Blocks) -> Blocks:
     """The blocks, after the notice that they publish rows of the data."""
-    text = " The study asks for them with “examples”."
-    if view.dataset.split.repeats > 1:
-        text += " Answers are from the first repeat."
-    if any(topics.ask(hooks.GRADED_REPEATEDLY, view)):
-        text += " A mark is over all of an item's samples, and any answer is the worst one's."
+    text = ""
     if examples.tracked:
         tracked = count(len(examples.tracked), examples.unit)
-        text += f" results.json also has the ids of {tracked}, with how each model did on each."
-    warning = "This report publishes rows of the data."
-    yield Paragraph([Styled(warning, "strong"), text], "lead")
-    yield from for_export(blocks, lead=warning + text)
+        text = f" results.json has the ids and outcomes of {tracked}."
+    yield Paragraph([Styled(_WARNING, "strong"), text], "small")
+    yield from for_export(blocks, lead=_WARNING + text)
 
 
-def _selection_text(examples: Examples, model_examples: ModelExamples) -> str:
-    """How many rows there were to choose from, and how these were chosen."""
-    grading, shown = model_examples.grading, len(model_examples.worst)
-    if grading.words:
-        share = percent(model_examples.imperfect / examples.tested)
-        text = f"Of {_tested(examples)}, {model_examples.imperfect:,} ({share}) "
-        text += f"{'is' if model_examples.imperfect == 1 else 'are'} {grading.words[1]}"
-        text += (
-            f", and {shown:,} of those {'is' if shown == 1 else 'are'} shown."
-            if shown < model_examples.imperfect
-            else "."
-        )
-    else:
-        text = f"The worst {shown:,} of {_tested(examples)}."
-        if (
-            len(examples.models) > 1
-            and len({answer.mark for answer in model_examples.worst}) < shown
-        ):
-            text += " Among equals, those on which the other models do best come first."
+def _selection_text(view: DatasetView, examples: Examples, model_examples: ModelExamples) -> str:
+    """How many rows there were to choose from, and how many are shown."""
+    words, shown = model_examples.grading.words, len(model_examples.worst)
+    if not words:
+        return f"Of {_tested(view, examples)}, the worst {shown:,} {'is' if shown == 1 else 'are'} shown."
+    imperfect = model_examples.imperfect
+    # With weights, a share of the rows would differ from the score.
+    share = "" if view.dataset.weights else f" ({percent(imperfect / examples.tested)})"
+    text = f"Of {_tested(view, examples)}, {imperfect:,}{share} "
+    text += f"{'is' if imperfect == 1 else 'are'} {words[1]}"
+    if shown < imperfect:
+        text += f", and {shown:,} of those {'is' if shown == 1 else 'are'} shown"
+    return f"{text}."
+
+
+def _order(examples: Examples, model_examples: ModelExamples) -> Iterator[str]:
+    """Sentences on which of a model's rows come first."""
+    grading, worst, has_rivals = (
+        model_examples.grading,
+        model_examples.worst,
+        len(examples.models) > 1,
+    )
     if model_examples.unmatched:
-        text += f" Answers that match no class come first: it has {model_examples.unmatched:,}."
+        yield f"Answers that match no class come first: it has {model_examples.unmatched:,}."
     rest = "Then come" if model_examples.unmatched else "First come"
-    if shown > 1 and grading.words and not all(answer.unmatched for answer in model_examples.worst):
+    if not grading.words:
+        if has_rivals and len({answer.mark for answer in worst}) < len(worst):
+            yield "Among equals, those on which the other models do best come first."
+    elif len(worst) > 1 and not all(answer.unmatched for answer in worst):
         if grading.confidence:
-            text += f" {rest} those with the highest {grading.confidence.lower()} for the answer."
-        elif len(examples.models) > 1:
-            text += f" {rest} those on which the other models do best."
-    return text
+            yield f"{rest} those with the highest {grading.confidence.lower()} for the answer."
+        elif has_rivals:
+            yield f"{rest} those on which the other models do best."
 
 
-def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Paragraph:
-    a, b, grading = view.label(pair.a), view.label(pair.b), pair.grading
-    measure = "" if grading.is_like(examples.models[pair.a].grading) else f", on {grading.title}"
+def _measure(examples: Examples, pair: Flips) -> str:
+    """What a pair is compared on, if that is not the primary metric's grade."""
+    is_usual = pair.grading.is_like(examples.models[pair.a].grading)
+    return "" if is_usual else f", on {pair.grading.title}"
+
+
+def _answer(view: DatasetView, examples: Examples, pair: Flips) -> str:
+    """A pair's counts in a sentence."""
+    a, b = view.label(pair.a), view.label(pair.b)
+    b = f"{b}, its rival in a gate," if pair.gated else b
+    on = f"On {pair.grading.title}, " if _measure(examples, pair) else ""
     if not pair.better + pair.worse:
-        return Paragraph(f"{a} and {b} do equally well on every {examples.unit}{measure}.", "small")
+        return f"{on}{a} does the same as {b} on {_tested(view, examples)}."
+    return (
+        f"{on}{a} does better than {b} on {pair.better:,} of {_tested(view, examples)}, and worse "
+        f"on {pair.worse:,}."
+    )
+
+
+def _pair(
+    view: DatasetView, examples: Examples, pair: Flips, *, told: bool = False
+) -> Details | Paragraph | None:
+    """A pair's rows, folded under its counts unless a sentence has `told` those."""
+    a, b, grading = view.label(pair.a), view.label(pair.b), pair.grading
+    measure = _measure(examples, pair)
+    if not pair.better + pair.worse:
+        text = f"{a} and {b} do the same on every {examples.unit}{measure}."
+        return None if told else Paragraph(text, "small")
     speller = Speller.of(grading, (x.mark for both in (*pair.gains, *pair.losses) for x in both))
     blocks: list[Block | None] = []
     for winner, total, rows in ((a, pair.better, pair.gains), (b, pair.worse, pair.losses)):
@@ -130,12 +166,11 @@ def _pair(view: DatasetView, examples: Examples, pair: Flips) -> Details | Parag
         # With no answers, passes and failures would only repeat the title.
         if not grading.words or any(map(has_answer, (*sides[0], *sides[1]))):
             columns += [_model_column(a, sides[0], speller), _model_column(b, sides[1], speller)]
-        blocks += titled(_table(examples, columns, title))
-    summary = (
-        f"{a} against {b}{measure}: better on {count(pair.better, examples.unit)}, "
-        f"worse on {pair.worse:,}"
-    )
-    return folded(summary, blocks)
+        blocks += titled(_table(view, examples, columns, title))
+    pairing = f"{a} against {b}{measure}"
+    counts = f": better on {count(pair.better, examples.unit)}, worse on {pair.worse:,}"
+    details = folded(pairing + counts, blocks)
+    return replace(details, summary=pairing) if told or _has_void(view, pair) else details
 
 
 def _row_columns(
@@ -176,12 +211,20 @@ def _model_column(model: str, answers: Sequence[ExampleAnswer], speller: Speller
     return replace(column, cells=cells)
 
 
-def _table(examples: Examples, columns: Sequence[TableColumn], title: str = "") -> Table:
+def _table(
+    view: DatasetView, examples: Examples, columns: Sequence[TableColumn], title: str = ""
+) -> Table:
     texts = [cell.text for column in columns for cell in column.cells if isinstance(cell, Cell)]
     notes = [] if examples.id_column else ["A row goes by its position in the data, from 0."]
     # `shorten` strips spaces beside the ellipsis, so a cut cell may be under the limit.
     if any("…" in text and len(text) > examples.characters // 2 for text in texts):
         notes.append(f"Cells past {examples.characters} characters are cut in the middle, at “…”.")
+    if any(topics.ask(hooks.GRADED_REPEATEDLY, view)):
+        notes.append("A mark is over all of an item's samples, and any answer is the worst one's.")
+    if view.dataset.weights:
+        notes.append("Counts take no account of the weights.")
+    if view.dataset.cohorts:
+        notes.append("No row is from a final or external test set.")
     return Table.of(*columns, notes=notes, title=title)
 
 
@@ -193,6 +236,14 @@ def _wrap_if_long(cell: Cell) -> Cell:
 
 
 PARTS = [
-    DatasetSection("examples", "Examples", of_dataset, after="external"),
-    CardSection("examples", "Examples", of_model, after="mistakes"),
+    DatasetSection(
+        "examples",
+        "Examples",
+        of_dataset,
+        after="external",
+        question="What lies behind the scores?",
+    ),
+    CardSection(
+        "examples", "Examples", of_model, after="mistakes", question="What does it get wrong?"
+    ),
 ]

@@ -60,11 +60,13 @@ def sentences(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> s
             deciding = references(view, forecast, model)[0]
             verdict = verdicts.word(deciding.pair)
             groups.setdefault((verdict, deciding.name), []).append(view.label(model))
-    said, previous = [], ""
+    said, baseline = [], f"the baseline, {view.dataset.naive_baseline}"
     for (verdict, name), labels in groups.items():
-        verb = _VERBS[verdict][len(labels) > 1]
-        said.append(f"{joined(labels, 'models')} {verb} {'that' if name == previous else name}.")
-        previous = name
+        rival = name
+        if name == view.dataset.naive_baseline:
+            # What the baseline repeats is said once.
+            rival, baseline = baseline, "the baseline"
+        said.append(f"{joined(labels, 'models')} {_VERBS[verdict][len(labels) > 1]} {rival}.")
     return " ".join(said)
 
 
@@ -74,7 +76,7 @@ def sentence_on_card(view: DatasetView, forecast: Forecast, model: str) -> str:
     if view.dataset.models[model].void or deciding.score.value is None:
         return ""
     verb = _VERBS[verdicts.word(deciding.pair)][0]
-    return f"It {verb} {deciding.name}, which has {view.metric} {_score(view, deciding)}."
+    return f"It {verb} {deciding.name} ({view.metric} {_score(view, deciding)})."
 
 
 def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:

@@ -113,7 +113,7 @@ def _ends(view: DatasetView, forecast: Forecast, model: str) -> str:
     )
 
 
-def _horizon(view: DatasetView, forecast: Forecast, model: str, label: str = "") -> str:
+def _horizon(view: DatasetView, forecast: Forecast, model: str, subject: str = "It") -> str:
     """How a model's error changes with the horizon, or else how far ahead the test rows lie.
 
     The change has no interval, so the sentence says in how many splits the error rose.
@@ -123,17 +123,16 @@ def _horizon(view: DatasetView, forecast: Forecast, model: str, label: str = "")
     if not (growth and ends):
         reach = f"{'up to ' * (forecast.reach > 1)}{forecast.steps(forecast.reach)}"
         return f"Test rows lie {reach} after their training rows.{step}"
-    subject, rises, splits = f"{label}'s" if label else "Its", growth.rises[model], growth.splits
-    if splits < 2:
-        return (
-            f"{subject} {forecast.error} is {ends}. One split cannot tell the horizon from a "
-            f"harder stretch of time.{step}"
-        )
-    share = "all" if rises == splits else f"{rises:,} of" if rises else "none of"
-    return (
-        f"{subject} error grows with the horizon in {share} {splits:,} splits. Overall, its "
-        f"{forecast.error} is {ends}.{step}"
+    text, rises, splits = (
+        f"{subject} has {forecast.error} {ends}.",
+        growth.rises[model],
+        growth.splits,
     )
+    if splits < 2:
+        return f"{text} One split cannot tell the horizon from a harder stretch of time.{step}"
+    where = f"only {rises:,} of {splits:,}" if 2 * rises <= splits else f"{rises:,} of {splits:,}"
+    where = f"all {splits:,}" if rises == splits else where if rises else f"none of {splits:,}"
+    return f"{text} Its error grows with the horizon in {where} splits.{step}"
 
 
 def _with_baseline(view: DatasetView, models: Sequence[str]) -> list[str]:
@@ -216,7 +215,7 @@ def _by_step(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Fi
     # Where the baseline is the harder naive forecast, the last value would only flatten the rest.
     if naive.references(view, forecast, models[0])[0].pair.b == BASELINE == view.baseline:
         drawn = [line for line in drawn if not line.dashed]
-    caption = f"On {view.test_rows}."
+    caption = f"Lower is better, on {view.test_rows}."
     lagged = [view.label(model) for model in models[:_MOST_DRAWN] if forecast.lead_of(model)]
     if lagged:
         caption += f" Recent targets are among the features of {joined(lagged, 'models')}."

@@ -1,25 +1,29 @@
 """Graded items beyond their means: head to head, cost, difficulty and the sources of noise."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from evalreport.report import hooks, verdicts
 from evalreport.report.against import pairs_of
-from evalreport.report.blocks import Blocks, Details, Fact, Facts, Grid, Paragraph
+from evalreport.report.blocks import Block, Blocks, Details, Fact, Grid, Paragraph
 from evalreport.report.charts.axes import Axis
-from evalreport.report.charts.kinds import DATA, MUTED, HistogramChart
+from evalreport.report.charts.kinds import MUTED
 from evalreport.report.charts.layouts import scatter_chart
 from evalreport.report.charts.xy import Guide, Point
-from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, introduced
+from evalreport.report.figures import Figure, Key, Table, TableColumn, folded, introduced, titled
 from evalreport.report.scores import heading, score_cell
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.graded import Difficulty, Extreme, Items, Noise, WinsAndLosses
-from evalreport.results.mistakes import Histogram
 from evalreport.results.rounding import score_text
 from evalreport.results.wording import count, joined, quoted
 
-_IN_VIEW = 10
+# Past this many models, the chart of costs names and colours only the best on the frontier.
+_MOST_NAMED = 10
+# A sentence names at most this many.
+_MOST_SPOKEN = 3
+# A share of the variance is too noisy to tell from none, or from all, within this.
 _ROUGH = 0.1
 # Costs that differ by more than this factor get a logarithmic axis.
 _WIDE = 20
@@ -27,57 +31,88 @@ _WIDE = 20
 
 def head_to_head(view: DatasetView) -> Blocks:
     items = view.dataset.items
-    if items is None or len(items.models) < 2:
+    tallies = _tallies(view, items) if items else {}
+    if not (items and tallies):
         return
-    leader, metric = items.leader, view.dataset.primary_metric
+    leader, metric, runner_up = items.leader, view.dataset.primary_metric, next(iter(tallies))
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
+    judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in tallies]
+    table = Table.of(
+        TableColumn("Model", map(view.cell, tallies)),
+        TableColumn("Wins", [count(tally.wins) for tally in tallies.values()]),
+        TableColumn("Losses", [count(tally.losses) for tally in tallies.values()]),
+        TableColumn("Ties", [count(tally.ties) for tally in tallies.values()]),
+        TableColumn("Verdict", judged, prose=True),
+        notes=[
+            f"The items on which a model does better than {view.label(leader)}, worse, and the "
+            "same. Unlike a verdict, a count ignores how large each gap is."
+        ],
+    )
+    lead = f"{view.label(leader)} {_tally(_reversed(tallies[runner_up]), view.label(runner_up))}"
+    yield from introduced(lead, [Details("Every model's wins and losses", [table])])
+
+
+def _tallies(view: DatasetView, items: Items) -> dict[str, WinsAndLosses]:
+    """Each model's wins and losses against the leader, best model first."""
     every = {model: items.models[model].against_leader for model in view.ranked}
-    tallies = {model: tally for model, tally in every.items() if tally}
+    return {model: tally for model, tally in every.items() if tally}
 
-    def table(models: Sequence[str]) -> Table:
-        judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in models]
-        return Table.of(
-            TableColumn("Model", map(view.cell, models)),
-            TableColumn("Wins", [count(tallies[model].wins) for model in models]),
-            TableColumn("Losses", [count(tallies[model].losses) for model in models]),
-            TableColumn("Ties", [count(tallies[model].ties) for model in models]),
-            TableColumn("Verdict", judged, prose=True),
-        )
 
-    shown, rest = [*tallies][:_IN_VIEW], [*tallies][_IN_VIEW:]
-    yield from introduced(
-        f"On how many items each model does better than the leader, {view.label(leader)}, worse, "
-        "and the same. Only the wins and losses tell two models apart.",
-        [table(shown), folded(count(len(rest), "more model"), [table(rest)]) if rest else None],
+def _reversed(tally: WinsAndLosses) -> WinsAndLosses:
+    return WinsAndLosses(wins=tally.losses, losses=tally.wins, ties=tally.ties)
+
+
+def _tally(tally: WinsAndLosses, rival: str) -> str:
+    """The end of a sentence that begins with the model whose tally it is."""
+    if not tally.wins + tally.losses:
+        return f"does the same as {rival} on every item."
+    return (
+        f"does better than {rival} on {count(tally.wins, 'item')}, worse on {tally.losses:,}, and "
+        f"the same on {tally.ties:,}."
     )
 
 
 def cost(view: DatasetView) -> Blocks:
+    """The cost that the decision goes by, in a sentence and a chart. Any other is folded."""
     frontiers = view.dataset.items.frontiers if view.dataset.items else {}
-    for metric, models in frontiers.items():
-        title, names = view.metric_title(metric), [*map(view.label, models)]
-        verb = "is" if len(models) == 1 else "are"
-        text = (
-            f"By {title}, only {joined(names, 'models')} {verb} on the frontier. Each of the rest "
-            "costs at least as much as a model that scores as well or better."
-        )
-        if len(models) == len(view.ranked):
-            text = f"By {title}, every model is on the frontier: a better score costs more."
-        yield Paragraph(text, "lead")
-    yield Grid([_frontier(view, metric, models) for metric, models in frontiers.items()])
+    metrics = sorted(frontiers, key=lambda metric: metric != view.dataset.cost_metric)
+    for metric in metrics:
+        text, figure = _worth(view, frontiers[metric]), _frontier(view, metric, frontiers[metric])
+        if metric == metrics[0]:
+            yield from (Paragraph(text, "lead"), Grid([figure]))
+        else:
+            table = replace(figure.table, key=figure.key, title=figure.title, lead=text)
+            yield Details(figure.title, [Paragraph(text), table])
+
+
+def _worth(view: DatasetView, frontier: Sequence[str]) -> str:
+    """Which models no other matches for less. It goes by the estimates, and says so."""
+    rest = [view.label(model) for model in view.ranked if model not in frontier]
+    if len(frontier) == 1:
+        text = f"no model scores better than {view.label(frontier[0])}, or costs less"
+    elif not rest:
+        text = "no model scores better than another without costing more"
+    elif len(rest) == 1:
+        text = f"every model but {rest[0]} is the best for its cost"
+    elif len(frontier) <= _MOST_SPOKEN:
+        text = f"only {joined([*map(view.label, frontier)], 'models')} are the best for their cost"
+    else:
+        text = f"{len(frontier):,} of {len(view.ranked):,} models are the best for their cost"
+    return f"By the estimates, {text}."
 
 
 def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
     points = {}
     numbered = {model: str(place) for place, model in enumerate(view.ranked, 1)}
-    named = [model for model in numbered if model in frontier or len(numbered) <= _IN_VIEW]
+    named = [model for model in numbered if model in frontier or len(numbered) <= _MOST_NAMED]
+    named = named[:_MOST_NAMED]
     for model, rank in numbered.items():
         quality, spent = view.dataset.primary(model), view.internal.scores(model)[metric]
         tip = f"{view.label(model)}: {view.primary_text(model)}, at {score_text(spent)}"
         points[model] = Point(
             spent.value or 0,
             quality.value or 0,
-            view.colours[model],
+            view.colours[model] if model in named else MUTED,
             tip,
             quality.low,
             quality.high,
@@ -86,6 +121,7 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
             series=f"{rank}. {view.label(model)}",
         )
     title = view.metric_title(metric)
+    intervals = view.intervals(*(view.dataset.primary(model).method for model in points))
     dots = [*points.values()]
     steps = Guide([(points[model].x, points[model].y) for model in frontier], stepped=True)
 
@@ -100,20 +136,22 @@ def _frontier(view: DatasetView, metric: str, frontier: list[str]) -> Figure:
         TableColumn("Model", map(view.cell, points)),
         column(view.dataset.primary_metric),
         column(metric),
-        TableColumn("Frontier", ["yes" if model in frontier else "no" for model in points]),
+        TableColumn(
+            "Best for the cost", ["yes" if model in frontier else "no" for model in points]
+        ),
     )
     legend = [
         Key(points[m].series, view.colours[m], "dot" if m in frontier else "ring") for m in named
     ]
     return Figure(
         f"{view.metric} against {title}",
-        f"The dashed line is the best score to be had at each cost, over {view.test_rows}, and a "
-        f"hollow dot is off it. It goes by the estimates: bars are {view.level} intervals, and the "
-        "comparisons say which gaps are real.",
+        f"Scores on {view.test_rows}, with {intervals}.",
         scatter_chart(dots, _cost_axis(title, dots), view.metric, under=[steps]),
         table,
-        legend=[*legend, Key("Frontier", MUTED, "dash")],
+        legend=[*legend, Key("Best for the cost", MUTED, "dash")],
         key=f"{view.metric}-against-{title}",
+        detail="A hollow dot costs at least as much as a model that scores as well or better. That "
+        "goes by the estimates: the comparisons say which gaps are real.",
     )
 
 
@@ -128,21 +166,23 @@ def difficulty(view: DatasetView) -> Blocks:
     spread = view.dataset.items and view.dataset.items.difficulty
     if not spread:
         return
-    total, alike = view.dataset.rows, spread.none.count + spread.every.count
-    text = "Every item is passed by some model and failed by another, so each can tell them apart."
-    if alike:
+    every, none = spread.every.count, spread.none.count
+    outright = " outright" if is_repeated(view) else ""
+    text = f"No item is passed{outright} by every model, or failed by all."
+    if every or none:
         text = (
-            f"Of {count(total, 'item')}, {spread.none.count:,} are passed by no model and "
-            f"{spread.every.count:,} by every model, so {total - alike:,} tell the models apart."
+            f"Of {count(view.dataset.rows, 'item')}, {every:,} {'is' if every == 1 else 'are'} "
+            f"passed{outright} by every model, and {none:,} failed by all."
         )
-        text += " An item that none passes may be wrongly graded." if spread.none.count else ""
-        text += "" if spread.none.ids or spread.every.ids else " A study with examples lists them."
-    yield Paragraph(text, "lead")
-    yield Grid([_passed_by(spread)])
-    for who, extreme in (("no", spread.none), ("every", spread.every)):
+        text += " The latter may be wrongly graded." if none else ""
+    blocks: list[Block | None] = [*titled(_passed_by(spread))]
+    for verb, extreme in (("fails", spread.none), ("passes", spread.every)):
         if extreme.ids:
-            title = f"{count(extreme.count, 'item')} that {who} model passes"
-            yield Details(title, [Paragraph(_ids(extreme))])
+            title = f"{count(extreme.count, 'item')} that every model {verb}"
+            blocks += [Paragraph(title, "figure-title"), Paragraph(_ids(extreme))]
+    if (every or none) and not (spread.none.ids or spread.every.ids):
+        blocks.append(Paragraph("A study with examples lists the items.", "small"))
+    yield from introduced(text, [Details("Items by difficulty", blocks)])
 
 
 def _ids(extreme: Extreme) -> str:
@@ -150,20 +190,14 @@ def _ids(extreme: Extreme) -> str:
     return ", ".join(map(quoted, extreme.ids)) + (f", and {more:,} more." if more else "")
 
 
-def _passed_by(spread: Difficulty) -> Figure:
-    counted = [(count(models, "model"), items) for models, items in enumerate(spread.passed_by)]
-    bins = Histogram(edges=[k - 0.5 for k in range(len(counted) + 1)], counts=spread.passed_by)
-    listed = {models: items for models, items in counted if items}
-    tips = [f"{count(items, 'item')} passed by {models}" for models, items in counted]
-    return Figure(
-        "Items by how many models pass them",
-        "Hard items are on the left and easy ones on the right. With several samples, a model "
-        "counts for its share of passes.",
-        HistogramChart(bins, tips, "Models that pass", DATA, y_title="Items", whole=True),
-        Table.of(
-            TableColumn("Passed by", listed), TableColumn("Items", map(count, listed.values()))
-        ),
+def _passed_by(spread: Difficulty) -> Table:
+    listed = {count(k, "model"): items for k, items in enumerate(spread.passed_by) if items}
+    return Table.of(
+        TableColumn("Passed by", listed),
+        TableColumn("Items", map(count, listed.values())),
+        notes=["A model that passes an item in part counts for that part, and the sum is rounded."],
         key="items-by-how-many-models-pass-them",
+        title="Items by how many models pass them",
     )
 
 
@@ -175,7 +209,7 @@ def noise(view: DatasetView) -> Blocks:
     first = items.models[rivals[0]].gap_noise if rivals else items.models[items.leader].noise
     if first is None:
         return
-    subject = f"{view.label(items.leader)}'s score"
+    subject = f"the score of {view.label(items.leader)}"
     if rivals:
         subject = f"the gap between {view.label(items.leader)} and {view.label(rivals[0])}"
     summary, key = "Every model's sources of noise", "every-model-s-sources-of-noise"
@@ -211,23 +245,26 @@ def _noise_table(view: DatasetView, items: Items) -> Table | None:
 
 
 def _advice(sources: Noise, subject: str) -> str:
+    """What more samples, and any more runs, could do for the interval of `subject`."""
+    by_runs, interval = _narrowing(sources.runs), f"the interval of {subject}"
     if sources.samples is None:
-        text = (
-            "With one sample of an item, there is no telling how much of the variance in "
-            f"{subject} is luck in sampling. Grade each item several times to see what more "
-            "samples would gain."
-        )
-        return (
-            f"{text} More runs could remove {_part(sources.runs)} of it." if sources.runs else text
-        )
+        text = "It takes several samples of every item to tell whether more would help."
+        return f"{text} More runs could narrow {interval}{by_runs}." if by_runs else text
+    by_samples = _narrowing(sources.samples)
     text = (
-        f"More samples of the same items could remove {_part(sources.samples)} of the variance in "
+        f"More samples {'could' if by_samples else 'would barely'} narrow {interval}{by_samples}."
     )
-    text += subject
-    if _ROUGH < sources.samples < 1 - _ROUGH:
-        text += f", which would cut {_part(1 - math.sqrt(1 - sources.samples))} off its interval"
-    text += f". More runs could remove {_part(sources.runs)}" if sources.runs else ""
-    return f"{text}. That leaves {_part(sources.items)} that only more items would remove."
+    if by_runs:
+        return f"{text} More runs could narrow it{by_runs}."
+    return text if by_samples else f"{text} That takes more items."
+
+
+def _narrowing(share: float) -> str:
+    """How far an interval shrinks if this share of its variance is removed, or "" if hardly."""
+    cut = 1 - math.sqrt(max(1 - share, 0))
+    if cut <= _ROUGH:
+        return ""
+    return " by two thirds or more" if share >= 1 - _ROUGH else f" by up to {_part(cut)}"
 
 
 def _part(share: float) -> str:
@@ -241,22 +278,17 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     items = view.dataset.items
     if items is None:
         return
-    graded = items.models[model]
-    facts = []
-    tally = graded.against_leader
+    graded, tallies = items.models[model], _tallies(view, items)
+    rival = next(iter(tallies), "") if model == items.leader else items.leader
+    tally = graded.against_leader or (_reversed(tallies[rival]) if rival in tallies else None)
     if tally:
-        facts.append(Fact(f"Against {view.label(items.leader)}", _tally(tally)))
+        yield Paragraph(f"It {_tally(tally, view.label(rival))}", "lead")
+    source = Paragraph(" ".join(view.dataset.models[model].notes))
     if graded.noise and (graded.noise.samples is not None or graded.noise.runs):
-        facts.append(Fact("Noise", _advice(graded.noise, "its score")))
-    facts.append(Fact("Source", " ".join(view.dataset.models[model].notes)))
-    yield Facts(facts)
-
-
-def _tally(tally: WinsAndLosses) -> str:
-    return (
-        f"It does better on {count(tally.wins, 'item')}, worse on {tally.losses:,}, and the same "
-        f"on {tally.ties:,}."
-    )
+        advice = Paragraph(_advice(graded.noise, "its score"))
+        yield Details("Its source, and what more samples would gain", [source, advice])
+    else:
+        yield Details("Its source", [source])
 
 
 def methods(view: DatasetView) -> Iterator[str]:
@@ -271,7 +303,7 @@ def methods(view: DatasetView) -> Iterator[str]:
     if items.left_out:
         yield f"That leaves out {count(items.left_out, 'item')} that some model lacked."
     if any(model.samples > 1 for model in items.models.values()):
-        yield "An item's samples were combined before the items were."
+        yield "Each item's samples were first combined into one grade."
     if view.dataset.weights:
         yield f"Items were weighted by “{view.dataset.weights.column}”."
     for info in view.dataset.metrics.values():
@@ -280,7 +312,7 @@ def methods(view: DatasetView) -> Iterator[str]:
             yield f"For {info.title}, an item's samples were reduced by “{reducer}”."
         average = info.params.get("average")
         if average:
-            yield f"For {info.title}, all {average} counted the same, and not all items."
+            yield f"For {info.title}, the mean was over {average}, and not over items."
     if view.baseline:
         yield f"The baseline was {view.label(view.baseline)}."
 
@@ -305,12 +337,20 @@ def is_repeated(view: DatasetView) -> bool:
     )
 
 
+def _after_comparisons(
+    key: str, title: str, blocks: Callable[[DatasetView], Blocks], question: str
+) -> DatasetSection:
+    return DatasetSection(key, title, blocks, after="comparisons", question=question)
+
+
 PARTS = [
-    DatasetSection("wins", "Against the leader", head_to_head, after="comparisons"),
-    DatasetSection("cost", "Quality and cost", cost, after="comparisons"),
-    DatasetSection("difficulty", "Easy and hard items", difficulty, after="comparisons"),
-    DatasetSection("noise", "More samples or more items", noise, after="comparisons"),
-    CardSection("items", "Item by item", of_model, after="scores"),
+    _after_comparisons("wins", "Against the leader", head_to_head, "How close is the next?"),
+    _after_comparisons("cost", "Quality and cost", cost, "Which are worth it?"),
+    _after_comparisons("difficulty", "Easy and hard items", difficulty, "Which tell us nothing?"),
+    _after_comparisons("noise", "More samples or more items", noise, "Which would help?"),
+    CardSection(
+        "items", "Item by item", of_model, after="scores", question="How often does it win?"
+    ),
     hooks.DATASET_FACTS.answered_by(facts),
     hooks.INTERVAL_SCOPE.answered_by(interval_scope),
     hooks.GRADED_REPEATEDLY.answered_by(is_repeated),

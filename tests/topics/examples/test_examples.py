@@ -167,7 +167,7 @@ def test_declaring_every_pair_does_not_make_results_quadratic(project, table):
     examples = results.datasets["d"].examples
     assert (len(examples.pairs), examples.pairs_left_out) == (9 + 20, 45 - 29)
     page = render_study(results, undrawn)["study/index.html"]
-    assert "26 more pairs" in page
+    assert "28 more pairs" in page
     assert "Left out for length: 16 declared pairs." in page
 
 

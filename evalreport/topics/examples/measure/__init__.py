@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,15 @@ CELL_CHARACTERS = 400
 TRACKED_ROWS = 10_000
 # A study may declare every pair, and pages must not grow with the square of its models.
 DECLARED_PAIRS = 20
+
+
+class _Pair(NamedTuple):
+    """Two models whose grades on a metric are compared row by row."""
+
+    a: str
+    b: str
+    metric: Metric
+    gated: bool = False
 
 
 def examples(test_set: TestSet, ranked: Sequence[str]) -> Examples | None:
@@ -109,29 +119,40 @@ class _Picker:
             marks=stored(values[tracked]),
         )
 
-    def pairs(self, ranked: Sequence[str]) -> tuple[list[tuple[str, str, Metric]], int]:
-        """The pairs to show, higher model first, and how many more are left out.
+    def pairs(self, ranked: Sequence[str]) -> tuple[list[_Pair], int]:
+        """The pairs to show, and how many more are left out.
 
-        They are the leader against each rival, and the pairs that the study declares.
+        They are each gate's model against its rival, the leader against each rival, and then the
+        pairs that the study declares, with the higher model first.
         """
-        rank = {model: place for place, model in enumerate(ranked)}
-        wanted = [(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
-        most = len(wanted) + DECLARED_PAIRS
+        rank, experiment = {model: i for i, model in enumerate(ranked)}, self.test_set.experiment
+        wanted = [
+            _Pair(gate.spec.model, gate.spec.rival, gate.metric, gated=True)
+            for gate in experiment.conditions
+            if gate.spec.model in self.rivals and gate.spec.rival and gate.spec.rival in self.rivals
+        ]
+        wanted += [_Pair(self.rivals[0], rival, self.primary) for rival in self.rivals[1:]]
         declared = [
-            (min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
-            for family in self.test_set.experiment.families
+            _Pair(min(pair, key=rank.__getitem__), max(pair, key=rank.__getitem__), family.metric)
+            for family in experiment.families
             if family.name not in (BASELINE, GUESSING) and not family.is_contest
             for pair in family.pairs
             if rank.keys() >= set(pair)
         ]
-        distinct: dict[tuple[str, str, str], tuple[str, str, Metric]] = {}
-        for a, b, metric in (*wanted, *sorted(declared, key=lambda p: (rank[p[0]], rank[p[1]]))):
-            # Metrics with the same per-row grades give the same examples, so keep one.
-            title = self._graded(a, metric).grading.title
-            distinct.setdefault((a, b, title), (a, b, metric))
-        return [*distinct.values()][:most], max(len(distinct) - most, 0)
+        declared.sort(key=lambda pair: (rank[pair.a], rank[pair.b]))
+        most = len(self._distinct(wanted)) + DECLARED_PAIRS
+        distinct = self._distinct([*wanted, *declared])
+        return distinct[:most], max(len(distinct) - most, 0)
 
-    def flips(self, a: str, b: str, metric: Metric) -> Flips:
+    def _distinct(self, pairs: Sequence[_Pair]) -> list[_Pair]:
+        """The first of the pairs that give the same examples: same models, and grades alike."""
+        distinct: dict[tuple[frozenset[str], str], _Pair] = {}
+        for pair in pairs:
+            title = self._graded(pair.a, pair.metric).grading.title
+            distinct.setdefault((frozenset([pair.a, pair.b]), title), pair)
+        return [*distinct.values()]
+
+    def flips(self, a: str, b: str, metric: Metric, gated: bool) -> Flips:
         """The rows on which `a` does better than `b`, and worse."""
         first, second = self._graded(a, metric), self._graded(b, metric)
         grading = first.grading if second.grading.words else second.grading
@@ -148,6 +169,7 @@ class _Picker:
             worse=len(worse),
             gains=gains,
             losses=losses,
+            gated=gated,
         )
 
     @cached_property
