@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalreport.results.base import Number, Record
+from evalreport.results.rounding import MOST_PLACES, number
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import count
 
@@ -100,9 +101,9 @@ class Forecast(Record):
         """The lag of the target that a model reads, if it reads one."""
         return self.models[model].lead if model in self.models else None
 
-    def steps(self, number: int) -> str:
+    def steps(self, steps: int) -> str:
         """A number of steps in words: "28 days", or "28 steps" if they are no calendar's unit."""
-        return count(number, self.step_unit or "step")
+        return count(steps, self.step_unit or "step")
 
     def last_value(self, lead: int | None = None) -> str:
         """The value that the naive forecast repeats, or that it repeats at a model's `lead`."""
@@ -117,6 +118,11 @@ class Forecast(Record):
         if same_time and self.reach <= self.period:
             return same_time
         return f"the last known {self.season or self.steps(self.period)}"
+
+
+def places_apart(a: float | None, b: float | None, least: int) -> int:
+    """The fewest decimals, from `least`, at which two errors that differ print differently."""
+    return next((n for n in range(least, MOST_PLACES) if number(a, n) != number(b, n)), least)
 
 
 def steps_ahead(lead: int, unit: str | None = None) -> str:

@@ -93,7 +93,8 @@ def _selection_text(view: DatasetView, examples: Examples, model_examples: Model
     """How many rows there were to choose from, and how many are shown."""
     words, shown = model_examples.grading.words, len(model_examples.worst)
     if not words:
-        return f"Of {_tested(view, examples)}, the worst {shown:,} {'is' if shown == 1 else 'are'} shown."
+        worst = "the worst is" if shown == 1 else f"the worst {shown:,} are"
+        return f"Of {_tested(view, examples)}, {worst} shown."
     imperfect = model_examples.imperfect
     # With weights, a share of the rows would differ from the score.
     share = "" if view.dataset.weights else f" ({percent(imperfect / examples.tested)})"

@@ -18,8 +18,8 @@ from evalreport.data.history import History
 from evalreport.data.series import SHARED
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
-from evalreport.results.forecast import steps_ahead
-from evalreport.results.rounding import MOST_PLACES, decimals, number, with_interval
+from evalreport.results.forecast import places_apart, steps_ahead
+from evalreport.results.rounding import decimals, number, with_interval
 from evalreport.results.wording import count, joined, quoted
 from evalreport.topics.forecast.measure import naive_baseline, without_history
 
@@ -132,9 +132,8 @@ def no_better_than_naive(evaluated: Evaluated) -> Remarks:
     hopeful = pair.difference * evaluated.metric.sign > 0
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
     fix = "More test rows could settle it." if hopeful else "Try other features, or use that."
-    scores, least = (score.value, versus.naive.value), decimals(score.value, score.low, score.high)
-    apart = (n for n in range(least, MOST_PLACES) if len({number(x, n) for x in scores}) > 1)
-    places = next(apart, least)
+    scores = score.value, versus.naive.value
+    places = places_apart(*scores, decimals(score.value, score.low, score.high))
     gap = with_interval(pair.difference, *pair.interval or (None, None), signed=True, places=places)
     text = (
         f"{claim} repeating {forecast.last_value(versus.lead)}. {evaluated.metric.title}: "

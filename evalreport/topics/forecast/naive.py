@@ -11,7 +11,7 @@ from evalreport.report import verdicts
 from evalreport.report.figures import Cell, Table, TableColumn
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.forecast import Forecast, steps_ahead
+from evalreport.results.forecast import Forecast, places_apart, steps_ahead
 from evalreport.results.rounding import number
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import joined
@@ -76,7 +76,10 @@ def sentence_on_card(view: DatasetView, forecast: Forecast, model: str) -> str:
     if view.dataset.models[model].void or deciding.score.value is None:
         return ""
     verb = _VERBS[verdicts.word(deciding.pair)][0]
-    return f"It {verb} {deciding.name} ({view.metric} {_score(view, deciding)})."
+    own, theirs = view.dataset.primary(model).value, deciding.score.value
+    places = places_apart(own, theirs, view.internal.places())
+    scores = f"{number(own, places)} against {number(theirs, places)}"
+    return f"It {verb} {deciding.name}: {view.metric} {scores}."
 
 
 def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table:

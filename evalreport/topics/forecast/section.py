@@ -13,7 +13,13 @@ from evalreport.report.prose import listed
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.forecast import Forecast, ForecastErrors, StepErrors, steps_ahead
+from evalreport.results.forecast import (
+    Forecast,
+    ForecastErrors,
+    StepErrors,
+    places_apart,
+    steps_ahead,
+)
 from evalreport.results.rounding import decimals, number
 from evalreport.results.wording import count, joined, shorten
 from evalreport.topics.forecast import naive
@@ -107,6 +113,8 @@ def _ends(view: DatasetView, forecast: Forecast, model: str) -> str:
     if near is None or far is None:
         return ""
     places, units = decimals(max(near, far)), _units(forecast, growth.near)
+    if growth.rises[model] == growth.splits:
+        places = places_apart(near, far, places)
     return (
         f"{number(near, places)} at {_span(growth.near)} {units} ahead, and "
         f"{number(far, places)} at {_span(growth.far)}"
@@ -130,8 +138,12 @@ def _horizon(view: DatasetView, forecast: Forecast, model: str, subject: str = "
     )
     if splits < 2:
         return f"{text} One split cannot tell the horizon from a harder stretch of time.{step}"
-    where = f"only {rises:,} of {splits:,}" if 2 * rises <= splits else f"{rises:,} of {splits:,}"
-    where = f"all {splits:,}" if rises == splits else where if rises else f"none of {splits:,}"
+    if rises == splits:
+        where = "both" if splits == 2 else f"all {splits:,}"
+    elif rises:
+        where = f"{'only ' * (2 * rises <= splits)}{rises:,} of {splits:,}"
+    else:
+        where = f"none of the {splits:,}"
     return f"{text} Its error grows with the horizon in {where} splits.{step}"
 
 

@@ -15,9 +15,11 @@ from sklearn.model_selection import cross_val_predict
 from evalreport.commands.diff import diff
 from evalreport.commands.export import export_predictions
 from evalreport.compiler.progress import Progress
+from evalreport.report.view import dataset_views
 from evalreport.site import diff as diff_report
 from evalreport.site.pages import render_study
 from evalreport.topics.examples import measure as choosing
+from evalreport.topics.examples import section
 from evalreport.topics.examples.flips import flipped, shared_out, stored
 from tests.report.drawers import undrawn
 
@@ -500,3 +502,84 @@ def test_two_lists_share_the_room_and_waste_none(first, second, most):
     assert a + b == min(first + second, most)
     assert a >= min(first, most // 2)
     assert b >= min(second, most // 2)
+
+
+def opening(results, model=None):
+    (view,) = dataset_views(results)
+    return next(section.of_model(view, model) if model else section.of_dataset(view)).content
+
+
+def gate(model, rival):
+    return f'[[gates]]\nmodel = "{model}"\nnot_worse_than = "{rival}"\nmargin = 0.01\n'
+
+
+def test_a_gated_pair_has_its_flips_first_and_once_with_the_gated_model_as_a(project, table):
+    text = study(columns("good", "fair", "poor"))
+    project.cached(text)
+
+    gates = gate("poor", "fair") + gate("fair", "good") + gate("good", "baseline")
+    results, _ = project.cached(text + gates)
+
+    right = table[["fair", "poor"]].eq(table["label"], axis=0)
+    gains, losses = ((right[a] & ~right[b]).sum() for a, b in (("poor", "fair"), ("fair", "poor")))
+    assert [(pair.a, pair.b, pair.gated) for pair in results.datasets["d"].examples.pairs] == [
+        ("poor", "fair", True),
+        ("fair", "good", True),
+        ("good", "poor", False),
+    ]
+    assert opening(results).startswith(
+        f"poor does better than fair, its rival in a gate, on {gains} of the 120 rows tested, and "
+        f"worse on {losses}. fair does"
+    )
+
+
+def test_a_gate_publishes_no_row_unless_the_study_asks(project, table):
+    results = project.results(study(columns("good", "poor"), "false") + gate("poor", "good"))
+    assert not re.search(r"secret-|key-\d", results.to_json())
+
+
+def test_a_gate_on_cost_flips_on_cost(project, graded):
+    results = project.results(of_scores("wx") + gate("x", "w") + 'metric = "cost"')
+    costs = marks(graded[graded["sample"] == 0], "cost")
+    cheaper = (costs["x"] < costs["w"]).sum()
+    assert f"On cost, x does better than w, its rival in a gate, on {cheaper} of" in opening(
+        results
+    )
+
+
+def test_with_no_gate_the_best_two_open_the_section_unless_another_has_told_of_them(
+    project, table, graded
+):
+    assert opening(project.results(study(columns("poor", "good")))).startswith(
+        "good does better than poor on "
+    )
+    assert opening(project.results(study(columns("good", twin="good")))) == (
+        "good does the same as twin on the 120 rows tested."
+    )
+    assert opening(project.results(of_scores())) == "Each card has its model's worst items."
+
+
+@pytest.mark.parametrize(("repeats", "scope"), [(1, "tested,"), (2, "tested in the first repeat,")])
+def test_counts_say_when_they_are_of_one_repeat(project, table, repeats, scope):
+    text = study('m.estimator = "GaussianNB"', more=f"split.repeats = {repeats}")
+    assert opening(project.results(text), "m").startswith(f"Of the 120 rows {scope}")
+
+
+@pytest.mark.parametrize("weight", ["", 'weight = "w"\n'])
+def test_a_share_of_the_rows_is_given_only_where_it_agrees_with_the_score(project, table, weight):
+    project.write("d.csv", table.assign(w=1 + table.index % 3))
+    text = study(columns("poor")).replace("[evaluation]", f"{weight}[evaluation]")
+    assert ("%" in opening(project.results(text), "poor")) == (not weight)
+
+
+def test_a_void_model_is_not_praised(project, table):
+    project.write("d.csv", table.assign(good=table["label"]))
+    results = project.results(study(columns("good", "poor")))
+    stored = json.loads(results.to_json())
+    stored["datasets"]["d"]["models"]["good"]["void"] = [{"code": "leak", "reason": "leaks"}]
+    voided = type(results).model_validate(stored)
+
+    assert "no mistake" in opening(results, "good")
+    assert opening(voided, "good") == "Its score is void, and no row is shown."
+    assert "better" in opening(results)
+    assert "better" not in opening(voided)
