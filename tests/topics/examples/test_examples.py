@@ -231,7 +231,9 @@ def test_a_papers_tables_say_that_they_hold_rows_and_no_cell_is_a_formula(projec
     project.write("d.csv", table.assign(question="=1+1"))
     project.write("s.toml", study(columns("good", "poor")))
 
-    done = project.invoke("export", "s.toml", "--tables", "out", "--format", "csv", "-j", "1")
+    done = project.invoke(
+        "export", "s.toml", "--all", "--tables", "out", "--format", "csv", "-j", "1"
+    )
 
     assert done.returncode == 0, done.stderr
     tables = [pd.read_csv(file) for file in (project.folder / "out").glob("*examples*.csv")]
