@@ -36,6 +36,8 @@ _POINTS, _STEPS, _SERIES = 60, 28, 30
 _FEWEST_SEASONS = 8
 # Each end of the horizon is about this share of it.
 _END = 0.25
+# By the unit of a step: the season to allow for where the study states none.
+_USUAL_PERIODS = {"hour": 24, "day": 7, "month": 12, "quarter": 4}
 # Means that differ by less than this share are equal, but for floating-point error.
 _ROUNDING = 1e-9
 
@@ -61,6 +63,8 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
     baseline, times = naive_baseline(experiment), test_set.dataset.timeline
     assert times is not None
     step, season = (length_of(steps, history, times) for steps in (1, history.period))
+    step_unit = step.unit if step and step.number == 1 else None
+    period = history.period if history.period > 1 else _USUAL_PERIODS.get(step_unit or "", 1)
     new = without_history(history, experiment.named_splits.values())
     return Forecast(
         series_columns=list(history.columns),
@@ -68,7 +72,7 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
         scored_series=backtest.scored_series,
         new_series=len(np.unique(history.series[new])),
         step=history.unit,
-        step_unit=step.unit if step and step.number == 1 else None,
+        step_unit=step_unit,
         period=history.period,
         season=season.words if season else None,
         reach=reach_of(experiment, history),
@@ -76,7 +80,7 @@ def forecast_of(test_set: TestSet) -> Forecast | None:
         error="MASE" if backtest.scaled else "MAE",
         over_time=list(backtest.over_time()),
         by_step=list(backtest.by_step()),
-        growth=backtest.growth(),
+        growth=backtest.growth(period),
         by_series=list(backtest.by_series()),
         models=dict(backtest.against_naive()),
     )
@@ -199,7 +203,7 @@ class _Backtest:
             naive = (errors := _values_at(means, run)).pop(_NAIVE)
             yield StepErrors(first=first, last=last, rows=rows, errors=errors, naive=naive)
 
-    def growth(self) -> Growth | None:
+    def growth(self, period: int) -> Growth | None:
         """The errors at both ends of the horizon that all splits reach.
 
         Each end is made of whole bins of `by_step`, so that no difference gives away a few rows.
@@ -209,7 +213,7 @@ class _Backtest:
         if len(runs) < 2:
             return None
         start, stop = runs[0][0], runs[-1][1]
-        width, period = max(int(_END * (stop - start + 1)), 1), self.history.period
+        width = max(int(_END * (stop - start + 1)), 1)
         # In whole seasons, or a hard weekday at one end would pass for growth.
         seasons = width + -width % period
         width = seasons if 2 * seasons <= stop - start + 1 else width

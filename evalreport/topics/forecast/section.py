@@ -144,7 +144,7 @@ def _horizon(view: DatasetView, forecast: Forecast, model: str, subject: str = "
         where = f"{'only ' * (2 * rises <= splits)}{rises:,} of {splits:,}"
     else:
         where = f"none of the {splits:,}"
-    return f"{text} Its error grows with the horizon in {where} splits.{step}"
+    return f"{text} Its error is larger further ahead in {where} splits.{step}"
 
 
 def _with_baseline(view: DatasetView, models: Sequence[str]) -> list[str]:

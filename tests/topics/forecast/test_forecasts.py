@@ -210,7 +210,10 @@ def test_a_new_or_flat_series_is_counted_named_and_left_out_of_mase(project):
     assert '1 of 5 series has no history in a split that tests it: "new"' in first.message.full
     assert "4 of 172 test rows" in first.message
     assert (first.severity, second.severity) == ("note", "warning")
-    assert '"flat"' in second.message
+    assert (
+        'no two values 7 steps apart that differ, in a split\'s training rows: "flat"'
+        in second.message
+    )
     assert (dataset.forecast.series, dataset.forecast.new_series) == (5, 1)
 
 

@@ -107,11 +107,11 @@ def test_a_void_model_is_never_better():
 @pytest.mark.parametrize(
     ("rises", "splits", "said"),
     [
-        (6, 6, "Its error grows with the horizon in all 6 splits."),
-        (2, 2, "Its error grows with the horizon in both splits."),
-        (4, 6, "Its error grows with the horizon in 4 of 6 splits."),
-        (3, 6, "Its error grows with the horizon in only 3 of 6 splits."),
-        (0, 6, "Its error grows with the horizon in none of the 6 splits."),
+        (6, 6, "Its error is larger further ahead in all 6 splits."),
+        (2, 2, "Its error is larger further ahead in both splits."),
+        (4, 6, "Its error is larger further ahead in 4 of 6 splits."),
+        (3, 6, "Its error is larger further ahead in only 3 of 6 splits."),
+        (0, 6, "Its error is larger further ahead in none of the 6 splits."),
         (1, 1, "One split cannot tell the horizon from a harder stretch of time."),
     ],
 )
@@ -132,7 +132,7 @@ def test_errors_that_are_said_to_differ_never_print_alike():
 
 def test_a_model_that_is_told_recent_targets_has_no_horizon():
     view = made_up(lead=2)
-    assert "grows" not in card(view)
+    assert "further ahead" not in card(view)
     assert next(section.lag_warning(view, "m0")).content.startswith(
         "This score is for at most 2 days ahead, not 28"
     )
@@ -210,6 +210,16 @@ def test_rises_are_those_of_each_split(project):
         rises += errors[ahead >= 10].mean() > errors[ahead <= 3].mean()
     assert (growth.near.last, growth.far.first, growth.splits) == (3, 10, 6)
     assert 0 < growth.rises["baseline"] == rises < 6
+
+
+@pytest.mark.parametrize(("horizon", "near", "far"), [(13, 3, 11), (14, 7, 8)])
+def test_the_ends_are_whole_weeks_where_two_fit_even_with_no_period(project, horizon, near, far):
+    project.write("d.csv", panel())
+    text = study(
+        metrics='["mae"]', split=f"{{ folds = 3, horizon = {horizon} }}", baseline='"best"'
+    )
+    growth = project.dataset(text).forecast.growth
+    assert (growth.near.last, growth.far.first) == (near, far)
 
 
 @pytest.mark.parametrize(("horizon", "rows"), [(2, None), (4, None), (6, [6, 6])])
