@@ -8,7 +8,10 @@ from sklearn.naive_bayes import GaussianNB
 
 from evalreport.report.view import dataset_views
 from evalreport.site.methods.paragraph import methods
+from evalreport.site.paper import selection
+from evalreport.site.paper.exhibits import exhibits
 from evalreport.site.sections import method
+from tests.report import factory
 
 STUDY = """
 [datasets.d]
@@ -74,7 +77,7 @@ def test_figures_of_one_model_are_files_with_captions(project):
     project.write("s.toml", study(BAYES + TREE))
     assert export(project, "--figures", "f", "--model", "bayes").returncode == 0
     drawn = {each.stem: each.read_text("utf-8") for each in project.folder.glob("f/*.svg")}
-    assert "d_bayes_curves-roc" in drawn
+    assert {"d_bayes_curves-roc", "d_bayes_curves-calibration"} <= drawn.keys()
     assert all(name.startswith("d_bayes_") and "var(" not in svg for name, svg in drawn.items())
     captions = (project.folder / "f/captions.md").read_text("utf-8")
     assert set(re.findall("^`(.*?)`", captions, re.MULTILINE)) == set(drawn)
@@ -130,7 +133,8 @@ def test_a_failed_model_is_said_and_the_rest_are_written(project):
 
 def test_methods_of_a_hold_out_cite_its_exact_tests_alone(project, table):
     text, cited = described(project, study())
-    assert cited == {"Wilson", "McNemar", "Fay"}
+    # The last two are for the calibration slope.
+    assert cited == {"Wilson", "McNemar", "Fay", "Cox", "Huber"}
     assert f"“yes”, had {(table['y'][:140] == 'yes').sum()} rows" in text
     assert "describe one fitted model" in text
     assert "no p-value was adjusted" in text
@@ -247,3 +251,45 @@ def test_only_a_whole_export_removes_old_files_and_never_the_users(project):
     assert "d_tree_scores-against-the-others.tex" in before - files(project)
     assert (project.folder / "t/d_tree_scores.tex").read_text("utf-8") == "Edited."
     assert (project.folder / "t/d_bayes_scores.tex").read_text("utf-8") == "Mine."
+
+
+GRADED = """
+[datasets.d]
+task = "scores"
+id = "day"
+[evaluation]
+metrics = ["mark", "cents"]
+[metrics]
+mark = { column = "a", higher_is_better = true }
+cents = { column = "w", higher_is_better = false }
+[models.one]
+scores = { path = "d.csv" }
+[models.two]
+scores = { path = "other.csv" }
+"""
+
+
+def test_every_usual_exhibit_still_exists_and_every_method_is_named(project, table):
+    """A section or key that is renamed must be renamed in the default selection too."""
+    project.write("other.csv", table[:140].assign(a=table["b"], w=table["w"] + 1))
+    benefit = '[metrics.benefit]\nbuiltin = "net_benefit"\nparams = { threshold = 0.2 }\n'
+    cohorts = 'protected = ["sex"]\nexternal = { far = "e.csv" }'
+    folds = "{ folds = 3, repeats = 1, test_size = 0.3 }"
+    ridge = '[models.bayes]\nestimator = "Ridge"\n'
+    studies = [
+        project.results(study(BAYES + TREE + benefit, folds, '["roc_auc", "benefit"]', cohorts)),
+        project.results(study(ridge, "{ folds = 3 }", '["rmse"]', 'time = "day"', "amount")),
+        project.results(GRADED),
+        factory.ranked(("A", "B"), 4),
+    ]
+    found = [each for s in studies for each in exhibits(s, dataset_views(s), None)]
+    for rules, where in (
+        (selection.OF_STUDY, [each for each in found if not each.dataset]),
+        (selection.OF_DATASET, [each for each in found if each.dataset and not each.model]),
+        (selection.OF_MODEL, [each for each in found if each.model]),
+    ):
+        assert [rule for rule in rules if not any(map(rule.matches, where))] == []
+    for results in studies[:3]:
+        text = " ".join(methods(results, dataset_views(results)).paragraphs)
+        used = results.datasets["d"].methods.values()
+        assert [info.title for info in used if info.phrase not in text] == []

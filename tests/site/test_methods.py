@@ -70,6 +70,10 @@ def selected(value):
     return lambda made: made["conclusion"].update(selected={"value": value, "low": 0, "high": 1})
 
 
+def calibrated(**fields):
+    return lambda made: made["models"]["m0"]["curves"]["calibration"].update(fields)
+
+
 FAILED = first_model(status="failed", timing=None, metrics={})
 OUTSIDE = first_model(timing=None, pipeline=[])
 BAYESIAN = first_pair(p=None, p_adjusted=None, chances={"better": 1, "within": 0, "worse": 0})
@@ -98,6 +102,8 @@ TUNED = {"scale": "probability", "value": 0.3, "metric": "f1"}
         ("threshold of Forest was tuned for F1", first_model(threshold=TUNED)),
         ("Early stopping for Forest", first_model(rounds=[3])),
         ("There were 77 development rows", with_final),
+        ("by a tricube kernel", calibrated(smooth={"x": [0, 1], "y": [0, 1]})),
+        ("Its slope and intercept", calibrated(slope={"value": 1, "low": 0, "high": 2})),
         ("came from the method “Corrected t”", method(phrase="")),
     ],
 )
@@ -123,6 +129,7 @@ def test_a_sentence_is_added_by_what_makes_it_true(words, change):
         ("scores on training rows", hold_out),
         ("on training rows", lambda made: update(scores(made), train_low=None, train_high=None)),
         ("training procedure", lambda made: update(made["models"].values(), timing=None)),
+        ("Calibration was measured", lambda made: update(made["models"].values(), curves=None)),
         ("Scores are means over the 5 test folds", pooled),
         ("intervals of subgroups' scores", lambda made: update(made["models"].values(), slices=[])),
     ],

@@ -30,7 +30,7 @@ from evalreport.report.view import dataset_views
 from evalreport.site import outline
 from evalreport.site.methods.paragraph import methods
 from evalreport.site.pages import Chapter, render_study
-from evalreport.site.paper import figures, tables
+from evalreport.site.paper import figures, selection, tables
 from evalreport.site.paper.exhibits import Exhibit, exhibits
 from evalreport.site.paper.tex_table import tex_table
 from tests.report import decided, factory
@@ -241,9 +241,66 @@ def test_markdown_and_csv_keep_text_as_text_and_numbers_as_numbers():
 def test_a_ranking_over_datasets_is_exported_and_described_once():
     study = factory.ranked(("A", "B", "C"), 7)
     views = dataset_views(study)
-    assert exhibits_of(study)[0].name == "study_ranking-critical-difference-diagram"
+    names = [each.name for each in exhibits_of(study)]
+    assert names.count("study_ranking-critical-difference-diagram") == 1
     text = methods(study, views)
     assert len(text.paragraphs) == 2
     assert "each of 7 datasets" in text.paragraphs[-1]
     assert any(each.startswith("Demšar") for each in text.references)
     assert "Demšar" not in methods(study, views[:1]).markdown()
+
+
+def usual(study, model=None):
+    return selection.usual(exhibits_of(study, model), dataset_views(study), model)
+
+
+def test_one_dataset_has_its_results_and_the_chosen_models_mistakes():
+    chosen = usual(decided.study(decided.dataset("A", "B")))
+    curves = {"d_curves-roc", "d_curves-calibration", "d_m0_mistakes-confusion-matrix"}
+    both = {"d_leaderboard-f1-on-test-rows", "d_comparisons-between-models-f1-difference"}
+    assert chosen.figures - chosen.tables == curves
+    assert both | {"d_leaderboard-every-metric-on-test-rows"} <= chosen.tables
+    assert len(chosen.figures | chosen.tables) == 7
+
+
+def test_a_void_leader_has_no_exhibit_of_its_own():
+    dataset = factory.dataset()
+    for name in ("m0", "m1"):
+        dataset["models"][name]["void"] = [{"code": "duplicate-rows", "reason": "saw copies"}]
+    assert not any("mistakes" in name for name in usual(factory.study(d=dataset)).figures)
+
+
+def test_a_few_datasets_are_shown_one_by_one_and_more_only_together():
+    together = {"study_scores-models-by-datasets", "study_ranking"}
+    few, many = (usual(factory.ranked(("A", "B"), count)) for count in (3, 4))
+    assert together | {"d2_leaderboard-f1-on-test-rows"} < few.tables
+    assert (many.tables, many.figures) == (together, {"study_ranking-critical-difference-diagram"})
+    one_model = usual(factory.ranked(("A", "B"), 4), "m1")
+    assert one_model.tables == {f"d{i}_m1_scores" for i in range(4)}
+
+
+@pytest.mark.parametrize(
+    ("group", "title", "heading"),
+    [
+        ("", "", "New"),
+        ("Every one", "Every one", "New: Every one"),
+        ("", "New rows", "New rows"),
+        ("north", "ROC: north", "New: ROC: north"),
+        ("A", "Choosing a threshold", "New: A, Choosing a threshold"),
+        ("", "Newest", "New: Newest"),
+    ],
+)
+def test_a_title_says_a_thing_once(monkeypatch, group, title, heading):
+    table = Table(["a"], [["b"]], group=group, title=title)
+    monkeypatch.setattr(outline, "DATASET", [Section("new", "New", lambda view: [table])])
+    assert exhibits_of(factory.study(d=factory.dataset()))[0].title == heading
+
+
+def test_a_usual_table_speaks_of_no_mark_and_no_exhibit_of_a_control():
+    study = with_cohorts()
+    default = usual(study).tables
+    for each in exhibits_of(study):
+        text = " ".join([each.title, *each.table.notes])
+        assert not re.search(r"(?i)\b(click|hover|slider|show the numbers)\b", text), each.name
+        if each.name in default:
+            assert not re.search(r"(?i)\b(dots?|bars?|dashed|hollow|figure)\b", text), each.name

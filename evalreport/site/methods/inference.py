@@ -170,6 +170,30 @@ def subgroups(view: DatasetView) -> Iterator[str]:
         yield f"The intervals of subgroups' scores came from {phrases}."
 
 
+def calibration(view: DatasetView) -> Iterator[str]:
+    curves = (view.internal.curves(model) for model in view.dataset.models)
+    measured = [curve.calibration for curve in curves if curve.calibration]
+    if not measured:
+        return
+    event = "" if measured[0].event == "positive" else " of the likeliest class"
+    rows = view.internal.rows if view.dataset.split.repeats > 1 else "the test rows"
+    smoothed = any(entry.smooth for entry in measured)
+    kernel = ", and by a tricube kernel on the log-odds" if smoothed else ""
+    yield (
+        f"Calibration{event} was measured on {rows}, in bins of predicted "
+        f"probability{kernel}; a range of probabilities was tested by the exact binomial test, "
+        "with Bonferroni's correction."
+    )
+    if any(entry.slope or entry.intercept for entry in measured):
+        builtins = {info.builtin for info in view.dataset.metrics.values()}
+        is_scored = builtins & {"calibration_slope", "calibration_intercept"}
+        unless = ", unless scored as a metric" if is_scored else ""
+        yield (
+            "Its slope and intercept came from logistic regression on the log-odds (Cox, 1958), "
+            f"with the sandwich variance (Huber, 1967){unless}."
+        )
+
+
 def over_datasets(ranking: Ranking, datasets: int) -> Iterator[str]:
     """How models were ranked, in a study of this many `datasets`."""
     ranked = len(ranking.datasets)

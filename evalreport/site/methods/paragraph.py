@@ -82,7 +82,8 @@ def _passages(view: DatasetView) -> Iterator[Iterable[str]]:
     yield from (_voids(view), _metrics(view))
     yield from (inference.intervals(view), inference.comparisons(view))
     yield from (_cohorts(view), inference.multiplicity(view), inference.choice(view))
-    yield from (topics.gather(hooks.METHODS_OF_EVIDENCE, view), inference.subgroups(view))
+    yield from (inference.calibration(view), topics.gather(hooks.METHODS_OF_EVIDENCE, view))
+    yield inference.subgroups(view)
 
 
 def _rivals(view: DatasetView) -> list[tuple[str, ModelResult]]:

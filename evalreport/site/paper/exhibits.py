@@ -11,9 +11,17 @@ from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
 from evalreport.site import outline
+from evalreport.site.paper import notes
 from evalreport.site.sections import ranking
 
 _LONGEST_SLUG = 70
+# Sections whose tables' titles need no section's title before them.
+_WHOLE_TITLES = {"leaderboard", "mistakes", "operating", "variation", "data", "noise"}
+# Papers refer to files by name, so these figures' names do not follow their (section, key).
+_FILED_UNDER = {
+    ("calibration", "calibration"): "curves",
+    ("operating", "choosing-a-threshold"): "curves",
+}
 
 
 @dataclass(frozen=True)
@@ -39,59 +47,61 @@ class Exhibit:
         return f"{self.subject}. {self.title}"
 
 
-@dataclass(frozen=True)
-class _Page:
-    """The study's page, a dataset's or a model's card, as its exhibits name it."""
-
-    subject: str
-    dataset: str = ""
-    model: str = ""
-
-
 def exhibits(study: Results, views: Sequence[DatasetView], model: str | None) -> list[Exhibit]:
     """The exhibits of each dataset and every model but the baseline, or of one `model` alone."""
     collected: list[Exhibit] = []
-    if model is None and len(views) == len(study.datasets):
-        blocks = ranking.of_study(study, views)
-        collected += _of_section(_Page(study.title), "ranking", "Ranking", blocks)
+    if model is None and len(views) == len(study.datasets) > 1:
+        page, scores = _Page(study.title), ranking.models_by_datasets(study, views)
+        collected += _of_section(page, "scores", "Scores by dataset", [scores])
+        collected += _of_section(page, "ranking", "Ranking", ranking.of_study(study, views))
     for view in views:
         if model is None:
-            page = _Page(view.title, view.name)
+            page = _Page(view.title, view)
             for section in outline.DATASET:
                 collected += _of_section(page, section.key, section.title, section.blocks(view))
         for name in view.leaderboard:
             if name == model or (model is None and name != BASELINE):
-                page = _Page(f"{view.title}, {view.label(name)}", view.name, name)
+                page = _Page(f"{view.title}, {view.label(name)}", view, name)
                 for card in outline.CARD:
                     collected += _of_section(page, card.key, card.title, card.blocks(view, name))
     return list(_numbered(collected))
 
 
+@dataclass(frozen=True)
+class _Page:
+    """A dataset's page, a `model`'s card or, with no `view`, the page of several datasets."""
+
+    subject: str
+    view: DatasetView | None = None
+    model: str = ""
+
+
 def _of_section(page: _Page, section: str, title: str, blocks: Blocks) -> Iterator[Exhibit]:
-    owner = "_".join(filter(None, [page.dataset, page.model])) or "study"
+    dataset = page.view.name if page.view else ""
+    owner = "_".join(filter(None, [dataset, page.model])) or "study"
     for block in leaves(visible(blocks, "html")):
-        if isinstance(block, Figure):
-            # The caption says which rows the numbers come from, and what their intervals are.
-            notes = [*block.table.notes, f"As a figure: {block.whole_caption}"]
-            table, figure = replace(block.table, notes=notes), block
-            parts = [block.group, block.title]
-        elif isinstance(block, Table):
-            notes = [*filter(None, [block.lead]), *block.notes]
-            table, figure = replace(block, notes=notes), None
-            parts = [title, block.group, block.title]
-        else:
+        if not isinstance(block, Table | Figure):
             continue
-        key = block.key or block.title
+        key, own = "-".join(_words(block.key or block.title)), [block.group, block.title]
+        if isinstance(block, Figure):
+            note = notes.of_numbers(page.view, section, block)
+            table, figure = replace(block.table, notes=[note, *block.table.notes]), block
+            # A figure that is named for its section leaves that name to the section's heading.
+            needs_title = key.split("-")[0] == section
+        else:
+            table = replace(block, notes=[*filter(None, [block.lead]), *block.notes])
+            figure, needs_title = None, section not in _WHOLE_TITLES or not any(own)
+        slug = _slug(f"{_FILED_UNDER.get((section, key), section)} {key}")
         yield Exhibit(
-            f"{owner}_{_slug(f'{section} {key}') or 'table'}",
+            f"{owner}_{slug or 'table'}",
             page.subject,
-            _said_once(parts),
+            _said_once([title, *own] if needs_title else own),
             table,
             figure,
-            page.dataset,
+            dataset,
             page.model,
             section,
-            "-".join(_words(key)),
+            key,
         )
 
 

@@ -14,7 +14,7 @@ FEW_DATASETS = 3
 
 @dataclass(frozen=True)
 class Usual:
-    """Exhibits that a paper usually has: those of a section whose keys match a pattern.
+    """Exhibits that a paper usually has: those of a section whose keys match `key`, not `unless`.
 
     A figure's `numbers` are wanted as a table only where they are a result in themselves.
     """
@@ -22,22 +22,23 @@ class Usual:
     section: str
     key: str = "*"
     numbers: bool = False
-    unless: str | None = None
+    unless: Sequence[str] = ()
 
     def matches(self, exhibit: Exhibit) -> bool:
-        is_excepted = self.unless is not None and fnmatchcase(exhibit.key, self.unless)
+        is_excepted = any(fnmatchcase(exhibit.key, pattern) for pattern in self.unless)
         is_named = exhibit.section == self.section and fnmatchcase(exhibit.key, self.key)
         return is_named and not is_excepted
 
 
-OF_STUDY = [Usual("ranking")]
+OF_STUDY = [Usual("scores"), Usual("ranking")]
 OF_DATASET = [
     Usual("leaderboard", numbers=True),
     Usual("comparisons", numbers=True),
-    Usual("final", unless="*slices*"),
-    Usual("external", unless="*slices*"),
+    Usual("final", unless=["*slices*"]),
+    Usual("external", unless=["*slices*", "*differences"]),
     Usual("curves", "roc*"),
-    Usual("curves", "calibration"),
+    Usual("calibration", "calibration"),
+    Usual("operating", "decision-curve"),
     Usual("fairness"),
     Usual("forecast", ""),
     Usual("forecast", "*against-actual"),
@@ -45,7 +46,7 @@ OF_DATASET = [
 ]
 # From the card of the model that the decision is about.
 OF_CHOSEN = [
-    Usual("mistakes", "confusion-matrix", numbers=True),
+    Usual("mistakes", "confusion-matrix"),
     Usual("mistakes", "predicted-against-actual"),
 ]
 _SCORES = Usual("scores", "")
@@ -53,11 +54,11 @@ _SCORES = Usual("scores", "")
 OF_MODEL = [
     _SCORES,
     Usual("scores", "against-the-others"),
-    Usual("final", unless="*slices*"),
-    Usual("external", unless="*slices*"),
+    Usual("final", ""),
+    Usual("external", unless=["*slices*"]),
     *OF_CHOSEN,
     Usual("curves", "roc*"),
-    Usual("curves", "calibration"),
+    Usual("calibration", "calibration"),
 ]
 
 
