@@ -182,6 +182,18 @@ def test_treating_everyone_stands_beside_net_benefit_on_an_external_set(project)
         assert sum(sentence in block.content for block in shown) == 1
 
 
+@pytest.mark.parametrize("void", [[], [{"code": "duplicate-rows", "reason": "saw copies"}]])
+def test_the_page_gives_a_sound_models_net_benefit_beside_treating_everyone(void):
+    (y, chance), named = sample(300), metric("net_benefit", threshold=0.2)
+    dataset = dataset_with(curves(y, chance, named), named)
+    dataset["models"]["m0"]["metrics"]["net_benefit"] = factory.score(0.412)
+    dataset["models"]["m0"]["void"] = void
+    everyone = np.where(y, 1, -0.25).mean()
+    assert opening(dataset, None).startswith("A has a net benefit of 0.412 at 20%.") == (not void)
+    for model in (None, "m0"):
+        assert f"everyone has a net benefit of {everyone:.3f} at 20%" in opening(dataset, model)
+
+
 def test_without_a_net_benefit_nothing_is_said_of_treating_everyone():
     view = view_of(factory.dataset())
     assert benefit.reference(view, view.internal) == ""

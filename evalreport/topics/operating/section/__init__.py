@@ -20,8 +20,8 @@ def of_dataset(view: DatasetView) -> Blocks:
         sentences += [costs.prices(view, metric) for metric in costs.metrics(view)]
     decisions = benefit.figure(view, models, view.internal)
     if decisions:
-        sentences.append(benefit.meaning(view))
-    yield Paragraph(" ".join(sentences), "support")
+        sentences += [benefit.standing(view), reference(view, view.internal), benefit.meaning(view)]
+    yield Paragraph(" ".join(filter(None, sentences)), "support")
     charted = {metric: costs.figure(view, models, metric) for metric in costs.metrics(view)}
     yield Grid([*charted.values(), decisions])
     for metric, figure in charted.items():
@@ -47,8 +47,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         sentences.insert(0, thresholds.trade_off(view, model, every))
     decisions = benefit.figure(view, [model], view.internal)
     if decisions:
-        sentences.append(benefit.meaning(view))
-    yield Paragraph(" ".join(sentences), "support")
+        sentences += [benefit.meaning(view), reference(view, view.internal)]
+    yield Paragraph(" ".join(filter(None, sentences)), "support")
     recalls = Box("half", titled(thresholds.by_recall(view, sweep, every)))
     yield Grid([thresholds.figure(view, model, sweep, every), recalls, decisions])
     tables = [costs.table(view, [model], view.internal, metric) for metric in sweep.costs]

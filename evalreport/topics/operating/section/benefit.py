@@ -6,6 +6,7 @@ from evalreport.report.charts.kinds import GREY, MUTED
 from evalreport.report.charts.layouts import curve_chart
 from evalreport.report.charts.xy import Line
 from evalreport.report.figures import Figure, Key, Table, TableColumn, line_keys
+from evalreport.report.prose import listed
 from evalreport.report.view import DatasetView, TestSetView
 from evalreport.results import benefit
 from evalreport.results.geometry import Curve, heights
@@ -22,6 +23,20 @@ def meaning(view: DatasetView) -> str:
         f"Net benefit is the “{view.positive}” rows caught, less false alarms weighed by the "
         "threshold's odds, as a share of all rows."
     )
+
+
+def standing(view: DatasetView) -> str:
+    """A sentence on the net benefits of the first chosen model that has any, unless it is void."""
+    named = benefit.thresholds(view.dataset)
+    for model in [*view.chosen, *view.leaderboard]:
+        values = [
+            f"{number(score.value, view.internal.places(metric))} at {named[metric] * 100:g}%"
+            for metric, score in view.internal.scores(model).items()
+            if metric in named and score.value is not None
+        ]
+        if values and not view.dataset.models[model].void:
+            return f"{view.label(model)} has a net benefit of {listed(values)}."
+    return ""
 
 
 def _curves(models: Sequence[str], test_set: TestSetView) -> Mapping[str, Curve]:
@@ -43,11 +58,11 @@ def table(view: DatasetView, models: Sequence[str], test_set: TestSetView) -> Ta
     everyone, share = _everyone(curves, test_set)
     cuts, named = everyone.x, benefit.thresholds(view.dataset).values()
     step = round(cuts[-1], 1 if cuts[-1] > 0.5 else 6) / _LISTED_STEPS
-    listed = sorted({*(cut for cut in cuts[1:] if round(cut / step, 6).is_integer()), *named})
-    benefits = [(view.label(model), heights(curve, listed)) for model, curve in curves.items()]
-    benefits += [(_EVERYONE, heights(everyone, listed)), (_NO_ONE, [0.0] * len(listed))]
+    shown = sorted({*(cut for cut in cuts[1:] if round(cut / step, 6).is_integer()), *named})
+    benefits = [(view.label(model), heights(curve, shown)) for model, curve in curves.items()]
+    benefits += [(_EVERYONE, heights(everyone, shown)), (_NO_ONE, [0.0] * len(shown))]
     return Table.of(
-        TableColumn("Threshold", map(percent, listed)),
+        TableColumn("Threshold", map(percent, shown)),
         *(TableColumn(name, [number(y, decimals(share)) for y in ys]) for name, ys in benefits),
         key=test_set.titled("decision-curve"),
         title=test_set.titled("Net benefit"),
