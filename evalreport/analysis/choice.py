@@ -219,14 +219,14 @@ class Chooser:
 
     def _margin(self, model: str) -> float | None:
         """A model's strictest margin, or None unless it has one against each other contender."""
-        margins = [
-            min(
-                (p.margin for p in self.contest.comparisons if p.margin and {p.a, p.b} == pair),
-                default=0,
-            )
-            for pair in ({model, rival} for rival in self._rivals(model))
-        ]
+        margins = (self._margins.get(frozenset((model, r)), 0) for r in self._rivals(model))
         return min(margins, default=0) or None
+
+    @cached_property
+    def _margins(self) -> dict[frozenset[str], float]:
+        """The strictest margin of each pair that has one."""
+        pairs = ((p.margin, frozenset((p.a, p.b))) for p in self.contest.comparisons if p.margin)
+        return {pair: margin for margin, pair in sorted(pairs, key=lambda entry: -entry[0])}
 
     @cached_property
     def _most_at_stake(self) -> float:

@@ -8,13 +8,14 @@ from evalreport.analysis.best_set import Contest, contest_of
 from evalreport.analysis.choice import Chooser, Decision
 from evalreport.analysis.harms import disparities, harms
 from evalreport.analysis.later_tests import later_tests, overturned
-from evalreport.analysis.meaning import meaning
+from evalreport.results.meaning import meaning, restates_score
 from evalreport.analysis.selection import selected
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.gates import Gate
-from evalreport.results.rounding import decimals, number, score_text, with_interval
+from evalreport.results.places import primary_places, primary_text
+from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Conclusion, Selected
 from evalreport.results.wording import count, joined
 
@@ -122,6 +123,10 @@ class _Adviser:
             elif BASELINE in self.contest.models:
                 standing = f"beats {self._name(BASELINE)}, but it "
             text = f"{self._name(first)} {standing}{self.against(first)}"
+            # Where the best score is void, the reader wants to know what is wrong with the next.
+            sound = next((m for m in self.sound.models if m != BASELINE and m != first), None)
+            if self._is_void(first) and sound and self.caveats[sound]:
+                text += f"; {self._name(sound)} {self.against(sound)}"
             return Decision(f"Use no model on these scores yet: {text}.", [])
         rest = self._choose(clean, of_the_rest=True)
         flawed = next(model for model in useful if self.caveats[model])
@@ -132,26 +137,29 @@ class _Adviser:
         """The sentences after the decision: the top model's score, and its meaning."""
         chosen = decision.chosen
         model = chosen[0] if chosen else min(self._rivals, key=self._is_void)
-        score, name = self.dataset.primary(model), self._name(model)
+        name = self._name(model)
         if self._is_void(model):
-            yield f"The {self._metric} of {name}, {score_text(score)}, is void."
+            yield f"The {self._metric} of {name}, {primary_text(self.dataset, model)}, is void."
             return
         subject = "It" if len(self._rivals) == 1 or decision.ends_on_chosen else name
         yield (counts := meaning(self.dataset, model, subject))
-        text = f"{'It' if counts else subject} has {self._metric} {score_text(score)}"
-        baseline = self._incumbent if self._incumbent not in (None, model) else BASELINE
-        if baseline in self.contest.models:
-            places = decimals(score.value, score.low, score.high)
-            other = number(self.dataset.primary(baseline).value, places)
-            if baseline != self.dataset.baseline:
-                text += f", against {other} for guessing"
-            else:
-                text += f", against the baseline's {other}"
-                text += "" if baseline == BASELINE else f" ({self._name(baseline)})"
-        yield f"{text}."
+        if not (counts and restates_score(self.dataset)):
+            yield self._score(model, "It" if counts else subject)
         yield self._to_expect(model)
         if chosen:
             yield full_fit_gain(self.dataset, model)
+
+    def _score(self, model: str, subject: str) -> str:
+        """A sentence with a model's primary score, beside the one that it had to beat."""
+        text = f"{subject} has {self._metric} {primary_text(self.dataset, model)}"
+        baseline = self._incumbent if self._incumbent not in (None, model) else BASELINE
+        if baseline not in self.contest.models:
+            return f"{text}."
+        other = number(self.dataset.primary(baseline).value, primary_places(self.dataset, baseline))
+        if baseline != self.dataset.baseline:
+            return f"{text}, against {other} for guessing."
+        named = "" if baseline == BASELINE else f" ({self._name(baseline)})"
+        return f"{text}, against the baseline's {other}{named}."
 
     @cached_property
     def _picked_from(self) -> list[str]:
@@ -171,7 +179,7 @@ class _Adviser:
         if self.selected is None or (leader := self._picked_from[0]) == BASELINE:
             return ""
         score, (value, low, high) = self.dataset.primary(leader), vars(self.selected).values()
-        places = decimals(score.value, score.low, score.high)
+        places = primary_places(self.dataset, leader)
         is_slight = abs(value - (score.value or 0)) < _VISIBLE * (high - low)
         if is_slight or number(value, places) == number(score.value, places):
             return ""

@@ -9,7 +9,7 @@ from evalreport.analysis.harms import harms_of
 from evalreport.results.base import BASELINE
 from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult, shared_ranks
-from evalreport.results.rounding import score_text
+from evalreport.results.places import primary_text
 from evalreport.results.wording import joined
 
 
@@ -38,7 +38,7 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
     harmed = FINAL in held and any(harm.cohort == FINAL for harm in harms_of(dataset, chosen[0]))
     if FINAL in held and not harmed and not any(_reversal(dataset, FINAL, chosen)):
         contest = _contest(dataset, FINAL)
-        score, first = score_text(dataset.on(FINAL, chosen[0])), contest.models[0]
+        score, first = primary_text(dataset, chosen[0], FINAL), contest.models[0]
         if any(
             dataset.on(FINAL, model).value == dataset.on(FINAL, first).value for model in chosen
         ):
@@ -46,7 +46,7 @@ def later_tests(dataset: DatasetResult, chosen: Sequence[str]) -> Iterator[Later
         elif contest.verdict(first, chosen[0]) is None:
             yield LaterRemark(
                 f"On the final test set {dataset.spoken(first)} is ahead of "
-                f"{dataset.spoken(chosen[0])}, with {score_text(dataset.on(FINAL, first))} against "
+                f"{dataset.spoken(chosen[0])}, with {primary_text(dataset, first, FINAL)} against "
                 f"{score}, but the two could not be tested there.",
                 contradicts=True,
             )
@@ -70,7 +70,7 @@ def overturned(
     winners = [m for m in contest.models if contest.verdict(m, chosen[0]) == "better"]
     better = next((model for model in winners if model == held), winners[0])
     is_kept = better == held and not has_caveats(better)
-    scores = [score_text(dataset.on(FINAL, model)) for model in (better, chosen[0])]
+    scores = [primary_text(dataset, model, FINAL) for model in (better, chosen[0])]
     text = (
         f"{f'Keep {name(better)} for now' if is_kept else 'Use no model on these scores yet'}: "
         f"{name(chosen[0])} was the choice before the final test set, but there {name(better)} "
@@ -101,7 +101,7 @@ def _falls(
 
 
 def _score(dataset: DatasetResult, cohort: str, model: str) -> str:
-    return f"{score_text(dataset.on(cohort, model))} {dataset.where(cohort)}"
+    return f"{primary_text(dataset, model, cohort)} {dataset.where(cohort)}"
 
 
 def _contest(dataset: DatasetResult, cohort: str) -> Contest:
@@ -123,7 +123,7 @@ def _reversal(dataset: DatasetResult, cohort: str, chosen: Sequence[str]) -> Ite
         better = beaten_by[beaten]
         yield LaterRemark(
             f"{subject} disagrees: there {name(better)} beats {name(beaten)}, with "
-            f"{score_text(dataset.on(cohort, better))} against "
-            f"{score_text(dataset.on(cohort, beaten))}.",
+            f"{primary_text(dataset, better, cohort)} against "
+            f"{primary_text(dataset, beaten, cohort)}.",
             contradicts=True,
         )

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from evalreport.cli.terminal import inert
 from evalreport.report import against, standing, verdicts
-from evalreport.report.families import families, methods
+from evalreport.report.families import families, rule
 from evalreport.report.formats import p_text
 from evalreport.report.view import DatasetView, dataset_views
 from evalreport.results.ranking import Ranking
@@ -105,7 +105,7 @@ def _in_full(view: DatasetView) -> Iterator[str]:
     yield from _leaderboard(view, view.dataset.models)
     for family in families(view):
         pairs, places = family.pairs, verdicts.places_for(family.pairs)
-        method = methods(view, pairs)
+        method = rule(view, pairs)
         title = family.title if family.names_methods else f"{family.title}: {method}"
         yield ""
         yield from prose(f"{title}. Differences in {view.metric_title(pairs[0].metric)}:")
@@ -156,21 +156,20 @@ def _cohorts(view: DatasetView, models: Sequence[str]) -> list[str]:
 def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
     """Terminal lines for a table of the leading model's comparisons.
 
-    The title names the first pair's test method. A row names its method only if that differs.
+    A row names its test only if that differs from the first pair's.
     """
     if not pairs:
         return []
-    usual, rows = view.method_title(pairs[0].method), []
+    usual, rows = rule(view, pairs[:1]), []
     for pair in pairs:
         places = verdicts.places_for(other for other in pairs if other.metric == pair.metric)
         claim, difference, support = _pair(view, pair, places)
         if pair.metric != view.dataset.primary_metric:
             claim += f", on {view.metric_title(pair.metric)}"
-        method = view.method_title(pair.method)
-        unusual = method if pair.tested and method != usual else ""
+        unusual = rule(view, [pair]) if pair.tested and rule(view, [pair]) != usual else ""
         rows.append([claim, difference, "; ".join(filter(None, [support, unusual]))])
-    adjusted = "adjusted intervals; " if pairs[0].low_adjusted is not None else ""
-    title = f"{view.label(view.leader)} ({adjusted}{usual}):"
+    adjusted = "adjusted " if pairs[0].low_adjusted is not None else ""
+    title = f"{view.label(view.leader)} ({adjusted}{view.intervals(pairs[0].method)}):"
     return ["", *prose(title), *table(rows, numbers=1)]
 
 

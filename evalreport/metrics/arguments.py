@@ -46,9 +46,15 @@ def _cost(false_positive: float | str, false_negative: float | str) -> Metric:
         if not isinstance(price, str) and price != 0:
             _number(name, price, 0, math.inf)
     columns = tuple(price for price in given.values() if isinstance(price, str))
+    alarm, miss = (
+        f"the row's “{price}”" if isinstance(price, str) else f"{price:,.12g}"
+        for price in given.values()
+    )
+    meaning = f"the mean cost of a row, where a false alarm costs {alarm} and a miss {miss}"
     return loss(
         "Cost",
-        "what false alarms and misses cost, on average for each row",
+        # A meaning is a format string, and a column's name may have braces.
+        meaning.replace("{", "{{").replace("}", "}}"),
         operating.cost(**given),
         columns=columns,
     )

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from evalreport.report import verdicts
 from evalreport.report.blocks import Blocks
+from evalreport.report.families import rule
 from evalreport.report.figures import Cell, Footnote, NotedCell, Table, TableColumn, folded, headed
 from evalreport.report.view import DatasetView, TestSetView
+from evalreport.results.base import BASELINE
 from evalreport.results.scores import Comparison
 from evalreport.results.wording import count, joined
 
@@ -28,7 +30,7 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     foremost = {*rivals[:3], view.dataset.conclusion.beaten_by.get(model), view.baseline}
     shown = [pair for pair in pairs if not view.crowded or pair.b in foremost]
     hidden = [pair for pair in pairs if view.crowded and pair.b not in foremost]
-    table = _table(view, shown, _legend(view, "this model"))
+    table = _table(view, shown, _legend(view, "this model", shown or pairs))
     yield from headed("Against the others", [table], key="against-the-others")
     if hidden:
         more = count(len(hidden), "more comparison")
@@ -41,30 +43,63 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield replace(folded(more, [_table(view, hidden)]), stand_in=away)
 
 
+def to_settle(view: DatasetView, model: str) -> str:
+    """A line on how much data would tell a model from its best undecided rival, or ""."""
+    pairs = sound_pairs(view, model, view.pairs_by_model[model])
+    pair = next((pair for pair in pairs if pair.next_step and pair.next_step.needed), None)
+    if pair is None or pair.next_step is None:
+        return ""
+    step = pair.next_step
+    return (
+        f"About {step.needed:,} {step.unit} (now {step.available:,}) would tell it from "
+        f"{view.dataset.spoken(pair.b)}, if the gap holds."
+    )
+
+
+def sound_pairs(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list[Comparison]:
+    """A model's comparisons on the primary metric. A verdict on a void score means nothing."""
+    dataset = view.dataset
+    return [
+        pair
+        for pair in pairs_of(view, model, pairs)
+        if pair.metric == dataset.primary_metric
+        and not (dataset.models[pair.a].void or dataset.models[pair.b].void)
+    ]
+
+
+def verdicts_on(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+    """What follows a model's name to give the verdicts of its `pairs`, or "" if there are none."""
+    clauses = []
+    for word, relation in verdicts.RELATIONS.items():
+        rivals = dict.fromkeys(pair.b for pair in pairs if verdicts.word(pair) == word)
+        if rivals:
+            names = [view.label(m) if m != BASELINE else view.dataset.spoken(m) for m in rivals]
+            clauses.append(f"{relation} {joined(names, 'models')}")
+    return "; it ".join(clauses)
+
+
 def on_cohort(view: DatasetView, test_set: TestSetView) -> list[Table]:
     """Tables of comparisons on a cohort: the leader's, and any beaten recommended model's."""
     tables = []
     for model in dict.fromkeys([view.leader, *view.dataset.conclusion.recommended]):
         pairs = pairs_of(view, model, test_set.cohort.comparisons)
         if pairs and (model == view.leader or any(pair.verdict == "worse" for pair in pairs)):
-            clauses = []
-            for word, relation in verdicts.RELATIONS.items():
-                rivals = [view.label(pair.b) for pair in pairs if verdicts.word(pair) == word]
-                if rivals:
-                    clauses.append(f"{relation} {joined(rivals, 'models')}")
-            name = view.label(model)
-            lead = f"On these rows alone, {name} {'; it '.join(clauses)}."
-            table = _table(view, pairs, _legend(view, name), advise=False)
+            name, said = view.label(model), verdicts_on(view, sound_pairs(view, model, pairs))
+            lead = f"On these rows alone, {name} {said}." if said else ""
+            table = _table(view, pairs, _legend(view, name, pairs), advise=False)
             tables.append(replace(table, key="differences", title="differences", lead=lead))
     return tables
 
 
-def _legend(view: DatasetView, subject: str) -> str:
-    return (
-        f"Verdicts are about {subject}. A difference is its score minus the other's, with the "
-        f"{view.level} interval. Where there is a p, both are adjusted for the pair's family. "
-        "Inconclusive does not mean equal."
-    )
+def _legend(view: DatasetView, subject: str, pairs: Sequence[Comparison]) -> str:
+    metrics = {pair.metric for pair in pairs}
+    score = view.dataset.metrics[pairs[0].metric].spoken if len(metrics) == 1 else "score"
+    intervals = view.intervals(*(pair.method for pair in pairs))
+    text = f"Differences in {score} are {subject} minus the other, with {intervals}"
+    adjusted = any(pair.p_adjusted is not None for pair in pairs)
+    text += " that allow for several pairs being tested." if adjusted else "."
+    undecided = any(pair.tested and pair.verdict == "inconclusive" for pair in pairs)
+    return text + " Inconclusive does not mean equal." * undecided
 
 
 def _table(
@@ -82,12 +117,14 @@ def _table(
             cell.text, [verdicts.support(pair, with_p=True), Footnote(pair.note)], cell.style
         )
 
-    methods = [Cell(view.metric_title(p.metric), view.method_title(p.method)) for p in pairs]
+    # Only where a rival has several rows, or the metric is another, must a row say what it tests.
+    is_mixed = len({pair.b for pair in pairs}) < len(pairs) or len(places) > 1
+    tests = [Cell(view.metric_title(pair.metric), rule(view, [pair])) for pair in pairs]
     return Table.of(
         TableColumn("Against", [view.cell(pair.b) for pair in pairs]),
         TableColumn("Verdict", map(verdict, pairs), prose=True),
         TableColumn("Difference", [verdicts.difference_cell(p, places[p.metric]) for p in pairs]),
         TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
-        TableColumn("Metric and method", methods, prose=True),
+        TableColumn("Compared on", tests, prose=True) if is_mixed else None,
         notes=[*legend, verdicts.TO_SETTLE] if advised else legend,
     )

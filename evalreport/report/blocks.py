@@ -64,7 +64,7 @@ class Subheading(Block):
 @dataclass(frozen=True)
 class Bullets(Block):
     content: Sequence[Text]
-    style: Literal["", "checks"] = ""
+    style: Literal["", "checks", "references"] = ""
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Callout(Block):
 @dataclass(frozen=True)
 class Callouts(Block):
     content: Sequence[Block | None]
-    style: Literal["", "gates", "brief"] = ""
+    style: Literal["", "brief"] = ""
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Grid(Block):
 class Box(Block):
     """Blocks that stay together. The styles `half` and `full` set its width in a `Grid`."""
 
-    style: Literal["half", "full", "folded", "sliced"]
+    style: Literal["half", "full", "folded", "sliced", "summary"]
     content: Sequence[Block | None]
 
 

@@ -62,12 +62,17 @@ def _subject(view: DatasetView, pairs: Sequence[Comparison], facing: bool) -> st
     if facing:
         who = f"{count(len(pairs), 'model')} against {view.label(first.b)}"
     margin = f", within {first.margin:g}" if first.margin else ""
-    return f"{who}, on {view.metric_title(first.metric)}{margin} ({methods(view, pairs)})"
+    return f"{who}, on {view.metric_title(first.metric)}{margin} ({rule(view, pairs)})"
 
 
-def methods(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+def rule(view: DatasetView, pairs: Sequence[Comparison]) -> str:
+    """What tells these pairs' test from another. Our own rules are named only under Method."""
     tested = [pair for pair in pairs if pair.difference is not None] or pairs
-    return "; ".join(map(view.method_title, dict.fromkeys(pair.method for pair in tested)))
+    names = (
+        "Default test" if view.dataset.methods[pair.method].own else view.method_title(pair.method)
+        for pair in tested
+    )
+    return "; ".join(dict.fromkeys(names))
 
 
 def _best_first(view: DatasetView, pairs: Sequence[Comparison], *, turn: bool) -> list[Comparison]:

@@ -19,26 +19,6 @@ def score_span(low: float | None, high: float | None, places: int) -> str:
     return "exact" if low is not None and low == high else span(low, high, places)
 
 
-def ordinary(scores: Sequence[Score], among: Sequence[Score]) -> list[Score]:
-    """The `scores` that are not tiny beside the median of `among`, or else all of them."""
-    needs = [decimals(s.value, s.low, s.high) for s in among if s.value is not None]
-    usual = median_low(needs or [0])
-    return [
-        s
-        for s in scores
-        if not dwarfed(s.value, s.low, s.high, usual)
-        and decimals(s.value, s.low, s.high) <= max(usual, MOST_PLACES)
-    ] or list(scores)
-
-
-def shared_places(scores: Iterable[Score]) -> int:
-    """One number of decimals for a column of scores, so that their points line up."""
-    valued = [score for score in scores if score.value is not None]
-    ranged = [s for s in valued if s.low is not None and s.high is not None and s.low < s.high]
-    setting = ordinary(ranged or valued, valued)
-    return max((decimals(s.value, s.low, s.high) for s in setting), default=3)
-
-
 def and_more(left_out: int) -> list[str]:
     """A list with the sentence "And N more.", or an empty list if nothing was left out."""
     return [f"And {left_out:,} more."] if left_out > 0 else []

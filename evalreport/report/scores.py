@@ -12,8 +12,7 @@ from evalreport.results.rounding import number, own_places, with_interval
 from evalreport.results.scores import Score
 
 _POOLED = (
-    "Pooled: a test fold is too small for this score, so it comes from all of a repeat's "
-    "predictions together, not from a mean of folds."
+    "Pooled: the test folds are too small for this score, so it is taken on all of them together."
 )
 
 
@@ -32,6 +31,32 @@ def score_cell(score: Score | None, places: int, style: str = "") -> NotedCell:
     if score.aggregation == "pooled":
         detail += [", pooled", Footnote(_POOLED)]
     return NotedCell(number(score.value, places), detail, style)
+
+
+def train_cell(score: Score, places: int) -> Cell:
+    if score.train is None:
+        return Cell("not available", style="quiet")
+    places = own_places(score.value, score.low, score.high, places)
+    return Cell(number(score.train, places), score_span(score.train_low, score.train_high, places))
+
+
+def is_trained(view: DatasetView, model: str) -> bool:
+    """Whether a model has scores on training rows, which one from elsewhere lacks."""
+    return any(score.train is not None for score in view.internal.scores(model).values())
+
+
+def on_test_rows(view: DatasetView) -> str:
+    """The suffix " on test rows", or "" for graded items, which have no training rows."""
+    return "" if view.dataset.graded else " on test rows"
+
+
+def definition(view: DatasetView, metric: str, *, with_direction: bool = False) -> str:
+    """A sentence on what a metric is. Without a direction it is "" for a user's own metric."""
+    title, meaning = view.metric_title(metric), view.dataset.metrics[metric].meaning
+    if not with_direction:
+        return f"{title} is {meaning}." if meaning else ""
+    opening = f"{title} is {meaning};" if meaning else f"For {title},"
+    return f"{opening} {view.direction(metric)}."
 
 
 def heading(view: DatasetView, metric: str) -> Cell:

@@ -19,8 +19,7 @@ RELATIONS = {
     UNTESTED: "was not tested against",
 }
 TO_SETTLE = (
-    "“To settle” is an estimate: the size of dataset that would probably decide the pair if "
-    "the observed gap holds, and any difference that is now found four times in five."
+    "“To settle” estimates the size of dataset that would decide the pair, if the gap holds."
 )
 
 
@@ -90,7 +89,7 @@ def to_settle(pair: Comparison) -> Cell:
     size = number(step.detectable, decimals(None, 0, step.detectable))
     return Cell(
         f"about {step.needed:,} {step.unit}" if step.needed else "out of reach",
-        f"now detects {size}" if step.detectable else "",
+        f"a gap of {size} would likely show now" if step.detectable else "",
     )
 
 

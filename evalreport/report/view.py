@@ -7,7 +7,7 @@ from functools import cached_property
 from evalreport.report.blocks import Link
 from evalreport.report.charts.kinds import GREY
 from evalreport.report.figures import LONGEST_KEY, Cell
-from evalreport.report.formats import level, ordinary, shared_places
+from evalreport.report.formats import level
 from evalreport.report.text import distinct
 from evalreport.results import Results
 from evalreport.results.base import BASELINE
@@ -15,7 +15,8 @@ from evalreport.results.cohorts import FINAL, Cohort
 from evalreport.results.curves import Curves
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.models import ModelResult, Validation
-from evalreport.results.rounding import own_places, with_interval
+from evalreport.results.places import column_places
+from evalreport.results.rounding import number, own_places, with_interval
 from evalreport.results.scores import MANY_MODELS, Comparison, Score
 from evalreport.results.wording import count
 
@@ -71,23 +72,15 @@ class TestSetView:
         return curves if curves and model != BASELINE else Curves(classes=[])
 
     def places(self, metric: str = "") -> int:
-        """The decimal places for a metric, by default the primary one.
-
-        The internal primary score takes them from the best model whose score is not tiny. The
-        baseline is ignored, since its interval is often the narrowest.
-        """
+        """The decimal places for a metric, by default the primary one."""
         metric = metric or self.dataset.primary_metric
-        if self.is_internal and metric == self.dataset.primary_metric and self._best_scores:
-            return shared_places(self._best_scores[:1])
-        scores = {model: self.scores(model).get(metric, Score()) for model in self.dataset.models}
-        rivals = [s for model, s in scores.items() if model != BASELINE and s.value is not None]
-        return shared_places(rivals or scores.values())
+        if metric not in self._places:
+            self._places[metric] = column_places(self.dataset, metric, self.name)
+        return self._places[metric]
 
     @cached_property
-    def _best_scores(self) -> list[Score]:
-        ranked = self.dataset.ranked()
-        rivals = [self.primary(model) for model in ranked if model != BASELINE]
-        return ordinary(rivals, [*map(self.primary, ranked)])
+    def _places(self) -> dict[str, int]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -270,6 +263,10 @@ class DatasetView:
         """The decimals of one model's primary score."""
         score, shared = self.dataset.primary(model), self.internal.places()
         return own_places(score.value, score.low, score.high, shared)
+
+    def primary_value(self, model: str) -> str:
+        """One model's primary score, without its interval."""
+        return number(self.dataset.primary(model).value, self.primary_places(model))
 
     def primary_text(self, model: str) -> str:
         score = self.dataset.primary(model)

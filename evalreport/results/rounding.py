@@ -44,7 +44,15 @@ def own_places(value: float | None, low: float | None, high: float | None, share
     """A score's decimal places: its column's `shared` ones, unless it is of quite another size."""
     alone = decimals(value, low, high)
     differs = dwarfed(value, low, high, shared) or (value and alone < shared - _SLACK)
-    return alone if differs else shared
+    places = alone if differs else shared
+    # An interval that is rounded to a point would pass for certainty.
+    return places if low is None or high is None else places_apart(low, high, places)
+
+
+def places_apart(a: float, b: float, places: int) -> int:
+    """The fewest decimals, from `places` on, at which two numbers that differ print differently."""
+    candidates = range(places, MOST_PLACES + 1)
+    return next((n for n in candidates if f"{a:.{n}f}" != f"{b:.{n}f}"), places)
 
 
 def number(value: float | None, places: int | None = None, *, signed: bool = False) -> str:

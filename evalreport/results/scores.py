@@ -85,6 +85,8 @@ class MethodInfo(Record):
     """Its name and citations, as the methods paragraph first gives them."""
     short_phrase: str = ""
     """Its name on later mentions in the methods paragraph."""
+    own: bool = False
+    """Whether the rule is evalreport's own, so that its title means nothing outside Method."""
     by_split: bool = False
     """Whether it uses only the splits' scores, and not single rows."""
 

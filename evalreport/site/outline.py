@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from evalreport import topics
-from evalreport.report.blocks import Blocks, Fact, Facts, Link, Only
+from evalreport.report.blocks import Blocks
 from evalreport.report.section import CardSection, DatasetSection, Section
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
@@ -16,10 +16,12 @@ from evalreport.site.sections import (
     curves,
     data,
     findings,
+    leaderboard,
     method,
     mistakes,
     pipeline,
     scores,
+    summary,
     variation,
 )
 
@@ -37,60 +39,85 @@ def _with_topics(shared: Sequence[_Section], kind: type[_Section]) -> list[_Sect
     return [section for _, section in sorted(placed, key=lambda entry: entry[0])]
 
 
-def _card_at_a_glance(view: DatasetView, model: str) -> Blocks:
-    """Each section's answer in a line, with a link to it."""
-    lines = []
-    for section in CARD:
-        if section.glance:
-            link = Link(section.title, view.name, model, section=section.key)
-            lines.append(Fact([link], section.glance(view, model)))
-    yield Only("html", [Facts(lines, style="glance")])
+def _leaderboard(view: DatasetView) -> Blocks:
+    """All that stands between the decision and the comparisons."""
+    yield leaderboard.figure(view)
+    yield from conclusion.support(view)
+    yield from findings.warnings_of_dataset(view)
+    yield from summary.of_dataset(DATASET, view)
+    yield from findings.folded_of_dataset(view)
+    yield from authored.question(view)
+    yield from scores.of_dataset(view)
 
 
-DATASET = _with_topics(
+DATASET: list[DatasetSection] = _with_topics(
     [
-        DatasetSection("", "", conclusion.of_dataset),
-        DatasetSection("", "", findings.of_dataset),
-        DatasetSection("", "", authored.question),
-        DatasetSection("leaderboard", "Leaderboard", scores.of_dataset),
-        DatasetSection("comparisons", "Comparisons", comparisons.of_dataset),
-        DatasetSection("final", "Final test set", cohorts.final_of_dataset),
-        DatasetSection("external", "External validation", cohorts.external_of_dataset),
+        DatasetSection("", "", lambda view: findings.voids([view])),
+        DatasetSection("", "", conclusion.decision),
+        DatasetSection("", "", lambda view: findings.failures([view])),
+        DatasetSection("leaderboard", "Leaderboard", _leaderboard),
+        DatasetSection(
+            "comparisons", "Comparisons", comparisons.of_dataset, question="Is the gap real?"
+        ),
+        DatasetSection(
+            "final",
+            "Final test set",
+            cohorts.final_of_dataset,
+            question="Does the choice hold up?",
+        ),
+        DatasetSection(
+            "external",
+            "External validation",
+            cohorts.external_of_dataset,
+            question="Does it work elsewhere?",
+        ),
         DatasetSection("curves", "Curves", curves.of_dataset),
         DatasetSection("variation", "Stability and cost", variation.of_dataset),
         DatasetSection("data", "Data", data.of_dataset),
-        DatasetSection("method", "Method", method.of_dataset),
+        DatasetSection("method", "Method", method.of_dataset, question="How was it tested?"),
     ],
     DatasetSection,
 )
 
-CARD = _with_topics(
+_TOP_OF_CARD = [
+    CardSection("", "", findings.voiding_of_model),
+    CardSection("", "", conclusion.of_model),
+    CardSection("", "Failed gates", findings.failed_gates_of_model),
+]
+
+CARD: list[CardSection] = _with_topics(
     [
-        CardSection("", "", findings.voiding_of_model),
-        CardSection("", "", conclusion.of_model),
-        CardSection("", "", _card_at_a_glance),
-        CardSection("", "Gates", findings.gates_of_model),
+        *_TOP_OF_CARD,
+        CardSection("", "", lambda view, model: summary.of_model(CARD, view, model)),
+        CardSection("", "", conclusion.key_of_model),
         CardSection("", "Findings", findings.of_model),
         CardSection("", "About", authored.summary),
         CardSection("use", "Use and limits", authored.use_and_limits),
         CardSection("", "", authored.unwritten),
-        CardSection("scores", "Scores", scores.of_model),
-        CardSection("final", "Final test set", cohorts.final_of_model),
-        CardSection("external", "External validation", cohorts.external_of_model),
+        CardSection("scores", "Scores", scores.of_model, question="How good is it?"),
+        CardSection(
+            "final", "Final test set", cohorts.final_of_model, question="Does the score hold up?"
+        ),
+        CardSection(
+            "external",
+            "External validation",
+            cohorts.external_of_model,
+            question="Does it work elsewhere?",
+        ),
         CardSection("mistakes", "Where it goes wrong", mistakes.of_model),
         CardSection("curves", "Curves", curves.of_model),
         CardSection("pipeline", "Pipeline", pipeline.of_model),
         CardSection("data", "Data", data.of_model),
+        CardSection("method", "Method", method.of_model, question="How was it tested?"),
     ],
     CardSection,
 )
 
 # A baseline is a yardstick, and nobody ships it.
 _BASELINE_CARD = [
-    CardSection("", "", findings.voiding_of_model),
-    CardSection("", "", conclusion.of_model),
-    CardSection("", "Gates", findings.gates_of_model),
-    CardSection("", "About", authored.summary),
+    *_TOP_OF_CARD,
+    CardSection("", "", authored.summary),
+    CardSection("", "", scores.of_baseline),
 ]
 
 

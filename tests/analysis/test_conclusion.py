@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.analysis.conclusion import conclude
-from evalreport.analysis.meaning import whole_for
+from evalreport.results.meaning import whole_for
 from evalreport.results.cohorts import Cohort
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of

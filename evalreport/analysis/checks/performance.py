@@ -2,7 +2,8 @@
 
 from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, warning
 from evalreport.results.cohorts import FINAL
-from evalreport.results.rounding import score_text, with_interval
+from evalreport.results.places import primary_text
+from evalreport.results.rounding import with_interval
 from evalreport.results.wording import joined
 
 
@@ -17,8 +18,8 @@ def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
     claim = "It does worse than" if pair.verdict == "worse" else "It is not shown to beat"
     is_outside = evaluated.experiment.dataset.task.is_binary and not evaluated.model.learner.trains
     hopeful = pair.difference * evaluated.metric.sign > 0
-    if not pair.tested and pair.note:
-        fix = pair.note
+    if not pair.tested:
+        fix = pair.note or ""
     elif hopeful:
         fix = "More test rows could settle it."
     elif pair.verdict == "worse" and evaluated.metric.needs != "values" and is_outside:
@@ -26,7 +27,7 @@ def no_better_than_baseline(evaluated: Evaluated) -> Remarks:
     else:
         fix = "Try other features or another model."
     guess = evaluated.dataset.naive_baseline or "a guess that ignores the features"
-    return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}")]
+    return [warning(f"{claim} {guess}. {evaluated.metric.title}: {gap}. {fix}".strip())]
 
 
 @model_check("weak-cohort")
@@ -34,18 +35,18 @@ def weak_cohort(evaluated: Evaluated) -> Remarks:
     dataset, name = evaluated.dataset, evaluated.name
     if not dataset.cohorts:
         return None
-    remarks, weak, inner = [], [], dataset.primary(name)
-    for key, cohort in dataset.cohorts.items():
-        where = "on the final test set" if key == FINAL else f"in {cohort.title}"
+    remarks, weak = [], []
+    for key in dataset.cohorts:
+        where = dataset.where(key)
         if reason := evaluated.result.validation(key).reason:
             remarks.append(warning(f"It has no scores {where}. {reason}"))
         elif dataset.falls(key, name):
-            weak.append(f"{score_text(dataset.on(key, name))} {where}")
+            weak.append(f"{primary_text(dataset, name, key)} {where}")
     if weak:
         info = evaluated.metric.info
         remarks.append(
             warning(
-                f"{info.title} {info.worsens} from {score_text(inner)} to "
+                f"{info.title} {info.worsens} from {primary_text(dataset, name)} to "
                 f"{joined(weak, 'sets')}. Expect no better on rows like those."
             )
         )

@@ -11,6 +11,7 @@ FOLDS = Method(
     "rows",
     MethodInfo(
         title="Rows, training and luck",
+        own=True,
         phrase="each test row's influence on the score (Bayle et al., 2020), with evalreport's "
         "own allowances for shared training rows and for variation between fits, which "
         "were set by simulation",
@@ -26,6 +27,7 @@ STRETCHES = Method(
     "rows_in_time",
     MethodInfo(
         title="Stretches of time",
+        own=True,
         phrase="evalreport's own approximate variance over three stretches of each test period, "
         "which was set by simulation and takes the periods to be alike",
         description="Rows that are near in time resemble each other, so each test fold is cut into "
@@ -40,6 +42,7 @@ TEST_ROWS = Method(
     "test_rows",
     MethodInfo(
         title="Influence of the test rows",
+        own=True,
         phrase=f"{_SANDWICH}, from each test row's influence on the score",
         short_phrase="the rows' influences in the same way",
         description="Measures how much each test row moves a score or a difference, by resampling "
@@ -52,6 +55,7 @@ TEST_GROUPS = Method(
     "test_groups",
     MethodInfo(
         title="Influence of the test groups",
+        own=True,
         phrase=f"{_SANDWICH}, from the influence of each group or period of test rows",
         short_phrase="the groups' influences in the same way",
         description="Rows of one group or period resemble each other, so those are counted, not "
@@ -64,6 +68,7 @@ ITEMS = Method(
     "items",
     MethodInfo(
         title="Jackknife of the items",
+        own=True,
         phrase="the jackknife (Efron and Stein, 1981) over items or their groups, with any "
         "spread between runs added",
         description="An item's samples are averaged first. Items, or their groups, are then left "

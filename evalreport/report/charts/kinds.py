@@ -77,6 +77,8 @@ class IntervalRow(Item):
     baseline: float | None = None
     # If the value is off the scale, the edge of an `IntervalChart` where an arrow replaces it.
     beyond: Literal["", "left", "right"] = ""
+    # In an `IntervalChart`, the name of the group of rows that this one begins.
+    heading: str = ""
 
 
 class IntervalChart(Chart):

@@ -37,11 +37,13 @@ from evalreport.report.charts.vega import (
 # A line of text, and whether it is muted (grey).
 _Line = tuple[str, bool]
 _LEADING = 15
+# In pixels: the line of a heading or a repeated axis, and the most between two axes.
+_HEADING, _AXIS_EVERY = 30, 420
 # Text widths in pixels: beside a wide plot, above a narrow one, and beside a narrow one.
 _BESIDE, _ABOVE, _TIGHT = 232, NARROW - 6, 138
 
 
-def _x(field: str, title: str, ticks: int, *, padding: int = 14, **options: Any) -> Spec:
+def _x(field: str, title: str | None, ticks: int, *, padding: int = 14, **options: Any) -> Spec:
     return quantitative(field, scale=around(padding), axis=axis(title, ticks=ticks, **options))
 
 
@@ -111,30 +113,57 @@ def _arrows(data: Sequence[Datum], plot: float) -> Spec:
     return layer(heads, arrows, x=LEFT, y=TOP, shape=shape, description=TIP, **OUTLINED)
 
 
+def _starts(
+    rows: Sequence[IntervalRow], steps: Sequence[int], *, axis_beside: bool
+) -> tuple[list[int], list[int]]:
+    """Where each row starts, and the heights at which a tall chart repeats its axis.
+
+    With `axis_beside`, a heading and an axis share a line.
+    """
+    starts: list[int] = []
+    axes: list[int] = []
+    is_tall, top = sum(steps) > _AXIS_EVERY, 0
+    for place, (row, step) in enumerate(zip(rows, steps, strict=True)):
+        # The chart's own axis is near enough to the last rows.
+        is_due = not axes or (top - axes[-1] > _AXIS_EVERY and sum(steps[place:]) > _AXIS_EVERY / 3)
+        if is_tall and (is_due or (row.heading and axis_beside)):
+            top += _HEADING
+            axes.append(top)
+            top += _HEADING * bool(row.heading and not axis_beside)
+        elif row.heading:
+            top += _HEADING
+        starts.append(top)
+        top += step
+    return starts, axes
+
+
 def intervals(chart: kinds.IntervalChart) -> Spec:
     rows, wide = chart.rows, chart.wide
     names = _names(rows, _BESIDE if wide else _ABOVE)
     numbers = [*map(_numbers, rows)]
     if wide:
-        steps = [
-            _LEADING * max(2, *map(len, both)) + 10 for both in zip(names, numbers, strict=True)
-        ]
+        steps = [_LEADING * max(map(len, both)) + 8 for both in zip(names, numbers, strict=True)]
     else:
         names = [name + _numbers_above(row) for name, row in zip(names, rows, strict=True)]
         steps = [_LEADING * len(lines) + 30 for lines in names]
-    ends = zip(accumulate(steps), steps, strict=True)
-    tops = [end - (step / 2 if wide else 14) for end, step in ends]
+    starts, axes = _starts(rows, steps, axis_beside=wide)
+    tops = [at + (step / 2 if wide else step - 14) for at, step in zip(starts, steps, strict=True)]
     placed = list(zip(rows, tops, strict=True))
-    left, right = max(130, _widest(names) + 18), _widest(numbers) + 24
-    plot, height = WIDE - left - right if wide else NARROW - 2, sum(steps)
+    headed = [_normal([row.heading]) for row in rows]
+    left, right = max(130, _widest([*names, *headed]) + 18), _widest(numbers) + 24
+    plot, height = WIDE - left - right if wide else NARROW - 2, starts[-1] + steps[-1]
 
     data = [{**_dot(row, top), "series": row.label} for row, top in placed if not row.beyond]
     far = [{**_dot(row, top), "series": row.label} for row, top in placed if row.beyond]
 
-    def x(field: str) -> Spec:
+    def x_axis(field: str, title: str | None, **options: Any) -> Spec:
         ticks, padding = 6 if wide else 5, 34 if far else 14
         # A narrow plot has no margin for a tick's label to overhang.
-        return _x(field, chart.x_title, ticks, padding=padding, grid=wide, labelBound=not wide)
+        return _x(field, title, ticks, padding=padding, labelBound=not wide, **options)
+
+    def x(field: str) -> Spec:
+        # Where the axis is repeated, each copy has a layer of its own.
+        return x_axis(field, chart.x_title, grid=wide) | ({"axis": None} if axes else {})
 
     def upright(values: Datum, marks: Spec, **across: Spec) -> Spec:
         # On a narrow screen a full-height guide would run through the names.
@@ -157,13 +186,23 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
     ]
     if far:
         layers.append(_arrows(far, plot))
+    if axes:
+        copies = [x_axis("value", None, grid=False, orient="top", offset=-at) for at in axes]
+        for copy in [x_axis("value", chart.x_title, grid=wide), *copies]:
+            layers.append(layer([{"value": data[0]["value"]}], mark("rule", opacity=0), x=copy))
+    headings = [
+        text(row.heading, -left if wide else 0, at - 11)
+        for row, at in zip(rows, starts, strict=True)
+    ]
+    layers.append(words(headings, align="left", fontWeight="bold"))
+    apart = {"resolve": {"axis": {"x": "independent"}}} if axes else {}
     if wide:
         layers += _text_layers(zip(names, repeat(-left), tops))
         layers += _text_layers(zip(numbers, repeat(plot + 18), tops))
-        return framed(layers, WIDE, height, left=left, right=right, top=2, bottom=44)
+        return framed(layers, WIDE, height, left=left, right=right, top=2, bottom=44) | apart
     middles = [top - 11.5 - _LEADING * len(n) / 2 for n, top in zip(names, tops, strict=True)]
     layers += _text_layers(zip(names, repeat(0), middles))
-    return framed(layers, NARROW, height, left=1, right=1, bottom=44)
+    return framed(layers, NARROW, height, left=1, right=1, bottom=44) | apart
 
 
 def dots(chart: kinds.DotChart) -> Spec:

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from evalreport.report import verdicts
-from evalreport.report.blocks import Block, Blocks, Bullets, Details, Paragraph, Styled
+from evalreport.report import against, verdicts
+from evalreport.report.blocks import Blocks, Bullets, Details, Paragraph, Styled
 from evalreport.report.charts.kinds import IntervalChart, IntervalRow
-from evalreport.report.families import FamilyView, families, methods
+from evalreport.report.families import FamilyView, families, rule
 from evalreport.report.figures import (
     Cell,
     Figure,
     Table,
     TableColumn,
     folded,
+    for_export,
     headed,
-    introduced,
     wide_figure,
 )
 from evalreport.report.formats import p_text
@@ -33,34 +34,52 @@ def of_dataset(view: DatasetView) -> Blocks:
     all_families = families(view)
     if not all_families:
         return
-    blocks: list[Block | None] = []
-    table = _side_by_side(view, all_families)
-    if table:
-        blocks += headed("Verdicts side by side", [table], key="verdicts-side-by-side")
+    yield Paragraph(_answer(view))
+    side_by_side = _side_by_side(view, all_families)
+    if side_by_side:
+        yield from headed("Verdicts side by side", [side_by_side], key="verdicts-side-by-side")
+    # A chart is for what the study asked of its models. Those against the baseline get a table.
+    charted = [f for f in all_families if f.name not in (BASELINE, GUESSING)] or all_families[:1]
     for family in all_families:
-        content = _family(view, family)
-        if family.name == GUESSING or (family.name == BASELINE and view.crowded):
+        content = _family(view, family, with_chart=family in charted)
+        if family not in charted or view.crowded:
             tally = Counter(map(verdicts.word, family.pairs))
-            content = [folded(", ".join(f"{n:,} {word}" for word, n in tally.items()), content)]
-        blocks += headed(family.title, content)
-    yield from introduced(
-        f"Models are tested on the same {view.row}s, so each pair is compared directly. "
-        "“Inconclusive” means that these data cannot tell two models apart, not that they are "
-        "equal.",
-        blocks,
-    )
+            counts = ", ".join(f"{n:,} {word}" for word, n in tally.items())
+            yield Details(f"{family.title}: {counts}", for_export(content, group=family.title))
+        elif len(charted) > 1 or family.names_methods:
+            yield from headed(family.title, content)
+        else:
+            yield from for_export(content, group=family.title)
 
 
-def _family(view: DatasetView, family: FamilyView) -> Blocks:
-    """One family's figure and notes, or its table if no difference could be computed."""
+def _answer(view: DatasetView) -> str:
+    """The verdicts on the first chosen model, as a sentence or two."""
+    model = view.chosen[0]
+    pairs = against.sound_pairs(view, model, view.pairs_by_model[model])
+    words = {rival: {verdicts.word(p) for p in pairs if p.b == rival} for rival in view.ranks}
+    # A pair on which two of the study's tests disagree has no one verdict.
+    pairs = [pair for pair in pairs if len(words.get(pair.b, ())) == 1]
+    text = f"{view.label(model)} {against.verdicts_on(view, pairs)}." if pairs else ""
+    if any(pair.tested and pair.verdict == "inconclusive" for pair in view.pairs):
+        text += " “Inconclusive” means that these data cannot tell, not that two models are equal."
+    return text.strip()
+
+
+def _family(view: DatasetView, family: FamilyView, *, with_chart: bool) -> Blocks:
+    """One family's figure and notes, or its table."""
     pairs, rest = _divided(view, family)
     if pairs:
-        table = _table(view, pairs)
-        if any(pair.a_interval for pair in pairs):
+        table, figure = _table(view, pairs), None
+        if with_chart and any(pair.a_interval for pair in pairs):
             figure = _overlaps(view, pairs, table)
-        else:
+        elif with_chart:
             figure = _differences(view, family, pairs, table)
-        yield from (figure, *_remarks(view, pairs)) if figure else (table,)
+        if figure:
+            yield from (figure, *_remarks(view, pairs))
+        else:
+            title = _title(view, pairs[0])
+            notes = [f"{title}, with {_intervals(view, family)}.", *table.notes]
+            yield replace(table, key=title, notes=notes)
     if rest:
         cut = f"These are the first {_MOST_FOLDED}. Each model's own page has all of its pairs."
         blocks = [_table(view, rest[:_MOST_FOLDED])]
@@ -102,8 +121,6 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     yield Details(count(len(more), "more note"), [Bullets(more)])
     if advised:
         text = f" {verdicts.advice(advised)}"
-        if len(undecided) > 1:
-            text += " “Show the numbers” has the other undecided pairs."
         yield Paragraph([Styled(verdicts.what_next(view, advised), "strong"), text], "next-step")
 
 
@@ -153,35 +170,38 @@ def _differences(
     if not rows:
         return None
     first = pairs[0]
-    info = view.dataset.metrics[first.metric]
-    side = "Right" if info.sign > 0 else "Left"
+    side = "Right" if view.dataset.metrics[first.metric].sign > 0 else "Left"
     caption = (
-        f"{side} of the dashed line, the model named first scored better on {view.test_rows}. "
-        f"{_bars(view, family)} A hollow dot is undecided."
+        f"{side} of the dashed line, the model named first scored better. "
+        f"Bars are {_intervals(view, family)}."
     )
     if first.margin:
-        caption += (
-            f" The band is the margin, ±{first.margin:g}, inside which a gap does not matter."
-        )
-    title = f"{view.metric_title(first.metric)}, difference"
-    if info.ideal is not None:
-        title += f" in distance from {info.ideal:g}"
+        caption += f" A gap inside the band, ±{first.margin:g}, does not matter."
+    detail = f"Each pair is tested on the same rows: {view.test_rows}. "
+    if any(pair.chances for pair in family.pairs):
+        detail += "Verdicts follow the chances, and neither is adjusted for other pairs."
+    else:
+        unless = ", unless it lies inside the band" if first.margin else ""
+        detail += f"The verdict is better or worse exactly when a bar misses the line{unless}."
+    title = _title(view, first)
     chart = IntervalChart(rows, title, reference=0, margin=first.margin)
-    return wide_figure(title, f"{caption} Method: {methods(view, pairs)}.", chart, table, key=title)
+    detail += " A hollow dot is undecided."
+    return wide_figure(title, caption, chart, table, key=title, detail=detail)
 
 
-def _bars(view: DatasetView, family: FamilyView) -> str:
-    """A caption's sentence on the interval bars, and how they relate to the verdicts."""
-    pairs, text = family.pairs, f"Bars are {view.level} intervals"
-    tests = sum(pair.p_adjusted is not None for pair in pairs)
-    if any(pair.chances for pair in pairs):
-        return f"{text}. Verdicts follow the chances, and neither is adjusted for other pairs."
+def _title(view: DatasetView, pair: Comparison) -> str:
+    ideal = view.dataset.metrics[pair.metric].ideal
+    distance = "" if ideal is None else f" in distance from {ideal:g}"
+    return f"{view.metric_title(pair.metric)}, difference{distance}"
+
+
+def _intervals(view: DatasetView, family: FamilyView) -> str:
+    """What a family's intervals are, and for how many pairs they allow."""
+    text = view.intervals(*(pair.method for pair in family.pairs))
+    tests = sum(pair.p_adjusted is not None for pair in family.pairs)
     if not family.declared:
-        text += ", adjusted for all pairs of the models"
-    elif tests > 1:
-        text += f", adjusted for {tests:,} comparisons"
-    unless = ", unless it lies inside the band" if pairs[0].margin else ""
-    return f"{text}: the verdict is better or worse exactly when a bar misses the line{unless}."
+        return f"{text}, adjusted for all pairs of the models"
+    return f"{text}, adjusted for {tests:,} comparisons" if tests > 1 else text
 
 
 def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> Figure | None:
@@ -197,7 +217,7 @@ def _overlaps(view: DatasetView, pairs: Sequence[Comparison], table: Table) -> F
         return None
     caption = (
         "This rule finds a difference only where two bars do not overlap, and gives no p. "
-        f"Scores are from {view.test_rows}. Method: {methods(view, pairs)}."
+        f"Scores are from {view.test_rows}."
     )
     chart = IntervalChart(rows, view.metric_title(metric))
     return wide_figure(
@@ -232,7 +252,7 @@ def _side_by_side(view: DatasetView, all_families: Sequence[FamilyView]) -> Tabl
     columns = [TableColumn("Pair", subjects, prose=True)]
     for name in names:
         cells = [_judgement(j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
-        columns.append(TableColumn(Cell(methods(view, groups[name]), name), cells, prose=True))
+        columns.append(TableColumn(Cell(rule(view, groups[name]), name), cells, prose=True))
     return Table.of(*columns)
 
 

@@ -1,41 +1,44 @@
-"""The conclusion at the top of a dataset's page or a model's card, with its key facts."""
+"""The answer at the top of a dataset's page or a model's card, and the words needed to read it."""
 
 from evalreport import topics
 from evalreport.report import hooks, standing
-from evalreport.report.blocks import Blocks, Fact, Facts, Only, Paragraph, Preformatted
-from evalreport.report.formats import duration
+from evalreport.report.blocks import (
+    Blocks,
+    Fact,
+    Facts,
+    Link,
+    Only,
+    Paragraph,
+    Preformatted,
+    Text,
+)
 from evalreport.report.prose import effective_rows
-from evalreport.report.text import parameter
+from evalreport.report.scores import definition, on_test_rows
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
-from evalreport.results.full_fit import full_fit_gain, trained_on
-from evalreport.results.models import ModelResult
-from evalreport.results.rounding import number
-from evalreport.results.wording import count
-from evalreport.site.sections.scores import on_test_rows
+from evalreport.results.full_fit import full_fit_gain
+from evalreport.results.meaning import meaning
+from evalreport.results.wording import count, joined
 
 _ABRIDGED = "Any cells, secrets and folders are left out of it. The build prints the whole error."
 
 
-def of_dataset(view: DatasetView) -> Blocks:
-    dataset, sizes = view.dataset, view.dataset.split.test_sizes
+def decision(view: DatasetView) -> Blocks:
+    yield Paragraph(view.dataset.conclusion.decision or view.dataset.conclusion.text, "conclusion")
+
+
+def support(view: DatasetView) -> Blocks:
+    """What the chosen model's score means, and what was compared on which rows."""
+    dataset = view.dataset
     classes = len(dataset.data.class_counts or ())
-    yield Paragraph(dataset.conclusion.headline, "conclusion")
     yield Paragraph(dataset.conclusion.support, "support")
-    yield Paragraph(" ".join([*_key(view), *_training(view, [*dataset.models])]), "key")
+    yield _key(view, view.baseline)
     facts = [
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact(f"Effective {view.row}s", effective_rows(view)),
         Fact("Task", count(classes, "class", "classes") if classes else dataset.task.capitalize()),
         Fact("Positive class", view.positive),
-        Fact("Ranked by", view.metric),
-        Fact(
-            "Baseline", view.label(view.baseline) if view.baseline not in ("", BASELINE) else None
-        ),
     ]
-    if not dataset.graded:
-        tested = count(sizes[0], "row") if view.one_split else count(len(sizes), "split")
-        facts.append(Fact("Tested on", tested))
     yield Facts([*facts, *topics.gather(hooks.DATASET_FACTS, view)], across=True)
 
 
@@ -45,62 +48,55 @@ def of_model(view: DatasetView, model: str) -> Blocks:
         yield Paragraph("This model failed, so it has no scores.", "conclusion")
         yield Preformatted(result.error, style="error")
         yield Paragraph(_ABRIDGED, "small")
-    elif model in dataset.ranked():
-        score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}."
-        yield Paragraph(f"{score} {standing.sentences(view, model)}", "conclusion")
+    elif model in view.ranked:
+        score = f"{view.metric} is {view.primary_text(model)}{on_test_rows(view)}"
+        if model != view.baseline and view.baseline in view.ranks:
+            score += f", against the baseline's {view.primary_value(view.baseline)}"
+        yield Paragraph(f"{score}. {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
-        # A Markdown card has the chosen model's gain in the study's conclusion.
-        gain = Paragraph(full_fit_gain(dataset, model), "support")
-        yield Only("html", [gain]) if model in dataset.conclusion.recommended[:1] else gain
-        decision = f"The study's decision: {dataset.conclusion.decision}"
-        yield Only("html", [Paragraph(decision, "support")])
-        yield Paragraph(" ".join([*_key(view), *_training(view, [model])]), "key")
+        if model != BASELINE and not result.void:
+            counts = meaning(dataset, model, "It")
+            yield Paragraph(f"{counts} {full_fit_gain(dataset, model)}".strip(), "support")
+        yield Paragraph(_recommendation(view, model), "support")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
         yield Paragraph(dataset.primary(model).reason or "", "lead")
-    has_baseline = model != view.baseline and view.baseline in dataset.models
+
+
+def key_of_model(view: DatasetView, model: str) -> Blocks:
+    """What a card's reader needs to follow its top, and the facts that name what it is about."""
+    card = view.dataset.models[model].card
+    if model in view.ranked:
+        yield _key(view, "" if model == view.baseline else view.baseline)
     # A Markdown card is read away from the study's page, so it repeats a little of that.
     facts = [
-        Only("markdown", [Fact("Dataset", view.title)]),
-        Fact(view.baseline_word, view.primary_text(view.baseline) if has_baseline else None),
-        Fact("Positive class", view.positive),
+        Only("markdown", [Fact("Dataset", view.title), Fact("Positive class", view.positive)]),
         Fact(f"Effective {view.row}s", effective_rows(view)),
-        Only("markdown", [Fact("The study's conclusion", dataset.conclusion.text)]),
-        Only("html", [*_threshold_and_times(result)]),
-        Fact("Version", result.card.version),
-        Fact("Licence", result.card.license),
+        Only("markdown", [Fact("The study's decision", view.dataset.conclusion.decision)]),
+        Fact("Version", card.version),
+        Fact("Licence", card.license),
     ]
     yield Facts(facts, across=True)
 
 
-def _threshold_and_times(result: ModelResult) -> Blocks:
-    if result.threshold and result.threshold.metric:
-        yield Fact("Tuned threshold", number(result.threshold.value))
-    elif result.threshold:
-        yield Fact("Threshold", parameter(result.threshold.value))
-    if result.timing:
-        yield Fact("Fit time", duration(result.timing.fit))
-        yield Fact("Predict time", duration(result.timing.predict))
+def _recommendation(view: DatasetView, model: str) -> Text:
+    """Which models the study recommends, with a link to its reasons."""
+    chosen = view.dataset.conclusion.recommended
+    names = ["this model"] * (model in chosen) + [view.label(m) for m in chosen if m != model]
+    advice = joined(names, "models", "or") if names else "no model"
+    return [Link("The study", view.name), f" recommends {advice}."]
 
 
-def _key(view: DatasetView) -> list[str]:
-    """Sentences that explain the primary metric and the brackets around intervals."""
-    name = view.dataset.primary_metric
-    words = view.dataset.metrics[name].meaning
-    metric = f"{view.metric} is {words};" if words else f"For {view.metric},"
-    return [
-        f"{metric} {view.direction(name)}.",
-        f"Brackets hold a {view.level} interval: the range in which the true value probably lies.",
+def _key(view: DatasetView, baseline: str) -> Paragraph:
+    """Explains the primary metric, the brackets around intervals, and any `baseline`."""
+    sentences = [
+        definition(view, view.dataset.primary_metric, with_direction=True),
+        f"Brackets hold a {view.level} interval, in which the true value probably lies.",
     ]
-
-
-def _training(view: DatasetView, models: list[str]) -> list[str]:
-    """The sentence on the size of the training sets, if any of the `models` is fitted here."""
-    rivals = [view.dataset.models[m] for m in models if m != BASELINE]
-    fitted = [model.timing is not None for model in rivals if model.status == "ok"]
-    if not any(fitted):
-        return []
-    scores = "Scores" if all(fitted) else "Except for models from elsewhere, scores"
-    subject = "a model" if view.one_split and len(fitted) == 1 else "models"
-    return [f"{scores} are for {subject} trained on {trained_on(view.dataset)}."]
+    if baseline == BASELINE and BASELINE in view.dataset.models:
+        predicts = view.dataset.models[BASELINE].notes[:1] or ["It ignores the features."]
+        sentences.append(f"The baseline is the score to beat. {predicts[0]}")
+    elif baseline:
+        sentences.append(f"The baseline, which the others must beat, is {view.label(baseline)}.")
+    return Paragraph(" ".join(sentences), "key")

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
+from evalreport.report.scores import definition
 from evalreport.report.view import DatasetView
-from evalreport.results.findings import CODES, Check, Finding, Severity, likewise, told_once
+from evalreport.results.findings import CODES, Check, Finding, likewise, told_once
 from evalreport.results.gates import Gate
 from evalreport.results.wording import count, quoted
 
-MOST_PASSED_IN_VIEW = 3
-_SEVERITIES: tuple[Severity, ...] = ("warning", "note")
+# More crashes and failed gates than this would push the leaderboard off the first screen.
+MOST_FAILURES_IN_VIEW = 4
+_MOST_LINKED = 5
 _Pieces = list[str | Styled | Link]
 
 
@@ -39,10 +41,13 @@ def _likewise(others: Sequence[DatasetView]) -> str:
     return likewise([view.title for view in others])
 
 
-def _gate(view: DatasetView, gate: Gate, where: _Pieces) -> Callout:
+def _gate(view: DatasetView, gate: Gate, where: Sequence[str | Styled | Link] = ()) -> Callout:
     text = [*where, *gate.worded(view.link)]
     if gate.passed:
         return Callout("Gate passed", text, "passed")
+    # A failed gate stands above the table that explains the other metrics.
+    if gate.metric in view.dataset.metrics.keys() - {view.dataset.primary_metric}:
+        text += [" ", Styled(definition(view, gate.metric), "quiet")]
     return Callout("Gate failed", text, "failure")
 
 
@@ -70,30 +75,85 @@ def _finding(
     )
 
 
-def alerts(views: Sequence[DatasetView]) -> Blocks:
-    """The callouts atop a page: findings that void a score, failed gates, then passed gates."""
-    problems, passed = list[Callout](), list[Callout]()
-    for finding, (view, *others) in voiding(views):
-        problems.append(_finding(view, finding, where=_where(view, views), also=_likewise(others)))
+def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") -> Callouts:
+    ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
+    return Callouts([_finding(view, finding, card) for finding in ordered])
+
+
+def voids(views: Sequence[DatasetView]) -> Blocks:
+    """The findings that void a score, which stand before the decision."""
+    yield Callouts(
+        [
+            _finding(view, finding, where=_where(view, views), also=_likewise(others))
+            for finding, (view, *others) in voiding(views)
+        ]
+    )
+
+
+def _crashes(views: Sequence[DatasetView]) -> Iterator[Callout]:
+    """A line for each error, with all the models and datasets that had it."""
+    by_error: dict[tuple[str, tuple[str, ...]], list[DatasetView]] = {}
     for view in views:
-        for gate in gates_of(view):
-            (passed if gate.passed else problems).append(_gate(view, gate, _where(view, views)))
-    if len(passed) <= MOST_PASSED_IN_VIEW:
-        yield Callouts([*problems, *passed], "gates")
-    else:
-        total = sum(len(gates_of(view)) for view in views)
-        yield Callouts(problems, "gates")
-        yield Details(f"{len(passed)} of {total} gates passed", [Callouts(passed, "gates")])
-
-
-def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") -> list[Callouts]:
-    """The warnings, then the notes."""
-    return [
-        Callouts(
-            [_finding(view, finding, card) for finding in findings if finding.severity == severity]
+        failed: dict[str, list[str]] = {}
+        for name, model in sorted(view.dataset.models.items()):
+            if model.status == "failed":
+                failed.setdefault(model.error or "", []).append(name)
+        for error, names in failed.items():
+            by_error.setdefault((error, tuple(names)), []).append(view)
+    for (error, models), (view, *others) in by_error.items():
+        links = [piece for name in models[:_MOST_LINKED] for piece in (", ", view.link(name))][1:]
+        unlinked = len(models) - _MOST_LINKED
+        who = [*links, f" and {unlinked:,} more" * (unlinked > 0)]
+        claim = f" {'has' if len(models) == 1 else 'have'} no scores.{_likewise(others)} "
+        yield Callout(
+            "Failed", [*_where(view, views), *who, claim, Styled(error, "samp")], "failure"
         )
-        for severity in _SEVERITIES
+
+
+def _gates(views: Sequence[DatasetView], *, passed: bool) -> list[Callout]:
+    return [
+        _gate(view, gate, _where(view, views))
+        for view in views
+        for gate in gates_of(view)
+        if gate.passed == passed
     ]
+
+
+def failures(views: Sequence[DatasetView]) -> Blocks:
+    """Crashes with their causes, then failed gates."""
+    crashes, gates = [*_crashes(views)], _gates(views, passed=False)
+    if len(crashes) + len(gates) <= MOST_FAILURES_IN_VIEW:
+        yield Callouts([*crashes, *gates])
+        return
+    # Neither kind may hide the other.
+    room = MOST_FAILURES_IN_VIEW - 1
+    shown = min(len(crashes), room - bool(gates))
+    yield Callouts([*crashes[:shown], *gates[: room - shown]])
+    yield Box(
+        "folded",
+        [
+            Details(count(len(more), *nouns), [Callouts(more)])
+            for more, nouns in (
+                (crashes[shown:], ("more error",)),
+                (gates[room - shown :], ("more gate failed", "more gates failed")),
+            )
+        ],
+    )
+
+
+def gates_passed(gates: Sequence[Gate]) -> str:
+    """How many of these gates passed, as in "2 of 3 gates passed"."""
+    return f"{sum(gate.passed for gate in gates):,} of {count(len(gates), 'gate')} passed"
+
+
+def _passed(views: Sequence[DatasetView]) -> Details:
+    summary = gates_passed([gate for view in views for gate in gates_of(view)])
+    return Details(summary, [Callouts(_gates(views, passed=True))])
+
+
+def alerts(views: Sequence[DatasetView]) -> Blocks:
+    """What stands atop a study of several datasets."""
+    yield from (*voids(views), *failures(views), _passed(views))
 
 
 def _checks(checks: Sequence[Check], outcome: str) -> Details:
@@ -101,22 +161,24 @@ def _checks(checks: Sequence[Check], outcome: str) -> Details:
     return Details(f"{count(len(items), 'check')} {outcome}", [Bullets(items, "checks")])
 
 
-def of_dataset(view: DatasetView) -> Blocks:
-    """A dataset's failures, findings and checks, without the `alerts` that open its page."""
+def warnings_of_dataset(view: DatasetView) -> Blocks:
+    """The warnings that bear on the decision, but for those that void a score."""
+    warnings = [finding for finding in view.dataset.warnings() if not finding.voids]
+    yield _findings(view, [finding for finding in warnings if bears_on_decision(view, finding)])
+
+
+def folded_of_dataset(view: DatasetView) -> Blocks:
+    """Passed gates, the other findings, and the checks that found nothing."""
     dataset = view.dataset
-    failures = [
-        (view.link(name), " has no scores. ", Styled(model.error or "", "samp"))
-        for name, model in sorted(dataset.models.items())
-        if model.status == "failed"
-    ]
-    yield Callouts([Callout("Failed", text, "failure") for text in failures])
     findings = [finding for finding in dataset.findings if not finding.voids]
-    warnings, notes = _findings(view, [finding for finding in findings if not finding.muted])
-    yield warnings
+    aside = [f for f in dataset.warnings() if not (f.voids or bears_on_decision(view, f))]
+    notes = [f for f in findings if f.severity == "note" and not f.muted]
     muted = [finding for finding in findings if finding.muted]
     folded = [
-        Details(count(len(notes.content), "note"), [notes]),
-        Details(f"{len(muted)} muted by the study", _findings(view, muted)),
+        _passed([view]),
+        Details(f"{count(len(aside), 'warning')} on other models", [_findings(view, aside)]),
+        Details(count(len(notes), "note"), [_findings(view, notes)]),
+        Details(f"{len(muted)} muted by the study", [_findings(view, muted)]),
         _checks([check for check in dataset.checks if check.reason], "could not run"),
         _checks([check for check in dataset.checks if not check.reason], "passed"),
     ]
@@ -124,20 +186,26 @@ def of_dataset(view: DatasetView) -> Blocks:
 
 
 def voiding_of_model(view: DatasetView, model: str) -> Blocks:
-    yield Callouts([_finding(view, finding, model) for finding in view.dataset.voiding(model)])
+    yield _findings(view, view.dataset.voiding(model), model)
 
 
-def gates_of_model(view: DatasetView, model: str) -> Blocks:
-    gates = sorted((g for g in gates_of(view) if g.model == model), key=lambda gate: gate.passed)
-    yield Callouts([_gate(view, gate, []) for gate in gates], "gates")
+def failed_gates_of_model(view: DatasetView, model: str) -> Blocks:
+    yield Callouts([_gate(view, g) for g in gates_of(view) if g.model == model and not g.passed])
 
 
 def of_model(view: DatasetView, model: str) -> Blocks:
+    """A model's warnings and, folded, its notes and the gates that it passed."""
+    findings = [f for f in view.dataset.findings if not (f.muted or f.voids)]
     # A warning about the data bears on every model's scores.
-    findings = [
-        finding
-        for finding in view.dataset.findings
-        if finding.model == model or (finding.model is None and finding.severity == "warning")
-        if not (finding.muted or finding.voids)
-    ]
-    return _findings(view, findings, card=model)
+    warnings = [f for f in findings if f.severity == "warning" and f.model in (model, None)]
+    notes = [f for f in findings if f.severity == "note" and f.model == model]
+    gates = [gate for gate in gates_of(view) if gate.model == model]
+    passed = Callouts([_gate(view, gate) for gate in gates if gate.passed])
+    yield _findings(view, warnings, model)
+    yield Box(
+        "folded",
+        [
+            Details(gates_passed(gates), [passed]),
+            Details(count(len(notes), "note"), [_findings(view, notes, model)]),
+        ],
+    )

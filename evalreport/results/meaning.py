@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.mistakes import Rate, Tally
+from evalreport.results.places import primary_places, primary_text
 from evalreport.results.rounding import decimals, number, with_interval
 
 _WHOLES = (100, 1_000, 10_000, 100_000, 1_000_000)
@@ -20,29 +21,40 @@ def meaning(dataset: DatasetResult, model: str, subject: str) -> str:
         describe = _of_positive if dataset.positive else _of_classes
         return describe(dataset, tally, subject)
     if (error := _mae(dataset, model)) is not None:
-        text = f"{subject} is off by {number(error)} on average"
-        sound = dataset.baseline in dataset.ranks()
-        if (
-            sound
-            and model != dataset.baseline
-            and (usual := _mae(dataset, dataset.baseline)) is not None
-        ):
-            text += (
-                ", where the baseline is off by "
-                f"{number(usual, min(decimals(error), decimals(usual)))}"
-            )
-        return f"{text}."
+        return _of_errors(dataset, model, error, subject)
     info, score = dataset.metrics[dataset.primary_metric], dataset.primary(model)
     # A count would say of a hundred items what was seen of a few.
     is_pass_rate = info.builtin == "pass_rate" and info.higher_is_better
     if is_pass_rate and score.low is not None and dataset.rows >= _FEWEST_OF_CLASS:
         passed = Rate(value=score.value or 0, low=score.low, high=score.high)
         whole, k = whole_for([(1, passed)]), info.params.get("pass_at", 1)
-        tries = "" if k == 1 else f" in {k} tries"
-        return (
-            f"Of every {whole:,} items, {_lower(subject)} passes {_counted(passed, whole)}{tries}."
-        )
+        text = f"Of every {whole:,} items, {_lower(subject)} passes {_counted(passed, whole)}"
+        text += "" if k == 1 else f" in {k} tries"
+        if held := _rival(dataset, model):
+            usual = number((dataset.primary(held).value or 0) * whole, 0)
+            text += f", where the baseline, {dataset.spoken(held)}, passes {usual}"
+        return f"{text}."
     return ""
+
+
+def restates_score(dataset: DatasetResult) -> bool:
+    """Whether a `meaning` is the primary score itself, which then needs no other sentence."""
+    return dataset.metrics[dataset.primary_metric].builtin in ("pass_rate", "mean_absolute_error")
+
+
+def _rival(dataset: DatasetResult, model: str) -> str | None:
+    """The baseline, if it is another model and has a sound score."""
+    held = dataset.baseline
+    return held if held != model and held in dataset.ranks() else None
+
+
+def _of_errors(dataset: DatasetResult, model: str, error: float, subject: str) -> str:
+    held, is_primary = _rival(dataset, model), restates_score(dataset)
+    text = f"{subject} is off by {primary_text(dataset, model) if is_primary else number(error)}"
+    if held is None or (usual := _mae(dataset, held)) is None:
+        return f"{text} on average."
+    places = primary_places(dataset, held) if is_primary else min(decimals(error), decimals(usual))
+    return f"{text} on average, where the baseline is off by {number(usual, places)}."
 
 
 def whole_for(parts: Iterable[tuple[float, Rate]]) -> int:
