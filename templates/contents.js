@@ -7,7 +7,8 @@ const summary = menu.firstElementChild;
 let current;
 
 function mark() {
-  const link = entries.findLast(({ target }) => target.getBoundingClientRect().top < innerHeight / 3)?.link;
+  const passed = entries.filter(({ target }) => target.getBoundingClientRect().top < innerHeight / 3);
+  const link = passed.at(scrollY > 0 ? -1 : 0)?.link;
   if (link === current) return;
   current?.removeAttribute("aria-current");
   link?.setAttribute("aria-current", "location");

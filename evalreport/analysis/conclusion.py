@@ -8,12 +8,12 @@ from evalreport.analysis.best_set import Contest, contest_of
 from evalreport.analysis.choice import Chooser, Decision
 from evalreport.analysis.harms import disparities, harms
 from evalreport.analysis.later_tests import later_tests, overturned
-from evalreport.results.meaning import meaning, restates_score
 from evalreport.analysis.selection import selected
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.full_fit import full_fit_gain
 from evalreport.results.gates import Gate
+from evalreport.results.meaning import meaning, restates_score
 from evalreport.results.places import primary_places, primary_text
 from evalreport.results.rounding import number, with_interval
 from evalreport.results.scores import Conclusion, Selected

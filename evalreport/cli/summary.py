@@ -83,12 +83,7 @@ def summary(results: Results, *, verbose: bool = False) -> Iterator[str]:
 
 def _in_brief(view: DatasetView, room: int) -> list[str]:
     """The leaderboard and the leader's pairs, for as many models as there is room for."""
-    # A verdict on a void score means nothing.
-    sound = [
-        pair
-        for pair in view.pairs
-        if not any(view.dataset.models[m].void for m in (pair.a, pair.b))
-    ]
+    sound = [pair for pair in view.pairs if not verdicts.is_void(view, pair)]
     pairs = against.pairs_of(view, view.leader, sound)
     for most in range(SCREEN // 2, _FEWEST - 1, -1):
         models = view.foremost(most)
@@ -176,7 +171,7 @@ def _leaders(view: DatasetView, pairs: Sequence[Comparison]) -> list[str]:
 def _pair(view: DatasetView, pair: Comparison, places: int, subject: str = "") -> list[str]:
     """A comparison as three cells: the verdict, the difference and the evidence."""
     return [
-        f"{subject}{verdicts.RELATIONS[verdicts.word(pair)]} {view.label(pair.b)}",
+        f"{subject}{verdicts.RELATIONS[verdicts.word(view, pair)]} {view.label(pair.b)}",
         "" if pair.difference is None else verdicts.difference_text(pair, places),
         verdicts.support(pair, with_p=True),
     ]

@@ -58,12 +58,10 @@ def to_settle(view: DatasetView, model: str) -> str:
 
 def sound_pairs(view: DatasetView, model: str, pairs: Iterable[Comparison]) -> list[Comparison]:
     """A model's comparisons on the primary metric. A verdict on a void score means nothing."""
-    dataset = view.dataset
     return [
         pair
         for pair in pairs_of(view, model, pairs)
-        if pair.metric == dataset.primary_metric
-        and not (dataset.models[pair.a].void or dataset.models[pair.b].void)
+        if pair.metric == view.dataset.primary_metric and not verdicts.is_void(view, pair)
     ]
 
 
@@ -71,7 +69,7 @@ def verdicts_on(view: DatasetView, pairs: Sequence[Comparison]) -> str:
     """What follows a model's name to give the verdicts of its `pairs`, or "" if there are none."""
     clauses = []
     for word, relation in verdicts.RELATIONS.items():
-        rivals = dict.fromkeys(pair.b for pair in pairs if verdicts.word(pair) == word)
+        rivals = dict.fromkeys(pair.b for pair in pairs if verdicts.word(view, pair) == word)
         if rivals:
             names = [view.label(m) if m != BASELINE else view.dataset.spoken(m) for m in rivals]
             clauses.append(f"{relation} {joined(names, 'models')}")
@@ -112,7 +110,7 @@ def _table(
     advised = advise and any(pair.next_step for pair in pairs)
 
     def verdict(pair: Comparison) -> NotedCell:
-        cell = verdicts.cell(pair)
+        cell = verdicts.cell(view, pair)
         return NotedCell(
             cell.text, [verdicts.support(pair, with_p=True), Footnote(pair.note)], cell.style
         )

@@ -1,10 +1,7 @@
 """Numbers as pages write them: intervals, shared decimals, ranks, p-values and times."""
 
-from collections.abc import Iterable, Sequence
-from statistics import median_low
-
-from evalreport.results.rounding import MOST_PLACES, decimals, dwarfed, number, p_value, rounded
-from evalreport.results.scores import Score
+from evalreport.results.places import shared_places as shared_places
+from evalreport.results.rounding import number, p_value, rounded
 
 
 def span(low: float | None, high: float | None, places: int, *, signed: bool = False) -> str:

@@ -33,13 +33,21 @@ def remark(view: DatasetView, model: str) -> str:
         return ""
     if len(conclusion.best_set) == 1:
         text = "Scores best" if _passed_over(view, model) else "Best"
+        text = "Best of the rest" if _trails_void(view, model) else text
     elif conclusion.behind.get(model) == 0:
         text = "Best, or tied for best"
     else:
         text = f"Could be best, at most {bound} behind" if bound else "Could be best"
     if model in conclusion.recommended and conclusion.leader not in conclusion.recommended:
         return f"{text}, and recommended"
+    if model in conclusion.caveats:
+        return f"{text}, but {conclusion.caveats[model]}"
     return f"{text}, but not recommended" if _passed_over(view, model) else text
+
+
+def _trails_void(view: DatasetView, model: str) -> bool:
+    """Whether a void model has a better score, which the decision then calls the best."""
+    return view.dataset.by_score(view.ranked)[model] > view.ranks[model]
 
 
 def _passed_over(view: DatasetView, model: str) -> bool:
@@ -75,6 +83,7 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     advised = model in (*conclusion.recommended, BASELINE)
     if len(conclusion.best_set) == 1:
         text = "It is the best" if advised else "It scores best"
+        text += " of the models that are not void" * _trails_void(view, model)
     elif conclusion.behind.get(model) == 0:
         text = "It is the best, or tied for best"
     else:

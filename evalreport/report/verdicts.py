@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from evalreport.report.figures import Cell
-from evalreport.report.formats import p_text, shared_places, span
+from evalreport.report.formats import p_text, span
 from evalreport.report.view import DatasetView
+from evalreport.results.places import shared_places
 from evalreport.results.rounding import decimals, number
 from evalreport.results.scores import Comparison, Score
 from evalreport.results.wording import percent
 
-UNTESTED = "not tested"
+UNTESTED, VOID = "not tested", "void"
 # What stands between the two models' names.
 RELATIONS = {
     "better": "is better than",
@@ -17,13 +18,21 @@ RELATIONS = {
     "equivalent": "is equivalent to",
     "inconclusive": "cannot be told from",
     UNTESTED: "was not tested against",
+    VOID: "has no sound comparison with",
 }
 TO_SETTLE = (
     "“To settle” estimates the size of dataset that would decide the pair, if the gap holds."
 )
 
 
-def word(pair: Comparison) -> str:
+def is_void(view: DatasetView, pair: Comparison) -> bool:
+    """Whether either score is void, so that no verdict on the pair means anything."""
+    return bool(view.dataset.models[pair.a].void or view.dataset.models[pair.b].void)
+
+
+def word(view: DatasetView, pair: Comparison) -> str:
+    if is_void(view, pair):
+        return VOID
     return pair.verdict if pair.tested else UNTESTED
 
 
@@ -49,8 +58,9 @@ def difference_cell(pair: Comparison, places: int) -> Cell:
     return Cell(number(pair.difference, places, signed=True), _interval_text(pair, places))
 
 
-def cell(pair: Comparison, detail: str = "") -> Cell:
-    return Cell(word(pair), detail, style=f"verdict {pair.verdict}" if pair.tested else "quiet")
+def cell(view: DatasetView, pair: Comparison, detail: str = "") -> Cell:
+    said = word(view, pair)
+    return Cell(said, detail, style=f"verdict {said}" if said == pair.verdict else "quiet")
 
 
 def both_intervals(pair: Comparison) -> str:

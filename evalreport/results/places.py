@@ -5,7 +5,14 @@ from statistics import median_low
 
 from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
-from evalreport.results.rounding import MOST_PLACES, decimals, dwarfed, own_places, places_apart, with_interval
+from evalreport.results.rounding import (
+    MOST_PLACES,
+    decimals,
+    dwarfed,
+    own_places,
+    places_apart,
+    with_interval,
+)
 from evalreport.results.scores import Score
 
 

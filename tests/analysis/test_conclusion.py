@@ -11,11 +11,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from statsmodels.stats.proportion import proportion_confint
 
 from evalreport.analysis.conclusion import conclude
-from evalreport.results.meaning import whole_for
 from evalreport.results.cohorts import Cohort
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.findings import Finding, voids_of
 from evalreport.results.gates import Gate
+from evalreport.results.meaning import whole_for
 from evalreport.results.mistakes import Rate
 from evalreport.results.models import ModelResult, Timing, Validation
 from evalreport.results.rounding import number

@@ -1,7 +1,6 @@
 """Checks on a model's scores: against the baseline, and on the final and external test sets."""
 
 from evalreport.analysis.checks.check import Evaluated, Remarks, model_check, warning
-from evalreport.results.cohorts import FINAL
 from evalreport.results.places import primary_text
 from evalreport.results.rounding import with_interval
 from evalreport.results.wording import joined

@@ -122,7 +122,9 @@ def _starts(
     """
     starts: list[int] = []
     axes: list[int] = []
-    is_tall, top = sum(steps) > _AXIS_EVERY, 0
+    is_tall = sum(steps) > _AXIS_EVERY
+    # The first copy has the axis's title above it.
+    top = _LEADING if is_tall else 0
     for place, (row, step) in enumerate(zip(rows, steps, strict=True)):
         # The chart's own axis is near enough to the last rows.
         is_due = not axes or (top - axes[-1] > _AXIS_EVERY and sum(steps[place:]) > _AXIS_EVERY / 3)
@@ -157,7 +159,7 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
     far = [{**_dot(row, top), "series": row.label} for row, top in placed if row.beyond]
 
     def x_axis(field: str, title: str | None, **options: Any) -> Spec:
-        ticks, padding = 6 if wide else 5, 34 if far else 14
+        ticks, padding, options = 6 if wide else 5, 34 if far else 14, {"grid": False, **options}
         # A narrow plot has no margin for a tick's label to overhang.
         return _x(field, title, ticks, padding=padding, labelBound=not wide, **options)
 
@@ -167,7 +169,7 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
 
     def upright(values: Datum, marks: Spec, **across: Spec) -> Spec:
         # On a narrow screen a full-height guide would run through the names.
-        spans = [(0, height)] if wide else [(top - 8, top + 8) for top in tops]
+        spans = [(starts[0], height)] if wide else [(top - 8, top + 8) for top in tops]
         pieces = [{**values, "top": top, "bottom": bottom} for top, bottom in spans]
         return layer(pieces, marks, **across, y=TOP, y2=BOTTOM)
 
@@ -187,7 +189,10 @@ def intervals(chart: kinds.IntervalChart) -> Spec:
     if far:
         layers.append(_arrows(far, plot))
     if axes:
-        copies = [x_axis("value", None, grid=False, orient="top", offset=-at) for at in axes]
+        copies = [
+            x_axis("value", None if at > axes[0] else chart.x_title, orient="top", offset=-at)
+            for at in axes
+        ]
         for copy in [x_axis("value", chart.x_title, grid=wide), *copies]:
             layers.append(layer([{"value": data[0]["value"]}], mark("rule", opacity=0), x=copy))
     headings = [

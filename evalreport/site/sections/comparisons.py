@@ -39,11 +39,12 @@ def of_dataset(view: DatasetView) -> Blocks:
     if side_by_side:
         yield from headed("Verdicts side by side", [side_by_side], key="verdicts-side-by-side")
     # A chart is for what the study asked of its models. Those against the baseline get a table.
-    charted = [f for f in all_families if f.name not in (BASELINE, GUESSING)] or all_families[:1]
+    sound = [f for f in all_families if not all(verdicts.is_void(view, p) for p in f.pairs)]
+    charted = [family for family in sound if family.name not in (BASELINE, GUESSING)] or sound[:1]
     for family in all_families:
         content = _family(view, family, with_chart=family in charted)
         if family not in charted or view.crowded:
-            tally = Counter(map(verdicts.word, family.pairs))
+            tally = Counter(verdicts.word(view, pair) for pair in family.pairs)
             counts = ", ".join(f"{n:,} {word}" for word, n in tally.items())
             yield Details(f"{family.title}: {counts}", for_export(content, group=family.title))
         elif len(charted) > 1 or family.names_methods:
@@ -56,7 +57,7 @@ def _answer(view: DatasetView) -> str:
     """The verdicts on the first chosen model, as a sentence or two."""
     model = view.chosen[0]
     pairs = against.sound_pairs(view, model, view.pairs_by_model[model])
-    words = {rival: {verdicts.word(p) for p in pairs if p.b == rival} for rival in view.ranks}
+    words = {rival: {verdicts.word(view, p) for p in pairs if p.b == rival} for rival in view.ranks}
     # A pair on which two of the study's tests disagree has no one verdict.
     pairs = [pair for pair in pairs if len(words.get(pair.b, ())) == 1]
     text = f"{view.label(model)} {against.verdicts_on(view, pairs)}." if pairs else ""
@@ -106,7 +107,7 @@ def _divided(view: DatasetView, family: FamilyView) -> tuple[list[Comparison], l
 
 def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
     """Each pair's note, and advice on the first that is undecided."""
-    undecided = [pair for pair in pairs if pair.next_step]
+    undecided = [pair for pair in pairs if pair.next_step and not verdicts.is_void(view, pair)]
     advised = undecided[0] if undecided else None
     # An inconclusive pair's note only restates its interval, so the other notes come first.
     noted = sorted(pairs, key=lambda pair: pair.next_step is not None)
@@ -115,7 +116,7 @@ def _remarks(view: DatasetView, pairs: Sequence[Comparison]) -> Blocks:
         chances = f"Chances: {verdicts.chances(pair)}." if pair.chances else ""
         remark = " ".join(filter(None, [chances, "" if pair is advised else pair.note]))
         if remark:
-            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(pair)}. {remark}")
+            notes.append(f"{verdicts.names(view, pair)}: {verdicts.word(view, pair)}. {remark}")
     yield Bullets(notes[:NOTES_IN_VIEW])
     more = notes[NOTES_IN_VIEW:]
     yield Details(count(len(more), "more note"), [Bullets(more)])
@@ -132,7 +133,7 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     return Table.of(
         TableColumn("Model", [view.cell(pair.a) for pair in pairs]),
         TableColumn("Against", [view.cell(pair.b) for pair in pairs], prose=True),
-        TableColumn("Verdict", [verdicts.cell(p, verdicts.support(p)) for p in pairs], prose=True),
+        TableColumn("Verdict", [verdicts.cell(view, p, verdicts.support(p)) for p in pairs], prose=True),
         TableColumn("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
         TableColumn("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
         TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
@@ -151,7 +152,8 @@ def _differences(
         a, b = view.label(pair.a), view.label(pair.b)
         text, (low, high) = verdicts.difference_text(pair, places), pair.interval or (None, None)
         backing = p_text(pair.p_adjusted) or verdicts.likeliest(pair)
-        remark = ", ".join(filter(None, [verdicts.word(pair).capitalize(), backing]))
+        backing = "" if verdicts.is_void(view, pair) else backing
+        remark = ", ".join(filter(None, [verdicts.word(view, pair).capitalize(), backing]))
         row = IntervalRow(
             label=a,
             detail=""
@@ -164,7 +166,7 @@ def _differences(
             text=text,
             remark=remark,
             tip=f"{a} minus {b}: {text}, {remark}",
-            hollow=pair.verdict == "inconclusive",
+            hollow=pair.verdict == "inconclusive" or verdicts.is_void(view, pair),
         )
         rows.append(row)
     if not rows:
@@ -251,12 +253,12 @@ def _side_by_side(view: DatasetView, all_families: Sequence[FamilyView]) -> Tabl
     ]
     columns = [TableColumn("Pair", subjects, prose=True)]
     for name in names:
-        cells = [_judgement(j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
+        cells = [_judgement(view, j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
         columns.append(TableColumn(Cell(rule(view, groups[name]), name), cells, prose=True))
     return Table.of(*columns)
 
 
-def _judgement(pair: Comparison | None, model: str) -> Cell:
+def _judgement(view: DatasetView, pair: Comparison | None, model: str) -> Cell:
     """One family's verdict on a pair, from this model's side."""
     if pair is None:
         return Cell("not compared", style="quiet")
@@ -264,4 +266,4 @@ def _judgement(pair: Comparison | None, model: str) -> Cell:
     gap = verdicts.difference_text(pair, verdicts.places_for([pair]))
     backing = p_text(pair.p_adjusted) or verdicts.chances(pair)
     detail = verdicts.both_intervals(pair) or ", ".join(filter(None, [gap, backing]))
-    return verdicts.cell(pair, detail if pair.tested else "")
+    return verdicts.cell(view, pair, detail if pair.tested else "")

@@ -10,7 +10,6 @@ from evalreport.report.blocks import (
     Only,
     Paragraph,
     Preformatted,
-    Text,
 )
 from evalreport.report.prose import effective_rows
 from evalreport.report.scores import definition, on_test_rows
@@ -31,12 +30,13 @@ def support(view: DatasetView) -> Blocks:
     """What the chosen model's score means, and what was compared on which rows."""
     dataset = view.dataset
     classes = len(dataset.data.class_counts or ())
-    yield Paragraph(dataset.conclusion.support, "support")
+    conclusion = dataset.conclusion
+    yield Paragraph(f"{conclusion.support} {conclusion.fit_time_hint}".strip(), "support")
     yield _key(view, view.baseline)
     facts = [
         Fact(f"{view.row.capitalize()}s", count(dataset.rows)),
         Fact(f"Effective {view.row}s", effective_rows(view)),
-        Fact("Task", count(classes, "class", "classes") if classes else dataset.task.capitalize()),
+        Fact("Classes", count(classes) if classes else None),
         Fact("Positive class", view.positive),
     ]
     yield Facts([*facts, *topics.gather(hooks.DATASET_FACTS, view)], across=True)
@@ -54,10 +54,10 @@ def of_model(view: DatasetView, model: str) -> Blocks:
             score += f", against the baseline's {view.primary_value(view.baseline)}"
         yield Paragraph(f"{score}. {standing.sentences(view, model)}", "conclusion")
         yield from topics.gather(hooks.BESIDE_SCORE, view, model)
-        if model != BASELINE and not result.void:
-            counts = meaning(dataset, model, "It")
-            yield Paragraph(f"{counts} {full_fit_gain(dataset, model)}".strip(), "support")
-        yield Paragraph(_recommendation(view, model), "support")
+        is_judged = model != BASELINE and not result.void
+        said = [meaning(dataset, model, "It"), full_fit_gain(dataset, model)] if is_judged else []
+        sentences = (f"{sentence} " for sentence in said if sentence)
+        yield Paragraph([*sentences, *_recommendation(view, model)], "support")
     else:
         missing = f"{view.metric} is not available, so this model is not ranked."
         yield Paragraph(missing, "conclusion")
@@ -80,7 +80,7 @@ def key_of_model(view: DatasetView, model: str) -> Blocks:
     yield Facts(facts, across=True)
 
 
-def _recommendation(view: DatasetView, model: str) -> Text:
+def _recommendation(view: DatasetView, model: str) -> list[str | Link]:
     """Which models the study recommends, with a link to its reasons."""
     chosen = view.dataset.conclusion.recommended
     names = ["this model"] * (model in chosen) + [view.label(m) for m in chosen if m != model]
@@ -96,7 +96,7 @@ def _key(view: DatasetView, baseline: str) -> Paragraph:
     ]
     if baseline == BASELINE and BASELINE in view.dataset.models:
         predicts = view.dataset.models[BASELINE].notes[:1] or ["It ignores the features."]
-        sentences.append(f"The baseline is the score to beat. {predicts[0]}")
+        sentences.append(f"The baseline is what a model must beat. {predicts[0]}")
     elif baseline:
         sentences.append(f"The baseline, which the others must beat, is {view.label(baseline)}.")
     return Paragraph(" ".join(sentences), "key")

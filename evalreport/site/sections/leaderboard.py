@@ -28,8 +28,9 @@ def figure(view: DatasetView) -> Figure | None:
     caption += f", with {view.intervals(*methods)}." if methods else "."
     if view.crowded and (contenders := could_be_best(view)):
         caption = f"{contenders}. {caption}"
-    if view.dataset.conclusion.beaten_by:
-        caption += " A model can be beaten though bars overlap, since pairs are compared directly."
+    beaten_by = view.dataset.conclusion.beaten_by
+    if any(_overlap(dots[beaten], dots[better]) for beaten, better in beaten_by.items()):
+        caption += " Pairs are compared row by row, so a beaten bar can overlap."
     detail = [
         "The dashed line is the baseline." * (reference is not None),
         "An arrow points to a score that is off this scale." * any(row.beyond for row in rows),
@@ -57,6 +58,11 @@ def _dot(view: DatasetView, model: str) -> IntervalRow:
     dot = score_dot(view, model, score.value, score.low, score.high, view.internal.places())
     hollow = model in view.dataset.conclusion.beaten_by or model not in view.ranks
     return replace(dot, remark=standing.remark(view, model), hollow=hollow)
+
+
+def _overlap(a: IntervalRow, b: IntervalRow) -> bool:
+    ends = [[end for end in (row.low, row.value, row.high) if end is not None] for row in (a, b)]
+    return max(map(min, ends)) <= min(map(max, ends))
 
 
 def _grouped(view: DatasetView, dots: dict[str, IntervalRow]) -> list[IntervalRow]:
@@ -91,7 +97,9 @@ def _in_scale(dots: dict[str, IntervalRow], baseline: str) -> dict[str, Interval
         ends += [end for end in (dot.low, dot.value, dot.high) if end is not None]
     low, high = min(ends), max(ends)
     return {
-        model: replace(dot, beyond="left" if dot.value < low else "right" if dot.value > high else "")
+        model: replace(
+            dot, beyond="left" if dot.value < low else "right" if dot.value > high else ""
+        )
         for model, dot in dots.items()
     }
 

@@ -7,9 +7,9 @@ from evalreport.report import against
 from evalreport.report.blocks import Blocks
 from evalreport.report.figures import Cell, Fold, Table, TableColumn, folded, headed, introduced
 from evalreport.report.prose import listed
-from evalreport.report.scores import definition, heading, is_trained, score_cell, train_cell
+from evalreport.report.scores import definition, heading, score_cell, train_cell
+from evalreport.report.scores import is_trained as is_trained
 from evalreport.report.view import DatasetView, TestSetView
-from evalreport.results.base import BASELINE
 from evalreport.results.rounding import number, places_apart
 from evalreport.results.scores import Score, is_tied
 from evalreport.results.wording import count
@@ -121,5 +121,3 @@ def model_metrics(view: DatasetView, model: str, test_set: TestSetView) -> Table
         columns.append(TableColumn(Cell("This model", "training rows"), trained))
     notes = method_notes(view, {m: [score, baseline.get(m)] for m, score in scores.items()})
     return Table.of(*columns, notes=notes)
-
-

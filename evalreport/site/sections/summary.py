@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from evalreport.report import against
-from evalreport.report.blocks import Blocks, Box, Fact, Facts, Link, Only, Styled
+from evalreport.report.blocks import Blocks, Box, Fact, Facts, Link, Only, Styled, Text
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
 from evalreport.site.sections.findings import gates_of, gates_passed
@@ -28,7 +28,11 @@ def of_model(sections: Iterable[CardSection], view: DatasetView, model: str) -> 
 def of_dataset(sections: Iterable[DatasetSection], view: DatasetView) -> Blocks:
     """The end of a dataset's first printed page. It names the data and splits that are signed."""
     dataset = view.dataset
-    hashes = [Styled(dataset.data_hash[:12], "code"), ", ", Styled(dataset.splits_hash[:12], "code")]
+    hashes: Text = [
+        Styled(dataset.data_hash[:12], "code"),
+        ", ",
+        Styled(dataset.splits_hash[:12], "code"),
+    ]
     facts = [Fact(s.title, s.glance(view)) for s in sections if s.glance]
     facts += [*_gates([view]), Fact("Data and splits", hashes)]
     yield _to_sign(facts)
