@@ -154,7 +154,8 @@ def _model(study: Study, dataset: str, name: str, measured: ModelResult, path: s
 def _unless_void(gate: Gate, dataset: DatasetResult) -> Gate:
     """The gate, failed if its model's score or its rival's is void."""
     for name, subject in ((gate.model, "That score"), (gate.rival, "Its rival's score")):
-        if name and (void := dataset.models[name].void):
+        # A model that failed has no score to be void, and its gates have failed already.
+        if name and (void := dataset.models[name].void) and dataset.models[name].status == "ok":
             message = f"{gate.message} {subject} is void, since the model {void_text(void)}."
             return gate.model_copy(update={"passed": False, "message": message})
     return gate

@@ -78,7 +78,7 @@ def _against_the_best(view: DatasetView, model: str) -> str:
     if better:
         text = f"{view.label(better)} beats it"
         if model in conclusion.recommended:
-            return f"{text}, but is not recommended."
+            return f"{text}, but {conclusion.caveats.get(better, 'is not recommended')}."
         return f"{text}, and it trails the best by at most {bound}." if bound else f"{text}."
     advised = model in (*conclusion.recommended, BASELINE)
     if len(conclusion.best_set) == 1:

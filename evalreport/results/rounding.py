@@ -52,7 +52,7 @@ def own_places(value: float | None, low: float | None, high: float | None, share
 def places_apart(a: float, b: float, places: int) -> int:
     """The fewest decimals, from `places` on, at which two numbers that differ print differently."""
     candidates = range(places, MOST_PLACES + 1)
-    return next((n for n in candidates if f"{a:.{n}f}" != f"{b:.{n}f}"), places)
+    return next((n for n in candidates if round(a, n) != round(b, n)), places)
 
 
 def number(value: float | None, places: int | None = None, *, signed: bool = False) -> str:

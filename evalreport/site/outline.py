@@ -25,6 +25,7 @@ from evalreport.site.sections import (
     variation,
 )
 
+_MOST_ROWS_ABOVE = 16
 _Section = TypeVar("_Section", bound=Section[...])
 
 
@@ -41,10 +42,14 @@ def _with_topics(shared: Sequence[_Section], kind: type[_Section]) -> list[_Sect
 
 def _leaderboard(view: DatasetView) -> Blocks:
     """All that stands between the decision and the comparisons."""
-    yield leaderboard.figure(view)
-    yield from conclusion.support(view)
-    yield from findings.warnings_of_dataset(view)
-    yield from summary.of_dataset(DATASET, view)
+    chart = leaderboard.figure(view)
+    words = [
+        *conclusion.support(view),
+        *findings.warnings_of_dataset(view),
+        *summary.of_dataset(DATASET, view),
+    ]
+    # Under a chart that fills the screen, or the sheet, a warning would be missed.
+    yield from [*words, chart] if len(view.ranked) > _MOST_ROWS_ABOVE else [chart, *words]
     yield from findings.folded_of_dataset(view)
     yield from authored.question(view)
     yield from scores.of_dataset(view)
@@ -96,6 +101,7 @@ CARD: list[CardSection] = _with_topics(
         CardSection("", "About", authored.summary),
         CardSection("use", "Use and limits", authored.use_and_limits),
         CardSection("", "", authored.unwritten),
+        CardSection("", "", summary.signature_of_model),
         CardSection("scores", "Scores", scores.of_model, question="How good is it?"),
         CardSection(
             "final",

@@ -133,7 +133,9 @@ def _table(view: DatasetView, pairs: Sequence[Comparison]) -> Table:
     return Table.of(
         TableColumn("Model", [view.cell(pair.a) for pair in pairs]),
         TableColumn("Against", [view.cell(pair.b) for pair in pairs], prose=True),
-        TableColumn("Verdict", [verdicts.cell(view, p, verdicts.support(p)) for p in pairs], prose=True),
+        TableColumn(
+            "Verdict", [verdicts.cell(view, p, verdicts.support(p)) for p in pairs], prose=True
+        ),
         TableColumn("Difference", [verdicts.difference_cell(pair, places) for pair in pairs]),
         TableColumn("Adjusted p", [p_value(pair.p_adjusted) for pair in pairs]) if has_p else None,
         TableColumn("To settle", map(verdicts.to_settle, pairs)) if advised else None,
@@ -253,7 +255,9 @@ def _side_by_side(view: DatasetView, all_families: Sequence[FamilyView]) -> Tabl
     ]
     columns = [TableColumn("Pair", subjects, prose=True)]
     for name in names:
-        cells = [_judgement(view, j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)]
+        cells = [
+            _judgement(view, j.get(name), first.a) for j, first in zip(shared, firsts, strict=True)
+        ]
         columns.append(TableColumn(Cell(rule(view, groups[name]), name), cells, prose=True))
     return Table.of(*columns)
 

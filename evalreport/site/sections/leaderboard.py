@@ -31,9 +31,10 @@ def figure(view: DatasetView) -> Figure | None:
     beaten_by = view.dataset.conclusion.beaten_by
     if any(_overlap(dots[beaten], dots[better]) for beaten, better in beaten_by.items()):
         caption += " Pairs are compared row by row, so a beaten bar can overlap."
+    if any(row.beyond for row in rows):
+        caption += " An arrow points to a score that is off this scale."
     detail = [
         "The dashed line is the baseline." * (reference is not None),
-        "An arrow points to a score that is off this scale." * any(row.beyond for row in rows),
         "A hollow dot is beaten, or void." * any(row.hollow for row in rows),
         "A void score does not measure what it claims, so it comes last."
         * (len(view.ranks) < len(rows)),

@@ -25,6 +25,11 @@ def of_model(sections: Iterable[CardSection], view: DatasetView, model: str) -> 
     yield Only("html", [Facts(facts, style="glance")])
 
 
+def signature_of_model(view: DatasetView, model: str) -> Blocks:
+    """Where a printed card is signed."""
+    yield _to_sign([])
+
+
 def of_dataset(sections: Iterable[DatasetSection], view: DatasetView) -> Blocks:
     """The end of a dataset's first printed page. It names the data and splits that are signed."""
     dataset = view.dataset

@@ -36,7 +36,7 @@ def head_to_head(view: DatasetView) -> Blocks:
         return
     leader, metric, runner_up = items.leader, view.dataset.primary_metric, next(iter(tallies))
     pairs = {p.b: p for p in reversed(pairs_of(view, leader, view.pairs)) if p.metric == metric}
-    judged = [verdicts.cell(pairs[m].seen_from(m)) if m in pairs else "" for m in tallies]
+    judged = [verdicts.cell(view, pairs[m].seen_from(m)) if m in pairs else "" for m in tallies]
     table = Table.of(
         TableColumn("Model", map(view.cell, tallies)),
         TableColumn("Wins", [count(tally.wins) for tally in tallies.values()]),
