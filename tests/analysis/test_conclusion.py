@@ -18,7 +18,7 @@ from evalreport.results.gates import Gate
 from evalreport.results.meaning import whole_for
 from evalreport.results.mistakes import Rate
 from evalreport.results.models import ModelResult, Timing, Validation
-from evalreport.results.rounding import number
+from evalreport.results.rounding import number, score_text
 from evalreport.results.scores import Comparison, MetricInfo, Score
 
 TWO = {"tree": 0.7, "forest": 0.84}
@@ -538,9 +538,9 @@ def test_the_usual_error_is_the_leaderboards(project):
         evaluation = { learning_curve = false, importance = false, metrics = ["mae"] }
         models.ridge.estimator = "Ridge"
         """)
-    own, usual = (number(dataset.primary(name).value) for name in ("ridge", "baseline"))
-    assert (
-        f"off by {own} on average, where the baseline is off by {usual}." in dataset.conclusion.text
+    own, usual = score_text(dataset.primary("ridge")), number(dataset.primary("baseline").value)
+    assert dataset.conclusion.text == (
+        f"Use ridge. It is off by {own} on average, where the baseline is off by {usual}."
     )
 
 

@@ -39,7 +39,7 @@ def test_the_decision_comes_first_then_the_leaderboard_then_the_leaders_pairs():
         "4 D 0.840 (0.809 to 0.871) Beaten by A",
         "5 Baseline 0.400 (0.369 to 0.431) Beaten by A",
     ]
-    assert lines[-5] == "A (adjusted intervals; Corrected t):"
+    assert lines[-5] == "A (adjusted 95% intervals):"
     assert lines[-4].startswith("cannot be told from B +0.02")
     assert "(−0.03" in lines[-4]
     assert lines[-1].startswith("is better than Baseline")

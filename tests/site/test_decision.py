@@ -27,12 +27,12 @@ def remarks(dataset):
     return [row.remark for row in figures(dataset, "leaderboard")[0].chart.rows]
 
 
-def test_the_decision_and_its_hint_stand_apart_and_are_all_that_the_index_says():
+def test_the_decision_stands_apart_from_its_support_and_from_fit_times():
     results = decided.study(decided.dataset("A", "B"), hint="B fits fastest.")
     pages, decision = site(results), results.datasets["d"].conclusion.decision
-    assert f'"conclusion">{decision} B fits fastest.</p>' in pages["index.html"]
-    assert re.search(r'"support">[^<]*has F1 0.900', pages["index.html"])
-    assert f"<p>{decision} B fits fastest.</p>" in pages["list"]
+    assert f'"conclusion">{decision}</p>' in pages["index.html"]
+    assert re.search(r'"support">[^<]*has F1 0.900[^<]* B fits fastest.', pages["index.html"])
+    assert decision in pages["list"]
     assert "fits fastest" not in pages["d/m0.md"]
 
 
@@ -44,7 +44,7 @@ def test_each_datasets_page_says_once_what_brackets_and_each_metric_mean():
     pages = [words(built[f"{name}/index.html"]) for name in "def"]
     said = ["Brackets hold a 95% interval", "F1 is a score", "For Our cost, lower is better."]
     counts = [[page.count(sentence) for sentence in said] for page in pages]
-    assert counts == [[1, 1, 0], [1, 1, 0], [1, 0, 1]]
+    assert counts == [[1, 1, 0], [1, 1, 0], [1, 1, 1]]
 
 
 def test_the_interval_beside_a_verdict_is_the_adjusted_one():
@@ -52,7 +52,8 @@ def test_the_interval_beside_a_verdict_is_the_adjusted_one():
     figure = figures(found, "comparisons")[0]
     first = figure.chart.rows[0]
     assert (first.low, first.high) == pytest.approx((-0.03, 0.07))
-    assert "adjusted for 3 comparisons: the verdict is better or worse exactly" in figure.caption
+    assert "adjusted for 3 comparisons" in figure.caption
+    assert "The verdict is better or worse exactly when a bar misses" in figure.detail
     pages = site(decided.study(found))
     for path in ("index.html", "d/m0.html", "d/m0.md"):
         assert "−0.03 to +0.07" in pages[path].replace("\\", "")
@@ -106,20 +107,19 @@ def test_a_best_model_that_fails_a_gate_is_not_recommended_anywhere():
     found = decided.dataset("A", "B")
     found["comparisons"][0].update(low_adjusted=0.01, high_adjusted=0.03, verdict="better")
     assert remarks(concluded(found, failing="m0"))[:2] == [
-        "Scores best, but not recommended",
+        "Scores best, but fails a gate",
         "Recommended, though beaten by A",
     ]
     pages = site(decided.study(found, failing="m0"))
     for kind in ("html", "md"):
         assert "It scores best, but it fails a gate." in pages[f"d/m0.{kind}"]
-        assert "A beats it, but is not recommended." in pages[f"d/m1.{kind}"]
-        assert "but it fails a gate" in pages[f"d/m1.{kind}"]
+        assert "A beats it, but fails a gate." in pages[f"d/m1.{kind}"]
     assert remarks(concluded(found))[:2] == ["Best", "Beaten by A"]
 
 
 def test_a_model_that_is_recommended_over_the_leader_is_marked():
     assert remarks(concluded(decided.dataset("A", "B"), failing="m0"))[:2] == [
-        "Could be best, at most 0.030 behind, but not recommended",
+        "Could be best, at most 0.030 behind, but fails a gate",
         "Could be best, at most 0.070 behind, and recommended",
     ]
 
@@ -141,7 +141,7 @@ def test_of_undeclared_pairs_the_leaders_and_those_that_beat_a_model_are_drawn()
     assert remarks(dataset)[2] == "Beaten by B"
     drawn = [f"{row.label} {row.detail}" for row in figures(dataset, "comparisons")[0].chart.rows]
     assert drawn == ["A minus B", "A minus C", "A minus D", "B minus C"]
-    assert [len(table.rows) for table in blocks(dataset, "comparisons", kind=Table)] == [2]
+    assert [len(table.rows) for table in blocks(dataset, "comparisons", kind=Table)] == [2, 4]
     assert "B worse" in words(site(decided.study(found))["d/m2.html"])
 
 
@@ -149,7 +149,11 @@ def test_with_many_models_the_leaders_pairs_lead_and_the_rest_are_folded():
     dataset = concluded(decided.dataset(*"ABCDEFGH"))
     assert {row.label for row in figures(dataset, "comparisons")[0].chart.rows} == {"A"}
     folded = [each.summary for each in blocks(dataset, "comparisons", kind=Details)]
-    assert folded == ["21 pairs without the leader", "8 better"]
+    assert folded == [
+        "Between models: 13 inconclusive, 15 better",
+        "21 pairs without the leader",
+        "Against the baseline: 8 better",
+    ]
     _, shown, rest = blocks(dataset, "scores", "m7", Table)
     assert [row[0].text for row in shown.rows] == ["A", "B", "C", "Baseline"]
     assert [row[0].text for row in rest.rows] == [*"DEFG"]
@@ -182,7 +186,7 @@ def test_the_final_test_gives_the_leaders_pairs():
     pairs = [factory.comparison("m1", "m0", 0.1, "final test"), *found["comparisons"][1:]]
     found |= factory.cohorts(final=factory.cohort("Final") | {"comparisons": pairs})
     assert blocks(found, "final", kind=Paragraph)[1].content == (
-        "On these rows alone, A is better than Baseline; it is worse than B."
+        "On these rows alone, A is better than the baseline; it is worse than B."
     )
     assert blocks(found, "final", kind=Table)[1].rows[0][2].detail == "−0.140 to −0.060"
 

@@ -70,7 +70,7 @@ def test_every_figure_has_marks_with_tooltips_a_caption_and_its_numbers(site):
 
 def test_a_voiding_warning_and_the_conclusion_come_before_the_evidence():
     text = pages_of(factory.dataset())["index.html"]
-    assert text.index("duplicate-rows") < text.index("Use Forest.") < text.index("Best first")
+    assert text.index("duplicate-rows") < text.index("Use Forest.") < text.index("Scores on the")
 
 
 def test_previous_and_next_walk_every_card_across_datasets(site):
@@ -131,8 +131,10 @@ def test_a_missing_metric_gives_its_reason_and_a_pooled_one_is_marked():
 
 
 def test_a_card_has_test_and_train_intervals_beside_the_baselines():
-    row = "0.900 0.869 to 0.931 0.400 0.369 to 0.431 0.940 0.920 to 0.960 0.440 0.420 to 0.460"
-    assert row in pages_of(factory.dataset())["d/m0.html"]
+    row = "0.900 0.869 to 0.931 0.400 0.369 to 0.431 0.940 0.920 to 0.960"
+    pages = pages_of(factory.dataset())
+    assert row in pages["d/m0.html"]
+    assert "0.400 0.369 to 0.431 0.440 0.420 to 0.460" in pages["d/baseline.html"]
 
 
 def test_a_card_states_comparisons_from_its_own_side():
