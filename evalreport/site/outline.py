@@ -57,9 +57,9 @@ def _leaderboard(view: DatasetView) -> Blocks:
 
 DATASET: list[DatasetSection] = _with_topics(
     [
-        DatasetSection("", "", lambda view: findings.voids([view])),
+        DatasetSection("", "", findings.voids),
         DatasetSection("", "", conclusion.decision),
-        DatasetSection("", "", lambda view: findings.failures([view])),
+        DatasetSection("", "", findings.failures),
         DatasetSection("leaderboard", "Leaderboard", _leaderboard),
         DatasetSection(
             "comparisons", "Comparisons", comparisons.of_dataset, question="Is the gap real?"

@@ -15,7 +15,7 @@ from evalreport.site import outline
 from evalreport.site.interactive import PageCharts
 from evalreport.site.links import Links
 from evalreport.site.markdown_card import render_card
-from evalreport.site.sections import findings, method, overview, ranking
+from evalreport.site.sections import method, overview, ranking
 from evalreport.site.templating import Templates
 
 Draw = Callable[[Iterable[Chart]], Mapping[Chart, Drawing]]
@@ -43,7 +43,7 @@ class Chapter:
     """A dataset's results, and its models' cards."""
 
     def __init__(self, view: DatasetView) -> None:
-        self.view, self.alerts = view, list(visible(findings.alerts([view]), "html"))
+        self.view = view
         self.sections = [section.fill(f"{view.name}.", view) for section in outline.DATASET]
         self.cards = [CardPage(view, model) for model in view.leaderboard]
         later = self.cards[CHARTED_CARDS:] if len(self.cards) > MOST_WHOLE_CARDS else []
@@ -54,7 +54,7 @@ class Chapter:
 def render_study(results: Results, draw: Draw, templates: Path | None = None) -> dict[str, str]:
     """By path: a study's HTML pages, its cards' Markdown, and the single-file report."""
     render, views = Templates(templates).render, dataset_views(results)
-    gates = list(visible(findings.alerts(views), "html"))
+    gates = list(visible(overview.alerts(views), "html"))
     ranks = list(visible(ranking.of_study(results, views), "html"))
     over_datasets = overview.sections(results, views)
     chapters = [Chapter(view) for view in views]

@@ -34,7 +34,7 @@ def test_a_gate_names_its_models_by_their_titles_as_links(scriptless):
 
 def test_a_datasets_row_leads_to_its_page(scriptless):
     page = scriptless.open("several datasets", width=390)
-    page.locator("table.matrix th a", has_text="weights").click()
+    page.locator(".over-datasets tbody th a", has_text="weights").click()
     assert page.url.endswith(PAGES["dataset"])
     assert page.locator("h1").inner_text() == "weights"
     assert page.locator("[id='weights.leaderboard']").count() == 1

@@ -84,7 +84,7 @@ def test_one_crash_on_several_datasets_is_one_line_atop_the_study():
     for name in "ab":
         crash(datasets[name], "x", "ValueError: no.")
     shown = in_view(page(factory.study(**datasets)))
-    assert "AA : x has no scores. The same holds on BB. ValueError: no." in shown[:200]
+    assert "Failed x, on AA and BB: ValueError: no." in shown[:200]
     assert shown.count("ValueError") == 1
 
 

@@ -138,8 +138,8 @@ def test_a_card_has_test_and_train_intervals_beside_the_baselines():
 
 
 def test_a_card_states_comparisons_from_its_own_side():
-    text = pages_of(factory.dataset())["d/baseline.html"]
-    assert "Forest worse p < 0.001 −0.500 −0.540 to −0.460 F1 Corrected t" in text
+    text = pages_of(factory.dataset())["d/m1.html"]
+    assert "Forest inconclusive p = 0.60 −0.020 −0.060 to +0.020" in text
 
 
 def test_a_pair_with_no_difference_is_untested_rather_than_inconclusive():

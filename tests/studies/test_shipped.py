@@ -1,10 +1,14 @@
 """The studies in studies/ build, and each shows what its text says it shows."""
 
+import html
+import re
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import evalreport
+from tests.browser.programs import program
 from tests.released.scores import frozen, moved
 
 STUDIES = Path(__file__).parents[2] / "studies"
@@ -155,3 +159,53 @@ def test_the_only_warnings_are_those_that_the_studies_are_about(shipped, shipped
         ("prompts", "weak-slice", False),
         ("sales", "no-better-than-baseline", False),
     }
+
+
+@pytest.fixture(scope="module")
+def laptop(shipped, shipped_site):
+    """Opens a page of the site on a laptop's screen."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        tab = browser.new_page(viewport={"width": 1366, "height": 768})
+        yield lambda path: (tab.goto((shipped_site / path).as_uri()), tab)[1]
+
+
+def foot(locator):
+    box = locator.bounding_box()
+    return box["y"] + box["height"]
+
+
+@pytest.mark.parametrize("path", ["credit/index.html", "credit/loans/scorecard.html"])
+def test_credits_pages_show_at_most_1400_words(laptop, path):
+    assert len(laptop(path).inner_text("main").split()) <= 1400
+
+
+@pytest.mark.parametrize("study", sorted(path.stem for path in STUDIES.glob("*.toml")))
+def test_a_studys_first_screen_holds_the_decision_and_its_chart(laptop, study):
+    page = laptop(f"{study}/index.html")
+    decision, chart = page.locator(".conclusion").first, page.locator(".chart:visible").first
+    assert foot(decision) < foot(chart) <= 768
+
+
+def test_a_cards_first_screen_holds_its_score_and_each_sections_answer(laptop):
+    page = laptop("breast_cancer/wisconsin/logistic.html")
+    lines = page.locator(".glance:visible")
+    titles = lines.locator("dt a").all_inner_texts()
+    assert titles == ["Final test set", "Calibration", "Slices", "More data"]
+    assert "Of every 1,000 rows" in page.inner_text(".support")
+    assert foot(lines) <= 768
+
+
+def test_captions_are_short_and_only_method_names_a_method(shipped, shipped_site):
+    for file in shipped_site.glob("*/report.html"):
+        page = file.read_text(encoding="utf-8")
+        captions = map(html.unescape, re.findall(r"<figcaption><p>(.*?)</p>", page))
+        assert [caption for caption in captions if len(caption) > 200] == []
+        parts = re.split(r'<h\d id="([^"]+)" class="section">', page.split("<main")[1])
+        outside = [
+            part
+            for key, part in zip(["", *parts[1::2]], parts[::2], strict=True)
+            if not key.endswith((".method", "provenance"))
+        ]
+        jargon = "training and luck|Stretches of time|Jackknife|Influence of|Wilson|DeLong|family"
+        assert re.findall(f".{{,40}}(?:{jargon})", " ".join(outside)) == [], file

@@ -73,7 +73,7 @@ def _capped(lines: Sequence[Callout], noun: str, plural: str = "") -> Blocks:
 def _finding(view: DatasetView, finding: Finding) -> _Fault:
     message = "".join(p if isinstance(p, str) else p.text for p in worded(view, finding))
     cause = finding.code, finding.model, tuple(finding.columns), frozenset(finding.voids)
-    link = Link("", view.name, anchor="gates" if finding.voids else "")
+    link = Link("", view.name)
     ranking = view.study.ranking
     leads = ranking is not None and finding.model == ranking.conclusion.leader
     is_pressing = leads or bears_on_decision(view, finding)
@@ -88,7 +88,7 @@ def _failed_gates(views: Sequence[DatasetView]) -> Iterator[_Fault]:
         for gate in gates_of(view):
             if not gate.passed:
                 terms = gate.model_dump(exclude={"dataset", "observed", "message"})
-                link = Link("", view.name, anchor="gates")
+                link = Link("", view.name)
                 yield _Fault(view, tuple(terms.values()), "", view.study.gate_text(gate), link)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from evalreport.report.blocks import Blocks, Box, Bullets, Callout, Callouts, Details, Link, Styled
 from evalreport.report.scores import definition
 from evalreport.report.view import DatasetView
-from evalreport.results.findings import CODES, Check, Finding, likewise, told_once
+from evalreport.results.findings import CODES, Check, Finding
 from evalreport.results.gates import Gate
 from evalreport.results.wording import count, quoted
 
@@ -25,24 +25,8 @@ def bears_on_decision(view: DatasetView, finding: Finding) -> bool:
     return finding.model is None or finding.model in view.chosen
 
 
-def _where(view: DatasetView, views: Sequence[DatasetView]) -> _Pieces:
-    """The link that begins a line about a dataset, if there are several."""
-    return [Link(view.title, view.name), ": "] if len(views) > 1 else []
-
-
-def voiding(views: Sequence[DatasetView]) -> Iterator[tuple[Finding, list[DatasetView]]]:
-    """Each finding that voids scores, once, with the datasets that have it."""
-    by_name = {view.name: view for view in views}
-    for finding, names in told_once({view.name: view.dataset.voiding() for view in views}):
-        yield finding, [by_name[name] for name in names]
-
-
-def _likewise(others: Sequence[DatasetView]) -> str:
-    return likewise([view.title for view in others])
-
-
-def _gate(view: DatasetView, gate: Gate, where: Sequence[str | Styled | Link] = ()) -> Callout:
-    text = [*where, *gate.worded(view.link)]
+def _gate(view: DatasetView, gate: Gate) -> Callout:
+    text: _Pieces = [*gate.worded(view.link)]
     if gate.passed:
         return Callout("Gate passed", text, "passed")
     # A failed gate stands above the table that explains the other metrics.
@@ -58,16 +42,10 @@ def worded(view: DatasetView, finding: Finding) -> _Pieces:
     return [view.link(names[p]) if p in names else p for p in parts or [finding.message]]
 
 
-def _finding(
-    view: DatasetView,
-    finding: Finding,
-    card: str = "",
-    where: Sequence[str | Styled | Link] = (),
-    also: str = "",
-) -> Callout:
+def _finding(view: DatasetView, finding: Finding, card: str) -> Callout:
     """A finding as a callout, which names its model except on that model's `card`."""
     about = (view.link(finding.model), ": ") if finding.model and finding.model != card else ()
-    text = (*where, *about, *worded(view, finding), f"{also} ", Styled(finding.code, "code"))
+    text = (*about, *worded(view, finding), " ", Styled(finding.code, "code"))
     if finding.voids and finding.muted:
         return Callout("Muted", text, "note")
     return Callout(
@@ -80,48 +58,28 @@ def _findings(view: DatasetView, findings: Sequence[Finding], card: str = "") ->
     return Callouts([_finding(view, finding, card) for finding in ordered])
 
 
-def voids(views: Sequence[DatasetView]) -> Blocks:
+def voids(view: DatasetView) -> Blocks:
     """The findings that void a score, which stand before the decision."""
-    yield Callouts(
-        [
-            _finding(view, finding, where=_where(view, views), also=_likewise(others))
-            for finding, (view, *others) in voiding(views)
-        ]
-    )
+    yield _findings(view, view.dataset.voiding())
 
 
-def _crashes(views: Sequence[DatasetView]) -> Iterator[Callout]:
-    """A line for each error, with all the models and datasets that had it."""
-    by_error: dict[tuple[str, tuple[str, ...]], list[DatasetView]] = {}
-    for view in views:
-        failed: dict[str, list[str]] = {}
-        for name, model in sorted(view.dataset.models.items()):
-            if model.status == "failed":
-                failed.setdefault(model.error or "", []).append(name)
-        for error, names in failed.items():
-            by_error.setdefault((error, tuple(names)), []).append(view)
-    for (error, models), (view, *others) in by_error.items():
+def _crashes(view: DatasetView) -> Iterator[Callout]:
+    """A line for each error, with all the models that had it."""
+    by_error: dict[str, list[str]] = {}
+    for name, model in sorted(view.dataset.models.items()):
+        if model.status == "failed":
+            by_error.setdefault(model.error or "", []).append(name)
+    for error, models in by_error.items():
         links = [piece for name in models[:_MOST_LINKED] for piece in (", ", view.link(name))][1:]
         unlinked = len(models) - _MOST_LINKED
-        who = [*links, f" and {unlinked:,} more" * (unlinked > 0)]
-        claim = f" {'has' if len(models) == 1 else 'have'} no scores.{_likewise(others)} "
-        yield Callout(
-            "Failed", [*_where(view, views), *who, claim, Styled(error, "samp")], "failure"
-        )
+        claim = f" and {unlinked:,} more" * (unlinked > 0)
+        claim += f" {'has' if len(models) == 1 else 'have'} no scores. "
+        yield Callout("Failed", [*links, claim, Styled(error, "samp")], "failure")
 
 
-def _gates(views: Sequence[DatasetView], *, passed: bool) -> list[Callout]:
-    return [
-        _gate(view, gate, _where(view, views))
-        for view in views
-        for gate in gates_of(view)
-        if gate.passed == passed
-    ]
-
-
-def failures(views: Sequence[DatasetView]) -> Blocks:
+def failures(view: DatasetView) -> Blocks:
     """Crashes with their causes, then failed gates."""
-    crashes, gates = [*_crashes(views)], _gates(views, passed=False)
+    crashes, gates = [*_crashes(view)], [_gate(view, g) for g in gates_of(view) if not g.passed]
     if len(crashes) + len(gates) <= MOST_FAILURES_IN_VIEW:
         yield Callouts([*crashes, *gates])
         return
@@ -146,14 +104,8 @@ def gates_passed(gates: Sequence[Gate]) -> str:
     return f"{sum(gate.passed for gate in gates):,} of {count(len(gates), 'gate')} passed"
 
 
-def _passed(views: Sequence[DatasetView]) -> Details:
-    summary = gates_passed([gate for view in views for gate in gates_of(view)])
-    return Details(summary, [Callouts(_gates(views, passed=True))])
-
-
-def alerts(views: Sequence[DatasetView]) -> Blocks:
-    """What stands atop a study of several datasets."""
-    yield from (*voids(views), *failures(views), _passed(views))
+def _passed(view: DatasetView, gates: Sequence[Gate]) -> Details:
+    return Details(gates_passed(gates), [Callouts([_gate(view, g) for g in gates if g.passed])])
 
 
 def _checks(checks: Sequence[Check], outcome: str) -> Details:
@@ -175,7 +127,7 @@ def folded_of_dataset(view: DatasetView) -> Blocks:
     notes = [f for f in findings if f.severity == "note" and not f.muted]
     muted = [finding for finding in findings if finding.muted]
     folded = [
-        _passed([view]),
+        _passed(view, gates_of(view)),
         Details(f"{count(len(aside), 'warning')} on other models", [_findings(view, aside)]),
         Details(count(len(notes), "note"), [_findings(view, notes)]),
         Details(f"{len(muted)} muted by the study", [_findings(view, muted)]),
@@ -199,13 +151,8 @@ def of_model(view: DatasetView, model: str) -> Blocks:
     # A warning about the data bears on every model's scores.
     warnings = [f for f in findings if f.severity == "warning" and f.model in (model, None)]
     notes = [f for f in findings if f.severity == "note" and f.model == model]
-    gates = [gate for gate in gates_of(view) if gate.model == model]
-    passed = Callouts([_gate(view, gate) for gate in gates if gate.passed])
+    passed = _passed(view, [gate for gate in gates_of(view) if gate.model == model])
     yield _findings(view, warnings, model)
     yield Box(
-        "folded",
-        [
-            Details(gates_passed(gates), [passed]),
-            Details(count(len(notes), "note"), [_findings(view, notes, model)]),
-        ],
+        "folded", [passed, Details(count(len(notes), "note"), [_findings(view, notes, model)])]
     )

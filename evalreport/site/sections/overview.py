@@ -1,4 +1,4 @@
-"""The sections that follow the ranking, on the page of a study of several datasets."""
+"""The sections of the page of a study of several datasets, but for its ranking."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from evalreport.report.section import FilledSection, Section
 from evalreport.report.view import DatasetView
 from evalreport.results import Results
 from evalreport.results.wording import joined
-from evalreport.site.sections import brief, ranking
+from evalreport.site.sections import brief, ranking, summary
+from evalreport.site.sections.findings import gates_passed
 
 MOST_DECISIONS_IN_VIEW = 3
 
@@ -19,8 +20,18 @@ def sections(study: Results, views: Sequence[DatasetView]) -> list[FilledSection
         return []
     # The study's description follows the first decision on the page.
     is_ranked = study.ranking is not None and study.ranking.models
-    opening = (_DESCRIPTION, _DECISIONS) if is_ranked else (_DECISIONS, _DESCRIPTION)
+    opening = (
+        (_SIGNATURE, _DESCRIPTION, _DECISIONS)
+        if is_ranked
+        else (_DECISIONS, _SIGNATURE, _DESCRIPTION)
+    )
     return [section.fill("", study, views) for section in (*opening, _SCORES)]
+
+
+def alerts(views: Sequence[DatasetView]) -> Blocks:
+    """What stands above the ranking. A lone dataset's page has these in full."""
+    if len(views) > 1:
+        yield from (*brief.voids(views), *brief.failures(views))
 
 
 def _decisions(study: Results, views: Sequence[DatasetView]) -> Blocks:
@@ -38,6 +49,8 @@ def _decisions(study: Results, views: Sequence[DatasetView]) -> Blocks:
     else:
         yield decisions
     yield from brief.warnings(views)
+    if any(gate.passed for gate in study.gates):
+        yield Paragraph(f"{gates_passed(study.gates)}. Each dataset's page has its gates.", "small")
 
 
 def _tally(views: Sequence[DatasetView]) -> str:
@@ -63,6 +76,7 @@ def _scores(study: Results, views: Sequence[DatasetView]) -> Blocks:
     yield ranking.models_by_datasets(study, views)
 
 
+_SIGNATURE = Section("", "", summary.of_study)
 _DESCRIPTION = Section("", "", _description)
 _DECISIONS = Section("datasets", "Dataset by dataset", _decisions, question="Which model, on each?")
 _SCORES = Section("scores", "Models by datasets", _scores, question="What did each model score?")

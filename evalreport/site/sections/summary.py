@@ -6,6 +6,8 @@ from evalreport.report import against
 from evalreport.report.blocks import Blocks, Box, Fact, Facts, Link, Only, Styled, Text
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView
+from evalreport.results import Results
+from evalreport.results.gates import Gate
 from evalreport.site.sections.findings import gates_of, gates_passed
 
 _MORE_DATA = "More data"
@@ -39,17 +41,16 @@ def of_dataset(sections: Iterable[DatasetSection], view: DatasetView) -> Blocks:
         Styled(dataset.splits_hash[:12], "code"),
     ]
     facts = [Fact(s.title, s.glance(view)) for s in sections if s.glance]
-    facts += [*_gates([view]), Fact("Data and splits", hashes)]
+    facts += [*_gates(gates_of(view)), Fact("Data and splits", hashes)]
     yield _to_sign(facts)
 
 
-def of_study(views: Sequence[DatasetView]) -> Blocks:
+def of_study(study: Results, views: Sequence[DatasetView]) -> Blocks:
     """The end of the first printed page of a study with several datasets."""
-    yield _to_sign(_gates(views))
+    yield _to_sign(_gates(study.gates))
 
 
-def _gates(views: Sequence[DatasetView]) -> list[Fact]:
-    gates = [gate for view in views for gate in gates_of(view)]
+def _gates(gates: Sequence[Gate]) -> list[Fact]:
     return [Fact("Gates", f"{gates_passed(gates)}.")] if gates else []
 
 
