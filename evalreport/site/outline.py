@@ -119,7 +119,7 @@ CARD: list[CardSection] = _with_topics(
         ),
         CardSection("mistakes", "Where it goes wrong", mistakes.of_model),
         CardSection("curves", "Curves", curves.of_model),
-        CardSection("pipeline", "Pipeline", pipeline.of_model),
+        CardSection("pipeline", "Pipeline", pipeline.of_model, question="How is it built?"),
         CardSection("data", "Data", data.of_model),
         CardSection("method", "Method", method.of_model, question="How was it tested?"),
     ],
