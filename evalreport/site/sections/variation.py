@@ -98,7 +98,3 @@ def _times(view: DatasetView) -> Table | None:
         key="score-against-fit-time",
         title="Fit times",
     )
-
-
-def model_folds(view: DatasetView, model: str) -> Table | None:
-    return None
