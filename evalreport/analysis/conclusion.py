@@ -72,7 +72,7 @@ def caveats(dataset: DatasetResult, model: str, gates: Sequence[Gate]) -> list[s
     if void := dataset.models[model].void:
         return list(dict.fromkeys(cause.reason for cause in void))
     clauses = [
-        "is not shown to beat repeating the last known value"
+        "does no better than repeating the last known value"
         for finding in dataset.findings
         if (finding.code, finding.severity, finding.model)
         == ("no-better-than-naive", "warning", model)

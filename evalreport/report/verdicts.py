@@ -27,7 +27,9 @@ TO_SETTLE = (
 
 def is_void(view: DatasetView, pair: Comparison) -> bool:
     """Whether either score is void, so that no verdict on the pair means anything."""
-    return bool(view.dataset.models[pair.a].void or view.dataset.models[pair.b].void)
+    models = view.dataset.models
+    # A naive forecast is no model of the study.
+    return any(models[name].void for name in (pair.a, pair.b) if name in models)
 
 
 def word(view: DatasetView, pair: Comparison) -> str:

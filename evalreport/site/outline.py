@@ -78,7 +78,9 @@ DATASET: list[DatasetSection] = _with_topics(
             question="Does it work elsewhere?",
             glance=cohorts.external_glance_of_dataset,
         ),
-        DatasetSection("curves", "Curves", curves.of_dataset),
+        DatasetSection(
+            "curves", "ROC curves", curves.of_dataset, question="How well do they rank rows?"
+        ),
         DatasetSection("variation", "Stability and cost", variation.of_dataset),
         DatasetSection("data", "Data", data.of_dataset),
         DatasetSection("method", "Method", method.of_dataset, question="How was it tested?"),
@@ -118,7 +120,9 @@ CARD: list[CardSection] = _with_topics(
             glance=cohorts.external_glance,
         ),
         CardSection("mistakes", "Where it goes wrong", mistakes.of_model),
-        CardSection("curves", "Curves", curves.of_model),
+        CardSection(
+            "curves", "ROC curves", curves.of_model, question="How well does it rank rows?"
+        ),
         CardSection("pipeline", "Pipeline", pipeline.of_model, question="How is it built?"),
         CardSection("data", "Data", data.of_model),
         CardSection("method", "Method", method.of_model, question="How was it tested?"),

@@ -49,7 +49,10 @@ def references(view: DatasetView, forecast: Forecast, model: str) -> list[Refere
         guesses = [Reference("a guess that ignores the features", dataset.primary(BASELINE), pair)]
     oriented = dataset.metrics[dataset.primary_metric].oriented
     naive.sort(key=lambda reference: -oriented(reference.score.value or 0))
-    return sorted([*naive, *guesses], key=lambda r: [*_VERBS].index(verdicts.word(r.pair)))
+    weakest_first = [verdicts.VOID, *_VERBS]
+    return sorted(
+        [*naive, *guesses], key=lambda r: weakest_first.index(verdicts.word(view, r.pair))
+    )
 
 
 def sentences(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> str:
@@ -58,7 +61,7 @@ def sentences(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> s
     for model in models:
         if not view.dataset.models[model].void:
             deciding = references(view, forecast, model)[0]
-            verdict = verdicts.word(deciding.pair)
+            verdict = verdicts.word(view, deciding.pair)
             groups.setdefault((verdict, deciding.name), []).append(view.label(model))
     said, baseline = [], f"the baseline, {view.dataset.naive_baseline}"
     for (verdict, name), labels in groups.items():
@@ -75,7 +78,7 @@ def sentence_on_card(view: DatasetView, forecast: Forecast, model: str) -> str:
     deciding = references(view, forecast, model)[0]
     if view.dataset.models[model].void or deciding.score.value is None:
         return ""
-    verb = _VERBS[verdicts.word(deciding.pair)][0]
+    verb = _VERBS[verdicts.word(view, deciding.pair)][0]
     own, theirs = view.dataset.primary(model).value, deciding.score.value
     places = places_apart(own, theirs, view.internal.places())
     scores = f"{number(own, places)} against {number(theirs, places)}"
@@ -94,10 +97,7 @@ def table(view: DatasetView, forecast: Forecast, models: Sequence[str]) -> Table
         view.cell(model, steps_ahead(lead, forecast.step_unit) if lead else "")
         for model, lead in zip(models, leads, strict=True)
     ]
-    judged = [
-        Cell("void", style="quiet") if view.dataset.models[model].void else verdicts.cell(r.pair)
-        for model, r in zip(models, deciding, strict=True)
-    ]
+    judged = [verdicts.cell(view, reference.pair) for reference in deciding]
     return Table.of(
         TableColumn("Model", names),
         TableColumn("Verdict", judged, prose=True),

@@ -286,7 +286,7 @@ def test_a_series_mean_beats_the_constant_and_is_caught_by_the_naive_forecast(pr
     assert not found(dataset, "no-better-than-baseline")
     assert dataset.forecast.models["m"].naive.value == pytest.approx(naive)
     assert [each.severity for each in found(dataset, "no-better-than-naive")] == ["warning"]
-    assert "does no better than the naive forecast" in dataset.conclusion.text
+    assert "does no better than repeating the last known value" in dataset.conclusion.text
 
 
 def test_a_model_that_beats_the_naive_forecast_passes(project):
