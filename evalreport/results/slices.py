@@ -14,12 +14,6 @@ RATES: dict[RateName, str] = {
 }
 # The rates that equalized odds compares.
 ODDS: tuple[RateName, RateName] = ("recall", "false_positive_rate")
-# Why each measure of disparity may be missing.
-NO_DISPARITY: dict[DisparityName, str] = {
-    "selection_rate_ratio": "Fewer than two slices have enough rows, or all their rows get the "
-    "same prediction.",
-    "equalized_odds_difference": "Fewer than two slices have enough rows of each class.",
-}
 
 
 class Share(Record):
@@ -47,6 +41,9 @@ class Slice(Record):
     baseline: Number = None
     reason: str | None = None
     rates: dict[RateName, Share] = {}
+    """The selection rate is the share of rows that are predicted to be of the positive class."""
+    true_rate: Share | None = None
+    """The share of rows that are of the positive class."""
 
 
 class Gap(Record):
@@ -101,18 +98,31 @@ class Slices(Record):
     """The slices of one column."""
 
     column: str
+    intersection: bool = False
+    """Whether it crosses several columns."""
     slices: list[Slice]
     overall: Number
     gaps: list[Gap] = []
     protected: bool = False
     disparities: dict[DisparityName, Disparity] = {}
     """The measures that gates judge."""
+    reasons: dict[DisparityName, str] = {}
+    """Why each of the others could not be measured, where there are rates."""
     other_ratio: Disparity | None = None
     """The selection-rate ratio for the class that `disparities` does not use."""
     favourable: str | None = None
     method: str | None = None
     """A key of the dataset's `methods`, as is `rate_method`."""
     rate_method: str | None = None
+
+    @property
+    def has_fairness(self) -> bool:
+        """Whether the column is protected, and its slices have rates to compare."""
+        return self.protected and self.rate_method is not None
+
+    def why_no(self, measure: DisparityName) -> str:
+        """The sentence on why a measure of disparity is missing."""
+        return self.reasons.get(measure, "It could not be measured on these slices.")
 
 
 def too_few_text(size: str) -> str:

@@ -54,10 +54,10 @@ TEST_ROWS = Method(
 TEST_GROUPS = Method(
     "test_groups",
     MethodInfo(
-        title="Influence of the test groups",
+        title="Influence of groups or periods",
         own=True,
         phrase=f"{_SANDWICH}, from the influence of each group or period of test rows",
-        short_phrase="the groups' influences in the same way",
+        short_phrase="the influences of groups or periods in the same way",
         description="Rows of one group or period resemble each other, so those are counted, not "
         f"rows. It measures how much each moves a score or a difference. {_SKEW}",
     ),

@@ -188,8 +188,8 @@ def _answer(view: DatasetView, model: str, test_sets: Sequence[TestSetView], sub
     sentences = [f"{text}."]
     fallen = [dataset.where(s.name) for s in scored if dataset.falls(s.name, model)]
     if fallen:
-        where = f", {joined(fallen, 'sets')}" if len(scored) > 1 else ""
-        sentences.append(f"That is worse by more than chance explains{where}.")
+        which = f"The score {joined(fallen, 'sets')}" if len(scored) > 1 else "That"
+        sentences.append(f"{which} is worse by more than chance explains.")
     if lacking:
         sentences.append(f"It has no score {joined(lacking, 'sets', 'or')}.")
     if dataset.models[model].void:
@@ -200,10 +200,11 @@ def _answer(view: DatasetView, model: str, test_sets: Sequence[TestSetView], sub
 def _set_aside(view: DatasetView, models: Sequence[str]) -> str:
     """What the final test set is, and how these models were fitted for it."""
     split = view.dataset.split
-    rows, rest = count(split.final_test_size or 0, "row"), "the rest"
+    size = count(split.final_test_size or 0, "row")
+    rows, rest = f"Those {size}", "the rest"
     if split.final_from:
-        rows, rest = f"{rows} from {split.final_from} on", "earlier rows"
-    text = f"The {rows} were set aside before anything else, and rank no model."
+        rows, rest = f"The {size} from {split.final_from} on", "earlier rows"
+    text = f"{rows} were set aside before anything else, and rank no model."
     refitted = _fitted(view, models)
     return f"{text} {refitted} refitted on {rest}, and scored once." if refitted else text
 

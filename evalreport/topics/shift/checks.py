@@ -6,7 +6,7 @@ from evalreport.analysis.checks.check import Remark, Remarks, data_check
 from evalreport.core.toml import key, toml
 from evalreport.execution.experiment import Experiment
 from evalreport.results.cohorts import FINAL
-from evalreport.results.shift import Shift
+from evalreport.results.shift import LARGE_PSI, MISSING, Shift, Stability
 from evalreport.results.wording import joined, percent, quoted
 from evalreport.topics.shift.measure.stability import measured_shifts
 
@@ -38,10 +38,11 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
     )
     largest = {feature.column: feature for feature in reversed(moved)}
     if columns := list(dict.fromkeys(feature.column for feature in moved)):
-        named = [f"{quoted(name)} (PSI {largest[name].psi:.2f})" for name in columns]
+        named = [_named(largest[name]) for name in columns]
         sentences.append(
             f"{joined(named, 'columns')} "
-            f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}."
+            f"{'moves' if len(named) == 1 else 'move'}{' too' * worst.target.shifted}; a "
+            f"population stability index (PSI) of {LARGE_PSI} is a large move."
         )
     if coded := _missing_code_advice(shifts, experiment):
         sentences.append(coded)
@@ -52,6 +53,12 @@ def _remark(experiment: Experiment, shifts: Sequence[Shift], *, advise: bool) ->
     # Calendar features always shift between time splits, so only the target's shift is a warning.
     expected = experiment.splitter.in_time and worst.kind == "split" and not worst.target.shifted
     return Remark("note" if expected else "warning", " ".join(sentences), columns)
+
+
+def _named(feature: Stability) -> str:
+    """A feature with its index, and with its missing values where they are what moved."""
+    cause = f"; {feature.movement()}" if feature.value == MISSING else ""
+    return f"{quoted(feature.column)} (PSI {feature.psi:.2f}{cause})"
 
 
 def _missing_code_advice(shifts: Sequence[Shift], experiment: Experiment) -> str:

@@ -104,6 +104,7 @@ def test_only_the_set_and_the_column_that_moved_are_named(project, tables):
     assert "older" in finding.message
     assert [each.found for each in dataset.shifts] == [False, True]
     assert dataset.shifts[1].predictions["m"].psi > 1
+    assert [each.predictions["m"].shifted for each in dataset.shifts] == [False, True]
     assert "older" in dataset.conclusion.text
     assert "older" in "".join(map(str, summary(results)))
 

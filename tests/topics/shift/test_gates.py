@@ -156,3 +156,15 @@ def test_a_gate_on_psi_that_makes_no_sense_is_refused(project, tables, old, new,
 def test_a_metric_that_the_study_calls_psi_keeps_its_meaning(project, tables):
     results = project.results('metrics.psi.builtin = "roc_auc"' + study())
     assert results.gates[0].observed == results.datasets["d"].on("e", "m").value
+
+
+@pytest.mark.parametrize(
+    ("rows", "shift", "large", "shifted"),
+    [(1200, 0.3, False, False), (1200, 2, True, True), (50, 0.7, True, False)],
+)
+def test_predictions_shift_by_a_large_move_that_is_not_chance(project, rows, shift, large, shifted):
+    project.write("t.csv", loans(0))
+    project.write("e.csv", loans(4, shift, rows))
+    moved = project.dataset(study()).shifts[0].predictions["m"]
+    assert (moved.psi >= 0.25, moved.shifted) == (large, shifted)
+    assert (moved.p_adjusted <= 0.01) == (rows > 50)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2_contingency
 
+from evalreport.results.shift import MISSING, Stability
 from evalreport.topics.shift.measure.stability import measured_shifts
 
 STUDY = """
@@ -99,3 +100,35 @@ def test_a_code_in_the_final_test_set_is_named(project):
 def test_a_value_that_is_no_code_or_lies_in_the_range_is_only_a_shift(project, here, there):
     write(project, np.repeat(here, 100), np.full(100, there))
     assert "read.missing" not in warning(project.dataset(EXTERNAL)).message
+
+
+def moved_by(project, change):
+    here = np.random.default_rng(0).normal(50, 10, 1000)
+    write(project, here, change(here.copy()))
+    dataset = project.dataset(EXTERNAL)
+    (moved,) = dataset.shifts[0].features
+    assert moved.shifted
+    return moved, dataset
+
+
+@pytest.mark.parametrize(("offset", "blamed"), [(0, True), (20, False)])
+def test_missing_values_are_blamed_where_they_explain_the_index(project, offset, blamed):
+    moved, dataset = moved_by(
+        project, lambda x: np.where(np.arange(1000) < 100, np.nan, x + offset)
+    )
+    assert (moved.value == MISSING) == blamed
+    assert (moved.train, moved.test) == pytest.approx((0, 0.1) if blamed else (50, 70), rel=0.02)
+    assert ("missing values goes from 0.0% to 10.0%" in warning(dataset).message) == blamed
+
+
+@pytest.mark.parametrize(("scale", "offset", "reshaped"), [(3, 0, True), (1, 10, False)])
+def test_a_mean_is_not_blamed_for_a_change_of_spread(project, scale, offset, reshaped):
+    moved, _ = moved_by(project, lambda x: (x - x.mean()) * scale + x.mean() + offset)
+    assert moved.reshaped == reshaped
+    said = "its mean stays at 49.5, and its shape changes"
+    assert moved.movement() == (said if reshaped else "its mean goes from 49.5 to 59.5")
+
+
+def test_means_that_explain_a_shift_never_print_alike():
+    moved = Stability(column="year", psi=1, shifted=True, train=2021.1, test=2021.4)
+    assert moved.movement() == "its mean goes from 2,021.1 to 2,021.4"

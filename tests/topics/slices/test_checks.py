@@ -31,3 +31,33 @@ def test_a_slice_that_is_hard_to_guess_is_a_note_unless_a_better_model_is_warned
 
     assert severities(project.dataset(STUDY)) == {"poor": "note"}
     assert severities(project.dataset(STUDY + GOOD)) == {"good": "warning", "poor": "warning"}
+
+
+def messages(project, errors):
+    """By model, the findings for these errors on the kinds "a", "b" and "c", which guess alike."""
+    kind, sign = np.repeat(np.arange(3), 200), np.tile([1, -1], 300)
+    noise = np.random.default_rng(0).uniform(0.99, 1.01, 600)
+    said = {name: sign * (10 - np.take(error, kind) * noise) for name, error in errors.items()}
+    project.write("d.csv", pd.DataFrame({"y": sign * 10, "kind": np.take([*"abc"], kind), **said}))
+    findings = project.dataset(STUDY + GOOD).warnings()
+    return {
+        name: [f.message for f in findings if f.code == "weak-slice" and f.model in (name, None)]
+        for name in errors
+    }
+
+
+def test_a_slice_that_is_weak_for_every_model_is_told_alike_with_the_best_score(project):
+    told = messages(project, {"good": [1, 1, 4], "poor": [1, 7, 7]})
+    (shared,), (same, own) = told["good"], told["poor"]
+    assert shared == same
+    assert shared.startswith('Every model is weaker where "kind" is "c": the best MAE there is 4.0')
+    assert own.startswith("MAE is 7.0")
+    assert 'where "kind" is "b", against 5.0' in own
+
+
+def test_a_slice_that_one_model_handles_is_not_weak_for_every_model(project):
+    told = messages(project, {"good": [1, 1, 1], "poor": [1, 7, 8]})
+    (own,) = told["poor"]
+    assert told["good"] == []
+    assert own.startswith("MAE is 8.0")
+    assert own.endswith("on all slices together. 1 other slice is weak too.")

@@ -1,13 +1,20 @@
 """Protected slices, against fairlearn."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from fairlearn import metrics as fair
 from sklearn.metrics import accuracy_score
 
+from evalreport.report.blocks import leaves
+from evalreport.report.figures import Table
 from evalreport.report.view import dataset_views
+from evalreport.site.pages import render_study
 from evalreport.topics.slices.section import fairness
+from tests.report.drawers import undrawn
+from tests.report.filled import words
 
 STUDY = """
     evaluation.metrics = ["accuracy"]
@@ -157,12 +164,67 @@ def test_favourable_must_be_one_of_two_classes(project, case):
 
 def test_pages_give_both_ratios_by_the_classes_titles(project, case):
     results = project.results(with_keys(case, 'classes = { 0 = "approved", 1 = "refused" }'))
-    *_, table = fairness.of_model(dataset_views(results)[0], "m")
+    (view,) = dataset_views(results)
+    (table,) = [block for block in leaves(fairness.of_dataset(view)) if isinstance(block, Table)]
     assert [head.text for head in table.columns[1:3]] == [
         "Ratio of “approved”",
         "Ratio of “refused”",
     ]
     assert [cell.text for cell in table.rows[0][1:3]] == ["0.74", "0.86"]
+    card = render_study(results, undrawn)["study/d/m.md"]
+    assert "**Ratio of “approved” predictions**: 0.74 (" in card
+    assert "For “refused” it is 0.86 (" in card
+    assert "| Truly “refused” | Predicted “refused” |" in card
+    assert "Selection rate" not in card
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_true_rates_are_the_targets_means(project, weighted):
+    table = applicants(project, 0.8)
+    by_sex, crossed = project.dataset(STUDY + 'weight = "weight"' * weighted).models["m"].slices
+    assert (by_sex.intersection, crossed.intersection) == (False, True)
+    for part in by_sex.slices:
+        rows = table[table.sex == part.label]
+        expected = np.average(rows.hired, weights=rows.weight if weighted else None)
+        assert part.true_rate.value == pytest.approx(expected)
+        assert (part.true_rate.hits, part.true_rate.rows) == (rows.hired.sum(), len(rows))
+
+
+@pytest.mark.parametrize(
+    ("women", "hired", "reasons"),
+    [
+        (0, 0, ["All rows are in one slice."] * 2),
+        (29, 10, ['It takes two slices with at least 30 rows, and "f" has only 29 rows.'] * 2),
+        (30, 9, ['Fewer than two slices that are large enough have 10 rows of "1".']),
+        (30, 21, ['Fewer than two slices that are large enough have 10 rows of "0".']),
+        (30, 10, []),
+    ],
+)
+def test_a_missing_measure_has_its_own_reason(project, women, hired, reasons):
+    table = pd.DataFrame({"sex": np.repeat(["f", "m"], [women, 100])})
+    table["hired"] = 1 * np.r_[np.arange(women) < hired, np.arange(100) < 50]
+    project.write("d.csv", table.assign(said=np.arange(len(table)) % 2))
+    (slices,) = project.dataset(STUDY.replace(', ["sex", "town"]', "")).models["m"].slices
+    assert list(slices.reasons.values()) == reasons
+
+
+@pytest.mark.parametrize(("folds", "measured"), [(4, False), (5, True)])
+def test_too_few_folds_in_time_are_the_reason_for_no_measures(project, case, folds, measured):
+    results = project.results(case("out-of-time-report", "folds = 3", f"folds = {folds}"))
+    pages = render_study(results, undrawn)
+    reason = 'at least 30 rows from 5 folds, and "M" has only 4 folds.'
+    for page in (words(pages["study/index.html"]), words(pages["study/d/m.html"])):
+        assert (reason in page.replace('"F" has', '"M" has')) != measured
+        assert "slices have enough rows" not in page
+        assert not re.search("test groups|in groups", page)
+
+
+def test_gates_on_slices_name_no_method(project):
+    applicants(project, 0.8)
+    worst = RATIO_GATE.replace("selection_rate_ratio", "accuracy")
+    gates = project.results(f'{STUDY}{RATIO_GATE}on = "interval"\n{worst}on = "interval"').gates
+    assert all("interval decides" in gate.message for gate in gates)
+    assert not any(re.search("Bonferroni|Wilson|Influence", gate.message) for gate in gates)
 
 
 def decisions(project, women, men, rows=1000):
@@ -175,8 +237,12 @@ def decisions(project, women, men, rows=1000):
 
 def test_a_finding_sees_a_disparity_in_the_negative_outcome_unless_the_other_is_wanted(project):
     study = decisions(project, 880, 960)
-    (finding,) = [each for each in project.dataset(study).warnings() if each.code == "disparity"]
-    assert 'predicted "0" is 4.0% for "m" and 12.0% for "f", a ratio of 0.33' in finding.message
+    results = project.results(study)
+    (finding,) = [each for each in results.datasets["d"].warnings() if each.code == "disparity"]
+    assert finding.message == 'It treats slices of "sex" differently. See Fairness for the gap.'
+    card = render_study(results, undrawn)["study/d/m.md"]
+    assert "It treats people differently by “sex”, in its predictions." in card
+    assert "**Ratio of “0” predictions**: 0.33 (" in card
     assert "disparity" not in [
         each.code for each in project.dataset(study + "favourable = 1").findings
     ]

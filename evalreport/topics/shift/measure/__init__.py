@@ -1,5 +1,6 @@
 """Measures shift in the data and in the predictions, and the scores period by period."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -8,9 +9,10 @@ from evalreport.analysis import hooks
 from evalreport.analysis.hooks import Fields
 from evalreport.analysis.testset import TestSet, TestSets
 from evalreport.data.slicing import bins_of
-from evalreport.metrics.prediction import Truth
+from evalreport.metrics.prediction import Array, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.results.base import BASELINE
+from evalreport.results.cohorts import FINAL
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.shift import Period, Shift
 from evalreport.stats.disclosure import FEWEST_ROWS
@@ -42,40 +44,55 @@ def shifts(test_sets: TestSets) -> list[Shift]:
     return with_predictions
 
 
-def periods(test_set: TestSet) -> list[Period]:
+def periods(test_sets: TestSets) -> list[Period]:
     """The target and scores in periods of about equal size.
 
-    Train-only rows get their own periods.
+    Rows that are never tested get their own periods, as does a final test set that comes last.
     """
-    dataset, tested = test_set.dataset, test_set.design.splits.tested
-    if (timeline := dataset.timeline) is None:
+    ranking, final = test_sets.ranking, test_sets.cohorts.get(FINAL)
+    timeline, tested = ranking.dataset.timeline, ranking.design.splits.tested
+    if timeline is None:
         return []
-    size = max(len(dataset.y) / _PERIODS, _ROWS_IN_PERIOD)
-    first = timeline.ranks[tested].min()
-    earlier = np.flatnonzero(timeline.ranks < first)
-    predictions = {name: once for name in test_set.runs if (once := test_set.once(name))}
-    measured = []
-    for rows, scored in ((earlier, {}), (tested, predictions)):
-        if len(rows) < FEWEST_ROWS:
-            continue
-        ranks = timeline.ranks[rows]
-        for positions in bins_of(ranks, max(round(len(rows) / size), 1)):
-            truth, scores = test_set.design.truth.take(rows[positions]), dict[str, float | None]()
-            for name, prediction in scored.items():
-                scores[name] = None
-                with suppress(NotAvailable):
-                    scores[name] = test_set.experiment.metrics[0].score(
-                        truth, prediction.take(positions)
-                    )
-            with np.errstate(invalid="ignore"):
-                level = _level(truth)
-            start, end = map(
-                timeline.rounded.label, (ranks[positions].min(), ranks[positions].max())
-            )
-            measured.append(
-                Period(start=start, end=end, rows=len(positions), target=level, scores=scores)
-            )
+    earlier = np.flatnonzero(timeline.ranks < timeline.ranks[tested].min())
+    is_later = final is not None and (
+        timeline.ranks[final.design.splits.tested].min() >= timeline.ranks[tested].max()
+    )
+    if final:
+        earlier = np.setdiff1d(earlier, final.design.splits.tested)
+    measured = [*_periods(ranking, earlier, scored=False), *_periods(ranking, tested)]
+    if final and is_later:
+        measured += _periods(final, final.design.splits.tested)
     return measured if len(measured) > 2 else []
+
+
+def _periods(test_set: TestSet, rows: Array, *, scored: bool = True) -> Iterator[Period]:
+    """The periods of these rows. If `scored`, they are the test set's, in its order."""
+    timeline = test_set.dataset.timeline
+    if timeline is None or len(rows) < FEWEST_ROWS:
+        return
+    size, ranks = max(len(test_set.dataset.y) / _PERIODS, _ROWS_IN_PERIOD), timeline.ranks[rows]
+    predictions = {name: test_set.once(name) for name in test_set.runs if scored}
+    for positions in bins_of(ranks, max(round(len(rows) / size), 1)):
+        truth, scores = test_set.design.truth.take(rows[positions]), dict[str, float | None]()
+        for name, prediction in predictions.items():
+            if prediction is None:
+                continue
+            scores[name] = None
+            with suppress(NotAvailable):
+                scores[name] = test_set.experiment.metrics[0].score(
+                    truth, prediction.take(positions)
+                )
+        with np.errstate(invalid="ignore"):
+            level = _level(truth)
+        start, end = map(timeline.rounded.label, (ranks[positions].min(), ranks[positions].max()))
+        yield Period(
+            start=start,
+            end=end,
+            rows=len(positions),
+            target=level,
+            scores=scores,
+            final=test_set.is_cohort,
+        )
 
 
 def _level(truth: Truth) -> float:
@@ -84,7 +101,7 @@ def _level(truth: Truth) -> float:
 
 
 def measure(test_sets: TestSets, result: DatasetResult) -> Fields:
-    return {"shifts": shifts(test_sets), "periods": periods(test_sets.ranking)}
+    return {"shifts": shifts(test_sets), "periods": periods(test_sets)}
 
 
 PARTS = [

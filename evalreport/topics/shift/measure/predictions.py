@@ -7,10 +7,15 @@ from evalreport.learners.learner import Learner
 from evalreport.metrics.prediction import Prediction
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number
-from evalreport.results.shift import Stability
+from evalreport.results.shift import LARGE_PSI, Stability
 from evalreport.results.wording import count
 from evalreport.tasks.task import Task
-from evalreport.topics.shift.measure.stability import Sample, stability_of
+from evalreport.topics.shift.measure.stability import (
+    RISK,
+    Sample,
+    measured_shifts,
+    stability_of,
+)
 
 
 def moved_in_split(model: str, split: int, test_sets: TestSets) -> Stability | None:
@@ -77,7 +82,12 @@ def _moved(
 ) -> Stability:
     task, learner = train.dataset.task, test_sets.ranking.experiment.models[model].learner
     first, second = (_in_one_column(task, learner, prediction) for prediction in (before, after))
-    return stability_of(model, first, second, train, test, task.positive)[0]
+    moved, p = stability_of(model, first, second, train, test, task.positive)
+    # Each model is tested alone, so that no result depends on which other models there are.
+    risk = RISK / max(len(measured_shifts(test_sets.ranking.experiment)), 1)
+    return moved.model_copy(
+        update={"p_adjusted": p, "shifted": moved.psi >= LARGE_PSI and p <= risk}
+    )
 
 
 def _in_one_column(task: Task, learner: Learner, prediction: Prediction) -> Column:

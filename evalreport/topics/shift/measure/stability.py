@@ -15,7 +15,7 @@ from evalreport.data.parsing.identifiers import names_rows
 from evalreport.execution.experiment import Experiment
 from evalreport.metrics.prediction import Array
 from evalreport.results.cohorts import FINAL
-from evalreport.results.shift import MISSING, MissingCode, Shift, Stability
+from evalreport.results.shift import LARGE_PSI, MISSING, MissingCode, Shift, Stability
 from evalreport.stats import stability
 from evalreport.stats.disclosure import FEWEST_ROWS, is_aggregate
 from evalreport.stats.multiplicity import holm
@@ -23,12 +23,13 @@ from evalreport.tasks.labels import as_text
 
 _BINS = 10
 _MOST_KEPT = 20
-_RISK = 0.01
-# The usual PSI threshold of a large shift, and a lower one for the target, which affects all
-# scores.
-LARGE_PSI, _TARGET_PSI = 0.25, 0.1
+# The chance of any false alarm, which the sets of test rows share.
+RISK = 0.01
+# The target's threshold is lower than a feature's, since it affects all scores.
+_TARGET_PSI = 0.1
+# A mean explains an index if it accounts for this share of it.
+_EXPLAINED = 0.25
 _TARGET_RATIO = 1.5
-_MORE_MISSING = 0.2
 # Common missing-value codes: 0, -1, -9, 99, 999.9 and so on. Not 9, which may be a month.
 _CODE = re.compile(r"0|-[1789]|-?9+[89](\.9+)?|-?9\.9+")
 _LEAST_CODED = 0.05
@@ -105,7 +106,7 @@ def _shifts(experiment: Experiment) -> Iterator[Shift]:
     names = [name for name in names if name not in dataset.metadata.schema.dates]
     pairs = [pair for pair in pairs if len(pair.test.rows) >= FEWEST_ROWS]
     for kind, name, title, train, test in pairs:
-        target, *features = _tested(names, train, test, _RISK / len(pairs))
+        target, *features = _tested(names, train, test, RISK / len(pairs))
         yield Shift(
             name=name,
             title=title,
@@ -151,7 +152,8 @@ def stability_of(
 ) -> tuple[Stability, float]:
     """A column's population stability index (PSI) between two samples, and its p-value.
 
-    For categories, the summary is the share of `code`, or else of the category that moved most.
+    The summary is the share of missing values if they explain half of the index. Otherwise it is
+    the mean or, for categories, the share of `code` or else of the category that moved most.
     """
     index = stability.psi(*_counts(_binned(first, second, _training_edges), train, test))
     # The test uses pooled bin edges: edges from the training rows alone would inflate its error
@@ -161,9 +163,25 @@ def stability_of(
         stability.design_effect(a, train.weights, train.groups),
         stability.design_effect(b, test.weights, test.groups),
     )
-    value, before, after = _summary(first, second, train.weights, test.weights, code)
-    moved = Stability(column=name, psi=index, value=value, train=before, test=after)
+    gaps = _counts((first.missing.astype(int), second.missing.astype(int)), train, test)
+    enough = first.missing.sum() + second.missing.sum() >= FEWEST_ROWS
+    if first.missing.all() or second.missing.all() or (enough and 2 * stability.psi(*gaps) > index):
+        value: str | None = MISSING
+        before, after = (float(counts[1] / counts.sum()) for counts in gaps)
+    else:
+        value, before, after = _summary(first, second, train.weights, test.weights, code)
+    reshaped = value is None and _index_of_mean(first, second, after - before) < _EXPLAINED * index
+    moved = Stability(
+        column=name, psi=index, value=value, train=before, test=after, reshaped=reshaped
+    )
     return moved, stability.p_value(*_counts(bins, train, test), effects)
+
+
+def _index_of_mean(first: Column, second: Column, move: float) -> float:
+    """The PSI that this move of the mean would give alone, if the values were normal."""
+    with np.errstate(all="ignore"):
+        variance = np.mean([column.values[~column.missing].var() for column in (first, second)])
+        return float(np.square(move) / variance)
 
 
 def _missing_code(train: Column, test: Column) -> MissingCode | None:
@@ -232,12 +250,9 @@ def _binned(
 
 def _summary(
     first: Column, second: Column, before: Array, after: Array, code: int | None
-) -> tuple[str | None, float | None, float | None]:
+) -> tuple[str | None, float, float]:
     """(category, training share, test share), or (None, training mean, test mean)."""
-    missing = [float(c.missing @ w / len(w)) for c, w in ((first, before), (second, after))]
     if second.categories is None:
-        if abs(missing[0] - missing[1]) > _MORE_MISSING or 1 in missing:
-            return MISSING, missing[0], missing[1]
         with np.errstate(all="ignore"):
             means = (
                 np.nansum(c.values * w) / w[~c.missing].sum()

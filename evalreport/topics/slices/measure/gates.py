@@ -9,7 +9,7 @@ from evalreport.metrics.prediction import Prediction
 from evalreport.metrics.statistic import NO_CLASSES
 from evalreport.results.gates import Gate
 from evalreport.results.rounding import number
-from evalreport.results.slices import NO_DISPARITY, Disparity, Slice, Slices, too_small
+from evalreport.results.slices import Disparity, Slice, Slices, too_small
 from evalreport.results.wording import quoted
 from evalreport.topics.slices.measure.slicer import slicer_of
 
@@ -33,8 +33,8 @@ def judge_on_slices(condition: Condition, test_sets: TestSets) -> Gate | None:
 def _on_disparity(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
     assert condition.disparity is not None
     if (measure := slices.disparities.get(condition.disparity)) is None:
-        return condition.outcome(None, NO_DISPARITY[condition.disparity])
-    method, titles = "all pairs of slices, by Bonferroni's rule", test_set.dataset.task.titled
+        return condition.outcome(None, slices.why_no(condition.disparity))
+    method, titles = "allowing for all pairs of slices", test_set.dataset.task.titled
 
     def observe(candidate: Disparity) -> tuple[float | None, str]:
         return condition.observe(
@@ -69,7 +69,8 @@ def _on_worst(condition: Condition, slices: Slices, test_set: TestSet) -> Gate:
         return condition.outcome(
             None, f"It is not available for {quoted(lacking.label)}. {lacking.reason}"
         )
-    method = test_set.methods[slices.method].title if slices.method else ""
+    rough = slices.method and test_set.methods[slices.method].approximate
+    method = "in each slice, and approximate" if rough else "in each slice"
 
     def observe(part: Slice) -> tuple[float | None, str]:
         interval = None if part.low is None or part.high is None else (part.low, part.high)

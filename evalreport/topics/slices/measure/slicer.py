@@ -17,10 +17,10 @@ from evalreport.metrics.metric import Metric
 from evalreport.metrics.prediction import Array, Prediction, Truth
 from evalreport.metrics.statistic import NotAvailable
 from evalreport.resampling.splits import Split, Splits
-from evalreport.results.gates import DISPARITIES
+from evalreport.results.gates import DISPARITIES, DisparityName
 from evalreport.results.scores import MethodInfo
-from evalreport.results.slices import RATES, RateName, Share, Slice, Slices, too_few_text
-from evalreport.results.wording import count
+from evalreport.results.slices import ODDS, RATES, RateName, Share, Slice, Slices, too_few_text
+from evalreport.results.wording import count, quoted
 from evalreport.stats import disclosure, shares
 from evalreport.topics.slices.measure.disparity import Rated, equalized_odds, gaps, ratios
 
@@ -32,9 +32,9 @@ FEWEST_GROUPS = 5
 _Rates = dict[RateName, tuple[shares.ShareEstimate | None, int, int]]
 _RATE_METHOD = MethodInfo(
     title="Wilson interval for a slice's rates",
-    description="Each rate has Wilson's interval, widened where rows come in groups. A gap between "
-    "two slices has Newcombe's, widened by Bonferroni's rule since the pair was picked for being "
-    "the furthest apart.",
+    description="Each rate has Wilson's interval, widened where rows are not independent. A gap "
+    "between two slices has Newcombe's, widened by Bonferroni's rule since the pair was picked for "
+    "being the furthest apart.",
 )
 
 
@@ -88,11 +88,15 @@ class Slicer:
             self.methods["slice_rates"] = _RATE_METHOD
         task, labels = self.dataset.task, [part.label for part in slices]
         ratio, other_ratio = ratios(rated, labels, confidence, task, self.favourable)
-        measures = zip(DISPARITIES, (ratio, equalized_odds(rated, labels, confidence)), strict=True)
+        odds = equalized_odds(rated, labels, confidence)
+        measures = dict(zip(DISPARITIES, (ratio, odds), strict=True))
+        lacking = [name for name, measure in measures.items() if not measure and any(rates)]
         return Slices(
             column=slicing.name,
+            intersection=len(slicing.columns) > 1,
             protected=slicing.protected,
-            disparities={name: measure for name, measure in measures if measure},
+            disparities={name: measure for name, measure in measures.items() if measure},
+            reasons={name: self._why_no(name, cuts, rated) for name in lacking},
             other_ratio=other_ratio,
             favourable=None if self.favourable is None else task.labels[self.favourable],
             slices=slices,
@@ -101,6 +105,38 @@ class Slicer:
             method=self._method([key for _, key in scored if key]),
             rate_method="slice_rates" if any(rates) else None,
         )
+
+    def _why_no(
+        self, measure: DisparityName, cuts: Sequence[tuple[str, Array]], rated: Rated
+    ) -> str:
+        """Why a disparity cannot be measured between these slices."""
+        task, large = self.dataset.task, rated["selection_rate"]
+        if len(cuts) < 2:
+            return "All rows are in one slice."
+        if len(large) < 2:
+            label, positions = max(
+                (cut for cut in cuts if cut[0] not in large), key=lambda cut: len(cut[1])
+            )
+            truth, need = self._truth(positions), count(FEWEST_ROWS, task.unit)
+            if truth.groups is not None:
+                need += f" from {count(FEWEST_GROUPS, self._cluster)}"
+            lack = self._why_too_few_rows(truth)
+            return f"It takes two slices with at least {need}, and {quoted(label)} has {lack}."
+        if measure == "selection_rate_ratio":
+            return "Every row of the slices that are large enough gets the same prediction."
+        positive = task.require_positive()
+        scarce = positive if len(rated[ODDS[0]]) < 2 else 1 - positive
+        return (
+            f"Fewer than two slices that are large enough have {FEWEST_CASES} rows of "
+            f"{quoted(task.titles[scarce])}."
+        )
+
+    @property
+    def _cluster(self) -> str:
+        """What the independent sets of rows are called. In time, a whole fold counts as one."""
+        if not self.design.periods:
+            return "group"
+        return "fold" if self.design.splits.folds > 1 else "period"
 
     def _method(self, keys: Sequence[str]) -> str | None:
         """Registers one interval method to describe a whole slicing, and returns its key."""
@@ -136,7 +172,6 @@ class Slicer:
         self, label: str, positions: Array, prediction: Prediction, rates: _Rates
     ) -> tuple[Slice, str | None]:
         """One slice's record, and the key of the method behind its interval."""
-        metric, confidence = self.metric, self.design.confidence
         if np.count_nonzero(self._truth(positions).relative_weights) < disclosure.FEWEST_ROWS:
             fewest = count(disclosure.FEWEST_ROWS, self.dataset.task.unit)
             reason = f"Scores of fewer than {fewest} are not published."
@@ -150,13 +185,7 @@ class Slicer:
             )
             return counted, None
         scorer = Scorer(replace(self._design, scored=[self.rows[positions]]), self._used)
-        score = scorer.score(metric, [prediction.take(positions)])
-        measured = {}
-        for name, (share, hits, rows) in rates.items():
-            low, high = share.interval(confidence) if share else (None, None)
-            measured[name] = Share(
-                value=share.value if share else None, low=low, high=high, rows=rows, hits=hits
-            )
+        score = scorer.score(self.metric, [prediction.take(positions)])
         scored = Slice(
             label=label,
             rows=len(positions),
@@ -167,9 +196,20 @@ class Slicer:
             high=score.high,
             baseline=self._value(positions, self.baseline),
             reason=score.reason,
-            rates=measured,
+            rates={name: self._share(*rate) for name, rate in rates.items()},
+            true_rate=self._true_rate(positions) if rates else None,
         )
         return scored, score.method
+
+    def _share(self, share: shares.ShareEstimate | None, hits: int, rows: int) -> Share:
+        low, high = share.interval(self.design.confidence) if share else (None, None)
+        return Share(value=share.value if share else None, low=low, high=high, rows=rows, hits=hits)
+
+    def _true_rate(self, positions: Array) -> Share:
+        truth = self._truth(positions)
+        is_positive = truth.values == self.dataset.task.positive
+        share = shares.share_of(is_positive, truth.groups, truth.relative_weights)
+        return self._share(share, int(is_positive.sum()), len(positions))
 
     def _rates(self, positions: Array, prediction: Prediction) -> _Rates:
         if not self.dataset.task.is_binary or not prediction.has_values:
@@ -206,7 +246,7 @@ class Slicer:
             worth = f"weights worth {count(int(truth.effective_rows), unit)}"
             return too_few_text(worth if len(truth) >= FEWEST_ROWS else count(len(truth), unit))
         if truth.groups is not None and (groups := len(np.unique(truth.groups))) < FEWEST_GROUPS:
-            return too_few_text(count(groups, "period" if self.design.periods else "group"))
+            return too_few_text(count(groups, self._cluster))
         return None
 
     def _why_small(self, positions: Array) -> str | None:

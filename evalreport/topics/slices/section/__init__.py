@@ -5,15 +5,12 @@ from evalreport.report.blocks import Blocks, Details
 from evalreport.report.figures import for_export
 from evalreport.report.section import CardSection, DatasetSection
 from evalreport.report.view import DatasetView, TestSetView
-from evalreport.topics.slices.section import fairness, methods, scores
-
-
-def of_dataset(view: DatasetView) -> Blocks:
-    return scores.of_test_set(view, view.internal)
+from evalreport.topics.slices.section import fairness, methods, scores, weakest
 
 
 def on_cohort(view: DatasetView, test_set: TestSetView) -> Blocks:
-    yield Details("Its slices", for_export(scores.of_test_set(view, test_set), group="slices"))
+    tables = scores.of_cohort(view, test_set)
+    yield Details("The slices of these rows", for_export(tables, group="slices"))
 
 
 def of_model_on_cohort(view: DatasetView, model: str, test_set: TestSetView) -> Blocks:
@@ -22,11 +19,29 @@ def of_model_on_cohort(view: DatasetView, model: str, test_set: TestSetView) -> 
     yield Details(f"Its {name}", for_export(tables, group=name))
 
 
+_WEAK, _ALIKE = "Is it weaker on some rows?", "Does it treat people alike?"
+
 PARTS = [
-    DatasetSection("slices", "Slices", of_dataset, after="curves"),
-    DatasetSection("fairness", "Fairness", fairness.of_dataset, after="curves"),
-    CardSection("slices", "Slices", scores.of_model, after="curves"),
-    CardSection("fairness", "Fairness", fairness.of_model, after="curves"),
+    DatasetSection(
+        "slices",
+        "Slices",
+        scores.of_dataset,
+        after="external",
+        question="Are the models weaker on some rows?",
+        glance=weakest.of_dataset,
+    ),
+    DatasetSection(
+        "fairness",
+        "Fairness",
+        fairness.of_dataset,
+        after="external",
+        question="Are people treated alike?",
+        glance=fairness.glance,
+    ),
+    CardSection(
+        "slices", "Slices", scores.of_model, after="mistakes", question=_WEAK, glance=weakest.glance
+    ),
+    CardSection("fairness", "Fairness", fairness.of_model, after="mistakes", question=_ALIKE),
     hooks.COHORT_OF_DATASET.answered_by(on_cohort),
     hooks.COHORT_OF_MODEL.answered_by(of_model_on_cohort),
     hooks.METHODS_OF_EVIDENCE.answered_by(methods.sentences),

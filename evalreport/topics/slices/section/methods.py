@@ -19,8 +19,9 @@ def sentences(view: DatasetView) -> Iterator[str]:
     if any(sliced.rate_method for sliced in slices):
         gaps = ", and their largest gaps Newcombe's (Newcombe, 1998) with Bonferroni's correction"
         yield (
-            "Subgroups' selection rates, recalls and false-positive rates have Wilson's intervals "
-            f"(Wilson, 1927){gaps if any(sliced.gaps for sliced in slices) else ''}."
+            "Subgroups' shares of each predicted class, recalls and false-positive rates have "
+            f"Wilson's intervals (Wilson, 1927)"
+            f"{gaps if any(sliced.gaps for sliced in slices) else ''}."
         )
     protected = [sliced for sliced in slices if sliced.protected and sliced.disparities]
     measures = {
