@@ -119,7 +119,7 @@ def disparity(evaluated: Evaluated) -> Remarks:
             reason = slices.why_no(lacking[0]) if evaluated.result.class_report else NO_CLASSES
             where = judging.where(dataset, cohort)
             if dataset.cohorts and not cohort:
-                where = " on the rows that rank the models"
+                where = f" {judging.RANKING_ROWS}"
             raise CannotCheck(
                 f"The slices of {quoted(slices.column)} cannot be compared{where}. {reason}"
             )
@@ -132,6 +132,6 @@ def _pointer(dataset: DatasetResult, difference: Difference) -> Remark:
     return Remark(
         "warning" if difference.sure else "note",
         f"It {difference.verb} slices of {quoted(difference.column)} differently"
-        f"{judging.where(dataset, difference.cohort)}{chance}. See Fairness for the gap.",
+        f"{difference.where(dataset)}{chance}. See Fairness for the gap.",
         [difference.column],
     )

@@ -11,11 +11,13 @@ from evalreport.results.base import BASELINE
 from evalreport.results.datasets import DatasetResult
 from evalreport.results.gates import DISPARITIES, DisparityName
 from evalreport.results.slices import Slice, Slices
+from evalreport.results.wording import joined
 
 # A slice's shortfall is reported only above this share of the model's lead over the baseline.
 _MATTERS = 0.1
 # The four-fifths rule of thumb, and the gap in a rate that is commonly held to matter.
 _LEAST_RATIO, _MOST_GAP = 0.8, 0.1
+RANKING_ROWS = "on the rows that rank the models"
 
 
 class Place(NamedTuple):
@@ -40,17 +42,23 @@ class Weakness(NamedTuple):
 class Difference(NamedTuple):
     """The `measures` by which a model treats a protected column's slices differently.
 
-    It is `sure` if that survives a correction for all the measures that were looked at.
+    It is `sure` if that survives a correction for all the measures that were looked at. `cohorts`
+    are the test sets that show it so, and the measures are those of the first.
     """
 
     column: str
-    cohort: str
+    cohorts: Sequence[str]
     measures: Sequence[DisparityName]
     sure: bool
 
     @property
     def verb(self) -> Literal["treats", "may treat"]:
         return "treats" if self.sure else "may treat"
+
+    def where(self, dataset: DatasetResult) -> str:
+        """Its test sets as the end of a clause, or "" if it is only on those that rank."""
+        places = [dataset.where(name) if name else RANKING_ROWS for name in self.cohorts]
+        return f" {joined(places, 'sets')}" if any(self.cohorts) else ""
 
 
 def slicings(dataset: DatasetResult, model: str) -> list[tuple[str, Slices]]:
@@ -104,7 +112,7 @@ def weaknesses(dataset: DatasetResult, model: str) -> list[Weakness]:
 
 
 def differences(dataset: DatasetResult, model: str) -> dict[str, Difference]:
-    """By protected column that has one: its difference, on the first test set that is surest."""
+    """By protected column that has one: its difference. The sure ones come first."""
     protected = [
         (cohort, slices) for cohort, slices in slicings(dataset, model) if slices.protected
     ]
@@ -113,12 +121,11 @@ def differences(dataset: DatasetResult, model: str) -> dict[str, Difference]:
     by_column: dict[str, Difference] = {}
     for sure in (True, False) if looks else ():
         wider = _widening(dataset.confidence, looks if sure else 1)
-        for cohort, slices in protected:
-            measures = list(_large(slices, wider))
-            if measures:
-                by_column.setdefault(
-                    slices.column, Difference(slices.column, cohort, measures, sure)
-                )
+        for column in dict.fromkeys(slices.column for _, slices in protected):
+            large = {c: list(_large(s, wider)) for c, s in protected if s.column == column}
+            cohorts = [cohort for cohort, measures in large.items() if measures]
+            if cohorts and column not in by_column:
+                by_column[column] = Difference(column, cohorts, large[cohorts[0]], sure)
     return by_column
 
 

@@ -160,7 +160,7 @@ def test_a_metric_that_the_study_calls_psi_keeps_its_meaning(project, tables):
 
 @pytest.mark.parametrize(
     ("rows", "shift", "large", "shifted"),
-    [(1200, 0.3, False, False), (1200, 2, True, True), (50, 0.7, True, False)],
+    [(1200, 0.3, False, False), (1200, 2, True, True), (50, 1.6, True, False)],
 )
 def test_predictions_shift_by_a_large_move_that_is_not_chance(project, rows, shift, large, shifted):
     project.write("t.csv", loans(0))

@@ -86,6 +86,20 @@ def test_the_table_stands_when_nothing_moved_under_the_meaning_of_its_index():
     assert [row[1].text for row in table.rows] == ["0.01", "0.00", "0.01"]
 
 
+@pytest.mark.parametrize(("folds", "age", "shown"), [(3, None, 4), (4, None, 1), (4, AGE, 3)])
+def test_a_wide_table_folds_the_rows_after_its_last_shift(folds, age, shown):
+    shifts = [shift(str(fold), age=age) for fold in range(folds)]
+    (table,) = blocks(with_shifts(*shifts), "shift", kind=Table)
+    assert (table.fold.after, table.fold.summary) == (shown, "More columns and models")
+
+
+def test_a_fold_says_that_it_holds_shifted_predictions():
+    predictions = {"m1": moved("m1", **AGE)}
+    shifts = [shift(str(fold), predictions=predictions) for fold in range(4)]
+    (table,) = blocks(with_shifts(*shifts), "shift", kind=Table)
+    assert table.fold.summary.endswith(", 1 with shifted predictions")
+
+
 @pytest.mark.parametrize(
     ("age", "cell"),
     [

@@ -91,6 +91,17 @@ def test_a_weak_slice_of_the_final_test_set_is_placed_there():
     assert "“plus” on the final test set: F1 0.50" in weakest.glance(view_of(dataset), "m0")
 
 
+def test_where_only_the_final_test_set_has_large_slices_only_it_is_cleared():
+    dataset = factory.dataset() | factory.cohorts(final=factory.cohort("Final test set"))
+    dataset["models"]["m0"]["final"] = {"slices": [column(factory.dataset())]}
+    for part in column(dataset)["slices"]:
+        part["small"] = True
+    assert weakest.of_dataset(view_of(dataset)) == (
+        "Forest is not shown to be much weaker on any slice on the final test set. No slice of the "
+        "test rows of 5 splits can be judged."
+    )
+
+
 def test_slices_that_were_not_judged_are_not_cleared():
     small, ideal, void = factory.dataset(), factory.dataset(), factory.dataset()
     for part in column(small)["slices"]:
@@ -157,6 +168,17 @@ CHANCE = "Forest may treat people differently by “plan”, though that could b
 )
 def test_fairness_opens_with_what_was_shown(measures, said):
     assert fairness.glance(view_of(protected(**measures))) == said
+
+
+@pytest.mark.parametrize(
+    ("inside", "where"),
+    [(0.05, "in Bern, in its mistakes"), (0.3, "on the rows that rank the models and in Bern")],
+)
+def test_every_test_set_that_shows_a_difference_is_named(inside, where):
+    dataset = protected(odds=(inside, inside - 0.05)) | factory.cohorts(far=factory.cohort("Bern"))
+    dataset["models"]["m0"]["external"] = {"far": {"slices": [column(protected(odds=(0.3, 0.2)))]}}
+    said = f"Forest treats people differently by “plan” {where}."
+    assert fairness.glance(view_of(dataset)) == said
 
 
 def test_a_void_model_is_not_cleared_of_disparity():

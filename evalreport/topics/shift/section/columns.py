@@ -13,7 +13,7 @@ from evalreport.results.wording import count, joined, percent, shorten
 
 _MOST_FEATURES = 10
 _MOST_MODELS = 5
-_FEWEST_IN_VIEW = 4
+_FEWEST_IN_VIEW, _FEW_SETS = 4, 3
 _PSI = (
     "The population stability index (PSI) measures how far values have moved from the training "
     f"rows: 0 is not at all, and {LARGE_PSI} is far."
@@ -105,7 +105,9 @@ def of_dataset(view: DatasetView) -> Blocks:
     fitted = [s for s in shifts if any(view.dataset.models[m].timing for m in s.predictions)]
     if fitted:
         notes[0] += f" Predictions also move through {_causes(fitted)}."
-    table = Table.of(*columns, notes=notes, fold=Fold(in_view, "More columns and models"))
+    hidden = sum(row.shifted for row in rows[in_view:])
+    more = "More columns and models" + (f", {hidden} with shifted predictions" if hidden else "")
+    table = Table.of(*columns, notes=notes, fold=Fold(in_view, more))
     rule = [_RULE]
     if shifts[0].tested > _MOST_FEATURES:
         rule.append(f"The {_MOST_FEATURES} features that moved most are listed.")
@@ -125,7 +127,7 @@ def _causes(shifts: Sequence[Shift]) -> str:
 
 
 def _rows(view: DatasetView) -> tuple[list[_Row], int]:
-    """The table's rows, with those that have shifted ahead of the rest, and how many to show."""
+    """The table's rows, with shifted features ahead of the rest, and how many are not folded."""
     shifts = view.dataset.shifts
     gated = [g.model for g in view.study.gates if (g.dataset, g.metric) == (view.name, PSI)]
     foremost = [view.chosen[0], *gated]
@@ -141,9 +143,15 @@ def _rows(view: DatasetView) -> tuple[list[_Row], int]:
     ]
     rows = [_Row(Cell(view.dataset.target, "the target"), [shift.target for shift in shifts])]
     rows += [row for model, row in predictions.items() if model in foremost]
-    others = [*features, *(row for model, row in predictions.items() if model not in foremost)]
-    rows += [row for row in others if row.shifted]
-    return [*rows, *(row for row in others if not row.shifted)], max(len(rows), _FEWEST_IN_VIEW)
+    in_view = [*rows, *(row for row in features if row.shifted)]
+    others = [row for row in features if not row.shifted]
+    others += [row for model, row in predictions.items() if model not in foremost]
+    if len(shifts) <= _FEW_SETS:
+        shown = max(len(in_view), _FEWEST_IN_VIEW)
+    else:
+        # A row is long here, so those after the last shift are folded.
+        shown = max((i + 1 for i, row in enumerate(in_view) if row.shifted), default=1)
+    return [*in_view, *others], shown
 
 
 def _largest(shifts: Sequence[Shift]) -> list[str]:

@@ -105,7 +105,9 @@ def _foremost(view: DatasetView, model: str) -> list[_Line]:
 
     def strength(line: _Line) -> int:
         difference = differences.get(line.sliced.column)
-        return 1 + difference.sure if difference and difference.cohort == line.test_set.name else 0
+        if difference is None or difference.cohorts[0] != line.test_set.name:
+            return 0
+        return 1 + difference.sure
 
     first, *others = sorted(
         _lines(view, model),
@@ -121,9 +123,10 @@ def _verdict(view: DatasetView, model: str, subject: str) -> str:
     for sure in (True, False):
         chosen = [difference for difference in differences.values() if difference.sure == sure]
         if chosen:
-            columns = [f"“{d.column}”{judging.where(dataset, d.cohort)}" for d in chosen]
+            columns = [f"“{d.column}”{d.where(dataset)}" for d in chosen]
+            once = all(len(d.cohorts) == 1 for d in chosen)
             ways = [way for name, way in _WAYS.items() if all(name in d.measures for d in chosen)]
-            how = f", in its {' and '.join(ways)}" if ways and sure else ""
+            how = f", in its {' and '.join(ways)}" if ways and sure and once else ""
             chance = "" if sure else ", though that could be chance"
             sentences.append(
                 f"{'It' if sentences else subject} {chosen[0].verb} people differently by "
@@ -199,7 +202,7 @@ def _odds_text(sliced: Slices) -> Text:
         return title, f": not available. {sliced.why_no(_ODDS)}"
     text = f": {_figures(odds)}, the largest gap in recall or false-positive rate; 0 is parity."
     if odds.value:
-        text += f" Here: {RATES[odds.rate].lower()}, “{odds.highest}” above “{odds.lowest}”."
+        text += f" Here it is {RATES[odds.rate].lower()}: “{odds.highest}” above “{odds.lowest}”."
     return title, " ".join([text, *odds.omissions])
 
 

@@ -3,7 +3,7 @@
 from evalreport.report.view import DatasetView
 from evalreport.results.base import BASELINE
 from evalreport.results.rounding import own_places, with_interval
-from evalreport.results.wording import count
+from evalreport.results.wording import count, joined
 from evalreport.topics.slices import judging
 from evalreport.topics.slices.judging import Place
 from evalreport.topics.slices.section.cells import score_places
@@ -49,7 +49,10 @@ def answer(view: DatasetView, model: str, subject: str) -> str:
         text += f", and on {count(len(weak) - 1, 'other slice')}." if len(weak) > 1 else "."
     else:
         text = f"{subject} is not shown to be much weaker on any slice"
-        text += " of the final or external rows." if unjudged == total else "."
+        cohorts = dict.fromkeys(place.cohort for place in judged)
+        if "" not in cohorts:
+            text += f" {joined([*map(dataset.where, cohorts)], 'sets', 'or')}"
+        text += "."
     if unjudged == total:
         return f"{text} No slice of {view.internal.rows} can be judged."
     return f"{text} {unjudged:,} of {total:,} slices cannot be judged." if unjudged else text
